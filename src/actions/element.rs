@@ -1,0 +1,162 @@
+//! The actions of ElementService that change a page.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::receipt;
+use crate::api::proto::*;
+use crate::call::Call;
+use crate::error::{Error, Result};
+use crate::page::{Acted, Button, Click, Modifiers, Point, Tab, Target, Typing};
+use crate::selector::Selector;
+use crate::words::{choose, count, element_phrase, quote};
+
+pub async fn click(call: &Call, tab: &Tab, request: ClickRequest) -> Result<ClickResponse> {
+    let buttons = [("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
+    let click = Click {
+        button: choose("button", &request.button, &buttons)?.unwrap_or(Button::Left),
+        count: request.click_count.max(1),
+        modifiers: Modifiers::parse(&request.modifiers)?,
+        human: request.human,
+    };
+    let verb = match (&click.button, click.count) {
+        (_, 4..) => return Err(Error::invalid("click_count is 1, 2 or 3")),
+        (_, 3) => "triple-clicked",
+        (_, 2) => "double-clicked",
+        (Button::Right, _) => "right-clicked",
+        (Button::Middle, _) => "middle-clicked",
+        _ => "clicked",
+    };
+    let acted = tab.click(call, &target(&request.selector, request.x, request.y)?, &click).await?;
+    Ok(ClickResponse { receipt: receipt::on_element(verb, acted), ..Default::default() })
+}
+
+pub async fn hover(call: &Call, tab: &Tab, request: HoverRequest) -> Result<HoverResponse> {
+    let hover = Click { count: 0, human: request.human, ..Click::default() };
+    let acted = tab.click(call, &target(&request.selector, request.x, request.y)?, &hover).await?;
+    Ok(HoverResponse { receipt: receipt::on_element("hovered over", acted), ..Default::default() })
+}
+
+pub async fn drag(call: &Call, tab: &Tab, request: DragRequest) -> Result<DragResponse> {
+    let target = Selector::optional(&request.target)?.ok_or_else(|| Error::required("target"))?;
+    let (acted, dropped_on) = tab.drag(call, &request.selector.parse()?, &target).await?;
+    let mut receipt = receipt::on_element("dragged", acted);
+    receipt.get_or_insert_default().summary += &format!(" onto {}", element_phrase(&dropped_on));
+    Ok(DragResponse { receipt, ..Default::default() })
+}
+
+pub async fn type_text(call: &Call, tab: &Tab, request: TypeRequest) -> Result<TypeResponse> {
+    let text = request.text.ok_or_else(|| Error::required("text"))?;
+    let typing = Typing { text: &text, clear: request.clear, human: request.human };
+    let acted = tab.type_text(call, Selector::optional(&request.selector)?.as_ref(), &typing).await?;
+    let is_expected = |value: &str| if request.clear { value == text } else { value.contains(text.trim_end()) };
+    Ok(TypeResponse { receipt: receipt::with_value("typed into", acted, is_expected), ..Default::default() })
+}
+
+pub async fn fill(call: &Call, tab: &Tab, request: FillRequest) -> Result<FillResponse> {
+    let acted = tab.fill(call, &request.selector.parse()?, request.text()).await?;
+    Ok(FillResponse {
+        receipt: receipt::with_value("filled", acted, |value| value == request.text()),
+        ..Default::default()
+    })
+}
+
+pub async fn select(call: &Call, tab: &Tab, request: SelectRequest) -> Result<SelectResponse> {
+    let values = match (request.value, request.values) {
+        (Some(value), values) if values.is_empty() => vec![value],
+        (None, values) if !values.is_empty() => values,
+        _ => return Err(Error::invalid("give either value or values")),
+    };
+    let (acted, chosen): (Acted, String) =
+        tab.operate(call, &request.selector.parse()?, "selectOptions", json!({"values": values})).await?;
+    let verb = format!("selected {} in", quote(&values.join(", ")));
+    Ok(SelectResponse { receipt: receipt::with_value(&verb, acted, |value| value == chosen), ..Default::default() })
+}
+
+pub async fn check(call: &Call, tab: &Tab, request: CheckRequest) -> Result<CheckResponse> {
+    let wanted = request.checked.unwrap_or(true);
+    let (acted, clicked) = tab.set_checked(call, &request.selector.parse()?, wanted).await?;
+    let verb = format!("{}{}", if clicked { "" } else { "already " }, if wanted { "checked" } else { "unchecked" });
+    Ok(CheckResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
+}
+
+pub async fn key_press(call: &Call, tab: &Tab, request: KeyPressRequest) -> Result<KeyPressResponse> {
+    let acted = tab.press(call, Selector::optional(&request.selector)?.as_ref(), &request.text().parse()?).await?;
+    let in_password = acted.element.as_ref().is_some_and(|element| element.r#type == "password");
+    let key = if in_password && request.text().chars().count() == 1 { "a key" } else { request.text() };
+    Ok(KeyPressResponse { receipt: receipt::on_element(&format!("pressed {key} in"), acted), ..Default::default() })
+}
+
+pub async fn focus(call: &Call, tab: &Tab, request: FocusRequest) -> Result<FocusResponse> {
+    let (acted, ()) = tab.operate(call, &request.selector.parse()?, "focus", json!({})).await?;
+    Ok(FocusResponse { receipt: receipt::on_element("focused", acted), ..Default::default() })
+}
+
+pub async fn scroll_to(call: &Call, tab: &Tab, request: ScrollToRequest) -> Result<ScrollToResponse> {
+    let (acted, ()) = tab.operate(call, &request.selector.parse()?, "scrollTo", json!({})).await?;
+    tab.next_frame().await;
+    Ok(ScrollToResponse { receipt: receipt::on_element("scrolled to", acted), ..Default::default() })
+}
+
+pub async fn scroll(call: &Call, tab: &Tab, request: ScrollRequest) -> Result<ScrollResponse> {
+    #[derive(Clone, Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Position {
+        x: f64,
+        y: f64,
+        max_x: f64,
+        max_y: f64,
+    }
+    if request.x.is_none() && request.y.is_none() {
+        return Err(Error::invalid("give x, y or both"));
+    }
+    let selector = Selector::optional(&request.selector)?.unwrap_or_else(Selector::root);
+    let distance = json!({"x": request.x, "y": request.y, "relative": request.relative});
+    let (acted, Position { x, y, max_x, max_y }) = tab.operate(call, &selector, "scroll", distance).await?;
+    tab.next_frame().await;
+    let mut receipt = receipt::on_element("scrolled", acted);
+    receipt.get_or_insert_default().summary += &format!(" to {x:.0}, {y:.0} of {max_x:.0}, {max_y:.0}");
+    Ok(ScrollResponse { receipt, x, y, max_x, max_y, ..Default::default() })
+}
+
+pub async fn set_attribute(call: &Call, tab: &Tab, request: SetAttributeRequest) -> Result<SetAttributeResponse> {
+    if request.name.is_empty()
+        || request
+            .name
+            .contains(|letter: char| letter.is_whitespace() || letter.is_control() || "/=>\"'".contains(letter))
+    {
+        return Err(Error::invalid(format!("name {} is not an attribute's name", quote(&request.name))));
+    }
+    let verb = format!("{} {} of", if request.value.is_some() { "set" } else { "removed" }, quote(&request.name));
+    let attribute = json!({"name": request.name, "value": request.value});
+    let (acted, ()) = tab.operate(call, &request.selector.parse()?, "setAttribute", attribute).await?;
+    Ok(SetAttributeResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
+}
+
+pub async fn upload(call: &Call, tab: &Tab, mut request: UploadRequest) -> Result<UploadResponse> {
+    for file in &mut request.files {
+        if ["", ".", ".."].contains(&file.name.as_str())
+            || file.name.contains(['/', '\\', '\0'])
+            || file.name.len() > 255
+        {
+            return Err(Error::invalid(format!(
+                "{} is not a file's name. Give a plain name, and its bytes as data",
+                quote(&file.name)
+            )));
+        }
+        if file.mime_type.is_empty() {
+            file.mime_type = mime_guess::from_path(&file.name).first_or_octet_stream().to_string();
+        }
+    }
+    let acted = tab.upload(call, &request.selector.parse()?, &request.files).await?;
+    let verb = format!("gave {} to", count(request.files.len(), "file"));
+    Ok(UploadResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
+}
+
+fn target(selector: &str, x: Option<f64>, y: Option<f64>) -> Result<Target> {
+    match (Selector::optional(selector)?, x, y) {
+        (Some(selector), None, None) => Ok(Target::Element(selector)),
+        (None, Some(x), Some(y)) => Ok(Target::Point(Point { x, y })),
+        _ => Err(Error::invalid("give either a selector, or both x and y")),
+    }
+}

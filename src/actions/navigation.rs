@@ -1,0 +1,101 @@
+//! NavigationService.
+
+use super::receipt;
+use crate::address;
+use crate::api::proto::*;
+use crate::api::{Action, Reply};
+use crate::call::{Call, NAVIGATION_TIMEOUT};
+use crate::error::{Error, Input, Reason, Result};
+use crate::page::{Destination, Tab, Until};
+use crate::words::choose;
+
+pub async fn navigate(call: &Call, tab: &Tab, request: NavigateRequest) -> Result<NavigateResponse> {
+    tab.navigate(call, &destination(tab, &request.url)?, parse_until(&request.wait_until)?).await?;
+    Ok(NavigateResponse::default())
+}
+
+pub async fn refresh(call: &Call, tab: &Tab, request: RefreshRequest) -> Result<RefreshResponse> {
+    tab.navigate(call, &Destination::Reload, parse_until(&request.wait_until)?).await?;
+    Ok(RefreshResponse::default())
+}
+
+pub async fn back(call: &Call, tab: &Tab, request: BackRequest) -> Result<BackResponse> {
+    tab.navigate(call, &Destination::Back, parse_until(&request.wait_until)?).await?;
+    Ok(BackResponse { receipt: receipt::plain("went back"), ..Default::default() })
+}
+
+pub async fn forward(call: &Call, tab: &Tab, request: ForwardRequest) -> Result<ForwardResponse> {
+    tab.navigate(call, &Destination::Forward, parse_until(&request.wait_until)?).await?;
+    Ok(ForwardResponse { receipt: receipt::plain("went forward"), ..Default::default() })
+}
+
+pub async fn new_tab(call: &Call, tab: &Tab, request: NewTabRequest) -> Result<NewTabResponse> {
+    let (destination, until) = (destination(tab, &request.url)?, parse_until(&request.wait_until)?);
+    call.allow(NAVIGATION_TIMEOUT);
+    let opened = tab.context.new_tab().await?;
+    if let Err(error) = opened.navigate(call, &destination, until).await {
+        if error.reason == Reason::NavigationFailed {
+            opened.close().await?;
+            tab.activate();
+        }
+        return Err(error);
+    }
+    Ok(NewTabResponse { tab_id: opened.id, ..Default::default() })
+}
+
+pub async fn list_tabs(tab: &Tab) -> ListTabsResponse {
+    ListTabsResponse { tabs: tab.context.tabs_with_fresh_titles().await, ..Default::default() }
+}
+
+pub fn switch_tab(call: &Call, tab: &Tab) -> Result<SwitchTabResponse> {
+    if call.options.tab_id == 0 {
+        return Err(Error::required("tab_id"));
+    }
+    tab.activate();
+    Ok(SwitchTabResponse { receipt: receipt::plain(format!("switched to tab {}", tab.id)), ..Default::default() })
+}
+
+pub async fn close_tab(call: &Call, tab: &Tab) -> Result<CloseTabResponse> {
+    call.set_input(Input::Sent);
+    tab.close().await?;
+    Ok(CloseTabResponse::default())
+}
+
+/// How far an action that navigates waits; `None` for any other action.
+pub fn until(action: &Action) -> Result<Option<Until>> {
+    let word = action.texts().into_iter().find(|(field, _)| *field == "wait_until");
+    word.map(|(_, word)| parse_until(&word[0])).transpose()
+}
+
+/// Fills in the fields that are known only once the page has been followed to its end.
+pub fn complete(reply: &mut Reply, tab: &Tab) {
+    let active = || tab.context.tabs().into_iter().find(|tab| tab.active);
+    let (receipt, url, title, http_status) = match reply {
+        Reply::Navigate(NavigateResponse { receipt, url, title, http_status, .. })
+        | Reply::Refresh(RefreshResponse { receipt, url, title, http_status, .. })
+        | Reply::Back(BackResponse { receipt, url, title, http_status, .. })
+        | Reply::Forward(ForwardResponse { receipt, url, title, http_status, .. })
+        | Reply::NewTab(NewTabResponse { receipt, url, title, http_status, .. }) => (receipt, url, title, http_status),
+        Reply::SwitchTab(SwitchTabResponse { tab, .. }) | Reply::CloseTab(CloseTabResponse { tab, .. }) => {
+            return *tab = active();
+        }
+        _ => return,
+    };
+    let Some(receipt) = receipt else { return };
+    (*url, *title) = (receipt.url.clone(), receipt.title.clone());
+    *http_status = receipt.navigation.as_ref().map_or(0, |navigation| navigation.http_status);
+}
+
+fn destination(tab: &Tab, typed: &str) -> Result<Destination> {
+    address::page_url(typed, tab.context.settings().allow_file_urls).map(Destination::Url)
+}
+
+fn parse_until(word: &str) -> Result<Until> {
+    let words = [
+        ("commit", Until::Commit),
+        ("dom_content_loaded", Until::DomContentLoaded),
+        ("load", Until::Load),
+        ("stable", Until::Stable),
+    ];
+    Ok(choose("wait_until", word, &words)?.unwrap_or(Until::Load))
+}

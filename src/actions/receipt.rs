@@ -1,0 +1,83 @@
+//! Puts a receipt into words.
+
+use crate::api::proto::{Navigation, Receipt};
+use crate::page::Acted;
+use crate::words::{count, element_phrase, quote, shorten};
+
+const URL_CHARACTERS: usize = 200;
+
+/// The start of a receipt for an action on the page as a whole.
+pub fn plain(summary: impl Into<String>) -> Option<Receipt> {
+    Some(Receipt { summary: summary.into(), ..Receipt::default() })
+}
+
+/// The start of a receipt, such as `clicked button "Buy"`.
+pub fn on_element(verb: &str, acted: Acted) -> Option<Receipt> {
+    let Acted { element, matched, value } = acted;
+    let mut summary = format!("{verb} {}", element.as_ref().map_or_else(|| "the page".into(), element_phrase));
+    if matched > 1 {
+        summary += &format!(" (best of {matched} matches)");
+    }
+    Some(Receipt { summary, element, matched, value, ..Receipt::default() })
+}
+
+/// As `on_element`, and says so if the control does not hold what was given to it.
+pub fn with_value(verb: &str, acted: Acted, is_expected: impl Fn(&str) -> bool) -> Option<Receipt> {
+    let mut receipt = on_element(verb, acted)?;
+    if let Some(value) = receipt.value.as_deref().filter(|value| !value.ends_with('…') && !is_expected(value)) {
+        receipt.summary += &format!("; its value is now {}", quote(value));
+    }
+    Some(receipt)
+}
+
+/// Adds what followed to the summary.
+pub fn add_consequences(receipt: &mut Receipt) {
+    let mut parts = vec![std::mem::take(&mut receipt.summary)];
+    parts.extend(receipt.dialogs.iter().map(|dialog| {
+        format!("{} {} {}", dialog.r#type, quote(&dialog.text), if dialog.accepted { "accepted" } else { "dismissed" })
+    }));
+    parts.extend(receipt.new_tab.iter().map(|tab| format!("tab {} opened and is active", tab.tab_id)));
+    parts.extend(receipt.navigation.iter().map(|navigation| navigation_phrase(navigation, receipt)));
+    if receipt.tab_closed {
+        parts.push(format!("the tab closed, and the active one shows {}", shorten(&receipt.url, URL_CHARACTERS)));
+    }
+    parts.extend(receipt.downloads.iter().map(|download| format!("downloading {}", quote(&download.name))));
+    parts.extend(receipt.notes.iter().cloned());
+    if let Some(first) = receipt.console_errors.first() {
+        parts.push(format!("{}: {}", count(receipt.console_errors.len(), "console error"), quote(first)));
+    }
+    let page_url = receipt.navigation.as_ref().map(|navigation| &navigation.url);
+    let failed: Vec<_> = receipt.failed_requests.iter().filter(|request| Some(&request.url) != page_url).collect();
+    if let Some(first) = failed.first() {
+        let outcome = if first.http_status > 0 { first.http_status.to_string() } else { first.failure.clone() };
+        parts.push(format!(
+            "{}: {} {} ({outcome})",
+            count(failed.len(), "failed request"),
+            first.method,
+            shorten(&first.url, URL_CHARACTERS)
+        ));
+    }
+    parts.extend((receipt.settled == Some(false)).then(|| "the page is still busy".into()));
+    parts.extend(receipt.nothing_followed.then(|| "nothing followed".into()));
+    parts.retain(|part| !part.is_empty());
+    receipt.summary = parts.join("; ");
+}
+
+fn navigation_phrase(navigation: &Navigation, receipt: &Receipt) -> String {
+    let url = shorten(&navigation.url, URL_CHARACTERS);
+    match navigation {
+        Navigation { failure, http_status: status @ (204 | 205), .. } if !failure.is_empty() => {
+            format!("{url} answered {status}, with no page")
+        }
+        Navigation { failure, .. } if !failure.is_empty() => format!("{url} did not load: {failure}"),
+        Navigation { same_document: true, .. } => format!("the URL is now {url}"),
+        Navigation { loaded, http_status, .. } => {
+            let in_tab = navigation.url == receipt.url;
+            let title =
+                if in_tab && !receipt.title.is_empty() { format!(" {}", quote(&receipt.title)) } else { String::new() };
+            let status = if *http_status >= 400 { format!(" (HTTP {http_status})") } else { String::new() };
+            let verb = if *loaded { "loaded" } else { "still loading" };
+            format!("{}{verb} {url}{title}{status}", if in_tab { "" } else { "a frame " })
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What all actions have in common. build.rs lists them from the protos.
+
+use prost::{DecodeError, Message};
+
+use super::proto::*;
+use super::{Action, Reply, Rpc, StreamingRpc};
+
+/// A string field of any cardinality.
+trait Texts {
+    fn texts(&self) -> &[String];
+}
+
+impl Texts for String {
+    fn texts(&self) -> &[String] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl Texts for Option<String> {
+    fn texts(&self) -> &[String] {
+        self.as_slice()
+    }
+}
+
+impl Texts for Vec<String> {
+    fn texts(&self) -> &[String] {
+        self
+    }
+}
+
+macro_rules! rpc {
+    ($kind:ident, $request:ident, $response:ident, $path:literal) => {
+        impl $kind for $request {
+            type Response = $response;
+            const PATH: &'static str = $path;
+        }
+    };
+}
+
+macro_rules! actions {
+    ($(($variant:ident, $name:literal, $request:ident, $response:ident, [$($receipt:ident)?], [$($text:ident)*]))*) => {
+        impl Action {
+            pub(crate) const NAMES: &[&str] = &[$($name),*];
+
+            pub(crate) fn name_at(path: &str) -> Option<&'static str> {
+                match path {
+                    $(<$request as Rpc>::PATH => Some($name),)*
+                    _ => None,
+                }
+            }
+
+            pub(crate) fn decode(name: &str, request: &[u8]) -> Option<Result<Self, DecodeError>> {
+                match name {
+                    $($name => Some($request::decode(request).map(Self::$variant)),)*
+                    _ => None,
+                }
+            }
+
+            pub(crate) fn name(&self) -> &'static str {
+                match self { $(Self::$variant(_) => $name),* }
+            }
+
+            pub(crate) fn session_id(&self) -> &str {
+                match self { $(Self::$variant(request) => &request.session_id),* }
+            }
+
+            pub(crate) fn session_id_mut(&mut self) -> &mut String {
+                match self { $(Self::$variant(request) => &mut request.session_id),* }
+            }
+
+            pub(crate) fn options(&self) -> &Options {
+                static NONE: std::sync::LazyLock<Options> = std::sync::LazyLock::new(Options::default);
+                match self { $(Self::$variant(request) => request.options.as_ref().unwrap_or(&NONE)),* }
+            }
+
+            pub(crate) fn options_mut(&mut self) -> &mut Options {
+                match self { $(Self::$variant(request) => request.options.get_or_insert_default()),* }
+            }
+
+            /// Whether the action may change the page, and so has a receipt.
+            pub(crate) fn changes_page(&self) -> bool {
+                match self { $(Self::$variant(_) => !concat!($(stringify!($receipt))?).is_empty()),* }
+            }
+
+            /// The request's own string fields, by name.
+            pub(crate) fn texts(&self) -> Vec<(&'static str, &[String])> {
+                match self { $(Self::$variant(_request) => vec![$((stringify!($text), _request.$text.texts())),*]),* }
+            }
+
+            pub(crate) fn encode_request(&self) -> Vec<u8> {
+                match self { $(Self::$variant(request) => request.encode_to_vec()),* }
+            }
+        }
+
+        impl Reply {
+            pub(crate) fn name(&self) -> &'static str {
+                match self { $(Self::$variant(_) => $name),* }
+            }
+
+            pub(crate) fn message_name(&self) -> &'static str {
+                match self { $(Self::$variant(_) => stringify!($response)),* }
+            }
+
+            pub(crate) fn correlation_id_mut(&mut self) -> &mut String {
+                match self { $(Self::$variant(response) => &mut response.correlation_id),* }
+            }
+
+            pub(crate) fn notice_mut(&mut self) -> &mut String {
+                match self { $(Self::$variant(response) => &mut response.notice),* }
+            }
+
+            pub(crate) fn receipt_mut(&mut self) -> Option<&mut Receipt> {
+                match self { $(Self::$variant(_response) => None$(.or(Some(_response.$receipt.get_or_insert_default())))?),* }
+            }
+
+            pub(crate) fn encode_response(&self) -> Vec<u8> {
+                match self { $(Self::$variant(response) => response.encode_to_vec()),* }
+            }
+        }
+
+        $(impl From<$response> for Reply {
+            fn from(response: $response) -> Self {
+                Self::$variant(response)
+            }
+        })*
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/rpcs.rs"));

@@ -1,0 +1,17 @@
+//! Chrome processes and the DevTools connection to them. Nothing here knows of pages or protobuf.
+
+mod browser;
+mod connection;
+mod discovery;
+mod launch;
+mod pool;
+mod scratch;
+mod wire;
+
+pub use browser::Browser;
+pub use chromiumoxide_cdp::cdp::browser_protocol as protocol;
+pub use chromiumoxide_cdp::cdp::js_protocol::runtime;
+pub use connection::{CallError, Event, Link, Listener};
+pub use discovery::find_chrome;
+pub use launch::Launch;
+pub use pool::{Lease, Pool, PoolConfig, Source};

@@ -1,0 +1,130 @@
+//! One Chrome, started by us or attached to.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use http_body_util::BodyExt;
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::TaskTracker;
+use url::Url;
+
+use super::connection::{Connection, Link};
+use super::protocol::browser::GetVersionParams;
+use super::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
+use super::scratch::Scratch;
+use super::{Launch, wire};
+use crate::error::{Error, Reason, Result};
+
+const START_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Dropping it ends a Chrome that we started, and leaves any other running.
+pub struct Browser {
+    pub link: Link,
+    pub product: String,
+    pub user_agent: String,
+    /// Absent for a Chrome that we attached to.
+    pub process_id: Option<u32>,
+    folder: PathBuf,
+    _stop: DropGuard,
+}
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+impl Browser {
+    pub async fn launch(launch: &Launch, stop: CancellationToken, tasks: &TaskTracker) -> Result<Self> {
+        let failed = |cause: String| unavailable(format!("{} did not start: {cause}", launch.program.display()));
+        let scratch = create_scratch()?;
+        let folder = scratch.path().to_owned();
+        let (mut process, from_chrome, to_chrome) = launch.start(&folder).map_err(|error| failed(error.to_string()))?;
+        let (connection, to_send) = Connection::new();
+        let (link, pid, guard) = (connection.browser_link(), process.id, stop.clone().drop_guard());
+        let (report, ending) = oneshot::channel();
+        tasks.spawn(async move {
+            tokio::select! {
+                _ = wire::run_pipe(&connection, to_send, from_chrome, to_chrome) => {}
+                () = process.exited() => {}
+                () = stop.cancelled() => {}
+            }
+            let asked_for = stop.is_cancelled();
+            connection.close();
+            let ending = process.end().await;
+            let _ = tokio::task::spawn_blocking(|| drop(scratch)).await;
+            match report.send(ending) {
+                Err(ending) if !asked_for => tracing::warn!(pid, "Chrome died: {ending}"),
+                _ => tracing::info!(pid, "Chrome stopped"),
+            }
+        });
+        match Self::greet(link, Some(pid), folder, guard).await {
+            Ok(browser) => Ok(browser),
+            Err(cause) => Err(failed(format!("{cause}; {}", ending.await.unwrap_or_default()))),
+        }
+    }
+
+    pub async fn attach(url: &Url, stop: CancellationToken, tasks: &TaskTracker) -> Result<Self> {
+        let failed = |cause: Failure| {
+            let place = url.origin().ascii_serialization();
+            unavailable(format!("cannot attach to {place}: {cause}. Is Chrome running with --remote-debugging-port?"))
+        };
+        let connecting = async {
+            let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+            Ok(tokio_tungstenite::connect_async_with_config(socket_url(url).await?, Some(unlimited), true).await?.0)
+        };
+        let socket = timeout(START_PATIENCE, connecting).await.map_err(Failure::from).flatten().map_err(failed)?;
+        let scratch = create_scratch()?;
+        let (connection, to_send) = Connection::new();
+        let (link, folder, guard) = (connection.browser_link(), scratch.path().to_owned(), stop.clone().drop_guard());
+        tasks.spawn(async move {
+            stop.run_until_cancelled(wire::run_websocket(&connection, to_send, socket)).await;
+            connection.close();
+            drop(scratch);
+        });
+        Self::greet(link, None, folder, guard).await.map_err(failed)
+    }
+
+    /// A private folder that goes when this Chrome does.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Has new targets of one type start paused, so that they are set up before their first script.
+    pub fn auto_attach(target_type: &str) -> SetAutoAttachParams {
+        let filter = TargetFilter::new(vec![FilterEntry { r#type: Some(target_type.into()), exclude: None }]);
+        SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
+    }
+
+    async fn greet(
+        link: Link,
+        process_id: Option<u32>,
+        folder: PathBuf,
+        stop: DropGuard,
+    ) -> std::result::Result<Self, Failure> {
+        let replies =
+            futures_util::future::try_join(link.call(GetVersionParams {}), link.call(Self::auto_attach("page")));
+        let (version, _) = timeout(START_PATIENCE, replies).await.map_err(|_| "it did not answer")??;
+        tracing::info!(pid = process_id, product = version.product, "Chrome is ready");
+        Ok(Self { link, product: version.product, user_agent: version.user_agent, process_id, folder, _stop: stop })
+    }
+}
+
+/// Asks Chrome's HTTP endpoint for its WebSocket, unless the URL already is that.
+async fn socket_url(url: &Url) -> std::result::Result<String, Failure> {
+    if url.scheme() == "ws" {
+        return Ok(url.to_string());
+    }
+    let client =
+        hyper_util::client::legacy::Client::builder(hyper_util::rt::TokioExecutor::new()).build_http::<String>();
+    let body = client.get(url.join("/json/version")?.as_str().parse()?).await?.into_body().collect().await?.to_bytes();
+    let version: serde_json::Value = serde_json::from_slice(&body)?;
+    Ok(version["webSocketDebuggerUrl"].as_str().ok_or("it is not a DevTools endpoint")?.to_owned())
+}
+
+fn create_scratch() -> Result<Scratch> {
+    Scratch::create().map_err(|error| unavailable(format!("cannot make a temporary folder: {error}. Check TMPDIR")))
+}
+
+fn unavailable(message: String) -> Error {
+    Error::new(Reason::BrowserUnavailable, message)
+}

@@ -1,0 +1,271 @@
+//! The DevTools client: matches replies to commands and hands events to listeners.
+
+use std::collections::HashMap;
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll, ready};
+
+use chromiumoxide_types::Command;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::protocol::target::DetachFromTargetParams;
+use super::runtime::RunIfWaitingForDebuggerParams;
+use crate::error::{Error, Reason};
+
+/// Hears events before the caller of any later reply wakes, so it must not block.
+pub trait Listener: Send + Sync {
+    /// Returns whether a browser-wide event was this listener's.
+    fn hear(self: Arc<Self>, event: &Event) -> bool;
+}
+
+pub struct Event<'a> {
+    pub method: &'a str,
+    /// The DevTools session that it came from; empty for the browser's own.
+    pub session: &'a str,
+    params: Option<&'a RawValue>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum CallError {
+    #[error("Chrome has exited")]
+    Exited,
+    #[error("the page has crashed")]
+    Crashed,
+    #[error("the tab has closed")]
+    Detached,
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// The way to one target, or to the browser itself.
+#[derive(Clone)]
+pub struct Link {
+    connection: Arc<Connection>,
+    session: Arc<str>,
+}
+
+/// The reply to a command that is already on its way.
+pub struct Pending<T> {
+    connection: Arc<Connection>,
+    id: u64,
+    reply: oneshot::Receiver<RawReply>,
+    kind: PhantomData<fn() -> T>,
+}
+
+type RawReply = Result<Box<RawValue>, CallError>;
+
+pub struct Connection {
+    // Unbounded, but each session waits for its replies before it sends more.
+    outgoing: mpsc::UnboundedSender<String>,
+    routes: Mutex<Routes>,
+    closed: CancellationToken,
+}
+
+#[derive(Default)]
+struct Routes {
+    last_id: u64,
+    pending: HashMap<u64, (Arc<str>, oneshot::Sender<RawReply>)>,
+    targets: HashMap<Arc<str>, Weak<dyn Listener>>,
+    browser: Vec<Weak<dyn Listener>>,
+}
+
+#[derive(Serialize)]
+struct Outgoing<'a, C> {
+    id: u64,
+    method: &'a str,
+    #[serde(rename = "sessionId", skip_serializing_if = "str::is_empty")]
+    session: &'a str,
+    params: C,
+}
+
+#[derive(Deserialize)]
+struct Incoming<'a> {
+    id: Option<u64>,
+    #[serde(default)]
+    method: &'a str,
+    #[serde(default, rename = "sessionId")]
+    session: &'a str,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    error: Option<Refusal>,
+}
+
+#[derive(Deserialize)]
+struct Refusal {
+    code: i64,
+    message: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AboutSession {
+    session_id: String,
+}
+
+impl Event<'_> {
+    /// Reads the parameters. Chrome's events change shape, so `T` should ask only for what it needs.
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        let read = serde_json::from_str(self.params?.get());
+        read.inspect_err(|error| tracing::warn!(method = self.method, %error, "unreadable DevTools event")).ok()
+    }
+}
+
+impl Link {
+    /// Sends a command at once, so that several can travel together.
+    pub fn call<C: Command>(&self, command: C) -> Pending<C::Response> {
+        self.call_as(command)
+    }
+
+    /// As `call`, reading the reply as a type of the caller's.
+    pub fn call_as<T, C: Command>(&self, command: C) -> Pending<T> {
+        let (sender, reply) = oneshot::channel();
+        let id = {
+            let mut routes = self.connection.routes.lock();
+            routes.last_id += 1;
+            let id = routes.last_id;
+            if !self.is_closed() {
+                routes.pending.insert(id, (self.session.clone(), sender));
+            }
+            id
+        };
+        let message = Outgoing { id, method: &command.identifier(), session: &self.session, params: &command };
+        let message = serde_json::to_string(&message).expect("commands are plain data");
+        tracing::trace!(target: "browserd::devtools", "> {message}");
+        // If Chrome is gone, closing the connection answers this call.
+        let _ = self.connection.outgoing.send(message);
+        Pending { connection: self.connection.clone(), id, reply, kind: PhantomData }
+    }
+
+    /// Sends a command whose reply does not matter.
+    pub fn post<C: Command>(&self, command: C) {
+        drop(self.call(command));
+    }
+
+    pub fn session(&self) -> &str {
+        &self.session
+    }
+
+    /// The link to a newly attached target, whose events go to `listener`.
+    pub fn adopt(&self, session: &str, listener: Weak<dyn Listener>) -> Link {
+        let session: Arc<str> = session.into();
+        self.connection.routes.lock().targets.insert(session.clone(), listener);
+        Link { connection: self.connection.clone(), session }
+    }
+
+    pub fn listen_to_browser(&self, listener: Weak<dyn Listener>) {
+        let mut routes = self.connection.routes.lock();
+        routes.browser.retain(|listener| listener.strong_count() > 0);
+        routes.browser.push(listener);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.connection.closed.is_cancelled()
+    }
+
+    pub async fn closed(&self) {
+        self.connection.closed.cancelled().await;
+    }
+}
+
+impl<T: DeserializeOwned> Future for Pending<T> {
+    type Output = Result<T, CallError>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let raw = ready!(Pin::new(&mut self.reply).poll(context)).unwrap_or(Err(CallError::Exited))?;
+        Poll::Ready(
+            serde_json::from_str(raw.get()).map_err(|error| CallError::Refused(format!("unreadable reply: {error}"))),
+        )
+    }
+}
+
+impl<T> Drop for Pending<T> {
+    fn drop(&mut self) {
+        self.connection.routes.lock().pending.remove(&self.id);
+    }
+}
+
+impl Connection {
+    /// The connection, and the messages that its transport must send.
+    pub fn new() -> (Arc<Self>, mpsc::UnboundedReceiver<String>) {
+        let (outgoing, to_send) = mpsc::unbounded_channel();
+        (Arc::new(Self { outgoing, routes: Mutex::default(), closed: CancellationToken::new() }), to_send)
+    }
+
+    pub fn browser_link(self: &Arc<Self>) -> Link {
+        Link { connection: self.clone(), session: "".into() }
+    }
+
+    pub fn receive(self: &Arc<Self>, message: &str) {
+        tracing::trace!(target: "browserd::devtools", "< {message}");
+        let message: Incoming = match serde_json::from_str(message) {
+            Ok(message) => message,
+            Err(error) => return tracing::warn!(%error, "unreadable DevTools message"),
+        };
+        let Some(id) = message.id else {
+            return self.announce(&Event { method: message.method, session: message.session, params: message.params });
+        };
+        let Some((_, sender)) = self.routes.lock().pending.remove(&id) else { return };
+        const SESSION_NOT_FOUND: i64 = -32001;
+        let _ = sender.send(match (message.result, message.error) {
+            (Some(result), _) => Ok(result.to_owned()),
+            (_, Some(Refusal { code: SESSION_NOT_FOUND, .. })) => Err(CallError::Detached),
+            (_, Some(refusal)) if refusal.message == "Target crashed" => Err(CallError::Crashed),
+            (_, refusal) => Err(CallError::Refused(refusal.map(|refusal| refusal.message).unwrap_or_default())),
+        });
+    }
+
+    /// Fails every call, now and from now on.
+    pub fn close(&self) {
+        let mut routes = self.routes.lock();
+        self.closed.cancel();
+        routes.pending.clear();
+    }
+
+    fn announce(self: &Arc<Self>, event: &Event) {
+        let listeners: Vec<_> = match (self.routes.lock(), event.session) {
+            (routes, "") => routes.browser.iter().filter_map(Weak::upgrade).collect(),
+            (routes, session) => routes.targets.get(session).and_then(Weak::upgrade).into_iter().collect(),
+        };
+        let claimed = listeners.into_iter().any(|listener| listener.hear(event));
+        match event.method {
+            "Inspector.targetCrashed" => self.fail_calls(event.session, &CallError::Crashed),
+            "Target.detachedFromTarget" => {
+                let Some(AboutSession { session_id }) = event.read() else { return };
+                self.routes.lock().targets.remove(session_id.as_str());
+                self.fail_calls(&session_id, &CallError::Detached);
+            }
+            // Someone else's page in a shared Chrome. It is paused, and would stay so.
+            "Target.attachedToTarget" if !claimed => {
+                let Some(AboutSession { session_id }) = event.read() else { return };
+                Link { connection: self.clone(), session: session_id.as_str().into() }
+                    .post(RunIfWaitingForDebuggerParams {});
+                self.browser_link().post(DetachFromTargetParams { session_id: Some(session_id.into()) });
+            }
+            _ => {}
+        }
+    }
+
+    fn fail_calls(&self, session: &str, error: &CallError) {
+        for (_, (_, sender)) in self.routes.lock().pending.extract_if(|_, (owner, _)| **owner == *session) {
+            let _ = sender.send(Err(error.clone()));
+        }
+    }
+}
+
+impl From<CallError> for Error {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::Exited | CallError::Crashed => Self::new(Reason::BrowserCrashed, error.to_string()),
+            CallError::Detached => Self::new(Reason::TabNotFound, error.to_string()),
+            CallError::Refused(message) => Self::internal(format!("Chrome refused a command: {message}")),
+        }
+    }
+}

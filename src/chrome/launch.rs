@@ -1,0 +1,149 @@
+//! Starts a Chrome process and ends it with all of its helpers.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use command_fds::{CommandFdExt, FdMapping};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::process::{Child, ChildStderr, Command};
+use tokio::task::JoinHandle;
+
+use crate::words::shorten;
+
+const FLAGS: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    // Nothing but the pages' own traffic.
+    "--disable-quic",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-default-apps",
+    "--disable-extensions",
+    "--disable-breakpad",
+    "--disable-field-trial-config",
+    "--disable-search-engine-choice-screen",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // Every tab runs at full speed, and nothing waits for a person.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-back-forward-cache",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--disable-hang-monitor",
+    "--disable-smooth-scrolling",
+    "--allow-pre-commit-input",
+    "--force-color-profile=srgb",
+    "--disable-features=PaintHolding,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,Prerender2",
+    // The headless shell would otherwise put all sites of a page in one process.
+    "--site-per-process",
+];
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless",
+    "--disable-gpu",
+    "--hide-scrollbars",
+    "--mute-audio",
+    // Without a mouse, pages would hide their hover styles.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+const STDERR_LINES: usize = 15;
+const HELPER_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub struct Launch {
+    pub program: PathBuf,
+    pub extra_args: Vec<String>,
+    pub headed: bool,
+}
+
+pub struct Process {
+    child: Child,
+    pub id: u32,
+    stderr: JoinHandle<String>,
+}
+
+impl Launch {
+    /// Starts Chrome with all of its files in `folder`. It exits by itself when the pipe closes.
+    pub fn start(&self, folder: &Path) -> io::Result<(Process, pipe::Receiver, pipe::Sender)> {
+        let (commands_in, commands_out) = io::pipe()?;
+        let (replies_in, replies_out) = io::pipe()?;
+        let mut command = Command::new(&self.program);
+        command.args(FLAGS).arg(format!("--user-data-dir={}", folder.join("profile").display()));
+        command.args(HEADLESS_FLAGS.iter().filter(|_| !self.headed));
+        command.args((user_id() == 0).then_some("--no-sandbox"));
+        command.args(shared_memory_is_small().then_some("--disable-dev-shm-usage"));
+        command.args(&self.extra_args).env("TMPDIR", folder);
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"BROWSERD_")) {
+            command.env_remove(name);
+        }
+        // Its own group, because the program may be a wrapper script that does not exec.
+        command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let pipes = vec![
+            FdMapping { parent_fd: commands_in.into(), child_fd: 3 },
+            FdMapping { parent_fd: replies_out.into(), child_fd: 4 },
+        ];
+        command.as_std_mut().fd_mappings(pipes).map_err(io::Error::other)?;
+        let mut child = command.spawn()?;
+        let stderr = tokio::spawn(last_lines(child.stderr.take().expect("stderr is piped")));
+        let process = Process { id: child.id().expect("it has not been awaited"), child, stderr };
+        Ok((
+            process,
+            pipe::Receiver::from_owned_fd(replies_in.into())?,
+            pipe::Sender::from_owned_fd(commands_out.into())?,
+        ))
+    }
+}
+
+impl Process {
+    pub async fn exited(&mut self) {
+        let _ = self.child.wait().await;
+    }
+
+    /// Kills the whole group, and returns how Chrome ended with the last of its stderr.
+    pub async fn end(mut self) -> String {
+        // SAFETY: killpg touches no memory, and the group is one that we made.
+        unsafe { libc::killpg(self.id as libc::pid_t, libc::SIGKILL) };
+        let status = self.child.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string());
+        // The helpers share the stream, so its end means that none still writes to the profile.
+        let stderr = tokio::time::timeout(HELPER_PATIENCE, &mut self.stderr).await;
+        self.stderr.abort();
+        format!("{status}\n{}", stderr.ok().and_then(Result::ok).unwrap_or_default()).trim_end().to_owned()
+    }
+}
+
+pub fn user_id() -> u32 {
+    // SAFETY: geteuid touches no memory and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+/// Renderers crash on a container's 64 MB /dev/shm.
+fn shared_memory_is_small() -> bool {
+    const ENOUGH_BYTES: u128 = 512 << 20;
+    // SAFETY: statvfs is plain data, for which zeroes are valid, and the path is a C string.
+    let (status, found) = unsafe {
+        let mut found = std::mem::zeroed();
+        (libc::statvfs(c"/dev/shm".as_ptr(), &mut found), found)
+    };
+    status == 0 && u128::from(found.f_blocks) * u128::from(found.f_frsize) < ENOUGH_BYTES
+}
+
+async fn last_lines(stderr: ChildStderr) -> String {
+    let mut lines = BufReader::new(stderr).split(b'\n');
+    let mut last = VecDeque::new();
+    while let Ok(Some(line)) = lines.next_segment().await {
+        if last.len() == STDERR_LINES {
+            last.pop_front();
+        }
+        last.push_back(shorten(&String::from_utf8_lossy(&line), 400));
+    }
+    Vec::from(last).join("\n")
+}

@@ -1,0 +1,118 @@
+//! Shares Chrome processes among browser contexts, and retires the old ones.
+
+use std::ops::Deref;
+use std::sync::{Arc, Weak};
+
+use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use url::Url;
+
+use super::{Browser, Launch, scratch};
+use crate::error::{Error, Reason, Result};
+
+pub enum Source {
+    Launch(Launch),
+    Attach(Url),
+}
+
+pub struct PoolConfig {
+    pub source: Source,
+    /// How many contexts share a process at one time.
+    pub contexts_per_browser: usize,
+    /// How many contexts a process serves in all. Chrome grows with use.
+    pub retire_after: usize,
+}
+
+pub struct Pool {
+    config: PoolConfig,
+    members: Mutex<Members>,
+    stop: CancellationToken,
+    tasks: TaskTracker,
+}
+
+#[derive(Default)]
+struct Members {
+    in_service: Vec<Member>,
+    /// Keeps one Chrome running while no context does.
+    standing: Option<Arc<Browser>>,
+}
+
+struct Member {
+    browser: Weak<Browser>,
+    /// Each lease holds a clone, so its count tells how many there are.
+    seats: Arc<()>,
+    served: usize,
+}
+
+/// A place for one context. A Chrome out of service stops with its last lease.
+#[derive(Clone)]
+pub struct Lease {
+    browser: Arc<Browser>,
+    _seat: Arc<()>,
+}
+
+impl Pool {
+    pub fn new(config: PoolConfig) -> Self {
+        scratch::sweep();
+        Self { config, members: Mutex::default(), stop: CancellationToken::new(), tasks: TaskTracker::new() }
+    }
+
+    pub async fn lease(&self) -> Result<Lease> {
+        let mut members = self.members.lock().await;
+        members.in_service.retain(|member| member.browser.upgrade().is_some_and(|browser| !browser.link.is_closed()));
+        let has_room = |member: &Member| Arc::strong_count(&member.seats) <= self.config.contexts_per_browser;
+        let roomy = members.in_service.iter().position(has_room);
+        let (index, browser) = match roomy.and_then(|index| Some((index, members.in_service[index].browser.upgrade()?)))
+        {
+            Some(found) => found,
+            None => {
+                let browser = self.start().await?;
+                members.in_service.push(Member { browser: Arc::downgrade(&browser), seats: Arc::default(), served: 0 });
+                (members.in_service.len() - 1, browser)
+            }
+        };
+        let member = &mut members.in_service[index];
+        let lease = Lease { browser, _seat: member.seats.clone() };
+        member.served += 1;
+        if member.served >= self.config.retire_after {
+            members.in_service.remove(index);
+        }
+        members.standing = members.in_service.first().and_then(|member| member.browser.upgrade());
+        Ok(lease)
+    }
+
+    /// A Chrome that no other context shares.
+    pub async fn lease_dedicated(&self) -> Result<Lease> {
+        if matches!(self.config.source, Source::Attach(_)) {
+            return Err(Error::invalid("dedicated_browser cannot be had from a daemon that runs with --cdp-url"));
+        }
+        Ok(Lease { browser: self.start().await?, _seat: Arc::default() })
+    }
+
+    /// Ends every Chrome that we started and removes its files.
+    pub async fn shut_down(&self) {
+        self.stop.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    async fn start(&self) -> Result<Arc<Browser>> {
+        if self.stop.is_cancelled() {
+            return Err(Error::new(Reason::ShuttingDown, "the daemon is shutting down"));
+        }
+        let stop = self.stop.child_token();
+        match &self.config.source {
+            Source::Launch(launch) => Browser::launch(launch, stop, &self.tasks).await.map(Arc::new),
+            Source::Attach(url) => Browser::attach(url, stop, &self.tasks).await.map(Arc::new),
+        }
+    }
+}
+
+impl Deref for Lease {
+    type Target = Browser;
+
+    fn deref(&self) -> &Browser {
+        &self.browser
+    }
+}

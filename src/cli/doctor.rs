@@ -1,0 +1,77 @@
+//! `browserd doctor`.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::ChromeArgs;
+use crate::api::proto::{CreateSessionRequest, NavigateRequest, ScreenshotRequest};
+use crate::api::{Action, Reply};
+use crate::chrome::{PoolConfig, Source};
+use crate::error::{Error, Result};
+use crate::session::{Sessions, SessionsConfig};
+
+/// Signs in Chrome's stderr, and what to do about each.
+const REMEDIES: &[(&[&str], &str)] = &[
+    (
+        &["error while loading shared libraries"],
+        "Chrome lacks a system library. Install the package that has it, or your distribution's own Chromium.",
+    ),
+    (
+        &["No usable sandbox", "Failed to move to new namespace", "SUID sandbox"],
+        "Chrome's sandbox cannot start. On Debian install chromium-sandbox; elsewhere allow unprivileged user \
+         namespaces. For pages that you trust, --chrome-arg=--no-sandbox turns it off.",
+    ),
+    (&["Missing X server", "$DISPLAY"], "--headed needs a display. Set DISPLAY, use xvfb-run, or leave --headed out."),
+    (&["No space left"], "The temporary folder is full. Free some space, or point TMPDIR elsewhere."),
+    (
+        &["snap"],
+        "Chromium as a snap cannot be driven over a pipe. Install Google Chrome, or name another with --chrome.",
+    ),
+    (&["cannot attach"], "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."),
+];
+const GENERAL_REMEDY: &str = "Check that this is Chrome or Chromium 134 or newer, or name another with --chrome.";
+
+pub async fn run(args: ChromeArgs) -> Result<()> {
+    let source = args.source()?;
+    match &source {
+        Source::Launch(launch) => println!("ok  found {}", launch.program.display()),
+        Source::Attach(url) => println!("ok  using the Chrome at {}", url.origin().ascii_serialization()),
+    }
+    let pool = PoolConfig { source, contexts_per_browser: 2, retire_after: usize::MAX };
+    let config = SessionsConfig {
+        pool,
+        max_sessions: 1,
+        warm_sessions: 1,
+        idle_timeout: Duration::ZERO,
+        allow_file_urls: false,
+    };
+    let sessions = Sessions::start(config);
+    let result = examine(&sessions).await;
+    sessions.shut_down().await;
+    result.map_err(|error| {
+        let remedy = REMEDIES.iter().find(|(signs, _)| signs.iter().any(|sign| error.message.contains(sign)));
+        Error::new(
+            error.reason,
+            format!("{error}\n\nTo mend it: {}", remedy.map_or(GENERAL_REMEDY, |(_, remedy)| remedy)),
+        )
+    })
+}
+
+async fn examine(sessions: &Arc<Sessions>) -> Result<()> {
+    let began = Instant::now();
+    let session = sessions.create(CreateSessionRequest::default(), None).await?;
+    println!("ok  started {} in {} ms", session.browser, began.elapsed().as_millis());
+    let url = "data:text/html,<title>doctor</title><span>Rendered</span>".into();
+    sessions
+        .run(Action::Navigate(NavigateRequest { session_id: session.id.clone(), url, ..Default::default() }), None)
+        .await?;
+    println!("ok  loaded a page");
+    // Text without a font has no size, so this checks the fonts too.
+    let screenshot =
+        ScreenshotRequest { session_id: session.id, selector: "text=Rendered".into(), ..Default::default() };
+    if let Reply::Screenshot(shot) = sessions.run(Action::Screenshot(screenshot), None).await? {
+        println!("ok  rendered its text, {} x {} pixels", shot.width, shot.height);
+    }
+    println!("All is well. Start the daemon with `browserd serve`.");
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! `browserd serve`.
+
+use std::fs::DirBuilder;
+use std::io::IsTerminal;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZeroU32;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+
+use super::ChromeArgs;
+use crate::chrome::PoolConfig;
+use crate::error::{Error, Result};
+use crate::server;
+use crate::session::{Sessions, SessionsConfig};
+
+#[derive(Args)]
+pub struct ServeArgs {
+    /// The loopback address to listen on
+    #[arg(long, env = "BROWSERD_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:4444")]
+    listen: String,
+    /// Change only the port of --listen; 0 picks a free one
+    #[arg(long, env = "BROWSERD_PORT", value_name = "N")]
+    port: Option<u16>,
+    /// Where the daemon keeps its data [default: browserd in the user's data folder]
+    #[arg(long, env = "BROWSERD_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    chrome: ChromeArgs,
+    /// The most sessions at one time
+    #[arg(long, env = "BROWSERD_MAX_SESSIONS", value_name = "N", default_value = "64")]
+    max_sessions: NonZeroU32,
+    /// How many blank sessions to keep ready
+    #[arg(long, env = "BROWSERD_WARM_SESSIONS", value_name = "N", default_value = "2")]
+    warm_sessions: u32,
+    /// How many sessions share one Chrome
+    #[arg(long, env = "BROWSERD_SESSIONS_PER_BROWSER", value_name = "N", default_value = "32")]
+    sessions_per_browser: NonZeroU32,
+    /// How many sessions a Chrome serves before it is replaced
+    #[arg(long, env = "BROWSERD_RETIRE_AFTER", value_name = "N", default_value = "250")]
+    retire_after: NonZeroU32,
+    /// Close a session after this long without a call; 0 for never
+    #[arg(long, env = "BROWSERD_IDLE_TIMEOUT", value_name = "TIME", default_value = "15m", value_parser = humantime::parse_duration)]
+    idle_timeout: Duration,
+    /// Let sessions open file: URLs, and so read this machine's files
+    #[arg(long, env = "BROWSERD_ALLOW_FILE_URLS", value_parser = BoolishValueParser::new())]
+    allow_file_urls: bool,
+    /// The form of the log on stderr. RUST_LOG sets its level
+    #[arg(long, env = "BROWSERD_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+pub async fn run(args: ServeArgs) -> Result<()> {
+    start_logging(args.log_format);
+    let token =
+        std::env::var("BROWSERD_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+    if token.is_some() && (args.allow_file_urls || args.chrome.cdp_url.is_some()) {
+        return Err(Error::invalid("--allow-file-urls and --cdp-url cannot be used with BROWSERD_TOKEN"));
+    }
+    let address = loopback_address(&args.listen, args.port)?;
+    let source = args.chrome.source()?;
+    let stop = stop_signal().map_err(|error| Error::internal(format!("cannot handle signals: {error}")))?;
+    let listening = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
+    let (address, listener) = listening
+        .map_err(|error| Error::invalid(format!("cannot listen on {address}: {error}. Choose another --port")))?;
+    make_data_dir(args.data_dir)?;
+
+    let sessions = Sessions::start(SessionsConfig {
+        pool: PoolConfig {
+            source,
+            contexts_per_browser: args.sessions_per_browser.get() as usize,
+            retire_after: args.retire_after.get() as usize,
+        },
+        max_sessions: args.max_sessions.get() as usize,
+        warm_sessions: args.warm_sessions.min(args.max_sessions.get()) as usize,
+        idle_timeout: args.idle_timeout,
+        allow_file_urls: args.allow_file_urls,
+    });
+    println!("browserd is listening on {address}\nTry, in another terminal:");
+    println!("  curl -d '{{\"session_id\":\"demo\"}}' {address}/api/sessions");
+    println!("  curl -d '{{\"action\":\"navigate\",\"url\":\"example.com\"}}' {address}/sessions/demo/interact");
+    server::serve(listener, sessions, token, stop).await.map_err(|error| Error::internal(error.to_string()))
+}
+
+fn start_logging(format: LogFormat) {
+    let filter = EnvFilter::builder().with_default_directive(tracing::Level::INFO.into()).from_env_lossy();
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    match format {
+        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+}
+
+fn loopback_address(listen: &str, port: Option<u16>) -> Result<SocketAddr> {
+    let found = listen.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    let mut address =
+        found.ok_or_else(|| Error::invalid(format!("--listen {listen} is not an address such as 127.0.0.1:4444")))?;
+    if !address.ip().is_loopback() {
+        return Err(Error::invalid(format!(
+            "{listen} is not a loopback address. Whoever reaches the daemon controls its browsers"
+        )));
+    }
+    address.set_port(port.unwrap_or(address.port()));
+    Ok(address)
+}
+
+fn make_data_dir(chosen: Option<PathBuf>) -> Result<()> {
+    let folder =
+        chosen.or_else(|| Some(dirs::data_dir()?.join("browserd"))).ok_or_else(|| Error::required("--data-dir"))?;
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+    made.map_err(|error| Error::invalid(format!("cannot make the data folder {}: {error}", folder.display())))
+}
+
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    })
+}

@@ -1,0 +1,135 @@
+//! The Rust client.
+
+use futures_util::{Stream, TryStreamExt};
+use http::uri::PathAndQuery;
+use prost::Message;
+use tonic::client::Grpc;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Request, Status};
+use tonic_types::StatusExt;
+
+use crate::api::codec::Encoded;
+use crate::api::{Rpc, StreamingRpc};
+use crate::error::{Error, Input, Reason};
+use crate::limits;
+
+/// A connection to a daemon. Clones share it.
+///
+/// ```no_run
+/// # async fn example() -> Result<(), browserd::ClientError> {
+/// use browserd::proto::{CreateSessionRequest, NavigateRequest};
+///
+/// let client = browserd::Client::connect("localhost:4444").await?;
+/// let session_id = client.call(CreateSessionRequest::default()).await?.session.unwrap_or_default().id;
+/// let page = client.call(NavigateRequest { session_id, url: "example.com".into(), ..Default::default() }).await?;
+/// println!("{}", page.title);
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Client {
+    grpc: Grpc<Channel>,
+    authorization: Option<AsciiMetadataValue>,
+}
+
+/// Why a call failed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct ClientError {
+    /// The stable reason, such as `ELEMENT_NOT_FOUND`; `UNREACHABLE` if the daemon did not answer.
+    pub reason: String,
+    /// What was wrong and what to try.
+    pub message: String,
+    /// Whether the action reached the page: `not_sent`, `sent` or `unknown`.
+    pub input: String,
+}
+
+const UNREACHABLE: &str = "UNREACHABLE";
+
+impl Client {
+    /// Connects to `host:port` or a URL, with the token in `BROWSERD_TOKEN` if that is set.
+    pub async fn connect(address: &str) -> Result<Self, ClientError> {
+        let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
+        let endpoint = Endpoint::from_shared(url)
+            .map_err(|_| Error::invalid(format!("{address} is neither host:port nor a URL")))?;
+        let channel =
+            endpoint.connect_timeout(std::time::Duration::from_secs(10)).connect().await.map_err(|_| ClientError {
+                reason: UNREACHABLE.into(),
+                message: format!("no daemon answers at {address}; start one with `browserd serve`"),
+                input: Input::NotSent.name().into(),
+            })?;
+        let client =
+            Self { grpc: Grpc::new(channel).max_decoding_message_size(2 * limits::MESSAGE_BYTES), authorization: None };
+        match std::env::var("BROWSERD_TOKEN") {
+            Ok(token) if !token.is_empty() => client.with_token(&token),
+            _ => Ok(client),
+        }
+    }
+
+    /// Sends this token with every call.
+    pub fn with_token(self, token: &str) -> Result<Self, ClientError> {
+        let authorization =
+            format!("Bearer {}", token.trim()).parse().map_err(|_| Error::invalid("a token is one line of ASCII"))?;
+        Ok(Self { authorization: Some(authorization), ..self })
+    }
+
+    /// Makes a unary call. The request's type chooses the RPC.
+    pub async fn call<R: Rpc>(&self, request: R) -> Result<R::Response, ClientError> {
+        decode(self.call_encoded(R::PATH, request.encode_to_vec()).await?)
+    }
+
+    /// Makes a call that answers with a stream.
+    pub async fn stream<R: StreamingRpc>(
+        &self,
+        request: R,
+    ) -> Result<impl Stream<Item = Result<R::Response, ClientError>> + use<R>, ClientError> {
+        let (mut grpc, request) = self.prepare(request.encode_to_vec()).await?;
+        let replies =
+            grpc.server_streaming(request, PathAndQuery::from_static(R::PATH), Encoded).await.map_err(from_status)?;
+        Ok(replies.into_inner().map_err(from_status).and_then(|reply| std::future::ready(decode(reply))))
+    }
+
+    pub(crate) async fn call_encoded(&self, path: &'static str, request: Vec<u8>) -> Result<bytes::Bytes, ClientError> {
+        let (mut grpc, request) = self.prepare(request).await?;
+        Ok(grpc.unary(request, PathAndQuery::from_static(path), Encoded).await.map_err(from_status)?.into_inner())
+    }
+
+    async fn prepare(&self, message: Vec<u8>) -> Result<(Grpc<Channel>, Request<Vec<u8>>), ClientError> {
+        let (mut grpc, mut request) = (self.grpc.clone(), Request::new(message));
+        grpc.ready().await.map_err(|error| from_status(Status::unavailable(error.to_string())))?;
+        if let Some(authorization) = &self.authorization {
+            request.metadata_mut().insert("authorization", authorization.clone());
+        }
+        Ok((grpc, request))
+    }
+}
+
+#[doc(hidden)]
+impl From<Error> for ClientError {
+    fn from(error: Error) -> Self {
+        Self { reason: error.reason.name(), message: error.message, input: error.input.name().into() }
+    }
+}
+
+fn decode<T: Message + Default>(reply: bytes::Bytes) -> Result<T, ClientError> {
+    T::decode(reply).map_err(|error| {
+        Error { input: Input::Unknown, ..Error::new(Reason::Internal, format!("unreadable reply: {error}")) }.into()
+    })
+}
+
+fn from_status(status: Status) -> ClientError {
+    let unknown = || Input::Unknown.name().to_owned();
+    match status.get_details_error_info() {
+        Some(mut info) => ClientError {
+            reason: info.reason,
+            message: status.message().into(),
+            input: info.metadata.remove("input").unwrap_or_else(unknown),
+        },
+        None => ClientError {
+            reason: UNREACHABLE.into(),
+            message: format!("the daemon did not answer: {}", status.message()),
+            input: unknown(),
+        },
+    }
+}

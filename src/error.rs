@@ -1,0 +1,95 @@
+//! The one error type. server/status.rs maps it to gRPC and HTTP.
+
+use std::fmt::Display;
+
+use heck::ToShoutySnakeCase;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub reason: Reason,
+    /// What was wrong and what to try.
+    pub message: String,
+    pub input: Input,
+}
+
+/// Callers match on these names, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    InvalidArgument,
+    InvalidSelector,
+    LimitExceeded,
+    Unauthenticated,
+    HostNotAllowed,
+    OriginNotAllowed,
+    SessionNotFound,
+    TabNotFound,
+    FileNotFound,
+    ElementNotFound,
+    SessionExists,
+    BrowserCrashed,
+    NavigationInterrupted,
+    ElementNotActionable,
+    SelectorAmbiguous,
+    RefStale,
+    NavigationFailed,
+    ScriptFailed,
+    PoolExhausted,
+    ShuttingDown,
+    BrowserUnavailable,
+    TimedOut,
+    Internal,
+}
+
+/// Whether a failed action reached the page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    NotSent,
+    Sent,
+    Unknown,
+}
+
+impl Error {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), input: Input::NotSent }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Reason::InvalidArgument, message)
+    }
+
+    pub fn limit(message: impl Into<String>) -> Self {
+        Self::new(Reason::LimitExceeded, message)
+    }
+
+    pub fn internal(message: impl Into<String>) -> Self {
+        Self::new(Reason::Internal, message)
+    }
+
+    pub fn required(field: &str) -> Self {
+        Self::invalid(format!("{field} is required"))
+    }
+
+    /// Puts what the error is about in front of its message.
+    pub fn about(self, subject: impl Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+}
+
+impl Reason {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_shouty_snake_case()
+    }
+}
+
+impl Input {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotSent => "not_sent",
+            Self::Sent => "sent",
+            Self::Unknown => "unknown",
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The stated limits. docs/errors.md lists them for users.
+
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+pub const SELECTOR_BYTES: usize = 8 * KIB;
+pub const TEXT_BYTES: usize = MIB;
+/// Chrome's own limit.
+pub const URL_BYTES: usize = 2 * MIB;
+pub const ID_BYTES: usize = 256;
+pub const MESSAGE_BYTES: usize = 64 * MIB;
+/// What a gRPC client takes unless it is told otherwise.
+pub const DEFAULT_GRPC_BYTES: usize = 4 * MIB;
+pub const JSON_DEPTH: usize = 100;
+pub const RESULT_VALUES: usize = 2_000_000;
+pub const BATCH_STEPS: usize = 1000;
+pub const TIMEOUT: Duration = Duration::from_secs(600);
+pub const TABS: usize = 50;
+pub const WAITING_CALLS: usize = 256;
+pub const REMEMBERED_REQUESTS: usize = 256;
+pub const DOWNLOADS: usize = 1000;
+pub const SCREENSHOT_PIXELS: f64 = 100e6;
+
+pub fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
+    if bytes > limit {
+        return Err(Error::limit(format!("{what} has {bytes} bytes; the limit is {limit}")));
+    }
+    Ok(())
+}

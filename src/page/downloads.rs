@@ -1,0 +1,108 @@
+//! A context's downloads. Chrome stores each under an id of its own making, never under the site's name.
+
+use serde::Deserialize;
+use tokio::fs::File;
+
+use super::Context;
+use super::state::{State, list};
+use crate::api::proto::Download;
+use crate::chrome::CallError;
+use crate::chrome::protocol::browser::CancelDownloadParams;
+use crate::chrome::protocol::target::CloseTargetParams;
+use crate::error::{Error, Reason, Result};
+use crate::limits;
+use crate::words::{quote, shorten};
+
+const IN_PROGRESS: &str = "in_progress";
+const COMPLETED: &str = "completed";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Begun {
+    frame_id: String,
+    guid: String,
+    url: String,
+    suggested_filename: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progressed {
+    guid: String,
+    received_bytes: f64,
+    state: String,
+}
+
+impl Context {
+    pub fn downloads(&self) -> Vec<Download> {
+        self.state().downloads.clone()
+    }
+
+    /// Waits for a download to end, the newest if `id` is empty, and opens its file.
+    pub async fn finished_download(&self, id: &str) -> Result<(Download, File)> {
+        let missing = |message: String| Error::new(Reason::FileNotFound, message);
+        let named = self.downloads().into_iter().rfind(|download| id.is_empty() || download.id == id);
+        let id = named
+            .ok_or_else(|| missing("the session has no such download; list_downloads shows those it has".into()))?
+            .id;
+        let ended = self
+            .until(|state| state.downloads.iter().find(|found| found.id == id && found.state != IN_PROGRESS).cloned());
+        let download = tokio::select! {
+            download = ended => download,
+            () = self.loss() => return Err(CallError::Exited.into()),
+        };
+        if download.state != COMPLETED {
+            return Err(missing(format!("the download of {} failed", quote(&download.name))));
+        }
+        let file = File::open(self.download_folder().join(id)).await;
+        Ok((
+            download,
+            file.map_err(|error| {
+                missing(format!("cannot open the download: {error}. Does Chrome run on another machine?"))
+            })?,
+        ))
+    }
+}
+
+pub fn begun(context: &Context, state: &mut State, event: Begun) -> Option<()> {
+    let (&id, tab) = state.tabs.iter().find(|(_, tab)| tab.frames.contains_key(&event.frame_id))?;
+    // A popup that only downloads never shows a page.
+    let download_only = |tab: &super::state::TabState| tab.opener != 0 && tab.main_frame().committed_at == 0;
+    if download_only(tab) && tab.main_frame().ended.is_some() {
+        context.browser.link.post(CloseTargetParams::new(tab.main.clone()));
+        state.remove_tab(id);
+    }
+    if state.downloads.len() >= limits::DOWNLOADS {
+        context
+            .browser
+            .link
+            .post(CancelDownloadParams { guid: event.guid, browser_context_id: Some(context.id.clone()) });
+        list(
+            &mut state.followed.notes,
+            format!("a download was cancelled, because a session has at most {}", limits::DOWNLOADS),
+        );
+        return Some(());
+    }
+    list(&mut state.followed.downloads, event.guid.clone());
+    let name = event.suggested_filename.replace(['/', '\\'], "_");
+    state.downloads.push(Download {
+        id: event.guid,
+        name,
+        url: shorten(&event.url, 2000),
+        state: IN_PROGRESS.into(),
+        size_bytes: 0,
+    });
+    Some(())
+}
+
+pub fn progressed(state: &mut State, event: Progressed) -> Option<()> {
+    let download = state.downloads.iter_mut().rfind(|download| download.id == event.guid)?;
+    download.size_bytes = event.received_bytes as u32;
+    download.state = match event.state.as_str() {
+        "inProgress" => IN_PROGRESS,
+        "completed" => COMPLETED,
+        _ => "failed",
+    }
+    .into();
+    Some(())
+}

@@ -1,0 +1,74 @@
+//! Applies Chrome's events to a context's state, as they arrive and before any later reply is seen.
+
+mod frames;
+mod page;
+mod targets;
+
+use std::sync::Arc;
+
+use super::state::{Followed, State, TabState, Tick};
+use super::{Context, downloads, interception, network};
+use crate::chrome::{Event, Link, Listener};
+
+/// The part of the state that an event from one tab may change.
+pub struct TabEvent<'a> {
+    pub tab: &'a mut TabState,
+    pub followed: &'a mut Followed,
+    pub link: &'a Link,
+    pub now: Tick,
+}
+
+impl Listener for Context {
+    fn hear(self: Arc<Self>, event: &Event) -> bool {
+        // The commonest events say nothing that we use.
+        if event.method.ends_with("ExtraInfo")
+            || matches!(event.method, "Network.dataReceived" | "Network.policyUpdated")
+        {
+            return false;
+        }
+        self.update(|state| match event.method {
+            "Target.attachedToTarget" => targets::attached(&self, state, event.session, event.read()?),
+            "Target.detachedFromTarget" => targets::detached(state, event.read()?),
+            "Browser.downloadWillBegin" => downloads::begun(&self, state, event.read()?),
+            "Browser.downloadProgress" => downloads::progressed(state, event.read()?),
+            _ => hear_from_tab(state, event),
+        })
+        .is_some()
+    }
+}
+
+fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
+    let (id, link) = state.tab_of_session(event.session)?;
+    let now = state.tick();
+    let at = TabEvent { tab: state.tabs.get_mut(&id)?, followed: &mut state.followed, link: &link, now };
+    match event.method {
+        "Inspector.targetCrashed" => targets::crashed(at),
+        "Page.frameAttached" => frames::attached(at, event.read()?),
+        "Page.frameDetached" => frames::detached(at, event.read()?),
+        "Page.frameRequestedNavigation" => frames::requested(at, event.read()?),
+        "Page.frameClearedScheduledNavigation" => frames::request_cleared(at, event.read()?),
+        "Page.frameStartedNavigating" => frames::started(at, event.read()?),
+        "Page.frameNavigated" => frames::committed(at, event.read()?),
+        "Page.navigatedWithinDocument" => frames::moved_within_document(at, event.read()?),
+        "Page.lifecycleEvent" => frames::progressed(at, event.read()?),
+        "Page.frameStoppedLoading" => frames::stopped(at, event.read()?),
+        "Runtime.executionContextCreated" => frames::world_created(at, event.read()?),
+        "Runtime.executionContextDestroyed" => frames::world_destroyed(at, event.read()?),
+        "Runtime.executionContextsCleared" => frames::worlds_cleared(at),
+        "Page.windowOpen" => page::window_announced(at, event.read()?),
+        "Page.javascriptDialogOpening" => page::dialog_opened(at, &state.dialog_answer, event.read()?),
+        "Page.fileChooserOpened" => page::file_chooser_opened(at, event.read()?),
+        "Input.dragIntercepted" => page::drag_intercepted(at, event.read()?),
+        "Runtime.bindingCalled" => page::signalled(at, event.read()?),
+        "Runtime.consoleAPICalled" => page::logged(at, event.read()?),
+        "Runtime.exceptionThrown" => page::threw(at, event.read()?),
+        "Network.requestWillBeSent" => network::sent(at, event.read()?),
+        "Network.responseReceived" => network::answered(at, event.read()?),
+        "Network.loadingFinished" | "Network.loadingFailed" => network::ended(at, event.read()?),
+        "Fetch.requestPaused" => interception::add_headers(&link, &state.settings, event.read()?),
+        "Fetch.authRequired" => {
+            interception::authenticate(&link, &state.settings, &mut state.authenticated, event.read()?)
+        }
+        _ => None,
+    }
+}

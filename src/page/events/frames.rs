@@ -1,0 +1,227 @@
+//! Frames, their navigations and their JavaScript worlds.
+
+use serde::Deserialize;
+use tokio::time::Instant;
+
+use super::TabEvent;
+use crate::api::proto::Navigation;
+use crate::page::setup::WORLD;
+use crate::page::state::{Isolated, Progress, Started, World};
+
+/// The fields that we use of the Page domain's frame events; each has some of them.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct FrameEvent {
+    frame_id: String,
+    parent_frame_id: String,
+    loader_id: String,
+    url: String,
+    name: String,
+    reason: String,
+    disposition: String,
+    navigation_type: String,
+}
+
+#[derive(Deserialize)]
+pub struct Committed {
+    frame: CommittedFrame,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct CommittedFrame {
+    id: String,
+    loader_id: String,
+    url: String,
+    url_fragment: String,
+    unreachable_url: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct WorldCreated {
+    context: CreatedWorld,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct CreatedWorld {
+    id: i64,
+    unique_id: String,
+    name: String,
+    aux_data: WorldOwner,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct WorldOwner {
+    frame_id: String,
+    is_default: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorldDestroyed {
+    execution_context_unique_id: String,
+}
+
+pub fn attached(at: TabEvent, event: FrameEvent) -> Option<()> {
+    at.tab.frames.entry(event.frame_id).or_default().parent = Some(event.parent_frame_id);
+    Some(())
+}
+
+pub fn detached(at: TabEvent, event: FrameEvent) -> Option<()> {
+    // A frame that moves to another process lives on, and that one may have spoken already.
+    if event.reason != "swap" && event.frame_id != at.tab.main {
+        at.tab.remove_frames_inside(&event.frame_id);
+        at.tab.frames.remove(&event.frame_id);
+        at.tab.revision += 1;
+    }
+    Some(())
+}
+
+pub fn requested(mut at: TabEvent, event: FrameEvent) -> Option<()> {
+    match event.disposition.as_str() {
+        "currentTab" => {
+            let by_user = event.reason == "anchorClick" || event.reason.starts_with("formSubmission");
+            mark_awaited(&mut at, &event.frame_id, by_user);
+            at.tab.frames.get_mut(&event.frame_id)?.requested = true;
+        }
+        "download" => at.followed.expects_download = true,
+        _ => {
+            at.followed.tabs_announced += 1;
+            at.followed.new_tab_navigates = true;
+        }
+    }
+    Some(())
+}
+
+pub fn request_cleared(at: TabEvent, event: FrameEvent) -> Option<()> {
+    at.tab.frames.get_mut(&event.frame_id)?.requested = false;
+    Some(())
+}
+
+pub fn started(mut at: TabEvent, event: FrameEvent) -> Option<()> {
+    mark_awaited(&mut at, &event.frame_id, false);
+    let frame = at.tab.frames.get_mut(&event.frame_id)?;
+    frame.requested = false;
+    frame.started = Some(Started {
+        loader: event.loader_id,
+        url: event.url,
+        same_document: event.navigation_type.ends_with("ameDocument"),
+        at: (at.now, Instant::now()),
+        http_status: 0,
+        failure: String::new(),
+    });
+    Some(())
+}
+
+pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) -> Option<()> {
+    at.tab.remove_frames_inside(&committed.id);
+    if committed.id == at.tab.main {
+        at.tab.requests.retain(|request, _| *request == committed.loader_id);
+        at.tab.title.clear();
+        at.followed.title_is_fresh = false;
+    }
+    at.tab.revision += 1;
+    let started =
+        at.tab.frames.get_mut(&committed.id)?.started.take_if(|started| started.loader == committed.loader_id);
+    if started.is_none() {
+        mark_awaited(&mut at, &committed.id, false);
+    }
+    let frame = at.tab.frames.get_mut(&committed.id)?;
+    let (http_status, failure) = started.map(|started| (started.http_status, started.failure)).unwrap_or_default();
+    frame.url = committed.unreachable_url.unwrap_or(committed.url + &committed.url_fragment);
+    frame.loader = committed.loader_id;
+    frame.http_status = http_status;
+    frame.progress = Progress::Committed;
+    frame.committed_at = at.now;
+    // Chrome fails an HTTP error that has no body of its own, but it is an answer like any other.
+    let failure = if http_status >= 400 { String::new() } else { failure };
+    frame.ended = Some((at.now, Navigation { url: frame.url.clone(), http_status, failure, ..Navigation::default() }));
+    Some(())
+}
+
+pub fn moved_within_document(mut at: TabEvent, event: FrameEvent) -> Option<()> {
+    let frame = at.tab.frames.get_mut(&event.frame_id)?;
+    frame.started.take_if(|started| started.same_document);
+    frame.url.clone_from(&event.url);
+    at.tab.revision += 1;
+    match &mut frame.ended {
+        // A page that tidies its URL as it loads is still a new page.
+        Some((_, navigation)) if frame.committed_at > at.followed.since => navigation.url = event.url,
+        ended => {
+            let navigation = Navigation {
+                url: event.url,
+                http_status: frame.http_status,
+                same_document: true,
+                ..Navigation::default()
+            };
+            *ended = Some((at.now, navigation));
+        }
+    }
+    mark_awaited(&mut at, &event.frame_id, false);
+    Some(())
+}
+
+pub fn progressed(at: TabEvent, event: FrameEvent) -> Option<()> {
+    let frame = at.tab.frames.get_mut(&event.frame_id).filter(|frame| frame.loader == event.loader_id)?;
+    match event.name.as_str() {
+        "DOMContentLoaded" if frame.progress < Progress::DomReady => frame.progress = Progress::DomReady,
+        "load" => frame.progress = Progress::Loaded,
+        _ => return None,
+    }
+    at.tab.revision += 1;
+    Some(())
+}
+
+/// The only sign of the end of a load that the page stopped, or of a navigation without a request.
+pub fn stopped(at: TabEvent, event: FrameEvent) -> Option<()> {
+    let frame = at.tab.frames.get_mut(&event.frame_id)?;
+    frame.progress = Progress::Loaded;
+    at.tab.revision += 1;
+    if frame.started.is_some() {
+        frame.abort_navigation(at.now, "net::ERR_ABORTED");
+    }
+    Some(())
+}
+
+pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Option<()> {
+    let frame = at.tab.frames.get_mut(&context.aux_data.frame_id)?;
+    let world = World { link: at.link.clone(), id: context.unique_id, number: context.id };
+    if context.aux_data.is_default {
+        frame.main_world = Some(world);
+    } else if context.name == WORLD {
+        frame.silent_since = None;
+        frame.isolated = Some(Isolated {
+            world,
+            has_library: false,
+            known_children: Vec::new(),
+            ref_of_node: Default::default(),
+            node_of_ref: Default::default(),
+        });
+    }
+    at.tab.revision += 1;
+    Some(())
+}
+
+pub fn world_destroyed(at: TabEvent, event: WorldDestroyed) -> Option<()> {
+    at.tab.retain_worlds(|world| world.id != event.execution_context_unique_id);
+    Some(())
+}
+
+pub fn worlds_cleared(at: TabEvent) -> Option<()> {
+    at.tab.retain_worlds(|world| world.link.session() != at.link.session());
+    Some(())
+}
+
+/// An action waits for the frames that hold its element and those that a link or form targets, but
+/// not for a widget or an advertisement that happens to load.
+fn mark_awaited(at: &mut TabEvent, frame: &str, by_user: bool) {
+    let acting = at.followed.acting_frame.as_deref();
+    let holds_element = acting.is_some_and(|acting| at.tab.lineage(acting).any(|holder| holder == frame));
+    if (by_user || holds_element || frame == at.tab.main)
+        && let Some(frame) = at.tab.frames.get_mut(frame)
+    {
+        frame.awaited_at = at.now;
+    }
+}

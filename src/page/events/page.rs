@@ -1,0 +1,124 @@
+//! What a page does that an action's caller should hear of: dialogs, popups, errors.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::TabEvent;
+use crate::api::proto::Dialog;
+use crate::chrome::protocol::input::DragData;
+use crate::chrome::protocol::page::HandleJavaScriptDialogParams;
+use crate::page::script::{ExceptionDetails, Remote};
+use crate::page::state::{FileChooser, list};
+use crate::words::shorten;
+
+const DIALOG_CHARACTERS: usize = 1000;
+const ERROR_CHARACTERS: usize = 300;
+
+#[derive(Deserialize)]
+pub struct WindowOpen {
+    url: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DialogOpening {
+    r#type: String,
+    message: String,
+    default_prompt: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChooserOpened {
+    frame_id: String,
+    backend_node_id: Option<i64>,
+}
+
+#[derive(Deserialize)]
+pub struct DragIntercepted {
+    data: DragData,
+}
+
+#[derive(Deserialize)]
+pub struct Signal {
+    payload: String,
+}
+
+#[derive(Deserialize)]
+pub struct Logged {
+    r#type: String,
+    args: Vec<Remote>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Thrown {
+    exception_details: ExceptionDetails,
+}
+
+pub fn window_announced(at: TabEvent, event: WindowOpen) -> Option<()> {
+    at.followed.tabs_announced += 1;
+    at.followed.new_tab_navigates = !["about:", "javascript:"].iter().any(|scheme| event.url.starts_with(scheme));
+    Some(())
+}
+
+/// Answers at once, because an open dialog blocks the whole tab.
+pub fn dialog_opened(
+    at: TabEvent,
+    (accept, text): &(Option<bool>, Option<String>),
+    event: DialogOpening,
+) -> Option<()> {
+    let accepted = accept.unwrap_or(text.is_some() || matches!(event.r#type.as_str(), "alert" | "beforeunload"));
+    at.link.post(HandleJavaScriptDialogParams { accept: accepted, prompt_text: text.clone().or(event.default_prompt) });
+    if event.r#type == "beforeunload" && !accepted {
+        at.tab.main_frame_mut().abort_navigation(at.now, "the beforeunload dialog was dismissed");
+    }
+    list(
+        &mut at.followed.dialogs,
+        Dialog { r#type: event.r#type, text: shorten(&event.message, DIALOG_CHARACTERS), accepted },
+    );
+    Some(())
+}
+
+pub fn file_chooser_opened(at: TabEvent, event: ChooserOpened) -> Option<()> {
+    at.followed.file_chooser = Some(FileChooser { frame: event.frame_id, node: event.backend_node_id });
+    Some(())
+}
+
+pub fn drag_intercepted(at: TabEvent, event: DragIntercepted) -> Option<()> {
+    at.followed.drag_data = Some(event.data);
+    Some(())
+}
+
+/// A word from our own scripts.
+pub fn signalled(at: TabEvent, event: Signal) -> Option<()> {
+    match event.payload.as_str() {
+        "changed" => at.tab.revision += 1,
+        // A guard that may see nothing cannot tell of a miss either.
+        "hit" | "unsure" => at.followed.hit = Some(true),
+        "miss" => at.followed.hit = Some(false),
+        _ => {}
+    }
+    Some(())
+}
+
+pub fn logged(at: TabEvent, event: Logged) -> Option<()> {
+    if matches!(event.r#type.as_str(), "error" | "assert") {
+        let words: Vec<_> = event
+            .args
+            .into_iter()
+            .map(|argument| match argument.value {
+                Value::String(text) => text,
+                _ => argument.headline(),
+            })
+            .collect();
+        list(&mut at.followed.console_errors, shorten(&words.join(" "), ERROR_CHARACTERS));
+    }
+    Some(())
+}
+
+pub fn threw(at: TabEvent, event: Thrown) -> Option<()> {
+    let text = format!("Uncaught {}", event.exception_details.headline());
+    list(&mut at.followed.console_errors, shorten(&text, ERROR_CHARACTERS));
+    Some(())
+}

@@ -1,0 +1,90 @@
+//! Tabs and cross-site frames coming and going.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::TabEvent;
+use crate::chrome::protocol::target::CloseTargetParams;
+use crate::chrome::runtime::RunIfWaitingForDebuggerParams;
+use crate::limits;
+use crate::page::Context;
+use crate::page::setup::{self, TargetKind};
+use crate::page::state::{State, TabState, list};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attached {
+    session_id: String,
+    target_info: TargetInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TargetInfo {
+    target_id: String,
+    browser_context_id: Option<String>,
+    opener_id: Option<String>,
+    parent_frame_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Detached {
+    session_id: String,
+}
+
+pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
+    let target = event.target_info;
+    let adopt = || context.browser.link.adopt(&event.session_id, Arc::downgrade(context) as _);
+    if !parent_session.is_empty() {
+        let (id, _) = state.tab_of_session(parent_session)?;
+        let (tab, link) = (state.tabs.get_mut(&id)?, adopt());
+        let parent = &mut tab.frames.entry(target.target_id).or_default().parent;
+        *parent = parent.take().or(target.parent_frame_id);
+        setup::prepare(&link, TargetKind::Frame, &state.settings, &context.browser);
+        tab.remote_links.push(link);
+        return Some(());
+    }
+    if target.browser_context_id? != *context.id.inner() {
+        return None;
+    }
+    let link = adopt();
+    state.followed.tabs_opened += 1;
+    if state.tabs.len() >= limits::TABS {
+        link.post(RunIfWaitingForDebuggerParams {});
+        context.browser.link.post(CloseTargetParams::new(target.target_id));
+        list(
+            &mut state.followed.notes,
+            format!("a popup was closed, because a session has at most {} tabs", limits::TABS),
+        );
+        return Some(());
+    }
+    setup::prepare(&link, TargetKind::Tab, &state.settings, &context.browser);
+    let opener = state.tabs.iter().find(|(_, tab)| Some(&tab.main) == target.opener_id.as_ref()).map(|(id, _)| *id);
+    // A link opened with a modifier key has no opener in Chrome's eyes.
+    let opener = opener.unwrap_or(if state.followed.tabs_announced > 0 { state.active } else { 0 });
+    state.last_tab += 1;
+    state.active = state.last_tab;
+    state.followed.new_tab = Some(state.last_tab);
+    state.tabs.insert(state.last_tab, TabState::new(link, target.target_id, opener));
+    Some(())
+}
+
+pub fn detached(state: &mut State, Detached { session_id }: Detached) -> Option<()> {
+    let (id, _) = state.tab_of_session(&session_id)?;
+    let tab = state.tabs.get_mut(&id)?;
+    if tab.link.session() == session_id {
+        state.remove_tab(id);
+    } else {
+        tab.remote_links.retain(|link| link.session() != session_id);
+        tab.retain_worlds(|world| world.link.session() != session_id);
+    }
+    Some(())
+}
+
+pub fn crashed(TabEvent { tab, link, .. }: TabEvent) -> Option<()> {
+    tab.crashed |= tab.link.session() == link.session();
+    tab.retain_worlds(|world| world.link.session() != link.session());
+    Some(())
+}

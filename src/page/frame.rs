@@ -1,0 +1,254 @@
+//! Calls into our library in one document's isolated world.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
+
+use super::Tab;
+use super::script::{ExceptionDetails, Remote};
+use super::state::{FrameState, Isolated, World};
+use crate::api::proto::Element;
+use crate::chrome::CallError;
+use crate::chrome::protocol::dom::{BackendNodeId, GetFrameOwnerParams, ResolveNodeParams};
+use crate::chrome::runtime::{
+    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId, ReleaseObjectParams,
+};
+use crate::error::{Error, Result};
+
+const LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/library.js"));
+/// Past this many in one document, the old refs go stale rather than fill the memory.
+const MAX_REFS: usize = 200_000;
+
+/// One document of a frame. Once that is gone, calls answer `None`.
+#[derive(Clone)]
+pub struct Frame {
+    pub tab: Tab,
+    pub id: String,
+    pub world: World,
+}
+
+/// Mirrors `Description` in js/globals.d.ts.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Description {
+    pub node: u32,
+    tag: String,
+    r#type: String,
+    role: String,
+    name: String,
+    label: String,
+    selector: String,
+    visible: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Returned<T> {
+    result: ReturnedValue<T>,
+    exception_details: Option<ExceptionDetails>,
+}
+
+#[derive(Deserialize)]
+struct ReturnedValue<T> {
+    value: Option<T>,
+}
+
+#[derive(Deserialize)]
+struct Resolved {
+    object: Remote,
+}
+
+impl Frame {
+    pub fn is_main(&self) -> bool {
+        self.id == self.tab.main
+    }
+
+    pub fn parent(&self) -> Option<Frame> {
+        self.tab.frame(&self.with(|frame| frame.parent.clone())??)
+    }
+
+    /// Calls a function of js/main.js. One that returns nothing also gives `None`.
+    pub async fn call<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<Option<T>> {
+        self.send(self.invocation(function, argument)).await
+    }
+
+    pub async fn call_awaiting<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<Option<T>> {
+        self.send(CallFunctionOnParams { await_promise: Some(true), ..self.invocation(function, argument) }).await
+    }
+
+    /// Calls a function with a node that DevTools knows as its argument's `self`.
+    pub async fn call_on<T: DeserializeOwned>(
+        &self,
+        node: BackendNodeId,
+        function: &str,
+        argument: Value,
+    ) -> Result<Option<T>> {
+        let execution_context_id = Some(ExecutionContextId::new(self.world.number));
+        let resolve = ResolveNodeParams { backend_node_id: Some(node), execution_context_id, ..Default::default() };
+        let Ok(Resolved { object: Remote { object_id: Some(object), .. } }) = self.world.link.call_as(resolve).await
+        else {
+            return Ok(None);
+        };
+        let call = CallFunctionOnParams {
+            function_declaration: "function (name, argument) { return browserd[name]({ ...argument, self: this }); }"
+                .into(),
+            object_id: Some(object.clone().into()),
+            unique_context_id: None,
+            ..self.invocation(function, argument)
+        };
+        let answer = self.send(call).await;
+        self.world.link.post(ReleaseObjectParams::new(object));
+        answer
+    }
+
+    /// Runs an expression that needs no library. It is sent at once.
+    pub fn evaluate(&self, expression: &str) -> impl Future<Output = std::result::Result<Remote, CallError>> + use<> {
+        let command =
+            EvaluateParams { unique_context_id: Some(self.world.id.clone()), ..EvaluateParams::new(expression) };
+        let reply = self.world.link.call_as::<super::script::Evaluated, _>(command);
+        async { Ok(reply.await?.result) }
+    }
+
+    pub fn post(&self, expression: &str) {
+        drop(self.evaluate(expression));
+    }
+
+    pub fn title(&self) -> impl Future<Output = std::result::Result<String, CallError>> + use<> {
+        let reply = self.evaluate("document.title");
+        async { Ok(reply.await?.value.as_str().unwrap_or_default().to_owned()) }
+    }
+
+    /// Runs `work` unless the frame is too busy to answer. The patience counts from when the frame
+    /// first fell silent, so an endless loop costs it only once.
+    pub async fn patiently<T>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = Result<Option<T>>>,
+    ) -> Result<Option<T>> {
+        let now = Instant::now();
+        let deadline = self.with(|frame| frame.silent_since).flatten().unwrap_or(now) + patience;
+        if deadline <= now {
+            return Ok(None);
+        }
+        timeout_at(deadline, work).await.unwrap_or_else(|_| {
+            self.note_silence(now);
+            Ok(None)
+        })
+    }
+
+    /// Tells the library which element holds each child frame that it does not know yet.
+    pub async fn introduce_children(&self) -> Result<()> {
+        let known = self.with_isolated(|isolated| isolated.known_children.clone()).unwrap_or_default();
+        let children: Vec<String> = self.tab.with(|tab| {
+            let is_child = |frame: &FrameState| frame.parent.as_ref() == Some(&self.id) && frame.isolated.is_some();
+            tab.frames.iter().filter(|(_, frame)| is_child(frame)).map(|(id, _)| id.clone()).collect()
+        })?;
+        let introduce = async |child: &String| match self.world.link.call(GetFrameOwnerParams::new(child.clone())).await
+        {
+            Ok(owner) => self.call_on::<IgnoredAny>(owner.backend_node_id, "addOwner", json!({"frame": child})).await,
+            // The frame has just been removed.
+            Err(_) => Ok(None),
+        };
+        let introductions: Vec<_> =
+            children.iter().filter(|child| !known.contains(child)).map(|child| introduce(child)).collect();
+        join_all(introductions).await.into_iter().collect::<Result<Vec<_>>>()?;
+        self.with_isolated(|isolated| isolated.known_children = children);
+        Ok(())
+    }
+
+    /// The element as callers see it, with a ref that lasts as long as the node.
+    pub fn element(&self, description: Description) -> Element {
+        let Description { node, tag, r#type, role, name, label, selector, visible } = description;
+        Element { r#ref: format!("e{}", self.ref_of(node)), tag, r#type, role, name, label, selector, visible }
+    }
+
+    pub fn ref_of(&self, node: u32) -> u32 {
+        let unused = self.tab.context.state().last_ref + 1;
+        let number = self.with_isolated(|isolated| {
+            if isolated.ref_of_node.len() >= MAX_REFS {
+                isolated.ref_of_node.clear();
+                isolated.node_of_ref.clear();
+            }
+            let number = *isolated.ref_of_node.entry(node).or_insert(unused);
+            isolated.node_of_ref.insert(number, node);
+            number
+        });
+        let number = number.unwrap_or(unused);
+        if number == unused {
+            self.tab.context.state().last_ref = unused;
+        }
+        number
+    }
+
+    fn invocation(&self, function: &str, argument: Value) -> CallFunctionOnParams {
+        let arguments =
+            [function.into(), argument].map(|value| CallArgument { value: Some(value), ..Default::default() });
+        CallFunctionOnParams {
+            arguments: Some(arguments.into()),
+            return_by_value: Some(true),
+            unique_context_id: Some(self.world.id.clone()),
+            ..CallFunctionOnParams::new("(name, argument) => browserd[name](argument)")
+        }
+    }
+
+    async fn send<T: DeserializeOwned>(&self, command: CallFunctionOnParams) -> Result<Option<T>> {
+        if self.with_isolated(|isolated| std::mem::replace(&mut isolated.has_library, true)) == Some(false) {
+            self.post(LIBRARY);
+        }
+        match self.world.link.call_as::<Returned<T>, _>(command).await {
+            Ok(Returned { exception_details: None, result }) => Ok(result.value),
+            Ok(Returned { exception_details: Some(exception), .. }) => {
+                self.with_isolated(|isolated| isolated.has_library = false);
+                Err(Error::internal(format!("our script failed in the page: {}", exception.headline())))
+            }
+            Err(CallError::Refused(message)) if is_world_gone(&message) => Ok(None),
+            Err(CallError::Detached | CallError::Crashed) if self.world.link.session() != self.tab.link.session() => {
+                Ok(None)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn note_silence(&self, since: Instant) {
+        if self.with(|frame| frame.silent_since.is_none() && frame.silent_since.replace(since).is_none()) != Some(true)
+        {
+            return;
+        }
+        // Only a weak handle waits, because the answer may never come and the context must still close.
+        let (context, tab, id) = (std::sync::Arc::downgrade(&self.tab.context), self.tab.id, self.id.clone());
+        let answer = self.evaluate("0");
+        tokio::spawn(async move {
+            let _ = answer.await;
+            context.upgrade()?.update(|state| {
+                let tab = state.tabs.get_mut(&tab)?;
+                tab.revision += 1;
+                tab.frames.get_mut(&id)?.silent_since.take()
+            })
+        });
+    }
+
+    fn with<T>(&self, read: impl FnOnce(&mut FrameState) -> T) -> Option<T> {
+        self.tab.with(|tab| tab.frames.get_mut(&self.id).map(read)).ok()?
+    }
+
+    fn with_isolated<T>(&self, read: impl FnOnce(&mut Isolated) -> T) -> Option<T> {
+        self.with(|frame| frame.isolated.as_mut().filter(|isolated| isolated.world.id == self.world.id).map(read))?
+    }
+}
+
+/// Whether Chrome refused a command because its document had gone.
+pub fn is_world_gone(refusal: &str) -> bool {
+    [
+        "Cannot find context",
+        "uniqueContextId not found",
+        "context was destroyed",
+        "navigated or closed",
+        "Promise was collected",
+    ]
+    .iter()
+    .any(|sign| refusal.contains(sign))
+}

@@ -1,0 +1,173 @@
+//! Sends input under guard, and collects what came of it.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::frame::{Description, Frame};
+use super::search::{Found, Search};
+use super::state::list;
+use super::{Point, Tab};
+use crate::api::proto::Element;
+use crate::call::Call;
+use crate::chrome::CallError;
+use crate::error::{Error, Input, Reason, Result};
+use crate::selector::Selector;
+
+/// A frame too busy to be shut in this time is too busy to take a click.
+pub(super) const SHUT_PATIENCE: Duration = Duration::from_millis(100);
+/// The guard's word travels apart from the browser's news of a navigation, and may be just behind it.
+const VERDICT_PATIENCE: Duration = Duration::from_secs(1);
+
+/// An action's own part of its receipt.
+#[derive(Default)]
+pub struct Acted {
+    pub element: Option<Element>,
+    pub matched: u32,
+    pub value: Option<String>,
+}
+
+/// What `collect` in js/main.js tells.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(super) struct Report {
+    pub watch: Option<Watch>,
+    pub value: Option<String>,
+    pub value_length: usize,
+    pub dropped: bool,
+    pub dom_changes: u32,
+    pub reacted: bool,
+    downloading: bool,
+    invalid: Vec<String>,
+    title: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Watch {
+    verdict: String,
+    sure: bool,
+    clicked: bool,
+    pub lost: bool,
+}
+
+impl Watch {
+    pub fn pressed_only(&self) -> bool {
+        self.verdict == "hit" && !self.clicked
+    }
+}
+
+/// Input commands on their way.
+pub(super) type Sent = futures_util::future::BoxFuture<'static, std::result::Result<(), CallError>>;
+
+impl Acted {
+    pub(super) fn on<T>(found: Found<T>, report: Report) -> Self {
+        Self { element: Some(found.element), matched: found.matched, value: report.value }
+    }
+}
+
+impl Tab {
+    /// Runs an operation of js/operations.js that does its work in the page, without input.
+    pub async fn operate<T: DeserializeOwned + Clone>(
+        &self,
+        call: &Call,
+        selector: &Selector,
+        operation: &str,
+        request: Value,
+    ) -> Result<(Acted, T)> {
+        let found = Search::new(self, call, selector)?.run::<T>(operation, request).await?;
+        call.set_input(Input::Sent);
+        let (value, report) = (found.value.clone(), found.frame.collect(call).await?.unwrap_or_default());
+        Ok((Acted::on(found, report), value))
+    }
+
+    /// Begins an action on the page as a whole, and tells what is at its point.
+    pub(super) async fn begin(&self, point: Option<Point>) -> Result<(Frame, Option<Element>)> {
+        let frame = self.document().await?;
+        let element =
+            frame.call::<Description>("begin", json!({"point": point})).await?.map(|found| frame.element(found));
+        Ok((frame, element))
+    }
+
+    /// Waits for input to be taken. That it closed the tab is no failure.
+    pub(super) async fn deliver(&self, call: &Call, sent: Sent) -> Result<()> {
+        call.set_input(Input::Sent);
+        match sent.await {
+            Ok(()) | Err(CallError::Detached) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+impl Frame {
+    /// Sends input that this frame's guard is waiting for. `None` means that it missed and was cancelled.
+    pub(super) async fn guarded(&self, call: &Call, send: impl FnOnce() -> Sent) -> Result<Option<Report>> {
+        // Chrome routes input between processes by the last frame drawn, which may be out of date.
+        let mut others = self.tab.frames();
+        others.retain(|frame| frame.id != self.id);
+        let shutting: Vec<_> = others.iter().map(Frame::shut).collect();
+        let asked = join_all(shutting).await;
+        self.tab.deliver(call, send()).await?;
+        for (frame, _) in others.iter().zip(asked).filter(|(_, asked)| *asked) {
+            frame.post("browserdGate.shut(false)");
+        }
+
+        match self.collect(call).await? {
+            Some(report) => {
+                let landed = report
+                    .watch
+                    .as_ref()
+                    .is_none_or(|watch| watch.verdict == "hit" || (watch.verdict == "unseen" && !watch.sure));
+                Ok(landed.then_some(report))
+            }
+            None => match timeout(VERDICT_PATIENCE, self.tab.context.until(|state| state.followed.hit)).await {
+                Ok(hit) => Ok(hit.then(Report::default)),
+                Err(_) => {
+                    call.set_input(Input::Unknown);
+                    Err(Error::new(Reason::NavigationInterrupted, "the page went away just as the input was sent"))
+                }
+            },
+        }
+    }
+
+    /// Ends the guard and adds the page's reaction to the action's record. This round trip also
+    /// brings any event about a navigation that the input began. `None` if the document is going.
+    pub(super) async fn collect(&self, call: &Call) -> Result<Option<Report>> {
+        let Some(mut report) = self.read_report(call.options.settle).await? else { return Ok(None) };
+        if self.is_main() {
+            self.tab.set_title(&report.title);
+        }
+        let followed = &mut self.tab.context.state().followed;
+        followed.title_is_fresh = self.is_main();
+        followed.dom_changes += report.dom_changes;
+        followed.reacted |= report.reacted;
+        followed.expects_download |= report.downloading;
+        if !report.invalid.is_empty() {
+            list(&mut followed.notes, format!("not submitted: {}", std::mem::take(&mut report.invalid).join(", ")));
+        }
+        Ok(Some(report))
+    }
+
+    /// Makes the frame ignore input. False if it was not even asked, being known to be busy.
+    async fn shut(&self) -> bool {
+        let mut asked = false;
+        let asking = async {
+            asked = true;
+            Ok(self.evaluate("browserdGate.shut(true)").await.ok())
+        };
+        let _ = self.patiently(SHUT_PATIENCE, asking).await;
+        asked
+    }
+
+    async fn read_report(&self, go_on: bool) -> Result<Option<Report>> {
+        let answer = self.tab.unless_leaving(self.call("collect", json!({"goOn": go_on}))).await.unwrap_or(Ok(None));
+        answer.or_else(|error| if error.reason == Reason::TabNotFound { Ok(None) } else { Err(error) })
+    }
+
+    pub(super) async fn tell(&self, function: &str) -> Result<()> {
+        self.call::<IgnoredAny>(function, Value::Null).await.map(drop)
+    }
+}

@@ -1,0 +1,83 @@
+// Notices what the page does: to wake the daemon's waits, and to fill an action's receipt.
+import { phrase } from './describe.js';
+
+const REACTIONS = ['input', 'change', 'toggle', 'scroll', 'submit', 'play', 'pause', 'copy', 'drop'];
+const MAX_INVALID_FIELDS = 3;
+
+let wakeWanted = false;
+let recording = false;
+let record = newRecord();
+
+const observer = new MutationObserver(mutations => {
+  record.domChanges += mutations.length;
+  if (wakeWanted) browserdSignal('changed');
+  wakeWanted = false;
+  if (!recording) observer.disconnect();
+});
+
+function newRecord() {
+  return { domChanges: 0, reacted: false, dropped: false, downloading: false, invalid: /** @type {string[]} */ ([]) };
+}
+
+/** @param {ShadowRoot[]} roots */
+function observe(roots) {
+  for (const root of [document, ...roots]) {
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  }
+}
+
+/** @param {Event} event */
+function noteEvent(event) {
+  if (event.type === 'navigate') {
+    record.downloading ||= 'downloadRequest' in event && event.downloadRequest !== null;
+  } else if (event.type !== 'invalid') {
+    record.reacted = true;
+    record.dropped ||= event.type === 'drop';
+  } else if (record.invalid.length < MAX_INVALID_FIELDS) {
+    const field = /** @type {HTMLInputElement} */ (event.target);
+    // Chrome's own messages may quote the value.
+    const problem = field.validity.valueMissing ? 'is required' : field.type === 'password' ? 'is invalid' : `is invalid: ${field.validationMessage}`;
+    record.invalid.push(`${phrase(field)} ${problem}`);
+  }
+}
+
+/** @param {'addEventListener' | 'removeEventListener'} method */
+function setListening(method) {
+  for (const type of ['invalid', ...REACTIONS]) window[method](type, noteEvent, true);
+  /** @type {{navigation?: EventTarget}} */ (window).navigation?.[method]('navigate', noteEvent);
+}
+
+/**
+ * Signals the daemon once, at the next change.
+ * @param {ShadowRoot[]} roots
+ */
+export function wakeOnChange(roots) {
+  wakeWanted = true;
+  observe(roots);
+}
+
+/** @param {ShadowRoot[]} roots */
+export function startRecording(roots) {
+  observer.takeRecords();
+  record = newRecord();
+  recording = true;
+  observe(roots);
+  setListening('addEventListener');
+}
+
+/**
+ * What has happened since the recording began or was last read.
+ * @param {boolean} goOn
+ */
+export function readRecording(goOn) {
+  record.domChanges += observer.takeRecords().length;
+  const read = recording ? record : newRecord();
+  record = newRecord();
+  if (!goOn) {
+    recording = false;
+    wakeWanted = false;
+    observer.disconnect();
+    setListening('removeEventListener');
+  }
+  return read;
+}

@@ -1,0 +1,51 @@
+// What the daemon and the scripts share in the isolated world.
+
+/** The binding that raises an event in the daemon. */
+declare function browserdSignal(name: string): void;
+
+/** Sees trusted input before any listener of the page. See standalone/gate.js. */
+interface Gate {
+  /** Called with each trusted input event while an action is under way. */
+  inspect: ((event: Event) => void) | null;
+  /** Keeps an event from the page and from its default action. */
+  swallow(event: Event): void;
+  /** Whether the gate is known to be the first listener, so that no input passes unseen. */
+  isFirst(): boolean;
+  /** Makes the frame ignore input, or stop doing so. */
+  shut(shut: boolean): void;
+}
+declare var browserdGate: Gate;
+declare var browserd: Record<string, (argument: never) => unknown>;
+
+/** One step of a selector, as src/selector.rs parsed it. */
+type Part =
+  | { kind: 'css'; css: string; paths: Compound[][] }
+  | { kind: 'xpath'; xpath: string }
+  | { kind: 'text' | 'label' | 'placeholder' | 'testid' | 'aria_label'; text: string; exact: boolean }
+  | { kind: 'role'; role: string; name: string | null; states: [string, string][] }
+  | { kind: 'tag'; tag: string; text: string; exact: boolean; index: number | null }
+  | { kind: 'nth'; index: number }
+  | { kind: 'node'; node: number }
+  | { kind: 'focus' };
+
+/** A compound CSS selector and the combinator before it. */
+type Compound = { combinator: string; css: string };
+
+/** A selector as one frame sees it: `starts` are the parts at which it may begin here. */
+type Query = { parts: Part[]; starts: number[]; strict: boolean };
+
+/** A matching element. Lower `quality` is better, and 0 is exact. One that `nth` counted out has no rival. */
+type Match = { element: Element; quality: number; counted?: boolean };
+
+type Point = { x: number; y: number };
+type Root = Document | ShadowRoot;
+type Scope = Document | Element;
+
+/** What the daemon is told of an element. */
+type Description = { node: number; tag: string; type: string; role: string; name: string; visible: boolean };
+
+/**
+ * How an operation on an element went: done; blocked for now (`soon` asks for another try after a
+ * frame rather than after a change); or refused for good.
+ */
+type Outcome = { done: unknown } | { blocked: string; soon?: boolean } | { refused: string };

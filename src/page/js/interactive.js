@@ -1,0 +1,60 @@
+// Which elements can be acted on, and a selector for each.
+import { describe, textStart } from './describe.js';
+import { childFrames } from './frames.js';
+import { nameOf, placeholderOf } from './names.js';
+import { isWidgetRole, roleOf } from './roles.js';
+import { collapse, shorten } from './strings.js';
+import { suggestSelector } from './suggest.js';
+import { renderedParentOf } from './tree.js';
+import { isVisible, standInsOf } from './visibility.js';
+
+/**
+ * Whether an element with no widget role still invites a click.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+export function isClickable(element, style = getComputedStyle(element)) {
+  if (element.matches('html, body, label, iframe')) return false;
+  if (element.matches('[onclick], [ondblclick], [onmousedown], [draggable=true], [tabindex]:not([tabindex^="-"])')) return true;
+  if (style.cursor !== 'pointer') return false;
+  // The cursor is inherited: only the outermost element that has it counts.
+  const parent = renderedParentOf(element);
+  return !parent || getComputedStyle(parent).cursor !== 'pointer';
+}
+
+/** @param {Element} element */
+function isInteractive(element) {
+  return isWidgetRole(roleOf(element)) ? !element.matches('select option, datalist option') : isClickable(element);
+}
+
+/** @param {Element} element */
+function labelOf(element) {
+  const given = element.getAttribute('aria-label') || element.getAttribute('title') || placeholderOf(element);
+  return shorten(collapse(given) || nameOf(element) || (element.matches('textarea, select') ? '' : textStart(element)), 100);
+}
+
+/**
+ * Counts this frame's interactive elements and describes a run of them, visible ones first.
+ * @param {import('./engines.js').Searched} page
+ * @param {{skip: number, take: number}} run
+ */
+export function listInteractive(page, { skip, take }) {
+  const all = page.elements.filter(isInteractive);
+  const shown = new Set(all.filter(element => isVisible(element) || standInsOf(element).length));
+  const ordered = [...shown, ...all.filter(element => !shown.has(element))];
+  return {
+    visible: shown.size,
+    hidden: all.length - shown.size,
+    elements: ordered.slice(skip, skip + take).map(element => ({
+      ...describe(element), visible: shown.has(element), label: labelOf(element), selector: suggestSelector(element, page),
+    })),
+  };
+}
+
+/**
+ * A selector for the element of each child frame.
+ * @param {import('./engines.js').Searched} page
+ */
+export function frameSelectors(page) {
+  return Object.fromEntries(childFrames().map(({ frame, owner }) => [frame, suggestSelector(owner, page)]));
+}

@@ -1,0 +1,153 @@
+// The calls that the daemon makes. The build joins these modules into one script, which the daemon
+// runs in a document's isolated world when it first needs it there.
+import { readRecording, startRecording, wakeOnChange } from './changes.js';
+import { setFiles } from './choices.js';
+import { describe, nearest, phrase } from './describe.js';
+import { Searched } from './engines.js';
+import { isSecret, valueOf } from './fields.js';
+import { addOwner, framesToSearch, relay } from './frames.js';
+import { disarm } from './guard.js';
+import { frameSelectors, listInteractive } from './interactive.js';
+import { elementNumbered } from './nodes.js';
+import { CHANGES, READS } from './operations.js';
+import { bestOf, runQuery, syntaxProblem } from './query.js';
+import { shorten } from './strings.js';
+import { addClosedRoot, elementAt } from './tree.js';
+import { isVisible } from './visibility.js';
+
+const MAX_VALUE_LENGTH = 1000;
+const LISTED_MATCHES = 5;
+
+/** The element of the action under way, and how it was found. @type {{element: Element, query: Query | null, matched: number} | null} */
+let current = null;
+
+/**
+ * Finds the best match and runs an operation on it.
+ * @param {{query: Query, operation: string, request: unknown, onlyUnbeatable: boolean}} call
+ */
+function attempt({ query, operation, request, onlyUnbeatable }) {
+  const invalid = syntaxProblem(query.parts);
+  if (invalid) return { invalid };
+  const [first] = query.parts;
+  if (first.kind === 'node' && !elementNumbered(first.node)) return { stale: true };
+  const page = new Searched(document);
+  const { matches } = runQuery(query, page);
+  const best = bestOf(matches);
+  if (!best || (onlyUnbeatable && best.rank > 0)) {
+    wakeOnChange(page.roots);
+    return {};
+  }
+  let { element } = best;
+  let description = describe(element);
+  const changes = operation in CHANGES;
+  if (changes) startRecording(page.roots);
+  const outcome = (CHANGES[operation] ?? READS[operation])(element, request, meant => {
+    if (meant !== element) description = describe(element = meant);
+  });
+  if (!('done' in outcome)) {
+    if (changes) readRecording(false);
+    wakeOnChange(page.roots);
+  } else if (changes) {
+    current = { element, query, matched: matches.length };
+  }
+  return { found: { outcome, element: description, matched: matches.length } };
+}
+
+/**
+ * Tells how well a query matches here and where it goes on, for the daemon to choose a frame.
+ * @param {{query: Query, withNearest: boolean}} call
+ */
+function survey({ query, withNearest }) {
+  const invalid = syntaxProblem(query.parts);
+  if (invalid) return { invalid };
+  const page = new Searched(document);
+  const { matches, before } = runQuery(query, page);
+  const visible = query.strict ? matches.map(match => match.element).filter(isVisible) : [];
+  wakeOnChange(page.roots);
+  return {
+    rank: bestOf(matches)?.rank,
+    matched: matches.length,
+    visible: visible.length,
+    examples: visible.slice(0, LISTED_MATCHES).map(phrase),
+    nearest: withNearest ? nearest(query.parts, page.elements) : [],
+    children: framesToSearch(query, before),
+  };
+}
+
+/**
+ * Begins an action that has no selector.
+ * @param {{point: Point | null}} call
+ */
+function begin({ point }) {
+  const element = point && elementAt(point);
+  startRecording(new Searched(document).roots);
+  current = element && { element, query: null, matched: 0 };
+  return element && describe(element);
+}
+
+/**
+ * The element now standing where the action's own stood, if the page has merely drawn it anew.
+ * @param {NonNullable<typeof current>} acted
+ */
+function replacementOf({ query, matched }) {
+  const matches = query ? runQuery(query, new Searched(document)).matches : [];
+  return matches.length === matched ? bestOf(matches)?.element : undefined;
+}
+
+/**
+ * Ends the guard and reports on the action so far.
+ * @param {{goOn: boolean}} call
+ */
+function collect({ goOn }) {
+  const watch = disarm();
+  const original = current?.element;
+  const replacement = current && !original?.isConnected ? replacementOf(current) : undefined;
+  const element = replacement ?? original;
+  const secret = Boolean(original && isSecret(original)) || Boolean(element && isSecret(element));
+  const value = element ? valueOf(element) : null;
+  // A timer's redraw between press and release loses the click, through no doing of the press.
+  const lost = watch?.verdict === 'hit' && !watch.clicked && !watch.removedByPress && Boolean(original?.isEqualNode(replacement ?? null));
+  return {
+    ...readRecording(goOn),
+    watch: watch && { ...watch, lost },
+    value: secret || value === null ? null : shorten(value, MAX_VALUE_LENGTH),
+    valueLength: value?.length ?? 0,
+    title: document.title,
+  };
+}
+
+/** @type {Event | null} */
+let dragStart = null;
+
+/** @param {Event} event */
+function noteDragStart(event) {
+  dragStart = event;
+}
+
+function watchForDrag() {
+  dragStart = null;
+  addEventListener('dragstart', noteDragStart, { capture: true, once: true });
+}
+
+globalThis.browserd = {
+  attempt,
+  survey,
+  begin,
+  collect,
+  resume: () => startRecording(new Searched(document).roots),
+  relay,
+  watchForDrag,
+  dragStarted: () => dragStart !== null && !dragStart.defaultPrevented,
+  sameElementPoint: (/** @type {{point: Point, near: Point}} */ { point, near }) => elementAt(near) === elementAt(point) ? near : point,
+  addOwner: (/** @type {{self: Element, frame: string}} */ { self, frame }) => addOwner(frame, self),
+  addClosedRoot: (/** @type {{self: ShadowRoot}} */ { self }) => addClosedRoot(self),
+  setChosenFiles(/** @type {Parameters<typeof setFiles>[1] & {self: Element}} */ request) {
+    startRecording([]);
+    current = { element: request.self, query: null, matched: 1 };
+    return setFiles(request.self, request);
+  },
+  wakeOnChange: () => wakeOnChange(new Searched(document).roots),
+  nextFrame: () => new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn))),
+  listInteractive: (/** @type {{skip: number, take: number}} */ run) => listInteractive(new Searched(document), run),
+  frameSelectors: () => frameSelectors(new Searched(document)),
+};

@@ -1,0 +1,48 @@
+// Reading one element.
+import { controlMeant, valueOf } from './fields.js';
+import { renderedChildrenOf, shadowOf, walk } from './tree.js';
+
+/**
+ * The text as rendered. `innerText` leaves out shadow roots, so those are pieced together here.
+ * @param {Element} element
+ */
+export function renderedText(element) {
+  const composed = (/** @type {Element} */ inner) => shadowOf(inner) !== null || inner instanceof HTMLSlotElement;
+  /** The elements that `innerText` would get wrong. @type {Set<Node>} */
+  const pieced = new Set();
+  for (const inner of [element, ...walk(element).elements].filter(composed)) {
+    for (let node = /** @type {Node | null} */ (inner); node && !pieced.has(node); node = node.parentNode) pieced.add(node);
+  }
+  /** @param {Element} whole */
+  const plainText = whole => whole instanceof HTMLElement ? whole.innerText : whole.textContent ?? '';
+  if (!pieced.has(element)) return plainText(element).trim();
+
+  let text = '';
+  /** @type {(Node | string)[]} */
+  const pending = [element];
+  for (let node; (node = pending.pop()) !== undefined;) {
+    if (typeof node === 'string') text += node;
+    if (node instanceof Text) text += node.data.replace(/[ \t\r\n]+/g, ' ');
+    if (!(node instanceof Element)) continue;
+    const { display, visibility } = getComputedStyle(node);
+    if (node !== element && (display === 'none' || visibility !== 'visible')) continue;
+    const edge = node.localName !== 'br' && /^inline|^contents/.test(display) ? '' : '\n';
+    text += edge;
+    pending.push(edge);
+    if (!pieced.has(node)) text += plainText(node);
+    else for (const child of [...renderedChildrenOf(node)].reverse()) pending.push(child);
+  }
+  return text.replace(/ *\n[ \n]*/g, '\n').replace(/ {2,}/g, ' ').trim();
+}
+
+/**
+ * @param {Element} element
+ * @returns {Outcome}
+ */
+export function readValue(element) {
+  const hasValue = (/** @type {Element} */ candidate) => candidate.matches('input, textarea, select, output, option, button, progress, meter');
+  const control = valueOf(element) === null ? controlMeant(element, hasValue) : element;
+  if (!control) return { refused: 'has no value; use get_text' };
+  if (control instanceof HTMLSelectElement && control.multiple) return { done: [...control.selectedOptions].map(option => option.value) };
+  return { done: hasValue(control) && 'value' in control ? String(control.value) : valueOf(control) };
+}

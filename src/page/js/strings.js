@@ -1,0 +1,45 @@
+// Comparing and shortening the page's text.
+
+/** @param {string} text */
+export function collapse(text) {
+  return text.replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+export function shorten(text, length) {
+  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/**
+ * How well a text matches: 0 exactly, 1 in part, 2 and 3 likewise in another letter case, else -1.
+ * @param {string} actual
+ * @param {{text: string, exact: boolean}} wanted
+ * @param {'includes' | 'startsWith'} partly
+ */
+export function matchQuality(actual, { text, exact }, partly = 'includes') {
+  const seen = collapse(actual);
+  if (seen === text) return 0;
+  if (exact) return -1;
+  if (seen[partly](text)) return 1;
+  const [lowerSeen, lowerText] = [seen.toLowerCase(), text.toLowerCase()];
+  if (lowerSeen === lowerText) return 2;
+  return lowerSeen[partly](lowerText) ? 3 : -1;
+}
+
+/**
+ * How alike two texts are, from 0 to 1, by the pairs of letters that they share.
+ * @param {string} a
+ * @param {string} b
+ */
+export function likeness(a, b) {
+  /** @param {string} text */
+  const pairsOf = text => {
+    const padded = ` ${text.toLowerCase().slice(0, 80)} `;
+    return new Set(Array.from({ length: padded.length - 1 }, (_, index) => padded.slice(index, index + 2)));
+  };
+  const [ours, theirs] = [pairsOf(a), pairsOf(b)];
+  return 2 * [...ours].filter(pair => theirs.has(pair)).length / (ours.size + theirs.size);
+}

@@ -1,0 +1,132 @@
+// The tree as selectors see it: a host's shadow root comes before its children.
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const closedRoots = new WeakMap();
+let closedRootCount = 0;
+
+/**
+ * Remembers a closed root that the daemon found through DevTools. True if it is new.
+ * @param {ShadowRoot} root
+ */
+export function addClosedRoot(root) {
+  if (closedRoots.has(root.host)) return false;
+  closedRoots.set(root.host, root);
+  closedRootCount++;
+  return true;
+}
+
+/** @param {Element} element */
+export function shadowOf(element) {
+  return element.shadowRoot ?? (closedRootCount ? closedRoots.get(element) ?? null : null);
+}
+
+/** @param {Node} node */
+export function parentOf(node) {
+  const parent = node.parentNode;
+  return parent instanceof ShadowRoot ? parent.host : node.parentElement;
+}
+
+/**
+ * The parent in the rendered tree, which goes through slots.
+ * @param {Element} element
+ * @returns {Element | null}
+ */
+export function renderedParentOf(element) {
+  if (element.assignedSlot) return element.assignedSlot;
+  const parent = element.parentElement;
+  const closed = parent && closedRootCount ? closedRoots.get(parent) : undefined;
+  const slot = closed && [...closed.querySelectorAll('slot')].find(slot => slot.name === element.slot);
+  return slot ?? parentOf(element);
+}
+
+/**
+ * The children in the rendered tree.
+ * @param {Element} element
+ * @returns {Iterable<Node>}
+ */
+export function renderedChildrenOf(element) {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length ? assigned : (shadowOf(element) ?? element).childNodes;
+}
+
+/**
+ * The element or its nearest rendered ancestor that passes a test.
+ * @param {Element | null} element
+ * @param {(element: Element) => boolean} test
+ */
+export function closest(element, test) {
+  while (element && !test(element)) element = renderedParentOf(element);
+  return element;
+}
+
+/**
+ * @param {Element} outer
+ * @param {Element | null} inner
+ */
+export function contains(outer, inner) {
+  return closest(inner, element => element === outer) !== null;
+}
+
+/** @param {Element} element */
+export function rootOf(element) {
+  const root = element.getRootNode();
+  return root instanceof ShadowRoot ? root : document;
+}
+
+/** @param {Element} element */
+export function isInClosedRoot(element) {
+  for (let root = rootOf(element); root instanceof ShadowRoot; root = rootOf(root.host)) {
+    if (root.mode === 'closed') return true;
+  }
+  return false;
+}
+
+/**
+ * Every element inside a scope, in order, and the shadow roots met on the way.
+ * @param {Scope} scope
+ */
+export function walk(scope) {
+  /** @type {Element[]} */
+  const elements = [];
+  /** @type {ShadowRoot[]} */
+  const roots = [];
+  const walkers = [document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT)];
+  /** @param {Element} element */
+  const enter = element => {
+    const root = shadowOf(element);
+    if (!root) return;
+    roots.push(root);
+    walkers.push(document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT));
+  };
+  if (scope instanceof Element) enter(scope);
+  while (walkers.length) {
+    const element = /** @type {Element | null} */ (walkers[walkers.length - 1].nextNode());
+    if (element) {
+      elements.push(element);
+      enter(element);
+    } else {
+      walkers.pop();
+    }
+  }
+  return { elements, roots };
+}
+
+export function focusedElement() {
+  let element = document.activeElement;
+  for (let inner; element && (inner = shadowOf(element)?.activeElement);) element = inner;
+  return element;
+}
+
+/**
+ * The innermost element at a point of the viewport.
+ * @param {Point} point
+ */
+export function elementAt({ x, y }) {
+  let element = document.elementFromPoint(x, y);
+  while (element) {
+    const inner = shadowOf(element)?.elementFromPoint(x, y);
+    if (!inner || inner === element || !contains(element, inner)) break;
+    element = inner;
+  }
+  return element;
+}

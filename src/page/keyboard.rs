@@ -1,0 +1,181 @@
+//! Typing, filling and pressing keys.
+
+use std::time::Duration;
+
+use futures_util::future::{FutureExt, TryFutureExt, try_join_all};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::gesture::{Report, Sent};
+use super::search::{Found, Search};
+use super::{Acted, Chord, Tab};
+use crate::call::Call;
+use crate::chrome::protocol::input::InsertTextParams;
+use crate::error::{Error, Input, Reason, Result};
+use crate::selector::Selector;
+use crate::words::element_phrase;
+
+/// Up to here each key is awaited, which lets the page's timers run in between. Further keys go
+/// in bursts, at twice the speed.
+const SINGLE_KEYS: usize = 100;
+const BURST: usize = 32;
+const LOST_FOCUS: &str = "loses the focus each time before a key arrives";
+
+pub struct Typing<'a> {
+    pub text: &'a str,
+    pub clear: bool,
+    pub human: bool,
+}
+
+/// What `prepareField` in js/fields.js made of the element.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Field {
+    /// It has the focus and its caret or selection is in place.
+    Keys { empty: bool, paced: bool },
+    /// It takes no keys, and has been given the value.
+    Set,
+    /// No field has the focus.
+    None,
+}
+
+impl Tab {
+    /// Without a selector, types where the focus is.
+    pub async fn type_text(&self, call: &Call, selector: Option<&Selector>, typing: &Typing<'_>) -> Result<Acted> {
+        let mut search = Search::new(self, call, selector.unwrap_or(&Selector::focus()))?;
+        let request = |replace| json!({"text": typing.text, "replace": replace, "whereFocused": selector.is_none()});
+        if typing.clear {
+            let cleared = self.clear(&mut search, request(true)).await?;
+            if let Some((found, report)) =
+                cleared.filter(|(found, _)| typing.text.is_empty() || matches!(found.value, Field::Set))
+            {
+                return Ok(Acted::on(found, report));
+            }
+        }
+        let characters: Vec<char> = typing.text.replace("\r\n", "\n").chars().collect();
+        let (first, rest) = characters.split_at(characters.len().min(1));
+        let (found, mut report) =
+            self.enter(&mut search, request(false), |_| !first.is_empty(), || self.send_text(first)).await?;
+        if rest.is_empty() || matches!(found.value, Field::Set) {
+            return Ok(Acted::on(found, report));
+        }
+
+        self.unless_leaving(found.frame.tell("resume")).await.transpose()?;
+        let paced = matches!(found.value, Field::Keys { paced: true, .. });
+        let mut typed = first.len();
+        while typed < characters.len() {
+            call.waiting(
+                Reason::TimedOut,
+                format!("typed {typed} of {} characters. Use fill, or a longer timeout_ms", characters.len()),
+            );
+            if typing.human {
+                let affordable = call.time_left() / (2 * (characters.len() - typed) as u32);
+                sleep(Duration::from_millis(fastrand::u64(30..120)).min(affordable)).await;
+            }
+            if paced {
+                self.next_frame().await;
+            }
+            let burst = if typed < SINGLE_KEYS || typing.human || paced { 1 } else { BURST };
+            let keys = &characters[typed..characters.len().min(typed + burst)];
+            self.deliver(call, self.send_text(keys)).await?;
+            typed += keys.len();
+        }
+        call.stop_waiting();
+        report = found.frame.collect(call).await?.unwrap_or_default();
+        Ok(Acted::on(found, report))
+    }
+
+    pub async fn fill(&self, call: &Call, selector: &Selector, text: &str) -> Result<Acted> {
+        let mut search = Search::new(self, call, selector)?;
+        let request = json!({"text": text, "replace": true, "atOnce": true});
+        let (found, report) = match text {
+            "" => self.clear(&mut search, request).await?.expect("a selector names a field"),
+            _ => self.enter(&mut search, request, |_| true, || self.insert(text)).await?,
+        };
+        if !text.trim().is_empty()
+            && report.watch.is_some()
+            && report.value_length == 0
+            && !report.reacted
+            && report.dom_changes == 0
+        {
+            let problem = format!(
+                "{} ignored the text and is empty. It may listen for keys: use type",
+                element_phrase(&found.element)
+            );
+            return Err(Error::new(Reason::ElementNotActionable, problem));
+        }
+        Ok(Acted::on(found, report))
+    }
+
+    /// Without a selector, presses where the focus is.
+    pub async fn press(&self, call: &Call, selector: Option<&Selector>, chord: &Chord) -> Result<Acted> {
+        let mut search = Search::new(self, call, selector.unwrap_or(&Selector::focus()))?;
+        loop {
+            let found =
+                search.run::<IgnoredAny>("focus", json!({"forKeys": true, "whereFocused": selector.is_none()})).await?;
+            match found.frame.guarded(call, || self.send_keys(chord)).await? {
+                Some(report) => return Ok(Acted::on(found, report)),
+                None => search.missed(&found.element, LOST_FOCUS).await?,
+            }
+        }
+    }
+
+    /// Empties a field by keys, so that the page hears of it. `None` if no field has the focus.
+    async fn clear(&self, search: &mut Search<'_>, request: Value) -> Result<Option<(Found<Field>, Report)>> {
+        let backspace = || self.send_keys(&"Backspace".parse().expect("this key is in the table"));
+        let mut before = usize::MAX;
+        loop {
+            let filled = |field| matches!(field, Field::Keys { empty: false, .. });
+            let (found, report) = self.enter(search, request.clone(), filled, backspace).await?;
+            // A mask may drop only one character at a time, and keep some for good.
+            if !matches!(found.value, Field::Keys { .. }) || report.value_length == 0 || report.value_length >= before {
+                return Ok((!matches!(found.value, Field::None)).then_some((found, report)));
+            }
+            before = report.value_length;
+        }
+    }
+
+    /// Readies the field and, if `wanted` for it, sends its first input until that arrives.
+    async fn enter(
+        &self,
+        search: &mut Search<'_>,
+        request: Value,
+        wanted: impl Fn(Field) -> bool,
+        send: impl Fn() -> Sent,
+    ) -> Result<(Found<Field>, Report)> {
+        loop {
+            let found = search.run::<Field>("prepareField", request.clone()).await?;
+            let report = match found.value {
+                Field::Set => {
+                    search.call.set_input(Input::Sent);
+                    Some(found.frame.collect(search.call).await?.unwrap_or_default())
+                }
+                field if wanted(field) => found.frame.guarded(search.call, &send).await?,
+                _ => Some(found.frame.collect(search.call).await?.unwrap_or_default()),
+            };
+            match report {
+                Some(report) => return Ok((found, report)),
+                None => search.missed(&found.element, LOST_FOCUS).await?,
+            }
+        }
+    }
+
+    fn send_text(&self, characters: &[char]) -> Sent {
+        // The Tab key would move the focus, and the rest of the text with it.
+        let send = |character: &char| {
+            if *character == '\t' { self.insert("\t") } else { self.send_keys(&Chord::typing(*character)) }
+        };
+        try_join_all(characters.iter().map(send).collect::<Vec<_>>()).map_ok(drop).boxed()
+    }
+
+    fn send_keys(&self, chord: &Chord) -> Sent {
+        let replies: Vec<_> = chord.events().into_iter().map(|event| self.link.call(event)).collect();
+        try_join_all(replies).map_ok(drop).boxed()
+    }
+
+    fn insert(&self, text: &str) -> Sent {
+        self.link.call(InsertTextParams::new(text)).map_ok(drop).boxed()
+    }
+}

@@ -1,0 +1,266 @@
+//! Clicks and hovers.
+
+use std::time::Duration;
+
+use futures_util::future::{FutureExt, TryFutureExt, try_join_all};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::frame::Frame;
+use super::gesture::{Report, Sent};
+use super::search::{Attempt, Found, Outcome, Search};
+use super::state::list;
+use super::{Acted, Modifiers, Tab};
+use crate::call::Call;
+pub use crate::chrome::protocol::input::MouseButton as Button;
+use crate::chrome::protocol::input::{DispatchMouseEventParams, DispatchMouseEventType as Motion};
+use crate::error::{Error, Reason, Result};
+use crate::selector::Selector;
+
+/// CSS pixels from the top left of the main frame's viewport.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+pub enum Target {
+    Element(Selector),
+    Point(Point),
+}
+
+#[derive(Clone)]
+pub struct Click {
+    pub button: Button,
+    /// 0 only hovers.
+    pub count: u32,
+    pub modifiers: Modifiers,
+    pub human: bool,
+}
+
+/// A point in some frame's viewport.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) struct FramePoint {
+    pub x: f64,
+    pub y: f64,
+    viewport: Point,
+}
+
+/// An element and where to point at it; nowhere if the operation found nothing left to do.
+pub(super) type Aimed = Found<Option<Point>>;
+
+impl Default for Click {
+    fn default() -> Self {
+        Self { button: Button::Left, count: 1, modifiers: Modifiers::default(), human: false }
+    }
+}
+
+impl Tab {
+    pub async fn click(&self, call: &Call, target: &Target, click: &Click) -> Result<Acted> {
+        match target {
+            Target::Point(point) => self.click_point(call, *point, click).await,
+            Target::Element(selector) => {
+                let (found, report) = Search::new(self, call, selector)?.click("aim", json!({}), click).await?;
+                Ok(Acted::on(found, report))
+            }
+        }
+    }
+
+    /// Returns whether it had to click.
+    pub async fn set_checked(&self, call: &Call, selector: &Selector, checked: bool) -> Result<(Acted, bool)> {
+        let (request, wanted) = (json!({"checked": checked}), Some(checked.to_string()));
+        let mut search = Search::new(self, call, selector)?;
+        let (found, mut report) = search.click("aimToCheck", request.clone(), &Click::default()).await?;
+        // Without a value, the click has led away from the page.
+        if report.value.is_some() && report.value != wanted {
+            match search.again(&found).run::<IgnoredAny>("checked", request.clone()).await {
+                Err(error) if error.reason == Reason::RefStale => search.run::<IgnoredAny>("checked", request).await?,
+                other => other?,
+            };
+            report.value = wanted;
+        }
+        let clicked = found.value.is_some();
+        Ok((Acted::on(found, report), clicked))
+    }
+
+    async fn click_point(&self, call: &Call, point: Point, click: &Click) -> Result<Acted> {
+        let viewport = self.context.settings().viewport;
+        if !(0.0..f64::from(viewport.width)).contains(&point.x) || !(0.0..f64::from(viewport.height)).contains(&point.y)
+        {
+            let (width, height) = (viewport.width, viewport.height);
+            return Err(Error::invalid(format!(
+                "{}, {} is outside the viewport of {width} x {height}",
+                point.x, point.y
+            )));
+        }
+        let (frame, element) = self.begin(Some(point)).await?;
+        let mut point = point;
+        if click.human {
+            let near = Point { x: point.x + spread(3.0), y: point.y + spread(3.0) };
+            point = frame.call("sameElementPoint", json!({"point": point, "near": near})).await?.unwrap_or(point);
+            self.glide(point).await?;
+        }
+        self.deliver(call, self.send_click(point, click)).await?;
+        // The point may be in a frame of another process, whose news the main frame's answer does not bring.
+        let mut others = self.frames();
+        others.retain(|other| other.world.link.session() != self.link.session());
+        let flushes: Vec<_> = others.iter().map(Frame::flush).collect();
+        self.unless_leaving(futures_util::future::join_all(flushes)).await;
+        let value = frame.collect(call).await?.and_then(|report| report.value);
+        Ok(Acted { element, matched: 0, value })
+    }
+
+    fn send_click(&self, point: Point, click: &Click) -> Sent {
+        let modifiers = Some(click.modifiers.bits());
+        let mut events = vec![DispatchMouseEventParams { modifiers, ..mouse_event(Motion::MouseMoved, point, None) }];
+        for count in 1..=click.count {
+            events.extend([Motion::MousePressed, Motion::MouseReleased].map(|motion| DispatchMouseEventParams {
+                click_count: Some(count.into()),
+                modifiers,
+                ..mouse_event(motion, point, Some(&click.button))
+            }));
+        }
+        self.send_mouse(events)
+    }
+
+    /// Sends the events together: a lone movement would wait for the next frame, and a press flushes it.
+    pub(super) fn send_mouse(&self, events: Vec<DispatchMouseEventParams>) -> Sent {
+        if let Some(last) = events.last() {
+            let _ = self.with(|tab| tab.pointer = Point { x: last.x, y: last.y });
+        }
+        let replies: Vec<_> = events.into_iter().map(|event| self.link.call(event)).collect();
+        try_join_all(replies).map_ok(drop).boxed()
+    }
+
+    /// Moves as a hand would: along a slight curve, slow at both ends.
+    async fn glide(&self, to: Point) -> Result<()> {
+        let from = self.with(|tab| tab.pointer)?;
+        let (steps, bend) = (fastrand::u32(10..20), spread(0.15));
+        for step in 1..steps {
+            let time = f64::from(step) / f64::from(steps);
+            let along = time * time * (3.0 - 2.0 * time);
+            let aside = bend * 4.0 * along * (1.0 - along);
+            let (dx, dy) = (to.x - from.x, to.y - from.y);
+            let point = Point {
+                x: (from.x + dx * along - dy * aside).max(0.0),
+                y: (from.y + dy * along + dx * aside).max(0.0),
+            };
+            let moved = self.send_mouse(vec![mouse_event(Motion::MouseMoved, point, None)]);
+            tokio::join!(moved, sleep(Duration::from_millis(fastrand::u64(10..20)))).0?;
+        }
+        Ok(())
+    }
+}
+
+impl Search<'_> {
+    /// Aims with `operation` and clicks until the click lands.
+    pub(super) async fn click(
+        &mut self,
+        operation: &str,
+        mut request: Value,
+        click: &Click,
+    ) -> Result<(Aimed, Report)> {
+        if click.human {
+            request["near"] = json!({"x": 0.5 + spread(0.25), "y": 0.5 + spread(0.25)});
+            request["guard"] = "none".into();
+            if let Some(point) = self.aim(operation, request.clone()).await?.value {
+                self.tab.glide(point).await?;
+            }
+        }
+        request["guard"] = if click.count == 0 { "hover" } else { "press" }.into();
+        loop {
+            let found = self.aim(operation, request.clone()).await?;
+            let Some(point) = found.value else {
+                let report = found.frame.collect(self.call).await?.unwrap_or_default();
+                return Ok((found, report));
+            };
+            let report = found.frame.guarded(self.call, || self.tab.send_click(point, click)).await?;
+            let Some(report) =
+                report.filter(|report| click.count == 0 || report.watch.as_ref().is_none_or(|watch| !watch.lost))
+            else {
+                self.missed(&found.element, "moves or is covered each time that the pointer arrives").await?;
+                continue;
+            };
+            if click.count > 0 && report.watch.as_ref().is_some_and(|watch| watch.pressed_only()) {
+                let note =
+                    "the element got the press but no click, because it moved, left or was covered before the release";
+                list(&mut self.tab.context.state().followed.notes, note.into());
+            }
+            return Ok((found, report));
+        }
+    }
+
+    /// Waits until the pointer can reach the element, through every frame around it.
+    pub(super) async fn aim(&mut self, operation: &str, mut request: Value) -> Result<Aimed> {
+        let mut realign = false;
+        loop {
+            request["tries"] = self.tries.into();
+            request["realign"] = realign.into();
+            let found = match self.attempt::<Option<FramePoint>>(operation, request.clone()).await? {
+                Attempt::Done(found) => found,
+                other => {
+                    realign = false;
+                    self.wait(&other).await?;
+                    continue;
+                }
+            };
+            let Some(point) = found.value else { return Ok(found.with(None)) };
+            let outcome = found.frame.to_main_frame(vec![point], true).await?;
+            if let Ok(points) = self.judge(&found.element, outcome)? {
+                return Ok(found.with(points.first().map(|point| Point { x: point.x, y: point.y })));
+            }
+            found.frame.post("browserd.collect({}); 0");
+            // A scroll crosses processes in its own time, so every other try only looks.
+            realign = !realign;
+            self.wait(&Attempt::<()>::Blocked { soon: self.tries < 8 }).await?;
+        }
+    }
+}
+
+impl Frame {
+    /// Maps points into the main frame's viewport. With `reachable`, nothing may cover them on the way.
+    pub(super) async fn to_main_frame(
+        &self,
+        mut points: Vec<FramePoint>,
+        reachable: bool,
+    ) -> Result<Outcome<Vec<FramePoint>>> {
+        let gone = || Outcome::Blocked { blocked: "is in a frame that is being replaced".into(), soon: true };
+        let mut frame = self.clone();
+        while !frame.is_main() {
+            let Some(parent) = frame.parent() else { return Ok(gone()) };
+            parent.introduce_children().await?;
+            match parent.call("relay", json!({"frame": frame.id, "points": points, "reachable": reachable})).await? {
+                Some(Outcome::Done { done }) => (points, frame) = (done, parent),
+                other => return Ok(other.unwrap_or_else(gone)),
+            }
+        }
+        Ok(Outcome::Done { done: points })
+    }
+
+    async fn flush(&self) {
+        let _ = self.patiently(super::gesture::SHUT_PATIENCE, async { Ok(self.evaluate("0").await.ok()) }).await;
+    }
+}
+
+pub(super) fn mouse_event(motion: Motion, point: Point, button: Option<&Button>) -> DispatchMouseEventParams {
+    let held = match (button, &motion) {
+        (None, _) | (_, Motion::MouseReleased) => 0,
+        (Some(Button::Right), _) => 2,
+        (Some(Button::Middle), _) => 4,
+        (Some(_), _) => 1,
+    };
+    DispatchMouseEventParams {
+        button: button.cloned(),
+        buttons: Some(held),
+        click_count: (motion != Motion::MouseMoved).then_some(1),
+        force: (held != 0).then_some(0.5),
+        ..DispatchMouseEventParams::new(motion, point.x, point.y)
+    }
+}
+
+/// A random number between `-most` and `most`.
+fn spread(most: f64) -> f64 {
+    (fastrand::f64() * 2.0 - 1.0) * most
+}

@@ -1,0 +1,282 @@
+//! Runs the caller's JavaScript and brings back its result.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::timeout;
+
+use super::Tab;
+use super::frame::is_world_gone;
+use super::state::World;
+use crate::call::Call;
+use crate::chrome::CallError;
+use crate::chrome::runtime::{CallArgument, CallFunctionOnParams, EvaluateParams, ReleaseObjectParams};
+use crate::error::{Error, Input, Reason, Result};
+use crate::limits;
+use crate::words::shorten;
+
+const TO_JSON: &str = include_str!("js/standalone/to_json.js");
+/// At the deadline, a page that does not answer within this is taken to be running the caller's script.
+const YIELD_PATIENCE: Duration = Duration::from_millis(200);
+const POLL: Duration = Duration::from_millis(25);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScriptWorld {
+    Main,
+    Isolated,
+    Auto,
+}
+
+/// A value in the page.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Remote {
+    r#type: String,
+    pub value: Value,
+    unserializable_value: Option<String>,
+    description: Option<String>,
+    pub object_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evaluated {
+    pub result: Remote,
+    exception_details: Option<ExceptionDetails>,
+}
+
+#[derive(Deserialize)]
+pub struct ExceptionDetails {
+    text: String,
+    exception: Option<Remote>,
+}
+
+/// The caller's script, wrapped so that it can be evaluated.
+struct Program {
+    expression: String,
+    awaits: bool,
+}
+
+/// Stops the script if it is still running when the call gives up on it.
+struct Running(Option<Tab>);
+
+impl Tab {
+    pub async fn execute(&self, call: &Call, script: &str, world: ScriptWorld) -> Result<Value> {
+        let frame = if call.options.settle { self.begin(None).await?.0 } else { self.document().await? };
+        let world = self.world(world).await?;
+        let program = Program::new(&world, script).await?;
+        call.set_input(Input::Sent);
+        call.waiting(
+            Reason::TimedOut,
+            "the script did not finish. An endless loop is stopped; a promise is left pending",
+        );
+        let running = Running(Some(self.clone()));
+        let mut evaluating = std::pin::pin!(program.evaluate(&world));
+        // The title travels right behind the script. If it overtakes a promise, it is too old to use.
+        let mut title = std::pin::pin!(frame.title());
+        let (result, overtaken) = tokio::select! {
+            biased;
+            result = &mut evaluating => (result, false),
+            _ = &mut title => (evaluating.await, true),
+        };
+        let value = match result {
+            Ok(result) => to_json(&world, result).await,
+            Err(error) => Err(error),
+        };
+        running.finish();
+        call.stop_waiting();
+        if !overtaken && let Some(Ok(title)) = self.unless_leaving(title).await {
+            self.set_title(&title);
+            self.context.state().followed.title_is_fresh = true;
+        }
+        value
+    }
+
+    /// Runs a script until its result is truthy. One that throws is not ready yet, unless it does not parse.
+    pub async fn until_truthy(&self, call: &Call, script: &str) -> Result<()> {
+        let program = Program::new(&self.world(ScriptWorld::Auto).await?, script).await?;
+        loop {
+            let revision = self.revision()?;
+            let world = self.world(ScriptWorld::Auto).await?;
+            let running = Running(Some(self.clone()));
+            let result = program.evaluate(&world).await;
+            running.finish();
+            match result {
+                Ok(result) if result.is_truthy(&world) => return Ok(()),
+                Ok(result) => call.waiting(Reason::TimedOut, format!("the script still gives {}", result.headline())),
+                Err(error) if error.reason == Reason::ScriptFailed && !error.message.starts_with("SyntaxError") => {
+                    call.waiting(Reason::TimedOut, format!("the script still throws {}", error.message));
+                }
+                Err(error) if error.reason == Reason::NavigationInterrupted => {}
+                Err(error) => return Err(error),
+            }
+            let _ = timeout(POLL, self.changed_since(revision)).await;
+        }
+    }
+
+    async fn world(&self, wanted: ScriptWorld) -> Result<World> {
+        let isolated = self.document().await?.world;
+        match (wanted, self.with(|tab| tab.main_frame().main_world.clone())?) {
+            (ScriptWorld::Isolated, _) | (ScriptWorld::Auto, None) => Ok(isolated),
+            (_, Some(main)) => Ok(main),
+            (ScriptWorld::Main, None) => {
+                Err(Error::new(Reason::ScriptFailed, "this page allows no scripts; use the isolated world"))
+            }
+        }
+    }
+}
+
+impl Program {
+    /// Chooses the wrapping by having Chrome parse the script, so that it never runs twice.
+    async fn new(world: &World, script: &str) -> Result<Self> {
+        let awaits = script.contains("await");
+        let parses = async |wrapped: &str| {
+            let probe = Self { expression: format!("if (false) {wrapped}"), awaits }.evaluate(world).await;
+            probe
+                .map(|_| true)
+                .or_else(|error| if error.reason == Reason::ScriptFailed { Ok(false) } else { Err(error) })
+        };
+        let trimmed = script.trim().trim_end_matches(';');
+        // As a statement, an object would be a block and a function would not be called.
+        let start = trimmed.strip_prefix("async").map_or(trimmed, str::trim_start);
+        let is_function = start.starts_with("function")
+            || start.split_once("=>").is_some_and(|(head, _)| head.replace(' ', "") == "()");
+        let bracketed = format!("({trimmed}\n){}", if is_function { "()" } else { "" });
+        // A block keeps `let` and `const` from clashing with the page's, and from lasting.
+        let block = format!("{{{script}\n}}");
+        let expression = if (is_function || trimmed.starts_with('{')) && parses(&bracketed).await? {
+            bracketed
+        } else if script.contains("return") && !parses(&block).await? {
+            return Ok(Self { expression: format!("(async () => {block})()"), awaits: false });
+        } else {
+            block
+        };
+        Ok(Self { expression, awaits })
+    }
+
+    /// Sends the program at once.
+    fn evaluate<'a>(&self, world: &'a World) -> impl Future<Output = Result<Remote>> + use<'a> {
+        let evaluating = world.link.call_as(EvaluateParams {
+            unique_context_id: Some(world.id.clone()),
+            await_promise: Some(true),
+            // The console's mode, in which `await` works at the top level.
+            repl_mode: self.awaits.then_some(true),
+            ..EvaluateParams::new(&self.expression)
+        });
+        let awaits = self.awaits;
+        async move {
+            let result = outcome(world, evaluating.await)?;
+            // In that mode Chrome awaits the program, but not a promise that it ends with.
+            match &result.object_id {
+                Some(object) if awaits => {
+                    call_on(world, object, "function () { return this; }", Vec::new(), false).await
+                }
+                _ => Ok(result),
+            }
+        }
+    }
+}
+
+impl Remote {
+    /// The value in a few words; for an error, its message without the stack.
+    pub fn headline(&self) -> String {
+        let description = self.description.as_deref().map(|text| text.split("\n    at ").next().unwrap_or_default());
+        match (description, &self.value) {
+            (Some(text), _) => shorten(text, 1000),
+            (None, _) if self.r#type == "undefined" => "undefined".into(),
+            (None, value) => shorten(&value.to_string(), 1000),
+        }
+    }
+
+    fn is_truthy(&self, world: &World) -> bool {
+        match (&self.object_id, &self.unserializable_value, &self.value) {
+            (Some(object), ..) => {
+                world.link.post(ReleaseObjectParams::new(object.clone()));
+                true
+            }
+            (_, Some(text), _) => !["NaN", "-0", "0n"].contains(&text.as_str()),
+            (.., value) => !(value.is_null() || *value == false || *value == 0 || *value == ""),
+        }
+    }
+}
+
+impl ExceptionDetails {
+    pub fn headline(&self) -> String {
+        self.exception.as_ref().map_or_else(|| self.text.clone(), Remote::headline)
+    }
+}
+
+impl Running {
+    fn finish(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(tab) = self.0.take() {
+            tokio::spawn(tab.stop_script_unless_it_yields(YIELD_PATIENCE));
+        }
+    }
+}
+
+fn outcome(world: &World, reply: std::result::Result<Evaluated, CallError>) -> Result<Remote> {
+    match reply {
+        Ok(Evaluated { exception_details: None, result }) => Ok(result),
+        Ok(Evaluated { exception_details: Some(details), result }) => {
+            for object in [details.exception.as_ref(), Some(&result)]
+                .into_iter()
+                .flatten()
+                .filter_map(|thrown| thrown.object_id.clone())
+            {
+                world.link.post(ReleaseObjectParams::new(object));
+            }
+            Err(Error::new(Reason::ScriptFailed, details.headline()))
+        }
+        Err(CallError::Refused(message)) if is_world_gone(&message) => {
+            Err(Error::new(Reason::NavigationInterrupted, "the page went away before the script's result was read"))
+        }
+        Err(CallError::Refused(message)) => Err(Error::new(Reason::ScriptFailed, message)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Calls a function on an object, and releases that.
+async fn call_on(world: &World, object: &str, function: &str, arguments: Vec<usize>, by_value: bool) -> Result<Remote> {
+    let arguments = arguments.into_iter().map(|value| CallArgument { value: Some(value.into()), ..Default::default() });
+    let reply = world.link.call_as(CallFunctionOnParams {
+        object_id: Some(object.to_owned().into()),
+        arguments: Some(arguments.collect()),
+        await_promise: Some(!by_value),
+        return_by_value: Some(by_value),
+        ..CallFunctionOnParams::new(function)
+    });
+    world.link.post(ReleaseObjectParams::new(object.to_owned()));
+    outcome(world, reply.await)
+}
+
+async fn to_json(world: &World, result: Remote) -> Result<Value> {
+    let Some(object) = result.object_id else {
+        return Ok(match result.unserializable_value.as_deref() {
+            Some("-0") => 0.into(),
+            Some(big) if result.r#type == "bigint" => big.trim_end_matches('n').into(),
+            _ => result.value,
+        });
+    };
+    let function = TO_JSON.split_once("export ").map_or(TO_JSON, |(_, function)| function);
+    let mut copied =
+        call_on(world, &object, function, vec![limits::JSON_DEPTH, limits::RESULT_VALUES], true).await?.value;
+    match copied["problem"].as_str() {
+        None => Ok(copied["json"].take()),
+        Some("cyclic") => {
+            Err(Error::new(Reason::ScriptFailed, "the script ran, but its result refers to itself. Return plain data"))
+        }
+        Some("deep") => {
+            Err(Error::limit(format!("the script ran, but its result nests more than {} deep", limits::JSON_DEPTH)))
+        }
+        Some(_) => {
+            Err(Error::limit(format!("the script ran, but its result has more than {} values", limits::RESULT_VALUES)))
+        }
+    }
+}

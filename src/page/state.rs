@@ -1,0 +1,242 @@
+//! What Chrome's events have told of one browser context.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::network::Request;
+use super::{Point, Settings};
+use crate::api::proto;
+use crate::chrome::Link;
+use crate::chrome::protocol::input::DragData;
+
+/// How many of each kind of event a receipt lists.
+const LISTED: usize = 10;
+
+/// Orders events against the start of an action.
+pub type Tick = u64;
+
+#[derive(Default)]
+pub struct State {
+    pub settings: Arc<Settings>,
+    pub tabs: BTreeMap<u32, TabState>,
+    pub active: u32,
+    pub last_tab: u32,
+    pub last_ref: u32,
+    pub clock: Tick,
+    pub followed: Followed,
+    /// The running action's answer to dialogs: whether to accept, and a prompt's text.
+    pub dialog_answer: (Option<bool>, Option<String>),
+    pub downloads: Vec<proto::Download>,
+    /// The latest requests that were given credentials. Asked again, they were wrong.
+    pub authenticated: VecDeque<String>,
+    /// Something for the next reply's `notice`.
+    pub notice: Option<String>,
+}
+
+pub struct TabState {
+    pub link: Link,
+    /// The links to its frames in other processes.
+    pub remote_links: Vec<Link>,
+    pub opener: u32,
+    /// The id of the main frame, which is also the target's.
+    pub main: String,
+    pub frames: HashMap<String, FrameState>,
+    pub requests: HashMap<String, Request>,
+    pub title: String,
+    pub pointer: Point,
+    /// Rises whenever a search might give another result.
+    pub revision: u64,
+    pub crashed: bool,
+}
+
+#[derive(Default)]
+pub struct FrameState {
+    pub parent: Option<String>,
+    pub url: String,
+    pub http_status: u32,
+    pub loader: String,
+    pub progress: Progress,
+    pub committed_at: Tick,
+    /// The page has asked to navigate, and the browser has not yet begun.
+    pub requested: bool,
+    pub started: Option<Started>,
+    /// When the latest navigation that an action should wait for began.
+    pub awaited_at: Tick,
+    pub ended: Option<(Tick, proto::Navigation)>,
+    pub main_world: Option<World>,
+    pub isolated: Option<Isolated>,
+    /// Since when it has left a call unanswered.
+    pub silent_since: Option<Instant>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum Progress {
+    Committed,
+    DomReady,
+    #[default]
+    Loaded,
+}
+
+/// A navigation that has not yet committed. Meanwhile Chrome holds back commands to a main frame.
+pub struct Started {
+    pub loader: String,
+    pub url: String,
+    pub same_document: bool,
+    pub at: (Tick, Instant),
+    pub http_status: u32,
+    pub failure: String,
+}
+
+/// A JavaScript world of one document.
+#[derive(Clone)]
+pub struct World {
+    pub link: Link,
+    pub id: String,
+    /// Unique only within its process, but some commands take nothing else.
+    pub number: i64,
+}
+
+/// Our own world, and what we have put into it.
+pub struct Isolated {
+    pub world: World,
+    pub has_library: bool,
+    /// The child frames whose elements it knows.
+    pub known_children: Vec<String>,
+    pub ref_of_node: HashMap<u32, u32>,
+    pub node_of_ref: HashMap<u32, u32>,
+}
+
+/// What has happened since the running action began, or else since the last one ended.
+#[derive(Default)]
+pub struct Followed {
+    pub since: Tick,
+    pub acting_frame: Option<String>,
+    /// Whether the guard saw the input reach its element.
+    pub hit: Option<bool>,
+    pub dialogs: Vec<proto::Dialog>,
+    pub downloads: Vec<String>,
+    pub expects_download: bool,
+    pub console_errors: Vec<String>,
+    pub failed_requests: Vec<proto::FailedRequest>,
+    pub requests_begun: usize,
+    pub tabs_announced: usize,
+    pub tabs_opened: usize,
+    pub new_tab: Option<u32>,
+    pub new_tab_navigates: bool,
+    pub file_chooser: Option<FileChooser>,
+    pub drag_data: Option<DragData>,
+    /// The page's DOM or its controls reacted.
+    pub reacted: bool,
+    pub dom_changes: u32,
+    /// The main frame's title has been read since it last could have changed.
+    pub title_is_fresh: bool,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct FileChooser {
+    pub frame: String,
+    pub node: Option<i64>,
+}
+
+impl State {
+    pub fn tick(&mut self) -> Tick {
+        self.clock += 1;
+        self.clock
+    }
+
+    /// The tab that a DevTools session belongs to.
+    pub fn tab_of_session(&self, session: &str) -> Option<(u32, Link)> {
+        self.tabs.iter().find_map(|(id, tab)| Some((*id, tab.links().find(|link| link.session() == session)?.clone())))
+    }
+
+    pub fn remove_tab(&mut self, id: u32) {
+        let Some(closed) = self.tabs.remove(&id) else { return };
+        if self.active == id {
+            let newest = self.tabs.keys().next_back().copied().unwrap_or_default();
+            self.active = if self.tabs.contains_key(&closed.opener) { closed.opener } else { newest };
+        }
+    }
+
+    pub fn describe_tab(&self, id: u32) -> Option<proto::Tab> {
+        let tab = self.tabs.get(&id)?;
+        let (url, title) = (tab.main_frame().url.clone(), tab.title.clone());
+        Some(proto::Tab { tab_id: id, url, title, active: id == self.active, opener_tab_id: tab.opener })
+    }
+}
+
+impl TabState {
+    pub fn new(link: Link, main: String, opener: u32) -> Self {
+        Self {
+            link,
+            remote_links: Vec::new(),
+            opener,
+            frames: HashMap::from([(main.clone(), FrameState { url: "about:blank".into(), ..FrameState::default() })]),
+            main,
+            requests: HashMap::new(),
+            title: String::new(),
+            pointer: Point::default(),
+            revision: 0,
+            crashed: false,
+        }
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = &Link> {
+        std::iter::once(&self.link).chain(&self.remote_links)
+    }
+
+    pub fn main_frame(&self) -> &FrameState {
+        &self.frames[&self.main]
+    }
+
+    pub fn main_frame_mut(&mut self) -> &mut FrameState {
+        self.frames.get_mut(&self.main).expect("the main frame is never removed")
+    }
+
+    /// A frame and its ancestors, innermost first.
+    pub fn lineage<'a>(&'a self, frame: &'a str) -> impl Iterator<Item = &'a str> {
+        std::iter::successors(Some(frame), |frame| self.frames.get(*frame)?.parent.as_deref())
+    }
+
+    pub fn remove_frames_inside(&mut self, outer: &str) {
+        let inside = |frame: &&String| self.lineage(frame).skip(1).any(|ancestor| ancestor == outer);
+        for frame in self.frames.keys().filter(inside).cloned().collect::<Vec<_>>() {
+            self.frames.remove(&frame);
+        }
+    }
+
+    /// Forgets the worlds that fail the test.
+    pub fn retain_worlds(&mut self, keep: impl Fn(&World) -> bool) {
+        for frame in self.frames.values_mut() {
+            frame.main_world.take_if(|world| !keep(world));
+            if frame.isolated.take_if(|isolated| !keep(&isolated.world)).is_some() {
+                frame.silent_since = None;
+            }
+        }
+        self.revision += 1;
+    }
+}
+
+impl FrameState {
+    pub fn is_leaving(&self) -> bool {
+        self.started.as_ref().is_some_and(|started| !started.same_document)
+    }
+
+    /// Ends a navigation from which no page came.
+    pub fn abort_navigation(&mut self, now: Tick, failure: &str) {
+        self.requested = false;
+        if let Some(Started { url, http_status, .. }) = self.started.take() {
+            self.ended =
+                Some((now, proto::Navigation { url, http_status, failure: failure.into(), ..Default::default() }));
+        }
+    }
+}
+
+/// Adds to a list for a receipt, unless it is full.
+pub fn list<T>(list: &mut Vec<T>, item: T) {
+    if list.len() < LISTED {
+        list.push(item);
+    }
+}

@@ -1,0 +1,103 @@
+//! Asks every frame how well it matches a selector, without letting a busy one hold up the rest.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, FutureExt, join_all};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::frame::Frame;
+use crate::error::{Error, Reason, Result};
+use crate::selector::Part;
+
+pub const FRAME_PATIENCE: Duration = Duration::from_millis(500);
+/// As in js/query.js.
+const HIDDEN_RANK: f64 = 100.0;
+
+/// Mirrors `Query` in js/globals.d.ts.
+#[derive(Clone, Serialize)]
+pub struct Query {
+    pub parts: Arc<[Part]>,
+    pub starts: Vec<usize>,
+    pub strict: bool,
+}
+
+impl Query {
+    pub fn new(parts: &[Part], strict: bool) -> Self {
+        Self { parts: parts.into(), starts: vec![0], strict }
+    }
+}
+
+pub struct Surveyed {
+    pub frame: Frame,
+    pub query: Query,
+    /// Neither it nor a frame around it is hidden.
+    pub shown: bool,
+    pub findings: Findings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Findings {
+    invalid: Option<String>,
+    /// Of the best match. Lower is better.
+    pub rank: Option<f64>,
+    pub matched: u32,
+    /// The number of visible matches, and some of them in words; for a strict query only.
+    pub visible: u32,
+    pub examples: Vec<String>,
+    pub nearest: Vec<Candidate>,
+    children: Vec<Child>,
+}
+
+#[derive(Deserialize)]
+pub struct Candidate {
+    pub text: String,
+    pub score: f64,
+}
+
+#[derive(Deserialize)]
+struct Child {
+    frame: String,
+    starts: Vec<usize>,
+    visible: bool,
+}
+
+/// The findings of a frame and of those inside it, in document order.
+pub fn survey(frame: Frame, query: Query, with_nearest: bool) -> BoxFuture<'static, Result<Vec<Surveyed>>> {
+    async move {
+        let asking = async {
+            frame.introduce_children().await?;
+            frame.call::<Findings>("survey", json!({"query": query, "withNearest": with_nearest})).await
+        };
+        let answer = if frame.is_main() { asking.await } else { frame.patiently(FRAME_PATIENCE, asking).await };
+        let Some(mut findings) = answer? else { return Ok(Vec::new()) };
+        if let Some(problem) = findings.invalid.take() {
+            return Err(Error::new(Reason::InvalidSelector, problem));
+        }
+        let inner = findings.children.drain(..).filter_map(|child| {
+            let query = Query { starts: child.starts, ..query.clone() };
+            Some(
+                survey(frame.tab.frame(&child.frame)?, query, with_nearest)
+                    .map(move |surveyed| (child.visible, surveyed)),
+            )
+        });
+        let inner = join_all(inner.collect::<Vec<_>>()).await;
+        let mut all = vec![Surveyed { frame, query, shown: true, findings }];
+        for (visible, surveyed) in inner {
+            all.extend(surveyed?.into_iter().map(|found| Surveyed { shown: visible && found.shown, ..found }));
+        }
+        Ok(all)
+    }
+    .boxed()
+}
+
+/// The frame with the best match; of equals, the first.
+pub fn best(surveyed: &[Surveyed]) -> Option<&Surveyed> {
+    let rank = |found: &Surveyed| {
+        found.findings.rank.map(|rank| if found.shown || rank >= HIDDEN_RANK { rank } else { rank + HIDDEN_RANK })
+    };
+    let ranked = surveyed.iter().filter_map(|found| Some((rank(found)?, found)));
+    ranked.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, found)| found)
+}

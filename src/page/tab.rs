@@ -1,0 +1,189 @@
+//! A handle to one tab, and keeping the tab usable when an action on it fails.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::Context;
+use super::frame::Frame;
+use super::state::TabState;
+use crate::call::NAVIGATION_TIMEOUT;
+use crate::chrome::protocol::page::{BringToFrontParams, StopLoadingParams};
+use crate::chrome::protocol::target::CloseTargetParams;
+use crate::chrome::runtime::{EvaluateParams, TerminateExecutionParams};
+use crate::chrome::{CallError, Link};
+use crate::error::{Error, Result};
+use crate::words::shorten;
+
+const TITLE_PATIENCE: Duration = Duration::from_millis(500);
+/// A frame that is out of view or has scripts turned off never calls back.
+const FRAME_PATIENCE: Duration = Duration::from_millis(150);
+/// How much longer a page's own script may run once it has made an action time out.
+const RUNAWAY_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub struct Tab {
+    pub context: Arc<Context>,
+    pub id: u32,
+    pub(super) link: Link,
+    pub(super) main: String,
+}
+
+impl Tab {
+    pub(super) fn new(context: Arc<Context>, id: u32, state: &TabState) -> Self {
+        Self { context, id, link: state.link.clone(), main: state.main.clone() }
+    }
+
+    pub fn url(&self) -> Result<String> {
+        self.with(|tab| tab.main_frame().url.clone())
+    }
+
+    pub fn activate(&self) {
+        self.context.state().active = self.id;
+        self.link.post(BringToFrontParams {});
+    }
+
+    pub async fn close(&self) -> Result<()> {
+        self.context
+            .browser
+            .link
+            .call_as::<serde::de::IgnoredAny, _>(CloseTargetParams::new(self.main.clone()))
+            .await?;
+        self.context.update(|state| state.remove_tab(self.id));
+        Ok(())
+    }
+
+    /// Ends with the error for a call that was running when the tab or its Chrome died.
+    pub async fn crash(&self) -> Error {
+        tokio::select! {
+            () = self.context.loss() => CallError::Exited.into(),
+            () = self.context.until_true(|state| state.tabs.get(&self.id).is_some_and(|tab| tab.crashed)) => CallError::Crashed.into(),
+        }
+    }
+
+    /// Why a call that noted no wait of its own ran out of time.
+    pub fn stall(&self) -> String {
+        let leaving_for = self.with(|tab| tab.main_frame().started.as_ref().map(|started| shorten(&started.url, 200)));
+        match leaving_for.ok().flatten() {
+            Some(url) => format!("the tab is waiting for an answer from {url}"),
+            None => "the page did not answer. A script of its own may be keeping it busy".into(),
+        }
+    }
+
+    /// Undoes what an interrupted action left in the page: guards, observers, shut frames.
+    pub fn stand_down(&self) {
+        for frame in self.frames() {
+            frame.post("globalThis.browserdGate?.shut(false); globalThis.browserd?.collect({}); 0");
+        }
+    }
+
+    /// After a timeout, frees the tab of whatever would hold up the next action too.
+    pub fn unblock(&self) {
+        let since = self.context.state().followed.since;
+        let Ok(started) = self.with(|tab| tab.main_frame().started.as_ref().map(|started| started.at)) else { return };
+        match started {
+            Some((tick, at)) if (since > 0 && tick > since) || at.elapsed() > NAVIGATION_TIMEOUT => self.stop_loading(),
+            Some(_) => {}
+            None => {
+                let (tab, stopping) = (self.clone(), self.clone().stop_script_unless_it_yields(RUNAWAY_PATIENCE));
+                tokio::spawn(async move {
+                    if stopping.await {
+                        tab.context.state().notice =
+                            Some(format!("a script of tab {} would not end, and was stopped", tab.id));
+                    }
+                });
+            }
+        }
+    }
+
+    pub(super) fn stop_loading(&self) {
+        self.link.post(StopLoadingParams {});
+        self.context.update(|state| {
+            let now = state.tick();
+            let Some(tab) = state.tabs.get_mut(&self.id) else { return };
+            tab.main_frame_mut().abort_navigation(now, "the server did not answer in time");
+        });
+    }
+
+    /// Asks the page for a sign of life at once. True if none came, and its script had to be stopped.
+    pub(super) fn stop_script_unless_it_yields(self, patience: Duration) -> impl Future<Output = bool> {
+        let sign = self.link.call_as::<serde::de::IgnoredAny, _>(EvaluateParams::new("0"));
+        async move {
+            let stuck = timeout(patience, self.unless_leaving(sign)).await.is_err();
+            if stuck {
+                self.link.post(TerminateExecutionParams {});
+            }
+            stuck
+        }
+    }
+
+    /// Brings the title up to date, if the page is free to tell it.
+    pub(super) async fn read_title(&self) {
+        let Some(frame) = self.main_frame() else { return };
+        if let Ok(Some(Ok(title))) = timeout(TITLE_PATIENCE, self.unless_leaving(frame.title())).await {
+            self.set_title(&title);
+        }
+    }
+
+    pub(super) fn set_title(&self, title: &str) {
+        let _ = self.with(|tab| tab.title = shorten(title, 1000));
+    }
+
+    /// Waits for the page to draw, and so to hear of a scroll or move an animation on.
+    pub async fn next_frame(&self) {
+        if let Some(frame) = self.main_frame() {
+            let _ =
+                timeout(FRAME_PATIENCE, frame.call_awaiting::<serde::de::IgnoredAny>("nextFrame", json!(null))).await;
+        }
+    }
+
+    /// Gives up on a call to the page once the tab is leaving it, when Chrome holds such calls back.
+    pub(super) async fn unless_leaving<T>(&self, call: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            answer = call => Some(answer),
+            () = self.context.until_true(|state| state.tabs.get(&self.id).is_none_or(|tab| tab.main_frame().is_leaving())) => None,
+        }
+    }
+
+    pub(super) fn with<T>(&self, read: impl FnOnce(&mut TabState) -> T) -> Result<T> {
+        self.context.state().tabs.get_mut(&self.id).map(read).ok_or_else(|| CallError::Detached.into())
+    }
+
+    pub(super) fn revision(&self) -> Result<u64> {
+        self.with(|tab| tab.revision)
+    }
+
+    /// Ends once the tab may have changed since that revision, or has closed.
+    pub(super) async fn changed_since(&self, revision: u64) {
+        self.context.until_true(|state| state.tabs.get(&self.id).is_none_or(|tab| tab.revision != revision)).await;
+    }
+
+    /// The frame's current document, unless it is between two.
+    pub(super) fn frame(&self, id: &str) -> Option<Frame> {
+        let world = self.with(|tab| Some(tab.frames.get(id)?.isolated.as_ref()?.world.clone())).ok()??;
+        Some(Frame { tab: self.clone(), id: id.to_owned(), world })
+    }
+
+    pub(super) fn main_frame(&self) -> Option<Frame> {
+        self.frame(&self.main)
+    }
+
+    /// The main frame's document, once there is one.
+    pub(super) async fn document(&self) -> Result<Frame> {
+        loop {
+            let revision = self.revision()?;
+            match self.main_frame() {
+                Some(frame) => return Ok(frame),
+                None => self.changed_since(revision).await,
+            }
+        }
+    }
+
+    pub(super) fn frames(&self) -> Vec<Frame> {
+        let ids = self.with(|tab| tab.frames.keys().cloned().collect::<Vec<_>>()).unwrap_or_default();
+        ids.iter().filter_map(|id| self.frame(id)).collect()
+    }
+}

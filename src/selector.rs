@@ -1,0 +1,203 @@
+//! The selector grammar. It is parsed here once; the page gets the parts as JSON.
+
+mod css;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use crate::error::{Error, Reason};
+use crate::words::{quote, suggestion};
+
+const ENGINES: &[&str] = &["text", "role", "label", "placeholder", "testid", "aria-label", "xpath", "css", "nth"];
+const ROLE_STATES: &[&str] = &["checked", "disabled", "expanded", "level", "pressed", "selected"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selector {
+    pub parts: Vec<Part>,
+}
+
+/// Mirrors `Part` in page/js/globals.d.ts.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Part {
+    Css {
+        css: String,
+        paths: Vec<Vec<css::Compound>>,
+    },
+    Xpath {
+        xpath: String,
+    },
+    Text(Text),
+    Label(Text),
+    Placeholder(Text),
+    Testid(Text),
+    AriaLabel(Text),
+    Role {
+        role: String,
+        name: Option<String>,
+        states: Vec<(String, String)>,
+    },
+    Tag {
+        tag: String,
+        text: String,
+        exact: bool,
+        index: Option<u32>,
+    },
+    Nth {
+        index: i32,
+    },
+    /// A ref as the caller knows it. It becomes a `Node` before it goes to the page.
+    Ref {
+        number: u32,
+    },
+    Node {
+        node: u32,
+    },
+    Focus,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Text {
+    text: String,
+    exact: bool,
+}
+
+type Parsed<T> = Result<T, String>;
+
+impl Selector {
+    /// Whatever has the keyboard focus.
+    pub fn focus() -> Self {
+        Self { parts: vec![Part::Focus] }
+    }
+
+    /// The root element of the main frame.
+    pub fn root() -> Self {
+        Self { parts: vec![Part::Css { css: ":root".into(), paths: Vec::new() }] }
+    }
+
+    /// Parses a selector that may be left out.
+    pub fn optional(text: &str) -> Result<Option<Self>, Error> {
+        (!text.is_empty()).then(|| text.parse()).transpose()
+    }
+}
+
+impl FromStr for Selector {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if text.is_empty() {
+            return Err(Error::required("selector"));
+        }
+        let parts = scan::split(text, ">>").into_iter().enumerate().map(|(index, piece)| match part(piece.trim())? {
+            Part::Nth { .. } if index == 0 => Err("nth= follows a selector, as in li >> nth=0".to_owned()),
+            Part::Ref { .. } if index > 0 => Err("a ref comes first".to_owned()),
+            part => Ok(part),
+        });
+        let parts = parts.collect::<Parsed<_>>();
+        parts.map(|parts| Self { parts }).map_err(|problem| Error::new(Reason::InvalidSelector, problem))
+    }
+}
+
+fn part(piece: &str) -> Parsed<Part> {
+    let ref_number = |text: &str| text.strip_prefix('e').filter(|digits| !digits.starts_with('+'))?.parse().ok();
+    if piece.is_empty() {
+        return Err("a part of the selector is empty. If >> belongs to the text, put the text in quotes".into());
+    }
+    if let Some(number) = ref_number(piece.strip_prefix('@').unwrap_or(piece)) {
+        return Ok(Part::Ref { number });
+    }
+    if piece.starts_with('@') {
+        return Err("a ref is written like @e12".into());
+    }
+    if let Some(rest) = piece.strip_prefix('{') {
+        return tag(rest);
+    }
+    if piece.trim_start_matches('(').starts_with('/') || piece.starts_with("./") || piece.starts_with("..") {
+        return Ok(Part::Xpath { xpath: piece.into() });
+    }
+    let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(&byte));
+    match piece.split_once('=') {
+        Some((engine, value)) if is_word(engine.trim_end()) => with_engine(engine.trim_end(), value.trim()),
+        _ => Ok(css::part(piece)),
+    }
+}
+
+fn with_engine(engine: &str, value: &str) -> Parsed<Part> {
+    let text = || match unquote(value) {
+        (text, _) if text.is_empty() => Err(format!("{engine}= needs some text")),
+        (text, exact) => Ok(Text { text, exact }),
+    };
+    match engine.to_ascii_lowercase().as_str() {
+        "text" => text().map(Part::Text),
+        "label" => text().map(Part::Label),
+        "placeholder" => text().map(Part::Placeholder),
+        "testid" | "data-testid" => text().map(Part::Testid),
+        "aria-label" => text().map(Part::AriaLabel),
+        "role" => role(value),
+        "nth" => value.parse().map(|index| Part::Nth { index }).map_err(|_| "nth= takes a whole number".into()),
+        "xpath" | "css" if value.is_empty() => Err(format!("nothing follows {engine}=")),
+        "xpath" => Ok(Part::Xpath { xpath: value.into() }),
+        "css" => Ok(css::part(value)),
+        _ => Err(format!("{} is no kind of selector. {}", quote(engine), suggestion(engine, ENGINES))),
+    }
+}
+
+/// `button[name="Save"][disabled]`
+fn role(value: &str) -> Parsed<Part> {
+    const FORM: &str = "a role is written like role=button or role=button[name=\"Save\"]";
+    let (role, mut rest) = value.split_at(value.find('[').unwrap_or(value.len()));
+    let role = role.trim().to_ascii_lowercase();
+    if role.is_empty() || !role.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
+        return Err(FORM.into());
+    }
+    let (mut name, mut states) = (None, Vec::new());
+    while !rest.is_empty() {
+        let (attribute, after) = scan::bracketed(rest).ok_or(FORM)?;
+        let (key, value) = attribute.split_once('=').unwrap_or((attribute, "true"));
+        let (key, (value, _)) = (key.trim().to_ascii_lowercase(), unquote(value.trim()));
+        match key.as_str() {
+            "name" if attribute.contains('=') => name = Some(value),
+            state if ROLE_STATES.contains(&state) => states.push((key, value.to_ascii_lowercase())),
+            _ => return Err(format!("{FORM}; besides name it takes {}", ROLE_STATES.join(", "))),
+        }
+        rest = after.trim_start();
+    }
+    Ok(Part::Role { role, name, states })
+}
+
+/// What follows the `{` of `{^a:2}More`.
+fn tag(rest: &str) -> Parsed<Part> {
+    const FORM: &str = "this form is written like {button}Sign in, {a:2}More or {^span}Tex, and counts from 1";
+    let (head, text) = rest.split_once('}').ok_or(FORM)?;
+    let (head, exact) = head.trim().strip_prefix('^').map_or((head, true), |head| (head, false));
+    let (tag, index) = match head.split_once(':') {
+        Some((tag, index)) => (tag, Some(index.trim().parse().ok().filter(|index| *index > 0).ok_or(FORM)?)),
+        None => (head, None),
+    };
+    let tag = if tag.trim() == "*" { String::new() } else { tag.trim().to_ascii_lowercase() };
+    if !tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        return Err(FORM.into());
+    }
+    Ok(Part::Tag { tag, text: collapse(text), exact, index })
+}
+
+/// The text, and whether it stood in quotes.
+fn unquote(value: &str) -> (String, bool) {
+    let Some(inner) = scan::quoted(value) else { return (collapse(value), false) };
+    let mut characters = inner.chars();
+    let unescaped = std::iter::from_fn(|| match characters.next()? {
+        '\\' => characters.next().map(|escaped| if "ntr".contains(escaped) { ' ' } else { escaped }),
+        character => Some(character),
+    });
+    (collapse(&unescaped.collect::<String>()), true)
+}
+
+/// As `collapse` in page/js/strings.js.
+fn collapse(text: &str) -> String {
+    let text = text.replace(['\u{200b}', '\u{ad}'], "").replace('\u{feff}', " ");
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

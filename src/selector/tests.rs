@@ -1,0 +1,107 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+fn parsed(selector: &str) -> Value {
+    json!(selector.parse::<Selector>().unwrap_or_else(|error| panic!("{selector}: {error}")).parts)
+}
+
+fn random_text(random: &mut fastrand::Rng) -> String {
+    let pieces = [
+        "text=", "role=", "nth=", "{", "}", "[", "]", "(", ")", "\"", "'", "\\", ">>", ">", " ", ",", "=", "^", ":",
+        "@", "e1", "a", "é", "😀", "name", "/", "\u{a0}", "-",
+    ];
+    (0..random.usize(1..12)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+}
+
+#[test]
+fn each_form_parses() {
+    for (selector, part) in [
+        ("text=Sign \u{a0} in ", json!({"kind": "text", "text": "Sign in", "exact": false})),
+        (r#"text="a \"b\" >> c""#, json!({"kind": "text", "text": "a \"b\" >> c", "exact": true})),
+        (r#"text="a" or "b""#, json!({"kind": "text", "text": "\"a\" or \"b\"", "exact": false})),
+        ("Label=a=b", json!({"kind": "label", "text": "a=b", "exact": false})),
+        ("aria-label='Send'", json!({"kind": "aria_label", "text": "Send", "exact": true})),
+        (
+            r#"role=Button[name="a ] b"][disabled]"#,
+            json!({"kind": "role", "role": "button", "name": "a ] b", "states": [["disabled", "true"]]}),
+        ),
+        ("{^a:2}More", json!({"kind": "tag", "tag": "a", "text": "More", "exact": false, "index": 2})),
+        ("{*}x}y", json!({"kind": "tag", "tag": "", "text": "x}y", "exact": true, "index": null})),
+        ("(//a)[1]", json!({"kind": "xpath", "xpath": "(//a)[1]"})),
+        ("@e12", json!({"kind": "ref", "number": 12})),
+    ] {
+        assert_eq!(parsed(selector), json!([part]), "{selector}");
+    }
+}
+
+#[test]
+fn chains_split_only_outside_quotes_and_brackets() {
+    for (selector, parts) in [
+        ("a >> b >> nth=-1", 3),
+        ("a>>b", 2),
+        ("[title='>>']", 1),
+        ("[title=a] >> //b[contains(., '>>')]", 2),
+        ("text=Don't >> text=it's", 2),
+        ("text=:( >> nth=0", 2),
+        ("text=(a >> b)", 1),
+    ] {
+        assert_eq!(parsed(selector).as_array().unwrap().len(), parts, "{selector}");
+    }
+}
+
+#[test]
+fn css_is_cut_at_its_combinators() {
+    let compound = |combinator: &str, css: &str| json!({"combinator": combinator, "css": css});
+    assert_eq!(
+        parsed("a.b>c  [x='1 2'] ~ :is(d, e), f")[0]["paths"],
+        json!([
+            [compound(" ", "a.b"), compound(">", "c"), compound(" ", "[x='1 2']"), compound("~", ":is(d, e)")],
+            [compound(" ", "f")]
+        ])
+    );
+}
+
+#[test]
+fn mistakes_are_named() {
+    for (selector, hint) in [
+        ("txet=Save", "Did you mean \"text\""),
+        ("text=", "needs some text"),
+        ("text=Next >>", "in quotes"),
+        ("nth=0", "follows a selector"),
+        ("a >> nth=first", "whole number"),
+        ("a >> @e1", "comes first"),
+        ("@12", "@e12"),
+        ("{a:0}More", "counts from 1"),
+        ("{button", "{button}"),
+        ("role=button[name=\"Save\"", "role=button"),
+        ("role=button[title=x]", "besides name"),
+        ("  ", "empty"),
+    ] {
+        let error = selector.parse::<Selector>().unwrap_err();
+        assert_eq!(error.reason, Reason::InvalidSelector, "{selector}");
+        assert!(error.message.contains(hint), "{selector}: {error}");
+    }
+}
+
+#[test]
+fn any_text_parses_or_is_an_invalid_selector() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let text = random_text(&mut random);
+        match text.parse::<Selector>() {
+            Ok(selector) => assert!(!selector.parts.is_empty(), "{text}"),
+            Err(error) => assert_eq!(error.reason, Reason::InvalidSelector, "{text}"),
+        }
+    }
+}
+
+#[test]
+fn any_text_survives_quoting_in_a_chain() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..5_000 {
+        let text = collapse(&format!("x{}", random_text(&mut random)));
+        let parts = parsed(&format!("role=row[name={0}] >> text={0} >> nth=1", json!(text)));
+        assert_eq!((&parts[0]["name"], &parts[1]["text"], &parts[2]["index"]), (&json!(text), &json!(text), &json!(1)));
+    }
+}

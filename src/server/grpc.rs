@@ -1,0 +1,152 @@
+//! gRPC and gRPC-Web. One handler serves every RPC of the package, by its path.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
+use prost::Message;
+use tokio::time::Instant;
+use tokio_util::io::ReaderStream;
+use tonic::{Code, Status, Streaming};
+use tonic_health::ServingStatus;
+use tower::ServiceBuilder;
+
+use crate::api::codec::Encoded;
+use crate::api::proto::*;
+use crate::api::{Action, DESCRIPTOR_SET, DESCRIPTORS, Rpc, StreamingRpc};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::session::Sessions;
+
+const CHUNK_BYTES: usize = 256 * 1024;
+/// A call ends this long before its deadline, so that our diagnosis arrives and not the client's own.
+const DEADLINE_MARGIN: Duration = Duration::from_millis(200);
+
+type Replies = BoxStream<'static, Result<Vec<u8>>>;
+
+pub fn routes(sessions: Arc<Sessions>) -> Router {
+    let reflection = || {
+        let ours = tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTOR_SET);
+        ours.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            // Lets grpcurl print an error's details.
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    let (reporter, health) = tonic_health::server::health_reporter();
+    let mut healthy = sessions.health();
+    tokio::spawn(async move {
+        loop {
+            let status =
+                if healthy.borrow_and_update().is_ok() { ServingStatus::Serving } else { ServingStatus::NotServing };
+            for service in DESCRIPTORS.services().map(|service| service.full_name().to_owned()).chain([String::new()]) {
+                reporter.set_service_status(service, status).await;
+            }
+            if healthy.changed().await.is_err() {
+                break;
+            }
+        }
+    });
+    let ours = DESCRIPTORS
+        .services()
+        .fold(Router::new(), |router, service| router.route(&format!("/{}/{{rpc}}", service.full_name()), post(serve)));
+    ours.with_state(sessions)
+        .route_service("/grpc.health.v1.Health/{rpc}", health)
+        .route_service(
+            "/grpc.reflection.v1.ServerReflection/{rpc}",
+            reflection().build_v1().expect("valid descriptors"),
+        )
+        .route_service(
+            "/grpc.reflection.v1alpha.ServerReflection/{rpc}",
+            reflection().build_v1alpha().expect("valid descriptors"),
+        )
+        .route_layer(ServiceBuilder::new().layer(tonic_web::GrpcWebLayer::new()))
+}
+
+async fn serve(State(sessions): State<Arc<Sessions>>, request: Request) -> Response {
+    let path = request.uri().path().to_owned();
+    let deadline = request.headers().get("grpc-timeout").and_then(|timeout| deadline(timeout.to_str().ok()?));
+    // Taken as streams, because tonic's unary handler would refuse a large request without our reason.
+    let handler = tower::service_fn(|mut request: tonic::Request<Streaming<Bytes>>| {
+        let (sessions, path) = (sessions.clone(), path.clone());
+        async move {
+            let message = request.get_mut().message().await.map_err(|status| match status.code() {
+                Code::OutOfRange => {
+                    Error::limit(format!("the request is larger than the limit of {} bytes", limits::MESSAGE_BYTES))
+                }
+                _ => Error::invalid(status.message()),
+            })?;
+            let replies = answer(&sessions, &path, message.unwrap_or_default(), deadline).await?;
+            let replies = replies.ok_or_else(|| Status::unimplemented(format!("this daemon has no {path}")))?;
+            Ok::<_, Status>(tonic::Response::new(replies.map_err(Status::from)))
+        }
+    });
+    let mut grpc = tonic::server::Grpc::new(Encoded).max_decoding_message_size(limits::MESSAGE_BYTES);
+    grpc.streaming(handler, request).await.into_response()
+}
+
+async fn answer(
+    sessions: &Arc<Sessions>,
+    path: &str,
+    request: Bytes,
+    deadline: Option<Instant>,
+) -> Result<Option<Replies>> {
+    let reply = match path {
+        <CreateSessionRequest as Rpc>::PATH => {
+            CreateSessionResponse { session: Some(sessions.create(decode(request)?, deadline).await?) }.encode_to_vec()
+        }
+        <ListSessionsRequest as Rpc>::PATH => sessions.list(&decode(request)?)?.encode_to_vec(),
+        <ReadDownloadRequest as StreamingRpc>::PATH => {
+            return read_download(sessions, decode(request)?, deadline).await.map(Some);
+        }
+        _ => {
+            let Some(action) = Action::name_at(path).and_then(|name| Action::decode(name, &request)) else {
+                return Ok(None);
+            };
+            drop(request);
+            sessions.run(action.map_err(malformed)?, deadline).await?.encode_response()
+        }
+    };
+    Ok(Some(stream::iter([Ok(reply)]).boxed()))
+}
+
+async fn read_download(
+    sessions: &Sessions,
+    request: ReadDownloadRequest,
+    deadline: Option<Instant>,
+) -> Result<Replies> {
+    let (download, file) = sessions.download(request, deadline).await?;
+    let first = ReadDownloadResponse { download: Some(download), data: Vec::new() };
+    let rest = ReaderStream::with_capacity(file, CHUNK_BYTES)
+        .map_ok(|data| ReadDownloadResponse { download: None, data: data.into() });
+    let pieces = stream::iter([Ok(first)])
+        .chain(rest.map_err(|error| Error::internal(format!("cannot read the download: {error}"))));
+    Ok(pieces.map_ok(|piece| piece.encode_to_vec()).boxed())
+}
+
+fn decode<T: Message + Default>(request: Bytes) -> Result<T> {
+    T::decode(request).map_err(malformed)
+}
+
+fn malformed(error: prost::DecodeError) -> Error {
+    Error::invalid(error.to_string())
+}
+
+/// Reads a `grpc-timeout` header, such as `1500m`.
+fn deadline(timeout: &str) -> Option<Instant> {
+    let (number, unit) = timeout.split_at_checked(timeout.len().checked_sub(1)?)?;
+    let unit = match unit {
+        "H" => Duration::from_secs(3600),
+        "M" => Duration::from_secs(60),
+        "S" => Duration::from_secs(1),
+        "m" => Duration::from_millis(1),
+        "u" => Duration::from_micros(1),
+        "n" => Duration::from_nanos(1),
+        _ => return None,
+    };
+    let timeout = unit.checked_mul(number.parse().ok()?)?;
+    Instant::now().checked_add(timeout - DEADLINE_MARGIN.min(timeout / 4))
+}

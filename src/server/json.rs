@@ -1,0 +1,115 @@
+//! The HTTP/JSON routes.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Path, Query, Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use http::{StatusCode, header};
+use prost::Message;
+use serde_json::{Map, Value, json};
+use tokio_util::io::ReaderStream;
+
+use super::status;
+use crate::api::proto::{self, CloseSessionRequest, GetSessionRequest, ReadDownloadRequest};
+use crate::api::{Action, Reply, from_json, to_json};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::session::Sessions;
+use crate::words::quote;
+
+type Daemon = State<Arc<Sessions>>;
+
+pub fn routes(sessions: Arc<Sessions>) -> Router {
+    Router::new()
+        .route("/healthz", get(health))
+        .route("/api/sessions", post(create_session).get(list_sessions))
+        .route("/api/sessions/{id}", get(get_session).delete(close_session))
+        .route("/sessions/{id}/interact", post(interact))
+        .route("/sessions/{id}/downloads/{download}", get(read_download))
+        .method_not_allowed_fallback(async |request: Request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
+        .fallback(async |request: Request| no_route(StatusCode::NOT_FOUND, &request))
+        .with_state(sessions)
+}
+
+async fn health(State(sessions): Daemon) -> Result<&'static str> {
+    sessions.health().borrow().clone().map(|()| "ok\n")
+}
+
+async fn create_session(State(sessions): Daemon, request: Request) -> Result<Json<Value>> {
+    let request = from_json::request("CreateSessionRequest", read_body(request).await?)?;
+    Ok(Json(session_json(&sessions.create(request, None).await?)))
+}
+
+async fn list_sessions(State(sessions): Daemon, Query(query): Query<Map<String, Value>>) -> Result<Json<Value>> {
+    let page = sessions.list(&from_json::request("ListSessionsRequest", query)?)?;
+    let listed: Value = page.sessions.iter().map(session_json).collect();
+    Ok(Json(json!({"sessions": listed, "next_page_token": page.next_page_token})))
+}
+
+async fn get_session(State(sessions): Daemon, Path(session_id): Path<String>) -> Result<Json<Value>> {
+    match sessions.run(Action::GetSession(GetSessionRequest { session_id, options: None }), None).await? {
+        Reply::GetSession(reply) => Ok(Json(session_json(&reply.session.unwrap_or_default()))),
+        other => unreachable!("get_session answered as {}", other.name()),
+    }
+}
+
+async fn close_session(State(sessions): Daemon, Path(session_id): Path<String>) -> Result<Json<Map<String, Value>>> {
+    let reply = sessions.run(Action::CloseSession(CloseSessionRequest { session_id, options: None }), None).await?;
+    Ok(Json(to_json::reply(reply)))
+}
+
+async fn interact(State(sessions): Daemon, Path(session_id): Path<String>, request: Request) -> Result<Response> {
+    let mut action = from_json::action(read_body(request).await?)?;
+    if !["", session_id.as_str()].contains(&action.session_id()) {
+        return Err(Error::invalid("the body's session_id names another session than the path"));
+    }
+    *action.session_id_mut() = session_id;
+    let correlation_id = Some(&action.options().correlation_id).filter(|id| (1..=limits::ID_BYTES).contains(&id.len()));
+    let echoes = json!({"action": action.name(), "correlation_id": correlation_id});
+    Ok(match sessions.run(action, None).await {
+        Ok(reply) => Json(to_json::reply(reply)).into_response(),
+        Err(error) => status::failure(&error, echoes),
+    })
+}
+
+async fn read_download(
+    State(sessions): Daemon,
+    Path((session_id, download_id)): Path<(String, String)>,
+) -> Result<Response> {
+    let (_, file) = sessions.download(ReadDownloadRequest { session_id, download_id, options: None }, None).await?;
+    // A site's file must never render as a page of the daemon's origin.
+    let headers = [
+        (header::CONTENT_TYPE, "application/octet-stream"),
+        (header::CONTENT_DISPOSITION, "attachment"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    Ok((headers, Body::from_stream(ReaderStream::new(file))).into_response())
+}
+
+fn no_route(status: StatusCode, request: &Request) -> Response {
+    let problem = format!(
+        "there is no {} {}. POST /api/sessions makes a session, and POST /sessions/ID/interact acts on it",
+        request.method(),
+        quote(request.uri().path())
+    );
+    (status, Error::invalid(problem)).into_response()
+}
+
+fn session_json(session: &proto::Session) -> Value {
+    let mut object = to_json::message("Session", &session.encode_to_vec());
+    object.insert("sessionId".into(), session.id.clone().into());
+    object.into()
+}
+
+/// The body is JSON whatever its Content-Type says, because `curl -d` calls it a form.
+async fn read_body(request: Request) -> Result<Map<String, Value>> {
+    let declared = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    limits::check_bytes("the request", declared.unwrap_or(0), limits::MESSAGE_BYTES)?;
+    let body = axum::body::to_bytes(request.into_body(), limits::MESSAGE_BYTES).await;
+    from_json::object(&body.map_err(|error| {
+        Error::limit(format!("cannot read the request within {} bytes: {error}", limits::MESSAGE_BYTES))
+    })?)
+}

@@ -1,0 +1,75 @@
+//! The one place where an error becomes a gRPC status or an HTTP reply.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use http::{StatusCode, header};
+use serde_json::{Value, json};
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+use crate::error::{Error, Reason};
+
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+/// A status travels in headers, twice and escaped, and clients drop a call whose headers pass 8 KiB.
+const MESSAGE_WEIGHT: usize = 2800;
+
+fn codes(reason: Reason) -> (Code, StatusCode) {
+    use Reason::*;
+    match reason {
+        InvalidArgument | InvalidSelector | LimitExceeded => (Code::InvalidArgument, StatusCode::BAD_REQUEST),
+        Unauthenticated => (Code::Unauthenticated, StatusCode::UNAUTHORIZED),
+        HostNotAllowed | OriginNotAllowed => (Code::PermissionDenied, StatusCode::FORBIDDEN),
+        SessionNotFound | TabNotFound | FileNotFound | ElementNotFound => (Code::NotFound, StatusCode::NOT_FOUND),
+        SessionExists => (Code::AlreadyExists, StatusCode::CONFLICT),
+        BrowserCrashed | NavigationInterrupted => (Code::Aborted, StatusCode::CONFLICT),
+        ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed => {
+            (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY)
+        }
+        PoolExhausted => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
+        ShuttingDown | BrowserUnavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
+        TimedOut => (Code::DeadlineExceeded, StatusCode::GATEWAY_TIMEOUT),
+        Internal => (Code::Internal, StatusCode::INTERNAL_SERVER_ERROR),
+    }
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        let (code, _) = codes(error.reason);
+        let metadata = HashMap::from([("input".to_owned(), error.input.name().to_owned())]);
+        let mut details = ErrorDetails::with_error_info(error.reason.name(), "browserd", metadata);
+        if code == Code::ResourceExhausted {
+            details.set_retry_info(Some(RETRY_AFTER));
+        }
+        let mut weight = 0;
+        let fitting = error.message.chars().take_while(|character| {
+            weight += if character.is_ascii_alphanumeric() { 1 } else { 3 * character.len_utf8() };
+            weight <= MESSAGE_WEIGHT
+        });
+        Self::with_error_details(code, fitting.collect::<String>(), details)
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        failure(&self, json!({}))
+    }
+}
+
+/// The HTTP reply for an error, with more keys from `extra`.
+pub fn failure(error: &Error, extra: Value) -> Response {
+    let (_, status) = codes(error.reason);
+    let mut body =
+        json!({"success": false, "error": error.message, "reason": error.reason.name(), "input": error.input.name()});
+    for (key, value) in extra.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+        body[key] = value.clone();
+    }
+    let advice = match status {
+        StatusCode::TOO_MANY_REQUESTS => Some([(header::RETRY_AFTER, RETRY_AFTER.as_secs().to_string())]),
+        StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer".to_owned())]),
+        _ => None,
+    };
+    (status, advice, Json(body)).into_response()
+}

@@ -1,0 +1,102 @@
+//! Hands out browser contexts, and keeps a few warm so that a new session need not wait for one.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::chrome::Pool;
+use crate::error::{Error, Reason, Result};
+use crate::page::{Context, Settings};
+
+const OPEN_PATIENCE: Duration = Duration::from_secs(30);
+/// Starting a renderer takes a core, so a session that was just made gets the first turn.
+const REFILL_DELAY: Duration = Duration::from_millis(30);
+const RETRY_DELAYS: std::ops::RangeInclusive<Duration> = Duration::from_millis(250)..=Duration::from_secs(10);
+
+pub struct Supply {
+    pub pool: Pool,
+    pub defaults: Settings,
+    /// Why no session can be made, while that is so.
+    pub health: watch::Sender<Result<()>>,
+    wanted: usize,
+    warm: Mutex<VecDeque<Arc<Context>>>,
+    taken: Notify,
+}
+
+impl Supply {
+    pub fn new(pool: Pool, defaults: Settings, wanted: usize) -> Self {
+        let health = watch::Sender::new(Err(Error::new(Reason::BrowserUnavailable, "Chrome is starting")));
+        Self { pool, defaults, health, wanted, warm: Mutex::default(), taken: Notify::new() }
+    }
+
+    pub async fn context(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        // A proxy is fixed when its context is made.
+        if let Some(context) = (!dedicated && settings.proxy.is_none()).then(|| self.take_warm()).flatten() {
+            match patiently(context.configure(settings)).await {
+                Err(error) if error.reason == Reason::BrowserUnavailable => {}
+                configured => return configured.map(|()| context),
+            }
+        }
+        self.open(settings, dedicated).await
+    }
+
+    /// Runs for as long as the daemon does.
+    pub async fn keep_warm(&self) {
+        let mut retry_delay = *RETRY_DELAYS.start();
+        loop {
+            let oldest = {
+                let mut warm = self.warm.lock();
+                warm.retain(|context| !context.is_lost());
+                (warm.len() >= self.wanted && self.health.borrow().is_ok())
+                    .then(|| warm.front().map(|context| context.loss()))
+            };
+            if let Some(loss) = oldest {
+                tokio::select! {
+                    () = self.taken.notified() => sleep(REFILL_DELAY).await,
+                    Some(()) = futures_util::future::OptionFuture::from(loss) => {}
+                }
+                continue;
+            }
+            match self.open(&self.defaults, false).await {
+                Ok(context) => {
+                    self.warm.lock().extend((self.wanted > 0).then_some(context));
+                    retry_delay = *RETRY_DELAYS.start();
+                }
+                Err(error) => {
+                    tracing::error!("{error}\n`browserd doctor` says how to mend this");
+                    self.health.send_replace(Err(error)).ok();
+                    sleep(retry_delay).await;
+                    retry_delay = (retry_delay * 2).min(*RETRY_DELAYS.end());
+                }
+            }
+        }
+    }
+
+    fn take_warm(&self) -> Option<Arc<Context>> {
+        self.taken.notify_one();
+        let mut warm = self.warm.lock();
+        std::iter::from_fn(|| warm.pop_front()).find(|context| !context.is_lost())
+    }
+
+    async fn open(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        let lease = if dedicated { self.pool.lease_dedicated().await? } else { self.pool.lease().await? };
+        let context = patiently(Context::open(lease, settings)).await?;
+        self.health.send_if_modified(|health| std::mem::replace(health, Ok(())).is_err());
+        Ok(context)
+    }
+}
+
+/// Nothing has been done for the caller yet, so Chrome's failure here is one that they may retry.
+async fn patiently<T>(opening: impl Future<Output = Result<T>>) -> Result<T> {
+    let unavailable =
+        |cause: &str| Error::new(Reason::BrowserUnavailable, format!("Chrome could not open a page: {cause}"));
+    match timeout(OPEN_PATIENCE, opening).await {
+        Ok(Err(error)) if error.reason != Reason::InvalidArgument => Err(unavailable(&error.message)),
+        Ok(result) => result,
+        Err(_) => Err(unavailable("it did not answer")),
+    }
+}

@@ -1,0 +1,62 @@
+//! Reading the words that people type, and writing theirs back in messages.
+
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+
+/// Looks a word up in its list. The empty word gives `None`.
+pub fn choose<T: Clone>(field: &str, word: &str, list: &[(&str, T)]) -> Result<Option<T>> {
+    if word.is_empty() {
+        return Ok(None);
+    }
+    let chosen = list.iter().find(|(known, _)| known.eq_ignore_ascii_case(word));
+    chosen.map(|(_, meaning)| Some(meaning.clone())).ok_or_else(|| {
+        let known: Vec<_> = list.iter().map(|(known, _)| *known).collect();
+        Error::invalid(format!("{field} cannot be {}; it is one of {}", quote(word), known.join(", ")))
+    })
+}
+
+/// Offers the known word nearest to a wrong one, or all of them if none is near.
+pub fn suggestion(wrong: &str, known: &[impl AsRef<str>]) -> String {
+    let wrong = shorten(wrong, 64).to_lowercase();
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let likeness = |word: &str| strsim::jaro_winkler(&wrong, &word.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) > 0.75 => format!("Did you mean {}?", quote(nearest)),
+        _ => format!("Known: {}", known.join(", ")),
+    }
+}
+
+pub fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Text in quotes, on one line and of a length fit for a message.
+pub fn quote(text: &str) -> String {
+    serde_json::Value::from(shorten(text, 120)).to_string()
+}
+
+/// `1 tab`, `2 tabs`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `250 ms`, `1.5 s`.
+pub fn duration(time: Duration) -> String {
+    match time.as_millis() {
+        millis @ ..1000 => format!("{millis} ms"),
+        millis => format!("{} s", (millis / 100) as f64 / 10.0),
+    }
+}
+
+/// `button "Buy"`, as `phrase` in page/js/describe.js.
+pub fn element_phrase(element: &crate::api::proto::Element) -> String {
+    let kind = if element.role.is_empty() { &element.tag } else { &element.role };
+    if matches!(element.tag.as_str(), "html" | "body") && element.role.is_empty() {
+        return "the page".into();
+    }
+    if element.name.is_empty() { kind.clone() } else { format!("{kind} {}", quote(&element.name)) }
+}
