@@ -33,6 +33,7 @@ export function toJson(maxDepth, maxValues) {
     if (tag === '[object Error]' || tag === '[object DOMException]') return { name: value.name, message: value.message };
     if (tag === '[object RegExp]') return `${value}`;
     if (tag !== '[object Object]' && typeof value.nodeType === 'number') return value.outerHTML ?? value.nodeValue ?? value.nodeName;
+    /** @type {unknown[]} */
     const list = [];
     if (tag === '[object Set]' || tag === '[object Map]') {
       for (const item of value) list[list.length] = copy(item, here);

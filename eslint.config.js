@@ -1,0 +1,11 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['target/', 'clients/', '.tools/'] },
+  js.configs.recommended,
+  {
+    files: ['src/**/*.js'],
+    languageOptions: { globals: { ...globals.browser, browserdGate: 'readonly', browserdSignal: 'readonly' } },
+  },
+];
