@@ -1,0 +1,74 @@
+//! The harness: a real daemon, a loopback site, and a session that joins them.
+
+mod daemon;
+mod http;
+mod page;
+mod site;
+
+use std::time::{Duration, Instant};
+
+pub use daemon::{Daemon, Serve};
+pub use http::Answer;
+pub use page::{Page, Session};
+pub use serde_json::{Value, json};
+pub use site::{Reply, Site};
+
+/// How long anything that should happen may take. It is generous because only a failing test waits it out.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+/// The `timeout_ms` of a call that is meant to run out, yet long enough for a loaded machine to learn why.
+pub const BRIEF_MS: u32 = 1500;
+
+/// Waits for a condition that nothing announces, such as the end of a process.
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::park_timeout(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl AsText, part: &str) {
+    assert!(text.as_text().contains(part), "expected {part:?} in: {}", text.as_text());
+}
+
+#[track_caller]
+pub fn assert_lacks(text: impl AsText, part: &str) {
+    assert!(!text.as_text().contains(part), "did not expect {part:?} in: {}", text.as_text());
+}
+
+/// One field of every item of a JSON list.
+#[track_caller]
+pub fn column(list: &Value, key: &str) -> Value {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).iter().map(|item| item[key].clone()).collect()
+}
+
+/// A string as it is, and any other JSON written out.
+pub trait AsText {
+    fn as_text(&self) -> String;
+}
+
+impl AsText for str {
+    fn as_text(&self) -> String {
+        self.into()
+    }
+}
+
+impl AsText for String {
+    fn as_text(&self) -> String {
+        self.clone()
+    }
+}
+
+impl AsText for Value {
+    fn as_text(&self) -> String {
+        self.as_str().map_or_else(|| self.to_string(), String::from)
+    }
+}
+
+impl<T: AsText + ?Sized> AsText for &T {
+    fn as_text(&self) -> String {
+        T::as_text(self)
+    }
+}
