@@ -10,6 +10,23 @@ use protox::prost_reflect::{DescriptorPool, FieldDescriptor, Kind};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// A form's field named `matches` takes the place of that method on the form, in every world. The
+/// library calls these under another name instead.
+const UNSHADOWED: &[&str] = &[
+    "checkVisibility",
+    "closest",
+    "contains",
+    "getAnimations",
+    "getAttribute",
+    "getBoundingClientRect",
+    "getClientRects",
+    "getRootNode",
+    "hasAttribute",
+    "matches",
+    "querySelector",
+    "querySelectorAll",
+];
+
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=proto");
     println!("cargo:rerun-if-changed=src/page/js");
@@ -66,8 +83,18 @@ fn join_modules() -> Result<String> {
     let mut paths = files_in("src/page/js", "js")?;
     paths.sort_by_key(|path| path.ends_with(Path::new("main.js")));
     let mut script = String::from("'use strict';\nif (!globalThis.browserd) {\n");
+    script += &format!(
+        "for (const name of {UNSHADOWED:?}) for (const {{ prototype }} of [Node, Element, Document, DocumentFragment, Range]) {{
+           const member = Object.getOwnPropertyDescriptor(prototype, name);
+           if (member) Object.defineProperty(prototype, name + '$', member);
+         }}\n"
+    );
     for path in paths {
-        for line in fs::read_to_string(path)?.lines().map(str::trim) {
+        let mut module = fs::read_to_string(path)?;
+        for name in UNSHADOWED {
+            module = module.replace(&format!(".{name}("), &format!(".{name}$("));
+        }
+        for line in module.lines().map(str::trim) {
             let whole_comment = line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len());
             if !(whole_comment || ["import ", "//", "* ", "*/"].iter().any(|start| line.starts_with(start))) {
                 writeln!(script, "{}", line.strip_prefix("export ").unwrap_or(line))?;

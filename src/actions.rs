@@ -1,32 +1,52 @@
 //! One function an action, and what all of them share: the deadline, the receipt, the clean-up.
 
 mod capture;
+mod content;
 mod element;
 mod extraction;
+mod logs;
 mod navigation;
 mod paging;
+mod readings;
 mod receipt;
+mod redaction;
+mod seeing;
 mod validation;
 mod waiting;
 
 use std::sync::Arc;
 
 pub use paging::Page;
+pub use readings::Readings;
+pub use redaction::redact;
 pub use validation::validate;
 
 use crate::api::{Action, Reply};
 use crate::call::Call;
-use crate::error::{Error, Reason, Result};
+use crate::error::{Error, Input, Reason, Result};
 use crate::page::{Context, Tab};
 use crate::words::quote;
 
 /// Carries out an action on a page. Those on the session itself, and batches, belong to session/.
-pub async fn run(context: &Arc<Context>, call: &Call, action: Action) -> Result<Reply> {
+pub async fn run(context: &Arc<Context>, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
     let tab = call.bound(context.tab(call.options.tab_id), || "Chrome did not open a tab".into()).await?;
+    // A popup may close itself at any moment. A call that named no tab and has done nothing goes on in the opener.
+    let spare = (call.options.tab_id == 0 && tab.is_popup()).then(|| action.clone());
+    let result = run_in(&tab, call, action, readings).await;
+    match (spare, result) {
+        (Some(action), Err(error)) if error.reason == Reason::TabNotFound && call.input() == Input::NotSent => {
+            Box::pin(run(context, call, action, readings)).await
+        }
+        (_, result) => result,
+    }
+}
+
+async fn run_in(tab: &Tab, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
+    let context = &tab.context;
     context.answer_dialogs(validation::dialog_answer(&call.options)?, call.options.dialog_text.clone());
     let result = tokio::select! {
         biased;
-        result = perform(&tab, call, action) => result,
+        result = perform(tab, call, action, readings) => result,
         crash = tab.crash() => Err(crash),
     };
     context.answer_dialogs(None, None);
@@ -47,23 +67,47 @@ pub fn subject(action: &Action) -> String {
     target.map_or_else(|| action.name().into(), |target| format!("{} {}", action.name(), quote(target)))
 }
 
-async fn perform(tab: &Tab, call: &Call, action: Action) -> Result<Reply> {
+async fn perform(tab: &Tab, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
     if action.changes_page() {
         tab.context.begin_record();
     }
     // A navigation does its own waiting, as far as its caller asked.
     let until = navigation::until(&action)?;
-    let mut reply = call.bound(dispatch(tab, call, action), || tab.stall()).await?;
+    let wants_look = call.options.look && !matches!(action, Action::Look(_));
+    if call.options.settle && !action.changes_page() {
+        let _ = tokio::time::timeout(call.time_left() / 2, tab.settle_now()).await;
+    }
+    let acting = async {
+        if call.options.settle && action.changes_page() && until.is_none() {
+            tab.watch_everything().await;
+        }
+        dispatch(tab, call, action, readings).await
+    };
+    let mut reply = call.bound(acting, || tab.stall()).await?;
     if let Some(receipt) = reply.receipt_mut() {
         tab.follow(call, until.is_none(), call.options.settle || until == Some(crate::page::Until::Stable), receipt)
             .await?;
         receipt::add_consequences(receipt);
         navigation::complete(&mut reply, tab);
     }
+    if wants_look {
+        *reply.look_mut() = look_after(tab, call, &mut reply, readings).await;
+    }
     Ok(reply)
 }
 
-async fn dispatch(tab: &Tab, call: &Call, action: Action) -> Result<Reply> {
+/// The action has been done, so a look that fails is only reported. It has a timeout of its own.
+async fn look_after(tab: &Tab, call: &Call, reply: &mut Reply, readings: &mut Readings) -> String {
+    let receipt = reply.receipt_mut().cloned().unwrap_or_default();
+    let looking = Call::start(Default::default(), call.caller());
+    let look = async {
+        let shown = tab.context.tab(if receipt.new_tab.is_some() || receipt.tab_closed { 0 } else { tab.id }).await?;
+        seeing::look_after(&looking, &shown, receipt.dom_changes, readings).await
+    };
+    looking.bound(look, || tab.stall()).await.unwrap_or_else(|error| format!("[no look: {error}]"))
+}
+
+async fn dispatch(tab: &Tab, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
     Ok(match action {
         Action::Navigate(request) => navigation::navigate(call, tab, request).await?.into(),
         Action::Refresh(request) => navigation::refresh(call, tab, request).await?.into(),
@@ -87,6 +131,14 @@ async fn dispatch(tab: &Tab, call: &Call, action: Action) -> Result<Reply> {
         Action::SetAttribute(request) => element::set_attribute(call, tab, request).await?.into(),
         Action::Upload(request) => element::upload(call, tab, request).await?.into(),
         Action::WaitFor(request) => waiting::wait_for(call, tab, request).await?.into(),
+        Action::Look(request) => seeing::look(call, tab, request, readings).await?.into(),
+        Action::ViewportText(request) => seeing::viewport_text(call, tab, request, readings).await?.into(),
+        Action::ListLinks(request) => seeing::list_links(call, tab, request).await?.into(),
+        Action::ListForms(request) => seeing::list_forms(call, tab, request).await?.into(),
+        Action::Extract(request) => content::extract(call, tab, request, readings).await?.into(),
+        Action::ListConsole(request) => logs::list_console(tab, request)?.into(),
+        Action::ListRequests(request) => logs::list_requests(tab, request)?.into(),
+        Action::GetResponseBody(request) => logs::get_response_body(call, tab, request, readings).await?.into(),
         Action::ListInteractive(request) => extraction::list_interactive(tab, request).await?.into(),
         Action::GetText(request) => extraction::get_text(call, tab, request).await?.into(),
         Action::GetValue(request) => extraction::get_value(call, tab, request).await?.into(),

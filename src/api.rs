@@ -3,7 +3,9 @@
 mod action;
 pub mod codec;
 pub mod from_json;
+pub mod help;
 pub mod to_json;
+pub mod to_text;
 
 use std::sync::LazyLock;
 

@@ -41,7 +41,8 @@ struct Wait {
 }
 
 impl Call {
-    pub fn start(options: Options, caller: Caller) -> Self {
+    pub fn start(mut options: Options, caller: Caller) -> Self {
+        options.settle |= options.look;
         let progress = Progress {
             started: Instant::now(),
             default_timeout: DEFAULT_TIMEOUT,

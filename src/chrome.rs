@@ -11,7 +11,7 @@ mod wire;
 pub use browser::Browser;
 pub use chromiumoxide_cdp::cdp::browser_protocol as protocol;
 pub use chromiumoxide_cdp::cdp::js_protocol::runtime;
-pub use connection::{CallError, Event, Link, Listener};
+pub use connection::{CallError, Event, Link, Listener, Pending};
 pub use discovery::find_chrome;
 pub use launch::Launch;
 pub use pool::{Lease, Pool, PoolConfig, Source};

@@ -1,15 +1,25 @@
 //! The `browserd` command.
 
+mod actions;
+#[cfg(feature = "mcp")]
+mod bridge;
 mod doctor;
+mod input;
+mod itb;
+mod output;
 mod serve;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::BoolishValueParser;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use tokio::runtime;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::chrome::{Launch, Source, find_chrome};
+use crate::daemon::{Daemon, Remote};
 use crate::error::{Error, Result};
 
 /// Drives a pool of Chrome sessions for programs and LLM agents.
@@ -18,6 +28,22 @@ use crate::error::{Error, Result};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Client options")]
+struct Common {
+    /// The daemon, as host:port or a URL [default: this machine's, started if none answers]
+    #[arg(long, global = true, env = "BROWSERD_ADDR", value_name = "ADDR")]
+    addr: Option<String>,
+    /// The session to act on, made on first use
+    #[arg(long, global = true, env = "BROWSERD_SESSION", value_name = "ID", default_value = "default")]
+    session: String,
+    /// Print the reply as JSON
+    #[arg(long, global = true)]
+    json: bool,
 }
 
 #[derive(Subcommand)]
@@ -27,6 +53,16 @@ enum Command {
     Serve(serve::ServeArgs),
     /// Check that Chrome starts and renders a page, and say how to mend what does not
     Doctor(ChromeArgs),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Make the text browser's nine itb_* commands, as links to this program
+    LinkItb {
+        /// Where to put them [default: beside this program]
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
+    #[command(flatten)]
+    Itb(itb::Command),
 }
 
 #[derive(Args)]
@@ -46,20 +82,64 @@ struct ChromeArgs {
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let runtime = tokio::runtime::Runtime::new().expect("threads can be started");
-    let result = runtime.block_on(async {
-        match command {
-            Command::Serve(args) => serve::run(args).await,
-            Command::Doctor(args) => doctor::run(args).await,
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    // Called through one of its links, the program's name is the command.
+    let link = arguments
+        .first()
+        .and_then(|program| Path::new(program).file_name())
+        .filter(|name| name.as_encoded_bytes().starts_with(b"itb_"));
+    if let Some(name) = link.map(OsString::from) {
+        arguments.splice(..1, ["browserd".into(), name]);
+    }
+    let matches = command().get_matches_from(arguments);
+    let (name, given) = matches.subcommand().expect("a command is required");
+    let common = Common::from_arg_matches(given).unwrap_or_else(|error| error.exit());
+    let as_json = common.json;
+    let result = block_on(matches!(name, "serve"), async {
+        if !Command::has_subcommand(name) {
+            return actions::run(name, given, common).await;
         }
+        match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
+            Command::Serve(args) => serve::run(args).await?,
+            Command::Doctor(args) => doctor::run(args).await?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command(), "browserd", &mut script);
+                output::print(&String::from_utf8_lossy(&script));
+            }
+            Command::LinkItb { folder } => itb::link(folder)?,
+            Command::Itb(command) => itb::run(command, &Daemon::Remote(Remote::new(common.addr))).await?,
+        }
+        Ok(ExitCode::SUCCESS)
     });
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("browserd: {error}");
-            ExitCode::FAILURE
-        }
+    result.unwrap_or_else(|error| output::fail(&error, as_json))
+}
+
+#[cfg(feature = "mcp")]
+pub fn mcp_main() -> ExitCode {
+    block_on(false, bridge::run()).map_or_else(|error| output::fail(&error, false), |()| ExitCode::SUCCESS)
+}
+
+fn command() -> clap::Command {
+    Cli::command().subcommands(actions::commands())
+}
+
+fn block_on<T>(threaded: bool, work: impl Future<Output = T>) -> T {
+    let mut builder =
+        if threaded { runtime::Builder::new_multi_thread() } else { runtime::Builder::new_current_thread() };
+    let runtime = builder.enable_all().build().expect("threads can be started");
+    let result = runtime.block_on(work);
+    // A read of stdin cannot be cancelled, and would hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+/// Ends at SIGTERM or SIGINT, from the moment that it is made.
+fn stop_signal() -> impl Future<Output = ()> {
+    let [mut terminate, mut interrupt] = [SignalKind::terminate(), SignalKind::interrupt()]
+        .map(|kind| signal(kind).expect("these signals can be handled"));
+    async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     }
 }
 

@@ -45,7 +45,7 @@ pub struct ClientError {
     pub input: String,
 }
 
-const UNREACHABLE: &str = "UNREACHABLE";
+pub(crate) const UNREACHABLE: &str = "UNREACHABLE";
 
 impl Client {
     /// Connects to `host:port` or a URL, with the token in `BROWSERD_TOKEN` if that is set.
@@ -120,6 +120,8 @@ fn decode<T: Message + Default>(reply: bytes::Bytes) -> Result<T, ClientError> {
 
 fn from_status(status: Status) -> ClientError {
     let unknown = || Input::Unknown.name().to_owned();
+    let mut causes = std::iter::successors(std::error::Error::source(&status), |cause| cause.source());
+    let never_connected = causes.any(|cause| cause.is::<tonic::ConnectError>());
     match status.get_details_error_info() {
         Some(mut info) => ClientError {
             reason: info.reason,
@@ -129,7 +131,7 @@ fn from_status(status: Status) -> ClientError {
         None => ClientError {
             reason: UNREACHABLE.into(),
             message: format!("the daemon did not answer: {}", status.message()),
-            input: unknown(),
+            input: if never_connected { Input::NotSent.name().into() } else { unknown() },
         },
     }
 }

@@ -10,9 +10,15 @@ mod chrome;
 #[doc(hidden)]
 pub mod cli;
 mod client;
+mod daemon;
 mod error;
 mod limits;
+mod locations;
+mod look;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod page;
+mod secrets;
 mod selector;
 mod server;
 mod session;

@@ -79,6 +79,16 @@ impl Selector {
         Self { parts: vec![Part::Css { css: ":root".into(), paths: Vec::new() }] }
     }
 
+    /// The body of the main frame, or the root of a document that has none.
+    pub fn body() -> Self {
+        Self {
+            parts: vec![
+                Part::Css { css: ":root > body, :root:not(:has(> body))".into(), paths: Vec::new() },
+                Part::Nth { index: 0 },
+            ],
+        }
+    }
+
     /// Parses a selector that may be left out.
     pub fn optional(text: &str) -> Result<Option<Self>, Error> {
         (!text.is_empty()).then(|| text.parse()).transpose()

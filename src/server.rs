@@ -26,6 +26,8 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
     let routes = grpc::routes(sessions.clone()).merge(json::routes(sessions.clone()));
+    #[cfg(feature = "mcp")]
+    let routes = routes.route_service("/mcp", crate::mcp::http_service(sessions.clone()));
     let routes = routes.layer(axum::middleware::from_fn_with_state(token.map(Arc::from), access::admit));
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let closing = CancellationToken::new();

@@ -58,5 +58,11 @@ pub fn element_phrase(element: &crate::api::proto::Element) -> String {
     if matches!(element.tag.as_str(), "html" | "body") && element.role.is_empty() {
         return "the page".into();
     }
-    if element.name.is_empty() { kind.clone() } else { format!("{kind} {}", quote(&element.name)) }
+    let name = if element.name.is_empty() { String::new() } else { format!(" {}", quote(&element.name)) };
+    let place = if element.name.contains(&element.context) {
+        String::new()
+    } else {
+        format!(" in {}", quote(&element.context))
+    };
+    format!("{kind}{name}{place}")
 }

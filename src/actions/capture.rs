@@ -1,10 +1,11 @@
 //! The actions of ExtractionService that give a picture or a document.
 
-use crate::api::proto::{PdfRequest, PdfResponse, ScreenshotRequest, ScreenshotResponse};
+use crate::api::proto::{PdfRequest, PdfResponse, Rectangle, ScreenshotRequest, ScreenshotResponse};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::page::{Area, ImageFormat, Shot, Tab};
+use crate::look::{Filter, Look};
+use crate::page::{Area, Detail, ImageFormat, Scope, Shot, Tab};
 use crate::selector::Selector;
 use crate::words::choose;
 
@@ -40,17 +41,17 @@ pub async fn screenshot(call: &Call, tab: &Tab, request: ScreenshotRequest) -> R
         },
         max_width: (request.max_width > 0).then_some(request.max_width),
     };
-    let mut image = tab.screenshot(call, &shot).await?;
+    let (mut image, mut legend) = capture(call, tab, &shot, request.annotate).await?;
     if format.is_none() && image.len() > SAFE_IMAGE_BYTES {
         shot.format = ImageFormat::Jpeg;
-        image = tab.screenshot(call, &shot).await?;
+        (image, legend) = capture(call, tab, &shot, request.annotate).await?;
     }
     let size = imagesize::blob_size(&image)
         .map_err(|_| Error::limit("Chrome could not draw an image this large. Give a smaller max_width"))?;
-    let mime_type = format!("image/{}", shot.format.as_ref());
     Ok(ScreenshotResponse {
         image,
-        mime_type,
+        legend,
+        mime_type: shot.mime_type(),
         width: size.width as u32,
         height: size.height as u32,
         ..Default::default()
@@ -62,4 +63,36 @@ pub async fn pdf(call: &Call, tab: &Tab, request: PdfRequest) -> Result<PdfRespo
     call.allow(NAVIGATION_TIMEOUT);
     let pdf = tab.pdf(paper, request.landscape, request.print_background, request.page_ranges).await?;
     Ok(PdfResponse { pdf, mime_type: "application/pdf".into(), ..Default::default() })
+}
+
+/// The image and, if it is annotated, its legend.
+async fn capture(call: &Call, tab: &Tab, shot: &Shot, annotate: bool) -> Result<(Vec<u8>, String)> {
+    let (image, shown) = tab.screenshot(call, shot).await?;
+    if !annotate {
+        return Ok((image, String::new()));
+    }
+    let (within, scope) = match &shot.area {
+        Area::Viewport => (None, Scope::Viewport),
+        Area::FullPage => (None, Scope::Page),
+        Area::Element(selector) => (Some(selector), Scope::Page),
+    };
+    let mut scan = tab.scan(call, within, scope, Detail::Places).await?;
+    let shown = shown.unwrap_or(Rectangle {
+        x: scan.origin.x,
+        y: scan.origin.y,
+        width: scan.scroll.width,
+        height: scan.scroll.height,
+    });
+    for line in &mut scan.lines {
+        line.items.retain(|item| item.edges.is_some() && !item.states.iter().any(|state| state == "covered"));
+    }
+    let (across, down) =
+        (|x: f64| (x + scan.origin.x - shown.x) / shown.width, |y: f64| (y + scan.origin.y - shown.y) / shown.height);
+    let marks = scan.items().filter_map(|item| {
+        let [left, top, right, bottom] = item.edges?;
+        Some((format!("e{}", item.reference?), [across(left), down(top), across(right), down(bottom)]))
+    });
+    let marks = marks.collect();
+    let legend = Look::new(&scan, scope, &Filter { interactive_only: true, ..Filter::default() }).legend();
+    Ok((tab.annotate(&image, shot, marks).await?, legend))
 }

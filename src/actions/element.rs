@@ -7,6 +7,7 @@ use super::receipt;
 use crate::api::proto::*;
 use crate::call::Call;
 use crate::error::{Error, Result};
+use crate::page::Operation;
 use crate::page::{Acted, Button, Click, Modifiers, Point, Tab, Target, Typing};
 use crate::selector::Selector;
 use crate::words::{choose, count, element_phrase, quote};
@@ -49,16 +50,12 @@ pub async fn type_text(call: &Call, tab: &Tab, request: TypeRequest) -> Result<T
     let text = request.text.ok_or_else(|| Error::required("text"))?;
     let typing = Typing { text: &text, clear: request.clear, human: request.human };
     let acted = tab.type_text(call, Selector::optional(&request.selector)?.as_ref(), &typing).await?;
-    let is_expected = |value: &str| if request.clear { value == text } else { value.contains(text.trim_end()) };
-    Ok(TypeResponse { receipt: receipt::with_value("typed into", acted, is_expected), ..Default::default() })
+    Ok(TypeResponse { receipt: receipt::on_element("typed into", acted), ..Default::default() })
 }
 
 pub async fn fill(call: &Call, tab: &Tab, request: FillRequest) -> Result<FillResponse> {
     let acted = tab.fill(call, &request.selector.parse()?, request.text()).await?;
-    Ok(FillResponse {
-        receipt: receipt::with_value("filled", acted, |value| value == request.text()),
-        ..Default::default()
-    })
+    Ok(FillResponse { receipt: receipt::on_element("filled", acted), ..Default::default() })
 }
 
 pub async fn select(call: &Call, tab: &Tab, request: SelectRequest) -> Result<SelectResponse> {
@@ -68,9 +65,12 @@ pub async fn select(call: &Call, tab: &Tab, request: SelectRequest) -> Result<Se
         _ => return Err(Error::invalid("give either value or values")),
     };
     let (acted, chosen): (Acted, String) =
-        tab.operate(call, &request.selector.parse()?, "selectOptions", json!({"values": values})).await?;
+        tab.operate(call, &request.selector.parse()?, Operation::SelectOptions, json!({"values": values})).await?;
     let verb = format!("selected {} in", quote(&values.join(", ")));
-    Ok(SelectResponse { receipt: receipt::with_value(&verb, acted, |value| value == chosen), ..Default::default() })
+    Ok(SelectResponse {
+        receipt: receipt::on_element(&verb, Acted { expected: Some(chosen), ..acted }),
+        ..Default::default()
+    })
 }
 
 pub async fn check(call: &Call, tab: &Tab, request: CheckRequest) -> Result<CheckResponse> {
@@ -88,12 +88,12 @@ pub async fn key_press(call: &Call, tab: &Tab, request: KeyPressRequest) -> Resu
 }
 
 pub async fn focus(call: &Call, tab: &Tab, request: FocusRequest) -> Result<FocusResponse> {
-    let (acted, ()) = tab.operate(call, &request.selector.parse()?, "focus", json!({})).await?;
+    let (acted, ()) = tab.operate(call, &request.selector.parse()?, Operation::Focus, json!({})).await?;
     Ok(FocusResponse { receipt: receipt::on_element("focused", acted), ..Default::default() })
 }
 
 pub async fn scroll_to(call: &Call, tab: &Tab, request: ScrollToRequest) -> Result<ScrollToResponse> {
-    let (acted, ()) = tab.operate(call, &request.selector.parse()?, "scrollTo", json!({})).await?;
+    let (acted, ()) = tab.operate(call, &request.selector.parse()?, Operation::ScrollTo, json!({})).await?;
     tab.next_frame().await;
     Ok(ScrollToResponse { receipt: receipt::on_element("scrolled to", acted), ..Default::default() })
 }
@@ -112,7 +112,7 @@ pub async fn scroll(call: &Call, tab: &Tab, request: ScrollRequest) -> Result<Sc
     }
     let selector = Selector::optional(&request.selector)?.unwrap_or_else(Selector::root);
     let distance = json!({"x": request.x, "y": request.y, "relative": request.relative});
-    let (acted, Position { x, y, max_x, max_y }) = tab.operate(call, &selector, "scroll", distance).await?;
+    let (acted, Position { x, y, max_x, max_y }) = tab.operate(call, &selector, Operation::Scroll, distance).await?;
     tab.next_frame().await;
     let mut receipt = receipt::on_element("scrolled", acted);
     receipt.get_or_insert_default().summary += &format!(" to {x:.0}, {y:.0} of {max_x:.0}, {max_y:.0}");
@@ -129,7 +129,7 @@ pub async fn set_attribute(call: &Call, tab: &Tab, request: SetAttributeRequest)
     }
     let verb = format!("{} {} of", if request.value.is_some() { "set" } else { "removed" }, quote(&request.name));
     let attribute = json!({"name": request.name, "value": request.value});
-    let (acted, ()) = tab.operate(call, &request.selector.parse()?, "setAttribute", attribute).await?;
+    let (acted, ()) = tab.operate(call, &request.selector.parse()?, Operation::SetAttribute, attribute).await?;
     Ok(SetAttributeResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
 }
 

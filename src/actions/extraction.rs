@@ -7,6 +7,7 @@ use crate::api::proto::*;
 use crate::api::to_json::proto_value;
 use crate::call::Call;
 use crate::error::{Error, Result};
+use crate::page::Operation;
 use crate::page::{ScriptWorld, Search, Tab};
 use crate::words::choose;
 
@@ -22,12 +23,13 @@ pub async fn list_interactive(tab: &Tab, request: ListInteractiveRequest) -> Res
 }
 
 pub async fn get_text(call: &Call, tab: &Tab, request: GetTextRequest) -> Result<GetTextResponse> {
-    Ok(GetTextResponse { value: read(call, tab, &request.selector, "text", Value::Null).await?, ..Default::default() })
+    let text = Search::new(tab, call, &request.selector.parse()?)?.text().await?;
+    Ok(GetTextResponse { value: Some(proto_value(text.into())), ..Default::default() })
 }
 
 pub async fn get_value(call: &Call, tab: &Tab, request: GetValueRequest) -> Result<GetValueResponse> {
     Ok(GetValueResponse {
-        value: read(call, tab, &request.selector, "value", Value::Null).await?,
+        value: read(call, tab, &request.selector, Operation::Value, Value::Null).await?,
         ..Default::default()
     })
 }
@@ -36,7 +38,7 @@ pub async fn get_attribute(call: &Call, tab: &Tab, request: GetAttributeRequest)
     if request.name.is_empty() {
         return Err(Error::required("name"));
     }
-    let value = read(call, tab, &request.selector, "attribute", json!({"name": request.name})).await?;
+    let value = read(call, tab, &request.selector, Operation::Attribute, json!({"name": request.name})).await?;
     Ok(GetAttributeResponse { value, ..Default::default() })
 }
 
@@ -60,7 +62,7 @@ async fn read(
     call: &Call,
     tab: &Tab,
     selector: &str,
-    operation: &str,
+    operation: Operation,
     request: Value,
 ) -> Result<Option<prost_types::Value>> {
     let found = Search::new(tab, call, &selector.parse()?)?.run(operation, request).await?;

@@ -13,21 +13,19 @@ pub fn plain(summary: impl Into<String>) -> Option<Receipt> {
 
 /// The start of a receipt, such as `clicked button "Buy"`.
 pub fn on_element(verb: &str, acted: Acted) -> Option<Receipt> {
-    let Acted { element, matched, value } = acted;
+    let Acted { element, matched, value, expected } = acted;
     let mut summary = format!("{verb} {}", element.as_ref().map_or_else(|| "the page".into(), element_phrase));
     if matched > 1 {
         summary += &format!(" (best of {matched} matches)");
     }
-    Some(Receipt { summary, element, matched, value, ..Receipt::default() })
-}
-
-/// As `on_element`, and says so if the control does not hold what was given to it.
-pub fn with_value(verb: &str, acted: Acted, is_expected: impl Fn(&str) -> bool) -> Option<Receipt> {
-    let mut receipt = on_element(verb, acted)?;
-    if let Some(value) = receipt.value.as_deref().filter(|value| !value.ends_with('…') && !is_expected(value)) {
-        receipt.summary += &format!("; its value is now {}", quote(value));
+    // Editors have their own ideas of white space.
+    let differs = |(value, expected): &(&String, String)| {
+        !value.ends_with('…') && !value.split_whitespace().eq(expected.split_whitespace())
+    };
+    if let Some((value, _)) = value.as_ref().zip(expected).filter(differs) {
+        summary += &format!("; its value is now {}", quote(value));
     }
-    Some(receipt)
+    Some(Receipt { summary, element, matched, value, ..Receipt::default() })
 }
 
 /// Adds what followed to the summary.

@@ -6,15 +6,16 @@ use serde_json::Value;
 use crate::api::proto::{WaitForRequest, WaitForResponse};
 use crate::call::Call;
 use crate::error::{Error, Result};
+use crate::page::Operation;
 use crate::page::{Search, Tab};
 use crate::words::choose;
 
 /// For each state: the page's test, and how to say that it still passes when it should not.
-const STATES: &[(&str, (&str, Option<&str>))] = &[
-    ("visible", ("visible", None)),
-    ("hidden", ("visible", Some("visible"))),
-    ("attached", ("exists", None)),
-    ("detached", ("exists", Some("in the page"))),
+const STATES: &[(&str, (Operation, Option<&str>))] = &[
+    ("visible", (Operation::Visible, None)),
+    ("hidden", (Operation::Visible, Some("visible"))),
+    ("attached", (Operation::Exists, None)),
+    ("detached", (Operation::Exists, Some("in the page"))),
 ];
 
 pub async fn wait_for(call: &Call, tab: &Tab, request: WaitForRequest) -> Result<WaitForResponse> {

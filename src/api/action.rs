@@ -60,6 +60,10 @@ macro_rules! actions {
                 match self { $(Self::$variant(_) => $name),* }
             }
 
+            pub(crate) fn path(&self) -> &'static str {
+                match self { $(Self::$variant(_) => <$request as Rpc>::PATH),* }
+            }
+
             pub(crate) fn session_id(&self) -> &str {
                 match self { $(Self::$variant(request) => &request.session_id),* }
             }
@@ -93,6 +97,18 @@ macro_rules! actions {
         }
 
         impl Reply {
+            /// The name must be an action's.
+            pub(crate) fn decode(name: &str, response: &[u8]) -> Result<Self, DecodeError> {
+                match name {
+                    $($name => $response::decode(response).map(Self::$variant),)*
+                    _ => unreachable!("{name} is not an action"),
+                }
+            }
+
+            pub(crate) fn look_mut(&mut self) -> &mut String {
+                match self { $(Self::$variant(response) => &mut response.look),* }
+            }
+
             pub(crate) fn name(&self) -> &'static str {
                 match self { $(Self::$variant(_) => $name),* }
             }

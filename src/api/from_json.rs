@@ -14,14 +14,20 @@ use crate::words::{quote, suggestion};
 
 /// Parses a request body, which must be an object. An empty body is an empty one.
 pub fn object(body: &[u8]) -> Result<Map<String, Value>> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
+    match value(if body.trim_ascii().is_empty() { b"{}" } else { body })? {
+        Value::Object(object) => Ok(object),
+        _ => Err(Error::invalid("the body must be a JSON object")),
+    }
+}
+
+pub fn value(json: &[u8]) -> Result<Value> {
     let too_deep = || Error::limit(format!("the JSON nests more than {} deep", limits::JSON_DEPTH));
-    match serde_json::from_slice(if body.is_empty() { b"{}" } else { body }) {
+    let text = str::from_utf8(json).map_err(|_| Error::invalid("this is not valid JSON: it is not UTF-8"))?;
+    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
         Ok(value) if depth(&value) > limits::JSON_DEPTH => Err(too_deep()),
-        Ok(Value::Object(object)) => Ok(object),
-        Ok(_) => Err(Error::invalid("the body must be a JSON object")),
+        Ok(value) => Ok(value),
         Err(error) if error.to_string().starts_with("recursion limit") => Err(too_deep()),
-        Err(error) => Err(Error::invalid(format!("the body is not valid JSON: {error}"))),
+        Err(error) => Err(Error::invalid(format!("this is not valid JSON: {error}"))),
     }
 }
 
@@ -125,6 +131,11 @@ fn single(name: &str, kind: &Kind, value: Value) -> Result<Field> {
     let wrong = |wanted: &str| Error::invalid(format!("{name} must be {wanted}"));
     let text = match (kind, value) {
         (Kind::Message(kind), Value::Object(object)) => return message(kind, object, name).map(Field::Message),
+        // For these, the first field is often all that there is to say.
+        (Kind::Message(kind), text @ Value::String(_)) if ["Field", "Proxy"].contains(&kind.name()) => {
+            let first = kind.fields().take(1).map(|field| (field.name().to_owned(), text.clone()));
+            return message(kind, first.collect(), name).map(Field::Message);
+        }
         (Kind::Message(kind), _) => {
             let fields: Vec<_> = kind.fields().map(|field| field.name().to_owned()).collect();
             return Err(wrong(&format!("an object with {}", fields.join(", "))));

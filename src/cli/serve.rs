@@ -1,29 +1,27 @@
 //! `browserd serve`.
 
-use std::fs::DirBuilder;
 use std::io::IsTerminal;
-use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZeroU32;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
-use super::ChromeArgs;
+use super::output::print;
+use super::{ChromeArgs, stop_signal};
 use crate::chrome::PoolConfig;
 use crate::error::{Error, Result};
+use crate::locations::{DEFAULT_ADDRESS, loopback_address, make_data_dir};
 use crate::server;
 use crate::session::{Sessions, SessionsConfig};
 
 #[derive(Args)]
 pub struct ServeArgs {
     /// The loopback address to listen on
-    #[arg(long, env = "BROWSERD_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:4444")]
+    #[arg(long, env = "BROWSERD_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
     /// Change only the port of --listen; 0 picks a free one
     #[arg(long, env = "BROWSERD_PORT", value_name = "N")]
@@ -71,7 +69,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     }
     let address = loopback_address(&args.listen, args.port)?;
     let source = args.chrome.source()?;
-    let stop = stop_signal().map_err(|error| Error::internal(format!("cannot handle signals: {error}")))?;
+    let stop = stop_signal();
     let listening = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
     let (address, listener) = listening
         .map_err(|error| Error::invalid(format!("cannot listen on {address}: {error}. Choose another --port")))?;
@@ -88,9 +86,11 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         idle_timeout: args.idle_timeout,
         allow_file_urls: args.allow_file_urls,
     });
-    println!("browserd is listening on {address}\nTry, in another terminal:");
-    println!("  curl -d '{{\"session_id\":\"demo\"}}' {address}/api/sessions");
-    println!("  curl -d '{{\"action\":\"navigate\",\"url\":\"example.com\"}}' {address}/sessions/demo/interact");
+    print(&format!(
+        "browserd is listening on {address}\nTry, in another terminal:\n  \
+         curl -d '{{\"session_id\":\"demo\"}}' {address}/api/sessions\n  \
+         curl -d '{{\"action\":\"navigate\",\"url\":\"example.com\",\"look\":true}}' {address}/sessions/demo/interact"
+    ));
     server::serve(listener, sessions, token, stop).await.map_err(|error| Error::internal(error.to_string()))
 }
 
@@ -101,31 +101,4 @@ fn start_logging(format: LogFormat) {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).init(),
     }
-}
-
-fn loopback_address(listen: &str, port: Option<u16>) -> Result<SocketAddr> {
-    let found = listen.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
-    let mut address =
-        found.ok_or_else(|| Error::invalid(format!("--listen {listen} is not an address such as 127.0.0.1:4444")))?;
-    if !address.ip().is_loopback() {
-        return Err(Error::invalid(format!(
-            "{listen} is not a loopback address. Whoever reaches the daemon controls its browsers"
-        )));
-    }
-    address.set_port(port.unwrap_or(address.port()));
-    Ok(address)
-}
-
-fn make_data_dir(chosen: Option<PathBuf>) -> Result<()> {
-    let folder =
-        chosen.or_else(|| Some(dirs::data_dir()?.join("browserd"))).ok_or_else(|| Error::required("--data-dir"))?;
-    let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-    made.map_err(|error| Error::invalid(format!("cannot make the data folder {}: {error}", folder.display())))
-}
-
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-    })
 }

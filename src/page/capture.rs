@@ -3,18 +3,20 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::Operation;
 use super::Tab;
 use super::pointer::FramePoint;
 use super::search::{Attempt, Search};
+use crate::api::proto::Rectangle;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::CallError;
 pub use crate::chrome::protocol::page::CaptureScreenshotFormat as ImageFormat;
 use crate::chrome::protocol::page::{
     BringToFrontParams, CaptureScreenshotParams, GetLayoutMetricsParams, PrintToPdfParams, Viewport,
 };
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use crate::limits;
 use crate::selector::Selector;
 
@@ -56,9 +58,22 @@ struct Encoded {
     data: String,
 }
 
+impl Shot {
+    pub fn mime_type(&self) -> String {
+        format!("image/{}", self.format.as_ref())
+    }
+}
+
 impl Tab {
-    pub async fn screenshot(&self, call: &Call, shot: &Shot) -> Result<Vec<u8>> {
+    /// The image, and the part of the page that it shows unless that is the plain viewport.
+    pub async fn screenshot(&self, call: &Call, shot: &Shot) -> Result<(Vec<u8>, Option<Rectangle>)> {
         let clip = self.clip(call, shot).await?;
+        let shown = clip.as_ref().map(|(Viewport { x, y, width, height, .. }, _)| Rectangle {
+            x: *x,
+            y: *y,
+            width: *width,
+            height: *height,
+        });
         // With a window, only the tab in front draws.
         if self.context.state().tabs.len() > 1 {
             self.link.post(BringToFrontParams {});
@@ -71,7 +86,17 @@ impl Tab {
             optimize_for_speed: Some(true),
             from_surface: None,
         };
-        decode(self.link.call_as(capture).await?)
+        Ok((decode(self.link.call_as(capture).await?)?, shown))
+    }
+
+    /// Draws labelled boxes, given as fractions of the image, on a screenshot.
+    pub async fn annotate(&self, image: &[u8], shot: &Shot, marks: Vec<(String, [f64; 4])>) -> Result<Vec<u8>> {
+        let marks: Value = marks.into_iter().map(|(label, edges)| json!({"label": label, "box": edges})).collect();
+        let request = json!({"base64": STANDARD.encode(image), "type": shot.mime_type(), "quality": shot.quality, "marks": marks});
+        let data = self.document().await?.call_awaiting("annotate", request).await?;
+        decode(Encoded {
+            data: data.ok_or_else(|| Error::new(Reason::NavigationInterrupted, "the page went away meanwhile"))?,
+        })
     }
 
     /// `paper` is in inches.
@@ -138,19 +163,14 @@ impl Tab {
         let mut search = Search::new(self, call, selector)?;
         let mut frames_scrolled = false;
         loop {
-            let found = search.run::<Vec<FramePoint>>("corners", Value::Null).await?;
+            let found = search.run::<Vec<FramePoint>>(Operation::Corners, Value::Null).await?;
             // A scroll reaches the frames around this one in its own time.
             if !found.frame.is_main() && !std::mem::replace(&mut frames_scrolled, true) {
                 self.next_frame().await;
                 continue;
             }
             match search.judge(&found.element, found.frame.to_main_frame(found.value, false).await?)? {
-                Ok(corners) => {
-                    let grow = |[left, top, right, bottom]: [f64; 4], at: &FramePoint| {
-                        [left.min(at.x), top.min(at.y), right.max(at.x), bottom.max(at.y)]
-                    };
-                    return Ok(corners.iter().fold([f64::MAX, f64::MAX, f64::MIN, f64::MIN], grow));
-                }
+                Ok(corners) => return Ok(FramePoint::bounds(&corners)),
                 Err(soon) => search.wait(&Attempt::<()>::Blocked { soon }).await?,
             }
         }

@@ -35,7 +35,7 @@ struct Node {
 
 impl Tab {
     /// True if there were roots that the library did not know.
-    pub(super) async fn open_closed_roots(&self) -> Result<bool> {
+    pub async fn open_closed_roots(&self) -> Result<bool> {
         let frames = self.frames();
         let patience = |frame: &Frame| if frame.is_main() { Duration::from_secs(60) } else { FRAME_PATIENCE };
         let scans: Vec<_> = frames.iter().map(|frame| frame.patiently(patience(frame), scan(frame))).collect();

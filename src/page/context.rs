@@ -18,6 +18,7 @@ use crate::chrome::protocol::target::{CreateBrowserContextParams, CreateTargetPa
 use crate::chrome::{CallError, Lease};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
+use crate::secrets::Redactor;
 
 const DISPOSE_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -60,6 +61,7 @@ impl Context {
         if *std::mem::replace(&mut self.state().settings, Arc::new(settings.clone())) == *settings {
             return Ok(());
         }
+        self.state().redactor = Redactor::new(&settings.secrets, &[]).map(Arc::new);
         for (setting, reply) in setup::apply(&self.tab(0).await?.link, TargetKind::Tab, settings, &self.browser) {
             reply.await.map_err(|error| match error {
                 CallError::Refused(_) if setting == "timezone" => {
@@ -86,6 +88,22 @@ impl Context {
         self.state().settings.clone()
     }
 
+    /// What keeps secrets out of replies, if there are any.
+    pub fn redactor(&self) -> Option<Arc<Redactor>> {
+        self.state().redactor.clone()
+    }
+
+    /// Keeps a typed password out of the URLs in replies, where a form may put it.
+    pub(super) fn note_password(&self, password: &str) {
+        const KEPT: usize = 16;
+        let state = &mut *self.state();
+        if (1..=256).contains(&password.len()) && !state.passwords.iter().any(|known| known == password) {
+            state.passwords.truncate(KEPT - 1);
+            state.passwords.insert(0, password.into());
+            state.redactor = Redactor::new(&state.settings.secrets, &state.passwords).map(Arc::new);
+        }
+    }
+
     /// Whether its Chrome is gone.
     pub fn is_lost(&self) -> bool {
         self.browser.link.is_closed()
@@ -104,7 +122,7 @@ impl Context {
 
     /// Goes on counting tabs and refs where a lost context left off, so that none is reused.
     pub fn succeed(&self, lost: &Self) {
-        let (last_tab, last_ref) = (lost.state().last_tab, lost.state().last_ref);
+        let State { last_tab, last_ref, .. } = *lost.state();
         let state = &mut *self.state();
         state.tabs = std::mem::take(&mut state.tabs).into_iter().map(|(id, tab)| (id + last_tab, tab)).collect();
         state.active += last_tab;

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
+use super::Operation;
 use super::pointer::mouse_event;
 use super::search::Search;
 use super::state::list;
@@ -22,6 +23,7 @@ use crate::selector::Selector;
 /// Far enough for Chrome and for drag libraries to take a movement as a drag.
 const START_DISTANCE: f64 = 10.0;
 const STEPS: u32 = 4;
+const DWELL_FRAMES: usize = 12;
 const INTERCEPT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The button while it is down. Dropping this lets go, so that a failed drag holds nothing.
@@ -38,11 +40,11 @@ impl Tab {
         let about_target = |error: crate::error::Error| error.about("target");
         let mut destination = Search::new(self, call, target).map_err(about_target)?.labelled("target: ");
         // A target that is missing should fail before anything is pressed. It may be shown only during the drag.
-        destination.run::<IgnoredAny>("exists", Value::Null).await.map_err(about_target)?;
+        destination.run::<IgnoredAny>(Operation::Exists, Value::Null).await.map_err(about_target)?;
 
         let mut search = Search::new(self, call, source)?;
         let (found, mut held) = loop {
-            let found = search.aim("aim", json!({"guard": "press"})).await?;
+            let found = search.aim(Operation::Aim, json!({"guard": "press"})).await?;
             let at = found.value.unwrap_or_default();
             found.frame.tell("watchForDrag").await?;
             self.link.post(SetInterceptDragsParams::new(true));
@@ -54,7 +56,7 @@ impl Tab {
                     mouse_event(Motion::MousePressed, at, Some(&Button::Left)),
                 ])
             };
-            if found.frame.guarded(call, press).await?.is_some() {
+            if found.frame.guarded(call, self.deliver(call, press)).await?.is_some() {
                 break (found, held);
             }
             drop(held);
@@ -72,12 +74,13 @@ impl Tab {
             }
         }
         found.frame.collect(call).await?;
-        let dropped_on = destination.aim("aim", json!({"guard": "drop"})).await.map_err(about_target)?;
+        let dropped_on = destination.aim(Operation::Aim, json!({"guard": "drop"})).await.map_err(about_target)?;
         let (from, to) = (held.at, dropped_on.value.unwrap_or_default());
-        // The last step comes twice, because a page often learns of its target by one event and accepts it by the next.
-        for step in (1..=STEPS).chain([STEPS]) {
+        // The pointer rests on the target, because sortable lists ignore it for a moment after each swap.
+        for step in (1..=STEPS).chain([STEPS; DWELL_FRAMES]) {
             let part = f64::from(step) / f64::from(STEPS);
             held.move_to(Point { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part }).await?;
+            self.next_frame().await;
         }
         let html5 = held.data.is_some();
         held.release(call).await?;
@@ -85,7 +88,7 @@ impl Tab {
         if html5 && report.is_some_and(|report| !report.dropped) {
             list(&mut self.context.state().followed.notes, "the target did not accept the drop".into());
         }
-        Ok((Acted { element: Some(found.element), matched: found.matched, value: None }, dropped_on.element))
+        Ok((Acted { element: Some(found.element), matched: found.matched, ..Acted::default() }, dropped_on.element))
     }
 }
 
@@ -113,7 +116,9 @@ impl Held<'_> {
             return Ok(());
         }
         self.tab
-            .deliver(call, self.tab.send_mouse(vec![mouse_event(Motion::MouseReleased, self.at, Some(&Button::Left))]))
+            .deliver(call, || {
+                self.tab.send_mouse(vec![mouse_event(Motion::MouseReleased, self.at, Some(&Button::Left))])
+            })
             .await
     }
 }

@@ -1,11 +1,13 @@
 //! Applies Chrome's events to a context's state, as they arrive and before any later reply is seen.
 
+mod console;
 mod frames;
 mod page;
 mod targets;
 
 use std::sync::Arc;
 
+use super::journal::Journal;
 use super::state::{Followed, State, TabState, Tick};
 use super::{Context, downloads, interception, network};
 use crate::chrome::{Event, Link, Listener};
@@ -14,6 +16,8 @@ use crate::chrome::{Event, Link, Listener};
 pub struct TabEvent<'a> {
     pub tab: &'a mut TabState,
     pub followed: &'a mut Followed,
+    pub journal: &'a mut Journal,
+    pub tab_id: u32,
     pub link: &'a Link,
     pub now: Tick,
 }
@@ -21,9 +25,7 @@ pub struct TabEvent<'a> {
 impl Listener for Context {
     fn hear(self: Arc<Self>, event: &Event) -> bool {
         // The commonest events say nothing that we use.
-        if event.method.ends_with("ExtraInfo")
-            || matches!(event.method, "Network.dataReceived" | "Network.policyUpdated")
-        {
+        if event.method.ends_with("ExtraInfo") || event.method == "Network.policyUpdated" {
             return false;
         }
         self.update(|state| match event.method {
@@ -40,7 +42,14 @@ impl Listener for Context {
 fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
     let (id, link) = state.tab_of_session(event.session)?;
     let now = state.tick();
-    let at = TabEvent { tab: state.tabs.get_mut(&id)?, followed: &mut state.followed, link: &link, now };
+    let at = TabEvent {
+        tab: state.tabs.get_mut(&id)?,
+        followed: &mut state.followed,
+        journal: &mut state.journal,
+        tab_id: id,
+        link: &link,
+        now,
+    };
     match event.method {
         "Inspector.targetCrashed" => targets::crashed(at),
         "Page.frameAttached" => frames::attached(at, event.read()?),
@@ -60,10 +69,11 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         "Page.fileChooserOpened" => page::file_chooser_opened(at, event.read()?),
         "Input.dragIntercepted" => page::drag_intercepted(at, event.read()?),
         "Runtime.bindingCalled" => page::signalled(at, event.read()?),
-        "Runtime.consoleAPICalled" => page::logged(at, event.read()?),
-        "Runtime.exceptionThrown" => page::threw(at, event.read()?),
+        "Runtime.consoleAPICalled" => console::logged(at, event.read()?),
+        "Runtime.exceptionThrown" => console::threw(at, event.read()?),
         "Network.requestWillBeSent" => network::sent(at, event.read()?),
         "Network.responseReceived" => network::answered(at, event.read()?),
+        "Network.dataReceived" => network::progressed(at, event.read()?),
         "Network.loadingFinished" | "Network.loadingFailed" => network::ended(at, event.read()?),
         "Fetch.requestPaused" => interception::add_headers(&link, &state.settings, event.read()?),
         "Fetch.authRequired" => {

@@ -2,23 +2,18 @@
 
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use tokio::time::timeout;
 
-use super::frame::Frame;
 use super::navigation::START_PATIENCE;
 use super::state::{Followed, Progress, State, Tick};
-use super::survey::FRAME_PATIENCE;
 use super::{Context, Tab};
 use crate::api::proto::Receipt;
 use crate::call::Call;
 use crate::error::{Reason, Result};
 use crate::words::quote;
 
-/// How long the page must be still. It is longer once the page has shown that it works in steps.
-const FIRST_QUIET: Duration = Duration::from_millis(50);
-const LATER_QUIET: Duration = Duration::from_millis(150);
-const SETTLE_CAP: Duration = Duration::from_secs(5);
+/// For the last reads, when the call's own time may be up.
+const LAST_READ_PATIENCE: Duration = Duration::from_millis(75);
 
 impl Context {
     pub fn answer_dialogs(&self, accept: Option<bool>, text: Option<String>) {
@@ -71,8 +66,11 @@ impl Tab {
                 let before = self.context.state().clock;
                 if settle {
                     receipt.settled = Some(false);
-                    receipt.settled = Some(timeout(SETTLE_CAP, shown.come_to_rest(since)).await.is_ok());
-                    self.context.state().followed.title_is_fresh = false;
+                    receipt.settled = Some(shown.settle(since).await);
+                    let changed = self.has_changed().await;
+                    let followed = &mut self.context.state().followed;
+                    followed.reacted |= changed;
+                    followed.title_is_fresh = false;
                 }
                 if !self.context.state().followed.title_is_fresh || shown.id != self.id {
                     shown.read_title().await;
@@ -104,12 +102,12 @@ impl Tab {
                     tab.stop_loading();
                 }
             }
-            let _ = timeout(FIRST_QUIET, shown.read_title()).await;
+            let _ = timeout(LAST_READ_PATIENCE, shown.read_title()).await;
         }
         if receipt.settled.is_some() {
             let acting = self.context.state().followed.acting_frame.clone();
             if let Some(frame) = acting.and_then(|id| self.frame(&id)).or_else(|| self.main_frame()) {
-                let _ = timeout(LATER_QUIET, frame.collect(call)).await;
+                let _ = timeout(LAST_READ_PATIENCE, frame.collect(call)).await;
             }
             self.stand_down();
         }
@@ -186,47 +184,5 @@ impl Tab {
             popup.loaded(call, since, Progress::Loaded).await;
         }
         self.download_began().await;
-    }
-
-    /// Ends when the requests begun since that tick are done and no frame's DOM has changed for a moment.
-    async fn come_to_rest(&self, since: Tick) {
-        let requests_done = |state: &State| {
-            state.tabs.get(&self.id).is_none_or(|tab| {
-                let navigating = tab.main_frame().started.is_some();
-                !navigating
-                    && !tab
-                        .requests
-                        .values()
-                        .any(|request| request.began > since && tab.frames.contains_key(&request.frame))
-            })
-        };
-        let activity =
-            |state: &State| (state.tabs.get(&self.id).map(|tab| tab.revision), state.followed.requests_begun);
-        let mut quiet = FIRST_QUIET;
-        loop {
-            self.context.until_true(requests_done).await;
-            let before = activity(&self.context.state());
-            self.watch_frames().await;
-            if timeout(quiet, self.context.until_true(|state| activity(state) != before)).await.is_err() {
-                // A page too busy to say that it changed is not at rest.
-                self.watch_frames().await;
-                let state = self.context.state();
-                if activity(&state) == before && requests_done(&state) {
-                    return;
-                }
-            }
-            self.context.state().followed.reacted = true;
-            quiet = LATER_QUIET;
-        }
-    }
-
-    async fn watch_frames(&self) {
-        let frames = self.frames();
-        let watch = async |frame: &Frame| {
-            let patience = if frame.is_main() { SETTLE_CAP } else { FRAME_PATIENCE };
-            frame.patiently(patience, frame.call::<()>("wakeOnChange", serde_json::Value::Null)).await
-        };
-        let watches: Vec<_> = frames.iter().map(|frame| watch(frame)).collect();
-        self.unless_leaving(join_all(watches)).await;
     }
 }

@@ -43,6 +43,7 @@ pub struct Description {
     label: String,
     selector: String,
     visible: bool,
+    context: String,
 }
 
 #[derive(Deserialize)]
@@ -162,8 +163,19 @@ impl Frame {
 
     /// The element as callers see it, with a ref that lasts as long as the node.
     pub fn element(&self, description: Description) -> Element {
-        let Description { node, tag, r#type, role, name, label, selector, visible } = description;
-        Element { r#ref: format!("e{}", self.ref_of(node)), tag, r#type, role, name, label, selector, visible }
+        let Description { node, tag, r#type, role, name, label, selector, visible, context } = description;
+        Element {
+            r#ref: format!("e{}", self.ref_of(node)),
+            tag,
+            r#type,
+            role,
+            name,
+            label,
+            selector,
+            visible,
+            context,
+            ..Element::default()
+        }
     }
 
     pub fn ref_of(&self, node: u32) -> u32 {
@@ -235,7 +247,7 @@ impl Frame {
         self.tab.with(|tab| tab.frames.get_mut(&self.id).map(read)).ok()?
     }
 
-    fn with_isolated<T>(&self, read: impl FnOnce(&mut Isolated) -> T) -> Option<T> {
+    pub fn with_isolated<T>(&self, read: impl FnOnce(&mut Isolated) -> T) -> Option<T> {
         self.with(|frame| frame.isolated.as_mut().filter(|isolated| isolated.world.id == self.world.id).map(read))?
     }
 }

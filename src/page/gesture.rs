@@ -8,6 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
+use super::Operation;
 use super::frame::{Description, Frame};
 use super::search::{Found, Search};
 use super::state::list;
@@ -29,6 +30,8 @@ pub struct Acted {
     pub element: Option<Element>,
     pub matched: u32,
     pub value: Option<String>,
+    /// The value that the action should have left, where that is known.
+    pub expected: Option<String>,
 }
 
 /// What `collect` in js/main.js tells.
@@ -42,6 +45,7 @@ pub(super) struct Report {
     pub dom_changes: u32,
     pub reacted: bool,
     downloading: bool,
+    deferred: bool,
     invalid: Vec<String>,
     title: String,
 }
@@ -52,6 +56,7 @@ pub(super) struct Watch {
     sure: bool,
     clicked: bool,
     pub lost: bool,
+    pub moved: bool,
 }
 
 impl Watch {
@@ -65,7 +70,7 @@ pub(super) type Sent = futures_util::future::BoxFuture<'static, std::result::Res
 
 impl Acted {
     pub(super) fn on<T>(found: Found<T>, report: Report) -> Self {
-        Self { element: Some(found.element), matched: found.matched, value: report.value }
+        Self { element: Some(found.element), matched: found.matched, value: report.value, expected: None }
     }
 }
 
@@ -75,7 +80,7 @@ impl Tab {
         &self,
         call: &Call,
         selector: &Selector,
-        operation: &str,
+        operation: Operation,
         request: Value,
     ) -> Result<(Acted, T)> {
         let found = Search::new(self, call, selector)?.run::<T>(operation, request).await?;
@@ -92,10 +97,10 @@ impl Tab {
         Ok((frame, element))
     }
 
-    /// Waits for input to be taken. That it closed the tab is no failure.
-    pub(super) async fn deliver(&self, call: &Call, sent: Sent) -> Result<()> {
+    /// Sends input and waits for it to be taken. That it closed the tab is no failure.
+    pub(super) async fn deliver(&self, call: &Call, send: impl FnOnce() -> Sent) -> Result<()> {
         call.set_input(Input::Sent);
-        match sent.await {
+        match send().await {
             Ok(()) | Err(CallError::Detached) => Ok(()),
             Err(error) => Err(error.into()),
         }
@@ -104,13 +109,17 @@ impl Tab {
 
 impl Frame {
     /// Sends input that this frame's guard is waiting for. `None` means that it missed and was cancelled.
-    pub(super) async fn guarded(&self, call: &Call, send: impl FnOnce() -> Sent) -> Result<Option<Report>> {
+    pub(super) async fn guarded(
+        &self,
+        call: &Call,
+        sending: impl Future<Output = Result<()>>,
+    ) -> Result<Option<Report>> {
         // Chrome routes input between processes by the last frame drawn, which may be out of date.
         let mut others = self.tab.frames();
         others.retain(|frame| frame.id != self.id);
         let shutting: Vec<_> = others.iter().map(Frame::shut).collect();
         let asked = join_all(shutting).await;
-        self.tab.deliver(call, send()).await?;
+        sending.await?;
         for (frame, _) in others.iter().zip(asked).filter(|(_, asked)| *asked) {
             frame.post("browserdGate.shut(false)");
         }
@@ -137,6 +146,12 @@ impl Frame {
     /// brings any event about a navigation that the input began. `None` if the document is going.
     pub(super) async fn collect(&self, call: &Call) -> Result<Option<Report>> {
         let Some(mut report) = self.read_report(call.options.settle).await? else { return Ok(None) };
+        // A `javascript:` link runs in a later task.
+        if report.deferred {
+            self.tab.unless_leaving(self.tab.next_frame()).await;
+            let later = self.read_report(call.options.settle).await?.unwrap_or_default();
+            report.dom_changes += later.dom_changes;
+        }
         if self.is_main() {
             self.tab.set_title(&report.title);
         }

@@ -8,12 +8,14 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use super::Operation;
 use super::gesture::{Report, Sent};
 use super::search::{Found, Search};
 use super::{Acted, Chord, Tab};
 use crate::call::Call;
 use crate::chrome::protocol::input::InsertTextParams;
 use crate::error::{Error, Input, Reason, Result};
+use crate::secrets::{self, Entry};
 use crate::selector::Selector;
 use crate::words::element_phrase;
 
@@ -30,22 +32,26 @@ pub struct Typing<'a> {
 }
 
 /// What `prepareField` in js/fields.js made of the element.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Field {
     /// It has the focus and its caret or selection is in place.
-    Keys { empty: bool, paced: bool },
+    Keys { empty: bool, paced: bool, password: bool, before: Option<String> },
     /// It takes no keys, and has been given the value.
     Set,
     /// No field has the focus.
     None,
+    /// The text has a secret that this document may not have.
+    Foreign { origin: String },
 }
 
 impl Tab {
     /// Without a selector, types where the focus is.
     pub async fn type_text(&self, call: &Call, selector: Option<&Selector>, typing: &Typing<'_>) -> Result<Acted> {
         let mut search = Search::new(self, call, selector.unwrap_or(&Selector::focus()))?;
-        let request = |replace| json!({"text": typing.text, "replace": replace, "whereFocused": selector.is_none()});
+        let Entry { text, origins } = secrets::expand(&self.context.settings().secrets, typing.text);
+        let request =
+            |replace| json!({"text": text, "origins": origins, "replace": replace, "whereFocused": selector.is_none()});
         if typing.clear {
             let cleared = self.clear(&mut search, request(true)).await?;
             if let Some((found, report)) =
@@ -54,45 +60,70 @@ impl Tab {
                 return Ok(Acted::on(found, report));
             }
         }
-        let characters: Vec<char> = typing.text.replace("\r\n", "\n").chars().collect();
-        let (first, rest) = characters.split_at(characters.len().min(1));
-        let (found, mut report) =
+        let characters: Vec<char> = text.replace("\r\n", "\n").chars().collect();
+        // All of a secret goes while the other frames are shut, so that none can take the focus and the rest.
+        let (first, rest) =
+            characters.split_at(if origins.is_some() { characters.len() } else { characters.len().min(1) });
+        let (found, report) =
             self.enter(&mut search, request(false), |_| !first.is_empty(), || self.send_text(first)).await?;
+        let expected = match &found.value {
+            // The boxes of a code each hold a part, and Enter may send what was typed.
+            Field::Keys { before: Some(before), paced: false, .. } if !text.ends_with('\n') => {
+                Some(format!("{before}{text}"))
+            }
+            _ => None,
+        };
         if rest.is_empty() || matches!(found.value, Field::Set) {
-            return Ok(Acted::on(found, report));
+            return Ok(Acted { expected, ..Acted::on(found, report) });
         }
 
-        self.unless_leaving(found.frame.tell("resume")).await.transpose()?;
+        let resume = found.frame.call::<IgnoredAny>("resume", json!({"anywhere": matches!(found.value, Field::None)}));
+        self.unless_leaving(resume).await.transpose()?;
         let paced = matches!(found.value, Field::Keys { paced: true, .. });
-        let mut typed = first.len();
+        let report =
+            found.frame.guarded(call, self.type_rest(call, &characters, paced, typing.human)).await?.ok_or_else(
+                || {
+                    let problem = format!(
+                        "{} lost the focus part of the way, and the other keys were cancelled",
+                        element_phrase(&found.element)
+                    );
+                    Error::new(Reason::ElementNotActionable, problem)
+                },
+            )?;
+        Ok(Acted { expected, ..Acted::on(found, report) })
+    }
+
+    /// Types all but the first character.
+    async fn type_rest(&self, call: &Call, characters: &[char], paced: bool, human: bool) -> Result<()> {
+        let mut typed = 1;
         while typed < characters.len() {
             call.waiting(
                 Reason::TimedOut,
                 format!("typed {typed} of {} characters. Use fill, or a longer timeout_ms", characters.len()),
             );
-            if typing.human {
+            if human {
                 let affordable = call.time_left() / (2 * (characters.len() - typed) as u32);
                 sleep(Duration::from_millis(fastrand::u64(30..120)).min(affordable)).await;
             }
             if paced {
                 self.next_frame().await;
             }
-            let burst = if typed < SINGLE_KEYS || typing.human || paced { 1 } else { BURST };
+            let burst = if typed < SINGLE_KEYS || human || paced { 1 } else { BURST };
             let keys = &characters[typed..characters.len().min(typed + burst)];
-            self.deliver(call, self.send_text(keys)).await?;
+            self.deliver(call, || self.send_text(keys)).await?;
             typed += keys.len();
         }
         call.stop_waiting();
-        report = found.frame.collect(call).await?.unwrap_or_default();
-        Ok(Acted::on(found, report))
+        Ok(())
     }
 
     pub async fn fill(&self, call: &Call, selector: &Selector, text: &str) -> Result<Acted> {
         let mut search = Search::new(self, call, selector)?;
-        let request = json!({"text": text, "replace": true, "atOnce": true});
-        let (found, report) = match text {
+        let Entry { text, origins } = secrets::expand(&self.context.settings().secrets, text);
+        let request = json!({"text": text, "origins": origins, "replace": true, "atOnce": true});
+        let (found, report) = match text.as_str() {
             "" => self.clear(&mut search, request).await?.expect("a selector names a field"),
-            _ => self.enter(&mut search, request, |_| true, || self.insert(text)).await?,
+            _ => self.enter(&mut search, request, |_| true, || self.insert(&text)).await?,
         };
         if !text.trim().is_empty()
             && report.watch.is_some()
@@ -106,16 +137,17 @@ impl Tab {
             );
             return Err(Error::new(Reason::ElementNotActionable, problem));
         }
-        Ok(Acted::on(found, report))
+        Ok(Acted { expected: matches!(found.value, Field::Keys { .. }).then_some(text), ..Acted::on(found, report) })
     }
 
     /// Without a selector, presses where the focus is.
     pub async fn press(&self, call: &Call, selector: Option<&Selector>, chord: &Chord) -> Result<Acted> {
         let mut search = Search::new(self, call, selector.unwrap_or(&Selector::focus()))?;
         loop {
-            let found =
-                search.run::<IgnoredAny>("focus", json!({"forKeys": true, "whereFocused": selector.is_none()})).await?;
-            match found.frame.guarded(call, || self.send_keys(chord)).await? {
+            let found = search
+                .run::<IgnoredAny>(Operation::Focus, json!({"forKeys": true, "whereFocused": selector.is_none()}))
+                .await?;
+            match found.frame.guarded(call, self.deliver(call, || self.send_keys(chord))).await? {
                 Some(report) => return Ok(Acted::on(found, report)),
                 None => search.missed(&found.element, LOST_FOCUS).await?,
             }
@@ -127,7 +159,7 @@ impl Tab {
         let backspace = || self.send_keys(&"Backspace".parse().expect("this key is in the table"));
         let mut before = usize::MAX;
         loop {
-            let filled = |field| matches!(field, Field::Keys { empty: false, .. });
+            let filled = |field: &Field| matches!(field, Field::Keys { empty: false, .. });
             let (found, report) = self.enter(search, request.clone(), filled, backspace).await?;
             // A mask may drop only one character at a time, and keep some for good.
             if !matches!(found.value, Field::Keys { .. }) || report.value_length == 0 || report.value_length >= before {
@@ -142,17 +174,24 @@ impl Tab {
         &self,
         search: &mut Search<'_>,
         request: Value,
-        wanted: impl Fn(Field) -> bool,
+        wanted: impl Fn(&Field) -> bool,
         send: impl Fn() -> Sent,
     ) -> Result<(Found<Field>, Report)> {
         loop {
-            let found = search.run::<Field>("prepareField", request.clone()).await?;
-            let report = match found.value {
+            let found = search.run::<Field>(Operation::PrepareField, request.clone()).await?;
+            if let Field::Keys { password: true, .. } = found.value {
+                self.context.note_password(request["text"].as_str().unwrap_or_default().trim_end_matches(['\r', '\n']));
+            }
+            let report = match &found.value {
+                Field::Foreign { origin } => {
+                    let problem = format!("the field is on {origin}, which is not among the secret's origins");
+                    return Err(Error::new(Reason::OriginNotAllowed, problem));
+                }
                 Field::Set => {
                     search.call.set_input(Input::Sent);
                     Some(found.frame.collect(search.call).await?.unwrap_or_default())
                 }
-                field if wanted(field) => found.frame.guarded(search.call, &send).await?,
+                field if wanted(field) => found.frame.guarded(search.call, self.deliver(search.call, &send)).await?,
                 _ => Some(found.frame.collect(search.call).await?.unwrap_or_default()),
             };
             match report {

@@ -1,19 +1,29 @@
-//! Follows a tab's requests: for `settle`, for receipts, and for how a navigation ends.
+//! Follows a tab's requests: for `settle`, for receipts, for the journal, and for how a navigation ends.
+
+use std::time::Duration;
 
 use serde::Deserialize;
+use tokio::time::Instant;
 
 use super::events::TabEvent;
+use super::journal::{self, LoggedRequest};
 use super::state::{Tick, list};
-use crate::api::proto::FailedRequest;
+use crate::api::proto::{FailedRequest, NetworkRequest};
 use crate::words::shorten;
 
 const MAX_IN_FLIGHT: usize = 2000;
+/// For the first bytes of a body, and for the next ones of a body that the page is reading.
+const UNREAD_PATIENCE: Duration = Duration::from_millis(400);
+const STREAM_PATIENCE: Duration = Duration::from_secs(2);
 const URL_CHARACTERS: usize = 300;
 
 /// A request in flight.
 pub struct Request {
     pub frame: String,
     pub began: Tick,
+    /// When to stop waiting for its end, which Chrome never tells of a `fetch` whose body goes unread.
+    pub presumed_done: Option<Instant>,
+    is_fetch: bool,
     method: String,
     url: String,
     http_status: u32,
@@ -29,6 +39,8 @@ pub struct Sent {
     #[serde(default)]
     r#type: String,
     request: SentRequest,
+    timestamp: f64,
+    redirect_response: Option<Response>,
 }
 
 #[derive(Deserialize)]
@@ -45,8 +57,11 @@ pub struct Answered {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Response {
     status: u32,
+    #[serde(default)]
+    mime_type: String,
 }
 
 #[derive(Deserialize)]
@@ -56,23 +71,52 @@ pub struct Ended {
     error_text: Option<String>,
     #[serde(default)]
     canceled: bool,
+    timestamp: f64,
+    #[serde(default)]
+    encoded_data_length: f64,
 }
 
 pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
     let SentRequest { url, method } = event.request;
     at.followed.requests_begun += 1;
+    if let Some((hop, redirect)) = at.journal.request(&event.request_id).zip(event.redirect_response) {
+        hop.shown.http_status = redirect.status;
+        hop.finish(event.timestamp);
+    }
+    if !url.starts_with("data:") {
+        let (url, r#type) = (shorten(&url, journal::CHARACTERS), event.r#type.to_lowercase());
+        let shown = NetworkRequest { method: method.clone(), url, r#type, tab_id: at.tab_id, ..Default::default() };
+        at.journal.add_request(LoggedRequest {
+            shown,
+            key: event.request_id.clone(),
+            link: at.link.clone(),
+            began: event.timestamp,
+        });
+    }
     // Streams never end, a worker's script ends in the worker, and the icon is Chrome's own idea.
     let endless = matches!(event.r#type.as_str(), "EventSource" | "Media") || event.loader_id.is_empty();
     if !endless && !url.ends_with("/favicon.ico") && at.tab.requests.len() < MAX_IN_FLIGHT {
         let url = shorten(&url, URL_CHARACTERS);
-        at.tab
-            .requests
-            .insert(event.request_id, Request { frame: event.frame_id, began: at.now, method, url, http_status: 0 });
+        at.tab.requests.insert(
+            event.request_id,
+            Request {
+                frame: event.frame_id,
+                began: at.now,
+                presumed_done: None,
+                is_fetch: event.r#type == "Fetch",
+                method,
+                url,
+                http_status: 0,
+            },
+        );
     }
     Some(())
 }
 
 pub fn answered(at: TabEvent, Answered { request_id, response }: Answered) -> Option<()> {
+    if let Some(logged) = at.journal.request(&request_id) {
+        (logged.shown.http_status, logged.shown.mime_type) = (response.status, response.mime_type);
+    }
     // A document's request has its loader's id.
     let mut navigations = at.tab.frames.values_mut().filter_map(|frame| frame.started.as_mut());
     if let Some(started) = navigations.find(|started| started.loader == request_id) {
@@ -80,14 +124,28 @@ pub fn answered(at: TabEvent, Answered { request_id, response }: Answered) -> Op
     }
     let request = at.tab.requests.get_mut(&request_id)?;
     request.http_status = response.status;
+    request.presumed_done = request.is_fetch.then(|| Instant::now() + UNREAD_PATIENCE);
     if response.status >= 400 && request.began > at.followed.since {
         list(&mut at.followed.failed_requests, request.failed(String::new()));
     }
     Some(())
 }
 
+pub fn progressed(at: TabEvent, event: Ended) -> Option<()> {
+    *at.tab.requests.get_mut(&event.request_id)?.presumed_done.as_mut()? = Instant::now() + STREAM_PATIENCE;
+    Some(())
+}
+
 pub fn ended(at: TabEvent, event: Ended) -> Option<()> {
     let request = at.tab.requests.remove(&event.request_id);
+    if let Some(logged) = at.journal.request(&event.request_id) {
+        logged.link = at.link.clone();
+        logged.shown.size_bytes = event.encoded_data_length as u32;
+        // Chrome calls it aborted when a page has no use for an answer's body.
+        logged.shown.failure =
+            event.error_text.clone().filter(|_| !(event.canceled && logged.shown.http_status > 0)).unwrap_or_default();
+        logged.finish(event.timestamp);
+    }
     let failure = event.error_text?;
     for frame in at.tab.frames.values_mut() {
         let Some(started) = frame.started.as_mut().filter(|started| started.loader == event.request_id) else {

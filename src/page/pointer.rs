@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use super::Operation;
 use super::frame::Frame;
 use super::gesture::{Report, Sent};
 use super::search::{Attempt, Found, Outcome, Search};
@@ -45,7 +46,27 @@ pub struct Click {
 pub(super) struct FramePoint {
     pub x: f64,
     pub y: f64,
-    viewport: Point,
+    pub viewport: Point,
+}
+
+/// From `aimAt` in js/aim.js.
+#[derive(Clone, Copy, Deserialize)]
+struct Spot {
+    #[serde(flatten)]
+    point: FramePoint,
+    /// It is not on the element, but where a hover will show the element.
+    #[serde(default)]
+    reveals: bool,
+}
+
+impl FramePoint {
+    /// Left, top, right and bottom of the box around some points.
+    pub fn bounds(points: &[Self]) -> [f64; 4] {
+        let grow = |[left, top, right, bottom]: [f64; 4], at: &Self| {
+            [left.min(at.x), top.min(at.y), right.max(at.x), bottom.max(at.y)]
+        };
+        points.iter().fold([f64::MAX, f64::MAX, f64::MIN, f64::MIN], grow)
+    }
 }
 
 /// An element and where to point at it; nowhere if the operation found nothing left to do.
@@ -62,7 +83,8 @@ impl Tab {
         match target {
             Target::Point(point) => self.click_point(call, *point, click).await,
             Target::Element(selector) => {
-                let (found, report) = Search::new(self, call, selector)?.click("aim", json!({}), click).await?;
+                let (found, report) =
+                    Search::new(self, call, selector)?.click(Operation::Aim, json!({}), click).await?;
                 Ok(Acted::on(found, report))
             }
         }
@@ -72,11 +94,13 @@ impl Tab {
     pub async fn set_checked(&self, call: &Call, selector: &Selector, checked: bool) -> Result<(Acted, bool)> {
         let (request, wanted) = (json!({"checked": checked}), Some(checked.to_string()));
         let mut search = Search::new(self, call, selector)?;
-        let (found, mut report) = search.click("aimToCheck", request.clone(), &Click::default()).await?;
+        let (found, mut report) = search.click(Operation::AimToCheck, request.clone(), &Click::default()).await?;
         // Without a value, the click has led away from the page.
         if report.value.is_some() && report.value != wanted {
-            match search.again(&found).run::<IgnoredAny>("checked", request.clone()).await {
-                Err(error) if error.reason == Reason::RefStale => search.run::<IgnoredAny>("checked", request).await?,
+            match search.again(&found).run::<IgnoredAny>(Operation::Checked, request.clone()).await {
+                Err(error) if error.reason == Reason::RefStale => {
+                    search.run::<IgnoredAny>(Operation::Checked, request).await?
+                }
                 other => other?,
             };
             report.value = wanted;
@@ -102,14 +126,14 @@ impl Tab {
             point = frame.call("sameElementPoint", json!({"point": point, "near": near})).await?.unwrap_or(point);
             self.glide(point).await?;
         }
-        self.deliver(call, self.send_click(point, click)).await?;
+        self.deliver(call, || self.send_click(point, click)).await?;
         // The point may be in a frame of another process, whose news the main frame's answer does not bring.
         let mut others = self.frames();
         others.retain(|other| other.world.link.session() != self.link.session());
         let flushes: Vec<_> = others.iter().map(Frame::flush).collect();
         self.unless_leaving(futures_util::future::join_all(flushes)).await;
         let value = frame.collect(call).await?.and_then(|report| report.value);
-        Ok(Acted { element, matched: 0, value })
+        Ok(Acted { element, value, ..Acted::default() })
     }
 
     fn send_click(&self, point: Point, click: &Click) -> Sent {
@@ -158,7 +182,7 @@ impl Search<'_> {
     /// Aims with `operation` and clicks until the click lands.
     pub(super) async fn click(
         &mut self,
-        operation: &str,
+        operation: Operation,
         mut request: Value,
         click: &Click,
     ) -> Result<(Aimed, Report)> {
@@ -170,20 +194,28 @@ impl Search<'_> {
             }
         }
         request["guard"] = if click.count == 0 { "hover" } else { "press" }.into();
+        let mut has_moved = false;
         loop {
             let found = self.aim(operation, request.clone()).await?;
             let Some(point) = found.value else {
                 let report = found.frame.collect(self.call).await?.unwrap_or_default();
                 return Ok((found, report));
             };
-            let report = found.frame.guarded(self.call, || self.tab.send_click(point, click)).await?;
-            let Some(report) =
-                report.filter(|report| click.count == 0 || report.watch.as_ref().is_none_or(|watch| !watch.lost))
-            else {
+            let report = found
+                .frame
+                .guarded(self.call, self.tab.deliver(self.call, || self.tab.send_click(point, click)))
+                .await?;
+            let watch = report.as_ref().and_then(|report| report.watch.as_ref()).filter(|_| click.count > 0);
+            let (lost, moved, pressed_only) =
+                watch.map(|watch| (watch.lost, watch.moved, watch.pressed_only())).unwrap_or_default();
+            // An element that each press moves would otherwise be pressed without end.
+            let again = lost || (moved && !std::mem::replace(&mut has_moved, true));
+            let Some(report) = report.filter(|_| !again) else {
                 self.missed(&found.element, "moves or is covered each time that the pointer arrives").await?;
                 continue;
             };
-            if click.count > 0 && report.watch.as_ref().is_some_and(|watch| watch.pressed_only()) {
+            // Many menus open at the press and want no click.
+            if pressed_only && (moved || report.dom_changes == 0) {
                 let note =
                     "the element got the press but no click, because it moved, left or was covered before the release";
                 list(&mut self.tab.context.state().followed.notes, note.into());
@@ -193,12 +225,12 @@ impl Search<'_> {
     }
 
     /// Waits until the pointer can reach the element, through every frame around it.
-    pub(super) async fn aim(&mut self, operation: &str, mut request: Value) -> Result<Aimed> {
+    pub(super) async fn aim(&mut self, operation: Operation, mut request: Value) -> Result<Aimed> {
         let mut realign = false;
         loop {
             request["tries"] = self.tries.into();
             request["realign"] = realign.into();
-            let found = match self.attempt::<Option<FramePoint>>(operation, request.clone()).await? {
+            let found = match self.attempt::<Option<Spot>>(operation, request.clone()).await? {
                 Attempt::Done(found) => found,
                 other => {
                     realign = false;
@@ -206,10 +238,16 @@ impl Search<'_> {
                     continue;
                 }
             };
-            let Some(point) = found.value else { return Ok(found.with(None)) };
+            let Some(Spot { point, reveals }) = found.value else { return Ok(found.with(None)) };
             let outcome = found.frame.to_main_frame(vec![point], true).await?;
             if let Ok(points) = self.judge(&found.element, outcome)? {
-                return Ok(found.with(points.first().map(|point| Point { x: point.x, y: point.y })));
+                let point = Point { x: points[0].x, y: points[0].y };
+                if !reveals {
+                    return Ok(found.with(Some(point)));
+                }
+                self.tab.send_mouse(vec![mouse_event(Motion::MouseMoved, point, None)]).await?;
+                self.missed(&found.element, "is not visible, and hovering near it does not show it").await?;
+                continue;
             }
             found.frame.post("browserd.collect({}); 0");
             // A scroll crosses processes in its own time, so every other try only looks.

@@ -8,10 +8,12 @@ use tokio::time::timeout;
 
 use super::Tab;
 use super::frame::is_world_gone;
+use super::setup::CALLERS_WORLD;
 use super::state::World;
 use crate::call::Call;
-use crate::chrome::CallError;
+use crate::chrome::protocol::page::CreateIsolatedWorldParams;
 use crate::chrome::runtime::{CallArgument, CallFunctionOnParams, EvaluateParams, ReleaseObjectParams};
+use crate::chrome::{CallError, Pending};
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits;
 use crate::words::shorten;
@@ -19,6 +21,7 @@ use crate::words::shorten;
 const TO_JSON: &str = include_str!("js/standalone/to_json.js");
 /// At the deadline, a page that does not answer within this is taken to be running the caller's script.
 const YIELD_PATIENCE: Duration = Duration::from_millis(200);
+const LEAVING_WORDS: &[&str] = &["location", "submit", "Submit", "click", "history", "navigat"];
 const POLL: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +40,22 @@ pub struct Remote {
     unserializable_value: Option<String>,
     description: Option<String>,
     pub object_id: Option<String>,
+    subtype: String,
+    preview: Option<Preview>,
+}
+
+/// The first few properties of a logged object.
+#[derive(Deserialize)]
+struct Preview {
+    properties: Vec<Property>,
+    overflow: bool,
+}
+
+#[derive(Deserialize)]
+struct Property {
+    name: String,
+    #[serde(default)]
+    value: String,
 }
 
 #[derive(Deserialize)]
@@ -73,6 +92,9 @@ impl Tab {
         );
         let running = Running(Some(self.clone()));
         let mut evaluating = std::pin::pin!(program.evaluate(&world));
+        // A page that is leaving answers no second call, so such a script's result is copied right behind it.
+        let early_copy = (!program.awaits && LEAVING_WORDS.iter().any(|word| script.contains(word)))
+            .then(|| copy_last_result(&world));
         // The title travels right behind the script. If it overtakes a promise, it is too old to use.
         let mut title = std::pin::pin!(frame.title());
         let (result, overtaken) = tokio::select! {
@@ -81,7 +103,7 @@ impl Tab {
             _ = &mut title => (evaluating.await, true),
         };
         let value = match result {
-            Ok(result) => to_json(&world, result).await,
+            Ok(result) => to_json(&world, result, early_copy.filter(|_| !overtaken)).await,
             Err(error) => Err(error),
         };
         running.finish();
@@ -95,7 +117,9 @@ impl Tab {
 
     /// Runs a script until its result is truthy. One that throws is not ready yet, unless it does not parse.
     pub async fn until_truthy(&self, call: &Call, script: &str) -> Result<()> {
-        let program = Program::new(&self.world(ScriptWorld::Auto).await?, script).await?;
+        let world = self.world(ScriptWorld::Auto).await?;
+        let program = Program::new(&world, script).await?;
+        program.parse(&world).await?;
         loop {
             let revision = self.revision()?;
             let world = self.world(ScriptWorld::Auto).await?;
@@ -105,7 +129,7 @@ impl Tab {
             match result {
                 Ok(result) if result.is_truthy(&world) => return Ok(()),
                 Ok(result) => call.waiting(Reason::TimedOut, format!("the script still gives {}", result.headline())),
-                Err(error) if error.reason == Reason::ScriptFailed && !error.message.starts_with("SyntaxError") => {
+                Err(error) if error.reason == Reason::ScriptFailed => {
                     call.waiting(Reason::TimedOut, format!("the script still throws {}", error.message));
                 }
                 Err(error) if error.reason == Reason::NavigationInterrupted => {}
@@ -116,13 +140,25 @@ impl Tab {
     }
 
     async fn world(&self, wanted: ScriptWorld) -> Result<World> {
-        let isolated = self.document().await?.world;
-        match (wanted, self.with(|tab| tab.main_frame().main_world.clone())?) {
-            (ScriptWorld::Isolated, _) | (ScriptWorld::Auto, None) => Ok(isolated),
-            (_, Some(main)) => Ok(main),
-            (ScriptWorld::Main, None) => {
-                Err(Error::new(Reason::ScriptFailed, "this page allows no scripts; use the isolated world"))
+        loop {
+            let revision = self.revision()?;
+            self.document().await?;
+            match (
+                wanted,
+                self.with(|tab| (tab.main_frame().main_world.clone(), tab.main_frame().callers_world.clone()))?,
+            ) {
+                (ScriptWorld::Main | ScriptWorld::Auto, (Some(main), _)) => return Ok(main),
+                (ScriptWorld::Main, _) => {
+                    return Err(Error::new(Reason::ScriptFailed, "this page allows no scripts; use the isolated world"));
+                }
+                (_, (_, Some(isolated))) => return Ok(isolated),
+                // Not our library's world, which a script could break.
+                _ => self.link.post(CreateIsolatedWorldParams {
+                    world_name: Some(CALLERS_WORLD.into()),
+                    ..CreateIsolatedWorldParams::new(self.main.clone())
+                }),
             }
+            self.changed_since(revision).await;
         }
     }
 }
@@ -132,9 +168,10 @@ impl Program {
     async fn new(world: &World, script: &str) -> Result<Self> {
         let awaits = script.contains("await");
         let parses = async |wrapped: &str| {
-            let probe = Self { expression: format!("if (false) {wrapped}"), awaits }.evaluate(world).await;
-            probe
-                .map(|_| true)
+            Self { expression: wrapped.into(), awaits }
+                .parse(world)
+                .await
+                .map(|()| true)
                 .or_else(|error| if error.reason == Reason::ScriptFailed { Ok(false) } else { Err(error) })
         };
         let trimmed = script.trim().trim_end_matches(';');
@@ -155,11 +192,18 @@ impl Program {
         Ok(Self { expression, awaits })
     }
 
+    /// Fails if it is not valid, and runs none of it.
+    async fn parse(&self, world: &World) -> Result<()> {
+        Self { expression: format!("if (false) {}", self.expression), ..*self }.evaluate(world).await.map(drop)
+    }
+
     /// Sends the program at once.
     fn evaluate<'a>(&self, world: &'a World) -> impl Future<Output = Result<Remote>> + use<'a> {
         let evaluating = world.link.call_as(EvaluateParams {
             unique_context_id: Some(world.id.clone()),
             await_promise: Some(true),
+            // This group's last result is `$_`.
+            object_group: Some("console".into()),
             // The console's mode, in which `await` works at the top level.
             repl_mode: self.awaits.then_some(true),
             ..EvaluateParams::new(&self.expression)
@@ -181,6 +225,15 @@ impl Program {
 impl Remote {
     /// The value in a few words; for an error, its message without the stack.
     pub fn headline(&self) -> String {
+        if let Some(Preview { properties, overflow }) =
+            self.preview.as_ref().filter(|_| ["", "array"].contains(&self.subtype.as_str()))
+        {
+            let is_list = self.subtype == "array";
+            let word =
+                |Property { name, value }: &Property| if is_list { value.clone() } else { format!("{name}: {value}") };
+            let words = properties.iter().map(word).chain(overflow.then(|| "…".into())).collect::<Vec<_>>().join(", ");
+            return if is_list { format!("[{words}]") } else { format!("{{{words}}}") };
+        }
         let description = self.description.as_deref().map(|text| text.split("\n    at ").next().unwrap_or_default());
         match (description, &self.value) {
             (Some(text), _) => shorten(text, 1000),
@@ -256,7 +309,21 @@ async fn call_on(world: &World, object: &str, function: &str, arguments: Vec<usi
     outcome(world, reply.await)
 }
 
-async fn to_json(world: &World, result: Remote) -> Result<Value> {
+fn to_json_function() -> &'static str {
+    TO_JSON.split_once("export ").map_or(TO_JSON, |(_, function)| function)
+}
+
+fn copy_last_result(world: &World) -> Pending<Evaluated> {
+    let expression = format!("({}).call($_, {}, {})", to_json_function(), limits::JSON_DEPTH, limits::RESULT_VALUES);
+    world.link.call_as(EvaluateParams {
+        unique_context_id: Some(world.id.clone()),
+        include_command_line_api: Some(true),
+        return_by_value: Some(true),
+        ..EvaluateParams::new(expression)
+    })
+}
+
+async fn to_json(world: &World, result: Remote, early_copy: Option<Pending<Evaluated>>) -> Result<Value> {
     let Some(object) = result.object_id else {
         return Ok(match result.unserializable_value.as_deref() {
             Some("-0") => 0.into(),
@@ -264,9 +331,17 @@ async fn to_json(world: &World, result: Remote) -> Result<Value> {
             _ => result.value,
         });
     };
-    let function = TO_JSON.split_once("export ").map_or(TO_JSON, |(_, function)| function);
-    let mut copied =
-        call_on(world, &object, function, vec![limits::JSON_DEPTH, limits::RESULT_VALUES], true).await?.value;
+    let mut copied = match early_copy {
+        Some(copy) => {
+            world.link.post(ReleaseObjectParams::new(object));
+            outcome(world, copy.await)?.value
+        }
+        None => {
+            call_on(world, &object, to_json_function(), vec![limits::JSON_DEPTH, limits::RESULT_VALUES], true)
+                .await?
+                .value
+        }
+    };
     match copied["problem"].as_str() {
         None => Ok(copied["json"].take()),
         Some("cyclic") => {

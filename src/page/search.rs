@@ -7,9 +7,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 
+use super::Operation;
 use super::Tab;
 use super::frame::{Description, Frame};
-use super::survey::{Query, Surveyed, best, survey};
+use super::survey::{Query, Surveyed, best, survey, survey_counting};
 use crate::api::proto::Element;
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
@@ -20,6 +21,8 @@ use crate::words::{count, element_phrase};
 const POLL: Duration = Duration::from_millis(100);
 /// The nearest candidates are worked out this long before the deadline.
 const DIAGNOSIS_LEAD: Duration = Duration::from_millis(400);
+/// As js/aim.js says it.
+const SCROLLING: &str = "is being scrolled to";
 const LISTED_CANDIDATES: usize = 4;
 
 pub struct Search<'a> {
@@ -122,8 +125,13 @@ impl<'a> Search<'a> {
         Self { parts, anchor, tries: 0, nearest: None, ..*self }
     }
 
+    /// The frame where the search begins, and what it looks for.
+    pub(super) fn start(&self) -> (Option<Frame>, &[Part]) {
+        (self.anchor.clone().or_else(|| self.tab.main_frame()), &self.parts)
+    }
+
     /// Runs an operation of js/operations.js once the element is ready for it.
-    pub async fn run<T: DeserializeOwned>(&mut self, operation: &str, request: Value) -> Result<Found<T>> {
+    pub async fn run<T: DeserializeOwned>(&mut self, operation: Operation, request: Value) -> Result<Found<T>> {
         loop {
             match self.attempt(operation, request.clone()).await? {
                 Attempt::Done(found) => return Ok(found),
@@ -132,8 +140,23 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The element's rendered text. Closed roots are looked for only where there is a sign of one.
+    pub async fn text(&mut self) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Read {
+            text: String,
+            partial: bool,
+        }
+        loop {
+            let Read { text, partial } = self.run(Operation::Text, Value::Null).await?.value;
+            if !partial || !self.tab.open_closed_roots().await? {
+                return Ok(text);
+            }
+        }
+    }
+
     /// Waits until the operation can no longer be done: the element is gone, or no longer passes.
-    pub async fn until_not(&mut self, operation: &str, still: &str) -> Result<()> {
+    pub async fn until_not(&mut self, operation: Operation, still: &str) -> Result<()> {
         loop {
             match self.attempt::<IgnoredAny>(operation, Value::Null).await {
                 Ok(Attempt::Done(found)) => {
@@ -151,9 +174,13 @@ impl<'a> Search<'a> {
     }
 
     /// Tries once, and notes in the call what stood in the way.
-    pub(super) async fn attempt<T: DeserializeOwned>(&mut self, operation: &str, request: Value) -> Result<Attempt<T>> {
+    pub(super) async fn attempt<T: DeserializeOwned>(
+        &mut self,
+        operation: Operation,
+        request: Value,
+    ) -> Result<Attempt<T>> {
         self.latest = (self.tab.revision()?, Instant::now());
-        let Some(top) = self.anchor.clone().or_else(|| self.tab.main_frame()) else { return Ok(Attempt::Missing) };
+        let (Some(top), _) = self.start() else { return Ok(Attempt::Missing) };
         let query = Query::new(&self.parts, self.call.options.strict);
         let alone = self.tab.with(|tab| tab.frames.len() == 1)? || matches!(self.parts[..], [Part::Node { .. }]);
         let in_frame = |frame: &Frame, query: &Query, only_unbeatable: bool| {
@@ -164,37 +191,43 @@ impl<'a> Search<'a> {
 
         let focus = self.parts == [Part::Focus];
         if !query.strict && (alone || !focus) {
-            let attempt = self.operate(&top, in_frame(&top, &query, !alone), None).await?;
+            let attempt = self.operate(operation, &top, in_frame(&top, &query, !alone), None).await?;
             if alone || !matches!(attempt, Attempt::Missing) {
                 return Ok(attempt);
             }
         }
-        let surveyed = survey(top.clone(), query.clone(), false).await?;
+        let surveyed = survey_counting(top.clone(), query.clone()).await?;
         refuse_ambiguity(&surveyed)?;
         // The focus is in the innermost frame that claims it.
         let best = if focus { surveyed.last() } else { best(&surveyed) };
         let matched = surveyed.iter().map(|found| found.findings.matched).sum();
         match best {
-            Some(best)
-                if !best.shown && !["exists", "text", "value", "attribute", "setAttribute"].contains(&operation) =>
-            {
+            Some(best) if !best.shown && !operation.works_unseen() => {
                 self.call.waiting(Reason::ElementNotActionable, "the match is in a frame that is not visible");
                 Ok(Attempt::Blocked { soon: false })
             }
-            Some(best) => self.operate(&best.frame, in_frame(&best.frame, &best.query, false), Some(matched)).await,
+            Some(best) => {
+                self.operate(operation, &best.frame, in_frame(&best.frame, &best.query, false), Some(matched)).await
+            }
             // Only this tells a stale ref from a miss.
-            None if self.anchor.is_some() => self.operate(&top, in_frame(&top, &query, false), None).await,
+            None if self.anchor.is_some() => self.operate(operation, &top, in_frame(&top, &query, false), None).await,
             None => Ok(Attempt::Missing),
         }
     }
 
     async fn operate<T: DeserializeOwned>(
         &self,
+        operation: Operation,
         frame: &Frame,
         argument: Value,
         matched: Option<u32>,
     ) -> Result<Attempt<T>> {
+        let input = self.call.input();
+        if operation.acts() {
+            self.call.set_input(Input::Unknown);
+        }
         let answer = frame.call::<Answer<T>>("attempt", argument).await?;
+        self.call.set_input(input);
         let ref_is_stale = answer.as_ref().is_none_or(|answer| answer.stale)
             && self.anchor.as_ref().is_some_and(|anchor| anchor.id == frame.id);
         if ref_is_stale {
@@ -228,6 +261,8 @@ impl<'a> Search<'a> {
             Outcome::Refused { refused } => {
                 Err(Error::new(Reason::ElementNotActionable, format!("{} {refused}", element_phrase(element))))
             }
+            // What stopped an earlier try is the better explanation.
+            Outcome::Blocked { blocked, soon } if blocked == SCROLLING && self.tries > 0 => Ok(Err(soon)),
             Outcome::Blocked { blocked, soon } => {
                 self.call.waiting(
                     Reason::ElementNotActionable,

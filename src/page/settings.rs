@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::address;
-use crate::api::proto::{CreateSessionRequest, Header, HttpCredentials, Proxy, Viewport};
+use crate::api::proto::{CreateSessionRequest, Header, HttpCredentials, Proxy, Secret, Viewport};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::words::{choose, quote};
@@ -22,6 +22,7 @@ pub struct Settings {
     pub http_credentials: Vec<HttpCredentials>,
     pub proxy: Option<Proxy>,
     pub ignore_https_errors: bool,
+    pub secrets: Vec<Secret>,
     pub allow_file_urls: bool,
 }
 
@@ -37,6 +38,7 @@ impl Default for Settings {
             http_credentials: Vec::new(),
             proxy: None,
             ignore_https_errors: false,
+            secrets: Vec::new(),
             allow_file_urls: false,
         }
     }
@@ -56,14 +58,15 @@ impl Settings {
             http_credentials: request.http_credentials,
             proxy: request.proxy.map(checked_proxy).transpose()?,
             ignore_https_errors: request.ignore_https_errors,
+            secrets: request.secrets.into_iter().map(checked_secret).collect::<Result<_>>()?,
             allow_file_urls: self.allow_file_urls,
         };
         for credentials in &mut settings.http_credentials {
             credentials.origins = checked_origins("http_credentials", &credentials.origins)?;
         }
-        if settings.headers.len().max(settings.http_credentials.len()) > MAX_SCOPED {
+        if settings.headers.len().max(settings.http_credentials.len()).max(settings.secrets.len()) > MAX_SCOPED {
             return Err(Error::limit(format!(
-                "a session has at most {MAX_SCOPED} headers and as many http_credentials"
+                "a session has at most {MAX_SCOPED} each of headers, http_credentials and secrets"
             )));
         }
         Ok(settings)
@@ -123,6 +126,20 @@ fn checked_header(header: Header) -> Result<Header> {
     }
     let origins = checked_origins(&subject, &header.origins)?;
     Ok(Header { value: one_line(&subject, header.value)?, name: one_line(&subject, header.name)?, origins })
+}
+
+fn checked_secret(secret: Secret) -> Result<Secret> {
+    let subject = format!("the secret {}", quote(&secret.name));
+    if !(1..=64).contains(&secret.name.len())
+        || !secret.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
+    {
+        return Err(Error::invalid(format!("{subject} needs a name of 1 to 64 letters, digits, _, - or .")));
+    }
+    if secret.value.trim().is_empty() {
+        return Err(Error::invalid(format!("{subject} has no value")));
+    }
+    limits::check_bytes(&subject, secret.value.len(), MAX_SETTING_BYTES)?;
+    Ok(Secret { origins: checked_origins(&subject, &secret.origins)?, ..secret })
 }
 
 fn checked_origins(subject: &str, origins: &[String]) -> Result<Vec<String>> {

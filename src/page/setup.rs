@@ -8,6 +8,8 @@ use crate::chrome::{Browser, CallError, Link, runtime};
 
 /// The name of our isolated world.
 pub const WORLD: &str = "browserd";
+/// The name of the world for callers' isolated scripts.
+pub const CALLERS_WORLD: &str = "browserd-script";
 const SIGNAL: &str = "browserdSignal";
 const GATE: &str = include_str!("js/standalone/gate.js");
 

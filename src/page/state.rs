@@ -1,15 +1,17 @@
 //! What Chrome's events have told of one browser context.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use tokio::time::Instant;
 
+use super::journal::Journal;
 use super::network::Request;
 use super::{Point, Settings};
 use crate::api::proto;
 use crate::chrome::Link;
 use crate::chrome::protocol::input::DragData;
+use crate::secrets::Redactor;
 
 /// How many of each kind of event a receipt lists.
 const LISTED: usize = 10;
@@ -31,6 +33,10 @@ pub struct State {
     pub downloads: Vec<proto::Download>,
     /// The latest requests that were given credentials. Asked again, they were wrong.
     pub authenticated: VecDeque<String>,
+    pub journal: Journal,
+    /// What has been typed into password fields, newest first.
+    pub passwords: Vec<String>,
+    pub redactor: Option<Arc<Redactor>>,
     /// Something for the next reply's `notice`.
     pub notice: Option<String>,
 }
@@ -66,6 +72,7 @@ pub struct FrameState {
     pub awaited_at: Tick,
     pub ended: Option<(Tick, proto::Navigation)>,
     pub main_world: Option<World>,
+    pub callers_world: Option<World>,
     pub isolated: Option<Isolated>,
     /// Since when it has left a call unanswered.
     pub silent_since: Option<Instant>,
@@ -104,6 +111,8 @@ pub struct Isolated {
     pub has_library: bool,
     /// The child frames whose elements it knows.
     pub known_children: Vec<String>,
+    /// The nodes that it knows the page to listen to, as DevTools numbers them.
+    pub known_listeners: HashSet<i64>,
     pub ref_of_node: HashMap<u32, u32>,
     pub node_of_ref: HashMap<u32, u32>,
 }
@@ -129,6 +138,7 @@ pub struct Followed {
     pub drag_data: Option<DragData>,
     /// The page's DOM or its controls reacted.
     pub reacted: bool,
+    pub revision_before: Option<u64>,
     pub dom_changes: u32,
     /// The main frame's title has been read since it last could have changed.
     pub title_is_fresh: bool,
@@ -211,6 +221,7 @@ impl TabState {
     pub fn retain_worlds(&mut self, keep: impl Fn(&World) -> bool) {
         for frame in self.frames.values_mut() {
             frame.main_world.take_if(|world| !keep(world));
+            frame.callers_world.take_if(|world| !keep(world));
             if frame.isolated.take_if(|isolated| !keep(&isolated.world)).is_some() {
                 frame.silent_since = None;
             }

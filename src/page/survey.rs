@@ -93,6 +93,36 @@ pub fn survey(frame: Frame, query: Query, with_nearest: bool) -> BoxFuture<'stat
     .boxed()
 }
 
+/// As `survey`, but a count at the selector's end runs on from frame to frame, so that one at most has a match.
+pub async fn survey_counting(top: Frame, query: Query) -> Result<Vec<Surveyed>> {
+    let mut parts = query.parts.to_vec();
+    let (uncounted, index) = match parts.split_last() {
+        Some((Part::Nth { index }, rest)) => (rest.to_vec(), i64::from(*index)),
+        Some((Part::Tag { tag, text, exact, index: Some(index) }, rest)) => (
+            [rest, &[Part::Tag { tag: tag.clone(), text: text.clone(), exact: *exact, index: None }]].concat(),
+            i64::from(*index) - 1,
+        ),
+        _ => return survey(top, query, false).await,
+    };
+    let surveyed = survey(top, Query::new(&uncounted, false), false).await?;
+    let total: i64 = surveyed.iter().map(|found| i64::from(found.findings.matched)).sum();
+    let Ok(mut left) = u32::try_from(if index < 0 { total + index } else { index }) else { return Ok(Vec::new()) };
+    for found in surveyed {
+        if let Some(beyond) = left.checked_sub(found.findings.matched) {
+            left = beyond;
+            continue;
+        }
+        match parts.last_mut() {
+            Some(Part::Nth { index }) => *index = left as i32,
+            Some(Part::Tag { index, .. }) => *index = Some(left + 1),
+            _ => {}
+        }
+        let findings = Findings { rank: Some(0.0), matched: 1, ..Findings::default() };
+        return Ok(vec![Surveyed { query: Query { parts: parts.into(), ..found.query }, findings, ..found }]);
+    }
+    Ok(Vec::new())
+}
+
 /// The frame with the best match; of equals, the first.
 pub fn best(surveyed: &[Surveyed]) -> Option<&Surveyed> {
     let rank = |found: &Surveyed| {

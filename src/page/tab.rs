@@ -40,6 +40,10 @@ impl Tab {
         self.with(|tab| tab.main_frame().url.clone())
     }
 
+    pub fn is_popup(&self) -> bool {
+        self.with(|tab| tab.opener != 0).unwrap_or(false)
+    }
+
     pub fn activate(&self) {
         self.context.state().active = self.id;
         self.link.post(BringToFrontParams {});

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
+use super::Operation;
 use super::search::{Outcome, Search};
 use super::{Acted, Click, Tab};
 use crate::api::proto::File;
@@ -19,10 +20,10 @@ impl Tab {
             |file: &File| json!({"name": file.name, "type": file.mime_type, "base64": STANDARD.encode(&file.data)});
         let request = json!({"files": files.iter().map(encode).collect::<Value>()});
         let mut search = Search::new(self, call, selector)?;
-        let (found, _) = search.click("aimToUpload", json!({}), &Click::default()).await?;
+        let (found, _) = search.click(Operation::AimToUpload, json!({}), &Click::default()).await?;
         let phrase = element_phrase(&found.element);
         let frame = if found.value.is_none() {
-            search.again(&found).run::<()>("setFiles", request).await?.frame
+            search.again(&found).run::<()>(Operation::SetFiles, request).await?.frame
         } else {
             call.waiting(Reason::ElementNotActionable, format!("{phrase} was clicked, but opened no file chooser"));
             let chooser = self.context.until(|state| state.followed.file_chooser.take()).await;

@@ -21,13 +21,20 @@ impl Worker {
         for (mut action, step) in request.steps.into_iter().filter_map(|step| step.action).zip(1..) {
             let name = action.name();
             inherit(action.options_mut(), &call.options);
+            let looks_for_batch = call.options.look && step as usize == total;
+            action.options_mut().look |= looks_for_batch;
             let result = self.batch_step(call, action).await.and_then(|reply| {
                 bytes += reply.encoded_len();
                 let counted = limits::check_bytes("the batch's result", bytes, RESULT_BYTES);
                 counted.map(|()| reply).map_err(|error| Error { input: Input::Sent, ..error })
             });
             match result {
-                Ok(reply) => response.results.push(StepResult { reply: Some(reply) }),
+                Ok(mut reply) => {
+                    if looks_for_batch {
+                        response.look = std::mem::take(reply.look_mut());
+                    }
+                    response.results.push(StepResult { reply: Some(reply) });
+                }
                 Err(Error { reason, message, input }) => {
                     response.failure = Some(Failure {
                         step,

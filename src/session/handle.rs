@@ -81,19 +81,22 @@ impl Session {
     pub fn describe(&self) -> proto::Session {
         let state = self.state.lock();
         let (settings, tabs) = (state.context.settings(), state.context.tabs());
+        let mut url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone()).unwrap_or_default();
+        state.context.redactor().inspect(|redactor| redactor.redact(&mut url));
         proto::Session {
             id: self.id.clone(),
             status: if state.busy { "busy" } else { "ready" }.into(),
             created_at: Some(self.created_at.into()),
             last_used_at: Some(state.last_used_at.into()),
             tab_count: tabs.len() as u32,
-            url: tabs.into_iter().find(|tab| tab.active).map(|tab| tab.url).unwrap_or_default(),
+            url,
             viewport: Some(settings.viewport),
             locale: settings.locale.clone(),
             timezone: settings.timezone.clone(),
             user_agent: settings.user_agent.clone(),
             color_scheme: settings.color_scheme.into(),
             idle_timeout_ms: self.idle_timeout.as_millis().try_into().unwrap_or(u32::MAX),
+            secret_names: settings.secrets.iter().map(|secret| secret.name.clone()).collect(),
             browser_pid: state.context.browser().1.unwrap_or_default(),
             browser: state.context.browser().0,
         }

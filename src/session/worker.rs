@@ -12,7 +12,7 @@ use super::handle::Session;
 use super::memory::{Memory, Remembered};
 use super::registry::shutting_down;
 use super::supply::Supply;
-use crate::actions;
+use crate::actions::{self, Readings};
 use crate::api::{Action, Reply};
 use crate::call::{Call, Caller};
 use crate::error::{Error, Input, Reason, Result};
@@ -24,11 +24,12 @@ pub struct Worker {
     /// Kept until a reply carries them.
     pub(super) notices: Vec<String>,
     memory: Memory,
+    readings: Readings,
 }
 
 impl Worker {
     pub fn new(session: Arc<Session>, supply: Arc<Supply>) -> Self {
-        Self { session, supply, notices: Vec::new(), memory: Memory::default() }
+        Self { session, supply, notices: Vec::new(), memory: Memory::default(), readings: Readings::default() }
     }
 
     /// Works until the session ends, and says how it did.
@@ -82,6 +83,10 @@ impl Worker {
             Remembered::Nothing(key) => {
                 let result = self.perform(action, &call).await.and_then(within_size_limit);
                 let result = result.map_err(|error| Error { input: call.input(), ..error.about(subject) });
+                let result = match self.session.context().redactor() {
+                    Some(redactor) => actions::redact(&redactor, result),
+                    None => result,
+                };
                 self.memory.remember(key, &result);
                 result
             }
@@ -102,7 +107,7 @@ impl Worker {
             Action::GetSession(_) | Action::UpdateSession(_) => self.session.manage(action).await,
             _ => {
                 self.recover(call).await?;
-                actions::run(&self.session.context(), call, action).await
+                actions::run(&self.session.context(), call, action, &mut self.readings).await
             }
         }
     }

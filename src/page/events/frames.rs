@@ -5,7 +5,7 @@ use tokio::time::Instant;
 
 use super::TabEvent;
 use crate::api::proto::Navigation;
-use crate::page::setup::WORLD;
+use crate::page::setup::{CALLERS_WORLD, WORLD};
 use crate::page::state::{Isolated, Progress, Started, World};
 
 /// The fields that we use of the Page domain's frame events; each has some of them.
@@ -190,12 +190,15 @@ pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Op
     let world = World { link: at.link.clone(), id: context.unique_id, number: context.id };
     if context.aux_data.is_default {
         frame.main_world = Some(world);
+    } else if context.name == CALLERS_WORLD {
+        frame.callers_world = Some(world);
     } else if context.name == WORLD {
         frame.silent_since = None;
         frame.isolated = Some(Isolated {
             world,
             has_library: false,
             known_children: Vec::new(),
+            known_listeners: Default::default(),
             ref_of_node: Default::default(),
             node_of_ref: Default::default(),
         });

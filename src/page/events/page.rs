@@ -1,18 +1,15 @@
-//! What a page does that an action's caller should hear of: dialogs, popups, errors.
+//! What a page does that an action's caller should hear of: dialogs, popups, file choosers.
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::TabEvent;
 use crate::api::proto::Dialog;
 use crate::chrome::protocol::input::DragData;
 use crate::chrome::protocol::page::HandleJavaScriptDialogParams;
-use crate::page::script::{ExceptionDetails, Remote};
 use crate::page::state::{FileChooser, list};
 use crate::words::shorten;
 
 const DIALOG_CHARACTERS: usize = 1000;
-const ERROR_CHARACTERS: usize = 300;
 
 #[derive(Deserialize)]
 pub struct WindowOpen {
@@ -42,18 +39,6 @@ pub struct DragIntercepted {
 #[derive(Deserialize)]
 pub struct Signal {
     payload: String,
-}
-
-#[derive(Deserialize)]
-pub struct Logged {
-    r#type: String,
-    args: Vec<Remote>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Thrown {
-    exception_details: ExceptionDetails,
 }
 
 pub fn window_announced(at: TabEvent, event: WindowOpen) -> Option<()> {
@@ -99,26 +84,5 @@ pub fn signalled(at: TabEvent, event: Signal) -> Option<()> {
         "miss" => at.followed.hit = Some(false),
         _ => {}
     }
-    Some(())
-}
-
-pub fn logged(at: TabEvent, event: Logged) -> Option<()> {
-    if matches!(event.r#type.as_str(), "error" | "assert") {
-        let words: Vec<_> = event
-            .args
-            .into_iter()
-            .map(|argument| match argument.value {
-                Value::String(text) => text,
-                _ => argument.headline(),
-            })
-            .collect();
-        list(&mut at.followed.console_errors, shorten(&words.join(" "), ERROR_CHARACTERS));
-    }
-    Some(())
-}
-
-pub fn threw(at: TabEvent, event: Thrown) -> Option<()> {
-    let text = format!("Uncaught {}", event.exception_details.headline());
-    list(&mut at.followed.console_errors, shorten(&text, ERROR_CHARACTERS));
     Some(())
 }

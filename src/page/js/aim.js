@@ -1,7 +1,9 @@
 // Finds a point at which the pointer would reach an element.
 import { phraseCover } from './describe.js';
 import { guardHover, guardPress } from './guard.js';
+import { hoverTriggerOf } from './hover.js';
 import { isDisabled, roleOf } from './roles.js';
+import { scrollerOf } from './scrolling.js';
 import { closest, contains, elementAt, renderedParentOf } from './tree.js';
 import { boxesOf, isFaint, isVisible, standInsOf } from './visibility.js';
 
@@ -18,6 +20,8 @@ const ALIGNMENTS = ['center', 'end', 'start'];
 const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.05, 0.5], [0.95, 0.5], [0.1, 0.1], [0.9, 0.9]];
 /** What still moves after this long is clicked in motion; the guard catches a miss. */
 const MOTION_PATIENCE_MS = 1000;
+const MAX_FIELD_HEIGHT = 120;
+const MAX_HOVER_TRIES = 30;
 const ONLY_PAINTS = /opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i;
 
 let previous = { place: '', since: 0 };
@@ -31,7 +35,12 @@ export function aimAt(found, aim) {
   if (aim.tries === 0) previous = { place: '', since: 0 };
   if (found instanceof HTMLOptionElement && !isVisible(found)) return { refused: 'is in a closed list; use select on the list' };
   const candidates = [...isVisible(found) ? [found] : [], ...standInsOf(found)].sort((a, b) => Number(isFaint(a)) - Number(isFaint(b)));
-  if (!candidates.length) return { blocked: 'is not visible' };
+  if (!candidates.length) {
+    const trigger = hoverTriggerOf(found, isVisible);
+    const outcome = trigger && aim.tries < MAX_HOVER_TRIES ? aimAt(trigger, { ...aim, guard: 'none' }) : null;
+    if (outcome && 'done' in outcome) return { done: { .../** @type {Point} */ (outcome.done), reveals: true } };
+    return outcome && 'soon' in outcome ? outcome : { blocked: 'is not visible' };
+  }
   if (aim.guard === 'press' && isDisabled(controlOf(found))) return { blocked: 'is disabled' };
   const [element] = candidates;
   // What is being dragged may itself lie over the place to drop it.
@@ -70,8 +79,28 @@ function acceptor(element) {
     if (!hit) return false;
     if (controlOf(hit) === control) return true;
     // A link in a label would take the click for itself.
-    return !labelled && (contains(element, hit) || hit === whole);
+    return !labelled && (contains(element, hit) || hit === whole || (!whole && isFieldOver(hit, element)));
   };
+}
+
+/**
+ * Whether a hit is on the clear field that lies over its own placeholder text.
+ * @param {Element} hit
+ * @param {Element} text
+ */
+function isFieldOver(hit, text) {
+  const holder = hit.parentElement;
+  if (roleOf(text) || !holder?.contains(text) || holder.clientHeight > MAX_FIELD_HEIGHT || holder.matches('body')) return false;
+  return holder.querySelectorAll('input, textarea').length === 1 && (hit.matches('input, textarea') || hit.querySelector('input, textarea') !== null);
+}
+
+/**
+ * Whether the pointer could get to an element as things stand.
+ * @param {Element} element
+ */
+export function isReachable(element) {
+  const accepts = acceptor(element);
+  return [element, ...standInsOf(element)].some(candidate => openPoint(candidate, accepts, null));
 }
 
 /** @param {Element} element */
@@ -97,7 +126,11 @@ function openPoint(element, accepts, near) {
       if (accepts(elementAt(point))) return point;
     }
   }
-  return null;
+  // The box of an unfilled shape is mostly not the shape.
+  const matrix = element instanceof SVGGeometryElement ? element.getScreenCTM() : null;
+  if (!matrix || !(element instanceof SVGGeometryElement)) return null;
+  const stroke = Array.from({ length: 32 }, (_, step) => element.getPointAtLength(element.getTotalLength() * (step + 0.5) / 32).matrixTransform(matrix));
+  return stroke.map(({ x, y }) => ({ x, y })).find(point => accepts(elementAt(point))) ?? null;
 }
 
 /**
@@ -113,6 +146,13 @@ function uncover(element, accepts, near) {
   for (const alignment of ALIGNMENTS) {
     // Let the page hear of the scroll first: it may move things, or close what the click opens.
     if (scrolled(element, alignment) && openPoint(element, accepts, near)) return { blocked: 'is being scrolled to', soon: true };
+  }
+  // Between a header and a banner, the free strip may be anywhere.
+  const scroller = scrollerOf(element);
+  for (const shift of [1, -1, 2, -2, 3, -3]) {
+    scrolled(element, 'center');
+    scroller.scrollBy({ top: shift * scroller.clientHeight / 8, behavior: 'instant' });
+    if (openPoint(element, accepts, near)) return { blocked: 'is being scrolled to', soon: true };
   }
   scrolled(element, 'center');
   const [box] = boxesInView(element);
@@ -156,12 +196,13 @@ export function scrolled(element, block) {
 /**
  * The running animations that may move an element.
  * @param {Element} element
+ * @param {boolean} endless Those that never end, and not those that do.
  */
-function animationsOn(element) {
+function animationsOn(element, endless = false) {
   const animations = [];
   for (let outer = /** @type {Element | null} */ (element); outer; outer = renderedParentOf(outer)) animations.push(...outer.getAnimations());
   return animations.filter(({ playState, effect }) => playState === 'running' && effect instanceof KeyframeEffect
-    && effect.getComputedTiming().endTime !== Infinity
+    && (effect.getComputedTiming().endTime === Infinity) === endless
     && effect.getKeyframes().some(keyframe => Object.keys(keyframe).some(property => !ONLY_PAINTS.test(property))));
 }
 
@@ -175,5 +216,7 @@ function isMoving(element, suspect) {
   const [place, before] = [placeOf(element), previous.place];
   previous = { place, since };
   if (now - since > MOTION_PATIENCE_MS) return false;
-  return animationsOn(element).length > 0 || (suspect && place !== before && now - since < MOTION_PATIENCE_MS / 4);
+  if (animationsOn(element).length > 0) return true;
+  // What pulses for ever will not come to rest.
+  return suspect && place !== before && (!before || animationsOn(element, true).length === 0);
 }

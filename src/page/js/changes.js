@@ -7,6 +7,8 @@ const MAX_INVALID_FIELDS = 3;
 let wakeWanted = false;
 let recording = false;
 let record = newRecord();
+/** @type {string | null} */
+let stateBefore = null;
 
 const observer = new MutationObserver(mutations => {
   record.domChanges += mutations.length;
@@ -16,7 +18,13 @@ const observer = new MutationObserver(mutations => {
 });
 
 function newRecord() {
-  return { domChanges: 0, reacted: false, dropped: false, downloading: false, invalid: /** @type {string[]} */ ([]) };
+  return { domChanges: 0, reacted: false, dropped: false, deferred: false, downloading: false, invalid: /** @type {string[]} */ ([]) };
+}
+
+/** What a script can change without a mutation or an event. */
+function silentState() {
+  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll('input, textarea, select'));
+  return [scrollX, scrollY, ...Array.from(fields, field => `${field.checked}${field.value}`)].join();
 }
 
 /** @param {ShadowRoot[]} roots */
@@ -30,6 +38,8 @@ function observe(roots) {
 function noteEvent(event) {
   if (event.type === 'navigate') {
     record.downloading ||= 'downloadRequest' in event && event.downloadRequest !== null;
+  } else if (event.type === 'click') {
+    record.deferred ||= event.composedPath().some(target => target instanceof HTMLAnchorElement && target.protocol === 'javascript:');
   } else if (event.type !== 'invalid') {
     record.reacted = true;
     record.dropped ||= event.type === 'drop';
@@ -43,7 +53,7 @@ function noteEvent(event) {
 
 /** @param {'addEventListener' | 'removeEventListener'} method */
 function setListening(method) {
-  for (const type of ['invalid', ...REACTIONS]) window[method](type, noteEvent, true);
+  for (const type of ['invalid', 'click', ...REACTIONS]) window[method](type, noteEvent, true);
   /** @type {{navigation?: EventTarget}} */ (window).navigation?.[method]('navigate', noteEvent);
 }
 
@@ -65,6 +75,18 @@ export function startRecording(roots) {
   setListening('addEventListener');
 }
 
+/** For an action that will want to know if nothing at all followed. */
+export function noteSilentState() {
+  stateBefore = silentState();
+}
+
+/** Whether the state has changed since it was noted. */
+export function silentStateChanged() {
+  const changed = stateBefore !== null && stateBefore !== silentState();
+  stateBefore = null;
+  return changed;
+}
+
 /**
  * What has happened since the recording began or was last read.
  * @param {boolean} goOn
@@ -73,7 +95,7 @@ export function readRecording(goOn) {
   record.domChanges += observer.takeRecords().length;
   const read = recording ? record : newRecord();
   record = newRecord();
-  if (!goOn) {
+  if (!goOn && !read.deferred) {
     recording = false;
     wakeWanted = false;
     observer.disconnect();

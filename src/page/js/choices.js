@@ -1,6 +1,6 @@
 // Controls that are set by choosing: lists, boxes and file inputs.
 import { aimAt } from './aim.js';
-import { announceChange, controlMeant, valueOf } from './fields.js';
+import { announceChange, controlMeant, takeFocus, valueOf } from './fields.js';
 import { checkedStateOf, isDisabled, roleOf } from './roles.js';
 import { collapse, shorten } from './strings.js';
 import { closest } from './tree.js';
@@ -18,8 +18,8 @@ export function selectOptions(found, { values }, actOn) {
   const list = found.closest('select') ?? controlMeant(found, element => element instanceof HTMLSelectElement);
   if (!(list instanceof HTMLSelectElement)) return { refused: 'is not a <select>; click it, and then the option' };
   actOn(list);
-  if (!isVisible(list)) return { blocked: 'is not visible' };
-  if (isDisabled(list)) return { blocked: 'is disabled' };
+  const unfocused = takeFocus(list);
+  if (unfocused) return unfocused;
   if (values.length > 1 && !list.multiple) return { refused: 'takes only one option' };
   const options = [...list.options];
   const chosen = new Set();
@@ -35,7 +35,6 @@ export function selectOptions(found, { values }, actOn) {
     if (option.matches(':disabled')) return { blocked: `has the option ${JSON.stringify(option.label)} disabled` };
     chosen.add(option);
   }
-  list.focus();
   for (const option of options) option.selected = chosen.has(option);
   const value = valueOf(list);
   announceChange(list);

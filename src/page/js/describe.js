@@ -1,4 +1,5 @@
 // Elements in words, for receipts and errors.
+import { rowCaptionOf } from './contexts.js';
 import { nameOf } from './names.js';
 import { numberOf } from './nodes.js';
 import { isWidgetRole, roleOf } from './roles.js';
@@ -24,6 +25,7 @@ export function describe(element) {
     role,
     name: shorten(nameOf(element) || shown(), NAME_LENGTH),
     visible,
+    context: isWidgetRole(role) && role !== 'link' ? rowCaptionOf(element) : '',
   };
 }
 
@@ -46,10 +48,11 @@ export function textStart(element) {
  * @param {Element} element
  */
 export function phrase(element) {
-  const { tag, role, name } = describe(element);
+  const { tag, role, name, context } = describe(element);
   const id = element.getAttribute('id');
-  const kind = role || (id ? `${tag}#${shorten(id, NAME_LENGTH)}` : tag);
-  return name ? `${kind} ${JSON.stringify(name)}` : kind;
+  const [className] = name ? [] : element.classList;
+  const kind = role || shorten(id ? `${tag}#${id}` : className ? `${tag}.${className}` : tag, NAME_LENGTH).replace(/[^\w#.…-]/g, '_');
+  return `${kind}${name && ` ${JSON.stringify(name)}`}${context && !name.includes(context) ? ` in ${JSON.stringify(context)}` : ''}`;
 }
 
 /**
@@ -60,7 +63,10 @@ export function phrase(element) {
 export function phraseCover(hit, covered) {
   const layer = closest(hit, element => ['dialog', 'alertdialog'].includes(roleOf(element))
     || ['fixed', 'sticky'].includes(getComputedStyle(element).position));
-  const cover = layer && !layer.contains(covered) ? layer : hit;
+  // A dialog's backdrop is often its sibling.
+  const dialog = [...document.querySelectorAll('dialog[open], [role=dialog], [role=alertdialog]')].findLast(open => isVisible(open) && !open.contains(covered));
+  const isBackdrop = layer && !textStart(layer) && layer.clientWidth >= innerWidth * 0.9 && layer.clientHeight >= innerHeight * 0.9;
+  const cover = dialog && (isBackdrop || layer?.contains(dialog)) ? dialog : layer && !layer.contains(covered) ? layer : hit;
   const controls = walk(cover).elements.filter(element => isWidgetRole(roleOf(element)) && isVisible(element));
   const offered = controls.length ? `. It has: ${controls.slice(0, LISTED).map(phrase).join(', ')}` : '';
   return `is covered by ${phrase(cover)}${offered}`;

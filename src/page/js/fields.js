@@ -71,13 +71,15 @@ export function focusableMeant(element) {
 /**
  * Gets a field ready for typing, or sets it if it takes no keys.
  * @param {Element} found
- * @param {{text: string, replace: boolean, atOnce: boolean, whereFocused: boolean}} request
+ * @param {{text: string, replace: boolean, atOnce: boolean, whereFocused: boolean, origins: string[] | null}} request
+ *   `origins` is set for text with a secret in it.
  * @param {(element: Element) => void} actOn
  * @returns {Outcome}
  */
-export function prepareField(found, { text, replace, atOnce, whereFocused }, actOn) {
+export function prepareField(found, { text, replace, atOnce, whereFocused, origins }, actOn) {
+  if (origins && !origins.includes(origin)) return { done: { kind: 'foreign', origin } };
   const field = fieldMeant(found);
-  if (!field && whereFocused) {
+  if (!field && whereFocused && !origins) {
     guardKeys(document.documentElement);
     return { done: { kind: 'none' } };
   }
@@ -87,10 +89,12 @@ export function prepareField(found, { text, replace, atOnce, whereFocused }, act
     return instead ? { refused: `takes no text; use ${instead}` } : { blocked: 'is not a text field' };
   }
   actOn(field);
-  if (!isDisabled(field) && field.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) return { blocked: 'is read-only' };
+  if (origins) passwords.add(field);
   const host = isTextControl(field) ? field : closest(field, isEditingHost) ?? field;
   const unfocused = whereFocused ? null : takeFocus(host);
   if (unfocused) return unfocused;
+  // Only now, because a login form may unlock its field at the focus to fend off autofill.
+  if (field.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) return { blocked: 'is read-only' };
   if (field instanceof HTMLInputElement && PICKERS.has(field.type)) return setPicker(field, text.trim());
   if (atOnce && field instanceof HTMLInputElement && field.type === 'number' && Number.isNaN(Number(text))) {
     return { refused: 'takes only a number' };
@@ -99,7 +103,10 @@ export function prepareField(found, { text, replace, atOnce, whereFocused }, act
   guardKeys(host);
   // A box too short for the text is one of a row, as for a one-time code: the page will move the focus.
   const paced = isTextControl(field) && field.maxLength > 0 && field.maxLength < text.length && field.maxLength <= 6;
-  return { done: { kind: 'keys', empty: !valueOf(field), paced } };
+  const value = valueOf(field) ?? '';
+  const empty = !value && !(isTextControl(field) && field.validity.badInput);
+  const before = isSecret(field) || value.length > 1000 || (whereFocused && value) ? null : value;
+  return { done: { kind: 'keys', empty, paced, password: isSecret(field), before } };
 }
 
 /**
@@ -111,6 +118,9 @@ function placeCaret(field, selectAll) {
     field.select();
     // Unlike setSelectionRange, this works for email and number inputs too.
     if (!selectAll) getSelection()?.modify('move', 'forward', 'documentboundary');
+    // A mask that shows its blanks, such as (___) ___, ends where they begin.
+    const blank = /^[^\p{L}]*__[^\p{L}]*$/u.test(field.value) ? field.value.indexOf('_') : -1;
+    if (!selectAll && blank >= 0 && field.selectionStart !== null) field.setSelectionRange(blank, blank);
   } else {
     getSelection()?.selectAllChildren(field);
     if (!selectAll) getSelection()?.collapseToEnd();

@@ -42,7 +42,7 @@ type Root = Document | ShadowRoot;
 type Scope = Document | Element;
 
 /** What the daemon is told of an element. */
-type Description = { node: number; tag: string; type: string; role: string; name: string; visible: boolean };
+type Description = { node: number; tag: string; type: string; role: string; name: string; visible: boolean; context: string };
 
 /**
  * How an operation on an element went: done; blocked for now (`soon` asks for another try after a

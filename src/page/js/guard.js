@@ -1,11 +1,13 @@
 // Checks the real input event against the element meant, and cancels it if it would go elsewhere.
-import { contains, elementAt, focusedElement } from './tree.js';
+import { closest, contains, elementAt, focusedElement } from './tree.js';
+import { boxesOf, isVisible } from './visibility.js';
 
 /**
  * @typedef {object} Watch
  * @property {'hit' | 'miss' | 'unseen'} verdict
  * @property {boolean} sure No event can have passed unseen.
  * @property {boolean} clicked The press and the release made a click on the element.
+ * @property {boolean} moved The element slid from under the pointer between press and release.
  * @property {boolean} removedByPress The page's own handlers took the element away.
  */
 
@@ -18,7 +20,7 @@ let listeners = null;
 function arm(inspect) {
   disarm();
   /** @type {Watch} */
-  const armed = { verdict: 'unseen', sure: browserdGate.isFirst(), clicked: false, removedByPress: false };
+  const armed = { verdict: 'unseen', sure: browserdGate.isFirst(), clicked: false, moved: false, removedByPress: false };
   watch = armed;
   if (!armed.sure) browserdSignal('unsure');
   listeners = new AbortController();
@@ -44,11 +46,17 @@ export function guardPress(element, accepts) {
   /** @type {Event | null} */
   let latest = null;
   let released = true;
+  const parent = element.parentNode;
   const { armed, signal } = arm((event, armed) => {
     if (!(event instanceof MouseEvent)) return;
     latest = event;
     if (event.type === 'pointerdown' && armed.verdict === 'unseen') decide(armed, accepts(targetOf(event)));
-    else if (event.type === 'pointerup' && !armed.clicked) released = accepts(targetOf(event));
+    else if (event.type === 'pointerup' && !armed.clicked) {
+      released = accepts(targetOf(event));
+      const boxes = boxesOf(element);
+      const under = boxes.some(box => box.left <= event.clientX && event.clientX <= box.right && box.top <= event.clientY && event.clientY <= box.bottom);
+      armed.moved = !released && !under && boxes.length > 0 && element.parentNode === parent;
+    }
     // With the release elsewhere, Chrome would click whatever holds both places.
     const strayClick = !released && event.type.endsWith('click');
     if (armed.verdict === 'miss' || strayClick) browserdGate.swallow(event);
@@ -76,13 +84,54 @@ export function guardHover(accepts) {
   }
 }
 
-/** @param {Element} element */
-export function guardKeys(element) {
-  arm((event, armed) => {
+/**
+ * @param {Element} element
+ * @param {boolean} underWay The first key has already reached it.
+ */
+export function guardKeys(element, underWay = false) {
+  let field = element;
+  const { armed } = arm((event, armed) => {
     if (event instanceof MouseEvent) return;
-    if (armed.verdict === 'unseen') decide(armed, contains(element, focusedElement()));
+    const focused = focusedElement();
+    if (armed.verdict === 'unseen') {
+      decide(armed, contains(field, focused));
+    } else if (armed.verdict === 'hit' && event instanceof KeyboardEvent && focused && !contains(field, focused)) {
+      if (afterEnter || handsOver(field, focused)) field = focused;
+      else takeBack(field, event, armed);
+    }
+    if (event instanceof KeyboardEvent) afterEnter = event.key === 'Enter';
     if (armed.verdict === 'miss') browserdGate.swallow(event);
   });
+  if (underWay) armed.verdict = 'hit';
+  else afterEnter = false;
+}
+
+let afterEnter = false;
+
+/**
+ * Whether the rest of a text may follow the focus: to the next box of a code, or to a field that has
+ * taken this one's place.
+ * @param {Element} field
+ * @param {Element} next
+ */
+function handsOver(field, next) {
+  if (!(field instanceof HTMLInputElement)) return !isVisible(field) && next.localName === field.localName;
+  if (!(next instanceof HTMLInputElement) || (field.type === 'password' && next.type !== 'password')) return false;
+  const full = field.value.length === field.maxLength || field.value.length <= 1 && next.offsetWidth === field.offsetWidth && field.offsetWidth < 100;
+  const near = closest(field, outer => outer.contains(next))?.querySelectorAll('input').length ?? Infinity;
+  return !isVisible(field) || full || (near <= 6 && field.value.length >= 2 && field.inputMode === 'numeric' && next.inputMode === 'numeric');
+}
+
+/**
+ * Returns a stolen focus. Chrome types the key wherever the focus is after this event.
+ * @param {Element} field
+ * @param {KeyboardEvent} event
+ * @param {Watch} armed
+ */
+function takeBack(field, event, armed) {
+  event.stopImmediatePropagation();
+  if (field instanceof HTMLElement) field.focus({ preventScroll: true });
+  if (!contains(field, focusedElement())) armed.verdict = 'miss';
 }
 
 /**

@@ -8,6 +8,9 @@ import { suggestSelector } from './suggest.js';
 import { renderedParentOf } from './tree.js';
 import { isVisible, standInsOf } from './visibility.js';
 
+/** The elements that DevTools has seen the page listen to for clicks. @type {WeakSet<Element>} */
+export const listenedTo = new WeakSet();
+
 /**
  * Whether an element with no widget role still invites a click.
  * @param {Element} element
@@ -16,6 +19,8 @@ import { isVisible, standInsOf } from './visibility.js';
 export function isClickable(element, style = getComputedStyle(element)) {
   if (element.matches('html, body, label, iframe')) return false;
   if (element.matches('[onclick], [ondblclick], [onmousedown], [draggable=true], [tabindex]:not([tabindex^="-"])')) return true;
+  // A container's listener is most likely there for the controls inside.
+  if (listenedTo.has(element) && !element.querySelector('a[href], button, input, select, textarea, [role], [onclick]')) return true;
   if (style.cursor !== 'pointer') return false;
   // The cursor is inherited: only the outermost element that has it counts.
   const parent = renderedParentOf(element);

@@ -1,18 +1,23 @@
 // The calls that the daemon makes. The build joins these modules into one script, which the daemon
 // runs in a document's isolated world when it first needs it there.
-import { readRecording, startRecording, wakeOnChange } from './changes.js';
+import { annotate } from './annotate.js';
+import { noteSilentState, readRecording, silentStateChanged, startRecording, wakeOnChange } from './changes.js';
 import { setFiles } from './choices.js';
 import { describe, nearest, phrase } from './describe.js';
 import { Searched } from './engines.js';
 import { isSecret, valueOf } from './fields.js';
+import { formsOf } from './forms.js';
 import { addOwner, framesToSearch, relay } from './frames.js';
-import { disarm } from './guard.js';
-import { frameSelectors, listInteractive } from './interactive.js';
+import { disarm, guardKeys } from './guard.js';
+import { frameSelectors, listenedTo, listInteractive } from './interactive.js';
 import { elementNumbered } from './nodes.js';
 import { CHANGES, READS } from './operations.js';
+import { outline } from './outline.js';
 import { bestOf, runQuery, syntaxProblem } from './query.js';
+import { records } from './records.js';
+import { isEditingHost } from './roles.js';
 import { shorten } from './strings.js';
-import { addClosedRoot, elementAt } from './tree.js';
+import { addClosedRoot, closest, elementAt } from './tree.js';
 import { isVisible } from './visibility.js';
 
 const MAX_VALUE_LENGTH = 1000;
@@ -134,7 +139,11 @@ globalThis.browserd = {
   survey,
   begin,
   collect,
-  resume: () => startRecording(new Searched(document).roots),
+  resume(/** @type {{anywhere: boolean}} */ { anywhere }) {
+    startRecording(new Searched(document).roots);
+    const field = current && (closest(current.element, isEditingHost) ?? current.element);
+    guardKeys(field && !anywhere ? field : document.documentElement, true);
+  },
   relay,
   watchForDrag,
   dragStarted: () => dragStart !== null && !dragStart.defaultPrevented,
@@ -147,7 +156,24 @@ globalThis.browserd = {
     return setFiles(request.self, request);
   },
   wakeOnChange: () => wakeOnChange(new Searched(document).roots),
+  watchEverything() {
+    noteSilentState();
+    wakeOnChange(new Searched(document).roots);
+  },
+  silentStateChanged,
   nextFrame: () => new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn))),
   listInteractive: (/** @type {{skip: number, take: number}} */ run) => listInteractive(new Searched(document), run),
+  // Chrome hands over one long string much faster than many small objects.
+  outline(/** @type {Parameters<typeof outline>[1] & {node: number | null}} */ request) {
+    const top = request.node === null ? document.documentElement : elementNumbered(request.node);
+    return top && JSON.stringify(outline(top, request), (_, value) => typeof value === 'string' ? value.toWellFormed() : value);
+  },
+  records(/** @type {Parameters<typeof records>[0]} */ request) {
+    const invalid = syntaxProblem(request.fields.flatMap(field => field.parts));
+    return invalid ? { refused: invalid } : { done: records(request) };
+  },
+  formsOf,
+  annotate,
+  addListenedTo: (/** @type {{self: Element}} */ { self }) => void listenedTo.add(self),
   frameSelectors: () => frameSelectors(new Searched(document)),
 };

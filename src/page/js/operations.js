@@ -3,8 +3,9 @@
 import { aimAt, scrolled } from './aim.js';
 import { aimToCheck, checkableMeant, fileInputMeant, selectOptions, setFiles } from './choices.js';
 import { focusableMeant, prepareField, takeFocus } from './fields.js';
+import { flatten, markupOf } from './flatten.js';
 import { guardKeys } from './guard.js';
-import { readValue, renderedText } from './reads.js';
+import { mayHideText, readValue, renderedText } from './reads.js';
 import { checkedStateOf } from './roles.js';
 import { scroll } from './scrolling.js';
 import { boxesOf, isRendered, isVisible } from './visibility.js';
@@ -18,7 +19,9 @@ import { boxesOf, isRendered, isVisible } from './visibility.js';
 export const READS = {
   exists: () => ({ done: null }),
   visible: element => isVisible(element) ? { done: null } : { blocked: 'is not visible' },
-  text: element => ({ done: renderedText(element) }),
+  text: element => ({ done: { text: renderedText(element), partial: mayHideText(element) } }),
+  markup: element => ({ done: markupOf(element) }),
+  flatten: element => ({ done: flatten(element) }),
   value: readValue,
   attribute: (element, { name }) => ({ done: element.getAttribute(name) }),
   checked(element, { checked }) {

@@ -1,5 +1,6 @@
 // Runs a selector's parts in turn and ranks what they match.
 import { Searched, matchPart } from './engines.js';
+import { nearestRole } from './roles.js';
 import { isInClosedRoot, parentOf } from './tree.js';
 import { isFaint, isVisible, standInsOf } from './visibility.js';
 
@@ -9,11 +10,13 @@ const CLOSED_RANK = 50;
 const FAINT_RANK = 0.25;
 
 /**
- * Chrome's complaint about a part that is not valid CSS or XPath, else null.
+ * What is wrong with a part that only the page can judge, else null.
  * @param {Part[]} parts
  */
 export function syntaxProblem(parts) {
   for (const part of parts) {
+    const meant = part.kind === 'role' ? nearestRole(part.role) : null;
+    if (meant) return `there is no such role. Did you mean "${meant}"?`;
     try {
       if (part.kind === 'css') document.createDocumentFragment().querySelector(part.css);
       if (part.kind === 'xpath') document.evaluate(part.xpath, document.createElement('p'), null, XPathResult.ANY_UNORDERED_NODE_TYPE);

@@ -18,21 +18,42 @@ export function renderedText(element) {
   if (!pieced.has(element)) return plainText(element).trim();
 
   let text = '';
-  /** @type {(Node | string)[]} */
+  /** The space or line break that is due if more text follows. */
+  let gap = '';
+  /** @param {string} piece */
+  const append = piece => {
+    if (piece) [text, gap] = [text + gap + piece, ''];
+  };
+  /** A null ends a block. @type {(Node | null)[]} */
   const pending = [element];
   for (let node; (node = pending.pop()) !== undefined;) {
-    if (typeof node === 'string') text += node;
-    if (node instanceof Text) text += node.data.replace(/[ \t\r\n]+/g, ' ');
+    if (node === null) gap = '\n';
+    if (node instanceof Text) {
+      if (/^[ \t\r\n]/.test(node.data)) gap ||= ' ';
+      append(node.data.replace(/[ \t\r\n]+/g, ' ').replace(/^ | $/g, ''));
+      if (/[ \t\r\n]$/.test(node.data)) gap ||= ' ';
+    }
     if (!(node instanceof Element)) continue;
     const { display, visibility } = getComputedStyle(node);
     if (node !== element && (display === 'none' || visibility !== 'visible')) continue;
-    const edge = node.localName !== 'br' && /^inline|^contents/.test(display) ? '' : '\n';
-    text += edge;
-    pending.push(edge);
-    if (!pieced.has(node)) text += plainText(node);
+    if (node.localName === 'br' || !/^inline|^contents/.test(display)) {
+      gap = '\n';
+      pending.push(null);
+    }
+    if (!pieced.has(node)) append(plainText(node));
     else for (const child of [...renderedChildrenOf(node)].reverse()) pending.push(child);
   }
-  return text.replace(/ *\n[ \n]*/g, '\n').replace(/ {2,}/g, ' ').trim();
+  return text.trim();
+}
+
+/**
+ * Whether a closed root that nobody has looked for yet may add to an element's text: there is a
+ * custom element in it, or an empty one that has a size.
+ * @param {Element} element
+ */
+export function mayHideText(element) {
+  return [element, ...walk(element).elements].some(inner => !shadowOf(inner)
+    && (inner.localName.includes('-') || (!inner.firstChild && inner.matches('div, span, p, section') && inner.getBoundingClientRect().height > 0)));
 }
 
 /**

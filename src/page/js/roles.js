@@ -1,4 +1,5 @@
 // ARIA roles and states.
+import { likeness } from './strings.js';
 import { closest } from './tree.js';
 
 /** @param {string} list */
@@ -73,6 +74,15 @@ export function roleOf(element) {
   const implicit = implicitRoleOf(element);
   // A control cannot give up its role.
   return written && !WIDGET_ROLES.has(implicit) ? written : implicit;
+}
+
+/**
+ * For a word that is no role, the role most like it.
+ * @param {string} word
+ */
+export function nearestRole(word) {
+  if (WIDGET_ROLES.has(word) || OTHER_ROLES.has(word) || word.startsWith('doc-')) return null;
+  return ROLE_SYNONYMS.get(word) ?? [...WIDGET_ROLES, ...OTHER_ROLES].reduce((best, role) => likeness(word, role) > likeness(word, best) ? role : best);
 }
 
 /** @param {string} role */

@@ -2,7 +2,7 @@
 import { closest, elementAt } from './tree.js';
 
 /** @param {Element} element */
-function canScroll(element) {
+export function canScroll(element) {
   const { overflowX, overflowY } = getComputedStyle(element);
   return (element.scrollHeight > element.clientHeight && /auto|scroll/.test(overflowY))
     || (element.scrollWidth > element.clientWidth && /auto|scroll/.test(overflowX));

@@ -22,8 +22,9 @@ export function shadowOf(element) {
 
 /** @param {Node} node */
 export function parentOf(node) {
-  const parent = node.parentNode;
-  return parent instanceof ShadowRoot ? parent.host : node.parentElement;
+  // Not `node.parentNode`, which on a form may be a field of that name.
+  const parent = Reflect.get(Node.prototype, 'parentNode', node);
+  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
 }
 
 /**

@@ -39,11 +39,10 @@ export function toJson(maxDepth, maxValues) {
       for (const item of value) list[list.length] = copy(item, here);
       return list;
     }
-    if (tag === '[object Array]' || (tag !== '[object Object]' && typeof value.length === 'number' && 0 in value && value !== globalThis)) {
+    if (tag === '[object Array]' || (tag !== '[object Object]' && typeof value.length === 'number' && typeof (value.forEach ?? value.item) === 'function')) {
       for (let index = 0; index < value.length && !problem; index++) list[index] = copy(value[index], here);
       return list;
     }
-    if (tag === '[object NodeList]' || tag === '[object HTMLCollection]') return list;
     if (typeof value.toJSON === 'function' && value.toJSON !== plain.toJSON) return copy(value.toJSON(), here);
     const record = /** @type {any} */ ({ __proto__: null });
     for (const key in value) {

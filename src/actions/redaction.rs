@@ -1,0 +1,38 @@
+//! The last step of every reply of a session that has secrets.
+
+use prost::Message;
+use prost_reflect::DynamicMessage;
+
+use crate::api::{Reply, descriptor};
+use crate::error::{Error, Result};
+use crate::secrets::Redactor;
+
+pub fn redact(redactor: &Redactor, result: Result<Reply>) -> Result<Reply> {
+    let mut reply = result.map_err(|mut error| {
+        redactor.redact(&mut error.message);
+        error
+    })?;
+    // A script could disguise a secret in any way, so its result is left alone. A batch's steps have been here.
+    let script_result = match &mut reply {
+        Reply::ExecuteJs(response) => response.value.take(),
+        Reply::Batch(response) => {
+            response
+                .receipt
+                .iter_mut()
+                .flat_map(|receipt| [&mut receipt.url, &mut receipt.title])
+                .for_each(|text| redactor.redact(text));
+            return Ok(reply);
+        }
+        _ => None,
+    };
+    let redacted = DynamicMessage::decode(descriptor(reply.message_name()), reply.encode_response().as_slice())
+        .and_then(|mut message| {
+            redactor.redact_message(&mut message);
+            Reply::decode(reply.name(), &message.encode_to_vec())
+        });
+    let mut reply = redacted.map_err(|error| Error::internal(error.to_string()))?;
+    if let Reply::ExecuteJs(response) = &mut reply {
+        response.value = script_result;
+    }
+    Ok(reply)
+}

@@ -1,0 +1,172 @@
+//! Writes replies as short text, for a person at a shell or for a model.
+
+use serde_json::Value;
+
+use super::proto::*;
+use super::{Reply, to_json};
+use crate::words::{count, element_phrase, quote, shorten};
+
+/// A reply in words. What the page wrote is kept apart from what we say of it.
+#[derive(Default)]
+pub struct Text {
+    pub said: Vec<String>,
+    pub page: Vec<String>,
+    /// How to get what was left out.
+    pub more: Option<String>,
+}
+
+pub fn reply(mut reply: Reply) -> Text {
+    let mut text = Text::default();
+    let (notice, look) = (std::mem::take(reply.notice_mut()), std::mem::take(reply.look_mut()));
+    text.said.extend((!notice.is_empty()).then(|| format!("notice: {notice}")));
+    let summary = reply.receipt_mut().map(|receipt| receipt.summary.clone());
+    let mut next_page_token = String::new();
+    let mut list = |lines: Vec<String>, token: String| {
+        next_page_token = token;
+        if lines.is_empty() { vec!["(none)".into()] } else { lines }
+    };
+    text.page = match reply {
+        Reply::Look(look) if look.text.is_empty() => {
+            list(look.elements.iter().map(element).collect(), look.next_page_token)
+        }
+        Reply::Look(look) => vec![look.text],
+        Reply::GetText(GetTextResponse { value, .. })
+        | Reply::GetValue(GetValueResponse { value, .. })
+        | Reply::GetAttribute(GetAttributeResponse { value, .. })
+        | Reply::ExecuteJs(ExecuteJsResponse { value, .. }) => vec![match value.map_or(Value::Null, to_json::value) {
+            Value::String(text) => text,
+            other => other.to_string(),
+        }],
+        Reply::Extract(ExtractResponse { content, records, next_page_token, .. }) => {
+            let record = |record| to_json::value(prost_types::value::Kind::StructValue(record).into()).to_string();
+            list(
+                records.into_iter().map(record).chain((!content.is_empty()).then_some(content)).collect(),
+                next_page_token,
+            )
+        }
+        Reply::ViewportText(viewport) => list(vec![viewport.text], viewport.next_page_token),
+        Reply::GetResponseBody(body) if body.data.is_empty() => list(vec![body.text], body.next_page_token),
+        Reply::GetResponseBody(body) => vec![format!("({} bytes of {})", body.total, body.mime_type)],
+        Reply::ListLinks(links) => list(
+            links.links.iter().map(|link| format!("{} {} {}", link.r#ref, quote(&link.text), link.url)).collect(),
+            links.next_page_token,
+        ),
+        Reply::ListForms(forms) => list(forms.forms.iter().map(form).collect(), forms.next_page_token),
+        Reply::ListInteractive(listed) => list(listed.elements.iter().map(element).collect(), listed.next_page_token),
+        Reply::ListTabs(tabs) => tabs.tabs.iter().map(tab).collect(),
+        Reply::ListConsole(console) => list(
+            console
+                .messages
+                .iter()
+                .map(|message| format!("{}: {} {}", message.level, message.text, message.source).trim_end().into())
+                .collect(),
+            console.next_page_token,
+        ),
+        Reply::ListRequests(requests) => {
+            list(requests.requests.iter().map(request).collect(), requests.next_page_token)
+        }
+        Reply::ListDownloads(listed) => {
+            let download = |download: &Download| {
+                format!(
+                    "{} {} {}, {}",
+                    download.id,
+                    quote(&download.name),
+                    download.state,
+                    count(download.size_bytes as usize, "byte")
+                )
+            };
+            list(listed.downloads.iter().map(download).collect(), listed.next_page_token)
+        }
+        Reply::Screenshot(shot) => (!shot.legend.is_empty()).then_some(shot.legend).into_iter().collect(),
+        Reply::Batch(batch) => {
+            let steps = batch.results.into_iter().filter_map(|result| result.reply).map(self::reply).zip(1..);
+            steps
+                .flat_map(|(step, number)| {
+                    text.said.extend(step.said.iter().map(|said| format!("{number}. {said}")));
+                    step.page.into_iter().map(move |page| format!("{number}. {page}"))
+                })
+                .collect()
+        }
+        Reply::GetSession(GetSessionResponse { session, .. })
+        | Reply::UpdateSession(UpdateSessionResponse { session, .. }) => {
+            text.said.extend(session.iter().map(self::session));
+            Vec::new()
+        }
+        Reply::CloseSession(_) => {
+            text.said.push("closed the session".into());
+            Vec::new()
+        }
+        Reply::WaitFor(waited) => {
+            text.said.push(waited.element.map_or_else(
+                || "the wait is over".into(),
+                |found| format!("found {} {}", found.r#ref, element_phrase(&found)),
+            ));
+            Vec::new()
+        }
+        _ => Vec::new(),
+    };
+    // A script's result speaks for itself.
+    text.said.extend(summary.filter(|summary| summary != "ran the script"));
+    text.page.extend((!look.is_empty()).then_some(look));
+    text.more =
+        (!next_page_token.is_empty()).then(|| format!("[there is more: repeat with page_token={next_page_token}]"));
+    text
+}
+
+pub fn session(session: &Session) -> String {
+    let secrets: String = session.secret_names.iter().map(|name| format!(" {{{{{name}}}}}")).collect();
+    let secrets = if secrets.is_empty() { secrets } else { format!(", secrets{secrets}") };
+    format!(
+        "session {}: {}, {}, at {}{secrets}",
+        session.id,
+        session.status,
+        count(session.tab_count as usize, "tab"),
+        shorten(&session.url, 200)
+    )
+}
+
+fn element(element: &Element) -> String {
+    let mut words: Vec<String> = (!element.r#ref.is_empty()).then(|| element.r#ref.clone()).into_iter().collect();
+    words.push(element_phrase(element));
+    words.extend(element.value.iter().map(|value| format!("= {}", quote(value))));
+    words.extend(element.states.iter().cloned());
+    words.extend((!element.visible).then(|| "hidden".into()));
+    words.extend((!element.selector.is_empty()).then(|| format!("-> {}", element.selector)));
+    words.join(" ")
+}
+
+fn form(form: &Form) -> String {
+    let heading = match form.r#ref.as_str() {
+        "" => "outside any form".into(),
+        reference => format!("{reference} form {} {} {}", quote(&form.name), form.method.to_uppercase(), form.url),
+    };
+    let fields = form.fields.iter().filter_map(|field| {
+        let name = if field.name.is_empty() { String::new() } else { format!(" name={}", quote(&field.name)) };
+        let options = if field.options.is_empty() {
+            String::new()
+        } else {
+            format!(" options={}", Value::from(field.options.clone()))
+        };
+        Some(format!("\n  {}{name}{options}", element(field.element.as_ref()?)))
+    });
+    heading + &fields.collect::<String>()
+}
+
+fn tab(tab: &Tab) -> String {
+    format!(
+        "{}{} {} {}",
+        tab.tab_id,
+        if tab.active { " (active)" } else { "" },
+        quote(&tab.title),
+        shorten(&tab.url, 200)
+    )
+}
+
+fn request(request: &NetworkRequest) -> String {
+    let outcome = match request.http_status {
+        0 if request.finished => request.failure.clone(),
+        0 => "pending".into(),
+        status => format!("{status} {}", request.failure).trim_end().into(),
+    };
+    format!("{} {} {} {outcome} {}", request.id, request.method, shorten(&request.url, 200), request.r#type)
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    browserd::cli::mcp_main()
+}

@@ -1,0 +1,250 @@
+//! A command for every RPC, made from the descriptors.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use futures_util::TryStreamExt;
+use prost::Message;
+use prost_reflect::Kind;
+use serde_json::{Map, Value, json};
+use tokio::io::AsyncWriteExt;
+
+use super::output::{note, print};
+use super::{Common, input};
+use crate::api::help::{self, Parameter, Topic};
+use crate::api::proto::{CreateSessionRequest, ReadDownloadRequest};
+use crate::api::{Reply, from_json, to_json, to_text};
+use crate::client::ClientError;
+use crate::daemon::{Daemon, Remote};
+use crate::error::{Error, Result};
+use crate::words::{count, quote};
+
+const POSITIONALS: &str = "ARGUMENTS";
+const OUTPUT: &str = "output";
+const WRITES_A_FILE: &[&str] = &["screenshot", "pdf", "read_download"];
+const IMAGE_ENDINGS: &[&str] = &["png", "jpg", "jpeg", "webp"];
+
+pub fn commands() -> Vec<Command> {
+    let options: Vec<_> =
+        help::options().iter().map(|option| flag(option).help_heading("Options of every action")).collect();
+    help::topics().map(|topic| command(&topic).args(options.iter().filter(|_| topic.takes_options()))).collect()
+}
+
+pub async fn run(name: &str, given: &ArgMatches, common: Common) -> std::result::Result<ExitCode, ClientError> {
+    let topic = help::topics().find(|topic| topic.name == name).expect("each command is made from a topic");
+    let mut request = request(&topic, given)?;
+    let mut output = given.try_get_one::<PathBuf>(OUTPUT).ok().flatten().cloned();
+    if name == "screenshot" {
+        name_image(&mut request, &mut output);
+    }
+    let remote = Remote::new(common.addr);
+    match name {
+        "read_download" => {
+            let request = ReadDownloadRequest {
+                session_id: common.session,
+                ..from_json::request("ReadDownloadRequest", request)?
+            };
+            report_file(
+                &save_download(&remote, request, output).await?,
+                Map::from_iter([("success".into(), true.into())]),
+                common.json,
+            );
+        }
+        "create_session" => {
+            let chosen = given.value_source("session") != Some(ValueSource::DefaultValue);
+            let session_id = if chosen { common.session } else { String::new() };
+            let session = Daemon::Remote(remote)
+                .create(CreateSessionRequest { session_id, ..from_json::request("CreateSessionRequest", request)? })
+                .await?;
+            print(&if common.json {
+                json!(to_json::message("Session", &session.encode_to_vec())).to_string()
+            } else {
+                session.id
+            });
+        }
+        "list_sessions" => {
+            let listed = Daemon::Remote(remote).list(from_json::request("ListSessionsRequest", request)?).await?;
+            match common.json {
+                true => print(&json!(to_json::message("ListSessionsResponse", &listed.encode_to_vec())).to_string()),
+                false => listed.sessions.iter().for_each(|session| print(&to_text::session(session))),
+            }
+        }
+        _ => {
+            request.extend([("action".into(), name.into()), ("session_id".into(), common.session.into())]);
+            let (reply, _) =
+                Daemon::Remote(remote).run_making_session(&from_json::action(request)?, &Default::default()).await?;
+            return Ok(show(reply, output, common.json)?);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn command(topic: &Topic) -> Command {
+    let parameters = topic.parameters();
+    let mut command =
+        Command::new(topic.name.clone()).about(topic.summary().to_owned()).long_about(topic.comment.clone());
+    command = command
+        .args(parameters.iter().map(flag))
+        .aliases(topic.name.contains('_').then(|| topic.name.replace('_', "-")));
+    let positionals: Vec<_> = parameters.iter().filter(|parameter| parameter.is_positional()).collect();
+    if !positionals.is_empty() {
+        let word = |parameter: &&Parameter| {
+            let (name, more) = (parameter.name().to_uppercase(), if parameter.field.is_list() { "..." } else { "" });
+            if parameter.is_required() { format!("<{name}>{more}") } else { format!("[{name}]{more}") }
+        };
+        let usage = positionals.iter().map(word).collect::<Vec<_>>().join(" ");
+        command = command.override_usage(format!("browserd {} [OPTIONS] {usage}", topic.name));
+        command = command.arg(
+            Arg::new(POSITIONALS)
+                .num_args(0..)
+                .action(ArgAction::Append)
+                .allow_negative_numbers(true)
+                .help(format!("{usage}, as described below")),
+        );
+    }
+    if WRITES_A_FILE.contains(&topic.name.as_str()) {
+        command = command.arg(
+            Arg::new(OUTPUT)
+                .short('o')
+                .long(OUTPUT)
+                .value_name("FILE")
+                .value_parser(value_parser!(PathBuf))
+                .help("Where to write the file"),
+        );
+    }
+    command
+}
+
+fn flag(parameter: &Parameter) -> Arg {
+    let name = parameter.name().to_owned();
+    let flag = Arg::new(name.clone())
+        .long(name.replace('_', "-"))
+        .aliases(name.contains('_').then_some(name))
+        .help(parameter.comment.clone());
+    let flag = flag.action(if parameter.field.is_list() { ArgAction::Append } else { ArgAction::Set });
+    match (parameter.field.kind(), parameter.message()) {
+        (Kind::Bool, _) => flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name("BOOL"),
+        (_, Some(message)) if message.name() == "File" => flag.value_name("PATH"),
+        (_, Some(_)) => flag.value_name("JSON").help(format!(
+            "{} As JSON, @FILE or - for stdin: {}",
+            parameter.comment,
+            parameter.shape()
+        )),
+        (Kind::String, _) => flag.value_name("TEXT").allow_hyphen_values(true),
+        _ => flag.value_name("N").allow_negative_numbers(true),
+    }
+}
+
+/// The request as flat JSON.
+fn request(topic: &Topic, given: &ArgMatches) -> Result<Map<String, Value>> {
+    let words = |id: &str| -> Vec<&String> { given.try_get_many(id).ok().flatten().into_iter().flatten().collect() };
+    let parameters: Vec<_> = topic.parameters().into_iter().chain(help::options()).collect();
+    let mut positionals = words(POSITIONALS).into_iter();
+    let is_open = |parameter: &&Parameter| parameter.is_positional() && words(parameter.name()).is_empty();
+    // The required ones are served first, so that `key_press Enter` needs no selector.
+    let mut spare = positionals
+        .len()
+        .saturating_sub(parameters.iter().filter(is_open).filter(|parameter| parameter.is_required()).count());
+    let mut request = Map::new();
+    for parameter in &parameters {
+        let mut words = words(parameter.name());
+        if is_open(&parameter) && (parameter.is_required() || spare > 0) {
+            spare -= usize::from(!parameter.is_required());
+            words.extend(positionals.by_ref().take(if parameter.field.is_list() { usize::MAX } else { 1 }));
+        }
+        let values = words.into_iter().map(|word| match parameter.message() {
+            Some(message) if message.name() == "File" => input::upload(word),
+            Some(_) => input::json(word).map_err(|error| error.about(parameter.name())),
+            None => Ok(word.as_str().into()),
+        });
+        let mut values = values.collect::<Result<Vec<_>>>()?;
+        if !values.is_empty() {
+            request.insert(parameter.name().into(), if values.len() == 1 { values.remove(0) } else { values.into() });
+        }
+    }
+    match positionals.next() {
+        Some(extra) => Err(Error::invalid(format!(
+            "{} is one argument too many for {}. Put text with spaces in quotes",
+            quote(extra),
+            topic.name
+        ))),
+        None => Ok(request),
+    }
+}
+
+/// `browserd screenshot shot.jpg` means a file and a format, and not a selector.
+fn name_image(request: &mut Map<String, Value>, output: &mut Option<PathBuf>) {
+    let ending = |path: &Path| {
+        Some(path.extension()?.to_str()?.to_lowercase()).filter(|ending| IMAGE_ENDINGS.contains(&ending.as_str()))
+    };
+    if output.is_none() {
+        *output =
+            request.get("selector").and_then(Value::as_str).map(PathBuf::from).filter(|path| ending(path).is_some());
+        request.retain(|key, _| key != "selector" || output.is_none());
+    }
+    if let Some(format) = output.as_deref().and_then(ending) {
+        request.entry("format").or_insert(format.into());
+    }
+}
+
+fn show(mut reply: Reply, output: Option<PathBuf>, as_json: bool) -> Result<ExitCode> {
+    let failed = matches!(&reply, Reply::Batch(batch) if batch.failure.is_some());
+    let wants_file = output.is_some() || !as_json;
+    let file = match &mut reply {
+        Reply::Screenshot(shot) if wants_file => {
+            Some((shot.mime_type.replace("image/", "screenshot."), std::mem::take(&mut shot.image)))
+        }
+        Reply::Pdf(document) if wants_file => Some(("page.pdf".into(), std::mem::take(&mut document.pdf))),
+        _ => None,
+    };
+    if let Some((name, bytes)) = file {
+        let path = output.unwrap_or_else(|| name.into());
+        std::fs::write(&path, &bytes).map_err(|error| unwritable(&path, &error))?;
+        report_file(&(path, bytes.len()), to_json::reply(reply.clone()), as_json);
+    } else if as_json {
+        print(&json!(to_json::reply(reply.clone())).to_string());
+    }
+    if !as_json {
+        let text = to_text::reply(reply);
+        // What was read is the output, and what is said of it must not get into a pipe.
+        text.said.iter().for_each(|said| if text.page.is_empty() && !failed { print(said) } else { note(said) });
+        text.page.iter().for_each(|page| print(page));
+        text.more.inspect(|more| note(more));
+    }
+    Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn save_download(
+    remote: &Remote,
+    request: ReadDownloadRequest,
+    output: Option<PathBuf>,
+) -> std::result::Result<(PathBuf, usize), ClientError> {
+    let request = &request;
+    let mut pieces = std::pin::pin!(remote.call(|client| async move { client.stream(request.clone()).await }).await?);
+    let download = pieces.try_next().await?.and_then(|piece| piece.download).unwrap_or_default();
+    // The site chose this name, so it replaces nothing and hides nowhere.
+    let mut file = tokio::fs::File::options();
+    file.write(true).create(true).truncate(true).create_new(output.is_none());
+    let path = output.unwrap_or_else(|| download.name.trim_start_matches('.').into());
+    let mut file = file.open(&path).await.map_err(|error| unwritable(&path, &error))?;
+    while let Some(piece) = pieces.try_next().await? {
+        file.write_all(&piece.data).await.map_err(|error| unwritable(&path, &error))?;
+    }
+    file.flush().await.map_err(|error| unwritable(&path, &error))?;
+    Ok((path, download.size_bytes as usize))
+}
+
+fn report_file((path, bytes): &(PathBuf, usize), mut reply: Map<String, Value>, as_json: bool) {
+    reply.insert("path".into(), path.to_string_lossy().into());
+    print(&if as_json {
+        json!(reply).to_string()
+    } else {
+        format!("wrote {} ({})", path.display(), count(*bytes, "byte"))
+    });
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+    Error::invalid(format!("cannot write {}: {error}. Name another file with --output", path.display()))
+}

@@ -1,0 +1,59 @@
+//! `browserd-mcp`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Parser;
+use rmcp::ServiceExt;
+use serde_json::Map;
+
+use super::{input, stop_signal};
+use crate::api::from_json;
+use crate::api::proto::{CloseSessionRequest, CreateSessionRequest};
+use crate::client::ClientError;
+use crate::daemon::{Daemon, Remote};
+use crate::error::Error;
+use crate::mcp::Tools;
+use crate::page::Settings;
+
+/// Serves browserd's MCP tools over stdio.
+#[derive(Parser)]
+#[command(name = "browserd-mcp", version)]
+struct Bridge {
+    /// The daemon, as host:port or a URL [default: this machine's, started if none answers]
+    #[arg(long, env = "BROWSERD_ADDR", value_name = "ADDR")]
+    addr: Option<String>,
+    /// A session that outlives this process [default: one of its own, closed when it ends]
+    #[arg(long, env = "BROWSERD_SESSION", value_name = "ID")]
+    session: Option<String>,
+    /// A JSON file of [{"name", "value", "origins"}]. The model types {{name}} and never sees the value
+    #[arg(long, env = "BROWSERD_SECRETS", value_name = "FILE")]
+    secrets: Option<PathBuf>,
+}
+
+pub async fn run() -> Result<(), ClientError> {
+    let Bridge { addr, session, secrets } = Bridge::parse();
+    let secrets = secrets.map(|path| input::json_file(&path)).transpose()?;
+    let mut model: CreateSessionRequest =
+        from_json::request("CreateSessionRequest", Map::from_iter(secrets.map(|list| ("secrets".into(), list))))?;
+    // A mistake in the file is the user's to hear of now, and not the model's later.
+    Settings::default().with(model.clone())?;
+    let own = session.is_none().then(|| format!("mcp-{}", uuid::Uuid::new_v4().simple()));
+    model.session_id = session.or(own.clone()).unwrap_or_default();
+
+    let daemon = Arc::new(Daemon::Remote(Remote::new(addr)));
+    let serving = async {
+        let service = Tools::new(daemon.clone(), model).serve(rmcp::transport::stdio()).await;
+        let _ =
+            service.map_err(|error| Error::invalid(format!("no MCP client spoke on stdin: {error}")))?.waiting().await;
+        Ok(())
+    };
+    let result = tokio::select! { result = serving => result, () = stop_signal() => Ok(()) };
+    if let (Some(session_id), Daemon::Remote(remote)) = (own, &*daemon)
+        && let Some(client) = remote.connected().await
+    {
+        // It may never have been made, or have expired.
+        let _ = client.call(CloseSessionRequest { session_id, options: None }).await;
+    }
+    result
+}

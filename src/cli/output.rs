@@ -1,0 +1,35 @@
+//! What the commands write.
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use crate::client::ClientError;
+
+/// Prints a line. A reader that has gone, as `head` does, is no error.
+pub fn print(text: &str) {
+    let mut stdout = std::io::stdout().lock();
+    let _ = writeln!(stdout, "{}", if stdout.is_terminal() { inert(text) } else { text.into() });
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", inert(text));
+}
+
+pub fn fail(error: &ClientError, as_json: bool) -> ExitCode {
+    if as_json {
+        print(
+            &json!({"success": false, "error": error.message, "reason": error.reason, "input": error.input})
+                .to_string(),
+        );
+    } else {
+        note(&format!("browserd: {error}"));
+    }
+    ExitCode::FAILURE
+}
+
+/// A page's text must not command the terminal.
+fn inert(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !"\n\t".contains(character), "\u{fffd}")
+}

@@ -1,0 +1,62 @@
+// Tells controls of the same name apart by their row or card.
+import { isWidgetRole, roleOf } from './roles.js';
+import { collapse, shorten } from './strings.js';
+import { closest, renderedParentOf } from './tree.js';
+
+const CONTEXT_LENGTH = 40;
+const MAX_CLIMB = 12;
+const ROW = 'li, tr, article, [role=row], [role=listitem], [role=article]';
+const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
+
+/**
+ * A few words that stand for a container: its heading, or else its first text.
+ * @param {Element} container
+ * @param {Element} control
+ */
+function captionOf(container, control) {
+  const walker = document.createTreeWalker(container.querySelector(HEADING) ?? container, NodeFilter.SHOW_TEXT);
+  let caption = '';
+  for (let node, seen = 0; seen < 100 && (node = walker.nextNode()); seen++) {
+    const [parent, text] = [node.parentElement, collapse(node.nodeValue ?? '')];
+    if (!parent || !/[\p{L}\p{N}]/u.test(text) || control.contains(node)) continue;
+    const widget = closest(parent, outer => outer === container || isWidgetRole(roleOf(outer)));
+    if (widget && widget !== container && roleOf(widget) !== 'link') continue;
+    if (!parent.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
+    caption += ` ${text}`;
+    // A bare number says too little.
+    if (/\p{L}{2}/u.test(caption)) break;
+  }
+  return shorten(caption.trim(), CONTEXT_LENGTH);
+}
+
+/**
+ * The caption of the row that a control is in, if it is in one.
+ * @param {Element} control
+ */
+export function rowCaptionOf(control) {
+  const row = closest(renderedParentOf(control), outer => outer.matches(ROW));
+  return row ? captionOf(row, control) : '';
+}
+
+/**
+ * A caption for each of several look-alikes: that of its row, or else of the nearest container that
+ * has a heading and holds no other of them.
+ * @param {Element[]} twins
+ */
+export function captionsOf(twins) {
+  /** @type {Map<Element, number>} */
+  const held = new Map();
+  const lineages = twins.map(twin => {
+    const lineage = [];
+    for (let outer = renderedParentOf(twin); outer && lineage.length < MAX_CLIMB; outer = renderedParentOf(outer)) {
+      lineage.push(outer);
+      held.set(outer, (held.get(outer) ?? 0) + 1);
+    }
+    return lineage;
+  });
+  return lineages.map((lineage, index) => {
+    const own = lineage.filter(outer => held.get(outer) === 1 && !outer.matches('html, body'));
+    const container = own.find(outer => outer.matches(ROW) || outer.querySelector(HEADING)) ?? own.at(-1);
+    return container ? captionOf(container, twins[index]) : '';
+  });
+}

@@ -1,0 +1,93 @@
+// A control as a look shows it.
+import { isReachable } from './aim.js';
+import { isSecret, valueOf } from './fields.js';
+import { nameOf, placeholderOf } from './names.js';
+import { numberOf } from './nodes.js';
+import { checkedStateOf, isDisabled } from './roles.js';
+import { collapse, shorten } from './strings.js';
+import { focusedElement } from './tree.js';
+
+const NAME_LENGTH = 160;
+const VALUE_LENGTH = 200;
+const MAX_OPTIONS = 100;
+const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'number']);
+
+/**
+ * Mirrors `Item` in ../scan.rs.
+ * @typedef {object} Item
+ * @property {number} [node]
+ * @property {string} [role] Absent for text.
+ * @property {string} name For text, the text.
+ * @property {string} [tag]
+ * @property {string} [type]
+ * @property {string} [value]
+ * @property {string[]} [states]
+ * @property {string[]} [options]
+ * @property {number} [optionCount]
+ * @property {string} [context]
+ * @property {string} [url]
+ * @property {string} [frame] The id of the frame that it holds.
+ * @property {number[]} [box] Left, top, right and bottom in the viewport.
+ */
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @returns {Item & {states: string[]}}
+ */
+export function controlItem(element, role) {
+  const name = shorten(nameOf(element), NAME_LENGTH);
+  /** @type {Item & {states: string[]}} */
+  const item = { node: numberOf(element), role, name, tag: element.localName, states: statesOf(element, role) };
+  if (element instanceof HTMLInputElement) {
+    item.type = element.type;
+    if (!PLAIN_TYPES.has(element.type)) item.states.unshift(element.type);
+  }
+  if (element instanceof HTMLSelectElement) {
+    item.value = shorten([...element.selectedOptions].map(option => option.label).join(', '), VALUE_LENGTH);
+    item.options = [...element.options].filter(option => !option.hidden).slice(0, MAX_OPTIONS).map(option => shorten(option.label, 60));
+    item.optionCount = element.length;
+  } else if (checkedStateOf(element) === null) {
+    const value = valueOf(element) ?? element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
+    const hint = collapse(placeholderOf(element));
+    if (isSecret(element) && value) item.states.push('filled');
+    else if (value) item.value = shorten(value, VALUE_LENGTH);
+    else if (hint && hint !== name) item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
+  }
+  return item;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ */
+function statesOf(element, role) {
+  const states = [];
+  const checked = checkedStateOf(element);
+  if (checked === 'mixed') states.push(checked);
+  else if (role === 'button' && checked) states.push('pressed');
+  else if (role !== 'button' && checked !== null) states.push(checked ? 'checked' : 'unchecked');
+  if (element.matches('[aria-expanded=true], details[open] > summary')) states.push('expanded');
+  else if (element.matches('[aria-expanded=false], details > summary')) states.push('collapsed');
+  if (element.matches('[aria-selected=true]')) states.push('selected');
+  if (element.matches('[aria-current]:not([aria-current=false], [aria-current=""])')) states.push('current');
+  if (element.matches('select[multiple], input[multiple]')) states.push('multiple');
+  if (element.matches(':required, [aria-required=true]')) states.push('required');
+  if (element.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) states.push('readonly');
+  // An empty required field is not wrong until someone has tried to submit it.
+  if (element.matches('[aria-invalid=true], :user-invalid') || (element.matches(':invalid') && checked === null && valueOf(element))) states.push('invalid');
+  if (isDisabled(element)) states.push('disabled');
+  if (element === focusedElement()) states.push('focused');
+  return states;
+}
+
+/**
+ * Whether something lies over a control that is in view.
+ * @param {Element} element
+ * @param {DOMRect} box
+ * @param {import('./sight.js').Area} view
+ */
+export function isCovered(element, box, view) {
+  const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
+  return x > view.left && x < view.right && y > view.top && y < view.bottom && !isReachable(element);
+}

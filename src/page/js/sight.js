@@ -1,0 +1,182 @@
+// What of a page a person could see. Stricter than `isVisible`: it also knows clipping, transparency
+// and text that hides in plain sight.
+import { closest, renderedParentOf } from './tree.js';
+
+/**
+ * @typedef {{left: number, top: number, right: number, bottom: number}} Area
+ *
+ * @typedef {object} Sight What an element's content inherits.
+ * @property {Area} clip Where content in the flow can show.
+ * @property {Area} absoluteClip Where absolutely positioned content can.
+ * @property {Area} fixedClip Where fixed content can.
+ * @property {boolean} scrolls What a scroll would bring in counts as seen.
+ * @property {string} backdrop The plain colour behind, if it is known.
+ * @property {CSSStyleDeclaration} style
+ * @property {DOMRect} box
+ */
+
+/** @type {Area} */
+const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
+const TRANSPARENT = /^rgba\(.*, 0\)$|\/ 0\)$/;
+const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'defs', 'symbol', 'datalist']);
+const SMALLEST_READABLE_PX = 2;
+/** Longer text is cut down to the part in view. */
+const LONG_TEXT = 1000;
+
+/**
+ * @param {Area} a
+ * @param {Area} b
+ * @returns {Area}
+ */
+export function overlap(a, b) {
+  return { left: Math.max(a.left, b.left), top: Math.max(a.top, b.top), right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) };
+}
+
+/**
+ * Whether more than a speck of a box lies in an area.
+ * @param {Area} box
+ * @param {Area} area
+ */
+export function showsIn(box, area) {
+  return Math.min(box.right, area.right) - Math.max(box.left, area.left) > 1 && Math.min(box.bottom, area.bottom) - Math.max(box.top, area.top) > 1;
+}
+
+/** @returns {Area} */
+export function viewportArea() {
+  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+}
+
+/**
+ * The sight with which to enter an element from outside; null if something around it hides it.
+ * @param {Element} element
+ * @param {Area | null} view The part of the viewport to look through, or null for the whole page.
+ * @returns {Sight | null}
+ */
+export function sightAround(element, view) {
+  const root = document.documentElement;
+  const style = getComputedStyle(root);
+  const leftToRight = getComputedStyle(document.body ?? root).direction === 'ltr';
+  const clip = view ?? { ...EVERYWHERE, left: leftToRight ? -scrollX : -Infinity, top: -scrollY };
+  const backdrop = style.colorScheme.includes('dark') ? '' : 'rgb(255, 255, 255)';
+  /** @type {Sight | null} */
+  let sight = { clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, backdrop, style, box: root.getBoundingClientRect() };
+  const ancestors = [];
+  for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer)) ancestors.push(outer);
+  for (const outer of ancestors.reverse()) sight &&= enter(outer, sight);
+  return sight;
+}
+
+/**
+ * The sight inside an element; null if nothing of it can be seen.
+ * @param {Element} element
+ * @param {Sight} outer
+ * @returns {Sight | null}
+ */
+export function enter(element, outer) {
+  if (NEVER_SHOWN.has(element.localName)) return null;
+  const style = getComputedStyle(element);
+  const { display, position } = style;
+  if (display !== 'contents' && !element.checkVisibility()) return null;
+  if (style.opacity === '0' && !isFadingIn(element)) return null;
+  const box = element.getBoundingClientRect();
+  const positioned = position !== 'static';
+  if (/^inset\((50|100)%|^circle\(0/.test(style.clipPath) || (positioned && /^rect\(([01]px,? ?){4}\)/.test(style.clip))) return null;
+
+  let clip = position === 'fixed' ? outer.fixedClip : position === 'absolute' ? outer.absoluteClip : outer.clip;
+  // The overflow of these two applies to the viewport.
+  if (style.overflow !== 'visible' && display !== 'inline' && display !== 'contents' && !element.matches('html, body')) {
+    clip = clipInside(element, style, box, clip, outer.scrolls);
+  }
+  const holdsFixed = style.transform !== 'none' && display !== 'inline';
+  const { backgroundColor } = style;
+  const plain = TRANSPARENT.test(backgroundColor) ? (positioned || display === 'grid' ? '' : outer.backdrop) : backgroundColor;
+  return {
+    clip,
+    absoluteClip: positioned || holdsFixed ? clip : outer.absoluteClip,
+    fixedClip: holdsFixed ? clip : outer.fixedClip,
+    scrolls: outer.scrolls,
+    backdrop: style.backgroundImage === 'none' ? plain : '',
+    style,
+    box,
+  };
+}
+
+/** @param {Element} element */
+function isFadingIn(element) {
+  return element.getAnimations().some(({ playState, effect }) => playState === 'running' && effect instanceof KeyframeEffect
+    && effect.getKeyframes().some(({ opacity, computedOffset }) => computedOffset === 1 && Number(opacity) > 0));
+}
+
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {DOMRect} box
+ * @param {Area} clip
+ * @param {boolean} scrolls
+ */
+function clipInside(element, { overflowX, overflowY }, box, clip, scrolls) {
+  const [across, down] = [overflowX !== 'visible', overflowY !== 'visible'];
+  const inside = overlap(clip, {
+    left: across ? box.left : -Infinity, right: across ? box.right : Infinity, top: down ? box.top : -Infinity, bottom: down ? box.bottom : Infinity,
+  });
+  if (!scrolls || !showsIn(inside, EVERYWHERE)) return inside;
+  /** @param {string} overflow */
+  const reach = overflow => overflow === 'auto' || overflow === 'scroll' ? 1 : 0;
+  const [wide, tall] = [reach(overflowX) * (element.scrollWidth - element.clientWidth), reach(overflowY) * (element.scrollHeight - element.clientHeight)];
+  return { left: inside.left - wide, right: inside.right + wide, top: inside.top - tall, bottom: inside.bottom + tall };
+}
+
+/**
+ * Whether an element's own box is in sight. It may have content in sight even if not.
+ * @param {Sight} sight The one inside it.
+ */
+export function isInSight({ style, box, clip }) {
+  return style.visibility === 'visible' && showsIn(box, clip);
+}
+
+/**
+ * What can be read of a text node.
+ * @param {Text} node
+ * @param {Sight} sight
+ */
+export function readableText(node, sight) {
+  const { style, box, clip } = sight;
+  if (!/\S/.test(node.data)) return node.data;
+  if (style.visibility !== 'visible' || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(node, sight)) return '';
+  const parent = node.parentElement;
+  if (style.contentVisibility === 'hidden' || (parent instanceof HTMLDetailsElement && !parent.open)) return '';
+  const wholly = box.left >= clip.left && box.right <= clip.right && box.top >= clip.top && box.bottom <= clip.bottom;
+  if (wholly && showsIn(box, clip) && style.textIndent === '0px' && style.overflow === 'visible') return node.data;
+  const range = new Range();
+  range.selectNodeContents(node);
+  if (!showsIn(range.getBoundingClientRect(), clip)) return '';
+  if (node.length < LONG_TEXT) return node.data;
+
+  /**
+   * The first offset from which on the rest of the text starts below that height.
+   * @param {number} height
+   */
+  const firstBelow = height => {
+    let [low, high] = [0, node.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      range.setStart(node, middle);
+      range.setEnd(node, Math.min(middle + 20, node.length));
+      if (range.getBoundingClientRect().bottom > height) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  };
+  return node.data.slice(firstBelow(clip.top), firstBelow(clip.bottom + 2 * parseFloat(style.fontSize)) + 20);
+}
+
+/**
+ * @param {Text} node
+ * @param {Sight} sight
+ */
+function blendsIn(node, { style, backdrop }) {
+  const colour = style.webkitTextFillColor;
+  if (colour !== backdrop && !TRANSPARENT.test(colour)) return false;
+  const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || node.parentElement instanceof SVGElement;
+  return !outlined && !closest(node.parentElement, outer => getComputedStyle(outer).backgroundClip === 'text');
+}

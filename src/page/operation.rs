@@ -1,0 +1,41 @@
+//! The operations of js/operations.js.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Operation {
+    Exists,
+    Visible,
+    Text,
+    Value,
+    Attribute,
+    Markup,
+    Flatten,
+    Checked,
+    Corners,
+    Aim,
+    AimToCheck,
+    AimToUpload,
+    PrepareField,
+    Focus,
+    SelectOptions,
+    Scroll,
+    ScrollTo,
+    SetAttribute,
+    SetFiles,
+}
+
+impl Operation {
+    /// Whether it works on an element that cannot be seen.
+    pub(super) fn works_unseen(self) -> bool {
+        use Operation::*;
+        matches!(self, Exists | Text | Value | Attribute | Markup | Flatten | SetAttribute | SetFiles)
+    }
+
+    /// Whether it is the action itself, and not a read or the preparation for input.
+    pub(super) fn acts(self) -> bool {
+        use Operation::*;
+        matches!(self, SelectOptions | Scroll | ScrollTo | SetAttribute | SetFiles)
+    }
+}

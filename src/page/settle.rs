@@ -1,0 +1,101 @@
+//! Waits for a page to come to rest.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::Tab;
+use super::frame::Frame;
+use super::state::{State, Tick};
+use super::survey::FRAME_PATIENCE;
+
+/// How long the page must be still. It is longer once the page has shown that it works in steps.
+const FIRST_QUIET: Duration = Duration::from_millis(50);
+const LATER_QUIET: Duration = Duration::from_millis(150);
+const SETTLE_CAP: Duration = Duration::from_secs(5);
+/// A DOM that goes on changing for this long with no request to wait for has a clock or an animation.
+const RESTLESS_CAP: Duration = Duration::from_secs(2);
+
+impl Tab {
+    /// For an action that only reads, and so has begun no request of its own.
+    pub async fn settle_now(&self) {
+        let now = self.context.state().tick();
+        self.settle(now).await;
+    }
+
+    /// False if the page did not come to rest in time.
+    pub(super) async fn settle(&self, since: Tick) -> bool {
+        timeout(SETTLE_CAP, self.come_to_rest(since)).await.unwrap_or(false)
+    }
+
+    /// Ends when the requests begun since that tick are done and no frame's DOM has changed for a moment.
+    async fn come_to_rest(&self, since: Tick) -> bool {
+        let activity =
+            |state: &State| (state.tabs.get(&self.id).map(|tab| tab.revision), state.followed.requests_begun);
+        let mut quiet = FIRST_QUIET;
+        let mut last_request = Instant::now();
+        while last_request.elapsed() < RESTLESS_CAP {
+            if self.awaited(&self.context.state(), since).is_some() {
+                self.requests_done(since).await;
+                (last_request, quiet) = (Instant::now(), LATER_QUIET);
+            }
+            let before = activity(&self.context.state());
+            self.ask_frames("wakeOnChange").await;
+            if timeout(quiet, self.context.until_true(|state| activity(state) != before)).await.is_err() {
+                // A page too busy to say that it changed is not at rest.
+                self.ask_frames("wakeOnChange").await;
+                let state = self.context.state();
+                if activity(&state) == before && self.awaited(&state, since).is_none() {
+                    return true;
+                }
+            }
+            self.context.state().followed.reacted = true;
+            quiet = LATER_QUIET;
+        }
+        false
+    }
+
+    /// If a request is still worth waiting for, until when at the most.
+    fn awaited(&self, state: &State, since: Tick) -> Option<Instant> {
+        let (tab, now) = (state.tabs.get(&self.id)?, Instant::now());
+        let requests =
+            tab.requests.values().filter(|request| request.began > since && tab.frames.contains_key(&request.frame));
+        let ends = requests.map(|request| request.presumed_done).chain(tab.main_frame().started.as_ref().map(|_| None));
+        ends.map(|end| end.unwrap_or(now + SETTLE_CAP)).filter(|end| *end > now).max()
+    }
+
+    async fn requests_done(&self, since: Tick) {
+        loop {
+            let Some(end) = self.awaited(&self.context.state(), since) else { return };
+            let _ = timeout_at(
+                end,
+                self.context.until_true(|state| self.awaited(state, since).is_none_or(|sooner| sooner < end)),
+            )
+            .await;
+        }
+    }
+
+    /// Lets a later `has_changed` see changes in any frame, also those that are no mutation.
+    pub async fn watch_everything(&self) {
+        self.ask_frames("watchEverything").await;
+        let revision = self.revision().ok();
+        self.context.state().followed.revision_before = revision;
+    }
+
+    pub(super) async fn has_changed(&self) -> bool {
+        let before = self.context.state().followed.revision_before;
+        self.revision().ok() != before || self.ask_frames("silentStateChanged").await
+    }
+
+    /// Calls a function in each frame that answers. True if one of them says so.
+    async fn ask_frames(&self, function: &str) -> bool {
+        let frames = self.frames();
+        let patience = |frame: &Frame| if frame.is_main() { SETTLE_CAP } else { FRAME_PATIENCE };
+        let asking: Vec<_> = frames
+            .iter()
+            .map(|frame| frame.patiently(patience(frame), frame.call(function, serde_json::Value::Null)))
+            .collect();
+        self.unless_leaving(join_all(asking)).await.into_iter().flatten().any(|answer| matches!(answer, Ok(Some(true))))
+    }
+}

@@ -1,0 +1,178 @@
+//! Values that go into pages but must not come back out in replies.
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use prost_reflect::{DynamicMessage, Value};
+
+use crate::api::proto::Secret;
+
+const HIDDEN_PASSWORD: &str = "=***";
+/// A shorter start of a secret before an ellipsis is more likely chance than a cut.
+const SHORTEST_CUT: usize = 4;
+/// What `encodeURIComponent` escapes.
+const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'!')
+    .remove(b'~')
+    .remove(b'*')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')');
+
+/// Text to enter, with its secrets filled in.
+pub struct Entry {
+    pub text: String,
+    /// With a secret in the text, the origins that may receive it.
+    pub origins: Option<Vec<String>>,
+}
+
+/// Finds secrets and passwords in text, also where a page has encoded them.
+pub struct Redactor {
+    finder: AhoCorasick,
+    /// For each of the finder's patterns, the pattern and what stands in its place.
+    replacements: Vec<(String, String)>,
+}
+
+/// Fills in each `{{name}}` of a declared secret. Any other braces are ordinary text.
+pub fn expand(secrets: &[Secret], typed: &str) -> Entry {
+    let mut entry = Entry { text: String::new(), origins: None };
+    let mut rest = typed;
+    while let Some(at) = rest.find("{{") {
+        let named =
+            |secret: &&Secret| rest[at + 2..].strip_prefix(&secret.name).is_some_and(|after| after.starts_with("}}"));
+        let Some(secret) = secrets.iter().find(named) else {
+            entry.text += &rest[..=at];
+            rest = &rest[at + 1..];
+            continue;
+        };
+        entry.text.extend([&rest[..at], &secret.value]);
+        entry.origins.get_or_insert_with(|| secret.origins.clone()).retain(|origin| secret.origins.contains(origin));
+        rest = &rest[at + placeholder(secret).len()..];
+    }
+    entry.text += rest;
+    entry
+}
+
+fn placeholder(secret: &Secret) -> String {
+    format!("{{{{{}}}}}", secret.name)
+}
+
+impl Redactor {
+    /// A typed password is hidden only as a URL's parameter: one such as `admin` is a word of the page too.
+    pub fn new(secrets: &[Secret], passwords: &[String]) -> Option<Self> {
+        let mut replacements = Vec::new();
+        for secret in secrets {
+            let json = serde_json::Value::from(secret.value.as_str()).to_string();
+            let html = secret.value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            let collapsed = secret.value.split_whitespace().collect::<Vec<_>>().join(" ");
+            // The placeholder stands for itself, so that redacting twice changes nothing.
+            let forms = [
+                secret.value.clone(),
+                json[1..json.len() - 1].into(),
+                html.replace('"', "&quot;"),
+                html,
+                collapsed,
+                placeholder(secret),
+            ];
+            replacements
+                .extend(forms.into_iter().chain(url_forms(&secret.value)).map(|form| (form, placeholder(secret))));
+        }
+        let parameters = passwords.iter().flat_map(|password| url_forms(password));
+        replacements.extend(parameters.map(|form| (format!("={form}"), HIDDEN_PASSWORD.into())));
+        replacements.retain(|(pattern, _)| !pattern.is_empty());
+        let mut builder = AhoCorasick::builder();
+        builder.match_kind(MatchKind::LeftmostLongest).ascii_case_insensitive(true);
+        let finder =
+            builder.build(replacements.iter().map(|(pattern, _)| pattern)).expect("the patterns are bounded in size");
+        (!replacements.is_empty()).then_some(Self { finder, replacements })
+    }
+
+    pub fn redact(&self, text: &mut String) {
+        let mut redacted = String::new();
+        let whole = text.as_str();
+        self.finder.replace_all_with(whole, &mut redacted, |found, matched, redacted| {
+            let (_, replacement) = &self.replacements[found.pattern()];
+            let goes_on =
+                whole[found.end()..].starts_with(|next: char| next.is_alphanumeric() || "%+-_.".contains(next));
+            *redacted += if replacement == HIDDEN_PASSWORD && goes_on { matched } else { replacement };
+            true
+        });
+        *text = redacted.split_inclusive('…').map(|piece| self.without_cut_secret(piece)).collect();
+    }
+
+    /// Redacts every string of a message, other than those that the caller passes back to us.
+    pub fn redact_message(&self, message: &mut DynamicMessage) {
+        for (field, value) in message.fields_mut() {
+            if !["ref", "next_page_token", "correlation_id"].contains(&field.name()) {
+                self.redact_value(value);
+            }
+        }
+    }
+
+    fn redact_value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.redact(text),
+            Value::Message(message) => self.redact_message(message),
+            Value::List(items) => items.iter_mut().for_each(|item| self.redact_value(item)),
+            Value::Map(entries) => entries.values_mut().for_each(|item| self.redact_value(item)),
+            _ => {}
+        }
+    }
+
+    /// Text that was shortened may end in the first part of a secret.
+    fn without_cut_secret(&self, piece: &str) -> String {
+        let cut = piece.strip_suffix('…').and_then(|before| {
+            self.replacements.iter().find_map(|(pattern, replacement)| {
+                let starts = (SHORTEST_CUT..pattern.len()).rev().filter_map(|length| pattern.get(..length));
+                starts.filter_map(|start| before.strip_suffix(start)).next().map(|kept| format!("{kept}{replacement}…"))
+            })
+        });
+        cut.unwrap_or_else(|| piece.to_owned())
+    }
+}
+
+fn url_forms(value: &str) -> [String; 2] {
+    [
+        url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
+        utf8_percent_encode(value, COMPONENT).to_string(),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn secret(name: &str, value: &str, origins: &[&str]) -> Secret {
+        Secret {
+            name: name.into(),
+            value: value.into(),
+            origins: origins.iter().map(|origin| (*origin).into()).collect(),
+        }
+    }
+
+    #[test]
+    fn only_declared_names_expand_and_only_once() {
+        let secrets = [secret("a", "{{b}}", &["x", "y"]), secret("b", "2", &["y"])];
+        let entry = expand(&secrets, "{{{a}}} {{c}} {{b}} {{a");
+        assert_eq!((entry.text.as_str(), entry.origins), ("{{{b}}} {{c}} 2 {{a", Some(vec!["y".into()])));
+        assert_eq!(expand(&secrets, "{{c}}").origins, None);
+    }
+
+    #[test]
+    fn secrets_are_found_encoded_and_cut() {
+        let redactor = Redactor::new(&[secret("key", "key \"&é tail", &[])], &["admin".into()]).unwrap();
+        for (text, redacted) in [
+            ("is KEY \"&é tail.", "is {{key}}."),
+            ("?k=key+%22%26%C3%A9+tail&j=key%20%22%26%C3%A9%20tail", "?k={{key}}&j={{key}}"),
+            ("\"key \\\"&é tail\" and key \"&…", "\"{{key}}\" and {{key}}…"),
+            ("{{key}}", "{{key}}"),
+            ("admin at /admin/?pw=admin&role=administrator", "admin at /admin/?pw=***&role=administrator"),
+        ] {
+            let mut text = text.to_owned();
+            redactor.redact(&mut text);
+            assert_eq!(text, redacted);
+        }
+    }
+}
