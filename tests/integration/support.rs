@@ -2,14 +2,20 @@
 
 mod daemon;
 mod http;
+mod image;
 mod page;
+#[cfg(target_os = "linux")]
+mod process;
 mod site;
 
 use std::time::{Duration, Instant};
 
-pub use daemon::{Daemon, Serve};
+pub use daemon::{Daemon, LOOPBACK_ONLY, Serve};
 pub use http::Answer;
+pub use image::{Image, base64, bytes};
 pub use page::{Page, Session};
+#[cfg(target_os = "linux")]
+pub use process::Process;
 pub use serde_json::{Value, json};
 pub use site::{Reply, Site};
 

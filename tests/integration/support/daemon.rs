@@ -6,14 +6,15 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Answer, Session, http, wait_until};
+use super::{Answer, PATIENCE, Session, http, wait_until};
 
-const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
+pub const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
 
 /// A daemon yet to start.
 pub struct Serve {
@@ -189,6 +190,12 @@ impl Daemon {
             // SAFETY: kill touches no memory, and the id is still our child's, which has not been reaped.
             unsafe { libc::kill(self.pid as i32, signal) };
         }
+        let began = Instant::now();
+        while child.try_wait().unwrap().is_none() && began.elapsed() < PATIENCE {
+            std::thread::park_timeout(Duration::from_millis(10));
+        }
+        // A daemon that hangs must fail its test and not outlive it.
+        let _ = child.kill();
         child.wait().unwrap()
     }
 }
