@@ -12,6 +12,7 @@ mod serve;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::task::Poll;
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -134,13 +135,23 @@ fn block_on<T>(threaded: bool, work: impl Future<Output = T>) -> T {
     result
 }
 
-/// Ends at SIGTERM or SIGINT, from the moment that it is made.
+/// Ends at SIGTERM, SIGINT or SIGHUP, from the moment that it is made.
 fn stop_signal() -> impl Future<Output = ()> {
-    let [mut terminate, mut interrupt] = [SignalKind::terminate(), SignalKind::interrupt()]
-        .map(|kind| signal(kind).expect("these signals can be handled"));
-    async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-    }
+    // SAFETY: sigaction is plain data, and without a new action the call only reads the current one.
+    let under_nohup = unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+    };
+    let kinds =
+        [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain((!under_nohup).then(SignalKind::hangup));
+    let mut signals: Vec<_> = kinds.map(|kind| signal(kind).expect("these signals can be handled")).collect();
+    std::future::poll_fn(move |context| {
+        if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
+    })
 }
 
 impl ChromeArgs {

@@ -89,9 +89,9 @@ impl Browser {
         &self.folder
     }
 
-    /// Has new targets of one type start paused, so that they are set up before their first script.
-    pub fn auto_attach(target_type: &str) -> SetAutoAttachParams {
-        let filter = TargetFilter::new(vec![FilterEntry { r#type: Some(target_type.into()), exclude: None }]);
+    /// Has new targets start paused, so that they are set up before their first script. Without a type, all do.
+    pub fn auto_attach(target_type: Option<&str>) -> SetAutoAttachParams {
+        let filter = TargetFilter::new(vec![FilterEntry { r#type: target_type.map(String::from), exclude: None }]);
         SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
     }
 
@@ -102,7 +102,7 @@ impl Browser {
         stop: DropGuard,
     ) -> std::result::Result<Self, Failure> {
         let replies =
-            futures_util::future::try_join(link.call(GetVersionParams {}), link.call(Self::auto_attach("page")));
+            futures_util::future::try_join(link.call(GetVersionParams {}), link.call(Self::auto_attach(Some("page"))));
         let (version, _) = timeout(START_PATIENCE, replies).await.map_err(|_| "it did not answer")??;
         tracing::info!(pid = process_id, product = version.product, "Chrome is ready");
         Ok(Self { link, product: version.product, user_agent: version.user_agent, process_id, folder, _stop: stop })

@@ -242,12 +242,13 @@ impl Connection {
                 self.routes.lock().targets.remove(session_id.as_str());
                 self.fail_calls(&session_id, &CallError::Detached);
             }
-            // Someone else's page in a shared Chrome. It is paused, and would stay so.
+            // A worker, or someone else's page in a shared Chrome. It is paused, and would stay so.
             "Target.attachedToTarget" if !claimed => {
                 let Some(AboutSession { session_id }) = event.read() else { return };
                 Link { connection: self.clone(), session: session_id.as_str().into() }
                     .post(RunIfWaitingForDebuggerParams {});
-                self.browser_link().post(DetachFromTargetParams { session_id: Some(session_id.into()) });
+                Link { connection: self.clone(), session: event.session.into() }
+                    .post(DetachFromTargetParams { session_id: Some(session_id.into()) });
             }
             _ => {}
         }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use chromiumoxide_types::{Command, Method, MethodId};
+use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -14,8 +16,7 @@ use super::{Acted, Button, Point, Tab};
 use crate::api::proto::Element;
 use crate::call::Call;
 use crate::chrome::protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType as DragStep, DispatchMouseEventType as Motion, DragData,
-    SetInterceptDragsParams,
+    DispatchDragEventType as DragStep, DispatchMouseEventType as Motion, SetInterceptDragsParams,
 };
 use crate::error::{Input, Result};
 use crate::selector::Selector;
@@ -30,8 +31,27 @@ const INTERCEPT_PATIENCE: Duration = Duration::from_secs(1);
 struct Held<'a> {
     tab: &'a Tab,
     at: Point,
-    data: Option<DragData>,
+    data: Option<Value>,
     down: bool,
+}
+
+/// The ready-made command leaves out an empty list of items, which Chrome insists on.
+#[derive(Serialize)]
+struct DragEvent {
+    r#type: DragStep,
+    #[serde(flatten)]
+    at: Point,
+    data: Value,
+}
+
+impl Method for DragEvent {
+    fn identifier(&self) -> MethodId {
+        "Input.dispatchDragEvent".into()
+    }
+}
+
+impl Command for DragEvent {
+    type Response = IgnoredAny;
 }
 
 impl Tab {
@@ -103,7 +123,7 @@ impl Held<'_> {
 
     async fn send_drag(&self, step: DragStep) -> Result<()> {
         if let Some(data) = &self.data {
-            self.tab.link.call(DispatchDragEventParams::new(step, self.at.x, self.at.y, data.clone())).await?;
+            self.tab.link.call(DragEvent { r#type: step, at: self.at, data: data.clone() }).await?;
         }
         Ok(())
     }
@@ -126,7 +146,7 @@ impl Held<'_> {
 impl Drop for Held<'_> {
     fn drop(&mut self) {
         if let Some(data) = self.data.take() {
-            self.tab.link.post(DispatchDragEventParams::new(DragStep::DragCancel, self.at.x, self.at.y, data));
+            self.tab.link.post(DragEvent { r#type: DragStep::DragCancel, at: self.at, data: data });
         } else if self.down {
             // With no count, the release makes no click.
             let release = mouse_event(Motion::MouseReleased, self.at, Some(&Button::Left));

@@ -25,7 +25,7 @@ pub struct Request {
     pub presumed_done: Option<Instant>,
     is_fetch: bool,
     method: String,
-    url: String,
+    pub url: String,
     http_status: u32,
 }
 

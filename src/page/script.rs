@@ -149,7 +149,10 @@ impl Tab {
             ) {
                 (ScriptWorld::Main | ScriptWorld::Auto, (Some(main), _)) => return Ok(main),
                 (ScriptWorld::Main, _) => {
-                    return Err(Error::new(Reason::ScriptFailed, "this page allows no scripts; use the isolated world"));
+                    return Err(Error::new(
+                        Reason::ScriptFailed,
+                        "this page allows no scripts; use the isolated world",
+                    ));
                 }
                 (_, (_, Some(isolated))) => return Ok(isolated),
                 // Not our library's world, which a script could break.

@@ -10,7 +10,6 @@ use super::network::Request;
 use super::{Point, Settings};
 use crate::api::proto;
 use crate::chrome::Link;
-use crate::chrome::protocol::input::DragData;
 use crate::secrets::Redactor;
 
 /// How many of each kind of event a receipt lists.
@@ -43,7 +42,7 @@ pub struct State {
 
 pub struct TabState {
     pub link: Link,
-    /// The links to its frames in other processes.
+    /// The links to its frames in other processes, and to a service worker whose requests are intercepted.
     pub remote_links: Vec<Link>,
     pub opener: u32,
     /// The id of the main frame, which is also the target's.
@@ -135,7 +134,7 @@ pub struct Followed {
     pub new_tab: Option<u32>,
     pub new_tab_navigates: bool,
     pub file_chooser: Option<FileChooser>,
-    pub drag_data: Option<DragData>,
+    pub drag_data: Option<serde_json::Value>,
     /// The page's DOM or its controls reacted.
     pub reacted: bool,
     pub revision_before: Option<u64>,

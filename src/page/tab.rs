@@ -8,7 +8,7 @@ use tokio::time::timeout;
 
 use super::Context;
 use super::frame::Frame;
-use super::state::TabState;
+use super::state::{Progress, TabState};
 use crate::call::NAVIGATION_TIMEOUT;
 use crate::chrome::protocol::page::{BringToFrontParams, StopLoadingParams};
 use crate::chrome::protocol::target::CloseTargetParams;
@@ -69,11 +69,20 @@ impl Tab {
 
     /// Why a call that noted no wait of its own ran out of time.
     pub fn stall(&self) -> String {
-        let leaving_for = self.with(|tab| tab.main_frame().started.as_ref().map(|started| shorten(&started.url, 200)));
-        match leaving_for.ok().flatten() {
-            Some(url) => format!("the tab is waiting for an answer from {url}"),
-            None => "the page did not answer. A script of its own may be keeping it busy".into(),
-        }
+        let stall = self.with(|tab| {
+            let oldest = tab.requests.values().min_by_key(|request| request.began);
+            match (&tab.main_frame().started, oldest.filter(|_| tab.main_frame().progress < Progress::Loaded)) {
+                (Some(started), _) => {
+                    Some(format!("the tab is waiting for an answer from {}", shorten(&started.url, 200)))
+                }
+                (_, Some(request)) => Some(format!("the page is still loading, and waiting for {}", request.url)),
+                _ => None,
+            }
+        });
+        stall
+            .ok()
+            .flatten()
+            .unwrap_or_else(|| "the page did not answer. A script of its own may be keeping it busy".into())
     }
 
     /// Undoes what an interrupted action left in the page: guards, observers, shut frames.

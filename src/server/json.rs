@@ -31,6 +31,7 @@ pub fn routes(sessions: Arc<Sessions>) -> Router {
         .route("/sessions/{id}/downloads/{download}", get(read_download))
         .method_not_allowed_fallback(async |request: Request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
         .fallback(async |request: Request| no_route(StatusCode::NOT_FOUND, &request))
+        .layer(axum::middleware::map_response(in_json))
         .with_state(sessions)
 }
 
@@ -87,6 +88,16 @@ async fn read_download(
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
     Ok((headers, Body::from_stream(ReaderStream::new(file))).into_response())
+}
+
+/// axum refuses a path or a query that it cannot decode in plain text.
+async fn in_json(response: Response) -> Response {
+    let is_plain =
+        response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    if response.status() == StatusCode::BAD_REQUEST && is_plain {
+        return Error::invalid("the URL's path or query cannot be decoded").into_response();
+    }
+    response
 }
 
 fn no_route(status: StatusCode, request: &Request) -> Response {

@@ -22,8 +22,9 @@ use crate::api::{Action, Reply};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::chrome::{Pool, PoolConfig};
 use crate::error::{Error, Reason, Result};
+use crate::limits;
 use crate::page::Settings;
-use crate::words::quote;
+use crate::words::{quote, shorten};
 
 /// How long CreateSession waits its turn for a place.
 const PLACE_PATIENCE: Duration = Duration::from_secs(2);
@@ -56,7 +57,10 @@ impl Sessions {
         let supply = Arc::new(Supply::new(Pool::new(config.pool), defaults, config.warm_sessions));
         let draining = CancellationToken::new();
         let warming = supply.clone();
-        tokio::spawn(draining.clone().run_until_cancelled_owned(async move { warming.keep_warm().await }));
+        let stop = draining.clone();
+        tokio::spawn(async move {
+            tokio::select! { biased; () = stop.cancelled() => {}, () = warming.keep_warm() => {} }
+        });
         Arc::new(Self {
             by_id: Mutex::default(),
             places: Arc::new(Semaphore::new(config.max_sessions)),
@@ -128,10 +132,13 @@ impl Sessions {
     /// Runs any action. Dropping the future tells the session that the caller has hung up.
     pub async fn run(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
         let subject = actions::subject(&action);
-        let session = actions::validate(&action)
-            .and_then(|()| self.find(action.session_id()))
-            .map_err(|error| error.about(&subject))?;
         let correlation_id = action.options().correlation_id.clone();
+        let session = actions::validate(&action).and_then(|()| self.find(action.session_id())).map_err(|error| {
+            let (session, correlation_id) =
+                (shorten(action.session_id(), 64), shorten(&correlation_id, limits::ID_BYTES));
+            tracing::info!(session, action = action.name(), correlation_id, reason = error.reason.name(), "refused");
+            error.about(&subject)
+        })?;
         let mut reply = match action {
             Action::CloseSession(_) => {
                 self.remove(&session);

@@ -80,10 +80,11 @@ fn each_tab_shows_its_own_colour_also_from_the_background() {
 }
 
 #[test]
-fn a_page_that_is_still_loading_can_be_captured() {
+fn a_screenshot_of_a_page_that_cannot_draw_yet_names_what_holds_it() {
     let page = Page::blank(Site::new().page("/", "<head><link rel=stylesheet href=/gate></head><body bgcolor=red>"));
     page.act("navigate", json!({"url": page.site.url("/"), "wait_until": "commit"}));
-    assert_eq!(shoot(&page, json!({"timeout_ms": 10_000})).size, (1280, 720));
+    page.site.request("/gate");
+    page.briefly("screenshot", json!({})).fails("TIMED_OUT").saying("/gate");
 }
 
 #[test]

@@ -90,9 +90,10 @@ fn a_batch_stops_at_the_first_failure_with_the_results_so_far() {
 }
 
 #[test]
-fn a_batch_that_failed_does_not_claim_success() {
+fn a_batch_that_failed_says_so_in_its_message() {
     let reply = Page::with(COUNTER).call("batch", json!({"steps": [{"action": "check", "selector": "button"}]})).json;
-    assert_eq!(reply["success"], false, "{reply}");
+    assert_eq!(reply["failure"]["reason"], "ELEMENT_NOT_ACTIONABLE");
+    assert_contains(&reply["message"], "stopped at step 1 of 1");
 }
 
 #[test]

@@ -4,7 +4,6 @@ use serde::Deserialize;
 
 use super::TabEvent;
 use crate::api::proto::Dialog;
-use crate::chrome::protocol::input::DragData;
 use crate::chrome::protocol::page::HandleJavaScriptDialogParams;
 use crate::page::state::{FileChooser, list};
 use crate::words::shorten;
@@ -33,7 +32,7 @@ pub struct ChooserOpened {
 
 #[derive(Deserialize)]
 pub struct DragIntercepted {
-    data: DragData,
+    data: serde_json::Value,
 }
 
 #[derive(Deserialize)]

@@ -8,9 +8,9 @@ use super::TabEvent;
 use crate::chrome::protocol::target::CloseTargetParams;
 use crate::chrome::runtime::RunIfWaitingForDebuggerParams;
 use crate::limits;
-use crate::page::Context;
 use crate::page::setup::{self, TargetKind};
 use crate::page::state::{State, TabState, list};
+use crate::page::{Context, interception};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +23,7 @@ pub struct Attached {
 #[serde(rename_all = "camelCase")]
 struct TargetInfo {
     target_id: String,
+    r#type: String,
     browser_context_id: Option<String>,
     opener_id: Option<String>,
     parent_frame_id: Option<String>,
@@ -39,7 +40,17 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
     let adopt = || context.browser.link.adopt(&event.session_id, Arc::downgrade(context) as _);
     if !parent_session.is_empty() {
         let (id, _) = state.tab_of_session(parent_session)?;
-        let (tab, link) = (state.tabs.get_mut(&id)?, adopt());
+        let tab = state.tabs.get_mut(&id)?;
+        if target.r#type != "iframe" {
+            // A service worker makes the page's requests for it, so those need the headers too.
+            let intercepting = interception::enabling(&state.settings).filter(|_| target.r#type == "service_worker")?;
+            let link = adopt();
+            link.post(intercepting);
+            link.post(RunIfWaitingForDebuggerParams {});
+            tab.remote_links.push(link);
+            return Some(());
+        }
+        let link = adopt();
         let parent = &mut tab.frames.entry(target.target_id).or_default().parent;
         *parent = parent.take().or(target.parent_frame_id);
         setup::prepare(&link, TargetKind::Frame, &state.settings, &context.browser);

@@ -30,7 +30,11 @@ export const READS = {
   },
   corners(element) {
     if (!isVisible(element)) return { blocked: 'is not visible' };
-    if (scrolled(element, 'nearest')) return { blocked: 'is being scrolled to', soon: true };
+    if (scrolled(element, 'nearest')) {
+      // At the edge it would be under any fixed bar.
+      scrolled(element, 'center');
+      return { blocked: 'is being scrolled to', soon: true };
+    }
     const viewport = { x: innerWidth, y: innerHeight };
     return { done: boxesOf(element).flatMap(box => [box.left, box.right].flatMap(x => [box.top, box.bottom].map(y => ({ x, y, viewport })))) };
   },
