@@ -94,11 +94,13 @@ fn join_modules() -> Result<String> {
         for name in UNSHADOWED {
             module = module.replace(&format!(".{name}("), &format!(".{name}$("));
         }
-        for line in module.lines().map(str::trim) {
-            let whole_comment = line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len());
-            if !(whole_comment || ["import ", "//", "* ", "*/"].iter().any(|start| line.starts_with(start))) {
-                writeln!(script, "{}", line.strip_prefix("export ").unwrap_or(line))?;
+        let mut rest = module.trim_start();
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_once(if rest.starts_with("/*") { "*/" } else { "\n" }).unwrap_or((rest, ""));
+            if !["import ", "//", "/*"].iter().any(|start| piece.starts_with(start)) {
+                writeln!(script, "{}", piece.strip_prefix("export ").unwrap_or(piece))?;
             }
+            rest = after.trim_start();
         }
     }
     Ok(script + "}\n")

@@ -7,7 +7,7 @@ import { checkedStateOf, isDisabled } from './roles.js';
 import { collapse, shorten } from './strings.js';
 import { focusedElement } from './tree.js';
 
-const NAME_LENGTH = 160;
+const SHOWN_NAME_LENGTH = 160;
 const VALUE_LENGTH = 200;
 const MAX_OPTIONS = 100;
 const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'number']);
@@ -36,7 +36,7 @@ const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 's
  * @returns {Item & {states: string[]}}
  */
 export function controlItem(element, role) {
-  const name = shorten(nameOf(element), NAME_LENGTH);
+  const name = shorten(nameOf(element), SHOWN_NAME_LENGTH);
   /** @type {Item & {states: string[]}} */
   const item = { node: numberOf(element), role, name, tag: element.localName, states: statesOf(element, role) };
   if (element instanceof HTMLInputElement) {
