@@ -1,0 +1,135 @@
+"""Sends calls, with and without asyncio."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import AsyncGenerator, Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import grpc
+
+from . import pb
+from ._batch import batch_results, step_replies
+from ._call import Call, Rpc
+from ._retry import Retries
+from ._settings import Settings
+from ._status import from_rpc_error
+from .errors import SessionExistsError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _BaseCaller:
+    settings: Settings
+    channel: Any
+    session_id: str = ""
+
+    def _retries(self, repeatable: bool) -> Retries:
+        return Retries(repeatable, self.settings.pool_timeout)
+
+    def _start(self, rpc: Rpc, request: Any, *, streams: bool = False) -> Any:
+        method = self.channel.unary_stream if streams else self.channel.unary_unary
+        send = method(rpc.path, rpc.request_type.SerializeToString, rpc.reply_type.FromString)
+        return send(request, metadata=self.settings.metadata)
+
+    def _pause(self, retries: Retries, failure: grpc.RpcError) -> float:
+        return retries.pause_after(from_rpc_error(failure, self.settings.address))
+
+    def _report_notices(self, reply: Any) -> Any:
+        for part in (reply, *(step_replies(reply) if isinstance(reply, pb.BatchResponse) else ())):
+            if notice := getattr(part, "notice", ""):
+                self.settings.on_notice(self.session_id, notice)
+        return reply
+
+    def _creation(self, call: Call[Any]) -> tuple[Any, Retries]:
+        """CreateSession has no request id. An id that nobody else can know does that job."""
+        chosen = call._request.session_id
+        return call._request_for(chosen or uuid.uuid4().hex), self._retries(repeatable=not chosen)
+
+
+def _result(call: Call[T], reply: Any) -> T:
+    return cast(T, batch_results(call._steps, reply) if isinstance(reply, pb.BatchResponse) else call._result(reply))
+
+
+class Caller(_BaseCaller):
+    def run(self, call: Call[T]) -> T:
+        return _result(call, self.reply(call))
+
+    def reply(self, call: Call[Any]) -> Any:
+        return self._send(call._rpc, call._request_for(self.session_id), self._retries(call._rpc.repeatable))
+
+    def create_session(self, call: Call[Any]) -> str:
+        request, retries = self._creation(call)
+        try:
+            self._send(call._rpc, request, retries)
+        except SessionExistsError:
+            if not retries.in_doubt:
+                raise
+        return str(request.session_id)
+
+    def stream(self, call: Call[T]) -> Generator[T, None, None]:
+        request, retries = call._request_for(self.session_id), self._retries(repeatable=True)
+        begun = False
+        while True:
+            replies = self._start(call._rpc, request, streams=True)
+            try:
+                for reply in replies:
+                    begun = True
+                    yield self._report_notices(reply)
+                return
+            except grpc.RpcError as failure:
+                if begun:
+                    raise from_rpc_error(failure, self.settings.address) from None
+                time.sleep(self._pause(retries, failure))
+            finally:
+                replies.cancel()
+
+    def _send(self, rpc: Rpc, request: Any, retries: Retries) -> Any:
+        while True:
+            try:
+                return self._report_notices(self._start(rpc, request))
+            except grpc.RpcError as failure:
+                time.sleep(self._pause(retries, failure))
+
+
+class AsyncCaller(_BaseCaller):
+    async def run(self, call: Call[T]) -> T:
+        return _result(call, await self.reply(call))
+
+    async def reply(self, call: Call[Any]) -> Any:
+        return await self._send(call._rpc, call._request_for(self.session_id), self._retries(call._rpc.repeatable))
+
+    async def create_session(self, call: Call[Any]) -> str:
+        request, retries = self._creation(call)
+        try:
+            await self._send(call._rpc, request, retries)
+        except SessionExistsError:
+            if not retries.in_doubt:
+                raise
+        return str(request.session_id)
+
+    async def stream(self, call: Call[T]) -> AsyncGenerator[T, None]:
+        request, retries = call._request_for(self.session_id), self._retries(repeatable=True)
+        begun = False
+        while True:
+            replies = self._start(call._rpc, request, streams=True)
+            try:
+                async for reply in replies:
+                    begun = True
+                    yield self._report_notices(reply)
+                return
+            except grpc.RpcError as failure:
+                if begun:
+                    raise from_rpc_error(failure, self.settings.address) from None
+                await asyncio.sleep(self._pause(retries, failure))
+            finally:
+                replies.cancel()
+
+    async def _send(self, rpc: Rpc, request: Any, retries: Retries) -> Any:
+        while True:
+            try:
+                return self._report_notices(await self._start(rpc, request))
+            except grpc.RpcError as failure:
+                await asyncio.sleep(self._pause(retries, failure))
