@@ -1,0 +1,69 @@
+package browserd
+
+import (
+	"encoding/json"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+)
+
+// rpcCall is one call, from its arguments to its reply.
+type rpcCall struct {
+	path string
+	// Sending it again cannot act twice.
+	repeatable     bool
+	request, reply proto.Message
+	// Why the arguments make no request.
+	err error
+	// An attempt got no answer, so it may have acted.
+	inDoubt bool
+}
+
+func atMostOne[T any](call *rpcCall, options []T) (given T) {
+	if len(options) > 1 {
+		call.err = invalid("give one options struct at most")
+	}
+	if len(options) > 0 {
+		given = options[0]
+	}
+	return given
+}
+
+func jsonValue(call *rpcCall, value any) *structpb.Value {
+	if value == nil {
+		return nil
+	}
+	message := &structpb.Value{}
+	encoded, err := json.Marshal(value)
+	if err == nil {
+		err = message.UnmarshalJSON(encoded)
+	}
+	if err != nil {
+		call.err = invalid(err.Error())
+	}
+	return message
+}
+
+func jsonObject(call *rpcCall, value map[string]any) *structpb.Struct {
+	return jsonValue(call, value).GetStructValue()
+}
+
+func readReply[T proto.Message](reply proto.Message) T {
+	return reply.(T)
+}
+
+func readJson(reply proto.Message) any {
+	return reply.(interface{ GetValue() *structpb.Value }).GetValue().AsInterface()
+}
+
+func readString(reply proto.Message) string {
+	text, _ := readJson(reply).(string)
+	return text
+}
+
+func readOptionalString(reply proto.Message) *string {
+	if text, present := readJson(reply).(string); present {
+		return &text
+	}
+	return nil
+}
