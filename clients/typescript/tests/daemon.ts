@@ -1,0 +1,44 @@
+// A real daemon and a site for its Chrome, for as long as the importing test file runs.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { Client, type Session } from "browserd";
+import { listen } from "./peers.js";
+
+const OFFLINE = "--chrome-arg=--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
+
+const site = createServer((request, response) => {
+  const name = request.url?.startsWith("/done.html") ? "done.html" : "form.html";
+  void readFile(join("../pages", name)).then((html) => response.setHeader("content-type", "text/html").end(html));
+});
+export const formUrl = `http://${await listen(site)}/form.html`;
+
+const data = await mkdtemp(join(tmpdir(), "browserd-typescript"));
+Object.assign(process.env, { BROWSERD_TOKEN: "test-token", RUST_LOG: "warn" });
+const flags = ["--port=0", "--max-sessions=4", `--data-dir=${data}`, OFFLINE];
+const daemon = spawn(process.env.BROWSERD_BIN!, ["serve", ...flags], { stdio: ["ignore", "pipe", "inherit"] });
+const [greeting] = (await once(createInterface(daemon.stdout), "line")) as [string];
+export const address = greeting.split(" ").at(-1)!;
+// So that no test can reach for the default address.
+process.env.BROWSERD_ADDR = address;
+
+export const client = new Client();
+
+after(async () => {
+  client.close();
+  daemon.kill();
+  await once(daemon, "exit");
+  await rm(data, { recursive: true });
+});
+
+export async function openForm(): Promise<Session> {
+  const page = await client.session();
+  await page.navigate(formUrl);
+  return page;
+}
