@@ -26,6 +26,7 @@ func newClickCall(selector string, options []ClickOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ClickResponse{}
@@ -49,6 +50,7 @@ func newHoverCall(selector string, options []HoverOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.HoverResponse{}
@@ -70,6 +72,7 @@ func newDragCall(selector string, target string, options []DragOptions) *rpcCall
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.DragResponse{}
@@ -93,6 +96,7 @@ func newTypeCall(selector string, text string, options []TypeOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.TypeResponse{}
@@ -114,6 +118,7 @@ func newFillCall(selector string, text string, options []FillOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	if given.OmitText {
@@ -139,6 +144,7 @@ func newSelectCall(selector string, value string, options []SelectOptions) *rpcC
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	if given.OmitValue {
@@ -163,6 +169,7 @@ func newCheckCall(selector string, options []CheckOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.CheckResponse{}
@@ -184,6 +191,7 @@ func newKeyPressCall(selector string, text string, options []KeyPressOptions) *r
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.KeyPressResponse{}
@@ -204,6 +212,7 @@ func newFocusCall(selector string, options []FocusOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.FocusResponse{}
@@ -224,6 +233,7 @@ func newScrollToCall(selector string, options []ScrollToOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ScrollToResponse{}
@@ -247,6 +257,7 @@ func newScrollCall(x float64, y float64, options []ScrollOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	if given.OmitX {
@@ -276,6 +287,7 @@ func newWaitForCall(selector string, options []WaitForOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.WaitForResponse{}
@@ -298,6 +310,7 @@ func newSetAttributeCall(selector string, name string, value string, options []S
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	if given.OmitValue {
@@ -322,9 +335,203 @@ func newUploadCall(selector string, files []*pb.File, options []UploadOptions) *
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.UploadResponse{}
+	return call
+}
+
+func newLookCall(selector string, options []LookOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Look", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.LookRequest{
+		Selector:        selector,
+		Scope:           given.Scope,
+		Find:            given.Find,
+		InteractiveOnly: given.InteractiveOnly,
+		Full:            given.Full,
+		MaxBytes:        given.MaxBytes,
+		PageToken:       given.PageToken,
+		Format:          given.Format,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.LookResponse{}
+	return call
+}
+
+func newViewportTextCall(options []ViewportTextOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ViewportText", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ViewportTextRequest{
+		MaxBytes:  given.MaxBytes,
+		PageToken: given.PageToken,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ViewportTextResponse{}
+	return call
+}
+
+func newListLinksCall(options []ListLinksOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListLinks", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ListLinksRequest{
+		PageSize:  given.PageSize,
+		PageToken: given.PageToken,
+		Scope:     given.Scope,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ListLinksResponse{}
+	return call
+}
+
+func newListFormsCall(options []ListFormsOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListForms", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ListFormsRequest{
+		PageSize:  given.PageSize,
+		PageToken: given.PageToken,
+		Scope:     given.Scope,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ListFormsResponse{}
+	return call
+}
+
+func newExtractCall(selector string, options []ExtractOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Extract", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ExtractRequest{
+		Selector:  selector,
+		Format:    given.Format,
+		Fields:    given.Fields,
+		MaxBytes:  given.MaxBytes,
+		PageToken: given.PageToken,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ExtractResponse{}
+	return call
+}
+
+func newListConsoleCall(options []ListConsoleOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListConsole", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ListConsoleRequest{
+		PageSize:    given.PageSize,
+		PageToken:   given.PageToken,
+		Level:       given.Level,
+		NewestFirst: given.NewestFirst,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ListConsoleResponse{}
+	return call
+}
+
+func newListRequestsCall(options []ListRequestsOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListRequests", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ListRequestsRequest{
+		PageSize:    given.PageSize,
+		PageToken:   given.PageToken,
+		Find:        given.Find,
+		FailedOnly:  given.FailedOnly,
+		NewestFirst: given.NewestFirst,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ListRequestsResponse{}
+	return call
+}
+
+func newGetResponseBodyCall(id uint32, options []GetResponseBodyOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetResponseBody", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.GetResponseBodyRequest{
+		Id:        id,
+		MaxBytes:  given.MaxBytes,
+		PageToken: given.PageToken,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.GetResponseBodyResponse{}
 	return call
 }
 
@@ -343,6 +550,7 @@ func newListInteractiveCall(options []ListInteractiveOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ListInteractiveResponse{}
@@ -363,6 +571,7 @@ func newGetTextCall(selector string, options []GetTextOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.GetTextResponse{}
@@ -386,6 +595,7 @@ func newGetValueCall(selector string, options []GetValueOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.GetValueResponse{}
@@ -410,6 +620,7 @@ func newGetAttributeCall(selector string, name string, options []GetAttributeOpt
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.GetAttributeResponse{}
@@ -434,6 +645,7 @@ func newExecuteJsCall(script string, options []ExecuteJsOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ExecuteJsResponse{}
@@ -452,6 +664,7 @@ func newScreenshotCall(selector string, options []ScreenshotOptions) *rpcCall {
 		Format:   given.Format,
 		Quality:  given.Quality,
 		MaxWidth: given.MaxWidth,
+		Annotate: given.Annotate,
 		Options: &pb.Options{
 			TabId:         given.TabId,
 			TimeoutMs:     given.TimeoutMs,
@@ -461,6 +674,7 @@ func newScreenshotCall(selector string, options []ScreenshotOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ScreenshotResponse{}
@@ -484,6 +698,7 @@ func newPdfCall(options []PdfOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.PdfResponse{}
@@ -505,6 +720,7 @@ func newListDownloadsCall(options []ListDownloadsOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ListDownloadsResponse{}
@@ -525,6 +741,7 @@ func newReadDownloadCall(downloadId string, options []ReadDownloadOptions) *rpcC
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ReadDownloadResponse{}
@@ -545,6 +762,7 @@ func newBatchCall(steps *Steps, options []BatchOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.BatchResponse{}
@@ -566,6 +784,7 @@ func newNavigateCall(url string, options []NavigateOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.NavigateResponse{}
@@ -586,6 +805,7 @@ func newRefreshCall(options []RefreshOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.RefreshResponse{}
@@ -606,6 +826,7 @@ func newBackCall(options []BackOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.BackResponse{}
@@ -626,6 +847,7 @@ func newForwardCall(options []ForwardOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ForwardResponse{}
@@ -647,6 +869,7 @@ func newNewTabCall(url string, options []NewTabOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.NewTabResponse{}
@@ -666,6 +889,7 @@ func newListTabsCall(options []ListTabsOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.ListTabsResponse{}
@@ -685,6 +909,7 @@ func newSwitchTabCall(options []SwitchTabOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.SwitchTabResponse{}
@@ -704,6 +929,7 @@ func newCloseTabCall(options []CloseTabOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.CloseTabResponse{}
@@ -726,6 +952,7 @@ func newCreateSessionCall(options []CreateSessionOptions) *rpcCall {
 		IgnoreHttpsErrors: given.IgnoreHttpsErrors,
 		DedicatedBrowser:  given.DedicatedBrowser,
 		IdleTimeoutMs:     given.IdleTimeoutMs,
+		Secrets:           given.Secrets,
 	}
 	call.request, call.reply = request, &pb.CreateSessionResponse{}
 	return call
@@ -744,6 +971,7 @@ func newGetSessionCall(options []GetSessionOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.GetSessionResponse{}
@@ -775,6 +1003,7 @@ func newUpdateSessionCall(options []UpdateSessionOptions) *rpcCall {
 			Dialog:        given.Dialog,
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
+			Look:          given.Look,
 		},
 	}
 	call.request, call.reply = request, &pb.UpdateSessionResponse{}

@@ -118,6 +118,53 @@ func (s *Session) Upload(ctx context.Context, selector string, files []*pb.File,
 	return run(ctx, s.caller, newUploadCall(selector, files, options), readReply[*pb.UploadResponse])
 }
 
+// Look shows the page as compact text for a model: headings, text and controls in reading order, with refs
+// such as `e12` to act on as `@e12`. After the first look at a document, shows only what changed.
+//
+//   - selector: Look only inside this element. Pass "" for none.
+func (s *Session) Look(ctx context.Context, selector string, options ...LookOptions) (*pb.LookResponse, error) {
+	return run(ctx, s.caller, newLookCall(selector, options), readReply[*pb.LookResponse])
+}
+
+// ViewportText reads the text and the controls that are in view, with their places and the scroll position.
+func (s *Session) ViewportText(ctx context.Context, options ...ViewportTextOptions) (*pb.ViewportTextResponse, error) {
+	return run(ctx, s.caller, newViewportTextCall(options), readReply[*pb.ViewportTextResponse])
+}
+
+// ListLinks lists the visible links in reading order.
+func (s *Session) ListLinks(ctx context.Context, options ...ListLinksOptions) (*pb.ListLinksResponse, error) {
+	return run(ctx, s.caller, newListLinksCall(options), readReply[*pb.ListLinksResponse])
+}
+
+// ListForms lists the visible forms and their fields. Fields outside any form count as one more.
+func (s *Session) ListForms(ctx context.Context, options ...ListFormsOptions) (*pb.ListFormsResponse, error) {
+	return run(ctx, s.caller, newListFormsCall(options), readReply[*pb.ListFormsResponse])
+}
+
+// Extract reads an element as text, Markdown or HTML, or each match of a selector as a record.
+//
+//   - selector: The element; with `fields`, each record. Default `body`. Pass "" for none.
+func (s *Session) Extract(ctx context.Context, selector string, options ...ExtractOptions) (*pb.ExtractResponse, error) {
+	return run(ctx, s.caller, newExtractCall(selector, options), readReply[*pb.ExtractResponse])
+}
+
+// ListConsole lists what the session's pages have logged or thrown. The last 1,000 messages are kept.
+func (s *Session) ListConsole(ctx context.Context, options ...ListConsoleOptions) (*pb.ListConsoleResponse, error) {
+	return run(ctx, s.caller, newListConsoleCall(options), readReply[*pb.ListConsoleResponse])
+}
+
+// ListRequests lists the requests of the session's pages, without their headers. The last 1,000 are kept.
+func (s *Session) ListRequests(ctx context.Context, options ...ListRequestsOptions) (*pb.ListRequestsResponse, error) {
+	return run(ctx, s.caller, newListRequestsCall(options), readReply[*pb.ListRequestsResponse])
+}
+
+// GetResponseBody reads the answer to a request. Chrome keeps it until the tab leaves that page.
+//
+//   - id: Required. The request's `id` from ListRequests.
+func (s *Session) GetResponseBody(ctx context.Context, id uint32, options ...GetResponseBodyOptions) (*pb.GetResponseBodyResponse, error) {
+	return run(ctx, s.caller, newGetResponseBodyCall(id, options), readReply[*pb.GetResponseBodyResponse])
+}
+
 // ListInteractive lists the elements that can be acted on, visible ones first, each with a selector.
 func (s *Session) ListInteractive(ctx context.Context, options ...ListInteractiveOptions) (*pb.ListInteractiveResponse, error) {
 	return run(ctx, s.caller, newListInteractiveCall(options), readReply[*pb.ListInteractiveResponse])

@@ -38,8 +38,10 @@ type ClickOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // HoverOptions are the named parameters of [Session.Hover].
@@ -68,8 +70,10 @@ type HoverOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // DragOptions are the named parameters of [Session.Drag].
@@ -92,8 +96,10 @@ type DragOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // TypeOptions are the named parameters of [Session.Type].
@@ -120,8 +126,10 @@ type TypeOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // FillOptions are the named parameters of [Session.Fill].
@@ -146,8 +154,10 @@ type FillOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // SelectOptions are the named parameters of [Session.Select].
@@ -174,8 +184,10 @@ type SelectOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // CheckOptions are the named parameters of [Session.Check].
@@ -200,8 +212,10 @@ type CheckOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // KeyPressOptions are the named parameters of [Session.KeyPress].
@@ -224,8 +238,10 @@ type KeyPressOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // FocusOptions are the named parameters of [Session.Focus].
@@ -248,8 +264,10 @@ type FocusOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ScrollToOptions are the named parameters of [Session.ScrollTo].
@@ -272,8 +290,10 @@ type ScrollToOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ScrollOptions are the named parameters of [Session.Scroll].
@@ -304,8 +324,10 @@ type ScrollOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // WaitForOptions are the named parameters of [Session.WaitFor].
@@ -335,8 +357,10 @@ type WaitForOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // SetAttributeOptions are the named parameters of [Session.SetAttribute].
@@ -361,8 +385,10 @@ type SetAttributeOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // UploadOptions are the named parameters of [Session.Upload].
@@ -385,8 +411,278 @@ type UploadOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// LookOptions are the named parameters of [Session.Look].
+type LookOptions struct {
+	// `viewport` or `page`. Default: the viewport, or the page with `selector` or `find`.
+	Scope string
+	// Keep only the lines that contain this text, in any letter case.
+	Find string
+	// Keep only the controls.
+	InteractiveOnly bool
+	// Show everything, not the change.
+	Full bool
+	// The most bytes to return, at least 200. Default 8,000.
+	MaxBytes uint32
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken string
+	// `text` (default), or `elements` for a list of messages, which is never a change.
+	Format string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ViewportTextOptions are the named parameters of [Session.ViewportText].
+type ViewportTextOptions struct {
+	// The most bytes to return, at least 200. Default 100,000.
+	MaxBytes uint32
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ListLinksOptions are the named parameters of [Session.ListLinks].
+type ListLinksOptions struct {
+	// How many to return. Default 100, at most 10,000.
+	PageSize uint32
+	// The `next_page_token` of the previous page.
+	PageToken string
+	// `page` (default) or `viewport`.
+	Scope string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ListFormsOptions are the named parameters of [Session.ListForms].
+type ListFormsOptions struct {
+	// How many to return. Default 100, at most 100.
+	PageSize uint32
+	// The `next_page_token` of the previous page.
+	PageToken string
+	// `page` (default) or `viewport`.
+	Scope string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ExtractOptions are the named parameters of [Session.Extract].
+type ExtractOptions struct {
+	// `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+	Format string
+	// Instead of `format`: each record's fields by name. At most 100.
+	Fields map[string]*pb.Field
+	// The most bytes to return, at least 200. Default 1,000,000.
+	MaxBytes uint32
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ListConsoleOptions are the named parameters of [Session.ListConsole].
+type ListConsoleOptions struct {
+	// How many to return. Default 100, at most 1,000.
+	PageSize uint32
+	// The `next_page_token` of the previous page.
+	PageToken string
+	// The least level to list: `debug` (default), `info`, `warning` or `error`.
+	Level string
+	// Start with the latest.
+	NewestFirst bool
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ListRequestsOptions are the named parameters of [Session.ListRequests].
+type ListRequestsOptions struct {
+	// How many to return. Default 100, at most 1,000.
+	PageSize uint32
+	// The `next_page_token` of the previous page.
+	PageToken string
+	// Keep only the URLs that contain this text.
+	Find string
+	// Keep only those that failed or were answered with 400 or more.
+	FailedOnly bool
+	// Start with the latest.
+	NewestFirst bool
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// GetResponseBodyOptions are the named parameters of [Session.GetResponseBody].
+type GetResponseBodyOptions struct {
+	// The most bytes to return, at least 200. Default 1,000,000.
+	MaxBytes uint32
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ListInteractiveOptions are the named parameters of [Session.ListInteractive].
@@ -413,8 +709,10 @@ type ListInteractiveOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // GetTextOptions are the named parameters of [Session.GetText].
@@ -439,8 +737,10 @@ type GetTextOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // GetValueOptions are the named parameters of [Session.GetValue].
@@ -465,8 +765,10 @@ type GetValueOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // GetAttributeOptions are the named parameters of [Session.GetAttribute].
@@ -491,8 +793,10 @@ type GetAttributeOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ExecuteJsOptions are the named parameters of [Session.ExecuteJs].
@@ -520,8 +824,10 @@ type ExecuteJsOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ScreenshotOptions are the named parameters of [Session.Screenshot].
@@ -534,6 +840,8 @@ type ScreenshotOptions struct {
 	Quality uint32
 	// Scale the image down to at most this many pixels across.
 	MaxWidth uint32
+	// Outline each control and write its ref on it. The page itself is not touched.
+	Annotate bool
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -552,8 +860,10 @@ type ScreenshotOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // PdfOptions are the named parameters of [Session.Pdf].
@@ -584,8 +894,10 @@ type PdfOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ListDownloadsOptions are the named parameters of [Session.ListDownloads].
@@ -612,8 +924,10 @@ type ListDownloadsOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ReadDownloadOptions are the named parameters of [Session.ReadDownload].
@@ -636,8 +950,10 @@ type ReadDownloadOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // BatchOptions are the named parameters of [Session.Batch].
@@ -660,8 +976,10 @@ type BatchOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // NavigateOptions are the named parameters of [Session.Navigate].
@@ -687,8 +1005,10 @@ type NavigateOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // RefreshOptions are the named parameters of [Session.Refresh].
@@ -714,8 +1034,10 @@ type RefreshOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // BackOptions are the named parameters of [Session.Back].
@@ -741,8 +1063,10 @@ type BackOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ForwardOptions are the named parameters of [Session.Forward].
@@ -768,8 +1092,10 @@ type ForwardOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // NewTabOptions are the named parameters of [Session.NewTab].
@@ -795,8 +1121,10 @@ type NewTabOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ListTabsOptions are the named parameters of [Session.ListTabs].
@@ -819,8 +1147,10 @@ type ListTabsOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // SwitchTabOptions are the named parameters of [Session.SwitchTab].
@@ -843,8 +1173,10 @@ type SwitchTabOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // CloseTabOptions are the named parameters of [Session.CloseTab].
@@ -867,8 +1199,10 @@ type CloseTabOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // CreateSessionOptions are the named parameters of [Client.CreateSession].
@@ -897,6 +1231,8 @@ type CreateSessionOptions struct {
 	DedicatedBrowser bool
 	// Close the session after this many milliseconds without a call. Default: the daemon's `--idle-timeout`.
 	IdleTimeoutMs uint32
+	// Values that Type and Fill enter for `{{name}}`, and that replies show as that.
+	Secrets []*pb.Secret
 }
 
 // GetSessionOptions are the named parameters of [Session.GetSession].
@@ -919,8 +1255,10 @@ type GetSessionOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }
 
 // ListSessionsOptions are the named parameters of [Client.ListSessions].
@@ -953,6 +1291,8 @@ type UpdateSessionOptions struct {
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, and says so.
+	// 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
 }

@@ -76,6 +76,46 @@ func (s *Steps) Upload(selector string, files []*pb.File, options ...UploadOptio
 	return addStep(s, newUploadCall(selector, files, options), readReply[*pb.UploadResponse])
 }
 
+// Look adds a step that does what [Session.Look] does.
+func (s *Steps) Look(selector string, options ...LookOptions) *Result[*pb.LookResponse] {
+	return addStep(s, newLookCall(selector, options), readReply[*pb.LookResponse])
+}
+
+// ViewportText adds a step that does what [Session.ViewportText] does.
+func (s *Steps) ViewportText(options ...ViewportTextOptions) *Result[*pb.ViewportTextResponse] {
+	return addStep(s, newViewportTextCall(options), readReply[*pb.ViewportTextResponse])
+}
+
+// ListLinks adds a step that does what [Session.ListLinks] does.
+func (s *Steps) ListLinks(options ...ListLinksOptions) *Result[*pb.ListLinksResponse] {
+	return addStep(s, newListLinksCall(options), readReply[*pb.ListLinksResponse])
+}
+
+// ListForms adds a step that does what [Session.ListForms] does.
+func (s *Steps) ListForms(options ...ListFormsOptions) *Result[*pb.ListFormsResponse] {
+	return addStep(s, newListFormsCall(options), readReply[*pb.ListFormsResponse])
+}
+
+// Extract adds a step that does what [Session.Extract] does.
+func (s *Steps) Extract(selector string, options ...ExtractOptions) *Result[*pb.ExtractResponse] {
+	return addStep(s, newExtractCall(selector, options), readReply[*pb.ExtractResponse])
+}
+
+// ListConsole adds a step that does what [Session.ListConsole] does.
+func (s *Steps) ListConsole(options ...ListConsoleOptions) *Result[*pb.ListConsoleResponse] {
+	return addStep(s, newListConsoleCall(options), readReply[*pb.ListConsoleResponse])
+}
+
+// ListRequests adds a step that does what [Session.ListRequests] does.
+func (s *Steps) ListRequests(options ...ListRequestsOptions) *Result[*pb.ListRequestsResponse] {
+	return addStep(s, newListRequestsCall(options), readReply[*pb.ListRequestsResponse])
+}
+
+// GetResponseBody adds a step that does what [Session.GetResponseBody] does.
+func (s *Steps) GetResponseBody(id uint32, options ...GetResponseBodyOptions) *Result[*pb.GetResponseBodyResponse] {
+	return addStep(s, newGetResponseBodyCall(id, options), readReply[*pb.GetResponseBodyResponse])
+}
+
 // ListInteractive adds a step that does what [Session.ListInteractive] does.
 func (s *Steps) ListInteractive(options ...ListInteractiveOptions) *Result[*pb.ListInteractiveResponse] {
 	return addStep(s, newListInteractiveCall(options), readReply[*pb.ListInteractiveResponse])

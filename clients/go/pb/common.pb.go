@@ -41,9 +41,10 @@ type Options struct {
 	Dialog string `protobuf:"bytes,6,opt,name=dialog,proto3" json:"dialog,omitempty"`
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string `protobuf:"bytes,7,opt,name=dialog_text,json=dialogText,proto3,oneof" json:"dialog_text,omitempty"`
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives
-	// up after 5 s, and says so.
-	Settle        bool `protobuf:"varint,8,opt,name=settle,proto3" json:"settle,omitempty"`
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool `protobuf:"varint,8,opt,name=settle,proto3" json:"settle,omitempty"`
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look          bool `protobuf:"varint,9,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -130,6 +131,13 @@ func (x *Options) GetDialogText() string {
 func (x *Options) GetSettle() bool {
 	if x != nil {
 		return x.Settle
+	}
+	return false
+}
+
+func (x *Options) GetLook() bool {
+	if x != nil {
+		return x.Look
 	}
 	return false
 }
@@ -342,7 +350,15 @@ type Element struct {
 	// A selector that resolves to this element, semantic where that is unique. In lists only.
 	Selector string `protobuf:"bytes,7,opt,name=selector,proto3" json:"selector,omitempty"`
 	// Whether it is rendered and has a size.
-	Visible       bool `protobuf:"varint,8,opt,name=visible,proto3" json:"visible,omitempty"`
+	Visible bool `protobuf:"varint,8,opt,name=visible,proto3" json:"visible,omitempty"`
+	// The row or card that tells it from others like it.
+	Context string `protobuf:"bytes,9,opt,name=context,proto3" json:"context,omitempty"`
+	// A control's value, in a look or a form. Never a password.
+	Value *string `protobuf:"bytes,10,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	// In a look or a form: words such as `checked`, `disabled`, `invalid` or `covered`.
+	States []string `protobuf:"bytes,11,rep,name=states,proto3" json:"states,omitempty"`
+	// Its place, where the action says so.
+	Box           *Rectangle `protobuf:"bytes,12,opt,name=box,proto3" json:"box,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +447,34 @@ func (x *Element) GetVisible() bool {
 		return x.Visible
 	}
 	return false
+}
+
+func (x *Element) GetContext() string {
+	if x != nil {
+		return x.Context
+	}
+	return ""
+}
+
+func (x *Element) GetValue() string {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return ""
+}
+
+func (x *Element) GetStates() []string {
+	if x != nil {
+		return x.States
+	}
+	return nil
+}
+
+func (x *Element) GetBox() *Rectangle {
+	if x != nil {
+		return x.Box
+	}
+	return nil
 }
 
 // A navigation that an action caused.
@@ -816,11 +860,84 @@ func (x *FailedRequest) GetFailure() string {
 	return ""
 }
 
+// A place in CSS pixels.
+type Rectangle struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its left edge.
+	X float64 `protobuf:"fixed64,1,opt,name=x,proto3" json:"x,omitempty"`
+	// Its top edge.
+	Y float64 `protobuf:"fixed64,2,opt,name=y,proto3" json:"y,omitempty"`
+	// Its width.
+	Width float64 `protobuf:"fixed64,3,opt,name=width,proto3" json:"width,omitempty"`
+	// Its height.
+	Height        float64 `protobuf:"fixed64,4,opt,name=height,proto3" json:"height,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rectangle) Reset() {
+	*x = Rectangle{}
+	mi := &file_browserd_v1_common_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rectangle) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rectangle) ProtoMessage() {}
+
+func (x *Rectangle) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_common_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rectangle.ProtoReflect.Descriptor instead.
+func (*Rectangle) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_common_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Rectangle) GetX() float64 {
+	if x != nil {
+		return x.X
+	}
+	return 0
+}
+
+func (x *Rectangle) GetY() float64 {
+	if x != nil {
+		return x.Y
+	}
+	return 0
+}
+
+func (x *Rectangle) GetWidth() float64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *Rectangle) GetHeight() float64 {
+	if x != nil {
+		return x.Height
+	}
+	return 0
+}
+
 var File_browserd_v1_common_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_common_proto_rawDesc = "" +
 	"\n" +
-	"\x18browserd/v1/common.proto\x12\vbrowserd.v1\"\x83\x02\n" +
+	"\x18browserd/v1/common.proto\x12\vbrowserd.v1\"\x97\x02\n" +
 	"\aOptions\x12\x15\n" +
 	"\x06tab_id\x18\x01 \x01(\rR\x05tabId\x12\x1d\n" +
 	"\n" +
@@ -832,7 +949,8 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\x06dialog\x18\x06 \x01(\tR\x06dialog\x12$\n" +
 	"\vdialog_text\x18\a \x01(\tH\x00R\n" +
 	"dialogText\x88\x01\x01\x12\x16\n" +
-	"\x06settle\x18\b \x01(\bR\x06settleB\x0e\n" +
+	"\x06settle\x18\b \x01(\bR\x06settle\x12\x12\n" +
+	"\x04look\x18\t \x01(\bR\x04lookB\x0e\n" +
 	"\f_dialog_text\"\x9a\x05\n" +
 	"\aReceipt\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12.\n" +
@@ -859,7 +977,7 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\x05notes\x18\x11 \x03(\tR\x05notesB\b\n" +
 	"\x06_valueB\n" +
 	"\n" +
-	"\b_settled\"\xb5\x01\n" +
+	"\b_settled\"\xb6\x02\n" +
 	"\aElement\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x10\n" +
 	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x12\n" +
@@ -868,7 +986,13 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\x04name\x18\x05 \x01(\tR\x04name\x12\x14\n" +
 	"\x05label\x18\x06 \x01(\tR\x05label\x12\x1a\n" +
 	"\bselector\x18\a \x01(\tR\bselector\x12\x18\n" +
-	"\avisible\x18\b \x01(\bR\avisible\"\x96\x01\n" +
+	"\avisible\x18\b \x01(\bR\avisible\x12\x18\n" +
+	"\acontext\x18\t \x01(\tR\acontext\x12\x19\n" +
+	"\x05value\x18\n" +
+	" \x01(\tH\x00R\x05value\x88\x01\x01\x12\x16\n" +
+	"\x06states\x18\v \x03(\tR\x06states\x12(\n" +
+	"\x03box\x18\f \x01(\v2\x16.browserd.v1.RectangleR\x03boxB\b\n" +
+	"\x06_value\"\x96\x01\n" +
 	"\n" +
 	"Navigation\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1f\n" +
@@ -899,7 +1023,12 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +
 	"\vhttp_status\x18\x03 \x01(\rR\n" +
 	"httpStatus\x12\x18\n" +
-	"\afailure\x18\x04 \x01(\tR\afailureBx\n" +
+	"\afailure\x18\x04 \x01(\tR\afailure\"U\n" +
+	"\tRectangle\x12\f\n" +
+	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x14\n" +
+	"\x05width\x18\x03 \x01(\x01R\x05width\x12\x16\n" +
+	"\x06height\x18\x04 \x01(\x01R\x06heightBx\n" +
 	"\x0fcom.browserd.v1B\vCommonProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -914,7 +1043,7 @@ func file_browserd_v1_common_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_common_proto_rawDescData
 }
 
-var file_browserd_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_browserd_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_browserd_v1_common_proto_goTypes = []any{
 	(*Options)(nil),       // 0: browserd.v1.Options
 	(*Receipt)(nil),       // 1: browserd.v1.Receipt
@@ -924,6 +1053,7 @@ var file_browserd_v1_common_proto_goTypes = []any{
 	(*Dialog)(nil),        // 5: browserd.v1.Dialog
 	(*Download)(nil),      // 6: browserd.v1.Download
 	(*FailedRequest)(nil), // 7: browserd.v1.FailedRequest
+	(*Rectangle)(nil),     // 8: browserd.v1.Rectangle
 }
 var file_browserd_v1_common_proto_depIdxs = []int32{
 	2, // 0: browserd.v1.Receipt.element:type_name -> browserd.v1.Element
@@ -932,11 +1062,12 @@ var file_browserd_v1_common_proto_depIdxs = []int32{
 	5, // 3: browserd.v1.Receipt.dialogs:type_name -> browserd.v1.Dialog
 	6, // 4: browserd.v1.Receipt.downloads:type_name -> browserd.v1.Download
 	7, // 5: browserd.v1.Receipt.failed_requests:type_name -> browserd.v1.FailedRequest
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	8, // 6: browserd.v1.Element.box:type_name -> browserd.v1.Rectangle
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_common_proto_init() }
@@ -946,13 +1077,14 @@ func file_browserd_v1_common_proto_init() {
 	}
 	file_browserd_v1_common_proto_msgTypes[0].OneofWrappers = []any{}
 	file_browserd_v1_common_proto_msgTypes[1].OneofWrappers = []any{}
+	file_browserd_v1_common_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_common_proto_rawDesc), len(file_browserd_v1_common_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

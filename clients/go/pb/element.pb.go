@@ -147,7 +147,9 @@ type ClickResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -201,6 +203,13 @@ func (x *ClickResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *ClickResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Hover.
@@ -302,7 +311,9 @@ type HoverResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +367,13 @@ func (x *HoverResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *HoverResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Drag.
@@ -439,7 +457,9 @@ type DragResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -493,6 +513,13 @@ func (x *DragResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *DragResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Type.
@@ -594,7 +621,9 @@ type TypeResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -648,6 +677,13 @@ func (x *TypeResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *TypeResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Fill.
@@ -731,7 +767,9 @@ type FillResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -785,6 +823,13 @@ func (x *FillResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *FillResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Select.
@@ -877,7 +922,9 @@ type SelectResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -931,6 +978,13 @@ func (x *SelectResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *SelectResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Check.
@@ -1014,7 +1068,9 @@ type CheckResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1068,6 +1124,13 @@ func (x *CheckResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *CheckResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of KeyPress.
@@ -1151,7 +1214,9 @@ type KeyPressResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1205,6 +1270,13 @@ func (x *KeyPressResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *KeyPressResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Focus.
@@ -1279,7 +1351,9 @@ type FocusResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1333,6 +1407,13 @@ func (x *FocusResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *FocusResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of ScrollTo.
@@ -1407,7 +1488,9 @@ type ScrollToResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1461,6 +1544,13 @@ func (x *ScrollToResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *ScrollToResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Scroll.
@@ -1563,6 +1653,8 @@ type ScrollResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The horizontal position reached.
 	X float64 `protobuf:"fixed64,10,opt,name=x,proto3" json:"x,omitempty"`
 	// The vertical position reached.
@@ -1624,6 +1716,13 @@ func (x *ScrollResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *ScrollResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *ScrollResponse) GetX() float64 {
@@ -1753,6 +1852,8 @@ type WaitForResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The element, when waiting for `visible` or `attached`.
 	Element       *Element `protobuf:"bytes,10,opt,name=element,proto3" json:"element,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1799,6 +1900,13 @@ func (x *WaitForResponse) GetCorrelationId() string {
 func (x *WaitForResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *WaitForResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -1900,7 +2008,9 @@ type SetAttributeResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1954,6 +2064,13 @@ func (x *SetAttributeResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *SetAttributeResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // Parameters of Upload.
@@ -2037,7 +2154,9 @@ type UploadResponse struct {
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
-	Receipt       *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2091,6 +2210,13 @@ func (x *UploadResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *UploadResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 // A file to upload.
@@ -2176,11 +2302,12 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\tmodifiers\x18\x0e \x03(\tR\tmodifiers\x12\x14\n" +
 	"\x05human\x18\x0f \x01(\bR\x05humanB\x04\n" +
 	"\x02_xB\x04\n" +
-	"\x02_y\"~\n" +
+	"\x02_y\"\x92\x01\n" +
 	"\rClickResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\xc1\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\xc1\x01\n" +
 	"\fHoverRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2191,21 +2318,23 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x01y\x18\v \x01(\x01H\x01R\x01y\x88\x01\x01\x12\x14\n" +
 	"\x05human\x18\f \x01(\bR\x05humanB\x04\n" +
 	"\x02_xB\x04\n" +
-	"\x02_y\"~\n" +
+	"\x02_y\"\x92\x01\n" +
 	"\rHoverResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\x90\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\x90\x01\n" +
 	"\vDragRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x16\n" +
-	"\x06target\x18\x04 \x01(\tR\x06target\"}\n" +
+	"\x06target\x18\x04 \x01(\tR\x06target\"\x91\x01\n" +
 	"\fDragResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\xc6\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\xc6\x01\n" +
 	"\vTypeRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2215,22 +2344,24 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x05clear\x18\n" +
 	" \x01(\bR\x05clear\x12\x14\n" +
 	"\x05human\x18\v \x01(\bR\x05humanB\a\n" +
-	"\x05_text\"}\n" +
+	"\x05_text\"\x91\x01\n" +
 	"\fTypeResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\x9a\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\x9a\x01\n" +
 	"\vFillRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x17\n" +
 	"\x04text\x18\x04 \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"}\n" +
+	"\x05_text\"\x91\x01\n" +
 	"\fFillResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\xb7\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\xb7\x01\n" +
 	"\rSelectRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2239,11 +2370,12 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x05value\x18\x04 \x01(\tH\x00R\x05value\x88\x01\x01\x12\x16\n" +
 	"\x06values\x18\n" +
 	" \x03(\tR\x06valuesB\b\n" +
-	"\x06_value\"\x7f\n" +
+	"\x06_value\"\x93\x01\n" +
 	"\x0eSelectResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\xa4\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\xa4\x01\n" +
 	"\fCheckRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2252,40 +2384,44 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\achecked\x18\n" +
 	" \x01(\bH\x00R\achecked\x88\x01\x01B\n" +
 	"\n" +
-	"\b_checked\"~\n" +
+	"\b_checked\"\x92\x01\n" +
 	"\rCheckResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\x9e\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\x9e\x01\n" +
 	"\x0fKeyPressRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x17\n" +
 	"\x04text\x18\x04 \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"\x81\x01\n" +
+	"\x05_text\"\x95\x01\n" +
 	"\x10KeyPressResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"y\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"y\n" +
 	"\fFocusRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"~\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\x92\x01\n" +
 	"\rFocusResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"|\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"|\n" +
 	"\x0fScrollToRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"\x81\x01\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\x95\x01\n" +
 	"\x10ScrollToResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\xc8\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\xc8\x01\n" +
 	"\rScrollRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2296,11 +2432,12 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	" \x01(\bR\brelative\x12\x1a\n" +
 	"\bselector\x18\v \x01(\tR\bselectorB\x04\n" +
 	"\x02_xB\x04\n" +
-	"\x02_y\"\xc5\x01\n" +
+	"\x02_y\"\xd9\x01\n" +
 	"\x0eScrollResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\f\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\f\n" +
 	"\x01x\x18\n" +
 	" \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\v \x01(\x01R\x01y\x12\x13\n" +
@@ -2314,10 +2451,11 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x16\n" +
 	"\x06script\x18\v \x01(\tR\x06script\x12\x14\n" +
-	"\x05state\x18\f \x01(\tR\x05state\"\x80\x01\n" +
+	"\x05state\x18\f \x01(\tR\x05state\"\x94\x01\n" +
 	"\x0fWaitForResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12.\n" +
 	"\aelement\x18\n" +
 	" \x01(\v2\x14.browserd.v1.ElementR\aelement\"\xb9\x01\n" +
 	"\x13SetAttributeRequest\x12\x1d\n" +
@@ -2327,21 +2465,23 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x19\n" +
 	"\x05value\x18\x05 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\x85\x01\n" +
+	"\x06_value\"\x99\x01\n" +
 	"\x14SetAttributeResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"\xa3\x01\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\xa3\x01\n" +
 	"\rUploadRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12'\n" +
-	"\x05files\x18\x04 \x03(\v2\x11.browserd.v1.FileR\x05files\"\x7f\n" +
+	"\x05files\x18\x04 \x03(\v2\x11.browserd.v1.FileR\x05files\"\x93\x01\n" +
 	"\x0eUploadResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\"K\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"K\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\tmime_type\x18\x02 \x01(\tR\bmimeType\x12\x12\n" +

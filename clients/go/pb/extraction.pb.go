@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -21,6 +22,1516 @@ const (
 	// Verify that runtime/protoimpl is sufficiently up-to-date.
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
+
+// Parameters of Look.
+type LookRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Look only inside this element.
+	Selector string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
+	// `viewport` or `page`. Default: the viewport, or the page with `selector` or `find`.
+	Scope string `protobuf:"bytes,10,opt,name=scope,proto3" json:"scope,omitempty"`
+	// Keep only the lines that contain this text, in any letter case.
+	Find string `protobuf:"bytes,11,opt,name=find,proto3" json:"find,omitempty"`
+	// Keep only the controls.
+	InteractiveOnly bool `protobuf:"varint,12,opt,name=interactive_only,json=interactiveOnly,proto3" json:"interactive_only,omitempty"`
+	// Show everything, not the change.
+	Full bool `protobuf:"varint,13,opt,name=full,proto3" json:"full,omitempty"`
+	// The most bytes to return, at least 200. Default 8,000.
+	MaxBytes uint32 `protobuf:"varint,14,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken string `protobuf:"bytes,15,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// `text` (default), or `elements` for a list of messages, which is never a change.
+	Format        string `protobuf:"bytes,16,opt,name=format,proto3" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LookRequest) Reset() {
+	*x = LookRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LookRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LookRequest) ProtoMessage() {}
+
+func (x *LookRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LookRequest.ProtoReflect.Descriptor instead.
+func (*LookRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *LookRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *LookRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *LookRequest) GetSelector() string {
+	if x != nil {
+		return x.Selector
+	}
+	return ""
+}
+
+func (x *LookRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *LookRequest) GetFind() string {
+	if x != nil {
+		return x.Find
+	}
+	return ""
+}
+
+func (x *LookRequest) GetInteractiveOnly() bool {
+	if x != nil {
+		return x.InteractiveOnly
+	}
+	return false
+}
+
+func (x *LookRequest) GetFull() bool {
+	if x != nil {
+		return x.Full
+	}
+	return false
+}
+
+func (x *LookRequest) GetMaxBytes() uint32 {
+	if x != nil {
+		return x.MaxBytes
+	}
+	return 0
+}
+
+func (x *LookRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *LookRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+// Result of Look.
+type LookResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The look.
+	Text string `protobuf:"bytes,10,opt,name=text,proto3" json:"text,omitempty"`
+	// With `format` `elements`: the same content, in reading order.
+	Elements []*Element `protobuf:"bytes,11,rep,name=elements,proto3" json:"elements,omitempty"`
+	// The text tells only what changed.
+	IsDiff bool `protobuf:"varint,12,opt,name=is_diff,json=isDiff,proto3" json:"is_diff,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,13,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LookResponse) Reset() {
+	*x = LookResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LookResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LookResponse) ProtoMessage() {}
+
+func (x *LookResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LookResponse.ProtoReflect.Descriptor instead.
+func (*LookResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *LookResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *LookResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *LookResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *LookResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *LookResponse) GetElements() []*Element {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+func (x *LookResponse) GetIsDiff() bool {
+	if x != nil {
+		return x.IsDiff
+	}
+	return false
+}
+
+func (x *LookResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Parameters of ViewportText.
+type ViewportTextRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// The most bytes to return, at least 200. Default 100,000.
+	MaxBytes uint32 `protobuf:"varint,10,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken     string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ViewportTextRequest) Reset() {
+	*x = ViewportTextRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ViewportTextRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ViewportTextRequest) ProtoMessage() {}
+
+func (x *ViewportTextRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ViewportTextRequest.ProtoReflect.Descriptor instead.
+func (*ViewportTextRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ViewportTextRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ViewportTextRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ViewportTextRequest) GetMaxBytes() uint32 {
+	if x != nil {
+		return x.MaxBytes
+	}
+	return 0
+}
+
+func (x *ViewportTextRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// Result of ViewportText.
+type ViewportTextResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The visible text, a line for each block.
+	Text string `protobuf:"bytes,10,opt,name=text,proto3" json:"text,omitempty"`
+	// The controls in view, with their `box` in the viewport. On the first page only; at most 2,000.
+	Elements []*Element `protobuf:"bytes,11,rep,name=elements,proto3" json:"elements,omitempty"`
+	// Where the viewport is on the page.
+	Scroll *ScrollPosition `protobuf:"bytes,12,opt,name=scroll,proto3" json:"scroll,omitempty"`
+	// The page's URL.
+	Url string `protobuf:"bytes,13,opt,name=url,proto3" json:"url,omitempty"`
+	// The page's title.
+	Title string `protobuf:"bytes,14,opt,name=title,proto3" json:"title,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,15,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ViewportTextResponse) Reset() {
+	*x = ViewportTextResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ViewportTextResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ViewportTextResponse) ProtoMessage() {}
+
+func (x *ViewportTextResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ViewportTextResponse.ProtoReflect.Descriptor instead.
+func (*ViewportTextResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ViewportTextResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ViewportTextResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ViewportTextResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ViewportTextResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ViewportTextResponse) GetElements() []*Element {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+func (x *ViewportTextResponse) GetScroll() *ScrollPosition {
+	if x != nil {
+		return x.Scroll
+	}
+	return nil
+}
+
+func (x *ViewportTextResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *ViewportTextResponse) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *ViewportTextResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Parameters of ListLinks.
+type ListLinksRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// How many to return. Default 100, at most 10,000.
+	PageSize uint32 `protobuf:"varint,10,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the previous page.
+	PageToken string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// `page` (default) or `viewport`.
+	Scope         string `protobuf:"bytes,12,opt,name=scope,proto3" json:"scope,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLinksRequest) Reset() {
+	*x = ListLinksRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLinksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLinksRequest) ProtoMessage() {}
+
+func (x *ListLinksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLinksRequest.ProtoReflect.Descriptor instead.
+func (*ListLinksRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListLinksRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListLinksRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ListLinksRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListLinksRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListLinksRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+// Result of ListLinks.
+type ListLinksResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// One page of links.
+	Links []*Link `protobuf:"bytes,10,rep,name=links,proto3" json:"links,omitempty"`
+	// How many there are in all.
+	Total uint32 `protobuf:"varint,11,opt,name=total,proto3" json:"total,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,12,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLinksResponse) Reset() {
+	*x = ListLinksResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLinksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLinksResponse) ProtoMessage() {}
+
+func (x *ListLinksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLinksResponse.ProtoReflect.Descriptor instead.
+func (*ListLinksResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListLinksResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ListLinksResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListLinksResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ListLinksResponse) GetLinks() []*Link {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *ListLinksResponse) GetTotal() uint32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *ListLinksResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Parameters of ListForms.
+type ListFormsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// How many to return. Default 100, at most 100.
+	PageSize uint32 `protobuf:"varint,10,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the previous page.
+	PageToken string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// `page` (default) or `viewport`.
+	Scope         string `protobuf:"bytes,12,opt,name=scope,proto3" json:"scope,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFormsRequest) Reset() {
+	*x = ListFormsRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFormsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFormsRequest) ProtoMessage() {}
+
+func (x *ListFormsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFormsRequest.ProtoReflect.Descriptor instead.
+func (*ListFormsRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ListFormsRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListFormsRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ListFormsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListFormsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListFormsRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+// Result of ListForms.
+type ListFormsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// One page of forms.
+	Forms []*Form `protobuf:"bytes,10,rep,name=forms,proto3" json:"forms,omitempty"`
+	// How many there are in all.
+	Total uint32 `protobuf:"varint,11,opt,name=total,proto3" json:"total,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,12,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFormsResponse) Reset() {
+	*x = ListFormsResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFormsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFormsResponse) ProtoMessage() {}
+
+func (x *ListFormsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFormsResponse.ProtoReflect.Descriptor instead.
+func (*ListFormsResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListFormsResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ListFormsResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListFormsResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ListFormsResponse) GetForms() []*Form {
+	if x != nil {
+		return x.Forms
+	}
+	return nil
+}
+
+func (x *ListFormsResponse) GetTotal() uint32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *ListFormsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Parameters of Extract.
+type ExtractRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// The element; with `fields`, each record. Default `body`.
+	Selector string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
+	// `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+	Format string `protobuf:"bytes,10,opt,name=format,proto3" json:"format,omitempty"`
+	// Instead of `format`: each record's fields by name. At most 100.
+	Fields map[string]*Field `protobuf:"bytes,11,rep,name=fields,proto3" json:"fields,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The most bytes to return, at least 200. Default 1,000,000.
+	MaxBytes uint32 `protobuf:"varint,12,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken     string `protobuf:"bytes,13,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtractRequest) Reset() {
+	*x = ExtractRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtractRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtractRequest) ProtoMessage() {}
+
+func (x *ExtractRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtractRequest.ProtoReflect.Descriptor instead.
+func (*ExtractRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ExtractRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ExtractRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ExtractRequest) GetSelector() string {
+	if x != nil {
+		return x.Selector
+	}
+	return ""
+}
+
+func (x *ExtractRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *ExtractRequest) GetFields() map[string]*Field {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *ExtractRequest) GetMaxBytes() uint32 {
+	if x != nil {
+		return x.MaxBytes
+	}
+	return 0
+}
+
+func (x *ExtractRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// Result of Extract.
+type ExtractResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The text, Markdown or HTML.
+	Content string `protobuf:"bytes,10,opt,name=content,proto3" json:"content,omitempty"`
+	// With `fields`: the records. A field that matches nothing is null.
+	Records []*structpb.Struct `protobuf:"bytes,11,rep,name=records,proto3" json:"records,omitempty"`
+	// The bytes of content, or the records, on all pages together.
+	Total uint32 `protobuf:"varint,12,opt,name=total,proto3" json:"total,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,13,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtractResponse) Reset() {
+	*x = ExtractResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtractResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtractResponse) ProtoMessage() {}
+
+func (x *ExtractResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtractResponse.ProtoReflect.Descriptor instead.
+func (*ExtractResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ExtractResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ExtractResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ExtractResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ExtractResponse) GetContent() string {
+	if x != nil {
+		return x.Content
+	}
+	return ""
+}
+
+func (x *ExtractResponse) GetRecords() []*structpb.Struct {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *ExtractResponse) GetTotal() uint32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *ExtractResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Parameters of ListConsole.
+type ListConsoleRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// How many to return. Default 100, at most 1,000.
+	PageSize uint32 `protobuf:"varint,10,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the previous page.
+	PageToken string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// The least level to list: `debug` (default), `info`, `warning` or `error`.
+	Level string `protobuf:"bytes,12,opt,name=level,proto3" json:"level,omitempty"`
+	// Start with the latest.
+	NewestFirst   bool `protobuf:"varint,13,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConsoleRequest) Reset() {
+	*x = ListConsoleRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConsoleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConsoleRequest) ProtoMessage() {}
+
+func (x *ListConsoleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConsoleRequest.ProtoReflect.Descriptor instead.
+func (*ListConsoleRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListConsoleRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListConsoleRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ListConsoleRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListConsoleRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListConsoleRequest) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *ListConsoleRequest) GetNewestFirst() bool {
+	if x != nil {
+		return x.NewestFirst
+	}
+	return false
+}
+
+// Result of ListConsole.
+type ListConsoleResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// One page of messages.
+	Messages []*ConsoleMessage `protobuf:"bytes,10,rep,name=messages,proto3" json:"messages,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,11,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConsoleResponse) Reset() {
+	*x = ListConsoleResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConsoleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConsoleResponse) ProtoMessage() {}
+
+func (x *ListConsoleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConsoleResponse.ProtoReflect.Descriptor instead.
+func (*ListConsoleResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListConsoleResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ListConsoleResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListConsoleResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ListConsoleResponse) GetMessages() []*ConsoleMessage {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+func (x *ListConsoleResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Parameters of ListRequests.
+type ListRequestsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// How many to return. Default 100, at most 1,000.
+	PageSize uint32 `protobuf:"varint,10,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the previous page.
+	PageToken string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Keep only the URLs that contain this text.
+	Find string `protobuf:"bytes,12,opt,name=find,proto3" json:"find,omitempty"`
+	// Keep only those that failed or were answered with 400 or more.
+	FailedOnly bool `protobuf:"varint,13,opt,name=failed_only,json=failedOnly,proto3" json:"failed_only,omitempty"`
+	// Start with the latest.
+	NewestFirst   bool `protobuf:"varint,14,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRequestsRequest) Reset() {
+	*x = ListRequestsRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRequestsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRequestsRequest) ProtoMessage() {}
+
+func (x *ListRequestsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRequestsRequest.ProtoReflect.Descriptor instead.
+func (*ListRequestsRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListRequestsRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListRequestsRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ListRequestsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListRequestsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListRequestsRequest) GetFind() string {
+	if x != nil {
+		return x.Find
+	}
+	return ""
+}
+
+func (x *ListRequestsRequest) GetFailedOnly() bool {
+	if x != nil {
+		return x.FailedOnly
+	}
+	return false
+}
+
+func (x *ListRequestsRequest) GetNewestFirst() bool {
+	if x != nil {
+		return x.NewestFirst
+	}
+	return false
+}
+
+// Result of ListRequests.
+type ListRequestsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// One page of requests.
+	Requests []*NetworkRequest `protobuf:"bytes,10,rep,name=requests,proto3" json:"requests,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,11,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRequestsResponse) Reset() {
+	*x = ListRequestsResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRequestsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRequestsResponse) ProtoMessage() {}
+
+func (x *ListRequestsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRequestsResponse.ProtoReflect.Descriptor instead.
+func (*ListRequestsResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListRequestsResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ListRequestsResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListRequestsResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ListRequestsResponse) GetRequests() []*NetworkRequest {
+	if x != nil {
+		return x.Requests
+	}
+	return nil
+}
+
+func (x *ListRequestsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Parameters of GetResponseBody.
+type GetResponseBodyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Required. The request's `id` from ListRequests.
+	Id uint32 `protobuf:"varint,3,opt,name=id,proto3" json:"id,omitempty"`
+	// The most bytes to return, at least 200. Default 1,000,000.
+	MaxBytes uint32 `protobuf:"varint,10,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
+	// The `next_page_token` of the previous page. The rest comes from the same reading.
+	PageToken     string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetResponseBodyRequest) Reset() {
+	*x = GetResponseBodyRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetResponseBodyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetResponseBodyRequest) ProtoMessage() {}
+
+func (x *GetResponseBodyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetResponseBodyRequest.ProtoReflect.Descriptor instead.
+func (*GetResponseBodyRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *GetResponseBodyRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *GetResponseBodyRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *GetResponseBodyRequest) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *GetResponseBodyRequest) GetMaxBytes() uint32 {
+	if x != nil {
+		return x.MaxBytes
+	}
+	return 0
+}
+
+func (x *GetResponseBodyRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// Result of GetResponseBody.
+type GetResponseBodyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The body, if it is text.
+	Text string `protobuf:"bytes,10,opt,name=text,proto3" json:"text,omitempty"`
+	// The body, if it is not.
+	Data []byte `protobuf:"bytes,11,opt,name=data,proto3" json:"data,omitempty"`
+	// Its type.
+	MimeType string `protobuf:"bytes,12,opt,name=mime_type,json=mimeType,proto3" json:"mime_type,omitempty"`
+	// Its bytes on all pages together.
+	Total uint32 `protobuf:"varint,13,opt,name=total,proto3" json:"total,omitempty"`
+	// Fetches the next page; empty on the last one.
+	NextPageToken string `protobuf:"bytes,14,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetResponseBodyResponse) Reset() {
+	*x = GetResponseBodyResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetResponseBodyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetResponseBodyResponse) ProtoMessage() {}
+
+func (x *GetResponseBodyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetResponseBodyResponse.ProtoReflect.Descriptor instead.
+func (*GetResponseBodyResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *GetResponseBodyResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *GetResponseBodyResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *GetResponseBodyResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *GetResponseBodyResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *GetResponseBodyResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *GetResponseBodyResponse) GetMimeType() string {
+	if x != nil {
+		return x.MimeType
+	}
+	return ""
+}
+
+func (x *GetResponseBodyResponse) GetTotal() uint32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *GetResponseBodyResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
 
 // Parameters of ListInteractive.
 type ListInteractiveRequest struct {
@@ -39,7 +1550,7 @@ type ListInteractiveRequest struct {
 
 func (x *ListInteractiveRequest) Reset() {
 	*x = ListInteractiveRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[0]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -51,7 +1562,7 @@ func (x *ListInteractiveRequest) String() string {
 func (*ListInteractiveRequest) ProtoMessage() {}
 
 func (x *ListInteractiveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[0]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -64,7 +1575,7 @@ func (x *ListInteractiveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListInteractiveRequest.ProtoReflect.Descriptor instead.
 func (*ListInteractiveRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{0}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListInteractiveRequest) GetSessionId() string {
@@ -102,6 +1613,8 @@ type ListInteractiveResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// One page of elements.
 	Elements []*Element `protobuf:"bytes,10,rep,name=elements,proto3" json:"elements,omitempty"`
 	// How many there are in all.
@@ -114,7 +1627,7 @@ type ListInteractiveResponse struct {
 
 func (x *ListInteractiveResponse) Reset() {
 	*x = ListInteractiveResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[1]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -126,7 +1639,7 @@ func (x *ListInteractiveResponse) String() string {
 func (*ListInteractiveResponse) ProtoMessage() {}
 
 func (x *ListInteractiveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[1]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -139,7 +1652,7 @@ func (x *ListInteractiveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListInteractiveResponse.ProtoReflect.Descriptor instead.
 func (*ListInteractiveResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{1}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListInteractiveResponse) GetCorrelationId() string {
@@ -152,6 +1665,13 @@ func (x *ListInteractiveResponse) GetCorrelationId() string {
 func (x *ListInteractiveResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListInteractiveResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -192,7 +1712,7 @@ type GetTextRequest struct {
 
 func (x *GetTextRequest) Reset() {
 	*x = GetTextRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[2]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -204,7 +1724,7 @@ func (x *GetTextRequest) String() string {
 func (*GetTextRequest) ProtoMessage() {}
 
 func (x *GetTextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[2]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -217,7 +1737,7 @@ func (x *GetTextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTextRequest.ProtoReflect.Descriptor instead.
 func (*GetTextRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{2}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GetTextRequest) GetSessionId() string {
@@ -248,6 +1768,8 @@ type GetTextResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The text.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -256,7 +1778,7 @@ type GetTextResponse struct {
 
 func (x *GetTextResponse) Reset() {
 	*x = GetTextResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[3]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -268,7 +1790,7 @@ func (x *GetTextResponse) String() string {
 func (*GetTextResponse) ProtoMessage() {}
 
 func (x *GetTextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[3]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -281,7 +1803,7 @@ func (x *GetTextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTextResponse.ProtoReflect.Descriptor instead.
 func (*GetTextResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{3}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *GetTextResponse) GetCorrelationId() string {
@@ -294,6 +1816,13 @@ func (x *GetTextResponse) GetCorrelationId() string {
 func (x *GetTextResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *GetTextResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -320,7 +1849,7 @@ type GetValueRequest struct {
 
 func (x *GetValueRequest) Reset() {
 	*x = GetValueRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[4]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -332,7 +1861,7 @@ func (x *GetValueRequest) String() string {
 func (*GetValueRequest) ProtoMessage() {}
 
 func (x *GetValueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[4]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -345,7 +1874,7 @@ func (x *GetValueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetValueRequest.ProtoReflect.Descriptor instead.
 func (*GetValueRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{4}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetValueRequest) GetSessionId() string {
@@ -376,6 +1905,8 @@ type GetValueResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The value: a string, or a list of strings for a multiple select.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -384,7 +1915,7 @@ type GetValueResponse struct {
 
 func (x *GetValueResponse) Reset() {
 	*x = GetValueResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[5]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -396,7 +1927,7 @@ func (x *GetValueResponse) String() string {
 func (*GetValueResponse) ProtoMessage() {}
 
 func (x *GetValueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[5]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -409,7 +1940,7 @@ func (x *GetValueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetValueResponse.ProtoReflect.Descriptor instead.
 func (*GetValueResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{5}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GetValueResponse) GetCorrelationId() string {
@@ -422,6 +1953,13 @@ func (x *GetValueResponse) GetCorrelationId() string {
 func (x *GetValueResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *GetValueResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -450,7 +1988,7 @@ type GetAttributeRequest struct {
 
 func (x *GetAttributeRequest) Reset() {
 	*x = GetAttributeRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[6]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -462,7 +2000,7 @@ func (x *GetAttributeRequest) String() string {
 func (*GetAttributeRequest) ProtoMessage() {}
 
 func (x *GetAttributeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[6]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -475,7 +2013,7 @@ func (x *GetAttributeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttributeRequest.ProtoReflect.Descriptor instead.
 func (*GetAttributeRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{6}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *GetAttributeRequest) GetSessionId() string {
@@ -513,6 +2051,8 @@ type GetAttributeResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// Its value; null if it is absent.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -521,7 +2061,7 @@ type GetAttributeResponse struct {
 
 func (x *GetAttributeResponse) Reset() {
 	*x = GetAttributeResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[7]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +2073,7 @@ func (x *GetAttributeResponse) String() string {
 func (*GetAttributeResponse) ProtoMessage() {}
 
 func (x *GetAttributeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[7]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +2086,7 @@ func (x *GetAttributeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttributeResponse.ProtoReflect.Descriptor instead.
 func (*GetAttributeResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{7}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetAttributeResponse) GetCorrelationId() string {
@@ -559,6 +2099,13 @@ func (x *GetAttributeResponse) GetCorrelationId() string {
 func (x *GetAttributeResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *GetAttributeResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -588,7 +2135,7 @@ type ExecuteJsRequest struct {
 
 func (x *ExecuteJsRequest) Reset() {
 	*x = ExecuteJsRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[8]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -600,7 +2147,7 @@ func (x *ExecuteJsRequest) String() string {
 func (*ExecuteJsRequest) ProtoMessage() {}
 
 func (x *ExecuteJsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[8]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -613,7 +2160,7 @@ func (x *ExecuteJsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteJsRequest.ProtoReflect.Descriptor instead.
 func (*ExecuteJsRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{8}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ExecuteJsRequest) GetSessionId() string {
@@ -653,6 +2200,8 @@ type ExecuteJsResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The result as JSON; `undefined` is null.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -661,7 +2210,7 @@ type ExecuteJsResponse struct {
 
 func (x *ExecuteJsResponse) Reset() {
 	*x = ExecuteJsResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[9]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -673,7 +2222,7 @@ func (x *ExecuteJsResponse) String() string {
 func (*ExecuteJsResponse) ProtoMessage() {}
 
 func (x *ExecuteJsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[9]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -686,7 +2235,7 @@ func (x *ExecuteJsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteJsResponse.ProtoReflect.Descriptor instead.
 func (*ExecuteJsResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{9}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ExecuteJsResponse) GetCorrelationId() string {
@@ -708,6 +2257,13 @@ func (x *ExecuteJsResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *ExecuteJsResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *ExecuteJsResponse) GetValue() *structpb.Value {
@@ -734,14 +2290,16 @@ type ScreenshotRequest struct {
 	// For JPEG and WebP, 1 to 100. Default 80.
 	Quality uint32 `protobuf:"varint,12,opt,name=quality,proto3" json:"quality,omitempty"`
 	// Scale the image down to at most this many pixels across.
-	MaxWidth      uint32 `protobuf:"varint,13,opt,name=max_width,json=maxWidth,proto3" json:"max_width,omitempty"`
+	MaxWidth uint32 `protobuf:"varint,13,opt,name=max_width,json=maxWidth,proto3" json:"max_width,omitempty"`
+	// Outline each control and write its ref on it. The page itself is not touched.
+	Annotate      bool `protobuf:"varint,14,opt,name=annotate,proto3" json:"annotate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ScreenshotRequest) Reset() {
 	*x = ScreenshotRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[10]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -753,7 +2311,7 @@ func (x *ScreenshotRequest) String() string {
 func (*ScreenshotRequest) ProtoMessage() {}
 
 func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[10]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -766,7 +2324,7 @@ func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotRequest.ProtoReflect.Descriptor instead.
 func (*ScreenshotRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{10}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ScreenshotRequest) GetSessionId() string {
@@ -818,6 +2376,13 @@ func (x *ScreenshotRequest) GetMaxWidth() uint32 {
 	return 0
 }
 
+func (x *ScreenshotRequest) GetAnnotate() bool {
+	if x != nil {
+		return x.Annotate
+	}
+	return false
+}
+
 // Result of Screenshot.
 type ScreenshotResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -825,6 +2390,8 @@ type ScreenshotResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The image.
 	Image []byte `protobuf:"bytes,10,opt,name=image,proto3" json:"image,omitempty"`
 	// Its type, such as `image/png`.
@@ -832,14 +2399,16 @@ type ScreenshotResponse struct {
 	// Its width in pixels.
 	Width uint32 `protobuf:"varint,12,opt,name=width,proto3" json:"width,omitempty"`
 	// Its height in pixels.
-	Height        uint32 `protobuf:"varint,13,opt,name=height,proto3" json:"height,omitempty"`
+	Height uint32 `protobuf:"varint,13,opt,name=height,proto3" json:"height,omitempty"`
+	// With `annotate`: the controls by ref, as Look writes them.
+	Legend        string `protobuf:"bytes,14,opt,name=legend,proto3" json:"legend,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ScreenshotResponse) Reset() {
 	*x = ScreenshotResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[11]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +2420,7 @@ func (x *ScreenshotResponse) String() string {
 func (*ScreenshotResponse) ProtoMessage() {}
 
 func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[11]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +2433,7 @@ func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotResponse.ProtoReflect.Descriptor instead.
 func (*ScreenshotResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{11}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ScreenshotResponse) GetCorrelationId() string {
@@ -877,6 +2446,13 @@ func (x *ScreenshotResponse) GetCorrelationId() string {
 func (x *ScreenshotResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *ScreenshotResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -909,6 +2485,13 @@ func (x *ScreenshotResponse) GetHeight() uint32 {
 	return 0
 }
 
+func (x *ScreenshotResponse) GetLegend() string {
+	if x != nil {
+		return x.Legend
+	}
+	return ""
+}
+
 // Parameters of Pdf.
 type PdfRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -931,7 +2514,7 @@ type PdfRequest struct {
 
 func (x *PdfRequest) Reset() {
 	*x = PdfRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[12]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -943,7 +2526,7 @@ func (x *PdfRequest) String() string {
 func (*PdfRequest) ProtoMessage() {}
 
 func (x *PdfRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[12]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -956,7 +2539,7 @@ func (x *PdfRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PdfRequest.ProtoReflect.Descriptor instead.
 func (*PdfRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{12}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *PdfRequest) GetSessionId() string {
@@ -1008,6 +2591,8 @@ type PdfResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The document.
 	Pdf []byte `protobuf:"bytes,10,opt,name=pdf,proto3" json:"pdf,omitempty"`
 	// Always `application/pdf`.
@@ -1018,7 +2603,7 @@ type PdfResponse struct {
 
 func (x *PdfResponse) Reset() {
 	*x = PdfResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[13]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1030,7 +2615,7 @@ func (x *PdfResponse) String() string {
 func (*PdfResponse) ProtoMessage() {}
 
 func (x *PdfResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[13]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1043,7 +2628,7 @@ func (x *PdfResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PdfResponse.ProtoReflect.Descriptor instead.
 func (*PdfResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{13}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *PdfResponse) GetCorrelationId() string {
@@ -1056,6 +2641,13 @@ func (x *PdfResponse) GetCorrelationId() string {
 func (x *PdfResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *PdfResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -1091,7 +2683,7 @@ type ListDownloadsRequest struct {
 
 func (x *ListDownloadsRequest) Reset() {
 	*x = ListDownloadsRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[14]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1103,7 +2695,7 @@ func (x *ListDownloadsRequest) String() string {
 func (*ListDownloadsRequest) ProtoMessage() {}
 
 func (x *ListDownloadsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[14]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1116,7 +2708,7 @@ func (x *ListDownloadsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDownloadsRequest.ProtoReflect.Descriptor instead.
 func (*ListDownloadsRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{14}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListDownloadsRequest) GetSessionId() string {
@@ -1154,6 +2746,8 @@ type ListDownloadsResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// One page of downloads.
 	Downloads []*Download `protobuf:"bytes,10,rep,name=downloads,proto3" json:"downloads,omitempty"`
 	// Fetches the next page; empty on the last one.
@@ -1164,7 +2758,7 @@ type ListDownloadsResponse struct {
 
 func (x *ListDownloadsResponse) Reset() {
 	*x = ListDownloadsResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[15]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1176,7 +2770,7 @@ func (x *ListDownloadsResponse) String() string {
 func (*ListDownloadsResponse) ProtoMessage() {}
 
 func (x *ListDownloadsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[15]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1189,7 +2783,7 @@ func (x *ListDownloadsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDownloadsResponse.ProtoReflect.Descriptor instead.
 func (*ListDownloadsResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{15}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListDownloadsResponse) GetCorrelationId() string {
@@ -1202,6 +2796,13 @@ func (x *ListDownloadsResponse) GetCorrelationId() string {
 func (x *ListDownloadsResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListDownloadsResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -1235,7 +2836,7 @@ type ReadDownloadRequest struct {
 
 func (x *ReadDownloadRequest) Reset() {
 	*x = ReadDownloadRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[16]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1247,7 +2848,7 @@ func (x *ReadDownloadRequest) String() string {
 func (*ReadDownloadRequest) ProtoMessage() {}
 
 func (x *ReadDownloadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[16]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1260,7 +2861,7 @@ func (x *ReadDownloadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDownloadRequest.ProtoReflect.Descriptor instead.
 func (*ReadDownloadRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{16}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ReadDownloadRequest) GetSessionId() string {
@@ -1297,7 +2898,7 @@ type ReadDownloadResponse struct {
 
 func (x *ReadDownloadResponse) Reset() {
 	*x = ReadDownloadResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[17]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +2910,7 @@ func (x *ReadDownloadResponse) String() string {
 func (*ReadDownloadResponse) ProtoMessage() {}
 
 func (x *ReadDownloadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[17]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +2923,7 @@ func (x *ReadDownloadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDownloadResponse.ProtoReflect.Descriptor instead.
 func (*ReadDownloadResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{17}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ReadDownloadResponse) GetData() []byte {
@@ -1339,11 +2940,766 @@ func (x *ReadDownloadResponse) GetDownload() *Download {
 	return nil
 }
 
+// One field of a record.
+type Field struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An element inside the record. Default: the record's own.
+	Selector string `protobuf:"bytes,1,opt,name=selector,proto3" json:"selector,omitempty"`
+	// The attribute to read; `href` and `src` are made absolute. Default: the rendered text.
+	Attribute     string `protobuf:"bytes,2,opt,name=attribute,proto3" json:"attribute,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Field) Reset() {
+	*x = Field{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Field) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Field) ProtoMessage() {}
+
+func (x *Field) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Field.ProtoReflect.Descriptor instead.
+func (*Field) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *Field) GetSelector() string {
+	if x != nil {
+		return x.Selector
+	}
+	return ""
+}
+
+func (x *Field) GetAttribute() string {
+	if x != nil {
+		return x.Attribute
+	}
+	return ""
+}
+
+// Where the viewport is on the page, in CSS pixels.
+type ScrollPosition struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From the left.
+	X float64 `protobuf:"fixed64,1,opt,name=x,proto3" json:"x,omitempty"`
+	// From the top.
+	Y float64 `protobuf:"fixed64,2,opt,name=y,proto3" json:"y,omitempty"`
+	// The greatest `x`.
+	MaxX float64 `protobuf:"fixed64,3,opt,name=max_x,json=maxX,proto3" json:"max_x,omitempty"`
+	// The greatest `y`.
+	MaxY float64 `protobuf:"fixed64,4,opt,name=max_y,json=maxY,proto3" json:"max_y,omitempty"`
+	// The viewport's width.
+	Width float64 `protobuf:"fixed64,5,opt,name=width,proto3" json:"width,omitempty"`
+	// The viewport's height.
+	Height        float64 `protobuf:"fixed64,6,opt,name=height,proto3" json:"height,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScrollPosition) Reset() {
+	*x = ScrollPosition{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScrollPosition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScrollPosition) ProtoMessage() {}
+
+func (x *ScrollPosition) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScrollPosition.ProtoReflect.Descriptor instead.
+func (*ScrollPosition) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *ScrollPosition) GetX() float64 {
+	if x != nil {
+		return x.X
+	}
+	return 0
+}
+
+func (x *ScrollPosition) GetY() float64 {
+	if x != nil {
+		return x.Y
+	}
+	return 0
+}
+
+func (x *ScrollPosition) GetMaxX() float64 {
+	if x != nil {
+		return x.MaxX
+	}
+	return 0
+}
+
+func (x *ScrollPosition) GetMaxY() float64 {
+	if x != nil {
+		return x.MaxY
+	}
+	return 0
+}
+
+func (x *ScrollPosition) GetWidth() float64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *ScrollPosition) GetHeight() float64 {
+	if x != nil {
+		return x.Height
+	}
+	return 0
+}
+
+// A link.
+type Link struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its ref, such as `e12`.
+	Ref string `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	// Its accessible name.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// Its absolute URL.
+	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// Its place on the page.
+	Box           *Rectangle `protobuf:"bytes,4,opt,name=box,proto3" json:"box,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Link) Reset() {
+	*x = Link{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Link) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Link) ProtoMessage() {}
+
+func (x *Link) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Link.ProtoReflect.Descriptor instead.
+func (*Link) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *Link) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
+}
+
+func (x *Link) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Link) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Link) GetBox() *Rectangle {
+	if x != nil {
+		return x.Box
+	}
+	return nil
+}
+
+// A form.
+type Form struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its ref; empty for the fields outside any form.
+	Ref string `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	// Its accessible name, else its `name` or `id`.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Where it submits to.
+	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// `get`, `post` or `dialog`.
+	Method string `protobuf:"bytes,4,opt,name=method,proto3" json:"method,omitempty"`
+	// Its visible fields and buttons. At most 500.
+	Fields []*FormField `protobuf:"bytes,5,rep,name=fields,proto3" json:"fields,omitempty"`
+	// Its place on the page.
+	Box           *Rectangle `protobuf:"bytes,6,opt,name=box,proto3" json:"box,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Form) Reset() {
+	*x = Form{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Form) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Form) ProtoMessage() {}
+
+func (x *Form) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Form.ProtoReflect.Descriptor instead.
+func (*Form) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *Form) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
+}
+
+func (x *Form) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Form) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Form) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
+}
+
+func (x *Form) GetFields() []*FormField {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *Form) GetBox() *Rectangle {
+	if x != nil {
+		return x.Box
+	}
+	return nil
+}
+
+// A field or button of a form.
+type FormField struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The control, with its label as `name`, its value, its states and its `box` on the page.
+	Element *Element `protobuf:"bytes,1,opt,name=element,proto3" json:"element,omitempty"`
+	// Its `name` attribute.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Its `id` attribute.
+	Id string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	// The labels of a list's options. At most 100.
+	Options       []string `protobuf:"bytes,4,rep,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FormField) Reset() {
+	*x = FormField{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FormField) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FormField) ProtoMessage() {}
+
+func (x *FormField) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FormField.ProtoReflect.Descriptor instead.
+func (*FormField) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *FormField) GetElement() *Element {
+	if x != nil {
+		return x.Element
+	}
+	return nil
+}
+
+func (x *FormField) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FormField) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *FormField) GetOptions() []string {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+// Something that a page logged or threw.
+type ConsoleMessage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `debug`, `info`, `warning` or `error`.
+	Level string `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
+	// The message, cut after 2,000 characters.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// The script and line.
+	Source string `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
+	// The tab.
+	TabId uint32 `protobuf:"varint,4,opt,name=tab_id,json=tabId,proto3" json:"tab_id,omitempty"`
+	// When.
+	Time          *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConsoleMessage) Reset() {
+	*x = ConsoleMessage{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConsoleMessage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConsoleMessage) ProtoMessage() {}
+
+func (x *ConsoleMessage) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConsoleMessage.ProtoReflect.Descriptor instead.
+func (*ConsoleMessage) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *ConsoleMessage) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *ConsoleMessage) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ConsoleMessage) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *ConsoleMessage) GetTabId() uint32 {
+	if x != nil {
+		return x.TabId
+	}
+	return 0
+}
+
+func (x *ConsoleMessage) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+// A request of a page. Each hop of a redirect is one.
+type NetworkRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names it for GetResponseBody.
+	Id uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The HTTP method.
+	Method string `protobuf:"bytes,2,opt,name=method,proto3" json:"method,omitempty"`
+	// The URL, cut after 2,000 characters.
+	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// Such as `document`, `script`, `image`, `fetch` or `xhr`.
+	Type string `protobuf:"bytes,4,opt,name=type,proto3" json:"type,omitempty"`
+	// The HTTP status; 0 while or where there is no response.
+	HttpStatus uint32 `protobuf:"varint,5,opt,name=http_status,json=httpStatus,proto3" json:"http_status,omitempty"`
+	// The response's type.
+	MimeType string `protobuf:"bytes,6,opt,name=mime_type,json=mimeType,proto3" json:"mime_type,omitempty"`
+	// Chrome's network error, if any.
+	Failure string `protobuf:"bytes,7,opt,name=failure,proto3" json:"failure,omitempty"`
+	// It has ended, well or not.
+	Finished bool `protobuf:"varint,8,opt,name=finished,proto3" json:"finished,omitempty"`
+	// Bytes transferred.
+	SizeBytes uint32 `protobuf:"varint,9,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
+	// Milliseconds from start to end.
+	DurationMs uint32 `protobuf:"varint,10,opt,name=duration_ms,json=durationMs,proto3" json:"duration_ms,omitempty"`
+	// The tab.
+	TabId         uint32 `protobuf:"varint,11,opt,name=tab_id,json=tabId,proto3" json:"tab_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NetworkRequest) Reset() {
+	*x = NetworkRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NetworkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NetworkRequest) ProtoMessage() {}
+
+func (x *NetworkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NetworkRequest.ProtoReflect.Descriptor instead.
+func (*NetworkRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *NetworkRequest) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *NetworkRequest) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
+}
+
+func (x *NetworkRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *NetworkRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *NetworkRequest) GetHttpStatus() uint32 {
+	if x != nil {
+		return x.HttpStatus
+	}
+	return 0
+}
+
+func (x *NetworkRequest) GetMimeType() string {
+	if x != nil {
+		return x.MimeType
+	}
+	return ""
+}
+
+func (x *NetworkRequest) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
+func (x *NetworkRequest) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
+}
+
+func (x *NetworkRequest) GetSizeBytes() uint32 {
+	if x != nil {
+		return x.SizeBytes
+	}
+	return 0
+}
+
+func (x *NetworkRequest) GetDurationMs() uint32 {
+	if x != nil {
+		return x.DurationMs
+	}
+	return 0
+}
+
+func (x *NetworkRequest) GetTabId() uint32 {
+	if x != nil {
+		return x.TabId
+	}
+	return 0
+}
+
 var File_browserd_v1_extraction_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\n" +
-	"\x1cbrowserd/v1/extraction.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xa3\x01\n" +
+	"\x1cbrowserd/v1/extraction.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x02\n" +
+	"\vLookRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\x12\x14\n" +
+	"\x05scope\x18\n" +
+	" \x01(\tR\x05scope\x12\x12\n" +
+	"\x04find\x18\v \x01(\tR\x04find\x12)\n" +
+	"\x10interactive_only\x18\f \x01(\bR\x0finteractiveOnly\x12\x12\n" +
+	"\x04full\x18\r \x01(\bR\x04full\x12\x1b\n" +
+	"\tmax_bytes\x18\x0e \x01(\rR\bmaxBytes\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x0f \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06format\x18\x10 \x01(\tR\x06format\"\xe8\x01\n" +
+	"\fLookResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x12\n" +
+	"\x04text\x18\n" +
+	" \x01(\tR\x04text\x120\n" +
+	"\belements\x18\v \x03(\v2\x14.browserd.v1.ElementR\belements\x12\x17\n" +
+	"\ais_diff\x18\f \x01(\bR\x06isDiff\x12&\n" +
+	"\x0fnext_page_token\x18\r \x01(\tR\rnextPageToken\"\xa0\x01\n" +
+	"\x13ViewportTextRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1b\n" +
+	"\tmax_bytes\x18\n" +
+	" \x01(\rR\bmaxBytes\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\xb4\x02\n" +
+	"\x14ViewportTextResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x12\n" +
+	"\x04text\x18\n" +
+	" \x01(\tR\x04text\x120\n" +
+	"\belements\x18\v \x03(\v2\x14.browserd.v1.ElementR\belements\x123\n" +
+	"\x06scroll\x18\f \x01(\v2\x1b.browserd.v1.ScrollPositionR\x06scroll\x12\x10\n" +
+	"\x03url\x18\r \x01(\tR\x03url\x12\x14\n" +
+	"\x05title\x18\x0e \x01(\tR\x05title\x12&\n" +
+	"\x0fnext_page_token\x18\x0f \x01(\tR\rnextPageToken\"\xb3\x01\n" +
+	"\x10ListLinksRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1b\n" +
+	"\tpage_size\x18\n" +
+	" \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05scope\x18\f \x01(\tR\x05scope\"\xcd\x01\n" +
+	"\x11ListLinksResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12'\n" +
+	"\x05links\x18\n" +
+	" \x03(\v2\x11.browserd.v1.LinkR\x05links\x12\x14\n" +
+	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
+	"\x0fnext_page_token\x18\f \x01(\tR\rnextPageToken\"\xb3\x01\n" +
+	"\x10ListFormsRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1b\n" +
+	"\tpage_size\x18\n" +
+	" \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05scope\x18\f \x01(\tR\x05scope\"\xcd\x01\n" +
+	"\x11ListFormsResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12'\n" +
+	"\x05forms\x18\n" +
+	" \x03(\v2\x11.browserd.v1.FormR\x05forms\x12\x14\n" +
+	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
+	"\x0fnext_page_token\x18\f \x01(\tR\rnextPageToken\"\xdf\x02\n" +
+	"\x0eExtractRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\x12\x16\n" +
+	"\x06format\x18\n" +
+	" \x01(\tR\x06format\x12?\n" +
+	"\x06fields\x18\v \x03(\v2'.browserd.v1.ExtractRequest.FieldsEntryR\x06fields\x12\x1b\n" +
+	"\tmax_bytes\x18\f \x01(\rR\bmaxBytes\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\r \x01(\tR\tpageToken\x1aM\n" +
+	"\vFieldsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
+	"\x05value\x18\x02 \x01(\v2\x12.browserd.v1.FieldR\x05value:\x028\x01\"\xef\x01\n" +
+	"\x0fExtractResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x18\n" +
+	"\acontent\x18\n" +
+	" \x01(\tR\acontent\x121\n" +
+	"\arecords\x18\v \x03(\v2\x17.google.protobuf.StructR\arecords\x12\x14\n" +
+	"\x05total\x18\f \x01(\rR\x05total\x12&\n" +
+	"\x0fnext_page_token\x18\r \x01(\tR\rnextPageToken\"\xd8\x01\n" +
+	"\x12ListConsoleRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1b\n" +
+	"\tpage_size\x18\n" +
+	" \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05level\x18\f \x01(\tR\x05level\x12!\n" +
+	"\fnewest_first\x18\r \x01(\bR\vnewestFirst\"\xc9\x01\n" +
+	"\x13ListConsoleResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x127\n" +
+	"\bmessages\x18\n" +
+	" \x03(\v2\x1b.browserd.v1.ConsoleMessageR\bmessages\x12&\n" +
+	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\xf8\x01\n" +
+	"\x13ListRequestsRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1b\n" +
+	"\tpage_size\x18\n" +
+	" \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\x12\x12\n" +
+	"\x04find\x18\f \x01(\tR\x04find\x12\x1f\n" +
+	"\vfailed_only\x18\r \x01(\bR\n" +
+	"failedOnly\x12!\n" +
+	"\fnewest_first\x18\x0e \x01(\bR\vnewestFirst\"\xca\x01\n" +
+	"\x14ListRequestsResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x127\n" +
+	"\brequests\x18\n" +
+	" \x03(\v2\x1b.browserd.v1.NetworkRequestR\brequests\x12&\n" +
+	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\xb3\x01\n" +
+	"\x16GetResponseBodyRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\rR\x02id\x12\x1b\n" +
+	"\tmax_bytes\x18\n" +
+	" \x01(\rR\bmaxBytes\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\xef\x01\n" +
+	"\x17GetResponseBodyResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x12\n" +
+	"\x04text\x18\n" +
+	" \x01(\tR\x04text\x12\x12\n" +
+	"\x04data\x18\v \x01(\fR\x04data\x12\x1b\n" +
+	"\tmime_type\x18\f \x01(\tR\bmimeType\x12\x14\n" +
+	"\x05total\x18\r \x01(\rR\x05total\x12&\n" +
+	"\x0fnext_page_token\x18\x0e \x01(\tR\rnextPageToken\"\xa3\x01\n" +
 	"\x16ListInteractiveRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -1351,10 +3707,11 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tpage_size\x18\n" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"\xc8\x01\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\xdc\x01\n" +
 	"\x17ListInteractiveResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x120\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x120\n" +
 	"\belements\x18\n" +
 	" \x03(\v2\x14.browserd.v1.ElementR\belements\x12\x14\n" +
 	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
@@ -1363,20 +3720,22 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"~\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\x92\x01\n" +
 	"\x0fGetTextResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12,\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"|\n" +
 	"\x0fGetValueRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"\x7f\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\x93\x01\n" +
 	"\x10GetValueResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12,\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x94\x01\n" +
 	"\x13GetAttributeRequest\x12\x1d\n" +
@@ -1384,10 +3743,11 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x12\n" +
-	"\x04name\x18\x04 \x01(\tR\x04name\"\x83\x01\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\"\x97\x01\n" +
 	"\x14GetAttributeResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12,\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x8f\x01\n" +
 	"\x10ExecuteJsRequest\x12\x1d\n" +
@@ -1396,13 +3756,14 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x16\n" +
 	"\x06script\x18\x03 \x01(\tR\x06script\x12\x14\n" +
 	"\x05world\x18\n" +
-	" \x01(\tR\x05world\"\xb0\x01\n" +
+	" \x01(\tR\x05world\"\xc4\x01\n" +
 	"\x11ExecuteJsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12,\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
 	"\x05value\x18\n" +
-	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\xea\x01\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x86\x02\n" +
 	"\x11ScreenshotRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -1412,15 +3773,18 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	" \x01(\bR\bfullPage\x12\x16\n" +
 	"\x06format\x18\v \x01(\tR\x06format\x12\x18\n" +
 	"\aquality\x18\f \x01(\rR\aquality\x12\x1b\n" +
-	"\tmax_width\x18\r \x01(\rR\bmaxWidth\"\xb4\x01\n" +
+	"\tmax_width\x18\r \x01(\rR\bmaxWidth\x12\x1a\n" +
+	"\bannotate\x18\x0e \x01(\bR\bannotate\"\xe0\x01\n" +
 	"\x12ScreenshotResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x14\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x14\n" +
 	"\x05image\x18\n" +
 	" \x01(\fR\x05image\x12\x1b\n" +
 	"\tmime_type\x18\v \x01(\tR\bmimeType\x12\x14\n" +
 	"\x05width\x18\f \x01(\rR\x05width\x12\x16\n" +
-	"\x06height\x18\r \x01(\rR\x06height\"\xdb\x01\n" +
+	"\x06height\x18\r \x01(\rR\x06height\x12\x16\n" +
+	"\x06legend\x18\x0e \x01(\tR\x06legend\"\xdb\x01\n" +
 	"\n" +
 	"PdfRequest\x12\x1d\n" +
 	"\n" +
@@ -1431,10 +3795,11 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tlandscape\x18\v \x01(\bR\tlandscape\x12)\n" +
 	"\x10print_background\x18\f \x01(\bR\x0fprintBackground\x12\x1f\n" +
 	"\vpage_ranges\x18\r \x01(\tR\n" +
-	"pageRanges\"{\n" +
+	"pageRanges\"\x8f\x01\n" +
 	"\vPdfResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x10\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
 	"\x03pdf\x18\n" +
 	" \x01(\fR\x03pdf\x12\x1b\n" +
 	"\tmime_type\x18\v \x01(\tR\bmimeType\"\xa1\x01\n" +
@@ -1445,10 +3810,11 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tpage_size\x18\n" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"\xb3\x01\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\xc7\x01\n" +
 	"\x15ListDownloadsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x123\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x123\n" +
 	"\tdownloads\x18\n" +
 	" \x03(\v2\x15.browserd.v1.DownloadR\tdownloads\x12&\n" +
 	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\x85\x01\n" +
@@ -1461,8 +3827,66 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x14ReadDownloadResponse\x12\x12\n" +
 	"\x04data\x18\n" +
 	" \x01(\fR\x04data\x121\n" +
-	"\bdownload\x18\v \x01(\v2\x15.browserd.v1.DownloadR\bdownload2\xd9\x05\n" +
-	"\x11ExtractionService\x12\\\n" +
+	"\bdownload\x18\v \x01(\v2\x15.browserd.v1.DownloadR\bdownload\"A\n" +
+	"\x05Field\x12\x1a\n" +
+	"\bselector\x18\x01 \x01(\tR\bselector\x12\x1c\n" +
+	"\tattribute\x18\x02 \x01(\tR\tattribute\"\x84\x01\n" +
+	"\x0eScrollPosition\x12\f\n" +
+	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x13\n" +
+	"\x05max_x\x18\x03 \x01(\x01R\x04maxX\x12\x13\n" +
+	"\x05max_y\x18\x04 \x01(\x01R\x04maxY\x12\x14\n" +
+	"\x05width\x18\x05 \x01(\x01R\x05width\x12\x16\n" +
+	"\x06height\x18\x06 \x01(\x01R\x06height\"h\n" +
+	"\x04Link\x12\x10\n" +
+	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12(\n" +
+	"\x03box\x18\x04 \x01(\v2\x16.browserd.v1.RectangleR\x03box\"\xb0\x01\n" +
+	"\x04Form\x12\x10\n" +
+	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12\x16\n" +
+	"\x06method\x18\x04 \x01(\tR\x06method\x12.\n" +
+	"\x06fields\x18\x05 \x03(\v2\x16.browserd.v1.FormFieldR\x06fields\x12(\n" +
+	"\x03box\x18\x06 \x01(\v2\x16.browserd.v1.RectangleR\x03box\"y\n" +
+	"\tFormField\x12.\n" +
+	"\aelement\x18\x01 \x01(\v2\x14.browserd.v1.ElementR\aelement\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\x12\x18\n" +
+	"\aoptions\x18\x04 \x03(\tR\aoptions\"\x99\x01\n" +
+	"\x0eConsoleMessage\x12\x14\n" +
+	"\x05level\x18\x01 \x01(\tR\x05level\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
+	"\x06source\x18\x03 \x01(\tR\x06source\x12\x15\n" +
+	"\x06tab_id\x18\x04 \x01(\rR\x05tabId\x12.\n" +
+	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xa9\x02\n" +
+	"\x0eNetworkRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
+	"\x06method\x18\x02 \x01(\tR\x06method\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12\x12\n" +
+	"\x04type\x18\x04 \x01(\tR\x04type\x12\x1f\n" +
+	"\vhttp_status\x18\x05 \x01(\rR\n" +
+	"httpStatus\x12\x1b\n" +
+	"\tmime_type\x18\x06 \x01(\tR\bmimeType\x12\x18\n" +
+	"\afailure\x18\a \x01(\tR\afailure\x12\x1a\n" +
+	"\bfinished\x18\b \x01(\bR\bfinished\x12\x1d\n" +
+	"\n" +
+	"size_bytes\x18\t \x01(\rR\tsizeBytes\x12\x1f\n" +
+	"\vduration_ms\x18\n" +
+	" \x01(\rR\n" +
+	"durationMs\x12\x15\n" +
+	"\x06tab_id\x18\v \x01(\rR\x05tabId2\xce\n" +
+	"\n" +
+	"\x11ExtractionService\x12;\n" +
+	"\x04Look\x12\x18.browserd.v1.LookRequest\x1a\x19.browserd.v1.LookResponse\x12S\n" +
+	"\fViewportText\x12 .browserd.v1.ViewportTextRequest\x1a!.browserd.v1.ViewportTextResponse\x12J\n" +
+	"\tListLinks\x12\x1d.browserd.v1.ListLinksRequest\x1a\x1e.browserd.v1.ListLinksResponse\x12J\n" +
+	"\tListForms\x12\x1d.browserd.v1.ListFormsRequest\x1a\x1e.browserd.v1.ListFormsResponse\x12D\n" +
+	"\aExtract\x12\x1b.browserd.v1.ExtractRequest\x1a\x1c.browserd.v1.ExtractResponse\x12P\n" +
+	"\vListConsole\x12\x1f.browserd.v1.ListConsoleRequest\x1a .browserd.v1.ListConsoleResponse\x12S\n" +
+	"\fListRequests\x12 .browserd.v1.ListRequestsRequest\x1a!.browserd.v1.ListRequestsResponse\x12\\\n" +
+	"\x0fGetResponseBody\x12#.browserd.v1.GetResponseBodyRequest\x1a$.browserd.v1.GetResponseBodyResponse\x12\\\n" +
 	"\x0fListInteractive\x12#.browserd.v1.ListInteractiveRequest\x1a$.browserd.v1.ListInteractiveResponse\x12D\n" +
 	"\aGetText\x12\x1b.browserd.v1.GetTextRequest\x1a\x1c.browserd.v1.GetTextResponse\x12G\n" +
 	"\bGetValue\x12\x1c.browserd.v1.GetValueRequest\x1a\x1d.browserd.v1.GetValueResponse\x12S\n" +
@@ -1487,73 +3911,139 @@ func file_browserd_v1_extraction_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_extraction_proto_rawDescData
 }
 
-var file_browserd_v1_extraction_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_browserd_v1_extraction_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_browserd_v1_extraction_proto_goTypes = []any{
-	(*ListInteractiveRequest)(nil),  // 0: browserd.v1.ListInteractiveRequest
-	(*ListInteractiveResponse)(nil), // 1: browserd.v1.ListInteractiveResponse
-	(*GetTextRequest)(nil),          // 2: browserd.v1.GetTextRequest
-	(*GetTextResponse)(nil),         // 3: browserd.v1.GetTextResponse
-	(*GetValueRequest)(nil),         // 4: browserd.v1.GetValueRequest
-	(*GetValueResponse)(nil),        // 5: browserd.v1.GetValueResponse
-	(*GetAttributeRequest)(nil),     // 6: browserd.v1.GetAttributeRequest
-	(*GetAttributeResponse)(nil),    // 7: browserd.v1.GetAttributeResponse
-	(*ExecuteJsRequest)(nil),        // 8: browserd.v1.ExecuteJsRequest
-	(*ExecuteJsResponse)(nil),       // 9: browserd.v1.ExecuteJsResponse
-	(*ScreenshotRequest)(nil),       // 10: browserd.v1.ScreenshotRequest
-	(*ScreenshotResponse)(nil),      // 11: browserd.v1.ScreenshotResponse
-	(*PdfRequest)(nil),              // 12: browserd.v1.PdfRequest
-	(*PdfResponse)(nil),             // 13: browserd.v1.PdfResponse
-	(*ListDownloadsRequest)(nil),    // 14: browserd.v1.ListDownloadsRequest
-	(*ListDownloadsResponse)(nil),   // 15: browserd.v1.ListDownloadsResponse
-	(*ReadDownloadRequest)(nil),     // 16: browserd.v1.ReadDownloadRequest
-	(*ReadDownloadResponse)(nil),    // 17: browserd.v1.ReadDownloadResponse
-	(*Options)(nil),                 // 18: browserd.v1.Options
-	(*Element)(nil),                 // 19: browserd.v1.Element
-	(*structpb.Value)(nil),          // 20: google.protobuf.Value
-	(*Receipt)(nil),                 // 21: browserd.v1.Receipt
-	(*Download)(nil),                // 22: browserd.v1.Download
+	(*LookRequest)(nil),             // 0: browserd.v1.LookRequest
+	(*LookResponse)(nil),            // 1: browserd.v1.LookResponse
+	(*ViewportTextRequest)(nil),     // 2: browserd.v1.ViewportTextRequest
+	(*ViewportTextResponse)(nil),    // 3: browserd.v1.ViewportTextResponse
+	(*ListLinksRequest)(nil),        // 4: browserd.v1.ListLinksRequest
+	(*ListLinksResponse)(nil),       // 5: browserd.v1.ListLinksResponse
+	(*ListFormsRequest)(nil),        // 6: browserd.v1.ListFormsRequest
+	(*ListFormsResponse)(nil),       // 7: browserd.v1.ListFormsResponse
+	(*ExtractRequest)(nil),          // 8: browserd.v1.ExtractRequest
+	(*ExtractResponse)(nil),         // 9: browserd.v1.ExtractResponse
+	(*ListConsoleRequest)(nil),      // 10: browserd.v1.ListConsoleRequest
+	(*ListConsoleResponse)(nil),     // 11: browserd.v1.ListConsoleResponse
+	(*ListRequestsRequest)(nil),     // 12: browserd.v1.ListRequestsRequest
+	(*ListRequestsResponse)(nil),    // 13: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyRequest)(nil),  // 14: browserd.v1.GetResponseBodyRequest
+	(*GetResponseBodyResponse)(nil), // 15: browserd.v1.GetResponseBodyResponse
+	(*ListInteractiveRequest)(nil),  // 16: browserd.v1.ListInteractiveRequest
+	(*ListInteractiveResponse)(nil), // 17: browserd.v1.ListInteractiveResponse
+	(*GetTextRequest)(nil),          // 18: browserd.v1.GetTextRequest
+	(*GetTextResponse)(nil),         // 19: browserd.v1.GetTextResponse
+	(*GetValueRequest)(nil),         // 20: browserd.v1.GetValueRequest
+	(*GetValueResponse)(nil),        // 21: browserd.v1.GetValueResponse
+	(*GetAttributeRequest)(nil),     // 22: browserd.v1.GetAttributeRequest
+	(*GetAttributeResponse)(nil),    // 23: browserd.v1.GetAttributeResponse
+	(*ExecuteJsRequest)(nil),        // 24: browserd.v1.ExecuteJsRequest
+	(*ExecuteJsResponse)(nil),       // 25: browserd.v1.ExecuteJsResponse
+	(*ScreenshotRequest)(nil),       // 26: browserd.v1.ScreenshotRequest
+	(*ScreenshotResponse)(nil),      // 27: browserd.v1.ScreenshotResponse
+	(*PdfRequest)(nil),              // 28: browserd.v1.PdfRequest
+	(*PdfResponse)(nil),             // 29: browserd.v1.PdfResponse
+	(*ListDownloadsRequest)(nil),    // 30: browserd.v1.ListDownloadsRequest
+	(*ListDownloadsResponse)(nil),   // 31: browserd.v1.ListDownloadsResponse
+	(*ReadDownloadRequest)(nil),     // 32: browserd.v1.ReadDownloadRequest
+	(*ReadDownloadResponse)(nil),    // 33: browserd.v1.ReadDownloadResponse
+	(*Field)(nil),                   // 34: browserd.v1.Field
+	(*ScrollPosition)(nil),          // 35: browserd.v1.ScrollPosition
+	(*Link)(nil),                    // 36: browserd.v1.Link
+	(*Form)(nil),                    // 37: browserd.v1.Form
+	(*FormField)(nil),               // 38: browserd.v1.FormField
+	(*ConsoleMessage)(nil),          // 39: browserd.v1.ConsoleMessage
+	(*NetworkRequest)(nil),          // 40: browserd.v1.NetworkRequest
+	nil,                             // 41: browserd.v1.ExtractRequest.FieldsEntry
+	(*Options)(nil),                 // 42: browserd.v1.Options
+	(*Element)(nil),                 // 43: browserd.v1.Element
+	(*structpb.Struct)(nil),         // 44: google.protobuf.Struct
+	(*structpb.Value)(nil),          // 45: google.protobuf.Value
+	(*Receipt)(nil),                 // 46: browserd.v1.Receipt
+	(*Download)(nil),                // 47: browserd.v1.Download
+	(*Rectangle)(nil),               // 48: browserd.v1.Rectangle
+	(*timestamppb.Timestamp)(nil),   // 49: google.protobuf.Timestamp
 }
 var file_browserd_v1_extraction_proto_depIdxs = []int32{
-	18, // 0: browserd.v1.ListInteractiveRequest.options:type_name -> browserd.v1.Options
-	19, // 1: browserd.v1.ListInteractiveResponse.elements:type_name -> browserd.v1.Element
-	18, // 2: browserd.v1.GetTextRequest.options:type_name -> browserd.v1.Options
-	20, // 3: browserd.v1.GetTextResponse.value:type_name -> google.protobuf.Value
-	18, // 4: browserd.v1.GetValueRequest.options:type_name -> browserd.v1.Options
-	20, // 5: browserd.v1.GetValueResponse.value:type_name -> google.protobuf.Value
-	18, // 6: browserd.v1.GetAttributeRequest.options:type_name -> browserd.v1.Options
-	20, // 7: browserd.v1.GetAttributeResponse.value:type_name -> google.protobuf.Value
-	18, // 8: browserd.v1.ExecuteJsRequest.options:type_name -> browserd.v1.Options
-	21, // 9: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
-	20, // 10: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
-	18, // 11: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
-	18, // 12: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
-	18, // 13: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
-	22, // 14: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
-	18, // 15: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
-	22, // 16: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
-	0,  // 17: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
-	2,  // 18: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
-	4,  // 19: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
-	6,  // 20: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
-	8,  // 21: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
-	10, // 22: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
-	12, // 23: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
-	14, // 24: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
-	16, // 25: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
-	1,  // 26: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
-	3,  // 27: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
-	5,  // 28: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
-	7,  // 29: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
-	9,  // 30: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
-	11, // 31: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
-	13, // 32: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
-	15, // 33: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
-	17, // 34: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
-	26, // [26:35] is the sub-list for method output_type
-	17, // [17:26] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	42, // 0: browserd.v1.LookRequest.options:type_name -> browserd.v1.Options
+	43, // 1: browserd.v1.LookResponse.elements:type_name -> browserd.v1.Element
+	42, // 2: browserd.v1.ViewportTextRequest.options:type_name -> browserd.v1.Options
+	43, // 3: browserd.v1.ViewportTextResponse.elements:type_name -> browserd.v1.Element
+	35, // 4: browserd.v1.ViewportTextResponse.scroll:type_name -> browserd.v1.ScrollPosition
+	42, // 5: browserd.v1.ListLinksRequest.options:type_name -> browserd.v1.Options
+	36, // 6: browserd.v1.ListLinksResponse.links:type_name -> browserd.v1.Link
+	42, // 7: browserd.v1.ListFormsRequest.options:type_name -> browserd.v1.Options
+	37, // 8: browserd.v1.ListFormsResponse.forms:type_name -> browserd.v1.Form
+	42, // 9: browserd.v1.ExtractRequest.options:type_name -> browserd.v1.Options
+	41, // 10: browserd.v1.ExtractRequest.fields:type_name -> browserd.v1.ExtractRequest.FieldsEntry
+	44, // 11: browserd.v1.ExtractResponse.records:type_name -> google.protobuf.Struct
+	42, // 12: browserd.v1.ListConsoleRequest.options:type_name -> browserd.v1.Options
+	39, // 13: browserd.v1.ListConsoleResponse.messages:type_name -> browserd.v1.ConsoleMessage
+	42, // 14: browserd.v1.ListRequestsRequest.options:type_name -> browserd.v1.Options
+	40, // 15: browserd.v1.ListRequestsResponse.requests:type_name -> browserd.v1.NetworkRequest
+	42, // 16: browserd.v1.GetResponseBodyRequest.options:type_name -> browserd.v1.Options
+	42, // 17: browserd.v1.ListInteractiveRequest.options:type_name -> browserd.v1.Options
+	43, // 18: browserd.v1.ListInteractiveResponse.elements:type_name -> browserd.v1.Element
+	42, // 19: browserd.v1.GetTextRequest.options:type_name -> browserd.v1.Options
+	45, // 20: browserd.v1.GetTextResponse.value:type_name -> google.protobuf.Value
+	42, // 21: browserd.v1.GetValueRequest.options:type_name -> browserd.v1.Options
+	45, // 22: browserd.v1.GetValueResponse.value:type_name -> google.protobuf.Value
+	42, // 23: browserd.v1.GetAttributeRequest.options:type_name -> browserd.v1.Options
+	45, // 24: browserd.v1.GetAttributeResponse.value:type_name -> google.protobuf.Value
+	42, // 25: browserd.v1.ExecuteJsRequest.options:type_name -> browserd.v1.Options
+	46, // 26: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
+	45, // 27: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
+	42, // 28: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
+	42, // 29: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
+	42, // 30: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
+	47, // 31: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
+	42, // 32: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
+	47, // 33: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
+	48, // 34: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
+	38, // 35: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
+	48, // 36: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
+	43, // 37: browserd.v1.FormField.element:type_name -> browserd.v1.Element
+	49, // 38: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
+	34, // 39: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
+	0,  // 40: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
+	2,  // 41: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
+	4,  // 42: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
+	6,  // 43: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
+	8,  // 44: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
+	10, // 45: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
+	12, // 46: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
+	14, // 47: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
+	16, // 48: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
+	18, // 49: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
+	20, // 50: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
+	22, // 51: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
+	24, // 52: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
+	26, // 53: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
+	28, // 54: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
+	30, // 55: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
+	32, // 56: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
+	1,  // 57: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
+	3,  // 58: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
+	5,  // 59: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
+	7,  // 60: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
+	9,  // 61: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
+	11, // 62: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
+	13, // 63: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
+	15, // 64: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
+	17, // 65: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
+	19, // 66: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
+	21, // 67: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
+	23, // 68: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
+	25, // 69: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
+	27, // 70: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
+	29, // 71: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
+	31, // 72: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
+	33, // 73: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
+	57, // [57:74] is the sub-list for method output_type
+	40, // [40:57] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_extraction_proto_init() }
@@ -1568,7 +4058,7 @@ func file_browserd_v1_extraction_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_extraction_proto_rawDesc), len(file_browserd_v1_extraction_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -94,6 +94,8 @@ type BatchResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The result of each step that succeeded.
 	Results []*StepResult `protobuf:"bytes,10,rep,name=results,proto3" json:"results,omitempty"`
 	// The step that failed, if one did.
@@ -153,6 +155,13 @@ func (x *BatchResponse) GetReceipt() *Receipt {
 	return nil
 }
 
+func (x *BatchResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
 func (x *BatchResponse) GetResults() []*StepResult {
 	if x != nil {
 		return x.Results
@@ -207,6 +216,14 @@ type Step struct {
 	//	*Step_Screenshot
 	//	*Step_Pdf
 	//	*Step_ListDownloads
+	//	*Step_Look
+	//	*Step_ViewportText
+	//	*Step_ListLinks
+	//	*Step_ListForms
+	//	*Step_Extract
+	//	*Step_ListConsole
+	//	*Step_ListRequests
+	//	*Step_GetResponseBody
 	//	*Step_Batch
 	Action        isStep_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
@@ -547,6 +564,78 @@ func (x *Step) GetListDownloads() *ListDownloadsRequest {
 	return nil
 }
 
+func (x *Step) GetLook() *LookRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_Look); ok {
+			return x.Look
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetViewportText() *ViewportTextRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ViewportText); ok {
+			return x.ViewportText
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetListLinks() *ListLinksRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ListLinks); ok {
+			return x.ListLinks
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetListForms() *ListFormsRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ListForms); ok {
+			return x.ListForms
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetExtract() *ExtractRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_Extract); ok {
+			return x.Extract
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetListConsole() *ListConsoleRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ListConsole); ok {
+			return x.ListConsole
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetListRequests() *ListRequestsRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ListRequests); ok {
+			return x.ListRequests
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetGetResponseBody() *GetResponseBodyRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_GetResponseBody); ok {
+			return x.GetResponseBody
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetBatch() *BatchRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_Batch); ok {
@@ -725,6 +814,46 @@ type Step_ListDownloads struct {
 	ListDownloads *ListDownloadsRequest `protobuf:"bytes,77,opt,name=list_downloads,json=listDownloads,proto3,oneof"`
 }
 
+type Step_Look struct {
+	// Runs Look.
+	Look *LookRequest `protobuf:"bytes,78,opt,name=look,proto3,oneof"`
+}
+
+type Step_ViewportText struct {
+	// Runs ViewportText.
+	ViewportText *ViewportTextRequest `protobuf:"bytes,79,opt,name=viewport_text,json=viewportText,proto3,oneof"`
+}
+
+type Step_ListLinks struct {
+	// Runs ListLinks.
+	ListLinks *ListLinksRequest `protobuf:"bytes,80,opt,name=list_links,json=listLinks,proto3,oneof"`
+}
+
+type Step_ListForms struct {
+	// Runs ListForms.
+	ListForms *ListFormsRequest `protobuf:"bytes,81,opt,name=list_forms,json=listForms,proto3,oneof"`
+}
+
+type Step_Extract struct {
+	// Runs Extract.
+	Extract *ExtractRequest `protobuf:"bytes,82,opt,name=extract,proto3,oneof"`
+}
+
+type Step_ListConsole struct {
+	// Runs ListConsole.
+	ListConsole *ListConsoleRequest `protobuf:"bytes,83,opt,name=list_console,json=listConsole,proto3,oneof"`
+}
+
+type Step_ListRequests struct {
+	// Runs ListRequests.
+	ListRequests *ListRequestsRequest `protobuf:"bytes,84,opt,name=list_requests,json=listRequests,proto3,oneof"`
+}
+
+type Step_GetResponseBody struct {
+	// Runs GetResponseBody.
+	GetResponseBody *GetResponseBodyRequest `protobuf:"bytes,85,opt,name=get_response_body,json=getResponseBody,proto3,oneof"`
+}
+
 type Step_Batch struct {
 	// Runs Batch.
 	Batch *BatchRequest `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
@@ -796,6 +925,22 @@ func (*Step_Pdf) isStep_Action() {}
 
 func (*Step_ListDownloads) isStep_Action() {}
 
+func (*Step_Look) isStep_Action() {}
+
+func (*Step_ViewportText) isStep_Action() {}
+
+func (*Step_ListLinks) isStep_Action() {}
+
+func (*Step_ListForms) isStep_Action() {}
+
+func (*Step_Extract) isStep_Action() {}
+
+func (*Step_ListConsole) isStep_Action() {}
+
+func (*Step_ListRequests) isStep_Action() {}
+
+func (*Step_GetResponseBody) isStep_Action() {}
+
 func (*Step_Batch) isStep_Action() {}
 
 // Any action's result.
@@ -838,6 +983,14 @@ type StepResult struct {
 	//	*StepResult_Screenshot
 	//	*StepResult_Pdf
 	//	*StepResult_ListDownloads
+	//	*StepResult_Look
+	//	*StepResult_ViewportText
+	//	*StepResult_ListLinks
+	//	*StepResult_ListForms
+	//	*StepResult_Extract
+	//	*StepResult_ListConsole
+	//	*StepResult_ListRequests
+	//	*StepResult_GetResponseBody
 	//	*StepResult_Batch
 	Reply         isStepResult_Reply `protobuf_oneof:"reply"`
 	unknownFields protoimpl.UnknownFields
@@ -1178,6 +1331,78 @@ func (x *StepResult) GetListDownloads() *ListDownloadsResponse {
 	return nil
 }
 
+func (x *StepResult) GetLook() *LookResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_Look); ok {
+			return x.Look
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetViewportText() *ViewportTextResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ViewportText); ok {
+			return x.ViewportText
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetListLinks() *ListLinksResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ListLinks); ok {
+			return x.ListLinks
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetListForms() *ListFormsResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ListForms); ok {
+			return x.ListForms
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetExtract() *ExtractResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_Extract); ok {
+			return x.Extract
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetListConsole() *ListConsoleResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ListConsole); ok {
+			return x.ListConsole
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetListRequests() *ListRequestsResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ListRequests); ok {
+			return x.ListRequests
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetGetResponseBody() *GetResponseBodyResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_GetResponseBody); ok {
+			return x.GetResponseBody
+		}
+	}
+	return nil
+}
+
 func (x *StepResult) GetBatch() *BatchResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_Batch); ok {
@@ -1356,6 +1581,46 @@ type StepResult_ListDownloads struct {
 	ListDownloads *ListDownloadsResponse `protobuf:"bytes,77,opt,name=list_downloads,json=listDownloads,proto3,oneof"`
 }
 
+type StepResult_Look struct {
+	// From Look.
+	Look *LookResponse `protobuf:"bytes,78,opt,name=look,proto3,oneof"`
+}
+
+type StepResult_ViewportText struct {
+	// From ViewportText.
+	ViewportText *ViewportTextResponse `protobuf:"bytes,79,opt,name=viewport_text,json=viewportText,proto3,oneof"`
+}
+
+type StepResult_ListLinks struct {
+	// From ListLinks.
+	ListLinks *ListLinksResponse `protobuf:"bytes,80,opt,name=list_links,json=listLinks,proto3,oneof"`
+}
+
+type StepResult_ListForms struct {
+	// From ListForms.
+	ListForms *ListFormsResponse `protobuf:"bytes,81,opt,name=list_forms,json=listForms,proto3,oneof"`
+}
+
+type StepResult_Extract struct {
+	// From Extract.
+	Extract *ExtractResponse `protobuf:"bytes,82,opt,name=extract,proto3,oneof"`
+}
+
+type StepResult_ListConsole struct {
+	// From ListConsole.
+	ListConsole *ListConsoleResponse `protobuf:"bytes,83,opt,name=list_console,json=listConsole,proto3,oneof"`
+}
+
+type StepResult_ListRequests struct {
+	// From ListRequests.
+	ListRequests *ListRequestsResponse `protobuf:"bytes,84,opt,name=list_requests,json=listRequests,proto3,oneof"`
+}
+
+type StepResult_GetResponseBody struct {
+	// From GetResponseBody.
+	GetResponseBody *GetResponseBodyResponse `protobuf:"bytes,85,opt,name=get_response_body,json=getResponseBody,proto3,oneof"`
+}
+
 type StepResult_Batch struct {
 	// From Batch.
 	Batch *BatchResponse `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
@@ -1426,6 +1691,22 @@ func (*StepResult_Screenshot) isStepResult_Reply() {}
 func (*StepResult_Pdf) isStepResult_Reply() {}
 
 func (*StepResult_ListDownloads) isStepResult_Reply() {}
+
+func (*StepResult_Look) isStepResult_Reply() {}
+
+func (*StepResult_ViewportText) isStepResult_Reply() {}
+
+func (*StepResult_ListLinks) isStepResult_Reply() {}
+
+func (*StepResult_ListForms) isStepResult_Reply() {}
+
+func (*StepResult_Extract) isStepResult_Reply() {}
+
+func (*StepResult_ListConsole) isStepResult_Reply() {}
+
+func (*StepResult_ListRequests) isStepResult_Reply() {}
+
+func (*StepResult_GetResponseBody) isStepResult_Reply() {}
 
 func (*StepResult_Batch) isStepResult_Reply() {}
 
@@ -1520,14 +1801,15 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12'\n" +
-	"\x05steps\x18\x03 \x03(\v2\x11.browserd.v1.StepR\x05steps\"\xe1\x01\n" +
+	"\x05steps\x18\x03 \x03(\v2\x11.browserd.v1.StepR\x05steps\"\xf5\x01\n" +
 	"\rBatchResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x121\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x121\n" +
 	"\aresults\x18\n" +
 	" \x03(\v2\x17.browserd.v1.StepResultR\aresults\x12.\n" +
-	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\xf3\x0f\n" +
+	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\x87\x14\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
@@ -1566,9 +1848,19 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"screenshot\x18K \x01(\v2\x1e.browserd.v1.ScreenshotRequestH\x00R\n" +
 	"screenshot\x12+\n" +
 	"\x03pdf\x18L \x01(\v2\x17.browserd.v1.PdfRequestH\x00R\x03pdf\x12J\n" +
-	"\x0elist_downloads\x18M \x01(\v2!.browserd.v1.ListDownloadsRequestH\x00R\rlistDownloads\x122\n" +
+	"\x0elist_downloads\x18M \x01(\v2!.browserd.v1.ListDownloadsRequestH\x00R\rlistDownloads\x12.\n" +
+	"\x04look\x18N \x01(\v2\x18.browserd.v1.LookRequestH\x00R\x04look\x12G\n" +
+	"\rviewport_text\x18O \x01(\v2 .browserd.v1.ViewportTextRequestH\x00R\fviewportText\x12>\n" +
+	"\n" +
+	"list_links\x18P \x01(\v2\x1d.browserd.v1.ListLinksRequestH\x00R\tlistLinks\x12>\n" +
+	"\n" +
+	"list_forms\x18Q \x01(\v2\x1d.browserd.v1.ListFormsRequestH\x00R\tlistForms\x127\n" +
+	"\aextract\x18R \x01(\v2\x1b.browserd.v1.ExtractRequestH\x00R\aextract\x12D\n" +
+	"\flist_console\x18S \x01(\v2\x1f.browserd.v1.ListConsoleRequestH\x00R\vlistConsole\x12G\n" +
+	"\rlist_requests\x18T \x01(\v2 .browserd.v1.ListRequestsRequestH\x00R\flistRequests\x12Q\n" +
+	"\x11get_response_body\x18U \x01(\v2#.browserd.v1.GetResponseBodyRequestH\x00R\x0fgetResponseBody\x122\n" +
 	"\x05batch\x18\x8c\x01 \x01(\v2\x19.browserd.v1.BatchRequestH\x00R\x05batchB\b\n" +
-	"\x06action\"\x9a\x10\n" +
+	"\x06action\"\xb6\x14\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
@@ -1608,7 +1900,17 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"screenshot\x18K \x01(\v2\x1f.browserd.v1.ScreenshotResponseH\x00R\n" +
 	"screenshot\x12,\n" +
 	"\x03pdf\x18L \x01(\v2\x18.browserd.v1.PdfResponseH\x00R\x03pdf\x12K\n" +
-	"\x0elist_downloads\x18M \x01(\v2\".browserd.v1.ListDownloadsResponseH\x00R\rlistDownloads\x123\n" +
+	"\x0elist_downloads\x18M \x01(\v2\".browserd.v1.ListDownloadsResponseH\x00R\rlistDownloads\x12/\n" +
+	"\x04look\x18N \x01(\v2\x19.browserd.v1.LookResponseH\x00R\x04look\x12H\n" +
+	"\rviewport_text\x18O \x01(\v2!.browserd.v1.ViewportTextResponseH\x00R\fviewportText\x12?\n" +
+	"\n" +
+	"list_links\x18P \x01(\v2\x1e.browserd.v1.ListLinksResponseH\x00R\tlistLinks\x12?\n" +
+	"\n" +
+	"list_forms\x18Q \x01(\v2\x1e.browserd.v1.ListFormsResponseH\x00R\tlistForms\x128\n" +
+	"\aextract\x18R \x01(\v2\x1c.browserd.v1.ExtractResponseH\x00R\aextract\x12E\n" +
+	"\flist_console\x18S \x01(\v2 .browserd.v1.ListConsoleResponseH\x00R\vlistConsole\x12H\n" +
+	"\rlist_requests\x18T \x01(\v2!.browserd.v1.ListRequestsResponseH\x00R\flistRequests\x12R\n" +
+	"\x11get_response_body\x18U \x01(\v2$.browserd.v1.GetResponseBodyResponseH\x00R\x0fgetResponseBody\x123\n" +
 	"\x05batch\x18\x8c\x01 \x01(\v2\x1a.browserd.v1.BatchResponseH\x00R\x05batchB\a\n" +
 	"\x05reply\"}\n" +
 	"\aFailure\x12\x12\n" +
@@ -1675,39 +1977,55 @@ var file_browserd_v1_flow_proto_goTypes = []any{
 	(*ScreenshotRequest)(nil),       // 37: browserd.v1.ScreenshotRequest
 	(*PdfRequest)(nil),              // 38: browserd.v1.PdfRequest
 	(*ListDownloadsRequest)(nil),    // 39: browserd.v1.ListDownloadsRequest
-	(*GetSessionResponse)(nil),      // 40: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 41: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 42: browserd.v1.CloseSessionResponse
-	(*NavigateResponse)(nil),        // 43: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 44: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 45: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 46: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 47: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 48: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 49: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 50: browserd.v1.CloseTabResponse
-	(*ClickResponse)(nil),           // 51: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 52: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 53: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 54: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 55: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 56: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 57: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 58: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 59: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 60: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 61: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 62: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 63: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 64: browserd.v1.UploadResponse
-	(*ListInteractiveResponse)(nil), // 65: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 66: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 67: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 68: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 69: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 70: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 71: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 72: browserd.v1.ListDownloadsResponse
+	(*LookRequest)(nil),             // 40: browserd.v1.LookRequest
+	(*ViewportTextRequest)(nil),     // 41: browserd.v1.ViewportTextRequest
+	(*ListLinksRequest)(nil),        // 42: browserd.v1.ListLinksRequest
+	(*ListFormsRequest)(nil),        // 43: browserd.v1.ListFormsRequest
+	(*ExtractRequest)(nil),          // 44: browserd.v1.ExtractRequest
+	(*ListConsoleRequest)(nil),      // 45: browserd.v1.ListConsoleRequest
+	(*ListRequestsRequest)(nil),     // 46: browserd.v1.ListRequestsRequest
+	(*GetResponseBodyRequest)(nil),  // 47: browserd.v1.GetResponseBodyRequest
+	(*GetSessionResponse)(nil),      // 48: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 49: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 50: browserd.v1.CloseSessionResponse
+	(*NavigateResponse)(nil),        // 51: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 52: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 53: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 54: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 55: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 56: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 57: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 58: browserd.v1.CloseTabResponse
+	(*ClickResponse)(nil),           // 59: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 60: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 61: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 62: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 63: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 64: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 65: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 66: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 67: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 68: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 69: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 70: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 71: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 72: browserd.v1.UploadResponse
+	(*ListInteractiveResponse)(nil), // 73: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 74: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 75: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 76: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 77: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 78: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 79: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 80: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 81: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 82: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 83: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 84: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 85: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 86: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 87: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 88: browserd.v1.GetResponseBodyResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
 	5,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
@@ -1748,48 +2066,64 @@ var file_browserd_v1_flow_proto_depIdxs = []int32{
 	37, // 35: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
 	38, // 36: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
 	39, // 37: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
-	0,  // 38: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	40, // 39: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	41, // 40: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	42, // 41: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	43, // 42: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	44, // 43: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	45, // 44: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	46, // 45: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	47, // 46: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	48, // 47: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	49, // 48: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	50, // 49: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	51, // 50: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	52, // 51: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	53, // 52: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	54, // 53: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	55, // 54: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	56, // 55: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	57, // 56: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	58, // 57: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	59, // 58: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	60, // 59: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	61, // 60: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	62, // 61: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	63, // 62: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	64, // 63: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	65, // 64: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	66, // 65: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	67, // 66: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	68, // 67: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	69, // 68: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	70, // 69: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	71, // 70: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	72, // 71: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	1,  // 72: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	0,  // 73: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	1,  // 74: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	74, // [74:75] is the sub-list for method output_type
-	73, // [73:74] is the sub-list for method input_type
-	73, // [73:73] is the sub-list for extension type_name
-	73, // [73:73] is the sub-list for extension extendee
-	0,  // [0:73] is the sub-list for field type_name
+	40, // 38: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
+	41, // 39: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
+	42, // 40: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
+	43, // 41: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
+	44, // 42: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
+	45, // 43: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
+	46, // 44: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
+	47, // 45: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
+	0,  // 46: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	48, // 47: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	49, // 48: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	50, // 49: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	51, // 50: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	52, // 51: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	53, // 52: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	54, // 53: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	55, // 54: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	56, // 55: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	57, // 56: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	58, // 57: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	59, // 58: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	60, // 59: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	61, // 60: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	62, // 61: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	63, // 62: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	64, // 63: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	65, // 64: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	66, // 65: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	67, // 66: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	68, // 67: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	69, // 68: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	70, // 69: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	71, // 70: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	72, // 71: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	73, // 72: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	74, // 73: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	75, // 74: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	76, // 75: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	77, // 76: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	78, // 77: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	79, // 78: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	80, // 79: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	81, // 80: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	82, // 81: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	83, // 82: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	84, // 83: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	85, // 84: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	86, // 85: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	87, // 86: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	88, // 87: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	1,  // 88: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	0,  // 89: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	1,  // 90: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	90, // [90:91] is the sub-list for method output_type
+	89, // [89:90] is the sub-list for method input_type
+	89, // [89:89] is the sub-list for extension type_name
+	89, // [89:89] is the sub-list for extension extendee
+	0,  // [0:89] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -1836,6 +2170,14 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_Screenshot)(nil),
 		(*Step_Pdf)(nil),
 		(*Step_ListDownloads)(nil),
+		(*Step_Look)(nil),
+		(*Step_ViewportText)(nil),
+		(*Step_ListLinks)(nil),
+		(*Step_ListForms)(nil),
+		(*Step_Extract)(nil),
+		(*Step_ListConsole)(nil),
+		(*Step_ListRequests)(nil),
+		(*Step_GetResponseBody)(nil),
 		(*Step_Batch)(nil),
 	}
 	file_browserd_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
@@ -1872,6 +2214,14 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_Screenshot)(nil),
 		(*StepResult_Pdf)(nil),
 		(*StepResult_ListDownloads)(nil),
+		(*StepResult_Look)(nil),
+		(*StepResult_ViewportText)(nil),
+		(*StepResult_ListLinks)(nil),
+		(*StepResult_ListForms)(nil),
+		(*StepResult_Extract)(nil),
+		(*StepResult_ListConsole)(nil),
+		(*StepResult_ListRequests)(nil),
+		(*StepResult_GetResponseBody)(nil),
 		(*StepResult_Batch)(nil),
 	}
 	type x struct{}

@@ -105,6 +105,8 @@ type NavigateResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -164,6 +166,13 @@ func (x *NavigateResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *NavigateResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *NavigateResponse) GetUrl() string {
@@ -261,6 +270,8 @@ type RefreshResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -320,6 +331,13 @@ func (x *RefreshResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *RefreshResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *RefreshResponse) GetUrl() string {
@@ -417,6 +435,8 @@ type BackResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -476,6 +496,13 @@ func (x *BackResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *BackResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *BackResponse) GetUrl() string {
@@ -573,6 +600,8 @@ type ForwardResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -632,6 +661,13 @@ func (x *ForwardResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *ForwardResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *ForwardResponse) GetUrl() string {
@@ -739,6 +775,8 @@ type NewTabResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -800,6 +838,13 @@ func (x *NewTabResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *NewTabResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *NewTabResponse) GetUrl() string {
@@ -892,6 +937,8 @@ type ListTabsResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The tabs, oldest first.
 	Tabs          []*Tab `protobuf:"bytes,10,rep,name=tabs,proto3" json:"tabs,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -938,6 +985,13 @@ func (x *ListTabsResponse) GetCorrelationId() string {
 func (x *ListTabsResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListTabsResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -1013,6 +1067,8 @@ type SwitchTabResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The active tab.
 	Tab           *Tab `protobuf:"bytes,10,opt,name=tab,proto3" json:"tab,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1068,6 +1124,13 @@ func (x *SwitchTabResponse) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *SwitchTabResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
 }
 
 func (x *SwitchTabResponse) GetTab() *Tab {
@@ -1141,6 +1204,8 @@ type CloseTabResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The active tab afterwards.
 	Tab           *Tab `protobuf:"bytes,10,opt,name=tab,proto3" json:"tab,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1198,6 +1263,13 @@ func (x *CloseTabResponse) GetReceipt() *Receipt {
 	return nil
 }
 
+func (x *CloseTabResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
 func (x *CloseTabResponse) GetTab() *Tab {
 	if x != nil {
 		return x.Tab
@@ -1217,11 +1289,12 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xca\x01\n" +
+	" \x01(\tR\twaitUntil\"\xde\x01\n" +
 	"\x10NavigateResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x10\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1233,11 +1306,12 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xc9\x01\n" +
+	" \x01(\tR\twaitUntil\"\xdd\x01\n" +
 	"\x0fRefreshResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x10\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1249,11 +1323,12 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xc6\x01\n" +
+	" \x01(\tR\twaitUntil\"\xda\x01\n" +
 	"\fBackResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x10\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1265,11 +1340,12 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xc9\x01\n" +
+	" \x01(\tR\twaitUntil\"\xdd\x01\n" +
 	"\x0fForwardResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x10\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1282,11 +1358,12 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xdf\x01\n" +
+	" \x01(\tR\twaitUntil\"\xf3\x01\n" +
 	"\x0eNewTabResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x10\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1296,30 +1373,33 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x0fListTabsRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"w\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\x8b\x01\n" +
 	"\x10ListTabsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12$\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12$\n" +
 	"\x04tabs\x18\n" +
 	" \x03(\v2\x10.browserd.v1.TabR\x04tabs\"a\n" +
 	"\x10SwitchTabRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xa6\x01\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xba\x01\n" +
 	"\x11SwitchTabResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\"\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\"\n" +
 	"\x03tab\x18\n" +
 	" \x01(\v2\x10.browserd.v1.TabR\x03tab\"`\n" +
 	"\x0fCloseTabRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xa5\x01\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xb9\x01\n" +
 	"\x10CloseTabResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
-	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\"\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\"\n" +
 	"\x03tab\x18\n" +
 	" \x01(\v2\x10.browserd.v1.TabR\x03tab2\xc6\x04\n" +
 	"\x11NavigationService\x12G\n" +

@@ -50,6 +50,8 @@ type CreateSessionRequest struct {
 	// Close the session after this many milliseconds without a call. Default: the daemon's
 	// `--idle-timeout`.
 	IdleTimeoutMs uint32 `protobuf:"varint,20,opt,name=idle_timeout_ms,json=idleTimeoutMs,proto3" json:"idle_timeout_ms,omitempty"`
+	// Values that Type and Fill enter for `{{name}}`, and that replies show as that.
+	Secrets       []*Secret `protobuf:"bytes,21,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -168,6 +170,13 @@ func (x *CreateSessionRequest) GetIdleTimeoutMs() uint32 {
 	return 0
 }
 
+func (x *CreateSessionRequest) GetSecrets() []*Secret {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
 // Result of CreateSession.
 type CreateSessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -276,6 +285,8 @@ type GetSessionResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The session.
 	Session       *Session `protobuf:"bytes,10,opt,name=session,proto3" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -322,6 +333,13 @@ func (x *GetSessionResponse) GetCorrelationId() string {
 func (x *GetSessionResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *GetSessionResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -514,6 +532,8 @@ type UpdateSessionResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The session afterwards.
 	Session       *Session `protobuf:"bytes,10,opt,name=session,proto3" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -560,6 +580,13 @@ func (x *UpdateSessionResponse) GetCorrelationId() string {
 func (x *UpdateSessionResponse) GetNotice() string {
 	if x != nil {
 		return x.Notice
+	}
+	return ""
+}
+
+func (x *UpdateSessionResponse) GetLook() string {
+	if x != nil {
+		return x.Look
 	}
 	return ""
 }
@@ -632,7 +659,9 @@ type CloseSessionResponse struct {
 	// Echoes `options.correlation_id`.
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
-	Notice        string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -681,6 +710,13 @@ func (x *CloseSessionResponse) GetNotice() string {
 	return ""
 }
 
+func (x *CloseSessionResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
 // An isolated browser profile.
 type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -711,7 +747,9 @@ type Session struct {
 	// The process id of its Chrome on the daemon's machine; 0 with `--cdp-url`.
 	BrowserPid uint32 `protobuf:"varint,13,opt,name=browser_pid,json=browserPid,proto3" json:"browser_pid,omitempty"`
 	// The product and version of its Chrome.
-	Browser       string `protobuf:"bytes,14,opt,name=browser,proto3" json:"browser,omitempty"`
+	Browser string `protobuf:"bytes,14,opt,name=browser,proto3" json:"browser,omitempty"`
+	// The names of its secrets.
+	SecretNames   []string `protobuf:"bytes,15,rep,name=secret_names,json=secretNames,proto3" json:"secret_names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -842,6 +880,13 @@ func (x *Session) GetBrowser() string {
 		return x.Browser
 	}
 	return ""
+}
+
+func (x *Session) GetSecretNames() []string {
+	if x != nil {
+		return x.SecretNames
+	}
+	return nil
 }
 
 // The size of a tab.
@@ -1109,11 +1154,75 @@ func (x *Proxy) GetPassword() string {
 	return ""
 }
 
+// A value that the caller of an action need not know.
+type Secret struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. Letters, digits, `_`, `-` and `.`.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Required. The value.
+	Value string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// Required. The origins whose fields may receive it, such as `https://example.com`.
+	Origins       []string `protobuf:"bytes,3,rep,name=origins,proto3" json:"origins,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Secret) Reset() {
+	*x = Secret{}
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Secret) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Secret) ProtoMessage() {}
+
+func (x *Secret) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Secret.ProtoReflect.Descriptor instead.
+func (*Secret) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Secret) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Secret) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *Secret) GetOrigins() []string {
+	if x != nil {
+		return x.Origins
+	}
+	return nil
+}
+
 var File_browserd_v1_session_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x04\n" +
+	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x04\n" +
 	"\x14CreateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x121\n" +
@@ -1129,17 +1238,19 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x05proxy\x18\x11 \x01(\v2\x12.browserd.v1.ProxyR\x05proxy\x12.\n" +
 	"\x13ignore_https_errors\x18\x12 \x01(\bR\x11ignoreHttpsErrors\x12+\n" +
 	"\x11dedicated_browser\x18\x13 \x01(\bR\x10dedicatedBrowser\x12&\n" +
-	"\x0fidle_timeout_ms\x18\x14 \x01(\rR\ridleTimeoutMs\"G\n" +
+	"\x0fidle_timeout_ms\x18\x14 \x01(\rR\ridleTimeoutMs\x12-\n" +
+	"\asecrets\x18\x15 \x03(\v2\x13.browserd.v1.SecretR\asecrets\"G\n" +
 	"\x15CreateSessionResponse\x12.\n" +
 	"\asession\x18\n" +
 	" \x01(\v2\x14.browserd.v1.SessionR\asession\"b\n" +
 	"\x11GetSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\x83\x01\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\x97\x01\n" +
 	"\x12GetSessionResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12.\n" +
 	"\asession\x18\n" +
 	" \x01(\v2\x14.browserd.v1.SessionR\asession\"Q\n" +
 	"\x13ListSessionsRequest\x12\x1b\n" +
@@ -1156,19 +1267,21 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x121\n" +
 	"\bviewport\x18\n" +
-	" \x01(\v2\x15.browserd.v1.ViewportR\bviewport\"\x86\x01\n" +
+	" \x01(\v2\x15.browserd.v1.ViewportR\bviewport\"\x9a\x01\n" +
 	"\x15UpdateSessionResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12.\n" +
 	"\asession\x18\n" +
 	" \x01(\v2\x14.browserd.v1.SessionR\asession\"d\n" +
 	"\x13CloseSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"U\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"i\n" +
 	"\x14CloseSessionResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
-	"\x06notice\x18\x02 \x01(\tR\x06notice\"\xe5\x03\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\x88\x04\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x129\n" +
@@ -1188,7 +1301,8 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x0fidle_timeout_ms\x18\f \x01(\rR\ridleTimeoutMs\x12\x1f\n" +
 	"\vbrowser_pid\x18\r \x01(\rR\n" +
 	"browserPid\x12\x18\n" +
-	"\abrowser\x18\x0e \x01(\tR\abrowser\"h\n" +
+	"\abrowser\x18\x0e \x01(\tR\abrowser\x12!\n" +
+	"\fsecret_names\x18\x0f \x03(\tR\vsecretNames\"h\n" +
 	"\bViewport\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n" +
 	"\x06height\x18\x02 \x01(\rR\x06height\x12.\n" +
@@ -1205,7 +1319,11 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x16\n" +
 	"\x06bypass\x18\x02 \x03(\tR\x06bypass\x12\x1a\n" +
 	"\busername\x18\x03 \x01(\tR\busername\x12\x1a\n" +
-	"\bpassword\x18\x04 \x01(\tR\bpassword2\xb9\x03\n" +
+	"\bpassword\x18\x04 \x01(\tR\bpassword\"L\n" +
+	"\x06Secret\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n" +
+	"\aorigins\x18\x03 \x03(\tR\aorigins2\xb9\x03\n" +
 	"\x0eSessionService\x12V\n" +
 	"\rCreateSession\x12!.browserd.v1.CreateSessionRequest\x1a\".browserd.v1.CreateSessionResponse\x12M\n" +
 	"\n" +
@@ -1227,7 +1345,7 @@ func file_browserd_v1_session_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_session_proto_rawDescData
 }
 
-var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_browserd_v1_session_proto_goTypes = []any{
 	(*CreateSessionRequest)(nil),  // 0: browserd.v1.CreateSessionRequest
 	(*CreateSessionResponse)(nil), // 1: browserd.v1.CreateSessionResponse
@@ -1244,40 +1362,42 @@ var file_browserd_v1_session_proto_goTypes = []any{
 	(*Header)(nil),                // 12: browserd.v1.Header
 	(*HttpCredentials)(nil),       // 13: browserd.v1.HttpCredentials
 	(*Proxy)(nil),                 // 14: browserd.v1.Proxy
-	(*Options)(nil),               // 15: browserd.v1.Options
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*Secret)(nil),                // 15: browserd.v1.Secret
+	(*Options)(nil),               // 16: browserd.v1.Options
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
 }
 var file_browserd_v1_session_proto_depIdxs = []int32{
 	11, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
 	12, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
 	13, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
 	14, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
-	10, // 4: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
-	15, // 5: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
-	10, // 6: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
-	10, // 7: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
-	15, // 8: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
-	11, // 9: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	10, // 10: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
-	15, // 11: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
-	16, // 12: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
-	16, // 13: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
-	11, // 14: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
-	0,  // 15: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
-	2,  // 16: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
-	4,  // 17: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
-	6,  // 18: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
-	8,  // 19: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
-	1,  // 20: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
-	3,  // 21: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
-	5,  // 22: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
-	7,  // 23: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
-	9,  // 24: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
-	20, // [20:25] is the sub-list for method output_type
-	15, // [15:20] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	15, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
+	10, // 5: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
+	16, // 6: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
+	10, // 7: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
+	10, // 8: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
+	16, // 9: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
+	11, // 10: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	10, // 11: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
+	16, // 12: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
+	17, // 13: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
+	17, // 14: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
+	11, // 15: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
+	0,  // 16: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
+	2,  // 17: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
+	4,  // 18: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
+	6,  // 19: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
+	8,  // 20: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
+	1,  // 21: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
+	3,  // 22: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
+	5,  // 23: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
+	7,  // 24: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
+	9,  // 25: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
+	21, // [21:26] is the sub-list for method output_type
+	16, // [16:21] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_session_proto_init() }
@@ -1292,7 +1412,7 @@ func file_browserd_v1_session_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_session_proto_rawDesc), len(file_browserd_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

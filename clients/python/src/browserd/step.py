@@ -38,8 +38,10 @@ class Options(TypedDict, total=False):
     """The answer to a prompt. Implies `accept`."""
     settle: bool | None
     """Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5
-    s, and says so.
+    s, or 2 s of DOM changes alone, and says so.
     """
+    look: bool | None
+    """Settle, and add what changed on the page since the last look to the reply's `look`."""
 
 
 def click(
@@ -339,6 +341,169 @@ def upload(
     return Step(rpc, {"selector": selector, "files": files, **options})
 
 
+def look(
+    selector: str | None = None,
+    *,
+    scope: str | None = None,
+    find: str | None = None,
+    interactive_only: bool | None = None,
+    full: bool | None = None,
+    max_bytes: int | None = None,
+    page_token: str | None = None,
+    format: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.LookResponse, pb.LookResponse]:
+    """Shows the page as compact text for a model: headings, text and controls in reading order, with refs such as
+    `e12` to act on as `@e12`. After the first look at a document, shows only what changed.
+
+    Args:
+        selector: Look only inside this element.
+        scope: `viewport` or `page`. Default: the viewport, or the page with `selector` or `find`.
+        find: Keep only the lines that contain this text, in any letter case.
+        interactive_only: Keep only the controls.
+        full: Show everything, not the change.
+        max_bytes: The most bytes to return, at least 200. Default 8,000.
+        page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
+        format: `text` (default), or `elements` for a list of messages, which is never a change.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/Look", pb.LookRequest, pb.LookResponse, repeatable=True)
+    return Step(rpc, {"selector": selector, "scope": scope, "find": find, "interactive_only": interactive_only, "full": full, "max_bytes": max_bytes, "page_token": page_token, "format": format, **options})
+
+
+def viewport_text(
+    *,
+    max_bytes: int | None = None,
+    page_token: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ViewportTextResponse, pb.ViewportTextResponse]:
+    """Reads the text and the controls that are in view, with their places and the scroll position.
+
+    Args:
+        max_bytes: The most bytes to return, at least 200. Default 100,000.
+        page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/ViewportText", pb.ViewportTextRequest, pb.ViewportTextResponse, repeatable=True)
+    return Step(rpc, {"max_bytes": max_bytes, "page_token": page_token, **options})
+
+
+def list_links(
+    *,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    scope: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ListLinksResponse, pb.ListLinksResponse]:
+    """Lists the visible links in reading order.
+
+    Args:
+        page_size: How many to return. Default 100, at most 10,000.
+        page_token: The `next_page_token` of the previous page.
+        scope: `page` (default) or `viewport`.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/ListLinks", pb.ListLinksRequest, pb.ListLinksResponse, repeatable=True)
+    return Step(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options})
+
+
+def list_forms(
+    *,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    scope: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ListFormsResponse, pb.ListFormsResponse]:
+    """Lists the visible forms and their fields. Fields outside any form count as one more.
+
+    Args:
+        page_size: How many to return. Default 100, at most 100.
+        page_token: The `next_page_token` of the previous page.
+        scope: `page` (default) or `viewport`.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/ListForms", pb.ListFormsRequest, pb.ListFormsResponse, repeatable=True)
+    return Step(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options})
+
+
+def extract(
+    selector: str | None = None,
+    *,
+    format: str | None = None,
+    fields: Mapping[str, pb.Field | Mapping[str, Any]] | None = None,
+    max_bytes: int | None = None,
+    page_token: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ExtractResponse, pb.ExtractResponse]:
+    """Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+
+    Args:
+        selector: The element; with `fields`, each record. Default `body`.
+        format: `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+        fields: Instead of `format`: each record's fields by name. At most 100.
+        max_bytes: The most bytes to return, at least 200. Default 1,000,000.
+        page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True)
+    return Step(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, **options})
+
+
+def list_console(
+    *,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    level: str | None = None,
+    newest_first: bool | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ListConsoleResponse, pb.ListConsoleResponse]:
+    """Lists what the session's pages have logged or thrown. The last 1,000 messages are kept.
+
+    Args:
+        page_size: How many to return. Default 100, at most 1,000.
+        page_token: The `next_page_token` of the previous page.
+        level: The least level to list: `debug` (default), `info`, `warning` or `error`.
+        newest_first: Start with the latest.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/ListConsole", pb.ListConsoleRequest, pb.ListConsoleResponse, repeatable=True)
+    return Step(rpc, {"page_size": page_size, "page_token": page_token, "level": level, "newest_first": newest_first, **options})
+
+
+def list_requests(
+    *,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    find: str | None = None,
+    failed_only: bool | None = None,
+    newest_first: bool | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ListRequestsResponse, pb.ListRequestsResponse]:
+    """Lists the requests of the session's pages, without their headers. The last 1,000 are kept.
+
+    Args:
+        page_size: How many to return. Default 100, at most 1,000.
+        page_token: The `next_page_token` of the previous page.
+        find: Keep only the URLs that contain this text.
+        failed_only: Keep only those that failed or were answered with 400 or more.
+        newest_first: Start with the latest.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/ListRequests", pb.ListRequestsRequest, pb.ListRequestsResponse, repeatable=True)
+    return Step(rpc, {"page_size": page_size, "page_token": page_token, "find": find, "failed_only": failed_only, "newest_first": newest_first, **options})
+
+
+def get_response_body(
+    id: int,
+    *,
+    max_bytes: int | None = None,
+    page_token: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.GetResponseBodyResponse, pb.GetResponseBodyResponse]:
+    """Reads the answer to a request. Chrome keeps it until the tab leaves that page.
+
+    Args:
+        id: Required. The request's `id` from ListRequests.
+        max_bytes: The most bytes to return, at least 200. Default 1,000,000.
+        page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/GetResponseBody", pb.GetResponseBodyRequest, pb.GetResponseBodyResponse, repeatable=True)
+    return Step(rpc, {"id": id, "max_bytes": max_bytes, "page_token": page_token, **options})
+
+
 def list_interactive(
     *,
     page_size: int | None = None,
@@ -420,6 +585,7 @@ def screenshot(
     format: str | None = None,
     quality: int | None = None,
     max_width: int | None = None,
+    annotate: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ScreenshotResponse, pb.ScreenshotResponse]:
     """Captures the viewport, the whole page or an element.
@@ -431,9 +597,10 @@ def screenshot(
             MiB.
         quality: For JPEG and WebP, 1 to 100. Default 80.
         max_width: Scale the image down to at most this many pixels across.
+        annotate: Outline each control and write its ref on it. The page itself is not touched.
     """
     rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True)
-    return Step(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, **options})
+    return Step(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, **options})
 
 
 def pdf(

@@ -222,6 +222,71 @@ export abstract class SessionMethods {
     return this.caller.run(new Call({ method: pb.ElementService.method.upload, positional: ["selector", "files"], required: ["selector"], repeatable: true, plain: false }, args));
   }
 
+  /**
+   * Shows the page as compact text for a model: headings, text and controls in reading order, with refs such
+   * as `e12` to act on as `@e12`. After the first look at a document, shows only what changed.
+   * @param selector Look only inside this element.
+   */
+  look(selector: string, options?: named.LookOptions): Promise<pb.LookResponse>;
+  /**
+   * Shows the page as compact text for a model: headings, text and controls in reading order, with refs such
+   * as `e12` to act on as `@e12`. After the first look at a document, shows only what changed.
+   */
+  look(options?: named.LookOptions): Promise<pb.LookResponse>;
+  async look(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.look, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Reads the text and the controls that are in view, with their places and the scroll position. */
+  viewportText(options?: named.ViewportTextOptions): Promise<pb.ViewportTextResponse>;
+  async viewportText(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.viewportText, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Lists the visible links in reading order. */
+  listLinks(options?: named.ListLinksOptions): Promise<pb.ListLinksResponse>;
+  async listLinks(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listLinks, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Lists the visible forms and their fields. Fields outside any form count as one more. */
+  listForms(options?: named.ListFormsOptions): Promise<pb.ListFormsResponse>;
+  async listForms(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listForms, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+   * @param selector The element; with `fields`, each record. Default `body`.
+   */
+  extract(selector: string, options?: named.ExtractOptions): Promise<pb.ExtractResponse>;
+  /** Reads an element as text, Markdown or HTML, or each match of a selector as a record. */
+  extract(options?: named.ExtractOptions): Promise<pb.ExtractResponse>;
+  async extract(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Lists what the session's pages have logged or thrown. The last 1,000 messages are kept. */
+  listConsole(options?: named.ListConsoleOptions): Promise<pb.ListConsoleResponse>;
+  async listConsole(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listConsole, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Lists the requests of the session's pages, without their headers. The last 1,000 are kept. */
+  listRequests(options?: named.ListRequestsOptions): Promise<pb.ListRequestsResponse>;
+  async listRequests(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listRequests, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Reads the answer to a request. Chrome keeps it until the tab leaves that page.
+   * @param id Required. The request's `id` from ListRequests.
+   */
+  getResponseBody(id: number, options?: named.GetResponseBodyOptions): Promise<pb.GetResponseBodyResponse>;
+  async getResponseBody(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.getResponseBody, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args));
+  }
+
   /** Lists the elements that can be acted on, visible ones first, each with a selector. */
   listInteractive(options?: named.ListInteractiveOptions): Promise<pb.ListInteractiveResponse>;
   async listInteractive(...args: unknown[]): Promise<unknown> {

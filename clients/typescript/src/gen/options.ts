@@ -32,9 +32,11 @@ export interface ActionOptions extends CallOptions {
   dialogText?: string | undefined;
   /**
    * Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-   * 5 s, and says so.
+   * 5 s, or 2 s of DOM changes alone, and says so.
    */
   settle?: boolean | undefined;
+  /** Settle, and add what changed on the page since the last look to the reply's `look`. */
+  look?: boolean | undefined;
 }
 
 /** The named parameters of Click. */
@@ -154,6 +156,102 @@ export interface UploadOptions extends ActionOptions {
   files?: readonly protobuf.MessageInitShape<typeof pb.FileSchema>[] | undefined;
 }
 
+/** The named parameters of Look. */
+export interface LookOptions extends ActionOptions {
+  /** Look only inside this element. */
+  selector?: string | undefined;
+  /** `viewport` or `page`. Default: the viewport, or the page with `selector` or `find`. */
+  scope?: string | undefined;
+  /** Keep only the lines that contain this text, in any letter case. */
+  find?: string | undefined;
+  /** Keep only the controls. */
+  interactiveOnly?: boolean | undefined;
+  /** Show everything, not the change. */
+  full?: boolean | undefined;
+  /** The most bytes to return, at least 200. Default 8,000. */
+  maxBytes?: number | undefined;
+  /** The `next_page_token` of the previous page. The rest comes from the same reading. */
+  pageToken?: string | undefined;
+  /** `text` (default), or `elements` for a list of messages, which is never a change. */
+  format?: string | undefined;
+}
+
+/** The named parameters of ViewportText. */
+export interface ViewportTextOptions extends ActionOptions {
+  /** The most bytes to return, at least 200. Default 100,000. */
+  maxBytes?: number | undefined;
+  /** The `next_page_token` of the previous page. The rest comes from the same reading. */
+  pageToken?: string | undefined;
+}
+
+/** The named parameters of ListLinks. */
+export interface ListLinksOptions extends ActionOptions {
+  /** How many to return. Default 100, at most 10,000. */
+  pageSize?: number | undefined;
+  /** The `next_page_token` of the previous page. */
+  pageToken?: string | undefined;
+  /** `page` (default) or `viewport`. */
+  scope?: string | undefined;
+}
+
+/** The named parameters of ListForms. */
+export interface ListFormsOptions extends ActionOptions {
+  /** How many to return. Default 100, at most 100. */
+  pageSize?: number | undefined;
+  /** The `next_page_token` of the previous page. */
+  pageToken?: string | undefined;
+  /** `page` (default) or `viewport`. */
+  scope?: string | undefined;
+}
+
+/** The named parameters of Extract. */
+export interface ExtractOptions extends ActionOptions {
+  /** The element; with `fields`, each record. Default `body`. */
+  selector?: string | undefined;
+  /** `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`. */
+  format?: string | undefined;
+  /** Instead of `format`: each record's fields by name. At most 100. */
+  fields?: Record<string, protobuf.MessageInitShape<typeof pb.FieldSchema>> | undefined;
+  /** The most bytes to return, at least 200. Default 1,000,000. */
+  maxBytes?: number | undefined;
+  /** The `next_page_token` of the previous page. The rest comes from the same reading. */
+  pageToken?: string | undefined;
+}
+
+/** The named parameters of ListConsole. */
+export interface ListConsoleOptions extends ActionOptions {
+  /** How many to return. Default 100, at most 1,000. */
+  pageSize?: number | undefined;
+  /** The `next_page_token` of the previous page. */
+  pageToken?: string | undefined;
+  /** The least level to list: `debug` (default), `info`, `warning` or `error`. */
+  level?: string | undefined;
+  /** Start with the latest. */
+  newestFirst?: boolean | undefined;
+}
+
+/** The named parameters of ListRequests. */
+export interface ListRequestsOptions extends ActionOptions {
+  /** How many to return. Default 100, at most 1,000. */
+  pageSize?: number | undefined;
+  /** The `next_page_token` of the previous page. */
+  pageToken?: string | undefined;
+  /** Keep only the URLs that contain this text. */
+  find?: string | undefined;
+  /** Keep only those that failed or were answered with 400 or more. */
+  failedOnly?: boolean | undefined;
+  /** Start with the latest. */
+  newestFirst?: boolean | undefined;
+}
+
+/** The named parameters of GetResponseBody. */
+export interface GetResponseBodyOptions extends ActionOptions {
+  /** The most bytes to return, at least 200. Default 1,000,000. */
+  maxBytes?: number | undefined;
+  /** The `next_page_token` of the previous page. The rest comes from the same reading. */
+  pageToken?: string | undefined;
+}
+
 /** The named parameters of ListInteractive. */
 export interface ListInteractiveOptions extends ActionOptions {
   /** How many to return. Default 100, at most 100. */
@@ -195,6 +293,8 @@ export interface ScreenshotOptions extends ActionOptions {
   quality?: number | undefined;
   /** Scale the image down to at most this many pixels across. */
   maxWidth?: number | undefined;
+  /** Outline each control and write its ref on it. The page itself is not touched. */
+  annotate?: boolean | undefined;
 }
 
 /** The named parameters of Pdf. */
@@ -310,6 +410,8 @@ export interface CreateSessionOptions extends CallOptions {
   dedicatedBrowser?: boolean | undefined;
   /** Close the session after this many milliseconds without a call. Default: the daemon's `--idle-timeout`. */
   idleTimeoutMs?: number | undefined;
+  /** Values that Type and Fill enter for `{{name}}`, and that replies show as that. */
+  secrets?: readonly protobuf.MessageInitShape<typeof pb.SecretSchema>[] | undefined;
 }
 
 /** The named parameters of GetSession. */

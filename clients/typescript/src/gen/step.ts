@@ -197,6 +197,71 @@ class Steps {
     return new Step({ method: pb.ElementService.method.upload, positional: ["selector", "files"], required: ["selector"], repeatable: true, plain: false }, args);
   }
 
+  /**
+   * Shows the page as compact text for a model: headings, text and controls in reading order, with refs such
+   * as `e12` to act on as `@e12`. After the first look at a document, shows only what changed.
+   * @param selector Look only inside this element.
+   */
+  look(selector: string, options?: named.LookOptions): Step<pb.LookResponse, pb.LookResponse>;
+  /**
+   * Shows the page as compact text for a model: headings, text and controls in reading order, with refs such
+   * as `e12` to act on as `@e12`. After the first look at a document, shows only what changed.
+   */
+  look(options?: named.LookOptions): Step<pb.LookResponse, pb.LookResponse>;
+  look(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.look, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Reads the text and the controls that are in view, with their places and the scroll position. */
+  viewportText(options?: named.ViewportTextOptions): Step<pb.ViewportTextResponse, pb.ViewportTextResponse>;
+  viewportText(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.viewportText, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Lists the visible links in reading order. */
+  listLinks(options?: named.ListLinksOptions): Step<pb.ListLinksResponse, pb.ListLinksResponse>;
+  listLinks(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.listLinks, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Lists the visible forms and their fields. Fields outside any form count as one more. */
+  listForms(options?: named.ListFormsOptions): Step<pb.ListFormsResponse, pb.ListFormsResponse>;
+  listForms(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.listForms, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+   * @param selector The element; with `fields`, each record. Default `body`.
+   */
+  extract(selector: string, options?: named.ExtractOptions): Step<pb.ExtractResponse, pb.ExtractResponse>;
+  /** Reads an element as text, Markdown or HTML, or each match of a selector as a record. */
+  extract(options?: named.ExtractOptions): Step<pb.ExtractResponse, pb.ExtractResponse>;
+  extract(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Lists what the session's pages have logged or thrown. The last 1,000 messages are kept. */
+  listConsole(options?: named.ListConsoleOptions): Step<pb.ListConsoleResponse, pb.ListConsoleResponse>;
+  listConsole(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.listConsole, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Lists the requests of the session's pages, without their headers. The last 1,000 are kept. */
+  listRequests(options?: named.ListRequestsOptions): Step<pb.ListRequestsResponse, pb.ListRequestsResponse>;
+  listRequests(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.listRequests, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Reads the answer to a request. Chrome keeps it until the tab leaves that page.
+   * @param id Required. The request's `id` from ListRequests.
+   */
+  getResponseBody(id: number, options?: named.GetResponseBodyOptions): Step<pb.GetResponseBodyResponse, pb.GetResponseBodyResponse>;
+  getResponseBody(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.getResponseBody, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args);
+  }
+
   /** Lists the elements that can be acted on, visible ones first, each with a selector. */
   listInteractive(options?: named.ListInteractiveOptions): Step<pb.ListInteractiveResponse, pb.ListInteractiveResponse>;
   listInteractive(...args: unknown[]): unknown {

@@ -34,6 +34,7 @@ class Options(google.protobuf.message.Message):
     DIALOG_FIELD_NUMBER: builtins.int
     DIALOG_TEXT_FIELD_NUMBER: builtins.int
     SETTLE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     tab_id: builtins.int
     """The tab to act on, counted from 1. Default: the active tab."""
     timeout_ms: builtins.int
@@ -55,9 +56,9 @@ class Options(google.protobuf.message.Message):
     dialog_text: builtins.str
     """The answer to a prompt. Implies `accept`."""
     settle: builtins.bool
-    """Return only when the requests that the action began are done and the DOM is briefly quiet. Gives
-    up after 5 s, and says so.
-    """
+    """Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5 s, or 2 s of DOM changes alone, and says so."""
+    look: builtins.bool
+    """Settle, and add what changed on the page since the last look to the reply's `look`."""
     def __init__(
         self,
         *,
@@ -69,9 +70,10 @@ class Options(google.protobuf.message.Message):
         dialog: builtins.str = ...,
         dialog_text: builtins.str | None = ...,
         settle: builtins.bool = ...,
+        look: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "dialog_text", b"dialog_text"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "correlation_id", b"correlation_id", "dialog", b"dialog", "dialog_text", b"dialog_text", "request_id", b"request_id", "settle", b"settle", "strict", b"strict", "tab_id", b"tab_id", "timeout_ms", b"timeout_ms"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "correlation_id", b"correlation_id", "dialog", b"dialog", "dialog_text", b"dialog_text", "look", b"look", "request_id", b"request_id", "settle", b"settle", "strict", b"strict", "tab_id", b"tab_id", "timeout_ms", b"timeout_ms"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_dialog_text", b"_dialog_text"]) -> typing.Literal["dialog_text"] | None: ...
 
 global___Options = Options
@@ -193,6 +195,10 @@ class Element(google.protobuf.message.Message):
     LABEL_FIELD_NUMBER: builtins.int
     SELECTOR_FIELD_NUMBER: builtins.int
     VISIBLE_FIELD_NUMBER: builtins.int
+    CONTEXT_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    STATES_FIELD_NUMBER: builtins.int
+    BOX_FIELD_NUMBER: builtins.int
     ref: builtins.str
     """Names this very node, such as `e12`. As a selector: `@e12`."""
     tag: builtins.str
@@ -209,6 +215,18 @@ class Element(google.protobuf.message.Message):
     """A selector that resolves to this element, semantic where that is unique. In lists only."""
     visible: builtins.bool
     """Whether it is rendered and has a size."""
+    context: builtins.str
+    """The row or card that tells it from others like it."""
+    value: builtins.str
+    """A control's value, in a look or a form. Never a password."""
+    @property
+    def states(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """In a look or a form: words such as `checked`, `disabled`, `invalid` or `covered`."""
+
+    @property
+    def box(self) -> global___Rectangle:
+        """Its place, where the action says so."""
+
     def __init__(
         self,
         *,
@@ -220,8 +238,14 @@ class Element(google.protobuf.message.Message):
         label: builtins.str = ...,
         selector: builtins.str = ...,
         visible: builtins.bool = ...,
+        context: builtins.str = ...,
+        value: builtins.str | None = ...,
+        states: collections.abc.Iterable[builtins.str] | None = ...,
+        box: global___Rectangle | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["label", b"label", "name", b"name", "ref", b"ref", "role", b"role", "selector", b"selector", "tag", b"tag", "type", b"type", "visible", b"visible"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_value", b"_value", "box", b"box", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_value", b"_value", "box", b"box", "context", b"context", "label", b"label", "name", b"name", "ref", b"ref", "role", b"role", "selector", b"selector", "states", b"states", "tag", b"tag", "type", b"type", "value", b"value", "visible", b"visible"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_value", b"_value"]) -> typing.Literal["value"] | None: ...
 
 global___Element = Element
 
@@ -382,3 +406,33 @@ class FailedRequest(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["failure", b"failure", "http_status", b"http_status", "method", b"method", "url", b"url"]) -> None: ...
 
 global___FailedRequest = FailedRequest
+
+@typing.final
+class Rectangle(google.protobuf.message.Message):
+    """A place in CSS pixels."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    X_FIELD_NUMBER: builtins.int
+    Y_FIELD_NUMBER: builtins.int
+    WIDTH_FIELD_NUMBER: builtins.int
+    HEIGHT_FIELD_NUMBER: builtins.int
+    x: builtins.float
+    """Its left edge."""
+    y: builtins.float
+    """Its top edge."""
+    width: builtins.float
+    """Its width."""
+    height: builtins.float
+    """Its height."""
+    def __init__(
+        self,
+        *,
+        x: builtins.float = ...,
+        y: builtins.float = ...,
+        width: builtins.float = ...,
+        height: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["height", b"height", "width", b"width", "x", b"x", "y", b"y"]) -> None: ...
+
+global___Rectangle = Rectangle

@@ -81,10 +81,13 @@ class ClickResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -95,9 +98,10 @@ class ClickResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___ClickResponse = ClickResponse
 
@@ -155,10 +159,13 @@ class HoverResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -169,9 +176,10 @@ class HoverResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___HoverResponse = HoverResponse
 
@@ -217,10 +225,13 @@ class DragResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -231,9 +242,10 @@ class DragResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___DragResponse = DragResponse
 
@@ -288,10 +300,13 @@ class TypeResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -302,9 +317,10 @@ class TypeResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___TypeResponse = TypeResponse
 
@@ -351,10 +367,13 @@ class FillResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -365,9 +384,10 @@ class FillResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___FillResponse = FillResponse
 
@@ -420,10 +440,13 @@ class SelectResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -434,9 +457,10 @@ class SelectResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___SelectResponse = SelectResponse
 
@@ -483,10 +507,13 @@ class CheckResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -497,9 +524,10 @@ class CheckResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___CheckResponse = CheckResponse
 
@@ -546,10 +574,13 @@ class KeyPressResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -560,9 +591,10 @@ class KeyPressResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___KeyPressResponse = KeyPressResponse
 
@@ -604,10 +636,13 @@ class FocusResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -618,9 +653,10 @@ class FocusResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___FocusResponse = FocusResponse
 
@@ -662,10 +698,13 @@ class ScrollToResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -676,9 +715,10 @@ class ScrollToResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___ScrollToResponse = ScrollToResponse
 
@@ -736,6 +776,7 @@ class ScrollResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     X_FIELD_NUMBER: builtins.int
     Y_FIELD_NUMBER: builtins.int
     MAX_X_FIELD_NUMBER: builtins.int
@@ -744,6 +785,8 @@ class ScrollResponse(google.protobuf.message.Message):
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     x: builtins.float
     """The horizontal position reached."""
     y: builtins.float
@@ -762,13 +805,14 @@ class ScrollResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         x: builtins.float = ...,
         y: builtins.float = ...,
         max_x: builtins.float = ...,
         max_y: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "max_x", b"max_x", "max_y", b"max_y", "notice", b"notice", "receipt", b"receipt", "x", b"x", "y", b"y"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "max_x", b"max_x", "max_y", b"max_y", "notice", b"notice", "receipt", b"receipt", "x", b"x", "y", b"y"]) -> None: ...
 
 global___ScrollResponse = ScrollResponse
 
@@ -823,11 +867,14 @@ class WaitForResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     ELEMENT_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def element(self) -> browserd.v1.common_pb2.Element:
         """The element, when waiting for `visible` or `attached`."""
@@ -837,10 +884,11 @@ class WaitForResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         element: browserd.v1.common_pb2.Element | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["element", b"element"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "element", b"element", "notice", b"notice"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "element", b"element", "look", b"look", "notice", b"notice"]) -> None: ...
 
 global___WaitForResponse = WaitForResponse
 
@@ -891,10 +939,13 @@ class SetAttributeResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -905,9 +956,10 @@ class SetAttributeResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___SetAttributeResponse = SetAttributeResponse
 
@@ -955,10 +1007,13 @@ class UploadResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -969,9 +1024,10 @@ class UploadResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
 
 global___UploadResponse = UploadResponse
 

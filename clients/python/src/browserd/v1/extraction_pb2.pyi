@@ -10,9 +10,703 @@ import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
 import google.protobuf.struct_pb2
+import google.protobuf.timestamp_pb2
 import typing
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+
+@typing.final
+class LookRequest(google.protobuf.message.Message):
+    """Parameters of Look."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SELECTOR_FIELD_NUMBER: builtins.int
+    SCOPE_FIELD_NUMBER: builtins.int
+    FIND_FIELD_NUMBER: builtins.int
+    INTERACTIVE_ONLY_FIELD_NUMBER: builtins.int
+    FULL_FIELD_NUMBER: builtins.int
+    MAX_BYTES_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    selector: builtins.str
+    """Look only inside this element."""
+    scope: builtins.str
+    """`viewport` or `page`. Default: the viewport, or the page with `selector` or `find`."""
+    find: builtins.str
+    """Keep only the lines that contain this text, in any letter case."""
+    interactive_only: builtins.bool
+    """Keep only the controls."""
+    full: builtins.bool
+    """Show everything, not the change."""
+    max_bytes: builtins.int
+    """The most bytes to return, at least 200. Default 8,000."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page. The rest comes from the same reading."""
+    format: builtins.str
+    """`text` (default), or `elements` for a list of messages, which is never a change."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        selector: builtins.str = ...,
+        scope: builtins.str = ...,
+        find: builtins.str = ...,
+        interactive_only: builtins.bool = ...,
+        full: builtins.bool = ...,
+        max_bytes: builtins.int = ...,
+        page_token: builtins.str = ...,
+        format: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["find", b"find", "format", b"format", "full", b"full", "interactive_only", b"interactive_only", "max_bytes", b"max_bytes", "options", b"options", "page_token", b"page_token", "scope", b"scope", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
+
+global___LookRequest = LookRequest
+
+@typing.final
+class LookResponse(google.protobuf.message.Message):
+    """Result of Look."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    ELEMENTS_FIELD_NUMBER: builtins.int
+    IS_DIFF_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    text: builtins.str
+    """The look."""
+    is_diff: builtins.bool
+    """The text tells only what changed."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    @property
+    def elements(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Element]:
+        """With `format` `elements`: the same content, in reading order."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        text: builtins.str = ...,
+        elements: collections.abc.Iterable[browserd.v1.common_pb2.Element] | None = ...,
+        is_diff: builtins.bool = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "is_diff", b"is_diff", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "text", b"text"]) -> None: ...
+
+global___LookResponse = LookResponse
+
+@typing.final
+class ViewportTextRequest(google.protobuf.message.Message):
+    """Parameters of ViewportText."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    MAX_BYTES_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    max_bytes: builtins.int
+    """The most bytes to return, at least 200. Default 100,000."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page. The rest comes from the same reading."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        max_bytes: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["max_bytes", b"max_bytes", "options", b"options", "page_token", b"page_token", "session_id", b"session_id"]) -> None: ...
+
+global___ViewportTextRequest = ViewportTextRequest
+
+@typing.final
+class ViewportTextResponse(google.protobuf.message.Message):
+    """Result of ViewportText."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    ELEMENTS_FIELD_NUMBER: builtins.int
+    SCROLL_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    TITLE_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    text: builtins.str
+    """The visible text, a line for each block."""
+    url: builtins.str
+    """The page's URL."""
+    title: builtins.str
+    """The page's title."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    @property
+    def elements(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Element]:
+        """The controls in view, with their `box` in the viewport. On the first page only; at most 2,000."""
+
+    @property
+    def scroll(self) -> global___ScrollPosition:
+        """Where the viewport is on the page."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        text: builtins.str = ...,
+        elements: collections.abc.Iterable[browserd.v1.common_pb2.Element] | None = ...,
+        scroll: global___ScrollPosition | None = ...,
+        url: builtins.str = ...,
+        title: builtins.str = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["scroll", b"scroll"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "scroll", b"scroll", "text", b"text", "title", b"title", "url", b"url"]) -> None: ...
+
+global___ViewportTextResponse = ViewportTextResponse
+
+@typing.final
+class ListLinksRequest(google.protobuf.message.Message):
+    """Parameters of ListLinks."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    SCOPE_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    page_size: builtins.int
+    """How many to return. Default 100, at most 10,000."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page."""
+    scope: builtins.str
+    """`page` (default) or `viewport`."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+        scope: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "page_size", b"page_size", "page_token", b"page_token", "scope", b"scope", "session_id", b"session_id"]) -> None: ...
+
+global___ListLinksRequest = ListLinksRequest
+
+@typing.final
+class ListLinksResponse(google.protobuf.message.Message):
+    """Result of ListLinks."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    LINKS_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    total: builtins.int
+    """How many there are in all."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    @property
+    def links(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Link]:
+        """One page of links."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        links: collections.abc.Iterable[global___Link] | None = ...,
+        total: builtins.int = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "links", b"links", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "total", b"total"]) -> None: ...
+
+global___ListLinksResponse = ListLinksResponse
+
+@typing.final
+class ListFormsRequest(google.protobuf.message.Message):
+    """Parameters of ListForms."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    SCOPE_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    page_size: builtins.int
+    """How many to return. Default 100, at most 100."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page."""
+    scope: builtins.str
+    """`page` (default) or `viewport`."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+        scope: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "page_size", b"page_size", "page_token", b"page_token", "scope", b"scope", "session_id", b"session_id"]) -> None: ...
+
+global___ListFormsRequest = ListFormsRequest
+
+@typing.final
+class ListFormsResponse(google.protobuf.message.Message):
+    """Result of ListForms."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    FORMS_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    total: builtins.int
+    """How many there are in all."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    @property
+    def forms(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Form]:
+        """One page of forms."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        forms: collections.abc.Iterable[global___Form] | None = ...,
+        total: builtins.int = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "forms", b"forms", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "total", b"total"]) -> None: ...
+
+global___ListFormsResponse = ListFormsResponse
+
+@typing.final
+class ExtractRequest(google.protobuf.message.Message):
+    """Parameters of Extract."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class FieldsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___Field: ...
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: global___Field | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SELECTOR_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
+    FIELDS_FIELD_NUMBER: builtins.int
+    MAX_BYTES_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    selector: builtins.str
+    """The element; with `fields`, each record. Default `body`."""
+    format: builtins.str
+    """`text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`."""
+    max_bytes: builtins.int
+    """The most bytes to return, at least 200. Default 1,000,000."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page. The rest comes from the same reading."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    @property
+    def fields(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___Field]:
+        """Instead of `format`: each record's fields by name. At most 100."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        selector: builtins.str = ...,
+        format: builtins.str = ...,
+        fields: collections.abc.Mapping[builtins.str, global___Field] | None = ...,
+        max_bytes: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["fields", b"fields", "format", b"format", "max_bytes", b"max_bytes", "options", b"options", "page_token", b"page_token", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
+
+global___ExtractRequest = ExtractRequest
+
+@typing.final
+class ExtractResponse(google.protobuf.message.Message):
+    """Result of Extract."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    CONTENT_FIELD_NUMBER: builtins.int
+    RECORDS_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    content: builtins.str
+    """The text, Markdown or HTML."""
+    total: builtins.int
+    """The bytes of content, or the records, on all pages together."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    @property
+    def records(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[google.protobuf.struct_pb2.Struct]:
+        """With `fields`: the records. A field that matches nothing is null."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        content: builtins.str = ...,
+        records: collections.abc.Iterable[google.protobuf.struct_pb2.Struct] | None = ...,
+        total: builtins.int = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "correlation_id", b"correlation_id", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "records", b"records", "total", b"total"]) -> None: ...
+
+global___ExtractResponse = ExtractResponse
+
+@typing.final
+class ListConsoleRequest(google.protobuf.message.Message):
+    """Parameters of ListConsole."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    LEVEL_FIELD_NUMBER: builtins.int
+    NEWEST_FIRST_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    page_size: builtins.int
+    """How many to return. Default 100, at most 1,000."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page."""
+    level: builtins.str
+    """The least level to list: `debug` (default), `info`, `warning` or `error`."""
+    newest_first: builtins.bool
+    """Start with the latest."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+        level: builtins.str = ...,
+        newest_first: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["level", b"level", "newest_first", b"newest_first", "options", b"options", "page_size", b"page_size", "page_token", b"page_token", "session_id", b"session_id"]) -> None: ...
+
+global___ListConsoleRequest = ListConsoleRequest
+
+@typing.final
+class ListConsoleResponse(google.protobuf.message.Message):
+    """Result of ListConsole."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    MESSAGES_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    @property
+    def messages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ConsoleMessage]:
+        """One page of messages."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        messages: collections.abc.Iterable[global___ConsoleMessage] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "messages", b"messages", "next_page_token", b"next_page_token", "notice", b"notice"]) -> None: ...
+
+global___ListConsoleResponse = ListConsoleResponse
+
+@typing.final
+class ListRequestsRequest(google.protobuf.message.Message):
+    """Parameters of ListRequests."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    FIND_FIELD_NUMBER: builtins.int
+    FAILED_ONLY_FIELD_NUMBER: builtins.int
+    NEWEST_FIRST_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    page_size: builtins.int
+    """How many to return. Default 100, at most 1,000."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page."""
+    find: builtins.str
+    """Keep only the URLs that contain this text."""
+    failed_only: builtins.bool
+    """Keep only those that failed or were answered with 400 or more."""
+    newest_first: builtins.bool
+    """Start with the latest."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+        find: builtins.str = ...,
+        failed_only: builtins.bool = ...,
+        newest_first: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["failed_only", b"failed_only", "find", b"find", "newest_first", b"newest_first", "options", b"options", "page_size", b"page_size", "page_token", b"page_token", "session_id", b"session_id"]) -> None: ...
+
+global___ListRequestsRequest = ListRequestsRequest
+
+@typing.final
+class ListRequestsResponse(google.protobuf.message.Message):
+    """Result of ListRequests."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    REQUESTS_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    @property
+    def requests(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___NetworkRequest]:
+        """One page of requests."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        requests: collections.abc.Iterable[global___NetworkRequest] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "requests", b"requests"]) -> None: ...
+
+global___ListRequestsResponse = ListRequestsResponse
+
+@typing.final
+class GetResponseBodyRequest(google.protobuf.message.Message):
+    """Parameters of GetResponseBody."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    MAX_BYTES_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    id: builtins.int
+    """Required. The request's `id` from ListRequests."""
+    max_bytes: builtins.int
+    """The most bytes to return, at least 200. Default 1,000,000."""
+    page_token: builtins.str
+    """The `next_page_token` of the previous page. The rest comes from the same reading."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        id: builtins.int = ...,
+        max_bytes: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "max_bytes", b"max_bytes", "options", b"options", "page_token", b"page_token", "session_id", b"session_id"]) -> None: ...
+
+global___GetResponseBodyRequest = GetResponseBodyRequest
+
+@typing.final
+class GetResponseBodyResponse(google.protobuf.message.Message):
+    """Result of GetResponseBody."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    DATA_FIELD_NUMBER: builtins.int
+    MIME_TYPE_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    text: builtins.str
+    """The body, if it is text."""
+    data: builtins.bytes
+    """The body, if it is not."""
+    mime_type: builtins.str
+    """Its type."""
+    total: builtins.int
+    """Its bytes on all pages together."""
+    next_page_token: builtins.str
+    """Fetches the next page; empty on the last one."""
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        text: builtins.str = ...,
+        data: builtins.bytes = ...,
+        mime_type: builtins.str = ...,
+        total: builtins.int = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "data", b"data", "look", b"look", "mime_type", b"mime_type", "next_page_token", b"next_page_token", "notice", b"notice", "text", b"text", "total", b"total"]) -> None: ...
+
+global___GetResponseBodyResponse = GetResponseBodyResponse
 
 @typing.final
 class ListInteractiveRequest(google.protobuf.message.Message):
@@ -55,6 +749,7 @@ class ListInteractiveResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     ELEMENTS_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
@@ -62,6 +757,8 @@ class ListInteractiveResponse(google.protobuf.message.Message):
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     total: builtins.int
     """How many there are in all."""
     next_page_token: builtins.str
@@ -75,11 +772,12 @@ class ListInteractiveResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         elements: collections.abc.Iterable[browserd.v1.common_pb2.Element] | None = ...,
         total: builtins.int = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "next_page_token", b"next_page_token", "notice", b"notice", "total", b"total"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "total", b"total"]) -> None: ...
 
 global___ListInteractiveResponse = ListInteractiveResponse
 
@@ -120,11 +818,14 @@ class GetTextResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def value(self) -> google.protobuf.struct_pb2.Value:
         """The text."""
@@ -134,10 +835,11 @@ class GetTextResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "value", b"value"]) -> None: ...
 
 global___GetTextResponse = GetTextResponse
 
@@ -178,11 +880,14 @@ class GetValueResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def value(self) -> google.protobuf.struct_pb2.Value:
         """The value: a string, or a list of strings for a multiple select."""
@@ -192,10 +897,11 @@ class GetValueResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "value", b"value"]) -> None: ...
 
 global___GetValueResponse = GetValueResponse
 
@@ -240,11 +946,14 @@ class GetAttributeResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def value(self) -> google.protobuf.struct_pb2.Value:
         """Its value; null if it is absent."""
@@ -254,10 +963,11 @@ class GetAttributeResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "value", b"value"]) -> None: ...
 
 global___GetAttributeResponse = GetAttributeResponse
 
@@ -305,11 +1015,14 @@ class ExecuteJsResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -324,10 +1037,11 @@ class ExecuteJsResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt", "value", b"value"]) -> None: ...
 
 global___ExecuteJsResponse = ExecuteJsResponse
 
@@ -344,6 +1058,7 @@ class ScreenshotRequest(google.protobuf.message.Message):
     FORMAT_FIELD_NUMBER: builtins.int
     QUALITY_FIELD_NUMBER: builtins.int
     MAX_WIDTH_FIELD_NUMBER: builtins.int
+    ANNOTATE_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     selector: builtins.str
@@ -358,6 +1073,8 @@ class ScreenshotRequest(google.protobuf.message.Message):
     """For JPEG and WebP, 1 to 100. Default 80."""
     max_width: builtins.int
     """Scale the image down to at most this many pixels across."""
+    annotate: builtins.bool
+    """Outline each control and write its ref on it. The page itself is not touched."""
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -372,9 +1089,10 @@ class ScreenshotRequest(google.protobuf.message.Message):
         format: builtins.str = ...,
         quality: builtins.int = ...,
         max_width: builtins.int = ...,
+        annotate: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["format", b"format", "full_page", b"full_page", "max_width", b"max_width", "options", b"options", "quality", b"quality", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["annotate", b"annotate", "format", b"format", "full_page", b"full_page", "max_width", b"max_width", "options", b"options", "quality", b"quality", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
 
 global___ScreenshotRequest = ScreenshotRequest
 
@@ -386,14 +1104,18 @@ class ScreenshotResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     IMAGE_FIELD_NUMBER: builtins.int
     MIME_TYPE_FIELD_NUMBER: builtins.int
     WIDTH_FIELD_NUMBER: builtins.int
     HEIGHT_FIELD_NUMBER: builtins.int
+    LEGEND_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     image: builtins.bytes
     """The image."""
     mime_type: builtins.str
@@ -402,17 +1124,21 @@ class ScreenshotResponse(google.protobuf.message.Message):
     """Its width in pixels."""
     height: builtins.int
     """Its height in pixels."""
+    legend: builtins.str
+    """With `annotate`: the controls by ref, as Look writes them."""
     def __init__(
         self,
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         image: builtins.bytes = ...,
         mime_type: builtins.str = ...,
         width: builtins.int = ...,
         height: builtins.int = ...,
+        legend: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "height", b"height", "image", b"image", "mime_type", b"mime_type", "notice", b"notice", "width", b"width"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "height", b"height", "image", b"image", "legend", b"legend", "look", b"look", "mime_type", b"mime_type", "notice", b"notice", "width", b"width"]) -> None: ...
 
 global___ScreenshotResponse = ScreenshotResponse
 
@@ -467,12 +1193,15 @@ class PdfResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     PDF_FIELD_NUMBER: builtins.int
     MIME_TYPE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     pdf: builtins.bytes
     """The document."""
     mime_type: builtins.str
@@ -482,10 +1211,11 @@ class PdfResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         pdf: builtins.bytes = ...,
         mime_type: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "mime_type", b"mime_type", "notice", b"notice", "pdf", b"pdf"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "mime_type", b"mime_type", "notice", b"notice", "pdf", b"pdf"]) -> None: ...
 
 global___PdfResponse = PdfResponse
 
@@ -530,12 +1260,15 @@ class ListDownloadsResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     DOWNLOADS_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
@@ -547,10 +1280,11 @@ class ListDownloadsResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         downloads: collections.abc.Iterable[browserd.v1.common_pb2.Download] | None = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "downloads", b"downloads", "next_page_token", b"next_page_token", "notice", b"notice"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "downloads", b"downloads", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice"]) -> None: ...
 
 global___ListDownloadsResponse = ListDownloadsResponse
 
@@ -607,3 +1341,269 @@ class ReadDownloadResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["data", b"data", "download", b"download"]) -> None: ...
 
 global___ReadDownloadResponse = ReadDownloadResponse
+
+@typing.final
+class Field(google.protobuf.message.Message):
+    """One field of a record."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SELECTOR_FIELD_NUMBER: builtins.int
+    ATTRIBUTE_FIELD_NUMBER: builtins.int
+    selector: builtins.str
+    """An element inside the record. Default: the record's own."""
+    attribute: builtins.str
+    """The attribute to read; `href` and `src` are made absolute. Default: the rendered text."""
+    def __init__(
+        self,
+        *,
+        selector: builtins.str = ...,
+        attribute: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["attribute", b"attribute", "selector", b"selector"]) -> None: ...
+
+global___Field = Field
+
+@typing.final
+class ScrollPosition(google.protobuf.message.Message):
+    """Where the viewport is on the page, in CSS pixels."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    X_FIELD_NUMBER: builtins.int
+    Y_FIELD_NUMBER: builtins.int
+    MAX_X_FIELD_NUMBER: builtins.int
+    MAX_Y_FIELD_NUMBER: builtins.int
+    WIDTH_FIELD_NUMBER: builtins.int
+    HEIGHT_FIELD_NUMBER: builtins.int
+    x: builtins.float
+    """From the left."""
+    y: builtins.float
+    """From the top."""
+    max_x: builtins.float
+    """The greatest `x`."""
+    max_y: builtins.float
+    """The greatest `y`."""
+    width: builtins.float
+    """The viewport's width."""
+    height: builtins.float
+    """The viewport's height."""
+    def __init__(
+        self,
+        *,
+        x: builtins.float = ...,
+        y: builtins.float = ...,
+        max_x: builtins.float = ...,
+        max_y: builtins.float = ...,
+        width: builtins.float = ...,
+        height: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["height", b"height", "max_x", b"max_x", "max_y", b"max_y", "width", b"width", "x", b"x", "y", b"y"]) -> None: ...
+
+global___ScrollPosition = ScrollPosition
+
+@typing.final
+class Link(google.protobuf.message.Message):
+    """A link."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REF_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    BOX_FIELD_NUMBER: builtins.int
+    ref: builtins.str
+    """Its ref, such as `e12`."""
+    text: builtins.str
+    """Its accessible name."""
+    url: builtins.str
+    """Its absolute URL."""
+    @property
+    def box(self) -> browserd.v1.common_pb2.Rectangle:
+        """Its place on the page."""
+
+    def __init__(
+        self,
+        *,
+        ref: builtins.str = ...,
+        text: builtins.str = ...,
+        url: builtins.str = ...,
+        box: browserd.v1.common_pb2.Rectangle | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["box", b"box"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["box", b"box", "ref", b"ref", "text", b"text", "url", b"url"]) -> None: ...
+
+global___Link = Link
+
+@typing.final
+class Form(google.protobuf.message.Message):
+    """A form."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REF_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    METHOD_FIELD_NUMBER: builtins.int
+    FIELDS_FIELD_NUMBER: builtins.int
+    BOX_FIELD_NUMBER: builtins.int
+    ref: builtins.str
+    """Its ref; empty for the fields outside any form."""
+    name: builtins.str
+    """Its accessible name, else its `name` or `id`."""
+    url: builtins.str
+    """Where it submits to."""
+    method: builtins.str
+    """`get`, `post` or `dialog`."""
+    @property
+    def fields(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___FormField]:
+        """Its visible fields and buttons. At most 500."""
+
+    @property
+    def box(self) -> browserd.v1.common_pb2.Rectangle:
+        """Its place on the page."""
+
+    def __init__(
+        self,
+        *,
+        ref: builtins.str = ...,
+        name: builtins.str = ...,
+        url: builtins.str = ...,
+        method: builtins.str = ...,
+        fields: collections.abc.Iterable[global___FormField] | None = ...,
+        box: browserd.v1.common_pb2.Rectangle | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["box", b"box"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["box", b"box", "fields", b"fields", "method", b"method", "name", b"name", "ref", b"ref", "url", b"url"]) -> None: ...
+
+global___Form = Form
+
+@typing.final
+class FormField(google.protobuf.message.Message):
+    """A field or button of a form."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ELEMENT_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """Its `name` attribute."""
+    id: builtins.str
+    """Its `id` attribute."""
+    @property
+    def element(self) -> browserd.v1.common_pb2.Element:
+        """The control, with its label as `name`, its value, its states and its `box` on the page."""
+
+    @property
+    def options(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The labels of a list's options. At most 100."""
+
+    def __init__(
+        self,
+        *,
+        element: browserd.v1.common_pb2.Element | None = ...,
+        name: builtins.str = ...,
+        id: builtins.str = ...,
+        options: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["element", b"element"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["element", b"element", "id", b"id", "name", b"name", "options", b"options"]) -> None: ...
+
+global___FormField = FormField
+
+@typing.final
+class ConsoleMessage(google.protobuf.message.Message):
+    """Something that a page logged or threw."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LEVEL_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    SOURCE_FIELD_NUMBER: builtins.int
+    TAB_ID_FIELD_NUMBER: builtins.int
+    TIME_FIELD_NUMBER: builtins.int
+    level: builtins.str
+    """`debug`, `info`, `warning` or `error`."""
+    text: builtins.str
+    """The message, cut after 2,000 characters."""
+    source: builtins.str
+    """The script and line."""
+    tab_id: builtins.int
+    """The tab."""
+    @property
+    def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When."""
+
+    def __init__(
+        self,
+        *,
+        level: builtins.str = ...,
+        text: builtins.str = ...,
+        source: builtins.str = ...,
+        tab_id: builtins.int = ...,
+        time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["time", b"time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["level", b"level", "source", b"source", "tab_id", b"tab_id", "text", b"text", "time", b"time"]) -> None: ...
+
+global___ConsoleMessage = ConsoleMessage
+
+@typing.final
+class NetworkRequest(google.protobuf.message.Message):
+    """A request of a page. Each hop of a redirect is one."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    METHOD_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    TYPE_FIELD_NUMBER: builtins.int
+    HTTP_STATUS_FIELD_NUMBER: builtins.int
+    MIME_TYPE_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
+    FINISHED_FIELD_NUMBER: builtins.int
+    SIZE_BYTES_FIELD_NUMBER: builtins.int
+    DURATION_MS_FIELD_NUMBER: builtins.int
+    TAB_ID_FIELD_NUMBER: builtins.int
+    id: builtins.int
+    """Names it for GetResponseBody."""
+    method: builtins.str
+    """The HTTP method."""
+    url: builtins.str
+    """The URL, cut after 2,000 characters."""
+    type: builtins.str
+    """Such as `document`, `script`, `image`, `fetch` or `xhr`."""
+    http_status: builtins.int
+    """The HTTP status; 0 while or where there is no response."""
+    mime_type: builtins.str
+    """The response's type."""
+    failure: builtins.str
+    """Chrome's network error, if any."""
+    finished: builtins.bool
+    """It has ended, well or not."""
+    size_bytes: builtins.int
+    """Bytes transferred."""
+    duration_ms: builtins.int
+    """Milliseconds from start to end."""
+    tab_id: builtins.int
+    """The tab."""
+    def __init__(
+        self,
+        *,
+        id: builtins.int = ...,
+        method: builtins.str = ...,
+        url: builtins.str = ...,
+        type: builtins.str = ...,
+        http_status: builtins.int = ...,
+        mime_type: builtins.str = ...,
+        failure: builtins.str = ...,
+        finished: builtins.bool = ...,
+        size_bytes: builtins.int = ...,
+        duration_ms: builtins.int = ...,
+        tab_id: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["duration_ms", b"duration_ms", "failure", b"failure", "finished", b"finished", "http_status", b"http_status", "id", b"id", "method", b"method", "mime_type", b"mime_type", "size_bytes", b"size_bytes", "tab_id", b"tab_id", "type", b"type", "url", b"url"]) -> None: ...
+
+global___NetworkRequest = NetworkRequest

@@ -57,12 +57,15 @@ class BatchResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     RESULTS_FIELD_NUMBER: builtins.int
     FAILURE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -81,11 +84,12 @@ class BatchResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         results: collections.abc.Iterable[global___StepResult] | None = ...,
         failure: global___Failure | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["failure", b"failure", "receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "failure", b"failure", "notice", b"notice", "receipt", b"receipt", "results", b"results"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "failure", b"failure", "look", b"look", "notice", b"notice", "receipt", b"receipt", "results", b"results"]) -> None: ...
 
 global___BatchResponse = BatchResponse
 
@@ -128,6 +132,14 @@ class Step(google.protobuf.message.Message):
     SCREENSHOT_FIELD_NUMBER: builtins.int
     PDF_FIELD_NUMBER: builtins.int
     LIST_DOWNLOADS_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    VIEWPORT_TEXT_FIELD_NUMBER: builtins.int
+    LIST_LINKS_FIELD_NUMBER: builtins.int
+    LIST_FORMS_FIELD_NUMBER: builtins.int
+    EXTRACT_FIELD_NUMBER: builtins.int
+    LIST_CONSOLE_FIELD_NUMBER: builtins.int
+    LIST_REQUESTS_FIELD_NUMBER: builtins.int
+    GET_RESPONSE_BODY_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionRequest:
@@ -262,6 +274,38 @@ class Step(google.protobuf.message.Message):
         """Runs ListDownloads."""
 
     @property
+    def look(self) -> browserd.v1.extraction_pb2.LookRequest:
+        """Runs Look."""
+
+    @property
+    def viewport_text(self) -> browserd.v1.extraction_pb2.ViewportTextRequest:
+        """Runs ViewportText."""
+
+    @property
+    def list_links(self) -> browserd.v1.extraction_pb2.ListLinksRequest:
+        """Runs ListLinks."""
+
+    @property
+    def list_forms(self) -> browserd.v1.extraction_pb2.ListFormsRequest:
+        """Runs ListForms."""
+
+    @property
+    def extract(self) -> browserd.v1.extraction_pb2.ExtractRequest:
+        """Runs Extract."""
+
+    @property
+    def list_console(self) -> browserd.v1.extraction_pb2.ListConsoleRequest:
+        """Runs ListConsole."""
+
+    @property
+    def list_requests(self) -> browserd.v1.extraction_pb2.ListRequestsRequest:
+        """Runs ListRequests."""
+
+    @property
+    def get_response_body(self) -> browserd.v1.extraction_pb2.GetResponseBodyRequest:
+        """Runs GetResponseBody."""
+
+    @property
     def batch(self) -> global___BatchRequest:
         """Runs Batch."""
 
@@ -301,11 +345,19 @@ class Step(google.protobuf.message.Message):
         screenshot: browserd.v1.extraction_pb2.ScreenshotRequest | None = ...,
         pdf: browserd.v1.extraction_pb2.PdfRequest | None = ...,
         list_downloads: browserd.v1.extraction_pb2.ListDownloadsRequest | None = ...,
+        look: browserd.v1.extraction_pb2.LookRequest | None = ...,
+        viewport_text: browserd.v1.extraction_pb2.ViewportTextRequest | None = ...,
+        list_links: browserd.v1.extraction_pb2.ListLinksRequest | None = ...,
+        list_forms: browserd.v1.extraction_pb2.ListFormsRequest | None = ...,
+        extract: browserd.v1.extraction_pb2.ExtractRequest | None = ...,
+        list_console: browserd.v1.extraction_pb2.ListConsoleRequest | None = ...,
+        list_requests: browserd.v1.extraction_pb2.ListRequestsRequest | None = ...,
+        get_response_body: browserd.v1.extraction_pb2.GetResponseBodyRequest | None = ...,
         batch: global___BatchRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_downloads", b"list_downloads", "list_interactive", b"list_interactive", "list_tabs", b"list_tabs", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_downloads", b"list_downloads", "list_interactive", b"list_interactive", "list_tabs", b"list_tabs", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "batch"] | None: ...
 
 global___Step = Step
 
@@ -348,6 +400,14 @@ class StepResult(google.protobuf.message.Message):
     SCREENSHOT_FIELD_NUMBER: builtins.int
     PDF_FIELD_NUMBER: builtins.int
     LIST_DOWNLOADS_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    VIEWPORT_TEXT_FIELD_NUMBER: builtins.int
+    LIST_LINKS_FIELD_NUMBER: builtins.int
+    LIST_FORMS_FIELD_NUMBER: builtins.int
+    EXTRACT_FIELD_NUMBER: builtins.int
+    LIST_CONSOLE_FIELD_NUMBER: builtins.int
+    LIST_REQUESTS_FIELD_NUMBER: builtins.int
+    GET_RESPONSE_BODY_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionResponse:
@@ -482,6 +542,38 @@ class StepResult(google.protobuf.message.Message):
         """From ListDownloads."""
 
     @property
+    def look(self) -> browserd.v1.extraction_pb2.LookResponse:
+        """From Look."""
+
+    @property
+    def viewport_text(self) -> browserd.v1.extraction_pb2.ViewportTextResponse:
+        """From ViewportText."""
+
+    @property
+    def list_links(self) -> browserd.v1.extraction_pb2.ListLinksResponse:
+        """From ListLinks."""
+
+    @property
+    def list_forms(self) -> browserd.v1.extraction_pb2.ListFormsResponse:
+        """From ListForms."""
+
+    @property
+    def extract(self) -> browserd.v1.extraction_pb2.ExtractResponse:
+        """From Extract."""
+
+    @property
+    def list_console(self) -> browserd.v1.extraction_pb2.ListConsoleResponse:
+        """From ListConsole."""
+
+    @property
+    def list_requests(self) -> browserd.v1.extraction_pb2.ListRequestsResponse:
+        """From ListRequests."""
+
+    @property
+    def get_response_body(self) -> browserd.v1.extraction_pb2.GetResponseBodyResponse:
+        """From GetResponseBody."""
+
+    @property
     def batch(self) -> global___BatchResponse:
         """From Batch."""
 
@@ -521,11 +613,19 @@ class StepResult(google.protobuf.message.Message):
         screenshot: browserd.v1.extraction_pb2.ScreenshotResponse | None = ...,
         pdf: browserd.v1.extraction_pb2.PdfResponse | None = ...,
         list_downloads: browserd.v1.extraction_pb2.ListDownloadsResponse | None = ...,
+        look: browserd.v1.extraction_pb2.LookResponse | None = ...,
+        viewport_text: browserd.v1.extraction_pb2.ViewportTextResponse | None = ...,
+        list_links: browserd.v1.extraction_pb2.ListLinksResponse | None = ...,
+        list_forms: browserd.v1.extraction_pb2.ListFormsResponse | None = ...,
+        extract: browserd.v1.extraction_pb2.ExtractResponse | None = ...,
+        list_console: browserd.v1.extraction_pb2.ListConsoleResponse | None = ...,
+        list_requests: browserd.v1.extraction_pb2.ListRequestsResponse | None = ...,
+        get_response_body: browserd.v1.extraction_pb2.GetResponseBodyResponse | None = ...,
         batch: global___BatchResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_downloads", b"list_downloads", "list_interactive", b"list_interactive", "list_tabs", b"list_tabs", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_downloads", b"list_downloads", "list_interactive", b"list_interactive", "list_tabs", b"list_tabs", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "batch"] | None: ...
 
 global___StepResult = StepResult
 

@@ -59,6 +59,7 @@ class NavigateResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -66,6 +67,8 @@ class NavigateResponse(google.protobuf.message.Message):
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     url: builtins.str
     """The URL reached, after redirects."""
     title: builtins.str
@@ -82,12 +85,13 @@ class NavigateResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___NavigateResponse = NavigateResponse
 
@@ -131,6 +135,7 @@ class RefreshResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -138,6 +143,8 @@ class RefreshResponse(google.protobuf.message.Message):
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     url: builtins.str
     """The URL reached, after redirects."""
     title: builtins.str
@@ -154,12 +161,13 @@ class RefreshResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___RefreshResponse = RefreshResponse
 
@@ -203,6 +211,7 @@ class BackResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -210,6 +219,8 @@ class BackResponse(google.protobuf.message.Message):
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     url: builtins.str
     """The URL reached, after redirects."""
     title: builtins.str
@@ -226,12 +237,13 @@ class BackResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___BackResponse = BackResponse
 
@@ -275,6 +287,7 @@ class ForwardResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -282,6 +295,8 @@ class ForwardResponse(google.protobuf.message.Message):
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     url: builtins.str
     """The URL reached, after redirects."""
     title: builtins.str
@@ -298,12 +313,13 @@ class ForwardResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___ForwardResponse = ForwardResponse
 
@@ -353,6 +369,7 @@ class NewTabResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -361,6 +378,8 @@ class NewTabResponse(google.protobuf.message.Message):
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     url: builtins.str
     """The URL reached, after redirects."""
     title: builtins.str
@@ -379,13 +398,14 @@ class NewTabResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
         tab_id: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "notice", b"notice", "receipt", b"receipt", "tab_id", b"tab_id", "title", b"title", "url", b"url"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "tab_id", b"tab_id", "title", b"title", "url", b"url"]) -> None: ...
 
 global___NewTabResponse = NewTabResponse
 
@@ -422,11 +442,14 @@ class ListTabsResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     TABS_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def tabs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Tab]:
         """The tabs, oldest first."""
@@ -436,9 +459,10 @@ class ListTabsResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         tabs: collections.abc.Iterable[browserd.v1.common_pb2.Tab] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "tabs", b"tabs"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "tabs", b"tabs"]) -> None: ...
 
 global___ListTabsResponse = ListTabsResponse
 
@@ -476,11 +500,14 @@ class SwitchTabResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     TAB_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -495,10 +522,11 @@ class SwitchTabResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         tab: browserd.v1.common_pb2.Tab | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt", "tab", b"tab"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
 
 global___SwitchTabResponse = SwitchTabResponse
 
@@ -536,11 +564,14 @@ class CloseTabResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     TAB_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
@@ -555,9 +586,10 @@ class CloseTabResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
         tab: browserd.v1.common_pb2.Tab | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt", "tab", b"tab"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
 
 global___CloseTabResponse = CloseTabResponse

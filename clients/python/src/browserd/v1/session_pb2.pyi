@@ -32,6 +32,7 @@ class CreateSessionRequest(google.protobuf.message.Message):
     IGNORE_HTTPS_ERRORS_FIELD_NUMBER: builtins.int
     DEDICATED_BROWSER_FIELD_NUMBER: builtins.int
     IDLE_TIMEOUT_MS_FIELD_NUMBER: builtins.int
+    SECRETS_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The id to give it, matching `[A-Za-z0-9_-]{1,64}`. Default: an unguessable one."""
     locale: builtins.str
@@ -66,6 +67,10 @@ class CreateSessionRequest(google.protobuf.message.Message):
     def proxy(self) -> global___Proxy:
         """A proxy for all of the session's requests."""
 
+    @property
+    def secrets(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Secret]:
+        """Values that Type and Fill enter for `{{name}}`, and that replies show as that."""
+
     def __init__(
         self,
         *,
@@ -81,9 +86,10 @@ class CreateSessionRequest(google.protobuf.message.Message):
         ignore_https_errors: builtins.bool = ...,
         dedicated_browser: builtins.bool = ...,
         idle_timeout_ms: builtins.int = ...,
+        secrets: collections.abc.Iterable[global___Secret] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["proxy", b"proxy", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "session_id", b"session_id", "timezone", b"timezone", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "timezone", b"timezone", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
 
 global___CreateSessionRequest = CreateSessionRequest
 
@@ -141,11 +147,14 @@ class GetSessionResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     SESSION_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def session(self) -> global___Session:
         """The session."""
@@ -155,10 +164,11 @@ class GetSessionResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         session: global___Session | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["session", b"session"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "session", b"session"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "session", b"session"]) -> None: ...
 
 global___GetSessionResponse = GetSessionResponse
 
@@ -247,11 +257,14 @@ class UpdateSessionResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     SESSION_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     @property
     def session(self) -> global___Session:
         """The session afterwards."""
@@ -261,10 +274,11 @@ class UpdateSessionResponse(google.protobuf.message.Message):
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
         session: global___Session | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["session", b"session"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice", "session", b"session"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "session", b"session"]) -> None: ...
 
 global___UpdateSessionResponse = UpdateSessionResponse
 
@@ -301,17 +315,21 @@ class CloseSessionResponse(google.protobuf.message.Message):
 
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
     def __init__(
         self,
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
+        look: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "notice", b"notice"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice"]) -> None: ...
 
 global___CloseSessionResponse = CloseSessionResponse
 
@@ -335,6 +353,7 @@ class Session(google.protobuf.message.Message):
     IDLE_TIMEOUT_MS_FIELD_NUMBER: builtins.int
     BROWSER_PID_FIELD_NUMBER: builtins.int
     BROWSER_FIELD_NUMBER: builtins.int
+    SECRET_NAMES_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Its id."""
     status: builtins.str
@@ -369,6 +388,10 @@ class Session(google.protobuf.message.Message):
     def viewport(self) -> global___Viewport:
         """The size of its tabs."""
 
+    @property
+    def secret_names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The names of its secrets."""
+
     def __init__(
         self,
         *,
@@ -386,9 +409,10 @@ class Session(google.protobuf.message.Message):
         idle_timeout_ms: builtins.int = ...,
         browser_pid: builtins.int = ...,
         browser: builtins.str = ...,
+        secret_names: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["created_at", b"created_at", "last_used_at", b"last_used_at", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "created_at", b"created_at", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "created_at", b"created_at", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
 
 global___Session = Session
 
@@ -505,3 +529,31 @@ class Proxy(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["bypass", b"bypass", "password", b"password", "server", b"server", "username", b"username"]) -> None: ...
 
 global___Proxy = Proxy
+
+@typing.final
+class Secret(google.protobuf.message.Message):
+    """A value that the caller of an action need not know."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    ORIGINS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """Required. Letters, digits, `_`, `-` and `.`."""
+    value: builtins.str
+    """Required. The value."""
+    @property
+    def origins(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Required. The origins whose fields may receive it, such as `https://example.com`."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        value: builtins.str = ...,
+        origins: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "origins", b"origins", "value", b"value"]) -> None: ...
+
+global___Secret = Secret

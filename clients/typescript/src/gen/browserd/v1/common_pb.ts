@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/common.proto.
  */
 export const file_browserd_v1_common: GenFile = /*@__PURE__*/
-  fileDesc("Chhicm93c2VyZC92MS9jb21tb24ucHJvdG8SC2Jyb3dzZXJkLnYxIrMBCgdPcHRpb25zEg4KBnRhYl9pZBgBIAEoDRISCgp0aW1lb3V0X21zGAIgASgNEhYKDmNvcnJlbGF0aW9uX2lkGAMgASgJEg4KBnN0cmljdBgEIAEoCBISCgpyZXF1ZXN0X2lkGAUgASgJEg4KBmRpYWxvZxgGIAEoCRIYCgtkaWFsb2dfdGV4dBgHIAEoCUgAiAEBEg4KBnNldHRsZRgIIAEoCEIOCgxfZGlhbG9nX3RleHQi7QMKB1JlY2VpcHQSDwoHc3VtbWFyeRgBIAEoCRIlCgdlbGVtZW50GAIgASgLMhQuYnJvd3NlcmQudjEuRWxlbWVudBIPCgdtYXRjaGVkGAMgASgNEhIKBXZhbHVlGAQgASgJSACIAQESCwoDdXJsGAUgASgJEg0KBXRpdGxlGAYgASgJEisKCm5hdmlnYXRpb24YByABKAsyFy5icm93c2VyZC52MS5OYXZpZ2F0aW9uEiEKB25ld190YWIYCCABKAsyEC5icm93c2VyZC52MS5UYWISEgoKdGFiX2Nsb3NlZBgJIAEoCBIkCgdkaWFsb2dzGAogAygLMhMuYnJvd3NlcmQudjEuRGlhbG9nEigKCWRvd25sb2FkcxgLIAMoCzIVLmJyb3dzZXJkLnYxLkRvd25sb2FkEhMKC2RvbV9jaGFuZ2VzGAwgASgNEhYKDmNvbnNvbGVfZXJyb3JzGA0gAygJEjMKD2ZhaWxlZF9yZXF1ZXN0cxgOIAMoCzIaLmJyb3dzZXJkLnYxLkZhaWxlZFJlcXVlc3QSFAoHc2V0dGxlZBgPIAEoCEgBiAEBEhgKEG5vdGhpbmdfZm9sbG93ZWQYECABKAgSDQoFbm90ZXMYESADKAlCCAoGX3ZhbHVlQgoKCF9zZXR0bGVkIn8KB0VsZW1lbnQSCwoDcmVmGAEgASgJEgsKA3RhZxgCIAEoCRIMCgR0eXBlGAMgASgJEgwKBHJvbGUYBCABKAkSDAoEbmFtZRgFIAEoCRINCgVsYWJlbBgGIAEoCRIQCghzZWxlY3RvchgHIAEoCRIPCgd2aXNpYmxlGAggASgIImYKCk5hdmlnYXRpb24SCwoDdXJsGAEgASgJEhMKC2h0dHBfc3RhdHVzGAIgASgNEhUKDXNhbWVfZG9jdW1lbnQYAyABKAgSDgoGbG9hZGVkGAQgASgIEg8KB2ZhaWx1cmUYBSABKAkiWAoDVGFiEg4KBnRhYl9pZBgBIAEoDRILCgN1cmwYAiABKAkSDQoFdGl0bGUYAyABKAkSDgoGYWN0aXZlGAQgASgIEhUKDW9wZW5lcl90YWJfaWQYBSABKA0iNgoGRGlhbG9nEgwKBHR5cGUYASABKAkSDAoEdGV4dBgCIAEoCRIQCghhY2NlcHRlZBgDIAEoCCJUCghEb3dubG9hZBIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEgsKA3VybBgDIAEoCRINCgVzdGF0ZRgEIAEoCRISCgpzaXplX2J5dGVzGAUgASgNIlIKDUZhaWxlZFJlcXVlc3QSDgoGbWV0aG9kGAEgASgJEgsKA3VybBgCIAEoCRITCgtodHRwX3N0YXR1cxgDIAEoDRIPCgdmYWlsdXJlGAQgASgJQngKD2NvbS5icm93c2VyZC52MUILQ29tbW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw");
+  fileDesc("Chhicm93c2VyZC92MS9jb21tb24ucHJvdG8SC2Jyb3dzZXJkLnYxIsEBCgdPcHRpb25zEg4KBnRhYl9pZBgBIAEoDRISCgp0aW1lb3V0X21zGAIgASgNEhYKDmNvcnJlbGF0aW9uX2lkGAMgASgJEg4KBnN0cmljdBgEIAEoCBISCgpyZXF1ZXN0X2lkGAUgASgJEg4KBmRpYWxvZxgGIAEoCRIYCgtkaWFsb2dfdGV4dBgHIAEoCUgAiAEBEg4KBnNldHRsZRgIIAEoCBIMCgRsb29rGAkgASgIQg4KDF9kaWFsb2dfdGV4dCLtAwoHUmVjZWlwdBIPCgdzdW1tYXJ5GAEgASgJEiUKB2VsZW1lbnQYAiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Eg8KB21hdGNoZWQYAyABKA0SEgoFdmFsdWUYBCABKAlIAIgBARILCgN1cmwYBSABKAkSDQoFdGl0bGUYBiABKAkSKwoKbmF2aWdhdGlvbhgHIAEoCzIXLmJyb3dzZXJkLnYxLk5hdmlnYXRpb24SIQoHbmV3X3RhYhgIIAEoCzIQLmJyb3dzZXJkLnYxLlRhYhISCgp0YWJfY2xvc2VkGAkgASgIEiQKB2RpYWxvZ3MYCiADKAsyEy5icm93c2VyZC52MS5EaWFsb2cSKAoJZG93bmxvYWRzGAsgAygLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSEwoLZG9tX2NoYW5nZXMYDCABKA0SFgoOY29uc29sZV9lcnJvcnMYDSADKAkSMwoPZmFpbGVkX3JlcXVlc3RzGA4gAygLMhouYnJvd3NlcmQudjEuRmFpbGVkUmVxdWVzdBIUCgdzZXR0bGVkGA8gASgISAGIAQESGAoQbm90aGluZ19mb2xsb3dlZBgQIAEoCBINCgVub3RlcxgRIAMoCUIICgZfdmFsdWVCCgoIX3NldHRsZWQi4wEKB0VsZW1lbnQSCwoDcmVmGAEgASgJEgsKA3RhZxgCIAEoCRIMCgR0eXBlGAMgASgJEgwKBHJvbGUYBCABKAkSDAoEbmFtZRgFIAEoCRINCgVsYWJlbBgGIAEoCRIQCghzZWxlY3RvchgHIAEoCRIPCgd2aXNpYmxlGAggASgIEg8KB2NvbnRleHQYCSABKAkSEgoFdmFsdWUYCiABKAlIAIgBARIOCgZzdGF0ZXMYCyADKAkSIwoDYm94GAwgASgLMhYuYnJvd3NlcmQudjEuUmVjdGFuZ2xlQggKBl92YWx1ZSJmCgpOYXZpZ2F0aW9uEgsKA3VybBgBIAEoCRITCgtodHRwX3N0YXR1cxgCIAEoDRIVCg1zYW1lX2RvY3VtZW50GAMgASgIEg4KBmxvYWRlZBgEIAEoCBIPCgdmYWlsdXJlGAUgASgJIlgKA1RhYhIOCgZ0YWJfaWQYASABKA0SCwoDdXJsGAIgASgJEg0KBXRpdGxlGAMgASgJEg4KBmFjdGl2ZRgEIAEoCBIVCg1vcGVuZXJfdGFiX2lkGAUgASgNIjYKBkRpYWxvZxIMCgR0eXBlGAEgASgJEgwKBHRleHQYAiABKAkSEAoIYWNjZXB0ZWQYAyABKAgiVAoIRG93bmxvYWQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRILCgN1cmwYAyABKAkSDQoFc3RhdGUYBCABKAkSEgoKc2l6ZV9ieXRlcxgFIAEoDSJSCg1GYWlsZWRSZXF1ZXN0Eg4KBm1ldGhvZBgBIAEoCRILCgN1cmwYAiABKAkSEwoLaHR0cF9zdGF0dXMYAyABKA0SDwoHZmFpbHVyZRgEIAEoCSJACglSZWN0YW5nbGUSCQoBeBgBIAEoARIJCgF5GAIgASgBEg0KBXdpZHRoGAMgASgBEg4KBmhlaWdodBgEIAEoAUJ4Cg9jb20uYnJvd3NlcmQudjFCC0NvbW1vblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM");
 
 /**
  * Options valid on every action.
@@ -71,12 +71,18 @@ export type Options = Message<"browserd.v1.Options"> & {
   dialogText?: string | undefined;
 
   /**
-   * Return only when the requests that the action began are done and the DOM is briefly quiet. Gives
-   * up after 5 s, and says so.
+   * Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5 s, or 2 s of DOM changes alone, and says so.
    *
    * @generated from field: bool settle = 8;
    */
   settle: boolean;
+
+  /**
+   * Settle, and add what changed on the page since the last look to the reply's `look`.
+   *
+   * @generated from field: bool look = 9;
+   */
+  look: boolean;
 };
 
 /**
@@ -280,6 +286,34 @@ export type Element = Message<"browserd.v1.Element"> & {
    * @generated from field: bool visible = 8;
    */
   visible: boolean;
+
+  /**
+   * The row or card that tells it from others like it.
+   *
+   * @generated from field: string context = 9;
+   */
+  context: string;
+
+  /**
+   * A control's value, in a look or a form. Never a password.
+   *
+   * @generated from field: optional string value = 10;
+   */
+  value?: string | undefined;
+
+  /**
+   * In a look or a form: words such as `checked`, `disabled`, `invalid` or `covered`.
+   *
+   * @generated from field: repeated string states = 11;
+   */
+  states: string[];
+
+  /**
+   * Its place, where the action says so.
+   *
+   * @generated from field: browserd.v1.Rectangle box = 12;
+   */
+  box?: Rectangle | undefined;
 };
 
 /**
@@ -512,4 +546,46 @@ export type FailedRequest = Message<"browserd.v1.FailedRequest"> & {
  */
 export const FailedRequestSchema: GenMessage<FailedRequest> = /*@__PURE__*/
   messageDesc(file_browserd_v1_common, 7);
+
+/**
+ * A place in CSS pixels.
+ *
+ * @generated from message browserd.v1.Rectangle
+ */
+export type Rectangle = Message<"browserd.v1.Rectangle"> & {
+  /**
+   * Its left edge.
+   *
+   * @generated from field: double x = 1;
+   */
+  x: number;
+
+  /**
+   * Its top edge.
+   *
+   * @generated from field: double y = 2;
+   */
+  y: number;
+
+  /**
+   * Its width.
+   *
+   * @generated from field: double width = 3;
+   */
+  width: number;
+
+  /**
+   * Its height.
+   *
+   * @generated from field: double height = 4;
+   */
+  height: number;
+};
+
+/**
+ * Describes the message browserd.v1.Rectangle.
+ * Use `create(RectangleSchema)` to create a new message.
+ */
+export const RectangleSchema: GenMessage<Rectangle> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_common, 8);
 

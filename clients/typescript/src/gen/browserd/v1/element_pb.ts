@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/element.proto.
  */
 export const file_browserd_v1_element: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95Il4KDUNsaWNrUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0IpYBCgxIb3ZlclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEg0KBWh1bWFuGAwgASgIQgQKAl94QgQKAl95Il4KDUhvdmVyUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0ImoKC0RyYWdSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoGdGFyZ2V0GAQgASgJIl0KDERyYWdSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQilAEKC1R5cGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBEg0KBWNsZWFyGAogASgIEg0KBWh1bWFuGAsgASgIQgcKBV90ZXh0Il0KDFR5cGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQidgoLRmlsbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIRCgR0ZXh0GAQgASgJSACIAQFCBwoFX3RleHQiXQoMRmlsbFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdCKKAQoNU2VsZWN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhIKBXZhbHVlGAQgASgJSACIAQESDgoGdmFsdWVzGAogAygJQggKBl92YWx1ZSJfCg5TZWxlY3RSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQifQoMQ2hlY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSFAoHY2hlY2tlZBgKIAEoCEgAiAEBQgoKCF9jaGVja2VkIl4KDUNoZWNrUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0InoKD0tleVByZXNzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBAUIHCgVfdGV4dCJhChBLZXlQcmVzc1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdCJbCgxGb2N1c1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSJeCg1Gb2N1c1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdCJeCg9TY3JvbGxUb1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSJhChBTY3JvbGxUb1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdCKaAQoNU2Nyb2xsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg4KAXgYAyABKAFIAIgBARIOCgF5GAQgASgBSAGIAQESEAoIcmVsYXRpdmUYCiABKAgSEAoIc2VsZWN0b3IYCyABKAlCBAoCX3hCBAoCX3kikwEKDlNjcm9sbFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIJCgF4GAogASgBEgkKAXkYCyABKAESDQoFbWF4X3gYDCABKAESDQoFbWF4X3kYDSABKAEiiQEKDldhaXRGb3JSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSCwoDdXJsGAogASgJEg4KBnNjcmlwdBgLIAEoCRINCgVzdGF0ZRgMIAEoCSJgCg9XYWl0Rm9yUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB2VsZW1lbnQYCiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Io4BChNTZXRBdHRyaWJ1dGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDAoEbmFtZRgEIAEoCRISCgV2YWx1ZRgFIAEoCUgAiAEBQggKBl92YWx1ZSJlChRTZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQifgoNVXBsb2FkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEiAKBWZpbGVzGAQgAygLMhEuYnJvd3NlcmQudjEuRmlsZSJfCg5VcGxvYWRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQiNQoERmlsZRIMCgRuYW1lGAEgASgJEhEKCW1pbWVfdHlwZRgCIAEoCRIMCgRkYXRhGAMgASgMMr0HCg5FbGVtZW50U2VydmljZRI+CgVDbGljaxIZLmJyb3dzZXJkLnYxLkNsaWNrUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkNsaWNrUmVzcG9uc2USPgoFSG92ZXISGS5icm93c2VyZC52MS5Ib3ZlclJlcXVlc3QaGi5icm93c2VyZC52MS5Ib3ZlclJlc3BvbnNlEjsKBERyYWcSGC5icm93c2VyZC52MS5EcmFnUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkRyYWdSZXNwb25zZRI7CgRUeXBlEhguYnJvd3NlcmQudjEuVHlwZVJlcXVlc3QaGS5icm93c2VyZC52MS5UeXBlUmVzcG9uc2USOwoERmlsbBIYLmJyb3dzZXJkLnYxLkZpbGxSZXF1ZXN0GhkuYnJvd3NlcmQudjEuRmlsbFJlc3BvbnNlEkEKBlNlbGVjdBIaLmJyb3dzZXJkLnYxLlNlbGVjdFJlcXVlc3QaGy5icm93c2VyZC52MS5TZWxlY3RSZXNwb25zZRI+CgVDaGVjaxIZLmJyb3dzZXJkLnYxLkNoZWNrUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkNoZWNrUmVzcG9uc2USRwoIS2V5UHJlc3MSHC5icm93c2VyZC52MS5LZXlQcmVzc1JlcXVlc3QaHS5icm93c2VyZC52MS5LZXlQcmVzc1Jlc3BvbnNlEj4KBUZvY3VzEhkuYnJvd3NlcmQudjEuRm9jdXNSZXF1ZXN0GhouYnJvd3NlcmQudjEuRm9jdXNSZXNwb25zZRJHCghTY3JvbGxUbxIcLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVxdWVzdBodLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVzcG9uc2USQQoGU2Nyb2xsEhouYnJvd3NlcmQudjEuU2Nyb2xsUmVxdWVzdBobLmJyb3dzZXJkLnYxLlNjcm9sbFJlc3BvbnNlEkQKB1dhaXRGb3ISGy5icm93c2VyZC52MS5XYWl0Rm9yUmVxdWVzdBocLmJyb3dzZXJkLnYxLldhaXRGb3JSZXNwb25zZRJTCgxTZXRBdHRyaWJ1dGUSIC5icm93c2VyZC52MS5TZXRBdHRyaWJ1dGVSZXF1ZXN0GiEuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVzcG9uc2USQQoGVXBsb2FkEhouYnJvd3NlcmQudjEuVXBsb2FkUmVxdWVzdBobLmJyb3dzZXJkLnYxLlVwbG9hZFJlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMRWxlbWVudFByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common]);
+  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95ImwKDUNsaWNrUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkilgEKDEhvdmVyUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KAXgYCiABKAFIAIgBARIOCgF5GAsgASgBSAGIAQESDQoFaHVtYW4YDCABKAhCBAoCX3hCBAoCX3kibAoNSG92ZXJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJqCgtEcmFnUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBnRhcmdldBgEIAEoCSJrCgxEcmFnUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkilAEKC1R5cGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBEg0KBWNsZWFyGAogASgIEg0KBWh1bWFuGAsgASgIQgcKBV90ZXh0ImsKDFR5cGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJ2CgtGaWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBAUIHCgVfdGV4dCJrCgxGaWxsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkiigEKDVNlbGVjdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRISCgV2YWx1ZRgEIAEoCUgAiAEBEg4KBnZhbHVlcxgKIAMoCUIICgZfdmFsdWUibQoOU2VsZWN0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkifQoMQ2hlY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSFAoHY2hlY2tlZBgKIAEoCEgAiAEBQgoKCF9jaGVja2VkImwKDUNoZWNrUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkiegoPS2V5UHJlc3NSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBQgcKBV90ZXh0Im8KEEtleVByZXNzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkiWwoMRm9jdXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkibAoNRm9jdXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJeCg9TY3JvbGxUb1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSJvChBTY3JvbGxUb1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJIpoBCg1TY3JvbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDgoBeBgDIAEoAUgAiAEBEg4KAXkYBCABKAFIAYgBARIQCghyZWxhdGl2ZRgKIAEoCBIQCghzZWxlY3RvchgLIAEoCUIECgJfeEIECgJfeSKhAQoOU2Nyb2xsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSCQoBeBgKIAEoARIJCgF5GAsgASgBEg0KBW1heF94GAwgASgBEg0KBW1heF95GA0gASgBIokBCg5XYWl0Rm9yUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEgsKA3VybBgKIAEoCRIOCgZzY3JpcHQYCyABKAkSDQoFc3RhdGUYDCABKAkibgoPV2FpdEZvclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKB2VsZW1lbnQYCiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Io4BChNTZXRBdHRyaWJ1dGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDAoEbmFtZRgEIAEoCRISCgV2YWx1ZRgFIAEoCUgAiAEBQggKBl92YWx1ZSJzChRTZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJ+Cg1VcGxvYWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSIAoFZmlsZXMYBCADKAsyES5icm93c2VyZC52MS5GaWxlIm0KDlVwbG9hZFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJIjUKBEZpbGUSDAoEbmFtZRgBIAEoCRIRCgltaW1lX3R5cGUYAiABKAkSDAoEZGF0YRgDIAEoDDK9BwoORWxlbWVudFNlcnZpY2USPgoFQ2xpY2sSGS5icm93c2VyZC52MS5DbGlja1JlcXVlc3QaGi5icm93c2VyZC52MS5DbGlja1Jlc3BvbnNlEj4KBUhvdmVyEhkuYnJvd3NlcmQudjEuSG92ZXJSZXF1ZXN0GhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZRI7CgREcmFnEhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3QaGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2USOwoEVHlwZRIYLmJyb3dzZXJkLnYxLlR5cGVSZXF1ZXN0GhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlEjsKBEZpbGwSGC5icm93c2VyZC52MS5GaWxsUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZRJBCgZTZWxlY3QSGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0GhsuYnJvd3NlcmQudjEuU2VsZWN0UmVzcG9uc2USPgoFQ2hlY2sSGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3QaGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlEkcKCEtleVByZXNzEhwuYnJvd3NlcmQudjEuS2V5UHJlc3NSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZRI+CgVGb2N1cxIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkZvY3VzUmVzcG9uc2USRwoIU2Nyb2xsVG8SHC5icm93c2VyZC52MS5TY3JvbGxUb1JlcXVlc3QaHS5icm93c2VyZC52MS5TY3JvbGxUb1Jlc3BvbnNlEkEKBlNjcm9sbBIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3QaGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZRJECgdXYWl0Rm9yEhsuYnJvd3NlcmQudjEuV2FpdEZvclJlcXVlc3QaHC5icm93c2VyZC52MS5XYWl0Rm9yUmVzcG9uc2USUwoMU2V0QXR0cmlidXRlEiAuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlEkEKBlVwbG9hZBIaLmJyb3dzZXJkLnYxLlVwbG9hZFJlcXVlc3QaGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZUJ5Cg9jb20uYnJvd3NlcmQudjFCDEVsZW1lbnRQcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common]);
 
 /**
  * Parameters of Click.
@@ -117,6 +117,13 @@ export type ClickResponse = Message<"browserd.v1.ClickResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -208,6 +215,13 @@ export type HoverResponse = Message<"browserd.v1.HoverResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -285,6 +299,13 @@ export type DragResponse = Message<"browserd.v1.DragResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -376,6 +397,13 @@ export type TypeResponse = Message<"browserd.v1.TypeResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -453,6 +481,13 @@ export type FillResponse = Message<"browserd.v1.FillResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -537,6 +572,13 @@ export type SelectResponse = Message<"browserd.v1.SelectResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -614,6 +656,13 @@ export type CheckResponse = Message<"browserd.v1.CheckResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -691,6 +740,13 @@ export type KeyPressResponse = Message<"browserd.v1.KeyPressResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -761,6 +817,13 @@ export type FocusResponse = Message<"browserd.v1.FocusResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -831,6 +894,13 @@ export type ScrollToResponse = Message<"browserd.v1.ScrollToResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -922,6 +992,13 @@ export type ScrollResponse = Message<"browserd.v1.ScrollResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * The horizontal position reached.
@@ -1037,6 +1114,13 @@ export type WaitForResponse = Message<"browserd.v1.WaitForResponse"> & {
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The element, when waiting for `visible` or `attached`.
    *
    * @generated from field: browserd.v1.Element element = 10;
@@ -1126,6 +1210,13 @@ export type SetAttributeResponse = Message<"browserd.v1.SetAttributeResponse"> &
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -1203,6 +1294,13 @@ export type UploadResponse = Message<"browserd.v1.UploadResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**

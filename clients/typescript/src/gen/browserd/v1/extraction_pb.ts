@@ -4,17 +4,955 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Download, Element, Options, Receipt } from "./common_pb.js";
+import type { Download, Element, Options, Receipt, Rectangle } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
-import type { Value } from "@bufbuild/protobuf/wkt";
-import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
-import type { Message } from "@bufbuild/protobuf";
+import type { Timestamp, Value } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_struct, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { JsonObject, Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file browserd/v1/extraction.proto.
  */
 export const file_browserd_v1_extraction: GenFile = /*@__PURE__*/
-  fileDesc("Chxicm93c2VyZC92MS9leHRyYWN0aW9uLnByb3RvEgticm93c2VyZC52MSJ6ChZMaXN0SW50ZXJhY3RpdmVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkikQEKF0xpc3RJbnRlcmFjdGl2ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRImCghlbGVtZW50cxgKIAMoCzIULmJyb3dzZXJkLnYxLkVsZW1lbnQSDQoFdG90YWwYCyABKA0SFwoPbmV4dF9wYWdlX3Rva2VuGAwgASgJIl0KDkdldFRleHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkiYAoPR2V0VGV4dFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSJeCg9HZXRWYWx1ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSJhChBHZXRWYWx1ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSJwChNHZXRBdHRyaWJ1dGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDAoEbmFtZRgEIAEoCSJlChRHZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoFdmFsdWUYCiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUibAoQRXhlY3V0ZUpzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg4KBnNjcmlwdBgDIAEoCRINCgV3b3JsZBgKIAEoCSKJAQoRRXhlY3V0ZUpzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlIqcBChFTY3JlZW5zaG90UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKCWZ1bGxfcGFnZRgKIAEoCBIOCgZmb3JtYXQYCyABKAkSDwoHcXVhbGl0eRgMIAEoDRIRCgltYXhfd2lkdGgYDSABKA0ifQoSU2NyZWVuc2hvdFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRINCgVpbWFnZRgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkSDQoFd2lkdGgYDCABKA0SDgoGaGVpZ2h0GA0gASgNIpgBCgpQZGZSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDQoFcGFwZXIYCiABKAkSEQoJbGFuZHNjYXBlGAsgASgIEhgKEHByaW50X2JhY2tncm91bmQYDCABKAgSEwoLcGFnZV9yYW5nZXMYDSABKAkiVQoLUGRmUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgsKA3BkZhgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkieAoUTGlzdERvd25sb2Fkc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIRCglwYWdlX3NpemUYCiABKA0SEgoKcGFnZV90b2tlbhgLIAEoCSKCAQoVTGlzdERvd25sb2Fkc1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIoCglkb3dubG9hZHMYCiADKAsyFS5icm93c2VyZC52MS5Eb3dubG9hZBIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAkiZQoTUmVhZERvd25sb2FkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhMKC2Rvd25sb2FkX2lkGAMgASgJIk0KFFJlYWREb3dubG9hZFJlc3BvbnNlEgwKBGRhdGEYCiABKAwSJwoIZG93bmxvYWQYCyABKAsyFS5icm93c2VyZC52MS5Eb3dubG9hZDLZBQoRRXh0cmFjdGlvblNlcnZpY2USXAoPTGlzdEludGVyYWN0aXZlEiMuYnJvd3NlcmQudjEuTGlzdEludGVyYWN0aXZlUmVxdWVzdBokLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlc3BvbnNlEkQKB0dldFRleHQSGy5icm93c2VyZC52MS5HZXRUZXh0UmVxdWVzdBocLmJyb3dzZXJkLnYxLkdldFRleHRSZXNwb25zZRJHCghHZXRWYWx1ZRIcLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVxdWVzdBodLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVzcG9uc2USUwoMR2V0QXR0cmlidXRlEiAuYnJvd3NlcmQudjEuR2V0QXR0cmlidXRlUmVxdWVzdBohLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlc3BvbnNlEkoKCUV4ZWN1dGVKcxIdLmJyb3dzZXJkLnYxLkV4ZWN1dGVKc1JlcXVlc3QaHi5icm93c2VyZC52MS5FeGVjdXRlSnNSZXNwb25zZRJNCgpTY3JlZW5zaG90Eh4uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlcXVlc3QaHy5icm93c2VyZC52MS5TY3JlZW5zaG90UmVzcG9uc2USOAoDUGRmEhcuYnJvd3NlcmQudjEuUGRmUmVxdWVzdBoYLmJyb3dzZXJkLnYxLlBkZlJlc3BvbnNlElYKDUxpc3REb3dubG9hZHMSIS5icm93c2VyZC52MS5MaXN0RG93bmxvYWRzUmVxdWVzdBoiLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXNwb25zZRJVCgxSZWFkRG93bmxvYWQSIC5icm93c2VyZC52MS5SZWFkRG93bmxvYWRSZXF1ZXN0GiEuYnJvd3NlcmQudjEuUmVhZERvd25sb2FkUmVzcG9uc2UwAUJ8Cg9jb20uYnJvd3NlcmQudjFCD0V4dHJhY3Rpb25Qcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common, file_google_protobuf_struct]);
+  fileDesc("Chxicm93c2VyZC92MS9leHRyYWN0aW9uLnByb3RvEgticm93c2VyZC52MSLWAQoLTG9va1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRINCgVzY29wZRgKIAEoCRIMCgRmaW5kGAsgASgJEhgKEGludGVyYWN0aXZlX29ubHkYDCABKAgSDAoEZnVsbBgNIAEoCBIRCgltYXhfYnl0ZXMYDiABKA0SEgoKcGFnZV90b2tlbhgPIAEoCRIOCgZmb3JtYXQYECABKAkipAEKDExvb2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIMCgR0ZXh0GAogASgJEiYKCGVsZW1lbnRzGAsgAygLMhQuYnJvd3NlcmQudjEuRWxlbWVudBIPCgdpc19kaWZmGAwgASgIEhcKD25leHRfcGFnZV90b2tlbhgNIAEoCSJ3ChNWaWV3cG9ydFRleHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJbWF4X2J5dGVzGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAki5AEKFFZpZXdwb3J0VGV4dFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEgwKBHRleHQYCiABKAkSJgoIZWxlbWVudHMYCyADKAsyFC5icm93c2VyZC52MS5FbGVtZW50EisKBnNjcm9sbBgMIAEoCzIbLmJyb3dzZXJkLnYxLlNjcm9sbFBvc2l0aW9uEgsKA3VybBgNIAEoCRINCgV0aXRsZRgOIAEoCRIXCg9uZXh0X3BhZ2VfdG9rZW4YDyABKAkigwEKEExpc3RMaW5rc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIRCglwYWdlX3NpemUYCiABKA0SEgoKcGFnZV90b2tlbhgLIAEoCRINCgVzY29wZRgMIAEoCSKTAQoRTGlzdExpbmtzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSIAoFbGlua3MYCiADKAsyES5icm93c2VyZC52MS5MaW5rEg0KBXRvdGFsGAsgASgNEhcKD25leHRfcGFnZV90b2tlbhgMIAEoCSKDAQoQTGlzdEZvcm1zUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJEg0KBXNjb3BlGAwgASgJIpMBChFMaXN0Rm9ybXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIgCgVmb3JtcxgKIAMoCzIRLmJyb3dzZXJkLnYxLkZvcm0SDQoFdG90YWwYCyABKA0SFwoPbmV4dF9wYWdlX3Rva2VuGAwgASgJIpACCg5FeHRyYWN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBmZvcm1hdBgKIAEoCRI3CgZmaWVsZHMYCyADKAsyJy5icm93c2VyZC52MS5FeHRyYWN0UmVxdWVzdC5GaWVsZHNFbnRyeRIRCgltYXhfYnl0ZXMYDCABKA0SEgoKcGFnZV90b2tlbhgNIAEoCRpBCgtGaWVsZHNFbnRyeRILCgNrZXkYASABKAkSIQoFdmFsdWUYAiABKAsyEi5icm93c2VyZC52MS5GaWVsZDoCOAEiqgEKD0V4dHJhY3RSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIPCgdjb250ZW50GAogASgJEigKB3JlY29yZHMYCyADKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg0KBXRvdGFsGAwgASgNEhcKD25leHRfcGFnZV90b2tlbhgNIAEoCSKbAQoSTGlzdENvbnNvbGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkSDQoFbGV2ZWwYDCABKAkSFAoMbmV3ZXN0X2ZpcnN0GA0gASgIIpMBChNMaXN0Q29uc29sZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEi0KCG1lc3NhZ2VzGAogAygLMhsuYnJvd3NlcmQudjEuQ29uc29sZU1lc3NhZ2USFwoPbmV4dF9wYWdlX3Rva2VuGAsgASgJIrABChNMaXN0UmVxdWVzdHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkSDAoEZmluZBgMIAEoCRITCgtmYWlsZWRfb25seRgNIAEoCBIUCgxuZXdlc3RfZmlyc3QYDiABKAgilAEKFExpc3RSZXF1ZXN0c1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEi0KCHJlcXVlc3RzGAogAygLMhsuYnJvd3NlcmQudjEuTmV0d29ya1JlcXVlc3QSFwoPbmV4dF9wYWdlX3Rva2VuGAsgASgJIoYBChZHZXRSZXNwb25zZUJvZHlSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSCgoCaWQYAyABKA0SEQoJbWF4X2J5dGVzGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkipgEKF0dldFJlc3BvbnNlQm9keVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEgwKBHRleHQYCiABKAkSDAoEZGF0YRgLIAEoDBIRCgltaW1lX3R5cGUYDCABKAkSDQoFdG90YWwYDSABKA0SFwoPbmV4dF9wYWdlX3Rva2VuGA4gASgJInoKFkxpc3RJbnRlcmFjdGl2ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIRCglwYWdlX3NpemUYCiABKA0SEgoKcGFnZV90b2tlbhgLIAEoCSKfAQoXTGlzdEludGVyYWN0aXZlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJgoIZWxlbWVudHMYCiADKAsyFC5icm93c2VyZC52MS5FbGVtZW50Eg0KBXRvdGFsGAsgASgNEhcKD25leHRfcGFnZV90b2tlbhgMIAEoCSJdCg5HZXRUZXh0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJIm4KD0dldFRleHRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSJeCg9HZXRWYWx1ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSJvChBHZXRWYWx1ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlInAKE0dldEF0dHJpYnV0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIMCgRuYW1lGAQgASgJInMKFEdldEF0dHJpYnV0ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlImwKEEV4ZWN1dGVKc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIOCgZzY3JpcHQYAyABKAkSDQoFd29ybGQYCiABKAkilwEKEUV4ZWN1dGVKc1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlIrkBChFTY3JlZW5zaG90UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKCWZ1bGxfcGFnZRgKIAEoCBIOCgZmb3JtYXQYCyABKAkSDwoHcXVhbGl0eRgMIAEoDRIRCgltYXhfd2lkdGgYDSABKA0SEAoIYW5ub3RhdGUYDiABKAgimwEKElNjcmVlbnNob3RSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRINCgVpbWFnZRgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkSDQoFd2lkdGgYDCABKA0SDgoGaGVpZ2h0GA0gASgNEg4KBmxlZ2VuZBgOIAEoCSKYAQoKUGRmUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg0KBXBhcGVyGAogASgJEhEKCWxhbmRzY2FwZRgLIAEoCBIYChBwcmludF9iYWNrZ3JvdW5kGAwgASgIEhMKC3BhZ2VfcmFuZ2VzGA0gASgJImMKC1BkZlJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEgsKA3BkZhgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkieAoUTGlzdERvd25sb2Fkc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIRCglwYWdlX3NpemUYCiABKA0SEgoKcGFnZV90b2tlbhgLIAEoCSKQAQoVTGlzdERvd25sb2Fkc1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCWRvd25sb2FkcxgKIAMoCzIVLmJyb3dzZXJkLnYxLkRvd25sb2FkEhcKD25leHRfcGFnZV90b2tlbhgLIAEoCSJlChNSZWFkRG93bmxvYWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEwoLZG93bmxvYWRfaWQYAyABKAkiTQoUUmVhZERvd25sb2FkUmVzcG9uc2USDAoEZGF0YRgKIAEoDBInCghkb3dubG9hZBgLIAEoCzIVLmJyb3dzZXJkLnYxLkRvd25sb2FkIiwKBUZpZWxkEhAKCHNlbGVjdG9yGAEgASgJEhEKCWF0dHJpYnV0ZRgCIAEoCSJjCg5TY3JvbGxQb3NpdGlvbhIJCgF4GAEgASgBEgkKAXkYAiABKAESDQoFbWF4X3gYAyABKAESDQoFbWF4X3kYBCABKAESDQoFd2lkdGgYBSABKAESDgoGaGVpZ2h0GAYgASgBIlMKBExpbmsSCwoDcmVmGAEgASgJEgwKBHRleHQYAiABKAkSCwoDdXJsGAMgASgJEiMKA2JveBgEIAEoCzIWLmJyb3dzZXJkLnYxLlJlY3RhbmdsZSKLAQoERm9ybRILCgNyZWYYASABKAkSDAoEbmFtZRgCIAEoCRILCgN1cmwYAyABKAkSDgoGbWV0aG9kGAQgASgJEiYKBmZpZWxkcxgFIAMoCzIWLmJyb3dzZXJkLnYxLkZvcm1GaWVsZBIjCgNib3gYBiABKAsyFi5icm93c2VyZC52MS5SZWN0YW5nbGUiXQoJRm9ybUZpZWxkEiUKB2VsZW1lbnQYASABKAsyFC5icm93c2VyZC52MS5FbGVtZW50EgwKBG5hbWUYAiABKAkSCgoCaWQYAyABKAkSDwoHb3B0aW9ucxgEIAMoCSJ3Cg5Db25zb2xlTWVzc2FnZRINCgVsZXZlbBgBIAEoCRIMCgR0ZXh0GAIgASgJEg4KBnNvdXJjZRgDIAEoCRIOCgZ0YWJfaWQYBCABKA0SKAoEdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiywEKDk5ldHdvcmtSZXF1ZXN0EgoKAmlkGAEgASgNEg4KBm1ldGhvZBgCIAEoCRILCgN1cmwYAyABKAkSDAoEdHlwZRgEIAEoCRITCgtodHRwX3N0YXR1cxgFIAEoDRIRCgltaW1lX3R5cGUYBiABKAkSDwoHZmFpbHVyZRgHIAEoCRIQCghmaW5pc2hlZBgIIAEoCBISCgpzaXplX2J5dGVzGAkgASgNEhMKC2R1cmF0aW9uX21zGAogASgNEg4KBnRhYl9pZBgLIAEoDTLOCgoRRXh0cmFjdGlvblNlcnZpY2USOwoETG9vaxIYLmJyb3dzZXJkLnYxLkxvb2tSZXF1ZXN0GhkuYnJvd3NlcmQudjEuTG9va1Jlc3BvbnNlElMKDFZpZXdwb3J0VGV4dBIgLmJyb3dzZXJkLnYxLlZpZXdwb3J0VGV4dFJlcXVlc3QaIS5icm93c2VyZC52MS5WaWV3cG9ydFRleHRSZXNwb25zZRJKCglMaXN0TGlua3MSHS5icm93c2VyZC52MS5MaXN0TGlua3NSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVzcG9uc2USSgoJTGlzdEZvcm1zEh0uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVxdWVzdBoeLmJyb3dzZXJkLnYxLkxpc3RGb3Jtc1Jlc3BvbnNlEkQKB0V4dHJhY3QSGy5icm93c2VyZC52MS5FeHRyYWN0UmVxdWVzdBocLmJyb3dzZXJkLnYxLkV4dHJhY3RSZXNwb25zZRJQCgtMaXN0Q29uc29sZRIfLmJyb3dzZXJkLnYxLkxpc3RDb25zb2xlUmVxdWVzdBogLmJyb3dzZXJkLnYxLkxpc3RDb25zb2xlUmVzcG9uc2USUwoMTGlzdFJlcXVlc3RzEiAuYnJvd3NlcmQudjEuTGlzdFJlcXVlc3RzUmVxdWVzdBohLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1Jlc3BvbnNlElwKD0dldFJlc3BvbnNlQm9keRIjLmJyb3dzZXJkLnYxLkdldFJlc3BvbnNlQm9keVJlcXVlc3QaJC5icm93c2VyZC52MS5HZXRSZXNwb25zZUJvZHlSZXNwb25zZRJcCg9MaXN0SW50ZXJhY3RpdmUSIy5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXF1ZXN0GiQuYnJvd3NlcmQudjEuTGlzdEludGVyYWN0aXZlUmVzcG9uc2USRAoHR2V0VGV4dBIbLmJyb3dzZXJkLnYxLkdldFRleHRSZXF1ZXN0GhwuYnJvd3NlcmQudjEuR2V0VGV4dFJlc3BvbnNlEkcKCEdldFZhbHVlEhwuYnJvd3NlcmQudjEuR2V0VmFsdWVSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuR2V0VmFsdWVSZXNwb25zZRJTCgxHZXRBdHRyaWJ1dGUSIC5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXF1ZXN0GiEuYnJvd3NlcmQudjEuR2V0QXR0cmlidXRlUmVzcG9uc2USSgoJRXhlY3V0ZUpzEh0uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVxdWVzdBoeLmJyb3dzZXJkLnYxLkV4ZWN1dGVKc1Jlc3BvbnNlEk0KClNjcmVlbnNob3QSHi5icm93c2VyZC52MS5TY3JlZW5zaG90UmVxdWVzdBofLmJyb3dzZXJkLnYxLlNjcmVlbnNob3RSZXNwb25zZRI4CgNQZGYSFy5icm93c2VyZC52MS5QZGZSZXF1ZXN0GhguYnJvd3NlcmQudjEuUGRmUmVzcG9uc2USVgoNTGlzdERvd25sb2FkcxIhLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXF1ZXN0GiIuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1Jlc3BvbnNlElUKDFJlYWREb3dubG9hZBIgLmJyb3dzZXJkLnYxLlJlYWREb3dubG9hZFJlcXVlc3QaIS5icm93c2VyZC52MS5SZWFkRG93bmxvYWRSZXNwb25zZTABQnwKD2NvbS5icm93c2VyZC52MUIPRXh0cmFjdGlvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+
+/**
+ * Parameters of Look.
+ *
+ * @generated from message browserd.v1.LookRequest
+ */
+export type LookRequest = Message<"browserd.v1.LookRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Look only inside this element.
+   *
+   * @generated from field: string selector = 3;
+   */
+  selector: string;
+
+  /**
+   * `viewport` or `page`. Default: the viewport, or the page with `selector` or `find`.
+   *
+   * @generated from field: string scope = 10;
+   */
+  scope: string;
+
+  /**
+   * Keep only the lines that contain this text, in any letter case.
+   *
+   * @generated from field: string find = 11;
+   */
+  find: string;
+
+  /**
+   * Keep only the controls.
+   *
+   * @generated from field: bool interactive_only = 12;
+   */
+  interactiveOnly: boolean;
+
+  /**
+   * Show everything, not the change.
+   *
+   * @generated from field: bool full = 13;
+   */
+  full: boolean;
+
+  /**
+   * The most bytes to return, at least 200. Default 8,000.
+   *
+   * @generated from field: uint32 max_bytes = 14;
+   */
+  maxBytes: number;
+
+  /**
+   * The `next_page_token` of the previous page. The rest comes from the same reading.
+   *
+   * @generated from field: string page_token = 15;
+   */
+  pageToken: string;
+
+  /**
+   * `text` (default), or `elements` for a list of messages, which is never a change.
+   *
+   * @generated from field: string format = 16;
+   */
+  format: string;
+};
+
+/**
+ * Describes the message browserd.v1.LookRequest.
+ * Use `create(LookRequestSchema)` to create a new message.
+ */
+export const LookRequestSchema: GenMessage<LookRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 0);
+
+/**
+ * Result of Look.
+ *
+ * @generated from message browserd.v1.LookResponse
+ */
+export type LookResponse = Message<"browserd.v1.LookResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The look.
+   *
+   * @generated from field: string text = 10;
+   */
+  text: string;
+
+  /**
+   * With `format` `elements`: the same content, in reading order.
+   *
+   * @generated from field: repeated browserd.v1.Element elements = 11;
+   */
+  elements: Element[];
+
+  /**
+   * The text tells only what changed.
+   *
+   * @generated from field: bool is_diff = 12;
+   */
+  isDiff: boolean;
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 13;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.LookResponse.
+ * Use `create(LookResponseSchema)` to create a new message.
+ */
+export const LookResponseSchema: GenMessage<LookResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 1);
+
+/**
+ * Parameters of ViewportText.
+ *
+ * @generated from message browserd.v1.ViewportTextRequest
+ */
+export type ViewportTextRequest = Message<"browserd.v1.ViewportTextRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * The most bytes to return, at least 200. Default 100,000.
+   *
+   * @generated from field: uint32 max_bytes = 10;
+   */
+  maxBytes: number;
+
+  /**
+   * The `next_page_token` of the previous page. The rest comes from the same reading.
+   *
+   * @generated from field: string page_token = 11;
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ViewportTextRequest.
+ * Use `create(ViewportTextRequestSchema)` to create a new message.
+ */
+export const ViewportTextRequestSchema: GenMessage<ViewportTextRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 2);
+
+/**
+ * Result of ViewportText.
+ *
+ * @generated from message browserd.v1.ViewportTextResponse
+ */
+export type ViewportTextResponse = Message<"browserd.v1.ViewportTextResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The visible text, a line for each block.
+   *
+   * @generated from field: string text = 10;
+   */
+  text: string;
+
+  /**
+   * The controls in view, with their `box` in the viewport. On the first page only; at most 2,000.
+   *
+   * @generated from field: repeated browserd.v1.Element elements = 11;
+   */
+  elements: Element[];
+
+  /**
+   * Where the viewport is on the page.
+   *
+   * @generated from field: browserd.v1.ScrollPosition scroll = 12;
+   */
+  scroll?: ScrollPosition | undefined;
+
+  /**
+   * The page's URL.
+   *
+   * @generated from field: string url = 13;
+   */
+  url: string;
+
+  /**
+   * The page's title.
+   *
+   * @generated from field: string title = 14;
+   */
+  title: string;
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 15;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ViewportTextResponse.
+ * Use `create(ViewportTextResponseSchema)` to create a new message.
+ */
+export const ViewportTextResponseSchema: GenMessage<ViewportTextResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 3);
+
+/**
+ * Parameters of ListLinks.
+ *
+ * @generated from message browserd.v1.ListLinksRequest
+ */
+export type ListLinksRequest = Message<"browserd.v1.ListLinksRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * How many to return. Default 100, at most 10,000.
+   *
+   * @generated from field: uint32 page_size = 10;
+   */
+  pageSize: number;
+
+  /**
+   * The `next_page_token` of the previous page.
+   *
+   * @generated from field: string page_token = 11;
+   */
+  pageToken: string;
+
+  /**
+   * `page` (default) or `viewport`.
+   *
+   * @generated from field: string scope = 12;
+   */
+  scope: string;
+};
+
+/**
+ * Describes the message browserd.v1.ListLinksRequest.
+ * Use `create(ListLinksRequestSchema)` to create a new message.
+ */
+export const ListLinksRequestSchema: GenMessage<ListLinksRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 4);
+
+/**
+ * Result of ListLinks.
+ *
+ * @generated from message browserd.v1.ListLinksResponse
+ */
+export type ListLinksResponse = Message<"browserd.v1.ListLinksResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * One page of links.
+   *
+   * @generated from field: repeated browserd.v1.Link links = 10;
+   */
+  links: Link[];
+
+  /**
+   * How many there are in all.
+   *
+   * @generated from field: uint32 total = 11;
+   */
+  total: number;
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 12;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ListLinksResponse.
+ * Use `create(ListLinksResponseSchema)` to create a new message.
+ */
+export const ListLinksResponseSchema: GenMessage<ListLinksResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 5);
+
+/**
+ * Parameters of ListForms.
+ *
+ * @generated from message browserd.v1.ListFormsRequest
+ */
+export type ListFormsRequest = Message<"browserd.v1.ListFormsRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * How many to return. Default 100, at most 100.
+   *
+   * @generated from field: uint32 page_size = 10;
+   */
+  pageSize: number;
+
+  /**
+   * The `next_page_token` of the previous page.
+   *
+   * @generated from field: string page_token = 11;
+   */
+  pageToken: string;
+
+  /**
+   * `page` (default) or `viewport`.
+   *
+   * @generated from field: string scope = 12;
+   */
+  scope: string;
+};
+
+/**
+ * Describes the message browserd.v1.ListFormsRequest.
+ * Use `create(ListFormsRequestSchema)` to create a new message.
+ */
+export const ListFormsRequestSchema: GenMessage<ListFormsRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 6);
+
+/**
+ * Result of ListForms.
+ *
+ * @generated from message browserd.v1.ListFormsResponse
+ */
+export type ListFormsResponse = Message<"browserd.v1.ListFormsResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * One page of forms.
+   *
+   * @generated from field: repeated browserd.v1.Form forms = 10;
+   */
+  forms: Form[];
+
+  /**
+   * How many there are in all.
+   *
+   * @generated from field: uint32 total = 11;
+   */
+  total: number;
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 12;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ListFormsResponse.
+ * Use `create(ListFormsResponseSchema)` to create a new message.
+ */
+export const ListFormsResponseSchema: GenMessage<ListFormsResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 7);
+
+/**
+ * Parameters of Extract.
+ *
+ * @generated from message browserd.v1.ExtractRequest
+ */
+export type ExtractRequest = Message<"browserd.v1.ExtractRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * The element; with `fields`, each record. Default `body`.
+   *
+   * @generated from field: string selector = 3;
+   */
+  selector: string;
+
+  /**
+   * `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+   *
+   * @generated from field: string format = 10;
+   */
+  format: string;
+
+  /**
+   * Instead of `format`: each record's fields by name. At most 100.
+   *
+   * @generated from field: map<string, browserd.v1.Field> fields = 11;
+   */
+  fields: { [key: string]: Field };
+
+  /**
+   * The most bytes to return, at least 200. Default 1,000,000.
+   *
+   * @generated from field: uint32 max_bytes = 12;
+   */
+  maxBytes: number;
+
+  /**
+   * The `next_page_token` of the previous page. The rest comes from the same reading.
+   *
+   * @generated from field: string page_token = 13;
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ExtractRequest.
+ * Use `create(ExtractRequestSchema)` to create a new message.
+ */
+export const ExtractRequestSchema: GenMessage<ExtractRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 8);
+
+/**
+ * Result of Extract.
+ *
+ * @generated from message browserd.v1.ExtractResponse
+ */
+export type ExtractResponse = Message<"browserd.v1.ExtractResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The text, Markdown or HTML.
+   *
+   * @generated from field: string content = 10;
+   */
+  content: string;
+
+  /**
+   * With `fields`: the records. A field that matches nothing is null.
+   *
+   * @generated from field: repeated google.protobuf.Struct records = 11;
+   */
+  records: JsonObject[];
+
+  /**
+   * The bytes of content, or the records, on all pages together.
+   *
+   * @generated from field: uint32 total = 12;
+   */
+  total: number;
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 13;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ExtractResponse.
+ * Use `create(ExtractResponseSchema)` to create a new message.
+ */
+export const ExtractResponseSchema: GenMessage<ExtractResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 9);
+
+/**
+ * Parameters of ListConsole.
+ *
+ * @generated from message browserd.v1.ListConsoleRequest
+ */
+export type ListConsoleRequest = Message<"browserd.v1.ListConsoleRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * How many to return. Default 100, at most 1,000.
+   *
+   * @generated from field: uint32 page_size = 10;
+   */
+  pageSize: number;
+
+  /**
+   * The `next_page_token` of the previous page.
+   *
+   * @generated from field: string page_token = 11;
+   */
+  pageToken: string;
+
+  /**
+   * The least level to list: `debug` (default), `info`, `warning` or `error`.
+   *
+   * @generated from field: string level = 12;
+   */
+  level: string;
+
+  /**
+   * Start with the latest.
+   *
+   * @generated from field: bool newest_first = 13;
+   */
+  newestFirst: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.ListConsoleRequest.
+ * Use `create(ListConsoleRequestSchema)` to create a new message.
+ */
+export const ListConsoleRequestSchema: GenMessage<ListConsoleRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 10);
+
+/**
+ * Result of ListConsole.
+ *
+ * @generated from message browserd.v1.ListConsoleResponse
+ */
+export type ListConsoleResponse = Message<"browserd.v1.ListConsoleResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * One page of messages.
+   *
+   * @generated from field: repeated browserd.v1.ConsoleMessage messages = 10;
+   */
+  messages: ConsoleMessage[];
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 11;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ListConsoleResponse.
+ * Use `create(ListConsoleResponseSchema)` to create a new message.
+ */
+export const ListConsoleResponseSchema: GenMessage<ListConsoleResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 11);
+
+/**
+ * Parameters of ListRequests.
+ *
+ * @generated from message browserd.v1.ListRequestsRequest
+ */
+export type ListRequestsRequest = Message<"browserd.v1.ListRequestsRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * How many to return. Default 100, at most 1,000.
+   *
+   * @generated from field: uint32 page_size = 10;
+   */
+  pageSize: number;
+
+  /**
+   * The `next_page_token` of the previous page.
+   *
+   * @generated from field: string page_token = 11;
+   */
+  pageToken: string;
+
+  /**
+   * Keep only the URLs that contain this text.
+   *
+   * @generated from field: string find = 12;
+   */
+  find: string;
+
+  /**
+   * Keep only those that failed or were answered with 400 or more.
+   *
+   * @generated from field: bool failed_only = 13;
+   */
+  failedOnly: boolean;
+
+  /**
+   * Start with the latest.
+   *
+   * @generated from field: bool newest_first = 14;
+   */
+  newestFirst: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.ListRequestsRequest.
+ * Use `create(ListRequestsRequestSchema)` to create a new message.
+ */
+export const ListRequestsRequestSchema: GenMessage<ListRequestsRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 12);
+
+/**
+ * Result of ListRequests.
+ *
+ * @generated from message browserd.v1.ListRequestsResponse
+ */
+export type ListRequestsResponse = Message<"browserd.v1.ListRequestsResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * One page of requests.
+   *
+   * @generated from field: repeated browserd.v1.NetworkRequest requests = 10;
+   */
+  requests: NetworkRequest[];
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 11;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.ListRequestsResponse.
+ * Use `create(ListRequestsResponseSchema)` to create a new message.
+ */
+export const ListRequestsResponseSchema: GenMessage<ListRequestsResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 13);
+
+/**
+ * Parameters of GetResponseBody.
+ *
+ * @generated from message browserd.v1.GetResponseBodyRequest
+ */
+export type GetResponseBodyRequest = Message<"browserd.v1.GetResponseBodyRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Required. The request's `id` from ListRequests.
+   *
+   * @generated from field: uint32 id = 3;
+   */
+  id: number;
+
+  /**
+   * The most bytes to return, at least 200. Default 1,000,000.
+   *
+   * @generated from field: uint32 max_bytes = 10;
+   */
+  maxBytes: number;
+
+  /**
+   * The `next_page_token` of the previous page. The rest comes from the same reading.
+   *
+   * @generated from field: string page_token = 11;
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.GetResponseBodyRequest.
+ * Use `create(GetResponseBodyRequestSchema)` to create a new message.
+ */
+export const GetResponseBodyRequestSchema: GenMessage<GetResponseBodyRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 14);
+
+/**
+ * Result of GetResponseBody.
+ *
+ * @generated from message browserd.v1.GetResponseBodyResponse
+ */
+export type GetResponseBodyResponse = Message<"browserd.v1.GetResponseBodyResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The body, if it is text.
+   *
+   * @generated from field: string text = 10;
+   */
+  text: string;
+
+  /**
+   * The body, if it is not.
+   *
+   * @generated from field: bytes data = 11;
+   */
+  data: Uint8Array;
+
+  /**
+   * Its type.
+   *
+   * @generated from field: string mime_type = 12;
+   */
+  mimeType: string;
+
+  /**
+   * Its bytes on all pages together.
+   *
+   * @generated from field: uint32 total = 13;
+   */
+  total: number;
+
+  /**
+   * Fetches the next page; empty on the last one.
+   *
+   * @generated from field: string next_page_token = 14;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message browserd.v1.GetResponseBodyResponse.
+ * Use `create(GetResponseBodyResponseSchema)` to create a new message.
+ */
+export const GetResponseBodyResponseSchema: GenMessage<GetResponseBodyResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 15);
 
 /**
  * Parameters of ListInteractive.
@@ -56,7 +994,7 @@ export type ListInteractiveRequest = Message<"browserd.v1.ListInteractiveRequest
  * Use `create(ListInteractiveRequestSchema)` to create a new message.
  */
 export const ListInteractiveRequestSchema: GenMessage<ListInteractiveRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 0);
+  messageDesc(file_browserd_v1_extraction, 16);
 
 /**
  * Result of ListInteractive.
@@ -77,6 +1015,13 @@ export type ListInteractiveResponse = Message<"browserd.v1.ListInteractiveRespon
    * @generated from field: string notice = 2;
    */
   notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * One page of elements.
@@ -105,7 +1050,7 @@ export type ListInteractiveResponse = Message<"browserd.v1.ListInteractiveRespon
  * Use `create(ListInteractiveResponseSchema)` to create a new message.
  */
 export const ListInteractiveResponseSchema: GenMessage<ListInteractiveResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 1);
+  messageDesc(file_browserd_v1_extraction, 17);
 
 /**
  * Parameters of GetText.
@@ -140,7 +1085,7 @@ export type GetTextRequest = Message<"browserd.v1.GetTextRequest"> & {
  * Use `create(GetTextRequestSchema)` to create a new message.
  */
 export const GetTextRequestSchema: GenMessage<GetTextRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 2);
+  messageDesc(file_browserd_v1_extraction, 18);
 
 /**
  * Result of GetText.
@@ -163,6 +1108,13 @@ export type GetTextResponse = Message<"browserd.v1.GetTextResponse"> & {
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The text.
    *
    * @generated from field: google.protobuf.Value value = 10;
@@ -175,7 +1127,7 @@ export type GetTextResponse = Message<"browserd.v1.GetTextResponse"> & {
  * Use `create(GetTextResponseSchema)` to create a new message.
  */
 export const GetTextResponseSchema: GenMessage<GetTextResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 3);
+  messageDesc(file_browserd_v1_extraction, 19);
 
 /**
  * Parameters of GetValue.
@@ -210,7 +1162,7 @@ export type GetValueRequest = Message<"browserd.v1.GetValueRequest"> & {
  * Use `create(GetValueRequestSchema)` to create a new message.
  */
 export const GetValueRequestSchema: GenMessage<GetValueRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 4);
+  messageDesc(file_browserd_v1_extraction, 20);
 
 /**
  * Result of GetValue.
@@ -233,6 +1185,13 @@ export type GetValueResponse = Message<"browserd.v1.GetValueResponse"> & {
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The value: a string, or a list of strings for a multiple select.
    *
    * @generated from field: google.protobuf.Value value = 10;
@@ -245,7 +1204,7 @@ export type GetValueResponse = Message<"browserd.v1.GetValueResponse"> & {
  * Use `create(GetValueResponseSchema)` to create a new message.
  */
 export const GetValueResponseSchema: GenMessage<GetValueResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 5);
+  messageDesc(file_browserd_v1_extraction, 21);
 
 /**
  * Parameters of GetAttribute.
@@ -287,7 +1246,7 @@ export type GetAttributeRequest = Message<"browserd.v1.GetAttributeRequest"> & {
  * Use `create(GetAttributeRequestSchema)` to create a new message.
  */
 export const GetAttributeRequestSchema: GenMessage<GetAttributeRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 6);
+  messageDesc(file_browserd_v1_extraction, 22);
 
 /**
  * Result of GetAttribute.
@@ -310,6 +1269,13 @@ export type GetAttributeResponse = Message<"browserd.v1.GetAttributeResponse"> &
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * Its value; null if it is absent.
    *
    * @generated from field: google.protobuf.Value value = 10;
@@ -322,7 +1288,7 @@ export type GetAttributeResponse = Message<"browserd.v1.GetAttributeResponse"> &
  * Use `create(GetAttributeResponseSchema)` to create a new message.
  */
 export const GetAttributeResponseSchema: GenMessage<GetAttributeResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 7);
+  messageDesc(file_browserd_v1_extraction, 23);
 
 /**
  * Parameters of ExecuteJs.
@@ -365,7 +1331,7 @@ export type ExecuteJsRequest = Message<"browserd.v1.ExecuteJsRequest"> & {
  * Use `create(ExecuteJsRequestSchema)` to create a new message.
  */
 export const ExecuteJsRequestSchema: GenMessage<ExecuteJsRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 8);
+  messageDesc(file_browserd_v1_extraction, 24);
 
 /**
  * Result of ExecuteJs.
@@ -395,6 +1361,13 @@ export type ExecuteJsResponse = Message<"browserd.v1.ExecuteJsResponse"> & {
   receipt?: Receipt | undefined;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The result as JSON; `undefined` is null.
    *
    * @generated from field: google.protobuf.Value value = 10;
@@ -407,7 +1380,7 @@ export type ExecuteJsResponse = Message<"browserd.v1.ExecuteJsResponse"> & {
  * Use `create(ExecuteJsResponseSchema)` to create a new message.
  */
 export const ExecuteJsResponseSchema: GenMessage<ExecuteJsResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 9);
+  messageDesc(file_browserd_v1_extraction, 25);
 
 /**
  * Parameters of Screenshot.
@@ -464,6 +1437,13 @@ export type ScreenshotRequest = Message<"browserd.v1.ScreenshotRequest"> & {
    * @generated from field: uint32 max_width = 13;
    */
   maxWidth: number;
+
+  /**
+   * Outline each control and write its ref on it. The page itself is not touched.
+   *
+   * @generated from field: bool annotate = 14;
+   */
+  annotate: boolean;
 };
 
 /**
@@ -471,7 +1451,7 @@ export type ScreenshotRequest = Message<"browserd.v1.ScreenshotRequest"> & {
  * Use `create(ScreenshotRequestSchema)` to create a new message.
  */
 export const ScreenshotRequestSchema: GenMessage<ScreenshotRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 10);
+  messageDesc(file_browserd_v1_extraction, 26);
 
 /**
  * Result of Screenshot.
@@ -492,6 +1472,13 @@ export type ScreenshotResponse = Message<"browserd.v1.ScreenshotResponse"> & {
    * @generated from field: string notice = 2;
    */
   notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * The image.
@@ -520,6 +1507,13 @@ export type ScreenshotResponse = Message<"browserd.v1.ScreenshotResponse"> & {
    * @generated from field: uint32 height = 13;
    */
   height: number;
+
+  /**
+   * With `annotate`: the controls by ref, as Look writes them.
+   *
+   * @generated from field: string legend = 14;
+   */
+  legend: string;
 };
 
 /**
@@ -527,7 +1521,7 @@ export type ScreenshotResponse = Message<"browserd.v1.ScreenshotResponse"> & {
  * Use `create(ScreenshotResponseSchema)` to create a new message.
  */
 export const ScreenshotResponseSchema: GenMessage<ScreenshotResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 11);
+  messageDesc(file_browserd_v1_extraction, 27);
 
 /**
  * Parameters of Pdf.
@@ -584,7 +1578,7 @@ export type PdfRequest = Message<"browserd.v1.PdfRequest"> & {
  * Use `create(PdfRequestSchema)` to create a new message.
  */
 export const PdfRequestSchema: GenMessage<PdfRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 12);
+  messageDesc(file_browserd_v1_extraction, 28);
 
 /**
  * Result of Pdf.
@@ -607,6 +1601,13 @@ export type PdfResponse = Message<"browserd.v1.PdfResponse"> & {
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The document.
    *
    * @generated from field: bytes pdf = 10;
@@ -626,7 +1627,7 @@ export type PdfResponse = Message<"browserd.v1.PdfResponse"> & {
  * Use `create(PdfResponseSchema)` to create a new message.
  */
 export const PdfResponseSchema: GenMessage<PdfResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 13);
+  messageDesc(file_browserd_v1_extraction, 29);
 
 /**
  * Parameters of ListDownloads.
@@ -668,7 +1669,7 @@ export type ListDownloadsRequest = Message<"browserd.v1.ListDownloadsRequest"> &
  * Use `create(ListDownloadsRequestSchema)` to create a new message.
  */
 export const ListDownloadsRequestSchema: GenMessage<ListDownloadsRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 14);
+  messageDesc(file_browserd_v1_extraction, 30);
 
 /**
  * Result of ListDownloads.
@@ -691,6 +1692,13 @@ export type ListDownloadsResponse = Message<"browserd.v1.ListDownloadsResponse">
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * One page of downloads.
    *
    * @generated from field: repeated browserd.v1.Download downloads = 10;
@@ -710,7 +1718,7 @@ export type ListDownloadsResponse = Message<"browserd.v1.ListDownloadsResponse">
  * Use `create(ListDownloadsResponseSchema)` to create a new message.
  */
 export const ListDownloadsResponseSchema: GenMessage<ListDownloadsResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 15);
+  messageDesc(file_browserd_v1_extraction, 31);
 
 /**
  * Parameters of ReadDownload.
@@ -745,7 +1753,7 @@ export type ReadDownloadRequest = Message<"browserd.v1.ReadDownloadRequest"> & {
  * Use `create(ReadDownloadRequestSchema)` to create a new message.
  */
 export const ReadDownloadRequestSchema: GenMessage<ReadDownloadRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 16);
+  messageDesc(file_browserd_v1_extraction, 32);
 
 /**
  * One piece of the result of ReadDownload.
@@ -773,7 +1781,371 @@ export type ReadDownloadResponse = Message<"browserd.v1.ReadDownloadResponse"> &
  * Use `create(ReadDownloadResponseSchema)` to create a new message.
  */
 export const ReadDownloadResponseSchema: GenMessage<ReadDownloadResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 17);
+  messageDesc(file_browserd_v1_extraction, 33);
+
+/**
+ * One field of a record.
+ *
+ * @generated from message browserd.v1.Field
+ */
+export type Field = Message<"browserd.v1.Field"> & {
+  /**
+   * An element inside the record. Default: the record's own.
+   *
+   * @generated from field: string selector = 1;
+   */
+  selector: string;
+
+  /**
+   * The attribute to read; `href` and `src` are made absolute. Default: the rendered text.
+   *
+   * @generated from field: string attribute = 2;
+   */
+  attribute: string;
+};
+
+/**
+ * Describes the message browserd.v1.Field.
+ * Use `create(FieldSchema)` to create a new message.
+ */
+export const FieldSchema: GenMessage<Field> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 34);
+
+/**
+ * Where the viewport is on the page, in CSS pixels.
+ *
+ * @generated from message browserd.v1.ScrollPosition
+ */
+export type ScrollPosition = Message<"browserd.v1.ScrollPosition"> & {
+  /**
+   * From the left.
+   *
+   * @generated from field: double x = 1;
+   */
+  x: number;
+
+  /**
+   * From the top.
+   *
+   * @generated from field: double y = 2;
+   */
+  y: number;
+
+  /**
+   * The greatest `x`.
+   *
+   * @generated from field: double max_x = 3;
+   */
+  maxX: number;
+
+  /**
+   * The greatest `y`.
+   *
+   * @generated from field: double max_y = 4;
+   */
+  maxY: number;
+
+  /**
+   * The viewport's width.
+   *
+   * @generated from field: double width = 5;
+   */
+  width: number;
+
+  /**
+   * The viewport's height.
+   *
+   * @generated from field: double height = 6;
+   */
+  height: number;
+};
+
+/**
+ * Describes the message browserd.v1.ScrollPosition.
+ * Use `create(ScrollPositionSchema)` to create a new message.
+ */
+export const ScrollPositionSchema: GenMessage<ScrollPosition> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 35);
+
+/**
+ * A link.
+ *
+ * @generated from message browserd.v1.Link
+ */
+export type Link = Message<"browserd.v1.Link"> & {
+  /**
+   * Its ref, such as `e12`.
+   *
+   * @generated from field: string ref = 1;
+   */
+  ref: string;
+
+  /**
+   * Its accessible name.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+
+  /**
+   * Its absolute URL.
+   *
+   * @generated from field: string url = 3;
+   */
+  url: string;
+
+  /**
+   * Its place on the page.
+   *
+   * @generated from field: browserd.v1.Rectangle box = 4;
+   */
+  box?: Rectangle | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.Link.
+ * Use `create(LinkSchema)` to create a new message.
+ */
+export const LinkSchema: GenMessage<Link> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 36);
+
+/**
+ * A form.
+ *
+ * @generated from message browserd.v1.Form
+ */
+export type Form = Message<"browserd.v1.Form"> & {
+  /**
+   * Its ref; empty for the fields outside any form.
+   *
+   * @generated from field: string ref = 1;
+   */
+  ref: string;
+
+  /**
+   * Its accessible name, else its `name` or `id`.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * Where it submits to.
+   *
+   * @generated from field: string url = 3;
+   */
+  url: string;
+
+  /**
+   * `get`, `post` or `dialog`.
+   *
+   * @generated from field: string method = 4;
+   */
+  method: string;
+
+  /**
+   * Its visible fields and buttons. At most 500.
+   *
+   * @generated from field: repeated browserd.v1.FormField fields = 5;
+   */
+  fields: FormField[];
+
+  /**
+   * Its place on the page.
+   *
+   * @generated from field: browserd.v1.Rectangle box = 6;
+   */
+  box?: Rectangle | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.Form.
+ * Use `create(FormSchema)` to create a new message.
+ */
+export const FormSchema: GenMessage<Form> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 37);
+
+/**
+ * A field or button of a form.
+ *
+ * @generated from message browserd.v1.FormField
+ */
+export type FormField = Message<"browserd.v1.FormField"> & {
+  /**
+   * The control, with its label as `name`, its value, its states and its `box` on the page.
+   *
+   * @generated from field: browserd.v1.Element element = 1;
+   */
+  element?: Element | undefined;
+
+  /**
+   * Its `name` attribute.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * Its `id` attribute.
+   *
+   * @generated from field: string id = 3;
+   */
+  id: string;
+
+  /**
+   * The labels of a list's options. At most 100.
+   *
+   * @generated from field: repeated string options = 4;
+   */
+  options: string[];
+};
+
+/**
+ * Describes the message browserd.v1.FormField.
+ * Use `create(FormFieldSchema)` to create a new message.
+ */
+export const FormFieldSchema: GenMessage<FormField> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 38);
+
+/**
+ * Something that a page logged or threw.
+ *
+ * @generated from message browserd.v1.ConsoleMessage
+ */
+export type ConsoleMessage = Message<"browserd.v1.ConsoleMessage"> & {
+  /**
+   * `debug`, `info`, `warning` or `error`.
+   *
+   * @generated from field: string level = 1;
+   */
+  level: string;
+
+  /**
+   * The message, cut after 2,000 characters.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+
+  /**
+   * The script and line.
+   *
+   * @generated from field: string source = 3;
+   */
+  source: string;
+
+  /**
+   * The tab.
+   *
+   * @generated from field: uint32 tab_id = 4;
+   */
+  tabId: number;
+
+  /**
+   * When.
+   *
+   * @generated from field: google.protobuf.Timestamp time = 5;
+   */
+  time?: Timestamp | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.ConsoleMessage.
+ * Use `create(ConsoleMessageSchema)` to create a new message.
+ */
+export const ConsoleMessageSchema: GenMessage<ConsoleMessage> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 39);
+
+/**
+ * A request of a page. Each hop of a redirect is one.
+ *
+ * @generated from message browserd.v1.NetworkRequest
+ */
+export type NetworkRequest = Message<"browserd.v1.NetworkRequest"> & {
+  /**
+   * Names it for GetResponseBody.
+   *
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * The HTTP method.
+   *
+   * @generated from field: string method = 2;
+   */
+  method: string;
+
+  /**
+   * The URL, cut after 2,000 characters.
+   *
+   * @generated from field: string url = 3;
+   */
+  url: string;
+
+  /**
+   * Such as `document`, `script`, `image`, `fetch` or `xhr`.
+   *
+   * @generated from field: string type = 4;
+   */
+  type: string;
+
+  /**
+   * The HTTP status; 0 while or where there is no response.
+   *
+   * @generated from field: uint32 http_status = 5;
+   */
+  httpStatus: number;
+
+  /**
+   * The response's type.
+   *
+   * @generated from field: string mime_type = 6;
+   */
+  mimeType: string;
+
+  /**
+   * Chrome's network error, if any.
+   *
+   * @generated from field: string failure = 7;
+   */
+  failure: string;
+
+  /**
+   * It has ended, well or not.
+   *
+   * @generated from field: bool finished = 8;
+   */
+  finished: boolean;
+
+  /**
+   * Bytes transferred.
+   *
+   * @generated from field: uint32 size_bytes = 9;
+   */
+  sizeBytes: number;
+
+  /**
+   * Milliseconds from start to end.
+   *
+   * @generated from field: uint32 duration_ms = 10;
+   */
+  durationMs: number;
+
+  /**
+   * The tab.
+   *
+   * @generated from field: uint32 tab_id = 11;
+   */
+  tabId: number;
+};
+
+/**
+ * Describes the message browserd.v1.NetworkRequest.
+ * Use `create(NetworkRequestSchema)` to create a new message.
+ */
+export const NetworkRequestSchema: GenMessage<NetworkRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 40);
 
 /**
  * Reads pages. A read waits only for its element to exist.
@@ -781,6 +2153,88 @@ export const ReadDownloadResponseSchema: GenMessage<ReadDownloadResponse> = /*@_
  * @generated from service browserd.v1.ExtractionService
  */
 export const ExtractionService: GenService<{
+  /**
+   * Shows the page as compact text for a model: headings, text and controls in reading order, with
+   * refs such as `e12` to act on as `@e12`. After the first look at a document, shows only what
+   * changed.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.Look
+   */
+  look: {
+    methodKind: "unary";
+    input: typeof LookRequestSchema;
+    output: typeof LookResponseSchema;
+  },
+  /**
+   * Reads the text and the controls that are in view, with their places and the scroll position.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.ViewportText
+   */
+  viewportText: {
+    methodKind: "unary";
+    input: typeof ViewportTextRequestSchema;
+    output: typeof ViewportTextResponseSchema;
+  },
+  /**
+   * Lists the visible links in reading order.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.ListLinks
+   */
+  listLinks: {
+    methodKind: "unary";
+    input: typeof ListLinksRequestSchema;
+    output: typeof ListLinksResponseSchema;
+  },
+  /**
+   * Lists the visible forms and their fields. Fields outside any form count as one more.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.ListForms
+   */
+  listForms: {
+    methodKind: "unary";
+    input: typeof ListFormsRequestSchema;
+    output: typeof ListFormsResponseSchema;
+  },
+  /**
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.Extract
+   */
+  extract: {
+    methodKind: "unary";
+    input: typeof ExtractRequestSchema;
+    output: typeof ExtractResponseSchema;
+  },
+  /**
+   * Lists what the session's pages have logged or thrown. The last 1,000 messages are kept.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.ListConsole
+   */
+  listConsole: {
+    methodKind: "unary";
+    input: typeof ListConsoleRequestSchema;
+    output: typeof ListConsoleResponseSchema;
+  },
+  /**
+   * Lists the requests of the session's pages, without their headers. The last 1,000 are kept.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.ListRequests
+   */
+  listRequests: {
+    methodKind: "unary";
+    input: typeof ListRequestsRequestSchema;
+    output: typeof ListRequestsResponseSchema;
+  },
+  /**
+   * Reads the answer to a request. Chrome keeps it until the tab leaves that page.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.GetResponseBody
+   */
+  getResponseBody: {
+    methodKind: "unary";
+    input: typeof GetResponseBodyRequestSchema;
+    output: typeof GetResponseBodyResponseSchema;
+  },
   /**
    * Lists the elements that can be acted on, visible ones first, each with a selector.
    *

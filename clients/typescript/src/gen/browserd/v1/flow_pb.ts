@@ -8,7 +8,7 @@ import type { Options, Receipt } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
 import type { CheckRequest, CheckResponse, ClickRequest, ClickResponse, DragRequest, DragResponse, FillRequest, FillResponse, FocusRequest, FocusResponse, HoverRequest, HoverResponse, KeyPressRequest, KeyPressResponse, ScrollRequest, ScrollResponse, ScrollToRequest, ScrollToResponse, SelectRequest, SelectResponse, SetAttributeRequest, SetAttributeResponse, TypeRequest, TypeResponse, UploadRequest, UploadResponse, WaitForRequest, WaitForResponse } from "./element_pb.js";
 import { file_browserd_v1_element } from "./element_pb.js";
-import type { ExecuteJsRequest, ExecuteJsResponse, GetAttributeRequest, GetAttributeResponse, GetTextRequest, GetTextResponse, GetValueRequest, GetValueResponse, ListDownloadsRequest, ListDownloadsResponse, ListInteractiveRequest, ListInteractiveResponse, PdfRequest, PdfResponse, ScreenshotRequest, ScreenshotResponse } from "./extraction_pb.js";
+import type { ExecuteJsRequest, ExecuteJsResponse, ExtractRequest, ExtractResponse, GetAttributeRequest, GetAttributeResponse, GetResponseBodyRequest, GetResponseBodyResponse, GetTextRequest, GetTextResponse, GetValueRequest, GetValueResponse, ListConsoleRequest, ListConsoleResponse, ListDownloadsRequest, ListDownloadsResponse, ListFormsRequest, ListFormsResponse, ListInteractiveRequest, ListInteractiveResponse, ListLinksRequest, ListLinksResponse, ListRequestsRequest, ListRequestsResponse, LookRequest, LookResponse, PdfRequest, PdfResponse, ScreenshotRequest, ScreenshotResponse, ViewportTextRequest, ViewportTextResponse } from "./extraction_pb.js";
 import { file_browserd_v1_extraction } from "./extraction_pb.js";
 import type { BackRequest, BackResponse, CloseTabRequest, CloseTabResponse, ForwardRequest, ForwardResponse, ListTabsRequest, ListTabsResponse, NavigateRequest, NavigateResponse, NewTabRequest, NewTabResponse, RefreshRequest, RefreshResponse, SwitchTabRequest, SwitchTabResponse } from "./navigation_pb.js";
 import { file_browserd_v1_navigation } from "./navigation_pb.js";
@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/flow.proto.
  */
 export const file_browserd_v1_flow: GenFile = /*@__PURE__*/
-  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAirwEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EigKB3Jlc3VsdHMYCiADKAsyFy5icm93c2VyZC52MS5TdGVwUmVzdWx0EiUKB2ZhaWx1cmUYCyABKAsyFC5icm93c2VyZC52MS5GYWlsdXJlIqwNCgRTdGVwEjUKC2dldF9zZXNzaW9uGAEgASgLMh4uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlcXVlc3RIABI7Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0SAASOQoNY2xvc2Vfc2Vzc2lvbhgDIAEoCzIgLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlcXVlc3RIABIwCghuYXZpZ2F0ZRgUIAEoCzIcLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVxdWVzdEgAEi4KB3JlZnJlc2gYFSABKAsyGy5icm93c2VyZC52MS5SZWZyZXNoUmVxdWVzdEgAEigKBGJhY2sYFiABKAsyGC5icm93c2VyZC52MS5CYWNrUmVxdWVzdEgAEi4KB2ZvcndhcmQYFyABKAsyGy5icm93c2VyZC52MS5Gb3J3YXJkUmVxdWVzdEgAEi0KB25ld190YWIYGCABKAsyGi5icm93c2VyZC52MS5OZXdUYWJSZXF1ZXN0SAASMQoJbGlzdF90YWJzGBkgASgLMhwuYnJvd3NlcmQudjEuTGlzdFRhYnNSZXF1ZXN0SAASMwoKc3dpdGNoX3RhYhgaIAEoCzIdLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlcXVlc3RIABIxCgljbG9zZV90YWIYGyABKAsyHC5icm93c2VyZC52MS5DbG9zZVRhYlJlcXVlc3RIABIqCgVjbGljaxgoIAEoCzIZLmJyb3dzZXJkLnYxLkNsaWNrUmVxdWVzdEgAEioKBWhvdmVyGCkgASgLMhkuYnJvd3NlcmQudjEuSG92ZXJSZXF1ZXN0SAASKAoEZHJhZxgqIAEoCzIYLmJyb3dzZXJkLnYxLkRyYWdSZXF1ZXN0SAASKAoEdHlwZRgrIAEoCzIYLmJyb3dzZXJkLnYxLlR5cGVSZXF1ZXN0SAASKAoEZmlsbBgsIAEoCzIYLmJyb3dzZXJkLnYxLkZpbGxSZXF1ZXN0SAASLAoGc2VsZWN0GC0gASgLMhouYnJvd3NlcmQudjEuU2VsZWN0UmVxdWVzdEgAEioKBWNoZWNrGC4gASgLMhkuYnJvd3NlcmQudjEuQ2hlY2tSZXF1ZXN0SAASMQoJa2V5X3ByZXNzGC8gASgLMhwuYnJvd3NlcmQudjEuS2V5UHJlc3NSZXF1ZXN0SAASKgoFZm9jdXMYMCABKAsyGS5icm93c2VyZC52MS5Gb2N1c1JlcXVlc3RIABIxCglzY3JvbGxfdG8YMSABKAsyHC5icm93c2VyZC52MS5TY3JvbGxUb1JlcXVlc3RIABIsCgZzY3JvbGwYMiABKAsyGi5icm93c2VyZC52MS5TY3JvbGxSZXF1ZXN0SAASLwoId2FpdF9mb3IYMyABKAsyGy5icm93c2VyZC52MS5XYWl0Rm9yUmVxdWVzdEgAEjkKDXNldF9hdHRyaWJ1dGUYNCABKAsyIC5icm93c2VyZC52MS5TZXRBdHRyaWJ1dGVSZXF1ZXN0SAASLAoGdXBsb2FkGDUgASgLMhouYnJvd3NlcmQudjEuVXBsb2FkUmVxdWVzdEgAEj8KEGxpc3RfaW50ZXJhY3RpdmUYRiABKAsyIy5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXF1ZXN0SAASLwoIZ2V0X3RleHQYRyABKAsyGy5icm93c2VyZC52MS5HZXRUZXh0UmVxdWVzdEgAEjEKCWdldF92YWx1ZRhIIAEoCzIcLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVxdWVzdEgAEjkKDWdldF9hdHRyaWJ1dGUYSSABKAsyIC5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXF1ZXN0SAASMwoKZXhlY3V0ZV9qcxhKIAEoCzIdLmJyb3dzZXJkLnYxLkV4ZWN1dGVKc1JlcXVlc3RIABI0CgpzY3JlZW5zaG90GEsgASgLMh4uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlcXVlc3RIABImCgNwZGYYTCABKAsyFy5icm93c2VyZC52MS5QZGZSZXF1ZXN0SAASOwoObGlzdF9kb3dubG9hZHMYTSABKAsyIS5icm93c2VyZC52MS5MaXN0RG93bmxvYWRzUmVxdWVzdEgAEisKBWJhdGNoGIwBIAEoCzIZLmJyb3dzZXJkLnYxLkJhdGNoUmVxdWVzdEgAQggKBmFjdGlvbiLTDQoKU3RlcFJlc3VsdBI2CgtnZXRfc2Vzc2lvbhgBIAEoCzIfLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXNwb25zZUgAEjwKDnVwZGF0ZV9zZXNzaW9uGAIgASgLMiIuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlc3BvbnNlSAASOgoNY2xvc2Vfc2Vzc2lvbhgDIAEoCzIhLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlc3BvbnNlSAASMQoIbmF2aWdhdGUYFCABKAsyHS5icm93c2VyZC52MS5OYXZpZ2F0ZVJlc3BvbnNlSAASLwoHcmVmcmVzaBgVIAEoCzIcLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXNwb25zZUgAEikKBGJhY2sYFiABKAsyGS5icm93c2VyZC52MS5CYWNrUmVzcG9uc2VIABIvCgdmb3J3YXJkGBcgASgLMhwuYnJvd3NlcmQudjEuRm9yd2FyZFJlc3BvbnNlSAASLgoHbmV3X3RhYhgYIAEoCzIbLmJyb3dzZXJkLnYxLk5ld1RhYlJlc3BvbnNlSAASMgoJbGlzdF90YWJzGBkgASgLMh0uYnJvd3NlcmQudjEuTGlzdFRhYnNSZXNwb25zZUgAEjQKCnN3aXRjaF90YWIYGiABKAsyHi5icm93c2VyZC52MS5Td2l0Y2hUYWJSZXNwb25zZUgAEjIKCWNsb3NlX3RhYhgbIAEoCzIdLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVzcG9uc2VIABIrCgVjbGljaxgoIAEoCzIaLmJyb3dzZXJkLnYxLkNsaWNrUmVzcG9uc2VIABIrCgVob3ZlchgpIAEoCzIaLmJyb3dzZXJkLnYxLkhvdmVyUmVzcG9uc2VIABIpCgRkcmFnGCogASgLMhkuYnJvd3NlcmQudjEuRHJhZ1Jlc3BvbnNlSAASKQoEdHlwZRgrIAEoCzIZLmJyb3dzZXJkLnYxLlR5cGVSZXNwb25zZUgAEikKBGZpbGwYLCABKAsyGS5icm93c2VyZC52MS5GaWxsUmVzcG9uc2VIABItCgZzZWxlY3QYLSABKAsyGy5icm93c2VyZC52MS5TZWxlY3RSZXNwb25zZUgAEisKBWNoZWNrGC4gASgLMhouYnJvd3NlcmQudjEuQ2hlY2tSZXNwb25zZUgAEjIKCWtleV9wcmVzcxgvIAEoCzIdLmJyb3dzZXJkLnYxLktleVByZXNzUmVzcG9uc2VIABIrCgVmb2N1cxgwIAEoCzIaLmJyb3dzZXJkLnYxLkZvY3VzUmVzcG9uc2VIABIyCglzY3JvbGxfdG8YMSABKAsyHS5icm93c2VyZC52MS5TY3JvbGxUb1Jlc3BvbnNlSAASLQoGc2Nyb2xsGDIgASgLMhsuYnJvd3NlcmQudjEuU2Nyb2xsUmVzcG9uc2VIABIwCgh3YWl0X2ZvchgzIAEoCzIcLmJyb3dzZXJkLnYxLldhaXRGb3JSZXNwb25zZUgAEjoKDXNldF9hdHRyaWJ1dGUYNCABKAsyIS5icm93c2VyZC52MS5TZXRBdHRyaWJ1dGVSZXNwb25zZUgAEi0KBnVwbG9hZBg1IAEoCzIbLmJyb3dzZXJkLnYxLlVwbG9hZFJlc3BvbnNlSAASQAoQbGlzdF9pbnRlcmFjdGl2ZRhGIAEoCzIkLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlc3BvbnNlSAASMAoIZ2V0X3RleHQYRyABKAsyHC5icm93c2VyZC52MS5HZXRUZXh0UmVzcG9uc2VIABIyCglnZXRfdmFsdWUYSCABKAsyHS5icm93c2VyZC52MS5HZXRWYWx1ZVJlc3BvbnNlSAASOgoNZ2V0X2F0dHJpYnV0ZRhJIAEoCzIhLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlc3BvbnNlSAASNAoKZXhlY3V0ZV9qcxhKIAEoCzIeLmJyb3dzZXJkLnYxLkV4ZWN1dGVKc1Jlc3BvbnNlSAASNQoKc2NyZWVuc2hvdBhLIAEoCzIfLmJyb3dzZXJkLnYxLlNjcmVlbnNob3RSZXNwb25zZUgAEicKA3BkZhhMIAEoCzIYLmJyb3dzZXJkLnYxLlBkZlJlc3BvbnNlSAASPAoObGlzdF9kb3dubG9hZHMYTSABKAsyIi5icm93c2VyZC52MS5MaXN0RG93bmxvYWRzUmVzcG9uc2VIABIsCgViYXRjaBiMASABKAsyGi5icm93c2VyZC52MS5CYXRjaFJlc3BvbnNlSABCBwoFcmVwbHkiVwoHRmFpbHVyZRIMCgRzdGVwGAEgASgNEg4KBmFjdGlvbhgCIAEoCRIOCgZyZWFzb24YAyABKAkSDwoHbWVzc2FnZRgEIAEoCRINCgVpbnB1dBgFIAEoCTJNCgtGbG93U2VydmljZRI+CgVCYXRjaBIZLmJyb3dzZXJkLnYxLkJhdGNoUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkJhdGNoUmVzcG9uc2VCdgoPY29tLmJyb3dzZXJkLnYxQglGbG93UHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_navigation, file_browserd_v1_session]);
+  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAivQEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoHcmVzdWx0cxgKIAMoCzIXLmJyb3dzZXJkLnYxLlN0ZXBSZXN1bHQSJQoHZmFpbHVyZRgLIAEoCzIULmJyb3dzZXJkLnYxLkZhaWx1cmUi4RAKBFN0ZXASNQoLZ2V0X3Nlc3Npb24YASABKAsyHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdEgAEjsKDnVwZGF0ZV9zZXNzaW9uGAIgASgLMiEuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlcXVlc3RIABI5Cg1jbG9zZV9zZXNzaW9uGAMgASgLMiAuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVxdWVzdEgAEjAKCG5hdmlnYXRlGBQgASgLMhwuYnJvd3NlcmQudjEuTmF2aWdhdGVSZXF1ZXN0SAASLgoHcmVmcmVzaBgVIAEoCzIbLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXF1ZXN0SAASKAoEYmFjaxgWIAEoCzIYLmJyb3dzZXJkLnYxLkJhY2tSZXF1ZXN0SAASLgoHZm9yd2FyZBgXIAEoCzIbLmJyb3dzZXJkLnYxLkZvcndhcmRSZXF1ZXN0SAASLQoHbmV3X3RhYhgYIAEoCzIaLmJyb3dzZXJkLnYxLk5ld1RhYlJlcXVlc3RIABIxCglsaXN0X3RhYnMYGSABKAsyHC5icm93c2VyZC52MS5MaXN0VGFic1JlcXVlc3RIABIzCgpzd2l0Y2hfdGFiGBogASgLMh0uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVxdWVzdEgAEjEKCWNsb3NlX3RhYhgbIAEoCzIcLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVxdWVzdEgAEioKBWNsaWNrGCggASgLMhkuYnJvd3NlcmQudjEuQ2xpY2tSZXF1ZXN0SAASKgoFaG92ZXIYKSABKAsyGS5icm93c2VyZC52MS5Ib3ZlclJlcXVlc3RIABIoCgRkcmFnGCogASgLMhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3RIABIoCgR0eXBlGCsgASgLMhguYnJvd3NlcmQudjEuVHlwZVJlcXVlc3RIABIoCgRmaWxsGCwgASgLMhguYnJvd3NlcmQudjEuRmlsbFJlcXVlc3RIABIsCgZzZWxlY3QYLSABKAsyGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0SAASKgoFY2hlY2sYLiABKAsyGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3RIABIxCglrZXlfcHJlc3MYLyABKAsyHC5icm93c2VyZC52MS5LZXlQcmVzc1JlcXVlc3RIABIqCgVmb2N1cxgwIAEoCzIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdEgAEjEKCXNjcm9sbF90bxgxIAEoCzIcLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVxdWVzdEgAEiwKBnNjcm9sbBgyIAEoCzIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3RIABIvCgh3YWl0X2ZvchgzIAEoCzIbLmJyb3dzZXJkLnYxLldhaXRGb3JSZXF1ZXN0SAASOQoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIgLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlcXVlc3RIABIsCgZ1cGxvYWQYNSABKAsyGi5icm93c2VyZC52MS5VcGxvYWRSZXF1ZXN0SAASPwoQbGlzdF9pbnRlcmFjdGl2ZRhGIAEoCzIjLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlcXVlc3RIABIvCghnZXRfdGV4dBhHIAEoCzIbLmJyb3dzZXJkLnYxLkdldFRleHRSZXF1ZXN0SAASMQoJZ2V0X3ZhbHVlGEggASgLMhwuYnJvd3NlcmQudjEuR2V0VmFsdWVSZXF1ZXN0SAASOQoNZ2V0X2F0dHJpYnV0ZRhJIAEoCzIgLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlcXVlc3RIABIzCgpleGVjdXRlX2pzGEogASgLMh0uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVxdWVzdEgAEjQKCnNjcmVlbnNob3QYSyABKAsyHi5icm93c2VyZC52MS5TY3JlZW5zaG90UmVxdWVzdEgAEiYKA3BkZhhMIAEoCzIXLmJyb3dzZXJkLnYxLlBkZlJlcXVlc3RIABI7Cg5saXN0X2Rvd25sb2FkcxhNIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXF1ZXN0SAASKAoEbG9vaxhOIAEoCzIYLmJyb3dzZXJkLnYxLkxvb2tSZXF1ZXN0SAASOQoNdmlld3BvcnRfdGV4dBhPIAEoCzIgLmJyb3dzZXJkLnYxLlZpZXdwb3J0VGV4dFJlcXVlc3RIABIzCgpsaXN0X2xpbmtzGFAgASgLMh0uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVxdWVzdEgAEjMKCmxpc3RfZm9ybXMYUSABKAsyHS5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXF1ZXN0SAASLgoHZXh0cmFjdBhSIAEoCzIbLmJyb3dzZXJkLnYxLkV4dHJhY3RSZXF1ZXN0SAASNwoMbGlzdF9jb25zb2xlGFMgASgLMh8uYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXF1ZXN0SAASOQoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIgLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1JlcXVlc3RIABJAChFnZXRfcmVzcG9uc2VfYm9keRhVIAEoCzIjLmJyb3dzZXJkLnYxLkdldFJlc3BvbnNlQm9keVJlcXVlc3RIABIrCgViYXRjaBiMASABKAsyGS5icm93c2VyZC52MS5CYXRjaFJlcXVlc3RIAEIICgZhY3Rpb24ikBEKClN0ZXBSZXN1bHQSNgoLZ2V0X3Nlc3Npb24YASABKAsyHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2VIABI8Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZUgAEjoKDWNsb3NlX3Nlc3Npb24YAyABKAsyIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZUgAEjEKCG5hdmlnYXRlGBQgASgLMh0uYnJvd3NlcmQudjEuTmF2aWdhdGVSZXNwb25zZUgAEi8KB3JlZnJlc2gYFSABKAsyHC5icm93c2VyZC52MS5SZWZyZXNoUmVzcG9uc2VIABIpCgRiYWNrGBYgASgLMhkuYnJvd3NlcmQudjEuQmFja1Jlc3BvbnNlSAASLwoHZm9yd2FyZBgXIAEoCzIcLmJyb3dzZXJkLnYxLkZvcndhcmRSZXNwb25zZUgAEi4KB25ld190YWIYGCABKAsyGy5icm93c2VyZC52MS5OZXdUYWJSZXNwb25zZUgAEjIKCWxpc3RfdGFicxgZIAEoCzIdLmJyb3dzZXJkLnYxLkxpc3RUYWJzUmVzcG9uc2VIABI0Cgpzd2l0Y2hfdGFiGBogASgLMh4uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVzcG9uc2VIABIyCgljbG9zZV90YWIYGyABKAsyHS5icm93c2VyZC52MS5DbG9zZVRhYlJlc3BvbnNlSAASKwoFY2xpY2sYKCABKAsyGi5icm93c2VyZC52MS5DbGlja1Jlc3BvbnNlSAASKwoFaG92ZXIYKSABKAsyGi5icm93c2VyZC52MS5Ib3ZlclJlc3BvbnNlSAASKQoEZHJhZxgqIAEoCzIZLmJyb3dzZXJkLnYxLkRyYWdSZXNwb25zZUgAEikKBHR5cGUYKyABKAsyGS5icm93c2VyZC52MS5UeXBlUmVzcG9uc2VIABIpCgRmaWxsGCwgASgLMhkuYnJvd3NlcmQudjEuRmlsbFJlc3BvbnNlSAASLQoGc2VsZWN0GC0gASgLMhsuYnJvd3NlcmQudjEuU2VsZWN0UmVzcG9uc2VIABIrCgVjaGVjaxguIAEoCzIaLmJyb3dzZXJkLnYxLkNoZWNrUmVzcG9uc2VIABIyCglrZXlfcHJlc3MYLyABKAsyHS5icm93c2VyZC52MS5LZXlQcmVzc1Jlc3BvbnNlSAASKwoFZm9jdXMYMCABKAsyGi5icm93c2VyZC52MS5Gb2N1c1Jlc3BvbnNlSAASMgoJc2Nyb2xsX3RvGDEgASgLMh0uYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXNwb25zZUgAEi0KBnNjcm9sbBgyIAEoCzIbLmJyb3dzZXJkLnYxLlNjcm9sbFJlc3BvbnNlSAASMAoId2FpdF9mb3IYMyABKAsyHC5icm93c2VyZC52MS5XYWl0Rm9yUmVzcG9uc2VIABI6Cg1zZXRfYXR0cmlidXRlGDQgASgLMiEuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVzcG9uc2VIABItCgZ1cGxvYWQYNSABKAsyGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZUgAEkAKEGxpc3RfaW50ZXJhY3RpdmUYRiABKAsyJC5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXNwb25zZUgAEjAKCGdldF90ZXh0GEcgASgLMhwuYnJvd3NlcmQudjEuR2V0VGV4dFJlc3BvbnNlSAASMgoJZ2V0X3ZhbHVlGEggASgLMh0uYnJvd3NlcmQudjEuR2V0VmFsdWVSZXNwb25zZUgAEjoKDWdldF9hdHRyaWJ1dGUYSSABKAsyIS5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXNwb25zZUgAEjQKCmV4ZWN1dGVfanMYSiABKAsyHi5icm93c2VyZC52MS5FeGVjdXRlSnNSZXNwb25zZUgAEjUKCnNjcmVlbnNob3QYSyABKAsyHy5icm93c2VyZC52MS5TY3JlZW5zaG90UmVzcG9uc2VIABInCgNwZGYYTCABKAsyGC5icm93c2VyZC52MS5QZGZSZXNwb25zZUgAEjwKDmxpc3RfZG93bmxvYWRzGE0gASgLMiIuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1Jlc3BvbnNlSAASKQoEbG9vaxhOIAEoCzIZLmJyb3dzZXJkLnYxLkxvb2tSZXNwb25zZUgAEjoKDXZpZXdwb3J0X3RleHQYTyABKAsyIS5icm93c2VyZC52MS5WaWV3cG9ydFRleHRSZXNwb25zZUgAEjQKCmxpc3RfbGlua3MYUCABKAsyHi5icm93c2VyZC52MS5MaXN0TGlua3NSZXNwb25zZUgAEjQKCmxpc3RfZm9ybXMYUSABKAsyHi5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXNwb25zZUgAEi8KB2V4dHJhY3QYUiABKAsyHC5icm93c2VyZC52MS5FeHRyYWN0UmVzcG9uc2VIABI4CgxsaXN0X2NvbnNvbGUYUyABKAsyIC5icm93c2VyZC52MS5MaXN0Q29uc29sZVJlc3BvbnNlSAASOgoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1Jlc3BvbnNlSAASQQoRZ2V0X3Jlc3BvbnNlX2JvZHkYVSABKAsyJC5icm93c2VyZC52MS5HZXRSZXNwb25zZUJvZHlSZXNwb25zZUgAEiwKBWJhdGNoGIwBIAEoCzIaLmJyb3dzZXJkLnYxLkJhdGNoUmVzcG9uc2VIAEIHCgVyZXBseSJXCgdGYWlsdXJlEgwKBHN0ZXAYASABKA0SDgoGYWN0aW9uGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIPCgdtZXNzYWdlGAQgASgJEg0KBWlucHV0GAUgASgJMk0KC0Zsb3dTZXJ2aWNlEj4KBUJhdGNoEhkuYnJvd3NlcmQudjEuQmF0Y2hSZXF1ZXN0GhouYnJvd3NlcmQudjEuQmF0Y2hSZXNwb25zZUJ2Cg9jb20uYnJvd3NlcmQudjFCCUZsb3dQcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_navigation, file_browserd_v1_session]);
 
 /**
  * Parameters of Batch.
@@ -83,6 +83,13 @@ export type BatchResponse = Message<"browserd.v1.BatchResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * The result of each step that succeeded.
@@ -383,6 +390,70 @@ export type Step = Message<"browserd.v1.Step"> & {
     case: "listDownloads";
   } | {
     /**
+     * Runs Look.
+     *
+     * @generated from field: browserd.v1.LookRequest look = 78;
+     */
+    value: LookRequest;
+    case: "look";
+  } | {
+    /**
+     * Runs ViewportText.
+     *
+     * @generated from field: browserd.v1.ViewportTextRequest viewport_text = 79;
+     */
+    value: ViewportTextRequest;
+    case: "viewportText";
+  } | {
+    /**
+     * Runs ListLinks.
+     *
+     * @generated from field: browserd.v1.ListLinksRequest list_links = 80;
+     */
+    value: ListLinksRequest;
+    case: "listLinks";
+  } | {
+    /**
+     * Runs ListForms.
+     *
+     * @generated from field: browserd.v1.ListFormsRequest list_forms = 81;
+     */
+    value: ListFormsRequest;
+    case: "listForms";
+  } | {
+    /**
+     * Runs Extract.
+     *
+     * @generated from field: browserd.v1.ExtractRequest extract = 82;
+     */
+    value: ExtractRequest;
+    case: "extract";
+  } | {
+    /**
+     * Runs ListConsole.
+     *
+     * @generated from field: browserd.v1.ListConsoleRequest list_console = 83;
+     */
+    value: ListConsoleRequest;
+    case: "listConsole";
+  } | {
+    /**
+     * Runs ListRequests.
+     *
+     * @generated from field: browserd.v1.ListRequestsRequest list_requests = 84;
+     */
+    value: ListRequestsRequest;
+    case: "listRequests";
+  } | {
+    /**
+     * Runs GetResponseBody.
+     *
+     * @generated from field: browserd.v1.GetResponseBodyRequest get_response_body = 85;
+     */
+    value: GetResponseBodyRequest;
+    case: "getResponseBody";
+  } | {
+    /**
      * Runs Batch.
      *
      * @generated from field: browserd.v1.BatchRequest batch = 140;
@@ -674,6 +745,70 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: ListDownloadsResponse;
     case: "listDownloads";
+  } | {
+    /**
+     * From Look.
+     *
+     * @generated from field: browserd.v1.LookResponse look = 78;
+     */
+    value: LookResponse;
+    case: "look";
+  } | {
+    /**
+     * From ViewportText.
+     *
+     * @generated from field: browserd.v1.ViewportTextResponse viewport_text = 79;
+     */
+    value: ViewportTextResponse;
+    case: "viewportText";
+  } | {
+    /**
+     * From ListLinks.
+     *
+     * @generated from field: browserd.v1.ListLinksResponse list_links = 80;
+     */
+    value: ListLinksResponse;
+    case: "listLinks";
+  } | {
+    /**
+     * From ListForms.
+     *
+     * @generated from field: browserd.v1.ListFormsResponse list_forms = 81;
+     */
+    value: ListFormsResponse;
+    case: "listForms";
+  } | {
+    /**
+     * From Extract.
+     *
+     * @generated from field: browserd.v1.ExtractResponse extract = 82;
+     */
+    value: ExtractResponse;
+    case: "extract";
+  } | {
+    /**
+     * From ListConsole.
+     *
+     * @generated from field: browserd.v1.ListConsoleResponse list_console = 83;
+     */
+    value: ListConsoleResponse;
+    case: "listConsole";
+  } | {
+    /**
+     * From ListRequests.
+     *
+     * @generated from field: browserd.v1.ListRequestsResponse list_requests = 84;
+     */
+    value: ListRequestsResponse;
+    case: "listRequests";
+  } | {
+    /**
+     * From GetResponseBody.
+     *
+     * @generated from field: browserd.v1.GetResponseBodyResponse get_response_body = 85;
+     */
+    value: GetResponseBodyResponse;
+    case: "getResponseBody";
   } | {
     /**
      * From Batch.

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/navigation.proto.
  */
 export const file_browserd_v1_navigation: GenFile = /*@__PURE__*/
-  fileDesc("Chxicm93c2VyZC92MS9uYXZpZ2F0aW9uLnByb3RvEgticm93c2VyZC52MSJtCg9OYXZpZ2F0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxILCgN1cmwYAyABKAkSEgoKd2FpdF91bnRpbBgKIAEoCSKSAQoQTmF2aWdhdGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSCwoDdXJsGAogASgJEg0KBXRpdGxlGAsgASgJEhMKC2h0dHBfc3RhdHVzGAwgASgNIl8KDlJlZnJlc2hSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEgoKd2FpdF91bnRpbBgKIAEoCSKRAQoPUmVmcmVzaFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iXAoLQmFja1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxISCgp3YWl0X3VudGlsGAogASgJIo4BCgxCYWNrUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgsKA3VybBgKIAEoCRINCgV0aXRsZRgLIAEoCRITCgtodHRwX3N0YXR1cxgMIAEoDSJfCg5Gb3J3YXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhIKCndhaXRfdW50aWwYCiABKAkikQEKD0ZvcndhcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSCwoDdXJsGAogASgJEg0KBXRpdGxlGAsgASgJEhMKC2h0dHBfc3RhdHVzGAwgASgNImsKDU5ld1RhYlJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxILCgN1cmwYAyABKAkSEgoKd2FpdF91bnRpbBgKIAEoCSKgAQoOTmV3VGFiUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgsKA3VybBgKIAEoCRINCgV0aXRsZRgLIAEoCRITCgtodHRwX3N0YXR1cxgMIAEoDRIOCgZ0YWJfaWQYDSABKA0iTAoPTGlzdFRhYnNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiWgoQTGlzdFRhYnNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSHgoEdGFicxgKIAMoCzIQLmJyb3dzZXJkLnYxLlRhYiJNChBTd2l0Y2hUYWJSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMigQEKEVN3aXRjaFRhYlJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIdCgN0YWIYCiABKAsyEC5icm93c2VyZC52MS5UYWIiTAoPQ2xvc2VUYWJSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMigAEKEENsb3NlVGFiUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0Eh0KA3RhYhgKIAEoCzIQLmJyb3dzZXJkLnYxLlRhYjLGBAoRTmF2aWdhdGlvblNlcnZpY2USRwoITmF2aWdhdGUSHC5icm93c2VyZC52MS5OYXZpZ2F0ZVJlcXVlc3QaHS5icm93c2VyZC52MS5OYXZpZ2F0ZVJlc3BvbnNlEkQKB1JlZnJlc2gSGy5icm93c2VyZC52MS5SZWZyZXNoUmVxdWVzdBocLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXNwb25zZRI7CgRCYWNrEhguYnJvd3NlcmQudjEuQmFja1JlcXVlc3QaGS5icm93c2VyZC52MS5CYWNrUmVzcG9uc2USRAoHRm9yd2FyZBIbLmJyb3dzZXJkLnYxLkZvcndhcmRSZXF1ZXN0GhwuYnJvd3NlcmQudjEuRm9yd2FyZFJlc3BvbnNlEkEKBk5ld1RhYhIaLmJyb3dzZXJkLnYxLk5ld1RhYlJlcXVlc3QaGy5icm93c2VyZC52MS5OZXdUYWJSZXNwb25zZRJHCghMaXN0VGFicxIcLmJyb3dzZXJkLnYxLkxpc3RUYWJzUmVxdWVzdBodLmJyb3dzZXJkLnYxLkxpc3RUYWJzUmVzcG9uc2USSgoJU3dpdGNoVGFiEh0uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVxdWVzdBoeLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlc3BvbnNlEkcKCENsb3NlVGFiEhwuYnJvd3NlcmQudjEuQ2xvc2VUYWJSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuQ2xvc2VUYWJSZXNwb25zZUJ8Cg9jb20uYnJvd3NlcmQudjFCD05hdmlnYXRpb25Qcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common]);
+  fileDesc("Chxicm93c2VyZC92MS9uYXZpZ2F0aW9uLnByb3RvEgticm93c2VyZC52MSJtCg9OYXZpZ2F0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxILCgN1cmwYAyABKAkSEgoKd2FpdF91bnRpbBgKIAEoCSKgAQoQTmF2aWdhdGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iXwoOUmVmcmVzaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxISCgp3YWl0X3VudGlsGAogASgJIp8BCg9SZWZyZXNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSCwoDdXJsGAogASgJEg0KBXRpdGxlGAsgASgJEhMKC2h0dHBfc3RhdHVzGAwgASgNIlwKC0JhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEgoKd2FpdF91bnRpbBgKIAEoCSKcAQoMQmFja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEgsKA3VybBgKIAEoCRINCgV0aXRsZRgLIAEoCRITCgtodHRwX3N0YXR1cxgMIAEoDSJfCg5Gb3J3YXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhIKCndhaXRfdW50aWwYCiABKAkinwEKD0ZvcndhcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iawoNTmV3VGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEgsKA3VybBgDIAEoCRISCgp3YWl0X3VudGlsGAogASgJIq4BCg5OZXdUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0SDgoGdGFiX2lkGA0gASgNIkwKD0xpc3RUYWJzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zImgKEExpc3RUYWJzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSHgoEdGFicxgKIAMoCzIQLmJyb3dzZXJkLnYxLlRhYiJNChBTd2l0Y2hUYWJSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMijwEKEVN3aXRjaFRhYlJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEh0KA3RhYhgKIAEoCzIQLmJyb3dzZXJkLnYxLlRhYiJMCg9DbG9zZVRhYlJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyKOAQoQQ2xvc2VUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIdCgN0YWIYCiABKAsyEC5icm93c2VyZC52MS5UYWIyxgQKEU5hdmlnYXRpb25TZXJ2aWNlEkcKCE5hdmlnYXRlEhwuYnJvd3NlcmQudjEuTmF2aWdhdGVSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuTmF2aWdhdGVSZXNwb25zZRJECgdSZWZyZXNoEhsuYnJvd3NlcmQudjEuUmVmcmVzaFJlcXVlc3QaHC5icm93c2VyZC52MS5SZWZyZXNoUmVzcG9uc2USOwoEQmFjaxIYLmJyb3dzZXJkLnYxLkJhY2tSZXF1ZXN0GhkuYnJvd3NlcmQudjEuQmFja1Jlc3BvbnNlEkQKB0ZvcndhcmQSGy5icm93c2VyZC52MS5Gb3J3YXJkUmVxdWVzdBocLmJyb3dzZXJkLnYxLkZvcndhcmRSZXNwb25zZRJBCgZOZXdUYWISGi5icm93c2VyZC52MS5OZXdUYWJSZXF1ZXN0GhsuYnJvd3NlcmQudjEuTmV3VGFiUmVzcG9uc2USRwoITGlzdFRhYnMSHC5icm93c2VyZC52MS5MaXN0VGFic1JlcXVlc3QaHS5icm93c2VyZC52MS5MaXN0VGFic1Jlc3BvbnNlEkoKCVN3aXRjaFRhYhIdLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlcXVlc3QaHi5icm93c2VyZC52MS5Td2l0Y2hUYWJSZXNwb25zZRJHCghDbG9zZVRhYhIcLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVxdWVzdBodLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVzcG9uc2VCfAoPY29tLmJyb3dzZXJkLnYxQg9OYXZpZ2F0aW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common]);
 
 /**
  * Parameters of Navigate.
@@ -84,6 +84,13 @@ export type NavigateResponse = Message<"browserd.v1.NavigateResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * The URL reached, after redirects.
@@ -178,6 +185,13 @@ export type RefreshResponse = Message<"browserd.v1.RefreshResponse"> & {
   receipt?: Receipt | undefined;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The URL reached, after redirects.
    *
    * @generated from field: string url = 10;
@@ -270,6 +284,13 @@ export type BackResponse = Message<"browserd.v1.BackResponse"> & {
   receipt?: Receipt | undefined;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The URL reached, after redirects.
    *
    * @generated from field: string url = 10;
@@ -360,6 +381,13 @@ export type ForwardResponse = Message<"browserd.v1.ForwardResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * The URL reached, after redirects.
@@ -462,6 +490,13 @@ export type NewTabResponse = Message<"browserd.v1.NewTabResponse"> & {
   receipt?: Receipt | undefined;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The URL reached, after redirects.
    *
    * @generated from field: string url = 10;
@@ -546,6 +581,13 @@ export type ListTabsResponse = Message<"browserd.v1.ListTabsResponse"> & {
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The tabs, oldest first.
    *
    * @generated from field: repeated browserd.v1.Tab tabs = 10;
@@ -616,6 +658,13 @@ export type SwitchTabResponse = Message<"browserd.v1.SwitchTabResponse"> & {
   receipt?: Receipt | undefined;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The active tab.
    *
    * @generated from field: browserd.v1.Tab tab = 10;
@@ -684,6 +733,13 @@ export type CloseTabResponse = Message<"browserd.v1.CloseTabResponse"> & {
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * The active tab afterwards.

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/session.proto.
  */
 export const file_browserd_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSLxAgoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDSI+ChVDcmVhdGVTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgKIAEoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iTgoRR2V0U2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyJjChJHZXRTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3Nlc3Npb24YCiABKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIjwKE0xpc3RTZXNzaW9uc1JlcXVlc3QSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkiVwoUTGlzdFNlc3Npb25zUmVzcG9uc2USJgoIc2Vzc2lvbnMYCiADKAsyFC5icm93c2VyZC52MS5TZXNzaW9uEhcKD25leHRfcGFnZV90b2tlbhgLIAEoCSJ6ChRVcGRhdGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEicKCHZpZXdwb3J0GAogASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQiZgoVVXBkYXRlU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJQChNDbG9zZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiPgoUQ2xvc2VTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJItsCCgdTZXNzaW9uEgoKAmlkGAEgASgJEg4KBnN0YXR1cxgCIAEoCRIuCgpjcmVhdGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIwCgxsYXN0X3VzZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgsKA3VybBgFIAEoCRIRCgl0YWJfY291bnQYBiABKA0SJwoIdmlld3BvcnQYByABKAsyFS5icm93c2VyZC52MS5WaWV3cG9ydBIOCgZsb2NhbGUYCCABKAkSEAoIdGltZXpvbmUYCSABKAkSEgoKdXNlcl9hZ2VudBgKIAEoCRIUCgxjb2xvcl9zY2hlbWUYCyABKAkSFwoPaWRsZV90aW1lb3V0X21zGAwgASgNEhMKC2Jyb3dzZXJfcGlkGA0gASgNEg8KB2Jyb3dzZXIYDiABKAkiRgoIVmlld3BvcnQSDQoFd2lkdGgYASABKA0SDgoGaGVpZ2h0GAIgASgNEhsKE2RldmljZV9zY2FsZV9mYWN0b3IYAyABKAEiNgoGSGVhZGVyEgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJGCg9IdHRwQ3JlZGVudGlhbHMSEAoIdXNlcm5hbWUYASABKAkSEAoIcGFzc3dvcmQYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJLCgVQcm94eRIOCgZzZXJ2ZXIYASABKAkSDgoGYnlwYXNzGAIgAygJEhAKCHVzZXJuYW1lGAMgASgJEhAKCHBhc3N3b3JkGAQgASgJMrkDCg5TZXNzaW9uU2VydmljZRJWCg1DcmVhdGVTZXNzaW9uEiEuYnJvd3NlcmQudjEuQ3JlYXRlU2Vzc2lvblJlcXVlc3QaIi5icm93c2VyZC52MS5DcmVhdGVTZXNzaW9uUmVzcG9uc2USTQoKR2V0U2Vzc2lvbhIeLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXF1ZXN0Gh8uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlc3BvbnNlElMKDExpc3RTZXNzaW9ucxIgLmJyb3dzZXJkLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5icm93c2VyZC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZRJWCg1VcGRhdGVTZXNzaW9uEiEuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlcXVlc3QaIi5icm93c2VyZC52MS5VcGRhdGVTZXNzaW9uUmVzcG9uc2USUwoMQ2xvc2VTZXNzaW9uEiAuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVxdWVzdBohLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMU2Vzc2lvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_google_protobuf_timestamp]);
+  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSKXAwoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0Ij4KFUNyZWF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJOChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zInEKEkdldFNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiI8ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJIlcKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEiYKCHNlc3Npb25zGAogAygLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAkiegoUVXBkYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0InQKFVVwZGF0ZVNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJQChNDbG9zZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiTAoUQ2xvc2VTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAki8QIKB1Nlc3Npb24SCgoCaWQYASABKAkSDgoGc3RhdHVzGAIgASgJEi4KCmNyZWF0ZWRfYXQYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEjAKDGxhc3RfdXNlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASCwoDdXJsGAUgASgJEhEKCXRhYl9jb3VudBgGIAEoDRInCgh2aWV3cG9ydBgHIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgIIAEoCRIQCgh0aW1lem9uZRgJIAEoCRISCgp1c2VyX2FnZW50GAogASgJEhQKDGNvbG9yX3NjaGVtZRgLIAEoCRIXCg9pZGxlX3RpbWVvdXRfbXMYDCABKA0SEwoLYnJvd3Nlcl9waWQYDSABKA0SDwoHYnJvd3NlchgOIAEoCRIUCgxzZWNyZXRfbmFtZXMYDyADKAkiRgoIVmlld3BvcnQSDQoFd2lkdGgYASABKA0SDgoGaGVpZ2h0GAIgASgNEhsKE2RldmljZV9zY2FsZV9mYWN0b3IYAyABKAEiNgoGSGVhZGVyEgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJGCg9IdHRwQ3JlZGVudGlhbHMSEAoIdXNlcm5hbWUYASABKAkSEAoIcGFzc3dvcmQYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJLCgVQcm94eRIOCgZzZXJ2ZXIYASABKAkSDgoGYnlwYXNzGAIgAygJEhAKCHVzZXJuYW1lGAMgASgJEhAKCHBhc3N3b3JkGAQgASgJIjYKBlNlY3JldBIMCgRuYW1lGAEgASgJEg0KBXZhbHVlGAIgASgJEg8KB29yaWdpbnMYAyADKAkyuQMKDlNlc3Npb25TZXJ2aWNlElYKDUNyZWF0ZVNlc3Npb24SIS5icm93c2VyZC52MS5DcmVhdGVTZXNzaW9uUmVxdWVzdBoiLmJyb3dzZXJkLnYxLkNyZWF0ZVNlc3Npb25SZXNwb25zZRJNCgpHZXRTZXNzaW9uEh4uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlcXVlc3QaHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2USUwoMTGlzdFNlc3Npb25zEiAuYnJvd3NlcmQudjEuTGlzdFNlc3Npb25zUmVxdWVzdBohLmJyb3dzZXJkLnYxLkxpc3RTZXNzaW9uc1Jlc3BvbnNlElYKDVVwZGF0ZVNlc3Npb24SIS5icm93c2VyZC52MS5VcGRhdGVTZXNzaW9uUmVxdWVzdBoiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZRJTCgxDbG9zZVNlc3Npb24SIC5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXF1ZXN0GiEuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVzcG9uc2VCeQoPY29tLmJyb3dzZXJkLnYxQgxTZXNzaW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of CreateSession.
@@ -106,6 +106,13 @@ export type CreateSessionRequest = Message<"browserd.v1.CreateSessionRequest"> &
    * @generated from field: uint32 idle_timeout_ms = 20;
    */
   idleTimeoutMs: number;
+
+  /**
+   * Values that Type and Fill enter for `{{name}}`, and that replies show as that.
+   *
+   * @generated from field: repeated browserd.v1.Secret secrets = 21;
+   */
+  secrets: Secret[];
 };
 
 /**
@@ -183,6 +190,13 @@ export type GetSessionResponse = Message<"browserd.v1.GetSessionResponse"> & {
    * @generated from field: string notice = 2;
    */
   notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 
   /**
    * The session.
@@ -311,6 +325,13 @@ export type UpdateSessionResponse = Message<"browserd.v1.UpdateSessionResponse">
   notice: string;
 
   /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
    * The session afterwards.
    *
    * @generated from field: browserd.v1.Session session = 10;
@@ -372,6 +393,13 @@ export type CloseSessionResponse = Message<"browserd.v1.CloseSessionResponse"> &
    * @generated from field: string notice = 2;
    */
   notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
 };
 
 /**
@@ -484,6 +512,13 @@ export type Session = Message<"browserd.v1.Session"> & {
    * @generated from field: string browser = 14;
    */
   browser: string;
+
+  /**
+   * The names of its secrets.
+   *
+   * @generated from field: repeated string secret_names = 15;
+   */
+  secretNames: string[];
 };
 
 /**
@@ -639,6 +674,41 @@ export type Proxy = Message<"browserd.v1.Proxy"> & {
  */
 export const ProxySchema: GenMessage<Proxy> = /*@__PURE__*/
   messageDesc(file_browserd_v1_session, 14);
+
+/**
+ * A value that the caller of an action need not know.
+ *
+ * @generated from message browserd.v1.Secret
+ */
+export type Secret = Message<"browserd.v1.Secret"> & {
+  /**
+   * Required. Letters, digits, `_`, `-` and `.`.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Required. The value.
+   *
+   * @generated from field: string value = 2;
+   */
+  value: string;
+
+  /**
+   * Required. The origins whose fields may receive it, such as `https://example.com`.
+   *
+   * @generated from field: repeated string origins = 3;
+   */
+  origins: string[];
+};
+
+/**
+ * Describes the message browserd.v1.Secret.
+ * Use `create(SecretSchema)` to create a new message.
+ */
+export const SecretSchema: GenMessage<Secret> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 15);
 
 /**
  * Makes and ends sessions. A session is an isolated browser profile with its own tabs, cookies and
