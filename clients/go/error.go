@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
@@ -87,6 +88,9 @@ func fromStatus(ctx context.Context, failure error, address string) *Error {
 	err.RetryAfter = advice.GetRetryDelay().AsDuration()
 	switch {
 	case info != nil:
+	case answer.Code() == codes.Unavailable && strings.Contains(answer.Message(), "certificate"):
+		err.Reason = "UNREACHABLE"
+		err.Message = fmt.Sprintf("no secure connection to %s: %s", address, answer.Message())
 	case answer.Code() == codes.Unavailable:
 		err.Reason = "UNREACHABLE"
 		err.Message = fmt.Sprintf("no daemon answers at %s; start one with `browserd serve`", address)

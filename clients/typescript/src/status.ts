@@ -26,7 +26,11 @@ export function fromConnectError(thrown: unknown, address: string): BrowserdErro
     return new errors.InvalidArgumentError(failure.rawMessage, "not_sent");
   }
   if (!info && CONNECTION_CODES.includes(failure.code)) {
-    const error = new errors.UnreachableError(`no daemon answers at ${address}; start one with \`browserd serve\``);
+    const error = new errors.UnreachableError(
+      failure.rawMessage.includes("certificate")
+        ? `no secure connection to ${address}: ${failure.rawMessage}`
+        : `no daemon answers at ${address}; start one with \`browserd serve\``,
+    );
     // Hidden from the printed error, which should stay short.
     return Object.defineProperty(error, "cause", { get: () => failure });
   }

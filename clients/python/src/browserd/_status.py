@@ -25,6 +25,8 @@ def from_rpc_error(failure: grpc.RpcError, address: str) -> BrowserdError:
     for detail in Status.FromString(details).details:
         detail.Unpack(info if detail.Is(ErrorInfo.DESCRIPTOR) else retry)
     if not info.reason and failure.code() == grpc.StatusCode.UNAVAILABLE:
+        if "certificate" in (failure.details() or "").lower():
+            return UnreachableError(f"no secure connection to {address}: {failure.details()}")
         return UnreachableError(f"no daemon answers at {address}; start one with `browserd serve`")
     error = make_error(info.reason, failure.details() or "", info.metadata.get("input", ""), failure.code().value[0])
     if retry.HasField("retry_delay"):
