@@ -44,7 +44,8 @@ fn an_element_screenshot_shows_that_element_wherever_it_is() {
         format!("<div style='height:200px;overflow:auto'>{gap}{CARD}</div>"),
         format!("{gap}<iframe src=$OTHER/card style='border:7px solid'></iframe>"),
         format!(
-            "<div style='position:fixed;inset:0 0 auto;height:100px;background:#0f0'></div>{gap}{CARD}{gap}<script>scrollTo(0, 9e3)</script>"
+            "<div style='position:fixed;inset:0 0 auto;height:100px;background:#0f0'>\
+             </div>{gap}{CARD}{gap}<script>scrollTo(0, 9e3)</script>"
         ),
     ] {
         let page = Page::open(Site::new().page("/", &html).page("/card", &format!("{gap}{CARD}")));

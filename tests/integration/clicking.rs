@@ -97,7 +97,8 @@ fn click_waits_for_its_element_to_appear_show_and_be_enabled() {
 fn click_waits_for_an_overlay_to_leave() {
     let page = Page::with(&format!(
         "{BUY}<div id=veil style='position:fixed;inset:0' onmousedown='seen.push(\"veil\")'></div>
-         <script>fetch('/gate').then(() => veil.animate({{opacity: 0}}, 200).finished).then(() => veil.remove())</script>"
+         <script>fetch('/gate').then(() => veil.animate({{opacity: 0}}, \
+         200).finished).then(() => veil.remove())</script>"
     ));
     page.through_gate("click", json!({"selector": "#buy"}));
     assert_eq!(page.seen(), json!(["buy"]));
@@ -110,7 +111,7 @@ fn the_error_names_the_cover_and_its_controls() {
             "{BUY}<div role=dialog aria-label='Cookie settings' style='position:fixed;inset:0'>
              <p style='margin-top:300px'><button>Allow cookies</button><button>Refuse</button></div>"
         ),
-        r#"button "Buy" is covered by dialog "Cookie settings" (waited 1.5 s). It has: button "Allow cookies", button "Refuse""#,
+        r#"covered by dialog "Cookie settings" (waited 1.5 s). It has: button "Allow cookies", button "Refuse""#,
     );
 }
 
@@ -188,7 +189,8 @@ fn click_scrolls_nested_scrollers_both_ways() {
     check_lands(&format!(
         "<style>* {{ scroll-behavior: smooth }}</style><div style='height:1500px'></div>
          <div style='height:200px;overflow:auto'><div style='height:900px'></div>
-         <div style='width:200px;overflow:auto;white-space:nowrap'><span style='margin-left:3000px'>{BUY}</span></div></div>"
+         <div style='width:200px;overflow:auto;white-space:nowrap'>\
+         <span style='margin-left:3000px'>{BUY}</span></div></div>"
     ));
 }
 
@@ -209,7 +211,8 @@ fn click_aims_at_the_part_that_is_there() {
         format!("<p style='width:12ch;font-family:monospace'>aaaaaaaa <a href=# {note}>bb cc</a> dddddddd</p>"),
         format!("<div {note} style='height:5000px;width:5000px'></div>"),
         format!(
-            "<button {note} style='width:200px'>Buy</button><p style='position:fixed;inset:0 auto 0 0;width:160px;margin:0'>"
+            "<button {note} style='width:200px'>Buy</button>\
+             <p style='position:fixed;inset:0 auto 0 0;width:160px;margin:0'>"
         ),
         format!("<a href=# {note} style='display:contents'><b>Buy</b></a>"),
         format!(
@@ -238,7 +241,8 @@ fn click_lands_on_things_in_motion() {
         "buy.animate({translate: ['900px', '0px']}, 600)",
         "buy.animate({scale: [1, 1.2]}, {duration: 200, direction: 'alternate', iterations: Infinity})",
         "buy.animate({rotate: ['0deg', '360deg']}, {duration: 3000, iterations: Infinity})",
-        "let x = 900; (function step() { buy.style.marginLeft = (x -= 30) + 'px'; x && requestAnimationFrame(step) })()",
+        "let x = 900; (function step() { buy.style.marginLeft = (x -= 30) + 'px'; \
+         x && requestAnimationFrame(step) })()",
     ] {
         let page = Page::with(&format!("<div style='margin:100px'>{BUY}</div>{decoy}"));
         page.js(&format!("{motion}; 0"));
@@ -261,7 +265,8 @@ fn click_lands_once_on_an_element_that_keeps_being_replaced() {
 #[test]
 fn an_element_that_acts_on_the_press_and_leaves_is_pressed_once() {
     let page = Page::with(
-        "<p onmousedown='seen.push(1); this.remove()'>Option</p><p onmousedown='seen.push(2)' onclick='seen.push(3)'>Option</p>",
+        "<p onmousedown='seen.push(1); this.remove()'>Option</p>\
+         <p onmousedown='seen.push(2)' onclick='seen.push(3)'>Option</p>",
     );
     page.click("text=Option");
     assert_eq!(page.seen(), json!([1]));

@@ -80,7 +80,8 @@ fn check_goes_between_a_label_and_its_hidden_control() {
 #[test]
 fn check_avoids_a_link_in_the_label() {
     let page = Page::with(
-        "<label><input id=c type=checkbox hidden>I accept <a href=/terms>the very long terms and conditions</a></label>",
+        "<label><input id=c type=checkbox hidden>I accept <a href=/terms>the very long terms and conditions</a>\
+         </label>",
     );
     assert_eq!(page.receipt("check", json!({"selector": "label=I accept"}))["url"], page.site.url("/"));
     assert_eq!(page.js("c.checked"), true);
@@ -135,7 +136,8 @@ fn set_attribute_sets_empties_and_removes() {
 #[test]
 fn scroll_goes_to_a_position_or_by_a_distance() {
     let page = Page::with(
-        "<html style='scroll-behavior:smooth'><body style='margin:0;width:3000px;height:3000px' onscroll='seen.push(scrollY)'>",
+        "<html style='scroll-behavior:smooth'><body style='margin:0;width:3000px;height:3000px' \
+         onscroll='seen.push(scrollY)'>",
     );
     let scroll = |parameters| {
         let reply = page.act("scroll", parameters);
@@ -164,7 +166,8 @@ fn scroll_finds_the_pane_that_scrolls() {
 #[test]
 fn scroll_to_brings_an_element_into_view_through_its_scrollers() {
     let page = Page::with(
-        "<p style='height:2000px'></p><div style='height:200px;overflow:auto'><p style='height:2000px'></p><p id=end>End</div>
+        "<p style='height:2000px'></p><div style='height:200px;overflow:auto'><p style='height:2000px'></p>\
+         <p id=end>End</div>
          <script>new IntersectionObserver(([e]) => e.isIntersecting && seen.push('in view')).observe(end)</script>",
     );
     page.act("scroll_to", json!({"selector": "text=End"}));

@@ -19,7 +19,8 @@ fn html5_drag_carries_its_data_to_the_target() {
         format!("{CARD}<iframe src=/bin></iframe>"),
         "<iframe src=$OTHER/both height=300></iframe>".into(),
         format!(
-            "{CARD}<div id=zone hidden>{BIN}</div><script>ondragstart = () => setTimeout(() => zone.hidden = false)</script>"
+            "{CARD}<div id=zone hidden>{BIN}</div><script>ondragstart = () => setTimeout(() => zone.hidden = \
+             false)</script>"
         ),
     ] {
         let page = Page::open(Site::new().page("/", &html).page("/bin", BIN).page("/both", &format!("{CARD}{BIN}")));
@@ -41,7 +42,8 @@ fn a_pointer_drag_moves_in_steps_with_the_button_down() {
         "<div id=card style='position:absolute;width:200px;height:200px;user-select:none;z-index:1'></div>
          <div id=bin style='position:absolute;left:600px;top:300px;width:40px;height:40px'></div><script>let moves = 0;
          card.onpointerdown = down => { card.setPointerCapture(down.pointerId);
-           card.onpointermove = e => { moves += e.buttons; card.style.translate = `${e.x - down.x}px ${e.y - down.y}px` };
+           card.onpointermove = e => { moves += e.buttons; \
+           card.style.translate = `${e.x - down.x}px ${e.y - down.y}px` };
            card.onpointerup = e => seen.push(moves > 2, e.x, e.y) }</script>",
     );
     drag(&page);

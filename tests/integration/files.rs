@@ -18,7 +18,8 @@ fn read(page: &Page, download: &Value) -> Answer {
 
 #[test]
 fn uploaded_bytes_reach_the_server_with_their_name_and_type() {
-    let form = "<form method=post action=/in enctype=multipart/form-data><label>Photo <input type=file name=f></label><button>Send</button>";
+    let form = "<form method=post action=/in enctype=multipart/form-data>\
+        <label>Photo <input type=file name=f></label><button>Send</button>";
     let page = Page::open(Site::new().page("/", form));
     let data = binary(300_000);
     let receipt = page.receipt("upload", json!({"selector": "label=Photo", "files": [file("Süß 1.png", &data)]}));
@@ -45,7 +46,8 @@ fn upload_replaces_the_files_of_a_hidden_input_and_none_empties_it() {
 #[test]
 fn upload_answers_the_chooser_that_a_button_opens() {
     let picker = "<button onclick='const input = document.createElement(`input`); input.type = `file`;
-        input.onchange = async () => innerText = await input.files[0].text(); setTimeout(() => input.click())'>Attach</button>";
+        input.onchange = async () => innerText = await input.files[0].text(); \
+        setTimeout(() => input.click())'>Attach</button>";
     for html in [picker, "<iframe src=$OTHER/picker></iframe>"] {
         let page = Page::open(Site::new().page("/", html).page("/picker", picker));
         page.act("upload", json!({"selector": "text=Attach", "files": [file("a.txt", "Arrived")]}));

@@ -58,7 +58,8 @@ fn a_zoomed_frame() {
 #[test]
 fn a_rotated_and_mirrored_frame_with_another_inside() {
     check_form_works(
-        "<iframe src=$OTHER/middle width=500 height=250 style='margin:200px;transform:rotate(115deg) scaleX(-1)'></iframe>",
+        "<iframe src=$OTHER/middle width=500 height=250 style='margin:200px;transform:rotate(115deg) scaleX(-1)'>\
+         </iframe>",
     );
 }
 
@@ -103,7 +104,8 @@ fn a_closed_root() {
 #[test]
 fn a_closed_root_in_an_open_one_in_a_frame() {
     let roots = format!(
-        "<div><template shadowrootmode=open><div><template shadowrootmode=closed>{FORM}</template></div></template></div>"
+        "<div><template shadowrootmode=open><div><template shadowrootmode=closed>{FORM}</template></div></template>\
+         </div>"
     );
     check_form_works(&format!("<iframe sandbox=allow-scripts srcdoc=\"{roots}\"></iframe>"));
 }
@@ -151,7 +153,8 @@ fn nth_counts_on_through_frames() {
 #[test]
 fn a_cover_in_the_parent_keeps_the_click_from_a_frame() {
     let page = framed(
-        "<iframe src=$OTHER/form></iframe><div id=wall style='position:fixed;inset:0' onmousedown='seen.push(1)'></div>",
+        "<iframe src=$OTHER/form></iframe><div id=wall style='position:fixed;inset:0' onmousedown='seen.push(1)'>\
+         </div>",
     );
     page.briefly("click", json!({"selector": "aria-label=Pay"})).fails("ELEMENT_NOT_ACTIONABLE").saying("div#wall");
     assert_eq!((page.seen(), page.text("output")), (json!([]), String::new()));
@@ -160,7 +163,11 @@ fn a_cover_in_the_parent_keeps_the_click_from_a_frame() {
 #[test]
 fn a_frame_that_comes_late_and_changes_site_is_found() {
     let site = Site::new()
-        .page("/", "<body><script>fetch('/gate').then(() => document.body.innerHTML = '<iframe src=$OTHER/hop></iframe>')</script>")
+        .page(
+            "/",
+            "<body><script>fetch('/gate').then(() => document.body.innerHTML = '<iframe src=$OTHER/hop>\
+            </iframe>')</script>",
+        )
         .page("/hop", "<script>location = '$SITE/form'</script>");
     let page = Page::open(site.page("/form", FORM));
     assert_eq!(page.through_gate("fill", json!({"selector": "label=Name", "text": "Ada"}))["receipt"]["value"], "Ada");

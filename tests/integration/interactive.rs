@@ -17,7 +17,8 @@ fn check_selectors_resolve(page: &Page, expected: usize) {
 fn elements_are_described_with_visible_ones_first() {
     let page = Page::with(
         "<button hidden>Later</button><label>Email <input type=email></label><a href=/help title=Support>Help</a>
-         <button aria-label=Close title=Esc>×</button><input placeholder=Search><input type=hidden name=csrf><p>Text</p>",
+         <button aria-label=Close title=Esc>×</button><input placeholder=Search><input type=hidden name=csrf>\
+         <p>Text</p>",
     );
     let reply = page.act("list_interactive", json!({}));
     let describe = |element: &Value| json!(["tag", "type", "role", "label", "visible"].map(|key| &element[key]));
@@ -37,7 +38,8 @@ fn elements_are_described_with_visible_ones_first() {
 #[test]
 fn selectors_resolve_among_twins_and_awkward_names() {
     let page = Page::with(
-        r#"<button>Edit</button><button>Edit</button><button hidden>Edit</button><button>Edit all</button><button>edit</button>
+        r#"<button>Edit</button><button>Edit</button><button hidden>Edit</button>
+           <button>Edit all</button><button>edit</button>
            <button>Say "hi" >> [now] \ 'ok'</button><button></button><button id=twin></button><button id=twin></button>
            <a href=/a>😀</a><a href='/b"c'></a><input name="a[0]"><input id=1><label>a >> b <input></label>
            <div onclick=0>Card <span style='cursor:pointer'>x</span></div><div contenteditable></div>

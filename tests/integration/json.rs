@@ -12,7 +12,8 @@ fn a_reply_is_flat_whatever_the_content_type() {
     let page = Page::with("<h1>Hi</h1>");
     assert_eq!(
         send(&page, r#"{"action": "get_text", "selector": "h1"}"#).ok(),
-        json!({"success": true, "action": "get_text", "message": "get_text succeeded", "correlation_id": "", "notice": "", "value": "Hi"})
+        json!({"success": true, "action": "get_text", "message": "get_text \
+            succeeded", "correlation_id": "", "notice": "", "value": "Hi"})
     );
 }
 
@@ -26,7 +27,8 @@ fn a_failure_echoes_the_action_and_the_correlation_id() {
 #[test]
 fn keys_may_be_camel_case_and_options_may_be_nested() {
     let page = Page::with("<p ondblclick='seen.push(1)'>x</p>");
-    let body = r#"{"action": "click", "selector": "p", "clickCount": 2, "timeoutMs": 30000, "options": {"correlationId": "c"}}"#;
+    let body = r#"{"action": "click", "selector": "p", "clickCount": 2, "timeoutMs": 30000,
+        "options": {"correlationId": "c"}}"#;
     assert_eq!(send(&page, body).ok()["correlation_id"], "c");
     assert_eq!(page.seen(), json!([1]));
 }

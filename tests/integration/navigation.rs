@@ -182,7 +182,8 @@ fn a_new_session_has_no_history() {
 #[test]
 fn history_within_a_page_keeps_the_document() {
     let page = Page::with(
-        "<a href=#part>Jump</a><button onclick='history.pushState(0, ``, `/route`)'>Route</button><script>seen.push(1)</script>",
+        "<a href=#part>Jump</a><button onclick='history.pushState(0, ``, `/route`)'>Route</button>\
+         <script>seen.push(1)</script>",
     );
     page.js("seen.push(2)");
     let moved = |receipt: Value, path| {
@@ -282,7 +283,11 @@ fn a_page_that_isolates_itself_in_a_new_process_stays_the_same_tab() {
 fn many_quick_changes_of_site_never_read_the_page_before() {
     let page = Page::open(Site::new().route("/", |request| {
         let step: u32 = request.target.split_once('?').map_or(0, |(_, step)| step.parse().unwrap());
-        Reply::html(&format!("<a href={}/?{}>{step}</a>", if step % 3 == 0 { "$OTHER" } else { "$SITE" }, step + 1))
+        Reply::html(&format!(
+            "<a href={}/?{}>{step}</a>",
+            if step.is_multiple_of(3) { "$OTHER" } else { "$SITE" },
+            step + 1
+        ))
     }));
     for step in 1..=20 {
         page.click("a");

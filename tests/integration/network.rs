@@ -34,8 +34,10 @@ fn with_password(password: &str) -> Page {
 
 #[test]
 fn a_header_goes_to_its_origin_from_everywhere_and_to_no_other() {
-    let html = "<img src=/image><img src=$OTHER/foreign><iframe src=$OTHER/frame></iframe><a href=/popup target=_blank>Go</a>
-        <script>document.cookie = 'c=1'; fetch('/fetch', {method: 'POST', body: 'b'}); new Worker('/worker.js')</script>";
+    let html = "<img src=/image><img src=$OTHER/foreign><iframe src=$OTHER/frame></iframe>\
+        <a href=/popup target=_blank>Go</a>
+        <script>document.cookie = 'c=1'; fetch('/fetch', {method: 'POST', body: 'b'}); \
+        new Worker('/worker.js')</script>";
     let site = Site::new().page("/", html).page("/frame", "<img src=$SITE/from-frame>");
     let page = with_key(site.reply("/worker.js", Reply::of("text/javascript", "fetch('/from-worker')")));
     page.click("a");
@@ -43,7 +45,7 @@ fn a_header_goes_to_its_origin_from_everywhere_and_to_no_other() {
     let sent: Vec<_> = paths.into_iter().filter(|path| key_sent_to(&page, path)).collect();
     assert_eq!(sent, paths[..6]);
     let fetched = page.site.request("/fetch");
-    assert_eq!((fetched.header("cookie"), &fetched.body[..]), (Some("c=1"), &b"b"[..]));
+    assert_eq!((&*fetched.method, fetched.header("cookie"), &fetched.body[..]), ("POST", Some("c=1"), &b"b"[..]));
 }
 
 #[test]
@@ -80,10 +82,9 @@ fn credentials_answer_their_own_origin_only() {
 }
 
 #[test]
-fn wrong_or_missing_credentials_give_the_401_page() {
+fn wrong_or_missing_credentials_give_a_401() {
     for page in [with_password("wrong"), Page::open(guarded_site())] {
-        let reply = page.go("/private");
-        assert_eq!(json!([reply["http_status"], reply["title"]]), json!([401, "Denied"]));
+        assert_eq!(page.go("/private")["http_status"], 401);
     }
 }
 

@@ -191,3 +191,25 @@ fn files_below(paths: &[PathBuf], content: &[u8]) -> usize {
     };
     paths.iter().map(count).sum()
 }
+
+#[test]
+fn warm_sessions_are_ready_before_anyone_asks_and_are_not_listed() {
+    let daemon = Daemon::start(&["--warm-sessions=3"]);
+    let process = Process::of(daemon.pid).unwrap();
+    wait_until("three sessions are warm", || process.renderers().len() >= 3);
+    assert_eq!(daemon.get("/api/sessions").ok()["sessions"], json!([]));
+    let _taken = daemon.session();
+    wait_until("another has been warmed", || process.renderers().len() >= 4);
+}
+
+#[test]
+fn health_returns_by_itself_after_an_idle_chrome_dies() {
+    let daemon = Daemon::start(&[]);
+    let chrome = chrome_of(&daemon.session());
+    let (family, files) = (chrome.family(), daemon.temporary_files());
+    chrome.kill();
+    Process::wait_until_gone(&family);
+    wait_until("its profile is removed", || !files[0].exists());
+    daemon.wait_until_healthy();
+    assert_eq!(daemon.session().js("1"), 1);
+}

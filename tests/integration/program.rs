@@ -57,7 +57,7 @@ fn a_chrome_that_cannot_start_is_reported_and_leaves_no_files() {
     daemon.post("/api/sessions", json!({})).fails("BROWSER_UNAVAILABLE").saying("libnss3.so");
     daemon.get("/healthz").fails("BROWSER_UNAVAILABLE");
     assert!(daemon.stop(libc::SIGTERM).success());
-    assert_eq!(daemon.temporary_files(), [Path::new(""); 0]);
+    assert_eq!(daemon.temporary_files(), Vec::<std::path::PathBuf>::new());
 }
 
 #[test]

@@ -5,7 +5,8 @@ use crate::support::*;
 #[test]
 fn a_receipt_names_the_element_the_page_and_the_changes() {
     let page = Page::with(
-        "<title>Cart</title><button onclick='document.title = `Cart (1)`; this.after(`added`)'>Add</button><button>Add</button>",
+        "<title>Cart</title><button onclick='document.title = `Cart (1)`; this.after(`added`)'>Add</button>\
+         <button>Add</button>",
     );
     let reply = page.act("click", json!({"selector": "text=Add", "correlation_id": "step-1"}));
     let (receipt, element) = (&reply["receipt"], &reply["receipt"]["element"]);

@@ -138,7 +138,8 @@ fn a_strict_content_security_policy_stops_nothing() {
 fn patched_built_ins_stop_nothing() {
     let page = Page::with(
         "<form><input name=querySelectorAll><input name=parentNode><input name=getAttribute><input name=matches>
-         <input name=children><input name=id><label>Name <input name=tagName></label><button type=button onclick='seen[0] = 1'>Go</button></form>
+         <input name=children><input name=id><label>Name <input name=tagName></label>\
+         <button type=button onclick='seen[0] = 1'>Go</button></form>
          <img name=body><img name=activeElement><img name=documentElement><script>
          const broken = () => { throw new Error('patched') };
          JSON.stringify = JSON.parse = Array.from = Object.keys = Array.prototype.map = Array.prototype.push = broken;
@@ -167,7 +168,8 @@ fn half_a_surrogate_pair_is_answered_everywhere() {
 #[test]
 fn the_page_sees_no_trace_of_the_daemon_in_its_globals_or_its_dom() {
     let page = Page::with(
-        "<button>Go</button><script>new MutationObserver(() => seen.push(1)).observe(document, {subtree: true, attributes: true})</script>",
+        "<button>Go</button><script>new MutationObserver(() => seen.push(1)).observe(document, {subtree: true, \
+         attributes: true})</script>",
     );
     page.click("text=Go");
     page.act("list_interactive", json!({}));

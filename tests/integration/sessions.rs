@@ -54,9 +54,11 @@ fn bad_settings_are_refused_by_name() {
 
 #[test]
 fn settings_hold_in_pages_frames_workers_and_the_first_script_of_a_popup() {
-    let facts = "[navigator.language, (1.5).toLocaleString(), Intl.DateTimeFormat().resolvedOptions().timeZone, navigator.userAgent]";
+    let facts = "[navigator.language, (1.5).toLocaleString(), Intl.DateTimeFormat().resolvedOptions().timeZone, \
+        navigator.userAgent]";
     let report = format!(
-        "<body><script>document.write(`<p>${{{facts}.join(' ')}} ${{matchMedia('(prefers-color-scheme: dark)').matches}}</p>`)</script>"
+        "<body><script>document.write(`<p>${{{facts}.join(' ')}} ${{matchMedia('(prefers-color-scheme: \
+         dark)').matches}}</p>`)</script>"
     );
     let site = Site::new().page("/", &format!("{report}<iframe src=$OTHER/report></iframe>")).page("/report", &report);
     let settings = json!({"locale": "de-DE", "timezone": "Asia/Tokyo", "user_agent": "Probe/1", "color_scheme": "dark",
@@ -79,7 +81,8 @@ fn settings_hold_in_pages_frames_workers_and_the_first_script_of_a_popup() {
 
 #[test]
 fn a_default_session_is_light_1280_by_720_and_has_the_focus() {
-    let script = "[innerWidth, innerHeight, devicePixelRatio, matchMedia('(prefers-color-scheme: light)').matches, document.hasFocus()]";
+    let script = "[innerWidth, innerHeight, devicePixelRatio, matchMedia('(prefers-color-scheme: light)').matches, \
+        document.hasFocus()]";
     assert_eq!(Page::with("").js(script), json!([1280, 720, 1, true, true]));
 }
 
@@ -101,7 +104,8 @@ fn update_session_resizes_every_tab() {
 #[test]
 fn sessions_share_no_cookies_or_storage() {
     let page = Page::with("");
-    page.js("document.cookie = 'a=1'; localStorage.a = 1; await caches.open('a'); await new Promise(done => indexedDB.open('a').onsuccess = done); 0");
+    page.js("document.cookie = 'a=1'; localStorage.a = 1; await caches.open('a'); \
+        await new Promise(done => indexedDB.open('a').onsuccess = done); 0");
     let held =
         "[document.cookie, localStorage.length, (await caches.keys()).length, (await indexedDB.databases()).length]";
     let other = page.daemon.session();

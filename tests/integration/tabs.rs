@@ -98,7 +98,8 @@ fn a_link_opened_in_the_background_is_reported() {
 #[test]
 fn when_a_popup_closes_itself_its_opener_is_active_again() {
     let page = opener(
-        "<button onclick='window.open(`$OTHER/popup`)'>Log in</button><script>onmessage = e => seen.push(e.data)</script>",
+        "<button onclick='window.open(`$OTHER/popup`)'>Log in</button>\
+         <script>onmessage = e => seen.push(e.data)</script>",
     );
     page.act("new_tab", json!({"url": "about:blank"}));
     page.act("click", json!({"tab_id": 1, "selector": "text=Log in"}));

@@ -8,7 +8,8 @@ const SELECT_ALL: &str = if cfg!(target_os = "macos") { "Meta+a" } else { "Contr
 fn type_presses_a_real_key_for_each_character() {
     let page = Page::with(
         "<input id=f><script>for (const type of ['keydown', 'keypress', 'input', 'keyup'])
-         f.addEventListener(type, e => e.key == 'Shift' || seen.push(e.isTrusted && `${type} ${e.code ?? e.data}`))</script>",
+         f.addEventListener(type, e => e.key == 'Shift' || seen.push(e.isTrusted && `${type} ${e.code ?? \
+         e.data}`))</script>",
     );
     assert_eq!(page.type_text("#f", "a!")["value"], "a!");
     assert_eq!(
@@ -44,7 +45,8 @@ fn type_takes_any_script() {
 fn type_appends_unless_told_to_clear() {
     let page = Page::with(
         "<input id=text value=ab><input id=email type=email value=a@b><input id=number type=number value=12>
-         <textarea id=area>a\nb</textarea><div id=editor contenteditable><p>a</p><p>b</p></div><input id=rtl dir=rtl value=אב>",
+         <textarea id=area>a\nb</textarea><div id=editor contenteditable><p>a</p><p>b</p></div>\
+         <input id=rtl dir=rtl value=אב>",
     );
     let values = [("#text", "ab3"), ("#email", "a@b3"), ("#number", "123"), ("#area", "a\nb3"), ("#rtl", "אב3")];
     for (selector, appended) in values.into_iter().chain([("#editor", "a\n\nb3")]) {
@@ -119,7 +121,8 @@ fn a_controlled_input_hears_of_every_change() {
 #[test]
 fn a_mask_rewrites_the_value_and_the_receipt_says_so() {
     let page = Page::with(
-        r"<input id=f value='11/11' oninput='value = value.replace(/\D/g, ``).replace(/^(..)(.)/, `$1/$2`).slice(0, 5)'>",
+        r"<input id=f value='11/11'
+          oninput='value = value.replace(/\D/g, ``).replace(/^(..)(.)/, `$1/$2`).slice(0, 5)'>",
     );
     let receipt = page.receipt("type", json!({"selector": "#f", "text": "0931", "clear": true}));
     assert_eq!(receipt["value"], "09/31");

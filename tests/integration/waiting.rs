@@ -101,7 +101,8 @@ fn settle_does_not_say_that_nothing_followed_when_something_did() {
     let page = Page::with(
         "<input type=checkbox><input id=f><button id=a onclick='f.value = 1'>a</button>
          <button id=b popovertarget=tip>b</button><p id=tip popover>Tip</p>
-         <button id=c onclick='host.shadowRoot.append(`x`)'>c</button><p id=host><template shadowrootmode=open></template></p>
+         <button id=c onclick='host.shadowRoot.append(`x`)'>c</button><p id=host>\
+         <template shadowrootmode=open></template></p>
          <button id=d onclick='frames[0].document.body.append(`x`)'>d</button><iframe></iframe>
          <button id=e onclick='scrollTo(0, 500)'>e</button><p style='height:3000px'>",
     );
