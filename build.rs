@@ -96,7 +96,8 @@ fn join_modules() -> Result<String> {
         }
         let mut rest = module.trim_start();
         while !rest.is_empty() {
-            let (piece, after) = rest.split_once(if rest.starts_with("/*") { "*/" } else { "\n" }).unwrap_or((rest, ""));
+            let (piece, after) =
+                rest.split_once(if rest.starts_with("/*") { "*/" } else { "\n" }).unwrap_or((rest, ""));
             if !["import ", "//", "/*"].iter().any(|start| piece.starts_with(start)) {
                 writeln!(script, "{}", piece.strip_prefix("export ").unwrap_or(piece))?;
             }

@@ -5,6 +5,7 @@ mod content;
 mod element;
 mod extraction;
 mod logs;
+mod markdown;
 mod navigation;
 mod paging;
 mod readings;

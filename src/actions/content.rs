@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use htmd::options::{BulletListMarker, Options};
 use prost_types::value::Kind;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::markdown::{article, markdown};
 use super::readings::{Content, Readings, budget};
 use crate::api::proto::{ExtractRequest, ExtractResponse, Field};
 use crate::api::to_json::proto_value;
@@ -112,29 +112,4 @@ fn field_queries(fields: &BTreeMap<String, Field>) -> Result<Value> {
         .iter()
         .map(|(name, field)| query(name, field).map_err(|error| error.about(format!("field {}", quote(name)))))
         .collect()
-}
-
-fn markdown(html: &str) -> Result<String> {
-    let options = Options {
-        bullet_list_marker: BulletListMarker::Dash,
-        ul_bullet_spacing: 1,
-        ol_number_spacing: 1,
-        ..Options::default()
-    };
-    htmd::HtmlToMarkdown::builder()
-        .options(options)
-        .build()
-        .convert(html)
-        .map_err(|error| Error::internal(error.to_string()))
-}
-
-fn article(html: &str, title: &str) -> Result<String> {
-    let page =
-        format!("<!doctype html><title>{}</title><body>{html}", title.replace('&', "&amp;").replace('<', "&lt;"));
-    match dom_smoothie::Readability::new(page, None, None).and_then(|mut reader| reader.parse()) {
-        Ok(article) if article.title.is_empty() => markdown(&article.content),
-        Ok(article) => Ok(format!("# {}\n\n{}", article.title, markdown(&article.content)?)),
-        // A page with no article in it is all there is to read.
-        Err(_) => markdown(html),
-    }
 }

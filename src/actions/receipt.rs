@@ -46,7 +46,11 @@ pub fn add_consequences(receipt: &mut Receipt) {
     }
     let page_url = receipt.navigation.as_ref().map(|navigation| &navigation.url);
     let failed: Vec<_> = receipt.failed_requests.iter().filter(|request| Some(&request.url) != page_url).collect();
-    if let Some(first) = failed.first() {
+    // A new page's missing images and trackers are seldom news, and ListRequests has them.
+    let new_page = receipt.navigation.as_ref().is_some_and(|navigation| navigation.loaded && !navigation.same_document);
+    if new_page && !failed.is_empty() {
+        parts.push("some of its requests failed".into());
+    } else if let Some(first) = failed.first() {
         let outcome = if first.http_status > 0 { first.http_status.to_string() } else { first.failure.clone() };
         parts.push(format!(
             "{}: {} {} ({outcome})",

@@ -89,10 +89,12 @@ impl Browser {
         &self.folder
     }
 
-    /// Has new targets start paused, so that they are set up before their first script. Without a type, all do.
-    pub fn auto_attach(target_type: Option<&str>) -> SetAutoAttachParams {
-        let filter = TargetFilter::new(vec![FilterEntry { r#type: target_type.map(String::from), exclude: None }]);
-        SetAutoAttachParams { flatten: Some(true), filter: Some(filter), ..SetAutoAttachParams::new(true, true) }
+    /// Has new targets start paused, so that they are set up before their first script. Without types, all do.
+    pub fn auto_attach(types: &[&str]) -> SetAutoAttachParams {
+        let entries: Vec<_> =
+            types.iter().map(|kind| FilterEntry { r#type: Some((*kind).into()), exclude: None }).collect();
+        let filter = (!entries.is_empty()).then(|| TargetFilter::new(entries));
+        SetAutoAttachParams { flatten: Some(true), filter, ..SetAutoAttachParams::new(true, true) }
     }
 
     async fn greet(
@@ -101,8 +103,10 @@ impl Browser {
         folder: PathBuf,
         stop: DropGuard,
     ) -> std::result::Result<Self, Failure> {
-        let replies =
-            futures_util::future::try_join(link.call(GetVersionParams {}), link.call(Self::auto_attach(Some("page"))));
+        let replies = futures_util::future::try_join(
+            link.call(GetVersionParams {}),
+            link.call(Self::auto_attach(&["page", "shared_worker"])),
+        );
         let (version, _) = timeout(START_PATIENCE, replies).await.map_err(|_| "it did not answer")??;
         tracing::info!(pid = process_id, product = version.product, "Chrome is ready");
         Ok(Self { link, product: version.product, user_agent: version.user_agent, process_id, folder, _stop: stop })

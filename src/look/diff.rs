@@ -130,7 +130,11 @@ fn row_changes(old: &Row, new: &Row) -> Vec<String> {
         // Something of the row that has stayed, to tell which row it is.
         let others = new.words[..after.start].iter().chain(&new.words[after.end..]);
         let anchor = others.filter(|word| word.lasting != "|").min_by_key(|word| word.is_control);
-        let place = anchor.map(|word| format!(" (by {})", gist(std::slice::from_ref(word)))).unwrap_or_default();
+        let name = |word: &Word| match word.reference.filter(|_| word.is_control) {
+            Some(number) => format!("e{number}"),
+            None => closed(&shorten(&word.lasting, MARGIN_CHARACTERS)),
+        };
+        let place = anchor.map(|word| format!(" (by {})", name(word))).unwrap_or_default();
         match (&old.words[before], &new.words[after]) {
             ([], added) => format!("added: {}{place}", joined(added)),
             (removed, []) => format!("removed: {}{place}", gist(removed)),

@@ -19,7 +19,7 @@ fn a_diff_says_only_what_changed() {
     let new = look(&["e1:textbox", "e2:ticked milk", "1_item_left e4:link", "saved", "e5:button"]);
     assert_eq!(
         new.since(&old),
-        "changed: e2 ticked\nremoved: checkbox \"eggs\"\nchanged: \"2 items left\" -> \"1 item left\" (by link)\nadded: \"saved\"\n  e5 button"
+        "changed: e2 ticked\nremoved: checkbox \"eggs\"\nchanged: \"2 items left\" -> \"1 item left\" (by e4)\nadded: \"saved\"\n  e5 button"
     );
     assert_eq!(old.since(&old), NO_CHANGE);
 }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use serde::de::IgnoredAny;
 use tokio::time::timeout;
 use url::Url;
 
@@ -12,7 +11,6 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::page::{
     GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
 };
-use crate::chrome::runtime::{EvaluateParams, TerminateExecutionParams};
 use crate::error::{Error, Input, Reason, Result};
 use crate::words::shorten;
 
@@ -49,22 +47,9 @@ struct HistoryEntry {
 impl Tab {
     pub async fn navigate(&self, call: &Call, destination: &Destination, until: Until) -> Result<()> {
         call.allow(NAVIGATION_TIMEOUT);
+        // A page in an endless loop would never let go, and once it is leaving, it cannot be stopped.
+        while self.clone().stop_script_unless_it_yields(START_PATIENCE).await {}
         let since = self.context.state().tick();
-        let sign_of_life = self.link.call_as::<IgnoredAny, _>(EvaluateParams::new("0"));
-        // A page in an endless loop would never let go, and navigating is how one gets away from it.
-        let freeing = async {
-            let mut sign_of_life = std::pin::pin!(sign_of_life);
-            while timeout(START_PATIENCE, &mut sign_of_life).await.is_err()
-                && self.with(|tab| tab.main_frame().committed_at < since).unwrap_or(false)
-            {
-                self.link.post(TerminateExecutionParams {});
-            }
-            std::future::pending().await
-        };
-        tokio::select! { biased; arrived = self.travel(call, destination, until, since) => arrived, never = freeing => never }
-    }
-
-    async fn travel(&self, call: &Call, destination: &Destination, until: Until, since: Tick) -> Result<()> {
         match destination {
             Destination::Url(url) => self.go_to(call, url).await?,
             Destination::Reload => {

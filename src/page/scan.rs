@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Operation;
 use super::frame::Frame;
 use super::pointer::FramePoint;
+use super::script::Evaluated;
 use super::search::{Outcome, Search};
 use super::survey::FRAME_PATIENCE;
 use super::{Point, Tab};
@@ -15,7 +16,7 @@ use crate::api::proto::{Element, Rectangle, ScrollPosition};
 use crate::call::Call;
 use crate::chrome::protocol::dom::BackendNodeId;
 use crate::chrome::protocol::dom_debugger::GetEventListenersParams;
-use crate::chrome::runtime::ReleaseObjectParams;
+use crate::chrome::runtime::{EvaluateParams, ReleaseObjectParams};
 use crate::error::{Error, Result};
 use crate::secrets::Redactor;
 use crate::selector::Selector;
@@ -308,10 +309,14 @@ async fn read_frame(frame: &Frame, node: Option<u32>, part: Option<Edges>, detai
 
 /// Tells the library which elements the page listens to for clicks, which no script can find out.
 async fn introduce_listeners(frame: &Frame) -> Result<()> {
-    let Some(document) = frame.evaluate("document").await.ok().and_then(|document| document.object_id) else {
-        return Ok(());
-    };
-    let asking = GetEventListenersParams { object_id: document.clone().into(), depth: Some(-1), pierce: Some(true) };
+    let Some(world) = frame.tab.with(|tab| tab.frames.get(&frame.id)?.main_world.clone())? else { return Ok(()) };
+    let document = world.link.call_as::<Evaluated, _>(EvaluateParams {
+        unique_context_id: Some(world.id),
+        ..EvaluateParams::new("document")
+    });
+    let Some(document) = document.await.ok().and_then(|document| document.result.object_id) else { return Ok(()) };
+    // Asked from an isolated world with `pierce`, Chrome 156 corrupts its heap and the page crashes soon after.
+    let asking = GetEventListenersParams { object_id: document.clone().into(), depth: Some(-1), pierce: None };
     let answer = frame.world.link.call_as::<Listeners, _>(asking);
     frame.world.link.post(ReleaseObjectParams::new(document));
     let listeners = answer.await.map(|answer| answer.listeners).unwrap_or_default();

@@ -339,6 +339,7 @@ impl<'a> Search<'a> {
         let surveyed = survey(top, query, true).await?.into_iter().filter(|found| found.shown);
         let mut candidates: Vec<_> = surveyed.flat_map(|found| found.findings.nearest).collect();
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+        candidates.dedup_by(|a, b| a.text == b.text);
         let texts: Vec<_> = candidates.into_iter().take(LISTED_CANDIDATES).map(|candidate| candidate.text).collect();
         Ok(match texts.is_empty() {
             true => format!(". The page is {}", crate::words::shorten(&self.tab.url()?, 200)),

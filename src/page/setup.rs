@@ -36,7 +36,7 @@ pub fn prepare(link: &Link, kind: TargetKind, settings: &Settings, browser: &Bro
     link.post(network::EnableParams::default());
     link.post(page::SetInterceptFileChooserDialogParams::new(true));
     // Chrome pauses workers even where a filter leaves them out, and then nothing would resume them.
-    link.post(Browser::auto_attach(None));
+    link.post(Browser::auto_attach(&[]));
     if kind == TargetKind::Tab {
         link.post(emulation::SetFocusEmulationEnabledParams::new(true));
     }

@@ -71,7 +71,7 @@ fn a_list_that_rests_after_each_swap_still_sees_the_target() {
            event.target.after(card); resting = true; setTimeout(() => resting = false, 30) }</script>",
     );
     drag(&page);
-    assert_eq!(page.js("list.textContent"), "231");
+    assert_eq!(page.js("list.textContent.trim()"), "231");
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn a_download_is_in_the_receipt_however_it_begins() {
         "<button id=go onclick='window.open(`$OTHER/report`)'>Get</button>",
         "<iframe srcdoc='<a id=go href=/report>Get</a>'></iframe>",
         "<button id=go onclick='Object.assign(document.createElement(`a`),
-           {href: URL.createObjectURL(new Blob([`1;2`])), download: `report.csv`}).click()'>Get</button>",
+           {href: window.URL.createObjectURL(new Blob([`1;2`])), download: `report.csv`}).click()'>Get</button>",
     ] {
         let site = Site::new().page("/", control).reply("/report", Reply::attachment("report.csv", "1;2"));
         let page = Page::open(

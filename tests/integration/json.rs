@@ -13,7 +13,7 @@ fn a_reply_is_flat_whatever_the_content_type() {
     assert_eq!(
         send(&page, r#"{"action": "get_text", "selector": "h1"}"#).ok(),
         json!({"success": true, "action": "get_text", "message": "get_text \
-            succeeded", "correlation_id": "", "notice": "", "value": "Hi"})
+            succeeded", "correlation_id": "", "notice": "", "look": "", "value": "Hi"})
     );
 }
 

@@ -104,7 +104,7 @@ fn settle_does_not_say_that_nothing_followed_when_something_did() {
          <button id=c onclick='host.shadowRoot.append(`x`)'>c</button><p id=host>\
          <template shadowrootmode=open></template></p>
          <button id=d onclick='frames[0].document.body.append(`x`)'>d</button><iframe></iframe>
-         <button id=e onclick='scrollTo(0, 500)'>e</button><p style='height:3000px'>",
+         <button id=e onclick='window.scrollTo(0, 500)'>e</button><p style='height:3000px'>",
     );
     let dead = |selector: &&str| {
         page.receipt("click", json!({"selector": selector, "settle": true}))["nothing_followed"] == true

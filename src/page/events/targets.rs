@@ -57,7 +57,7 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
         tab.remote_links.push(link);
         return Some(());
     }
-    if target.browser_context_id? != *context.id.inner() {
+    if target.r#type != "page" || target.browser_context_id? != *context.id.inner() {
         return None;
     }
     let link = adopt();

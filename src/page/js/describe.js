@@ -96,7 +96,7 @@ export function nearest(parts, elements) {
     });
     return scored.sort((a, b) => b.score - a.score).slice(0, 1);
   });
-  return candidates.filter(candidate => candidate.score >= 0.15).sort((a, b) => b.score - a.score).slice(0, LISTED)
+  return candidates.filter(candidate => candidate.score >= 0.15).sort((a, b) => b.score - a.score).slice(0, 3 * LISTED)
     .map(({ element, handle, score }) => {
       const text = phrase(element);
       return { text: handle && !text.includes(handle) ? `${text} (${shorten(handle, NAME_LENGTH)})` : text, score };

@@ -117,9 +117,10 @@ let afterEnter = false;
 function handsOver(field, next) {
   if (!(field instanceof HTMLInputElement)) return !isVisible(field) && next.localName === field.localName;
   if (!(next instanceof HTMLInputElement) || (field.type === 'password' && next.type !== 'password')) return false;
-  const full = field.value.length === field.maxLength || field.value.length <= 1 && next.offsetWidth === field.offsetWidth && field.offsetWidth < 100;
-  const near = closest(field, outer => outer.contains(next))?.querySelectorAll('input').length ?? Infinity;
-  return !isVisible(field) || full || (near <= 6 && field.value.length >= 2 && field.inputMode === 'numeric' && next.inputMode === 'numeric');
+  const row = [...closest(field, outer => outer.contains(next))?.querySelectorAll('input') ?? []];
+  const isBoxOfCode = field.value.length === 1 && row.length >= 4 && row.filter(box => box.offsetTop === field.offsetTop && box.offsetWidth === field.offsetWidth).length >= 3;
+  const isPartOfNumber = /^[\d\s/-]{2,}$/.test(field.value) && field.inputMode === next.inputMode && row.length <= 6;
+  return !isVisible(field) || field.value.length === field.maxLength || isBoxOfCode || isPartOfNumber;
 }
 
 /**

@@ -133,5 +133,6 @@ function generatedText(element, pseudo) {
   const { content } = getComputedStyle(element, pseudo);
   // The last string is the alternative text where there is one. Icon fonts use private code points.
   const text = content.endsWith('"') ? /"((?:[^"\\]|\\.)*)"$/.exec(content)?.[1] ?? '' : '';
-  return text.replace(/\\a ?/g, ' ').replace(/\\(.)/g, '$1').replace(/\p{Co}/gu, '');
+  const unescaped = text.replace(/\\a ?/g, ' ').replace(/\\(.)/g, '$1');
+  return /[\p{L}\p{N}]/u.test(unescaped) || !element.hasAttribute('title') ? unescaped.replace(/\p{Co}/gu, '') : '';
 }

@@ -119,7 +119,7 @@ class Outline {
     if (this.listed.has(element)) return null;
     this.listed.add(element);
     const item = controlItem(element, role);
-    const box = boxesOf(shown)[0];
+    const box = firstLineOf(shown);
     if (!sight) item.states.push('hover');
     else if (box && !item.states.includes('disabled') && isCovered(element, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))) item.states.push('covered');
     if (this.withPlaces && sight && box) {
@@ -340,6 +340,17 @@ class Outline {
     }
     return this.lines;
   }
+}
+
+/**
+ * The box of an element, or of its first line if it wraps: there its centre is on it.
+ * @param {Element} element
+ */
+function firstLineOf(element) {
+  const boxes = boxesOf(element);
+  const line = boxes.filter(box => box.top < (boxes[0].top + boxes[0].bottom) / 2);
+  const [left, top] = [Math.min(...line.map(box => box.left)), Math.min(...line.map(box => box.top))];
+  return line.length ? new DOMRect(left, top, Math.max(...line.map(box => box.right)) - left, Math.max(...line.map(box => box.bottom)) - top) : null;
 }
 
 /** @param {string} url */

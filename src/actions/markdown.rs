@@ -1,0 +1,80 @@
+//! Turns the flattened HTML of page/js/flatten.js into Markdown.
+
+use htmd::element_handler::{Context, Element, HandlerResult, Handlers};
+use htmd::options::{BulletListMarker, Options};
+
+use crate::error::{Error, Result};
+
+const WIDEST_SPAN: usize = 20;
+
+pub fn markdown(html: &str) -> Result<String> {
+    let options = Options {
+        bullet_list_marker: BulletListMarker::Dash,
+        ul_bullet_spacing: 1,
+        ol_number_spacing: 1,
+        ..Options::default()
+    };
+    let converter = htmd::HtmlToMarkdown::builder().options(options);
+    // The crate's own tables are padded to their widest cell, and lose the cells that head a row.
+    let converter = converter.add_handler(vec!["table"], table).add_handler(vec!["thead", "tbody", "tfoot"], rows);
+    converter
+        .add_handler(vec!["tr"], row)
+        .add_handler(vec!["td", "th"], cell)
+        .add_handler(vec!["caption"], caption)
+        .build()
+        .convert(html)
+        .map_err(|error| Error::internal(error.to_string()))
+}
+
+pub fn article(html: &str, title: &str) -> Result<String> {
+    let page =
+        format!("<!doctype html><title>{}</title><body>{html}", title.replace('&', "&amp;").replace('<', "&lt;"));
+    match dom_smoothie::Readability::new(page, None, None).and_then(|mut reader| reader.parse()) {
+        Ok(article) if article.title.is_empty() => markdown(&article.content),
+        Ok(article) => Ok(format!("# {}\n\n{}", article.title, markdown(&article.content)?)),
+        // A page with no article in it is all there is to read.
+        Err(_) => markdown(html),
+    }
+}
+
+fn table(handlers: &dyn Handlers, table: &Element) -> Option<HandlerResult> {
+    let content = handlers.walk_children_content(table.node, Context::BLOCK);
+    let (rows, captions): (Vec<_>, Vec<_>) =
+        content.lines().map(str::trim).filter(|line| !line.is_empty()).partition(|line| line.starts_with('|'));
+    let cells = |row: &&str| row.matches(" |").count();
+    let width = rows.iter().map(cells).max()?;
+    // Markdown takes a table's width from its first row.
+    let head = format!("{}{}\n|{}", rows[0], " |".repeat(width - cells(&rows[0])), " --- |".repeat(width));
+    let body: String = rows[1..].iter().flat_map(|row| ["\n", row]).collect();
+    Some(format!("\n\n{}\n\n{head}{body}\n\n", captions.join(" ")).into())
+}
+
+fn rows(handlers: &dyn Handlers, group: &Element) -> Option<HandlerResult> {
+    Some(handlers.walk_children(group.node, Context::BLOCK))
+}
+
+fn row(handlers: &dyn Handlers, row: &Element) -> Option<HandlerResult> {
+    let cells = one_line(&handlers.walk_children_content(row.node, Context::BLOCK));
+    (!cells.is_empty()).then(|| format!("\n| {cells}\n").into())
+}
+
+fn cell(handlers: &dyn Handlers, cell: &Element) -> Option<HandlerResult> {
+    let text =
+        one_line(&handlers.walk_children_content(cell.node, Context::BLOCK)).replace("\\|", "|").replace('|', "\\|");
+    let span = cell.node.attr("colspan").and_then(|span| span.parse().ok()).unwrap_or(1usize);
+    Some(format!("{text}{} ", " |".repeat(span.clamp(1, WIDEST_SPAN))).into())
+}
+
+fn caption(handlers: &dyn Handlers, caption: &Element) -> Option<HandlerResult> {
+    Some(
+        format!(
+            "\n{}\n",
+            one_line(&handlers.walk_children_content(caption.node, Context::BLOCK)).trim_start_matches('|')
+        )
+        .into(),
+    )
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
