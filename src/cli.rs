@@ -4,6 +4,7 @@ mod actions;
 #[cfg(feature = "mcp")]
 mod bridge;
 mod doctor;
+mod init;
 mod input;
 mod itb;
 mod output;
@@ -96,7 +97,10 @@ pub fn main() -> ExitCode {
     let (name, given) = matches.subcommand().expect("a command is required");
     let common = Common::from_arg_matches(given).unwrap_or_else(|error| error.exit());
     let as_json = common.json;
-    let result = block_on(matches!(name, "serve"), async {
+    if name == "serve" && std::process::id() == 1 {
+        return init::supervise().unwrap_or_else(|error| output::fail(&error.into(), as_json));
+    }
+    let result = block_on(name == "serve", async {
         if !Command::has_subcommand(name) {
             return actions::run(name, given, common).await;
         }

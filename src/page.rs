@@ -2,6 +2,7 @@
 
 mod capture;
 mod closed_roots;
+mod content;
 mod context;
 mod downloads;
 mod drag;

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use prost_types::value::Kind;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::markdown::{article, markdown};
@@ -27,13 +26,6 @@ enum Format {
     Markdown,
     Article,
     Html,
-}
-
-/// From js/flatten.js.
-#[derive(Deserialize)]
-struct Flattened {
-    html: String,
-    title: String,
 }
 
 pub async fn extract(
@@ -72,7 +64,7 @@ async fn read(call: &Call, tab: &Tab, request: &ExtractRequest) -> Result<Conten
         })));
     }
     let mut search = Search::new(tab, call, &selector)?;
-    search.run::<()>(Operation::Exists, Value::Null).await?;
+    let found = search.run::<()>(Operation::Exists, Value::Null).await?;
     // The element is there, so from here on the time depends only on its size.
     call.allow(NAVIGATION_TIMEOUT);
     tab.open_closed_roots().await?;
@@ -82,11 +74,11 @@ async fn read(call: &Call, tab: &Tab, request: &ExtractRequest) -> Result<Conten
         text
     };
     Ok(Content::Text(match format.unwrap_or(Format::Text) {
-        Format::Text => redacted(search.text().await?),
+        Format::Text => redacted(found.seen(false).await?.content),
         Format::Html => redacted(search.run(Operation::Markup, Value::Null).await?.value),
         format => {
-            let Flattened { html, title } = search.run(Operation::Flatten, Value::Null).await?.value;
-            let html = redacted(html);
+            let seen = found.seen(true).await?;
+            let (html, title) = (redacted(seen.content), seen.title);
             let converting = tokio::task::spawn_blocking(move || {
                 if format == Format::Article { article(&html, &title) } else { markdown(&html) }
             });

@@ -15,6 +15,7 @@ pub fn markdown(html: &str) -> Result<String> {
         ..Options::default()
     };
     let converter = htmd::HtmlToMarkdown::builder().options(options);
+    let converter = converter.add_handler(vec!["del", "s"], struck);
     // The crate's own tables are padded to their widest cell, and lose the cells that head a row.
     let converter = converter.add_handler(vec!["table"], table).add_handler(vec!["thead", "tbody", "tfoot"], rows);
     converter
@@ -35,6 +36,15 @@ pub fn article(html: &str, title: &str) -> Result<String> {
         // A page with no article in it is all there is to read.
         Err(_) => markdown(html),
     }
+}
+
+/// Unmarked, an old price would read as the current one.
+fn struck(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let text = handlers.walk_children_content(element.node, element.context);
+    Some(
+        if text.trim().is_empty() { text } else { text.replacen(text.trim(), &format!("~~{}~~", text.trim()), 1) }
+            .into(),
+    )
 }
 
 fn table(handlers: &dyn Handlers, table: &Element) -> Option<HandlerResult> {

@@ -73,8 +73,9 @@ pub async fn viewport_text(
             let scan = tab.scan(call, None, Scope::Viewport, Detail::Places).await?;
             let lines = scan.lines.iter().map(|line| {
                 let shown = line.items.iter().filter(|item| item.role.is_empty() || item.edges.is_some());
-                let texts =
-                    shown.flat_map(|item| [&item.name].into_iter().chain(&item.value)).filter(|text| !text.is_empty());
+                let texts = shown
+                    .flat_map(|item| [item.shown.as_ref().unwrap_or(&item.name)].into_iter().chain(&item.value))
+                    .filter(|text| !text.is_empty());
                 texts.map(String::as_str).collect::<Vec<_>>().join(" ")
             });
             let text = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");

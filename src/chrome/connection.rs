@@ -245,10 +245,13 @@ impl Connection {
             // A worker, or someone else's page in a shared Chrome. It is paused, and would stay so.
             "Target.attachedToTarget" if !claimed => {
                 let Some(AboutSession { session_id }) = event.read() else { return };
-                Link { connection: self.clone(), session: session_id.as_str().into() }
-                    .post(RunIfWaitingForDebuggerParams {});
-                Link { connection: self.clone(), session: event.session.into() }
-                    .post(DetachFromTargetParams { session_id: Some(session_id.into()) });
+                let link = |session: &str| Link { connection: self.clone(), session: session.into() };
+                let (resumed, parent) = (link(&session_id).call(RunIfWaitingForDebuggerParams {}), link(event.session));
+                // Detaching first would leave it paused.
+                tokio::spawn(async move {
+                    let _ = resumed.await;
+                    parent.post(DetachFromTargetParams { session_id: Some(session_id.into()) });
+                });
             }
             _ => {}
         }

@@ -11,6 +11,7 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::page::{
     GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
 };
+use crate::chrome::runtime::EvaluateParams;
 use crate::error::{Error, Input, Reason, Result};
 use crate::words::shorten;
 
@@ -140,6 +141,8 @@ impl Tab {
         let since = self.context.state().tick();
         let reply = self.link.call(NavigateParams::new(url.as_str())).await?;
         let Some(failure) = reply.error_text.filter(|failure| failure == "net::ERR_ABORTED") else { return Ok(()) };
+        // A rival navigation may be announced just after this one's end.
+        self.unless_leaving(self.link.call_as::<serde::de::IgnoredAny, _>(EvaluateParams::new("0"))).await;
         let loader = reply.loader_id.map(String::from).unwrap_or_default();
         let rival = self.context.update(|state| {
             let now = state.tick();

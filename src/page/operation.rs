@@ -11,7 +11,6 @@ pub enum Operation {
     Value,
     Attribute,
     Markup,
-    Flatten,
     Checked,
     Corners,
     Aim,
@@ -30,7 +29,7 @@ impl Operation {
     /// Whether it works on an element that cannot be seen.
     pub(super) fn works_unseen(self) -> bool {
         use Operation::*;
-        matches!(self, Exists | Text | Value | Attribute | Markup | Flatten | SetAttribute | SetFiles)
+        matches!(self, Exists | Text | Value | Attribute | Markup | SetAttribute | SetFiles)
     }
 
     /// Whether it is the action itself, and not a read or the preparation for input.

@@ -97,6 +97,8 @@ pub struct Item {
     pub option_count: usize,
     pub context: String,
     pub url: String,
+    /// The text on a control, where that is not its name.
+    pub shown: Option<String>,
     /// In the main frame's viewport.
     #[serde(rename = "box")]
     pub edges: Option<Edges>,
@@ -171,6 +173,7 @@ impl Scan {
             [&mut item.name, &mut item.context, &mut item.url]
                 .into_iter()
                 .chain(&mut item.value)
+                .chain(&mut item.shown)
                 .chain(&mut item.options)
         });
         texts.chain([&mut self.title, &mut self.url]).for_each(|text| redactor.redact(text));

@@ -19,7 +19,7 @@ use crate::words::{count, element_phrase};
 
 /// For changes that no mutation announces, such as the end of a transition.
 const POLL: Duration = Duration::from_millis(100);
-/// The nearest candidates are worked out this long before the deadline.
+/// The nearest candidates are worked out this long into the wait, and again this long before its end.
 const DIAGNOSIS_LEAD: Duration = Duration::from_millis(400);
 /// As js/aim.js says it.
 const SCROLLING: &str = "is being scrolled to";
@@ -36,7 +36,9 @@ pub struct Search<'a> {
     /// The tab's revision and the time when the latest try began.
     latest: (u64, Instant),
     next_closed_scan: Instant,
-    nearest: Option<String>,
+    /// When to work out the nearest candidates, soonest last.
+    diagnoses: Vec<Instant>,
+    nearest: String,
     /// Starts its messages, in an action with two selectors.
     label: &'static str,
 }
@@ -102,6 +104,8 @@ impl<'a> Search<'a> {
             (parts[0], anchor) = (Part::Node { node }, Some(frame));
         }
         let now = Instant::now();
+        let late = now + call.time_left().saturating_sub(DIAGNOSIS_LEAD);
+        let diagnoses = vec![late, late.min(now + DIAGNOSIS_LEAD)];
         Ok(Self {
             tab,
             call,
@@ -110,7 +114,8 @@ impl<'a> Search<'a> {
             tries: 0,
             latest: (0, now),
             next_closed_scan: now,
-            nearest: None,
+            diagnoses,
+            nearest: String::new(),
             label: "",
         })
     }
@@ -122,7 +127,7 @@ impl<'a> Search<'a> {
     /// A search for an element that was found before.
     pub(super) fn again<T>(&self, found: &Found<T>) -> Self {
         let (parts, anchor) = (vec![Part::Node { node: found.node }], Some(found.frame.clone()));
-        Self { parts, anchor, tries: 0, nearest: None, ..*self }
+        Self { parts, anchor, tries: 0, diagnoses: Vec::new(), nearest: String::new(), ..*self }
     }
 
     /// The frame where the search begins, and what it looks for.
@@ -295,9 +300,9 @@ impl<'a> Search<'a> {
                 return Ok(());
             }
         }
-        let until_diagnosis = self.call.time_left().saturating_sub(DIAGNOSIS_LEAD);
-        if missing && self.nearest.is_none() && until_diagnosis <= POLL {
-            self.nearest = Some(self.nearest_candidates().await?);
+        if missing && self.diagnoses.last().is_some_and(|due| Instant::now() + POLL >= *due) {
+            self.diagnoses.retain(|due| *due > Instant::now() + DIAGNOSIS_LEAD);
+            self.nearest = self.nearest_candidates().await?;
             self.note_miss();
         }
         self.pause(POLL).await;
@@ -329,7 +334,7 @@ impl<'a> Search<'a> {
     }
 
     fn note_miss(&self) {
-        let nearest = self.nearest.as_deref().unwrap_or_default();
+        let nearest = &self.nearest;
         self.call.waiting(Reason::ElementNotFound, format!("{}nothing matches{nearest}", self.label));
     }
 

@@ -33,6 +33,10 @@ pub fn prepare(link: &Link, kind: TargetKind, settings: &Settings, browser: &Bro
         run_immediately: Some(true),
         ..page::AddScriptToEvaluateOnNewDocumentParams::new(GATE)
     });
+    // Only the headless shell calls itself so, and only it has no print dialog to block the tab.
+    if !browser.product.starts_with("HeadlessChrome") {
+        link.post(page::AddScriptToEvaluateOnNewDocumentParams::new("window.print = function print() {}"));
+    }
     link.post(network::EnableParams::default());
     link.post(page::SetInterceptFileChooserDialogParams::new(true));
     // Chrome pauses workers even where a filter leaves them out, and then nothing would resume them.

@@ -1,5 +1,6 @@
 // Tells controls of the same name apart by their row or card.
 import { isWidgetRole, roleOf } from './roles.js';
+import { isReadable } from './sight.js';
 import { collapse, shorten } from './strings.js';
 import { closest, renderedParentOf } from './tree.js';
 
@@ -12,21 +13,22 @@ const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
  * A few words that stand for a container: its heading, or else its first text.
  * @param {Element} container
  * @param {Element} control
+ * @param {boolean} atLength Its first text is not enough.
  */
-function captionOf(container, control) {
-  const walker = document.createTreeWalker(container.querySelector(HEADING) ?? container, NodeFilter.SHOW_TEXT);
+function captionOf(container, control, atLength = false) {
+  const walker = document.createTreeWalker((atLength ? null : container.querySelector(HEADING)) ?? container, NodeFilter.SHOW_TEXT);
   let caption = '';
   for (let node, seen = 0; seen < 100 && (node = walker.nextNode()); seen++) {
     const [parent, text] = [node.parentElement, collapse(node.nodeValue ?? '')];
     if (!parent || !/[\p{L}\p{N}]/u.test(text) || control.contains(node)) continue;
     const widget = closest(parent, outer => outer === container || isWidgetRole(roleOf(outer)));
     if (widget && widget !== container && roleOf(widget) !== 'link') continue;
-    if (!parent.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
+    if (!(node instanceof Text) || !isReadable(node)) continue;
     caption += ` ${text}`;
     // A bare number says too little.
-    if (/\p{L}{2}/u.test(caption)) break;
+    if (atLength ? caption.length > 2 * CONTEXT_LENGTH : /\p{L}{2}/u.test(caption)) break;
   }
-  return shorten(caption.trim(), CONTEXT_LENGTH);
+  return shorten(caption.trim(), (atLength ? 2 : 1) * CONTEXT_LENGTH);
 }
 
 /**
@@ -54,9 +56,14 @@ export function captionsOf(twins) {
     }
     return lineage;
   });
-  return lineages.map((lineage, index) => {
+  const containers = lineages.map(lineage => {
     const own = lineage.filter(outer => held.get(outer) === 1 && !outer.matches('html, body'));
-    const container = own.find(outer => outer.matches(ROW) || outer.querySelector(HEADING)) ?? own.at(-1);
-    return container ? captionOf(container, twins[index]) : '';
+    return own.find(outer => outer.matches(ROW) || outer.querySelector(HEADING)) ?? own.at(-1);
+  });
+  const captions = containers.map((container, index) => container ? captionOf(container, twins[index]) : '');
+  const alike = Map.groupBy(captions, caption => caption);
+  return captions.map((caption, index) => {
+    const container = containers[index];
+    return container && caption && alike.get(caption)?.length !== 1 ? captionOf(container, twins[index], true) : caption;
   });
 }

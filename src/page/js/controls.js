@@ -25,6 +25,7 @@ const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 's
  * @property {string[]} [options]
  * @property {number} [optionCount]
  * @property {string} [context]
+ * @property {string} [shown] The text on it, where that is not its name.
  * @property {string} [url]
  * @property {string} [frame] The id of the frame that it holds.
  * @property {number[]} [box] Left, top, right and bottom in the viewport.
@@ -45,8 +46,9 @@ export function controlItem(element, role) {
   }
   if (element instanceof HTMLSelectElement) {
     item.value = shorten([...element.selectedOptions].map(option => option.label).join(', '), VALUE_LENGTH);
-    item.options = [...element.options].filter(option => !option.hidden).slice(0, MAX_OPTIONS).map(option => shorten(option.label, 60));
-    item.optionCount = element.length;
+    const offered = [...element.options].filter(option => [option, option.parentElement ?? option].every(shown => !shown.hidden && getComputedStyle(shown).display !== 'none'));
+    item.options = offered.slice(0, MAX_OPTIONS).map(option => shorten(option.label, 60));
+    item.optionCount = offered.length;
   } else if (checkedStateOf(element) === null) {
     const value = valueOf(element) ?? element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
     const hint = collapse(placeholderOf(element));

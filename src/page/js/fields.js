@@ -172,6 +172,7 @@ const passwords = new WeakSet();
  * @param {Element} element
  */
 export function isSecret(element) {
-  if (element.matches('input[type=password i], input[autocomplete$=-password i]')) passwords.add(element);
+  const masked = () => element.matches('input, textarea') && /^(disc|circle|square)$/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
+  if (element.matches('input[type=password i], input[autocomplete$=-password i]') || masked()) passwords.add(element);
   return passwords.has(element);
 }

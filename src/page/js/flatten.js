@@ -1,12 +1,16 @@
-// The visible content of an element as plain, shallow HTML, for the daemon to turn into Markdown.
-import { absoluteUrl } from './outline.js';
+// The visible content of an element as text, or as shallow HTML for the daemon to turn into Markdown.
+import { isSecret } from './fields.js';
+import { childFrames } from './frames.js';
 import { enter, isInSight, readableText, sightAround } from './sight.js';
-import { renderedChildrenOf } from './tree.js';
+import { absoluteUrl } from './strings.js';
+import { renderedChildrenOf, walk } from './tree.js';
+
+/** @typedef {import('./sight.js').Sight} Sight */
 
 const KEPT_TAGS = new Set(['a', 'article', 'aside', 'b', 'blockquote', 'br', 'caption', 'code', 'dd', 'del', 'dl', 'dt', 'em',
   'figcaption', 'figure', 'footer', 'h1', 'h2', 'h3', 'h4', 'h5', 'h6', 'header', 'hr', 'i', 'img', 'li', 'main', 'nav', 'ol', 'p',
-  'pre', 'section', 'strong', 'table', 'tbody', 'td', 'tfoot', 'th', 'thead', 'tr', 'ul']);
-const WITHOUT_PROSE = new Set(['input', 'select', 'textarea', 'iframe', 'video', 'audio', 'canvas', 'object']);
+  'pre', 's', 'section', 'strong', 'table', 'tbody', 'td', 'tfoot', 'th', 'thead', 'tr', 'ul']);
+const WITHOUT_PROSE = new Set(['input', 'select', 'textarea', 'video', 'audio', 'canvas', 'object']);
 /** The daemon's converters recurse, so tags beyond this depth give way to their content. */
 const MAX_TAG_DEPTH = 48;
 
@@ -39,40 +43,133 @@ function isLayoutPart(element) {
 /** @type {WeakMap<Element, boolean>} */
 let layoutTables = new WeakMap();
 
-/** @param {Element} top */
-export function flatten(top) {
-  layoutTables = new WeakMap();
+/**
+ * @typedef {object} Writer What to make of each thing in sight.
+ * @property {(text: string, sight: Sight) => void} text
+ * @property {(element: Element, sight: Sight) => (() => void) | null} element Returns what to do at its
+ *   end, or null to pass over its content.
+ */
+
+/**
+ * @param {Element} top
+ * @param {Writer} writer
+ */
+function writeSeen(top, writer) {
   const around = sightAround(top, null);
-  const html = [];
-  /** @type {(string | {node: Node, sight: import('./sight.js').Sight, depth: number})[]} */
-  const pending = around ? [{ node: top, sight: around, depth: 0 }] : [];
-  for (let next; (next = pending.pop()) !== undefined;) {
-    if (typeof next === 'string') {
-      html.push(next);
+  /** @type {((() => void) | {node: Node, sight: Sight})[]} */
+  const pending = around ? [{ node: top, sight: around }] : [];
+  for (let next; (next = pending.pop());) {
+    if (typeof next === 'function') {
+      next();
       continue;
     }
-    const { node, depth } = next;
-    if (node instanceof Text) html.push(escapeHtml(readableText(node, next.sight)));
+    const { node } = next;
+    if (node instanceof Text) writer.text(readableText(node, next.sight), next.sight);
     const sight = node instanceof Element && !WITHOUT_PROSE.has(node.localName) ? enter(node, next.sight) : null;
-    if (!sight || !(node instanceof Element) || (node.localName === 'img' && !isInSight(sight))) continue;
-    const isBlock = !/^inline|^contents/.test(sight.style.display);
-    const wanted = KEPT_TAGS.has(node.localName) && !isLayoutPart(node) ? node.localName : isBlock ? 'div' : '';
-    const tag = depth < MAX_TAG_DEPTH ? wanted : '';
-    html.push(tag ? `<${tag}${attributesOf(node)}>` : isBlock ? ' ' : '');
-    if (!/^(br|hr|img)$/.test(tag)) pending.push(tag ? `</${tag}>` : isBlock ? ' ' : '');
-    for (const child of [...renderedChildrenOf(node)].reverse()) pending.push({ node: child, sight, depth: tag ? depth + 1 : depth });
+    const end = sight && node instanceof Element && writer.element(node, sight);
+    if (!end) continue;
+    pending.push(end);
+    for (const child of [...renderedChildrenOf(node)].reverse()) pending.push({ node: child, sight });
   }
-  return { html: html.join(''), title: document.title };
+}
+
+/** @param {Sight} sight */
+function isBlock({ style }) {
+  return !/^inline|^contents|^ruby/.test(style.display);
 }
 
 /**
- * The markup as it is now, open shadow roots included and passwords left out.
+ * The daemon puts each frame's own content where its id stands between two of these, which no text can hold.
+ */
+const FRAME_MARK = '\0';
+
+/**
+ * @param {Element} element
+ * @param {Sight} sight
+ */
+function frameMarkOf(element, sight) {
+  const frame = isInSight(sight) && childFrames().find(child => child.owner === element)?.frame;
+  return frame ? FRAME_MARK + frame + FRAME_MARK : '';
+}
+
+/**
+ * The text that a person could read, a line for each block and a tab between cells.
+ * @param {Element} top
+ */
+export function seenText(top, withFrames = false) {
+  /** @type {string[]} */
+  const pieces = [];
+  let gap = '';
+  /** @param {string} wanted The weakest first: a space, a tab, a line break. */
+  const separate = wanted => void (gap = ['\n', '\t', ' '].find(kind => kind === gap || kind === wanted) ?? '');
+  /** @param {string} piece */
+  const append = piece => {
+    if (piece) pieces.push(pieces.length ? gap : '', piece);
+    if (piece) gap = '';
+  };
+  writeSeen(top, {
+    text(raw, { style }) {
+      const text = raw.replaceAll(FRAME_MARK, '');
+      if (style.whiteSpaceCollapse !== 'collapse') return append(text);
+      if (/^[ \t\r\n]/.test(text)) separate(' ');
+      append(text.replace(/[ \t\r\n]+/g, ' ').replace(/^ | $/g, ''));
+      if (/[ \t\r\n]$/.test(text)) separate(' ');
+    },
+    element(element, sight) {
+      const { display } = sight.style;
+      const isFrame = element.matches('iframe, frame');
+      const edge = display === 'table-cell' ? '\t' : isBlock(sight) || isFrame || element.localName === 'br' ? '\n' : display.startsWith('inline-') ? ' ' : '';
+      separate(edge);
+      if (!isFrame) return () => separate(edge);
+      if (withFrames) append(frameMarkOf(element, sight));
+      separate(edge);
+      return null;
+    },
+  });
+  return pieces.join('').trim();
+}
+
+/** @param {Element} top */
+export function seenHtml(top) {
+  layoutTables = new WeakMap();
+  /** @type {string[]} */
+  const html = [];
+  /** The tags that are open. @type {string[]} */
+  const open = [];
+  writeSeen(top, {
+    text(text, { style }) {
+      const escaped = escapeHtml(text.replaceAll(FRAME_MARK, ''));
+      html.push(style.whiteSpaceCollapse === 'collapse' || open.includes('pre') ? escaped : escaped.replaceAll('\n', '<br>'));
+    },
+    element(element, sight) {
+      const name = element.localName;
+      if (name === 'iframe' || name === 'frame') html.push(`<div>${frameMarkOf(element, sight)}</div>`);
+      if (element instanceof HTMLImageElement && isInSight(sight)) {
+        html.push(element.src.startsWith('data:') ? escapeHtml(element.alt) : `<img${attributesOf(element)}>`);
+      }
+      if (['iframe', 'frame', 'img'].includes(name)) return null;
+      // Markdown has no blocks in a link, and no markup in code.
+      const isPlain = open.length >= MAX_TAG_DEPTH || (open.includes('a') && (isBlock(sight) || name === 'br')) || open.includes('pre');
+      const tag = isPlain ? '' : KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : isBlock(sight) ? 'div' : '';
+      const edge = open.includes('pre') ? '' : isBlock(sight) || name === 'br' || sight.style.display.startsWith('inline-') ? ' ' : '';
+      html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '', name === 'br' && open.includes('pre') ? '\n' : '');
+      if (tag === 'br' || tag === 'hr') return null;
+      if (tag) open.push(tag);
+      return () => void html.push(tag === 'pre' ? '</code>' : '', tag && `</${open.pop()}>`, edge);
+    },
+  });
+  return html.join('');
+}
+
+/**
+ * The markup as it is now, shadow roots included and passwords left out.
  * @param {Element} element
  */
 export function markupOf(element) {
-  const roots = [element, ...element.querySelectorAll('*')].flatMap(inner => inner.shadowRoot ?? []);
+  const { elements, roots } = walk(element);
+  const secrets = new Set([element, ...elements].filter(inner => inner.matches('input[value]') && isSecret(inner)).map(inner => inner.outerHTML));
   const shell = /** @type {Element} */ (document.implementation.createHTMLDocument().importNode(element, false)).outerHTML;
   const end = shell.lastIndexOf('</');
   const html = end < 0 || !roots.length ? element.outerHTML : shell.slice(0, end) + element.getHTML({ shadowRoots: roots }) + shell.slice(end);
-  return html.replace(/<input(?: [^\s=]+="[^"]*")*>/g, tag => / type="password"/i.test(tag) ? tag.replace(/ value="[^"]*"/, '') : tag);
+  return html.replace(/<input(?: [^\s=]+="[^"]*")*>/g, tag => secrets.has(tag) ? tag.replace(/ value="[^"]*"/, '') : tag);
 }

@@ -1,7 +1,7 @@
 // The forms that a look's controls belong to.
 import { nameOf } from './names.js';
 import { elementNumbered, numberOf } from './nodes.js';
-import { absoluteUrl } from './outline.js';
+import { absoluteUrl } from './strings.js';
 import { closest } from './tree.js';
 
 /**

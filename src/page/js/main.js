@@ -6,6 +6,7 @@ import { setFiles } from './choices.js';
 import { describe, nearest, phrase } from './describe.js';
 import { Searched } from './engines.js';
 import { isSecret, valueOf } from './fields.js';
+import { seenHtml, seenText } from './flatten.js';
 import { formsOf } from './forms.js';
 import { addOwner, framesToSearch, relay } from './frames.js';
 import { disarm, guardKeys } from './guard.js';
@@ -171,6 +172,10 @@ globalThis.browserd = {
   records(/** @type {Parameters<typeof records>[0]} */ request) {
     const invalid = syntaxProblem(request.fields.flatMap(field => field.parts));
     return invalid ? { refused: invalid } : { done: records(request) };
+  },
+  content(/** @type {{node: number | null, html: boolean}} */ { node, html }) {
+    const top = node === null ? document.documentElement : elementNumbered(node);
+    return top && { content: html ? seenHtml(top) : seenText(top, true), title: document.title };
   },
   formsOf,
   annotate,

@@ -117,6 +117,7 @@ function contentOf(element, state) {
     if (!(child instanceof Element) || state.seen.has(child) || child.matches('script, style, noscript, template')) continue;
     const style = getComputedStyle(child);
     const hidden = style.display === 'none' || style.visibility !== 'visible';
+    if (isGhost(style) && collapse(element.textContent ?? '') !== collapse(child.textContent ?? '')) continue;
     if ((hidden && !state.withHidden) || child.getAttribute('aria-hidden') === 'true') continue;
     const inner = textOf(child, { ...state, depth: state.depth + 1 });
     const joined = ['inline', 'contents'].includes(style.display) && child.localName !== 'br';
@@ -135,4 +136,13 @@ function generatedText(element, pseudo) {
   const text = content.endsWith('"') ? /"((?:[^"\\]|\\.)*)"$/.exec(content)?.[1] ?? '' : '';
   const unescaped = text.replace(/\\a ?/g, ' ').replace(/\\(.)/g, '$1');
   return /[\p{L}\p{N}]/u.test(unescaped) || !element.hasAttribute('title') ? unescaped.replace(/\p{Co}/gu, '') : '';
+}
+
+/**
+ * Text beside the visible words that is hidden in a way no one uses to help screen readers. Chrome
+ * counts it, but it is only a way to slip words to a model.
+ * @param {CSSStyleDeclaration} style
+ */
+function isGhost({ opacity, fontSize, color }) {
+  return opacity === '0' || fontSize === '0px' || color === 'rgba(0, 0, 0, 0)';
 }

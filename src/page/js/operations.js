@@ -3,7 +3,7 @@
 import { aimAt, scrolled } from './aim.js';
 import { aimToCheck, checkableMeant, fileInputMeant, selectOptions, setFiles } from './choices.js';
 import { focusableMeant, prepareField, takeFocus } from './fields.js';
-import { flatten, markupOf } from './flatten.js';
+import { markupOf } from './flatten.js';
 import { guardKeys } from './guard.js';
 import { mayHideText, readValue, renderedText } from './reads.js';
 import { checkedStateOf } from './roles.js';
@@ -21,7 +21,6 @@ export const READS = {
   visible: element => isVisible(element) ? { done: null } : { blocked: 'is not visible' },
   text: element => ({ done: { text: renderedText(element), partial: mayHideText(element) } }),
   markup: element => ({ done: markupOf(element) }),
-  flatten: element => ({ done: flatten(element) }),
   value: readValue,
   attribute: (element, { name }) => ({ done: element.getAttribute(name) }),
   checked(element, { checked }) {

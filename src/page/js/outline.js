@@ -1,6 +1,7 @@
 // Walks what can be seen of a document into lines of text and controls, in reading order.
 import { captionsOf } from './contexts.js';
 import { controlItem, isCovered } from './controls.js';
+import { seenText } from './flatten.js';
 import { childFrames } from './frames.js';
 import { hoverRuleFor } from './hover.js';
 import { isClickable } from './interactive.js';
@@ -9,7 +10,7 @@ import { numberOf } from './nodes.js';
 import { isWidgetRole, roleOf, stateOf } from './roles.js';
 import { canScroll, scrollerOf } from './scrolling.js';
 import { enter, isInSight, overlap, readableText, showsIn, sightAround, viewportArea } from './sight.js';
-import { collapse, shorten } from './strings.js';
+import { absoluteUrl, collapse, shorten } from './strings.js';
 import { renderedChildrenOf, renderedParentOf, shadowOf, walk } from './tree.js';
 import { boxesOf, standInsOf } from './visibility.js';
 
@@ -27,8 +28,9 @@ import { boxesOf, standInsOf } from './visibility.js';
  */
 
 /** Deeper content is read as plain text, which keeps the walk off the end of the stack. */
-const MAX_WALK_DEPTH = 600;
+const MAX_WALK_DEPTH = 2000;
 const MAX_ROW_LENGTH = 400;
+const SMALLEST_PICTURE = 100 * 100;
 const MAX_HOVER_CONTROLS = 10;
 const CONTROLS_INSIDE = 'a[href], button, input, select, textarea, [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox]';
 const OPAQUE_TAGS = new Set(['input', 'select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'object', 'progress', 'meter']);
@@ -58,6 +60,8 @@ class Outline {
     this.textOwners = new Map();
     /** @type {Set<Element>} */
     this.listed = new Set();
+    /** @type {Map<Element, number>} */
+    this.numbers = new Map();
   }
 
   /**
@@ -124,6 +128,7 @@ class Outline {
     else if (box && !item.states.includes('disabled') && isCovered(element, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))) item.states.push('covered');
     if (this.withPlaces && sight && box) {
       item.box = [box.left, box.top, box.right, box.bottom];
+      if (!OPAQUE_TAGS.has(shown.localName)) item.shown = collapse(seenText(shown));
       if (role === 'link') item.url = absoluteUrl(element.getAttribute('href') ?? '');
     }
     this.add(item, place);
@@ -143,9 +148,11 @@ class Outline {
     const { display } = sight.style;
     const isBlock = element.localName === 'br' || !/^inline|^contents|^ruby/.test(display);
     if (isBlock) this.endBlock(place);
+    const apart = display.startsWith('inline-') ? ' ' : '';
+    this.addText(apart, element, place);
     // A block far from the view has nothing in it, but an inline may have text there.
     if (this.wanted && !this.wanted.has(element) && sight.box.width + sight.box.height > 0 && !showsIn(sight.box, sight.clip)) return;
-    if (place.depth > MAX_WALK_DEPTH) return this.addText(element instanceof HTMLElement ? element.innerText : '', element, place);
+    if (place.depth > MAX_WALK_DEPTH) return this.addText(seenText(element), element, place);
 
     const role = roleOf(element);
     const inner = { ...place, depth: place.depth + 1 };
@@ -153,6 +160,7 @@ class Outline {
     const shown = isInSight(sight) || (sight.style.visibility === 'visible' && isWidgetRole(role) && boxesOf(element).some(box => showsIn(box, sight.clip)));
     const goesOn = shown ? this.announce(element, role, sight, inner) : true;
     if (goesOn && !OPAQUE_TAGS.has(element.localName)) this.visitChildren(element, sight, inner);
+    this.addText(apart, element, place);
     if (isBlock || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
     if (this.lines.length === firstLine && (inner.oneLine !== place.oneLine || role === 'listitem')) this.mark = '';
   }
@@ -188,7 +196,7 @@ class Outline {
     if (isWidgetRole(role)) {
       const item = this.addControl(element, role, place, sight);
       // A list, or a combobox that is not a field, shows its choice as its content.
-      const tellsMore = role === 'listbox' || (role === 'combobox' && item?.value === undefined) || item?.name.endsWith('…');
+      const tellsMore = role === 'listbox' || (['combobox', 'textbox'].includes(role) && item?.value === undefined && !item?.states.includes('filled')) || item?.name.endsWith('…');
       place.named ||= !tellsMore;
       return tellsMore || Boolean(holdsControls());
     }
@@ -197,15 +205,18 @@ class Outline {
     if (element instanceof HTMLLabelElement && element.control) this.announceLabel(element, element.control, sight, place);
     else if (role === 'dialog' || role === 'alertdialog') this.announceDialog(element, place);
     else if (role === 'heading' || role === 'listitem' || role === 'row') this.announceLine(element, role, place);
-    else if (/^(grid)?cell$|^(row|column)header$/.test(role) && place.oneLine && this.line) this.add({ name: '', role: 'cell' }, place);
+    else if (/^(grid)?cell$|^(row|column)header$/.test(role) && place.oneLine && element.previousElementSibling) this.add({ name: '', role: 'cell' }, place);
     else if (role === 'alert' && !this.line) this.mark = 'alert:';
 
     if (this.view && sight.style.overflow !== 'visible' && canScroll(element) && !element.matches('html, body')) this.addScroller(element, place);
     if (!place.named && isClickable(element, sight.style)) {
       const item = this.addControl(element, 'clickable', place, sight);
       const short = !holdsControls() && (element.textContent ?? '').length < 100 && !element.querySelector('h1, h2, h3, h4, h5, h6, td');
-      if (item && short) item.name ||= this.textOf(element, sight, place);
+      if (item && short) item.name ||= collapse(seenText(element)) || nameOf(element.querySelector('img[alt], [aria-label]') ?? element);
       return !short;
+    }
+    if (!place.named && element.matches('canvas, video') && sight.box.width * sight.box.height > SMALLEST_PICTURE) {
+      this.add({ role: element.localName, name: shorten(nameOf(element), 100), states: ['(a screenshot shows it)'] }, place);
     }
     if (!place.named && ['img', 'progressbar', 'meter'].includes(role)) {
       const value = element instanceof HTMLProgressElement || element instanceof HTMLMeterElement ? String(element.value) : element.getAttribute('aria-valuenow');
@@ -251,9 +262,17 @@ class Outline {
     if (place.oneLine) return;
     this.endBlock(place);
     if (role === 'heading') this.mark = '#'.repeat(Math.min(Number(stateOf(element, 'level')) || 2, 6));
-    else if (role === 'listitem') this.mark = '-';
+    else if (role === 'listitem') this.mark = this.markOfItem(element);
     place.oneLine = role === 'heading'
       || (!element.querySelector('table, ul, ol, h1, h2, h3, h4, h5, h6') && collapse(element.textContent ?? '').length < MAX_ROW_LENGTH);
+  }
+
+  /** @param {Element} item */
+  markOfItem(item) {
+    const list = item.parentElement;
+    if (!(list instanceof HTMLOListElement) || list.reversed || getComputedStyle(item).listStyleType !== 'decimal') return '-';
+    if (!this.numbers.has(item)) [...list.children].forEach((child, index) => this.numbers.set(child, list.start + index));
+    return `${this.numbers.get(item)}.`;
   }
 
   /**
@@ -304,18 +323,6 @@ class Outline {
     }
   }
 
-  /**
-   * The visible text of an element that is shown as one item.
-   * @param {Element} element
-   * @param {Sight} sight
-   * @param {Place} place
-   */
-  textOf(element, sight, place) {
-    const inside = new Outline(null, false);
-    inside.visitChildren(element, sight, place);
-    return collapse(inside.lines.flatMap(line => line.items.map(item => item.name)).join(' '));
-  }
-
   /** Tidies the text, gives refs to the text that one may act on, and contexts to look-alikes. */
   finish() {
     for (const { mark, items } of this.lines) {
@@ -351,11 +358,6 @@ function firstLineOf(element) {
   const line = boxes.filter(box => box.top < (boxes[0].top + boxes[0].bottom) / 2);
   const [left, top] = [Math.min(...line.map(box => box.left)), Math.min(...line.map(box => box.top))];
   return line.length ? new DOMRect(left, top, Math.max(...line.map(box => box.right)) - left, Math.max(...line.map(box => box.bottom)) - top) : null;
-}
-
-/** @param {string} url */
-export function absoluteUrl(url) {
-  return URL.parse(url, document.baseURI)?.href ?? url;
 }
 
 /**

@@ -1,7 +1,7 @@
 // Each match of a selector as a record of fields.
 import { Searched } from './engines.js';
 import { isSecret, valueOf } from './fields.js';
-import { absoluteUrl } from './outline.js';
+import { absoluteUrl } from './strings.js';
 import { bestOf, runQuery } from './query.js';
 import { renderedText } from './reads.js';
 import { isRendered } from './visibility.js';

@@ -20,6 +20,9 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 const TRANSPARENT = /^rgba\(.*, 0\)$|\/ 0\)$/;
 const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'defs', 'symbol', 'datalist']);
 const SMALLEST_READABLE_PX = 2;
+const FAINTEST_OPACITY = 0.03;
+/** Colours whose channels all differ by less, out of 255, look the same. */
+const LEAST_CONTRAST = 6;
 /** Longer text is cut down to the part in view. */
 const LONG_TEXT = 1000;
 
@@ -77,16 +80,17 @@ export function enter(element, outer) {
   const style = getComputedStyle(element);
   const { display, position } = style;
   if (display !== 'contents' && !element.checkVisibility()) return null;
-  if (style.opacity === '0' && !isFadingIn(element)) return null;
+  if ((Number(style.opacity) < FAINTEST_OPACITY || /opacity\(0\)/.test(style.filter)) && !isFadingIn(element)) return null;
   const box = element.getBoundingClientRect();
   const positioned = position !== 'static';
-  if (/^inset\((50|100)%|^circle\(0/.test(style.clipPath) || (positioned && /^rect\(([01]px,? ?){4}\)/.test(style.clip))) return null;
+  if (/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/.test(style.clipPath) || (positioned && /^rect\(([01]px,? ?){4}\)/.test(style.clip))) return null;
 
   let clip = position === 'fixed' ? outer.fixedClip : position === 'absolute' ? outer.absoluteClip : outer.clip;
   // The overflow of these two applies to the viewport.
   if (style.overflow !== 'visible' && display !== 'inline' && display !== 'contents' && !element.matches('html, body')) {
     clip = clipInside(element, style, box, clip, outer.scrolls);
   }
+  if (/paint|content|strict/.test(style.contain) && display !== 'inline' && style.contentVisibility === 'visible' && style.overflow === 'visible') clip = overlap(clip, box);
   const holdsFixed = style.transform !== 'none' && display !== 'inline';
   const { backgroundColor } = style;
   const plain = TRANSPARENT.test(backgroundColor) ? (positioned || display === 'grid' ? '' : outer.backdrop) : backgroundColor;
@@ -176,7 +180,20 @@ export function readableText(node, sight) {
  */
 function blendsIn(node, { style, backdrop }) {
   const colour = style.webkitTextFillColor;
-  if (colour !== backdrop && !TRANSPARENT.test(colour)) return false;
+  const [ink, paper] = [colour, backdrop].map(written => written.startsWith('rgb(') ? written.slice(4).split(',').map(parseFloat) : null);
+  const alike = ink && paper && ink.every((channel, index) => Math.abs(channel - paper[index]) < LEAST_CONTRAST);
+  if (!alike && !TRANSPARENT.test(colour)) return false;
   const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || node.parentElement instanceof SVGElement;
   return !outlined && !closest(node.parentElement, outer => getComputedStyle(outer).backgroundClip === 'text');
+}
+
+/**
+ * Whether a person could read any of a text node, somewhere on the page.
+ * @param {Text} node
+ */
+export function isReadable(node) {
+  const parent = node.parentElement;
+  const around = parent && sightAround(parent, null);
+  const sight = around && enter(parent, around);
+  return Boolean(sight && readableText(node, sight));
 }

@@ -43,3 +43,8 @@ export function likeness(a, b) {
   const [ours, theirs] = [pairsOf(a), pairsOf(b)];
   return 2 * [...ours].filter(pair => theirs.has(pair)).length / (ours.size + theirs.size);
 }
+
+/** @param {string} url */
+export function absoluteUrl(url) {
+  return URL.parse(url, document.baseURI)?.href ?? url;
+}
