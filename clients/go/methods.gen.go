@@ -141,7 +141,8 @@ func (s *Session) ListForms(ctx context.Context, options ...ListFormsOptions) (*
 	return run(ctx, s.caller, newListFormsCall(options), readReply[*pb.ListFormsResponse])
 }
 
-// Extract reads an element as text, Markdown or HTML, or each match of a selector as a record.
+// Extract reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and
+// Markdown have only what a person could see, frames included.
 //
 //   - selector: The element; with `fields`, each record. Default `body`. Pass "" for none.
 func (s *Session) Extract(ctx context.Context, selector string, options ...ExtractOptions) (*pb.ExtractResponse, error) {

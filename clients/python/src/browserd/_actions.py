@@ -470,7 +470,8 @@ class SessionMethods:
         page_token: str | None = None,
         **options: Unpack[Options],
     ) -> pb.ExtractResponse:
-        """Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+        """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
+        only what a person could see, frames included.
 
         Args:
             selector: The element; with `fields`, each record. Default `body`.
@@ -1290,7 +1291,8 @@ class AsyncSessionMethods:
         page_token: str | None = None,
         **options: Unpack[Options],
     ) -> pb.ExtractResponse:
-        """Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+        """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
+        only what a person could see, frames included.
 
         Args:
             selector: The element; with `fields`, each record. Default `body`.

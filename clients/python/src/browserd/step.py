@@ -431,7 +431,8 @@ def extract(
     page_token: str | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ExtractResponse, pb.ExtractResponse]:
-    """Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+    """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
+    only what a person could see, frames included.
 
     Args:
         selector: The element; with `fields`, each record. Default `body`.

@@ -256,11 +256,15 @@ export abstract class SessionMethods {
   }
 
   /**
-   * Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown
+   * have only what a person could see, frames included.
    * @param selector The element; with `fields`, each record. Default `body`.
    */
   extract(selector: string, options?: named.ExtractOptions): Promise<pb.ExtractResponse>;
-  /** Reads an element as text, Markdown or HTML, or each match of a selector as a record. */
+  /**
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown
+   * have only what a person could see, frames included.
+   */
   extract(options?: named.ExtractOptions): Promise<pb.ExtractResponse>;
   async extract(...args: unknown[]): Promise<unknown> {
     return this.caller.run(new Call({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, plain: false }, args));

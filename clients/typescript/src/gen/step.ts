@@ -231,11 +231,15 @@ class Steps {
   }
 
   /**
-   * Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown
+   * have only what a person could see, frames included.
    * @param selector The element; with `fields`, each record. Default `body`.
    */
   extract(selector: string, options?: named.ExtractOptions): Step<pb.ExtractResponse, pb.ExtractResponse>;
-  /** Reads an element as text, Markdown or HTML, or each match of a selector as a record. */
+  /**
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown
+   * have only what a person could see, frames included.
+   */
   extract(options?: named.ExtractOptions): Step<pb.ExtractResponse, pb.ExtractResponse>;
   extract(...args: unknown[]): unknown {
     return new Step({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, plain: false }, args);

@@ -2196,7 +2196,8 @@ export const ExtractionService: GenService<{
     output: typeof ListFormsResponseSchema;
   },
   /**
-   * Reads an element as text, Markdown or HTML, or each match of a selector as a record.
+   * Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and
+   * Markdown have only what a person could see, frames included.
    *
    * @generated from rpc browserd.v1.ExtractionService.Extract
    */
