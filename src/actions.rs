@@ -1,6 +1,7 @@
 //! One function an action, and what all of them share: the deadline, the receipt, the clean-up.
 
 mod capture;
+mod checkpoints;
 mod content;
 mod element;
 mod extraction;
@@ -17,6 +18,7 @@ mod waiting;
 
 use std::sync::Arc;
 
+pub use checkpoints::{needs_no_session, run_on_store};
 pub use paging::Page;
 pub use readings::Readings;
 pub use redaction::redact;
@@ -26,28 +28,35 @@ use crate::api::{Action, Reply};
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
 use crate::page::{Context, Tab};
+use crate::store::Store;
 use crate::words::quote;
 
+/// What an action may need besides its page.
+pub struct Resources<'a> {
+    pub readings: &'a mut Readings,
+    pub store: &'a Store,
+}
+
 /// Carries out an action on a page. Those on the session itself, and batches, belong to session/.
-pub async fn run(context: &Arc<Context>, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
+pub async fn run(context: &Arc<Context>, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     let tab = call.bound(context.tab(call.options.tab_id), || "Chrome did not open a tab".into()).await?;
     // A popup may close itself at any moment. A call that named no tab and has done nothing goes on in the opener.
     let spare = (call.options.tab_id == 0 && tab.is_popup()).then(|| action.clone());
-    let result = run_in(&tab, call, action, readings).await;
+    let result = run_in(&tab, call, action, resources).await;
     match (spare, result) {
         (Some(action), Err(error)) if error.reason == Reason::TabNotFound && call.input() == Input::NotSent => {
-            Box::pin(run(context, call, action, readings)).await
+            Box::pin(run(context, call, action, resources)).await
         }
         (_, result) => result,
     }
 }
 
-async fn run_in(tab: &Tab, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
+async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     let context = &tab.context;
     context.answer_dialogs(validation::dialog_answer(&call.options)?, call.options.dialog_text.clone());
     let result = tokio::select! {
         biased;
-        result = perform(tab, call, action, readings) => result,
+        result = perform(tab, call, action, resources) => result,
         crash = tab.crash() => Err(crash),
     };
     context.answer_dialogs(None, None);
@@ -68,7 +77,7 @@ pub fn subject(action: &Action) -> String {
     target.map_or_else(|| action.name().into(), |target| format!("{} {}", action.name(), quote(target)))
 }
 
-async fn perform(tab: &Tab, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
+async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     if action.changes_page() {
         tab.context.begin_record();
     }
@@ -82,7 +91,7 @@ async fn perform(tab: &Tab, call: &Call, action: Action, readings: &mut Readings
         if call.options.settle && action.changes_page() && until.is_none() {
             tab.watch_everything().await;
         }
-        dispatch(tab, call, action, readings).await
+        dispatch(tab, call, action, resources).await
     };
     let mut reply = call.bound(acting, || tab.stall()).await?;
     if let Some(receipt) = reply.receipt_mut() {
@@ -92,7 +101,7 @@ async fn perform(tab: &Tab, call: &Call, action: Action, readings: &mut Readings
         navigation::complete(&mut reply, tab);
     }
     if wants_look {
-        *reply.look_mut() = look_after(tab, call, &mut reply, readings).await;
+        *reply.look_mut() = look_after(tab, call, &mut reply, resources.readings).await;
     }
     Ok(reply)
 }
@@ -108,7 +117,7 @@ async fn look_after(tab: &Tab, call: &Call, reply: &mut Reply, readings: &mut Re
     looking.bound(look, || tab.stall()).await.unwrap_or_else(|error| format!("[no look: {error}]"))
 }
 
-async fn dispatch(tab: &Tab, call: &Call, action: Action, readings: &mut Readings) -> Result<Reply> {
+async fn dispatch(tab: &Tab, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     Ok(match action {
         Action::Navigate(request) => navigation::navigate(call, tab, request).await?.into(),
         Action::Refresh(request) => navigation::refresh(call, tab, request).await?.into(),
@@ -132,14 +141,16 @@ async fn dispatch(tab: &Tab, call: &Call, action: Action, readings: &mut Reading
         Action::SetAttribute(request) => element::set_attribute(call, tab, request).await?.into(),
         Action::Upload(request) => element::upload(call, tab, request).await?.into(),
         Action::WaitFor(request) => waiting::wait_for(call, tab, request).await?.into(),
-        Action::Look(request) => seeing::look(call, tab, request, readings).await?.into(),
-        Action::ViewportText(request) => seeing::viewport_text(call, tab, request, readings).await?.into(),
+        Action::Look(request) => seeing::look(call, tab, request, resources.readings).await?.into(),
+        Action::ViewportText(request) => seeing::viewport_text(call, tab, request, resources.readings).await?.into(),
         Action::ListLinks(request) => seeing::list_links(call, tab, request).await?.into(),
         Action::ListForms(request) => seeing::list_forms(call, tab, request).await?.into(),
-        Action::Extract(request) => content::extract(call, tab, request, readings).await?.into(),
+        Action::Extract(request) => content::extract(call, tab, request, resources.readings).await?.into(),
         Action::ListConsole(request) => logs::list_console(tab, request)?.into(),
         Action::ListRequests(request) => logs::list_requests(tab, request)?.into(),
-        Action::GetResponseBody(request) => logs::get_response_body(call, tab, request, readings).await?.into(),
+        Action::GetResponseBody(request) => {
+            logs::get_response_body(call, tab, request, resources.readings).await?.into()
+        }
         Action::ListInteractive(request) => extraction::list_interactive(tab, request).await?.into(),
         Action::GetText(request) => extraction::get_text(call, tab, request).await?.into(),
         Action::GetValue(request) => extraction::get_value(call, tab, request).await?.into(),
@@ -148,8 +159,18 @@ async fn dispatch(tab: &Tab, call: &Call, action: Action, readings: &mut Reading
         Action::ListDownloads(request) => extraction::list_downloads(tab, request)?.into(),
         Action::Screenshot(request) => capture::screenshot(call, tab, request).await?.into(),
         Action::Pdf(request) => capture::pdf(call, tab, request).await?.into(),
-        Action::GetSession(_) | Action::UpdateSession(_) | Action::CloseSession(_) | Action::Batch(_) => {
-            return Err(Error::internal("this action is the session's own"));
+        Action::SaveState(request) => checkpoints::save_state(call, tab, request, resources.store).await?.into(),
+        Action::LoadState(request) => checkpoints::load_state(call, tab, request, resources.store).await?.into(),
+        Action::ListStates(_)
+        | Action::DeleteState(_)
+        | Action::ExportState(_)
+        | Action::ImportState(_)
+        | Action::ForkSession(_)
+        | Action::GetSession(_)
+        | Action::UpdateSession(_)
+        | Action::CloseSession(_)
+        | Action::Batch(_) => {
+            return Err(Error::internal("this action is not one on a page"));
         }
     })
 }

@@ -14,6 +14,7 @@ use crate::error::{Error, Input, Reason};
 #[cfg(feature = "mcp")]
 use crate::session::Sessions;
 
+#[allow(clippy::large_enum_variant, reason = "there is one in a process")]
 pub enum Daemon {
     #[cfg(feature = "mcp")]
     Local(Arc<Sessions>),

@@ -6,6 +6,7 @@ mod actions;
 mod address;
 mod api;
 mod call;
+mod checkpoint;
 mod chrome;
 #[doc(hidden)]
 pub mod cli;
@@ -22,6 +23,7 @@ mod secrets;
 mod selector;
 mod server;
 mod session;
+mod store;
 mod words;
 
 pub use api::{Rpc, StreamingRpc, proto};

@@ -15,6 +15,9 @@ pub const ID_BYTES: usize = 256;
 pub const MESSAGE_BYTES: usize = 64 * MIB;
 /// What a gRPC client takes unless it is told otherwise.
 pub const DEFAULT_GRPC_BYTES: usize = 4 * MIB;
+/// Leaves room for the rest of a reply that exports it.
+pub const STATE_BYTES: usize = 60 * MIB;
+pub const STATE_NAME_BYTES: usize = KIB;
 pub const JSON_DEPTH: usize = 100;
 pub const RESULT_VALUES: usize = 2_000_000;
 pub const BATCH_STEPS: usize = 1000;

@@ -1,7 +1,9 @@
 //! Sessions: the registry, and one task with one bounded queue for each.
 
 mod batch;
+mod creation;
 mod handle;
+mod keeper;
 mod memory;
 mod recovery;
 mod registry;

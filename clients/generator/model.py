@@ -89,7 +89,11 @@ class Rpc:
 
     @property
     def on_session(self) -> bool:
-        return self.request.has("session_id") and self.name != "CreateSession"
+        return self.request.has("session_id") and self.name != "CreateSession" and not self.ignores_session
+
+    @property
+    def ignores_session(self) -> bool:
+        return " ".join(self.comment.split()).endswith("Needs no session.")
 
     @property
     def has_options(self) -> bool:
@@ -97,7 +101,7 @@ class Rpc:
 
     @property
     def parameters(self) -> list[Field]:
-        implied = ("session_id", "options") if self.on_session else ("options",)
+        implied = ("session_id", "options") if self.on_session or self.ignores_session else ("options",)
         return [field for field in self.request.fields if field.name not in implied]
 
     @property
@@ -126,7 +130,8 @@ class Rpc:
     @property
     def repeatable(self) -> bool:
         """Sending it again cannot act twice: an action has a request id, and the others only read."""
-        return self.is_step or self.streams or self.declared_idempotent or self.name.startswith(("Get", "List"))
+        remembered = self.is_step and not self.ignores_session
+        return remembered or self.streams or self.declared_idempotent or self.name.startswith(("Get", "List"))
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,8 @@ KINDS = [
             "REF_STALE": "The ref's element has left the page.",
             "NAVIGATION_FAILED": "No page came of the navigation.",
             "SCRIPT_FAILED": "The script threw, or its result is not JSON.",
+            "WRONG_STATE_KEY": "It was encrypted with another BROWSERD_STATE_KEY.",
+            "STORE_FAILED": "The store cannot be read or written, as on a full disk.",
             "CONTROL_PAUSED": "A person has control of the session.",
         },
     ),

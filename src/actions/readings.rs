@@ -61,7 +61,7 @@ pub struct Piece {
 pub fn budget(max_bytes: u32, default: usize) -> Result<usize> {
     match max_bytes as usize {
         0 => Ok(default),
-        ..SMALLEST_BUDGET => Err(Error::invalid(format!("max_bytes is at least {SMALLEST_BUDGET}"))),
+        1..SMALLEST_BUDGET => Err(Error::invalid(format!("max_bytes is at least {SMALLEST_BUDGET}"))),
         bytes => Ok(bytes.min(crate::limits::MESSAGE_BYTES / 2)),
     }
 }

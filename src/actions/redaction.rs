@@ -15,6 +15,7 @@ pub fn redact(redactor: &Redactor, result: Result<Reply>) -> Result<Reply> {
     // A script could disguise a secret in any way, so its result is left alone. A batch's steps have been here.
     let script_result = match &mut reply {
         Reply::ExecuteJs(response) => response.value.take(),
+        Reply::ExportState(_) => return Ok(reply),
         Reply::Batch(response) => {
             response
                 .receipt

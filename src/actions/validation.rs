@@ -15,6 +15,7 @@ pub fn validate(action: &Action) -> Result<()> {
         let is_selector = matches!(field, "selector" | "target");
         let limit = match field {
             _ if is_selector => limits::SELECTOR_BYTES,
+            "content" => limits::MESSAGE_BYTES,
             "url" => limits::URL_BYTES,
             _ => limits::TEXT_BYTES,
         };

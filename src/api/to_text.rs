@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::proto::*;
 use super::{Reply, to_json};
+use crate::checkpoint::contents_phrase;
 use crate::words::{count, element_phrase, quote, shorten};
 
 /// A reply in words. What the page wrote is kept apart from what we say of it.
@@ -90,6 +91,36 @@ pub fn reply(mut reply: Reply) -> Text {
         Reply::GetSession(GetSessionResponse { session, .. })
         | Reply::UpdateSession(UpdateSessionResponse { session, .. }) => {
             text.said.extend(session.iter().map(self::session));
+            Vec::new()
+        }
+        Reply::ListStates(listed) => {
+            let state = |state: &State| {
+                format!(
+                    "{} {} {} {}",
+                    quote(&state.name),
+                    state.saved_at.unwrap_or_default(),
+                    quote(&state.title),
+                    shorten(&state.url, 200)
+                )
+            };
+            list(listed.states.iter().map(state).collect(), listed.next_page_token)
+        }
+        Reply::ExportState(exported) => vec![exported.content],
+        Reply::SaveState(SaveStateResponse { state, contents, .. })
+        | Reply::ImportState(ImportStateResponse { state, contents, .. }) => {
+            text.said.push(format!(
+                "saved {}: {}",
+                quote(&state.unwrap_or_default().name),
+                contents_phrase(&contents.unwrap_or_default())
+            ));
+            Vec::new()
+        }
+        Reply::DeleteState(_) => {
+            text.said.push("deleted the state".into());
+            Vec::new()
+        }
+        Reply::ForkSession(fork) => {
+            text.said.extend(fork.sessions.iter().map(session));
             Vec::new()
         }
         Reply::CloseSession(_) => {

@@ -111,6 +111,11 @@ struct AboutSession {
 }
 
 impl Event<'_> {
+    /// Whether the parameters have this text in any letter case: a look that is cheaper than reading them.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.params.is_some_and(|params| params.get().to_ascii_lowercase().contains(text))
+    }
+
     /// Reads the parameters. Chrome's events change shape, so `T` should ask only for what it needs.
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         let read = serde_json::from_str(self.params?.get());

@@ -43,7 +43,8 @@ const FLAGS: &[&str] = &[
     "--disable-smooth-scrolling",
     "--allow-pre-commit-input",
     "--force-color-profile=srgb",
-    "--disable-features=PaintHolding,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,Prerender2",
+    // Without partitioning, a frame's storage can be saved and restored by its origin alone.
+    "--disable-features=PaintHolding,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,Prerender2,ThirdPartyStoragePartitioning",
     // The headless shell would otherwise put all sites of a page in one process.
     "--site-per-process",
 ];

@@ -1,5 +1,7 @@
 //! A command for every RPC, made from the descriptors.
 
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -23,7 +25,7 @@ use crate::words::{count, quote};
 
 const POSITIONALS: &str = "ARGUMENTS";
 const OUTPUT: &str = "output";
-const WRITES_A_FILE: &[&str] = &["screenshot", "pdf", "read_download"];
+const WRITES_A_FILE: &[&str] = &["screenshot", "pdf", "read_download", "export_state"];
 const IMAGE_ENDINGS: &[&str] = &["png", "jpg", "jpeg", "webp"];
 
 pub fn commands() -> Vec<Command> {
@@ -132,6 +134,9 @@ fn flag(parameter: &Parameter) -> Arg {
             parameter.comment,
             parameter.shape()
         )),
+        _ if parameter.name() == "content" => {
+            flag.value_name("PATH").help(format!("{} Give its path, or - for stdin.", parameter.comment))
+        }
         (Kind::String, _) => flag.value_name("TEXT").allow_hyphen_values(true),
         _ => flag.value_name("N").allow_negative_numbers(true),
     }
@@ -157,6 +162,7 @@ fn request(topic: &Topic, given: &ArgMatches) -> Result<Map<String, Value>> {
         let values = words.into_iter().map(|word| match parameter.message() {
             Some(message) if message.name() == "File" => input::upload(word),
             Some(_) => input::json(word).map_err(|error| error.about(parameter.name())),
+            None if parameter.name() == "content" => input::text_file(word).map(Value::from),
             None => Ok(word.as_str().into()),
         });
         let mut values = values.collect::<Result<Vec<_>>>()?;
@@ -197,11 +203,18 @@ fn show(mut reply: Reply, output: Option<PathBuf>, as_json: bool) -> Result<Exit
             Some((shot.mime_type.replace("image/", "screenshot."), std::mem::take(&mut shot.image)))
         }
         Reply::Pdf(document) if wants_file => Some(("page.pdf".into(), std::mem::take(&mut document.pdf))),
+        Reply::ExportState(exported) if output.is_some() => {
+            Some((String::new(), std::mem::take(&mut exported.content).into()))
+        }
         _ => None,
     };
+    let wrote_file = file.is_some();
     if let Some((name, bytes)) = file {
         let path = output.unwrap_or_else(|| name.into());
-        std::fs::write(&path, &bytes).map_err(|error| unwritable(&path, &error))?;
+        // An exported state is a login.
+        let mode = if matches!(reply, Reply::ExportState(_)) { 0o600 } else { 0o666 };
+        let file = std::fs::File::options().write(true).create(true).truncate(true).mode(mode).open(&path);
+        file.and_then(|mut file| file.write_all(&bytes)).map_err(|error| unwritable(&path, &error))?;
         report_file(&(path, bytes.len()), to_json::reply(reply.clone()), as_json);
     } else if as_json {
         print(&json!(to_json::reply(reply.clone())).to_string());
@@ -210,7 +223,7 @@ fn show(mut reply: Reply, output: Option<PathBuf>, as_json: bool) -> Result<Exit
         let text = to_text::reply(reply);
         // What was read is the output, and what is said of it must not get into a pipe.
         text.said.iter().for_each(|said| if text.page.is_empty() && !failed { print(said) } else { note(said) });
-        text.page.iter().for_each(|page| print(page));
+        text.page.iter().filter(|page| !page.is_empty() || !wrote_file).for_each(|page| print(page));
         text.more.inspect(|more| note(more));
     }
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })

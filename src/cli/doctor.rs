@@ -9,6 +9,7 @@ use crate::api::{Action, Reply};
 use crate::chrome::{PoolConfig, Source};
 use crate::error::{Error, Result};
 use crate::session::{Sessions, SessionsConfig};
+use crate::store::Store;
 
 /// Signs in Chrome's stderr, and what to do about each.
 const REMEDIES: &[(&[&str], &str)] = &[
@@ -38,14 +39,18 @@ pub async fn run(args: ChromeArgs) -> Result<()> {
         Source::Attach(url) => println!("ok  using the Chrome at {}", url.origin().ascii_serialization()),
     }
     let pool = PoolConfig { source, contexts_per_browser: 2, retire_after: usize::MAX };
+    let folder = tempfile::tempdir()
+        .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
+    let store = Store::open(folder.path(), None).await?;
     let config = SessionsConfig {
         pool,
+        store,
         max_sessions: 1,
         warm_sessions: 1,
         idle_timeout: Duration::ZERO,
         allow_file_urls: false,
     };
-    let sessions = Sessions::start(config);
+    let sessions = Sessions::start(config).await?;
     let result = examine(&sessions).await;
     sessions.shut_down().await;
     result.map_err(|error| {

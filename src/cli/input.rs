@@ -25,6 +25,16 @@ pub fn json_file(path: &Path) -> Result<Value> {
     from_json::value(&read(path)?).map_err(|error| error.about(path.display()))
 }
 
+/// The text of a file, or of stdin for `-`.
+pub fn text_file(path: &str) -> Result<String> {
+    let bytes = if path == "-" {
+        bounded(std::io::stdin(), "stdin")?
+    } else {
+        read(Path::new(path.strip_prefix('@').unwrap_or(path)))?
+    };
+    String::from_utf8(bytes).map_err(|_| Error::invalid(format!("{path} is not UTF-8 text. Save it again as that")))
+}
+
 /// A file as Upload takes it.
 pub fn upload(path: &str) -> Result<Value> {
     let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::locations::{DEFAULT_ADDRESS, loopback_address, make_data_dir};
 use crate::server;
 use crate::session::{Sessions, SessionsConfig};
+use crate::store::Store;
 
 #[derive(Args)]
 pub struct ServeArgs {
@@ -73,7 +74,10 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     let listening = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
     let (address, listener) = listening
         .map_err(|error| Error::invalid(format!("cannot listen on {address}: {error}. Choose another --port")))?;
-    make_data_dir(args.data_dir)?;
+    let key = std::env::var_os("BROWSERD_STATE_KEY")
+        .filter(|key| !key.is_empty())
+        .map(|key| key.to_string_lossy().into_owned());
+    let store = Store::open(&make_data_dir(args.data_dir)?, key.as_deref()).await?;
 
     let sessions = Sessions::start(SessionsConfig {
         pool: PoolConfig {
@@ -81,11 +85,13 @@ pub async fn run(args: ServeArgs) -> Result<()> {
             contexts_per_browser: args.sessions_per_browser.get() as usize,
             retire_after: args.retire_after.get() as usize,
         },
+        store,
         max_sessions: args.max_sessions.get() as usize,
         warm_sessions: args.warm_sessions.min(args.max_sessions.get()) as usize,
         idle_timeout: args.idle_timeout,
         allow_file_urls: args.allow_file_urls,
-    });
+    })
+    .await?;
     print(&format!(
         "browserd is listening on {address}\nTry, in another terminal:\n  \
          curl -d '{{\"session_id\":\"demo\"}}' {address}/api/sessions\n  \

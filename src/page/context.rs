@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::setup::{self, TargetKind};
 use super::state::State;
+use super::storage::Known;
 use super::{Settings, Tab};
 use crate::api::proto;
 use crate::chrome::protocol::browser::{BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
@@ -26,6 +27,8 @@ const DISPOSE_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Context {
     pub(super) id: BrowserContextId,
     pub(super) browser: Lease,
+    /// Also keeps a capture and a restore from running together.
+    pub(super) known_storage: tokio::sync::Mutex<Known>,
     state: Mutex<State>,
     changed: Notify,
 }
@@ -42,7 +45,13 @@ impl Context {
             ..Default::default()
         };
         let id = browser.link.call(create).await?.browser_context_id;
-        let context = Arc::new(Self { id, browser, state: Mutex::default(), changed: Notify::new() });
+        let context = Arc::new(Self {
+            id,
+            browser,
+            known_storage: Default::default(),
+            state: Mutex::default(),
+            changed: Notify::new(),
+        });
         context.browser.link.listen_to_browser(Arc::downgrade(&context) as _);
         context.browser.link.post(SetDownloadBehaviorParams {
             browser_context_id: Some(context.id.clone()),
@@ -120,14 +129,31 @@ impl Context {
         (self.browser.product.clone(), self.browser.process_id)
     }
 
-    /// Goes on counting tabs and refs where a lost context left off, so that none is reused.
-    pub fn succeed(&self, lost: &Self) {
-        let State { last_tab, last_ref, .. } = *lost.state();
+    /// The last tab id and the last ref that it has given out.
+    pub fn last_numbers(&self) -> (u32, u32) {
+        let State { last_tab, last_ref, .. } = *self.state();
+        (last_tab, last_ref)
+    }
+
+    /// Goes on counting where a lost context left off, so that no tab id or ref is reused.
+    pub fn count_on_from(&self, last_tab: u32, last_ref: u32) {
         let state = &mut *self.state();
-        state.tabs = std::mem::take(&mut state.tabs).into_iter().map(|(id, tab)| (id + last_tab, tab)).collect();
-        state.active += last_tab;
-        state.last_tab += last_tab;
-        state.last_ref = last_ref;
+        (state.last_tab, state.last_ref) = (state.last_tab.max(last_tab), state.last_ref.max(last_ref));
+    }
+
+    /// Gives the newest tab a higher id.
+    pub(super) async fn renumber(self: &Arc<Self>, tab: &Tab, id: u32) -> Result<Tab> {
+        let id = id.max(tab.id);
+        self.update(|state| {
+            let moved = state.tabs.remove(&tab.id);
+            state.tabs.extend(moved.map(|moved| (id, moved)));
+            (state.active, state.last_tab) = (id, id);
+        });
+        self.tab(id).await
+    }
+
+    pub(super) fn open_tabs(self: &Arc<Self>) -> Vec<Tab> {
+        self.state().tabs.iter().map(|(id, tab)| Tab::new(self.clone(), *id, tab)).collect()
     }
 
     /// The tab with that id, or the active one for 0. There always is an active one.
@@ -157,8 +183,7 @@ impl Context {
     }
 
     pub async fn tabs_with_fresh_titles(self: &Arc<Self>) -> Vec<proto::Tab> {
-        let tabs: Vec<_> = self.state().tabs.iter().map(|(id, tab)| Tab::new(self.clone(), *id, tab)).collect();
-        join_all(tabs.iter().map(Tab::read_title)).await;
+        join_all(self.open_tabs().iter().map(Tab::read_title)).await;
         self.tabs()
     }
 

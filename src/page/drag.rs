@@ -146,7 +146,7 @@ impl Held<'_> {
 impl Drop for Held<'_> {
     fn drop(&mut self) {
         if let Some(data) = self.data.take() {
-            self.tab.link.post(DragEvent { r#type: DragStep::DragCancel, at: self.at, data: data });
+            self.tab.link.post(DragEvent { r#type: DragStep::DragCancel, at: self.at, data });
         } else if self.down {
             // With no count, the release makes no click.
             let release = mouse_event(Motion::MouseReleased, self.at, Some(&Button::Left));

@@ -3,12 +3,13 @@
 mod console;
 mod frames;
 mod page;
-mod targets;
+pub(super) mod targets;
 
 use std::sync::Arc;
 
 use super::journal::Journal;
 use super::state::{Followed, State, TabState, Tick};
+use super::storage::tracking::{self, Unsaved};
 use super::{Context, downloads, interception, network};
 use crate::chrome::{Event, Link, Listener};
 
@@ -17,6 +18,7 @@ pub struct TabEvent<'a> {
     pub tab: &'a mut TabState,
     pub followed: &'a mut Followed,
     pub journal: &'a mut Journal,
+    pub unsaved: &'a mut Unsaved,
     pub tab_id: u32,
     pub link: &'a Link,
     pub now: Tick,
@@ -25,7 +27,8 @@ pub struct TabEvent<'a> {
 impl Listener for Context {
     fn hear(self: Arc<Self>, event: &Event) -> bool {
         // The commonest events say nothing that we use.
-        if event.method.ends_with("ExtraInfo") || event.method == "Network.policyUpdated" {
+        let sets_cookie = event.method == "Network.responseReceivedExtraInfo" && event.mentions("\"set-cookie\"");
+        if (event.method.ends_with("ExtraInfo") && !sets_cookie) || event.method == "Network.policyUpdated" {
             return false;
         }
         self.update(|state| match event.method {
@@ -46,6 +49,7 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         tab: state.tabs.get_mut(&id)?,
         followed: &mut state.followed,
         journal: &mut state.journal,
+        unsaved: &mut state.unsaved,
         tab_id: id,
         link: &link,
         now,
@@ -75,6 +79,11 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         "Network.responseReceived" => network::answered(at, event.read()?),
         "Network.dataReceived" => network::progressed(at, event.read()?),
         "Network.loadingFinished" | "Network.loadingFailed" => network::ended(at, event.read()?),
+        "Network.responseReceivedExtraInfo" => tracking::cookie_set(at),
+        "Storage.indexedDBContentUpdated" | "Storage.indexedDBListUpdated" => {
+            tracking::database_changed(at, event.read()?)
+        }
+        method if method.starts_with("DOMStorage.") => tracking::item_changed(at, event.read()?),
         "Fetch.requestPaused" => interception::add_headers(&link, &state.settings, event.read()?),
         "Fetch.authRequired" => {
             interception::authenticate(&link, &state.settings, &mut state.authenticated, event.read()?)

@@ -141,6 +141,12 @@ impl Frame {
         })
     }
 
+    /// Whether it is free to answer a call.
+    pub async fn answers_within(&self, patience: Duration) -> bool {
+        let asking = self.patiently(patience, async { Ok(self.evaluate("0").await.ok()) });
+        matches!(self.tab.unless_leaving(asking).await, Some(Ok(Some(_))))
+    }
+
     /// Tells the library which element holds each child frame that it does not know yet.
     pub async fn introduce_children(&self) -> Result<()> {
         let known = self.with_isolated(|isolated| isolated.known_children.clone()).unwrap_or_default();
@@ -154,8 +160,7 @@ impl Frame {
             // The frame has just been removed.
             Err(_) => Ok(None),
         };
-        let introductions: Vec<_> =
-            children.iter().filter(|child| !known.contains(child)).map(|child| introduce(child)).collect();
+        let introductions: Vec<_> = children.iter().filter(|child| !known.contains(child)).map(introduce).collect();
         join_all(introductions).await.into_iter().collect::<Result<Vec<_>>>()?;
         self.with_isolated(|isolated| isolated.known_children = children);
         Ok(())
@@ -238,6 +243,8 @@ impl Frame {
             context.upgrade()?.update(|state| {
                 let tab = state.tabs.get_mut(&tab)?;
                 tab.revision += 1;
+                // A capture may have passed it over.
+                state.unsaved.anything = true;
                 tab.frames.get_mut(&id)?.silent_since.take()
             })
         });

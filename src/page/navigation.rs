@@ -77,11 +77,11 @@ impl Tab {
         self.check_arrival(since).await
     }
 
-    /// Brings a crashed tab back at its URL, by a GET so that no form is sent twice.
-    pub async fn revive(&self, call: &Call) -> Result<()> {
+    /// Brings a crashed tab back at its URL, by a GET so that no form is sent twice, or else `blank`.
+    pub async fn revive(&self, call: &Call, blank: bool) -> Result<()> {
         let url = self.with(|tab| {
             tab.crashed = false;
-            tab.main_frame().url.clone()
+            if blank { "about:blank".into() } else { tab.main_frame().url.clone() }
         })?;
         let since = self.context.state().tick();
         self.link.call(NavigateParams::new(url)).await?;

@@ -130,8 +130,8 @@ impl Tab {
         // The point may be in a frame of another process, whose news the main frame's answer does not bring.
         let mut others = self.frames();
         others.retain(|other| other.world.link.session() != self.link.session());
-        let flushes: Vec<_> = others.iter().map(Frame::flush).collect();
-        self.unless_leaving(futures_util::future::join_all(flushes)).await;
+        let flushes: Vec<_> = others.iter().map(|frame| frame.answers_within(super::gesture::SHUT_PATIENCE)).collect();
+        futures_util::future::join_all(flushes).await;
         let value = frame.collect(call).await?.and_then(|report| report.value);
         Ok(Acted { element, value, ..Acted::default() })
     }
@@ -275,10 +275,6 @@ impl Frame {
             }
         }
         Ok(Outcome::Done { done: points })
-    }
-
-    async fn flush(&self) {
-        let _ = self.patiently(super::gesture::SHUT_PATIENCE, async { Ok(self.evaluate("0").await.ok()) }).await;
     }
 }
 

@@ -312,12 +312,13 @@ async fn call_on(world: &World, object: &str, function: &str, arguments: Vec<usi
     outcome(world, reply.await)
 }
 
-fn to_json_function() -> &'static str {
-    TO_JSON.split_once("export ").map_or(TO_JSON, |(_, function)| function)
+/// The one function that a module of js/standalone/ exports.
+pub(super) fn function_in(module: &str) -> &str {
+    module.split_once("\nexport ").map_or(module, |(_, function)| function)
 }
 
 fn copy_last_result(world: &World) -> Pending<Evaluated> {
-    let expression = format!("({}).call($_, {}, {})", to_json_function(), limits::JSON_DEPTH, limits::RESULT_VALUES);
+    let expression = format!("({}).call($_, {}, {})", function_in(TO_JSON), limits::JSON_DEPTH, limits::RESULT_VALUES);
     world.link.call_as(EvaluateParams {
         unique_context_id: Some(world.id.clone()),
         include_command_line_api: Some(true),
@@ -340,7 +341,7 @@ async fn to_json(world: &World, result: Remote, early_copy: Option<Pending<Evalu
             outcome(world, copy.await)?.value
         }
         None => {
-            call_on(world, &object, to_json_function(), vec![limits::JSON_DEPTH, limits::RESULT_VALUES], true)
+            call_on(world, &object, function_in(TO_JSON), vec![limits::JSON_DEPTH, limits::RESULT_VALUES], true)
                 .await?
                 .value
         }

@@ -51,6 +51,7 @@ pub struct Found<T> {
     pub(super) node: u32,
 }
 
+#[allow(clippy::large_enum_variant, reason = "it is matched at once, and the large one is the usual one")]
 pub(super) enum Attempt<T> {
     Missing,
     Blocked { soon: bool },

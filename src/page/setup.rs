@@ -3,7 +3,7 @@
 use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 
 use super::{Settings, interception};
-use crate::chrome::protocol::{emulation, network, page, security};
+use crate::chrome::protocol::{dom_storage, emulation, network, page, security};
 use crate::chrome::{Browser, CallError, Link, runtime};
 
 /// The name of our isolated world.
@@ -37,6 +37,7 @@ pub fn prepare(link: &Link, kind: TargetKind, settings: &Settings, browser: &Bro
     if !browser.product.starts_with("HeadlessChrome") {
         link.post(page::AddScriptToEvaluateOnNewDocumentParams::new("window.print = function print() {}"));
     }
+    link.post(dom_storage::EnableParams::default());
     link.post(network::EnableParams::default());
     link.post(page::SetInterceptFileChooserDialogParams::new(true));
     // Chrome pauses workers even where a filter leaves them out, and then nothing would resume them.

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
+use super::events::targets::Attached;
 use super::journal::Journal;
 use super::network::Request;
+use super::storage::tracking::Unsaved;
 use super::{Point, Settings};
 use crate::api::proto;
+use crate::checkpoint::Items;
 use crate::chrome::Link;
 use crate::secrets::Redactor;
 
@@ -33,6 +36,9 @@ pub struct State {
     /// The latest requests that were given credentials. Asked again, they were wrong.
     pub authenticated: VecDeque<String>,
     pub journal: Journal,
+    pub unsaved: Unsaved,
+    /// While a backstage tab is being opened: the new tabs that might be it.
+    pub parked_tabs: Option<Vec<Attached>>,
     /// What has been typed into password fields, newest first.
     pub passwords: Vec<String>,
     pub redactor: Option<Arc<Redactor>>,
@@ -54,6 +60,10 @@ pub struct TabState {
     /// Rises whenever a search might give another result.
     pub revision: u64,
     pub crashed: bool,
+    /// By origin, as last read and as Chrome has told since.
+    pub session_storage: BTreeMap<String, Items>,
+    /// By origin, the script that will fill its sessionStorage when the tab gets there.
+    pub session_seeds: HashMap<String, String>,
 }
 
 #[derive(Default)]
@@ -163,6 +173,7 @@ impl State {
 
     pub fn remove_tab(&mut self, id: u32) {
         let Some(closed) = self.tabs.remove(&id) else { return };
+        self.unsaved.anything = true;
         if self.active == id {
             let newest = self.tabs.keys().next_back().copied().unwrap_or_default();
             self.active = if self.tabs.contains_key(&closed.opener) { closed.opener } else { newest };
@@ -189,6 +200,8 @@ impl TabState {
             pointer: Point::default(),
             revision: 0,
             crashed: false,
+            session_storage: BTreeMap::new(),
+            session_seeds: HashMap::new(),
         }
     }
 

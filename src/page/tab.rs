@@ -45,7 +45,7 @@ impl Tab {
     }
 
     pub fn activate(&self) {
-        self.context.state().active = self.id;
+        self.context.update(|state| (state.active, state.unsaved.anything) = (self.id, true));
         self.link.post(BringToFrontParams {});
     }
 

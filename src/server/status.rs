@@ -22,12 +22,13 @@ fn codes(reason: Reason) -> (Code, StatusCode) {
         InvalidArgument | InvalidSelector | LimitExceeded => (Code::InvalidArgument, StatusCode::BAD_REQUEST),
         Unauthenticated => (Code::Unauthenticated, StatusCode::UNAUTHORIZED),
         HostNotAllowed | OriginNotAllowed => (Code::PermissionDenied, StatusCode::FORBIDDEN),
-        SessionNotFound | TabNotFound | FileNotFound | ElementNotFound => (Code::NotFound, StatusCode::NOT_FOUND),
+        SessionNotFound | TabNotFound | StateNotFound | FileNotFound | ElementNotFound => {
+            (Code::NotFound, StatusCode::NOT_FOUND)
+        }
         SessionExists => (Code::AlreadyExists, StatusCode::CONFLICT),
         BrowserCrashed | NavigationInterrupted => (Code::Aborted, StatusCode::CONFLICT),
-        ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed => {
-            (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY)
-        }
+        ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed | WrongStateKey
+        | StoreFailed => (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY),
         PoolExhausted => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
         ShuttingDown | BrowserUnavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
         TimedOut => (Code::DeadlineExceeded, StatusCode::GATEWAY_TIMEOUT),

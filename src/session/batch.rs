@@ -51,7 +51,13 @@ impl Worker {
             Some(failure) => format!("stopped at step {} of {total}: {}", failure.step, failure.message),
             None => format!("ran {}", crate::words::count(total, "step")),
         };
-        let active = self.session.context().tabs().into_iter().find(|tab| tab.active).unwrap_or_default();
+        let active = self
+            .session
+            .context()
+            .into_iter()
+            .flat_map(|context| context.tabs())
+            .find(|tab| tab.active)
+            .unwrap_or_default();
         Ok(BatchResponse {
             receipt: Some(Receipt { summary, url: active.url, title: active.title, ..Receipt::default() }),
             ..response

@@ -10,27 +10,39 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use crate::actions;
-use crate::api::proto::{self, GetSessionResponse, UpdateSessionResponse};
+use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
 use crate::call::Caller;
+use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
-use crate::page::{Context, checked_viewport};
+use crate::page::{Context, Settings, checked_viewport};
+use crate::store::SessionRecord;
 use crate::words::quote;
 
 pub struct Session {
     pub id: String,
-    pub dedicated: bool,
+    /// Names it in the store.
+    pub life: String,
     /// Zero for never.
     pub idle_timeout: Duration,
     pub closed: CancellationToken,
+    /// Its record needs writing.
+    pub touched: Notify,
     created_at: SystemTime,
     state: Mutex<State>,
     job_added: Notify,
 }
 
 struct State {
-    context: Arc<Context>,
+    /// An error if its record cannot be read.
+    request: Result<CreateSessionRequest>,
+    /// None from the daemon's start until its first use.
+    context: Option<Arc<Context>>,
+    last_capture: Option<Arc<Checkpoint>>,
+    last_ref: u32,
+    is_recorded: bool,
+    has_ended: bool,
     place: Option<OwnedSemaphorePermit>,
     /// Not a channel, because a caller who leaves must give up their place at once.
     queue: VecDeque<Job>,
@@ -49,56 +61,122 @@ pub struct Job {
 }
 
 impl Session {
-    pub fn new(
-        id: String,
-        context: Arc<Context>,
-        dedicated: bool,
-        idle_timeout: Duration,
-        place: OwnedSemaphorePermit,
-    ) -> Arc<Self> {
-        let now = SystemTime::now();
+    pub fn new(record: SessionRecord, idle_timeout: Duration) -> Arc<Self> {
+        let SessionRecord { life, id, created_at, expires_at, last_ref, settings } = record;
         let state = State {
-            context,
-            place: Some(place),
+            request: settings,
+            context: None,
+            last_capture: None,
+            last_ref,
+            is_recorded: true,
+            has_ended: false,
+            place: None,
             queue: VecDeque::new(),
             refusal: None,
             last_job: 0,
             busy: false,
-            last_used_at: now,
+            last_used_at: expires_at
+                .and_then(|expiry| expiry.checked_sub(idle_timeout))
+                .unwrap_or_else(SystemTime::now),
         };
-        let (closed, job_added) = (CancellationToken::new(), Notify::new());
-        Arc::new(Self { id, dedicated, idle_timeout, closed, created_at: now, state: Mutex::new(state), job_added })
+        let (closed, touched, job_added) = (CancellationToken::new(), Notify::new(), Notify::new());
+        Arc::new(Self { id, life, idle_timeout, closed, touched, created_at, state: Mutex::new(state), job_added })
     }
 
-    pub fn context(&self) -> Arc<Context> {
+    pub fn context(&self) -> Option<Arc<Context>> {
         self.state.lock().context.clone()
     }
 
-    pub fn replace_context(&self, context: Arc<Context>) {
-        self.state.lock().context = context;
+    pub fn living_context(&self) -> Option<Arc<Context>> {
+        self.context().filter(|context| !context.is_lost())
+    }
+
+    pub fn set_context(&self, context: Arc<Context>) {
+        self.state.lock().context = Some(context);
+        self.touched.notify_one();
+    }
+
+    pub fn has_place(&self) -> bool {
+        self.state.lock().place.is_some()
+    }
+
+    pub fn set_place(&self, place: OwnedSemaphorePermit) {
+        self.state.lock().place = Some(place);
+    }
+
+    pub fn last_capture(&self) -> Option<Arc<Checkpoint>> {
+        self.state.lock().last_capture.clone()
+    }
+
+    pub fn set_last_capture(&self, capture: Arc<Checkpoint>) {
+        self.state.lock().last_capture = Some(capture);
+    }
+
+    /// What it was made with, as updated since.
+    pub fn request(&self) -> Result<CreateSessionRequest> {
+        self.state.lock().request.clone()
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.state.lock().is_recorded
+    }
+
+    /// From now on it does not outlive the daemon.
+    pub fn stop_recording(&self) {
+        self.state.lock().is_recorded = false;
+    }
+
+    pub fn expires_at(&self) -> Option<SystemTime> {
+        let state = self.state.lock();
+        let last_used_at = if state.busy { SystemTime::now() } else { state.last_used_at };
+        last_used_at.checked_add(self.idle_timeout).filter(|_| !self.idle_timeout.is_zero())
+    }
+
+    pub fn record(&self) -> SessionRecord {
+        let expires_at = self.expires_at();
+        let state = self.state.lock();
+        let last_ref = state.context.as_ref().map_or(state.last_ref, |context| context.last_numbers().1);
+        SessionRecord {
+            life: self.life.clone(),
+            id: self.id.clone(),
+            created_at: self.created_at,
+            expires_at,
+            last_ref,
+            settings: state.request.clone(),
+        }
     }
 
     pub fn describe(&self) -> proto::Session {
+        let context = self.living_context();
         let state = self.state.lock();
-        let (settings, tabs) = (state.context.settings(), state.context.tabs());
+        let settings = state.request.clone().and_then(|request| Settings::default().with(request)).unwrap_or_default();
+        let tabs = context.as_ref().map(|context| context.tabs()).unwrap_or_default();
         let mut url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone()).unwrap_or_default();
-        state.context.redactor().inspect(|redactor| redactor.redact(&mut url));
+        context.as_ref().and_then(|context| context.redactor()).inspect(|redactor| redactor.redact(&mut url));
+        let (browser, browser_pid) = context.as_ref().map(|context| context.browser()).unwrap_or_default();
         proto::Session {
             id: self.id.clone(),
-            status: if state.busy { "busy" } else { "ready" }.into(),
+            status: if state.busy {
+                "busy"
+            } else if context.is_some() {
+                "ready"
+            } else {
+                "suspended"
+            }
+            .into(),
             created_at: Some(self.created_at.into()),
             last_used_at: Some(state.last_used_at.into()),
             tab_count: tabs.len() as u32,
             url,
             viewport: Some(settings.viewport),
-            locale: settings.locale.clone(),
-            timezone: settings.timezone.clone(),
-            user_agent: settings.user_agent.clone(),
             color_scheme: settings.color_scheme.into(),
+            secret_names: settings.secrets.into_iter().map(|secret| secret.name).collect(),
+            locale: settings.locale,
+            timezone: settings.timezone,
+            user_agent: settings.user_agent,
             idle_timeout_ms: self.idle_timeout.as_millis().try_into().unwrap_or(u32::MAX),
-            secret_names: settings.secrets.iter().map(|secret| secret.name.clone()).collect(),
-            browser_pid: state.context.browser().1.unwrap_or_default(),
-            browser: state.context.browser().0,
+            browser_pid: browser_pid.unwrap_or_default(),
+            browser,
         }
     }
 
@@ -107,8 +185,12 @@ impl Session {
         let Action::UpdateSession(update) = action else {
             return Ok(GetSessionResponse { session: Some(self.describe()), ..Default::default() }.into());
         };
-        if let Some(viewport) = update.viewport {
-            self.context().set_viewport(checked_viewport(viewport)?).await;
+        if let Some(viewport) = update.viewport.map(checked_viewport).transpose()? {
+            self.state.lock().request.as_mut().map_err(|error| error.clone())?.viewport = Some(viewport);
+            if let Some(context) = self.living_context() {
+                context.set_viewport(viewport).await;
+            }
+            self.touched.notify_one();
         }
         Ok(UpdateSessionResponse { session: Some(self.describe()), ..Default::default() }.into())
     }
@@ -151,6 +233,7 @@ impl Session {
         let mut state = self.state.lock();
         (state.busy, state.last_used_at) = (false, SystemTime::now());
         let _ = answer.send(result);
+        self.touched.notify_one();
     }
 
     /// Fails the waiting calls, and any that come later.
@@ -162,10 +245,33 @@ impl Session {
         state.refusal = Some(error);
     }
 
-    /// Frees its place at once, and has its task stop.
-    pub fn close(&self) {
-        self.state.lock().place = None;
+    /// Frees its place at once, and has its task stop. True if its record should leave the store's files before
+    /// anything else happens: it may hold a login, or its closer has been answered already.
+    pub fn close(&self) -> bool {
+        let state = &mut *self.state.lock();
+        let has_ended = std::mem::replace(&mut state.has_ended, true);
+        (state.place, state.is_recorded) = (None, false);
         self.closed.cancel();
+        let holds_login = |capture: &Arc<Checkpoint>| {
+            !capture.cookies.is_empty()
+                || !capture.origins.is_empty()
+                || capture.tabs.iter().any(|tab| !tab.session_storage.is_empty())
+        };
+        let is_plain = |request: &CreateSessionRequest| {
+            request.secrets.is_empty()
+                && request.headers.is_empty()
+                && request.http_credentials.is_empty()
+                && request.proxy.is_none()
+        };
+        has_ended
+            || state.context.is_none()
+            || state.last_capture.as_ref().is_some_and(holds_login)
+            || !state.request.as_ref().is_ok_and(is_plain)
+    }
+
+    /// It was closed or has expired, and was not merely cut short by the daemon's end.
+    pub fn has_ended(&self) -> bool {
+        self.state.lock().has_ended
     }
 
     pub fn closed_error(&self) -> Error {

@@ -1,40 +1,110 @@
-//! Makes a session usable again after its tab or its Chrome has died.
+//! Makes a session usable again after its tab, its Chrome or its daemon has died.
+
+use std::sync::Arc;
 
 use super::worker::Worker;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
-use crate::error::Result;
+use crate::checkpoint::{Checkpoint, contents_phrase};
+use crate::error::{Error, Reason, Result};
+use crate::page::{Context, Tab, Tabs};
+
+/// Refs may have been given out since the session's record was last written.
+const REF_MARGIN: u32 = 2000;
 
 impl Worker {
-    /// Runs before each action. The time that it takes is not the action's.
-    pub(super) async fn recover(&mut self, call: &Call) -> Result<()> {
-        let lost = self.session.context();
-        if lost.is_lost() {
-            let context = self.supply.context(&lost.settings(), self.session.dedicated).await?;
-            context.succeed(&lost);
-            self.session.replace_context(context);
-            self.note(
-                "Chrome died and was replaced. The session has a blank tab; its tabs, cookies and storage were lost"
-                    .into(),
-            );
-            call.restart();
-        } else if let Some(tab) = lost.crashed_tab(call.options.tab_id) {
-            let reloading = Call::start(Default::default(), call.caller());
-            reloading.allow(NAVIGATION_TIMEOUT);
-            tokio::select! {
-                biased;
-                _ = reloading.bound(tab.revive(&reloading), String::new) => {}
-                crash = tab.crash() => return Err(crash.about(format!("tab {} had crashed and was loaded again, but", tab.id))),
+    /// The session's context, fit for an action. The time that this takes is not the action's.
+    pub(super) async fn recover(&mut self, call: &Call) -> Result<Arc<Context>> {
+        let recovering = Call::start(Default::default(), call.caller());
+        recovering.allow(2 * NAVIGATION_TIMEOUT);
+        let stalled = || "the session could not be brought back in time".to_owned();
+        let context = match self.session.living_context() {
+            Some(context) => context,
+            None => {
+                let rebuilt = recovering.bound(self.rebuild(&recovering), stalled).await?;
+                call.restart();
+                rebuilt
             }
-            self.note(format!(
-                "tab {} crashed and was loaded again. Cookies and storage were kept; what was typed into it was lost",
-                tab.id
-            ));
+        };
+        if let Some(tab) = context.crashed_tab(call.options.tab_id) {
+            self.reload(&recovering, &tab).await?;
             call.restart();
         }
+        Ok(context)
+    }
+
+    async fn rebuild(&mut self, call: &Call) -> Result<Arc<Context>> {
+        let (session, sessions) = (self.session.clone(), self.sessions.clone());
+        let request = session.request()?;
+        if !session.has_place() {
+            session.set_place(sessions.place(Some(call.deadline())).await?);
+        }
+        if session.last_capture().is_none() {
+            session.set_last_capture(Arc::new(sessions.store.capture(&session.life).await?.unwrap_or_default()));
+        }
+        let mut checkpoint = Checkpoint::clone(&session.last_capture().unwrap_or_default());
+        // Twice in a row, the pages themselves are the likely cause.
+        let pages_are_suspect = self.failed_rebuilds >= 2;
+        if pages_are_suspect {
+            checkpoint.tabs.iter_mut().for_each(|tab| tab.url = "about:blank".into());
+        }
+        let (cause, (last_tab, last_ref)) = match session.context() {
+            Some(lost) => ("its Chrome died", lost.last_numbers()),
+            None => ("the daemon restarted", (0, session.record().last_ref + REF_MARGIN)),
+        };
+
+        let context = sessions
+            .supply
+            .context(&sessions.supply.defaults.with(request.clone())?, request.dedicated_browser)
+            .await?;
+        let restored = tokio::select! {
+            restored = context.restore(call, &checkpoint, Tabs::Revived) => restored,
+            () = context.loss() => Err(Error::new(Reason::BrowserCrashed, "Chrome has exited")),
+        };
+        self.failed_rebuilds = if restored.is_ok() { 0 } else { self.failed_rebuilds + 1 };
+        let restored = restored.map_err(|error| match context.is_lost() {
+            true => Error::new(
+                Reason::BrowserCrashed,
+                "Chrome died again while the session was being brought back. Try again",
+            ),
+            false => error,
+        })?;
+        context.count_on_from(last_tab, last_ref);
+        // Only now, so that a half-restored context is never captured over the whole one.
+        session.set_context(context.clone());
+        let pages = if pages_are_suspect {
+            "the pages, which crashed Chrome each time"
+        } else {
+            "what was typed into the pages, their history"
+        };
+        self.note(format!(
+            "the session was restored after {cause}, as of about a second before: {}. Lost: {pages}, refs and downloads",
+            contents_phrase(&restored)
+        ));
+        Ok(context)
+    }
+
+    async fn reload(&mut self, call: &Call, tab: &Tab) -> Result<()> {
+        let reloaded = tokio::select! {
+            biased;
+            _ = call.bound(tab.revive(call, false), String::new) => Ok(()),
+            crash = tab.crash() => Err(crash),
+        };
+        if let Err(crash) = reloaded {
+            // Left as it is, every later call would crash it again, even one that navigates away.
+            let _ = call.bound(tab.revive(call, true), String::new).await;
+            return Err(Error {
+                message: format!("tab {} crashed, and again when it was reloaded. It is now blank", tab.id),
+                ..crash
+            });
+        }
+        self.note(format!(
+            "tab {} crashed and was loaded again. Cookies and storage were kept; what was typed into it was lost",
+            tab.id
+        ));
         Ok(())
     }
 
-    fn note(&mut self, notice: String) {
+    pub(super) fn note(&mut self, notice: String) {
         tracing::warn!(session = self.session.id, "{notice}");
         if !self.notices.contains(&notice) {
             self.notices.push(notice);

@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::handle::Session;
+use super::keeper::Keeper;
 use super::supply::Supply;
-use super::worker::Worker;
+use super::worker::{Ending, Worker};
 use crate::actions::{self, Page};
 use crate::api::proto::{
-    self, CloseSessionResponse, CreateSessionRequest, Download, ListSessionsRequest, ListSessionsResponse,
-    ReadDownloadRequest,
+    CloseSessionResponse, Download, ListSessionsRequest, ListSessionsResponse, ReadDownloadRequest,
 };
 use crate::api::{Action, Reply};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
@@ -24,15 +24,16 @@ use crate::chrome::{Pool, PoolConfig};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
 use crate::page::Settings;
+use crate::store::Store;
 use crate::words::{quote, shorten};
 
-/// How long CreateSession waits its turn for a place.
-const PLACE_PATIENCE: Duration = Duration::from_secs(2);
 /// How long the calls under way get to finish when the daemon stops.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(5);
+const LAST_CAPTURE_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct SessionsConfig {
     pub pool: PoolConfig,
+    pub store: Store,
     pub max_sessions: usize,
     pub warm_sessions: usize,
     /// Zero for never.
@@ -42,17 +43,18 @@ pub struct SessionsConfig {
 
 pub struct Sessions {
     by_id: Mutex<BTreeMap<String, Arc<Session>>>,
-    places: Arc<Semaphore>,
-    max_sessions: usize,
-    idle_timeout: Duration,
-    supply: Arc<Supply>,
+    pub(super) free_places: Arc<Semaphore>,
+    pub(super) max_sessions: usize,
+    pub(super) idle_timeout: Duration,
+    pub(super) supply: Arc<Supply>,
+    pub(super) store: Arc<Store>,
     workers: TaskTracker,
     /// No call starts any more.
-    draining: CancellationToken,
+    pub(super) draining: CancellationToken,
 }
 
 impl Sessions {
-    pub fn start(config: SessionsConfig) -> Arc<Self> {
+    pub async fn start(config: SessionsConfig) -> Result<Arc<Self>> {
         let defaults = Settings { allow_file_urls: config.allow_file_urls, ..Settings::default() };
         let supply = Arc::new(Supply::new(Pool::new(config.pool), defaults, config.warm_sessions));
         let draining = CancellationToken::new();
@@ -61,15 +63,18 @@ impl Sessions {
         tokio::spawn(async move {
             tokio::select! { biased; () = stop.cancelled() => {}, () = warming.keep_warm() => {} }
         });
-        Arc::new(Self {
+        let sessions = Arc::new(Self {
             by_id: Mutex::default(),
-            places: Arc::new(Semaphore::new(config.max_sessions)),
+            store: Arc::new(config.store),
+            free_places: Arc::new(Semaphore::new(config.max_sessions)),
             max_sessions: config.max_sessions,
             idle_timeout: config.idle_timeout,
             supply,
             workers: TaskTracker::new(),
             draining,
-        })
+        });
+        sessions.resume().await?;
+        Ok(sessions)
     }
 
     /// Whether a session can be made, and if not, why.
@@ -77,44 +82,26 @@ impl Sessions {
         self.supply.health.subscribe()
     }
 
-    pub async fn create(
-        self: &Arc<Self>,
-        request: CreateSessionRequest,
-        deadline: Option<Instant>,
-    ) -> Result<proto::Session> {
-        let id = match request.session_id.as_str() {
-            "" => uuid::Uuid::new_v4().simple().to_string(),
-            chosen => checked_id(chosen)?.to_owned(),
-        };
-        let dedicated = request.dedicated_browser;
-        let idle_timeout = if request.idle_timeout_ms > 0 {
-            Duration::from_millis(request.idle_timeout_ms.into())
-        } else {
-            self.idle_timeout
-        };
-        let settings = self.supply.defaults.with(request)?;
-        self.check_vacant(&self.by_id.lock(), &id)?;
-
-        let patience = Instant::now() + PLACE_PATIENCE;
-        let waiting = timeout_at(
-            deadline.map_or(patience, |deadline| deadline.min(patience)),
-            self.places.clone().acquire_owned(),
-        );
-        let place = waiting.await.map_err(|_| self.exhausted())?.map_err(|_| shutting_down())?;
-        let context = self.supply.context(&settings, dedicated).await?;
-
-        let session = Session::new(id.clone(), context, dedicated, idle_timeout, place);
+    /// Lists a session and starts its task.
+    pub(super) fn register(self: &Arc<Self>, session: Arc<Session>) -> Result<()> {
         let mut by_id = self.by_id.lock();
-        self.check_vacant(&by_id, &id)?;
-        by_id.insert(id, session.clone());
-        let (registry, described) = (self.clone(), session.describe());
-        tracing::info!(session = session.id, "session created");
+        self.check_vacant_in(&by_id, &session.id)?;
+        by_id.insert(session.id.clone(), session.clone());
+        let sessions = self.clone();
         self.workers.spawn(async move {
-            let why = Worker::new(session.clone(), registry.supply.clone()).work(&registry.draining).await;
-            registry.remove(&session);
-            tracing::info!(session = session.id, "session {why}");
+            let mut keeper = Keeper::new(session.clone(), sessions.store.clone());
+            let ending = tokio::select! {
+                ending = Worker::new(session.clone(), sessions.clone()).work() => ending,
+                () = keeper.keep() => unreachable!("it never ends"),
+            };
+            if ending == Ending::Suspended {
+                let _ = timeout(LAST_CAPTURE_PATIENCE, keeper.save(true)).await;
+            } else if let Err(error) = sessions.remove(&session).await {
+                tracing::warn!(session = session.id, "cannot delete the session's record: {error}");
+            }
+            tracing::info!(session = session.id, "session {}", format!("{ending:?}").to_lowercase());
         });
-        Ok(described)
+        Ok(())
     }
 
     pub fn list(&self, request: &ListSessionsRequest) -> Result<ListSessionsResponse> {
@@ -133,22 +120,23 @@ impl Sessions {
     pub async fn run(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
         let subject = actions::subject(&action);
         let correlation_id = action.options().correlation_id.clone();
-        let session = actions::validate(&action).and_then(|()| self.find(action.session_id())).map_err(|error| {
+        let found = actions::validate(&action)
+            .and_then(|()| (!actions::needs_no_session(&action)).then(|| self.find(action.session_id())).transpose());
+        let session = found.map_err(|error| {
             let (session, correlation_id) =
                 (shorten(action.session_id(), 64), shorten(&correlation_id, limits::ID_BYTES));
             tracing::info!(session, action = action.name(), correlation_id, reason = error.reason.name(), "refused");
             error.about(&subject)
         })?;
-        let mut reply = match action {
-            Action::CloseSession(_) => {
-                self.remove(&session);
-                CloseSessionResponse::default().into()
+        let mut reply = match (session, &action) {
+            (None, _) => actions::run_on_store(&self.store, action, self.supply.defaults.allow_file_urls).await,
+            (Some(session), Action::CloseSession(_)) => {
+                self.remove(&session).await.map(|()| CloseSessionResponse::default().into())
             }
-            Action::GetSession(_) | Action::UpdateSession(_) => {
-                session.manage(action).await.map_err(|error| error.about(subject))?
-            }
-            _ => session.enqueue(action, deadline).await?,
-        };
+            (Some(session), Action::GetSession(_) | Action::UpdateSession(_)) => session.manage(action).await,
+            (Some(session), _) => return session.enqueue(action, deadline).await,
+        }
+        .map_err(|error| error.about(subject))?;
         *reply.correlation_id_mut() = correlation_id;
         Ok(reply)
     }
@@ -162,7 +150,8 @@ impl Sessions {
         let session = self.find(&request.session_id)?;
         let call = Call::start(request.options.unwrap_or_default(), Caller { deadline, ..Caller::default() });
         call.allow(NAVIGATION_TIMEOUT);
-        let context = session.context();
+        let context =
+            session.context().ok_or_else(|| Error::new(Reason::FileNotFound, "downloads do not outlive the daemon"))?;
         let finishing =
             call.bound(context.finished_download(&request.download_id), || "the download is still in progress".into());
         session.closed.run_until_cancelled(finishing).await.unwrap_or_else(|| Err(session.closed_error()))
@@ -172,13 +161,15 @@ impl Sessions {
     pub async fn shut_down(&self) {
         self.draining.cancel();
         self.supply.health.send_replace(Err(shutting_down())).ok();
-        self.places.close();
+        self.free_places.close();
         self.workers.close();
         if timeout(DRAIN_PATIENCE, self.workers.wait()).await.is_err() {
             self.by_id.lock().values().for_each(|session| session.closed.cancel());
             self.workers.wait().await;
         }
+        self.by_id.lock().clear();
         self.supply.pool.shut_down().await;
+        self.store.close().await;
     }
 
     fn find(&self, id: &str) -> Result<Arc<Session>> {
@@ -193,16 +184,24 @@ impl Sessions {
         })
     }
 
-    fn remove(&self, session: &Arc<Session>) {
-        let mut by_id = self.by_id.lock();
-        // The id may already belong to a new session.
-        if by_id.get(&session.id).is_some_and(|listed| Arc::ptr_eq(listed, session)) {
-            by_id.remove(&session.id);
+    /// Ends a session for good. It may be called twice.
+    async fn remove(&self, session: &Arc<Session>) -> Result<()> {
+        {
+            let mut by_id = self.by_id.lock();
+            // The id may already belong to a new session.
+            if by_id.get(&session.id).is_some_and(|listed| Arc::ptr_eq(listed, session)) {
+                by_id.remove(&session.id);
+            }
         }
-        session.close();
+        let has_data = session.close();
+        self.store.delete_session(&session.life, has_data).await
     }
 
-    fn check_vacant(&self, by_id: &BTreeMap<String, Arc<Session>>, id: &str) -> Result<()> {
+    pub(super) fn check_vacant(&self, id: &str) -> Result<()> {
+        self.check_vacant_in(&self.by_id.lock(), id)
+    }
+
+    fn check_vacant_in(&self, by_id: &BTreeMap<String, Arc<Session>>, id: &str) -> Result<()> {
         if self.draining.is_cancelled() {
             return Err(shutting_down());
         }
@@ -214,19 +213,13 @@ impl Sessions {
         }
         Ok(())
     }
-
-    fn exhausted(&self) -> Error {
-        let problem =
-            format!("all {} sessions are in use. Close one, try again, or raise --max-sessions", self.max_sessions);
-        Error::new(Reason::PoolExhausted, problem)
-    }
 }
 
 pub fn shutting_down() -> Error {
     Error::new(Reason::ShuttingDown, "the daemon is shutting down")
 }
 
-fn checked_id(id: &str) -> Result<&str> {
+pub fn checked_id(id: &str) -> Result<&str> {
     match id {
         "" => Err(Error::required("session_id")),
         _ if id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) => Ok(id),

@@ -2,47 +2,70 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
 
 use super::handle::Session;
-use super::memory::{Memory, Remembered};
-use super::registry::shutting_down;
-use super::supply::Supply;
-use crate::actions::{self, Readings};
+use super::memory::{Key, Memory, Remembered};
+use super::registry::{Sessions, shutting_down};
+use crate::actions::{self, Readings, Resources};
+use crate::api::proto::ForkSessionResponse;
 use crate::api::{Action, Reply};
-use crate::call::{Call, Caller};
+use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits;
+use crate::page::Thoroughness;
 
 pub struct Worker {
     pub(super) session: Arc<Session>,
-    pub(super) supply: Arc<Supply>,
+    pub(super) sessions: Arc<Sessions>,
+    /// In a row.
+    pub(super) failed_rebuilds: u32,
+    /// The daemon's last run may have known requests that this one does not yet.
+    needs_recall: bool,
     /// Kept until a reply carries them.
     pub(super) notices: Vec<String>,
     memory: Memory,
     readings: Readings,
 }
 
+#[derive(Debug, PartialEq)]
+pub enum Ending {
+    Closed,
+    Expired,
+    /// The daemon is stopping, and the next one will have the session.
+    Suspended,
+}
+
 impl Worker {
-    pub fn new(session: Arc<Session>, supply: Arc<Supply>) -> Self {
-        Self { session, supply, notices: Vec::new(), memory: Memory::default(), readings: Readings::default() }
+    pub fn new(session: Arc<Session>, sessions: Arc<Sessions>) -> Self {
+        let (memory, needs_recall) =
+            (Memory::new(sessions.store.clone(), session.life.clone()), session.context().is_none());
+        Self {
+            session,
+            sessions,
+            failed_rebuilds: 0,
+            needs_recall,
+            notices: Vec::new(),
+            memory,
+            readings: Readings::default(),
+        }
     }
 
-    /// Works until the session ends, and says how it did.
-    pub async fn work(mut self, draining: &CancellationToken) -> &'static str {
-        let session = self.session.clone();
+    pub async fn work(mut self) -> Ending {
+        let (session, draining) = (self.session.clone(), self.sessions.draining.clone());
         let ending = loop {
-            let idle = OptionFuture::from((!session.idle_timeout.is_zero()).then(|| sleep(session.idle_timeout)));
+            let time_left =
+                session.expires_at().map(|expiry| expiry.duration_since(SystemTime::now()).unwrap_or_default());
             let job = tokio::select! {
                 biased;
-                () = session.closed.cancelled() => break "closed",
-                () = draining.cancelled() => break "stopped with the daemon",
+                () = session.closed.cancelled() => break if session.has_ended() { Ending::Closed } else { Ending::Suspended },
+                () = draining.cancelled() => break Ending::Suspended,
                 job = session.next_job() => job,
-                Some(()) = idle => break "expired",
+                Some(()) = OptionFuture::from(time_left.map(sleep)) => break Ending::Expired,
             };
             let subject = actions::subject(&job.action);
             let running = AssertUnwindSafe(self.answer(job.action, job.caller)).catch_unwind();
@@ -62,8 +85,12 @@ impl Worker {
     }
 
     async fn answer(&mut self, action: Action, caller: Caller) -> Result<Reply> {
+        if self.needs_recall {
+            self.memory.recall().await?;
+            self.needs_recall = false;
+        }
         let result = self.step(action, caller).await;
-        self.notices.extend(self.session.context().take_notice());
+        self.notices.extend(self.session.context().and_then(|context| context.take_notice()));
         match result {
             Ok(mut reply) => {
                 *reply.notice_mut() = std::mem::take(&mut self.notices).join(". ");
@@ -81,13 +108,18 @@ impl Worker {
         let result = match self.memory.look_up(&mut action) {
             Remembered::Result(result) => *result,
             Remembered::Nothing(key) => {
+                if let Some(key) = &key {
+                    self.announce(key).await?;
+                }
                 let result = self.perform(action, &call).await.and_then(within_size_limit);
                 let result = result.map_err(|error| Error { input: call.input(), ..error.about(subject) });
-                let result = match self.session.context().redactor() {
+                let result = match self.session.context().and_then(|context| context.redactor()) {
                     Some(redactor) => actions::redact(&redactor, result),
                     None => result,
                 };
-                self.memory.remember(key, &result);
+                if let Some(key) = key {
+                    self.memory.remember(*key, &result).await;
+                }
                 result
             }
         };
@@ -105,11 +137,42 @@ impl Worker {
         match action {
             Action::Batch(batch) => Box::pin(self.batch(call, batch)).await.map(Reply::from),
             Action::GetSession(_) | Action::UpdateSession(_) => self.session.manage(action).await,
+            _ if actions::needs_no_session(&action) => {
+                actions::run_on_store(&self.sessions.store, action, self.sessions.supply.defaults.allow_file_urls).await
+            }
+            Action::ForkSession(fork) => {
+                let context = self.recover(call).await?;
+                call.allow(2 * NAVIGATION_TIMEOUT);
+                let forking = async {
+                    let checkpoint = context.capture(Thoroughness::Everything).await?;
+                    self.sessions.fork(call, self.session.request()?, &checkpoint, fork.count.max(1)).await
+                };
+                let sessions = call.bound(forking, || "the copies were not ready in time".into()).await?;
+                Ok(ForkSessionResponse { sessions, ..Default::default() }.into())
+            }
             _ => {
-                self.recover(call).await?;
-                actions::run(&self.session.context(), call, action, &mut self.readings).await
+                let context = self.recover(call).await?;
+                actions::run(
+                    &context,
+                    call,
+                    action,
+                    &mut Resources { readings: &mut self.readings, store: &self.sessions.store },
+                )
+                .await
             }
         }
+    }
+
+    /// A session whose calls cannot be written down must not come back, or one of them could act twice.
+    async fn announce(&mut self, key: &Key) -> Result<()> {
+        if self.session.is_recorded()
+            && let Err(error) = self.memory.announce(key).await
+        {
+            self.sessions.store.delete_session(&self.session.life, false).await?;
+            self.session.stop_recording();
+            self.note(format!("the session will not outlive the daemon, because {error}"));
+        }
+        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@ use super::TabEvent;
 use crate::api::proto::Navigation;
 use crate::page::setup::{CALLERS_WORLD, WORLD};
 use crate::page::state::{Isolated, Progress, Started, World};
+use crate::page::storage::tracking;
 
 /// The fields that we use of the Page domain's frame events; each has some of them.
 #[derive(Default, Deserialize)]
@@ -117,6 +118,7 @@ pub fn started(mut at: TabEvent, event: FrameEvent) -> Option<()> {
 
 pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) -> Option<()> {
     at.tab.remove_frames_inside(&committed.id);
+    tracking::committed(&mut at, &committed.id, &committed.url);
     if committed.id == at.tab.main {
         at.tab.requests.retain(|request, _| *request == committed.loader_id);
         at.tab.title.clear();
@@ -145,6 +147,7 @@ pub fn moved_within_document(mut at: TabEvent, event: FrameEvent) -> Option<()> 
     let frame = at.tab.frames.get_mut(&event.frame_id)?;
     frame.started.take_if(|started| started.same_document);
     frame.url.clone_from(&event.url);
+    at.unsaved.anything = true;
     at.tab.revision += 1;
     match &mut frame.ended {
         // A page that tidies its URL as it loads is still a new page.

@@ -80,6 +80,7 @@ pub fn signalled(at: TabEvent, event: Signal) -> Option<()> {
         "changed" => at.tab.revision += 1,
         // A guard that may see nothing cannot tell of a miss either.
         "hit" | "unsure" => at.followed.hit = Some(true),
+        "cookies" => at.unsaved.anything = true,
         "miss" => at.followed.hit = Some(false),
         _ => {}
     }

@@ -36,6 +36,12 @@ pub struct Detached {
 }
 
 pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
+    let target = &event.target_info;
+    let is_ours = target.r#type == "page" && target.browser_context_id.as_ref() == Some(context.id.inner());
+    if let Some(parked) = state.parked_tabs.as_mut().filter(|_| is_ours && target.opener_id.is_none()) {
+        parked.push(event);
+        return Some(());
+    }
     let target = event.target_info;
     let adopt = || context.browser.link.adopt(&event.session_id, Arc::downgrade(context) as _);
     if !parent_session.is_empty() {
@@ -57,7 +63,7 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
         tab.remote_links.push(link);
         return Some(());
     }
-    if target.r#type != "page" || target.browser_context_id? != *context.id.inner() {
+    if !is_ours {
         return None;
     }
     let link = adopt();
@@ -75,11 +81,25 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
     let opener = state.tabs.iter().find(|(_, tab)| Some(&tab.main) == target.opener_id.as_ref()).map(|(id, _)| *id);
     // A link opened with a modifier key has no opener in Chrome's eyes.
     let opener = opener.unwrap_or(if state.followed.tabs_announced > 0 { state.active } else { 0 });
+    state.unsaved.anything |= state.last_tab > 0;
     state.last_tab += 1;
     state.active = state.last_tab;
     state.followed.new_tab = Some(state.last_tab);
     state.tabs.insert(state.last_tab, TabState::new(link, target.target_id, opener));
     Some(())
+}
+
+/// Lets the parked tabs in, but for the backstage one, whose DevTools session it returns.
+pub fn unpark(context: &Arc<Context>, state: &mut State, backstage: Option<&str>) -> Option<String> {
+    let mut session = None;
+    for event in state.parked_tabs.take().into_iter().flatten() {
+        if Some(event.target_info.target_id.as_str()) == backstage {
+            session = Some(event.session_id);
+        } else {
+            attached(context, state, "", event);
+        }
+    }
+    session
 }
 
 pub fn detached(state: &mut State, Detached { session_id }: Detached) -> Option<()> {

@@ -19,6 +19,7 @@ import { records } from './records.js';
 import { isEditingHost } from './roles.js';
 import { shorten } from './strings.js';
 import { addClosedRoot, closest, elementAt } from './tree.js';
+import { restoreView, saveView } from './view.js';
 import { isVisible } from './visibility.js';
 
 const MAX_VALUE_LENGTH = 1000;
@@ -178,6 +179,8 @@ globalThis.browserd = {
     return top && { content: html ? seenHtml(top) : seenText(top, true), title: document.title };
   },
   formsOf,
+  saveView,
+  restoreView,
   annotate,
   addListenedTo: (/** @type {{self: Element}} */ { self }) => void listenedTo.add(self),
   frameSelectors: () => frameSelectors(new Searched(document)),

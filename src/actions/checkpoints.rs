@@ -1,0 +1,75 @@
+//! CheckpointService.
+
+use super::{Page, receipt};
+use crate::api::proto::*;
+use crate::api::{Action, Reply};
+use crate::call::{Call, NAVIGATION_TIMEOUT};
+use crate::checkpoint::{Checkpoint, contents_phrase};
+use crate::error::{Error, Input, Result};
+use crate::limits;
+use crate::page::{Tab, Tabs, Thoroughness};
+use crate::store::Store;
+use crate::words::{choose, quote};
+
+pub async fn save_state(call: &Call, tab: &Tab, request: SaveStateRequest, store: &Store) -> Result<SaveStateResponse> {
+    let name = checked_name(&request.snapshot_name)?;
+    call.allow(NAVIGATION_TIMEOUT);
+    let checkpoint = tab.context.capture(Thoroughness::Everything).await?;
+    let state = Some(store.save_state(name, &checkpoint).await?);
+    Ok(SaveStateResponse { state, contents: Some(checkpoint.contents()), ..Default::default() })
+}
+
+pub async fn load_state(call: &Call, tab: &Tab, request: LoadStateRequest, store: &Store) -> Result<LoadStateResponse> {
+    let (state, checkpoint) = store.state(checked_name(&request.snapshot_name)?).await?;
+    call.allow(NAVIGATION_TIMEOUT);
+    call.set_input(Input::Sent);
+    let contents =
+        tab.context.restore(call, &checkpoint, if request.include_url { Tabs::Replaced } else { Tabs::Kept }).await?;
+    let receipt = receipt::plain(format!("restored {}: {}", quote(&state.name), contents_phrase(&contents)));
+    Ok(LoadStateResponse { receipt, state: Some(state), contents: Some(contents), ..Default::default() })
+}
+
+pub fn needs_no_session(action: &Action) -> bool {
+    matches!(action, Action::ListStates(_) | Action::DeleteState(_) | Action::ExportState(_) | Action::ImportState(_))
+}
+
+/// Runs an action that `needs_no_session`.
+pub async fn run_on_store(store: &Store, action: Action, allow_file_urls: bool) -> Result<Reply> {
+    Ok(match action {
+        Action::ListStates(request) => {
+            let size = Page::new(request.page_size, "", 1000)?.size;
+            let mut states = store.states(&request.page_token, size + 1).await?;
+            let next_page_token =
+                states.split_off(size.min(states.len())).pop().map(|next| next.name).unwrap_or_default();
+            ListStatesResponse { states, next_page_token, ..Default::default() }.into()
+        }
+        Action::DeleteState(request) => {
+            store.delete_state(checked_name(&request.snapshot_name)?).await?;
+            DeleteStateResponse::default().into()
+        }
+        Action::ExportState(request) => {
+            let for_playwright =
+                choose("format", &request.format, &[("browserd", false), ("playwright", true)])?.unwrap_or(false);
+            let (_, checkpoint) = store.state(checked_name(&request.snapshot_name)?).await?;
+            ExportStateResponse {
+                content: if for_playwright { checkpoint.to_playwright() } else { checkpoint.to_json() },
+                ..Default::default()
+            }
+            .into()
+        }
+        Action::ImportState(request) => {
+            let name = checked_name(&request.snapshot_name)?;
+            let checkpoint = Checkpoint::import(&request.content, allow_file_urls)?;
+            let state = Some(store.save_state(name, &checkpoint).await?);
+            ImportStateResponse { state, contents: Some(checkpoint.contents()), ..Default::default() }.into()
+        }
+        other => return Err(Error::internal(format!("{} needs a session", other.name()))),
+    })
+}
+
+fn checked_name(name: &str) -> Result<&str> {
+    if name.is_empty() {
+        return Err(Error::required("snapshot_name"));
+    }
+    limits::check_bytes("snapshot_name", name.len(), limits::STATE_NAME_BYTES).map(|()| name)
+}

@@ -1,0 +1,213 @@
+//! What a browser context holds, as plain data. Its JSON is both the stored and the exported form:
+//! docs/state.md describes it, and whatever a release has written must stay readable.
+
+mod cookie_files;
+mod playwright;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::address;
+use crate::api::from_json;
+use crate::api::proto::StateContents;
+use crate::error::{Error, Result};
+use crate::words::{count, quote};
+
+const FORMAT: &str = "browserd-state";
+const VERSION: u64 = 1;
+
+/// A value is a string, or the tagged form of one that holds half a surrogate pair.
+pub type Items = BTreeMap<String, Value>;
+
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Checkpoint {
+    pub cookies: Vec<Cookie>,
+    pub origins: BTreeMap<String, Storage>,
+    pub tabs: Vec<SavedTab>,
+    /// What had to be left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    /// With a leading dot, its subdomains get it too.
+    pub domain: String,
+    pub path: String,
+    /// Seconds since 1970; none for a session cookie.
+    pub expires: Option<f64>,
+    pub http_only: bool,
+    pub secure: bool,
+    /// `Strict`, `Lax` or `None`.
+    pub same_site: Option<String>,
+    pub partition: Option<Partition>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Partition {
+    #[serde(alias = "topLevelSite")]
+    pub top_level_site: String,
+    #[serde(alias = "hasCrossSiteAncestor", default)]
+    pub has_cross_site_ancestor: bool,
+}
+
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Storage {
+    pub local_storage: Items,
+    pub indexed_db: Vec<Database>,
+}
+
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub struct Database {
+    pub name: String,
+    pub version: u64,
+    pub stores: Vec<ObjectStore>,
+}
+
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub struct ObjectStore {
+    pub name: String,
+    pub key_path: Value,
+    pub auto_increment: bool,
+    pub indexes: Vec<Index>,
+    /// Keys and values, tagged as page/js/standalone/storage.js does.
+    pub records: Vec<(Value, Value)>,
+}
+
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub struct Index {
+    pub name: String,
+    pub key_path: Value,
+    pub unique: bool,
+    pub multi_entry: bool,
+}
+
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct SavedTab {
+    pub id: u32,
+    pub url: String,
+    pub title: String,
+    pub active: bool,
+    /// By origin.
+    pub session_storage: BTreeMap<String, Items>,
+    /// The scroll position and the form values, as page/js/view.js gives them.
+    pub view: Option<Value>,
+}
+
+#[derive(Serialize)]
+struct Versioned<'a> {
+    format: &'static str,
+    version: u64,
+    #[serde(flatten)]
+    checkpoint: &'a Checkpoint,
+}
+
+impl Checkpoint {
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&Versioned { format: FORMAT, version: VERSION, checkpoint: self })
+            .expect("it is plain data")
+    }
+
+    pub fn from_json(json: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u64,
+        }
+        let invalid = |error| Error::invalid(format!("this is not a browserd state: {error}"));
+        match serde_json::from_slice::<Header>(json).map_err(invalid)?.version {
+            VERSION => serde_json::from_slice(json).map_err(invalid),
+            other => Err(Error::invalid(format!(
+                "the state has version {other}, and this browserd reads version {VERSION}. Upgrade it"
+            ))),
+        }
+    }
+
+    /// Reads any of the files that ImportState takes.
+    pub fn import(content: &str, allow_file_urls: bool) -> Result<Self> {
+        let content = content.trim_start_matches('\u{feff}');
+        let mut checkpoint = match content.trim_start().chars().next() {
+            None => return Err(Error::required("content")),
+            Some('{' | '[') => match from_json::value(content.as_bytes())? {
+                file if file["format"] == FORMAT => Self::from_json(content.as_bytes())?,
+                file if file["cookies"].is_array() || file["origins"].is_array() => playwright::import(&file)?,
+                Value::Array(cookies) => Self { cookies: cookie_files::from_json(&cookies)?, ..Self::default() },
+                _ => {
+                    return Err(Error::invalid(
+                        "this JSON is neither a browserd state, nor Playwright's storage state, nor a list of cookies",
+                    ));
+                }
+            },
+            Some(_) => Self { cookies: cookie_files::from_text(content)?, ..Self::default() },
+        };
+        checkpoint.origins = with_checked_origins(checkpoint.origins)?;
+        for tab in &mut checkpoint.tabs {
+            tab.url = address::page_url(&tab.url, allow_file_urls)
+                .map_err(|error| error.about(format!("the tab {}", quote(&tab.url))))?
+                .into();
+            tab.session_storage = with_checked_origins(std::mem::take(&mut tab.session_storage))?;
+        }
+        if checkpoint.tabs.len() > crate::limits::TABS {
+            return Err(Error::limit(format!("the state has more than {} tabs", crate::limits::TABS)));
+        }
+        let expired = checkpoint.cookies.iter().filter(|cookie| cookie.has_expired()).count();
+        checkpoint.notes.extend((expired > 0).then(|| format!("{} had expired", count(expired, "cookie"))));
+        checkpoint.cookies.retain(|cookie| !cookie.has_expired());
+        Ok(checkpoint)
+    }
+
+    pub fn to_playwright(&self) -> String {
+        playwright::export(self).to_string()
+    }
+
+    pub fn active_tab(&self) -> Option<&SavedTab> {
+        self.tabs.iter().find(|tab| tab.active).or(self.tabs.first())
+    }
+
+    pub fn contents(&self) -> StateContents {
+        let session_items = self.tabs.iter().flat_map(|tab| tab.session_storage.values());
+        StateContents {
+            cookies: self.cookies.len() as u32,
+            origins: self.origins.len() as u32,
+            local_storage_items: self.origins.values().map(|storage| storage.local_storage.len() as u32).sum(),
+            session_storage_items: session_items.map(|items| items.len() as u32).sum(),
+            databases: self.origins.values().map(|storage| storage.indexed_db.len() as u32).sum(),
+            tabs: self.tabs.len() as u32,
+            notes: self.notes.clone(),
+        }
+    }
+}
+
+impl Cookie {
+    pub fn has_expired(&self) -> bool {
+        self.expires.is_some_and(|expires| expires < std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64())
+    }
+}
+
+/// Such as `3 cookies, 2 localStorage items and 1 tab`.
+pub fn contents_phrase(contents: &StateContents) -> String {
+    let kinds = [
+        (contents.local_storage_items, "localStorage item"),
+        (contents.session_storage_items, "sessionStorage item"),
+        (contents.databases, "IndexedDB database"),
+        (contents.tabs, "tab"),
+    ];
+    let others = kinds.into_iter().filter(|(number, _)| *number > 0);
+    let listed: Vec<_> = [(contents.cookies, "cookie")]
+        .into_iter()
+        .chain(others)
+        .map(|(number, noun)| count(number as usize, noun))
+        .collect();
+    [listed.join(", ")].into_iter().chain(contents.notes.iter().cloned()).collect::<Vec<_>>().join("; ")
+}
+
+fn with_checked_origins<T>(by_origin: BTreeMap<String, T>) -> Result<BTreeMap<String, T>> {
+    by_origin.into_iter().map(|(origin, value)| Ok((address::origin(&origin)?, value))).collect()
+}

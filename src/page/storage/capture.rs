@@ -1,0 +1,154 @@
+//! Reads a context into a checkpoint.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::backstage::Lazy;
+use super::{Answer, Known, origin_of, run_script};
+use crate::checkpoint::{Checkpoint, SavedTab};
+use crate::chrome::protocol::storage::TrackIndexedDbForOriginParams;
+use crate::error::Result;
+use crate::page::frame::Frame;
+use crate::page::survey::FRAME_PATIENCE;
+use crate::page::{Context, Tab};
+
+const READ_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Thoroughness {
+    /// For recovery: trusts the signs of change, and leaves out scroll positions and form values.
+    Changes,
+    Everything,
+}
+
+impl Context {
+    pub async fn capture(self: &Arc<Self>, thoroughness: Thoroughness) -> Result<Checkpoint> {
+        let known = &mut *self.known_storage.lock().await;
+        let everything = thoroughness == Thoroughness::Everything;
+        let mut unread = {
+            let unsaved = &mut self.state().unsaved;
+            // Only a capture for recovery is kept for recovery.
+            unsaved.anything &= everything;
+            unsaved.origins.clone()
+        };
+        let (mut read, mut blind) = (BTreeSet::new(), false);
+        let mut tabs = Vec::new();
+        for tab in self.open_tabs() {
+            for (origin, frame) in tab.frames_by_origin() {
+                let is_first = !read.contains(&origin);
+                let Some(answer) =
+                    self.read_frame(&frame, &origin, is_first.then_some(&mut *known), everything).await?
+                else {
+                    continue;
+                };
+                blind |= frame.is_main() && !answer.tells_of_cookies;
+                let _ = tab.with(|tab| tab.session_storage.insert(origin.clone(), answer.session));
+                unread.remove(&origin);
+                read.insert(origin);
+            }
+            tabs.extend(tab.saved(everything).await?);
+        }
+        // An origin that is on show stays unsaved, because a page's last writes as it leaves may go untold.
+        let shown: BTreeSet<_> = tabs.iter().filter_map(|tab| origin_of(&tab.url)).collect();
+        let mut backstage = Lazy::new(self);
+        // A busy page is read when it is free again, unless someone is waiting.
+        for origin in unread.into_iter().filter(|origin| everything || !shown.contains(origin)) {
+            let request = json!({"origin": origin, "withDatabases": true});
+            self.state().unsaved.origins.remove(&origin);
+            match timeout(READ_PATIENCE, backstage.run_at(&origin, &request)).await.unwrap_or(Ok(None))? {
+                Some(answer) => known.learn(&origin, &answer, true),
+                None => drop(known.notes.insert(
+                    origin.clone(),
+                    vec![format!("the storage of {origin} could not be read, and may be out of date")],
+                )),
+            }
+        }
+        {
+            let unsaved = &mut self.state().unsaved;
+            unsaved.origins.retain(|origin| !read.contains(origin));
+            unsaved.quiet_databases.retain(|origin| read.contains(origin));
+            unsaved.origins.extend(shown);
+            unsaved.blind_to_cookies = blind;
+        }
+        let notes = known.notes.values().flatten().take(10).cloned().collect();
+        Ok(Checkpoint { cookies: self.cookies().await?, origins: known.origins.clone(), tabs, notes })
+    }
+
+    /// With `known`, this frame speaks for its origin; without, only its tab's sessionStorage is news.
+    async fn read_frame(
+        &self,
+        frame: &Frame,
+        origin: &str,
+        known: Option<&mut Known>,
+        everything: bool,
+    ) -> Result<Option<Answer>> {
+        if !frame.answers_within(if everything && frame.is_main() { READ_PATIENCE } else { FRAME_PATIENCE }).await {
+            return Ok(None);
+        }
+        let with_databases =
+            known.is_some() && (self.state().unsaved.quiet_databases.insert(origin.into()) || everything);
+        if with_databases {
+            frame.tab.link.post(TrackIndexedDbForOriginParams::new(origin));
+        }
+        let request = json!({"origin": origin, "withDatabases": with_databases});
+        let reading =
+            frame.tab.unless_leaving(run_script::<Answer>(&frame.world.link, Some(frame.world.id.clone()), &request));
+        let answer = timeout(READ_PATIENCE, reading).await.ok().flatten().transpose()?.flatten();
+        match (&answer, known) {
+            (Some(answer), Some(known)) => known.learn(origin, answer, with_databases),
+            (None, _) => drop(self.state().unsaved.quiet_databases.remove(origin)),
+            _ => {}
+        }
+        Ok(answer)
+    }
+}
+
+impl Known {
+    fn learn(&mut self, origin: &str, answer: &Answer, with_databases: bool) {
+        let storage = self.origins.entry(origin.into()).or_default();
+        storage.local_storage.clone_from(&answer.local);
+        if with_databases {
+            storage.indexed_db.clone_from(&answer.databases);
+            self.notes.insert(origin.into(), answer.notes.clone());
+        }
+        self.origins.retain(|_, storage| !storage.local_storage.is_empty() || !storage.indexed_db.is_empty());
+        self.notes.retain(|_, notes| !notes.is_empty());
+    }
+}
+
+impl Tab {
+    /// One frame for each origin that the tab shows, the main frame first.
+    pub(super) fn frames_by_origin(&self) -> Vec<(String, Frame)> {
+        let urls = self.with(|tab| {
+            tab.frames
+                .iter()
+                .map(|(id, frame)| (*id != tab.main, id.clone(), frame.url.clone()))
+                .collect::<BTreeSet<_>>()
+        });
+        let mut seen = BTreeSet::new();
+        let frames = urls.into_iter().flatten().filter_map(|(_, id, url)| origin_of(&url).zip(self.frame(&id)));
+        frames.filter(|(origin, _)| seen.insert(origin.clone())).collect()
+    }
+
+    async fn saved(&self, with_view: bool) -> Result<Option<SavedTab>> {
+        let mut view = None;
+        if let Some(frame) = self.main_frame().filter(|_| with_view) {
+            self.read_title().await;
+            view = self
+                .unless_leaving(frame.patiently(READ_PATIENCE, frame.call("saveView", Value::Null)))
+                .await
+                .and_then(Result::ok)
+                .flatten();
+        }
+        let state = self.context.state();
+        Ok(state.describe_tab(self.id).map(|tab| {
+            let mut session_storage = state.tabs[&self.id].session_storage.clone();
+            session_storage.retain(|_, items| !items.is_empty());
+            SavedTab { id: self.id, url: tab.url, title: tab.title, active: tab.active, session_storage, view }
+        }))
+    }
+}

@@ -1,0 +1,96 @@
+//! Keeps a session's record in the store up to date, beside its actions and never in their way.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::OptionFuture;
+use tokio::time::{Instant, sleep};
+
+use super::handle::Session;
+use crate::checkpoint::Checkpoint;
+use crate::error::{Error, Result};
+use crate::page::{Context, Thoroughness};
+use crate::store::Store;
+
+/// Changes come in bursts, and one capture serves a burst.
+const GATHERING: Duration = Duration::from_millis(400);
+/// Only for a page on plain http, which can set a cookie without any sign.
+const COOKIE_POLL: Duration = Duration::from_secs(1);
+/// However much a page stores, capturing takes no more than one part in this many of its time.
+const TIME_SHARE: u32 = 5;
+
+pub struct Keeper {
+    session: Arc<Session>,
+    store: Arc<Store>,
+    /// The last capture is in the store, and not only in memory.
+    is_stored: bool,
+}
+
+impl Keeper {
+    pub fn new(session: Arc<Session>, store: Arc<Store>) -> Self {
+        Self { session, store, is_stored: true }
+    }
+
+    /// Never ends.
+    pub async fn keep(&mut self) {
+        let mut pause = GATHERING;
+        loop {
+            let context = self.session.living_context();
+            let cookies_changed = tokio::select! {
+                () = self.session.touched.notified() => false,
+                Some(changed) = OptionFuture::from(context.as_deref().map(|context| self.change_in(context))) => changed,
+            };
+            sleep(pause).await;
+            let began = Instant::now();
+            self.save(cookies_changed).await;
+            pause = GATHERING.max(began.elapsed() * (TIME_SHARE - 1));
+        }
+    }
+
+    pub async fn save(&mut self, cookies_changed: bool) {
+        if let Err(error) = self.try_save(cookies_changed).await
+            && self.session.living_context().is_some()
+        {
+            tracing::warn!(session = self.session.id, "cannot keep the session for recovery: {error}");
+        }
+    }
+
+    async fn try_save(&mut self, cookies_changed: bool) -> Result<()> {
+        let Some(context) = self.session.living_context() else { return Ok(()) };
+        if cookies_changed || context.has_unsaved() {
+            let captured = context.capture(Thoroughness::Changes).await?;
+            // Pages that die with their Chrome look closed and empty on the way.
+            if context.is_lost() {
+                return Ok(());
+            }
+            if self.session.last_capture().as_deref() != Some(&captured) {
+                self.session.set_last_capture(Arc::new(captured));
+                self.is_stored = false;
+            }
+        }
+        if !self.session.is_recorded() {
+            return Ok(());
+        }
+        self.store.put_session(&self.session.record()).await?;
+        if let Some(capture) = self.session.last_capture().filter(|_| !self.is_stored) {
+            self.store.put_capture(&self.session.life, &capture).await?;
+            self.is_stored = true;
+        }
+        Ok(())
+    }
+
+    /// True if it is the cookies, of which the context itself knows nothing.
+    async fn change_in(&self, context: &Context) -> bool {
+        let polling = async {
+            while context.is_blind_to_cookies() {
+                sleep(COOKIE_POLL).await;
+                let kept = self.session.last_capture();
+                if context.cookies().await? != kept.as_deref().map_or(&[][..], |kept: &Checkpoint| &kept.cookies) {
+                    return Ok::<_, Error>(true);
+                }
+            }
+            std::future::pending().await
+        };
+        tokio::select! { () = context.unsaved() => false, Ok(changed) = polling => changed }
+    }
+}

@@ -1,0 +1,138 @@
+//! What outlives the daemon: saved states, and the records from which sessions come back.
+//!
+//! The queries keep to what PostgreSQL takes too; only the migrations and the pragmas are SQLite's.
+
+mod seal;
+mod sessions;
+mod states;
+
+use std::fs::{File, Permissions};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use futures_util::future::{BoxFuture, FutureExt};
+use seal::Seal;
+pub use sessions::SessionRecord;
+use sqlx::SqlitePool;
+use sqlx::migrate::{Migration, MigrationSource, MigrationType, Migrator};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+
+use crate::error::{Error, Reason, Result};
+
+const MIGRATIONS: &[(i64, &str)] = &[(1, include_str!("store/migrations/sqlite/1_states_and_sessions.sql"))];
+/// Everything belongs to this one.
+const TENANT: &str = "";
+
+pub struct Store {
+    pool: SqlitePool,
+    seal: Seal,
+    /// Daemons that share a folder share its states, but each has its own sessions.
+    node: String,
+    _node_lock: File,
+}
+
+#[derive(Debug)]
+struct Embedded;
+
+impl Store {
+    /// With a key, all that is written from now on is encrypted.
+    pub async fn open(folder: &Path, key: Option<&str>) -> Result<Self> {
+        let path = folder.join("browserd.db");
+        let failed = |cause: &dyn std::fmt::Display| {
+            Error::new(Reason::StoreFailed, format!("cannot open the store {}: {cause}", path.display()))
+        };
+        // SQLite gives its other files the mode of this one.
+        private_file(&path).map_err(|error| failed(&error))?;
+        let (node, node_lock) = claim_node(folder).map_err(|error| failed(&error))?;
+        let options = SqliteConnectOptions::new()
+            .filename(&path)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Normal);
+        // One connection makes writes queue here, rather than fail as busy.
+        let pool = SqlitePoolOptions::new()
+            .max_connections(1)
+            .test_before_acquire(false)
+            .idle_timeout(None)
+            .max_lifetime(None);
+        let pool = pool
+            .connect_with(options.foreign_keys(true).pragma("secure_delete", "ON"))
+            .await
+            .map_err(|error| failed(&error))?;
+        let migrator = Migrator::new(Embedded).await.map_err(|error| failed(&error))?;
+        migrator
+            .run(&pool)
+            .await
+            .map_err(|error| failed(&format_args!("{error}. Was it written by a newer browserd?")))?;
+        let seal = match key {
+            Some(key) => Seal::with_key(key, &salt(&pool).await?)?,
+            None => Seal::default(),
+        };
+        Ok(Self { pool, seal, node, _node_lock: node_lock })
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    /// Moves the log into the database and syncs it. A write then survives a power cut, and what was
+    /// deleted is in no file.
+    async fn flush(&self) {
+        if let Err(error) = sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await {
+            tracing::warn!(%error, "cannot flush the store's log");
+        }
+    }
+}
+
+impl MigrationSource<'static> for Embedded {
+    fn resolve(self) -> BoxFuture<'static, std::result::Result<Vec<Migration>, sqlx::error::BoxDynError>> {
+        let migration = |(version, sql): &(i64, &'static str)| {
+            Migration::new(*version, "".into(), MigrationType::Simple, (*sql).into(), false)
+        };
+        std::future::ready(Ok(MIGRATIONS.iter().map(migration).collect())).boxed()
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        let cause = error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned());
+        Self::new(
+            Reason::StoreFailed,
+            format!(
+                "the store failed: {cause}. Nothing in it has changed; check the free space of the daemon's --data-dir"
+            ),
+        )
+    }
+}
+
+async fn salt(pool: &SqlitePool) -> Result<Vec<u8>> {
+    let insert = sqlx::query("INSERT INTO facts (name, value) VALUES ('salt', $1) ON CONFLICT DO NOTHING");
+    insert.bind(uuid::Uuid::new_v4().as_bytes().to_vec()).execute(pool).await?;
+    Ok(sqlx::query_scalar("SELECT value FROM facts WHERE name = 'salt'").fetch_one(pool).await?)
+}
+
+/// The first name that no running daemon holds, which after a restart is the same again.
+fn claim_node(folder: &Path) -> std::io::Result<(String, File)> {
+    for number in 1.. {
+        let lock = private_file(&folder.join(format!("node-{number}.lock")))?;
+        match lock.try_lock() {
+            Err(std::fs::TryLockError::WouldBlock) => {}
+            locked => return locked.map(|()| (number.to_string(), lock)).map_err(Into::into),
+        }
+    }
+    unreachable!("there are fewer daemons than numbers")
+}
+
+fn private_file(path: &Path) -> std::io::Result<File> {
+    let file = File::options().create(true).append(true).mode(0o600).open(path)?;
+    file.set_permissions(Permissions::from_mode(0o600))?;
+    Ok(file)
+}
+
+fn to_millis(time: SystemTime) -> i64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as i64
+}
+
+fn from_millis(millis: i64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_millis(millis.max(0) as u64)
+}

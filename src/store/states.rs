@@ -1,0 +1,106 @@
+//! Checkpoints that users have saved by name.
+
+use std::time::SystemTime;
+
+use prost::Message;
+
+use super::{Store, TENANT, from_millis, to_millis};
+use crate::api::proto::State;
+use crate::checkpoint::Checkpoint;
+use crate::error::{Error, Reason, Result};
+use crate::limits;
+use crate::words::{quote, suggestion};
+
+type SummaryRow = (Vec<u8>, i64, Vec<u8>);
+
+impl Store {
+    /// One statement replaces the old state, so a kill leaves either it or the new one.
+    pub async fn save_state(&self, name: &str, checkpoint: &Checkpoint) -> Result<State> {
+        let json = checkpoint.to_json();
+        limits::check_bytes("the state", json.len(), limits::STATE_BYTES)?;
+        self.check_key(name).await?;
+        let tab = checkpoint.active_tab().cloned().unwrap_or_default();
+        let (summary, saved_at) =
+            (State { url: tab.url, title: tab.title, ..State::default() }, to_millis(SystemTime::now()));
+        sqlx::query(
+            "INSERT INTO states (tenant, name, saved_at, sealed_summary, sealed_checkpoint) VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (tenant, name) DO UPDATE SET saved_at = $3, sealed_summary = $4, sealed_checkpoint = $5",
+        )
+        .bind(TENANT)
+        .bind(name.as_bytes())
+        .bind(saved_at)
+        .bind(self.seal.close(&place("summary", name), &summary.encode_to_vec()))
+        .bind(self.seal.close(&place("checkpoint", name), json.as_bytes()))
+        .execute(&self.pool)
+        .await?;
+        self.flush().await;
+        Ok(State { name: name.into(), saved_at: Some(from_millis(saved_at).into()), ..summary })
+    }
+
+    pub async fn state(&self, name: &str) -> Result<(State, Checkpoint)> {
+        let select = sqlx::query_as(
+            "SELECT saved_at, sealed_summary, sealed_checkpoint FROM states WHERE tenant = $1 AND name = $2",
+        );
+        let row: Option<(i64, Vec<u8>, Vec<u8>)> =
+            select.bind(TENANT).bind(name.as_bytes()).fetch_optional(&self.pool).await?;
+        let Some((saved_at, summary, sealed)) = row else { return Err(self.no_such_state(name).await?) };
+        let state = self.summary((name.into(), saved_at, summary))?;
+        Ok((state, Checkpoint::from_json(&self.seal.open(&place("checkpoint", name), &sealed)?)?))
+    }
+
+    /// Up to `count` states from that name on.
+    pub async fn states(&self, first: &str, count: usize) -> Result<Vec<State>> {
+        self.summary_rows(first, count).await?.into_iter().map(|row| self.summary(row)).collect()
+    }
+
+    /// Needs no key, so that a state whose key is lost can still be got rid of.
+    pub async fn delete_state(&self, name: &str) -> Result<()> {
+        let delete = sqlx::query("DELETE FROM states WHERE tenant = $1 AND name = $2");
+        if delete.bind(TENANT).bind(name.as_bytes()).execute(&self.pool).await?.rows_affected() == 0 {
+            return Err(self.no_such_state(name).await?);
+        }
+        self.flush().await;
+        Ok(())
+    }
+
+    /// A daemon with the wrong key must not overwrite what it cannot read.
+    async fn check_key(&self, name: &str) -> Result<()> {
+        let existing = self.summary_rows(name, 1).await?.into_iter().find(|(found, ..)| found == name.as_bytes());
+        existing.map_or(Ok(()), |row| self.summary(row).map(drop))
+    }
+
+    async fn summary_rows(&self, first: &str, count: usize) -> Result<Vec<SummaryRow>> {
+        let select = sqlx::query_as(
+            "SELECT name, saved_at, sealed_summary FROM states WHERE tenant = $1 AND name >= $2 ORDER BY name LIMIT $3",
+        );
+        Ok(select.bind(TENANT).bind(first.as_bytes()).bind(count as i64).fetch_all(&self.pool).await?)
+    }
+
+    fn summary(&self, (name, saved_at, sealed): SummaryRow) -> Result<State> {
+        let name = String::from_utf8_lossy(&name).into_owned();
+        let opened = self
+            .seal
+            .open(&place("summary", &name), &sealed)
+            .map_err(|error| error.about(format!("the state {}", quote(&name))))?;
+        Ok(State {
+            name,
+            saved_at: Some(from_millis(saved_at).into()),
+            ..State::decode(opened.as_slice()).unwrap_or_default()
+        })
+    }
+
+    async fn no_such_state(&self, name: &str) -> Result<Error> {
+        let names: Vec<_> = self
+            .summary_rows("", 20)
+            .await?
+            .iter()
+            .map(|(name, ..)| crate::words::shorten(&String::from_utf8_lossy(name), 60))
+            .collect();
+        let hint = if names.is_empty() { "None has been saved".into() } else { suggestion(name, &names) };
+        Ok(Error::new(Reason::StateNotFound, format!("there is no state {}. {hint}", quote(name))))
+    }
+}
+
+fn place(part: &str, name: &str) -> String {
+    format!("state {part} {TENANT}/{name}")
+}
