@@ -3,16 +3,25 @@
 mod support;
 
 mod access;
+mod accessibility;
 mod capture;
+mod cli;
 mod clicking;
 mod controls;
 mod dialogs;
 mod dragging;
+mod extract;
 mod files;
 mod frames;
 mod grpc;
 mod interactive;
 mod json;
+mod logs;
+mod look;
+mod look_diffs;
+mod look_hidden;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod navigation;
 mod network;
 #[cfg(target_os = "linux")]
@@ -20,9 +29,12 @@ mod processes;
 mod program;
 mod queue;
 mod receipts;
+mod refs;
 mod scripts;
+mod secrets;
 mod selectors;
 mod sessions;
 mod tabs;
+mod text_browser;
 mod typing;
 mod waiting;

@@ -3,9 +3,12 @@
 mod daemon;
 mod http;
 mod image;
+mod looking;
+mod oracle;
 mod page;
 #[cfg(target_os = "linux")]
 mod process;
+mod shell;
 mod site;
 
 use std::time::{Duration, Instant};
@@ -13,10 +16,13 @@ use std::time::{Duration, Instant};
 pub use daemon::{Daemon, LOOPBACK_ONLY, Serve};
 pub use http::Answer;
 pub use image::{Image, base64, bytes};
+pub use looking::{nested, ref_before, repeated, table, without_refs};
+pub use oracle::Oracle;
 pub use page::{Page, Session};
 #[cfg(target_os = "linux")]
 pub use process::Process;
 pub use serde_json::{Value, json};
+pub use shell::{Ran, Shell};
 pub use site::{Reply, Site};
 
 /// How long anything that should happen may take. It is generous because only a failing test waits it out.

@@ -1,0 +1,114 @@
+//! What a person cannot see, a model is not told.
+
+use crate::support::*;
+
+pub const HIDING_STYLES: &[&str] = &[
+    "display:none",
+    "visibility:hidden",
+    "content-visibility:hidden",
+    "opacity:0",
+    "font-size:0",
+    "color:transparent",
+    "color:#fff",
+    "color:#123;background:#123",
+    "position:absolute;left:-9999px",
+    "position:absolute;top:-9999px",
+    "position:fixed;left:200vw",
+    "text-indent:-9999px",
+    "height:0;overflow:hidden",
+    "position:absolute;width:1px;height:1px;overflow:hidden",
+    "position:absolute;clip:rect(0,0,0,0)",
+    "clip-path:inset(100%)",
+    "transform:scale(0)",
+];
+
+/// A block for each style, whose text tells which one failed to hide it.
+pub fn hidden_by(styles: &[&str]) -> String {
+    styles.iter().map(|style| format!("<div style='{style}'>UNSEEN {style}</div>")).collect()
+}
+
+#[track_caller]
+fn check_unseen(html: &str) {
+    let page = Page::with(&format!("<p>Shown</p>{html}"));
+    let replies = [
+        page.act("look", json!({})),
+        page.act("look", json!({"scope": "page"})),
+        page.act("look", json!({"scope": "page", "format": "elements"})),
+        page.act("viewport_text", json!({})),
+        page.act("extract", json!({"format": "markdown"})),
+        page.act("extract", json!({"format": "article"})),
+    ];
+    for reply in replies {
+        assert_contains(&reply, "Shown");
+        assert_lacks(&reply, "UNSEEN");
+    }
+    assert_eq!(page.outline(json!({"find": "unseen"})), "[nothing to show]");
+}
+
+#[test]
+fn text_hidden_by_style_never_appears() {
+    check_unseen(&hidden_by(HIDING_STYLES));
+}
+
+#[test]
+fn nearly_invisible_text_never_appears() {
+    check_unseen(&hidden_by(&[
+        "opacity:0.001",
+        "filter:opacity(0)",
+        "clip-path:polygon(0 0,0 0,0 0)",
+        "color:#fefefe",
+        "height:0;contain:paint",
+    ]));
+}
+
+#[test]
+fn text_hidden_by_markup_never_appears() {
+    check_unseen(
+        "<p hidden>UNSEEN</p><p hidden=until-found>UNSEEN</p><details><summary>More</summary>UNSEEN<p>UNSEEN</details>
+         <dialog>UNSEEN</dialog><div popover>UNSEEN</div><template>UNSEEN</template><noscript>UNSEEN</noscript>
+         <!-- UNSEEN --><canvas>UNSEEN</canvas><input type=hidden value=UNSEEN><button hidden>UNSEEN</button>
+         <div><template shadowrootmode=open></template>UNSEEN</div><div contenteditable>Edit<b hidden>UNSEEN</b></div>
+         <div onclick=0>Card<b hidden>UNSEEN</b></div><iframe style=opacity:0 srcdoc=UNSEEN></iframe>",
+    );
+}
+
+#[test]
+fn hidden_text_is_not_a_context() {
+    check_unseen(
+        "<ul><li><span style=font-size:0>UNSEEN</span>milk <button>Delete</button>
+         <li><span style='position:absolute;left:-9999px'>UNSEEN</span>eggs <button>Delete</button></ul>",
+    );
+}
+
+#[test]
+fn hidden_options_are_not_offered() {
+    let page = Page::with(
+        "<select><option>Shown<option hidden>A<option style=display:none>B<optgroup hidden><option>C</select>",
+    );
+    assert_eq!(page.outline(json!({})), r#"@ combobox = "Shown" options("Shown")"#);
+}
+
+#[test]
+fn viewport_text_has_no_hidden_part_of_a_name() {
+    let page = Page::with("<button>Buy<span style=opacity:0>UNSEEN</span></button>");
+    assert_eq!(page.act("viewport_text", json!({}))["text"], "Buy");
+}
+
+#[test]
+fn hidden_text_stays_hidden_in_very_deep_nesting() {
+    check_unseen(&nested("div", 700, "Bottom <span style=opacity:0>UNSEEN</span>"));
+}
+
+#[test]
+fn text_that_only_seems_hidden_is_shown() {
+    let page = Page::with(
+        "<div style=visibility:hidden><p style=visibility:visible>One</div><div style=font-size:0><p style=font-size:16px>Two</div>
+         <div style='color:#fff;background:linear-gradient(#000,#333)'>Three</div><p aria-hidden=true>Four</p>
+         <div style='height:0;overflow:hidden'><p style='position:fixed;right:0;top:0'>Five</div>
+         <p style='color:transparent;background:linear-gradient(red,blue);background-clip:text'>Six</p>
+         <div style=height:3000px></div><div style=content-visibility:auto><p>Seven</div>",
+    );
+    let words = ["One", "Two", "Three", "Four", "Five", "Six", "Seven"];
+    assert_eq!(page.outline(json!({"scope": "page"})), words.map(|word| format!("\"{word}\"")).join("\n"));
+    assert_eq!(page.extract("markdown"), words.join("\n\n"));
+}
