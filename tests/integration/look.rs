@@ -278,3 +278,18 @@ fn an_annotated_screenshot_outlines_the_controls_and_leaves_the_page_alone() {
     assert_eq!(Image::of(&page.act("screenshot", json!({}))).colour(100, 125), "#ffffff");
     assert_eq!(page.seen(), json!([]));
 }
+
+#[test]
+fn a_field_may_be_named_like_a_property_of_its_form() {
+    for name in ["children", "childNodes", "shadowRoot", "assignedSlot"] {
+        check(&format!("<form><input name={name} aria-label=Slot></form>"), &[r#"@ textbox "Slot""#]);
+    }
+}
+
+#[test]
+fn find_sees_all_of_a_long_list_or_value() {
+    let options = repeated(250, |number| format!("<option>Country {number}"));
+    let page = Page::with(&format!("<p><select>{options}</select><p><textarea>{}needle</textarea>", "hay ".repeat(99)));
+    assert_contains(page.outline(json!({"find": "country 240"})), "\"Country 240\"");
+    assert_contains(page.outline(json!({"find": "needle"})), "@ textbox");
+}

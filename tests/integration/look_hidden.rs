@@ -112,3 +112,13 @@ fn text_that_only_seems_hidden_is_shown() {
     assert_eq!(page.outline(json!({"scope": "page"})), words.map(|word| format!("\"{word}\"")).join("\n"));
     assert_eq!(page.extract("markdown"), words.join("\n\n"));
 }
+
+#[test]
+fn text_off_the_start_of_a_right_to_left_page_never_appears() {
+    check_unseen("<html dir=rtl><p style='position:absolute;right:-9999px'>UNSEEN");
+}
+
+#[test]
+fn invisible_characters_carry_no_text() {
+    assert_eq!(Page::with("<p>a\u{e0048}\u{e0049}b").outline(json!({})), "\"ab\"");
+}

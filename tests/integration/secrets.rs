@@ -135,3 +135,11 @@ fn a_field_masked_by_style_counts_as_a_password() {
     assert_lacks(page.fill("input", CORE), CORE);
     check_in_no_reading(&page);
 }
+
+#[test]
+fn a_numeric_secret_leaves_refs_alone() {
+    let site = Site::new().page("/", &"<button>Go</button>".repeat(130));
+    let secrets = json!([{"name": "cvc", "value": "123", "origins": [site.url("")]}]);
+    let page = Daemon::shared().session_with(json!({"secrets": secrets})).open(site);
+    assert_eq!(page.outline(json!({})), ["@ button \"Go\""; 130].join(" "));
+}
