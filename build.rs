@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
@@ -10,22 +10,11 @@ use protox::prost_reflect::{DescriptorPool, FieldDescriptor, Kind};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// A form's field named `matches` takes the place of that method on the form, in every world. The
-/// library calls these under another name instead.
-const UNSHADOWED: &[&str] = &[
-    "checkVisibility",
-    "closest",
-    "contains",
-    "getAnimations",
-    "getAttribute",
-    "getBoundingClientRect",
-    "getClientRects",
-    "getRootNode",
-    "hasAttribute",
-    "matches",
-    "querySelector",
-    "querySelectorAll",
-];
+/// A form's field named `matches` takes the place of that member on the form, in every world. The
+/// library uses these under another name instead.
+const UNSHADOWED: &str = "checkVisibility( closest( contains( getAnimations( getAttribute( getBoundingClientRect( \
+    getClientRects( getRootNode( hasAttribute( matches( querySelector( querySelectorAll( \
+    assignedSlot childNodes firstChild localName nextSibling parentElement shadowRoot";
 
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=proto");
@@ -81,18 +70,20 @@ fn list_rpcs(pool: &DescriptorPool) -> Result<String> {
 /// Puts the modules into one scope. In a strict block, two top-level names that clash are a syntax error.
 fn join_modules() -> Result<String> {
     let mut paths = files_in("src/page/js", "js")?;
-    paths.sort_by_key(|path| path.ends_with(Path::new("main.js")));
+    // Functions can be called before their place in the script, but not the variables that they use.
+    paths.sort_by_key(|path| (!path.ends_with("memo.js"), path.ends_with("main.js")));
     let mut script = String::from("'use strict';\nif (!globalThis.browserd) {\n");
+    let names: Vec<_> = UNSHADOWED.split(' ').map(|member| member.trim_end_matches('(')).collect();
     script += &format!(
-        "for (const name of {UNSHADOWED:?}) for (const {{ prototype }} of [Node, Element, Document, DocumentFragment, Range]) {{
+        "for (const name of {names:?}) for (const {{ prototype }} of [Node, Element, Document, DocumentFragment, Range]) {{
            const member = Object.getOwnPropertyDescriptor(prototype, name);
            if (member) Object.defineProperty(prototype, name + '$', member);
          }}\n"
     );
     for path in paths {
         let mut module = fs::read_to_string(path)?;
-        for name in UNSHADOWED {
-            module = module.replace(&format!(".{name}("), &format!(".{name}$("));
+        for (member, name) in UNSHADOWED.split(' ').zip(&names) {
+            module = module.replace(&format!(".{member}"), &format!(".{}", member.replace(name, &format!("{name}$"))));
         }
         let mut rest = module.trim_start();
         while !rest.is_empty() {

@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 pub use diff::NO_CHANGE;
 
-use crate::page::{Item, Line, Scan, Scope, Scroll};
+use crate::page::{Detail, Item, Line, Scan, Scope, Scroll};
 use crate::words::shorten;
 
 const LISTED_OPTIONS: usize = 8;
@@ -80,6 +80,10 @@ impl Look {
 }
 
 impl Filter {
+    pub fn detail(&self) -> Detail {
+        if self.find.is_empty() { Detail::Plain } else { Detail::Unabridged }
+    }
+
     /// The lines that pass, a dialog's first, each with the items of it that do.
     pub fn apply<'a>(&self, scan: &'a Scan) -> Vec<(&'a Line, Vec<&'a Item>)> {
         let (dialog, page): (Vec<_>, Vec<_>) = scan.lines.iter().partition(|line| line.in_dialog);
@@ -180,7 +184,7 @@ impl Word {
         };
         let mut passing = String::new();
         if let Some(value) = &item.value {
-            let _ = write!(lasting, " = {}", quoted(value));
+            let _ = write!(lasting, " = {}", quoted(&filter.excerpt(value)));
         }
         for state in &item.states {
             let _ =

@@ -28,8 +28,9 @@ use crate::session::Sessions;
 use crate::words::{choose, quote};
 
 const MODEL_BYTES: u32 = 8000;
-/// No reply is longer than this unless the model has asked for more by `max_bytes`.
+/// A reply that has no pages is cut here, unless the model has asked for more by `max_bytes`.
 const MOST_BYTES: usize = 20_000;
+const MODEL_ENTRIES: u32 = 50;
 const MODEL_IMAGE_WIDTH: u32 = 1280;
 const MODEL_IMAGE_QUALITY: u32 = 70;
 
@@ -133,6 +134,10 @@ impl Tools {
             }
             _ => {}
         }
+        // Other browser tools call it so.
+        if let Some(reference) = step.shift_remove("ref") {
+            step.entry("selector").or_insert(reference);
+        }
         let declines_look = step.get("look").is_some_and(|look| *look == false || *look == "false");
         let most_bytes = MOST_BYTES.max(step.get("max_bytes").and_then(Value::as_u64).unwrap_or(0) as usize);
         let mut action = from_json::action(step)?;
@@ -156,8 +161,8 @@ fn observation(mut arguments: Arguments) -> Result<Arguments, Error> {
         ("links", json!({"action": "list_links"})),
         ("forms", json!({"action": "list_forms"})),
         ("tabs", json!({"action": "list_tabs"})),
-        ("console", json!({"action": "list_console", "newest_first": true, "page_size": 30})),
-        ("requests", json!({"action": "list_requests", "newest_first": true, "page_size": 30})),
+        ("console", json!({"action": "list_console", "newest_first": true})),
+        ("requests", json!({"action": "list_requests", "newest_first": true})),
     ];
     let what = arguments
         .shift_remove("what")
@@ -184,6 +189,10 @@ fn size_for_model(action: &mut Action) {
         Action::Extract(request) => default(&mut request.max_bytes, MODEL_BYTES),
         Action::ViewportText(request) => default(&mut request.max_bytes, MODEL_BYTES),
         Action::GetResponseBody(request) => default(&mut request.max_bytes, MODEL_BYTES),
+        Action::ListLinks(request) => default(&mut request.page_size, MODEL_ENTRIES),
+        Action::ListInteractive(request) => default(&mut request.page_size, MODEL_ENTRIES),
+        Action::ListConsole(request) => default(&mut request.page_size, MODEL_ENTRIES),
+        Action::ListRequests(request) => default(&mut request.page_size, MODEL_ENTRIES),
         Action::Screenshot(request) => {
             default(&mut request.max_width, MODEL_IMAGE_WIDTH);
             default(&mut request.quality, MODEL_IMAGE_QUALITY);
@@ -199,11 +208,13 @@ fn size_for_model(action: &mut Action) {
 fn success(reply: Reply, is_new: bool, most_bytes: usize) -> CallToolResult {
     let failed = matches!(&reply, Reply::Batch(batch) if batch.failure.is_some());
     let files = files(&reply);
-    let Text { said, page, more } = to_text::reply(reply);
+    let Text { said, page, more, is_paged } = to_text::reply(reply);
     let mut lines: Vec<String> =
         is_new.then(|| "[new session]".into()).into_iter().chain(said.iter().map(|said| defused(said))).collect();
     if !page.is_empty() {
         let page = page.join("\n");
+        // A cut in a list would lose the entries between it and the next page.
+        let most_bytes = if is_paged { page.len() } else { most_bytes };
         let kept = (0..=most_bytes.min(page.len())).rfind(|end| page.is_char_boundary(*end)).unwrap_or(0);
         lines.push(format!("<page>\n{}\n</page>", defused(&page[..kept])));
         lines.extend((kept < page.len()).then(|| {

@@ -79,7 +79,8 @@ impl Redactor {
             replacements
                 .extend(forms.into_iter().chain(url_forms(&secret.value)).map(|form| (form, placeholder(secret))));
         }
-        let parameters = passwords.iter().flat_map(|password| url_forms(password));
+        let is_unknown = |password: &&String| !secrets.iter().any(|secret| secret.value == **password);
+        let parameters = passwords.iter().filter(is_unknown).flat_map(|password| url_forms(password));
         replacements.extend(parameters.map(|form| (format!("={form}"), HIDDEN_PASSWORD.into())));
         replacements.retain(|(pattern, _)| !pattern.is_empty());
         let mut builder = AhoCorasick::builder();
@@ -102,10 +103,13 @@ impl Redactor {
         *text = redacted.split_inclusive('…').map(|piece| self.without_cut_secret(piece)).collect();
     }
 
-    /// Redacts every string of a message, other than those that the caller passes back to us.
+    /// Redacts every string of a message, other than those with refs or tokens in them. A look has
+    /// been redacted before its refs were written.
     pub fn redact_message(&self, message: &mut DynamicMessage) {
         for (field, value) in message.fields_mut() {
-            if !["ref", "next_page_token", "correlation_id"].contains(&field.name()) {
+            let is_look =
+                ["look", "legend"].contains(&field.name()) || field.full_name() == "browserd.v1.LookResponse.text";
+            if !is_look && !["ref", "next_page_token", "correlation_id"].contains(&field.name()) {
                 self.redact_value(value);
             }
         }
@@ -133,11 +137,19 @@ impl Redactor {
     }
 }
 
-fn url_forms(value: &str) -> [String; 2] {
-    [
-        url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
-        utf8_percent_encode(value, COMPONENT).to_string(),
-    ]
+/// As a form, a script and the browser itself would put it into each part of a URL.
+fn url_forms(value: &str) -> [String; 6] {
+    let mut url = url::Url::parse("http://host/").expect("it is a URL");
+    url.set_path(&format!("/{value}"));
+    url.set_query(Some(value));
+    url.set_fragment(Some(value));
+    let [path, query, fragment] =
+        [&url.path()[1..], url.query().unwrap_or_default(), url.fragment().unwrap_or_default()].map(String::from);
+    let component = utf8_percent_encode(value, COMPONENT).to_string();
+    let whole_url = ";,/?:@&=+$#"
+        .bytes()
+        .fold(component.clone(), |text, kept| text.replace(&format!("%{kept:02X}"), &char::from(kept).to_string()));
+    [url::form_urlencoded::byte_serialize(value.as_bytes()).collect(), component, whole_url, path, query, fragment]
 }
 
 #[cfg(test)]

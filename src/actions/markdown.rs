@@ -24,6 +24,8 @@ pub fn markdown(html: &str) -> Result<String> {
         .add_handler(vec!["caption"], caption)
         .build()
         .convert(html)
+        // Valid as it is, but a model would copy the backslash into a URL.
+        .map(|markdown| markdown.replace("\\&", "&"))
         .map_err(|error| Error::internal(error.to_string()))
 }
 
@@ -72,7 +74,7 @@ fn cell(handlers: &dyn Handlers, cell: &Element) -> Option<HandlerResult> {
     let text =
         one_line(&handlers.walk_children_content(cell.node, Context::BLOCK)).replace("\\|", "|").replace('|', "\\|");
     let span = cell.node.attr("colspan").and_then(|span| span.parse().ok()).unwrap_or(1usize);
-    Some(format!("{text}{} ", " |".repeat(span.clamp(1, WIDEST_SPAN))).into())
+    Some(format!("\n{text}{}\n", " |".repeat(span.clamp(1, WIDEST_SPAN))).into())
 }
 
 fn caption(handlers: &dyn Handlers, caption: &Element) -> Option<HandlerResult> {

@@ -34,9 +34,9 @@ pub async fn look(call: &Call, tab: &Tab, request: LookRequest, readings: &mut R
         filter: Filter { find, interactive_only: request.interactive_only },
     };
     if !as_elements {
-        return look_at(call, tab, view, request.full, budget, readings).await;
+        return look_at(call, tab, view, request.full, Some(budget), readings).await;
     }
-    let scan = tab.scan(call, Selector::optional(&view.selector)?.as_ref(), view.scope, Detail::Plain).await?;
+    let scan = tab.scan(call, Selector::optional(&view.selector)?.as_ref(), view.scope, view.filter.detail()).await?;
     let elements = view.filter.apply(&scan).into_iter().flat_map(|(line, items)| {
         items.into_iter().filter(|item| item.role != "cell").map(|item| match item.element(Point::default()) {
             text if item.role.is_empty() && line.mark.starts_with('#') => Element { role: "heading".into(), ..text },
@@ -51,7 +51,7 @@ pub async fn look_after(call: &Call, tab: &Tab, dom_changes: u32, readings: &mut
     let plain = View { tab: tab.id, selector: String::new(), scope: Scope::Viewport, filter: Filter::default() };
     let view = readings.latest_view(tab.id).unwrap_or(plain);
     let maybe_elsewhere = view.scope == Scope::Viewport && dom_changes > 0;
-    let text = look_at(call, tab, view, false, LOOK_BYTES, readings).await?.text;
+    let text = look_at(call, tab, view, false, None, readings).await?.text;
     Ok(if text == NO_CHANGE && maybe_elsewhere {
         format!("{NO_CHANGE} in view, though {}", count(dom_changes as usize, "DOM change"))
     } else {
@@ -146,15 +146,18 @@ async fn look_at(
     tab: &Tab,
     view: View,
     full: bool,
-    budget: usize,
+    asked_for: Option<usize>,
     readings: &mut Readings,
 ) -> Result<LookResponse> {
-    let scan = tab.scan(call, Selector::optional(&view.selector)?.as_ref(), view.scope, Detail::Plain).await?;
+    let scan = tab.scan(call, Selector::optional(&view.selector)?.as_ref(), view.scope, view.filter.detail()).await?;
     let look = Look::new(&scan, view.scope, &view.filter);
-    let whole = look.whole();
+    let (whole, budget) = (look.whole(), asked_for.unwrap_or(LOOK_BYTES));
     // Whoever comes back with a larger budget wants what the smaller one cut off.
-    let comparable =
-        |old: &Baseline| !full && old.document == scan.document && old.cut_at.is_none_or(|cut_at| budget <= cut_at);
+    let comparable = |old: &Baseline| {
+        !full
+            && old.document == scan.document
+            && old.cut_at.zip(asked_for).is_none_or(|(cut_at, budget)| budget <= cut_at)
+    };
     let change = readings
         .take_baseline(&view)
         .filter(comparable)

@@ -14,6 +14,7 @@ pub struct Text {
     pub page: Vec<String>,
     /// How to get what was left out.
     pub more: Option<String>,
+    pub is_paged: bool,
 }
 
 pub fn reply(mut reply: Reply) -> Text {
@@ -21,9 +22,9 @@ pub fn reply(mut reply: Reply) -> Text {
     let (notice, look) = (std::mem::take(reply.notice_mut()), std::mem::take(reply.look_mut()));
     text.said.extend((!notice.is_empty()).then(|| format!("notice: {notice}")));
     let summary = reply.receipt_mut().map(|receipt| receipt.summary.clone());
-    let mut next_page_token = String::new();
+    let (mut next_page_token, mut is_paged) = (String::new(), false);
     let mut list = |lines: Vec<String>, token: String| {
-        next_page_token = token;
+        (next_page_token, is_paged) = (token, true);
         if lines.is_empty() { vec!["(none)".into()] } else { lines }
     };
     text.page = match reply {
@@ -49,7 +50,11 @@ pub fn reply(mut reply: Reply) -> Text {
         Reply::GetResponseBody(body) if body.data.is_empty() => list(vec![body.text], body.next_page_token),
         Reply::GetResponseBody(body) => vec![format!("({} bytes of {})", body.total, body.mime_type)],
         Reply::ListLinks(links) => list(
-            links.links.iter().map(|link| format!("{} {} {}", link.r#ref, quote(&link.text), link.url)).collect(),
+            links
+                .links
+                .iter()
+                .map(|link| format!("{} {} {}", link.r#ref, quote(&link.text), shorten(&link.url, 2000)))
+                .collect(),
             links.next_page_token,
         ),
         Reply::ListForms(forms) => list(forms.forms.iter().map(form).collect(), forms.next_page_token),
@@ -138,7 +143,9 @@ pub fn reply(mut reply: Reply) -> Text {
     };
     // A script's result speaks for itself.
     text.said.extend(summary.filter(|summary| summary != "ran the script"));
-    text.page.extend((!look.is_empty()).then_some(look));
+    let label = if text.page.is_empty() { "" } else { "[the page since the last look]\n" };
+    text.page.extend((!look.is_empty()).then(|| format!("{label}{look}")));
+    text.is_paged = is_paged;
     text.more =
         (!next_page_token.is_empty()).then(|| format!("[there is more: repeat with page_token={next_page_token}]"));
     text

@@ -11,6 +11,7 @@ use tokio::time::sleep;
 use super::Operation;
 use super::gesture::{Report, Sent};
 use super::search::{Found, Search};
+use super::state::list;
 use super::{Acted, Chord, Tab};
 use crate::call::Call;
 use crate::chrome::protocol::input::InsertTextParams;
@@ -49,7 +50,7 @@ impl Tab {
     /// Without a selector, types where the focus is.
     pub async fn type_text(&self, call: &Call, selector: Option<&Selector>, typing: &Typing<'_>) -> Result<Acted> {
         let mut search = Search::new(self, call, selector.unwrap_or(&Selector::focus()))?;
-        let Entry { text, origins } = secrets::expand(&self.context.settings().secrets, typing.text);
+        let Entry { text, origins } = self.expand(typing.text);
         let request =
             |replace| json!({"text": text, "origins": origins, "replace": replace, "whereFocused": selector.is_none()});
         if typing.clear {
@@ -119,7 +120,7 @@ impl Tab {
 
     pub async fn fill(&self, call: &Call, selector: &Selector, text: &str) -> Result<Acted> {
         let mut search = Search::new(self, call, selector)?;
-        let Entry { text, origins } = secrets::expand(&self.context.settings().secrets, text);
+        let Entry { text, origins } = self.expand(text);
         let request = json!({"text": text, "origins": origins, "replace": true, "atOnce": true});
         let (found, report) = match text.as_str() {
             "" => self.clear(&mut search, request).await?.expect("a selector names a field"),
@@ -199,6 +200,20 @@ impl Tab {
                 None => search.missed(&found.element, LOST_FOCUS).await?,
             }
         }
+    }
+
+    fn expand(&self, typed: &str) -> Entry {
+        let declared = &self.context.settings().secrets;
+        let entry = secrets::expand(declared, typed);
+        if entry.origins.is_none() && !declared.is_empty() && typed.starts_with("{{") && typed.ends_with("}}") {
+            let names: Vec<_> = declared.iter().map(|secret| secret.name.as_str()).collect();
+            let note = format!(
+                "the braces were entered as they stand, because the session's secrets are: {}",
+                names.join(", ")
+            );
+            list(&mut self.context.state().followed.notes, note);
+        }
+        entry
     }
 
     fn send_text(&self, characters: &[char]) -> Sent {

@@ -1,8 +1,8 @@
 //! Reads what can be seen of a tab as lines of text and controls, through all of its frames.
 
 use futures_util::future::{BoxFuture, FutureExt, join_all};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Operation;
@@ -13,7 +13,7 @@ use super::search::{Outcome, Search};
 use super::survey::FRAME_PATIENCE;
 use super::{Point, Tab};
 use crate::api::proto::{Element, Rectangle, ScrollPosition};
-use crate::call::Call;
+use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::dom::BackendNodeId;
 use crate::chrome::protocol::dom_debugger::GetEventListenersParams;
 use crate::chrome::runtime::{EvaluateParams, ReleaseObjectParams};
@@ -35,11 +35,14 @@ pub enum Scope {
     Page,
 }
 
-/// Each includes the one before.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Detail {
     Plain,
+    /// All of each control's value and options.
+    Unabridged,
     Places,
+    /// Places, and the form of each control.
     Forms,
 }
 
@@ -150,6 +153,10 @@ impl Tab {
                     .map(|found| (found.frame, Some(found.node)))?,
                 None => (self.document().await?, None),
             };
+            // From here on, the time depends on the page's size.
+            if frame.answers_within(call.time_left()).await {
+                call.allow(NAVIGATION_TIMEOUT);
+            }
             self.open_closed_roots().await?;
             if let Some(mut scan) = scan_frame(frame.clone(), node, part, detail).await? {
                 (scan.url, scan.document) = (self.url()?, frame.world.id);
@@ -175,6 +182,7 @@ impl Scan {
                 .chain(&mut item.value)
                 .chain(&mut item.shown)
                 .chain(&mut item.options)
+                .chain(&mut item.states)
         });
         texts.chain([&mut self.title, &mut self.url]).for_each(|text| redactor.redact(text));
     }
@@ -274,7 +282,7 @@ fn scan_frame(
 /// One frame's own lines, with refs and with places in the main frame's viewport.
 async fn read_frame(frame: &Frame, node: Option<u32>, part: Option<Edges>, detail: Detail) -> Result<Option<Scan>> {
     tokio::try_join!(frame.introduce_children(), introduce_listeners(frame))?;
-    let request = json!({"node": node, "part": part, "withPlaces": detail >= Detail::Places});
+    let request = json!({"node": node, "part": part, "detail": detail});
     let Some(json) = frame.call::<String>("outline", request).await? else { return Ok(None) };
     let mut scan: Scan =
         serde_json::from_str(&json).map_err(|error| Error::internal(format!("unreadable outline: {error}")))?;

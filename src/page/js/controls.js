@@ -34,9 +34,10 @@ const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 's
 /**
  * @param {Element} element
  * @param {string} role
+ * @param {boolean} unabridged With all of its value and options, for a search.
  * @returns {Item & {states: string[]}}
  */
-export function controlItem(element, role) {
+export function controlItem(element, role, unabridged) {
   const name = shorten(nameOf(element), SHOWN_NAME_LENGTH);
   /** @type {Item & {states: string[]}} */
   const item = { node: numberOf(element), role, name, tag: element.localName, states: statesOf(element, role) };
@@ -47,16 +48,29 @@ export function controlItem(element, role) {
   if (element instanceof HTMLSelectElement) {
     item.value = shorten([...element.selectedOptions].map(option => option.label).join(', '), VALUE_LENGTH);
     const offered = [...element.options].filter(option => [option, option.parentElement ?? option].every(shown => !shown.hidden && getComputedStyle(shown).display !== 'none'));
-    item.options = offered.slice(0, MAX_OPTIONS).map(option => shorten(option.label, 60));
+    item.options = offered.slice(0, unabridged ? Infinity : MAX_OPTIONS).map(option => shorten(option.label, 60));
     item.optionCount = offered.length;
   } else if (checkedStateOf(element) === null) {
     const value = valueOf(element) ?? element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
     const hint = collapse(placeholderOf(element));
     if (isSecret(element) && value) item.states.push('filled');
-    else if (value) item.value = shorten(value, VALUE_LENGTH);
+    else if (value) item.value = unabridged ? value : shorten(value, VALUE_LENGTH);
     else if (hint && hint !== name) item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
   }
+  const clue = name || role === 'clickable' && element.textContent.trim() ? '' : clueTo(element);
+  if (clue) item.states.push(`unnamed(${JSON.stringify(shorten(clue, 40))})`);
   return item;
+}
+
+/**
+ * What the markup gives away about a control that has only an icon.
+ * @param {Element} element
+ */
+function clueTo(element) {
+  const icon = element.querySelector('use[href], [data-icon], [class*=icon], [class*=fa-], [class*=bi-]');
+  const marks = ['data-testid', 'name', 'id', 'href'].map(name => element.getAttribute(name))
+    .concat(['href', 'data-icon', 'class'].map(name => icon?.getAttribute(name) ?? null), element.getAttribute('class'));
+  return marks.find(mark => mark && /\p{L}{2}/u.test(mark)) ?? '';
 }
 
 /**

@@ -24,6 +24,23 @@ export class Searched {
     this.roots = roots;
     /** @type {import('./text_index.js').TextIndex | null} */
     this.textIndex = null;
+    /** @type {Map<string, Element[]> | null} */
+    this.byRole = null;
+    /** @type {Map<Element, number> | null} */
+    this.places = null;
+  }
+
+  /** @param {string} role */
+  withRole(role) {
+    return (this.byRole ??= Map.groupBy(this.elements, roleOf)).get(role) ?? [];
+  }
+
+  /**
+   * Its place in document order; undefined outside the scope.
+   * @param {Element} element
+   */
+  placeOf(element) {
+    return (this.places ??= new Map(this.elements.map((each, place) => [each, place]))).get(element);
   }
 
   /** @param {string} css */
@@ -159,7 +176,7 @@ function byLabel(part, searched) {
  * @param {Searched} searched
  */
 function byRole({ role, name, states }, searched) {
-  return graded(searched.elements.filter(element => roleOf(element) === role), element => {
+  return graded(searched.withRole(role), element => {
     if (states.some(([state, value]) => stateOf(element, state) !== value)) return -1;
     const quality = name === null ? 0 : matchQuality(nameOf(element), { text: name, exact: name === '' });
     return quality < 0 ? -1 : quality + (writtenRoleOf(element) === role ? 0 : 0.5);

@@ -1,8 +1,10 @@
 // The visible content of an element as text, or as shallow HTML for the daemon to turn into Markdown.
 import { isSecret } from './fields.js';
 import { childFrames } from './frames.js';
+import { perCall } from './memo.js';
 import { enter, isInSight, readableText, sightAround } from './sight.js';
 import { absoluteUrl } from './strings.js';
+import { gapBefore } from './tables.js';
 import { renderedChildrenOf, walk } from './tree.js';
 
 /** @typedef {import('./sight.js').Sight} Sight */
@@ -16,7 +18,7 @@ const MAX_TAG_DEPTH = 48;
 
 /** @param {string} text */
 function escapeHtml(text) {
-  return text.replace(/[&<>"]/g, character => `&#${character.charCodeAt(0)};`);
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;');
 }
 
 /** @param {Element} element */
@@ -35,13 +37,10 @@ function attributesOf(element) {
  */
 function isLayoutPart(element) {
   const table = /^(t[dhr]|table|tbody|thead|tfoot|caption)$/.test(element.localName) ? element.closest('table') : null;
-  if (!table) return false;
-  if (!layoutTables.has(table)) layoutTables.set(table, table.matches('[role=presentation], [role=none]') || table.querySelector('table, h1, h2') !== null);
-  return layoutTables.get(table);
+  return table !== null && isLayoutTable(table);
 }
 
-/** @type {WeakMap<Element, boolean>} */
-let layoutTables = new WeakMap();
+const isLayoutTable = perCall((/** @type {Element} */ table) => table.matches('[role=presentation], [role=none]') || table.querySelector('table, h1, h2') !== null);
 
 /**
  * @typedef {object} Writer What to make of each thing in sight.
@@ -131,7 +130,6 @@ export function seenText(top, withFrames = false) {
 
 /** @param {Element} top */
 export function seenHtml(top) {
-  layoutTables = new WeakMap();
   /** @type {string[]} */
   const html = [];
   /** The tags that are open. @type {string[]} */
@@ -152,13 +150,15 @@ export function seenHtml(top) {
       const isPlain = open.length >= MAX_TAG_DEPTH || (open.includes('a') && (isBlock(sight) || name === 'br')) || open.includes('pre');
       const tag = isPlain ? '' : KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : isBlock(sight) ? 'div' : '';
       const edge = open.includes('pre') ? '' : isBlock(sight) || name === 'br' || sight.style.display.startsWith('inline-') ? ' ' : '';
+      if (tag === 'td' || tag === 'th') html.push('<td></td>'.repeat(gapBefore(element)));
       html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '', name === 'br' && open.includes('pre') ? '\n' : '');
       if (tag === 'br' || tag === 'hr') return null;
       if (tag) open.push(tag);
       return () => void html.push(tag === 'pre' ? '</code>' : '', tag && `</${open.pop()}>`, edge);
     },
   });
-  return html.join('');
+  // Spaces at the inner edges of a link or block would show in the Markdown.
+  return html.join('').replace(/(<a(?: [^>]*)?>) +/g, ' $1').replace(/(?<! ) +<\/(a|p|div|li)>/g, '</$1> ');
 }
 
 /**

@@ -18,7 +18,7 @@ export const listenedTo = new WeakSet();
  */
 export function isClickable(element, style = getComputedStyle(element)) {
   if (element.matches('html, body, label, iframe')) return false;
-  if (element.matches('[onclick], [ondblclick], [onmousedown], [draggable=true], [tabindex]:not([tabindex^="-"])')) return true;
+  if (element.matches('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')) return true;
   // A container's listener is most likely there for the controls inside.
   if (listenedTo.has(element) && !element.querySelector('a[href], button, input, select, textarea, [role], [onclick]')) return true;
   if (style.cursor !== 'pointer') return false;

@@ -11,6 +11,7 @@ import { formsOf } from './forms.js';
 import { addOwner, framesToSearch, relay } from './frames.js';
 import { disarm, guardKeys } from './guard.js';
 import { frameSelectors, listenedTo, listInteractive } from './interactive.js';
+import { forgetAnswers } from './memo.js';
 import { elementNumbered } from './nodes.js';
 import { CHANGES, READS } from './operations.js';
 import { outline } from './outline.js';
@@ -136,7 +137,8 @@ function watchForDrag() {
   addEventListener('dragstart', noteDragStart, { capture: true, once: true });
 }
 
-globalThis.browserd = {
+/** @type {typeof browserd} */
+const calls = {
   attempt,
   survey,
   begin,
@@ -185,3 +187,8 @@ globalThis.browserd = {
   addListenedTo: (/** @type {{self: Element}} */ { self }) => void listenedTo.add(self),
   frameSelectors: () => frameSelectors(new Searched(document)),
 };
+
+globalThis.browserd = Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, argument => {
+  forgetAnswers();
+  return call(argument);
+}]));

@@ -1,7 +1,8 @@
 // Accessible names, after the W3C's computation.
+import { perCall } from './memo.js';
 import { isWidgetRole, roleOf } from './roles.js';
 import { collapse } from './strings.js';
-import { renderedChildrenOf, rootOf } from './tree.js';
+import { labelsOf, renderedChildrenOf, rootOf } from './tree.js';
 
 const NAMED_BY_CONTENT = new Set(['button', 'cell', 'checkbox', 'columnheader', 'gridcell', 'heading', 'link', 'menuitem',
   'menuitemcheckbox', 'menuitemradio', 'option', 'radio', 'row', 'rowheader', 'switch', 'tab', 'tooltip', 'treeitem']);
@@ -13,16 +14,16 @@ const MAX_NAME_LENGTH = 2000;
  * @typedef {object} Naming
  * @property {Set<Element>} seen Elements that have had their say, which also ends cycles.
  * @property {boolean} withHidden Hidden content counts, because the element that gives the name is itself hidden.
+ * @property {boolean} [referenced] It was reached by `aria-labelledby`, which is not followed twice.
  * @property {number} depth
  */
 
-/** @param {Element} element */
-export function nameOf(element) {
+export const nameOf = perCall((/** @type {Element} */ element) => {
   const name = referencedName(element) || givenName(element, naming(element, element))
     || (NAMED_BY_CONTENT.has(roleOf(element)) ? contentOf(element, naming(element, element)).trim() : '')
     || element.getAttribute('title')?.trim() || placeholderOf(element);
   return collapse(name);
-}
+});
 
 /** @param {Element} element */
 export function placeholderOf(element) {
@@ -46,7 +47,7 @@ export function referencedName(element) {
   const ids = element.getAttribute('aria-labelledby')?.trim().split(/\s+/) ?? [];
   return ids.map(id => {
     const source = rootOf(element).getElementById(id);
-    return source ? textOf(source, naming(source, source === element ? null : element)) : '';
+    return source ? textOf(source, { ...naming(source, source === element ? null : element), referenced: true }) : '';
   }).join(' ').trim();
 }
 
@@ -69,8 +70,8 @@ function naming(source, named) {
 function givenName(element, state) {
   const label = element.getAttribute('aria-label')?.trim();
   if (label) return label;
-  const labels = state.depth === 0 && 'labels' in element && element.labels instanceof NodeList ? [...element.labels] : [];
-  const labelled = labels.map(source => labelText(/** @type {Element} */ (source), element)).join(' ').trim();
+  const labels = state.depth === 0 ? labelsOf(element).filter(label => label.checkVisibility({ visibilityProperty: true }) || !element.checkVisibility()) : [];
+  const labelled = labels.map(source => labelText(source, element)).join(' ').trim();
   if (labelled) return labelled;
   if (element instanceof HTMLInputElement) {
     if (element.type === 'image') return element.alt || element.value || element.title || 'Submit';
@@ -97,7 +98,7 @@ function textOf(element, state) {
     const field = /** @type {HTMLInputElement} */ (element);
     return field.type === 'password' ? '' : field.value;
   }
-  const given = givenName(element, { ...state, depth: state.depth + 1 });
+  const given = (state.referenced ? '' : referencedName(element)) || givenName(element, { ...state, depth: state.depth + 1 });
   if (given) return ` ${given} `;
   const content = contentOf(element, state);
   const title = role === 'none' ? null : element.getAttribute('title');

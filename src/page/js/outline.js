@@ -11,6 +11,7 @@ import { isWidgetRole, roleOf, stateOf } from './roles.js';
 import { canScroll, scrollerOf } from './scrolling.js';
 import { enter, isInSight, overlap, readableText, showsIn, sightAround, viewportArea } from './sight.js';
 import { absoluteUrl, collapse, shorten } from './strings.js';
+import { gapBefore, spanOf } from './tables.js';
 import { renderedChildrenOf, renderedParentOf, shadowOf, walk } from './tree.js';
 import { boxesOf, standInsOf } from './visibility.js';
 
@@ -18,6 +19,7 @@ import { boxesOf, standInsOf } from './visibility.js';
  * @typedef {import('./controls.js').Item} Item
  * @typedef {import('./sight.js').Sight} Sight
  * @typedef {import('./sight.js').Area} Area
+ * @typedef {'plain' | 'unabridged' | 'places' | 'forms'} Detail
  * @typedef {{mark: string, inDialog: boolean, items: Item[]}} Line
  *
  * @typedef {object} Place What the containers around a node mean for it.
@@ -29,7 +31,8 @@ import { boxesOf, standInsOf } from './visibility.js';
 
 /** Deeper content is read as plain text, which keeps the walk off the end of the stack. */
 const MAX_WALK_DEPTH = 2000;
-const MAX_ROW_LENGTH = 400;
+const MAX_ITEM_LENGTH = 400;
+const MAX_ROW_LENGTH = 3000;
 const SMALLEST_PICTURE = 100 * 100;
 const MAX_HOVER_CONTROLS = 10;
 const CONTROLS_INSIDE = 'a[href], button, input, select, textarea, [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox]';
@@ -38,11 +41,11 @@ const OPAQUE_TAGS = new Set(['input', 'select', 'textarea', 'iframe', 'frame', '
 class Outline {
   /**
    * @param {Area | null} view
-   * @param {boolean} withPlaces
+   * @param {Detail} detail
    */
-  constructor(view, withPlaces) {
+  constructor(view, detail) {
     this.view = view;
-    this.withPlaces = withPlaces;
+    this.detail = detail;
     this.frames = new Map(childFrames().map(({ frame, owner }) => [owner, frame]));
     /** The elements worth entering, when that is not all. @type {Set<Element> | null} */
     this.wanted = null;
@@ -122,11 +125,11 @@ class Outline {
   addControl(element, role, place, sight, shown = element) {
     if (this.listed.has(element)) return null;
     this.listed.add(element);
-    const item = controlItem(element, role);
+    const item = controlItem(element, role, this.detail === 'unabridged');
     const box = firstLineOf(shown);
     if (!sight) item.states.push('hover');
     else if (box && !item.states.includes('disabled') && isCovered(element, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))) item.states.push('covered');
-    if (this.withPlaces && sight && box) {
+    if ((this.detail === 'places' || this.detail === 'forms') && sight && box) {
       item.box = [box.left, box.top, box.right, box.bottom];
       if (!OPAQUE_TAGS.has(shown.localName)) item.shown = collapse(seenText(shown));
       if (role === 'link') item.url = absoluteUrl(element.getAttribute('href') ?? '');
@@ -198,6 +201,7 @@ class Outline {
       // A list, or a combobox that is not a field, shows its choice as its content.
       const tellsMore = role === 'listbox' || (['combobox', 'textbox'].includes(role) && item?.value === undefined && !item?.states.includes('filled')) || item?.name.endsWith('…');
       place.named ||= !tellsMore;
+      if (item && tellsMore && item.name.endsWith('…')) item.name = shorten(item.name, 30);
       return tellsMore || Boolean(holdsControls());
     }
     const frame = this.frames.get(element);
@@ -205,7 +209,7 @@ class Outline {
     if (element instanceof HTMLLabelElement && element.control) this.announceLabel(element, element.control, sight, place);
     else if (role === 'dialog' || role === 'alertdialog') this.announceDialog(element, place);
     else if (role === 'heading' || role === 'listitem' || role === 'row') this.announceLine(element, role, place);
-    else if (/^(grid)?cell$|^(row|column)header$/.test(role) && place.oneLine && element.previousElementSibling) this.add({ name: '', role: 'cell' }, place);
+    else if (/^(grid)?cell$|^(row|column)header$/.test(role) && place.oneLine) this.announceCell(element, place);
     else if (role === 'alert' && !this.line) this.mark = 'alert:';
 
     if (this.view && sight.style.overflow !== 'visible' && canScroll(element) && !element.matches('html, body')) this.addScroller(element, place);
@@ -263,8 +267,16 @@ class Outline {
     this.endBlock(place);
     if (role === 'heading') this.mark = '#'.repeat(Math.min(Number(stateOf(element, 'level')) || 2, 6));
     else if (role === 'listitem') this.mark = this.markOfItem(element);
-    place.oneLine = role === 'heading'
-      || (!element.querySelector('table, ul, ol, h1, h2, h3, h4, h5, h6') && collapse(element.textContent ?? '').length < MAX_ROW_LENGTH);
+    const [parts, longest] = role === 'row' ? ['table, h1, h2, h3', MAX_ROW_LENGTH] : ['table, ul, ol, h1, h2, h3, h4, h5, h6', MAX_ITEM_LENGTH];
+    place.oneLine = role === 'heading' || (!element.querySelector(parts) && collapse(element.textContent ?? '').length < longest);
+  }
+
+  /**
+   * @param {Element} cell
+   * @param {Place} place
+   */
+  announceCell(cell, place) {
+    for (let borders = spanOf(cell.previousElementSibling) + gapBefore(cell); borders > 0; borders--) this.add({ name: '', role: 'cell' }, place);
   }
 
   /** @param {Element} item */
@@ -362,12 +374,12 @@ function firstLineOf(element) {
 
 /**
  * @param {Element} top
- * @param {{part: number[] | null, withPlaces: boolean}} request `part` is the fractions of the viewport
+ * @param {{part: number[] | null, detail: Detail}} request `part` is the fractions of the viewport
  *   to look through, or null for the whole page.
  */
-export function outline(top, { part, withPlaces }) {
+export function outline(top, { part, detail }) {
   const view = part && { left: part[0] * innerWidth, top: part[1] * innerHeight, right: part[2] * innerWidth, bottom: part[3] * innerHeight };
-  const walker = new Outline(view, withPlaces);
+  const walker = new Outline(view, detail);
   const sight = sightAround(top, view);
   if (view) walker.keepTo(top, view);
   if (sight) walker.visit(top, sight, { inDialog: false, oneLine: false, named: false, depth: 0 });

@@ -79,7 +79,7 @@ function inDocumentOrder(matches, page) {
   for (const match of matches) {
     if (match.quality < (best.get(match.element)?.quality ?? Infinity)) best.set(match.element, match);
   }
-  return page.elements.flatMap(element => best.get(element) ?? []);
+  return [...best.values()].sort((a, b) => (page.placeOf(a.element) ?? 0) - (page.placeOf(b.element) ?? 0));
 }
 
 /** @param {Match} match */

@@ -1,4 +1,5 @@
 // ARIA roles and states.
+import { perCall } from './memo.js';
 import { likeness } from './strings.js';
 import { closest } from './tree.js';
 
@@ -67,14 +68,13 @@ function implicitRoleOf(element) {
   }
 }
 
-/** @param {Element} element */
-export function roleOf(element) {
+export const roleOf = perCall((/** @type {Element} */ element) => {
   const written = writtenRoleOf(element);
   if (written && written !== 'none') return written;
   const implicit = implicitRoleOf(element);
   // A control cannot give up its role.
   return written && !WIDGET_ROLES.has(implicit) ? written : implicit;
-}
+});
 
 /**
  * For a word that is no role, the role most like it.

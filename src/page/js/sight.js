@@ -1,5 +1,7 @@
 // What of a page a person could see. Stricter than `isVisible`: it also knows clipping, transparency
 // and text that hides in plain sight.
+import { perCall } from './memo.js';
+import { withoutGhosts } from './strings.js';
 import { closest, renderedParentOf } from './tree.js';
 
 /**
@@ -49,6 +51,9 @@ export function viewportArea() {
   return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
 }
 
+/** The sight inside each element that has been asked about, for the whole page. */
+const pageSights = perCall(() => /** @type {Map<Element, Sight | null>} */ (new Map()));
+
 /**
  * The sight with which to enter an element from outside; null if something around it hides it.
  * @param {Element} element
@@ -56,16 +61,22 @@ export function viewportArea() {
  * @returns {Sight | null}
  */
 export function sightAround(element, view) {
+  const parent = renderedParentOf(element);
+  if (!view && parent && pageSights(document).has(parent)) return pageSights(document).get(parent) ?? null;
   const root = document.documentElement;
   const style = getComputedStyle(root);
   const leftToRight = getComputedStyle(document.body ?? root).direction === 'ltr';
-  const clip = view ?? { ...EVERYWHERE, left: leftToRight ? -scrollX : -Infinity, top: -scrollY };
+  const clip = view ?? { ...EVERYWHERE, ...leftToRight ? { left: -scrollX } : { right: innerWidth - scrollX }, top: -scrollY };
   const backdrop = style.colorScheme.includes('dark') ? '' : 'rgb(255, 255, 255)';
   /** @type {Sight | null} */
   let sight = { clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, backdrop, style, box: root.getBoundingClientRect() };
   const ancestors = [];
   for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer)) ancestors.push(outer);
-  for (const outer of ancestors.reverse()) sight &&= enter(outer, sight);
+  for (const outer of ancestors.reverse()) {
+    const known = view ? undefined : pageSights(document).get(outer);
+    sight = known === undefined ? sight && enter(outer, sight) : known;
+    if (!view) pageSights(document).set(outer, sight);
+  }
   return sight;
 }
 
@@ -144,6 +155,14 @@ export function isInSight({ style, box, clip }) {
  * @param {Sight} sight
  */
 export function readableText(node, sight) {
+  return withoutGhosts(shownPartOf(node, sight));
+}
+
+/**
+ * @param {Text} node
+ * @param {Sight} sight
+ */
+function shownPartOf(node, sight) {
   const { style, box, clip } = sight;
   if (!/\S/.test(node.data)) return node.data;
   if (style.visibility !== 'visible' || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(node, sight)) return '';

@@ -2,7 +2,7 @@
 
 /** @param {string} text */
 export function collapse(text) {
-  return text.replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
+  return withoutGhosts(text).replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
 }
 
 /**
@@ -47,4 +47,12 @@ export function likeness(a, b) {
 /** @param {string} url */
 export function absoluteUrl(url) {
   return URL.parse(url, document.baseURI)?.href ?? url;
+}
+
+/**
+ * Tag characters show as nothing, and a model reads them as ASCII. Only a flag has a use for them.
+ * @param {string} text
+ */
+export function withoutGhosts(text) {
+  return text.includes('\udb40') ? text.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu, '$1') : text;
 }

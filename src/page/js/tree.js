@@ -1,4 +1,5 @@
 // The tree as selectors see it: a host's shadow root comes before its children.
+import { perCall } from './memo.js';
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
@@ -130,4 +131,14 @@ export function elementAt({ x, y }) {
     element = inner;
   }
   return element;
+}
+
+const labelsIn = perCall((/** @type {Root} */ root) => Map.groupBy(root.querySelectorAll('label'), label => label.control));
+
+/**
+ * As `control.labels`, which searches the whole document for each control.
+ * @param {Element} control
+ */
+export function labelsOf(control) {
+  return labelsIn(rootOf(control)).get(/** @type {HTMLElement} */ (control)) ?? [];
 }

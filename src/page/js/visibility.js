@@ -1,5 +1,5 @@
 // Whether a person could see an element.
-import { closest, renderedChildrenOf } from './tree.js';
+import { closest, labelsOf, renderedChildrenOf } from './tree.js';
 
 const MAX_BOXLESS_DEPTH = 8;
 
@@ -58,5 +58,5 @@ export function isFaint(element) {
  */
 export function standInsOf(element) {
   const styled = element instanceof HTMLInputElement && ['checkbox', 'radio', 'file'].includes(element.type);
-  return styled ? [...element.labels ?? []].filter(isVisible) : [];
+  return styled ? labelsOf(element).filter(isVisible) : [];
 }

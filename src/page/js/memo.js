@@ -1,0 +1,24 @@
+// Remembers answers about the page for the length of one call, within which it cannot change unseen.
+
+let call = 0;
+
+export function forgetAnswers() {
+  call++;
+}
+
+/**
+ * @template {object} Key
+ * @template Answer
+ * @param {(key: Key) => Answer} work
+ * @returns {(key: Key) => Answer}
+ */
+export function perCall(work) {
+  /** @type {WeakMap<Key, Answer>} */
+  let answers = new WeakMap();
+  let answered = call;
+  return key => {
+    if (answered !== call) [answers, answered] = [new WeakMap(), call];
+    if (!answers.has(key)) answers.set(key, work(key));
+    return /** @type {Answer} */ (answers.get(key));
+  };
+}
