@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint chrome check-clients check-mcp generate baseline
+.PHONY: run test check lint chrome check-clients check-mcp generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -28,6 +28,13 @@ check-clients: chrome
 check-mcp: chrome .tools/mcp
 	.tools/mcp/bin/ruff check tests/mcp
 	BROWSERD_BIN_DIR=$(dir $(DEBUG_BIN)) .tools/mcp/bin/pytest -q -p no:cacheprovider tests/mcp
+
+# Prints the table of docs/performance.md. Run nothing else meanwhile.
+bench:
+	cargo build --release --locked
+	@scripts/ensure-chrome.sh $(RELEASE_BIN)
+	cd benches && npm ci --ignore-scripts
+	node benches/beside_playwright.js $(RELEASE_BIN)
 
 # Writes the three clients and docs/api.md from the protos.
 generate:

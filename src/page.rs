@@ -20,6 +20,8 @@ mod network;
 mod operation;
 mod pointer;
 mod records;
+mod refs;
+mod remote;
 mod scan;
 mod script;
 mod search;

@@ -8,19 +8,21 @@ mod states;
 
 use std::fs::{File, Permissions};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::{BoxFuture, FutureExt};
 use seal::Seal;
 pub use sessions::SessionRecord;
-use sqlx::SqlitePool;
 use sqlx::migrate::{Migration, MigrationSource, MigrationType, Migrator};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::query::Query;
+use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{Sqlite, SqlitePool};
 
 use crate::error::{Error, Reason, Result};
 
 const MIGRATIONS: &[(i64, &str)] = &[(1, include_str!("store/migrations/sqlite/1_states_and_sessions.sql"))];
+const RESERVE_BYTES: usize = 256 * 1024;
 /// Everything belongs to this one.
 const TENANT: &str = "";
 
@@ -30,6 +32,7 @@ pub struct Store {
     /// Daemons that share a folder share its states, but each has its own sessions.
     node: String,
     _node_lock: File,
+    reserve: PathBuf,
 }
 
 #[derive(Debug)]
@@ -68,18 +71,40 @@ impl Store {
             Some(key) => Seal::with_key(key, &salt(&pool).await?)?,
             None => Seal::default(),
         };
-        Ok(Self { pool, seal, node, _node_lock: node_lock })
+        let store = Self { pool, seal, node, _node_lock: node_lock, reserve: folder.join("reserve") };
+        store.keep_reserve().await;
+        Ok(store)
     }
 
     pub async fn close(&self) {
         self.pool.close().await;
     }
 
+    /// Even a deletion needs room, so some is set aside for when the disk is full.
+    async fn keep_reserve(&self) {
+        if !self.reserve.exists()
+            && private_file(&self.reserve).is_ok()
+            && tokio::fs::write(&self.reserve, vec![1; RESERVE_BYTES]).await.is_err()
+        {
+            let _ = tokio::fs::remove_file(&self.reserve).await;
+        }
+    }
+
+    /// Returns how many rows the statement has deleted.
+    async fn delete<'a>(&self, statement: impl Fn() -> Query<'a, Sqlite, SqliteArguments>) -> Result<u64> {
+        let deleted = match statement().execute(&self.pool).await {
+            Err(_) if tokio::fs::remove_file(&self.reserve).await.is_ok() => statement().execute(&self.pool).await,
+            deleted => deleted,
+        };
+        Ok(deleted?.rows_affected())
+    }
+
     /// Moves the log into the database and syncs it. A write then survives a power cut, and what was
     /// deleted is in no file.
     async fn flush(&self) {
-        if let Err(error) = sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await {
-            tracing::warn!(%error, "cannot flush the store's log");
+        match sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await {
+            Ok(_) => self.keep_reserve().await,
+            Err(error) => tracing::warn!(%error, "cannot flush the store's log"),
         }
     }
 }

@@ -27,7 +27,7 @@ const REFERRED_BYTES: usize = 16 << 20;
 pub fn import(file: &Value) -> Result<Checkpoint> {
     let mut checkpoint =
         Checkpoint { cookies: cookie_files::from_json(items(&file["cookies"]))?, ..Checkpoint::default() };
-    let mut decoder = Decoder { seen: HashMap::new(), budget: REFERRED_BYTES };
+    let mut decoder = Decoder { seen: HashMap::new(), opened: 0, budget: REFERRED_BYTES };
     for entry in items(&file["origins"]) {
         let item = |item: &Value| Ok((text(item, "name")?, text(item, "value")?.into()));
         let storage = Storage {
@@ -81,7 +81,7 @@ fn import_database(database: &Value, decoder: &mut Decoder) -> Result<Database> 
     let mut store = |store: &Value| {
         let mut record = |record: &Value| {
             let mut part = |plain: &str| {
-                decoder.seen.clear();
+                (decoder.seen, decoder.opened) = (HashMap::new(), 0);
                 record
                     .get(format!("{plain}Encoded"))
                     .map_or_else(|| Ok(escaped(&record[plain])), |encoded| decoder.decode(encoded))
@@ -160,12 +160,17 @@ fn encode(value: &Value, last_id: &mut u32) -> Value {
 
 struct Decoder {
     seen: HashMap<u64, Value>,
+    /// How many containers of the newer form have begun, which is how that form numbers them.
+    opened: u64,
     budget: usize,
 }
 
 impl Decoder {
     /// Playwright's encoded form in ours.
     fn decode(&mut self, encoded: &Value) -> Result<Value> {
+        if let Some([kind, members @ ..]) = encoded.as_array().map(Vec::as_slice) {
+            return self.decode_container(kind, members);
+        }
         let Some((kind, inner)) = encoded.as_object().and_then(|object| object.iter().find(|(key, _)| *key != "id"))
         else {
             return Ok(encoded.clone());
@@ -202,6 +207,27 @@ impl Decoder {
             _ => json!({"$": "undefined"}),
         };
         self.seen.extend(encoded["id"].as_u64().map(|id| (id, decoded.clone())));
+        Ok(decoded)
+    }
+
+    /// Newer versions write `["a", item, …]`, `["o", key, item, …]`, and likewise `m` and `s` for a Map and a Set.
+    fn decode_container(&mut self, kind: &Value, members: &[Value]) -> Result<Value> {
+        self.opened += 1;
+        let id = self.opened;
+        let members = members.iter().map(|member| self.decode(member)).collect::<Result<Vec<_>>>()?;
+        let pairs = || members.chunks_exact(2);
+        let decoded = match kind.as_str() {
+            Some("o") => guarded(
+                pairs().map(|pair| (pair[0].as_str().unwrap_or_default().to_owned(), pair[1].clone())).collect(),
+            ),
+            Some("m") => json!({"$": "Map", "value": pairs().collect::<Vec<_>>()}),
+            Some("s") => json!({"$": "Set", "value": members}),
+            Some("a") => members.into(),
+            _ => {
+                return Err(Error::invalid("an IndexedDB record is encoded in a way that this browserd does not know"));
+            }
+        };
+        self.seen.insert(id, decoded.clone());
         Ok(decoded)
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use super::Tab;
-use super::script::{ExceptionDetails, Remote};
+use super::remote::{ExceptionDetails, Remote};
 use super::state::{FrameState, Isolated, World};
 use crate::api::proto::Element;
 use crate::chrome::CallError;
@@ -20,8 +20,6 @@ use crate::chrome::runtime::{
 use crate::error::{Error, Result};
 
 const LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/library.js"));
-/// Past this many in one document, the old refs go stale rather than fill the memory.
-const MAX_REFS: usize = 200_000;
 
 /// One document of a frame. Once that is gone, calls answer `None`.
 #[derive(Clone)]
@@ -110,7 +108,7 @@ impl Frame {
     pub fn evaluate(&self, expression: &str) -> impl Future<Output = std::result::Result<Remote, CallError>> + use<> {
         let command =
             EvaluateParams { unique_context_id: Some(self.world.id.clone()), ..EvaluateParams::new(expression) };
-        let reply = self.world.link.call_as::<super::script::Evaluated, _>(command);
+        let reply = self.world.link.call_as::<super::remote::Evaluated, _>(command);
         async { Ok(reply.await?.result) }
     }
 
@@ -181,24 +179,6 @@ impl Frame {
             context,
             ..Element::default()
         }
-    }
-
-    pub fn ref_of(&self, node: u32) -> u32 {
-        let unused = self.tab.context.state().last_ref + 1;
-        let number = self.with_isolated(|isolated| {
-            if isolated.ref_of_node.len() >= MAX_REFS {
-                isolated.ref_of_node.clear();
-                isolated.node_of_ref.clear();
-            }
-            let number = *isolated.ref_of_node.entry(node).or_insert(unused);
-            isolated.node_of_ref.insert(number, node);
-            number
-        });
-        let number = number.unwrap_or(unused);
-        if number == unused {
-            self.tab.context.state().last_ref = unused;
-        }
-        number
     }
 
     fn invocation(&self, function: &str, argument: Value) -> CallFunctionOnParams {

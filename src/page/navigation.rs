@@ -86,6 +86,10 @@ impl Tab {
         let since = self.context.state().tick();
         self.link.call(NavigateParams::new(url)).await?;
         self.loaded(call, since, Progress::Loaded).await;
+        // A crash also ends the load, and is told of a moment later. Only a living page answers this.
+        self.unless_leaving(self.link.call_as::<serde::de::IgnoredAny, _>(EvaluateParams::new("0")))
+            .await
+            .transpose()?;
         Ok(())
     }
 

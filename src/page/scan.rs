@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Operation;
 use super::frame::Frame;
 use super::pointer::FramePoint;
-use super::script::Evaluated;
+use super::remote::Evaluated;
 use super::search::{Outcome, Search};
 use super::survey::FRAME_PATIENCE;
 use super::{Point, Tab};

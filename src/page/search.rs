@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::Operation;
 use super::Tab;
 use super::frame::{Description, Frame};
+use super::refs::{resolve_ref, stale};
 use super::survey::{Query, Surveyed, best, survey, survey_counting};
 use crate::api::proto::Element;
 use crate::call::Call;
@@ -367,22 +368,4 @@ fn refuse_ambiguity(surveyed: &[Surveyed]) -> Result<()> {
         examples.join(", ")
     );
     Err(Error::new(Reason::SelectorAmbiguous, problem))
-}
-
-fn resolve_ref(tab: &Tab, number: u32) -> Result<(Frame, u32)> {
-    let holder = tab.context.state().tabs.iter().find_map(|(tab_id, tab)| {
-        tab.frames
-            .iter()
-            .find_map(|(id, frame)| Some((*tab_id, id.clone(), *frame.isolated.as_ref()?.node_of_ref.get(&number)?)))
-    });
-    match holder {
-        Some((tab_id, ..)) if tab_id != tab.id => Err(stale(&format!("it belongs to tab {tab_id}"))),
-        Some((_, frame, node)) => Ok((tab.frame(&frame).ok_or_else(|| stale("its page is gone"))?, node)),
-        None if number > tab.context.state().last_ref => Err(stale("this session has not given it out")),
-        None => Err(stale("its page is gone")),
-    }
-}
-
-fn stale(why: &str) -> Error {
-    Error::new(Reason::RefStale, format!("the ref cannot be used: {why}. Get a fresh one"))
 }

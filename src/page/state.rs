@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::events::targets::Attached;
 use super::journal::Journal;
 use super::network::Request;
-use super::storage::tracking::Unsaved;
+use super::storage::{seeds::Seed, tracking::Unsaved};
 use super::{Point, Settings};
 use crate::api::proto;
 use crate::checkpoint::Items;
@@ -62,8 +62,9 @@ pub struct TabState {
     pub crashed: bool,
     /// By origin, as last read and as Chrome has told since.
     pub session_storage: BTreeMap<String, Items>,
-    /// By origin, the script that will fill its sessionStorage when the tab gets there.
-    pub session_seeds: HashMap<String, String>,
+    pub session_writes: u64,
+    /// By origin.
+    pub session_seeds: HashMap<String, Seed>,
 }
 
 #[derive(Default)]
@@ -201,6 +202,7 @@ impl TabState {
             revision: 0,
             crashed: false,
             session_storage: BTreeMap::new(),
+            session_writes: 0,
             session_seeds: HashMap::new(),
         }
     }

@@ -4,6 +4,7 @@ mod backstage;
 mod capture;
 mod cookies;
 mod restore;
+pub(super) mod seeds;
 pub(super) mod tracking;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::script::Evaluated;
+use super::remote::Evaluated;
 use crate::checkpoint::{Database, Items, Storage};
 use crate::chrome::runtime::EvaluateParams;
 use crate::chrome::{CallError, Link};

@@ -118,6 +118,7 @@ impl Sessions {
             id,
             created_at: SystemTime::now(),
             expires_at: None,
+            last_tab: 0,
             last_ref: 0,
             settings: Ok(request),
         };
@@ -148,7 +149,7 @@ impl Sessions {
         };
         // A full disk need not stop anyone from browsing.
         if let Err(error) = recording.await {
-            tracing::warn!(session = session.id, "the session will not outlive the daemon: {error}");
+            tracing::warn!(session = session.id, "the session is not in the store yet: {error}");
         }
         tracing::info!(session = session.id, "session created");
         Ok(session.describe())

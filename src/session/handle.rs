@@ -40,7 +40,8 @@ struct State {
     /// None from the daemon's start until its first use.
     context: Option<Arc<Context>>,
     last_capture: Option<Arc<Checkpoint>>,
-    last_ref: u32,
+    /// The last tab id and ref as the store had them.
+    last_numbers: (u32, u32),
     is_recorded: bool,
     has_ended: bool,
     place: Option<OwnedSemaphorePermit>,
@@ -62,12 +63,12 @@ pub struct Job {
 
 impl Session {
     pub fn new(record: SessionRecord, idle_timeout: Duration) -> Arc<Self> {
-        let SessionRecord { life, id, created_at, expires_at, last_ref, settings } = record;
+        let SessionRecord { life, id, created_at, expires_at, last_tab, last_ref, settings } = record;
         let state = State {
             request: settings,
             context: None,
             last_capture: None,
-            last_ref,
+            last_numbers: (last_tab, last_ref),
             is_recorded: true,
             has_ended: false,
             place: None,
@@ -135,12 +136,13 @@ impl Session {
     pub fn record(&self) -> SessionRecord {
         let expires_at = self.expires_at();
         let state = self.state.lock();
-        let last_ref = state.context.as_ref().map_or(state.last_ref, |context| context.last_numbers().1);
+        let (last_tab, last_ref) = state.context.as_ref().map_or(state.last_numbers, |context| context.last_numbers());
         SessionRecord {
             life: self.life.clone(),
             id: self.id.clone(),
             created_at: self.created_at,
             expires_at,
+            last_tab,
             last_ref,
             settings: state.request.clone(),
         }

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::handle::Session;
 use crate::checkpoint::Checkpoint;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use crate::page::{Context, Thoroughness};
 use crate::store::Store;
 
@@ -16,6 +16,7 @@ use crate::store::Store;
 const GATHERING: Duration = Duration::from_millis(400);
 /// Only for a page on plain http, which can set a cookie without any sign.
 const COOKIE_POLL: Duration = Duration::from_secs(1);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// However much a page stores, capturing takes no more than one part in this many of its time.
 const TIME_SHARE: u32 = 5;
 
@@ -24,11 +25,12 @@ pub struct Keeper {
     store: Arc<Store>,
     /// The last capture is in the store, and not only in memory.
     is_stored: bool,
+    has_failed: bool,
 }
 
 impl Keeper {
     pub fn new(session: Arc<Session>, store: Arc<Store>) -> Self {
-        Self { session, store, is_stored: true }
+        Self { session, store, is_stored: false, has_failed: false }
     }
 
     /// Never ends.
@@ -38,6 +40,7 @@ impl Keeper {
             let context = self.session.living_context();
             let cookies_changed = tokio::select! {
                 () = self.session.touched.notified() => false,
+                () = sleep(RETRY_PAUSE), if self.has_failed => true,
                 Some(changed) = OptionFuture::from(context.as_deref().map(|context| self.change_in(context))) => changed,
             };
             sleep(pause).await;
@@ -48,11 +51,12 @@ impl Keeper {
     }
 
     pub async fn save(&mut self, cookies_changed: bool) {
-        if let Err(error) = self.try_save(cookies_changed).await
-            && self.session.living_context().is_some()
-        {
+        let error = self.try_save(cookies_changed).await.err().filter(|_| self.session.living_context().is_some());
+        if let Some(error) = error.as_ref().filter(|_| !self.has_failed) {
             tracing::warn!(session = self.session.id, "cannot keep the session for recovery: {error}");
         }
+        // Room on the disk may come back by itself; a state that is too large gets smaller only by a change.
+        self.has_failed = error.is_some_and(|error| error.reason == Reason::StoreFailed);
     }
 
     async fn try_save(&mut self, cookies_changed: bool) -> Result<()> {

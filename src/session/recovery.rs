@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+
 use super::worker::Worker;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::checkpoint::{Checkpoint, contents_phrase};
@@ -49,7 +51,7 @@ impl Worker {
         }
         let (cause, (last_tab, last_ref)) = match session.context() {
             Some(lost) => ("its Chrome died", lost.last_numbers()),
-            None => ("the daemon restarted", (0, session.record().last_ref + REF_MARGIN)),
+            None => ("the daemon restarted", (session.record().last_tab, session.record().last_ref + REF_MARGIN)),
         };
 
         let context = sessions
@@ -86,7 +88,7 @@ impl Worker {
     async fn reload(&mut self, call: &Call, tab: &Tab) -> Result<()> {
         let reloaded = tokio::select! {
             biased;
-            _ = call.bound(tab.revive(call, false), String::new) => Ok(()),
+            _ = call.bound(tab.revive(call, false), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
             crash = tab.crash() => Err(crash),
         };
         if let Err(crash) = reloaded {

@@ -15,6 +15,7 @@ pub struct SessionRecord {
     pub id: String,
     pub created_at: SystemTime,
     pub expires_at: Option<SystemTime>,
+    pub last_tab: u32,
     pub last_ref: u32,
     /// An error if the daemon lacks the key.
     pub settings: Result<CreateSessionRequest>,
@@ -24,9 +25,9 @@ impl Store {
     /// Adds a session, or updates it.
     pub async fn put_session(&self, record: &SessionRecord) -> Result<()> {
         sqlx::query(
-            "INSERT INTO sessions (life, node, tenant, id, created_at, expires_at, last_ref, sealed_settings)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-             ON CONFLICT (life) DO UPDATE SET expires_at = $6, last_ref = $7, sealed_settings = $8",
+            "INSERT INTO sessions (life, node, tenant, id, created_at, expires_at, last_ref, sealed_settings, last_tab)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+             ON CONFLICT (life) DO UPDATE SET expires_at = $6, last_ref = $7, sealed_settings = $8, last_tab = $9",
         )
         .bind(&record.life)
         .bind(&self.node)
@@ -36,6 +37,7 @@ impl Store {
         .bind(record.expires_at.map(to_millis))
         .bind(i64::from(record.last_ref))
         .bind(self.seal.close(&place("settings", &record.life), &record.settings.clone()?.encode_to_vec()))
+        .bind(i64::from(record.last_tab))
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -43,11 +45,11 @@ impl Store {
 
     /// This node's sessions, oldest first.
     pub async fn sessions(&self) -> Result<Vec<SessionRecord>> {
-        type Row = (String, String, i64, Option<i64>, i64, Vec<u8>);
+        type Row = (String, String, i64, Option<i64>, i64, i64, Vec<u8>);
         let select = sqlx::query_as(
-            "SELECT life, id, created_at, expires_at, last_ref, sealed_settings FROM sessions WHERE node = $1 ORDER BY created_at",
+            "SELECT life, id, created_at, expires_at, last_tab, last_ref, sealed_settings FROM sessions WHERE node = $1 ORDER BY created_at",
         );
-        let record = |(life, id, created_at, expires_at, last_ref, sealed): Row| {
+        let record = |(life, id, created_at, expires_at, last_tab, last_ref, sealed): Row| {
             let opened =
                 self.seal.open(&place("settings", &life), &sealed).map_err(|error| error.about("the session's record"));
             let damaged = |error| Error::new(Reason::StoreFailed, format!("the session's record is damaged: {error}"));
@@ -57,6 +59,7 @@ impl Store {
                 id,
                 created_at: from_millis(created_at),
                 expires_at: expires_at.map(from_millis),
+                last_tab: last_tab as u32,
                 last_ref: last_ref as u32,
                 settings,
             }
@@ -66,7 +69,7 @@ impl Store {
 
     /// Also deletes its capture and its requests. `thoroughly` clears them from the files too, which costs a sync.
     pub async fn delete_session(&self, life: &str, thoroughly: bool) -> Result<()> {
-        sqlx::query("DELETE FROM sessions WHERE life = $1").bind(life).execute(&self.pool).await?;
+        self.delete(|| sqlx::query("DELETE FROM sessions WHERE life = $1").bind(life)).await?;
         if thoroughly {
             self.flush().await;
         }

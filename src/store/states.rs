@@ -55,8 +55,9 @@ impl Store {
 
     /// Needs no key, so that a state whose key is lost can still be got rid of.
     pub async fn delete_state(&self, name: &str) -> Result<()> {
-        let delete = sqlx::query("DELETE FROM states WHERE tenant = $1 AND name = $2");
-        if delete.bind(TENANT).bind(name.as_bytes()).execute(&self.pool).await?.rows_affected() == 0 {
+        let statement =
+            || sqlx::query("DELETE FROM states WHERE tenant = $1 AND name = $2").bind(TENANT).bind(name.as_bytes());
+        if self.delete(statement).await? == 0 {
             return Err(self.no_such_state(name).await?);
         }
         self.flush().await;

@@ -45,7 +45,7 @@ fn markdown_keeps_structure_and_makes_links_absolute() {
 fn a_table_keeps_its_row_headers_and_links_and_is_not_padded() {
     check_markdown(
         "<table><tr><th>Name<th>Price<tr><th>Green apple<td><a href=/buy>3</a><tr><td><td>4</table>",
-        "| Name | Price |\n| --- | --- |\n| Green apple | [3]($SITE/buy) |\n|  | 4 |",
+        "| Name | Price |\n| --- | --- |\n| Green apple | [3]($SITE/buy) |\n| | 4 |",
     );
 }
 

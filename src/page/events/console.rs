@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::TabEvent;
-use crate::page::script::{ExceptionDetails, Remote};
+use crate::page::remote::{ExceptionDetails, Remote};
 use crate::page::state::list;
 use crate::words::shorten;
 

@@ -59,6 +59,7 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
         let link = adopt();
         let parent = &mut tab.frames.entry(target.target_id).or_default().parent;
         *parent = parent.take().or(target.parent_frame_id);
+        tab.session_seeds.values().for_each(|seed| seed.plant(&link));
         setup::prepare(&link, TargetKind::Frame, &state.settings, &context.browser);
         tab.remote_links.push(link);
         return Some(());

@@ -9,6 +9,7 @@ use tokio::time::timeout;
 
 use super::backstage::Lazy;
 use super::{Answer, Known, origin_of, run_script};
+use crate::address;
 use crate::checkpoint::{Checkpoint, SavedTab};
 use crate::chrome::protocol::storage::TrackIndexedDbForOriginParams;
 use crate::error::Result;
@@ -40,19 +41,28 @@ impl Context {
         for tab in self.open_tabs() {
             for (origin, frame) in tab.frames_by_origin() {
                 let is_first = !read.contains(&origin);
+                let writes_before = tab.with(|tab| tab.session_writes).ok();
+                // Its mark goes before the read, so that one for a write meanwhile stays. A main frame keeps
+                // its mark, because a page's last writes as it leaves may go untold.
+                let was_marked = !frame.is_main() && is_first && self.state().unsaved.origins.remove(&origin);
                 let Some(answer) =
                     self.read_frame(&frame, &origin, is_first.then_some(&mut *known), everything).await?
                 else {
+                    self.state().unsaved.origins.extend(was_marked.then_some(origin));
                     continue;
                 };
                 blind |= frame.is_main() && !answer.tells_of_cookies;
-                let _ = tab.with(|tab| tab.session_storage.insert(origin.clone(), answer.session));
+                let _ = tab.with(|tab| {
+                    // After a write meanwhile, what Chrome has told is the newer.
+                    if Some(tab.session_writes) == writes_before {
+                        tab.session_storage.insert(origin.clone(), answer.session);
+                    }
+                });
                 unread.remove(&origin);
                 read.insert(origin);
             }
             tabs.extend(tab.saved(everything).await?);
         }
-        // An origin that is on show stays unsaved, because a page's last writes as it leaves may go untold.
         let shown: BTreeSet<_> = tabs.iter().filter_map(|tab| origin_of(&tab.url)).collect();
         let mut backstage = Lazy::new(self);
         // A busy page is read when it is free again, unless someone is waiting.
@@ -69,7 +79,6 @@ impl Context {
         }
         {
             let unsaved = &mut self.state().unsaved;
-            unsaved.origins.retain(|origin| !read.contains(origin));
             unsaved.quiet_databases.retain(|origin| read.contains(origin));
             unsaved.origins.extend(shown);
             unsaved.blind_to_cookies = blind;
@@ -148,7 +157,9 @@ impl Tab {
         Ok(state.describe_tab(self.id).map(|tab| {
             let mut session_storage = state.tabs[&self.id].session_storage.clone();
             session_storage.retain(|_, items| !items.is_empty());
-            SavedTab { id: self.id, url: tab.url, title: tab.title, active: tab.active, session_storage, view }
+            // Such as a blob, which nothing could open again.
+            let url = if address::page_url(&tab.url, true).is_ok() { tab.url } else { "about:blank".into() };
+            SavedTab { id: self.id, url, title: tab.title, active: tab.active, session_storage, view }
         }))
     }
 }

@@ -9,15 +9,14 @@ use serde_json::json;
 use tokio::time::{Instant, timeout};
 
 use super::backstage::Lazy;
+use super::seeds::Seed;
 use super::{Answer, Known, run_script};
 use crate::address;
 use crate::api::proto::StateContents;
 use crate::call::{Call, Caller};
 use crate::checkpoint::{Checkpoint, Items, SavedTab};
-use crate::chrome::protocol::page::AddScriptToEvaluateOnNewDocumentParams;
 use crate::chrome::protocol::storage::ClearDataForOriginParams;
 use crate::error::{Reason, Result};
-use crate::page::setup::WORLD;
 use crate::page::survey::FRAME_PATIENCE;
 use crate::page::{Context, Destination, Tab, Until};
 use crate::words::{count, shorten};
@@ -140,6 +139,7 @@ impl Context {
 impl Tab {
     async fn replace_session_storage(&self, saved: BTreeMap<String, Items>) -> Result<()> {
         let before = self.with(|tab| std::mem::replace(&mut tab.session_storage, saved.clone()))?;
+        self.with(|tab| tab.session_seeds.clear())?;
         let open: BTreeMap<_, _> = self.frames_by_origin().into_iter().collect();
         let none = Items::new();
         for origin in before.keys().chain(saved.keys()).chain(open.keys()).collect::<BTreeSet<_>>() {
@@ -152,27 +152,10 @@ impl Tab {
                 )
                 .await;
             } else if !items.is_empty() || before.get(origin).is_some_and(|items| !items.is_empty()) {
-                self.seed_session_storage(origin, items, before.contains_key(origin)).await?;
+                let seed = Seed::new(origin, items, before.contains_key(origin));
+                seed.plant(&self.link);
+                self.with(|tab| tab.session_seeds.insert(origin.clone(), seed))?;
             }
-        }
-        Ok(())
-    }
-
-    /// Has the items put in place when the tab next reaches that origin, before the page's first script.
-    async fn seed_session_storage(&self, origin: &str, items: &Items, over_others: bool) -> Result<()> {
-        let request = json!({"origin": origin, "items": items, "overOthers": over_others}).to_string();
-        let script = format!(
-            "({})({})",
-            crate::page::script::function_in(include_str!("../js/standalone/seed.js")),
-            json!(request)
-        );
-        let add = AddScriptToEvaluateOnNewDocumentParams {
-            world_name: Some(WORLD.into()),
-            ..AddScriptToEvaluateOnNewDocumentParams::new(script)
-        };
-        let seed = self.link.call(add).await?.identifier;
-        if let Some(earlier) = self.with(|tab| tab.session_seeds.insert(origin.into(), seed.into()))? {
-            self.link.post(crate::chrome::protocol::page::RemoveScriptToEvaluateOnNewDocumentParams::new(earlier));
         }
         Ok(())
     }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::origin_of;
-use crate::chrome::protocol::page::RemoveScriptToEvaluateOnNewDocumentParams;
 use crate::page::Context;
 use crate::page::events::TabEvent;
 
@@ -72,9 +71,7 @@ impl Context {
 pub fn committed(at: &mut TabEvent, frame: &str, url: &str) {
     at.unsaved.anything = true;
     let Some(origin) = origin_of(url) else { return };
-    if let Some(seed) = at.tab.session_seeds.remove(&origin) {
-        at.tab.link.post(RemoveScriptToEvaluateOnNewDocumentParams::new(seed));
-    }
+    at.tab.session_seeds.remove(&origin);
     // A frame that is gone by the next capture is read only if it has written: most are advertisements.
     if frame == at.tab.main {
         at.unsaved.add_origin(origin);
@@ -93,6 +90,7 @@ pub fn item_changed(at: TabEvent, ItemChanged { storage_id, key, new_value }: It
         at.unsaved.add_origin(origin);
     } else if at.tab.session_storage.len() < MAX_ORIGINS {
         // Once the tab has left the origin, nothing can read this.
+        at.tab.session_writes += 1;
         let items = at.tab.session_storage.entry(origin).or_default();
         match (key, new_value) {
             (Some(key), Some(value)) => drop(items.insert(key, value.into())),

@@ -108,6 +108,7 @@ export async function storage(json) {
   /** @param {Storage} area */
   const readItems = area => Object.fromEntries(Array.from({ length: area.length }, (_, index) => {
     const key = area.key(index) ?? '';
+    if (!key.isWellFormed()) notes.add(`a storage key at ${origin} had half a surrogate pair, which was replaced`);
     return [key.toWellFormed(), encodeText(area.getItem(key) ?? '')];
   }));
 
@@ -175,7 +176,6 @@ export async function storage(json) {
 
   // Scripts set cookies without any event in DevTools, and only a secure page can tell of it.
   if (scope.browserdSignal && scope.cookieStore) scope.cookieStore.onchange ??= () => browserdSignal('cookies');
-  const read = { local: readItems(localStorage), session: readItems(sessionStorage), tellsOfCookies: Boolean(scope.cookieStore) };
   const databases = [];
   for (const { name = '' } of request.withDatabases ? await indexedDB.databases() : []) {
     try {
@@ -184,5 +184,8 @@ export async function storage(json) {
       notes.add(`the database "${name}" at ${origin} was left out: ${bytesLeft < 0 ? `the origin has more than ${MAX_DATABASE_BYTES >> 20} MiB` : error}`);
     }
   }
+  bytesLeft = Infinity;
+  // Last, so that nothing is written between this and the answer.
+  const read = { local: readItems(localStorage), session: readItems(sessionStorage), tellsOfCookies: Boolean(scope.cookieStore) };
   return JSON.stringify({ ...read, databases, notes: [...notes].slice(0, 10) });
 }

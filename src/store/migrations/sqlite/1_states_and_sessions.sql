@@ -24,6 +24,7 @@ CREATE TABLE sessions (
     id TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     expires_at BIGINT,
+    last_tab BIGINT NOT NULL,
     last_ref BIGINT NOT NULL,
     sealed_settings BLOB NOT NULL
 );
