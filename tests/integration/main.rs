@@ -16,6 +16,9 @@ mod frames;
 mod grpc;
 mod interactive;
 mod json;
+mod keeping;
+#[cfg(target_os = "linux")]
+mod kills;
 mod logs;
 mod look;
 mod look_diffs;
@@ -29,11 +32,16 @@ mod processes;
 mod program;
 mod queue;
 mod receipts;
+#[cfg(target_os = "linux")]
+mod recovery;
 mod refs;
 mod scripts;
 mod secrets;
 mod selectors;
 mod sessions;
+mod state_files;
+mod states;
+mod store;
 mod tabs;
 mod text_browser;
 mod typing;

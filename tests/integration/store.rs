@@ -1,0 +1,151 @@
+//! The data folder: what lasts in it, who can read it, and what is gone from it.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use crate::keeping::*;
+use crate::support::*;
+
+const KEY: &str = "BROWSERD_STATE_KEY";
+
+#[track_caller]
+fn assert_wrong_key(answer: Answer) {
+    assert_eq!((answer.status, answer.json["reason"].as_text()), (422, "WRONG_STATE_KEY".into()), "{}", answer.json);
+    answer.saying(KEY);
+}
+
+#[test]
+fn an_acknowledged_save_survives_a_kill_in_files_that_are_private() {
+    let page = Daemon::start(&[]).session().open(app());
+    page.store("ada");
+    let saved = page.save("login");
+    page.daemon.stop(libc::SIGKILL);
+    let mode = |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode(&page.daemon.data_dir()), 0o700);
+    for entry in fs::read_dir(page.daemon.data_dir()).unwrap().flatten() {
+        assert_eq!(mode(&entry.path()), 0o600, "{entry:?}");
+    }
+    let next = page.daemon.successor().start();
+    assert_eq!(next.on_states("list_states", json!({})).ok()["states"], json!([saved["state"]]));
+    assert_eq!(next.session_from("login", &page.site.url("/")).held(), filled("ada"));
+}
+
+#[test]
+fn a_kill_in_the_middle_of_a_save_leaves_a_whole_state() {
+    let (mut daemon, site) = (Daemon::start(&[]), app());
+    for round in 0..3 {
+        let session = daemon.session();
+        session.visit(&site.url("/"));
+        let (url, acknowledged) = (daemon.url(&format!("/sessions/{}/interact", session.id)), AtomicUsize::new(0));
+        let log_size = || fs::metadata(daemon.data_dir().join("browserd.db-wal")).map_or(0, |log| log.len());
+        std::thread::scope(|scope| {
+            let saving = scope.spawn(|| {
+                for number in 1..200 {
+                    let script = format!("localStorage.a = localStorage.z = '{number} '.repeat(2e5); 0");
+                    try_post(&url, &json!({"action": "execute_js", "script": script, "timeout_ms": 30_000}))?;
+                    let reply = try_post(&url, &json!({"action": "save_state", "snapshot_name": "big"}))?;
+                    assert_eq!(reply["success"], true, "{reply}");
+                    acknowledged.store(number, SeqCst);
+                }
+                Some(())
+            });
+            wait_until("a write is under way", || {
+                saving.is_finished() || (acknowledged.load(SeqCst) > round && log_size() > 0)
+            });
+            daemon.stop(libc::SIGKILL);
+        });
+        daemon = daemon.successor().start();
+        let items = daemon.export("big", "browserd")["origins"][site.url("")]["local_storage"].take();
+        let is_save = |number: usize| ["a", "z"].iter().all(|key| items[key] == format!("{number} ").repeat(200_000));
+        assert!(is_save(acknowledged.load(SeqCst)) || is_save(acknowledged.load(SeqCst) + 1));
+    }
+}
+
+#[test]
+fn with_a_key_nothing_is_readable_and_a_wrong_key_destroys_nothing() {
+    let (site, daemon) = (app(), Serve::new().env(KEY, "right").start());
+    let secret = json!({"name": "pin", "value": "ada-secret", "origins": [site.url("")]});
+    let mut session = daemon.session_with(json!({"secrets": [secret]}));
+    session.visit(&site.url("/?ada-query"));
+    session.act("execute_js", json!({"script": "await fill('ada'); return 'ada-result'", "request_id": "r"}));
+    session.save("login");
+    daemon.stop(libc::SIGTERM);
+    assert!(!daemon.has_on_disk("ada-"));
+
+    for key in ["wrong", ""] {
+        session.daemon = daemon.successor().env(KEY, key).start();
+        let (wrong, login) = (&session.daemon, json!({"snapshot_name": "login"}));
+        assert_wrong_key(wrong.on_states("export_state", login.clone()));
+        assert_wrong_key(wrong.post("/api/sessions", login.clone()));
+        assert_wrong_key(session.call("get_text", json!({"selector": "h1"})));
+        for action in ["load_state", "save_state"] {
+            assert_wrong_key(wrong.session().call(action, login.clone()));
+        }
+        wrong.stop(libc::SIGTERM);
+    }
+    session.daemon = daemon.successor().env(KEY, "right").start();
+    assert_eq!(session.held(), filled("ada"));
+    assert_eq!(session.daemon.session_from("login", &site.url("/")).held(), filled("ada"));
+}
+
+#[test]
+fn a_state_from_before_the_key_still_opens() {
+    let daemon = Daemon::start(&[]);
+    daemon.import("old", "localhost\tFALSE\t/\tFALSE\t0\ta\tb").ok();
+    daemon.stop(libc::SIGTERM);
+    let next = daemon.successor().env(KEY, "new").start();
+    assert_eq!(column(&next.export("old", "browserd")["cookies"], "value"), json!(["b"]));
+}
+
+#[test]
+fn a_damaged_store_is_named_and_left_as_it_is() {
+    let daemon = Daemon::start(&[]);
+    daemon.stop(libc::SIGTERM);
+    let (path, rubbish) = (daemon.data_dir().join("browserd.db"), "rubbish ".repeat(1000));
+    fs::write(&path, &rubbish).unwrap();
+    assert_contains(daemon.successor().refusal(), path.to_str().unwrap());
+    assert_eq!(fs::read_to_string(path).unwrap(), rubbish);
+}
+
+#[test]
+fn a_closed_session_and_a_deleted_state_leave_nothing() {
+    let page = Daemon::start(&[]).session().open(app());
+    page.act("execute_js", json!({"script": "await fill('ada'); return 'ada-result'", "request_id": "r"}));
+    page.daemon.wait_until_all_kept("ada");
+    page.save("login");
+    page.daemon.on_states("delete_state", json!({"snapshot_name": "login"})).ok();
+    page.act("close_session", json!({}));
+    assert_eq!([page.daemon.has_on_disk("ada-"), page.daemon.has_on_disk(&page.id)], [false; 2]);
+    page.daemon.stop(libc::SIGKILL);
+    assert_eq!(page.daemon.successor().start().get("/api/sessions").ok()["sessions"], json!([]));
+}
+
+#[test]
+fn a_session_closed_while_suspended_leaves_nothing_to_the_next_of_its_id() {
+    let (site, mut session) = (app(), Daemon::start(&[]).session());
+    session.visit(&site.url("/"));
+    session.store("ada");
+    session.restart(libc::SIGTERM);
+    session.act("close_session", json!({}));
+    assert_eq!((session.daemon.has_on_disk("ada-"), site.requests("/").len()), (false, 1));
+    session.daemon.post("/api/sessions", json!({"session_id": session.id})).ok();
+    session.restart(libc::SIGKILL);
+    session.visit(&site.url("/"));
+    assert_eq!(session.held(), nothing());
+}
+
+#[test]
+fn an_expired_session_leaves_nothing_also_across_a_restart() {
+    let mut daemon = Daemon::start(&[]);
+    daemon.import("login", "localhost\tFALSE\t/\tFALSE\t0\tc\tada-cookie").ok();
+    let brief = json!({"snapshot_name": "login", "idle_timeout_ms": 1500});
+    let first = daemon.session_with(brief.clone());
+    wait_until("the session is gone", || !daemon.has_on_disk(&first.id));
+    let second = daemon.session_with(brief);
+    daemon.on_states("delete_state", json!({"snapshot_name": "login"})).ok();
+    daemon.stop(libc::SIGKILL);
+    daemon = daemon.successor().start();
+    wait_until("all is gone", || !daemon.has_on_disk(&second.id) && !daemon.has_on_disk("ada-"));
+    assert_eq!(daemon.get("/api/sessions").ok()["sessions"], json!([]));
+}
