@@ -101,7 +101,7 @@ fn a_bad_file_is_refused_and_leaves_the_state_of_that_name() {
 fn a_file_cannot_open_what_navigate_would_refuse() {
     let (daemon, name) = (Daemon::shared(), fresh_name());
     let session = daemon.session();
-    for url in ["file:///nothing", "javascript:1", "chrome://version", "view-source:http://localhost/"] {
+    for url in ["file:///nothing", "javascript:alert(1)", "chrome://version", "view-source:http://localhost/"] {
         let reason = session.call("navigate", json!({"url": url})).json["reason"].as_text();
         daemon.import(&name, json!({"format": "browserd-state", "version": 1, "tabs": [{"url": url}]})).fails(&reason);
         let origin = json!({"origin": url, "localStorage": [{"name": "a", "value": "b"}]});
@@ -123,5 +123,22 @@ fn whatever_is_exported_can_be_imported() {
     for format in ["playwright", "browserd"] {
         let file = page.daemon.on_states("export_state", json!({"snapshot_name": name, "format": format})).ok();
         assert_eq!(page.daemon.import(&fresh_name(), &file["content"]).ok()["contents"]["databases"], 1);
+    }
+}
+
+#[test]
+fn a_playwright_file_of_either_encoding_comes_in() {
+    let page = Page::open(app());
+    let date = json!({"d": "1970-01-01T00:00:00.005Z"});
+    let older = json!({"id": 1, "o": [{"k": "x", "v": {"id": 2, "a": [date]}}, {"k": "y", "v": {"ref": 2}}]});
+    let newer = json!(["o", "x", ["a", date], "y", {"ref": 2}]);
+    for encoded in [older, newer] {
+        let store = json!({"name": "kv", "autoIncrement": false, "indexes": [], "records": [{"key": "k", "valueEncoded": encoded}]});
+        let databases = json!([{"name": "app", "version": 1, "stores": [store]}]);
+        let (name, origin) =
+            (fresh_name(), json!({"origin": page.site.url(""), "localStorage": [], "indexedDB": databases}));
+        page.daemon.import(&name, json!({"cookies": [], "origins": [origin]})).ok();
+        page.load(&name, false);
+        assert_eq!(page.js("const {x, y} = await got(); return [x?.[0].getTime(), y?.[0].getTime()]"), json!([5, 5]));
     }
 }
