@@ -144,6 +144,16 @@ fn a_record_that_cannot_be_copied_is_named_and_spares_the_rest() {
 }
 
 #[test]
+fn a_database_that_is_blocked_is_named_and_spares_the_rest() {
+    let (page, name) = (Page::open(app()), fresh_name());
+    page.store("ada");
+    page.js("window.old = await database('stuck', 1, () => {});
+        await new Promise(done => indexedDB.open('stuck', 2).onblocked = done); return 0");
+    assert_contains(&page.save(&name)["contents"]["notes"], "stuck");
+    assert_eq!(page.daemon.session_from(&name, &page.site.url("/")).held(), filled("ada"));
+}
+
+#[test]
 fn an_origin_that_is_no_longer_open_is_saved_and_restored_without_a_request() {
     let (page, name) = (Page::open(app()), fresh_name());
     page.store("first");
