@@ -91,7 +91,7 @@ impl Store {
     }
 
     /// Returns how many rows the statement has deleted.
-    async fn delete<'a>(&self, statement: impl Fn() -> Query<'a, Sqlite, SqliteArguments>) -> Result<u64> {
+    async fn delete<'a>(&self, statement: impl Fn() -> Query<'a, Sqlite, SqliteArguments<'a>>) -> Result<u64> {
         let deleted = match statement().execute(&self.pool).await {
             Err(_) if tokio::fs::remove_file(&self.reserve).await.is_ok() => statement().execute(&self.pool).await,
             deleted => deleted,

@@ -7,6 +7,7 @@ export async function storage(json) {
   'use strict';
   const MAX_DEPTH = 30;
   const MAX_DATABASE_BYTES = 32 << 20;
+  const OPEN_PATIENCE_MS = 3000;
   const request = JSON.parse(json);
   const scope = /** @type {any} */ (globalThis);
   /** @type {Set<string>} */
@@ -117,7 +118,14 @@ export async function storage(json) {
     const opening = indexedDB.open(name);
     // It was deleted meanwhile, and must not come back.
     opening.onupgradeneeded = () => opening.transaction?.abort();
-    const database = await answer(opening);
+    // An upgrade that waits for another tab holds up every later open.
+    const database = await new Promise((/** @type {(database: IDBDatabase) => void} */ done, fail) => {
+      const timer = setTimeout(() => {
+        opening.onsuccess = () => opening.result.close();
+        fail(new Error('it is blocked by an upgrade'));
+      }, OPEN_PATIENCE_MS);
+      answer(opening).then(done, fail).finally(() => clearTimeout(timer));
+    });
     const names = [...database.objectStoreNames];
     const transaction = names.length ? database.transaction(names) : null;
     // The transaction goes on, and the page can upgrade the database as soon as it ends.
