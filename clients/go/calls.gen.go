@@ -6,6 +6,136 @@ import (
 	"browserd/pb"
 )
 
+func newSaveStateCall(snapshotName string, options []SaveStateOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/SaveState", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.SaveStateRequest{
+		SnapshotName: snapshotName,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.SaveStateResponse{}
+	return call
+}
+
+func newLoadStateCall(snapshotName string, options []LoadStateOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/LoadState", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.LoadStateRequest{
+		SnapshotName: snapshotName,
+		IncludeUrl:   given.IncludeUrl,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.LoadStateResponse{}
+	return call
+}
+
+func newListStatesCall(options []ListStatesOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/ListStates", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ListStatesRequest{
+		PageSize:  given.PageSize,
+		PageToken: given.PageToken,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ListStatesResponse{}
+	return call
+}
+
+func newDeleteStateCall(snapshotName string, options []DeleteStateOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/DeleteState", repeatable: false}
+	given := atMostOne(call, options)
+	request := &pb.DeleteStateRequest{
+		SnapshotName: snapshotName,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.DeleteStateResponse{}
+	return call
+}
+
+func newExportStateCall(snapshotName string, options []ExportStateOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/ExportState", repeatable: false}
+	given := atMostOne(call, options)
+	request := &pb.ExportStateRequest{
+		SnapshotName: snapshotName,
+		Format:       given.Format,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ExportStateResponse{}
+	return call
+}
+
+func newImportStateCall(snapshotName string, content string, options []ImportStateOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/ImportState", repeatable: false}
+	given := atMostOne(call, options)
+	request := &pb.ImportStateRequest{
+		SnapshotName: snapshotName,
+		Content:      content,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ImportStateResponse{}
+	return call
+}
+
 func newClickCall(selector string, options []ClickOptions) *rpcCall {
 	call := &rpcCall{path: "/browserd.v1.ElementService/Click", repeatable: true}
 	given := atMostOne(call, options)
@@ -953,6 +1083,7 @@ func newCreateSessionCall(options []CreateSessionOptions) *rpcCall {
 		DedicatedBrowser:  given.DedicatedBrowser,
 		IdleTimeoutMs:     given.IdleTimeoutMs,
 		Secrets:           given.Secrets,
+		SnapshotName:      given.SnapshotName,
 	}
 	call.request, call.reply = request, &pb.CreateSessionResponse{}
 	return call
@@ -1007,5 +1138,26 @@ func newUpdateSessionCall(options []UpdateSessionOptions) *rpcCall {
 		},
 	}
 	call.request, call.reply = request, &pb.UpdateSessionResponse{}
+	return call
+}
+
+func newForkSessionCall(count uint32, options []ForkSessionOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.SessionService/ForkSession", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ForkSessionRequest{
+		Count: count,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+		},
+	}
+	call.request, call.reply = request, &pb.ForkSessionResponse{}
 	return call
 }

@@ -56,6 +56,10 @@ var (
 	ErrNavigationFailed error = &sentinel{reason: "NAVIGATION_FAILED", code: codes.FailedPrecondition}
 	// The script threw, or its result is not JSON.
 	ErrScriptFailed error = &sentinel{reason: "SCRIPT_FAILED", code: codes.FailedPrecondition}
+	// It was encrypted with another BROWSERD_STATE_KEY.
+	ErrWrongStateKey error = &sentinel{reason: "WRONG_STATE_KEY", code: codes.FailedPrecondition}
+	// The store cannot be read or written, as on a full disk.
+	ErrStoreFailed error = &sentinel{reason: "STORE_FAILED", code: codes.FailedPrecondition}
 	// A person has control of the session.
 	ErrControlPaused error = &sentinel{reason: "CONTROL_PAUSED", code: codes.FailedPrecondition}
 	// There is no room for the call now. Matches every reason of this kind.
@@ -105,6 +109,8 @@ var sentinels = []error{
 	ErrRefStale,
 	ErrNavigationFailed,
 	ErrScriptFailed,
+	ErrWrongStateKey,
+	ErrStoreFailed,
 	ErrControlPaused,
 	ErrResourceExhausted,
 	ErrPoolExhausted,

@@ -9,6 +9,49 @@ import (
 	"browserd/pb"
 )
 
+// SaveState saves all cookies, the localStorage, sessionStorage and IndexedDB of every origin visited, and
+// the tabs with their scroll positions and form values other than passwords. Replaces a state of that name.
+//
+//   - snapshotName: Required. The state's name: any text, up to 1,024 bytes.
+func (s *Session) SaveState(ctx context.Context, snapshotName string, options ...SaveStateOptions) (*pb.SaveStateResponse, error) {
+	return run(ctx, s.caller, newSaveStateCall(snapshotName, options), readReply[*pb.SaveStateResponse])
+}
+
+// LoadState replaces the session's cookies and storage with a saved state's.
+//
+//   - snapshotName: Required. The state's name: any text, up to 1,024 bytes.
+func (s *Session) LoadState(ctx context.Context, snapshotName string, options ...LoadStateOptions) (*pb.LoadStateResponse, error) {
+	return run(ctx, s.caller, newLoadStateCall(snapshotName, options), readReply[*pb.LoadStateResponse])
+}
+
+// ListStates lists the saved states in the order of their names. Needs no session.
+func (c *Client) ListStates(ctx context.Context, options ...ListStatesOptions) (*pb.ListStatesResponse, error) {
+	return run(ctx, c.caller, newListStatesCall(options), readReply[*pb.ListStatesResponse])
+}
+
+// DeleteState deletes a saved state. Needs no session.
+//
+//   - snapshotName: Required. The state's name: any text, up to 1,024 bytes.
+func (c *Client) DeleteState(ctx context.Context, snapshotName string, options ...DeleteStateOptions) (*pb.DeleteStateResponse, error) {
+	return run(ctx, c.caller, newDeleteStateCall(snapshotName, options), readReply[*pb.DeleteStateResponse])
+}
+
+// ExportState gives a saved state as a file, which holds its logins in the clear. Needs no session.
+//
+//   - snapshotName: Required. The state's name: any text, up to 1,024 bytes.
+func (c *Client) ExportState(ctx context.Context, snapshotName string, options ...ExportStateOptions) (*pb.ExportStateResponse, error) {
+	return run(ctx, c.caller, newExportStateCall(snapshotName, options), readReply[*pb.ExportStateResponse])
+}
+
+// ImportState saves a file as a state, replacing one of that name. Needs no session.
+//
+//   - snapshotName: Required. The state's name: any text, up to 1,024 bytes.
+//   - content: Required. The file's text: an exported state, Playwright's storage state, a cookies.txt, or
+//     a cookie extension's JSON.
+func (c *Client) ImportState(ctx context.Context, snapshotName string, content string, options ...ImportStateOptions) (*pb.ImportStateResponse, error) {
+	return run(ctx, c.caller, newImportStateCall(snapshotName, content, options), readReply[*pb.ImportStateResponse])
+}
+
 // Click clicks an element or a point. The click lands on the element meant or nowhere.
 //
 //   - selector: The element, such as `text=Sign in`. Give this, or `x` and `y`. Pass "" for none.
@@ -300,4 +343,12 @@ func (c *Client) ListSessions(ctx context.Context, options ...ListSessionsOption
 // UpdateSession changes the settings given and leaves the others. Does not wait in the queue.
 func (s *Session) UpdateSession(ctx context.Context, options ...UpdateSessionOptions) (*pb.UpdateSessionResponse, error) {
 	return run(ctx, s.caller, newUpdateSessionCall(options), readReply[*pb.UpdateSessionResponse])
+}
+
+// ForkSession makes isolated copies of a session, with its settings, cookies, storage, tabs and form
+// values. Makes all of them or none.
+//
+//   - count: How many. Default 1.
+func (s *Session) ForkSession(ctx context.Context, count uint32, options ...ForkSessionOptions) (*pb.ForkSessionResponse, error) {
+	return run(ctx, s.caller, newForkSessionCall(count, options), readReply[*pb.ForkSessionResponse])
 }

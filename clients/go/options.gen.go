@@ -6,6 +6,170 @@ import (
 	"browserd/pb"
 )
 
+// SaveStateOptions are the named parameters of [Session.SaveState].
+type SaveStateOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// LoadStateOptions are the named parameters of [Session.LoadState].
+type LoadStateOptions struct {
+	// Also replace the tabs with the state's, and restore their scroll positions and form values.
+	IncludeUrl bool
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ListStatesOptions are the named parameters of [Client.ListStates].
+type ListStatesOptions struct {
+	// How many to return. Default 100, at most 1,000.
+	PageSize uint32
+	// The `next_page_token` of the previous page.
+	PageToken string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// DeleteStateOptions are the named parameters of [Client.DeleteState].
+type DeleteStateOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ExportStateOptions are the named parameters of [Client.ExportState].
+type ExportStateOptions struct {
+	// `browserd` (default), or `playwright` for a storage-state file, which has no tabs or sessionStorage.
+	Format string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ImportStateOptions are the named parameters of [Client.ImportState].
+type ImportStateOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
 // ClickOptions are the named parameters of [Session.Click].
 type ClickOptions struct {
 	// Instead of a selector: CSS pixels from the left of the viewport.
@@ -1233,6 +1397,8 @@ type CreateSessionOptions struct {
 	IdleTimeoutMs uint32
 	// Values that Type and Fill enter for `{{name}}`, and that replies show as that.
 	Secrets []*pb.Secret
+	// A saved state whose cookies and storage the session starts with.
+	SnapshotName string
 }
 
 // GetSessionOptions are the named parameters of [Session.GetSession].
@@ -1273,6 +1439,32 @@ type ListSessionsOptions struct {
 type UpdateSessionOptions struct {
 	// The new size of its tabs.
 	Viewport *pb.Viewport
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+}
+
+// ForkSessionOptions are the named parameters of [Session.ForkSession].
+type ForkSessionOptions struct {
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also

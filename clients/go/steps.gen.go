@@ -6,6 +6,36 @@ import (
 	"browserd/pb"
 )
 
+// SaveState adds a step that does what [Session.SaveState] does.
+func (s *Steps) SaveState(snapshotName string, options ...SaveStateOptions) *Result[*pb.SaveStateResponse] {
+	return addStep(s, newSaveStateCall(snapshotName, options), readReply[*pb.SaveStateResponse])
+}
+
+// LoadState adds a step that does what [Session.LoadState] does.
+func (s *Steps) LoadState(snapshotName string, options ...LoadStateOptions) *Result[*pb.LoadStateResponse] {
+	return addStep(s, newLoadStateCall(snapshotName, options), readReply[*pb.LoadStateResponse])
+}
+
+// ListStates adds a step that does what [Session.ListStates] does.
+func (s *Steps) ListStates(options ...ListStatesOptions) *Result[*pb.ListStatesResponse] {
+	return addStep(s, newListStatesCall(options), readReply[*pb.ListStatesResponse])
+}
+
+// DeleteState adds a step that does what [Session.DeleteState] does.
+func (s *Steps) DeleteState(snapshotName string, options ...DeleteStateOptions) *Result[*pb.DeleteStateResponse] {
+	return addStep(s, newDeleteStateCall(snapshotName, options), readReply[*pb.DeleteStateResponse])
+}
+
+// ExportState adds a step that does what [Session.ExportState] does.
+func (s *Steps) ExportState(snapshotName string, options ...ExportStateOptions) *Result[*pb.ExportStateResponse] {
+	return addStep(s, newExportStateCall(snapshotName, options), readReply[*pb.ExportStateResponse])
+}
+
+// ImportState adds a step that does what [Session.ImportState] does.
+func (s *Steps) ImportState(snapshotName string, content string, options ...ImportStateOptions) *Result[*pb.ImportStateResponse] {
+	return addStep(s, newImportStateCall(snapshotName, content, options), readReply[*pb.ImportStateResponse])
+}
+
 // Click adds a step that does what [Session.Click] does.
 func (s *Steps) Click(selector string, options ...ClickOptions) *Result[*pb.ClickResponse] {
 	return addStep(s, newClickCall(selector, options), readReply[*pb.ClickResponse])
@@ -204,4 +234,9 @@ func (s *Steps) GetSession(options ...GetSessionOptions) *Result[*pb.GetSessionR
 // UpdateSession adds a step that does what [Session.UpdateSession] does.
 func (s *Steps) UpdateSession(options ...UpdateSessionOptions) *Result[*pb.UpdateSessionResponse] {
 	return addStep(s, newUpdateSessionCall(options), readReply[*pb.UpdateSessionResponse])
+}
+
+// ForkSession adds a step that does what [Session.ForkSession] does.
+func (s *Steps) ForkSession(count uint32, options ...ForkSessionOptions) *Result[*pb.ForkSessionResponse] {
+	return addStep(s, newForkSessionCall(count, options), readReply[*pb.ForkSessionResponse])
 }

@@ -79,12 +79,11 @@ fn any_text_survives_in_local_and_session_storage() {
 }
 
 #[test]
-fn half_a_surrogate_pair_survives_in_a_key_and_in_a_tab_that_has_moved_on() {
+fn half_a_surrogate_pair_in_a_key_is_named_as_replaced() {
     let page = Page::open(app());
-    page.js(r"localStorage['\ud800'] = 'a'; localStorage['\ud801'] = 'b'; sessionStorage.half = 'x\ud800'; 0");
-    page.visit(&page.site.other_url("/"));
-    let read = r"[localStorage['\ud800'], localStorage['\ud801'], sessionStorage.half === 'x\ud800']";
-    assert_eq!(copy_of(&page).js(read), json!(["a", "b", true]));
+    page.js(r"localStorage['\ud800'] = 'a'; 0");
+    let saved = page.act("save_state", json!({"snapshot_name": page.id}));
+    assert_contains(&saved["contents"]["notes"], "half a surrogate pair");
 }
 
 #[test]

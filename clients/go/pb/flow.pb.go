@@ -186,6 +186,7 @@ type Step struct {
 	//	*Step_GetSession
 	//	*Step_UpdateSession
 	//	*Step_CloseSession
+	//	*Step_ForkSession
 	//	*Step_Navigate
 	//	*Step_Refresh
 	//	*Step_Back
@@ -224,6 +225,12 @@ type Step struct {
 	//	*Step_ListConsole
 	//	*Step_ListRequests
 	//	*Step_GetResponseBody
+	//	*Step_SaveState
+	//	*Step_LoadState
+	//	*Step_ListStates
+	//	*Step_DeleteState
+	//	*Step_ExportState
+	//	*Step_ImportState
 	//	*Step_Batch
 	Action        isStep_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
@@ -289,6 +296,15 @@ func (x *Step) GetCloseSession() *CloseSessionRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_CloseSession); ok {
 			return x.CloseSession
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetForkSession() *ForkSessionRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ForkSession); ok {
+			return x.ForkSession
 		}
 	}
 	return nil
@@ -636,6 +652,60 @@ func (x *Step) GetGetResponseBody() *GetResponseBodyRequest {
 	return nil
 }
 
+func (x *Step) GetSaveState() *SaveStateRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_SaveState); ok {
+			return x.SaveState
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetLoadState() *LoadStateRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_LoadState); ok {
+			return x.LoadState
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetListStates() *ListStatesRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ListStates); ok {
+			return x.ListStates
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetDeleteState() *DeleteStateRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_DeleteState); ok {
+			return x.DeleteState
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetExportState() *ExportStateRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ExportState); ok {
+			return x.ExportState
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetImportState() *ImportStateRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ImportState); ok {
+			return x.ImportState
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetBatch() *BatchRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_Batch); ok {
@@ -662,6 +732,11 @@ type Step_UpdateSession struct {
 type Step_CloseSession struct {
 	// Runs CloseSession.
 	CloseSession *CloseSessionRequest `protobuf:"bytes,3,opt,name=close_session,json=closeSession,proto3,oneof"`
+}
+
+type Step_ForkSession struct {
+	// Runs ForkSession.
+	ForkSession *ForkSessionRequest `protobuf:"bytes,4,opt,name=fork_session,json=forkSession,proto3,oneof"`
 }
 
 type Step_Navigate struct {
@@ -854,6 +929,36 @@ type Step_GetResponseBody struct {
 	GetResponseBody *GetResponseBodyRequest `protobuf:"bytes,85,opt,name=get_response_body,json=getResponseBody,proto3,oneof"`
 }
 
+type Step_SaveState struct {
+	// Runs SaveState.
+	SaveState *SaveStateRequest `protobuf:"bytes,100,opt,name=save_state,json=saveState,proto3,oneof"`
+}
+
+type Step_LoadState struct {
+	// Runs LoadState.
+	LoadState *LoadStateRequest `protobuf:"bytes,101,opt,name=load_state,json=loadState,proto3,oneof"`
+}
+
+type Step_ListStates struct {
+	// Runs ListStates.
+	ListStates *ListStatesRequest `protobuf:"bytes,102,opt,name=list_states,json=listStates,proto3,oneof"`
+}
+
+type Step_DeleteState struct {
+	// Runs DeleteState.
+	DeleteState *DeleteStateRequest `protobuf:"bytes,103,opt,name=delete_state,json=deleteState,proto3,oneof"`
+}
+
+type Step_ExportState struct {
+	// Runs ExportState.
+	ExportState *ExportStateRequest `protobuf:"bytes,104,opt,name=export_state,json=exportState,proto3,oneof"`
+}
+
+type Step_ImportState struct {
+	// Runs ImportState.
+	ImportState *ImportStateRequest `protobuf:"bytes,105,opt,name=import_state,json=importState,proto3,oneof"`
+}
+
 type Step_Batch struct {
 	// Runs Batch.
 	Batch *BatchRequest `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
@@ -864,6 +969,8 @@ func (*Step_GetSession) isStep_Action() {}
 func (*Step_UpdateSession) isStep_Action() {}
 
 func (*Step_CloseSession) isStep_Action() {}
+
+func (*Step_ForkSession) isStep_Action() {}
 
 func (*Step_Navigate) isStep_Action() {}
 
@@ -941,6 +1048,18 @@ func (*Step_ListRequests) isStep_Action() {}
 
 func (*Step_GetResponseBody) isStep_Action() {}
 
+func (*Step_SaveState) isStep_Action() {}
+
+func (*Step_LoadState) isStep_Action() {}
+
+func (*Step_ListStates) isStep_Action() {}
+
+func (*Step_DeleteState) isStep_Action() {}
+
+func (*Step_ExportState) isStep_Action() {}
+
+func (*Step_ImportState) isStep_Action() {}
+
 func (*Step_Batch) isStep_Action() {}
 
 // Any action's result.
@@ -953,6 +1072,7 @@ type StepResult struct {
 	//	*StepResult_GetSession
 	//	*StepResult_UpdateSession
 	//	*StepResult_CloseSession
+	//	*StepResult_ForkSession
 	//	*StepResult_Navigate
 	//	*StepResult_Refresh
 	//	*StepResult_Back
@@ -991,6 +1111,12 @@ type StepResult struct {
 	//	*StepResult_ListConsole
 	//	*StepResult_ListRequests
 	//	*StepResult_GetResponseBody
+	//	*StepResult_SaveState
+	//	*StepResult_LoadState
+	//	*StepResult_ListStates
+	//	*StepResult_DeleteState
+	//	*StepResult_ExportState
+	//	*StepResult_ImportState
 	//	*StepResult_Batch
 	Reply         isStepResult_Reply `protobuf_oneof:"reply"`
 	unknownFields protoimpl.UnknownFields
@@ -1056,6 +1182,15 @@ func (x *StepResult) GetCloseSession() *CloseSessionResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_CloseSession); ok {
 			return x.CloseSession
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetForkSession() *ForkSessionResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ForkSession); ok {
+			return x.ForkSession
 		}
 	}
 	return nil
@@ -1403,6 +1538,60 @@ func (x *StepResult) GetGetResponseBody() *GetResponseBodyResponse {
 	return nil
 }
 
+func (x *StepResult) GetSaveState() *SaveStateResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_SaveState); ok {
+			return x.SaveState
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetLoadState() *LoadStateResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_LoadState); ok {
+			return x.LoadState
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetListStates() *ListStatesResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ListStates); ok {
+			return x.ListStates
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetDeleteState() *DeleteStateResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_DeleteState); ok {
+			return x.DeleteState
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetExportState() *ExportStateResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ExportState); ok {
+			return x.ExportState
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetImportState() *ImportStateResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ImportState); ok {
+			return x.ImportState
+		}
+	}
+	return nil
+}
+
 func (x *StepResult) GetBatch() *BatchResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_Batch); ok {
@@ -1429,6 +1618,11 @@ type StepResult_UpdateSession struct {
 type StepResult_CloseSession struct {
 	// From CloseSession.
 	CloseSession *CloseSessionResponse `protobuf:"bytes,3,opt,name=close_session,json=closeSession,proto3,oneof"`
+}
+
+type StepResult_ForkSession struct {
+	// From ForkSession.
+	ForkSession *ForkSessionResponse `protobuf:"bytes,4,opt,name=fork_session,json=forkSession,proto3,oneof"`
 }
 
 type StepResult_Navigate struct {
@@ -1621,6 +1815,36 @@ type StepResult_GetResponseBody struct {
 	GetResponseBody *GetResponseBodyResponse `protobuf:"bytes,85,opt,name=get_response_body,json=getResponseBody,proto3,oneof"`
 }
 
+type StepResult_SaveState struct {
+	// From SaveState.
+	SaveState *SaveStateResponse `protobuf:"bytes,100,opt,name=save_state,json=saveState,proto3,oneof"`
+}
+
+type StepResult_LoadState struct {
+	// From LoadState.
+	LoadState *LoadStateResponse `protobuf:"bytes,101,opt,name=load_state,json=loadState,proto3,oneof"`
+}
+
+type StepResult_ListStates struct {
+	// From ListStates.
+	ListStates *ListStatesResponse `protobuf:"bytes,102,opt,name=list_states,json=listStates,proto3,oneof"`
+}
+
+type StepResult_DeleteState struct {
+	// From DeleteState.
+	DeleteState *DeleteStateResponse `protobuf:"bytes,103,opt,name=delete_state,json=deleteState,proto3,oneof"`
+}
+
+type StepResult_ExportState struct {
+	// From ExportState.
+	ExportState *ExportStateResponse `protobuf:"bytes,104,opt,name=export_state,json=exportState,proto3,oneof"`
+}
+
+type StepResult_ImportState struct {
+	// From ImportState.
+	ImportState *ImportStateResponse `protobuf:"bytes,105,opt,name=import_state,json=importState,proto3,oneof"`
+}
+
 type StepResult_Batch struct {
 	// From Batch.
 	Batch *BatchResponse `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
@@ -1631,6 +1855,8 @@ func (*StepResult_GetSession) isStepResult_Reply() {}
 func (*StepResult_UpdateSession) isStepResult_Reply() {}
 
 func (*StepResult_CloseSession) isStepResult_Reply() {}
+
+func (*StepResult_ForkSession) isStepResult_Reply() {}
 
 func (*StepResult_Navigate) isStepResult_Reply() {}
 
@@ -1707,6 +1933,18 @@ func (*StepResult_ListConsole) isStepResult_Reply() {}
 func (*StepResult_ListRequests) isStepResult_Reply() {}
 
 func (*StepResult_GetResponseBody) isStepResult_Reply() {}
+
+func (*StepResult_SaveState) isStepResult_Reply() {}
+
+func (*StepResult_LoadState) isStepResult_Reply() {}
+
+func (*StepResult_ListStates) isStepResult_Reply() {}
+
+func (*StepResult_DeleteState) isStepResult_Reply() {}
+
+func (*StepResult_ExportState) isStepResult_Reply() {}
+
+func (*StepResult_ImportState) isStepResult_Reply() {}
 
 func (*StepResult_Batch) isStepResult_Reply() {}
 
@@ -1796,7 +2034,7 @@ var File_browserd_v1_flow_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/session.proto\"\x86\x01\n" +
+	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x1cbrowserd/v1/checkpoint.proto\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/session.proto\"\x86\x01\n" +
 	"\fBatchRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -1809,12 +2047,13 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x121\n" +
 	"\aresults\x18\n" +
 	" \x03(\v2\x17.browserd.v1.StepResultR\aresults\x12.\n" +
-	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\x87\x14\n" +
+	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\xe2\x17\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
 	"\x0eupdate_session\x18\x02 \x01(\v2!.browserd.v1.UpdateSessionRequestH\x00R\rupdateSession\x12G\n" +
-	"\rclose_session\x18\x03 \x01(\v2 .browserd.v1.CloseSessionRequestH\x00R\fcloseSession\x12:\n" +
+	"\rclose_session\x18\x03 \x01(\v2 .browserd.v1.CloseSessionRequestH\x00R\fcloseSession\x12D\n" +
+	"\ffork_session\x18\x04 \x01(\v2\x1f.browserd.v1.ForkSessionRequestH\x00R\vforkSession\x12:\n" +
 	"\bnavigate\x18\x14 \x01(\v2\x1c.browserd.v1.NavigateRequestH\x00R\bnavigate\x127\n" +
 	"\arefresh\x18\x15 \x01(\v2\x1b.browserd.v1.RefreshRequestH\x00R\arefresh\x12.\n" +
 	"\x04back\x18\x16 \x01(\v2\x18.browserd.v1.BackRequestH\x00R\x04back\x127\n" +
@@ -1858,15 +2097,25 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\aextract\x18R \x01(\v2\x1b.browserd.v1.ExtractRequestH\x00R\aextract\x12D\n" +
 	"\flist_console\x18S \x01(\v2\x1f.browserd.v1.ListConsoleRequestH\x00R\vlistConsole\x12G\n" +
 	"\rlist_requests\x18T \x01(\v2 .browserd.v1.ListRequestsRequestH\x00R\flistRequests\x12Q\n" +
-	"\x11get_response_body\x18U \x01(\v2#.browserd.v1.GetResponseBodyRequestH\x00R\x0fgetResponseBody\x122\n" +
+	"\x11get_response_body\x18U \x01(\v2#.browserd.v1.GetResponseBodyRequestH\x00R\x0fgetResponseBody\x12>\n" +
+	"\n" +
+	"save_state\x18d \x01(\v2\x1d.browserd.v1.SaveStateRequestH\x00R\tsaveState\x12>\n" +
+	"\n" +
+	"load_state\x18e \x01(\v2\x1d.browserd.v1.LoadStateRequestH\x00R\tloadState\x12A\n" +
+	"\vlist_states\x18f \x01(\v2\x1e.browserd.v1.ListStatesRequestH\x00R\n" +
+	"listStates\x12D\n" +
+	"\fdelete_state\x18g \x01(\v2\x1f.browserd.v1.DeleteStateRequestH\x00R\vdeleteState\x12D\n" +
+	"\fexport_state\x18h \x01(\v2\x1f.browserd.v1.ExportStateRequestH\x00R\vexportState\x12D\n" +
+	"\fimport_state\x18i \x01(\v2\x1f.browserd.v1.ImportStateRequestH\x00R\vimportState\x122\n" +
 	"\x05batch\x18\x8c\x01 \x01(\v2\x19.browserd.v1.BatchRequestH\x00R\x05batchB\b\n" +
-	"\x06action\"\xb6\x14\n" +
+	"\x06action\"\x98\x18\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
 	"getSession\x12K\n" +
 	"\x0eupdate_session\x18\x02 \x01(\v2\".browserd.v1.UpdateSessionResponseH\x00R\rupdateSession\x12H\n" +
-	"\rclose_session\x18\x03 \x01(\v2!.browserd.v1.CloseSessionResponseH\x00R\fcloseSession\x12;\n" +
+	"\rclose_session\x18\x03 \x01(\v2!.browserd.v1.CloseSessionResponseH\x00R\fcloseSession\x12E\n" +
+	"\ffork_session\x18\x04 \x01(\v2 .browserd.v1.ForkSessionResponseH\x00R\vforkSession\x12;\n" +
 	"\bnavigate\x18\x14 \x01(\v2\x1d.browserd.v1.NavigateResponseH\x00R\bnavigate\x128\n" +
 	"\arefresh\x18\x15 \x01(\v2\x1c.browserd.v1.RefreshResponseH\x00R\arefresh\x12/\n" +
 	"\x04back\x18\x16 \x01(\v2\x19.browserd.v1.BackResponseH\x00R\x04back\x128\n" +
@@ -1910,7 +2159,16 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\aextract\x18R \x01(\v2\x1c.browserd.v1.ExtractResponseH\x00R\aextract\x12E\n" +
 	"\flist_console\x18S \x01(\v2 .browserd.v1.ListConsoleResponseH\x00R\vlistConsole\x12H\n" +
 	"\rlist_requests\x18T \x01(\v2!.browserd.v1.ListRequestsResponseH\x00R\flistRequests\x12R\n" +
-	"\x11get_response_body\x18U \x01(\v2$.browserd.v1.GetResponseBodyResponseH\x00R\x0fgetResponseBody\x123\n" +
+	"\x11get_response_body\x18U \x01(\v2$.browserd.v1.GetResponseBodyResponseH\x00R\x0fgetResponseBody\x12?\n" +
+	"\n" +
+	"save_state\x18d \x01(\v2\x1e.browserd.v1.SaveStateResponseH\x00R\tsaveState\x12?\n" +
+	"\n" +
+	"load_state\x18e \x01(\v2\x1e.browserd.v1.LoadStateResponseH\x00R\tloadState\x12B\n" +
+	"\vlist_states\x18f \x01(\v2\x1f.browserd.v1.ListStatesResponseH\x00R\n" +
+	"listStates\x12E\n" +
+	"\fdelete_state\x18g \x01(\v2 .browserd.v1.DeleteStateResponseH\x00R\vdeleteState\x12E\n" +
+	"\fexport_state\x18h \x01(\v2 .browserd.v1.ExportStateResponseH\x00R\vexportState\x12E\n" +
+	"\fimport_state\x18i \x01(\v2 .browserd.v1.ImportStateResponseH\x00R\vimportState\x123\n" +
 	"\x05batch\x18\x8c\x01 \x01(\v2\x1a.browserd.v1.BatchResponseH\x00R\x05batchB\a\n" +
 	"\x05reply\"}\n" +
 	"\aFailure\x12\x12\n" +
@@ -1947,183 +2205,211 @@ var file_browserd_v1_flow_proto_goTypes = []any{
 	(*GetSessionRequest)(nil),       // 7: browserd.v1.GetSessionRequest
 	(*UpdateSessionRequest)(nil),    // 8: browserd.v1.UpdateSessionRequest
 	(*CloseSessionRequest)(nil),     // 9: browserd.v1.CloseSessionRequest
-	(*NavigateRequest)(nil),         // 10: browserd.v1.NavigateRequest
-	(*RefreshRequest)(nil),          // 11: browserd.v1.RefreshRequest
-	(*BackRequest)(nil),             // 12: browserd.v1.BackRequest
-	(*ForwardRequest)(nil),          // 13: browserd.v1.ForwardRequest
-	(*NewTabRequest)(nil),           // 14: browserd.v1.NewTabRequest
-	(*ListTabsRequest)(nil),         // 15: browserd.v1.ListTabsRequest
-	(*SwitchTabRequest)(nil),        // 16: browserd.v1.SwitchTabRequest
-	(*CloseTabRequest)(nil),         // 17: browserd.v1.CloseTabRequest
-	(*ClickRequest)(nil),            // 18: browserd.v1.ClickRequest
-	(*HoverRequest)(nil),            // 19: browserd.v1.HoverRequest
-	(*DragRequest)(nil),             // 20: browserd.v1.DragRequest
-	(*TypeRequest)(nil),             // 21: browserd.v1.TypeRequest
-	(*FillRequest)(nil),             // 22: browserd.v1.FillRequest
-	(*SelectRequest)(nil),           // 23: browserd.v1.SelectRequest
-	(*CheckRequest)(nil),            // 24: browserd.v1.CheckRequest
-	(*KeyPressRequest)(nil),         // 25: browserd.v1.KeyPressRequest
-	(*FocusRequest)(nil),            // 26: browserd.v1.FocusRequest
-	(*ScrollToRequest)(nil),         // 27: browserd.v1.ScrollToRequest
-	(*ScrollRequest)(nil),           // 28: browserd.v1.ScrollRequest
-	(*WaitForRequest)(nil),          // 29: browserd.v1.WaitForRequest
-	(*SetAttributeRequest)(nil),     // 30: browserd.v1.SetAttributeRequest
-	(*UploadRequest)(nil),           // 31: browserd.v1.UploadRequest
-	(*ListInteractiveRequest)(nil),  // 32: browserd.v1.ListInteractiveRequest
-	(*GetTextRequest)(nil),          // 33: browserd.v1.GetTextRequest
-	(*GetValueRequest)(nil),         // 34: browserd.v1.GetValueRequest
-	(*GetAttributeRequest)(nil),     // 35: browserd.v1.GetAttributeRequest
-	(*ExecuteJsRequest)(nil),        // 36: browserd.v1.ExecuteJsRequest
-	(*ScreenshotRequest)(nil),       // 37: browserd.v1.ScreenshotRequest
-	(*PdfRequest)(nil),              // 38: browserd.v1.PdfRequest
-	(*ListDownloadsRequest)(nil),    // 39: browserd.v1.ListDownloadsRequest
-	(*LookRequest)(nil),             // 40: browserd.v1.LookRequest
-	(*ViewportTextRequest)(nil),     // 41: browserd.v1.ViewportTextRequest
-	(*ListLinksRequest)(nil),        // 42: browserd.v1.ListLinksRequest
-	(*ListFormsRequest)(nil),        // 43: browserd.v1.ListFormsRequest
-	(*ExtractRequest)(nil),          // 44: browserd.v1.ExtractRequest
-	(*ListConsoleRequest)(nil),      // 45: browserd.v1.ListConsoleRequest
-	(*ListRequestsRequest)(nil),     // 46: browserd.v1.ListRequestsRequest
-	(*GetResponseBodyRequest)(nil),  // 47: browserd.v1.GetResponseBodyRequest
-	(*GetSessionResponse)(nil),      // 48: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 49: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 50: browserd.v1.CloseSessionResponse
-	(*NavigateResponse)(nil),        // 51: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 52: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 53: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 54: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 55: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 56: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 57: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 58: browserd.v1.CloseTabResponse
-	(*ClickResponse)(nil),           // 59: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 60: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 61: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 62: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 63: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 64: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 65: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 66: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 67: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 68: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 69: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 70: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 71: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 72: browserd.v1.UploadResponse
-	(*ListInteractiveResponse)(nil), // 73: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 74: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 75: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 76: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 77: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 78: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 79: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 80: browserd.v1.ListDownloadsResponse
-	(*LookResponse)(nil),            // 81: browserd.v1.LookResponse
-	(*ViewportTextResponse)(nil),    // 82: browserd.v1.ViewportTextResponse
-	(*ListLinksResponse)(nil),       // 83: browserd.v1.ListLinksResponse
-	(*ListFormsResponse)(nil),       // 84: browserd.v1.ListFormsResponse
-	(*ExtractResponse)(nil),         // 85: browserd.v1.ExtractResponse
-	(*ListConsoleResponse)(nil),     // 86: browserd.v1.ListConsoleResponse
-	(*ListRequestsResponse)(nil),    // 87: browserd.v1.ListRequestsResponse
-	(*GetResponseBodyResponse)(nil), // 88: browserd.v1.GetResponseBodyResponse
+	(*ForkSessionRequest)(nil),      // 10: browserd.v1.ForkSessionRequest
+	(*NavigateRequest)(nil),         // 11: browserd.v1.NavigateRequest
+	(*RefreshRequest)(nil),          // 12: browserd.v1.RefreshRequest
+	(*BackRequest)(nil),             // 13: browserd.v1.BackRequest
+	(*ForwardRequest)(nil),          // 14: browserd.v1.ForwardRequest
+	(*NewTabRequest)(nil),           // 15: browserd.v1.NewTabRequest
+	(*ListTabsRequest)(nil),         // 16: browserd.v1.ListTabsRequest
+	(*SwitchTabRequest)(nil),        // 17: browserd.v1.SwitchTabRequest
+	(*CloseTabRequest)(nil),         // 18: browserd.v1.CloseTabRequest
+	(*ClickRequest)(nil),            // 19: browserd.v1.ClickRequest
+	(*HoverRequest)(nil),            // 20: browserd.v1.HoverRequest
+	(*DragRequest)(nil),             // 21: browserd.v1.DragRequest
+	(*TypeRequest)(nil),             // 22: browserd.v1.TypeRequest
+	(*FillRequest)(nil),             // 23: browserd.v1.FillRequest
+	(*SelectRequest)(nil),           // 24: browserd.v1.SelectRequest
+	(*CheckRequest)(nil),            // 25: browserd.v1.CheckRequest
+	(*KeyPressRequest)(nil),         // 26: browserd.v1.KeyPressRequest
+	(*FocusRequest)(nil),            // 27: browserd.v1.FocusRequest
+	(*ScrollToRequest)(nil),         // 28: browserd.v1.ScrollToRequest
+	(*ScrollRequest)(nil),           // 29: browserd.v1.ScrollRequest
+	(*WaitForRequest)(nil),          // 30: browserd.v1.WaitForRequest
+	(*SetAttributeRequest)(nil),     // 31: browserd.v1.SetAttributeRequest
+	(*UploadRequest)(nil),           // 32: browserd.v1.UploadRequest
+	(*ListInteractiveRequest)(nil),  // 33: browserd.v1.ListInteractiveRequest
+	(*GetTextRequest)(nil),          // 34: browserd.v1.GetTextRequest
+	(*GetValueRequest)(nil),         // 35: browserd.v1.GetValueRequest
+	(*GetAttributeRequest)(nil),     // 36: browserd.v1.GetAttributeRequest
+	(*ExecuteJsRequest)(nil),        // 37: browserd.v1.ExecuteJsRequest
+	(*ScreenshotRequest)(nil),       // 38: browserd.v1.ScreenshotRequest
+	(*PdfRequest)(nil),              // 39: browserd.v1.PdfRequest
+	(*ListDownloadsRequest)(nil),    // 40: browserd.v1.ListDownloadsRequest
+	(*LookRequest)(nil),             // 41: browserd.v1.LookRequest
+	(*ViewportTextRequest)(nil),     // 42: browserd.v1.ViewportTextRequest
+	(*ListLinksRequest)(nil),        // 43: browserd.v1.ListLinksRequest
+	(*ListFormsRequest)(nil),        // 44: browserd.v1.ListFormsRequest
+	(*ExtractRequest)(nil),          // 45: browserd.v1.ExtractRequest
+	(*ListConsoleRequest)(nil),      // 46: browserd.v1.ListConsoleRequest
+	(*ListRequestsRequest)(nil),     // 47: browserd.v1.ListRequestsRequest
+	(*GetResponseBodyRequest)(nil),  // 48: browserd.v1.GetResponseBodyRequest
+	(*SaveStateRequest)(nil),        // 49: browserd.v1.SaveStateRequest
+	(*LoadStateRequest)(nil),        // 50: browserd.v1.LoadStateRequest
+	(*ListStatesRequest)(nil),       // 51: browserd.v1.ListStatesRequest
+	(*DeleteStateRequest)(nil),      // 52: browserd.v1.DeleteStateRequest
+	(*ExportStateRequest)(nil),      // 53: browserd.v1.ExportStateRequest
+	(*ImportStateRequest)(nil),      // 54: browserd.v1.ImportStateRequest
+	(*GetSessionResponse)(nil),      // 55: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 56: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 57: browserd.v1.CloseSessionResponse
+	(*ForkSessionResponse)(nil),     // 58: browserd.v1.ForkSessionResponse
+	(*NavigateResponse)(nil),        // 59: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 60: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 61: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 62: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 63: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 64: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 65: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 66: browserd.v1.CloseTabResponse
+	(*ClickResponse)(nil),           // 67: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 68: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 69: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 70: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 71: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 72: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 73: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 74: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 75: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 76: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 77: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 78: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 79: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 80: browserd.v1.UploadResponse
+	(*ListInteractiveResponse)(nil), // 81: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 82: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 83: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 84: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 85: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 86: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 87: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 88: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 89: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 90: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 91: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 92: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 93: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 94: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 95: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 96: browserd.v1.GetResponseBodyResponse
+	(*SaveStateResponse)(nil),       // 97: browserd.v1.SaveStateResponse
+	(*LoadStateResponse)(nil),       // 98: browserd.v1.LoadStateResponse
+	(*ListStatesResponse)(nil),      // 99: browserd.v1.ListStatesResponse
+	(*DeleteStateResponse)(nil),     // 100: browserd.v1.DeleteStateResponse
+	(*ExportStateResponse)(nil),     // 101: browserd.v1.ExportStateResponse
+	(*ImportStateResponse)(nil),     // 102: browserd.v1.ImportStateResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
-	5,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
-	2,  // 1: browserd.v1.BatchRequest.steps:type_name -> browserd.v1.Step
-	6,  // 2: browserd.v1.BatchResponse.receipt:type_name -> browserd.v1.Receipt
-	3,  // 3: browserd.v1.BatchResponse.results:type_name -> browserd.v1.StepResult
-	4,  // 4: browserd.v1.BatchResponse.failure:type_name -> browserd.v1.Failure
-	7,  // 5: browserd.v1.Step.get_session:type_name -> browserd.v1.GetSessionRequest
-	8,  // 6: browserd.v1.Step.update_session:type_name -> browserd.v1.UpdateSessionRequest
-	9,  // 7: browserd.v1.Step.close_session:type_name -> browserd.v1.CloseSessionRequest
-	10, // 8: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
-	11, // 9: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
-	12, // 10: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
-	13, // 11: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
-	14, // 12: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
-	15, // 13: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
-	16, // 14: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
-	17, // 15: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
-	18, // 16: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
-	19, // 17: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
-	20, // 18: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
-	21, // 19: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
-	22, // 20: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
-	23, // 21: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
-	24, // 22: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
-	25, // 23: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
-	26, // 24: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
-	27, // 25: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
-	28, // 26: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
-	29, // 27: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
-	30, // 28: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
-	31, // 29: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
-	32, // 30: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
-	33, // 31: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
-	34, // 32: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
-	35, // 33: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
-	36, // 34: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
-	37, // 35: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
-	38, // 36: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
-	39, // 37: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
-	40, // 38: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
-	41, // 39: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
-	42, // 40: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
-	43, // 41: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
-	44, // 42: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
-	45, // 43: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
-	46, // 44: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
-	47, // 45: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
-	0,  // 46: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	48, // 47: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	49, // 48: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	50, // 49: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	51, // 50: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	52, // 51: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	53, // 52: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	54, // 53: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	55, // 54: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	56, // 55: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	57, // 56: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	58, // 57: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	59, // 58: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	60, // 59: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	61, // 60: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	62, // 61: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	63, // 62: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	64, // 63: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	65, // 64: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	66, // 65: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	67, // 66: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	68, // 67: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	69, // 68: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	70, // 69: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	71, // 70: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	72, // 71: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	73, // 72: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	74, // 73: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	75, // 74: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	76, // 75: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	77, // 76: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	78, // 77: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	79, // 78: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	80, // 79: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	81, // 80: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
-	82, // 81: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
-	83, // 82: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
-	84, // 83: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
-	85, // 84: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
-	86, // 85: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
-	87, // 86: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
-	88, // 87: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
-	1,  // 88: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	0,  // 89: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	1,  // 90: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	90, // [90:91] is the sub-list for method output_type
-	89, // [89:90] is the sub-list for method input_type
-	89, // [89:89] is the sub-list for extension type_name
-	89, // [89:89] is the sub-list for extension extendee
-	0,  // [0:89] is the sub-list for field type_name
+	5,   // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
+	2,   // 1: browserd.v1.BatchRequest.steps:type_name -> browserd.v1.Step
+	6,   // 2: browserd.v1.BatchResponse.receipt:type_name -> browserd.v1.Receipt
+	3,   // 3: browserd.v1.BatchResponse.results:type_name -> browserd.v1.StepResult
+	4,   // 4: browserd.v1.BatchResponse.failure:type_name -> browserd.v1.Failure
+	7,   // 5: browserd.v1.Step.get_session:type_name -> browserd.v1.GetSessionRequest
+	8,   // 6: browserd.v1.Step.update_session:type_name -> browserd.v1.UpdateSessionRequest
+	9,   // 7: browserd.v1.Step.close_session:type_name -> browserd.v1.CloseSessionRequest
+	10,  // 8: browserd.v1.Step.fork_session:type_name -> browserd.v1.ForkSessionRequest
+	11,  // 9: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
+	12,  // 10: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
+	13,  // 11: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
+	14,  // 12: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
+	15,  // 13: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
+	16,  // 14: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
+	17,  // 15: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
+	18,  // 16: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
+	19,  // 17: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
+	20,  // 18: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
+	21,  // 19: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
+	22,  // 20: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
+	23,  // 21: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
+	24,  // 22: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
+	25,  // 23: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
+	26,  // 24: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
+	27,  // 25: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
+	28,  // 26: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
+	29,  // 27: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
+	30,  // 28: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
+	31,  // 29: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
+	32,  // 30: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
+	33,  // 31: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
+	34,  // 32: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
+	35,  // 33: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
+	36,  // 34: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
+	37,  // 35: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
+	38,  // 36: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
+	39,  // 37: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
+	40,  // 38: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
+	41,  // 39: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
+	42,  // 40: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
+	43,  // 41: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
+	44,  // 42: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
+	45,  // 43: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
+	46,  // 44: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
+	47,  // 45: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
+	48,  // 46: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
+	49,  // 47: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
+	50,  // 48: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
+	51,  // 49: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
+	52,  // 50: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
+	53,  // 51: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
+	54,  // 52: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
+	0,   // 53: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	55,  // 54: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	56,  // 55: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	57,  // 56: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	58,  // 57: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
+	59,  // 58: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	60,  // 59: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	61,  // 60: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	62,  // 61: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	63,  // 62: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	64,  // 63: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	65,  // 64: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	66,  // 65: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	67,  // 66: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	68,  // 67: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	69,  // 68: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	70,  // 69: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	71,  // 70: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	72,  // 71: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	73,  // 72: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	74,  // 73: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	75,  // 74: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	76,  // 75: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	77,  // 76: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	78,  // 77: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	79,  // 78: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	80,  // 79: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	81,  // 80: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	82,  // 81: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	83,  // 82: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	84,  // 83: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	85,  // 84: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	86,  // 85: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	87,  // 86: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	88,  // 87: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	89,  // 88: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	90,  // 89: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	91,  // 90: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	92,  // 91: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	93,  // 92: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	94,  // 93: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	95,  // 94: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	96,  // 95: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	97,  // 96: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
+	98,  // 97: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
+	99,  // 98: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
+	100, // 99: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
+	101, // 100: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
+	102, // 101: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
+	1,   // 102: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	0,   // 103: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	1,   // 104: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	104, // [104:105] is the sub-list for method output_type
+	103, // [103:104] is the sub-list for method input_type
+	103, // [103:103] is the sub-list for extension type_name
+	103, // [103:103] is the sub-list for extension extendee
+	0,   // [0:103] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -2131,6 +2417,7 @@ func file_browserd_v1_flow_proto_init() {
 	if File_browserd_v1_flow_proto != nil {
 		return
 	}
+	file_browserd_v1_checkpoint_proto_init()
 	file_browserd_v1_common_proto_init()
 	file_browserd_v1_element_proto_init()
 	file_browserd_v1_extraction_proto_init()
@@ -2140,6 +2427,7 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_GetSession)(nil),
 		(*Step_UpdateSession)(nil),
 		(*Step_CloseSession)(nil),
+		(*Step_ForkSession)(nil),
 		(*Step_Navigate)(nil),
 		(*Step_Refresh)(nil),
 		(*Step_Back)(nil),
@@ -2178,12 +2466,19 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_ListConsole)(nil),
 		(*Step_ListRequests)(nil),
 		(*Step_GetResponseBody)(nil),
+		(*Step_SaveState)(nil),
+		(*Step_LoadState)(nil),
+		(*Step_ListStates)(nil),
+		(*Step_DeleteState)(nil),
+		(*Step_ExportState)(nil),
+		(*Step_ImportState)(nil),
 		(*Step_Batch)(nil),
 	}
 	file_browserd_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
 		(*StepResult_GetSession)(nil),
 		(*StepResult_UpdateSession)(nil),
 		(*StepResult_CloseSession)(nil),
+		(*StepResult_ForkSession)(nil),
 		(*StepResult_Navigate)(nil),
 		(*StepResult_Refresh)(nil),
 		(*StepResult_Back)(nil),
@@ -2222,6 +2517,12 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_ListConsole)(nil),
 		(*StepResult_ListRequests)(nil),
 		(*StepResult_GetResponseBody)(nil),
+		(*StepResult_SaveState)(nil),
+		(*StepResult_LoadState)(nil),
+		(*StepResult_ListStates)(nil),
+		(*StepResult_DeleteState)(nil),
+		(*StepResult_ExportState)(nil),
+		(*StepResult_ImportState)(nil),
 		(*StepResult_Batch)(nil),
 	}
 	type x struct{}

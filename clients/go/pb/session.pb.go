@@ -51,7 +51,9 @@ type CreateSessionRequest struct {
 	// `--idle-timeout`.
 	IdleTimeoutMs uint32 `protobuf:"varint,20,opt,name=idle_timeout_ms,json=idleTimeoutMs,proto3" json:"idle_timeout_ms,omitempty"`
 	// Values that Type and Fill enter for `{{name}}`, and that replies show as that.
-	Secrets       []*Secret `protobuf:"bytes,21,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	Secrets []*Secret `protobuf:"bytes,21,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// A saved state whose cookies and storage the session starts with.
+	SnapshotName  string `protobuf:"bytes,22,opt,name=snapshot_name,json=snapshotName,proto3" json:"snapshot_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,6 +177,13 @@ func (x *CreateSessionRequest) GetSecrets() []*Secret {
 		return x.Secrets
 	}
 	return nil
+}
+
+func (x *CreateSessionRequest) GetSnapshotName() string {
+	if x != nil {
+		return x.SnapshotName
+	}
+	return ""
 }
 
 // Result of CreateSession.
@@ -598,6 +607,143 @@ func (x *UpdateSessionResponse) GetSession() *Session {
 	return nil
 }
 
+// Parameters of ForkSession.
+type ForkSessionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// How many. Default 1.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForkSessionRequest) Reset() {
+	*x = ForkSessionRequest{}
+	mi := &file_browserd_v1_session_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForkSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForkSessionRequest) ProtoMessage() {}
+
+func (x *ForkSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForkSessionRequest.ProtoReflect.Descriptor instead.
+func (*ForkSessionRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ForkSessionRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ForkSessionRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ForkSessionRequest) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Result of ForkSession.
+type ForkSessionResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The copies.
+	Sessions      []*Session `protobuf:"bytes,10,rep,name=sessions,proto3" json:"sessions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForkSessionResponse) Reset() {
+	*x = ForkSessionResponse{}
+	mi := &file_browserd_v1_session_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForkSessionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForkSessionResponse) ProtoMessage() {}
+
+func (x *ForkSessionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForkSessionResponse.ProtoReflect.Descriptor instead.
+func (*ForkSessionResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ForkSessionResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ForkSessionResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ForkSessionResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ForkSessionResponse) GetSessions() []*Session {
+	if x != nil {
+		return x.Sessions
+	}
+	return nil
+}
+
 // Parameters of CloseSession.
 type CloseSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -611,7 +757,7 @@ type CloseSessionRequest struct {
 
 func (x *CloseSessionRequest) Reset() {
 	*x = CloseSessionRequest{}
-	mi := &file_browserd_v1_session_proto_msgTypes[8]
+	mi := &file_browserd_v1_session_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +769,7 @@ func (x *CloseSessionRequest) String() string {
 func (*CloseSessionRequest) ProtoMessage() {}
 
 func (x *CloseSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[8]
+	mi := &file_browserd_v1_session_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +782,7 @@ func (x *CloseSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseSessionRequest.ProtoReflect.Descriptor instead.
 func (*CloseSessionRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{8}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CloseSessionRequest) GetSessionId() string {
@@ -668,7 +814,7 @@ type CloseSessionResponse struct {
 
 func (x *CloseSessionResponse) Reset() {
 	*x = CloseSessionResponse{}
-	mi := &file_browserd_v1_session_proto_msgTypes[9]
+	mi := &file_browserd_v1_session_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +826,7 @@ func (x *CloseSessionResponse) String() string {
 func (*CloseSessionResponse) ProtoMessage() {}
 
 func (x *CloseSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[9]
+	mi := &file_browserd_v1_session_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +839,7 @@ func (x *CloseSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseSessionResponse.ProtoReflect.Descriptor instead.
 func (*CloseSessionResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{9}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CloseSessionResponse) GetCorrelationId() string {
@@ -722,7 +868,8 @@ type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its id.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// `ready`, or `busy` while an action runs.
+	// `ready`; `busy` while an action runs; `suspended` from the death of its Chrome or daemon until
+	// its next action.
 	Status string `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
 	// When it was made.
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
@@ -756,7 +903,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_browserd_v1_session_proto_msgTypes[10]
+	mi := &file_browserd_v1_session_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -768,7 +915,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[10]
+	mi := &file_browserd_v1_session_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -781,7 +928,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{10}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Session) GetId() string {
@@ -904,7 +1051,7 @@ type Viewport struct {
 
 func (x *Viewport) Reset() {
 	*x = Viewport{}
-	mi := &file_browserd_v1_session_proto_msgTypes[11]
+	mi := &file_browserd_v1_session_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +1063,7 @@ func (x *Viewport) String() string {
 func (*Viewport) ProtoMessage() {}
 
 func (x *Viewport) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[11]
+	mi := &file_browserd_v1_session_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +1076,7 @@ func (x *Viewport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Viewport.ProtoReflect.Descriptor instead.
 func (*Viewport) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{11}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Viewport) GetWidth() uint32 {
@@ -968,7 +1115,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	mi := &file_browserd_v1_session_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -980,7 +1127,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	mi := &file_browserd_v1_session_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -993,7 +1140,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{12}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Header) GetName() string {
@@ -1032,7 +1179,7 @@ type HttpCredentials struct {
 
 func (x *HttpCredentials) Reset() {
 	*x = HttpCredentials{}
-	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1044,7 +1191,7 @@ func (x *HttpCredentials) String() string {
 func (*HttpCredentials) ProtoMessage() {}
 
 func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1057,7 +1204,7 @@ func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpCredentials.ProtoReflect.Descriptor instead.
 func (*HttpCredentials) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{13}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *HttpCredentials) GetUsername() string {
@@ -1098,7 +1245,7 @@ type Proxy struct {
 
 func (x *Proxy) Reset() {
 	*x = Proxy{}
-	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1257,7 @@ func (x *Proxy) String() string {
 func (*Proxy) ProtoMessage() {}
 
 func (x *Proxy) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1270,7 @@ func (x *Proxy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proxy.ProtoReflect.Descriptor instead.
 func (*Proxy) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{14}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Proxy) GetServer() string {
@@ -1169,7 +1316,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1181,7 +1328,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1194,7 +1341,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Secret) GetName() string {
@@ -1222,7 +1369,7 @@ var File_browserd_v1_session_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x04\n" +
+	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd9\x04\n" +
 	"\x14CreateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x121\n" +
@@ -1239,7 +1386,8 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x13ignore_https_errors\x18\x12 \x01(\bR\x11ignoreHttpsErrors\x12+\n" +
 	"\x11dedicated_browser\x18\x13 \x01(\bR\x10dedicatedBrowser\x12&\n" +
 	"\x0fidle_timeout_ms\x18\x14 \x01(\rR\ridleTimeoutMs\x12-\n" +
-	"\asecrets\x18\x15 \x03(\v2\x13.browserd.v1.SecretR\asecrets\"G\n" +
+	"\asecrets\x18\x15 \x03(\v2\x13.browserd.v1.SecretR\asecrets\x12#\n" +
+	"\rsnapshot_name\x18\x16 \x01(\tR\fsnapshotName\"G\n" +
 	"\x15CreateSessionResponse\x12.\n" +
 	"\asession\x18\n" +
 	" \x01(\v2\x14.browserd.v1.SessionR\asession\"b\n" +
@@ -1273,7 +1421,18 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x12.\n" +
 	"\asession\x18\n" +
-	" \x01(\v2\x14.browserd.v1.SessionR\asession\"d\n" +
+	" \x01(\v2\x14.browserd.v1.SessionR\asession\"y\n" +
+	"\x12ForkSessionRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05count\"\x9a\x01\n" +
+	"\x13ForkSessionResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x120\n" +
+	"\bsessions\x18\n" +
+	" \x03(\v2\x14.browserd.v1.SessionR\bsessions\"d\n" +
 	"\x13CloseSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -1323,13 +1482,14 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n" +
-	"\aorigins\x18\x03 \x03(\tR\aorigins2\xb9\x03\n" +
+	"\aorigins\x18\x03 \x03(\tR\aorigins2\x8b\x04\n" +
 	"\x0eSessionService\x12V\n" +
 	"\rCreateSession\x12!.browserd.v1.CreateSessionRequest\x1a\".browserd.v1.CreateSessionResponse\x12M\n" +
 	"\n" +
 	"GetSession\x12\x1e.browserd.v1.GetSessionRequest\x1a\x1f.browserd.v1.GetSessionResponse\x12S\n" +
 	"\fListSessions\x12 .browserd.v1.ListSessionsRequest\x1a!.browserd.v1.ListSessionsResponse\x12V\n" +
-	"\rUpdateSession\x12!.browserd.v1.UpdateSessionRequest\x1a\".browserd.v1.UpdateSessionResponse\x12S\n" +
+	"\rUpdateSession\x12!.browserd.v1.UpdateSessionRequest\x1a\".browserd.v1.UpdateSessionResponse\x12P\n" +
+	"\vForkSession\x12\x1f.browserd.v1.ForkSessionRequest\x1a .browserd.v1.ForkSessionResponse\x12S\n" +
 	"\fCloseSession\x12 .browserd.v1.CloseSessionRequest\x1a!.browserd.v1.CloseSessionResponseBy\n" +
 	"\x0fcom.browserd.v1B\fSessionProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
@@ -1345,7 +1505,7 @@ func file_browserd_v1_session_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_session_proto_rawDescData
 }
 
-var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_browserd_v1_session_proto_goTypes = []any{
 	(*CreateSessionRequest)(nil),  // 0: browserd.v1.CreateSessionRequest
 	(*CreateSessionResponse)(nil), // 1: browserd.v1.CreateSessionResponse
@@ -1355,49 +1515,55 @@ var file_browserd_v1_session_proto_goTypes = []any{
 	(*ListSessionsResponse)(nil),  // 5: browserd.v1.ListSessionsResponse
 	(*UpdateSessionRequest)(nil),  // 6: browserd.v1.UpdateSessionRequest
 	(*UpdateSessionResponse)(nil), // 7: browserd.v1.UpdateSessionResponse
-	(*CloseSessionRequest)(nil),   // 8: browserd.v1.CloseSessionRequest
-	(*CloseSessionResponse)(nil),  // 9: browserd.v1.CloseSessionResponse
-	(*Session)(nil),               // 10: browserd.v1.Session
-	(*Viewport)(nil),              // 11: browserd.v1.Viewport
-	(*Header)(nil),                // 12: browserd.v1.Header
-	(*HttpCredentials)(nil),       // 13: browserd.v1.HttpCredentials
-	(*Proxy)(nil),                 // 14: browserd.v1.Proxy
-	(*Secret)(nil),                // 15: browserd.v1.Secret
-	(*Options)(nil),               // 16: browserd.v1.Options
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*ForkSessionRequest)(nil),    // 8: browserd.v1.ForkSessionRequest
+	(*ForkSessionResponse)(nil),   // 9: browserd.v1.ForkSessionResponse
+	(*CloseSessionRequest)(nil),   // 10: browserd.v1.CloseSessionRequest
+	(*CloseSessionResponse)(nil),  // 11: browserd.v1.CloseSessionResponse
+	(*Session)(nil),               // 12: browserd.v1.Session
+	(*Viewport)(nil),              // 13: browserd.v1.Viewport
+	(*Header)(nil),                // 14: browserd.v1.Header
+	(*HttpCredentials)(nil),       // 15: browserd.v1.HttpCredentials
+	(*Proxy)(nil),                 // 16: browserd.v1.Proxy
+	(*Secret)(nil),                // 17: browserd.v1.Secret
+	(*Options)(nil),               // 18: browserd.v1.Options
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
 }
 var file_browserd_v1_session_proto_depIdxs = []int32{
-	11, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	12, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
-	13, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
-	14, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
-	15, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
-	10, // 5: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
-	16, // 6: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
-	10, // 7: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
-	10, // 8: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
-	16, // 9: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
-	11, // 10: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	10, // 11: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
-	16, // 12: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
-	17, // 13: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
-	17, // 14: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
-	11, // 15: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
-	0,  // 16: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
-	2,  // 17: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
-	4,  // 18: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
-	6,  // 19: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
-	8,  // 20: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
-	1,  // 21: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
-	3,  // 22: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
-	5,  // 23: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
-	7,  // 24: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
-	9,  // 25: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
-	21, // [21:26] is the sub-list for method output_type
-	16, // [16:21] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	13, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	14, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
+	15, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
+	16, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
+	17, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
+	12, // 5: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
+	18, // 6: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
+	12, // 7: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
+	12, // 8: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
+	18, // 9: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
+	13, // 10: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	12, // 11: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
+	18, // 12: browserd.v1.ForkSessionRequest.options:type_name -> browserd.v1.Options
+	12, // 13: browserd.v1.ForkSessionResponse.sessions:type_name -> browserd.v1.Session
+	18, // 14: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
+	19, // 15: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
+	19, // 16: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
+	13, // 17: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
+	0,  // 18: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
+	2,  // 19: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
+	4,  // 20: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
+	6,  // 21: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
+	8,  // 22: browserd.v1.SessionService.ForkSession:input_type -> browserd.v1.ForkSessionRequest
+	10, // 23: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
+	1,  // 24: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
+	3,  // 25: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
+	5,  // 26: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
+	7,  // 27: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
+	9,  // 28: browserd.v1.SessionService.ForkSession:output_type -> browserd.v1.ForkSessionResponse
+	11, // 29: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
+	24, // [24:30] is the sub-list for method output_type
+	18, // [18:24] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_session_proto_init() }
@@ -1412,7 +1578,7 @@ func file_browserd_v1_session_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_session_proto_rawDesc), len(file_browserd_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,68 @@ class ClientMethods:
     def _open(self, call: Call[Any]) -> Session:
         raise NotImplementedError
 
+    def list_states(
+        self,
+        *,
+        page_size: int | None = None,
+        page_token: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ListStatesResponse:
+        """Lists the saved states in the order of their names. Needs no session.
+
+        Args:
+            page_size: How many to return. Default 100, at most 1,000.
+            page_token: The `next_page_token` of the previous page.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
+
+    def delete_state(
+        self,
+        snapshot_name: str,
+        **options: Unpack[Options],
+    ) -> pb.DeleteStateResponse:
+        """Deletes a saved state. Needs no session.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/DeleteState", pb.DeleteStateRequest, pb.DeleteStateResponse)
+        return self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, **options}))
+
+    def export_state(
+        self,
+        snapshot_name: str,
+        *,
+        format: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ExportStateResponse:
+        """Gives a saved state as a file, which holds its logins in the clear. Needs no session.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+            format: `browserd` (default), or `playwright` for a storage-state file, which has no tabs or
+                sessionStorage.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ExportState", pb.ExportStateRequest, pb.ExportStateResponse)
+        return self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "format": format, **options}))
+
+    def import_state(
+        self,
+        snapshot_name: str,
+        content: str,
+        **options: Unpack[Options],
+    ) -> pb.ImportStateResponse:
+        """Saves a file as a state, replacing one of that name. Needs no session.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+            content: Required. The file's text: an exported state, Playwright's storage state, a cookies.txt, or a
+                cookie extension's JSON.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ImportState", pb.ImportStateRequest, pb.ImportStateResponse)
+        return self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "content": content, **options}))
+
     def session(
         self,
         *,
@@ -38,6 +100,7 @@ class ClientMethods:
         dedicated_browser: bool | None = None,
         idle_timeout_ms: int | None = None,
         secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
+        snapshot_name: str | None = None,
     ) -> Session:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -57,9 +120,10 @@ class ClientMethods:
             idle_timeout_ms: Close the session after this many milliseconds without a call. Default: the daemon's
                 `--idle-timeout`.
             secrets: Values that Type and Fill enter for `{{name}}`, and that replies show as that.
+            snapshot_name: A saved state whose cookies and storage the session starts with.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name}))
 
     def list_sessions(
         self,
@@ -79,6 +143,36 @@ class ClientMethods:
 
 class SessionMethods:
     _caller: Caller
+
+    def save_state(
+        self,
+        snapshot_name: str,
+        **options: Unpack[Options],
+    ) -> pb.SaveStateResponse:
+        """Saves all cookies, the localStorage, sessionStorage and IndexedDB of every origin visited, and the tabs with
+        their scroll positions and form values other than passwords. Replaces a state of that name.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/SaveState", pb.SaveStateRequest, pb.SaveStateResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, **options}))
+
+    def load_state(
+        self,
+        snapshot_name: str,
+        *,
+        include_url: bool | None = None,
+        **options: Unpack[Options],
+    ) -> pb.LoadStateResponse:
+        """Replaces the session's cookies and storage with a saved state's.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+            include_url: Also replace the tabs with the state's, and restore their scroll positions and form values.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/LoadState", pb.LoadStateRequest, pb.LoadStateResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "include_url": include_url, **options}))
 
     def click(
         self,
@@ -836,12 +930,88 @@ class SessionMethods:
         rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"viewport": viewport, **options}))
 
+    def fork_session(
+        self,
+        count: int | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ForkSessionResponse:
+        """Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values. Makes all of
+        them or none.
+
+        Args:
+            count: How many. Default 1.
+        """
+        rpc = Rpc("/browserd.v1.SessionService/ForkSession", pb.ForkSessionRequest, pb.ForkSessionResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"count": count, **options}))
+
 
 class AsyncClientMethods:
     _caller: AsyncCaller
 
     def _open(self, call: Call[Any]) -> PendingSession:
         raise NotImplementedError
+
+    async def list_states(
+        self,
+        *,
+        page_size: int | None = None,
+        page_token: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ListStatesResponse:
+        """Lists the saved states in the order of their names. Needs no session.
+
+        Args:
+            page_size: How many to return. Default 100, at most 1,000.
+            page_token: The `next_page_token` of the previous page.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
+
+    async def delete_state(
+        self,
+        snapshot_name: str,
+        **options: Unpack[Options],
+    ) -> pb.DeleteStateResponse:
+        """Deletes a saved state. Needs no session.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/DeleteState", pb.DeleteStateRequest, pb.DeleteStateResponse)
+        return await self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, **options}))
+
+    async def export_state(
+        self,
+        snapshot_name: str,
+        *,
+        format: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ExportStateResponse:
+        """Gives a saved state as a file, which holds its logins in the clear. Needs no session.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+            format: `browserd` (default), or `playwright` for a storage-state file, which has no tabs or
+                sessionStorage.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ExportState", pb.ExportStateRequest, pb.ExportStateResponse)
+        return await self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "format": format, **options}))
+
+    async def import_state(
+        self,
+        snapshot_name: str,
+        content: str,
+        **options: Unpack[Options],
+    ) -> pb.ImportStateResponse:
+        """Saves a file as a state, replacing one of that name. Needs no session.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+            content: Required. The file's text: an exported state, Playwright's storage state, a cookies.txt, or a
+                cookie extension's JSON.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ImportState", pb.ImportStateRequest, pb.ImportStateResponse)
+        return await self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "content": content, **options}))
 
     def session(
         self,
@@ -859,6 +1029,7 @@ class AsyncClientMethods:
         dedicated_browser: bool | None = None,
         idle_timeout_ms: int | None = None,
         secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
+        snapshot_name: str | None = None,
     ) -> PendingSession:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -878,9 +1049,10 @@ class AsyncClientMethods:
             idle_timeout_ms: Close the session after this many milliseconds without a call. Default: the daemon's
                 `--idle-timeout`.
             secrets: Values that Type and Fill enter for `{{name}}`, and that replies show as that.
+            snapshot_name: A saved state whose cookies and storage the session starts with.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name}))
 
     async def list_sessions(
         self,
@@ -900,6 +1072,36 @@ class AsyncClientMethods:
 
 class AsyncSessionMethods:
     _caller: AsyncCaller
+
+    async def save_state(
+        self,
+        snapshot_name: str,
+        **options: Unpack[Options],
+    ) -> pb.SaveStateResponse:
+        """Saves all cookies, the localStorage, sessionStorage and IndexedDB of every origin visited, and the tabs with
+        their scroll positions and form values other than passwords. Replaces a state of that name.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/SaveState", pb.SaveStateRequest, pb.SaveStateResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, **options}))
+
+    async def load_state(
+        self,
+        snapshot_name: str,
+        *,
+        include_url: bool | None = None,
+        **options: Unpack[Options],
+    ) -> pb.LoadStateResponse:
+        """Replaces the session's cookies and storage with a saved state's.
+
+        Args:
+            snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+            include_url: Also replace the tabs with the state's, and restore their scroll positions and form values.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/LoadState", pb.LoadStateRequest, pb.LoadStateResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "include_url": include_url, **options}))
 
     async def click(
         self,
@@ -1656,3 +1858,17 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"viewport": viewport, **options}))
+
+    async def fork_session(
+        self,
+        count: int | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ForkSessionResponse:
+        """Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values. Makes all of
+        them or none.
+
+        Args:
+            count: How many. Default 1.
+        """
+        rpc = Rpc("/browserd.v1.SessionService/ForkSession", pb.ForkSessionRequest, pb.ForkSessionResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"count": count, **options}))

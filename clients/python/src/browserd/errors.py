@@ -155,6 +155,18 @@ class ScriptFailedError(FailedPreconditionError):
     reason = "SCRIPT_FAILED"
 
 
+class WrongStateKeyError(FailedPreconditionError):
+    """It was encrypted with another BROWSERD_STATE_KEY."""
+
+    reason = "WRONG_STATE_KEY"
+
+
+class StoreFailedError(FailedPreconditionError):
+    """The store cannot be read or written, as on a full disk."""
+
+    reason = "STORE_FAILED"
+
+
 class ControlPausedError(FailedPreconditionError):
     """A person has control of the session."""
 

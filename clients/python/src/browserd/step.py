@@ -44,6 +44,98 @@ class Options(TypedDict, total=False):
     """Settle, and add what changed on the page since the last look to the reply's `look`."""
 
 
+def save_state(
+    snapshot_name: str,
+    **options: Unpack[Options],
+) -> Step[pb.SaveStateResponse, pb.SaveStateResponse]:
+    """Saves all cookies, the localStorage, sessionStorage and IndexedDB of every origin visited, and the tabs with
+    their scroll positions and form values other than passwords. Replaces a state of that name.
+
+    Args:
+        snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/SaveState", pb.SaveStateRequest, pb.SaveStateResponse, repeatable=True)
+    return Step(rpc, {"snapshot_name": snapshot_name, **options})
+
+
+def load_state(
+    snapshot_name: str,
+    *,
+    include_url: bool | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.LoadStateResponse, pb.LoadStateResponse]:
+    """Replaces the session's cookies and storage with a saved state's.
+
+    Args:
+        snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+        include_url: Also replace the tabs with the state's, and restore their scroll positions and form values.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/LoadState", pb.LoadStateRequest, pb.LoadStateResponse, repeatable=True)
+    return Step(rpc, {"snapshot_name": snapshot_name, "include_url": include_url, **options})
+
+
+def list_states(
+    *,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ListStatesResponse, pb.ListStatesResponse]:
+    """Lists the saved states in the order of their names. Needs no session.
+
+    Args:
+        page_size: How many to return. Default 100, at most 1,000.
+        page_token: The `next_page_token` of the previous page.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True)
+    return Step(rpc, {"page_size": page_size, "page_token": page_token, **options})
+
+
+def delete_state(
+    snapshot_name: str,
+    **options: Unpack[Options],
+) -> Step[pb.DeleteStateResponse, pb.DeleteStateResponse]:
+    """Deletes a saved state. Needs no session.
+
+    Args:
+        snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/DeleteState", pb.DeleteStateRequest, pb.DeleteStateResponse)
+    return Step(rpc, {"snapshot_name": snapshot_name, **options})
+
+
+def export_state(
+    snapshot_name: str,
+    *,
+    format: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ExportStateResponse, pb.ExportStateResponse]:
+    """Gives a saved state as a file, which holds its logins in the clear. Needs no session.
+
+    Args:
+        snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+        format: `browserd` (default), or `playwright` for a storage-state file, which has no tabs or
+            sessionStorage.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/ExportState", pb.ExportStateRequest, pb.ExportStateResponse)
+    return Step(rpc, {"snapshot_name": snapshot_name, "format": format, **options})
+
+
+def import_state(
+    snapshot_name: str,
+    content: str,
+    **options: Unpack[Options],
+) -> Step[pb.ImportStateResponse, pb.ImportStateResponse]:
+    """Saves a file as a state, replacing one of that name. Needs no session.
+
+    Args:
+        snapshot_name: Required. The state's name: any text, up to 1,024 bytes.
+        content: Required. The file's text: an exported state, Playwright's storage state, a cookies.txt, or a
+            cookie extension's JSON.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/ImportState", pb.ImportStateRequest, pb.ImportStateResponse)
+    return Step(rpc, {"snapshot_name": snapshot_name, "content": content, **options})
+
+
 def click(
     selector: str | None = None,
     *,
@@ -782,3 +874,17 @@ def update_session(
     """
     rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
     return Step(rpc, {"viewport": viewport, **options})
+
+
+def fork_session(
+    count: int | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ForkSessionResponse, pb.ForkSessionResponse]:
+    """Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values. Makes all of
+    them or none.
+
+    Args:
+        count: How many. Default 1.
+    """
+    rpc = Rpc("/browserd.v1.SessionService/ForkSession", pb.ForkSessionRequest, pb.ForkSessionResponse, repeatable=True)
+    return Step(rpc, {"count": count, **options})

@@ -129,6 +129,16 @@ export class ScriptFailedError extends FailedPreconditionError {
   static override readonly reason: string = "SCRIPT_FAILED";
 }
 
+/** It was encrypted with another BROWSERD_STATE_KEY. */
+export class WrongStateKeyError extends FailedPreconditionError {
+  static override readonly reason: string = "WRONG_STATE_KEY";
+}
+
+/** The store cannot be read or written, as on a full disk. */
+export class StoreFailedError extends FailedPreconditionError {
+  static override readonly reason: string = "STORE_FAILED";
+}
+
 /** A person has control of the session. */
 export class ControlPausedError extends FailedPreconditionError {
   static override readonly reason: string = "CONTROL_PAUSED";

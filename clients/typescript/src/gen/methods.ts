@@ -13,6 +13,41 @@ export abstract class ClientMethods {
 
   abstract attach(sessionId: string): Session;
 
+  /** Lists the saved states in the order of their names. Needs no session. */
+  listStates(options?: named.ListStatesOptions): Promise<pb.ListStatesResponse>;
+  async listStates(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.listStates, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Deletes a saved state. Needs no session.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  deleteState(snapshotName: string, options?: named.DeleteStateOptions): Promise<pb.DeleteStateResponse>;
+  async deleteState(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.deleteState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args));
+  }
+
+  /**
+   * Gives a saved state as a file, which holds its logins in the clear. Needs no session.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  exportState(snapshotName: string, options?: named.ExportStateOptions): Promise<pb.ExportStateResponse>;
+  async exportState(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.exportState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args));
+  }
+
+  /**
+   * Saves a file as a state, replacing one of that name. Needs no session.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   * @param content Required. The file's text: an exported state, Playwright's storage state, a cookies.txt,
+   * or a cookie extension's JSON.
+   */
+  importState(snapshotName: string, content: string, options?: named.ImportStateOptions): Promise<pb.ImportStateResponse>;
+  async importState(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.importState, positional: ["snapshotName", "content"], required: ["snapshotName", "content"], repeatable: false, plain: false }, args));
+  }
+
   /**
    * Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails
    * with POOL_EXHAUSTED.
@@ -31,6 +66,25 @@ export abstract class ClientMethods {
 
 export abstract class SessionMethods {
   protected constructor(protected readonly caller: Caller) {}
+
+  /**
+   * Saves all cookies, the localStorage, sessionStorage and IndexedDB of every origin visited, and the tabs
+   * with their scroll positions and form values other than passwords. Replaces a state of that name.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  saveState(snapshotName: string, options?: named.SaveStateOptions): Promise<pb.SaveStateResponse>;
+  async saveState(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.saveState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Replaces the session's cookies and storage with a saved state's.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  loadState(snapshotName: string, options?: named.LoadStateOptions): Promise<pb.LoadStateResponse>;
+  async loadState(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.loadState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args));
+  }
 
   /**
    * Clicks an element or a point. The click lands on the element meant or nowhere.
@@ -452,5 +506,20 @@ export abstract class SessionMethods {
   updateSession(options?: named.UpdateSessionOptions): Promise<pb.UpdateSessionResponse>;
   async updateSession(...args: unknown[]): Promise<unknown> {
     return this.caller.run(new Call({ method: pb.SessionService.method.updateSession, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values. Makes all
+   * of them or none.
+   * @param count How many. Default 1.
+   */
+  forkSession(count: number, options?: named.ForkSessionOptions): Promise<pb.ForkSessionResponse>;
+  /**
+   * Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values. Makes all
+   * of them or none.
+   */
+  forkSession(options?: named.ForkSessionOptions): Promise<pb.ForkSessionResponse>;
+  async forkSession(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, plain: false }, args));
   }
 }

@@ -39,6 +39,38 @@ export interface ActionOptions extends CallOptions {
   look?: boolean | undefined;
 }
 
+/** The named parameters of SaveState. */
+export interface SaveStateOptions extends ActionOptions {
+}
+
+/** The named parameters of LoadState. */
+export interface LoadStateOptions extends ActionOptions {
+  /** Also replace the tabs with the state's, and restore their scroll positions and form values. */
+  includeUrl?: boolean | undefined;
+}
+
+/** The named parameters of ListStates. */
+export interface ListStatesOptions extends ActionOptions {
+  /** How many to return. Default 100, at most 1,000. */
+  pageSize?: number | undefined;
+  /** The `next_page_token` of the previous page. */
+  pageToken?: string | undefined;
+}
+
+/** The named parameters of DeleteState. */
+export interface DeleteStateOptions extends ActionOptions {
+}
+
+/** The named parameters of ExportState. */
+export interface ExportStateOptions extends ActionOptions {
+  /** `browserd` (default), or `playwright` for a storage-state file, which has no tabs or sessionStorage. */
+  format?: string | undefined;
+}
+
+/** The named parameters of ImportState. */
+export interface ImportStateOptions extends ActionOptions {
+}
+
 /** The named parameters of Click. */
 export interface ClickOptions extends ActionOptions {
   /** The element, such as `text=Sign in`. Give this, or `x` and `y`. */
@@ -412,6 +444,8 @@ export interface CreateSessionOptions extends CallOptions {
   idleTimeoutMs?: number | undefined;
   /** Values that Type and Fill enter for `{{name}}`, and that replies show as that. */
   secrets?: readonly protobuf.MessageInitShape<typeof pb.SecretSchema>[] | undefined;
+  /** A saved state whose cookies and storage the session starts with. */
+  snapshotName?: string | undefined;
 }
 
 /** The named parameters of GetSession. */
@@ -430,4 +464,10 @@ export interface ListSessionsOptions extends CallOptions {
 export interface UpdateSessionOptions extends ActionOptions {
   /** The new size of its tabs. */
   viewport?: protobuf.MessageInitShape<typeof pb.ViewportSchema> | undefined;
+}
+
+/** The named parameters of ForkSession. */
+export interface ForkSessionOptions extends ActionOptions {
+  /** How many. Default 1. */
+  count?: number | undefined;
 }

@@ -8,6 +8,60 @@ import type * as named from "./options.js";
 
 class Steps {
   /**
+   * Saves all cookies, the localStorage, sessionStorage and IndexedDB of every origin visited, and the tabs
+   * with their scroll positions and form values other than passwords. Replaces a state of that name.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  saveState(snapshotName: string, options?: named.SaveStateOptions): Step<pb.SaveStateResponse, pb.SaveStateResponse>;
+  saveState(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.saveState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Replaces the session's cookies and storage with a saved state's.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  loadState(snapshotName: string, options?: named.LoadStateOptions): Step<pb.LoadStateResponse, pb.LoadStateResponse>;
+  loadState(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.loadState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args);
+  }
+
+  /** Lists the saved states in the order of their names. Needs no session. */
+  listStates(options?: named.ListStatesOptions): Step<pb.ListStatesResponse, pb.ListStatesResponse>;
+  listStates(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.listStates, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Deletes a saved state. Needs no session.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  deleteState(snapshotName: string, options?: named.DeleteStateOptions): Step<pb.DeleteStateResponse, pb.DeleteStateResponse>;
+  deleteState(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.deleteState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args);
+  }
+
+  /**
+   * Gives a saved state as a file, which holds its logins in the clear. Needs no session.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   */
+  exportState(snapshotName: string, options?: named.ExportStateOptions): Step<pb.ExportStateResponse, pb.ExportStateResponse>;
+  exportState(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.exportState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args);
+  }
+
+  /**
+   * Saves a file as a state, replacing one of that name. Needs no session.
+   * @param snapshotName Required. The state's name: any text, up to 1,024 bytes.
+   * @param content Required. The file's text: an exported state, Playwright's storage state, a cookies.txt,
+   * or a cookie extension's JSON.
+   */
+  importState(snapshotName: string, content: string, options?: named.ImportStateOptions): Step<pb.ImportStateResponse, pb.ImportStateResponse>;
+  importState(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.importState, positional: ["snapshotName", "content"], required: ["snapshotName", "content"], repeatable: false, plain: false }, args);
+  }
+
+  /**
    * Clicks an element or a point. The click lands on the element meant or nowhere.
    * @param selector The element, such as `text=Sign in`. Give this, or `x` and `y`.
    */
@@ -412,6 +466,21 @@ class Steps {
   updateSession(options?: named.UpdateSessionOptions): Step<pb.UpdateSessionResponse, pb.UpdateSessionResponse>;
   updateSession(...args: unknown[]): unknown {
     return new Step({ method: pb.SessionService.method.updateSession, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values. Makes all
+   * of them or none.
+   * @param count How many. Default 1.
+   */
+  forkSession(count: number, options?: named.ForkSessionOptions): Step<pb.ForkSessionResponse, pb.ForkSessionResponse>;
+  /**
+   * Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values. Makes all
+   * of them or none.
+   */
+  forkSession(options?: named.ForkSessionOptions): Step<pb.ForkSessionResponse, pb.ForkSessionResponse>;
+  forkSession(...args: unknown[]): unknown {
+    return new Step({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, plain: false }, args);
   }
 }
 

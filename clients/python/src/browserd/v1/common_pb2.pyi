@@ -19,6 +19,7 @@ class Options(google.protobuf.message.Message):
     - Request: 1 is `session_id` and 2 is `options`. Fields 3 to 9 can be given by position, in that
       order, and fields from 10 by name only. A required field's comment starts with "Required."
       A field added to an existing request starts at 10, because a new position would break callers.
+    - An action whose comment ends "Needs no session." ignores its `session_id`.
     - Response: 1 to 9 mean the same in every response, and its own fields start at 10. An action
       whose response has a `receipt` may change the page; the others only read.
 

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+import browserd.v1.checkpoint_pb2
 import browserd.v1.common_pb2
 import browserd.v1.element_pb2
 import browserd.v1.extraction_pb2
@@ -102,6 +103,7 @@ class Step(google.protobuf.message.Message):
     GET_SESSION_FIELD_NUMBER: builtins.int
     UPDATE_SESSION_FIELD_NUMBER: builtins.int
     CLOSE_SESSION_FIELD_NUMBER: builtins.int
+    FORK_SESSION_FIELD_NUMBER: builtins.int
     NAVIGATE_FIELD_NUMBER: builtins.int
     REFRESH_FIELD_NUMBER: builtins.int
     BACK_FIELD_NUMBER: builtins.int
@@ -140,6 +142,12 @@ class Step(google.protobuf.message.Message):
     LIST_CONSOLE_FIELD_NUMBER: builtins.int
     LIST_REQUESTS_FIELD_NUMBER: builtins.int
     GET_RESPONSE_BODY_FIELD_NUMBER: builtins.int
+    SAVE_STATE_FIELD_NUMBER: builtins.int
+    LOAD_STATE_FIELD_NUMBER: builtins.int
+    LIST_STATES_FIELD_NUMBER: builtins.int
+    DELETE_STATE_FIELD_NUMBER: builtins.int
+    EXPORT_STATE_FIELD_NUMBER: builtins.int
+    IMPORT_STATE_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionRequest:
@@ -152,6 +160,10 @@ class Step(google.protobuf.message.Message):
     @property
     def close_session(self) -> browserd.v1.session_pb2.CloseSessionRequest:
         """Runs CloseSession."""
+
+    @property
+    def fork_session(self) -> browserd.v1.session_pb2.ForkSessionRequest:
+        """Runs ForkSession."""
 
     @property
     def navigate(self) -> browserd.v1.navigation_pb2.NavigateRequest:
@@ -306,6 +318,30 @@ class Step(google.protobuf.message.Message):
         """Runs GetResponseBody."""
 
     @property
+    def save_state(self) -> browserd.v1.checkpoint_pb2.SaveStateRequest:
+        """Runs SaveState."""
+
+    @property
+    def load_state(self) -> browserd.v1.checkpoint_pb2.LoadStateRequest:
+        """Runs LoadState."""
+
+    @property
+    def list_states(self) -> browserd.v1.checkpoint_pb2.ListStatesRequest:
+        """Runs ListStates."""
+
+    @property
+    def delete_state(self) -> browserd.v1.checkpoint_pb2.DeleteStateRequest:
+        """Runs DeleteState."""
+
+    @property
+    def export_state(self) -> browserd.v1.checkpoint_pb2.ExportStateRequest:
+        """Runs ExportState."""
+
+    @property
+    def import_state(self) -> browserd.v1.checkpoint_pb2.ImportStateRequest:
+        """Runs ImportState."""
+
+    @property
     def batch(self) -> global___BatchRequest:
         """Runs Batch."""
 
@@ -315,6 +351,7 @@ class Step(google.protobuf.message.Message):
         get_session: browserd.v1.session_pb2.GetSessionRequest | None = ...,
         update_session: browserd.v1.session_pb2.UpdateSessionRequest | None = ...,
         close_session: browserd.v1.session_pb2.CloseSessionRequest | None = ...,
+        fork_session: browserd.v1.session_pb2.ForkSessionRequest | None = ...,
         navigate: browserd.v1.navigation_pb2.NavigateRequest | None = ...,
         refresh: browserd.v1.navigation_pb2.RefreshRequest | None = ...,
         back: browserd.v1.navigation_pb2.BackRequest | None = ...,
@@ -353,11 +390,17 @@ class Step(google.protobuf.message.Message):
         list_console: browserd.v1.extraction_pb2.ListConsoleRequest | None = ...,
         list_requests: browserd.v1.extraction_pb2.ListRequestsRequest | None = ...,
         get_response_body: browserd.v1.extraction_pb2.GetResponseBodyRequest | None = ...,
+        save_state: browserd.v1.checkpoint_pb2.SaveStateRequest | None = ...,
+        load_state: browserd.v1.checkpoint_pb2.LoadStateRequest | None = ...,
+        list_states: browserd.v1.checkpoint_pb2.ListStatesRequest | None = ...,
+        delete_state: browserd.v1.checkpoint_pb2.DeleteStateRequest | None = ...,
+        export_state: browserd.v1.checkpoint_pb2.ExportStateRequest | None = ...,
+        import_state: browserd.v1.checkpoint_pb2.ImportStateRequest | None = ...,
         batch: global___BatchRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "batch"] | None: ...
 
 global___Step = Step
 
@@ -370,6 +413,7 @@ class StepResult(google.protobuf.message.Message):
     GET_SESSION_FIELD_NUMBER: builtins.int
     UPDATE_SESSION_FIELD_NUMBER: builtins.int
     CLOSE_SESSION_FIELD_NUMBER: builtins.int
+    FORK_SESSION_FIELD_NUMBER: builtins.int
     NAVIGATE_FIELD_NUMBER: builtins.int
     REFRESH_FIELD_NUMBER: builtins.int
     BACK_FIELD_NUMBER: builtins.int
@@ -408,6 +452,12 @@ class StepResult(google.protobuf.message.Message):
     LIST_CONSOLE_FIELD_NUMBER: builtins.int
     LIST_REQUESTS_FIELD_NUMBER: builtins.int
     GET_RESPONSE_BODY_FIELD_NUMBER: builtins.int
+    SAVE_STATE_FIELD_NUMBER: builtins.int
+    LOAD_STATE_FIELD_NUMBER: builtins.int
+    LIST_STATES_FIELD_NUMBER: builtins.int
+    DELETE_STATE_FIELD_NUMBER: builtins.int
+    EXPORT_STATE_FIELD_NUMBER: builtins.int
+    IMPORT_STATE_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionResponse:
@@ -420,6 +470,10 @@ class StepResult(google.protobuf.message.Message):
     @property
     def close_session(self) -> browserd.v1.session_pb2.CloseSessionResponse:
         """From CloseSession."""
+
+    @property
+    def fork_session(self) -> browserd.v1.session_pb2.ForkSessionResponse:
+        """From ForkSession."""
 
     @property
     def navigate(self) -> browserd.v1.navigation_pb2.NavigateResponse:
@@ -574,6 +628,30 @@ class StepResult(google.protobuf.message.Message):
         """From GetResponseBody."""
 
     @property
+    def save_state(self) -> browserd.v1.checkpoint_pb2.SaveStateResponse:
+        """From SaveState."""
+
+    @property
+    def load_state(self) -> browserd.v1.checkpoint_pb2.LoadStateResponse:
+        """From LoadState."""
+
+    @property
+    def list_states(self) -> browserd.v1.checkpoint_pb2.ListStatesResponse:
+        """From ListStates."""
+
+    @property
+    def delete_state(self) -> browserd.v1.checkpoint_pb2.DeleteStateResponse:
+        """From DeleteState."""
+
+    @property
+    def export_state(self) -> browserd.v1.checkpoint_pb2.ExportStateResponse:
+        """From ExportState."""
+
+    @property
+    def import_state(self) -> browserd.v1.checkpoint_pb2.ImportStateResponse:
+        """From ImportState."""
+
+    @property
     def batch(self) -> global___BatchResponse:
         """From Batch."""
 
@@ -583,6 +661,7 @@ class StepResult(google.protobuf.message.Message):
         get_session: browserd.v1.session_pb2.GetSessionResponse | None = ...,
         update_session: browserd.v1.session_pb2.UpdateSessionResponse | None = ...,
         close_session: browserd.v1.session_pb2.CloseSessionResponse | None = ...,
+        fork_session: browserd.v1.session_pb2.ForkSessionResponse | None = ...,
         navigate: browserd.v1.navigation_pb2.NavigateResponse | None = ...,
         refresh: browserd.v1.navigation_pb2.RefreshResponse | None = ...,
         back: browserd.v1.navigation_pb2.BackResponse | None = ...,
@@ -621,11 +700,17 @@ class StepResult(google.protobuf.message.Message):
         list_console: browserd.v1.extraction_pb2.ListConsoleResponse | None = ...,
         list_requests: browserd.v1.extraction_pb2.ListRequestsResponse | None = ...,
         get_response_body: browserd.v1.extraction_pb2.GetResponseBodyResponse | None = ...,
+        save_state: browserd.v1.checkpoint_pb2.SaveStateResponse | None = ...,
+        load_state: browserd.v1.checkpoint_pb2.LoadStateResponse | None = ...,
+        list_states: browserd.v1.checkpoint_pb2.ListStatesResponse | None = ...,
+        delete_state: browserd.v1.checkpoint_pb2.DeleteStateResponse | None = ...,
+        export_state: browserd.v1.checkpoint_pb2.ExportStateResponse | None = ...,
+        import_state: browserd.v1.checkpoint_pb2.ImportStateResponse | None = ...,
         batch: global___BatchResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "drag", b"drag", "execute_js", b"execute_js", "extract", b"extract", "fill", b"fill", "focus", b"focus", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_tabs", b"list_tabs", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "batch"] | None: ...
 
 global___StepResult = StepResult
 

@@ -16,7 +16,7 @@ from browserd.v1 import common_pb2 as browserd_dot_v1_dot_common__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62rowserd/v1/session.proto\x12\x0b\x62rowserd.v1\x1a\x18\x62rowserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x04\n\x14\x43reateSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x31\n\x08viewport\x18\n \x01(\x0b\x32\x15.browserd.v1.ViewportR\x08viewport\x12\x16\n\x06locale\x18\x0b \x01(\tR\x06locale\x12\x1a\n\x08timezone\x18\x0c \x01(\tR\x08timezone\x12\x1d\n\nuser_agent\x18\r \x01(\tR\tuserAgent\x12!\n\x0c\x63olor_scheme\x18\x0e \x01(\tR\x0b\x63olorScheme\x12-\n\x07headers\x18\x0f \x03(\x0b\x32\x13.browserd.v1.HeaderR\x07headers\x12G\n\x10http_credentials\x18\x10 \x03(\x0b\x32\x1c.browserd.v1.HttpCredentialsR\x0fhttpCredentials\x12(\n\x05proxy\x18\x11 \x01(\x0b\x32\x12.browserd.v1.ProxyR\x05proxy\x12.\n\x13ignore_https_errors\x18\x12 \x01(\x08R\x11ignoreHttpsErrors\x12+\n\x11\x64\x65\x64icated_browser\x18\x13 \x01(\x08R\x10\x64\x65\x64icatedBrowser\x12&\n\x0fidle_timeout_ms\x18\x14 \x01(\rR\ridleTimeoutMs\x12-\n\x07secrets\x18\x15 \x03(\x0b\x32\x13.browserd.v1.SecretR\x07secrets\"G\n\x15\x43reateSessionResponse\x12.\n\x07session\x18\n \x01(\x0b\x32\x14.browserd.v1.SessionR\x07session\"b\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\x97\x01\n\x12GetSessionResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12.\n\x07session\x18\n \x01(\x0b\x32\x14.browserd.v1.SessionR\x07session\"Q\n\x13ListSessionsRequest\x12\x1b\n\tpage_size\x18\n \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x0b \x01(\tR\tpageToken\"p\n\x14ListSessionsResponse\x12\x30\n\x08sessions\x18\n \x03(\x0b\x32\x14.browserd.v1.SessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x0b \x01(\tR\rnextPageToken\"\x98\x01\n\x14UpdateSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x31\n\x08viewport\x18\n \x01(\x0b\x32\x15.browserd.v1.ViewportR\x08viewport\"\x9a\x01\n\x15UpdateSessionResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12.\n\x07session\x18\n \x01(\x0b\x32\x14.browserd.v1.SessionR\x07session\"d\n\x13\x43loseSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"i\n\x14\x43loseSessionResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\"\x88\x04\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n\x06status\x18\x02 \x01(\tR\x06status\x12\x39\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12<\n\x0clast_used_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastUsedAt\x12\x10\n\x03url\x18\x05 \x01(\tR\x03url\x12\x1b\n\ttab_count\x18\x06 \x01(\rR\x08tabCount\x12\x31\n\x08viewport\x18\x07 \x01(\x0b\x32\x15.browserd.v1.ViewportR\x08viewport\x12\x16\n\x06locale\x18\x08 \x01(\tR\x06locale\x12\x1a\n\x08timezone\x18\t \x01(\tR\x08timezone\x12\x1d\n\nuser_agent\x18\n \x01(\tR\tuserAgent\x12!\n\x0c\x63olor_scheme\x18\x0b \x01(\tR\x0b\x63olorScheme\x12&\n\x0fidle_timeout_ms\x18\x0c \x01(\rR\ridleTimeoutMs\x12\x1f\n\x0b\x62rowser_pid\x18\r \x01(\rR\nbrowserPid\x12\x18\n\x07\x62rowser\x18\x0e \x01(\tR\x07\x62rowser\x12!\n\x0csecret_names\x18\x0f \x03(\tR\x0bsecretNames\"h\n\x08Viewport\x12\x14\n\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n\x06height\x18\x02 \x01(\rR\x06height\x12.\n\x13\x64\x65vice_scale_factor\x18\x03 \x01(\x01R\x11\x64\x65viceScaleFactor\"L\n\x06Header\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n\x07origins\x18\x03 \x03(\tR\x07origins\"c\n\x0fHttpCredentials\x12\x1a\n\x08username\x18\x01 \x01(\tR\x08username\x12\x1a\n\x08password\x18\x02 \x01(\tR\x08password\x12\x18\n\x07origins\x18\x03 \x03(\tR\x07origins\"o\n\x05Proxy\x12\x16\n\x06server\x18\x01 \x01(\tR\x06server\x12\x16\n\x06\x62ypass\x18\x02 \x03(\tR\x06\x62ypass\x12\x1a\n\x08username\x18\x03 \x01(\tR\x08username\x12\x1a\n\x08password\x18\x04 \x01(\tR\x08password\"L\n\x06Secret\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n\x07origins\x18\x03 \x03(\tR\x07origins2\xb9\x03\n\x0eSessionService\x12V\n\rCreateSession\x12!.browserd.v1.CreateSessionRequest\x1a\".browserd.v1.CreateSessionResponse\x12M\n\nGetSession\x12\x1e.browserd.v1.GetSessionRequest\x1a\x1f.browserd.v1.GetSessionResponse\x12S\n\x0cListSessions\x12 .browserd.v1.ListSessionsRequest\x1a!.browserd.v1.ListSessionsResponse\x12V\n\rUpdateSession\x12!.browserd.v1.UpdateSessionRequest\x1a\".browserd.v1.UpdateSessionResponse\x12S\n\x0c\x43loseSession\x12 .browserd.v1.CloseSessionRequest\x1a!.browserd.v1.CloseSessionResponseBy\n\x0f\x63om.browserd.v1B\x0cSessionProtoP\x01Z\x0b\x62rowserd/pb\xa2\x02\x03\x42XX\xaa\x02\x0b\x42rowserd.V1\xca\x02\x0b\x42rowserd\\V1\xe2\x02\x17\x42rowserd\\V1\\GPBMetadata\xea\x02\x0c\x42rowserd::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62rowserd/v1/session.proto\x12\x0b\x62rowserd.v1\x1a\x18\x62rowserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd9\x04\n\x14\x43reateSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x31\n\x08viewport\x18\n \x01(\x0b\x32\x15.browserd.v1.ViewportR\x08viewport\x12\x16\n\x06locale\x18\x0b \x01(\tR\x06locale\x12\x1a\n\x08timezone\x18\x0c \x01(\tR\x08timezone\x12\x1d\n\nuser_agent\x18\r \x01(\tR\tuserAgent\x12!\n\x0c\x63olor_scheme\x18\x0e \x01(\tR\x0b\x63olorScheme\x12-\n\x07headers\x18\x0f \x03(\x0b\x32\x13.browserd.v1.HeaderR\x07headers\x12G\n\x10http_credentials\x18\x10 \x03(\x0b\x32\x1c.browserd.v1.HttpCredentialsR\x0fhttpCredentials\x12(\n\x05proxy\x18\x11 \x01(\x0b\x32\x12.browserd.v1.ProxyR\x05proxy\x12.\n\x13ignore_https_errors\x18\x12 \x01(\x08R\x11ignoreHttpsErrors\x12+\n\x11\x64\x65\x64icated_browser\x18\x13 \x01(\x08R\x10\x64\x65\x64icatedBrowser\x12&\n\x0fidle_timeout_ms\x18\x14 \x01(\rR\ridleTimeoutMs\x12-\n\x07secrets\x18\x15 \x03(\x0b\x32\x13.browserd.v1.SecretR\x07secrets\x12#\n\rsnapshot_name\x18\x16 \x01(\tR\x0csnapshotName\"G\n\x15\x43reateSessionResponse\x12.\n\x07session\x18\n \x01(\x0b\x32\x14.browserd.v1.SessionR\x07session\"b\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\x97\x01\n\x12GetSessionResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12.\n\x07session\x18\n \x01(\x0b\x32\x14.browserd.v1.SessionR\x07session\"Q\n\x13ListSessionsRequest\x12\x1b\n\tpage_size\x18\n \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x0b \x01(\tR\tpageToken\"p\n\x14ListSessionsResponse\x12\x30\n\x08sessions\x18\n \x03(\x0b\x32\x14.browserd.v1.SessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x0b \x01(\tR\rnextPageToken\"\x98\x01\n\x14UpdateSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x31\n\x08viewport\x18\n \x01(\x0b\x32\x15.browserd.v1.ViewportR\x08viewport\"\x9a\x01\n\x15UpdateSessionResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12.\n\x07session\x18\n \x01(\x0b\x32\x14.browserd.v1.SessionR\x07session\"y\n\x12\x46orkSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x14\n\x05\x63ount\x18\x03 \x01(\rR\x05\x63ount\"\x9a\x01\n\x13\x46orkSessionResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x30\n\x08sessions\x18\n \x03(\x0b\x32\x14.browserd.v1.SessionR\x08sessions\"d\n\x13\x43loseSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"i\n\x14\x43loseSessionResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\"\x88\x04\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n\x06status\x18\x02 \x01(\tR\x06status\x12\x39\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12<\n\x0clast_used_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastUsedAt\x12\x10\n\x03url\x18\x05 \x01(\tR\x03url\x12\x1b\n\ttab_count\x18\x06 \x01(\rR\x08tabCount\x12\x31\n\x08viewport\x18\x07 \x01(\x0b\x32\x15.browserd.v1.ViewportR\x08viewport\x12\x16\n\x06locale\x18\x08 \x01(\tR\x06locale\x12\x1a\n\x08timezone\x18\t \x01(\tR\x08timezone\x12\x1d\n\nuser_agent\x18\n \x01(\tR\tuserAgent\x12!\n\x0c\x63olor_scheme\x18\x0b \x01(\tR\x0b\x63olorScheme\x12&\n\x0fidle_timeout_ms\x18\x0c \x01(\rR\ridleTimeoutMs\x12\x1f\n\x0b\x62rowser_pid\x18\r \x01(\rR\nbrowserPid\x12\x18\n\x07\x62rowser\x18\x0e \x01(\tR\x07\x62rowser\x12!\n\x0csecret_names\x18\x0f \x03(\tR\x0bsecretNames\"h\n\x08Viewport\x12\x14\n\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n\x06height\x18\x02 \x01(\rR\x06height\x12.\n\x13\x64\x65vice_scale_factor\x18\x03 \x01(\x01R\x11\x64\x65viceScaleFactor\"L\n\x06Header\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n\x07origins\x18\x03 \x03(\tR\x07origins\"c\n\x0fHttpCredentials\x12\x1a\n\x08username\x18\x01 \x01(\tR\x08username\x12\x1a\n\x08password\x18\x02 \x01(\tR\x08password\x12\x18\n\x07origins\x18\x03 \x03(\tR\x07origins\"o\n\x05Proxy\x12\x16\n\x06server\x18\x01 \x01(\tR\x06server\x12\x16\n\x06\x62ypass\x18\x02 \x03(\tR\x06\x62ypass\x12\x1a\n\x08username\x18\x03 \x01(\tR\x08username\x12\x1a\n\x08password\x18\x04 \x01(\tR\x08password\"L\n\x06Secret\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n\x07origins\x18\x03 \x03(\tR\x07origins2\x8b\x04\n\x0eSessionService\x12V\n\rCreateSession\x12!.browserd.v1.CreateSessionRequest\x1a\".browserd.v1.CreateSessionResponse\x12M\n\nGetSession\x12\x1e.browserd.v1.GetSessionRequest\x1a\x1f.browserd.v1.GetSessionResponse\x12S\n\x0cListSessions\x12 .browserd.v1.ListSessionsRequest\x1a!.browserd.v1.ListSessionsResponse\x12V\n\rUpdateSession\x12!.browserd.v1.UpdateSessionRequest\x1a\".browserd.v1.UpdateSessionResponse\x12P\n\x0b\x46orkSession\x12\x1f.browserd.v1.ForkSessionRequest\x1a .browserd.v1.ForkSessionResponse\x12S\n\x0c\x43loseSession\x12 .browserd.v1.CloseSessionRequest\x1a!.browserd.v1.CloseSessionResponseBy\n\x0f\x63om.browserd.v1B\x0cSessionProtoP\x01Z\x0b\x62rowserd/pb\xa2\x02\x03\x42XX\xaa\x02\x0b\x42rowserd.V1\xca\x02\x0b\x42rowserd\\V1\xe2\x02\x17\x42rowserd\\V1\\GPBMetadata\xea\x02\x0c\x42rowserd::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,37 +25,41 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017com.browserd.v1B\014SessionProtoP\001Z\013browserd/pb\242\002\003BXX\252\002\013Browserd.V1\312\002\013Browserd\\V1\342\002\027Browserd\\V1\\GPBMetadata\352\002\014Browserd::V1'
   _globals['_CREATESESSIONREQUEST']._serialized_start=102
-  _globals['_CREATESESSIONREQUEST']._serialized_end=666
-  _globals['_CREATESESSIONRESPONSE']._serialized_start=668
-  _globals['_CREATESESSIONRESPONSE']._serialized_end=739
-  _globals['_GETSESSIONREQUEST']._serialized_start=741
-  _globals['_GETSESSIONREQUEST']._serialized_end=839
-  _globals['_GETSESSIONRESPONSE']._serialized_start=842
-  _globals['_GETSESSIONRESPONSE']._serialized_end=993
-  _globals['_LISTSESSIONSREQUEST']._serialized_start=995
-  _globals['_LISTSESSIONSREQUEST']._serialized_end=1076
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1078
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1190
-  _globals['_UPDATESESSIONREQUEST']._serialized_start=1193
-  _globals['_UPDATESESSIONREQUEST']._serialized_end=1345
-  _globals['_UPDATESESSIONRESPONSE']._serialized_start=1348
-  _globals['_UPDATESESSIONRESPONSE']._serialized_end=1502
-  _globals['_CLOSESESSIONREQUEST']._serialized_start=1504
-  _globals['_CLOSESESSIONREQUEST']._serialized_end=1604
-  _globals['_CLOSESESSIONRESPONSE']._serialized_start=1606
-  _globals['_CLOSESESSIONRESPONSE']._serialized_end=1711
-  _globals['_SESSION']._serialized_start=1714
-  _globals['_SESSION']._serialized_end=2234
-  _globals['_VIEWPORT']._serialized_start=2236
-  _globals['_VIEWPORT']._serialized_end=2340
-  _globals['_HEADER']._serialized_start=2342
-  _globals['_HEADER']._serialized_end=2418
-  _globals['_HTTPCREDENTIALS']._serialized_start=2420
-  _globals['_HTTPCREDENTIALS']._serialized_end=2519
-  _globals['_PROXY']._serialized_start=2521
-  _globals['_PROXY']._serialized_end=2632
-  _globals['_SECRET']._serialized_start=2634
-  _globals['_SECRET']._serialized_end=2710
-  _globals['_SESSIONSERVICE']._serialized_start=2713
-  _globals['_SESSIONSERVICE']._serialized_end=3154
+  _globals['_CREATESESSIONREQUEST']._serialized_end=703
+  _globals['_CREATESESSIONRESPONSE']._serialized_start=705
+  _globals['_CREATESESSIONRESPONSE']._serialized_end=776
+  _globals['_GETSESSIONREQUEST']._serialized_start=778
+  _globals['_GETSESSIONREQUEST']._serialized_end=876
+  _globals['_GETSESSIONRESPONSE']._serialized_start=879
+  _globals['_GETSESSIONRESPONSE']._serialized_end=1030
+  _globals['_LISTSESSIONSREQUEST']._serialized_start=1032
+  _globals['_LISTSESSIONSREQUEST']._serialized_end=1113
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1115
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1227
+  _globals['_UPDATESESSIONREQUEST']._serialized_start=1230
+  _globals['_UPDATESESSIONREQUEST']._serialized_end=1382
+  _globals['_UPDATESESSIONRESPONSE']._serialized_start=1385
+  _globals['_UPDATESESSIONRESPONSE']._serialized_end=1539
+  _globals['_FORKSESSIONREQUEST']._serialized_start=1541
+  _globals['_FORKSESSIONREQUEST']._serialized_end=1662
+  _globals['_FORKSESSIONRESPONSE']._serialized_start=1665
+  _globals['_FORKSESSIONRESPONSE']._serialized_end=1819
+  _globals['_CLOSESESSIONREQUEST']._serialized_start=1821
+  _globals['_CLOSESESSIONREQUEST']._serialized_end=1921
+  _globals['_CLOSESESSIONRESPONSE']._serialized_start=1923
+  _globals['_CLOSESESSIONRESPONSE']._serialized_end=2028
+  _globals['_SESSION']._serialized_start=2031
+  _globals['_SESSION']._serialized_end=2551
+  _globals['_VIEWPORT']._serialized_start=2553
+  _globals['_VIEWPORT']._serialized_end=2657
+  _globals['_HEADER']._serialized_start=2659
+  _globals['_HEADER']._serialized_end=2735
+  _globals['_HTTPCREDENTIALS']._serialized_start=2737
+  _globals['_HTTPCREDENTIALS']._serialized_end=2836
+  _globals['_PROXY']._serialized_start=2838
+  _globals['_PROXY']._serialized_end=2949
+  _globals['_SECRET']._serialized_start=2951
+  _globals['_SECRET']._serialized_end=3027
+  _globals['_SESSIONSERVICE']._serialized_start=3030
+  _globals['_SESSIONSERVICE']._serialized_end=3553
 # @@protoc_insertion_point(module_scope)

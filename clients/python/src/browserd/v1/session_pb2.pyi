@@ -33,6 +33,7 @@ class CreateSessionRequest(google.protobuf.message.Message):
     DEDICATED_BROWSER_FIELD_NUMBER: builtins.int
     IDLE_TIMEOUT_MS_FIELD_NUMBER: builtins.int
     SECRETS_FIELD_NUMBER: builtins.int
+    SNAPSHOT_NAME_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The id to give it, matching `[A-Za-z0-9_-]{1,64}`. Default: an unguessable one."""
     locale: builtins.str
@@ -51,6 +52,8 @@ class CreateSessionRequest(google.protobuf.message.Message):
     """Close the session after this many milliseconds without a call. Default: the daemon's
     `--idle-timeout`.
     """
+    snapshot_name: builtins.str
+    """A saved state whose cookies and storage the session starts with."""
     @property
     def viewport(self) -> global___Viewport:
         """The size of its tabs. Default 1280 x 720."""
@@ -87,9 +90,10 @@ class CreateSessionRequest(google.protobuf.message.Message):
         dedicated_browser: builtins.bool = ...,
         idle_timeout_ms: builtins.int = ...,
         secrets: collections.abc.Iterable[global___Secret] | None = ...,
+        snapshot_name: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["proxy", b"proxy", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "timezone", b"timezone", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "snapshot_name", b"snapshot_name", "timezone", b"timezone", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
 
 global___CreateSessionRequest = CreateSessionRequest
 
@@ -283,6 +287,67 @@ class UpdateSessionResponse(google.protobuf.message.Message):
 global___UpdateSessionResponse = UpdateSessionResponse
 
 @typing.final
+class ForkSessionRequest(google.protobuf.message.Message):
+    """Parameters of ForkSession."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    COUNT_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    count: builtins.int
+    """How many. Default 1."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        count: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["count", b"count", "options", b"options", "session_id", b"session_id"]) -> None: ...
+
+global___ForkSessionRequest = ForkSessionRequest
+
+@typing.final
+class ForkSessionResponse(google.protobuf.message.Message):
+    """Result of ForkSession."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    SESSIONS_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def sessions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Session]:
+        """The copies."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        sessions: collections.abc.Iterable[global___Session] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "sessions", b"sessions"]) -> None: ...
+
+global___ForkSessionResponse = ForkSessionResponse
+
+@typing.final
 class CloseSessionRequest(google.protobuf.message.Message):
     """Parameters of CloseSession."""
 
@@ -357,7 +422,9 @@ class Session(google.protobuf.message.Message):
     id: builtins.str
     """Its id."""
     status: builtins.str
-    """`ready`, or `busy` while an action runs."""
+    """`ready`; `busy` while an action runs; `suspended` from the death of its Chrome or daemon until
+    its next action.
+    """
     url: builtins.str
     """The active tab's URL."""
     tab_count: builtins.int

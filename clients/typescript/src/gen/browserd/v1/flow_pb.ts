@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { DeleteStateRequest, DeleteStateResponse, ExportStateRequest, ExportStateResponse, ImportStateRequest, ImportStateResponse, ListStatesRequest, ListStatesResponse, LoadStateRequest, LoadStateResponse, SaveStateRequest, SaveStateResponse } from "./checkpoint_pb.js";
+import { file_browserd_v1_checkpoint } from "./checkpoint_pb.js";
 import type { Options, Receipt } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
 import type { CheckRequest, CheckResponse, ClickRequest, ClickResponse, DragRequest, DragResponse, FillRequest, FillResponse, FocusRequest, FocusResponse, HoverRequest, HoverResponse, KeyPressRequest, KeyPressResponse, ScrollRequest, ScrollResponse, ScrollToRequest, ScrollToResponse, SelectRequest, SelectResponse, SetAttributeRequest, SetAttributeResponse, TypeRequest, TypeResponse, UploadRequest, UploadResponse, WaitForRequest, WaitForResponse } from "./element_pb.js";
@@ -12,7 +14,7 @@ import type { ExecuteJsRequest, ExecuteJsResponse, ExtractRequest, ExtractRespon
 import { file_browserd_v1_extraction } from "./extraction_pb.js";
 import type { BackRequest, BackResponse, CloseTabRequest, CloseTabResponse, ForwardRequest, ForwardResponse, ListTabsRequest, ListTabsResponse, NavigateRequest, NavigateResponse, NewTabRequest, NewTabResponse, RefreshRequest, RefreshResponse, SwitchTabRequest, SwitchTabResponse } from "./navigation_pb.js";
 import { file_browserd_v1_navigation } from "./navigation_pb.js";
-import type { CloseSessionRequest, CloseSessionResponse, GetSessionRequest, GetSessionResponse, UpdateSessionRequest, UpdateSessionResponse } from "./session_pb.js";
+import type { CloseSessionRequest, CloseSessionResponse, ForkSessionRequest, ForkSessionResponse, GetSessionRequest, GetSessionResponse, UpdateSessionRequest, UpdateSessionResponse } from "./session_pb.js";
 import { file_browserd_v1_session } from "./session_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -20,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/flow.proto.
  */
 export const file_browserd_v1_flow: GenFile = /*@__PURE__*/
-  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAivQEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoHcmVzdWx0cxgKIAMoCzIXLmJyb3dzZXJkLnYxLlN0ZXBSZXN1bHQSJQoHZmFpbHVyZRgLIAEoCzIULmJyb3dzZXJkLnYxLkZhaWx1cmUi4RAKBFN0ZXASNQoLZ2V0X3Nlc3Npb24YASABKAsyHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdEgAEjsKDnVwZGF0ZV9zZXNzaW9uGAIgASgLMiEuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlcXVlc3RIABI5Cg1jbG9zZV9zZXNzaW9uGAMgASgLMiAuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVxdWVzdEgAEjAKCG5hdmlnYXRlGBQgASgLMhwuYnJvd3NlcmQudjEuTmF2aWdhdGVSZXF1ZXN0SAASLgoHcmVmcmVzaBgVIAEoCzIbLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXF1ZXN0SAASKAoEYmFjaxgWIAEoCzIYLmJyb3dzZXJkLnYxLkJhY2tSZXF1ZXN0SAASLgoHZm9yd2FyZBgXIAEoCzIbLmJyb3dzZXJkLnYxLkZvcndhcmRSZXF1ZXN0SAASLQoHbmV3X3RhYhgYIAEoCzIaLmJyb3dzZXJkLnYxLk5ld1RhYlJlcXVlc3RIABIxCglsaXN0X3RhYnMYGSABKAsyHC5icm93c2VyZC52MS5MaXN0VGFic1JlcXVlc3RIABIzCgpzd2l0Y2hfdGFiGBogASgLMh0uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVxdWVzdEgAEjEKCWNsb3NlX3RhYhgbIAEoCzIcLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVxdWVzdEgAEioKBWNsaWNrGCggASgLMhkuYnJvd3NlcmQudjEuQ2xpY2tSZXF1ZXN0SAASKgoFaG92ZXIYKSABKAsyGS5icm93c2VyZC52MS5Ib3ZlclJlcXVlc3RIABIoCgRkcmFnGCogASgLMhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3RIABIoCgR0eXBlGCsgASgLMhguYnJvd3NlcmQudjEuVHlwZVJlcXVlc3RIABIoCgRmaWxsGCwgASgLMhguYnJvd3NlcmQudjEuRmlsbFJlcXVlc3RIABIsCgZzZWxlY3QYLSABKAsyGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0SAASKgoFY2hlY2sYLiABKAsyGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3RIABIxCglrZXlfcHJlc3MYLyABKAsyHC5icm93c2VyZC52MS5LZXlQcmVzc1JlcXVlc3RIABIqCgVmb2N1cxgwIAEoCzIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdEgAEjEKCXNjcm9sbF90bxgxIAEoCzIcLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVxdWVzdEgAEiwKBnNjcm9sbBgyIAEoCzIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3RIABIvCgh3YWl0X2ZvchgzIAEoCzIbLmJyb3dzZXJkLnYxLldhaXRGb3JSZXF1ZXN0SAASOQoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIgLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlcXVlc3RIABIsCgZ1cGxvYWQYNSABKAsyGi5icm93c2VyZC52MS5VcGxvYWRSZXF1ZXN0SAASPwoQbGlzdF9pbnRlcmFjdGl2ZRhGIAEoCzIjLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlcXVlc3RIABIvCghnZXRfdGV4dBhHIAEoCzIbLmJyb3dzZXJkLnYxLkdldFRleHRSZXF1ZXN0SAASMQoJZ2V0X3ZhbHVlGEggASgLMhwuYnJvd3NlcmQudjEuR2V0VmFsdWVSZXF1ZXN0SAASOQoNZ2V0X2F0dHJpYnV0ZRhJIAEoCzIgLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlcXVlc3RIABIzCgpleGVjdXRlX2pzGEogASgLMh0uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVxdWVzdEgAEjQKCnNjcmVlbnNob3QYSyABKAsyHi5icm93c2VyZC52MS5TY3JlZW5zaG90UmVxdWVzdEgAEiYKA3BkZhhMIAEoCzIXLmJyb3dzZXJkLnYxLlBkZlJlcXVlc3RIABI7Cg5saXN0X2Rvd25sb2FkcxhNIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXF1ZXN0SAASKAoEbG9vaxhOIAEoCzIYLmJyb3dzZXJkLnYxLkxvb2tSZXF1ZXN0SAASOQoNdmlld3BvcnRfdGV4dBhPIAEoCzIgLmJyb3dzZXJkLnYxLlZpZXdwb3J0VGV4dFJlcXVlc3RIABIzCgpsaXN0X2xpbmtzGFAgASgLMh0uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVxdWVzdEgAEjMKCmxpc3RfZm9ybXMYUSABKAsyHS5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXF1ZXN0SAASLgoHZXh0cmFjdBhSIAEoCzIbLmJyb3dzZXJkLnYxLkV4dHJhY3RSZXF1ZXN0SAASNwoMbGlzdF9jb25zb2xlGFMgASgLMh8uYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXF1ZXN0SAASOQoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIgLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1JlcXVlc3RIABJAChFnZXRfcmVzcG9uc2VfYm9keRhVIAEoCzIjLmJyb3dzZXJkLnYxLkdldFJlc3BvbnNlQm9keVJlcXVlc3RIABIrCgViYXRjaBiMASABKAsyGS5icm93c2VyZC52MS5CYXRjaFJlcXVlc3RIAEIICgZhY3Rpb24ikBEKClN0ZXBSZXN1bHQSNgoLZ2V0X3Nlc3Npb24YASABKAsyHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2VIABI8Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZUgAEjoKDWNsb3NlX3Nlc3Npb24YAyABKAsyIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZUgAEjEKCG5hdmlnYXRlGBQgASgLMh0uYnJvd3NlcmQudjEuTmF2aWdhdGVSZXNwb25zZUgAEi8KB3JlZnJlc2gYFSABKAsyHC5icm93c2VyZC52MS5SZWZyZXNoUmVzcG9uc2VIABIpCgRiYWNrGBYgASgLMhkuYnJvd3NlcmQudjEuQmFja1Jlc3BvbnNlSAASLwoHZm9yd2FyZBgXIAEoCzIcLmJyb3dzZXJkLnYxLkZvcndhcmRSZXNwb25zZUgAEi4KB25ld190YWIYGCABKAsyGy5icm93c2VyZC52MS5OZXdUYWJSZXNwb25zZUgAEjIKCWxpc3RfdGFicxgZIAEoCzIdLmJyb3dzZXJkLnYxLkxpc3RUYWJzUmVzcG9uc2VIABI0Cgpzd2l0Y2hfdGFiGBogASgLMh4uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVzcG9uc2VIABIyCgljbG9zZV90YWIYGyABKAsyHS5icm93c2VyZC52MS5DbG9zZVRhYlJlc3BvbnNlSAASKwoFY2xpY2sYKCABKAsyGi5icm93c2VyZC52MS5DbGlja1Jlc3BvbnNlSAASKwoFaG92ZXIYKSABKAsyGi5icm93c2VyZC52MS5Ib3ZlclJlc3BvbnNlSAASKQoEZHJhZxgqIAEoCzIZLmJyb3dzZXJkLnYxLkRyYWdSZXNwb25zZUgAEikKBHR5cGUYKyABKAsyGS5icm93c2VyZC52MS5UeXBlUmVzcG9uc2VIABIpCgRmaWxsGCwgASgLMhkuYnJvd3NlcmQudjEuRmlsbFJlc3BvbnNlSAASLQoGc2VsZWN0GC0gASgLMhsuYnJvd3NlcmQudjEuU2VsZWN0UmVzcG9uc2VIABIrCgVjaGVjaxguIAEoCzIaLmJyb3dzZXJkLnYxLkNoZWNrUmVzcG9uc2VIABIyCglrZXlfcHJlc3MYLyABKAsyHS5icm93c2VyZC52MS5LZXlQcmVzc1Jlc3BvbnNlSAASKwoFZm9jdXMYMCABKAsyGi5icm93c2VyZC52MS5Gb2N1c1Jlc3BvbnNlSAASMgoJc2Nyb2xsX3RvGDEgASgLMh0uYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXNwb25zZUgAEi0KBnNjcm9sbBgyIAEoCzIbLmJyb3dzZXJkLnYxLlNjcm9sbFJlc3BvbnNlSAASMAoId2FpdF9mb3IYMyABKAsyHC5icm93c2VyZC52MS5XYWl0Rm9yUmVzcG9uc2VIABI6Cg1zZXRfYXR0cmlidXRlGDQgASgLMiEuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVzcG9uc2VIABItCgZ1cGxvYWQYNSABKAsyGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZUgAEkAKEGxpc3RfaW50ZXJhY3RpdmUYRiABKAsyJC5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXNwb25zZUgAEjAKCGdldF90ZXh0GEcgASgLMhwuYnJvd3NlcmQudjEuR2V0VGV4dFJlc3BvbnNlSAASMgoJZ2V0X3ZhbHVlGEggASgLMh0uYnJvd3NlcmQudjEuR2V0VmFsdWVSZXNwb25zZUgAEjoKDWdldF9hdHRyaWJ1dGUYSSABKAsyIS5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXNwb25zZUgAEjQKCmV4ZWN1dGVfanMYSiABKAsyHi5icm93c2VyZC52MS5FeGVjdXRlSnNSZXNwb25zZUgAEjUKCnNjcmVlbnNob3QYSyABKAsyHy5icm93c2VyZC52MS5TY3JlZW5zaG90UmVzcG9uc2VIABInCgNwZGYYTCABKAsyGC5icm93c2VyZC52MS5QZGZSZXNwb25zZUgAEjwKDmxpc3RfZG93bmxvYWRzGE0gASgLMiIuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1Jlc3BvbnNlSAASKQoEbG9vaxhOIAEoCzIZLmJyb3dzZXJkLnYxLkxvb2tSZXNwb25zZUgAEjoKDXZpZXdwb3J0X3RleHQYTyABKAsyIS5icm93c2VyZC52MS5WaWV3cG9ydFRleHRSZXNwb25zZUgAEjQKCmxpc3RfbGlua3MYUCABKAsyHi5icm93c2VyZC52MS5MaXN0TGlua3NSZXNwb25zZUgAEjQKCmxpc3RfZm9ybXMYUSABKAsyHi5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXNwb25zZUgAEi8KB2V4dHJhY3QYUiABKAsyHC5icm93c2VyZC52MS5FeHRyYWN0UmVzcG9uc2VIABI4CgxsaXN0X2NvbnNvbGUYUyABKAsyIC5icm93c2VyZC52MS5MaXN0Q29uc29sZVJlc3BvbnNlSAASOgoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1Jlc3BvbnNlSAASQQoRZ2V0X3Jlc3BvbnNlX2JvZHkYVSABKAsyJC5icm93c2VyZC52MS5HZXRSZXNwb25zZUJvZHlSZXNwb25zZUgAEiwKBWJhdGNoGIwBIAEoCzIaLmJyb3dzZXJkLnYxLkJhdGNoUmVzcG9uc2VIAEIHCgVyZXBseSJXCgdGYWlsdXJlEgwKBHN0ZXAYASABKA0SDgoGYWN0aW9uGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIPCgdtZXNzYWdlGAQgASgJEg0KBWlucHV0GAUgASgJMk0KC0Zsb3dTZXJ2aWNlEj4KBUJhdGNoEhkuYnJvd3NlcmQudjEuQmF0Y2hSZXF1ZXN0GhouYnJvd3NlcmQudjEuQmF0Y2hSZXNwb25zZUJ2Cg9jb20uYnJvd3NlcmQudjFCCUZsb3dQcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_navigation, file_browserd_v1_session]);
+  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAivQEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoHcmVzdWx0cxgKIAMoCzIXLmJyb3dzZXJkLnYxLlN0ZXBSZXN1bHQSJQoHZmFpbHVyZRgLIAEoCzIULmJyb3dzZXJkLnYxLkZhaWx1cmUi5hMKBFN0ZXASNQoLZ2V0X3Nlc3Npb24YASABKAsyHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdEgAEjsKDnVwZGF0ZV9zZXNzaW9uGAIgASgLMiEuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlcXVlc3RIABI5Cg1jbG9zZV9zZXNzaW9uGAMgASgLMiAuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVxdWVzdEgAEjcKDGZvcmtfc2Vzc2lvbhgEIAEoCzIfLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVxdWVzdEgAEjAKCG5hdmlnYXRlGBQgASgLMhwuYnJvd3NlcmQudjEuTmF2aWdhdGVSZXF1ZXN0SAASLgoHcmVmcmVzaBgVIAEoCzIbLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXF1ZXN0SAASKAoEYmFjaxgWIAEoCzIYLmJyb3dzZXJkLnYxLkJhY2tSZXF1ZXN0SAASLgoHZm9yd2FyZBgXIAEoCzIbLmJyb3dzZXJkLnYxLkZvcndhcmRSZXF1ZXN0SAASLQoHbmV3X3RhYhgYIAEoCzIaLmJyb3dzZXJkLnYxLk5ld1RhYlJlcXVlc3RIABIxCglsaXN0X3RhYnMYGSABKAsyHC5icm93c2VyZC52MS5MaXN0VGFic1JlcXVlc3RIABIzCgpzd2l0Y2hfdGFiGBogASgLMh0uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVxdWVzdEgAEjEKCWNsb3NlX3RhYhgbIAEoCzIcLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVxdWVzdEgAEioKBWNsaWNrGCggASgLMhkuYnJvd3NlcmQudjEuQ2xpY2tSZXF1ZXN0SAASKgoFaG92ZXIYKSABKAsyGS5icm93c2VyZC52MS5Ib3ZlclJlcXVlc3RIABIoCgRkcmFnGCogASgLMhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3RIABIoCgR0eXBlGCsgASgLMhguYnJvd3NlcmQudjEuVHlwZVJlcXVlc3RIABIoCgRmaWxsGCwgASgLMhguYnJvd3NlcmQudjEuRmlsbFJlcXVlc3RIABIsCgZzZWxlY3QYLSABKAsyGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0SAASKgoFY2hlY2sYLiABKAsyGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3RIABIxCglrZXlfcHJlc3MYLyABKAsyHC5icm93c2VyZC52MS5LZXlQcmVzc1JlcXVlc3RIABIqCgVmb2N1cxgwIAEoCzIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdEgAEjEKCXNjcm9sbF90bxgxIAEoCzIcLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVxdWVzdEgAEiwKBnNjcm9sbBgyIAEoCzIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3RIABIvCgh3YWl0X2ZvchgzIAEoCzIbLmJyb3dzZXJkLnYxLldhaXRGb3JSZXF1ZXN0SAASOQoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIgLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlcXVlc3RIABIsCgZ1cGxvYWQYNSABKAsyGi5icm93c2VyZC52MS5VcGxvYWRSZXF1ZXN0SAASPwoQbGlzdF9pbnRlcmFjdGl2ZRhGIAEoCzIjLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlcXVlc3RIABIvCghnZXRfdGV4dBhHIAEoCzIbLmJyb3dzZXJkLnYxLkdldFRleHRSZXF1ZXN0SAASMQoJZ2V0X3ZhbHVlGEggASgLMhwuYnJvd3NlcmQudjEuR2V0VmFsdWVSZXF1ZXN0SAASOQoNZ2V0X2F0dHJpYnV0ZRhJIAEoCzIgLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlcXVlc3RIABIzCgpleGVjdXRlX2pzGEogASgLMh0uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVxdWVzdEgAEjQKCnNjcmVlbnNob3QYSyABKAsyHi5icm93c2VyZC52MS5TY3JlZW5zaG90UmVxdWVzdEgAEiYKA3BkZhhMIAEoCzIXLmJyb3dzZXJkLnYxLlBkZlJlcXVlc3RIABI7Cg5saXN0X2Rvd25sb2FkcxhNIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXF1ZXN0SAASKAoEbG9vaxhOIAEoCzIYLmJyb3dzZXJkLnYxLkxvb2tSZXF1ZXN0SAASOQoNdmlld3BvcnRfdGV4dBhPIAEoCzIgLmJyb3dzZXJkLnYxLlZpZXdwb3J0VGV4dFJlcXVlc3RIABIzCgpsaXN0X2xpbmtzGFAgASgLMh0uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVxdWVzdEgAEjMKCmxpc3RfZm9ybXMYUSABKAsyHS5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXF1ZXN0SAASLgoHZXh0cmFjdBhSIAEoCzIbLmJyb3dzZXJkLnYxLkV4dHJhY3RSZXF1ZXN0SAASNwoMbGlzdF9jb25zb2xlGFMgASgLMh8uYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXF1ZXN0SAASOQoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIgLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1JlcXVlc3RIABJAChFnZXRfcmVzcG9uc2VfYm9keRhVIAEoCzIjLmJyb3dzZXJkLnYxLkdldFJlc3BvbnNlQm9keVJlcXVlc3RIABIzCgpzYXZlX3N0YXRlGGQgASgLMh0uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVxdWVzdEgAEjMKCmxvYWRfc3RhdGUYZSABKAsyHS5icm93c2VyZC52MS5Mb2FkU3RhdGVSZXF1ZXN0SAASNQoLbGlzdF9zdGF0ZXMYZiABKAsyHi5icm93c2VyZC52MS5MaXN0U3RhdGVzUmVxdWVzdEgAEjcKDGRlbGV0ZV9zdGF0ZRhnIAEoCzIfLmJyb3dzZXJkLnYxLkRlbGV0ZVN0YXRlUmVxdWVzdEgAEjcKDGV4cG9ydF9zdGF0ZRhoIAEoCzIfLmJyb3dzZXJkLnYxLkV4cG9ydFN0YXRlUmVxdWVzdEgAEjcKDGltcG9ydF9zdGF0ZRhpIAEoCzIfLmJyb3dzZXJkLnYxLkltcG9ydFN0YXRlUmVxdWVzdEgAEisKBWJhdGNoGIwBIAEoCzIZLmJyb3dzZXJkLnYxLkJhdGNoUmVxdWVzdEgAQggKBmFjdGlvbiKcFAoKU3RlcFJlc3VsdBI2CgtnZXRfc2Vzc2lvbhgBIAEoCzIfLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXNwb25zZUgAEjwKDnVwZGF0ZV9zZXNzaW9uGAIgASgLMiIuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlc3BvbnNlSAASOgoNY2xvc2Vfc2Vzc2lvbhgDIAEoCzIhLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlc3BvbnNlSAASOAoMZm9ya19zZXNzaW9uGAQgASgLMiAuYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXNwb25zZUgAEjEKCG5hdmlnYXRlGBQgASgLMh0uYnJvd3NlcmQudjEuTmF2aWdhdGVSZXNwb25zZUgAEi8KB3JlZnJlc2gYFSABKAsyHC5icm93c2VyZC52MS5SZWZyZXNoUmVzcG9uc2VIABIpCgRiYWNrGBYgASgLMhkuYnJvd3NlcmQudjEuQmFja1Jlc3BvbnNlSAASLwoHZm9yd2FyZBgXIAEoCzIcLmJyb3dzZXJkLnYxLkZvcndhcmRSZXNwb25zZUgAEi4KB25ld190YWIYGCABKAsyGy5icm93c2VyZC52MS5OZXdUYWJSZXNwb25zZUgAEjIKCWxpc3RfdGFicxgZIAEoCzIdLmJyb3dzZXJkLnYxLkxpc3RUYWJzUmVzcG9uc2VIABI0Cgpzd2l0Y2hfdGFiGBogASgLMh4uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVzcG9uc2VIABIyCgljbG9zZV90YWIYGyABKAsyHS5icm93c2VyZC52MS5DbG9zZVRhYlJlc3BvbnNlSAASKwoFY2xpY2sYKCABKAsyGi5icm93c2VyZC52MS5DbGlja1Jlc3BvbnNlSAASKwoFaG92ZXIYKSABKAsyGi5icm93c2VyZC52MS5Ib3ZlclJlc3BvbnNlSAASKQoEZHJhZxgqIAEoCzIZLmJyb3dzZXJkLnYxLkRyYWdSZXNwb25zZUgAEikKBHR5cGUYKyABKAsyGS5icm93c2VyZC52MS5UeXBlUmVzcG9uc2VIABIpCgRmaWxsGCwgASgLMhkuYnJvd3NlcmQudjEuRmlsbFJlc3BvbnNlSAASLQoGc2VsZWN0GC0gASgLMhsuYnJvd3NlcmQudjEuU2VsZWN0UmVzcG9uc2VIABIrCgVjaGVjaxguIAEoCzIaLmJyb3dzZXJkLnYxLkNoZWNrUmVzcG9uc2VIABIyCglrZXlfcHJlc3MYLyABKAsyHS5icm93c2VyZC52MS5LZXlQcmVzc1Jlc3BvbnNlSAASKwoFZm9jdXMYMCABKAsyGi5icm93c2VyZC52MS5Gb2N1c1Jlc3BvbnNlSAASMgoJc2Nyb2xsX3RvGDEgASgLMh0uYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXNwb25zZUgAEi0KBnNjcm9sbBgyIAEoCzIbLmJyb3dzZXJkLnYxLlNjcm9sbFJlc3BvbnNlSAASMAoId2FpdF9mb3IYMyABKAsyHC5icm93c2VyZC52MS5XYWl0Rm9yUmVzcG9uc2VIABI6Cg1zZXRfYXR0cmlidXRlGDQgASgLMiEuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVzcG9uc2VIABItCgZ1cGxvYWQYNSABKAsyGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZUgAEkAKEGxpc3RfaW50ZXJhY3RpdmUYRiABKAsyJC5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXNwb25zZUgAEjAKCGdldF90ZXh0GEcgASgLMhwuYnJvd3NlcmQudjEuR2V0VGV4dFJlc3BvbnNlSAASMgoJZ2V0X3ZhbHVlGEggASgLMh0uYnJvd3NlcmQudjEuR2V0VmFsdWVSZXNwb25zZUgAEjoKDWdldF9hdHRyaWJ1dGUYSSABKAsyIS5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXNwb25zZUgAEjQKCmV4ZWN1dGVfanMYSiABKAsyHi5icm93c2VyZC52MS5FeGVjdXRlSnNSZXNwb25zZUgAEjUKCnNjcmVlbnNob3QYSyABKAsyHy5icm93c2VyZC52MS5TY3JlZW5zaG90UmVzcG9uc2VIABInCgNwZGYYTCABKAsyGC5icm93c2VyZC52MS5QZGZSZXNwb25zZUgAEjwKDmxpc3RfZG93bmxvYWRzGE0gASgLMiIuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1Jlc3BvbnNlSAASKQoEbG9vaxhOIAEoCzIZLmJyb3dzZXJkLnYxLkxvb2tSZXNwb25zZUgAEjoKDXZpZXdwb3J0X3RleHQYTyABKAsyIS5icm93c2VyZC52MS5WaWV3cG9ydFRleHRSZXNwb25zZUgAEjQKCmxpc3RfbGlua3MYUCABKAsyHi5icm93c2VyZC52MS5MaXN0TGlua3NSZXNwb25zZUgAEjQKCmxpc3RfZm9ybXMYUSABKAsyHi5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXNwb25zZUgAEi8KB2V4dHJhY3QYUiABKAsyHC5icm93c2VyZC52MS5FeHRyYWN0UmVzcG9uc2VIABI4CgxsaXN0X2NvbnNvbGUYUyABKAsyIC5icm93c2VyZC52MS5MaXN0Q29uc29sZVJlc3BvbnNlSAASOgoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1Jlc3BvbnNlSAASQQoRZ2V0X3Jlc3BvbnNlX2JvZHkYVSABKAsyJC5icm93c2VyZC52MS5HZXRSZXNwb25zZUJvZHlSZXNwb25zZUgAEjQKCnNhdmVfc3RhdGUYZCABKAsyHi5icm93c2VyZC52MS5TYXZlU3RhdGVSZXNwb25zZUgAEjQKCmxvYWRfc3RhdGUYZSABKAsyHi5icm93c2VyZC52MS5Mb2FkU3RhdGVSZXNwb25zZUgAEjYKC2xpc3Rfc3RhdGVzGGYgASgLMh8uYnJvd3NlcmQudjEuTGlzdFN0YXRlc1Jlc3BvbnNlSAASOAoMZGVsZXRlX3N0YXRlGGcgASgLMiAuYnJvd3NlcmQudjEuRGVsZXRlU3RhdGVSZXNwb25zZUgAEjgKDGV4cG9ydF9zdGF0ZRhoIAEoCzIgLmJyb3dzZXJkLnYxLkV4cG9ydFN0YXRlUmVzcG9uc2VIABI4CgxpbXBvcnRfc3RhdGUYaSABKAsyIC5icm93c2VyZC52MS5JbXBvcnRTdGF0ZVJlc3BvbnNlSAASLAoFYmF0Y2gYjAEgASgLMhouYnJvd3NlcmQudjEuQmF0Y2hSZXNwb25zZUgAQgcKBXJlcGx5IlcKB0ZhaWx1cmUSDAoEc3RlcBgBIAEoDRIOCgZhY3Rpb24YAiABKAkSDgoGcmVhc29uGAMgASgJEg8KB21lc3NhZ2UYBCABKAkSDQoFaW5wdXQYBSABKAkyTQoLRmxvd1NlcnZpY2USPgoFQmF0Y2gSGS5icm93c2VyZC52MS5CYXRjaFJlcXVlc3QaGi5icm93c2VyZC52MS5CYXRjaFJlc3BvbnNlQnYKD2NvbS5icm93c2VyZC52MUIJRmxvd1Byb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_checkpoint, file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_navigation, file_browserd_v1_session]);
 
 /**
  * Parameters of Batch.
@@ -148,6 +150,14 @@ export type Step = Message<"browserd.v1.Step"> & {
      */
     value: CloseSessionRequest;
     case: "closeSession";
+  } | {
+    /**
+     * Runs ForkSession.
+     *
+     * @generated from field: browserd.v1.ForkSessionRequest fork_session = 4;
+     */
+    value: ForkSessionRequest;
+    case: "forkSession";
   } | {
     /**
      * Runs Navigate.
@@ -454,6 +464,54 @@ export type Step = Message<"browserd.v1.Step"> & {
     case: "getResponseBody";
   } | {
     /**
+     * Runs SaveState.
+     *
+     * @generated from field: browserd.v1.SaveStateRequest save_state = 100;
+     */
+    value: SaveStateRequest;
+    case: "saveState";
+  } | {
+    /**
+     * Runs LoadState.
+     *
+     * @generated from field: browserd.v1.LoadStateRequest load_state = 101;
+     */
+    value: LoadStateRequest;
+    case: "loadState";
+  } | {
+    /**
+     * Runs ListStates.
+     *
+     * @generated from field: browserd.v1.ListStatesRequest list_states = 102;
+     */
+    value: ListStatesRequest;
+    case: "listStates";
+  } | {
+    /**
+     * Runs DeleteState.
+     *
+     * @generated from field: browserd.v1.DeleteStateRequest delete_state = 103;
+     */
+    value: DeleteStateRequest;
+    case: "deleteState";
+  } | {
+    /**
+     * Runs ExportState.
+     *
+     * @generated from field: browserd.v1.ExportStateRequest export_state = 104;
+     */
+    value: ExportStateRequest;
+    case: "exportState";
+  } | {
+    /**
+     * Runs ImportState.
+     *
+     * @generated from field: browserd.v1.ImportStateRequest import_state = 105;
+     */
+    value: ImportStateRequest;
+    case: "importState";
+  } | {
+    /**
      * Runs Batch.
      *
      * @generated from field: browserd.v1.BatchRequest batch = 140;
@@ -505,6 +563,14 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: CloseSessionResponse;
     case: "closeSession";
+  } | {
+    /**
+     * From ForkSession.
+     *
+     * @generated from field: browserd.v1.ForkSessionResponse fork_session = 4;
+     */
+    value: ForkSessionResponse;
+    case: "forkSession";
   } | {
     /**
      * From Navigate.
@@ -809,6 +875,54 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: GetResponseBodyResponse;
     case: "getResponseBody";
+  } | {
+    /**
+     * From SaveState.
+     *
+     * @generated from field: browserd.v1.SaveStateResponse save_state = 100;
+     */
+    value: SaveStateResponse;
+    case: "saveState";
+  } | {
+    /**
+     * From LoadState.
+     *
+     * @generated from field: browserd.v1.LoadStateResponse load_state = 101;
+     */
+    value: LoadStateResponse;
+    case: "loadState";
+  } | {
+    /**
+     * From ListStates.
+     *
+     * @generated from field: browserd.v1.ListStatesResponse list_states = 102;
+     */
+    value: ListStatesResponse;
+    case: "listStates";
+  } | {
+    /**
+     * From DeleteState.
+     *
+     * @generated from field: browserd.v1.DeleteStateResponse delete_state = 103;
+     */
+    value: DeleteStateResponse;
+    case: "deleteState";
+  } | {
+    /**
+     * From ExportState.
+     *
+     * @generated from field: browserd.v1.ExportStateResponse export_state = 104;
+     */
+    value: ExportStateResponse;
+    case: "exportState";
+  } | {
+    /**
+     * From ImportState.
+     *
+     * @generated from field: browserd.v1.ImportStateResponse import_state = 105;
+     */
+    value: ImportStateResponse;
+    case: "importState";
   } | {
     /**
      * From Batch.

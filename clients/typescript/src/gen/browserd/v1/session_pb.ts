@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/session.proto.
  */
 export const file_browserd_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSKXAwoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0Ij4KFUNyZWF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJOChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zInEKEkdldFNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiI8ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJIlcKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEiYKCHNlc3Npb25zGAogAygLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAkiegoUVXBkYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0InQKFVVwZGF0ZVNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJQChNDbG9zZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiTAoUQ2xvc2VTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAki8QIKB1Nlc3Npb24SCgoCaWQYASABKAkSDgoGc3RhdHVzGAIgASgJEi4KCmNyZWF0ZWRfYXQYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEjAKDGxhc3RfdXNlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASCwoDdXJsGAUgASgJEhEKCXRhYl9jb3VudBgGIAEoDRInCgh2aWV3cG9ydBgHIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgIIAEoCRIQCgh0aW1lem9uZRgJIAEoCRISCgp1c2VyX2FnZW50GAogASgJEhQKDGNvbG9yX3NjaGVtZRgLIAEoCRIXCg9pZGxlX3RpbWVvdXRfbXMYDCABKA0SEwoLYnJvd3Nlcl9waWQYDSABKA0SDwoHYnJvd3NlchgOIAEoCRIUCgxzZWNyZXRfbmFtZXMYDyADKAkiRgoIVmlld3BvcnQSDQoFd2lkdGgYASABKA0SDgoGaGVpZ2h0GAIgASgNEhsKE2RldmljZV9zY2FsZV9mYWN0b3IYAyABKAEiNgoGSGVhZGVyEgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJGCg9IdHRwQ3JlZGVudGlhbHMSEAoIdXNlcm5hbWUYASABKAkSEAoIcGFzc3dvcmQYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJLCgVQcm94eRIOCgZzZXJ2ZXIYASABKAkSDgoGYnlwYXNzGAIgAygJEhAKCHVzZXJuYW1lGAMgASgJEhAKCHBhc3N3b3JkGAQgASgJIjYKBlNlY3JldBIMCgRuYW1lGAEgASgJEg0KBXZhbHVlGAIgASgJEg8KB29yaWdpbnMYAyADKAkyuQMKDlNlc3Npb25TZXJ2aWNlElYKDUNyZWF0ZVNlc3Npb24SIS5icm93c2VyZC52MS5DcmVhdGVTZXNzaW9uUmVxdWVzdBoiLmJyb3dzZXJkLnYxLkNyZWF0ZVNlc3Npb25SZXNwb25zZRJNCgpHZXRTZXNzaW9uEh4uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlcXVlc3QaHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2USUwoMTGlzdFNlc3Npb25zEiAuYnJvd3NlcmQudjEuTGlzdFNlc3Npb25zUmVxdWVzdBohLmJyb3dzZXJkLnYxLkxpc3RTZXNzaW9uc1Jlc3BvbnNlElYKDVVwZGF0ZVNlc3Npb24SIS5icm93c2VyZC52MS5VcGRhdGVTZXNzaW9uUmVxdWVzdBoiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZRJTCgxDbG9zZVNlc3Npb24SIC5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXF1ZXN0GiEuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVzcG9uc2VCeQoPY29tLmJyb3dzZXJkLnYxQgxTZXNzaW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_google_protobuf_timestamp]);
+  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSKuAwoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0EhUKDXNuYXBzaG90X25hbWUYFiABKAkiPgoVQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YCiABKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIk4KEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMicQoSR2V0U2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKB3Nlc3Npb24YCiABKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIjwKE0xpc3RTZXNzaW9uc1JlcXVlc3QSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkiVwoUTGlzdFNlc3Npb25zUmVzcG9uc2USJgoIc2Vzc2lvbnMYCiADKAsyFC5icm93c2VyZC52MS5TZXNzaW9uEhcKD25leHRfcGFnZV90b2tlbhgLIAEoCSJ6ChRVcGRhdGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEicKCHZpZXdwb3J0GAogASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQidAoVVXBkYXRlU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKB3Nlc3Npb24YCiABKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIl4KEkZvcmtTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg0KBWNvdW50GAMgASgNInMKE0ZvcmtTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJgoIc2Vzc2lvbnMYCiADKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIlAKE0Nsb3NlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyJMChRDbG9zZVNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCSLxAgoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIOCgZzdGF0dXMYAiABKAkSLgoKY3JlYXRlZF9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF91c2VkX2F0GAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBILCgN1cmwYBSABKAkSEQoJdGFiX2NvdW50GAYgASgNEicKCHZpZXdwb3J0GAcgASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQSDgoGbG9jYWxlGAggASgJEhAKCHRpbWV6b25lGAkgASgJEhIKCnVzZXJfYWdlbnQYCiABKAkSFAoMY29sb3Jfc2NoZW1lGAsgASgJEhcKD2lkbGVfdGltZW91dF9tcxgMIAEoDRITCgticm93c2VyX3BpZBgNIAEoDRIPCgdicm93c2VyGA4gASgJEhQKDHNlY3JldF9uYW1lcxgPIAMoCSJGCghWaWV3cG9ydBINCgV3aWR0aBgBIAEoDRIOCgZoZWlnaHQYAiABKA0SGwoTZGV2aWNlX3NjYWxlX2ZhY3RvchgDIAEoASI2CgZIZWFkZXISDAoEbmFtZRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIkYKD0h0dHBDcmVkZW50aWFscxIQCgh1c2VybmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIksKBVByb3h5Eg4KBnNlcnZlchgBIAEoCRIOCgZieXBhc3MYAiADKAkSEAoIdXNlcm5hbWUYAyABKAkSEAoIcGFzc3dvcmQYBCABKAkiNgoGU2VjcmV0EgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCTKLBAoOU2Vzc2lvblNlcnZpY2USVgoNQ3JlYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLkNyZWF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEk0KCkdldFNlc3Npb24SHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC5icm93c2VyZC52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuYnJvd3NlcmQudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USVgoNVXBkYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlc3BvbnNlElAKC0ZvcmtTZXNzaW9uEh8uYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXF1ZXN0GiAuYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXNwb25zZRJTCgxDbG9zZVNlc3Npb24SIC5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXF1ZXN0GiEuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVzcG9uc2VCeQoPY29tLmJyb3dzZXJkLnYxQgxTZXNzaW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of CreateSession.
@@ -113,6 +113,13 @@ export type CreateSessionRequest = Message<"browserd.v1.CreateSessionRequest"> &
    * @generated from field: repeated browserd.v1.Secret secrets = 21;
    */
   secrets: Secret[];
+
+  /**
+   * A saved state whose cookies and storage the session starts with.
+   *
+   * @generated from field: string snapshot_name = 22;
+   */
+  snapshotName: string;
 };
 
 /**
@@ -347,6 +354,83 @@ export const UpdateSessionResponseSchema: GenMessage<UpdateSessionResponse> = /*
   messageDesc(file_browserd_v1_session, 7);
 
 /**
+ * Parameters of ForkSession.
+ *
+ * @generated from message browserd.v1.ForkSessionRequest
+ */
+export type ForkSessionRequest = Message<"browserd.v1.ForkSessionRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * How many. Default 1.
+   *
+   * @generated from field: uint32 count = 3;
+   */
+  count: number;
+};
+
+/**
+ * Describes the message browserd.v1.ForkSessionRequest.
+ * Use `create(ForkSessionRequestSchema)` to create a new message.
+ */
+export const ForkSessionRequestSchema: GenMessage<ForkSessionRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 8);
+
+/**
+ * Result of ForkSession.
+ *
+ * @generated from message browserd.v1.ForkSessionResponse
+ */
+export type ForkSessionResponse = Message<"browserd.v1.ForkSessionResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The copies.
+   *
+   * @generated from field: repeated browserd.v1.Session sessions = 10;
+   */
+  sessions: Session[];
+};
+
+/**
+ * Describes the message browserd.v1.ForkSessionResponse.
+ * Use `create(ForkSessionResponseSchema)` to create a new message.
+ */
+export const ForkSessionResponseSchema: GenMessage<ForkSessionResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 9);
+
+/**
  * Parameters of CloseSession.
  *
  * @generated from message browserd.v1.CloseSessionRequest
@@ -372,7 +456,7 @@ export type CloseSessionRequest = Message<"browserd.v1.CloseSessionRequest"> & {
  * Use `create(CloseSessionRequestSchema)` to create a new message.
  */
 export const CloseSessionRequestSchema: GenMessage<CloseSessionRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 8);
+  messageDesc(file_browserd_v1_session, 10);
 
 /**
  * Result of CloseSession.
@@ -407,7 +491,7 @@ export type CloseSessionResponse = Message<"browserd.v1.CloseSessionResponse"> &
  * Use `create(CloseSessionResponseSchema)` to create a new message.
  */
 export const CloseSessionResponseSchema: GenMessage<CloseSessionResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 9);
+  messageDesc(file_browserd_v1_session, 11);
 
 /**
  * An isolated browser profile.
@@ -423,7 +507,8 @@ export type Session = Message<"browserd.v1.Session"> & {
   id: string;
 
   /**
-   * `ready`, or `busy` while an action runs.
+   * `ready`; `busy` while an action runs; `suspended` from the death of its Chrome or daemon until
+   * its next action.
    *
    * @generated from field: string status = 2;
    */
@@ -526,7 +611,7 @@ export type Session = Message<"browserd.v1.Session"> & {
  * Use `create(SessionSchema)` to create a new message.
  */
 export const SessionSchema: GenMessage<Session> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 10);
+  messageDesc(file_browserd_v1_session, 12);
 
 /**
  * The size of a tab.
@@ -561,7 +646,7 @@ export type Viewport = Message<"browserd.v1.Viewport"> & {
  * Use `create(ViewportSchema)` to create a new message.
  */
 export const ViewportSchema: GenMessage<Viewport> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 11);
+  messageDesc(file_browserd_v1_session, 13);
 
 /**
  * A request header.
@@ -596,7 +681,7 @@ export type Header = Message<"browserd.v1.Header"> & {
  * Use `create(HeaderSchema)` to create a new message.
  */
 export const HeaderSchema: GenMessage<Header> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 12);
+  messageDesc(file_browserd_v1_session, 14);
 
 /**
  * A login for HTTP authentication.
@@ -631,7 +716,7 @@ export type HttpCredentials = Message<"browserd.v1.HttpCredentials"> & {
  * Use `create(HttpCredentialsSchema)` to create a new message.
  */
 export const HttpCredentialsSchema: GenMessage<HttpCredentials> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 13);
+  messageDesc(file_browserd_v1_session, 15);
 
 /**
  * A proxy server.
@@ -673,7 +758,7 @@ export type Proxy = Message<"browserd.v1.Proxy"> & {
  * Use `create(ProxySchema)` to create a new message.
  */
 export const ProxySchema: GenMessage<Proxy> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 14);
+  messageDesc(file_browserd_v1_session, 16);
 
 /**
  * A value that the caller of an action need not know.
@@ -708,7 +793,7 @@ export type Secret = Message<"browserd.v1.Secret"> & {
  * Use `create(SecretSchema)` to create a new message.
  */
 export const SecretSchema: GenMessage<Secret> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 15);
+  messageDesc(file_browserd_v1_session, 17);
 
 /**
  * Makes and ends sessions. A session is an isolated browser profile with its own tabs, cookies and
@@ -757,6 +842,17 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof UpdateSessionRequestSchema;
     output: typeof UpdateSessionResponseSchema;
+  },
+  /**
+   * Makes isolated copies of a session, with its settings, cookies, storage, tabs and form values.
+   * Makes all of them or none.
+   *
+   * @generated from rpc browserd.v1.SessionService.ForkSession
+   */
+  forkSession: {
+    methodKind: "unary";
+    input: typeof ForkSessionRequestSchema;
+    output: typeof ForkSessionResponseSchema;
   },
   /**
    * Ends a session and discards its data. Its running and waiting calls fail.
