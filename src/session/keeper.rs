@@ -16,7 +16,7 @@ use crate::store::Store;
 const GATHERING: Duration = Duration::from_millis(400);
 /// Only for a page on plain http, which can set a cookie without any sign.
 const COOKIE_POLL: Duration = Duration::from_secs(1);
-const RETRY_PAUSE: Duration = Duration::from_secs(1);
+pub const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// However much a page stores, capturing takes no more than one part in this many of its time.
 const TIME_SHARE: u32 = 5;
 

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::handle::Session;
-use super::keeper::Keeper;
+use super::keeper::{Keeper, RETRY_PAUSE};
 use super::supply::Supply;
 use super::worker::{Ending, Worker};
 use crate::actions::{self, Page};
@@ -96,8 +96,11 @@ impl Sessions {
             };
             if ending == Ending::Suspended {
                 let _ = timeout(LAST_CAPTURE_PATIENCE, keeper.save(true)).await;
-            } else if let Err(error) = sessions.remove(&session).await {
-                tracing::warn!(session = session.id, "cannot delete the session's record: {error}");
+            } else {
+                // A record that a full disk has kept would bring the session back after a restart.
+                while sessions.remove(&session).await.is_err() && !sessions.draining.is_cancelled() {
+                    sessions.draining.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await;
+                }
             }
             tracing::info!(session = session.id, "session {}", format!("{ending:?}").to_lowercase());
         });

@@ -300,3 +300,11 @@ fn a_bad_selector_is_refused_at_once_and_leaves_the_session_usable() {
     refuse("button:has-text('Go')").saying("text=");
     assert_eq!(page.text("h1"), "Fine");
 }
+
+#[test]
+fn a_straight_apostrophe_finds_a_typographic_one() {
+    let page = Page::with("<button>Yes, I’m sure</button>");
+    for selector in ["text=Yes, I'm sure", r#"role=button[name="Yes, I'm sure"]"#] {
+        assert_eq!(page.text(selector), "Yes, I’m sure");
+    }
+}

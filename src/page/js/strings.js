@@ -14,7 +14,8 @@ export function shorten(text, length) {
 }
 
 /**
- * How well a text matches: 0 exactly, 1 in part, 2 and 3 likewise in another letter case, else -1.
+ * How well a text matches: 0 exactly, 1 in part, 2 and 3 likewise in another letter case or with other
+ * quotation marks, else -1.
  * @param {string} actual
  * @param {{text: string, exact: boolean}} wanted
  * @param {'includes' | 'startsWith'} partly
@@ -24,7 +25,7 @@ export function matchQuality(actual, { text, exact }, partly = 'includes') {
   if (seen === text) return 0;
   if (exact) return -1;
   if (seen[partly](text)) return 1;
-  const [lowerSeen, lowerText] = [seen.toLowerCase(), text.toLowerCase()];
+  const [lowerSeen, lowerText] = [seen, text].map(loosely);
   if (lowerSeen === lowerText) return 2;
   return lowerSeen[partly](lowerText) ? 3 : -1;
 }
@@ -55,4 +56,9 @@ export function absoluteUrl(url) {
  */
 export function withoutGhosts(text) {
   return text.includes('\udb40') ? text.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu, '$1') : text;
+}
+
+/** @param {string} text */
+function loosely(text) {
+  return text.toLowerCase().replace(/[‘’]/g, '\'').replace(/[“”]/g, '"');
 }

@@ -99,7 +99,10 @@ export function indexText(scope) {
 export function findText({ text, pieces }, wanted, accept) {
   const found = new Map();
   let piece = 0;
-  const pattern = [...wanted].map(letter => letter === ' ' ? `[ ${SOFT_BREAK}]` : letter.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')).join(`${SOFT_BREAK}?`);
+  const pattern = [...wanted].map(letter => {
+    const alike = [` ${SOFT_BREAK}`, '\'‘’', '"“”'].find(letters => letters.includes(letter));
+    return alike ? `[${alike}]` : letter.replace(/[\\^$.*+?()[\]{}|]/, '\\$&');
+  }).join(`${SOFT_BREAK}?`);
   /** @param {string} words */
   const letters = words => words.replace(/\s/g, '');
   for (const match of text.matchAll(new RegExp(pattern, 'giu'))) {
