@@ -24,6 +24,7 @@ mod selector;
 mod server;
 mod session;
 mod store;
+mod timeline;
 mod words;
 
 pub use api::{Rpc, StreamingRpc, proto};

@@ -25,6 +25,7 @@ pub const TIMEOUT: Duration = Duration::from_secs(600);
 pub const TABS: usize = 50;
 pub const WAITING_CALLS: usize = 256;
 pub const REMEMBERED_REQUESTS: usize = 256;
+pub const EVENTS: usize = 1000;
 pub const DOWNLOADS: usize = 1000;
 pub const SCREENSHOT_PIXELS: f64 = 100e6;
 

@@ -1,5 +1,6 @@
 //! Tabs and frames: what is known of them, and how to load, find, point, type and capture.
 
+mod audience;
 mod capture;
 mod closed_roots;
 mod content;
@@ -34,6 +35,7 @@ mod survey;
 mod tab;
 mod upload;
 
+pub use audience::Audience;
 pub use capture::{Area, ImageFormat, Shot};
 pub use context::Context;
 pub use gesture::Acted;

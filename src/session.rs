@@ -1,6 +1,7 @@
 //! Sessions: the registry, and one task with one bounded queue for each.
 
 mod batch;
+mod control;
 mod creation;
 mod handle;
 mod keeper;

@@ -9,7 +9,7 @@ use super::events::targets::Attached;
 use super::journal::Journal;
 use super::network::Request;
 use super::storage::{seeds::Seed, tracking::Unsaved};
-use super::{Point, Settings};
+use super::{Audience, Point, Settings};
 use crate::api::proto;
 use crate::checkpoint::Items;
 use crate::chrome::Link;
@@ -36,6 +36,7 @@ pub struct State {
     /// The latest requests that were given credentials. Asked again, they were wrong.
     pub authenticated: VecDeque<String>,
     pub journal: Journal,
+    pub audience: Arc<Audience>,
     pub unsaved: Unsaved,
     /// While a backstage tab is being opened: the new tabs that might be it.
     pub parked_tabs: Option<Vec<Attached>>,

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
-use tokio::sync::{Notify, OwnedSemaphorePermit, oneshot};
+use tokio::sync::{Notify, OwnedSemaphorePermit, oneshot, watch};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+use super::control::Control;
 use crate::actions;
 use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
@@ -16,8 +17,10 @@ use crate::call::Caller;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
-use crate::page::{Context, Settings, checked_viewport};
+use crate::page::{Audience, Context, Settings, checked_viewport};
+use crate::secrets::Redactor;
 use crate::store::SessionRecord;
+use crate::timeline::Event;
 use crate::words::quote;
 
 pub struct Session {
@@ -29,6 +32,9 @@ pub struct Session {
     pub closed: CancellationToken,
     /// Its record needs writing.
     pub touched: Notify,
+    pub audience: Arc<Audience>,
+    /// Changed by `set_control` alone.
+    pub control: watch::Sender<Control>,
     created_at: SystemTime,
     state: Mutex<State>,
     job_added: Notify,
@@ -81,7 +87,18 @@ impl Session {
                 .unwrap_or_else(SystemTime::now),
         };
         let (closed, touched, job_added) = (CancellationToken::new(), Notify::new(), Notify::new());
-        Arc::new(Self { id, life, idle_timeout, closed, touched, created_at, state: Mutex::new(state), job_added })
+        Arc::new(Self {
+            id,
+            life,
+            idle_timeout,
+            closed,
+            touched,
+            audience: Arc::default(),
+            control: Default::default(),
+            created_at,
+            state: Mutex::new(state),
+            job_added,
+        })
     }
 
     pub fn context(&self) -> Option<Arc<Context>> {
@@ -93,8 +110,17 @@ impl Session {
     }
 
     pub fn set_context(&self, context: Arc<Context>) {
+        context.set_audience(self.audience.clone());
         self.state.lock().context = Some(context);
         self.touched.notify_one();
+    }
+
+    pub fn redactor(&self) -> Option<Arc<Redactor>> {
+        self.context()?.redactor()
+    }
+
+    pub fn publish(&self, event: Event) -> u32 {
+        self.audience.timeline.publish(event, self.redactor().as_deref())
     }
 
     pub fn has_place(&self) -> bool {
@@ -156,6 +182,7 @@ impl Session {
         let mut url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone()).unwrap_or_default();
         context.as_ref().and_then(|context| context.redactor()).inspect(|redactor| redactor.redact(&mut url));
         let (browser, browser_pid) = context.as_ref().map(|context| context.browser()).unwrap_or_default();
+        let control = self.control.borrow();
         proto::Session {
             id: self.id.clone(),
             status: if state.busy {
@@ -179,6 +206,9 @@ impl Session {
             idle_timeout_ms: self.idle_timeout.as_millis().try_into().unwrap_or(u32::MAX),
             browser_pid: browser_pid.unwrap_or_default(),
             browser,
+            control: control.name().into(),
+            handoff_message: control.handoff_message().into(),
+            recording: false,
         }
     }
 
@@ -187,12 +217,16 @@ impl Session {
         let Action::UpdateSession(update) = action else {
             return Ok(GetSessionResponse { session: Some(self.describe()), ..Default::default() }.into());
         };
+        let control = Control::parse(&update.control, &update.handoff_message)?;
         if let Some(viewport) = update.viewport.map(checked_viewport).transpose()? {
             self.state.lock().request.as_mut().map_err(|error| error.clone())?.viewport = Some(viewport);
             if let Some(context) = self.living_context() {
                 context.set_viewport(viewport).await;
             }
             self.touched.notify_one();
+        }
+        if let Some(control) = control {
+            self.set_control(control);
         }
         Ok(UpdateSessionResponse { session: Some(self.describe()), ..Default::default() }.into())
     }
