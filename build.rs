@@ -67,12 +67,15 @@ fn list_rpcs(pool: &DescriptorPool) -> Result<String> {
     Ok(format!("{rpcs}actions! {{\n{actions}}}\n"))
 }
 
-/// Puts the modules into one scope. In a strict block, two top-level names that clash are a syntax error.
+/// Puts the modules into one function for the loader. In a strict block, two top-level names that clash are a
+/// syntax error.
 fn join_modules() -> Result<String> {
     let mut paths = files_in("src/page/js", "js")?;
     // Functions can be called before their place in the script, but not the variables that they use.
     paths.sort_by_key(|path| (!path.ends_with("memo.js"), path.ends_with("main.js")));
-    let mut script = String::from("'use strict';\nif (!globalThis.browserd) {\n");
+    let loader = fs::read_to_string("src/page/js/standalone/loader.js")?;
+    let (_, install) = loader.split_once("\nexport ").ok_or("loader.js exports nothing")?;
+    let mut script = format!("'use strict';\n({install})(function () {{{{\n");
     let names: Vec<_> = UNSHADOWED.split(' ').map(|member| member.trim_end_matches('(')).collect();
     script += &format!(
         "for (const name of {names:?}) for (const {{ prototype }} of [Node, Element, Document, DocumentFragment, Range]) {{
@@ -95,5 +98,5 @@ fn join_modules() -> Result<String> {
             rest = after.trim_start();
         }
     }
-    Ok(script + "}\n")
+    Ok(script + "return library;\n}});\n")
 }

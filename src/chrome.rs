@@ -15,3 +15,4 @@ pub use connection::{CallError, Event, Link, Listener, Pending};
 pub use discovery::find_chrome;
 pub use launch::Launch;
 pub use pool::{Lease, Pool, PoolConfig, Source};
+pub use wire::replace_lone_surrogates;

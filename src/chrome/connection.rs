@@ -113,7 +113,8 @@ struct AboutSession {
 impl Event<'_> {
     /// Whether the parameters have this text in any letter case: a look that is cheaper than reading them.
     pub fn mentions(&self, text: &str) -> bool {
-        self.params.is_some_and(|params| params.get().to_ascii_lowercase().contains(text))
+        let params = self.params.map_or("", RawValue::get).as_bytes();
+        params.windows(text.len()).any(|window| window.eq_ignore_ascii_case(text.as_bytes()))
     }
 
     /// Reads the parameters. Chrome's events change shape, so `T` should ask only for what it needs.

@@ -43,11 +43,25 @@ const FLAGS: &[&str] = &[
     "--disable-smooth-scrolling",
     "--allow-pre-commit-input",
     "--force-color-profile=srgb",
-    // Without partitioning, a frame's storage can be saved and restored by its origin alone.
-    "--disable-features=PaintHolding,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,Prerender2,ThirdPartyStoragePartitioning",
     // The headless shell would otherwise put all sites of a page in one process.
     "--site-per-process",
 ];
+const FEATURES_OFF: &[&str] = &[
+    "PaintHolding",
+    "Translate",
+    "MediaRouter",
+    "OptimizationHints",
+    "HttpsUpgrades",
+    "Prerender2",
+    // Without partitioning, a frame's storage can be saved and restored by its origin alone.
+    "ThirdPartyStoragePartitioning",
+    // A new frame and compositor for each page of one site cost a quarter of a navigation.
+    "RenderDocument",
+    // The spare belongs to one context, and is thrown away whenever another needs a process.
+    "SpareRendererForSitePerProcess",
+];
+/// Takes a screenshot from the next frame drawn, which saves waiting for one more.
+const FEATURES_ON: &[&str] = &["CDPScreenshotNewSurface"];
 const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--disable-gpu",
@@ -83,6 +97,11 @@ impl Launch {
         command.args((user_id() == 0).then_some("--no-sandbox"));
         command.args(shared_memory_is_small().then_some("--disable-dev-shm-usage"));
         command.args(&self.extra_args).env("TMPDIR", folder);
+        // Chrome heeds only the last list of each kind.
+        for (flag, ours) in [("--disable-features=", FEATURES_OFF), ("--enable-features=", FEATURES_ON)] {
+            let users = self.extra_args.iter().filter_map(|arg| arg.strip_prefix(flag));
+            command.arg(flag.to_owned() + &ours.iter().copied().chain(users).collect::<Vec<_>>().join(","));
+        }
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"BROWSERD_")) {
             command.env_remove(name);
         }

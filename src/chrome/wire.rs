@@ -71,7 +71,7 @@ fn deliver(connection: &Arc<Connection>, message: &mut [u8]) {
 }
 
 /// A page's strings may hold half a surrogate pair, which no Rust string can.
-fn replace_lone_surrogates(json: &mut [u8]) {
+pub fn replace_lone_surrogates(json: &mut [u8]) {
     const ESCAPE: usize = "\\u0000".len();
     let unit_at = |json: &[u8], at: usize| {
         let digits = json.get(at..at + ESCAPE)?.strip_prefix(b"\\u")?;

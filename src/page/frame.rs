@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chromiumoxide_types::Command;
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -12,14 +13,14 @@ use super::Tab;
 use super::remote::{ExceptionDetails, Remote};
 use super::state::{FrameState, Isolated, World};
 use crate::api::proto::Element;
-use crate::chrome::CallError;
 use crate::chrome::protocol::dom::{BackendNodeId, GetFrameOwnerParams, ResolveNodeParams};
 use crate::chrome::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId, ReleaseObjectParams,
 };
+use crate::chrome::{CallError, replace_lone_surrogates};
 use crate::error::{Error, Result};
 
-const LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/library.js"));
+pub const LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/library.js"));
 
 /// One document of a frame. Once that is gone, calls answer `None`.
 #[derive(Clone)]
@@ -46,14 +47,14 @@ pub struct Description {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Returned<T> {
-    result: ReturnedValue<T>,
+struct Returned {
+    result: ReturnedJson,
     exception_details: Option<ExceptionDetails>,
 }
 
 #[derive(Deserialize)]
-struct ReturnedValue<T> {
-    value: Option<T>,
+struct ReturnedJson {
+    value: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -72,11 +73,11 @@ impl Frame {
 
     /// Calls a function of js/main.js. One that returns nothing also gives `None`.
     pub async fn call<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<Option<T>> {
-        self.send(self.invocation(function, argument)).await
+        self.send(self.invocation(function, &argument)).await
     }
 
     pub async fn call_awaiting<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<Option<T>> {
-        self.send(CallFunctionOnParams { await_promise: Some(true), ..self.invocation(function, argument) }).await
+        self.send(EvaluateParams { await_promise: Some(true), ..self.invocation(function, &argument) }).await
     }
 
     /// Calls a function with a node that DevTools knows as its argument's `self`.
@@ -92,12 +93,12 @@ impl Frame {
         else {
             return Ok(None);
         };
+        let arguments = [function.to_owned(), argument.to_string()]
+            .map(|text| CallArgument { value: Some(text.into()), ..Default::default() });
         let call = CallFunctionOnParams {
-            function_declaration: "function (name, argument) { return browserd[name]({ ...argument, self: this }); }"
-                .into(),
             object_id: Some(object.clone().into()),
-            unique_context_id: None,
-            ..self.invocation(function, argument)
+            arguments: Some(arguments.into()),
+            ..CallFunctionOnParams::new("function (name, json) { return browserdCall(name, json, this); }")
         };
         let answer = self.send(call).await;
         self.world.link.post(ReleaseObjectParams::new(object));
@@ -114,6 +115,11 @@ impl Frame {
 
     pub fn post(&self, expression: &str) {
         drop(self.evaluate(expression));
+    }
+
+    /// Undoes what an interrupted action left in the document: guards, observers, a shut gate.
+    pub fn stand_down(&self) {
+        self.post("globalThis.browserdGate?.shut(false); globalThis.browserd?.('collect', {}); 0");
     }
 
     pub fn title(&self) -> impl Future<Output = std::result::Result<String, CallError>> + use<> {
@@ -181,23 +187,18 @@ impl Frame {
         }
     }
 
-    fn invocation(&self, function: &str, argument: Value) -> CallFunctionOnParams {
-        let arguments =
-            [function.into(), argument].map(|value| CallArgument { value: Some(value), ..Default::default() });
-        CallFunctionOnParams {
-            arguments: Some(arguments.into()),
-            return_by_value: Some(true),
-            unique_context_id: Some(self.world.id.clone()),
-            ..CallFunctionOnParams::new("(name, argument) => browserd[name](argument)")
-        }
+    /// The argument goes in as a string literal, so nothing in it can run.
+    fn invocation(&self, function: &str, argument: &Value) -> EvaluateParams {
+        let expression = format!("browserdCall('{function}',{})", Value::from(argument.to_string()));
+        EvaluateParams { unique_context_id: Some(self.world.id.clone()), ..EvaluateParams::new(expression) }
     }
 
-    async fn send<T: DeserializeOwned>(&self, command: CallFunctionOnParams) -> Result<Option<T>> {
+    async fn send<T: DeserializeOwned>(&self, command: impl Command) -> Result<Option<T>> {
         if self.with_isolated(|isolated| std::mem::replace(&mut isolated.has_library, true)) == Some(false) {
             self.post(LIBRARY);
         }
-        match self.world.link.call_as::<Returned<T>, _>(command).await {
-            Ok(Returned { exception_details: None, result }) => Ok(result.value),
+        match self.world.link.call_as::<Returned, _>(command).await {
+            Ok(Returned { exception_details: None, result }) => result.value.map_or(Ok(None), parse),
             Ok(Returned { exception_details: Some(exception), .. }) => {
                 self.with_isolated(|isolated| isolated.has_library = false);
                 Err(Error::internal(format!("our script failed in the page: {}", exception.headline())))
@@ -237,6 +238,13 @@ impl Frame {
     pub fn with_isolated<T>(&self, read: impl FnOnce(&mut Isolated) -> T) -> Option<T> {
         self.with(|frame| frame.isolated.as_mut().filter(|isolated| isolated.world.id == self.world.id).map(read))?
     }
+}
+
+fn parse<T: DeserializeOwned>(json: String) -> Result<Option<T>> {
+    let mut json = json.into_bytes();
+    replace_lone_surrogates(&mut json);
+    serde_json::from_slice(&json)
+        .map_err(|error| Error::internal(format!("our script's answer is unreadable: {error}")))
 }
 
 /// Whether Chrome refused a command because its document had gone.

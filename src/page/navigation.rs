@@ -11,7 +11,6 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::page::{
     GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
 };
-use crate::chrome::runtime::EvaluateParams;
 use crate::error::{Error, Input, Reason, Result};
 use crate::words::shorten;
 
@@ -87,9 +86,7 @@ impl Tab {
         self.link.call(NavigateParams::new(url)).await?;
         self.loaded(call, since, Progress::Loaded).await;
         // A crash also ends the load, and is told of a moment later. Only a living page answers this.
-        self.unless_leaving(self.link.call_as::<serde::de::IgnoredAny, _>(EvaluateParams::new("0")))
-            .await
-            .transpose()?;
+        self.unless_leaving(self.ping()).await.transpose()?;
         Ok(())
     }
 
@@ -146,7 +143,7 @@ impl Tab {
         let reply = self.link.call(NavigateParams::new(url.as_str())).await?;
         let Some(failure) = reply.error_text.filter(|failure| failure == "net::ERR_ABORTED") else { return Ok(()) };
         // A rival navigation may be announced just after this one's end.
-        self.unless_leaving(self.link.call_as::<serde::de::IgnoredAny, _>(EvaluateParams::new("0"))).await;
+        self.unless_leaving(self.ping()).await;
         let loader = reply.loader_id.map(String::from).unwrap_or_default();
         let rival = self.context.update(|state| {
             let now = state.tick();

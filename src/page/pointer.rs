@@ -21,7 +21,7 @@ use crate::error::{Error, Reason, Result};
 use crate::selector::Selector;
 
 /// CSS pixels from the top left of the main frame's viewport.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
@@ -138,7 +138,11 @@ impl Tab {
 
     fn send_click(&self, point: Point, click: &Click) -> Sent {
         let modifiers = Some(click.modifiers.bits());
-        let mut events = vec![DispatchMouseEventParams { modifiers, ..mouse_event(Motion::MouseMoved, point, None) }];
+        // A second click on one spot needs no movement, as with a hand.
+        let is_there =
+            click.count > 0 && self.with(|tab| tab.pointer_is_known && tab.pointer == point).unwrap_or(false);
+        let movement = DispatchMouseEventParams { modifiers, ..mouse_event(Motion::MouseMoved, point, None) };
+        let mut events = if is_there { Vec::new() } else { vec![movement] };
         for count in 1..=click.count {
             events.extend([Motion::MousePressed, Motion::MouseReleased].map(|motion| DispatchMouseEventParams {
                 click_count: Some(count.into()),
@@ -152,7 +156,7 @@ impl Tab {
     /// Sends the events together: a lone movement would wait for the next frame, and a press flushes it.
     pub(super) fn send_mouse(&self, events: Vec<DispatchMouseEventParams>) -> Sent {
         if let Some(last) = events.last() {
-            let _ = self.with(|tab| tab.pointer = Point { x: last.x, y: last.y });
+            let _ = self.with(|tab| (tab.pointer, tab.pointer_is_known) = (Point { x: last.x, y: last.y }, true));
         }
         let replies: Vec<_> = events.into_iter().map(|event| self.link.call(event)).collect();
         try_join_all(replies).map_ok(drop).boxed()
@@ -249,7 +253,7 @@ impl Search<'_> {
                 self.missed(&found.element, "is not visible, and hovering near it does not show it").await?;
                 continue;
             }
-            found.frame.post("browserd.collect({}); 0");
+            found.frame.stand_down();
             // A scroll crosses processes in its own time, so every other try only looks.
             realign = !realign;
             self.wait(&Attempt::<()>::Blocked { soon: self.tries < 8 }).await?;

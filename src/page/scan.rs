@@ -17,7 +17,7 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::dom::BackendNodeId;
 use crate::chrome::protocol::dom_debugger::GetEventListenersParams;
 use crate::chrome::runtime::{EvaluateParams, ReleaseObjectParams};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::secrets::Redactor;
 use crate::selector::Selector;
 
@@ -157,8 +157,11 @@ impl Tab {
             if frame.answers_within(call.time_left()).await {
                 call.allow(NAVIGATION_TIMEOUT);
             }
-            self.open_closed_roots().await?;
-            if let Some(mut scan) = scan_frame(frame.clone(), node, part, detail).await? {
+            // Closed roots are rare, so the scan does not wait to hear of them.
+            let (opened, scan) =
+                tokio::try_join!(self.open_closed_roots(), scan_frame(frame.clone(), node, part, detail))?;
+            let scan = if opened { scan_frame(frame.clone(), node, part, detail).await? } else { scan };
+            if let Some(mut scan) = scan {
                 (scan.url, scan.document) = (self.url()?, frame.world.id);
                 self.context.redactor().inspect(|redactor| scan.redact(redactor));
                 return Ok(scan);
@@ -283,9 +286,7 @@ fn scan_frame(
 async fn read_frame(frame: &Frame, node: Option<u32>, part: Option<Edges>, detail: Detail) -> Result<Option<Scan>> {
     tokio::try_join!(frame.introduce_children(), introduce_listeners(frame))?;
     let request = json!({"node": node, "part": part, "detail": detail});
-    let Some(json) = frame.call::<String>("outline", request).await? else { return Ok(None) };
-    let mut scan: Scan =
-        serde_json::from_str(&json).map_err(|error| Error::internal(format!("unreadable outline: {error}")))?;
+    let Some(mut scan) = frame.call::<Scan>("outline", request).await? else { return Ok(None) };
     let viewport = Point { x: scan.scroll.width, y: scan.scroll.height };
     let mut items: Vec<_> = scan.lines.iter_mut().flat_map(|line| &mut line.items).collect();
 

@@ -2,6 +2,7 @@
 
 use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 
+use super::frame::LIBRARY;
 use super::{Settings, interception};
 use crate::chrome::protocol::{dom_storage, emulation, network, page, security};
 use crate::chrome::{Browser, CallError, Link, runtime};
@@ -28,11 +29,15 @@ pub fn prepare(link: &Link, kind: TargetKind, settings: &Settings, browser: &Bro
         execution_context_name: Some(WORLD.into()),
         ..runtime::AddBindingParams::new(SIGNAL)
     });
-    link.post(page::AddScriptToEvaluateOnNewDocumentParams {
-        world_name: Some(WORLD.into()),
-        run_immediately: Some(true),
-        ..page::AddScriptToEvaluateOnNewDocumentParams::new(GATE)
-    });
+    // Sent once and compiled once for all of a tab's documents, the library costs each next to nothing until it
+    // is called. A frame of another site mostly has one document and is never called, so it gets it on first use.
+    for script in [GATE].into_iter().chain((kind == TargetKind::Tab).then_some(LIBRARY)) {
+        link.post(page::AddScriptToEvaluateOnNewDocumentParams {
+            world_name: Some(WORLD.into()),
+            run_immediately: Some(true),
+            ..page::AddScriptToEvaluateOnNewDocumentParams::new(script)
+        });
+    }
     // Only the headless shell calls itself so, and only it has no print dialog to block the tab.
     if !browser.product.starts_with("HeadlessChrome") {
         link.post(page::AddScriptToEvaluateOnNewDocumentParams::new("window.print = function print() {}"));

@@ -58,6 +58,8 @@ pub struct TabState {
     pub requests: HashMap<String, Request>,
     pub title: String,
     pub pointer: Point,
+    /// The present document has seen the pointer get there.
+    pub pointer_is_known: bool,
     /// Rises whenever a search might give another result.
     pub revision: u64,
     pub crashed: bool,
@@ -200,6 +202,7 @@ impl TabState {
             requests: HashMap::new(),
             title: String::new(),
             pointer: Point::default(),
+            pointer_is_known: false,
             revision: 0,
             crashed: false,
             session_storage: BTreeMap::new(),

@@ -13,7 +13,7 @@ use crate::call::NAVIGATION_TIMEOUT;
 use crate::chrome::protocol::page::{BringToFrontParams, StopLoadingParams};
 use crate::chrome::protocol::target::CloseTargetParams;
 use crate::chrome::runtime::{EvaluateParams, TerminateExecutionParams};
-use crate::chrome::{CallError, Link};
+use crate::chrome::{CallError, Link, Pending};
 use crate::error::{Error, Result};
 use crate::words::shorten;
 
@@ -85,11 +85,8 @@ impl Tab {
             .unwrap_or_else(|| "the page did not answer. A script of its own may be keeping it busy".into())
     }
 
-    /// Undoes what an interrupted action left in the page: guards, observers, shut frames.
     pub fn stand_down(&self) {
-        for frame in self.frames() {
-            frame.post("globalThis.browserdGate?.shut(false); globalThis.browserd?.collect({}); 0");
-        }
+        self.frames().iter().for_each(Frame::stand_down);
     }
 
     /// After a timeout, frees the tab of whatever would hold up the next action too.
@@ -120,9 +117,14 @@ impl Tab {
         });
     }
 
+    /// A round trip to the page, sent at once. Its answer comes after all that the page has told so far.
+    pub(super) fn ping(&self) -> Pending<serde::de::IgnoredAny> {
+        self.link.call_as(EvaluateParams::new("0"))
+    }
+
     /// Asks the page for a sign of life at once. True if none came, and its script had to be stopped.
     pub(super) fn stop_script_unless_it_yields(self, patience: Duration) -> impl Future<Output = bool> {
-        let sign = self.link.call_as::<serde::de::IgnoredAny, _>(EvaluateParams::new("0"));
+        let sign = self.ping();
         async move {
             let stuck = timeout(patience, self.unless_leaving(sign)).await.is_err();
             if stuck {

@@ -118,6 +118,7 @@ pub fn started(mut at: TabEvent, event: FrameEvent) -> Option<()> {
 
 pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) -> Option<()> {
     at.tab.remove_frames_inside(&committed.id);
+    at.tab.pointer_is_known = false;
     tracking::committed(&mut at, &committed.id, &committed.url);
     if committed.id == at.tab.main {
         at.tab.requests.retain(|request, _| *request == committed.loader_id);
@@ -189,6 +190,7 @@ pub fn stopped(at: TabEvent, event: FrameEvent) -> Option<()> {
 }
 
 pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Option<()> {
+    let has_library = at.link.session() == at.tab.link.session();
     let frame = at.tab.frames.get_mut(&context.aux_data.frame_id)?;
     let world = World { link: at.link.clone(), id: context.unique_id, number: context.id };
     if context.aux_data.is_default {
@@ -199,7 +201,7 @@ pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Op
         frame.silent_since = None;
         frame.isolated = Some(Isolated {
             world,
-            has_library: false,
+            has_library,
             known_children: Vec::new(),
             known_listeners: Default::default(),
             ref_of_node: Default::default(),

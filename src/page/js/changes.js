@@ -9,6 +9,8 @@ let recording = false;
 let record = newRecord();
 /** @type {string | null} */
 let stateBefore = null;
+/** @type {Element | null} */
+let listeningAt = null;
 
 const observer = new MutationObserver(mutations => {
   record.domChanges += mutations.length;
@@ -36,6 +38,7 @@ function observe(roots) {
 
 /** @param {Event} event */
 function noteEvent(event) {
+  if (!recording) return;
   if (event.type === 'navigate') {
     record.downloading ||= 'downloadRequest' in event && event.downloadRequest !== null;
   } else if (event.type === 'click') {
@@ -51,10 +54,12 @@ function noteEvent(event) {
   }
 }
 
-/** @param {'addEventListener' | 'removeEventListener'} method */
-function setListening(method) {
-  for (const type of ['invalid', 'click', ...REACTIONS]) window[method](type, noteEvent, true);
-  /** @type {{navigation?: EventTarget}} */ (window).navigation?.[method]('navigate', noteEvent);
+/** The listeners stay from one action to the next. Only `document.open()` drops them, and the root with them. */
+function listen() {
+  if (listeningAt === document.documentElement) return;
+  listeningAt = document.documentElement;
+  for (const type of ['invalid', 'click', ...REACTIONS]) addEventListener(type, noteEvent, true);
+  /** @type {{navigation?: EventTarget}} */ (window).navigation?.addEventListener('navigate', noteEvent);
 }
 
 /**
@@ -72,7 +77,7 @@ export function startRecording(roots) {
   record = newRecord();
   recording = true;
   observe(roots);
-  setListening('addEventListener');
+  listen();
 }
 
 /** For an action that will want to know if nothing at all followed. */
@@ -99,7 +104,6 @@ export function readRecording(goOn) {
     recording = false;
     wakeWanted = false;
     observer.disconnect();
-    setListening('removeEventListener');
   }
   return read;
 }

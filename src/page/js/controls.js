@@ -1,6 +1,7 @@
 // A control as a look shows it.
 import { isReachable } from './aim.js';
 import { isSecret, valueOf } from './fields.js';
+import { oncePerCall } from './memo.js';
 import { nameOf, placeholderOf } from './names.js';
 import { numberOf } from './nodes.js';
 import { checkedStateOf, isDisabled } from './roles.js';
@@ -11,6 +12,9 @@ const SHOWN_NAME_LENGTH = 160;
 const VALUE_LENGTH = 200;
 const MAX_OPTIONS = 100;
 const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'number']);
+/** One test spares a plain link all those of `markedStatesOf`. */
+const MAY_HAVE_STATES = ':not(a), [aria-expanded], [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]';
+const focusedOnce = oncePerCall(focusedElement);
 
 /**
  * Mirrors `Item` in ../scan.rs.
@@ -83,6 +87,18 @@ function statesOf(element, role) {
   if (checked === 'mixed') states.push(checked);
   else if (role === 'button' && checked) states.push('pressed');
   else if (role !== 'button' && checked !== null) states.push(checked ? 'checked' : 'unchecked');
+  if (element.matches(MAY_HAVE_STATES)) states.push(...markedStatesOf(element, checked));
+  if (isDisabled(element)) states.push('disabled');
+  if (element === focusedOnce()) states.push('focused');
+  return states;
+}
+
+/**
+ * @param {Element} element
+ * @param {boolean | 'mixed' | null} checked
+ */
+function markedStatesOf(element, checked) {
+  const states = [];
   if (element.matches('[aria-expanded=true], details[open] > summary')) states.push('expanded');
   else if (element.matches('[aria-expanded=false], details > summary')) states.push('collapsed');
   if (element.matches('[aria-selected=true]')) states.push('selected');
@@ -92,15 +108,13 @@ function statesOf(element, role) {
   if (element.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) states.push('readonly');
   // An empty required field is not wrong until someone has tried to submit it.
   if (element.matches('[aria-invalid=true], :user-invalid') || (element.matches(':invalid') && checked === null && valueOf(element))) states.push('invalid');
-  if (isDisabled(element)) states.push('disabled');
-  if (element === focusedElement()) states.push('focused');
   return states;
 }
 
 /**
  * Whether something lies over a control that is in view.
  * @param {Element} element
- * @param {DOMRect} box
+ * @param {import('./sight.js').Box} box
  * @param {import('./sight.js').Area} view
  */
 export function isCovered(element, box, view) {

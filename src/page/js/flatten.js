@@ -68,13 +68,13 @@ function writeSeen(top, writer) {
     const end = sight && node instanceof Element && writer.element(node, sight);
     if (!end) continue;
     pending.push(end);
-    for (const child of [...renderedChildrenOf(node)].reverse()) pending.push({ node: child, sight });
+    for (const child of renderedChildrenOf(node).reverse()) pending.push({ node: child, sight });
   }
 }
 
 /** @param {Sight} sight */
-function isBlock({ style }) {
-  return !/^inline|^contents|^ruby/.test(style.display);
+function isBlock({ display }) {
+  return !/^inline|^contents|^ruby/.test(display);
 }
 
 /**
@@ -115,7 +115,7 @@ export function seenText(top, withFrames = false) {
       if (/[ \t\r\n]$/.test(text)) separate(' ');
     },
     element(element, sight) {
-      const { display } = sight.style;
+      const { display } = sight;
       const isFrame = element.matches('iframe, frame');
       const edge = display === 'table-cell' ? '\t' : isBlock(sight) || isFrame || element.localName === 'br' ? '\n' : display.startsWith('inline-') ? ' ' : '';
       separate(edge);
@@ -149,7 +149,7 @@ export function seenHtml(top) {
       // Markdown has no blocks in a link, and no markup in code.
       const isPlain = open.length >= MAX_TAG_DEPTH || (open.includes('a') && (isBlock(sight) || name === 'br')) || open.includes('pre');
       const tag = isPlain ? '' : KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : isBlock(sight) ? 'div' : '';
-      const edge = open.includes('pre') ? '' : isBlock(sight) || name === 'br' || sight.style.display.startsWith('inline-') ? ' ' : '';
+      const edge = open.includes('pre') ? '' : isBlock(sight) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
       if (tag === 'td' || tag === 'th') html.push('<td></td>'.repeat(gapBefore(element)));
       html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '', name === 'br' && open.includes('pre') ? '\n' : '');
       if (tag === 'br' || tag === 'hr') return null;

@@ -15,7 +15,10 @@ interface Gate {
   shut(shut: boolean): void;
 }
 declare var browserdGate: Gate;
-declare var browserd: Record<string, (argument: never) => unknown>;
+/** Makes one of the calls of main.js. See standalone/loader.js. */
+type Library = (name: string, argument: unknown) => unknown;
+declare var browserd: Library | null;
+declare var browserdCall: (name: string, json: string, self?: Node) => string | Promise<string>;
 
 /** One step of a selector, as src/selector.rs parsed it. */
 type Part =

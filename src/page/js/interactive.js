@@ -17,7 +17,14 @@ export const listenedTo = new WeakSet();
  * @param {CSSStyleDeclaration} style
  */
 export function isClickable(element, style = getComputedStyle(element)) {
-  if (element.matches('html, body, label, iframe')) return false;
+  return seemsClickable(element, style) && !element.matches('html, body, label, iframe');
+}
+
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function seemsClickable(element, style) {
   if (element.matches('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')) return true;
   // A container's listener is most likely there for the controls inside.
   if (listenedTo.has(element) && !element.querySelector('a[href], button, input, select, textarea, [role], [onclick]')) return true;

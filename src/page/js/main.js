@@ -1,5 +1,5 @@
-// The calls that the daemon makes. The build joins these modules into one script, which the daemon
-// runs in a document's isolated world when it first needs it there.
+// The calls that the daemon makes. The build joins these modules into one script, which runs in a
+// document's isolated world when the daemon first needs it there.
 import { annotate } from './annotate.js';
 import { noteSilentState, readRecording, silentStateChanged, startRecording, wakeOnChange } from './changes.js';
 import { setFiles } from './choices.js';
@@ -137,7 +137,7 @@ function watchForDrag() {
   addEventListener('dragstart', noteDragStart, { capture: true, once: true });
 }
 
-/** @type {typeof browserd} */
+/** @type {Record<string, (argument: any) => unknown>} */
 const calls = {
   attempt,
   survey,
@@ -167,10 +167,9 @@ const calls = {
   silentStateChanged,
   nextFrame: () => new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn))),
   listInteractive: (/** @type {{skip: number, take: number}} */ run) => listInteractive(new Searched(document), run),
-  // Chrome hands over one long string much faster than many small objects.
   outline(/** @type {Parameters<typeof outline>[1] & {node: number | null}} */ request) {
     const top = request.node === null ? document.documentElement : elementNumbered(request.node);
-    return top && JSON.stringify(outline(top, request), (_, value) => typeof value === 'string' ? value.toWellFormed() : value);
+    return top && outline(top, request);
   },
   records(/** @type {Parameters<typeof records>[0]} */ request) {
     const invalid = syntaxProblem(request.fields.flatMap(field => field.parts));
@@ -188,7 +187,8 @@ const calls = {
   frameSelectors: () => frameSelectors(new Searched(document)),
 };
 
-globalThis.browserd = Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, argument => {
+/** @type {Library} */
+export function library(name, argument) {
   forgetAnswers();
-  return call(argument);
-}]));
+  return calls[name](argument);
+}

@@ -22,3 +22,18 @@ export function perCall(work) {
     return /** @type {Answer} */ (answers.get(key));
   };
 }
+
+/**
+ * @template Answer
+ * @param {() => Answer} work
+ * @returns {() => Answer}
+ */
+export function oncePerCall(work) {
+  /** @type {Answer} */
+  let answer;
+  let answered = -1;
+  return () => {
+    if (answered !== call) [answer, answered] = [work(), call];
+    return answer;
+  };
+}

@@ -12,15 +12,16 @@ const MAX_NAME_LENGTH = 2000;
 
 /**
  * @typedef {object} Naming
- * @property {Set<Element>} seen Elements that have had their say, which also ends cycles.
- * @property {boolean} withHidden Hidden content counts, because the element that gives the name is itself hidden.
+ * @property {Element} source The element that gives the name.
+ * @property {Element | null} named The element that gets it, which has no say inside its own label.
  * @property {boolean} [referenced] It was reached by `aria-labelledby`, which is not followed twice.
  * @property {number} depth
  */
 
 export const nameOf = perCall((/** @type {Element} */ element) => {
-  const name = referencedName(element) || givenName(element, naming(element, element))
-    || (NAMED_BY_CONTENT.has(roleOf(element)) ? contentOf(element, naming(element, element)).trim() : '')
+  const state = naming(element, element);
+  const name = referencedName(element) || givenName(element, state)
+    || (NAMED_BY_CONTENT.has(roleOf(element)) ? contentOf(element, state).trim() : '')
     || element.getAttribute('title')?.trim() || placeholderOf(element);
   return collapse(name);
 });
@@ -44,8 +45,8 @@ export function labelText(label, control) {
  * @param {Element} element
  */
 export function referencedName(element) {
-  const ids = element.getAttribute('aria-labelledby')?.trim().split(/\s+/) ?? [];
-  return ids.map(id => {
+  const ids = element.getAttribute('aria-labelledby')?.trim().split(/\s+/);
+  return !ids ? '' : ids.map(id => {
     const source = rootOf(element).getElementById(id);
     return source ? textOf(source, { ...naming(source, source === element ? null : element), referenced: true }) : '';
   }).join(' ').trim();
@@ -57,8 +58,15 @@ export function referencedName(element) {
  * @returns {Naming}
  */
 function naming(source, named) {
-  const withHidden = !source.checkVisibility({ visibilityProperty: true }) && getComputedStyle(source).display !== 'contents';
-  return { seen: new Set(named ? [named] : []), withHidden, depth: 0 };
+  return { source, named, depth: 0 };
+}
+
+/**
+ * Hidden content counts where the element that gives the name is itself hidden.
+ * @param {Naming} state
+ */
+function countsHidden({ source }) {
+  return !source.checkVisibility({ visibilityProperty: true }) && getComputedStyle(source).display !== 'contents';
 }
 
 /**
@@ -115,13 +123,14 @@ function contentOf(element, state) {
   for (const child of renderedChildrenOf(element)) {
     if (text.length > MAX_NAME_LENGTH) break;
     if (child instanceof Text) text += child.data;
-    if (!(child instanceof Element) || state.seen.has(child) || child.matches('script, style, noscript, template')) continue;
+    if (!(child instanceof Element) || child === state.named || child.matches('script, style, noscript, template')) continue;
     const style = getComputedStyle(child);
-    const hidden = style.display === 'none' || style.visibility !== 'visible';
+    const { display } = style;
+    const hidden = display === 'none' || style.visibility !== 'visible';
     if (isGhost(style) && collapse(element.textContent ?? '') !== collapse(child.textContent ?? '')) continue;
-    if ((hidden && !state.withHidden) || child.getAttribute('aria-hidden') === 'true') continue;
+    if ((hidden && !countsHidden(state)) || child.getAttribute('aria-hidden') === 'true') continue;
     const inner = textOf(child, { ...state, depth: state.depth + 1 });
-    const joined = ['inline', 'contents'].includes(style.display) && child.localName !== 'br';
+    const joined = (display === 'inline' || display === 'contents') && child.localName !== 'br';
     text += joined ? inner : ` ${inner} `;
   }
   return text + generatedText(element, '::after');
@@ -134,7 +143,8 @@ function contentOf(element, state) {
 function generatedText(element, pseudo) {
   const { content } = getComputedStyle(element, pseudo);
   // The last string is the alternative text where there is one. Icon fonts use private code points.
-  const text = content.endsWith('"') ? /"((?:[^"\\]|\\.)*)"$/.exec(content)?.[1] ?? '' : '';
+  const text = content.endsWith('"') && /"((?:[^"\\]|\\.)*)"$/.exec(content)?.[1];
+  if (!text) return '';
   const unescaped = text.replace(/\\a ?/g, ' ').replace(/\\(.)/g, '$1');
   return /[\p{L}\p{N}]/u.test(unescaped) || !element.hasAttribute('title') ? unescaped.replace(/\p{Co}/gu, '') : '';
 }

@@ -126,10 +126,11 @@ class Outline {
     if (this.listed.has(element)) return null;
     this.listed.add(element);
     const item = controlItem(element, role, this.detail === 'unabridged');
-    const box = firstLineOf(shown);
+    const placed = this.detail === 'places' || this.detail === 'forms';
+    const box = sight && (placed || showsIn(sight.box, viewportArea()) || !showsIn(sight.box, sight.clip)) ? firstLineOf(shown) : null;
     if (!sight) item.states.push('hover');
     else if (box && !item.states.includes('disabled') && isCovered(element, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))) item.states.push('covered');
-    if ((this.detail === 'places' || this.detail === 'forms') && sight && box) {
+    if (placed && box) {
       item.box = [box.left, box.top, box.right, box.bottom];
       if (!OPAQUE_TAGS.has(shown.localName)) item.shown = collapse(seenText(shown));
       if (role === 'link') item.url = absoluteUrl(element.getAttribute('href') ?? '');
@@ -146,9 +147,9 @@ class Outline {
    */
   visit(element, outer, place) {
     const sight = enter(element, outer);
-    if (!sight || sight.style.visibility !== 'visible') this.visitHidden(element, outer, place);
+    if (!sight?.visible) this.visitHidden(element, outer, place);
     if (!sight) return;
-    const { display } = sight.style;
+    const { display } = sight;
     const isBlock = element.localName === 'br' || !/^inline|^contents|^ruby/.test(display);
     if (isBlock) this.endBlock(place);
     const apart = display.startsWith('inline-') ? ' ' : '';
@@ -158,9 +159,9 @@ class Outline {
     if (place.depth > MAX_WALK_DEPTH) return this.addText(seenText(element), element, place);
 
     const role = roleOf(element);
-    const inner = { ...place, depth: place.depth + 1 };
+    const inner = { inDialog: place.inDialog, oneLine: place.oneLine, named: place.named, depth: place.depth + 1 };
     const firstLine = this.lines.length;
-    const shown = isInSight(sight) || (sight.style.visibility === 'visible' && isWidgetRole(role) && boxesOf(element).some(box => showsIn(box, sight.clip)));
+    const shown = isInSight(sight) || (sight.visible && isWidgetRole(role) && boxesOf(element).some(box => showsIn(box, sight.clip)));
     const goesOn = shown ? this.announce(element, role, sight, inner) : true;
     if (goesOn && !OPAQUE_TAGS.has(element.localName)) this.visitChildren(element, sight, inner);
     this.addText(apart, element, place);
@@ -174,12 +175,11 @@ class Outline {
    * @param {Place} place
    */
   visitChildren(element, sight, place) {
-    const keepsLines = sight.style.whiteSpaceCollapse !== 'collapse';
     for (const child of renderedChildrenOf(element)) {
       if (child instanceof Element) this.visit(child, sight, place);
       if (!(child instanceof Text) || place.named) continue;
       const text = readableText(child, sight);
-      if (!keepsLines) this.addText(text, element, place);
+      if (!text.includes('\n') || sight.style.whiteSpaceCollapse === 'collapse') this.addText(text, element, place);
       else text.split('\n').forEach((line, index) => {
         if (index > 0) this.endBlock(place);
         this.addText(line, element, place);
@@ -212,14 +212,14 @@ class Outline {
     else if (/^(grid)?cell$|^(row|column)header$/.test(role) && place.oneLine) this.announceCell(element, place);
     else if (role === 'alert' && !this.line) this.mark = 'alert:';
 
-    if (this.view && sight.style.overflow !== 'visible' && canScroll(element) && !element.matches('html, body')) this.addScroller(element, place);
+    if (this.view && sight.clips && canScroll(element) && !element.matches('html, body')) this.addScroller(element, place);
     if (!place.named && isClickable(element, sight.style)) {
       const item = this.addControl(element, 'clickable', place, sight);
       const short = !holdsControls() && (element.textContent ?? '').length < 100 && !element.querySelector('h1, h2, h3, h4, h5, h6, td');
       if (item && short) item.name ||= collapse(seenText(element)) || nameOf(element.querySelector('img[alt], [aria-label]') ?? element);
       return !short;
     }
-    if (!place.named && element.matches('canvas, video') && sight.box.width * sight.box.height > SMALLEST_PICTURE) {
+    if (!place.named && sight.box.width * sight.box.height > SMALLEST_PICTURE && element.matches('canvas, video')) {
       this.add({ role: element.localName, name: shorten(nameOf(element), 100), states: ['(a screenshot shows it)'] }, place);
     }
     if (!place.named && ['img', 'progressbar', 'meter'].includes(role)) {
@@ -324,7 +324,7 @@ class Outline {
    * @param {Place} place
    */
   visitHidden(element, outer, place) {
-    if (outer.style.visibility !== 'visible' || !showsIn(outer.box, outer.clip)) return;
+    if (!outer.visible || !showsIn(outer.box, outer.clip)) return;
     const box = element.getBoundingClientRect();
     const overlaid = element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
     if (overlaid && showsIn(box, outer.clip) && element.checkVisibility({ visibilityProperty: true })) {

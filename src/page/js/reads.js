@@ -41,7 +41,7 @@ export function renderedText(element) {
       pending.push(null);
     }
     if (!pieced.has(node)) append(plainText(node));
-    else for (const child of [...renderedChildrenOf(node)].reverse()) pending.push(child);
+    else for (const child of renderedChildrenOf(node).reverse()) pending.push(child);
   }
   return text.trim();
 }

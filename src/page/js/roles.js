@@ -1,7 +1,7 @@
 // ARIA roles and states.
 import { perCall } from './memo.js';
 import { likeness } from './strings.js';
-import { closest } from './tree.js';
+import { closest, closestMatching } from './tree.js';
 
 /** @param {string} list */
 const words = list => new Set(list.split(' '));
@@ -26,6 +26,7 @@ const TAG_ROLES = new Map(Object.entries({
   table: 'table', tbody: 'rowgroup', td: 'cell', textarea: 'textbox', tfoot: 'rowgroup', thead: 'rowgroup', time: 'time',
   tr: 'row', ul: 'list',
 }));
+const mayDisable = closestMatching(':disabled, [aria-disabled]');
 const INPUT_ROLES = new Map(Object.entries({
   button: 'button', checkbox: 'checkbox', file: 'button', hidden: '', image: 'button', number: 'spinbutton', radio: 'radio',
   range: 'slider', reset: 'button', search: 'searchbox', submit: 'button',
@@ -98,6 +99,7 @@ export function isEditingHost(element) {
 
 /** @param {Element} element */
 export function isDisabled(element) {
+  if (!mayDisable(element)) return false;
   const control = closest(element, ancestor => ancestor.matches('button, input, select, textarea, option, :disabled:not(fieldset)'));
   if (control?.matches(':disabled')) return true;
   return closest(element, ancestor => ancestor.hasAttribute('aria-disabled'))?.getAttribute('aria-disabled') === 'true';

@@ -1,11 +1,12 @@
 // What of a page a person could see. Stricter than `isVisible`: it also knows clipping, transparency
 // and text that hides in plain sight.
-import { perCall } from './memo.js';
+import { oncePerCall } from './memo.js';
 import { withoutGhosts } from './strings.js';
 import { closest, renderedParentOf } from './tree.js';
 
 /**
  * @typedef {{left: number, top: number, right: number, bottom: number}} Area
+ * @typedef {Area & {width: number, height: number}} Box
  *
  * @typedef {object} Sight What an element's content inherits.
  * @property {Area} clip Where content in the flow can show.
@@ -13,8 +14,11 @@ import { closest, renderedParentOf } from './tree.js';
  * @property {Area} fixedClip Where fixed content can.
  * @property {boolean} scrolls What a scroll would bring in counts as seen.
  * @property {string} backdrop The plain colour behind, if it is known.
- * @property {CSSStyleDeclaration} style
- * @property {DOMRect} box
+ * @property {CSSStyleDeclaration} style Each read of it costs a microsecond or more, so the next three are kept.
+ * @property {string} display
+ * @property {boolean} visible
+ * @property {boolean} clips Its overflow is not visible.
+ * @property {Box} box
  */
 
 /** @type {Area} */
@@ -46,13 +50,21 @@ export function showsIn(box, area) {
   return Math.min(box.right, area.right) - Math.max(box.left, area.left) > 1 && Math.min(box.bottom, area.bottom) - Math.max(box.top, area.top) > 1;
 }
 
-/** @returns {Area} */
-export function viewportArea() {
-  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+/** @type {() => Area} */
+export const viewportArea = oncePerCall(() => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
+
+/**
+ * Plain numbers, which are much cheaper to read again than a DOMRect's.
+ * @param {Element} element
+ * @returns {Box}
+ */
+function boxOf(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return { left: x, top: y, right: x + width, bottom: y + height, width, height };
 }
 
 /** The sight inside each element that has been asked about, for the whole page. */
-const pageSights = perCall(() => /** @type {Map<Element, Sight | null>} */ (new Map()));
+const pageSights = oncePerCall(() => /** @type {Map<Element, Sight | null>} */ (new Map()));
 
 /**
  * The sight with which to enter an element from outside; null if something around it hides it.
@@ -62,21 +74,18 @@ const pageSights = perCall(() => /** @type {Map<Element, Sight | null>} */ (new 
  */
 export function sightAround(element, view) {
   const parent = renderedParentOf(element);
-  if (!view && parent && pageSights(document).has(parent)) return pageSights(document).get(parent) ?? null;
+  if (!view && parent && pageSights().has(parent)) return pageSights().get(parent) ?? null;
   const root = document.documentElement;
   const style = getComputedStyle(root);
   const leftToRight = getComputedStyle(document.body ?? root).direction === 'ltr';
   const clip = view ?? { ...EVERYWHERE, ...leftToRight ? { left: -scrollX } : { right: innerWidth - scrollX }, top: -scrollY };
   const backdrop = style.colorScheme.includes('dark') ? '' : 'rgb(255, 255, 255)';
   /** @type {Sight | null} */
-  let sight = { clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, backdrop, style, box: root.getBoundingClientRect() };
+  let sight = { clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, backdrop, style,
+    display: style.display, visible: style.visibility === 'visible', clips: false, box: boxOf(root) };
   const ancestors = [];
   for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer)) ancestors.push(outer);
-  for (const outer of ancestors.reverse()) {
-    const known = view ? undefined : pageSights(document).get(outer);
-    sight = known === undefined ? sight && enter(outer, sight) : known;
-    if (!view) pageSights(document).set(outer, sight);
-  }
+  for (const outer of ancestors.reverse()) sight &&= enter(outer, sight);
   return sight;
 }
 
@@ -87,22 +96,35 @@ export function sightAround(element, view) {
  * @returns {Sight | null}
  */
 export function enter(element, outer) {
+  if (!outer.scrolls) return sightInside(element, outer);
+  const sights = pageSights();
+  let sight = sights.get(element);
+  if (sight === undefined) sights.set(element, sight = sightInside(element, outer));
+  return sight;
+}
+
+/**
+ * @param {Element} element
+ * @param {Sight} outer
+ * @returns {Sight | null}
+ */
+function sightInside(element, outer) {
   if (NEVER_SHOWN.has(element.localName)) return null;
   const style = getComputedStyle(element);
   const { display, position } = style;
   if (display !== 'contents' && !element.checkVisibility()) return null;
   if ((Number(style.opacity) < FAINTEST_OPACITY || /opacity\(0\)/.test(style.filter)) && !isFadingIn(element)) return null;
-  const box = element.getBoundingClientRect();
+  const box = boxOf(element);
   const positioned = position !== 'static';
   if (/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/.test(style.clipPath) || (positioned && /^rect\(([01]px,? ?){4}\)/.test(style.clip))) return null;
 
   let clip = position === 'fixed' ? outer.fixedClip : position === 'absolute' ? outer.absoluteClip : outer.clip;
+  const boxed = display !== 'inline';
+  const clips = boxed && display !== 'contents' && (style.overflowX !== 'visible' || style.overflowY !== 'visible');
   // The overflow of these two applies to the viewport.
-  if (style.overflow !== 'visible' && display !== 'inline' && display !== 'contents' && !element.matches('html, body')) {
-    clip = clipInside(element, style, box, clip, outer.scrolls);
-  }
-  if (/paint|content|strict/.test(style.contain) && display !== 'inline' && style.contentVisibility === 'visible' && style.overflow === 'visible') clip = overlap(clip, box);
-  const holdsFixed = style.transform !== 'none' && display !== 'inline';
+  if (clips && !element.matches('html, body')) clip = clipInside(element, style, box, clip, outer.scrolls);
+  if (boxed && !clips && /paint|content|strict/.test(style.contain) && style.contentVisibility === 'visible') clip = overlap(clip, box);
+  const holdsFixed = boxed && style.transform !== 'none';
   const { backgroundColor } = style;
   const plain = TRANSPARENT.test(backgroundColor) ? (positioned || display === 'grid' ? '' : outer.backdrop) : backgroundColor;
   return {
@@ -110,8 +132,11 @@ export function enter(element, outer) {
     absoluteClip: positioned || holdsFixed ? clip : outer.absoluteClip,
     fixedClip: holdsFixed ? clip : outer.fixedClip,
     scrolls: outer.scrolls,
-    backdrop: style.backgroundImage === 'none' ? plain : '',
+    backdrop: plain && style.backgroundImage === 'none' ? plain : '',
     style,
+    display,
+    visible: style.visibility === 'visible',
+    clips,
     box,
   };
 }
@@ -125,7 +150,7 @@ function isFadingIn(element) {
 /**
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
- * @param {DOMRect} box
+ * @param {Area} box
  * @param {Area} clip
  * @param {boolean} scrolls
  */
@@ -145,8 +170,8 @@ function clipInside(element, { overflowX, overflowY }, box, clip, scrolls) {
  * Whether an element's own box is in sight. It may have content in sight even if not.
  * @param {Sight} sight The one inside it.
  */
-export function isInSight({ style, box, clip }) {
-  return style.visibility === 'visible' && showsIn(box, clip);
+export function isInSight({ visible, box, clip }) {
+  return visible && showsIn(box, clip);
 }
 
 /**
@@ -165,11 +190,12 @@ export function readableText(node, sight) {
 function shownPartOf(node, sight) {
   const { style, box, clip } = sight;
   if (!/\S/.test(node.data)) return node.data;
-  if (style.visibility !== 'visible' || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(node, sight)) return '';
+  if (!sight.visible || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(node, sight)) return '';
+  const inline = sight.display === 'inline';
   const parent = node.parentElement;
-  if (style.contentVisibility === 'hidden' || (parent instanceof HTMLDetailsElement && !parent.open)) return '';
+  if ((!inline && style.contentVisibility === 'hidden') || (parent instanceof HTMLDetailsElement && !parent.open)) return '';
   const wholly = box.left >= clip.left && box.right <= clip.right && box.top >= clip.top && box.bottom <= clip.bottom;
-  if (wholly && showsIn(box, clip) && style.textIndent === '0px' && style.overflow === 'visible') return node.data;
+  if (wholly && showsIn(box, clip) && !sight.clips && (inline || style.textIndent === '0px')) return node.data;
   const range = new Range();
   range.selectNodeContents(node);
   if (!showsIn(range.getBoundingClientRect(), clip)) return '';
@@ -198,12 +224,24 @@ function shownPartOf(node, sight) {
  * @param {Sight} sight
  */
 function blendsIn(node, { style, backdrop }) {
-  const colour = style.webkitTextFillColor;
-  const [ink, paper] = [colour, backdrop].map(written => written.startsWith('rgb(') ? written.slice(4).split(',').map(parseFloat) : null);
-  const alike = ink && paper && ink.every((channel, index) => Math.abs(channel - paper[index]) < LEAST_CONTRAST);
-  if (!alike && !TRANSPARENT.test(colour)) return false;
+  if (contrasts(style.webkitTextFillColor, backdrop)) return false;
   const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || node.parentElement instanceof SVGElement;
   return !outlined && !closest(node.parentElement, outer => getComputedStyle(outer).backgroundClip === 'text');
+}
+
+let lastContrast = { colour: '', backdrop: '', answer: true };
+
+/**
+ * @param {string} colour
+ * @param {string} backdrop
+ */
+function contrasts(colour, backdrop) {
+  if (colour !== lastContrast.colour || backdrop !== lastContrast.backdrop) {
+    const [ink, paper] = [colour, backdrop].map(written => written.startsWith('rgb(') ? written.slice(4).split(',').map(parseFloat) : null);
+    const alike = ink && paper && ink.every((channel, index) => Math.abs(channel - paper[index]) < LEAST_CONTRAST);
+    lastContrast = { colour, backdrop, answer: !alike && !TRANSPARENT.test(colour) };
+  }
+  return lastContrast.answer;
 }
 
 /**

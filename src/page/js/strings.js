@@ -2,6 +2,7 @@
 
 /** @param {string} text */
 export function collapse(text) {
+  if (!/^ | $| {2}|[^ -~]/.test(text)) return text;
   return withoutGhosts(text).replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
 }
 

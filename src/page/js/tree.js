@@ -1,5 +1,5 @@
 // The tree as selectors see it: a host's shadow root comes before its children.
-import { perCall } from './memo.js';
+import { oncePerCall, perCall } from './memo.js';
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
@@ -44,11 +44,14 @@ export function renderedParentOf(element) {
 /**
  * The children in the rendered tree.
  * @param {Element} element
- * @returns {Iterable<Node>}
+ * @returns {Node[]}
  */
 export function renderedChildrenOf(element) {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : (shadowOf(element) ?? element).childNodes;
+  const children = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  if (children.length) return children;
+  // Several times faster than going through `childNodes`.
+  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
 }
 
 /**
@@ -59,6 +62,25 @@ export function renderedChildrenOf(element) {
 export function closest(element, test) {
   while (element && !test(element)) element = renderedParentOf(element);
   return element;
+}
+
+/**
+ * As `closest`, for asking about many elements in one call: each ancestor is tested once.
+ * @param {string} css
+ * @returns {(element: Element) => Element | null}
+ */
+export function closestMatching(css) {
+  const knownIn = oncePerCall(() => /** @type {Map<Element, Element | null>} */ (new Map()));
+  return element => {
+    const known = knownIn();
+    const passed = [];
+    /** @type {Element | null} */
+    let outer = element;
+    for (; outer && !known.has(outer) && !outer.matches(css); outer = renderedParentOf(outer)) passed.push(outer);
+    const found = outer && known.has(outer) ? known.get(outer) ?? null : outer;
+    for (const inner of passed) known.set(inner, found);
+    return found;
+  };
 }
 
 /**

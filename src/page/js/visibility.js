@@ -16,7 +16,7 @@ export function boxesOf(element, depth = 0) {
   if (own.length || depth > MAX_BOXLESS_DEPTH) return own;
   const style = getComputedStyle(element);
   if (style.display === 'none' || (style.overflow !== 'visible' && style.display !== 'contents')) return [];
-  return [...renderedChildrenOf(element)].flatMap(child => {
+  return renderedChildrenOf(element).flatMap(child => {
     if (child instanceof Element) return boxesOf(child, depth + 1);
     const range = new Range();
     range.selectNodeContents(child);
