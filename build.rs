@@ -53,12 +53,13 @@ fn list_rpcs(pool: &DescriptorPool) -> Result<String> {
             writeln!(rpcs, "rpc!({kind}, {rpc}Request, {rpc}Response, {path:?});")?;
             if step.get_field_by_name(&name).is_some() {
                 let receipt = if method.output().get_field_by_name("receipt").is_some() { "receipt" } else { "" };
+                let perf_diff = if method.output().get_field_by_name("perf_diff").is_some() { "perf_diff" } else { "" };
                 let is_text = |field: &FieldDescriptor| field.kind() == Kind::String && field.number() > 2;
                 let texts: Vec<_> =
                     method.input().fields().filter(is_text).map(|field| field.name().to_owned()).collect();
                 writeln!(
                     actions,
-                    "({rpc}, {name:?}, {rpc}Request, {rpc}Response, [{receipt}], [{}])",
+                    "({rpc}, {name:?}, {rpc}Request, {rpc}Response, [{receipt}], [{perf_diff}], [{}])",
                     texts.join(" ")
                 )?;
             }

@@ -1,5 +1,6 @@
 //! One function an action, and what all of them share: the deadline, the receipt, the clean-up.
 
+mod analysis;
 mod capture;
 mod checkpoints;
 mod content;
@@ -87,6 +88,7 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
     if call.options.settle && !action.changes_page() {
         let _ = tokio::time::timeout(call.time_left() / 2, tab.settle_now()).await;
     }
+    let analysis = analysis::Analysis::begin(call, tab, &action).await;
     let acting = async {
         if call.options.settle && action.changes_page() && until.is_none() {
             tab.watch_everything().await;
@@ -99,6 +101,9 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
             .await?;
         receipt::add_consequences(receipt);
         navigation::complete(&mut reply, tab);
+    }
+    if let Some(analysis) = analysis {
+        analysis.finish(tab, &mut reply, &mut resources.readings.loads).await;
     }
     if wants_look {
         *reply.look_mut() = look_after(tab, call, &mut reply, resources.readings).await;

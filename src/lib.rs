@@ -19,6 +19,7 @@ mod look;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod page;
+mod perf;
 mod secrets;
 mod selector;
 mod server;

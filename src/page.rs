@@ -34,6 +34,7 @@ mod storage;
 mod survey;
 mod tab;
 mod upload;
+mod vitals;
 
 pub use audience::Audience;
 pub use capture::{Area, ImageFormat, Shot};

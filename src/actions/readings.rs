@@ -1,4 +1,4 @@
-//! What a session remembers of its own replies: the looks that later ones are compared with, and
+//! What a session remembers of its own replies: the looks and loads that later ones are compared with, and
 //! the long readings whose later pages have not been asked for yet.
 
 use std::collections::VecDeque;
@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use crate::error::{Error, Result};
 use crate::look::{Filter, Look};
 use crate::page::Scope;
+use crate::perf::Loads;
 
 const KEPT_BASELINES: usize = 16;
 const KEPT_READINGS: usize = 4;
@@ -13,6 +14,7 @@ const SMALLEST_BUDGET: usize = 200;
 
 #[derive(Default)]
 pub struct Readings {
+    pub loads: Loads,
     baselines: VecDeque<Baseline>,
     unfinished: VecDeque<Reading>,
     last_reading: u32,

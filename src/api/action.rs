@@ -38,7 +38,7 @@ macro_rules! rpc {
 }
 
 macro_rules! actions {
-    ($(($variant:ident, $name:literal, $request:ident, $response:ident, [$($receipt:ident)?], [$($text:ident)*]))*) => {
+    ($(($variant:ident, $name:literal, $request:ident, $response:ident, [$($receipt:ident)?], [$($perf_diff:ident)?], [$($text:ident)*]))*) => {
         impl Action {
             pub(crate) const NAMES: &[&str] = &[$($name),*];
 
@@ -127,6 +127,11 @@ macro_rules! actions {
 
             pub(crate) fn receipt_mut(&mut self) -> Option<&mut Receipt> {
                 match self { $(Self::$variant(_response) => None$(.or(Some(_response.$receipt.get_or_insert_default())))?),* }
+            }
+
+            /// `None` for an action that is not on a page.
+            pub(crate) fn perf_diff_mut(&mut self) -> Option<&mut Option<PerfDiff>> {
+                match self { $(Self::$variant(_response) => None$(.or(Some(&mut _response.$perf_diff)))?),* }
             }
 
             pub(crate) fn encode_response(&self) -> Vec<u8> {

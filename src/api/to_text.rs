@@ -22,6 +22,8 @@ pub fn reply(mut reply: Reply) -> Text {
     let (notice, look) = (std::mem::take(reply.notice_mut()), std::mem::take(reply.look_mut()));
     text.said.extend((!notice.is_empty()).then(|| format!("notice: {notice}")));
     let summary = reply.receipt_mut().map(|receipt| receipt.summary.clone());
+    // Unasked, it is not worth a reader's attention or a model's tokens.
+    let perf_diff = reply.perf_diff_mut().and_then(Option::take).filter(|diff| diff.analyzed);
     let (mut next_page_token, mut is_paged) = (String::new(), false);
     let mut list = |lines: Vec<String>, token: String| {
         (next_page_token, is_paged) = (token, true);
@@ -143,6 +145,7 @@ pub fn reply(mut reply: Reply) -> Text {
     };
     // A script's result speaks for itself.
     text.said.extend(summary.filter(|summary| summary != "ran the script"));
+    text.said.extend(perf_diff.iter().map(self::perf_diff));
     let label = if text.page.is_empty() { "" } else { "[the page since the last look]\n" };
     text.page.extend((!look.is_empty()).then(|| format!("{label}{look}")));
     text.is_paged = is_paged;
@@ -161,6 +164,30 @@ pub fn session(session: &Session) -> String {
         count(session.tab_count as usize, "tab"),
         shorten(&session.url, 200)
     )
+}
+
+fn perf_diff(diff: &PerfDiff) -> String {
+    const LISTED: usize = 3;
+    let metric = |(name, metric): (&String, &PerfMetric)| {
+        let value = if metric.unit == "ms" { format!("{:.0} ms", metric.after) } else { metric.after.to_string() };
+        match metric.rating.as_str() {
+            "" | "good" => format!("{name} {value}"),
+            rating => format!("{name} {value} ({rating})"),
+        }
+    };
+    let mut lines = vec![format!("performance {}", diff.summary)];
+    lines.extend((!diff.metrics.is_empty()).then(|| diff.metrics.iter().map(metric).collect::<Vec<_>>().join(", ")));
+    let ResourceChanges { added, removed, resized, omitted } = diff.resources.clone().unwrap_or_default();
+    let mut more = omitted as usize;
+    for (verb, changes) in [("added", added), ("removed", removed), ("resized", resized)] {
+        more += changes.len().saturating_sub(LISTED);
+        lines.extend(changes.iter().take(LISTED).map(|change| {
+            let growth = i64::from(change.after_bytes) - i64::from(change.before_bytes);
+            format!("{verb} {} ({growth:+} bytes)", shorten(&change.url, 200))
+        }));
+    }
+    lines.extend((more > 0).then(|| format!("and {}", count(more, "more changed request"))));
+    lines.join("\n  ")
 }
 
 fn element(element: &Element) -> String {

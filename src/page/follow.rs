@@ -72,7 +72,9 @@ impl Tab {
                     followed.reacted |= changed;
                     followed.title_is_fresh = false;
                 }
-                if !self.context.state().followed.title_is_fresh || shown.id != self.id {
+                if self.context.state().followed.measures {
+                    shown.read_title_and_measure().await;
+                } else if !self.context.state().followed.title_is_fresh || shown.id != self.id {
                     shown.read_title().await;
                 }
                 let moved_on = shown.with(|tab| {

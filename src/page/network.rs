@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::events::TabEvent;
 use super::journal::{self, LoggedRequest};
-use super::state::{Tick, list};
+use super::state::{Progress, Tick, list};
 use crate::api::proto::{FailedRequest, NetworkRequest};
 use crate::words::shorten;
 
@@ -62,6 +62,8 @@ struct Response {
     status: u32,
     #[serde(default)]
     mime_type: String,
+    #[serde(default)]
+    encoded_data_length: f64,
 }
 
 #[derive(Deserialize)]
@@ -74,6 +76,8 @@ pub struct Ended {
     timestamp: f64,
     #[serde(default)]
     encoded_data_length: f64,
+    #[serde(default)]
+    data_length: f64,
 }
 
 pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
@@ -82,6 +86,7 @@ pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
     if let Some((hop, redirect)) = at.journal.request(&event.request_id).zip(event.redirect_response) {
         hop.shown.http_status = redirect.status;
         hop.finish(event.timestamp);
+        at.tab.traffic.end(&event.request_id, redirect.encoded_data_length as u64);
     }
     if !url.starts_with("data:") {
         let (url, r#type) = (shorten(&url, journal::CHARACTERS), event.r#type.to_lowercase());
@@ -93,9 +98,14 @@ pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
             began: event.timestamp,
         });
     }
+    let is_icon = url.ends_with("/favicon.ico");
+    if !is_icon && !url.starts_with("data:") && !url.starts_with("blob:") {
+        let after_load = at.tab.main_frame().progress == Progress::Loaded;
+        at.tab.traffic.begin(&event.request_id, &url, &event.r#type, after_load);
+    }
     // Streams never end, a worker's script ends in the worker, and the icon is Chrome's own idea.
     let endless = matches!(event.r#type.as_str(), "EventSource" | "Media") || event.loader_id.is_empty();
-    if !endless && !url.ends_with("/favicon.ico") && at.tab.requests.len() < MAX_IN_FLIGHT {
+    if !endless && !is_icon && at.tab.requests.len() < MAX_IN_FLIGHT {
         let url = shorten(&url, URL_CHARACTERS);
         at.tab.requests.insert(
             event.request_id,
@@ -132,11 +142,13 @@ pub fn answered(at: TabEvent, Answered { request_id, response }: Answered) -> Op
 }
 
 pub fn progressed(at: TabEvent, event: Ended) -> Option<()> {
+    at.tab.traffic.receive(&event.request_id, event.data_length as u64);
     *at.tab.requests.get_mut(&event.request_id)?.presumed_done.as_mut()? = Instant::now() + STREAM_PATIENCE;
     Some(())
 }
 
 pub fn ended(at: TabEvent, event: Ended) -> Option<()> {
+    at.tab.traffic.end(&event.request_id, event.encoded_data_length as u64);
     let request = at.tab.requests.remove(&event.request_id);
     if let Some(logged) = at.journal.request(&event.request_id) {
         logged.link = at.link.clone();

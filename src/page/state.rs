@@ -13,6 +13,7 @@ use super::{Audience, Point, Settings};
 use crate::api::proto;
 use crate::checkpoint::Items;
 use crate::chrome::Link;
+use crate::perf::{Measurement, Traffic};
 use crate::secrets::Redactor;
 
 /// How many of each kind of event a receipt lists.
@@ -36,6 +37,8 @@ pub struct State {
     /// The latest requests that were given credentials. Asked again, they were wrong.
     pub authenticated: VecDeque<String>,
     pub journal: Journal,
+    /// What came with the last read of the title, if the action asked for it.
+    pub measured: Option<Measurement>,
     pub audience: Arc<Audience>,
     pub unsaved: Unsaved,
     /// While a backstage tab is being opened: the new tabs that might be it.
@@ -56,6 +59,7 @@ pub struct TabState {
     pub main: String,
     pub frames: HashMap<String, FrameState>,
     pub requests: HashMap<String, Request>,
+    pub traffic: Traffic,
     pub title: String,
     pub pointer: Point,
     /// The present document has seen the pointer get there.
@@ -75,6 +79,8 @@ pub struct FrameState {
     pub parent: Option<String>,
     pub url: String,
     pub http_status: u32,
+    /// Chrome shows a page of its own, because the real one did not load.
+    pub is_error_page: bool,
     pub loader: String,
     pub progress: Progress,
     pub committed_at: Tick,
@@ -155,6 +161,8 @@ pub struct Followed {
     pub dom_changes: u32,
     /// The main frame's title has been read since it last could have changed.
     pub title_is_fresh: bool,
+    /// The last read of the title is to measure the page too.
+    pub measures: bool,
     pub notes: Vec<String>,
 }
 
@@ -200,6 +208,7 @@ impl TabState {
             frames: HashMap::from([(main.clone(), FrameState { url: "about:blank".into(), ..FrameState::default() })]),
             main,
             requests: HashMap::new(),
+            traffic: Traffic::default(),
             title: String::new(),
             pointer: Point::default(),
             pointer_is_known: false,

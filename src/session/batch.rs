@@ -78,6 +78,7 @@ impl Worker {
 fn inherit(step: &mut Options, batch: &Options) {
     step.strict |= batch.strict;
     step.settle |= batch.settle;
+    step.analyze |= batch.analyze;
     if step.tab_id == 0 {
         step.tab_id = batch.tab_id;
     }

@@ -122,6 +122,7 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
     tracking::committed(&mut at, &committed.id, &committed.url);
     if committed.id == at.tab.main {
         at.tab.requests.retain(|request, _| *request == committed.loader_id);
+        at.tab.traffic.restart(&committed.loader_id);
         at.tab.title.clear();
         at.followed.title_is_fresh = false;
     }
@@ -133,6 +134,7 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
     }
     let frame = at.tab.frames.get_mut(&committed.id)?;
     let (http_status, failure) = started.map(|started| (started.http_status, started.failure)).unwrap_or_default();
+    frame.is_error_page = committed.unreachable_url.is_some();
     frame.url = committed.unreachable_url.unwrap_or(committed.url + &committed.url_fragment);
     frame.loader = committed.loader_id;
     frame.http_status = http_status;
