@@ -8,6 +8,7 @@ mod element;
 mod extraction;
 mod logs;
 mod markdown;
+mod narration;
 mod navigation;
 mod paging;
 mod readings;
@@ -164,6 +165,9 @@ async fn dispatch(tab: &Tab, call: &Call, action: Action, resources: &mut Resour
         Action::ListDownloads(request) => extraction::list_downloads(tab, request)?.into(),
         Action::Screenshot(request) => capture::screenshot(call, tab, request).await?.into(),
         Action::Pdf(request) => capture::pdf(call, tab, request).await?.into(),
+        // The session has set it, as it sets any action's.
+        Action::Subtitle(_) => crate::api::proto::SubtitleResponse::default().into(),
+        Action::Highlight(request) => narration::highlight(call, tab, request).await?.into(),
         Action::SaveState(request) => checkpoints::save_state(call, tab, request, resources.store).await?.into(),
         Action::LoadState(request) => checkpoints::load_state(call, tab, request, resources.store).await?.into(),
         Action::ListStates(_)

@@ -19,6 +19,7 @@ mod keys;
 mod navigation;
 mod network;
 mod operation;
+mod overlay;
 mod pointer;
 mod records;
 mod refs;

@@ -6,6 +6,7 @@ mod creation;
 mod handle;
 mod keeper;
 mod memory;
+mod narration;
 mod recovery;
 mod registry;
 mod supply;

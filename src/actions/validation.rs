@@ -42,6 +42,8 @@ fn validate_options(options: &Options) -> Result<()> {
     check_bytes("correlation_id", options.correlation_id.len(), limits::ID_BYTES)?;
     check_bytes("request_id", options.request_id.len(), limits::ID_BYTES)?;
     check_bytes("dialog_text", options.dialog_text.as_ref().map_or(0, String::len), limits::TEXT_BYTES)?;
+    check_bytes("subtitle", options.subtitle.as_ref().map_or(0, String::len), limits::TEXT_BYTES)?;
+    check_bytes("reason", options.reason.len(), limits::TEXT_BYTES)?;
     dialog_answer(options).map(drop)
 }
 

@@ -130,6 +130,10 @@ pub fn reply(mut reply: Reply) -> Text {
             text.said.extend(fork.sessions.iter().map(session));
             Vec::new()
         }
+        Reply::Subtitle(_) => {
+            text.said.push("set the subtitle".into());
+            Vec::new()
+        }
         Reply::CloseSession(_) => {
             text.said.push("closed the session".into());
             Vec::new()

@@ -25,6 +25,7 @@ pub struct Browser {
     pub link: Link,
     pub product: String,
     pub user_agent: String,
+    pub is_headed: bool,
     /// Absent for a Chrome that we attached to.
     pub process_id: Option<u32>,
     folder: PathBuf,
@@ -58,7 +59,7 @@ impl Browser {
             }
         });
         match Self::greet(link, Some(pid), folder, guard).await {
-            Ok(browser) => Ok(browser),
+            Ok(browser) => Ok(Self { is_headed: launch.headed, ..browser }),
             Err(cause) => Err(failed(format!("{cause}; {}", ending.await.unwrap_or_default()))),
         }
     }
@@ -109,7 +110,16 @@ impl Browser {
         );
         let (version, _) = timeout(START_PATIENCE, replies).await.map_err(|_| "it did not answer")??;
         tracing::info!(pid = process_id, product = version.product, "Chrome is ready");
-        Ok(Self { link, product: version.product, user_agent: version.user_agent, process_id, folder, _stop: stop })
+        let is_headed = !version.user_agent.contains("Headless");
+        Ok(Self {
+            link,
+            product: version.product,
+            user_agent: version.user_agent,
+            is_headed,
+            process_id,
+            folder,
+            _stop: stop,
+        })
     }
 }
 

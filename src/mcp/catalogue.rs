@@ -37,6 +37,7 @@ pub fn tools(secrets: &[Secret]) -> Vec<Tool> {
         "script": {"type": "string"},
         "steps": {"type": "array", "items": {"type": "object"}, "description": "For batch: actions like this one, such as a form's fields and its submit"},
         "topic": {"type": "string"},
+        "subtitle": {"type": "string", "description": "A caption for people who watch"},
         "dialog": {"type": "string", "enum": ["accept", "dismiss"], "description": "The answer to a confirm or prompt that the action opens. Default: dismiss"},
         "tab_id": {"type": "integer"},
         "timeout_ms": {"type": "integer"},

@@ -78,6 +78,7 @@ impl Tab {
         if self.context.state().tabs.len() > 1 {
             self.link.post(BringToFrontParams {});
         }
+        self.finish_drawing().await;
         let capture = CaptureScreenshotParams {
             format: Some(shot.format.clone()),
             quality: (shot.format != ImageFormat::Png).then_some(shot.quality.into()),

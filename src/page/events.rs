@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::journal::Journal;
 use super::state::{Followed, State, TabState, Tick};
 use super::storage::tracking::{self, Unsaved};
-use super::{Context, downloads, interception, network};
+use super::{Context, downloads, interception, network, overlay};
 use crate::chrome::{Event, Link, Listener};
 
 /// The part of the state that an event from one tab may change.
@@ -54,7 +54,7 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         link: &link,
         now,
     };
-    match event.method {
+    let heard = match event.method {
         "Inspector.targetCrashed" => targets::crashed(at),
         "Page.frameAttached" => frames::attached(at, event.read()?),
         "Page.frameDetached" => frames::detached(at, event.read()?),
@@ -89,5 +89,7 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
             interception::authenticate(&link, &state.settings, &mut state.authenticated, event.read()?)
         }
         _ => None,
-    }
+    };
+    overlay::carry_over(state, id, event);
+    heard
 }

@@ -158,7 +158,9 @@ impl Tab {
         if let Some(last) = events.last() {
             let _ = self.with(|tab| (tab.pointer, tab.pointer_is_known) = (Point { x: last.x, y: last.y }, true));
         }
+        let pressed = events.iter().any(|event| event.r#type == Motion::MousePressed);
         let replies: Vec<_> = events.into_iter().map(|event| self.link.call(event)).collect();
+        self.draw_pointer(pressed);
         try_join_all(replies).map_ok(drop).boxed()
     }
 

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::events::targets::Attached;
 use super::journal::Journal;
 use super::network::Request;
+use super::overlay::Overlay;
 use super::storage::{seeds::Seed, tracking::Unsaved};
 use super::{Audience, Point, Settings};
 use crate::api::proto;
@@ -37,6 +38,7 @@ pub struct State {
     /// The latest requests that were given credentials. Asked again, they were wrong.
     pub authenticated: VecDeque<String>,
     pub journal: Journal,
+    pub overlay: Overlay,
     /// What came with the last read of the title, if the action asked for it.
     pub measured: Option<Measurement>,
     pub audience: Arc<Audience>,
@@ -128,6 +130,7 @@ pub struct World {
 pub struct Isolated {
     pub world: World,
     pub has_library: bool,
+    pub has_overlay: bool,
     /// The child frames whose elements it knows.
     pub known_children: Vec<String>,
     /// The nodes that it knows the page to listen to, as DevTools numbers them.

@@ -33,6 +33,8 @@ pub struct Session {
     /// Its record needs writing.
     pub touched: Notify,
     pub audience: Arc<Audience>,
+    /// Kept here, so that it outlives a context.
+    pub subtitle: Mutex<String>,
     /// Changed by `set_control` alone.
     pub control: watch::Sender<Control>,
     created_at: SystemTime,
@@ -94,6 +96,7 @@ impl Session {
             closed,
             touched,
             audience: Arc::default(),
+            subtitle: Mutex::default(),
             control: Default::default(),
             created_at,
             state: Mutex::new(state),
@@ -111,6 +114,8 @@ impl Session {
 
     pub fn set_context(&self, context: Arc<Context>) {
         context.set_audience(self.audience.clone());
+        let subtitle = self.subtitle.lock();
+        context.set_subtitle(&subtitle);
         self.state.lock().context = Some(context);
         self.touched.notify_one();
     }
@@ -142,6 +147,11 @@ impl Session {
     /// What it was made with, as updated since.
     pub fn request(&self) -> Result<CreateSessionRequest> {
         self.state.lock().request.clone()
+    }
+
+    /// Whether toasts show, if the caller has said.
+    pub fn toasts(&self) -> Option<bool> {
+        self.state.lock().request.as_ref().ok()?.toasts
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -206,6 +216,7 @@ impl Session {
             idle_timeout_ms: self.idle_timeout.as_millis().try_into().unwrap_or(u32::MAX),
             browser_pid: browser_pid.unwrap_or_default(),
             browser,
+            toasts: state.request.as_ref().ok().and_then(|request| request.toasts),
             control: control.name().into(),
             handoff_message: control.handoff_message().into(),
             recording: false,
@@ -223,6 +234,11 @@ impl Session {
             if let Some(context) = self.living_context() {
                 context.set_viewport(viewport).await;
             }
+            self.touched.notify_one();
+        }
+        if let Some(toasts) = update.toasts {
+            self.state.lock().request.as_mut().map_err(|error| error.clone())?.toasts = Some(toasts);
+            self.living_context().filter(|_| !toasts).inspect(|context| context.dismiss_toast());
             self.touched.notify_one();
         }
         if let Some(control) = control {

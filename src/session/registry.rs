@@ -136,7 +136,10 @@ impl Sessions {
             (Some(session), Action::CloseSession(_)) => {
                 self.remove(&session).await.map(|()| CloseSessionResponse::default().into())
             }
-            (Some(session), Action::GetSession(_) | Action::UpdateSession(_)) => session.manage(action).await,
+            (Some(session), Action::GetSession(_) | Action::UpdateSession(_)) => {
+                session.narrate(&action);
+                session.manage(action).await
+            }
             (Some(session), _) => return session.enqueue(action, deadline).await,
         }
         .map_err(|error| error.about(subject))?;

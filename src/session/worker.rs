@@ -134,6 +134,7 @@ impl Worker {
     }
 
     async fn perform(&mut self, action: Action, call: &Call) -> Result<Reply> {
+        self.session.narrate(&action);
         match action {
             Action::Batch(batch) => Box::pin(self.batch(call, batch)).await.map(Reply::from),
             Action::GetSession(_) | Action::UpdateSession(_) => self.session.manage(action).await,

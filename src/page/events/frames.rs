@@ -204,6 +204,7 @@ pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Op
         frame.isolated = Some(Isolated {
             world,
             has_library,
+            has_overlay: false,
             known_children: Vec::new(),
             known_listeners: Default::default(),
             ref_of_node: Default::default(),

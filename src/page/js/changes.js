@@ -1,5 +1,6 @@
 // Notices what the page does: to wake the daemon's waits, and to fill an action's receipt.
 import { phrase } from './describe.js';
+import { isOverlay } from './tree.js';
 
 const REACTIONS = ['input', 'change', 'toggle', 'scroll', 'submit', 'play', 'pause', 'copy', 'drop'];
 const MAX_INVALID_FIELDS = 3;
@@ -13,11 +14,21 @@ let stateBefore = null;
 let listeningAt = null;
 
 const observer = new MutationObserver(mutations => {
-  record.domChanges += mutations.length;
+  const changes = countChanges(mutations);
+  if (!changes) return;
+  record.domChanges += changes;
   if (wakeWanted) browserdSignal('changed');
   wakeWanted = false;
   if (!recording) observer.disconnect();
 });
+
+/** @param {MutationRecord[]} mutations */
+function countChanges(mutations) {
+  if (!globalThis.browserdOverlay) return mutations.length;
+  /** @param {MutationRecord} mutation */
+  const isOurs = ({ addedNodes, removedNodes }) => addedNodes.length + removedNodes.length === 1 && isOverlay(addedNodes[0] ?? removedNodes[0]);
+  return mutations.filter(mutation => !isOurs(mutation)).length;
+}
 
 function newRecord() {
   return { domChanges: 0, reacted: false, dropped: false, deferred: false, downloading: false, invalid: /** @type {string[]} */ ([]) };
@@ -97,7 +108,7 @@ export function silentStateChanged() {
  * @param {boolean} goOn
  */
 export function readRecording(goOn) {
-  record.domChanges += observer.takeRecords().length;
+  record.domChanges += countChanges(observer.takeRecords());
   const read = recording ? record : newRecord();
   record = newRecord();
   if (!goOn && !read.deferred) {

@@ -4,7 +4,7 @@ import { elementNumbered } from './nodes.js';
 import { isWidgetRole, roleOf, stateOf, writtenRoleOf } from './roles.js';
 import { matchQuality } from './strings.js';
 import { findText, indexText } from './text_index.js';
-import { focusedElement, parentOf, walk } from './tree.js';
+import { focusedElement, isOverlay, parentOf, walk } from './tree.js';
 import { isVisible } from './visibility.js';
 
 const ROLES_OF_TAG = new Map([
@@ -92,7 +92,7 @@ export function matchPart(part, searched) {
 
 /** @param {(Element | null)[]} elements */
 function exactly(elements) {
-  return elements.flatMap(element => element ? [{ element, quality: 0 }] : []);
+  return elements.flatMap(element => element && !isOverlay(element) ? [{ element, quality: 0 }] : []);
 }
 
 /**

@@ -15,6 +15,19 @@ interface Gate {
   shut(shut: boolean): void;
 }
 declare var browserdGate: Gate;
+
+/** Draws for people. See standalone/overlay.js. */
+interface Overlay {
+  /** Whether this is a node that it has put into the document. */
+  owns(node: Node): boolean;
+  /** Reads the document with those nodes taken out. */
+  without<T>(read: () => T): T;
+  /** Brings all but the highlights up to date. `pressed` adds a ripple. */
+  show(scene: { subtitle: string; toast: { number: number; text: string; ms: number } | null; pointer: Point | null; pressed: boolean }): void;
+  highlight(element: Element, ms: number): void;
+}
+declare var browserdOverlay: Overlay | null;
+
 /** Makes one of the calls of main.js. See standalone/loader.js. */
 type Library = (name: string, argument: unknown) => unknown;
 declare var browserd: Library | null;

@@ -183,6 +183,11 @@ const calls = {
   saveView,
   restoreView,
   annotate,
+  highlight(/** @type {{node: number, ms: number}} */ { node, ms }) {
+    const element = elementNumbered(node);
+    if (element) globalThis.browserdOverlay?.highlight(element, ms);
+    return element !== null;
+  },
   addListenedTo: (/** @type {{self: Element}} */ { self }) => void listenedTo.add(self),
   frameSelectors: () => frameSelectors(new Searched(document)),
 };

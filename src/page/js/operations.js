@@ -20,7 +20,10 @@ export const READS = {
   exists: () => ({ done: null }),
   visible: element => isVisible(element) ? { done: null } : { blocked: 'is not visible' },
   text: element => ({ done: { text: renderedText(element), partial: mayHideText(element) } }),
-  markup: element => ({ done: markupOf(element) }),
+  markup(element) {
+    const overlay = element === document.documentElement ? globalThis.browserdOverlay : null;
+    return { done: overlay ? overlay.without(() => markupOf(element)) : markupOf(element) };
+  },
   value: readValue,
   attribute: (element, { name }) => ({ done: element.getAttribute(name) }),
   checked(element, { checked }) {

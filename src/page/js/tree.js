@@ -5,12 +5,24 @@ import { oncePerCall, perCall } from './memo.js';
 const closedRoots = new WeakMap();
 let closedRootCount = 0;
 
+// Until something is drawn there is none, and an element with that id must not pass for it.
+if (!Object.hasOwn(globalThis, 'browserdOverlay')) globalThis.browserdOverlay = null;
+
+/**
+ * Whether it holds what we draw for people. It has no text, no box and no root that we can enter, so
+ * only those who list elements need to ask.
+ * @param {Node} node
+ */
+export function isOverlay(node) {
+  return globalThis.browserdOverlay?.owns(node) ?? false;
+}
+
 /**
  * Remembers a closed root that the daemon found through DevTools. True if it is new.
  * @param {ShadowRoot} root
  */
 export function addClosedRoot(root) {
-  if (closedRoots.has(root.host)) return false;
+  if (closedRoots.has(root.host) || isOverlay(root.host)) return false;
   closedRoots.set(root.host, root);
   closedRootCount++;
   return true;
@@ -125,11 +137,11 @@ export function walk(scope) {
   if (scope instanceof Element) enter(scope);
   while (walkers.length) {
     const element = /** @type {Element | null} */ (walkers[walkers.length - 1].nextNode());
-    if (element) {
+    if (!element) {
+      walkers.pop();
+    } else if (!isOverlay(element)) {
       elements.push(element);
       enter(element);
-    } else {
-      walkers.pop();
     }
   }
   return { elements, roots };
