@@ -52,6 +52,8 @@ impl Tab {
     /// Measures the page once it has drawn what has happened so far.
     pub async fn measure_painted(&self) -> Option<Measurement> {
         let deadline = Instant::now() + REPORT_PATIENCE;
+        // Our world comes a moment after the commit.
+        timeout(READ_PATIENCE, self.document()).await.ok()?.ok()?;
         self.next_frame().await;
         self.next_frame().await;
         loop {

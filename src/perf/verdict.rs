@@ -78,7 +78,11 @@ pub fn no_load(page: &Measurement, is_same_page: bool) -> PerfDiff {
 }
 
 pub fn unmeasured() -> PerfDiff {
-    alone(&Measurement::default(), "baseline", "nothing was measured, because the page did not load or did not answer")
+    alone(
+        &Measurement::default(),
+        "baseline",
+        "nothing was measured, because the page has not loaded or did not answer",
+    )
 }
 
 fn alone(page: &Measurement, verdict: &str, why: &str) -> PerfDiff {

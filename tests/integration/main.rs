@@ -27,6 +27,7 @@ mod look_hidden;
 mod mcp;
 mod navigation;
 mod network;
+mod perf_diff;
 #[cfg(target_os = "linux")]
 mod processes;
 mod program;

@@ -89,6 +89,11 @@ impl Site {
         self
     }
 
+    /// Changes what a path answers, as a new release of the site would.
+    pub fn replace(&self, path: &str, reply: Reply) {
+        self.shared.state.lock().routes.insert(path.into(), Arc::new(move |_| reply.clone()));
+    }
+
     pub fn url(&self, path: &str) -> String {
         format!("http://localhost:{}{path}", self.shared.port)
     }
@@ -164,6 +169,11 @@ impl Reply {
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.into(), value.into()));
         self
+    }
+
+    pub fn cacheable(mut self) -> Self {
+        self.headers.retain(|(name, _)| name != "cache-control");
+        self.header("cache-control", "max-age=3600")
     }
 
     /// Sends nothing until the path is released.

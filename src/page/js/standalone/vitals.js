@@ -47,7 +47,7 @@ export function readVitals(thorough) {
   }
   return JSON.stringify({
     title: `${document.title}`.toWellFormed(),
-    url: load?.name,
+    url: load?.name.slice(0, 4000),
     ttfb: load?.responseStart || undefined,
     dom_content_loaded: load?.domContentLoadedEventEnd || undefined,
     load: load?.loadEventEnd || undefined,
