@@ -62,7 +62,9 @@ async fn closed_roots_of(frame: &Frame) -> Option<Vec<BackendNodeId>> {
     });
     let top = link.call_as::<Described, _>(DescribeNodeParams { object_id, depth: Some(0), ..Default::default() });
     link.post(ReleaseObjectParams::new(document));
-    markup.await.ok()?.outer_html.contains("shadowrootmode=\"closed\"").then_some(())?;
+    let markup = markup.await.ok()?.outer_html;
+    let is_the_pages = |(at, _)| !markup[..at].ends_with("<browserd-overlay><template ");
+    markup.match_indices("shadowrootmode=\"closed\"").any(is_the_pages).then_some(())?;
 
     let (mut roots, mut unread) = (Vec::new(), vec![top.await.ok()?.node.backend_node_id]);
     while !unread.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
@@ -37,6 +38,15 @@ struct Toast {
     ends: Instant,
 }
 
+/// Why a tab is drawn: for the pointer alone, or for anything else.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Cue {
+    Move,
+    Press,
+    Scene,
+}
+
 impl Context {
     pub fn is_headed(&self) -> bool {
         self.browser.is_headed
@@ -55,7 +65,7 @@ impl Context {
     pub fn toast(&self, tab: u32, text: String) {
         let state = &mut *self.state();
         state.overlay.toast = Some(Toast { number: state.tick(), text, ends: Instant::now() + TOAST_TIME });
-        draw(state, if tab == 0 { state.active } else { tab }, false);
+        draw(state, if tab == 0 { state.active } else { tab }, Cue::Scene);
     }
 
     pub fn dismiss_toast(&self) {
@@ -94,13 +104,13 @@ impl Tab {
     pub(super) fn draw_pointer(&self, pressed: bool) {
         let state = &mut *self.context.state();
         if state.overlay.shows_pointer {
-            draw(state, self.id, pressed);
+            draw(state, self.id, if pressed { Cue::Press } else { Cue::Move });
         }
     }
 
     /// A screenshot does not queue behind scripts, so it would miss what is still on its way.
     pub(super) async fn finish_drawing(&self) {
-        let drawing = draw(&mut self.context.state(), self.id, false);
+        let drawing = draw(&mut self.context.state(), self.id, Cue::Scene);
         if let Some(frame) = drawing.and_then(|()| self.main_frame()) {
             let _ = timeout(DRAWING_PATIENCE, self.unless_leaving(frame.evaluate("0"))).await;
         }
@@ -116,17 +126,17 @@ pub fn carry_over(state: &mut State, tab: u32, event: &Event) -> Option<()> {
     let frame = state.tabs.get(&tab)?.main_frame();
     let has_painted = || event.method == "Page.lifecycleEvent" && event.mentions("\"firstcontentfulpaint\"");
     let is_due = !frame.isolated.as_ref()?.has_overlay && (frame.progress == Progress::Loaded || has_painted());
-    is_due.then(|| draw(state, tab, false))?
+    is_due.then(|| draw(state, tab, Cue::Scene))?
 }
 
 fn draw_everywhere(state: &mut State) {
     for tab in state.tabs.keys().copied().collect::<Vec<_>>() {
-        draw(state, tab, false);
+        draw(state, tab, Cue::Scene);
     }
 }
 
 /// `None` if nothing had to be sent.
-fn draw(state: &mut State, tab: u32, pressed: bool) -> Option<()> {
+fn draw(state: &mut State, tab: u32, cue: Cue) -> Option<()> {
     state.overlay.toast.take_if(|toast| toast.ends <= Instant::now());
     let Overlay { subtitle, toast, shows_pointer } = &state.overlay;
     let tab = state.tabs.get_mut(&tab)?;
@@ -139,7 +149,7 @@ fn draw(state: &mut State, tab: u32, pressed: bool) -> Option<()> {
     let toast = toast.as_ref().map(|Toast { number, text, ends }| {
         json!({"number": number, "text": text, "ms": ends.saturating_duration_since(Instant::now()).as_millis()})
     });
-    let scene = json!({"subtitle": subtitle, "toast": toast, "pointer": pointer, "pressed": pressed});
+    let scene = json!({"subtitle": subtitle, "toast": toast, "pointer": pointer, "cue": cue});
     install(isolated);
     run(isolated, &format!("browserdOverlay.show({scene})"));
     Some(())

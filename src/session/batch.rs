@@ -85,6 +85,9 @@ fn inherit(step: &mut Options, batch: &Options) {
     if step.correlation_id.is_empty() {
         step.correlation_id.clone_from(&batch.correlation_id);
     }
+    if step.reason.is_empty() {
+        step.reason.clone_from(&batch.reason);
+    }
     if step.dialog.is_empty() && step.dialog_text.is_none() {
         (step.dialog, step.dialog_text) = (batch.dialog.clone(), batch.dialog_text.clone());
     }

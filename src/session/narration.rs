@@ -2,6 +2,8 @@
 
 use super::handle::Session;
 use crate::api::Action;
+use crate::api::proto::Options;
+use crate::secrets::Redactor;
 use crate::timeline::Event;
 use crate::words::shorten;
 
@@ -11,12 +13,12 @@ const TOAST_CHARACTERS: usize = 200;
 
 impl Session {
     pub fn narrate(&self, action: &Action) {
-        let subtitle = match action {
-            Action::Subtitle(request) => request.text.as_deref().or(action.options().subtitle.as_deref()).or(Some("")),
-            _ => action.options().subtitle.as_deref(),
-        };
-        if let Some(subtitle) = subtitle {
-            self.set_subtitle(self.fit_to_show(subtitle, SUBTITLE_CHARACTERS), action);
+        let options = action.options();
+        match action {
+            Action::Subtitle(request) => {
+                self.set_subtitle(request.text.as_deref().or(options.subtitle.as_deref()).or(Some("")), options)
+            }
+            _ => self.set_subtitle(options.subtitle.as_deref(), options),
         }
         let Some(context) = self.living_context() else { return };
         let is_seen = context.is_watched() || context.is_headed();
@@ -24,23 +26,27 @@ impl Session {
         if self.toasts().unwrap_or(is_seen)
             && let Some(toast) = toast(action)
         {
-            context.toast(action.options().tab_id, self.fit_to_show(&toast, TOAST_CHARACTERS));
+            context.toast(options.tab_id, self.fit_to_show(&toast, TOAST_CHARACTERS));
         }
     }
 
-    fn set_subtitle(&self, text: String, action: &Action) {
+    /// `None` leaves it.
+    pub fn set_subtitle(&self, text: Option<&str>, options: &Options) {
+        let Some(text) = text.map(|text| self.fit_to_show(text, SUBTITLE_CHARACTERS)) else { return };
         let mut subtitle = self.subtitle.lock();
         if *subtitle != text {
             self.living_context().inspect(|context| context.set_subtitle(&text));
-            let correlation_id = action.options().correlation_id.clone();
-            self.publish(Event { correlation_id, ..Event::new("subtitle", action.options().tab_id, &text) });
+            let correlation_id = options.correlation_id.clone();
+            self.publish(Event { correlation_id, ..Event::new("subtitle", options.tab_id, &text) });
             *subtitle = text;
         }
     }
 
     fn fit_to_show(&self, text: &str, characters: usize) -> String {
         let mut text = text.trim().to_owned();
-        self.redactor().inspect(|redactor| redactor.redact(&mut text));
+        // A session that has outlived its daemon has no context yet, but it has its secrets.
+        let redactor = self.redactor().or_else(|| Redactor::new(&self.request().ok()?.secrets, &[]).map(Into::into));
+        redactor.inspect(|redactor| redactor.redact(&mut text));
         shorten(&text, characters)
     }
 }

@@ -155,6 +155,7 @@ impl Sessions {
     ) -> Result<(Download, tokio::fs::File)> {
         let session = self.find(&request.session_id)?;
         let call = Call::start(request.options.unwrap_or_default(), Caller { deadline, ..Caller::default() });
+        session.set_subtitle(call.options.subtitle.as_deref(), &call.options);
         call.allow(NAVIGATION_TIMEOUT);
         let context =
             session.context().ok_or_else(|| Error::new(Reason::FileNotFound, "downloads do not outlive the daemon"))?;

@@ -139,6 +139,8 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
     frame.loader = committed.loader_id;
     frame.http_status = http_status;
     frame.progress = Progress::Committed;
+    // A popup's first page keeps the world of its blank one.
+    frame.isolated.iter_mut().for_each(|isolated| isolated.has_overlay = false);
     frame.committed_at = at.now;
     // Chrome fails an HTTP error that has no body of its own, but it is an answer like any other.
     let failure = if http_status >= 400 { String::new() } else { failure };

@@ -18,12 +18,13 @@ declare var browserdGate: Gate;
 
 /** Draws for people. See standalone/overlay.js. */
 interface Overlay {
+  document: Document;
   /** Whether this is a node that it has put into the document. */
   owns(node: Node): boolean;
   /** Reads the document with those nodes taken out. */
   without<T>(read: () => T): T;
-  /** Brings all but the highlights up to date. `pressed` adds a ripple. */
-  show(scene: { subtitle: string; toast: { number: number; text: string; ms: number } | null; pointer: Point | null; pressed: boolean }): void;
+  /** Brings all but the highlights up to date. `cue` says what has changed. */
+  show(scene: { subtitle: string; toast: { number: number; text: string; ms: number } | null; pointer: Point | null; cue: 'scene' | 'move' | 'press' }): void;
   highlight(element: Element, ms: number): void;
 }
 declare var browserdOverlay: Overlay | null;

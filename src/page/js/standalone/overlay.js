@@ -1,8 +1,11 @@
 // Draws the subtitle, toasts, the pointer and highlights. All of it sits in the top layer, inside the closed
 // shadow root of one element that has no box, and that is in the document only while something shows.
-// An element with that id would pass for a value.
-if (!Object.hasOwn(globalThis, 'browserdOverlay')) globalThis.browserdOverlay = null;
+// An element with that id would pass for a value, and a popup's first page inherits the globals of its blank one.
+if (!Object.hasOwn(globalThis, 'browserdOverlay') || globalThis.browserdOverlay?.document !== document) {
+  globalThis.browserdOverlay = null;
+}
 globalThis.browserdOverlay ??= (() => {
+  const { document } = window;
   const HTML = 'http://www.w3.org/1999/xhtml';
   const SVG = 'http://www.w3.org/2000/svg';
   const FADE_MS = 250;
@@ -87,7 +90,7 @@ globalThis.browserdOverlay ??= (() => {
   /** Puts the layer into the document and above all else, or takes it out if it is empty. */
   function raise() {
     const root = document.documentElement;
-    const isWanted = layer.hasChildNodes();
+    const isWanted = layer.hasChildNodes() && document === window.document;
     // What enters the top layer later is drawn above. Of a dialog in a shadow root, only the focus is heard.
     for (const type of ['beforetoggle', 'fullscreenchange', 'focusin']) {
       window[isWanted ? 'addEventListener' : 'removeEventListener'](type, raiseSoon, true);
@@ -176,6 +179,7 @@ globalThis.browserdOverlay ??= (() => {
   }
 
   return {
+    document,
     owns: node => node === host || node === svgHolder,
     without(read) {
       leave();
@@ -185,7 +189,7 @@ globalThis.browserdOverlay ??= (() => {
         raise();
       }
     },
-    show({ subtitle, toast, pointer, pressed }) {
+    show({ subtitle, toast, pointer, cue }) {
       if (subtitle !== shownSubtitle) write('subtitle', shownSubtitle = subtitle);
       if (!toast) {
         parts.toast?.remove();
@@ -196,8 +200,9 @@ globalThis.browserdOverlay ??= (() => {
         fadeAfter(box, toast.ms);
       }
       placePointer(pointer);
-      if (pointer && pressed) ripple(pointer);
-      raise();
+      if (pointer && cue === 'press') ripple(pointer);
+      // Raising would cut the pointer's glide short.
+      if (cue === 'scene' || !layer.matches(':popover-open')) raise();
     },
     highlight(element, ms) {
       const rings = layer.querySelectorAll('.ring');
