@@ -13,6 +13,7 @@ mod navigation;
 mod paging;
 mod readings;
 mod receipt;
+mod recording;
 mod redaction;
 mod seeing;
 mod validation;
@@ -170,6 +171,8 @@ async fn dispatch(tab: &Tab, call: &Call, action: Action, resources: &mut Resour
         Action::Highlight(request) => narration::highlight(call, tab, request).await?.into(),
         Action::SaveState(request) => checkpoints::save_state(call, tab, request, resources.store).await?.into(),
         Action::LoadState(request) => checkpoints::load_state(call, tab, request, resources.store).await?.into(),
+        Action::StartRecording(_) => recording::start_recording(call, tab).await?.into(),
+        Action::StopRecording(_) => recording::stop_recording(call, tab).await?.into(),
         Action::ListStates(_)
         | Action::DeleteState(_)
         | Action::ExportState(_)

@@ -9,6 +9,7 @@ mod input;
 mod itb;
 mod output;
 mod serve;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -37,6 +37,7 @@ pub enum Reason {
     RefStale,
     NavigationFailed,
     ScriptFailed,
+    ControlPaused,
     WrongStateKey,
     StoreFailed,
     PoolExhausted,

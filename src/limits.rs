@@ -26,6 +26,11 @@ pub const TABS: usize = 50;
 pub const WAITING_CALLS: usize = 256;
 pub const REMEMBERED_REQUESTS: usize = 256;
 pub const EVENTS: usize = 1000;
+pub const INPUT_EVENTS: usize = 1000;
+pub const RECORDING_TIME: Duration = Duration::from_secs(30 * 60);
+pub const RECORDING_BYTES: u64 = 256 * MIB as u64;
+/// With its subtitles, within `DEFAULT_GRPC_BYTES`.
+pub const INLINE_VIDEO_BYTES: usize = 3 * MIB;
 pub const DOWNLOADS: usize = 1000;
 pub const SCREENSHOT_PIXELS: f64 = 100e6;
 

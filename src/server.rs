@@ -4,19 +4,23 @@ mod access;
 mod grpc;
 mod json;
 mod status;
+mod watch;
 
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
 use crate::session::Sessions;
 
 /// How long the last replies get to reach their callers.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+/// How much a socket may hold that it has not sent. More would be old frames for a slow viewer.
+#[cfg(target_os = "linux")]
+const UNSENT_BYTES: u32 = 64 * 1024;
 
 /// Serves until `stop` ends, and then shuts the sessions down.
 pub async fn serve(
@@ -29,7 +33,7 @@ pub async fn serve(
     #[cfg(feature = "mcp")]
     let routes = routes.route_service("/mcp", crate::mcp::http_service(sessions.clone()));
     let routes = routes.layer(axum::middleware::from_fn_with_state(token.map(Arc::from), access::admit));
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let listener = listener.tap_io(tune);
     let closing = CancellationToken::new();
     let mut serving = tokio::spawn(
         axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned()).into_future(),
@@ -46,4 +50,10 @@ pub async fn serve(
         Some(ended) => ended?,
         None => tokio::time::timeout(CLOSE_PATIENCE, serving).await.unwrap_or(Ok(Ok(())))?,
     }
+}
+
+fn tune(connection: &mut TcpStream) {
+    let _ = connection.set_nodelay(true);
+    #[cfg(target_os = "linux")]
+    let _ = socket2::SockRef::from(&*connection).set_tcp_notsent_lowat(UNSENT_BYTES);
 }

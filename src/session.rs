@@ -1,6 +1,7 @@
 //! Sessions: the registry, and one task with one bounded queue for each.
 
 mod batch;
+mod chronicle;
 mod control;
 mod creation;
 mod handle;
@@ -10,6 +11,8 @@ mod narration;
 mod recovery;
 mod registry;
 mod supply;
+mod watching;
 mod worker;
 
 pub use registry::{Sessions, SessionsConfig};
+pub use watching::Watch;

@@ -21,7 +21,10 @@ use sqlx::{Sqlite, SqlitePool};
 
 use crate::error::{Error, Reason, Result};
 
-const MIGRATIONS: &[(i64, &str)] = &[(1, include_str!("store/migrations/sqlite/1_states_and_sessions.sql"))];
+const MIGRATIONS: &[(i64, &str)] = &[
+    (1, include_str!("store/migrations/sqlite/1_states_and_sessions.sql")),
+    (2, include_str!("store/migrations/sqlite/2_last_event.sql")),
+];
 const RESERVE_BYTES: usize = 256 * 1024;
 /// Everything belongs to this one.
 const TENANT: &str = "";

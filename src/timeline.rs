@@ -13,19 +13,33 @@ use crate::secrets::Redactor;
 use crate::words::shorten;
 
 const TEXT_CHARACTERS: usize = 1000;
+pub const URL_CHARACTERS: usize = 2000;
+/// The store learns the last number at least once in this many events.
+const MILESTONE: u32 = 10_000;
+/// A daemon goes on this far above the last number that the store has, so that none is used twice.
+pub const RESTART_MARGIN: u32 = 10 * MILESTONE;
 
 #[derive(Default)]
 pub struct Timeline {
     kept: Mutex<Kept>,
     added: Notify,
+    /// The last number needs storing.
+    pub milestone: Notify,
 }
 
 #[derive(Default)]
 struct Kept {
     events: VecDeque<Arc<Event>>,
     last_sequence: u32,
-    /// The running action's.
-    correlation_id: String,
+    running: Running,
+}
+
+/// The action under way.
+#[derive(Default)]
+pub struct Running {
+    /// Of its start.
+    pub sequence: u32,
+    pub correlation_id: String,
 }
 
 impl Event {
@@ -52,7 +66,7 @@ impl Timeline {
             kept.last_sequence = kept.last_sequence.saturating_add(1);
             event.sequence = kept.last_sequence;
             if event.correlation_id.is_empty() {
-                event.correlation_id.clone_from(&kept.correlation_id);
+                event.correlation_id.clone_from(&kept.running.correlation_id);
             }
             if kept.events.len() == limits::EVENTS {
                 kept.events.pop_front();
@@ -61,6 +75,52 @@ impl Timeline {
             kept.last_sequence
         };
         self.added.notify_waiters();
+        if sequence % MILESTONE == 0 {
+            self.milestone.notify_one();
+        }
         sequence
+    }
+
+    /// Returns the one before.
+    pub fn set_running(&self, running: Running) -> Running {
+        std::mem::replace(&mut self.kept.lock().running, running)
+    }
+
+    pub fn last_sequence(&self) -> u32 {
+        self.kept.lock().last_sequence
+    }
+
+    /// Only before the first event.
+    pub fn count_on_from(&self, last_sequence: u32) {
+        self.kept.lock().last_sequence = last_sequence;
+    }
+
+    /// Waits for the event that follows this number, or gives a gap if that one is not kept.
+    pub async fn next_after(&self, after: u32) -> Arc<Event> {
+        loop {
+            let added = self.added.notified();
+            if let Some(event) = self.kept.lock().after(after) {
+                return event;
+            }
+            added.await;
+        }
+    }
+}
+
+impl Kept {
+    fn after(&self, after: u32) -> Option<Arc<Event>> {
+        let last_lost = self.last_sequence.saturating_sub(self.events.len() as u32);
+        let text = if after > self.last_sequence {
+            format!("this session has had no event {after}; its events follow from the oldest that it has")
+        } else if after < last_lost {
+            format!("the events after {after} and up to {last_lost} are no longer kept")
+        } else {
+            return self.events.get((after - last_lost) as usize).cloned();
+        };
+        Some(Arc::new(Event {
+            sequence: last_lost,
+            time: Some(SystemTime::now().into()),
+            ..Event::new("gap", 0, text)
+        }))
     }
 }

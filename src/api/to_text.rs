@@ -122,6 +122,19 @@ pub fn reply(mut reply: Reply) -> Text {
             ));
             Vec::new()
         }
+        Reply::StartRecording(_) => {
+            text.said.push("recording".into());
+            Vec::new()
+        }
+        Reply::StopRecording(stopped) => {
+            text.said.push(format!(
+                "recorded {}{} as download {}",
+                crate::words::duration(std::time::Duration::from_millis(stopped.duration_ms.into())),
+                if stopped.truncated { ", where a limit ended it," } else { "" },
+                stopped.download.unwrap_or_default().id
+            ));
+            Vec::new()
+        }
         Reply::DeleteState(_) => {
             text.said.push("deleted the state".into());
             Vec::new()
@@ -161,8 +174,9 @@ pub fn reply(mut reply: Reply) -> Text {
 pub fn session(session: &Session) -> String {
     let secrets: String = session.secret_names.iter().map(|name| format!(" {{{{{name}}}}}")).collect();
     let secrets = if secrets.is_empty() { secrets } else { format!(", secrets{secrets}") };
+    let control = if session.control == "human" { ", a person has control" } else { "" };
     format!(
-        "session {}: {}, {}, at {}{secrets}",
+        "session {}: {}, {}, at {}{secrets}{control}",
         session.id,
         session.status,
         count(session.tab_count as usize, "tab"),

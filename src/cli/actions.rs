@@ -14,9 +14,9 @@ use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
 
 use super::output::{note, print};
-use super::{Common, input};
+use super::{Common, input, watch};
 use crate::api::help::{self, Parameter, Topic};
-use crate::api::proto::{CreateSessionRequest, ReadDownloadRequest};
+use crate::api::proto::{CreateSessionRequest, Download, ReadDownloadRequest, SendInputRequest, StopRecordingResponse};
 use crate::api::{Reply, from_json, to_json, to_text};
 use crate::client::ClientError;
 use crate::daemon::{Daemon, Remote};
@@ -25,7 +25,7 @@ use crate::words::{count, quote};
 
 const POSITIONALS: &str = "ARGUMENTS";
 const OUTPUT: &str = "output";
-const WRITES_A_FILE: &[&str] = &["screenshot", "pdf", "read_download", "export_state"];
+const WRITES_A_FILE: &[&str] = &["screenshot", "pdf", "read_download", "export_state", "stop_recording"];
 const IMAGE_ENDINGS: &[&str] = &["png", "jpg", "jpeg", "webp"];
 
 pub fn commands() -> Vec<Command> {
@@ -54,6 +54,21 @@ pub async fn run(name: &str, given: &ArgMatches, common: Common) -> std::result:
                 common.json,
             );
         }
+        "watch_events" | "watch_screen" | "send_input" => {
+            request.insert("session_id".into(), common.session.into());
+            match name {
+                "watch_events" => {
+                    watch::events(&remote, &from_json::request("WatchEventsRequest", request)?, common.json).await?
+                }
+                "watch_screen" => {
+                    watch::screen(&remote, &from_json::request("WatchScreenRequest", request)?, common.json).await?
+                }
+                _ => {
+                    remote.unary(from_json::request::<SendInputRequest>("SendInputRequest", request)?).await?;
+                    print(if common.json { r#"{"success":true}"# } else { "sent the input" });
+                }
+            }
+        }
         "create_session" => {
             let chosen = given.value_source("session") != Some(ValueSource::DefaultValue);
             let session_id = if chosen { common.session } else { String::new() };
@@ -74,9 +89,15 @@ pub async fn run(name: &str, given: &ArgMatches, common: Common) -> std::result:
             }
         }
         _ => {
-            request.extend([("action".into(), name.into()), ("session_id".into(), common.session.into())]);
-            let (reply, _) =
-                Daemon::Remote(remote).run_making_session(&from_json::action(request)?, &Default::default()).await?;
+            request.extend([("action".into(), name.into()), ("session_id".into(), common.session.as_str().into())]);
+            let daemon = Daemon::Remote(remote);
+            let (reply, _) = daemon.run_making_session(&from_json::action(request)?, &Default::default()).await?;
+            if let (Reply::StopRecording(stopped), Daemon::Remote(remote)) = (&reply, &daemon)
+                && (output.is_some() || !common.json)
+            {
+                save_recording(remote, common.session, stopped.clone(), output, common.json).await?;
+                return Ok(ExitCode::SUCCESS);
+            }
             return Ok(show(reply, output, common.json)?);
         }
     }
@@ -227,6 +248,33 @@ fn show(mut reply: Reply, output: Option<PathBuf>, as_json: bool) -> Result<Exit
         text.more.inspect(|more| note(more));
     }
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Writes the video, and its subtitles beside it if it has any.
+async fn save_recording(
+    remote: &Remote,
+    session_id: String,
+    stopped: StopRecordingResponse,
+    output: Option<PathBuf>,
+    as_json: bool,
+) -> std::result::Result<(), ClientError> {
+    let Download { id, name, .. } = stopped.download.clone().unwrap_or_default();
+    let request = ReadDownloadRequest { session_id, download_id: id.clone(), options: None };
+    let saved = save_download(remote, request, output.or(Some(name.into()))).await;
+    let saved = saved.inspect_err(|_| note(&format!("the video is kept; `browserd read_download {id}` fetches it")))?;
+    let subtitles = saved.0.with_extension("vtt");
+    let has_subtitles = stopped.webvtt.contains("-->") && subtitles != saved.0;
+    if has_subtitles {
+        std::fs::write(&subtitles, &stopped.webvtt).map_err(|error| unwritable(&subtitles, &error))?;
+    }
+    report_file(&saved, to_json::reply(StopRecordingResponse { video: Vec::new(), ..stopped.clone() }.into()), as_json);
+    if !as_json {
+        if has_subtitles {
+            report_file(&(subtitles, stopped.webvtt.len()), Map::new(), false);
+        }
+        to_text::reply(stopped.into()).said.iter().for_each(|said| note(said));
+    }
+    Ok(())
 }
 
 async fn save_download(

@@ -1,6 +1,7 @@
 //! What the commands write.
 
 use std::io::{IsTerminal, Write};
+use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use serde_json::json;
@@ -9,8 +10,14 @@ use crate::client::ClientError;
 
 /// Prints a line. A reader that has gone, as `head` does, is no error.
 pub fn print(text: &str) {
+    let _ = print_or_stop(text);
+}
+
+/// Prints a line, and tells whether its reader is still there.
+pub fn print_or_stop(text: &str) -> ControlFlow<()> {
     let mut stdout = std::io::stdout().lock();
-    let _ = writeln!(stdout, "{}", if stdout.is_terminal() { inert(text) } else { text.into() });
+    let written = writeln!(stdout, "{}", if stdout.is_terminal() { inert(text) } else { text.into() });
+    written.map_or(ControlFlow::Break(()), ControlFlow::Continue)
 }
 
 pub fn note(text: &str) {

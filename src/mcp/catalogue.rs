@@ -88,9 +88,9 @@ pub fn help(wanted: Option<&str>) -> Result<String> {
     }
 }
 
-/// A stream cannot be a tool's answer.
+/// A stream cannot be a tool's answer, and a model is not the person who takes over.
 fn topics() -> impl Iterator<Item = Topic> {
-    help::topics().filter(|topic| !topic.is_stream())
+    help::topics().filter(|topic| !topic.is_stream() && topic.name != "send_input")
 }
 
 /// Such as `fill(selector*,text)`. Paging is explained by the reply that needs it.

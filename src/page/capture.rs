@@ -74,6 +74,7 @@ impl Tab {
             width: *width,
             height: *height,
         });
+        let _veil = clip.is_some().then(|| self.context.audience().screen.veil());
         // With a window, only the tab in front draws.
         if self.context.state().tabs.len() > 1 {
             self.link.post(BringToFrontParams {});

@@ -11,6 +11,7 @@ use crate::chrome::protocol::browser::CancelDownloadParams;
 use crate::chrome::protocol::target::CloseTargetParams;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
+use crate::timeline::Event;
 use crate::words::{quote, shorten};
 
 const IN_PROGRESS: &str = "in_progress";
@@ -36,6 +37,13 @@ pub struct Progressed {
 impl Context {
     pub fn downloads(&self) -> Vec<Download> {
         self.state().downloads.clone()
+    }
+
+    /// Lists a file that we have put into the folder ourselves.
+    pub(super) fn add_download(&self, id: String, name: &str, size_bytes: u32) -> Download {
+        let download = Download { id, name: name.into(), url: String::new(), state: COMPLETED.into(), size_bytes };
+        self.state().downloads.push(download.clone());
+        download
     }
 
     /// Waits for a download to end, the newest if `id` is empty, and opens its file.
@@ -85,24 +93,36 @@ pub fn begun(context: &Context, state: &mut State, event: Begun) -> Option<()> {
     }
     list(&mut state.followed.downloads, event.guid.clone());
     let name = event.suggested_filename.replace(['/', '\\'], "_");
-    state.downloads.push(Download {
-        id: event.guid,
-        name,
-        url: shorten(&event.url, 2000),
-        state: IN_PROGRESS.into(),
-        size_bytes: 0,
-    });
+    let download =
+        Download { id: event.guid, name, url: shorten(&event.url, 2000), state: IN_PROGRESS.into(), size_bytes: 0 };
+    announce(state, id, download.clone());
+    state.downloads.push(download);
     Some(())
 }
 
 pub fn progressed(state: &mut State, event: Progressed) -> Option<()> {
     let download = state.downloads.iter_mut().rfind(|download| download.id == event.guid)?;
     download.size_bytes = event.received_bytes as u32;
+    let was_running = download.state == IN_PROGRESS;
     download.state = match event.state.as_str() {
         "inProgress" => IN_PROGRESS,
         "completed" => COMPLETED,
         _ => "failed",
     }
     .into();
+    if was_running && download.state != IN_PROGRESS {
+        let download = download.clone();
+        announce(state, 0, download);
+    }
     Some(())
+}
+
+fn announce(state: &State, tab_id: u32, download: Download) {
+    let verb = match download.state.as_str() {
+        IN_PROGRESS => "downloading",
+        COMPLETED => "downloaded",
+        _ => "could not download",
+    };
+    let event = Event::new("download", tab_id, format!("{verb} {}", quote(&download.name)));
+    state.audience.timeline.publish(Event { download: Some(download), ..event }, state.redactor.as_deref());
 }

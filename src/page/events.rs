@@ -10,8 +10,10 @@ use std::sync::Arc;
 use super::journal::Journal;
 use super::state::{Followed, State, TabState, Tick};
 use super::storage::tracking::{self, Unsaved};
-use super::{Context, downloads, interception, network, overlay};
+use super::{Context, downloads, interception, network, overlay, screencast};
 use crate::chrome::{Event, Link, Listener};
+use crate::secrets::Redactor;
+use crate::timeline::{self, Timeline};
 
 /// The part of the state that an event from one tab may change.
 pub struct TabEvent<'a> {
@@ -22,6 +24,15 @@ pub struct TabEvent<'a> {
     pub tab_id: u32,
     pub link: &'a Link,
     pub now: Tick,
+    timeline: &'a Timeline,
+    redactor: Option<&'a Redactor>,
+}
+
+impl TabEvent<'_> {
+    /// Tells those who watch the session.
+    fn publish(&self, event: timeline::Event) {
+        self.timeline.publish(event, self.redactor);
+    }
 }
 
 impl Listener for Context {
@@ -30,6 +41,9 @@ impl Listener for Context {
         let sets_cookie = event.method == "Network.responseReceivedExtraInfo" && event.mentions("\"set-cookie\"");
         if (event.method.ends_with("ExtraInfo") && !sets_cookie) || event.method == "Network.policyUpdated" {
             return false;
+        }
+        if event.method == "Page.screencastFrame" {
+            return screencast::hear(&self, event).is_some();
         }
         self.update(|state| match event.method {
             "Target.attachedToTarget" => targets::attached(&self, state, event.session, event.read()?),
@@ -53,6 +67,8 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         tab_id: id,
         link: &link,
         now,
+        timeline: &state.audience.timeline,
+        redactor: state.redactor.as_deref(),
     };
     let heard = match event.method {
         "Inspector.targetCrashed" => targets::crashed(at),

@@ -102,6 +102,25 @@ impl Chord {
     }
 }
 
+/// One event of a real keyboard of any layout, given as the DOM names it.
+pub(super) fn key_event(name: &str, code: &str, down: bool, Modifiers(held): Modifiers) -> DispatchKeyEventParams {
+    let mut key = Key::named(name).unwrap_or_else(|_| Key { name: name.into(), ..Key::default() });
+    if !code.is_empty() {
+        key.code = code.into();
+    }
+    if key.key_code == 0 {
+        key.key_code = Key::named(code).map_or(0, |physical| physical.key_code);
+    }
+    // AltGr counts as Control and Alt, and with it or a Mac's Option key many layouts type signs.
+    let is_shortcut = match held & !SHIFT {
+        0 => false,
+        1 | 3 => key.text.is_some_and(|text| text.is_ascii_alphanumeric() || text.is_whitespace()),
+        _ => true,
+    };
+    let event = Key { text: key.text.filter(|_| !is_shortcut), needs_shift: false, ..key }.event(down, held);
+    DispatchKeyEventParams { location: event.location.map(|left| left + i64::from(code.ends_with("Right"))), ..event }
+}
+
 impl FromStr for Chord {
     type Err = Error;
 

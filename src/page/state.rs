@@ -9,6 +9,7 @@ use super::events::targets::Attached;
 use super::journal::Journal;
 use super::network::Request;
 use super::overlay::Overlay;
+use super::screencast::Intake;
 use super::storage::{seeds::Seed, tracking::Unsaved};
 use super::{Audience, Point, Settings};
 use crate::api::proto;
@@ -42,6 +43,7 @@ pub struct State {
     /// What came with the last read of the title, if the action asked for it.
     pub measured: Option<Measurement>,
     pub audience: Arc<Audience>,
+    pub screencast: Option<Intake>,
     pub unsaved: Unsaved,
     /// While a backstage tab is being opened: the new tabs that might be it.
     pub parked_tabs: Option<Vec<Attached>>,

@@ -9,6 +9,7 @@ pub(super) mod tracking;
 
 use std::collections::BTreeMap;
 
+pub(super) use backstage::{Opened, open_at};
 pub use capture::Thoroughness;
 pub use restore::Tabs;
 use serde::Deserialize;

@@ -21,7 +21,7 @@ use crate::api::proto::*;
 use crate::api::{Action, DESCRIPTOR_SET, DESCRIPTORS, Rpc, StreamingRpc};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::session::Sessions;
+use crate::session::{Sessions, Watch};
 
 const CHUNK_BYTES: usize = 256 * 1024;
 /// A call ends this long before its deadline, so that our diagnosis arrives and not the client's own.
@@ -102,6 +102,15 @@ async fn answer(
         <ReadDownloadRequest as StreamingRpc>::PATH => {
             return read_download(sessions, decode(request)?, deadline).await.map(Some);
         }
+        <WatchEventsRequest as StreamingRpc>::PATH => {
+            return Ok(Some(encoded(sessions.watch_events(&decode(request)?)?)));
+        }
+        <WatchScreenRequest as StreamingRpc>::PATH => {
+            return Ok(Some(encoded(sessions.watch_screen(&decode(request)?)?)));
+        }
+        <SendInputRequest as Rpc>::PATH => {
+            sessions.send_input(decode(request)?).await.map(|()| SendInputResponse {})?.encode_to_vec()
+        }
         _ => {
             let Some(action) = Action::name_at(path).and_then(|name| Action::decode(name, &request)) else {
                 return Ok(None);
@@ -125,6 +134,10 @@ async fn read_download(
     let pieces = stream::iter([Ok(first)])
         .chain(rest.map_err(|error| Error::internal(format!("cannot read the download: {error}"))));
     Ok(pieces.map_ok(|piece| piece.encode_to_vec()).boxed())
+}
+
+fn encoded<T: Message + 'static>(watch: Watch<T>) -> Replies {
+    watch.map_ok(|item| item.encode_to_vec()).boxed()
 }
 
 fn decode<T: Message + Default>(request: Bytes) -> Result<T> {

@@ -29,6 +29,7 @@ pub fn routes(sessions: Arc<Sessions>) -> Router {
         .route("/api/sessions/{id}", get(get_session).delete(close_session))
         .route("/sessions/{id}/interact", post(interact))
         .route("/sessions/{id}/downloads/{download}", get(read_download))
+        .merge(super::watch::routes())
         .method_not_allowed_fallback(async |request: Request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
         .fallback(async |request: Request| no_route(StatusCode::NOT_FOUND, &request))
         .layer(axum::middleware::map_response(in_json))
@@ -116,7 +117,7 @@ fn session_json(session: &proto::Session) -> Value {
 }
 
 /// The body is JSON whatever its Content-Type says, because `curl -d` calls it a form.
-async fn read_body(request: Request) -> Result<Map<String, Value>> {
+pub(super) async fn read_body(request: Request) -> Result<Map<String, Value>> {
     let declared = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
     limits::check_bytes("the request", declared.unwrap_or(0), limits::MESSAGE_BYTES)?;
     let body = axum::body::to_bytes(request.into_body(), limits::MESSAGE_BYTES).await;

@@ -27,8 +27,8 @@ fn codes(reason: Reason) -> (Code, StatusCode) {
         }
         SessionExists => (Code::AlreadyExists, StatusCode::CONFLICT),
         BrowserCrashed | NavigationInterrupted => (Code::Aborted, StatusCode::CONFLICT),
-        ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed | WrongStateKey
-        | StoreFailed => (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY),
+        ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed | ControlPaused
+        | WrongStateKey | StoreFailed => (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY),
         PoolExhausted => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
         ShuttingDown | BrowserUnavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
         TimedOut => (Code::DeadlineExceeded, StatusCode::GATEWAY_TIMEOUT),

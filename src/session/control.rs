@@ -1,12 +1,23 @@
 //! Who drives a session: its agent, or a person who has stepped in.
 
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::timeout;
+
 use super::handle::Session;
-use crate::error::{Error, Result};
-use crate::limits::check_bytes;
+use super::registry::Sessions;
+use crate::api::Action;
+use crate::api::proto::SendInputRequest;
+use crate::call::Call;
+use crate::error::{Error, Input, Reason, Result};
+use crate::limits::{self, check_bytes};
+use crate::page::Stroke;
 use crate::timeline::Event;
 use crate::words::choose;
 
 const MESSAGE_BYTES: usize = 1000;
+const INPUT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Control {
@@ -48,6 +59,10 @@ impl Session {
         if let (Control::Human(message), Some(redactor)) = (&mut control, self.redactor()) {
             redactor.redact(message);
         }
+        let mut hands = self.hands.lock();
+        if control == Control::Agent {
+            hands.let_go();
+        }
         if self.control.send_replace(control.clone()) == control {
             return;
         }
@@ -58,4 +73,72 @@ impl Session {
         };
         self.publish(Event { control: control.name().into(), ..Event::new("control", 0, text) });
     }
+
+    /// Refuses a changing action while a person has control, and stops one that is still waiting when they take it.
+    /// The call's `hung_up` must be its own.
+    pub(super) async fn unless_paused<T>(&self, call: &Call, acting: impl Future<Output = Result<T>>) -> Result<T> {
+        let paused = || {
+            let problem = "a person has control of the session. Reads still work; try again when they hand it back";
+            Error::new(Reason::ControlPaused, problem)
+        };
+        let (mut control, mut acting) = (self.control.subscribe(), std::pin::pin!(acting));
+        if *control.borrow() != Control::Agent {
+            return Err(paused());
+        }
+        tokio::select! {
+            biased;
+            _ = control.wait_for(|control| *control != Control::Agent) => {}
+            result = &mut acting => return result,
+        }
+        if call.input() != Input::NotSent {
+            return acting.await;
+        }
+        // Not dropped, so that it takes its guards out of the page.
+        call.caller().hung_up.cancel();
+        acting.await.map_err(|_| paused())
+    }
+}
+
+impl Sessions {
+    pub async fn send_input(&self, request: SendInputRequest) -> Result<()> {
+        match request.events.len() {
+            0 => return Err(Error::required("events")),
+            1..=limits::INPUT_EVENTS => {}
+            count => {
+                return Err(Error::limit(format!("there are {count} events; the limit is {}", limits::INPUT_EVENTS)));
+            }
+        }
+        let parse = |(index, event)| Stroke::parse(event).map_err(|error| error.about(format!("events[{index}]")));
+        let strokes = request.events.into_iter().enumerate().map(parse).collect::<Result<Vec<_>>>()?;
+        let session = self.find(&request.session_id)?;
+        let check_control = || match *session.control.borrow() {
+            Control::Human(_) => Ok(()),
+            Control::Agent => {
+                Err(Error::new(Reason::ControlPaused, "the agent has control. Set control to \"human\" first"))
+            }
+        };
+        check_control()?;
+        session.note_use();
+        let Some(context) = session.living_context().filter(|_| !session.is_down()) else {
+            session.wake();
+            return Err(Error::new(Reason::BrowserCrashed, "the page has died and is being brought back. Try again"));
+        };
+        let tab = context.tab(0).await?;
+        let sent: Vec<_> = {
+            // Under the lock, nothing can be pressed after a hand-back has let go.
+            let mut hands = session.hands.lock();
+            check_control()?;
+            strokes.into_iter().map(|stroke| hands.send(&tab, stroke)).collect()
+        };
+        // An event may close its tab or replace its page, and then has no answer but an error.
+        timeout(INPUT_PATIENCE, join_all(sent)).await.map(drop).map_err(|_| Error {
+            input: Input::Sent,
+            ..Error::new(Reason::TimedOut, "the page is busy, and has not taken the input yet")
+        })
+    }
+}
+
+/// Narration is not: the agent may well have something to tell the person. A batch's steps are judged one by one.
+pub(super) fn is_paused_by_a_person(action: &Action) -> bool {
+    action.changes_page() && !["batch", "subtitle", "highlight"].contains(&action.name())
 }

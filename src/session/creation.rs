@@ -15,6 +15,7 @@ use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::page::Tabs;
 use crate::store::SessionRecord;
+use crate::timeline::RESTART_MARGIN;
 
 /// How long a session waits its turn for a place.
 const PLACE_PATIENCE: Duration = Duration::from_secs(2);
@@ -68,7 +69,12 @@ impl Sessions {
 
     /// Lists the sessions that the store has from the daemon's last run. Each comes back on first use.
     pub(super) async fn resume(self: &Arc<Self>) -> Result<()> {
-        for record in self.store.sessions().await?.into_iter().rev() {
+        let records = self.store.sessions().await?;
+        if let Err(error) = self.store.skip_events(RESTART_MARGIN).await {
+            tracing::warn!("cannot note where the sessions' events go on: {error}");
+        }
+        for mut record in records.into_iter().rev() {
+            record.last_event = record.last_event.saturating_add(RESTART_MARGIN);
             let expired = record.expires_at.is_some_and(|expiry| expiry < SystemTime::now());
             let life = record.life.clone();
             let idle_timeout =
@@ -120,6 +126,7 @@ impl Sessions {
             expires_at: None,
             last_tab: 0,
             last_ref: 0,
+            last_event: 0,
             settings: Ok(request),
         };
         let session = Session::new(record, idle_timeout);

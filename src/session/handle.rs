@@ -17,7 +17,7 @@ use crate::call::Caller;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
-use crate::page::{Audience, Context, Settings, checked_viewport};
+use crate::page::{Audience, Context, Hands, Settings, checked_viewport};
 use crate::secrets::Redactor;
 use crate::store::SessionRecord;
 use crate::timeline::Event;
@@ -37,6 +37,9 @@ pub struct Session {
     pub subtitle: Mutex<String>,
     /// Changed by `set_control` alone.
     pub control: watch::Sender<Control>,
+    pub hands: Mutex<Hands>,
+    /// A person wants it back after a crash.
+    pub wanted: Notify,
     created_at: SystemTime,
     state: Mutex<State>,
     job_added: Notify,
@@ -71,7 +74,7 @@ pub struct Job {
 
 impl Session {
     pub fn new(record: SessionRecord, idle_timeout: Duration) -> Arc<Self> {
-        let SessionRecord { life, id, created_at, expires_at, last_tab, last_ref, settings } = record;
+        let SessionRecord { life, id, created_at, expires_at, last_tab, last_ref, last_event, settings } = record;
         let state = State {
             request: settings,
             context: None,
@@ -88,14 +91,18 @@ impl Session {
                 .and_then(|expiry| expiry.checked_sub(idle_timeout))
                 .unwrap_or_else(SystemTime::now),
         };
-        let (closed, touched, job_added) = (CancellationToken::new(), Notify::new(), Notify::new());
+        let audience = Arc::<Audience>::default();
+        audience.timeline.count_on_from(last_event);
+        let (closed, touched, job_added) = (audience.ended.clone(), Notify::new(), Notify::new());
         Arc::new(Self {
             id,
             life,
             idle_timeout,
             closed,
             touched,
-            audience: Arc::default(),
+            audience,
+            hands: Mutex::default(),
+            wanted: Notify::new(),
             subtitle: Mutex::default(),
             control: Default::default(),
             created_at,
@@ -121,7 +128,11 @@ impl Session {
     }
 
     pub fn redactor(&self) -> Option<Arc<Redactor>> {
-        self.context()?.redactor()
+        match self.context() {
+            Some(context) => context.redactor(),
+            // It has outlived its daemon, and its secrets with it.
+            None => Redactor::new(&self.request().ok()?.secrets, &[]).map(Arc::new),
+        }
     }
 
     pub fn publish(&self, event: Event) -> u32 {
@@ -163,6 +174,12 @@ impl Session {
         self.state.lock().is_recorded = false;
     }
 
+    /// Starts its idle time anew.
+    pub fn note_use(&self) {
+        self.state.lock().last_used_at = SystemTime::now();
+        self.touched.notify_one();
+    }
+
     pub fn expires_at(&self) -> Option<SystemTime> {
         let state = self.state.lock();
         let last_used_at = if state.busy { SystemTime::now() } else { state.last_used_at };
@@ -180,6 +197,7 @@ impl Session {
             expires_at,
             last_tab,
             last_ref,
+            last_event: self.audience.timeline.last_sequence(),
             settings: state.request.clone(),
         }
     }
@@ -219,7 +237,7 @@ impl Session {
             toasts: state.request.as_ref().ok().and_then(|request| request.toasts),
             control: control.name().into(),
             handoff_message: control.handoff_message().into(),
-            recording: false,
+            recording: self.audience.is_recording(),
         }
     }
 
@@ -243,6 +261,7 @@ impl Session {
         }
         if let Some(control) = control {
             self.set_control(control);
+            self.note_use();
         }
         Ok(UpdateSessionResponse { session: Some(self.describe()), ..Default::default() }.into())
     }

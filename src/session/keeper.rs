@@ -40,6 +40,7 @@ impl Keeper {
             let context = self.session.living_context();
             let cookies_changed = tokio::select! {
                 () = self.session.touched.notified() => false,
+                () = self.session.audience.timeline.milestone.notified() => false,
                 () = sleep(RETRY_PAUSE), if self.has_failed => true,
                 Some(changed) = OptionFuture::from(context.as_deref().map(|context| self.change_in(context))) => changed,
             };

@@ -3,7 +3,6 @@
 use super::handle::Session;
 use crate::api::Action;
 use crate::api::proto::Options;
-use crate::secrets::Redactor;
 use crate::timeline::Event;
 use crate::words::shorten;
 
@@ -36,6 +35,7 @@ impl Session {
         let mut subtitle = self.subtitle.lock();
         if *subtitle != text {
             self.living_context().inspect(|context| context.set_subtitle(&text));
+            self.audience.set_caption(&text);
             let correlation_id = options.correlation_id.clone();
             self.publish(Event { correlation_id, ..Event::new("subtitle", options.tab_id, &text) });
             *subtitle = text;
@@ -44,9 +44,7 @@ impl Session {
 
     fn fit_to_show(&self, text: &str, characters: usize) -> String {
         let mut text = text.trim().to_owned();
-        // A session that has outlived its daemon has no context yet, but it has its secrets.
-        let redactor = self.redactor().or_else(|| Redactor::new(&self.request().ok()?.secrets, &[]).map(Into::into));
-        redactor.inspect(|redactor| redactor.redact(&mut text));
+        self.redactor().inspect(|redactor| redactor.redact(&mut text));
         shorten(&text, characters)
     }
 }

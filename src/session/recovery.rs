@@ -9,6 +9,7 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::checkpoint::{Checkpoint, contents_phrase};
 use crate::error::{Error, Reason, Result};
 use crate::page::{Context, Tab, Tabs};
+use crate::timeline::Event;
 
 /// Refs may have been given out since the session's record was last written.
 const REF_MARGIN: u32 = 2000;
@@ -78,7 +79,7 @@ impl Worker {
         } else {
             "what was typed into the pages, their history"
         };
-        self.note(format!(
+        self.note_recovery(0, format!(
             "the session was restored after {cause}, as of about a second before: {}. Lost: {pages}, refs and downloads",
             contents_phrase(&restored)
         ));
@@ -99,11 +100,26 @@ impl Worker {
                 ..crash
             });
         }
-        self.note(format!(
-            "tab {} crashed and was loaded again. Cookies and storage were kept; what was typed into it was lost",
-            tab.id
-        ));
+        self.note_recovery(
+            tab.id,
+            format!(
+                "tab {} crashed and was loaded again. Cookies and storage were kept; what was typed into it was lost",
+                tab.id
+            ),
+        );
         Ok(())
+    }
+
+    /// Brings the session back for a person, between calls.
+    pub(super) async fn recover_unasked(&mut self) {
+        if let Err(error) = self.recover(&Call::start(Default::default(), Default::default())).await {
+            self.session.publish(Event::new("recovery", 0, format!("the session could not be brought back: {error}")));
+        }
+    }
+
+    fn note_recovery(&mut self, tab_id: u32, notice: String) {
+        self.session.publish(Event::new("recovery", tab_id, notice.as_str()));
+        self.note(notice);
     }
 
     pub(super) fn note(&mut self, notice: String) {

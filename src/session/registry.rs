@@ -93,6 +93,7 @@ impl Sessions {
             let ending = tokio::select! {
                 ending = Worker::new(session.clone(), sessions.clone()).work() => ending,
                 () = keeper.keep() => unreachable!("it never ends"),
+                () = session.audience.cast() => unreachable!("it never ends"),
             };
             if ending == Ending::Suspended {
                 let _ = timeout(LAST_CAPTURE_PATIENCE, keeper.save(true)).await;
@@ -179,7 +180,7 @@ impl Sessions {
         self.store.close().await;
     }
 
-    fn find(&self, id: &str) -> Result<Arc<Session>> {
+    pub(super) fn find(&self, id: &str) -> Result<Arc<Session>> {
         if self.draining.is_cancelled() {
             return Err(shutting_down());
         }

@@ -8,6 +8,8 @@ use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep};
 
+use super::chronicle::Chronicle;
+use super::control::is_paused_by_a_person;
 use super::handle::Session;
 use super::memory::{Key, Memory, Remembered};
 use super::registry::{Sessions, shutting_down};
@@ -65,7 +67,15 @@ impl Worker {
                 () = session.closed.cancelled() => break if session.has_ended() { Ending::Closed } else { Ending::Suspended },
                 () = draining.cancelled() => break Ending::Suspended,
                 job = session.next_job() => job,
-                Some(()) = OptionFuture::from(time_left.map(sleep)) => break Ending::Expired,
+                () = session.wanted.notified() => {
+                    session.closed.run_until_cancelled(self.recover_unasked()).await;
+                    continue;
+                }
+                // A person's input may have put it off.
+                Some(()) = OptionFuture::from(time_left.map(sleep)) => match session.expires_at() {
+                    Some(expiry) if expiry <= SystemTime::now() => break Ending::Expired,
+                    _ => continue,
+                },
             };
             let subject = actions::subject(&job.action);
             let running = AssertUnwindSafe(self.answer(job.action, job.caller)).catch_unwind();
@@ -104,19 +114,26 @@ impl Worker {
     /// Runs a call or a step of one, unless its `request_id` has been run before.
     pub(super) async fn step(&mut self, mut action: Action, caller: Caller) -> Result<Reply> {
         let (name, subject, began) = (action.name(), actions::subject(&action), Instant::now());
-        let call = Call::start(action.options().clone(), caller);
+        let call = Call::start(action.options().clone(), Caller { hung_up: caller.hung_up.child_token(), ..caller });
         let result = match self.memory.look_up(&mut action) {
             Remembered::Result(result) => *result,
             Remembered::Nothing(key) => {
                 if let Some(key) = &key {
                     self.announce(key).await?;
                 }
-                let result = self.perform(action, &call).await.and_then(within_size_limit);
+                let session = self.session.clone();
+                let chronicle = Chronicle::begin(&session, &action, &subject);
+                let result = match is_paused_by_a_person(&action) {
+                    true => session.unless_paused(&call, self.perform(action, &call)).await,
+                    false => self.perform(action, &call).await,
+                };
+                let result = result.and_then(within_size_limit);
                 let result = result.map_err(|error| Error { input: call.input(), ..error.about(subject) });
-                let result = match self.session.context().and_then(|context| context.redactor()) {
+                let mut result = match session.redactor() {
                     Some(redactor) => actions::redact(&redactor, result),
                     None => result,
                 };
+                chronicle.end(&mut result);
                 if let Some(key) = key {
                     self.memory.remember(*key, &result).await;
                 }

@@ -17,6 +17,7 @@ pub struct SessionRecord {
     pub expires_at: Option<SystemTime>,
     pub last_tab: u32,
     pub last_ref: u32,
+    pub last_event: u32,
     /// An error if the daemon lacks the key.
     pub settings: Result<CreateSessionRequest>,
 }
@@ -25,9 +26,10 @@ impl Store {
     /// Adds a session, or updates it.
     pub async fn put_session(&self, record: &SessionRecord) -> Result<()> {
         sqlx::query(
-            "INSERT INTO sessions (life, node, tenant, id, created_at, expires_at, last_ref, sealed_settings, last_tab)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-             ON CONFLICT (life) DO UPDATE SET expires_at = $6, last_ref = $7, sealed_settings = $8, last_tab = $9",
+            "INSERT INTO sessions (life, node, tenant, id, created_at, expires_at, last_ref, sealed_settings, last_tab, last_event)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+             ON CONFLICT (life) DO UPDATE
+             SET expires_at = $6, last_ref = $7, sealed_settings = $8, last_tab = $9, last_event = $10",
         )
         .bind(&record.life)
         .bind(&self.node)
@@ -38,6 +40,7 @@ impl Store {
         .bind(i64::from(record.last_ref))
         .bind(self.seal.close(&place("settings", &record.life), &record.settings.clone()?.encode_to_vec()))
         .bind(i64::from(record.last_tab))
+        .bind(i64::from(record.last_event))
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -45,11 +48,12 @@ impl Store {
 
     /// This node's sessions, oldest first.
     pub async fn sessions(&self) -> Result<Vec<SessionRecord>> {
-        type Row = (String, String, i64, Option<i64>, i64, i64, Vec<u8>);
+        type Row = (String, String, i64, Option<i64>, i64, i64, i64, Vec<u8>);
         let select = sqlx::query_as(
-            "SELECT life, id, created_at, expires_at, last_tab, last_ref, sealed_settings FROM sessions WHERE node = $1 ORDER BY created_at",
+            "SELECT life, id, created_at, expires_at, last_tab, last_ref, last_event, sealed_settings
+             FROM sessions WHERE node = $1 ORDER BY created_at",
         );
-        let record = |(life, id, created_at, expires_at, last_tab, last_ref, sealed): Row| {
+        let record = |(life, id, created_at, expires_at, last_tab, last_ref, last_event, sealed): Row| {
             let opened =
                 self.seal.open(&place("settings", &life), &sealed).map_err(|error| error.about("the session's record"));
             let damaged = |error| Error::new(Reason::StoreFailed, format!("the session's record is damaged: {error}"));
@@ -61,10 +65,18 @@ impl Store {
                 expires_at: expires_at.map(from_millis),
                 last_tab: last_tab as u32,
                 last_ref: last_ref as u32,
+                last_event: last_event as u32,
                 settings,
             }
         };
         Ok(select.bind(&self.node).fetch_all(&self.pool).await?.into_iter().map(record).collect())
+    }
+
+    /// Raises the last event number of all of this node's sessions.
+    pub async fn skip_events(&self, count: u32) -> Result<()> {
+        let update = sqlx::query("UPDATE sessions SET last_event = last_event + $1 WHERE node = $2");
+        update.bind(i64::from(count)).bind(&self.node).execute(&self.pool).await?;
+        Ok(())
     }
 
     /// Also deletes its capture and its requests. `thoroughly` clears them from the files too, which costs a sync.

@@ -3,6 +3,7 @@
 mod daemon;
 mod http;
 mod image;
+mod lines;
 mod looking;
 mod oracle;
 mod page;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 pub use daemon::{Daemon, LOOPBACK_ONLY, Serve};
 pub use http::Answer;
 pub use image::{Image, base64, bytes};
+pub use lines::Lines;
 pub use looking::{nested, ref_before, repeated, table, without_refs};
 pub use oracle::Oracle;
 pub use page::{Page, Session};

@@ -4,8 +4,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::TabEvent;
+use crate::page::journal::CHARACTERS;
 use crate::page::remote::{ExceptionDetails, Remote};
 use crate::page::state::list;
+use crate::timeline::Event;
 use crate::words::shorten;
 
 const RECEIPT_CHARACTERS: usize = 300;
@@ -70,6 +72,9 @@ fn record(at: TabEvent, level: &str, text: &str, source: &Source) -> Option<()> 
     } else {
         format!("{}:{}", shorten(&source.url, 300), source.line_number + 1)
     };
+    if level == "error" {
+        at.publish(Event { url: place.clone(), ..Event::new("console_error", at.tab_id, shorten(text, CHARACTERS)) });
+    }
     at.journal.log(at.tab_id, level, text, place);
     Some(())
 }

@@ -8,6 +8,8 @@ use crate::api::proto::Navigation;
 use crate::page::setup::{CALLERS_WORLD, WORLD};
 use crate::page::state::{Isolated, Progress, Started, World};
 use crate::page::storage::tracking;
+use crate::timeline::{Event, URL_CHARACTERS};
+use crate::words::shorten;
 
 /// The fields that we use of the Page domain's frame events; each has some of them.
 #[derive(Default, Deserialize)]
@@ -145,13 +147,14 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
     // Chrome fails an HTTP error that has no body of its own, but it is an answer like any other.
     let failure = if http_status >= 400 { String::new() } else { failure };
     frame.ended = Some((at.now, Navigation { url: frame.url.clone(), http_status, failure, ..Navigation::default() }));
+    announce(&at, &committed.id);
     Some(())
 }
 
 pub fn moved_within_document(mut at: TabEvent, event: FrameEvent) -> Option<()> {
     let frame = at.tab.frames.get_mut(&event.frame_id)?;
     frame.started.take_if(|started| started.same_document);
-    frame.url.clone_from(&event.url);
+    let is_new_url = std::mem::replace(&mut frame.url, event.url.clone()) != event.url;
     at.unsaved.anything = true;
     at.tab.revision += 1;
     match &mut frame.ended {
@@ -168,7 +171,18 @@ pub fn moved_within_document(mut at: TabEvent, event: FrameEvent) -> Option<()> 
         }
     }
     mark_awaited(&mut at, &event.frame_id, false);
+    if is_new_url {
+        announce(&at, &event.frame_id);
+    }
     Some(())
+}
+
+fn announce(at: &TabEvent, frame: &str) {
+    if frame == at.tab.main {
+        let url = shorten(&at.tab.main_frame().url, URL_CHARACTERS);
+        let text = format!("went to {}", shorten(&url, 200));
+        at.publish(Event { url, ..Event::new("navigation", at.tab_id, text) });
+    }
 }
 
 pub fn progressed(at: TabEvent, event: FrameEvent) -> Option<()> {

@@ -6,7 +6,8 @@ use super::TabEvent;
 use crate::api::proto::Dialog;
 use crate::chrome::protocol::page::HandleJavaScriptDialogParams;
 use crate::page::state::{FileChooser, list};
-use crate::words::shorten;
+use crate::timeline::Event;
+use crate::words::{quote, shorten};
 
 const DIALOG_CHARACTERS: usize = 1000;
 
@@ -57,10 +58,10 @@ pub fn dialog_opened(
     if event.r#type == "beforeunload" && !accepted {
         at.tab.main_frame_mut().abort_navigation(at.now, "the beforeunload dialog was dismissed");
     }
-    list(
-        &mut at.followed.dialogs,
-        Dialog { r#type: event.r#type, text: shorten(&event.message, DIALOG_CHARACTERS), accepted },
-    );
+    let dialog = Dialog { r#type: event.r#type, text: shorten(&event.message, DIALOG_CHARACTERS), accepted };
+    let text = format!("{} {} {}", dialog.r#type, quote(&dialog.text), if accepted { "accepted" } else { "dismissed" });
+    at.publish(Event { dialog: Some(dialog.clone()), ..Event::new("dialog", at.tab_id, text) });
+    list(&mut at.followed.dialogs, dialog);
     Some(())
 }
 

@@ -21,12 +21,14 @@ pub struct Backstage {
 }
 
 /// Answers every request with an empty page.
-struct Stagehand(std::sync::OnceLock<Link>);
+pub struct Stagehand(std::sync::OnceLock<Link>);
+
+pub type Opened = (Backstage, Arc<Stagehand>);
 
 /// Opens the tab when it is first needed.
 pub struct Lazy<'a> {
     context: &'a Arc<Context>,
-    opened: Option<(Backstage, Arc<Stagehand>)>,
+    opened: Option<Opened>,
 }
 
 impl<'a> Lazy<'a> {
@@ -34,7 +36,7 @@ impl<'a> Lazy<'a> {
         Self { context, opened: None }
     }
 
-    pub async fn run_at(&mut self, origin: &str, request: &Value) -> Result<Option<Answer>> {
+    pub(super) async fn run_at(&mut self, origin: &str, request: &Value) -> Result<Option<Answer>> {
         if self.opened.is_none() {
             // A task of its own, so that a caller who gives up leaves no stray tab.
             let opening = tokio::spawn(open(self.context.clone()));
@@ -46,7 +48,20 @@ impl<'a> Lazy<'a> {
     }
 }
 
-async fn open(context: Arc<Context>) -> Result<(Backstage, Arc<Stagehand>)> {
+/// A tab of the caller's own, at an empty page of that origin.
+pub async fn open_at(context: &Arc<Context>, origin: &str) -> Result<Opened> {
+    let context = context.clone();
+    let opening = tokio::spawn(async move {
+        // Only one such tab can be on its way, and captures open theirs under this lock.
+        let _alone = context.known_storage.lock().await;
+        open(context.clone()).await
+    });
+    let (backstage, stagehand) = opening.await.map_err(|error| Error::internal(error.to_string()))??;
+    backstage.link.call(page::NavigateParams::new(format!("{origin}/"))).await?;
+    Ok((backstage, stagehand))
+}
+
+async fn open(context: Arc<Context>) -> Result<Opened> {
     // Chrome announces the tab before it tells us which one is ours.
     context.state().parked_tabs = Some(Vec::new());
     let create = target::CreateTargetParams {
