@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint chrome check-clients check-mcp generate baseline bench
+.PHONY: run test check lint chrome check-clients check-mcp check-vitals generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -14,7 +14,7 @@ test: chrome
 	cargo test --locked
 
 # The linters and the slower suites. Also needs Node.js, Python and Go.
-check: lint check-clients check-mcp
+check: lint check-clients check-mcp check-vitals
 
 lint: node_modules
 	cargo fmt --check
@@ -28,6 +28,9 @@ check-clients: chrome
 check-mcp: chrome .tools/mcp
 	.tools/mcp/bin/ruff check tests/mcp
 	BROWSERD_BIN_DIR=$(dir $(DEBUG_BIN)) .tools/mcp/bin/pytest -q -p no:cacheprovider tests/mcp
+
+check-vitals: chrome node_modules
+	cargo test --locked --test integration -- --ignored web_vitals
 
 # Prints the table of docs/performance.md. Run nothing else meanwhile.
 bench:
