@@ -123,10 +123,10 @@ impl Worker {
                 }
                 let session = self.session.clone();
                 let chronicle = Chronicle::begin(&session, &action, &subject);
-                let result = match is_paused_by_a_person(&action) {
-                    true => session.unless_paused(&call, self.perform(action, &call)).await,
-                    false => self.perform(action, &call).await,
-                };
+                let can_pause = is_paused_by_a_person(&action);
+                // Boxed, because an unoptimised build copies so large a future until its stack overflows.
+                let acting = Box::pin(self.perform(action, &call));
+                let result = if can_pause { session.unless_paused(&call, acting).await } else { acting.await };
                 let result = result.and_then(within_size_limit);
                 let result = result.map_err(|error| Error { input: call.input(), ..error.about(subject) });
                 let mut result = match session.redactor() {
