@@ -100,7 +100,7 @@ impl Tab {
         }
     }
 
-    /// Follows input that has been sent, without waiting for the page.
+    /// Follows the mouse, without waiting for the page.
     pub(super) fn draw_pointer(&self, pressed: bool) {
         let state = &mut *self.context.state();
         if state.overlay.shows_pointer {

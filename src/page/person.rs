@@ -99,6 +99,7 @@ impl Hands {
             Stroke::Mouse(event) => {
                 self.pointer = Point { x: event.x, y: event.y };
                 let _ = tab.with(|tab| tab.pointer = self.pointer);
+                tab.draw_pointer(event.r#type == Motion::MousePressed);
                 tab.link.call_as(self.with_held_buttons(&tab.link, event)).boxed()
             }
             Stroke::Key(event) => {

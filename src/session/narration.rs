@@ -1,5 +1,6 @@
 //! What a session tells its watchers before each action: the subtitle and the toast.
 
+use super::control::Control;
 use super::handle::Session;
 use crate::api::Action;
 use crate::api::proto::Options;
@@ -9,6 +10,9 @@ use crate::words::shorten;
 /// More than fits on a screen.
 const SUBTITLE_CHARACTERS: usize = 1000;
 const TOAST_CHARACTERS: usize = 200;
+/// These would be in their own picture, speak for themselves, or are what a viewer polls.
+const UNANNOUNCED: &str =
+    "screenshot pdf start_recording stop_recording subtitle batch list_tabs get_session update_session";
 
 impl Session {
     pub fn narrate(&self, action: &Action) {
@@ -22,7 +26,9 @@ impl Session {
         let Some(context) = self.living_context() else { return };
         let is_seen = context.is_watched() || context.is_headed();
         context.show_pointer(is_seen);
-        if self.toasts().unwrap_or(is_seen)
+        let is_refused = action.changes_page() && *self.control.borrow() != Control::Agent;
+        if !is_refused
+            && self.toasts().unwrap_or(is_seen)
             && let Some(toast) = toast(action)
         {
             context.toast(options.tab_id, self.fit_to_show(&toast, TOAST_CHARACTERS));
@@ -55,12 +61,7 @@ fn toast(action: &Action) -> Option<String> {
     if !reason.is_empty() {
         return Some(reason.into());
     }
-    // These would be in their own picture, speak for themselves, or are what a viewer polls.
-    use Action::{Batch, GetSession, ListTabs, Pdf, Screenshot, Subtitle, UpdateSession};
-    if matches!(
-        action,
-        Screenshot(_) | Pdf(_) | Subtitle(_) | Batch(_) | GetSession(_) | UpdateSession(_) | ListTabs(_)
-    ) {
+    if UNANNOUNCED.split(' ').any(|name| name == action.name()) {
         return None;
     }
     let name = action.name().replace('_', " ").replace(" js", " JS");
