@@ -1,0 +1,106 @@
+//! `browserd demo`.
+
+mod site;
+mod tour;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use clap::Args;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use self::tour::Tour;
+use super::output::print;
+use super::{ChromeArgs, serve, stop_signal};
+use crate::api::proto::{CloseSessionRequest, CreateSessionRequest, DeleteStateRequest, ListSessionsRequest};
+use crate::chrome::PoolConfig;
+use crate::client::{Client, ClientError};
+use crate::error::{Error, Reason, Result};
+use crate::session::{Sessions, SessionsConfig};
+use crate::store::Store;
+use crate::{locations, server};
+
+/// Room for the person to try the dashboard's buttons.
+const MAX_SESSIONS: usize = 8;
+const PROBE_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Args)]
+pub struct DemoArgs {
+    /// How long to wait for you: to open the link, to step in, and to look around at the end
+    #[arg(long, value_name = "TIME", default_value = "1m", value_parser = humantime::parse_duration)]
+    wait: Duration,
+    /// Make no pauses between the steps
+    #[arg(long)]
+    quick: bool,
+    #[command(flatten)]
+    chrome: ChromeArgs,
+}
+
+pub async fn run(args: DemoArgs, named: Option<String>) -> Result<(), ClientError> {
+    let stop = stop_signal();
+    let running = match named.filter(|address| !address.is_empty()) {
+        Some(address) => Some(address),
+        None => running_daemon().await,
+    };
+    if let Some(address) = running {
+        return show(&address, args.wait, args.quick, stop).await;
+    }
+    // A daemon of its own, which leaves nothing behind.
+    let folder = tempfile::tempdir()
+        .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
+    let (address, listener) = listen().await?;
+    let sessions = Sessions::start(SessionsConfig {
+        pool: PoolConfig { source: args.chrome.source()?, contexts_per_browser: MAX_SESSIONS, retire_after: usize::MAX },
+        store: Store::open(folder.path(), None).await?,
+        max_sessions: MAX_SESSIONS,
+        warm_sessions: 1,
+        idle_timeout: Duration::ZERO,
+        allow_file_urls: false,
+    })
+    .await?;
+    let over = CancellationToken::new();
+    let showing = async {
+        let _ends_the_daemon = over.drop_guard_ref();
+        show(&address.to_string(), args.wait, args.quick, stop).await
+    };
+    let (shown, served) = tokio::join!(showing, server::serve(listener, sessions, serve::token(), over.cancelled()));
+    shown.and(served.map_err(|error| Error::internal(error.to_string()).into()))
+}
+
+/// This machine's daemon, if one runs and lets us in.
+async fn running_daemon() -> Option<String> {
+    let address = locations::own_address().ok()?.to_string();
+    let probe = async { Client::connect(&address).await?.call(ListSessionsRequest::default()).await };
+    tokio::time::timeout(PROBE_PATIENCE, probe).await.ok()?.ok().map(|_| address)
+}
+
+async fn show(address: &str, wait: Duration, is_quick: bool, stop: impl Future) -> Result<(), ClientError> {
+    let (client, site) = (Client::connect(address).await?, site::start().await?);
+    let session_id = format!("demo-{:06x}", fastrand::u32(..1 << 24));
+    let checkpoint = format!("{session_id} booking");
+    client.call(CreateSessionRequest { session_id: session_id.clone(), ..Default::default() }).await?;
+    let scheme = if address.contains("://") { "" } else { "http://" };
+    print(&format!(
+        "Watch the tour at {scheme}{}/#/sessions/{session_id}\nCtrl+C ends it.\n",
+        address.trim_end_matches('/')
+    ));
+
+    let tour = Tour { client, session_id, checkpoint, site, wait, is_quick };
+    let result = tokio::select! {
+        result = tour.run() => result,
+        _ = stop => Ok(()),
+    };
+    // Either may be gone already, or not have been made.
+    let Tour { client, session_id, checkpoint, .. } = tour;
+    let _ = client.call(CloseSessionRequest { session_id, options: None }).await;
+    let _ = client.call(DeleteStateRequest { snapshot_name: checkpoint, ..Default::default() }).await;
+    // Closing the session on the dashboard is one way to end the tour.
+    result.or_else(|error| if error.reason == Reason::SessionNotFound.name() { Ok(()) } else { Err(error) })
+}
+
+async fn listen() -> Result<(SocketAddr, TcpListener)> {
+    let listening = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
+    let listening = listening.and_then(|listener| Ok((listener.local_addr()?, listener)));
+    listening.map_err(|error| Error::internal(format!("cannot listen on loopback: {error}")))
+}

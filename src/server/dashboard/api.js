@@ -1,0 +1,102 @@
+// Every request to the daemon goes through `request`.
+
+const TOKEN_KEY = 'browserd.v1.token';
+const READ_PATIENCE_MS = 10_000;
+
+/** Tells of `reachable`, `unreachable` and `unauthenticated`. */
+export const daemon = new EventTarget();
+
+export class ApiError extends Error {
+  /** @param {string} reason @param {string} message */
+  constructor(reason, message) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** @param {unknown} error */
+export const reasonOf = (error) => (error instanceof ApiError ? error.reason : '');
+
+export const hasToken = () => sessionStorage.getItem(TOKEN_KEY) !== null;
+/** @param {string} token */
+export const keepToken = (token) => sessionStorage.setItem(TOKEN_KEY, token);
+export const forgetToken = () => sessionStorage.removeItem(TOKEN_KEY);
+
+/** Paths are relative, so that the dashboard also works under a proxy's prefix.
+ * @param {string} id @param {string} rest */
+export const sessionPath = (id, rest) => `sessions/${encodeURIComponent(id)}/${rest}`;
+
+/** @param {string} path @param {{method?: string, body?: object, signal?: AbortSignal}} options
+ * An abort of the signal is the caller's own doing, and tells nothing of the daemon. */
+export async function request(path, { method = 'GET', body, signal }) {
+  const token = sessionStorage.getItem(TOKEN_KEY);
+  const headers = new Headers(token === null ? {} : { authorization: `Bearer ${token}` });
+  let response;
+  try {
+    response = await fetch(path, { method, headers, body: body && JSON.stringify(body), signal, cache: 'no-store' });
+  } catch (error) {
+    throw signal?.aborted ? error : unreachable();
+  }
+  const failure = response.ok ? null : await response.json().catch(() => ({}));
+  // A failure without a reason is a proxy's.
+  if (failure && (!failure.reason || failure.reason === 'SHUTTING_DOWN')) throw unreachable();
+  daemon.dispatchEvent(new Event(response.status === 401 ? 'unauthenticated' : 'reachable'));
+  if (failure) throw new ApiError(failure.reason, failure.error);
+  return response;
+}
+
+function unreachable() {
+  daemon.dispatchEvent(new Event('unreachable'));
+  return new ApiError('UNREACHABLE', 'The daemon does not answer.');
+}
+
+/** @param {string} path @param {AbortSignal} signal @returns {Promise<any>} */
+export async function read(path, signal) {
+  const patience = AbortSignal.timeout(READ_PATIENCE_MS);
+  try {
+    return await (await request(path, { signal: AbortSignal.any([signal, patience]) })).json();
+  } catch (error) {
+    throw patience.aborted ? unreachable() : error;
+  }
+}
+
+/** All pages of a list.
+ * @param {string} path @param {string} key @param {AbortSignal} signal @returns {Promise<any[]>} */
+export async function readAll(path, key, signal) {
+  const items = [];
+  let token = '';
+  do {
+    const page = await read(`${path}?page_size=1000&page_token=${encodeURIComponent(token)}`, signal);
+    items.push(...page[key]);
+    token = page.next_page_token;
+  } while (token);
+  return items;
+}
+
+/** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
+export const send = async (method, path, body) => (await request(path, { method, body })).json();
+
+/** @param {string} id @param {string} action @param {object} parameters */
+export const act = (id, action, parameters) => send('POST', sessionPath(id, 'interact'), { action, ...parameters });
+
+/** The messages of a stream, as many at a time as have arrived.
+ * @param {string} path @param {AbortSignal} signal @returns {AsyncGenerator<any[]>} */
+export async function* stream(path, signal) {
+  const { body } = await request(path, { signal });
+  if (!body) return;
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = '';
+  try {
+    for (let chunk; !(chunk = await reader.read()).done; ) {
+      const lines = chunk.value.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? '';
+      const messages = lines.filter(Boolean).map((line) => JSON.parse(line));
+      const failure = messages.at(-1)?.success === false ? messages.pop() : null;
+      if (messages.length) yield messages;
+      if (failure) throw new ApiError(failure.reason, failure.error);
+    }
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+}

@@ -1,0 +1,81 @@
+// The first view: hand-offs, the pool's load, the sessions and the checkpoints.
+
+/** @import { Pool, Session } from './types.d.ts' */
+import { act, read, readAll } from './api.js';
+import { watchCheckpoints } from './checkpoints.js';
+import { find, fromTemplate, keyedList, setText } from './dom.js';
+import { ask } from './prompts.js';
+import { repeat } from './repeat.js';
+import { askToClose, handoffBanners, linkTo, showStatus, startSession } from './sessions.js';
+import { watchThumbnails } from './thumbnails.js';
+import { ago, count, shortUrl } from './words.js';
+
+const PAUSE_MS = 1000;
+const heading = find('#sessions-heading');
+const cards = find('#cards');
+let refresh = () => {};
+let refreshThumbnails = () => {};
+
+const showHandoffs = handoffBanners(find('#handoffs'), heading, () => refresh());
+
+const showCards = keyedList(cards, {
+  refuge: heading,
+  key: (/** @type {Session} */ { id, created_at }) => `${id} ${created_at}`,
+  create({ id }) {
+    const card = fromTemplate('card');
+    card.dataset.id = id;
+    Object.assign(find('.name', card), { textContent: id, href: linkTo(id) });
+    Object.assign(find('button', card), { ariaLabel: `Close ${id}`, onclick: () => askToClose(id, () => refresh()) });
+    refreshThumbnails();
+    return card;
+  },
+  update(card, session) {
+    const { status, url, tab_count, last_used_at, control } = session;
+    Object.assign(card.dataset, { status, control });
+    showStatus(find('.badge', card), session);
+    const isBlank = url === 'about:blank';
+    setText(find('.thumbnail span', card), status === 'suspended' ? 'Returns with its next action' : isBlank ? 'Blank page' : '');
+    setText(find('.url', card), shortUrl(url) || 'No page open');
+    setText(find('.facts', card), `${tab_count ? `${count(tab_count, 'tab')} · ` : ''}used ${ago(last_used_at)}`);
+  },
+});
+
+find('#new-session').onclick = () =>
+  ask('#new-session-dialog', (field) =>
+    startSession({ session_id: field('id') }, async (id) => {
+      if (field('url')) await act(id, 'navigate', { url: field('url'), wait_until: 'commit' });
+    }),
+  );
+
+/** @param {AbortSignal} signal */
+export function watchOverview(signal) {
+  refreshThumbnails = watchThumbnails(cards, signal);
+  refresh = repeat(signal, PAUSE_MS, async () => {
+    /** @type {[Session[], Pool]} */
+    const [sessions, pool] = await Promise.all([readAll('api/sessions', 'sessions', signal), read('api/pool', signal)]);
+    // Oldest first, so that a newcomer moves no card from under the pointer.
+    sessions.sort((one, other) => Date.parse(one.created_at) - Date.parse(other.created_at));
+    showHandoffs(sessions);
+    showCards(sessions);
+    showPool(pool);
+    find('#no-sessions').hidden = sessions.length > 0;
+    const waiting = sessions.filter(({ handoff_message }) => handoff_message).length;
+    document.title = waiting ? `(${waiting}) browserd` : 'browserd';
+  });
+  watchCheckpoints(signal);
+}
+
+/** @param {Pool} pool */
+function showPool(pool) {
+  const max = pool.max_sessions;
+  setText(find('#version'), pool.version);
+  setText(find('#pool-used'), pool.places_used);
+  setText(find('#pool-size'), `of ${count(max, 'place')} in use`);
+  Object.assign(find('#pool-meter'), { max, value: pool.places_used, high: 0.85 * max });
+  for (const name of /** @type {const} */ (['busy', 'suspended', 'warm', 'browsers'])) {
+    setText(find(`#pool-${name}`), pool[name]);
+  }
+  const problem = find('#pool-problem');
+  setText(problem, `No session can be made now: ${pool.problem}`);
+  problem.hidden = !pool.problem;
+}

@@ -1,0 +1,87 @@
+// What the dashboard reads of the daemon's JSON.
+
+export interface Session {
+  id: string;
+  status: string;
+  url: string;
+  tab_count: number;
+  created_at: string;
+  last_used_at: string;
+  control: string;
+  handoff_message: string;
+  toasts?: boolean;
+}
+
+export interface Tab {
+  tab_id: number;
+  url: string;
+  title: string;
+  active: boolean;
+}
+
+export interface Checkpoint {
+  name: string;
+  url: string;
+  title: string;
+  saved_at: string;
+}
+
+export interface Pool {
+  version: string;
+  max_sessions: number;
+  places_used: number;
+  busy: number;
+  suspended: number;
+  warm: number;
+  browsers: number;
+  problem: string;
+}
+
+export interface Frame {
+  image: string;
+  viewport_width: number;
+  viewport_height: number;
+}
+
+export interface Receipt {
+  summary: string;
+  element?: { role: string; tag: string; name: string };
+  matched: number;
+  url: string;
+  title: string;
+  navigation?: { http_status: number };
+  dom_changes: number;
+  console_errors: string[];
+  failed_requests: { method: string; url: string; http_status: number; failure: string }[];
+  notes: string[];
+}
+
+export interface SessionEvent {
+  sequence: number;
+  time: string;
+  type: string;
+  tab_id: number;
+  text: string;
+  action_name: string;
+  started_sequence: number;
+  parent_sequence: number;
+  duration_ms: number;
+  failure_reason: string;
+  url: string;
+  correlation_id: string;
+  receipt?: Receipt;
+}
+
+export interface PersonInput {
+  type: string;
+  x?: number;
+  y?: number;
+  button?: string;
+  click_count?: number;
+  modifiers?: string[];
+  delta_x?: number;
+  delta_y?: number;
+  key?: string;
+  code?: string;
+  text?: string;
+}
