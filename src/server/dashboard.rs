@@ -87,7 +87,7 @@ async fn tabs(State(sessions): Daemon, Path(id): Path<String>) -> Result<Json<Va
     Ok(Json(json!({"tabs": tabs.iter().map(|tab| to_json::message("Tab", &tab.encode_to_vec())).collect::<Value>()})))
 }
 
-async fn browse(State(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Object>> {
-    let action = from_json::action(read_body(request).await?)?;
-    Ok(Json(to_json::reply(sessions.browse(&id, action).await?)))
+async fn browse(State(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {
+    sessions.browse(&id, from_json::action(read_body(request).await?)?).await?;
+    Ok(Json(json!({"success": true})))
 }

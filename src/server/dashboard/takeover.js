@@ -80,10 +80,12 @@ function modifiersOf(event) {
   const typesCharacter = event instanceof KeyboardEvent && [...event.key].length === 1;
   const choosesCharacter =
     typesCharacter && (event.getModifierState('AltGraph') || (IS_APPLE && event.altKey && !event.ctrlKey));
+  // A Mac's Command+A must also select all in a Chrome on Linux. With Control it does on both.
+  const isShortcut = typesCharacter && IS_APPLE && event.metaKey;
   const states = {
     alt: event.altKey && !choosesCharacter,
-    control: event.ctrlKey && !choosesCharacter,
-    meta: event.metaKey,
+    control: (event.ctrlKey && !choosesCharacter) || isShortcut,
+    meta: event.metaKey && !isShortcut,
     shift: event.shiftKey,
   };
   return Object.entries(states).flatMap(([name, isHeld]) => (isHeld ? [name] : []));
@@ -143,7 +145,7 @@ keyboard.addEventListener('keydown', (event) => {
   const modifiers = modifiersOf(event);
   // Where the layout has no Latin letters, shortcuts go by the key's place.
   const isV = key.toLowerCase() === 'v' || (code === 'KeyV' && !/^[ -~]$/.test(key));
-  const pastes = (isV && modifiers.includes(IS_APPLE ? 'meta' : 'control')) || (key === 'Insert' && event.shiftKey);
+  const pastes = (isV && (IS_APPLE ? event.metaKey : modifiers.includes('control'))) || (key === 'Insert' && event.shiftKey);
   // All of these end as text in our own field.
   if (pastes || event.isComposing || event.keyCode === 229 || ['Dead', 'Process', 'Unidentified', ''].includes(key)) return;
   event.preventDefault();
