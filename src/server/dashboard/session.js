@@ -117,7 +117,7 @@ function show(described) {
   address.readOnly = !isDriving();
   for (const button of addressBar.querySelectorAll('button')) button.disabled = !isDriving();
   if (session && !addressIsEdited && address.value !== session.url) address.value = session.url;
-  setCurtain(session?.status === 'suspended' ? 'This session is suspended. It returns with its next action.' : '');
+  setCurtain(session?.status === 'suspended' ? 'Bringing the session back…' : '');
   drive(isDriving() ? id : null);
 }
 
