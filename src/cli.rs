@@ -3,6 +3,7 @@
 mod actions;
 #[cfg(feature = "mcp")]
 mod bridge;
+mod demo;
 mod doctor;
 mod init;
 mod input;
@@ -51,9 +52,11 @@ struct Common {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run the daemon
+    /// Run the daemon, which also serves the dashboard
     #[command(visible_alias = "dashboard")]
     Serve(serve::ServeArgs),
+    /// Run a narrated tour of a built-in site, and print where to watch it
+    Demo(demo::DemoArgs),
     /// Check that Chrome starts and renders a page, and say how to mend what does not
     Doctor(ChromeArgs),
     /// Print a completion script for a shell
@@ -101,12 +104,13 @@ pub fn main() -> ExitCode {
     if name == "serve" && std::process::id() == 1 {
         return init::supervise().unwrap_or_else(|error| output::fail(&error.into(), as_json));
     }
-    let result = block_on(name == "serve", async {
+    let result = block_on(["serve", "demo"].contains(&name), async {
         if !Command::has_subcommand(name) {
             return actions::run(name, given, common).await;
         }
         match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
             Command::Serve(args) => serve::run(args).await?,
+            Command::Demo(args) => demo::run(args, common.addr).await?,
             Command::Doctor(args) => doctor::run(args).await?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,6 +1,7 @@
 //! The one port: who may call, and the faces that translate calls into actions.
 
 mod access;
+mod dashboard;
 mod grpc;
 mod json;
 mod status;

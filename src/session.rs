@@ -1,6 +1,7 @@
 //! Sessions: the registry, and one task with one bounded queue for each.
 
 mod batch;
+mod browsing;
 mod chronicle;
 mod control;
 mod creation;
@@ -8,11 +9,13 @@ mod handle;
 mod keeper;
 mod memory;
 mod narration;
+mod overview;
 mod recovery;
 mod registry;
 mod supply;
 mod watching;
 mod worker;
 
+pub use overview::Load;
 pub use registry::{Sessions, SessionsConfig};
 pub use watching::Watch;

@@ -16,7 +16,7 @@ use super::{ChromeArgs, serve, stop_signal};
 use crate::api::proto::{CloseSessionRequest, CreateSessionRequest, DeleteStateRequest, ListSessionsRequest};
 use crate::chrome::PoolConfig;
 use crate::client::{Client, ClientError};
-use crate::error::{Error, Reason, Result};
+use crate::error::{Error, Reason};
 use crate::session::{Sessions, SessionsConfig};
 use crate::store::Store;
 use crate::{locations, server};
@@ -51,7 +51,11 @@ pub async fn run(args: DemoArgs, named: Option<String>) -> Result<(), ClientErro
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
     let (address, listener) = listen().await?;
     let sessions = Sessions::start(SessionsConfig {
-        pool: PoolConfig { source: args.chrome.source()?, contexts_per_browser: MAX_SESSIONS, retire_after: usize::MAX },
+        pool: PoolConfig {
+            source: args.chrome.source()?,
+            contexts_per_browser: MAX_SESSIONS,
+            retire_after: usize::MAX,
+        },
         store: Store::open(folder.path(), None).await?,
         max_sessions: MAX_SESSIONS,
         warm_sessions: 1,
@@ -99,7 +103,7 @@ async fn show(address: &str, wait: Duration, is_quick: bool, stop: impl Future) 
     result.or_else(|error| if error.reason == Reason::SessionNotFound.name() { Ok(()) } else { Err(error) })
 }
 
-async fn listen() -> Result<(SocketAddr, TcpListener)> {
+async fn listen() -> Result<(SocketAddr, TcpListener), Error> {
     let listening = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
     let listening = listening.and_then(|listener| Ok((listener.local_addr()?, listener)));
     listening.map_err(|error| Error::internal(format!("cannot listen on loopback: {error}")))

@@ -63,8 +63,7 @@ enum LogFormat {
 
 pub async fn run(args: ServeArgs) -> Result<()> {
     start_logging(args.log_format);
-    let token =
-        std::env::var("BROWSERD_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+    let token = token();
     if token.is_some() && (args.allow_file_urls || args.chrome.cdp_url.is_some()) {
         return Err(Error::invalid("--allow-file-urls and --cdp-url cannot be used with BROWSERD_TOKEN"));
     }
@@ -93,11 +92,15 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     })
     .await?;
     print(&format!(
-        "browserd is listening on {address}\nTry, in another terminal:\n  \
+        "browserd is listening on {address}\nThe dashboard is at http://{address}/\nTry, in another terminal:\n  \
          curl -d '{{\"session_id\":\"demo\"}}' {address}/api/sessions\n  \
          curl -d '{{\"action\":\"navigate\",\"url\":\"example.com\",\"look\":true}}' {address}/sessions/demo/interact"
     ));
     server::serve(listener, sessions, token, stop).await.map_err(|error| Error::internal(error.to_string()))
+}
+
+pub fn token() -> Option<String> {
+    std::env::var("BROWSERD_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
 }
 
 fn start_logging(format: LogFormat) {

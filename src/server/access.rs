@@ -10,6 +10,7 @@ use http::header;
 use sha2::{Digest, Sha256};
 use url::Url;
 
+use super::dashboard;
 use crate::address::is_loopback;
 use crate::error::{Error, Reason, Result};
 
@@ -40,9 +41,8 @@ fn check(request: &Request, token: Option<&str>) -> Result<()> {
         return Err(Error::new(Reason::OriginNotAllowed, "web pages may not call the daemon"));
     }
     let path = request.uri().path();
-    let Some(token) = token.filter(|_| path != "/healthz" && !path.starts_with("/grpc.health.v1.Health/")) else {
-        return Ok(());
-    };
+    let is_open = || path == "/healthz" || path.starts_with("/grpc.health.v1.Health/") || dashboard::is_static(path);
+    let Some(token) = token.filter(|_| !is_open()) else { return Ok(()) };
     let given = text(request, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
     // Comparing digests keeps the time taken from telling anything of the token.
     match given.filter(|(scheme, given)| {

@@ -1,5 +1,6 @@
 //! Who drives a session: its agent, or a person who has stepped in.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -12,7 +13,7 @@ use crate::api::proto::SendInputRequest;
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits::{self, check_bytes};
-use crate::page::Stroke;
+use crate::page::{Context, Stroke};
 use crate::timeline::Event;
 use crate::words::choose;
 
@@ -74,6 +75,25 @@ impl Session {
         self.publish(Event { control: control.name().into(), ..Event::new("control", 0, text) });
     }
 
+    /// The context for a person to act on, which counts as use of the session.
+    pub(super) fn context_for_a_person(&self) -> Result<Arc<Context>> {
+        self.check_human_control()?;
+        self.note_use();
+        self.living_context().filter(|_| !self.is_down()).ok_or_else(|| {
+            self.wake();
+            Error::new(Reason::BrowserCrashed, "the page has died and is being brought back. Try again")
+        })
+    }
+
+    fn check_human_control(&self) -> Result<()> {
+        match *self.control.borrow() {
+            Control::Human(_) => Ok(()),
+            Control::Agent => {
+                Err(Error::new(Reason::ControlPaused, "the agent has control. Set control to \"human\" first"))
+            }
+        }
+    }
+
     /// Refuses a changing action while a person has control, and stops one that is still waiting when they take it.
     /// The call's `hung_up` must be its own.
     pub(super) async fn unless_paused<T>(&self, call: &Call, acting: impl Future<Output = Result<T>>) -> Result<T> {
@@ -111,23 +131,12 @@ impl Sessions {
         let parse = |(index, event)| Stroke::parse(event).map_err(|error| error.about(format!("events[{index}]")));
         let strokes = request.events.into_iter().enumerate().map(parse).collect::<Result<Vec<_>>>()?;
         let session = self.find(&request.session_id)?;
-        let check_control = || match *session.control.borrow() {
-            Control::Human(_) => Ok(()),
-            Control::Agent => {
-                Err(Error::new(Reason::ControlPaused, "the agent has control. Set control to \"human\" first"))
-            }
-        };
-        check_control()?;
-        session.note_use();
-        let Some(context) = session.living_context().filter(|_| !session.is_down()) else {
-            session.wake();
-            return Err(Error::new(Reason::BrowserCrashed, "the page has died and is being brought back. Try again"));
-        };
+        let context = session.context_for_a_person()?;
         let tab = context.tab(0).await?;
         let sent: Vec<_> = {
             // Under the lock, nothing can be pressed after a hand-back has let go.
             let mut hands = session.hands.lock();
-            check_control()?;
+            session.check_human_control()?;
             strokes.into_iter().map(|stroke| hands.send(&tab, stroke)).collect()
         };
         // An event may close its tab or replace its page, and then has no answer but an error.

@@ -180,6 +180,10 @@ impl Sessions {
         self.store.close().await;
     }
 
+    pub(super) fn all(&self) -> Vec<Arc<Session>> {
+        self.by_id.lock().values().cloned().collect()
+    }
+
     pub(super) fn find(&self, id: &str) -> Result<Arc<Session>> {
         if self.draining.is_cancelled() {
             return Err(shutting_down());

@@ -76,6 +76,10 @@ impl Supply {
         }
     }
 
+    pub fn warm_count(&self) -> usize {
+        self.warm.lock().len()
+    }
+
     fn take_warm(&self) -> Option<Arc<Context>> {
         self.taken.notify_one();
         let mut warm = self.warm.lock();

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::support::*;
 
 /// Keeps the events that a test names in `seen`.
-const RECORDER: &str = "<script>seen = []; record = (type, tell) => addEventListener(type, e => seen.push(tell(e)))</script>";
+const RECORDER: &str =
+    "<script>seen = []; record = (type, tell) => addEventListener(type, e => seen.push(tell(e)))</script>";
 
 fn dashboard(daemon: &Daemon, fragment: &str) -> Session {
     let person = Daemon::shared().session();
@@ -19,7 +20,9 @@ fn own_daemon() -> Arc<Daemon> {
 
 /// An agent's page, and a person who has its live view before them.
 fn watched(html: &str) -> (Page, Session) {
-    let agent = own_daemon().session().open(Site::new().page("/", &format!("{RECORDER}{html}")).page("/next", "<title>Next</title>"));
+    let agent = own_daemon()
+        .session()
+        .open(Site::new().page("/", &format!("{RECORDER}{html}")).page("/next", "<title>Next</title>"));
     let person = dashboard(&agent.daemon, &format!("#/sessions/{}", agent.id));
     person.wait_for("#browser[data-control=agent] .stage:has(#curtain:empty)");
     (agent, person)
@@ -145,7 +148,8 @@ fn a_checkpoint_is_saved_started_from_and_deleted() {
 
 #[test]
 fn the_timeline_shows_actions_errors_and_narration_as_text() {
-    let (agent, person) = watched("<title>&lt;i>title</title><button onclick='console.error(`<i>boom`)'>&lt;i>Go</button>");
+    let (agent, person) =
+        watched("<title>&lt;i>title</title><button onclick='console.error(`<i>boom`)'>&lt;i>Go</button>");
     agent.act("click", json!({"selector": "button", "subtitle": "<i>Going"}));
     agent.call("click", json!({"selector": "a["})).fails("INVALID_SELECTOR");
     person.wait_for("[data-type=action_failed]");
@@ -166,7 +170,8 @@ fn the_timeline_shows_actions_errors_and_narration_as_text() {
 #[test]
 fn the_timeline_keeps_only_its_last_rows() {
     let (agent, person) = watched("");
-    let steps: Vec<_> = (1..=520).map(|n| json!({"action": "get_session", "correlation_id": format!("step {n}")})).collect();
+    let steps: Vec<_> =
+        (1..=520).map(|n| json!({"action": "get_session", "correlation_id": format!("step {n}")})).collect();
     agent.act("batch", json!({"steps": steps}));
     agent.act("subtitle", json!({"text": "The end"}));
     person.wait_for("[data-type=subtitle]");
@@ -195,14 +200,19 @@ fn a_person_clicks_while_the_agent_is_paused_and_hands_back() {
         person.act("click", click);
     }
     hand_back(&person);
-    assert_eq!(agent.seen(), json!(["click,small,true", "click,small,true", "dblclick,small,true", "contextmenu,small,true"]));
+    assert_eq!(
+        agent.seen(),
+        json!(["click,small,true", "click,small,true", "dblclick,small,true", "contextmenu,small,true"])
+    );
     agent.click("button");
 }
 
 #[test]
 fn a_drag_that_leaves_the_picture_is_let_go() {
-    let (agent, person) = taken_over("<input type=range value=0 style='position: fixed; inset: 0; width: 100%; height: 100%'>
-         <script>record('mouseup', e => e.target.value)</script>");
+    let (agent, person) = taken_over(
+        "<input type=range value=0 style='position: fixed; inset: 0; width: 100%; height: 100%'>
+         <script>record('mouseup', e => e.target.value)</script>",
+    );
     person.act("drag", json!({"selector": "#screen", "target": "#event-scroller"}));
     hand_back(&person);
     assert_eq!(agent.seen(), json!(["100"]));
@@ -210,7 +220,9 @@ fn a_drag_that_leaves_the_picture_is_let_go() {
 
 #[test]
 fn the_wheel_scrolls_the_page() {
-    let (agent, person) = taken_over("<body style='height: 5000px'><div style='margin-top: 900px; height: 900px; background: red'></div><style>body { margin: 0 }</style>");
+    let (agent, person) = taken_over(
+        "<body style='height: 5000px'><div style='margin-top: 900px; height: 900px; background: red'></div><style>body { margin: 0 }</style>",
+    );
     // No action turns a wheel, so the person's own session is taken over in turn.
     let mut wheel = place(&person, 100, 100);
     (wheel["type"], wheel["delta_y"]) = (json!("wheel"), json!(1000));

@@ -43,7 +43,10 @@ fn in_a_running_daemon_the_tour_waits_for_the_person_and_an_interrupt_cleans_up(
     wait_for_hand_off(&session, "start the tour");
     hand_back(&session);
     wait_for_hand_off(&session, "type the code");
-    assert_eq!(column(&shell.daemon.get("/api/states").ok()["states"], "name"), json!([format!("{} booking", session.id)]));
+    assert_eq!(
+        column(&shell.daemon.get("/api/states").ok()["states"], "name"),
+        json!([format!("{} booking", session.id)])
+    );
 
     // SAFETY: kill touches no memory, and the id is that of our child, which has not been reaped.
     unsafe { libc::kill(demo.id() as i32, libc::SIGINT) };

@@ -8,6 +8,8 @@ mod capture;
 mod cli;
 mod clicking;
 mod controls;
+mod dashboard;
+mod demo;
 mod dialogs;
 mod dragging;
 mod events;

@@ -34,7 +34,8 @@ pub struct Tour {
 impl Tour {
     pub async fn run(&self) -> Answer<()> {
         self.act(json!({"action": "navigate", "url": self.site})).await?;
-        let is_attended = self.hand_off("Welcome! Hand control back to the agent to start the tour.", self.wait).await?;
+        let is_attended =
+            self.hand_off("Welcome! Hand control back to the agent to start the tour.", self.wait).await?;
         let wait = if is_attended { self.wait } else { Duration::ZERO };
         self.find_a_train().await?;
         self.show_a_checkpoint().await?;
