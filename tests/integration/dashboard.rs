@@ -268,7 +268,7 @@ fn the_person_in_control_has_the_address_bar_and_the_tabs() {
     person.wait_for("#tabs >> text=Next");
     person.click("role=button[name=\"Back\"]");
     person.wait_for("#tabs >> text=First");
-    browse(json!({"action": "navigate", "url": "javascript:1"})).fails("INVALID_ARGUMENT");
+    browse(json!({"action": "navigate", "url": "javascript:void(0)"})).fails("INVALID_ARGUMENT");
     browse(json!({"action": "click", "selector": "a"})).fails("INVALID_ARGUMENT").saying("switch_tab");
 }
 

@@ -20,7 +20,7 @@ const showHandoffs = handoffBanners(find('#handoffs'), heading, () => refresh())
 
 const showCards = keyedList(cards, {
   refuge: heading,
-  key: (/** @type {Session} */ { id, created_at }) => `${id} ${created_at}`,
+  key: (/** @type {Session} */ { id, created_at }) => `${id} ${Date.parse(created_at)}`,
   create({ id }) {
     const card = fromTemplate('card');
     card.dataset.id = id;

@@ -23,8 +23,8 @@ const address = find('#address', document, HTMLInputElement);
 let id = '';
 /** The session as last seen; null before that and after its end. @type {Session | null} */
 let session = null;
-/** Tells this session from a later one with its id. */
-let createdAt = '';
+/** Tells this session from a later one with its id. In milliseconds, which is all that outlasts a restart. */
+let createdAt = 0;
 /** Counts our own changes, so that a poll that began before one does not undo it. */
 let changes = 0;
 let addressIsEdited = false;
@@ -70,11 +70,11 @@ export function watchSession(wanted, signal) {
     try {
       const path = `api/sessions/${encodeURIComponent(id)}`;
       const [described, { tabs }] = await Promise.all([read(path, signal), read(`${path}/tabs`, signal)]);
-      if (createdAt && createdAt !== described.created_at) {
+      if (createdAt && createdAt !== Date.parse(described.created_at)) {
         stopStreams();
         reset(id);
       }
-      createdAt = described.created_at;
+      createdAt = Date.parse(described.created_at);
       if (changes === changesBefore) show(described);
       showTabs(tabs);
     } catch (error) {
@@ -94,7 +94,7 @@ const isDriving = () => session?.control === 'human';
 
 /** @param {string} wanted */
 function reset(wanted) {
-  [id, createdAt, address.value] = [wanted, '', ''];
+  [id, createdAt, address.value] = [wanted, 0, ''];
   setText(heading, id);
   show(null);
   showTabs([]);
