@@ -29,6 +29,7 @@ mod look_diffs;
 mod look_hidden;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod narration;
 mod navigation;
 mod network;
 mod perf_diff;
