@@ -32,12 +32,12 @@ check-mcp: chrome .tools/mcp
 check-vitals: chrome node_modules
 	cargo test --locked --test integration -- --ignored web_vitals
 
-# Prints the table of docs/performance.md. Run nothing else meanwhile.
+# Writes the tables and the chart of docs/performance.md. Run nothing else meanwhile. PARTS="steps agents growth" picks some.
 bench:
 	cargo build --release --locked
 	@scripts/ensure-chrome.sh $(RELEASE_BIN)
 	cd benches && npm ci --ignore-scripts
-	node benches/beside_playwright.js $(RELEASE_BIN)
+	node benches/run.js $(RELEASE_BIN) $(PARTS)
 
 # Writes the three clients and docs/api.md from the protos.
 generate:

@@ -4,7 +4,7 @@ import globals from 'globals';
 export default [
   { ignores: ['target/', 'clients/', '.tools/'] },
   js.configs.recommended,
-  { files: ['benches/*.js'], languageOptions: { globals: globals.node } },
+  { files: ['benches/**/*.js'], languageOptions: { globals: globals.node } },
   {
     files: ['src/**/*.js'],
     languageOptions: { globals: { ...globals.browser, browserdGate: 'readonly', browserdSignal: 'readonly' } },

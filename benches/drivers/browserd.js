@@ -1,0 +1,48 @@
+// browserd in its default configuration, through gRPC.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+
+import grpc from '@grpc/grpc-js';
+import protoLoader from '@grpc/proto-loader';
+
+import { BROWSERD, CHROME, scratchFolder } from '../measuring.js';
+
+const protos = protoLoader.loadSync('browserd/v1/flow.proto', { includeDirs: [fileURLToPath(new URL('../../proto', import.meta.url))] });
+const api = grpc.loadPackageDefinition(protos).browserd.v1;
+
+export async function startDaemon() {
+  const daemon = spawn(BROWSERD, ['serve', '--port', '0', '--chrome', CHROME, '--data-dir', scratchFolder()], { stdio: ['ignore', 'pipe', 'ignore'] });
+  process.on('exit', () => daemon.kill());
+  const address = /on (\S+)/.exec(await once(daemon.stdout, 'data'))?.[1] ?? '';
+  return { address, pid: daemon.pid ?? 0, stop: () => daemon.kill() && once(daemon, 'exit') };
+}
+
+/** @returns {Promise<import('../steps.js').Driver>} */
+export async function start() {
+  const { address, pid, stop } = await startDaemon();
+  const rpc = Object.fromEntries(Object.values(api).filter(Service => Service.service).flatMap(Service => {
+    const stub = new Service(address, grpc.credentials.createInsecure(), { 'grpc.max_receive_message_length': -1 });
+    return Object.entries(Service.service).map(([name, { responseStream }]) => [name, (responseStream ? stub[name] : promisify(stub[name])).bind(stub)]);
+  }));
+  const open = async () => {
+    const sessionId = (await rpc.CreateSession({})).session.id;
+    const click = (/** @type {string} */ selector) => rpc.Click({ sessionId, selector });
+    return {
+      go: url => rpc.Navigate({ sessionId, url }),
+      click,
+      submit: click,
+      fill: (selector, text) => rpc.Fill({ sessionId, selector, text }),
+      select: (selector, value) => rpc.Select({ sessionId, selector, value }),
+      text: async selector => (await rpc.GetText({ sessionId, selector })).value.stringValue,
+      js: async script => Object.values((await rpc.ExecuteJs({ sessionId, script })).value)[0],
+      screenshot: async () => (await rpc.Screenshot({ sessionId, format: 'jpeg', quality: 80 })).image,
+      look: async (scope = 'page') => (await rpc.Look({ sessionId, scope, full: true, maxBytes: 3e6 })).text,
+      save: async () => (await rpc.SaveState({ sessionId, snapshotName: 'bench' })).contents.origins,
+      watch: () => rpc.WatchScreen({ sessionId, maxFps: 60 }),
+      close: () => rpc.CloseSession({ sessionId }),
+    };
+  };
+  return { open, pid, stop };
+}

@@ -1,0 +1,26 @@
+import { chromium } from 'playwright-core';
+
+import { CHROME } from '../measuring.js';
+
+/** @returns {Promise<import('../steps.js').Driver>} */
+export async function start() {
+  const browser = await chromium.launch({ executablePath: CHROME, args: ['--disable-gpu'] });
+  const open = async () => {
+    const context = await browser.newContext();
+    const page = await context.newPage();
+    return {
+      go: url => page.goto(url),
+      click: selector => page.click(selector),
+      submit: selector => page.click(selector).then(() => page.waitForLoadState()),
+      fill: (selector, text) => page.fill(selector, text),
+      select: (selector, value) => page.selectOption(selector, value),
+      text: selector => page.innerText(selector),
+      js: script => page.evaluate(script),
+      screenshot: () => page.screenshot({ type: 'jpeg', quality: 80 }),
+      look: () => page.ariaSnapshot({ mode: 'ai' }),
+      save: async () => (await context.storageState({ indexedDB: true })).origins.length,
+      close: () => context.close(),
+    };
+  };
+  return { open, pid: process.pid, stop: () => browser.close() };
+}
