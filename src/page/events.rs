@@ -95,6 +95,7 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         "Network.responseReceived" => network::answered(at, event.read()?),
         "Network.dataReceived" => network::progressed(at, event.read()?),
         "Network.loadingFinished" | "Network.loadingFailed" => network::ended(at, event.read()?),
+        "Network.webSocketCreated" | "Network.webTransportCreated" => page::channel_opened(at),
         "Network.responseReceivedExtraInfo" => tracking::cookie_set(at),
         "Storage.indexedDBContentUpdated" | "Storage.indexedDBListUpdated" => {
             tracking::database_changed(at, event.read()?)

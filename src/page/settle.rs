@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::Tab;
 use super::frame::Frame;
-use super::state::{State, Tick};
+use super::state::{Followed, State, Tick};
 use super::survey::FRAME_PATIENCE;
 
 /// How long the page must be still. It is longer once the page has shown that it works in steps.
@@ -33,6 +33,10 @@ impl Tab {
     async fn come_to_rest(&self, since: Tick) -> bool {
         let activity =
             |state: &State| (state.tabs.get(&self.id).map(|tab| tab.revision), state.followed.requests_begun);
+        let before = activity(&self.context.state());
+        if self.is_done_in_one_frame(since).await && activity(&self.context.state()) == before {
+            return true;
+        }
         let mut quiet = FIRST_QUIET;
         let mut last_request = Instant::now();
         while last_request.elapsed() < RESTLESS_CAP {
@@ -54,6 +58,21 @@ impl Tab {
             quiet = LATER_QUIET;
         }
         false
+    }
+
+    /// Whether the page has reacted, and has left itself no way to go on: then there is nothing to wait for.
+    async fn is_done_in_one_frame(&self, since: Tick) -> bool {
+        let is_candidate = {
+            let State { tabs, followed, .. } = &*self.context.state();
+            tabs.get(&self.id).is_some_and(|tab| {
+                let reacted = followed.reacted || followed.dom_changes > 0 || tab.main_frame().committed_at > since;
+                let is_alone = tab.frames.len() == 1 && tab.requests.is_empty() && !tab.has_side_channel;
+                reacted && is_alone && !tab.main_frame().requested && tab.main_frame().started.is_none()
+            })
+        };
+        let Some(frame) = self.main_frame().filter(|_| is_candidate) else { return false };
+        let asking = self.unless_leaving(frame.call_awaiting("finishesInOneFrame", serde_json::Value::Null));
+        matches!(timeout(FRAME_PATIENCE, asking).await, Ok(Some(Ok(Some(true)))))
     }
 
     /// If a request is still worth waiting for, until when at the most.
@@ -84,8 +103,11 @@ impl Tab {
     }
 
     pub(super) async fn has_changed(&self) -> bool {
-        let before = self.context.state().followed.revision_before;
-        self.revision().ok() != before || self.ask_frames("silentStateChanged").await
+        let Followed { revision_before, reacted, dom_changes, .. } = self.context.state().followed;
+        reacted
+            || dom_changes > 0
+            || self.revision().ok() != revision_before
+            || self.ask_frames("silentStateChanged").await
     }
 
     /// Calls a function in each frame that answers. True if one of them says so.

@@ -71,6 +71,8 @@ pub struct TabState {
     /// Rises whenever a search might give another result.
     pub revision: u64,
     pub crashed: bool,
+    /// Its page has a worker or a socket, which may bring news at any time without a request.
+    pub has_side_channel: bool,
     /// By origin, as last read and as Chrome has told since.
     pub session_storage: BTreeMap<String, Items>,
     pub session_writes: u64,
@@ -219,6 +221,7 @@ impl TabState {
             pointer_is_known: false,
             revision: 0,
             crashed: false,
+            has_side_channel: false,
             session_storage: BTreeMap::new(),
             session_writes: 0,
             session_seeds: HashMap::new(),

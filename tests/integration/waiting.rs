@@ -88,6 +88,24 @@ fn settle_waits_for_a_chain_of_requests() {
 }
 
 #[test]
+fn settle_waits_for_work_that_a_page_puts_off_after_its_first_reaction() {
+    let page = Page::with(
+        "<output id=out></output><script>
+           const done = () => out.value = 'done';
+           const posts = n => { const { port1, port2 } = new MessageChannel(); port1.onmessage = () => n ? posts(n - 1) : done(); port2.postMessage(0); };
+           const ways = { timer: () => setTimeout(done, 25), posts: () => posts(3),
+             observer: () => new ResizeObserver(done).observe(document.body) };
+           for (const way in ways) document.body.append(Object.assign(document.createElement('button'),
+             { id: way, textContent: way, onclick() { out.value = 'working'; ways[way](); } }));
+         </script>",
+    );
+    for way in ["#timer", "#posts", "#observer"] {
+        let look = page.act("click", json!({"selector": way, "look": true})).ok()["look"].take();
+        assert!(!look.as_str().unwrap().contains("working"), "{way}: {look}");
+    }
+}
+
+#[test]
 fn settle_ignores_requests_from_before_and_says_when_nothing_followed() {
     let page = Page::with("<button>Dead</button><script>fetch('/gate')</script>");
     page.site.request("/gate");

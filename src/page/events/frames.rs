@@ -126,6 +126,7 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
         at.tab.requests.retain(|request, _| *request == committed.loader_id);
         at.tab.traffic.restart(&committed.loader_id);
         at.tab.title.clear();
+        at.tab.has_side_channel = false;
         at.followed.title_is_fresh = false;
     }
     at.tab.revision += 1;

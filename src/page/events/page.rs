@@ -75,6 +75,11 @@ pub fn drag_intercepted(at: TabEvent, event: DragIntercepted) -> Option<()> {
     Some(())
 }
 
+pub fn channel_opened(at: TabEvent) -> Option<()> {
+    at.tab.has_side_channel = true;
+    Some(())
+}
+
 /// A word from our own scripts.
 pub fn signalled(at: TabEvent, event: Signal) -> Option<()> {
     match event.payload.as_str() {

@@ -48,6 +48,7 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
         let (id, _) = state.tab_of_session(parent_session)?;
         let tab = state.tabs.get_mut(&id)?;
         if target.r#type != "iframe" {
+            tab.has_side_channel = true;
             // A service worker makes the page's requests for it, so those need the headers too.
             let intercepting = interception::enabling(&state.settings).filter(|_| target.r#type == "service_worker")?;
             let link = adopt();

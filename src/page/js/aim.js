@@ -77,7 +77,7 @@ function acceptor(element) {
   const whole = closest(element, ancestor => ['button', 'link'].includes(roleOf(ancestor)));
   return hit => {
     if (!hit) return false;
-    if (controlOf(hit) === control) return true;
+    if (hit === element || controlOf(hit) === control) return true;
     // A link in a label would take the click for itself.
     return !labelled && (contains(element, hit) || hit === whole || (!whole && isFieldOver(hit, element)));
   };

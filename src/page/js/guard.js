@@ -1,5 +1,5 @@
 // Checks the real input event against the element meant, and cancels it if it would go elsewhere.
-import { closest, contains, elementAt, focusedElement } from './tree.js';
+import { closest, contains, elementAt, focusedElement, knowsClosedRoots } from './tree.js';
 import { boxesOf, isVisible } from './visibility.js';
 
 /**
@@ -53,7 +53,7 @@ export function guardPress(element, accepts) {
     if (event.type === 'pointerdown' && armed.verdict === 'unseen') decide(armed, accepts(targetOf(event)));
     else if (event.type === 'pointerup' && !armed.clicked) {
       released = accepts(targetOf(event));
-      const boxes = boxesOf(element);
+      const boxes = released ? [] : boxesOf(element);
       const under = boxes.some(box => box.left <= event.clientX && event.clientX <= box.right && box.top <= event.clientY && event.clientY <= box.bottom);
       armed.moved = !released && !under && boxes.length > 0 && element.parentNode === parent;
     }
@@ -142,7 +142,7 @@ function takeBack(field, event, armed) {
 function targetOf(event) {
   const [first] = event.composedPath();
   const target = first instanceof Element ? first : null;
-  const hit = elementAt({ x: event.clientX, y: event.clientY });
+  const hit = knowsClosedRoots() && elementAt({ x: event.clientX, y: event.clientY });
   return target && hit && hit.getRootNode() !== target.getRootNode() && contains(target, hit) ? hit : target;
 }
 

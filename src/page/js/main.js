@@ -17,6 +17,7 @@ import { CHANGES, READS } from './operations.js';
 import { outline } from './outline.js';
 import { bestOf, runQuery, syntaxProblem } from './query.js';
 import { records } from './records.js';
+import { finishesInOneFrame, hasScheduled } from './rest.js';
 import { isEditingHost } from './roles.js';
 import { shorten } from './strings.js';
 import { addClosedRoot, closest, elementAt } from './tree.js';
@@ -40,7 +41,7 @@ function attempt({ query, operation, request, onlyUnbeatable }) {
   if (first.kind === 'node' && !elementNumbered(first.node)) return { stale: true };
   const page = new Searched(document);
   const { matches } = runQuery(query, page);
-  const best = bestOf(matches);
+  const best = matches.length === 1 && !onlyUnbeatable ? { element: matches[0].element, rank: 0 } : bestOf(matches);
   if (!best || (onlyUnbeatable && best.rank > 0)) {
     wakeOnChange(page.roots);
     return {};
@@ -162,9 +163,14 @@ const calls = {
   wakeOnChange: () => wakeOnChange(new Searched(document).roots),
   watchEverything() {
     noteSilentState();
+    hasScheduled();
     wakeOnChange(new Searched(document).roots);
   },
   silentStateChanged,
+  finishesInOneFrame() {
+    wakeOnChange(new Searched(document).roots);
+    return finishesInOneFrame();
+  },
   nextFrame: () => new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn))),
   listInteractive: (/** @type {{skip: number, take: number}} */ run) => listInteractive(new Searched(document), run),
   outline(/** @type {Parameters<typeof outline>[1] & {node: number | null}} */ request) {

@@ -28,6 +28,10 @@ export function addClosedRoot(root) {
   return true;
 }
 
+export function knowsClosedRoots() {
+  return closedRootCount > 0;
+}
+
 /** @param {Element} element */
 export function shadowOf(element) {
   return element.shadowRoot ?? (closedRootCount ? closedRoots.get(element) ?? null : null);
