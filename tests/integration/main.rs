@@ -43,6 +43,7 @@ mod recording;
 mod recovery;
 mod refs;
 mod screen;
+mod round_trips;
 mod scripts;
 mod secrets;
 mod selectors;

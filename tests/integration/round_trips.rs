@@ -1,0 +1,45 @@
+//! What each action says to Chrome. A new command on these paths is a cost to every user.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const FORM: &str = "data:text/html,<h1>Form</h1><button onclick='out.value++'>Count</button><output id=out>0</output>\
+                    <input><select><option>a<option>b</select>";
+
+/// A call into the in-page library by its name, any other script as `script`, and the rest by method.
+fn word_for(command: &Value) -> &str {
+    match (command["method"].as_str().unwrap(), command["params"]["expression"].as_str()) {
+        (_, Some(script)) => script.strip_prefix("browserdCall('").map_or("script", |call| call.split('\'').next().unwrap()),
+        (method, None) => command["params"]["type"].as_str().unwrap_or(method),
+    }
+}
+
+#[test]
+fn each_action_keeps_to_its_commands() {
+    let daemon = Serve::new().args(&["--warm-sessions", "0"]).env("RUST_LOG", "browserd::devtools=trace").start();
+    let session = daemon.session();
+    session.act("navigate", json!({"url": FORM}));
+    // Commands in one group travel together, so a group is a round trip.
+    let expected: &[(&str, Value, &[&str])] = &[
+        ("navigate", json!({"url": FORM}), &["script", "Page.navigate", "script"]),
+        ("click", json!({"selector": "button"}), &["attempt", "mouseMoved mousePressed mouseReleased", "collect"]),
+        ("click", json!({"selector": "button"}), &["attempt", "mousePressed mouseReleased", "collect"]),
+        ("fill", json!({"selector": "input", "text": "a"}), &["attempt", "Input.insertText", "collect"]),
+        ("key_press", json!({"text": "a"}), &["attempt", "keyDown keyUp", "collect"]),
+        ("select", json!({"selector": "select", "value": "b"}), &["attempt", "collect"]),
+        ("get_text", json!({"selector": "h1"}), &["attempt"]),
+        ("execute_js", json!({"script": "1 + 1"}), &["script script"]),
+        ("screenshot", json!({}), &["Page.captureScreenshot"]),
+    ];
+    for (action, parameters, round_trips) in expected {
+        let before = daemon.log().len();
+        session.act(action, parameters.clone());
+        let log = daemon.log();
+        let sent = log[before..].lines().filter_map(|line| line.split_once("TRACE > "));
+        let commands: Vec<Value> = sent.map(|(_, command)| serde_json::from_str(command).unwrap()).collect();
+        // The capture for recovery runs beside the actions, and asks this page nothing.
+        let words: Vec<_> = commands.iter().map(word_for).filter(|word| *word != "Storage.getCookies").collect();
+        assert_eq!(words.join(" "), round_trips.join(" "), "{action}");
+    }
+}
