@@ -27,7 +27,14 @@ func run[T any](ctx context.Context, c caller, call *rpcCall, read func(proto.Me
 	return read(call.reply), nil
 }
 
-func stream[T proto.Message](ctx context.Context, c caller, template *rpcCall) iter.Seq2[T, error] {
+func stream[T proto.Message](ctx context.Context, c caller, call *rpcCall) iter.Seq2[T, error] {
+	if _, isScreen := call.reply.(*pb.WatchScreenResponse); isScreen {
+		return newest(ctx, func(ctx context.Context) iter.Seq2[T, error] { return everyReply[T](ctx, c, call) })
+	}
+	return everyReply[T](ctx, c, call)
+}
+
+func everyReply[T proto.Message](ctx context.Context, c caller, template *rpcCall) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		ctx, cancel := context.WithCancel(c.authorized(ctx))
 		defer cancel()

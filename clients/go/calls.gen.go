@@ -21,6 +21,9 @@ func newSaveStateCall(snapshotName string, options []SaveStateOptions) *rpcCall 
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.SaveStateResponse{}
@@ -43,6 +46,9 @@ func newLoadStateCall(snapshotName string, options []LoadStateOptions) *rpcCall 
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.LoadStateResponse{}
@@ -65,6 +71,9 @@ func newListStatesCall(options []ListStatesOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListStatesResponse{}
@@ -86,6 +95,9 @@ func newDeleteStateCall(snapshotName string, options []DeleteStateOptions) *rpcC
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.DeleteStateResponse{}
@@ -108,6 +120,9 @@ func newExportStateCall(snapshotName string, options []ExportStateOptions) *rpcC
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ExportStateResponse{}
@@ -130,6 +145,9 @@ func newImportStateCall(snapshotName string, content string, options []ImportSta
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ImportStateResponse{}
@@ -157,6 +175,9 @@ func newClickCall(selector string, options []ClickOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ClickResponse{}
@@ -181,6 +202,9 @@ func newHoverCall(selector string, options []HoverOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.HoverResponse{}
@@ -203,6 +227,9 @@ func newDragCall(selector string, target string, options []DragOptions) *rpcCall
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.DragResponse{}
@@ -227,6 +254,9 @@ func newTypeCall(selector string, text string, options []TypeOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.TypeResponse{}
@@ -249,6 +279,9 @@ func newFillCall(selector string, text string, options []FillOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	if given.OmitText {
@@ -275,6 +308,9 @@ func newSelectCall(selector string, value string, options []SelectOptions) *rpcC
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	if given.OmitValue {
@@ -300,6 +336,9 @@ func newCheckCall(selector string, options []CheckOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.CheckResponse{}
@@ -322,6 +361,9 @@ func newKeyPressCall(selector string, text string, options []KeyPressOptions) *r
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.KeyPressResponse{}
@@ -343,6 +385,9 @@ func newFocusCall(selector string, options []FocusOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.FocusResponse{}
@@ -364,6 +409,9 @@ func newScrollToCall(selector string, options []ScrollToOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ScrollToResponse{}
@@ -388,6 +436,9 @@ func newScrollCall(x float64, y float64, options []ScrollOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	if given.OmitX {
@@ -418,6 +469,9 @@ func newWaitForCall(selector string, options []WaitForOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.WaitForResponse{}
@@ -441,6 +495,9 @@ func newSetAttributeCall(selector string, name string, value string, options []S
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	if given.OmitValue {
@@ -466,6 +523,9 @@ func newUploadCall(selector string, files []*pb.File, options []UploadOptions) *
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.UploadResponse{}
@@ -494,6 +554,9 @@ func newLookCall(selector string, options []LookOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.LookResponse{}
@@ -516,6 +579,9 @@ func newViewportTextCall(options []ViewportTextOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ViewportTextResponse{}
@@ -539,6 +605,9 @@ func newListLinksCall(options []ListLinksOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListLinksResponse{}
@@ -562,6 +631,9 @@ func newListFormsCall(options []ListFormsOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListFormsResponse{}
@@ -587,6 +659,9 @@ func newExtractCall(selector string, options []ExtractOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ExtractResponse{}
@@ -611,6 +686,9 @@ func newListConsoleCall(options []ListConsoleOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListConsoleResponse{}
@@ -636,6 +714,9 @@ func newListRequestsCall(options []ListRequestsOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListRequestsResponse{}
@@ -659,6 +740,9 @@ func newGetResponseBodyCall(id uint32, options []GetResponseBodyOptions) *rpcCal
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.GetResponseBodyResponse{}
@@ -681,6 +765,9 @@ func newListInteractiveCall(options []ListInteractiveOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListInteractiveResponse{}
@@ -702,6 +789,9 @@ func newGetTextCall(selector string, options []GetTextOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.GetTextResponse{}
@@ -726,6 +816,9 @@ func newGetValueCall(selector string, options []GetValueOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.GetValueResponse{}
@@ -751,6 +844,9 @@ func newGetAttributeCall(selector string, name string, options []GetAttributeOpt
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.GetAttributeResponse{}
@@ -776,6 +872,9 @@ func newExecuteJsCall(script string, options []ExecuteJsOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ExecuteJsResponse{}
@@ -805,6 +904,9 @@ func newScreenshotCall(selector string, options []ScreenshotOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ScreenshotResponse{}
@@ -829,6 +931,9 @@ func newPdfCall(options []PdfOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.PdfResponse{}
@@ -851,6 +956,9 @@ func newListDownloadsCall(options []ListDownloadsOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListDownloadsResponse{}
@@ -872,6 +980,9 @@ func newReadDownloadCall(downloadId string, options []ReadDownloadOptions) *rpcC
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ReadDownloadResponse{}
@@ -893,9 +1004,132 @@ func newBatchCall(steps *Steps, options []BatchOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.BatchResponse{}
+	return call
+}
+
+func newSubtitleCall(text string, options []SubtitleOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/Subtitle", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.SubtitleRequest{
+		Text: &text,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	if given.OmitText {
+		request.Text = nil
+	}
+	call.request, call.reply = request, &pb.SubtitleResponse{}
+	return call
+}
+
+func newHighlightCall(selector string, durationMs uint32, options []HighlightOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/Highlight", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.HighlightRequest{
+		Selector:   selector,
+		DurationMs: durationMs,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.HighlightResponse{}
+	return call
+}
+
+func newWatchScreenCall(options []WatchScreenOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/WatchScreen", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.WatchScreenRequest{
+		MaxFps:   given.MaxFps,
+		Quality:  given.Quality,
+		MaxWidth: given.MaxWidth,
+	}
+	call.request, call.reply = request, &pb.WatchScreenResponse{}
+	return call
+}
+
+func newWatchEventsCall(options []WatchEventsOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/WatchEvents", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.WatchEventsRequest{
+		AfterSequence: given.AfterSequence,
+	}
+	call.request, call.reply = request, &pb.WatchEventsResponse{}
+	return call
+}
+
+func newStartRecordingCall(options []StartRecordingOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/StartRecording", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.StartRecordingRequest{
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.StartRecordingResponse{}
+	return call
+}
+
+func newStopRecordingCall(options []StopRecordingOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/StopRecording", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.StopRecordingRequest{
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.StopRecordingResponse{}
 	return call
 }
 
@@ -915,6 +1149,9 @@ func newNavigateCall(url string, options []NavigateOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.NavigateResponse{}
@@ -936,6 +1173,9 @@ func newRefreshCall(options []RefreshOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.RefreshResponse{}
@@ -957,6 +1197,9 @@ func newBackCall(options []BackOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.BackResponse{}
@@ -978,6 +1221,9 @@ func newForwardCall(options []ForwardOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ForwardResponse{}
@@ -1000,6 +1246,9 @@ func newNewTabCall(url string, options []NewTabOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.NewTabResponse{}
@@ -1020,6 +1269,9 @@ func newListTabsCall(options []ListTabsOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ListTabsResponse{}
@@ -1040,6 +1292,9 @@ func newSwitchTabCall(options []SwitchTabOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.SwitchTabResponse{}
@@ -1060,6 +1315,9 @@ func newCloseTabCall(options []CloseTabOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.CloseTabResponse{}
@@ -1084,6 +1342,7 @@ func newCreateSessionCall(options []CreateSessionOptions) *rpcCall {
 		IdleTimeoutMs:     given.IdleTimeoutMs,
 		Secrets:           given.Secrets,
 		SnapshotName:      given.SnapshotName,
+		Toasts:            given.Toasts,
 	}
 	call.request, call.reply = request, &pb.CreateSessionResponse{}
 	return call
@@ -1103,6 +1362,9 @@ func newGetSessionCall(options []GetSessionOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.GetSessionResponse{}
@@ -1124,7 +1386,10 @@ func newUpdateSessionCall(options []UpdateSessionOptions) *rpcCall {
 	call := &rpcCall{path: "/browserd.v1.SessionService/UpdateSession", repeatable: true}
 	given := atMostOne(call, options)
 	request := &pb.UpdateSessionRequest{
-		Viewport: given.Viewport,
+		Viewport:       given.Viewport,
+		Toasts:         given.Toasts,
+		Control:        given.Control,
+		HandoffMessage: given.HandoffMessage,
 		Options: &pb.Options{
 			TabId:         given.TabId,
 			TimeoutMs:     given.TimeoutMs,
@@ -1135,6 +1400,9 @@ func newUpdateSessionCall(options []UpdateSessionOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.UpdateSessionResponse{}
@@ -1156,8 +1424,21 @@ func newForkSessionCall(count uint32, options []ForkSessionOptions) *rpcCall {
 			DialogText:    given.DialogText,
 			Settle:        given.Settle,
 			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
 		},
 	}
 	call.request, call.reply = request, &pb.ForkSessionResponse{}
+	return call
+}
+
+func newSendInputCall(events []*pb.InputEvent, options []SendInputOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.SessionService/SendInput", repeatable: false}
+	_ = atMostOne(call, options)
+	request := &pb.SendInputRequest{
+		Events: events,
+	}
+	call.request, call.reply = request, &pb.SendInputResponse{}
 	return call
 }

@@ -276,6 +276,46 @@ func (s *Session) Batch(ctx context.Context, steps *Steps, options ...BatchOptio
 	return s.runBatch(ctx, steps, newBatchCall(steps, options))
 }
 
+// Subtitle sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it
+// is replaced.
+//
+//   - text: The caption, as plain text. Empty or absent clears it.
+func (s *Session) Subtitle(ctx context.Context, text string, options ...SubtitleOptions) (*pb.SubtitleResponse, error) {
+	return run(ctx, s.caller, newSubtitleCall(text, options), readReply[*pb.SubtitleResponse])
+}
+
+// Highlight scrolls an element into view and draws a ring around it for a while. Returns at once.
+//
+//   - selector: Required. The element to point out.
+//   - durationMs: How many milliseconds the ring stays. Default 5,000, at most 600,000.
+func (s *Session) Highlight(ctx context.Context, selector string, durationMs uint32, options ...HighlightOptions) (*pb.HighlightResponse, error) {
+	return run(ctx, s.caller, newHighlightCall(selector, durationMs, options), readReply[*pb.HighlightResponse])
+}
+
+// WatchScreen streams pictures of the active tab: the current one at once, then one whenever it changes. A
+// slow reader skips to the newest. All viewers share one screencast, which has the highest quality and
+// width that any of them asks for.
+func (s *Session) WatchScreen(ctx context.Context, options ...WatchScreenOptions) iter.Seq2[*pb.WatchScreenResponse, error] {
+	return stream[*pb.WatchScreenResponse](ctx, s.caller, newWatchScreenCall(options))
+}
+
+// WatchEvents streams what happens in a session, beginning with the past events that it still has: at most
+// the last 1,000.
+func (s *Session) WatchEvents(ctx context.Context, options ...WatchEventsOptions) iter.Seq2[*pb.WatchEventsResponse, error] {
+	return stream[*pb.WatchEventsResponse](ctx, s.caller, newWatchEventsCall(options))
+}
+
+// StartRecording starts recording a video of the active tab, whichever that is. It takes at most 30 minutes
+// or 256 MiB.
+func (s *Session) StartRecording(ctx context.Context, options ...StartRecordingOptions) (*pb.StartRecordingResponse, error) {
+	return run(ctx, s.caller, newStartRecordingCall(options), readReply[*pb.StartRecordingResponse])
+}
+
+// StopRecording ends the recording, and gives the video and its subtitles.
+func (s *Session) StopRecording(ctx context.Context, options ...StopRecordingOptions) (*pb.StopRecordingResponse, error) {
+	return run(ctx, s.caller, newStopRecordingCall(options), readReply[*pb.StopRecordingResponse])
+}
+
 // Navigate loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page
 // stays usable.
 //
@@ -351,4 +391,12 @@ func (s *Session) UpdateSession(ctx context.Context, options ...UpdateSessionOpt
 //   - count: How many. Default 1.
 func (s *Session) ForkSession(ctx context.Context, count uint32, options ...ForkSessionOptions) (*pb.ForkSessionResponse, error) {
 	return run(ctx, s.caller, newForkSessionCall(count, options), readReply[*pb.ForkSessionResponse])
+}
+
+// SendInput sends a person's mouse and keyboard to the active tab as trusted input. Does not wait in the
+// queue. Fails with CONTROL_PAUSED unless `control` is `human`.
+//
+//   - events: Required. What the person did, in order. At most 1,000.
+func (s *Session) SendInput(ctx context.Context, events []*pb.InputEvent, options ...SendInputOptions) (*pb.SendInputResponse, error) {
+	return run(ctx, s.caller, newSendInputCall(events, options), readReply[*pb.SendInputResponse])
 }

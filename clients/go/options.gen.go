@@ -30,6 +30,13 @@ type SaveStateOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // LoadStateOptions are the named parameters of [Session.LoadState].
@@ -58,6 +65,13 @@ type LoadStateOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListStatesOptions are the named parameters of [Client.ListStates].
@@ -88,6 +102,13 @@ type ListStatesOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // DeleteStateOptions are the named parameters of [Client.DeleteState].
@@ -114,6 +135,13 @@ type DeleteStateOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ExportStateOptions are the named parameters of [Client.ExportState].
@@ -142,6 +170,13 @@ type ExportStateOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ImportStateOptions are the named parameters of [Client.ImportState].
@@ -168,6 +203,13 @@ type ImportStateOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ClickOptions are the named parameters of [Session.Click].
@@ -206,6 +248,13 @@ type ClickOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // HoverOptions are the named parameters of [Session.Hover].
@@ -238,6 +287,13 @@ type HoverOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // DragOptions are the named parameters of [Session.Drag].
@@ -264,6 +320,13 @@ type DragOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // TypeOptions are the named parameters of [Session.Type].
@@ -294,6 +357,13 @@ type TypeOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // FillOptions are the named parameters of [Session.Fill].
@@ -322,6 +392,13 @@ type FillOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // SelectOptions are the named parameters of [Session.Select].
@@ -352,6 +429,13 @@ type SelectOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // CheckOptions are the named parameters of [Session.Check].
@@ -380,6 +464,13 @@ type CheckOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // KeyPressOptions are the named parameters of [Session.KeyPress].
@@ -406,6 +497,13 @@ type KeyPressOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // FocusOptions are the named parameters of [Session.Focus].
@@ -432,6 +530,13 @@ type FocusOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ScrollToOptions are the named parameters of [Session.ScrollTo].
@@ -458,6 +563,13 @@ type ScrollToOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ScrollOptions are the named parameters of [Session.Scroll].
@@ -492,6 +604,13 @@ type ScrollOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // WaitForOptions are the named parameters of [Session.WaitFor].
@@ -525,6 +644,13 @@ type WaitForOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // SetAttributeOptions are the named parameters of [Session.SetAttribute].
@@ -553,6 +679,13 @@ type SetAttributeOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // UploadOptions are the named parameters of [Session.Upload].
@@ -579,6 +712,13 @@ type UploadOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // LookOptions are the named parameters of [Session.Look].
@@ -619,6 +759,13 @@ type LookOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ViewportTextOptions are the named parameters of [Session.ViewportText].
@@ -649,6 +796,13 @@ type ViewportTextOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListLinksOptions are the named parameters of [Session.ListLinks].
@@ -681,6 +835,13 @@ type ListLinksOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListFormsOptions are the named parameters of [Session.ListForms].
@@ -713,6 +874,13 @@ type ListFormsOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ExtractOptions are the named parameters of [Session.Extract].
@@ -747,6 +915,13 @@ type ExtractOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListConsoleOptions are the named parameters of [Session.ListConsole].
@@ -781,6 +956,13 @@ type ListConsoleOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListRequestsOptions are the named parameters of [Session.ListRequests].
@@ -817,6 +999,13 @@ type ListRequestsOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // GetResponseBodyOptions are the named parameters of [Session.GetResponseBody].
@@ -847,6 +1036,13 @@ type GetResponseBodyOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListInteractiveOptions are the named parameters of [Session.ListInteractive].
@@ -877,6 +1073,13 @@ type ListInteractiveOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // GetTextOptions are the named parameters of [Session.GetText].
@@ -905,6 +1108,13 @@ type GetTextOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // GetValueOptions are the named parameters of [Session.GetValue].
@@ -933,6 +1143,13 @@ type GetValueOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // GetAttributeOptions are the named parameters of [Session.GetAttribute].
@@ -961,6 +1178,13 @@ type GetAttributeOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ExecuteJsOptions are the named parameters of [Session.ExecuteJs].
@@ -992,6 +1216,13 @@ type ExecuteJsOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ScreenshotOptions are the named parameters of [Session.Screenshot].
@@ -1028,6 +1259,13 @@ type ScreenshotOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // PdfOptions are the named parameters of [Session.Pdf].
@@ -1062,6 +1300,13 @@ type PdfOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListDownloadsOptions are the named parameters of [Session.ListDownloads].
@@ -1092,6 +1337,13 @@ type ListDownloadsOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ReadDownloadOptions are the named parameters of [Session.ReadDownload].
@@ -1118,6 +1370,13 @@ type ReadDownloadOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // BatchOptions are the named parameters of [Session.Batch].
@@ -1144,6 +1403,163 @@ type BatchOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// SubtitleOptions are the named parameters of [Session.Subtitle].
+type SubtitleOptions struct {
+	// Send no text, which differs from sending its zero value.
+	OmitText bool
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// HighlightOptions are the named parameters of [Session.Highlight].
+type HighlightOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// WatchScreenOptions are the named parameters of [Session.WatchScreen].
+type WatchScreenOptions struct {
+	// The most frames a second, 1 to 60. Default 30.
+	MaxFps uint32
+	// The JPEG quality, 1 to 100. Default 70.
+	Quality uint32
+	// Scales the frames down to this many pixels across. Default: the viewport's width.
+	MaxWidth uint32
+}
+
+// WatchEventsOptions are the named parameters of [Session.WatchEvents].
+type WatchEventsOptions struct {
+	// Resumes after the event with this `sequence`. Default: from the session's start.
+	AfterSequence uint32
+}
+
+// StartRecordingOptions are the named parameters of [Session.StartRecording].
+type StartRecordingOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// StopRecordingOptions are the named parameters of [Session.StopRecording].
+type StopRecordingOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // NavigateOptions are the named parameters of [Session.Navigate].
@@ -1173,6 +1589,13 @@ type NavigateOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // RefreshOptions are the named parameters of [Session.Refresh].
@@ -1202,6 +1625,13 @@ type RefreshOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // BackOptions are the named parameters of [Session.Back].
@@ -1231,6 +1661,13 @@ type BackOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ForwardOptions are the named parameters of [Session.Forward].
@@ -1260,6 +1697,13 @@ type ForwardOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // NewTabOptions are the named parameters of [Session.NewTab].
@@ -1289,6 +1733,13 @@ type NewTabOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListTabsOptions are the named parameters of [Session.ListTabs].
@@ -1315,6 +1766,13 @@ type ListTabsOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // SwitchTabOptions are the named parameters of [Session.SwitchTab].
@@ -1341,6 +1799,13 @@ type SwitchTabOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // CloseTabOptions are the named parameters of [Session.CloseTab].
@@ -1367,6 +1832,13 @@ type CloseTabOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // CreateSessionOptions are the named parameters of [Client.CreateSession].
@@ -1399,6 +1871,8 @@ type CreateSessionOptions struct {
 	Secrets []*pb.Secret
 	// A saved state whose cookies and storage the session starts with.
 	SnapshotName string
+	// Whether each action shows a toast. Default: while the session is watched, recorded or headed.
+	Toasts *bool
 }
 
 // GetSessionOptions are the named parameters of [Session.GetSession].
@@ -1425,6 +1899,13 @@ type GetSessionOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ListSessionsOptions are the named parameters of [Client.ListSessions].
@@ -1439,6 +1920,12 @@ type ListSessionsOptions struct {
 type UpdateSessionOptions struct {
 	// The new size of its tabs.
 	Viewport *pb.Viewport
+	// Whether each action shows a toast, watched or not. Default: unchanged.
+	Toasts *bool
+	// Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED.
+	Control string
+	// With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
+	HandoffMessage string
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -1461,6 +1948,13 @@ type UpdateSessionOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
 }
 
 // ForkSessionOptions are the named parameters of [Session.ForkSession].
@@ -1487,4 +1981,15 @@ type ForkSessionOptions struct {
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// SendInputOptions are the named parameters of [Session.SendInput].
+type SendInputOptions struct {
 }

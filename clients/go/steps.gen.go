@@ -186,6 +186,26 @@ func (s *Steps) ListDownloads(options ...ListDownloadsOptions) *Result[*pb.ListD
 	return addStep(s, newListDownloadsCall(options), readReply[*pb.ListDownloadsResponse])
 }
 
+// Subtitle adds a step that does what [Session.Subtitle] does.
+func (s *Steps) Subtitle(text string, options ...SubtitleOptions) *Result[*pb.SubtitleResponse] {
+	return addStep(s, newSubtitleCall(text, options), readReply[*pb.SubtitleResponse])
+}
+
+// Highlight adds a step that does what [Session.Highlight] does.
+func (s *Steps) Highlight(selector string, durationMs uint32, options ...HighlightOptions) *Result[*pb.HighlightResponse] {
+	return addStep(s, newHighlightCall(selector, durationMs, options), readReply[*pb.HighlightResponse])
+}
+
+// StartRecording adds a step that does what [Session.StartRecording] does.
+func (s *Steps) StartRecording(options ...StartRecordingOptions) *Result[*pb.StartRecordingResponse] {
+	return addStep(s, newStartRecordingCall(options), readReply[*pb.StartRecordingResponse])
+}
+
+// StopRecording adds a step that does what [Session.StopRecording] does.
+func (s *Steps) StopRecording(options ...StopRecordingOptions) *Result[*pb.StopRecordingResponse] {
+	return addStep(s, newStopRecordingCall(options), readReply[*pb.StopRecordingResponse])
+}
+
 // Navigate adds a step that does what [Session.Navigate] does.
 func (s *Steps) Navigate(url string, options ...NavigateOptions) *Result[*pb.NavigateResponse] {
 	return addStep(s, newNavigateCall(url, options), readReply[*pb.NavigateResponse])

@@ -117,6 +117,8 @@ pub(super) fn key_event(name: &str, code: &str, down: bool, Modifiers(held): Mod
         1 | 3 => key.text.is_some_and(|text| text.is_ascii_alphanumeric() || text.is_whitespace()),
         _ => true,
     };
+    // Chrome would not type the sign with those two held.
+    let held = if key.text.is_some() && !is_shortcut { held & SHIFT } else { held };
     let event = Key { text: key.text.filter(|_| !is_shortcut), needs_shift: false, ..key }.event(down, held);
     DispatchKeyEventParams { location: event.location.map(|left| left + i64::from(code.ends_with("Right"))), ..event }
 }

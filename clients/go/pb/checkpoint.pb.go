@@ -95,6 +95,8 @@ type SaveStateResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The state.
 	State *State `protobuf:"bytes,10,opt,name=state,proto3" json:"state,omitempty"`
 	// What was saved.
@@ -152,6 +154,13 @@ func (x *SaveStateResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *SaveStateResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *SaveStateResponse) GetState() *State {
@@ -252,6 +261,8 @@ type LoadStateResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The state.
 	State *State `protobuf:"bytes,10,opt,name=state,proto3" json:"state,omitempty"`
 	// What was restored.
@@ -316,6 +327,13 @@ func (x *LoadStateResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *LoadStateResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *LoadStateResponse) GetState() *State {
@@ -1095,16 +1113,17 @@ var File_browserd_v1_checkpoint_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_checkpoint_proto_rawDesc = "" +
 	"\n" +
-	"\x1cbrowserd/v1/checkpoint.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x01\n" +
+	"\x1cbrowserd/v1/checkpoint.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x01\n" +
 	"\x10SaveStateRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12#\n" +
-	"\rsnapshot_name\x18\x03 \x01(\tR\fsnapshotName\"\xc8\x01\n" +
+	"\rsnapshot_name\x18\x03 \x01(\tR\fsnapshotName\"\xfc\x01\n" +
 	"\x11SaveStateResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12(\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12(\n" +
 	"\x05state\x18\n" +
 	" \x01(\v2\x12.browserd.v1.StateR\x05state\x126\n" +
 	"\bcontents\x18\v \x01(\v2\x1a.browserd.v1.StateContentsR\bcontents\"\xa7\x01\n" +
@@ -1115,12 +1134,13 @@ const file_browserd_v1_checkpoint_proto_rawDesc = "" +
 	"\rsnapshot_name\x18\x03 \x01(\tR\fsnapshotName\x12\x1f\n" +
 	"\vinclude_url\x18\n" +
 	" \x01(\bR\n" +
-	"includeUrl\"\xf8\x01\n" +
+	"includeUrl\"\xac\x02\n" +
 	"\x11LoadStateResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12(\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12(\n" +
 	"\x05state\x18\n" +
 	" \x01(\v2\x12.browserd.v1.StateR\x05state\x126\n" +
 	"\bcontents\x18\v \x01(\v2\x1a.browserd.v1.StateContentsR\bcontents\"\x9e\x01\n" +
@@ -1226,42 +1246,45 @@ var file_browserd_v1_checkpoint_proto_goTypes = []any{
 	(*State)(nil),                 // 12: browserd.v1.State
 	(*StateContents)(nil),         // 13: browserd.v1.StateContents
 	(*Options)(nil),               // 14: browserd.v1.Options
-	(*Receipt)(nil),               // 15: browserd.v1.Receipt
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*PerfDiff)(nil),              // 15: browserd.v1.PerfDiff
+	(*Receipt)(nil),               // 16: browserd.v1.Receipt
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
 }
 var file_browserd_v1_checkpoint_proto_depIdxs = []int32{
 	14, // 0: browserd.v1.SaveStateRequest.options:type_name -> browserd.v1.Options
-	12, // 1: browserd.v1.SaveStateResponse.state:type_name -> browserd.v1.State
-	13, // 2: browserd.v1.SaveStateResponse.contents:type_name -> browserd.v1.StateContents
-	14, // 3: browserd.v1.LoadStateRequest.options:type_name -> browserd.v1.Options
-	15, // 4: browserd.v1.LoadStateResponse.receipt:type_name -> browserd.v1.Receipt
-	12, // 5: browserd.v1.LoadStateResponse.state:type_name -> browserd.v1.State
-	13, // 6: browserd.v1.LoadStateResponse.contents:type_name -> browserd.v1.StateContents
-	14, // 7: browserd.v1.ListStatesRequest.options:type_name -> browserd.v1.Options
-	12, // 8: browserd.v1.ListStatesResponse.states:type_name -> browserd.v1.State
-	14, // 9: browserd.v1.DeleteStateRequest.options:type_name -> browserd.v1.Options
-	14, // 10: browserd.v1.ExportStateRequest.options:type_name -> browserd.v1.Options
-	14, // 11: browserd.v1.ImportStateRequest.options:type_name -> browserd.v1.Options
-	12, // 12: browserd.v1.ImportStateResponse.state:type_name -> browserd.v1.State
-	13, // 13: browserd.v1.ImportStateResponse.contents:type_name -> browserd.v1.StateContents
-	16, // 14: browserd.v1.State.saved_at:type_name -> google.protobuf.Timestamp
-	0,  // 15: browserd.v1.CheckpointService.SaveState:input_type -> browserd.v1.SaveStateRequest
-	2,  // 16: browserd.v1.CheckpointService.LoadState:input_type -> browserd.v1.LoadStateRequest
-	4,  // 17: browserd.v1.CheckpointService.ListStates:input_type -> browserd.v1.ListStatesRequest
-	6,  // 18: browserd.v1.CheckpointService.DeleteState:input_type -> browserd.v1.DeleteStateRequest
-	8,  // 19: browserd.v1.CheckpointService.ExportState:input_type -> browserd.v1.ExportStateRequest
-	10, // 20: browserd.v1.CheckpointService.ImportState:input_type -> browserd.v1.ImportStateRequest
-	1,  // 21: browserd.v1.CheckpointService.SaveState:output_type -> browserd.v1.SaveStateResponse
-	3,  // 22: browserd.v1.CheckpointService.LoadState:output_type -> browserd.v1.LoadStateResponse
-	5,  // 23: browserd.v1.CheckpointService.ListStates:output_type -> browserd.v1.ListStatesResponse
-	7,  // 24: browserd.v1.CheckpointService.DeleteState:output_type -> browserd.v1.DeleteStateResponse
-	9,  // 25: browserd.v1.CheckpointService.ExportState:output_type -> browserd.v1.ExportStateResponse
-	11, // 26: browserd.v1.CheckpointService.ImportState:output_type -> browserd.v1.ImportStateResponse
-	21, // [21:27] is the sub-list for method output_type
-	15, // [15:21] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	15, // 1: browserd.v1.SaveStateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	12, // 2: browserd.v1.SaveStateResponse.state:type_name -> browserd.v1.State
+	13, // 3: browserd.v1.SaveStateResponse.contents:type_name -> browserd.v1.StateContents
+	14, // 4: browserd.v1.LoadStateRequest.options:type_name -> browserd.v1.Options
+	16, // 5: browserd.v1.LoadStateResponse.receipt:type_name -> browserd.v1.Receipt
+	15, // 6: browserd.v1.LoadStateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	12, // 7: browserd.v1.LoadStateResponse.state:type_name -> browserd.v1.State
+	13, // 8: browserd.v1.LoadStateResponse.contents:type_name -> browserd.v1.StateContents
+	14, // 9: browserd.v1.ListStatesRequest.options:type_name -> browserd.v1.Options
+	12, // 10: browserd.v1.ListStatesResponse.states:type_name -> browserd.v1.State
+	14, // 11: browserd.v1.DeleteStateRequest.options:type_name -> browserd.v1.Options
+	14, // 12: browserd.v1.ExportStateRequest.options:type_name -> browserd.v1.Options
+	14, // 13: browserd.v1.ImportStateRequest.options:type_name -> browserd.v1.Options
+	12, // 14: browserd.v1.ImportStateResponse.state:type_name -> browserd.v1.State
+	13, // 15: browserd.v1.ImportStateResponse.contents:type_name -> browserd.v1.StateContents
+	17, // 16: browserd.v1.State.saved_at:type_name -> google.protobuf.Timestamp
+	0,  // 17: browserd.v1.CheckpointService.SaveState:input_type -> browserd.v1.SaveStateRequest
+	2,  // 18: browserd.v1.CheckpointService.LoadState:input_type -> browserd.v1.LoadStateRequest
+	4,  // 19: browserd.v1.CheckpointService.ListStates:input_type -> browserd.v1.ListStatesRequest
+	6,  // 20: browserd.v1.CheckpointService.DeleteState:input_type -> browserd.v1.DeleteStateRequest
+	8,  // 21: browserd.v1.CheckpointService.ExportState:input_type -> browserd.v1.ExportStateRequest
+	10, // 22: browserd.v1.CheckpointService.ImportState:input_type -> browserd.v1.ImportStateRequest
+	1,  // 23: browserd.v1.CheckpointService.SaveState:output_type -> browserd.v1.SaveStateResponse
+	3,  // 24: browserd.v1.CheckpointService.LoadState:output_type -> browserd.v1.LoadStateResponse
+	5,  // 25: browserd.v1.CheckpointService.ListStates:output_type -> browserd.v1.ListStatesResponse
+	7,  // 26: browserd.v1.CheckpointService.DeleteState:output_type -> browserd.v1.DeleteStateResponse
+	9,  // 27: browserd.v1.CheckpointService.ExportState:output_type -> browserd.v1.ExportStateResponse
+	11, // 28: browserd.v1.CheckpointService.ImportState:output_type -> browserd.v1.ImportStateResponse
+	23, // [23:29] is the sub-list for method output_type
+	17, // [17:23] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_checkpoint_proto_init() }
@@ -1270,6 +1293,7 @@ func file_browserd_v1_checkpoint_proto_init() {
 		return
 	}
 	file_browserd_v1_common_proto_init()
+	file_browserd_v1_perf_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

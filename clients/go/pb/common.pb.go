@@ -44,7 +44,14 @@ type Options struct {
 	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5 s, or 2 s of DOM changes alone, and says so.
 	Settle bool `protobuf:"varint,8,opt,name=settle,proto3" json:"settle,omitempty"`
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
-	Look          bool `protobuf:"varint,9,opt,name=look,proto3" json:"look,omitempty"`
+	Look bool `protobuf:"varint,9,opt,name=look,proto3" json:"look,omitempty"`
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and
+	// tabs, until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string `protobuf:"bytes,10,opt,name=subtitle,proto3,oneof" json:"subtitle,omitempty"`
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze       bool `protobuf:"varint,12,opt,name=analyze,proto3" json:"analyze,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -138,6 +145,27 @@ func (x *Options) GetSettle() bool {
 func (x *Options) GetLook() bool {
 	if x != nil {
 		return x.Look
+	}
+	return false
+}
+
+func (x *Options) GetSubtitle() string {
+	if x != nil && x.Subtitle != nil {
+		return *x.Subtitle
+	}
+	return ""
+}
+
+func (x *Options) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Options) GetAnalyze() bool {
+	if x != nil {
+		return x.Analyze
 	}
 	return false
 }
@@ -937,7 +965,7 @@ var File_browserd_v1_common_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_common_proto_rawDesc = "" +
 	"\n" +
-	"\x18browserd/v1/common.proto\x12\vbrowserd.v1\"\x97\x02\n" +
+	"\x18browserd/v1/common.proto\x12\vbrowserd.v1\"\xf7\x02\n" +
 	"\aOptions\x12\x15\n" +
 	"\x06tab_id\x18\x01 \x01(\rR\x05tabId\x12\x1d\n" +
 	"\n" +
@@ -950,8 +978,13 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\vdialog_text\x18\a \x01(\tH\x00R\n" +
 	"dialogText\x88\x01\x01\x12\x16\n" +
 	"\x06settle\x18\b \x01(\bR\x06settle\x12\x12\n" +
-	"\x04look\x18\t \x01(\bR\x04lookB\x0e\n" +
-	"\f_dialog_text\"\x9a\x05\n" +
+	"\x04look\x18\t \x01(\bR\x04look\x12\x1f\n" +
+	"\bsubtitle\x18\n" +
+	" \x01(\tH\x01R\bsubtitle\x88\x01\x01\x12\x16\n" +
+	"\x06reason\x18\v \x01(\tR\x06reason\x12\x18\n" +
+	"\aanalyze\x18\f \x01(\bR\aanalyzeB\x0e\n" +
+	"\f_dialog_textB\v\n" +
+	"\t_subtitle\"\x9a\x05\n" +
 	"\aReceipt\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12.\n" +
 	"\aelement\x18\x02 \x01(\v2\x14.browserd.v1.ElementR\aelement\x12\x18\n" +

@@ -149,7 +149,9 @@ type ClickResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -210,6 +212,13 @@ func (x *ClickResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ClickResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Hover.
@@ -313,7 +322,9 @@ type HoverResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -374,6 +385,13 @@ func (x *HoverResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *HoverResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Drag.
@@ -459,7 +477,9 @@ type DragResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -520,6 +540,13 @@ func (x *DragResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *DragResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Type.
@@ -623,7 +650,9 @@ type TypeResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -684,6 +713,13 @@ func (x *TypeResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *TypeResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Fill.
@@ -769,7 +805,9 @@ type FillResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -830,6 +868,13 @@ func (x *FillResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *FillResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Select.
@@ -924,7 +969,9 @@ type SelectResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -985,6 +1032,13 @@ func (x *SelectResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *SelectResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Check.
@@ -1070,7 +1124,9 @@ type CheckResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1131,6 +1187,13 @@ func (x *CheckResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *CheckResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of KeyPress.
@@ -1216,7 +1279,9 @@ type KeyPressResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1277,6 +1342,13 @@ func (x *KeyPressResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *KeyPressResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Focus.
@@ -1353,7 +1425,9 @@ type FocusResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1414,6 +1488,13 @@ func (x *FocusResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *FocusResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of ScrollTo.
@@ -1490,7 +1571,9 @@ type ScrollToResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1551,6 +1634,13 @@ func (x *ScrollToResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ScrollToResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Scroll.
@@ -1655,6 +1745,8 @@ type ScrollResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The horizontal position reached.
 	X float64 `protobuf:"fixed64,10,opt,name=x,proto3" json:"x,omitempty"`
 	// The vertical position reached.
@@ -1723,6 +1815,13 @@ func (x *ScrollResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ScrollResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ScrollResponse) GetX() float64 {
@@ -1854,6 +1953,8 @@ type WaitForResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The element, when waiting for `visible` or `attached`.
 	Element       *Element `protobuf:"bytes,10,opt,name=element,proto3" json:"element,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1909,6 +2010,13 @@ func (x *WaitForResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *WaitForResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *WaitForResponse) GetElement() *Element {
@@ -2010,7 +2118,9 @@ type SetAttributeResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2071,6 +2181,13 @@ func (x *SetAttributeResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *SetAttributeResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // Parameters of Upload.
@@ -2156,7 +2273,9 @@ type UploadResponse struct {
 	// What the action did and what followed.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
-	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2217,6 +2336,13 @@ func (x *UploadResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *UploadResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 // A file to upload.
@@ -2287,7 +2413,7 @@ var File_browserd_v1_element_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_element_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/element.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\"\x98\x02\n" +
+	"\x19browserd/v1/element.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\"\x98\x02\n" +
 	"\fClickRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2302,12 +2428,13 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\tmodifiers\x18\x0e \x03(\tR\tmodifiers\x12\x14\n" +
 	"\x05human\x18\x0f \x01(\bR\x05humanB\x04\n" +
 	"\x02_xB\x04\n" +
-	"\x02_y\"\x92\x01\n" +
+	"\x02_y\"\xc6\x01\n" +
 	"\rClickResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\xc1\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xc1\x01\n" +
 	"\fHoverRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2318,23 +2445,25 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x01y\x18\v \x01(\x01H\x01R\x01y\x88\x01\x01\x12\x14\n" +
 	"\x05human\x18\f \x01(\bR\x05humanB\x04\n" +
 	"\x02_xB\x04\n" +
-	"\x02_y\"\x92\x01\n" +
+	"\x02_y\"\xc6\x01\n" +
 	"\rHoverResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\x90\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\x90\x01\n" +
 	"\vDragRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x16\n" +
-	"\x06target\x18\x04 \x01(\tR\x06target\"\x91\x01\n" +
+	"\x06target\x18\x04 \x01(\tR\x06target\"\xc5\x01\n" +
 	"\fDragResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\xc6\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xc6\x01\n" +
 	"\vTypeRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2344,24 +2473,26 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x05clear\x18\n" +
 	" \x01(\bR\x05clear\x12\x14\n" +
 	"\x05human\x18\v \x01(\bR\x05humanB\a\n" +
-	"\x05_text\"\x91\x01\n" +
+	"\x05_text\"\xc5\x01\n" +
 	"\fTypeResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\x9a\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\x9a\x01\n" +
 	"\vFillRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x17\n" +
 	"\x04text\x18\x04 \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"\x91\x01\n" +
+	"\x05_text\"\xc5\x01\n" +
 	"\fFillResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\xb7\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xb7\x01\n" +
 	"\rSelectRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2370,12 +2501,13 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x05value\x18\x04 \x01(\tH\x00R\x05value\x88\x01\x01\x12\x16\n" +
 	"\x06values\x18\n" +
 	" \x03(\tR\x06valuesB\b\n" +
-	"\x06_value\"\x93\x01\n" +
+	"\x06_value\"\xc7\x01\n" +
 	"\x0eSelectResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\xa4\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xa4\x01\n" +
 	"\fCheckRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2384,44 +2516,48 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\achecked\x18\n" +
 	" \x01(\bH\x00R\achecked\x88\x01\x01B\n" +
 	"\n" +
-	"\b_checked\"\x92\x01\n" +
+	"\b_checked\"\xc6\x01\n" +
 	"\rCheckResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\x9e\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\x9e\x01\n" +
 	"\x0fKeyPressRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x17\n" +
 	"\x04text\x18\x04 \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"\x95\x01\n" +
+	"\x05_text\"\xc9\x01\n" +
 	"\x10KeyPressResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"y\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"y\n" +
 	"\fFocusRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"\x92\x01\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\xc6\x01\n" +
 	"\rFocusResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"|\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"|\n" +
 	"\x0fScrollToRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"\x95\x01\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\xc9\x01\n" +
 	"\x10ScrollToResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\xc8\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xc8\x01\n" +
 	"\rScrollRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2432,12 +2568,13 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	" \x01(\bR\brelative\x12\x1a\n" +
 	"\bselector\x18\v \x01(\tR\bselectorB\x04\n" +
 	"\x02_xB\x04\n" +
-	"\x02_y\"\xd9\x01\n" +
+	"\x02_y\"\x8d\x02\n" +
 	"\x0eScrollResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\f\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\f\n" +
 	"\x01x\x18\n" +
 	" \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\v \x01(\x01R\x01y\x12\x13\n" +
@@ -2451,11 +2588,12 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x16\n" +
 	"\x06script\x18\v \x01(\tR\x06script\x12\x14\n" +
-	"\x05state\x18\f \x01(\tR\x05state\"\x94\x01\n" +
+	"\x05state\x18\f \x01(\tR\x05state\"\xc8\x01\n" +
 	"\x0fWaitForResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12.\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12.\n" +
 	"\aelement\x18\n" +
 	" \x01(\v2\x14.browserd.v1.ElementR\aelement\"\xb9\x01\n" +
 	"\x13SetAttributeRequest\x12\x1d\n" +
@@ -2465,23 +2603,25 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x19\n" +
 	"\x05value\x18\x05 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\x99\x01\n" +
+	"\x06_value\"\xcd\x01\n" +
 	"\x14SetAttributeResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\xa3\x01\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xa3\x01\n" +
 	"\rUploadRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12'\n" +
-	"\x05files\x18\x04 \x03(\v2\x11.browserd.v1.FileR\x05files\"\x93\x01\n" +
+	"\x05files\x18\x04 \x03(\v2\x11.browserd.v1.FileR\x05files\"\xc7\x01\n" +
 	"\x0eUploadResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"K\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"K\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\tmime_type\x18\x02 \x01(\tR\bmimeType\x12\x12\n" +
@@ -2548,71 +2688,86 @@ var file_browserd_v1_element_proto_goTypes = []any{
 	(*File)(nil),                 // 28: browserd.v1.File
 	(*Options)(nil),              // 29: browserd.v1.Options
 	(*Receipt)(nil),              // 30: browserd.v1.Receipt
-	(*Element)(nil),              // 31: browserd.v1.Element
+	(*PerfDiff)(nil),             // 31: browserd.v1.PerfDiff
+	(*Element)(nil),              // 32: browserd.v1.Element
 }
 var file_browserd_v1_element_proto_depIdxs = []int32{
 	29, // 0: browserd.v1.ClickRequest.options:type_name -> browserd.v1.Options
 	30, // 1: browserd.v1.ClickResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 2: browserd.v1.HoverRequest.options:type_name -> browserd.v1.Options
-	30, // 3: browserd.v1.HoverResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 4: browserd.v1.DragRequest.options:type_name -> browserd.v1.Options
-	30, // 5: browserd.v1.DragResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 6: browserd.v1.TypeRequest.options:type_name -> browserd.v1.Options
-	30, // 7: browserd.v1.TypeResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 8: browserd.v1.FillRequest.options:type_name -> browserd.v1.Options
-	30, // 9: browserd.v1.FillResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 10: browserd.v1.SelectRequest.options:type_name -> browserd.v1.Options
-	30, // 11: browserd.v1.SelectResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 12: browserd.v1.CheckRequest.options:type_name -> browserd.v1.Options
-	30, // 13: browserd.v1.CheckResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 14: browserd.v1.KeyPressRequest.options:type_name -> browserd.v1.Options
-	30, // 15: browserd.v1.KeyPressResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 16: browserd.v1.FocusRequest.options:type_name -> browserd.v1.Options
-	30, // 17: browserd.v1.FocusResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 18: browserd.v1.ScrollToRequest.options:type_name -> browserd.v1.Options
-	30, // 19: browserd.v1.ScrollToResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 20: browserd.v1.ScrollRequest.options:type_name -> browserd.v1.Options
-	30, // 21: browserd.v1.ScrollResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 22: browserd.v1.WaitForRequest.options:type_name -> browserd.v1.Options
-	31, // 23: browserd.v1.WaitForResponse.element:type_name -> browserd.v1.Element
-	29, // 24: browserd.v1.SetAttributeRequest.options:type_name -> browserd.v1.Options
-	30, // 25: browserd.v1.SetAttributeResponse.receipt:type_name -> browserd.v1.Receipt
-	29, // 26: browserd.v1.UploadRequest.options:type_name -> browserd.v1.Options
-	28, // 27: browserd.v1.UploadRequest.files:type_name -> browserd.v1.File
-	30, // 28: browserd.v1.UploadResponse.receipt:type_name -> browserd.v1.Receipt
-	0,  // 29: browserd.v1.ElementService.Click:input_type -> browserd.v1.ClickRequest
-	2,  // 30: browserd.v1.ElementService.Hover:input_type -> browserd.v1.HoverRequest
-	4,  // 31: browserd.v1.ElementService.Drag:input_type -> browserd.v1.DragRequest
-	6,  // 32: browserd.v1.ElementService.Type:input_type -> browserd.v1.TypeRequest
-	8,  // 33: browserd.v1.ElementService.Fill:input_type -> browserd.v1.FillRequest
-	10, // 34: browserd.v1.ElementService.Select:input_type -> browserd.v1.SelectRequest
-	12, // 35: browserd.v1.ElementService.Check:input_type -> browserd.v1.CheckRequest
-	14, // 36: browserd.v1.ElementService.KeyPress:input_type -> browserd.v1.KeyPressRequest
-	16, // 37: browserd.v1.ElementService.Focus:input_type -> browserd.v1.FocusRequest
-	18, // 38: browserd.v1.ElementService.ScrollTo:input_type -> browserd.v1.ScrollToRequest
-	20, // 39: browserd.v1.ElementService.Scroll:input_type -> browserd.v1.ScrollRequest
-	22, // 40: browserd.v1.ElementService.WaitFor:input_type -> browserd.v1.WaitForRequest
-	24, // 41: browserd.v1.ElementService.SetAttribute:input_type -> browserd.v1.SetAttributeRequest
-	26, // 42: browserd.v1.ElementService.Upload:input_type -> browserd.v1.UploadRequest
-	1,  // 43: browserd.v1.ElementService.Click:output_type -> browserd.v1.ClickResponse
-	3,  // 44: browserd.v1.ElementService.Hover:output_type -> browserd.v1.HoverResponse
-	5,  // 45: browserd.v1.ElementService.Drag:output_type -> browserd.v1.DragResponse
-	7,  // 46: browserd.v1.ElementService.Type:output_type -> browserd.v1.TypeResponse
-	9,  // 47: browserd.v1.ElementService.Fill:output_type -> browserd.v1.FillResponse
-	11, // 48: browserd.v1.ElementService.Select:output_type -> browserd.v1.SelectResponse
-	13, // 49: browserd.v1.ElementService.Check:output_type -> browserd.v1.CheckResponse
-	15, // 50: browserd.v1.ElementService.KeyPress:output_type -> browserd.v1.KeyPressResponse
-	17, // 51: browserd.v1.ElementService.Focus:output_type -> browserd.v1.FocusResponse
-	19, // 52: browserd.v1.ElementService.ScrollTo:output_type -> browserd.v1.ScrollToResponse
-	21, // 53: browserd.v1.ElementService.Scroll:output_type -> browserd.v1.ScrollResponse
-	23, // 54: browserd.v1.ElementService.WaitFor:output_type -> browserd.v1.WaitForResponse
-	25, // 55: browserd.v1.ElementService.SetAttribute:output_type -> browserd.v1.SetAttributeResponse
-	27, // 56: browserd.v1.ElementService.Upload:output_type -> browserd.v1.UploadResponse
-	43, // [43:57] is the sub-list for method output_type
-	29, // [29:43] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	31, // 2: browserd.v1.ClickResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 3: browserd.v1.HoverRequest.options:type_name -> browserd.v1.Options
+	30, // 4: browserd.v1.HoverResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 5: browserd.v1.HoverResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 6: browserd.v1.DragRequest.options:type_name -> browserd.v1.Options
+	30, // 7: browserd.v1.DragResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 8: browserd.v1.DragResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 9: browserd.v1.TypeRequest.options:type_name -> browserd.v1.Options
+	30, // 10: browserd.v1.TypeResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 11: browserd.v1.TypeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 12: browserd.v1.FillRequest.options:type_name -> browserd.v1.Options
+	30, // 13: browserd.v1.FillResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 14: browserd.v1.FillResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 15: browserd.v1.SelectRequest.options:type_name -> browserd.v1.Options
+	30, // 16: browserd.v1.SelectResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 17: browserd.v1.SelectResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 18: browserd.v1.CheckRequest.options:type_name -> browserd.v1.Options
+	30, // 19: browserd.v1.CheckResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 20: browserd.v1.CheckResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 21: browserd.v1.KeyPressRequest.options:type_name -> browserd.v1.Options
+	30, // 22: browserd.v1.KeyPressResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 23: browserd.v1.KeyPressResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 24: browserd.v1.FocusRequest.options:type_name -> browserd.v1.Options
+	30, // 25: browserd.v1.FocusResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 26: browserd.v1.FocusResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 27: browserd.v1.ScrollToRequest.options:type_name -> browserd.v1.Options
+	30, // 28: browserd.v1.ScrollToResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 29: browserd.v1.ScrollToResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 30: browserd.v1.ScrollRequest.options:type_name -> browserd.v1.Options
+	30, // 31: browserd.v1.ScrollResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 32: browserd.v1.ScrollResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 33: browserd.v1.WaitForRequest.options:type_name -> browserd.v1.Options
+	31, // 34: browserd.v1.WaitForResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	32, // 35: browserd.v1.WaitForResponse.element:type_name -> browserd.v1.Element
+	29, // 36: browserd.v1.SetAttributeRequest.options:type_name -> browserd.v1.Options
+	30, // 37: browserd.v1.SetAttributeResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 38: browserd.v1.SetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	29, // 39: browserd.v1.UploadRequest.options:type_name -> browserd.v1.Options
+	28, // 40: browserd.v1.UploadRequest.files:type_name -> browserd.v1.File
+	30, // 41: browserd.v1.UploadResponse.receipt:type_name -> browserd.v1.Receipt
+	31, // 42: browserd.v1.UploadResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	0,  // 43: browserd.v1.ElementService.Click:input_type -> browserd.v1.ClickRequest
+	2,  // 44: browserd.v1.ElementService.Hover:input_type -> browserd.v1.HoverRequest
+	4,  // 45: browserd.v1.ElementService.Drag:input_type -> browserd.v1.DragRequest
+	6,  // 46: browserd.v1.ElementService.Type:input_type -> browserd.v1.TypeRequest
+	8,  // 47: browserd.v1.ElementService.Fill:input_type -> browserd.v1.FillRequest
+	10, // 48: browserd.v1.ElementService.Select:input_type -> browserd.v1.SelectRequest
+	12, // 49: browserd.v1.ElementService.Check:input_type -> browserd.v1.CheckRequest
+	14, // 50: browserd.v1.ElementService.KeyPress:input_type -> browserd.v1.KeyPressRequest
+	16, // 51: browserd.v1.ElementService.Focus:input_type -> browserd.v1.FocusRequest
+	18, // 52: browserd.v1.ElementService.ScrollTo:input_type -> browserd.v1.ScrollToRequest
+	20, // 53: browserd.v1.ElementService.Scroll:input_type -> browserd.v1.ScrollRequest
+	22, // 54: browserd.v1.ElementService.WaitFor:input_type -> browserd.v1.WaitForRequest
+	24, // 55: browserd.v1.ElementService.SetAttribute:input_type -> browserd.v1.SetAttributeRequest
+	26, // 56: browserd.v1.ElementService.Upload:input_type -> browserd.v1.UploadRequest
+	1,  // 57: browserd.v1.ElementService.Click:output_type -> browserd.v1.ClickResponse
+	3,  // 58: browserd.v1.ElementService.Hover:output_type -> browserd.v1.HoverResponse
+	5,  // 59: browserd.v1.ElementService.Drag:output_type -> browserd.v1.DragResponse
+	7,  // 60: browserd.v1.ElementService.Type:output_type -> browserd.v1.TypeResponse
+	9,  // 61: browserd.v1.ElementService.Fill:output_type -> browserd.v1.FillResponse
+	11, // 62: browserd.v1.ElementService.Select:output_type -> browserd.v1.SelectResponse
+	13, // 63: browserd.v1.ElementService.Check:output_type -> browserd.v1.CheckResponse
+	15, // 64: browserd.v1.ElementService.KeyPress:output_type -> browserd.v1.KeyPressResponse
+	17, // 65: browserd.v1.ElementService.Focus:output_type -> browserd.v1.FocusResponse
+	19, // 66: browserd.v1.ElementService.ScrollTo:output_type -> browserd.v1.ScrollToResponse
+	21, // 67: browserd.v1.ElementService.Scroll:output_type -> browserd.v1.ScrollResponse
+	23, // 68: browserd.v1.ElementService.WaitFor:output_type -> browserd.v1.WaitForResponse
+	25, // 69: browserd.v1.ElementService.SetAttribute:output_type -> browserd.v1.SetAttributeResponse
+	27, // 70: browserd.v1.ElementService.Upload:output_type -> browserd.v1.UploadResponse
+	57, // [57:71] is the sub-list for method output_type
+	43, // [43:57] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_element_proto_init() }
@@ -2621,6 +2776,7 @@ func file_browserd_v1_element_proto_init() {
 		return
 	}
 	file_browserd_v1_common_proto_init()
+	file_browserd_v1_perf_proto_init()
 	file_browserd_v1_element_proto_msgTypes[0].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[2].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[6].OneofWrappers = []any{}

@@ -159,6 +159,8 @@ type LookResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The look.
 	Text string `protobuf:"bytes,10,opt,name=text,proto3" json:"text,omitempty"`
 	// With `format` `elements`: the same content, in reading order.
@@ -220,6 +222,13 @@ func (x *LookResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *LookResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *LookResponse) GetText() string {
@@ -332,6 +341,8 @@ type ViewportTextResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The visible text, a line for each block.
 	Text string `protobuf:"bytes,10,opt,name=text,proto3" json:"text,omitempty"`
 	// The controls in view, with their `box` in the viewport. On the first page only; at most 2,000.
@@ -397,6 +408,13 @@ func (x *ViewportTextResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ViewportTextResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ViewportTextResponse) GetText() string {
@@ -532,6 +550,8 @@ type ListLinksResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// One page of links.
 	Links []*Link `protobuf:"bytes,10,rep,name=links,proto3" json:"links,omitempty"`
 	// How many there are in all.
@@ -591,6 +611,13 @@ func (x *ListLinksResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ListLinksResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ListLinksResponse) GetLinks() []*Link {
@@ -705,6 +732,8 @@ type ListFormsResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// One page of forms.
 	Forms []*Form `protobuf:"bytes,10,rep,name=forms,proto3" json:"forms,omitempty"`
 	// How many there are in all.
@@ -764,6 +793,13 @@ func (x *ListFormsResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ListFormsResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ListFormsResponse) GetForms() []*Form {
@@ -896,6 +932,8 @@ type ExtractResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The text, Markdown or HTML.
 	Content string `protobuf:"bytes,10,opt,name=content,proto3" json:"content,omitempty"`
 	// With `fields`: the records. A field that matches nothing is null.
@@ -957,6 +995,13 @@ func (x *ExtractResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ExtractResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ExtractResponse) GetContent() string {
@@ -1087,6 +1132,8 @@ type ListConsoleResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// One page of messages.
 	Messages []*ConsoleMessage `protobuf:"bytes,10,rep,name=messages,proto3" json:"messages,omitempty"`
 	// Fetches the next page; empty on the last one.
@@ -1144,6 +1191,13 @@ func (x *ListConsoleResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ListConsoleResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ListConsoleResponse) GetMessages() []*ConsoleMessage {
@@ -1269,6 +1323,8 @@ type ListRequestsResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// One page of requests.
 	Requests []*NetworkRequest `protobuf:"bytes,10,rep,name=requests,proto3" json:"requests,omitempty"`
 	// Fetches the next page; empty on the last one.
@@ -1326,6 +1382,13 @@ func (x *ListRequestsResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ListRequestsResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ListRequestsResponse) GetRequests() []*NetworkRequest {
@@ -1433,6 +1496,8 @@ type GetResponseBodyResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The body, if it is text.
 	Text string `protobuf:"bytes,10,opt,name=text,proto3" json:"text,omitempty"`
 	// The body, if it is not.
@@ -1496,6 +1561,13 @@ func (x *GetResponseBodyResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *GetResponseBodyResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *GetResponseBodyResponse) GetText() string {
@@ -1615,6 +1687,8 @@ type ListInteractiveResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// One page of elements.
 	Elements []*Element `protobuf:"bytes,10,rep,name=elements,proto3" json:"elements,omitempty"`
 	// How many there are in all.
@@ -1674,6 +1748,13 @@ func (x *ListInteractiveResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ListInteractiveResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ListInteractiveResponse) GetElements() []*Element {
@@ -1770,6 +1851,8 @@ type GetTextResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The text.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1825,6 +1908,13 @@ func (x *GetTextResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *GetTextResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *GetTextResponse) GetValue() *structpb.Value {
@@ -1907,6 +1997,8 @@ type GetValueResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The value: a string, or a list of strings for a multiple select.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1962,6 +2054,13 @@ func (x *GetValueResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *GetValueResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *GetValueResponse) GetValue() *structpb.Value {
@@ -2053,6 +2152,8 @@ type GetAttributeResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// Its value; null if it is absent.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -2108,6 +2209,13 @@ func (x *GetAttributeResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *GetAttributeResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *GetAttributeResponse) GetValue() *structpb.Value {
@@ -2202,6 +2310,8 @@ type ExecuteJsResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The result as JSON; `undefined` is null.
 	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -2264,6 +2374,13 @@ func (x *ExecuteJsResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ExecuteJsResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ExecuteJsResponse) GetValue() *structpb.Value {
@@ -2392,6 +2509,8 @@ type ScreenshotResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The image.
 	Image []byte `protobuf:"bytes,10,opt,name=image,proto3" json:"image,omitempty"`
 	// Its type, such as `image/png`.
@@ -2455,6 +2574,13 @@ func (x *ScreenshotResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ScreenshotResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ScreenshotResponse) GetImage() []byte {
@@ -2593,6 +2719,8 @@ type PdfResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The document.
 	Pdf []byte `protobuf:"bytes,10,opt,name=pdf,proto3" json:"pdf,omitempty"`
 	// Always `application/pdf`.
@@ -2650,6 +2778,13 @@ func (x *PdfResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *PdfResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *PdfResponse) GetPdf() []byte {
@@ -2748,6 +2883,8 @@ type ListDownloadsResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// One page of downloads.
 	Downloads []*Download `protobuf:"bytes,10,rep,name=downloads,proto3" json:"downloads,omitempty"`
 	// Fetches the next page; empty on the last one.
@@ -2805,6 +2942,13 @@ func (x *ListDownloadsResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ListDownloadsResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ListDownloadsResponse) GetDownloads() []*Download {
@@ -3545,7 +3689,7 @@ var File_browserd_v1_extraction_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\n" +
-	"\x1cbrowserd/v1/extraction.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x02\n" +
+	"\x1cbrowserd/v1/extraction.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x02\n" +
 	"\vLookRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -3559,11 +3703,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tmax_bytes\x18\x0e \x01(\rR\bmaxBytes\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x0f \x01(\tR\tpageToken\x12\x16\n" +
-	"\x06format\x18\x10 \x01(\tR\x06format\"\xe8\x01\n" +
+	"\x06format\x18\x10 \x01(\tR\x06format\"\x9c\x02\n" +
 	"\fLookResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x12\n" +
 	"\x04text\x18\n" +
 	" \x01(\tR\x04text\x120\n" +
 	"\belements\x18\v \x03(\v2\x14.browserd.v1.ElementR\belements\x12\x17\n" +
@@ -3576,11 +3721,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tmax_bytes\x18\n" +
 	" \x01(\rR\bmaxBytes\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"\xb4\x02\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\xe8\x02\n" +
 	"\x14ViewportTextResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x12\n" +
 	"\x04text\x18\n" +
 	" \x01(\tR\x04text\x120\n" +
 	"\belements\x18\v \x03(\v2\x14.browserd.v1.ElementR\belements\x123\n" +
@@ -3596,11 +3742,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\v \x01(\tR\tpageToken\x12\x14\n" +
-	"\x05scope\x18\f \x01(\tR\x05scope\"\xcd\x01\n" +
+	"\x05scope\x18\f \x01(\tR\x05scope\"\x81\x02\n" +
 	"\x11ListLinksResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12'\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12'\n" +
 	"\x05links\x18\n" +
 	" \x03(\v2\x11.browserd.v1.LinkR\x05links\x12\x14\n" +
 	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
@@ -3613,11 +3760,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\v \x01(\tR\tpageToken\x12\x14\n" +
-	"\x05scope\x18\f \x01(\tR\x05scope\"\xcd\x01\n" +
+	"\x05scope\x18\f \x01(\tR\x05scope\"\x81\x02\n" +
 	"\x11ListFormsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12'\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12'\n" +
 	"\x05forms\x18\n" +
 	" \x03(\v2\x11.browserd.v1.FormR\x05forms\x12\x14\n" +
 	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
@@ -3635,11 +3783,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"page_token\x18\r \x01(\tR\tpageToken\x1aM\n" +
 	"\vFieldsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
-	"\x05value\x18\x02 \x01(\v2\x12.browserd.v1.FieldR\x05value:\x028\x01\"\xef\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x12.browserd.v1.FieldR\x05value:\x028\x01\"\xa3\x02\n" +
 	"\x0fExtractResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x18\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x18\n" +
 	"\acontent\x18\n" +
 	" \x01(\tR\acontent\x121\n" +
 	"\arecords\x18\v \x03(\v2\x17.google.protobuf.StructR\arecords\x12\x14\n" +
@@ -3654,11 +3803,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\v \x01(\tR\tpageToken\x12\x14\n" +
 	"\x05level\x18\f \x01(\tR\x05level\x12!\n" +
-	"\fnewest_first\x18\r \x01(\bR\vnewestFirst\"\xc9\x01\n" +
+	"\fnewest_first\x18\r \x01(\bR\vnewestFirst\"\xfd\x01\n" +
 	"\x13ListConsoleResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x127\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x127\n" +
 	"\bmessages\x18\n" +
 	" \x03(\v2\x1b.browserd.v1.ConsoleMessageR\bmessages\x12&\n" +
 	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\xf8\x01\n" +
@@ -3673,11 +3823,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x04find\x18\f \x01(\tR\x04find\x12\x1f\n" +
 	"\vfailed_only\x18\r \x01(\bR\n" +
 	"failedOnly\x12!\n" +
-	"\fnewest_first\x18\x0e \x01(\bR\vnewestFirst\"\xca\x01\n" +
+	"\fnewest_first\x18\x0e \x01(\bR\vnewestFirst\"\xfe\x01\n" +
 	"\x14ListRequestsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x127\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x127\n" +
 	"\brequests\x18\n" +
 	" \x03(\v2\x1b.browserd.v1.NetworkRequestR\brequests\x12&\n" +
 	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\xb3\x01\n" +
@@ -3689,11 +3840,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tmax_bytes\x18\n" +
 	" \x01(\rR\bmaxBytes\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"\xef\x01\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\xa3\x02\n" +
 	"\x17GetResponseBodyResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x12\n" +
 	"\x04text\x18\n" +
 	" \x01(\tR\x04text\x12\x12\n" +
 	"\x04data\x18\v \x01(\fR\x04data\x12\x1b\n" +
@@ -3707,11 +3859,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tpage_size\x18\n" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"\xdc\x01\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\x90\x02\n" +
 	"\x17ListInteractiveResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x120\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x120\n" +
 	"\belements\x18\n" +
 	" \x03(\v2\x14.browserd.v1.ElementR\belements\x12\x14\n" +
 	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
@@ -3720,22 +3873,24 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"\x92\x01\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\xc6\x01\n" +
 	"\x0fGetTextResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"|\n" +
 	"\x0fGetValueRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"\x93\x01\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\xc7\x01\n" +
 	"\x10GetValueResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x94\x01\n" +
 	"\x13GetAttributeRequest\x12\x1d\n" +
@@ -3743,11 +3898,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x12\n" +
-	"\x04name\x18\x04 \x01(\tR\x04name\"\x97\x01\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\"\xcb\x01\n" +
 	"\x14GetAttributeResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x8f\x01\n" +
 	"\x10ExecuteJsRequest\x12\x1d\n" +
@@ -3756,12 +3912,13 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x16\n" +
 	"\x06script\x18\x03 \x01(\tR\x06script\x12\x14\n" +
 	"\x05world\x18\n" +
-	" \x01(\tR\x05world\"\xc4\x01\n" +
+	" \x01(\tR\x05world\"\xf8\x01\n" +
 	"\x11ExecuteJsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x86\x02\n" +
 	"\x11ScreenshotRequest\x12\x1d\n" +
@@ -3774,11 +3931,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x06format\x18\v \x01(\tR\x06format\x12\x18\n" +
 	"\aquality\x18\f \x01(\rR\aquality\x12\x1b\n" +
 	"\tmax_width\x18\r \x01(\rR\bmaxWidth\x12\x1a\n" +
-	"\bannotate\x18\x0e \x01(\bR\bannotate\"\xe0\x01\n" +
+	"\bannotate\x18\x0e \x01(\bR\bannotate\"\x94\x02\n" +
 	"\x12ScreenshotResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x14\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x14\n" +
 	"\x05image\x18\n" +
 	" \x01(\fR\x05image\x12\x1b\n" +
 	"\tmime_type\x18\v \x01(\tR\bmimeType\x12\x14\n" +
@@ -3795,11 +3953,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tlandscape\x18\v \x01(\bR\tlandscape\x12)\n" +
 	"\x10print_background\x18\f \x01(\bR\x0fprintBackground\x12\x1f\n" +
 	"\vpage_ranges\x18\r \x01(\tR\n" +
-	"pageRanges\"\x8f\x01\n" +
+	"pageRanges\"\xc3\x01\n" +
 	"\vPdfResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x10\n" +
 	"\x03pdf\x18\n" +
 	" \x01(\fR\x03pdf\x12\x1b\n" +
 	"\tmime_type\x18\v \x01(\tR\bmimeType\"\xa1\x01\n" +
@@ -3810,11 +3969,12 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tpage_size\x18\n" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"\xc7\x01\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"\xfb\x01\n" +
 	"\x15ListDownloadsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x123\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x123\n" +
 	"\tdownloads\x18\n" +
 	" \x03(\v2\x15.browserd.v1.DownloadR\tdownloads\x12&\n" +
 	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\x85\x01\n" +
@@ -3956,94 +4116,111 @@ var file_browserd_v1_extraction_proto_goTypes = []any{
 	(*NetworkRequest)(nil),          // 40: browserd.v1.NetworkRequest
 	nil,                             // 41: browserd.v1.ExtractRequest.FieldsEntry
 	(*Options)(nil),                 // 42: browserd.v1.Options
-	(*Element)(nil),                 // 43: browserd.v1.Element
-	(*structpb.Struct)(nil),         // 44: google.protobuf.Struct
-	(*structpb.Value)(nil),          // 45: google.protobuf.Value
-	(*Receipt)(nil),                 // 46: browserd.v1.Receipt
-	(*Download)(nil),                // 47: browserd.v1.Download
-	(*Rectangle)(nil),               // 48: browserd.v1.Rectangle
-	(*timestamppb.Timestamp)(nil),   // 49: google.protobuf.Timestamp
+	(*PerfDiff)(nil),                // 43: browserd.v1.PerfDiff
+	(*Element)(nil),                 // 44: browserd.v1.Element
+	(*structpb.Struct)(nil),         // 45: google.protobuf.Struct
+	(*structpb.Value)(nil),          // 46: google.protobuf.Value
+	(*Receipt)(nil),                 // 47: browserd.v1.Receipt
+	(*Download)(nil),                // 48: browserd.v1.Download
+	(*Rectangle)(nil),               // 49: browserd.v1.Rectangle
+	(*timestamppb.Timestamp)(nil),   // 50: google.protobuf.Timestamp
 }
 var file_browserd_v1_extraction_proto_depIdxs = []int32{
 	42, // 0: browserd.v1.LookRequest.options:type_name -> browserd.v1.Options
-	43, // 1: browserd.v1.LookResponse.elements:type_name -> browserd.v1.Element
-	42, // 2: browserd.v1.ViewportTextRequest.options:type_name -> browserd.v1.Options
-	43, // 3: browserd.v1.ViewportTextResponse.elements:type_name -> browserd.v1.Element
-	35, // 4: browserd.v1.ViewportTextResponse.scroll:type_name -> browserd.v1.ScrollPosition
-	42, // 5: browserd.v1.ListLinksRequest.options:type_name -> browserd.v1.Options
-	36, // 6: browserd.v1.ListLinksResponse.links:type_name -> browserd.v1.Link
-	42, // 7: browserd.v1.ListFormsRequest.options:type_name -> browserd.v1.Options
-	37, // 8: browserd.v1.ListFormsResponse.forms:type_name -> browserd.v1.Form
-	42, // 9: browserd.v1.ExtractRequest.options:type_name -> browserd.v1.Options
-	41, // 10: browserd.v1.ExtractRequest.fields:type_name -> browserd.v1.ExtractRequest.FieldsEntry
-	44, // 11: browserd.v1.ExtractResponse.records:type_name -> google.protobuf.Struct
-	42, // 12: browserd.v1.ListConsoleRequest.options:type_name -> browserd.v1.Options
-	39, // 13: browserd.v1.ListConsoleResponse.messages:type_name -> browserd.v1.ConsoleMessage
-	42, // 14: browserd.v1.ListRequestsRequest.options:type_name -> browserd.v1.Options
-	40, // 15: browserd.v1.ListRequestsResponse.requests:type_name -> browserd.v1.NetworkRequest
-	42, // 16: browserd.v1.GetResponseBodyRequest.options:type_name -> browserd.v1.Options
-	42, // 17: browserd.v1.ListInteractiveRequest.options:type_name -> browserd.v1.Options
-	43, // 18: browserd.v1.ListInteractiveResponse.elements:type_name -> browserd.v1.Element
-	42, // 19: browserd.v1.GetTextRequest.options:type_name -> browserd.v1.Options
-	45, // 20: browserd.v1.GetTextResponse.value:type_name -> google.protobuf.Value
-	42, // 21: browserd.v1.GetValueRequest.options:type_name -> browserd.v1.Options
-	45, // 22: browserd.v1.GetValueResponse.value:type_name -> google.protobuf.Value
-	42, // 23: browserd.v1.GetAttributeRequest.options:type_name -> browserd.v1.Options
-	45, // 24: browserd.v1.GetAttributeResponse.value:type_name -> google.protobuf.Value
-	42, // 25: browserd.v1.ExecuteJsRequest.options:type_name -> browserd.v1.Options
-	46, // 26: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
-	45, // 27: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
-	42, // 28: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
-	42, // 29: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
-	42, // 30: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
-	47, // 31: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
-	42, // 32: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
-	47, // 33: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
-	48, // 34: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
-	38, // 35: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
-	48, // 36: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
-	43, // 37: browserd.v1.FormField.element:type_name -> browserd.v1.Element
-	49, // 38: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
-	34, // 39: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
-	0,  // 40: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
-	2,  // 41: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
-	4,  // 42: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
-	6,  // 43: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
-	8,  // 44: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
-	10, // 45: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
-	12, // 46: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
-	14, // 47: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
-	16, // 48: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
-	18, // 49: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
-	20, // 50: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
-	22, // 51: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
-	24, // 52: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
-	26, // 53: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
-	28, // 54: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
-	30, // 55: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
-	32, // 56: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
-	1,  // 57: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
-	3,  // 58: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
-	5,  // 59: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
-	7,  // 60: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
-	9,  // 61: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
-	11, // 62: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
-	13, // 63: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
-	15, // 64: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
-	17, // 65: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
-	19, // 66: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
-	21, // 67: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
-	23, // 68: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
-	25, // 69: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
-	27, // 70: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
-	29, // 71: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
-	31, // 72: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
-	33, // 73: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
-	57, // [57:74] is the sub-list for method output_type
-	40, // [40:57] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	43, // 1: browserd.v1.LookResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 2: browserd.v1.LookResponse.elements:type_name -> browserd.v1.Element
+	42, // 3: browserd.v1.ViewportTextRequest.options:type_name -> browserd.v1.Options
+	43, // 4: browserd.v1.ViewportTextResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 5: browserd.v1.ViewportTextResponse.elements:type_name -> browserd.v1.Element
+	35, // 6: browserd.v1.ViewportTextResponse.scroll:type_name -> browserd.v1.ScrollPosition
+	42, // 7: browserd.v1.ListLinksRequest.options:type_name -> browserd.v1.Options
+	43, // 8: browserd.v1.ListLinksResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	36, // 9: browserd.v1.ListLinksResponse.links:type_name -> browserd.v1.Link
+	42, // 10: browserd.v1.ListFormsRequest.options:type_name -> browserd.v1.Options
+	43, // 11: browserd.v1.ListFormsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	37, // 12: browserd.v1.ListFormsResponse.forms:type_name -> browserd.v1.Form
+	42, // 13: browserd.v1.ExtractRequest.options:type_name -> browserd.v1.Options
+	41, // 14: browserd.v1.ExtractRequest.fields:type_name -> browserd.v1.ExtractRequest.FieldsEntry
+	43, // 15: browserd.v1.ExtractResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	45, // 16: browserd.v1.ExtractResponse.records:type_name -> google.protobuf.Struct
+	42, // 17: browserd.v1.ListConsoleRequest.options:type_name -> browserd.v1.Options
+	43, // 18: browserd.v1.ListConsoleResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	39, // 19: browserd.v1.ListConsoleResponse.messages:type_name -> browserd.v1.ConsoleMessage
+	42, // 20: browserd.v1.ListRequestsRequest.options:type_name -> browserd.v1.Options
+	43, // 21: browserd.v1.ListRequestsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	40, // 22: browserd.v1.ListRequestsResponse.requests:type_name -> browserd.v1.NetworkRequest
+	42, // 23: browserd.v1.GetResponseBodyRequest.options:type_name -> browserd.v1.Options
+	43, // 24: browserd.v1.GetResponseBodyResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	42, // 25: browserd.v1.ListInteractiveRequest.options:type_name -> browserd.v1.Options
+	43, // 26: browserd.v1.ListInteractiveResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 27: browserd.v1.ListInteractiveResponse.elements:type_name -> browserd.v1.Element
+	42, // 28: browserd.v1.GetTextRequest.options:type_name -> browserd.v1.Options
+	43, // 29: browserd.v1.GetTextResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	46, // 30: browserd.v1.GetTextResponse.value:type_name -> google.protobuf.Value
+	42, // 31: browserd.v1.GetValueRequest.options:type_name -> browserd.v1.Options
+	43, // 32: browserd.v1.GetValueResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	46, // 33: browserd.v1.GetValueResponse.value:type_name -> google.protobuf.Value
+	42, // 34: browserd.v1.GetAttributeRequest.options:type_name -> browserd.v1.Options
+	43, // 35: browserd.v1.GetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	46, // 36: browserd.v1.GetAttributeResponse.value:type_name -> google.protobuf.Value
+	42, // 37: browserd.v1.ExecuteJsRequest.options:type_name -> browserd.v1.Options
+	47, // 38: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
+	43, // 39: browserd.v1.ExecuteJsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	46, // 40: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
+	42, // 41: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
+	43, // 42: browserd.v1.ScreenshotResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	42, // 43: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
+	43, // 44: browserd.v1.PdfResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	42, // 45: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
+	43, // 46: browserd.v1.ListDownloadsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	48, // 47: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
+	42, // 48: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
+	48, // 49: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
+	49, // 50: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
+	38, // 51: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
+	49, // 52: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
+	44, // 53: browserd.v1.FormField.element:type_name -> browserd.v1.Element
+	50, // 54: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
+	34, // 55: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
+	0,  // 56: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
+	2,  // 57: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
+	4,  // 58: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
+	6,  // 59: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
+	8,  // 60: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
+	10, // 61: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
+	12, // 62: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
+	14, // 63: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
+	16, // 64: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
+	18, // 65: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
+	20, // 66: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
+	22, // 67: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
+	24, // 68: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
+	26, // 69: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
+	28, // 70: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
+	30, // 71: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
+	32, // 72: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
+	1,  // 73: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
+	3,  // 74: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
+	5,  // 75: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
+	7,  // 76: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
+	9,  // 77: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
+	11, // 78: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
+	13, // 79: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
+	15, // 80: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
+	17, // 81: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
+	19, // 82: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
+	21, // 83: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
+	23, // 84: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
+	25, // 85: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
+	27, // 86: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
+	29, // 87: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
+	31, // 88: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
+	33, // 89: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
+	73, // [73:90] is the sub-list for method output_type
+	56, // [56:73] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_extraction_proto_init() }
@@ -4052,6 +4229,7 @@ func file_browserd_v1_extraction_proto_init() {
 		return
 	}
 	file_browserd_v1_common_proto_init()
+	file_browserd_v1_perf_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -231,6 +231,10 @@ type Step struct {
 	//	*Step_DeleteState
 	//	*Step_ExportState
 	//	*Step_ImportState
+	//	*Step_Subtitle
+	//	*Step_Highlight
+	//	*Step_StartRecording
+	//	*Step_StopRecording
 	//	*Step_Batch
 	Action        isStep_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
@@ -706,6 +710,42 @@ func (x *Step) GetImportState() *ImportStateRequest {
 	return nil
 }
 
+func (x *Step) GetSubtitle() *SubtitleRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_Subtitle); ok {
+			return x.Subtitle
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetHighlight() *HighlightRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_Highlight); ok {
+			return x.Highlight
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetStartRecording() *StartRecordingRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_StartRecording); ok {
+			return x.StartRecording
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetStopRecording() *StopRecordingRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_StopRecording); ok {
+			return x.StopRecording
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetBatch() *BatchRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_Batch); ok {
@@ -959,6 +999,26 @@ type Step_ImportState struct {
 	ImportState *ImportStateRequest `protobuf:"bytes,105,opt,name=import_state,json=importState,proto3,oneof"`
 }
 
+type Step_Subtitle struct {
+	// Runs Subtitle.
+	Subtitle *SubtitleRequest `protobuf:"bytes,120,opt,name=subtitle,proto3,oneof"`
+}
+
+type Step_Highlight struct {
+	// Runs Highlight.
+	Highlight *HighlightRequest `protobuf:"bytes,121,opt,name=highlight,proto3,oneof"`
+}
+
+type Step_StartRecording struct {
+	// Runs StartRecording.
+	StartRecording *StartRecordingRequest `protobuf:"bytes,122,opt,name=start_recording,json=startRecording,proto3,oneof"`
+}
+
+type Step_StopRecording struct {
+	// Runs StopRecording.
+	StopRecording *StopRecordingRequest `protobuf:"bytes,123,opt,name=stop_recording,json=stopRecording,proto3,oneof"`
+}
+
 type Step_Batch struct {
 	// Runs Batch.
 	Batch *BatchRequest `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
@@ -1060,6 +1120,14 @@ func (*Step_ExportState) isStep_Action() {}
 
 func (*Step_ImportState) isStep_Action() {}
 
+func (*Step_Subtitle) isStep_Action() {}
+
+func (*Step_Highlight) isStep_Action() {}
+
+func (*Step_StartRecording) isStep_Action() {}
+
+func (*Step_StopRecording) isStep_Action() {}
+
 func (*Step_Batch) isStep_Action() {}
 
 // Any action's result.
@@ -1117,6 +1185,10 @@ type StepResult struct {
 	//	*StepResult_DeleteState
 	//	*StepResult_ExportState
 	//	*StepResult_ImportState
+	//	*StepResult_Subtitle
+	//	*StepResult_Highlight
+	//	*StepResult_StartRecording
+	//	*StepResult_StopRecording
 	//	*StepResult_Batch
 	Reply         isStepResult_Reply `protobuf_oneof:"reply"`
 	unknownFields protoimpl.UnknownFields
@@ -1592,6 +1664,42 @@ func (x *StepResult) GetImportState() *ImportStateResponse {
 	return nil
 }
 
+func (x *StepResult) GetSubtitle() *SubtitleResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_Subtitle); ok {
+			return x.Subtitle
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetHighlight() *HighlightResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_Highlight); ok {
+			return x.Highlight
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetStartRecording() *StartRecordingResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_StartRecording); ok {
+			return x.StartRecording
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetStopRecording() *StopRecordingResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_StopRecording); ok {
+			return x.StopRecording
+		}
+	}
+	return nil
+}
+
 func (x *StepResult) GetBatch() *BatchResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_Batch); ok {
@@ -1845,6 +1953,26 @@ type StepResult_ImportState struct {
 	ImportState *ImportStateResponse `protobuf:"bytes,105,opt,name=import_state,json=importState,proto3,oneof"`
 }
 
+type StepResult_Subtitle struct {
+	// From Subtitle.
+	Subtitle *SubtitleResponse `protobuf:"bytes,120,opt,name=subtitle,proto3,oneof"`
+}
+
+type StepResult_Highlight struct {
+	// From Highlight.
+	Highlight *HighlightResponse `protobuf:"bytes,121,opt,name=highlight,proto3,oneof"`
+}
+
+type StepResult_StartRecording struct {
+	// From StartRecording.
+	StartRecording *StartRecordingResponse `protobuf:"bytes,122,opt,name=start_recording,json=startRecording,proto3,oneof"`
+}
+
+type StepResult_StopRecording struct {
+	// From StopRecording.
+	StopRecording *StopRecordingResponse `protobuf:"bytes,123,opt,name=stop_recording,json=stopRecording,proto3,oneof"`
+}
+
 type StepResult_Batch struct {
 	// From Batch.
 	Batch *BatchResponse `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
@@ -1946,6 +2074,14 @@ func (*StepResult_ExportState) isStepResult_Reply() {}
 
 func (*StepResult_ImportState) isStepResult_Reply() {}
 
+func (*StepResult_Subtitle) isStepResult_Reply() {}
+
+func (*StepResult_Highlight) isStepResult_Reply() {}
+
+func (*StepResult_StartRecording) isStepResult_Reply() {}
+
+func (*StepResult_StopRecording) isStepResult_Reply() {}
+
 func (*StepResult_Batch) isStepResult_Reply() {}
 
 // Why a step failed.
@@ -2034,7 +2170,7 @@ var File_browserd_v1_flow_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x1cbrowserd/v1/checkpoint.proto\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/session.proto\"\x86\x01\n" +
+	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x1cbrowserd/v1/checkpoint.proto\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1bbrowserd/v1/narration.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/session.proto\"\x86\x01\n" +
 	"\fBatchRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2047,7 +2183,7 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x121\n" +
 	"\aresults\x18\n" +
 	" \x03(\v2\x17.browserd.v1.StepResultR\aresults\x12.\n" +
-	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\xe2\x17\n" +
+	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\xf8\x19\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
@@ -2106,9 +2242,13 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"listStates\x12D\n" +
 	"\fdelete_state\x18g \x01(\v2\x1f.browserd.v1.DeleteStateRequestH\x00R\vdeleteState\x12D\n" +
 	"\fexport_state\x18h \x01(\v2\x1f.browserd.v1.ExportStateRequestH\x00R\vexportState\x12D\n" +
-	"\fimport_state\x18i \x01(\v2\x1f.browserd.v1.ImportStateRequestH\x00R\vimportState\x122\n" +
+	"\fimport_state\x18i \x01(\v2\x1f.browserd.v1.ImportStateRequestH\x00R\vimportState\x12:\n" +
+	"\bsubtitle\x18x \x01(\v2\x1c.browserd.v1.SubtitleRequestH\x00R\bsubtitle\x12=\n" +
+	"\thighlight\x18y \x01(\v2\x1d.browserd.v1.HighlightRequestH\x00R\thighlight\x12M\n" +
+	"\x0fstart_recording\x18z \x01(\v2\".browserd.v1.StartRecordingRequestH\x00R\x0estartRecording\x12J\n" +
+	"\x0estop_recording\x18{ \x01(\v2!.browserd.v1.StopRecordingRequestH\x00R\rstopRecording\x122\n" +
 	"\x05batch\x18\x8c\x01 \x01(\v2\x19.browserd.v1.BatchRequestH\x00R\x05batchB\b\n" +
-	"\x06action\"\x98\x18\n" +
+	"\x06action\"\xb2\x1a\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
@@ -2168,7 +2308,11 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"listStates\x12E\n" +
 	"\fdelete_state\x18g \x01(\v2 .browserd.v1.DeleteStateResponseH\x00R\vdeleteState\x12E\n" +
 	"\fexport_state\x18h \x01(\v2 .browserd.v1.ExportStateResponseH\x00R\vexportState\x12E\n" +
-	"\fimport_state\x18i \x01(\v2 .browserd.v1.ImportStateResponseH\x00R\vimportState\x123\n" +
+	"\fimport_state\x18i \x01(\v2 .browserd.v1.ImportStateResponseH\x00R\vimportState\x12;\n" +
+	"\bsubtitle\x18x \x01(\v2\x1d.browserd.v1.SubtitleResponseH\x00R\bsubtitle\x12>\n" +
+	"\thighlight\x18y \x01(\v2\x1e.browserd.v1.HighlightResponseH\x00R\thighlight\x12N\n" +
+	"\x0fstart_recording\x18z \x01(\v2#.browserd.v1.StartRecordingResponseH\x00R\x0estartRecording\x12K\n" +
+	"\x0estop_recording\x18{ \x01(\v2\".browserd.v1.StopRecordingResponseH\x00R\rstopRecording\x123\n" +
 	"\x05batch\x18\x8c\x01 \x01(\v2\x1a.browserd.v1.BatchResponseH\x00R\x05batchB\a\n" +
 	"\x05reply\"}\n" +
 	"\aFailure\x12\x12\n" +
@@ -2250,54 +2394,62 @@ var file_browserd_v1_flow_proto_goTypes = []any{
 	(*DeleteStateRequest)(nil),      // 52: browserd.v1.DeleteStateRequest
 	(*ExportStateRequest)(nil),      // 53: browserd.v1.ExportStateRequest
 	(*ImportStateRequest)(nil),      // 54: browserd.v1.ImportStateRequest
-	(*GetSessionResponse)(nil),      // 55: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 56: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 57: browserd.v1.CloseSessionResponse
-	(*ForkSessionResponse)(nil),     // 58: browserd.v1.ForkSessionResponse
-	(*NavigateResponse)(nil),        // 59: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 60: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 61: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 62: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 63: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 64: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 65: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 66: browserd.v1.CloseTabResponse
-	(*ClickResponse)(nil),           // 67: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 68: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 69: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 70: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 71: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 72: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 73: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 74: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 75: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 76: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 77: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 78: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 79: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 80: browserd.v1.UploadResponse
-	(*ListInteractiveResponse)(nil), // 81: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 82: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 83: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 84: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 85: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 86: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 87: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 88: browserd.v1.ListDownloadsResponse
-	(*LookResponse)(nil),            // 89: browserd.v1.LookResponse
-	(*ViewportTextResponse)(nil),    // 90: browserd.v1.ViewportTextResponse
-	(*ListLinksResponse)(nil),       // 91: browserd.v1.ListLinksResponse
-	(*ListFormsResponse)(nil),       // 92: browserd.v1.ListFormsResponse
-	(*ExtractResponse)(nil),         // 93: browserd.v1.ExtractResponse
-	(*ListConsoleResponse)(nil),     // 94: browserd.v1.ListConsoleResponse
-	(*ListRequestsResponse)(nil),    // 95: browserd.v1.ListRequestsResponse
-	(*GetResponseBodyResponse)(nil), // 96: browserd.v1.GetResponseBodyResponse
-	(*SaveStateResponse)(nil),       // 97: browserd.v1.SaveStateResponse
-	(*LoadStateResponse)(nil),       // 98: browserd.v1.LoadStateResponse
-	(*ListStatesResponse)(nil),      // 99: browserd.v1.ListStatesResponse
-	(*DeleteStateResponse)(nil),     // 100: browserd.v1.DeleteStateResponse
-	(*ExportStateResponse)(nil),     // 101: browserd.v1.ExportStateResponse
-	(*ImportStateResponse)(nil),     // 102: browserd.v1.ImportStateResponse
+	(*SubtitleRequest)(nil),         // 55: browserd.v1.SubtitleRequest
+	(*HighlightRequest)(nil),        // 56: browserd.v1.HighlightRequest
+	(*StartRecordingRequest)(nil),   // 57: browserd.v1.StartRecordingRequest
+	(*StopRecordingRequest)(nil),    // 58: browserd.v1.StopRecordingRequest
+	(*GetSessionResponse)(nil),      // 59: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 60: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 61: browserd.v1.CloseSessionResponse
+	(*ForkSessionResponse)(nil),     // 62: browserd.v1.ForkSessionResponse
+	(*NavigateResponse)(nil),        // 63: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 64: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 65: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 66: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 67: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 68: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 69: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 70: browserd.v1.CloseTabResponse
+	(*ClickResponse)(nil),           // 71: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 72: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 73: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 74: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 75: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 76: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 77: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 78: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 79: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 80: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 81: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 82: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 83: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 84: browserd.v1.UploadResponse
+	(*ListInteractiveResponse)(nil), // 85: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 86: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 87: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 88: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 89: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 90: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 91: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 92: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 93: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 94: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 95: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 96: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 97: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 98: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 99: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 100: browserd.v1.GetResponseBodyResponse
+	(*SaveStateResponse)(nil),       // 101: browserd.v1.SaveStateResponse
+	(*LoadStateResponse)(nil),       // 102: browserd.v1.LoadStateResponse
+	(*ListStatesResponse)(nil),      // 103: browserd.v1.ListStatesResponse
+	(*DeleteStateResponse)(nil),     // 104: browserd.v1.DeleteStateResponse
+	(*ExportStateResponse)(nil),     // 105: browserd.v1.ExportStateResponse
+	(*ImportStateResponse)(nil),     // 106: browserd.v1.ImportStateResponse
+	(*SubtitleResponse)(nil),        // 107: browserd.v1.SubtitleResponse
+	(*HighlightResponse)(nil),       // 108: browserd.v1.HighlightResponse
+	(*StartRecordingResponse)(nil),  // 109: browserd.v1.StartRecordingResponse
+	(*StopRecordingResponse)(nil),   // 110: browserd.v1.StopRecordingResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
 	5,   // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
@@ -2353,63 +2505,71 @@ var file_browserd_v1_flow_proto_depIdxs = []int32{
 	52,  // 50: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
 	53,  // 51: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
 	54,  // 52: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
-	0,   // 53: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	55,  // 54: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	56,  // 55: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	57,  // 56: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	58,  // 57: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
-	59,  // 58: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	60,  // 59: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	61,  // 60: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	62,  // 61: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	63,  // 62: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	64,  // 63: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	65,  // 64: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	66,  // 65: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	67,  // 66: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	68,  // 67: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	69,  // 68: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	70,  // 69: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	71,  // 70: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	72,  // 71: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	73,  // 72: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	74,  // 73: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	75,  // 74: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	76,  // 75: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	77,  // 76: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	78,  // 77: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	79,  // 78: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	80,  // 79: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	81,  // 80: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	82,  // 81: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	83,  // 82: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	84,  // 83: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	85,  // 84: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	86,  // 85: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	87,  // 86: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	88,  // 87: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	89,  // 88: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
-	90,  // 89: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
-	91,  // 90: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
-	92,  // 91: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
-	93,  // 92: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
-	94,  // 93: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
-	95,  // 94: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
-	96,  // 95: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
-	97,  // 96: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
-	98,  // 97: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
-	99,  // 98: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
-	100, // 99: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
-	101, // 100: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
-	102, // 101: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
-	1,   // 102: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	0,   // 103: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	1,   // 104: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	104, // [104:105] is the sub-list for method output_type
-	103, // [103:104] is the sub-list for method input_type
-	103, // [103:103] is the sub-list for extension type_name
-	103, // [103:103] is the sub-list for extension extendee
-	0,   // [0:103] is the sub-list for field type_name
+	55,  // 53: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
+	56,  // 54: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
+	57,  // 55: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
+	58,  // 56: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
+	0,   // 57: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	59,  // 58: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	60,  // 59: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	61,  // 60: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	62,  // 61: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
+	63,  // 62: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	64,  // 63: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	65,  // 64: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	66,  // 65: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	67,  // 66: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	68,  // 67: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	69,  // 68: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	70,  // 69: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	71,  // 70: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	72,  // 71: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	73,  // 72: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	74,  // 73: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	75,  // 74: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	76,  // 75: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	77,  // 76: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	78,  // 77: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	79,  // 78: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	80,  // 79: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	81,  // 80: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	82,  // 81: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	83,  // 82: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	84,  // 83: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	85,  // 84: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	86,  // 85: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	87,  // 86: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	88,  // 87: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	89,  // 88: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	90,  // 89: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	91,  // 90: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	92,  // 91: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	93,  // 92: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	94,  // 93: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	95,  // 94: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	96,  // 95: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	97,  // 96: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	98,  // 97: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	99,  // 98: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	100, // 99: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	101, // 100: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
+	102, // 101: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
+	103, // 102: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
+	104, // 103: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
+	105, // 104: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
+	106, // 105: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
+	107, // 106: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
+	108, // 107: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
+	109, // 108: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
+	110, // 109: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
+	1,   // 110: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	0,   // 111: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	1,   // 112: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	112, // [112:113] is the sub-list for method output_type
+	111, // [111:112] is the sub-list for method input_type
+	111, // [111:111] is the sub-list for extension type_name
+	111, // [111:111] is the sub-list for extension extendee
+	0,   // [0:111] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -2421,6 +2581,7 @@ func file_browserd_v1_flow_proto_init() {
 	file_browserd_v1_common_proto_init()
 	file_browserd_v1_element_proto_init()
 	file_browserd_v1_extraction_proto_init()
+	file_browserd_v1_narration_proto_init()
 	file_browserd_v1_navigation_proto_init()
 	file_browserd_v1_session_proto_init()
 	file_browserd_v1_flow_proto_msgTypes[2].OneofWrappers = []any{
@@ -2472,6 +2633,10 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_DeleteState)(nil),
 		(*Step_ExportState)(nil),
 		(*Step_ImportState)(nil),
+		(*Step_Subtitle)(nil),
+		(*Step_Highlight)(nil),
+		(*Step_StartRecording)(nil),
+		(*Step_StopRecording)(nil),
 		(*Step_Batch)(nil),
 	}
 	file_browserd_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
@@ -2523,6 +2688,10 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_DeleteState)(nil),
 		(*StepResult_ExportState)(nil),
 		(*StepResult_ImportState)(nil),
+		(*StepResult_Subtitle)(nil),
+		(*StepResult_Highlight)(nil),
+		(*StepResult_StartRecording)(nil),
+		(*StepResult_StopRecording)(nil),
 		(*StepResult_Batch)(nil),
 	}
 	type x struct{}

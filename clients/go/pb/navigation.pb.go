@@ -107,6 +107,8 @@ type NavigateResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// How this load compares with the last of its URL.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -173,6 +175,13 @@ func (x *NavigateResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *NavigateResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *NavigateResponse) GetUrl() string {
@@ -272,6 +281,8 @@ type RefreshResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// How this load compares with the last of its URL.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -338,6 +349,13 @@ func (x *RefreshResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *RefreshResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *RefreshResponse) GetUrl() string {
@@ -437,6 +455,8 @@ type BackResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -503,6 +523,13 @@ func (x *BackResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *BackResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *BackResponse) GetUrl() string {
@@ -602,6 +629,8 @@ type ForwardResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -668,6 +697,13 @@ func (x *ForwardResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ForwardResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ForwardResponse) GetUrl() string {
@@ -777,6 +813,8 @@ type NewTabResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The URL reached, after redirects.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The page's title.
@@ -845,6 +883,13 @@ func (x *NewTabResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *NewTabResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *NewTabResponse) GetUrl() string {
@@ -939,6 +984,8 @@ type ListTabsResponse struct {
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The tabs, oldest first.
 	Tabs          []*Tab `protobuf:"bytes,10,rep,name=tabs,proto3" json:"tabs,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -994,6 +1041,13 @@ func (x *ListTabsResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *ListTabsResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *ListTabsResponse) GetTabs() []*Tab {
@@ -1069,6 +1123,8 @@ type SwitchTabResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The active tab.
 	Tab           *Tab `protobuf:"bytes,10,opt,name=tab,proto3" json:"tab,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1131,6 +1187,13 @@ func (x *SwitchTabResponse) GetLook() string {
 		return x.Look
 	}
 	return ""
+}
+
+func (x *SwitchTabResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
 }
 
 func (x *SwitchTabResponse) GetTab() *Tab {
@@ -1206,6 +1269,8 @@ type CloseTabResponse struct {
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// With the option `look`: what changed on the page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The active tab afterwards.
 	Tab           *Tab `protobuf:"bytes,10,opt,name=tab,proto3" json:"tab,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1270,6 +1335,13 @@ func (x *CloseTabResponse) GetLook() string {
 	return ""
 }
 
+func (x *CloseTabResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
 func (x *CloseTabResponse) GetTab() *Tab {
 	if x != nil {
 		return x.Tab
@@ -1281,7 +1353,7 @@ var File_browserd_v1_navigation_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\n" +
-	"\x1cbrowserd/v1/navigation.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\"\x91\x01\n" +
+	"\x1cbrowserd/v1/navigation.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\"\x91\x01\n" +
 	"\x0fNavigateRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -1289,12 +1361,13 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xde\x01\n" +
+	" \x01(\tR\twaitUntil\"\x92\x02\n" +
 	"\x10NavigateResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1306,12 +1379,13 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xdd\x01\n" +
+	" \x01(\tR\twaitUntil\"\x91\x02\n" +
 	"\x0fRefreshResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1323,12 +1397,13 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xda\x01\n" +
+	" \x01(\tR\twaitUntil\"\x8e\x02\n" +
 	"\fBackResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1340,12 +1415,13 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xdd\x01\n" +
+	" \x01(\tR\twaitUntil\"\x91\x02\n" +
 	"\x0fForwardResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1358,12 +1434,13 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n" +
 	"\n" +
 	"wait_until\x18\n" +
-	" \x01(\tR\twaitUntil\"\xf3\x01\n" +
+	" \x01(\tR\twaitUntil\"\xa7\x02\n" +
 	"\x0eNewTabResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x1f\n" +
@@ -1373,33 +1450,36 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x0fListTabsRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\x8b\x01\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xbf\x01\n" +
 	"\x10ListTabsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12$\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12$\n" +
 	"\x04tabs\x18\n" +
 	" \x03(\v2\x10.browserd.v1.TabR\x04tabs\"a\n" +
 	"\x10SwitchTabRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xba\x01\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xee\x01\n" +
 	"\x11SwitchTabResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\"\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\"\n" +
 	"\x03tab\x18\n" +
 	" \x01(\v2\x10.browserd.v1.TabR\x03tab\"`\n" +
 	"\x0fCloseTabRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xb9\x01\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xed\x01\n" +
 	"\x10CloseTabResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\x12\"\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\"\n" +
 	"\x03tab\x18\n" +
 	" \x01(\v2\x10.browserd.v1.TabR\x03tab2\xc6\x04\n" +
 	"\x11NavigationService\x12G\n" +
@@ -1445,48 +1525,57 @@ var file_browserd_v1_navigation_proto_goTypes = []any{
 	(*CloseTabResponse)(nil),  // 15: browserd.v1.CloseTabResponse
 	(*Options)(nil),           // 16: browserd.v1.Options
 	(*Receipt)(nil),           // 17: browserd.v1.Receipt
-	(*Tab)(nil),               // 18: browserd.v1.Tab
+	(*PerfDiff)(nil),          // 18: browserd.v1.PerfDiff
+	(*Tab)(nil),               // 19: browserd.v1.Tab
 }
 var file_browserd_v1_navigation_proto_depIdxs = []int32{
 	16, // 0: browserd.v1.NavigateRequest.options:type_name -> browserd.v1.Options
 	17, // 1: browserd.v1.NavigateResponse.receipt:type_name -> browserd.v1.Receipt
-	16, // 2: browserd.v1.RefreshRequest.options:type_name -> browserd.v1.Options
-	17, // 3: browserd.v1.RefreshResponse.receipt:type_name -> browserd.v1.Receipt
-	16, // 4: browserd.v1.BackRequest.options:type_name -> browserd.v1.Options
-	17, // 5: browserd.v1.BackResponse.receipt:type_name -> browserd.v1.Receipt
-	16, // 6: browserd.v1.ForwardRequest.options:type_name -> browserd.v1.Options
-	17, // 7: browserd.v1.ForwardResponse.receipt:type_name -> browserd.v1.Receipt
-	16, // 8: browserd.v1.NewTabRequest.options:type_name -> browserd.v1.Options
-	17, // 9: browserd.v1.NewTabResponse.receipt:type_name -> browserd.v1.Receipt
-	16, // 10: browserd.v1.ListTabsRequest.options:type_name -> browserd.v1.Options
-	18, // 11: browserd.v1.ListTabsResponse.tabs:type_name -> browserd.v1.Tab
-	16, // 12: browserd.v1.SwitchTabRequest.options:type_name -> browserd.v1.Options
-	17, // 13: browserd.v1.SwitchTabResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 14: browserd.v1.SwitchTabResponse.tab:type_name -> browserd.v1.Tab
-	16, // 15: browserd.v1.CloseTabRequest.options:type_name -> browserd.v1.Options
-	17, // 16: browserd.v1.CloseTabResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 17: browserd.v1.CloseTabResponse.tab:type_name -> browserd.v1.Tab
-	0,  // 18: browserd.v1.NavigationService.Navigate:input_type -> browserd.v1.NavigateRequest
-	2,  // 19: browserd.v1.NavigationService.Refresh:input_type -> browserd.v1.RefreshRequest
-	4,  // 20: browserd.v1.NavigationService.Back:input_type -> browserd.v1.BackRequest
-	6,  // 21: browserd.v1.NavigationService.Forward:input_type -> browserd.v1.ForwardRequest
-	8,  // 22: browserd.v1.NavigationService.NewTab:input_type -> browserd.v1.NewTabRequest
-	10, // 23: browserd.v1.NavigationService.ListTabs:input_type -> browserd.v1.ListTabsRequest
-	12, // 24: browserd.v1.NavigationService.SwitchTab:input_type -> browserd.v1.SwitchTabRequest
-	14, // 25: browserd.v1.NavigationService.CloseTab:input_type -> browserd.v1.CloseTabRequest
-	1,  // 26: browserd.v1.NavigationService.Navigate:output_type -> browserd.v1.NavigateResponse
-	3,  // 27: browserd.v1.NavigationService.Refresh:output_type -> browserd.v1.RefreshResponse
-	5,  // 28: browserd.v1.NavigationService.Back:output_type -> browserd.v1.BackResponse
-	7,  // 29: browserd.v1.NavigationService.Forward:output_type -> browserd.v1.ForwardResponse
-	9,  // 30: browserd.v1.NavigationService.NewTab:output_type -> browserd.v1.NewTabResponse
-	11, // 31: browserd.v1.NavigationService.ListTabs:output_type -> browserd.v1.ListTabsResponse
-	13, // 32: browserd.v1.NavigationService.SwitchTab:output_type -> browserd.v1.SwitchTabResponse
-	15, // 33: browserd.v1.NavigationService.CloseTab:output_type -> browserd.v1.CloseTabResponse
-	26, // [26:34] is the sub-list for method output_type
-	18, // [18:26] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	18, // 2: browserd.v1.NavigateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	16, // 3: browserd.v1.RefreshRequest.options:type_name -> browserd.v1.Options
+	17, // 4: browserd.v1.RefreshResponse.receipt:type_name -> browserd.v1.Receipt
+	18, // 5: browserd.v1.RefreshResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	16, // 6: browserd.v1.BackRequest.options:type_name -> browserd.v1.Options
+	17, // 7: browserd.v1.BackResponse.receipt:type_name -> browserd.v1.Receipt
+	18, // 8: browserd.v1.BackResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	16, // 9: browserd.v1.ForwardRequest.options:type_name -> browserd.v1.Options
+	17, // 10: browserd.v1.ForwardResponse.receipt:type_name -> browserd.v1.Receipt
+	18, // 11: browserd.v1.ForwardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	16, // 12: browserd.v1.NewTabRequest.options:type_name -> browserd.v1.Options
+	17, // 13: browserd.v1.NewTabResponse.receipt:type_name -> browserd.v1.Receipt
+	18, // 14: browserd.v1.NewTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	16, // 15: browserd.v1.ListTabsRequest.options:type_name -> browserd.v1.Options
+	18, // 16: browserd.v1.ListTabsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	19, // 17: browserd.v1.ListTabsResponse.tabs:type_name -> browserd.v1.Tab
+	16, // 18: browserd.v1.SwitchTabRequest.options:type_name -> browserd.v1.Options
+	17, // 19: browserd.v1.SwitchTabResponse.receipt:type_name -> browserd.v1.Receipt
+	18, // 20: browserd.v1.SwitchTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	19, // 21: browserd.v1.SwitchTabResponse.tab:type_name -> browserd.v1.Tab
+	16, // 22: browserd.v1.CloseTabRequest.options:type_name -> browserd.v1.Options
+	17, // 23: browserd.v1.CloseTabResponse.receipt:type_name -> browserd.v1.Receipt
+	18, // 24: browserd.v1.CloseTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	19, // 25: browserd.v1.CloseTabResponse.tab:type_name -> browserd.v1.Tab
+	0,  // 26: browserd.v1.NavigationService.Navigate:input_type -> browserd.v1.NavigateRequest
+	2,  // 27: browserd.v1.NavigationService.Refresh:input_type -> browserd.v1.RefreshRequest
+	4,  // 28: browserd.v1.NavigationService.Back:input_type -> browserd.v1.BackRequest
+	6,  // 29: browserd.v1.NavigationService.Forward:input_type -> browserd.v1.ForwardRequest
+	8,  // 30: browserd.v1.NavigationService.NewTab:input_type -> browserd.v1.NewTabRequest
+	10, // 31: browserd.v1.NavigationService.ListTabs:input_type -> browserd.v1.ListTabsRequest
+	12, // 32: browserd.v1.NavigationService.SwitchTab:input_type -> browserd.v1.SwitchTabRequest
+	14, // 33: browserd.v1.NavigationService.CloseTab:input_type -> browserd.v1.CloseTabRequest
+	1,  // 34: browserd.v1.NavigationService.Navigate:output_type -> browserd.v1.NavigateResponse
+	3,  // 35: browserd.v1.NavigationService.Refresh:output_type -> browserd.v1.RefreshResponse
+	5,  // 36: browserd.v1.NavigationService.Back:output_type -> browserd.v1.BackResponse
+	7,  // 37: browserd.v1.NavigationService.Forward:output_type -> browserd.v1.ForwardResponse
+	9,  // 38: browserd.v1.NavigationService.NewTab:output_type -> browserd.v1.NewTabResponse
+	11, // 39: browserd.v1.NavigationService.ListTabs:output_type -> browserd.v1.ListTabsResponse
+	13, // 40: browserd.v1.NavigationService.SwitchTab:output_type -> browserd.v1.SwitchTabResponse
+	15, // 41: browserd.v1.NavigationService.CloseTab:output_type -> browserd.v1.CloseTabResponse
+	34, // [34:42] is the sub-list for method output_type
+	26, // [26:34] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_navigation_proto_init() }
@@ -1495,6 +1584,7 @@ func file_browserd_v1_navigation_proto_init() {
 		return
 	}
 	file_browserd_v1_common_proto_init()
+	file_browserd_v1_perf_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -53,7 +53,9 @@ type CreateSessionRequest struct {
 	// Values that Type and Fill enter for `{{name}}`, and that replies show as that.
 	Secrets []*Secret `protobuf:"bytes,21,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	// A saved state whose cookies and storage the session starts with.
-	SnapshotName  string `protobuf:"bytes,22,opt,name=snapshot_name,json=snapshotName,proto3" json:"snapshot_name,omitempty"`
+	SnapshotName string `protobuf:"bytes,22,opt,name=snapshot_name,json=snapshotName,proto3" json:"snapshot_name,omitempty"`
+	// Whether each action shows a toast. Default: while the session is watched, recorded or headed.
+	Toasts        *bool `protobuf:"varint,23,opt,name=toasts,proto3,oneof" json:"toasts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +186,13 @@ func (x *CreateSessionRequest) GetSnapshotName() string {
 		return x.SnapshotName
 	}
 	return ""
+}
+
+func (x *CreateSessionRequest) GetToasts() bool {
+	if x != nil && x.Toasts != nil {
+		return *x.Toasts
+	}
+	return false
 }
 
 // Result of CreateSession.
@@ -478,9 +487,15 @@ type UpdateSessionRequest struct {
 	// Options valid on every action.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// The new size of its tabs.
-	Viewport      *Viewport `protobuf:"bytes,10,opt,name=viewport,proto3" json:"viewport,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Viewport *Viewport `protobuf:"bytes,10,opt,name=viewport,proto3" json:"viewport,omitempty"`
+	// Whether each action shows a toast, watched or not. Default: unchanged.
+	Toasts *bool `protobuf:"varint,11,opt,name=toasts,proto3,oneof" json:"toasts,omitempty"`
+	// Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED.
+	Control string `protobuf:"bytes,20,opt,name=control,proto3" json:"control,omitempty"`
+	// With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
+	HandoffMessage string `protobuf:"bytes,21,opt,name=handoff_message,json=handoffMessage,proto3" json:"handoff_message,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *UpdateSessionRequest) Reset() {
@@ -532,6 +547,27 @@ func (x *UpdateSessionRequest) GetViewport() *Viewport {
 		return x.Viewport
 	}
 	return nil
+}
+
+func (x *UpdateSessionRequest) GetToasts() bool {
+	if x != nil && x.Toasts != nil {
+		return *x.Toasts
+	}
+	return false
+}
+
+func (x *UpdateSessionRequest) GetControl() string {
+	if x != nil {
+		return x.Control
+	}
+	return ""
+}
+
+func (x *UpdateSessionRequest) GetHandoffMessage() string {
+	if x != nil {
+		return x.HandoffMessage
+	}
+	return ""
 }
 
 // Result of UpdateSession.
@@ -863,6 +899,234 @@ func (x *CloseSessionResponse) GetLook() string {
 	return ""
 }
 
+// Parameters of SendInput.
+type SendInputRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Required. What the person did, in order. At most 1,000.
+	Events        []*InputEvent `protobuf:"bytes,3,rep,name=events,proto3" json:"events,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SendInputRequest) Reset() {
+	*x = SendInputRequest{}
+	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SendInputRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SendInputRequest) ProtoMessage() {}
+
+func (x *SendInputRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SendInputRequest.ProtoReflect.Descriptor instead.
+func (*SendInputRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *SendInputRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *SendInputRequest) GetEvents() []*InputEvent {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+// Result of SendInput.
+type SendInputResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SendInputResponse) Reset() {
+	*x = SendInputResponse{}
+	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SendInputResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SendInputResponse) ProtoMessage() {}
+
+func (x *SendInputResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SendInputResponse.ProtoReflect.Descriptor instead.
+func (*SendInputResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{13}
+}
+
+// One thing that a person did with the mouse or the keyboard.
+type InputEvent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`.
+	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	// The pointer, in CSS pixels from the viewport's left edge.
+	X float64 `protobuf:"fixed64,2,opt,name=x,proto3" json:"x,omitempty"`
+	// The pointer, in CSS pixels from the viewport's top edge.
+	Y float64 `protobuf:"fixed64,3,opt,name=y,proto3" json:"y,omitempty"`
+	// For `mouse_down` and `mouse_up`: `left` (default), `middle` or `right`.
+	Button string `protobuf:"bytes,4,opt,name=button,proto3" json:"button,omitempty"`
+	// For `mouse_down` and `mouse_up`: 2 in the second click of a double click. Default 1.
+	ClickCount uint32 `protobuf:"varint,5,opt,name=click_count,json=clickCount,proto3" json:"click_count,omitempty"`
+	// The keys held: `alt`, `control`, `meta`, `shift`.
+	Modifiers []string `protobuf:"bytes,6,rep,name=modifiers,proto3" json:"modifiers,omitempty"`
+	// For `wheel`: CSS pixels to the right.
+	DeltaX float64 `protobuf:"fixed64,7,opt,name=delta_x,json=deltaX,proto3" json:"delta_x,omitempty"`
+	// For `wheel`: CSS pixels down.
+	DeltaY float64 `protobuf:"fixed64,8,opt,name=delta_y,json=deltaY,proto3" json:"delta_y,omitempty"`
+	// For `key_down` and `key_up`: the DOM's `key`, such as `a`, `A` or `Enter`. A character is typed.
+	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	// For `key_down` and `key_up`: the DOM's `code`, such as `KeyA`. Default: as on a US keyboard.
+	Code string `protobuf:"bytes,10,opt,name=code,proto3" json:"code,omitempty"`
+	// For `text`: what to insert, as a paste or an input method would.
+	Text          *string `protobuf:"bytes,11,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InputEvent) Reset() {
+	*x = InputEvent{}
+	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InputEvent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InputEvent) ProtoMessage() {}
+
+func (x *InputEvent) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InputEvent.ProtoReflect.Descriptor instead.
+func (*InputEvent) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *InputEvent) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *InputEvent) GetX() float64 {
+	if x != nil {
+		return x.X
+	}
+	return 0
+}
+
+func (x *InputEvent) GetY() float64 {
+	if x != nil {
+		return x.Y
+	}
+	return 0
+}
+
+func (x *InputEvent) GetButton() string {
+	if x != nil {
+		return x.Button
+	}
+	return ""
+}
+
+func (x *InputEvent) GetClickCount() uint32 {
+	if x != nil {
+		return x.ClickCount
+	}
+	return 0
+}
+
+func (x *InputEvent) GetModifiers() []string {
+	if x != nil {
+		return x.Modifiers
+	}
+	return nil
+}
+
+func (x *InputEvent) GetDeltaX() float64 {
+	if x != nil {
+		return x.DeltaX
+	}
+	return 0
+}
+
+func (x *InputEvent) GetDeltaY() float64 {
+	if x != nil {
+		return x.DeltaY
+	}
+	return 0
+}
+
+func (x *InputEvent) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *InputEvent) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *InputEvent) GetText() string {
+	if x != nil && x.Text != nil {
+		return *x.Text
+	}
+	return ""
+}
+
 // An isolated browser profile.
 type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -896,14 +1160,22 @@ type Session struct {
 	// The product and version of its Chrome.
 	Browser string `protobuf:"bytes,14,opt,name=browser,proto3" json:"browser,omitempty"`
 	// The names of its secrets.
-	SecretNames   []string `protobuf:"bytes,15,rep,name=secret_names,json=secretNames,proto3" json:"secret_names,omitempty"`
+	SecretNames []string `protobuf:"bytes,15,rep,name=secret_names,json=secretNames,proto3" json:"secret_names,omitempty"`
+	// Whether each action shows a toast. Absent: while the session is watched, recorded or headed.
+	Toasts *bool `protobuf:"varint,16,opt,name=toasts,proto3,oneof" json:"toasts,omitempty"`
+	// Who drives it: `agent` or `human`.
+	Control string `protobuf:"bytes,20,opt,name=control,proto3" json:"control,omitempty"`
+	// What the person who has control is asked to do, if anything.
+	HandoffMessage string `protobuf:"bytes,21,opt,name=handoff_message,json=handoffMessage,proto3" json:"handoff_message,omitempty"`
+	// A recording has been started and not yet stopped.
+	Recording     bool `protobuf:"varint,22,opt,name=recording,proto3" json:"recording,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -915,7 +1187,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -928,7 +1200,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{12}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Session) GetId() string {
@@ -1036,6 +1308,34 @@ func (x *Session) GetSecretNames() []string {
 	return nil
 }
 
+func (x *Session) GetToasts() bool {
+	if x != nil && x.Toasts != nil {
+		return *x.Toasts
+	}
+	return false
+}
+
+func (x *Session) GetControl() string {
+	if x != nil {
+		return x.Control
+	}
+	return ""
+}
+
+func (x *Session) GetHandoffMessage() string {
+	if x != nil {
+		return x.HandoffMessage
+	}
+	return ""
+}
+
+func (x *Session) GetRecording() bool {
+	if x != nil {
+		return x.Recording
+	}
+	return false
+}
+
 // The size of a tab.
 type Viewport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1051,7 +1351,7 @@ type Viewport struct {
 
 func (x *Viewport) Reset() {
 	*x = Viewport{}
-	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1063,7 +1363,7 @@ func (x *Viewport) String() string {
 func (*Viewport) ProtoMessage() {}
 
 func (x *Viewport) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1076,7 +1376,7 @@ func (x *Viewport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Viewport.ProtoReflect.Descriptor instead.
 func (*Viewport) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{13}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Viewport) GetWidth() uint32 {
@@ -1115,7 +1415,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1127,7 +1427,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1140,7 +1440,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{14}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Header) GetName() string {
@@ -1179,7 +1479,7 @@ type HttpCredentials struct {
 
 func (x *HttpCredentials) Reset() {
 	*x = HttpCredentials{}
-	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	mi := &file_browserd_v1_session_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1491,7 @@ func (x *HttpCredentials) String() string {
 func (*HttpCredentials) ProtoMessage() {}
 
 func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	mi := &file_browserd_v1_session_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1504,7 @@ func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpCredentials.ProtoReflect.Descriptor instead.
 func (*HttpCredentials) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *HttpCredentials) GetUsername() string {
@@ -1245,7 +1545,7 @@ type Proxy struct {
 
 func (x *Proxy) Reset() {
 	*x = Proxy{}
-	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	mi := &file_browserd_v1_session_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1257,7 +1557,7 @@ func (x *Proxy) String() string {
 func (*Proxy) ProtoMessage() {}
 
 func (x *Proxy) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	mi := &file_browserd_v1_session_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1270,7 +1570,7 @@ func (x *Proxy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proxy.ProtoReflect.Descriptor instead.
 func (*Proxy) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{16}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Proxy) GetServer() string {
@@ -1316,7 +1616,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	mi := &file_browserd_v1_session_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +1628,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	mi := &file_browserd_v1_session_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +1641,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{17}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Secret) GetName() string {
@@ -1369,7 +1669,7 @@ var File_browserd_v1_session_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd9\x04\n" +
+	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x05\n" +
 	"\x14CreateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x121\n" +
@@ -1387,7 +1687,9 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x11dedicated_browser\x18\x13 \x01(\bR\x10dedicatedBrowser\x12&\n" +
 	"\x0fidle_timeout_ms\x18\x14 \x01(\rR\ridleTimeoutMs\x12-\n" +
 	"\asecrets\x18\x15 \x03(\v2\x13.browserd.v1.SecretR\asecrets\x12#\n" +
-	"\rsnapshot_name\x18\x16 \x01(\tR\fsnapshotName\"G\n" +
+	"\rsnapshot_name\x18\x16 \x01(\tR\fsnapshotName\x12\x1b\n" +
+	"\x06toasts\x18\x17 \x01(\bH\x00R\x06toasts\x88\x01\x01B\t\n" +
+	"\a_toasts\"G\n" +
 	"\x15CreateSessionResponse\x12.\n" +
 	"\asession\x18\n" +
 	" \x01(\v2\x14.browserd.v1.SessionR\asession\"b\n" +
@@ -1409,13 +1711,17 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x14ListSessionsResponse\x120\n" +
 	"\bsessions\x18\n" +
 	" \x03(\v2\x14.browserd.v1.SessionR\bsessions\x12&\n" +
-	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\x98\x01\n" +
+	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\x83\x02\n" +
 	"\x14UpdateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x121\n" +
 	"\bviewport\x18\n" +
-	" \x01(\v2\x15.browserd.v1.ViewportR\bviewport\"\x9a\x01\n" +
+	" \x01(\v2\x15.browserd.v1.ViewportR\bviewport\x12\x1b\n" +
+	"\x06toasts\x18\v \x01(\bH\x00R\x06toasts\x88\x01\x01\x12\x18\n" +
+	"\acontrol\x18\x14 \x01(\tR\acontrol\x12'\n" +
+	"\x0fhandoff_message\x18\x15 \x01(\tR\x0ehandoffMessageB\t\n" +
+	"\a_toasts\"\x9a\x01\n" +
 	"\x15UpdateSessionResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
@@ -1440,7 +1746,28 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x14CloseSessionResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"\x88\x04\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"b\n" +
+	"\x10SendInputRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12/\n" +
+	"\x06events\x18\x03 \x03(\v2\x17.browserd.v1.InputEventR\x06events\"\x13\n" +
+	"\x11SendInputResponse\"\x8d\x02\n" +
+	"\n" +
+	"InputEvent\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\f\n" +
+	"\x01x\x18\x02 \x01(\x01R\x01x\x12\f\n" +
+	"\x01y\x18\x03 \x01(\x01R\x01y\x12\x16\n" +
+	"\x06button\x18\x04 \x01(\tR\x06button\x12\x1f\n" +
+	"\vclick_count\x18\x05 \x01(\rR\n" +
+	"clickCount\x12\x1c\n" +
+	"\tmodifiers\x18\x06 \x03(\tR\tmodifiers\x12\x17\n" +
+	"\adelta_x\x18\a \x01(\x01R\x06deltaX\x12\x17\n" +
+	"\adelta_y\x18\b \x01(\x01R\x06deltaY\x12\x10\n" +
+	"\x03key\x18\t \x01(\tR\x03key\x12\x12\n" +
+	"\x04code\x18\n" +
+	" \x01(\tR\x04code\x12\x17\n" +
+	"\x04text\x18\v \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
+	"\x05_text\"\x91\x05\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x129\n" +
@@ -1461,7 +1788,12 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\vbrowser_pid\x18\r \x01(\rR\n" +
 	"browserPid\x12\x18\n" +
 	"\abrowser\x18\x0e \x01(\tR\abrowser\x12!\n" +
-	"\fsecret_names\x18\x0f \x03(\tR\vsecretNames\"h\n" +
+	"\fsecret_names\x18\x0f \x03(\tR\vsecretNames\x12\x1b\n" +
+	"\x06toasts\x18\x10 \x01(\bH\x00R\x06toasts\x88\x01\x01\x12\x18\n" +
+	"\acontrol\x18\x14 \x01(\tR\acontrol\x12'\n" +
+	"\x0fhandoff_message\x18\x15 \x01(\tR\x0ehandoffMessage\x12\x1c\n" +
+	"\trecording\x18\x16 \x01(\bR\trecordingB\t\n" +
+	"\a_toasts\"h\n" +
 	"\bViewport\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n" +
 	"\x06height\x18\x02 \x01(\rR\x06height\x12.\n" +
@@ -1482,7 +1814,7 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n" +
-	"\aorigins\x18\x03 \x03(\tR\aorigins2\x8b\x04\n" +
+	"\aorigins\x18\x03 \x03(\tR\aorigins2\xd7\x04\n" +
 	"\x0eSessionService\x12V\n" +
 	"\rCreateSession\x12!.browserd.v1.CreateSessionRequest\x1a\".browserd.v1.CreateSessionResponse\x12M\n" +
 	"\n" +
@@ -1490,7 +1822,8 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\fListSessions\x12 .browserd.v1.ListSessionsRequest\x1a!.browserd.v1.ListSessionsResponse\x12V\n" +
 	"\rUpdateSession\x12!.browserd.v1.UpdateSessionRequest\x1a\".browserd.v1.UpdateSessionResponse\x12P\n" +
 	"\vForkSession\x12\x1f.browserd.v1.ForkSessionRequest\x1a .browserd.v1.ForkSessionResponse\x12S\n" +
-	"\fCloseSession\x12 .browserd.v1.CloseSessionRequest\x1a!.browserd.v1.CloseSessionResponseBy\n" +
+	"\fCloseSession\x12 .browserd.v1.CloseSessionRequest\x1a!.browserd.v1.CloseSessionResponse\x12J\n" +
+	"\tSendInput\x12\x1d.browserd.v1.SendInputRequest\x1a\x1e.browserd.v1.SendInputResponseBy\n" +
 	"\x0fcom.browserd.v1B\fSessionProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -1505,7 +1838,7 @@ func file_browserd_v1_session_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_session_proto_rawDescData
 }
 
-var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_browserd_v1_session_proto_goTypes = []any{
 	(*CreateSessionRequest)(nil),  // 0: browserd.v1.CreateSessionRequest
 	(*CreateSessionResponse)(nil), // 1: browserd.v1.CreateSessionResponse
@@ -1519,51 +1852,57 @@ var file_browserd_v1_session_proto_goTypes = []any{
 	(*ForkSessionResponse)(nil),   // 9: browserd.v1.ForkSessionResponse
 	(*CloseSessionRequest)(nil),   // 10: browserd.v1.CloseSessionRequest
 	(*CloseSessionResponse)(nil),  // 11: browserd.v1.CloseSessionResponse
-	(*Session)(nil),               // 12: browserd.v1.Session
-	(*Viewport)(nil),              // 13: browserd.v1.Viewport
-	(*Header)(nil),                // 14: browserd.v1.Header
-	(*HttpCredentials)(nil),       // 15: browserd.v1.HttpCredentials
-	(*Proxy)(nil),                 // 16: browserd.v1.Proxy
-	(*Secret)(nil),                // 17: browserd.v1.Secret
-	(*Options)(nil),               // 18: browserd.v1.Options
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*SendInputRequest)(nil),      // 12: browserd.v1.SendInputRequest
+	(*SendInputResponse)(nil),     // 13: browserd.v1.SendInputResponse
+	(*InputEvent)(nil),            // 14: browserd.v1.InputEvent
+	(*Session)(nil),               // 15: browserd.v1.Session
+	(*Viewport)(nil),              // 16: browserd.v1.Viewport
+	(*Header)(nil),                // 17: browserd.v1.Header
+	(*HttpCredentials)(nil),       // 18: browserd.v1.HttpCredentials
+	(*Proxy)(nil),                 // 19: browserd.v1.Proxy
+	(*Secret)(nil),                // 20: browserd.v1.Secret
+	(*Options)(nil),               // 21: browserd.v1.Options
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
 }
 var file_browserd_v1_session_proto_depIdxs = []int32{
-	13, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	14, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
-	15, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
-	16, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
-	17, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
-	12, // 5: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
-	18, // 6: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
-	12, // 7: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
-	12, // 8: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
-	18, // 9: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
-	13, // 10: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	12, // 11: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
-	18, // 12: browserd.v1.ForkSessionRequest.options:type_name -> browserd.v1.Options
-	12, // 13: browserd.v1.ForkSessionResponse.sessions:type_name -> browserd.v1.Session
-	18, // 14: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
-	19, // 15: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
-	19, // 16: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
-	13, // 17: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
-	0,  // 18: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
-	2,  // 19: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
-	4,  // 20: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
-	6,  // 21: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
-	8,  // 22: browserd.v1.SessionService.ForkSession:input_type -> browserd.v1.ForkSessionRequest
-	10, // 23: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
-	1,  // 24: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
-	3,  // 25: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
-	5,  // 26: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
-	7,  // 27: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
-	9,  // 28: browserd.v1.SessionService.ForkSession:output_type -> browserd.v1.ForkSessionResponse
-	11, // 29: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
-	24, // [24:30] is the sub-list for method output_type
-	18, // [18:24] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	16, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	17, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
+	18, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
+	19, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
+	20, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
+	15, // 5: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
+	21, // 6: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
+	15, // 7: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
+	15, // 8: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
+	21, // 9: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
+	16, // 10: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	15, // 11: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
+	21, // 12: browserd.v1.ForkSessionRequest.options:type_name -> browserd.v1.Options
+	15, // 13: browserd.v1.ForkSessionResponse.sessions:type_name -> browserd.v1.Session
+	21, // 14: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
+	14, // 15: browserd.v1.SendInputRequest.events:type_name -> browserd.v1.InputEvent
+	22, // 16: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
+	22, // 17: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
+	16, // 18: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
+	0,  // 19: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
+	2,  // 20: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
+	4,  // 21: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
+	6,  // 22: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
+	8,  // 23: browserd.v1.SessionService.ForkSession:input_type -> browserd.v1.ForkSessionRequest
+	10, // 24: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
+	12, // 25: browserd.v1.SessionService.SendInput:input_type -> browserd.v1.SendInputRequest
+	1,  // 26: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
+	3,  // 27: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
+	5,  // 28: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
+	7,  // 29: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
+	9,  // 30: browserd.v1.SessionService.ForkSession:output_type -> browserd.v1.ForkSessionResponse
+	11, // 31: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
+	13, // 32: browserd.v1.SessionService.SendInput:output_type -> browserd.v1.SendInputResponse
+	26, // [26:33] is the sub-list for method output_type
+	19, // [19:26] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_session_proto_init() }
@@ -1572,13 +1911,17 @@ func file_browserd_v1_session_proto_init() {
 		return
 	}
 	file_browserd_v1_common_proto_init()
+	file_browserd_v1_session_proto_msgTypes[0].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[6].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[14].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_session_proto_rawDesc), len(file_browserd_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -8,6 +8,7 @@ import type { Call, Request } from "./call.js";
 import type { Connection } from "./connection.js";
 import { BrowserdError } from "./error.js";
 import { SessionExistsError } from "./gen/errors.js";
+import { newest } from "./newest.js";
 import { type Reply, resultOf, stepReplies } from "./results.js";
 import { Retries } from "./retry.js";
 import { fromConnectError } from "./status.js";
@@ -50,7 +51,7 @@ export class Caller {
       const { replies, first } = await this.attempt(call, this.retries(true), async () => {
         const method = call.rpc.method as DescMethodStreaming;
         const { message } = await transport.stream(method, signal, undefined, headers, Readable.from([request]));
-        const replies = message[Symbol.asyncIterator]();
+        const replies = (method.name === "WatchScreen" ? newest(message) : message)[Symbol.asyncIterator]();
         return { replies, first: await replies.next() };
       });
       const fail = (thrown: unknown) => Promise.reject(this.errorFor(call, thrown));

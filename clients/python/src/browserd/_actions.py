@@ -101,6 +101,7 @@ class ClientMethods:
         idle_timeout_ms: int | None = None,
         secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
         snapshot_name: str | None = None,
+        toasts: bool | None = None,
     ) -> Session:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -121,9 +122,10 @@ class ClientMethods:
                 `--idle-timeout`.
             secrets: Values that Type and Fill enter for `{{name}}`, and that replies show as that.
             snapshot_name: A saved state whose cookies and storage the session starts with.
+            toasts: Whether each action shows a toast. Default: while the session is watched, recorded or headed.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts}))
 
     def list_sessions(
         self,
@@ -801,6 +803,82 @@ class SessionMethods:
         rpc = Rpc("/browserd.v1.FlowService/Batch", pb.BatchRequest, pb.BatchResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"steps": steps, **options}))
 
+    def subtitle(
+        self,
+        text: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SubtitleResponse:
+        """Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is replaced.
+
+        Args:
+            text: The caption, as plain text. Empty or absent clears it.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/Subtitle", pb.SubtitleRequest, pb.SubtitleResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"text": text, **options}))
+
+    def highlight(
+        self,
+        selector: str,
+        duration_ms: int | None = None,
+        **options: Unpack[Options],
+    ) -> pb.HighlightResponse:
+        """Scrolls an element into view and draws a ring around it for a while. Returns at once.
+
+        Args:
+            selector: Required. The element to point out.
+            duration_ms: How many milliseconds the ring stays. Default 5,000, at most 600,000.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/Highlight", pb.HighlightRequest, pb.HighlightResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"selector": selector, "duration_ms": duration_ms, **options}))
+
+    def watch_screen(
+        self,
+        *,
+        max_fps: int | None = None,
+        quality: int | None = None,
+        max_width: int | None = None,
+    ) -> Generator[pb.WatchScreenResponse, None, None]:
+        """Streams pictures of the active tab: the current one at once, then one whenever it changes. A slow reader
+        skips to the newest. All viewers share one screencast, which has the highest quality and width that any of
+        them asks for.
+
+        Args:
+            max_fps: The most frames a second, 1 to 60. Default 30.
+            quality: The JPEG quality, 1 to 100. Default 70.
+            max_width: Scales the frames down to this many pixels across. Default: the viewport's width.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/WatchScreen", pb.WatchScreenRequest, pb.WatchScreenResponse, repeatable=True)
+        return self._caller.stream(Call(rpc, {"max_fps": max_fps, "quality": quality, "max_width": max_width}))
+
+    def watch_events(
+        self,
+        *,
+        after_sequence: int | None = None,
+    ) -> Generator[pb.WatchEventsResponse, None, None]:
+        """Streams what happens in a session, beginning with the past events that it still has: at most the last 1,000.
+
+        Args:
+            after_sequence: Resumes after the event with this `sequence`. Default: from the session's start.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/WatchEvents", pb.WatchEventsRequest, pb.WatchEventsResponse, repeatable=True)
+        return self._caller.stream(Call(rpc, {"after_sequence": after_sequence}))
+
+    def start_recording(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StartRecordingResponse:
+        """Starts recording a video of the active tab, whichever that is. It takes at most 30 minutes or 256 MiB."""
+        rpc = Rpc("/browserd.v1.NarrationService/StartRecording", pb.StartRecordingRequest, pb.StartRecordingResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {**options}))
+
+    def stop_recording(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StopRecordingResponse:
+        """Ends the recording, and gives the video and its subtitles."""
+        rpc = Rpc("/browserd.v1.NarrationService/StopRecording", pb.StopRecordingRequest, pb.StopRecordingResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {**options}))
+
     def navigate(
         self,
         url: str,
@@ -920,15 +998,22 @@ class SessionMethods:
         self,
         *,
         viewport: pb.Viewport | Mapping[str, Any] | None = None,
+        toasts: bool | None = None,
+        control: str | None = None,
+        handoff_message: str | None = None,
         **options: Unpack[Options],
     ) -> pb.UpdateSessionResponse:
         """Changes the settings given and leaves the others. Does not wait in the queue.
 
         Args:
             viewport: The new size of its tabs.
+            toasts: Whether each action shows a toast, watched or not. Default: unchanged.
+            control: Who drives it: `agent` or `human`. While it is `human`, changing actions fail with
+                CONTROL_PAUSED.
+            handoff_message: With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
         """
         rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"viewport": viewport, **options}))
+        return self._caller.run(Call(rpc, {"viewport": viewport, "toasts": toasts, "control": control, "handoff_message": handoff_message, **options}))
 
     def fork_session(
         self,
@@ -943,6 +1028,19 @@ class SessionMethods:
         """
         rpc = Rpc("/browserd.v1.SessionService/ForkSession", pb.ForkSessionRequest, pb.ForkSessionResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"count": count, **options}))
+
+    def send_input(
+        self,
+        events: Sequence[pb.InputEvent | Mapping[str, Any]],
+    ) -> pb.SendInputResponse:
+        """Sends a person's mouse and keyboard to the active tab as trusted input. Does not wait in the queue. Fails
+        with CONTROL_PAUSED unless `control` is `human`.
+
+        Args:
+            events: Required. What the person did, in order. At most 1,000.
+        """
+        rpc = Rpc("/browserd.v1.SessionService/SendInput", pb.SendInputRequest, pb.SendInputResponse)
+        return self._caller.run(Call(rpc, {"events": events}))
 
 
 class AsyncClientMethods:
@@ -1030,6 +1128,7 @@ class AsyncClientMethods:
         idle_timeout_ms: int | None = None,
         secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
         snapshot_name: str | None = None,
+        toasts: bool | None = None,
     ) -> PendingSession:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -1050,9 +1149,10 @@ class AsyncClientMethods:
                 `--idle-timeout`.
             secrets: Values that Type and Fill enter for `{{name}}`, and that replies show as that.
             snapshot_name: A saved state whose cookies and storage the session starts with.
+            toasts: Whether each action shows a toast. Default: while the session is watched, recorded or headed.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts}))
 
     async def list_sessions(
         self,
@@ -1730,6 +1830,82 @@ class AsyncSessionMethods:
         rpc = Rpc("/browserd.v1.FlowService/Batch", pb.BatchRequest, pb.BatchResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"steps": steps, **options}))
 
+    async def subtitle(
+        self,
+        text: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SubtitleResponse:
+        """Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is replaced.
+
+        Args:
+            text: The caption, as plain text. Empty or absent clears it.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/Subtitle", pb.SubtitleRequest, pb.SubtitleResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"text": text, **options}))
+
+    async def highlight(
+        self,
+        selector: str,
+        duration_ms: int | None = None,
+        **options: Unpack[Options],
+    ) -> pb.HighlightResponse:
+        """Scrolls an element into view and draws a ring around it for a while. Returns at once.
+
+        Args:
+            selector: Required. The element to point out.
+            duration_ms: How many milliseconds the ring stays. Default 5,000, at most 600,000.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/Highlight", pb.HighlightRequest, pb.HighlightResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"selector": selector, "duration_ms": duration_ms, **options}))
+
+    def watch_screen(
+        self,
+        *,
+        max_fps: int | None = None,
+        quality: int | None = None,
+        max_width: int | None = None,
+    ) -> AsyncGenerator[pb.WatchScreenResponse, None]:
+        """Streams pictures of the active tab: the current one at once, then one whenever it changes. A slow reader
+        skips to the newest. All viewers share one screencast, which has the highest quality and width that any of
+        them asks for.
+
+        Args:
+            max_fps: The most frames a second, 1 to 60. Default 30.
+            quality: The JPEG quality, 1 to 100. Default 70.
+            max_width: Scales the frames down to this many pixels across. Default: the viewport's width.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/WatchScreen", pb.WatchScreenRequest, pb.WatchScreenResponse, repeatable=True)
+        return self._caller.stream(Call(rpc, {"max_fps": max_fps, "quality": quality, "max_width": max_width}))
+
+    def watch_events(
+        self,
+        *,
+        after_sequence: int | None = None,
+    ) -> AsyncGenerator[pb.WatchEventsResponse, None]:
+        """Streams what happens in a session, beginning with the past events that it still has: at most the last 1,000.
+
+        Args:
+            after_sequence: Resumes after the event with this `sequence`. Default: from the session's start.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/WatchEvents", pb.WatchEventsRequest, pb.WatchEventsResponse, repeatable=True)
+        return self._caller.stream(Call(rpc, {"after_sequence": after_sequence}))
+
+    async def start_recording(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StartRecordingResponse:
+        """Starts recording a video of the active tab, whichever that is. It takes at most 30 minutes or 256 MiB."""
+        rpc = Rpc("/browserd.v1.NarrationService/StartRecording", pb.StartRecordingRequest, pb.StartRecordingResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
+    async def stop_recording(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StopRecordingResponse:
+        """Ends the recording, and gives the video and its subtitles."""
+        rpc = Rpc("/browserd.v1.NarrationService/StopRecording", pb.StopRecordingRequest, pb.StopRecordingResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
     async def navigate(
         self,
         url: str,
@@ -1849,15 +2025,22 @@ class AsyncSessionMethods:
         self,
         *,
         viewport: pb.Viewport | Mapping[str, Any] | None = None,
+        toasts: bool | None = None,
+        control: str | None = None,
+        handoff_message: str | None = None,
         **options: Unpack[Options],
     ) -> pb.UpdateSessionResponse:
         """Changes the settings given and leaves the others. Does not wait in the queue.
 
         Args:
             viewport: The new size of its tabs.
+            toasts: Whether each action shows a toast, watched or not. Default: unchanged.
+            control: Who drives it: `agent` or `human`. While it is `human`, changing actions fail with
+                CONTROL_PAUSED.
+            handoff_message: With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
         """
         rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"viewport": viewport, **options}))
+        return await self._caller.run(Call(rpc, {"viewport": viewport, "toasts": toasts, "control": control, "handoff_message": handoff_message, **options}))
 
     async def fork_session(
         self,
@@ -1872,3 +2055,16 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.SessionService/ForkSession", pb.ForkSessionRequest, pb.ForkSessionResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"count": count, **options}))
+
+    async def send_input(
+        self,
+        events: Sequence[pb.InputEvent | Mapping[str, Any]],
+    ) -> pb.SendInputResponse:
+        """Sends a person's mouse and keyboard to the active tab as trusted input. Does not wait in the queue. Fails
+        with CONTROL_PAUSED unless `control` is `human`.
+
+        Args:
+            events: Required. What the person did, in order. At most 1,000.
+        """
+        rpc = Rpc("/browserd.v1.SessionService/SendInput", pb.SendInputRequest, pb.SendInputResponse)
+        return await self._caller.run(Call(rpc, {"events": events}))

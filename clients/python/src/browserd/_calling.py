@@ -12,6 +12,7 @@ import grpc
 from . import pb
 from ._batch import batch_results, step_replies
 from ._call import Call, Rpc
+from ._newest import newest, newest_async
 from ._retry import Retries
 from ._settings import Settings
 from ._status import from_rpc_error
@@ -49,6 +50,10 @@ class _BaseCaller:
         return call._request_for(chosen or uuid.uuid4().hex), self._retries(repeatable=not chosen)
 
 
+def _skips_old(call: Call[Any]) -> bool:
+    return call._rpc.reply_type is pb.WatchScreenResponse
+
+
 def _result(call: Call[T], reply: Any) -> T:
     return cast(T, batch_results(call._steps, reply) if isinstance(reply, pb.BatchResponse) else call._result(reply))
 
@@ -75,7 +80,7 @@ class Caller(_BaseCaller):
         while True:
             replies = self._start(call._rpc, request, streams=True)
             try:
-                for reply in replies:
+                for reply in newest(replies) if _skips_old(call) else replies:
                     begun = True
                     yield self._report_notices(reply)
                 return
@@ -116,7 +121,7 @@ class AsyncCaller(_BaseCaller):
         while True:
             replies = self._start(call._rpc, request, streams=True)
             try:
-                async for reply in replies:
+                async for reply in newest_async(replies) if _skips_old(call) else replies:
                     begun = True
                     yield self._report_notices(reply)
                 return

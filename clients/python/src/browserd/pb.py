@@ -109,6 +109,20 @@ from .v1.flow_pb2 import (
     Step as Step,
     StepResult as StepResult,
 )
+from .v1.narration_pb2 import (
+    HighlightRequest as HighlightRequest,
+    HighlightResponse as HighlightResponse,
+    StartRecordingRequest as StartRecordingRequest,
+    StartRecordingResponse as StartRecordingResponse,
+    StopRecordingRequest as StopRecordingRequest,
+    StopRecordingResponse as StopRecordingResponse,
+    SubtitleRequest as SubtitleRequest,
+    SubtitleResponse as SubtitleResponse,
+    WatchEventsRequest as WatchEventsRequest,
+    WatchEventsResponse as WatchEventsResponse,
+    WatchScreenRequest as WatchScreenRequest,
+    WatchScreenResponse as WatchScreenResponse,
+)
 from .v1.navigation_pb2 import (
     BackRequest as BackRequest,
     BackResponse as BackResponse,
@@ -127,6 +141,12 @@ from .v1.navigation_pb2 import (
     SwitchTabRequest as SwitchTabRequest,
     SwitchTabResponse as SwitchTabResponse,
 )
+from .v1.perf_pb2 import (
+    PerfDiff as PerfDiff,
+    PerfMetric as PerfMetric,
+    ResourceChange as ResourceChange,
+    ResourceChanges as ResourceChanges,
+)
 from .v1.session_pb2 import (
     CloseSessionRequest as CloseSessionRequest,
     CloseSessionResponse as CloseSessionResponse,
@@ -138,10 +158,13 @@ from .v1.session_pb2 import (
     GetSessionResponse as GetSessionResponse,
     Header as Header,
     HttpCredentials as HttpCredentials,
+    InputEvent as InputEvent,
     ListSessionsRequest as ListSessionsRequest,
     ListSessionsResponse as ListSessionsResponse,
     Proxy as Proxy,
     Secret as Secret,
+    SendInputRequest as SendInputRequest,
+    SendInputResponse as SendInputResponse,
     Session as Session,
     UpdateSessionRequest as UpdateSessionRequest,
     UpdateSessionResponse as UpdateSessionResponse,

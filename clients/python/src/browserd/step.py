@@ -42,6 +42,14 @@ class Options(TypedDict, total=False):
     """
     look: bool | None
     """Settle, and add what changed on the page since the last look to the reply's `look`."""
+    subtitle: str | None
+    """Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs, until
+    it is replaced; `""` clears it. Default: unchanged.
+    """
+    reason: str | None
+    """The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`."""
+    analyze: bool | None
+    """Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint."""
 
 
 def save_state(
@@ -747,6 +755,50 @@ def batch(
     return Step(rpc, {"steps": steps, **options})
 
 
+def subtitle(
+    text: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.SubtitleResponse, pb.SubtitleResponse]:
+    """Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is replaced.
+
+    Args:
+        text: The caption, as plain text. Empty or absent clears it.
+    """
+    rpc = Rpc("/browserd.v1.NarrationService/Subtitle", pb.SubtitleRequest, pb.SubtitleResponse, repeatable=True)
+    return Step(rpc, {"text": text, **options})
+
+
+def highlight(
+    selector: str,
+    duration_ms: int | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.HighlightResponse, pb.HighlightResponse]:
+    """Scrolls an element into view and draws a ring around it for a while. Returns at once.
+
+    Args:
+        selector: Required. The element to point out.
+        duration_ms: How many milliseconds the ring stays. Default 5,000, at most 600,000.
+    """
+    rpc = Rpc("/browserd.v1.NarrationService/Highlight", pb.HighlightRequest, pb.HighlightResponse, repeatable=True)
+    return Step(rpc, {"selector": selector, "duration_ms": duration_ms, **options})
+
+
+def start_recording(
+    **options: Unpack[Options],
+) -> Step[pb.StartRecordingResponse, pb.StartRecordingResponse]:
+    """Starts recording a video of the active tab, whichever that is. It takes at most 30 minutes or 256 MiB."""
+    rpc = Rpc("/browserd.v1.NarrationService/StartRecording", pb.StartRecordingRequest, pb.StartRecordingResponse, repeatable=True)
+    return Step(rpc, {**options})
+
+
+def stop_recording(
+    **options: Unpack[Options],
+) -> Step[pb.StopRecordingResponse, pb.StopRecordingResponse]:
+    """Ends the recording, and gives the video and its subtitles."""
+    rpc = Rpc("/browserd.v1.NarrationService/StopRecording", pb.StopRecordingRequest, pb.StopRecordingResponse, repeatable=True)
+    return Step(rpc, {**options})
+
+
 def navigate(
     url: str,
     *,
@@ -865,15 +917,22 @@ def get_session(
 def update_session(
     *,
     viewport: pb.Viewport | Mapping[str, Any] | None = None,
+    toasts: bool | None = None,
+    control: str | None = None,
+    handoff_message: str | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.UpdateSessionResponse, pb.UpdateSessionResponse]:
     """Changes the settings given and leaves the others. Does not wait in the queue.
 
     Args:
         viewport: The new size of its tabs.
+        toasts: Whether each action shows a toast, watched or not. Default: unchanged.
+        control: Who drives it: `agent` or `human`. While it is `human`, changing actions fail with
+            CONTROL_PAUSED.
+        handoff_message: With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
     """
     rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
-    return Step(rpc, {"viewport": viewport, **options})
+    return Step(rpc, {"viewport": viewport, "toasts": toasts, "control": control, "handoff_message": handoff_message, **options})
 
 
 def fork_session(

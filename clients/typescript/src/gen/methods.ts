@@ -437,6 +437,67 @@ export abstract class SessionMethods {
   }
 
   /**
+   * Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is
+   * replaced.
+   * @param text The caption, as plain text. Empty or absent clears it.
+   */
+  subtitle(text: string, options?: named.SubtitleOptions): Promise<pb.SubtitleResponse>;
+  /**
+   * Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is
+   * replaced.
+   */
+  subtitle(options?: named.SubtitleOptions): Promise<pb.SubtitleResponse>;
+  async subtitle(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NarrationService.method.subtitle, positional: ["text"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Scrolls an element into view and draws a ring around it for a while. Returns at once.
+   * @param selector Required. The element to point out.
+   * @param durationMs How many milliseconds the ring stays. Default 5,000, at most 600,000.
+   */
+  highlight(selector: string, durationMs: number, options?: named.HighlightOptions): Promise<pb.HighlightResponse>;
+  /**
+   * Scrolls an element into view and draws a ring around it for a while. Returns at once.
+   * @param selector Required. The element to point out.
+   */
+  highlight(selector: string, options?: named.HighlightOptions): Promise<pb.HighlightResponse>;
+  async highlight(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NarrationService.method.highlight, positional: ["selector", "durationMs"], required: ["selector"], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Streams pictures of the active tab: the current one at once, then one whenever it changes. A slow reader
+   * skips to the newest. All viewers share one screencast, which has the highest quality and width that any
+   * of them asks for.
+   */
+  watchScreen(options?: named.WatchScreenOptions): AsyncGenerator<pb.WatchScreenResponse, void>;
+  watchScreen(...args: unknown[]): unknown {
+    return this.caller.stream(new Call({ method: pb.NarrationService.method.watchScreen, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Streams what happens in a session, beginning with the past events that it still has: at most the last
+   * 1,000.
+   */
+  watchEvents(options?: named.WatchEventsOptions): AsyncGenerator<pb.WatchEventsResponse, void>;
+  watchEvents(...args: unknown[]): unknown {
+    return this.caller.stream(new Call({ method: pb.NarrationService.method.watchEvents, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Starts recording a video of the active tab, whichever that is. It takes at most 30 minutes or 256 MiB. */
+  startRecording(options?: named.StartRecordingOptions): Promise<pb.StartRecordingResponse>;
+  async startRecording(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NarrationService.method.startRecording, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Ends the recording, and gives the video and its subtitles. */
+  stopRecording(options?: named.StopRecordingOptions): Promise<pb.StopRecordingResponse>;
+  async stopRecording(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NarrationService.method.stopRecording, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
    * Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays
    * usable.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
@@ -521,5 +582,15 @@ export abstract class SessionMethods {
   forkSession(options?: named.ForkSessionOptions): Promise<pb.ForkSessionResponse>;
   async forkSession(...args: unknown[]): Promise<unknown> {
     return this.caller.run(new Call({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Sends a person's mouse and keyboard to the active tab as trusted input. Does not wait in the queue. Fails
+   * with CONTROL_PAUSED unless `control` is `human`.
+   * @param events Required. What the person did, in order. At most 1,000.
+   */
+  sendInput(events: readonly protobuf.MessageInitShape<typeof pb.InputEventSchema>[], options?: named.SendInputOptions): Promise<pb.SendInputResponse>;
+  async sendInput(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.SessionService.method.sendInput, positional: ["events"], required: ["events"], repeatable: false, plain: false }, args));
   }
 }

@@ -37,6 +37,15 @@ export interface ActionOptions extends CallOptions {
   settle?: boolean | undefined;
   /** Settle, and add what changed on the page since the last look to the reply's `look`. */
   look?: boolean | undefined;
+  /**
+   * Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+   * until it is replaced; `""` clears it. Default: unchanged.
+   */
+  subtitle?: string | undefined;
+  /** The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`. */
+  reason?: string | undefined;
+  /** Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint. */
+  analyze?: boolean | undefined;
 }
 
 /** The named parameters of SaveState. */
@@ -359,6 +368,42 @@ export interface ReadDownloadOptions extends ActionOptions {
 export interface BatchOptions extends ActionOptions {
 }
 
+/** The named parameters of Subtitle. */
+export interface SubtitleOptions extends ActionOptions {
+  /** The caption, as plain text. Empty or absent clears it. */
+  text?: string | undefined;
+}
+
+/** The named parameters of Highlight. */
+export interface HighlightOptions extends ActionOptions {
+  /** How many milliseconds the ring stays. Default 5,000, at most 600,000. */
+  durationMs?: number | undefined;
+}
+
+/** The named parameters of WatchScreen. */
+export interface WatchScreenOptions extends CallOptions {
+  /** The most frames a second, 1 to 60. Default 30. */
+  maxFps?: number | undefined;
+  /** The JPEG quality, 1 to 100. Default 70. */
+  quality?: number | undefined;
+  /** Scales the frames down to this many pixels across. Default: the viewport's width. */
+  maxWidth?: number | undefined;
+}
+
+/** The named parameters of WatchEvents. */
+export interface WatchEventsOptions extends CallOptions {
+  /** Resumes after the event with this `sequence`. Default: from the session's start. */
+  afterSequence?: number | undefined;
+}
+
+/** The named parameters of StartRecording. */
+export interface StartRecordingOptions extends ActionOptions {
+}
+
+/** The named parameters of StopRecording. */
+export interface StopRecordingOptions extends ActionOptions {
+}
+
 /** The named parameters of Navigate. */
 export interface NavigateOptions extends ActionOptions {
   /**
@@ -446,6 +491,8 @@ export interface CreateSessionOptions extends CallOptions {
   secrets?: readonly protobuf.MessageInitShape<typeof pb.SecretSchema>[] | undefined;
   /** A saved state whose cookies and storage the session starts with. */
   snapshotName?: string | undefined;
+  /** Whether each action shows a toast. Default: while the session is watched, recorded or headed. */
+  toasts?: boolean | undefined;
 }
 
 /** The named parameters of GetSession. */
@@ -464,10 +511,20 @@ export interface ListSessionsOptions extends CallOptions {
 export interface UpdateSessionOptions extends ActionOptions {
   /** The new size of its tabs. */
   viewport?: protobuf.MessageInitShape<typeof pb.ViewportSchema> | undefined;
+  /** Whether each action shows a toast, watched or not. Default: unchanged. */
+  toasts?: boolean | undefined;
+  /** Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED. */
+  control?: string | undefined;
+  /** With `control` `human`: what the person is asked to do. Up to 1,000 bytes. */
+  handoffMessage?: string | undefined;
 }
 
 /** The named parameters of ForkSession. */
 export interface ForkSessionOptions extends ActionOptions {
   /** How many. Default 1. */
   count?: number | undefined;
+}
+
+/** The named parameters of SendInput. */
+export interface SendInputOptions extends CallOptions {
 }

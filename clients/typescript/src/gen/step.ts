@@ -397,6 +397,48 @@ class Steps {
   }
 
   /**
+   * Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is
+   * replaced.
+   * @param text The caption, as plain text. Empty or absent clears it.
+   */
+  subtitle(text: string, options?: named.SubtitleOptions): Step<pb.SubtitleResponse, pb.SubtitleResponse>;
+  /**
+   * Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is
+   * replaced.
+   */
+  subtitle(options?: named.SubtitleOptions): Step<pb.SubtitleResponse, pb.SubtitleResponse>;
+  subtitle(...args: unknown[]): unknown {
+    return new Step({ method: pb.NarrationService.method.subtitle, positional: ["text"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Scrolls an element into view and draws a ring around it for a while. Returns at once.
+   * @param selector Required. The element to point out.
+   * @param durationMs How many milliseconds the ring stays. Default 5,000, at most 600,000.
+   */
+  highlight(selector: string, durationMs: number, options?: named.HighlightOptions): Step<pb.HighlightResponse, pb.HighlightResponse>;
+  /**
+   * Scrolls an element into view and draws a ring around it for a while. Returns at once.
+   * @param selector Required. The element to point out.
+   */
+  highlight(selector: string, options?: named.HighlightOptions): Step<pb.HighlightResponse, pb.HighlightResponse>;
+  highlight(...args: unknown[]): unknown {
+    return new Step({ method: pb.NarrationService.method.highlight, positional: ["selector", "durationMs"], required: ["selector"], repeatable: true, plain: false }, args);
+  }
+
+  /** Starts recording a video of the active tab, whichever that is. It takes at most 30 minutes or 256 MiB. */
+  startRecording(options?: named.StartRecordingOptions): Step<pb.StartRecordingResponse, pb.StartRecordingResponse>;
+  startRecording(...args: unknown[]): unknown {
+    return new Step({ method: pb.NarrationService.method.startRecording, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Ends the recording, and gives the video and its subtitles. */
+  stopRecording(options?: named.StopRecordingOptions): Step<pb.StopRecordingResponse, pb.StopRecordingResponse>;
+  stopRecording(...args: unknown[]): unknown {
+    return new Step({ method: pb.NarrationService.method.stopRecording, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
    * Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays
    * usable.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and

@@ -13,10 +13,11 @@ _sym_db = _symbol_database.Default()
 
 
 from browserd.v1 import common_pb2 as browserd_dot_v1_dot_common__pb2
+from browserd.v1 import perf_pb2 as browserd_dot_v1_dot_perf__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62rowserd/v1/checkpoint.proto\x12\x0b\x62rowserd.v1\x1a\x18\x62rowserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x01\n\x10SaveStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\"\xc8\x01\n\x11SaveStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12(\n\x05state\x18\n \x01(\x0b\x32\x12.browserd.v1.StateR\x05state\x12\x36\n\x08\x63ontents\x18\x0b \x01(\x0b\x32\x1a.browserd.v1.StateContentsR\x08\x63ontents\"\xa7\x01\n\x10LoadStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\x12\x1f\n\x0binclude_url\x18\n \x01(\x08R\nincludeUrl\"\xf8\x01\n\x11LoadStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12(\n\x05state\x18\n \x01(\x0b\x32\x12.browserd.v1.StateR\x05state\x12\x36\n\x08\x63ontents\x18\x0b \x01(\x0b\x32\x1a.browserd.v1.StateContentsR\x08\x63ontents\"\x9e\x01\n\x11ListStatesRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1b\n\tpage_size\x18\n \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x0b \x01(\tR\tpageToken\"\xbb\x01\n\x12ListStatesResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12*\n\x06states\x18\n \x03(\x0b\x32\x12.browserd.v1.StateR\x06states\x12&\n\x0fnext_page_token\x18\x0b \x01(\tR\rnextPageToken\"\x88\x01\n\x12\x44\x65leteStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\"h\n\x13\x44\x65leteStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\"\xa0\x01\n\x12\x45xportStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\x12\x16\n\x06\x66ormat\x18\n \x01(\tR\x06\x66ormat\"\x82\x01\n\x13\x45xportStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x18\n\x07\x63ontent\x18\n \x01(\tR\x07\x63ontent\"\xa2\x01\n\x12ImportStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\x12\x18\n\x07\x63ontent\x18\x04 \x01(\tR\x07\x63ontent\"\xca\x01\n\x13ImportStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12(\n\x05state\x18\n \x01(\x0b\x32\x12.browserd.v1.StateR\x05state\x12\x36\n\x08\x63ontents\x18\x0b \x01(\x0b\x32\x1a.browserd.v1.StateContentsR\x08\x63ontents\"z\n\x05State\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12\x35\n\x08saved_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07savedAt\"\xef\x01\n\rStateContents\x12\x18\n\x07\x63ookies\x18\x01 \x01(\rR\x07\x63ookies\x12\x18\n\x07origins\x18\x02 \x01(\rR\x07origins\x12.\n\x13local_storage_items\x18\x03 \x01(\rR\x11localStorageItems\x12\x32\n\x15session_storage_items\x18\x04 \x01(\rR\x13sessionStorageItems\x12\x1c\n\tdatabases\x18\x05 \x01(\rR\tdatabases\x12\x12\n\x04tabs\x18\x06 \x01(\rR\x04tabs\x12\x14\n\x05notes\x18\x07 \x03(\tR\x05notes2\xf0\x03\n\x11\x43heckpointService\x12J\n\tSaveState\x12\x1d.browserd.v1.SaveStateRequest\x1a\x1e.browserd.v1.SaveStateResponse\x12J\n\tLoadState\x12\x1d.browserd.v1.LoadStateRequest\x1a\x1e.browserd.v1.LoadStateResponse\x12M\n\nListStates\x12\x1e.browserd.v1.ListStatesRequest\x1a\x1f.browserd.v1.ListStatesResponse\x12P\n\x0b\x44\x65leteState\x12\x1f.browserd.v1.DeleteStateRequest\x1a .browserd.v1.DeleteStateResponse\x12P\n\x0b\x45xportState\x12\x1f.browserd.v1.ExportStateRequest\x1a .browserd.v1.ExportStateResponse\x12P\n\x0bImportState\x12\x1f.browserd.v1.ImportStateRequest\x1a .browserd.v1.ImportStateResponseB|\n\x0f\x63om.browserd.v1B\x0f\x43heckpointProtoP\x01Z\x0b\x62rowserd/pb\xa2\x02\x03\x42XX\xaa\x02\x0b\x42rowserd.V1\xca\x02\x0b\x42rowserd\\V1\xe2\x02\x17\x42rowserd\\V1\\GPBMetadata\xea\x02\x0c\x42rowserd::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62rowserd/v1/checkpoint.proto\x12\x0b\x62rowserd.v1\x1a\x18\x62rowserd/v1/common.proto\x1a\x16\x62rowserd/v1/perf.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x01\n\x10SaveStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\"\xfc\x01\n\x11SaveStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12(\n\x05state\x18\n \x01(\x0b\x32\x12.browserd.v1.StateR\x05state\x12\x36\n\x08\x63ontents\x18\x0b \x01(\x0b\x32\x1a.browserd.v1.StateContentsR\x08\x63ontents\"\xa7\x01\n\x10LoadStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\x12\x1f\n\x0binclude_url\x18\n \x01(\x08R\nincludeUrl\"\xac\x02\n\x11LoadStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12(\n\x05state\x18\n \x01(\x0b\x32\x12.browserd.v1.StateR\x05state\x12\x36\n\x08\x63ontents\x18\x0b \x01(\x0b\x32\x1a.browserd.v1.StateContentsR\x08\x63ontents\"\x9e\x01\n\x11ListStatesRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1b\n\tpage_size\x18\n \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x0b \x01(\tR\tpageToken\"\xbb\x01\n\x12ListStatesResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12*\n\x06states\x18\n \x03(\x0b\x32\x12.browserd.v1.StateR\x06states\x12&\n\x0fnext_page_token\x18\x0b \x01(\tR\rnextPageToken\"\x88\x01\n\x12\x44\x65leteStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\"h\n\x13\x44\x65leteStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\"\xa0\x01\n\x12\x45xportStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\x12\x16\n\x06\x66ormat\x18\n \x01(\tR\x06\x66ormat\"\x82\x01\n\x13\x45xportStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x18\n\x07\x63ontent\x18\n \x01(\tR\x07\x63ontent\"\xa2\x01\n\x12ImportStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12#\n\rsnapshot_name\x18\x03 \x01(\tR\x0csnapshotName\x12\x18\n\x07\x63ontent\x18\x04 \x01(\tR\x07\x63ontent\"\xca\x01\n\x13ImportStateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12(\n\x05state\x18\n \x01(\x0b\x32\x12.browserd.v1.StateR\x05state\x12\x36\n\x08\x63ontents\x18\x0b \x01(\x0b\x32\x1a.browserd.v1.StateContentsR\x08\x63ontents\"z\n\x05State\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12\x35\n\x08saved_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07savedAt\"\xef\x01\n\rStateContents\x12\x18\n\x07\x63ookies\x18\x01 \x01(\rR\x07\x63ookies\x12\x18\n\x07origins\x18\x02 \x01(\rR\x07origins\x12.\n\x13local_storage_items\x18\x03 \x01(\rR\x11localStorageItems\x12\x32\n\x15session_storage_items\x18\x04 \x01(\rR\x13sessionStorageItems\x12\x1c\n\tdatabases\x18\x05 \x01(\rR\tdatabases\x12\x12\n\x04tabs\x18\x06 \x01(\rR\x04tabs\x12\x14\n\x05notes\x18\x07 \x03(\tR\x05notes2\xf0\x03\n\x11\x43heckpointService\x12J\n\tSaveState\x12\x1d.browserd.v1.SaveStateRequest\x1a\x1e.browserd.v1.SaveStateResponse\x12J\n\tLoadState\x12\x1d.browserd.v1.LoadStateRequest\x1a\x1e.browserd.v1.LoadStateResponse\x12M\n\nListStates\x12\x1e.browserd.v1.ListStatesRequest\x1a\x1f.browserd.v1.ListStatesResponse\x12P\n\x0b\x44\x65leteState\x12\x1f.browserd.v1.DeleteStateRequest\x1a .browserd.v1.DeleteStateResponse\x12P\n\x0b\x45xportState\x12\x1f.browserd.v1.ExportStateRequest\x1a .browserd.v1.ExportStateResponse\x12P\n\x0bImportState\x12\x1f.browserd.v1.ImportStateRequest\x1a .browserd.v1.ImportStateResponseB|\n\x0f\x63om.browserd.v1B\x0f\x43heckpointProtoP\x01Z\x0b\x62rowserd/pb\xa2\x02\x03\x42XX\xaa\x02\x0b\x42rowserd.V1\xca\x02\x0b\x42rowserd\\V1\xe2\x02\x17\x42rowserd\\V1\\GPBMetadata\xea\x02\x0c\x42rowserd::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -24,34 +25,34 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'browserd.v1.checkpoint_pb2'
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017com.browserd.v1B\017CheckpointProtoP\001Z\013browserd/pb\242\002\003BXX\252\002\013Browserd.V1\312\002\013Browserd\\V1\342\002\027Browserd\\V1\\GPBMetadata\352\002\014Browserd::V1'
-  _globals['_SAVESTATEREQUEST']._serialized_start=105
-  _globals['_SAVESTATEREQUEST']._serialized_end=239
-  _globals['_SAVESTATERESPONSE']._serialized_start=242
-  _globals['_SAVESTATERESPONSE']._serialized_end=442
-  _globals['_LOADSTATEREQUEST']._serialized_start=445
-  _globals['_LOADSTATEREQUEST']._serialized_end=612
-  _globals['_LOADSTATERESPONSE']._serialized_start=615
-  _globals['_LOADSTATERESPONSE']._serialized_end=863
-  _globals['_LISTSTATESREQUEST']._serialized_start=866
-  _globals['_LISTSTATESREQUEST']._serialized_end=1024
-  _globals['_LISTSTATESRESPONSE']._serialized_start=1027
-  _globals['_LISTSTATESRESPONSE']._serialized_end=1214
-  _globals['_DELETESTATEREQUEST']._serialized_start=1217
-  _globals['_DELETESTATEREQUEST']._serialized_end=1353
-  _globals['_DELETESTATERESPONSE']._serialized_start=1355
-  _globals['_DELETESTATERESPONSE']._serialized_end=1459
-  _globals['_EXPORTSTATEREQUEST']._serialized_start=1462
-  _globals['_EXPORTSTATEREQUEST']._serialized_end=1622
-  _globals['_EXPORTSTATERESPONSE']._serialized_start=1625
-  _globals['_EXPORTSTATERESPONSE']._serialized_end=1755
-  _globals['_IMPORTSTATEREQUEST']._serialized_start=1758
-  _globals['_IMPORTSTATEREQUEST']._serialized_end=1920
-  _globals['_IMPORTSTATERESPONSE']._serialized_start=1923
-  _globals['_IMPORTSTATERESPONSE']._serialized_end=2125
-  _globals['_STATE']._serialized_start=2127
-  _globals['_STATE']._serialized_end=2249
-  _globals['_STATECONTENTS']._serialized_start=2252
-  _globals['_STATECONTENTS']._serialized_end=2491
-  _globals['_CHECKPOINTSERVICE']._serialized_start=2494
-  _globals['_CHECKPOINTSERVICE']._serialized_end=2990
+  _globals['_SAVESTATEREQUEST']._serialized_start=129
+  _globals['_SAVESTATEREQUEST']._serialized_end=263
+  _globals['_SAVESTATERESPONSE']._serialized_start=266
+  _globals['_SAVESTATERESPONSE']._serialized_end=518
+  _globals['_LOADSTATEREQUEST']._serialized_start=521
+  _globals['_LOADSTATEREQUEST']._serialized_end=688
+  _globals['_LOADSTATERESPONSE']._serialized_start=691
+  _globals['_LOADSTATERESPONSE']._serialized_end=991
+  _globals['_LISTSTATESREQUEST']._serialized_start=994
+  _globals['_LISTSTATESREQUEST']._serialized_end=1152
+  _globals['_LISTSTATESRESPONSE']._serialized_start=1155
+  _globals['_LISTSTATESRESPONSE']._serialized_end=1342
+  _globals['_DELETESTATEREQUEST']._serialized_start=1345
+  _globals['_DELETESTATEREQUEST']._serialized_end=1481
+  _globals['_DELETESTATERESPONSE']._serialized_start=1483
+  _globals['_DELETESTATERESPONSE']._serialized_end=1587
+  _globals['_EXPORTSTATEREQUEST']._serialized_start=1590
+  _globals['_EXPORTSTATEREQUEST']._serialized_end=1750
+  _globals['_EXPORTSTATERESPONSE']._serialized_start=1753
+  _globals['_EXPORTSTATERESPONSE']._serialized_end=1883
+  _globals['_IMPORTSTATEREQUEST']._serialized_start=1886
+  _globals['_IMPORTSTATEREQUEST']._serialized_end=2048
+  _globals['_IMPORTSTATERESPONSE']._serialized_start=2051
+  _globals['_IMPORTSTATERESPONSE']._serialized_end=2253
+  _globals['_STATE']._serialized_start=2255
+  _globals['_STATE']._serialized_end=2377
+  _globals['_STATECONTENTS']._serialized_start=2380
+  _globals['_STATECONTENTS']._serialized_end=2619
+  _globals['_CHECKPOINTSERVICE']._serialized_start=2622
+  _globals['_CHECKPOINTSERVICE']._serialized_end=3118
 # @@protoc_insertion_point(module_scope)

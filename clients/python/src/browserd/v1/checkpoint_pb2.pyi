@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import browserd.v1.common_pb2
+import browserd.v1.perf_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -52,6 +53,7 @@ class SaveStateResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
     CONTENTS_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
@@ -60,6 +62,10 @@ class SaveStateResponse(google.protobuf.message.Message):
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
     """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     @property
     def state(self) -> global___State:
         """The state."""
@@ -74,11 +80,12 @@ class SaveStateResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         state: global___State | None = ...,
         contents: global___StateContents | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["contents", b"contents", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["contents", b"contents", "correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "state", b"state"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["contents", b"contents", "perf_diff", b"perf_diff", "state", b"state"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["contents", b"contents", "correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "state", b"state"]) -> None: ...
 
 global___SaveStateResponse = SaveStateResponse
 
@@ -125,6 +132,7 @@ class LoadStateResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
     CONTENTS_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
@@ -136,6 +144,10 @@ class LoadStateResponse(google.protobuf.message.Message):
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
+
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
 
     @property
     def state(self) -> global___State:
@@ -152,11 +164,12 @@ class LoadStateResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         state: global___State | None = ...,
         contents: global___StateContents | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["contents", b"contents", "receipt", b"receipt", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["contents", b"contents", "correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt", "state", b"state"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["contents", b"contents", "perf_diff", b"perf_diff", "receipt", b"receipt", "state", b"state"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["contents", b"contents", "correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "state", b"state"]) -> None: ...
 
 global___LoadStateResponse = LoadStateResponse
 

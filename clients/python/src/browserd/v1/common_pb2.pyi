@@ -37,6 +37,9 @@ class Options(google.protobuf.message.Message):
     DIALOG_TEXT_FIELD_NUMBER: builtins.int
     SETTLE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    SUBTITLE_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    ANALYZE_FIELD_NUMBER: builtins.int
     tab_id: builtins.int
     """The tab to act on, counted from 1. Default: the active tab."""
     timeout_ms: builtins.int
@@ -61,6 +64,14 @@ class Options(google.protobuf.message.Message):
     """Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5 s, or 2 s of DOM changes alone, and says so."""
     look: builtins.bool
     """Settle, and add what changed on the page since the last look to the reply's `look`."""
+    subtitle: builtins.str
+    """Sets the caption at the bottom of the viewport before acting. It stays, across navigations and
+    tabs, until it is replaced; `""` clears it. Default: unchanged.
+    """
+    reason: builtins.str
+    """The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`."""
+    analyze: builtins.bool
+    """Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint."""
     def __init__(
         self,
         *,
@@ -73,10 +84,16 @@ class Options(google.protobuf.message.Message):
         dialog_text: builtins.str | None = ...,
         settle: builtins.bool = ...,
         look: builtins.bool = ...,
+        subtitle: builtins.str | None = ...,
+        reason: builtins.str = ...,
+        analyze: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "dialog_text", b"dialog_text"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "correlation_id", b"correlation_id", "dialog", b"dialog", "dialog_text", b"dialog_text", "look", b"look", "request_id", b"request_id", "settle", b"settle", "strict", b"strict", "tab_id", b"tab_id", "timeout_ms", b"timeout_ms"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "_subtitle", b"_subtitle", "dialog_text", b"dialog_text", "subtitle", b"subtitle"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "_subtitle", b"_subtitle", "analyze", b"analyze", "correlation_id", b"correlation_id", "dialog", b"dialog", "dialog_text", b"dialog_text", "look", b"look", "reason", b"reason", "request_id", b"request_id", "settle", b"settle", "strict", b"strict", "subtitle", b"subtitle", "tab_id", b"tab_id", "timeout_ms", b"timeout_ms"]) -> None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_dialog_text", b"_dialog_text"]) -> typing.Literal["dialog_text"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_subtitle", b"_subtitle"]) -> typing.Literal["subtitle"] | None: ...
 
 global___Options = Options
 

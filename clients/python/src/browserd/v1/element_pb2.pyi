@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import browserd.v1.common_pb2
+import browserd.v1.perf_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -82,6 +83,7 @@ class ClickResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -92,6 +94,10 @@ class ClickResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -99,9 +105,10 @@ class ClickResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___ClickResponse = ClickResponse
 
@@ -160,6 +167,7 @@ class HoverResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -170,6 +178,10 @@ class HoverResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -177,9 +189,10 @@ class HoverResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___HoverResponse = HoverResponse
 
@@ -226,6 +239,7 @@ class DragResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -236,6 +250,10 @@ class DragResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -243,9 +261,10 @@ class DragResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___DragResponse = DragResponse
 
@@ -301,6 +320,7 @@ class TypeResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -311,6 +331,10 @@ class TypeResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -318,9 +342,10 @@ class TypeResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___TypeResponse = TypeResponse
 
@@ -368,6 +393,7 @@ class FillResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -378,6 +404,10 @@ class FillResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -385,9 +415,10 @@ class FillResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___FillResponse = FillResponse
 
@@ -441,6 +472,7 @@ class SelectResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -451,6 +483,10 @@ class SelectResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -458,9 +494,10 @@ class SelectResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___SelectResponse = SelectResponse
 
@@ -508,6 +545,7 @@ class CheckResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -518,6 +556,10 @@ class CheckResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -525,9 +567,10 @@ class CheckResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___CheckResponse = CheckResponse
 
@@ -575,6 +618,7 @@ class KeyPressResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -585,6 +629,10 @@ class KeyPressResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -592,9 +640,10 @@ class KeyPressResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___KeyPressResponse = KeyPressResponse
 
@@ -637,6 +686,7 @@ class FocusResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -647,6 +697,10 @@ class FocusResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -654,9 +708,10 @@ class FocusResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___FocusResponse = FocusResponse
 
@@ -699,6 +754,7 @@ class ScrollToResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -709,6 +765,10 @@ class ScrollToResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -716,9 +776,10 @@ class ScrollToResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___ScrollToResponse = ScrollToResponse
 
@@ -777,6 +838,7 @@ class ScrollResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     X_FIELD_NUMBER: builtins.int
     Y_FIELD_NUMBER: builtins.int
     MAX_X_FIELD_NUMBER: builtins.int
@@ -799,6 +861,10 @@ class ScrollResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -806,13 +872,14 @@ class ScrollResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         x: builtins.float = ...,
         y: builtins.float = ...,
         max_x: builtins.float = ...,
         max_y: builtins.float = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "max_x", b"max_x", "max_y", b"max_y", "notice", b"notice", "receipt", b"receipt", "x", b"x", "y", b"y"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "max_x", b"max_x", "max_y", b"max_y", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "x", b"x", "y", b"y"]) -> None: ...
 
 global___ScrollResponse = ScrollResponse
 
@@ -868,6 +935,7 @@ class WaitForResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     ELEMENT_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -875,6 +943,10 @@ class WaitForResponse(google.protobuf.message.Message):
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
     """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     @property
     def element(self) -> browserd.v1.common_pb2.Element:
         """The element, when waiting for `visible` or `attached`."""
@@ -885,10 +957,11 @@ class WaitForResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         element: browserd.v1.common_pb2.Element | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["element", b"element"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "element", b"element", "look", b"look", "notice", b"notice"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["element", b"element", "perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "element", b"element", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff"]) -> None: ...
 
 global___WaitForResponse = WaitForResponse
 
@@ -940,6 +1013,7 @@ class SetAttributeResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -950,6 +1024,10 @@ class SetAttributeResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -957,9 +1035,10 @@ class SetAttributeResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___SetAttributeResponse = SetAttributeResponse
 
@@ -1008,6 +1087,7 @@ class UploadResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -1018,6 +1098,10 @@ class UploadResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -1025,9 +1109,10 @@ class UploadResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
 
 global___UploadResponse = UploadResponse
 

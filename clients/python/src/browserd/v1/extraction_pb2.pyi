@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import browserd.v1.common_pb2
+import browserd.v1.perf_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -81,6 +82,7 @@ class LookResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
     ELEMENTS_FIELD_NUMBER: builtins.int
     IS_DIFF_FIELD_NUMBER: builtins.int
@@ -98,6 +100,10 @@ class LookResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def elements(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Element]:
         """With `format` `elements`: the same content, in reading order."""
 
@@ -107,12 +113,14 @@ class LookResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         text: builtins.str = ...,
         elements: collections.abc.Iterable[browserd.v1.common_pb2.Element] | None = ...,
         is_diff: builtins.bool = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "is_diff", b"is_diff", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "text", b"text"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "is_diff", b"is_diff", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "text", b"text"]) -> None: ...
 
 global___LookResponse = LookResponse
 
@@ -158,6 +166,7 @@ class ViewportTextResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
     ELEMENTS_FIELD_NUMBER: builtins.int
     SCROLL_FIELD_NUMBER: builtins.int
@@ -179,6 +188,10 @@ class ViewportTextResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def elements(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Element]:
         """The controls in view, with their `box` in the viewport. On the first page only; at most 2,000."""
 
@@ -192,6 +205,7 @@ class ViewportTextResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         text: builtins.str = ...,
         elements: collections.abc.Iterable[browserd.v1.common_pb2.Element] | None = ...,
         scroll: global___ScrollPosition | None = ...,
@@ -199,8 +213,8 @@ class ViewportTextResponse(google.protobuf.message.Message):
         title: builtins.str = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["scroll", b"scroll"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "scroll", b"scroll", "text", b"text", "title", b"title", "url", b"url"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "scroll", b"scroll"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "scroll", b"scroll", "text", b"text", "title", b"title", "url", b"url"]) -> None: ...
 
 global___ViewportTextResponse = ViewportTextResponse
 
@@ -250,6 +264,7 @@ class ListLinksResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     LINKS_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
@@ -264,6 +279,10 @@ class ListLinksResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def links(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Link]:
         """One page of links."""
 
@@ -273,11 +292,13 @@ class ListLinksResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         links: collections.abc.Iterable[global___Link] | None = ...,
         total: builtins.int = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "links", b"links", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "links", b"links", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "total", b"total"]) -> None: ...
 
 global___ListLinksResponse = ListLinksResponse
 
@@ -327,6 +348,7 @@ class ListFormsResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     FORMS_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
@@ -341,6 +363,10 @@ class ListFormsResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def forms(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Form]:
         """One page of forms."""
 
@@ -350,11 +376,13 @@ class ListFormsResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         forms: collections.abc.Iterable[global___Form] | None = ...,
         total: builtins.int = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "forms", b"forms", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "forms", b"forms", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "total", b"total"]) -> None: ...
 
 global___ListFormsResponse = ListFormsResponse
 
@@ -432,6 +460,7 @@ class ExtractResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     CONTENT_FIELD_NUMBER: builtins.int
     RECORDS_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
@@ -449,6 +478,10 @@ class ExtractResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def records(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[google.protobuf.struct_pb2.Struct]:
         """With `fields`: the records. A field that matches nothing is null."""
 
@@ -458,12 +491,14 @@ class ExtractResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         content: builtins.str = ...,
         records: collections.abc.Iterable[google.protobuf.struct_pb2.Struct] | None = ...,
         total: builtins.int = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["content", b"content", "correlation_id", b"correlation_id", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "records", b"records", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "correlation_id", b"correlation_id", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "records", b"records", "total", b"total"]) -> None: ...
 
 global___ExtractResponse = ExtractResponse
 
@@ -517,6 +552,7 @@ class ListConsoleResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     MESSAGES_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
@@ -528,6 +564,10 @@ class ListConsoleResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def messages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ConsoleMessage]:
         """One page of messages."""
 
@@ -537,10 +577,12 @@ class ListConsoleResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         messages: collections.abc.Iterable[global___ConsoleMessage] | None = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "messages", b"messages", "next_page_token", b"next_page_token", "notice", b"notice"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "messages", b"messages", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff"]) -> None: ...
 
 global___ListConsoleResponse = ListConsoleResponse
 
@@ -598,6 +640,7 @@ class ListRequestsResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     REQUESTS_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
@@ -609,6 +652,10 @@ class ListRequestsResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def requests(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___NetworkRequest]:
         """One page of requests."""
 
@@ -618,10 +665,12 @@ class ListRequestsResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         requests: collections.abc.Iterable[global___NetworkRequest] | None = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "requests", b"requests"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "requests", b"requests"]) -> None: ...
 
 global___ListRequestsResponse = ListRequestsResponse
 
@@ -671,6 +720,7 @@ class GetResponseBodyResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
     DATA_FIELD_NUMBER: builtins.int
     MIME_TYPE_FIELD_NUMBER: builtins.int
@@ -692,19 +742,25 @@ class GetResponseBodyResponse(google.protobuf.message.Message):
     """Its bytes on all pages together."""
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         text: builtins.str = ...,
         data: builtins.bytes = ...,
         mime_type: builtins.str = ...,
         total: builtins.int = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "data", b"data", "look", b"look", "mime_type", b"mime_type", "next_page_token", b"next_page_token", "notice", b"notice", "text", b"text", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "data", b"data", "look", b"look", "mime_type", b"mime_type", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "text", b"text", "total", b"total"]) -> None: ...
 
 global___GetResponseBodyResponse = GetResponseBodyResponse
 
@@ -750,6 +806,7 @@ class ListInteractiveResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     ELEMENTS_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
@@ -764,6 +821,10 @@ class ListInteractiveResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def elements(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Element]:
         """One page of elements."""
 
@@ -773,11 +834,13 @@ class ListInteractiveResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         elements: collections.abc.Iterable[browserd.v1.common_pb2.Element] | None = ...,
         total: builtins.int = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "total", b"total"]) -> None: ...
 
 global___ListInteractiveResponse = ListInteractiveResponse
 
@@ -819,6 +882,7 @@ class GetTextResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -826,6 +890,10 @@ class GetTextResponse(google.protobuf.message.Message):
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
     """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     @property
     def value(self) -> google.protobuf.struct_pb2.Value:
         """The text."""
@@ -836,10 +904,11 @@ class GetTextResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "value", b"value"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
 
 global___GetTextResponse = GetTextResponse
 
@@ -881,6 +950,7 @@ class GetValueResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -888,6 +958,10 @@ class GetValueResponse(google.protobuf.message.Message):
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
     """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     @property
     def value(self) -> google.protobuf.struct_pb2.Value:
         """The value: a string, or a list of strings for a multiple select."""
@@ -898,10 +972,11 @@ class GetValueResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "value", b"value"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
 
 global___GetValueResponse = GetValueResponse
 
@@ -947,6 +1022,7 @@ class GetAttributeResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -954,6 +1030,10 @@ class GetAttributeResponse(google.protobuf.message.Message):
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
     """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     @property
     def value(self) -> google.protobuf.struct_pb2.Value:
         """Its value; null if it is absent."""
@@ -964,10 +1044,11 @@ class GetAttributeResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "value", b"value"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
 
 global___GetAttributeResponse = GetAttributeResponse
 
@@ -1016,6 +1097,7 @@ class ExecuteJsResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -1028,6 +1110,10 @@ class ExecuteJsResponse(google.protobuf.message.Message):
         """What the action did and what followed."""
 
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def value(self) -> google.protobuf.struct_pb2.Value:
         """The result as JSON; `undefined` is null."""
 
@@ -1038,10 +1124,11 @@ class ExecuteJsResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt", "value", b"value"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "value", b"value"]) -> None: ...
 
 global___ExecuteJsResponse = ExecuteJsResponse
 
@@ -1105,6 +1192,7 @@ class ScreenshotResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     IMAGE_FIELD_NUMBER: builtins.int
     MIME_TYPE_FIELD_NUMBER: builtins.int
     WIDTH_FIELD_NUMBER: builtins.int
@@ -1126,19 +1214,25 @@ class ScreenshotResponse(google.protobuf.message.Message):
     """Its height in pixels."""
     legend: builtins.str
     """With `annotate`: the controls by ref, as Look writes them."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         image: builtins.bytes = ...,
         mime_type: builtins.str = ...,
         width: builtins.int = ...,
         height: builtins.int = ...,
         legend: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "height", b"height", "image", b"image", "legend", b"legend", "look", b"look", "mime_type", b"mime_type", "notice", b"notice", "width", b"width"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "height", b"height", "image", b"image", "legend", b"legend", "look", b"look", "mime_type", b"mime_type", "notice", b"notice", "perf_diff", b"perf_diff", "width", b"width"]) -> None: ...
 
 global___ScreenshotResponse = ScreenshotResponse
 
@@ -1194,6 +1288,7 @@ class PdfResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     PDF_FIELD_NUMBER: builtins.int
     MIME_TYPE_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
@@ -1206,16 +1301,22 @@ class PdfResponse(google.protobuf.message.Message):
     """The document."""
     mime_type: builtins.str
     """Always `application/pdf`."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         pdf: builtins.bytes = ...,
         mime_type: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "mime_type", b"mime_type", "notice", b"notice", "pdf", b"pdf"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "mime_type", b"mime_type", "notice", b"notice", "pdf", b"pdf", "perf_diff", b"perf_diff"]) -> None: ...
 
 global___PdfResponse = PdfResponse
 
@@ -1261,6 +1362,7 @@ class ListDownloadsResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     DOWNLOADS_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
@@ -1272,6 +1374,10 @@ class ListDownloadsResponse(google.protobuf.message.Message):
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def downloads(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Download]:
         """One page of downloads."""
 
@@ -1281,10 +1387,12 @@ class ListDownloadsResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         downloads: collections.abc.Iterable[browserd.v1.common_pb2.Download] | None = ...,
         next_page_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "downloads", b"downloads", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "downloads", b"downloads", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff"]) -> None: ...
 
 global___ListDownloadsResponse = ListDownloadsResponse
 

@@ -7,6 +7,7 @@ import browserd.v1.checkpoint_pb2
 import browserd.v1.common_pb2
 import browserd.v1.element_pb2
 import browserd.v1.extraction_pb2
+import browserd.v1.narration_pb2
 import browserd.v1.navigation_pb2
 import browserd.v1.session_pb2
 import builtins
@@ -148,6 +149,10 @@ class Step(google.protobuf.message.Message):
     DELETE_STATE_FIELD_NUMBER: builtins.int
     EXPORT_STATE_FIELD_NUMBER: builtins.int
     IMPORT_STATE_FIELD_NUMBER: builtins.int
+    SUBTITLE_FIELD_NUMBER: builtins.int
+    HIGHLIGHT_FIELD_NUMBER: builtins.int
+    START_RECORDING_FIELD_NUMBER: builtins.int
+    STOP_RECORDING_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionRequest:
@@ -342,6 +347,22 @@ class Step(google.protobuf.message.Message):
         """Runs ImportState."""
 
     @property
+    def subtitle(self) -> browserd.v1.narration_pb2.SubtitleRequest:
+        """Runs Subtitle."""
+
+    @property
+    def highlight(self) -> browserd.v1.narration_pb2.HighlightRequest:
+        """Runs Highlight."""
+
+    @property
+    def start_recording(self) -> browserd.v1.narration_pb2.StartRecordingRequest:
+        """Runs StartRecording."""
+
+    @property
+    def stop_recording(self) -> browserd.v1.narration_pb2.StopRecordingRequest:
+        """Runs StopRecording."""
+
+    @property
     def batch(self) -> global___BatchRequest:
         """Runs Batch."""
 
@@ -396,11 +417,15 @@ class Step(google.protobuf.message.Message):
         delete_state: browserd.v1.checkpoint_pb2.DeleteStateRequest | None = ...,
         export_state: browserd.v1.checkpoint_pb2.ExportStateRequest | None = ...,
         import_state: browserd.v1.checkpoint_pb2.ImportStateRequest | None = ...,
+        subtitle: browserd.v1.narration_pb2.SubtitleRequest | None = ...,
+        highlight: browserd.v1.narration_pb2.HighlightRequest | None = ...,
+        start_recording: browserd.v1.narration_pb2.StartRecordingRequest | None = ...,
+        stop_recording: browserd.v1.narration_pb2.StopRecordingRequest | None = ...,
         batch: global___BatchRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch"] | None: ...
 
 global___Step = Step
 
@@ -458,6 +483,10 @@ class StepResult(google.protobuf.message.Message):
     DELETE_STATE_FIELD_NUMBER: builtins.int
     EXPORT_STATE_FIELD_NUMBER: builtins.int
     IMPORT_STATE_FIELD_NUMBER: builtins.int
+    SUBTITLE_FIELD_NUMBER: builtins.int
+    HIGHLIGHT_FIELD_NUMBER: builtins.int
+    START_RECORDING_FIELD_NUMBER: builtins.int
+    STOP_RECORDING_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionResponse:
@@ -652,6 +681,22 @@ class StepResult(google.protobuf.message.Message):
         """From ImportState."""
 
     @property
+    def subtitle(self) -> browserd.v1.narration_pb2.SubtitleResponse:
+        """From Subtitle."""
+
+    @property
+    def highlight(self) -> browserd.v1.narration_pb2.HighlightResponse:
+        """From Highlight."""
+
+    @property
+    def start_recording(self) -> browserd.v1.narration_pb2.StartRecordingResponse:
+        """From StartRecording."""
+
+    @property
+    def stop_recording(self) -> browserd.v1.narration_pb2.StopRecordingResponse:
+        """From StopRecording."""
+
+    @property
     def batch(self) -> global___BatchResponse:
         """From Batch."""
 
@@ -706,11 +751,15 @@ class StepResult(google.protobuf.message.Message):
         delete_state: browserd.v1.checkpoint_pb2.DeleteStateResponse | None = ...,
         export_state: browserd.v1.checkpoint_pb2.ExportStateResponse | None = ...,
         import_state: browserd.v1.checkpoint_pb2.ImportStateResponse | None = ...,
+        subtitle: browserd.v1.narration_pb2.SubtitleResponse | None = ...,
+        highlight: browserd.v1.narration_pb2.HighlightResponse | None = ...,
+        start_recording: browserd.v1.narration_pb2.StartRecordingResponse | None = ...,
+        stop_recording: browserd.v1.narration_pb2.StopRecordingResponse | None = ...,
         batch: global___BatchResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch"] | None: ...
 
 global___StepResult = StepResult
 

@@ -13,9 +13,10 @@ _sym_db = _symbol_database.Default()
 
 
 from browserd.v1 import common_pb2 as browserd_dot_v1_dot_common__pb2
+from browserd.v1 import perf_pb2 as browserd_dot_v1_dot_perf__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62rowserd/v1/navigation.proto\x12\x0b\x62rowserd.v1\x1a\x18\x62rowserd/v1/common.proto\"\x91\x01\n\x0fNavigateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\xde\x01\n\x10NavigateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"~\n\x0eRefreshRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\xdd\x01\n\x0fRefreshResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"{\n\x0b\x42\x61\x63kRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\xda\x01\n\x0c\x42\x61\x63kResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"~\n\x0e\x46orwardRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\xdd\x01\n\x0f\x46orwardResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"\x8f\x01\n\rNewTabRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\xf3\x01\n\x0eNewTabResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\x12\x15\n\x06tab_id\x18\r \x01(\rR\x05tabId\"`\n\x0fListTabsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\x8b\x01\n\x10ListTabsResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12$\n\x04tabs\x18\n \x03(\x0b\x32\x10.browserd.v1.TabR\x04tabs\"a\n\x10SwitchTabRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\xba\x01\n\x11SwitchTabResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\"\n\x03tab\x18\n \x01(\x0b\x32\x10.browserd.v1.TabR\x03tab\"`\n\x0f\x43loseTabRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\xb9\x01\n\x10\x43loseTabResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\"\n\x03tab\x18\n \x01(\x0b\x32\x10.browserd.v1.TabR\x03tab2\xc6\x04\n\x11NavigationService\x12G\n\x08Navigate\x12\x1c.browserd.v1.NavigateRequest\x1a\x1d.browserd.v1.NavigateResponse\x12\x44\n\x07Refresh\x12\x1b.browserd.v1.RefreshRequest\x1a\x1c.browserd.v1.RefreshResponse\x12;\n\x04\x42\x61\x63k\x12\x18.browserd.v1.BackRequest\x1a\x19.browserd.v1.BackResponse\x12\x44\n\x07\x46orward\x12\x1b.browserd.v1.ForwardRequest\x1a\x1c.browserd.v1.ForwardResponse\x12\x41\n\x06NewTab\x12\x1a.browserd.v1.NewTabRequest\x1a\x1b.browserd.v1.NewTabResponse\x12G\n\x08ListTabs\x12\x1c.browserd.v1.ListTabsRequest\x1a\x1d.browserd.v1.ListTabsResponse\x12J\n\tSwitchTab\x12\x1d.browserd.v1.SwitchTabRequest\x1a\x1e.browserd.v1.SwitchTabResponse\x12G\n\x08\x43loseTab\x12\x1c.browserd.v1.CloseTabRequest\x1a\x1d.browserd.v1.CloseTabResponseB|\n\x0f\x63om.browserd.v1B\x0fNavigationProtoP\x01Z\x0b\x62rowserd/pb\xa2\x02\x03\x42XX\xaa\x02\x0b\x42rowserd.V1\xca\x02\x0b\x42rowserd\\V1\xe2\x02\x17\x42rowserd\\V1\\GPBMetadata\xea\x02\x0c\x42rowserd::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62rowserd/v1/navigation.proto\x12\x0b\x62rowserd.v1\x1a\x18\x62rowserd/v1/common.proto\x1a\x16\x62rowserd/v1/perf.proto\"\x91\x01\n\x0fNavigateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\x92\x02\n\x10NavigateResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"~\n\x0eRefreshRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\x91\x02\n\x0fRefreshResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"{\n\x0b\x42\x61\x63kRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\x8e\x02\n\x0c\x42\x61\x63kResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"~\n\x0e\x46orwardRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\x91\x02\n\x0f\x46orwardResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\"\x8f\x01\n\rNewTabRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url\x12\x1d\n\nwait_until\x18\n \x01(\tR\twaitUntil\"\xa7\x02\n\x0eNewTabResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12\x10\n\x03url\x18\n \x01(\tR\x03url\x12\x14\n\x05title\x18\x0b \x01(\tR\x05title\x12\x1f\n\x0bhttp_status\x18\x0c \x01(\rR\nhttpStatus\x12\x15\n\x06tab_id\x18\r \x01(\rR\x05tabId\"`\n\x0fListTabsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\xbf\x01\n\x10ListTabsResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12$\n\x04tabs\x18\n \x03(\x0b\x32\x10.browserd.v1.TabR\x04tabs\"a\n\x10SwitchTabRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\xee\x01\n\x11SwitchTabResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12\"\n\x03tab\x18\n \x01(\x0b\x32\x10.browserd.v1.TabR\x03tab\"`\n\x0f\x43loseTabRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12.\n\x07options\x18\x02 \x01(\x0b\x32\x14.browserd.v1.OptionsR\x07options\"\xed\x01\n\x10\x43loseTabResponse\x12%\n\x0e\x63orrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.browserd.v1.ReceiptR\x07receipt\x12\x12\n\x04look\x18\x04 \x01(\tR\x04look\x12\x32\n\tperf_diff\x18\x05 \x01(\x0b\x32\x15.browserd.v1.PerfDiffR\x08perfDiff\x12\"\n\x03tab\x18\n \x01(\x0b\x32\x10.browserd.v1.TabR\x03tab2\xc6\x04\n\x11NavigationService\x12G\n\x08Navigate\x12\x1c.browserd.v1.NavigateRequest\x1a\x1d.browserd.v1.NavigateResponse\x12\x44\n\x07Refresh\x12\x1b.browserd.v1.RefreshRequest\x1a\x1c.browserd.v1.RefreshResponse\x12;\n\x04\x42\x61\x63k\x12\x18.browserd.v1.BackRequest\x1a\x19.browserd.v1.BackResponse\x12\x44\n\x07\x46orward\x12\x1b.browserd.v1.ForwardRequest\x1a\x1c.browserd.v1.ForwardResponse\x12\x41\n\x06NewTab\x12\x1a.browserd.v1.NewTabRequest\x1a\x1b.browserd.v1.NewTabResponse\x12G\n\x08ListTabs\x12\x1c.browserd.v1.ListTabsRequest\x1a\x1d.browserd.v1.ListTabsResponse\x12J\n\tSwitchTab\x12\x1d.browserd.v1.SwitchTabRequest\x1a\x1e.browserd.v1.SwitchTabResponse\x12G\n\x08\x43loseTab\x12\x1c.browserd.v1.CloseTabRequest\x1a\x1d.browserd.v1.CloseTabResponseB|\n\x0f\x63om.browserd.v1B\x0fNavigationProtoP\x01Z\x0b\x62rowserd/pb\xa2\x02\x03\x42XX\xaa\x02\x0b\x42rowserd.V1\xca\x02\x0b\x42rowserd\\V1\xe2\x02\x17\x42rowserd\\V1\\GPBMetadata\xea\x02\x0c\x42rowserd::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,38 +24,38 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'browserd.v1.navigation_pb2'
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017com.browserd.v1B\017NavigationProtoP\001Z\013browserd/pb\242\002\003BXX\252\002\013Browserd.V1\312\002\013Browserd\\V1\342\002\027Browserd\\V1\\GPBMetadata\352\002\014Browserd::V1'
-  _globals['_NAVIGATEREQUEST']._serialized_start=72
-  _globals['_NAVIGATEREQUEST']._serialized_end=217
-  _globals['_NAVIGATERESPONSE']._serialized_start=220
-  _globals['_NAVIGATERESPONSE']._serialized_end=442
-  _globals['_REFRESHREQUEST']._serialized_start=444
-  _globals['_REFRESHREQUEST']._serialized_end=570
-  _globals['_REFRESHRESPONSE']._serialized_start=573
-  _globals['_REFRESHRESPONSE']._serialized_end=794
-  _globals['_BACKREQUEST']._serialized_start=796
-  _globals['_BACKREQUEST']._serialized_end=919
-  _globals['_BACKRESPONSE']._serialized_start=922
-  _globals['_BACKRESPONSE']._serialized_end=1140
-  _globals['_FORWARDREQUEST']._serialized_start=1142
-  _globals['_FORWARDREQUEST']._serialized_end=1268
-  _globals['_FORWARDRESPONSE']._serialized_start=1271
-  _globals['_FORWARDRESPONSE']._serialized_end=1492
-  _globals['_NEWTABREQUEST']._serialized_start=1495
-  _globals['_NEWTABREQUEST']._serialized_end=1638
-  _globals['_NEWTABRESPONSE']._serialized_start=1641
-  _globals['_NEWTABRESPONSE']._serialized_end=1884
-  _globals['_LISTTABSREQUEST']._serialized_start=1886
-  _globals['_LISTTABSREQUEST']._serialized_end=1982
-  _globals['_LISTTABSRESPONSE']._serialized_start=1985
-  _globals['_LISTTABSRESPONSE']._serialized_end=2124
-  _globals['_SWITCHTABREQUEST']._serialized_start=2126
-  _globals['_SWITCHTABREQUEST']._serialized_end=2223
-  _globals['_SWITCHTABRESPONSE']._serialized_start=2226
-  _globals['_SWITCHTABRESPONSE']._serialized_end=2412
-  _globals['_CLOSETABREQUEST']._serialized_start=2414
-  _globals['_CLOSETABREQUEST']._serialized_end=2510
-  _globals['_CLOSETABRESPONSE']._serialized_start=2513
-  _globals['_CLOSETABRESPONSE']._serialized_end=2698
-  _globals['_NAVIGATIONSERVICE']._serialized_start=2701
-  _globals['_NAVIGATIONSERVICE']._serialized_end=3283
+  _globals['_NAVIGATEREQUEST']._serialized_start=96
+  _globals['_NAVIGATEREQUEST']._serialized_end=241
+  _globals['_NAVIGATERESPONSE']._serialized_start=244
+  _globals['_NAVIGATERESPONSE']._serialized_end=518
+  _globals['_REFRESHREQUEST']._serialized_start=520
+  _globals['_REFRESHREQUEST']._serialized_end=646
+  _globals['_REFRESHRESPONSE']._serialized_start=649
+  _globals['_REFRESHRESPONSE']._serialized_end=922
+  _globals['_BACKREQUEST']._serialized_start=924
+  _globals['_BACKREQUEST']._serialized_end=1047
+  _globals['_BACKRESPONSE']._serialized_start=1050
+  _globals['_BACKRESPONSE']._serialized_end=1320
+  _globals['_FORWARDREQUEST']._serialized_start=1322
+  _globals['_FORWARDREQUEST']._serialized_end=1448
+  _globals['_FORWARDRESPONSE']._serialized_start=1451
+  _globals['_FORWARDRESPONSE']._serialized_end=1724
+  _globals['_NEWTABREQUEST']._serialized_start=1727
+  _globals['_NEWTABREQUEST']._serialized_end=1870
+  _globals['_NEWTABRESPONSE']._serialized_start=1873
+  _globals['_NEWTABRESPONSE']._serialized_end=2168
+  _globals['_LISTTABSREQUEST']._serialized_start=2170
+  _globals['_LISTTABSREQUEST']._serialized_end=2266
+  _globals['_LISTTABSRESPONSE']._serialized_start=2269
+  _globals['_LISTTABSRESPONSE']._serialized_end=2460
+  _globals['_SWITCHTABREQUEST']._serialized_start=2462
+  _globals['_SWITCHTABREQUEST']._serialized_end=2559
+  _globals['_SWITCHTABRESPONSE']._serialized_start=2562
+  _globals['_SWITCHTABRESPONSE']._serialized_end=2800
+  _globals['_CLOSETABREQUEST']._serialized_start=2802
+  _globals['_CLOSETABREQUEST']._serialized_end=2898
+  _globals['_CLOSETABRESPONSE']._serialized_start=2901
+  _globals['_CLOSETABRESPONSE']._serialized_end=3138
+  _globals['_NAVIGATIONSERVICE']._serialized_start=3141
+  _globals['_NAVIGATIONSERVICE']._serialized_end=3723
 # @@protoc_insertion_point(module_scope)

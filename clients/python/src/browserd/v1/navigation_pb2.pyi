@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import browserd.v1.common_pb2
+import browserd.v1.perf_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -60,6 +61,7 @@ class NavigateResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -79,6 +81,10 @@ class NavigateResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """How this load compares with the last of its URL."""
+
     def __init__(
         self,
         *,
@@ -86,12 +92,13 @@ class NavigateResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___NavigateResponse = NavigateResponse
 
@@ -136,6 +143,7 @@ class RefreshResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -155,6 +163,10 @@ class RefreshResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """How this load compares with the last of its URL."""
+
     def __init__(
         self,
         *,
@@ -162,12 +174,13 @@ class RefreshResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___RefreshResponse = RefreshResponse
 
@@ -212,6 +225,7 @@ class BackResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -231,6 +245,10 @@ class BackResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -238,12 +256,13 @@ class BackResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___BackResponse = BackResponse
 
@@ -288,6 +307,7 @@ class ForwardResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -307,6 +327,10 @@ class ForwardResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -314,12 +338,13 @@ class ForwardResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "title", b"title", "url", b"url"]) -> None: ...
 
 global___ForwardResponse = ForwardResponse
 
@@ -370,6 +395,7 @@ class NewTabResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     HTTP_STATUS_FIELD_NUMBER: builtins.int
@@ -392,6 +418,10 @@ class NewTabResponse(google.protobuf.message.Message):
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
         """What the action did and what followed."""
 
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     def __init__(
         self,
         *,
@@ -399,13 +429,14 @@ class NewTabResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         url: builtins.str = ...,
         title: builtins.str = ...,
         http_status: builtins.int = ...,
         tab_id: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "receipt", b"receipt", "tab_id", b"tab_id", "title", b"title", "url", b"url"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "http_status", b"http_status", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "tab_id", b"tab_id", "title", b"title", "url", b"url"]) -> None: ...
 
 global___NewTabResponse = NewTabResponse
 
@@ -443,6 +474,7 @@ class ListTabsResponse(google.protobuf.message.Message):
     CORRELATION_ID_FIELD_NUMBER: builtins.int
     NOTICE_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     TABS_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -450,6 +482,10 @@ class ListTabsResponse(google.protobuf.message.Message):
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
     """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
     @property
     def tabs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.common_pb2.Tab]:
         """The tabs, oldest first."""
@@ -460,9 +496,11 @@ class ListTabsResponse(google.protobuf.message.Message):
         correlation_id: builtins.str = ...,
         notice: builtins.str = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         tabs: collections.abc.Iterable[browserd.v1.common_pb2.Tab] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "tabs", b"tabs"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "tabs", b"tabs"]) -> None: ...
 
 global___ListTabsResponse = ListTabsResponse
 
@@ -501,6 +539,7 @@ class SwitchTabResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     TAB_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -513,6 +552,10 @@ class SwitchTabResponse(google.protobuf.message.Message):
         """What the action did and what followed."""
 
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def tab(self) -> browserd.v1.common_pb2.Tab:
         """The active tab."""
 
@@ -523,10 +566,11 @@ class SwitchTabResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         tab: browserd.v1.common_pb2.Tab | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt", "tab", b"tab"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt", "tab", b"tab"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
 
 global___SwitchTabResponse = SwitchTabResponse
 
@@ -565,6 +609,7 @@ class CloseTabResponse(google.protobuf.message.Message):
     NOTICE_FIELD_NUMBER: builtins.int
     RECEIPT_FIELD_NUMBER: builtins.int
     LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
     TAB_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
@@ -577,6 +622,10 @@ class CloseTabResponse(google.protobuf.message.Message):
         """What the action did and what followed."""
 
     @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
     def tab(self) -> browserd.v1.common_pb2.Tab:
         """The active tab afterwards."""
 
@@ -587,9 +636,10 @@ class CloseTabResponse(google.protobuf.message.Message):
         notice: builtins.str = ...,
         receipt: browserd.v1.common_pb2.Receipt | None = ...,
         look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         tab: browserd.v1.common_pb2.Tab | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["receipt", b"receipt", "tab", b"tab"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt", "tab", b"tab"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
 
 global___CloseTabResponse = CloseTabResponse

@@ -34,6 +34,7 @@ class CreateSessionRequest(google.protobuf.message.Message):
     IDLE_TIMEOUT_MS_FIELD_NUMBER: builtins.int
     SECRETS_FIELD_NUMBER: builtins.int
     SNAPSHOT_NAME_FIELD_NUMBER: builtins.int
+    TOASTS_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The id to give it, matching `[A-Za-z0-9_-]{1,64}`. Default: an unguessable one."""
     locale: builtins.str
@@ -54,6 +55,8 @@ class CreateSessionRequest(google.protobuf.message.Message):
     """
     snapshot_name: builtins.str
     """A saved state whose cookies and storage the session starts with."""
+    toasts: builtins.bool
+    """Whether each action shows a toast. Default: while the session is watched, recorded or headed."""
     @property
     def viewport(self) -> global___Viewport:
         """The size of its tabs. Default 1280 x 720."""
@@ -91,9 +94,11 @@ class CreateSessionRequest(google.protobuf.message.Message):
         idle_timeout_ms: builtins.int = ...,
         secrets: collections.abc.Iterable[global___Secret] | None = ...,
         snapshot_name: builtins.str = ...,
+        toasts: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["proxy", b"proxy", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "snapshot_name", b"snapshot_name", "timezone", b"timezone", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "proxy", b"proxy", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "snapshot_name", b"snapshot_name", "timezone", b"timezone", "toasts", b"toasts", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___CreateSessionRequest = CreateSessionRequest
 
@@ -231,8 +236,17 @@ class UpdateSessionRequest(google.protobuf.message.Message):
     SESSION_ID_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
     VIEWPORT_FIELD_NUMBER: builtins.int
+    TOASTS_FIELD_NUMBER: builtins.int
+    CONTROL_FIELD_NUMBER: builtins.int
+    HANDOFF_MESSAGE_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
+    toasts: builtins.bool
+    """Whether each action shows a toast, watched or not. Default: unchanged."""
+    control: builtins.str
+    """Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED."""
+    handoff_message: builtins.str
+    """With `control` `human`: what the person is asked to do. Up to 1,000 bytes."""
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -247,9 +261,13 @@ class UpdateSessionRequest(google.protobuf.message.Message):
         session_id: builtins.str = ...,
         options: browserd.v1.common_pb2.Options | None = ...,
         viewport: global___Viewport | None = ...,
+        toasts: builtins.bool | None = ...,
+        control: builtins.str = ...,
+        handoff_message: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["options", b"options", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "session_id", b"session_id", "viewport", b"viewport"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "options", b"options", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "control", b"control", "handoff_message", b"handoff_message", "options", b"options", "session_id", b"session_id", "toasts", b"toasts", "viewport", b"viewport"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___UpdateSessionRequest = UpdateSessionRequest
 
@@ -399,6 +417,104 @@ class CloseSessionResponse(google.protobuf.message.Message):
 global___CloseSessionResponse = CloseSessionResponse
 
 @typing.final
+class SendInputRequest(google.protobuf.message.Message):
+    """Parameters of SendInput."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    EVENTS_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    @property
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___InputEvent]:
+        """Required. What the person did, in order. At most 1,000."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        events: collections.abc.Iterable[global___InputEvent] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["events", b"events", "session_id", b"session_id"]) -> None: ...
+
+global___SendInputRequest = SendInputRequest
+
+@typing.final
+class SendInputResponse(google.protobuf.message.Message):
+    """Result of SendInput."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___SendInputResponse = SendInputResponse
+
+@typing.final
+class InputEvent(google.protobuf.message.Message):
+    """One thing that a person did with the mouse or the keyboard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: builtins.int
+    X_FIELD_NUMBER: builtins.int
+    Y_FIELD_NUMBER: builtins.int
+    BUTTON_FIELD_NUMBER: builtins.int
+    CLICK_COUNT_FIELD_NUMBER: builtins.int
+    MODIFIERS_FIELD_NUMBER: builtins.int
+    DELTA_X_FIELD_NUMBER: builtins.int
+    DELTA_Y_FIELD_NUMBER: builtins.int
+    KEY_FIELD_NUMBER: builtins.int
+    CODE_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    type: builtins.str
+    """Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`."""
+    x: builtins.float
+    """The pointer, in CSS pixels from the viewport's left edge."""
+    y: builtins.float
+    """The pointer, in CSS pixels from the viewport's top edge."""
+    button: builtins.str
+    """For `mouse_down` and `mouse_up`: `left` (default), `middle` or `right`."""
+    click_count: builtins.int
+    """For `mouse_down` and `mouse_up`: 2 in the second click of a double click. Default 1."""
+    delta_x: builtins.float
+    """For `wheel`: CSS pixels to the right."""
+    delta_y: builtins.float
+    """For `wheel`: CSS pixels down."""
+    key: builtins.str
+    """For `key_down` and `key_up`: the DOM's `key`, such as `a`, `A` or `Enter`. A character is typed."""
+    code: builtins.str
+    """For `key_down` and `key_up`: the DOM's `code`, such as `KeyA`. Default: as on a US keyboard."""
+    text: builtins.str
+    """For `text`: what to insert, as a paste or an input method would."""
+    @property
+    def modifiers(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The keys held: `alt`, `control`, `meta`, `shift`."""
+
+    def __init__(
+        self,
+        *,
+        type: builtins.str = ...,
+        x: builtins.float = ...,
+        y: builtins.float = ...,
+        button: builtins.str = ...,
+        click_count: builtins.int = ...,
+        modifiers: collections.abc.Iterable[builtins.str] | None = ...,
+        delta_x: builtins.float = ...,
+        delta_y: builtins.float = ...,
+        key: builtins.str = ...,
+        code: builtins.str = ...,
+        text: builtins.str | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_text", b"_text", "text", b"text"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_text", b"_text", "button", b"button", "click_count", b"click_count", "code", b"code", "delta_x", b"delta_x", "delta_y", b"delta_y", "key", b"key", "modifiers", b"modifiers", "text", b"text", "type", b"type", "x", b"x", "y", b"y"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_text", b"_text"]) -> typing.Literal["text"] | None: ...
+
+global___InputEvent = InputEvent
+
+@typing.final
 class Session(google.protobuf.message.Message):
     """An isolated browser profile."""
 
@@ -419,6 +535,10 @@ class Session(google.protobuf.message.Message):
     BROWSER_PID_FIELD_NUMBER: builtins.int
     BROWSER_FIELD_NUMBER: builtins.int
     SECRET_NAMES_FIELD_NUMBER: builtins.int
+    TOASTS_FIELD_NUMBER: builtins.int
+    CONTROL_FIELD_NUMBER: builtins.int
+    HANDOFF_MESSAGE_FIELD_NUMBER: builtins.int
+    RECORDING_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Its id."""
     status: builtins.str
@@ -443,6 +563,14 @@ class Session(google.protobuf.message.Message):
     """The process id of its Chrome on the daemon's machine; 0 with `--cdp-url`."""
     browser: builtins.str
     """The product and version of its Chrome."""
+    toasts: builtins.bool
+    """Whether each action shows a toast. Absent: while the session is watched, recorded or headed."""
+    control: builtins.str
+    """Who drives it: `agent` or `human`."""
+    handoff_message: builtins.str
+    """What the person who has control is asked to do, if anything."""
+    recording: builtins.bool
+    """A recording has been started and not yet stopped."""
     @property
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was made."""
@@ -477,9 +605,14 @@ class Session(google.protobuf.message.Message):
         browser_pid: builtins.int = ...,
         browser: builtins.str = ...,
         secret_names: collections.abc.Iterable[builtins.str] | None = ...,
+        toasts: builtins.bool | None = ...,
+        control: builtins.str = ...,
+        handoff_message: builtins.str = ...,
+        recording: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["created_at", b"created_at", "last_used_at", b"last_used_at", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "created_at", b"created_at", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "created_at", b"created_at", "last_used_at", b"last_used_at", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "recording", b"recording", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___Session = Session
 

@@ -6,13 +6,15 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Element, Options, Receipt } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
+import type { PerfDiff } from "./perf_pb.js";
+import { file_browserd_v1_perf } from "./perf_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file browserd/v1/element.proto.
  */
 export const file_browserd_v1_element: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95ImwKDUNsaWNrUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkilgEKDEhvdmVyUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KAXgYCiABKAFIAIgBARIOCgF5GAsgASgBSAGIAQESDQoFaHVtYW4YDCABKAhCBAoCX3hCBAoCX3kibAoNSG92ZXJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJqCgtEcmFnUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBnRhcmdldBgEIAEoCSJrCgxEcmFnUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkilAEKC1R5cGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBEg0KBWNsZWFyGAogASgIEg0KBWh1bWFuGAsgASgIQgcKBV90ZXh0ImsKDFR5cGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJ2CgtGaWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBAUIHCgVfdGV4dCJrCgxGaWxsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkiigEKDVNlbGVjdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRISCgV2YWx1ZRgEIAEoCUgAiAEBEg4KBnZhbHVlcxgKIAMoCUIICgZfdmFsdWUibQoOU2VsZWN0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkifQoMQ2hlY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSFAoHY2hlY2tlZBgKIAEoCEgAiAEBQgoKCF9jaGVja2VkImwKDUNoZWNrUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkiegoPS2V5UHJlc3NSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBQgcKBV90ZXh0Im8KEEtleVByZXNzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkiWwoMRm9jdXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkibAoNRm9jdXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJeCg9TY3JvbGxUb1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSJvChBTY3JvbGxUb1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJIpoBCg1TY3JvbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDgoBeBgDIAEoAUgAiAEBEg4KAXkYBCABKAFIAYgBARIQCghyZWxhdGl2ZRgKIAEoCBIQCghzZWxlY3RvchgLIAEoCUIECgJfeEIECgJfeSKhAQoOU2Nyb2xsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSCQoBeBgKIAEoARIJCgF5GAsgASgBEg0KBW1heF94GAwgASgBEg0KBW1heF95GA0gASgBIokBCg5XYWl0Rm9yUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEgsKA3VybBgKIAEoCRIOCgZzY3JpcHQYCyABKAkSDQoFc3RhdGUYDCABKAkibgoPV2FpdEZvclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKB2VsZW1lbnQYCiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Io4BChNTZXRBdHRyaWJ1dGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDAoEbmFtZRgEIAEoCRISCgV2YWx1ZRgFIAEoCUgAiAEBQggKBl92YWx1ZSJzChRTZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCSJ+Cg1VcGxvYWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSIAoFZmlsZXMYBCADKAsyES5icm93c2VyZC52MS5GaWxlIm0KDlVwbG9hZFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJIjUKBEZpbGUSDAoEbmFtZRgBIAEoCRIRCgltaW1lX3R5cGUYAiABKAkSDAoEZGF0YRgDIAEoDDK9BwoORWxlbWVudFNlcnZpY2USPgoFQ2xpY2sSGS5icm93c2VyZC52MS5DbGlja1JlcXVlc3QaGi5icm93c2VyZC52MS5DbGlja1Jlc3BvbnNlEj4KBUhvdmVyEhkuYnJvd3NlcmQudjEuSG92ZXJSZXF1ZXN0GhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZRI7CgREcmFnEhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3QaGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2USOwoEVHlwZRIYLmJyb3dzZXJkLnYxLlR5cGVSZXF1ZXN0GhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlEjsKBEZpbGwSGC5icm93c2VyZC52MS5GaWxsUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZRJBCgZTZWxlY3QSGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0GhsuYnJvd3NlcmQudjEuU2VsZWN0UmVzcG9uc2USPgoFQ2hlY2sSGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3QaGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlEkcKCEtleVByZXNzEhwuYnJvd3NlcmQudjEuS2V5UHJlc3NSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZRI+CgVGb2N1cxIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkZvY3VzUmVzcG9uc2USRwoIU2Nyb2xsVG8SHC5icm93c2VyZC52MS5TY3JvbGxUb1JlcXVlc3QaHS5icm93c2VyZC52MS5TY3JvbGxUb1Jlc3BvbnNlEkEKBlNjcm9sbBIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3QaGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZRJECgdXYWl0Rm9yEhsuYnJvd3NlcmQudjEuV2FpdEZvclJlcXVlc3QaHC5icm93c2VyZC52MS5XYWl0Rm9yUmVzcG9uc2USUwoMU2V0QXR0cmlidXRlEiAuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlEkEKBlVwbG9hZBIaLmJyb3dzZXJkLnYxLlVwbG9hZFJlcXVlc3QaGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZUJ5Cg9jb20uYnJvd3NlcmQudjFCDEVsZW1lbnRQcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common]);
+  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95IpYBCg1DbGlja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpYBCgxIb3ZlclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEg0KBWh1bWFuGAwgASgIQgQKAl94QgQKAl95IpYBCg1Ib3ZlclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmImoKC0RyYWdSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoGdGFyZ2V0GAQgASgJIpUBCgxEcmFnUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYilAEKC1R5cGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBEg0KBWNsZWFyGAogASgIEg0KBWh1bWFuGAsgASgIQgcKBV90ZXh0IpUBCgxUeXBlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYidgoLRmlsbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIRCgR0ZXh0GAQgASgJSACIAQFCBwoFX3RleHQilQEKDEZpbGxSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiKKAQoNU2VsZWN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhIKBXZhbHVlGAQgASgJSACIAQESDgoGdmFsdWVzGAogAygJQggKBl92YWx1ZSKXAQoOU2VsZWN0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYifQoMQ2hlY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSFAoHY2hlY2tlZBgKIAEoCEgAiAEBQgoKCF9jaGVja2VkIpYBCg1DaGVja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmInoKD0tleVByZXNzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBAUIHCgVfdGV4dCKZAQoQS2V5UHJlc3NSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJbCgxGb2N1c1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSKWAQoNRm9jdXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJeCg9TY3JvbGxUb1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSKZAQoQU2Nyb2xsVG9SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiKaAQoNU2Nyb2xsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg4KAXgYAyABKAFIAIgBARIOCgF5GAQgASgBSAGIAQESEAoIcmVsYXRpdmUYCiABKAgSEAoIc2VsZWN0b3IYCyABKAlCBAoCX3hCBAoCX3kiywEKDlNjcm9sbFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgkKAXgYCiABKAESCQoBeRgLIAEoARINCgVtYXhfeBgMIAEoARINCgVtYXhfeRgNIAEoASKJAQoOV2FpdEZvclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRILCgN1cmwYCiABKAkSDgoGc2NyaXB0GAsgASgJEg0KBXN0YXRlGAwgASgJIpgBCg9XYWl0Rm9yUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSJQoHZWxlbWVudBgKIAEoCzIULmJyb3dzZXJkLnYxLkVsZW1lbnQijgEKE1NldEF0dHJpYnV0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIMCgRuYW1lGAQgASgJEhIKBXZhbHVlGAUgASgJSACIAQFCCAoGX3ZhbHVlIp0BChRTZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJ+Cg1VcGxvYWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSIAoFZmlsZXMYBCADKAsyES5icm93c2VyZC52MS5GaWxlIpcBCg5VcGxvYWRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiI1CgRGaWxlEgwKBG5hbWUYASABKAkSEQoJbWltZV90eXBlGAIgASgJEgwKBGRhdGEYAyABKAwyvQcKDkVsZW1lbnRTZXJ2aWNlEj4KBUNsaWNrEhkuYnJvd3NlcmQudjEuQ2xpY2tSZXF1ZXN0GhouYnJvd3NlcmQudjEuQ2xpY2tSZXNwb25zZRI+CgVIb3ZlchIZLmJyb3dzZXJkLnYxLkhvdmVyUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkhvdmVyUmVzcG9uc2USOwoERHJhZxIYLmJyb3dzZXJkLnYxLkRyYWdSZXF1ZXN0GhkuYnJvd3NlcmQudjEuRHJhZ1Jlc3BvbnNlEjsKBFR5cGUSGC5icm93c2VyZC52MS5UeXBlUmVxdWVzdBoZLmJyb3dzZXJkLnYxLlR5cGVSZXNwb25zZRI7CgRGaWxsEhguYnJvd3NlcmQudjEuRmlsbFJlcXVlc3QaGS5icm93c2VyZC52MS5GaWxsUmVzcG9uc2USQQoGU2VsZWN0EhouYnJvd3NlcmQudjEuU2VsZWN0UmVxdWVzdBobLmJyb3dzZXJkLnYxLlNlbGVjdFJlc3BvbnNlEj4KBUNoZWNrEhkuYnJvd3NlcmQudjEuQ2hlY2tSZXF1ZXN0GhouYnJvd3NlcmQudjEuQ2hlY2tSZXNwb25zZRJHCghLZXlQcmVzcxIcLmJyb3dzZXJkLnYxLktleVByZXNzUmVxdWVzdBodLmJyb3dzZXJkLnYxLktleVByZXNzUmVzcG9uc2USPgoFRm9jdXMSGS5icm93c2VyZC52MS5Gb2N1c1JlcXVlc3QaGi5icm93c2VyZC52MS5Gb2N1c1Jlc3BvbnNlEkcKCFNjcm9sbFRvEhwuYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXF1ZXN0Gh0uYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXNwb25zZRJBCgZTY3JvbGwSGi5icm93c2VyZC52MS5TY3JvbGxSZXF1ZXN0GhsuYnJvd3NlcmQudjEuU2Nyb2xsUmVzcG9uc2USRAoHV2FpdEZvchIbLmJyb3dzZXJkLnYxLldhaXRGb3JSZXF1ZXN0GhwuYnJvd3NlcmQudjEuV2FpdEZvclJlc3BvbnNlElMKDFNldEF0dHJpYnV0ZRIgLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlcXVlc3QaIS5icm93c2VyZC52MS5TZXRBdHRyaWJ1dGVSZXNwb25zZRJBCgZVcGxvYWQSGi5icm93c2VyZC52MS5VcGxvYWRSZXF1ZXN0GhsuYnJvd3NlcmQudjEuVXBsb2FkUmVzcG9uc2VCeQoPY29tLmJyb3dzZXJkLnYxQgxFbGVtZW50UHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_browserd_v1_perf]);
 
 /**
  * Parameters of Click.
@@ -124,6 +126,13 @@ export type ClickResponse = Message<"browserd.v1.ClickResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -222,6 +231,13 @@ export type HoverResponse = Message<"browserd.v1.HoverResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -306,6 +322,13 @@ export type DragResponse = Message<"browserd.v1.DragResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -404,6 +427,13 @@ export type TypeResponse = Message<"browserd.v1.TypeResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -488,6 +518,13 @@ export type FillResponse = Message<"browserd.v1.FillResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -579,6 +616,13 @@ export type SelectResponse = Message<"browserd.v1.SelectResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -663,6 +707,13 @@ export type CheckResponse = Message<"browserd.v1.CheckResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -747,6 +798,13 @@ export type KeyPressResponse = Message<"browserd.v1.KeyPressResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -824,6 +882,13 @@ export type FocusResponse = Message<"browserd.v1.FocusResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -901,6 +966,13 @@ export type ScrollToResponse = Message<"browserd.v1.ScrollToResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -999,6 +1071,13 @@ export type ScrollResponse = Message<"browserd.v1.ScrollResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 
   /**
    * The horizontal position reached.
@@ -1121,6 +1200,13 @@ export type WaitForResponse = Message<"browserd.v1.WaitForResponse"> & {
   look: string;
 
   /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
    * The element, when waiting for `visible` or `attached`.
    *
    * @generated from field: browserd.v1.Element element = 10;
@@ -1217,6 +1303,13 @@ export type SetAttributeResponse = Message<"browserd.v1.SetAttributeResponse"> &
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**
@@ -1301,6 +1394,13 @@ export type UploadResponse = Message<"browserd.v1.UploadResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 };
 
 /**

@@ -6,13 +6,15 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Options, Receipt, Tab } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
+import type { PerfDiff } from "./perf_pb.js";
+import { file_browserd_v1_perf } from "./perf_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file browserd/v1/navigation.proto.
  */
 export const file_browserd_v1_navigation: GenFile = /*@__PURE__*/
-  fileDesc("Chxicm93c2VyZC92MS9uYXZpZ2F0aW9uLnByb3RvEgticm93c2VyZC52MSJtCg9OYXZpZ2F0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxILCgN1cmwYAyABKAkSEgoKd2FpdF91bnRpbBgKIAEoCSKgAQoQTmF2aWdhdGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iXwoOUmVmcmVzaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxISCgp3YWl0X3VudGlsGAogASgJIp8BCg9SZWZyZXNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSCwoDdXJsGAogASgJEg0KBXRpdGxlGAsgASgJEhMKC2h0dHBfc3RhdHVzGAwgASgNIlwKC0JhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEgoKd2FpdF91bnRpbBgKIAEoCSKcAQoMQmFja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEgsKA3VybBgKIAEoCRINCgV0aXRsZRgLIAEoCRITCgtodHRwX3N0YXR1cxgMIAEoDSJfCg5Gb3J3YXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhIKCndhaXRfdW50aWwYCiABKAkinwEKD0ZvcndhcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iawoNTmV3VGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEgsKA3VybBgDIAEoCRISCgp3YWl0X3VudGlsGAogASgJIq4BCg5OZXdUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0SDgoGdGFiX2lkGA0gASgNIkwKD0xpc3RUYWJzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zImgKEExpc3RUYWJzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSHgoEdGFicxgKIAMoCzIQLmJyb3dzZXJkLnYxLlRhYiJNChBTd2l0Y2hUYWJSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMijwEKEVN3aXRjaFRhYlJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEh0KA3RhYhgKIAEoCzIQLmJyb3dzZXJkLnYxLlRhYiJMCg9DbG9zZVRhYlJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyKOAQoQQ2xvc2VUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIdCgN0YWIYCiABKAsyEC5icm93c2VyZC52MS5UYWIyxgQKEU5hdmlnYXRpb25TZXJ2aWNlEkcKCE5hdmlnYXRlEhwuYnJvd3NlcmQudjEuTmF2aWdhdGVSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuTmF2aWdhdGVSZXNwb25zZRJECgdSZWZyZXNoEhsuYnJvd3NlcmQudjEuUmVmcmVzaFJlcXVlc3QaHC5icm93c2VyZC52MS5SZWZyZXNoUmVzcG9uc2USOwoEQmFjaxIYLmJyb3dzZXJkLnYxLkJhY2tSZXF1ZXN0GhkuYnJvd3NlcmQudjEuQmFja1Jlc3BvbnNlEkQKB0ZvcndhcmQSGy5icm93c2VyZC52MS5Gb3J3YXJkUmVxdWVzdBocLmJyb3dzZXJkLnYxLkZvcndhcmRSZXNwb25zZRJBCgZOZXdUYWISGi5icm93c2VyZC52MS5OZXdUYWJSZXF1ZXN0GhsuYnJvd3NlcmQudjEuTmV3VGFiUmVzcG9uc2USRwoITGlzdFRhYnMSHC5icm93c2VyZC52MS5MaXN0VGFic1JlcXVlc3QaHS5icm93c2VyZC52MS5MaXN0VGFic1Jlc3BvbnNlEkoKCVN3aXRjaFRhYhIdLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlcXVlc3QaHi5icm93c2VyZC52MS5Td2l0Y2hUYWJSZXNwb25zZRJHCghDbG9zZVRhYhIcLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVxdWVzdBodLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVzcG9uc2VCfAoPY29tLmJyb3dzZXJkLnYxQg9OYXZpZ2F0aW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common]);
+  fileDesc("Chxicm93c2VyZC92MS9uYXZpZ2F0aW9uLnByb3RvEgticm93c2VyZC52MSJtCg9OYXZpZ2F0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxILCgN1cmwYAyABKAkSEgoKd2FpdF91bnRpbBgKIAEoCSLKAQoQTmF2aWdhdGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iXwoOUmVmcmVzaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxISCgp3YWl0X3VudGlsGAogASgJIskBCg9SZWZyZXNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSCwoDdXJsGAogASgJEg0KBXRpdGxlGAsgASgJEhMKC2h0dHBfc3RhdHVzGAwgASgNIlwKC0JhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEgoKd2FpdF91bnRpbBgKIAEoCSLGAQoMQmFja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgsKA3VybBgKIAEoCRINCgV0aXRsZRgLIAEoCRITCgtodHRwX3N0YXR1cxgMIAEoDSJfCg5Gb3J3YXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhIKCndhaXRfdW50aWwYCiABKAkiyQEKD0ZvcndhcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iawoNTmV3VGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEgsKA3VybBgDIAEoCRISCgp3YWl0X3VudGlsGAogASgJItgBCg5OZXdUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0SDgoGdGFiX2lkGA0gASgNIkwKD0xpc3RUYWJzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIpIBChBMaXN0VGFic1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEh4KBHRhYnMYCiADKAsyEC5icm93c2VyZC52MS5UYWIiTQoQU3dpdGNoVGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIrkBChFTd2l0Y2hUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIdCgN0YWIYCiABKAsyEC5icm93c2VyZC52MS5UYWIiTAoPQ2xvc2VUYWJSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiuAEKEENsb3NlVGFiUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSHQoDdGFiGAogASgLMhAuYnJvd3NlcmQudjEuVGFiMsYEChFOYXZpZ2F0aW9uU2VydmljZRJHCghOYXZpZ2F0ZRIcLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVxdWVzdBodLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVzcG9uc2USRAoHUmVmcmVzaBIbLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXF1ZXN0GhwuYnJvd3NlcmQudjEuUmVmcmVzaFJlc3BvbnNlEjsKBEJhY2sSGC5icm93c2VyZC52MS5CYWNrUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkJhY2tSZXNwb25zZRJECgdGb3J3YXJkEhsuYnJvd3NlcmQudjEuRm9yd2FyZFJlcXVlc3QaHC5icm93c2VyZC52MS5Gb3J3YXJkUmVzcG9uc2USQQoGTmV3VGFiEhouYnJvd3NlcmQudjEuTmV3VGFiUmVxdWVzdBobLmJyb3dzZXJkLnYxLk5ld1RhYlJlc3BvbnNlEkcKCExpc3RUYWJzEhwuYnJvd3NlcmQudjEuTGlzdFRhYnNSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuTGlzdFRhYnNSZXNwb25zZRJKCglTd2l0Y2hUYWISHS5icm93c2VyZC52MS5Td2l0Y2hUYWJSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVzcG9uc2USRwoIQ2xvc2VUYWISHC5icm93c2VyZC52MS5DbG9zZVRhYlJlcXVlc3QaHS5icm93c2VyZC52MS5DbG9zZVRhYlJlc3BvbnNlQnwKD2NvbS5icm93c2VyZC52MUIPTmF2aWdhdGlvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_perf]);
 
 /**
  * Parameters of Navigate.
@@ -91,6 +93,13 @@ export type NavigateResponse = Message<"browserd.v1.NavigateResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * How this load compares with the last of its URL.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 
   /**
    * The URL reached, after redirects.
@@ -192,6 +201,13 @@ export type RefreshResponse = Message<"browserd.v1.RefreshResponse"> & {
   look: string;
 
   /**
+   * How this load compares with the last of its URL.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
    * The URL reached, after redirects.
    *
    * @generated from field: string url = 10;
@@ -291,6 +307,13 @@ export type BackResponse = Message<"browserd.v1.BackResponse"> & {
   look: string;
 
   /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
    * The URL reached, after redirects.
    *
    * @generated from field: string url = 10;
@@ -388,6 +411,13 @@ export type ForwardResponse = Message<"browserd.v1.ForwardResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 
   /**
    * The URL reached, after redirects.
@@ -497,6 +527,13 @@ export type NewTabResponse = Message<"browserd.v1.NewTabResponse"> & {
   look: string;
 
   /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
    * The URL reached, after redirects.
    *
    * @generated from field: string url = 10;
@@ -588,6 +625,13 @@ export type ListTabsResponse = Message<"browserd.v1.ListTabsResponse"> & {
   look: string;
 
   /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
    * The tabs, oldest first.
    *
    * @generated from field: repeated browserd.v1.Tab tabs = 10;
@@ -665,6 +709,13 @@ export type SwitchTabResponse = Message<"browserd.v1.SwitchTabResponse"> & {
   look: string;
 
   /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
    * The active tab.
    *
    * @generated from field: browserd.v1.Tab tab = 10;
@@ -740,6 +791,13 @@ export type CloseTabResponse = Message<"browserd.v1.CloseTabResponse"> & {
    * @generated from field: string look = 4;
    */
   look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
 
   /**
    * The active tab afterwards.

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/session.proto.
  */
 export const file_browserd_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSKuAwoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0EhUKDXNuYXBzaG90X25hbWUYFiABKAkiPgoVQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YCiABKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIk4KEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMicQoSR2V0U2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKB3Nlc3Npb24YCiABKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIjwKE0xpc3RTZXNzaW9uc1JlcXVlc3QSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkiVwoUTGlzdFNlc3Npb25zUmVzcG9uc2USJgoIc2Vzc2lvbnMYCiADKAsyFC5icm93c2VyZC52MS5TZXNzaW9uEhcKD25leHRfcGFnZV90b2tlbhgLIAEoCSJ6ChRVcGRhdGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEicKCHZpZXdwb3J0GAogASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQidAoVVXBkYXRlU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiUKB3Nlc3Npb24YCiABKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIl4KEkZvcmtTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg0KBWNvdW50GAMgASgNInMKE0ZvcmtTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJgoIc2Vzc2lvbnMYCiADKAsyFC5icm93c2VyZC52MS5TZXNzaW9uIlAKE0Nsb3NlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyJMChRDbG9zZVNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCSLxAgoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIOCgZzdGF0dXMYAiABKAkSLgoKY3JlYXRlZF9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF91c2VkX2F0GAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBILCgN1cmwYBSABKAkSEQoJdGFiX2NvdW50GAYgASgNEicKCHZpZXdwb3J0GAcgASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQSDgoGbG9jYWxlGAggASgJEhAKCHRpbWV6b25lGAkgASgJEhIKCnVzZXJfYWdlbnQYCiABKAkSFAoMY29sb3Jfc2NoZW1lGAsgASgJEhcKD2lkbGVfdGltZW91dF9tcxgMIAEoDRITCgticm93c2VyX3BpZBgNIAEoDRIPCgdicm93c2VyGA4gASgJEhQKDHNlY3JldF9uYW1lcxgPIAMoCSJGCghWaWV3cG9ydBINCgV3aWR0aBgBIAEoDRIOCgZoZWlnaHQYAiABKA0SGwoTZGV2aWNlX3NjYWxlX2ZhY3RvchgDIAEoASI2CgZIZWFkZXISDAoEbmFtZRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIkYKD0h0dHBDcmVkZW50aWFscxIQCgh1c2VybmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIksKBVByb3h5Eg4KBnNlcnZlchgBIAEoCRIOCgZieXBhc3MYAiADKAkSEAoIdXNlcm5hbWUYAyABKAkSEAoIcGFzc3dvcmQYBCABKAkiNgoGU2VjcmV0EgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCTKLBAoOU2Vzc2lvblNlcnZpY2USVgoNQ3JlYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLkNyZWF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEk0KCkdldFNlc3Npb24SHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC5icm93c2VyZC52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuYnJvd3NlcmQudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USVgoNVXBkYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlc3BvbnNlElAKC0ZvcmtTZXNzaW9uEh8uYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXF1ZXN0GiAuYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXNwb25zZRJTCgxDbG9zZVNlc3Npb24SIC5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXF1ZXN0GiEuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVzcG9uc2VCeQoPY29tLmJyb3dzZXJkLnYxQgxTZXNzaW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_google_protobuf_timestamp]);
+  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSLOAwoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0EhUKDXNuYXBzaG90X25hbWUYFiABKAkSEwoGdG9hc3RzGBcgASgISACIAQFCCQoHX3RvYXN0cyI+ChVDcmVhdGVTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgKIAEoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iTgoRR2V0U2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyJxChJHZXRTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJQoHc2Vzc2lvbhgKIAEoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iPAoTTGlzdFNlc3Npb25zUmVxdWVzdBIRCglwYWdlX3NpemUYCiABKA0SEgoKcGFnZV90b2tlbhgLIAEoCSJXChRMaXN0U2Vzc2lvbnNSZXNwb25zZRImCghzZXNzaW9ucxgKIAMoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24SFwoPbmV4dF9wYWdlX3Rva2VuGAsgASgJIsQBChRVcGRhdGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEicKCHZpZXdwb3J0GAogASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQSEwoGdG9hc3RzGAsgASgISACIAQESDwoHY29udHJvbBgUIAEoCRIXCg9oYW5kb2ZmX21lc3NhZ2UYFSABKAlCCQoHX3RvYXN0cyJ0ChVVcGRhdGVTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJQoHc2Vzc2lvbhgKIAEoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iXgoSRm9ya1Nlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDQoFY291bnQYAyABKA0icwoTRm9ya1Nlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRImCghzZXNzaW9ucxgKIAMoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iUAoTQ2xvc2VTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIkwKFENsb3NlU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJIk8KEFNlbmRJbnB1dFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgZldmVudHMYAyADKAsyFy5icm93c2VyZC52MS5JbnB1dEV2ZW50IhMKEVNlbmRJbnB1dFJlc3BvbnNlIsEBCgpJbnB1dEV2ZW50EgwKBHR5cGUYASABKAkSCQoBeBgCIAEoARIJCgF5GAMgASgBEg4KBmJ1dHRvbhgEIAEoCRITCgtjbGlja19jb3VudBgFIAEoDRIRCgltb2RpZmllcnMYBiADKAkSDwoHZGVsdGFfeBgHIAEoARIPCgdkZWx0YV95GAggASgBEgsKA2tleRgJIAEoCRIMCgRjb2RlGAogASgJEhEKBHRleHQYCyABKAlIAIgBAUIHCgVfdGV4dCLOAwoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIOCgZzdGF0dXMYAiABKAkSLgoKY3JlYXRlZF9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF91c2VkX2F0GAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBILCgN1cmwYBSABKAkSEQoJdGFiX2NvdW50GAYgASgNEicKCHZpZXdwb3J0GAcgASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQSDgoGbG9jYWxlGAggASgJEhAKCHRpbWV6b25lGAkgASgJEhIKCnVzZXJfYWdlbnQYCiABKAkSFAoMY29sb3Jfc2NoZW1lGAsgASgJEhcKD2lkbGVfdGltZW91dF9tcxgMIAEoDRITCgticm93c2VyX3BpZBgNIAEoDRIPCgdicm93c2VyGA4gASgJEhQKDHNlY3JldF9uYW1lcxgPIAMoCRITCgZ0b2FzdHMYECABKAhIAIgBARIPCgdjb250cm9sGBQgASgJEhcKD2hhbmRvZmZfbWVzc2FnZRgVIAEoCRIRCglyZWNvcmRpbmcYFiABKAhCCQoHX3RvYXN0cyJGCghWaWV3cG9ydBINCgV3aWR0aBgBIAEoDRIOCgZoZWlnaHQYAiABKA0SGwoTZGV2aWNlX3NjYWxlX2ZhY3RvchgDIAEoASI2CgZIZWFkZXISDAoEbmFtZRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIkYKD0h0dHBDcmVkZW50aWFscxIQCgh1c2VybmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIksKBVByb3h5Eg4KBnNlcnZlchgBIAEoCRIOCgZieXBhc3MYAiADKAkSEAoIdXNlcm5hbWUYAyABKAkSEAoIcGFzc3dvcmQYBCABKAkiNgoGU2VjcmV0EgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCTLXBAoOU2Vzc2lvblNlcnZpY2USVgoNQ3JlYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLkNyZWF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEk0KCkdldFNlc3Npb24SHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC5icm93c2VyZC52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuYnJvd3NlcmQudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USVgoNVXBkYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlc3BvbnNlElAKC0ZvcmtTZXNzaW9uEh8uYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXF1ZXN0GiAuYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXNwb25zZRJTCgxDbG9zZVNlc3Npb24SIC5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXF1ZXN0GiEuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVzcG9uc2USSgoJU2VuZElucHV0Eh0uYnJvd3NlcmQudjEuU2VuZElucHV0UmVxdWVzdBoeLmJyb3dzZXJkLnYxLlNlbmRJbnB1dFJlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMU2Vzc2lvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of CreateSession.
@@ -120,6 +120,13 @@ export type CreateSessionRequest = Message<"browserd.v1.CreateSessionRequest"> &
    * @generated from field: string snapshot_name = 22;
    */
   snapshotName: string;
+
+  /**
+   * Whether each action shows a toast. Default: while the session is watched, recorded or headed.
+   *
+   * @generated from field: optional bool toasts = 23;
+   */
+  toasts?: boolean | undefined;
 };
 
 /**
@@ -302,6 +309,27 @@ export type UpdateSessionRequest = Message<"browserd.v1.UpdateSessionRequest"> &
    * @generated from field: browserd.v1.Viewport viewport = 10;
    */
   viewport?: Viewport | undefined;
+
+  /**
+   * Whether each action shows a toast, watched or not. Default: unchanged.
+   *
+   * @generated from field: optional bool toasts = 11;
+   */
+  toasts?: boolean | undefined;
+
+  /**
+   * Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED.
+   *
+   * @generated from field: string control = 20;
+   */
+  control: string;
+
+  /**
+   * With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
+   *
+   * @generated from field: string handoff_message = 21;
+   */
+  handoffMessage: string;
 };
 
 /**
@@ -494,6 +522,140 @@ export const CloseSessionResponseSchema: GenMessage<CloseSessionResponse> = /*@_
   messageDesc(file_browserd_v1_session, 11);
 
 /**
+ * Parameters of SendInput.
+ *
+ * @generated from message browserd.v1.SendInputRequest
+ */
+export type SendInputRequest = Message<"browserd.v1.SendInputRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Required. What the person did, in order. At most 1,000.
+   *
+   * @generated from field: repeated browserd.v1.InputEvent events = 3;
+   */
+  events: InputEvent[];
+};
+
+/**
+ * Describes the message browserd.v1.SendInputRequest.
+ * Use `create(SendInputRequestSchema)` to create a new message.
+ */
+export const SendInputRequestSchema: GenMessage<SendInputRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 12);
+
+/**
+ * Result of SendInput.
+ *
+ * @generated from message browserd.v1.SendInputResponse
+ */
+export type SendInputResponse = Message<"browserd.v1.SendInputResponse"> & {
+};
+
+/**
+ * Describes the message browserd.v1.SendInputResponse.
+ * Use `create(SendInputResponseSchema)` to create a new message.
+ */
+export const SendInputResponseSchema: GenMessage<SendInputResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 13);
+
+/**
+ * One thing that a person did with the mouse or the keyboard.
+ *
+ * @generated from message browserd.v1.InputEvent
+ */
+export type InputEvent = Message<"browserd.v1.InputEvent"> & {
+  /**
+   * Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`.
+   *
+   * @generated from field: string type = 1;
+   */
+  type: string;
+
+  /**
+   * The pointer, in CSS pixels from the viewport's left edge.
+   *
+   * @generated from field: double x = 2;
+   */
+  x: number;
+
+  /**
+   * The pointer, in CSS pixels from the viewport's top edge.
+   *
+   * @generated from field: double y = 3;
+   */
+  y: number;
+
+  /**
+   * For `mouse_down` and `mouse_up`: `left` (default), `middle` or `right`.
+   *
+   * @generated from field: string button = 4;
+   */
+  button: string;
+
+  /**
+   * For `mouse_down` and `mouse_up`: 2 in the second click of a double click. Default 1.
+   *
+   * @generated from field: uint32 click_count = 5;
+   */
+  clickCount: number;
+
+  /**
+   * The keys held: `alt`, `control`, `meta`, `shift`.
+   *
+   * @generated from field: repeated string modifiers = 6;
+   */
+  modifiers: string[];
+
+  /**
+   * For `wheel`: CSS pixels to the right.
+   *
+   * @generated from field: double delta_x = 7;
+   */
+  deltaX: number;
+
+  /**
+   * For `wheel`: CSS pixels down.
+   *
+   * @generated from field: double delta_y = 8;
+   */
+  deltaY: number;
+
+  /**
+   * For `key_down` and `key_up`: the DOM's `key`, such as `a`, `A` or `Enter`. A character is typed.
+   *
+   * @generated from field: string key = 9;
+   */
+  key: string;
+
+  /**
+   * For `key_down` and `key_up`: the DOM's `code`, such as `KeyA`. Default: as on a US keyboard.
+   *
+   * @generated from field: string code = 10;
+   */
+  code: string;
+
+  /**
+   * For `text`: what to insert, as a paste or an input method would.
+   *
+   * @generated from field: optional string text = 11;
+   */
+  text?: string | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.InputEvent.
+ * Use `create(InputEventSchema)` to create a new message.
+ */
+export const InputEventSchema: GenMessage<InputEvent> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 14);
+
+/**
  * An isolated browser profile.
  *
  * @generated from message browserd.v1.Session
@@ -604,6 +766,34 @@ export type Session = Message<"browserd.v1.Session"> & {
    * @generated from field: repeated string secret_names = 15;
    */
   secretNames: string[];
+
+  /**
+   * Whether each action shows a toast. Absent: while the session is watched, recorded or headed.
+   *
+   * @generated from field: optional bool toasts = 16;
+   */
+  toasts?: boolean | undefined;
+
+  /**
+   * Who drives it: `agent` or `human`.
+   *
+   * @generated from field: string control = 20;
+   */
+  control: string;
+
+  /**
+   * What the person who has control is asked to do, if anything.
+   *
+   * @generated from field: string handoff_message = 21;
+   */
+  handoffMessage: string;
+
+  /**
+   * A recording has been started and not yet stopped.
+   *
+   * @generated from field: bool recording = 22;
+   */
+  recording: boolean;
 };
 
 /**
@@ -611,7 +801,7 @@ export type Session = Message<"browserd.v1.Session"> & {
  * Use `create(SessionSchema)` to create a new message.
  */
 export const SessionSchema: GenMessage<Session> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 12);
+  messageDesc(file_browserd_v1_session, 15);
 
 /**
  * The size of a tab.
@@ -646,7 +836,7 @@ export type Viewport = Message<"browserd.v1.Viewport"> & {
  * Use `create(ViewportSchema)` to create a new message.
  */
 export const ViewportSchema: GenMessage<Viewport> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 13);
+  messageDesc(file_browserd_v1_session, 16);
 
 /**
  * A request header.
@@ -681,7 +871,7 @@ export type Header = Message<"browserd.v1.Header"> & {
  * Use `create(HeaderSchema)` to create a new message.
  */
 export const HeaderSchema: GenMessage<Header> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 14);
+  messageDesc(file_browserd_v1_session, 17);
 
 /**
  * A login for HTTP authentication.
@@ -716,7 +906,7 @@ export type HttpCredentials = Message<"browserd.v1.HttpCredentials"> & {
  * Use `create(HttpCredentialsSchema)` to create a new message.
  */
 export const HttpCredentialsSchema: GenMessage<HttpCredentials> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 15);
+  messageDesc(file_browserd_v1_session, 18);
 
 /**
  * A proxy server.
@@ -758,7 +948,7 @@ export type Proxy = Message<"browserd.v1.Proxy"> & {
  * Use `create(ProxySchema)` to create a new message.
  */
 export const ProxySchema: GenMessage<Proxy> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 16);
+  messageDesc(file_browserd_v1_session, 19);
 
 /**
  * A value that the caller of an action need not know.
@@ -793,7 +983,7 @@ export type Secret = Message<"browserd.v1.Secret"> & {
  * Use `create(SecretSchema)` to create a new message.
  */
 export const SecretSchema: GenMessage<Secret> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 17);
+  messageDesc(file_browserd_v1_session, 20);
 
 /**
  * Makes and ends sessions. A session is an isolated browser profile with its own tabs, cookies and
@@ -863,6 +1053,17 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof CloseSessionRequestSchema;
     output: typeof CloseSessionResponseSchema;
+  },
+  /**
+   * Sends a person's mouse and keyboard to the active tab as trusted input. Does not wait in the
+   * queue. Fails with CONTROL_PAUSED unless `control` is `human`.
+   *
+   * @generated from rpc browserd.v1.SessionService.SendInput
+   */
+  sendInput: {
+    methodKind: "unary";
+    input: typeof SendInputRequestSchema;
+    output: typeof SendInputResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_browserd_v1_session, 0);
