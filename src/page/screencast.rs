@@ -311,6 +311,7 @@ fn start(link: &Link, Wish { quality, max_width, .. }: Wish) {
 
 fn pace(per_second: u32) -> Interval {
     let mut pace = interval(Duration::from_secs(1) / per_second);
-    pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    // A late frame must not put off all the later ones, or a busy machine would never reach the rate.
+    pace.set_missed_tick_behavior(MissedTickBehavior::Skip);
     pace
 }

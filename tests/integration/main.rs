@@ -42,8 +42,8 @@ mod recording;
 #[cfg(target_os = "linux")]
 mod recovery;
 mod refs;
-mod screen;
 mod round_trips;
+mod screen;
 mod scripts;
 mod secrets;
 mod selectors;

@@ -10,7 +10,9 @@ const FORM: &str = "data:text/html,<h1>Form</h1><button onclick='out.value++'>Co
 /// A call into the in-page library by its name, any other script as `script`, and the rest by method.
 fn word_for(command: &Value) -> &str {
     match (command["method"].as_str().unwrap(), command["params"]["expression"].as_str()) {
-        (_, Some(script)) => script.strip_prefix("browserdCall('").map_or("script", |call| call.split('\'').next().unwrap()),
+        (_, Some(script)) => {
+            script.strip_prefix("browserdCall('").map_or("script", |call| call.split('\'').next().unwrap())
+        }
         (method, None) => command["params"]["type"].as_str().unwrap_or(method),
     }
 }
