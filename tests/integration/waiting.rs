@@ -100,7 +100,7 @@ fn settle_waits_for_work_that_a_page_puts_off_after_its_first_reaction() {
          </script>",
     );
     for way in ["#timer", "#posts", "#observer"] {
-        let look = page.act("click", json!({"selector": way, "look": true})).ok()["look"].take();
+        let look = page.act("click", json!({"selector": way, "look": true}))["look"].take();
         assert!(!look.as_str().unwrap().contains("working"), "{way}: {look}");
     }
 }
