@@ -92,8 +92,10 @@ impl Tab {
         let audience = self.context.audience();
         let mut recording = audience.recording.lock().await;
         if let Some(Recording::Running { stop, task }) = &mut *recording {
-            if !task.is_finished() {
-                // What the last action did may not have been drawn yet.
+            // What the last action did may not have been drawn yet, and the first frame to come may be one
+            // that Chrome was already encoding.
+            let rounds = if task.is_finished() { 0 } else { 3 };
+            for _ in 0..rounds {
                 self.next_frame().await;
                 let _ = timeout(LAST_FRAME_PATIENCE, audience.screen.refresh()).await;
             }
