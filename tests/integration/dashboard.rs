@@ -107,6 +107,24 @@ fn a_card_has_a_live_thumbnail_and_keeps_the_focus_as_the_list_changes() {
 }
 
 #[test]
+fn only_the_cards_in_view_ask_for_thumbnails() {
+    let daemon = own_daemon();
+    let sessions = [(); 3].map(|()| daemon.session());
+    let person = Daemon::shared().session_with(json!({"viewport": {"width": 360, "height": 500}}));
+    person.act("navigate", json!({"url": daemon.url("/")}));
+    let asked = |session: &Session| {
+        format!(
+            "performance.getEntriesByType('resource').filter(({{name}}) => name.includes('{}/thumbnail')).length",
+            session.id
+        )
+    };
+    person.wait_for_js(&format!("{} >= 2", asked(&sessions[0])));
+    assert_eq!(person.js(&asked(&sessions[2])), 0);
+    person.act("scroll_to", json!({"selector": ".card:last-child"}));
+    person.wait_for_js(&format!("{} >= 1", asked(&sessions[2])));
+}
+
+#[test]
 fn a_person_makes_and_closes_a_session() {
     let (daemon, site) = (own_daemon(), Site::new().page("/", "<title>Made</title>"));
     let person = dashboard(&daemon, "");

@@ -42,7 +42,7 @@ impl Tour {
         self.pass_the_second_factor(wait).await?;
 
         self.say("Booked. Every step is in the timeline, with its receipt and its duration.").await?;
-        self.highlight("#ticket").await?;
+        self.highlight("#ticket", "Here is the ticket").await?;
         if let Reply::GetText(text) = self.act(json!({"action": "get_text", "selector": "#ticket h2"})).await? {
             let journey = to_json::value(text.value.unwrap_or_default());
             self.say(&format!("The agent reads the ticket: {}. That is the tour.", journey.as_str().unwrap_or("")))
@@ -55,7 +55,7 @@ impl Tour {
         self.act(json!({"action": "navigate", "url": self.site, "reason": "Opening the railway's site"})).await?;
         self.say("This is a real Chrome, live. An agent is about to book a night train.").await?;
         self.say("It finds controls as you do: by their labels and their text.").await?;
-        self.highlight("#search").await?;
+        self.highlight("#search", "Found the search form").await?;
         self.step(json!({"action": "type", "selector": "label=To", "text": "Venice", "human": !self.is_quick,
             "reason": "Choosing a destination"}))
             .await?;
@@ -63,7 +63,7 @@ impl Tour {
             .await?;
         self.click("text=Find trains", "Searching").await?;
         self.say("The toast at the top gives the reason for each action.").await?;
-        self.highlight("[data-city=Venice]").await?;
+        self.highlight("[data-city=Venice]", "One train goes to Venice").await?;
         self.click("aria-label=Book Venice", "Taking the 23:20").await
     }
 
@@ -86,13 +86,13 @@ impl Tour {
         self.step(json!({"action": "load_state", "snapshot_name": self.checkpoint, "include_url": true,
             "reason": "Loading the checkpoint"}))
             .await?;
-        self.highlight("form").await?;
+        self.highlight("form", "The form is as it was").await?;
         self.click("text=Continue", "Placing the booking").await
     }
 
     async fn pass_the_second_factor(&self, wait: Duration) -> Answer<()> {
         self.say("A second factor! The agent pauses and asks a person to step in.").await?;
-        self.highlight(".sms").await?;
+        self.highlight(".sms", "A code has come").await?;
         self.hand_off("Click the Code field, type the code from the message, confirm, and hand back.", wait).await?;
         if self.describe().await?.url.ends_with("/code.html") {
             self.say("The code is still wanted, so the agent enters it after all.").await?;
@@ -110,14 +110,14 @@ impl Tour {
         Ok(())
     }
 
-    async fn highlight(&self, selector: &str) -> Answer<()> {
-        self.step(json!({"action": "highlight", "selector": selector, "duration_ms": 2000})).await?;
+    async fn highlight(&self, selector: &str, reason: &str) -> Answer<()> {
+        self.step(json!({"action": "highlight", "selector": selector, "duration_ms": 2000, "reason": reason})).await?;
         self.pause(BEAT).await;
         Ok(())
     }
 
     async fn click(&self, selector: &str, reason: &str) -> Answer<()> {
-        self.step(json!({"action": "click", "selector": selector, "human": !self.is_quick, "reason": reason})).await
+        self.step(json!({"action": "click", "selector": selector, "reason": reason})).await
     }
 
     async fn step(&self, action: Value) -> Answer<()> {

@@ -33,8 +33,7 @@ const showCards = keyedList(cards, {
     const { status, url, tab_count, last_used_at, control } = session;
     Object.assign(card.dataset, { status, control });
     showStatus(find('.badge', card), session);
-    const isBlank = url === 'about:blank';
-    setText(find('.thumbnail span', card), status === 'suspended' ? 'Returns when opened or used' : isBlank ? 'Blank page' : '');
+    setText(find('.thumbnail span', card), status === 'suspended' ? 'Returns when opened or used' : '');
     setText(find('.url', card), shortUrl(url) || 'No page open');
     setText(find('.facts', card), `${tab_count ? `${count(tab_count, 'tab')} · ` : ''}used ${ago(last_used_at)}`);
   },

@@ -32,17 +32,19 @@ const dropped = find('#events-dropped');
 /** The rows of the actions that have not ended. @type {Map<number, HTMLElement>} */
 const running = new Map();
 let lastSequence = 0;
-/** New rows are scrolled to, unless the person has scrolled up to read. */
+/** New rows are scrolled to, unless the person has scrolled up or opened a row to read. */
 let follows = true;
 let lastScrollTop = 0;
 
+const isAtEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
+
 scroller.onscroll = () => {
-  const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
-  follows = isAtEnd || (follows && scroller.scrollTop >= lastScrollTop);
+  follows = isAtEnd() || (follows && scroller.scrollTop >= lastScrollTop);
   lastScrollTop = scroller.scrollTop;
   if (follows && document.activeElement === latest) scroller.focus();
   latest.hidden = follows;
 };
+list.addEventListener('toggle', (event) => event.newState === 'open' && (follows = false), { capture: true });
 latest.onclick = () => (scroller.scrollTop = scroller.scrollHeight);
 find('#filters').onchange = () => {
   scroller.dataset.filter = find('#filters :checked', document, HTMLInputElement).value;
@@ -52,6 +54,7 @@ new ResizeObserver(keepUp).observe(scroller);
 
 function keepUp() {
   if (follows) scroller.scrollTop = scroller.scrollHeight;
+  else if (!isAtEnd()) latest.hidden = false;
 }
 
 export function clearTimeline() {
@@ -78,7 +81,8 @@ export function watchEvents(id, signal, listener) {
 /** @param {SessionEvent} event */
 function add(event) {
   lastSequence = event.sequence;
-  if (event.type === 'subtitle' && !event.text) return;
+  // A caption has its own row, which says all that its action would.
+  if (event.type === 'subtitle' ? !event.text : event.action_name === 'subtitle' && event.type !== 'action_failed') return;
   const started = running.get(event.started_sequence);
   running.delete(event.started_sequence);
   const row = started ?? list.appendChild(fromTemplate('event'));
