@@ -273,6 +273,23 @@ fn keys_tab_and_pastes_reach_the_page_until_shift_escape() {
 }
 
 #[test]
+fn other_layouts_and_dead_keys_type_their_characters() {
+    let (agent, person) = taken_over("<input autofocus>");
+    // Actions type as on a US keyboard, so these are the events of other ones, made by hand.
+    person.js("const field = document.querySelector('#keyboard');
+        const press = key => ['keydown', 'keyup'].forEach(type => field.dispatchEvent(new KeyboardEvent(type, key)));
+        press({key: 'z', code: 'KeyY'});
+        press({key: '@', code: 'KeyQ', ctrlKey: true, altKey: true, modifierAltGraph: true});
+        press({key: 'Dead', code: 'Equal'});
+        field.value = '´';
+        field.dispatchEvent(new InputEvent('input', {isComposing: true}));
+        field.value = 'é';
+        field.dispatchEvent(new CompositionEvent('compositionend'))");
+    hand_back(&person);
+    assert_eq!(agent.value("input"), "z@é");
+}
+
+#[test]
 fn the_person_in_control_has_the_address_bar_and_the_tabs() {
     let (agent, person) = watched("<title>First</title>");
     let browse = |action: Value| agent.daemon.post(&format!("/sessions/{}/browse", agent.id), action);

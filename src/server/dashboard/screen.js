@@ -29,6 +29,7 @@ function setStreamNote(text) {
 
 export function clearScreen() {
   viewport = null;
+  canvas.parentElement?.style.removeProperty('--ratio');
   canvas.getContext('2d')?.clearRect(0, 0, canvas.width, canvas.height);
   setStreamNote('Connecting…');
 }
