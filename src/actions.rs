@@ -40,7 +40,7 @@ pub struct Resources<'a> {
     pub store: &'a Store,
 }
 
-/// Carries out an action on a page. Those on the session itself, and batches, belong to session/.
+/// Carries out an action on a page. Those on the session itself, batches and scripts belong to session/.
 pub async fn run(context: &Arc<Context>, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     let tab = call.bound(context.tab(call.options.tab_id), || "Chrome did not open a tab".into()).await?;
     // A popup may close itself at any moment. A call that named no tab and has done nothing goes on in the opener.
@@ -181,7 +181,9 @@ async fn dispatch(tab: &Tab, call: &Call, action: Action, resources: &mut Resour
         | Action::GetSession(_)
         | Action::UpdateSession(_)
         | Action::CloseSession(_)
-        | Action::Batch(_) => {
+        | Action::Batch(_)
+        | Action::Eval(_)
+        | Action::RunFlow(_) => {
             return Err(Error::internal("this action is not one on a page"));
         }
     })

@@ -66,6 +66,16 @@ impl Call {
         self.progress.lock().started = Instant::now();
     }
 
+    /// Leaves a stretch of time out of the timeout. The caller's own deadline stays.
+    pub fn extend(&self, time: Duration) {
+        self.progress.lock().started += time;
+    }
+
+    pub fn time_allowed(&self) -> Duration {
+        let started = self.progress.lock().started;
+        self.deadline().saturating_duration_since(started)
+    }
+
     pub fn caller(&self) -> Caller {
         self.caller.clone()
     }
@@ -125,8 +135,7 @@ impl Call {
     }
 
     fn timeout_error(&self, stalled: impl FnOnce() -> String) -> Error {
-        let started = self.progress.lock().started;
-        let waited = words::duration(self.deadline().saturating_duration_since(started));
+        let waited = words::duration(self.time_allowed());
         let wait = self.progress.lock().waiting.take();
         let Wait { reason, problem } = wait.unwrap_or_else(|| Wait { reason: Reason::TimedOut, problem: stalled() });
         let (statement, advice) = problem.split_at(first_sentence_end(&problem));

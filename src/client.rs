@@ -11,7 +11,7 @@ use tonic_types::StatusExt;
 
 use crate::api::codec::Encoded;
 use crate::api::{Rpc, StreamingRpc};
-use crate::error::{Error, Input, Reason};
+use crate::error::{Error, Input, Reason, ScriptFailure};
 use crate::limits;
 
 /// A connection to a daemon. Clones share it.
@@ -43,6 +43,8 @@ pub struct ClientError {
     pub message: String,
     /// Whether the action reached the page: `not_sent`, `sent` or `unknown`.
     pub input: String,
+    /// More about a failure of Eval or RunFlow.
+    pub script: Option<Box<ScriptFailure>>,
 }
 
 pub(crate) const UNREACHABLE: &str = "UNREACHABLE";
@@ -58,6 +60,7 @@ impl Client {
                 reason: UNREACHABLE.into(),
                 message: format!("no daemon answers at {address}; start one with `browserd serve`"),
                 input: Input::NotSent.name().into(),
+                script: None,
             })?;
         let client =
             Self { grpc: Grpc::new(channel).max_decoding_message_size(2 * limits::MESSAGE_BYTES), authorization: None };
@@ -108,7 +111,12 @@ impl Client {
 #[doc(hidden)]
 impl From<Error> for ClientError {
     fn from(error: Error) -> Self {
-        Self { reason: error.reason.name(), message: error.message, input: error.input.name().into() }
+        Self {
+            reason: error.reason.name(),
+            message: error.message,
+            input: error.input.name().into(),
+            script: error.script,
+        }
     }
 }
 
@@ -116,6 +124,16 @@ fn decode<T: Message + Default>(reply: bytes::Bytes) -> Result<T, ClientError> {
     T::decode(reply).map_err(|error| {
         Error { input: Input::Unknown, ..Error::new(Reason::Internal, format!("unreadable reply: {error}")) }.into()
     })
+}
+
+fn script_failure(mut metadata: std::collections::HashMap<String, String>) -> Option<Box<ScriptFailure>> {
+    Some(Box::new(ScriptFailure {
+        file: metadata.remove("file")?,
+        line: metadata.get("line")?.parse().ok()?,
+        step: metadata.get("step")?.parse().ok()?,
+        look: metadata.remove("look")?,
+        log: metadata.get("log")?.lines().map(String::from).collect(),
+    }))
 }
 
 fn from_status(status: Status) -> ClientError {
@@ -127,11 +145,13 @@ fn from_status(status: Status) -> ClientError {
             reason: info.reason,
             message: status.message().into(),
             input: info.metadata.remove("input").unwrap_or_else(unknown),
+            script: script_failure(info.metadata),
         },
         None => ClientError {
             reason: UNREACHABLE.into(),
             message: format!("the daemon did not answer: {}", status.message()),
             input: if never_connected { Input::NotSent.name().into() } else { unknown() },
+            script: None,
         },
     }
 }

@@ -13,6 +13,23 @@ pub struct Error {
     /// What was wrong and what to try.
     pub message: String,
     pub input: Input,
+    pub script: Option<Box<ScriptFailure>>,
+}
+
+/// Where a script or flow failed, and what there was to see.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ScriptFailure {
+    /// A flow's path, or `script` for the text given to Eval. Empty if it is not known.
+    pub file: String,
+    /// Counted from 1; 0 if it is not known.
+    pub line: u32,
+    /// The call of `agent` that failed, or else the last one begun. Counted from 1; 0 before the first.
+    pub step: u32,
+    /// The page afterwards, as Look shows it.
+    pub look: String,
+    /// What the script wrote to its console.
+    pub log: Vec<String>,
 }
 
 /// Callers match on these names, so they never change.
@@ -57,7 +74,7 @@ pub enum Input {
 
 impl Error {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into(), input: Input::NotSent }
+        Self { reason, message: message.into(), input: Input::NotSent, script: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

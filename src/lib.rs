@@ -4,6 +4,7 @@
 
 mod actions;
 mod address;
+mod agent;
 mod api;
 mod call;
 mod checkpoint;
@@ -30,3 +31,4 @@ mod words;
 
 pub use api::{Rpc, StreamingRpc, proto};
 pub use client::{Client, ClientError};
+pub use error::ScriptFailure;

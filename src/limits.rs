@@ -33,6 +33,17 @@ pub const RECORDING_BYTES: u64 = 256 * MIB as u64;
 pub const INLINE_VIDEO_BYTES: usize = 3 * MIB;
 pub const DOWNLOADS: usize = 1000;
 pub const SCREENSHOT_PIXELS: f64 = 100e6;
+pub const LOCATORS: usize = 5000;
+pub const SCRIPT_MEMORY_BYTES: usize = 64 * MIB;
+pub const SCRIPT_RESULT_BYTES: usize = 16 * MIB;
+pub const FLOW_DEPTH: usize = 32;
+pub const HANDOFF_TIME: Duration = Duration::from_secs(600);
+pub const LOG_LINES: usize = 1000;
+pub const LOG_BYTES: usize = 64 * KIB;
+pub const LOG_LINE_CHARACTERS: usize = 8000;
+pub const FILES: usize = 1000;
+pub const FILE_BYTES: usize = 4 * MIB;
+pub const PATH_BYTES: usize = 256;
 
 pub fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
     if bytes > limit {

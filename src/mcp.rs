@@ -81,9 +81,10 @@ impl ServerHandler for Tools {
         let step = match &*request.name {
             "interact" => Ok(arguments),
             "observe" => observation(arguments),
+            "eval" | "karate_eval" => Ok(script(arguments)),
             other => {
                 return Err(ErrorData::invalid_params(
-                    format!("there is no tool {}; there are interact and observe", quote(other)),
+                    format!("there is no tool {}; there are interact, observe and eval", quote(other)),
                     None,
                 ));
             }
@@ -151,6 +152,13 @@ impl Tools {
     }
 }
 
+/// The step that an `eval` call stands for. A script looks for itself.
+fn script(mut arguments: Arguments) -> Arguments {
+    arguments.insert("action".into(), "eval".into());
+    arguments.entry("look").or_insert(false.into());
+    arguments
+}
+
 /// The step that an `observe` call stands for.
 fn observation(mut arguments: Arguments) -> Result<Arguments, Error> {
     let steps = [
@@ -200,14 +208,21 @@ fn size_for_model(action: &mut Action) {
                 request.format = "jpeg".into();
             }
         }
+        Action::Eval(request) => request.as_json = true,
         Action::Batch(batch) => batch.steps.iter_mut().filter_map(|step| step.action.as_mut()).for_each(size_for_model),
         _ => {}
     }
 }
 
-fn success(reply: Reply, is_new: bool, most_bytes: usize) -> CallToolResult {
+fn success(mut reply: Reply, is_new: bool, most_bytes: usize) -> CallToolResult {
     let failed = matches!(&reply, Reply::Batch(batch) if batch.failure.is_some());
-    let files = files(&reply);
+    let mut files = files(&reply);
+    if let Reply::Eval(script) = &mut reply {
+        if script.json.strip_prefix('"').is_some_and(|text| text.starts_with(crate::agent::PNG_START)) {
+            files.push(ContentBlock::image(std::mem::take(&mut script.json).trim_matches('"'), "image/png"));
+        }
+        script.log = last_lines(&script.log);
+    }
     let Text { said, page, more, is_paged } = to_text::reply(reply);
     let mut lines: Vec<String> =
         is_new.then(|| "[new session]".into()).into_iter().chain(said.iter().map(|said| defused(said))).collect();
@@ -249,7 +264,27 @@ fn failure(error: &ClientError) -> CallToolResult {
     } else {
         "\nThe action may have had an effect: look before you repeat it."
     };
-    CallToolResult::error(vec![ContentBlock::text(format!("{}: {}{caution}", error.reason, defused(&error.message)))])
+    let seen = error.script.as_ref().map(|script| {
+        let log: String =
+            last_lines(&script.log).iter().map(|line| format!("\nlog: {}", Value::from(line.as_str()))).collect();
+        format!("{}\n<page>\n{}\n</page>", defused(&log), defused(&script.look))
+    });
+    let text = format!("{}: {}{caution}{}", error.reason, defused(&error.message), seen.unwrap_or_default());
+    CallToolResult::error(vec![ContentBlock::text(text)])
+}
+
+/// As much of a log's end as suits a model.
+fn last_lines(log: &[String]) -> Vec<String> {
+    let mut bytes = 0;
+    let is_beyond = |line: &String| {
+        let is_full = bytes > MODEL_BYTES as usize;
+        bytes += line.len();
+        is_full
+    };
+    match log.iter().rposition(is_beyond) {
+        Some(cut) => ["[earlier lines left out]".to_owned()].into_iter().chain(log[cut + 1..].to_vec()).collect(),
+        None => log.to_vec(),
+    }
 }
 
 /// Keeps a page from writing the tags that mark its own text.

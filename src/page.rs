@@ -16,6 +16,7 @@ mod interception;
 mod journal;
 mod keyboard;
 mod keys;
+mod locators;
 mod navigation;
 mod network;
 mod operation;

@@ -4,6 +4,7 @@ mod access;
 mod dashboard;
 mod grpc;
 mod json;
+mod proxy;
 mod status;
 mod watch;
 

@@ -1,7 +1,8 @@
-//! What outlives the daemon: saved states, and the records from which sessions come back.
+//! What outlives the daemon: saved states, scripts' files, and the records from which sessions come back.
 //!
 //! The queries keep to what PostgreSQL takes too; only the migrations and the pragmas are SQLite's.
 
+mod files;
 mod seal;
 mod sessions;
 mod states;
@@ -11,6 +12,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+pub use files::FilePath;
 use futures_util::future::{BoxFuture, FutureExt};
 use seal::Seal;
 pub use sessions::SessionRecord;
@@ -24,6 +26,7 @@ use crate::error::{Error, Reason, Result};
 const MIGRATIONS: &[(i64, &str)] = &[
     (1, include_str!("store/migrations/sqlite/1_states_and_sessions.sql")),
     (2, include_str!("store/migrations/sqlite/2_last_event.sql")),
+    (3, include_str!("store/migrations/sqlite/3_files.sql")),
 ];
 const RESERVE_BYTES: usize = 256 * 1024;
 /// Everything belongs to this one.

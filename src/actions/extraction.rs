@@ -12,6 +12,9 @@ use crate::page::{ScriptWorld, Search, Tab};
 use crate::words::choose;
 
 pub async fn list_interactive(tab: &Tab, request: ListInteractiveRequest) -> Result<ListInteractiveResponse> {
+    if request.locators {
+        return tab.list_locators().await;
+    }
     let page = Page::new(request.page_size, &request.page_token, 100)?;
     let (elements, total) = tab.list_interactive(page.skip, page.size).await?;
     Ok(ListInteractiveResponse {

@@ -16,6 +16,8 @@ pub fn redact(redactor: &Redactor, result: Result<Reply>) -> Result<Reply> {
     let script_result = match &mut reply {
         Reply::ExecuteJs(response) => response.value.take(),
         Reply::ExportState(_) => return Ok(reply),
+        // The session has redacted these, whose values may nest deeper than protobuf decodes.
+        Reply::Eval(_) | Reply::RunFlow(_) => return Ok(reply),
         Reply::Batch(response) => {
             response
                 .receipt

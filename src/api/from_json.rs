@@ -130,6 +130,9 @@ fn set(message: &mut DynamicMessage, field: &FieldDescriptor, value: Value) -> R
 fn single(name: &str, kind: &Kind, value: Value) -> Result<Field> {
     let wrong = |wanted: &str| Error::invalid(format!("{name} must be {wanted}"));
     let text = match (kind, value) {
+        (Kind::Message(kind), free) if kind.full_name() == "google.protobuf.Struct" => {
+            return DynamicMessage::deserialize(kind.clone(), free).map(Field::Message).map_err(|_| wrong("an object"));
+        }
         (Kind::Message(kind), Value::Object(object)) => return message(kind, object, name).map(Field::Message),
         // For these, the first field is often all that there is to say.
         (Kind::Message(kind), text @ Value::String(_)) if ["Field", "Proxy"].contains(&kind.name()) => {

@@ -86,6 +86,7 @@ impl Parameter {
     pub fn shape(&self) -> String {
         let single = match (self.message(), self.field.kind()) {
             (Some(message), _) if message.name() == "Step" => "{action, …}".into(),
+            (Some(message), _) if message.name() == "Struct" => "{NAME: any JSON}".into(),
             (Some(message), _) => {
                 format!("{{{}}}", message.fields().map(|field| field.name().to_owned()).collect::<Vec<_>>().join(", "))
             }

@@ -11,6 +11,8 @@ pub fn reply(mut reply: Reply) -> Map<String, Value> {
     // These are set apart: a step's result is flat too, and a script's may nest deeper than protobuf decodes.
     let apart = match &mut reply {
         Reply::ExecuteJs(response) => Some(("value", response.value.take().map_or(Value::Null, value))),
+        Reply::Eval(response) => Some(("value", response.value.take().map_or(Value::Null, value))),
+        Reply::RunFlow(response) => Some(("value", response.value.take().map_or(Value::Null, value))),
         Reply::Batch(response) => {
             let results = response.results.drain(..).filter_map(|result| result.reply);
             Some(("results", results.map(self::reply).collect()))

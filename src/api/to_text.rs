@@ -41,6 +41,8 @@ pub fn reply(mut reply: Reply) -> Text {
             Value::String(text) => text,
             other => other.to_string(),
         }],
+        Reply::Eval(EvalResponse { value, log, json, .. }) => script(&mut text.said, log, value, json),
+        Reply::RunFlow(RunFlowResponse { value, log, .. }) => script(&mut text.said, log, value, String::new()),
         Reply::Extract(ExtractResponse { content, records, next_page_token, .. }) => {
             let record = |record| to_json::value(prost_types::value::Kind::StructValue(record).into()).to_string();
             list(
@@ -169,6 +171,16 @@ pub fn reply(mut reply: Reply) -> Text {
     text.more =
         (!next_page_token.is_empty()).then(|| format!("[there is more: repeat with page_token={next_page_token}]"));
     text
+}
+
+/// A script's result, which is `json` if it has no `value`.
+fn script(said: &mut Vec<String>, log: Vec<String>, value: Option<prost_types::Value>, json: String) -> Vec<String> {
+    said.extend(log.iter().map(|line| format!("log: {}", Value::from(line.as_str()))));
+    vec![match value.map(to_json::value) {
+        None => json,
+        Some(Value::String(text)) => text,
+        Some(other) => other.to_string(),
+    }]
 }
 
 pub fn session(session: &Session) -> String {

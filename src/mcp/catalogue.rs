@@ -13,7 +13,7 @@ const SELECTORS: &str = "@e12 (a ref from a look), text=Sign in, label=Email, pl
     testid=x, CSS or //xpath. A >> B is B inside A; A >> nth=0 is the first. Frames and shadow roots need no syntax.";
 
 pub fn tools(secrets: &[Secret]) -> Vec<Tool> {
-    let signatures: Vec<_> = topics().map(|topic| signature(&topic)).collect();
+    let signatures: Vec<_> = topics().filter(|topic| topic.name != "eval").map(|topic| signature(&topic)).collect();
     let secrets: String = secrets.iter().map(|secret| format!(" {{{{{}}}}}", secret.name)).collect();
     let secrets =
         if secrets.is_empty() { secrets } else { format!("\nIn typed text, these stand for secrets:{secrets}") };
@@ -59,10 +59,20 @@ pub fn tools(secrets: &[Secret]) -> Vec<Tool> {
         "tab_id": {"type": "integer"},
         "session_id": {"type": "string"},
     }});
+    let eval = "Runs JavaScript that drives the browser, and gives its last value. Calls are synchronous; variables last. \
+        agent.go(url), .look() (controls with locators, then changes), .act(locator, click|input|clear|select|check|uncheck|\
+        hover|press|focus, value), .text(locator), .wait(x, ms), .match(a, b), .eval(pageJs), .interact({action}), \
+        .handoff(message); File.write(path, text), Flow.run(path, args). More: interact help, topic agent.";
+    let eval_schema = json!({"type": "object", "required": ["js"], "properties": {
+        "js": {"type": "string"},
+        "timeout_ms": {"type": "integer"},
+        "session_id": {"type": "string"},
+    }});
     let object = |schema: Value| schema.as_object().cloned().unwrap_or_default();
     vec![
         Tool::new("interact", interact, object(interact_schema)),
         Tool::new("observe", observe, object(observe_schema)).with_annotations(ToolAnnotations::new().read_only(true)),
+        Tool::new("eval", eval, object(eval_schema)),
     ]
 }
 
@@ -71,8 +81,9 @@ pub fn help(wanted: Option<&str>) -> Result<String> {
     match wanted.as_str() {
         "" | "help" => {
             let actions: String = topics().map(|topic| format!("{}: {}\n", topic.name, topic.summary())).collect();
-            Ok(actions + "For more, help with an action, options or selectors as the topic.")
+            Ok(actions + "For more, help with an action, options, selectors or agent as the topic.")
         }
+        "agent" => Ok(crate::agent::PROMPT.find("## ").map_or("", |start| &crate::agent::PROMPT[start..]).into()),
         "options" => Ok(format!("Valid on every action:{}", explain(&help::options(), ""))),
         "selector" | "selectors" => Ok(format!(
             "{SELECTORS} Visible beats hidden, and exact beats partial. text=\"Save\" in quotes is exact only. aria-label=Send \
@@ -108,7 +119,7 @@ fn explain(parameters: &[Parameter], indent: &str) -> String {
     let line = |parameter: &Parameter| {
         let inner = parameter
             .message()
-            .filter(|message| message.name() != "Step")
+            .filter(|message| !["Step", "Struct"].contains(&message.name()))
             .map(|message| explain(&help::parameters(&message), "  "));
         format!(
             "\n{indent}- {} ({}): {}{}",

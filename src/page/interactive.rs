@@ -81,7 +81,7 @@ async fn pinned(selector: String, top: &Frame, frame: &Frame) -> Result<String> 
 }
 
 /// The start of a selector that leads into this frame and no other.
-async fn path_to(frame: &Frame) -> Result<String> {
+pub(super) async fn path_to(frame: &Frame) -> Result<String> {
     let (mut path, mut inner) = (String::new(), frame.clone());
     while let Some(outer) = inner.parent() {
         let owners: HashMap<String, String> = outer.call("frameSelectors", Value::Null).await?.unwrap_or_default();

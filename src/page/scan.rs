@@ -320,7 +320,7 @@ async fn read_frame(frame: &Frame, node: Option<u32>, part: Option<Edges>, detai
 }
 
 /// Tells the library which elements the page listens to for clicks, which no script can find out.
-async fn introduce_listeners(frame: &Frame) -> Result<()> {
+pub(super) async fn introduce_listeners(frame: &Frame) -> Result<()> {
     let Some(world) = frame.tab.with(|tab| tab.frames.get(&frame.id)?.main_world.clone())? else { return Ok(()) };
     let document = world.link.call_as::<Evaluated, _>(EvaluateParams {
         unique_context_id: Some(world.id),

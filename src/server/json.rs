@@ -30,6 +30,7 @@ pub fn routes(sessions: Arc<Sessions>) -> Router {
         .route("/sessions/{id}/interact", post(interact))
         .route("/sessions/{id}/downloads/{download}", get(read_download))
         .merge(super::watch::routes())
+        .merge(super::proxy::routes())
         .merge(super::dashboard::routes())
         .method_not_allowed_fallback(async |request: Request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
         .fallback(async |request: Request| no_route(StatusCode::NOT_FOUND, &request))

@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use crate::error::{Error, Reason};
+use crate::error::{Error, Reason, ScriptFailure};
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// A status travels in headers, twice and escaped, and clients drop a call whose headers pass 8 KiB.
 const MESSAGE_WEIGHT: usize = 2800;
+/// What a message and a script's look and log may have together. The latter travel only once.
+const DETAIL_BYTES: usize = 4800;
 
 fn codes(reason: Reason) -> (Code, StatusCode) {
     use Reason::*;
@@ -39,18 +41,36 @@ fn codes(reason: Reason) -> (Code, StatusCode) {
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let (code, _) = codes(error.reason);
-        let metadata = HashMap::from([("input".to_owned(), error.input.name().to_owned())]);
-        let mut details = ErrorDetails::with_error_info(error.reason.name(), "browserd", metadata);
-        if code == Code::ResourceExhausted {
-            details.set_retry_info(Some(RETRY_AFTER));
-        }
         let mut weight = 0;
         let fitting = error.message.chars().take_while(|character| {
             weight += if character.is_ascii_alphanumeric() { 1 } else { 3 * character.len_utf8() };
             weight <= MESSAGE_WEIGHT
         });
-        Self::with_error_details(code, fitting.collect::<String>(), details)
+        let message: String = fitting.collect();
+        let mut metadata = HashMap::from([("input".to_owned(), error.input.name().to_owned())]);
+        if let Some(script) = error.script {
+            let room =
+                DETAIL_BYTES.saturating_sub(message.len() + weight.min(MESSAGE_WEIGHT) * 3 / 4 + script.file.len());
+            metadata.extend(script_metadata(*script, room).map(|(key, value)| (key.to_owned(), value)));
+        }
+        let mut details = ErrorDetails::with_error_info(error.reason.name(), "browserd", metadata);
+        if code == Code::ResourceExhausted {
+            details.set_retry_info(Some(RETRY_AFTER));
+        }
+        Self::with_error_details(code, message, details)
     }
+}
+
+/// With the end of the log and the start of the look, within `room` bytes.
+fn script_metadata(
+    ScriptFailure { file, line, step, look, log }: ScriptFailure,
+    room: usize,
+) -> [(&'static str, String); 5] {
+    let log = log.join("\n");
+    let log_bytes = room.saturating_sub(look.len()).max(room / 3);
+    let log = (log.len().saturating_sub(log_bytes)..).find_map(|start| log.get(start..)).unwrap_or_default();
+    let look = (0..=look.len().min(room - log.len())).rev().find_map(|end| look.get(..end)).unwrap_or_default();
+    [("file", file), ("line", line.to_string()), ("step", step.to_string()), ("look", look.into()), ("log", log.into())]
 }
 
 impl IntoResponse for Error {
@@ -64,7 +84,12 @@ pub fn failure(error: &Error, extra: Value) -> Response {
     let (_, status) = codes(error.reason);
     let mut body =
         json!({"success": false, "error": error.message, "reason": error.reason.name(), "input": error.input.name()});
-    for (key, value) in extra.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+    let script = error.script.as_deref().map(|ScriptFailure { file, line, step, look, log }| {
+        json!({"file": file, "line": line, "step": step, "look": look, "log": log})
+    });
+    for (key, value) in
+        script.iter().chain([&extra]).filter_map(Value::as_object).flatten().filter(|(_, value)| !value.is_null())
+    {
         body[key] = value.clone();
     }
     let advice = match status {

@@ -52,7 +52,11 @@ fn from_query<T: Message + Default>(name: &str, id: String, mut query: Map<Strin
     for_session(name, id, query)
 }
 
-fn for_session<T: Message + Default>(name: &str, id: String, mut parameters: Map<String, Value>) -> Result<T> {
+pub(super) fn for_session<T: Message + Default>(
+    name: &str,
+    id: String,
+    mut parameters: Map<String, Value>,
+) -> Result<T> {
     if parameters.insert("session_id".into(), id.as_str().into()).is_some_and(|named| named != id) {
         return Err(Error::invalid("session_id names another session than the path"));
     }

@@ -9,7 +9,7 @@ use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Leaves room for the batch's own receipt and failure.
 const RESULT_BYTES: usize = limits::MESSAGE_BYTES - (4 << 20);
 
@@ -35,7 +35,7 @@ impl Worker {
                     }
                     response.results.push(StepResult { reply: Some(reply) });
                 }
-                Err(Error { reason, message, input }) => {
+                Err(Error { reason, message, input, .. }) => {
                     response.failure = Some(Failure {
                         step,
                         action: name.into(),
@@ -51,6 +51,11 @@ impl Worker {
             Some(failure) => format!("stopped at step {} of {total}: {}", failure.step, failure.message),
             None => format!("ran {}", crate::words::count(total, "step")),
         };
+        Ok(BatchResponse { receipt: Some(self.closing_receipt(summary)), ..response })
+    }
+
+    /// The receipt of several steps, which tells where they ended.
+    pub(super) fn closing_receipt(&self, summary: String) -> Receipt {
         let active = self
             .session
             .context()
@@ -58,10 +63,7 @@ impl Worker {
             .flat_map(|context| context.tabs())
             .find(|tab| tab.active)
             .unwrap_or_default();
-        Ok(BatchResponse {
-            receipt: Some(Receipt { summary, url: active.url, title: active.title, ..Receipt::default() }),
-            ..response
-        })
+        Receipt { summary, url: active.url, title: active.title, ..Receipt::default() }
     }
 
     async fn batch_step(&mut self, call: &Call, action: Action) -> Result<Reply> {
@@ -75,7 +77,7 @@ impl Worker {
     }
 }
 
-fn inherit(step: &mut Options, batch: &Options) {
+pub(super) fn inherit(step: &mut Options, batch: &Options) {
     step.strict |= batch.strict;
     step.settle |= batch.settle;
     step.analyze |= batch.analyze;

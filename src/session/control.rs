@@ -147,7 +147,7 @@ impl Sessions {
     }
 }
 
-/// Narration is not: the agent may well have something to tell the person. A batch's steps are judged one by one.
+/// Narration is not: the agent may well have something to tell the person. Steps are judged one by one.
 pub(super) fn is_paused_by_a_person(action: &Action) -> bool {
-    action.changes_page() && !["batch", "subtitle", "highlight"].contains(&action.name())
+    action.changes_page() && !["batch", "eval", "run_flow", "subtitle", "highlight"].contains(&action.name())
 }

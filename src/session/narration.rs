@@ -12,7 +12,7 @@ const SUBTITLE_CHARACTERS: usize = 1000;
 const TOAST_CHARACTERS: usize = 200;
 /// These would be in their own picture, speak for themselves, or are what a viewer polls.
 const UNANNOUNCED: &str =
-    "screenshot pdf start_recording stop_recording subtitle batch list_tabs get_session update_session";
+    "screenshot pdf start_recording stop_recording subtitle batch eval run_flow list_tabs get_session update_session";
 
 impl Session {
     pub fn narrate(&self, action: &Action) {

@@ -13,7 +13,9 @@ use super::control::is_paused_by_a_person;
 use super::handle::Session;
 use super::memory::{Key, Memory, Remembered};
 use super::registry::{Sessions, shutting_down};
+use super::script::Arrival;
 use crate::actions::{self, Readings, Resources};
+use crate::agent::Agent;
 use crate::api::proto::ForkSessionResponse;
 use crate::api::{Action, Reply};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
@@ -31,7 +33,10 @@ pub struct Worker {
     /// Kept until a reply carries them.
     pub(super) notices: Vec<String>,
     memory: Memory,
-    readings: Readings,
+    pub(super) readings: Readings,
+    /// None until the first script.
+    pub(super) agent: Option<Agent>,
+    pub(super) arrival: Option<Arrival>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -54,6 +59,8 @@ impl Worker {
             notices: Vec::new(),
             memory,
             readings: Readings::default(),
+            agent: None,
+            arrival: None,
         }
     }
 
@@ -127,7 +134,10 @@ impl Worker {
                 // Boxed, because an unoptimised build copies so large a future until its stack overflows.
                 let acting = Box::pin(self.perform(action, &call));
                 let result = if can_pause { session.unless_paused(&call, acting).await } else { acting.await };
-                let result = result.and_then(within_size_limit);
+                let mut result = result.and_then(within_size_limit);
+                if can_pause && let Some(receipt) = result.as_mut().ok().and_then(Reply::receipt_mut) {
+                    self.arrival = Some(Arrival::of(receipt));
+                }
                 let result = result.map_err(|error| Error { input: call.input(), ..error.about(subject) });
                 let mut result = match session.redactor() {
                     Some(redactor) => actions::redact(&redactor, result),
@@ -154,6 +164,8 @@ impl Worker {
         self.session.narrate(&action);
         match action {
             Action::Batch(batch) => Box::pin(self.batch(call, batch)).await.map(Reply::from),
+            Action::Eval(request) => Box::pin(self.eval(call, request)).await.map(Reply::from),
+            Action::RunFlow(request) => Box::pin(self.run_flow(call, request)).await.map(Reply::from),
             Action::GetSession(_) | Action::UpdateSession(_) => self.session.manage(action).await,
             _ if actions::needs_no_session(&action) => {
                 actions::run_on_store(&self.sessions.store, action, self.sessions.supply.defaults.allow_file_urls).await

@@ -41,7 +41,7 @@ fn error(page: &Page, tool: &str, arguments: Value) -> String {
 #[test]
 fn the_tool_list_is_at_most_7000_bytes() {
     let listed = rpc(&Daemon::shared(), "tools/list", json!({}));
-    assert_eq!(column(&listed["tools"], "name"), json!(["interact", "observe"]));
+    assert_eq!(column(&listed["tools"], "name"), json!(["interact", "observe", "eval"]));
     assert!(listed.to_string().len() <= 7000, "{} bytes", listed.to_string().len());
 }
 

@@ -16,7 +16,7 @@ async def test_both_transports_list_the_same_few_tools(machine: Machine) -> None
     async with machine.bridge() as stdio, machine.http() as http:
         listed = await stdio.list_tools()
         assert listed.tools == (await http.list_tools()).tools
-    assert [tool.name for tool in listed.tools] == ["interact", "observe"]
+    assert [tool.name for tool in listed.tools] == ["interact", "observe", "eval"]
     assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) <= 7000
 
 

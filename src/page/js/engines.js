@@ -108,7 +108,7 @@ function graded(elements, grade) {
  * @param {Map<Element, number>} qualities
  * @param {number} worst
  */
-function innermost(qualities, worst) {
+export function innermost(qualities, worst) {
   const matches = [...qualities].map(([element, quality]) => ({ element, quality })).filter(match => match.quality <= worst);
   if (matches.length < 2) return matches;
   /** @type {Map<Element, number>} */

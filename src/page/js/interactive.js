@@ -35,7 +35,7 @@ function seemsClickable(element, style) {
 }
 
 /** @param {Element} element */
-function isInteractive(element) {
+export function isInteractive(element) {
   return isWidgetRole(roleOf(element)) ? !element.matches('select option, datalist option') : isClickable(element);
 }
 

@@ -11,6 +11,7 @@ import { formsOf } from './forms.js';
 import { addOwner, framesToSearch, relay } from './frames.js';
 import { disarm, guardKeys } from './guard.js';
 import { frameSelectors, listenedTo, listInteractive } from './interactive.js';
+import { listLocators } from './locators.js';
 import { forgetAnswers } from './memo.js';
 import { elementNumbered } from './nodes.js';
 import { CHANGES, READS } from './operations.js';
@@ -173,6 +174,7 @@ const calls = {
   },
   nextFrame: () => new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn))),
   listInteractive: (/** @type {{skip: number, take: number}} */ run) => listInteractive(new Searched(document), run),
+  listLocators: (/** @type {{most: number}} */ { most }) => listLocators(new Searched(document), most),
   outline(/** @type {Parameters<typeof outline>[1] & {node: number | null}} */ request) {
     const top = request.node === null ? document.documentElement : elementNumbered(request.node);
     return top && outline(top, request);

@@ -72,7 +72,7 @@ function outermost(scopes) {
  * @param {Match[]} matches
  * @param {Searched} page
  */
-function inDocumentOrder(matches, page) {
+export function inDocumentOrder(matches, page) {
   if (matches.length < 2) return matches;
   /** @type {Map<Element, Match>} */
   const best = new Map();
@@ -83,7 +83,7 @@ function inDocumentOrder(matches, page) {
 }
 
 /** @param {Match} match */
-function rankOf({ element, quality }) {
+export function rankOf({ element, quality }) {
   const rank = quality + (isInClosedRoot(element) ? CLOSED_RANK : 0);
   if (standInsOf(element).length) return rank;
   if (!isVisible(element)) return rank + HIDDEN_RANK;

@@ -1,0 +1,89 @@
+//! The files that scripts keep. A path is only a name: nothing here touches a file system.
+
+use std::str::FromStr;
+
+use super::{Store, TENANT};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::words::quote;
+
+/// Relative, with single forward slashes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FilePath(String);
+
+impl FromStr for FilePath {
+    type Err = Error;
+
+    fn from_str(typed: &str) -> Result<Self> {
+        limits::check_bytes("the path", typed.len(), limits::PATH_BYTES)?;
+        let names: Vec<_> = typed.split(['/', '\\']).filter(|name| !["", "."].contains(name)).collect();
+        let has_drive = matches!(typed.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+        let problem = match () {
+            () if typed.starts_with(['/', '\\']) || has_drive => "is absolute; write it like flows/login.js",
+            () if names.contains(&"..") => "cannot have .. in it",
+            () if typed.contains(char::is_control) => "cannot have a control character in it",
+            () if names.is_empty() => "names no file",
+            () => return Ok(Self(names.join("/"))),
+        };
+        Err(Error::invalid(format!("the path {} {problem}", quote(typed))))
+    }
+}
+
+impl FilePath {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn place(&self) -> String {
+        format!("file {TENANT}/{}", self.0)
+    }
+}
+
+impl Store {
+    pub async fn write_file(&self, path: &FilePath, text: &str) -> Result<()> {
+        limits::check_bytes("the file", text.len(), limits::FILE_BYTES)?;
+        // A daemon with the wrong key must not overwrite what it cannot read.
+        self.file(path).await?;
+        let written = sqlx::query(
+            "INSERT INTO files (tenant, path, sealed_text)
+             SELECT $1, $2, $3 WHERE (SELECT COUNT(*) FROM files WHERE tenant = $1 AND path <> $2) < $4
+             ON CONFLICT (tenant, path) DO UPDATE SET sealed_text = $3",
+        )
+        .bind(TENANT)
+        .bind(path.0.as_bytes())
+        .bind(self.seal.close(&path.place(), text.as_bytes()))
+        .bind(limits::FILES as i64)
+        .execute(&self.pool)
+        .await?;
+        if written.rows_affected() == 0 {
+            return Err(Error::limit(format!("there are {} files, which is the limit. Delete some", limits::FILES)));
+        }
+        Ok(())
+    }
+
+    pub async fn file(&self, path: &FilePath) -> Result<Option<String>> {
+        let select = sqlx::query_scalar("SELECT sealed_text FROM files WHERE tenant = $1 AND path = $2");
+        let sealed: Option<Vec<u8>> = select.bind(TENANT).bind(path.0.as_bytes()).fetch_optional(&self.pool).await?;
+        let opened = sealed.map(|sealed| self.seal.open(&path.place(), &sealed)).transpose();
+        let opened = opened.map_err(|error| error.about(format!("the file {}", quote(&path.0))))?;
+        Ok(opened.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    /// In order.
+    pub async fn file_paths(&self) -> Result<Vec<String>> {
+        let select = sqlx::query_scalar("SELECT path FROM files WHERE tenant = $1 ORDER BY path");
+        let paths: Vec<Vec<u8>> = select.bind(TENANT).fetch_all(&self.pool).await?;
+        Ok(paths.iter().map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+    }
+
+    /// False if there was none.
+    pub async fn delete_file(&self, path: &FilePath) -> Result<bool> {
+        let statement =
+            || sqlx::query("DELETE FROM files WHERE tenant = $1 AND path = $2").bind(TENANT).bind(path.0.as_bytes());
+        let existed = self.delete(statement).await? > 0;
+        if existed {
+            self.flush().await;
+        }
+        Ok(existed)
+    }
+}
