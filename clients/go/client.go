@@ -30,6 +30,8 @@ type Config struct {
 	Address string
 	// Default: BROWSERD_TOKEN.
 	Token string
+	// A PEM file of the certificates to trust for https. Default: BROWSERD_TLS_CA, else the system's.
+	TLSCA string
 	// How long to keep asking for a session while the pool is full. Default: ten minutes. Negative: ask once.
 	PoolTimeout time.Duration
 	// Called when something happened to a session unasked, such as a crash. Default: a warning through [slog].
@@ -52,7 +54,7 @@ func NewClient(config Config) (*Client, error) {
 	if strings.ContainsFunc(config.Token, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, invalid("a token is one line of ASCII")
 	}
-	connection, err := connect(config.Address)
+	connection, err := connect(config.Address, cmp.Or(config.TLSCA, os.Getenv("BROWSERD_TLS_CA")))
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +91,7 @@ func (c *Client) open(ctx context.Context, call *rpcCall) (*Session, error) {
 	return c.Attach(request.SessionId), nil
 }
 
-func connect(address string) (*grpc.ClientConn, error) {
+func connect(address, trusted string) (*grpc.ClientConn, error) {
 	written := address
 	if !strings.Contains(written, "://") {
 		written = "http://" + written
@@ -101,6 +103,11 @@ func connect(address string) (*grpc.ClientConn, error) {
 	security, port := insecure.NewCredentials(), "80"
 	if target.Scheme == "https" {
 		security, port = credentials.NewTLS(nil), "443"
+		if trusted != "" {
+			if security, err = credentials.NewClientTLSFromFile(trusted, ""); err != nil {
+				return nil, invalid(fmt.Sprintf("cannot read the certificates in %s: %s", trusted, err))
+			}
+		}
 	}
 	return grpc.NewClient(
 		"passthrough:///"+net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port)),

@@ -1,5 +1,6 @@
 // Where the daemon is, and the connection to it.
 
+import { readFileSync } from "node:fs";
 import type { Transport } from "@connectrpc/connect";
 import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
 import { InvalidArgumentError } from "./gen/errors.js";
@@ -9,6 +10,8 @@ export interface ClientOptions {
   address?: string | undefined;
   /** Default: `BROWSERD_TOKEN`. */
   token?: string | undefined;
+  /** A PEM file of the certificates to trust for https. Default: `BROWSERD_TLS_CA`, else Node's own. */
+  tlsCa?: string | undefined;
   /** How long to keep asking for a session while the pool is full. Default: ten minutes. */
   poolTimeoutMs?: number | undefined;
   /** Called when something happened to a session unasked, such as a crash. Default: a process warning. */
@@ -35,12 +38,13 @@ export class Connection {
     this.poolTimeoutMs = options.poolTimeoutMs ?? 600_000;
     this.onNotice = options.onNotice ?? warn;
     const baseUrl = origin(this.address);
+    const trusted = baseUrl.startsWith("https:") && (options.tlsCa || process.env.BROWSERD_TLS_CA);
     this.sockets = new Http2SessionManager(
       baseUrl,
       // Calls have no deadline of their own, so pings have to find a dead connection.
       { pingIntervalMs: 30_000 },
       // In megabytes. At Node's default of 10, one large upload makes the connection refuse other calls.
-      { maxSessionMemory: 1024 },
+      { maxSessionMemory: 1024, ...(trusted ? { ca: readFileSync(trusted) } : {}) },
     );
     this.transport = createGrpcTransport({ baseUrl, sessionManager: this.sockets, readMaxBytes: MAX_REPLY_BYTES });
   }

@@ -1,6 +1,7 @@
 """A connection to a daemon."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -21,6 +22,7 @@ class Client(ClientMethods):
     Args:
         address: `host:port` or a URL. Default: `BROWSERD_ADDR`, else `localhost:4444`.
         token: Default: `BROWSERD_TOKEN`.
+        tls_ca: A PEM file of the certificates to trust for https. Default: `BROWSERD_TLS_CA`, else the public ones.
         pool_timeout: How many seconds to keep asking for a session while the pool is full.
         on_notice: Gets the session's id and the text when something happened to it unasked, such as a crash.
             Default: a warning on the logger `browserd`.
@@ -31,10 +33,11 @@ class Client(ClientMethods):
         address: str | None = None,
         *,
         token: str | None = None,
+        tls_ca: str | Path | None = None,
         pool_timeout: float = _POOL_TIMEOUT,
         on_notice: NoticeHandler | None = None,
     ) -> None:
-        settings = Settings(address, token, pool_timeout, on_notice)
+        settings = Settings(address, token, tls_ca, pool_timeout, on_notice)
         self._caller = Caller(settings, settings.connect(grpc))
 
     def attach(self, session_id: str) -> Session:
@@ -63,10 +66,11 @@ class AsyncClient(AsyncClientMethods):
         address: str | None = None,
         *,
         token: str | None = None,
+        tls_ca: str | Path | None = None,
         pool_timeout: float = _POOL_TIMEOUT,
         on_notice: NoticeHandler | None = None,
     ) -> None:
-        settings = Settings(address, token, pool_timeout, on_notice)
+        settings = Settings(address, token, tls_ca, pool_timeout, on_notice)
         self._caller = AsyncCaller(settings, settings.connect(grpc.aio))
 
     def attach(self, session_id: str) -> AsyncSession:

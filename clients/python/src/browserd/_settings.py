@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,13 +26,19 @@ _CHANNEL_OPTIONS = [
 
 class Settings:
     def __init__(
-        self, address: str | None, token: str | None, pool_timeout: float, on_notice: NoticeHandler | None
+        self,
+        address: str | None,
+        token: str | None,
+        tls_ca: str | Path | None,
+        pool_timeout: float,
+        on_notice: NoticeHandler | None,
     ) -> None:
         self.address = address or os.environ.get("BROWSERD_ADDR") or "localhost:4444"
         token = (os.environ.get("BROWSERD_TOKEN", "") if token is None else token).strip()
         if not (token.isascii() and token.isprintable()):
             raise ValueError("a token is one line of ASCII")
         self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
+        self.tls_ca = tls_ca or os.environ.get("BROWSERD_TLS_CA")
         self.pool_timeout = pool_timeout
         self.on_notice = on_notice or _log_notice
 
@@ -45,7 +52,8 @@ class Settings:
         is_local = url.hostname in ("localhost", "127.0.0.1", "::1")
         options = [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(not is_local))]
         if secure:
-            return channels.secure_channel(target, grpc.ssl_channel_credentials(), options)
+            trusted = Path(self.tls_ca).read_text("utf-8-sig").encode() if self.tls_ca else None
+            return channels.secure_channel(target, grpc.ssl_channel_credentials(trusted), options)
         return channels.insecure_channel(target, options)
 
 
