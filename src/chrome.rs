@@ -15,4 +15,5 @@ pub use connection::{CallError, Event, Link, Listener, Pending};
 pub use discovery::find_chrome;
 pub use launch::Launch;
 pub use pool::{Lease, Pool, PoolConfig, Source};
+pub use scratch::sweep;
 pub use wire::replace_lone_surrogates;

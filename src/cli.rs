@@ -10,6 +10,7 @@ mod input;
 mod itb;
 mod output;
 mod serve;
+mod token;
 mod watch;
 
 use std::ffi::OsString;
@@ -59,6 +60,8 @@ enum Command {
     Demo(demo::DemoArgs),
     /// Check that Chrome starts and renders a page, and say how to mend what does not
     Doctor(ChromeArgs),
+    /// Create, list and revoke the tokens of tenants
+    Token(token::TokenArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Make the text browser's nine itb_* commands, as links to this program
@@ -112,6 +115,7 @@ pub fn main() -> ExitCode {
             Command::Serve(args) => serve::run(args).await?,
             Command::Demo(args) => demo::run(args, common.addr).await?,
             Command::Doctor(args) => doctor::run(args).await?,
+            Command::Token(args) => token::run(args, as_json).await?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut command(), "browserd", &mut script);

@@ -5,14 +5,14 @@ use http::uri::PathAndQuery;
 use prost::Message;
 use tonic::client::Grpc;
 use tonic::metadata::AsciiMetadataValue;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status};
 use tonic_types::StatusExt;
 
 use crate::api::codec::Encoded;
 use crate::api::{Rpc, StreamingRpc};
 use crate::error::{Error, Input, Reason, ScriptFailure};
-use crate::limits;
+use crate::{limits, locations};
 
 /// A connection to a daemon. Clones share it.
 ///
@@ -50,18 +50,30 @@ pub struct ClientError {
 pub(crate) const UNREACHABLE: &str = "UNREACHABLE";
 
 impl Client {
-    /// Connects to `host:port` or a URL, with the token in `BROWSERD_TOKEN` if that is set.
+    /// Connects to `host:port` or a URL, with the token in `BROWSERD_TOKEN` if that is set. For https, it
+    /// trusts the certificates in the file that `BROWSERD_TLS_CA` names, or else those of the system.
     pub async fn connect(address: &str) -> Result<Self, ClientError> {
         let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-        let endpoint = Endpoint::from_shared(url)
+        let mut endpoint = Endpoint::from_shared(url)
             .map_err(|_| Error::invalid(format!("{address} is neither host:port nor a URL")))?;
+        if endpoint.uri().scheme_str() == Some("https") {
+            let failed = |error| Error::invalid(format!("cannot set up TLS: {}", root_cause(&error)));
+            endpoint = endpoint.tls_config(trusted()?).map_err(failed)?;
+        }
+        let unreachable = |error: tonic::transport::Error| ClientError {
+            reason: UNREACHABLE.into(),
+            message: match root_cause(&error).downcast_ref::<std::io::Error>().map(std::io::Error::kind) {
+                Some(std::io::ErrorKind::InvalidData) => format!(
+                    "no secure connection to {address}: {}. BROWSERD_TLS_CA names a certificate to trust",
+                    root_cause(&error)
+                ),
+                _ => format!("no daemon answers at {address}; start one with `browserd serve`"),
+            },
+            input: Input::NotSent.name().into(),
+            script: None,
+        };
         let channel =
-            endpoint.connect_timeout(std::time::Duration::from_secs(10)).connect().await.map_err(|_| ClientError {
-                reason: UNREACHABLE.into(),
-                message: format!("no daemon answers at {address}; start one with `browserd serve`"),
-                input: Input::NotSent.name().into(),
-                script: None,
-            })?;
+            endpoint.connect_timeout(std::time::Duration::from_secs(10)).connect().await.map_err(unreachable)?;
         let client =
             Self { grpc: Grpc::new(channel).max_decoding_message_size(2 * limits::MESSAGE_BYTES), authorization: None };
         match std::env::var("BROWSERD_TOKEN") {
@@ -118,6 +130,18 @@ impl From<Error> for ClientError {
             script: error.script,
         }
     }
+}
+
+fn trusted() -> Result<ClientTlsConfig, Error> {
+    Ok(match std::env::var_os("BROWSERD_TLS_CA").filter(|path| !path.is_empty()) {
+        Some(path) => ClientTlsConfig::new()
+            .ca_certificate(Certificate::from_pem(locations::read_pem("BROWSERD_TLS_CA", path.as_ref())?)),
+        None => ClientTlsConfig::new().with_native_roots(),
+    })
+}
+
+fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
+    error.source().map_or(error, root_cause)
 }
 
 fn decode<T: Message + Default>(reply: bytes::Bytes) -> Result<T, ClientError> {

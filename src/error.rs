@@ -58,6 +58,7 @@ pub enum Reason {
     WrongStateKey,
     StoreFailed,
     PoolExhausted,
+    QuotaExceeded,
     ShuttingDown,
     BrowserUnavailable,
     TimedOut,

@@ -19,6 +19,7 @@ mod locations;
 mod look;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod metrics;
 mod page;
 mod perf;
 mod secrets;

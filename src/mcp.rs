@@ -4,6 +4,8 @@ mod catalogue;
 
 use std::sync::Arc;
 
+use axum::extract::{Extension, Request};
+use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use heck::ToSnakeCase;
@@ -44,7 +46,7 @@ pub struct Tools {
 }
 
 /// Stateless, so a client that reconnects, or a daemon that restarts, loses no MCP session.
-pub fn http_service(sessions: Arc<Sessions>) -> StreamableHttpService<Tools, NeverSessionManager> {
+pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
     let tools = Tools::new(
         Arc::new(Daemon::Local(sessions)),
         CreateSessionRequest { session_id: "default".into(), ..Default::default() },
@@ -55,7 +57,8 @@ pub fn http_service(sessions: Arc<Sessions>) -> StreamableHttpService<Tools, Nev
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(limits::MESSAGE_BYTES);
-    StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), config)
+    let service = StreamableHttpService::new(move || Ok(tools.clone()), Arc::<NeverSessionManager>::default(), config);
+    service.handle(request).await.into_response()
 }
 
 impl ServerHandler for Tools {

@@ -11,13 +11,16 @@ mod keeper;
 mod memory;
 mod narration;
 mod overview;
+mod places;
 mod recovery;
 mod registry;
 mod script;
 mod supply;
+mod tenants;
 mod watching;
 mod worker;
 
 pub use overview::Load;
-pub use registry::{Sessions, SessionsConfig};
+pub use registry::Sessions;
+pub use tenants::{SessionsConfig, Tenants};
 pub use watching::Watch;

@@ -3,13 +3,16 @@
 //! The queries keep to what PostgreSQL takes too; only the migrations and the pragmas are SQLite's.
 
 mod files;
+mod quota;
 mod seal;
 mod sessions;
 mod states;
+mod tokens;
 
 use std::fs::{File, Permissions};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub use files::FilePath;
@@ -20,6 +23,7 @@ use sqlx::migrate::{Migration, MigrationSource, MigrationType, Migrator};
 use sqlx::query::Query;
 use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Sqlite, SqlitePool};
+pub use tokens::{TokenRecord, Tokens};
 
 use crate::error::{Error, Reason, Result};
 
@@ -27,17 +31,25 @@ const MIGRATIONS: &[(i64, &str)] = &[
     (1, include_str!("store/migrations/sqlite/1_states_and_sessions.sql")),
     (2, include_str!("store/migrations/sqlite/2_last_event.sql")),
     (3, include_str!("store/migrations/sqlite/3_files.sql")),
+    (4, include_str!("store/migrations/sqlite/4_tokens.sql")),
 ];
+const FILE: &str = "browserd.db";
 const RESERVE_BYTES: usize = 256 * 1024;
-/// Everything belongs to this one.
-const TENANT: &str = "";
+/// Whose things are when there are no tokens, or only BROWSERD_TOKEN.
+pub const DEFAULT_TENANT: &str = "default";
 
+/// One tenant's view of the store.
+#[derive(Clone)]
 pub struct Store {
     pool: SqlitePool,
-    seal: Seal,
+    tenant: String,
+    /// In bytes.
+    quota: Option<u64>,
+    writing: Arc<tokio::sync::Mutex<()>>,
+    seal: Arc<Seal>,
     /// Daemons that share a folder share its states, but each has its own sessions.
     node: String,
-    _node_lock: File,
+    _node_lock: Arc<File>,
     reserve: PathBuf,
 }
 
@@ -47,41 +59,35 @@ struct Embedded;
 impl Store {
     /// With a key, all that is written from now on is encrypted.
     pub async fn open(folder: &Path, key: Option<&str>) -> Result<Self> {
-        let path = folder.join("browserd.db");
-        let failed = |cause: &dyn std::fmt::Display| {
-            Error::new(Reason::StoreFailed, format!("cannot open the store {}: {cause}", path.display()))
-        };
-        // SQLite gives its other files the mode of this one.
-        private_file(&path).map_err(|error| failed(&error))?;
-        let (node, node_lock) = claim_node(folder).map_err(|error| failed(&error))?;
-        let options = SqliteConnectOptions::new()
-            .filename(&path)
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Normal);
-        // One connection makes writes queue here, rather than fail as busy.
-        let pool = SqlitePoolOptions::new()
-            .max_connections(1)
-            .test_before_acquire(false)
-            .idle_timeout(None)
-            .max_lifetime(None);
-        let pool = pool
-            .connect_with(options.foreign_keys(true).pragma("secure_delete", "ON"))
-            .await
-            .map_err(|error| failed(&error))?;
-        let migrator = Migrator::new(Embedded).await.map_err(|error| failed(&error))?;
-        migrator
-            .run(&pool)
-            .await
-            .map_err(|error| failed(&format_args!("{error}. Was it written by a newer browserd?")))?;
+        let pool = connect(folder).await?;
+        let (node, node_lock) = claim_node(folder).map_err(|error| cannot_open(folder, &error))?;
         let seal = match key {
             Some(key) => Seal::with_key(key, &salt(&pool).await?)?,
             None => Seal::default(),
         };
-        let store = Self { pool, seal, node, _node_lock: node_lock, reserve: folder.join("reserve") };
+        let store = Self {
+            pool,
+            tenant: DEFAULT_TENANT.into(),
+            quota: None,
+            writing: Arc::default(),
+            seal: seal.into(),
+            node,
+            _node_lock: node_lock.into(),
+            reserve: folder.join("reserve"),
+        };
         store.keep_reserve().await;
         Ok(store)
     }
 
+    pub fn of_tenant(&self, tenant: &str, quota: Option<u64>) -> Self {
+        Self { tenant: tenant.into(), quota, writing: Arc::default(), ..self.clone() }
+    }
+
+    pub fn tenant(&self) -> &str {
+        &self.tenant
+    }
+
+    /// For all tenants.
     pub async fn close(&self) {
         self.pool.close().await;
     }
@@ -134,6 +140,31 @@ impl From<sqlx::Error> for Error {
             ),
         )
     }
+}
+
+async fn connect(folder: &Path) -> Result<SqlitePool> {
+    let path = folder.join(FILE);
+    let failed = |cause: &dyn std::fmt::Display| cannot_open(folder, cause);
+    // SQLite gives its other files the mode of this one.
+    private_file(&path).map_err(|error| failed(&error))?;
+    let options = SqliteConnectOptions::new()
+        .filename(&path)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Normal);
+    // One connection makes writes queue here, rather than fail as busy.
+    let pool =
+        SqlitePoolOptions::new().max_connections(1).test_before_acquire(false).idle_timeout(None).max_lifetime(None);
+    let pool = pool
+        .connect_with(options.foreign_keys(true).pragma("secure_delete", "ON"))
+        .await
+        .map_err(|error| failed(&error))?;
+    let migrator = Migrator::new(Embedded).await.map_err(|error| failed(&error))?;
+    migrator.run(&pool).await.map_err(|error| failed(&format_args!("{error}. Was it written by a newer browserd?")))?;
+    Ok(pool)
+}
+
+fn cannot_open(folder: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::new(Reason::StoreFailed, format!("cannot open the store {}: {cause}", folder.join(FILE).display()))
 }
 
 async fn salt(pool: &SqlitePool) -> Result<Vec<u8>> {

@@ -34,6 +34,11 @@ pub fn shorten(text: &str, characters: usize) -> String {
     }
 }
 
+/// Whether it may name a session or a tenant.
+pub fn is_plain_id(id: &str) -> bool {
+    (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
 /// Text in quotes, on one line and of a length fit for a message.
 pub fn quote(text: &str) -> String {
     serde_json::Value::from(shorten(text, 120)).to_string()

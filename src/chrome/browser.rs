@@ -17,6 +17,7 @@ use super::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
 use super::scratch::Scratch;
 use super::{Launch, wire};
 use crate::error::{Error, Reason, Result};
+use crate::metrics::COUNTS;
 
 const START_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -42,6 +43,7 @@ impl Browser {
         let (mut process, from_chrome, to_chrome) = launch.start(&folder).map_err(|error| failed(error.to_string()))?;
         let (connection, to_send) = Connection::new();
         let (link, pid, guard) = (connection.browser_link(), process.id, stop.clone().drop_guard());
+        COUNTS.chrome_starts.inc();
         let (report, ending) = oneshot::channel();
         tasks.spawn(async move {
             tokio::select! {
@@ -50,6 +52,7 @@ impl Browser {
                 () = stop.cancelled() => {}
             }
             let asked_for = stop.is_cancelled();
+            COUNTS.chrome_deaths.inc_by((!asked_for).into());
             connection.close();
             let ending = process.end().await;
             let _ = tokio::task::spawn_blocking(|| drop(scratch)).await;

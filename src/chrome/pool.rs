@@ -8,14 +8,16 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
 
-use super::{Browser, Launch, scratch};
+use super::{Browser, Launch};
 use crate::error::{Error, Reason, Result};
 
+#[derive(Clone)]
 pub enum Source {
     Launch(Launch),
     Attach(Url),
 }
 
+#[derive(Clone)]
 pub struct PoolConfig {
     pub source: Source,
     /// How many contexts share a process at one time.
@@ -54,7 +56,6 @@ pub struct Lease {
 
 impl Pool {
     pub fn new(config: PoolConfig) -> Self {
-        scratch::sweep();
         Self { config, members: Mutex::default(), stop: CancellationToken::new(), tasks: TaskTracker::new() }
     }
 
@@ -88,6 +89,11 @@ impl Pool {
             return Err(Error::invalid("dedicated_browser cannot be had from a daemon that runs with --cdp-url"));
         }
         Ok(Lease { browser: self.start().await?, _seat: Arc::default() })
+    }
+
+    /// Lets the last Chrome stop too, once no context uses it.
+    pub async fn rest(&self) {
+        self.members.lock().await.standing = None;
     }
 
     /// Ends every Chrome that we started and removes its files.

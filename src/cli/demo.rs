@@ -14,10 +14,9 @@ use self::tour::Tour;
 use super::output::print;
 use super::{ChromeArgs, serve, stop_signal};
 use crate::api::proto::{CloseSessionRequest, CreateSessionRequest, DeleteStateRequest, ListSessionsRequest};
-use crate::chrome::PoolConfig;
 use crate::client::{Client, ClientError};
 use crate::error::{Error, Reason};
-use crate::session::{Sessions, SessionsConfig};
+use crate::session::{SessionsConfig, Tenants};
 use crate::store::Store;
 use crate::{locations, server};
 
@@ -50,25 +49,17 @@ pub async fn run(args: DemoArgs, named: Option<String>) -> Result<(), ClientErro
     let folder = tempfile::tempdir()
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
     let (address, listener) = listen().await?;
-    let sessions = Sessions::start(SessionsConfig {
-        pool: PoolConfig {
-            source: args.chrome.source()?,
-            contexts_per_browser: MAX_SESSIONS,
-            retire_after: usize::MAX,
-        },
-        store: Store::open(folder.path(), None).await?,
-        max_sessions: MAX_SESSIONS,
-        warm_sessions: 1,
-        idle_timeout: Duration::ZERO,
-        allow_file_urls: false,
-    })
-    .await?;
+    let store = Store::open(folder.path(), None).await?;
+    let tenants = Tenants::start(SessionsConfig::small(args.chrome.source()?, store, MAX_SESSIONS)).await?;
     let over = CancellationToken::new();
     let showing = async {
         let _ends_the_daemon = over.drop_guard_ref();
         show(&address.to_string(), args.wait, args.quick, stop).await
     };
-    let (shown, served) = tokio::join!(showing, server::serve(listener, sessions, serve::token(), over.cancelled()));
+    let (shown, served) = tokio::join!(
+        showing,
+        server::serve(server::Listener::plain(listener), tenants, serve::token(), over.cancelled())
+    );
     shown.and(served.map_err(|error| Error::internal(error.to_string()).into()))
 }
 

@@ -1,15 +1,15 @@
 //! `browserd doctor`.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::ChromeArgs;
 use crate::api::proto::{CreateSessionRequest, NavigateRequest, ScreenshotRequest};
 use crate::api::{Action, Reply};
-use crate::chrome::{PoolConfig, Source};
+use crate::chrome::Source;
 use crate::error::{Error, Result};
-use crate::session::{Sessions, SessionsConfig};
-use crate::store::Store;
+use crate::session::{Sessions, SessionsConfig, Tenants};
+use crate::store::{DEFAULT_TENANT, Store};
 
 /// Signs in Chrome's stderr, and what to do about each.
 const REMEDIES: &[(&[&str], &str)] = &[
@@ -38,21 +38,12 @@ pub async fn run(args: ChromeArgs) -> Result<()> {
         Source::Launch(launch) => println!("ok  found {}", launch.program.display()),
         Source::Attach(url) => println!("ok  using the Chrome at {}", url.origin().ascii_serialization()),
     }
-    let pool = PoolConfig { source, contexts_per_browser: 2, retire_after: usize::MAX };
     let folder = tempfile::tempdir()
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
     let store = Store::open(folder.path(), None).await?;
-    let config = SessionsConfig {
-        pool,
-        store,
-        max_sessions: 1,
-        warm_sessions: 1,
-        idle_timeout: Duration::ZERO,
-        allow_file_urls: false,
-    };
-    let sessions = Sessions::start(config).await?;
-    let result = examine(&sessions).await;
-    sessions.shut_down().await;
+    let tenants = Tenants::start(SessionsConfig::small(source, store, 1)).await?;
+    let result = examine(&tenants.get(DEFAULT_TENANT).await?).await;
+    tenants.shut_down().await;
     result.map_err(|error| {
         let remedy = REMEDIES.iter().find(|(signs, _)| signs.iter().any(|sign| error.message.contains(sign)));
         Error::new(

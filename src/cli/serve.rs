@@ -14,14 +14,14 @@ use super::output::print;
 use super::{ChromeArgs, stop_signal};
 use crate::chrome::PoolConfig;
 use crate::error::{Error, Result};
-use crate::locations::{DEFAULT_ADDRESS, loopback_address, make_data_dir};
-use crate::server;
-use crate::session::{Sessions, SessionsConfig};
+use crate::locations::{DEFAULT_ADDRESS, listen_address, make_data_dir};
+use crate::server::{self, Listener};
+use crate::session::{SessionsConfig, Tenants};
 use crate::store::Store;
 
 #[derive(Args)]
 pub struct ServeArgs {
-    /// The loopback address to listen on
+    /// The address to listen on. Any but a loopback one needs a token
     #[arg(long, env = "BROWSERD_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
     /// Change only the port of --listen; 0 picks a free one
@@ -50,6 +50,18 @@ pub struct ServeArgs {
     /// Let sessions open file: URLs, and so read this machine's files
     #[arg(long, env = "BROWSERD_ALLOW_FILE_URLS", value_parser = BoolishValueParser::new())]
     allow_file_urls: bool,
+    /// The most sessions of one tenant at one time [default: --max-sessions]
+    #[arg(long, env = "BROWSERD_TENANT_SESSIONS", value_name = "N")]
+    tenant_sessions: Option<NonZeroU32>,
+    /// With tokens, the most that one tenant's saved states and files may take
+    #[arg(long, env = "BROWSERD_TENANT_STORAGE", value_name = "SIZE", default_value = "1GiB")]
+    tenant_storage: bytesize::ByteSize,
+    /// Serve TLS with this certificate chain, in PEM form
+    #[arg(long, env = "BROWSERD_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM form
+    #[arg(long, env = "BROWSERD_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     /// The form of the log on stderr. RUST_LOG sets its level
     #[arg(long, env = "BROWSERD_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
     log_format: LogFormat,
@@ -64,21 +76,33 @@ enum LogFormat {
 pub async fn run(args: ServeArgs) -> Result<()> {
     start_logging(args.log_format);
     let token = token();
-    if token.is_some() && (args.allow_file_urls || args.chrome.cdp_url.is_some()) {
-        return Err(Error::invalid("--allow-file-urls and --cdp-url cannot be used with BROWSERD_TOKEN"));
+    let address = listen_address(&args.listen, args.port)?;
+    let key = std::env::var_os("BROWSERD_STATE_KEY")
+        .filter(|key| !key.is_empty())
+        .map(|key| key.to_string_lossy().into_owned());
+    let store = Store::open(&make_data_dir(args.data_dir)?, key.as_deref()).await?;
+    let has_tokens = token.is_some() || !store.tokens().list().await?.is_empty();
+    if !address.ip().is_loopback() && !has_tokens {
+        return Err(Error::invalid(format!(
+            "{} is not a loopback address, and whoever reaches the daemon controls its browsers. \
+             Set BROWSERD_TOKEN, or run `browserd token create --tenant NAME` first",
+            args.listen
+        )));
     }
-    let address = loopback_address(&args.listen, args.port)?;
+    if !address.ip().is_loopback() && args.tls_cert.is_none() {
+        tracing::warn!("without --tls-cert, tokens and logins cross the network in the clear");
+    }
     let source = args.chrome.source()?;
     let stop = stop_signal();
     let listening = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
     let (address, listener) = listening
         .map_err(|error| Error::invalid(format!("cannot listen on {address}: {error}. Choose another --port")))?;
-    let key = std::env::var_os("BROWSERD_STATE_KEY")
-        .filter(|key| !key.is_empty())
-        .map(|key| key.to_string_lossy().into_owned());
-    let store = Store::open(&make_data_dir(args.data_dir)?, key.as_deref()).await?;
+    let listener = match args.tls_cert.zip(args.tls_key) {
+        Some((certificate, key)) => Listener::plain(listener).with_tls(&certificate, &key)?,
+        None => Listener::plain(listener),
+    };
 
-    let sessions = Sessions::start(SessionsConfig {
+    let tenants = Tenants::start(SessionsConfig {
         pool: PoolConfig {
             source,
             contexts_per_browser: args.sessions_per_browser.get() as usize,
@@ -89,14 +113,19 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         warm_sessions: args.warm_sessions.min(args.max_sessions.get()) as usize,
         idle_timeout: args.idle_timeout,
         allow_file_urls: args.allow_file_urls,
+        has_tokens,
+        tenant_sessions: args.tenant_sessions.map(|most| most.get() as usize),
+        tenant_bytes: args.tenant_storage.as_u64(),
     })
     .await?;
+    let url = format!("{}://{address}", listener.scheme());
+    let curl = if has_tokens { r#"curl -H "Authorization: Bearer $BROWSERD_TOKEN""# } else { "curl" };
     print(&format!(
-        "browserd is listening on {address}\nThe dashboard is at http://{address}/\nTry, in another terminal:\n  \
-         curl -d '{{\"session_id\":\"demo\"}}' {address}/api/sessions\n  \
-         curl -d '{{\"action\":\"navigate\",\"url\":\"example.com\",\"look\":true}}' {address}/sessions/demo/interact"
+        "browserd is listening on {address}\nThe dashboard is at {url}/\nTry, in another terminal:\n  \
+         {curl} -d '{{\"session_id\":\"demo\"}}' {url}/api/sessions\n  \
+         {curl} -d '{{\"action\":\"navigate\",\"url\":\"example.com\",\"look\":true}}' {url}/sessions/demo/interact"
     ));
-    server::serve(listener, sessions, token, stop).await.map_err(|error| Error::internal(error.to_string()))
+    server::serve(listener, tenants, token, stop).await.map_err(|error| Error::internal(error.to_string()))
 }
 
 pub fn token() -> Option<String> {

@@ -1,4 +1,4 @@
-//! Who may call. Every request of every face passes here.
+//! Who may call. Every request of every face passes here, and leaves with its tenant's sessions and no other's.
 
 use std::sync::Arc;
 
@@ -7,55 +7,95 @@ use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http::header;
-use sha2::{Digest, Sha256};
+use http::request::Parts as Head;
 use url::Url;
 
 use super::dashboard;
+use super::keys::{Key, Keyring};
 use crate::address::is_loopback;
 use crate::error::{Error, Reason, Result};
+use crate::metrics;
+use crate::session::Tenants;
+use crate::store::DEFAULT_TENANT;
 
-pub async fn admit(State(token): State<Option<Arc<str>>>, request: Request, next: Next) -> Response {
-    let Err(error) = check(&request, token.as_deref()) else { return next.run(request).await };
-    let is_grpc = text(&request, header::CONTENT_TYPE)
+pub struct Door {
+    pub tenants: Arc<Tenants>,
+    pub keyring: Arc<Keyring>,
+    pub scheme: &'static str,
+}
+
+pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
+    let (mut head, body) = request.into_parts();
+    match door.let_in(&mut head).await {
+        Ok(None) => next.run(Request::from_parts(head, body)).await,
+        Ok(Some(key)) => next.run(Request::from_parts(head, body)).await.map(|reply| key.guard(reply)),
+        Err(error) => {
+            metrics::count_error(&error);
+            refusal(&head, error)
+        }
+    }
+}
+
+impl Door {
+    async fn let_in(&self, request: &mut Head) -> Result<Option<Key>> {
+        let has_tokens = self.keyring.has_tokens().await?;
+        self.check_origin(request, has_tokens)?;
+        let path = request.uri.path();
+        if path == "/healthz" || path.starts_with("/grpc.health.v1.Health/") || dashboard::is_static(path) {
+            return Ok(None);
+        }
+        let key = has_tokens.then(|| self.key_of(request)).transpose()?;
+        request.extensions.insert(self.tenants.get(key.as_ref().map_or(DEFAULT_TENANT, |key| &key.tenant)).await?);
+        Ok(key)
+    }
+
+    fn check_origin(&self, request: &Head, has_tokens: bool) -> Result<()> {
+        let authority = request.uri.authority().map(|authority| authority.as_str()).or(text(request, "host"));
+        // A proxy in front may be the one that speaks TLS. No page can send this header to another origin.
+        let scheme =
+            if has_tokens && text(request, "x-forwarded-proto") == Some("https") { "https" } else { self.scheme };
+        let own = authority.and_then(|authority| Url::parse(&format!("{scheme}://{authority}")).ok());
+        // A page whose own name resolves to this machine would otherwise count as the same origin.
+        if !has_tokens && !own.as_ref().and_then(Url::host).is_some_and(|host| is_loopback(&host)) {
+            return Err(Error::new(
+                Reason::HostNotAllowed,
+                "without a token, the daemon answers only to loopback names, such as localhost and 127.0.0.1",
+            ));
+        }
+        let is_own = |origin: &http::HeaderValue| {
+            own.as_ref().is_some_and(|own| {
+                origin.as_bytes().eq_ignore_ascii_case(own.origin().ascii_serialization().as_bytes())
+            })
+        };
+        match request.headers.get_all(header::ORIGIN).iter().all(is_own) {
+            true => Ok(()),
+            false => Err(Error::new(Reason::OriginNotAllowed, "web pages may not call the daemon")),
+        }
+    }
+
+    fn key_of(&self, request: &Head) -> Result<Key> {
+        let given = text(request, "authorization").and_then(|value| value.split_once(' '));
+        let problem = match given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+            Some((_, token)) => match self.keyring.key_for(token) {
+                Some(key) => return Ok(key),
+                None => "this token is not one of the daemon's, or has been revoked",
+            },
+            None => "this daemon needs a token",
+        };
+        Err(Error::new(
+            Reason::Unauthenticated,
+            format!("{problem}: set BROWSERD_TOKEN, or send Authorization: Bearer …"),
+        ))
+    }
+}
+
+/// In the caller's own protocol. gRPC-Web gets the HTTP status, which its clients map by themselves.
+fn refusal(request: &Head, error: Error) -> Response {
+    let is_grpc = text(request, "content-type")
         .is_some_and(|kind| kind == "application/grpc" || kind.starts_with("application/grpc+"));
     if is_grpc { tonic::Status::from(error).into_http::<Body>() } else { error.into_response() }
 }
 
-fn check(request: &Request, token: Option<&str>) -> Result<()> {
-    let authority = request.uri().authority().map(|authority| authority.as_str()).or(text(request, header::HOST));
-    // A page whose own name resolves to this machine would otherwise count as the same origin.
-    let own = authority.and_then(|authority| Url::parse(&format!("http://{authority}")).ok());
-    let Some(own) = own.filter(|own| own.host().is_some_and(|host| is_loopback(&host))) else {
-        return Err(Error::new(
-            Reason::HostNotAllowed,
-            "the daemon answers only to loopback names, such as localhost and 127.0.0.1",
-        ));
-    };
-    let own_origin = own.origin().ascii_serialization();
-    let foreign = request
-        .headers()
-        .get_all(header::ORIGIN)
-        .iter()
-        .any(|origin| !origin.as_bytes().eq_ignore_ascii_case(own_origin.as_bytes()));
-    if foreign {
-        return Err(Error::new(Reason::OriginNotAllowed, "web pages may not call the daemon"));
-    }
-    let path = request.uri().path();
-    let is_open = || path == "/healthz" || path.starts_with("/grpc.health.v1.Health/") || dashboard::is_static(path);
-    let Some(token) = token.filter(|_| !is_open()) else { return Ok(()) };
-    let given = text(request, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-    // Comparing digests keeps the time taken from telling anything of the token.
-    match given.filter(|(scheme, given)| {
-        scheme.eq_ignore_ascii_case("bearer") && Sha256::digest(given.trim()) == Sha256::digest(token)
-    }) {
-        Some(_) => Ok(()),
-        None => Err(Error::new(
-            Reason::Unauthenticated,
-            "this daemon needs its token: set BROWSERD_TOKEN, or send Authorization: Bearer …",
-        )),
-    }
-}
-
-fn text(request: &Request, name: header::HeaderName) -> Option<&str> {
-    request.headers().get(name)?.to_str().ok()
+fn text<'a>(request: &'a Head, name: &str) -> Option<&'a str> {
+    request.headers.get(name)?.to_str().ok()
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Query, Request, State};
+use axum::extract::{Extension, Path, Query, Request};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -15,7 +15,7 @@ use crate::api::{Action, from_json, to_json};
 use crate::error::Result;
 use crate::session::{Load, Sessions};
 
-type Daemon = State<Arc<Sessions>>;
+type Daemon = Extension<Arc<Sessions>>;
 type Object = Map<String, Value>;
 
 /// With Trusted Types and no policy, no script of the page can turn text into markup.
@@ -44,7 +44,7 @@ pub fn is_static(path: &str) -> bool {
     FILES.iter().any(|(served, ..)| *served == path)
 }
 
-pub fn routes() -> Router<Arc<Sessions>> {
+pub fn routes() -> Router {
     let files = FILES.iter().fold(Router::new(), |routes, &(path, kind, content)| {
         routes.route(path, get(async move || file(kind, content)))
     });
@@ -67,27 +67,27 @@ fn file(kind: &'static str, content: &'static str) -> impl IntoResponse {
     (headers, content)
 }
 
-async fn pool(State(sessions): Daemon) -> Json<Load> {
+async fn pool(Extension(sessions): Daemon) -> Json<Load> {
     Json(sessions.load())
 }
 
-async fn list_states(State(sessions): Daemon, Query(query): Query<Object>) -> Result<Json<Object>> {
+async fn list_states(Extension(sessions): Daemon, Query(query): Query<Object>) -> Result<Json<Object>> {
     let action = Action::ListStates(from_json::request("ListStatesRequest", query)?);
     Ok(Json(to_json::reply(sessions.run(action, None).await?)))
 }
 
 /// The name is in the query, because a path cannot hold every name: a browser drops `..` from one.
-async fn delete_state(State(sessions): Daemon, Query(query): Query<Object>) -> Result<Json<Object>> {
+async fn delete_state(Extension(sessions): Daemon, Query(query): Query<Object>) -> Result<Json<Object>> {
     let action = Action::DeleteState(from_json::request("DeleteStateRequest", query)?);
     Ok(Json(to_json::reply(sessions.run(action, None).await?)))
 }
 
-async fn tabs(State(sessions): Daemon, Path(id): Path<String>) -> Result<Json<Value>> {
+async fn tabs(Extension(sessions): Daemon, Path(id): Path<String>) -> Result<Json<Value>> {
     let tabs = sessions.tabs(&id).await?;
     Ok(Json(json!({"tabs": tabs.iter().map(|tab| to_json::message("Tab", &tab.encode_to_vec())).collect::<Value>()})))
 }
 
-async fn browse(State(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {
+async fn browse(Extension(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {
     sessions.browse(&id, from_json::action(read_body(request).await?)?).await?;
     Ok(Json(json!({"success": true})))
 }

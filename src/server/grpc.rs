@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::{Request, State};
+use axum::extract::{Extension, Request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use bytes::Bytes;
@@ -21,7 +21,7 @@ use crate::api::proto::*;
 use crate::api::{Action, DESCRIPTOR_SET, DESCRIPTORS, Rpc, StreamingRpc};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::session::{Sessions, Watch};
+use crate::session::{Sessions, Tenants, Watch};
 
 const CHUNK_BYTES: usize = 256 * 1024;
 /// A call ends this long before its deadline, so that our diagnosis arrives and not the client's own.
@@ -29,7 +29,7 @@ const DEADLINE_MARGIN: Duration = Duration::from_millis(200);
 
 type Replies = BoxStream<'static, Result<Vec<u8>>>;
 
-pub fn routes(sessions: Arc<Sessions>) -> Router {
+pub fn routes(tenants: &Tenants) -> Router {
     let reflection = || {
         let ours = tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTOR_SET);
         ours.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
@@ -37,7 +37,7 @@ pub fn routes(sessions: Arc<Sessions>) -> Router {
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     let (reporter, health) = tonic_health::server::health_reporter();
-    let mut healthy = sessions.health();
+    let mut healthy = tenants.health();
     tokio::spawn(async move {
         loop {
             let status =
@@ -53,8 +53,7 @@ pub fn routes(sessions: Arc<Sessions>) -> Router {
     let ours = DESCRIPTORS
         .services()
         .fold(Router::new(), |router, service| router.route(&format!("/{}/{{rpc}}", service.full_name()), post(serve)));
-    ours.with_state(sessions)
-        .route_service("/grpc.health.v1.Health/{rpc}", health)
+    ours.route_service("/grpc.health.v1.Health/{rpc}", health)
         .route_service(
             "/grpc.reflection.v1.ServerReflection/{rpc}",
             reflection().build_v1().expect("valid descriptors"),
@@ -66,7 +65,7 @@ pub fn routes(sessions: Arc<Sessions>) -> Router {
         .route_layer(ServiceBuilder::new().layer(tonic_web::GrpcWebLayer::new()))
 }
 
-async fn serve(State(sessions): State<Arc<Sessions>>, request: Request) -> Response {
+async fn serve(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
     let path = request.uri().path().to_owned();
     let deadline = request.headers().get("grpc-timeout").and_then(|timeout| deadline(timeout.to_str().ok()?));
     // Taken as streams, because tonic's unary handler would refuse a large request without our reason.

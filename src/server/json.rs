@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::{Path, Query, Request, State};
+use axum::extract::{Extension, Path, Query, Request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -17,14 +17,16 @@ use crate::api::proto::{self, CloseSessionRequest, GetSessionRequest, ReadDownlo
 use crate::api::{Action, Reply, from_json, to_json};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::session::Sessions;
+use crate::session::{Sessions, Tenants};
 use crate::words::quote;
 
-type Daemon = State<Arc<Sessions>>;
+type Daemon = Extension<Arc<Sessions>>;
 
-pub fn routes(sessions: Arc<Sessions>) -> Router {
+pub fn routes(tenants: Arc<Tenants>) -> Router {
+    let health = tenants.health();
     Router::new()
-        .route("/healthz", get(health))
+        .route("/healthz", get(async move || health.borrow().clone().map(|()| "ok\n")))
+        .route("/metrics", get(move || super::metrics::show(tenants)))
         .route("/api/sessions", post(create_session).get(list_sessions))
         .route("/api/sessions/{id}", get(get_session).delete(close_session))
         .route("/sessions/{id}/interact", post(interact))
@@ -35,37 +37,35 @@ pub fn routes(sessions: Arc<Sessions>) -> Router {
         .method_not_allowed_fallback(async |request: Request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
         .fallback(async |request: Request| no_route(StatusCode::NOT_FOUND, &request))
         .layer(axum::middleware::map_response(in_json))
-        .with_state(sessions)
 }
 
-async fn health(State(sessions): Daemon) -> Result<&'static str> {
-    sessions.health().borrow().clone().map(|()| "ok\n")
-}
-
-async fn create_session(State(sessions): Daemon, request: Request) -> Result<Json<Value>> {
+async fn create_session(Extension(sessions): Daemon, request: Request) -> Result<Json<Value>> {
     let request = from_json::request("CreateSessionRequest", read_body(request).await?)?;
     Ok(Json(session_json(&sessions.create(request, None).await?)))
 }
 
-async fn list_sessions(State(sessions): Daemon, Query(query): Query<Map<String, Value>>) -> Result<Json<Value>> {
+async fn list_sessions(Extension(sessions): Daemon, Query(query): Query<Map<String, Value>>) -> Result<Json<Value>> {
     let page = sessions.list(&from_json::request("ListSessionsRequest", query)?)?;
     let listed: Value = page.sessions.iter().map(session_json).collect();
     Ok(Json(json!({"sessions": listed, "next_page_token": page.next_page_token})))
 }
 
-async fn get_session(State(sessions): Daemon, Path(session_id): Path<String>) -> Result<Json<Value>> {
+async fn get_session(Extension(sessions): Daemon, Path(session_id): Path<String>) -> Result<Json<Value>> {
     match sessions.run(Action::GetSession(GetSessionRequest { session_id, options: None }), None).await? {
         Reply::GetSession(reply) => Ok(Json(session_json(&reply.session.unwrap_or_default()))),
         other => unreachable!("get_session answered as {}", other.name()),
     }
 }
 
-async fn close_session(State(sessions): Daemon, Path(session_id): Path<String>) -> Result<Json<Map<String, Value>>> {
+async fn close_session(
+    Extension(sessions): Daemon,
+    Path(session_id): Path<String>,
+) -> Result<Json<Map<String, Value>>> {
     let reply = sessions.run(Action::CloseSession(CloseSessionRequest { session_id, options: None }), None).await?;
     Ok(Json(to_json::reply(reply)))
 }
 
-async fn interact(State(sessions): Daemon, Path(session_id): Path<String>, request: Request) -> Result<Response> {
+async fn interact(Extension(sessions): Daemon, Path(session_id): Path<String>, request: Request) -> Result<Response> {
     let mut action = from_json::action(read_body(request).await?)?;
     if !["", session_id.as_str()].contains(&action.session_id()) {
         return Err(Error::invalid("the body's session_id names another session than the path"));
@@ -80,7 +80,7 @@ async fn interact(State(sessions): Daemon, Path(session_id): Path<String>, reque
 }
 
 async fn read_download(
-    State(sessions): Daemon,
+    Extension(sessions): Daemon,
     Path((session_id, download_id)): Path<(String, String)>,
 ) -> Result<Response> {
     let (_, file) = sessions.download(ReadDownloadRequest { session_id, download_id, options: None }, None).await?;

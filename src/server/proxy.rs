@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Path, Request, State};
+use axum::extract::{Extension, Path, Request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use http::{HeaderMap, HeaderName, header};
@@ -24,14 +24,14 @@ const NOTICE_HEADER: HeaderName = HeaderName::from_static("x-notice");
 const LOG_HEADER_BYTES: usize = 4000;
 const HEADER_LINE_CHARACTERS: usize = 300;
 
-type Daemon = State<Arc<Sessions>>;
+type Daemon = Extension<Arc<Sessions>>;
 
-pub fn routes() -> Router<Arc<Sessions>> {
+pub fn routes() -> Router {
     Router::new().route("/sessions/{id}/proxy", post(proxy)).route("/sessions/{id}/prompt", get(prompt))
 }
 
 /// The body is the script's value and nothing else, so all else travels in headers.
-async fn proxy(State(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Response> {
+async fn proxy(Extension(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Response> {
     let request = EvalRequest { as_json: true, ..for_session("EvalRequest", id, read_body(request).await?)? };
     let reply = match sessions.run(Action::Eval(request), None).await? {
         Reply::Eval(reply) => reply,
@@ -42,7 +42,7 @@ async fn proxy(State(sessions): Daemon, Path(id): Path<String>, request: Request
     Ok(([(header::CONTENT_TYPE, "application/json")], log, notice, reply.json).into_response())
 }
 
-async fn prompt(State(sessions): Daemon, Path(id): Path<String>, headers: HeaderMap) -> Result<Response> {
+async fn prompt(Extension(sessions): Daemon, Path(id): Path<String>, headers: HeaderMap) -> Result<Response> {
     sessions.run(Action::GetSession(GetSessionRequest { session_id: id.clone(), options: None }), None).await?;
     let is_plain = |host: &&str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]".contains(&byte));
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).filter(is_plain);

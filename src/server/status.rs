@@ -31,7 +31,7 @@ fn codes(reason: Reason) -> (Code, StatusCode) {
         BrowserCrashed | NavigationInterrupted => (Code::Aborted, StatusCode::CONFLICT),
         ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed | ControlPaused
         | WrongStateKey | StoreFailed => (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY),
-        PoolExhausted => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
+        PoolExhausted | QuotaExceeded => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
         ShuttingDown | BrowserUnavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
         TimedOut => (Code::DeadlineExceeded, StatusCode::GATEWAY_TIMEOUT),
         Internal => (Code::Internal, StatusCode::INTERNAL_SERVER_ERROR),

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::{Path, Query, Request, State};
+use axum::extract::{Extension, Path, Query, Request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -18,10 +18,10 @@ use crate::api::{from_json, to_json};
 use crate::error::{Error, Result};
 use crate::session::{Sessions, Watch};
 
-type Daemon = State<Arc<Sessions>>;
+type Daemon = Extension<Arc<Sessions>>;
 type Parameters = Query<Map<String, Value>>;
 
-pub fn routes() -> Router<Arc<Sessions>> {
+pub fn routes() -> Router {
     Router::new()
         .route("/sessions/{id}/events", get(events))
         .route("/sessions/{id}/screen", get(screen))
@@ -29,20 +29,20 @@ pub fn routes() -> Router<Arc<Sessions>> {
         .route("/sessions/{id}/input", post(input))
 }
 
-async fn events(State(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
+async fn events(Extension(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
     Ok(lines("WatchEventsResponse", sessions.watch_events(&from_query("WatchEventsRequest", id, query)?)?))
 }
 
-async fn screen(State(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
+async fn screen(Extension(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
     Ok(lines("WatchScreenResponse", sessions.watch_screen(&from_query("WatchScreenRequest", id, query)?)?))
 }
 
-async fn thumbnail(State(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
+async fn thumbnail(Extension(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
     let picture = sessions.thumbnail(&from_query("WatchScreenRequest", id, query)?).await?;
     Ok(uncached("image/jpeg", picture.image.clone().into()))
 }
 
-async fn input(State(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {
+async fn input(Extension(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {
     sessions.send_input(for_session("SendInputRequest", id, read_body(request).await?)?).await?;
     Ok(Json(json!({"success": true})))
 }

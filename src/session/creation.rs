@@ -4,24 +4,30 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::try_join_all;
-use tokio::sync::OwnedSemaphorePermit;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 
 use super::handle::Session;
-use super::registry::{Sessions, checked_id, shutting_down};
+use super::places::Place;
+use super::registry::{Sessions, checked_id};
 use crate::api::proto::{self, CreateSessionRequest};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::checkpoint::Checkpoint;
-use crate::error::{Error, Reason, Result};
+use crate::error::{Error, Result};
+use crate::metrics;
 use crate::page::Tabs;
 use crate::store::SessionRecord;
 use crate::timeline::RESTART_MARGIN;
 
-/// How long a session waits its turn for a place.
-const PLACE_PATIENCE: Duration = Duration::from_secs(2);
-
 impl Sessions {
     pub async fn create(
+        self: &Arc<Self>,
+        request: CreateSessionRequest,
+        deadline: Option<Instant>,
+    ) -> Result<proto::Session> {
+        self.make(request, deadline).await.inspect_err(metrics::count_error)
+    }
+
+    async fn make(
         self: &Arc<Self>,
         request: CreateSessionRequest,
         deadline: Option<Instant>,
@@ -34,7 +40,7 @@ impl Sessions {
             "" => None,
             name => Some(self.store.state(name).await?.1),
         };
-        let place = self.place(deadline).await?;
+        let place = self.places.take_one(deadline).await?;
         let session = self
             .build(request, place, checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept)), deadline)
             .await?;
@@ -48,15 +54,16 @@ impl Sessions {
         checkpoint: &Checkpoint,
         count: u32,
     ) -> Result<Vec<proto::Session>> {
-        if count as usize >= self.max_sessions {
+        if count as usize >= self.places.total {
             return Err(Error::limit(format!(
                 "count must be below the daemon's --max-sessions, which is {}",
-                self.max_sessions
+                self.places.total
             )));
         }
-        let mut places = self.places(count, Some(call.deadline())).await?;
+        let places = self.places.take(count, Some(call.deadline())).await?;
         let request = CreateSessionRequest { session_id: String::new(), ..request };
-        let copies = std::iter::from_fn(|| places.split(1))
+        let copies = places
+            .into_iter()
             .map(|place| self.build(request.clone(), place, Some((checkpoint, Tabs::Revived)), Some(call.deadline())));
         let copies = try_join_all(copies.collect::<Vec<_>>()).await?;
         // A task of its own, so that a deadline cannot leave only some of them made.
@@ -86,31 +93,10 @@ impl Sessions {
         Ok(())
     }
 
-    pub(super) async fn place(&self, deadline: Option<Instant>) -> Result<OwnedSemaphorePermit> {
-        self.places(1, deadline).await
-    }
-
-    async fn places(&self, count: u32, deadline: Option<Instant>) -> Result<OwnedSemaphorePermit> {
-        let patience = Instant::now() + PLACE_PATIENCE;
-        let waiting = timeout_at(
-            deadline.map_or(patience, |deadline| deadline.min(patience)),
-            self.free_places.clone().acquire_many_owned(count),
-        );
-        let exhausted = |_| {
-            let problem = if count == 1 {
-                format!("all {} sessions are in use", self.max_sessions)
-            } else {
-                format!("there is no room for {count} more sessions")
-            };
-            Error::new(Reason::PoolExhausted, format!("{problem}. Close one, try again, or raise --max-sessions"))
-        };
-        waiting.await.map_err(exhausted)?.map_err(|_| shutting_down())
-    }
-
     async fn build(
         &self,
         request: CreateSessionRequest,
-        place: OwnedSemaphorePermit,
+        place: Place,
         start: Option<(&Checkpoint, Tabs)>,
         deadline: Option<Instant>,
     ) -> Result<Arc<Session>> {

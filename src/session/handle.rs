@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
-use tokio::sync::{Notify, OwnedSemaphorePermit, oneshot, watch};
+use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::control::Control;
+use super::places::Place;
 use crate::actions;
 use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
@@ -55,7 +56,7 @@ struct State {
     last_numbers: (u32, u32),
     is_recorded: bool,
     has_ended: bool,
-    place: Option<OwnedSemaphorePermit>,
+    place: Option<Place>,
     /// Not a channel, because a caller who leaves must give up their place at once.
     queue: VecDeque<Job>,
     /// The error for calls that come once the queue has been given up.
@@ -139,11 +140,15 @@ impl Session {
         self.audience.timeline.publish(event, self.redactor().as_deref())
     }
 
+    pub fn waiting_calls(&self) -> usize {
+        self.state.lock().queue.len()
+    }
+
     pub fn has_place(&self) -> bool {
         self.state.lock().place.is_some()
     }
 
-    pub fn set_place(&self, place: OwnedSemaphorePermit) {
+    pub fn set_place(&self, place: Place) {
         self.state.lock().place = Some(place);
     }
 

@@ -11,11 +11,16 @@ use crate::error::Result;
 #[derive(Serialize)]
 pub struct Load {
     version: &'static str,
-    max_sessions: usize,
-    places_used: usize,
-    busy: usize,
-    suspended: usize,
-    warm: usize,
+    pub max_sessions: usize,
+    /// By all tenants. The other counts are this tenant's.
+    pub places_used: usize,
+    #[serde(skip)]
+    pub places_claimed: usize,
+    pub ready: usize,
+    pub busy: usize,
+    pub suspended: usize,
+    pub warm: usize,
+    pub waiting_calls: usize,
     /// The Chromes that have a session.
     browsers: usize,
     /// Why no session can be made; empty if one can.
@@ -29,13 +34,16 @@ impl Sessions {
         let in_a_browser = sessions.iter().filter(|session| !session.browser.is_empty());
         Load {
             version: env!("CARGO_PKG_VERSION"),
-            max_sessions: self.max_sessions,
-            places_used: self.max_sessions - self.free_places.available_permits(),
+            max_sessions: self.places.total,
+            places_used: self.places.used(),
+            places_claimed: self.places.claimed(),
+            waiting_calls: self.all().iter().map(|session| session.waiting_calls()).sum(),
+            ready: count("ready"),
             busy: count("busy"),
             suspended: count("suspended"),
             warm: self.supply.warm_count(),
             browsers: in_a_browser.map(|session| session.browser_pid).collect::<HashSet<_>>().len(),
-            problem: self.health().borrow().as_ref().err().map(ToString::to_string).unwrap_or_default(),
+            problem: self.supply.health.borrow().as_ref().err().map(ToString::to_string).unwrap_or_default(),
         }
     }
 

@@ -39,7 +39,7 @@ impl Worker {
         let (session, sessions) = (self.session.clone(), self.sessions.clone());
         let request = session.request()?;
         if !session.has_place() {
-            session.set_place(sessions.place(Some(call.deadline())).await?);
+            session.set_place(sessions.places.take_one(Some(call.deadline())).await?);
         }
         if session.last_capture().is_none() {
             session.set_last_capture(Arc::new(sessions.store.capture(&session.life).await?.unwrap_or_default()));

@@ -1,18 +1,19 @@
-//! The sessions by id, and the way in for every face.
+//! One tenant's sessions by id, and the way in for every face.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::handle::Session;
 use super::keeper::{Keeper, RETRY_PAUSE};
+use super::places::Places;
 use super::supply::Supply;
+use super::tenants::{SessionsConfig, Shared};
 use super::worker::{Ending, Worker};
 use crate::actions::{self, Page};
 use crate::api::proto::{
@@ -20,31 +21,20 @@ use crate::api::proto::{
 };
 use crate::api::{Action, Reply};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
-use crate::chrome::{Pool, PoolConfig};
+use crate::chrome::Pool;
 use crate::error::{Error, Reason, Result};
-use crate::limits;
 use crate::page::Settings;
-use crate::store::Store;
-use crate::words::{quote, shorten};
+use crate::store::{DEFAULT_TENANT, Store};
+use crate::words::{is_plain_id, quote, shorten};
+use crate::{limits, metrics};
 
 /// How long the calls under way get to finish when the daemon stops.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(5);
 const LAST_CAPTURE_PATIENCE: Duration = Duration::from_secs(2);
 
-pub struct SessionsConfig {
-    pub pool: PoolConfig,
-    pub store: Store,
-    pub max_sessions: usize,
-    pub warm_sessions: usize,
-    /// Zero for never.
-    pub idle_timeout: Duration,
-    pub allow_file_urls: bool,
-}
-
 pub struct Sessions {
     by_id: Mutex<BTreeMap<String, Arc<Session>>>,
-    pub(super) free_places: Arc<Semaphore>,
-    pub(super) max_sessions: usize,
+    pub(super) places: Places,
     pub(super) idle_timeout: Duration,
     pub(super) supply: Arc<Supply>,
     pub(super) store: Arc<Store>,
@@ -54,20 +44,22 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub async fn start(config: SessionsConfig) -> Result<Arc<Self>> {
+    pub(super) async fn start(config: SessionsConfig, shared: &Shared) -> Result<Arc<Self>> {
         let defaults = Settings { allow_file_urls: config.allow_file_urls, ..Settings::default() };
-        let supply = Arc::new(Supply::new(Pool::new(config.pool), defaults, config.warm_sessions));
+        let supply =
+            Arc::new(Supply::new(Pool::new(config.pool), defaults, config.warm_sessions, shared.health.clone()));
         let draining = CancellationToken::new();
         let warming = supply.clone();
         let stop = draining.clone();
+        // The first Chrome tells whether any can start. Other tenants get theirs when they ask.
+        let (starts_warm, cools) = (config.store.tenant() == DEFAULT_TENANT, config.has_tokens);
         tokio::spawn(async move {
-            tokio::select! { biased; () = stop.cancelled() => {}, () = warming.keep_warm() => {} }
+            tokio::select! { biased; () = stop.cancelled() => {}, () = warming.keep_warm(starts_warm, cools) => {} }
         });
         let sessions = Arc::new(Self {
             by_id: Mutex::default(),
             store: Arc::new(config.store),
-            free_places: Arc::new(Semaphore::new(config.max_sessions)),
-            max_sessions: config.max_sessions,
+            places: Places::new(config.max_sessions, shared.free_places.clone(), config.tenant_sessions),
             idle_timeout: config.idle_timeout,
             supply,
             workers: TaskTracker::new(),
@@ -75,11 +67,6 @@ impl Sessions {
         });
         sessions.resume().await?;
         Ok(sessions)
-    }
-
-    /// Whether a session can be made, and if not, why.
-    pub fn health(&self) -> watch::Receiver<Result<()>> {
-        self.supply.health.subscribe()
     }
 
     /// Lists a session and starts its task.
@@ -122,6 +109,10 @@ impl Sessions {
 
     /// Runs any action. Dropping the future tells the session that the caller has hung up.
     pub async fn run(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
+        self.route(action, deadline).await.inspect_err(metrics::count_error)
+    }
+
+    async fn route(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
         let subject = actions::subject(&action);
         let correlation_id = action.options().correlation_id.clone();
         let found = actions::validate(&action)
@@ -166,10 +157,8 @@ impl Sessions {
     }
 
     /// Lets the calls under way finish for a short while, and then ends every Chrome.
-    pub async fn shut_down(&self) {
+    pub(super) async fn shut_down(&self) {
         self.draining.cancel();
-        self.supply.health.send_replace(Err(shutting_down())).ok();
-        self.free_places.close();
         self.workers.close();
         if timeout(DRAIN_PATIENCE, self.workers.wait()).await.is_err() {
             self.by_id.lock().values().for_each(|session| session.closed.cancel());
@@ -177,7 +166,6 @@ impl Sessions {
         }
         self.by_id.lock().clear();
         self.supply.pool.shut_down().await;
-        self.store.close().await;
     }
 
     pub(super) fn all(&self) -> Vec<Arc<Session>> {
@@ -234,7 +222,7 @@ pub fn shutting_down() -> Error {
 pub fn checked_id(id: &str) -> Result<&str> {
     match id {
         "" => Err(Error::required("session_id")),
-        _ if id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) => Ok(id),
+        _ if is_plain_id(id) => Ok(id),
         _ => Err(Error::invalid(format!("session_id {} must be 1 to 64 letters, digits, _ or -", quote(id)))),
     }
 }

@@ -15,6 +15,7 @@ use crate::page::{Context, Settings};
 const OPEN_PATIENCE: Duration = Duration::from_secs(30);
 /// Starting a renderer takes a core, so a session that was just made gets the first turn.
 const REFILL_DELAY: Duration = Duration::from_millis(30);
+const COOLING: Duration = Duration::from_secs(300);
 const RETRY_DELAYS: std::ops::RangeInclusive<Duration> = Duration::from_millis(250)..=Duration::from_secs(10);
 
 pub struct Supply {
@@ -28,12 +29,12 @@ pub struct Supply {
 }
 
 impl Supply {
-    pub fn new(pool: Pool, defaults: Settings, wanted: usize) -> Self {
-        let health = watch::Sender::new(Err(Error::new(Reason::BrowserUnavailable, "Chrome is starting")));
+    pub fn new(pool: Pool, defaults: Settings, wanted: usize, health: watch::Sender<Result<()>>) -> Self {
         Self { pool, defaults, health, wanted, warm: Mutex::default(), taken: Notify::new() }
     }
 
     pub async fn context(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        self.taken.notify_one();
         // A proxy is fixed when its context is made.
         if let Some(context) = (!dedicated && settings.proxy.is_none()).then(|| self.take_warm()).flatten() {
             match patiently(context.configure(settings)).await {
@@ -44,8 +45,11 @@ impl Supply {
         self.open(settings, dedicated).await
     }
 
-    /// Runs for as long as the daemon does.
-    pub async fn keep_warm(&self) {
+    /// Never ends. With `cools`, a tenant that makes no sessions for a while has no Chrome kept for it.
+    pub async fn keep_warm(&self, starts_warm: bool, cools: bool) {
+        if !starts_warm {
+            self.taken.notified().await;
+        }
         let mut retry_delay = *RETRY_DELAYS.start();
         loop {
             let oldest = {
@@ -58,6 +62,11 @@ impl Supply {
                 tokio::select! {
                     () = self.taken.notified() => sleep(REFILL_DELAY).await,
                     Some(()) = futures_util::future::OptionFuture::from(loss) => {}
+                    () = sleep(COOLING), if cools => {
+                        self.warm.lock().clear();
+                        self.pool.rest().await;
+                        self.taken.notified().await;
+                    }
                 }
                 continue;
             }
@@ -81,7 +90,6 @@ impl Supply {
     }
 
     fn take_warm(&self) -> Option<Arc<Context>> {
-        self.taken.notify_one();
         let mut warm = self.warm.lock();
         std::iter::from_fn(|| warm.pop_front()).find(|context| !context.is_lost())
     }

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use super::{Store, TENANT};
+use super::Store;
+use super::quota::Kept;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::words::quote;
@@ -33,10 +34,6 @@ impl FilePath {
     pub fn as_str(&self) -> &str {
         &self.0
     }
-
-    fn place(&self) -> String {
-        format!("file {TENANT}/{}", self.0)
-    }
 }
 
 impl Store {
@@ -44,14 +41,16 @@ impl Store {
         limits::check_bytes("the file", text.len(), limits::FILE_BYTES)?;
         // A daemon with the wrong key must not overwrite what it cannot read.
         self.file(path).await?;
+        let sealed = self.seal.close(&self.place_of(path), text.as_bytes());
+        let _room = self.make_room(Kept::File, &path.0, sealed.len()).await?;
         let written = sqlx::query(
             "INSERT INTO files (tenant, path, sealed_text)
              SELECT $1, $2, $3 WHERE (SELECT COUNT(*) FROM files WHERE tenant = $1 AND path <> $2) < $4
              ON CONFLICT (tenant, path) DO UPDATE SET sealed_text = $3",
         )
-        .bind(TENANT)
+        .bind(&self.tenant)
         .bind(path.0.as_bytes())
-        .bind(self.seal.close(&path.place(), text.as_bytes()))
+        .bind(sealed)
         .bind(limits::FILES as i64)
         .execute(&self.pool)
         .await?;
@@ -63,8 +62,9 @@ impl Store {
 
     pub async fn file(&self, path: &FilePath) -> Result<Option<String>> {
         let select = sqlx::query_scalar("SELECT sealed_text FROM files WHERE tenant = $1 AND path = $2");
-        let sealed: Option<Vec<u8>> = select.bind(TENANT).bind(path.0.as_bytes()).fetch_optional(&self.pool).await?;
-        let opened = sealed.map(|sealed| self.seal.open(&path.place(), &sealed)).transpose();
+        let sealed: Option<Vec<u8>> =
+            select.bind(&self.tenant).bind(path.0.as_bytes()).fetch_optional(&self.pool).await?;
+        let opened = sealed.map(|sealed| self.seal.open(&self.place_of(path), &sealed)).transpose();
         let opened = opened.map_err(|error| error.about(format!("the file {}", quote(&path.0))))?;
         Ok(opened.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
@@ -72,18 +72,23 @@ impl Store {
     /// In order.
     pub async fn file_paths(&self) -> Result<Vec<String>> {
         let select = sqlx::query_scalar("SELECT path FROM files WHERE tenant = $1 ORDER BY path");
-        let paths: Vec<Vec<u8>> = select.bind(TENANT).fetch_all(&self.pool).await?;
+        let paths: Vec<Vec<u8>> = select.bind(&self.tenant).fetch_all(&self.pool).await?;
         Ok(paths.iter().map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
     /// False if there was none.
     pub async fn delete_file(&self, path: &FilePath) -> Result<bool> {
-        let statement =
-            || sqlx::query("DELETE FROM files WHERE tenant = $1 AND path = $2").bind(TENANT).bind(path.0.as_bytes());
+        let statement = || {
+            sqlx::query("DELETE FROM files WHERE tenant = $1 AND path = $2").bind(&self.tenant).bind(path.0.as_bytes())
+        };
         let existed = self.delete(statement).await? > 0;
         if existed {
             self.flush().await;
         }
         Ok(existed)
+    }
+
+    fn place_of(&self, path: &FilePath) -> String {
+        format!("file {}/{}", self.tenant, path.0)
     }
 }

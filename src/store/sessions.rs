@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use prost::Message;
 
-use super::{Store, TENANT, from_millis, to_millis};
+use super::{Store, from_millis, to_millis};
 use crate::api::proto::CreateSessionRequest;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
@@ -33,7 +33,7 @@ impl Store {
         )
         .bind(&record.life)
         .bind(&self.node)
-        .bind(TENANT)
+        .bind(&self.tenant)
         .bind(&record.id)
         .bind(to_millis(record.created_at))
         .bind(record.expires_at.map(to_millis))
@@ -46,12 +46,17 @@ impl Store {
         Ok(())
     }
 
-    /// This node's sessions, oldest first.
+    pub async fn tenants_with_sessions(&self) -> Result<Vec<String>> {
+        let select = sqlx::query_scalar("SELECT DISTINCT tenant FROM sessions WHERE node = $1");
+        Ok(select.bind(&self.node).fetch_all(&self.pool).await?)
+    }
+
+    /// The tenant's sessions on this node, oldest first.
     pub async fn sessions(&self) -> Result<Vec<SessionRecord>> {
         type Row = (String, String, i64, Option<i64>, i64, i64, i64, Vec<u8>);
         let select = sqlx::query_as(
             "SELECT life, id, created_at, expires_at, last_tab, last_ref, last_event, sealed_settings
-             FROM sessions WHERE node = $1 ORDER BY created_at",
+             FROM sessions WHERE node = $1 AND tenant = $2 ORDER BY created_at",
         );
         let record = |(life, id, created_at, expires_at, last_tab, last_ref, last_event, sealed): Row| {
             let opened =
@@ -69,13 +74,13 @@ impl Store {
                 settings,
             }
         };
-        Ok(select.bind(&self.node).fetch_all(&self.pool).await?.into_iter().map(record).collect())
+        Ok(select.bind(&self.node).bind(&self.tenant).fetch_all(&self.pool).await?.into_iter().map(record).collect())
     }
 
-    /// Raises the last event number of all of this node's sessions.
+    /// Raises the last event number of all those sessions.
     pub async fn skip_events(&self, count: u32) -> Result<()> {
-        let update = sqlx::query("UPDATE sessions SET last_event = last_event + $1 WHERE node = $2");
-        update.bind(i64::from(count)).bind(&self.node).execute(&self.pool).await?;
+        let update = sqlx::query("UPDATE sessions SET last_event = last_event + $1 WHERE node = $2 AND tenant = $3");
+        update.bind(i64::from(count)).bind(&self.node).bind(&self.tenant).execute(&self.pool).await?;
         Ok(())
     }
 

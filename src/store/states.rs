@@ -4,7 +4,8 @@ use std::time::SystemTime;
 
 use prost::Message;
 
-use super::{Store, TENANT, from_millis, to_millis};
+use super::quota::Kept;
+use super::{Store, from_millis, to_millis};
 use crate::api::proto::State;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
@@ -22,15 +23,18 @@ impl Store {
         let tab = checkpoint.active_tab().cloned().unwrap_or_default();
         let (summary, saved_at) =
             (State { url: tab.url, title: tab.title, ..State::default() }, to_millis(SystemTime::now()));
+        let sealed_summary = self.seal.close(&self.place("summary", name), &summary.encode_to_vec());
+        let sealed = self.seal.close(&self.place("checkpoint", name), json.as_bytes());
+        let _room = self.make_room(Kept::State, name, sealed_summary.len() + sealed.len()).await?;
         sqlx::query(
             "INSERT INTO states (tenant, name, saved_at, sealed_summary, sealed_checkpoint) VALUES ($1, $2, $3, $4, $5)
              ON CONFLICT (tenant, name) DO UPDATE SET saved_at = $3, sealed_summary = $4, sealed_checkpoint = $5",
         )
-        .bind(TENANT)
+        .bind(&self.tenant)
         .bind(name.as_bytes())
         .bind(saved_at)
-        .bind(self.seal.close(&place("summary", name), &summary.encode_to_vec()))
-        .bind(self.seal.close(&place("checkpoint", name), json.as_bytes()))
+        .bind(sealed_summary)
+        .bind(sealed)
         .execute(&self.pool)
         .await?;
         self.flush().await;
@@ -42,10 +46,10 @@ impl Store {
             "SELECT saved_at, sealed_summary, sealed_checkpoint FROM states WHERE tenant = $1 AND name = $2",
         );
         let row: Option<(i64, Vec<u8>, Vec<u8>)> =
-            select.bind(TENANT).bind(name.as_bytes()).fetch_optional(&self.pool).await?;
+            select.bind(&self.tenant).bind(name.as_bytes()).fetch_optional(&self.pool).await?;
         let Some((saved_at, summary, sealed)) = row else { return Err(self.no_such_state(name).await?) };
         let state = self.summary((name.into(), saved_at, summary))?;
-        Ok((state, Checkpoint::from_json(&self.seal.open(&place("checkpoint", name), &sealed)?)?))
+        Ok((state, Checkpoint::from_json(&self.seal.open(&self.place("checkpoint", name), &sealed)?)?))
     }
 
     /// Up to `count` states from that name on.
@@ -55,8 +59,9 @@ impl Store {
 
     /// Needs no key, so that a state whose key is lost can still be got rid of.
     pub async fn delete_state(&self, name: &str) -> Result<()> {
-        let statement =
-            || sqlx::query("DELETE FROM states WHERE tenant = $1 AND name = $2").bind(TENANT).bind(name.as_bytes());
+        let statement = || {
+            sqlx::query("DELETE FROM states WHERE tenant = $1 AND name = $2").bind(&self.tenant).bind(name.as_bytes())
+        };
         if self.delete(statement).await? == 0 {
             return Err(self.no_such_state(name).await?);
         }
@@ -74,14 +79,14 @@ impl Store {
         let select = sqlx::query_as(
             "SELECT name, saved_at, sealed_summary FROM states WHERE tenant = $1 AND name >= $2 ORDER BY name LIMIT $3",
         );
-        Ok(select.bind(TENANT).bind(first.as_bytes()).bind(count as i64).fetch_all(&self.pool).await?)
+        Ok(select.bind(&self.tenant).bind(first.as_bytes()).bind(count as i64).fetch_all(&self.pool).await?)
     }
 
     fn summary(&self, (name, saved_at, sealed): SummaryRow) -> Result<State> {
         let name = String::from_utf8_lossy(&name).into_owned();
         let opened = self
             .seal
-            .open(&place("summary", &name), &sealed)
+            .open(&self.place("summary", &name), &sealed)
             .map_err(|error| error.about(format!("the state {}", quote(&name))))?;
         Ok(State {
             name,
@@ -100,8 +105,8 @@ impl Store {
         let hint = if names.is_empty() { "None has been saved".into() } else { suggestion(name, &names) };
         Ok(Error::new(Reason::StateNotFound, format!("there is no state {}. {hint}", quote(name))))
     }
-}
 
-fn place(part: &str, name: &str) -> String {
-    format!("state {part} {TENANT}/{name}")
+    fn place(&self, part: &str, name: &str) -> String {
+        format!("state {part} {}/{name}", self.tenant)
+    }
 }

@@ -52,6 +52,8 @@ mod state_files;
 mod states;
 mod store;
 mod tabs;
+mod tenants;
 mod text_browser;
+mod tls;
 mod typing;
 mod waiting;

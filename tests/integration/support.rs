@@ -11,6 +11,7 @@ mod page;
 mod process;
 mod shell;
 mod site;
+mod tenant;
 
 use std::time::{Duration, Instant};
 
@@ -26,6 +27,7 @@ pub use process::Process;
 pub use serde_json::{Value, json};
 pub use shell::{Ran, Shell};
 pub use site::{Reply, Site};
+pub use tenant::Tenant;
 
 /// How long anything that should happen may take. It is generous because only a failing test waits it out.
 pub const PATIENCE: Duration = Duration::from_secs(60);

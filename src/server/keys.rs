@@ -1,0 +1,131 @@
+//! The tokens as the daemon holds them in memory, kept in step with the store.
+
+use std::collections::HashMap;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use http_body::{Body as HttpBody, Frame, SizeHint};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use crate::error::Result;
+use crate::session::Tenants;
+use crate::store::{DEFAULT_TENANT, Tokens};
+
+/// Every request looks for a change itself. This is for the streams that are open meanwhile.
+const WATCH_PAUSE: Duration = Duration::from_secs(1);
+
+pub struct Keyring {
+    tenants: Arc<Tenants>,
+    /// The digest of BROWSERD_TOKEN.
+    given: Option<String>,
+    known: Mutex<Known>,
+    reading: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+struct Known {
+    revision: Option<u64>,
+    /// Revoked ones too. Looking up a digest tells nothing of a token by its time.
+    by_digest: HashMap<String, Key>,
+}
+
+#[derive(Clone)]
+pub struct Key {
+    pub tenant: String,
+    revoked: CancellationToken,
+}
+
+/// A reply that breaks off when its caller's token is revoked.
+struct Revocable(Body, CancellationToken);
+
+impl Keyring {
+    pub fn new(tenants: Arc<Tenants>, given: Option<&str>) -> Arc<Self> {
+        Arc::new(Self {
+            tenants,
+            given: given.map(Tokens::digest),
+            known: Mutex::default(),
+            reading: Default::default(),
+        })
+    }
+
+    /// Never ends.
+    pub async fn watch(self: &Arc<Self>) {
+        loop {
+            tokio::time::sleep(WATCH_PAUSE).await;
+            let _ = self.has_tokens().await;
+        }
+    }
+
+    /// Also brings the keys up to date.
+    pub async fn has_tokens(self: &Arc<Self>) -> Result<bool> {
+        if self.known.lock().revision != Some(self.tenants.tokens.revision()) {
+            // A task of its own, so that a caller who hangs up leaves no change half made.
+            tokio::spawn(self.clone().read()).await.expect("reading the tokens does not panic")?;
+        }
+        Ok(self.given.is_some() || !self.known.lock().by_digest.is_empty())
+    }
+
+    pub fn key_for(&self, token: &str) -> Option<Key> {
+        let digest = Tokens::digest(token);
+        match self.known.lock().by_digest.get(&digest) {
+            Some(key) => (!key.revoked.is_cancelled()).then(|| key.clone()),
+            None => {
+                (self.given == Some(digest)).then(|| Key { tenant: DEFAULT_TENANT.into(), revoked: Default::default() })
+            }
+        }
+    }
+
+    async fn read(self: Arc<Self>) -> Result<()> {
+        let _alone = self.reading.lock().await;
+        let revision = Some(self.tenants.tokens.revision());
+        let records = self.tenants.tokens.list().await?;
+        if !records.is_empty() {
+            self.tenants.require_tokens().await;
+        }
+        let known = &mut *self.known.lock();
+        known.revision = revision;
+        for record in records {
+            let key = known
+                .by_digest
+                .entry(record.digest)
+                .or_insert(Key { tenant: record.tenant, revoked: Default::default() });
+            if record.is_revoked {
+                key.revoked.cancel();
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Key {
+    pub fn guard(self, reply: Body) -> Body {
+        Body::new(Revocable(reply, self.revoked))
+    }
+}
+
+impl HttpBody for Revocable {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<std::result::Result<Frame<Bytes>, axum::Error>>> {
+        if self.1.is_cancelled() {
+            return Poll::Ready(Some(Err(axum::Error::new("the token was revoked"))));
+        }
+        Pin::new(&mut self.0).poll_frame(context)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.0.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.0.size_hint()
+    }
+}

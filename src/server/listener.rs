@@ -1,0 +1,93 @@
+//! Accepts connections, with TLS if the daemon has a certificate.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::ring;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio_rustls::server::TlsStream;
+use tokio_util::either::Either;
+
+use crate::error::{Error, Result};
+use crate::locations::read_pem;
+
+const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(10);
+const MAX_HANDSHAKES: usize = 512;
+/// How much a socket may hold that it has not sent. More would be old frames for a slow viewer.
+#[cfg(target_os = "linux")]
+const UNSENT_BYTES: u32 = 64 * 1024;
+
+pub struct Listener {
+    tcp: TcpListener,
+    tls: Option<TlsAcceptor>,
+    /// Side by side, so that a caller who stalls holds up nobody.
+    handshakes: JoinSet<Option<(TlsStream<TcpStream>, SocketAddr)>>,
+}
+
+impl Listener {
+    pub fn plain(tcp: TcpListener) -> Self {
+        Self { tcp, tls: None, handshakes: JoinSet::new() }
+    }
+
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no more than a C compiler")]
+    pub fn with_tls(self, certificate: &Path, key: &Path) -> Result<Self> {
+        let chain: Vec<_> =
+            CertificateDer::pem_slice_iter(read_pem("--tls-cert", certificate)?.as_bytes()).flatten().collect();
+        if chain.is_empty() {
+            return Err(Error::invalid(format!(
+                "--tls-cert {} holds no certificate in PEM form",
+                certificate.display()
+            )));
+        }
+        let key = PrivateKeyDer::from_pem_slice(read_pem("--tls-key", key)?.as_bytes()).map_err(|_| {
+            Error::invalid(format!("--tls-key {} holds no private key in PEM form without a passphrase", key.display()))
+        })?;
+        let mut config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+            .with_safe_default_protocol_versions()
+            .expect("ring has them")
+            .with_no_client_auth()
+            .with_single_cert(chain, key)
+            .map_err(|error| Error::invalid(format!("--tls-key does not go with --tls-cert: {error}")))?;
+        config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+        Ok(Self { tls: Some(Arc::new(config).into()), ..self })
+    }
+
+    pub fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
+    }
+}
+
+impl axum::serve::Listener for Listener {
+    type Io = Either<TcpStream, TlsStream<TcpStream>>;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
+        loop {
+            let (connection, peer) = tokio::select! {
+                accepted = axum::serve::Listener::accept(&mut self.tcp), if self.handshakes.len() < MAX_HANDSHAKES => accepted,
+                Some(shaken) = self.handshakes.join_next() => match shaken {
+                    Ok(Some((connection, peer))) => return (Either::Right(connection), peer),
+                    _ => continue,
+                },
+            };
+            let _ = connection.set_nodelay(true);
+            #[cfg(target_os = "linux")]
+            let _ = socket2::SockRef::from(&connection).set_tcp_notsent_lowat(UNSENT_BYTES);
+            let Some(tls) = &self.tls else { return (Either::Left(connection), peer) };
+            let handshake = tokio::time::timeout(HANDSHAKE_PATIENCE, tls.accept(connection));
+            self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, peer)) });
+        }
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.tcp.local_addr()
+    }
+}
