@@ -15,7 +15,7 @@ pub async fn start_recording(call: &Call, tab: &Tab) -> Result<StartRecordingRes
 
 pub async fn stop_recording(call: &Call, tab: &Tab) -> Result<StopRecordingResponse> {
     call.allow(NAVIGATION_TIMEOUT);
-    let recorded = tab.stop_recording().await?;
+    let recorded = tab.stop_recording(call).await?;
     let mut video = Vec::new();
     if recorded.download.size_bytes as usize <= limits::INLINE_VIDEO_BYTES {
         let (_, mut file) = tab.context.finished_download(&recorded.download.id).await?;

@@ -9,14 +9,15 @@ use std::time::Duration;
 
 pub(super) use captions::Captions;
 use encoder::Encoder;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use webm::Webm;
 
 use super::screencast::Viewer;
-use super::{Audience, Tab, Wish};
+use super::{Area, Audience, ImageFormat, Shot, Tab, Wish};
 use crate::api::proto::{Download, Viewport, WatchScreenResponse as Picture};
+use crate::call::Call;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
 
@@ -27,11 +28,12 @@ const KEY_FRAME_MS: u32 = 5000;
 /// A still page gets a frame this often, each sharper than the last.
 const REPEAT: Duration = Duration::from_secs(1);
 const ENCODER_PATIENCE: Duration = Duration::from_secs(20);
-const LAST_FRAME_PATIENCE: Duration = Duration::from_secs(2);
+const LAST_FRAME_PATIENCE: Duration = Duration::from_secs(5);
 
 pub enum Recording {
     Running {
-        stop: CancellationToken,
+        /// Takes the last picture.
+        stop: Option<oneshot::Sender<Option<Arc<Picture>>>>,
         task: AbortOnDropHandle<Reel>,
     },
     /// Kept until it has been saved.
@@ -79,27 +81,25 @@ impl Tab {
         let reel = Reel { webm, size, began: Instant::now(), last_frame: 0, is_cut: false };
 
         audience.captions.lock().begin();
-        let (recorder, stop) =
-            (Recorder { audience: audience.clone(), viewer, encoder: Some(encoder), reel }, CancellationToken::new());
-        let task = AbortOnDropHandle::new(tokio::spawn(recorder.run(stop.clone())));
+        let (recorder, (stop, stopped)) =
+            (Recorder { audience: audience.clone(), viewer, encoder: Some(encoder), reel }, oneshot::channel());
+        let task = AbortOnDropHandle::new(tokio::spawn(recorder.run(stopped)));
         *audience.recording.try_lock().map_err(|error| Error::internal(error.to_string()))? =
-            Some(Recording::Running { stop, task });
+            Some(Recording::Running { stop: Some(stop), task });
         Ok(())
     }
 
     /// Makes the video one of the context's downloads. If this fails or is given up, the video is kept for another try.
-    pub async fn stop_recording(&self) -> Result<Video> {
+    pub async fn stop_recording(&self, call: &Call) -> Result<Video> {
         let audience = self.context.audience();
         let mut recording = audience.recording.lock().await;
         if let Some(Recording::Running { stop, task }) = &mut *recording {
-            // What the last action did may not have been drawn yet, and the first frame to come may be one
-            // that Chrome was already encoding.
-            let rounds = if task.is_finished() { 0 } else { 3 };
-            for _ in 0..rounds {
-                self.next_frame().await;
-                let _ = timeout(LAST_FRAME_PATIENCE, audience.screen.refresh()).await;
+            // The screencast may still be behind the last action. A screenshot waits for the page to draw.
+            let shot = Shot { area: Area::Viewport, format: ImageFormat::Jpeg, quality: QUALITY, max_width: None };
+            let last = timeout(LAST_FRAME_PATIENCE, self.screenshot(call, &shot)).await.ok().and_then(Result::ok);
+            if let Some(stop) = stop.take() {
+                let _ = stop.send(last.map(|(image, _)| Arc::new(Picture { image, ..Picture::default() })));
             }
-            stop.cancel();
             *recording = task.await.ok().map(|reel| Recording::Stopped(reel.into()));
         }
         let Some(Recording::Stopped(reel)) = &mut *recording else {
@@ -122,13 +122,13 @@ impl Tab {
 }
 
 impl Recorder {
-    async fn run(mut self, stop: CancellationToken) -> Reel {
+    async fn run(mut self, mut stopped: oneshot::Receiver<Option<Arc<Picture>>>) -> Reel {
         let ended = self.audience.ended.clone();
         loop {
             let (picture, is_last) = tokio::select! {
                 biased;
                 () = ended.cancelled() => break,
-                () = stop.cancelled() => (self.viewer.current(), true),
+                last = &mut stopped => (last.ok().flatten().or_else(|| self.viewer.current()), true),
                 picture = self.viewer.next() => (Some(picture), false),
                 () = sleep(REPEAT) => (None, false),
             };
@@ -159,7 +159,7 @@ impl Recorder {
 
     async fn encode(&mut self, mut picture: Option<Arc<Picture>>, time: u32, is_key: bool) -> Option<Vec<u8>> {
         if self.encoder.is_none() {
-            picture = Some(self.viewer.current()?);
+            picture = Some(picture.or_else(|| self.viewer.current())?);
             self.encoder = Encoder::open(&self.audience.context()?, self.reel.size).await.ok();
         }
         let encoded = self.encoder.as_ref()?.encode(picture.as_ref().map(|picture| &*picture.image), time, is_key);

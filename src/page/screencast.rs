@@ -127,13 +127,6 @@ impl Screen {
         Veil(self.clone())
     }
 
-    /// Ends once a new frame has come, even of a still page. There must be a viewer.
-    pub(super) async fn refresh(&self) {
-        let mut latest = self.latest.subscribe();
-        self.demand.send_modify(|demand| demand.refreshes = demand.refreshes.wrapping_add(1));
-        let _ = latest.changed().await;
-    }
-
     /// Serves the viewers from this context. Never ends.
     pub(super) async fn cast(&self, context: &Context) {
         let mut demand = self.demand.subscribe();
