@@ -52,6 +52,8 @@ pub(super) fn serve(mut jobs: mpsc::Receiver<Job>) {
     let mut kept = None;
     while let Some(job) = jobs.blocking_recv() {
         if job.shared.stop.is_cancelled() {
+            let unstarted = Error::new(Reason::TimedOut, "the script was stopped before it began");
+            let _ = job.messages.blocking_send(Message::Done(Err(Thrown { was_stopped: true, ..unstarted.into() })));
             continue;
         }
         let messages = job.messages.clone();

@@ -77,12 +77,10 @@ pub fn evaluate<'js>(
 
 impl Current {
     fn ask(&mut self, request: &str) -> Result<Value> {
-        let answer =
-            serde_json::from_str(request).map_err(|error| Error::invalid(error.to_string())).and_then(|request| {
-                let (answer, answered) = oneshot::channel();
-                self.messages.blocking_send(Message::Ask(request, answer)).map_err(|_| stopped())?;
-                answered.blocking_recv().map_err(|_| stopped())?
-            });
+        let request = serde_json::from_str(request).map_err(|error| Error::invalid(error.to_string()))?;
+        let (sender, answered) = oneshot::channel();
+        self.messages.blocking_send(Message::Ask(request, sender)).map_err(|_| stopped())?;
+        let answer = answered.blocking_recv().map_err(|_| stopped())?;
         if let Err(error) = &answer
             && !self.reasons.contains(&error.reason)
         {

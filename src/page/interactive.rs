@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Tab;
 use super::frame::{Description, Frame};
@@ -47,7 +47,7 @@ impl Tab {
             let wanted = (run.length - skipped).min(take - elements.len());
             skip -= skipped;
             if wanted > 0 {
-                let path = path_to(&run.frame).await?;
+                let path = path_to(&run.frame, false).await?;
                 let listed = list(&run.frame, run.start + skipped, wanted)
                     .await?
                     .elements
@@ -80,11 +80,11 @@ async fn pinned(selector: String, top: &Frame, frame: &Frame) -> Result<String> 
     Ok(if rivalled { selector + " >> nth=0" } else { selector })
 }
 
-/// The start of a selector that leads into this frame and no other.
-pub(super) async fn path_to(frame: &Frame) -> Result<String> {
+/// The start of a selector that leads into this frame, with `by_source` through each frame's `src`.
+pub(super) async fn path_to(frame: &Frame, by_source: bool) -> Result<String> {
     let (mut path, mut inner) = (String::new(), frame.clone());
     while let Some(outer) = inner.parent() {
-        let owners: HashMap<String, String> = outer.call("frameSelectors", Value::Null).await?.unwrap_or_default();
+        let owners: HashMap<String, String> = outer.call("frameSelectors", json!(by_source)).await?.unwrap_or_default();
         path = format!("{} >> {path}", owners.get(&inner.id).map_or("iframe", String::as_str));
         inner = outer;
     }

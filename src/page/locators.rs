@@ -70,11 +70,15 @@ async fn list(frame: &Frame, most: usize) -> Result<Listed> {
         .unwrap_or_default())
 }
 
-/// The path to a frame, unless it also leads into one that is searched earlier.
+/// A path to a frame that does not also lead into one that is searched earlier, as a count of frames may.
 async fn sure_path(top: &Frame, frame: &Frame) -> Result<Option<String>> {
-    let path = path_to(frame).await?;
-    let anything: Selector = format!("{path}*").parse()?;
-    let surveyed = survey(top.clone(), Query::new(&anything.parts, false), false).await?;
-    let first = surveyed.iter().find(|found| found.findings.matched > 0);
-    Ok(first.is_some_and(|first| first.frame.id == frame.id).then_some(path))
+    for by_source in [false, true] {
+        let path = path_to(frame, by_source).await?;
+        let anything: Selector = format!("{path}*").parse()?;
+        let surveyed = survey(top.clone(), Query::new(&anything.parts, false), false).await?;
+        if surveyed.iter().find(|found| found.findings.matched > 0).is_some_and(|first| first.frame.id == frame.id) {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
 }

@@ -66,7 +66,11 @@ export function listInteractive(page, { skip, take }) {
 /**
  * A selector for the element of each child frame.
  * @param {import('./engines.js').Searched} page
+ * @param {boolean} bySource
  */
-export function frameSelectors(page) {
-  return Object.fromEntries(childFrames().map(({ frame, owner }) => [frame, suggestSelector(owner, page)]));
+export function frameSelectors(page, bySource) {
+  return Object.fromEntries(childFrames().map(({ frame, owner }) => {
+    const source = owner.getAttribute('src') ?? '';
+    return [frame, bySource && /^[^\p{C}\\"]{1,300}$/u.test(source) ? `[src="${source}"]` : suggestSelector(owner, page)];
+  }));
 }

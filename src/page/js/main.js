@@ -197,7 +197,7 @@ const calls = {
     return element !== null;
   },
   addListenedTo: (/** @type {{self: Element}} */ { self }) => void listenedTo.add(self),
-  frameSelectors: () => frameSelectors(new Searched(document)),
+  frameSelectors: (/** @type {boolean} */ bySource) => frameSelectors(new Searched(document), bySource),
 };
 
 /** @type {Library} */
