@@ -4,6 +4,8 @@ mod support;
 
 mod access;
 mod accessibility;
+mod agent_pages;
+mod agent_scripts;
 mod capture;
 mod cli;
 mod clicking;
@@ -15,6 +17,7 @@ mod dragging;
 mod events;
 mod extract;
 mod files;
+mod flows;
 mod frames;
 mod grpc;
 mod handoff;

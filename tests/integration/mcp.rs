@@ -172,3 +172,18 @@ fn help_explains_every_action_that_it_lists() {
     assert_contains(help("click"), "click_count");
     assert_contains(help("options"), "timeout_ms");
 }
+
+#[test]
+fn eval_runs_a_script_under_both_its_names() {
+    let page = Page::with(SIGN_UP);
+    let js = "console.log('hi'); ({name: agent.text('h1'), a: 1})";
+    for tool in ["eval", "karate_eval"] {
+        let said = text(&page, tool, json!({"js": js}));
+        assert_contains(&said, "log: \"hi\"");
+        assert_contains(&said, "<page>\n{\"name\":\"Sign up\",\"a\":1}\n</page>");
+    }
+    assert_eq!(call(&page, "eval", json!({"js": "agent.screenshot()"}))["content"][1]["mimeType"], "image/png");
+    let failure = error(&page, "eval", json!({"js": "\nagent.match(1, 2)"}));
+    assert_contains(&failure, "SCRIPT_FAILED: eval: script line 2, step 1: MatchError: expected 2, got 1\n<page>\n");
+    assert_contains(&failure, "button \"Create account\"");
+}

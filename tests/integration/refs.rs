@@ -89,6 +89,11 @@ fn refs_and_selectors_resolve_on_saved_pages() {
 }
 
 #[test]
+fn the_agents_locators_resolve_on_saved_pages() {
+    with_saved_pages(|_, page| drop(crate::agent_pages::check_locators(page, usize::MAX)));
+}
+
+#[test]
 fn looks_at_saved_pages_are_small() {
     with_saved_pages(|name, page| {
         let default = page.look(json!({})).len();

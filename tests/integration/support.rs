@@ -9,6 +9,7 @@ mod oracle;
 mod page;
 #[cfg(target_os = "linux")]
 mod process;
+mod scripting;
 mod shell;
 mod site;
 mod tenant;
