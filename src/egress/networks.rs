@@ -64,6 +64,11 @@ pub fn unwrapped(address: IpAddr) -> IpAddr {
 }
 
 impl Network {
+    /// Networks with commas or white space between them.
+    pub fn parse_list(typed: &str) -> Result<Vec<Self>> {
+        typed.split(',').flat_map(str::split_whitespace).map(str::parse).collect()
+    }
+
     /// The network of one address.
     pub fn of(address: IpAddr) -> Self {
         let first = unwrapped(address);

@@ -32,7 +32,7 @@ pub struct Egress {
 }
 
 /// Pages reach only public addresses and these networks.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct DaemonRule {
     pub allowed_networks: Vec<Network>,
     pub own_port: u16,
