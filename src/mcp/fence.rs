@@ -1,5 +1,7 @@
 //! Keeps a model within the `allowed_hosts` of its bridge or its own session, whichever session it makes or names.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 
 use crate::api::proto::{CreateSessionRequest, ListSessionsRequest};
@@ -10,8 +12,8 @@ use crate::error::{Error, Reason};
 use crate::words::quote;
 
 /// The hosts of the model's own session as last seen, so that closing it sheds nothing.
-#[derive(Default)]
-pub struct Fence(Mutex<AllowedHosts>);
+#[derive(Clone, Default)]
+pub struct Fence(pub Arc<Mutex<AllowedHosts>>);
 
 impl Fence {
     /// Refuses a session that reaches further than the model may. Gives the settings for making it on first use.
