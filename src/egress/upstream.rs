@@ -22,6 +22,7 @@ use crate::error::Error;
 const SOCKS_FAILED: Failure = Failure::Network("ERR_SOCKS_CONNECTION_FAILED");
 const SOCKS_PORT: u16 = 1080;
 
+#[allow(deprecated, reason = "ring has no post-quantum keys, but builds with no more than a C compiler")]
 static TLS: LazyLock<TlsConnector> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
