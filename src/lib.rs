@@ -13,6 +13,7 @@ mod chrome;
 pub mod cli;
 mod client;
 mod daemon;
+mod egress;
 mod error;
 mod limits;
 mod locations;

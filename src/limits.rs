@@ -23,6 +23,8 @@ pub const RESULT_VALUES: usize = 2_000_000;
 pub const BATCH_STEPS: usize = 1000;
 pub const TIMEOUT: Duration = Duration::from_secs(600);
 pub const TABS: usize = 50;
+/// Of a session that has an egress rule.
+pub const CONNECTIONS: usize = 256;
 pub const WAITING_CALLS: usize = 256;
 pub const REMEMBERED_REQUESTS: usize = 256;
 pub const EVENTS: usize = 1000;

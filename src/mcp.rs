@@ -1,6 +1,7 @@
 //! The MCP tools, the same over stdio and HTTP.
 
 mod catalogue;
+mod fence;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Map, Value, json};
 
+use self::fence::Fence;
 use crate::api::proto::CreateSessionRequest;
 use crate::api::to_text::{self, Text};
 use crate::api::{Action, Reply, from_json};
@@ -43,14 +45,17 @@ pub struct Tools {
     daemon: Arc<Daemon>,
     /// The session for calls that name none, and the settings of any that is made on first use.
     session: Arc<CreateSessionRequest>,
+    fence: Fence,
 }
 
 /// Stateless, so a client that reconnects, or a daemon that restarts, loses no MCP session.
 pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
+    let fence = Fence(sessions.mcp_hosts.clone());
     let tools = Tools::new(
         Arc::new(Daemon::Local(sessions)),
         CreateSessionRequest { session_id: "default".into(), ..Default::default() },
     );
+    let tools = Tools { fence, ..tools };
     // server/access.rs has checked the Host and the Origin.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
     let config = config
@@ -102,7 +107,7 @@ impl ServerHandler for Tools {
 
 impl Tools {
     pub fn new(daemon: Arc<Daemon>, session: CreateSessionRequest) -> Self {
-        Self { daemon, session: Arc::new(session) }
+        Self { daemon, session: Arc::new(session), fence: Fence::default() }
     }
 
     async fn interact(&self, mut step: Arguments) -> Result<CallToolResult, ClientError> {
@@ -122,6 +127,7 @@ impl Tools {
                 if request.session_id.is_empty() {
                     request.session_id.clone_from(&self.session.session_id);
                 }
+                self.fence.narrow(&self.daemon, &self.session, &mut request).await?;
                 // Otherwise a proxy of the model's choosing would get to read the user's secrets.
                 if request.proxy.is_none() && !request.ignore_https_errors {
                     request.secrets.extend(self.session.secrets.iter().cloned());
@@ -150,7 +156,8 @@ impl Tools {
         }
         action.options_mut().look |= action.changes_page() && !declines_look;
         size_for_model(&mut action);
-        let (reply, is_new) = self.daemon.run_making_session(&action, &self.session).await?;
+        let settings = self.fence.enter(&self.daemon, &self.session, action.session_id()).await?;
+        let (reply, is_new) = self.daemon.run_making_session(&action, &settings).await?;
         Ok(success(reply, is_new, most_bytes))
     }
 }

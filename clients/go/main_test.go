@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 	data := must(os.MkdirTemp("", "browserd-go"))
 	defer os.RemoveAll(data)
 	os.Setenv("BROWSERD_TOKEN", "test-token")
+	os.Setenv("BROWSERD_ALLOW_NETWORK", "127.0.0.0/8")
 	os.Setenv("RUST_LOG", "warn")
 	daemon := exec.Command(os.Getenv("BROWSERD_BIN"), "serve", "--port=0", "--max-sessions=4", "--data-dir", data, offline)
 	daemon.Stderr = os.Stderr

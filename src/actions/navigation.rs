@@ -34,7 +34,7 @@ pub async fn new_tab(call: &Call, tab: &Tab, request: NewTabRequest) -> Result<N
     call.allow(NAVIGATION_TIMEOUT);
     let opened = tab.context.new_tab().await?;
     if let Err(error) = opened.navigate(call, &destination, until).await {
-        if error.reason == Reason::NavigationFailed {
+        if matches!(error.reason, Reason::NavigationFailed | Reason::HostNotAllowed) {
             opened.close().await?;
             tab.activate();
         }

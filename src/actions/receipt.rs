@@ -1,6 +1,7 @@
 //! Puts a receipt into words.
 
 use crate::api::proto::{Navigation, Receipt};
+use crate::egress;
 use crate::page::Acted;
 use crate::words::{count, element_phrase, quote, shorten};
 
@@ -48,9 +49,10 @@ pub fn add_consequences(receipt: &mut Receipt) {
     let failed: Vec<_> = receipt.failed_requests.iter().filter(|request| Some(&request.url) != page_url).collect();
     // A new page's missing images and trackers are seldom news, and ListRequests has them.
     let new_page = receipt.navigation.as_ref().is_some_and(|navigation| navigation.loaded && !navigation.same_document);
-    if new_page && !failed.is_empty() {
+    let refused = failed.iter().find(|request| egress::refusal(&request.failure).is_some());
+    if new_page && refused.is_none() && !failed.is_empty() {
         parts.push("some of its requests failed".into());
-    } else if let Some(first) = failed.first() {
+    } else if let Some(first) = refused.or(failed.first()) {
         let outcome = if first.http_status > 0 { first.http_status.to_string() } else { first.failure.clone() };
         parts.push(format!(
             "{}: {} {} ({outcome})",

@@ -186,9 +186,11 @@ fn script(said: &mut Vec<String>, log: Vec<String>, value: Option<prost_types::V
 pub fn session(session: &Session) -> String {
     let secrets: String = session.secret_names.iter().map(|name| format!(" {{{{{name}}}}}")).collect();
     let secrets = if secrets.is_empty() { secrets } else { format!(", secrets{secrets}") };
+    let hosts = shorten(&session.allowed_hosts.join(" "), 200);
+    let hosts = if hosts.is_empty() { hosts } else { format!(", reaches only {hosts}") };
     let control = if session.control == "human" { ", a person has control" } else { "" };
     format!(
-        "session {}: {}, {}, at {}{secrets}{control}",
+        "session {}: {}, {}, at {}{secrets}{hosts}{control}",
         session.id,
         session.status,
         count(session.tab_count as usize, "tab"),

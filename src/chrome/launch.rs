@@ -70,6 +70,15 @@ const HEADLESS_FLAGS: &[&str] = &[
     // Without a mouse, pages would hide their hover styles.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
+const RESOLVER_RULES: &str = "--host-resolver-rules=";
+/// Closes the ways around a context's proxy. WebTransport needs no flag: it does not start where there is a proxy.
+const CONFINING_FLAGS: &[&str] = &[
+    // The headless shell and the full browser each have their own name for it.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // The proxy looks names up, so neither a prefetch nor WebRTC can send one out.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
 const STDERR_LINES: usize = 15;
 const HELPER_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -87,6 +96,18 @@ pub struct Process {
 }
 
 impl Launch {
+    /// For contexts that must reach nothing but their proxy. Of a flag given twice, Chrome heeds the last.
+    pub fn confined(&self) -> Self {
+        let mut launch = self.clone();
+        launch.extra_args.extend(CONFINING_FLAGS.iter().map(|flag| flag.to_string()));
+        launch
+    }
+
+    /// The user's own, which the proxy of a confined context follows in Chrome's place.
+    pub fn resolver_rules(&self) -> &str {
+        self.extra_args.iter().rev().find_map(|arg| arg.strip_prefix(RESOLVER_RULES)).unwrap_or_default()
+    }
+
     /// Starts Chrome with all of its files in `folder`. It exits by itself when the pipe closes.
     pub fn start(&self, folder: &Path) -> io::Result<(Process, pipe::Receiver, pipe::Sender)> {
         let (commands_in, commands_out) = io::pipe()?;

@@ -36,8 +36,8 @@ pub struct Pool {
 #[derive(Default)]
 struct Members {
     in_service: Vec<Member>,
-    /// Keeps one Chrome running while no context does.
-    standing: Option<Arc<Browser>>,
+    /// Keeps one Chrome of each kind running while no context does.
+    standing: Vec<Arc<Browser>>,
 }
 
 struct Member {
@@ -45,6 +45,7 @@ struct Member {
     /// Each lease holds a clone, so its count tells how many there are.
     seats: Arc<()>,
     served: usize,
+    confined: bool,
 }
 
 /// A place for one context. A Chrome out of service stops with its last lease.
@@ -59,17 +60,25 @@ impl Pool {
         Self { config, members: Mutex::default(), stop: CancellationToken::new(), tasks: TaskTracker::new() }
     }
 
-    pub async fn lease(&self) -> Result<Lease> {
+    /// A Chrome is `confined` as a whole, so contexts that need that share none with those that do not.
+    pub async fn lease(&self, confined: bool) -> Result<Lease> {
         let mut members = self.members.lock().await;
         members.in_service.retain(|member| member.browser.upgrade().is_some_and(|browser| !browser.link.is_closed()));
-        let has_room = |member: &Member| Arc::strong_count(&member.seats) <= self.config.contexts_per_browser;
+        let has_room = |member: &Member| {
+            member.confined == confined && Arc::strong_count(&member.seats) <= self.config.contexts_per_browser
+        };
         let roomy = members.in_service.iter().position(has_room);
         let (index, browser) = match roomy.and_then(|index| Some((index, members.in_service[index].browser.upgrade()?)))
         {
             Some(found) => found,
             None => {
-                let browser = self.start().await?;
-                members.in_service.push(Member { browser: Arc::downgrade(&browser), seats: Arc::default(), served: 0 });
+                let browser = self.start(confined).await?;
+                members.in_service.push(Member {
+                    browser: Arc::downgrade(&browser),
+                    seats: Arc::default(),
+                    served: 0,
+                    confined,
+                });
                 (members.in_service.len() - 1, browser)
             }
         };
@@ -79,21 +88,22 @@ impl Pool {
         if member.served >= self.config.retire_after {
             members.in_service.remove(index);
         }
-        members.standing = members.in_service.first().and_then(|member| member.browser.upgrade());
+        let first = |confined| members.in_service.iter().find(|member| member.confined == confined)?.browser.upgrade();
+        members.standing = [false, true].into_iter().filter_map(first).collect();
         Ok(lease)
     }
 
     /// A Chrome that no other context shares.
-    pub async fn lease_dedicated(&self) -> Result<Lease> {
+    pub async fn lease_dedicated(&self, confined: bool) -> Result<Lease> {
         if matches!(self.config.source, Source::Attach(_)) {
             return Err(Error::invalid("dedicated_browser cannot be had from a daemon that runs with --cdp-url"));
         }
-        Ok(Lease { browser: self.start().await?, _seat: Arc::default() })
+        Ok(Lease { browser: self.start(confined).await?, _seat: Arc::default() })
     }
 
     /// Lets the last Chrome stop too, once no context uses it.
     pub async fn rest(&self) {
-        self.members.lock().await.standing = None;
+        self.members.lock().await.standing.clear();
     }
 
     /// Ends every Chrome that we started and removes its files.
@@ -103,12 +113,19 @@ impl Pool {
         self.tasks.wait().await;
     }
 
-    async fn start(&self) -> Result<Arc<Browser>> {
+    async fn start(&self, confined: bool) -> Result<Arc<Browser>> {
         if self.stop.is_cancelled() {
             return Err(Error::new(Reason::ShuttingDown, "the daemon is shutting down"));
         }
         let stop = self.stop.child_token();
         match &self.config.source {
+            Source::Launch(launch) if confined => {
+                Browser::launch(&launch.confined(), stop, &self.tasks).await.map(Arc::new)
+            }
+            Source::Attach(_) if confined => Err(Error::invalid(
+                "allowed_hosts cannot be had from a daemon that runs with --cdp-url: only in a Chrome that it starts \
+                 itself can it keep WebRTC and DNS from going around the rule",
+            )),
             Source::Launch(launch) => Browser::launch(launch, stop, &self.tasks).await.map(Arc::new),
             Source::Attach(url) => Browser::attach(url, stop, &self.tasks).await.map(Arc::new),
         }

@@ -29,14 +29,18 @@ struct Bridge {
     /// A JSON file of [{"name", "value", "origins"}]. The model types {{name}} and never sees the value
     #[arg(long, env = "BROWSERD_SECRETS", value_name = "FILE")]
     secrets: Option<PathBuf>,
+    /// The only hosts that the model's pages may reach, such as example.com,*.example.com
+    #[arg(long, env = "BROWSERD_ALLOWED_HOSTS", value_name = "HOSTS", value_delimiter = ',')]
+    allowed_hosts: Vec<String>,
 }
 
 pub async fn run() -> Result<(), ClientError> {
-    let Bridge { addr, session, secrets } = Bridge::parse();
+    let Bridge { addr, session, secrets, allowed_hosts } = Bridge::parse();
     let secrets = secrets.map(|path| input::json_file(&path)).transpose()?;
     let mut model: CreateSessionRequest =
         from_json::request("CreateSessionRequest", Map::from_iter(secrets.map(|list| ("secrets".into(), list))))?;
-    // A mistake in the file is the user's to hear of now, and not the model's later.
+    model.allowed_hosts = allowed_hosts;
+    // A mistake in these is the user's to hear of now, and not the model's later.
     Settings::default().with(model.clone())?;
     let own = session.is_none().then(|| format!("mcp-{}", uuid::Uuid::new_v4().simple()));
     model.session_id = session.or(own.clone()).unwrap_or_default();

@@ -13,6 +13,7 @@ use tracing_subscriber::EnvFilter;
 use super::output::print;
 use super::{ChromeArgs, stop_signal};
 use crate::chrome::PoolConfig;
+use crate::egress::{DaemonRule, Network};
 use crate::error::{Error, Result};
 use crate::locations::{DEFAULT_ADDRESS, listen_address, make_data_dir};
 use crate::server::{self, Listener};
@@ -50,6 +51,9 @@ pub struct ServeArgs {
     /// Let sessions open file: URLs, and so read this machine's files
     #[arg(long, env = "BROWSERD_ALLOW_FILE_URLS", value_parser = BoolishValueParser::new())]
     allow_file_urls: bool,
+    /// With tokens, a network besides the public internet that pages may reach. Repeatable, or with commas
+    #[arg(long, env = "BROWSERD_ALLOW_NETWORK", value_name = "CIDR", value_parser = Network::parse_list)]
+    allow_network: Vec<std::vec::Vec<Network>>,
     /// The most sessions of one tenant at one time [default: --max-sessions]
     #[arg(long, env = "BROWSERD_TENANT_SESSIONS", value_name = "N")]
     tenant_sessions: Option<NonZeroU32>,
@@ -114,6 +118,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         idle_timeout: args.idle_timeout,
         allow_file_urls: args.allow_file_urls,
         has_tokens,
+        egress_rule: DaemonRule { allowed_networks: args.allow_network.concat(), own_port: address.port() },
         tenant_sessions: args.tenant_sessions.map(|most| most.get() as usize),
         tenant_bytes: args.tenant_storage.as_u64(),
     })

@@ -34,7 +34,11 @@ impl Names {
     }
 
     /// A lookup holds a thread and cannot be called off, so it takes one of the `turns` with it.
-    pub(super) async fn resolve(&self, endpoint: &Endpoint, turns: &Arc<Semaphore>) -> Result<Vec<SocketAddr>, Failure> {
+    pub(super) async fn resolve(
+        &self,
+        endpoint: &Endpoint,
+        turns: &Arc<Semaphore>,
+    ) -> Result<Vec<SocketAddr>, Failure> {
         let endpoint = self.map(endpoint).ok_or(NOT_FOUND)?;
         if let Some(addresses) = fixed_addresses(&endpoint) {
             return Ok(addresses);

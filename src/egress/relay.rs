@@ -52,12 +52,18 @@ pub async fn relay(chrome: BufReader<TcpStream>, server: Stream, forwarding: Opt
 }
 
 impl Forwarding {
-    async fn run(self, chrome: &mut (impl AsyncBufRead + Unpin), proxy: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
+    async fn run(
+        self,
+        chrome: &mut (impl AsyncBufRead + Unpin),
+        proxy: &mut (impl AsyncWrite + Unpin),
+    ) -> io::Result<()> {
         let mut head = self.first;
         loop {
             let path_at = memchr::memmem::find(&head.0, b" /").ok_or(ErrorKind::InvalidData)? + 1;
             let (method, rest) = head.0[..head.0.len() - 2].split_at(path_at);
-            proxy.write_all(&[method, self.origin.as_bytes(), rest, self.login_line.as_bytes(), b"\r\n"].concat()).await?;
+            proxy
+                .write_all(&[method, self.origin.as_bytes(), rest, self.login_line.as_bytes(), b"\r\n"].concat())
+                .await?;
             // Over HTTP/1.1, Chrome gives every body a length.
             let length = head.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
             tokio::io::copy(&mut (&mut *chrome).take(length), proxy).await?;

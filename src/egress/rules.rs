@@ -128,7 +128,10 @@ impl Rules {
         }
         let kind = special_kind(address)?;
         (!rule?.allowed_networks.iter().any(|network| network.contains(address))).then(|| {
-            format!("has the {kind} address {address}. A daemon with --allow-network {} would reach it", Network::of(address))
+            format!(
+                "has the {kind} address {address}. A daemon with --allow-network {} would reach it",
+                Network::of(address)
+            )
         })
     }
 }
@@ -142,7 +145,8 @@ fn as_error(checked: std::result::Result<(), Failure>) -> Result<()> {
 
 /// A socket can be bound only to an address of this machine. In doubt, it is one.
 fn is_this_machine(address: IpAddr) -> bool {
-    address.is_loopback() || !UdpSocket::bind((address, 0)).is_err_and(|error| error.kind() == ErrorKind::AddrNotAvailable)
+    address.is_loopback()
+        || !UdpSocket::bind((address, 0)).is_err_and(|error| error.kind() == ErrorKind::AddrNotAvailable)
 }
 
 async fn first_to_answer(mut addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {

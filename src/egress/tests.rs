@@ -57,7 +57,11 @@ fn networks_are_read_as_people_write_them() {
         ("::ffff:10.0.0.0/104", "10.1.1.1", "11.1.1.1"),
     ] {
         let network: Network = typed.parse().unwrap();
-        assert_eq!([inside, outside].map(|address| network.contains(address.parse().unwrap())), [true, false], "{typed}");
+        assert_eq!(
+            [inside, outside].map(|address| network.contains(address.parse().unwrap())),
+            [true, false],
+            "{typed}"
+        );
     }
     for typed in ["", "localhost", "10.0.0.0/33", "::/129", "10.0.0/8", "10.0.0.0/", "10.0.0.0/-1"] {
         assert!(typed.parse::<Network>().is_err(), "{typed}");

@@ -17,6 +17,7 @@ use crate::api::proto;
 use crate::chrome::protocol::browser::{BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
 use crate::chrome::protocol::target::{CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams};
 use crate::chrome::{CallError, Lease};
+use crate::egress::{Gate, Rules};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
 use crate::secrets::Redactor;
@@ -29,6 +30,8 @@ pub struct Context {
     pub(super) browser: Lease,
     /// Also keeps a capture and a restore from running together.
     pub(super) known_storage: tokio::sync::Mutex<Known>,
+    /// All of its connections go through this, if it has an egress rule.
+    pub(super) gate: Option<Gate>,
     state: Mutex<State>,
     changed: Notify,
 }
@@ -36,7 +39,9 @@ pub struct Context {
 impl Context {
     /// Makes a context with one blank tab that is ready for a script.
     pub async fn open(browser: Lease, settings: &Settings) -> Result<Arc<Self>> {
-        let proxy = settings.proxy.as_ref();
+        let gate = if settings.has_rule() { Some(Gate::open().await?) } else { None };
+        let gate_as_proxy = gate.as_ref().map(|gate| proto::Proxy { server: gate.server(), ..Default::default() });
+        let proxy = gate_as_proxy.as_ref().or(settings.proxy.as_ref());
         let create = CreateBrowserContextParams {
             dispose_on_detach: Some(true),
             proxy_server: proxy.map(|proxy| proxy.server.clone()),
@@ -48,6 +53,7 @@ impl Context {
         let context = Arc::new(Self {
             id,
             browser,
+            gate,
             known_storage: Default::default(),
             state: Mutex::default(),
             changed: Notify::new(),
@@ -81,6 +87,13 @@ impl Context {
             })?;
         }
         Ok(())
+    }
+
+    /// Opens its gate, if it has one, to what the rules allow.
+    pub fn enforce(&self, rules: Rules) {
+        if let Some(gate) = &self.gate {
+            gate.enforce(rules);
+        }
     }
 
     pub async fn set_viewport(&self, viewport: proto::Viewport) {
@@ -244,8 +257,11 @@ impl Drop for Context {
     fn drop(&mut self) {
         let disposed = self.browser.link.call(DisposeBrowserContextParams::new(self.id.clone()));
         let (lease, downloads) = (self.browser.clone(), self.download_folder());
+        let gate = self.gate.take();
         tokio::spawn(async move {
             let _ = timeout(DISPOSE_PATIENCE, disposed).await;
+            // Only now, or its pages might find another session's gate at that port.
+            drop(gate);
             let _ = tokio::fs::remove_dir_all(downloads).await;
             drop(lease);
         });

@@ -12,6 +12,7 @@ use super::state::{Followed, State, TabState, Tick};
 use super::storage::tracking::{self, Unsaved};
 use super::{Context, downloads, interception, network, overlay, screencast};
 use crate::chrome::{Event, Link, Listener};
+use crate::egress::Gate;
 use crate::secrets::Redactor;
 use crate::timeline::{self, Timeline};
 
@@ -24,6 +25,7 @@ pub struct TabEvent<'a> {
     pub tab_id: u32,
     pub link: &'a Link,
     pub now: Tick,
+    pub gate: Option<&'a Gate>,
     timeline: &'a Timeline,
     redactor: Option<&'a Redactor>,
 }
@@ -50,13 +52,13 @@ impl Listener for Context {
             "Target.detachedFromTarget" => targets::detached(state, event.read()?),
             "Browser.downloadWillBegin" => downloads::begun(&self, state, event.read()?),
             "Browser.downloadProgress" => downloads::progressed(state, event.read()?),
-            _ => hear_from_tab(state, event),
+            _ => hear_from_tab(state, self.gate.as_ref(), event),
         })
         .is_some()
     }
 }
 
-fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
+fn hear_from_tab(state: &mut State, gate: Option<&Gate>, event: &Event) -> Option<()> {
     let (id, link) = state.tab_of_session(event.session)?;
     let now = state.tick();
     let at = TabEvent {
@@ -67,6 +69,7 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         tab_id: id,
         link: &link,
         now,
+        gate,
         timeline: &state.audience.timeline,
         redactor: state.redactor.as_deref(),
     };
@@ -95,7 +98,9 @@ fn hear_from_tab(state: &mut State, event: &Event) -> Option<()> {
         "Network.responseReceived" => network::answered(at, event.read()?),
         "Network.dataReceived" => network::progressed(at, event.read()?),
         "Network.loadingFinished" | "Network.loadingFailed" => network::ended(at, event.read()?),
-        "Network.webSocketCreated" | "Network.webTransportCreated" => page::channel_opened(at),
+        "Network.webSocketCreated" => network::socket_created(at, event.read()?),
+        "Network.webSocketFrameError" => network::socket_failed(at, event.read()?),
+        "Network.webTransportCreated" => page::channel_opened(at),
         "Network.responseReceivedExtraInfo" => tracking::cookie_set(at),
         "Storage.indexedDBContentUpdated" | "Storage.indexedDBListUpdated" => {
             tracking::database_changed(at, event.read()?)

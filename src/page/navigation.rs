@@ -11,6 +11,7 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::page::{
     GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
 };
+use crate::egress;
 use crate::error::{Error, Input, Reason, Result};
 use crate::words::shorten;
 
@@ -46,6 +47,9 @@ struct HistoryEntry {
 
 impl Tab {
     pub async fn navigate(&self, call: &Call, destination: &Destination, until: Until) -> Result<()> {
+        if let (Destination::Url(url), Some(gate)) = (destination, &self.context.gate) {
+            gate.check_url(url)?;
+        }
         call.allow(NAVIGATION_TIMEOUT);
         // A page in an endless loop would never let go, and once it is leaving, it cannot be stopped.
         while self.clone().stop_script_unless_it_yields(START_PATIENCE).await {}
@@ -176,6 +180,9 @@ impl Tab {
         else {
             return Ok(());
         };
+        if let Some(refusal) = egress::refusal(&navigation.failure) {
+            return Err(refusal);
+        }
         if self.download_began().await {
             return Ok(());
         }

@@ -9,6 +9,7 @@ use super::events::TabEvent;
 use super::journal::{self, LoggedRequest};
 use super::state::{Progress, Tick, list};
 use crate::api::proto::{FailedRequest, NetworkRequest};
+use crate::egress;
 use crate::words::shorten;
 
 const MAX_IN_FLIGHT: usize = 2000;
@@ -80,6 +81,14 @@ pub struct Ended {
     data_length: f64,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Socket {
+    request_id: String,
+    url: String,
+    error_message: String,
+}
+
 pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
     let SentRequest { url, method } = event.request;
     at.followed.requests_begun += 1;
@@ -147,9 +156,14 @@ pub fn progressed(at: TabEvent, event: Ended) -> Option<()> {
     Some(())
 }
 
-pub fn ended(at: TabEvent, event: Ended) -> Option<()> {
+pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
     at.tab.traffic.end(&event.request_id, event.encoded_data_length as u64);
     let request = at.tab.requests.remove(&event.request_id);
+    if let Some((gate, failure)) = at.gate.zip(event.error_text.as_mut()) {
+        let logged = || at.journal.request(&event.request_id).map(|logged| logged.shown.url.clone());
+        let url = request.as_ref().map(|request| request.url.clone()).or_else(logged).unwrap_or_default();
+        *failure = gate.explain(&url, failure).unwrap_or(std::mem::take(failure));
+    }
     if let Some(logged) = at.journal.request(&event.request_id) {
         logged.link = at.link.clone();
         logged.shown.size_bytes = event.encoded_data_length as u32;
@@ -174,6 +188,22 @@ pub fn ended(at: TabEvent, event: Ended) -> Option<()> {
     let request =
         request.filter(|request| request.began > at.followed.since && request.http_status < 400 && !event.canceled)?;
     list(&mut at.followed.failed_requests, request.failed(failure));
+    Some(())
+}
+
+pub fn socket_created(at: TabEvent, Socket { request_id, url, .. }: Socket) -> Option<()> {
+    at.tab.has_side_channel = true;
+    if at.gate.is_some() {
+        list(&mut at.followed.sockets, (request_id, shorten(&url, URL_CHARACTERS)));
+    }
+    Some(())
+}
+
+/// Lists a WebSocket that a rule has refused, of which the page itself learns no cause.
+pub fn socket_failed(at: TabEvent, event: Socket) -> Option<()> {
+    let (_, url) = at.followed.sockets.iter().find(|(id, _)| *id == event.request_id)?.clone();
+    let failure = at.gate?.explain(&url, &event.error_message).filter(|failure| egress::refusal(failure).is_some())?;
+    list(&mut at.followed.failed_requests, FailedRequest { method: "GET".into(), url, http_status: 0, failure });
     Some(())
 }
 

@@ -1,9 +1,12 @@
 //! How a session's pages present themselves and reach the network.
 
+use std::sync::Arc;
+
 use url::Url;
 
 use crate::address;
 use crate::api::proto::{CreateSessionRequest, Header, HttpCredentials, Proxy, Secret, Viewport};
+use crate::egress::{AllowedHosts, Egress};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::words::{choose, quote};
@@ -24,6 +27,8 @@ pub struct Settings {
     pub ignore_https_errors: bool,
     pub secrets: Vec<Secret>,
     pub allow_file_urls: bool,
+    pub allowed_hosts: AllowedHosts,
+    pub egress: Arc<Egress>,
 }
 
 impl Default for Settings {
@@ -40,6 +45,8 @@ impl Default for Settings {
             ignore_https_errors: false,
             secrets: Vec::new(),
             allow_file_urls: false,
+            allowed_hosts: AllowedHosts::default(),
+            egress: Arc::default(),
         }
     }
 }
@@ -60,6 +67,8 @@ impl Settings {
             ignore_https_errors: request.ignore_https_errors,
             secrets: request.secrets.into_iter().map(checked_secret).collect::<Result<_>>()?,
             allow_file_urls: self.allow_file_urls,
+            allowed_hosts: AllowedHosts::parse(&request.allowed_hosts)?,
+            egress: self.egress.clone(),
         };
         for credentials in &mut settings.http_credentials {
             credentials.origins = checked_origins("http_credentials", &credentials.origins)?;
@@ -70,6 +79,11 @@ impl Settings {
             )));
         }
         Ok(settings)
+    }
+
+    /// Whether there are places that its pages may not reach.
+    pub fn has_rule(&self) -> bool {
+        self.egress.rule.is_some() || !self.allowed_hosts.is_empty()
     }
 }
 

@@ -155,6 +155,8 @@ pub struct Followed {
     pub expects_download: bool,
     pub console_errors: Vec<String>,
     pub failed_requests: Vec<proto::FailedRequest>,
+    /// The ids and URLs of the WebSockets begun behind a gate.
+    pub sockets: Vec<(String, String)>,
     pub requests_begun: usize,
     pub tabs_announced: usize,
     pub tabs_opened: usize,

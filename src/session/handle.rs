@@ -232,6 +232,7 @@ impl Session {
             url,
             viewport: Some(settings.viewport),
             color_scheme: settings.color_scheme.into(),
+            allowed_hosts: settings.allowed_hosts.written(),
             secret_names: settings.secrets.into_iter().map(|secret| secret.name).collect(),
             locale: settings.locale,
             timezone: settings.timezone,

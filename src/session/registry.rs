@@ -38,6 +38,9 @@ pub struct Sessions {
     pub(super) idle_timeout: Duration,
     pub(super) supply: Arc<Supply>,
     pub(super) store: Arc<Store>,
+    /// The `allowed_hosts` that `/mcp` keeps a model to. It has no state of its own between calls.
+    #[cfg(feature = "mcp")]
+    pub mcp_hosts: Arc<Mutex<crate::egress::AllowedHosts>>,
     workers: TaskTracker,
     /// No call starts any more.
     pub(super) draining: CancellationToken,
@@ -45,7 +48,8 @@ pub struct Sessions {
 
 impl Sessions {
     pub(super) async fn start(config: SessionsConfig, shared: &Shared) -> Result<Arc<Self>> {
-        let defaults = Settings { allow_file_urls: config.allow_file_urls, ..Settings::default() };
+        let defaults =
+            Settings { allow_file_urls: config.allow_file_urls, egress: config.egress().into(), ..Settings::default() };
         let supply =
             Arc::new(Supply::new(Pool::new(config.pool), defaults, config.warm_sessions, shared.health.clone()));
         let draining = CancellationToken::new();
@@ -62,6 +66,8 @@ impl Sessions {
             places: Places::new(config.max_sessions, shared.free_places.clone(), config.tenant_sessions),
             idle_timeout: config.idle_timeout,
             supply,
+            #[cfg(feature = "mcp")]
+            mcp_hosts: Arc::default(),
             workers: TaskTracker::new(),
             draining,
         });

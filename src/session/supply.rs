@@ -9,6 +9,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use crate::chrome::Pool;
+use crate::egress::Rules;
 use crate::error::{Error, Reason, Result};
 use crate::page::{Context, Settings};
 
@@ -34,9 +35,17 @@ impl Supply {
     }
 
     pub async fn context(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        let rules = Rules::new(settings.egress.clone(), settings.allowed_hosts.clone(), settings.proxy.as_ref())?;
+        let context = self.warm_or_new(settings, dedicated).await?;
+        context.enforce(rules);
+        Ok(context)
+    }
+
+    async fn warm_or_new(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
         self.taken.notify_one();
-        // A proxy is fixed when its context is made.
-        if let Some(context) = (!dedicated && settings.proxy.is_none()).then(|| self.take_warm()).flatten() {
+        // Chrome's proxy is fixed when a context is made, but a gate can be told of the session's later.
+        let fits_warm = self.defaults.has_rule() || (!settings.has_rule() && settings.proxy.is_none());
+        if let Some(context) = (!dedicated && fits_warm).then(|| self.take_warm()).flatten() {
             match patiently(context.configure(settings)).await {
                 Err(error) if error.reason == Reason::BrowserUnavailable => {}
                 configured => return configured.map(|()| context),
@@ -95,7 +104,9 @@ impl Supply {
     }
 
     async fn open(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
-        let lease = if dedicated { self.pool.lease_dedicated().await? } else { self.pool.lease().await? };
+        let confined = settings.has_rule();
+        let lease =
+            if dedicated { self.pool.lease_dedicated(confined).await? } else { self.pool.lease(confined).await? };
         let context = patiently(Context::open(lease, settings)).await?;
         self.health.send_if_modified(|health| std::mem::replace(health, Ok(())).is_err());
         Ok(context)

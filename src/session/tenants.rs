@@ -9,6 +9,7 @@ use tokio::sync::{RwLock, Semaphore, watch};
 
 use super::registry::{Sessions, shutting_down};
 use crate::chrome::{self, PoolConfig, Source};
+use crate::egress::{DaemonRule, Egress, Names};
 use crate::error::{Error, Reason, Result};
 use crate::store::{DEFAULT_TENANT, Store, Tokens};
 
@@ -23,6 +24,8 @@ pub struct SessionsConfig {
     pub allow_file_urls: bool,
     /// Callers are not the machine's own user, and are trusted less.
     pub has_tokens: bool,
+    /// Holds only with tokens.
+    pub egress_rule: DaemonRule,
     pub tenant_sessions: Option<usize>,
     /// Holds only with tokens.
     pub tenant_bytes: u64,
@@ -57,9 +60,18 @@ impl SessionsConfig {
             idle_timeout: Duration::ZERO,
             allow_file_urls: false,
             has_tokens: false,
+            egress_rule: DaemonRule::default(),
             tenant_sessions: None,
             tenant_bytes: u64::MAX,
         }
+    }
+
+    pub(super) fn egress(&self) -> Egress {
+        let names = match &self.pool.source {
+            Source::Launch(launch) => Names::new(launch.resolver_rules()),
+            Source::Attach(_) => Names::default(),
+        };
+        Egress { rule: self.has_tokens.then(|| self.egress_rule.clone()), names }
     }
 
     fn check(&self) -> Result<()> {

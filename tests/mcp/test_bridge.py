@@ -64,6 +64,19 @@ async def test_a_secret_is_typed_by_name_and_never_shown(machine: Machine, site:
         assert refused.content[0].text.startswith("ORIGIN_NOT_ALLOWED")
 
 
+async def test_a_model_stays_within_the_bridges_hosts(machine: Machine, site: str) -> None:
+    away = site.replace("127.0.0.1", "localhost")
+    async with machine.bridge("--allowed-hosts", "127.0.0.1, *.shop.test") as client:
+        await call(client, "interact", action="create_session", session_id="other")
+        await call(client, "interact", action="navigate", url=site, session_id="other")
+        for step in [
+            {"action": "navigate", "url": away},
+            {"action": "navigate", "url": away, "session_id": "other"},
+            {"action": "create_session", "session_id": "wide", "allowed_hosts": ["localhost"]},
+        ]:
+            assert (await client.call_tool("interact", step)).content[0].text.startswith("HOST_NOT_ALLOWED")
+
+
 def test_a_mistake_in_the_secrets_ends_the_bridge_at_once(machine: Machine, tmp_path: Path) -> None:
     secrets = tmp_path / "secrets.json"
     secrets.write_text('[{"name": "pin", "value": "tr0ub4dor"}]')

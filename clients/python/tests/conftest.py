@@ -20,7 +20,7 @@ def address(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
     """Also puts the daemon in the environment, so that no test can reach for the default address."""
     data = tmp_path_factory.mktemp("data")
     command = [os.environ["BROWSERD_BIN"], "serve", "--port=0", "--max-sessions=4", f"--data-dir={data}", OFFLINE]
-    os.environ.update(BROWSERD_TOKEN="test-token", RUST_LOG="warn")
+    os.environ.update(BROWSERD_TOKEN="test-token", BROWSERD_ALLOW_NETWORK="127.0.0.0/8", RUST_LOG="warn")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as daemon:
         try:
             assert daemon.stdout

@@ -20,7 +20,7 @@ const site = createServer((request, response) => {
 export const formUrl = `http://${await listen(site)}/form.html`;
 
 const data = await mkdtemp(join(tmpdir(), "browserd-typescript"));
-Object.assign(process.env, { BROWSERD_TOKEN: "test-token", RUST_LOG: "warn" });
+Object.assign(process.env, { BROWSERD_TOKEN: "test-token", BROWSERD_ALLOW_NETWORK: "127.0.0.0/8", RUST_LOG: "warn" });
 const flags = ["--port=0", "--max-sessions=4", `--data-dir=${data}`, OFFLINE];
 const daemon = spawn(process.env.BROWSERD_BIN!, ["serve", ...flags], { stdio: ["ignore", "pipe", "inherit"] });
 const [greeting] = (await once(createInterface(daemon.stdout), "line")) as [string];

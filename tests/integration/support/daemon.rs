@@ -43,6 +43,7 @@ impl Serve {
         let mut command = Daemon::program(home.path());
         command.arg("serve").arg(format!("--chrome-arg={LOOPBACK_ONLY}"));
         command.env("BROWSERD_PORT", "0").env("BROWSERD_DATA_DIR", home.path().join("data"));
+        command.env("BROWSERD_ALLOW_NETWORK", "127.0.0.0/8");
         Self { command, home, token: None }
     }
 
