@@ -66,7 +66,8 @@ impl Endpoint {
 
     /// Without brackets or a final dot.
     fn name(&self) -> String {
-        self.host.to_string().trim_matches(['[', ']']).trim_end_matches('.').into()
+        let host = self.host.to_string();
+        host.strip_suffix('.').unwrap_or(&host).trim_matches(['[', ']']).into()
     }
 }
 

@@ -238,6 +238,24 @@ fn a_page_under_a_rule_sends_no_udp() {
 }
 
 #[test]
+fn webrtc_over_tcp_reaches_only_allowed_hosts() {
+    let (allowed, refused) = (Tripwire::at("127.0.0.1"), Tripwire::at("127.0.0.1"));
+    let page = kept_to(&["localhost"]).open(Site::new().page("/", ""));
+    let call = |url: String| {
+        let server = url.replace("http://", "turn:") + "?transport=tcp";
+        format!(
+            "window.peer = new RTCPeerConnection({{iceServers: [{{urls: '{server}', username: 'a', credential: 'b'}}]}});
+            peer.createDataChannel(''); await peer.setLocalDescription()"
+        )
+    };
+    page.js(&call(refused.url("127.0.0.1")));
+    page.wait_for_js("peer.iceGatheringState == 'complete'");
+    page.js(&call(allowed.url("localhost")));
+    wait_until("the allowed server is reached", || !allowed.is_untouched());
+    assert!(refused.is_untouched());
+}
+
+#[test]
 fn a_saved_login_headers_and_credentials_work_under_a_rule() {
     let site = Site::new().page("/", "").route("/private", |request| match request.header("authorization") {
         Some(_) => Reply::html("<title>Welcome</title>"),

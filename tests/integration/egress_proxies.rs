@@ -38,7 +38,7 @@ fn server(serve: impl Fn(std::net::TcpStream) -> Option<()> + Send + Clone + 'st
     port
 }
 
-/// A certificate for localhost in PEM, and what wraps a stream in TLS with it.
+/// A certificate for localhost in PEM, and the settings of a server that has it.
 #[allow(deprecated, reason = "ring builds with no more than a C compiler, and a test needs no post-quantum keys")]
 fn tls() -> (String, Arc<rustls::ServerConfig>) {
     let made = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
