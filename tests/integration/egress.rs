@@ -33,9 +33,8 @@ const EVERY_WAY: &str = "
         ended(shared.port),
         navigator.serviceWorker.register('/service.js?' + target).then(() => navigator.serviceWorker.ready),
     ]);";
-const WAYS: [&str; 10] = [
-    "/fetch", "/redirected", "/image", "/frame", "/prefetch", "/events", "/socket", "/worker", "/shared", "/service",
-];
+const WAYS: [&str; 10] =
+    ["/fetch", "/redirected", "/image", "/frame", "/prefetch", "/events", "/socket", "/worker", "/shared", "/service"];
 
 fn site_with_every_way() -> Site {
     let script = |text: &str| {
@@ -276,7 +275,10 @@ fn a_saved_login_headers_and_credentials_work_under_a_rule() {
     let request = first.site.requests("/private").pop().unwrap();
     assert_eq!([request.header("cookie"), request.header("x-key")], [Some("login=1"), Some("k1")]);
     assert_eq!(session.js("localStorage.name"), "Ada");
-    assert_contains(session.act("load_state", json!({"snapshot_name": first.id, "include_url": true})), "allowed_hosts");
+    assert_contains(
+        session.act("load_state", json!({"snapshot_name": first.id, "include_url": true})),
+        "allowed_hosts",
+    );
     assert_eq!(first.site.requests("/").len(), 2);
 }
 

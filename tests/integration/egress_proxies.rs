@@ -61,8 +61,10 @@ fn an_http_proxy_gets_its_login_and_only_the_allowed_hosts() {
         _ => Reply::text("").status(407).header("proxy-authenticate", "Basic realm=x"),
     });
     let proxy = proxy.reply("http://shop.invalid/out", Reply::redirect("http://other.invalid/"));
-    let settings = json!({"server": proxy.other_url(""), "username": "ada", "password": "secret", "bypass": ["local*"]});
-    let session = open_daemon().session_with(json!({"proxy": settings, "allowed_hosts": ["shop.invalid", "localhost"]}));
+    let settings =
+        json!({"server": proxy.other_url(""), "username": "ada", "password": "secret", "bypass": ["local*"]});
+    let session =
+        open_daemon().session_with(json!({"proxy": settings, "allowed_hosts": ["shop.invalid", "localhost"]}));
     assert_eq!(go(&session, "http://shop.invalid/").ok()["title"], "Through");
     assert_contains(session.js("(await fetch('/', {method: 'POST', body: 'an order'})).text()"), "an order");
     go(&session, "http://shop.invalid/out").fails("HOST_NOT_ALLOWED").saying("other.invalid");
@@ -83,7 +85,8 @@ fn https_goes_through_a_tunnel() {
     let proxy = json!({"server": format!("127.0.0.1:{port}"), "username": "ada", "password": "secret"});
     let session = guarded_daemon().session_with(json!({"proxy": proxy, "ignore_https_errors": true}));
     go(&session, "https://shop.invalid/cart").ok();
-    let heard = format!("CONNECT shop.invalid:443 HTTP/1.1|Host: shop.invalid:443|Proxy-Authorization: {ADA}|GET /cart ");
+    let heard =
+        format!("CONNECT shop.invalid:443 HTTP/1.1|Host: shop.invalid:443|Proxy-Authorization: {ADA}|GET /cart ");
     assert_contains(session.text("body"), &heard);
 }
 

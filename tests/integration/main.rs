@@ -14,6 +14,8 @@ mod dashboard;
 mod demo;
 mod dialogs;
 mod dragging;
+mod egress;
+mod egress_proxies;
 mod events;
 mod extract;
 mod files;
