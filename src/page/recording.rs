@@ -27,6 +27,8 @@ const FRAME_MS: u32 = 40;
 const KEY_FRAME_MS: u32 = 5000;
 /// A still page gets a frame this often, each sharper than the last.
 const REPEAT: Duration = Duration::from_secs(1);
+/// The last picture stays this long. A single frame of it would go unseen, and players may skip it.
+const HOLD: Duration = Duration::from_millis(500);
 const ENCODER_PATIENCE: Duration = Duration::from_secs(20);
 const LAST_FRAME_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -134,7 +136,10 @@ impl Recorder {
             };
             self.reel.is_cut = self.reel.began.elapsed() > limits::RECORDING_TIME
                 || self.reel.webm.bytes() > limits::RECORDING_BYTES
-                || self.add(picture).await.is_err();
+                || self.add(picture, self.reel.began.elapsed()).await.is_err();
+            if is_last && !self.reel.is_cut {
+                self.reel.is_cut = self.add(None, self.reel.began.elapsed() + HOLD).await.is_err();
+            }
             if is_last || self.reel.is_cut {
                 break;
             }
@@ -143,8 +148,8 @@ impl Recorder {
     }
 
     /// Fails only if the disk does. While there is no encoder, the last frame stands.
-    async fn add(&mut self, picture: Option<Arc<Picture>>) -> std::io::Result<()> {
-        let time = (self.reel.began.elapsed().as_millis() as u32).max(self.reel.last_frame + 1);
+    async fn add(&mut self, picture: Option<Arc<Picture>>, at: Duration) -> std::io::Result<()> {
+        let time = (at.as_millis() as u32).max(self.reel.last_frame + 1);
         let is_key =
             self.encoder.is_none() || self.reel.webm.last_key_frame().is_none_or(|key| time - key >= KEY_FRAME_MS);
         match timeout(ENCODER_PATIENCE, self.encode(picture, time, is_key)).await {

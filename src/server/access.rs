@@ -24,6 +24,10 @@ pub struct Door {
     pub scheme: &'static str,
 }
 
+/// The daemon's scheme, host and port as the caller has named them.
+#[derive(Clone)]
+pub struct OwnOrigin(pub Option<String>);
+
 pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
     match door.let_in(&mut head).await {
@@ -39,7 +43,8 @@ pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) 
 impl Door {
     async fn let_in(&self, request: &mut Head) -> Result<Option<Key>> {
         let has_tokens = self.keyring.has_tokens().await?;
-        self.check_origin(request, has_tokens)?;
+        let own = self.check_origin(request, has_tokens)?;
+        request.extensions.insert(OwnOrigin(own));
         let path = request.uri.path();
         if path == "/healthz" || path.starts_with("/grpc.health.v1.Health/") || dashboard::is_static(path) {
             return Ok(None);
@@ -49,7 +54,7 @@ impl Door {
         Ok(key)
     }
 
-    fn check_origin(&self, request: &Head, has_tokens: bool) -> Result<()> {
+    fn check_origin(&self, request: &Head, has_tokens: bool) -> Result<Option<String>> {
         let authority = request.uri.authority().map(|authority| authority.as_str()).or(text(request, "host"));
         // A proxy in front may be the one that speaks TLS. No page can send this header to another origin.
         let scheme =
@@ -62,13 +67,12 @@ impl Door {
                 "without a token, the daemon answers only to loopback names, such as localhost and 127.0.0.1",
             ));
         }
+        let own = own.map(|own| own.origin().ascii_serialization());
         let is_own = |origin: &http::HeaderValue| {
-            own.as_ref().is_some_and(|own| {
-                origin.as_bytes().eq_ignore_ascii_case(own.origin().ascii_serialization().as_bytes())
-            })
+            own.as_ref().is_some_and(|own| origin.as_bytes().eq_ignore_ascii_case(own.as_bytes()))
         };
         match request.headers.get_all(header::ORIGIN).iter().all(is_own) {
-            true => Ok(()),
+            true => Ok(own),
             false => Err(Error::new(Reason::OriginNotAllowed, "web pages may not call the daemon")),
         }
     }

@@ -9,6 +9,7 @@ use axum::routing::{get, post};
 use http::{HeaderMap, HeaderName, header};
 use serde_json::Value;
 
+use super::access::OwnOrigin;
 use super::json::read_body;
 use super::watch::for_session;
 use crate::agent::PROMPT;
@@ -42,13 +43,18 @@ async fn proxy(Extension(sessions): Daemon, Path(id): Path<String>, request: Req
     Ok(([(header::CONTENT_TYPE, "application/json")], log, notice, reply.json).into_response())
 }
 
-async fn prompt(Extension(sessions): Daemon, Path(id): Path<String>, headers: HeaderMap) -> Result<Response> {
+async fn prompt(
+    Extension(sessions): Daemon,
+    Extension(OwnOrigin(origin)): Extension<OwnOrigin>,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Result<Response> {
     sessions.run(Action::GetSession(GetSessionRequest { session_id: id.clone(), options: None }), None).await?;
-    let is_plain = |host: &&str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]".contains(&byte));
-    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).filter(is_plain);
+    let is_plain = |origin: &&str| origin.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]/".contains(&byte));
+    let origin = origin.as_deref().filter(is_plain).unwrap_or("http://localhost:4444");
     let token =
         if headers.contains_key(header::AUTHORIZATION) { " -H \"Authorization: Bearer $BROWSERD_TOKEN\"" } else { "" };
-    let proxy = format!("http://{}/sessions/{id}/proxy{token}", host.unwrap_or("localhost:4444"));
+    let proxy = format!("{origin}/sessions/{id}/proxy{token}");
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], PROMPT.replace("{proxy}", &proxy)).into_response())
 }
 

@@ -54,10 +54,9 @@ fn a_video_shows_navigations_and_tabs_at_their_true_times() {
     let lime_at = began.elapsed().as_secs_f64();
     linger(&page);
     page.act("new_tab", json!({"url": page.site.url("/blue")}));
-    linger(&page);
     let least = began.elapsed().as_secs_f64();
     let stopped = page.act("stop_recording", json!({}));
-    let most = before.elapsed().as_secs_f64() + 0.1;
+    let most = before.elapsed().as_secs_f64() + 0.6;
     assert_eq!(
         json!([stopped["mime_type"], stopped["truncated"], page.describe()["recording"]]),
         json!(["video/webm", false, false])
@@ -112,7 +111,6 @@ fn a_shell_saves_the_video() {
     run(&["start_recording"]);
     run(&["subtitle", "Hello"]);
     page.go("/blue");
-    linger(&page);
     assert_contains(run(&["stop_recording", "-o", "demo.webm"]), "wrote demo.webm");
     let webvtt = std::fs::read_to_string(shell.path("demo.vtt")).unwrap();
     assert_contains(&webvtt, "Hello");
@@ -128,7 +126,6 @@ fn a_recording_goes_on_after_chrome_has_died() {
     session.act("start_recording", json!({}));
     crate::keeping::Death::Chrome.strike(&mut session, &site);
     session.visit(&site.url("/blue"));
-    linger(&session);
     let stopped = session.act("stop_recording", json!({}));
     assert_eq!(played(&player(bytes(&stopped["video"]), "WEBVTT")), json!(["red", "blue"]));
 }

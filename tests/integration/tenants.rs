@@ -33,8 +33,7 @@ fn routes() -> Vec<String> {
 
 /// A request for the session and the state `mine`, as JSON and as a gRPC frame.
 fn request_for_mine(rpc: &MethodDescriptor) -> (Value, Vec<u8>) {
-    let mut fields =
-        json!({"session_id": "mine", "snapshot_name": "mine", "steps": [{"list_tabs": {}}], "js": "1", "path": "a"});
+    let mut fields = json!({"session_id": "mine", "snapshot_name": "mine", "steps": [{"list_tabs": {}}], "js": "1", "path": "a", "events": [{"type": "mouse_move"}]});
     fields.as_object_mut().unwrap().retain(|name, _| rpc.input().get_field_by_name(name).is_some());
     let message = DynamicMessage::deserialize(rpc.input(), fields.clone()).unwrap().encode_to_vec();
     (fields, [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat())
@@ -82,8 +81,14 @@ fn every_rpc_and_route_needs_a_token_and_finds_nothing_of_another_tenant() {
     assert!(["/mcp", "/metrics", "/api/sessions/{id}"].iter().all(|known| routes.contains(&known.to_string())));
     for route in routes.iter().filter(|route| !route.contains("health")) {
         let path = route.replace("{id}", "mine").replace(['{', '}'], "");
-        let tries =
-            [("GET", ""), ("DELETE", ""), ("POST", "{}"), ("POST", r#"{"action":"back"}"#), ("POST", r#"{"js":"1"}"#)];
+        let tries = [
+            ("GET", ""),
+            ("DELETE", ""),
+            ("POST", "{}"),
+            ("POST", r#"{"action":"back"}"#),
+            ("POST", r#"{"js":"1"}"#),
+            ("POST", r#"{"events":[{"type":"mouse_move"}]}"#),
+        ];
         for (method, body) in tries {
             assert_eq!(daemon.request(method, &path, &[], body.as_bytes()).status, 401, "{method} {path}");
         }
