@@ -19,9 +19,11 @@ pub static COUNTS: LazyLock<Counts> = LazyLock::new(|| Counts {
     chrome_deaths: Counter::default(),
 });
 
+type Label<Value> = [(&'static str, Value); 1];
+
 pub struct Counts {
-    actions: Family<[(&'static str, &'static str); 1], Histogram, fn() -> Histogram>,
-    errors: Family<[(&'static str, String); 1], Counter>,
+    actions: Family<Label<&'static str>, Histogram, fn() -> Histogram>,
+    errors: Family<Label<String>, Counter>,
     pub chrome_starts: Counter,
     pub chrome_deaths: Counter,
 }
