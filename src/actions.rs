@@ -181,6 +181,7 @@ async fn dispatch(tab: &Tab, call: &Call, action: Action, resources: &mut Resour
         | Action::GetSession(_)
         | Action::UpdateSession(_)
         | Action::CloseSession(_)
+        | Action::ExportFlow(_)
         | Action::Batch(_)
         | Action::Eval(_)
         | Action::RunFlow(_) => {

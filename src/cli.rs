@@ -5,6 +5,7 @@ mod actions;
 mod bridge;
 mod demo;
 mod doctor;
+mod flow;
 mod init;
 mod input;
 mod itb;
@@ -12,6 +13,7 @@ mod output;
 mod serve;
 mod token;
 mod watch;
+mod xml;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -62,6 +64,9 @@ enum Command {
     Doctor(ChromeArgs),
     /// Create, list and revoke the tokens of tenants
     Token(token::TokenArgs),
+    /// Run flow files from disk
+    #[command(subcommand)]
+    Flow(flow::Command),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Make the text browser's nine itb_* commands, as links to this program
@@ -114,6 +119,10 @@ pub fn main() -> ExitCode {
         match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
             Command::Serve(args) => serve::run(args).await?,
             Command::Demo(args) => demo::run(args, common.addr).await?,
+            Command::Flow(command) => {
+                let is_named = given.value_source("session") != Some(clap::parser::ValueSource::DefaultValue);
+                return Ok(flow::run(command, common.addr, is_named.then_some(common.session), as_json).await?);
+            }
             Command::Doctor(args) => doctor::run(args).await?,
             Command::Token(args) => token::run(args, as_json).await?,
             Command::Completions { shell } => {

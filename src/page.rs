@@ -7,6 +7,7 @@ mod content;
 mod context;
 mod downloads;
 mod drag;
+mod durable;
 mod events;
 mod follow;
 mod frame;

@@ -7,6 +7,7 @@ mod json;
 mod keys;
 mod listener;
 mod metrics;
+mod one_call;
 mod proxy;
 mod status;
 mod watch;

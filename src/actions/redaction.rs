@@ -15,7 +15,7 @@ pub fn redact(redactor: &Redactor, result: Result<Reply>) -> Result<Reply> {
     // A script could disguise a secret in any way, so its result is left alone. A batch's steps have been here.
     let script_result = match &mut reply {
         Reply::ExecuteJs(response) => response.value.take(),
-        Reply::ExportState(_) => return Ok(reply),
+        Reply::ExportState(_) | Reply::ExportFlow(_) => return Ok(reply),
         // The session has redacted these, whose values may nest deeper than protobuf decodes.
         Reply::Eval(_) | Reply::RunFlow(_) => return Ok(reply),
         Reply::Batch(response) => {

@@ -8,11 +8,16 @@ use super::{Action, Reply, Rpc, StreamingRpc};
 /// A string field of any cardinality.
 trait Texts {
     fn texts(&self) -> &[String];
+    fn texts_mut(&mut self) -> &mut [String];
 }
 
 impl Texts for String {
     fn texts(&self) -> &[String] {
         std::slice::from_ref(self)
+    }
+
+    fn texts_mut(&mut self) -> &mut [String] {
+        std::slice::from_mut(self)
     }
 }
 
@@ -20,10 +25,18 @@ impl Texts for Option<String> {
     fn texts(&self) -> &[String] {
         self.as_slice()
     }
+
+    fn texts_mut(&mut self) -> &mut [String] {
+        self.as_mut_slice()
+    }
 }
 
 impl Texts for Vec<String> {
     fn texts(&self) -> &[String] {
+        self
+    }
+
+    fn texts_mut(&mut self) -> &mut [String] {
         self
     }
 }
@@ -89,6 +102,10 @@ macro_rules! actions {
             /// The request's own string fields, by name.
             pub(crate) fn texts(&self) -> Vec<(&'static str, &[String])> {
                 match self { $(Self::$variant(_request) => vec![$((stringify!($text), _request.$text.texts())),*]),* }
+            }
+
+            pub(crate) fn texts_mut(&mut self) -> Vec<(&'static str, &mut [String])> {
+                match self { $(Self::$variant(_request) => vec![$((stringify!($text), _request.$text.texts_mut())),*]),* }
             }
 
             pub(crate) fn encode_request(&self) -> Vec<u8> {

@@ -114,6 +114,10 @@ pub fn reply(mut reply: Reply) -> Text {
             };
             list(listed.states.iter().map(state).collect(), listed.next_page_token)
         }
+        Reply::ExportFlow(ExportFlowResponse { js, notes, path, .. }) => {
+            text.said.extend(notes.into_iter().chain((!path.is_empty()).then(|| format!("stored as {path}"))));
+            vec![js.trim_end().into()]
+        }
         Reply::ExportState(exported) => vec![exported.content],
         Reply::SaveState(SaveStateResponse { state, contents, .. })
         | Reply::ImportState(ImportStateResponse { state, contents, .. }) => {

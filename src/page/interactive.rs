@@ -70,7 +70,7 @@ async fn list(frame: &Frame, skip: usize, take: usize) -> Result<Listed> {
 }
 
 /// A selector was proved within its own frame. If another frame has a better match, this rules that out.
-async fn pinned(selector: String, top: &Frame, frame: &Frame) -> Result<String> {
+pub(super) async fn pinned(selector: String, top: &Frame, frame: &Frame) -> Result<String> {
     if top.tab.frames().len() == 1 {
         return Ok(selector);
     }

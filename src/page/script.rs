@@ -76,9 +76,19 @@ impl Tab {
 
     /// Runs a script until its result is truthy. One that throws is not ready yet, unless it does not parse.
     pub async fn until_truthy(&self, call: &Call, script: &str) -> Result<()> {
-        let world = self.world(ScriptWorld::Auto).await?;
-        let program = Program::new(&world, script).await?;
-        program.parse(&world).await?;
+        let program = loop {
+            let (revision, world) = (self.revision()?, self.world(ScriptWorld::Auto).await?);
+            let parsing = async {
+                let program = Program::new(&world, script).await?;
+                program.parse(&world).await.map(|()| program)
+            };
+            match parsing.await {
+                // A navigation is often the very thing waited for.
+                Err(error) if error.reason == Reason::NavigationInterrupted => {}
+                program => break program?,
+            }
+            let _ = timeout(POLL, self.changed_since(revision)).await;
+        };
         loop {
             let revision = self.revision()?;
             let world = self.world(ScriptWorld::Auto).await?;

@@ -95,6 +95,9 @@ impl Door {
 
 /// In the caller's own protocol. gRPC-Web gets the HTTP status, which its clients map by themselves.
 fn refusal(request: &Head, error: Error) -> Response {
+    if error.reason == Reason::Unauthenticated && request.uri.path() == super::one_call::PATH {
+        return super::one_call::unauthorized();
+    }
     let is_grpc = text(request, "content-type")
         .is_some_and(|kind| kind == "application/grpc" || kind.starts_with("application/grpc+"));
     if is_grpc { tonic::Status::from(error).into_http::<Body>() } else { error.into_response() }

@@ -31,6 +31,7 @@ pub fn routes(tenants: Arc<Tenants>) -> Router {
         .route("/api/sessions/{id}", get(get_session).delete(close_session))
         .route("/sessions/{id}/interact", post(interact))
         .route("/sessions/{id}/downloads/{download}", get(read_download))
+        .merge(super::one_call::routes())
         .merge(super::watch::routes())
         .merge(super::proxy::routes())
         .merge(super::dashboard::routes())
@@ -120,10 +121,14 @@ fn session_json(session: &proto::Session) -> Value {
 
 /// The body is JSON whatever its Content-Type says, because `curl -d` calls it a form.
 pub(super) async fn read_body(request: Request) -> Result<Map<String, Value>> {
+    from_json::object(&read_bytes(request).await?)
+}
+
+pub(super) async fn read_bytes(request: Request) -> Result<bytes::Bytes> {
     let declared = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
     limits::check_bytes("the request", declared.unwrap_or(0), limits::MESSAGE_BYTES)?;
     let body = axum::body::to_bytes(request.into_body(), limits::MESSAGE_BYTES).await;
-    from_json::object(&body.map_err(|error| {
+    body.map_err(|error| {
         Error::limit(format!("cannot read the request within {} bytes: {error}", limits::MESSAGE_BYTES))
-    })?)
+    })
 }

@@ -93,7 +93,7 @@ impl Drop for Chronicle<'_> {
     }
 }
 
-fn is_character(key: &str) -> bool {
+pub(super) fn is_character(key: &str) -> bool {
     let key = key.to_lowercase().replace(' ', "");
     key.strip_prefix("shift+").unwrap_or(&key).chars().count() <= 1
 }

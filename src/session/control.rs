@@ -67,6 +67,9 @@ impl Session {
         if self.control.send_replace(control.clone()) == control {
             return;
         }
+        if control != Control::Agent {
+            self.journal.lock().note_gap("A person had control here. What they did is not in the flow.");
+        }
         let text = match &control {
             Control::Agent => "the agent has control".into(),
             Control::Human(message) if message.is_empty() => "a person has control".into(),

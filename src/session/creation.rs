@@ -122,6 +122,10 @@ impl Sessions {
             call.bound(context.restore(&call, checkpoint, tabs), || "the state could not be restored in time".into())
                 .await?;
             let tabs = if tabs == Tabs::Kept { Vec::new() } else { checkpoint.tabs.clone() };
+            session
+                .journal
+                .lock()
+                .note_gap("The session began with saved cookies and storage, which a replay needs too.");
             session.set_last_capture(Arc::new(Checkpoint { tabs, ..checkpoint.clone() }));
         }
         session.set_place(place);

@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::control::Control;
+use super::journal::Journal;
 use super::places::Place;
 use crate::actions;
 use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
@@ -39,6 +40,7 @@ pub struct Session {
     /// Changed by `set_control` alone.
     pub control: watch::Sender<Control>,
     pub hands: Mutex<Hands>,
+    pub journal: Mutex<Journal>,
     /// A person wants it back after a crash.
     pub wanted: Notify,
     created_at: SystemTime,
@@ -62,6 +64,8 @@ struct State {
     /// The error for calls that come once the queue has been given up.
     refusal: Option<Error>,
     last_job: u64,
+    /// The turn whose jobs alone may leave the queue.
+    holder: Option<u64>,
     busy: bool,
     last_used_at: SystemTime,
 }
@@ -71,6 +75,7 @@ pub struct Job {
     pub caller: Caller,
     pub answer: oneshot::Sender<Result<Reply>>,
     number: u64,
+    turn: Option<u64>,
 }
 
 impl Session {
@@ -87,11 +92,16 @@ impl Session {
             queue: VecDeque::new(),
             refusal: None,
             last_job: 0,
+            holder: None,
             busy: false,
             last_used_at: expires_at
                 .and_then(|expiry| expiry.checked_sub(idle_timeout))
                 .unwrap_or_else(SystemTime::now),
         };
+        let mut journal = Journal::default();
+        if last_event > 0 {
+            journal.note_gap("The daemon restarted here, and the steps before that are lost.");
+        }
         let audience = Arc::<Audience>::default();
         audience.timeline.count_on_from(last_event);
         let (closed, touched, job_added) = (audience.ended.clone(), Notify::new(), Notify::new());
@@ -103,6 +113,7 @@ impl Session {
             touched,
             audience,
             hands: Mutex::default(),
+            journal: Mutex::new(journal),
             wanted: Notify::new(),
             subtitle: Mutex::default(),
             control: Default::default(),
@@ -273,12 +284,29 @@ impl Session {
     }
 
     pub async fn enqueue(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
+        self.enqueue_in(None, action, deadline).await
+    }
+
+    pub fn new_turn(&self) -> u64 {
+        let mut state = self.state.lock();
+        state.last_job += 1;
+        state.last_job
+    }
+
+    pub fn end_turn(&self, turn: u64) {
+        self.state.lock().holder.take_if(|holder| *holder == turn);
+        self.job_added.notify_one();
+    }
+
+    /// Once a job of a turn has left the queue, all others wait until `end_turn`.
+    pub async fn enqueue_in(&self, turn: Option<u64>, action: Action, deadline: Option<Instant>) -> Result<Reply> {
         let subject = actions::subject(&action);
         let caller = Caller { deadline, hung_up: CancellationToken::new() };
         // With a request_id the caller may be back for the result, so the action goes on without them.
         let _hang_up = action.options().request_id.is_empty().then(|| caller.hung_up.clone().drop_guard());
         let (answer, mut answered) = oneshot::channel();
-        let number = self.push(Job { action, caller, answer, number: 0 }).map_err(|error| error.about(&subject))?;
+        let number =
+            self.push(Job { action, caller, answer, number: 0, turn }).map_err(|error| error.about(&subject))?;
         tokio::select! {
             answer = &mut answered => return answer.unwrap_or_else(|_| Err(self.closed_error())),
             Some(()) = futures_util::future::OptionFuture::from(deadline.map(sleep_until)) => {}
@@ -296,9 +324,12 @@ impl Session {
         loop {
             {
                 let state = &mut *self.state.lock();
-                let job = std::iter::from_fn(|| state.queue.pop_front()).find(|job| !job.answer.is_closed());
+                let is_due =
+                    |job: &Job| !job.answer.is_closed() && (state.holder.is_none() || job.turn == state.holder);
+                let job = state.queue.iter().position(is_due).and_then(|index| state.queue.remove(index));
                 state.busy = job.is_some();
                 if let Some(job) = job {
+                    state.holder = job.turn;
                     return job;
                 }
             }
@@ -361,7 +392,7 @@ impl Session {
             return Err(refusal.clone());
         }
         state.queue.retain(|job| !job.answer.is_closed());
-        if state.queue.len() >= limits::WAITING_CALLS {
+        if state.queue.len() >= limits::WAITING_CALLS && (job.turn.is_none() || job.turn != state.holder) {
             return Err(Error::limit(format!(
                 "the session has {} calls waiting already. Wait for their replies",
                 limits::WAITING_CALLS

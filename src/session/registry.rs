@@ -41,6 +41,8 @@ pub struct Sessions {
     /// The `allowed_hosts` that `/mcp` keeps a model to. It has no state of its own between calls.
     #[cfg(feature = "mcp")]
     pub mcp_hosts: Arc<Mutex<crate::egress::AllowedHosts>>,
+    /// Held while a session is made on first use, so that racing callers make one.
+    pub(super) first_use: tokio::sync::Mutex<()>,
     workers: TaskTracker,
     /// No call starts any more.
     pub(super) draining: CancellationToken,
@@ -62,6 +64,7 @@ impl Sessions {
         });
         let sessions = Arc::new(Self {
             by_id: Mutex::default(),
+            first_use: Default::default(),
             store: Arc::new(config.store),
             places: Places::new(config.max_sessions, shared.free_places.clone(), config.tenant_sessions),
             idle_timeout: config.idle_timeout,

@@ -14,7 +14,7 @@ use super::handle::Session;
 use super::memory::{Key, Memory, Remembered};
 use super::registry::{Sessions, shutting_down};
 use super::script::Arrival;
-use crate::actions::{self, Readings, Resources};
+use crate::actions::{self, Readings};
 use crate::agent::Agent;
 use crate::api::proto::ForkSessionResponse;
 use crate::api::{Action, Reply};
@@ -168,6 +168,7 @@ impl Worker {
             Action::Batch(batch) => Box::pin(self.batch(call, batch)).await.map(Reply::from),
             Action::Eval(request) => Box::pin(self.eval(call, request)).await.map(Reply::from),
             Action::RunFlow(request) => Box::pin(self.run_flow(call, request)).await.map(Reply::from),
+            Action::ExportFlow(request) => self.export_flow(request).await.map(Reply::from),
             Action::GetSession(_) | Action::UpdateSession(_) => self.session.manage(action).await,
             _ if actions::needs_no_session(&action) => {
                 actions::run_on_store(&self.sessions.store, action, self.sessions.supply.defaults.allow_file_urls).await
@@ -184,13 +185,7 @@ impl Worker {
             }
             _ => {
                 let context = self.recover(call).await?;
-                actions::run(
-                    &context,
-                    call,
-                    action,
-                    &mut Resources { readings: &mut self.readings, store: &self.sessions.store },
-                )
-                .await
+                self.run_noted(&context, call, action).await
             }
         }
     }

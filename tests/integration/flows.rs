@@ -121,10 +121,6 @@ fn shop() -> Page {
     Page::blank(Site::new().page("/login", login).page("/home", home))
 }
 
-fn examples<'a>(markdown: &'a str, language: &str) -> Vec<&'a str> {
-    markdown.split("```").filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
-}
-
 fn run_examples(page: &Page, markdown: &str) -> Vec<Value> {
     examples(markdown, "js")
         .iter()

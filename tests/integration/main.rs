@@ -19,6 +19,8 @@ mod egress_proxies;
 mod events;
 mod extract;
 mod files;
+mod flow_export;
+mod flow_run;
 mod flows;
 mod frames;
 mod grpc;
@@ -37,6 +39,7 @@ mod mcp;
 mod narration;
 mod navigation;
 mod network;
+mod one_call;
 mod perf_diff;
 #[cfg(target_os = "linux")]
 mod processes;

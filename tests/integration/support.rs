@@ -61,6 +61,11 @@ pub fn column(list: &Value, key: &str) -> Value {
     list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).iter().map(|item| item[key].clone()).collect()
 }
 
+/// The blocks of code in that language on a page of the docs.
+pub fn examples<'a>(markdown: &'a str, language: &str) -> Vec<&'a str> {
+    markdown.split("```").filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
 /// A string as it is, and any other JSON written out.
 pub trait AsText {
     fn as_text(&self) -> String;

@@ -1,8 +1,7 @@
 //! The text browser's XML.
 
 use crate::api::proto::{Element, Form, FormField, Link, Rectangle, ViewportTextResponse};
-
-type Attributes = Vec<(&'static str, String)>;
+use crate::cli::xml::{Attributes, branch, leaf};
 
 pub fn viewport(viewport: &ViewportTextResponse) -> String {
     let scroll = viewport.scroll.unwrap_or_default();
@@ -70,34 +69,4 @@ fn place(place: Option<Rectangle>) -> Attributes {
         .into_iter()
         .flat_map(|place| [("x", place.x), ("y", place.y), ("width", place.width), ("height", place.height)]);
     sides.map(|(name, pixels)| (name, (pixels as i64).to_string())).collect()
-}
-
-fn leaf(name: &str, attributes: Attributes, text: &str) -> String {
-    if text.is_empty() {
-        format!("<{}/>", opening(name, &attributes))
-    } else {
-        format!("<{}>{}</{name}>", opening(name, &attributes), escaped(text))
-    }
-}
-
-fn branch(name: &str, attributes: Attributes, children: Vec<String>) -> String {
-    // Only tags are indented, because in text the spaces would count.
-    let indent = |line: &str| format!("\n{}{line}", if line.trim_start().starts_with('<') { "  " } else { "" });
-    let inside: String = children.iter().flat_map(|child| child.lines()).map(indent).collect();
-    format!("<{}>{inside}\n</{name}>", opening(name, &attributes))
-}
-
-fn opening(name: &str, attributes: &Attributes) -> String {
-    let given = attributes.iter().filter(|(_, value)| !value.is_empty());
-    given.fold(name.to_owned(), |tag, (key, value)| {
-        format!("{tag} {key}=\"{}\"", escaped(value).replace('"', "&quot;").replace('\n', "&#10;"))
-    })
-}
-
-/// XML has no way to write most control characters.
-fn escaped(text: &str) -> String {
-    let forbidden = |character: char| {
-        (character.is_control() && !"\n\t".contains(character)) || "\u{fffe}\u{ffff}".contains(character)
-    };
-    text.replace(forbidden, "\u{fffd}").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -4,6 +4,7 @@ import { annotate } from './annotate.js';
 import { noteSilentState, readRecording, silentStateChanged, startRecording, wakeOnChange } from './changes.js';
 import { setFiles } from './choices.js';
 import { describe, nearest, phrase } from './describe.js';
+import { selectorAtPoint, selectorOfNode } from './durable.js';
 import { Searched } from './engines.js';
 import { isSecret, valueOf } from './fields.js';
 import { seenHtml, seenText } from './flatten.js';
@@ -187,6 +188,8 @@ const calls = {
     const top = node === null ? document.documentElement : elementNumbered(node);
     return top && { content: html ? seenHtml(top) : seenText(top, true), title: document.title };
   },
+  selectorOfNode,
+  selectorAtPoint,
   formsOf,
   saveView,
   restoreView,

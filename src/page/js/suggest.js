@@ -13,7 +13,7 @@ const MAX_TEXT_LENGTH = 60;
  * @param {Element} element
  * @returns {Generator<[string, Part]>}
  */
-function* candidatesFor(element) {
+export function* candidatesFor(element) {
   /**
    * @param {'testid' | 'label' | 'placeholder' | 'text'} kind
    * @param {string} raw

@@ -1,0 +1,157 @@
+//! An action on its way into the journal. Refs and points are put into words before it runs, while the page is as it was.
+
+use std::sync::Arc;
+
+use tokio::time::timeout;
+
+use super::Step;
+use crate::api::Action;
+use crate::api::proto::{File, Options, Receipt, UploadRequest};
+use crate::call::Call;
+use crate::page::{Context, Point, Tab};
+use crate::secrets::Redactor;
+use crate::selector::{Part, Selector};
+
+/// A larger file becomes an argument.
+const INLINE_FILE_BYTES: usize = 16 * 1024;
+/// What the daemon allows a step unasked.
+const DEFAULT_TIMEOUT_MS: u32 = 5000;
+/// How agent/js/wait.js asks for a later page. It holds a time and a URL of this session.
+const NAVIGATION_TEST: &str = "performance.timeOrigin > ";
+
+pub struct Draft(Step);
+
+impl Draft {
+    /// `None` for an action that a replay has no use for.
+    pub async fn of(context: &Arc<Context>, call: &Call, action: &Action, is_wanted: bool) -> Option<Self> {
+        let is_kept = ["wait_for", "switch_tab", "save_state", "load_state"].contains(&action.name());
+        if !is_kept && !action.changes_page() {
+            return None;
+        }
+        let (mut action, file_arguments) = without_large_files(action);
+        action.session_id_mut().clear();
+        let options = replayed(std::mem::take(action.options_mut()));
+        let tab = if options.tab_id == 0 { context.active_tab_id() } else { options.tab_id };
+        *action.options_mut() = options;
+        if let Action::WaitFor(wait) = &mut action
+            && wait.script.starts_with(NAVIGATION_TEST)
+        {
+            wait.script = super::NAVIGATION.into();
+        }
+        if let Some(url) = url_mut(&mut action) {
+            hide_passwords(url, context.redactor().as_deref());
+        }
+        let mut step = Step {
+            action,
+            tab,
+            opened_tab: None,
+            loaded_page: false,
+            argument: None,
+            file_arguments,
+            is_keyed_password: false,
+            caveat: None,
+        };
+        let has_ref = selectors_mut(&mut step.action).iter().any(|selector| ref_in(selector).is_some());
+        if is_wanted && (has_ref || point_mut(&mut step.action).is_some()) {
+            // The action itself reports what is wrong with its tab or its ref.
+            let naming = async { name_targets(&context.tab(call.options.tab_id).await.ok()?, &mut step.action).await };
+            let _ = timeout(call.time_left() / 2, naming).await;
+            call.restart();
+        }
+        Some(Self(step))
+    }
+
+    pub(super) fn finish(self, receipt: &Receipt) -> Step {
+        let mut step = self.0;
+        step.loaded_page = receipt.navigation.as_ref().is_some_and(|navigation| !navigation.same_document);
+        for (index, selector) in selectors_mut(&mut step.action).into_iter().enumerate() {
+            if ref_in(selector).is_some() {
+                let element = receipt.element.as_ref().filter(|element| index == 0 && !element.role.is_empty());
+                *selector = element.map_or_else(
+                    || "text=?".into(),
+                    |element| format!("role={}[name={}]", element.role, serde_json::Value::from(element.name.as_str())),
+                );
+                step.caveat = Some("Check this selector: the page could not be asked for one.");
+            }
+        }
+        if point_mut(&mut step.action).is_some() {
+            step.caveat = Some("No selector stands for this spot, so it depends on the viewport and the layout.");
+        }
+        step
+    }
+}
+
+async fn name_targets(tab: &Tab, action: &mut Action) -> Option<()> {
+    for selector in selectors_mut(action) {
+        if let Some(number) = ref_in(selector) {
+            let rest = selector.find(">>").map(|at| format!(" {}", &selector[at..])).unwrap_or_default();
+            *selector = tab.selector_of_ref(number).await.ok()?? + &rest;
+        }
+    }
+    let (selector, x, y) = point_mut(action)?;
+    *selector = tab.selector_at(Point { x: (*x)?, y: (*y)? }).await.ok()??;
+    (*x, *y) = (None, None);
+    Some(())
+}
+
+fn ref_in(selector: &str) -> Option<u32> {
+    match Some(selector).filter(|selector| selector.contains('@'))?.parse::<Selector>().ok()?.parts[0] {
+        Part::Ref { number } => Some(number),
+        _ => None,
+    }
+}
+
+fn selectors_mut(action: &mut Action) -> Vec<&mut String> {
+    action
+        .texts_mut()
+        .into_iter()
+        .filter(|(field, _)| ["selector", "target"].contains(field))
+        .flat_map(|(_, texts)| texts)
+        .collect()
+}
+
+fn point_mut(action: &mut Action) -> Option<(&mut String, &mut Option<f64>, &mut Option<f64>)> {
+    match action {
+        Action::Click(click) if click.x.is_some() => Some((&mut click.selector, &mut click.x, &mut click.y)),
+        Action::Hover(hover) if hover.x.is_some() => Some((&mut hover.selector, &mut hover.x, &mut hover.y)),
+        _ => None,
+    }
+}
+
+fn url_mut(action: &mut Action) -> Option<&mut String> {
+    action.texts_mut().into_iter().find(|(field, _)| *field == "url")?.1.first_mut()
+}
+
+/// Leaves `***` where a URL had a password.
+fn hide_passwords(url: &mut String, redactor: Option<&Redactor>) {
+    if let Some(mut parsed) = url::Url::parse(url).ok().filter(|parsed| parsed.password().is_some()) {
+        let _ = parsed.set_password(Some("***"));
+        *url = parsed.into();
+    }
+    redactor.inspect(|redactor| redactor.redact(url));
+}
+
+fn without_large_files(action: &Action) -> (Action, Vec<(usize, String)>) {
+    let Action::Upload(upload) = action else { return (action.clone(), Vec::new()) };
+    let is_large = |file: &File| file.data.len() > INLINE_FILE_BYTES;
+    let kept = |file: &File| File {
+        name: file.name.clone(),
+        mime_type: file.mime_type.clone(),
+        data: if is_large(file) { Vec::new() } else { file.data.clone() },
+    };
+    let request = UploadRequest {
+        selector: upload.selector.clone(),
+        options: upload.options.clone(),
+        files: upload.files.iter().map(kept).collect(),
+        ..Default::default()
+    };
+    let large = upload.files.iter().enumerate().filter(|(_, file)| is_large(file));
+    (Action::Upload(request), large.map(|(index, _)| (index, String::new())).collect())
+}
+
+/// The options that bear on what happens, as against those about this one call.
+fn replayed(options: Options) -> Options {
+    let Options { tab_id, timeout_ms, strict, dialog, dialog_text, settle, subtitle, .. } = options;
+    let timeout_ms = if timeout_ms > DEFAULT_TIMEOUT_MS { timeout_ms } else { 0 };
+    Options { tab_id, timeout_ms, strict, dialog, dialog_text, settle, subtitle, ..Options::default() }
+}

@@ -1,0 +1,203 @@
+//! Writes a journal as a flow.
+
+use std::collections::BTreeSet;
+
+use prost_reflect::{DynamicMessage, SerializeOptions};
+use serde_json::{Map, Value};
+
+use super::literal::{Literals, object, string};
+use super::{Entry, Journal, NAVIGATION, Step, free_text};
+use crate::api::proto::ExportFlowResponse;
+use crate::api::{Action, descriptor};
+use crate::secrets::Redactor;
+use crate::words::count;
+
+const TABS: &str = "agent.interact({action: \"list_tabs\"}).tabs";
+/// `agent.wait` could take any other selector for an expression.
+const PLAIN_LOCATORS: &[&str] = &["text=", "role=", "label=", "placeholder=", "testid=", "#"];
+
+struct Writer<'a> {
+    literals: Literals<'a>,
+    lines: Vec<String>,
+    notes: Vec<String>,
+    /// Tabs have other ids in another session, so each that a step names gets a variable.
+    undeclared_tabs: BTreeSet<u32>,
+}
+
+impl Journal {
+    pub fn export(&self, redactor: Option<&Redactor>, secret_names: &[String]) -> ExportFlowResponse {
+        let steps: Vec<&Step> = self.entries.iter().filter_map(Entry::step).collect();
+        let query_password = if self.passwords.len() == 1 { "password" } else { "url_password" };
+        let mut writer = Writer {
+            literals: Literals { redactor, secret_names, query_password, arguments: Vec::new() },
+            lines: Vec::new(),
+            notes: Vec::new(),
+            undeclared_tabs: steps.iter().map(|step| step.action.options().tab_id).filter(|id| *id != 0).collect(),
+        };
+        if let Some(first) = steps.first() {
+            if !["navigate", "new_tab", "load_state"].contains(&first.action.name()) {
+                writer.note("It starts on a page that was open already.");
+            }
+            writer.declare_tab(first.tab.max(1), &format!("{TABS}.find(tab => tab.active).tab_id"));
+        }
+        for (index, entry) in self.entries.iter().enumerate() {
+            match entry {
+                Entry::Gap(what) => writer.note(what),
+                Entry::Step(step) => writer.step(step, self.entries.get(index + 1).and_then(Entry::step)),
+            }
+        }
+        if self.is_full() {
+            let left_out = count(self.left_out as usize, "more step");
+            writer.note(&format!("The journal was full here, and the flow lacks {left_out}."));
+        }
+        let Writer { literals: Literals { arguments, .. }, mut lines, notes, .. } = writer;
+        if !arguments.is_empty() {
+            let names: Vec<_> = arguments.iter().map(|name| string(name)).collect();
+            let check = [
+                format!("for (const name of [{}]) {{", names.join(", ")),
+                "  if (args?.[name] === undefined) throw new Error(`this flow needs the argument ${name}`);".into(),
+                "}".into(),
+            ];
+            lines.splice(..0, check);
+        }
+        let body: String = lines.iter().map(|line| format!("  {line}\n")).collect();
+        ExportFlowResponse {
+            js: format!("function(args) {{\n{body}}}\n"),
+            arguments,
+            step_count: steps.len() as u32,
+            truncated: self.is_full(),
+            notes,
+            ..Default::default()
+        }
+    }
+}
+
+impl Entry {
+    fn step(&self) -> Option<&Step> {
+        if let Self::Step(step) = self { Some(step) } else { None }
+    }
+}
+
+impl Writer<'_> {
+    /// The text is ours, and never a user's or a page's.
+    fn note(&mut self, text: &str) {
+        self.lines.push(format!("// {text}"));
+        if !self.notes.iter().any(|known| known == text) {
+            self.notes.push(text.into());
+        }
+    }
+
+    fn declare_tab(&mut self, id: u32, expression: &str) -> bool {
+        let is_new = self.undeclared_tabs.remove(&id);
+        self.lines.extend(is_new.then(|| format!("const tab{id} = {expression};")));
+        is_new
+    }
+
+    fn step(&mut self, step: &Step, next: Option<&Step>) {
+        let mut action = step.action.clone();
+        let name = action.name();
+        // Whoever explored took their time, and a replay would leave the page before its requests are done.
+        let leaves = ["navigate", "refresh", "back", "forward", "close_tab", "save_state"];
+        action.options_mut().settle |= ["click", "key_press", "type", "select", "check", "upload", "drag"]
+            .contains(&name)
+            && !step.loaded_page
+            && next.is_some_and(|next| leaves.contains(&next.action.name()));
+        let tab_id = action.options().tab_id;
+        if self.undeclared_tabs.contains(&tab_id) {
+            self.note("No step was seen to open this tab, so the newest one is taken for it.");
+            self.declare_tab(tab_id, &format!("Math.max(...{TABS}.map(tab => tab.tab_id))"));
+        }
+        step.caveat.inspect(|caveat| self.note(caveat));
+
+        let mut argument = step.argument.clone();
+        // A secret joined into a script would be code.
+        if let Some(("script", script)) = free_text(&mut action).filter(|(_, text)| self.literals.has_secret(text)) {
+            script.clear();
+            argument = Some(format!("script_at_{}", self.lines.len() + 1));
+        }
+        let mut fields = Vec::new();
+        for (key, value) in flat_fields(&action) {
+            let written = match key.as_str() {
+                "tab_id" => format!("tab{tab_id}"),
+                "files" => self.files(&value, step),
+                _ => self.literals.value(&key, &value),
+            };
+            fields.push((key, written));
+        }
+        if let Some((argument, (field, ending))) = argument.zip(free_text(&mut action)) {
+            if field == "script" {
+                self.note("This script held a password or a secret, so the whole of it is an argument.");
+            }
+            let ending = if ending.is_empty() { String::new() } else { format!(" + {}", string(ending)) };
+            let written = self.literals.argument(&argument) + &ending;
+            match fields.iter_mut().find(|(key, _)| key == field) {
+                Some((_, value)) => *value = written,
+                None => fields.push((field.into(), written)),
+            }
+        }
+
+        let interact =
+            format!("agent.interact({})", object(&[&[("action".into(), string(name))], &fields[..]].concat()));
+        let id = if name == "new_tab" { "tab_id" } else { "receipt.new_tab.tab_id" };
+        if !step.opened_tab.is_some_and(|opened| self.declare_tab(opened, &format!("{interact}.{id}"))) {
+            self.lines.push(short_form(&action, &fields).unwrap_or(interact) + ";");
+        }
+    }
+
+    fn files(&mut self, files: &Value, step: &Step) -> String {
+        let mut written = Vec::new();
+        for (index, file) in files.as_array().into_iter().flatten().enumerate() {
+            let given = file.as_object().into_iter().flatten();
+            let mut fields: Vec<_> = given.map(|(key, value)| (key.clone(), self.literals.value(key, value))).collect();
+            if let Some((_, name)) = step.file_arguments.iter().find(|(large, _)| *large == index) {
+                self.note("A file was too large to keep, so its bytes are an argument, in base64.");
+                fields.push(("data".into(), self.literals.argument(name)));
+            }
+            written.push(object(&fields));
+        }
+        format!("[{}]", written.join(", "))
+    }
+}
+
+/// The fields and options that are set, side by side.
+fn flat_fields(action: &Action) -> Map<String, Value> {
+    let field = descriptor("Step").get_field_by_name(action.name()).expect("every action is a step");
+    let kind = field.kind().as_message().expect("a step is a message").clone();
+    let request = DynamicMessage::decode(kind, action.encode_request().as_slice()).expect("we encoded this message");
+    let options = SerializeOptions::new().use_proto_field_name(true);
+    let Ok(Value::Object(mut fields)) = request.serialize_with_options(serde_json::value::Serializer, &options) else {
+        unreachable!("a message is an object")
+    };
+    if let Some(Value::Object(options)) = fields.shift_remove("options") {
+        fields.extend(options);
+    }
+    fields
+}
+
+/// The agent's own word for a step, if it has one that says all of it.
+fn short_form(action: &Action, fields: &[(String, String)]) -> Option<String> {
+    let mut fields: Vec<_> = fields.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+    // `agent.act` settles after these unasked.
+    fields.retain(|(key, _)| *key != "settle" || !["click", "select", "key_press"].contains(&action.name()));
+    let act = |locator: &str, verb: &str, value: Option<&str>| {
+        format!("agent.act({locator}, \"{verb}\"{})", value.map(|value| format!(", {value}")).unwrap_or_default())
+    };
+    let is_plain =
+        matches!(action, Action::WaitFor(wait) if PLAIN_LOCATORS.iter().any(|start| wait.selector.starts_with(start)));
+    Some(match (action.name(), &fields[..]) {
+        ("navigate", [("url", url)]) => format!("agent.go({url})"),
+        ("execute_js", [("script", script)]) => format!("agent.eval({script})"),
+        ("wait_for", [("selector", locator)]) if is_plain => format!("agent.wait({locator})"),
+        ("wait_for", [("selector", locator), ("timeout_ms", ms)]) if is_plain => format!("agent.wait({locator}, {ms})"),
+        ("wait_for", [("script", word), ..]) if *word == string(NAVIGATION) => format!("agent.wait({word})"),
+        (verb @ ("click" | "hover" | "focus" | "check"), [("selector", locator)]) => act(locator, verb, None),
+        ("check", [("selector", locator), ("checked", checked)]) => {
+            act(locator, if *checked == "true" { "check" } else { "uncheck" }, None)
+        }
+        ("fill", [("selector", locator)] | [("selector", locator), ("text", "\"\"")]) => act(locator, "clear", None),
+        ("fill", [("selector", locator), ("text", text)]) => act(locator, "input", Some(text)),
+        ("select", [("selector", locator), ("value", value)]) => act(locator, "select", Some(value)),
+        ("key_press", [("selector", locator), ("text", key)]) => act(locator, "press", Some(key)),
+        _ => return None,
+    })
+}
