@@ -67,7 +67,8 @@ async def test_a_secret_is_typed_by_name_and_never_shown(machine: Machine, site:
 async def test_a_model_stays_within_the_bridges_hosts(machine: Machine, site: str) -> None:
     away = site.replace("127.0.0.1", "localhost")
     async with machine.bridge("--allowed-hosts", "127.0.0.1, *.shop.test") as client:
-        await call(client, "interact", action="create_session", session_id="other")
+        made = await client.call_tool("interact", {"action": "create_session", "session_id": "other"})
+        assert "reaches only 127.0.0.1 *.shop.test" in made.content[0].text
         await call(client, "interact", action="navigate", url=site, session_id="other")
         for step in [
             {"action": "navigate", "url": away},
