@@ -15,7 +15,7 @@ const WALK = `Array.from(document.querySelectorAll('body *'), element => getComp
 export async function start() {
   const flags = [...FLAGS, `--user-data-dir=${scratchFolder()}`, ...process.getuid?.() === 0 ? ['--no-sandbox'] : []];
   const chrome = spawn(CHROME, flags, { stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
-  const heard = new EventEmitter();
+  const heard = new EventEmitter().setMaxListeners(0);
   let unfinished = '';
   chrome.stdio[4].setEncoding('utf8').on('data', (/** @type {string} */ chunk) => {
     const texts = (unfinished + chunk).split('\0');

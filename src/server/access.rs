@@ -30,14 +30,13 @@ pub struct OwnOrigin(pub Option<String>);
 
 pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
-    match door.let_in(&mut head).await {
-        Ok(None) => next.run(Request::from_parts(head, body)).await,
-        Ok(Some(key)) => next.run(Request::from_parts(head, body)).await.map(|reply| key.guard(reply)),
-        Err(error) => {
-            metrics::count_error(&error);
-            refusal(&head, error)
-        }
-    }
+    let refuse = refusal_for(&head);
+    let answer = match door.let_in(&mut head).await {
+        Ok(None) => Ok(next.run(Request::from_parts(head, body)).await),
+        Ok(Some(key)) => key.guard(next.run(Request::from_parts(head, body))).await,
+        Err(error) => Err(error),
+    };
+    answer.inspect_err(metrics::count_error).unwrap_or_else(refuse)
 }
 
 impl Door {
@@ -94,13 +93,15 @@ impl Door {
 }
 
 /// In the caller's own protocol. gRPC-Web gets the HTTP status, which its clients map by themselves.
-fn refusal(request: &Head, error: Error) -> Response {
-    if error.reason == Reason::Unauthenticated && request.uri.path() == super::one_call::PATH {
-        return super::one_call::unauthorized();
-    }
+fn refusal_for(request: &Head) -> impl FnOnce(Error) -> Response + use<> {
+    let is_one_call = request.uri.path() == super::one_call::PATH;
     let is_grpc = text(request, "content-type")
         .is_some_and(|kind| kind == "application/grpc" || kind.starts_with("application/grpc+"));
-    if is_grpc { tonic::Status::from(error).into_http::<Body>() } else { error.into_response() }
+    move |error| match error.reason {
+        Reason::Unauthenticated if is_one_call => super::one_call::unauthorized(),
+        _ if is_grpc => tonic::Status::from(error).into_http::<Body>(),
+        _ => error.into_response(),
+    }
 }
 
 fn text<'a>(request: &'a Head, name: &str) -> Option<&'a str> {

@@ -23,6 +23,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::session::{Sessions, Tenants, Watch};
 
+/// Health needs no token, so anyone could make the daemon hold a larger request.
+const HEALTH_REQUEST_BYTES: usize = 1024;
 const CHUNK_BYTES: usize = 256 * 1024;
 /// A call ends this long before its deadline, so that our diagnosis arrives and not the client's own.
 const DEADLINE_MARGIN: Duration = Duration::from_millis(200);
@@ -53,7 +55,7 @@ pub fn routes(tenants: &Tenants) -> Router {
     let ours = DESCRIPTORS
         .services()
         .fold(Router::new(), |router, service| router.route(&format!("/{}/{{rpc}}", service.full_name()), post(serve)));
-    ours.route_service("/grpc.health.v1.Health/{rpc}", health)
+    ours.route_service("/grpc.health.v1.Health/{rpc}", health.max_decoding_message_size(HEALTH_REQUEST_BYTES))
         .route_service(
             "/grpc.reflection.v1.ServerReflection/{rpc}",
             reflection().build_v1().expect("valid descriptors"),

@@ -23,9 +23,9 @@ use crate::words::quote;
 type Daemon = Extension<Arc<Sessions>>;
 
 pub fn routes(tenants: Arc<Tenants>) -> Router {
-    let health = tenants.health();
+    let asked = tenants.clone();
     Router::new()
-        .route("/healthz", get(async move || health.borrow().clone().map(|()| "ok\n")))
+        .route("/healthz", get(move || health(asked)))
         .route("/metrics", get(move || super::metrics::show(tenants)))
         .route("/api/sessions", post(create_session).get(list_sessions))
         .route("/api/sessions/{id}", get(get_session).delete(close_session))
@@ -38,6 +38,17 @@ pub fn routes(tenants: Arc<Tenants>) -> Router {
         .method_not_allowed_fallback(async |request: Request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
         .fallback(async |request: Request| no_route(StatusCode::NOT_FOUND, &request))
         .layer(axum::middleware::map_response(in_json))
+}
+
+async fn health(tenants: Arc<Tenants>) -> Result<&'static str> {
+    let health = tenants.health().borrow().clone();
+    match health {
+        // Anyone may ask, and the cause can hold paths and Chrome's own words.
+        Err(error) if tenants.has_tokens().await => {
+            Err(Error::new(error.reason, "no session can be made; the daemon's log says why"))
+        }
+        health => health.map(|()| "ok\n"),
+    }
 }
 
 async fn create_session(Extension(sessions): Daemon, request: Request) -> Result<Json<Value>> {

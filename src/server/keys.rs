@@ -7,11 +7,12 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
+use axum::response::Response;
 use http_body::{Body as HttpBody, Frame, SizeHint};
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 
-use crate::error::Result;
+use crate::error::{Error, Input, Reason, Result};
 use crate::session::Tenants;
 use crate::store::{DEFAULT_TENANT, Tokens};
 
@@ -40,7 +41,7 @@ pub struct Key {
 }
 
 /// A reply that breaks off when its caller's token is revoked.
-struct Revocable(Body, CancellationToken);
+struct Revocable(Body, Pin<Box<WaitForCancellationFutureOwned>>);
 
 impl Keyring {
     pub fn new(tenants: Arc<Tenants>, given: Option<&str>) -> Arc<Self> {
@@ -102,8 +103,13 @@ impl Keyring {
 }
 
 impl Key {
-    pub fn guard(self, reply: Body) -> Body {
-        Body::new(Revocable(reply, self.revoked))
+    /// Gives up on a call if the token is revoked meanwhile, as a caller who hangs up would.
+    pub async fn guard(self, call: impl Future<Output = Response>) -> Result<Response> {
+        let reply = self.revoked.run_until_cancelled(call).await.ok_or_else(|| Error {
+            input: Input::Unknown,
+            ..Error::new(Reason::Unauthenticated, "the token was revoked during the call")
+        })?;
+        Ok(reply.map(|body| Body::new(Revocable(body, Box::pin(self.revoked.cancelled_owned())))))
     }
 }
 
@@ -115,7 +121,7 @@ impl HttpBody for Revocable {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<std::result::Result<Frame<Bytes>, axum::Error>>> {
-        if self.1.is_cancelled() {
+        if self.1.as_mut().poll(context).is_ready() {
             return Poll::Ready(Some(Err(axum::Error::new("the token was revoked"))));
         }
         Pin::new(&mut self.0).poll_frame(context)

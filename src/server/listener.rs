@@ -1,5 +1,6 @@
 //! Accepts connections, with TLS if the daemon has a certificate.
 
+use std::collections::VecDeque;
 use std::io;
 use std::net::SocketAddr;
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
+use tokio::task::{AbortHandle, JoinSet};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::ring;
@@ -30,11 +31,13 @@ pub struct Listener {
     tls: Option<TlsAcceptor>,
     /// Side by side, so that a caller who stalls holds up nobody.
     handshakes: JoinSet<Option<(TlsStream<TcpStream>, SocketAddr)>>,
+    /// Oldest first, which gives way when there are too many.
+    unfinished: VecDeque<AbortHandle>,
 }
 
 impl Listener {
     pub fn plain(tcp: TcpListener) -> Self {
-        Self { tcp, tls: None, handshakes: JoinSet::new() }
+        Self { tcp, tls: None, handshakes: JoinSet::new(), unfinished: VecDeque::new() }
     }
 
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no more than a C compiler")]
@@ -72,7 +75,7 @@ impl axum::serve::Listener for Listener {
     async fn accept(&mut self) -> (Self::Io, SocketAddr) {
         loop {
             let (connection, peer) = tokio::select! {
-                accepted = axum::serve::Listener::accept(&mut self.tcp), if self.handshakes.len() < MAX_HANDSHAKES => accepted,
+                accepted = axum::serve::Listener::accept(&mut self.tcp) => accepted,
                 Some(shaken) = self.handshakes.join_next() => match shaken {
                     Ok(Some((connection, peer))) => return (Either::Right(connection), peer),
                     _ => continue,
@@ -83,7 +86,11 @@ impl axum::serve::Listener for Listener {
             let _ = socket2::SockRef::from(&connection).set_tcp_notsent_lowat(UNSENT_BYTES);
             let Some(tls) = &self.tls else { return (Either::Left(connection), peer) };
             let handshake = tokio::time::timeout(HANDSHAKE_PATIENCE, tls.accept(connection));
-            self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, peer)) });
+            self.unfinished.retain(|handshake| !handshake.is_finished());
+            self.unfinished.push_back(self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, peer)) }));
+            if self.unfinished.len() > MAX_HANDSHAKES {
+                self.unfinished.pop_front().inspect(|oldest| oldest.abort());
+            }
         }
     }
 

@@ -40,6 +40,7 @@ impl Sessions {
             "" => None,
             name => Some(self.store.state(name).await?.1),
         };
+        self.places.check_quota(self.all().len(), 1)?;
         let place = self.places.take_one(deadline).await?;
         let session = self
             .build(request, place, checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept)), deadline)
@@ -60,6 +61,7 @@ impl Sessions {
                 self.places.total
             )));
         }
+        self.places.check_quota(self.all().len(), count)?;
         let places = self.places.take(count, Some(call.deadline())).await?;
         let request = CreateSessionRequest { session_id: String::new(), ..request };
         let copies = places

@@ -50,10 +50,8 @@ impl Places {
 
     /// All of them or none.
     pub async fn take(&self, count: u32, deadline: Option<Instant>) -> Result<Vec<Place>> {
-        let mut of_quota = self.quota_left.clone().try_acquire_many_owned(count).map_err(|_| {
-            let problem = format!("a tenant may have {} sessions, and this one has {}", self.quota, self.claimed());
-            Error::new(Reason::QuotaExceeded, format!("{problem}. Close one, or raise --tenant-sessions"))
-        })?;
+        let mut of_quota =
+            self.quota_left.clone().try_acquire_many_owned(count).map_err(|_| self.over_quota(self.claimed()))?;
         let waiting = async {
             let _turn = self.turn.lock().await;
             self.free.clone().acquire_many_owned(count).await
@@ -62,6 +60,16 @@ impl Places {
         let waited = timeout_at(deadline.map_or(patience, |deadline| deadline.min(patience)), waiting).await;
         let mut of_pool = waited.map_err(|_| self.exhausted(count))?.map_err(|_| shutting_down())?;
         Ok(std::iter::from_fn(|| Some(Place { _of_quota: of_quota.split(1)?, _of_pool: of_pool.split(1)? })).collect())
+    }
+
+    /// Sessions from before a restart count too, although they take a place only when they are next used.
+    pub fn check_quota(&self, listed: usize, more: u32) -> Result<()> {
+        if listed + more as usize > self.quota { Err(self.over_quota(listed)) } else { Ok(()) }
+    }
+
+    fn over_quota(&self, sessions: usize) -> Error {
+        let problem = format!("a tenant may have {} sessions, and this one has {sessions}", self.quota);
+        Error::new(Reason::QuotaExceeded, format!("{problem}. Close one, or raise --tenant-sessions"))
     }
 
     fn exhausted(&self, count: u32) -> Error {

@@ -123,6 +123,10 @@ impl Tenants {
         self.started.read().await.by_name.values().cloned().collect()
     }
 
+    pub async fn has_tokens(&self) -> bool {
+        self.started.read().await.config.has_tokens
+    }
+
     /// For when the first token is made while the daemon runs. The sessions that it has are suspended, and come
     /// back under the stricter rules.
     pub async fn require_tokens(&self) {

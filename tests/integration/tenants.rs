@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Read;
 
 use browserd::Client;
-use browserd::proto::{GetSessionRequest, WatchEventsRequest};
+use browserd::proto::{EvalRequest, GetSessionRequest, WatchEventsRequest};
 use futures_util::StreamExt;
 use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor};
@@ -145,15 +145,21 @@ fn token_commands_name_what_is_wrong() {
 }
 
 #[tokio::test]
-async fn a_revoked_token_loses_its_open_streams() {
+async fn a_revoked_token_loses_its_open_streams_and_calls() {
     let daemon = Daemon::start(&[]);
     let (leaver, stayer) = (daemon.tenant("team"), daemon.tenant("team"));
     stayer.create("shared").ok();
     let client = Client::connect(&daemon.address).await.unwrap().with_token(&leaver.token).unwrap();
     let events = client.stream(WatchEventsRequest { session_id: "shared".into(), ..Default::default() }).await.unwrap();
+    let mut events = Box::pin(events);
+    let (caller, js) = (client.clone(), "for (;;);".into());
+    let waiting = tokio::spawn(async move {
+        caller.call(EvalRequest { session_id: "shared".into(), js, ..Default::default() }).await
+    });
+    assert_eq!(events.next().await.unwrap().unwrap().r#type, "action_started");
     daemon.token_command(&["revoke", &leaver.token]).ok();
-    stayer.call("shared", "subtitle", json!({"text": "For the team"})).ok();
-    assert!(std::pin::pin!(events).next().await.unwrap().is_err());
+    assert!(events.any(async |event| event.is_err()).await);
+    assert_eq!(waiting.await.unwrap().unwrap_err().reason, "UNAUTHENTICATED");
     let refused = client.call(GetSessionRequest { session_id: "shared".into(), options: None }).await.unwrap_err();
     assert_eq!(refused.reason, "UNAUTHENTICATED");
 }
@@ -185,6 +191,10 @@ fn a_tenant_at_its_quota_of_sessions_is_refused_and_others_are_not() {
     bob.create("a").ok();
     alice.call("b", "close_session", json!({})).ok();
     alice.create("c").ok();
+    daemon.stop(libc::SIGTERM);
+    let alice = Tenant { daemon: daemon.successor().args(&["--tenant-sessions=2"]).start(), ..alice };
+    alice.create("d").fails("QUOTA_EXCEEDED");
+    alice.call("a", "list_tabs", json!({})).ok();
 }
 
 #[test]

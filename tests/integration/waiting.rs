@@ -99,7 +99,7 @@ fn settle_waits_for_work_that_a_page_puts_off_after_its_first_reaction() {
              { id: way, textContent: way, onclick() { out.value = 'working'; ways[way](); } }));
          </script>",
     );
-    for way in ["#timer", "#posts", "#observer"] {
+    for way in ["#posts", "#observer", "#timer"] {
         let look = page.act("click", json!({"selector": way, "look": true}))["look"].take();
         assert!(!look.as_str().unwrap().contains("working"), "{way}: {look}");
     }

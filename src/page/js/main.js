@@ -19,7 +19,7 @@ import { CHANGES, READS } from './operations.js';
 import { outline } from './outline.js';
 import { bestOf, runQuery, syntaxProblem } from './query.js';
 import { records } from './records.js';
-import { finishesInOneFrame, hasScheduled } from './rest.js';
+import { finishesInOneFrame, nextFrame } from './rest.js';
 import { isEditingHost } from './roles.js';
 import { shorten } from './strings.js';
 import { addClosedRoot, closest, elementAt } from './tree.js';
@@ -165,7 +165,6 @@ const calls = {
   wakeOnChange: () => wakeOnChange(new Searched(document).roots),
   watchEverything() {
     noteSilentState();
-    hasScheduled();
     wakeOnChange(new Searched(document).roots);
   },
   silentStateChanged,
@@ -173,7 +172,7 @@ const calls = {
     wakeOnChange(new Searched(document).roots);
     return finishesInOneFrame();
   },
-  nextFrame: () => new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn))),
+  nextFrame,
   listInteractive: (/** @type {{skip: number, take: number}} */ run) => listInteractive(new Searched(document), run),
   listLocators: (/** @type {{most: number}} */ { most }) => listLocators(new Searched(document), most),
   outline(/** @type {Parameters<typeof outline>[1] & {node: number | null}} */ request) {

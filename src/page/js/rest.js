@@ -1,19 +1,17 @@
-// Tells whether a page has put off any work, so that settling need not wait for work that is not there.
-// All worlds of a document number their timers and callbacks from the same counters, so a gap between two
-// of our numbers is one of the page's.
+// Tells whether a page is too simple to have put off any work, so that settling need not wait for work that is not there.
+// All worlds of a document number their timers and callbacks from the same counters, so a number that we have
+// not had is one of the page's. A page that has used one may also use what has no number, and always gets its time.
 
-let lastNumbers = [0, 0, 0];
+/** How many timers, frame callbacks and idle callbacks we have asked for. */
+const asked = { timers: 0, frames: 0, idles: 0 };
 
-/** Whether the page has asked to be called back since the last time that this was asked. */
-export function hasScheduled() {
+function hasEverScheduled() {
   const nothing = () => {};
   const [timer, frame, idle] = [setTimeout(nothing), requestAnimationFrame(nothing), requestIdleCallback(nothing)];
   clearTimeout(timer);
   cancelAnimationFrame(frame);
   cancelIdleCallback(idle);
-  const before = lastNumbers;
-  lastNumbers = [timer, frame, idle];
-  return lastNumbers.some((number, kind) => number !== before[kind] + 1);
+  return timer !== ++asked.timers || frame !== ++asked.frames || idle !== ++asked.idles;
 }
 
 async function usesDatabases() {
@@ -25,12 +23,21 @@ async function usesDatabases() {
   }
 }
 
+/** Ends just after the page has drawn. */
+export async function nextFrame() {
+  asked.frames++;
+  await new Promise(requestAnimationFrame);
+  asked.timers++;
+  await new Promise(drawn => setTimeout(drawn));
+}
+
 /** Lets the page draw and run its queued tasks. True if it then has nothing more to come, as far as a script can tell. */
 export async function finishesInOneFrame() {
-  if (hasScheduled()) return false;
+  // Reading a file takes no timer.
+  if (hasEverScheduled() || document.querySelector('input[type=file]')) return false;
   const databases = usesDatabases();
-  await new Promise(drawn => lastNumbers[1] = requestAnimationFrame(drawn));
+  await nextFrame();
   await scheduler.postTask(() => {}, { priority: 'background' });
   const ends = (/** @type {Animation} */ { playState, effect }) => playState === 'running' && effect?.getComputedTiming().endTime !== Infinity;
-  return !await databases && !hasScheduled() && !document.getAnimations().some(ends);
+  return !await databases && !hasEverScheduled() && !document.getAnimations().some(ends);
 }
