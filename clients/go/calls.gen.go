@@ -755,6 +755,7 @@ func newListInteractiveCall(options []ListInteractiveOptions) *rpcCall {
 	request := &pb.ListInteractiveRequest{
 		PageSize:  given.PageSize,
 		PageToken: given.PageToken,
+		Locators:  given.Locators,
 		Options: &pb.Options{
 			TabId:         given.TabId,
 			TimeoutMs:     given.TimeoutMs,
@@ -1010,6 +1011,88 @@ func newBatchCall(steps *Steps, options []BatchOptions) *rpcCall {
 		},
 	}
 	call.request, call.reply = request, &pb.BatchResponse{}
+	return call
+}
+
+func newEvalCall(js string, options []EvalOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.FlowService/Eval", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.EvalRequest{
+		Js:     js,
+		AsJson: given.AsJson,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.EvalResponse{}
+	if given.Reply != nil {
+		call.reply = given.Reply
+	}
+	return call
+}
+
+func newRunFlowCall(path string, args map[string]any, options []RunFlowOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.FlowService/RunFlow", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.RunFlowRequest{
+		Path:    path,
+		Args:    jsonObject(call, args),
+		Sources: given.Sources,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.RunFlowResponse{}
+	if given.Reply != nil {
+		call.reply = given.Reply
+	}
+	return call
+}
+
+func newExportFlowCall(path string, options []ExportFlowOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.FlowService/ExportFlow", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.ExportFlowRequest{
+		Path:  path,
+		Clear: given.Clear,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.ExportFlowResponse{}
 	return call
 }
 
@@ -1343,6 +1426,7 @@ func newCreateSessionCall(options []CreateSessionOptions) *rpcCall {
 		Secrets:           given.Secrets,
 		SnapshotName:      given.SnapshotName,
 		Toasts:            given.Toasts,
+		AllowedHosts:      given.AllowedHosts,
 	}
 	call.request, call.reply = request, &pb.CreateSessionResponse{}
 	return call

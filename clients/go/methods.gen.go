@@ -276,6 +276,32 @@ func (s *Session) Batch(ctx context.Context, steps *Steps, options ...BatchOptio
 	return s.runBatch(ctx, steps, newBatchCall(steps, options))
 }
 
+// Eval runs JavaScript that drives the session through `agent`, `File` and `Flow`. It runs in the daemon,
+// with no other call in between, for 60 s by default. Its variables last until the session ends. A
+// failure's ErrorInfo also has `file`, `line`, `step`, `look` and `log`.
+//
+//   - js: Required. The script. Its last value, or what it returns, is the result.
+func (s *Session) Eval(ctx context.Context, js string, options ...EvalOptions) (any, error) {
+	return run(ctx, s.caller, newEvalCall(js, options), readJson)
+}
+
+// RunFlow runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
+//
+//   - path: Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+//   - args: What the flow gets as `args`.
+func (s *Session) RunFlow(ctx context.Context, path string, args map[string]any, options ...RunFlowOptions) (any, error) {
+	return run(ctx, s.caller, newRunFlowCall(path, args, options), readJson)
+}
+
+// ExportFlow writes the session's successful changing actions and waits as a flow that replays them. Refs
+// become selectors, and secrets and passwords become arguments.
+//
+//   - path: Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`. Pass ""
+//     for none.
+func (s *Session) ExportFlow(ctx context.Context, path string, options ...ExportFlowOptions) (*pb.ExportFlowResponse, error) {
+	return run(ctx, s.caller, newExportFlowCall(path, options), readReply[*pb.ExportFlowResponse])
+}
+
 // Subtitle sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it
 // is replaced.
 //

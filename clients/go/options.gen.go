@@ -1051,6 +1051,9 @@ type ListInteractiveOptions struct {
 	PageSize uint32
 	// The `next_page_token` of the previous page.
 	PageToken string
+	// List the visible elements only, up to 5,000 at once, with their values and states and with selectors such
+	// as `{button:2}Delete`. This is what `agent.look()` sees.
+	Locators bool
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -1381,6 +1384,115 @@ type ReadDownloadOptions struct {
 
 // BatchOptions are the named parameters of [Session.Batch].
 type BatchOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// EvalOptions are the named parameters of [Session.Eval].
+type EvalOptions struct {
+	// Answer in `json` instead of `value`, which keeps the order of an object's keys.
+	AsJson bool
+	// If set, receives the whole reply.
+	Reply *pb.EvalResponse
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// RunFlowOptions are the named parameters of [Session.RunFlow].
+type RunFlowOptions struct {
+	// Flow files for this call alone, by relative path. They come before the stored ones.
+	Sources map[string]string
+	// If set, receives the whole reply.
+	Reply *pb.RunFlowResponse
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// ExportFlowOptions are the named parameters of [Session.ExportFlow].
+type ExportFlowOptions struct {
+	// Forget the exported steps, so that the next export starts here.
+	Clear bool
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -1873,6 +1985,9 @@ type CreateSessionOptions struct {
 	SnapshotName string
 	// Whether each action shows a toast. Default: while the session is watched, recorded or headed.
 	Toasts *bool
+	// The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the names below it),
+	// `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
+	AllowedHosts []string
 }
 
 // GetSessionOptions are the named parameters of [Session.GetSession].

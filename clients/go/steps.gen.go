@@ -186,6 +186,21 @@ func (s *Steps) ListDownloads(options ...ListDownloadsOptions) *Result[*pb.ListD
 	return addStep(s, newListDownloadsCall(options), readReply[*pb.ListDownloadsResponse])
 }
 
+// Eval adds a step that does what [Session.Eval] does.
+func (s *Steps) Eval(js string, options ...EvalOptions) *Result[any] {
+	return addStep(s, newEvalCall(js, options), readJson)
+}
+
+// RunFlow adds a step that does what [Session.RunFlow] does.
+func (s *Steps) RunFlow(path string, args map[string]any, options ...RunFlowOptions) *Result[any] {
+	return addStep(s, newRunFlowCall(path, args, options), readJson)
+}
+
+// ExportFlow adds a step that does what [Session.ExportFlow] does.
+func (s *Steps) ExportFlow(path string, options ...ExportFlowOptions) *Result[*pb.ExportFlowResponse] {
+	return addStep(s, newExportFlowCall(path, options), readReply[*pb.ExportFlowResponse])
+}
+
 // Subtitle adds a step that does what [Session.Subtitle] does.
 func (s *Steps) Subtitle(text string, options ...SubtitleOptions) *Result[*pb.SubtitleResponse] {
 	return addStep(s, newSubtitleCall(text, options), readReply[*pb.SubtitleResponse])

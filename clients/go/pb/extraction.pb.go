@@ -1615,7 +1615,10 @@ type ListInteractiveRequest struct {
 	// How many to return. Default 100, at most 100.
 	PageSize uint32 `protobuf:"varint,10,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the previous page.
-	PageToken     string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// List the visible elements only, up to 5,000 at once, with their values and states and with selectors
+	// such as `{button:2}Delete`. This is what `agent.look()` sees.
+	Locators      bool `protobuf:"varint,12,opt,name=locators,proto3" json:"locators,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1678,6 +1681,13 @@ func (x *ListInteractiveRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListInteractiveRequest) GetLocators() bool {
+	if x != nil {
+		return x.Locators
+	}
+	return false
+}
+
 // Result of ListInteractive.
 type ListInteractiveResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1695,6 +1705,8 @@ type ListInteractiveResponse struct {
 	Total uint32 `protobuf:"varint,11,opt,name=total,proto3" json:"total,omitempty"`
 	// Fetches the next page; empty on the last one.
 	NextPageToken string `protobuf:"bytes,12,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// With `locators`: names the tab's document, and changes when another is loaded.
+	Document      string `protobuf:"bytes,13,opt,name=document,proto3" json:"document,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1774,6 +1786,13 @@ func (x *ListInteractiveResponse) GetTotal() uint32 {
 func (x *ListInteractiveResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListInteractiveResponse) GetDocument() string {
+	if x != nil {
+		return x.Document
 	}
 	return ""
 }
@@ -3851,7 +3870,7 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x04data\x18\v \x01(\fR\x04data\x12\x1b\n" +
 	"\tmime_type\x18\f \x01(\tR\bmimeType\x12\x14\n" +
 	"\x05total\x18\r \x01(\rR\x05total\x12&\n" +
-	"\x0fnext_page_token\x18\x0e \x01(\tR\rnextPageToken\"\xa3\x01\n" +
+	"\x0fnext_page_token\x18\x0e \x01(\tR\rnextPageToken\"\xbf\x01\n" +
 	"\x16ListInteractiveRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -3859,7 +3878,8 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tpage_size\x18\n" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"\x90\x02\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\x12\x1a\n" +
+	"\blocators\x18\f \x01(\bR\blocators\"\xac\x02\n" +
 	"\x17ListInteractiveResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
@@ -3868,7 +3888,8 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\belements\x18\n" +
 	" \x03(\v2\x14.browserd.v1.ElementR\belements\x12\x14\n" +
 	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
-	"\x0fnext_page_token\x18\f \x01(\tR\rnextPageToken\"{\n" +
+	"\x0fnext_page_token\x18\f \x01(\tR\rnextPageToken\x12\x1a\n" +
+	"\bdocument\x18\r \x01(\tR\bdocument\"{\n" +
 	"\x0eGetTextRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +

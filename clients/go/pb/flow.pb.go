@@ -9,6 +9,7 @@ package pb
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -176,6 +177,543 @@ func (x *BatchResponse) GetFailure() *Failure {
 	return nil
 }
 
+// Parameters of Eval.
+type EvalRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Required. The script. Its last value, or what it returns, is the result.
+	Js string `protobuf:"bytes,3,opt,name=js,proto3" json:"js,omitempty"`
+	// Answer in `json` instead of `value`, which keeps the order of an object's keys.
+	AsJson        bool `protobuf:"varint,10,opt,name=as_json,json=asJson,proto3" json:"as_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EvalRequest) Reset() {
+	*x = EvalRequest{}
+	mi := &file_browserd_v1_flow_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EvalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EvalRequest) ProtoMessage() {}
+
+func (x *EvalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_flow_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EvalRequest.ProtoReflect.Descriptor instead.
+func (*EvalRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *EvalRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *EvalRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *EvalRequest) GetJs() string {
+	if x != nil {
+		return x.Js
+	}
+	return ""
+}
+
+func (x *EvalRequest) GetAsJson() bool {
+	if x != nil {
+		return x.AsJson
+	}
+	return false
+}
+
+// Result of Eval.
+type EvalResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What the action did and what followed.
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The script's result; null for `undefined`.
+	Value *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
+	// What the script wrote to its console, a line for each call.
+	Log []string `protobuf:"bytes,11,rep,name=log,proto3" json:"log,omitempty"`
+	// With `as_json`: the result as JSON text.
+	Json          string `protobuf:"bytes,12,opt,name=json,proto3" json:"json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EvalResponse) Reset() {
+	*x = EvalResponse{}
+	mi := &file_browserd_v1_flow_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EvalResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EvalResponse) ProtoMessage() {}
+
+func (x *EvalResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_flow_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EvalResponse.ProtoReflect.Descriptor instead.
+func (*EvalResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *EvalResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *EvalResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *EvalResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *EvalResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *EvalResponse) GetValue() *structpb.Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *EvalResponse) GetLog() []string {
+	if x != nil {
+		return x.Log
+	}
+	return nil
+}
+
+func (x *EvalResponse) GetJson() string {
+	if x != nil {
+		return x.Json
+	}
+	return ""
+}
+
+// Parameters of RunFlow.
+type RunFlowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	// What the flow gets as `args`.
+	Args *structpb.Struct `protobuf:"bytes,4,opt,name=args,proto3" json:"args,omitempty"`
+	// Flow files for this call alone, by relative path. They come before the stored ones.
+	Sources       map[string]string `protobuf:"bytes,10,rep,name=sources,proto3" json:"sources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunFlowRequest) Reset() {
+	*x = RunFlowRequest{}
+	mi := &file_browserd_v1_flow_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunFlowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunFlowRequest) ProtoMessage() {}
+
+func (x *RunFlowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_flow_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunFlowRequest.ProtoReflect.Descriptor instead.
+func (*RunFlowRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *RunFlowRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *RunFlowRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *RunFlowRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *RunFlowRequest) GetArgs() *structpb.Struct {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *RunFlowRequest) GetSources() map[string]string {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+// Result of RunFlow.
+type RunFlowResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What the action did and what followed.
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The flow's result; null for `undefined`.
+	Value *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
+	// What the flow wrote to its console, a line for each call.
+	Log           []string `protobuf:"bytes,11,rep,name=log,proto3" json:"log,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunFlowResponse) Reset() {
+	*x = RunFlowResponse{}
+	mi := &file_browserd_v1_flow_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunFlowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunFlowResponse) ProtoMessage() {}
+
+func (x *RunFlowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_flow_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunFlowResponse.ProtoReflect.Descriptor instead.
+func (*RunFlowResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *RunFlowResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *RunFlowResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *RunFlowResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *RunFlowResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *RunFlowResponse) GetValue() *structpb.Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *RunFlowResponse) GetLog() []string {
+	if x != nil {
+		return x.Log
+	}
+	return nil
+}
+
+// Parameters of ExportFlow.
+type ExportFlowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`.
+	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	// Forget the exported steps, so that the next export starts here.
+	Clear         bool `protobuf:"varint,10,opt,name=clear,proto3" json:"clear,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportFlowRequest) Reset() {
+	*x = ExportFlowRequest{}
+	mi := &file_browserd_v1_flow_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportFlowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportFlowRequest) ProtoMessage() {}
+
+func (x *ExportFlowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_flow_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportFlowRequest.ProtoReflect.Descriptor instead.
+func (*ExportFlowRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ExportFlowRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ExportFlowRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ExportFlowRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *ExportFlowRequest) GetClear() bool {
+	if x != nil {
+		return x.Clear
+	}
+	return false
+}
+
+// Result of ExportFlow.
+type ExportFlowResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The flow: one bare `function(args) {…}`.
+	Js string `protobuf:"bytes,10,opt,name=js,proto3" json:"js,omitempty"`
+	// The keys that its `args` must have.
+	Arguments []string `protobuf:"bytes,11,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	// How many steps it has.
+	StepCount uint32 `protobuf:"varint,12,opt,name=step_count,json=stepCount,proto3" json:"step_count,omitempty"`
+	// The session's journal was full, so the flow lacks the last steps.
+	Truncated bool `protobuf:"varint,13,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// What a replay may do otherwise. Each is also a comment in the flow.
+	Notes []string `protobuf:"bytes,14,rep,name=notes,proto3" json:"notes,omitempty"`
+	// With `path`: the file that it was stored as.
+	Path          string `protobuf:"bytes,15,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportFlowResponse) Reset() {
+	*x = ExportFlowResponse{}
+	mi := &file_browserd_v1_flow_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportFlowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportFlowResponse) ProtoMessage() {}
+
+func (x *ExportFlowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_flow_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportFlowResponse.ProtoReflect.Descriptor instead.
+func (*ExportFlowResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ExportFlowResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ExportFlowResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ExportFlowResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ExportFlowResponse) GetJs() string {
+	if x != nil {
+		return x.Js
+	}
+	return ""
+}
+
+func (x *ExportFlowResponse) GetArguments() []string {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *ExportFlowResponse) GetStepCount() uint32 {
+	if x != nil {
+		return x.StepCount
+	}
+	return 0
+}
+
+func (x *ExportFlowResponse) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+func (x *ExportFlowResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *ExportFlowResponse) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
 // Any action.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -236,6 +774,9 @@ type Step struct {
 	//	*Step_StartRecording
 	//	*Step_StopRecording
 	//	*Step_Batch
+	//	*Step_Eval
+	//	*Step_RunFlow
+	//	*Step_ExportFlow
 	Action        isStep_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -243,7 +784,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[2]
+	mi := &file_browserd_v1_flow_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -255,7 +796,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[2]
+	mi := &file_browserd_v1_flow_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -268,7 +809,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{2}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Step) GetAction() isStep_Action {
@@ -755,6 +1296,33 @@ func (x *Step) GetBatch() *BatchRequest {
 	return nil
 }
 
+func (x *Step) GetEval() *EvalRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_Eval); ok {
+			return x.Eval
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetRunFlow() *RunFlowRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_RunFlow); ok {
+			return x.RunFlow
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetExportFlow() *ExportFlowRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ExportFlow); ok {
+			return x.ExportFlow
+		}
+	}
+	return nil
+}
+
 type isStep_Action interface {
 	isStep_Action()
 }
@@ -1024,6 +1592,21 @@ type Step_Batch struct {
 	Batch *BatchRequest `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
 }
 
+type Step_Eval struct {
+	// Runs Eval.
+	Eval *EvalRequest `protobuf:"bytes,141,opt,name=eval,proto3,oneof"`
+}
+
+type Step_RunFlow struct {
+	// Runs RunFlow.
+	RunFlow *RunFlowRequest `protobuf:"bytes,142,opt,name=run_flow,json=runFlow,proto3,oneof"`
+}
+
+type Step_ExportFlow struct {
+	// Runs ExportFlow.
+	ExportFlow *ExportFlowRequest `protobuf:"bytes,143,opt,name=export_flow,json=exportFlow,proto3,oneof"`
+}
+
 func (*Step_GetSession) isStep_Action() {}
 
 func (*Step_UpdateSession) isStep_Action() {}
@@ -1130,6 +1713,12 @@ func (*Step_StopRecording) isStep_Action() {}
 
 func (*Step_Batch) isStep_Action() {}
 
+func (*Step_Eval) isStep_Action() {}
+
+func (*Step_RunFlow) isStep_Action() {}
+
+func (*Step_ExportFlow) isStep_Action() {}
+
 // Any action's result.
 type StepResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1190,6 +1779,9 @@ type StepResult struct {
 	//	*StepResult_StartRecording
 	//	*StepResult_StopRecording
 	//	*StepResult_Batch
+	//	*StepResult_Eval
+	//	*StepResult_RunFlow
+	//	*StepResult_ExportFlow
 	Reply         isStepResult_Reply `protobuf_oneof:"reply"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1197,7 +1789,7 @@ type StepResult struct {
 
 func (x *StepResult) Reset() {
 	*x = StepResult{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[3]
+	mi := &file_browserd_v1_flow_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1209,7 +1801,7 @@ func (x *StepResult) String() string {
 func (*StepResult) ProtoMessage() {}
 
 func (x *StepResult) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[3]
+	mi := &file_browserd_v1_flow_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1222,7 +1814,7 @@ func (x *StepResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepResult.ProtoReflect.Descriptor instead.
 func (*StepResult) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{3}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StepResult) GetReply() isStepResult_Reply {
@@ -1709,6 +2301,33 @@ func (x *StepResult) GetBatch() *BatchResponse {
 	return nil
 }
 
+func (x *StepResult) GetEval() *EvalResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_Eval); ok {
+			return x.Eval
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetRunFlow() *RunFlowResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_RunFlow); ok {
+			return x.RunFlow
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetExportFlow() *ExportFlowResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ExportFlow); ok {
+			return x.ExportFlow
+		}
+	}
+	return nil
+}
+
 type isStepResult_Reply interface {
 	isStepResult_Reply()
 }
@@ -1978,6 +2597,21 @@ type StepResult_Batch struct {
 	Batch *BatchResponse `protobuf:"bytes,140,opt,name=batch,proto3,oneof"`
 }
 
+type StepResult_Eval struct {
+	// From Eval.
+	Eval *EvalResponse `protobuf:"bytes,141,opt,name=eval,proto3,oneof"`
+}
+
+type StepResult_RunFlow struct {
+	// From RunFlow.
+	RunFlow *RunFlowResponse `protobuf:"bytes,142,opt,name=run_flow,json=runFlow,proto3,oneof"`
+}
+
+type StepResult_ExportFlow struct {
+	// From ExportFlow.
+	ExportFlow *ExportFlowResponse `protobuf:"bytes,143,opt,name=export_flow,json=exportFlow,proto3,oneof"`
+}
+
 func (*StepResult_GetSession) isStepResult_Reply() {}
 
 func (*StepResult_UpdateSession) isStepResult_Reply() {}
@@ -2084,6 +2718,12 @@ func (*StepResult_StopRecording) isStepResult_Reply() {}
 
 func (*StepResult_Batch) isStepResult_Reply() {}
 
+func (*StepResult_Eval) isStepResult_Reply() {}
+
+func (*StepResult_RunFlow) isStepResult_Reply() {}
+
+func (*StepResult_ExportFlow) isStepResult_Reply() {}
+
 // Why a step failed.
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2103,7 +2743,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[4]
+	mi := &file_browserd_v1_flow_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2115,7 +2755,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[4]
+	mi := &file_browserd_v1_flow_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2128,7 +2768,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{4}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Failure) GetStep() uint32 {
@@ -2170,7 +2810,7 @@ var File_browserd_v1_flow_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x1cbrowserd/v1/checkpoint.proto\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1bbrowserd/v1/narration.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/session.proto\"\x86\x01\n" +
+	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x1cbrowserd/v1/checkpoint.proto\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1bbrowserd/v1/narration.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/session.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x86\x01\n" +
 	"\fBatchRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2183,7 +2823,61 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x121\n" +
 	"\aresults\x18\n" +
 	" \x03(\v2\x17.browserd.v1.StepResultR\aresults\x12.\n" +
-	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\xf8\x19\n" +
+	"\afailure\x18\v \x01(\v2\x14.browserd.v1.FailureR\afailure\"\x85\x01\n" +
+	"\vEvalRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x0e\n" +
+	"\x02js\x18\x03 \x01(\tR\x02js\x12\x17\n" +
+	"\aas_json\x18\n" +
+	" \x01(\bR\x06asJson\"\xe5\x01\n" +
+	"\fEvalResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
+	"\x05value\x18\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\x12\x10\n" +
+	"\x03log\x18\v \x03(\tR\x03log\x12\x12\n" +
+	"\x04json\x18\f \x01(\tR\x04json\"\xa0\x02\n" +
+	"\x0eRunFlowRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x12\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\x12+\n" +
+	"\x04args\x18\x04 \x01(\v2\x17.google.protobuf.StructR\x04args\x12B\n" +
+	"\asources\x18\n" +
+	" \x03(\v2(.browserd.v1.RunFlowRequest.SourcesEntryR\asources\x1a:\n" +
+	"\fSourcesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd4\x01\n" +
+	"\x0fRunFlowResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
+	"\x05value\x18\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\x12\x10\n" +
+	"\x03log\x18\v \x03(\tR\x03log\"\x8c\x01\n" +
+	"\x11ExportFlowRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x12\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\x12\x14\n" +
+	"\x05clear\x18\n" +
+	" \x01(\bR\x05clear\"\xfc\x01\n" +
+	"\x12ExportFlowResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x0e\n" +
+	"\x02js\x18\n" +
+	" \x01(\tR\x02js\x12\x1c\n" +
+	"\targuments\x18\v \x03(\tR\targuments\x12\x1d\n" +
+	"\n" +
+	"step_count\x18\f \x01(\rR\tstepCount\x12\x1c\n" +
+	"\ttruncated\x18\r \x01(\bR\ttruncated\x12\x14\n" +
+	"\x05notes\x18\x0e \x03(\tR\x05notes\x12\x12\n" +
+	"\x04path\x18\x0f \x01(\tR\x04path\"\xa8\x1b\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
@@ -2247,8 +2941,12 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\thighlight\x18y \x01(\v2\x1d.browserd.v1.HighlightRequestH\x00R\thighlight\x12M\n" +
 	"\x0fstart_recording\x18z \x01(\v2\".browserd.v1.StartRecordingRequestH\x00R\x0estartRecording\x12J\n" +
 	"\x0estop_recording\x18{ \x01(\v2!.browserd.v1.StopRecordingRequestH\x00R\rstopRecording\x122\n" +
-	"\x05batch\x18\x8c\x01 \x01(\v2\x19.browserd.v1.BatchRequestH\x00R\x05batchB\b\n" +
-	"\x06action\"\xb2\x1a\n" +
+	"\x05batch\x18\x8c\x01 \x01(\v2\x19.browserd.v1.BatchRequestH\x00R\x05batch\x12/\n" +
+	"\x04eval\x18\x8d\x01 \x01(\v2\x18.browserd.v1.EvalRequestH\x00R\x04eval\x129\n" +
+	"\brun_flow\x18\x8e\x01 \x01(\v2\x1b.browserd.v1.RunFlowRequestH\x00R\arunFlow\x12B\n" +
+	"\vexport_flow\x18\x8f\x01 \x01(\v2\x1e.browserd.v1.ExportFlowRequestH\x00R\n" +
+	"exportFlowB\b\n" +
+	"\x06action\"\xe5\x1b\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
@@ -2313,16 +3011,24 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\thighlight\x18y \x01(\v2\x1e.browserd.v1.HighlightResponseH\x00R\thighlight\x12N\n" +
 	"\x0fstart_recording\x18z \x01(\v2#.browserd.v1.StartRecordingResponseH\x00R\x0estartRecording\x12K\n" +
 	"\x0estop_recording\x18{ \x01(\v2\".browserd.v1.StopRecordingResponseH\x00R\rstopRecording\x123\n" +
-	"\x05batch\x18\x8c\x01 \x01(\v2\x1a.browserd.v1.BatchResponseH\x00R\x05batchB\a\n" +
+	"\x05batch\x18\x8c\x01 \x01(\v2\x1a.browserd.v1.BatchResponseH\x00R\x05batch\x120\n" +
+	"\x04eval\x18\x8d\x01 \x01(\v2\x19.browserd.v1.EvalResponseH\x00R\x04eval\x12:\n" +
+	"\brun_flow\x18\x8e\x01 \x01(\v2\x1c.browserd.v1.RunFlowResponseH\x00R\arunFlow\x12C\n" +
+	"\vexport_flow\x18\x8f\x01 \x01(\v2\x1f.browserd.v1.ExportFlowResponseH\x00R\n" +
+	"exportFlowB\a\n" +
 	"\x05reply\"}\n" +
 	"\aFailure\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\rR\x04step\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12\x14\n" +
-	"\x05input\x18\x05 \x01(\tR\x05input2M\n" +
+	"\x05input\x18\x05 \x01(\tR\x05input2\x9f\x02\n" +
 	"\vFlowService\x12>\n" +
-	"\x05Batch\x12\x19.browserd.v1.BatchRequest\x1a\x1a.browserd.v1.BatchResponseBv\n" +
+	"\x05Batch\x12\x19.browserd.v1.BatchRequest\x1a\x1a.browserd.v1.BatchResponse\x12;\n" +
+	"\x04Eval\x12\x18.browserd.v1.EvalRequest\x1a\x19.browserd.v1.EvalResponse\x12D\n" +
+	"\aRunFlow\x12\x1b.browserd.v1.RunFlowRequest\x1a\x1c.browserd.v1.RunFlowResponse\x12M\n" +
+	"\n" +
+	"ExportFlow\x12\x1e.browserd.v1.ExportFlowRequest\x1a\x1f.browserd.v1.ExportFlowResponseBv\n" +
 	"\x0fcom.browserd.v1B\tFlowProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -2337,239 +3043,269 @@ func file_browserd_v1_flow_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_flow_proto_rawDescData
 }
 
-var file_browserd_v1_flow_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_browserd_v1_flow_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_browserd_v1_flow_proto_goTypes = []any{
 	(*BatchRequest)(nil),            // 0: browserd.v1.BatchRequest
 	(*BatchResponse)(nil),           // 1: browserd.v1.BatchResponse
-	(*Step)(nil),                    // 2: browserd.v1.Step
-	(*StepResult)(nil),              // 3: browserd.v1.StepResult
-	(*Failure)(nil),                 // 4: browserd.v1.Failure
-	(*Options)(nil),                 // 5: browserd.v1.Options
-	(*Receipt)(nil),                 // 6: browserd.v1.Receipt
-	(*GetSessionRequest)(nil),       // 7: browserd.v1.GetSessionRequest
-	(*UpdateSessionRequest)(nil),    // 8: browserd.v1.UpdateSessionRequest
-	(*CloseSessionRequest)(nil),     // 9: browserd.v1.CloseSessionRequest
-	(*ForkSessionRequest)(nil),      // 10: browserd.v1.ForkSessionRequest
-	(*NavigateRequest)(nil),         // 11: browserd.v1.NavigateRequest
-	(*RefreshRequest)(nil),          // 12: browserd.v1.RefreshRequest
-	(*BackRequest)(nil),             // 13: browserd.v1.BackRequest
-	(*ForwardRequest)(nil),          // 14: browserd.v1.ForwardRequest
-	(*NewTabRequest)(nil),           // 15: browserd.v1.NewTabRequest
-	(*ListTabsRequest)(nil),         // 16: browserd.v1.ListTabsRequest
-	(*SwitchTabRequest)(nil),        // 17: browserd.v1.SwitchTabRequest
-	(*CloseTabRequest)(nil),         // 18: browserd.v1.CloseTabRequest
-	(*ClickRequest)(nil),            // 19: browserd.v1.ClickRequest
-	(*HoverRequest)(nil),            // 20: browserd.v1.HoverRequest
-	(*DragRequest)(nil),             // 21: browserd.v1.DragRequest
-	(*TypeRequest)(nil),             // 22: browserd.v1.TypeRequest
-	(*FillRequest)(nil),             // 23: browserd.v1.FillRequest
-	(*SelectRequest)(nil),           // 24: browserd.v1.SelectRequest
-	(*CheckRequest)(nil),            // 25: browserd.v1.CheckRequest
-	(*KeyPressRequest)(nil),         // 26: browserd.v1.KeyPressRequest
-	(*FocusRequest)(nil),            // 27: browserd.v1.FocusRequest
-	(*ScrollToRequest)(nil),         // 28: browserd.v1.ScrollToRequest
-	(*ScrollRequest)(nil),           // 29: browserd.v1.ScrollRequest
-	(*WaitForRequest)(nil),          // 30: browserd.v1.WaitForRequest
-	(*SetAttributeRequest)(nil),     // 31: browserd.v1.SetAttributeRequest
-	(*UploadRequest)(nil),           // 32: browserd.v1.UploadRequest
-	(*ListInteractiveRequest)(nil),  // 33: browserd.v1.ListInteractiveRequest
-	(*GetTextRequest)(nil),          // 34: browserd.v1.GetTextRequest
-	(*GetValueRequest)(nil),         // 35: browserd.v1.GetValueRequest
-	(*GetAttributeRequest)(nil),     // 36: browserd.v1.GetAttributeRequest
-	(*ExecuteJsRequest)(nil),        // 37: browserd.v1.ExecuteJsRequest
-	(*ScreenshotRequest)(nil),       // 38: browserd.v1.ScreenshotRequest
-	(*PdfRequest)(nil),              // 39: browserd.v1.PdfRequest
-	(*ListDownloadsRequest)(nil),    // 40: browserd.v1.ListDownloadsRequest
-	(*LookRequest)(nil),             // 41: browserd.v1.LookRequest
-	(*ViewportTextRequest)(nil),     // 42: browserd.v1.ViewportTextRequest
-	(*ListLinksRequest)(nil),        // 43: browserd.v1.ListLinksRequest
-	(*ListFormsRequest)(nil),        // 44: browserd.v1.ListFormsRequest
-	(*ExtractRequest)(nil),          // 45: browserd.v1.ExtractRequest
-	(*ListConsoleRequest)(nil),      // 46: browserd.v1.ListConsoleRequest
-	(*ListRequestsRequest)(nil),     // 47: browserd.v1.ListRequestsRequest
-	(*GetResponseBodyRequest)(nil),  // 48: browserd.v1.GetResponseBodyRequest
-	(*SaveStateRequest)(nil),        // 49: browserd.v1.SaveStateRequest
-	(*LoadStateRequest)(nil),        // 50: browserd.v1.LoadStateRequest
-	(*ListStatesRequest)(nil),       // 51: browserd.v1.ListStatesRequest
-	(*DeleteStateRequest)(nil),      // 52: browserd.v1.DeleteStateRequest
-	(*ExportStateRequest)(nil),      // 53: browserd.v1.ExportStateRequest
-	(*ImportStateRequest)(nil),      // 54: browserd.v1.ImportStateRequest
-	(*SubtitleRequest)(nil),         // 55: browserd.v1.SubtitleRequest
-	(*HighlightRequest)(nil),        // 56: browserd.v1.HighlightRequest
-	(*StartRecordingRequest)(nil),   // 57: browserd.v1.StartRecordingRequest
-	(*StopRecordingRequest)(nil),    // 58: browserd.v1.StopRecordingRequest
-	(*GetSessionResponse)(nil),      // 59: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 60: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 61: browserd.v1.CloseSessionResponse
-	(*ForkSessionResponse)(nil),     // 62: browserd.v1.ForkSessionResponse
-	(*NavigateResponse)(nil),        // 63: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 64: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 65: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 66: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 67: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 68: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 69: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 70: browserd.v1.CloseTabResponse
-	(*ClickResponse)(nil),           // 71: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 72: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 73: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 74: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 75: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 76: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 77: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 78: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 79: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 80: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 81: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 82: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 83: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 84: browserd.v1.UploadResponse
-	(*ListInteractiveResponse)(nil), // 85: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 86: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 87: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 88: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 89: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 90: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 91: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 92: browserd.v1.ListDownloadsResponse
-	(*LookResponse)(nil),            // 93: browserd.v1.LookResponse
-	(*ViewportTextResponse)(nil),    // 94: browserd.v1.ViewportTextResponse
-	(*ListLinksResponse)(nil),       // 95: browserd.v1.ListLinksResponse
-	(*ListFormsResponse)(nil),       // 96: browserd.v1.ListFormsResponse
-	(*ExtractResponse)(nil),         // 97: browserd.v1.ExtractResponse
-	(*ListConsoleResponse)(nil),     // 98: browserd.v1.ListConsoleResponse
-	(*ListRequestsResponse)(nil),    // 99: browserd.v1.ListRequestsResponse
-	(*GetResponseBodyResponse)(nil), // 100: browserd.v1.GetResponseBodyResponse
-	(*SaveStateResponse)(nil),       // 101: browserd.v1.SaveStateResponse
-	(*LoadStateResponse)(nil),       // 102: browserd.v1.LoadStateResponse
-	(*ListStatesResponse)(nil),      // 103: browserd.v1.ListStatesResponse
-	(*DeleteStateResponse)(nil),     // 104: browserd.v1.DeleteStateResponse
-	(*ExportStateResponse)(nil),     // 105: browserd.v1.ExportStateResponse
-	(*ImportStateResponse)(nil),     // 106: browserd.v1.ImportStateResponse
-	(*SubtitleResponse)(nil),        // 107: browserd.v1.SubtitleResponse
-	(*HighlightResponse)(nil),       // 108: browserd.v1.HighlightResponse
-	(*StartRecordingResponse)(nil),  // 109: browserd.v1.StartRecordingResponse
-	(*StopRecordingResponse)(nil),   // 110: browserd.v1.StopRecordingResponse
+	(*EvalRequest)(nil),             // 2: browserd.v1.EvalRequest
+	(*EvalResponse)(nil),            // 3: browserd.v1.EvalResponse
+	(*RunFlowRequest)(nil),          // 4: browserd.v1.RunFlowRequest
+	(*RunFlowResponse)(nil),         // 5: browserd.v1.RunFlowResponse
+	(*ExportFlowRequest)(nil),       // 6: browserd.v1.ExportFlowRequest
+	(*ExportFlowResponse)(nil),      // 7: browserd.v1.ExportFlowResponse
+	(*Step)(nil),                    // 8: browserd.v1.Step
+	(*StepResult)(nil),              // 9: browserd.v1.StepResult
+	(*Failure)(nil),                 // 10: browserd.v1.Failure
+	nil,                             // 11: browserd.v1.RunFlowRequest.SourcesEntry
+	(*Options)(nil),                 // 12: browserd.v1.Options
+	(*Receipt)(nil),                 // 13: browserd.v1.Receipt
+	(*structpb.Value)(nil),          // 14: google.protobuf.Value
+	(*structpb.Struct)(nil),         // 15: google.protobuf.Struct
+	(*GetSessionRequest)(nil),       // 16: browserd.v1.GetSessionRequest
+	(*UpdateSessionRequest)(nil),    // 17: browserd.v1.UpdateSessionRequest
+	(*CloseSessionRequest)(nil),     // 18: browserd.v1.CloseSessionRequest
+	(*ForkSessionRequest)(nil),      // 19: browserd.v1.ForkSessionRequest
+	(*NavigateRequest)(nil),         // 20: browserd.v1.NavigateRequest
+	(*RefreshRequest)(nil),          // 21: browserd.v1.RefreshRequest
+	(*BackRequest)(nil),             // 22: browserd.v1.BackRequest
+	(*ForwardRequest)(nil),          // 23: browserd.v1.ForwardRequest
+	(*NewTabRequest)(nil),           // 24: browserd.v1.NewTabRequest
+	(*ListTabsRequest)(nil),         // 25: browserd.v1.ListTabsRequest
+	(*SwitchTabRequest)(nil),        // 26: browserd.v1.SwitchTabRequest
+	(*CloseTabRequest)(nil),         // 27: browserd.v1.CloseTabRequest
+	(*ClickRequest)(nil),            // 28: browserd.v1.ClickRequest
+	(*HoverRequest)(nil),            // 29: browserd.v1.HoverRequest
+	(*DragRequest)(nil),             // 30: browserd.v1.DragRequest
+	(*TypeRequest)(nil),             // 31: browserd.v1.TypeRequest
+	(*FillRequest)(nil),             // 32: browserd.v1.FillRequest
+	(*SelectRequest)(nil),           // 33: browserd.v1.SelectRequest
+	(*CheckRequest)(nil),            // 34: browserd.v1.CheckRequest
+	(*KeyPressRequest)(nil),         // 35: browserd.v1.KeyPressRequest
+	(*FocusRequest)(nil),            // 36: browserd.v1.FocusRequest
+	(*ScrollToRequest)(nil),         // 37: browserd.v1.ScrollToRequest
+	(*ScrollRequest)(nil),           // 38: browserd.v1.ScrollRequest
+	(*WaitForRequest)(nil),          // 39: browserd.v1.WaitForRequest
+	(*SetAttributeRequest)(nil),     // 40: browserd.v1.SetAttributeRequest
+	(*UploadRequest)(nil),           // 41: browserd.v1.UploadRequest
+	(*ListInteractiveRequest)(nil),  // 42: browserd.v1.ListInteractiveRequest
+	(*GetTextRequest)(nil),          // 43: browserd.v1.GetTextRequest
+	(*GetValueRequest)(nil),         // 44: browserd.v1.GetValueRequest
+	(*GetAttributeRequest)(nil),     // 45: browserd.v1.GetAttributeRequest
+	(*ExecuteJsRequest)(nil),        // 46: browserd.v1.ExecuteJsRequest
+	(*ScreenshotRequest)(nil),       // 47: browserd.v1.ScreenshotRequest
+	(*PdfRequest)(nil),              // 48: browserd.v1.PdfRequest
+	(*ListDownloadsRequest)(nil),    // 49: browserd.v1.ListDownloadsRequest
+	(*LookRequest)(nil),             // 50: browserd.v1.LookRequest
+	(*ViewportTextRequest)(nil),     // 51: browserd.v1.ViewportTextRequest
+	(*ListLinksRequest)(nil),        // 52: browserd.v1.ListLinksRequest
+	(*ListFormsRequest)(nil),        // 53: browserd.v1.ListFormsRequest
+	(*ExtractRequest)(nil),          // 54: browserd.v1.ExtractRequest
+	(*ListConsoleRequest)(nil),      // 55: browserd.v1.ListConsoleRequest
+	(*ListRequestsRequest)(nil),     // 56: browserd.v1.ListRequestsRequest
+	(*GetResponseBodyRequest)(nil),  // 57: browserd.v1.GetResponseBodyRequest
+	(*SaveStateRequest)(nil),        // 58: browserd.v1.SaveStateRequest
+	(*LoadStateRequest)(nil),        // 59: browserd.v1.LoadStateRequest
+	(*ListStatesRequest)(nil),       // 60: browserd.v1.ListStatesRequest
+	(*DeleteStateRequest)(nil),      // 61: browserd.v1.DeleteStateRequest
+	(*ExportStateRequest)(nil),      // 62: browserd.v1.ExportStateRequest
+	(*ImportStateRequest)(nil),      // 63: browserd.v1.ImportStateRequest
+	(*SubtitleRequest)(nil),         // 64: browserd.v1.SubtitleRequest
+	(*HighlightRequest)(nil),        // 65: browserd.v1.HighlightRequest
+	(*StartRecordingRequest)(nil),   // 66: browserd.v1.StartRecordingRequest
+	(*StopRecordingRequest)(nil),    // 67: browserd.v1.StopRecordingRequest
+	(*GetSessionResponse)(nil),      // 68: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 69: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 70: browserd.v1.CloseSessionResponse
+	(*ForkSessionResponse)(nil),     // 71: browserd.v1.ForkSessionResponse
+	(*NavigateResponse)(nil),        // 72: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 73: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 74: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 75: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 76: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 77: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 78: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 79: browserd.v1.CloseTabResponse
+	(*ClickResponse)(nil),           // 80: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 81: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 82: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 83: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 84: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 85: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 86: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 87: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 88: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 89: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 90: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 91: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 92: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 93: browserd.v1.UploadResponse
+	(*ListInteractiveResponse)(nil), // 94: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 95: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 96: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 97: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 98: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 99: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 100: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 101: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 102: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 103: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 104: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 105: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 106: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 107: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 108: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 109: browserd.v1.GetResponseBodyResponse
+	(*SaveStateResponse)(nil),       // 110: browserd.v1.SaveStateResponse
+	(*LoadStateResponse)(nil),       // 111: browserd.v1.LoadStateResponse
+	(*ListStatesResponse)(nil),      // 112: browserd.v1.ListStatesResponse
+	(*DeleteStateResponse)(nil),     // 113: browserd.v1.DeleteStateResponse
+	(*ExportStateResponse)(nil),     // 114: browserd.v1.ExportStateResponse
+	(*ImportStateResponse)(nil),     // 115: browserd.v1.ImportStateResponse
+	(*SubtitleResponse)(nil),        // 116: browserd.v1.SubtitleResponse
+	(*HighlightResponse)(nil),       // 117: browserd.v1.HighlightResponse
+	(*StartRecordingResponse)(nil),  // 118: browserd.v1.StartRecordingResponse
+	(*StopRecordingResponse)(nil),   // 119: browserd.v1.StopRecordingResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
-	5,   // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
-	2,   // 1: browserd.v1.BatchRequest.steps:type_name -> browserd.v1.Step
-	6,   // 2: browserd.v1.BatchResponse.receipt:type_name -> browserd.v1.Receipt
-	3,   // 3: browserd.v1.BatchResponse.results:type_name -> browserd.v1.StepResult
-	4,   // 4: browserd.v1.BatchResponse.failure:type_name -> browserd.v1.Failure
-	7,   // 5: browserd.v1.Step.get_session:type_name -> browserd.v1.GetSessionRequest
-	8,   // 6: browserd.v1.Step.update_session:type_name -> browserd.v1.UpdateSessionRequest
-	9,   // 7: browserd.v1.Step.close_session:type_name -> browserd.v1.CloseSessionRequest
-	10,  // 8: browserd.v1.Step.fork_session:type_name -> browserd.v1.ForkSessionRequest
-	11,  // 9: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
-	12,  // 10: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
-	13,  // 11: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
-	14,  // 12: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
-	15,  // 13: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
-	16,  // 14: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
-	17,  // 15: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
-	18,  // 16: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
-	19,  // 17: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
-	20,  // 18: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
-	21,  // 19: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
-	22,  // 20: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
-	23,  // 21: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
-	24,  // 22: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
-	25,  // 23: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
-	26,  // 24: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
-	27,  // 25: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
-	28,  // 26: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
-	29,  // 27: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
-	30,  // 28: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
-	31,  // 29: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
-	32,  // 30: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
-	33,  // 31: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
-	34,  // 32: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
-	35,  // 33: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
-	36,  // 34: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
-	37,  // 35: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
-	38,  // 36: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
-	39,  // 37: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
-	40,  // 38: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
-	41,  // 39: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
-	42,  // 40: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
-	43,  // 41: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
-	44,  // 42: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
-	45,  // 43: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
-	46,  // 44: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
-	47,  // 45: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
-	48,  // 46: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
-	49,  // 47: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
-	50,  // 48: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
-	51,  // 49: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
-	52,  // 50: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
-	53,  // 51: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
-	54,  // 52: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
-	55,  // 53: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
-	56,  // 54: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
-	57,  // 55: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
-	58,  // 56: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
-	0,   // 57: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	59,  // 58: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	60,  // 59: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	61,  // 60: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	62,  // 61: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
-	63,  // 62: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	64,  // 63: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	65,  // 64: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	66,  // 65: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	67,  // 66: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	68,  // 67: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	69,  // 68: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	70,  // 69: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	71,  // 70: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	72,  // 71: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	73,  // 72: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	74,  // 73: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	75,  // 74: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	76,  // 75: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	77,  // 76: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	78,  // 77: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	79,  // 78: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	80,  // 79: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	81,  // 80: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	82,  // 81: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	83,  // 82: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	84,  // 83: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	85,  // 84: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	86,  // 85: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	87,  // 86: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	88,  // 87: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	89,  // 88: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	90,  // 89: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	91,  // 90: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	92,  // 91: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	93,  // 92: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
-	94,  // 93: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
-	95,  // 94: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
-	96,  // 95: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
-	97,  // 96: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
-	98,  // 97: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
-	99,  // 98: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
-	100, // 99: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
-	101, // 100: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
-	102, // 101: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
-	103, // 102: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
-	104, // 103: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
-	105, // 104: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
-	106, // 105: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
-	107, // 106: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
-	108, // 107: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
-	109, // 108: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
-	110, // 109: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
-	1,   // 110: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	0,   // 111: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	1,   // 112: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	112, // [112:113] is the sub-list for method output_type
-	111, // [111:112] is the sub-list for method input_type
-	111, // [111:111] is the sub-list for extension type_name
-	111, // [111:111] is the sub-list for extension extendee
-	0,   // [0:111] is the sub-list for field type_name
+	12,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
+	8,   // 1: browserd.v1.BatchRequest.steps:type_name -> browserd.v1.Step
+	13,  // 2: browserd.v1.BatchResponse.receipt:type_name -> browserd.v1.Receipt
+	9,   // 3: browserd.v1.BatchResponse.results:type_name -> browserd.v1.StepResult
+	10,  // 4: browserd.v1.BatchResponse.failure:type_name -> browserd.v1.Failure
+	12,  // 5: browserd.v1.EvalRequest.options:type_name -> browserd.v1.Options
+	13,  // 6: browserd.v1.EvalResponse.receipt:type_name -> browserd.v1.Receipt
+	14,  // 7: browserd.v1.EvalResponse.value:type_name -> google.protobuf.Value
+	12,  // 8: browserd.v1.RunFlowRequest.options:type_name -> browserd.v1.Options
+	15,  // 9: browserd.v1.RunFlowRequest.args:type_name -> google.protobuf.Struct
+	11,  // 10: browserd.v1.RunFlowRequest.sources:type_name -> browserd.v1.RunFlowRequest.SourcesEntry
+	13,  // 11: browserd.v1.RunFlowResponse.receipt:type_name -> browserd.v1.Receipt
+	14,  // 12: browserd.v1.RunFlowResponse.value:type_name -> google.protobuf.Value
+	12,  // 13: browserd.v1.ExportFlowRequest.options:type_name -> browserd.v1.Options
+	16,  // 14: browserd.v1.Step.get_session:type_name -> browserd.v1.GetSessionRequest
+	17,  // 15: browserd.v1.Step.update_session:type_name -> browserd.v1.UpdateSessionRequest
+	18,  // 16: browserd.v1.Step.close_session:type_name -> browserd.v1.CloseSessionRequest
+	19,  // 17: browserd.v1.Step.fork_session:type_name -> browserd.v1.ForkSessionRequest
+	20,  // 18: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
+	21,  // 19: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
+	22,  // 20: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
+	23,  // 21: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
+	24,  // 22: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
+	25,  // 23: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
+	26,  // 24: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
+	27,  // 25: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
+	28,  // 26: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
+	29,  // 27: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
+	30,  // 28: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
+	31,  // 29: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
+	32,  // 30: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
+	33,  // 31: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
+	34,  // 32: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
+	35,  // 33: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
+	36,  // 34: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
+	37,  // 35: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
+	38,  // 36: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
+	39,  // 37: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
+	40,  // 38: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
+	41,  // 39: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
+	42,  // 40: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
+	43,  // 41: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
+	44,  // 42: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
+	45,  // 43: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
+	46,  // 44: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
+	47,  // 45: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
+	48,  // 46: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
+	49,  // 47: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
+	50,  // 48: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
+	51,  // 49: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
+	52,  // 50: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
+	53,  // 51: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
+	54,  // 52: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
+	55,  // 53: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
+	56,  // 54: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
+	57,  // 55: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
+	58,  // 56: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
+	59,  // 57: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
+	60,  // 58: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
+	61,  // 59: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
+	62,  // 60: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
+	63,  // 61: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
+	64,  // 62: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
+	65,  // 63: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
+	66,  // 64: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
+	67,  // 65: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
+	0,   // 66: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	2,   // 67: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
+	4,   // 68: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
+	6,   // 69: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
+	68,  // 70: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	69,  // 71: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	70,  // 72: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	71,  // 73: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
+	72,  // 74: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	73,  // 75: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	74,  // 76: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	75,  // 77: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	76,  // 78: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	77,  // 79: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	78,  // 80: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	79,  // 81: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	80,  // 82: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	81,  // 83: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	82,  // 84: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	83,  // 85: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	84,  // 86: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	85,  // 87: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	86,  // 88: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	87,  // 89: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	88,  // 90: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	89,  // 91: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	90,  // 92: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	91,  // 93: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	92,  // 94: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	93,  // 95: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	94,  // 96: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	95,  // 97: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	96,  // 98: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	97,  // 99: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	98,  // 100: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	99,  // 101: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	100, // 102: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	101, // 103: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	102, // 104: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	103, // 105: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	104, // 106: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	105, // 107: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	106, // 108: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	107, // 109: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	108, // 110: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	109, // 111: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	110, // 112: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
+	111, // 113: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
+	112, // 114: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
+	113, // 115: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
+	114, // 116: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
+	115, // 117: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
+	116, // 118: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
+	117, // 119: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
+	118, // 120: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
+	119, // 121: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
+	1,   // 122: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	3,   // 123: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
+	5,   // 124: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
+	7,   // 125: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
+	0,   // 126: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	2,   // 127: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
+	4,   // 128: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
+	6,   // 129: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
+	1,   // 130: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	3,   // 131: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
+	5,   // 132: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
+	7,   // 133: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
+	130, // [130:134] is the sub-list for method output_type
+	126, // [126:130] is the sub-list for method input_type
+	126, // [126:126] is the sub-list for extension type_name
+	126, // [126:126] is the sub-list for extension extendee
+	0,   // [0:126] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -2584,7 +3320,7 @@ func file_browserd_v1_flow_proto_init() {
 	file_browserd_v1_narration_proto_init()
 	file_browserd_v1_navigation_proto_init()
 	file_browserd_v1_session_proto_init()
-	file_browserd_v1_flow_proto_msgTypes[2].OneofWrappers = []any{
+	file_browserd_v1_flow_proto_msgTypes[8].OneofWrappers = []any{
 		(*Step_GetSession)(nil),
 		(*Step_UpdateSession)(nil),
 		(*Step_CloseSession)(nil),
@@ -2638,8 +3374,11 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_StartRecording)(nil),
 		(*Step_StopRecording)(nil),
 		(*Step_Batch)(nil),
+		(*Step_Eval)(nil),
+		(*Step_RunFlow)(nil),
+		(*Step_ExportFlow)(nil),
 	}
-	file_browserd_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
+	file_browserd_v1_flow_proto_msgTypes[9].OneofWrappers = []any{
 		(*StepResult_GetSession)(nil),
 		(*StepResult_UpdateSession)(nil),
 		(*StepResult_CloseSession)(nil),
@@ -2693,6 +3432,9 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_StartRecording)(nil),
 		(*StepResult_StopRecording)(nil),
 		(*StepResult_Batch)(nil),
+		(*StepResult_Eval)(nil),
+		(*StepResult_RunFlow)(nil),
+		(*StepResult_ExportFlow)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2700,7 +3442,7 @@ func file_browserd_v1_flow_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_flow_proto_rawDesc), len(file_browserd_v1_flow_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

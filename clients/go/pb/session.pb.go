@@ -55,7 +55,10 @@ type CreateSessionRequest struct {
 	// A saved state whose cookies and storage the session starts with.
 	SnapshotName string `protobuf:"bytes,22,opt,name=snapshot_name,json=snapshotName,proto3" json:"snapshot_name,omitempty"`
 	// Whether each action shows a toast. Default: while the session is watched, recorded or headed.
-	Toasts        *bool `protobuf:"varint,23,opt,name=toasts,proto3,oneof" json:"toasts,omitempty"`
+	Toasts *bool `protobuf:"varint,23,opt,name=toasts,proto3,oneof" json:"toasts,omitempty"`
+	// The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the names below
+	// it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
+	AllowedHosts  []string `protobuf:"bytes,24,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -193,6 +196,13 @@ func (x *CreateSessionRequest) GetToasts() bool {
 		return *x.Toasts
 	}
 	return false
+}
+
+func (x *CreateSessionRequest) GetAllowedHosts() []string {
+	if x != nil {
+		return x.AllowedHosts
+	}
+	return nil
 }
 
 // Result of CreateSession.
@@ -1168,7 +1178,9 @@ type Session struct {
 	// What the person who has control is asked to do, if anything.
 	HandoffMessage string `protobuf:"bytes,21,opt,name=handoff_message,json=handoffMessage,proto3" json:"handoff_message,omitempty"`
 	// A recording has been started and not yet stopped.
-	Recording     bool `protobuf:"varint,22,opt,name=recording,proto3" json:"recording,omitempty"`
+	Recording bool `protobuf:"varint,22,opt,name=recording,proto3" json:"recording,omitempty"`
+	// The only hosts that its pages may reach; empty for all.
+	AllowedHosts  []string `protobuf:"bytes,24,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1334,6 +1346,13 @@ func (x *Session) GetRecording() bool {
 		return x.Recording
 	}
 	return false
+}
+
+func (x *Session) GetAllowedHosts() []string {
+	if x != nil {
+		return x.AllowedHosts
+	}
+	return nil
 }
 
 // The size of a tab.
@@ -1669,7 +1688,7 @@ var File_browserd_v1_session_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x05\n" +
+	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa6\x05\n" +
 	"\x14CreateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x121\n" +
@@ -1688,7 +1707,8 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x0fidle_timeout_ms\x18\x14 \x01(\rR\ridleTimeoutMs\x12-\n" +
 	"\asecrets\x18\x15 \x03(\v2\x13.browserd.v1.SecretR\asecrets\x12#\n" +
 	"\rsnapshot_name\x18\x16 \x01(\tR\fsnapshotName\x12\x1b\n" +
-	"\x06toasts\x18\x17 \x01(\bH\x00R\x06toasts\x88\x01\x01B\t\n" +
+	"\x06toasts\x18\x17 \x01(\bH\x00R\x06toasts\x88\x01\x01\x12#\n" +
+	"\rallowed_hosts\x18\x18 \x03(\tR\fallowedHostsB\t\n" +
 	"\a_toasts\"G\n" +
 	"\x15CreateSessionResponse\x12.\n" +
 	"\asession\x18\n" +
@@ -1767,7 +1787,7 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x04code\x18\n" +
 	" \x01(\tR\x04code\x12\x17\n" +
 	"\x04text\x18\v \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"\x91\x05\n" +
+	"\x05_text\"\xb6\x05\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x129\n" +
@@ -1792,7 +1812,8 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x06toasts\x18\x10 \x01(\bH\x00R\x06toasts\x88\x01\x01\x12\x18\n" +
 	"\acontrol\x18\x14 \x01(\tR\acontrol\x12'\n" +
 	"\x0fhandoff_message\x18\x15 \x01(\tR\x0ehandoffMessage\x12\x1c\n" +
-	"\trecording\x18\x16 \x01(\bR\trecordingB\t\n" +
+	"\trecording\x18\x16 \x01(\bR\trecording\x12#\n" +
+	"\rallowed_hosts\x18\x18 \x03(\tR\fallowedHostsB\t\n" +
 	"\a_toasts\"h\n" +
 	"\bViewport\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n" +

@@ -102,6 +102,7 @@ class ClientMethods:
         secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
         snapshot_name: str | None = None,
         toasts: bool | None = None,
+        allowed_hosts: Sequence[str] | None = None,
     ) -> Session:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -123,9 +124,11 @@ class ClientMethods:
             secrets: Values that Type and Fill enter for `{{name}}`, and that replies show as that.
             snapshot_name: A saved state whose cookies and storage the session starts with.
             toasts: Whether each action shows a toast. Default: while the session is watched, recorded or headed.
+            allowed_hosts: The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the
+                names below it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts, "allowed_hosts": allowed_hosts}))
 
     def list_sessions(
         self,
@@ -644,6 +647,7 @@ class SessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
+        locators: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ListInteractiveResponse:
         """Lists the elements that can be acted on, visible ones first, each with a selector.
@@ -651,9 +655,11 @@ class SessionMethods:
         Args:
             page_size: How many to return. Default 100, at most 100.
             page_token: The `next_page_token` of the previous page.
+            locators: List the visible elements only, up to 5,000 at once, with their values and states and with
+                selectors such as `{button:2}Delete`. This is what `agent.look()` sees.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
+        return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "locators": locators, **options}))
 
     def get_text(
         self,
@@ -802,6 +808,59 @@ class SessionMethods:
         """
         rpc = Rpc("/browserd.v1.FlowService/Batch", pb.BatchRequest, pb.BatchResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"steps": steps, **options}))
+
+    def eval(
+        self,
+        js: str,
+        *,
+        as_json: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Runs JavaScript that drives the session through `agent`, `File` and `Flow`. It runs in the daemon, with no
+        other call in between, for 60 s by default. Its variables last until the session ends. A failure's ErrorInfo
+        also has `file`, `line`, `step`, `look` and `log`.
+
+        Args:
+            js: Required. The script. Its last value, or what it returns, is the result.
+            as_json: Answer in `json` instead of `value`, which keeps the order of an object's keys.
+        """
+        rpc = Rpc("/browserd.v1.FlowService/Eval", pb.EvalRequest, pb.EvalResponse, repeatable=True, plain=True)
+        return self._caller.run(Call(rpc, {"js": js, "as_json": as_json, **options}))
+
+    def run_flow(
+        self,
+        path: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        sources: Mapping[str, str] | None = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
+
+        Args:
+            path: Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+            args: What the flow gets as `args`.
+            sources: Flow files for this call alone, by relative path. They come before the stored ones.
+        """
+        rpc = Rpc("/browserd.v1.FlowService/RunFlow", pb.RunFlowRequest, pb.RunFlowResponse, repeatable=True, plain=True)
+        return self._caller.run(Call(rpc, {"path": path, "args": args, "sources": sources, **options}))
+
+    def export_flow(
+        self,
+        path: str | None = None,
+        *,
+        clear: bool | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ExportFlowResponse:
+        """Writes the session's successful changing actions and waits as a flow that replays them. Refs become
+        selectors, and secrets and passwords become arguments.
+
+        Args:
+            path: Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`.
+            clear: Forget the exported steps, so that the next export starts here.
+        """
+        rpc = Rpc("/browserd.v1.FlowService/ExportFlow", pb.ExportFlowRequest, pb.ExportFlowResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"path": path, "clear": clear, **options}))
 
     def subtitle(
         self,
@@ -1129,6 +1188,7 @@ class AsyncClientMethods:
         secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
         snapshot_name: str | None = None,
         toasts: bool | None = None,
+        allowed_hosts: Sequence[str] | None = None,
     ) -> PendingSession:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -1150,9 +1210,11 @@ class AsyncClientMethods:
             secrets: Values that Type and Fill enter for `{{name}}`, and that replies show as that.
             snapshot_name: A saved state whose cookies and storage the session starts with.
             toasts: Whether each action shows a toast. Default: while the session is watched, recorded or headed.
+            allowed_hosts: The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the
+                names below it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts, "allowed_hosts": allowed_hosts}))
 
     async def list_sessions(
         self,
@@ -1671,6 +1733,7 @@ class AsyncSessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
+        locators: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ListInteractiveResponse:
         """Lists the elements that can be acted on, visible ones first, each with a selector.
@@ -1678,9 +1741,11 @@ class AsyncSessionMethods:
         Args:
             page_size: How many to return. Default 100, at most 100.
             page_token: The `next_page_token` of the previous page.
+            locators: List the visible elements only, up to 5,000 at once, with their values and states and with
+                selectors such as `{button:2}Delete`. This is what `agent.look()` sees.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
+        return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "locators": locators, **options}))
 
     async def get_text(
         self,
@@ -1829,6 +1894,59 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.FlowService/Batch", pb.BatchRequest, pb.BatchResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"steps": steps, **options}))
+
+    async def eval(
+        self,
+        js: str,
+        *,
+        as_json: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Runs JavaScript that drives the session through `agent`, `File` and `Flow`. It runs in the daemon, with no
+        other call in between, for 60 s by default. Its variables last until the session ends. A failure's ErrorInfo
+        also has `file`, `line`, `step`, `look` and `log`.
+
+        Args:
+            js: Required. The script. Its last value, or what it returns, is the result.
+            as_json: Answer in `json` instead of `value`, which keeps the order of an object's keys.
+        """
+        rpc = Rpc("/browserd.v1.FlowService/Eval", pb.EvalRequest, pb.EvalResponse, repeatable=True, plain=True)
+        return await self._caller.run(Call(rpc, {"js": js, "as_json": as_json, **options}))
+
+    async def run_flow(
+        self,
+        path: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        sources: Mapping[str, str] | None = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
+
+        Args:
+            path: Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+            args: What the flow gets as `args`.
+            sources: Flow files for this call alone, by relative path. They come before the stored ones.
+        """
+        rpc = Rpc("/browserd.v1.FlowService/RunFlow", pb.RunFlowRequest, pb.RunFlowResponse, repeatable=True, plain=True)
+        return await self._caller.run(Call(rpc, {"path": path, "args": args, "sources": sources, **options}))
+
+    async def export_flow(
+        self,
+        path: str | None = None,
+        *,
+        clear: bool | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ExportFlowResponse:
+        """Writes the session's successful changing actions and waits as a flow that replays them. Refs become
+        selectors, and secrets and passwords become arguments.
+
+        Args:
+            path: Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`.
+            clear: Forget the exported steps, so that the next export starts here.
+        """
+        rpc = Rpc("/browserd.v1.FlowService/ExportFlow", pb.ExportFlowRequest, pb.ExportFlowResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"path": path, "clear": clear, **options}))
 
     async def subtitle(
         self,

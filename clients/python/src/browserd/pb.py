@@ -105,7 +105,13 @@ from .v1.extraction_pb2 import (
 from .v1.flow_pb2 import (
     BatchRequest as BatchRequest,
     BatchResponse as BatchResponse,
+    EvalRequest as EvalRequest,
+    EvalResponse as EvalResponse,
+    ExportFlowRequest as ExportFlowRequest,
+    ExportFlowResponse as ExportFlowResponse,
     Failure as Failure,
+    RunFlowRequest as RunFlowRequest,
+    RunFlowResponse as RunFlowResponse,
     Step as Step,
     StepResult as StepResult,
 )

@@ -609,6 +609,7 @@ def list_interactive(
     *,
     page_size: int | None = None,
     page_token: str | None = None,
+    locators: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ListInteractiveResponse, pb.ListInteractiveResponse]:
     """Lists the elements that can be acted on, visible ones first, each with a selector.
@@ -616,9 +617,11 @@ def list_interactive(
     Args:
         page_size: How many to return. Default 100, at most 100.
         page_token: The `next_page_token` of the previous page.
+        locators: List the visible elements only, up to 5,000 at once, with their values and states and with
+            selectors such as `{button:2}Delete`. This is what `agent.look()` sees.
     """
     rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True)
-    return Step(rpc, {"page_size": page_size, "page_token": page_token, **options})
+    return Step(rpc, {"page_size": page_size, "page_token": page_token, "locators": locators, **options})
 
 
 def get_text(
@@ -753,6 +756,59 @@ def batch(
     """
     rpc = Rpc("/browserd.v1.FlowService/Batch", pb.BatchRequest, pb.BatchResponse, repeatable=True)
     return Step(rpc, {"steps": steps, **options})
+
+
+def eval(
+    js: str,
+    *,
+    as_json: bool | None = None,
+    **options: Unpack[Options],
+) -> Step[Any, pb.EvalResponse]:
+    """Runs JavaScript that drives the session through `agent`, `File` and `Flow`. It runs in the daemon, with no
+    other call in between, for 60 s by default. Its variables last until the session ends. A failure's ErrorInfo
+    also has `file`, `line`, `step`, `look` and `log`.
+
+    Args:
+        js: Required. The script. Its last value, or what it returns, is the result.
+        as_json: Answer in `json` instead of `value`, which keeps the order of an object's keys.
+    """
+    rpc = Rpc("/browserd.v1.FlowService/Eval", pb.EvalRequest, pb.EvalResponse, repeatable=True, plain=True)
+    return Step(rpc, {"js": js, "as_json": as_json, **options})
+
+
+def run_flow(
+    path: str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    sources: Mapping[str, str] | None = None,
+    **options: Unpack[Options],
+) -> Step[Any, pb.RunFlowResponse]:
+    """Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
+
+    Args:
+        path: Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+        args: What the flow gets as `args`.
+        sources: Flow files for this call alone, by relative path. They come before the stored ones.
+    """
+    rpc = Rpc("/browserd.v1.FlowService/RunFlow", pb.RunFlowRequest, pb.RunFlowResponse, repeatable=True, plain=True)
+    return Step(rpc, {"path": path, "args": args, "sources": sources, **options})
+
+
+def export_flow(
+    path: str | None = None,
+    *,
+    clear: bool | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ExportFlowResponse, pb.ExportFlowResponse]:
+    """Writes the session's successful changing actions and waits as a flow that replays them. Refs become
+    selectors, and secrets and passwords become arguments.
+
+    Args:
+        path: Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`.
+        clear: Forget the exported steps, so that the next export starts here.
+    """
+    rpc = Rpc("/browserd.v1.FlowService/ExportFlow", pb.ExportFlowRequest, pb.ExportFlowResponse, repeatable=True)
+    return Step(rpc, {"path": path, "clear": clear, **options})
 
 
 def subtitle(

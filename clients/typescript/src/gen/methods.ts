@@ -437,6 +437,47 @@ export abstract class SessionMethods {
   }
 
   /**
+   * Runs JavaScript that drives the session through `agent`, `File` and `Flow`. It runs in the daemon, with
+   * no other call in between, for 60 s by default. Its variables last until the session ends. A failure's
+   * ErrorInfo also has `file`, `line`, `step`, `look` and `log`.
+   * @param js Required. The script. Its last value, or what it returns, is the result.
+   */
+  eval<T = protobuf.JsonValue>(js: string, options?: named.EvalOptions): Promise<T>;
+  async eval(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.FlowService.method.eval, positional: ["js"], required: ["js"], repeatable: true, plain: true }, args));
+  }
+
+  /**
+   * Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
+   * @param path Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+   * @param args What the flow gets as `args`.
+   */
+  runFlow<T = protobuf.JsonValue>(path: string, args: protobuf.JsonObject, options?: named.RunFlowOptions): Promise<T>;
+  /**
+   * Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
+   * @param path Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+   */
+  runFlow<T = protobuf.JsonValue>(path: string): Promise<T>;
+  async runFlow(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.FlowService.method.runFlow, positional: ["path", "args"], required: ["path"], repeatable: true, plain: true }, args));
+  }
+
+  /**
+   * Writes the session's successful changing actions and waits as a flow that replays them. Refs become
+   * selectors, and secrets and passwords become arguments.
+   * @param path Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`.
+   */
+  exportFlow(path: string, options?: named.ExportFlowOptions): Promise<pb.ExportFlowResponse>;
+  /**
+   * Writes the session's successful changing actions and waits as a flow that replays them. Refs become
+   * selectors, and secrets and passwords become arguments.
+   */
+  exportFlow(options?: named.ExportFlowOptions): Promise<pb.ExportFlowResponse>;
+  async exportFlow(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.FlowService.method.exportFlow, positional: ["path"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
    * Sets the caption at the bottom of the viewport. It stays, across navigations and tabs, until it is
    * replaced.
    * @param text The caption, as plain text. Empty or absent clears it.

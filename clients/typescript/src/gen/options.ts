@@ -299,6 +299,11 @@ export interface ListInteractiveOptions extends ActionOptions {
   pageSize?: number | undefined;
   /** The `next_page_token` of the previous page. */
   pageToken?: string | undefined;
+  /**
+   * List the visible elements only, up to 5,000 at once, with their values and states and with selectors such
+   * as `{button:2}Delete`. This is what `agent.look()` sees.
+   */
+  locators?: boolean | undefined;
 }
 
 /** The named parameters of GetText. */
@@ -366,6 +371,28 @@ export interface ReadDownloadOptions extends ActionOptions {
 
 /** The named parameters of Batch. */
 export interface BatchOptions extends ActionOptions {
+}
+
+/** The named parameters of Eval. */
+export interface EvalOptions extends ActionOptions {
+  /** Answer in `json` instead of `value`, which keeps the order of an object's keys. */
+  asJson?: boolean | undefined;
+}
+
+/** The named parameters of RunFlow. */
+export interface RunFlowOptions extends ActionOptions {
+  /** What the flow gets as `args`. */
+  args?: protobuf.JsonObject | undefined;
+  /** Flow files for this call alone, by relative path. They come before the stored ones. */
+  sources?: Record<string, string> | undefined;
+}
+
+/** The named parameters of ExportFlow. */
+export interface ExportFlowOptions extends ActionOptions {
+  /** Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`. */
+  path?: string | undefined;
+  /** Forget the exported steps, so that the next export starts here. */
+  clear?: boolean | undefined;
 }
 
 /** The named parameters of Subtitle. */
@@ -493,6 +520,11 @@ export interface CreateSessionOptions extends CallOptions {
   snapshotName?: string | undefined;
   /** Whether each action shows a toast. Default: while the session is watched, recorded or headed. */
   toasts?: boolean | undefined;
+  /**
+   * The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the names below it),
+   * `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
+   */
+  allowedHosts?: readonly string[] | undefined;
 }
 
 /** The named parameters of GetSession. */

@@ -774,12 +774,17 @@ class ListInteractiveRequest(google.protobuf.message.Message):
     OPTIONS_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    LOCATORS_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     page_size: builtins.int
     """How many to return. Default 100, at most 100."""
     page_token: builtins.str
     """The `next_page_token` of the previous page."""
+    locators: builtins.bool
+    """List the visible elements only, up to 5,000 at once, with their values and states and with selectors
+    such as `{button:2}Delete`. This is what `agent.look()` sees.
+    """
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -791,9 +796,10 @@ class ListInteractiveRequest(google.protobuf.message.Message):
         options: browserd.v1.common_pb2.Options | None = ...,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
+        locators: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "page_size", b"page_size", "page_token", b"page_token", "session_id", b"session_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["locators", b"locators", "options", b"options", "page_size", b"page_size", "page_token", b"page_token", "session_id", b"session_id"]) -> None: ...
 
 global___ListInteractiveRequest = ListInteractiveRequest
 
@@ -810,6 +816,7 @@ class ListInteractiveResponse(google.protobuf.message.Message):
     ELEMENTS_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    DOCUMENT_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -820,6 +827,8 @@ class ListInteractiveResponse(google.protobuf.message.Message):
     """How many there are in all."""
     next_page_token: builtins.str
     """Fetches the next page; empty on the last one."""
+    document: builtins.str
+    """With `locators`: names the tab's document, and changes when another is loaded."""
     @property
     def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
         """With the option `analyze`: how the page's performance changed."""
@@ -838,9 +847,10 @@ class ListInteractiveResponse(google.protobuf.message.Message):
         elements: collections.abc.Iterable[browserd.v1.common_pb2.Element] | None = ...,
         total: builtins.int = ...,
         next_page_token: builtins.str = ...,
+        document: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "total", b"total"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "document", b"document", "elements", b"elements", "look", b"look", "next_page_token", b"next_page_token", "notice", b"notice", "perf_diff", b"perf_diff", "total", b"total"]) -> None: ...
 
 global___ListInteractiveResponse = ListInteractiveResponse
 

@@ -15,6 +15,7 @@ import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
+import google.protobuf.struct_pb2
 import typing
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
@@ -96,6 +97,277 @@ class BatchResponse(google.protobuf.message.Message):
 global___BatchResponse = BatchResponse
 
 @typing.final
+class EvalRequest(google.protobuf.message.Message):
+    """Parameters of Eval."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    JS_FIELD_NUMBER: builtins.int
+    AS_JSON_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    js: builtins.str
+    """Required. The script. Its last value, or what it returns, is the result."""
+    as_json: builtins.bool
+    """Answer in `json` instead of `value`, which keeps the order of an object's keys."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        js: builtins.str = ...,
+        as_json: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["as_json", b"as_json", "js", b"js", "options", b"options", "session_id", b"session_id"]) -> None: ...
+
+global___EvalRequest = EvalRequest
+
+@typing.final
+class EvalResponse(google.protobuf.message.Message):
+    """Result of Eval."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    LOG_FIELD_NUMBER: builtins.int
+    JSON_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    json: builtins.str
+    """With `as_json`: the result as JSON text."""
+    @property
+    def receipt(self) -> browserd.v1.common_pb2.Receipt:
+        """What the action did and what followed."""
+
+    @property
+    def value(self) -> google.protobuf.struct_pb2.Value:
+        """The script's result; null for `undefined`."""
+
+    @property
+    def log(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What the script wrote to its console, a line for each call."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
+        value: google.protobuf.struct_pb2.Value | None = ...,
+        log: collections.abc.Iterable[builtins.str] | None = ...,
+        json: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["receipt", b"receipt", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "json", b"json", "log", b"log", "look", b"look", "notice", b"notice", "receipt", b"receipt", "value", b"value"]) -> None: ...
+
+global___EvalResponse = EvalResponse
+
+@typing.final
+class RunFlowRequest(google.protobuf.message.Message):
+    """Parameters of RunFlow."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class SourcesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    PATH_FIELD_NUMBER: builtins.int
+    ARGS_FIELD_NUMBER: builtins.int
+    SOURCES_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    path: builtins.str
+    """Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    @property
+    def args(self) -> google.protobuf.struct_pb2.Struct:
+        """What the flow gets as `args`."""
+
+    @property
+    def sources(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """Flow files for this call alone, by relative path. They come before the stored ones."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        path: builtins.str = ...,
+        args: google.protobuf.struct_pb2.Struct | None = ...,
+        sources: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["args", b"args", "options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["args", b"args", "options", b"options", "path", b"path", "session_id", b"session_id", "sources", b"sources"]) -> None: ...
+
+global___RunFlowRequest = RunFlowRequest
+
+@typing.final
+class RunFlowResponse(google.protobuf.message.Message):
+    """Result of RunFlow."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    LOG_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def receipt(self) -> browserd.v1.common_pb2.Receipt:
+        """What the action did and what followed."""
+
+    @property
+    def value(self) -> google.protobuf.struct_pb2.Value:
+        """The flow's result; null for `undefined`."""
+
+    @property
+    def log(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What the flow wrote to its console, a line for each call."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
+        value: google.protobuf.struct_pb2.Value | None = ...,
+        log: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["receipt", b"receipt", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "log", b"log", "look", b"look", "notice", b"notice", "receipt", b"receipt", "value", b"value"]) -> None: ...
+
+global___RunFlowResponse = RunFlowResponse
+
+@typing.final
+class ExportFlowRequest(google.protobuf.message.Message):
+    """Parameters of ExportFlow."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    PATH_FIELD_NUMBER: builtins.int
+    CLEAR_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    path: builtins.str
+    """Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`."""
+    clear: builtins.bool
+    """Forget the exported steps, so that the next export starts here."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        path: builtins.str = ...,
+        clear: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["clear", b"clear", "options", b"options", "path", b"path", "session_id", b"session_id"]) -> None: ...
+
+global___ExportFlowRequest = ExportFlowRequest
+
+@typing.final
+class ExportFlowResponse(google.protobuf.message.Message):
+    """Result of ExportFlow."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    JS_FIELD_NUMBER: builtins.int
+    ARGUMENTS_FIELD_NUMBER: builtins.int
+    STEP_COUNT_FIELD_NUMBER: builtins.int
+    TRUNCATED_FIELD_NUMBER: builtins.int
+    NOTES_FIELD_NUMBER: builtins.int
+    PATH_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    js: builtins.str
+    """The flow: one bare `function(args) {…}`."""
+    step_count: builtins.int
+    """How many steps it has."""
+    truncated: builtins.bool
+    """The session's journal was full, so the flow lacks the last steps."""
+    path: builtins.str
+    """With `path`: the file that it was stored as."""
+    @property
+    def arguments(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The keys that its `args` must have."""
+
+    @property
+    def notes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What a replay may do otherwise. Each is also a comment in the flow."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        js: builtins.str = ...,
+        arguments: collections.abc.Iterable[builtins.str] | None = ...,
+        step_count: builtins.int = ...,
+        truncated: builtins.bool = ...,
+        notes: collections.abc.Iterable[builtins.str] | None = ...,
+        path: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "correlation_id", b"correlation_id", "js", b"js", "look", b"look", "notes", b"notes", "notice", b"notice", "path", b"path", "step_count", b"step_count", "truncated", b"truncated"]) -> None: ...
+
+global___ExportFlowResponse = ExportFlowResponse
+
+@typing.final
 class Step(google.protobuf.message.Message):
     """Any action."""
 
@@ -154,6 +426,9 @@ class Step(google.protobuf.message.Message):
     START_RECORDING_FIELD_NUMBER: builtins.int
     STOP_RECORDING_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
+    EVAL_FIELD_NUMBER: builtins.int
+    RUN_FLOW_FIELD_NUMBER: builtins.int
+    EXPORT_FLOW_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionRequest:
         """Runs GetSession."""
@@ -366,6 +641,18 @@ class Step(google.protobuf.message.Message):
     def batch(self) -> global___BatchRequest:
         """Runs Batch."""
 
+    @property
+    def eval(self) -> global___EvalRequest:
+        """Runs Eval."""
+
+    @property
+    def run_flow(self) -> global___RunFlowRequest:
+        """Runs RunFlow."""
+
+    @property
+    def export_flow(self) -> global___ExportFlowRequest:
+        """Runs ExportFlow."""
+
     def __init__(
         self,
         *,
@@ -422,10 +709,13 @@ class Step(google.protobuf.message.Message):
         start_recording: browserd.v1.narration_pb2.StartRecordingRequest | None = ...,
         stop_recording: browserd.v1.narration_pb2.StopRecordingRequest | None = ...,
         batch: global___BatchRequest | None = ...,
+        eval: global___EvalRequest | None = ...,
+        run_flow: global___RunFlowRequest | None = ...,
+        export_flow: global___ExportFlowRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow"] | None: ...
 
 global___Step = Step
 
@@ -488,6 +778,9 @@ class StepResult(google.protobuf.message.Message):
     START_RECORDING_FIELD_NUMBER: builtins.int
     STOP_RECORDING_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
+    EVAL_FIELD_NUMBER: builtins.int
+    RUN_FLOW_FIELD_NUMBER: builtins.int
+    EXPORT_FLOW_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionResponse:
         """From GetSession."""
@@ -700,6 +993,18 @@ class StepResult(google.protobuf.message.Message):
     def batch(self) -> global___BatchResponse:
         """From Batch."""
 
+    @property
+    def eval(self) -> global___EvalResponse:
+        """From Eval."""
+
+    @property
+    def run_flow(self) -> global___RunFlowResponse:
+        """From RunFlow."""
+
+    @property
+    def export_flow(self) -> global___ExportFlowResponse:
+        """From ExportFlow."""
+
     def __init__(
         self,
         *,
@@ -756,10 +1061,13 @@ class StepResult(google.protobuf.message.Message):
         start_recording: browserd.v1.narration_pb2.StartRecordingResponse | None = ...,
         stop_recording: browserd.v1.narration_pb2.StopRecordingResponse | None = ...,
         batch: global___BatchResponse | None = ...,
+        eval: global___EvalResponse | None = ...,
+        run_flow: global___RunFlowResponse | None = ...,
+        export_flow: global___ExportFlowResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "execute_js", b"execute_js", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch"] | None: ...
+    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow"] | None: ...
 
 global___StepResult = StepResult
 

@@ -35,6 +35,7 @@ class CreateSessionRequest(google.protobuf.message.Message):
     SECRETS_FIELD_NUMBER: builtins.int
     SNAPSHOT_NAME_FIELD_NUMBER: builtins.int
     TOASTS_FIELD_NUMBER: builtins.int
+    ALLOWED_HOSTS_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The id to give it, matching `[A-Za-z0-9_-]{1,64}`. Default: an unguessable one."""
     locale: builtins.str
@@ -77,6 +78,12 @@ class CreateSessionRequest(google.protobuf.message.Message):
     def secrets(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Secret]:
         """Values that Type and Fill enter for `{{name}}`, and that replies show as that."""
 
+    @property
+    def allowed_hosts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the names below
+        it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
+        """
+
     def __init__(
         self,
         *,
@@ -95,9 +102,10 @@ class CreateSessionRequest(google.protobuf.message.Message):
         secrets: collections.abc.Iterable[global___Secret] | None = ...,
         snapshot_name: builtins.str = ...,
         toasts: builtins.bool | None = ...,
+        allowed_hosts: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "proxy", b"proxy", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "snapshot_name", b"snapshot_name", "timezone", b"timezone", "toasts", b"toasts", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "snapshot_name", b"snapshot_name", "timezone", b"timezone", "toasts", b"toasts", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___CreateSessionRequest = CreateSessionRequest
@@ -539,6 +547,7 @@ class Session(google.protobuf.message.Message):
     CONTROL_FIELD_NUMBER: builtins.int
     HANDOFF_MESSAGE_FIELD_NUMBER: builtins.int
     RECORDING_FIELD_NUMBER: builtins.int
+    ALLOWED_HOSTS_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Its id."""
     status: builtins.str
@@ -587,6 +596,10 @@ class Session(google.protobuf.message.Message):
     def secret_names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The names of its secrets."""
 
+    @property
+    def allowed_hosts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The only hosts that its pages may reach; empty for all."""
+
     def __init__(
         self,
         *,
@@ -609,9 +622,10 @@ class Session(google.protobuf.message.Message):
         control: builtins.str = ...,
         handoff_message: builtins.str = ...,
         recording: builtins.bool = ...,
+        allowed_hosts: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "created_at", b"created_at", "last_used_at", b"last_used_at", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "recording", b"recording", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "recording", b"recording", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___Session = Session

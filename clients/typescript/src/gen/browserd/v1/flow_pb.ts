@@ -18,13 +18,15 @@ import type { BackRequest, BackResponse, CloseTabRequest, CloseTabResponse, Forw
 import { file_browserd_v1_navigation } from "./navigation_pb.js";
 import type { CloseSessionRequest, CloseSessionResponse, ForkSessionRequest, ForkSessionResponse, GetSessionRequest, GetSessionResponse, UpdateSessionRequest, UpdateSessionResponse } from "./session_pb.js";
 import { file_browserd_v1_session } from "./session_pb.js";
-import type { Message } from "@bufbuild/protobuf";
+import type { Value } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
+import type { JsonObject, Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file browserd/v1/flow.proto.
  */
 export const file_browserd_v1_flow: GenFile = /*@__PURE__*/
-  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAivQEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoHcmVzdWx0cxgKIAMoCzIXLmJyb3dzZXJkLnYxLlN0ZXBSZXN1bHQSJQoHZmFpbHVyZRgLIAEoCzIULmJyb3dzZXJkLnYxLkZhaWx1cmUiyBUKBFN0ZXASNQoLZ2V0X3Nlc3Npb24YASABKAsyHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdEgAEjsKDnVwZGF0ZV9zZXNzaW9uGAIgASgLMiEuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlcXVlc3RIABI5Cg1jbG9zZV9zZXNzaW9uGAMgASgLMiAuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVxdWVzdEgAEjcKDGZvcmtfc2Vzc2lvbhgEIAEoCzIfLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVxdWVzdEgAEjAKCG5hdmlnYXRlGBQgASgLMhwuYnJvd3NlcmQudjEuTmF2aWdhdGVSZXF1ZXN0SAASLgoHcmVmcmVzaBgVIAEoCzIbLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXF1ZXN0SAASKAoEYmFjaxgWIAEoCzIYLmJyb3dzZXJkLnYxLkJhY2tSZXF1ZXN0SAASLgoHZm9yd2FyZBgXIAEoCzIbLmJyb3dzZXJkLnYxLkZvcndhcmRSZXF1ZXN0SAASLQoHbmV3X3RhYhgYIAEoCzIaLmJyb3dzZXJkLnYxLk5ld1RhYlJlcXVlc3RIABIxCglsaXN0X3RhYnMYGSABKAsyHC5icm93c2VyZC52MS5MaXN0VGFic1JlcXVlc3RIABIzCgpzd2l0Y2hfdGFiGBogASgLMh0uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVxdWVzdEgAEjEKCWNsb3NlX3RhYhgbIAEoCzIcLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVxdWVzdEgAEioKBWNsaWNrGCggASgLMhkuYnJvd3NlcmQudjEuQ2xpY2tSZXF1ZXN0SAASKgoFaG92ZXIYKSABKAsyGS5icm93c2VyZC52MS5Ib3ZlclJlcXVlc3RIABIoCgRkcmFnGCogASgLMhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3RIABIoCgR0eXBlGCsgASgLMhguYnJvd3NlcmQudjEuVHlwZVJlcXVlc3RIABIoCgRmaWxsGCwgASgLMhguYnJvd3NlcmQudjEuRmlsbFJlcXVlc3RIABIsCgZzZWxlY3QYLSABKAsyGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0SAASKgoFY2hlY2sYLiABKAsyGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3RIABIxCglrZXlfcHJlc3MYLyABKAsyHC5icm93c2VyZC52MS5LZXlQcmVzc1JlcXVlc3RIABIqCgVmb2N1cxgwIAEoCzIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdEgAEjEKCXNjcm9sbF90bxgxIAEoCzIcLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVxdWVzdEgAEiwKBnNjcm9sbBgyIAEoCzIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3RIABIvCgh3YWl0X2ZvchgzIAEoCzIbLmJyb3dzZXJkLnYxLldhaXRGb3JSZXF1ZXN0SAASOQoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIgLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlcXVlc3RIABIsCgZ1cGxvYWQYNSABKAsyGi5icm93c2VyZC52MS5VcGxvYWRSZXF1ZXN0SAASPwoQbGlzdF9pbnRlcmFjdGl2ZRhGIAEoCzIjLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlcXVlc3RIABIvCghnZXRfdGV4dBhHIAEoCzIbLmJyb3dzZXJkLnYxLkdldFRleHRSZXF1ZXN0SAASMQoJZ2V0X3ZhbHVlGEggASgLMhwuYnJvd3NlcmQudjEuR2V0VmFsdWVSZXF1ZXN0SAASOQoNZ2V0X2F0dHJpYnV0ZRhJIAEoCzIgLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlcXVlc3RIABIzCgpleGVjdXRlX2pzGEogASgLMh0uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVxdWVzdEgAEjQKCnNjcmVlbnNob3QYSyABKAsyHi5icm93c2VyZC52MS5TY3JlZW5zaG90UmVxdWVzdEgAEiYKA3BkZhhMIAEoCzIXLmJyb3dzZXJkLnYxLlBkZlJlcXVlc3RIABI7Cg5saXN0X2Rvd25sb2FkcxhNIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXF1ZXN0SAASKAoEbG9vaxhOIAEoCzIYLmJyb3dzZXJkLnYxLkxvb2tSZXF1ZXN0SAASOQoNdmlld3BvcnRfdGV4dBhPIAEoCzIgLmJyb3dzZXJkLnYxLlZpZXdwb3J0VGV4dFJlcXVlc3RIABIzCgpsaXN0X2xpbmtzGFAgASgLMh0uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVxdWVzdEgAEjMKCmxpc3RfZm9ybXMYUSABKAsyHS5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXF1ZXN0SAASLgoHZXh0cmFjdBhSIAEoCzIbLmJyb3dzZXJkLnYxLkV4dHJhY3RSZXF1ZXN0SAASNwoMbGlzdF9jb25zb2xlGFMgASgLMh8uYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXF1ZXN0SAASOQoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIgLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1JlcXVlc3RIABJAChFnZXRfcmVzcG9uc2VfYm9keRhVIAEoCzIjLmJyb3dzZXJkLnYxLkdldFJlc3BvbnNlQm9keVJlcXVlc3RIABIzCgpzYXZlX3N0YXRlGGQgASgLMh0uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVxdWVzdEgAEjMKCmxvYWRfc3RhdGUYZSABKAsyHS5icm93c2VyZC52MS5Mb2FkU3RhdGVSZXF1ZXN0SAASNQoLbGlzdF9zdGF0ZXMYZiABKAsyHi5icm93c2VyZC52MS5MaXN0U3RhdGVzUmVxdWVzdEgAEjcKDGRlbGV0ZV9zdGF0ZRhnIAEoCzIfLmJyb3dzZXJkLnYxLkRlbGV0ZVN0YXRlUmVxdWVzdEgAEjcKDGV4cG9ydF9zdGF0ZRhoIAEoCzIfLmJyb3dzZXJkLnYxLkV4cG9ydFN0YXRlUmVxdWVzdEgAEjcKDGltcG9ydF9zdGF0ZRhpIAEoCzIfLmJyb3dzZXJkLnYxLkltcG9ydFN0YXRlUmVxdWVzdEgAEjAKCHN1YnRpdGxlGHggASgLMhwuYnJvd3NlcmQudjEuU3VidGl0bGVSZXF1ZXN0SAASMgoJaGlnaGxpZ2h0GHkgASgLMh0uYnJvd3NlcmQudjEuSGlnaGxpZ2h0UmVxdWVzdEgAEj0KD3N0YXJ0X3JlY29yZGluZxh6IAEoCzIiLmJyb3dzZXJkLnYxLlN0YXJ0UmVjb3JkaW5nUmVxdWVzdEgAEjsKDnN0b3BfcmVjb3JkaW5nGHsgASgLMiEuYnJvd3NlcmQudjEuU3RvcFJlY29yZGluZ1JlcXVlc3RIABIrCgViYXRjaBiMASABKAsyGS5icm93c2VyZC52MS5CYXRjaFJlcXVlc3RIAEIICgZhY3Rpb24ighYKClN0ZXBSZXN1bHQSNgoLZ2V0X3Nlc3Npb24YASABKAsyHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2VIABI8Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZUgAEjoKDWNsb3NlX3Nlc3Npb24YAyABKAsyIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZUgAEjgKDGZvcmtfc2Vzc2lvbhgEIAEoCzIgLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVzcG9uc2VIABIxCghuYXZpZ2F0ZRgUIAEoCzIdLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVzcG9uc2VIABIvCgdyZWZyZXNoGBUgASgLMhwuYnJvd3NlcmQudjEuUmVmcmVzaFJlc3BvbnNlSAASKQoEYmFjaxgWIAEoCzIZLmJyb3dzZXJkLnYxLkJhY2tSZXNwb25zZUgAEi8KB2ZvcndhcmQYFyABKAsyHC5icm93c2VyZC52MS5Gb3J3YXJkUmVzcG9uc2VIABIuCgduZXdfdGFiGBggASgLMhsuYnJvd3NlcmQudjEuTmV3VGFiUmVzcG9uc2VIABIyCglsaXN0X3RhYnMYGSABKAsyHS5icm93c2VyZC52MS5MaXN0VGFic1Jlc3BvbnNlSAASNAoKc3dpdGNoX3RhYhgaIAEoCzIeLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlc3BvbnNlSAASMgoJY2xvc2VfdGFiGBsgASgLMh0uYnJvd3NlcmQudjEuQ2xvc2VUYWJSZXNwb25zZUgAEisKBWNsaWNrGCggASgLMhouYnJvd3NlcmQudjEuQ2xpY2tSZXNwb25zZUgAEisKBWhvdmVyGCkgASgLMhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZUgAEikKBGRyYWcYKiABKAsyGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2VIABIpCgR0eXBlGCsgASgLMhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlSAASKQoEZmlsbBgsIAEoCzIZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZUgAEi0KBnNlbGVjdBgtIAEoCzIbLmJyb3dzZXJkLnYxLlNlbGVjdFJlc3BvbnNlSAASKwoFY2hlY2sYLiABKAsyGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlSAASMgoJa2V5X3ByZXNzGC8gASgLMh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZUgAEisKBWZvY3VzGDAgASgLMhouYnJvd3NlcmQudjEuRm9jdXNSZXNwb25zZUgAEjIKCXNjcm9sbF90bxgxIAEoCzIdLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVzcG9uc2VIABItCgZzY3JvbGwYMiABKAsyGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZUgAEjAKCHdhaXRfZm9yGDMgASgLMhwuYnJvd3NlcmQudjEuV2FpdEZvclJlc3BvbnNlSAASOgoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIhLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlSAASLQoGdXBsb2FkGDUgASgLMhsuYnJvd3NlcmQudjEuVXBsb2FkUmVzcG9uc2VIABJAChBsaXN0X2ludGVyYWN0aXZlGEYgASgLMiQuYnJvd3NlcmQudjEuTGlzdEludGVyYWN0aXZlUmVzcG9uc2VIABIwCghnZXRfdGV4dBhHIAEoCzIcLmJyb3dzZXJkLnYxLkdldFRleHRSZXNwb25zZUgAEjIKCWdldF92YWx1ZRhIIAEoCzIdLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVzcG9uc2VIABI6Cg1nZXRfYXR0cmlidXRlGEkgASgLMiEuYnJvd3NlcmQudjEuR2V0QXR0cmlidXRlUmVzcG9uc2VIABI0CgpleGVjdXRlX2pzGEogASgLMh4uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVzcG9uc2VIABI1CgpzY3JlZW5zaG90GEsgASgLMh8uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlc3BvbnNlSAASJwoDcGRmGEwgASgLMhguYnJvd3NlcmQudjEuUGRmUmVzcG9uc2VIABI8Cg5saXN0X2Rvd25sb2FkcxhNIAEoCzIiLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXNwb25zZUgAEikKBGxvb2sYTiABKAsyGS5icm93c2VyZC52MS5Mb29rUmVzcG9uc2VIABI6Cg12aWV3cG9ydF90ZXh0GE8gASgLMiEuYnJvd3NlcmQudjEuVmlld3BvcnRUZXh0UmVzcG9uc2VIABI0CgpsaXN0X2xpbmtzGFAgASgLMh4uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVzcG9uc2VIABI0CgpsaXN0X2Zvcm1zGFEgASgLMh4uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVzcG9uc2VIABIvCgdleHRyYWN0GFIgASgLMhwuYnJvd3NlcmQudjEuRXh0cmFjdFJlc3BvbnNlSAASOAoMbGlzdF9jb25zb2xlGFMgASgLMiAuYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXNwb25zZUgAEjoKDWxpc3RfcmVxdWVzdHMYVCABKAsyIS5icm93c2VyZC52MS5MaXN0UmVxdWVzdHNSZXNwb25zZUgAEkEKEWdldF9yZXNwb25zZV9ib2R5GFUgASgLMiQuYnJvd3NlcmQudjEuR2V0UmVzcG9uc2VCb2R5UmVzcG9uc2VIABI0CgpzYXZlX3N0YXRlGGQgASgLMh4uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVzcG9uc2VIABI0Cgpsb2FkX3N0YXRlGGUgASgLMh4uYnJvd3NlcmQudjEuTG9hZFN0YXRlUmVzcG9uc2VIABI2CgtsaXN0X3N0YXRlcxhmIAEoCzIfLmJyb3dzZXJkLnYxLkxpc3RTdGF0ZXNSZXNwb25zZUgAEjgKDGRlbGV0ZV9zdGF0ZRhnIAEoCzIgLmJyb3dzZXJkLnYxLkRlbGV0ZVN0YXRlUmVzcG9uc2VIABI4CgxleHBvcnRfc3RhdGUYaCABKAsyIC5icm93c2VyZC52MS5FeHBvcnRTdGF0ZVJlc3BvbnNlSAASOAoMaW1wb3J0X3N0YXRlGGkgASgLMiAuYnJvd3NlcmQudjEuSW1wb3J0U3RhdGVSZXNwb25zZUgAEjEKCHN1YnRpdGxlGHggASgLMh0uYnJvd3NlcmQudjEuU3VidGl0bGVSZXNwb25zZUgAEjMKCWhpZ2hsaWdodBh5IAEoCzIeLmJyb3dzZXJkLnYxLkhpZ2hsaWdodFJlc3BvbnNlSAASPgoPc3RhcnRfcmVjb3JkaW5nGHogASgLMiMuYnJvd3NlcmQudjEuU3RhcnRSZWNvcmRpbmdSZXNwb25zZUgAEjwKDnN0b3BfcmVjb3JkaW5nGHsgASgLMiIuYnJvd3NlcmQudjEuU3RvcFJlY29yZGluZ1Jlc3BvbnNlSAASLAoFYmF0Y2gYjAEgASgLMhouYnJvd3NlcmQudjEuQmF0Y2hSZXNwb25zZUgAQgcKBXJlcGx5IlcKB0ZhaWx1cmUSDAoEc3RlcBgBIAEoDRIOCgZhY3Rpb24YAiABKAkSDgoGcmVhc29uGAMgASgJEg8KB21lc3NhZ2UYBCABKAkSDQoFaW5wdXQYBSABKAkyTQoLRmxvd1NlcnZpY2USPgoFQmF0Y2gSGS5icm93c2VyZC52MS5CYXRjaFJlcXVlc3QaGi5icm93c2VyZC52MS5CYXRjaFJlc3BvbnNlQnYKD2NvbS5icm93c2VyZC52MUIJRmxvd1Byb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_checkpoint, file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_narration, file_browserd_v1_navigation, file_browserd_v1_session]);
+  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAivQEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoHcmVzdWx0cxgKIAMoCzIXLmJyb3dzZXJkLnYxLlN0ZXBSZXN1bHQSJQoHZmFpbHVyZRgLIAEoCzIULmJyb3dzZXJkLnYxLkZhaWx1cmUiZQoLRXZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIKCgJqcxgDIAEoCRIPCgdhc19qc29uGAogASgIIq0BCgxFdmFsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSJQoFdmFsdWUYCiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSCwoDbG9nGAsgAygJEgwKBGpzb24YDCABKAki6wEKDlJ1bkZsb3dSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDAoEcGF0aBgDIAEoCRIlCgRhcmdzGAQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBI5Cgdzb3VyY2VzGAogAygLMiguYnJvd3NlcmQudjEuUnVuRmxvd1JlcXVlc3QuU291cmNlc0VudHJ5Gi4KDFNvdXJjZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIqIBCg9SdW5GbG93UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSJQoFdmFsdWUYCiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSCwoDbG9nGAsgAygJImsKEUV4cG9ydEZsb3dSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDAoEcGF0aBgDIAEoCRINCgVjbGVhchgKIAEoCCKtAQoSRXhwb3J0Rmxvd1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEgoKAmpzGAogASgJEhEKCWFyZ3VtZW50cxgLIAMoCRISCgpzdGVwX2NvdW50GAwgASgNEhEKCXRydW5jYXRlZBgNIAEoCBINCgVub3RlcxgOIAMoCRIMCgRwYXRoGA8gASgJIt0WCgRTdGVwEjUKC2dldF9zZXNzaW9uGAEgASgLMh4uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlcXVlc3RIABI7Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0SAASOQoNY2xvc2Vfc2Vzc2lvbhgDIAEoCzIgLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlcXVlc3RIABI3Cgxmb3JrX3Nlc3Npb24YBCABKAsyHy5icm93c2VyZC52MS5Gb3JrU2Vzc2lvblJlcXVlc3RIABIwCghuYXZpZ2F0ZRgUIAEoCzIcLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVxdWVzdEgAEi4KB3JlZnJlc2gYFSABKAsyGy5icm93c2VyZC52MS5SZWZyZXNoUmVxdWVzdEgAEigKBGJhY2sYFiABKAsyGC5icm93c2VyZC52MS5CYWNrUmVxdWVzdEgAEi4KB2ZvcndhcmQYFyABKAsyGy5icm93c2VyZC52MS5Gb3J3YXJkUmVxdWVzdEgAEi0KB25ld190YWIYGCABKAsyGi5icm93c2VyZC52MS5OZXdUYWJSZXF1ZXN0SAASMQoJbGlzdF90YWJzGBkgASgLMhwuYnJvd3NlcmQudjEuTGlzdFRhYnNSZXF1ZXN0SAASMwoKc3dpdGNoX3RhYhgaIAEoCzIdLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlcXVlc3RIABIxCgljbG9zZV90YWIYGyABKAsyHC5icm93c2VyZC52MS5DbG9zZVRhYlJlcXVlc3RIABIqCgVjbGljaxgoIAEoCzIZLmJyb3dzZXJkLnYxLkNsaWNrUmVxdWVzdEgAEioKBWhvdmVyGCkgASgLMhkuYnJvd3NlcmQudjEuSG92ZXJSZXF1ZXN0SAASKAoEZHJhZxgqIAEoCzIYLmJyb3dzZXJkLnYxLkRyYWdSZXF1ZXN0SAASKAoEdHlwZRgrIAEoCzIYLmJyb3dzZXJkLnYxLlR5cGVSZXF1ZXN0SAASKAoEZmlsbBgsIAEoCzIYLmJyb3dzZXJkLnYxLkZpbGxSZXF1ZXN0SAASLAoGc2VsZWN0GC0gASgLMhouYnJvd3NlcmQudjEuU2VsZWN0UmVxdWVzdEgAEioKBWNoZWNrGC4gASgLMhkuYnJvd3NlcmQudjEuQ2hlY2tSZXF1ZXN0SAASMQoJa2V5X3ByZXNzGC8gASgLMhwuYnJvd3NlcmQudjEuS2V5UHJlc3NSZXF1ZXN0SAASKgoFZm9jdXMYMCABKAsyGS5icm93c2VyZC52MS5Gb2N1c1JlcXVlc3RIABIxCglzY3JvbGxfdG8YMSABKAsyHC5icm93c2VyZC52MS5TY3JvbGxUb1JlcXVlc3RIABIsCgZzY3JvbGwYMiABKAsyGi5icm93c2VyZC52MS5TY3JvbGxSZXF1ZXN0SAASLwoId2FpdF9mb3IYMyABKAsyGy5icm93c2VyZC52MS5XYWl0Rm9yUmVxdWVzdEgAEjkKDXNldF9hdHRyaWJ1dGUYNCABKAsyIC5icm93c2VyZC52MS5TZXRBdHRyaWJ1dGVSZXF1ZXN0SAASLAoGdXBsb2FkGDUgASgLMhouYnJvd3NlcmQudjEuVXBsb2FkUmVxdWVzdEgAEj8KEGxpc3RfaW50ZXJhY3RpdmUYRiABKAsyIy5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXF1ZXN0SAASLwoIZ2V0X3RleHQYRyABKAsyGy5icm93c2VyZC52MS5HZXRUZXh0UmVxdWVzdEgAEjEKCWdldF92YWx1ZRhIIAEoCzIcLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVxdWVzdEgAEjkKDWdldF9hdHRyaWJ1dGUYSSABKAsyIC5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXF1ZXN0SAASMwoKZXhlY3V0ZV9qcxhKIAEoCzIdLmJyb3dzZXJkLnYxLkV4ZWN1dGVKc1JlcXVlc3RIABI0CgpzY3JlZW5zaG90GEsgASgLMh4uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlcXVlc3RIABImCgNwZGYYTCABKAsyFy5icm93c2VyZC52MS5QZGZSZXF1ZXN0SAASOwoObGlzdF9kb3dubG9hZHMYTSABKAsyIS5icm93c2VyZC52MS5MaXN0RG93bmxvYWRzUmVxdWVzdEgAEigKBGxvb2sYTiABKAsyGC5icm93c2VyZC52MS5Mb29rUmVxdWVzdEgAEjkKDXZpZXdwb3J0X3RleHQYTyABKAsyIC5icm93c2VyZC52MS5WaWV3cG9ydFRleHRSZXF1ZXN0SAASMwoKbGlzdF9saW5rcxhQIAEoCzIdLmJyb3dzZXJkLnYxLkxpc3RMaW5rc1JlcXVlc3RIABIzCgpsaXN0X2Zvcm1zGFEgASgLMh0uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVxdWVzdEgAEi4KB2V4dHJhY3QYUiABKAsyGy5icm93c2VyZC52MS5FeHRyYWN0UmVxdWVzdEgAEjcKDGxpc3RfY29uc29sZRhTIAEoCzIfLmJyb3dzZXJkLnYxLkxpc3RDb25zb2xlUmVxdWVzdEgAEjkKDWxpc3RfcmVxdWVzdHMYVCABKAsyIC5icm93c2VyZC52MS5MaXN0UmVxdWVzdHNSZXF1ZXN0SAASQAoRZ2V0X3Jlc3BvbnNlX2JvZHkYVSABKAsyIy5icm93c2VyZC52MS5HZXRSZXNwb25zZUJvZHlSZXF1ZXN0SAASMwoKc2F2ZV9zdGF0ZRhkIAEoCzIdLmJyb3dzZXJkLnYxLlNhdmVTdGF0ZVJlcXVlc3RIABIzCgpsb2FkX3N0YXRlGGUgASgLMh0uYnJvd3NlcmQudjEuTG9hZFN0YXRlUmVxdWVzdEgAEjUKC2xpc3Rfc3RhdGVzGGYgASgLMh4uYnJvd3NlcmQudjEuTGlzdFN0YXRlc1JlcXVlc3RIABI3CgxkZWxldGVfc3RhdGUYZyABKAsyHy5icm93c2VyZC52MS5EZWxldGVTdGF0ZVJlcXVlc3RIABI3CgxleHBvcnRfc3RhdGUYaCABKAsyHy5icm93c2VyZC52MS5FeHBvcnRTdGF0ZVJlcXVlc3RIABI3CgxpbXBvcnRfc3RhdGUYaSABKAsyHy5icm93c2VyZC52MS5JbXBvcnRTdGF0ZVJlcXVlc3RIABIwCghzdWJ0aXRsZRh4IAEoCzIcLmJyb3dzZXJkLnYxLlN1YnRpdGxlUmVxdWVzdEgAEjIKCWhpZ2hsaWdodBh5IAEoCzIdLmJyb3dzZXJkLnYxLkhpZ2hsaWdodFJlcXVlc3RIABI9Cg9zdGFydF9yZWNvcmRpbmcYeiABKAsyIi5icm93c2VyZC52MS5TdGFydFJlY29yZGluZ1JlcXVlc3RIABI7Cg5zdG9wX3JlY29yZGluZxh7IAEoCzIhLmJyb3dzZXJkLnYxLlN0b3BSZWNvcmRpbmdSZXF1ZXN0SAASKwoFYmF0Y2gYjAEgASgLMhkuYnJvd3NlcmQudjEuQmF0Y2hSZXF1ZXN0SAASKQoEZXZhbBiNASABKAsyGC5icm93c2VyZC52MS5FdmFsUmVxdWVzdEgAEjAKCHJ1bl9mbG93GI4BIAEoCzIbLmJyb3dzZXJkLnYxLlJ1bkZsb3dSZXF1ZXN0SAASNgoLZXhwb3J0X2Zsb3cYjwEgASgLMh4uYnJvd3NlcmQudjEuRXhwb3J0Rmxvd1JlcXVlc3RIAEIICgZhY3Rpb24imhcKClN0ZXBSZXN1bHQSNgoLZ2V0X3Nlc3Npb24YASABKAsyHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2VIABI8Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZUgAEjoKDWNsb3NlX3Nlc3Npb24YAyABKAsyIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZUgAEjgKDGZvcmtfc2Vzc2lvbhgEIAEoCzIgLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVzcG9uc2VIABIxCghuYXZpZ2F0ZRgUIAEoCzIdLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVzcG9uc2VIABIvCgdyZWZyZXNoGBUgASgLMhwuYnJvd3NlcmQudjEuUmVmcmVzaFJlc3BvbnNlSAASKQoEYmFjaxgWIAEoCzIZLmJyb3dzZXJkLnYxLkJhY2tSZXNwb25zZUgAEi8KB2ZvcndhcmQYFyABKAsyHC5icm93c2VyZC52MS5Gb3J3YXJkUmVzcG9uc2VIABIuCgduZXdfdGFiGBggASgLMhsuYnJvd3NlcmQudjEuTmV3VGFiUmVzcG9uc2VIABIyCglsaXN0X3RhYnMYGSABKAsyHS5icm93c2VyZC52MS5MaXN0VGFic1Jlc3BvbnNlSAASNAoKc3dpdGNoX3RhYhgaIAEoCzIeLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlc3BvbnNlSAASMgoJY2xvc2VfdGFiGBsgASgLMh0uYnJvd3NlcmQudjEuQ2xvc2VUYWJSZXNwb25zZUgAEisKBWNsaWNrGCggASgLMhouYnJvd3NlcmQudjEuQ2xpY2tSZXNwb25zZUgAEisKBWhvdmVyGCkgASgLMhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZUgAEikKBGRyYWcYKiABKAsyGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2VIABIpCgR0eXBlGCsgASgLMhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlSAASKQoEZmlsbBgsIAEoCzIZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZUgAEi0KBnNlbGVjdBgtIAEoCzIbLmJyb3dzZXJkLnYxLlNlbGVjdFJlc3BvbnNlSAASKwoFY2hlY2sYLiABKAsyGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlSAASMgoJa2V5X3ByZXNzGC8gASgLMh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZUgAEisKBWZvY3VzGDAgASgLMhouYnJvd3NlcmQudjEuRm9jdXNSZXNwb25zZUgAEjIKCXNjcm9sbF90bxgxIAEoCzIdLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVzcG9uc2VIABItCgZzY3JvbGwYMiABKAsyGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZUgAEjAKCHdhaXRfZm9yGDMgASgLMhwuYnJvd3NlcmQudjEuV2FpdEZvclJlc3BvbnNlSAASOgoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIhLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlSAASLQoGdXBsb2FkGDUgASgLMhsuYnJvd3NlcmQudjEuVXBsb2FkUmVzcG9uc2VIABJAChBsaXN0X2ludGVyYWN0aXZlGEYgASgLMiQuYnJvd3NlcmQudjEuTGlzdEludGVyYWN0aXZlUmVzcG9uc2VIABIwCghnZXRfdGV4dBhHIAEoCzIcLmJyb3dzZXJkLnYxLkdldFRleHRSZXNwb25zZUgAEjIKCWdldF92YWx1ZRhIIAEoCzIdLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVzcG9uc2VIABI6Cg1nZXRfYXR0cmlidXRlGEkgASgLMiEuYnJvd3NlcmQudjEuR2V0QXR0cmlidXRlUmVzcG9uc2VIABI0CgpleGVjdXRlX2pzGEogASgLMh4uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVzcG9uc2VIABI1CgpzY3JlZW5zaG90GEsgASgLMh8uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlc3BvbnNlSAASJwoDcGRmGEwgASgLMhguYnJvd3NlcmQudjEuUGRmUmVzcG9uc2VIABI8Cg5saXN0X2Rvd25sb2FkcxhNIAEoCzIiLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXNwb25zZUgAEikKBGxvb2sYTiABKAsyGS5icm93c2VyZC52MS5Mb29rUmVzcG9uc2VIABI6Cg12aWV3cG9ydF90ZXh0GE8gASgLMiEuYnJvd3NlcmQudjEuVmlld3BvcnRUZXh0UmVzcG9uc2VIABI0CgpsaXN0X2xpbmtzGFAgASgLMh4uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVzcG9uc2VIABI0CgpsaXN0X2Zvcm1zGFEgASgLMh4uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVzcG9uc2VIABIvCgdleHRyYWN0GFIgASgLMhwuYnJvd3NlcmQudjEuRXh0cmFjdFJlc3BvbnNlSAASOAoMbGlzdF9jb25zb2xlGFMgASgLMiAuYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXNwb25zZUgAEjoKDWxpc3RfcmVxdWVzdHMYVCABKAsyIS5icm93c2VyZC52MS5MaXN0UmVxdWVzdHNSZXNwb25zZUgAEkEKEWdldF9yZXNwb25zZV9ib2R5GFUgASgLMiQuYnJvd3NlcmQudjEuR2V0UmVzcG9uc2VCb2R5UmVzcG9uc2VIABI0CgpzYXZlX3N0YXRlGGQgASgLMh4uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVzcG9uc2VIABI0Cgpsb2FkX3N0YXRlGGUgASgLMh4uYnJvd3NlcmQudjEuTG9hZFN0YXRlUmVzcG9uc2VIABI2CgtsaXN0X3N0YXRlcxhmIAEoCzIfLmJyb3dzZXJkLnYxLkxpc3RTdGF0ZXNSZXNwb25zZUgAEjgKDGRlbGV0ZV9zdGF0ZRhnIAEoCzIgLmJyb3dzZXJkLnYxLkRlbGV0ZVN0YXRlUmVzcG9uc2VIABI4CgxleHBvcnRfc3RhdGUYaCABKAsyIC5icm93c2VyZC52MS5FeHBvcnRTdGF0ZVJlc3BvbnNlSAASOAoMaW1wb3J0X3N0YXRlGGkgASgLMiAuYnJvd3NlcmQudjEuSW1wb3J0U3RhdGVSZXNwb25zZUgAEjEKCHN1YnRpdGxlGHggASgLMh0uYnJvd3NlcmQudjEuU3VidGl0bGVSZXNwb25zZUgAEjMKCWhpZ2hsaWdodBh5IAEoCzIeLmJyb3dzZXJkLnYxLkhpZ2hsaWdodFJlc3BvbnNlSAASPgoPc3RhcnRfcmVjb3JkaW5nGHogASgLMiMuYnJvd3NlcmQudjEuU3RhcnRSZWNvcmRpbmdSZXNwb25zZUgAEjwKDnN0b3BfcmVjb3JkaW5nGHsgASgLMiIuYnJvd3NlcmQudjEuU3RvcFJlY29yZGluZ1Jlc3BvbnNlSAASLAoFYmF0Y2gYjAEgASgLMhouYnJvd3NlcmQudjEuQmF0Y2hSZXNwb25zZUgAEioKBGV2YWwYjQEgASgLMhkuYnJvd3NlcmQudjEuRXZhbFJlc3BvbnNlSAASMQoIcnVuX2Zsb3cYjgEgASgLMhwuYnJvd3NlcmQudjEuUnVuRmxvd1Jlc3BvbnNlSAASNwoLZXhwb3J0X2Zsb3cYjwEgASgLMh8uYnJvd3NlcmQudjEuRXhwb3J0Rmxvd1Jlc3BvbnNlSABCBwoFcmVwbHkiVwoHRmFpbHVyZRIMCgRzdGVwGAEgASgNEg4KBmFjdGlvbhgCIAEoCRIOCgZyZWFzb24YAyABKAkSDwoHbWVzc2FnZRgEIAEoCRINCgVpbnB1dBgFIAEoCTKfAgoLRmxvd1NlcnZpY2USPgoFQmF0Y2gSGS5icm93c2VyZC52MS5CYXRjaFJlcXVlc3QaGi5icm93c2VyZC52MS5CYXRjaFJlc3BvbnNlEjsKBEV2YWwSGC5icm93c2VyZC52MS5FdmFsUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkV2YWxSZXNwb25zZRJECgdSdW5GbG93EhsuYnJvd3NlcmQudjEuUnVuRmxvd1JlcXVlc3QaHC5icm93c2VyZC52MS5SdW5GbG93UmVzcG9uc2USTQoKRXhwb3J0RmxvdxIeLmJyb3dzZXJkLnYxLkV4cG9ydEZsb3dSZXF1ZXN0Gh8uYnJvd3NlcmQudjEuRXhwb3J0Rmxvd1Jlc3BvbnNlQnYKD2NvbS5icm93c2VyZC52MUIJRmxvd1Byb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_checkpoint, file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_narration, file_browserd_v1_navigation, file_browserd_v1_session, file_google_protobuf_struct]);
 
 /**
  * Parameters of Batch.
@@ -116,6 +118,335 @@ export type BatchResponse = Message<"browserd.v1.BatchResponse"> & {
  */
 export const BatchResponseSchema: GenMessage<BatchResponse> = /*@__PURE__*/
   messageDesc(file_browserd_v1_flow, 1);
+
+/**
+ * Parameters of Eval.
+ *
+ * @generated from message browserd.v1.EvalRequest
+ */
+export type EvalRequest = Message<"browserd.v1.EvalRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Required. The script. Its last value, or what it returns, is the result.
+   *
+   * @generated from field: string js = 3;
+   */
+  js: string;
+
+  /**
+   * Answer in `json` instead of `value`, which keeps the order of an object's keys.
+   *
+   * @generated from field: bool as_json = 10;
+   */
+  asJson: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.EvalRequest.
+ * Use `create(EvalRequestSchema)` to create a new message.
+ */
+export const EvalRequestSchema: GenMessage<EvalRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_flow, 2);
+
+/**
+ * Result of Eval.
+ *
+ * @generated from message browserd.v1.EvalResponse
+ */
+export type EvalResponse = Message<"browserd.v1.EvalResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * What the action did and what followed.
+   *
+   * @generated from field: browserd.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The script's result; null for `undefined`.
+   *
+   * @generated from field: google.protobuf.Value value = 10;
+   */
+  value?: Value | undefined;
+
+  /**
+   * What the script wrote to its console, a line for each call.
+   *
+   * @generated from field: repeated string log = 11;
+   */
+  log: string[];
+
+  /**
+   * With `as_json`: the result as JSON text.
+   *
+   * @generated from field: string json = 12;
+   */
+  json: string;
+};
+
+/**
+ * Describes the message browserd.v1.EvalResponse.
+ * Use `create(EvalResponseSchema)` to create a new message.
+ */
+export const EvalResponseSchema: GenMessage<EvalResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_flow, 3);
+
+/**
+ * Parameters of RunFlow.
+ *
+ * @generated from message browserd.v1.RunFlowRequest
+ */
+export type RunFlowRequest = Message<"browserd.v1.RunFlowRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
+   *
+   * @generated from field: string path = 3;
+   */
+  path: string;
+
+  /**
+   * What the flow gets as `args`.
+   *
+   * @generated from field: google.protobuf.Struct args = 4;
+   */
+  args?: JsonObject | undefined;
+
+  /**
+   * Flow files for this call alone, by relative path. They come before the stored ones.
+   *
+   * @generated from field: map<string, string> sources = 10;
+   */
+  sources: { [key: string]: string };
+};
+
+/**
+ * Describes the message browserd.v1.RunFlowRequest.
+ * Use `create(RunFlowRequestSchema)` to create a new message.
+ */
+export const RunFlowRequestSchema: GenMessage<RunFlowRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_flow, 4);
+
+/**
+ * Result of RunFlow.
+ *
+ * @generated from message browserd.v1.RunFlowResponse
+ */
+export type RunFlowResponse = Message<"browserd.v1.RunFlowResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * What the action did and what followed.
+   *
+   * @generated from field: browserd.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The flow's result; null for `undefined`.
+   *
+   * @generated from field: google.protobuf.Value value = 10;
+   */
+  value?: Value | undefined;
+
+  /**
+   * What the flow wrote to its console, a line for each call.
+   *
+   * @generated from field: repeated string log = 11;
+   */
+  log: string[];
+};
+
+/**
+ * Describes the message browserd.v1.RunFlowResponse.
+ * Use `create(RunFlowResponseSchema)` to create a new message.
+ */
+export const RunFlowResponseSchema: GenMessage<RunFlowResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_flow, 5);
+
+/**
+ * Parameters of ExportFlow.
+ *
+ * @generated from message browserd.v1.ExportFlowRequest
+ */
+export type ExportFlowRequest = Message<"browserd.v1.ExportFlowRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Also store the flow under this name, such as `app/login`, for RunFlow and `Flow.run`.
+   *
+   * @generated from field: string path = 3;
+   */
+  path: string;
+
+  /**
+   * Forget the exported steps, so that the next export starts here.
+   *
+   * @generated from field: bool clear = 10;
+   */
+  clear: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.ExportFlowRequest.
+ * Use `create(ExportFlowRequestSchema)` to create a new message.
+ */
+export const ExportFlowRequestSchema: GenMessage<ExportFlowRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_flow, 6);
+
+/**
+ * Result of ExportFlow.
+ *
+ * @generated from message browserd.v1.ExportFlowResponse
+ */
+export type ExportFlowResponse = Message<"browserd.v1.ExportFlowResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The flow: one bare `function(args) {…}`.
+   *
+   * @generated from field: string js = 10;
+   */
+  js: string;
+
+  /**
+   * The keys that its `args` must have.
+   *
+   * @generated from field: repeated string arguments = 11;
+   */
+  arguments: string[];
+
+  /**
+   * How many steps it has.
+   *
+   * @generated from field: uint32 step_count = 12;
+   */
+  stepCount: number;
+
+  /**
+   * The session's journal was full, so the flow lacks the last steps.
+   *
+   * @generated from field: bool truncated = 13;
+   */
+  truncated: boolean;
+
+  /**
+   * What a replay may do otherwise. Each is also a comment in the flow.
+   *
+   * @generated from field: repeated string notes = 14;
+   */
+  notes: string[];
+
+  /**
+   * With `path`: the file that it was stored as.
+   *
+   * @generated from field: string path = 15;
+   */
+  path: string;
+};
+
+/**
+ * Describes the message browserd.v1.ExportFlowResponse.
+ * Use `create(ExportFlowResponseSchema)` to create a new message.
+ */
+export const ExportFlowResponseSchema: GenMessage<ExportFlowResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_flow, 7);
 
 /**
  * Any action.
@@ -552,6 +883,30 @@ export type Step = Message<"browserd.v1.Step"> & {
      */
     value: BatchRequest;
     case: "batch";
+  } | {
+    /**
+     * Runs Eval.
+     *
+     * @generated from field: browserd.v1.EvalRequest eval = 141;
+     */
+    value: EvalRequest;
+    case: "eval";
+  } | {
+    /**
+     * Runs RunFlow.
+     *
+     * @generated from field: browserd.v1.RunFlowRequest run_flow = 142;
+     */
+    value: RunFlowRequest;
+    case: "runFlow";
+  } | {
+    /**
+     * Runs ExportFlow.
+     *
+     * @generated from field: browserd.v1.ExportFlowRequest export_flow = 143;
+     */
+    value: ExportFlowRequest;
+    case: "exportFlow";
   } | { case: undefined; value?: undefined };
 };
 
@@ -560,7 +915,7 @@ export type Step = Message<"browserd.v1.Step"> & {
  * Use `create(StepSchema)` to create a new message.
  */
 export const StepSchema: GenMessage<Step> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_flow, 2);
+  messageDesc(file_browserd_v1_flow, 8);
 
 /**
  * Any action's result.
@@ -997,6 +1352,30 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: BatchResponse;
     case: "batch";
+  } | {
+    /**
+     * From Eval.
+     *
+     * @generated from field: browserd.v1.EvalResponse eval = 141;
+     */
+    value: EvalResponse;
+    case: "eval";
+  } | {
+    /**
+     * From RunFlow.
+     *
+     * @generated from field: browserd.v1.RunFlowResponse run_flow = 142;
+     */
+    value: RunFlowResponse;
+    case: "runFlow";
+  } | {
+    /**
+     * From ExportFlow.
+     *
+     * @generated from field: browserd.v1.ExportFlowResponse export_flow = 143;
+     */
+    value: ExportFlowResponse;
+    case: "exportFlow";
   } | { case: undefined; value?: undefined };
 };
 
@@ -1005,7 +1384,7 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
  * Use `create(StepResultSchema)` to create a new message.
  */
 export const StepResultSchema: GenMessage<StepResult> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_flow, 3);
+  messageDesc(file_browserd_v1_flow, 9);
 
 /**
  * Why a step failed.
@@ -1054,7 +1433,7 @@ export type Failure = Message<"browserd.v1.Failure"> & {
  * Use `create(FailureSchema)` to create a new message.
  */
 export const FailureSchema: GenMessage<Failure> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_flow, 4);
+  messageDesc(file_browserd_v1_flow, 10);
 
 /**
  * Runs several actions as one.
@@ -1072,6 +1451,39 @@ export const FlowService: GenService<{
     methodKind: "unary";
     input: typeof BatchRequestSchema;
     output: typeof BatchResponseSchema;
+  },
+  /**
+   * Runs JavaScript that drives the session through `agent`, `File` and `Flow`. It runs in the daemon,
+   * with no other call in between, for 60 s by default. Its variables last until the session ends. A
+   * failure's ErrorInfo also has `file`, `line`, `step`, `look` and `log`.
+   *
+   * @generated from rpc browserd.v1.FlowService.Eval
+   */
+  eval: {
+    methodKind: "unary";
+    input: typeof EvalRequestSchema;
+    output: typeof EvalResponseSchema;
+  },
+  /**
+   * Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
+   *
+   * @generated from rpc browserd.v1.FlowService.RunFlow
+   */
+  runFlow: {
+    methodKind: "unary";
+    input: typeof RunFlowRequestSchema;
+    output: typeof RunFlowResponseSchema;
+  },
+  /**
+   * Writes the session's successful changing actions and waits as a flow that replays them. Refs become
+   * selectors, and secrets and passwords become arguments.
+   *
+   * @generated from rpc browserd.v1.FlowService.ExportFlow
+   */
+  exportFlow: {
+    methodKind: "unary";
+    input: typeof ExportFlowRequestSchema;
+    output: typeof ExportFlowResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_browserd_v1_flow, 0);
