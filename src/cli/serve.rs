@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::locations::{DEFAULT_ADDRESS, listen_address, make_data_dir};
 use crate::server::{self, Listener};
 use crate::session::{SessionsConfig, Tenants};
-use crate::store::Store;
+use crate::store::{Store, Tokens};
 
 #[derive(Args)]
 pub struct ServeArgs {
@@ -81,12 +81,8 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     start_logging(args.log_format);
     let token = token();
     let address = listen_address(&args.listen, args.port)?;
-    let key = std::env::var_os("BROWSERD_STATE_KEY")
-        .filter(|key| !key.is_empty())
-        .map(|key| key.to_string_lossy().into_owned());
-    let store = Store::open(&make_data_dir(args.data_dir)?, key.as_deref()).await?;
-    let has_tokens = token.is_some() || !store.tokens().list().await?.is_empty();
-    if !address.ip().is_loopback() && !has_tokens {
+    let data_dir = make_data_dir(args.data_dir)?;
+    if !address.ip().is_loopback() && token.is_none() && Tokens::open(&data_dir).await?.list().await?.is_empty() {
         return Err(Error::invalid(format!(
             "{} is not a loopback address, and whoever reaches the daemon controls its browsers. \
              Set BROWSERD_TOKEN, or run `browserd token create --tenant NAME` first",
@@ -105,6 +101,12 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         Some((certificate, key)) => Listener::plain(listener).with_tls(&certificate, &key)?,
         None => Listener::plain(listener),
     };
+    // Only once it has the port: of two daemons that start together, the one that stays must claim the sessions.
+    let key = std::env::var_os("BROWSERD_STATE_KEY")
+        .filter(|key| !key.is_empty())
+        .map(|key| key.to_string_lossy().into_owned());
+    let store = Store::open(&data_dir, key.as_deref()).await?;
+    let has_tokens = token.is_some() || !store.tokens().list().await?.is_empty();
 
     let tenants = Tenants::start(SessionsConfig {
         pool: PoolConfig {

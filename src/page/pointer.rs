@@ -122,7 +122,8 @@ impl Tab {
         let (frame, element) = self.begin(Some(point)).await?;
         let mut point = point;
         if click.human {
-            let near = Point { x: point.x + spread(3.0), y: point.y + spread(3.0) };
+            // Whole pixels, because a script's hit test and Chrome's own round a fraction differently.
+            let near = Point { x: (point.x + spread(3.0)).round(), y: (point.y + spread(3.0)).round() };
             point = frame.call("sameElementPoint", json!({"point": point, "near": near})).await?.unwrap_or(point);
             self.glide(point).await?;
         }

@@ -275,7 +275,9 @@ impl FrameState {
     /// Ends a navigation from which no page came.
     pub fn abort_navigation(&mut self, now: Tick, failure: &str) {
         self.requested = false;
-        if let Some(Started { url, http_status, .. }) = self.started.take() {
+        if let Some(Started { url, http_status, failure: cause, .. }) = self.started.take() {
+            // Chrome may stop loading before it shows the error page of a request that has failed.
+            let failure = if cause.is_empty() { failure } else { &cause };
             self.ended =
                 Some((now, proto::Navigation { url, http_status, failure: failure.into(), ..Default::default() }));
         }
