@@ -70,7 +70,12 @@ async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resource
         }
         context.abandon_record();
     }
-    result
+    result.map_err(|mut error| {
+        if error.reason == Reason::BrowserCrashed && !context.is_lost() {
+            error.message += &tab.crash_cause();
+        }
+        error
+    })
 }
 
 /// How an error names its action, such as `click "text=Buy"`. Typed text is never part of it.

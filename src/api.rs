@@ -1,6 +1,7 @@
 //! The vocabulary that every face shares: the generated messages, and ways to treat all actions alike.
 
 mod action;
+pub mod census;
 pub mod codec;
 pub mod from_json;
 pub mod help;

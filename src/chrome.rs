@@ -4,11 +4,12 @@ mod browser;
 mod connection;
 mod discovery;
 mod launch;
+mod memory;
 mod pool;
 mod scratch;
 mod wire;
 
-pub use browser::Browser;
+pub use browser::{Browser, PageLimits};
 pub use chromiumoxide_cdp::cdp::browser_protocol as protocol;
 pub use chromiumoxide_cdp::cdp::js_protocol::runtime;
 pub use connection::{CallError, Event, Link, Listener, Pending};

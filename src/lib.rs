@@ -15,6 +15,8 @@ mod client;
 mod daemon;
 mod egress;
 mod error;
+#[cfg(test)]
+mod fuzz;
 mod limits;
 mod locations;
 mod look;

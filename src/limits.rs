@@ -19,6 +19,16 @@ pub const DEFAULT_GRPC_BYTES: usize = 4 * MIB;
 pub const STATE_BYTES: usize = 60 * MIB;
 pub const STATE_NAME_BYTES: usize = KIB;
 pub const JSON_DEPTH: usize = 100;
+pub const REQUEST_VALUES: usize = 100_000;
+/// Of one tenant's requests, from their first byte until they are answered.
+pub const OPEN_REQUEST_BYTES: usize = 2 * MESSAGE_BYTES;
+/// Holds the largest reply in base64.
+pub const DEVTOOLS_MESSAGE_BYTES: usize = 2 * MESSAGE_BYTES;
+pub const COOKIES: usize = 100_000;
+pub const COOKIE_LINE_BYTES: usize = 64 * KIB;
+/// A tab floods when this many of its events hold up its Chrome's replies for this long.
+pub const BACKLOG_EVENTS: u64 = 5000;
+pub const BACKLOG_TIME: Duration = Duration::from_secs(2);
 pub const RESULT_VALUES: usize = 2_000_000;
 pub const BATCH_STEPS: usize = 1000;
 pub const TIMEOUT: Duration = Duration::from_secs(600);

@@ -9,6 +9,7 @@ mod downloads;
 mod drag;
 mod durable;
 mod events;
+mod flood;
 mod follow;
 mod frame;
 mod gesture;

@@ -3,6 +3,7 @@
 mod access;
 mod dashboard;
 mod grpc;
+mod intake;
 mod json;
 mod keys;
 mod listener;
@@ -24,6 +25,7 @@ use crate::session::Tenants;
 
 /// How long the last replies get to reach their callers.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+const TRIM_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Serves until `stop` ends, and then shuts the sessions down.
 pub async fn serve(
@@ -35,6 +37,7 @@ pub async fn serve(
     let routes = grpc::routes(&tenants).merge(json::routes(tenants.clone()));
     #[cfg(feature = "mcp")]
     let routes = routes.route("/mcp", axum::routing::any(crate::mcp::answer_over_http));
+    let routes = routes.layer(axum::middleware::from_fn(intake::meter));
     let keyring = Keyring::new(tenants.clone(), token.as_deref());
     let door = access::Door { tenants: tenants.clone(), keyring: keyring.clone(), scheme: listener.scheme() };
     let routes = routes.layer(axum::middleware::from_fn_with_state(Arc::new(door), access::admit));
@@ -45,6 +48,7 @@ pub async fn serve(
     let failure = tokio::select! {
         () = stop => None,
         () = keyring.watch() => unreachable!("it never ends"),
+        () = give_back_memory() => unreachable!("it never ends"),
         ended = &mut serving => Some(ended),
     };
     tracing::info!("shutting down");
@@ -54,5 +58,15 @@ pub async fn serve(
     match failure {
         Some(ended) => ended?,
         None => tokio::time::timeout(CLOSE_PATIENCE, serving).await.unwrap_or(Ok(Ok(())))?,
+    }
+}
+
+/// glibc keeps freed memory that lies between used blocks, so the daemon would stay at its largest size.
+async fn give_back_memory() {
+    loop {
+        tokio::time::sleep(TRIM_INTERVAL).await;
+        // SAFETY: malloc_trim touches only memory that is free.
+        #[cfg(target_env = "gnu")]
+        let _ = tokio::task::spawn_blocking(|| unsafe { libc::malloc_trim(0) }).await;
     }
 }

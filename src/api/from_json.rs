@@ -7,6 +7,7 @@ use prost::Message;
 use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MapKey, MessageDescriptor, Value as Field};
 use serde_json::{Map, Value};
 
+use super::census::JsonCensus;
 use super::{Action, descriptor};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -22,6 +23,7 @@ pub fn object(body: &[u8]) -> Result<Map<String, Value>> {
 
 pub fn value(json: &[u8]) -> Result<Value> {
     let too_deep = || Error::limit(format!("the JSON nests more than {} deep", limits::JSON_DEPTH));
+    JsonCensus::new(limits::RESULT_VALUES).add(json)?;
     let text = str::from_utf8(json).map_err(|_| Error::invalid("this is not valid JSON: it is not UTF-8"))?;
     match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
         Ok(value) if depth(&value) > limits::JSON_DEPTH => Err(too_deep()),
@@ -44,7 +46,7 @@ pub fn request<T: Message + Default>(name: &str, object: Map<String, Value>) -> 
     message(&descriptor(name), object, name)?.transcode_to().map_err(|error| Error::invalid(error.to_string()))
 }
 
-fn depth(value: &Value) -> usize {
+pub fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{Cookie, Partition};
 use crate::error::{Error, Result};
+use crate::limits;
 
 const HTTP_ONLY: &str = "#httponly_";
 const SECONDS_FROM_1601_TO_1970: f64 = 11_644_473_600.0;
@@ -16,6 +17,10 @@ pub fn from_text(text: &str) -> Result<Vec<Cookie>> {
         let http_only = line.get(..HTTP_ONLY.len()).is_some_and(|start| start.eq_ignore_ascii_case(HTTP_ONLY));
         if line.is_empty() || (line.starts_with('#') && !http_only) {
             continue;
+        }
+        limits::check_bytes(&format!("line {number}"), line.len(), limits::COOKIE_LINE_BYTES)?;
+        if cookies.len() == limits::COOKIES {
+            return Err(Error::limit(format!("the file has more than {} cookies", limits::COOKIES)));
         }
         let cookie = from_line(if http_only { &line[HTTP_ONLY.len()..] } else { line });
         // The line itself holds a login, so the message does not repeat it.

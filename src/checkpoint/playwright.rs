@@ -1,11 +1,13 @@
 //! Playwright's storage-state file, both ways.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
 use super::{Checkpoint, Cookie, Database, Index, ObjectStore, Storage, cookie_files};
+use crate::api::from_json::depth;
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// Playwright's names for the typed arrays.
 const ARRAYS: &[(&str, &str)] = &[
@@ -22,12 +24,14 @@ const ARRAYS: &[(&str, &str)] = &[
     ("bui64", "BigUint64Array"),
 ];
 /// A file of a few bytes could otherwise refer its way to any size.
-const REFERRED_BYTES: usize = 16 << 20;
+const REFERRED_BYTES: usize = 64 << 20;
+/// Leaves room for the state around a record, which could not be read back otherwise.
+const RECORD_DEPTH: usize = limits::JSON_DEPTH - 10;
 
 pub fn import(file: &Value) -> Result<Checkpoint> {
     let mut checkpoint =
         Checkpoint { cookies: cookie_files::from_json(items(&file["cookies"]))?, ..Checkpoint::default() };
-    let mut decoder = Decoder { seen: HashMap::new(), opened: 0, budget: REFERRED_BYTES };
+    let mut decoder = Decoder { seen: HashMap::new(), referred: HashSet::new(), opened: 0, budget: REFERRED_BYTES };
     for entry in items(&file["origins"]) {
         let item = |item: &Value| Ok((text(item, "name")?, text(item, "value")?.into()));
         let storage = Storage {
@@ -81,10 +85,10 @@ fn import_database(database: &Value, decoder: &mut Decoder) -> Result<Database> 
     let mut store = |store: &Value| {
         let mut record = |record: &Value| {
             let mut part = |plain: &str| {
-                (decoder.seen, decoder.opened) = (HashMap::new(), 0);
-                record
-                    .get(format!("{plain}Encoded"))
-                    .map_or_else(|| Ok(escaped(&record[plain])), |encoded| decoder.decode(encoded))
+                let encoded = record.get(format!("{plain}Encoded"));
+                let part =
+                    encoded.map_or_else(|| Ok(escaped(&record[plain])), |encoded| decoder.decode_part(encoded))?;
+                check_depth(&part).map(|()| part)
             };
             Ok((part("key")?, part("value")?))
         };
@@ -160,12 +164,29 @@ fn encode(value: &Value, last_id: &mut u32) -> Value {
 
 struct Decoder {
     seen: HashMap<u64, Value>,
+    /// Only these are worth a copy.
+    referred: HashSet<u64>,
     /// How many containers of the newer form have begun, which is how that form numbers them.
     opened: u64,
     budget: usize,
 }
 
 impl Decoder {
+    /// A record's key or value, which has ids of its own.
+    fn decode_part(&mut self, encoded: &Value) -> Result<Value> {
+        self.referred = nodes(encoded).filter_map(|node| node["ref"].as_u64()).collect();
+        (self.seen, self.opened) = (HashMap::new(), 0);
+        self.decode(encoded)
+    }
+
+    fn remember(&mut self, id: Option<u64>, decoded: &Value) -> Result<()> {
+        if let Some(id) = id.filter(|id| self.referred.contains(id)) {
+            check_depth(decoded)?;
+            self.seen.insert(id, copy(decoded, &mut self.budget)?);
+        }
+        Ok(())
+    }
+
     /// Playwright's encoded form in ours.
     fn decode(&mut self, encoded: &Value) -> Result<Value> {
         if let Some([kind, members @ ..]) = encoded.as_array().map(Vec::as_slice) {
@@ -200,13 +221,11 @@ impl Decoder {
                     .as_u64()
                     .and_then(|id| self.seen.get(&id))
                     .ok_or_else(|| Error::invalid("an IndexedDB record refers to itself"))?;
-                let left = self.budget.checked_sub(earlier.to_string().len());
-                self.budget = left.ok_or_else(|| Error::limit("the IndexedDB records repeat too much"))?;
-                earlier.clone()
+                copy(earlier, &mut self.budget)?
             }
             _ => json!({"$": "undefined"}),
         };
-        self.seen.extend(encoded["id"].as_u64().map(|id| (id, decoded.clone())));
+        self.remember(encoded["id"].as_u64(), &decoded)?;
         Ok(decoded)
     }
 
@@ -227,9 +246,32 @@ impl Decoder {
                 return Err(Error::invalid("an IndexedDB record is encoded in a way that this browserd does not know"));
             }
         };
-        self.seen.insert(id, decoded.clone());
+        self.remember(Some(id), &decoded)?;
         Ok(decoded)
     }
+}
+
+fn copy(value: &Value, budget: &mut usize) -> Result<Value> {
+    let bytes = nodes(value).count() * size_of::<Value>() + value.to_string().len();
+    *budget = budget.checked_sub(bytes).ok_or_else(|| Error::limit("the IndexedDB records repeat too much"))?;
+    Ok(value.clone())
+}
+
+fn check_depth(value: &Value) -> Result<()> {
+    if depth(value) > RECORD_DEPTH {
+        return Err(Error::limit(format!("an IndexedDB record nests more than {RECORD_DEPTH} deep")));
+    }
+    Ok(())
+}
+
+/// A value and all that it holds.
+fn nodes(root: &Value) -> impl Iterator<Item = &Value> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || {
+        let node = pending.pop()?;
+        pending.extend(items(node).iter().chain(node.as_object().into_iter().flat_map(Map::values)));
+        Some(node)
+    })
 }
 
 /// Plain JSON in our tagged form.

@@ -1,6 +1,7 @@
 //! One Chrome, started by us or attached to.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::BodyExt;
@@ -12,6 +13,7 @@ use tokio_util::task::TaskTracker;
 use url::Url;
 
 use super::connection::{Connection, Link};
+use super::memory::MemoryGuard;
 use super::protocol::browser::GetVersionParams;
 use super::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
 use super::scratch::Scratch;
@@ -29,14 +31,30 @@ pub struct Browser {
     pub is_headed: bool,
     /// Absent for a Chrome that we attached to.
     pub process_id: Option<u32>,
+    pub limits: PageLimits,
+    pub memory: Arc<MemoryGuard>,
     folder: PathBuf,
     _stop: DropGuard,
+}
+
+/// Zero for no limit.
+#[derive(Clone, Copy, Default)]
+pub struct PageLimits {
+    /// Of one renderer.
+    pub memory_bytes: u64,
+    /// Of one context's downloads together.
+    pub download_bytes: u64,
 }
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 impl Browser {
-    pub async fn launch(launch: &Launch, stop: CancellationToken, tasks: &TaskTracker) -> Result<Self> {
+    pub async fn launch(
+        launch: &Launch,
+        limits: PageLimits,
+        stop: CancellationToken,
+        tasks: &TaskTracker,
+    ) -> Result<Self> {
         let failed = |cause: String| unavailable(format!("{} did not start: {cause}", launch.program.display()));
         let scratch = create_scratch()?;
         let folder = scratch.path().to_owned();
@@ -61,13 +79,13 @@ impl Browser {
                 _ => tracing::info!(pid, "Chrome stopped"),
             }
         });
-        match Self::greet(link, Some(pid), folder, guard).await {
+        match Self::greet(link, Some(pid), limits, folder, guard).await {
             Ok(browser) => Ok(Self { is_headed: launch.headed, ..browser }),
             Err(cause) => Err(failed(format!("{cause}; {}", ending.await.unwrap_or_default()))),
         }
     }
 
-    pub async fn attach(url: &Url, stop: CancellationToken, tasks: &TaskTracker) -> Result<Self> {
+    pub async fn attach(url: &Url, limits: PageLimits, stop: CancellationToken, tasks: &TaskTracker) -> Result<Self> {
         let failed = |cause: Failure| {
             let place = url.origin().ascii_serialization();
             unavailable(format!("cannot attach to {place}: {cause}. Is Chrome running with --remote-debugging-port?"))
@@ -85,7 +103,7 @@ impl Browser {
             connection.close();
             drop(scratch);
         });
-        Self::greet(link, None, folder, guard).await.map_err(failed)
+        Self::greet(link, None, limits, folder, guard).await.map_err(failed)
     }
 
     /// A private folder that goes when this Chrome does.
@@ -104,6 +122,7 @@ impl Browser {
     async fn greet(
         link: Link,
         process_id: Option<u32>,
+        limits: PageLimits,
         folder: PathBuf,
         stop: DropGuard,
     ) -> std::result::Result<Self, Failure> {
@@ -114,8 +133,17 @@ impl Browser {
         let (version, _) = timeout(START_PATIENCE, replies).await.map_err(|_| "it did not answer")??;
         tracing::info!(pid = process_id, product = version.product, "Chrome is ready");
         let is_headed = !version.user_agent.contains("Headless");
+        let memory = MemoryGuard::new(limits.memory_bytes);
+        if let Some(pid) = process_id {
+            let (watching, link) = (memory.clone().watch(pid), link.clone());
+            tokio::spawn(async move {
+                tokio::select! { () = watching => {}, () = link.closed() => {} }
+            });
+        }
         Ok(Self {
             link,
+            limits,
+            memory,
             product: version.product,
             user_agent: version.user_agent,
             is_headed,

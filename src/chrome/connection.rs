@@ -17,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::protocol::target::DetachFromTargetParams;
 use super::runtime::RunIfWaitingForDebuggerParams;
 use crate::error::{Error, Reason};
+use crate::limits;
 
 /// Hears events before the caller of any later reply wakes, so it must not block.
 pub trait Listener: Send + Sync {
@@ -39,6 +40,8 @@ pub enum CallError {
     Crashed,
     #[error("the tab has closed")]
     Detached,
+    #[error("the page's answer has more than {} bytes. Ask for less", limits::DEVTOOLS_MESSAGE_BYTES)]
+    TooLarge,
     #[error("{0}")]
     Refused(String),
 }
@@ -111,6 +114,10 @@ struct AboutSession {
 }
 
 impl Event<'_> {
+    pub fn bytes(&self) -> usize {
+        self.params.map_or(0, |params| params.get().len())
+    }
+
     /// Whether the parameters have this text in any letter case: a look that is cheaper than reading them.
     pub fn mentions(&self, text: &str) -> bool {
         let params = self.params.map_or("", RawValue::get).as_bytes();
@@ -213,7 +220,10 @@ impl Connection {
         tracing::trace!(target: "browserd::devtools", "< {message}");
         let message: Incoming = match serde_json::from_str(message) {
             Ok(message) => message,
-            Err(error) => return tracing::warn!(%error, "unreadable DevTools message"),
+            Err(error) => {
+                tracing::warn!(%error, "unreadable DevTools message");
+                return self.give_up_on(message.as_bytes(), CallError::Refused(format!("unreadable reply: {error}")));
+            }
         };
         let Some(id) = message.id else {
             return self.announce(&Event { method: message.method, session: message.session, params: message.params });
@@ -226,6 +236,16 @@ impl Connection {
             (_, Some(refusal)) if refusal.message == "Target crashed" => Err(CallError::Crashed),
             (_, refusal) => Err(CallError::Refused(refusal.map(|refusal| refusal.message).unwrap_or_default())),
         });
+    }
+
+    /// Fails the call that a message answers, when only its start can be read. Chrome writes the id first.
+    pub fn give_up_on(&self, message: &[u8], error: CallError) {
+        let after_name = message.strip_prefix(b"{\"id\":").unwrap_or_default();
+        let digits = after_name.split(|byte| !byte.is_ascii_digit()).next().unwrap_or_default();
+        let id = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
+        if let Some((_, sender)) = id.and_then(|id: u64| self.routes.lock().pending.remove(&id)) {
+            let _ = sender.send(Err(error));
+        }
     }
 
     /// Fails every call, now and from now on.
@@ -275,6 +295,7 @@ impl From<CallError> for Error {
         match error {
             CallError::Exited | CallError::Crashed => Self::new(Reason::BrowserCrashed, error.to_string()),
             CallError::Detached => Self::new(Reason::TabNotFound, error.to_string()),
+            CallError::TooLarge => Self::limit(error.to_string()),
             CallError::Refused(message) => Self::internal(format!("Chrome refused a command: {message}")),
         }
     }

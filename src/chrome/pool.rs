@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
 
-use super::{Browser, Launch};
+use super::{Browser, Launch, PageLimits};
 use crate::error::{Error, Reason, Result};
 
 #[derive(Clone)]
@@ -24,6 +24,7 @@ pub struct PoolConfig {
     pub contexts_per_browser: usize,
     /// How many contexts a process serves in all. Chrome grows with use.
     pub retire_after: usize,
+    pub limits: PageLimits,
 }
 
 pub struct Pool {
@@ -120,14 +121,16 @@ impl Pool {
         let stop = self.stop.child_token();
         match &self.config.source {
             Source::Launch(launch) if confined => {
-                Browser::launch(&launch.confined(), stop, &self.tasks).await.map(Arc::new)
+                Browser::launch(&launch.confined(), self.config.limits, stop, &self.tasks).await.map(Arc::new)
             }
             Source::Attach(_) if confined => Err(Error::invalid(
                 "allowed_hosts cannot be had from a daemon that runs with --cdp-url: only in a Chrome that it starts \
                  itself can it keep WebRTC and DNS from going around the rule",
             )),
-            Source::Launch(launch) => Browser::launch(launch, stop, &self.tasks).await.map(Arc::new),
-            Source::Attach(url) => Browser::attach(url, stop, &self.tasks).await.map(Arc::new),
+            Source::Launch(launch) => {
+                Browser::launch(launch, self.config.limits, stop, &self.tasks).await.map(Arc::new)
+            }
+            Source::Attach(url) => Browser::attach(url, self.config.limits, stop, &self.tasks).await.map(Arc::new),
         }
     }
 }

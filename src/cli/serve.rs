@@ -12,7 +12,7 @@ use tracing_subscriber::EnvFilter;
 
 use super::output::print;
 use super::{ChromeArgs, stop_signal};
-use crate::chrome::PoolConfig;
+use crate::chrome::{PageLimits, PoolConfig};
 use crate::egress::{DaemonRule, Network};
 use crate::error::{Error, Result};
 use crate::locations::{DEFAULT_ADDRESS, listen_address, make_data_dir};
@@ -48,6 +48,12 @@ pub struct ServeArgs {
     /// Close a session after this long without a call; 0 for never
     #[arg(long, env = "BROWSERD_IDLE_TIMEOUT", value_name = "TIME", default_value = "15m", value_parser = humantime::parse_duration)]
     idle_timeout: Duration,
+    /// On Linux, end a page's process once it has this much memory; 0 for no limit
+    #[arg(long, env = "BROWSERD_PAGE_MEMORY", value_name = "SIZE", default_value = "2GiB")]
+    page_memory: bytesize::ByteSize,
+    /// The most that one session's downloads may take together; 0 for no limit
+    #[arg(long, env = "BROWSERD_SESSION_DOWNLOADS", value_name = "SIZE", default_value = "1GiB")]
+    session_downloads: bytesize::ByteSize,
     /// Let sessions open file: URLs, and so read this machine's files
     #[arg(long, env = "BROWSERD_ALLOW_FILE_URLS", value_parser = BoolishValueParser::new())]
     allow_file_urls: bool,
@@ -113,6 +119,10 @@ pub async fn run(args: ServeArgs) -> Result<()> {
             source,
             contexts_per_browser: args.sessions_per_browser.get() as usize,
             retire_after: args.retire_after.get() as usize,
+            limits: PageLimits {
+                memory_bytes: args.page_memory.as_u64(),
+                download_bytes: args.session_downloads.as_u64(),
+            },
         },
         store,
         max_sessions: args.max_sessions.get() as usize,

@@ -77,8 +77,11 @@ impl Context {
             return Ok(());
         }
         self.state().redactor = Redactor::new(&settings.secrets, &[]).map(Arc::new);
-        for (setting, reply) in setup::apply(&self.tab(0).await?.link, TargetKind::Tab, settings, &self.browser) {
-            reply.await.map_err(|error| match error {
+        let tab = self.tab(0).await?;
+        for (setting, reply) in setup::apply(&tab.link, TargetKind::Tab, settings, &self.browser) {
+            // Chrome holds a command to a crashed tab until that is loaded again.
+            let reply = tokio::select! { reply = reply => reply, crash = tab.crash() => return Err(crash) };
+            reply.map_err(|error| match error {
                 CallError::Refused(_) if setting == "timezone" => {
                     Error::invalid("timezone is not an IANA name such as Europe/Berlin")
                 }

@@ -16,6 +16,7 @@ use crate::words::{quote, shorten};
 
 const IN_PROGRESS: &str = "in_progress";
 const COMPLETED: &str = "completed";
+const FAILED: &str = "failed";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,6 +32,8 @@ pub struct Begun {
 pub struct Progressed {
     guid: String,
     received_bytes: f64,
+    /// Zero if the site has not said.
+    total_bytes: f64,
     state: String,
 }
 
@@ -59,6 +62,9 @@ impl Context {
             download = ended => download,
             () = self.loss() => return Err(CallError::Exited.into()),
         };
+        if self.state().oversize_downloads.contains(&id) {
+            return Err(Error::limit(self.oversize(&download)));
+        }
         if download.state != COMPLETED {
             return Err(missing(format!("the download of {} failed", quote(&download.name))));
         }
@@ -69,6 +75,29 @@ impl Context {
                 missing(format!("cannot open the download: {error}. Does Chrome run on another machine?"))
             })?,
         ))
+    }
+
+    fn oversize(&self, download: &Download) -> String {
+        format!(
+            "the download of {} was cancelled, because a session's downloads have at most {} together \
+             (the daemon's --session-downloads)",
+            quote(&download.name),
+            bytesize::ByteSize(self.browser.limits.download_bytes)
+        )
+    }
+
+    /// Every context hears of every download, and only its file shows whose it is.
+    fn discard_download(&self, id: &str, is_running: bool) {
+        let file = self.download_folder().join(id);
+        if !is_running {
+            tokio::spawn(tokio::fs::remove_file(file));
+        } else if file.with_extension("crdownload").exists() {
+            self.cancel_download(id);
+        }
+    }
+
+    fn cancel_download(&self, id: &str) {
+        self.browser.link.post(CancelDownloadParams { guid: id.into(), browser_context_id: Some(self.id.clone()) });
     }
 }
 
@@ -81,10 +110,7 @@ pub fn begun(context: &Context, state: &mut State, event: Begun) -> Option<()> {
         state.remove_tab(id);
     }
     if state.downloads.len() >= limits::DOWNLOADS {
-        context
-            .browser
-            .link
-            .post(CancelDownloadParams { guid: event.guid, browser_context_id: Some(context.id.clone()) });
+        context.cancel_download(&event.guid);
         list(
             &mut state.followed.notes,
             format!("a download was cancelled, because a session has at most {}", limits::DOWNLOADS),
@@ -92,7 +118,7 @@ pub fn begun(context: &Context, state: &mut State, event: Begun) -> Option<()> {
         return Some(());
     }
     list(&mut state.followed.downloads, event.guid.clone());
-    let name = event.suggested_filename.replace(['/', '\\'], "_");
+    let name = shorten(&event.suggested_filename, 1000).replace(['/', '\\'], "_");
     let download =
         Download { id: event.guid, name, url: shorten(&event.url, 2000), state: IN_PROGRESS.into(), size_bytes: 0 };
     announce(state, id, download.clone());
@@ -100,17 +126,36 @@ pub fn begun(context: &Context, state: &mut State, event: Begun) -> Option<()> {
     Some(())
 }
 
-pub fn progressed(state: &mut State, event: Progressed) -> Option<()> {
-    let download = state.downloads.iter_mut().rfind(|download| download.id == event.guid)?;
-    download.size_bytes = event.received_bytes as u32;
-    let was_running = download.state == IN_PROGRESS;
-    download.state = match event.state.as_str() {
+pub fn progressed(context: &Context, state: &mut State, event: Progressed) -> Option<()> {
+    let is_other = |download: &&Download| download.id != event.guid && download.state != FAILED;
+    let others: u64 = state.downloads.iter().filter(is_other).map(|download| u64::from(download.size_bytes)).sum();
+    let limit = context.browser.limits.download_bytes;
+    let is_oversize = limit > 0 && others + event.received_bytes.max(event.total_bytes) as u64 > limit;
+    let mut now = match event.state.as_str() {
         "inProgress" => IN_PROGRESS,
         "completed" => COMPLETED,
-        _ => "failed",
+        _ => FAILED,
+    };
+    let listed = state.downloads.iter_mut().rfind(|download| download.id == event.guid);
+    let Some(download) = listed.filter(|download| download.state != FAILED) else {
+        // It was refused and has outrun that, or its frame was gone before it began. Nobody can read it.
+        if now != FAILED && event.received_bytes > 0.0 {
+            context.discard_download(&event.guid, now == IN_PROGRESS);
+        }
+        return None;
+    };
+    if download.state == COMPLETED {
+        return Some(());
     }
-    .into();
-    if was_running && download.state != IN_PROGRESS {
+    if is_oversize && now != FAILED {
+        context.cancel_download(&event.guid);
+        context.discard_download(&event.guid, false);
+        state.notice = Some(context.oversize(download));
+        state.oversize_downloads.insert(event.guid);
+        now = FAILED;
+    }
+    (download.state, download.size_bytes) = (now.into(), event.received_bytes as u32);
+    if now != IN_PROGRESS {
         let download = download.clone();
         announce(state, 0, download);
     }

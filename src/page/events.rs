@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::journal::Journal;
 use super::state::{Followed, State, TabState, Tick};
 use super::storage::tracking::{self, Unsaved};
-use super::{Context, downloads, interception, network, overlay, screencast};
+use super::{Context, downloads, flood, interception, network, overlay, screencast};
 use crate::chrome::{Event, Link, Listener};
 use crate::egress::Gate;
 use crate::secrets::Redactor;
@@ -51,8 +51,12 @@ impl Listener for Context {
             "Target.attachedToTarget" => targets::attached(&self, state, event.session, event.read()?),
             "Target.detachedFromTarget" => targets::detached(state, event.read()?),
             "Browser.downloadWillBegin" => downloads::begun(&self, state, event.read()?),
-            "Browser.downloadProgress" => downloads::progressed(state, event.read()?),
-            _ => hear_from_tab(state, self.gate.as_ref(), event),
+            "Browser.downloadProgress" => downloads::progressed(&self, state, event.read()?),
+            "Inspector.targetCrashed" => targets::crashed(&self, state, event.session),
+            _ => {
+                flood::count(&self, &mut state.flood, event);
+                hear_from_tab(state, self.gate.as_ref(), event)
+            }
         })
         .is_some()
     }
@@ -74,7 +78,6 @@ fn hear_from_tab(state: &mut State, gate: Option<&Gate>, event: &Event) -> Optio
         redactor: state.redactor.as_deref(),
     };
     let heard = match event.method {
-        "Inspector.targetCrashed" => targets::crashed(at),
         "Page.frameAttached" => frames::attached(at, event.read()?),
         "Page.frameDetached" => frames::detached(at, event.read()?),
         "Page.frameRequestedNavigation" => frames::requested(at, event.read()?),

@@ -87,7 +87,7 @@ impl Chord {
         Self(vec![Key::typing(character)])
     }
 
-    pub(super) fn events(&self) -> Vec<DispatchKeyEventParams> {
+    pub(crate) fn events(&self) -> Vec<DispatchKeyEventParams> {
         let mut held = 0;
         let mut events = Vec::new();
         for key in &self.0 {
@@ -134,7 +134,7 @@ impl FromStr for Chord {
         let last = text.char_indices().next_back().map_or(0, |(index, _)| index);
         let (held, main) = text[..last].rfind('+').map_or((None, text), |at| (Some(&text[..at]), &text[at + 1..]));
         let names = held.into_iter().flat_map(|held| held.split('+')).chain([main]);
-        let mut keys = names.map(Key::named).collect::<Result<Vec<_>>>()?;
+        let mut keys = names.take(9).map(Key::named).collect::<Result<Vec<_>>>()?;
         if keys.len() > 8 {
             return Err(Error::limit("a chord has at most 8 keys"));
         }

@@ -90,7 +90,7 @@ pub struct Socket {
 }
 
 pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
-    let SentRequest { url, method } = event.request;
+    let (url, method) = (event.request.url, shorten(&event.request.method, URL_CHARACTERS));
     at.followed.requests_begun += 1;
     if let Some((hop, redirect)) = at.journal.request(&event.request_id).zip(event.redirect_response) {
         hop.shown.http_status = redirect.status;
@@ -134,7 +134,8 @@ pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
 
 pub fn answered(at: TabEvent, Answered { request_id, response }: Answered) -> Option<()> {
     if let Some(logged) = at.journal.request(&request_id) {
-        (logged.shown.http_status, logged.shown.mime_type) = (response.status, response.mime_type);
+        (logged.shown.http_status, logged.shown.mime_type) =
+            (response.status, shorten(&response.mime_type, URL_CHARACTERS));
     }
     // A document's request has its loader's id.
     let mut navigations = at.tab.frames.values_mut().filter_map(|frame| frame.started.as_mut());

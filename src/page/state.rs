@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::events::targets::Attached;
+use super::flood::Flood;
 use super::journal::Journal;
 use super::network::Request;
 use super::overlay::Overlay;
@@ -36,6 +37,9 @@ pub struct State {
     /// The running action's answer to dialogs: whether to accept, and a prompt's text.
     pub dialog_answer: (Option<bool>, Option<String>),
     pub downloads: Vec<proto::Download>,
+    /// The ids of those that passed the limit on their bytes.
+    pub oversize_downloads: HashSet<String>,
+    pub flood: Flood,
     /// The latest requests that were given credentials. Asked again, they were wrong.
     pub authenticated: VecDeque<String>,
     pub journal: Journal,
@@ -71,6 +75,8 @@ pub struct TabState {
     /// Rises whenever a search might give another result.
     pub revision: u64,
     pub crashed: bool,
+    /// Its last crash was our doing.
+    pub took_too_much_memory: bool,
     /// Its page has a worker or a socket, which may bring news at any time without a request.
     pub has_side_channel: bool,
     /// By origin, as last read and as Chrome has told since.
@@ -223,6 +229,7 @@ impl TabState {
             pointer_is_known: false,
             revision: 0,
             crashed: false,
+            took_too_much_memory: false,
             has_side_channel: false,
             session_storage: BTreeMap::new(),
             session_writes: 0,

@@ -67,6 +67,12 @@ impl Tab {
         }
     }
 
+    /// What to say after "crashed", if the cause is known.
+    pub fn crash_cause(&self) -> String {
+        let is_known = self.with(|tab| tab.took_too_much_memory).unwrap_or(false);
+        if is_known { self.context.browser.memory.cause() } else { String::new() }
+    }
+
     /// Why a call that noted no wait of its own ran out of time.
     pub fn stall(&self) -> String {
         let stall = self.with(|tab| {

@@ -18,7 +18,7 @@ use tower::ServiceBuilder;
 
 use crate::api::codec::Encoded;
 use crate::api::proto::*;
-use crate::api::{Action, DESCRIPTOR_SET, DESCRIPTORS, Rpc, StreamingRpc};
+use crate::api::{Action, DESCRIPTOR_SET, DESCRIPTORS, Rpc, StreamingRpc, census};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::session::{Sessions, Tenants, Watch};
@@ -95,6 +95,7 @@ async fn answer(
     request: Bytes,
     deadline: Option<Instant>,
 ) -> Result<Option<Replies>> {
+    check_size(path, &request)?;
     let reply = match path {
         <CreateSessionRequest as Rpc>::PATH => {
             CreateSessionResponse { session: Some(sessions.create(decode(request)?, deadline).await?) }.encode_to_vec()
@@ -121,6 +122,15 @@ async fn answer(
         }
     };
     Ok(Some(stream::iter([Ok(reply)]).boxed()))
+}
+
+fn check_size(path: &str, request: &[u8]) -> Result<()> {
+    // A field has at least two bytes, so most requests need no counting.
+    let named = path[1..].split_once('/').filter(|_| request.len() > 2 * limits::REQUEST_VALUES);
+    let rpc = named.and_then(|(service, rpc)| {
+        DESCRIPTORS.get_service_by_name(service)?.methods().find(|method| method.name() == rpc)
+    });
+    rpc.map_or(Ok(()), |rpc| census::check_message(&rpc.input(), request))
 }
 
 async fn read_download(

@@ -87,6 +87,7 @@ impl Worker {
     }
 
     async fn reload(&mut self, call: &Call, tab: &Tab) -> Result<()> {
+        let cause = tab.crash_cause();
         let reloaded = tokio::select! {
             biased;
             _ = call.bound(tab.revive(call, false), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
@@ -96,14 +97,14 @@ impl Worker {
             // Left as it is, every later call would crash it again, even one that navigates away.
             let _ = call.bound(tab.revive(call, true), String::new).await;
             return Err(Error {
-                message: format!("tab {} crashed, and again when it was reloaded. It is now blank", tab.id),
+                message: format!("tab {} crashed{cause}, and again when it was reloaded. It is now blank", tab.id),
                 ..crash
             });
         }
         self.note_recovery(
             tab.id,
             format!(
-                "tab {} crashed and was loaded again. Cookies and storage were kept; what was typed into it was lost",
+                "tab {} crashed{cause} and was loaded again. Cookies and storage were kept; what was typed into it was lost",
                 tab.id
             ),
         );

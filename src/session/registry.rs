@@ -43,6 +43,8 @@ pub struct Sessions {
     pub mcp_hosts: Arc<Mutex<crate::egress::AllowedHosts>>,
     /// Held while a session is made on first use, so that racing callers make one.
     pub(super) first_use: tokio::sync::Mutex<()>,
+    /// What its requests may still take, in bytes.
+    pub request_bytes: Arc<tokio::sync::Semaphore>,
     workers: TaskTracker,
     /// No call starts any more.
     pub(super) draining: CancellationToken,
@@ -71,6 +73,7 @@ impl Sessions {
             supply,
             #[cfg(feature = "mcp")]
             mcp_hosts: Arc::default(),
+            request_bytes: Arc::new(tokio::sync::Semaphore::new(limits::OPEN_REQUEST_BYTES)),
             workers: TaskTracker::new(),
             draining,
         });

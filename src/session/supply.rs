@@ -100,7 +100,7 @@ impl Supply {
 
     fn take_warm(&self) -> Option<Arc<Context>> {
         let mut warm = self.warm.lock();
-        std::iter::from_fn(|| warm.pop_front()).find(|context| !context.is_lost())
+        std::iter::from_fn(|| warm.pop_front()).find(|context| !context.is_lost() && context.crashed_tab(0).is_none())
     }
 
     async fn open(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {

@@ -53,7 +53,12 @@ impl SessionsConfig {
     /// For a daemon that serves one command.
     pub fn small(source: Source, store: Store, max_sessions: usize) -> Self {
         Self {
-            pool: PoolConfig { source, contexts_per_browser: max_sessions + 1, retire_after: usize::MAX },
+            pool: PoolConfig {
+                source,
+                contexts_per_browser: max_sessions + 1,
+                retire_after: usize::MAX,
+                limits: Default::default(),
+            },
             store,
             max_sessions,
             warm_sessions: 1,

@@ -81,6 +81,24 @@ fn each_tab_shows_its_own_colour_also_from_the_background() {
 }
 
 #[test]
+fn eight_tabs_asked_at_once_show_their_own_colours_while_others_open_and_close() {
+    let session = &Daemon::shared().session();
+    let colours: Vec<_> = (1..=8).map(|shade| format!("#{:02x}00ff", shade * 30)).collect();
+    for colour in &colours {
+        session.act("new_tab", json!({"url": format!("data:text/html,<body bgcolor={}>", &colour[1..])}));
+    }
+    std::thread::scope(|scope| {
+        for (tab_id, colour) in (2..).zip(&colours) {
+            scope.spawn(move || assert_eq!(shoot(session, json!({"tab_id": tab_id})).colour(9, 9), *colour));
+        }
+        for _ in 0..3 {
+            session.act("new_tab", json!({"url": "about:blank"}));
+            session.act("close_tab", json!({}));
+        }
+    });
+}
+
+#[test]
 fn a_screenshot_of_a_page_that_cannot_draw_yet_names_what_holds_it() {
     let page = Page::blank(Site::new().page("/", "<head><link rel=stylesheet href=/gate></head><body bgcolor=red>"));
     page.act("navigate", json!({"url": page.site.url("/"), "wait_until": "commit"}));

@@ -114,6 +114,9 @@ async fn a_reply_too_large_for_the_client_leaves_the_session_usable() {
     let session = Daemon::shared().session();
     let large = || script(&session, "'x'.repeat(5e6)");
     assert_eq!(plain_call(&session.daemon, large(), PATIENCE).await.unwrap_err().code(), Code::OutOfRange);
+    session.js("document.body.innerHTML = `<p hidden>${'x'.repeat(5e6)}`; 0");
+    let text = GetTextRequest { session_id: session.id.clone(), selector: "p".into(), options: large().options };
+    assert_eq!(plain_call(&session.daemon, text, PATIENCE).await.unwrap_err().code(), Code::OutOfRange);
     let client = Client::connect(&session.daemon.address).await.unwrap();
     assert!(client.call(large()).await.unwrap().value == Some("x".repeat(5_000_000).into()));
 }

@@ -9,16 +9,24 @@ mod agent_scripts;
 mod capture;
 mod cli;
 mod clicking;
+#[cfg(target_os = "linux")]
+mod containers;
 mod controls;
 mod dashboard;
 mod demo;
 mod dialogs;
 mod dragging;
+#[cfg(target_os = "linux")]
+mod draining;
 mod egress;
 mod egress_proxies;
+#[cfg(target_os = "linux")]
+mod endurance;
 mod events;
 mod extract;
 mod files;
+#[cfg(target_os = "linux")]
+mod floods;
 mod flow_export;
 mod flow_run;
 mod flows;
@@ -40,6 +48,8 @@ mod narration;
 mod navigation;
 mod network;
 mod one_call;
+#[cfg(target_os = "linux")]
+mod oversize;
 mod perf_diff;
 #[cfg(target_os = "linux")]
 mod processes;

@@ -143,6 +143,19 @@ fn closing_a_session_ends_its_spinning_renderer() {
 }
 
 #[test]
+fn closing_a_session_ends_the_renderer_of_its_spinning_frame() {
+    let frame = "<script>var ballast = new Uint8Array(150e6).fill(1);
+        fetch('/gate').then(() => { navigator.sendBeacon('/spinning'); for (;;); })</script>";
+    let site = Site::new().page("/", "<iframe src=$OTHER/spin></iframe>").page("/spin", frame);
+    let page = Daemon::start(&[]).session().open(site);
+    page.site.release("/gate");
+    page.site.request("/spinning");
+    let renderer = chrome_of(&page).renderers().into_iter().max_by_key(Process::resident_pages).unwrap();
+    page.act("close_session", json!({}));
+    Process::wait_until_gone(&[renderer]);
+}
+
+#[test]
 fn an_old_chrome_serves_its_last_session_and_then_retires() {
     let daemon = Daemon::start(&["--retire-after=3", "--warm-sessions=1"]);
     let oldest = daemon.session();
@@ -200,6 +213,18 @@ fn warm_sessions_are_ready_before_anyone_asks_and_are_not_listed() {
     assert_eq!(daemon.get("/api/sessions").ok()["sessions"], json!([]));
     let _taken = daemon.session();
     wait_until("another has been warmed", || process.renderers().len() >= 4);
+}
+
+#[test]
+fn a_warm_session_whose_renderer_has_died_is_not_given_out() {
+    let daemon = Daemon::start(&["--warm-sessions=1"]);
+    daemon.wait_until_healthy();
+    let renderers = Process::of(daemon.pid).unwrap().renderers();
+    renderers.iter().for_each(Process::kill);
+    Process::wait_until_gone(&renderers);
+    let body = json!({"viewport": {"width": 500, "height": 400}});
+    let reply = daemon.session_with(body).act("execute_js", json!({"script": "innerWidth"}));
+    assert_eq!(json!([reply["value"], reply["notice"]]), json!([500, ""]));
 }
 
 #[test]

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::TabEvent;
 use crate::chrome::protocol::target::CloseTargetParams;
 use crate::chrome::runtime::RunIfWaitingForDebuggerParams;
 use crate::limits;
@@ -116,8 +115,15 @@ pub fn detached(state: &mut State, Detached { session_id }: Detached) -> Option<
     Some(())
 }
 
-pub fn crashed(TabEvent { tab, link, .. }: TabEvent) -> Option<()> {
-    tab.crashed |= tab.link.session() == link.session();
-    tab.retain_worlds(|world| world.link.session() != link.session());
+pub fn crashed(context: &Context, state: &mut State, session: &str) -> Option<()> {
+    let (id, _) = state.tab_of_session(session)?;
+    let tab = state.tabs.get_mut(&id)?;
+    let was_ended = context.browser.memory.explains_crash(context.id.inner());
+    if tab.link.session() == session {
+        (tab.crashed, tab.took_too_much_memory) = (true, was_ended);
+    } else if was_ended {
+        state.notice = Some(format!("a frame of tab {id} crashed{}", context.browser.memory.cause()));
+    }
+    tab.retain_worlds(|world| world.link.session() != session);
     Some(())
 }

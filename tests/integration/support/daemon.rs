@@ -57,6 +57,19 @@ impl Serve {
         self
     }
 
+    /// Starts it through another command, such as `unshare`. `Daemon::pid` is then that command's.
+    pub fn under(self, wrapper: &[&str]) -> Self {
+        let mut command = Command::new(wrapper[0]);
+        command.args(&wrapper[1..]).arg(self.command.get_program()).args(self.command.get_args()).stdin(Stdio::null());
+        for (name, value) in self.command.get_envs() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        Self { command, ..self }
+    }
+
     /// The daemon needs this token, and every call but `Daemon::request` sends it.
     pub fn token(self, token: &str) -> Self {
         Self { token: Some(token.into()), ..self.env("BROWSERD_TOKEN", token) }

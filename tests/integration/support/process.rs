@@ -47,10 +47,33 @@ impl Process {
         fs::read_dir(format!("/proc/{}/fd", self.pid)).unwrap().count()
     }
 
+    /// A field of its `status` file.
+    pub fn status(&self, field: &str) -> String {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid)).unwrap();
+        status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')).unwrap().trim().into()
+    }
+
+    /// A size in its `status` file, such as `VmRSS`.
+    pub fn bytes(&self, field: &str) -> u64 {
+        self.status(field).trim_end_matches(" kB").parse::<u64>().unwrap() * 1024
+    }
+
+    /// Makes its allocations fail once it has this much more than now.
+    pub fn cap_growth(&self, bytes: u64) {
+        let most = self.bytes("VmData") + bytes;
+        let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
+        // SAFETY: the limit outlives the call, and the process is one that this test started.
+        assert_eq!(unsafe { libc::prlimit(self.pid as i32, libc::RLIMIT_DATA, &limit, std::ptr::null_mut()) }, 0);
+    }
+
     pub fn kill(&self) {
+        self.signal(libc::SIGKILL);
+    }
+
+    pub fn signal(&self, signal: i32) {
         if self.is_running() {
             // SAFETY: kill touches no memory, and the process is one that this test started.
-            unsafe { libc::kill(self.pid as i32, libc::SIGKILL) };
+            unsafe { libc::kill(self.pid as i32, signal) };
         }
     }
 
