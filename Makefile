@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint chrome check-clients check-mcp check-vitals generate baseline bench
+.PHONY: run test check lint chrome check-clients check-mcp check-vitals check-containers endurance fuzz soak generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -14,7 +14,7 @@ test: chrome
 	cargo test --locked
 
 # The linters and the slower suites. Also needs Node.js, Python and Go.
-check: lint check-clients check-mcp check-vitals
+check: lint check-clients check-mcp check-vitals check-containers
 
 lint: node_modules
 	cargo fmt --check
@@ -26,11 +26,28 @@ check-clients: chrome
 	$(MAKE) -C clients check BROWSERD_BIN=$(DEBUG_BIN)
 
 check-mcp: chrome .tools/mcp
-	.tools/mcp/bin/ruff check tests/mcp
+	.tools/mcp/bin/ruff check tests/mcp tests/soak
 	BROWSERD_BIN_DIR=$(dir $(DEBUG_BIN)) .tools/mcp/bin/pytest -q -p no:cacheprovider tests/mcp
 
 check-vitals: chrome node_modules
 	cargo test --locked --test integration -- --ignored web_vitals
+
+check-containers: chrome
+	@if unshare -Urpf --mount-proc true; then cargo test --locked --test integration -- --ignored containers::; \
+	else echo "Skipped the tests in containers: this machine allows no user namespaces."; fi
+
+endurance: chrome
+	cargo test --locked --test integration -- --ignored --nocapture endurance::
+
+# FUZZ_SECONDS is for each parser. A failure names its FUZZ_SEED.
+fuzz:
+	FUZZ_SECONDS=$(or $(FUZZ_SECONDS),120) FUZZ_SEED=$(or $(FUZZ_SEED),$$(date +%s)) \
+		nice -n 19 cargo test --locked --lib -- --nocapture fuzz
+
+# Sizes go in ARGS: make soak ARGS="--actions 2000". With BROWSERD_BIN set, it builds nothing.
+soak:
+	$(if $(BROWSERD_BIN),,cargo build --release --locked)
+	BROWSERD_BIN=$(or $(BROWSERD_BIN),$(RELEASE_BIN)) python3 -B tests/soak/soak.py $(ARGS)
 
 # Writes the tables and the chart of docs/performance.md. Run nothing else meanwhile. PARTS="steps agents growth" picks some.
 bench:
