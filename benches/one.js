@@ -2,6 +2,8 @@
 // Usage: node one.js steps|agents|growth NAME
 import { startSite } from './site.js';
 
+// Each daemon that is started adds its clean-up.
+process.setMaxListeners(0);
 const [part, name] = process.argv.slice(2);
 const { measure } = await import(`./${part}.js`);
 process.stdout.write(JSON.stringify(await measure(name, await startSite())), () => process.exit());
