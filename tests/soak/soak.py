@@ -50,7 +50,8 @@ def soak(daemon: Daemon, sizes: argparse.Namespace) -> list[str]:
     seconds = time.monotonic() - began
     after, most = asdict(rested_level(load)), asdict(allowed(warm))
 
-    print(f"{sizes.sessions} sessions, {seconds:.0f} s; the slowest call, {load.slowest[1]}, took {load.slowest[0]:.1f} s.")
+    longest, call = load.slowest
+    print(f"{sizes.sessions} sessions, {seconds:.0f} s; the slowest call, {call}, took {longest:.1f} s.")
     print(", ".join(f"{number:,} {what}" for what, number in {"calls hung": 0, **load.counts}.items()) + ".\n")
     print("| | Warm | After | Allowed |\n|---|---|---|---|")
     for name, level in asdict(warm).items():
