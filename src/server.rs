@@ -11,6 +11,7 @@ mod metrics;
 mod one_call;
 mod proxy;
 mod status;
+mod strangers;
 mod watch;
 
 use std::io;
@@ -41,6 +42,7 @@ pub async fn serve(
     let keyring = Keyring::new(tenants.clone(), token.as_deref());
     let door = access::Door { tenants: tenants.clone(), keyring: keyring.clone(), scheme: listener.scheme() };
     let routes = routes.layer(axum::middleware::from_fn_with_state(Arc::new(door), access::admit));
+    let routes = routes.into_make_service_with_connect_info::<strangers::Standing>();
     let closing = CancellationToken::new();
     let mut serving = tokio::spawn(
         axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned()).into_future(),

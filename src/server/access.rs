@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http::header;
@@ -12,6 +12,7 @@ use url::Url;
 
 use super::dashboard;
 use super::keys::{Key, Keyring};
+use super::strangers::Standing;
 use crate::address::is_loopback;
 use crate::error::{Error, Reason, Result};
 use crate::metrics;
@@ -49,6 +50,7 @@ impl Door {
             return Ok(None);
         }
         let key = has_tokens.then(|| self.key_of(request)).transpose()?;
+        request.extensions.get::<ConnectInfo<Standing>>().inspect(|standing| standing.trust());
         request.extensions.insert(self.tenants.get(key.as_ref().map_or(DEFAULT_TENANT, |key| &key.tenant)).await?);
         Ok(key)
     }

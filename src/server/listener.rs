@@ -1,14 +1,14 @@
 //! Accepts connections, with TLS if the daemon has a certificate.
 
-use std::collections::VecDeque;
 use std::io;
-use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::extract::connect_info::Connected;
+use axum::serve::IncomingStream;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::ring;
@@ -17,11 +17,11 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::server::TlsStream;
 use tokio_util::either::Either;
 
+use super::strangers::{Standing, Strangers};
 use crate::error::{Error, Result};
 use crate::locations::read_pem;
 
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(10);
-const MAX_HANDSHAKES: usize = 512;
 /// How much a socket may hold that it has not sent. More would be old frames for a slow viewer.
 #[cfg(target_os = "linux")]
 const UNSENT_BYTES: u32 = 64 * 1024;
@@ -30,14 +30,13 @@ pub struct Listener {
     tcp: TcpListener,
     tls: Option<TlsAcceptor>,
     /// Side by side, so that a caller who stalls holds up nobody.
-    handshakes: JoinSet<Option<(TlsStream<TcpStream>, SocketAddr)>>,
-    /// Oldest first, which gives way when there are too many.
-    unfinished: VecDeque<AbortHandle>,
+    handshakes: JoinSet<Option<(TlsStream<TcpStream>, Standing)>>,
+    strangers: Strangers,
 }
 
 impl Listener {
     pub fn plain(tcp: TcpListener) -> Self {
-        Self { tcp, tls: None, handshakes: JoinSet::new(), unfinished: VecDeque::new() }
+        Self { tcp, tls: None, handshakes: JoinSet::new(), strangers: Strangers::default() }
     }
 
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no more than a C compiler")]
@@ -70,31 +69,38 @@ impl Listener {
 
 impl axum::serve::Listener for Listener {
     type Io = Either<TcpStream, TlsStream<TcpStream>>;
-    type Addr = SocketAddr;
+    type Addr = Standing;
 
-    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
+    async fn accept(&mut self) -> (Self::Io, Standing) {
         loop {
-            let (connection, peer) = tokio::select! {
-                accepted = axum::serve::Listener::accept(&mut self.tcp) => accepted,
+            let accepting = async {
+                self.strangers.make_room().await;
+                axum::serve::Listener::accept(&mut self.tcp).await
+            };
+            let (connection, _) = tokio::select! {
+                accepted = accepting => accepted,
                 Some(shaken) = self.handshakes.join_next() => match shaken {
-                    Ok(Some((connection, peer))) => return (Either::Right(connection), peer),
+                    Ok(Some((connection, standing))) => return (Either::Right(connection), standing),
                     _ => continue,
                 },
             };
+            let standing = self.strangers.add(&connection);
             let _ = connection.set_nodelay(true);
             #[cfg(target_os = "linux")]
             let _ = socket2::SockRef::from(&connection).set_tcp_notsent_lowat(UNSENT_BYTES);
-            let Some(tls) = &self.tls else { return (Either::Left(connection), peer) };
+            let Some(tls) = &self.tls else { return (Either::Left(connection), standing) };
             let handshake = tokio::time::timeout(HANDSHAKE_PATIENCE, tls.accept(connection));
-            self.unfinished.retain(|handshake| !handshake.is_finished());
-            self.unfinished.push_back(self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, peer)) }));
-            if self.unfinished.len() > MAX_HANDSHAKES {
-                self.unfinished.pop_front().inspect(|oldest| oldest.abort());
-            }
+            self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, standing)) });
         }
     }
 
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.tcp.local_addr()
+    fn local_addr(&self) -> io::Result<Standing> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+impl Connected<IncomingStream<'_, Listener>> for Standing {
+    fn connect_info(stream: IncomingStream<'_, Listener>) -> Self {
+        stream.remote_addr().clone()
     }
 }

@@ -124,3 +124,25 @@ fn local_file() -> (tempfile::TempDir, String) {
     std::fs::write(&path, "<h1>From disk</h1>").unwrap();
     (folder, format!("file://{}", path.display()))
 }
+
+#[test]
+fn connections_that_make_no_call_give_way_and_those_that_have_stay() {
+    use std::io::{Read, Write};
+
+    let daemon = Daemon::start(&["--warm-sessions=0"]);
+    let connect = || {
+        let connection = std::net::TcpStream::connect(&daemon.address).unwrap();
+        connection.set_read_timeout(Some(PATIENCE)).unwrap();
+        connection
+    };
+    let lists_sessions = |mut connection: &std::net::TcpStream| {
+        connection.write_all(b"HEAD /api/sessions HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
+        let mut head = [0; 1000];
+        connection.read(&mut head).is_ok_and(|length| head[..length].starts_with(b"HTTP/1.1 200"))
+    };
+    let caller = connect();
+    assert!(lists_sessions(&caller));
+    let mut silent: Vec<_> = (0..260).map(|_| connect()).collect();
+    assert_eq!(silent[0].read(&mut [0]).unwrap(), 0);
+    assert!(lists_sessions(&caller) && lists_sessions(&connect()));
+}

@@ -1,0 +1,54 @@
+//! Connections from which no call has been let in yet. Anyone can open them, so they must not use up the descriptors.
+
+use std::collections::VecDeque;
+use std::net::Shutdown;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use socket2::{SockRef, Socket};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, sleep};
+
+use crate::limits;
+
+/// The least time that each has for its first call.
+const GRACE: Duration = Duration::from_secs(2);
+const GLANCE: Duration = Duration::from_millis(10);
+
+/// Lives as long as its connection, and holds the means to end it while it is a stranger.
+#[derive(Clone, Debug, Default)]
+pub struct Standing(Arc<Mutex<Option<Socket>>>);
+
+/// Oldest first.
+#[derive(Default)]
+pub struct Strangers(VecDeque<(Instant, Weak<Mutex<Option<Socket>>>)>);
+
+impl Standing {
+    pub fn trust(&self) {
+        self.0.lock().take();
+    }
+}
+
+impl Strangers {
+    pub fn add(&mut self, connection: &TcpStream) -> Standing {
+        let standing = Standing(Arc::new(Mutex::new(SockRef::from(connection).try_clone().ok())));
+        self.0.push_back((Instant::now(), Arc::downgrade(&standing.0)));
+        standing
+    }
+
+    /// Ends when there is room for one more. The oldest gives way once it has had its time.
+    pub async fn make_room(&mut self) {
+        loop {
+            self.0.retain(|(_, socket)| socket.upgrade().is_some_and(|socket| socket.lock().is_some()));
+            match self.0.front().filter(|_| self.0.len() >= limits::STRANGERS) {
+                None => return,
+                Some((since, _)) if since.elapsed() < GRACE => sleep(GLANCE).await,
+                Some((_, socket)) => {
+                    let socket = socket.upgrade().and_then(|socket| socket.lock().take());
+                    let _ = socket.map(|socket| socket.shutdown(Shutdown::Both));
+                }
+            }
+        }
+    }
+}
