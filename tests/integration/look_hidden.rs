@@ -46,6 +46,14 @@ fn check_unseen(html: &str) {
 }
 
 #[test]
+fn only_a_picture_in_front_of_the_colour_behind_a_text_sets_it_off() {
+    let picture = "background-image:linear-gradient(#000,#333)";
+    check_unseen(&format!("<div style='{picture}'><p style='background:#fff;color:#fff'><b>UNSEEN</b></p></div>"));
+    let page = Page::with(&format!("<div style='background:#fff'><p style='{picture};color:#fff'><b>Bright</b></div>"));
+    assert_eq!(page.outline(json!({})), "\"Bright\"");
+}
+
+#[test]
 fn text_hidden_by_style_never_appears() {
     check_unseen(&hidden_by(HIDING_STYLES));
 }

@@ -14,6 +14,7 @@ const MAX_OPTIONS = 100;
 const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'number']);
 /** One test spares a plain link all those of `markedStatesOf`. */
 const MAY_HAVE_STATES = ':not(a), [aria-expanded], [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]';
+const BARE_LINK = 'a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])';
 const focusedOnce = oncePerCall(focusedElement);
 
 /**
@@ -34,6 +35,17 @@ const focusedOnce = oncePerCall(focusedElement);
  * @property {string} [frame] The id of the frame that it holds.
  * @property {number[]} [box] Left, top, right and bottom in the viewport.
  */
+
+/**
+ * The item for an inline link that has nothing but words; else null. Like the text around it, it is read without
+ * generated content, which costs more to ask for than all the rest.
+ * @param {Element} element
+ * @returns {Item & {states: string[]} | null}
+ */
+export function bareLinkItem(element) {
+  const words = !element.firstElementChild && element.matches(BARE_LINK) ? collapse(element.textContent) : '';
+  return words ? { node: numberOf(element), role: 'link', name: shorten(words, SHOWN_NAME_LENGTH), tag: 'a', states: statesOf(element, 'link') } : null;
+}
 
 /**
  * @param {Element} element

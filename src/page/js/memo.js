@@ -18,8 +18,9 @@ export function perCall(work) {
   let answered = call;
   return key => {
     if (answered !== call) [answers, answered] = [new WeakMap(), call];
-    if (!answers.has(key)) answers.set(key, work(key));
-    return /** @type {Answer} */ (answers.get(key));
+    let answer = answers.get(key);
+    if (answer === undefined) answers.set(key, answer = work(key));
+    return answer;
   };
 }
 

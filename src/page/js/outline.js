@@ -1,6 +1,6 @@
 // Walks what can be seen of a document into lines of text and controls, in reading order.
 import { captionsOf } from './contexts.js';
-import { controlItem, isCovered } from './controls.js';
+import { bareLinkItem, controlItem, isCovered } from './controls.js';
 import { seenText } from './flatten.js';
 import { childFrames } from './frames.js';
 import { hoverRuleFor } from './hover.js';
@@ -36,6 +36,7 @@ const MAX_ROW_LENGTH = 3000;
 const SMALLEST_PICTURE = 100 * 100;
 const MAX_HOVER_CONTROLS = 10;
 const CONTROLS_INSIDE = 'a[href], button, input, select, textarea, [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox]';
+const CELL_ROLES = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
 const OPAQUE_TAGS = new Set(['input', 'select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'object', 'progress', 'meter']);
 
 class Outline {
@@ -125,7 +126,7 @@ class Outline {
   addControl(element, role, place, sight, shown = element) {
     if (this.listed.has(element)) return null;
     this.listed.add(element);
-    const item = controlItem(element, role, this.detail === 'unabridged');
+    const item = (role === 'link' && sight?.display === 'inline' ? bareLinkItem(element) : null) ?? controlItem(element, role, this.detail === 'unabridged');
     const placed = this.detail === 'places' || this.detail === 'forms';
     const box = sight && (placed || showsIn(sight.box, viewportArea()) || !showsIn(sight.box, sight.clip)) ? firstLineOf(shown) : null;
     if (!sight) item.states.push('hover');
@@ -150,10 +151,11 @@ class Outline {
     if (!sight?.visible) this.visitHidden(element, outer, place);
     if (!sight) return;
     const { display } = sight;
-    const isBlock = element.localName === 'br' || !/^inline|^contents|^ruby/.test(display);
+    const tag = element.localName;
+    const isBlock = tag === 'br' || (display !== 'inline' && !/^inline|^contents|^ruby/.test(display));
     if (isBlock) this.endBlock(place);
     const apart = display.startsWith('inline-') ? ' ' : '';
-    this.addText(apart, element, place);
+    if (apart) this.addText(apart, element, place);
     // A block far from the view has nothing in it, but an inline may have text there.
     if (this.wanted && !this.wanted.has(element) && sight.box.width + sight.box.height > 0 && !showsIn(sight.box, sight.clip)) return;
     if (place.depth > MAX_WALK_DEPTH) return this.addText(seenText(element), element, place);
@@ -163,8 +165,8 @@ class Outline {
     const firstLine = this.lines.length;
     const shown = isInSight(sight) || (sight.visible && isWidgetRole(role) && boxesOf(element).some(box => showsIn(box, sight.clip)));
     const goesOn = shown ? this.announce(element, role, sight, inner) : true;
-    if (goesOn && !OPAQUE_TAGS.has(element.localName)) this.visitChildren(element, sight, inner);
-    this.addText(apart, element, place);
+    if (goesOn && !OPAQUE_TAGS.has(tag)) this.visitChildren(element, sight, inner);
+    if (apart) this.addText(apart, element, place);
     if (isBlock || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
     if (this.lines.length === firstLine && (inner.oneLine !== place.oneLine || role === 'listitem')) this.mark = '';
   }
@@ -177,7 +179,7 @@ class Outline {
   visitChildren(element, sight, place) {
     for (const child of renderedChildrenOf(element)) {
       if (child instanceof Element) this.visit(child, sight, place);
-      if (!(child instanceof Text) || place.named) continue;
+      if (place.named || !(child instanceof Text)) continue;
       const text = readableText(child, sight);
       if (!text.includes('\n') || sight.style.whiteSpaceCollapse === 'collapse') this.addText(text, element, place);
       else text.split('\n').forEach((line, index) => {
@@ -195,34 +197,33 @@ class Outline {
    * @param {Place} place
    */
   announce(element, role, sight, place) {
-    const holdsControls = () => element.querySelector(CONTROLS_INSIDE) !== null || shadowOf(element)?.querySelector(CONTROLS_INSIDE);
     if (isWidgetRole(role)) {
       const item = this.addControl(element, role, place, sight);
       // A list, or a combobox that is not a field, shows its choice as its content.
       const tellsMore = role === 'listbox' || (['combobox', 'textbox'].includes(role) && item?.value === undefined && !item?.states.includes('filled')) || item?.name.endsWith('…');
       place.named ||= !tellsMore;
       if (item && tellsMore && item.name.endsWith('…')) item.name = shorten(item.name, 30);
-      return tellsMore || Boolean(holdsControls());
+      return tellsMore || holdsControls(element);
     }
     const frame = this.frames.get(element);
     if (frame) return this.addFrame(element, frame, sight, place);
     if (element instanceof HTMLLabelElement && element.control) this.announceLabel(element, element.control, sight, place);
     else if (role === 'dialog' || role === 'alertdialog') this.announceDialog(element, place);
     else if (role === 'heading' || role === 'listitem' || role === 'row') this.announceLine(element, role, place);
-    else if (/^(grid)?cell$|^(row|column)header$/.test(role) && place.oneLine) this.announceCell(element, place);
+    else if (place.oneLine && CELL_ROLES.has(role)) this.announceCell(element, place);
     else if (role === 'alert' && !this.line) this.mark = 'alert:';
 
     if (this.view && sight.clips && canScroll(element) && !element.matches('html, body')) this.addScroller(element, place);
     if (!place.named && isClickable(element, sight.style)) {
       const item = this.addControl(element, 'clickable', place, sight);
-      const short = !holdsControls() && (element.textContent ?? '').length < 100 && !element.querySelector('h1, h2, h3, h4, h5, h6, td');
+      const short = !holdsControls(element) && (element.textContent ?? '').length < 100 && !element.querySelector('h1, h2, h3, h4, h5, h6, td');
       if (item && short) item.name ||= collapse(seenText(element)) || nameOf(element.querySelector('img[alt], [aria-label]') ?? element);
       return !short;
     }
     if (!place.named && sight.box.width * sight.box.height > SMALLEST_PICTURE && element.matches('canvas, video')) {
       this.add({ role: element.localName, name: shorten(nameOf(element), 100), states: ['(a screenshot shows it)'] }, place);
     }
-    if (!place.named && ['img', 'progressbar', 'meter'].includes(role)) {
+    if (!place.named && (role === 'img' || role === 'progressbar' || role === 'meter')) {
       const value = element instanceof HTMLProgressElement || element instanceof HTMLMeterElement ? String(element.value) : element.getAttribute('aria-valuenow');
       const name = shorten(nameOf(element), 100);
       if (name || value) this.add({ role, name, value: value ?? undefined }, place);
@@ -359,6 +360,11 @@ class Outline {
     }
     return this.lines;
   }
+}
+
+/** @param {Element} element */
+function holdsControls(element) {
+  return Boolean((element.firstElementChild && element.querySelector(CONTROLS_INSIDE)) || shadowOf(element)?.querySelector(CONTROLS_INSIDE));
 }
 
 /**

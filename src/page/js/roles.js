@@ -45,12 +45,13 @@ export function writtenRoleOf(element) {
 
 /** @param {Element} element */
 function implicitRoleOf(element) {
-  if (element instanceof HTMLInputElement) {
+  const tag = element.localName;
+  if (tag === 'input' && element instanceof HTMLInputElement) {
     const role = INPUT_ROLES.get(element.type) ?? 'textbox';
     return element.list && role.endsWith('box') && role !== 'checkbox' ? 'combobox' : role;
   }
-  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
-  switch (element.localName) {
+  if (tag === 'select' && element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  switch (tag) {
     case 'a':
     case 'area':
       return element.hasAttribute('href') || element.hasAttribute('xlink:href') ? 'link' : '';
@@ -65,7 +66,7 @@ function implicitRoleOf(element) {
     case 'th':
       return element.matches('[scope=row], :not([scope=col]):has(~ td)') ? 'rowheader' : 'columnheader';
     default:
-      return isEditingHost(element) ? 'textbox' : TAG_ROLES.get(element.localName) ?? '';
+      return isEditingHost(element) ? 'textbox' : TAG_ROLES.get(tag) ?? '';
   }
 }
 

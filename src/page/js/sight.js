@@ -13,17 +13,23 @@ import { closest, renderedParentOf } from './tree.js';
  * @property {Area} absoluteClip Where absolutely positioned content can.
  * @property {Area} fixedClip Where fixed content can.
  * @property {boolean} scrolls What a scroll would bring in counts as seen.
- * @property {string} backdrop The plain colour behind, if it is known.
- * @property {CSSStyleDeclaration} style Each read of it costs a microsecond or more, so the next three are kept.
+ * @property {Sight | null} outer
+ * @property {CSSStyleDeclaration} style Each read of it costs a microsecond or more, so what follows is kept.
  * @property {string} display
  * @property {boolean} visible
+ * @property {boolean} positioned
  * @property {boolean} clips Its overflow is not visible.
  * @property {Box} box
+ * @property {Sight | null | undefined} backdrop The one whose plain colour is behind its text; undefined until asked.
+ * @property {string} background Its own colour, once `backdrop` is known.
+ * @property {'none' | 'all' | 'measured' | undefined} text How much of its own text shows; undefined until asked.
  */
 
 /** @type {Area} */
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 const TRANSPARENT = /^rgba\(.*, 0\)$|\/ 0\)$/;
+const EMPTY_PATH = /^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/;
+const EMPTY_CLIP = /^rect\(([01]px,? ?){4}\)/;
 const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'defs', 'symbol', 'datalist']);
 const SMALLEST_READABLE_PX = 2;
 const FAINTEST_OPACITY = 0.03;
@@ -79,10 +85,10 @@ export function sightAround(element, view) {
   const style = getComputedStyle(root);
   const leftToRight = getComputedStyle(document.body ?? root).direction === 'ltr';
   const clip = view ?? { ...EVERYWHERE, ...leftToRight ? { left: -scrollX } : { right: innerWidth - scrollX }, top: -scrollY };
-  const backdrop = style.colorScheme.includes('dark') ? '' : 'rgb(255, 255, 255)';
   /** @type {Sight | null} */
-  let sight = { clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, backdrop, style,
-    display: style.display, visible: style.visibility === 'visible', clips: false, box: boxOf(root) };
+  let sight = { clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, outer: null, style, display: style.display,
+    visible: style.visibility === 'visible', positioned: false, clips: false, box: boxOf(root), backdrop: null, background: 'rgb(255, 255, 255)', text: undefined };
+  if (!style.colorScheme.includes('dark')) sight.backdrop = sight;
   const ancestors = [];
   for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer)) ancestors.push(outer);
   for (const outer of ancestors.reverse()) sight &&= enter(outer, sight);
@@ -113,31 +119,34 @@ function sightInside(element, outer) {
   const style = getComputedStyle(element);
   const { display, position } = style;
   if (display !== 'contents' && !element.checkVisibility()) return null;
-  if ((Number(style.opacity) < FAINTEST_OPACITY || /opacity\(0\)/.test(style.filter)) && !isFadingIn(element)) return null;
+  if ((Number(style.opacity) < FAINTEST_OPACITY || style.filter.includes('opacity(0)')) && !isFadingIn(element)) return null;
   const box = boxOf(element);
   const positioned = position !== 'static';
-  if (/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/.test(style.clipPath) || (positioned && /^rect\(([01]px,? ?){4}\)/.test(style.clip))) return null;
+  const { clipPath } = style;
+  if ((clipPath !== 'none' && EMPTY_PATH.test(clipPath)) || (positioned && EMPTY_CLIP.test(style.clip))) return null;
 
   let clip = position === 'fixed' ? outer.fixedClip : position === 'absolute' ? outer.absoluteClip : outer.clip;
   const boxed = display !== 'inline';
-  const clips = boxed && display !== 'contents' && (style.overflowX !== 'visible' || style.overflowY !== 'visible');
+  const clips = boxed && display !== 'contents' && style.overflow !== 'visible';
   // The overflow of these two applies to the viewport.
   if (clips && !element.matches('html, body')) clip = clipInside(element, style, box, clip, outer.scrolls);
   if (boxed && !clips && /paint|content|strict/.test(style.contain) && style.contentVisibility === 'visible') clip = overlap(clip, box);
   const holdsFixed = boxed && style.transform !== 'none';
-  const { backgroundColor } = style;
-  const plain = TRANSPARENT.test(backgroundColor) ? (positioned || display === 'grid' ? '' : outer.backdrop) : backgroundColor;
   return {
     clip,
     absoluteClip: positioned || holdsFixed ? clip : outer.absoluteClip,
     fixedClip: holdsFixed ? clip : outer.fixedClip,
     scrolls: outer.scrolls,
-    backdrop: plain && style.backgroundImage === 'none' ? plain : '',
+    outer,
     style,
     display,
     visible: style.visibility === 'visible',
+    positioned,
     clips,
     box,
+    backdrop: undefined,
+    background: '',
+    text: undefined,
   };
 }
 
@@ -188,18 +197,15 @@ export function readableText(node, sight) {
  * @param {Sight} sight
  */
 function shownPartOf(node, sight) {
-  const { style, box, clip } = sight;
-  if (!/\S/.test(node.data)) return node.data;
-  if (!sight.visible || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(node, sight)) return '';
-  const inline = sight.display === 'inline';
-  const parent = node.parentElement;
-  if ((!inline && style.contentVisibility === 'hidden') || (parent instanceof HTMLDetailsElement && !parent.open)) return '';
-  const wholly = box.left >= clip.left && box.right <= clip.right && box.top >= clip.top && box.bottom <= clip.bottom;
-  if (wholly && showsIn(box, clip) && !sight.clips && (inline || style.textIndent === '0px')) return node.data;
+  const { style, clip } = sight;
+  const { data } = node;
+  if (!/\S/.test(data)) return data;
+  sight.text ??= textShownIn(node.parentElement, sight);
+  if (sight.text !== 'measured') return sight.text === 'all' ? data : '';
   const range = new Range();
   range.selectNodeContents(node);
   if (!showsIn(range.getBoundingClientRect(), clip)) return '';
-  if (node.length < LONG_TEXT) return node.data;
+  if (data.length < LONG_TEXT) return data;
 
   /**
    * The first offset from which on the rest of the text starts below that height.
@@ -216,17 +222,53 @@ function shownPartOf(node, sight) {
     }
     return low;
   };
-  return node.data.slice(firstBelow(clip.top), firstBelow(clip.bottom + 2 * parseFloat(style.fontSize)) + 20);
+  return data.slice(firstBelow(clip.top), firstBelow(clip.bottom + 2 * parseFloat(style.fontSize)) + 20);
 }
 
 /**
- * @param {Text} node
+ * @param {Element | null} parent
  * @param {Sight} sight
  */
-function blendsIn(node, { style, backdrop }) {
-  if (contrasts(style.webkitTextFillColor, backdrop)) return false;
-  const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || node.parentElement instanceof SVGElement;
-  return !outlined && !closest(node.parentElement, outer => getComputedStyle(outer).backgroundClip === 'text');
+function textShownIn(parent, sight) {
+  const { style, box, clip } = sight;
+  if (!sight.visible || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(parent, sight)) return 'none';
+  const inline = sight.display === 'inline';
+  if ((!inline && style.contentVisibility === 'hidden') || (parent?.localName === 'details' && !parent.hasAttribute('open'))) return 'none';
+  const wholly = box.left >= clip.left && box.right <= clip.right && box.top >= clip.top && box.bottom <= clip.bottom;
+  return wholly && showsIn(box, clip) && !sight.clips && (inline || style.textIndent === '0px') ? 'all' : 'measured';
+}
+
+/**
+ * @param {Element | null} parent
+ * @param {Sight} sight
+ */
+function blendsIn(parent, sight) {
+  const { style } = sight;
+  const [colour, backdrop] = [style.webkitTextFillColor, backdropOf(sight)];
+  if (contrasts(colour, backdrop?.background ?? '')) return false;
+  for (let layer = sight; backdrop && layer.outer && layer !== backdrop.outer && !TRANSPARENT.test(colour); layer = layer.outer) {
+    if (layer.style.backgroundImage !== 'none') return false;
+  }
+  const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || parent instanceof SVGElement;
+  return !outlined && !closest(parent, outer => getComputedStyle(outer).backgroundClip === 'text');
+}
+
+/**
+ * Null where anything may lie behind the text.
+ * @param {Sight} sight
+ */
+function backdropOf(sight) {
+  const passed = [];
+  let layer = sight;
+  while (layer.backdrop === undefined) {
+    layer.background = layer.style.backgroundColor;
+    passed.push(layer);
+    if (!TRANSPARENT.test(layer.background)) layer.backdrop = layer;
+    else if (layer.positioned || layer.display === 'grid' || !layer.outer) layer.backdrop = null;
+    else layer = layer.outer;
+  }
+  for (const inner of passed) inner.backdrop = layer.backdrop;
+  return layer.backdrop;
 }
 
 let lastContrast = { colour: '', backdrop: '', answer: true };

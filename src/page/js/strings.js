@@ -1,9 +1,12 @@
 // Comparing and shortening the page's text.
 
+/** White space other than one plain space, of which there are too many to replace each by itself. */
+export const ODD_SPACE = /\s{2,}|[^\S ]/g;
+
 /** @param {string} text */
 export function collapse(text) {
   if (!/^ | $| {2}|[^ -~]/.test(text)) return text;
-  return withoutGhosts(text).replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
+  return withoutGhosts(text).replace(/[\u200b\u00ad]/g, '').replace(ODD_SPACE, ' ').trim();
 }
 
 /**

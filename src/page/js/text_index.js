@@ -1,5 +1,6 @@
 // Finds text in time linear in the page: all of it goes into one string, and each element knows
 // its span of that string.
+import { ODD_SPACE } from './strings.js';
 import { shadowOf } from './tree.js';
 import { isRendered } from './visibility.js';
 
@@ -31,7 +32,7 @@ export function indexText(scope) {
    * @param {Span} span
    */
   const append = (raw, span) => {
-    let piece = raw.replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ');
+    let piece = /[^ -~]| {2}/.test(raw) ? raw.replace(/[\u200b\u00ad]/g, '').replace(ODD_SPACE, ' ') : raw;
     if (endsInSpace && piece[0] === ' ') piece = piece.slice(1);
     if (!piece) return;
     pieces.push({ start: text.length, span });
@@ -57,7 +58,7 @@ export function indexText(scope) {
   const enter = (element, parent) => {
     breakAt(element, parent);
     const span = { element, parent, start: text.length, end: 0 };
-    if (element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)) append(element.value, span);
+    if (element.localName === 'input' && element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)) append(element.value, span);
     const shadow = shadowOf(element);
     open.push({ span, next: (shadow ?? element).firstChild, thenLight: shadow !== null });
   };
