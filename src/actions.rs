@@ -57,10 +57,12 @@ pub async fn run(context: &Arc<Context>, call: &Call, action: Action, resources:
 async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     let context = &tab.context;
     context.answer_dialogs(validation::dialog_answer(&call.options)?, call.options.dialog_text.clone());
+    // NewTab has a tab of its own, which it must not leave blank because another has crashed.
+    let uses_tab = !matches!(action, Action::NewTab(_));
     let result = tokio::select! {
         biased;
         result = perform(tab, call, action, resources) => result,
-        crash = tab.crash() => Err(crash),
+        crash = tab.crash(), if uses_tab => Err(crash),
     };
     context.answer_dialogs(None, None);
     if let Err(error) = &result {

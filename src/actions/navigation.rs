@@ -33,8 +33,13 @@ pub async fn new_tab(call: &Call, tab: &Tab, request: NewTabRequest) -> Result<N
     let (destination, until) = (destination(tab, &request.url)?, parse_until(&request.wait_until)?);
     call.allow(NAVIGATION_TIMEOUT);
     let opened = tab.context.new_tab().await?;
-    if let Err(error) = opened.navigate(call, &destination, until).await {
-        if matches!(error.reason, Reason::NavigationFailed | Reason::HostNotAllowed) {
+    let loaded = tokio::select! {
+        biased;
+        crash = opened.crash() => Err(crash),
+        loaded = opened.navigate(call, &destination, until) => loaded,
+    };
+    if let Err(error) = loaded {
+        if matches!(error.reason, Reason::NavigationFailed | Reason::HostNotAllowed | Reason::BrowserCrashed) {
             opened.close().await?;
             tab.activate();
         }

@@ -77,6 +77,8 @@ impl Tab {
             Until::Load | Until::Stable => Progress::Loaded,
         };
         self.loaded(call, since, progress).await;
+        // Even a blank page is now one that was asked for.
+        let _ = self.with(|tab| tab.is_opening = false);
         self.check_arrival(since).await
     }
 

@@ -74,6 +74,8 @@ pub struct TabState {
     pub pointer_is_known: bool,
     /// Rises whenever a search might give another result.
     pub revision: u64,
+    /// It has been opened for a page that has not come yet, so there is nothing of it to bring back.
+    pub is_opening: bool,
     pub crashed: bool,
     /// Its last crash was our doing.
     pub took_too_much_memory: bool,
@@ -141,6 +143,8 @@ pub struct Isolated {
     pub world: World,
     pub has_library: bool,
     pub has_overlay: bool,
+    /// Handles to the document, by the id of the world that each is in.
+    pub documents: HashMap<String, String>,
     /// The child frames whose elements it knows.
     pub known_children: Vec<String>,
     /// The nodes that it knows the page to listen to, as DevTools numbers them.
@@ -228,6 +232,7 @@ impl TabState {
             pointer: Point::default(),
             pointer_is_known: false,
             revision: 0,
+            is_opening: false,
             crashed: false,
             took_too_much_memory: false,
             has_side_channel: false,

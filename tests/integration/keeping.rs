@@ -181,19 +181,25 @@ impl Death {
     /// As `strike`, while this script waits for `/never`.
     #[track_caller]
     pub fn interrupt(self, session: &mut Session, site: &Site, mut script: Value) {
-        let chrome = Process::of(session.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap();
         let (before, url) = (site.requests("/never").len(), session.daemon.url("/sessions"));
         (script["action"], script["timeout_ms"]) = ("execute_js".into(), json!(PATIENCE.as_millis()));
         let url = format!("{url}/{}/interact", session.id);
         let running = std::thread::spawn(move || try_post(&url, &script));
         wait_until("the script waits", || site.requests("/never").len() > before);
+        self.deal(session);
+        let reason = running.join().unwrap().map(|reply| reply["reason"].as_text());
+        assert_eq!(reason.as_deref(), (self != Self::Daemon).then_some("BROWSER_CRASHED"));
+    }
+
+    /// Only kills.
+    #[track_caller]
+    pub fn deal(self, session: &mut Session) {
+        let chrome = Process::of(session.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap();
         match self {
             Self::Renderer => chrome.renderers().iter().for_each(Process::kill),
             Self::Chrome => chrome.kill(),
             Self::Daemon => session.restart(libc::SIGKILL),
         }
-        let reason = running.join().unwrap().map(|reply| reply["reason"].as_text());
-        assert_eq!(reason.as_deref(), (self != Self::Daemon).then_some("BROWSER_CRASHED"));
     }
 }
 

@@ -102,6 +102,26 @@ fn a_login_that_has_ended_does_not_come_back() {
 }
 
 #[test]
+fn a_tab_whose_page_never_came_does_not_come_back_blank() {
+    for death in Death::ALL {
+        let site = app();
+        let mut session = session_at(&site);
+        let url = session.daemon.url(&format!("/sessions/{}/interact", session.id));
+        // The write is made, and so captured, while the new tab waits for its page.
+        let site = site.reply("/go", Reply::text("").held());
+        session.js("void fetch('/go').then(() => localStorage.l = 'meanwhile')");
+        let step = json!({"action": "new_tab", "url": site.url("/never")});
+        let opening = std::thread::spawn(move || try_post(&url, &step));
+        wait_until("the new tab waits", || !site.requests("/never").is_empty());
+        site.release("/go");
+        session.daemon.wait_until_kept("meanwhile");
+        death.deal(&mut session);
+        assert!(opening.join().unwrap().is_none_or(|reply| reply["reason"] == "BROWSER_CRASHED"), "{death:?}");
+        assert_eq!(column(&session.tabs(), "url"), json!([site.url("/")]), "{death:?}");
+    }
+}
+
+#[test]
 fn tabs_keep_their_ids_and_no_id_is_given_out_twice() {
     for death in [Death::Chrome, Death::Daemon] {
         let site = app();
@@ -189,7 +209,10 @@ fn a_page_that_crashes_on_every_load_ends_in_an_error() {
         session.store("ada");
         session.daemon.wait_until_all_kept("ada");
         let daemon = Process::of(session.daemon.pid).unwrap();
+        let killing = std::sync::Arc::new(parking_lot::Mutex::new(()));
+        let killer = killing.clone();
         let site = site.page("/", "<script src=/fatal></script>").route("/fatal", move |_| {
+            let _killing = killer.lock();
             let victims = if death == Death::Chrome { daemon.family().split_off(1) } else { daemon.renderers() };
             victims.iter().for_each(Process::kill);
             Reply::text("").held()
@@ -198,6 +221,8 @@ fn a_page_that_crashes_on_every_load_ends_in_an_error() {
         let reasons = [(); 4].map(|()| session.call("list_links", json!({})).json["reason"].take());
         assert_eq!([&reasons[0], &reasons[3]], [&json!("BROWSER_CRASHED"), &Value::Null], "{death:?}: {reasons:?}");
         assert!(site.requests("/fatal").len() <= 3, "{death:?}");
+        // The first victim's death ends the call, and a later one may be the process that the next page gets.
+        drop(killing.lock());
         session.visit(&site.url("/safe"));
         assert_eq!(session.held(), filled("ada"), "{death:?}");
     }

@@ -126,6 +126,7 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
         at.tab.requests.retain(|request, _| *request == committed.loader_id);
         at.tab.traffic.restart(&committed.loader_id);
         at.tab.title.clear();
+        at.tab.is_opening &= committed.url == "about:blank";
         at.tab.has_side_channel = false;
         at.followed.title_is_fresh = false;
     }
@@ -143,7 +144,10 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
     frame.http_status = http_status;
     frame.progress = Progress::Committed;
     // A popup's first page keeps the world of its blank one.
-    frame.isolated.iter_mut().for_each(|isolated| isolated.has_overlay = false);
+    if let Some(isolated) = &mut frame.isolated {
+        isolated.has_overlay = false;
+        isolated.documents.clear();
+    }
     frame.committed_at = at.now;
     // Chrome fails an HTTP error that has no body of its own, but it is an answer like any other.
     let failure = if http_status >= 400 { String::new() } else { failure };
@@ -200,8 +204,9 @@ pub fn progressed(at: TabEvent, event: FrameEvent) -> Option<()> {
 /// The only sign of the end of a load that the page stopped, or of a navigation without a request.
 pub fn stopped(at: TabEvent, event: FrameEvent) -> Option<()> {
     let frame = at.tab.frames.get_mut(&event.frame_id)?;
-    frame.progress = Progress::Loaded;
-    at.tab.revision += 1;
+    // Just after the load event it is no news, and must not make the page look restless.
+    let was_loading = std::mem::replace(&mut frame.progress, Progress::Loaded) != Progress::Loaded;
+    at.tab.revision += u64::from(was_loading || frame.started.is_some());
     if frame.started.is_some() {
         frame.abort_navigation(at.now, "net::ERR_ABORTED");
     }
@@ -222,6 +227,7 @@ pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Op
             world,
             has_library,
             has_overlay: false,
+            documents: Default::default(),
             known_children: Vec::new(),
             known_listeners: Default::default(),
             ref_of_node: Default::default(),

@@ -82,11 +82,12 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
     let opener = state.tabs.iter().find(|(_, tab)| Some(&tab.main) == target.opener_id.as_ref()).map(|(id, _)| *id);
     // A link opened with a modifier key has no opener in Chrome's eyes.
     let opener = opener.unwrap_or(if state.followed.tabs_announced > 0 { state.active } else { 0 });
-    state.unsaved.anything |= state.last_tab > 0;
+    let is_opening = state.last_tab > 0;
+    state.unsaved.anything |= is_opening;
     state.last_tab += 1;
     state.active = state.last_tab;
     state.followed.new_tab = Some(state.last_tab);
-    state.tabs.insert(state.last_tab, TabState::new(link, target.target_id, opener));
+    state.tabs.insert(state.last_tab, TabState { is_opening, ..TabState::new(link, target.target_id, opener) });
     Some(())
 }
 

@@ -38,7 +38,9 @@ impl Context {
         };
         let (mut read, mut blind) = (BTreeSet::new(), false);
         let mut tabs = Vec::new();
-        for tab in self.open_tabs() {
+        let mut open = self.open_tabs();
+        open.retain(|tab| everything || tab.with(|tab| !tab.is_opening).unwrap_or(false));
+        for tab in open {
             for (origin, frame) in tab.frames_by_origin() {
                 let is_first = !read.contains(&origin);
                 let writes_before = tab.with(|tab| tab.session_writes).ok();
@@ -62,6 +64,9 @@ impl Context {
                 read.insert(origin);
             }
             tabs.extend(tab.saved(everything).await?);
+        }
+        if !tabs.iter().any(|tab| tab.active) {
+            tabs.last_mut().into_iter().for_each(|newest| newest.active = true);
         }
         let shown: BTreeSet<_> = tabs.iter().filter_map(|tab| origin_of(&tab.url)).collect();
         let mut backstage = Lazy::new(self);

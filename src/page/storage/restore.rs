@@ -162,6 +162,7 @@ impl Tab {
 
     /// Loads a saved tab's page. A page that will not load is only a note.
     async fn reopen(&self, call: &Call, saved: &SavedTab) -> Result<Option<String>> {
+        self.with(|tab| tab.is_opening = false)?;
         if saved.url == "about:blank" {
             return Ok(None);
         }
