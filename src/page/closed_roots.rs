@@ -10,7 +10,6 @@ use super::Tab;
 use super::frame::Frame;
 use super::survey::FRAME_PATIENCE;
 use crate::chrome::protocol::dom::{BackendNodeId, DescribeNodeParams, GetOuterHtmlParams};
-use crate::chrome::runtime::ReleaseObjectParams;
 use crate::error::Result;
 
 /// A level of the DOM is up to four of JSON, and the parser stops at 128.
@@ -52,20 +51,18 @@ async fn scan(frame: &Frame) -> Result<Option<bool>> {
 /// `None` if there are none, or if the document went away meanwhile.
 async fn closed_roots_of(frame: &Frame) -> Option<Vec<BackendNodeId>> {
     let link = &frame.world.link;
-    let document = frame.evaluate("document").await.ok()?.object_id?;
-    let object_id = Some(document.clone().into());
+    let object_id = Some(frame.document_in(&frame.world).await?.into());
     // The markup is many times cheaper than the tree, and most pages have no closed root.
     let markup = link.call(GetOuterHtmlParams {
         object_id: object_id.clone(),
         include_shadow_dom: Some(true),
         ..Default::default()
     });
-    let top = link.call_as::<Described, _>(DescribeNodeParams { object_id, depth: Some(0), ..Default::default() });
-    link.post(ReleaseObjectParams::new(document));
     let markup = markup.await.ok()?.outer_html;
     let is_the_pages = |(at, _)| !markup[..at].ends_with("<browserd-overlay><template ");
     markup.match_indices("shadowrootmode=\"closed\"").any(is_the_pages).then_some(())?;
 
+    let top = link.call_as::<Described, _>(DescribeNodeParams { object_id, depth: Some(0), ..Default::default() });
     let (mut roots, mut unread) = (Vec::new(), vec![top.await.ok()?.node.backend_node_id]);
     while !unread.is_empty() {
         let describe = |node| DescribeNodeParams {

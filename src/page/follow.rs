@@ -68,9 +68,8 @@ impl Tab {
                     receipt.settled = Some(false);
                     receipt.settled = Some(shown.settle(since).await);
                     let changed = self.has_changed().await;
-                    let followed = &mut self.context.state().followed;
-                    followed.reacted |= changed;
-                    followed.title_is_fresh = false;
+                    self.context.state().followed.reacted |= changed;
+                    self.collect_late(call).await;
                 }
                 if self.context.state().followed.measures {
                     shown.read_title_and_measure().await;
@@ -105,18 +104,29 @@ impl Tab {
                 }
             }
             let _ = timeout(LAST_READ_PATIENCE, shown.read_title()).await;
+            if receipt.settled.is_some() {
+                self.collect_late(call).await;
+            }
         }
         if receipt.settled.is_some() {
-            let acting = self.context.state().followed.acting_frame.clone();
-            if let Some(frame) = acting.and_then(|id| self.frame(&id)).or_else(|| self.main_frame()) {
-                let _ = timeout(LAST_READ_PATIENCE, frame.collect(call)).await;
-            }
             self.stand_down();
         }
         let state = &mut *self.context.state();
         let followed = std::mem::take(&mut state.followed);
         self.fill_receipt(state, followed, shown.id, receipt);
         Ok(())
+    }
+
+    /// Adds what the page did while it settled. A main frame tells its title too.
+    async fn collect_late(&self, call: &Call) {
+        let acting = {
+            let followed = &mut self.context.state().followed;
+            followed.title_is_fresh = false;
+            followed.acting_frame.clone()
+        };
+        if let Some(frame) = acting.and_then(|id| self.frame(&id)).or_else(|| self.main_frame()) {
+            let _ = timeout(LAST_READ_PATIENCE, frame.collect(call)).await;
+        }
     }
 
     fn fill_receipt(&self, state: &State, followed: Followed, shown: u32, receipt: &mut Receipt) {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use super::Tab;
-use super::remote::{ExceptionDetails, Remote};
+use super::remote::{Evaluated, ExceptionDetails, Remote};
 use super::state::{FrameState, Isolated, World};
 use crate::api::proto::Element;
 use crate::chrome::protocol::dom::{BackendNodeId, GetFrameOwnerParams, ResolveNodeParams};
@@ -76,6 +76,12 @@ impl Frame {
         self.send(self.invocation(function, &argument)).await
     }
 
+    /// As `call`, without waiting. It runs before any later call to this frame.
+    pub fn post_call(&self, function: &str) {
+        self.send_library();
+        self.world.link.post(self.invocation(function, &Value::Null));
+    }
+
     pub async fn call_awaiting<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<Option<T>> {
         self.send(EvaluateParams { await_promise: Some(true), ..self.invocation(function, &argument) }).await
     }
@@ -109,8 +115,19 @@ impl Frame {
     pub fn evaluate(&self, expression: &str) -> impl Future<Output = std::result::Result<Remote, CallError>> + use<> {
         let command =
             EvaluateParams { unique_context_id: Some(self.world.id.clone()), ..EvaluateParams::new(expression) };
-        let reply = self.world.link.call_as::<super::remote::Evaluated, _>(command);
+        let reply = self.world.link.call_as::<Evaluated, _>(command);
         async { Ok(reply.await?.result) }
+    }
+
+    /// DevTools' handle to the document as that world of this frame sees it.
+    pub async fn document_in(&self, world: &World) -> Option<String> {
+        if let Some(known) = self.with_isolated(|isolated| isolated.documents.get(&world.id).cloned())? {
+            return Some(known);
+        }
+        let asking = EvaluateParams { unique_context_id: Some(world.id.clone()), ..EvaluateParams::new("document") };
+        let document = world.link.call_as::<Evaluated, _>(asking).await.ok()?.result.object_id?;
+        self.with_isolated(|isolated| isolated.documents.insert(world.id.clone(), document.clone()));
+        Some(document)
     }
 
     pub fn post(&self, expression: &str) {
@@ -193,10 +210,14 @@ impl Frame {
         EvaluateParams { unique_context_id: Some(self.world.id.clone()), ..EvaluateParams::new(expression) }
     }
 
-    async fn send<T: DeserializeOwned>(&self, command: impl Command) -> Result<Option<T>> {
+    fn send_library(&self) {
         if self.with_isolated(|isolated| std::mem::replace(&mut isolated.has_library, true)) == Some(false) {
             self.post(LIBRARY);
         }
+    }
+
+    async fn send<T: DeserializeOwned>(&self, command: impl Command) -> Result<Option<T>> {
+        self.send_library();
         match self.world.link.call_as::<Returned, _>(command).await {
             Ok(Returned { exception_details: None, result }) => result.value.map_or(Ok(None), parse),
             Ok(Returned { exception_details: Some(exception), .. }) => {

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::Operation;
 use super::frame::Frame;
 use super::pointer::FramePoint;
-use super::remote::Evaluated;
 use super::search::{Outcome, Search};
 use super::survey::FRAME_PATIENCE;
 use super::{Point, Tab};
@@ -16,7 +15,6 @@ use crate::api::proto::{Element, Rectangle, ScrollPosition};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::dom::BackendNodeId;
 use crate::chrome::protocol::dom_debugger::GetEventListenersParams;
-use crate::chrome::runtime::{EvaluateParams, ReleaseObjectParams};
 use crate::error::Result;
 use crate::secrets::Redactor;
 use crate::selector::Selector;
@@ -153,13 +151,16 @@ impl Tab {
                     .map(|found| (found.frame, Some(found.node)))?,
                 None => (self.document().await?, None),
             };
-            // From here on, the time depends on the page's size.
-            if frame.answers_within(call.time_left()).await {
-                call.allow(NAVIGATION_TIMEOUT);
-            }
+            // Once the page has answered, the time depends on its size.
+            let allowing = async {
+                if frame.answers_within(call.time_left()).await {
+                    call.allow(NAVIGATION_TIMEOUT);
+                }
+                Ok(())
+            };
             // Closed roots are rare, so the scan does not wait to hear of them.
-            let (opened, scan) =
-                tokio::try_join!(self.open_closed_roots(), scan_frame(frame.clone(), node, part, detail))?;
+            let scanning = scan_frame(frame.clone(), node, part, detail);
+            let ((), scan, opened) = tokio::try_join!(biased; allowing, scanning, self.open_closed_roots())?;
             let scan = if opened { scan_frame(frame.clone(), node, part, detail).await? } else { scan };
             if let Some(mut scan) = scan {
                 (scan.url, scan.document) = (self.url()?, frame.world.id);
@@ -322,16 +323,11 @@ async fn read_frame(frame: &Frame, node: Option<u32>, part: Option<Edges>, detai
 /// Tells the library which elements the page listens to for clicks, which no script can find out.
 pub(super) async fn introduce_listeners(frame: &Frame) -> Result<()> {
     let Some(world) = frame.tab.with(|tab| tab.frames.get(&frame.id)?.main_world.clone())? else { return Ok(()) };
-    let document = world.link.call_as::<Evaluated, _>(EvaluateParams {
-        unique_context_id: Some(world.id),
-        ..EvaluateParams::new("document")
-    });
-    let Some(document) = document.await.ok().and_then(|document| document.result.object_id) else { return Ok(()) };
+    let Some(document) = frame.document_in(&world).await else { return Ok(()) };
     // Asked from an isolated world with `pierce`, Chrome 156 corrupts its heap and the page crashes soon after.
-    let asking = GetEventListenersParams { object_id: document.clone().into(), depth: Some(-1), pierce: None };
-    let answer = frame.world.link.call_as::<Listeners, _>(asking);
-    frame.world.link.post(ReleaseObjectParams::new(document));
-    let listeners = answer.await.map(|answer| answer.listeners).unwrap_or_default();
+    let asking = GetEventListenersParams { object_id: document.into(), depth: Some(-1), pierce: None };
+    let listeners =
+        frame.world.link.call_as::<Listeners, _>(asking).await.map(|answer| answer.listeners).unwrap_or_default();
     let nodes = listeners
         .into_iter()
         .filter(|listener| CLICK_EVENTS.contains(&listener.r#type.as_str()))

@@ -97,7 +97,10 @@ impl Tab {
 
     /// Lets a later `has_changed` see changes in any frame, also those that are no mutation.
     pub async fn watch_everything(&self) {
-        self.ask_frames("watchEverything").await;
+        match &self.frames()[..] {
+            [only] => only.post_call("watchEverything"),
+            _ => drop(self.ask_frames("watchEverything").await),
+        }
         let revision = self.revision().ok();
         self.context.state().followed.revision_before = revision;
     }

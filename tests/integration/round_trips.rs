@@ -21,10 +21,9 @@ fn word_for(command: &Value) -> &str {
 fn each_action_keeps_to_its_commands() {
     let daemon = Serve::new().args(&["--warm-sessions", "0"]).env("RUST_LOG", "browserd::devtools=trace").start();
     let session = daemon.session();
-    session.act("navigate", json!({"url": FORM}));
+    session.act("navigate", json!({"url": FORM, "look": true}));
     // Commands in one group travel together, so a group is a round trip.
     let expected: &[(&str, Value, &[&str])] = &[
-        ("navigate", json!({"url": FORM}), &["script", "Page.navigate", "script"]),
         ("click", json!({"selector": "button"}), &["attempt", "mouseMoved mousePressed mouseReleased", "collect"]),
         ("click", json!({"selector": "button"}), &["attempt", "mousePressed mouseReleased", "collect"]),
         ("fill", json!({"selector": "input", "text": "a"}), &["attempt", "Input.insertText", "collect"]),
@@ -32,7 +31,22 @@ fn each_action_keeps_to_its_commands() {
         ("select", json!({"selector": "select", "value": "b"}), &["attempt", "collect"]),
         ("get_text", json!({"selector": "h1"}), &["attempt"]),
         ("execute_js", json!({"script": "1 + 1"}), &["script script"]),
+        ("look", json!({}), &["script DOMDebugger.getEventListeners DOM.getOuterHTML", "outline"]),
+        (
+            "click",
+            json!({"selector": "button", "look": true}),
+            &[
+                "watchEverything attempt",
+                "mousePressed mouseReleased",
+                "collect",
+                "finishesInOneFrame",
+                "collect",
+                "script script DOMDebugger.getEventListeners DOM.getOuterHTML",
+                "outline",
+            ],
+        ),
         ("screenshot", json!({}), &["Page.captureScreenshot"]),
+        ("navigate", json!({"url": FORM}), &["script", "Page.navigate", "script"]),
     ];
     for (action, parameters, round_trips) in expected {
         let before = daemon.log().len();
@@ -40,8 +54,9 @@ fn each_action_keeps_to_its_commands() {
         let log = daemon.log();
         let sent = log[before..].lines().filter_map(|line| line.split_once("TRACE > "));
         let commands: Vec<Value> = sent.map(|(_, command)| serde_json::from_str(command).unwrap()).collect();
-        // The capture for recovery runs beside the actions, and asks this page nothing.
-        let words: Vec<_> = commands.iter().map(word_for).filter(|word| *word != "Storage.getCookies").collect();
+        // The capture for recovery runs beside the actions, and a frame that is slow to come leads to a longer watch.
+        let is_aside = |word: &&str| ["Storage.getCookies", "wakeOnChange"].contains(word);
+        let words: Vec<_> = commands.iter().map(word_for).filter(|word| !is_aside(word)).collect();
         assert_eq!(words.join(" "), round_trips.join(" "), "{action}");
     }
 }

@@ -33,8 +33,8 @@ export async function nextFrame() {
 
 /** Lets the page draw and run its queued tasks. True if it then has nothing more to come, as far as a script can tell. */
 export async function finishesInOneFrame() {
-  // Reading a file takes no timer.
-  if (hasEverScheduled() || document.querySelector('input[type=file]')) return false;
+  // Neither reading a file nor a refresh takes a timer.
+  if (hasEverScheduled() || document.querySelector('input[type=file], meta[http-equiv=refresh i]')) return false;
   const databases = usesDatabases();
   await nextFrame();
   await scheduler.postTask(() => {}, { priority: 'background' });
