@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint chrome check-clients check-mcp check-vitals check-containers endurance fuzz soak generate baseline bench
+.PHONY: run test check lint chrome check-clients check-mcp check-vitals check-containers check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -9,12 +9,18 @@ run:
 	@scripts/ensure-chrome.sh $(RELEASE_BIN)
 	$(RELEASE_BIN) serve $(ARGS)
 
+# PostgreSQL, HAProxy and three nodes on loopback, until Ctrl-C. PORT (4444) is the first of five; the nodes' flags go in ARGS.
+cluster:
+	cargo build --release --locked
+	@scripts/ensure-chrome.sh $(RELEASE_BIN)
+	@scripts/cluster.sh run $(RELEASE_BIN) $(ARGS)
+
 # Needs only Rust and Chrome.
 test: chrome
 	cargo test --locked
 
-# The linters and the slower suites. Also needs Node.js, Python and Go.
-check: lint check-clients check-mcp check-vitals check-containers
+# The linters and the slower suites. Also needs Node.js, Python and Go, and installs PostgreSQL and HAProxy.
+check: lint check-clients check-mcp check-vitals check-containers check-postgres check-cluster
 
 lint: node_modules
 	cargo fmt --check
@@ -35,6 +41,15 @@ check-vitals: chrome node_modules
 check-containers: chrome
 	@if unshare -Urpf --mount-proc true; then cargo test --locked --test integration -- --ignored containers::; \
 	else echo "Skipped the tests in containers: this machine allows no user namespaces."; fi
+
+# The tests that touch the store, with PostgreSQL in SQLite's place.
+check-postgres: chrome
+	scripts/cluster.sh with-postgres cargo test --locked --test integration -- \
+		store:: states:: state_files:: files:: flows:: sessions:: recovery:: kills:: tenants:: draining:: queue::
+
+check-cluster: chrome
+	@scripts/cluster.sh install
+	cargo test --locked --test integration -- --ignored cluster:: cluster_faults::
 
 endurance: chrome
 	cargo test --locked --test integration -- --ignored --nocapture endurance::

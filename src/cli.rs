@@ -11,6 +11,7 @@ mod input;
 mod itb;
 mod output;
 mod serve;
+mod store;
 mod token;
 mod watch;
 mod xml;
@@ -57,13 +58,16 @@ struct Common {
 enum Command {
     /// Run the daemon, which also serves the dashboard
     #[command(visible_alias = "dashboard")]
-    Serve(serve::ServeArgs),
+    Serve(Box<serve::ServeArgs>),
     /// Run a narrated tour of a built-in site, and print where to watch it
     Demo(demo::DemoArgs),
     /// Check that Chrome starts and renders a page, and say how to mend what does not
     Doctor(ChromeArgs),
     /// Create, list and revoke the tokens of tenants
     Token(token::TokenArgs),
+    /// Move a daemon's store to PostgreSQL
+    #[command(subcommand)]
+    Store(store::Command),
     /// Run flow files from disk
     #[command(subcommand)]
     Flow(flow::Command),
@@ -105,6 +109,10 @@ pub fn main() -> ExitCode {
     if let Some(name) = link.map(OsString::from) {
         arguments.splice(..1, ["browserd".into(), name]);
     }
+    // A node starts it for itself, so it is in no help and no completion.
+    if arguments.get(1).is_some_and(|name| name == "warden") {
+        return crate::cluster::warden::watch().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let matches = command().get_matches_from(arguments);
     let (name, given) = matches.subcommand().expect("a command is required");
     let common = Common::from_arg_matches(given).unwrap_or_else(|error| error.exit());
@@ -117,7 +125,7 @@ pub fn main() -> ExitCode {
             return actions::run(name, given, common).await;
         }
         match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
-            Command::Serve(args) => serve::run(args).await?,
+            Command::Serve(args) => serve::run(*args).await?,
             Command::Demo(args) => demo::run(args, common.addr).await?,
             Command::Flow(command) => {
                 let is_named = given.value_source("session") != Some(clap::parser::ValueSource::DefaultValue);
@@ -125,6 +133,7 @@ pub fn main() -> ExitCode {
             }
             Command::Doctor(args) => doctor::run(args).await?,
             Command::Token(args) => token::run(args, as_json).await?,
+            Command::Store(command) => store::run(command, as_json).await?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut command(), "browserd", &mut script);

@@ -12,7 +12,7 @@ use tonic_types::StatusExt;
 use crate::api::codec::Encoded;
 use crate::api::{Rpc, StreamingRpc};
 use crate::error::{Error, Input, Reason, ScriptFailure};
-use crate::{limits, locations};
+use crate::{limits, tls};
 
 /// A connection to a daemon. Clones share it.
 ///
@@ -133,9 +133,8 @@ impl From<Error> for ClientError {
 }
 
 fn trusted() -> Result<ClientTlsConfig, Error> {
-    Ok(match std::env::var_os("BROWSERD_TLS_CA").filter(|path| !path.is_empty()) {
-        Some(path) => ClientTlsConfig::new()
-            .ca_certificate(Certificate::from_pem(locations::read_pem("BROWSERD_TLS_CA", path.as_ref())?)),
+    Ok(match tls::chosen_authority()? {
+        Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
         None => ClientTlsConfig::new().with_native_roots(),
     })
 }

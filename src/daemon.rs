@@ -69,9 +69,19 @@ impl Daemon {
     pub async fn list(&self, request: ListSessionsRequest) -> Answer<ListSessionsResponse> {
         match self {
             #[cfg(feature = "mcp")]
-            Self::Local(sessions) => Ok(sessions.list(&request)?),
+            Self::Local(sessions) => Ok(sessions.list(&request).await?),
             Self::Remote(remote) => remote.unary(request).await,
         }
+    }
+
+    /// Its settings, if it exists. Unlike GetSession, this does not count as using it.
+    #[cfg(feature = "mcp")]
+    pub async fn glance(&self, id: &str) -> Answer<Option<Session>> {
+        if let Self::Local(sessions) = self {
+            return Ok(sessions.glance(id).await?);
+        }
+        let mut listed = self.list(ListSessionsRequest { page_size: 1, page_token: id.into() }).await?.sessions;
+        Ok(listed.pop().filter(|session| session.id == id))
     }
 }
 

@@ -4,6 +4,7 @@ mod gate;
 mod hosts;
 mod names;
 mod networks;
+mod nodes;
 mod relay;
 mod rules;
 #[cfg(test)]
@@ -19,6 +20,7 @@ pub use gate::Gate;
 pub use hosts::AllowedHosts;
 pub use names::Names;
 pub use networks::Network;
+pub use nodes::NodeAddresses;
 pub use rules::{DaemonRule, Egress, Rules};
 
 use crate::error::{Error, Reason};

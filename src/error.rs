@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use heck::ToShoutySnakeCase;
 
+use crate::words::quote;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -61,6 +63,7 @@ pub enum Reason {
     QuotaExceeded,
     ShuttingDown,
     BrowserUnavailable,
+    StoreUnavailable,
     TimedOut,
     Internal,
 }
@@ -72,6 +75,10 @@ pub enum Input {
     Sent,
     Unknown,
 }
+
+/// Marks a reply whose status does not show that nothing was done, because the session is not at this daemon.
+#[derive(Clone)]
+pub struct Unserved;
 
 impl Error {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
@@ -94,6 +101,10 @@ impl Error {
         Self::invalid(format!("{field} is required"))
     }
 
+    pub fn session_exists(id: &str) -> Self {
+        Self::new(Reason::SessionExists, format!("the session {} exists already. Use it, or close it first", quote(id)))
+    }
+
     /// Puts what the error is about in front of its message.
     pub fn about(self, subject: impl Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }
@@ -103,6 +114,14 @@ impl Error {
 impl Reason {
     pub fn name(self) -> String {
         format!("{self:?}").to_shouty_snake_case()
+    }
+}
+
+impl Unserved {
+    /// Takes names, as a client's error has them.
+    pub fn of(reason: &str, input: &str) -> Option<Self> {
+        let is_astray = [Reason::SessionNotFound, Reason::ShuttingDown].iter().any(|astray| astray.name() == reason);
+        (is_astray && input == Input::NotSent.name()).then_some(Self)
     }
 }
 

@@ -12,6 +12,7 @@ mod chrome;
 #[doc(hidden)]
 pub mod cli;
 mod client;
+mod cluster;
 mod daemon;
 mod egress;
 mod error;
@@ -25,12 +26,15 @@ mod mcp;
 mod metrics;
 mod page;
 mod perf;
+mod processes;
 mod secrets;
 mod selector;
 mod server;
 mod session;
 mod store;
+mod tenure;
 mod timeline;
+mod tls;
 mod words;
 
 pub use api::{Rpc, StreamingRpc, proto};

@@ -28,9 +28,12 @@ pub fn listen_address(listen: &str, port: Option<u16>) -> Result<SocketAddr> {
     Ok(address)
 }
 
+pub fn data_dir(chosen: Option<PathBuf>) -> Result<PathBuf> {
+    chosen.or_else(|| Some(dirs::data_dir()?.join("browserd"))).ok_or_else(|| Error::required("--data-dir"))
+}
+
 pub fn make_data_dir(chosen: Option<PathBuf>) -> Result<PathBuf> {
-    let folder =
-        chosen.or_else(|| Some(dirs::data_dir()?.join("browserd"))).ok_or_else(|| Error::required("--data-dir"))?;
+    let folder = data_dir(chosen)?;
     let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
     made.map_err(|error| Error::invalid(format!("cannot make the data folder {}: {error}", folder.display())))?;
     Ok(folder)

@@ -3,7 +3,7 @@
 mod catalogue;
 mod fence;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::extract::{Extension, Request};
 use axum::response::{IntoResponse, Response};
@@ -20,13 +20,13 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Map, Value, json};
 
-use self::fence::Fence;
+pub use self::fence::Fence;
 use crate::api::proto::CreateSessionRequest;
 use crate::api::to_text::{self, Text};
 use crate::api::{Action, Reply, from_json};
 use crate::client::ClientError;
 use crate::daemon::Daemon;
-use crate::error::{Error, Input};
+use crate::error::{Error, Input, Unserved};
 use crate::limits;
 use crate::session::Sessions;
 use crate::words::{choose, quote};
@@ -46,16 +46,18 @@ pub struct Tools {
     /// The session for calls that name none, and the settings of any that is made on first use.
     session: Arc<CreateSessionRequest>,
     fence: Fence,
+    /// Over HTTP, where there is one call.
+    unserved: Arc<OnceLock<Unserved>>,
 }
 
 /// Stateless, so a client that reconnects, or a daemon that restarts, loses no MCP session.
 pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
-    let fence = Fence(sessions.mcp_hosts.clone());
+    let fence = sessions.mcp_fence.clone();
     let tools = Tools::new(
         Arc::new(Daemon::Local(sessions)),
         CreateSessionRequest { session_id: "default".into(), ..Default::default() },
     );
-    let tools = Tools { fence, ..tools };
+    let (unserved, tools) = (tools.unserved.clone(), Tools { fence, ..tools });
     // server/access.rs has checked the Host and the Origin.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
     let config = config
@@ -63,7 +65,14 @@ pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, req
         .with_json_response(true)
         .with_max_request_body_bytes(limits::MESSAGE_BYTES);
     let service = StreamableHttpService::new(move || Ok(tools.clone()), Arc::<NeverSessionManager>::default(), config);
-    service.handle(request).await.into_response()
+    let response = service.handle(request).await;
+    (unserved.get().cloned().map(Extension), response).into_response()
+}
+
+/// Answers a tool call that never got to the tools, so that the model still hears why.
+pub fn refusal(call: &[u8], error: Error) -> Response {
+    let id = from_json::value(call).map(|mut call| call["id"].take()).unwrap_or_default();
+    axum::Json(json!({"jsonrpc": "2.0", "id": id, "result": failure(&error.into())})).into_response()
 }
 
 impl ServerHandler for Tools {
@@ -98,16 +107,17 @@ impl ServerHandler for Tools {
             }
         };
         let answer = context.ct.run_until_cancelled(async { self.interact(step?).await }).await;
-        Ok(answer
-            .unwrap_or_else(|| Err(Error::invalid("the call was cancelled").into()))
-            .unwrap_or_else(|error| failure(&error))
-            .into())
+        let answer = answer.unwrap_or_else(|| Err(Error::invalid("the call was cancelled").into()));
+        if let Some(unserved) = answer.as_ref().err().and_then(|error| Unserved::of(&error.reason, &error.input)) {
+            let _ = self.unserved.set(unserved);
+        }
+        Ok(answer.unwrap_or_else(|error| failure(&error)).into())
     }
 }
 
 impl Tools {
     pub fn new(daemon: Arc<Daemon>, session: CreateSessionRequest) -> Self {
-        Self { daemon, session: Arc::new(session), fence: Fence::default() }
+        Self { daemon, session: Arc::new(session), fence: Fence::default(), unserved: Arc::default() }
     }
 
     async fn interact(&self, mut step: Arguments) -> Result<CallToolResult, ClientError> {

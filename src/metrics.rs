@@ -17,6 +17,7 @@ pub static COUNTS: LazyLock<Counts> = LazyLock::new(|| Counts {
     errors: Family::default(),
     chrome_starts: Counter::default(),
     chrome_deaths: Counter::default(),
+    forwards: Counter::default(),
 });
 
 type Label<Value> = [(&'static str, Value); 1];
@@ -26,6 +27,7 @@ pub struct Counts {
     errors: Family<Label<String>, Counter>,
     pub chrome_starts: Counter,
     pub chrome_deaths: Counter,
+    pub forwards: Counter,
 }
 
 pub fn count_action(name: &'static str, took: Duration) {
@@ -46,5 +48,6 @@ impl Counts {
         registry.register("errors", "Calls that failed or were refused", self.errors.clone());
         registry.register("chrome_starts", "Chromes started", self.chrome_starts.clone());
         registry.register("chrome_deaths", "Chromes that ended without being told to", self.chrome_deaths.clone());
+        registry.register("forwarded_calls", "Calls that another node answered", self.forwards.clone());
     }
 }

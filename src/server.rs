@@ -1,7 +1,9 @@
 //! The one port: who may call, and the faces that translate calls into actions.
 
 mod access;
+mod cluster;
 mod dashboard;
+mod forward;
 mod grpc;
 mod intake;
 mod json;
@@ -12,34 +14,46 @@ mod one_call;
 mod proxy;
 mod status;
 mod strangers;
+mod subject;
 mod watch;
 
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use keys::Keyring;
 pub use listener::Listener;
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use crate::error::{Error, Result};
 use crate::session::Tenants;
 
 /// How long the last replies get to reach their callers.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+/// How long a stopping node goes on forwarding, while the load balancer and the other nodes learn that it stops.
+const LINGER: Duration = Duration::from_secs(3);
 const TRIM_INTERVAL: Duration = Duration::from_secs(10);
 
-/// Serves until `stop` ends, and then shuts the sessions down.
+/// Serves until `stop` ends, and then shuts the sessions down. It calls `ready` once it is sure to serve.
 pub async fn serve(
     listener: Listener,
     tenants: Arc<Tenants>,
-    token: Option<String>,
+    ready: impl FnOnce(),
     stop: impl Future<Output = ()>,
-) -> io::Result<()> {
-    let routes = grpc::routes(&tenants).merge(json::routes(tenants.clone()));
+) -> Result<()> {
+    let mut routes = grpc::routes(&tenants).merge(json::routes(tenants.clone()));
     #[cfg(feature = "mcp")]
-    let routes = routes.route("/mcp", axum::routing::any(crate::mcp::answer_over_http));
+    {
+        routes = routes.route("/mcp", axum::routing::any(crate::mcp::answer_over_http));
+    }
+    let (open, drain_time) = (forward::OpenCalls::default(), tenants.config.drain_time);
+    if let Some(cluster) = tenants.cluster().cloned() {
+        let forwarding = forward::Forwarding { cluster, drain_time, open: open.clone() };
+        routes = routes.layer(axum::middleware::from_fn_with_state(forwarding, forward::route));
+        routes = routes.merge(cluster::routes(tenants.clone()));
+    }
     let routes = routes.layer(axum::middleware::from_fn(intake::meter));
-    let keyring = Keyring::new(tenants.clone(), token.as_deref());
+    let keyring = Keyring::new(tenants.clone());
     let door = access::Door { tenants: tenants.clone(), keyring: keyring.clone(), scheme: listener.scheme() };
     let routes = routes.layer(axum::middleware::from_fn_with_state(Arc::new(door), access::admit));
     let routes = routes.into_make_service_with_connect_info::<strangers::Standing>();
@@ -47,20 +61,37 @@ pub async fn serve(
     let mut serving = tokio::spawn(
         axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned()).into_future(),
     );
-    let failure = tokio::select! {
-        () = stop => None,
+    let running = async {
+        if let Some(cluster) = tenants.cluster() {
+            cluster.check_address().await?;
+        }
+        ready();
+        stop.await;
+        Ok(())
+    };
+    let outcome = tokio::select! {
+        outcome = running => outcome,
         () = keyring.watch() => unreachable!("it never ends"),
         () = give_back_memory() => unreachable!("it never ends"),
-        ended = &mut serving => Some(ended),
+        ended = &mut serving => Err(Error::internal(format!("the port is served no more: {ended:?}"))),
     };
     tracing::info!("shutting down");
-    // The port stays open meanwhile, so that callers hear why they are refused.
+    // The port stays open meanwhile, so that callers are served by another node, or hear why they are refused.
+    let began = Instant::now();
     tenants.shut_down().await;
-    closing.cancel();
-    match failure {
-        Some(ended) => ended?,
-        None => tokio::time::timeout(CLOSE_PATIENCE, serving).await.unwrap_or(Ok(Ok(())))?,
+    if outcome.is_ok() && tenants.cluster().is_some_and(|cluster| !cluster.roomiest().is_empty()) {
+        sleep_until(began + LINGER).await;
     }
+    // A load balancer takes a closed port for a dead node, and may cut the calls that it has there.
+    let latest = Instant::now() + drain_time;
+    let _ = timeout_at(latest, open.answered()).await;
+    closing.cancel();
+    let _ = timeout_at(latest, open.answered()).await;
+    if !serving.is_finished() {
+        let _ = timeout(CLOSE_PATIENCE, serving).await;
+    }
+    tenants.close().await;
+    outcome
 }
 
 /// glibc keeps freed memory that lies between used blocks, so the daemon would stay at its largest size.

@@ -98,6 +98,7 @@ KINDS = [
         "The daemon cannot serve the call now.",
         {
             "SHUTTING_DOWN": "The daemon is stopping.",
+            "STORE_UNAVAILABLE": "A cluster's PostgreSQL cannot be reached.",
             "BROWSER_UNAVAILABLE": "The daemon cannot start or reach Chrome.",
             "UNREACHABLE": "No daemon answered. The client gives this reason.",
         },

@@ -72,6 +72,8 @@ var (
 	ErrUnavailable error = &sentinel{reason: "UNAVAILABLE", code: codes.Unavailable, kind: true}
 	// The daemon is stopping.
 	ErrShuttingDown error = &sentinel{reason: "SHUTTING_DOWN", code: codes.Unavailable}
+	// A cluster's PostgreSQL cannot be reached.
+	ErrStoreUnavailable error = &sentinel{reason: "STORE_UNAVAILABLE", code: codes.Unavailable}
 	// The daemon cannot start or reach Chrome.
 	ErrBrowserUnavailable error = &sentinel{reason: "BROWSER_UNAVAILABLE", code: codes.Unavailable}
 	// No daemon answered. The client gives this reason.
@@ -117,6 +119,7 @@ var sentinels = []error{
 	ErrQuotaExceeded,
 	ErrUnavailable,
 	ErrShuttingDown,
+	ErrStoreUnavailable,
 	ErrBrowserUnavailable,
 	ErrUnreachable,
 	ErrTimedOut,

@@ -20,6 +20,7 @@ use super::scratch::Scratch;
 use super::{Launch, wire};
 use crate::error::{Error, Reason, Result};
 use crate::metrics::COUNTS;
+use crate::tenure;
 
 const START_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -65,7 +66,7 @@ impl Browser {
         let (report, ending) = oneshot::channel();
         tasks.spawn(async move {
             tokio::select! {
-                _ = wire::run_pipe(&connection, to_send, from_chrome, to_chrome) => {}
+                _ = tenure::within(wire::run_pipe(&connection, to_send, from_chrome, to_chrome)) => {}
                 () = process.exited() => {}
                 () = stop.cancelled() => {}
             }
@@ -99,7 +100,7 @@ impl Browser {
         let (connection, to_send) = Connection::new();
         let (link, folder, guard) = (connection.browser_link(), scratch.path().to_owned(), stop.clone().drop_guard());
         tasks.spawn(async move {
-            stop.run_until_cancelled(wire::run_websocket(&connection, to_send, socket)).await;
+            stop.run_until_cancelled(tenure::within(wire::run_websocket(&connection, to_send, socket))).await;
             connection.close();
             drop(scratch);
         });

@@ -10,6 +10,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
+use crate::processes::{children, read, sum_of};
+
 const GLANCE: Duration = Duration::from_millis(250);
 /// Reading every process is dear, so it waits until the machine's use has grown by one part in this many of the limit.
 const GROWTH_SHARE: u64 = 8;
@@ -86,21 +88,4 @@ impl MemoryGuard {
 
 fn machine_bytes() -> Option<u64> {
     Some(sum_of(&fs::read_to_string("/proc/meminfo").ok()?, &["AnonPages", "Shmem"]))
-}
-
-fn children(pid: u32) -> Vec<u32> {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    let listed: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-    listed.split_whitespace().filter_map(|child| child.parse().ok()).collect()
-}
-
-/// Empty if the process has ended.
-fn read(pid: u32, file: &str) -> String {
-    String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default()).into()
-}
-
-/// Adds up lines such as `RssAnon:   1024 kB`, in bytes.
-fn sum_of(table: &str, names: &[&str]) -> u64 {
-    let rows = table.lines().filter_map(|line| line.split_once(':')).filter(|(name, _)| names.contains(name));
-    rows.filter_map(|(_, size)| size.split_whitespace().next()?.parse::<u64>().ok()).sum::<u64>() * 1024
 }

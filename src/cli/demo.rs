@@ -15,6 +15,7 @@ use super::output::print;
 use super::{ChromeArgs, serve, stop_signal};
 use crate::api::proto::{CloseSessionRequest, CreateSessionRequest, DeleteStateRequest, ListSessionsRequest};
 use crate::client::{Client, ClientError};
+use crate::egress::{DaemonRule, Network};
 use crate::error::{Error, Reason};
 use crate::session::{SessionsConfig, Tenants};
 use crate::store::Store;
@@ -49,18 +50,26 @@ pub async fn run(args: DemoArgs, named: Option<String>) -> Result<(), ClientErro
     let folder = tempfile::tempdir()
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
     let (address, listener) = listen().await?;
-    let store = Store::open(folder.path(), None).await?;
-    let tenants = Tenants::start(SessionsConfig::small(args.chrome.source()?, store, MAX_SESSIONS)).await?;
+    let store = Store::open(folder.path(), None, None).await?;
+    let tenants = Tenants::start(SessionsConfig {
+        token: serve::token(),
+        // The tour's site is on this machine.
+        egress_rule: DaemonRule {
+            allowed_networks: vec![Network::of(address.ip())],
+            own_port: address.port(),
+            ..Default::default()
+        },
+        ..SessionsConfig::small(args.chrome.source()?, store, MAX_SESSIONS)
+    })
+    .await?;
     let over = CancellationToken::new();
     let showing = async {
         let _ends_the_daemon = over.drop_guard_ref();
         show(&address.to_string(), args.wait, args.quick, stop).await
     };
-    let (shown, served) = tokio::join!(
-        showing,
-        server::serve(server::Listener::plain(listener), tenants, serve::token(), over.cancelled())
-    );
-    shown.and(served.map_err(|error| Error::internal(error.to_string()).into()))
+    let (shown, served) =
+        tokio::join!(showing, server::serve(server::Listener::plain(listener), tenants, || {}, over.cancelled()));
+    shown.and(served.map_err(Into::into))
 }
 
 /// This machine's daemon, if one runs and lets us in.

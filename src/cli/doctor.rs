@@ -40,10 +40,11 @@ pub async fn run(args: ChromeArgs) -> Result<()> {
     }
     let folder = tempfile::tempdir()
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
-    let store = Store::open(folder.path(), None).await?;
+    let store = Store::open(folder.path(), None, None).await?;
     let tenants = Tenants::start(SessionsConfig::small(source, store, 1)).await?;
     let result = examine(&tenants.get(DEFAULT_TENANT).await?).await;
     tenants.shut_down().await;
+    tenants.close().await;
     result.map_err(|error| {
         let remedy = REMEDIES.iter().find(|(signs, _)| signs.iter().any(|sign| error.message.contains(sign)));
         Error::new(

@@ -11,14 +11,16 @@ use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 
 use super::output::print;
+use super::store::StoreArgs;
 use super::{ChromeArgs, stop_signal};
 use crate::chrome::{PageLimits, PoolConfig};
+use crate::cluster::Advertise;
 use crate::egress::{DaemonRule, Network};
 use crate::error::{Error, Result};
-use crate::locations::{DEFAULT_ADDRESS, listen_address, make_data_dir};
+use crate::locations::{DEFAULT_ADDRESS, listen_address};
 use crate::server::{self, Listener};
 use crate::session::{SessionsConfig, Tenants};
-use crate::store::{Store, Tokens};
+use crate::store::Store;
 
 #[derive(Args)]
 pub struct ServeArgs {
@@ -28,9 +30,11 @@ pub struct ServeArgs {
     /// Change only the port of --listen; 0 picks a free one
     #[arg(long, env = "BROWSERD_PORT", value_name = "N")]
     port: Option<u16>,
-    /// Where the daemon keeps its data [default: browserd in the user's data folder]
-    #[arg(long, env = "BROWSERD_DATA_DIR", value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreArgs,
+    /// With --store, where the other nodes reach this one [default: --listen]
+    #[arg(long, env = "BROWSERD_ADVERTISE", value_name = "URL")]
+    advertise: Option<String>,
     #[command(flatten)]
     chrome: ChromeArgs,
     /// The most sessions at one time
@@ -48,6 +52,9 @@ pub struct ServeArgs {
     /// Close a session after this long without a call; 0 for never
     #[arg(long, env = "BROWSERD_IDLE_TIMEOUT", value_name = "TIME", default_value = "15m", value_parser = humantime::parse_duration)]
     idle_timeout: Duration,
+    /// How long running calls get to finish when the daemon stops
+    #[arg(long, env = "BROWSERD_DRAIN_TIME", value_name = "TIME", default_value = "5s", value_parser = drain_time)]
+    drain_time: Duration,
     /// On Linux, end a page's process once it has this much memory; 0 for no limit
     #[arg(long, env = "BROWSERD_PAGE_MEMORY", value_name = "SIZE", default_value = "2GiB")]
     page_memory: bytesize::ByteSize,
@@ -85,18 +92,11 @@ enum LogFormat {
 
 pub async fn run(args: ServeArgs) -> Result<()> {
     start_logging(args.log_format);
-    let token = token();
     let address = listen_address(&args.listen, args.port)?;
-    let data_dir = make_data_dir(args.data_dir)?;
-    if !address.ip().is_loopback() && token.is_none() && Tokens::open(&data_dir).await?.list().await?.is_empty() {
-        return Err(Error::invalid(format!(
-            "{} is not a loopback address, and whoever reaches the daemon controls its browsers. \
-             Set BROWSERD_TOKEN, or run `browserd token create --tenant NAME` first",
-            args.listen
-        )));
-    }
-    if !address.ip().is_loopback() && args.tls_cert.is_none() {
-        tracing::warn!("without --tls-cert, tokens and logins cross the network in the clear");
+    let (store_url, data_dir) = (args.store.url()?, args.store.make_folder()?);
+    let advertise = args.advertise.filter(|typed| !typed.trim().is_empty());
+    if advertise.is_some() && store_url.is_none() {
+        return Err(Error::invalid("--advertise is for a node of a cluster, and needs --store postgres://…"));
     }
     let source = args.chrome.source()?;
     let stop = stop_signal();
@@ -107,12 +107,14 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         Some((certificate, key)) => Listener::plain(listener).with_tls(&certificate, &key)?,
         None => Listener::plain(listener),
     };
+    let advertise = store_url.is_some().then(|| Advertise::choose(advertise.as_deref(), listener.scheme(), address));
+    let (advertise, public_address) =
+        (advertise.transpose()?, Some(address).filter(|address| !address.ip().is_loopback()));
     // Only once it has the port: of two daemons that start together, the one that stays must claim the sessions.
     let key = std::env::var_os("BROWSERD_STATE_KEY")
         .filter(|key| !key.is_empty())
         .map(|key| key.to_string_lossy().into_owned());
-    let store = Store::open(&data_dir, key.as_deref()).await?;
-    let has_tokens = token.is_some() || !store.tokens().list().await?.is_empty();
+    let store = Store::open(&data_dir, store_url.as_ref(), key.as_deref()).await?;
 
     let tenants = Tenants::start(SessionsConfig {
         pool: PoolConfig {
@@ -125,24 +127,39 @@ pub async fn run(args: ServeArgs) -> Result<()> {
             },
         },
         store,
+        advertise,
+        public_address,
+        token: token(),
         max_sessions: args.max_sessions.get() as usize,
         warm_sessions: args.warm_sessions.min(args.max_sessions.get()) as usize,
         idle_timeout: args.idle_timeout,
+        drain_time: args.drain_time,
         allow_file_urls: args.allow_file_urls,
-        has_tokens,
-        egress_rule: DaemonRule { allowed_networks: args.allow_network.concat(), own_port: address.port() },
+        egress_rule: DaemonRule {
+            allowed_networks: args.allow_network.concat(),
+            own_port: address.port(),
+            ..Default::default()
+        },
         tenant_sessions: args.tenant_sessions.map(|most| most.get() as usize),
         tenant_bytes: args.tenant_storage.as_u64(),
     })
     .await?;
+    if public_address.is_some() && listener.scheme() == "http" {
+        tracing::warn!("without --tls-cert, tokens and logins cross the network in the clear");
+    }
     let url = format!("{}://{address}", listener.scheme());
-    let curl = if has_tokens { r#"curl -H "Authorization: Bearer $BROWSERD_TOKEN""# } else { "curl" };
-    print(&format!(
+    let curl = if tenants.has_tokens() { r#"curl -H "Authorization: Bearer $BROWSERD_TOKEN""# } else { "curl" };
+    let greeting = format!(
         "browserd is listening on {address}\nThe dashboard is at {url}/\nTry, in another terminal:\n  \
          {curl} -d '{{\"session_id\":\"demo\"}}' {url}/api/sessions\n  \
          {curl} -d '{{\"action\":\"navigate\",\"url\":\"example.com\",\"look\":true}}' {url}/sessions/demo/interact"
-    ));
-    server::serve(listener, tenants, token, stop).await.map_err(|error| Error::internal(error.to_string()))
+    );
+    server::serve(listener, tenants, || print(&greeting), stop).await
+}
+
+fn drain_time(typed: &str) -> std::result::Result<Duration, String> {
+    let time = humantime::parse_duration(typed).map_err(|error| error.to_string())?;
+    Some(time).filter(|time| *time <= crate::limits::TIMEOUT).ok_or_else(|| "no call takes more than 10m".into())
 }
 
 pub fn token() -> Option<String> {
@@ -151,6 +168,8 @@ pub fn token() -> Option<String> {
 
 fn start_logging(format: LogFormat) {
     let filter = EnvFilter::builder().with_default_directive(tracing::Level::INFO.into()).from_env_lossy();
+    // sqlx repeats PostgreSQL's notices, and would show a line of a password file that it cannot read.
+    let filter = filter.add_directive("sqlx=error".parse().expect("it is a directive"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     match format {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),

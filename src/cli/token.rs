@@ -1,13 +1,11 @@
 //! `browserd token`.
 
-use std::path::PathBuf;
-
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::output::print;
+use super::store::StoreArgs;
 use crate::error::{Error, Result};
-use crate::locations::make_data_dir;
 use crate::store::{TokenRecord, Tokens};
 use crate::words::{is_plain_id, quote};
 
@@ -15,9 +13,8 @@ use crate::words::{is_plain_id, quote};
 pub struct TokenArgs {
     #[command(subcommand)]
     command: Command,
-    /// The daemon's data folder [default: browserd in the user's data folder]
-    #[arg(long, global = true, env = "BROWSERD_DATA_DIR", value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreArgs,
 }
 
 #[derive(Subcommand)]
@@ -39,7 +36,7 @@ enum Command {
 }
 
 pub async fn run(args: TokenArgs, as_json: bool) -> Result<()> {
-    let tokens = Tokens::open(&make_data_dir(args.data_dir)?).await?;
+    let tokens = Tokens::open(&args.store.make_folder()?, args.store.url()?.as_ref()).await?;
     let (text, json) = match args.command {
         Command::Create { tenant } if !is_plain_id(&tenant) => {
             return Err(Error::invalid(format!("--tenant {} must be 1 to 64 letters, digits, _ or -", quote(&tenant))));

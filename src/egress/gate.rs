@@ -17,7 +17,7 @@ use url::Url;
 use super::relay::{Stream, relay};
 use super::{Endpoint, Failure, Rules};
 use crate::error::{Error, Reason, Result};
-use crate::limits;
+use crate::{limits, tenure};
 
 /// Within the 30 s after which Chrome gives up on a proxy.
 pub(super) const CONNECT_PATIENCE: Duration = Duration::from_secs(25);
@@ -113,7 +113,7 @@ impl Shared {
             let Ok(place) = self.places.clone().try_acquire_owned() else { continue };
             let (shared, stop) = (self.clone(), stop.clone());
             tokio::spawn(async move {
-                stop.run_until_cancelled(shared.serve(chrome)).await;
+                stop.run_until_cancelled(tenure::within(shared.serve(chrome))).await;
                 drop(place);
             });
         }

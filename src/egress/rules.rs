@@ -15,7 +15,7 @@ use url::Url;
 use super::names::fixed_addresses;
 use super::networks::{special_kind, unwrapped};
 use super::upstream::Upstream;
-use super::{AllowedHosts, Endpoint, Failure, Names, Network, gate};
+use super::{AllowedHosts, Endpoint, Failure, Names, Network, NodeAddresses, gate};
 use crate::api::proto::Proxy;
 use crate::error::{Error, Reason, Result};
 use crate::words::shorten;
@@ -36,6 +36,7 @@ pub struct Egress {
 pub struct DaemonRule {
     pub allowed_networks: Vec<Network>,
     pub own_port: u16,
+    pub nodes: NodeAddresses,
 }
 
 /// All that holds for one session.
@@ -122,8 +123,8 @@ impl Rules {
     fn objection(&self, address: SocketAddr) -> Option<String> {
         let rule = self.egress.rule.as_ref();
         let is_own_port = gate::listens_on(address.port()) || rule.is_some_and(|rule| rule.own_port == address.port());
-        let address = unwrapped(address.ip());
-        if is_own_port && is_this_machine(address) {
+        let (is_a_node, address) = (rule.is_some_and(|rule| rule.nodes.include(address)), unwrapped(address.ip()));
+        if is_a_node || (is_own_port && is_this_machine(address)) {
             return Some("is a port of the daemon itself, which no page may reach and no flag allows".into());
         }
         let kind = special_kind(address)?;
@@ -144,7 +145,7 @@ fn as_error(checked: std::result::Result<(), Failure>) -> Result<()> {
 }
 
 /// A socket can be bound only to an address of this machine. In doubt, it is one.
-fn is_this_machine(address: IpAddr) -> bool {
+pub(super) fn is_this_machine(address: IpAddr) -> bool {
     address.is_loopback()
         || !UdpSocket::bind((address, 0)).is_err_and(|error| error.kind() == ErrorKind::AddrNotAvailable)
 }

@@ -18,7 +18,10 @@ fn hosts(patterns: &[&str]) -> AllowedHosts {
 /// What is left of the addresses to which a name resolved.
 fn permitted(networks: &[&str], addresses: &[&str]) -> Result<Vec<String>, String> {
     let allowed_networks = networks.iter().map(|network| network.parse().unwrap()).collect();
-    let egress = Egress { rule: Some(DaemonRule { allowed_networks, own_port: 4444 }), names: Names::default() };
+    let egress = Egress {
+        rule: Some(DaemonRule { allowed_networks, own_port: 4444, ..Default::default() }),
+        names: Names::default(),
+    };
     let rules = Rules::new(Arc::new(egress), AllowedHosts::default(), None).unwrap();
     let kept = rules.permitted(&at("shop.test"), addresses.iter().map(|address| address.parse().unwrap()).collect());
     kept.map(|kept| kept.iter().map(SocketAddr::to_string).collect()).map_err(|failure| failure.to_string())

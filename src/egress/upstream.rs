@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -10,7 +10,6 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
 use url::Url;
 
 use super::hosts::split_port;
@@ -22,14 +21,7 @@ use crate::error::Error;
 const SOCKS_FAILED: Failure = Failure::Network("ERR_SOCKS_CONNECTION_FAILED");
 const SOCKS_PORT: u16 = 1080;
 
-#[allow(deprecated, reason = "ring has no post-quantum keys, but builds with no more than a C compiler")]
-static TLS: LazyLock<TlsConnector> = LazyLock::new(|| {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let builder = ClientConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().expect("ring has the default versions");
-    Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into()
-});
+static TLS: LazyLock<TlsConnector> = LazyLock::new(|| crate::tls::connector(None));
 
 pub struct Upstream {
     pub server: Endpoint,

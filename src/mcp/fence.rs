@@ -4,18 +4,30 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::api::proto::{CreateSessionRequest, ListSessionsRequest};
+use crate::api::proto::CreateSessionRequest;
 use crate::client::ClientError;
 use crate::daemon::Daemon;
 use crate::egress::AllowedHosts;
 use crate::error::{Error, Reason};
+use crate::store::Store;
 use crate::words::quote;
+
+const NOTE: &str = "mcp_hosts";
 
 /// The hosts of the model's own session as last seen, so that closing it sheds nothing.
 #[derive(Clone, Default)]
-pub struct Fence(pub Arc<Mutex<AllowedHosts>>);
+pub struct Fence {
+    /// None until this process has seen the session.
+    seen: Arc<Mutex<Option<AllowedHosts>>>,
+    /// In a cluster, another node may have been the last to see it.
+    store: Option<Store>,
+}
 
 impl Fence {
+    pub fn kept_in(store: Option<Store>) -> Self {
+        Self { store, ..Self::default() }
+    }
+
     /// Refuses a session that reaches further than the model may. Gives the settings for making it on first use.
     pub async fn enter(
         &self,
@@ -54,17 +66,22 @@ impl Fence {
         if !own.allowed_hosts.is_empty() {
             return Ok(AllowedHosts::parse(&own.allowed_hosts)?);
         }
-        if let Some(hosts) = hosts_of(daemon, &own.session_id).await? {
-            *self.0.lock() = hosts;
+        let Some(hosts) = hosts_of(daemon, &own.session_id).await? else {
+            let Some(store) = &self.store else { return Ok(self.seen.lock().clone().unwrap_or_default()) };
+            *self.seen.lock() = None;
+            return Ok(AllowedHosts::parse(&store.note(NOTE).await?.lines().map(String::from).collect::<Vec<_>>())?);
+        };
+        let is_new = self.seen.lock().as_ref() != Some(&hosts);
+        if let Some(store) = self.store.as_ref().filter(|_| is_new) {
+            store.set_note(NOTE, &hosts.written().join("\n")).await?;
         }
-        Ok(self.0.lock().clone())
+        *self.seen.lock() = Some(hosts.clone());
+        Ok(hosts)
     }
 }
 
-/// By a list, which unlike GetSession does not count as using the session.
 async fn hosts_of(daemon: &Daemon, id: &str) -> Result<Option<AllowedHosts>, ClientError> {
-    let listed = daemon.list(ListSessionsRequest { page_size: 1, page_token: id.into() }).await?.sessions;
-    let session = listed.iter().find(|session| session.id == id);
+    let session = daemon.glance(id).await?;
     Ok(session.map(|session| AllowedHosts::parse(&session.allowed_hosts)).transpose()?)
 }
 

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::extract::{ConnectInfo, Request, State};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use http::header;
 use http::request::Parts as Head;
 use url::Url;
 
-use super::dashboard;
 use super::keys::{Key, Keyring};
+use super::status::refusal_for;
 use super::strangers::Standing;
+use super::{cluster, dashboard};
 use crate::address::is_loopback;
+use crate::cluster::PASS_HEADER;
 use crate::error::{Error, Reason, Result};
 use crate::metrics;
 use crate::session::Tenants;
@@ -42,7 +43,17 @@ pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) 
 
 impl Door {
     async fn let_in(&self, request: &mut Head) -> Result<Option<Key>> {
-        let has_tokens = self.keyring.has_tokens().await?;
+        if let Some(cluster) = self.tenants.cluster()
+            && cluster::is_for_nodes(request.uri.path())
+        {
+            if !text(request, PASS_HEADER.as_str()).is_some_and(|pass| cluster.is_own_pass(pass)) {
+                return Err(Error::new(Reason::Unauthenticated, "only nodes may ask this"));
+            }
+            trust_connection(request);
+            return Ok(None);
+        }
+        self.keyring.catch_up().await?;
+        let has_tokens = self.tenants.has_tokens();
         let own = self.check_origin(request, has_tokens)?;
         request.extensions.insert(OwnOrigin(own));
         let path = request.uri.path();
@@ -50,7 +61,7 @@ impl Door {
             return Ok(None);
         }
         let key = has_tokens.then(|| self.key_of(request)).transpose()?;
-        request.extensions.get::<ConnectInfo<Standing>>().inspect(|standing| standing.trust());
+        trust_connection(request);
         request.extensions.insert(self.tenants.get(key.as_ref().map_or(DEFAULT_TENANT, |key| &key.tenant)).await?);
         Ok(key)
     }
@@ -94,16 +105,8 @@ impl Door {
     }
 }
 
-/// In the caller's own protocol. gRPC-Web gets the HTTP status, which its clients map by themselves.
-fn refusal_for(request: &Head) -> impl FnOnce(Error) -> Response + use<> {
-    let is_one_call = request.uri.path() == super::one_call::PATH;
-    let is_grpc = text(request, "content-type")
-        .is_some_and(|kind| kind == "application/grpc" || kind.starts_with("application/grpc+"));
-    move |error| match error.reason {
-        Reason::Unauthenticated if is_one_call => super::one_call::unauthorized(),
-        _ if is_grpc => tonic::Status::from(error).into_http::<Body>(),
-        _ => error.into_response(),
-    }
+fn trust_connection(request: &Head) {
+    request.extensions.get::<ConnectInfo<Standing>>().inspect(|standing| standing.trust());
 }
 
 fn text<'a>(request: &'a Head, name: &str) -> Option<&'a str> {

@@ -67,8 +67,8 @@ fn file(kind: &'static str, content: &'static str) -> impl IntoResponse {
     (headers, content)
 }
 
-async fn pool(Extension(sessions): Daemon) -> Json<Load> {
-    Json(sessions.load())
+async fn pool(Extension(sessions): Daemon) -> Result<Json<Load>> {
+    sessions.load().await.map(Json)
 }
 
 async fn list_states(Extension(sessions): Daemon, Query(query): Query<Object>) -> Result<Json<Object>> {

@@ -27,7 +27,7 @@ use crate::session::{Sessions, Tenants, Watch};
 const HEALTH_REQUEST_BYTES: usize = 1024;
 const CHUNK_BYTES: usize = 256 * 1024;
 /// A call ends this long before its deadline, so that our diagnosis arrives and not the client's own.
-const DEADLINE_MARGIN: Duration = Duration::from_millis(200);
+pub(super) const DEADLINE_MARGIN: Duration = Duration::from_millis(200);
 
 type Replies = BoxStream<'static, Result<Vec<u8>>>;
 
@@ -69,7 +69,8 @@ pub fn routes(tenants: &Tenants) -> Router {
 
 async fn serve(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
     let path = request.uri().path().to_owned();
-    let deadline = request.headers().get("grpc-timeout").and_then(|timeout| deadline(timeout.to_str().ok()?));
+    let deadline =
+        timeout(request.headers()).and_then(|left| Instant::now().checked_add(left - DEADLINE_MARGIN.min(left / 4)));
     // Taken as streams, because tonic's unary handler would refuse a large request without our reason.
     let handler = tower::service_fn(|mut request: tonic::Request<Streaming<Bytes>>| {
         let (sessions, path) = (sessions.clone(), path.clone());
@@ -100,7 +101,7 @@ async fn answer(
         <CreateSessionRequest as Rpc>::PATH => {
             CreateSessionResponse { session: Some(sessions.create(decode(request)?, deadline).await?) }.encode_to_vec()
         }
-        <ListSessionsRequest as Rpc>::PATH => sessions.list(&decode(request)?)?.encode_to_vec(),
+        <ListSessionsRequest as Rpc>::PATH => sessions.list(&decode(request)?).await?.encode_to_vec(),
         <ReadDownloadRequest as StreamingRpc>::PATH => {
             return read_download(sessions, decode(request)?, deadline).await.map(Some);
         }
@@ -160,7 +161,8 @@ fn malformed(error: prost::DecodeError) -> Error {
 }
 
 /// Reads a `grpc-timeout` header, such as `1500m`.
-fn deadline(timeout: &str) -> Option<Instant> {
+pub(super) fn timeout(headers: &http::HeaderMap) -> Option<Duration> {
+    let timeout = headers.get("grpc-timeout")?.to_str().ok()?;
     let (number, unit) = timeout.split_at_checked(timeout.len().checked_sub(1)?)?;
     let unit = match unit {
         "H" => Duration::from_secs(3600),
@@ -171,6 +173,11 @@ fn deadline(timeout: &str) -> Option<Instant> {
         "n" => Duration::from_nanos(1),
         _ => return None,
     };
-    let timeout = unit.checked_mul(number.parse().ok()?)?;
-    Instant::now().checked_add(timeout - DEADLINE_MARGIN.min(timeout / 4))
+    unit.checked_mul(number.parse().ok()?)
+}
+
+pub(super) fn set_timeout(headers: &mut http::HeaderMap, left: Duration) {
+    // It may have eight digits, which is more than a day.
+    let text = format!("{}m", left.as_millis().min(99_999_999));
+    headers.insert("grpc-timeout", text.try_into().expect("digits make a header"));
 }

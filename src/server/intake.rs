@@ -5,12 +5,12 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures_util::{StreamExt, TryStreamExt};
-use http::header;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::status::refusal_for;
 use crate::api::census::JsonCensus;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
@@ -18,8 +18,6 @@ use crate::session::Sessions;
 
 /// So much of each request is not counted, so that large ones never crowd out the ordinary.
 const FREE_BYTES: usize = 16 * 1024;
-const GRPC_WEB: &[u8] = b"application/grpc-web";
-const GRPC_WEB_REPLY: &str = "application/grpc-web+proto";
 
 /// One request's share, which it holds until it is answered.
 struct Meter {
@@ -36,7 +34,6 @@ pub async fn meter(request: Request, next: Next) -> Response {
         return next.run(request).await;
     };
     let is_grpc = ["/browserd.", "/grpc."].iter().any(|start| request.uri().path().starts_with(start));
-    let is_web = request.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(GRPC_WEB));
     let meter = Arc::new(Mutex::new(Meter {
         budget: sessions.request_bytes.clone(),
         held: None,
@@ -45,7 +42,9 @@ pub async fn meter(request: Request, next: Next) -> Response {
         refusal: None,
     }));
     let counting = meter.clone();
-    let request = request.map(|body| {
+    let (head, body) = request.into_parts();
+    let refuse = refusal_for(&head);
+    let request = Request::from_parts(head, body).map(|body| {
         Body::from_stream(body.into_data_stream().map_err(axum::BoxError::from).map(move |piece| {
             let (piece, mut meter) = (piece?, counting.lock());
             meter.add(&piece).inspect_err(|error| meter.refusal = Some(error.clone()))?;
@@ -54,15 +53,8 @@ pub async fn meter(request: Request, next: Next) -> Response {
     });
     let response = next.run(request).await;
     // Each face has its own words for a body that breaks off, and none knows the cause.
-    let Some(refusal) = meter.lock().refusal.take() else { return response };
-    if !is_grpc {
-        return refusal.into_response();
-    }
-    let mut response = tonic::Status::from(refusal).into_http::<Body>();
-    if is_web {
-        response.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static(GRPC_WEB_REPLY));
-    }
-    response
+    let refusal = meter.lock().refusal.take();
+    refusal.map_or(response, refuse)
 }
 
 impl Meter {

@@ -7,7 +7,7 @@ use axum::extract::{Extension, Path, Query, Request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use http::{StatusCode, header};
+use http::{HeaderMap, StatusCode, header};
 use prost::Message;
 use serde_json::{Map, Value, json};
 use tokio_util::io::ReaderStream;
@@ -44,7 +44,7 @@ async fn health(tenants: Arc<Tenants>) -> Result<&'static str> {
     let health = tenants.health().borrow().clone();
     match health {
         // Anyone may ask, and the cause can hold paths and Chrome's own words.
-        Err(error) if tenants.has_tokens().await => {
+        Err(error) if tenants.has_tokens() => {
             Err(Error::new(error.reason, "no session can be made; the daemon's log says why"))
         }
         health => health.map(|()| "ok\n"),
@@ -57,7 +57,7 @@ async fn create_session(Extension(sessions): Daemon, request: Request) -> Result
 }
 
 async fn list_sessions(Extension(sessions): Daemon, Query(query): Query<Map<String, Value>>) -> Result<Json<Value>> {
-    let page = sessions.list(&from_json::request("ListSessionsRequest", query)?)?;
+    let page = sessions.list(&from_json::request("ListSessionsRequest", query)?).await?;
     let listed: Value = page.sessions.iter().map(session_json).collect();
     Ok(Json(json!({"sessions": listed, "next_page_token": page.next_page_token})))
 }
@@ -136,9 +136,15 @@ pub(super) async fn read_body(request: Request) -> Result<Map<String, Value>> {
 }
 
 pub(super) async fn read_bytes(request: Request) -> Result<bytes::Bytes> {
-    let declared = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
-    limits::check_bytes("the request", declared.unwrap_or(0), limits::MESSAGE_BYTES)?;
-    let body = axum::body::to_bytes(request.into_body(), limits::MESSAGE_BYTES).await;
+    let (head, body) = request.into_parts();
+    read_up_to(&head.headers, body, limits::MESSAGE_BYTES).await
+}
+
+/// The limit may leave room for a message's framing.
+pub(super) async fn read_up_to(headers: &HeaderMap, body: Body, limit: usize) -> Result<bytes::Bytes> {
+    let declared = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    limits::check_bytes("the request", declared.filter(|bytes| *bytes > limit).unwrap_or(0), limits::MESSAGE_BYTES)?;
+    let body = axum::body::to_bytes(body, limit).await;
     body.map_err(|error| {
         Error::limit(format!("cannot read the request within {} bytes: {error}", limits::MESSAGE_BYTES))
     })

@@ -44,10 +44,10 @@ pub struct Key {
 struct Revocable(Body, Pin<Box<WaitForCancellationFutureOwned>>);
 
 impl Keyring {
-    pub fn new(tenants: Arc<Tenants>, given: Option<&str>) -> Arc<Self> {
+    pub fn new(tenants: Arc<Tenants>) -> Arc<Self> {
         Arc::new(Self {
+            given: tenants.config.token.as_deref().map(Tokens::digest),
             tenants,
-            given: given.map(Tokens::digest),
             known: Mutex::default(),
             reading: Default::default(),
         })
@@ -57,17 +57,17 @@ impl Keyring {
     pub async fn watch(self: &Arc<Self>) {
         loop {
             tokio::time::sleep(WATCH_PAUSE).await;
-            let _ = self.has_tokens().await;
+            let _ = self.catch_up().await;
         }
     }
 
-    /// Also brings the keys up to date.
-    pub async fn has_tokens(self: &Arc<Self>) -> Result<bool> {
-        if self.known.lock().revision != Some(self.tenants.tokens.revision()) {
+    /// Brings the keys up to date.
+    pub async fn catch_up(self: &Arc<Self>) -> Result<()> {
+        if self.known.lock().revision != Some(self.tenants.config.store.tokens.revision()) {
             // A task of its own, so that a caller who hangs up leaves no change half made.
             tokio::spawn(self.clone().read()).await.expect("reading the tokens does not panic")?;
         }
-        Ok(self.given.is_some() || !self.known.lock().by_digest.is_empty())
+        Ok(())
     }
 
     pub fn key_for(&self, token: &str) -> Option<Key> {
@@ -82,8 +82,11 @@ impl Keyring {
 
     async fn read(self: Arc<Self>) -> Result<()> {
         let _alone = self.reading.lock().await;
-        let revision = Some(self.tenants.tokens.revision());
-        let records = self.tenants.tokens.list().await?;
+        let revision = Some(self.tenants.config.store.tokens.revision());
+        if self.known.lock().revision == revision {
+            return Ok(());
+        }
+        let records = self.tenants.config.store.tokens.list().await?;
         if !records.is_empty() {
             self.tenants.require_tokens().await;
         }

@@ -1,6 +1,5 @@
 //! `/metrics`, for Prometheus.
 
-use std::fs;
 use std::sync::Arc;
 
 use axum::response::IntoResponse;
@@ -10,10 +9,11 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use crate::metrics::COUNTS;
+use crate::processes::{descendants, read, sum_of};
 use crate::session::{Load, Tenants};
 
 pub async fn show(tenants: Arc<Tenants>) -> impl IntoResponse {
-    let loads: Vec<_> = tenants.all().await.iter().map(|sessions| sessions.load()).collect();
+    let loads: Vec<_> = tenants.all().await.iter().map(|sessions| sessions.own_load()).collect();
     let sum = |count: fn(&Load) -> usize| loads.iter().map(count).sum::<usize>();
     let mut registry = Registry::with_prefix("browserd");
     let sessions = Family::<[(&str, &str); 1], Gauge>::default();
@@ -27,11 +27,17 @@ pub async fn show(tenants: Arc<Tenants>) -> impl IntoResponse {
     let (total, used) = loads.first().map_or((0, 0), |load| (load.max_sessions, load.places_used));
     let mut gauges = vec![
         ("max_sessions", "The --max-sessions flag", total),
+        ("places_used", "The places of --max-sessions that are taken", used),
         ("warm_sessions", "Blank sessions kept ready", sum(|load| load.warm)),
-        ("waiting_sessions", "Sessions that wait for a place", sum(|load| load.places_claimed).saturating_sub(used)),
+        ("waiting_sessions", "Sessions that wait for a place", sum(|load| load.waiting_sessions)),
         ("waiting_calls", "Calls that wait in a session's queue", sum(|load| load.waiting_calls)),
     ];
-    if let Ok(Some(memory)) = tokio::task::spawn_blocking(memory_gauges).await {
+    let cluster = tenants.cluster();
+    gauges.extend(
+        cluster.map(|cluster| ("nodes", "The cluster's nodes, as this one knows them", cluster.peers().len() + 1)),
+    );
+    let warden = cluster.map(|cluster| cluster.warden_pid());
+    if let Ok(Some(memory)) = tokio::task::spawn_blocking(move || memory_gauges(warden)).await {
         gauges.extend(memory);
     }
     for (name, help, value) in gauges {
@@ -46,25 +52,18 @@ pub async fn show(tenants: Arc<Tenants>) -> impl IntoResponse {
 }
 
 /// Only on Linux.
-fn memory_gauges() -> Option<[(&'static str, &'static str, usize); 3]> {
-    let chromes = descendants("self");
+fn memory_gauges(warden: Option<u32>) -> Option<[(&'static str, &'static str, usize); 3]> {
+    let mut chromes = descendants(std::process::id());
+    chromes.retain(|pid| Some(*pid) != warden);
+    let own = Some(private_bytes(std::process::id())).filter(|bytes| *bytes > 0)?;
     Some([
-        ("memory_bytes", "The daemon's own private memory", private_bytes("self")?),
+        ("memory_bytes", "The daemon's own private memory", own),
         ("chrome_processes", "The processes of all Chromes", chromes.len()),
-        ("chrome_memory_bytes", "Their private memory", chromes.iter().filter_map(|id| private_bytes(id)).sum()),
+        ("chrome_memory_bytes", "Their private memory", chromes.into_iter().map(private_bytes).sum()),
     ])
 }
 
-fn descendants(process: &str) -> Vec<String> {
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-    children.split_whitespace().flat_map(|child| descendants(child).into_iter().chain([child.to_owned()])).collect()
-}
-
 /// Without the program's own files, which each of Chrome's processes would count again.
-fn private_bytes(process: &str) -> Option<usize> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kibibytes: usize = status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kibibytes * 1024)
+fn private_bytes(pid: u32) -> usize {
+    sum_of(&read(pid, "status"), &["RssAnon"]) as usize
 }

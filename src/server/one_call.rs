@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use self::plan::{ACTIONS, INVALID_BODY, Plan, Step};
 use crate::api::proto::{ListTabsRequest, NavigateRequest};
 use crate::api::{Action, Reply, from_json, to_json};
-use crate::error::{Error, Reason, Result};
+use crate::error::{Error, Reason, Result, Unserved};
 use crate::limits;
 use crate::session::{Sessions, Turn};
 
@@ -54,17 +54,27 @@ async fn call(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -
     match carry_out(&mut turn, plan).await {
         Ok(reply) => Json(reply).into_response(),
         Err(error) => {
-            (StatusCode::BAD_GATEWAY, Json(json!({"error": error.message, "service": "chrome"}))).into_response()
+            let unserved = Unserved::of(&error.reason.name(), error.input.name()).filter(|_| !turn.has_run());
+            (unserved.map(Extension), failed(error)).into_response()
         }
     }
+}
+
+pub fn failed(error: Error) -> Response {
+    (StatusCode::BAD_GATEWAY, Json(json!({"error": error.message, "service": "chrome"}))).into_response()
+}
+
+/// None if what names it is no text.
+pub fn session_of(body: &Map<String, Value>) -> Option<&str> {
+    let named = body.get("session_id").or(body.get("sessionId")).filter(|id| !id.is_null() && *id != "");
+    named.map_or(Some(LASTING_SESSION), Value::as_str)
 }
 
 async fn prepare(sessions: &Arc<Sessions>, request: Request) -> Result<(Turn, Plan)> {
     let deadline = Instant::now() + TIME_LIMIT;
     let bytes = super::json::read_bytes(request).await?;
     let Ok(Value::Object(body)) = from_json::value(&bytes) else { return Err(Error::invalid(INVALID_BODY)) };
-    let named = body.get("session_id").or(body.get("sessionId")).filter(|id| !id.is_null() && *id != "");
-    let session_id = named.map_or(Some(LASTING_SESSION), Value::as_str).ok_or_else(|| Error::invalid(INVALID_BODY))?;
+    let session_id = session_of(&body).ok_or_else(|| Error::invalid(INVALID_BODY))?;
     let turn = sessions.turn(session_id, deadline)?;
     let plan = Plan::read(&body, &turn)?;
     Ok((turn, plan))

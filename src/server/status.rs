@@ -4,12 +4,15 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use axum::Json;
+use axum::body::Body;
 use axum::response::{IntoResponse, Response};
-use http::{StatusCode, header};
+use http::request::Parts as Head;
+use http::{HeaderValue, StatusCode, header};
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
+use super::one_call;
 use crate::error::{Error, Reason, ScriptFailure};
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -32,7 +35,7 @@ fn codes(reason: Reason) -> (Code, StatusCode) {
         ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed | ControlPaused
         | WrongStateKey | StoreFailed => (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY),
         PoolExhausted | QuotaExceeded => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
-        ShuttingDown | BrowserUnavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
+        ShuttingDown | BrowserUnavailable | StoreUnavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
         TimedOut => (Code::DeadlineExceeded, StatusCode::GATEWAY_TIMEOUT),
         Internal => (Code::Internal, StatusCode::INTERNAL_SERVER_ERROR),
     }
@@ -76,6 +79,25 @@ fn script_metadata(
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         failure(&self, json!({}))
+    }
+}
+
+/// Answers in the caller's own protocol, for a request that does not get as far as its face.
+pub fn refusal_for(request: &Head) -> impl FnOnce(Error) -> Response + use<> {
+    let kind = request.headers.get(header::CONTENT_TYPE).map_or(&b""[..], HeaderValue::as_bytes);
+    let (is_grpc, is_web) = (kind.starts_with(b"application/grpc"), kind.starts_with(b"application/grpc-web"));
+    let is_one_call = request.uri.path() == one_call::PATH;
+    move |error| match (error.reason, codes(error.reason).0) {
+        (Reason::Unauthenticated, _) if is_one_call => one_call::unauthorized(),
+        (_, Code::Aborted | Code::Unavailable) if is_one_call => one_call::failed(error),
+        // Whoever is not let in gets the HTTP status, which gRPC-Web's clients map by themselves.
+        (_, Code::Unauthenticated | Code::PermissionDenied) if is_web => error.into_response(),
+        _ if is_web => {
+            ([(header::CONTENT_TYPE, "application/grpc-web+proto")], Status::from(error).into_http::<Body>())
+                .into_response()
+        }
+        _ if is_grpc => Status::from(error).into_http::<Body>(),
+        _ => error.into_response(),
     }
 }
 

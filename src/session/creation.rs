@@ -7,15 +7,16 @@ use futures_util::future::try_join_all;
 use tokio::time::Instant;
 
 use super::handle::Session;
-use super::places::Place;
+use super::places::{Place, Seat};
 use super::registry::{Sessions, checked_id};
 use crate::api::proto::{self, CreateSessionRequest};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::checkpoint::Checkpoint;
+use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::metrics;
 use crate::page::Tabs;
-use crate::store::SessionRecord;
+use crate::store::{Claim, Progress, SessionRecord, too_many_sessions};
 use crate::timeline::RESTART_MARGIN;
 
 impl Sessions {
@@ -40,12 +41,11 @@ impl Sessions {
             "" => None,
             name => Some(self.store.state(name).await?.1),
         };
-        self.places.check_quota(self.all().len(), 1)?;
+        let seat = self.seats(&request.session_id, 1).await?.remove(0);
         let place = self.places.take_one(deadline).await?;
-        let session = self
-            .build(request, place, checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept)), deadline)
-            .await?;
-        self.admit(session).await
+        let start = checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept));
+        let session = self.build(request, (seat, place), start, deadline).await?;
+        Ok(self.admit(vec![session]).await?.remove(0))
     }
 
     pub(super) async fn fork(
@@ -61,44 +61,57 @@ impl Sessions {
                 self.places.total
             )));
         }
-        self.places.check_quota(self.all().len(), count)?;
+        let seats = self.seats("", count).await?;
         let places = self.places.take(count, Some(call.deadline())).await?;
         let request = CreateSessionRequest { session_id: String::new(), ..request };
-        let copies = places
-            .into_iter()
-            .map(|place| self.build(request.clone(), place, Some((checkpoint, Tabs::Revived)), Some(call.deadline())));
-        let copies = try_join_all(copies.collect::<Vec<_>>()).await?;
+        let copy = |room| self.build(request.clone(), room, Some((checkpoint, Tabs::Revived)), Some(call.deadline()));
+        let copies = try_join_all(seats.into_iter().zip(places).map(copy).collect::<Vec<_>>()).await?;
         // A task of its own, so that a deadline cannot leave only some of them made.
         let sessions = self.clone();
-        let admitting = tokio::spawn(async move {
-            try_join_all(copies.into_iter().map(|copy| sessions.admit(copy)).collect::<Vec<_>>()).await
-        });
+        let admitting = tokio::spawn(async move { sessions.admit(copies).await });
         admitting.await.map_err(|error| Error::internal(error.to_string()))?
     }
 
     /// Lists the sessions that the store has from the daemon's last run. Each comes back on first use.
     pub(super) async fn resume(self: &Arc<Self>) -> Result<()> {
-        let records = self.store.sessions().await?;
+        let records = self.store.sessions_left().await?;
         if let Err(error) = self.store.skip_events(RESTART_MARGIN).await {
             tracing::warn!("cannot note where the sessions' events go on: {error}");
         }
         for mut record in records.into_iter().rev() {
-            record.last_event = record.last_event.saturating_add(RESTART_MARGIN);
-            let expired = record.expires_at.is_some_and(|expiry| expiry < SystemTime::now());
-            let life = record.life.clone();
-            let idle_timeout =
-                record.settings.as_ref().map_or(self.idle_timeout, |request| self.idle_timeout_of(request));
-            if expired || self.register(Session::new(record, idle_timeout)).is_err() {
-                self.store.delete_session(&life, true).await?;
+            record.progress.last_event = record.progress.last_event.saturating_add(RESTART_MARGIN);
+            let expired = record.progress.expires_at.is_some_and(|expiry| expiry < SystemTime::now());
+            let idle_timeout = self.idle_timeout_of(&record.settings);
+            let session = Session::new(record, idle_timeout, Some(self.places.old_seat()));
+            // Once the daemon is stopping, they are the next one's.
+            if expired || self.register(session.clone(), None).is_err_and(|_| !self.is_draining()) {
+                self.store.delete_session(&session.claim).await?;
+                self.store.flush().await;
             }
         }
         Ok(())
     }
 
+    /// A cluster's store has the last word, in `enrol`. Asking it here refuses at once, and before Chrome does any work.
+    async fn seats(&self, chosen_id: &str, count: u32) -> Result<Vec<Seat>> {
+        if self.cluster.is_some() {
+            if !chosen_id.is_empty() && self.store.session(chosen_id).await?.is_some() {
+                return Err(Error::session_exists(chosen_id));
+            }
+            if let Some(quota) = self.places.quota {
+                let taken = self.store.count_sessions().await?;
+                if taken + count as usize > quota {
+                    return Err(too_many_sessions(quota, taken));
+                }
+            }
+        }
+        self.places.seats(count)
+    }
+
     async fn build(
         &self,
         request: CreateSessionRequest,
-        place: Place,
+        (seat, place): (Seat, Place),
         start: Option<(&Checkpoint, Tabs)>,
         deadline: Option<Instant>,
     ) -> Result<Arc<Session>> {
@@ -106,18 +119,16 @@ impl Sessions {
             self.supply.context(&self.supply.defaults.with(request.clone())?, request.dedicated_browser).await?;
         let random = || uuid::Uuid::new_v4().simple().to_string();
         let id = if request.session_id.is_empty() { random() } else { request.session_id.clone() };
-        let idle_timeout = self.idle_timeout_of(&request);
         let record = SessionRecord {
-            life: random(),
+            claim: Claim { life: random(), fence: 1 },
+            node: None,
             id,
             created_at: SystemTime::now(),
-            expires_at: None,
-            last_tab: 0,
-            last_ref: 0,
-            last_event: 0,
+            progress: Progress::default(),
             settings: Ok(request),
         };
-        let session = Session::new(record, idle_timeout);
+        let idle_timeout = self.idle_timeout_of(&record.settings);
+        let session = Session::new(record, idle_timeout, Some(seat));
         if let Some((checkpoint, tabs)) = start {
             let call = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
             call.allow(NAVIGATION_TIMEOUT);
@@ -135,30 +146,51 @@ impl Sessions {
         Ok(session)
     }
 
-    /// Makes a built session one that callers can reach, and that outlives the daemon.
-    async fn admit(self: &Arc<Self>, session: Arc<Session>) -> Result<proto::Session> {
-        self.register(session.clone())?;
-        let recording = async {
-            self.store.put_session(&session.record()).await?;
-            futures_util::future::OptionFuture::from(
-                session.last_capture().as_deref().map(|capture| self.store.put_capture(&session.life, capture)),
-            )
-            .await
-            .transpose()
-        };
-        // A full disk need not stop anyone from browsing.
-        if let Err(error) = recording.await {
-            tracing::warn!(session = session.id, "the session is not in the store yet: {error}");
+    /// Makes built sessions ones that callers can reach, and that outlive the daemon.
+    async fn admit(self: &Arc<Self>, built: Vec<Arc<Session>>) -> Result<Vec<proto::Session>> {
+        match &self.cluster {
+            Some(cluster) => self.enrol(cluster, &built).await?,
+            None => built.iter().try_for_each(|session| self.register(session.clone(), None))?,
         }
-        tracing::info!(session = session.id, "session created");
-        Ok(session.describe())
+        for session in &built {
+            // A full disk need not stop anyone from browsing, and the keeper tries again.
+            if let Err(error) = self.write_beginning(session).await {
+                tracing::warn!(session = session.id, "the session is not in the store yet: {error}");
+            }
+            tracing::info!(session = session.id, "session created");
+        }
+        Ok(built.iter().map(|session| session.describe()).collect())
     }
 
-    fn idle_timeout_of(&self, request: &CreateSessionRequest) -> Duration {
-        if request.idle_timeout_ms > 0 {
-            Duration::from_millis(request.idle_timeout_ms.into())
-        } else {
-            self.idle_timeout
+    /// In a cluster, a session exists only once the store says whose it is.
+    async fn enrol(self: &Arc<Self>, cluster: &Arc<Cluster>, built: &[Arc<Session>]) -> Result<()> {
+        let hold = |session: &Arc<Session>| cluster.hold(&session.claim.life).expect("its life is new");
+        let holds: Vec<_> = built.iter().map(hold).collect();
+        let records: Vec<_> =
+            built.iter().zip(&holds).map(|(session, hold)| session.record(&hold.membership.id)).collect();
+        self.store.enrol(&records, self.places.quota).await?;
+        for (session, hold) in built.iter().zip(holds) {
+            // The node has begun to stop. The session is made all the same, and its first call finds it another.
+            if self.register(session.clone(), Some(hold)).is_err() {
+                self.write_beginning(session).await?;
+                self.store.release(&session.claim).await?;
+            }
         }
+        Ok(())
+    }
+
+    async fn write_beginning(&self, session: &Session) -> Result<()> {
+        if self.cluster.is_none() {
+            self.store.add_session(&session.record(&self.store.slot.name)).await?;
+        }
+        match session.last_capture().filter(|_| !session.closed.is_cancelled()) {
+            Some(capture) => self.store.put_capture(&session.claim, &capture).await,
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn idle_timeout_of(&self, settings: &Result<CreateSessionRequest>) -> Duration {
+        let chosen = settings.as_ref().ok().map(|request| request.idle_timeout_ms).filter(|millis| *millis > 0);
+        chosen.map_or(self.idle_timeout, |millis| Duration::from_millis(millis.into()))
     }
 }

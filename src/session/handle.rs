@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::control::Control;
 use super::journal::Journal;
-use super::places::Place;
+use super::places::{Place, Seat};
 use crate::actions;
 use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
@@ -21,17 +21,20 @@ use crate::error::{Error, Reason, Result};
 use crate::limits;
 use crate::page::{Audience, Context, Hands, Settings, checked_viewport};
 use crate::secrets::Redactor;
-use crate::store::SessionRecord;
+use crate::store::{Claim, Progress, SessionRecord};
 use crate::timeline::Event;
 use crate::words::quote;
 
 pub struct Session {
     pub id: String,
-    /// Names it in the store.
-    pub life: String,
+    pub claim: Claim,
     /// Zero for never.
     pub idle_timeout: Duration,
     pub closed: CancellationToken,
+    /// It is closed only here, and goes on at the next daemon or another node.
+    pub given_up: CancellationToken,
+    /// For whoever has closed it: whether its record has left the store.
+    pub erased: watch::Sender<Option<Result<()>>>,
     /// Its record needs writing.
     pub touched: Notify,
     pub audience: Arc<Audience>,
@@ -51,6 +54,8 @@ pub struct Session {
 struct State {
     /// An error if its record cannot be read.
     request: Result<CreateSessionRequest>,
+    /// Rises with each change of the request.
+    revision: u32,
     /// None from the daemon's start until its first use.
     context: Option<Arc<Context>>,
     last_capture: Option<Arc<Checkpoint>>,
@@ -58,6 +63,7 @@ struct State {
     last_numbers: (u32, u32),
     is_recorded: bool,
     has_ended: bool,
+    seat: Option<Seat>,
     place: Option<Place>,
     /// Not a channel, because a caller who leaves must give up their place at once.
     queue: VecDeque<Job>,
@@ -70,6 +76,13 @@ struct State {
     last_used_at: SystemTime,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Ready,
+    Busy,
+    Suspended,
+}
+
 pub struct Job {
     pub action: Action,
     pub caller: Caller,
@@ -79,15 +92,18 @@ pub struct Job {
 }
 
 impl Session {
-    pub fn new(record: SessionRecord, idle_timeout: Duration) -> Arc<Self> {
-        let SessionRecord { life, id, created_at, expires_at, last_tab, last_ref, last_event, settings } = record;
+    pub fn new(record: SessionRecord, idle_timeout: Duration, seat: Option<Seat>) -> Arc<Self> {
+        let SessionRecord { claim, id, created_at, progress, settings, .. } = record;
+        let Progress { expires_at, last_tab, last_ref, last_event } = progress;
         let state = State {
             request: settings,
+            revision: 0,
             context: None,
             last_capture: None,
             last_numbers: (last_tab, last_ref),
             is_recorded: true,
             has_ended: false,
+            seat,
             place: None,
             queue: VecDeque::new(),
             refusal: None,
@@ -107,9 +123,11 @@ impl Session {
         let (closed, touched, job_added) = (audience.ended.clone(), Notify::new(), Notify::new());
         Arc::new(Self {
             id,
-            life,
+            claim,
             idle_timeout,
             closed,
+            given_up: CancellationToken::new(),
+            erased: Default::default(),
             touched,
             audience,
             hands: Mutex::default(),
@@ -176,6 +194,20 @@ impl Session {
         self.state.lock().request.clone()
     }
 
+    /// The request and its revision, if that is a later one.
+    pub fn request_after(&self, revision: u32) -> Option<(CreateSessionRequest, u32)> {
+        let state = self.state.lock();
+        Some((state.request.as_ref().ok().filter(|_| state.revision > revision)?.clone(), state.revision))
+    }
+
+    fn change_request(&self, change: impl FnOnce(&mut CreateSessionRequest)) -> Result<()> {
+        let mut state = self.state.lock();
+        change(state.request.as_mut().map_err(|error| error.clone())?);
+        state.revision += 1;
+        self.touched.notify_one();
+        Ok(())
+    }
+
     /// Whether toasts show, if the caller has said.
     pub fn toasts(&self) -> Option<bool> {
         self.state.lock().request.as_ref().ok()?.toasts
@@ -202,24 +234,34 @@ impl Session {
         last_used_at.checked_add(self.idle_timeout).filter(|_| !self.idle_timeout.is_zero())
     }
 
-    pub fn record(&self) -> SessionRecord {
+    pub fn progress(&self) -> Progress {
         let expires_at = self.expires_at();
         let state = self.state.lock();
         let (last_tab, last_ref) = state.context.as_ref().map_or(state.last_numbers, |context| context.last_numbers());
+        Progress { expires_at, last_tab, last_ref, last_event: self.audience.timeline.last_sequence() }
+    }
+
+    pub fn record(&self, node: &str) -> SessionRecord {
         SessionRecord {
-            life: self.life.clone(),
+            claim: self.claim.clone(),
+            node: Some(node.into()),
             id: self.id.clone(),
             created_at: self.created_at,
-            expires_at,
-            last_tab,
-            last_ref,
-            last_event: self.audience.timeline.last_sequence(),
-            settings: state.request.clone(),
+            progress: self.progress(),
+            settings: self.request(),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        match self.living_context() {
+            _ if self.state.lock().busy => Status::Busy,
+            Some(_) => Status::Ready,
+            None => Status::Suspended,
         }
     }
 
     pub fn describe(&self) -> proto::Session {
-        let context = self.living_context();
+        let (context, status) = (self.living_context(), self.status());
         let state = self.state.lock();
         let settings = state.request.clone().and_then(|request| Settings::default().with(request)).unwrap_or_default();
         let tabs = context.as_ref().map(|context| context.tabs()).unwrap_or_default();
@@ -229,12 +271,10 @@ impl Session {
         let control = self.control.borrow();
         proto::Session {
             id: self.id.clone(),
-            status: if state.busy {
-                "busy"
-            } else if context.is_some() {
-                "ready"
-            } else {
-                "suspended"
+            status: match status {
+                Status::Ready => "ready",
+                Status::Busy => "busy",
+                Status::Suspended => "suspended",
             }
             .into(),
             created_at: Some(self.created_at.into()),
@@ -265,16 +305,14 @@ impl Session {
         };
         let control = Control::parse(&update.control, &update.handoff_message)?;
         if let Some(viewport) = update.viewport.map(checked_viewport).transpose()? {
-            self.state.lock().request.as_mut().map_err(|error| error.clone())?.viewport = Some(viewport);
+            self.change_request(|request| request.viewport = Some(viewport))?;
             if let Some(context) = self.living_context() {
                 context.set_viewport(viewport).await;
             }
-            self.touched.notify_one();
         }
         if let Some(toasts) = update.toasts {
-            self.state.lock().request.as_mut().map_err(|error| error.clone())?.toasts = Some(toasts);
+            self.change_request(|request| request.toasts = Some(toasts))?;
             self.living_context().filter(|_| !toasts).inspect(|context| context.dismiss_toast());
-            self.touched.notify_one();
         }
         if let Some(control) = control {
             self.set_control(control);
@@ -320,20 +358,25 @@ impl Session {
     }
 
     /// Waits for a call whose caller is still there, and marks the session busy until the next time.
-    pub async fn next_job(&self) -> Job {
+    /// Once the daemon is stopping there is none, but for the rest of a turn that has begun.
+    pub async fn next_job(&self, draining: &CancellationToken) -> Option<Job> {
         loop {
-            {
+            let is_in_turn = {
                 let state = &mut *self.state.lock();
+                if state.holder.is_none() && draining.is_cancelled() {
+                    return None;
+                }
                 let is_due =
                     |job: &Job| !job.answer.is_closed() && (state.holder.is_none() || job.turn == state.holder);
                 let job = state.queue.iter().position(is_due).and_then(|index| state.queue.remove(index));
                 state.busy = job.is_some();
                 if let Some(job) = job {
                     state.holder = job.turn;
-                    return job;
+                    return Some(job);
                 }
-            }
-            self.job_added.notified().await;
+                state.holder.is_some()
+            };
+            tokio::select! { () = self.job_added.notified() => {}, () = draining.cancelled(), if !is_in_turn => {} }
         }
     }
 
@@ -353,13 +396,29 @@ impl Session {
         state.refusal = Some(error);
     }
 
-    /// Frees its place at once, and has its task stop. True if its record should leave the store's files before
-    /// anything else happens: it may hold a login, or its closer has been answered already.
-    pub fn close(&self) -> bool {
+    /// Frees its place at once, and has its task stop and delete its record.
+    pub fn close(&self) {
         let state = &mut *self.state.lock();
-        let has_ended = std::mem::replace(&mut state.has_ended, true);
-        (state.place, state.is_recorded) = (None, false);
+        (state.has_ended, state.is_recorded, state.seat, state.place) = (true, false, None, None);
         self.closed.cancel();
+    }
+
+    /// Has its task stop, and leaves its record.
+    pub fn give_up(&self) {
+        self.given_up.cancel();
+        self.closed.cancel();
+    }
+
+    /// For when its task has ended, whoever else may still hold the session.
+    pub fn end_pages(&self) {
+        let _freed_outside_the_lock = {
+            let state = &mut *self.state.lock();
+            (state.context.take(), state.seat.take(), state.place.take())
+        };
+    }
+
+    pub fn may_hold_login(&self) -> bool {
+        let state = self.state.lock();
         let holds_login = |capture: &Arc<Checkpoint>| {
             !capture.cookies.is_empty()
                 || !capture.origins.is_empty()
@@ -371,8 +430,7 @@ impl Session {
                 && request.http_credentials.is_empty()
                 && request.proxy.is_none()
         };
-        has_ended
-            || state.context.is_none()
+        state.context.is_none()
             || state.last_capture.as_ref().is_some_and(holds_login)
             || !state.request.as_ref().is_ok_and(is_plain)
     }
@@ -383,7 +441,14 @@ impl Session {
     }
 
     pub fn closed_error(&self) -> Error {
-        Error::new(Reason::SessionNotFound, format!("the session {} was closed", quote(&self.id)))
+        match self.given_up.is_cancelled() {
+            true => self.moved_error(),
+            false => Error::new(Reason::SessionNotFound, format!("the session {} was closed", quote(&self.id))),
+        }
+    }
+
+    pub fn moved_error(&self) -> Error {
+        Error::new(Reason::ShuttingDown, format!("this daemon has given up the session {}. Try again", quote(&self.id)))
     }
 
     fn push(&self, job: Job) -> Result<u64> {

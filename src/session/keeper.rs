@@ -25,12 +25,14 @@ pub struct Keeper {
     store: Arc<Store>,
     /// The last capture is in the store, and not only in memory.
     is_stored: bool,
+    /// Of the settings that the store has.
+    revision: u32,
     has_failed: bool,
 }
 
 impl Keeper {
     pub fn new(session: Arc<Session>, store: Arc<Store>) -> Self {
-        Self { session, store, is_stored: false, has_failed: false }
+        Self { session, store, is_stored: false, revision: 0, has_failed: false }
     }
 
     /// Never ends.
@@ -52,33 +54,48 @@ impl Keeper {
     }
 
     pub async fn save(&mut self, cookies_changed: bool) {
-        let error = self.try_save(cookies_changed).await.err().filter(|_| self.session.living_context().is_some());
+        let captured = self.capture(cookies_changed).await.err().filter(|_| self.session.living_context().is_some());
+        let error = self.write().await.err().or(captured);
         if let Some(error) = error.as_ref().filter(|_| !self.has_failed) {
             tracing::warn!(session = self.session.id, "cannot keep the session for recovery: {error}");
         }
-        // Room on the disk may come back by itself; a state that is too large gets smaller only by a change.
-        self.has_failed = error.is_some_and(|error| error.reason == Reason::StoreFailed);
+        // The store may mend by itself; a state that is too large gets smaller only by a change.
+        self.has_failed =
+            error.is_some_and(|error| matches!(error.reason, Reason::StoreFailed | Reason::StoreUnavailable));
     }
 
-    async fn try_save(&mut self, cookies_changed: bool) -> Result<()> {
+    async fn capture(&mut self, cookies_changed: bool) -> Result<()> {
         let Some(context) = self.session.living_context() else { return Ok(()) };
         if cookies_changed || context.has_unsaved() {
             let captured = context.capture(Thoroughness::Changes).await?;
             // Pages that die with their Chrome look closed and empty on the way.
-            if context.is_lost() {
-                return Ok(());
-            }
-            if self.session.last_capture().as_deref() != Some(&captured) {
+            if !context.is_lost() && self.session.last_capture().as_deref() != Some(&captured) {
                 self.session.set_last_capture(Arc::new(captured));
                 self.is_stored = false;
             }
         }
-        if !self.session.is_recorded() {
+        Ok(())
+    }
+
+    /// Also once Chrome has died, as the store may have been away until then.
+    async fn write(&mut self) -> Result<()> {
+        let (session, store) = (&self.session, &self.store);
+        if !session.is_recorded() {
             return Ok(());
         }
-        self.store.put_session(&self.session.record()).await?;
-        if let Some(capture) = self.session.last_capture().filter(|_| !self.is_stored) {
-            self.store.put_capture(&self.session.life, &capture).await?;
+        let (settings, revision) = session.request_after(self.revision).unzip();
+        if !store.update_session(&session.claim, &session.progress(), settings.as_ref()).await? {
+            if store.is_shared() {
+                // Another node has it.
+                session.give_up();
+                return Ok(());
+            }
+            // The disk was full when it was made.
+            store.add_session(&session.record(&store.slot.name)).await?;
+        }
+        self.revision = revision.unwrap_or(self.revision);
+        if let Some(capture) = session.last_capture().filter(|_| !self.is_stored) {
+            store.put_capture(&session.claim, &capture).await?;
             self.is_stored = true;
         }
         Ok(())

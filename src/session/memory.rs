@@ -11,7 +11,7 @@ use crate::api::proto::{Options, StepResult};
 use crate::api::{Action, Reply};
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits;
-use crate::store::Store;
+use crate::store::{Claim, Store};
 use crate::words::quote;
 
 /// The older results give way beyond this. Their ids stay, and still do not act twice.
@@ -23,7 +23,7 @@ pub struct Memory {
     entries: VecDeque<Entry>,
     last_number: i64,
     store: Arc<Store>,
-    life: String,
+    claim: Claim,
 }
 
 /// A call as the store has it. Its field numbers are part of the store's format.
@@ -55,13 +55,13 @@ pub enum Remembered {
 }
 
 impl Memory {
-    pub fn new(store: Arc<Store>, life: String) -> Self {
-        Self { entries: VecDeque::new(), last_number: 0, store, life }
+    pub fn new(store: Arc<Store>, claim: Claim) -> Self {
+        Self { entries: VecDeque::new(), last_number: 0, store, claim }
     }
 
     /// Takes over what the daemon's last run knew.
     pub async fn recall(&mut self) -> Result<()> {
-        for (number, stored) in self.store.requests(&self.life).await? {
+        for (number, stored) in self.store.requests(&self.claim).await? {
             let mut key =
                 Key::decode(stored.as_slice()).map_err(|error| Error::new(Reason::StoreFailed, error.to_string()))?;
             let unknown = || Error {
@@ -105,13 +105,15 @@ impl Memory {
 
     /// Writes down that a call is about to act.
     pub async fn announce(&self, key: &Key) -> Result<()> {
-        if key.acts { self.store.put_request(&self.life, key.number, &key.encode_to_vec()).await } else { Ok(()) }
+        if key.acts { self.store.put_request(&self.claim, key.number, &key.encode_to_vec()).await } else { Ok(()) }
     }
 
     pub async fn remember(&mut self, key: Key, result: &Result<Reply>) {
         if result.as_ref().is_err_and(|error| error.input == Input::NotSent) {
             // If this fails, a repeat after a restart is refused, which is the safe side.
-            let _ = self.store.delete_request(&self.life, key.number).await;
+            if key.acts {
+                let _ = self.store.delete_request(&self.claim, key.number).await;
+            }
             return;
         }
         self.entries.retain(|entry| entry.key.id != key.id);
@@ -132,13 +134,13 @@ impl Memory {
         let reply = result.as_ref().ok().filter(|_| key.acts && bytes <= SMALL_BYTES).cloned();
         if reply.is_some() || forgotten.is_some() {
             let stored = reply.map(|reply| Key { result: Some(StepResult { reply: Some(reply) }), ..key.clone() });
-            let (store, life) = (self.store.clone(), self.life.clone());
+            let (store, claim) = (self.store.clone(), self.claim.clone());
             // The caller need not wait: until this is written, a repeat is refused and not run.
             tokio::spawn(async move {
                 if let Some(key) = stored {
-                    store.put_request(&life, key.number, &key.encode_to_vec()).await?;
+                    store.put_request(&claim, key.number, &key.encode_to_vec()).await?;
                 }
-                futures_util::future::OptionFuture::from(forgotten.map(|number| store.delete_request(&life, number)))
+                futures_util::future::OptionFuture::from(forgotten.map(|number| store.delete_request(&claim, number)))
                     .await
                     .transpose()
             });

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
 use super::registry::shutting_down;
 use crate::error::{Error, Reason, Result};
+use crate::store::too_many_sessions;
 
 /// How long a session waits its turn for a place.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -16,22 +18,36 @@ pub struct Places {
     /// All tenants' together.
     pub total: usize,
     free: Arc<Semaphore>,
-    quota: usize,
-    quota_left: Arc<Semaphore>,
+    pub quota: Option<usize>,
+    /// Each seat is a clone of it, so its count tells how many there are. So too with those who wait.
+    seats: Mutex<Arc<()>>,
+    waiting: Arc<()>,
+    reserved: Mutex<Reserved>,
     /// Only one of a tenant's callers stands in the daemon's line, so tenants take turns however many they send.
-    turn: Mutex<()>,
+    turn: tokio::sync::Mutex<()>,
 }
 
-/// Dropping it frees the place.
-pub struct Place {
-    _of_quota: OwnedSemaphorePermit,
-    _of_pool: OwnedSemaphorePermit,
+/// Room for a session's pages. A suspended session needs none. Dropping it frees it.
+pub type Place = OwnedSemaphorePermit;
+
+/// Counts a session against its tenant's quota, also while it is being made or is suspended.
+pub struct Seat {
+    _counted: Arc<()>,
+}
+
+/// A place set aside for a call that may need one, so that two calls do not both count on the last.
+pub struct Reservation<'a>(&'a Places);
+
+#[derive(Default)]
+struct Reserved {
+    places: Vec<Place>,
+    calls: usize,
 }
 
 impl Places {
     pub fn new(total: usize, free: Arc<Semaphore>, quota: Option<usize>) -> Self {
-        let quota = quota.unwrap_or(Semaphore::MAX_PERMITS);
-        Self { total, free, quota, quota_left: Arc::new(Semaphore::new(quota)), turn: Mutex::new(()) }
+        let (seats, waiting, reserved, turn) = Default::default();
+        Self { total, free, quota, seats, waiting, reserved, turn }
     }
 
     /// By all tenants.
@@ -39,37 +55,55 @@ impl Places {
         self.total - self.free.available_permits()
     }
 
-    /// This tenant's places, and those that it is waiting for.
-    pub fn claimed(&self) -> usize {
-        self.quota - self.quota_left.available_permits()
+    /// How many of this tenant's sessions wait for a place.
+    pub fn waiting(&self) -> usize {
+        Arc::strong_count(&self.waiting) - 1
+    }
+
+    /// All of them or none.
+    pub fn seats(&self, count: u32) -> Result<Vec<Seat>> {
+        let seats = self.seats.lock();
+        let taken = Arc::strong_count(&seats) - 1;
+        match self.quota {
+            Some(quota) if taken + count as usize > quota => Err(too_many_sessions(quota, taken)),
+            _ => Ok((0..count).map(|_| Seat { _counted: seats.clone() }).collect()),
+        }
+    }
+
+    /// For a session that exists already, and keeps its seat even if the quota has been lowered.
+    pub fn old_seat(&self) -> Seat {
+        Seat { _counted: self.seats.lock().clone() }
+    }
+
+    pub fn reserve(&self) -> Option<Reservation<'_>> {
+        let (place, mut reserved) = (self.free.clone().try_acquire_owned().ok()?, self.reserved.lock());
+        reserved.places.push(place);
+        reserved.calls += 1;
+        Some(Reservation(self))
+    }
+
+    pub fn take_reserved(&self) -> Option<Place> {
+        self.reserved.lock().places.pop()
     }
 
     pub async fn take_one(&self, deadline: Option<Instant>) -> Result<Place> {
-        Ok(self.take(1, deadline).await?.remove(0))
+        match self.take_reserved() {
+            Some(place) => Ok(place),
+            None => Ok(self.take(1, deadline).await?.remove(0)),
+        }
     }
 
     /// All of them or none.
     pub async fn take(&self, count: u32, deadline: Option<Instant>) -> Result<Vec<Place>> {
-        let mut of_quota =
-            self.quota_left.clone().try_acquire_many_owned(count).map_err(|_| self.over_quota(self.claimed()))?;
         let waiting = async {
+            let _counted = vec![self.waiting.clone(); count as usize];
             let _turn = self.turn.lock().await;
             self.free.clone().acquire_many_owned(count).await
         };
         let patience = Instant::now() + PATIENCE;
         let waited = timeout_at(deadline.map_or(patience, |deadline| deadline.min(patience)), waiting).await;
-        let mut of_pool = waited.map_err(|_| self.exhausted(count))?.map_err(|_| shutting_down())?;
-        Ok(std::iter::from_fn(|| Some(Place { _of_quota: of_quota.split(1)?, _of_pool: of_pool.split(1)? })).collect())
-    }
-
-    /// Sessions from before a restart count too, although they take a place only when they are next used.
-    pub fn check_quota(&self, listed: usize, more: u32) -> Result<()> {
-        if listed + more as usize > self.quota { Err(self.over_quota(listed)) } else { Ok(()) }
-    }
-
-    fn over_quota(&self, sessions: usize) -> Error {
-        let problem = format!("a tenant may have {} sessions, and this one has {sessions}", self.quota);
-        Error::new(Reason::QuotaExceeded, format!("{problem}. Close one, or raise --tenant-sessions"))
+        let mut places = waited.map_err(|_| self.exhausted(count))?.map_err(|_| shutting_down())?;
+        Ok(std::iter::from_fn(|| places.split(1)).collect())
     }
 
     fn exhausted(&self, count: u32) -> Error {
@@ -78,6 +112,14 @@ impl Places {
             _ => format!("there is no room for {count} more sessions"),
         };
         Error::new(Reason::PoolExhausted, format!("{problem}. Close one, try again, or raise --max-sessions"))
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        let reserved = &mut *self.0.reserved.lock();
+        reserved.calls -= 1;
+        reserved.places.truncate(reserved.calls);
     }
 }
 

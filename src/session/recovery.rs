@@ -9,6 +9,7 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::checkpoint::{Checkpoint, contents_phrase};
 use crate::error::{Error, Reason, Result};
 use crate::page::{Context, Tab, Tabs};
+use crate::store::Progress;
 use crate::timeline::Event;
 
 /// Refs may have been given out since the session's record was last written.
@@ -42,7 +43,7 @@ impl Worker {
             session.set_place(sessions.places.take_one(Some(call.deadline())).await?);
         }
         if session.last_capture().is_none() {
-            session.set_last_capture(Arc::new(sessions.store.capture(&session.life).await?.unwrap_or_default()));
+            session.set_last_capture(Arc::new(sessions.store.capture(&session.claim).await?.unwrap_or_default()));
         }
         let mut checkpoint = Checkpoint::clone(&session.last_capture().unwrap_or_default());
         // Twice in a row, the pages themselves are the likely cause.
@@ -52,7 +53,15 @@ impl Worker {
         }
         let (cause, (last_tab, last_ref)) = match session.context() {
             Some(lost) => ("its Chrome died", lost.last_numbers()),
-            None => ("the daemon restarted", (session.record().last_tab, session.record().last_ref + REF_MARGIN)),
+            None => {
+                let Progress { last_tab, last_ref, .. } = session.progress();
+                let cause = if sessions.cluster.is_some() {
+                    "its node was lost or its daemon restarted"
+                } else {
+                    "the daemon restarted"
+                };
+                (cause, (last_tab, last_ref + REF_MARGIN))
+            }
         };
 
         let context = sessions

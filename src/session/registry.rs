@@ -10,27 +10,19 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::handle::Session;
-use super::keeper::{Keeper, RETRY_PAUSE};
 use super::places::Places;
 use super::supply::Supply;
 use super::tenants::{SessionsConfig, Shared};
-use super::worker::{Ending, Worker};
-use crate::actions::{self, Page};
-use crate::api::proto::{
-    CloseSessionResponse, Download, ListSessionsRequest, ListSessionsResponse, ReadDownloadRequest,
-};
+use crate::api::proto::{CloseSessionResponse, Download, ReadDownloadRequest};
 use crate::api::{Action, Reply};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::chrome::Pool;
+use crate::cluster::{Cluster, Hold};
 use crate::error::{Error, Reason, Result};
 use crate::page::Settings;
 use crate::store::{DEFAULT_TENANT, Store};
 use crate::words::{is_plain_id, quote, shorten};
-use crate::{limits, metrics};
-
-/// How long the calls under way get to finish when the daemon stops.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(5);
-const LAST_CAPTURE_PATIENCE: Duration = Duration::from_secs(2);
+use crate::{actions, limits, metrics};
 
 pub struct Sessions {
     by_id: Mutex<BTreeMap<String, Arc<Session>>>,
@@ -38,9 +30,11 @@ pub struct Sessions {
     pub(super) idle_timeout: Duration,
     pub(super) supply: Arc<Supply>,
     pub(super) store: Arc<Store>,
-    /// The `allowed_hosts` that `/mcp` keeps a model to. It has no state of its own between calls.
+    /// None for a daemon on its own.
+    pub(super) cluster: Option<Arc<Cluster>>,
+    pub(super) drain_time: Duration,
     #[cfg(feature = "mcp")]
-    pub mcp_hosts: Arc<Mutex<crate::egress::AllowedHosts>>,
+    pub mcp_fence: crate::mcp::Fence,
     /// Held while a session is made on first use, so that racing callers make one.
     pub(super) first_use: tokio::sync::Mutex<()>,
     /// What its requests may still take, in bytes.
@@ -52,71 +46,50 @@ pub struct Sessions {
 
 impl Sessions {
     pub(super) async fn start(config: SessionsConfig, shared: &Shared) -> Result<Arc<Self>> {
-        let defaults =
-            Settings { allow_file_urls: config.allow_file_urls, egress: config.egress().into(), ..Settings::default() };
+        let egress = config.egress(shared.has_tokens()).into();
+        let defaults = Settings { allow_file_urls: config.allow_file_urls, egress, ..Settings::default() };
         let supply =
             Arc::new(Supply::new(Pool::new(config.pool), defaults, config.warm_sessions, shared.health.clone()));
-        let draining = CancellationToken::new();
+        let draining = shared.stopping.child_token();
         let warming = supply.clone();
         let stop = draining.clone();
         // The first Chrome tells whether any can start. Other tenants get theirs when they ask.
-        let (starts_warm, cools) = (config.store.tenant() == DEFAULT_TENANT, config.has_tokens);
+        let (starts_warm, cools) = (config.store.tenant() == DEFAULT_TENANT, shared.has_tokens());
         tokio::spawn(async move {
             tokio::select! { biased; () = stop.cancelled() => {}, () = warming.keep_warm(starts_warm, cools) => {} }
         });
         let sessions = Arc::new(Self {
             by_id: Mutex::default(),
             first_use: Default::default(),
+            #[cfg(feature = "mcp")]
+            mcp_fence: crate::mcp::Fence::kept_in(config.store.is_shared().then(|| config.store.clone())),
             store: Arc::new(config.store),
+            cluster: shared.cluster.clone(),
+            drain_time: config.drain_time,
             places: Places::new(config.max_sessions, shared.free_places.clone(), config.tenant_sessions),
             idle_timeout: config.idle_timeout,
             supply,
-            #[cfg(feature = "mcp")]
-            mcp_hosts: Arc::default(),
             request_bytes: Arc::new(tokio::sync::Semaphore::new(limits::OPEN_REQUEST_BYTES)),
             workers: TaskTracker::new(),
             draining,
         });
-        sessions.resume().await?;
+        if sessions.cluster.is_none() {
+            sessions.resume().await?;
+        }
         Ok(sessions)
     }
 
+    pub fn tenant(&self) -> &str {
+        self.store.tenant()
+    }
+
     /// Lists a session and starts its task.
-    pub(super) fn register(self: &Arc<Self>, session: Arc<Session>) -> Result<()> {
+    pub(super) fn register(self: &Arc<Self>, session: Arc<Session>, hold: Option<Hold>) -> Result<()> {
         let mut by_id = self.by_id.lock();
         self.check_vacant_in(&by_id, &session.id)?;
         by_id.insert(session.id.clone(), session.clone());
-        let sessions = self.clone();
-        self.workers.spawn(async move {
-            let mut keeper = Keeper::new(session.clone(), sessions.store.clone());
-            let ending = tokio::select! {
-                ending = Worker::new(session.clone(), sessions.clone()).work() => ending,
-                () = keeper.keep() => unreachable!("it never ends"),
-                () = session.audience.cast() => unreachable!("it never ends"),
-            };
-            if ending == Ending::Suspended {
-                let _ = timeout(LAST_CAPTURE_PATIENCE, keeper.save(true)).await;
-            } else {
-                // A record that a full disk has kept would bring the session back after a restart.
-                while sessions.remove(&session).await.is_err() && !sessions.draining.is_cancelled() {
-                    sessions.draining.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await;
-                }
-            }
-            tracing::info!(session = session.id, "session {}", format!("{ending:?}").to_lowercase());
-        });
+        self.workers.spawn(self.clone().live(session, hold));
         Ok(())
-    }
-
-    pub fn list(&self, request: &ListSessionsRequest) -> Result<ListSessionsResponse> {
-        // The token is an id rather than an offset, so that sessions coming and going skip none.
-        let size = Page::new(request.page_size, "", 1000)?.size;
-        let by_id = self.by_id.lock();
-        let mut rest = by_id.range(request.page_token.clone()..).map(|(_, session)| session);
-        let sessions = rest.by_ref().take(size).map(|session| session.describe()).collect();
-        Ok(ListSessionsResponse {
-            sessions,
-            next_page_token: rest.next().map(|session| session.id.clone()).unwrap_or_default(),
-        })
     }
 
     /// Runs any action. Dropping the future tells the session that the caller has hung up.
@@ -138,7 +111,7 @@ impl Sessions {
         let mut reply = match (session, &action) {
             (None, _) => actions::run_on_store(&self.store, action, self.supply.defaults.allow_file_urls).await,
             (Some(session), Action::CloseSession(_)) => {
-                self.remove(&session).await.map(|()| CloseSessionResponse::default().into())
+                self.close(&session).await.map(|()| CloseSessionResponse::default().into())
             }
             (Some(session), Action::GetSession(_) | Action::UpdateSession(_)) => {
                 session.narrate(&action);
@@ -172,16 +145,16 @@ impl Sessions {
     pub(super) async fn shut_down(&self) {
         self.draining.cancel();
         self.workers.close();
-        if timeout(DRAIN_PATIENCE, self.workers.wait()).await.is_err() {
-            self.by_id.lock().values().for_each(|session| session.closed.cancel());
+        if timeout(self.drain_time, self.workers.wait()).await.is_err() {
+            self.by_id.lock().values().for_each(|session| session.give_up());
             self.workers.wait().await;
         }
-        self.by_id.lock().clear();
         self.supply.pool.shut_down().await;
     }
 
-    pub(super) fn all(&self) -> Vec<Arc<Session>> {
-        self.by_id.lock().values().cloned().collect()
+    /// Up to `count` of this daemon's own, in the order of their ids.
+    pub(super) fn own_from(&self, first: &str, count: usize) -> Vec<Arc<Session>> {
+        self.by_id.lock().range(first.to_owned()..).take(count).map(|(_, session)| session.clone()).collect()
     }
 
     pub(super) fn find(&self, id: &str) -> Result<Arc<Session>> {
@@ -196,17 +169,12 @@ impl Sessions {
         })
     }
 
-    /// Ends a session for good. It may be called twice.
-    async fn remove(&self, session: &Arc<Session>) -> Result<()> {
-        {
-            let mut by_id = self.by_id.lock();
-            // The id may already belong to a new session.
-            if by_id.get(&session.id).is_some_and(|listed| Arc::ptr_eq(listed, session)) {
-                by_id.remove(&session.id);
-            }
+    pub(super) fn unlist(&self, session: &Arc<Session>) {
+        let mut by_id = self.by_id.lock();
+        // The id may already belong to a new session.
+        if by_id.get(&session.id).is_some_and(|listed| Arc::ptr_eq(listed, session)) {
+            by_id.remove(&session.id);
         }
-        let has_data = session.close();
-        self.store.delete_session(&session.life, has_data).await
     }
 
     pub(super) fn check_vacant(&self, id: &str) -> Result<()> {
@@ -217,13 +185,7 @@ impl Sessions {
         if self.draining.is_cancelled() {
             return Err(shutting_down());
         }
-        if by_id.contains_key(id) {
-            return Err(Error::new(
-                Reason::SessionExists,
-                format!("the session {} exists already. Use it, or close it first", quote(id)),
-            ));
-        }
-        Ok(())
+        if by_id.contains_key(id) { Err(Error::session_exists(id)) } else { Ok(()) }
     }
 }
 

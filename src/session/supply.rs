@@ -12,6 +12,7 @@ use crate::chrome::Pool;
 use crate::egress::Rules;
 use crate::error::{Error, Reason, Result};
 use crate::page::{Context, Settings};
+use crate::tenure;
 
 const OPEN_PATIENCE: Duration = Duration::from_secs(30);
 /// Starting a renderer takes a core, so a session that was just made gets the first turn.
@@ -79,11 +80,13 @@ impl Supply {
                 }
                 continue;
             }
+            tenure::held().await;
             match self.open(&self.defaults, false).await {
                 Ok(context) => {
                     self.warm.lock().extend((self.wanted > 0).then_some(context));
                     retry_delay = *RETRY_DELAYS.start();
                 }
+                Err(_) if !tenure::holds() => {}
                 Err(error) => {
                     tracing::error!("{error}\n`browserd doctor` says how to mend this");
                     self.health.send_replace(Err(error)).ok();
@@ -104,6 +107,7 @@ impl Supply {
     }
 
     async fn open(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        tenure::check()?;
         let confined = settings.has_rule();
         let lease =
             if dedicated { self.pool.lease_dedicated(confined).await? } else { self.pool.lease(confined).await? };

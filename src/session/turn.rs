@@ -17,6 +17,7 @@ pub struct Turn {
     session_id: String,
     deadline: Instant,
     held: Option<Hold>,
+    has_run: bool,
 }
 
 struct Hold {
@@ -28,7 +29,7 @@ impl Sessions {
     /// The session is made if there is none of that id.
     pub fn turn(self: &Arc<Self>, session_id: &str, deadline: Instant) -> Result<Turn> {
         let session_id = super::registry::checked_id(session_id)?.into();
-        Ok(Turn { sessions: self.clone(), session_id, deadline, held: None })
+        Ok(Turn { sessions: self.clone(), session_id, deadline, held: None, has_run: false })
     }
 
     async fn find_or_create(self: &Arc<Self>, id: &str, deadline: Instant) -> Result<Arc<Session>> {
@@ -59,6 +60,11 @@ impl Turn {
             Action::CloseSession(_) => Err(Error::invalid("close_session cannot be a step")),
             _ => actions::validate(action),
         }
+    }
+
+    /// Whether any of its actions has succeeded.
+    pub fn has_run(&self) -> bool {
+        self.has_run
     }
 
     /// The URL that Navigate would open.
@@ -92,7 +98,9 @@ impl Turn {
                 self.held.insert(Hold { number: session.new_turn(), session })
             }
         };
-        hold.session.enqueue_in(Some(hold.number), action, Some(self.deadline)).await
+        let result = hold.session.enqueue_in(Some(hold.number), action, Some(self.deadline)).await;
+        self.has_run |= result.is_ok();
+        result
     }
 }
 

@@ -62,16 +62,18 @@ impl Sessions {
         items: BoxStream<'static, Arc<T>>,
         drains: bool,
     ) -> Watch<T> {
-        let ends = (session.closed.clone(), self.draining.clone());
-        stream::unfold(Some((items, ends)), move |state| async move {
-            let (mut items, (closed, draining)) = state?;
+        let ends = (session.closed.clone(), session.given_up.clone(), self.draining.clone());
+        let moved = session.moved_error();
+        stream::unfold(Some((items, ends, moved)), move |state| async move {
+            let (mut items, (closed, given_up, draining), moved) = state?;
             let item = tokio::select! {
                 biased;
                 () = draining.cancelled() => return Some((Err(shutting_down()), None)),
+                () = given_up.cancelled() => return Some((Err(moved), None)),
                 item = items.next(), if drains || !closed.is_cancelled() => item?,
                 () = closed.cancelled() => return None,
             };
-            Some((Ok(item), Some((items, (closed, draining)))))
+            Some((Ok(item), Some((items, (closed, given_up, draining), moved))))
         })
         .boxed()
     }

@@ -20,8 +20,8 @@ use crate::api::proto::ForkSessionResponse;
 use crate::api::{Action, Reply};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Input, Reason, Result};
-use crate::limits;
 use crate::page::Thoroughness;
+use crate::{limits, tenure};
 
 pub struct Worker {
     pub(super) session: Arc<Session>,
@@ -43,14 +43,14 @@ pub struct Worker {
 pub enum Ending {
     Closed,
     Expired,
-    /// The daemon is stopping, and the next one will have the session.
+    /// The next daemon will have the session, or another node.
     Suspended,
 }
 
 impl Worker {
     pub fn new(session: Arc<Session>, sessions: Arc<Sessions>) -> Self {
         let (memory, needs_recall) =
-            (Memory::new(sessions.store.clone(), session.life.clone()), session.context().is_none());
+            (Memory::new(sessions.store.clone(), session.claim.clone()), session.context().is_none());
         Self {
             session,
             sessions,
@@ -72,8 +72,10 @@ impl Worker {
             let job = tokio::select! {
                 biased;
                 () = session.closed.cancelled() => break if session.has_ended() { Ending::Closed } else { Ending::Suspended },
-                () = draining.cancelled() => break Ending::Suspended,
-                job = session.next_job() => job,
+                job = session.next_job(&draining) => match job {
+                    Some(job) => job,
+                    None => break Ending::Suspended,
+                },
                 () = session.wanted.notified() => {
                     session.closed.run_until_cancelled(self.recover_unasked()).await;
                     continue;
@@ -90,12 +92,19 @@ impl Worker {
             let result = match session.closed.run_until_cancelled(running).await {
                 Some(Ok(result)) => result,
                 Some(Err(_)) => cut_short(Error::internal("the daemon hit a bug; its log has the details")),
+                None if session.has_ended() => cut_short(session.closed_error()),
                 None if draining.is_cancelled() => {
                     cut_short(Error::new(Reason::BrowserCrashed, "the daemon stopped while the call ran"))
                 }
-                None => cut_short(session.closed_error()),
+                None => cut_short(Error::new(Reason::BrowserCrashed, "its node lost the session while the call ran")),
             };
+            let is_crowded_out =
+                result.as_ref().is_err_and(|error| error.reason == Reason::PoolExhausted) && !session.has_place();
             session.finish(job.answer, result);
+            // It was taken when all nodes were full. Another may have room before this one does.
+            if is_crowded_out && self.sessions.cluster.is_some() {
+                session.give_up();
+            }
         };
         session.refuse_calls(if draining.is_cancelled() { shutting_down() } else { session.closed_error() });
         ending
@@ -125,6 +134,7 @@ impl Worker {
         let result = match self.memory.look_up(&mut action) {
             Remembered::Result(result) => *result,
             Remembered::Nothing(key) => {
+                tenure::check()?;
                 if let Some(key) = &key {
                     self.announce(key).await?;
                 }
@@ -138,7 +148,7 @@ impl Worker {
                 if can_pause && let Some(receipt) = result.as_mut().ok().and_then(Reply::receipt_mut) {
                     self.arrival = Some(Arrival::of(receipt));
                 }
-                let result = result.map_err(|error| Error { input: call.input(), ..error.about(subject) });
+                let result = result.map_err(|error| failure(error.about(subject), call.input()));
                 let mut result = match session.redactor() {
                     Some(redactor) => actions::redact(&redactor, result),
                     None => result,
@@ -195,12 +205,32 @@ impl Worker {
         if self.session.is_recorded()
             && let Err(error) = self.memory.announce(key).await
         {
-            self.sessions.store.delete_session(&self.session.life, false).await?;
+            // In a cluster, only the store keeps the session's id from being given to another.
+            if self.sessions.cluster.is_some() {
+                let reason = if error.input == Input::Unknown { Reason::StoreUnavailable } else { error.reason };
+                return Err(Error::new(
+                    reason,
+                    format!("the action was not run, as its request_id cannot be stored: {error}"),
+                ));
+            }
+            self.sessions.store.delete_session(&self.session.claim).await?;
             self.session.stop_recording();
             self.note(format!("the session will not outlive the daemon, because {error}"));
         }
         Ok(())
     }
+}
+
+fn failure(mut error: Error, input: Input) -> Error {
+    match error.reason {
+        // Callers repeat what is unavailable.
+        Reason::StoreUnavailable if input != Input::NotSent => error.reason = Reason::StoreFailed,
+        Reason::BrowserCrashed if !tenure::holds() => {
+            error.message += ", because its node could not renew its lease in PostgreSQL";
+        }
+        _ => {}
+    }
+    Error { input, ..error }
 }
 
 fn within_size_limit(reply: Reply) -> Result<Reply> {

@@ -3,10 +3,11 @@
 use std::str::FromStr;
 
 use super::Store;
+use super::database::sql;
 use super::quota::Kept;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::words::quote;
+use crate::{limits, tenure};
 
 /// Relative, with single forward slashes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,46 +43,37 @@ impl Store {
         // A daemon with the wrong key must not overwrite what it cannot read.
         self.file(path).await?;
         let sealed = self.seal.close(&self.place_of(path), text.as_bytes());
-        let _room = self.make_room(Kept::File, &path.0, sealed.len()).await?;
-        let written = sqlx::query(
-            "INSERT INTO files (tenant, path, sealed_text)
+        let bytes = sealed.len();
+        let write = sql("INSERT INTO files (tenant, path, sealed_text)
              SELECT $1, $2, $3 WHERE (SELECT COUNT(*) FROM files WHERE tenant = $1 AND path <> $2) < $4
-             ON CONFLICT (tenant, path) DO UPDATE SET sealed_text = $3",
-        )
-        .bind(&self.tenant)
-        .bind(path.0.as_bytes())
-        .bind(sealed)
-        .bind(limits::FILES as i64)
-        .execute(&self.pool)
-        .await?;
-        if written.rows_affected() == 0 {
+             ON CONFLICT (tenant, path) DO UPDATE SET sealed_text = $3");
+        let write = write.bind(&self.tenant).bind(path.0.as_bytes()).bind(sealed).bind(limits::FILES);
+        if self.keep(Kept::File, &path.0, bytes, write).await? == 0 {
             return Err(Error::limit(format!("there are {} files, which is the limit. Delete some", limits::FILES)));
         }
         Ok(())
     }
 
     pub async fn file(&self, path: &FilePath) -> Result<Option<String>> {
-        let select = sqlx::query_scalar("SELECT sealed_text FROM files WHERE tenant = $1 AND path = $2");
-        let sealed: Option<Vec<u8>> =
-            select.bind(&self.tenant).bind(path.0.as_bytes()).fetch_optional(&self.pool).await?;
-        let opened = sealed.map(|sealed| self.seal.open(&self.place_of(path), &sealed)).transpose();
+        let select = sql("SELECT sealed_text FROM files WHERE tenant = $1 AND path = $2");
+        let found: Option<(Vec<u8>,)> = self.database.row(select.bind(&self.tenant).bind(path.0.as_bytes())).await?;
+        let opened = found.map(|(sealed,)| self.seal.open(&self.place_of(path), &sealed)).transpose();
         let opened = opened.map_err(|error| error.about(format!("the file {}", quote(&path.0))))?;
         Ok(opened.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     /// In order.
     pub async fn file_paths(&self) -> Result<Vec<String>> {
-        let select = sqlx::query_scalar("SELECT path FROM files WHERE tenant = $1 ORDER BY path");
-        let paths: Vec<Vec<u8>> = select.bind(&self.tenant).fetch_all(&self.pool).await?;
-        Ok(paths.iter().map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+        let select = sql("SELECT path FROM files WHERE tenant = $1 ORDER BY path");
+        let paths: Vec<(Vec<u8>,)> = self.database.rows(select.bind(&self.tenant)).await?;
+        Ok(paths.iter().map(|(path,)| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
     /// False if there was none.
     pub async fn delete_file(&self, path: &FilePath) -> Result<bool> {
-        let statement = || {
-            sqlx::query("DELETE FROM files WHERE tenant = $1 AND path = $2").bind(&self.tenant).bind(path.0.as_bytes())
-        };
-        let existed = self.delete(statement).await? > 0;
+        tenure::check()?;
+        let delete = sql("DELETE FROM files WHERE tenant = $1 AND path = $2");
+        let existed = self.database.delete(delete.bind(&self.tenant).bind(path.0.as_bytes())).await? > 0;
         if existed {
             self.flush().await;
         }

@@ -1,9 +1,9 @@
 //! How much a tenant may keep in the store.
 
-use tokio::sync::MutexGuard;
-
 use super::Store;
+use super::database::{Statement, sql};
 use crate::error::{Error, Reason, Result};
+use crate::tenure;
 
 #[derive(Clone, Copy)]
 pub enum Kept {
@@ -20,13 +20,14 @@ const SIZES: &str = "
     ) AS kept";
 
 impl Store {
-    /// Refuses a write that would pass the quota. The guard must be held until the write is done, or two writes
-    /// could each take the same room.
-    pub(super) async fn make_room(&self, kind: Kept, name: &str, bytes: usize) -> Result<Option<MutexGuard<'_, ()>>> {
-        let Some(quota) = self.quota else { return Ok(None) };
-        let guard = self.writing.lock().await;
-        let select = sqlx::query_as(SIZES).bind(&self.tenant).bind(kind as i32).bind(name.as_bytes());
-        let (stored, replaced): (i64, i64) = select.fetch_one(&self.pool).await?;
+    /// Writes a state or a file of so many bytes, unless that would pass the quota. Returns how many rows have changed.
+    pub(super) async fn keep(&self, kind: Kept, name: &str, bytes: usize, write: Statement<'_>) -> Result<u64> {
+        tenure::check()?;
+        let Some(quota) = self.quota else { return self.database.run(write).await };
+        // Or two writes could each take the same room.
+        let mut transaction = self.database.begin(&format!("bytes of {}", self.tenant)).await?;
+        let select = sql(SIZES).bind(&self.tenant).bind(kind as i64).bind(name.as_bytes());
+        let (stored, replaced): (i64, i64) = transaction.rows(select).await?[0];
         let growth = (name.len() + bytes) as i64 - replaced;
         if growth > 0 && (stored + growth) as u64 > quota {
             return Err(Error::new(
@@ -37,6 +38,12 @@ impl Store {
                 ),
             ));
         }
-        Ok(Some(guard))
+        let changed = transaction.run(write).await?;
+        transaction.commit().await.map(|()| changed)
     }
+}
+
+pub fn too_many_sessions(quota: usize, sessions: usize) -> Error {
+    let problem = format!("a tenant may have {quota} sessions, and this one has {sessions}");
+    Error::new(Reason::QuotaExceeded, format!("{problem}. Close one, or raise --tenant-sessions"))
 }

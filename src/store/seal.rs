@@ -37,6 +37,11 @@ impl Seal {
         [&[ENCRYPTED][..], &nonce, &sealed].concat()
     }
 
+    /// Whether it is encrypted just if this seal encrypts.
+    pub fn could_have_closed(&self, envelope: &[u8]) -> bool {
+        envelope.first() == Some(if self.0.is_some() { &ENCRYPTED } else { &PLAIN })
+    }
+
     pub fn open(&self, place: &str, envelope: &[u8]) -> Result<Vec<u8>> {
         let wrong_key = |problem: &str| {
             Error::new(

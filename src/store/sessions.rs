@@ -4,143 +4,188 @@ use std::time::SystemTime;
 
 use prost::Message;
 
+use super::database::{Statement, sql};
 use super::{Store, from_millis, to_millis};
 use crate::api::proto::CreateSessionRequest;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
 
+pub(super) const COLUMNS: &str =
+    "life, fence, node, id, created_at, expires_at, last_tab, last_ref, last_event, sealed_settings";
+type Columns = (String, i64, Option<String>, String, i64, Option<i64>, i64, i64, i64, Vec<u8>);
+
 pub struct SessionRecord {
-    pub life: String,
+    pub claim: Claim,
+    /// Its owner, if it has one.
+    pub node: Option<String>,
     pub id: String,
     pub created_at: SystemTime,
-    pub expires_at: Option<SystemTime>,
-    pub last_tab: u32,
-    pub last_ref: u32,
-    pub last_event: u32,
+    pub progress: Progress,
     /// An error if the daemon lacks the key.
     pub settings: Result<CreateSessionRequest>,
 }
 
+/// The right to write a session. A write under an older fence than the store's changes nothing.
+#[derive(Clone)]
+pub struct Claim {
+    /// Unlike the id, never reused.
+    pub life: String,
+    pub fence: i64,
+}
+
+/// What changes with use.
+#[derive(Default)]
+pub struct Progress {
+    pub expires_at: Option<SystemTime>,
+    pub last_tab: u32,
+    pub last_ref: u32,
+    pub last_event: u32,
+}
+
 impl Store {
-    /// Adds a session, or updates it.
-    pub async fn put_session(&self, record: &SessionRecord) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO sessions (life, node, tenant, id, created_at, expires_at, last_ref, sealed_settings, last_tab, last_event)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-             ON CONFLICT (life) DO UPDATE
-             SET expires_at = $6, last_ref = $7, sealed_settings = $8, last_tab = $9, last_event = $10",
-        )
-        .bind(&record.life)
-        .bind(&self.node)
-        .bind(&self.tenant)
-        .bind(&record.id)
-        .bind(to_millis(record.created_at))
-        .bind(record.expires_at.map(to_millis))
-        .bind(i64::from(record.last_ref))
-        .bind(self.seal.close(&place("settings", &record.life), &record.settings.clone()?.encode_to_vec()))
-        .bind(i64::from(record.last_tab))
-        .bind(i64::from(record.last_event))
-        .execute(&self.pool)
-        .await?;
-        Ok(())
+    /// Does nothing if it is there already.
+    pub async fn add_session(&self, record: &SessionRecord) -> Result<()> {
+        self.database.run(self.insertion(record)?).await.map(drop)
+    }
+
+    /// False if the store has no such claim.
+    pub async fn update_session(
+        &self,
+        claim: &Claim,
+        progress: &Progress,
+        settings: Option<&CreateSessionRequest>,
+    ) -> Result<bool> {
+        let update = claim.statement(
+            "UPDATE sessions SET expires_at = $3, last_tab = $4, last_ref = $5, last_event = $6,
+             sealed_settings = COALESCE($7, sealed_settings) WHERE life = $1 AND fence = $2",
+        );
+        let sealed = settings.map(|settings| self.sealed_settings(claim, settings));
+        Ok(self.database.run(progress.bind_to(update).bind(sealed)).await? > 0)
     }
 
     pub async fn tenants_with_sessions(&self) -> Result<Vec<String>> {
-        let select = sqlx::query_scalar("SELECT DISTINCT tenant FROM sessions WHERE node = $1");
-        Ok(select.bind(&self.node).fetch_all(&self.pool).await?)
+        let select = sql("SELECT DISTINCT tenant FROM sessions WHERE node = $1").bind(&self.slot.name);
+        Ok(self.database.rows(select).await?.into_iter().map(|(tenant,)| tenant).collect())
     }
 
-    /// The tenant's sessions on this node, oldest first.
-    pub async fn sessions(&self) -> Result<Vec<SessionRecord>> {
-        type Row = (String, String, i64, Option<i64>, i64, i64, i64, Vec<u8>);
-        let select = sqlx::query_as(
-            "SELECT life, id, created_at, expires_at, last_tab, last_ref, last_event, sealed_settings
-             FROM sessions WHERE node = $1 AND tenant = $2 ORDER BY created_at",
-        );
-        let record = |(life, id, created_at, expires_at, last_tab, last_ref, last_event, sealed): Row| {
-            let opened =
-                self.seal.open(&place("settings", &life), &sealed).map_err(|error| error.about("the session's record"));
-            let damaged = |error| Error::new(Reason::StoreFailed, format!("the session's record is damaged: {error}"));
-            let settings = opened.and_then(|bytes| CreateSessionRequest::decode(bytes.as_slice()).map_err(damaged));
-            SessionRecord {
-                life,
-                id,
-                created_at: from_millis(created_at),
-                expires_at: expires_at.map(from_millis),
-                last_tab: last_tab as u32,
-                last_ref: last_ref as u32,
-                last_event: last_event as u32,
-                settings,
-            }
-        };
-        Ok(select.bind(&self.node).bind(&self.tenant).fetch_all(&self.pool).await?.into_iter().map(record).collect())
+    /// The tenant's sessions that the slot's last daemon has left, oldest first.
+    pub async fn sessions_left(&self) -> Result<Vec<SessionRecord>> {
+        let select = sql(format!("SELECT {COLUMNS} FROM sessions WHERE node = $1 AND tenant = $2 ORDER BY created_at"));
+        self.records(select.bind(&self.slot.name).bind(&self.tenant)).await
     }
 
     /// Raises the last event number of all those sessions.
     pub async fn skip_events(&self, count: u32) -> Result<()> {
-        let update = sqlx::query("UPDATE sessions SET last_event = last_event + $1 WHERE node = $2 AND tenant = $3");
-        update.bind(i64::from(count)).bind(&self.node).bind(&self.tenant).execute(&self.pool).await?;
-        Ok(())
+        let update = sql("UPDATE sessions SET last_event = last_event + $1 WHERE node = $2 AND tenant = $3");
+        self.database.run(update.bind(count).bind(&self.slot.name).bind(&self.tenant)).await.map(drop)
     }
 
-    /// Also deletes its capture and its requests. `thoroughly` clears them from the files too, which costs a sync.
-    pub async fn delete_session(&self, life: &str, thoroughly: bool) -> Result<()> {
-        self.delete(|| sqlx::query("DELETE FROM sessions WHERE life = $1").bind(life)).await?;
-        if thoroughly {
-            self.flush().await;
-        }
-        Ok(())
+    /// Also deletes its capture and its requests. False if the store has no such claim.
+    pub async fn delete_session(&self, claim: &Claim) -> Result<bool> {
+        Ok(self.database.delete(claim.statement("DELETE FROM sessions WHERE life = $1 AND fence = $2")).await? > 0)
     }
 
-    pub async fn put_capture(&self, life: &str, checkpoint: &Checkpoint) -> Result<()> {
+    pub async fn put_capture(&self, claim: &Claim, checkpoint: &Checkpoint) -> Result<()> {
         let json = checkpoint.to_json();
         limits::check_bytes("the session's storage", json.len(), limits::STATE_BYTES)?;
-        let insert = sqlx::query(
-            "INSERT INTO captures (life, sealed_checkpoint) VALUES ($1, $2) ON CONFLICT (life) DO UPDATE SET sealed_checkpoint = $2",
-        );
-        insert.bind(life).bind(self.seal.close(&place("capture", life), json.as_bytes())).execute(&self.pool).await?;
-        Ok(())
+        let put = claim.statement(format!(
+            "INSERT INTO captures (life, sealed_checkpoint) SELECT life, $3 {}
+             ON CONFLICT (life) DO UPDATE SET sealed_checkpoint = $3",
+            self.claimed_row()
+        ));
+        self.write_claimed(put.bind(self.seal.close(&claim.place("capture"), json.as_bytes()))).await
     }
 
-    pub async fn capture(&self, life: &str) -> Result<Option<Checkpoint>> {
-        let select = sqlx::query_scalar("SELECT sealed_checkpoint FROM captures WHERE life = $1");
-        let sealed: Option<Vec<u8>> = select.bind(life).fetch_optional(&self.pool).await?;
-        sealed.map(|sealed| Checkpoint::from_json(&self.seal.open(&place("capture", life), &sealed)?)).transpose()
+    pub async fn capture(&self, claim: &Claim) -> Result<Option<Checkpoint>> {
+        let select = sql("SELECT sealed_checkpoint FROM captures WHERE life = $1").bind(&claim.life);
+        let found: Option<(Vec<u8>,)> = self.database.row(select).await?;
+        found.map(|(sealed,)| Checkpoint::from_json(&self.seal.open(&claim.place("capture"), &sealed)?)).transpose()
     }
 
-    pub async fn put_request(&self, life: &str, number: i64, request: &[u8]) -> Result<()> {
-        let insert = sqlx::query(
-            "INSERT INTO requests (life, number, sealed_request) VALUES ($1, $2, $3) ON CONFLICT (life, number) DO UPDATE SET sealed_request = $3",
-        );
-        insert
-            .bind(life)
-            .bind(number)
-            .bind(self.seal.close(&place("request", life), request))
-            .execute(&self.pool)
-            .await?;
-        Ok(())
+    pub async fn put_request(&self, claim: &Claim, number: i64, request: &[u8]) -> Result<()> {
+        let put = claim.statement(format!(
+            "INSERT INTO requests (life, number, sealed_request) SELECT life, $3, $4 {}
+             ON CONFLICT (life, number) DO UPDATE SET sealed_request = $4",
+            self.claimed_row()
+        ));
+        self.write_claimed(put.bind(number).bind(self.seal.close(&claim.place("request"), request))).await
     }
 
-    pub async fn delete_request(&self, life: &str, number: i64) -> Result<()> {
-        sqlx::query("DELETE FROM requests WHERE life = $1 AND number = $2")
-            .bind(life)
-            .bind(number)
-            .execute(&self.pool)
-            .await?;
-        Ok(())
+    pub async fn delete_request(&self, claim: &Claim, number: i64) -> Result<()> {
+        let delete = format!("DELETE FROM requests WHERE number = $3 AND life IN (SELECT life {})", self.claimed_row());
+        self.database.run(claim.statement(delete).bind(number)).await.map(drop)
     }
 
     /// Oldest first, with their numbers.
-    pub async fn requests(&self, life: &str) -> Result<Vec<(i64, Vec<u8>)>> {
-        let select = sqlx::query_as("SELECT number, sealed_request FROM requests WHERE life = $1 ORDER BY number");
-        let rows: Vec<(i64, Vec<u8>)> = select.bind(life).fetch_all(&self.pool).await?;
+    pub async fn requests(&self, claim: &Claim) -> Result<Vec<(i64, Vec<u8>)>> {
+        let select = sql("SELECT number, sealed_request FROM requests WHERE life = $1 ORDER BY number");
+        let rows: Vec<(i64, Vec<u8>)> = self.database.rows(select.bind(&claim.life)).await?;
         rows.into_iter()
-            .map(|(number, sealed)| Ok((number, self.seal.open(&place("request", life), &sealed)?)))
+            .map(|(number, sealed)| Ok((number, self.seal.open(&claim.place("request"), &sealed)?)))
             .collect()
+    }
+
+    pub(super) fn insertion<'a>(&'a self, record: &'a SessionRecord) -> Result<Statement<'a>> {
+        let insert = record.claim.statement(
+            "INSERT INTO sessions (life, fence, expires_at, last_tab, last_ref, last_event, node, tenant, id, created_at, sealed_settings)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING",
+        );
+        let sealed = self.sealed_settings(&record.claim, record.settings.as_ref().map_err(Error::clone)?);
+        let insert = record.progress.bind_to(insert).bind(record.node.as_deref()).bind(&self.tenant).bind(&record.id);
+        Ok(insert.bind(to_millis(record.created_at)).bind(sealed))
+    }
+
+    /// The statement must give `COLUMNS`.
+    pub(super) async fn records(&self, statement: Statement<'_>) -> Result<Vec<SessionRecord>> {
+        let record = |columns: Columns| {
+            let (life, fence, node, id, created_at, expires_at, last_tab, last_ref, last_event, sealed) = columns;
+            let claim = Claim { life, fence };
+            let opened =
+                self.seal.open(&claim.place("settings"), &sealed).map_err(|error| error.about("the session's record"));
+            let damaged = |error| Error::new(Reason::StoreFailed, format!("the session's record is damaged: {error}"));
+            let settings = opened.and_then(|bytes| CreateSessionRequest::decode(bytes.as_slice()).map_err(damaged));
+            let progress = Progress {
+                expires_at: expires_at.map(from_millis),
+                last_tab: last_tab as u32,
+                last_ref: last_ref as u32,
+                last_event: last_event.try_into().unwrap_or(u32::MAX),
+            };
+            SessionRecord { claim, node, id, created_at: from_millis(created_at), progress, settings }
+        };
+        Ok(self.database.rows(statement).await?.into_iter().map(record).collect())
+    }
+
+    /// The row is held, so a write comes wholly before a change of owner or not at all.
+    fn claimed_row(&self) -> String {
+        format!("FROM sessions WHERE life = $1 AND fence = $2 {}", self.database.holding_rows())
+    }
+
+    async fn write_claimed(&self, write: Statement<'_>) -> Result<()> {
+        match self.database.run(write).await? {
+            0 => Err(Error::new(Reason::StoreFailed, "the store does not have the session as this daemon's")),
+            _ => Ok(()),
+        }
+    }
+
+    fn sealed_settings(&self, claim: &Claim, settings: &CreateSessionRequest) -> Vec<u8> {
+        self.seal.close(&claim.place("settings"), &settings.encode_to_vec())
     }
 }
 
-fn place(part: &str, life: &str) -> String {
-    format!("session {part} {life}")
+impl Claim {
+    /// With the life as $1 and the fence as $2.
+    pub(super) fn statement<'a>(&'a self, text: impl Into<std::borrow::Cow<'a, str>>) -> Statement<'a> {
+        sql(text).bind(&self.life).bind(self.fence)
+    }
+
+    fn place(&self, part: &str) -> String {
+        format!("session {part} {}", self.life)
+    }
+}
+
+impl Progress {
+    fn bind_to<'a>(&self, statement: Statement<'a>) -> Statement<'a> {
+        statement.bind(self.expires_at.map(to_millis)).bind(self.last_tab).bind(self.last_ref).bind(self.last_event)
+    }
 }

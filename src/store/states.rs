@@ -4,13 +4,14 @@ use std::time::SystemTime;
 
 use prost::Message;
 
+use super::database::sql;
 use super::quota::Kept;
 use super::{Store, from_millis, to_millis};
 use crate::api::proto::State;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::limits;
 use crate::words::{quote, suggestion};
+use crate::{limits, tenure};
 
 type SummaryRow = (Vec<u8>, i64, Vec<u8>);
 
@@ -25,28 +26,22 @@ impl Store {
             (State { url: tab.url, title: tab.title, ..State::default() }, to_millis(SystemTime::now()));
         let sealed_summary = self.seal.close(&self.place("summary", name), &summary.encode_to_vec());
         let sealed = self.seal.close(&self.place("checkpoint", name), json.as_bytes());
-        let _room = self.make_room(Kept::State, name, sealed_summary.len() + sealed.len()).await?;
-        sqlx::query(
+        let bytes = sealed_summary.len() + sealed.len();
+        let write = sql(
             "INSERT INTO states (tenant, name, saved_at, sealed_summary, sealed_checkpoint) VALUES ($1, $2, $3, $4, $5)
              ON CONFLICT (tenant, name) DO UPDATE SET saved_at = $3, sealed_summary = $4, sealed_checkpoint = $5",
-        )
-        .bind(&self.tenant)
-        .bind(name.as_bytes())
-        .bind(saved_at)
-        .bind(sealed_summary)
-        .bind(sealed)
-        .execute(&self.pool)
-        .await?;
+        );
+        let write = write.bind(&self.tenant).bind(name.as_bytes()).bind(saved_at).bind(sealed_summary).bind(sealed);
+        self.keep(Kept::State, name, bytes, write).await?;
         self.flush().await;
         Ok(State { name: name.into(), saved_at: Some(from_millis(saved_at).into()), ..summary })
     }
 
     pub async fn state(&self, name: &str) -> Result<(State, Checkpoint)> {
-        let select = sqlx::query_as(
-            "SELECT saved_at, sealed_summary, sealed_checkpoint FROM states WHERE tenant = $1 AND name = $2",
-        );
+        let select =
+            sql("SELECT saved_at, sealed_summary, sealed_checkpoint FROM states WHERE tenant = $1 AND name = $2");
         let row: Option<(i64, Vec<u8>, Vec<u8>)> =
-            select.bind(&self.tenant).bind(name.as_bytes()).fetch_optional(&self.pool).await?;
+            self.database.row(select.bind(&self.tenant).bind(name.as_bytes())).await?;
         let Some((saved_at, summary, sealed)) = row else { return Err(self.no_such_state(name).await?) };
         let state = self.summary((name.into(), saved_at, summary))?;
         Ok((state, Checkpoint::from_json(&self.seal.open(&self.place("checkpoint", name), &sealed)?)?))
@@ -59,10 +54,9 @@ impl Store {
 
     /// Needs no key, so that a state whose key is lost can still be got rid of.
     pub async fn delete_state(&self, name: &str) -> Result<()> {
-        let statement = || {
-            sqlx::query("DELETE FROM states WHERE tenant = $1 AND name = $2").bind(&self.tenant).bind(name.as_bytes())
-        };
-        if self.delete(statement).await? == 0 {
+        tenure::check()?;
+        let delete = sql("DELETE FROM states WHERE tenant = $1 AND name = $2");
+        if self.database.delete(delete.bind(&self.tenant).bind(name.as_bytes())).await? == 0 {
             return Err(self.no_such_state(name).await?);
         }
         self.flush().await;
@@ -76,10 +70,10 @@ impl Store {
     }
 
     async fn summary_rows(&self, first: &str, count: usize) -> Result<Vec<SummaryRow>> {
-        let select = sqlx::query_as(
+        let select = sql(
             "SELECT name, saved_at, sealed_summary FROM states WHERE tenant = $1 AND name >= $2 ORDER BY name LIMIT $3",
         );
-        Ok(select.bind(&self.tenant).bind(first.as_bytes()).bind(count as i64).fetch_all(&self.pool).await?)
+        self.database.rows(select.bind(&self.tenant).bind(first.as_bytes()).bind(count)).await
     }
 
     fn summary(&self, (name, saved_at, sealed): SummaryRow) -> Result<State> {

@@ -1,24 +1,27 @@
 //! The tokens that let callers in. Only their digests are kept.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
-use sqlx::SqlitePool;
 
-use super::{Store, connect, from_millis, private_file, to_millis};
+use super::database::{Database, sql};
+use super::sqlite::private_file;
+use super::{PostgresUrl, from_millis, to_millis};
 use crate::error::{Error, Reason, Result};
 use crate::words::quote;
 
-/// Grows by a byte at each change, so that a running daemon can tell by one look at its size.
-const STAMP: &str = "tokens.changed";
 const ID_DIGITS: usize = 12;
+const NODES_POLL: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub struct Tokens {
-    pool: SqlitePool,
-    stamp: PathBuf,
+    database: Database,
+    /// With PostgreSQL, as of the node's last renewal.
+    revision: Arc<AtomicU64>,
 }
 
 pub struct TokenRecord {
@@ -29,44 +32,51 @@ pub struct TokenRecord {
     pub is_revoked: bool,
 }
 
-impl Store {
-    pub fn tokens(&self) -> Tokens {
-        Tokens { pool: self.pool.clone(), stamp: self.reserve.with_file_name(STAMP) }
-    }
-}
-
 impl Tokens {
     /// Works beside a running daemon.
-    pub async fn open(folder: &Path) -> Result<Self> {
-        Ok(Self { pool: connect(folder).await?, stamp: folder.join(STAMP) })
+    pub async fn open(folder: &Path, url: Option<&PostgresUrl>) -> Result<Self> {
+        Database::open(folder, url).await.map(Self::of)
+    }
+
+    pub(super) fn of(database: Database) -> Self {
+        Self { database, revision: Arc::default() }
     }
 
     pub fn digest(token: &str) -> String {
         Sha256::digest(token.trim()).iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// Differs after every change.
+    /// Differs after every change, and takes no query.
     pub fn revision(&self) -> u64 {
-        self.stamp.metadata().map_or(0, |stamp| stamp.len())
+        match &self.database {
+            Database::Sqlite(sqlite) => sqlite.stamp.metadata().map_or(0, |stamp| stamp.len()),
+            Database::Postgres(_) => self.revision.load(SeqCst),
+        }
+    }
+
+    /// A token is never deleted, and is revoked only once, so the count rises with each change.
+    pub(super) async fn look_for_changes(&self, through: &Database) -> Result<u64> {
+        let (changes,): (i64,) = through.rows(sql("SELECT COUNT(*) + COUNT(revoked_at) FROM tokens")).await?[0];
+        self.revision.store(changes as u64, SeqCst);
+        Ok(changes as u64)
     }
 
     /// Oldest first. Revoked ones stay, which is what keeps the door shut after the last.
     pub async fn list(&self) -> Result<Vec<TokenRecord>> {
-        let select =
-            sqlx::query_as("SELECT digest, tenant, created_at, revoked_at FROM tokens ORDER BY created_at, digest");
+        let select = sql("SELECT digest, tenant, created_at, revoked_at FROM tokens ORDER BY created_at, digest");
         let record = |(digest, tenant, created_at, revoked_at): (String, String, i64, Option<i64>)| TokenRecord {
             digest,
             tenant,
             created_at: from_millis(created_at),
             is_revoked: revoked_at.is_some(),
         };
-        Ok(select.fetch_all(&self.pool).await?.into_iter().map(record).collect())
+        Ok(self.database.rows(select).await?.into_iter().map(record).collect())
     }
 
     pub async fn create(&self, tenant: &str) -> Result<String> {
         let token = format!("bd_{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
-        let insert = sqlx::query("INSERT INTO tokens (digest, tenant, created_at) VALUES ($1, $2, $3)");
-        insert.bind(Self::digest(&token)).bind(tenant).bind(to_millis(SystemTime::now())).execute(&self.pool).await?;
+        let insert = sql("INSERT INTO tokens (digest, tenant, created_at) VALUES ($1, $2, $3)");
+        self.database.run(insert.bind(&Self::digest(&token)).bind(tenant).bind(to_millis(SystemTime::now()))).await?;
         self.announce().await.map(|()| token)
     }
 
@@ -78,17 +88,29 @@ impl Tokens {
             let shown = if id.len() > ID_DIGITS { "such token".into() } else { format!("token {}", quote(id)) };
             Error::invalid(format!("there is no {shown}. `browserd token list` shows the ids"))
         })?;
-        let update = sqlx::query("UPDATE tokens SET revoked_at = $1 WHERE digest = $2 AND revoked_at IS NULL");
-        update.bind(to_millis(SystemTime::now())).bind(&record.digest).execute(&self.pool).await?;
+        let update = sql("UPDATE tokens SET revoked_at = $1 WHERE digest = $2 AND revoked_at IS NULL");
+        self.database.run(update.bind(to_millis(SystemTime::now())).bind(&record.digest)).await?;
         self.announce().await.map(|()| record)
     }
 
+    /// Once it has returned, every daemon's next request goes by the change.
     async fn announce(&self) -> Result<()> {
+        let Database::Sqlite(sqlite) = &self.database else { return self.wait_for_the_nodes().await };
         // A revocation must survive a power cut.
-        sqlx::query("PRAGMA wal_checkpoint(FULL)").execute(&self.pool).await?;
-        private_file(&self.stamp).and_then(|mut stamp| stamp.write_all(b".")).map_err(|error| {
+        self.database.run(sql("PRAGMA wal_checkpoint(FULL)")).await?;
+        private_file(&sqlite.stamp).and_then(|mut stamp| stamp.write_all(b".")).map_err(|error| {
             Error::new(Reason::StoreFailed, format!("cannot tell a running daemon of the change: {error}. Restart it"))
         })
+    }
+
+    /// Each has either seen the change or lost its lease by the time that a lease takes.
+    async fn wait_for_the_nodes(&self) -> Result<()> {
+        let behind = sql("SELECT id FROM nodes WHERE tokens_seen < $1 AND expires_at > clock_timestamp()")
+            .bind(self.look_for_changes(&self.database).await? as i64);
+        while !self.database.rows::<(String,)>(behind.clone()).await?.is_empty() {
+            tokio::time::sleep(NODES_POLL).await;
+        }
+        Ok(())
     }
 }
 

@@ -135,8 +135,11 @@ impl Daemon {
         session
     }
 
-    /// Whether any file of its data folder holds this text.
+    /// Whether its store holds this text: any file of its data folder, or any row in PostgreSQL.
     pub fn has_on_disk(&self, text: &str) -> bool {
+        if let Some(url) = &self.store {
+            return database_has(url, text);
+        }
         let files = fs::read_dir(self.data_dir()).unwrap().flatten().filter_map(|entry| fs::read(entry.path()).ok());
         files.into_iter().any(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
     }

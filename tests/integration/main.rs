@@ -9,6 +9,10 @@ mod agent_scripts;
 mod capture;
 mod cli;
 mod clicking;
+#[cfg(all(target_os = "linux", feature = "mcp"))]
+mod cluster;
+#[cfg(all(target_os = "linux", feature = "mcp"))]
+mod cluster_faults;
 #[cfg(target_os = "linux")]
 mod containers;
 mod controls;

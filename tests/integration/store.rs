@@ -51,7 +51,8 @@ fn a_kill_in_the_middle_of_a_save_leaves_a_whole_state() {
                 Some(())
             });
             wait_until("a write is under way", || {
-                saving.is_finished() || (acknowledged.load(SeqCst) > round && log_size() > 0)
+                saving.is_finished()
+                    || (acknowledged.load(SeqCst) > round && (daemon.store.is_some() || log_size() > 0))
             });
             daemon.stop(libc::SIGKILL);
         });
@@ -100,11 +101,12 @@ fn a_state_from_before_the_key_still_opens() {
 
 #[test]
 fn a_damaged_store_is_named_and_left_as_it_is() {
-    let daemon = Daemon::start(&[]);
+    let in_sqlite = |serve: Serve| serve.env("BROWSERD_STORE", "");
+    let daemon = in_sqlite(Serve::new()).start();
     daemon.stop(libc::SIGTERM);
     let (path, rubbish) = (daemon.data_dir().join("browserd.db"), "rubbish ".repeat(1000));
     fs::write(&path, &rubbish).unwrap();
-    assert_contains(daemon.successor().refusal(), path.to_str().unwrap());
+    assert_contains(in_sqlite(daemon.successor()).refusal(), path.to_str().unwrap());
     assert_eq!(fs::read_to_string(path).unwrap(), rubbish);
 }
 

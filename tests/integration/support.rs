@@ -1,6 +1,9 @@
 //! The harness: a real daemon, a loopback site, and a session that joins them.
 
+#[cfg(all(target_os = "linux", feature = "mcp"))]
+mod cluster;
 mod daemon;
+mod home;
 mod http;
 mod image;
 mod lines;
@@ -16,7 +19,10 @@ mod tenant;
 
 use std::time::{Duration, Instant};
 
+#[cfg(all(target_os = "linux", feature = "mcp"))]
+pub use cluster::{CLUSTER_SCRIPT, Cluster, Postgres, free_ports};
 pub use daemon::{Daemon, LOOPBACK_ONLY, Serve};
+pub use home::database_has;
 pub use http::Answer;
 pub use image::{Image, base64, bytes};
 pub use lines::Lines;

@@ -71,9 +71,10 @@ function showPool(pool) {
   setText(find('#pool-used'), pool.places_used);
   setText(find('#pool-size'), `of ${count(max, 'place')} in use`);
   Object.assign(find('#pool-meter'), { max, value: pool.places_used, high: 0.85 * max });
-  for (const name of /** @type {const} */ (['busy', 'suspended', 'warm', 'browsers'])) {
+  for (const name of /** @type {const} */ (['nodes', 'busy', 'suspended', 'warm', 'browsers'])) {
     setText(find(`#pool-${name}`), pool[name]);
   }
+  find('#cluster').hidden = pool.nodes < 2;
   const problem = find('#pool-problem');
   setText(problem, `No session can be made now: ${pool.problem}`);
   problem.hidden = !pool.problem;

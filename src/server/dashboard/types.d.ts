@@ -28,6 +28,7 @@ export interface Checkpoint {
 
 export interface Pool {
   version: string;
+  nodes: number;
   max_sessions: number;
   places_used: number;
   busy: number;

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use tempfile::TempDir;
 
+use super::home::Home;
 use super::{Answer, PATIENCE, Session, http, wait_until};
 
 pub const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
@@ -19,7 +19,7 @@ pub const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 
 /// A daemon yet to start.
 pub struct Serve {
     command: Command,
-    home: Arc<TempDir>,
+    home: Arc<Home>,
     token: Option<String>,
 }
 
@@ -28,22 +28,25 @@ pub struct Daemon {
     /// `127.0.0.1:PORT`
     pub address: String,
     pub pid: u32,
+    /// Its PostgreSQL, if it has one.
+    pub store: Option<String>,
     child: Mutex<Child>,
-    home: Arc<TempDir>,
+    home: Arc<Home>,
     token: Option<String>,
-    _stdout: BufReader<ChildStdout>,
+    _stdout: Option<BufReader<ChildStdout>>,
 }
 
 impl Serve {
     pub fn new() -> Self {
-        Self::in_home(Arc::new(TempDir::new().unwrap()))
+        Self::in_home(Home::new())
     }
 
-    fn in_home(home: Arc<TempDir>) -> Self {
+    fn in_home(home: Arc<Home>) -> Self {
         let mut command = Daemon::program(home.path());
         command.arg("serve").arg(format!("--chrome-arg={LOOPBACK_ONLY}"));
         command.env("BROWSERD_PORT", "0").env("BROWSERD_DATA_DIR", home.path().join("data"));
         command.env("BROWSERD_ALLOW_NETWORK", "127.0.0.0/8");
+        command.envs(home.store.iter().map(|url| ("BROWSERD_STORE", url)));
         Self { command, home, token: None }
     }
 
@@ -97,7 +100,10 @@ impl Serve {
             return Err(fs::read_to_string(log).unwrap());
         };
         let (address, pid, child) = (address.into(), child.id(), Mutex::new(child));
-        Ok(Arc::new(Daemon { address, pid, child, home: self.home, token: self.token, _stdout: stdout }))
+        let store =
+            self.command.get_envs().find(|(name, _)| *name == "BROWSERD_STORE").and_then(|(_, url)| url?.to_str());
+        let store = store.filter(|url| !url.is_empty()).map(String::from);
+        Ok(Arc::new(Daemon { address, pid, store, child, home: self.home, token: self.token, _stdout: Some(stdout) }))
     }
 }
 
@@ -117,6 +123,22 @@ impl Daemon {
     #[track_caller]
     pub fn start(args: &[&str]) -> Arc<Self> {
         Serve::new().args(args).start()
+    }
+
+    /// A load balancer, to be called like a daemon.
+    #[cfg(all(target_os = "linux", feature = "mcp"))]
+    pub(super) fn in_front(mut command: Command, address: String) -> Arc<Self> {
+        let home = Home::new();
+        let child = command.stderr(File::create(home.path().join("log")).unwrap()).spawn().unwrap();
+        Arc::new(Self {
+            address,
+            pid: child.id(),
+            store: None,
+            child: Mutex::new(child),
+            home,
+            token: None,
+            _stdout: None,
+        })
     }
 
     /// The binary, with its TMPDIR in `home` and none of the developer's settings but the choice of Chrome.

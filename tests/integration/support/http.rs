@@ -63,7 +63,7 @@ fn status_of(reason: &str) -> u16 {
         "ELEMENT_NOT_ACTIONABLE" | "SELECTOR_AMBIGUOUS" | "REF_STALE" | "CONTROL_PAUSED" => 422,
         "NAVIGATION_FAILED" | "SCRIPT_FAILED" => 422,
         "POOL_EXHAUSTED" | "QUOTA_EXCEEDED" => 429,
-        "SHUTTING_DOWN" | "BROWSER_UNAVAILABLE" => 503,
+        "SHUTTING_DOWN" | "BROWSER_UNAVAILABLE" | "STORE_UNAVAILABLE" => 503,
         "TIMED_OUT" => 504,
         _ => 500,
     }

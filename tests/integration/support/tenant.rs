@@ -21,6 +21,7 @@ impl Daemon {
     pub fn token_command(self: &Arc<Self>, words: &[&str]) -> Ran {
         let shell = Shell::new(self.clone());
         let mut command: Command = shell.browserd();
+        command.envs(self.store.iter().map(|url| ("BROWSERD_STORE", url)));
         Ran::of(command.arg("token").args(words).arg("--data-dir").arg(self.data_dir()))
     }
 }

@@ -205,6 +205,12 @@ class ShuttingDownError(UnavailableError):
     reason = "SHUTTING_DOWN"
 
 
+class StoreUnavailableError(UnavailableError):
+    """A cluster's PostgreSQL cannot be reached."""
+
+    reason = "STORE_UNAVAILABLE"
+
+
 class BrowserUnavailableError(UnavailableError):
     """The daemon cannot start or reach Chrome."""
 

@@ -171,6 +171,11 @@ export class ShuttingDownError extends UnavailableError {
   static override readonly reason: string = "SHUTTING_DOWN";
 }
 
+/** A cluster's PostgreSQL cannot be reached. */
+export class StoreUnavailableError extends UnavailableError {
+  static override readonly reason: string = "STORE_UNAVAILABLE";
+}
+
 /** The daemon cannot start or reach Chrome. */
 export class BrowserUnavailableError extends UnavailableError {
   static override readonly reason: string = "BROWSER_UNAVAILABLE";
