@@ -5,6 +5,7 @@ mod cluster;
 mod dashboard;
 mod forward;
 mod grpc;
+mod heap;
 mod intake;
 mod json;
 mod keys;
@@ -32,7 +33,6 @@ use crate::session::Tenants;
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
 /// How long a stopping node goes on forwarding, while the load balancer and the other nodes learn that it stops.
 const LINGER: Duration = Duration::from_secs(3);
-const TRIM_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Serves until `stop` ends, and then shuts the sessions down. It calls `ready` once it is sure to serve.
 pub async fn serve(
@@ -72,7 +72,7 @@ pub async fn serve(
     let outcome = tokio::select! {
         outcome = running => outcome,
         () = keyring.watch() => unreachable!("it never ends"),
-        () = give_back_memory() => unreachable!("it never ends"),
+        () = heap::keep_small() => unreachable!("it never ends"),
         ended = &mut serving => Err(Error::internal(format!("the port is served no more: {ended:?}"))),
     };
     tracing::info!("shutting down");
@@ -92,14 +92,4 @@ pub async fn serve(
     }
     tenants.close().await;
     outcome
-}
-
-/// glibc keeps freed memory that lies between used blocks, so the daemon would stay at its largest size.
-async fn give_back_memory() {
-    loop {
-        tokio::time::sleep(TRIM_INTERVAL).await;
-        // SAFETY: malloc_trim touches only memory that is free.
-        #[cfg(target_env = "gnu")]
-        let _ = tokio::task::spawn_blocking(|| unsafe { libc::malloc_trim(0) }).await;
-    }
 }
