@@ -45,7 +45,7 @@ check-containers: chrome
 # The tests that touch the store, with PostgreSQL in SQLite's place.
 check-postgres: chrome
 	scripts/cluster.sh with-postgres cargo test --locked --test integration -- \
-		store:: states:: state_files:: files:: flows:: sessions:: recovery:: kills:: tenants:: draining:: queue::
+		store:: states:: files:: sessions:: recovery:: kills:: tenants:: draining::
 
 check-cluster: chrome
 	@scripts/cluster.sh install

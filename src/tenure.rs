@@ -52,9 +52,11 @@ pub fn extend(until: Duration) {
         end();
     }
     UNTIL.store(until.as_millis() as u64, SeqCst);
-    if TERM.borrow().is_cancelled() {
-        TERM.send_replace(CancellationToken::new());
-    }
+    TERM.send_modify(|term| {
+        if term.is_cancelled() {
+            *term = CancellationToken::new();
+        }
+    });
 }
 
 pub fn end() {

@@ -104,7 +104,10 @@ impl Peer {
         let reply = answer.ok_or_else(|| Undelivered::Broken(gone()))?.map_err(|mut failure| {
             let was_sent = failure.take_message().is_none();
             let error = failure.into_error();
-            let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+            let cause = match self.gone.is_cancelled() {
+                true => gone(),
+                false => error.source().map_or_else(|| error.to_string(), ToString::to_string),
+            };
             if was_sent { Undelivered::Broken(cause) } else { Undelivered::NotSent(cause) }
         })?;
         let counting = move |frame| {

@@ -222,9 +222,11 @@ impl Worker {
 }
 
 fn failure(mut error: Error, input: Input) -> Error {
+    // Callers repeat what is unavailable, and so do nodes. A script may have written files without touching its page.
+    let may_have_acted = input != Input::NotSent || error.script.is_some();
     match error.reason {
-        // Callers repeat what is unavailable.
-        Reason::StoreUnavailable if input != Input::NotSent => error.reason = Reason::StoreFailed,
+        Reason::StoreUnavailable if may_have_acted => error.reason = Reason::StoreFailed,
+        Reason::ShuttingDown | Reason::BrowserUnavailable if may_have_acted => error.reason = Reason::BrowserCrashed,
         Reason::BrowserCrashed if !tenure::holds() => {
             error.message += ", because its node could not renew its lease in PostgreSQL";
         }
@@ -235,4 +237,22 @@ fn failure(mut error: Error, input: Input) -> Error {
 
 fn within_size_limit(reply: Reply) -> Result<Reply> {
     limits::check_bytes("the reply", reply.encoded_len(), limits::MESSAGE_BYTES).map(|()| reply)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_call_that_has_done_nothing_is_unavailable() {
+        for reason in [Reason::ShuttingDown, Reason::BrowserUnavailable, Reason::StoreUnavailable] {
+            let code =
+                |input, script| tonic::Status::from(failure(Error { script, ..Error::new(reason, "") }, input)).code();
+            assert_eq!(code(Input::NotSent, None), tonic::Code::Unavailable);
+            for (input, script) in [(Input::Sent, None), (Input::Unknown, None), (Input::NotSent, Some(Box::default()))]
+            {
+                assert_ne!(code(input, script), tonic::Code::Unavailable);
+            }
+        }
+    }
 }

@@ -175,6 +175,11 @@ async fn a_full_node_passes_new_sessions_on_and_lists_cover_them_all() {
     let pool = cluster.front.get("/api/pool").ok();
     assert_eq!(json!([pool["nodes"], pool["max_sessions"], pool["places_used"], pool["ready"]]), json!([3, 6, 6, 6]));
 
+    let dashboard = Daemon::shared().session();
+    dashboard.visit(&cluster.front.url("/"));
+    dashboard.wait_for("text=of 6 places in use, on 3 nodes");
+    dashboard.wait_for_js("document.querySelectorAll('#cards > li').length == 6");
+
     let elsewhere = ids.iter().find(|id| cluster.owner(id) == Some(2)).unwrap();
     first.delete(&format!("/api/sessions/{elsewhere}")).ok();
     first.post("/api/sessions", json!({"session_id": "d"})).ok();

@@ -120,6 +120,17 @@ fn while_postgres_is_away_nothing_acts_twice_and_then_all_goes_on() {
     let call = |action| cluster.front.post("/sessions/ada/interact", action);
     call(buy("before")).ok();
 
+    // Every connection to it is stale after this.
+    cluster.postgres.stop();
+    cluster.postgres.start();
+    for node in 0..3 {
+        wait_until("the node has its lease", || cluster.node(node).get("/api/sessions").status == 200);
+        assert_eq!(
+            cluster.call_at(node, "bob", json!({"action": "execute_js", "script": "held()"})).ok()["value"],
+            filled("bob")
+        );
+    }
+
     cluster.postgres.stop();
     let refused = cluster.call_at(0, "ada", buy("during"));
     refused.fails("STORE_UNAVAILABLE").with_input("not_sent").saying("PostgreSQL");

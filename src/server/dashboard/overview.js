@@ -69,12 +69,11 @@ function showPool(pool) {
   const max = pool.max_sessions;
   setText(find('#version'), pool.version);
   setText(find('#pool-used'), pool.places_used);
-  setText(find('#pool-size'), `of ${count(max, 'place')} in use`);
+  setText(find('#pool-size'), `of ${count(max, 'place')} in use${pool.nodes > 1 ? `, on ${pool.nodes} nodes` : ''}`);
   Object.assign(find('#pool-meter'), { max, value: pool.places_used, high: 0.85 * max });
-  for (const name of /** @type {const} */ (['nodes', 'busy', 'suspended', 'warm', 'browsers'])) {
+  for (const name of /** @type {const} */ (['busy', 'suspended', 'warm', 'browsers'])) {
     setText(find(`#pool-${name}`), pool[name]);
   }
-  find('#cluster').hidden = pool.nodes < 2;
   const problem = find('#pool-problem');
   setText(problem, `No session can be made now: ${pool.problem}`);
   problem.hidden = !pool.problem;
