@@ -114,7 +114,7 @@ run() {
   echo "The logs are in $folder. For \`browserd token\` and more nodes: export BROWSERD_STORE=\$(cat $folder/url)"
   echo "Ctrl-C ends it all, and deletes its data."
   set +m
-  wait
+  wait 2>/dev/null
 }
 
 with_postgres() {

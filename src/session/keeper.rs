@@ -10,7 +10,7 @@ use super::handle::Session;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::page::{Context, Thoroughness};
-use crate::store::Store;
+use crate::store::{Progress, Store};
 
 /// Changes come in bursts, and one capture serves a burst.
 const GATHERING: Duration = Duration::from_millis(400);
@@ -27,12 +27,14 @@ pub struct Keeper {
     is_stored: bool,
     /// Of the settings that the store has.
     revision: u32,
+    /// As last written.
+    progress: Option<Progress>,
     has_failed: bool,
 }
 
 impl Keeper {
     pub fn new(session: Arc<Session>, store: Arc<Store>) -> Self {
-        Self { session, store, is_stored: false, revision: 0, has_failed: false }
+        Self { session, store, is_stored: false, revision: 0, progress: None, has_failed: false }
     }
 
     /// Never ends.
@@ -84,7 +86,9 @@ impl Keeper {
             return Ok(());
         }
         let (settings, revision) = session.request_after(self.revision).unzip();
-        if !store.update_session(&session.claim, &session.progress(), settings.as_ref()).await? {
+        let progress = session.progress();
+        let has_changed = settings.is_some() || self.progress.as_ref() != Some(&progress);
+        if has_changed && !store.update_session(&session.claim, &progress, settings.as_ref()).await? {
             if store.is_shared() {
                 // Another node has it.
                 session.give_up();
@@ -93,9 +97,10 @@ impl Keeper {
             // The disk was full when it was made.
             store.add_session(&session.record(&store.slot.name)).await?;
         }
-        self.revision = revision.unwrap_or(self.revision);
+        (self.revision, self.progress) = (revision.unwrap_or(self.revision), Some(progress));
         if let Some(capture) = session.last_capture().filter(|_| !self.is_stored) {
-            store.put_capture(&session.claim, &capture).await?;
+            // If it is refused, the next round finds out whose the session is.
+            store.put_capture(&session.claim, &capture).await.inspect_err(|_| self.progress = None)?;
             self.is_stored = true;
         }
         Ok(())

@@ -35,7 +35,7 @@ pub struct Claim {
 }
 
 /// What changes with use.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Progress {
     pub expires_at: Option<SystemTime>,
     pub last_tab: u32,
