@@ -44,7 +44,12 @@ impl<'a> Lazy<'a> {
         }
         let (Backstage { link, .. }, _) = self.opened.as_ref().expect("it has just been opened");
         link.call(page::NavigateParams::new(format!("{origin}/"))).await?;
-        run_script(link, None, request).await
+        let answer = run_script(link, None, request).await?;
+        if answer.is_none() {
+            // Its renderer may have died.
+            self.opened = None;
+        }
+        Ok(answer)
     }
 }
 

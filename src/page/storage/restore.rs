@@ -90,7 +90,8 @@ impl Context {
         self.state().unsaved.quiet_databases.clear();
         for origin in &origins {
             // Unlike a script's delete, this does not wait for the page to close its databases.
-            tab.link.call(ClearDataForOriginParams::new(origin, "local_storage,indexeddb")).await?;
+            let clear = || tab.link.call(ClearDataForOriginParams::new(origin, "local_storage,indexeddb"));
+            clear().await?;
             let request =
                 json!({"origin": origin, "write": checkpoint.origins.get(origin).cloned().unwrap_or_default()});
             // An open page keeps a copy of its localStorage, which only its own writes change at once.
@@ -102,6 +103,11 @@ impl Context {
             }
             if written.is_none() && checkpoint.origins.contains_key(origin) {
                 written = backstage.run_at(origin, &request).await?;
+                // After a recovery there is no other copy, so one death of a renderer must not lose it.
+                if written.is_none() {
+                    clear().await?;
+                    written = backstage.run_at(origin, &request).await?;
+                }
                 notes.extend(written.is_none().then(|| format!("the storage of {origin} could not be written")));
             }
             notes.extend(written.into_iter().flat_map(|answer| answer.notes));
