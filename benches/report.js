@@ -23,6 +23,9 @@ const STEPS = [
   ['memory', 'the driver\'s own memory, MiB', 3],
 ];
 
+/** How many gRPC calls a step takes. @type {Record<string, number>} */
+const CALLS = { navigate: 1, click: 1, fill: 1, text: 1, script: 1, screenshot: 1, journey: 8, look: 1 };
+
 /** @param {number} [figure] */
 const shown = figure => figure === undefined ? '' : figure.toLocaleString('en', { maximumFractionDigits: figure < 100 ? 1 : 0, minimumFractionDigits: figure < 100 ? 1 : 0 });
 /** @param {number} [ratio] */
@@ -51,10 +54,16 @@ export function reportSteps([ours, playwright, puppeteer, bare]) {
   /** @type {(key: string, peer: Figures) => number} */
   const lead = (key, peer) => key === 'fresh' ? ours[key] / peer[key] : (peer[key] ?? Infinity) / ours[key];
   const rows = STEPS.map(([key, title, goal]) => ({ key, title, goal, ratio: Math.min(lead(key, playwright), lead(key, puppeteer)) }));
+  /** @param {string} key */
+  const ceiling = key => {
+    if (key === 'fresh') return bare[key] / Math.max(playwright[key], puppeteer[key]);
+    return key in CALLS ? Math.min(playwright[key], puppeteer[key]) / (bare[key] + CALLS[key] * ours.hop) : undefined;
+  };
   write('steps', table([
-    ['Median, ms', 'browserd', 'Playwright', 'Puppeteer', 'Bare DevTools', 'Lead over Playwright', 'Over the better peer', 'Goal'],
+    ['Median, ms', 'browserd', 'Playwright', 'Puppeteer', 'Bare DevTools', 'Lead over Playwright', 'Over the better peer', 'Goal', 'Ceiling'],
     ...rows.map(({ key, title, goal, ratio }) => [title, ...[ours, playwright, puppeteer, key === 'memory' ? {} : bare].map(figures => shown(figures[key])),
-      times(lead(key, playwright)), times(ratio), times(goal)]),
+      times(lead(key, playwright)), times(ratio), times(goal), times(ceiling(key))]),
+    ['a gRPC call that asks Chrome nothing', shown(ours.hop), ...Array(7).fill('')],
   ]));
   fs.writeFileSync(CHART, chart(rows));
 }

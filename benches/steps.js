@@ -43,6 +43,7 @@ export async function measure(name, site) {
   check(await page.js('email.value'), 'ada42@example.com');
   figures.text = await time(101, async () => check(await page.text('h1'), 'Sign up'));
   figures.script = await time(101, async () => check(await page.js('1 + 1'), 2));
+  if (page.hop) figures.hop = await time(101, async () => check(await page.hop(), 'ready'));
   const shots = new Set();
   figures.screenshot = await time(15, async () => shots.add(await page.screenshot()), () => page.js('clicks.textContent++'));
   check(new Set([...shots].filter(shot => shot[0] === JPEG_START).map(String)).size, 16);

@@ -40,6 +40,7 @@ export async function start() {
       screenshot: async () => (await rpc.Screenshot({ sessionId, format: 'jpeg', quality: 80 })).image,
       look: async (scope = 'page') => (await rpc.Look({ sessionId, scope, full: true, maxBytes: 3e6 })).text,
       save: async () => (await rpc.SaveState({ sessionId, snapshotName: 'bench' })).contents.origins,
+      hop: async () => (await rpc.GetSession({ sessionId })).session.status,
       watch: () => rpc.WatchScreen({ sessionId, maxFps: 60 }),
       close: () => rpc.CloseSession({ sessionId }),
     };
