@@ -27,7 +27,8 @@ def rested_level(load: Load) -> Level:
 
 def allowed(warm: Level) -> Level:
     return Level(
-        memory_mib=warm.memory_mib * 1.25,
+        # The blocks that stay in use lie scattered over what the peak took, and each keeps a page.
+        memory_mib=warm.memory_mib + 5,
         # The store's pool of connections, and their threads, grow on demand.
         descriptors=warm.descriptors + 4,
         threads=warm.threads + 2,
