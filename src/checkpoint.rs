@@ -13,7 +13,7 @@ use crate::address;
 use crate::api::from_json;
 use crate::api::proto::StateContents;
 use crate::error::{Error, Result};
-use crate::words::{count, quote};
+use crate::words::{count, quote, shorten};
 
 const FORMAT: &str = "browserd-state";
 const VERSION: u64 = 1;
@@ -121,7 +121,12 @@ impl Checkpoint {
         struct Header {
             version: u64,
         }
-        let invalid = |error| Error::invalid(format!("this is not a browserd state: {error}"));
+        let invalid = |error: serde_json::Error| {
+            // It quotes a misplaced string whole, and then says what it expected and where.
+            let problem = error.to_string();
+            let (found, expected) = problem.split_at(problem.rfind(", expected ").unwrap_or(problem.len()));
+            Error::invalid(format!("this is not a browserd state: {}{}", shorten(found, 200), shorten(expected, 200)))
+        };
         match serde_json::from_slice::<Header>(json).map_err(invalid)?.version {
             VERSION => serde_json::from_slice(json).map_err(invalid),
             other => Err(Error::invalid(format!(

@@ -45,7 +45,7 @@ pub fn run(name: &str, seeds: &[&str], words: &[&str], mut check: impl FnMut(&[u
 
 /// A refusal blames the input, and is short however long that was.
 fn accepted<T>(result: Result<T, Error>) -> Option<T> {
-    let blames = [Reason::InvalidArgument, Reason::InvalidSelector, Reason::LimitExceeded];
+    let blames = [Reason::InvalidArgument, Reason::InvalidSelector, Reason::LimitExceeded, Reason::HostNotAllowed];
     result.inspect_err(|error| assert!(blames.contains(&error.reason) && error.message.len() < 4000, "{error:?}")).ok()
 }
 

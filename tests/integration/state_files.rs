@@ -89,6 +89,7 @@ fn a_bad_file_is_refused_and_leaves_the_state_of_that_name() {
         (r#"{"name": "package"}"#, "neither"),
         (r#"[{"name": "a", "value": "b"}]"#, "cookie 1 has no domain"),
         (r#"{"format": "browserd-state", "version": 999}"#, "version 999"),
+        (&json!({"format": "browserd-state", "version": "x".repeat(9000)}).to_string(), "x…, expected u64"),
     ] {
         daemon.import(&name, file).fails("INVALID_ARGUMENT").saying(problem);
     }
