@@ -178,7 +178,11 @@ export async function storage(json) {
     const failed = (/** @type {string} */ what) => (/** @type {unknown} */ error) => notes.add(`${what} at ${origin} was not restored: ${error}`);
     if (local) await writeItems(localStorage, local).catch(failed('localStorage'));
     if (session) await writeItems(sessionStorage, session).catch(failed('sessionStorage'));
-    for (const database of databases) await writeDatabase(database).catch(failed(`the database "${database.name}"`));
+    for (const database of databases) {
+      // Chrome may still be closing the connections of the storage that has just been cleared, and then closes this one too.
+      const again = () => writeDatabase(database);
+      await again().catch(again).catch(again).catch(failed(`the database "${database.name}"`));
+    }
     return JSON.stringify({ notes: [...notes] });
   }
 
