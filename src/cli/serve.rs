@@ -169,7 +169,9 @@ pub fn token() -> Option<String> {
 fn start_logging(format: LogFormat) {
     let filter = EnvFilter::builder().with_default_directive(tracing::Level::INFO.into()).from_env_lossy();
     // sqlx repeats PostgreSQL's notices, and would show a line of a password file that it cannot read.
-    let filter = filter.add_directive("sqlx=error".parse().expect("it is a directive"));
+    // rmcp tells of each call's start and end, which the action's own line does.
+    let quiet = ["sqlx=error", "rmcp=warn"].map(|directive| directive.parse().expect("it is a directive"));
+    let filter = quiet.into_iter().fold(filter, EnvFilter::add_directive);
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     match format {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),

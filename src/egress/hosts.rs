@@ -52,6 +52,7 @@ impl AllowedHosts {
     }
 
     /// Whether it allows all that the other does.
+    #[cfg(any(test, feature = "mcp"))]
     pub fn includes(&self, other: &Self) -> bool {
         self.is_empty() || (!other.is_empty() && other.0.iter().all(|pattern| self.has(pattern)))
     }
