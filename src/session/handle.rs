@@ -1,25 +1,25 @@
-//! A session as callers hold it: its queue, and what can be asked of it without waiting there.
+//! A session as callers hold it: what it keeps, and how it ends.
+
+mod description;
+mod queue;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
-use tokio::sync::{Notify, oneshot, watch};
-use tokio::time::{Instant, sleep_until};
+use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
+pub use self::description::Status;
+use self::queue::Job;
 use super::control::Control;
 use super::journal::Journal;
 use super::places::{Place, Seat};
-use crate::actions;
-use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
-use crate::api::{Action, Reply};
-use crate::call::Caller;
+use crate::api::proto::CreateSessionRequest;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::limits;
-use crate::page::{Audience, Context, Hands, Settings, checked_viewport};
+use crate::page::{Audience, Context, Hands};
 use crate::secrets::Redactor;
 use crate::store::{Claim, Progress, SessionRecord};
 use crate::timeline::Event;
@@ -74,21 +74,6 @@ struct State {
     holder: Option<u64>,
     busy: bool,
     last_used_at: SystemTime,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Status {
-    Ready,
-    Busy,
-    Suspended,
-}
-
-pub struct Job {
-    pub action: Action,
-    pub caller: Caller,
-    pub answer: oneshot::Sender<Result<Reply>>,
-    number: u64,
-    turn: Option<u64>,
 }
 
 impl Session {
@@ -169,10 +154,6 @@ impl Session {
         self.audience.timeline.publish(event, self.redactor().as_deref())
     }
 
-    pub fn waiting_calls(&self) -> usize {
-        self.state.lock().queue.len()
-    }
-
     pub fn has_place(&self) -> bool {
         self.state.lock().place.is_some()
     }
@@ -198,14 +179,6 @@ impl Session {
     pub fn request_after(&self, revision: u32) -> Option<(CreateSessionRequest, u32)> {
         let state = self.state.lock();
         Some((state.request.as_ref().ok().filter(|_| state.revision > revision)?.clone(), state.revision))
-    }
-
-    fn change_request(&self, change: impl FnOnce(&mut CreateSessionRequest)) -> Result<()> {
-        let mut state = self.state.lock();
-        change(state.request.as_mut().map_err(|error| error.clone())?);
-        state.revision += 1;
-        self.touched.notify_one();
-        Ok(())
     }
 
     /// Whether toasts show, if the caller has said.
@@ -250,150 +223,6 @@ impl Session {
             progress: self.progress(),
             settings: self.request(),
         }
-    }
-
-    pub fn status(&self) -> Status {
-        match self.living_context() {
-            _ if self.state.lock().busy => Status::Busy,
-            Some(_) => Status::Ready,
-            None => Status::Suspended,
-        }
-    }
-
-    pub fn describe(&self) -> proto::Session {
-        let (context, status) = (self.living_context(), self.status());
-        let state = self.state.lock();
-        let settings = state.request.clone().and_then(|request| Settings::default().with(request)).unwrap_or_default();
-        let tabs = context.as_ref().map(|context| context.tabs()).unwrap_or_default();
-        let mut url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone()).unwrap_or_default();
-        context.as_ref().and_then(|context| context.redactor()).inspect(|redactor| redactor.redact(&mut url));
-        let (browser, browser_pid) = context.as_ref().map(|context| context.browser()).unwrap_or_default();
-        let control = self.control.borrow();
-        proto::Session {
-            id: self.id.clone(),
-            status: match status {
-                Status::Ready => "ready",
-                Status::Busy => "busy",
-                Status::Suspended => "suspended",
-            }
-            .into(),
-            created_at: Some(self.created_at.into()),
-            last_used_at: Some(state.last_used_at.into()),
-            tab_count: tabs.len() as u32,
-            url,
-            viewport: Some(settings.viewport),
-            color_scheme: settings.color_scheme.into(),
-            allowed_hosts: settings.allowed_hosts.written(),
-            secret_names: settings.secrets.into_iter().map(|secret| secret.name).collect(),
-            locale: settings.locale,
-            timezone: settings.timezone,
-            user_agent: settings.user_agent,
-            idle_timeout_ms: self.idle_timeout.as_millis().try_into().unwrap_or(u32::MAX),
-            browser_pid: browser_pid.unwrap_or_default(),
-            browser,
-            toasts: state.request.as_ref().ok().and_then(|request| request.toasts),
-            control: control.name().into(),
-            handoff_message: control.handoff_message().into(),
-            recording: self.audience.is_recording(),
-        }
-    }
-
-    /// GetSession and UpdateSession.
-    pub async fn manage(&self, action: Action) -> Result<Reply> {
-        let Action::UpdateSession(update) = action else {
-            return Ok(GetSessionResponse { session: Some(self.describe()), ..Default::default() }.into());
-        };
-        let control = Control::parse(&update.control, &update.handoff_message)?;
-        if let Some(viewport) = update.viewport.map(checked_viewport).transpose()? {
-            self.change_request(|request| request.viewport = Some(viewport))?;
-            if let Some(context) = self.living_context() {
-                context.set_viewport(viewport).await;
-            }
-        }
-        if let Some(toasts) = update.toasts {
-            self.change_request(|request| request.toasts = Some(toasts))?;
-            self.living_context().filter(|_| !toasts).inspect(|context| context.dismiss_toast());
-        }
-        if let Some(control) = control {
-            self.set_control(control);
-            self.note_use();
-        }
-        Ok(UpdateSessionResponse { session: Some(self.describe()), ..Default::default() }.into())
-    }
-
-    pub async fn enqueue(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
-        self.enqueue_in(None, action, deadline).await
-    }
-
-    pub fn new_turn(&self) -> u64 {
-        let mut state = self.state.lock();
-        state.last_job += 1;
-        state.last_job
-    }
-
-    pub fn end_turn(&self, turn: u64) {
-        self.state.lock().holder.take_if(|holder| *holder == turn);
-        self.job_added.notify_one();
-    }
-
-    /// Once a job of a turn has left the queue, all others wait until `end_turn`.
-    pub async fn enqueue_in(&self, turn: Option<u64>, action: Action, deadline: Option<Instant>) -> Result<Reply> {
-        let subject = actions::subject(&action);
-        let caller = Caller { deadline, hung_up: CancellationToken::new() };
-        // With a request_id the caller may be back for the result, so the action goes on without them.
-        let _hang_up = action.options().request_id.is_empty().then(|| caller.hung_up.clone().drop_guard());
-        let (answer, mut answered) = oneshot::channel();
-        let number =
-            self.push(Job { action, caller, answer, number: 0, turn }).map_err(|error| error.about(&subject))?;
-        tokio::select! {
-            answer = &mut answered => return answer.unwrap_or_else(|_| Err(self.closed_error())),
-            Some(()) = futures_util::future::OptionFuture::from(deadline.map(sleep_until)) => {}
-        }
-        if self.withdraw(number) {
-            return Err(Error::new(Reason::TimedOut, "the deadline passed while earlier calls of the session ran")
-                .about(subject));
-        }
-        // It is running under the same deadline, and its own answer says more.
-        answered.await.unwrap_or_else(|_| Err(self.closed_error()))
-    }
-
-    /// Waits for a call whose caller is still there, and marks the session busy until the next time.
-    /// Once the daemon is stopping there is none, but for the rest of a turn that has begun.
-    pub async fn next_job(&self, draining: &CancellationToken) -> Option<Job> {
-        loop {
-            let is_in_turn = {
-                let state = &mut *self.state.lock();
-                if state.holder.is_none() && draining.is_cancelled() {
-                    return None;
-                }
-                let is_due =
-                    |job: &Job| !job.answer.is_closed() && (state.holder.is_none() || job.turn == state.holder);
-                let job = state.queue.iter().position(is_due).and_then(|index| state.queue.remove(index));
-                state.busy = job.is_some();
-                if let Some(job) = job {
-                    state.holder = job.turn;
-                    return Some(job);
-                }
-                state.holder.is_some()
-            };
-            tokio::select! { () = self.job_added.notified() => {}, () = draining.cancelled(), if !is_in_turn => {} }
-        }
-    }
-
-    pub fn finish(&self, answer: oneshot::Sender<Result<Reply>>, result: Result<Reply>) {
-        let mut state = self.state.lock();
-        (state.busy, state.last_used_at) = (false, SystemTime::now());
-        let _ = answer.send(result);
-        self.touched.notify_one();
-    }
-
-    /// Fails the waiting calls, and any that come later.
-    pub fn refuse_calls(&self, error: Error) {
-        let mut state = self.state.lock();
-        for job in state.queue.drain(..) {
-            let _ = job.answer.send(Err(error.clone().about(actions::subject(&job.action))));
-        }
-        state.refusal = Some(error);
     }
 
     /// Frees its place at once, and has its task stop and delete its record.
@@ -449,30 +278,5 @@ impl Session {
 
     pub fn moved_error(&self) -> Error {
         Error::new(Reason::ShuttingDown, format!("this daemon has given up the session {}. Try again", quote(&self.id)))
-    }
-
-    fn push(&self, job: Job) -> Result<u64> {
-        let mut state = self.state.lock();
-        if let Some(refusal) = &state.refusal {
-            return Err(refusal.clone());
-        }
-        state.queue.retain(|job| !job.answer.is_closed());
-        if state.queue.len() >= limits::WAITING_CALLS && (job.turn.is_none() || job.turn != state.holder) {
-            return Err(Error::limit(format!(
-                "the session has {} calls waiting already. Wait for their replies",
-                limits::WAITING_CALLS
-            )));
-        }
-        state.last_job += 1;
-        let number = state.last_job;
-        state.queue.push_back(Job { number, ..job });
-        self.job_added.notify_one();
-        Ok(number)
-    }
-
-    /// False if the job has left the queue.
-    fn withdraw(&self, number: u64) -> bool {
-        let queue = &mut self.state.lock().queue;
-        queue.iter().position(|job| job.number == number).and_then(|index| queue.remove(index)).is_some()
     }
 }
