@@ -20,7 +20,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Map, Value, json};
 
-pub use self::fence::Fence;
+use self::fence::Fence;
 use crate::api::proto::CreateSessionRequest;
 use crate::api::to_text::{self, Text};
 use crate::api::{Action, Reply, from_json};
@@ -52,7 +52,7 @@ pub struct Tools {
 
 /// Stateless, so a client that reconnects, or a daemon that restarts, loses no MCP session.
 pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
-    let fence = sessions.mcp_fence.clone();
+    let fence = Fence::of(&sessions);
     let tools = Tools::new(
         Arc::new(Daemon::Local(sessions)),
         CreateSessionRequest { session_id: "default".into(), ..Default::default() },

@@ -9,6 +9,7 @@ use crate::client::ClientError;
 use crate::daemon::Daemon;
 use crate::egress::AllowedHosts;
 use crate::error::{Error, Reason};
+use crate::session::Sessions;
 use crate::store::Store;
 use crate::words::quote;
 
@@ -20,12 +21,13 @@ pub struct Fence {
     /// None until this process has seen the session.
     seen: Arc<Mutex<Option<AllowedHosts>>>,
     /// In a cluster, another node may have been the last to see it.
-    store: Option<Store>,
+    store: Option<Arc<Store>>,
 }
 
 impl Fence {
-    pub fn kept_in(store: Option<Store>) -> Self {
-        Self { store, ..Self::default() }
+    /// The one that a tenant's calls over HTTP share.
+    pub fn of(sessions: &Sessions) -> Self {
+        Self { seen: sessions.mcp_hosts.clone(), store: sessions.shared_store() }
     }
 
     /// Refuses a session that reaches further than the model may. Gives the settings for making it on first use.

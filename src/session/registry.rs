@@ -33,8 +33,9 @@ pub struct Sessions {
     /// None for a daemon on its own.
     pub(super) cluster: Option<Arc<Cluster>>,
     pub(super) drain_time: Duration,
+    /// The `allowed_hosts` of the model's session at `/mcp` as last seen, which outlast that session.
     #[cfg(feature = "mcp")]
-    pub mcp_fence: crate::mcp::Fence,
+    pub mcp_hosts: Arc<Mutex<Option<crate::egress::AllowedHosts>>>,
     /// Held while a session is made on first use, so that racing callers make one.
     pub(super) first_use: tokio::sync::Mutex<()>,
     /// What its requests may still take, in bytes.
@@ -62,7 +63,7 @@ impl Sessions {
             by_id: Mutex::default(),
             first_use: Default::default(),
             #[cfg(feature = "mcp")]
-            mcp_fence: crate::mcp::Fence::kept_in(config.store.is_shared().then(|| config.store.clone())),
+            mcp_hosts: Arc::default(),
             store: Arc::new(config.store),
             cluster: shared.cluster.clone(),
             drain_time: config.drain_time,
@@ -81,6 +82,12 @@ impl Sessions {
 
     pub fn tenant(&self) -> &str {
         self.store.tenant()
+    }
+
+    /// The store, if other nodes use it too.
+    #[cfg(feature = "mcp")]
+    pub fn shared_store(&self) -> Option<Arc<Store>> {
+        self.store.is_shared().then(|| self.store.clone())
     }
 
     /// Lists a session and starts its task.

@@ -10,7 +10,7 @@ const FUNCTION_START = /^(?:async\b\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>
  * Whether it is valid as a function's body. None of it runs.
  * @param {string} body
  */
-export function parses(body, kind = 'async function') {
+function parses(body, kind = 'async function') {
   try {
     host.evaluate(`(${kind} () {${body}\n})`, '<probe>', false);
     return true;
