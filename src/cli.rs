@@ -22,7 +22,9 @@ use std::process::ExitCode;
 use std::task::Poll;
 
 use clap::builder::BoolishValueParser;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -116,6 +118,7 @@ pub fn main() -> ExitCode {
     let matches = command().get_matches_from(arguments);
     let (name, given) = matches.subcommand().expect("a command is required");
     let common = Common::from_arg_matches(given).unwrap_or_else(|error| error.exit());
+    refuse_unused_addr(name, given);
     let as_json = common.json;
     if name == "serve" && std::process::id() == 1 {
         return init::supervise().unwrap_or_else(|error| output::fail(&error.into(), as_json));
@@ -128,7 +131,7 @@ pub fn main() -> ExitCode {
             Command::Serve(args) => serve::run(*args).await?,
             Command::Demo(args) => demo::run(args, common.addr).await?,
             Command::Flow(command) => {
-                let is_named = given.value_source("session") != Some(clap::parser::ValueSource::DefaultValue);
+                let is_named = given.value_source("session") != Some(ValueSource::DefaultValue);
                 return Ok(flow::run(command, common.addr, is_named.then_some(common.session), as_json).await?);
             }
             Command::Doctor(args) => doctor::run(args).await?,
@@ -154,6 +157,20 @@ pub fn mcp_main() -> ExitCode {
 
 fn command() -> clap::Command {
     Cli::command().subcommands(actions::commands())
+}
+
+/// `--addr` is global, but these commands call no daemon, and would act on another than the one that was meant.
+fn refuse_unused_addr(name: &str, given: &ArgMatches) {
+    let instead = match name {
+        "serve" => "--listen sets its address",
+        "token" => "it works on a --data-dir or a --store",
+        "store" => "it works on a --data-dir",
+        "doctor" => "it tries this machine's Chrome",
+        _ => return,
+    };
+    if given.value_source("addr") == Some(ValueSource::CommandLine) {
+        command().error(ErrorKind::ArgumentConflict, format!("{name} takes no --addr: {instead}")).exit();
+    }
 }
 
 fn block_on<T>(threaded: bool, work: impl Future<Output = T>) -> T {

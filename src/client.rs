@@ -3,6 +3,7 @@
 use futures_util::{Stream, TryStreamExt};
 use http::uri::PathAndQuery;
 use prost::Message;
+use serde_json::{Value, json};
 use tonic::client::Grpc;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
@@ -117,6 +118,26 @@ impl Client {
             request.metadata_mut().insert("authorization", authorization.clone());
         }
         Ok((grpc, request))
+    }
+}
+
+impl ClientError {
+    /// As the JSON routes and `--json` give it.
+    pub(crate) fn to_json(&self) -> Value {
+        let mut object = json!({"success": false, "error": self.message, "reason": self.reason, "input": self.input});
+        if let Some(ScriptFailure { file, line, step, look, log }) = self.script.as_deref() {
+            let details = [
+                ("file", json!(file)),
+                ("line", json!(line)),
+                ("step", json!(step)),
+                ("look", json!(look)),
+                ("log", json!(log)),
+            ];
+            for (key, value) in details {
+                object[key] = value;
+            }
+        }
+        object
     }
 }
 

@@ -4,8 +4,6 @@ use std::io::{IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 
-use serde_json::json;
-
 use crate::client::ClientError;
 
 /// Prints a line. A reader that has gone, as `head` does, is no error.
@@ -26,10 +24,7 @@ pub fn note(text: &str) {
 
 pub fn fail(error: &ClientError, as_json: bool) -> ExitCode {
     if as_json {
-        print(
-            &json!({"success": false, "error": error.message, "reason": error.reason, "input": error.input})
-                .to_string(),
-        );
+        print(&error.to_json().to_string());
     } else {
         note(&format!("browserd: {error}"));
     }

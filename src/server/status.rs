@@ -13,6 +13,7 @@ use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
 use super::one_call;
+use crate::client::ClientError;
 use crate::error::{Error, Reason, ScriptFailure};
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -104,14 +105,8 @@ pub fn refusal_for(request: &Head) -> impl FnOnce(Error) -> Response + use<> {
 /// The HTTP reply for an error, with more keys from `extra`.
 pub fn failure(error: &Error, extra: Value) -> Response {
     let (_, status) = codes(error.reason);
-    let mut body =
-        json!({"success": false, "error": error.message, "reason": error.reason.name(), "input": error.input.name()});
-    let script = error.script.as_deref().map(|ScriptFailure { file, line, step, look, log }| {
-        json!({"file": file, "line": line, "step": step, "look": look, "log": log})
-    });
-    for (key, value) in
-        script.iter().chain([&extra]).filter_map(Value::as_object).flatten().filter(|(_, value)| !value.is_null())
-    {
+    let mut body = ClientError::from(error.clone()).to_json();
+    for (key, value) in extra.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
         body[key] = value.clone();
     }
     let advice = match status {

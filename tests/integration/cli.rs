@@ -68,6 +68,34 @@ fn a_failure_has_an_exit_status_and_a_cause() {
 }
 
 #[test]
+fn json_tells_where_a_script_failed() {
+    let failure = Terminal::new().run(&["eval", "console.log('so far');\nagent.match(1, 2)", "--json"]).json();
+    assert_eq!(
+        (&failure["file"], &failure["line"], &failure["log"]),
+        (&json!("script"), &json!(2), &json!(["so far"]))
+    );
+    assert_contains(failure["look"].as_str().unwrap(), "textbox \"Name\"");
+}
+
+#[test]
+fn a_command_that_calls_no_daemon_refuses_addr_but_not_its_variable() {
+    let shell = Shell::new(Daemon::shared());
+    let addr = ["--addr", &shell.daemon.address];
+    let commands: [&[&str]; 4] = [
+        &["token", "create", "--tenant", "shop"],
+        &["store", "copy", "--to", "x"],
+        &["doctor"],
+        &["serve", "--chrome", "none"],
+    ];
+    for command in commands {
+        for arguments in [[&addr, command].concat(), [command, &addr].concat()] {
+            assert_contains(Ran::of(shell.browserd().args(arguments)).failure(), "takes no --addr");
+        }
+    }
+    assert!(!Ran::of(shell.browserd().args(["token", "list"])).ok().contains("shop"));
+}
+
+#[test]
 fn screenshots_pdfs_and_downloads_are_written_to_files() {
     let terminal = Terminal::new();
     let said = terminal.run(&["screenshot"]).ok();
