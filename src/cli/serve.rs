@@ -1,6 +1,7 @@
 //! `browserd serve`.
 
 use std::io::IsTerminal;
+use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -147,7 +148,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     if public_address.is_some() && listener.scheme() == "http" {
         tracing::warn!("without --tls-cert, tokens and logins cross the network in the clear");
     }
-    let url = format!("{}://{address}", listener.scheme());
+    let url = format!("{}://{}", listener.scheme(), from_this_machine(address));
     let curl = if tenants.has_tokens() { r#"curl -H "Authorization: Bearer $BROWSERD_TOKEN""# } else { "curl" };
     let greeting = format!(
         "browserd is listening on {address}\nThe dashboard is at {url}/\nTry, in another terminal:\n  \
@@ -155,6 +156,11 @@ pub async fn run(args: ServeArgs) -> Result<()> {
          {curl} -d '{{\"action\":\"navigate\",\"url\":\"example.com\",\"look\":true}}' {url}/sessions/demo/interact"
     );
     server::serve(listener, tenants, || print(&greeting), stop).await
+}
+
+/// `0.0.0.0` is an address to listen on, and no certificate or link should name it.
+fn from_this_machine(address: SocketAddr) -> String {
+    if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() }
 }
 
 fn drain_time(typed: &str) -> std::result::Result<Duration, String> {
@@ -176,5 +182,17 @@ fn start_logging(format: LogFormat) {
     match format {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_greeting_names_an_address_that_can_be_opened() {
+        for (listening, named) in [("0.0.0.0:1", "localhost:1"), ("[::]:1", "localhost:1"), ("[::1]:1", "[::1]:1")] {
+            assert_eq!(from_this_machine(listening.parse().unwrap()), named);
+        }
     }
 }
