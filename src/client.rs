@@ -100,15 +100,36 @@ impl Client {
         &self,
         request: R,
     ) -> Result<impl Stream<Item = Result<R::Response, ClientError>> + use<R>, ClientError> {
-        let (mut grpc, request) = self.prepare(request.encode_to_vec()).await?;
-        let replies =
-            grpc.server_streaming(request, PathAndQuery::from_static(R::PATH), Encoded).await.map_err(from_status)?;
+        let replies = self
+            .send(request.encode_to_vec(), |mut grpc, request| async move {
+                grpc.server_streaming(request, PathAndQuery::from_static(R::PATH), Encoded).await
+            })
+            .await?;
         Ok(replies.into_inner().map_err(from_status).and_then(|reply| std::future::ready(decode(reply))))
     }
 
     pub(crate) async fn call_encoded(&self, path: &'static str, request: Vec<u8>) -> Result<bytes::Bytes, ClientError> {
-        let (mut grpc, request) = self.prepare(request).await?;
-        Ok(grpc.unary(request, PathAndQuery::from_static(path), Encoded).await.map_err(from_status)?.into_inner())
+        let call = |mut grpc: Grpc<Channel>, request| async move {
+            grpc.unary(request, PathAndQuery::from_static(path), Encoded).await
+        };
+        Ok(self.send(request, call).await?.into_inner())
+    }
+
+    /// A connection that a stopping node has sent away gives the next call back unsent. A new one then takes it.
+    async fn send<T, F: Future<Output = Result<T, Status>>>(
+        &self,
+        message: Vec<u8>,
+        call: impl Fn(Grpc<Channel>, Request<Vec<u8>>) -> F,
+    ) -> Result<T, ClientError> {
+        let (grpc, request) = self.prepare(message.clone()).await?;
+        match call(grpc, request).await {
+            Err(status) if is_given_back(&status) => {
+                let (grpc, request) = self.prepare(message).await?;
+                call(grpc, request).await
+            }
+            answer => answer,
+        }
+        .map_err(from_status)
     }
 
     async fn prepare(&self, message: Vec<u8>) -> Result<(Grpc<Channel>, Request<Vec<u8>>), ClientError> {
@@ -178,6 +199,11 @@ fn script_failure(mut metadata: std::collections::HashMap<String, String>) -> Op
         look: metadata.remove("look")?,
         log: metadata.get("log")?.lines().map(String::from).collect(),
     }))
+}
+
+fn is_given_back(status: &Status) -> bool {
+    std::iter::successors(std::error::Error::source(status), |cause| cause.source())
+        .any(|cause| cause.downcast_ref::<hyper::Error>().is_some_and(hyper::Error::is_canceled))
 }
 
 fn from_status(status: Status) -> ClientError {
