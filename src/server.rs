@@ -57,10 +57,13 @@ pub async fn serve(
     let door = access::Door { tenants: tenants.clone(), keyring: keyring.clone(), scheme: listener.scheme() };
     let routes = routes.layer(axum::middleware::from_fn_with_state(Arc::new(door), access::admit));
     let routes = routes.into_make_service_with_connect_info::<strangers::Standing>();
-    let closing = CancellationToken::new();
-    let mut serving = tokio::spawn(
-        axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned()).into_future(),
-    );
+    let start = |listener: Listener| {
+        let closing = CancellationToken::new();
+        let serving = axum::serve(listener, routes.clone()).with_graceful_shutdown(closing.clone().cancelled_owned());
+        (closing, tokio::spawn(serving.into_future()))
+    };
+    let spare = tenants.cluster().and_then(|_| listener.twin().ok());
+    let (closing, mut serving) = start(listener);
     let running = async {
         if let Some(cluster) = tenants.cluster() {
             cluster.check_address().await?;
@@ -82,13 +85,21 @@ pub async fn serve(
     if outcome.is_ok() && tenants.cluster().is_some_and(|cluster| !cluster.roomiest().is_empty()) {
         sleep_until(began + LINGER).await;
     }
-    // A load balancer takes a closed port for a dead node, and may cut the calls that it has there.
     let latest = Instant::now() + drain_time;
-    let _ = timeout_at(latest, open.answered()).await;
-    closing.cancel();
-    let _ = timeout_at(latest, open.answered()).await;
-    if !serving.is_finished() {
-        let _ = timeout(CLOSE_PATIENCE, serving).await;
+    // A load balancer takes a closed port for a dead node, and cuts the calls that it has there. So lasting
+    // connections are sent away and their calls finished first, while the port is served anew.
+    let rounds = if tenants.cluster().is_some() { 2 } else { 1 };
+    let mut servers = vec![(closing, serving)];
+    servers.extend(spare.filter(|_| outcome.is_ok()).map(start));
+    for (closing, mut serving) in servers.into_iter().filter(|(_, serving)| !serving.is_finished()) {
+        closing.cancel();
+        // A node waits again, for the calls that were on their way. A stream never ends by itself.
+        for _ in 0..rounds {
+            let _ = timeout_at(latest, open.answered()).await;
+            if timeout(CLOSE_PATIENCE, &mut serving).await.is_ok() {
+                break;
+            }
+        }
     }
     tenants.close().await;
     outcome

@@ -74,6 +74,7 @@ pub async fn route(State(forwarding): State<Forwarding>, request: Request, next:
     let _open = forwarding.open.0.lock().token();
     let (head, body) = request.into_parts();
     let (cluster, refuse, began) = (forwarding.cluster, refusal_for(&head), Instant::now());
+    let (version, tenant) = (head.version, sessions.clone());
     let serving = async {
         let hop = head.headers.get(HOP);
         // It may have lain unread while this node was frozen, and its caller been told that it failed.
@@ -100,7 +101,12 @@ pub async fn route(State(forwarding): State<Forwarding>, request: Request, next:
             served => served,
         }
     };
-    serving.await.inspect_err(metrics::count_error).unwrap_or_else(refuse)
+    let mut response = serving.await.inspect_err(metrics::count_error).unwrap_or_else(refuse);
+    // HTTP/1 has no other way to send a caller elsewhere before the connection closes under its next call.
+    if version < Version::HTTP_2 && tenant.is_draining() {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
 }
 
 impl OpenCalls {

@@ -62,6 +62,12 @@ impl Listener {
         Ok(Self { tls: Some(Arc::new(config).into()), ..self })
     }
 
+    /// Another on the same socket, which keeps the port open when this one goes.
+    pub fn twin(&self) -> io::Result<Self> {
+        let tcp = TcpListener::from_std(socket2::SockRef::from(&self.tcp).try_clone()?.into())?;
+        Ok(Self { tls: self.tls.clone(), ..Self::plain(tcp) })
+    }
+
     pub fn scheme(&self) -> &'static str {
         if self.tls.is_some() { "https" } else { "http" }
     }

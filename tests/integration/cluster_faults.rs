@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+use browserd::proto::{ExecuteJsRequest, ExecuteJsResponse, GetSessionRequest, Options};
+
 use crate::cluster::over_mcp;
 use crate::keeping::*;
 use crate::support::*;
@@ -96,6 +98,28 @@ fn a_frozen_node_acts_no_more_once_another_has_its_session_and_joins_again() {
     assert!(cluster.node(0).has_on_disk("later-cookie") && !cluster.node(0).has_on_disk("ada-cookie"));
     let _new = signed_in(&cluster, 0, "bob", &site);
     assert_eq!(cluster.owner("bob"), Some(0));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and HAProxy"]
+async fn a_grpc_call_whose_node_dies_is_not_said_to_have_never_begun() {
+    let (cluster, site) = (Cluster::start(&[]), app());
+    let ada = std::mem::ManuallyDrop::new(cluster.session_at(0, "ada"));
+    ada.visit(&site.url("/"));
+    let channel = tonic::transport::Endpoint::from_shared(cluster.front.url("")).unwrap().connect().await.unwrap();
+    let running = tokio::spawn(async move {
+        let mut grpc = tonic::client::Grpc::new(channel);
+        let request =
+            ExecuteJsRequest { session_id: "ada".into(), script: "fetch('/never')".into(), ..Default::default() };
+        let path = "/browserd.v1.ExtractionService/ExecuteJs".parse().unwrap();
+        grpc.ready().await.unwrap();
+        let codec = tonic_prost::ProstCodec::<_, ExecuteJsResponse>::default();
+        grpc.unary(tonic::Request::new(request), path, codec).await.unwrap_err()
+    });
+    wait_until("the script waits", || site.requests("/never").len() == 1);
+    (0..3).for_each(|node| Process::of(cluster.node(node).pid).unwrap().kill());
+    // gRPC libraries repeat a refused stream by themselves.
+    assert_lacks(format!("{:?}", running.await.unwrap()), "REFUSED_STREAM");
 }
 
 #[test]
@@ -199,6 +223,40 @@ fn a_rolling_restart_loses_no_login_and_no_call() {
         assert_eq!((session.js("+localStorage.n"), sent, session.held()), (json!(calls), calls, filled(&session.id)));
     }
     assert_eq!(cluster.query("SELECT COUNT(*) FROM sessions WHERE fence > 1"), ["4"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and HAProxy"]
+async fn a_stopping_node_cuts_no_long_call_of_a_lasting_connection() {
+    let cluster = Cluster::start(&["--drain-time=1m"]);
+    let client = browserd::Client::connect(&cluster.front.address).await.unwrap();
+    let is_over = std::sync::Arc::new(AtomicBool::new(false));
+    // They overlap, so the connection always has a call that outlasts two health checks.
+    let callers = [("ada", 4000), ("bob", 6500)].map(|(id, ms)| {
+        cluster.node(0).post("/api/sessions", json!({"session_id": id})).ok();
+        let (client, is_over) = (client.clone(), is_over.clone());
+        let request = ExecuteJsRequest {
+            session_id: id.into(),
+            script: format!("new Promise(done => setTimeout(done, {ms}))"),
+            options: Some(Options { timeout_ms: 60_000, ..Default::default() }),
+            ..Default::default()
+        };
+        tokio::spawn(async move {
+            while !is_over.load(SeqCst) {
+                client.call(request.clone()).await.unwrap();
+            }
+        })
+    });
+    let is_entry = |node: &usize| {
+        let metrics = cluster.node(*node).get("/metrics").body;
+        !String::from_utf8_lossy(&metrics).contains("forwarded_calls_total 0")
+    };
+    client.call(GetSessionRequest { session_id: "ada".into(), ..Default::default() }).await.unwrap();
+    assert!(cluster.node((1..3).find(is_entry).unwrap_or(0)).stop(libc::SIGTERM).success());
+    is_over.store(true, SeqCst);
+    for caller in callers {
+        caller.await.unwrap();
+    }
 }
 
 /// Sets its flag when it is dropped, as by a failure.
