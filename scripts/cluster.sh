@@ -84,6 +84,8 @@ stop() {
   kill -CONT "${nodes[@]}" 2>/dev/null
   [ ${#nodes[@]} = 0 ] || wait "${nodes[@]}" 2>/dev/null
   kill -INT "${servers[@]}" 2>/dev/null
+  # Started in the background of a script, HAProxy inherits a SIGINT that is ignored.
+  kill -TERM "${servers[@]}" 2>/dev/null
   wait 2>/dev/null
   rm -rf "$folder"
 }
