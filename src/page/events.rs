@@ -12,7 +12,6 @@ use super::state::{Followed, State, TabState, Tick};
 use super::storage::tracking::{self, Unsaved};
 use super::{Context, downloads, flood, interception, network, overlay, screencast};
 use crate::chrome::{Event, Link, Listener};
-use crate::egress::Gate;
 use crate::secrets::Redactor;
 use crate::timeline::{self, Timeline};
 
@@ -25,7 +24,7 @@ pub struct TabEvent<'a> {
     pub tab_id: u32,
     pub link: &'a Link,
     pub now: Tick,
-    pub gate: Option<&'a Gate>,
+    pub context: &'a Arc<Context>,
     timeline: &'a Timeline,
     redactor: Option<&'a Redactor>,
 }
@@ -55,14 +54,14 @@ impl Listener for Context {
             "Inspector.targetCrashed" => targets::crashed(&self, state, event.session),
             _ => {
                 flood::count(&self, &mut state.flood, event);
-                hear_from_tab(state, self.gate.as_ref(), event)
+                hear_from_tab(&self, state, event)
             }
         })
         .is_some()
     }
 }
 
-fn hear_from_tab(state: &mut State, gate: Option<&Gate>, event: &Event) -> Option<()> {
+fn hear_from_tab(context: &Arc<Context>, state: &mut State, event: &Event) -> Option<()> {
     let (id, link) = state.tab_of_session(event.session)?;
     let now = state.tick();
     let at = TabEvent {
@@ -73,7 +72,7 @@ fn hear_from_tab(state: &mut State, gate: Option<&Gate>, event: &Event) -> Optio
         tab_id: id,
         link: &link,
         now,
-        gate,
+        context,
         timeline: &state.audience.timeline,
         redactor: state.redactor.as_deref(),
     };

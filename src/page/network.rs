@@ -160,7 +160,7 @@ pub fn progressed(at: TabEvent, event: Ended) -> Option<()> {
 pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
     at.tab.traffic.end(&event.request_id, event.encoded_data_length as u64);
     let request = at.tab.requests.remove(&event.request_id);
-    if let Some((gate, failure)) = at.gate.zip(event.error_text.as_mut()) {
+    if let Some((gate, failure)) = at.context.gate.as_ref().zip(event.error_text.as_mut()) {
         let logged = || at.journal.request(&event.request_id).map(|logged| logged.shown.url.clone());
         let url = request.as_ref().map(|request| request.url.clone()).or_else(logged).unwrap_or_default();
         *failure = gate.explain(&url, failure).unwrap_or(std::mem::take(failure));
@@ -194,7 +194,7 @@ pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
 
 pub fn socket_created(at: TabEvent, Socket { request_id, url, .. }: Socket) -> Option<()> {
     at.tab.has_side_channel = true;
-    if at.gate.is_some() {
+    if at.context.gate.is_some() {
         list(&mut at.followed.sockets, (request_id, shorten(&url, URL_CHARACTERS)));
     }
     Some(())
@@ -203,7 +203,12 @@ pub fn socket_created(at: TabEvent, Socket { request_id, url, .. }: Socket) -> O
 /// Lists a WebSocket that a rule has refused, of which the page itself learns no cause.
 pub fn socket_failed(at: TabEvent, event: Socket) -> Option<()> {
     let (_, url) = at.followed.sockets.iter().find(|(id, _)| *id == event.request_id)?.clone();
-    let failure = at.gate?.explain(&url, &event.error_message).filter(|failure| egress::refusal(failure).is_some())?;
+    let failure = at
+        .context
+        .gate
+        .as_ref()?
+        .explain(&url, &event.error_message)
+        .filter(|failure| egress::refusal(failure).is_some())?;
     list(&mut at.followed.failed_requests, FailedRequest { method: "GET".into(), url, http_status: 0, failure });
     Some(())
 }

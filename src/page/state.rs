@@ -288,7 +288,7 @@ impl FrameState {
     pub fn abort_navigation(&mut self, now: Tick, failure: &str) {
         self.requested = false;
         if let Some(Started { url, http_status, failure: cause, .. }) = self.started.take() {
-            // Chrome may stop loading before it shows the error page of a request that has failed.
+            // A request's own failure says more than the end of the load.
             let failure = if cause.is_empty() { failure } else { &cause };
             self.ended =
                 Some((now, proto::Navigation { url, http_status, failure: failure.into(), ..Default::default() }));

@@ -86,6 +86,28 @@ fn wait_until_returns_at_the_stage_asked_for() {
 }
 
 #[test]
+fn the_end_of_the_old_pages_load_does_not_end_the_navigation_away_from_it() {
+    // The old page draws out its load until the new one's cookie shows that Chrome is about to commit.
+    let old = "<img src=/gate><script>onload = () => {
+        const ask = (path) => { const request = new XMLHttpRequest(); request.open('GET', path, false); request.send() };
+        ask('/loading');
+        while (!document.cookie);
+        ['/a', '/b', '/c'].forEach(ask);
+    }</script>";
+    let new = Reply::html("<title>Next</title>").header("set-cookie", "answered=yes").held();
+    let page = Page::blank(Site::new().page("/", old).reply("/next", new));
+    page.act("navigate", json!({"url": page.site.url("/"), "wait_until": "dom_content_loaded"}));
+    let reply = page.during("navigate", json!({"url": page.site.url("/next")}), || {
+        page.site.request("/next");
+        page.site.release("/gate");
+        page.site.request("/loading");
+        page.site.release("/next");
+    });
+    let reply = reply.ok();
+    assert_eq!(json!([reply["title"], reply["http_status"]]), json!(["Next", 200]));
+}
+
+#[test]
 fn stable_waits_for_what_the_page_fetches() {
     let page =
         Page::blank(two_pages("<script>onload = () => fetch('/gate').then(() => document.title = 'Full')</script>"));

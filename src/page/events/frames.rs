@@ -1,10 +1,14 @@
 //! Frames, their navigations and their JavaScript worlds.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use tokio::time::Instant;
 
 use super::TabEvent;
 use crate::api::proto::Navigation;
+use crate::chrome::runtime::EvaluateParams;
 use crate::page::setup::{CALLERS_WORLD, WORLD};
 use crate::page::state::{Isolated, Progress, Started, World};
 use crate::page::storage::tracking;
@@ -206,11 +210,31 @@ pub fn stopped(at: TabEvent, event: FrameEvent) -> Option<()> {
     let frame = at.tab.frames.get_mut(&event.frame_id)?;
     // Just after the load event it is no news, and must not make the page look restless.
     let was_loading = std::mem::replace(&mut frame.progress, Progress::Loaded) != Progress::Loaded;
-    at.tab.revision += u64::from(was_loading || frame.started.is_some());
-    if frame.started.is_some() {
-        frame.abort_navigation(at.now, "net::ERR_ABORTED");
+    at.tab.revision += u64::from(was_loading);
+    if let Some(started) = &frame.started {
+        let loader = started.loader.clone();
+        abort_unless_it_commits(&at, event.frame_id, loader);
     }
     Some(())
+}
+
+/// It may be the old document's load that has stopped, with the new one already on its way to the renderer.
+/// The renderer tells of that commit before it answers a question asked now.
+fn abort_unless_it_commits(at: &TabEvent, frame: String, loader: String) {
+    let answer = at.link.call_as::<IgnoredAny, _>(EvaluateParams::new("0"));
+    let (context, tab) = (Arc::downgrade(at.context), at.tab_id);
+    tokio::spawn(async move {
+        let _ = answer.await;
+        context.upgrade()?.update(|state| {
+            let now = state.tick();
+            let tab = state.tabs.get_mut(&tab)?;
+            let frame = tab.frames.get_mut(&frame)?;
+            frame.started.as_ref().filter(|started| started.loader == loader)?;
+            frame.abort_navigation(now, "net::ERR_ABORTED");
+            tab.revision += 1;
+            Some(())
+        })
+    });
 }
 
 pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Option<()> {
