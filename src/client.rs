@@ -1,5 +1,6 @@
 //! The Rust client.
 
+use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
 use http::uri::PathAndQuery;
 use prost::Message;
@@ -108,7 +109,7 @@ impl Client {
         Ok(replies.into_inner().map_err(from_status).and_then(|reply| std::future::ready(decode(reply))))
     }
 
-    pub(crate) async fn call_encoded(&self, path: &'static str, request: Vec<u8>) -> Result<bytes::Bytes, ClientError> {
+    pub(crate) async fn call_encoded(&self, path: &'static str, request: Vec<u8>) -> Result<Bytes, ClientError> {
         let call = |mut grpc: Grpc<Channel>, request| async move {
             grpc.unary(request, PathAndQuery::from_static(path), Encoded).await
         };
@@ -119,8 +120,9 @@ impl Client {
     async fn send<T, F: Future<Output = Result<T, Status>>>(
         &self,
         message: Vec<u8>,
-        call: impl Fn(Grpc<Channel>, Request<Vec<u8>>) -> F,
+        call: impl Fn(Grpc<Channel>, Request<Bytes>) -> F,
     ) -> Result<T, ClientError> {
+        let message = Bytes::from(message);
         let (grpc, request) = self.prepare(message.clone()).await?;
         match call(grpc, request).await {
             Err(status) if is_given_back(&status) => {
@@ -132,7 +134,7 @@ impl Client {
         .map_err(from_status)
     }
 
-    async fn prepare(&self, message: Vec<u8>) -> Result<(Grpc<Channel>, Request<Vec<u8>>), ClientError> {
+    async fn prepare(&self, message: Bytes) -> Result<(Grpc<Channel>, Request<Bytes>), ClientError> {
         let (mut grpc, mut request) = (self.grpc.clone(), Request::new(message));
         grpc.ready().await.map_err(|error| from_status(Status::unavailable(error.to_string())))?;
         if let Some(authorization) = &self.authorization {
@@ -181,11 +183,17 @@ fn trusted() -> Result<ClientTlsConfig, Error> {
     })
 }
 
-fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
-    error.source().map_or(error, root_cause)
+type Cause = dyn std::error::Error + 'static;
+
+fn causes(error: &Cause) -> impl Iterator<Item = &Cause> {
+    std::iter::successors(error.source(), |cause| (*cause).source())
 }
 
-fn decode<T: Message + Default>(reply: bytes::Bytes) -> Result<T, ClientError> {
+fn root_cause(error: &Cause) -> &Cause {
+    causes(error).last().unwrap_or(error)
+}
+
+fn decode<T: Message + Default>(reply: Bytes) -> Result<T, ClientError> {
     T::decode(reply).map_err(|error| {
         Error { input: Input::Unknown, ..Error::new(Reason::Internal, format!("unreadable reply: {error}")) }.into()
     })
@@ -202,14 +210,12 @@ fn script_failure(mut metadata: std::collections::HashMap<String, String>) -> Op
 }
 
 fn is_given_back(status: &Status) -> bool {
-    std::iter::successors(std::error::Error::source(status), |cause| cause.source())
-        .any(|cause| cause.downcast_ref::<hyper::Error>().is_some_and(hyper::Error::is_canceled))
+    causes(status).any(|cause| cause.downcast_ref::<hyper::Error>().is_some_and(hyper::Error::is_canceled))
 }
 
 fn from_status(status: Status) -> ClientError {
     let unknown = || Input::Unknown.name().to_owned();
-    let mut causes = std::iter::successors(std::error::Error::source(&status), |cause| cause.source());
-    let never_connected = causes.any(|cause| cause.is::<tonic::ConnectError>());
+    let never_connected = causes(&status).any(|cause| cause.is::<tonic::ConnectError>());
     match status.get_details_error_info() {
         Some(mut info) => ClientError {
             reason: info.reason,

@@ -83,7 +83,7 @@ async fn serve(Extension(sessions): Extension<Arc<Sessions>>, request: Request) 
             })?;
             let replies = answer(&sessions, &path, message.unwrap_or_default(), deadline).await?;
             let replies = replies.ok_or_else(|| Status::unimplemented(format!("this daemon has no {path}")))?;
-            Ok::<_, Status>(tonic::Response::new(replies.map_err(Status::from)))
+            Ok::<_, Status>(tonic::Response::new(replies.map_ok(Bytes::from).map_err(Status::from)))
         }
     });
     let mut grpc = tonic::server::Grpc::new(Encoded).max_decoding_message_size(limits::MESSAGE_BYTES);
