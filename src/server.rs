@@ -12,6 +12,7 @@ mod keys;
 mod listener;
 mod metrics;
 mod one_call;
+mod port;
 mod proxy;
 mod status;
 mod strangers;
@@ -23,14 +24,11 @@ use std::time::Duration;
 
 use keys::Keyring;
 pub use listener::Listener;
-use tokio::time::{Instant, sleep_until, timeout, timeout_at};
-use tokio_util::sync::CancellationToken;
+use tokio::time::{Instant, sleep_until};
 
 use crate::error::{Error, Result};
 use crate::session::Tenants;
 
-/// How long the last replies get to reach their callers.
-const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
 /// How long a stopping node goes on forwarding, while the load balancer and the other nodes learn that it stops.
 const LINGER: Duration = Duration::from_secs(3);
 
@@ -56,14 +54,7 @@ pub async fn serve(
     let keyring = Keyring::new(tenants.clone());
     let door = access::Door { tenants: tenants.clone(), keyring: keyring.clone(), scheme: listener.scheme() };
     let routes = routes.layer(axum::middleware::from_fn_with_state(Arc::new(door), access::admit));
-    let routes = routes.into_make_service_with_connect_info::<strangers::Standing>();
-    let start = |listener: Listener| {
-        let closing = CancellationToken::new();
-        let serving = axum::serve(listener, routes.clone()).with_graceful_shutdown(closing.clone().cancelled_owned());
-        (closing, tokio::spawn(serving.into_future()))
-    };
-    let spare = tenants.cluster().and_then(|_| listener.twin().ok());
-    let (closing, mut serving) = start(listener);
+    let mut port = port::Port::open(listener, routes, tenants.cluster().is_some());
     let running = async {
         if let Some(cluster) = tenants.cluster() {
             cluster.check_address().await?;
@@ -76,7 +67,7 @@ pub async fn serve(
         outcome = running => outcome,
         () = keyring.watch() => unreachable!("it never ends"),
         () = heap::keep_small() => unreachable!("it never ends"),
-        ended = &mut serving => Err(Error::internal(format!("the port is served no more: {ended:?}"))),
+        ended = port.failure() => Err(Error::internal(format!("the port is served no more: {ended:?}"))),
     };
     tracing::info!("shutting down");
     // The port stays open meanwhile, so that callers are served by another node, or hear why they are refused.
@@ -85,22 +76,7 @@ pub async fn serve(
     if outcome.is_ok() && tenants.cluster().is_some_and(|cluster| !cluster.roomiest().is_empty()) {
         sleep_until(began + LINGER).await;
     }
-    let latest = Instant::now() + drain_time;
-    // A load balancer takes a closed port for a dead node, and cuts the calls that it has there. So lasting
-    // connections are sent away and their calls finished first, while the port is served anew.
-    let rounds = if tenants.cluster().is_some() { 2 } else { 1 };
-    let mut servers = vec![(closing, serving)];
-    servers.extend(spare.filter(|_| outcome.is_ok()).map(start));
-    for (closing, mut serving) in servers.into_iter().filter(|(_, serving)| !serving.is_finished()) {
-        closing.cancel();
-        // A node waits again, for the calls that were on their way. A stream never ends by itself.
-        for _ in 0..rounds {
-            let _ = timeout_at(latest, open.answered()).await;
-            if timeout(CLOSE_PATIENCE, &mut serving).await.is_ok() {
-                break;
-            }
-        }
-    }
+    port.close(&open, Instant::now() + drain_time).await;
     tenants.close().await;
     outcome
 }
