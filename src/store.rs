@@ -25,7 +25,7 @@ use database::{Database, sql};
 pub use files::FilePath;
 pub use nodes::{Applicant, NodeRecord, Nodes};
 pub use postgres::PostgresUrl;
-pub use quota::too_many_sessions;
+pub use quota::check_session_quota;
 use seal::Seal;
 pub use sessions::{Claim, Progress, SessionRecord};
 pub use slot::Slot;

@@ -16,7 +16,7 @@ use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::metrics;
 use crate::page::Tabs;
-use crate::store::{Claim, Progress, SessionRecord, too_many_sessions};
+use crate::store::{Claim, Progress, SessionRecord, check_session_quota};
 use crate::timeline::RESTART_MARGIN;
 
 impl Sessions {
@@ -99,10 +99,7 @@ impl Sessions {
                 return Err(Error::session_exists(chosen_id));
             }
             if let Some(quota) = self.places.quota {
-                let taken = self.store.count_sessions().await?;
-                if taken + count as usize > quota {
-                    return Err(too_many_sessions(quota, taken));
-                }
+                check_session_quota(quota, self.store.count_sessions().await?, count as usize)?;
             }
         }
         self.places.seats(count)

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::registry::shutting_down;
 use crate::error::{Error, Reason, Result};
-use crate::store::too_many_sessions;
+use crate::store::check_session_quota;
 
 /// How long a session waits its turn for a place.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -63,11 +63,10 @@ impl Places {
     /// All of them or none.
     pub fn seats(&self, count: u32) -> Result<Vec<Seat>> {
         let seats = self.seats.lock();
-        let taken = Arc::strong_count(&seats) - 1;
-        match self.quota {
-            Some(quota) if taken + count as usize > quota => Err(too_many_sessions(quota, taken)),
-            _ => Ok((0..count).map(|_| Seat { _counted: seats.clone() }).collect()),
+        if let Some(quota) = self.quota {
+            check_session_quota(quota, Arc::strong_count(&seats) - 1, count as usize)?;
         }
+        Ok((0..count).map(|_| Seat { _counted: seats.clone() }).collect())
     }
 
     /// For a session that exists already, and keeps its seat even if the quota has been lowered.

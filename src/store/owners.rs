@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use super::database::{Statement, sql};
 use super::sessions::COLUMNS;
-use super::{Claim, SessionRecord, Store, to_millis, too_many_sessions};
+use super::{Claim, SessionRecord, Store, check_session_quota, to_millis};
 use crate::error::{Error, Result};
 
 impl Store {
@@ -35,9 +35,7 @@ impl Store {
         let mut transaction = self.database.begin(&format!("sessions of {}", self.tenant)).await?;
         if let Some(quota) = quota {
             let (count,): (i64,) = transaction.rows(self.counting()).await?[0];
-            if count as usize + records.len() > quota {
-                return Err(too_many_sessions(quota, count as usize));
-            }
+            check_session_quota(quota, count as usize, records.len())?;
         }
         for record in records {
             check(record, transaction.run(self.insertion(record)?).await?)?;

@@ -43,7 +43,10 @@ impl Store {
     }
 }
 
-pub fn too_many_sessions(quota: usize, sessions: usize) -> Error {
+pub fn check_session_quota(quota: usize, sessions: usize, wanted: usize) -> Result<()> {
+    if sessions + wanted <= quota {
+        return Ok(());
+    }
     let problem = format!("a tenant may have {quota} sessions, and this one has {sessions}");
-    Error::new(Reason::QuotaExceeded, format!("{problem}. Close one, or raise --tenant-sessions"))
+    Err(Error::new(Reason::QuotaExceeded, format!("{problem}. Close one, or raise --tenant-sessions")))
 }
