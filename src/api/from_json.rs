@@ -46,6 +46,18 @@ pub fn request<T: Message + Default>(name: &str, object: Map<String, Value>) -> 
     message(&descriptor(name), object, name)?.transcode_to().map_err(|error| Error::invalid(error.to_string()))
 }
 
+/// The session that `action` would find in this step, for those who need nothing else of it.
+pub fn session_named(step: &Map<String, Value>) -> Option<&Value> {
+    let parameters = match step.values().next() {
+        Some(Value::Object(parameters)) if step.len() == 1 => parameters,
+        _ => step,
+    };
+    // Of two spellings the later counts.
+    let named =
+        parameters.iter().rfind(|(key, id)| ["session_id", "sessionId"].contains(&key.as_str()) && !id.is_null());
+    named.map(|(_, id)| id).filter(|id| *id != "")
+}
+
 pub fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),

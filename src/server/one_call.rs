@@ -66,8 +66,7 @@ pub fn failed(error: Error) -> Response {
 
 /// None if what names it is no text.
 pub fn session_of(body: &Map<String, Value>) -> Option<&str> {
-    let named = body.get("session_id").or(body.get("sessionId")).filter(|id| !id.is_null() && *id != "");
-    named.map_or(Some(LASTING_SESSION), Value::as_str)
+    from_json::session_named(body).map_or(Some(LASTING_SESSION), Value::as_str)
 }
 
 async fn prepare(sessions: &Arc<Sessions>, request: Request) -> Result<(Turn, Plan)> {

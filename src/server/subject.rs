@@ -68,13 +68,14 @@ fn in_grpc(head: &Head, body: &[u8]) -> Option<String> {
 
 fn in_tool_call(message: &Value) -> Option<String> {
     let arguments = (message["method"] == "tools/call").then(|| &message["params"]["arguments"])?;
-    let named =
-        ["session_id", "sessionId"].into_iter().map(|key| &arguments[key]).find(|id| !id.is_null() && *id != "");
+    let named = arguments.as_object().and_then(from_json::session_named);
     Some(named.map_or("default".into(), |id| id.as_str().map_or_else(|| id.to_string(), Into::into)))
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::api::DESCRIPTORS;
 
@@ -83,6 +84,21 @@ mod tests {
         for rpc in DESCRIPTORS.services().flat_map(|service| service.methods().collect::<Vec<_>>()) {
             let names_one = rpc.input().get_field(1).is_some_and(|field| field.name() == "session_id");
             assert_eq!(names_one, rpc.name() != "ListSessions", "{}", rpc.name());
+        }
+    }
+
+    #[test]
+    fn a_tool_call_goes_to_the_session_that_its_action_runs_in() {
+        for arguments in [
+            json!({"action": "look", "sessionId": "a"}),
+            json!({"action": "look", "session_id": 7}),
+            json!({"action": "look", "session_id": "a", "sessionId": "b"}),
+            json!({"action": "look", "sessionId": "a", "session_id": null}),
+            json!({"look": {"session_id": "a"}}),
+        ] {
+            let action = from_json::action(arguments.as_object().unwrap().clone()).unwrap();
+            let call = json!({"method": "tools/call", "params": {"arguments": arguments}});
+            assert_eq!(in_tool_call(&call).unwrap(), action.session_id(), "{call}");
         }
     }
 
