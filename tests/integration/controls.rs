@@ -187,6 +187,13 @@ fn get_text_gives_rendered_text_trimmed() {
 }
 
 #[test]
+fn get_text_leaves_the_same_gaps_inside_a_shadow_root() {
+    let content = "<table><tr><td>a<td><slot>b</slot></table>on <ruby><slot>one</slot></ruby> line";
+    let page = Page::with(&format!("<div id=host><template shadowrootmode=open>{content}</template></div>"));
+    assert_eq!(page.text("#host"), "a\tb\non one line");
+}
+
+#[test]
 fn get_text_takes_in_closed_roots() {
     let page = Page::with("<div>Total: <span><template shadowrootmode=closed>42</template></span></div>");
     assert_eq!(page.text("div"), "Total: 42");

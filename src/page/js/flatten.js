@@ -2,6 +2,7 @@
 import { isSecret } from './fields.js';
 import { childFrames } from './frames.js';
 import { perCall } from './memo.js';
+import { gapAround, isBlock, Prose } from './prose.js';
 import { enter, isInSight, readableText, sightAround } from './sight.js';
 import { absoluteUrl } from './strings.js';
 import { gapBefore } from './tables.js';
@@ -72,11 +73,6 @@ function writeSeen(top, writer) {
   }
 }
 
-/** @param {Sight} sight */
-function isBlock({ display }) {
-  return !/^inline|^contents|^ruby/.test(display);
-}
-
 /**
  * The daemon puts each frame's own content where its id stands between two of these, which no text can hold.
  */
@@ -96,36 +92,25 @@ function frameMarkOf(element, sight) {
  * @param {Element} top
  */
 export function seenText(top, withFrames = false) {
-  /** @type {string[]} */
-  const pieces = [];
-  let gap = '';
-  /** @param {string} wanted The weakest first: a space, a tab, a line break. */
-  const separate = wanted => void (gap = ['\n', '\t', ' '].find(kind => kind === gap || kind === wanted) ?? '');
-  /** @param {string} piece */
-  const append = piece => {
-    if (piece) pieces.push(pieces.length ? gap : '', piece);
-    if (piece) gap = '';
-  };
+  const prose = new Prose();
   writeSeen(top, {
     text(raw, { style }) {
       const text = raw.replaceAll(FRAME_MARK, '');
-      if (style.whiteSpaceCollapse !== 'collapse') return append(text);
-      if (/^[ \t\r\n]/.test(text)) separate(' ');
-      append(text.replace(/[ \t\r\n]+/g, ' ').replace(/^ | $/g, ''));
-      if (/[ \t\r\n]$/.test(text)) separate(' ');
+      if (style.whiteSpaceCollapse === 'collapse') prose.flow(text);
+      else prose.append(text);
     },
     element(element, sight) {
       const { display } = sight;
       const isFrame = element.matches('iframe, frame');
-      const edge = display === 'table-cell' ? '\t' : isBlock(sight) || isFrame || element.localName === 'br' ? '\n' : display.startsWith('inline-') ? ' ' : '';
-      separate(edge);
-      if (!isFrame) return () => separate(edge);
-      if (withFrames) append(frameMarkOf(element, sight));
-      separate(edge);
+      const edge = gapAround(element, isFrame ? 'block' : display) || (display.startsWith('inline-') ? ' ' : '');
+      prose.separate(edge);
+      if (!isFrame) return () => prose.separate(edge);
+      if (withFrames) prose.append(frameMarkOf(element, sight));
+      prose.separate(edge);
       return null;
     },
   });
-  return pieces.join('').trim();
+  return prose.text.trim();
 }
 
 /** @param {Element} top */
@@ -147,9 +132,9 @@ export function seenHtml(top) {
       }
       if (['iframe', 'frame', 'img'].includes(name)) return null;
       // Markdown has no blocks in a link, and no markup in code.
-      const isPlain = open.length >= MAX_TAG_DEPTH || (open.includes('a') && (isBlock(sight) || name === 'br')) || open.includes('pre');
-      const tag = isPlain ? '' : KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : isBlock(sight) ? 'div' : '';
-      const edge = open.includes('pre') ? '' : isBlock(sight) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
+      const isPlain = open.length >= MAX_TAG_DEPTH || (open.includes('a') && (isBlock(sight.display) || name === 'br')) || open.includes('pre');
+      const tag = isPlain ? '' : KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : isBlock(sight.display) ? 'div' : '';
+      const edge = open.includes('pre') ? '' : isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
       if (tag === 'td' || tag === 'th') html.push('<td></td>'.repeat(gapBefore(element)));
       html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '', name === 'br' && open.includes('pre') ? '\n' : '');
       if (tag === 'br' || tag === 'hr') return null;

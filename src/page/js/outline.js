@@ -7,6 +7,7 @@ import { hoverRuleFor } from './hover.js';
 import { isClickable } from './interactive.js';
 import { nameOf } from './names.js';
 import { numberOf } from './nodes.js';
+import { isBlock } from './prose.js';
 import { isWidgetRole, roleOf, stateOf } from './roles.js';
 import { canScroll, scrollerOf } from './scrolling.js';
 import { enter, isInSight, overlap, readableText, showsIn, sightAround, viewportArea } from './sight.js';
@@ -152,8 +153,8 @@ class Outline {
     if (!sight) return;
     const { display } = sight;
     const tag = element.localName;
-    const isBlock = tag === 'br' || (display !== 'inline' && !/^inline|^contents|^ruby/.test(display));
-    if (isBlock) this.endBlock(place);
+    const breaksLine = tag === 'br' || isBlock(display);
+    if (breaksLine) this.endBlock(place);
     const apart = display.startsWith('inline-') ? ' ' : '';
     if (apart) this.addText(apart, element, place);
     // A block far from the view has nothing in it, but an inline may have text there.
@@ -167,7 +168,7 @@ class Outline {
     const goesOn = shown ? this.announce(element, role, sight, inner) : true;
     if (goesOn && !OPAQUE_TAGS.has(tag)) this.visitChildren(element, sight, inner);
     if (apart) this.addText(apart, element, place);
-    if (isBlock || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
+    if (breaksLine || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
     if (this.lines.length === firstLine && (inner.oneLine !== place.oneLine || role === 'listitem')) this.mark = '';
   }
 

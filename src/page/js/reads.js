@@ -1,5 +1,6 @@
 // Reading one element.
 import { controlMeant, valueOf } from './fields.js';
+import { gapAround, Prose } from './prose.js';
 import { renderedChildrenOf, shadowOf, walk } from './tree.js';
 
 /**
@@ -17,33 +18,22 @@ export function renderedText(element) {
   const plainText = whole => whole instanceof HTMLElement ? whole.innerText : whole.textContent ?? '';
   if (!pieced.has(element)) return plainText(element).trim();
 
-  let text = '';
-  /** The space or line break that is due if more text follows. */
-  let gap = '';
-  /** @param {string} piece */
-  const append = piece => {
-    if (piece) [text, gap] = [text + gap + piece, ''];
-  };
-  /** A null ends a block. @type {(Node | null)[]} */
+  const prose = new Prose();
+  /** A string is the gap that ends an element. @type {(Node | string)[]} */
   const pending = [element];
   for (let node; (node = pending.pop()) !== undefined;) {
-    if (node === null) gap = '\n';
-    if (node instanceof Text) {
-      if (/^[ \t\r\n]/.test(node.data)) gap ||= ' ';
-      append(node.data.replace(/[ \t\r\n]+/g, ' ').replace(/^ | $/g, ''));
-      if (/[ \t\r\n]$/.test(node.data)) gap ||= ' ';
-    }
+    if (typeof node === 'string') prose.separate(node);
+    if (node instanceof Text) prose.flow(node.data);
     if (!(node instanceof Element)) continue;
     const { display, visibility } = getComputedStyle(node);
     if (node !== element && (display === 'none' || visibility !== 'visible')) continue;
-    if (node.localName === 'br' || !/^inline|^contents/.test(display)) {
-      gap = '\n';
-      pending.push(null);
-    }
-    if (!pieced.has(node)) append(plainText(node));
+    const gap = gapAround(node, display);
+    prose.separate(gap);
+    pending.push(gap);
+    if (!pieced.has(node)) prose.append(plainText(node));
     else for (const child of renderedChildrenOf(node).reverse()) pending.push(child);
   }
-  return text.trim();
+  return prose.text.trim();
 }
 
 /**

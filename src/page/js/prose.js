@@ -1,0 +1,44 @@
+// Joins pieces of text with the gaps that layout puts between them.
+
+/**
+ * Whether an element with that `display` starts a line of its own.
+ * @param {string} display
+ */
+export function isBlock(display) {
+  return display !== 'inline' && !/^inline|^contents|^ruby/.test(display);
+}
+
+/**
+ * The gap on either side of an element.
+ * @param {Element} element
+ * @param {string} display
+ */
+export function gapAround(element, display) {
+  if (display === 'table-cell') return '\t';
+  return isBlock(display) || element.localName === 'br' ? '\n' : '';
+}
+
+export class Prose {
+  constructor() {
+    this.text = '';
+    /** What is due if more text follows. */
+    this.gap = '';
+  }
+
+  /** @param {string} wanted Of two gaps the wider stays: a line break, a tab, a space. */
+  separate(wanted) {
+    this.gap = ['\n', '\t', ' '].find(kind => kind === this.gap || kind === wanted) ?? '';
+  }
+
+  /** @param {string} piece */
+  append(piece) {
+    if (piece) [this.text, this.gap] = [this.text + this.gap + piece, ''];
+  }
+
+  /** @param {string} piece Its white space collapses, as that of most elements does. */
+  flow(piece) {
+    if (/^[ \t\r\n]/.test(piece)) this.separate(' ');
+    this.append(piece.replace(/[ \t\r\n]+/g, ' ').replace(/^ | $/g, ''));
+    if (/[ \t\r\n]$/.test(piece)) this.separate(' ');
+  }
+}
