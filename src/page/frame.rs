@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Tab;
 use super::remote::{Evaluated, ExceptionDetails, Remote};
-use super::state::{FrameState, Isolated, World};
+use super::state::{FrameState, Isolated, State, Tick, World};
 use crate::api::proto::Element;
 use crate::chrome::protocol::dom::{BackendNodeId, GetFrameOwnerParams, ResolveNodeParams};
 use crate::chrome::runtime::{
@@ -19,8 +19,10 @@ use crate::chrome::runtime::{
 };
 use crate::chrome::{CallError, replace_lone_surrogates};
 use crate::error::{Error, Result};
+use crate::words::shorten;
 
 pub const LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/library.js"));
+const TITLE_CHARACTERS: usize = 1000;
 
 /// One document of a frame. Once that is gone, calls answer `None`.
 #[derive(Clone)]
@@ -28,6 +30,8 @@ pub struct Frame {
     pub tab: Tab,
     pub id: String,
     pub world: World,
+    /// Tells this document from the next, even where that keeps the world.
+    pub(super) committed_at: Tick,
 }
 
 /// Mirrors `Description` in js/globals.d.ts.
@@ -142,6 +146,13 @@ impl Frame {
     pub fn title(&self) -> impl Future<Output = std::result::Result<String, CallError>> + use<> {
         let reply = self.evaluate("document.title");
         async { Ok(reply.await?.value.as_str().unwrap_or_default().to_owned()) }
+    }
+
+    /// Makes it the tab's title, and says so, unless the next page has come since this one told it.
+    pub fn note_title(&self, state: &mut State, title: &str) -> bool {
+        let shown = state.tabs.get_mut(&self.tab.id);
+        let shown = shown.filter(|tab| self.is_main() && tab.main_frame().committed_at == self.committed_at);
+        shown.map(|tab| tab.title = shorten(title, TITLE_CHARACTERS)).is_some()
     }
 
     /// Runs `work` unless the frame is too busy to answer. The patience counts from when the frame

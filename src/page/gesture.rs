@@ -152,11 +152,9 @@ impl Frame {
             let later = self.read_report(call.options.settle).await?.unwrap_or_default();
             report.dom_changes += later.dom_changes;
         }
-        if self.is_main() {
-            self.tab.set_title(&report.title);
-        }
-        let followed = &mut self.tab.context.state().followed;
-        followed.title_is_fresh = self.is_main();
+        let state = &mut *self.tab.context.state();
+        state.followed.title_is_fresh = self.note_title(state, &report.title);
+        let followed = &mut state.followed;
         followed.dom_changes += report.dom_changes;
         followed.reacted |= report.reacted;
         followed.expects_download |= report.downloading;

@@ -68,8 +68,8 @@ impl Tab {
         running.finish();
         call.stop_waiting();
         if !overtaken && let Some(Ok(title)) = self.unless_leaving(title).await {
-            self.set_title(&title);
-            self.context.state().followed.title_is_fresh = true;
+            let state = &mut *self.context.state();
+            state.followed.title_is_fresh = frame.note_title(state, &title);
         }
         value
     }

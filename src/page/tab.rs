@@ -144,12 +144,8 @@ impl Tab {
     pub(super) async fn read_title(&self) {
         let Some(frame) = self.main_frame() else { return };
         if let Ok(Some(Ok(title))) = timeout(TITLE_PATIENCE, self.unless_leaving(frame.title())).await {
-            self.set_title(&title);
+            frame.note_title(&mut self.context.state(), &title);
         }
-    }
-
-    pub(super) fn set_title(&self, title: &str) {
-        let _ = self.with(|tab| tab.title = shorten(title, 1000));
     }
 
     /// Waits for the page to draw, and so to hear of a scroll or move an animation on.
@@ -184,8 +180,10 @@ impl Tab {
 
     /// The frame's current document, unless it is between two.
     pub(super) fn frame(&self, id: &str) -> Option<Frame> {
-        let world = self.with(|tab| Some(tab.frames.get(id)?.isolated.as_ref()?.world.clone())).ok()??;
-        Some(Frame { tab: self.clone(), id: id.to_owned(), world })
+        let state = self.context.state();
+        let frame = state.tabs.get(&self.id)?.frames.get(id)?;
+        let world = frame.isolated.as_ref()?.world.clone();
+        Some(Frame { tab: self.clone(), id: id.to_owned(), world, committed_at: frame.committed_at })
     }
 
     pub(super) fn main_frame(&self) -> Option<Frame> {

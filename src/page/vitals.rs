@@ -76,20 +76,18 @@ impl Tab {
         let reading = frame.evaluate(&format!("({})({thorough})", function_in(VITALS)));
         let answer = timeout(READ_PATIENCE, self.unless_leaving(reading)).await.ok()??.ok()?;
         let Read { title, mut url, pending, vitals } = serde_json::from_str(answer.value.as_str()?).ok()?;
-        frame.with_isolated(|_| ())?;
-        self.set_title(&title);
         url.truncate(url.find('#').unwrap_or(url.len()));
-        let measured = self.with(|tab| {
-            let main = tab.main_frame();
-            (!main.is_error_page).then(|| Measurement {
-                url,
-                is_http_error: main.http_status >= 400,
-                committed_at: main.committed_at,
-                vitals,
-                traffic: tab.traffic.clone(),
-                ..Measurement::default()
-            })
-        });
-        Some((measured.ok()??, pending))
+        let state = &mut *self.context.state();
+        let is_still_shown = frame.note_title(state, &title);
+        let tab = state.tabs.get(&self.id).filter(|tab| is_still_shown && !tab.main_frame().is_error_page)?;
+        let measurement = Measurement {
+            url,
+            is_http_error: tab.main_frame().http_status >= 400,
+            committed_at: frame.committed_at,
+            vitals,
+            traffic: tab.traffic.clone(),
+            ..Measurement::default()
+        };
+        Some((measurement, pending))
     }
 }
