@@ -41,8 +41,9 @@ struct History {
 }
 
 #[derive(serde::Deserialize)]
-struct HistoryEntry {
+pub(super) struct HistoryEntry {
     id: i64,
+    pub title: String,
 }
 
 impl Tab {
@@ -61,10 +62,9 @@ impl Tab {
                 self.link.call(ReloadParams::default()).await?;
             }
             Destination::Back | Destination::Forward => {
-                let history: History = self.link.call_as(GetNavigationHistoryParams {}).await?;
                 let (step, side) =
                     if matches!(destination, Destination::Back) { (-1, "earlier") } else { (1, "later") };
-                let entry = history.current_index.checked_add_signed(step).and_then(|index| history.entries.get(index));
+                let entry = self.history_entry(step).await?;
                 let entry =
                     entry.ok_or_else(|| Error::new(Reason::NavigationFailed, format!("the tab has no {side} page")))?;
                 self.expect_navigation(call, since)?;
@@ -80,6 +80,12 @@ impl Tab {
         // Even a blank page is now one that was asked for.
         let _ = self.with(|tab| tab.is_opening = false);
         self.check_arrival(since).await
+    }
+
+    /// The entry that many steps from the present one.
+    pub(super) async fn history_entry(&self, step: isize) -> Result<Option<HistoryEntry>> {
+        let History { current_index, entries } = self.link.call_as(GetNavigationHistoryParams {}).await?;
+        Ok(current_index.checked_add_signed(step).and_then(|index| entries.into_iter().nth(index)))
     }
 
     /// Brings a crashed tab back at its URL, by a GET so that no form is sent twice, or else `blank`.

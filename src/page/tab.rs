@@ -140,12 +140,21 @@ impl Tab {
         }
     }
 
-    /// Brings the title up to date, if the page is free to tell it.
     pub(super) async fn read_title(&self) {
         let Some(frame) = self.main_frame() else { return };
-        if let Ok(Some(Ok(title))) = timeout(TITLE_PATIENCE, self.unless_leaving(frame.title())).await {
+        if let Some(Ok(title)) = self.await_title(&frame, frame.title()).await {
             frame.note_title(&mut self.context.state(), &title);
         }
+    }
+
+    /// Waits a moment for an answer that has the title in it. A page too busy for that gets the one in its history.
+    pub(super) async fn await_title<T>(&self, frame: &Frame, asking: impl Future<Output = T>) -> Option<T> {
+        if let Ok(answer) = timeout(TITLE_PATIENCE, self.unless_leaving(asking)).await {
+            return answer;
+        }
+        let entry = self.history_entry(0).await.ok()??;
+        frame.note_title(&mut self.context.state(), &entry.title);
+        None
     }
 
     /// Waits for the page to draw, and so to hear of a scroll or move an animation on.

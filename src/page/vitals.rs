@@ -11,7 +11,7 @@ use super::{Context, Tab};
 use crate::perf::{Measurement, Vitals};
 
 const VITALS: &str = include_str!("js/standalone/vitals.js");
-const READ_PATIENCE: Duration = Duration::from_millis(500);
+const WORLD_PATIENCE: Duration = Duration::from_millis(500);
 /// For Chrome's report of a paint or an interaction, which comes once the frame is on screen.
 const REPORT_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -53,7 +53,7 @@ impl Tab {
     pub async fn measure_painted(&self) -> Option<Measurement> {
         let deadline = Instant::now() + REPORT_PATIENCE;
         // Our world comes a moment after the commit.
-        timeout(READ_PATIENCE, self.document()).await.ok()?.ok()?;
+        timeout(WORLD_PATIENCE, self.document()).await.ok()?.ok()?;
         self.next_frame().await;
         self.next_frame().await;
         loop {
@@ -74,7 +74,7 @@ impl Tab {
     async fn read_vitals(&self, thorough: bool) -> Option<(Measurement, bool)> {
         let frame = self.main_frame()?;
         let reading = frame.evaluate(&format!("({})({thorough})", function_in(VITALS)));
-        let answer = timeout(READ_PATIENCE, self.unless_leaving(reading)).await.ok()??.ok()?;
+        let answer = self.await_title(&frame, reading).await?.ok()?;
         let Read { title, mut url, pending, vitals } = serde_json::from_str(answer.value.as_str()?).ok()?;
         url.truncate(url.find('#').unwrap_or(url.len()));
         let state = &mut *self.context.state();

@@ -108,6 +108,17 @@ fn the_end_of_the_old_pages_load_does_not_end_the_navigation_away_from_it() {
 }
 
 #[test]
+fn a_page_that_is_busy_once_it_has_loaded_still_has_its_title() {
+    let busy = "<title>Busy</title><script>onload = () => scheduler.postTask(() => {
+        const request = new XMLHttpRequest(); request.open('GET', '/gate', false); request.send();
+    }, {priority: 'user-blocking'})</script>";
+    let page = Page::blank(two_pages(busy));
+    assert_eq!(page.go("/")["title"], "Busy");
+    page.site.request("/gate");
+    assert_eq!(page.act("list_tabs", json!({}))["tabs"][0]["title"], "Busy");
+}
+
+#[test]
 fn stable_waits_for_what_the_page_fetches() {
     let page =
         Page::blank(two_pages("<script>onload = () => fetch('/gate').then(() => document.title = 'Full')</script>"));
