@@ -38,7 +38,7 @@ fn seen(frame: Frame, node: Option<u32>, html: bool, depth: usize) -> BoxFuture<
         while let Some(piece) = pieces.next() {
             content += piece;
             if let Some(child) = pieces.next().and_then(|id| frame.tab.frame(id)).filter(|_| depth < DEEPEST_FRAME) {
-                let inner = child.patiently(10 * FRAME_PATIENCE, seen(child.clone(), None, html, depth + 1)).await?;
+                let inner = child.unless_busy(10 * FRAME_PATIENCE, seen(child.clone(), None, html, depth + 1)).await?;
                 content.extend(inner.map(|inner| inner.content));
             }
         }

@@ -173,6 +173,23 @@ impl Frame {
         })
     }
 
+    /// Runs a read that must wait for a main frame, but passes over a busy frame inside it, and notes that.
+    pub async fn unless_busy<T>(
+        &self,
+        patience: Duration,
+        reading: impl Future<Output = Result<Option<T>>>,
+    ) -> Result<Option<T>> {
+        if self.is_main() {
+            return reading.await;
+        }
+        let answer = self.patiently(patience, async { reading.await.map(Some) }).await?;
+        if answer.is_none() {
+            let url = self.with(|frame| frame.url.clone());
+            self.tab.context.state().passed_over = url;
+        }
+        Ok(answer.flatten())
+    }
+
     /// Whether it is free to answer a call.
     pub async fn answers_within(&self, patience: Duration) -> bool {
         let asking = self.patiently(patience, async { Ok(self.evaluate("0").await.ok()) });

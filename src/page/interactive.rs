@@ -65,8 +65,7 @@ impl Tab {
 
 async fn list(frame: &Frame, skip: usize, take: usize) -> Result<Listed> {
     let listing = frame.call("listInteractive", json!({"skip": skip, "take": take}));
-    Ok(if frame.is_main() { listing.await } else { frame.patiently(10 * FRAME_PATIENCE, listing).await }?
-        .unwrap_or_default())
+    Ok(frame.unless_busy(10 * FRAME_PATIENCE, listing).await?.unwrap_or_default())
 }
 
 /// A selector was proved within its own frame. If another frame has a better match, this rules that out.

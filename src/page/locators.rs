@@ -66,8 +66,7 @@ async fn list(frame: &Frame, most: usize) -> Result<Listed> {
         introduce_listeners(frame).await?;
         frame.call("listLocators", json!({"most": most})).await
     };
-    Ok(if frame.is_main() { listing.await } else { frame.patiently(10 * FRAME_PATIENCE, listing).await }?
-        .unwrap_or_default())
+    Ok(frame.unless_busy(10 * FRAME_PATIENCE, listing).await?.unwrap_or_default())
 }
 
 /// A path to a frame that does not also lead into one that is searched earlier, as a count of frames may.

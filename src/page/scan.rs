@@ -238,9 +238,7 @@ fn scan_frame(
 ) -> BoxFuture<'static, Result<Option<Scan>>> {
     async move {
         let reading = read_frame(&frame, node, part, detail);
-        let Some(mut scan) =
-            if frame.is_main() { reading.await } else { frame.patiently(2 * FRAME_PATIENCE, reading).await }?
-        else {
+        let Some(mut scan) = frame.unless_busy(2 * FRAME_PATIENCE, reading).await? else {
             return Ok(None);
         };
         let owners =

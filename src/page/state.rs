@@ -54,6 +54,8 @@ pub struct State {
     /// What has been typed into password fields, newest first.
     pub passwords: Vec<String>,
     pub redactor: Option<Arc<Redactor>>,
+    /// The URL of a frame that was too busy for the running action to read.
+    pub passed_over: Option<String>,
     /// Something for the next reply's `notice`.
     pub notice: Option<String>,
 }

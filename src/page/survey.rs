@@ -71,8 +71,7 @@ pub fn survey(frame: Frame, query: Query, with_nearest: bool) -> BoxFuture<'stat
             frame.introduce_children().await?;
             frame.call::<Findings>("survey", json!({"query": query, "withNearest": with_nearest})).await
         };
-        let answer = if frame.is_main() { asking.await } else { frame.patiently(FRAME_PATIENCE, asking).await };
-        let Some(mut findings) = answer? else { return Ok(Vec::new()) };
+        let Some(mut findings) = frame.unless_busy(FRAME_PATIENCE, asking).await? else { return Ok(Vec::new()) };
         if let Some(problem) = findings.invalid.take() {
             return Err(Error::new(Reason::InvalidSelector, problem));
         }

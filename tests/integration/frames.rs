@@ -196,7 +196,7 @@ fn a_click_that_removes_its_own_frame_succeeds_once() {
 }
 
 #[test]
-fn busy_and_unloaded_frames_hold_nothing_up() {
+fn busy_and_unloaded_frames_hold_nothing_up_and_are_told_of() {
     let site = Site::new()
         .page(
             "/",
@@ -212,8 +212,12 @@ fn busy_and_unloaded_frames_hold_nothing_up() {
     page.click("text=To");
     assert_eq!(page.type_text("label=Name", "Ada")["value"], "Ada");
     assert_eq!(page.act("list_interactive", json!({}))["total"], 4);
-    page.act("screenshot", json!({}));
-    page.briefly("click", json!({"selector": "#none"})).fails("ELEMENT_NOT_FOUND");
+    let gap = "a frame of 127.0.0.1 was too busy to answer";
+    for list in ["list_interactive", "list_links", "list_forms", "viewport_text"] {
+        assert_contains(&page.act(list, json!({}))["notice"], gap);
+    }
+    assert_eq!(page.act("screenshot", json!({}))["notice"], "");
+    page.briefly("click", json!({"selector": "#none"})).fails("ELEMENT_NOT_FOUND").saying(gap);
     page.go("/form");
 }
 
