@@ -71,3 +71,11 @@ pub fn element_phrase(element: &crate::api::proto::Element) -> String {
     };
     format!("{kind}{name}{place}")
 }
+
+/// Whether the text fits a pattern in which `*` stands for any characters.
+pub fn fits(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+}

@@ -8,7 +8,7 @@ use crate::call::Call;
 use crate::error::{Error, Result};
 use crate::page::Operation;
 use crate::page::{Search, Tab};
-use crate::words::choose;
+use crate::words::{choose, fits};
 
 /// For each state: the page's test, and how to say that it still passes when it should not.
 const STATES: &[(&str, (Operation, Option<&str>))] = &[
@@ -37,10 +37,7 @@ pub async fn wait_for(call: &Call, tab: &Tab, request: WaitForRequest) -> Result
 }
 
 fn url_matches(pattern: &str, url: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return url.contains(pattern) };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = url.strip_prefix(head).and_then(|url| url.strip_suffix(tail));
-    between.and_then(|url| middle.split('*').try_fold(url, |url, piece| Some(url.split_once(piece)?.1))).is_some()
+    if pattern.contains('*') { fits(pattern, url) } else { url.contains(pattern) }
 }
 
 #[cfg(test)]

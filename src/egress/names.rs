@@ -6,8 +6,9 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 
 use super::hosts::split_port;
-use super::{Endpoint, Failure, fits};
+use super::{Endpoint, Failure};
 use crate::address;
+use crate::words::fits;
 
 const NOT_FOUND: Failure = Failure::Network("ERR_NAME_NOT_RESOLVED");
 

@@ -14,9 +14,10 @@ use url::Url;
 
 use super::hosts::split_port;
 use super::relay::{Forwarding, Head, Stream};
-use super::{Endpoint, Failure, Network, Rules, fits};
+use super::{Endpoint, Failure, Network, Rules};
 use crate::api::proto::Proxy;
 use crate::error::Error;
+use crate::words::fits;
 
 const SOCKS_FAILED: Failure = Failure::Network("ERR_SOCKS_CONNECTION_FAILED");
 const SOCKS_PORT: u16 = 1080;
