@@ -59,15 +59,14 @@ async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resource
     context.answer_dialogs(validation::dialog_answer(&call.options)?, call.options.dialog_text.clone());
     // NewTab has a tab of its own, which it must not leave blank because another has crashed.
     let uses_tab = !matches!(action, Action::NewTab(_));
-    let is_a_list = lists_all_frames(&action);
     let mut result = tokio::select! {
         biased;
         result = perform(tab, call, action, resources) => result,
         crash = tab.crash(), if uses_tab => Err(crash),
     };
     context.answer_dialogs(None, None);
-    match (&mut result, context.take_passed_over()) {
-        (Ok(_), Some(gap)) if is_a_list => context.add_notice(gap),
+    match (&mut result, tab.take_passed_over()) {
+        (Ok(reply), Some(gap)) if speaks_for_all_frames(reply) => *reply.notice_mut() = gap,
         (Err(error), Some(gap)) if error.reason == Reason::ElementNotFound => {
             error.message += &format!(". Note that {gap}");
         }
@@ -88,9 +87,13 @@ async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resource
     })
 }
 
-/// Whether its answer would seem whole without a frame. A look says for itself which one it lacks.
-fn lists_all_frames(action: &Action) -> bool {
-    ["list_interactive", "list_links", "list_forms", "viewport_text", "extract"].contains(&action.name())
+/// Whether it would seem whole without a frame. A look says for itself which one it lacks.
+fn speaks_for_all_frames(reply: &Reply) -> bool {
+    use Reply::*;
+    match reply {
+        WaitFor(waited) => waited.element.is_none(),
+        other => matches!(other, ListInteractive(_) | ListLinks(_) | ListForms(_) | ViewportText(_) | Extract(_)),
+    }
 }
 
 /// How an error names its action, such as `click "text=Buy"`. Typed text is never part of it.

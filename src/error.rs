@@ -80,6 +80,10 @@ pub enum Input {
 #[derive(Clone)]
 pub struct Unserved;
 
+/// Marks a reply with the name of its error's reason, whatever its face has made of the error.
+#[derive(Clone)]
+pub struct Failed(pub String);
+
 impl Error {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, message: message.into(), input: Input::NotSent, script: None }

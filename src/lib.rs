@@ -24,6 +24,7 @@ mod look;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod metrics;
+mod notices;
 mod page;
 mod perf;
 mod processes;

@@ -91,10 +91,13 @@ impl Filter {
         let mut heading = None;
         for line in dialog.into_iter().chain(page) {
             let mut items: Vec<_> = line.items.iter().collect();
-            if !self.find.is_empty() {
-                items = self.found_among(items);
+            // What is asked for may be in a frame that could not be read.
+            if !items.first().is_some_and(|item| item.is_unread_frame()) {
+                if !self.find.is_empty() {
+                    items = self.found_among(items);
+                }
+                items.retain(|item| !self.interactive_only || item.is_control() || item.role == "dialog");
             }
-            items.retain(|item| !self.interactive_only || item.is_control() || item.role == "dialog");
             if !items.is_empty() {
                 // A heading tells where a found line is.
                 kept.extend(heading.take().filter(|_| !line.mark.starts_with('#')));

@@ -3,13 +3,14 @@
 mod catalogue;
 mod fence;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use axum::extract::{Extension, Request};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use heck::ToSnakeCase;
+use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ResourceContents, ServerCapabilities, ServerConfig,
@@ -26,7 +27,7 @@ use crate::api::to_text::{self, Text};
 use crate::api::{Action, Reply, from_json};
 use crate::client::ClientError;
 use crate::daemon::Daemon;
-use crate::error::{Error, Input, Unserved};
+use crate::error::{Error, Failed, Input, Unserved};
 use crate::limits;
 use crate::session::Sessions;
 use crate::words::{choose, quote};
@@ -46,8 +47,8 @@ pub struct Tools {
     /// The session for calls that name none, and the settings of any that is made on first use.
     session: Arc<CreateSessionRequest>,
     fence: Fence,
-    /// Over HTTP, where there is one call.
-    unserved: Arc<OnceLock<Unserved>>,
+    /// For the reply over HTTP, where there is one call.
+    marks: Arc<Mutex<http::Extensions>>,
 }
 
 /// Stateless, so a client that reconnects, or a daemon that restarts, loses no MCP session.
@@ -57,7 +58,7 @@ pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, req
         Arc::new(Daemon::Local(sessions)),
         CreateSessionRequest { session_id: "default".into(), ..Default::default() },
     );
-    let (unserved, tools) = (tools.unserved.clone(), Tools { fence, ..tools });
+    let (marks, tools) = (tools.marks.clone(), Tools { fence, ..tools });
     // server/access.rs has checked the Host and the Origin.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
     let config = config
@@ -66,13 +67,14 @@ pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, req
         .with_max_request_body_bytes(limits::MESSAGE_BYTES);
     let service = StreamableHttpService::new(move || Ok(tools.clone()), Arc::<NeverSessionManager>::default(), config);
     let response = service.handle(request).await;
-    (unserved.get().cloned().map(Extension), response).into_response()
+    (std::mem::take(&mut *marks.lock()), response).into_response()
 }
 
 /// Answers a tool call that never got to the tools, so that the model still hears why.
 pub fn refusal(call: &[u8], error: Error) -> Response {
     let id = from_json::value(call).map(|mut call| call["id"].take()).unwrap_or_default();
-    axum::Json(json!({"jsonrpc": "2.0", "id": id, "result": failure(&error.into())})).into_response()
+    let mark = Extension(Failed(error.reason.name()));
+    (mark, axum::Json(json!({"jsonrpc": "2.0", "id": id, "result": failure(&error.into())}))).into_response()
 }
 
 impl ServerHandler for Tools {
@@ -108,8 +110,12 @@ impl ServerHandler for Tools {
         };
         let answer = context.ct.run_until_cancelled(async { self.interact(step?).await }).await;
         let answer = answer.unwrap_or_else(|| Err(Error::invalid("the call was cancelled").into()));
-        if let Some(unserved) = answer.as_ref().err().and_then(|error| Unserved::of(&error.reason, &error.input)) {
-            let _ = self.unserved.set(unserved);
+        if let Err(error) = &answer {
+            let mut marks = self.marks.lock();
+            marks.insert(Failed(error.reason.clone()));
+            if let Some(unserved) = Unserved::of(&error.reason, &error.input) {
+                marks.insert(unserved);
+            }
         }
         Ok(answer.unwrap_or_else(|error| failure(&error)).into())
     }
@@ -117,7 +123,7 @@ impl ServerHandler for Tools {
 
 impl Tools {
     pub fn new(daemon: Arc<Daemon>, session: CreateSessionRequest) -> Self {
-        Self { daemon, session: Arc::new(session), fence: Fence::default(), unserved: Arc::default() }
+        Self { daemon, session: Arc::new(session), fence: Fence::default(), marks: Arc::default() }
     }
 
     async fn interact(&self, mut step: Arguments) -> Result<CallToolResult, ClientError> {

@@ -8,8 +8,6 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use crate::error::Error;
-
 const SECONDS: [f64; 13] = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0];
 
 pub static COUNTS: LazyLock<Counts> = LazyLock::new(|| Counts {
@@ -34,8 +32,8 @@ pub fn count_action(name: &'static str, took: Duration) {
     COUNTS.actions.get_or_create(&[("action", name)]).observe(took.as_secs_f64());
 }
 
-pub fn count_error(error: &Error) {
-    COUNTS.errors.get_or_create(&[("reason", error.reason.name())]).inc();
+pub fn count_error(reason: String) {
+    COUNTS.errors.get_or_create(&[("reason", reason)]).inc();
 }
 
 impl Counts {

@@ -1,6 +1,7 @@
 //! Tabs and frames: what is known of them, and how to load, find, point, type and capture.
 
 mod audience;
+mod busy;
 mod capture;
 mod closed_roots;
 mod content;

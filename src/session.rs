@@ -9,6 +9,7 @@ mod ending;
 mod export;
 mod files;
 mod handle;
+mod health;
 mod journal;
 mod keeper;
 mod memory;

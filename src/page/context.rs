@@ -8,7 +8,6 @@ use futures_util::future::join_all;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use tokio::time::timeout;
-use url::Url;
 
 use super::setup::{self, TargetKind};
 use super::state::State;
@@ -21,6 +20,7 @@ use crate::chrome::{CallError, Lease};
 use crate::egress::{Gate, Rules};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
+use crate::notices::Notices;
 use crate::secrets::Redactor;
 
 const DISPOSE_PATIENCE: Duration = Duration::from_secs(10);
@@ -222,20 +222,8 @@ impl Context {
         }
     }
 
-    /// Words for a frame that has been left out of a read since this was last asked. A URL's path may hold a secret.
-    pub fn take_passed_over(&self) -> Option<String> {
-        let url = self.state().passed_over.take()?;
-        let host = Url::parse(&url).ok().and_then(|url| Some(format!(" of {}", url.host_str()?)));
-        Some(format!("a frame{} was too busy to answer, and was passed over", host.unwrap_or_default()))
-    }
-
-    pub fn add_notice(&self, notice: String) {
-        let pending = &mut self.state().notice;
-        *pending = Some(pending.take().into_iter().chain([notice]).collect::<Vec<_>>().join(". "));
-    }
-
-    pub fn take_notice(&self) -> Option<String> {
-        self.state().notice.take()
+    pub fn take_notices(&self) -> Notices {
+        std::mem::take(&mut self.state().notices)
     }
 
     pub(super) fn download_folder(&self) -> PathBuf {

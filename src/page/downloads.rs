@@ -150,7 +150,7 @@ pub fn progressed(context: &Context, state: &mut State, event: Progressed) -> Op
     if is_oversize && now != FAILED {
         context.cancel_download(&event.guid);
         context.discard_download(&event.guid, false);
-        state.notice = Some(context.oversize(download));
+        state.notices.add(context.oversize(download));
         state.oversize_downloads.insert(event.guid);
         now = FAILED;
     }

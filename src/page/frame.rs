@@ -1,13 +1,10 @@
 //! Calls into our library in one document's isolated world.
 
-use std::time::Duration;
-
 use chromiumoxide_types::Command;
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout_at};
 
 use super::Tab;
 use super::remote::{Evaluated, ExceptionDetails, Remote};
@@ -155,47 +152,6 @@ impl Frame {
         shown.map(|tab| tab.title = shorten(title, TITLE_CHARACTERS)).is_some()
     }
 
-    /// Runs `work` unless the frame is too busy to answer. The patience counts from when the frame
-    /// first fell silent, so an endless loop costs it only once.
-    pub async fn patiently<T>(
-        &self,
-        patience: Duration,
-        work: impl Future<Output = Result<Option<T>>>,
-    ) -> Result<Option<T>> {
-        let now = Instant::now();
-        let deadline = self.with(|frame| frame.silent_since).flatten().unwrap_or(now) + patience;
-        if deadline <= now {
-            return Ok(None);
-        }
-        timeout_at(deadline, work).await.unwrap_or_else(|_| {
-            self.note_silence(now);
-            Ok(None)
-        })
-    }
-
-    /// Runs a read that must wait for a main frame, but passes over a busy frame inside it, and notes that.
-    pub async fn unless_busy<T>(
-        &self,
-        patience: Duration,
-        reading: impl Future<Output = Result<Option<T>>>,
-    ) -> Result<Option<T>> {
-        if self.is_main() {
-            return reading.await;
-        }
-        let answer = self.patiently(patience, async { reading.await.map(Some) }).await?;
-        if answer.is_none() {
-            let url = self.with(|frame| frame.url.clone());
-            self.tab.context.state().passed_over = url;
-        }
-        Ok(answer.flatten())
-    }
-
-    /// Whether it is free to answer a call.
-    pub async fn answers_within(&self, patience: Duration) -> bool {
-        let asking = self.patiently(patience, async { Ok(self.evaluate("0").await.ok()) });
-        matches!(self.tab.unless_leaving(asking).await, Some(Ok(Some(_))))
-    }
-
     /// Tells the library which element holds each child frame that it does not know yet.
     pub async fn introduce_children(&self) -> Result<()> {
         let known = self.with_isolated(|isolated| isolated.known_children.clone()).unwrap_or_default();
@@ -260,27 +216,7 @@ impl Frame {
         }
     }
 
-    fn note_silence(&self, since: Instant) {
-        if self.with(|frame| frame.silent_since.is_none() && frame.silent_since.replace(since).is_none()) != Some(true)
-        {
-            return;
-        }
-        // Only a weak handle waits, because the answer may never come and the context must still close.
-        let (context, tab, id) = (std::sync::Arc::downgrade(&self.tab.context), self.tab.id, self.id.clone());
-        let answer = self.evaluate("0");
-        tokio::spawn(async move {
-            let _ = answer.await;
-            context.upgrade()?.update(|state| {
-                let tab = state.tabs.get_mut(&tab)?;
-                tab.revision += 1;
-                // A capture may have passed it over.
-                state.unsaved.anything = true;
-                tab.frames.get_mut(&id)?.silent_since.take()
-            })
-        });
-    }
-
-    fn with<T>(&self, read: impl FnOnce(&mut FrameState) -> T) -> Option<T> {
+    pub(super) fn with<T>(&self, read: impl FnOnce(&mut FrameState) -> T) -> Option<T> {
         self.tab.with(|tab| tab.frames.get_mut(&self.id).map(read)).ok()?
     }
 

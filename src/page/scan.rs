@@ -20,6 +20,7 @@ use crate::secrets::Redactor;
 use crate::selector::Selector;
 
 const WHOLE_VIEWPORT: Edges = [0.0, 0.0, 1.0, 1.0];
+const UNREAD: &str = "busy or not loaded";
 const CLICK_EVENTS: &[&str] = &["click", "dblclick", "mousedown", "pointerdown"];
 /// Each costs two calls; a later scan learns of the rest.
 const NEW_LISTENERS_A_SCAN: usize = 200;
@@ -193,6 +194,10 @@ impl Scan {
 }
 
 impl Item {
+    pub fn is_unread_frame(&self) -> bool {
+        self.states.iter().any(|state| state == UNREAD)
+    }
+
     pub fn is_control(&self) -> bool {
         self.reference.is_some() && !["", "dialog", "frame", "pane"].contains(&self.role.as_str())
     }
@@ -258,7 +263,7 @@ fn scan_frame(
                 continue;
             };
             let Some(mut inner) = inner_scans.next().flatten().transpose()?.flatten() else {
-                owner.states.push("busy or not loaded".into());
+                owner.states.push(UNREAD.into());
                 scan.lines.push(line);
                 continue;
             };

@@ -164,10 +164,12 @@ impl<'a> Search<'a> {
 
     /// Waits until the operation can no longer be done: the element is gone, or no longer passes.
     pub async fn until_not(&mut self, operation: Operation, still: &str) -> Result<()> {
+        let (mut seen_in, halfway) = (None, Instant::now() + self.call.time_left() / 2);
         loop {
             match self.attempt::<IgnoredAny>(operation, Value::Null).await {
                 Ok(Attempt::Done(found)) => {
                     self.call.waiting(Reason::TimedOut, format!("{} is still {still}", element_phrase(&found.element)));
+                    seen_in = Some(found.frame.id);
                     self.pause(POLL).await;
                 }
                 Err(error) if error.reason != Reason::RefStale => return Err(error),
@@ -175,7 +177,17 @@ impl<'a> Search<'a> {
                 // A page between two documents has shown nothing either way.
                 Ok(_) if self.tab.main_frame().is_none() => self.pause(POLL).await,
                 Ok(_) if self.tab.open_closed_roots().await? => {}
-                Ok(_) => return Ok(()),
+                Ok(_) => {
+                    let is_in_doubt = match &seen_in {
+                        Some(frame) => self.tab.has_passed_over(frame)?,
+                        None => Instant::now() < halfway && self.tab.awaits_a_frame()?,
+                    };
+                    if !is_in_doubt {
+                        return Ok(());
+                    }
+                    self.call.waiting(Reason::TimedOut, "its frame is too busy to tell whether it has gone");
+                    self.pause(POLL).await;
+                }
             }
         }
     }
@@ -187,6 +199,8 @@ impl<'a> Search<'a> {
         request: Value,
     ) -> Result<Attempt<T>> {
         self.latest = (self.tab.revision()?, Instant::now());
+        // What an earlier try could not read says nothing of this one.
+        self.tab.take_passed_over();
         let (Some(top), _) = self.start() else { return Ok(Attempt::Missing) };
         let query = Query::new(&self.parts, self.call.options.strict);
         let alone = self.tab.with(|tab| tab.frames.len() == 1)? || matches!(self.parts[..], [Part::Node { .. }]);

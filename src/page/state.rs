@@ -16,6 +16,7 @@ use super::{Audience, Point, Settings};
 use crate::api::proto;
 use crate::checkpoint::Items;
 use crate::chrome::Link;
+use crate::notices::Notices;
 use crate::perf::{Measurement, Traffic};
 use crate::secrets::Redactor;
 
@@ -54,10 +55,8 @@ pub struct State {
     /// What has been typed into password fields, newest first.
     pub passwords: Vec<String>,
     pub redactor: Option<Arc<Redactor>>,
-    /// The URL of a frame that was too busy for the running action to read.
-    pub passed_over: Option<String>,
-    /// Something for the next reply's `notice`.
-    pub notice: Option<String>,
+    /// For the next reply.
+    pub notices: Notices,
 }
 
 pub struct TabState {
@@ -111,6 +110,8 @@ pub struct FrameState {
     pub isolated: Option<Isolated>,
     /// Since when it has left a call unanswered.
     pub silent_since: Option<Instant>,
+    /// It was too busy for the running action's latest try.
+    pub was_passed_over: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]

@@ -106,8 +106,8 @@ impl Tab {
                 let (tab, stopping) = (self.clone(), self.clone().stop_script_unless_it_yields(RUNAWAY_PATIENCE));
                 tokio::spawn(async move {
                     if stopping.await {
-                        tab.context.state().notice =
-                            Some(format!("a script of tab {} would not end, and was stopped", tab.id));
+                        let notice = format!("a script of tab {} would not end, and was stopped", tab.id);
+                        tab.context.state().notices.add(notice);
                     }
                 });
             }

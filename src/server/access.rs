@@ -10,7 +10,7 @@ use http::request::Parts as Head;
 use url::Url;
 
 use super::keys::{Key, Keyring};
-use super::status::refusal_for;
+use super::status::{reason_of, refusal_for};
 use super::strangers::Standing;
 use super::{cluster, dashboard};
 use crate::address::is_loopback;
@@ -33,12 +33,17 @@ pub struct OwnOrigin(pub Option<String>);
 pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
     let refuse = refusal_for(&head);
+    let is_a_call = !is_health_check(head.uri.path());
     let answer = match door.let_in(&mut head).await {
         Ok(None) => Ok(next.run(Request::from_parts(head, body)).await),
         Ok(Some(key)) => key.guard(next.run(Request::from_parts(head, body))).await,
         Err(error) => Err(error),
     };
-    answer.inspect_err(metrics::count_error).unwrap_or_else(refuse)
+    let response = answer.unwrap_or_else(refuse);
+    if is_a_call && let Some(reason) = reason_of(&response) {
+        metrics::count_error(reason);
+    }
+    response
 }
 
 impl Door {
@@ -57,7 +62,7 @@ impl Door {
         let own = self.check_origin(request, has_tokens)?;
         request.extensions.insert(OwnOrigin(own));
         let path = request.uri.path();
-        if path == "/healthz" || path.starts_with("/grpc.health.v1.Health/") || dashboard::is_static(path) {
+        if is_health_check(path) || dashboard::is_static(path) {
             return Ok(None);
         }
         let key = has_tokens.then(|| self.key_of(request)).transpose()?;
@@ -103,6 +108,10 @@ impl Door {
             format!("{problem}: set BROWSERD_TOKEN, or send Authorization: Bearer …"),
         ))
     }
+}
+
+fn is_health_check(path: &str) -> bool {
+    path == "/healthz" || path.starts_with("/grpc.health.v1.Health/")
 }
 
 fn trust_connection(request: &Head) {

@@ -101,7 +101,7 @@ pub async fn route(State(forwarding): State<Forwarding>, request: Request, next:
             served => served,
         }
     };
-    let mut response = serving.await.inspect_err(metrics::count_error).unwrap_or_else(refuse);
+    let mut response = serving.await.unwrap_or_else(refuse);
     // HTTP/1 has no other way to send a caller elsewhere before the connection closes under its next call.
     if version < Version::HTTP_2 && tenant.is_draining() {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));

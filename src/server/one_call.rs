@@ -15,10 +15,12 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use self::plan::{ACTIONS, INVALID_BODY, Plan, Step};
+use super::status::mark;
 use crate::api::proto::{ListTabsRequest, NavigateRequest};
 use crate::api::{Action, Reply, from_json, to_json};
 use crate::error::{Error, Reason, Result, Unserved};
 use crate::limits;
+use crate::notices::Notices;
 use crate::session::{Sessions, Turn};
 
 pub const PATH: &str = "/api/browser";
@@ -30,8 +32,13 @@ pub fn routes() -> Router {
     Router::new().route(PATH, get(describe).post(call))
 }
 
-pub fn unauthorized() -> Response {
-    (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], Json(json!({"error": "Unauthorized"})))
+pub fn unauthorized(error: &Error) -> Response {
+    (
+        StatusCode::UNAUTHORIZED,
+        [(header::WWW_AUTHENTICATE, "Bearer")],
+        mark(error),
+        Json(json!({"error": "Unauthorized"})),
+    )
         .into_response()
 }
 
@@ -49,7 +56,9 @@ async fn describe() -> Json<Value> {
 async fn call(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
     let (mut turn, plan) = match prepare(&sessions, request).await {
         Ok(prepared) => prepared,
-        Err(error) => return (StatusCode::BAD_REQUEST, Json(json!({"error": error.message}))).into_response(),
+        Err(error) => {
+            return (StatusCode::BAD_REQUEST, mark(&error), Json(json!({"error": error.message}))).into_response();
+        }
     };
     match carry_out(&mut turn, plan).await {
         Ok(reply) => Json(reply).into_response(),
@@ -61,7 +70,7 @@ async fn call(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -
 }
 
 pub fn failed(error: Error) -> Response {
-    (StatusCode::BAD_GATEWAY, Json(json!({"error": error.message, "service": "chrome"}))).into_response()
+    (StatusCode::BAD_GATEWAY, mark(&error), Json(json!({"error": error.message, "service": "chrome"}))).into_response()
 }
 
 /// None if what names it is no text.
@@ -81,7 +90,7 @@ async fn prepare(sessions: &Arc<Sessions>, request: Request) -> Result<(Turn, Pl
 
 async fn carry_out(turn: &mut Turn, plan: Plan) -> Result<Map<String, Value>> {
     let Plan { name, url, steps, mut reply } = plan;
-    let mut errand = Errand { turn, notices: Vec::new() };
+    let mut errand = Errand { turn, notices: Notices::default() };
     if let Some(url) = url
         && !(["click", "type"].contains(&name) && errand.is_at(&url).await.map_err(|error| error.about(name))?)
     {
@@ -109,7 +118,7 @@ async fn carry_out(turn: &mut Turn, plan: Plan) -> Result<Map<String, Value>> {
         _ => None,
     });
     if !errand.notices.is_empty() {
-        reply.insert("notice".into(), errand.notices.join(". ").into());
+        reply.insert("notice".into(), errand.notices.to_string().into());
     }
     Ok(reply)
 }
@@ -122,13 +131,13 @@ fn result_json(reply: Reply) -> Map<String, Value> {
 /// A call under way.
 struct Errand<'a> {
     turn: &'a mut Turn,
-    notices: Vec<String>,
+    notices: Notices,
 }
 
 impl Errand<'_> {
     async fn run(&mut self, action: Action) -> Result<Reply> {
         let mut reply = self.turn.run(action).await?;
-        self.notices.extend(Some(reply.notice_mut().clone()).filter(|notice| !notice.is_empty()));
+        self.notices.add(reply.notice_mut().clone());
         match reply {
             Reply::Batch(crate::api::proto::BatchResponse { failure: Some(failure), .. }) => {
                 Err(Error::new(Reason::ScriptFailed, format!("batch: step {}: {}", failure.step, failure.message)))

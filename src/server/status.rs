@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use axum::Json;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use http::request::Parts as Head;
 use http::{HeaderValue, StatusCode, header};
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 use super::one_call;
 use crate::client::ClientError;
-use crate::error::{Error, Reason, ScriptFailure};
+use crate::error::{Error, Failed, Reason, ScriptFailure};
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// A status travels in headers, twice and escaped, and clients drop a call whose headers pass 8 KiB.
@@ -89,7 +89,7 @@ pub fn refusal_for(request: &Head) -> impl FnOnce(Error) -> Response + use<> {
     let (is_grpc, is_web) = (kind.starts_with(b"application/grpc"), kind.starts_with(b"application/grpc-web"));
     let is_one_call = request.uri.path() == one_call::PATH;
     move |error| match (error.reason, codes(error.reason).0) {
-        (Reason::Unauthenticated, _) if is_one_call => one_call::unauthorized(),
+        (Reason::Unauthenticated, _) if is_one_call => one_call::unauthorized(&error),
         (_, Code::Aborted | Code::Unavailable) if is_one_call => one_call::failed(error),
         // Whoever is not let in gets the HTTP status, which gRPC-Web's clients map by themselves.
         (_, Code::Unauthenticated | Code::PermissionDenied) if is_web => error.into_response(),
@@ -114,5 +114,16 @@ pub fn failure(error: &Error, extra: Value) -> Response {
         StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer".to_owned())]),
         _ => None,
     };
-    (status, advice, Json(body)).into_response()
+    (status, advice, mark(error), Json(body)).into_response()
+}
+
+pub fn mark(error: &Error) -> Extension<Failed> {
+    Extension(Failed(error.reason.name()))
+}
+
+/// None for a success, and for a reply that another node has made.
+pub fn reason_of(response: &Response) -> Option<String> {
+    let marks = response.extensions();
+    let of_grpc = || Some(marks.get::<Status>()?.get_details_error_info()?.reason);
+    marks.get::<Failed>().map(|Failed(reason)| reason.clone()).or_else(of_grpc)
 }

@@ -14,21 +14,12 @@ use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::checkpoint::Checkpoint;
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
-use crate::metrics;
 use crate::page::Tabs;
 use crate::store::{Claim, Progress, SessionRecord, check_session_quota};
 use crate::timeline::RESTART_MARGIN;
 
 impl Sessions {
     pub async fn create(
-        self: &Arc<Self>,
-        request: CreateSessionRequest,
-        deadline: Option<Instant>,
-    ) -> Result<proto::Session> {
-        self.make(request, deadline).await.inspect_err(metrics::count_error)
-    }
-
-    async fn make(
         self: &Arc<Self>,
         request: CreateSessionRequest,
         deadline: Option<Instant>,

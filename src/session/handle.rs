@@ -15,6 +15,7 @@ pub use self::description::Status;
 use self::queue::Job;
 use super::control::Control;
 use super::journal::Journal;
+use super::memory::Memory;
 use super::places::{Place, Seat};
 use crate::api::proto::CreateSessionRequest;
 use crate::checkpoint::Checkpoint;
@@ -46,6 +47,8 @@ pub struct Session {
     pub journal: Mutex<Journal>,
     /// A person wants it back after a crash.
     pub wanted: Notify,
+    /// The `request_id`s of the calls that pass its queue. None until one has come.
+    updates: tokio::sync::Mutex<Option<Memory>>,
     created_at: SystemTime,
     state: Mutex<State>,
     job_added: Notify,
@@ -120,6 +123,7 @@ impl Session {
             wanted: Notify::new(),
             subtitle: Mutex::default(),
             control: Default::default(),
+            updates: Default::default(),
             created_at,
             state: Mutex::new(state),
             job_added,

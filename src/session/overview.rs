@@ -132,7 +132,7 @@ impl Sessions {
             nodes: 1,
             max_sessions: self.places.total,
             places_used: self.places.used(),
-            problem: self.supply.health.borrow().as_ref().err().map(ToString::to_string).unwrap_or_default(),
+            problem: self.supply.health.problem().map(|error| error.to_string()).unwrap_or_default(),
             ..Load::default()
         }
     }

@@ -36,7 +36,7 @@ impl Sessions {
 
     /// None if this node is full, or unfit for a session.
     pub fn reserve(&self) -> Option<Reservation<'_>> {
-        (!self.is_draining() && self.supply.health.borrow().is_ok()).then(|| self.places.reserve())?
+        (!self.is_draining() && self.supply.health.is_good()).then(|| self.places.reserve())?
     }
 
     pub fn is_draining(&self) -> bool {

@@ -134,8 +134,6 @@ impl Worker {
 
     pub(super) fn note(&mut self, notice: String) {
         tracing::warn!(session = self.session.id, "{notice}");
-        if !self.notices.contains(&notice) {
-            self.notices.push(notice);
-        }
+        self.notices.add(notice);
     }
 }

@@ -22,7 +22,7 @@ use crate::error::{Error, Reason, Result};
 use crate::page::Settings;
 use crate::store::{DEFAULT_TENANT, Store};
 use crate::words::{is_plain_id, quote, shorten};
-use crate::{actions, limits, metrics};
+use crate::{actions, limits};
 
 pub struct Sessions {
     by_id: Mutex<BTreeMap<String, Arc<Session>>>,
@@ -101,10 +101,6 @@ impl Sessions {
 
     /// Runs any action. Dropping the future tells the session that the caller has hung up.
     pub async fn run(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
-        self.route(action, deadline).await.inspect_err(metrics::count_error)
-    }
-
-    async fn route(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
         let subject = actions::subject(&action);
         let correlation_id = action.options().correlation_id.clone();
         let found = actions::validate(&action)
@@ -122,7 +118,7 @@ impl Sessions {
             }
             (Some(session), Action::GetSession(_) | Action::UpdateSession(_)) => {
                 session.narrate(&action);
-                session.manage(action).await
+                session.manage_once(action, &self.store).await
             }
             (Some(session), _) => return session.enqueue(action, deadline).await,
         }

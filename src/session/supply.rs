@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
+use super::health::Health;
 use crate::chrome::Pool;
 use crate::egress::Rules;
 use crate::error::{Error, Reason, Result};
@@ -23,15 +24,14 @@ const RETRY_DELAYS: std::ops::RangeInclusive<Duration> = Duration::from_millis(2
 pub struct Supply {
     pub pool: Pool,
     pub defaults: Settings,
-    /// Why no session can be made, while that is so.
-    pub health: watch::Sender<Result<()>>,
+    pub health: Health,
     wanted: usize,
     warm: Mutex<VecDeque<Arc<Context>>>,
     taken: Notify,
 }
 
 impl Supply {
-    pub fn new(pool: Pool, defaults: Settings, wanted: usize, health: watch::Sender<Result<()>>) -> Self {
+    pub fn new(pool: Pool, defaults: Settings, wanted: usize, health: Health) -> Self {
         Self { pool, defaults, health, wanted, warm: Mutex::default(), taken: Notify::new() }
     }
 
@@ -65,8 +65,7 @@ impl Supply {
             let oldest = {
                 let mut warm = self.warm.lock();
                 warm.retain(|context| !context.is_lost());
-                (warm.len() >= self.wanted && self.health.borrow().is_ok())
-                    .then(|| warm.front().map(|context| context.loss()))
+                (warm.len() >= self.wanted && self.health.is_good()).then(|| warm.front().map(|context| context.loss()))
             };
             if let Some(loss) = oldest {
                 tokio::select! {
@@ -89,7 +88,7 @@ impl Supply {
                 Err(_) if !tenure::holds() => {}
                 Err(error) => {
                     tracing::error!("{error}\n`browserd doctor` says how to mend this");
-                    self.health.send_replace(Err(error)).ok();
+                    self.health.report(Err(error));
                     sleep(retry_delay).await;
                     retry_delay = (retry_delay * 2).min(*RETRY_DELAYS.end());
                 }
@@ -112,7 +111,7 @@ impl Supply {
         let lease =
             if dedicated { self.pool.lease_dedicated(confined).await? } else { self.pool.lease(confined).await? };
         let context = patiently(Context::open(lease, settings)).await?;
-        self.health.send_if_modified(|health| std::mem::replace(health, Ok(())).is_err());
+        self.health.report(Ok(()));
         Ok(context)
     }
 }

@@ -10,6 +10,7 @@ use futures_util::future::join_all;
 use tokio::sync::{RwLock, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
+use super::health::Health;
 use super::registry::{Sessions, shutting_down};
 use crate::chrome::{self, PoolConfig, Source};
 use crate::cluster::{Advertise, Cluster, ClusterConfig};
@@ -17,8 +18,6 @@ use crate::egress::{DaemonRule, Egress, Names};
 use crate::error::{Error, Reason, Result};
 use crate::store::{DEFAULT_TENANT, Store};
 use crate::tenure;
-
-type Health = watch::Sender<Result<()>>;
 
 #[derive(Clone)]
 pub struct SessionsConfig {
@@ -47,7 +46,6 @@ pub struct SessionsConfig {
 /// What the tenants of a daemon have in common.
 pub(super) struct Shared {
     pub free_places: Arc<Semaphore>,
-    /// Why no session can be made, while that is so.
     pub health: Health,
     pub stopping: CancellationToken,
     pub cluster: Option<Arc<Cluster>>,
@@ -124,7 +122,7 @@ impl Tenants {
         chrome::sweep();
         let mut shared = Shared {
             free_places: Arc::new(Semaphore::new(config.max_sessions)),
-            health: watch::Sender::new(Err(Error::new(Reason::BrowserUnavailable, "Chrome is starting"))),
+            health: Health::starting(),
             stopping: CancellationToken::new(),
             cluster: None,
             has_tokens: has_tokens.into(),
@@ -185,21 +183,20 @@ impl Tenants {
         }
         if let Err(error) = self.get(DEFAULT_TENANT).await {
             tracing::error!("{error}");
-            self.shared.health.send_replace(Err(error)).ok();
+            self.shared.health.report(Err(error));
         }
     }
 
     /// Whether a session can be made, and if not, why.
     pub fn health(&self) -> watch::Receiver<Result<()>> {
-        self.shared.health.subscribe()
+        self.shared.health.watch()
     }
 
     /// Lets the calls under way finish for a short while, saves the sessions, and then ends every Chrome.
     pub async fn shut_down(&self) {
-        // Stopping their warming first keeps a Chrome that comes up just now from reporting health.
         self.shared.stopping.cancel();
         self.shared.free_places.close();
-        self.shared.health.send_replace(Err(shutting_down())).ok();
+        self.shared.health.report(Err(shutting_down()));
         self.cluster().inspect(|cluster| cluster.hurry());
         join_all(self.all().await.iter().map(|sessions| sessions.shut_down())).await;
     }
@@ -215,7 +212,7 @@ impl Tenants {
 
 async fn join_cluster(advertise: Advertise, config: &SessionsConfig, shared: &Shared) -> Result<Arc<Cluster>> {
     let (free, health) = (shared.free_places.clone(), shared.health.clone());
-    let room = move || (!free.is_closed()).then(|| if health.borrow().is_ok() { free.available_permits() } else { 0 });
+    let room = move || (!free.is_closed()).then(|| if health.is_good() { free.available_permits() } else { 0 });
     let cluster = Cluster::join(ClusterConfig {
         advertise,
         store: config.store.clone(),
@@ -232,12 +229,10 @@ async fn join_cluster(advertise: Advertise, config: &SessionsConfig, shared: &Sh
 async fn follow_the_lease(health: Health) {
     loop {
         tenure::within(std::future::pending::<()>()).await;
-        health.send_replace(Err(tenure::lapsed())).ok();
+        health.report(Err(tenure::lapsed()));
         tenure::held().await;
-        health.send_modify(|health| {
-            if health.as_ref().is_err_and(|error| error.reason == Reason::StoreUnavailable) {
-                *health = Ok(());
-            }
-        });
+        if health.problem().is_some_and(|error| error.reason == Reason::StoreUnavailable) {
+            health.report(Ok(()));
+        }
     }
 }

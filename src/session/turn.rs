@@ -9,7 +9,7 @@ use super::registry::Sessions;
 use crate::api::proto::CreateSessionRequest;
 use crate::api::{Action, Reply};
 use crate::error::{Error, Input, Reason, Result};
-use crate::{actions, address, metrics};
+use crate::{actions, address};
 
 /// From when its first action leaves the queue until it is dropped, no other call of the session runs.
 pub struct Turn {
@@ -86,7 +86,7 @@ impl Turn {
                 }
                 self.enqueue(action).await
             }
-            (result, _) => result.inspect_err(metrics::count_error),
+            (result, _) => result,
         }
     }
 

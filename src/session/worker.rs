@@ -20,6 +20,7 @@ use crate::api::proto::ForkSessionResponse;
 use crate::api::{Action, Reply};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Input, Reason, Result};
+use crate::notices::Notices;
 use crate::page::Thoroughness;
 use crate::{limits, tenure};
 
@@ -31,7 +32,9 @@ pub struct Worker {
     /// The daemon's last run may have known requests that this one does not yet.
     needs_recall: bool,
     /// Kept until a reply carries them.
-    pub(super) notices: Vec<String>,
+    pub(super) notices: Notices,
+    /// What the running call's steps have said of their own results.
+    step_notices: Notices,
     memory: Memory,
     pub(super) readings: Readings,
     /// None until the first script.
@@ -56,7 +59,8 @@ impl Worker {
             sessions,
             failed_rebuilds: 0,
             needs_recall,
-            notices: Vec::new(),
+            notices: Notices::default(),
+            step_notices: Notices::default(),
             memory,
             readings: Readings::default(),
             agent: None,
@@ -116,14 +120,16 @@ impl Worker {
             self.needs_recall = false;
         }
         let result = self.step(action, caller).await;
-        self.notices.extend(self.session.context().and_then(|context| context.take_notice()));
+        self.notices.append(self.session.context().map(|context| context.take_notices()).unwrap_or_default());
+        let of_steps = std::mem::take(&mut self.step_notices);
         match result {
             Ok(mut reply) => {
-                *reply.notice_mut() = std::mem::take(&mut self.notices).join(". ");
+                self.notices.append(of_steps);
+                *reply.notice_mut() = std::mem::take(&mut self.notices).to_string();
                 Ok(reply)
             }
             Err(error) if self.notices.is_empty() => Err(error),
-            Err(error) => Err(Error { message: format!("{error}. Note that {}", self.notices.join(". ")), ..error }),
+            Err(error) => Err(Error { message: format!("{error}. Note that {}", self.notices), ..error }),
         }
     }
 
@@ -168,6 +174,7 @@ impl Worker {
         tracing::info!(tenant, session = self.session.id, action = name, correlation_id, ms, reason, "action");
         result.map(|mut reply| {
             *reply.correlation_id_mut() = call.options.correlation_id.clone();
+            self.step_notices.add(reply.notice_mut().clone());
             reply
         })
     }

@@ -213,12 +213,45 @@ fn busy_and_unloaded_frames_hold_nothing_up_and_are_told_of() {
     assert_eq!(page.type_text("label=Name", "Ada")["value"], "Ada");
     assert_eq!(page.act("list_interactive", json!({}))["total"], 4);
     let gap = "a frame of 127.0.0.1 was too busy to answer";
-    for list in ["list_interactive", "list_links", "list_forms", "viewport_text"] {
+    for list in ["list_interactive", "list_links", "list_forms", "viewport_text", "extract"] {
         assert_contains(&page.act(list, json!({}))["notice"], gap);
     }
+    for filter in [json!({}), json!({"find": "Pay"}), json!({"interactive_only": true})] {
+        assert_contains(&page.act("look", filter)["text"], "frame busy or not loaded");
+    }
+    assert_contains(&page.act("wait_for", json!({"selector": "#none", "state": "hidden"}))["notice"], gap);
+    let twice = page.act("batch", json!({"steps": [{"action": "list_links"}, {"action": "list_forms"}]}));
+    assert_contains(&twice["results"][1]["notice"], gap);
+    assert_eq!(twice["notice"], twice["results"][1]["notice"]);
+    page.call("eval", json!({"js": "agent.look(); throw 1"})).fails("SCRIPT_FAILED");
     assert_eq!(page.act("screenshot", json!({}))["notice"], "");
     page.briefly("click", json!({"selector": "#none"})).fails("ELEMENT_NOT_FOUND").saying(gap);
     page.go("/form");
+}
+
+#[test]
+fn an_element_is_not_gone_because_its_frame_is_busy() {
+    let site = Site::new().page("/", "<iframe src=$OTHER/work></iframe>").page(
+        "/work",
+        "<p id=spinner>Working</p><script>fetch('/start').then(() => {
+           const request = new XMLHttpRequest();
+           request.open('GET', '/gate', false);
+           request.send();
+           spinner.outerHTML = '<p>Done</p>';
+         })</script>",
+    );
+    let page = Page::open(site.reply("/start", Reply::text("").held()));
+    let gone = json!({"selector": "#spinner", "state": "detached", "timeout_ms": 3000});
+    let answer = page.during("wait_for", gone.clone(), || page.site.release("/start"));
+    // If the frame was busy before the wait saw the spinner, the wait ends, and says what it has left out.
+    match answer.status {
+        200 => assert_contains(&answer.json["notice"], "too busy"),
+        _ => assert_eq!(answer.json["reason"], "TIMED_OUT"),
+    }
+
+    page.site.release("/gate");
+    page.wait_for("text=Done");
+    assert_eq!(page.act("wait_for", gone)["notice"], "");
 }
 
 #[test]

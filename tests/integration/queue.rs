@@ -180,6 +180,16 @@ fn only_a_failure_that_sent_nothing_is_forgotten() {
 }
 
 #[test]
+fn a_repeated_update_does_not_undo_a_later_one() {
+    let page = Page::with("");
+    let hand_over = || page.act("update_session", json!({"control": "human", "request_id": "a"}));
+    let first = hand_over();
+    page.act("update_session", json!({"control": "agent", "request_id": "b"}));
+    assert_eq!(hand_over(), first);
+    assert_eq!(page.describe()["control"], "agent");
+}
+
+#[test]
 fn a_session_remembers_256_request_ids() {
     let page = Page::with("");
     let count = |id: u32| page.act("execute_js", json!({"script": "seen.push(0)", "request_id": id}))["value"].take();

@@ -24,11 +24,14 @@ fn rpcs() -> Vec<MethodDescriptor> {
 /// Every route that the server's source declares, so that a new one cannot go untested.
 fn routes() -> Vec<String> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/server");
-    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).chain([format!("{folder}.rs").into()]);
+    let others = [format!("{folder}.rs").into(), format!("{folder}/../cluster/peer.rs").into()];
+    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).chain(others);
     let source: String = files.filter_map(|path| fs::read_to_string(path).ok()).collect();
     let declared =
         source.split(".route").filter_map(|rest| rest.strip_prefix("_service").unwrap_or(rest).strip_prefix('('));
-    declared.filter_map(|rest| Some(rest.trim_start().strip_prefix('"')?.split('"').next()?.to_owned())).collect()
+    let literal = |rest: &str| Some(rest.trim_start().strip_prefix('"')?.split('"').next()?.to_owned());
+    let constant = |rest: &str| literal(source.split_once(&format!("const {}: &str =", rest.split_once(',')?.0))?.1);
+    declared.filter_map(|rest| literal(rest).or_else(|| constant(rest))).collect()
 }
 
 /// A request for the session and the state `mine`, as JSON and as a gRPC frame.
@@ -77,8 +80,8 @@ fn every_rpc_and_route_needs_a_token_and_finds_nothing_of_another_tenant() {
         }
     }
 
-    let routes = routes();
-    assert!(["/mcp", "/metrics", "/api/sessions/{id}"].iter().all(|known| routes.contains(&known.to_string())));
+    let (routes, known) = (routes(), ["/mcp", "/metrics", "/api/sessions/{id}", "/api/browser", "/cluster/sessions"]);
+    assert!(known.iter().all(|known| routes.contains(&known.to_string())), "{routes:?}");
     for route in routes.iter().filter(|route| !route.contains("health")) {
         let path = route.replace("{id}", "mine").replace(['{', '}'], "");
         let tries = [
@@ -108,7 +111,12 @@ fn every_rpc_and_route_needs_a_token_and_finds_nothing_of_another_tenant() {
     assert_ne!(hers["browser_pid"], his["browser_pid"]);
     assert_eq!(bob.call("mine", "eval", json!({"js": "File.list()"})).ok()["value"], json!([]));
     bob.call("mine", "run_flow", json!({"path": "a"})).fails("FILE_NOT_FOUND");
-    assert_eq!(alice.call("mine", "execute_js", json!({"script": "document.title"})).ok()["value"], "Private");
+    let title = json!({"action": "automate", "session_id": "mine", "steps": [{"action": "execute_js", "script": "document.title"}]});
+    let title_for = |tenant: &Tenant| {
+        tenant.request("POST", "/api/browser", &[], title.to_string().as_bytes()).ok()["results"][0]["value"].take()
+    };
+    assert_eq!(title_for(&bob), "");
+    assert_eq!(title_for(&alice), "Private");
     assert_eq!(column(&alice.get("/api/states").ok()["states"], "name"), json!(["mine"]));
 }
 
@@ -237,6 +245,31 @@ fn a_token_made_beside_file_urls_stops_the_daemon_from_serving() {
     daemon.tenant("alice").create("a").fails("INVALID_ARGUMENT").saying("--allow-file-urls");
     daemon.stop(libc::SIGTERM);
     assert_contains(daemon.successor().args(&["--allow-file-urls"]).refusal(), "token");
+}
+
+#[test]
+fn each_failed_call_is_counted_once_on_every_face() {
+    let daemon = Daemon::start(&[]);
+    let get_session = rpcs().into_iter().find(|rpc| rpc.name() == "GetSession").unwrap();
+    daemon.request("POST", "/browserd.v1.SessionService/GetSession", &[GRPC_WEB], &request_for_mine(&get_session).1);
+    daemon.get("/sessions/mine/events").fails("SESSION_NOT_FOUND");
+    daemon.request("POST", "/api/sessions", &[], b"{").fails("INVALID_ARGUMENT");
+    daemon.request("GET", "/api/sessions", &[("origin", "https://example.com")], b"").fails("ORIGIN_NOT_ALLOWED");
+    // These two make their sessions on first use, which is no failure.
+    daemon.request("POST", "/mcp", MCP, &tool_call(&json!({"action": "execute_js", "script": "throw 1"}))).ok();
+    assert_eq!(daemon.post("/api/browser", json!({"action": "automate", "steps": [{"action": "back"}]})).status, 502);
+
+    let metrics = String::from_utf8(daemon.get("/metrics").body).unwrap();
+    let mut counts: Vec<_> = metrics.lines().filter_map(|line| line.strip_prefix("browserd_errors_total")).collect();
+    counts.sort();
+    let expected = [
+        ("INVALID_ARGUMENT", 1),
+        ("NAVIGATION_FAILED", 1),
+        ("ORIGIN_NOT_ALLOWED", 1),
+        ("SCRIPT_FAILED", 1),
+        ("SESSION_NOT_FOUND", 2),
+    ];
+    assert_eq!(counts, expected.map(|(reason, count)| format!(r#"{{reason="{reason}"}} {count}"#)));
 }
 
 #[test]

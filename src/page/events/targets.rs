@@ -123,7 +123,7 @@ pub fn crashed(context: &Context, state: &mut State, session: &str) -> Option<()
     if tab.link.session() == session {
         (tab.crashed, tab.took_too_much_memory) = (true, was_ended);
     } else if was_ended {
-        state.notice = Some(format!("a frame of tab {id} crashed{}", context.browser.memory.cause()));
+        state.notices.add(format!("a frame of tab {id} crashed{}", context.browser.memory.cause()));
     }
     tab.retain_worlds(|world| world.link.session() != session);
     Some(())

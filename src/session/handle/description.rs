@@ -1,11 +1,15 @@
 //! What a session says of itself, and the changes that pass its queue.
 
+use std::sync::Arc;
+
 use super::Session;
 use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
 use crate::error::Result;
 use crate::page::{Settings, checked_viewport};
 use crate::session::control::Control;
+use crate::session::memory::{Memory, Remembered};
+use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
@@ -58,6 +62,25 @@ impl Session {
             control: control.name().into(),
             handoff_message: control.handoff_message().into(),
             recording: self.audience.is_recording(),
+        }
+    }
+
+    /// As `manage`, but a repeat must not undo what a person or a later call has done since.
+    pub async fn manage_once(&self, mut action: Action, store: &Arc<Store>) -> Result<Reply> {
+        if !matches!(action, Action::UpdateSession(_)) || action.options().request_id.is_empty() {
+            return self.manage(action).await;
+        }
+        let mut updates = self.updates.lock().await;
+        let memory = updates.get_or_insert_with(|| Memory::new(store.clone(), self.claim.clone()));
+        match memory.look_up(&mut action) {
+            Remembered::Result(result) => *result,
+            Remembered::Nothing(key) => {
+                let result = self.manage(action).await;
+                if let Some(key) = key {
+                    memory.remember(*key, &result).await;
+                }
+                result
+            }
         }
     }
 
