@@ -84,7 +84,7 @@ impl Memory {
             return Remembered::Nothing(None);
         }
         self.last_number += 1;
-        let acts = action.changes_page() || matches!(action, Action::ForkSession(_) | Action::SaveState(_));
+        let acts = has_effect(action);
         let key = Box::new(Key { id, parameters: fingerprint(action), acts, result: None, number: self.last_number });
         let Some(entry) = self.entries.iter().rfind(|entry| entry.key.id == key.id) else {
             return Remembered::Nothing(Some(key));
@@ -147,6 +147,12 @@ impl Memory {
         }
         self.entries.push_back(Entry { key, result: Some(result.clone()), bytes });
     }
+}
+
+/// Whether running it twice may leave something else behind than running it once.
+pub fn has_effect(action: &Action) -> bool {
+    use Action::*;
+    action.changes_page() || matches!(action, ForkSession(_) | SaveState(_) | ImportState(_) | DeleteState(_))
 }
 
 /// A retry may have less time left or a new correlation id, and is still the same call.

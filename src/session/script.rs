@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use super::batch::{DEFAULT_TIMEOUT, inherit};
 use super::control::Control;
 use super::files::{self, Sources};
+use super::memory::has_effect;
 use super::worker::Worker;
 use crate::actions::{self, Readings, Resources};
 use crate::agent::{Agent, Message, Request, Running, Task, Thrown};
@@ -158,10 +159,10 @@ impl Worker {
             Request::ListFiles { folder } => files::list(store, &folder).await?.into(),
             Request::WriteFile { path, text } => {
                 let path = path.parse()?;
-                store.write_file(&path, &text).await?;
+                as_effect(call, store.write_file(&path, &text).await)?;
                 path.as_str().into()
             }
-            Request::DeleteFile { path } => store.delete_file(&path.parse()?).await?.into(),
+            Request::DeleteFile { path } => as_effect(call, store.delete_file(&path.parse()?).await)?.into(),
         })
     }
 
@@ -169,13 +170,9 @@ impl Worker {
         let mut action = from_json::action(step)?;
         check_step(&action, &self.session.id).map_err(|error| error.about(actions::subject(&action)))?;
         inherit(action.options_mut(), &call.options);
-        let changes_page = action.changes_page();
+        let has_effect = has_effect(&action);
         let result = self.step(action, call.as_caller()).await;
-        match &result {
-            Ok(_) if changes_page => call.set_input(Input::Sent),
-            Err(error) if call.input() == Input::NotSent => call.set_input(error.input),
-            _ => {}
-        }
+        let result = if has_effect || result.is_err() { as_effect(call, result) } else { result };
         Ok(to_json::reply(result?).into())
     }
 
@@ -227,6 +224,16 @@ impl Worker {
             Err(error) => format!("[no look: {}]", error.reason.name()),
         }
     }
+}
+
+/// Notes that the script has changed something, or may have, so that nobody takes it as safe to repeat.
+fn as_effect<T>(call: &Call, result: Result<T>) -> Result<T> {
+    match &result {
+        Ok(_) => call.set_input(Input::Sent),
+        Err(error) if call.input() == Input::NotSent => call.set_input(error.input),
+        Err(_) => {}
+    }
+    result
 }
 
 fn stopped_error(call: &Call) -> Error {

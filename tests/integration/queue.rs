@@ -1,5 +1,6 @@
 //! The order of calls: the queue, Batch and `request_id`.
 
+use crate::keeping::fresh_name;
 use crate::support::*;
 
 const COUNTER: &str = "<button onclick='seen.push(seen.length + 1)'>Add</button><input>";
@@ -177,6 +178,18 @@ fn only_a_failure_that_sent_nothing_is_forgotten() {
         page.call("execute_js", json!({"script": "seen.push(2); null.x", "request_id": "js"})).fails("SCRIPT_FAILED");
     }
     assert_eq!(page.seen(), json!([1, 2]));
+}
+
+#[test]
+fn a_script_that_fails_after_writing_a_file_is_not_run_again() {
+    let page = Page::with("");
+    let path = fresh_name();
+    page.act("eval", json!({"js": format!("File.write('{path}', '')")}));
+    let append = json!({"js": format!("File.write('{path}', File.read('{path}') + 'x'); throw 1"), "request_id": "a"});
+    for _ in 0..2 {
+        page.call("eval", append.clone()).fails("SCRIPT_FAILED").with_input("sent");
+    }
+    assert_eq!(page.act("eval", json!({"js": format!("File.read('{path}')")}))["value"], "x");
 }
 
 #[test]
