@@ -116,6 +116,23 @@ impl Checkpoint {
             .expect("it is plain data")
     }
 
+    /// Leaves out the largest origins until it fits, and notes them. Cookies and tabs stay, whatever their size.
+    pub fn to_json_within(&self, bytes: usize) -> String {
+        const NOTE_BYTES: usize = 400;
+        let json = self.to_json();
+        let Some(mut excess) = json.len().checked_sub(bytes).filter(|excess| *excess > 0) else { return json };
+        let size = |storage| serde_json::to_vec(storage).expect("it is plain data").len();
+        let mut sizes: Vec<_> = self.origins.iter().map(|(origin, storage)| (size(storage), origin)).collect();
+        sizes.sort_unstable();
+        let mut smaller = self.clone();
+        while let Some((size, origin)) = sizes.pop().filter(|_| excess > 0) {
+            smaller.origins.remove(origin);
+            smaller.notes.push(format!("the storage of {origin} was too large to keep"));
+            excess = (excess + NOTE_BYTES).saturating_sub(size);
+        }
+        smaller.to_json()
+    }
+
     pub fn from_json(json: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
@@ -215,4 +232,25 @@ pub fn contents_phrase(contents: &StateContents) -> String {
 
 fn with_checked_origins<T>(by_origin: BTreeMap<String, T>) -> Result<BTreeMap<String, T>> {
     by_origin.into_iter().map(|(origin, value)| Ok((address::origin(&origin)?, value))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_largest_origins_give_way() {
+        let of =
+            |bytes| Storage { local_storage: [("k".into(), "x".repeat(bytes).into())].into(), ..Storage::default() };
+        let origins = [("https://a", 5000), ("https://b", 10), ("https://c", 9000), ("https://d", 7000)];
+        let whole = Checkpoint {
+            cookies: vec![Cookie::default()],
+            origins: origins.map(|(origin, bytes)| (origin.into(), of(bytes))).into(),
+            ..Checkpoint::default()
+        };
+        assert_eq!(whole.to_json_within(whole.to_json().len()), whole.to_json());
+        let kept = Checkpoint::from_json(whole.to_json_within(8000).as_bytes()).unwrap();
+        assert_eq!(kept.origins.keys().collect::<Vec<_>>(), ["https://a", "https://b"]);
+        assert_eq!((kept.cookies.len(), kept.notes.len()), (1, 2));
+    }
 }

@@ -50,9 +50,10 @@ pub struct Store {
 
 impl Store {
     /// Without a URL it is SQLite, in the folder. With a key, all that is written from now on is encrypted.
-    pub async fn open(folder: &Path, url: Option<&PostgresUrl>, key: Option<&str>) -> Result<Self> {
+    /// The port tells a daemon from the others that share the folder.
+    pub async fn open(folder: &Path, url: Option<&PostgresUrl>, key: Option<&str>, port: u16) -> Result<Self> {
         let database = Database::open(folder, url).await?;
-        let slot = Slot::claim(folder)?.into();
+        let slot = Slot::claim(folder, port)?.into();
         let seal = match key {
             Some(key) => Seal::with_key(key, &salt(&database).await?)?,
             None => Seal::default(),
@@ -61,7 +62,13 @@ impl Store {
             sqlite.keep_reserve().await;
         }
         let tokens = Tokens::of(database.clone());
-        Ok(Self { database, tenant: DEFAULT_TENANT.into(), quota: None, seal: seal.into(), slot, tokens })
+        let store = Self { database, tenant: DEFAULT_TENANT.into(), quota: None, seal: seal.into(), slot, tokens };
+        if !store.is_shared()
+            && let Err(error) = store.delete_long_expired().await
+        {
+            tracing::warn!("cannot delete expired sessions: {error}");
+        }
+        Ok(store)
     }
 
     pub fn of_tenant(&self, tenant: &str, quota: Option<u64>) -> Self {

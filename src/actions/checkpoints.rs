@@ -40,8 +40,10 @@ pub async fn run_on_store(store: &Store, action: Action, allow_file_urls: bool) 
             let size = Page::new(request.page_size, "", 1000)?.size;
             let mut states = store.states(&request.page_token, size + 1).await?;
             let next_page_token =
-                states.split_off(size.min(states.len())).pop().map(|next| next.name).unwrap_or_default();
-            ListStatesResponse { states, next_page_token, ..Default::default() }.into()
+                states.split_off(size.min(states.len())).pop().map(|(next, _)| next.name).unwrap_or_default();
+            let notice = states.iter().find_map(|(_, problem)| Some(problem.as_ref()?.to_string())).unwrap_or_default();
+            let states = states.into_iter().map(|(state, _)| state).collect();
+            ListStatesResponse { states, next_page_token, notice, ..Default::default() }.into()
         }
         Action::DeleteState(request) => {
             store.delete_state(checked_name(&request.snapshot_name)?).await?;

@@ -50,7 +50,7 @@ pub async fn run(args: DemoArgs, named: Option<String>) -> Result<(), ClientErro
     let folder = tempfile::tempdir()
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
     let (address, listener) = listen().await?;
-    let store = Store::open(folder.path(), None, None).await?;
+    let store = Store::open(folder.path(), None, None, 0).await?;
     let tenants = Tenants::start(SessionsConfig {
         token: serve::token(),
         // The tour's site is on this machine.

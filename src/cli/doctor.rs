@@ -40,7 +40,7 @@ pub async fn run(args: ChromeArgs) -> Result<()> {
     }
     let folder = tempfile::tempdir()
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
-    let store = Store::open(folder.path(), None, None).await?;
+    let store = Store::open(folder.path(), None, None, 0).await?;
     let tenants = Tenants::start(SessionsConfig::small(source, store, 1)).await?;
     let result = examine(&tenants.get(DEFAULT_TENANT).await?).await;
     tenants.shut_down().await;

@@ -115,7 +115,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     let key = std::env::var_os("BROWSERD_STATE_KEY")
         .filter(|key| !key.is_empty())
         .map(|key| key.to_string_lossy().into_owned());
-    let store = Store::open(&data_dir, store_url.as_ref(), key.as_deref()).await?;
+    let store = Store::open(&data_dir, store_url.as_ref(), key.as_deref(), address.port()).await?;
 
     let tenants = Tenants::start(SessionsConfig {
         pool: PoolConfig {

@@ -222,6 +222,10 @@ impl Context {
         }
     }
 
+    pub fn add_notice(&self, notice: String) {
+        self.state().notices.add(notice);
+    }
+
     pub fn take_notices(&self) -> Notices {
         std::mem::take(&mut self.state().notices)
     }

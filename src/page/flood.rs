@@ -83,7 +83,7 @@ async fn stop(tab: &Tab, link: &Link) {
     let outcome = if is_repeat { " again, and was closed" } else { ", and any script that it was running was stopped" };
     let notice = format!("tab {} flooded Chrome with console messages, requests or other events{outcome}", tab.id);
     tracing::warn!("{notice}");
-    tab.context.state().notices.add(notice);
+    tab.context.add_notice(notice);
     let stopped = link.call_as::<IgnoredAny, _>(TerminateExecutionParams {});
     if is_repeat {
         let _ = tab.close().await;

@@ -208,6 +208,8 @@ impl State {
     pub fn remove_tab(&mut self, id: u32) {
         let Some(closed) = self.tabs.remove(&id) else { return };
         self.unsaved.anything = true;
+        // Chrome may have told of their changes through this very tab.
+        self.unsaved.quiet_databases.clear();
         if self.active == id {
             let newest = self.tabs.keys().next_back().copied().unwrap_or_default();
             self.active = if self.tabs.contains_key(&closed.opener) { closed.opener } else { newest };

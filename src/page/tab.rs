@@ -107,7 +107,7 @@ impl Tab {
                 tokio::spawn(async move {
                     if stopping.await {
                         let notice = format!("a script of tab {} would not end, and was stopped", tab.id);
-                        tab.context.state().notices.add(notice);
+                        tab.context.add_notice(notice);
                     }
                 });
             }

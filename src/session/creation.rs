@@ -120,8 +120,12 @@ impl Sessions {
         if let Some((checkpoint, tabs)) = start {
             let call = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
             call.allow(NAVIGATION_TIMEOUT);
-            call.bound(context.restore(&call, checkpoint, tabs), || "the state could not be restored in time".into())
-                .await?;
+            let stalled = || "the state could not be restored in time".into();
+            let restored = call.bound(context.restore(&call, checkpoint, tabs), stalled).await?;
+            if !restored.notes.is_empty() {
+                context
+                    .add_notice(format!("the session began without all of its state: {}", restored.notes.join("; ")));
+            }
             let tabs = if tabs == Tabs::Kept { Vec::new() } else { checkpoint.tabs.clone() };
             session
                 .journal

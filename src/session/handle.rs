@@ -45,7 +45,7 @@ pub struct Session {
     pub control: watch::Sender<Control>,
     pub hands: Mutex<Hands>,
     pub journal: Mutex<Journal>,
-    /// A person wants it back after a crash.
+    /// It should come back after a crash, without waiting for a call.
     pub wanted: Notify,
     /// The `request_id`s of the calls that pass its queue. None until one has come.
     updates: tokio::sync::Mutex<Option<Memory>>,
@@ -77,6 +77,8 @@ struct State {
     holder: Option<u64>,
     busy: bool,
     last_used_at: SystemTime,
+    /// It stands while the request cannot be read, since that has the session's own idle timeout.
+    stored_expiry: Option<SystemTime>,
 }
 
 impl Session {
@@ -98,6 +100,7 @@ impl Session {
             last_job: 0,
             holder: None,
             busy: false,
+            stored_expiry: expires_at,
             last_used_at: expires_at
                 .and_then(|expiry| expiry.checked_sub(idle_timeout))
                 .unwrap_or_else(SystemTime::now),
@@ -207,6 +210,9 @@ impl Session {
 
     pub fn expires_at(&self) -> Option<SystemTime> {
         let state = self.state.lock();
+        if state.request.is_err() {
+            return state.stored_expiry;
+        }
         let last_used_at = if state.busy { SystemTime::now() } else { state.last_used_at };
         last_used_at.checked_add(self.idle_timeout).filter(|_| !self.idle_timeout.is_zero())
     }

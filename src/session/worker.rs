@@ -116,6 +116,8 @@ impl Worker {
 
     async fn answer(&mut self, action: Action, caller: Caller) -> Result<Reply> {
         if self.needs_recall {
+            // Under a wrong key nothing of the session may be written, or no key would open all of it.
+            self.session.request()?;
             self.memory.recall().await?;
             self.needs_recall = false;
         }
@@ -229,7 +231,7 @@ impl Worker {
 }
 
 fn failure(mut error: Error, input: Input) -> Error {
-    // Callers repeat what is unavailable, and so do nodes. A script may have written files without touching its page.
+    // Callers repeat what is unavailable, and so do nodes. A script may have changed its variables.
     let may_have_acted = input != Input::NotSent || error.script.is_some();
     match error.reason {
         Reason::StoreUnavailable if may_have_acted => error.reason = Reason::StoreFailed,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, FutureExt};
 use sqlx::error::BoxDynError;
-use sqlx::migrate::{Migration, MigrationSource, MigrationType};
+use sqlx::migrate::{MigrateError, Migration, MigrationSource, MigrationType};
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Arguments, Encode, FromRow, Type};
@@ -51,6 +51,15 @@ pub struct Migrations(pub &'static [&'static str]);
 
 pub fn sql<'a>(text: impl Into<Cow<'a, str>>) -> Statement<'a> {
     Statement { text: text.into(), values: Vec::new() }
+}
+
+pub fn migration_problem(error: &MigrateError) -> String {
+    match error {
+        MigrateError::VersionMissing(_) | MigrateError::VersionMismatch(_) => {
+            format!("{error}. Was it written by a newer browserd, or by another program?")
+        }
+        _ => error.to_string(),
+    }
 }
 
 impl Database {

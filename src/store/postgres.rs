@@ -11,7 +11,7 @@ use sqlx::{ConnectOptions, Connection, Executor, PgConnection, PgPool};
 use tokio::time::timeout;
 use url::Url;
 
-use super::database::{Migrations, Row, Statement, sql};
+use super::database::{Migrations, Row, Statement, migration_problem, sql};
 use crate::error::{Error, Input, Reason, Result};
 use crate::words::suggestion;
 
@@ -74,7 +74,9 @@ impl PostgresUrl {
         let options =
             PgConnectOptions::from_str(url.as_str()).map_err(|_| refused("has a bad port, address or sslmode"))?;
         let name = options.get_application_name().unwrap_or("browserd").to_owned();
-        Ok(Self(options.application_name(&name).disable_statement_logging()))
+        // sqlx would give TLS an IPv6 address with its brackets.
+        let host = options.get_host().trim_matches(['[', ']']).to_owned();
+        Ok(Self(options.host(&host).application_name(&name).disable_statement_logging()))
     }
 }
 
@@ -82,6 +84,7 @@ impl Display for PostgresUrl {
     fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
         let (options, user) = (&self.0, self.0.get_username());
         let host = options.get_socket().map_or(options.get_host().into(), |socket| socket.to_string_lossy());
+        let host = if host.parse::<std::net::Ipv6Addr>().is_ok() { format!("[{host}]").into() } else { host };
         write!(to, "postgres://{user}@{host}:{}/{}", options.get_port(), options.get_database().unwrap_or(user))
     }
 }
@@ -96,12 +99,7 @@ impl Postgres {
             connecting.map_err(|_| failed(&"it does not answer"))?.map_err(|error| failed(&cause(&error)))?;
         // The migrator holds an advisory lock, so nodes may start together.
         let migrator = Migrator::new(MIGRATIONS).await.map_err(|error| failed(&error))?;
-        migrator.run_direct(&mut connection).await.map_err(|error| match error {
-            sqlx::migrate::MigrateError::VersionMissing(_) | sqlx::migrate::MigrateError::VersionMismatch(_) => {
-                failed(&format_args!("{error}. Was it written by a newer browserd, or by another program?"))
-            }
-            error => failed(&error),
-        })?;
+        migrator.run_direct(&mut connection).await.map_err(|error| failed(&migration_problem(&error)))?;
         let _ = connection.close().await;
         Ok(Self::pool(url.0.clone(), CONNECTIONS))
     }

@@ -1,6 +1,6 @@
 //! The records of living sessions.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use prost::Message;
 
@@ -81,13 +81,22 @@ impl Store {
         self.database.run(update.bind(count).bind(&self.slot.name).bind(&self.tenant)).await.map(drop)
     }
 
+    /// For those of a daemon that has shared the folder and not come back. A running one has long deleted its own.
+    pub(super) async fn delete_long_expired(&self) -> Result<()> {
+        let long_ago = to_millis(SystemTime::now() - Duration::from_secs(3600));
+        if self.database.delete(sql("DELETE FROM sessions WHERE expires_at < $1").bind(long_ago)).await? > 0 {
+            self.flush().await;
+        }
+        Ok(())
+    }
+
     /// Also deletes its capture and its requests. False if the store has no such claim.
     pub async fn delete_session(&self, claim: &Claim) -> Result<bool> {
         Ok(self.database.delete(claim.statement("DELETE FROM sessions WHERE life = $1 AND fence = $2")).await? > 0)
     }
 
     pub async fn put_capture(&self, claim: &Claim, checkpoint: &Checkpoint) -> Result<()> {
-        let json = checkpoint.to_json();
+        let json = checkpoint.to_json_within(limits::STATE_BYTES);
         limits::check_bytes("the session's storage", json.len(), limits::STATE_BYTES)?;
         let put = claim.statement(format!(
             "INSERT INTO captures (life, sealed_checkpoint) SELECT life, $3 {}
@@ -187,5 +196,36 @@ impl Claim {
 impl Progress {
     fn bind_to<'a>(&self, statement: Statement<'a>) -> Statement<'a> {
         statement.bind(self.expires_at.map(to_millis)).bind(self.last_tab).bind(self.last_ref).bind(self.last_event)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn another_daemons_sessions_are_deleted_once_long_expired() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = |port| Store::open(folder.path(), None, None, port);
+        // Together, as the first migration must bear that.
+        let (first, second) = tokio::try_join!(open(1), open(2)).unwrap();
+        let now = SystemTime::now();
+        for (id, expires_at) in [("old", Some(now - Duration::from_secs(4000))), ("new", Some(now)), ("lasting", None)]
+        {
+            let record = SessionRecord {
+                claim: Claim { life: id.into(), fence: 1 },
+                node: Some(second.slot.name.clone()),
+                id: id.into(),
+                created_at: now,
+                progress: Progress { expires_at, ..Progress::default() },
+                settings: Ok(CreateSessionRequest::default()),
+            };
+            second.add_session(&record).await.unwrap();
+        }
+        drop(first);
+        open(1).await.unwrap();
+        let mut left: Vec<_> = second.sessions_left().await.unwrap().into_iter().map(|record| record.id).collect();
+        left.sort();
+        assert_eq!(left, ["lasting", "new"]);
     }
 }

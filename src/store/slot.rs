@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::sqlite::private_file;
 use crate::error::{Error, Reason, Result};
 
-/// The first that no running daemon holds, which after a restart is the same again.
+/// The one that was last held on the same port, or else the first that no running daemon holds.
 pub struct Slot {
     /// In SQLite, what owns the daemon's sessions.
     pub name: String,
@@ -17,19 +17,23 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub(super) fn claim(folder: &Path) -> Result<Self> {
+    pub(super) fn claim(folder: &Path, port: u16) -> Result<Self> {
         let failed = |error: io::Error| {
             Error::new(Reason::StoreFailed, format!("cannot lock a file in {}: {error}", folder.display()))
         };
-        for number in 1.. {
-            let path = folder.join(format!("node-{number}.lock"));
+        let (file, port) = (|number: u32, kind: &str| folder.join(format!("node-{number}.{kind}")), port.to_string());
+        let known = (1..).take_while(|number| file(*number, "lock").exists());
+        let had_port = |number: &u32| fs::read_to_string(file(*number, "port")).is_ok_and(|last| last == port);
+        for number in known.filter(had_port).chain(1..) {
+            let path = file(number, "lock");
             let lock = private_file(&path).map_err(failed)?;
             match lock.try_lock() {
                 Err(TryLockError::WouldBlock) => {}
-                locked => {
-                    return locked
-                        .map(|()| Self { name: number.to_string(), path, lock })
-                        .map_err(|error| failed(error.into()));
+                Err(error) => return Err(failed(error.into())),
+                Ok(()) => {
+                    // On a full disk, the order of starting decides.
+                    let _ = private_file(&file(number, "port")).and_then(|_| fs::write(file(number, "port"), &port));
+                    return Ok(Self { name: number.to_string(), path, lock });
                 }
             }
         }

@@ -9,7 +9,7 @@ use sqlx::migrate::Migrator;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{SqliteExecutor, SqlitePool};
 
-use super::database::{Migrations, Row, Statement};
+use super::database::{Migrations, Row, Statement, migration_problem};
 use crate::error::{Error, Reason, Result};
 
 const MIGRATIONS: Migrations = Migrations(&[
@@ -36,6 +36,9 @@ impl Sqlite {
         let failed = |cause: &dyn Display| cannot_open(folder, cause);
         // SQLite gives its other files the mode of this one.
         private_file(&path).map_err(|error| failed(&error))?;
+        // sqlx has no lock for SQLite's migrations. A file system that has none either is left to its luck.
+        let turn = File::open(folder).map_err(|error| failed(&error))?;
+        let _turn = tokio::task::spawn_blocking(move || turn.lock().map(|()| turn)).await;
         let options = SqliteConnectOptions::new()
             .filename(&path)
             .journal_mode(SqliteJournalMode::Wal)
@@ -50,8 +53,7 @@ impl Sqlite {
             .await
             .map_err(|error| failed(&error))?;
         let migrator = Migrator::new(MIGRATIONS).await.map_err(|error| failed(&error))?;
-        let migrated = migrator.run(&pool).await;
-        migrated.map_err(|error| failed(&format_args!("{error}. Was it written by a newer browserd?")))?;
+        migrator.run(&pool).await.map_err(|error| failed(&migration_problem(&error)))?;
         Ok(Self { pool, reserve: folder.join("reserve"), stamp: folder.join("tokens.changed") })
     }
 

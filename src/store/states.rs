@@ -43,13 +43,15 @@ impl Store {
         let row: Option<(i64, Vec<u8>, Vec<u8>)> =
             self.database.row(select.bind(&self.tenant).bind(name.as_bytes())).await?;
         let Some((saved_at, summary, sealed)) = row else { return Err(self.no_such_state(name).await?) };
-        let state = self.summary((name.into(), saved_at, summary))?;
+        let state = self.summary(&(name.into(), saved_at, summary))?;
         Ok((state, Checkpoint::from_json(&self.seal.open(&self.place("checkpoint", name), &sealed)?)?))
     }
 
-    /// Up to `count` states from that name on.
-    pub async fn states(&self, first: &str, count: usize) -> Result<Vec<State>> {
-        self.summary_rows(first, count).await?.into_iter().map(|row| self.summary(row)).collect()
+    /// Up to `count` states from that name on. One that cannot be opened has only its name and time, and says why.
+    pub async fn states(&self, first: &str, count: usize) -> Result<Vec<(State, Option<Error>)>> {
+        let listed =
+            |row: SummaryRow| self.summary(&row).map_or_else(|error| (label(&row), Some(error)), |state| (state, None));
+        Ok(self.summary_rows(first, count).await?.into_iter().map(listed).collect())
     }
 
     /// Needs no key, so that a state whose key is lost can still be got rid of.
@@ -66,7 +68,7 @@ impl Store {
     /// A daemon with the wrong key must not overwrite what it cannot read.
     async fn check_key(&self, name: &str) -> Result<()> {
         let existing = self.summary_rows(name, 1).await?.into_iter().find(|(found, ..)| found == name.as_bytes());
-        existing.map_or(Ok(()), |row| self.summary(row).map(drop))
+        existing.map_or(Ok(()), |row| self.summary(&row).map(drop))
     }
 
     async fn summary_rows(&self, first: &str, count: usize) -> Result<Vec<SummaryRow>> {
@@ -76,17 +78,13 @@ impl Store {
         self.database.rows(select.bind(&self.tenant).bind(first.as_bytes()).bind(count)).await
     }
 
-    fn summary(&self, (name, saved_at, sealed): SummaryRow) -> Result<State> {
-        let name = String::from_utf8_lossy(&name).into_owned();
+    fn summary(&self, row @ (.., sealed): &SummaryRow) -> Result<State> {
+        let State { name, saved_at, .. } = label(row);
         let opened = self
             .seal
-            .open(&self.place("summary", &name), &sealed)
+            .open(&self.place("summary", &name), sealed)
             .map_err(|error| error.about(format!("the state {}", quote(&name))))?;
-        Ok(State {
-            name,
-            saved_at: Some(from_millis(saved_at).into()),
-            ..State::decode(opened.as_slice()).unwrap_or_default()
-        })
+        Ok(State { name, saved_at, ..State::decode(opened.as_slice()).unwrap_or_default() })
     }
 
     async fn no_such_state(&self, name: &str) -> Result<Error> {
@@ -102,5 +100,14 @@ impl Store {
 
     fn place(&self, part: &str, name: &str) -> String {
         format!("state {part} {}/{name}", self.tenant)
+    }
+}
+
+/// What is not sealed of a state.
+fn label((name, saved_at, _): &SummaryRow) -> State {
+    State {
+        name: String::from_utf8_lossy(name).into(),
+        saved_at: Some(from_millis(*saved_at).into()),
+        ..State::default()
     }
 }

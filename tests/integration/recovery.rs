@@ -88,6 +88,32 @@ fn each_change_that_a_page_makes_by_itself_is_kept() {
 }
 
 #[test]
+fn a_database_is_still_kept_once_its_first_tab_has_closed() {
+    let site = app();
+    let session = session_at(&site);
+    session.store("ada");
+    session.act("new_tab", json!({"url": site.url("/")}));
+    session.daemon.wait_until_all_kept("ada");
+    session.act("close_tab", json!({"tab_id": 1}));
+    for record in ["first-record", "second-record"] {
+        session.js(&format!("put('{record}')"));
+        session.daemon.wait_until_kept(record);
+    }
+}
+
+#[test]
+fn a_short_deadline_does_not_cost_a_slow_tab_its_page() {
+    let site = app();
+    let mut session = session_at(&site);
+    session.restart(libc::SIGTERM);
+    site.replace("/", app_with("").held());
+    let hurried = json!({"steps": [{"action": "list_tabs"}], "timeout_ms": BRIEF_MS});
+    assert_eq!(session.act("batch", hurried)["failure"]["reason"], "TIMED_OUT");
+    site.release("/");
+    assert_eq!(column(&session.tabs(), "url"), json!([site.url("/")]));
+}
+
+#[test]
 fn a_login_that_has_ended_does_not_come_back() {
     let site = app();
     let mut session = session_at(&site);

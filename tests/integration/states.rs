@@ -143,6 +143,20 @@ fn a_record_that_cannot_be_copied_is_named_and_spares_the_rest() {
 }
 
 #[test]
+fn a_database_that_is_too_large_is_named_and_spares_the_rest() {
+    let (page, name) = (Page::open(app()), fresh_name());
+    page.store("ada");
+    page.js("await database('a-large', 1, made => made.createObjectStore('kv').put(new Uint8Array(33 << 20), 'k')); 0");
+    let contents = page.save(&name)["contents"].take();
+    assert_contains(&contents["notes"][0], "\"a-large\"");
+    assert_eq!(contents["databases"], 1);
+
+    let copy = page.daemon.session_with(json!({"snapshot_name": name}));
+    assert_contains(&copy.visit(&page.site.url("/"))["notice"], "\"a-large\"");
+    assert_eq!(copy.held()[3], "ada-record");
+}
+
+#[test]
 fn a_database_that_is_blocked_is_named_and_spares_the_rest() {
     let (page, name) = (Page::open(app()), fresh_name());
     page.store("ada");

@@ -76,6 +76,8 @@ fn with_a_key_nothing_is_readable_and_a_wrong_key_destroys_nothing() {
 
     for key in ["wrong", ""] {
         session.daemon = daemon.successor().env(KEY, key).start();
+        let batch = json!({"steps": [{"action": "back"}], "request_id": "under the wrong key"});
+        assert_wrong_key(session.call("batch", batch));
         let (wrong, login) = (&session.daemon, json!({"snapshot_name": "login"}));
         assert_wrong_key(wrong.on_states("export_state", login.clone()));
         assert_wrong_key(wrong.post("/api/sessions", login.clone()));
@@ -83,11 +85,41 @@ fn with_a_key_nothing_is_readable_and_a_wrong_key_destroys_nothing() {
         for action in ["load_state", "save_state"] {
             assert_wrong_key(wrong.session().call(action, login.clone()));
         }
+        let listed = wrong.on_states("list_states", json!({})).ok();
+        assert_eq!(column(&listed["states"], "name"), json!(["login"]));
+        assert_contains(&listed["notice"], KEY);
         wrong.stop(libc::SIGTERM);
     }
     session.daemon = daemon.successor().env(KEY, "right").start();
     assert_eq!(session.held(), filled("ada"));
     assert_eq!(session.daemon.session_from("login", &site.url("/")).held(), filled("ada"));
+}
+
+#[test]
+fn a_wrong_key_does_not_shorten_a_sessions_life() {
+    let daemon = Serve::new().env(KEY, "right").start();
+    let mut session = daemon.session_with(json!({"idle_timeout_ms": 3_600_000}));
+    daemon.stop(libc::SIGTERM);
+    session.daemon = daemon.successor().env(KEY, "wrong").args(&["--idle-timeout", "1ms"]).start();
+    assert_wrong_key(session.call("list_tabs", json!({})));
+    session.daemon.stop(libc::SIGTERM);
+    session.daemon = daemon.successor().env(KEY, "right").start();
+    session.act("list_tabs", json!({}));
+}
+
+#[test]
+fn daemons_of_one_folder_get_their_own_sessions_back_in_any_order() {
+    let in_sqlite = |serve: Serve, port: u16| serve.env("BROWSERD_STORE", "").env("BROWSERD_PORT", port.to_string());
+    let port = free_ports();
+    let first = in_sqlite(Serve::new(), port).start();
+    let second = in_sqlite(first.successor(), port + 1).start();
+    let sessions = [first.session(), second.session()];
+    first.stop(libc::SIGTERM);
+    second.stop(libc::SIGTERM);
+    let second = in_sqlite(first.successor(), port + 1).start();
+    let first = in_sqlite(first.successor(), port).start();
+    let listed = [first, second].map(|daemon| column(&daemon.get("/api/sessions").ok()["sessions"], "id"));
+    assert_eq!(listed, sessions.each_ref().map(|session| json!([session.id])));
 }
 
 #[test]

@@ -26,6 +26,31 @@ pub enum Thoroughness {
     Everything,
 }
 
+/// The marks of change that a capture has taken off. If it is cut short, they go back.
+struct TakenMarks<'a> {
+    context: &'a Context,
+    /// None once all has been read.
+    origins: Option<Vec<String>>,
+}
+
+impl TakenMarks<'_> {
+    /// Whether the origin had one.
+    fn take(&mut self, origin: &str) -> bool {
+        self.origins.get_or_insert_default().push(origin.into());
+        self.context.state().unsaved.origins.remove(origin)
+    }
+}
+
+impl Drop for TakenMarks<'_> {
+    fn drop(&mut self) {
+        if let Some(origins) = self.origins.take() {
+            let unsaved = &mut self.context.state().unsaved;
+            unsaved.origins.extend(origins);
+            unsaved.quiet_databases.clear();
+        }
+    }
+}
+
 impl Context {
     pub async fn capture(self: &Arc<Self>, thoroughness: Thoroughness) -> Result<Checkpoint> {
         let known = &mut *self.known_storage.lock().await;
@@ -36,6 +61,7 @@ impl Context {
             unsaved.anything &= everything;
             unsaved.origins.clone()
         };
+        let mut marks = TakenMarks { context: self, origins: Some(Vec::new()) };
         let (mut read, mut blind) = (BTreeSet::new(), false);
         let mut tabs = Vec::new();
         let mut open = self.open_tabs();
@@ -46,7 +72,7 @@ impl Context {
                 let writes_before = tab.with(|tab| tab.session_writes).ok();
                 // Its mark goes before the read, so that one for a write meanwhile stays. A main frame keeps
                 // its mark, because a page's last writes as it leaves may go untold.
-                let was_marked = !frame.is_main() && is_first && self.state().unsaved.origins.remove(&origin);
+                let was_marked = !frame.is_main() && is_first && marks.take(&origin);
                 let Some(answer) =
                     self.read_frame(&frame, &origin, is_first.then_some(&mut *known), everything).await?
                 else {
@@ -73,7 +99,7 @@ impl Context {
         // A busy page is read when it is free again, unless someone is waiting.
         for origin in unread.into_iter().filter(|origin| everything || !shown.contains(origin)) {
             let request = json!({"origin": origin, "withDatabases": true});
-            self.state().unsaved.origins.remove(&origin);
+            marks.take(&origin);
             match timeout(READ_PATIENCE, backstage.run_at(&origin, &request)).await.unwrap_or(Ok(None))? {
                 Some(answer) => known.learn(&origin, &answer, true),
                 None => drop(known.notes.insert(
@@ -82,6 +108,7 @@ impl Context {
                 )),
             }
         }
+        marks.origins = None;
         {
             let unsaved = &mut self.state().unsaved;
             unsaved.quiet_databases.retain(|origin| read.contains(origin));

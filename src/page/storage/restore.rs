@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::json;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::backstage::Lazy;
 use super::seeds::Seed;
@@ -16,7 +16,8 @@ use crate::api::proto::StateContents;
 use crate::call::{Call, Caller};
 use crate::checkpoint::{Checkpoint, Items, SavedTab};
 use crate::chrome::protocol::storage::ClearDataForOriginParams;
-use crate::error::{Reason, Result};
+use crate::error::{Error, Reason, Result};
+use crate::page::state::TabState;
 use crate::page::survey::FRAME_PATIENCE;
 use crate::page::{Context, Destination, Tab, Until};
 use crate::words::{count, shorten};
@@ -134,7 +135,7 @@ impl Context {
             tab.replace_session_storage(saved.session_storage.clone()).await?;
             opened.push((tab, saved));
         }
-        let loads: Vec<_> = opened.iter().map(|(tab, saved)| tab.reopen(call, saved)).collect();
+        let loads: Vec<_> = opened.iter().map(|(tab, saved)| tab.reopen(call, saved, how)).collect();
         let notes = join_all(loads).await.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
         opened.iter().filter(|(_, saved)| Some(*saved) == checkpoint.active_tab()).for_each(|(tab, _)| tab.activate());
         self.state().followed.new_tab = None;
@@ -167,18 +168,22 @@ impl Tab {
     }
 
     /// Loads a saved tab's page. A page that will not load is only a note.
-    async fn reopen(&self, call: &Call, saved: &SavedTab) -> Result<Option<String>> {
+    async fn reopen(&self, call: &Call, saved: &SavedTab, how: Tabs) -> Result<Option<String>> {
         self.with(|tab| tab.is_opening = false)?;
         if saved.url == "about:blank" {
             return Ok(None);
         }
-        let loading = Call::start(
-            Default::default(),
-            Caller {
-                deadline: Some(Instant::now() + LOAD_PATIENCE.min(call.time_left() * 3 / 4)),
-                ..Caller::default()
-            },
-        );
+        let spare_time = LOAD_PATIENCE.min(call.time_left() * 3 / 4);
+        // A revived tab has the only copy of its URL, so a caller's hurry must not leave it blank.
+        let patience = if how == Tabs::Revived { LOAD_PATIENCE } else { spare_time };
+        let loading =
+            Call::start(Default::default(), Caller { deadline: Some(Instant::now() + patience), ..Caller::default() });
+        let shown_late = async {
+            sleep(spare_time).await;
+            let is_shown = |tab: &TabState| tab.main_frame().url != "about:blank";
+            self.context.until_true(|state| state.tabs.get(&self.id).is_some_and(is_shown)).await;
+            Error::new(Reason::TimedOut, "it is shown, but was not ready in time")
+        };
         let load = async {
             let url = address::page_url(&saved.url, self.context.settings().allow_file_urls)?;
             self.navigate(&loading, &Destination::Url(url), Until::Load).await?;
@@ -191,7 +196,12 @@ impl Tab {
             }
             Ok(missing)
         };
-        let loaded = tokio::select! { biased; crash = self.crash() => Err(crash), loaded = loading.bound(load, || self.stall()) => loaded };
+        let loaded = tokio::select! {
+            biased;
+            crash = self.crash() => Err(crash),
+            loaded = loading.bound(load, || self.stall()) => loaded,
+            late = shown_late => Err(late),
+        };
         let place = format!("tab {} ({})", self.id, shorten(&saved.url, 200));
         match loaded {
             Ok(missing) => Ok((missing > 0).then(|| format!("{place} no longer has {}", count(missing, "form field")))),

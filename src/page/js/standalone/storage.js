@@ -14,12 +14,18 @@ export async function storage(json) {
   const notes = new Set();
   let bytesLeft = MAX_DATABASE_BYTES;
 
+  /** @param {number} bytes */
+  function spend(bytes) {
+    bytesLeft -= bytes;
+    if (bytesLeft < 0) throw new RangeError();
+  }
+
   /** @param {ArrayBufferLike} buffer */
   function toBase64(buffer) {
     const bytes = new Uint8Array(buffer);
-    bytesLeft -= bytes.length;
+    spend(bytes.length);
     let binary = '';
-    for (let at = 0; at < bytes.length && bytesLeft > 0; at += 8192) binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
+    for (let at = 0; at < bytes.length; at += 8192) binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
     return btoa(binary);
   }
 
@@ -41,8 +47,7 @@ export async function storage(json) {
    */
   async function encode(value, depth = 0) {
     if (depth > MAX_DEPTH) throw new Error('it nests too deep or refers to itself');
-    bytesLeft -= typeof value === 'string' ? value.length : 8;
-    if (bytesLeft < 0) throw new RangeError();
+    spend(typeof value === 'string' ? value.length : 8);
     if (typeof value === 'string') return encodeText(value);
     if (value === undefined) return { $: 'undefined' };
     if (typeof value === 'bigint') return { $: 'BigInt', value: String(value) };
@@ -190,10 +195,13 @@ export async function storage(json) {
   if (scope.browserdSignal && scope.cookieStore) scope.cookieStore.onchange ??= () => browserdSignal('cookies');
   const databases = [];
   for (const { name = '' } of request.withDatabases ? await indexedDB.databases() : []) {
+    const before = bytesLeft;
     try {
       databases.push(await readDatabase(name));
     } catch (error) {
       notes.add(`the database "${name}" at ${origin} was left out: ${bytesLeft < 0 ? `the origin has more than ${MAX_DATABASE_BYTES >> 20} MiB` : error}`);
+      // A small one that follows may hold the login.
+      bytesLeft = before;
     }
   }
   bytesLeft = Infinity;
