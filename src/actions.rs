@@ -57,6 +57,7 @@ pub async fn run(context: &Arc<Context>, call: &Call, action: Action, resources:
 async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     let context = &tab.context;
     context.answer_dialogs(validation::dialog_answer(&call.options)?, call.options.dialog_text.clone());
+    tab.forget_passed_over();
     // NewTab has a tab of its own, which it must not leave blank because another has crashed.
     let uses_tab = !matches!(action, Action::NewTab(_));
     let mut result = tokio::select! {
@@ -65,12 +66,8 @@ async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resource
         crash = tab.crash(), if uses_tab => Err(crash),
     };
     context.answer_dialogs(None, None);
-    match (&mut result, tab.take_passed_over()) {
-        (Ok(reply), Some(gap)) if speaks_for_all_frames(reply) => *reply.notice_mut() = gap,
-        (Err(error), Some(gap)) if error.reason == Reason::ElementNotFound => {
-            error.message += &format!(". Note that {gap}");
-        }
-        _ => {}
+    if let Some(reply) = result.as_mut().ok().filter(|reply| speaks_for_all_frames(reply)) {
+        *reply.notice_mut() = tab.passed_over().unwrap_or_default();
     }
     if let Err(error) = &result {
         tab.stand_down();

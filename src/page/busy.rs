@@ -77,12 +77,17 @@ impl Frame {
 }
 
 impl Tab {
-    /// Words for a frame that has been left out of a read since this was last asked. A URL's path may hold a secret.
-    pub fn take_passed_over(&self) -> Option<String> {
-        let take = |frame: &mut FrameState| std::mem::take(&mut frame.was_passed_over).then(|| frame.url.clone());
-        let url = self.with(|tab| tab.frames.values_mut().filter_map(take).min()).ok()??;
+    /// Words for a frame that has been left out of a read, if one has. A URL's path may hold a secret.
+    pub fn passed_over(&self) -> Option<String> {
+        let url_of = |frame: &FrameState| frame.was_passed_over.then(|| frame.url.clone());
+        let url = self.with(|tab| tab.frames.values().filter_map(url_of).min()).ok()??;
         let host = Url::parse(&url).ok().and_then(|url| Some(format!(" of {}", url.host_str()?)));
         Some(format!("a frame{} was too busy to answer, and was passed over", host.unwrap_or_default()))
+    }
+
+    /// For a new action or try, of which the last says nothing.
+    pub fn forget_passed_over(&self) {
+        let _ = self.with(|tab| tab.frames.values_mut().for_each(|frame| frame.was_passed_over = false));
     }
 
     /// Whether that frame, or one around it, has been passed over.

@@ -12,6 +12,8 @@ use crate::call::Call;
 use crate::error::{Reason, Result};
 use crate::words::quote;
 
+/// Without this answer a receipt may say that nothing followed, so a slow page gets time for it.
+const COLLECT_PATIENCE: Duration = Duration::from_secs(1);
 /// For the last reads, when the call's own time may be up.
 const LAST_READ_PATIENCE: Duration = Duration::from_millis(75);
 
@@ -69,7 +71,7 @@ impl Tab {
                     receipt.settled = Some(shown.settle(since).await);
                     let changed = self.has_changed().await;
                     self.context.state().followed.reacted |= changed;
-                    self.collect_late(call).await;
+                    self.collect_late(call, COLLECT_PATIENCE).await;
                 }
                 if self.context.state().followed.measures {
                     shown.read_title_and_measure().await;
@@ -105,7 +107,7 @@ impl Tab {
             }
             let _ = timeout(LAST_READ_PATIENCE, shown.read_title()).await;
             if receipt.settled.is_some() {
-                self.collect_late(call).await;
+                self.collect_late(call, LAST_READ_PATIENCE).await;
             }
         }
         if receipt.settled.is_some() {
@@ -118,14 +120,14 @@ impl Tab {
     }
 
     /// Adds what the page did while it settled. A main frame tells its title too.
-    async fn collect_late(&self, call: &Call) {
+    async fn collect_late(&self, call: &Call, patience: Duration) {
         let acting = {
             let followed = &mut self.context.state().followed;
             followed.title_is_fresh = false;
             followed.acting_frame.clone()
         };
         if let Some(frame) = acting.and_then(|id| self.frame(&id)).or_else(|| self.main_frame()) {
-            let _ = timeout(LAST_READ_PATIENCE, frame.collect(call)).await;
+            let _ = timeout(patience, self.unless_leaving(frame.collect(call))).await;
         }
     }
 

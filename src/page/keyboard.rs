@@ -102,12 +102,13 @@ impl Tab {
                 Reason::TimedOut,
                 format!("typed {typed} of {} characters. Use fill, or a longer timeout_ms", characters.len()),
             );
+            let affordable = call.time_left() / (2 * (characters.len() - typed) as u32);
             if human {
-                let affordable = call.time_left() / (2 * (characters.len() - typed) as u32);
                 sleep(Duration::from_millis(fastrand::u64(30..120)).min(affordable)).await;
             }
             if paced {
-                self.next_frame().await;
+                // A key that comes before the page has moved the focus is lost.
+                self.unless_leaving(self.next_frame_within(affordable)).await;
             }
             let burst = if typed < SINGLE_KEYS || human || paced { 1 } else { BURST };
             let keys = &characters[typed..characters.len().min(typed + burst)];

@@ -245,12 +245,12 @@ impl Search<'_> {
                     continue;
                 }
             };
-            let Some(Spot { point, reveals }) = found.value else { return Ok(found.with(None)) };
+            let Some(Spot { point, reveals }) = found.value else { return Ok(self.end_with(found.with(None))) };
             let outcome = found.frame.to_main_frame(vec![point], true).await?;
             if let Ok(points) = self.judge(&found.element, outcome)? {
                 let point = Point { x: points[0].x, y: points[0].y };
                 if !reveals {
-                    return Ok(found.with(Some(point)));
+                    return Ok(self.end_with(found.with(Some(point))));
                 }
                 self.tab.send_mouse(vec![mouse_event(Motion::MouseMoved, point, None)]).await?;
                 self.missed(&found.element, "is not visible, and hovering near it does not show it").await?;

@@ -141,7 +141,7 @@ impl<'a> Search<'a> {
     pub async fn run<T: DeserializeOwned>(&mut self, operation: Operation, request: Value) -> Result<Found<T>> {
         loop {
             match self.attempt(operation, request.clone()).await? {
-                Attempt::Done(found) => return Ok(found),
+                Attempt::Done(found) => return Ok(self.end_with(found)),
                 other => self.wait(&other).await?,
             }
         }
@@ -199,8 +199,7 @@ impl<'a> Search<'a> {
         request: Value,
     ) -> Result<Attempt<T>> {
         self.latest = (self.tab.revision()?, Instant::now());
-        // What an earlier try could not read says nothing of this one.
-        self.tab.take_passed_over();
+        self.tab.forget_passed_over();
         let (Some(top), _) = self.start() else { return Ok(Attempt::Missing) };
         let query = Query::new(&self.parts, self.call.options.strict);
         let alone = self.tab.with(|tab| tab.frames.len() == 1)? || matches!(self.parts[..], [Part::Node { .. }]);
@@ -261,16 +260,13 @@ impl<'a> Search<'a> {
         let Some(found) = found else { return Ok(Attempt::Missing) };
         let (node, element) = (found.element.node, frame.element(found.element));
         Ok(match self.judge(&element, found.outcome)? {
-            Ok(value) => {
-                self.call.stop_waiting();
-                Attempt::Done(Found {
-                    element,
-                    matched: matched.unwrap_or(found.matched),
-                    value,
-                    frame: frame.clone(),
-                    node,
-                })
-            }
+            Ok(value) => Attempt::Done(Found {
+                element,
+                matched: matched.unwrap_or(found.matched),
+                value,
+                frame: frame.clone(),
+                node,
+            }),
             Err(soon) => Attempt::Blocked { soon },
         })
     }
@@ -292,6 +288,12 @@ impl<'a> Search<'a> {
                 Ok(Err(soon))
             }
         }
+    }
+
+    /// Until then the last obstacle stands as the explanation, also if the deadline cuts a try short.
+    pub(super) fn end_with<T>(&self, found: Found<T>) -> Found<T> {
+        self.call.stop_waiting();
+        found
     }
 
     /// Waits until another try is worthwhile.
@@ -350,8 +352,9 @@ impl<'a> Search<'a> {
     }
 
     fn note_miss(&self) {
-        let nearest = &self.nearest;
-        self.call.waiting(Reason::ElementNotFound, format!("{}nothing matches{nearest}", self.label));
+        let (nearest, gap) = (&self.nearest, self.tab.passed_over());
+        let gap = gap.map(|gap| format!(". Note that {gap}")).unwrap_or_default();
+        self.call.waiting(Reason::ElementNotFound, format!("{}nothing matches{nearest}{gap}", self.label));
     }
 
     async fn nearest_candidates(&self) -> Result<String> {

@@ -159,9 +159,17 @@ impl Tab {
 
     /// Waits for the page to draw, and so to hear of a scroll or move an animation on.
     pub async fn next_frame(&self) {
+        self.next_frame_within(Duration::ZERO).await;
+    }
+
+    /// As `next_frame`, giving a slow page that long if it is longer.
+    pub(super) async fn next_frame_within(&self, patience: Duration) {
         if let Some(frame) = self.main_frame() {
-            let _ =
-                timeout(FRAME_PATIENCE, frame.call_awaiting::<serde::de::IgnoredAny>("nextFrame", json!(null))).await;
+            let _ = timeout(
+                patience.max(FRAME_PATIENCE),
+                frame.call_awaiting::<serde::de::IgnoredAny>("nextFrame", json!(null)),
+            )
+            .await;
         }
     }
 

@@ -111,7 +111,7 @@ fn the_error_names_the_cover_and_its_controls() {
             "{BUY}<div role=dialog aria-label='Cookie settings' style='position:fixed;inset:0'>
              <p style='margin-top:300px'><button>Allow cookies</button><button>Refuse</button></div>"
         ),
-        r#"covered by dialog "Cookie settings" (waited 1.5 s). It has: button "Allow cookies", button "Refuse""#,
+        r#"covered by dialog "Cookie settings" (waited 2.5 s). It has: button "Allow cookies", button "Refuse""#,
     );
 }
 

@@ -88,17 +88,23 @@ fn each_change_that_a_page_makes_by_itself_is_kept() {
 }
 
 #[test]
-fn a_database_is_still_kept_once_its_first_tab_has_closed() {
+fn a_database_is_still_kept_after_its_tab_has_closed_or_crashed() {
     let site = app();
-    let session = session_at(&site);
+    let mut session = session_at(&site);
     session.store("ada");
     session.act("new_tab", json!({"url": site.url("/")}));
     session.daemon.wait_until_all_kept("ada");
     session.act("close_tab", json!({"tab_id": 1}));
-    for record in ["first-record", "second-record"] {
-        session.js(&format!("put('{record}')"));
-        session.daemon.wait_until_kept(record);
-    }
+    // The capture that the event itself causes may find the first by chance.
+    let keeps_two = |session: &Session, name: &str| {
+        for record in [format!("first-{name}"), format!("second-{name}")] {
+            session.js(&format!("put('{record}')"));
+            session.daemon.wait_until_kept(&record);
+        }
+    };
+    keeps_two(&session, "closed");
+    Death::Renderer.strike(&mut session, &site);
+    keeps_two(&session, "crashed");
 }
 
 #[test]

@@ -282,7 +282,7 @@ fn a_miss_lists_the_nearest_candidates() {
     let miss = |selector| page.briefly("click", json!({"selector": selector})).fails("ELEMENT_NOT_FOUND");
     miss("text=Sing in")
         .with_input("not_sent")
-        .saying(r#"click "text=Sing in": nothing matches (waited 1.5 s). Nearest: button "Sign in", link "Sign up""#);
+        .saying(r#"click "text=Sing in": nothing matches (waited 2.5 s). Nearest: button "Sign in", link "Sign up""#);
     miss("#submit-button").saying(r#"Nearest: button "Sign in" (#submit-btn)"#);
     miss("label=E-mail").saying(r#"Nearest: textbox "Email""#);
 }

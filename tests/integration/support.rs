@@ -39,7 +39,7 @@ pub use tenant::Tenant;
 /// How long anything that should happen may take. It is generous because only a failing test waits it out.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 /// The `timeout_ms` of a call that is meant to run out, yet long enough for a loaded machine to learn why.
-pub const BRIEF_MS: u32 = 1500;
+pub const BRIEF_MS: u32 = 2500;
 
 /// Waits for a condition that nothing announces, such as the end of a process.
 #[track_caller]

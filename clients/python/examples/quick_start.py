@@ -16,6 +16,6 @@ with Client() as client, client.session() as page:
     print(page.get_text("#summary"))
 
     try:
-        page.click("text=Sign out", timeout_ms=1000)
+        page.click("text=Sign out", timeout_ms=2000)
     except ElementNotFoundError as error:
         print(error.reason, error)

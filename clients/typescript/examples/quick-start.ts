@@ -13,7 +13,7 @@ await page.click("text=Create account");
 console.log(await page.getText("#summary"));
 
 try {
-  await page.click("text=Sign out", { timeoutMs: 1000 });
+  await page.click("text=Sign out", { timeoutMs: 2000 });
 } catch (error) {
   if (!(error instanceof ElementNotFoundError)) throw error;
   console.log(error.reason, error.message);

@@ -43,7 +43,7 @@ func run(ctx context.Context, url string) error {
 	}
 	fmt.Println(summary.Value())
 
-	_, err = page.Click(ctx, "text=Sign out", browserd.ClickOptions{TimeoutMs: 1000})
+	_, err = page.Click(ctx, "text=Sign out", browserd.ClickOptions{TimeoutMs: 2000})
 	var failure *browserd.Error
 	if errors.Is(err, browserd.ErrElementNotFound) && errors.As(err, &failure) {
 		fmt.Println(failure.Reason, failure.Message)
