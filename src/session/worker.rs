@@ -124,15 +124,17 @@ impl Worker {
         let result = self.step(action, caller).await;
         self.notices.append(self.session.context().map(|context| context.take_notices()).unwrap_or_default());
         let of_steps = std::mem::take(&mut self.step_notices);
-        match result {
-            Ok(mut reply) => {
-                self.notices.append(of_steps);
-                *reply.notice_mut() = std::mem::take(&mut self.notices).to_string();
-                Ok(reply)
-            }
-            Err(error) if self.notices.is_empty() => Err(error),
-            Err(error) => Err(Error { message: format!("{error}. Note that {}", self.notices), ..error }),
+        if result.is_ok() {
+            self.notices.append(of_steps);
         }
+        if self.notices.is_empty() {
+            return result;
+        }
+        let mut notice = self.notices.to_string();
+        self.session.redactor().inspect(|redactor| redactor.redact(&mut notice));
+        let mut reply = result.map_err(|error| Error { message: format!("{error}. Note that {notice}"), ..error })?;
+        (*reply.notice_mut(), self.notices) = (notice, Notices::default());
+        Ok(reply)
     }
 
     /// Runs a call or a step of one, unless its `request_id` has been run before.

@@ -99,6 +99,17 @@ fn a_secret_is_hidden_in_errors_and_response_bodies() {
 }
 
 #[test]
+fn a_notice_that_quotes_an_address_hides_its_secret() {
+    let page = with_secret(Site::new().page("/", "<form><input name=key></form>"));
+    page.fill("input", "{{key}}");
+    page.press("Enter");
+    page.site.replace("/", Reply::hang_up());
+    let notice = page.fork(1)[0].act("list_tabs", json!({}))["notice"].take();
+    assert_contains(&notice, "did not load");
+    assert_lacks(&notice, CORE);
+}
+
+#[test]
 fn a_secret_needs_a_name_a_value_and_origins() {
     let daemon = Daemon::shared();
     for secret in [

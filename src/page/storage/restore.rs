@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::json;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, timeout};
 
 use super::backstage::Lazy;
 use super::seeds::Seed;
@@ -16,8 +16,7 @@ use crate::api::proto::StateContents;
 use crate::call::{Call, Caller};
 use crate::checkpoint::{Checkpoint, Items, SavedTab};
 use crate::chrome::protocol::storage::ClearDataForOriginParams;
-use crate::error::{Error, Reason, Result};
-use crate::page::state::TabState;
+use crate::error::{Reason, Result};
 use crate::page::survey::FRAME_PATIENCE;
 use crate::page::{Context, Destination, Tab, Until};
 use crate::words::{count, shorten};
@@ -173,17 +172,9 @@ impl Tab {
         if saved.url == "about:blank" {
             return Ok(None);
         }
-        let spare_time = LOAD_PATIENCE.min(call.time_left() * 3 / 4);
-        // A revived tab has the only copy of its URL, so a caller's hurry must not leave it blank.
-        let patience = if how == Tabs::Revived { LOAD_PATIENCE } else { spare_time };
+        let patience = LOAD_PATIENCE.min(call.time_left() * 3 / 4);
         let loading =
             Call::start(Default::default(), Caller { deadline: Some(Instant::now() + patience), ..Caller::default() });
-        let shown_late = async {
-            sleep(spare_time).await;
-            let is_shown = |tab: &TabState| tab.main_frame().url != "about:blank";
-            self.context.until_true(|state| state.tabs.get(&self.id).is_some_and(is_shown)).await;
-            Error::new(Reason::TimedOut, "it is shown, but was not ready in time")
-        };
         let load = async {
             let url = address::page_url(&saved.url, self.context.settings().allow_file_urls)?;
             self.navigate(&loading, &Destination::Url(url), Until::Load).await?;
@@ -200,12 +191,15 @@ impl Tab {
             biased;
             crash = self.crash() => Err(crash),
             loaded = loading.bound(load, || self.stall()) => loaded,
-            late = shown_late => Err(late),
         };
         let place = format!("tab {} ({})", self.id, shorten(&saved.url, 200));
         match loaded {
             Ok(missing) => Ok((missing > 0).then(|| format!("{place} no longer has {}", count(missing, "form field")))),
             Err(error) if self.context.is_lost() => Err(error),
+            // A revived tab may have the only copy of its URL, so a caller's hurry must not leave it blank.
+            Err(error) if error.reason == Reason::TimedOut && how == Tabs::Revived && patience < LOAD_PATIENCE => {
+                Ok(Some(format!("{place} is still loading")))
+            }
             Err(error) => {
                 if error.reason == Reason::TimedOut && self.with(|tab| tab.main_frame().is_leaving()).unwrap_or(false) {
                     self.stop_loading();
