@@ -58,21 +58,17 @@ async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resource
     let context = &tab.context;
     context.answer_dialogs(validation::dialog_answer(&call.options)?, call.options.dialog_text.clone());
     tab.forget_passed_over();
-    // NewTab has a tab of its own, which it must not leave blank because another has crashed.
-    let uses_tab = !matches!(action, Action::NewTab(_));
-    let mut result = tokio::select! {
+    let uses_tab = uses_its_tab(&action);
+    let result = tokio::select! {
         biased;
         result = perform(tab, call, action, resources) => result,
         crash = tab.crash(), if uses_tab => Err(crash),
     };
     context.answer_dialogs(None, None);
-    if let Some(reply) = result.as_mut().ok().filter(|reply| speaks_for_all_frames(reply)) {
-        *reply.notice_mut() = tab.passed_over().unwrap_or_default();
-    }
     if let Err(error) = &result {
         tab.stand_down();
         if error.reason == Reason::TimedOut {
-            tab.unblock();
+            acted_on(tab, uses_tab).unblock();
         }
         context.abandon_record();
     }
@@ -82,6 +78,15 @@ async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resource
         }
         error
     })
+}
+
+/// NewTab has a tab of its own, which it must not leave blank because another has crashed.
+fn uses_its_tab(action: &Action) -> bool {
+    !matches!(action, Action::NewTab(_))
+}
+
+fn acted_on(tab: &Tab, uses_tab: bool) -> Tab {
+    tab.context.active_tab().filter(|_| !uses_tab).unwrap_or_else(|| tab.clone())
 }
 
 /// Whether it would seem whole without a frame. A look says for itself which one it lacks.
@@ -106,6 +111,7 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
     }
     // A navigation does its own waiting, as far as its caller asked.
     let until = navigation::until(&action)?;
+    let uses_tab = uses_its_tab(&action);
     let wants_look = call.options.look && !matches!(action, Action::Look(_));
     if call.options.settle && !action.changes_page() {
         let _ = tokio::time::timeout(call.time_left() / 2, tab.settle_now()).await;
@@ -117,7 +123,10 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
         }
         dispatch(tab, call, action, resources).await
     };
-    let mut reply = call.bound(acting, || tab.stall()).await?;
+    let mut reply = call.bound(acting, || acted_on(tab, uses_tab).stall()).await?;
+    if speaks_for_all_frames(&reply) {
+        *reply.notice_mut() = tab.passed_over().unwrap_or_default();
+    }
     if let Some(receipt) = reply.receipt_mut() {
         tab.follow(call, until.is_none(), call.options.settle || until == Some(crate::page::Until::Stable), receipt)
             .await?;

@@ -104,6 +104,11 @@ impl Call {
         self.progress.lock().waiting = None;
     }
 
+    /// Ends a wait of that kind, and leaves any other.
+    pub fn stop_waiting_for(&self, reason: Reason) {
+        self.progress.lock().waiting.take_if(|wait| wait.reason == reason);
+    }
+
     pub fn input(&self) -> Input {
         self.progress.lock().input
     }

@@ -194,6 +194,11 @@ impl Context {
     }
 
     /// The open tabs, with their titles as last read.
+    pub fn active_tab(self: &Arc<Self>) -> Option<Tab> {
+        let state = self.state();
+        Some(Tab::new(self.clone(), state.active, state.tabs.get(&state.active)?))
+    }
+
     pub fn tabs(&self) -> Vec<proto::Tab> {
         let state = self.state();
         state.tabs.keys().filter_map(|id| state.describe_tab(*id)).collect()

@@ -87,6 +87,20 @@ impl Frame {
         self.send(EvaluateParams { await_promise: Some(true), ..self.invocation(function, &argument) }).await
     }
 
+    /// Awaits a call of a function that changes a control. The page's handlers may then remove the frame, so
+    /// that Chrome gives no answer, but the function has sent its own ahead.
+    pub(super) async fn or_advance_answer<T: DeserializeOwned>(
+        &self,
+        calling: impl Future<Output = Result<Option<T>>>,
+    ) -> Result<Option<T>> {
+        self.tab.context.state().followed.advance_answer = None;
+        let answer = calling.await?;
+        match (answer, self.tab.context.state().followed.advance_answer.take()) {
+            (None, Some(advance)) => parse(advance),
+            (answer, _) => Ok(answer),
+        }
+    }
+
     /// Calls a function with a node that DevTools knows as its argument's `self`.
     pub async fn call_on<T: DeserializeOwned>(
         &self,

@@ -53,6 +53,7 @@ pub(super) struct Report {
 #[derive(Deserialize)]
 pub(super) struct Watch {
     verdict: String,
+    cut: bool,
     sure: bool,
     clicked: bool,
     pub lost: bool,
@@ -60,6 +61,10 @@ pub(super) struct Watch {
 }
 
 impl Watch {
+    fn has_landed(&self) -> bool {
+        self.verdict == "hit" || (self.verdict == "unseen" && !self.sure)
+    }
+
     pub fn pressed_only(&self) -> bool {
         self.verdict == "hit" && !self.clicked
     }
@@ -114,6 +119,7 @@ impl Frame {
         call: &Call,
         sending: impl Future<Output = Result<()>>,
     ) -> Result<Option<Report>> {
+        let input_before = call.input();
         // Chrome routes input between processes by the last frame drawn, which may be out of date.
         let mut others = self.tab.frames();
         others.retain(|frame| frame.id != self.id);
@@ -124,22 +130,27 @@ impl Frame {
             frame.post("browserdGate.shut(false)");
         }
 
-        match self.collect(call).await? {
-            Some(report) => {
-                let landed = report
-                    .watch
-                    .as_ref()
-                    .is_none_or(|watch| watch.verdict == "hit" || (watch.verdict == "unseen" && !watch.sure));
-                Ok(landed.then_some(report))
+        let report = match self.collect(call).await? {
+            Some(Report { watch: Some(Watch { cut: true, .. }), .. }) => {
+                let problem = "the field lost the focus part of the way, and the other keys were cancelled";
+                return Err(Error::new(Reason::ElementNotActionable, problem));
             }
+            Some(report) => report.watch.as_ref().is_none_or(Watch::has_landed).then_some(report),
             None => match timeout(VERDICT_PATIENCE, self.tab.context.until(|state| state.followed.hit)).await {
-                Ok(hit) => Ok(hit.then(Report::default)),
+                Ok(hit) => hit.then(Report::default),
                 Err(_) => {
                     call.set_input(Input::Unknown);
-                    Err(Error::new(Reason::NavigationInterrupted, "the page went away just as the input was sent"))
+                    return Err(Error::new(
+                        Reason::NavigationInterrupted,
+                        "the page went away just as the input was sent",
+                    ));
                 }
             },
+        };
+        if report.is_none() {
+            call.set_input(input_before);
         }
+        Ok(report)
     }
 
     /// Ends the guard and adds the page's reaction to the action's record. This round trip also

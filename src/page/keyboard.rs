@@ -23,6 +23,8 @@ use crate::words::element_phrase;
 /// Up to here each key is awaited, which lets the page's timers run in between. Further keys go
 /// in bursts, at twice the speed.
 const SINGLE_KEYS: usize = 100;
+/// A page with its scripts turned off never tells of one.
+const SLOWEST_FRAME: Duration = Duration::from_secs(1);
 const BURST: usize = 32;
 const LOST_FOCUS: &str = "loses the focus each time before a key arrives";
 
@@ -46,6 +48,12 @@ enum Field {
     Foreign { origin: String },
 }
 
+impl Field {
+    fn is_paced(&self) -> bool {
+        matches!(self, Self::Keys { paced: true, .. })
+    }
+}
+
 impl Tab {
     /// Without a selector, types where the focus is.
     pub async fn type_text(&self, call: &Call, selector: Option<&Selector>, typing: &Typing<'_>) -> Result<Acted> {
@@ -63,10 +71,13 @@ impl Tab {
         }
         let characters: Vec<char> = text.replace("\r\n", "\n").chars().collect();
         // All of a secret goes while the other frames are shut, so that none can take the focus and the rest.
-        let (first, rest) =
-            characters.split_at(if origins.is_some() { characters.len() } else { characters.len().min(1) });
-        let (found, report) =
-            self.enter(&mut search, request(false), |_| !first.is_empty(), || self.send_text(first)).await?;
+        let (first, is_secret) = (&characters[..characters.len().min(1)], origins.is_some());
+        let characters = &characters[..];
+        let send = |paced: bool| async move {
+            self.deliver(call, || self.send_text(first)).await?;
+            if is_secret { self.type_rest(call, characters, paced, typing.human).await } else { Ok(()) }
+        };
+        let (found, report) = self.enter(&mut search, request(false), |_| !first.is_empty(), send).await?;
         let expected = match &found.value {
             // The boxes of a code each hold a part, and Enter may send what was typed.
             Field::Keys { before: Some(before), paced: false, .. } if !text.ends_with('\n') => {
@@ -74,23 +85,23 @@ impl Tab {
             }
             _ => None,
         };
-        if rest.is_empty() || matches!(found.value, Field::Set) {
+        if is_secret || characters.len() < 2 || matches!(found.value, Field::Set) {
             return Ok(Acted { expected, ..Acted::on(found, report) });
         }
 
         let resume = found.frame.call::<IgnoredAny>("resume", json!({"anywhere": matches!(found.value, Field::None)}));
         self.unless_leaving(resume).await.transpose()?;
-        let paced = matches!(found.value, Field::Keys { paced: true, .. });
-        let report =
-            found.frame.guarded(call, self.type_rest(call, &characters, paced, typing.human)).await?.ok_or_else(
-                || {
-                    let problem = format!(
-                        "{} lost the focus part of the way, and the other keys were cancelled",
-                        element_phrase(&found.element)
-                    );
-                    Error::new(Reason::ElementNotActionable, problem)
-                },
-            )?;
+        let report = found
+            .frame
+            .guarded(call, self.type_rest(call, characters, found.value.is_paced(), typing.human))
+            .await?
+            .ok_or_else(|| {
+                let problem = format!(
+                    "{} lost the focus part of the way, and the other keys were cancelled",
+                    element_phrase(&found.element)
+                );
+                Error::new(Reason::ElementNotActionable, problem)
+            })?;
         Ok(Acted { expected, ..Acted::on(found, report) })
     }
 
@@ -108,7 +119,7 @@ impl Tab {
             }
             if paced {
                 // A key that comes before the page has moved the focus is lost.
-                self.unless_leaving(self.next_frame_within(affordable)).await;
+                self.unless_leaving(self.next_frame_within(affordable.min(SLOWEST_FRAME))).await;
             }
             let burst = if typed < SINGLE_KEYS || human || paced { 1 } else { BURST };
             let keys = &characters[typed..characters.len().min(typed + burst)];
@@ -125,7 +136,7 @@ impl Tab {
         let request = json!({"text": text, "origins": origins, "replace": true, "atOnce": true});
         let (found, report) = match text.as_str() {
             "" => self.clear(&mut search, request).await?.expect("a selector names a field"),
-            _ => self.enter(&mut search, request, |_| true, || self.insert(&text)).await?,
+            _ => self.enter(&mut search, request, |_| true, |_| self.deliver(call, || self.insert(&text))).await?,
         };
         if !text.trim().is_empty()
             && report.watch.is_some()
@@ -158,7 +169,8 @@ impl Tab {
 
     /// Empties a field by keys, so that the page hears of it. `None` if no field has the focus.
     async fn clear(&self, search: &mut Search<'_>, request: Value) -> Result<Option<(Found<Field>, Report)>> {
-        let backspace = || self.send_keys(&"Backspace".parse().expect("this key is in the table"));
+        let (call, key) = (search.call, "Backspace".parse().expect("this key is in the table"));
+        let backspace = |_| self.deliver(call, || self.send_keys(&key));
         let mut before = usize::MAX;
         loop {
             let filled = |field: &Field| matches!(field, Field::Keys { empty: false, .. });
@@ -171,13 +183,13 @@ impl Tab {
         }
     }
 
-    /// Readies the field and, if `wanted` for it, sends its first input until that arrives.
-    async fn enter(
+    /// Readies the field and, if `wanted` for it, sends its first input until that arrives. `send` is told whether to pace keys.
+    async fn enter<Sending: Future<Output = Result<()>>>(
         &self,
         search: &mut Search<'_>,
         request: Value,
         wanted: impl Fn(&Field) -> bool,
-        send: impl Fn() -> Sent,
+        send: impl Fn(bool) -> Sending,
     ) -> Result<(Found<Field>, Report)> {
         loop {
             let found = search.run::<Field>(Operation::PrepareField, request.clone()).await?;
@@ -193,7 +205,7 @@ impl Tab {
                     search.call.set_input(Input::Sent);
                     Some(found.frame.collect(search.call).await?.unwrap_or_default())
                 }
-                field if wanted(field) => found.frame.guarded(search.call, self.deliver(search.call, &send)).await?,
+                field if wanted(field) => found.frame.guarded(search.call, send(field.is_paced())).await?,
                 _ => Some(found.frame.collect(search.call).await?.unwrap_or_default()),
             };
             match report {

@@ -246,7 +246,7 @@ impl<'a> Search<'a> {
         if operation.acts() {
             self.call.set_input(Input::Unknown);
         }
-        let answer = frame.call::<Answer<T>>("attempt", argument).await?;
+        let answer = frame.or_advance_answer(frame.call::<Answer<T>>("attempt", argument)).await?;
         self.call.set_input(input);
         let ref_is_stale = answer.as_ref().is_none_or(|answer| answer.stale)
             && self.anchor.as_ref().is_some_and(|anchor| anchor.id == frame.id);
@@ -258,6 +258,7 @@ impl<'a> Search<'a> {
             return Err(Error::new(Reason::InvalidSelector, problem));
         }
         let Some(found) = found else { return Ok(Attempt::Missing) };
+        self.call.stop_waiting_for(Reason::ElementNotFound);
         let (node, element) = (found.element.node, frame.element(found.element));
         Ok(match self.judge(&element, found.outcome)? {
             Ok(value) => Attempt::Done(Found {
@@ -329,7 +330,6 @@ impl<'a> Search<'a> {
 
     /// Notes that the guard cancelled the input, and waits for the page to draw again.
     pub(super) async fn missed(&mut self, element: &Element, how: &str) -> Result<()> {
-        self.call.set_input(Input::NotSent);
         self.call.waiting(Reason::ElementNotActionable, format!("{} {how}", element_phrase(element)));
         self.wait(&Attempt::<()>::Blocked { soon: true }).await
     }

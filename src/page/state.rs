@@ -163,6 +163,8 @@ pub struct Followed {
     pub acting_frame: Option<String>,
     /// Whether the guard saw the input reach its element.
     pub hit: Option<bool>,
+    /// A try's answer as JSON, sent before the page hears of its change.
+    pub advance_answer: Option<String>,
     pub dialogs: Vec<proto::Dialog>,
     pub downloads: Vec<String>,
     pub expects_download: bool,

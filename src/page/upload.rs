@@ -35,8 +35,10 @@ impl Tab {
                 )
             };
             let (frame, node) = self.frame(&chooser.frame).zip(chooser.node).ok_or_else(unfit)?;
-            let outcome: Outcome<()> =
-                frame.call_on(BackendNodeId::new(node), "setChosenFiles", request).await?.ok_or_else(unfit)?;
+            let outcome: Outcome<()> = frame
+                .or_advance_answer(frame.call_on(BackendNodeId::new(node), "setChosenFiles", request))
+                .await?
+                .ok_or_else(unfit)?;
             search.judge(&found.element, outcome)?.map_err(|_| unfit())?;
             frame
         };

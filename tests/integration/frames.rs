@@ -196,6 +196,23 @@ fn a_click_that_removes_its_own_frame_succeeds_once() {
 }
 
 #[test]
+fn a_change_that_removes_its_own_frame_succeeds_once() {
+    let form = "<body onchange='parent.seen.push(1); frameElement.replaceWith(frameElement.cloneNode())'>
+        <select><option>a<option>b</select><input type=date><input type=file>";
+    let page = Page::open(Site::new().page("/", "<iframe src=/form></iframe>").page("/form", form));
+    let file = json!({"name": "a.txt", "data": ""});
+    let changes = [
+        ("select", json!({"selector": "select", "value": "b"})),
+        ("fill", json!({"selector": "[type=date]", "text": "2031-09-01"})),
+        ("upload", json!({"selector": "[type=file]", "files": [file]})),
+    ];
+    for (done, (action, parameters)) in changes.into_iter().enumerate() {
+        page.act(action, parameters);
+        assert_eq!(page.seen(), json!(vec![1; done + 1]), "{action}");
+    }
+}
+
+#[test]
 fn busy_and_unloaded_frames_hold_nothing_up_and_are_told_of() {
     let site = Site::new()
         .page(

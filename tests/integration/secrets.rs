@@ -110,6 +110,22 @@ fn a_notice_that_quotes_an_address_hides_its_secret() {
 }
 
 #[test]
+fn a_secret_code_waits_for_each_box_and_is_never_typed_twice() {
+    let boxes = "<input maxlength=1>".repeat(6);
+    let advance = "<script>oninput = e => requestAnimationFrame(() => e.target.nextSibling?.focus())</script>";
+    let locking = "<input id=a oninput='if (value.length == 3) { disabled = true; b.focus() }'><button id=b>b</button>";
+    let site = Site::new().page("/", &format!("<p>{boxes}</p>{advance}")).page("/locking", locking);
+    let secrets = json!([{"name": "pin", "value": "492817", "origins": [site.url("")]}]);
+    let page = Daemon::shared().session_with(json!({"secrets": secrets})).open(site);
+    page.type_text("input", "{{pin}}");
+    assert_eq!(page.js("[...document.querySelectorAll('input')].map(box => box.value).join()"), "4,9,2,8,1,7");
+
+    page.go("/locking");
+    let answer = page.call("type", json!({"selector": "#a", "text": "{{pin}}"}));
+    answer.fails("ELEMENT_NOT_ACTIONABLE").saying("part of the way").with_input("sent");
+}
+
+#[test]
 fn a_secret_needs_a_name_a_value_and_origins() {
     let daemon = Daemon::shared();
     for secret in [

@@ -68,6 +68,14 @@ fn a_new_tab_that_cannot_load_is_not_left_open() {
 }
 
 #[test]
+fn a_new_tab_whose_server_never_answers_is_left_usable() {
+    let page = Page::with("");
+    let answer = page.call("new_tab", json!({"url": page.site.url("/gate"), "timeout_ms": 2 * BRIEF_MS}));
+    answer.fails("TIMED_OUT").saying("waiting for an answer").with_input("sent");
+    assert_eq!((page.js("location.href"), active(&page)), (json!("about:blank"), json!([2])));
+}
+
+#[test]
 fn a_popup_becomes_the_active_tab_once_it_has_loaded() {
     for control in [
         "<a id=go href=/popup target=_blank>Go</a>",

@@ -88,6 +88,7 @@ pub fn signalled(at: TabEvent, event: Signal) -> Option<()> {
         "hit" | "unsure" => at.followed.hit = Some(true),
         "cookies" => at.unsaved.anything = true,
         "miss" => at.followed.hit = Some(false),
+        answer if answer.starts_with('{') => at.followed.advance_answer = Some(event.payload),
         _ => {}
     }
     Some(())

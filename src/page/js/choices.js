@@ -1,6 +1,6 @@
 // Controls that are set by choosing: lists, boxes and file inputs.
 import { aimAt } from './aim.js';
-import { announceChange, controlMeant, takeFocus, valueOf } from './fields.js';
+import { controlMeant, takeFocus, valueOf } from './fields.js';
 import { checkedStateOf, isDisabled, roleOf } from './roles.js';
 import { collapse, shorten } from './strings.js';
 import { closest } from './tree.js';
@@ -36,9 +36,7 @@ export function selectOptions(found, { values }, actOn) {
     chosen.add(option);
   }
   for (const option of options) option.selected = chosen.has(option);
-  const value = valueOf(list);
-  announceChange(list);
-  return { done: value };
+  return { done: valueOf(list), changed: list };
 }
 
 /** @param {Element} element */
@@ -85,6 +83,5 @@ export function setFiles(input, { files }) {
     transfer.items.add(new File([bytes], name, { type }));
   }
   input.files = transfer.files;
-  announceChange(input);
-  return { done: null };
+  return { done: null, changed: input };
 }

@@ -141,8 +141,7 @@ function setPicker(input, value) {
     input.value = before;
     return { refused: `is a ${input.type} input and does not take that value; give ${PICKERS.get(input.type)}` };
   }
-  announceChange(input);
-  return { done: { kind: 'set' } };
+  return { done: { kind: 'set' }, changed: input };
 }
 
 /** @param {Element} control */

@@ -65,4 +65,5 @@ type Description = { node: number; tag: string; type: string; role: string; name
  * How an operation on an element went: done; blocked for now (`soon` asks for another try after a
  * frame rather than after a change); or refused for good.
  */
-type Outcome = { done: unknown } | { blocked: string; soon?: boolean } | { refused: string };
+/** `changed` is a control whose page has yet to hear of its new value. */
+type Outcome = { done: unknown; changed?: Element } | { blocked: string; soon?: boolean } | { refused: string };

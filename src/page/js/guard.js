@@ -5,6 +5,7 @@ import { boxesOf, isVisible } from './visibility.js';
 /**
  * @typedef {object} Watch
  * @property {'hit' | 'miss' | 'unseen'} verdict
+ * @property {boolean} cut It missed only after some keys had arrived.
  * @property {boolean} sure No event can have passed unseen.
  * @property {boolean} clicked The press and the release made a click on the element.
  * @property {boolean} moved The element slid from under the pointer between press and release.
@@ -20,7 +21,7 @@ let listeners = null;
 function arm(inspect) {
   disarm();
   /** @type {Watch} */
-  const armed = { verdict: 'unseen', sure: browserdGate.isFirst(), clicked: false, moved: false, removedByPress: false };
+  const armed = { verdict: 'unseen', cut: false, sure: browserdGate.isFirst(), clicked: false, moved: false, removedByPress: false };
   watch = armed;
   if (!armed.sure) browserdSignal('unsure');
   listeners = new AbortController();
@@ -132,7 +133,7 @@ function handsOver(field, next) {
 function takeBack(field, event, armed) {
   event.stopImmediatePropagation();
   if (field instanceof HTMLElement) field.focus({ preventScroll: true });
-  if (!contains(field, focusedElement())) armed.verdict = 'miss';
+  if (!contains(field, focusedElement())) Object.assign(armed, { verdict: 'miss', cut: true });
 }
 
 /**

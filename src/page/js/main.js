@@ -6,7 +6,7 @@ import { setFiles } from './choices.js';
 import { describe, nearest, phrase } from './describe.js';
 import { selectorAtPoint, selectorOfNode } from './durable.js';
 import { Searched } from './engines.js';
-import { isSecret, valueOf } from './fields.js';
+import { announceChange, isSecret, valueOf } from './fields.js';
 import { seenHtml, seenText } from './flatten.js';
 import { formsOf } from './forms.js';
 import { addOwner, framesToSearch, relay } from './frames.js';
@@ -61,7 +61,20 @@ function attempt({ query, operation, request, onlyUnbeatable }) {
   } else if (changes) {
     current = { element, query, matched: matches.length };
   }
-  return { found: { outcome, element: description, matched: matches.length } };
+  return announced(outcome, outcome => ({ found: { outcome, element: description, matched: matches.length } }));
+}
+
+/**
+ * Tells the page of a control's new value. Its handlers may remove this frame, so the answer goes ahead.
+ * @param {Outcome} outcome
+ * @param {(outcome: Outcome) => object} answerWith
+ */
+function announced(outcome, answerWith) {
+  if (!('done' in outcome) || !outcome.changed) return answerWith(outcome);
+  const answer = answerWith({ done: outcome.done });
+  if (window !== top) browserdSignal(JSON.stringify(answer));
+  announceChange(outcome.changed);
+  return answer;
 }
 
 /**
@@ -160,7 +173,7 @@ const calls = {
   setChosenFiles(/** @type {Parameters<typeof setFiles>[1] & {self: Element}} */ request) {
     startRecording([]);
     current = { element: request.self, query: null, matched: 1 };
-    return setFiles(request.self, request);
+    return announced(setFiles(request.self, request), outcome => outcome);
   },
   wakeOnChange: () => wakeOnChange(new Searched(document).roots),
   watchEverything() {
