@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -50,10 +51,13 @@ impl Tab {
             "the script did not finish. An endless loop is stopped; a promise is left pending",
         );
         let running = Running(Some(self.clone()));
-        let mut evaluating = std::pin::pin!(program.evaluate(&world));
         // A page that is leaving answers no second call, so such a script's result is copied right behind it.
-        let early_copy = (!program.awaits && LEAVING_WORDS.iter().any(|word| script.contains(word)))
-            .then(|| copy_last_result(&world));
+        let may_leave = !program.awaits && LEAVING_WORDS.iter().any(|word| script.contains(word));
+        if may_leave {
+            forget_last_result(&world);
+        }
+        let mut evaluating = std::pin::pin!(program.evaluate(&world));
+        let early_copy = may_leave.then(|| copy_last_result(&world));
         // The title travels right behind the script. If it overtakes a promise, it is too old to use.
         let mut title = std::pin::pin!(frame.title());
         let (result, overtaken) = tokio::select! {
@@ -62,7 +66,7 @@ impl Tab {
             _ = &mut title => (evaluating.await, true),
         };
         let value = match result {
-            Ok(result) => to_json(&world, result, early_copy.filter(|_| !overtaken)).await,
+            Ok(result) => to_json(&world, result, early_copy).await,
             Err(error) => Err(error),
         };
         running.finish();
@@ -148,13 +152,12 @@ impl Program {
         };
         let trimmed = script.trim().trim_end_matches(';');
         // As a statement, an object would be a block and a function would not be called.
-        let start = trimmed.strip_prefix("async").map_or(trimmed, str::trim_start);
-        let is_function = start.starts_with("function")
-            || start.split_once("=>").is_some_and(|(head, _)| head.replace(' ', "") == "()");
+        let code = after_comments(trimmed);
+        let is_function = is_function(code);
         let bracketed = format!("({trimmed}\n){}", if is_function { "()" } else { "" });
         // A block keeps `let` and `const` from clashing with the page's, and from lasting.
         let block = format!("{{{script}\n}}");
-        let expression = if (is_function || trimmed.starts_with('{')) && parses(&bracketed).await? {
+        let expression = if (is_function || code.starts_with('{')) && parses(&bracketed).await? {
             bracketed
         } else if script.contains("return") && !parses(&block).await? {
             return Ok(Self { expression: format!("(async () => {block})()"), awaits: false });
@@ -208,6 +211,25 @@ impl Drop for Running {
     }
 }
 
+fn after_comments(script: &str) -> &str {
+    let mut code = script.trim_start();
+    loop {
+        let comment = |(start, end)| Some(code.strip_prefix(start)?.split_once(end)?.1);
+        match [("//", "\n"), ("/*", "*/")].into_iter().find_map(comment) {
+            Some(rest) => code = rest.trim_start(),
+            None => return code,
+        }
+    }
+}
+
+/// Whether it starts as a function without parameters does.
+fn is_function(code: &str) -> bool {
+    let start = code.strip_prefix("async").map_or(code, str::trim_start);
+    let ends_word = |rest: &str| rest.starts_with(|next: char| next == '(' || next.is_whitespace());
+    start.strip_prefix("function").is_some_and(ends_word)
+        || start.split_once("=>").is_some_and(|(head, _)| head.replace(' ', "") == "()")
+}
+
 fn outcome(world: &World, reply: std::result::Result<Evaluated, CallError>) -> Result<Remote> {
     match reply {
         Ok(Evaluated { exception_details: None, result }) => Ok(result),
@@ -248,8 +270,14 @@ pub(super) fn function_in(module: &str) -> &str {
     module.split_once("\nexport ").map_or(module, |(_, function)| function)
 }
 
+fn forget_last_result(world: &World) {
+    drop(Program { expression: "null".into(), awaits: false }.evaluate(world));
+}
+
+/// Gives null if the script's promise is still pending.
 fn copy_last_result(world: &World) -> Pending<Evaluated> {
-    let expression = format!("({}).call($_, {}, {})", function_in(TO_JSON), limits::JSON_DEPTH, limits::RESULT_VALUES);
+    let expression =
+        format!("$_ && ({}).call($_, {}, {})", function_in(TO_JSON), limits::JSON_DEPTH, limits::RESULT_VALUES);
     world.link.call_as(EvaluateParams {
         unique_context_id: Some(world.id.clone()),
         include_command_line_api: Some(true),
@@ -266,10 +294,11 @@ async fn to_json(world: &World, result: Remote, early_copy: Option<Pending<Evalu
             _ => result.value,
         });
     };
-    let mut copied = match early_copy {
+    let early_copy = OptionFuture::from(early_copy).await.map(|copy| outcome(world, copy)).transpose()?;
+    let mut copied = match early_copy.filter(|copy| !copy.value.is_null()) {
         Some(copy) => {
             world.link.post(ReleaseObjectParams::new(object));
-            outcome(world, copy.await)?.value
+            copy.value
         }
         None => {
             call_on(world, &object, function_in(TO_JSON), vec![limits::JSON_DEPTH, limits::RESULT_VALUES], true)

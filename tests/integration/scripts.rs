@@ -32,6 +32,9 @@ fn a_script_is_an_expression_or_statements() {
         ("new Promise(resolve => setTimeout(resolve, 1, 'done'))", json!("done")),
         ("() => 7", json!(7)),
         ("async function () { return 8 }", json!(8)),
+        ("// why\n/* how */ () => 9", json!(9)),
+        ("window.functions = {save: () => 10}; 0", json!(0)),
+        ("functions.save()", json!(10)),
         ("function twice(n) { return 2 * n } twice(4)", json!(8)),
         ("// a comment first\n({a: 1})", json!({"a": 1})),
         ("let seen = 1; seen", json!(1)),
@@ -119,6 +122,15 @@ fn a_script_that_navigates_waits_for_the_page() {
     assert_eq!(json!([reply["value"], reply["receipt"]["title"]]), json!([{"left": true}, "Next"]));
     let script = "location = '/'; new Promise(() => {})";
     page.call("execute_js", json!({"script": script})).fails("NAVIGATION_INTERRUPTED").with_input("sent");
+}
+
+#[test]
+fn a_quick_promise_never_gives_the_result_of_the_script_before() {
+    let page = Page::with("");
+    for round in 0..100 {
+        let script = format!("navigator, new Promise(done => setTimeout(done, 0, {{round: {round}}}))");
+        assert_eq!(page.js(&script), json!({"round": round}));
+    }
 }
 
 #[test]
