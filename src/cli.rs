@@ -115,7 +115,7 @@ pub fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|name| name == "warden") {
         return crate::cluster::warden::watch().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let matches = command().get_matches_from(arguments);
+    let matches = parse(&arguments);
     let (name, given) = matches.subcommand().expect("a command is required");
     let common = Common::from_arg_matches(given).unwrap_or_else(|error| error.exit());
     refuse_unused_addr(name, given);
@@ -152,7 +152,36 @@ pub fn main() -> ExitCode {
 
 #[cfg(feature = "mcp")]
 pub fn mcp_main() -> ExitCode {
+    drop_empty_variables();
     block_on(false, bridge::run()).map_or_else(|error| output::fail(&error, false), |()| ExitCode::SUCCESS)
+}
+
+fn parse(arguments: &[OsString]) -> ArgMatches {
+    drop_empty_variables();
+    let matches = command().get_matches_from(arguments);
+    let (_, given) = matches.subcommand().expect("a command is required");
+    let is_typed =
+        |flag| given.try_contains_id(flag).is_ok() && given.value_source(flag) == Some(ValueSource::CommandLine);
+    // What is typed also wins over another flag's variable.
+    let outranked = [("listen", "BROWSERD_PORT"), ("chrome", "BROWSERD_CDP_URL")];
+    let Some((_, variable)) =
+        outranked.iter().find(|(flag, variable)| is_typed(flag) && std::env::var_os(variable).is_some())
+    else {
+        return matches;
+    };
+    // SAFETY: no other thread has been started yet.
+    unsafe { std::env::remove_var(variable) };
+    parse(arguments)
+}
+
+/// Compose and systemd pass on a setting that was left out as an empty variable.
+fn drop_empty_variables() {
+    for (name, value) in std::env::vars_os() {
+        if value.is_empty() && name.as_encoded_bytes().starts_with(b"BROWSERD_") {
+            // SAFETY: no other thread has been started yet.
+            unsafe { std::env::remove_var(name) };
+        }
+    }
 }
 
 fn command() -> clap::Command {
@@ -206,7 +235,12 @@ impl ChromeArgs {
     fn source(self) -> Result<Source> {
         let Some(typed) = self.cdp_url else {
             let program = find_chrome(self.chrome.as_deref(), self.headed)?;
-            return Ok(Source::Launch(Launch { program, extra_args: self.chrome_arg, headed: self.headed }));
+            return Ok(Source::Launch(Launch {
+                program,
+                extra_args: self.chrome_arg,
+                headed: self.headed,
+                last_words: Default::default(),
+            }));
         };
         let url = url::Url::parse(&if typed.contains("://") { typed } else { format!("http://{typed}") });
         let url = url.ok().filter(|url| ["http", "ws"].contains(&url.scheme()));

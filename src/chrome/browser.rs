@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use http_body_util::BodyExt;
 use tokio::sync::oneshot;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
@@ -23,6 +23,8 @@ use crate::metrics::COUNTS;
 use crate::tenure;
 
 const START_PATIENCE: Duration = Duration::from_secs(20);
+const PROBE_PAUSE: Duration = Duration::from_secs(5);
+const SILENT_SECONDS: u32 = 30;
 
 /// Dropping it ends a Chrome that we started, and leaves any other running.
 pub struct Browser {
@@ -64,16 +66,19 @@ impl Browser {
         let (link, pid, guard) = (connection.browser_link(), process.id, stop.clone().drop_guard());
         COUNTS.chrome_starts.inc();
         let (report, ending) = oneshot::channel();
+        let last_words = launch.last_words.clone();
         tasks.spawn(async move {
             tokio::select! {
                 _ = tenure::within(wire::run_pipe(&connection, to_send, from_chrome, to_chrome)) => {}
                 () = process.exited() => {}
+                () = frozen(connection.browser_link()) => tracing::warn!(pid, "Chrome does not answer, and is ended"),
                 () = stop.cancelled() => {}
             }
             let asked_for = stop.is_cancelled();
             COUNTS.chrome_deaths.inc_by((!asked_for).into());
             connection.close();
             let ending = process.end().await;
+            last_words.lock().clone_from(&ending);
             let _ = tokio::task::spawn_blocking(|| drop(scratch)).await;
             match report.send(ending) {
                 Err(ending) if !asked_for => tracing::warn!(pid, "Chrome died: {ending}"),
@@ -152,6 +157,20 @@ impl Browser {
             folder,
             _stop: stop,
         })
+    }
+}
+
+/// Ends once Chrome has left a question unanswered for `SILENT_SECONDS`. They are counted one by one, so that a
+/// pause of the daemon itself is not held against it.
+async fn frozen(link: Link) {
+    let silence = async || {
+        for _ in 0..SILENT_SECONDS {
+            sleep(Duration::from_secs(1)).await;
+        }
+    };
+    loop {
+        sleep(PROBE_PAUSE).await;
+        tokio::select! { _ = link.call(GetVersionParams {}) => {}, () = silence() => return }
     }
 }
 

@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use command_fds::{CommandFdExt, FdMapping};
+use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr, Command};
@@ -87,6 +89,8 @@ pub struct Launch {
     pub program: PathBuf,
     pub extra_args: Vec<String>,
     pub headed: bool,
+    /// How the latest of these Chromes ended, with the last of its stderr.
+    pub last_words: Arc<Mutex<String>>,
 }
 
 pub struct Process {

@@ -28,6 +28,7 @@ const REMEDIES: &[(&[&str], &str)] = &[
         &["snap"],
         "Chromium as a snap cannot be driven over a pipe. Install Google Chrome, or name another with --chrome.",
     ),
+    (&["text=Rendered"], "The page's text has no size. Install a font, such as fonts-liberation."),
     (&["cannot attach"], "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."),
 ];
 const GENERAL_REMEDY: &str = "Check that this is Chrome or Chromium 134 or newer, or name another with --chrome.";
@@ -41,11 +42,17 @@ pub async fn run(args: ChromeArgs) -> Result<()> {
     let folder = tempfile::tempdir()
         .map_err(|error| Error::internal(format!("cannot make a temporary folder: {error}. Check TMPDIR")))?;
     let store = Store::open(folder.path(), None, None, 0).await?;
-    let tenants = Tenants::start(SessionsConfig::small(source, store, 1)).await?;
+    let tenants = Tenants::start(SessionsConfig::small(source.clone(), store, 1)).await?;
     let result = examine(&tenants.get(DEFAULT_TENANT).await?).await;
     tenants.shut_down().await;
     tenants.close().await;
-    result.map_err(|error| {
+    result.map_err(|mut error| {
+        if let Source::Launch(launch) = &source
+            && let Some((_, stderr)) = launch.last_words.lock().split_once('\n')
+            && !error.message.contains("did not start")
+        {
+            error.message += &format!("\nChrome's stderr ends:\n{stderr}");
+        }
         let remedy = REMEDIES.iter().find(|(signs, _)| signs.iter().any(|sign| error.message.contains(sign)));
         Error::new(
             error.reason,

@@ -57,11 +57,11 @@ pub struct ServeArgs {
     #[arg(long, env = "BROWSERD_DRAIN_TIME", value_name = "TIME", default_value = "5s", value_parser = drain_time)]
     drain_time: Duration,
     /// On Linux, end a page's process once it has this much memory; 0 for no limit
-    #[arg(long, env = "BROWSERD_PAGE_MEMORY", value_name = "SIZE", default_value = "2GiB")]
-    page_memory: bytesize::ByteSize,
+    #[arg(long, env = "BROWSERD_PAGE_MEMORY", value_name = "SIZE", default_value = "2GiB", value_parser = size)]
+    page_memory: u64,
     /// The most that one session's downloads may take together; 0 for no limit
-    #[arg(long, env = "BROWSERD_SESSION_DOWNLOADS", value_name = "SIZE", default_value = "1GiB")]
-    session_downloads: bytesize::ByteSize,
+    #[arg(long, env = "BROWSERD_SESSION_DOWNLOADS", value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    session_downloads: u64,
     /// Let sessions open file: URLs, and so read this machine's files
     #[arg(long, env = "BROWSERD_ALLOW_FILE_URLS", value_parser = BoolishValueParser::new())]
     allow_file_urls: bool,
@@ -72,8 +72,8 @@ pub struct ServeArgs {
     #[arg(long, env = "BROWSERD_TENANT_SESSIONS", value_name = "N")]
     tenant_sessions: Option<NonZeroU32>,
     /// With tokens, the most that one tenant's saved states and files may take
-    #[arg(long, env = "BROWSERD_TENANT_STORAGE", value_name = "SIZE", default_value = "1GiB")]
-    tenant_storage: bytesize::ByteSize,
+    #[arg(long, env = "BROWSERD_TENANT_STORAGE", value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    tenant_storage: u64,
     /// Serve TLS with this certificate chain, in PEM form
     #[arg(long, env = "BROWSERD_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -93,6 +93,7 @@ enum LogFormat {
 
 pub async fn run(args: ServeArgs) -> Result<()> {
     start_logging(args.log_format);
+    raise_limit_of_open_files();
     let address = listen_address(&args.listen, args.port)?;
     let (store_url, data_dir) = (args.store.url()?, args.store.make_folder()?);
     let advertise = args.advertise.filter(|typed| !typed.trim().is_empty());
@@ -122,10 +123,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
             source,
             contexts_per_browser: args.sessions_per_browser.get() as usize,
             retire_after: args.retire_after.get() as usize,
-            limits: PageLimits {
-                memory_bytes: args.page_memory.as_u64(),
-                download_bytes: args.session_downloads.as_u64(),
-            },
+            limits: PageLimits { memory_bytes: args.page_memory, download_bytes: args.session_downloads },
         },
         store,
         advertise,
@@ -142,7 +140,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
             ..Default::default()
         },
         tenant_sessions: args.tenant_sessions.map(|most| most.get() as usize),
-        tenant_bytes: args.tenant_storage.as_u64(),
+        tenant_bytes: args.tenant_storage,
     })
     .await?;
     if public_address.is_some() && listener.scheme() == "http" {
@@ -166,6 +164,25 @@ fn from_this_machine(address: SocketAddr) -> String {
 fn drain_time(typed: &str) -> std::result::Result<Duration, String> {
     let time = humantime::parse_duration(typed).map_err(|error| error.to_string())?;
     Some(time).filter(|time| *time <= crate::limits::TIMEOUT).ok_or_else(|| "no call takes more than 10m".into())
+}
+
+fn size(typed: &str) -> std::result::Result<u64, String> {
+    let bytes = typed.trim().parse::<bytesize::ByteSize>()?.as_u64();
+    let has_unit = typed.contains(char::is_alphabetic);
+    Some(bytes).filter(|bytes| has_unit || *bytes == 0).ok_or_else(|| "give it a unit, as in 512MiB".into())
+}
+
+/// A shell's limit is often 1,024, and each connection of a page through its gate takes two.
+fn raise_limit_of_open_files() {
+    const WANTED: libc::rlim_t = if cfg!(target_os = "macos") { 10_240 } else { 65_536 };
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls touch only that struct.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 && limit.rlim_cur < WANTED {
+            limit.rlim_cur = WANTED.min(limit.rlim_max);
+            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+        }
+    }
 }
 
 pub fn token() -> Option<String> {

@@ -92,6 +92,8 @@ impl axum::serve::Listener for Listener {
             };
             let standing = self.strangers.add(&connection);
             let _ = connection.set_nodelay(true);
+            // Or a caller whose machine has gone would keep its socket for good.
+            let _ = socket2::SockRef::from(&connection).set_keepalive(true);
             #[cfg(target_os = "linux")]
             let _ = socket2::SockRef::from(&connection).set_tcp_notsent_lowat(UNSENT_BYTES);
             let Some(tls) = &self.tls else { return (Either::Left(connection), standing) };

@@ -51,6 +51,16 @@ fn doctor_says_how_to_install_a_missing_chrome() {
 }
 
 #[test]
+fn empty_variables_are_unset_typed_flags_win_and_sizes_need_a_unit() {
+    let port = free_ports().to_string();
+    let empty = ["BROWSERD_CDP_URL", "BROWSERD_TLS_CERT", "BROWSERD_MAX_SESSIONS", "BROWSERD_ALLOW_FILE_URLS"];
+    let serve = empty.iter().fold(Serve::new(), |serve, name| serve.env(name, ""));
+    let daemon = serve.env("BROWSERD_PORT", "0").args(&["--listen", &format!("127.0.0.1:{port}")]).start();
+    assert_eq!(daemon.address.rsplit(':').next(), Some(port.as_str()));
+    assert_contains(Serve::new().args(&["--page-memory", "2048"]).refusal(), "give it a unit");
+}
+
+#[test]
 fn a_chrome_that_cannot_start_is_reported_and_leaves_no_files() {
     let folder = TempDir::new().unwrap();
     let daemon = Daemon::start(&[&broken_chrome(folder.path())]);

@@ -48,6 +48,17 @@ fn a_session_outlives_its_daemon() {
 }
 
 #[test]
+fn a_session_outlives_a_chrome_that_freezes() {
+    let site = app();
+    let session = session_at(&site);
+    session.store("ada");
+    session.daemon.wait_until_all_kept("ada");
+    Process::of(session.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap().signal(libc::SIGSTOP);
+    session.call("get_text", json!({"selector": "h1", "timeout_ms": PATIENCE.as_millis()})).fails("BROWSER_CRASHED");
+    assert_eq!(session.held(), filled("ada"));
+}
+
+#[test]
 fn a_daemon_that_is_asked_to_stop_keeps_the_very_last_change() {
     let site = app();
     let mut session = session_at(&site);

@@ -54,8 +54,8 @@ fn each_action_keeps_to_its_commands() {
         let log = daemon.log();
         let sent = log[before..].lines().filter_map(|line| line.split_once("TRACE > "));
         let commands: Vec<Value> = sent.map(|(_, command)| serde_json::from_str(command).unwrap()).collect();
-        // The capture for recovery runs beside the actions, and a frame that is slow to come leads to a longer watch.
-        let is_aside = |word: &&str| ["Storage.getCookies", "wakeOnChange"].contains(word);
+        // The capture for recovery and the probe of Chrome run beside the actions, and a late frame leads to a longer watch.
+        let is_aside = |word: &&str| ["Storage.getCookies", "Browser.getVersion", "wakeOnChange"].contains(word);
         let words: Vec<_> = commands.iter().map(word_for).filter(|word| !is_aside(word)).collect();
         assert_eq!(words.join(" "), round_trips.join(" "), "{action}");
     }
