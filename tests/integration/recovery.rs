@@ -53,9 +53,13 @@ fn a_session_outlives_a_chrome_that_freezes() {
     let session = session_at(&site);
     session.store("ada");
     session.daemon.wait_until_all_kept("ada");
-    Process::of(session.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap().signal(libc::SIGSTOP);
-    session.call("get_text", json!({"selector": "h1", "timeout_ms": PATIENCE.as_millis()})).fails("BROWSER_CRASHED");
+    // The process that the daemon has started may be only a wrapper.
+    let family = Process::of(session.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap().family();
+    family.iter().for_each(|process| process.signal(libc::SIGSTOP));
+    let endless = json!({"script": "new Promise(() => {})", "timeout_ms": PATIENCE.as_millis()});
+    session.call("execute_js", endless).fails("BROWSER_CRASHED");
     assert_eq!(session.held(), filled("ada"));
+    Process::wait_until_gone(&family);
 }
 
 #[test]
