@@ -12,8 +12,9 @@ script=$(realpath "$0")
 
 install() {
   local missing=()
-  command -v initdb >/dev/null || missing+=(postgresql)
-  command -v haproxy >/dev/null || missing+=(haproxy)
+  type -P initdb >/dev/null || missing+=(postgresql)
+  # Not `command -v`, which would find the function of that name below.
+  type -P haproxy >/dev/null || missing+=(haproxy)
   [ ${#missing[@]} = 0 ] && return
   if ! command -v apt-get >/dev/null; then
     echo "Install ${missing[*]}, and put the programs on PATH." >&2
