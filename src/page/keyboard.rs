@@ -1,5 +1,6 @@
 //! Typing, filling and pressing keys.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures_util::future::{FutureExt, TryFutureExt, try_join_all};
@@ -74,8 +75,11 @@ impl Tab {
         let (first, is_secret) = (&characters[..characters.len().min(1)], origins.is_some());
         let characters = &characters[..];
         let send = |paced: bool| async move {
-            self.deliver(call, || self.send_text(first)).await?;
-            if is_secret { self.type_rest(call, characters, paced, typing.human).await } else { Ok(()) }
+            match (is_secret, paced) {
+                (true, true) => self.pace_secret(call, characters).await,
+                (true, false) => self.deliver(call, || self.send_text(characters)).await,
+                (false, _) => self.deliver(call, || self.send_text(first)).await,
+            }
         };
         let (found, report) = self.enter(&mut search, request(false), |_| !first.is_empty(), send).await?;
         let expected = match &found.value {
@@ -103,6 +107,28 @@ impl Tab {
                 Error::new(Reason::ElementNotActionable, problem)
             })?;
         Ok(Acted { expected, ..Acted::on(found, report) })
+    }
+
+    /// Types a key a frame. Only the documents that were there at the start are guarded, so it ends if another comes.
+    async fn pace_secret(&self, call: &Call, characters: &[char]) -> Result<()> {
+        let documents = || {
+            self.with(|tab| {
+                let frames = tab.frames.iter().map(|(id, frame)| (id.clone(), frame.committed_at, frame.is_leaving()));
+                frames.collect::<BTreeSet<_>>()
+            })
+        };
+        let guarded = documents()?;
+        for (index, key) in characters.chunks(1).enumerate() {
+            if index > 0 {
+                self.unless_leaving(self.next_frame_within(SLOWEST_FRAME)).await;
+            }
+            if documents()? != guarded {
+                let problem = "the page or a frame of it changed part of the way, and the other keys were cancelled";
+                return Err(Error::new(Reason::NavigationInterrupted, problem));
+            }
+            self.deliver(call, || self.send_text(key)).await?;
+        }
+        Ok(())
     }
 
     /// Types all but the first character.

@@ -110,11 +110,13 @@ fn a_notice_that_quotes_an_address_hides_its_secret() {
 }
 
 #[test]
-fn a_secret_code_waits_for_each_box_and_is_never_typed_twice() {
+fn a_secret_code_waits_for_each_box_and_goes_nowhere_else() {
     let boxes = "<input maxlength=1>".repeat(6);
     let advance = "<script>oninput = e => requestAnimationFrame(() => e.target.nextSibling?.focus())</script>";
     let locking = "<input id=a oninput='if (value.length == 3) { disabled = true; b.focus() }'><button id=b>b</button>";
     let site = Site::new().page("/", &format!("<p>{boxes}</p>{advance}")).page("/locking", locking);
+    let leaving = "<input maxlength=1 oninput=\"location = '$OTHER/elsewhere'\">";
+    let site = site.page("/leaving", leaving).page("/elsewhere", "<input id=other autofocus>");
     let secrets = json!([{"name": "pin", "value": "492817", "origins": [site.url("")]}]);
     let page = Daemon::shared().session_with(json!({"secrets": secrets})).open(site);
     page.type_text("input", "{{pin}}");
@@ -123,6 +125,10 @@ fn a_secret_code_waits_for_each_box_and_is_never_typed_twice() {
     page.go("/locking");
     let answer = page.call("type", json!({"selector": "#a", "text": "{{pin}}"}));
     answer.fails("ELEMENT_NOT_ACTIONABLE").saying("part of the way").with_input("sent");
+
+    page.go("/leaving");
+    page.call("type", json!({"selector": "input", "text": "{{pin}}"})).fails("NAVIGATION_INTERRUPTED");
+    assert_eq!(page.value("#other"), "");
 }
 
 #[test]
