@@ -25,10 +25,10 @@ const REMEDIES: &[(&[&str], &str)] = &[
     (&["Missing X server", "$DISPLAY"], "--headed needs a display. Set DISPLAY, use xvfb-run, or leave --headed out."),
     (&["No space left"], "The temporary folder is full. Free some space, or point TMPDIR elsewhere."),
     (
-        &["snap"],
+        &["/snap/", "snap ", "snap."],
         "Chromium as a snap cannot be driven over a pipe. Install Google Chrome, or name another with --chrome.",
     ),
-    (&["text=Rendered"], "The page's text has no size. Install a font, such as fonts-liberation."),
+    (&["is not visible"], "The page's text has no size. Install a font, such as fonts-liberation."),
     (&["cannot attach"], "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."),
 ];
 const GENERAL_REMEDY: &str = "Check that this is Chrome or Chromium 134 or newer, or name another with --chrome.";

@@ -193,12 +193,12 @@ impl Context {
         state.tabs.get(&id).filter(|tab| tab.crashed).map(|tab| Tab::new(self.clone(), id, tab))
     }
 
-    /// The open tabs, with their titles as last read.
     pub fn active_tab(self: &Arc<Self>) -> Option<Tab> {
         let state = self.state();
         Some(Tab::new(self.clone(), state.active, state.tabs.get(&state.active)?))
     }
 
+    /// The open tabs, with their titles as last read.
     pub fn tabs(&self) -> Vec<proto::Tab> {
         let state = self.state();
         state.tabs.keys().filter_map(|id| state.describe_tab(*id)).collect()

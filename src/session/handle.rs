@@ -45,7 +45,7 @@ pub struct Session {
     pub control: watch::Sender<Control>,
     pub hands: Mutex<Hands>,
     pub journal: Mutex<Journal>,
-    /// A person wants it back after a crash.
+    /// It should come back after a crash, without waiting for a call.
     pub wanted: Notify,
     /// The `request_id`s of the calls that pass its queue. None until one has come.
     updates: tokio::sync::Mutex<Option<Memory>>,

@@ -24,9 +24,13 @@ impl Worker {
         let context = match self.session.living_context() {
             Some(context) => context,
             None => {
-                let rebuilt = recovering.bound(self.rebuild(&recovering), stalled).await?;
+                let rebuilt = recovering.bound(self.rebuild(&recovering), stalled).await;
+                // The next call may be in just as much of a hurry.
+                if rebuilt.is_err() && call.caller().deadline.is_some() && recovering.time_left().is_zero() {
+                    self.session.wanted.notify_one();
+                }
                 call.restart();
-                rebuilt
+                rebuilt?
             }
         };
         if let Some(tab) = context.crashed_tab(call.options.tab_id) {
@@ -120,7 +124,7 @@ impl Worker {
         Ok(())
     }
 
-    /// Brings the session back for a person, between calls.
+    /// Brings the session back between calls, with no caller's deadline.
     pub(super) async fn recover_unasked(&mut self) {
         if let Err(error) = self.recover(&Call::start(Default::default(), Default::default())).await {
             self.session.publish(Event::new("recovery", 0, format!("the session could not be brought back: {error}")));

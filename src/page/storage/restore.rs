@@ -15,8 +15,9 @@ use crate::address;
 use crate::api::proto::StateContents;
 use crate::call::{Call, Caller};
 use crate::checkpoint::{Checkpoint, Items, SavedTab};
+use crate::chrome::protocol::page::NavigateParams;
 use crate::chrome::protocol::storage::ClearDataForOriginParams;
-use crate::error::{Reason, Result};
+use crate::error::{Input, Reason, Result};
 use crate::page::survey::FRAME_PATIENCE;
 use crate::page::{Context, Destination, Tab, Until};
 use crate::words::{count, shorten};
@@ -168,16 +169,16 @@ impl Tab {
 
     /// Loads a saved tab's page. A page that will not load is only a note.
     async fn reopen(&self, call: &Call, saved: &SavedTab, how: Tabs) -> Result<Option<String>> {
-        self.with(|tab| tab.is_opening = false)?;
+        self.with(|tab| (tab.is_opening, tab.is_revived) = (false, how == Tabs::Revived))?;
         if saved.url == "about:blank" {
             return Ok(None);
         }
         let patience = LOAD_PATIENCE.min(call.time_left() * 3 / 4);
         let loading =
             Call::start(Default::default(), Caller { deadline: Some(Instant::now() + patience), ..Caller::default() });
+        let page_url = || address::page_url(&saved.url, self.context.settings().allow_file_urls);
         let load = async {
-            let url = address::page_url(&saved.url, self.context.settings().allow_file_urls)?;
-            self.navigate(&loading, &Destination::Url(url), Until::Load).await?;
+            self.navigate(&loading, &Destination::Url(page_url()?), Until::Load).await?;
             let Some(view) = &saved.view else { return Ok(0) };
             let mut missing = self.document().await?.call("restoreView", view.clone()).await?.unwrap_or(0);
             // An app may draw its form, or grow to its length, only after it has loaded.
@@ -198,6 +199,9 @@ impl Tab {
             Err(error) if self.context.is_lost() => Err(error),
             // A revived tab may have the only copy of its URL, so a caller's hurry must not leave it blank.
             Err(error) if error.reason == Reason::TimedOut && how == Tabs::Revived && patience < LOAD_PATIENCE => {
+                if loading.input() == Input::NotSent {
+                    self.link.post(NavigateParams::new(page_url()?));
+                }
                 Ok(Some(format!("{place} is still loading")))
             }
             Err(error) => {
