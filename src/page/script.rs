@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::OptionFuture;
+use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -12,9 +12,9 @@ use super::remote::{Evaluated, Remote};
 use super::setup::CALLERS_WORLD;
 use super::state::World;
 use crate::call::Call;
+use crate::chrome::CallError;
 use crate::chrome::protocol::page::CreateIsolatedWorldParams;
 use crate::chrome::runtime::{CallArgument, CallFunctionOnParams, EvaluateParams, ReleaseObjectParams};
-use crate::chrome::{CallError, Pending};
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits;
 
@@ -51,13 +51,11 @@ impl Tab {
             "the script did not finish. An endless loop is stopped; a promise is left pending",
         );
         let running = Running(Some(self.clone()));
-        // A page that is leaving answers no second call, so such a script's result is copied right behind it.
-        let may_leave = !program.awaits && LEAVING_WORDS.iter().any(|word| script.contains(word));
-        if may_leave {
-            forget_last_result(&world);
-        }
-        let mut evaluating = std::pin::pin!(program.evaluate(&world));
-        let early_copy = may_leave.then(|| copy_last_result(&world));
+        // A page that is leaving answers no second call, so such a script's result is copied in the first.
+        let mut evaluating = match !program.awaits && LEAVING_WORDS.iter().any(|word| script.contains(word)) {
+            true => program.evaluate_and_copy(&world).boxed(),
+            false => program.evaluate(&world).boxed(),
+        };
         // The title travels right behind the script. If it overtakes a promise, it is too old to use.
         let mut title = std::pin::pin!(frame.title());
         let (result, overtaken) = tokio::select! {
@@ -66,7 +64,7 @@ impl Tab {
             _ = &mut title => (evaluating.await, true),
         };
         let value = match result {
-            Ok(result) => to_json(&world, result, early_copy).await,
+            Ok(result) => to_json(&world, result).await,
             Err(error) => Err(error),
         };
         running.finish();
@@ -172,12 +170,34 @@ impl Program {
         Self { expression: format!("if (false) {}", self.expression), ..*self }.evaluate(world).await.map(drop)
     }
 
+    /// As `evaluate`, but an object comes back as what js/standalone/to_json.js makes of it.
+    fn evaluate_and_copy<'a>(&'a self, world: &'a World) -> impl Future<Output = Result<Remote>> {
+        let (source, depth, values) =
+            (Value::from(self.expression.as_str()), limits::JSON_DEPTH, limits::RESULT_VALUES);
+        // Only `eval` gives the value of statements. If the page has replaced it, nothing runs.
+        let expression = format!(
+            "(globalThis.eval + '').includes?.('[native code]') ? ((result, copy = value =>
+               value && (typeof value == 'object' || typeof value == 'function') ? ({}).call(value, {depth}, {values}) : value
+             ) => typeof result?.then == 'function' ? result.then(copy) : copy(result))((0, eval)({source})) : []",
+            function_in(TO_JSON)
+        );
+        let evaluating = world.link.call_as(EvaluateParams {
+            unique_context_id: Some(world.id.clone()),
+            await_promise: Some(true),
+            return_by_value: Some(true),
+            ..EvaluateParams::new(expression)
+        });
+        async move {
+            let result = outcome(world, evaluating.await)?;
+            if result.value.is_array() { self.evaluate(world).await } else { Ok(result) }
+        }
+    }
+
     /// Sends the program at once.
     fn evaluate<'a>(&self, world: &'a World) -> impl Future<Output = Result<Remote>> + use<'a> {
         let evaluating = world.link.call_as(EvaluateParams {
             unique_context_id: Some(world.id.clone()),
             await_promise: Some(true),
-            // This group's last result is `$_`.
             object_group: Some("console".into()),
             // The console's mode, in which `await` works at the top level.
             repl_mode: self.awaits.then_some(true),
@@ -270,40 +290,19 @@ pub(super) fn function_in(module: &str) -> &str {
     module.split_once("\nexport ").map_or(module, |(_, function)| function)
 }
 
-fn forget_last_result(world: &World) {
-    drop(Program { expression: "null".into(), awaits: false }.evaluate(world));
-}
-
-/// Gives null if the script's promise is still pending.
-fn copy_last_result(world: &World) -> Pending<Evaluated> {
-    let expression =
-        format!("$_ && ({}).call($_, {}, {})", function_in(TO_JSON), limits::JSON_DEPTH, limits::RESULT_VALUES);
-    world.link.call_as(EvaluateParams {
-        unique_context_id: Some(world.id.clone()),
-        include_command_line_api: Some(true),
-        return_by_value: Some(true),
-        ..EvaluateParams::new(expression)
-    })
-}
-
-async fn to_json(world: &World, result: Remote, early_copy: Option<Pending<Evaluated>>) -> Result<Value> {
-    let Some(object) = result.object_id else {
-        return Ok(match result.unserializable_value.as_deref() {
-            Some("-0") => 0.into(),
-            Some(big) if result.r#type == "bigint" => big.trim_end_matches('n').into(),
-            _ => result.value,
-        });
-    };
-    let early_copy = OptionFuture::from(early_copy).await.map(|copy| outcome(world, copy)).transpose()?;
-    let mut copied = match early_copy.filter(|copy| !copy.value.is_null()) {
-        Some(copy) => {
-            world.link.post(ReleaseObjectParams::new(object));
-            copy.value
+async fn to_json(world: &World, result: Remote) -> Result<Value> {
+    let mut copied = match result.object_id {
+        Some(object) => {
+            let limits = vec![limits::JSON_DEPTH, limits::RESULT_VALUES];
+            call_on(world, &object, function_in(TO_JSON), limits, true).await?.value
         }
+        None if result.value.is_object() => result.value,
         None => {
-            call_on(world, &object, function_in(TO_JSON), vec![limits::JSON_DEPTH, limits::RESULT_VALUES], true)
-                .await?
-                .value
+            return Ok(match result.unserializable_value.as_deref() {
+                Some("-0") => 0.into(),
+                Some(big) if result.r#type == "bigint" => big.trim_end_matches('n').into(),
+                _ => result.value,
+            });
         }
     };
     match copied["problem"].as_str() {

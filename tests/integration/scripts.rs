@@ -134,6 +134,23 @@ fn a_quick_promise_never_gives_the_result_of_the_script_before() {
 }
 
 #[test]
+fn a_script_that_may_leave_has_the_same_results_whatever_the_page_does_to_eval() {
+    let policy = "script-src 'unsafe-inline'; require-trusted-types-for 'script'";
+    let site = Site::new().page("/", "").page("/replaced", "<script>eval = () => { throw 1 }</script>");
+    let page = Page::blank(site.reply("/strict", Reply::html("").header("content-security-policy", policy)));
+    for path in ["/", "/replaced", "/strict"] {
+        page.go(path);
+        let results =
+            [("[]", json!([])), ("({a: NaN})", json!({"a": null})), ("5n", json!("5")), ("null", json!(null))];
+        for (script, result) in results {
+            assert_eq!(page.js(&format!("let unused = location; {script}")), result, "{path}");
+            assert_eq!(page.js(&format!("location; return {script}")), result, "{path}");
+        }
+        page.call("execute_js", json!({"script": "location.no.way"})).fails("SCRIPT_FAILED").saying("TypeError");
+    }
+}
+
+#[test]
 fn a_strict_content_security_policy_stops_nothing() {
     for policy in ["default-src 'none'; require-trusted-types-for 'script'", "sandbox"] {
         let reply =
