@@ -8,6 +8,7 @@ use url::Url;
 use super::Tab;
 use super::state::{FrameState, Progress, State, Tick};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
+use crate::chrome::protocol::browser::GetVersionParams;
 use crate::chrome::protocol::page::{
     GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
 };
@@ -154,7 +155,8 @@ impl Tab {
         let since = self.context.state().tick();
         let reply = self.link.call(NavigateParams::new(url.as_str())).await?;
         let Some(failure) = reply.error_text.filter(|failure| failure == "net::ERR_ABORTED") else { return Ok(()) };
-        // A rival navigation may be announced just after this one's end.
+        // A rival navigation is announced just after this one's end, and before the browser answers anything else.
+        self.context.browser.link.call(GetVersionParams {}).await?;
         self.unless_leaving(self.ping()).await;
         let loader = reply.loader_id.map(String::from).unwrap_or_default();
         let rival = self.context.update(|state| {
