@@ -61,6 +61,8 @@ const FEATURES_OFF: &[&str] = &[
     "RenderDocument",
     // The spare belongs to one context, and is thrown away whenever another needs a process.
     "SpareRendererForSitePerProcess",
+    // Work that a handler queues would wait for the next frame, and be in the receipt only by chance.
+    "DeferRendererTasksAfterInput",
 ];
 /// Takes a screenshot from the next frame drawn, which saves waiting for one more.
 const FEATURES_ON: &[&str] = &["CDPScreenshotNewSurface"];

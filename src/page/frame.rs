@@ -239,7 +239,7 @@ impl Frame {
     }
 }
 
-fn parse<T: DeserializeOwned>(json: String) -> Result<Option<T>> {
+pub(super) fn parse<T: DeserializeOwned>(json: String) -> Result<Option<T>> {
     let mut json = json.into_bytes();
     replace_lone_surrogates(&mut json);
     serde_json::from_slice(&json)

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::Operation;
-use super::frame::{Description, Frame};
+use super::frame::{Description, Frame, parse};
 use super::search::{Found, Search};
 use super::state::list;
 use super::{Point, Tab};
@@ -23,6 +23,8 @@ use crate::selector::Selector;
 pub(super) const SHUT_PATIENCE: Duration = Duration::from_millis(100);
 /// The guard's word travels apart from the browser's news of a navigation, and may be just behind it.
 const VERDICT_PATIENCE: Duration = Duration::from_secs(1);
+/// A page's own report is just behind the input. If the document never saw the last event, none comes.
+const REPORT_PATIENCE: Duration = Duration::from_millis(10);
 
 /// An action's own part of its receipt.
 #[derive(Default)]
@@ -70,6 +72,13 @@ impl Watch {
     }
 }
 
+/// The event with which some input ends. Told of it, the page sends its report unasked.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct LastEvent {
+    pub r#type: &'static str,
+    pub count: u32,
+}
+
 /// Input commands on their way.
 pub(super) type Sent = futures_util::future::BoxFuture<'static, std::result::Result<(), CallError>>;
 
@@ -112,12 +121,39 @@ impl Tab {
     }
 }
 
+impl Search<'_> {
+    /// As `Frame::guarded`, for the input that the last try made ready for.
+    pub(super) async fn guarded(
+        &self,
+        frame: &Frame,
+        sending: impl Future<Output = Result<()>>,
+    ) -> Result<Option<Report>> {
+        frame.with_isolated(|isolated| isolated.own_report = None);
+        let reading = async {
+            match self.last_event {
+                Some(_) => frame.await_own_report(self.call).await,
+                None => frame.read_report("collect", self.call).await,
+            }
+        };
+        frame.guard(self.call, sending, reading).await
+    }
+}
+
 impl Frame {
     /// Sends input that this frame's guard is waiting for. `None` means that it missed and was cancelled.
     pub(super) async fn guarded(
         &self,
         call: &Call,
         sending: impl Future<Output = Result<()>>,
+    ) -> Result<Option<Report>> {
+        self.guard(call, sending, self.read_report("collect", call)).await
+    }
+
+    async fn guard(
+        &self,
+        call: &Call,
+        sending: impl Future<Output = Result<()>>,
+        reading: impl Future<Output = Result<Option<Report>>>,
     ) -> Result<Option<Report>> {
         let input_before = call.input();
         // Chrome routes input between processes by the last frame drawn, which may be out of date.
@@ -130,7 +166,7 @@ impl Frame {
             frame.post("browserdGate.shut(false)");
         }
 
-        let report = match self.collect(call).await? {
+        let report = match self.record(call, reading.await?).await? {
             Some(Report { watch: Some(Watch { cut: true, .. }), .. }) => {
                 let problem = "the field lost the focus part of the way, and the other keys were cancelled";
                 return Err(Error::new(Reason::ElementNotActionable, problem));
@@ -156,11 +192,15 @@ impl Frame {
     /// Ends the guard and adds the page's reaction to the action's record. This round trip also
     /// brings any event about a navigation that the input began. `None` if the document is going.
     pub(super) async fn collect(&self, call: &Call) -> Result<Option<Report>> {
-        let Some(mut report) = self.read_report(call.options.settle).await? else { return Ok(None) };
+        self.record(call, self.read_report("collect", call).await?).await
+    }
+
+    async fn record(&self, call: &Call, report: Option<Report>) -> Result<Option<Report>> {
+        let Some(mut report) = report else { return Ok(None) };
         // A `javascript:` link runs in a later task.
         if report.deferred {
             self.tab.unless_leaving(self.tab.next_frame()).await;
-            let later = self.read_report(call.options.settle).await?.unwrap_or_default();
+            let later = self.read_report("collect", call).await?.unwrap_or_default();
             report.dom_changes += later.dom_changes;
         }
         let state = &mut *self.tab.context.state();
@@ -186,8 +226,24 @@ impl Frame {
         asked
     }
 
-    async fn read_report(&self, go_on: bool) -> Result<Option<Report>> {
-        let answer = self.tab.unless_leaving(self.call("collect", json!({"goOn": go_on}))).await.unwrap_or(Ok(None));
+    /// Like an answer, the report comes after all else that the page has told of the input.
+    async fn await_own_report(&self, call: &Call) -> Result<Option<Report>> {
+        let told = self.tab.context.until(|state| {
+            let frame = state.tabs.get_mut(&self.tab.id).and_then(|tab| tab.frames.get_mut(&self.id));
+            match frame.and_then(|frame| frame.isolated.as_mut()).filter(|known| known.world.id == self.world.id) {
+                Some(isolated) => isolated.own_report.take().map(Some),
+                None => Some(None),
+            }
+        });
+        match timeout(REPORT_PATIENCE, self.tab.unless_leaving(told)).await {
+            Ok(Some(Some(report))) => parse(report),
+            _ => self.read_report("collectOnce", call).await,
+        }
+    }
+
+    async fn read_report(&self, function: &str, call: &Call) -> Result<Option<Report>> {
+        let asking = self.call(function, json!({"goOn": call.options.settle}));
+        let answer = self.tab.unless_leaving(asking).await.unwrap_or(Ok(None));
         answer.or_else(|error| if error.reason == Reason::TabNotFound { Ok(None) } else { Err(error) })
     }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::Operation;
-use super::gesture::{Report, Sent};
+use super::gesture::{LastEvent, Report, Sent};
 use super::search::{Found, Search};
 use super::state::list;
 use super::{Acted, Chord, Tab};
@@ -162,7 +162,10 @@ impl Tab {
         let request = json!({"text": text, "origins": origins, "replace": true, "atOnce": true});
         let (found, report) = match text.as_str() {
             "" => self.clear(&mut search, request).await?.expect("a selector names a field"),
-            _ => self.enter(&mut search, request, |_| true, |_| self.deliver(call, || self.insert(&text))).await?,
+            _ => {
+                search.last_event = Some(LastEvent { r#type: "beforeinput", count: 1 });
+                self.enter(&mut search, request, |_| true, |_| self.deliver(call, || self.insert(&text))).await?
+            }
         };
         if !text.trim().is_empty()
             && report.watch.is_some()
@@ -231,7 +234,7 @@ impl Tab {
                     search.call.set_input(Input::Sent);
                     Some(found.frame.collect(search.call).await?.unwrap_or_default())
                 }
-                field if wanted(field) => found.frame.guarded(search.call, send(field.is_paced())).await?,
+                field if wanted(field) => search.guarded(&found.frame, send(field.is_paced())).await?,
                 _ => Some(found.frame.collect(search.call).await?.unwrap_or_default()),
             };
             match report {

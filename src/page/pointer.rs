@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::Operation;
 use super::frame::Frame;
-use super::gesture::{Report, Sent};
+use super::gesture::{LastEvent, Report, Sent};
 use super::search::{Attempt, Found, Outcome, Search};
 use super::state::list;
 use super::{Acted, Modifiers, Tab};
@@ -201,6 +201,7 @@ impl Search<'_> {
             }
         }
         request["guard"] = if click.count == 0 { "hover" } else { "press" }.into();
+        self.last_event = (click.count > 0).then_some(LastEvent { r#type: "pointerup", count: click.count });
         let mut has_moved = false;
         loop {
             let found = self.aim(operation, request.clone()).await?;
@@ -208,10 +209,8 @@ impl Search<'_> {
                 let report = found.frame.collect(self.call).await?.unwrap_or_default();
                 return Ok((found, report));
             };
-            let report = found
-                .frame
-                .guarded(self.call, self.tab.deliver(self.call, || self.tab.send_click(point, click)))
-                .await?;
+            let sending = self.tab.deliver(self.call, || self.tab.send_click(point, click));
+            let report = self.guarded(&found.frame, sending).await?;
             let watch = report.as_ref().and_then(|report| report.watch.as_ref()).filter(|_| click.count > 0);
             let (lost, moved, pressed_only) =
                 watch.map(|watch| (watch.lost, watch.moved, watch.pressed_only())).unwrap_or_default();

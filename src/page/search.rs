@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::Operation;
 use super::Tab;
 use super::frame::{Description, Frame};
+use super::gesture::LastEvent;
 use super::refs::{resolve_ref, stale};
 use super::survey::{Query, Surveyed, best, survey, survey_counting};
 use crate::api::proto::Element;
@@ -32,6 +33,8 @@ pub struct Search<'a> {
     parts: Vec<Part>,
     /// The document of the ref that the selector starts with.
     anchor: Option<Frame>,
+    /// Of the input that follows a try, if the page is to report on that unasked.
+    pub(super) last_event: Option<LastEvent>,
     /// How many tries found the element and yet did not succeed.
     pub(super) tries: u32,
     /// The tab's revision and the time when the latest try began.
@@ -113,6 +116,7 @@ impl<'a> Search<'a> {
             call,
             parts,
             anchor,
+            last_event: None,
             tries: 0,
             latest: (0, now),
             next_closed_scan: now,
@@ -129,7 +133,7 @@ impl<'a> Search<'a> {
     /// A search for an element that was found before.
     pub(super) fn again<T>(&self, found: &Found<T>) -> Self {
         let (parts, anchor) = (vec![Part::Node { node: found.node }], Some(found.frame.clone()));
-        Self { parts, anchor, tries: 0, diagnoses: Vec::new(), nearest: String::new(), ..*self }
+        Self { parts, anchor, last_event: None, tries: 0, diagnoses: Vec::new(), nearest: String::new(), ..*self }
     }
 
     /// The frame where the search begins, and what it looks for.
@@ -203,10 +207,13 @@ impl<'a> Search<'a> {
         let (Some(top), _) = self.start() else { return Ok(Attempt::Missing) };
         let query = Query::new(&self.parts, self.call.options.strict);
         let alone = self.tab.with(|tab| tab.frames.len() == 1)? || matches!(self.parts[..], [Part::Node { .. }]);
+        let report = self.last_event.map(|after| json!({"after": after, "goOn": self.call.options.settle}));
         let in_frame = |frame: &Frame, query: &Query, only_unbeatable: bool| {
             let followed = &mut self.tab.context.state().followed;
             (followed.acting_frame, followed.hit) = (Some(frame.id.clone()), None);
-            json!({"query": query, "operation": operation, "request": request, "onlyUnbeatable": only_unbeatable})
+            json!({
+                "query": query, "operation": operation, "request": request, "onlyUnbeatable": only_unbeatable, "report": report,
+            })
         };
 
         let focus = self.parts == [Part::Focus];

@@ -148,6 +148,8 @@ pub struct Isolated {
     pub world: World,
     pub has_library: bool,
     pub has_overlay: bool,
+    /// What it has told unasked of its latest input, as JSON.
+    pub own_report: Option<String>,
     /// Handles to the document, by the id of the world that each is in.
     pub documents: HashMap<String, String>,
     /// The child frames whose elements it knows.

@@ -76,3 +76,28 @@ fn a_long_value_is_cut_in_the_receipt_only() {
     assert!(page.fill("textarea", &text)["value"].as_text().chars().count() <= 1001);
     assert_eq!(page.value("textarea"), text);
 }
+
+#[test]
+fn a_receipt_has_what_a_handler_queued_without_a_delay() {
+    let page = Page::with(
+        "<button onclick='setTimeout(() => out.append(1))'>Count</button><p id=out></p>
+         <input oninput='setTimeout(() => this.value = this.value.toUpperCase())'>
+         <b onclick='setTimeout(() => location.search = out.textContent.length)'>Go</b>",
+    );
+    for count in [1, 2, 3, 1, 2, 3] {
+        assert_eq!(page.receipt("click", json!({"selector": "button", "click_count": count}))["dom_changes"], count);
+        assert_eq!(page.receipt("fill", json!({"selector": "input", "text": "ab"}))["value"], "AB");
+        assert_eq!(page.receipt("key_press", json!({"text": "c"}))["value"], "ABC");
+    }
+    assert_eq!(page.receipt("click", json!({"selector": "b"}))["navigation"]["url"], page.site.url("/?12"));
+}
+
+#[test]
+fn a_click_whose_release_goes_into_a_frame_has_its_receipt() {
+    let page = Page::with(
+        "<button onmousedown='cover.hidden = false'>Press</button>
+         <iframe id=cover hidden srcdoc=cover style='position: fixed; inset: 0'></iframe>",
+    );
+    let receipt = page.receipt("click", json!({"selector": "button"}));
+    assert_eq!((&receipt["element"]["name"], &receipt["dom_changes"]), (&json!("Press"), &json!(1)));
+}

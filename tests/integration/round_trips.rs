@@ -24,9 +24,9 @@ fn each_action_keeps_to_its_commands() {
     session.act("navigate", json!({"url": FORM, "look": true}));
     // Commands in one group travel together, so a group is a round trip.
     let expected: &[(&str, Value, &[&str])] = &[
-        ("click", json!({"selector": "button"}), &["attempt", "mouseMoved mousePressed mouseReleased", "collect"]),
-        ("click", json!({"selector": "button"}), &["attempt", "mousePressed mouseReleased", "collect"]),
-        ("fill", json!({"selector": "input", "text": "a"}), &["attempt", "Input.insertText", "collect"]),
+        ("click", json!({"selector": "button"}), &["attempt", "mouseMoved mousePressed mouseReleased"]),
+        ("click", json!({"selector": "button"}), &["attempt", "mousePressed mouseReleased"]),
+        ("fill", json!({"selector": "input", "text": "a"}), &["attempt", "Input.insertText"]),
         ("key_press", json!({"text": "a"}), &["attempt", "keyDown keyUp", "collect"]),
         ("select", json!({"selector": "select", "value": "b"}), &["attempt", "collect"]),
         ("get_text", json!({"selector": "h1"}), &["attempt"]),
@@ -38,7 +38,6 @@ fn each_action_keeps_to_its_commands() {
             &[
                 "watchEverything attempt",
                 "mousePressed mouseReleased",
-                "collect",
                 "finishesInOneFrame",
                 "collect",
                 "script script DOMDebugger.getEventListeners DOM.getOuterHTML",
@@ -54,9 +53,30 @@ fn each_action_keeps_to_its_commands() {
         let log = daemon.log();
         let sent = log[before..].lines().filter_map(|line| line.split_once("TRACE > "));
         let commands: Vec<Value> = sent.map(|(_, command)| serde_json::from_str(command).unwrap()).collect();
-        // The capture for recovery and the probe of Chrome run beside the actions, and a late frame leads to a longer watch.
-        let is_aside = |word: &&str| ["Storage.getCookies", "Browser.getVersion", "wakeOnChange"].contains(word);
+        // The capture for recovery and the probe of Chrome run beside the actions. A late frame leads to a longer
+        // watch, and a late report is asked for.
+        let is_aside =
+            |word: &&str| ["Storage.getCookies", "Browser.getVersion", "wakeOnChange", "collectOnce"].contains(word);
         let words: Vec<_> = commands.iter().map(word_for).filter(|word| !is_aside(word)).collect();
         assert_eq!(words.join(" "), round_trips.join(" "), "{action}");
+    }
+}
+
+#[test]
+fn the_page_reports_on_a_click_or_a_fill_without_being_asked() {
+    let daemon = Serve::new().args(&["--warm-sessions", "0"]).env("RUST_LOG", "browserd::devtools=trace").start();
+    let session = daemon.session();
+    session.act("navigate", json!({"url": FORM}));
+    for (action, parameters) in [
+        ("click", json!({"selector": "button"})),
+        ("click", json!({"selector": "button", "click_count": 3})),
+        ("fill", json!({"selector": "input", "text": "a"})),
+    ] {
+        // On a busy machine the daemon may ask first, but not every time.
+        wait_until("a report has come by itself", || {
+            let before = daemon.log().len();
+            session.act(action, parameters.clone());
+            !daemon.log()[before..].contains("browserdCall('collect")
+        });
     }
 }

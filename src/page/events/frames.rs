@@ -251,6 +251,7 @@ pub fn world_created(at: TabEvent, WorldCreated { context }: WorldCreated) -> Op
             world,
             has_library,
             has_overlay: false,
+            own_report: None,
             documents: Default::default(),
             known_children: Vec::new(),
             known_listeners: Default::default(),

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::TabEvent;
 use crate::api::proto::Dialog;
 use crate::chrome::protocol::page::HandleJavaScriptDialogParams;
-use crate::page::state::{FileChooser, list};
+use crate::page::state::{FileChooser, Isolated, list};
 use crate::timeline::Event;
 use crate::words::{quote, shorten};
 
@@ -37,8 +37,10 @@ pub struct DragIntercepted {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Signal {
     payload: String,
+    execution_context_id: i64,
 }
 
 pub fn window_announced(at: TabEvent, event: WindowOpen) -> Option<()> {
@@ -89,7 +91,13 @@ pub fn signalled(at: TabEvent, event: Signal) -> Option<()> {
         "cookies" => at.unsaved.anything = true,
         "miss" => at.followed.hit = Some(false),
         answer if answer.starts_with('{') => at.followed.advance_answer = Some(event.payload),
-        _ => {}
+        other => {
+            let mut worlds = at.tab.frames.values_mut().filter_map(|frame| frame.isolated.as_mut());
+            let sender = worlds.find(|Isolated { world, .. }| {
+                world.number == event.execution_context_id && world.link.session() == at.link.session()
+            })?;
+            sender.own_report = Some(other.strip_prefix("report ")?.into());
+        }
     }
     Some(())
 }

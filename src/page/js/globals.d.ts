@@ -54,6 +54,9 @@ type Query = { parts: Part[]; starts: number[]; strict: boolean };
 /** A matching element. Lower `quality` is better, and 0 is exact. One that `nth` counted out has no rival. */
 type Match = { element: Element; quality: number; counted?: boolean };
 
+/** The event with which some input ends, and how many of that type it has. */
+type LastEvent = { type: string; count: number };
+
 type Point = { x: number; y: number };
 type Root = Document | ShadowRoot;
 type Scope = Document | Element;
@@ -63,7 +66,7 @@ type Description = { node: number; tag: string; type: string; role: string; name
 
 /**
  * How an operation on an element went: done; blocked for now (`soon` asks for another try after a
- * frame rather than after a change); or refused for good.
+ * frame rather than after a change); or refused for good. `changed` is a control whose page has yet
+ * to hear of its new value.
  */
-/** `changed` is a control whose page has yet to hear of its new value. */
 type Outcome = { done: unknown; changed?: Element } | { blocked: string; soon?: boolean } | { refused: string };

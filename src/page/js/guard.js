@@ -14,8 +14,10 @@ import { boxesOf, isVisible } from './visibility.js';
 
 /** @type {Watch | null} */
 let watch = null;
-/** @type {AbortController | null} */
-let listeners = null;
+/** Removes what the guard has added besides. @type {(() => void) | null} */
+let cleanUp = null;
+/** @type {{type: string, left: number, then: () => void} | null} */
+let awaited = null;
 
 /** @param {(event: Event, watch: Watch) => void} inspect */
 function arm(inspect) {
@@ -24,9 +26,26 @@ function arm(inspect) {
   const armed = { verdict: 'unseen', cut: false, sure: browserdGate.isFirst(), clicked: false, moved: false, removedByPress: false };
   watch = armed;
   if (!armed.sure) browserdSignal('unsure');
-  listeners = new AbortController();
-  browserdGate.inspect = event => inspect(event, armed);
-  return { armed, signal: listeners.signal };
+  browserdGate.inspect = event => {
+    if (event.type === awaited?.type && --awaited.left === 0) runAfterHandlers(awaited);
+    inspect(event, armed);
+  };
+  return armed;
+}
+
+/**
+ * Runs a function once the present guard has seen that event, and the tasks that its handlers queue have run.
+ * @param {LastEvent} last
+ * @param {() => void} then
+ */
+export function afterEvent({ type, count }, then) {
+  awaited = { type, left: count, then };
+}
+
+/** @param {NonNullable<typeof awaited>} due */
+function runAfterHandlers(due) {
+  // The page's handlers have yet to run, so only a second task comes after theirs.
+  scheduler.postTask(() => scheduler.postTask(() => due === awaited && due.then()));
 }
 
 /**
@@ -48,20 +67,21 @@ export function guardPress(element, accepts) {
   let latest = null;
   let released = true;
   const parent = element.parentNode;
-  const { armed, signal } = arm((event, armed) => {
+  const armed = arm((event, armed) => {
     if (!(event instanceof MouseEvent)) return;
     latest = event;
-    if (event.type === 'pointerdown' && armed.verdict === 'unseen') decide(armed, accepts(targetOf(event)));
-    else if (event.type === 'pointerup' && !armed.clicked) {
+    const { type } = event;
+    if (type === 'pointerdown' && armed.verdict === 'unseen') decide(armed, accepts(targetOf(event)));
+    else if (type === 'pointerup' && !armed.clicked) {
       released = accepts(targetOf(event));
       const boxes = released ? [] : boxesOf(element);
       const under = boxes.some(box => box.left <= event.clientX && event.clientX <= box.right && box.top <= event.clientY && event.clientY <= box.bottom);
       armed.moved = !released && !under && boxes.length > 0 && element.parentNode === parent;
     }
     // With the release elsewhere, Chrome would click whatever holds both places.
-    const strayClick = !released && event.type.endsWith('click');
+    const strayClick = !released && type.endsWith('click');
     if (armed.verdict === 'miss' || strayClick) browserdGate.swallow(event);
-    else if (event.type.endsWith('click') || event.type === 'contextmenu') armed.clicked = true;
+    else if (type.endsWith('click') || type === 'contextmenu') armed.clicked = true;
   });
   // Observers run right after the script that made the change, so within its event if it has one.
   const removal = new MutationObserver(() => {
@@ -69,19 +89,21 @@ export function guardPress(element, accepts) {
     armed.removedByPress = Boolean(latest?.eventPhase);
     removal.disconnect();
   });
-  for (const root of [document, element.getRootNode()]) removal.observe(root, { subtree: true, childList: true });
-  signal.addEventListener('abort', () => removal.disconnect());
+  for (const root of new Set([document, element.getRootNode()])) removal.observe(root, { subtree: true, childList: true });
+  cleanUp = () => removal.disconnect();
 }
 
 /** @param {(hit: Element | null) => boolean} accepts */
 export function guardHover(accepts) {
-  const { armed, signal } = arm(() => {});
+  const armed = arm(() => {});
+  const listeners = new AbortController();
+  cleanUp = () => listeners.abort();
   // These listeners come after the page's, which may keep the events from them.
   armed.sure = false;
   for (const type of ['pointerover', 'pointermove']) {
     addEventListener(type, event => {
       if (event instanceof MouseEvent && event.isTrusted && armed.verdict !== 'hit') decide(armed, accepts(targetOf(event)));
-    }, { capture: true, signal });
+    }, { capture: true, signal: listeners.signal });
   }
 }
 
@@ -91,7 +113,7 @@ export function guardHover(accepts) {
  */
 export function guardKeys(element, underWay = false) {
   let field = element;
-  const { armed } = arm((event, armed) => {
+  const armed = arm((event, armed) => {
     if (event instanceof MouseEvent) return;
     const focused = focusedElement();
     if (armed.verdict === 'unseen') {
@@ -150,7 +172,7 @@ function targetOf(event) {
 /** Ends the guard and tells what it saw. */
 export function disarm() {
   const seen = watch;
-  listeners?.abort();
-  browserdGate.inspect = watch = listeners = null;
+  cleanUp?.();
+  browserdGate.inspect = watch = cleanUp = awaited = null;
   return seen;
 }

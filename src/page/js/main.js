@@ -10,7 +10,7 @@ import { announceChange, isSecret, valueOf } from './fields.js';
 import { seenHtml, seenText } from './flatten.js';
 import { formsOf } from './forms.js';
 import { addOwner, framesToSearch, relay } from './frames.js';
-import { disarm, guardKeys } from './guard.js';
+import { afterEvent, disarm, guardKeys } from './guard.js';
 import { frameSelectors, listenedTo, listInteractive } from './interactive.js';
 import { listLocators } from './locators.js';
 import { forgetAnswers } from './memo.js';
@@ -31,12 +31,14 @@ const LISTED_MATCHES = 5;
 
 /** The element of the action under way, and how it was found. @type {{element: Element, query: Query | null, matched: number} | null} */
 let current = null;
+/** @type {ReturnType<typeof collect> | null} */
+let ownReport = null;
 
 /**
  * Finds the best match and runs an operation on it.
- * @param {{query: Query, operation: string, request: unknown, onlyUnbeatable: boolean}} call
+ * @param {{query: Query, operation: string, request: unknown, onlyUnbeatable: boolean, report: {after: LastEvent, goOn: boolean} | null}} call
  */
-function attempt({ query, operation, request, onlyUnbeatable }) {
+function attempt({ query, operation, request, onlyUnbeatable, report }) {
   const invalid = syntaxProblem(query.parts);
   if (invalid) return { invalid };
   const [first] = query.parts;
@@ -60,6 +62,7 @@ function attempt({ query, operation, request, onlyUnbeatable }) {
     wakeOnChange(page.roots);
   } else if (changes) {
     current = { element, query, matched: matches.length };
+    if (report) reportUnasked(report);
   }
   return announced(outcome, outcome => ({ found: { outcome, element: description, matched: matches.length } }));
 }
@@ -140,6 +143,15 @@ function collect({ goOn }) {
   };
 }
 
+/**
+ * Has the coming input send its own report, which saves the daemon a round trip.
+ * @param {{after: LastEvent, goOn: boolean}} request
+ */
+function reportUnasked({ after, goOn }) {
+  ownReport = null;
+  afterEvent(after, () => browserdSignal(`report ${JSON.stringify(library('collectOnce', { goOn }))}`));
+}
+
 /** @type {Event | null} */
 let dragStart = null;
 
@@ -159,6 +171,8 @@ const calls = {
   survey,
   begin,
   collect,
+  // The daemon may ask while the report is on its way.
+  collectOnce: (/** @type {{goOn: boolean}} */ call) => ownReport ??= collect(call),
   resume(/** @type {{anywhere: boolean}} */ { anywhere }) {
     startRecording(new Searched(document).roots);
     const field = current && (closest(current.element, isEditingHost) ?? current.element);
