@@ -112,6 +112,7 @@ fn allowed_hosts_hold_for_every_way_to_ask() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it has no 127.0.0.2")]
 fn the_daemons_rule_holds_for_every_way_to_ask_after_the_name_is_resolved() {
     let (inside, page) = (Tripwire::at("127.0.0.2"), guarded_daemon().session().open(site_with_every_way()));
     try_every_way(&page, &inside.url("inside.test"));
@@ -185,6 +186,7 @@ fn names_under_localhost_and_wildcards_lead_where_they_would() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it has no 127.0.0.2")]
 fn allowed_hosts_do_not_widen_the_daemons_rule() {
     let inside = Tripwire::at("127.0.0.2");
     let session = guarded_daemon().session_with(json!({"allowed_hosts": ["127.0.0.2"]}));

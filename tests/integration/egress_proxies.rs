@@ -131,6 +131,7 @@ fn socks_proxies_carry_a_session() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it has no 127.0.0.2")]
 fn a_proxy_and_the_addresses_behind_it_must_pass_the_daemons_rule() {
     let (daemon, inside, outside) = (guarded_daemon(), Tripwire::at("127.0.0.2"), Tripwire::at("127.0.0.1"));
     let with = |server: String| json!({"proxy": {"server": server}});

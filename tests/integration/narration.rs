@@ -1,6 +1,5 @@
 //! Subtitles, toasts, highlights and the pointer: seen by people, and by nothing else.
 
-use crate::keeping::Death;
 use crate::support::*;
 
 const PAGE: &str = "<!doctype html><title>Page</title><button id=b>Go</button><input id=i>";
@@ -84,7 +83,9 @@ fn a_subtitle_reaches_new_documents_tabs_and_popups_unasked() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_subtitle_outlives_a_renderer_and_a_chrome() {
+    use crate::keeping::Death;
     let site = crate::keeping::app();
     let mut session = Daemon::start(&["--warm-sessions=0"]).session();
     session.act("navigate", json!({"url": site.url("/"), "subtitle": WORDS}));

@@ -17,10 +17,12 @@ mod shell;
 mod site;
 mod tenant;
 
+use std::net::TcpListener;
+use std::sync::atomic::{AtomicU16, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 #[cfg(all(target_os = "linux", feature = "mcp"))]
-pub use cluster::{CLUSTER_SCRIPT, Cluster, Postgres, free_ports};
+pub use cluster::{CLUSTER_SCRIPT, Cluster, Postgres};
 pub use daemon::{Daemon, LOOPBACK_ONLY, Serve};
 pub use home::database_has;
 pub use http::Answer;
@@ -40,6 +42,14 @@ pub use tenant::Tenant;
 pub const PATIENCE: Duration = Duration::from_secs(60);
 /// The `timeout_ms` of a call that is meant to run out, yet long enough for a loaded machine to learn why.
 pub const BRIEF_MS: u32 = 2500;
+
+/// The first of five in a row. They lie below the ports that the system hands out, so they stay free across a restart.
+pub fn free_ports() -> u16 {
+    static TRIED: AtomicU16 = AtomicU16::new(0);
+    let next = || 10_000 + (std::process::id() as u16 % 1000 * 8 + TRIED.fetch_add(1, SeqCst)) % 2000 * 5;
+    let are_free = |first: &u16| (*first..first + 5).all(|port| TcpListener::bind(("127.0.0.1", port)).is_ok());
+    std::iter::repeat_with(next).take(2000).find(are_free).unwrap()
+}
 
 /// Waits for a condition that nothing announces, such as the end of a process.
 #[track_caller]

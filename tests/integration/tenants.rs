@@ -276,7 +276,7 @@ fn each_failed_call_is_counted_once_on_every_face() {
 fn metrics_count_the_whole_daemon_and_name_nothing_of_a_tenant() {
     let daemon = Daemon::start(&[]);
     let (alice, bob) = (daemon.tenant("alice"), daemon.tenant("bob"));
-    let chrome = alice.create("secret-plan").ok()["browser_pid"].as_u64().unwrap();
+    alice.create("secret-plan").ok();
     bob.create("b").ok();
     alice.call("secret-plan", "execute_js", json!({"script": "throw 1"})).fails("SCRIPT_FAILED");
     let metrics = || String::from_utf8(bob.get("/metrics").body).unwrap();
@@ -297,6 +297,7 @@ fn metrics_count_the_whole_daemon_and_name_nothing_of_a_tenant() {
     {
         let memory = text.lines().find_map(|line| line.strip_prefix("browserd_chrome_memory_bytes "));
         assert!(memory.unwrap().parse::<u64>().unwrap() > 10 << 20);
+        let chrome = alice.get("/api/sessions/secret-plan").ok()["browser_pid"].as_u64().unwrap();
         Process::of(chrome as u32).unwrap().kill();
         wait_until("the death is counted", || metrics().contains("browserd_chrome_deaths_total 1"));
     }

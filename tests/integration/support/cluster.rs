@@ -1,17 +1,16 @@
 //! PostgreSQL, three nodes and HAProxy, started as `make cluster` starts them.
 
 use std::fs::{self, File};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU16, Ordering::SeqCst};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::home::query;
-use super::{Daemon, Serve, Session, wait_until};
+use super::{Daemon, Serve, Session, free_ports, wait_until};
 
 pub const CLUSTER_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/cluster.sh");
 
@@ -28,14 +27,6 @@ pub struct Postgres {
     folder: TempDir,
     port: u16,
     server: Mutex<Option<Child>>,
-}
-
-/// The first of five in a row. They lie below the ports that the system hands out, so they stay free across a restart.
-pub fn free_ports() -> u16 {
-    static TRIED: AtomicU16 = AtomicU16::new(0);
-    let next = || 10_000 + (std::process::id() as u16 % 1000 * 8 + TRIED.fetch_add(1, SeqCst)) % 2000 * 5;
-    let are_free = |first: &u16| (*first..first + 5).all(|port| TcpListener::bind(("127.0.0.1", port)).is_ok());
-    std::iter::repeat_with(next).take(2000).find(are_free).unwrap()
 }
 
 impl Postgres {

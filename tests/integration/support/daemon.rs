@@ -61,6 +61,7 @@ impl Serve {
     }
 
     /// Starts it through another command, such as `unshare`. `Daemon::pid` is then that command's.
+    #[cfg(target_os = "linux")]
     pub fn under(self, wrapper: &[&str]) -> Self {
         let mut command = Command::new(wrapper[0]);
         command.args(&wrapper[1..]).arg(self.command.get_program()).args(self.command.get_args()).stdin(Stdio::null());
