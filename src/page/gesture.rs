@@ -167,10 +167,7 @@ impl Frame {
         }
 
         let report = match self.record(call, reading.await?).await? {
-            Some(Report { watch: Some(Watch { cut: true, .. }), .. }) => {
-                let problem = "the field lost the focus part of the way, and the other keys were cancelled";
-                return Err(Error::new(Reason::ElementNotActionable, problem));
-            }
+            Some(Report { watch: Some(Watch { cut: true, .. }), .. }) => return Err(lost_focus()),
             Some(report) => report.watch.as_ref().is_none_or(Watch::has_landed).then_some(report),
             None => match timeout(VERDICT_PATIENCE, self.tab.context.until(|state| state.followed.hit)).await {
                 Ok(hit) => hit.then(Report::default),
@@ -250,4 +247,11 @@ impl Frame {
     pub(super) async fn tell(&self, function: &str) -> Result<()> {
         self.call::<IgnoredAny>(function, Value::Null).await.map(drop)
     }
+}
+
+pub(super) fn lost_focus() -> Error {
+    Error::new(
+        Reason::ElementNotActionable,
+        "the field lost the focus part of the way, and the other keys were cancelled",
+    )
 }

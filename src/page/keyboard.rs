@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::Operation;
-use super::gesture::{LastEvent, Report, Sent};
+use super::gesture::{LastEvent, Report, Sent, lost_focus};
 use super::search::{Found, Search};
 use super::state::list;
 use super::{Acted, Chord, Tab};
@@ -41,7 +41,9 @@ pub struct Typing<'a> {
 enum Field {
     /// It has the focus and its caret or selection is in place.
     Keys { empty: bool, paced: bool, password: bool, before: Option<String> },
-    /// It takes no keys, and has been given the value.
+    /// It takes no keys.
+    Picker,
+    /// It is a picker, and has been given the value.
     Set,
     /// No field has the focus.
     None,
@@ -99,13 +101,7 @@ impl Tab {
             .frame
             .guarded(call, self.type_rest(call, characters, found.value.is_paced(), typing.human))
             .await?
-            .ok_or_else(|| {
-                let problem = format!(
-                    "{} lost the focus part of the way, and the other keys were cancelled",
-                    element_phrase(&found.element)
-                );
-                Error::new(Reason::ElementNotActionable, problem)
-            })?;
+            .ok_or_else(lost_focus)?;
         Ok(Acted { expected, ..Acted::on(found, report) })
     }
 
@@ -221,7 +217,11 @@ impl Tab {
         send: impl Fn(bool) -> Sending,
     ) -> Result<(Found<Field>, Report)> {
         loop {
-            let found = search.run::<Field>(Operation::PrepareField, request.clone()).await?;
+            let mut found = search.run::<Field>(Operation::PrepareField, request.clone()).await?;
+            // In a try of its own, so that one cut short is known to have maybe acted.
+            if let Field::Picker = found.value {
+                found = search.run(Operation::SetPicker, request.clone()).await?;
+            }
             if let Field::Keys { password: true, .. } = found.value {
                 self.context.note_password(request["text"].as_str().unwrap_or_default().trim_end_matches(['\r', '\n']));
             }

@@ -17,6 +17,7 @@ pub enum Operation {
     AimToCheck,
     AimToUpload,
     PrepareField,
+    SetPicker,
     Focus,
     SelectOptions,
     Scroll,
@@ -35,6 +36,6 @@ impl Operation {
     /// Whether it is the action itself, and not a read or the preparation for input.
     pub(super) fn acts(self) -> bool {
         use Operation::*;
-        matches!(self, SelectOptions | Scroll | ScrollTo | SetAttribute | SetFiles)
+        matches!(self, SetPicker | SelectOptions | Scroll | ScrollTo | SetAttribute | SetFiles)
     }
 }

@@ -298,7 +298,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Until then the last obstacle stands as the explanation, also if the deadline cuts a try short.
+    /// Ends the wait. Until then the last obstacle stands as the explanation, also if the deadline cuts a try short.
     pub(super) fn end_with<T>(&self, found: Found<T>) -> Found<T> {
         self.call.stop_waiting();
         found

@@ -210,6 +210,12 @@ fn pickers_take_a_value_and_refuse_a_wrong_one() {
 }
 
 #[test]
+fn a_picker_whose_handler_never_ends_may_have_been_set() {
+    let page = Page::with("<input id=f type=date onchange='for (;;);'>");
+    page.briefly("fill", json!({"selector": "#f", "text": "2031-04-09"})).fails("TIMED_OUT").with_input("unknown");
+}
+
+#[test]
 fn a_number_input_takes_numbers_only() {
     let page = Page::with("<input id=f type=number step=any>");
     assert_eq!(page.type_text("#f", "-1.5")["value"], "-1.5");

@@ -69,14 +69,14 @@ export function focusableMeant(element) {
 }
 
 /**
- * Gets a field ready for typing, or sets it if it takes no keys.
+ * Gets a field ready for typing.
  * @param {Element} found
- * @param {{text: string, replace: boolean, atOnce: boolean, whereFocused: boolean, origins: string[] | null}} request
- *   `origins` is set for text with a secret in it.
+ * @param {{text: string, replace: boolean, atOnce: boolean, whereFocused: boolean, origins: string[] | null, sets?: boolean}} request
+ *   `origins` is set for text with a secret in it. With `sets`, a field that takes no keys is given the value.
  * @param {(element: Element) => void} actOn
  * @returns {Outcome}
  */
-export function prepareField(found, { text, replace, atOnce, whereFocused, origins }, actOn) {
+export function prepareField(found, { text, replace, atOnce, whereFocused, origins, sets }, actOn) {
   if (origins && !origins.includes(origin)) return { done: { kind: 'foreign', origin } };
   const field = fieldMeant(found);
   if (!field && whereFocused && !origins) {
@@ -95,7 +95,7 @@ export function prepareField(found, { text, replace, atOnce, whereFocused, origi
   if (unfocused) return unfocused;
   // Only now, because a login form may unlock its field at the focus to fend off autofill.
   if (field.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) return { blocked: 'is read-only' };
-  if (field instanceof HTMLInputElement && PICKERS.has(field.type)) return setPicker(field, text.trim());
+  if (field instanceof HTMLInputElement && PICKERS.has(field.type)) return sets ? setPicker(field, text.trim()) : { done: { kind: 'picker' } };
   if (atOnce && field instanceof HTMLInputElement && field.type === 'number' && Number.isNaN(Number(text))) {
     return { refused: 'takes only a number' };
   }

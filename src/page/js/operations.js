@@ -47,6 +47,7 @@ export const CHANGES = {
   aim: aimAt,
   aimToCheck,
   prepareField,
+  setPicker: (found, request, actOn) => prepareField(found, { ...request, sets: true }, actOn),
   selectOptions,
   scroll,
   scrollTo(element) {
