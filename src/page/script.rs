@@ -151,17 +151,24 @@ impl Program {
         let trimmed = script.trim().trim_end_matches(';');
         // As a statement, an object would be a block and a function would not be called.
         let code = after_comments(trimmed);
+        let is_bracketed_function = code.strip_prefix('(').is_some_and(|inner| is_function(inner.trim_start()));
         let is_function = is_function(code);
-        let bracketed = format!("({trimmed}\n){}", if is_function { "()" } else { "" });
+        let bracketed = match (is_function, is_bracketed_function) {
+            (true, _) => format!("({trimmed}\n)()"),
+            // It may well call itself.
+            (_, true) => format!("(value => typeof value == 'function' ? value() : value)(({trimmed}\n))"),
+            _ => format!("({trimmed}\n)"),
+        };
         // A block keeps `let` and `const` from clashing with the page's, and from lasting.
         let block = format!("{{{script}\n}}");
-        let expression = if (is_function || code.starts_with('{')) && parses(&bracketed).await? {
-            bracketed
-        } else if script.contains("return") && !parses(&block).await? {
-            return Ok(Self { expression: format!("(async () => {block})()"), awaits: false });
-        } else {
-            block
-        };
+        let expression =
+            if (is_function || is_bracketed_function || code.starts_with('{')) && parses(&bracketed).await? {
+                bracketed
+            } else if script.contains("return") && !parses(&block).await? {
+                return Ok(Self { expression: format!("(async () => {block})()"), awaits: false });
+            } else {
+                block
+            };
         Ok(Self { expression, awaits })
     }
 
@@ -198,7 +205,6 @@ impl Program {
         let evaluating = world.link.call_as(EvaluateParams {
             unique_context_id: Some(world.id.clone()),
             await_promise: Some(true),
-            object_group: Some("console".into()),
             // The console's mode, in which `await` works at the top level.
             repl_mode: self.awaits.then_some(true),
             ..EvaluateParams::new(&self.expression)
