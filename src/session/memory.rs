@@ -152,7 +152,11 @@ impl Memory {
 /// Whether running it twice may leave something else behind than running it once.
 pub fn has_effect(action: &Action) -> bool {
     use Action::*;
-    action.changes_page() || matches!(action, ForkSession(_) | SaveState(_) | ImportState(_) | DeleteState(_))
+    match action {
+        ForkSession(_) | SaveState(_) | ImportState(_) | DeleteState(_) => true,
+        ExportFlow(export) => export.clear || !export.path.is_empty(),
+        other => other.changes_page(),
+    }
 }
 
 /// A retry may have less time left or a new correlation id, and is still the same call.

@@ -186,3 +186,10 @@ fn what_a_person_did_is_noted_as_missing() {
     page.act("update_session", json!({"control": "agent"}));
     assert_contains(&page.act("export_flow", json!({}))["notes"], "A person had control");
 }
+
+#[test]
+fn a_script_that_fails_after_storing_a_flow_has_acted() {
+    let session = Daemon::shared().session();
+    let js = format!("agent.interact({{action: 'export_flow', path: '{}'}}); null.x", session.id);
+    session.proxy(&js).fails("SCRIPT_FAILED").with_input("sent");
+}
