@@ -25,7 +25,7 @@ pub use checkpoints::{needs_no_session, run_on_store};
 pub use paging::Page;
 pub use readings::Readings;
 pub use redaction::redact;
-pub use validation::validate;
+pub use validation::{validate, validate_options};
 
 use crate::api::{Action, Reply};
 use crate::call::Call;

@@ -35,7 +35,7 @@ pub fn dialog_answer(options: &Options) -> Result<Option<bool>> {
     choose("dialog", &options.dialog, &[("accept", true), ("dismiss", false)])
 }
 
-fn validate_options(options: &Options) -> Result<()> {
+pub fn validate_options(options: &Options) -> Result<()> {
     if Duration::from_millis(options.timeout_ms.into()) > limits::TIMEOUT {
         return Err(Error::limit(format!("timeout_ms is at most {}", limits::TIMEOUT.as_millis())));
     }

@@ -101,30 +101,51 @@ impl Sessions {
 
     /// Runs any action. Dropping the future tells the session that the caller has hung up.
     pub async fn run(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
-        let subject = actions::subject(&action);
+        let (name, subject, began) = (action.name(), actions::subject(&action), Instant::now());
         let correlation_id = action.options().correlation_id.clone();
         let found = actions::validate(&action)
             .and_then(|()| (!actions::needs_no_session(&action)).then(|| self.find(action.session_id())).transpose());
         let session = found.map_err(|error| {
             let (session, correlation_id) =
                 (shorten(action.session_id(), 64), shorten(&correlation_id, limits::ID_BYTES));
-            tracing::info!(session, action = action.name(), correlation_id, reason = error.reason.name(), "refused");
+            tracing::info!(session, action = name, correlation_id, reason = error.reason.name(), "refused");
             error.about(&subject)
         })?;
-        let mut reply = match (session, &action) {
+        // The dashboard asks for its session again and again.
+        let is_routine = matches!(action, Action::GetSession(_)) && correlation_id.is_empty();
+        let result = match (&session, &action) {
             (None, _) => actions::run_on_store(&self.store, action, self.supply.defaults.allow_file_urls).await,
             (Some(session), Action::CloseSession(_)) => {
-                self.close(&session).await.map(|()| CloseSessionResponse::default().into())
+                self.close(session).await.map(|()| CloseSessionResponse::default().into())
             }
             (Some(session), Action::GetSession(_) | Action::UpdateSession(_)) => {
                 session.narrate(&action);
                 session.manage_once(action, &self.store).await
             }
             (Some(session), _) => return session.enqueue(action, deadline).await,
+        };
+        if !is_routine {
+            self.log_action(session.as_deref(), name, &correlation_id, began, &result);
         }
-        .map_err(|error| error.about(subject))?;
+        let mut reply = result.map_err(|error| error.about(subject))?;
         *reply.correlation_id_mut() = correlation_id;
         Ok(reply)
+    }
+
+    pub(super) fn log_action(
+        &self,
+        session: Option<&Session>,
+        action: &str,
+        correlation_id: &str,
+        began: Instant,
+        result: &Result<Reply>,
+    ) {
+        let tenant = Some(self.tenant()).filter(|tenant| *tenant != DEFAULT_TENANT);
+        let session = session.map(|session| session.id.as_str());
+        let correlation_id = Some(correlation_id).filter(|id| !id.is_empty());
+        let ms = began.elapsed().as_micros() as f64 / 1000.0;
+        let reason = result.as_ref().err().map(|error| error.reason.name());
+        tracing::info!(tenant, session, action, correlation_id, ms, reason, "action");
     }
 
     /// Waits for a download to finish, and opens its file.
@@ -133,8 +154,10 @@ impl Sessions {
         request: ReadDownloadRequest,
         deadline: Option<Instant>,
     ) -> Result<(Download, tokio::fs::File)> {
+        let options = request.options.unwrap_or_default();
+        actions::validate_options(&options)?;
         let session = self.find(&request.session_id)?;
-        let call = Call::start(request.options.unwrap_or_default(), Caller { deadline, ..Caller::default() });
+        let call = Call::start(options, Caller { deadline, ..Caller::default() });
         session.set_subtitle(call.options.subtitle.as_deref(), &call.options);
         call.allow(NAVIGATION_TIMEOUT);
         let context =

@@ -170,12 +170,8 @@ impl Worker {
                 result
             }
         };
-        let correlation_id = Some(call.options.correlation_id.as_str()).filter(|id| !id.is_empty());
-        let reason = result.as_ref().err().map(|error| error.reason.name());
-        let ms = began.elapsed().as_micros() as f64 / 1000.0;
         crate::metrics::count_action(name, began.elapsed());
-        let tenant = Some(self.sessions.store.tenant()).filter(|tenant| *tenant != crate::store::DEFAULT_TENANT);
-        tracing::info!(tenant, session = self.session.id, action = name, correlation_id, ms, reason, "action");
+        self.sessions.log_action(Some(&self.session), name, &call.options.correlation_id, began, &result);
         result.map(|mut reply| {
             *reply.correlation_id_mut() = call.options.correlation_id.clone();
             self.step_notices.add(reply.notice_mut().clone());

@@ -90,6 +90,8 @@ fn json_logs_carry_the_session_and_correlation_ids() {
     session.act("execute_js", json!({"script": "1", "correlation_id": "fine"}));
     session.call("execute_js", json!({"script": "null.x", "correlation_id": "failed"}));
     session.call("click", json!({"selector": "text=", "correlation_id": "refused"}));
+    session.call("delete_state", json!({"snapshot_name": "none", "correlation_id": "stateless"}));
+    session.act("close_session", json!({"correlation_id": "last"}));
     session.daemon.stop(libc::SIGTERM);
     let lines: Vec<Value> = session.daemon.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let logged = |id: &str| {
@@ -99,6 +101,8 @@ fn json_logs_carry_the_session_and_correlation_ids() {
     assert_eq!(logged("fine"), json!([session.id, "execute_js", null]));
     assert_eq!(logged("failed"), json!([session.id, "execute_js", "SCRIPT_FAILED"]));
     assert_eq!(logged("refused"), json!([session.id, "click", "INVALID_SELECTOR"]));
+    assert_eq!(logged("stateless"), json!([null, "delete_state", "STATE_NOT_FOUND"]));
+    assert_eq!(logged("last"), json!([session.id, "close_session", null]));
 }
 
 #[test]
