@@ -1,9 +1,11 @@
 //! Writes replies as flat JSON.
 
+use prost::Message;
 use prost_reflect::{DynamicMessage, SerializeOptions};
 use prost_types::value::Kind;
 use serde_json::{Map, Value, json};
 
+use super::proto::{ListSessionsResponse, Session};
 use super::{Reply, descriptor};
 
 /// `{"success": true, "action", "message", …the reply's fields}`.
@@ -29,6 +31,17 @@ pub fn reply(mut reply: Reply) -> Map<String, Value> {
     object.extend(message(reply.message_name(), &reply.encode_response()));
     object.extend(apart.map(|(key, value)| (key.to_owned(), value)));
     object
+}
+
+pub fn session(session: &Session) -> Value {
+    let mut object = message("Session", &session.encode_to_vec());
+    object.insert("sessionId".into(), session.id.clone().into());
+    object.into()
+}
+
+pub fn sessions(page: &ListSessionsResponse) -> Value {
+    let listed: Value = page.sessions.iter().map(session).collect();
+    json!({"sessions": listed, "next_page_token": page.next_page_token})
 }
 
 /// An encoded message of that name, with its default values written out.

@@ -8,7 +8,6 @@ use std::process::ExitCode;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use futures_util::TryStreamExt;
-use prost::Message;
 use prost_reflect::Kind;
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
@@ -39,7 +38,7 @@ pub async fn run(name: &str, given: &ArgMatches, common: Common) -> std::result:
     let mut request = request(&topic, given)?;
     let mut output = given.try_get_one::<PathBuf>(OUTPUT).ok().flatten().cloned();
     if name == "screenshot" {
-        name_image(&mut request, &mut output);
+        name_image(&mut request, &mut output, given.value_source("selector").is_none());
     }
     let remote = Remote::new(common.addr);
     match name {
@@ -75,17 +74,17 @@ pub async fn run(name: &str, given: &ArgMatches, common: Common) -> std::result:
             let session = Daemon::Remote(remote)
                 .create(CreateSessionRequest { session_id, ..from_json::request("CreateSessionRequest", request)? })
                 .await?;
-            print(&if common.json {
-                json!(to_json::message("Session", &session.encode_to_vec())).to_string()
-            } else {
-                session.id
-            });
+            print(&if common.json { to_json::session(&session).to_string() } else { session.id });
         }
         "list_sessions" => {
             let listed = Daemon::Remote(remote).list(from_json::request("ListSessionsRequest", request)?).await?;
-            match common.json {
-                true => print(&json!(to_json::message("ListSessionsResponse", &listed.encode_to_vec())).to_string()),
-                false => listed.sessions.iter().for_each(|session| print(&to_text::session(session))),
+            if common.json {
+                print(&to_json::sessions(&listed).to_string());
+            } else {
+                listed.sessions.iter().for_each(|session| print(&to_text::session(session)));
+                if !listed.next_page_token.is_empty() {
+                    note(&format!("there are more: add --page-token {}", listed.next_page_token));
+                }
             }
         }
         _ => {
@@ -202,11 +201,11 @@ fn request(topic: &Topic, given: &ArgMatches) -> Result<Map<String, Value>> {
 }
 
 /// `browserd screenshot shot.jpg` means a file and a format, and not a selector.
-fn name_image(request: &mut Map<String, Value>, output: &mut Option<PathBuf>) {
+fn name_image(request: &mut Map<String, Value>, output: &mut Option<PathBuf>, by_position: bool) {
     let ending = |path: &Path| {
         Some(path.extension()?.to_str()?.to_lowercase()).filter(|ending| IMAGE_ENDINGS.contains(&ending.as_str()))
     };
-    if output.is_none() {
+    if output.is_none() && by_position {
         *output =
             request.get("selector").and_then(Value::as_str).map(PathBuf::from).filter(|path| ending(path).is_some());
         request.retain(|key, _| key != "selector" || output.is_none());

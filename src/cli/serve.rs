@@ -113,9 +113,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     let (advertise, public_address) =
         (advertise.transpose()?, Some(address).filter(|address| !address.ip().is_loopback()));
     // Only once it has the port: of two daemons that start together, the one that stays must claim the sessions.
-    let key = std::env::var_os("BROWSERD_STATE_KEY")
-        .filter(|key| !key.is_empty())
-        .map(|key| key.to_string_lossy().into_owned());
+    let key = std::env::var_os("BROWSERD_STATE_KEY").map(|key| key.to_string_lossy().into_owned());
     let store = Store::open(&data_dir, store_url.as_ref(), key.as_deref(), address.port()).await?;
 
     let tenants = Tenants::start(SessionsConfig {

@@ -8,12 +8,11 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use http::{HeaderMap, StatusCode, header};
-use prost::Message;
 use serde_json::{Map, Value, json};
 use tokio_util::io::ReaderStream;
 
 use super::status;
-use crate::api::proto::{self, CloseSessionRequest, GetSessionRequest, ReadDownloadRequest};
+use crate::api::proto::{CloseSessionRequest, GetSessionRequest, ReadDownloadRequest};
 use crate::api::{Action, Reply, from_json, to_json};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -53,18 +52,17 @@ async fn health(tenants: Arc<Tenants>) -> Result<&'static str> {
 
 async fn create_session(Extension(sessions): Daemon, request: Request) -> Result<Json<Value>> {
     let request = from_json::request("CreateSessionRequest", read_body(request).await?)?;
-    Ok(Json(session_json(&sessions.create(request, None).await?)))
+    Ok(Json(to_json::session(&sessions.create(request, None).await?)))
 }
 
 async fn list_sessions(Extension(sessions): Daemon, Query(query): Query<Map<String, Value>>) -> Result<Json<Value>> {
     let page = sessions.list(&from_json::request("ListSessionsRequest", query)?).await?;
-    let listed: Value = page.sessions.iter().map(session_json).collect();
-    Ok(Json(json!({"sessions": listed, "next_page_token": page.next_page_token})))
+    Ok(Json(to_json::sessions(&page)))
 }
 
 async fn get_session(Extension(sessions): Daemon, Path(session_id): Path<String>) -> Result<Json<Value>> {
     match sessions.run(Action::GetSession(GetSessionRequest { session_id, options: None }), None).await? {
-        Reply::GetSession(reply) => Ok(Json(session_json(&reply.session.unwrap_or_default()))),
+        Reply::GetSession(reply) => Ok(Json(to_json::session(&reply.session.unwrap_or_default()))),
         other => unreachable!("get_session answered as {}", other.name()),
     }
 }
@@ -122,12 +120,6 @@ fn no_route(status: StatusCode, request: &Request) -> Response {
         quote(request.uri().path())
     );
     (status, Error::invalid(problem)).into_response()
-}
-
-fn session_json(session: &proto::Session) -> Value {
-    let mut object = to_json::message("Session", &session.encode_to_vec());
-    object.insert("sessionId".into(), session.id.clone().into());
-    object.into()
 }
 
 /// The body is JSON whatever its Content-Type says, because `curl -d` calls it a form.

@@ -96,6 +96,17 @@ fn a_command_that_calls_no_daemon_refuses_addr_but_not_its_variable() {
 }
 
 #[test]
+fn sessions_are_printed_as_the_json_routes_give_them() {
+    let shell = Shell::new(Daemon::start(&["--warm-sessions=0"]));
+    let run = |arguments: &[&str]| Ran::of(shell.browserd().args(arguments));
+    for id in ["a", "b"] {
+        assert_eq!(run(&["create_session", "--session", id, "--json"]).json()["sessionId"], id);
+    }
+    assert_eq!(column(&run(&["list_sessions", "--json"]).json()["sessions"], "sessionId"), json!(["a", "b"]));
+    assert_contains(run(&["list_sessions", "--page-size", "1"]).stderr, "add --page-token b");
+}
+
+#[test]
 fn screenshots_pdfs_and_downloads_are_written_to_files() {
     let terminal = Terminal::new();
     let said = terminal.run(&["screenshot"]).ok();
@@ -103,6 +114,8 @@ fn screenshots_pdfs_and_downloads_are_written_to_files() {
     assert!(terminal.file("screenshot.png").starts_with(b"\x89PNG"));
     terminal.run(&["screenshot", "shot.jpg"]).ok();
     assert!(terminal.file("shot.jpg").starts_with(b"\xff\xd8"));
+    terminal.page.js("document.body.append(Object.assign(document.createElement('p'), {textContent: 'logo.png'}))");
+    assert_contains(terminal.run(&["screenshot", "--selector", "text=logo.png"]).ok(), "wrote screenshot.png");
     terminal.run(&["pdf", "-o", "out.pdf"]).ok();
     assert!(terminal.file("out.pdf").starts_with(b"%PDF"));
     terminal.run(&["click", "a"]).ok();
