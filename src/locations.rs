@@ -1,8 +1,8 @@
 //! Where the daemon listens and keeps its data. `serve` and the clients that start it must agree.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, Permissions};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -36,6 +36,10 @@ pub fn make_data_dir(chosen: Option<PathBuf>) -> Result<PathBuf> {
     let folder = data_dir(chosen)?;
     let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
     made.map_err(|error| Error::invalid(format!("cannot make the data folder {}: {error}", folder.display())))?;
+    // A folder with things in it may be shared on purpose, and a volume may be root's. The files are private anyway.
+    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        let _ = std::fs::set_permissions(&folder, Permissions::from_mode(0o700));
+    }
     Ok(folder)
 }
 

@@ -1,6 +1,7 @@
 //! Finds the daemon, and starts one if the user has named none and none answers.
 
 use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::Duration;
@@ -91,7 +92,7 @@ async fn start() -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
         .arg("serve")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(File::options().create(true).append(true).open(&log)?);
+        .stderr(File::options().create(true).append(true).mode(0o600).open(&log)?);
     // SAFETY: setsid is safe between fork and exec. It takes the daemon out of reach of the terminal's signals.
     unsafe { command.pre_exec(|| if libc::setsid() < 0 { Err(std::io::Error::last_os_error()) } else { Ok(()) }) };
     let mut daemon =

@@ -214,6 +214,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_released_migration_never_changes() {
+        use sha2::Digest;
+        let digest: String = sha2::Sha256::digest(MIGRATIONS.0[0]).iter().map(|byte| format!("{byte:02x}")).collect();
+        assert_eq!(digest, "f6cae4cb8b4e7f61e341e10a9716dc5ba16d15f0bc3e462202439fbff7da2879");
+    }
+
+    #[test]
     fn no_url_shows_its_password() {
         for (typed, shown) in [
             ("postgres://ada:hunter2@db/app?sslmode=require", "postgres://ada@db:5432/app"),

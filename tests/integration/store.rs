@@ -32,6 +32,14 @@ fn an_acknowledged_save_survives_a_kill_in_files_that_are_private() {
 }
 
 #[test]
+fn an_empty_folder_is_made_private() {
+    let folder = tempfile::TempDir::new().unwrap();
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
+    let _daemon = Serve::new().env("BROWSERD_DATA_DIR", folder.path()).start();
+    assert_eq!(fs::metadata(&folder).unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[test]
 fn a_kill_in_the_middle_of_a_save_leaves_a_whole_state() {
     let (mut daemon, site) = (Daemon::start(&[]), app());
     for round in 0..3 {
@@ -129,6 +137,30 @@ fn a_state_from_before_the_key_still_opens() {
     daemon.stop(libc::SIGTERM);
     let next = daemon.successor().env(KEY, "new").start();
     assert_eq!(column(&next.export("old", "browserd")["cookies"], "value"), json!(["b"]));
+}
+
+/// The file is as the first release wrote it, but for the session's expiry. It must open for good, so never change it.
+#[test]
+fn a_store_of_version_5_opens_whole() {
+    let folder = tempfile::TempDir::new().unwrap();
+    fs::write(folder.path().join("browserd.db"), include_bytes!("../states/store-5.db")).unwrap();
+    let serve = Serve::new().env("BROWSERD_STORE", "").env("BROWSERD_DATA_DIR", folder.path()).env(KEY, "release-1");
+    let token = "bd_b0220695060249018ecfa52a0978cd736a36c6518fb54b3d9812a2710b309019".into();
+    let tenant = Tenant { daemon: serve.start(), token };
+    let act = |action: &str, parameters: Value| tenant.call("kept", action, parameters).ok();
+
+    let repeat = act("execute_js", json!({"script": "document.title += \" once\"", "request_id": "r"}));
+    assert_eq!(repeat["value"], "Kept once");
+    let page = act("execute_js", json!({"script": "[document.title, navigator.language, 'v1-secret']"}));
+    assert_eq!(page["value"], json!(["Kept", "de-DE", "{{pin}}"]));
+    assert_eq!(act("run_flow", json!({"path": "greet", "args": {"who": "Ada"}}))["value"], "Hello Ada");
+    act("save_state", json!({"snapshot_name": "now"}));
+    for name in ["login", "now"] {
+        let content = act("export_state", json!({"snapshot_name": name}))["content"].take();
+        for text in ["v1-cookie", "v1-local", "v1-record"] {
+            assert_contains(&content, text);
+        }
+    }
 }
 
 #[test]
