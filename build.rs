@@ -29,6 +29,12 @@ fn main() -> Result<()> {
         .btree_map(["."])
         .enum_attribute(".", "#[non_exhaustive]")
         .compile_fds(compiler.file_descriptor_set())?;
+    // prost derives these by a message's fields, so a new field could take them from programs that rely on them.
+    let messages = out.join("browserd.v1.rs");
+    fs::write(
+        &messages,
+        fs::read_to_string(&messages)?.replace("Copy, PartialEq", "PartialEq").replace("Eq, Hash, ::prost", "::prost"),
+    )?;
 
     fs::write(out.join("library.js"), join_modules()?)?;
     Ok(())

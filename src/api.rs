@@ -22,15 +22,18 @@ pub mod proto {
     include!(concat!(env!("OUT_DIR"), "/browserd.v1.rs"));
 }
 
+/// Keeps other crates from implementing the traits below, so that those can grow.
+pub trait Sealed {}
+
 /// The request of a unary RPC.
-pub trait Rpc: prost::Message + Default + 'static {
+pub trait Rpc: Sealed + prost::Message + Default + 'static {
     type Response: prost::Message + Default + 'static;
     /// The gRPC path.
     const PATH: &'static str;
 }
 
 /// The request of an RPC that answers with a stream.
-pub trait StreamingRpc: prost::Message + Default + 'static {
+pub trait StreamingRpc: Sealed + prost::Message + Default + 'static {
     type Response: prost::Message + Default + 'static;
     /// The gRPC path.
     const PATH: &'static str;

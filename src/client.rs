@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tonic::client::Grpc;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
-use tonic::{Request, Status};
+use tonic::{Code, Request, Status};
 use tonic_types::StatusExt;
 
 use crate::api::codec::Encoded;
@@ -39,7 +39,8 @@ pub struct Client {
 #[error("{message}")]
 #[non_exhaustive]
 pub struct ClientError {
-    /// The stable reason, such as `ELEMENT_NOT_FOUND`; `UNREACHABLE` if the daemon did not answer.
+    /// The stable reason, such as `ELEMENT_NOT_FOUND`; `UNREACHABLE` if the daemon did not answer, and
+    /// `UNIMPLEMENTED` if it is older than the client and lacks the call.
     pub reason: String,
     /// What was wrong and what to try.
     pub message: String,
@@ -222,6 +223,12 @@ fn from_status(status: Status) -> ClientError {
             message: status.message().into(),
             input: info.metadata.remove("input").unwrap_or_else(unknown),
             script: script_failure(info.metadata),
+        },
+        None if status.code() == Code::Unimplemented => ClientError {
+            reason: "UNIMPLEMENTED".into(),
+            message: status.message().into(),
+            input: Input::NotSent.name().into(),
+            script: None,
         },
         None => ClientError {
             reason: UNREACHABLE.into(),

@@ -41,3 +41,5 @@ mod words;
 pub use api::{Rpc, StreamingRpc, proto};
 pub use client::{Client, ClientError};
 pub use error::ScriptFailure;
+/// The versions that the messages are built with.
+pub use {prost, prost_types};

@@ -3,7 +3,7 @@
 use prost::{DecodeError, Message};
 
 use super::proto::*;
-use super::{Action, Reply, Rpc, StreamingRpc};
+use super::{Action, Reply, Rpc, Sealed, StreamingRpc};
 
 /// A string field of any cardinality.
 trait Texts {
@@ -43,6 +43,8 @@ impl Texts for Vec<String> {
 
 macro_rules! rpc {
     ($kind:ident, $request:ident, $response:ident, $path:literal) => {
+        impl Sealed for $request {}
+
         impl $kind for $request {
             type Response = $response;
             const PATH: &'static str = $path;

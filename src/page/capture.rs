@@ -128,7 +128,7 @@ impl Tab {
 
     /// The part of the page to capture and whether it reaches beyond the viewport; none for the plain viewport.
     async fn clip(&self, call: &Call, shot: &Shot) -> Result<Option<(Viewport, bool)>> {
-        let viewport = self.context.settings().viewport;
+        let viewport = &self.context.settings().viewport;
         let (view_width, view_height, density) =
             (f64::from(viewport.width), f64::from(viewport.height), viewport.device_scale_factor);
         let scale_for = |width: f64| shot.max_width.map_or(1.0, |most| (f64::from(most) / (width * density)).min(1.0));

@@ -110,7 +110,7 @@ impl Tab {
     }
 
     async fn click_point(&self, call: &Call, point: Point, click: &Click) -> Result<Acted> {
-        let viewport = self.context.settings().viewport;
+        let viewport = &self.context.settings().viewport;
         if !(0.0..f64::from(viewport.width)).contains(&point.x) || !(0.0..f64::from(viewport.height)).contains(&point.y)
         {
             let (width, height) = (viewport.width, viewport.height);

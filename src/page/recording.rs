@@ -73,7 +73,7 @@ impl Tab {
         if audience.is_recording() {
             return Err(Error::invalid("the session is being recorded already. Call stop_recording first"));
         }
-        let size = video_size(self.context.settings().viewport);
+        let size = video_size(&self.context.settings().viewport);
         let mut webm = Webm::new(size).map_err(unwritable)?;
         let wish = Wish { max_fps: 1000 / FRAME_MS, quality: QUALITY, max_width: size.0, is_glance: false };
         let mut viewer = audience.screen.join(wish);
@@ -172,7 +172,7 @@ impl Recorder {
     }
 }
 
-fn video_size(Viewport { width, height, .. }: Viewport) -> (u32, u32) {
+fn video_size(&Viewport { width, height, .. }: &Viewport) -> (u32, u32) {
     let scale = (LONGEST_SIDE / f64::from(width.max(height))).min(1.0);
     let even = |side: u32| ((f64::from(side) * scale / 2.0).round() as u32).max(1) * 2;
     (even(width), even(height))

@@ -62,7 +62,7 @@ struct Order {
     refreshes: u32,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Subject {
     tab_id: u32,
     viewport: Viewport,
@@ -150,7 +150,7 @@ impl Screen {
             context.state().screencast = Some((link.session().into(), sender));
             tokio::select! {
                 biased;
-                () = context.until_true(|state| Subject::of(state) != Some(subject)) => {}
+                () = context.until_true(|state| Subject::of(state).as_ref() != Some(&subject)) => {}
                 () = self.relay(&link, frames, subject.tab_id, order) => {}
             }
         }
@@ -221,7 +221,7 @@ impl Demand {
 impl Subject {
     fn of(state: &State) -> Option<Self> {
         let is_alive = !state.tabs.get(&state.active)?.crashed;
-        is_alive.then(|| Self { tab_id: state.active, viewport: state.settings.viewport })
+        is_alive.then(|| Self { tab_id: state.active, viewport: state.settings.viewport.clone() })
     }
 }
 

@@ -56,7 +56,7 @@ impl Settings {
     pub fn with(&self, request: CreateSessionRequest) -> Result<Self> {
         let schemes = [("light", "light"), ("dark", "dark")];
         let mut settings = Self {
-            viewport: request.viewport.map(checked_viewport).transpose()?.unwrap_or(self.viewport),
+            viewport: request.viewport.map(checked_viewport).transpose()?.unwrap_or_else(|| self.viewport.clone()),
             locale: checked_locale(&request.locale)?,
             timezone: one_line("timezone", request.timezone)?,
             user_agent: one_line("user_agent", request.user_agent)?,

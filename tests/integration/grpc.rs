@@ -24,14 +24,23 @@ async fn channel(daemon: &Daemon) -> Channel {
 
 /// A call as any gRPC client would make it, with default limits.
 async fn plain_call<R: Rpc>(daemon: &Daemon, request: R, deadline: Duration) -> Result<R::Response, Status> {
-    let (mut grpc, mut request) = (tonic::client::Grpc::new(channel(daemon).await), tonic::Request::new(request));
+    let mut request = tonic::Request::new(request);
     request.set_timeout(deadline);
+    call_at(daemon, R::PATH, request).await
+}
+
+pub async fn call_at<Sent: Message + 'static, Got: Message + Default + 'static>(
+    daemon: &Daemon,
+    path: &str,
+    request: tonic::Request<Sent>,
+) -> Result<Got, Status> {
+    let mut grpc = tonic::client::Grpc::new(channel(daemon).await);
     grpc.ready().await.unwrap();
-    Ok(grpc.unary(request, R::PATH.parse().unwrap(), tonic_prost::ProstCodec::default()).await?.into_inner())
+    Ok(grpc.unary(request, path.parse().unwrap(), tonic_prost::ProstCodec::default()).await?.into_inner())
 }
 
 #[track_caller]
-fn assert_status(status: &Status, code: Code, reason: &str, input: &str) {
+pub fn assert_status(status: &Status, code: Code, reason: &str, input: &str) {
     let info = status.get_details_error_info().unwrap_or_else(|| panic!("no ErrorInfo in {status:?}"));
     assert_eq!(
         (status.code(), &*info.domain, &*info.reason, &*info.metadata["input"]),
@@ -189,6 +198,9 @@ async fn a_download_streams_in_pieces_that_any_client_takes() {
     page.go("/big");
     let client = Client::connect(&page.daemon.address).await.unwrap();
     let request = ReadDownloadRequest { session_id: page.id.clone(), ..Default::default() };
+    let options = Some(Options { timeout_ms: u32::MAX, ..Default::default() });
+    let refusal = client.stream(ReadDownloadRequest { options, ..request.clone() }).await.err();
+    assert_eq!(refusal.unwrap().reason, "LIMIT_EXCEEDED");
     let pieces: Vec<_> = client.stream(request).await.unwrap().try_collect().await.unwrap();
     assert_eq!(pieces[0].download.as_ref().unwrap().name, "big.bin");
     assert!(pieces.iter().all(|piece| piece.encoded_len() < 4 << 20));

@@ -4,9 +4,10 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::sync::Arc;
 
-use browserd::Client;
 use browserd::proto::{BatchRequest, Step};
+use browserd::{Client, Rpc};
 
+use crate::grpc::{assert_status, call_at};
 use crate::support::*;
 
 const MIB: usize = 1 << 20;
@@ -56,17 +57,14 @@ struct EmptySteps {
     steps: Vec<()>,
 }
 
-impl browserd::Rpc for EmptySteps {
-    type Response = ();
-    const PATH: &'static str = <BatchRequest as browserd::Rpc>::PATH;
-}
-
 #[tokio::test]
 async fn a_protobuf_of_millions_of_empty_steps_is_refused() {
     let (session, _) = capped();
+    let request = tonic::Request::new(EmptySteps { steps: vec![(); 4_000_000] });
+    let status = call_at::<_, ()>(&session.daemon, BatchRequest::PATH, request).await.unwrap_err();
+    assert_status(&status, tonic::Code::InvalidArgument, "LIMIT_EXCEEDED", "not_sent");
+    assert_eq!(status.message(), "the request has more than 100000 values");
     let client = Client::connect(&session.daemon.address).await.unwrap();
-    let error = client.call(EmptySteps { steps: vec![(); 4_000_000] }).await.unwrap_err();
-    assert_eq!((&*error.reason, &*error.message), ("LIMIT_EXCEEDED", "the request has more than 100000 values"));
     let batch = BatchRequest { session_id: session.id.clone(), steps: vec![Step::default(); 1001], options: None };
     assert_contains(client.call(batch).await.unwrap_err().message, "the limit is 1000");
 }

@@ -4,7 +4,7 @@ use crate::api::proto::{Element, Form, FormField, Link, Rectangle, ViewportTextR
 use crate::cli::xml::{Attributes, branch, leaf};
 
 pub fn viewport(viewport: &ViewportTextResponse) -> String {
-    let scroll = viewport.scroll.unwrap_or_default();
+    let scroll = viewport.scroll.clone().unwrap_or_default();
     let numbers =
         |pairs: &[(&'static str, f64)]| pairs.iter().map(|(name, number)| (*name, format!("{number:.0}"))).collect();
     let (right, bottom) = (scroll.x + scroll.width, scroll.y + scroll.height);
@@ -27,7 +27,7 @@ pub fn links(links: &[Link]) -> String {
     let link = |link: &Link| {
         leaf(
             "link",
-            [vec![("id", link.r#ref.clone()), ("url", link.url.clone())], place(link.r#box)].concat(),
+            [vec![("id", link.r#ref.clone()), ("url", link.url.clone())], place(&link.r#box)].concat(),
             &link.text,
         )
     };
@@ -49,7 +49,7 @@ pub fn forms(forms: &[Form]) -> String {
             ("action", form.url.clone()),
             ("method", form.method.clone()),
         ];
-        branch("form", [attributes, place(form.r#box)].concat(), form.fields.iter().filter_map(field).collect())
+        branch("form", [attributes, place(&form.r#box)].concat(), form.fields.iter().filter_map(field).collect())
     };
     branch("forms", Vec::new(), forms.iter().map(form).collect())
 }
@@ -61,12 +61,12 @@ fn control(element: &Element, more: Attributes) -> String {
         ("value", element.value().to_owned()),
         ("state", element.states.join(" ")),
     ];
-    leaf(&element.role, [vec![("id", element.r#ref.clone())], place(element.r#box), more, own].concat(), &element.name)
+    leaf(&element.role, [vec![("id", element.r#ref.clone())], place(&element.r#box), more, own].concat(), &element.name)
 }
 
-fn place(place: Option<Rectangle>) -> Attributes {
+fn place(place: &Option<Rectangle>) -> Attributes {
     let sides = place
-        .into_iter()
+        .iter()
         .flat_map(|place| [("x", place.x), ("y", place.y), ("width", place.width), ("height", place.height)]);
     sides.map(|(name, pixels)| (name, (pixels as i64).to_string())).collect()
 }

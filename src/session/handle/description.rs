@@ -91,7 +91,7 @@ impl Session {
         };
         let control = Control::parse(&update.control, &update.handoff_message)?;
         if let Some(viewport) = update.viewport.map(checked_viewport).transpose()? {
-            self.change_request(|request| request.viewport = Some(viewport))?;
+            self.change_request(|request| request.viewport = Some(viewport.clone()))?;
             if let Some(context) = self.living_context() {
                 context.set_viewport(viewport).await;
             }
