@@ -15,7 +15,7 @@ cluster:
 	@scripts/ensure-chrome.sh $(RELEASE_BIN)
 	@scripts/cluster.sh run $(RELEASE_BIN) $(ARGS)
 
-# Needs only Rust and Chrome.
+# Needs only Rust, Chrome and curl.
 test: chrome
 	cargo test --locked
 

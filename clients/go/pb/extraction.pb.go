@@ -2989,7 +2989,7 @@ type ReadDownloadRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session that downloaded it.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Only `timeout_ms` applies.
+	// Only `timeout_ms` and `subtitle` apply.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// The download's `id`. Default: the newest.
 	DownloadId    string `protobuf:"bytes,3,opt,name=download_id,json=downloadId,proto3" json:"download_id,omitempty"`

@@ -1421,7 +1421,7 @@ class ReadDownloadRequest(google.protobuf.message.Message):
     """The download's `id`. Default: the newest."""
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
-        """Only `timeout_ms` applies."""
+        """Only `timeout_ms` and `subtitle` apply."""
 
     def __init__(
         self,

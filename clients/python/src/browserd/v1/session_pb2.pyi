@@ -171,7 +171,7 @@ class GetSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """With the option `look`: what changed on the page."""
+    """Empty, because this is no action on a page."""
     @property
     def session(self) -> global___Session:
         """The session."""
@@ -294,7 +294,7 @@ class UpdateSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """With the option `look`: what changed on the page."""
+    """Empty, because this is no action on a page."""
     @property
     def session(self) -> global___Session:
         """The session afterwards."""
@@ -356,7 +356,7 @@ class ForkSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """With the option `look`: what changed on the page."""
+    """Empty, because this is no action on a page."""
     @property
     def sessions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Session]:
         """The copies."""
@@ -412,7 +412,7 @@ class CloseSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """With the option `look`: what changed on the page."""
+    """Empty, because this is no action on a page."""
     def __init__(
         self,
         *,

@@ -1863,7 +1863,7 @@ export type ReadDownloadRequest = Message<"browserd.v1.ReadDownloadRequest"> & {
   sessionId: string;
 
   /**
-   * Only `timeout_ms` applies.
+   * Only `timeout_ms` and `subtitle` apply.
    *
    * @generated from field: browserd.v1.Options options = 2;
    */

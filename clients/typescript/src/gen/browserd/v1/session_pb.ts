@@ -214,7 +214,7 @@ export type GetSessionResponse = Message<"browserd.v1.GetSessionResponse"> & {
   notice: string;
 
   /**
-   * With the option `look`: what changed on the page.
+   * Empty, because this is no action on a page.
    *
    * @generated from field: string look = 4;
    */
@@ -368,7 +368,7 @@ export type UpdateSessionResponse = Message<"browserd.v1.UpdateSessionResponse">
   notice: string;
 
   /**
-   * With the option `look`: what changed on the page.
+   * Empty, because this is no action on a page.
    *
    * @generated from field: string look = 4;
    */
@@ -445,7 +445,7 @@ export type ForkSessionResponse = Message<"browserd.v1.ForkSessionResponse"> & {
   notice: string;
 
   /**
-   * With the option `look`: what changed on the page.
+   * Empty, because this is no action on a page.
    *
    * @generated from field: string look = 4;
    */
@@ -515,7 +515,7 @@ export type CloseSessionResponse = Message<"browserd.v1.CloseSessionResponse"> &
   notice: string;
 
   /**
-   * With the option `look`: what changed on the page.
+   * Empty, because this is no action on a page.
    *
    * @generated from field: string look = 4;
    */
