@@ -151,24 +151,19 @@ impl Program {
         let trimmed = script.trim().trim_end_matches(';');
         // As a statement, an object would be a block and a function would not be called.
         let code = after_comments(trimmed);
-        let is_bracketed_function = code.strip_prefix('(').is_some_and(|inner| is_function(inner.trim_start()));
-        let is_function = is_function(code);
-        let bracketed = match (is_function, is_bracketed_function) {
-            (true, _) => format!("({trimmed}\n)()"),
-            // It may well call itself.
-            (_, true) => format!("(value => typeof value == 'function' ? value() : value)(({trimmed}\n))"),
-            _ => format!("({trimmed}\n)"),
-        };
+        let function = if is_function(code) { Some(code) } else { function_in_brackets(code) };
+        // Square brackets, because `(f)(x)` without its outer round ones would still parse in others.
+        let bracketed =
+            function.map_or_else(|| format!("({trimmed}\n)"), |function| format!("(0, [{function}\n][0])()"));
         // A block keeps `let` and `const` from clashing with the page's, and from lasting.
         let block = format!("{{{script}\n}}");
-        let expression =
-            if (is_function || is_bracketed_function || code.starts_with('{')) && parses(&bracketed).await? {
-                bracketed
-            } else if script.contains("return") && !parses(&block).await? {
-                return Ok(Self { expression: format!("(async () => {block})()"), awaits: false });
-            } else {
-                block
-            };
+        let expression = if (function.is_some() || code.starts_with('{')) && parses(&bracketed).await? {
+            bracketed
+        } else if script.contains("return") && !parses(&block).await? {
+            return Ok(Self { expression: format!("(async () => {block})()"), awaits: false });
+        } else {
+            block
+        };
         Ok(Self { expression, awaits })
     }
 
@@ -254,6 +249,13 @@ fn is_function(code: &str) -> bool {
     let ends_word = |rest: &str| rest.starts_with(|next: char| next == '(' || next.is_whitespace());
     start.strip_prefix("function").is_some_and(ends_word)
         || start.split_once("=>").is_some_and(|(head, _)| head.replace(' ', "") == "()")
+}
+
+/// What stands in the brackets, unless it is plain that the function is called there.
+fn function_in_brackets(code: &str) -> Option<&str> {
+    let inner = code.strip_prefix('(')?.strip_suffix(')')?.trim();
+    let is_arrow = inner.trim_start_matches("async").trim_start().starts_with('(');
+    (is_function(inner) && (is_arrow || inner.ends_with('}'))).then_some(inner)
 }
 
 fn outcome(world: &World, reply: std::result::Result<Evaluated, CallError>) -> Result<Remote> {
