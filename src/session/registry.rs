@@ -132,13 +132,13 @@ impl Sessions {
         Ok(reply)
     }
 
-    pub(super) fn log_action(
+    pub(super) fn log_action<T>(
         &self,
         session: Option<&Session>,
         action: &str,
         correlation_id: &str,
         began: Instant,
-        result: &Result<Reply>,
+        result: &Result<T>,
     ) {
         let tenant = Some(self.tenant()).filter(|tenant| *tenant != DEFAULT_TENANT);
         let session = session.map(|session| session.id.as_str());
@@ -157,14 +157,20 @@ impl Sessions {
         let options = request.options.unwrap_or_default();
         actions::validate_options(&options)?;
         let session = self.find(&request.session_id)?;
+        let began = Instant::now();
         let call = Call::start(options, Caller { deadline, ..Caller::default() });
         session.set_subtitle(call.options.subtitle.as_deref(), &call.options);
         call.allow(NAVIGATION_TIMEOUT);
-        let context =
-            session.context().ok_or_else(|| Error::new(Reason::FileNotFound, "downloads do not outlive the daemon"))?;
-        let finishing =
-            call.bound(context.finished_download(&request.download_id), || "the download is still in progress".into());
-        session.closed.run_until_cancelled(finishing).await.unwrap_or_else(|| Err(session.closed_error()))
+        let finishing = async {
+            let context = session
+                .context()
+                .ok_or_else(|| Error::new(Reason::FileNotFound, "downloads do not outlive the daemon"))?;
+            call.bound(context.finished_download(&request.download_id), || "the download is still in progress".into())
+                .await
+        };
+        let result = session.closed.run_until_cancelled(finishing).await.unwrap_or_else(|| Err(session.closed_error()));
+        self.log_action(Some(&session), "read_download", &call.options.correlation_id, began, &result);
+        result
     }
 
     /// Lets the calls under way finish for a short while, and then ends every Chrome.
