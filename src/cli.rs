@@ -205,6 +205,10 @@ fn refuse_unused_addr(name: &str, given: &ArgMatches) {
 fn block_on<T>(threaded: bool, work: impl Future<Output = T>) -> T {
     let mut builder =
         if threaded { runtime::Builder::new_multi_thread() } else { runtime::Builder::new_current_thread() };
+    // Unoptimised, an action inside a script can need more than the usual 2 MiB.
+    if cfg!(debug_assertions) {
+        builder.thread_stack_size(8 << 20);
+    }
     let runtime = builder.enable_all().build().expect("threads can be started");
     let result = runtime.block_on(work);
     // A read of stdin cannot be cancelled, and would hold up the exit.
