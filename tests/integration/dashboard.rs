@@ -14,8 +14,9 @@ fn dashboard(daemon: &Daemon, fragment: &str) -> Session {
     person
 }
 
+/// Its port stays free for a successor.
 fn own_daemon() -> Arc<Daemon> {
-    Daemon::start(&["--warm-sessions=0"])
+    Serve::new().args(&["--warm-sessions=0"]).env("BROWSERD_PORT", free_ports().to_string()).start()
 }
 
 /// An agent's page, and a person who has its live view before them.

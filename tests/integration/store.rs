@@ -151,8 +151,8 @@ fn a_store_of_version_5_opens_whole() {
 
     let repeat = act("execute_js", json!({"script": "document.title += \" once\"", "request_id": "r"}));
     assert_eq!(repeat["value"], "Kept once");
-    let page = act("execute_js", json!({"script": "[document.title, navigator.language, 'v1-secret']"}));
-    assert_eq!(page["value"], json!(["Kept", "de-DE", "{{pin}}"]));
+    let page = act("execute_js", json!({"script": "[document.title += ' v1-secret', navigator.language]"}));
+    assert_eq!(json!([page["receipt"]["title"], page["value"][1]]), json!(["Kept {{pin}}", "de-DE"]));
     assert_eq!(act("run_flow", json!({"path": "greet", "args": {"who": "Ada"}}))["value"], "Hello Ada");
     act("save_state", json!({"snapshot_name": "now"}));
     for name in ["login", "now"] {
