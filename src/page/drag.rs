@@ -76,7 +76,7 @@ impl Tab {
                     mouse_event(Motion::MousePressed, at, Some(&Button::Left)),
                 ])
             };
-            if found.frame.guarded(call, self.deliver(call, press)).await?.is_some() {
+            if found.frame.guarded(call, None, self.deliver(call, press)).await?.is_some() {
                 break (found, held);
             }
             drop(held);

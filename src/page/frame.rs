@@ -72,6 +72,13 @@ impl Frame {
         self.tab.frame(&self.with(|frame| frame.parent.clone())??)
     }
 
+    /// Whether this document or one around it has asked for another, or has gone.
+    pub(super) fn is_being_left(&self) -> bool {
+        let is_left =
+            |frame: &mut FrameState| frame.requested || frame.is_leaving() || frame.committed_at != self.committed_at;
+        self.with(is_left).unwrap_or(true) || self.parent().is_some_and(|parent| parent.is_being_left())
+    }
+
     /// Calls a function of js/main.js. One that returns nothing also gives `None`.
     pub async fn call<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<Option<T>> {
         self.send(self.invocation(function, &argument)).await

@@ -10,6 +10,7 @@ use tokio::time::timeout;
 
 use super::Operation;
 use super::frame::{Description, Frame, parse};
+use super::navigation::START_PATIENCE;
 use super::search::{Found, Search};
 use super::state::list;
 use super::{Point, Tab};
@@ -48,6 +49,7 @@ pub(super) struct Report {
     pub reacted: bool,
     downloading: bool,
     deferred: bool,
+    closing: bool,
     invalid: Vec<String>,
     title: String,
 }
@@ -121,40 +123,16 @@ impl Tab {
     }
 }
 
-impl Search<'_> {
-    /// As `Frame::guarded`, for the input that the last try made ready for.
-    pub(super) async fn guarded(
-        &self,
-        frame: &Frame,
-        sending: impl Future<Output = Result<()>>,
-    ) -> Result<Option<Report>> {
-        frame.with_isolated(|isolated| isolated.own_report = None);
-        let reading = async {
-            match self.last_event {
-                Some(_) => frame.await_own_report(self.call).await,
-                None => frame.read_report("collect", self.call).await,
-            }
-        };
-        frame.guard(self.call, sending, reading).await
-    }
-}
-
 impl Frame {
     /// Sends input that this frame's guard is waiting for. `None` means that it missed and was cancelled.
+    /// `last_event` is what the guard was told of the input, if anything.
     pub(super) async fn guarded(
         &self,
         call: &Call,
+        last_event: Option<LastEvent>,
         sending: impl Future<Output = Result<()>>,
     ) -> Result<Option<Report>> {
-        self.guard(call, sending, self.read_report("collect", call)).await
-    }
-
-    async fn guard(
-        &self,
-        call: &Call,
-        sending: impl Future<Output = Result<()>>,
-        reading: impl Future<Output = Result<Option<Report>>>,
-    ) -> Result<Option<Report>> {
+        self.with_isolated(|isolated| isolated.own_report = None);
         let input_before = call.input();
         // Chrome routes input between processes by the last frame drawn, which may be out of date.
         let mut others = self.tab.frames();
@@ -166,7 +144,11 @@ impl Frame {
             frame.post("browserdGate.shut(false)");
         }
 
-        let report = match self.record(call, reading.await?).await? {
+        let report = match last_event {
+            Some(_) => self.await_own_report(call).await?,
+            None => self.read_report("collect", call).await?,
+        };
+        let report = match self.record(call, report).await? {
             Some(Report { watch: Some(Watch { cut: true, .. }), .. }) => return Err(lost_focus()),
             Some(report) => report.watch.as_ref().is_none_or(Watch::has_landed).then_some(report),
             None => match timeout(VERDICT_PATIENCE, self.tab.context.until(|state| state.followed.hit)).await {
@@ -199,6 +181,11 @@ impl Frame {
             self.tab.unless_leaving(self.tab.next_frame()).await;
             let later = self.read_report("collect", call).await?.unwrap_or_default();
             report.dom_changes += later.dom_changes;
+        }
+        if report.closing {
+            let _ =
+                timeout(START_PATIENCE, self.tab.context.until_true(|state| !state.tabs.contains_key(&self.tab.id)))
+                    .await;
         }
         let state = &mut *self.tab.context.state();
         state.followed.title_is_fresh = self.note_title(state, &report.title);

@@ -99,7 +99,7 @@ impl Tab {
         self.unless_leaving(resume).await.transpose()?;
         let report = found
             .frame
-            .guarded(call, self.type_rest(call, characters, found.value.is_paced(), typing.human))
+            .guarded(call, None, self.type_rest(call, characters, found.value.is_paced(), typing.human))
             .await?
             .ok_or_else(lost_focus)?;
         Ok(Acted { expected, ..Acted::on(found, report) })
@@ -185,7 +185,7 @@ impl Tab {
             let found = search
                 .run::<IgnoredAny>(Operation::Focus, json!({"forKeys": true, "whereFocused": selector.is_none()}))
                 .await?;
-            match found.frame.guarded(call, self.deliver(call, || self.send_keys(chord))).await? {
+            match found.frame.guarded(call, None, self.deliver(call, || self.send_keys(chord))).await? {
                 Some(report) => return Ok(Acted::on(found, report)),
                 None => search.missed(&found.element, LOST_FOCUS).await?,
             }
@@ -220,7 +220,14 @@ impl Tab {
             let mut found = search.run::<Field>(Operation::PrepareField, request.clone()).await?;
             // In a try of its own, so that one cut short is known to have maybe acted.
             if let Field::Picker = found.value {
-                found = search.run(Operation::SetPicker, request.clone()).await?;
+                found.frame.collect(search.call).await?;
+                found.value = match search.again(&found).run(Operation::SetPicker, request.clone()).await {
+                    Err(error) if error.reason == Reason::RefStale && search.call.input() == Input::NotSent => {
+                        search.missed(&found.element, "is replaced each time that it gets the focus").await?;
+                        continue;
+                    }
+                    other => other?.value,
+                };
             }
             if let Field::Keys { password: true, .. } = found.value {
                 self.context.note_password(request["text"].as_str().unwrap_or_default().trim_end_matches(['\r', '\n']));
@@ -234,7 +241,9 @@ impl Tab {
                     search.call.set_input(Input::Sent);
                     Some(found.frame.collect(search.call).await?.unwrap_or_default())
                 }
-                field if wanted(field) => search.guarded(&found.frame, send(field.is_paced())).await?,
+                field if wanted(field) => {
+                    found.frame.guarded(search.call, search.last_event, send(field.is_paced())).await?
+                }
                 _ => Some(found.frame.collect(search.call).await?.unwrap_or_default()),
             };
             match report {

@@ -95,7 +95,8 @@ impl Tab {
         let (request, wanted) = (json!({"checked": checked}), Some(checked.to_string()));
         let mut search = Search::new(self, call, selector)?;
         let (found, mut report) = search.click(Operation::AimToCheck, request.clone(), &Click::default()).await?;
-        // Without a value, the click has led away from the page.
+        // A box that leads away from its page need not change, and the next page may not have it.
+        report.value.take_if(|value| Some(&*value) != wanted.as_ref() && found.frame.is_being_left());
         if report.value.is_some() && report.value != wanted {
             match search.again(&found).run::<IgnoredAny>(Operation::Checked, request.clone()).await {
                 Err(error) if error.reason == Reason::RefStale => {
@@ -210,7 +211,7 @@ impl Search<'_> {
                 return Ok((found, report));
             };
             let sending = self.tab.deliver(self.call, || self.tab.send_click(point, click));
-            let report = self.guarded(&found.frame, sending).await?;
+            let report = found.frame.guarded(self.call, self.last_event, sending).await?;
             let watch = report.as_ref().and_then(|report| report.watch.as_ref()).filter(|_| click.count > 0);
             let (lost, moved, pressed_only) =
                 watch.map(|watch| (watch.lost, watch.moved, watch.pressed_only())).unwrap_or_default();

@@ -273,6 +273,17 @@ fn an_element_that_acts_on_the_press_and_leaves_is_pressed_once() {
 }
 
 #[test]
+fn an_element_that_is_redrawn_only_after_the_release_is_pressed_once() {
+    let page = Page::with(
+        "<button onmousedown='seen.push(1); menu.hidden = false'>Open</button>
+         <p id=menu hidden style='position: fixed; inset: 0; margin: 0' onmouseup='const old = document.querySelector(`button`);
+           setTimeout(() => old.replaceWith(old.cloneNode(true)))'></p>",
+    );
+    page.click("button");
+    assert_eq!(page.seen(), json!([1]));
+}
+
+#[test]
 fn a_page_that_stops_events_early_is_still_clicked_once() {
     let page = Page::with(&format!(
         "{BUY}<script>for (const type of ['pointerdown', 'mousedown', 'pointerup'])

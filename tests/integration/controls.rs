@@ -209,3 +209,13 @@ fn get_value_reads_the_live_value_of_any_control() {
     assert_eq!(page.attribute("#a", "value"), "old");
     page.call("get_value", json!({"selector": "#d"})).fails("ELEMENT_NOT_ACTIONABLE").saying("get_text");
 }
+
+#[test]
+fn a_box_that_only_leads_to_another_page_is_clicked() {
+    let page = Page::open(
+        Site::new()
+            .page("/", "<input type=checkbox onclick='location = `/next`; return false'>")
+            .page("/next", "<title>Next</title>"),
+    );
+    assert_eq!(page.receipt("check", json!({"selector": "input"}))["title"], "Next");
+}

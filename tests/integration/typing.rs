@@ -210,6 +210,13 @@ fn pickers_take_a_value_and_refuse_a_wrong_one() {
 }
 
 #[test]
+fn a_field_that_becomes_a_picker_at_the_focus_gets_the_value() {
+    let page = Page::with("<input id=f type=text onfocus='type = `date`'><input id=other type=text>");
+    assert_eq!(page.fill("input[type=text]", "2031-04-09")["matched"], 2);
+    assert_eq!(page.js("[f.value, other.value]"), json!(["2031-04-09", ""]));
+}
+
+#[test]
 fn a_picker_whose_handler_never_ends_may_have_been_set() {
     let page = Page::with("<input id=f type=date onchange='for (;;);'>");
     page.briefly("fill", json!({"selector": "#f", "text": "2031-04-09"})).fails("TIMED_OUT").with_input("unknown");

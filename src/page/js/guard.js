@@ -10,6 +10,7 @@ import { boxesOf, isVisible } from './visibility.js';
  * @property {boolean} clicked The press and the release made a click on the element.
  * @property {boolean} moved The element slid from under the pointer between press and release.
  * @property {boolean} removedByPress The page's own handlers took the element away.
+ * @property {boolean} stayed The element was still there at the release.
  */
 
 /** @type {Watch | null} */
@@ -23,12 +24,13 @@ let awaited = null;
 function arm(inspect) {
   disarm();
   /** @type {Watch} */
-  const armed = { verdict: 'unseen', cut: false, sure: browserdGate.isFirst(), clicked: false, moved: false, removedByPress: false };
+  const armed = { verdict: 'unseen', cut: false, sure: browserdGate.isFirst(), clicked: false, moved: false, removedByPress: false, stayed: false };
   watch = armed;
   if (!armed.sure) browserdSignal('unsure');
   browserdGate.inspect = event => {
-    if (event.type === awaited?.type && --awaited.left === 0) runAfterHandlers(awaited);
     inspect(event, armed);
+    // A release with no press before it is left over from other input.
+    if (event.type === awaited?.type && armed.verdict !== 'unseen' && --awaited.left === 0) runAfterHandlers(awaited);
   };
   return armed;
 }
@@ -74,6 +76,7 @@ export function guardPress(element, accepts) {
     if (type === 'pointerdown' && armed.verdict === 'unseen') decide(armed, accepts(targetOf(event)));
     else if (type === 'pointerup' && !armed.clicked) {
       released = accepts(targetOf(event));
+      armed.stayed = element.isConnected;
       const boxes = released ? [] : boxesOf(element);
       const under = boxes.some(box => box.left <= event.clientX && event.clientX <= box.right && box.top <= event.clientY && event.clientY <= box.bottom);
       armed.moved = !released && !under && boxes.length > 0 && element.parentNode === parent;

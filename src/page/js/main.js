@@ -133,13 +133,15 @@ function collect({ goOn }) {
   const secret = Boolean(original && isSecret(original)) || Boolean(element && isSecret(element));
   const value = element ? valueOf(element) : null;
   // A timer's redraw between press and release loses the click, through no doing of the press.
-  const lost = watch?.verdict === 'hit' && !watch.clicked && !watch.removedByPress && Boolean(original?.isEqualNode(replacement ?? null));
+  const lost = watch?.verdict === 'hit' && !watch.clicked && !watch.removedByPress && !watch.stayed
+    && Boolean(original?.isEqualNode(replacement ?? null));
   return {
     ...readRecording(goOn),
     watch: watch && { ...watch, lost },
     value: secret || value === null ? null : shorten(value, MAX_VALUE_LENGTH),
     valueLength: value?.length ?? 0,
     title: document.title,
+    closing: top?.closed,
   };
 }
 
