@@ -57,8 +57,13 @@ fn each_action_keeps_to_its_commands() {
         // watch, and a late report is asked for.
         let is_aside =
             |word: &&str| ["Storage.getCookies", "Browser.getVersion", "wakeOnChange", "collectOnce"].contains(word);
-        let words: Vec<_> = commands.iter().map(word_for).filter(|word| !is_aside(word)).collect();
-        assert_eq!(words.join(" "), round_trips.join(" "), "{action}");
+        let mut words: Vec<_> = commands.iter().map(word_for).filter(|word| !is_aside(word)).collect();
+        let mut expected: Vec<_> = round_trips.iter().flat_map(|group| group.split(' ')).collect();
+        // The search for closed roots runs beside a look, which a quick answer may put ahead of it.
+        for list in [&mut words, &mut expected] {
+            list.sort_by_key(|word| *word == "DOM.getOuterHTML");
+        }
+        assert_eq!(words, expected, "{action}");
     }
 }
 
