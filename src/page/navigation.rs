@@ -93,7 +93,11 @@ impl Tab {
     pub async fn revive(&self, call: &Call, blank: bool) -> Result<()> {
         let url = self.with(|tab| {
             tab.crashed = false;
-            if blank { "about:blank".into() } else { tab.main_frame().url.clone() }
+            if blank {
+                "about:blank".into()
+            } else {
+                tab.revived_url.clone().unwrap_or_else(|| tab.main_frame().url.clone())
+            }
         })?;
         let since = self.context.state().tick();
         self.link.call(NavigateParams::new(url)).await?;

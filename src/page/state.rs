@@ -77,8 +77,8 @@ pub struct TabState {
     pub revision: u64,
     /// It has been opened for a page that has not come yet, so there is nothing of it to bring back.
     pub is_opening: bool,
-    /// It stands for a saved tab, so while it is blank, its URL is the one that it is loading.
-    pub is_revived: bool,
+    /// The URL of the saved tab that it stands for, until a page has come. There may be no other copy.
+    pub revived_url: Option<String>,
     pub crashed: bool,
     /// Its last crash was our doing.
     pub took_too_much_memory: bool,
@@ -244,7 +244,7 @@ impl TabState {
             pointer_is_known: false,
             revision: 0,
             is_opening: false,
-            is_revived: false,
+            revived_url: None,
             crashed: false,
             took_too_much_memory: false,
             has_side_channel: false,

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use crate::keeping::*;
 use crate::support::*;
@@ -19,6 +19,8 @@ struct Run {
     /// Of all sessions together.
     calls: AtomicUsize,
     is_over: AtomicBool,
+    /// The sessions whose tab was killed twice in a row, and so taken for one that crashes by itself.
+    blanked: Mutex<HashSet<String>>,
 }
 
 /// Ends the run for all when one of its threads ends, as by a failure.
@@ -37,6 +39,12 @@ impl Run {
         let url = self.daemon.read().url(&format!("/sessions/{id}/interact"));
         let reply = try_post(&url, &action)?;
         self.calls.fetch_add(1, SeqCst);
+        if reply["notice"] != "" {
+            println!("{id}: {} {} {}", action["action"], reply["notice"], reply["error"]);
+        }
+        if reply["error"].as_text().contains("It is now blank") {
+            self.blanked.lock().insert(id.into());
+        }
         let died = ["BROWSER_CRASHED", "BROWSER_UNAVAILABLE"].contains(&reply["reason"].as_text().as_str());
         assert!(died || reply["success"] == true, "{id}: {action} gave {reply}");
         (!died).then_some(reply)
@@ -54,6 +62,9 @@ impl Run {
             // As a client does that cannot know whether its first call arrived.
             for _ in 0..2 {
                 self.call(id, json!({"action": "click", "x": round % 1000, "y": round / 1000, "request_id": name}));
+            }
+            if self.blanked.lock().remove(id) {
+                continue;
             }
             let script = format!("localStorage.l = '{name}'; return document.cookie");
             let Some(stored) = self.call(id, json!({"action": "execute_js", "script": script})) else { continue };
@@ -96,7 +107,13 @@ fn random_kills_lose_no_checkpoint_repeat_no_click_and_hang_no_call() {
     let site = app().reply("/", app_with(button));
     let daemon = Daemon::start(&[]);
     let ids: Vec<_> = (0..SESSIONS).map(|number| format!("worker{number}")).collect();
-    let run = Run { daemon: RwLock::new(daemon.clone()), site, calls: 0.into(), is_over: false.into() };
+    let run = Run {
+        daemon: RwLock::new(daemon.clone()),
+        site,
+        calls: 0.into(),
+        is_over: false.into(),
+        blanked: Mutex::default(),
+    };
     for id in &ids {
         daemon.post("/api/sessions", json!({"session_id": id})).ok();
         run.call(id, json!({"action": "navigate", "url": run.site.url("/")})).unwrap();

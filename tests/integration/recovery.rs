@@ -136,6 +136,22 @@ fn a_short_deadline_does_not_cost_a_slow_tab_its_page() {
 }
 
 #[test]
+fn a_renderer_that_dies_before_a_restored_page_has_come_does_not_cost_the_tab_its_page() {
+    let site = app();
+    let mut session = session_at(&site);
+    session.restart(libc::SIGTERM);
+    site.replace("/", app_with("").held());
+    session.during("list_tabs", json!({}), || {
+        wait_until("the page is asked for again", || site.requests("/").len() == 2);
+        let renderers = Process::of(session.daemon.pid).unwrap().renderers();
+        renderers.iter().for_each(Process::kill);
+        Process::wait_until_gone(&renderers);
+        site.release("/");
+    });
+    assert_eq!(session.js("location.href"), site.url("/"));
+}
+
+#[test]
 fn a_login_that_has_ended_does_not_come_back() {
     let site = app();
     let mut session = session_at(&site);

@@ -131,6 +131,7 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
         at.tab.traffic.restart(&committed.loader_id);
         at.tab.title.clear();
         at.tab.is_opening &= committed.url == "about:blank";
+        at.tab.revived_url = None;
         at.tab.has_side_channel = false;
         at.followed.title_is_fresh = false;
     }

@@ -189,9 +189,7 @@ impl Tab {
         Ok(state.describe_tab(self.id).map(|tab| {
             let mut session_storage = state.tabs[&self.id].session_storage.clone();
             session_storage.retain(|_, items| !items.is_empty());
-            let known = &state.tabs[&self.id];
-            let coming = known.main_frame().started.as_ref().filter(|_| known.is_revived && tab.url == "about:blank");
-            let url = coming.map_or(tab.url, |started| started.url.clone());
+            let url = state.tabs[&self.id].revived_url.clone().unwrap_or(tab.url);
             // Such as a blob, which nothing could open again.
             let url = if address::page_url(&url, true).is_ok() { url } else { "about:blank".into() };
             SavedTab { id: self.id, url, title: tab.title, active: tab.active, session_storage, view }

@@ -169,14 +169,15 @@ impl Tab {
 
     /// Loads a saved tab's page. A page that will not load is only a note.
     async fn reopen(&self, call: &Call, saved: &SavedTab, how: Tabs) -> Result<Option<String>> {
-        self.with(|tab| (tab.is_opening, tab.is_revived) = (false, how == Tabs::Revived))?;
+        let page_url = || address::page_url(&saved.url, self.context.settings().allow_file_urls);
+        let revived_url = page_url().ok().filter(|_| how == Tabs::Revived).map(String::from);
+        self.with(|tab| (tab.is_opening, tab.revived_url) = (false, revived_url))?;
         if saved.url == "about:blank" {
             return Ok(None);
         }
         let patience = LOAD_PATIENCE.min(call.time_left() * 3 / 4);
         let loading =
             Call::start(Default::default(), Caller { deadline: Some(Instant::now() + patience), ..Caller::default() });
-        let page_url = || address::page_url(&saved.url, self.context.settings().allow_file_urls);
         let load = async {
             self.navigate(&loading, &Destination::Url(page_url()?), Until::Load).await?;
             let Some(view) = &saved.view else { return Ok(0) };
@@ -208,6 +209,8 @@ impl Tab {
                 if error.reason == Reason::TimedOut && self.with(|tab| tab.main_frame().is_leaving()).unwrap_or(false) {
                     self.stop_loading();
                 }
+                // A crashed tab gets another try.
+                let _ = self.with(|tab| tab.revived_url.take_if(|_| error.reason != Reason::BrowserCrashed));
                 Ok(Some(format!("{place} did not load: {error}")))
             }
         }
