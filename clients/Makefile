@@ -44,7 +44,7 @@ check-python: daemon $(PYTHON_TOOLS)
 	cd python && $(VENV)/pytest -q
 
 check-go: daemon
-	cd go && test -z "$$(gofmt -l . | tee /dev/stderr)"
+	cd go && ! gofmt -l . | grep .
 	cd go && go vet ./...
 	cd go && go test -count=1 ./...
 
