@@ -45,11 +45,11 @@ check-containers: chrome
 # The tests that touch the store, with PostgreSQL in SQLite's place.
 check-postgres: chrome
 	scripts/cluster.sh with-postgres cargo test --locked --test integration -- \
-		store:: states:: files:: sessions:: recovery:: kills:: tenants:: draining::
+		::store:: ::states:: ::files:: ::state_files:: ::sessions:: ::recovery:: ::kills:: ::tenants:: ::draining::
 
 check-cluster: chrome
 	@scripts/cluster.sh install
-	cargo test --locked --test integration -- --ignored cluster:: cluster_faults::
+	cargo test --locked --test integration -- --ignored cluster::
 
 endurance: chrome
 	cargo test --locked --test integration -- --ignored --nocapture endurance::

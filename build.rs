@@ -18,7 +18,7 @@ const UNSHADOWED: &str = "checkVisibility( closest( contains( getAnimations( get
 
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=proto");
-    println!("cargo:rerun-if-changed=src/page/js");
+    println!("cargo:rerun-if-changed=src/injected");
     let out = PathBuf::from(env::var("OUT_DIR")?);
 
     let mut compiler = protox::Compiler::new(["proto"])?;
@@ -77,10 +77,13 @@ fn list_rpcs(pool: &DescriptorPool) -> Result<String> {
 /// Puts the modules into one function for the loader. In a strict block, two top-level names that clash are a
 /// syntax error.
 fn join_modules() -> Result<String> {
-    let mut paths = files_in("src/page/js", "js")?;
+    let mut paths = Vec::new();
+    for folder in ["", "/act", "/aria", "/dom", "/look", "/select", "/visible"] {
+        paths.extend(files_in(&format!("src/injected{folder}"), "js")?);
+    }
     // Functions can be called before their place in the script, but not the variables that they use.
     paths.sort_by_key(|path| (!path.ends_with("memo.js"), path.ends_with("main.js")));
-    let loader = fs::read_to_string("src/page/js/standalone/loader.js")?;
+    let loader = fs::read_to_string("src/injected/standalone/loader.js")?;
     let (_, install) = loader.split_once("\nexport ").ok_or("loader.js exports nothing")?;
     let mut script = format!("'use strict';\n({install})(function () {{{{\n");
     let names: Vec<_> = UNSHADOWED.split(' ').map(|member| member.trim_end_matches('(')).collect();

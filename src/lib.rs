@@ -13,6 +13,7 @@ mod chrome;
 pub mod cli;
 mod client;
 mod cluster;
+mod cluster_lease;
 mod daemon;
 mod egress;
 mod error;
@@ -33,13 +34,13 @@ mod selector;
 mod server;
 mod session;
 mod store;
-mod tenure;
 mod timeline;
 mod tls;
 mod words;
 
-pub use api::{Rpc, StreamingRpc, proto};
-pub use client::{Client, ClientError};
-pub use error::ScriptFailure;
 /// The versions that the messages are built with.
 pub use {prost, prost_types};
+
+pub use crate::api::{Rpc, StreamingRpc, proto};
+pub use crate::client::{Client, ClientError};
+pub use crate::error::ScriptFailure;

@@ -7,8 +7,7 @@ use super::receipt;
 use crate::api::proto::*;
 use crate::call::Call;
 use crate::error::{Error, Result};
-use crate::page::Operation;
-use crate::page::{Acted, Button, Click, Modifiers, Point, Tab, Target, Typing};
+use crate::page::{Acted, Button, Click, Modifiers, Operation, Point, Tab, Target, Typing};
 use crate::selector::Selector;
 use crate::words::{choose, count, element_phrase, quote};
 

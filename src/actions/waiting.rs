@@ -6,8 +6,7 @@ use serde_json::Value;
 use crate::api::proto::{WaitForRequest, WaitForResponse};
 use crate::call::Call;
 use crate::error::{Error, Result};
-use crate::page::Operation;
-use crate::page::{Search, Tab};
+use crate::page::{Operation, Search, Tab};
 use crate::words::{choose, fits};
 
 /// For each state: the page's test, and how to say that it still passes when it should not.

@@ -20,7 +20,7 @@ const SCRIPT_STACK_BYTES: usize = 4 << 20;
 const WATCHED_REJECTIONS: usize = 100;
 /// Each comes after those whose constants it uses while it loads.
 const MODULES: &[&str] = &[
-    include_str!("../page/js/standalone/to_json.js"),
+    include_str!("../injected/standalone/to_json.js"),
     include_str!("js/host.js"),
     include_str!("js/source.js"),
     include_str!("js/variables.js"),

@@ -7,7 +7,7 @@ use prost::Message;
 use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MapKey, MessageDescriptor, Value as Field};
 use serde_json::{Map, Value};
 
-use super::census::JsonCensus;
+use super::value_count::JsonCensus;
 use super::{Action, descriptor};
 use crate::error::{Error, Result};
 use crate::limits;

@@ -18,9 +18,9 @@ use super::protocol::browser::GetVersionParams;
 use super::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
 use super::scratch::Scratch;
 use super::{Launch, wire};
+use crate::cluster_lease;
 use crate::error::{Error, Reason, Result};
 use crate::metrics::COUNTS;
-use crate::tenure;
 
 const START_PATIENCE: Duration = Duration::from_secs(20);
 const PROBE_PAUSE: Duration = Duration::from_secs(5);
@@ -69,7 +69,7 @@ impl Browser {
         let last_words = launch.last_words.clone();
         tasks.spawn(async move {
             tokio::select! {
-                _ = tenure::within(wire::run_pipe(&connection, to_send, from_chrome, to_chrome)) => {}
+                _ = cluster_lease::within(wire::run_pipe(&connection, to_send, from_chrome, to_chrome)) => {}
                 () = process.exited() => {}
                 () = frozen(connection.browser_link()) => tracing::warn!(pid, "Chrome does not answer, and is ended"),
                 () = stop.cancelled() => {}
@@ -105,7 +105,7 @@ impl Browser {
         let (connection, to_send) = Connection::new();
         let (link, folder, guard) = (connection.browser_link(), scratch.path().to_owned(), stop.clone().drop_guard());
         tasks.spawn(async move {
-            stop.run_until_cancelled(tenure::within(wire::run_websocket(&connection, to_send, socket))).await;
+            stop.run_until_cancelled(cluster_lease::within(wire::run_websocket(&connection, to_send, socket))).await;
             connection.close();
             drop(scratch);
         });

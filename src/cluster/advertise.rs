@@ -1,8 +1,7 @@
 //! The address at which the other nodes reach one.
 
-use std::fmt;
-use std::io;
 use std::net::SocketAddr;
+use std::{fmt, io};
 
 use url::{Host, Url};
 

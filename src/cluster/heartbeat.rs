@@ -9,9 +9,9 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Advertise, Cluster, Membership, Peer};
+use crate::cluster_lease;
 use crate::error::{Error, Reason, Result};
 use crate::store::{Applicant, NodeRecord, Nodes};
-use crate::tenure;
 
 /// By the database's clock, from when a renewal reaches it.
 pub const LEASE: Duration = Duration::from_secs(10);
@@ -60,12 +60,12 @@ pub async fn start(cluster: Arc<Cluster>) -> Result<()> {
 
 async fn stop_when_it_lapses() {
     loop {
-        tenure::held().await;
-        while tenure::holds() {
+        cluster_lease::held().await;
+        while cluster_lease::holds() {
             sleep(SHORTEST_BEAT * 2).await;
         }
         tracing::warn!("the lease has run out: this node ends its Chromes, and refuses calls until it has one again");
-        tenure::end();
+        cluster_lease::end();
     }
 }
 
@@ -138,11 +138,11 @@ impl Heartbeat {
         // Before the renewal, so that a node which was away never serves by old tokens.
         let tokens_seen = self.nodes.look_at(&cluster.config.store.tokens).await?;
         let sent = loop {
-            let sent = tenure::now();
+            let sent = cluster_lease::now();
             if self.nodes.renew(&cluster.node_id(), LEASE, (cluster.config.room)(), tokens_seen).await? {
                 break sent;
             }
-            tenure::end();
+            cluster_lease::end();
             let lost = std::mem::replace(&mut *cluster.membership.lock(), Membership::new());
             lost.lost.cancel();
             cluster.config.addresses.forget(&lost.id);
@@ -150,8 +150,9 @@ impl Heartbeat {
             self.join().await?;
         };
         cluster.warden.extend(sent + TENURE);
-        tenure::extend(sent + TENURE);
-        let since = self.in_touch.filter(|(_, last)| sent - *last < LATE).map_or(tenure::now(), |(since, _)| since);
+        cluster_lease::extend(sent + TENURE);
+        let since =
+            self.in_touch.filter(|(_, last)| sent - *last < LATE).map_or(cluster_lease::now(), |(since, _)| since);
         self.in_touch = Some((since, sent));
 
         let mut nodes = self.nodes.list().await?;
@@ -192,7 +193,7 @@ impl Heartbeat {
     }
 
     async fn leave(&self) {
-        tenure::end();
+        cluster_lease::end();
         if let Err(error) = self.nodes.end(&self.cluster.node_id()).await {
             tracing::warn!("the lease is left to run out: {error}");
         }

@@ -15,7 +15,7 @@ use url::Url;
 use super::names::fixed_addresses;
 use super::networks::{special_kind, unwrapped};
 use super::upstream::Upstream;
-use super::{AllowedHosts, Endpoint, Failure, Names, Network, NodeAddresses, gate};
+use super::{AllowedHosts, Endpoint, Failure, Names, Network, NodeAddresses, socks_proxy};
 use crate::api::proto::Proxy;
 use crate::error::{Error, Reason, Result};
 use crate::words::shorten;
@@ -122,7 +122,8 @@ impl Rules {
 
     fn objection(&self, address: SocketAddr) -> Option<String> {
         let rule = self.egress.rule.as_ref();
-        let is_own_port = gate::listens_on(address.port()) || rule.is_some_and(|rule| rule.own_port == address.port());
+        let is_own_port =
+            socks_proxy::listens_on(address.port()) || rule.is_some_and(|rule| rule.own_port == address.port());
         let (is_a_node, address) = (rule.is_some_and(|rule| rule.nodes.include(address)), unwrapped(address.ip()));
         if is_a_node || (is_own_port && is_this_machine(address)) {
             return Some("is a port of the daemon itself, which no page may reach and no flag allows".into());

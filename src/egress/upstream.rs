@@ -95,7 +95,8 @@ impl Upstream {
             // The server says nothing before Chrome does, so nothing is read too far.
             Head::read(&mut BufReader::new(&mut *proxy)).await
         };
-        match tokio::time::timeout(super::gate::CONNECT_PATIENCE, digging).await.map(|head| head.ok()?.status()) {
+        match tokio::time::timeout(super::socks_proxy::CONNECT_PATIENCE, digging).await.map(|head| head.ok()?.status())
+        {
             Ok(Some(200..300)) => proxy.write_all(&read_ahead).await.and(proxy.flush().await).map(|()| Ok(None)),
             Ok(Some(407)) => Ok(Err(Failure::Network("ERR_PROXY_AUTH_REQUESTED"))),
             _ => Ok(Err(Failure::Network("ERR_TUNNEL_CONNECTION_FAILED"))),

@@ -6,7 +6,7 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::Tab;
-use super::state::{FrameState, Progress, State, Tick};
+use super::model::state::{FrameState, Progress, State, Tick};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::protocol::browser::GetVersionParams;
 use crate::chrome::protocol::page::{

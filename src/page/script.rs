@@ -7,10 +7,10 @@ use serde_json::Value;
 use tokio::time::timeout;
 
 use super::Tab;
-use super::frame::is_world_gone;
-use super::remote::{Evaluated, Remote};
-use super::setup::CALLERS_WORLD;
-use super::state::World;
+use super::bridge::frame::is_world_gone;
+use super::bridge::remote::{Evaluated, Remote};
+use super::model::state::World;
+use super::targets::setup::CALLERS_WORLD;
 use crate::call::Call;
 use crate::chrome::CallError;
 use crate::chrome::protocol::page::CreateIsolatedWorldParams;
@@ -18,7 +18,7 @@ use crate::chrome::runtime::{CallArgument, CallFunctionOnParams, EvaluateParams,
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits;
 
-const TO_JSON: &str = include_str!("js/standalone/to_json.js");
+const TO_JSON: &str = include_str!("../injected/standalone/to_json.js");
 /// At the deadline, a page that does not answer within this is taken to be running the caller's script.
 const YIELD_PATIENCE: Duration = Duration::from_millis(200);
 const LEAVING_WORDS: &[&str] = &["location", "submit", "Submit", "click", "history", "navigat"];

@@ -17,7 +17,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::server::TlsStream;
 use tokio_util::either::Either;
 
-use super::strangers::{Standing, Strangers};
+use super::unauthenticated::{Standing, Strangers};
 use crate::error::{Error, Result};
 use crate::locations::read_pem;
 

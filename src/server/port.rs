@@ -9,9 +9,9 @@ use tokio::task::{JoinError, JoinHandle};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::forward::OpenCalls;
+use super::cluster::forward::OpenCalls;
 use super::listener::Listener;
-use super::strangers::Standing;
+use super::unauthenticated::Standing;
 
 /// How long the last replies get to reach their callers.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);

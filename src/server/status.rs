@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use super::one_call;
+use super::routes::one_call;
 use crate::client::ClientError;
 use crate::error::{Error, Failed, Reason, ScriptFailure};
 

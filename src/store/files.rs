@@ -7,7 +7,7 @@ use super::database::sql;
 use super::quota::Kept;
 use crate::error::{Error, Result};
 use crate::words::quote;
-use crate::{limits, tenure};
+use crate::{cluster_lease, limits};
 
 /// Relative, with single forward slashes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,7 @@ impl Store {
 
     /// False if there was none.
     pub async fn delete_file(&self, path: &FilePath) -> Result<bool> {
-        tenure::check()?;
+        cluster_lease::check()?;
         let delete = sql("DELETE FROM files WHERE tenant = $1 AND path = $2");
         let existed = self.database.delete(delete.bind(&self.tenant).bind(path.0.as_bytes())).await? > 0;
         if existed {

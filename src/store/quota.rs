@@ -2,8 +2,8 @@
 
 use super::Store;
 use super::database::{Statement, sql};
+use crate::cluster_lease;
 use crate::error::{Error, Reason, Result};
-use crate::tenure;
 
 #[derive(Clone, Copy)]
 pub enum Kept {
@@ -22,7 +22,7 @@ const SIZES: &str = "
 impl Store {
     /// Writes a state or a file of so many bytes, unless that would pass the quota. Returns how many rows have changed.
     pub(super) async fn keep(&self, kind: Kept, name: &str, bytes: usize, write: Statement<'_>) -> Result<u64> {
-        tenure::check()?;
+        cluster_lease::check()?;
         let Some(quota) = self.quota else { return self.database.run(write).await };
         // Or two writes could each take the same room.
         let mut transaction = self.database.begin(&format!("bytes of {}", self.tenant)).await?;

@@ -11,7 +11,7 @@ use crate::api::proto::State;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::words::{quote, suggestion};
-use crate::{limits, tenure};
+use crate::{cluster_lease, limits};
 
 type SummaryRow = (Vec<u8>, i64, Vec<u8>);
 
@@ -56,7 +56,7 @@ impl Store {
 
     /// Needs no key, so that a state whose key is lost can still be got rid of.
     pub async fn delete_state(&self, name: &str) -> Result<()> {
-        tenure::check()?;
+        cluster_lease::check()?;
         let delete = sql("DELETE FROM states WHERE tenant = $1 AND name = $2");
         if self.database.delete(delete.bind(&self.tenant).bind(name.as_bytes())).await? == 0 {
             return Err(self.no_such_state(name).await?);

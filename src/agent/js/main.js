@@ -1,5 +1,5 @@
 // The globals that scripts see, and the calls that engine.rs makes.
-import { toJson } from '../../page/js/standalone/to_json.js';
+import { toJson } from '../../injected/standalone/to_json.js';
 import { agent } from './agent.js';
 import { files, flows, leaveFlows } from './files.js';
 import { host, show, wellFormedJson } from './host.js';

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::TabEvent;
-use crate::page::journal::CHARACTERS;
-use crate::page::remote::{ExceptionDetails, Remote};
-use crate::page::state::list;
+use crate::page::bridge::remote::{ExceptionDetails, Remote};
+use crate::page::model::state::list;
+use crate::page::network::logs::CHARACTERS;
 use crate::timeline::Event;
 use crate::words::shorten;
 

@@ -9,9 +9,9 @@ use tokio::time::Instant;
 use super::TabEvent;
 use crate::api::proto::Navigation;
 use crate::chrome::runtime::EvaluateParams;
-use crate::page::setup::{CALLERS_WORLD, WORLD};
-use crate::page::state::{Isolated, Progress, Started, World};
+use crate::page::model::state::{Isolated, Progress, Started, World};
 use crate::page::storage::tracking;
+use crate::page::targets::setup::{CALLERS_WORLD, WORLD};
 use crate::timeline::{Event, URL_CHARACTERS};
 use crate::words::shorten;
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::TabEvent;
 use crate::api::proto::Dialog;
 use crate::chrome::protocol::page::HandleJavaScriptDialogParams;
-use crate::page::state::{FileChooser, Isolated, list};
+use crate::page::model::state::{FileChooser, Isolated, list};
 use crate::timeline::Event;
 use crate::words::{quote, shorten};
 

@@ -7,9 +7,11 @@ use serde::Deserialize;
 use crate::chrome::protocol::target::CloseTargetParams;
 use crate::chrome::runtime::RunIfWaitingForDebuggerParams;
 use crate::limits;
-use crate::page::setup::{self, TargetKind};
-use crate::page::state::{State, TabState, list};
-use crate::page::{Context, interception};
+use crate::page::Context;
+use crate::page::model::state::{State, TabState, list};
+use crate::page::network::interception;
+use crate::page::targets::setup;
+use crate::page::targets::setup::TargetKind;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

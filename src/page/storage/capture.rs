@@ -7,14 +7,14 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::backstage::Lazy;
 use super::{Answer, Known, origin_of, run_script};
 use crate::address;
 use crate::checkpoint::{Checkpoint, SavedTab};
 use crate::chrome::protocol::storage::TrackIndexedDbForOriginParams;
 use crate::error::Result;
-use crate::page::frame::Frame;
-use crate::page::survey::FRAME_PATIENCE;
+use crate::page::bridge::frame::Frame;
+use crate::page::find::survey::FRAME_PATIENCE;
+use crate::page::targets::hidden_tab::Lazy;
 use crate::page::{Context, Tab};
 
 const READ_PATIENCE: Duration = Duration::from_secs(10);

@@ -8,7 +8,6 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tokio::time::{Instant, timeout};
 
-use super::backstage::Lazy;
 use super::seeds::Seed;
 use super::{Answer, Known, run_script};
 use crate::address;
@@ -18,7 +17,8 @@ use crate::checkpoint::{Checkpoint, Items, SavedTab};
 use crate::chrome::protocol::page::NavigateParams;
 use crate::chrome::protocol::storage::ClearDataForOriginParams;
 use crate::error::{Input, Reason, Result};
-use crate::page::survey::FRAME_PATIENCE;
+use crate::page::find::survey::FRAME_PATIENCE;
+use crate::page::targets::hidden_tab::Lazy;
 use crate::page::{Context, Destination, Tab, Until};
 use crate::words::{count, shorten};
 

@@ -9,9 +9,9 @@ use crate::chrome::protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams,
 };
 use crate::page::script::function_in;
-use crate::page::setup::WORLD;
+use crate::page::targets::setup::WORLD;
 
-const SCRIPT: &str = include_str!("../js/standalone/seed.js");
+const SCRIPT: &str = include_str!("../../injected/standalone/seed.js");
 
 /// Dropping it withdraws its script.
 pub struct Seed {

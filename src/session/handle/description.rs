@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Session;
+use super::control::Control;
+use super::request_ids::{Memory, Remembered};
 use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
 use crate::error::Result;
 use crate::page::{Settings, checked_viewport};
-use crate::session::control::Control;
-use crate::session::memory::{Memory, Remembered};
 use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq)]

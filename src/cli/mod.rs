@@ -1,0 +1,254 @@
+//! The `browserd` command.
+
+mod actions;
+#[cfg(feature = "mcp")]
+mod bridge;
+mod demo;
+mod doctor;
+mod flow;
+mod init;
+mod input;
+mod itb;
+mod output;
+mod serve;
+mod store;
+mod token;
+mod watch;
+mod xml;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::task::Poll;
+
+use clap::builder::BoolishValueParser;
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use tokio::runtime;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::chrome::{Launch, Source, find_chrome};
+use crate::daemon::{Daemon, Remote};
+use crate::error::{Error, Result};
+
+/// Drives a pool of Chrome sessions for programs and LLM agents.
+#[derive(Parser)]
+#[command(name = "browserd", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Client options")]
+struct Common {
+    /// The daemon, as host:port or a URL [default: this machine's, started if none answers]
+    #[arg(long, global = true, env = "BROWSERD_ADDR", value_name = "ADDR")]
+    addr: Option<String>,
+    /// The session to act on, made on first use
+    #[arg(long, global = true, env = "BROWSERD_SESSION", value_name = "ID", default_value = "default")]
+    session: String,
+    /// Print the reply as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the daemon, which also serves the dashboard
+    #[command(visible_alias = "dashboard")]
+    Serve(Box<serve::ServeArgs>),
+    /// Run a narrated tour of a built-in site, and print where to watch it
+    Demo(demo::DemoArgs),
+    /// Check that Chrome starts and renders a page, and say how to mend what does not
+    Doctor(ChromeArgs),
+    /// Create, list and revoke the tokens of tenants
+    Token(token::TokenArgs),
+    /// Move a daemon's store to PostgreSQL
+    #[command(subcommand)]
+    Store(store::Command),
+    /// Run flow files from disk
+    #[command(subcommand)]
+    Flow(flow::Command),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Make the text browser's nine itb_* commands, as links to this program
+    LinkItb {
+        /// Where to put them [default: beside this program]
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
+    #[command(flatten)]
+    Itb(itb::Command),
+}
+
+#[derive(Args)]
+struct ChromeArgs {
+    /// The Chrome to start [default: found on PATH, a headless shell first]
+    #[arg(long, env = "BROWSERD_CHROME", value_name = "PATH")]
+    chrome: Option<PathBuf>,
+    /// One more argument for Chrome, as --chrome-arg=--lang=de. Repeatable; in the variable, one a line
+    #[arg(long, env = "BROWSERD_CHROME_ARG", value_name = "ARG", allow_hyphen_values = true, value_delimiter = '\n')]
+    chrome_arg: Vec<String>,
+    /// Show Chrome's windows
+    #[arg(long, env = "BROWSERD_HEADED", value_parser = BoolishValueParser::new())]
+    headed: bool,
+    /// Attach to a running Chrome, such as http://localhost:9222. It is never killed
+    #[arg(long, env = "BROWSERD_CDP_URL", value_name = "URL")]
+    cdp_url: Option<String>,
+}
+
+pub fn main() -> ExitCode {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    // Called through one of its links, the program's name is the command.
+    let link = arguments
+        .first()
+        .and_then(|program| Path::new(program).file_name())
+        .filter(|name| name.as_encoded_bytes().starts_with(b"itb_"));
+    if let Some(name) = link.map(OsString::from) {
+        arguments.splice(..1, ["browserd".into(), name]);
+    }
+    // A node starts it for itself, so it is in no help and no completion.
+    if arguments.get(1).is_some_and(|name| name == "warden") {
+        return crate::cluster::watchdog::watch().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    let matches = parse(&arguments);
+    let (name, given) = matches.subcommand().expect("a command is required");
+    let common = Common::from_arg_matches(given).unwrap_or_else(|error| error.exit());
+    refuse_unused_addr(name, given);
+    let as_json = common.json;
+    if name == "serve" && std::process::id() == 1 {
+        return init::supervise().unwrap_or_else(|error| output::fail(&error.into(), as_json));
+    }
+    let result = block_on(["serve", "demo"].contains(&name), async {
+        if !Command::has_subcommand(name) {
+            return actions::run(name, given, common).await;
+        }
+        match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
+            Command::Serve(args) => serve::run(*args).await?,
+            Command::Demo(args) => demo::run(args, common.addr).await?,
+            Command::Flow(command) => {
+                let is_named = given.value_source("session") != Some(ValueSource::DefaultValue);
+                return Ok(flow::run(command, common.addr, is_named.then_some(common.session), as_json).await?);
+            }
+            Command::Doctor(args) => doctor::run(args).await?,
+            Command::Token(args) => token::run(args, as_json).await?,
+            Command::Store(command) => store::run(command, as_json).await?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command(), "browserd", &mut script);
+                output::print(&String::from_utf8_lossy(&script));
+            }
+            Command::LinkItb { folder } => itb::link(folder)?,
+            Command::Itb(command) => itb::run(command, &Daemon::Remote(Remote::new(common.addr))).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    });
+    result.unwrap_or_else(|error| output::fail(&error, as_json))
+}
+
+#[cfg(feature = "mcp")]
+pub fn mcp_main() -> ExitCode {
+    drop_empty_variables();
+    block_on(false, bridge::run()).map_or_else(|error| output::fail(&error, false), |()| ExitCode::SUCCESS)
+}
+
+fn parse(arguments: &[OsString]) -> ArgMatches {
+    drop_empty_variables();
+    let matches = command().get_matches_from(arguments);
+    let (_, given) = matches.subcommand().expect("a command is required");
+    let is_typed =
+        |flag| given.try_contains_id(flag).is_ok() && given.value_source(flag) == Some(ValueSource::CommandLine);
+    // What is typed also wins over another flag's variable.
+    let outranked = [("listen", "BROWSERD_PORT"), ("chrome", "BROWSERD_CDP_URL")];
+    let Some((_, variable)) =
+        outranked.iter().find(|(flag, variable)| is_typed(flag) && std::env::var_os(variable).is_some())
+    else {
+        return matches;
+    };
+    // SAFETY: no other thread has been started yet.
+    unsafe { std::env::remove_var(variable) };
+    parse(arguments)
+}
+
+/// Compose and systemd pass on a setting that was left out as an empty variable.
+fn drop_empty_variables() {
+    for (name, value) in std::env::vars_os() {
+        if value.is_empty() && name.as_encoded_bytes().starts_with(b"BROWSERD_") {
+            // SAFETY: no other thread has been started yet.
+            unsafe { std::env::remove_var(name) };
+        }
+    }
+}
+
+fn command() -> clap::Command {
+    Cli::command().subcommands(actions::commands())
+}
+
+/// `--addr` is global, but these commands call no daemon, and would act on another than the one that was meant.
+fn refuse_unused_addr(name: &str, given: &ArgMatches) {
+    let instead = match name {
+        "serve" => "--listen sets its address",
+        "token" => "it works on a --data-dir or a --store",
+        "store" => "it works on a --data-dir",
+        "doctor" => "it tries this machine's Chrome",
+        _ => return,
+    };
+    if given.value_source("addr") == Some(ValueSource::CommandLine) {
+        command().error(ErrorKind::ArgumentConflict, format!("{name} takes no --addr: {instead}")).exit();
+    }
+}
+
+fn block_on<T>(threaded: bool, work: impl Future<Output = T>) -> T {
+    let mut builder =
+        if threaded { runtime::Builder::new_multi_thread() } else { runtime::Builder::new_current_thread() };
+    // Unoptimised, an action inside a script can need more than the usual 2 MiB.
+    if cfg!(debug_assertions) {
+        builder.thread_stack_size(8 << 20);
+    }
+    let runtime = builder.enable_all().build().expect("threads can be started");
+    let result = runtime.block_on(work);
+    // A read of stdin cannot be cancelled, and would hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+/// Ends at SIGTERM, SIGINT or SIGHUP, from the moment that it is made.
+fn stop_signal() -> impl Future<Output = ()> {
+    // SAFETY: sigaction is plain data, and without a new action the call only reads the current one.
+    let under_nohup = unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+    };
+    let kinds =
+        [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain((!under_nohup).then(SignalKind::hangup));
+    let mut signals: Vec<_> = kinds.map(|kind| signal(kind).expect("these signals can be handled")).collect();
+    std::future::poll_fn(move |context| {
+        if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
+    })
+}
+
+impl ChromeArgs {
+    fn source(self) -> Result<Source> {
+        let Some(typed) = self.cdp_url else {
+            let program = find_chrome(self.chrome.as_deref(), self.headed)?;
+            return Ok(Source::Launch(Launch {
+                program,
+                extra_args: self.chrome_arg,
+                headed: self.headed,
+                last_words: Default::default(),
+            }));
+        };
+        let url = url::Url::parse(&if typed.contains("://") { typed } else { format!("http://{typed}") });
+        let url = url.ok().filter(|url| ["http", "ws"].contains(&url.scheme()));
+        url.map(Source::Attach)
+            .ok_or_else(|| Error::invalid("--cdp-url must be an http or ws URL, such as http://localhost:9222"))
+    }
+}

@@ -1,0 +1,87 @@
+// Controls that are set by choosing: lists, boxes and file inputs.
+import { aimAt } from './aim.js';
+import { controlMeant, takeFocus, valueOf } from './fields.js';
+import { checkedStateOf, isDisabled, roleOf } from '../aria/roles.js';
+import { collapse, shorten } from '../dom/strings.js';
+import { closest } from '../dom/tree.js';
+import { isVisible } from '../visible/visibility.js';
+
+const LISTED_OPTIONS = 12;
+
+/**
+ * @param {Element} found
+ * @param {{values: string[]}} request
+ * @param {(element: Element) => void} actOn
+ * @returns {Outcome}
+ */
+export function selectOptions(found, { values }, actOn) {
+  const list = found.closest('select') ?? controlMeant(found, element => element instanceof HTMLSelectElement);
+  if (!(list instanceof HTMLSelectElement)) return { refused: 'is not a <select>; click it, and then the option' };
+  actOn(list);
+  const unfocused = takeFocus(list);
+  if (unfocused) return unfocused;
+  if (values.length > 1 && !list.multiple) return { refused: 'takes only one option' };
+  const options = [...list.options];
+  const chosen = new Set();
+  for (const value of values) {
+    const label = collapse(value);
+    const option = options.find(option => option.value === value) ?? options.find(option => collapse(option.label) === label)
+      ?? options.find(option => collapse(option.label).toLowerCase() === label.toLowerCase());
+    if (!option) {
+      const offered = options.slice(0, LISTED_OPTIONS).map(option => `${JSON.stringify(shorten(option.label, 40))} (${shorten(option.value, 40)})`);
+      const more = options.length > LISTED_OPTIONS ? ` and ${options.length - LISTED_OPTIONS} more` : '';
+      return { blocked: `has no option ${JSON.stringify(shorten(value, 80))}. It has: ${offered.join(', ') || 'none'}${more}` };
+    }
+    if (option.matches(':disabled')) return { blocked: `has the option ${JSON.stringify(option.label)} disabled` };
+    chosen.add(option);
+  }
+  for (const option of options) option.selected = chosen.has(option);
+  return { done: valueOf(list), changed: list };
+}
+
+/** @param {Element} element */
+export function checkableMeant(element) {
+  const checkable = (/** @type {Element} */ candidate) => checkedStateOf(candidate) !== null;
+  return controlMeant(element, checkable) ?? closest(element, checkable);
+}
+
+/**
+ * Aims at a box that is not yet as wanted; done with null if it already is.
+ * @param {Element} found
+ * @param {import('./aim.js').Aim & {checked: boolean}} request
+ * @param {(element: Element) => void} actOn
+ * @returns {Outcome}
+ */
+export function aimToCheck(found, request, actOn) {
+  const box = checkableMeant(found);
+  if (!box) return { refused: 'is not a checkbox, radio button or switch, nor the label of one' };
+  actOn(box);
+  if (checkedStateOf(box) === request.checked) return { done: null };
+  if (!request.checked && roleOf(box).endsWith('radio')) return { refused: 'cannot be unticked; check another button of its group' };
+  return aimAt(isVisible(box) || box instanceof HTMLInputElement ? box : found, request);
+}
+
+/** @param {Element} element */
+export function fileInputMeant(element) {
+  return controlMeant(element, inner => inner instanceof HTMLInputElement && inner.type === 'file');
+}
+
+/**
+ * @param {Element} input
+ * @param {{files: {name: string, type: string, base64: string}[]}} request
+ * @returns {Outcome}
+ */
+export function setFiles(input, { files }) {
+  if (!(input instanceof HTMLInputElement)) return { refused: 'opened a file chooser that has no file input behind it' };
+  if (isDisabled(input)) return { blocked: 'is disabled' };
+  if (files.length > 1 && !input.multiple) return { refused: 'takes only one file' };
+  const transfer = new DataTransfer();
+  for (const { name, type, base64 } of files) {
+    const binary = atob(base64);
+    const bytes = new Uint8Array(binary.length);
+    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+    transfer.items.add(new File([bytes], name, { type }));
+  }
+  input.files = transfer.files;
+  return { done: null, changed: input };
+}

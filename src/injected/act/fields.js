@@ -1,0 +1,177 @@
+// Getting fields ready for keys, and reading them back.
+import { controlOf, scrolled } from './aim.js';
+import { phrase } from '../aria/describe.js';
+import { guardKeys } from './guard.js';
+import { checkedStateOf, isDisabled, isEditingHost } from '../aria/roles.js';
+import { closest, contains, focusedElement, shadowOf, walk } from '../dom/tree.js';
+import { isVisible } from '../visible/visibility.js';
+
+/** Inputs that take a value and not keys, with an example of its form. */
+const PICKERS = new Map([['date', '2031-04-09'], ['time', '14:35'], ['datetime-local', '2031-04-09T14:35'], ['month', '2031-04'],
+  ['week', '2031-W15'], ['color', '#ff8800'], ['range', 'a number within its range and on its step']]);
+const KEYLESS = new Map([['checkbox', 'check'], ['radio', 'check'], ['file', 'upload'], ['button', 'click'], ['submit', 'click'],
+  ['reset', 'click'], ['image', 'click'], ['hidden', 'set_attribute']]);
+
+/**
+ * The control meant by an element: itself, the one that it labels, or the only one inside it.
+ * @param {Element} element
+ * @param {(element: Element) => boolean} fits
+ */
+export function controlMeant(element, fits) {
+  const control = controlOf(element);
+  if (fits(control)) return control;
+  const inside = walk(element).elements.filter(fits);
+  const shown = inside.length > 1 ? inside.filter(isVisible) : inside;
+  return shown.length === 1 && !element.matches('html, body') ? shown[0] : null;
+}
+
+/**
+ * @param {Element} element
+ * @returns {element is HTMLInputElement | HTMLTextAreaElement}
+ */
+function isTextControl(element) {
+  return element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && !KEYLESS.has(element.type));
+}
+
+/** @param {Element} element */
+function fieldMeant(element) {
+  if (element instanceof HTMLElement && element.isContentEditable && !isTextControl(element)) return element;
+  return controlMeant(element, inner => isTextControl(inner) || isEditingHost(inner));
+}
+
+/**
+ * Gives an element the focus, or says why not.
+ * @param {Element} element
+ * @returns {Outcome | null}
+ */
+export function takeFocus(element) {
+  if (!isVisible(element)) return { blocked: 'is not visible' };
+  if (isDisabled(element)) return { blocked: 'is disabled' };
+  scrolled(element, 'nearest');
+  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
+  const focused = focusedElement();
+  if (contains(element, focused)) return null;
+  if (!element.isConnected) return { blocked: 'was replaced when it got the focus', soon: true };
+  const modal = document.querySelector(':modal');
+  if (modal && !contains(modal, element)) return { blocked: `is behind ${phrase(modal)}` };
+  return { blocked: `does not take the focus${focused && focused !== document.body ? `, which is on ${phrase(focused)}` : ''}` };
+}
+
+/**
+ * The nearest element that keys can go to.
+ * @param {Element} element
+ */
+export function focusableMeant(element) {
+  const control = controlOf(element);
+  const focusable = (/** @type {Element} */ candidate) => candidate.hasAttribute('tabindex') || isEditingHost(candidate)
+    || candidate.matches('a[href], button, input, select, textarea, summary, iframe') || Boolean(shadowOf(candidate)?.delegatesFocus);
+  return controlMeant(control, focusable) ?? closest(control, focusable) ?? control;
+}
+
+/**
+ * Gets a field ready for typing.
+ * @param {Element} found
+ * @param {{text: string, replace: boolean, atOnce: boolean, whereFocused: boolean, origins: string[] | null, sets?: boolean}} request
+ *   `origins` is set for text with a secret in it. With `sets`, a field that takes no keys is given the value.
+ * @param {(element: Element) => void} actOn
+ * @returns {Outcome}
+ */
+export function prepareField(found, { text, replace, atOnce, whereFocused, origins, sets }, actOn) {
+  if (origins && !origins.includes(origin)) return { done: { kind: 'foreign', origin } };
+  const field = fieldMeant(found);
+  if (!field && whereFocused && !origins) {
+    guardKeys(document.documentElement);
+    return { done: { kind: 'none' } };
+  }
+  if (!field) {
+    const control = controlOf(found);
+    const instead = control instanceof HTMLInputElement ? KEYLESS.get(control.type) : control.localName === 'select' ? 'select' : null;
+    return instead ? { refused: `takes no text; use ${instead}` } : { blocked: 'is not a text field' };
+  }
+  actOn(field);
+  if (origins) passwords.add(field);
+  const host = isTextControl(field) ? field : closest(field, isEditingHost) ?? field;
+  const unfocused = whereFocused ? null : takeFocus(host);
+  if (unfocused) return unfocused;
+  // Only now, because a login form may unlock its field at the focus to fend off autofill.
+  if (field.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) return { blocked: 'is read-only' };
+  if (field instanceof HTMLInputElement && PICKERS.has(field.type)) return sets ? setPicker(field, text.trim()) : { done: { kind: 'picker' } };
+  if (atOnce && field instanceof HTMLInputElement && field.type === 'number' && Number.isNaN(Number(text))) {
+    return { refused: 'takes only a number' };
+  }
+  if (replace || !whereFocused) placeCaret(field, replace);
+  guardKeys(host);
+  // A box too short for the text is one of a row, as for a one-time code: the page will move the focus.
+  const paced = isTextControl(field) && field.maxLength > 0 && field.maxLength < text.length && field.maxLength <= 6;
+  const value = valueOf(field) ?? '';
+  const empty = !value && !(isTextControl(field) && field.validity.badInput);
+  const before = isSecret(field) || value.length > 1000 || (whereFocused && value) ? null : value;
+  return { done: { kind: 'keys', empty, paced, password: isSecret(field), before } };
+}
+
+/**
+ * @param {Element} field
+ * @param {boolean} selectAll
+ */
+function placeCaret(field, selectAll) {
+  if (isTextControl(field)) {
+    field.select();
+    // Unlike setSelectionRange, this works for email and number inputs too.
+    if (!selectAll) getSelection()?.modify('move', 'forward', 'documentboundary');
+    // A mask that shows its blanks, such as (___) ___, ends where they begin.
+    const blank = /^[^\p{L}]*__[^\p{L}]*$/u.test(field.value) ? field.value.indexOf('_') : -1;
+    if (!selectAll && blank >= 0 && field.selectionStart !== null) field.setSelectionRange(blank, blank);
+  } else {
+    getSelection()?.selectAllChildren(field);
+    if (!selectAll) getSelection()?.collapseToEnd();
+  }
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {string} value
+ * @returns {Outcome}
+ */
+function setPicker(input, value) {
+  const before = input.value;
+  input.value = value;
+  const taken = input.type === 'range' ? input.valueAsNumber === parseFloat(value)
+    : input.type === 'color' ? /^#[\da-f]{6}$/i.test(value) : (input.value === '') === (value === '');
+  if (!taken) {
+    input.value = before;
+    return { refused: `is a ${input.type} input and does not take that value; give ${PICKERS.get(input.type)}` };
+  }
+  return { done: { kind: 'set' }, changed: input };
+}
+
+/** @param {Element} control */
+export function announceChange(control) {
+  control.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  control.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/**
+ * What a control holds; null for an element that holds nothing.
+ * @param {Element} element
+ */
+export function valueOf(element) {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(option => option.value).join(', ');
+  if (element instanceof HTMLInputElement && element.files) return [...element.files].map(file => file.name).join(', ');
+  if (isTextControl(element)) return element.value;
+  if (element instanceof HTMLElement && element.isContentEditable) return element.innerText.replace(/\n$/, '');
+  const checked = checkedStateOf(element);
+  return checked === null ? null : String(checked);
+}
+
+/** @type {WeakSet<Element>} */
+const passwords = new WeakSet();
+
+/**
+ * Whether a field's value must not be shown. A password stays one when the page reveals it.
+ * @param {Element} element
+ */
+export function isSecret(element) {
+  const masked = () => element.matches('input, textarea') && /^(disc|circle|square)$/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
+  if (element.matches('input[type=password i], input[autocomplete$=-password i]') || masked()) passwords.add(element);
+  return passwords.has(element);
+}

@@ -1,0 +1,64 @@
+// What a person has done to a page that is in no storage: where it is scrolled, and its forms' values.
+import { announceChange, isSecret } from './fields.js';
+import { scrollerOf } from '../dom/scrolling.js';
+import { walk } from '../dom/tree.js';
+
+/**
+ * @typedef {{field: string, value: string | boolean | string[]}} SavedField
+ * @typedef {{x: number, y: number, fields: SavedField[]}} View
+ */
+
+/** Each field under a key that finds it again in a fresh load of the page. */
+function fieldsByKey() {
+  /** @type {Map<string, HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>} */
+  const fields = new Map();
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const field of walk(document).elements) {
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement || field instanceof HTMLSelectElement)) continue;
+    const unsaved = /^(hidden|file|button|submit|reset|image)$/.test(field.type) || /cc-|one-time-code/.test(field.autocomplete) || isSecret(field);
+    // Frameworks make up ids, so a name is the better guide.
+    const kind = `${field.type} ${field.name || field.id}`.toWellFormed();
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    if (!unsaved) fields.set(`${kind} ${counts.get(kind)}`, field);
+  }
+  return fields;
+}
+
+/** @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field */
+function savedValueOf(field) {
+  if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map(option => option.value);
+  return field instanceof HTMLInputElement && /checkbox|radio/.test(field.type) ? field.checked : field.value;
+}
+
+/** @returns {View} */
+export function saveView() {
+  const { scrollLeft: x, scrollTop: y } = scrollerOf(document.documentElement);
+  return { x, y, fields: [...fieldsByKey()].map(([key, field]) => ({ field: key, value: savedValueOf(field) })) };
+}
+
+/**
+ * Returns how many fields with a value the page no longer has.
+ * @param {View} view
+ */
+export function restoreView({ x, y, fields: saved }) {
+  let fields = fieldsByKey();
+  let missing = 0;
+  for (const { field: key, value } of saved) {
+    // An earlier value may have made the page draw this field, or draw it anew.
+    if (value && missing < 20 && !fields.get(key)?.isConnected) fields = fieldsByKey();
+    const field = fields.get(key);
+    if (!field) missing += value ? 1 : 0;
+    if (!field || field.disabled || String(savedValueOf(field)) === String(value)) continue;
+    if (typeof value === 'boolean') {
+      // Frameworks hear of a box by its click. A radio button goes off when its rival goes on.
+      if (value || field.type === 'checkbox') field.click();
+      continue;
+    }
+    if (field instanceof HTMLSelectElement) for (const option of field.options) option.selected = value.includes(option.value);
+    else field.value = String(value);
+    announceChange(field);
+  }
+  scrollerOf(document.documentElement).scrollTo({ left: x, top: y, behavior: 'instant' });
+  return missing;
+}

@@ -1,0 +1,135 @@
+// A control as a look shows it.
+import { isReachable } from '../act/aim.js';
+import { isSecret, valueOf } from '../act/fields.js';
+import { oncePerCall } from '../dom/memo.js';
+import { nameOf, placeholderOf } from '../aria/names.js';
+import { numberOf } from '../dom/nodes.js';
+import { checkedStateOf, isDisabled } from '../aria/roles.js';
+import { collapse, shorten } from '../dom/strings.js';
+import { focusedElement } from '../dom/tree.js';
+
+const SHOWN_NAME_LENGTH = 160;
+const VALUE_LENGTH = 200;
+const MAX_OPTIONS = 100;
+const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'number']);
+/** One test spares a plain link all those of `markedStatesOf`. */
+const MAY_HAVE_STATES = ':not(a), [aria-expanded], [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]';
+const BARE_LINK = 'a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])';
+const focusedOnce = oncePerCall(focusedElement);
+
+/**
+ * Mirrors `Item` in ../scan.rs.
+ * @typedef {object} Item
+ * @property {number} [node]
+ * @property {string} [role] Absent for text.
+ * @property {string} name For text, the text.
+ * @property {string} [tag]
+ * @property {string} [type]
+ * @property {string} [value]
+ * @property {string[]} [states]
+ * @property {string[]} [options]
+ * @property {number} [optionCount]
+ * @property {string} [context]
+ * @property {string} [shown] The text on it, where that is not its name.
+ * @property {string} [url]
+ * @property {string} [frame] The id of the frame that it holds.
+ * @property {number[]} [box] Left, top, right and bottom in the viewport.
+ */
+
+/**
+ * The item for an inline link that has nothing but words; else null. Like the text around it, it is read without
+ * generated content, which costs more to ask for than all the rest.
+ * @param {Element} element
+ * @returns {Item & {states: string[]} | null}
+ */
+export function bareLinkItem(element) {
+  const words = !element.firstElementChild && element.matches(BARE_LINK) ? collapse(element.textContent) : '';
+  return words ? { node: numberOf(element), role: 'link', name: shorten(words, SHOWN_NAME_LENGTH), tag: 'a', states: statesOf(element, 'link') } : null;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @param {boolean} unabridged With all of its value and options, for a search.
+ * @returns {Item & {states: string[]}}
+ */
+export function controlItem(element, role, unabridged) {
+  const name = shorten(nameOf(element), SHOWN_NAME_LENGTH);
+  /** @type {Item & {states: string[]}} */
+  const item = { node: numberOf(element), role, name, tag: element.localName, states: statesOf(element, role) };
+  if (element instanceof HTMLInputElement) {
+    item.type = element.type;
+    if (!PLAIN_TYPES.has(element.type)) item.states.unshift(element.type);
+  }
+  if (element instanceof HTMLSelectElement) {
+    item.value = shorten([...element.selectedOptions].map(option => option.label).join(', '), VALUE_LENGTH);
+    const offered = [...element.options].filter(option => [option, option.parentElement ?? option].every(shown => !shown.hidden && getComputedStyle(shown).display !== 'none'));
+    item.options = offered.slice(0, unabridged ? Infinity : MAX_OPTIONS).map(option => shorten(option.label, 60));
+    item.optionCount = offered.length;
+  } else if (checkedStateOf(element) === null) {
+    const value = valueOf(element) ?? element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
+    const hint = collapse(placeholderOf(element));
+    if (isSecret(element) && value) item.states.push('filled');
+    else if (value) item.value = unabridged ? value : shorten(value, VALUE_LENGTH);
+    else if (hint && hint !== name) item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
+  }
+  const clue = name || role === 'clickable' && element.textContent.trim() ? '' : clueTo(element);
+  if (clue) item.states.push(`unnamed(${JSON.stringify(shorten(clue, 40))})`);
+  return item;
+}
+
+/**
+ * What the markup gives away about a control that has only an icon.
+ * @param {Element} element
+ */
+function clueTo(element) {
+  const icon = element.querySelector('use[href], [data-icon], [class*=icon], [class*=fa-], [class*=bi-]');
+  const marks = ['data-testid', 'name', 'id', 'href'].map(name => element.getAttribute(name))
+    .concat(['href', 'data-icon', 'class'].map(name => icon?.getAttribute(name) ?? null), element.getAttribute('class'));
+  return marks.find(mark => mark && /\p{L}{2}/u.test(mark)) ?? '';
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ */
+function statesOf(element, role) {
+  const states = [];
+  const checked = checkedStateOf(element);
+  if (checked === 'mixed') states.push(checked);
+  else if (role === 'button' && checked) states.push('pressed');
+  else if (role !== 'button' && checked !== null) states.push(checked ? 'checked' : 'unchecked');
+  if (element.matches(MAY_HAVE_STATES)) states.push(...markedStatesOf(element, checked));
+  if (isDisabled(element)) states.push('disabled');
+  if (element === focusedOnce()) states.push('focused');
+  return states;
+}
+
+/**
+ * @param {Element} element
+ * @param {boolean | 'mixed' | null} checked
+ */
+function markedStatesOf(element, checked) {
+  const states = [];
+  if (element.matches('[aria-expanded=true], details[open] > summary')) states.push('expanded');
+  else if (element.matches('[aria-expanded=false], details > summary')) states.push('collapsed');
+  if (element.matches('[aria-selected=true]')) states.push('selected');
+  if (element.matches('[aria-current]:not([aria-current=false], [aria-current=""])')) states.push('current');
+  if (element.matches('select[multiple], input[multiple]')) states.push('multiple');
+  if (element.matches(':required, [aria-required=true]')) states.push('required');
+  if (element.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) states.push('readonly');
+  // An empty required field is not wrong until someone has tried to submit it.
+  if (element.matches('[aria-invalid=true], :user-invalid') || (element.matches(':invalid') && checked === null && valueOf(element))) states.push('invalid');
+  return states;
+}
+
+/**
+ * Whether something lies over a control that is in view.
+ * @param {Element} element
+ * @param {import('../visible/sight.js').Box} box
+ * @param {import('../visible/sight.js').Area} view
+ */
+export function isCovered(element, box, view) {
+  const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
+  return x > view.left && x < view.right && y > view.top && y < view.bottom && !isReachable(element);
+}

@@ -1,0 +1,95 @@
+//! Stops a tab whose events come faster than they can be read, such as one that logs in a loop.
+//!
+//! All sessions of a Chrome share one pipe, and Chrome queues for it without limit. So what counts is not
+//! how many events a page sends, but how many of them stand in front of everyone else's replies.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::de::IgnoredAny;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::chrome::protocol::browser::GetVersionParams;
+use crate::chrome::runtime::{EvaluateParams, TerminateExecutionParams};
+use crate::chrome::{Event, Link};
+use crate::limits;
+use crate::page::model::state::State;
+use crate::page::{Context, Tab};
+
+/// The backlog is measured once in this many events, so an ordinary page never pays for it.
+const MEASURE_EVERY: u64 = 2000;
+/// A large event counts once more for each time that it has this many bytes.
+const EVENT_BYTES: usize = 8 * 1024;
+const STOP_PATIENCE: Duration = Duration::from_secs(30);
+const PING_PATIENCE: Duration = Duration::from_secs(2);
+/// A tab that floods again within this time is closed.
+const PROBATION: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Flood {
+    events: u64,
+    measured_at: u64,
+    is_measuring: bool,
+    /// The DevTools session that has sent most of the measured events, by a running majority vote.
+    loudest: (String, u64),
+    last_stopped: Option<(u32, Instant)>,
+}
+
+pub fn count(context: &Arc<Context>, flood: &mut Flood, event: &Event) {
+    let weight = 1 + (event.bytes() / EVENT_BYTES) as u64;
+    flood.events += weight;
+    if flood.is_measuring {
+        let (session, votes) = &mut flood.loudest;
+        match votes.checked_sub(weight) {
+            _ if session == event.session => *votes += weight,
+            Some(left) => *votes = left,
+            None => flood.loudest = (event.session.into(), weight - *votes),
+        }
+    } else if flood.events - flood.measured_at >= MEASURE_EVERY {
+        (flood.is_measuring, flood.measured_at, flood.loudest) = (true, flood.events, Default::default());
+        let context = context.clone();
+        tokio::spawn(async move {
+            let ended = context.state().audience.ended.clone();
+            ended.run_until_cancelled(measure(&context)).await;
+            context.state().flood.is_measuring = false;
+        });
+    }
+}
+
+/// Whatever arrives before the answer to a new command was queued already.
+async fn measure(context: &Arc<Context>) {
+    let backlog = async {
+        sleep(limits::BACKLOG_TIME).await;
+        let is_long = |state: &State| state.flood.events - state.flood.measured_at >= limits::BACKLOG_EVENTS;
+        context.until_true(is_long).await;
+    };
+    tokio::select! {
+        _ = context.browser.link.call_as::<IgnoredAny, _>(GetVersionParams {}) => return,
+        () = backlog => {}
+    }
+    let loudest = {
+        let state = context.state();
+        state.tab_of_session(&state.flood.loudest.0)
+    };
+    let Some((id, link)) = loudest else { return };
+    if let Ok(tab) = context.tab(id).await {
+        let _ = timeout(STOP_PATIENCE, stop(&tab, &link)).await;
+    }
+}
+
+async fn stop(tab: &Tab, link: &Link) {
+    let last = tab.context.state().flood.last_stopped.replace((tab.id, Instant::now()));
+    let is_repeat = last.is_some_and(|(id, at)| id == tab.id && at.elapsed() < PROBATION);
+    let outcome = if is_repeat { " again, and was closed" } else { ", and any script that it was running was stopped" };
+    let notice = format!("tab {} flooded Chrome with console messages, requests or other events{outcome}", tab.id);
+    tracing::warn!("{notice}");
+    tab.context.add_notice(notice);
+    let stopped = link.call_as::<IgnoredAny, _>(TerminateExecutionParams {});
+    if is_repeat {
+        let _ = tab.close().await;
+        return;
+    }
+    let _ = stopped.await;
+    // If no script was running, Chrome stops the next one. Let that be this one.
+    let _ = timeout(PING_PATIENCE, link.call_as::<IgnoredAny, _>(EvaluateParams::new("0"))).await;
+}

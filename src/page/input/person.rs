@@ -1,0 +1,142 @@
+//! A person's mouse and keyboard, passed on as they come.
+
+use futures_util::future::{BoxFuture, FutureExt};
+use serde::de::IgnoredAny;
+
+use super::key_table::key_event;
+use super::pointer::mouse_event;
+use crate::api::proto::InputEvent;
+use crate::chrome::protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType as Motion,
+    InsertTextParams,
+};
+use crate::chrome::{CallError, Link};
+use crate::error::{Error, Result};
+use crate::limits::{self, check_bytes};
+use crate::page::{Button, Modifiers, Point, Tab};
+use crate::words::choose;
+
+const KEY_NAME_BYTES: usize = 64;
+/// More keys than a person has fingers for.
+const HELD_KEYS: usize = 32;
+const FARTHEST: f64 = 1e6;
+
+/// An event that has been checked.
+pub enum Stroke {
+    Mouse(DispatchMouseEventParams),
+    Key(DispatchKeyEventParams),
+    Text(String),
+}
+
+/// What the person holds down, and in which tab.
+#[derive(Default)]
+pub struct Hands {
+    buttons: Vec<(Link, Button)>,
+    keys: Vec<(Link, DispatchKeyEventParams)>,
+    pointer: Point,
+}
+
+#[derive(Clone)]
+enum Kind {
+    Mouse(Motion),
+    Key { down: bool },
+    Text,
+}
+
+impl Stroke {
+    pub fn parse(event: InputEvent) -> Result<Self> {
+        let kinds = [
+            ("mouse_move", Kind::Mouse(Motion::MouseMoved)),
+            ("mouse_down", Kind::Mouse(Motion::MousePressed)),
+            ("mouse_up", Kind::Mouse(Motion::MouseReleased)),
+            ("wheel", Kind::Mouse(Motion::MouseWheel)),
+            ("key_down", Kind::Key { down: true }),
+            ("key_up", Kind::Key { down: false }),
+            ("text", Kind::Text),
+        ];
+        let modifiers = Modifiers::parse(&event.modifiers)?;
+        match choose("type", &event.r#type, &kinds)?.ok_or_else(|| Error::required("type"))? {
+            Kind::Mouse(motion) => Self::mouse(motion, &event, modifiers),
+            Kind::Key { .. } if event.key.is_empty() => Err(Error::required("key")),
+            Kind::Key { down } => {
+                check_bytes("key", event.key.len(), KEY_NAME_BYTES)?;
+                check_bytes("code", event.code.len(), KEY_NAME_BYTES)?;
+                Ok(Self::Key(key_event(&event.key, &event.code, down, modifiers)))
+            }
+            Kind::Text => {
+                let text = event.text.ok_or_else(|| Error::required("text"))?;
+                check_bytes("text", text.len(), limits::TEXT_BYTES).map(|()| Self::Text(text))
+            }
+        }
+    }
+
+    fn mouse(motion: Motion, event: &InputEvent, modifiers: Modifiers) -> Result<Self> {
+        if ![event.x, event.y, event.delta_x, event.delta_y].iter().all(|number| number.abs() <= FARTHEST) {
+            return Err(Error::invalid(format!("x, y, delta_x and delta_y are between -{FARTHEST} and {FARTHEST}")));
+        }
+        let buttons = [("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
+        let button = choose("button", &event.button, &buttons)?.unwrap_or(Button::Left);
+        let (is_wheel, is_click) =
+            (motion == Motion::MouseWheel, matches!(motion, Motion::MousePressed | Motion::MouseReleased));
+        Ok(Self::Mouse(DispatchMouseEventParams {
+            modifiers: Some(modifiers.bits()),
+            click_count: is_click.then_some(event.click_count.clamp(1, 3).into()),
+            delta_x: is_wheel.then_some(event.delta_x),
+            delta_y: is_wheel.then_some(event.delta_y),
+            ..mouse_event(motion, Point { x: event.x, y: event.y }, is_click.then_some(&button))
+        }))
+    }
+}
+
+impl Hands {
+    /// Sends at once. The result ends when the page has had the event.
+    pub fn send(
+        &mut self,
+        tab: &Tab,
+        stroke: Stroke,
+    ) -> BoxFuture<'static, std::result::Result<IgnoredAny, CallError>> {
+        match stroke {
+            Stroke::Mouse(event) => {
+                self.pointer = Point { x: event.x, y: event.y };
+                let _ = tab.with(|tab| tab.pointer = self.pointer);
+                tab.draw_pointer(event.r#type == Motion::MousePressed);
+                tab.link.call_as(self.with_held_buttons(&tab.link, event)).boxed()
+            }
+            Stroke::Key(event) => {
+                let is_same = |held: &DispatchKeyEventParams| {
+                    held.code == event.code && (held.code.as_deref() != Some("") || held.key == event.key)
+                };
+                self.keys.retain(|(_, held)| !is_same(held));
+                if event.r#type != DispatchKeyEventType::KeyUp && self.keys.len() < HELD_KEYS {
+                    self.keys.push((tab.link.clone(), event.clone()));
+                }
+                tab.link.call_as(event).boxed()
+            }
+            Stroke::Text(text) => tab.link.call_as(InsertTextParams::new(text)).boxed(),
+        }
+    }
+
+    pub fn let_go(&mut self) {
+        for (link, button) in self.buttons.drain(..) {
+            link.post(mouse_event(Motion::MouseReleased, self.pointer, Some(&button)));
+        }
+        for (link, down) in self.keys.drain(..).rev() {
+            let DispatchKeyEventParams { key, code, windows_virtual_key_code, location, .. } = down;
+            let up = DispatchKeyEventParams::new(DispatchKeyEventType::KeyUp);
+            link.post(DispatchKeyEventParams { key, code, windows_virtual_key_code, location, ..up });
+        }
+    }
+
+    /// Chrome does not remember the buttons: a movement drags only if it names them.
+    fn with_held_buttons(&mut self, link: &Link, mut event: DispatchMouseEventParams) -> DispatchMouseEventParams {
+        if let Some(button) = &event.button {
+            self.buttons.retain(|(_, held)| held != button);
+            self.buttons.extend((event.r#type == Motion::MousePressed).then(|| (link.clone(), button.clone())));
+        } else if event.r#type == Motion::MouseMoved {
+            event.button = self.buttons.first().map(|(_, button)| button.clone());
+        }
+        let bit = |(_, button): &(Link, Button)| mouse_event(Motion::MousePressed, self.pointer, Some(button)).buttons;
+        event.buttons = self.buttons.iter().map(bit).sum();
+        event
+    }
+}

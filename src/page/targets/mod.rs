@@ -1,0 +1,4 @@
+//! Tabs and cross-site frames as they come and go.
+
+pub mod hidden_tab;
+pub mod setup;

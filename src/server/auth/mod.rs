@@ -1,0 +1,126 @@
+//! Who may call. Every request of every face passes here, and leaves with its tenant's sessions and no other's.
+
+pub mod tokens;
+
+use std::sync::Arc;
+
+use axum::extract::{ConnectInfo, Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
+use http::header;
+use http::request::Parts as Head;
+use tokens::{Key, Keyring};
+use url::Url;
+
+use super::cluster;
+use super::routes::dashboard;
+use super::status::{reason_of, refusal_for};
+use super::unauthenticated::Standing;
+use crate::address::is_loopback;
+use crate::cluster::PASS_HEADER;
+use crate::error::{Error, Reason, Result};
+use crate::metrics;
+use crate::session::Tenants;
+use crate::store::DEFAULT_TENANT;
+
+pub struct Door {
+    pub tenants: Arc<Tenants>,
+    pub keyring: Arc<Keyring>,
+    pub scheme: &'static str,
+}
+
+/// The daemon's scheme, host and port as the caller has named them.
+#[derive(Clone)]
+pub struct OwnOrigin(pub Option<String>);
+
+pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
+    let (mut head, body) = request.into_parts();
+    let refuse = refusal_for(&head);
+    let is_a_call = !is_health_check(head.uri.path());
+    let answer = match door.let_in(&mut head).await {
+        Ok(None) => Ok(next.run(Request::from_parts(head, body)).await),
+        Ok(Some(key)) => key.guard(next.run(Request::from_parts(head, body))).await,
+        Err(error) => Err(error),
+    };
+    let response = answer.unwrap_or_else(refuse);
+    if is_a_call && let Some(reason) = reason_of(&response) {
+        metrics::count_error(reason);
+    }
+    response
+}
+
+impl Door {
+    async fn let_in(&self, request: &mut Head) -> Result<Option<Key>> {
+        if let Some(cluster) = self.tenants.cluster()
+            && cluster::is_for_nodes(request.uri.path())
+        {
+            if !text(request, PASS_HEADER.as_str()).is_some_and(|pass| cluster.is_own_pass(pass)) {
+                return Err(Error::new(Reason::Unauthenticated, "only nodes may ask this"));
+            }
+            trust_connection(request);
+            return Ok(None);
+        }
+        self.keyring.catch_up().await?;
+        let has_tokens = self.tenants.has_tokens();
+        let own = self.check_origin(request, has_tokens)?;
+        request.extensions.insert(OwnOrigin(own));
+        let path = request.uri.path();
+        if is_health_check(path) || dashboard::is_static(path) {
+            return Ok(None);
+        }
+        let key = has_tokens.then(|| self.key_of(request)).transpose()?;
+        trust_connection(request);
+        request.extensions.insert(self.tenants.get(key.as_ref().map_or(DEFAULT_TENANT, |key| &key.tenant)).await?);
+        Ok(key)
+    }
+
+    fn check_origin(&self, request: &Head, has_tokens: bool) -> Result<Option<String>> {
+        let authority = request.uri.authority().map(|authority| authority.as_str()).or(text(request, "host"));
+        // A proxy in front may be the one that speaks TLS. No page can send this header to another origin.
+        let scheme =
+            if has_tokens && text(request, "x-forwarded-proto") == Some("https") { "https" } else { self.scheme };
+        let own = authority.and_then(|authority| Url::parse(&format!("{scheme}://{authority}")).ok());
+        // A page whose own name resolves to this machine would otherwise count as the same origin.
+        if !has_tokens && !own.as_ref().and_then(Url::host).is_some_and(|host| is_loopback(&host)) {
+            return Err(Error::new(
+                Reason::HostNotAllowed,
+                "without a token, the daemon answers only to loopback names, such as localhost and 127.0.0.1",
+            ));
+        }
+        let own = own.map(|own| own.origin().ascii_serialization());
+        let is_own = |origin: &http::HeaderValue| {
+            own.as_ref().is_some_and(|own| origin.as_bytes().eq_ignore_ascii_case(own.as_bytes()))
+        };
+        match request.headers.get_all(header::ORIGIN).iter().all(is_own) {
+            true => Ok(own),
+            false => Err(Error::new(Reason::OriginNotAllowed, "web pages may not call the daemon")),
+        }
+    }
+
+    fn key_of(&self, request: &Head) -> Result<Key> {
+        let given = text(request, "authorization").and_then(|value| value.split_once(' '));
+        let problem = match given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+            Some((_, token)) => match self.keyring.key_for(token) {
+                Some(key) => return Ok(key),
+                None => "this token is not one of the daemon's, or has been revoked",
+            },
+            None => "this daemon needs a token",
+        };
+        Err(Error::new(
+            Reason::Unauthenticated,
+            format!("{problem}: set BROWSERD_TOKEN, or send Authorization: Bearer …"),
+        ))
+    }
+}
+
+fn is_health_check(path: &str) -> bool {
+    path == "/healthz" || path.starts_with("/grpc.health.v1.Health/")
+}
+
+fn trust_connection(request: &Head) {
+    request.extensions.get::<ConnectInfo<Standing>>().inspect(|standing| standing.trust());
+}
+
+fn text<'a>(request: &'a Head, name: &str) -> Option<&'a str> {
+    request.headers.get(name)?.to_str().ok()
+}

@@ -1,0 +1,9 @@
+//! The faces that translate calls into actions.
+
+pub mod agent;
+pub mod dashboard;
+pub mod grpc;
+pub mod json;
+pub mod metrics;
+pub mod one_call;
+pub mod watch;

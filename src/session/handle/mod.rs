@@ -1,0 +1,294 @@
+//! A session as callers hold it: what it keeps, and how it ends.
+
+pub mod control;
+mod description;
+mod queue;
+pub mod request_ids;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use control::Control;
+use parking_lot::Mutex;
+use request_ids::Memory;
+use tokio::sync::{Notify, watch};
+use tokio_util::sync::CancellationToken;
+
+pub use self::description::Status;
+use self::queue::Job;
+use super::flow_export::Journal;
+use super::pool::capacity::{Place, Seat};
+use crate::api::proto::CreateSessionRequest;
+use crate::checkpoint::Checkpoint;
+use crate::error::{Error, Reason, Result};
+use crate::page::{Audience, Context, Hands};
+use crate::secrets::Redactor;
+use crate::store::{Claim, Progress, SessionRecord};
+use crate::timeline::Event;
+use crate::words::quote;
+
+pub struct Session {
+    pub id: String,
+    pub claim: Claim,
+    /// Zero for never.
+    pub idle_timeout: Duration,
+    pub closed: CancellationToken,
+    /// It is closed only here, and goes on at the next daemon or another node.
+    pub given_up: CancellationToken,
+    /// For whoever has closed it: whether its record has left the store.
+    pub erased: watch::Sender<Option<Result<()>>>,
+    /// Its record needs writing.
+    pub touched: Notify,
+    pub audience: Arc<Audience>,
+    /// Kept here, so that it outlives a context.
+    pub subtitle: Mutex<String>,
+    /// Changed by `set_control` alone.
+    pub control: watch::Sender<Control>,
+    pub hands: Mutex<Hands>,
+    pub journal: Mutex<Journal>,
+    /// It should come back after a crash, without waiting for a call.
+    pub wanted: Notify,
+    /// The `request_id`s of the calls that pass its queue. None until one has come.
+    updates: tokio::sync::Mutex<Option<Memory>>,
+    created_at: SystemTime,
+    state: Mutex<State>,
+    job_added: Notify,
+}
+
+struct State {
+    /// An error if its record cannot be read.
+    request: Result<CreateSessionRequest>,
+    /// Rises with each change of the request.
+    revision: u32,
+    /// None from the daemon's start until its first use.
+    context: Option<Arc<Context>>,
+    last_capture: Option<Arc<Checkpoint>>,
+    /// The last tab id and ref as the store had them.
+    last_numbers: (u32, u32),
+    is_recorded: bool,
+    has_ended: bool,
+    seat: Option<Seat>,
+    place: Option<Place>,
+    /// Not a channel, because a caller who leaves must give up their place at once.
+    queue: VecDeque<Job>,
+    /// The error for calls that come once the queue has been given up.
+    refusal: Option<Error>,
+    last_job: u64,
+    /// The turn whose jobs alone may leave the queue.
+    holder: Option<u64>,
+    busy: bool,
+    last_used_at: SystemTime,
+    /// It stands while the request cannot be read, since that has the session's own idle timeout.
+    stored_expiry: Option<SystemTime>,
+}
+
+impl Session {
+    pub fn new(record: SessionRecord, idle_timeout: Duration, seat: Option<Seat>) -> Arc<Self> {
+        let SessionRecord { claim, id, created_at, progress, settings, .. } = record;
+        let Progress { expires_at, last_tab, last_ref, last_event } = progress;
+        let state = State {
+            request: settings,
+            revision: 0,
+            context: None,
+            last_capture: None,
+            last_numbers: (last_tab, last_ref),
+            is_recorded: true,
+            has_ended: false,
+            seat,
+            place: None,
+            queue: VecDeque::new(),
+            refusal: None,
+            last_job: 0,
+            holder: None,
+            busy: false,
+            stored_expiry: expires_at,
+            last_used_at: expires_at
+                .and_then(|expiry| expiry.checked_sub(idle_timeout))
+                .unwrap_or_else(SystemTime::now),
+        };
+        let mut journal = Journal::default();
+        if last_event > 0 {
+            journal.note_gap("The daemon restarted here, and the steps before that are lost.");
+        }
+        let audience = Arc::<Audience>::default();
+        audience.timeline.count_on_from(last_event);
+        let (closed, touched, job_added) = (audience.ended.clone(), Notify::new(), Notify::new());
+        Arc::new(Self {
+            id,
+            claim,
+            idle_timeout,
+            closed,
+            given_up: CancellationToken::new(),
+            erased: Default::default(),
+            touched,
+            audience,
+            hands: Mutex::default(),
+            journal: Mutex::new(journal),
+            wanted: Notify::new(),
+            subtitle: Mutex::default(),
+            control: Default::default(),
+            updates: Default::default(),
+            created_at,
+            state: Mutex::new(state),
+            job_added,
+        })
+    }
+
+    pub fn context(&self) -> Option<Arc<Context>> {
+        self.state.lock().context.clone()
+    }
+
+    pub fn living_context(&self) -> Option<Arc<Context>> {
+        self.context().filter(|context| !context.is_lost())
+    }
+
+    pub fn set_context(&self, context: Arc<Context>) {
+        context.set_audience(self.audience.clone());
+        let subtitle = self.subtitle.lock();
+        context.set_subtitle(&subtitle);
+        self.state.lock().context = Some(context);
+        self.touched.notify_one();
+    }
+
+    pub fn redactor(&self) -> Option<Arc<Redactor>> {
+        match self.context() {
+            Some(context) => context.redactor(),
+            // It has outlived its daemon, and its secrets with it.
+            None => Redactor::new(&self.request().ok()?.secrets, &[]).map(Arc::new),
+        }
+    }
+
+    pub fn publish(&self, event: Event) -> u32 {
+        self.audience.timeline.publish(event, self.redactor().as_deref())
+    }
+
+    pub fn has_place(&self) -> bool {
+        self.state.lock().place.is_some()
+    }
+
+    pub fn set_place(&self, place: Place) {
+        self.state.lock().place = Some(place);
+    }
+
+    pub fn last_capture(&self) -> Option<Arc<Checkpoint>> {
+        self.state.lock().last_capture.clone()
+    }
+
+    pub fn set_last_capture(&self, capture: Arc<Checkpoint>) {
+        self.state.lock().last_capture = Some(capture);
+    }
+
+    /// What it was made with, as updated since.
+    pub fn request(&self) -> Result<CreateSessionRequest> {
+        self.state.lock().request.clone()
+    }
+
+    /// The request and its revision, if that is a later one.
+    pub fn request_after(&self, revision: u32) -> Option<(CreateSessionRequest, u32)> {
+        let state = self.state.lock();
+        Some((state.request.as_ref().ok().filter(|_| state.revision > revision)?.clone(), state.revision))
+    }
+
+    /// Whether toasts show, if the caller has said.
+    pub fn toasts(&self) -> Option<bool> {
+        self.state.lock().request.as_ref().ok()?.toasts
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.state.lock().is_recorded
+    }
+
+    /// From now on it does not outlive the daemon.
+    pub fn stop_recording(&self) {
+        self.state.lock().is_recorded = false;
+    }
+
+    /// Starts its idle time anew.
+    pub fn note_use(&self) {
+        self.state.lock().last_used_at = SystemTime::now();
+        self.touched.notify_one();
+    }
+
+    pub fn expires_at(&self) -> Option<SystemTime> {
+        let state = self.state.lock();
+        if state.request.is_err() {
+            return state.stored_expiry;
+        }
+        let last_used_at = if state.busy { SystemTime::now() } else { state.last_used_at };
+        last_used_at.checked_add(self.idle_timeout).filter(|_| !self.idle_timeout.is_zero())
+    }
+
+    pub fn progress(&self) -> Progress {
+        let expires_at = self.expires_at();
+        let state = self.state.lock();
+        let (last_tab, last_ref) = state.context.as_ref().map_or(state.last_numbers, |context| context.last_numbers());
+        Progress { expires_at, last_tab, last_ref, last_event: self.audience.timeline.last_sequence() }
+    }
+
+    pub fn record(&self, node: &str) -> SessionRecord {
+        SessionRecord {
+            claim: self.claim.clone(),
+            node: Some(node.into()),
+            id: self.id.clone(),
+            created_at: self.created_at,
+            progress: self.progress(),
+            settings: self.request(),
+        }
+    }
+
+    /// Frees its place at once, and has its task stop and delete its record.
+    pub fn close(&self) {
+        let state = &mut *self.state.lock();
+        (state.has_ended, state.is_recorded, state.seat, state.place) = (true, false, None, None);
+        self.closed.cancel();
+    }
+
+    /// Has its task stop, and leaves its record.
+    pub fn give_up(&self) {
+        self.given_up.cancel();
+        self.closed.cancel();
+    }
+
+    /// For when its task has ended, whoever else may still hold the session.
+    pub fn end_pages(&self) {
+        let _freed_outside_the_lock = {
+            let state = &mut *self.state.lock();
+            (state.context.take(), state.seat.take(), state.place.take())
+        };
+    }
+
+    pub fn may_hold_login(&self) -> bool {
+        let state = self.state.lock();
+        let holds_login = |capture: &Arc<Checkpoint>| {
+            !capture.cookies.is_empty()
+                || !capture.origins.is_empty()
+                || capture.tabs.iter().any(|tab| !tab.session_storage.is_empty())
+        };
+        let is_plain = |request: &CreateSessionRequest| {
+            request.secrets.is_empty()
+                && request.headers.is_empty()
+                && request.http_credentials.is_empty()
+                && request.proxy.is_none()
+        };
+        state.context.is_none()
+            || state.last_capture.as_ref().is_some_and(holds_login)
+            || !state.request.as_ref().is_ok_and(is_plain)
+    }
+
+    /// It was closed or has expired, and was not merely cut short by the daemon's end.
+    pub fn has_ended(&self) -> bool {
+        self.state.lock().has_ended
+    }
+
+    pub fn closed_error(&self) -> Error {
+        match self.given_up.is_cancelled() {
+            true => self.moved_error(),
+            false => Error::new(Reason::SessionNotFound, format!("the session {} was closed", quote(&self.id))),
+        }
+    }
+
+    pub fn moved_error(&self) -> Error {
+        Error::new(Reason::ShuttingDown, format!("this daemon has given up the session {}. Try again", quote(&self.id)))
+    }
+}

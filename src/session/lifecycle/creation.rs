@@ -1,0 +1,188 @@
+//! How sessions begin: new, from a saved state, as copies of another, or from the daemon's last run.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures_util::future::try_join_all;
+use tokio::time::Instant;
+
+use super::registry::{Sessions, checked_id};
+use crate::api::proto::{self, CreateSessionRequest};
+use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
+use crate::checkpoint::Checkpoint;
+use crate::cluster::Cluster;
+use crate::error::{Error, Result};
+use crate::page::Tabs;
+use crate::session::handle::Session;
+use crate::session::pool::capacity::{Place, Seat};
+use crate::store::{Claim, Progress, SessionRecord, check_session_quota};
+use crate::timeline::RESTART_MARGIN;
+
+impl Sessions {
+    pub async fn create(
+        self: &Arc<Self>,
+        request: CreateSessionRequest,
+        deadline: Option<Instant>,
+    ) -> Result<proto::Session> {
+        if !request.session_id.is_empty() {
+            self.check_vacant(checked_id(&request.session_id)?)?;
+        }
+        self.supply.defaults.with(request.clone())?;
+        let checkpoint = match request.snapshot_name.as_str() {
+            "" => None,
+            name => Some(self.store.state(name).await?.1),
+        };
+        let seat = self.seats(&request.session_id, 1).await?.remove(0);
+        let place = self.places.take_one(deadline).await?;
+        let start = checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept));
+        let session = self.build(request, (seat, place), start, deadline).await?;
+        Ok(self.admit(vec![session]).await?.remove(0))
+    }
+
+    pub async fn fork(
+        self: &Arc<Self>,
+        call: &Call,
+        request: CreateSessionRequest,
+        checkpoint: &Checkpoint,
+        count: u32,
+    ) -> Result<Vec<proto::Session>> {
+        if count as usize >= self.places.total {
+            return Err(Error::limit(format!(
+                "count must be below the daemon's --max-sessions, which is {}",
+                self.places.total
+            )));
+        }
+        let seats = self.seats("", count).await?;
+        let places = self.places.take(count, Some(call.deadline())).await?;
+        let request = CreateSessionRequest { session_id: String::new(), ..request };
+        let copy = |room| self.build(request.clone(), room, Some((checkpoint, Tabs::Revived)), Some(call.deadline()));
+        let copies = try_join_all(seats.into_iter().zip(places).map(copy).collect::<Vec<_>>()).await?;
+        // A task of its own, so that a deadline cannot leave only some of them made.
+        let sessions = self.clone();
+        let admitting = tokio::spawn(async move { sessions.admit(copies).await });
+        admitting.await.map_err(|error| Error::internal(error.to_string()))?
+    }
+
+    /// Lists the sessions that the store has from the daemon's last run. Each comes back on first use.
+    pub async fn resume(self: &Arc<Self>) -> Result<()> {
+        let records = self.store.sessions_left().await?;
+        if let Err(error) = self.store.skip_events(RESTART_MARGIN).await {
+            tracing::warn!("cannot note where the sessions' events go on: {error}");
+        }
+        for mut record in records.into_iter().rev() {
+            record.progress.last_event = record.progress.last_event.saturating_add(RESTART_MARGIN);
+            let expired = record.progress.expires_at.is_some_and(|expiry| expiry < SystemTime::now());
+            let idle_timeout = self.idle_timeout_of(&record.settings);
+            let session = Session::new(record, idle_timeout, Some(self.places.old_seat()));
+            // Once the daemon is stopping, they are the next one's.
+            if expired || self.register(session.clone(), None).is_err_and(|_| !self.is_draining()) {
+                self.store.delete_session(&session.claim).await?;
+                self.store.flush().await;
+            }
+        }
+        Ok(())
+    }
+
+    /// A cluster's store has the last word, in `enrol`. Asking it here refuses at once, and before Chrome does any work.
+    async fn seats(&self, chosen_id: &str, count: u32) -> Result<Vec<Seat>> {
+        if self.cluster.is_some() {
+            if !chosen_id.is_empty() && self.store.session(chosen_id).await?.is_some() {
+                return Err(Error::session_exists(chosen_id));
+            }
+            if let Some(quota) = self.places.quota {
+                check_session_quota(quota, self.store.count_sessions().await?, count as usize)?;
+            }
+        }
+        self.places.seats(count)
+    }
+
+    async fn build(
+        &self,
+        request: CreateSessionRequest,
+        (seat, place): (Seat, Place),
+        start: Option<(&Checkpoint, Tabs)>,
+        deadline: Option<Instant>,
+    ) -> Result<Arc<Session>> {
+        let context =
+            self.supply.context(&self.supply.defaults.with(request.clone())?, request.dedicated_browser).await?;
+        let random = || uuid::Uuid::new_v4().simple().to_string();
+        let id = if request.session_id.is_empty() { random() } else { request.session_id.clone() };
+        let record = SessionRecord {
+            claim: Claim { life: random(), fence: 1 },
+            node: None,
+            id,
+            created_at: SystemTime::now(),
+            progress: Progress::default(),
+            settings: Ok(request),
+        };
+        let idle_timeout = self.idle_timeout_of(&record.settings);
+        let session = Session::new(record, idle_timeout, Some(seat));
+        if let Some((checkpoint, tabs)) = start {
+            let call = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
+            call.allow(NAVIGATION_TIMEOUT);
+            let stalled = || "the state could not be restored in time".into();
+            let restored = call.bound(context.restore(&call, checkpoint, tabs), stalled).await?;
+            if !restored.notes.is_empty() {
+                context
+                    .add_notice(format!("the session began without all of its state: {}", restored.notes.join("; ")));
+            }
+            let tabs = if tabs == Tabs::Kept { Vec::new() } else { checkpoint.tabs.clone() };
+            session
+                .journal
+                .lock()
+                .note_gap("The session began with saved cookies and storage, which a replay needs too.");
+            session.set_last_capture(Arc::new(Checkpoint { tabs, ..checkpoint.clone() }));
+        }
+        session.set_place(place);
+        session.set_context(context);
+        Ok(session)
+    }
+
+    /// Makes built sessions ones that callers can reach, and that outlive the daemon.
+    async fn admit(self: &Arc<Self>, built: Vec<Arc<Session>>) -> Result<Vec<proto::Session>> {
+        match &self.cluster {
+            Some(cluster) => self.enrol(cluster, &built).await?,
+            None => built.iter().try_for_each(|session| self.register(session.clone(), None))?,
+        }
+        for session in &built {
+            // A full disk need not stop anyone from browsing, and the keeper tries again.
+            if let Err(error) = self.write_beginning(session).await {
+                tracing::warn!(session = session.id, "the session is not in the store yet: {error}");
+            }
+            tracing::info!(session = session.id, "session created");
+        }
+        Ok(built.iter().map(|session| session.describe()).collect())
+    }
+
+    /// In a cluster, a session exists only once the store says whose it is.
+    async fn enrol(self: &Arc<Self>, cluster: &Arc<Cluster>, built: &[Arc<Session>]) -> Result<()> {
+        let hold = |session: &Arc<Session>| cluster.hold(&session.claim.life).expect("its life is new");
+        let holds: Vec<_> = built.iter().map(hold).collect();
+        let records: Vec<_> =
+            built.iter().zip(&holds).map(|(session, hold)| session.record(&hold.membership.id)).collect();
+        self.store.enrol(&records, self.places.quota).await?;
+        for (session, hold) in built.iter().zip(holds) {
+            // The node has begun to stop. The session is made all the same, and its first call finds it another.
+            if self.register(session.clone(), Some(hold)).is_err() {
+                self.write_beginning(session).await?;
+                self.store.release(&session.claim).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn write_beginning(&self, session: &Session) -> Result<()> {
+        if self.cluster.is_none() {
+            self.store.add_session(&session.record(&self.store.slot.name)).await?;
+        }
+        match session.last_capture().filter(|_| !session.closed.is_cancelled()) {
+            Some(capture) => self.store.put_capture(&session.claim, &capture).await,
+            None => Ok(()),
+        }
+    }
+
+    pub fn idle_timeout_of(&self, settings: &Result<CreateSessionRequest>) -> Duration {
+        let chosen = settings.as_ref().ok().map(|request| request.idle_timeout_ms).filter(|millis| *millis > 0);
+        chosen.map_or(self.idle_timeout, |millis| Duration::from_millis(millis.into()))
+    }
+}

@@ -1,0 +1,87 @@
+//! A session's task from start to end, and what then becomes of its record: deleted, kept, or handed over.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::autosave::{Keeper, RETRY_PAUSE};
+use super::registry::Sessions;
+use crate::cluster::Hold;
+use crate::error::Result;
+use crate::session::handle::Session;
+use crate::session::run::worker::{Ending, Worker};
+
+const LAST_CAPTURE_PATIENCE: Duration = Duration::from_secs(2);
+
+impl Sessions {
+    /// In a cluster it has a hold.
+    pub async fn live(self: Arc<Self>, session: Arc<Session>, hold: Option<Hold>) {
+        let mut keeper = Keeper::new(session.clone(), self.store.clone());
+        let heeding_the_lease = async {
+            if let Some(hold) = &hold {
+                hold.membership.lost.cancelled().await;
+                session.give_up();
+            }
+            std::future::pending::<()>().await
+        };
+        let ending = tokio::select! {
+            biased;
+            () = heeding_the_lease => unreachable!("it never ends"),
+            ending = Worker::new(session.clone(), self.clone()).work() => ending,
+            () = keeper.keep() => unreachable!("it never ends"),
+            () = session.audience.cast() => unreachable!("it never ends"),
+        };
+        self.unlist(&session);
+        if ending == Ending::Suspended {
+            self.suspend(&session, keeper).await;
+        } else {
+            self.erase(&session).await;
+        }
+        tracing::info!(session = session.id, "session {}", format!("{ending:?}").to_lowercase());
+    }
+
+    /// Ends a session for good, and returns once its record is gone.
+    pub async fn close(&self, session: &Arc<Session>) -> Result<()> {
+        self.unlist(session);
+        session.close();
+        let mut erased = session.erased.subscribe();
+        erased.wait_for(Option::is_some).await.expect("the session has the sender").clone().unwrap_or(Ok(()))
+    }
+
+    async fn suspend(&self, session: &Session, mut keeper: Keeper) {
+        // A node's sessions are all saved at once, and nothing else waits for it to stop.
+        let patience = if self.cluster.is_some() { self.drain_time } else { Duration::ZERO };
+        let _ = timeout(patience.max(LAST_CAPTURE_PATIENCE), keeper.save(true)).await;
+        session.give_up();
+        session.end_pages();
+        // If this fails, the end of the node's lease or its sweep does as much.
+        if self.cluster.is_some() {
+            let _ = self.store.release(&session.claim).await;
+        }
+        session.erased.send_replace(Some(Err(session.closed_error())));
+    }
+
+    async fn erase(&self, session: &Session) {
+        let may_hold_login = session.may_hold_login();
+        session.close();
+        // A record that a full disk has kept would bring the session back after a restart.
+        loop {
+            let deleted = self.store.delete_session(&session.claim).await;
+            // The sync is slow, so the closer waits for it only if there is something to hide.
+            if deleted.is_ok() && may_hold_login {
+                self.store.flush().await;
+            }
+            let has_moved = self.cluster.is_some() && matches!(deleted, Ok(false));
+            let outcome = if has_moved { Err(session.moved_error()) } else { deleted.clone().map(drop) };
+            session.erased.send_replace(Some(outcome));
+            if deleted.is_ok() && !may_hold_login {
+                self.store.flush().await;
+            }
+            if deleted.is_ok() || self.draining.is_cancelled() {
+                return;
+            }
+            self.draining.run_until_cancelled(sleep(RETRY_PAUSE)).await;
+        }
+    }
+}

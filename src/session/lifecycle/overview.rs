@@ -1,0 +1,165 @@
+//! The list of sessions, the pool's load and a session's tabs. None waits in a queue or counts as use.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use prost::Message;
+use serde::{Deserialize, Serialize};
+
+use super::registry::Sessions;
+use crate::actions::Page;
+use crate::api::proto::{self, ListSessionsRequest, ListSessionsResponse, Tab};
+use crate::cluster::{Cluster, LOAD_PATH, SESSIONS_PATH};
+use crate::error::Result;
+use crate::session::handle::{Session, Status};
+use crate::store::SessionRecord;
+
+/// A node that takes longer counts as gone, and its sessions as suspended.
+const PEER_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Nodes of different versions read each other's.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Load {
+    version: String,
+    /// Those that have answered.
+    nodes: usize,
+    pub max_sessions: usize,
+    /// By all tenants. The other counts are this tenant's.
+    pub places_used: usize,
+    #[serde(skip)]
+    pub waiting_sessions: usize,
+    pub ready: usize,
+    pub busy: usize,
+    pub suspended: usize,
+    pub warm: usize,
+    pub waiting_calls: usize,
+    /// The Chromes that have a session.
+    browsers: usize,
+    /// Why no session can be made; empty if one can.
+    problem: String,
+}
+
+impl Sessions {
+    pub async fn list(&self, request: &ListSessionsRequest) -> Result<ListSessionsResponse> {
+        // The token is an id rather than an offset, so that sessions coming and going skip none.
+        let (first, size) = (&request.page_token, Page::new(request.page_size, "", 1000)?.size);
+        let mut sessions = match &self.cluster {
+            Some(cluster) => self.list_all_nodes(cluster, first, size + 1).await?,
+            None => self.own_from(first, size + 1).iter().map(|session| session.describe()).collect(),
+        };
+        let next_page_token = sessions.get(size).map(|session| session.id.clone()).unwrap_or_default();
+        sessions.truncate(size);
+        Ok(ListSessionsResponse { sessions, next_page_token })
+    }
+
+    /// This node's, for another that makes a list.
+    pub fn list_own(&self, first: &str, last: &str) -> ListSessionsResponse {
+        let own = self.own_from(first, usize::MAX).into_iter().take_while(|session| *session.id <= *last);
+        ListSessionsResponse { sessions: own.map(|session| session.describe()).collect(), ..Default::default() }
+    }
+
+    /// Of a session that another node has, it tells only the settings.
+    #[cfg(feature = "mcp")]
+    pub async fn glance(&self, id: &str) -> Result<Option<proto::Session>> {
+        match self.own_from(id, 1).pop().filter(|session| session.id == id) {
+            None if self.cluster.is_some() => Ok(self.store.session(id).await?.map(|record| self.describe(record))),
+            own => Ok(own.map(|session| session.describe())),
+        }
+    }
+
+    /// The store says which sessions there are, and their owners how they are.
+    async fn list_all_nodes(&self, cluster: &Cluster, first: &str, count: usize) -> Result<Vec<proto::Session>> {
+        let records = self.store.sessions_from(first, count).await?;
+        let (Some(first), Some(last)) = (records.first(), records.last()) else { return Ok(Vec::new()) };
+        let (own_id, query) =
+            (cluster.node_id(), [("tenant", self.store.tenant()), ("first", &first.id), ("last", &last.id)]);
+        let owners: BTreeSet<_> = records.iter().filter_map(|record| record.node.clone()).collect();
+        let (own_id, query) = (&own_id, &query);
+        let ask = |owner: String| async move {
+            if owner == *own_id {
+                return Some(self.list_own(&first.id, &last.id));
+            }
+            let answer = cluster.peer(&owner).await?.ask(SESSIONS_PATH, query, PEER_PATIENCE).await;
+            ListSessionsResponse::decode(answer.ok()?).ok()
+        };
+        let answers = join_all(owners.into_iter().map(ask)).await.into_iter().flatten();
+        let mut told: HashMap<_, _> =
+            answers.flat_map(|answer| answer.sessions).map(|session| (session.id.clone(), session)).collect();
+        Ok(records.into_iter().map(|record| told.remove(&record.id).unwrap_or_else(|| self.describe(record))).collect())
+    }
+
+    fn describe(&self, record: SessionRecord) -> proto::Session {
+        let idle_timeout = self.idle_timeout_of(&record.settings);
+        Session::new(record, idle_timeout, None).describe()
+    }
+
+    /// Of all nodes together.
+    pub async fn load(&self) -> Result<Load> {
+        let mut load = self.own_load();
+        let Some(cluster) = &self.cluster else { return Ok(load) };
+        let (peers, query) = (cluster.peers(), [("tenant", self.store.tenant())]);
+        let asking: Vec<_> = peers.iter().map(|peer| peer.ask(LOAD_PATH, &query, PEER_PATIENCE)).collect();
+        for answer in join_all(asking).await.into_iter().flatten() {
+            serde_json::from_slice(&answer).into_iter().for_each(|theirs| load.add(theirs));
+        }
+        load.suspended = self.store.count_sessions().await?.saturating_sub(load.ready + load.busy);
+        Ok(load)
+    }
+
+    pub fn own_load(&self) -> Load {
+        let sessions = self.own_from("", usize::MAX);
+        let count = |status| sessions.iter().filter(|session| session.status() == status).count();
+        let browsers: HashSet<_> =
+            sessions.iter().filter_map(|session| Some(session.living_context()?.browser().1)).collect();
+        Load {
+            waiting_sessions: self.places.waiting(),
+            waiting_calls: sessions.iter().map(|session| session.waiting_calls()).sum(),
+            ready: count(Status::Ready),
+            busy: count(Status::Busy),
+            suspended: count(Status::Suspended),
+            warm: self.supply.warm_count(),
+            browsers: browsers.len(),
+            ..self.pool_load()
+        }
+    }
+
+    /// What is the same for all tenants.
+    pub fn pool_load(&self) -> Load {
+        Load {
+            version: env!("CARGO_PKG_VERSION").into(),
+            nodes: 1,
+            max_sessions: self.places.total,
+            places_used: self.places.used(),
+            problem: self.supply.health.problem().map(|error| error.to_string()).unwrap_or_default(),
+            ..Load::default()
+        }
+    }
+
+    /// None while the session is suspended.
+    pub async fn tabs(&self, id: &str) -> Result<Vec<Tab>> {
+        let Some(context) = self.find(id)?.living_context() else { return Ok(Vec::new()) };
+        let mut tabs = context.tabs_with_fresh_titles().await;
+        if let Some(redactor) = context.redactor() {
+            tabs.iter_mut().flat_map(|tab| [&mut tab.url, &mut tab.title]).for_each(|text| redactor.redact(text));
+        }
+        Ok(tabs)
+    }
+}
+
+impl Load {
+    fn add(&mut self, other: Self) {
+        self.nodes += other.nodes;
+        self.max_sessions += other.max_sessions;
+        self.places_used += other.places_used;
+        self.ready += other.ready;
+        self.busy += other.busy;
+        self.warm += other.warm;
+        self.waiting_calls += other.waiting_calls;
+        self.browsers += other.browsers;
+        if other.problem.is_empty() {
+            self.problem.clear();
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Hands out browser contexts, and keeps a few warm so that a new session need not wait for one.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
+
+use super::health::Health;
+use crate::chrome::Pool;
+use crate::cluster_lease;
+use crate::egress::Rules;
+use crate::error::{Error, Reason, Result};
+use crate::page::{Context, Settings};
+
+const OPEN_PATIENCE: Duration = Duration::from_secs(30);
+/// Starting a renderer takes a core, so a session that was just made gets the first turn.
+const REFILL_DELAY: Duration = Duration::from_millis(30);
+const COOLING: Duration = Duration::from_secs(300);
+const RETRY_DELAYS: std::ops::RangeInclusive<Duration> = Duration::from_millis(250)..=Duration::from_secs(10);
+
+pub struct Supply {
+    pub pool: Pool,
+    pub defaults: Settings,
+    pub health: Health,
+    wanted: usize,
+    warm: Mutex<VecDeque<Arc<Context>>>,
+    taken: Notify,
+}
+
+impl Supply {
+    pub fn new(pool: Pool, defaults: Settings, wanted: usize, health: Health) -> Self {
+        Self { pool, defaults, health, wanted, warm: Mutex::default(), taken: Notify::new() }
+    }
+
+    pub async fn context(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        let rules = Rules::new(settings.egress.clone(), settings.allowed_hosts.clone(), settings.proxy.as_ref())?;
+        let context = self.warm_or_new(settings, dedicated).await?;
+        context.enforce(rules);
+        Ok(context)
+    }
+
+    async fn warm_or_new(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        self.taken.notify_one();
+        // Chrome's proxy is fixed when a context is made, but a gate can be told of the session's later.
+        let fits_warm = self.defaults.has_rule() || (!settings.has_rule() && settings.proxy.is_none());
+        if let Some(context) = (!dedicated && fits_warm).then(|| self.take_warm()).flatten() {
+            match patiently(context.configure(settings)).await {
+                Err(error) if error.reason == Reason::BrowserUnavailable => {}
+                configured => return configured.map(|()| context),
+            }
+        }
+        self.open(settings, dedicated).await
+    }
+
+    /// Never ends. With `cools`, a tenant that makes no sessions for a while has no Chrome kept for it.
+    pub async fn keep_warm(&self, starts_warm: bool, cools: bool) {
+        if !starts_warm {
+            self.taken.notified().await;
+        }
+        let mut retry_delay = *RETRY_DELAYS.start();
+        loop {
+            let oldest = {
+                let mut warm = self.warm.lock();
+                warm.retain(|context| !context.is_lost());
+                (warm.len() >= self.wanted && self.health.is_good()).then(|| warm.front().map(|context| context.loss()))
+            };
+            if let Some(loss) = oldest {
+                tokio::select! {
+                    () = self.taken.notified() => sleep(REFILL_DELAY).await,
+                    Some(()) = futures_util::future::OptionFuture::from(loss) => {}
+                    () = sleep(COOLING), if cools => {
+                        self.warm.lock().clear();
+                        self.pool.rest().await;
+                        self.taken.notified().await;
+                    }
+                }
+                continue;
+            }
+            cluster_lease::held().await;
+            match self.open(&self.defaults, false).await {
+                Ok(context) => {
+                    self.warm.lock().extend((self.wanted > 0).then_some(context));
+                    retry_delay = *RETRY_DELAYS.start();
+                }
+                Err(_) if !cluster_lease::holds() => {}
+                Err(error) => {
+                    tracing::error!("{error}\n`browserd doctor` says how to mend this");
+                    self.health.report(Err(error));
+                    sleep(retry_delay).await;
+                    retry_delay = (retry_delay * 2).min(*RETRY_DELAYS.end());
+                }
+            }
+        }
+    }
+
+    pub fn warm_count(&self) -> usize {
+        self.warm.lock().len()
+    }
+
+    fn take_warm(&self) -> Option<Arc<Context>> {
+        let mut warm = self.warm.lock();
+        std::iter::from_fn(|| warm.pop_front()).find(|context| !context.is_lost() && context.crashed_tab(0).is_none())
+    }
+
+    async fn open(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+        cluster_lease::check()?;
+        let confined = settings.has_rule();
+        let lease =
+            if dedicated { self.pool.lease_dedicated(confined).await? } else { self.pool.lease(confined).await? };
+        let context = patiently(Context::open(lease, settings)).await?;
+        self.health.report(Ok(()));
+        Ok(context)
+    }
+}
+
+/// Nothing has been done for the caller yet, so Chrome's failure here is one that they may retry.
+async fn patiently<T>(opening: impl Future<Output = Result<T>>) -> Result<T> {
+    let unavailable =
+        |cause: &str| Error::new(Reason::BrowserUnavailable, format!("Chrome could not open a page: {cause}"));
+    match timeout(OPEN_PATIENCE, opening).await {
+        Ok(Err(error)) if error.reason != Reason::InvalidArgument => Err(unavailable(&error.message)),
+        Ok(result) => result,
+        Err(_) => Err(unavailable("it did not answer")),
+    }
+}

@@ -1,0 +1,99 @@
+//! The events of an action: its start, and how it ended.
+
+use tokio::time::Instant;
+
+use crate::api::proto::Receipt;
+use crate::api::{Action, Reply};
+use crate::error::{Reason, Result};
+use crate::session::handle::Session;
+use crate::timeline::{Event, Running, URL_CHARACTERS};
+use crate::words::{quote, shorten};
+
+/// An action whose start has been told.
+pub struct Chronicle<'a> {
+    session: &'a Session,
+    started: Event,
+    began: Instant,
+    /// The batch around it, if any.
+    outer: Running,
+    /// The key of a KeyPress that types a character.
+    typed_key: Option<String>,
+}
+
+impl<'a> Chronicle<'a> {
+    pub fn begin(session: &'a Session, action: &Action, subject: &str) -> Self {
+        let (options, timeline) = (action.options(), &session.audience.timeline);
+        let tab_id = match options.tab_id {
+            0 => session.context().map_or(0, |context| context.active_tab_id()),
+            named => named,
+        };
+        let outer = timeline.set_running(Running::default());
+        let mut started = Event {
+            action_name: action.name().into(),
+            correlation_id: options.correlation_id.clone(),
+            parent_sequence: outer.sequence,
+            ..Event::new("action_started", tab_id, subject)
+        };
+        started.started_sequence = session.publish(started.clone());
+        timeline.set_running(Running {
+            sequence: started.started_sequence,
+            correlation_id: started.correlation_id.clone(),
+        });
+        let typed_key = match action {
+            Action::KeyPress(press) => Some(press.text()).filter(|key| is_character(key)).map(String::from),
+            _ => None,
+        };
+        Self { session, started, began: Instant::now(), outer, typed_key }
+    }
+
+    /// The result must be redacted already.
+    pub fn end(mut self, result: &mut Result<Reply>) {
+        let mut event = std::mem::take(&mut self.started);
+        event.duration_ms = self.began.elapsed().as_millis() as u32;
+        match result {
+            Ok(reply) => {
+                event.r#type = "action_finished".into();
+                event.receipt = reply.receipt_mut().map(|receipt| self.without_typed_text(receipt.clone()));
+                if let Reply::Batch(batch) = reply {
+                    // Its summary repeats the step's error, which has had its own event.
+                    for (receipt, failure) in event.receipt.iter_mut().zip(&batch.failure) {
+                        receipt.summary = format!("stopped at step {}", failure.step);
+                    }
+                }
+                event.text = event.receipt.as_ref().map_or(event.text, |receipt| receipt.summary.clone());
+            }
+            Err(error) => {
+                (event.r#type, event.failure_reason) = ("action_failed".into(), error.reason.name());
+                // That error quotes the key, which is often text meant for Type.
+                let quotes_key = event.action_name == "key_press" && error.reason == Reason::InvalidArgument;
+                event.text = if quotes_key { format!("{}: not a key", event.text) } else { error.message.clone() };
+            }
+        }
+        self.session.publish(event);
+    }
+
+    fn without_typed_text(&self, mut receipt: Receipt) -> Receipt {
+        if let Some(value) = receipt.value.take().filter(|_| receipt.summary.contains("; its value is now ")) {
+            receipt.summary = receipt.summary.replacen(&format!("; its value is now {}", quote(&value)), "", 1);
+        }
+        if let Some(key) = &self.typed_key {
+            receipt.summary = receipt.summary.replacen(&format!("pressed {key} in"), "pressed a key in", 1);
+        }
+        // A data URL can have megabytes, and events are kept.
+        let navigation = receipt.navigation.iter_mut().map(|navigation| &mut navigation.url);
+        let urls = navigation.chain(receipt.new_tab.iter_mut().map(|tab| &mut tab.url)).chain([&mut receipt.url]);
+        urls.filter(|url| url.len() > URL_CHARACTERS).for_each(|url| *url = shorten(url, URL_CHARACTERS));
+        receipt
+    }
+}
+
+impl Drop for Chronicle<'_> {
+    fn drop(&mut self) {
+        self.session.audience.timeline.set_running(std::mem::take(&mut self.outer));
+    }
+}
+
+pub fn is_character(key: &str) -> bool {
+    let key = key.to_lowercase().replace(' ', "");
+    key.strip_prefix("shift+").unwrap_or(&key).chars().count() <= 1
+}

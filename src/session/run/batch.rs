@@ -1,0 +1,96 @@
+//! Batch: several actions in one place of the queue.
+
+use std::time::Duration;
+
+use super::worker::Worker;
+use crate::api::proto::{BatchRequest, BatchResponse, Failure, Options, Receipt, StepResult};
+use crate::api::{Action, Reply};
+use crate::call::Call;
+use crate::error::{Error, Input, Reason, Result};
+use crate::limits;
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Leaves room for the batch's own receipt and failure.
+const RESULT_BYTES: usize = limits::MESSAGE_BYTES - (4 << 20);
+
+impl Worker {
+    pub async fn batch(&mut self, call: &Call, request: BatchRequest) -> Result<BatchResponse> {
+        call.allow(DEFAULT_TIMEOUT);
+        let total = request.steps.len();
+        let (mut response, mut bytes) = (BatchResponse::default(), 0);
+        for (mut action, step) in request.steps.into_iter().filter_map(|step| step.action).zip(1..) {
+            let name = action.name();
+            inherit(action.options_mut(), &call.options);
+            let looks_for_batch = call.options.look && step as usize == total;
+            action.options_mut().look |= looks_for_batch;
+            let result = self.batch_step(call, action).await.and_then(|reply| {
+                bytes += reply.encoded_len();
+                let counted = limits::check_bytes("the batch's result", bytes, RESULT_BYTES);
+                counted.map(|()| reply).map_err(|error| Error { input: Input::Sent, ..error })
+            });
+            match result {
+                Ok(mut reply) => {
+                    if looks_for_batch {
+                        response.look = std::mem::take(reply.look_mut());
+                    }
+                    response.results.push(StepResult { reply: Some(reply) });
+                }
+                Err(Error { reason, message, input, .. }) => {
+                    response.failure = Some(Failure {
+                        step,
+                        action: name.into(),
+                        reason: reason.name(),
+                        message,
+                        input: input.name().into(),
+                    });
+                    break;
+                }
+            }
+        }
+        let summary = match &response.failure {
+            Some(failure) => format!("stopped at step {} of {total}: {}", failure.step, failure.message),
+            None => format!("ran {}", crate::words::count(total, "step")),
+        };
+        Ok(BatchResponse { receipt: Some(self.closing_receipt(summary)), ..response })
+    }
+
+    /// The receipt of several steps, which tells where they ended.
+    pub fn closing_receipt(&self, summary: String) -> Receipt {
+        let active = self
+            .session
+            .context()
+            .into_iter()
+            .flat_map(|context| context.tabs())
+            .find(|tab| tab.active)
+            .unwrap_or_default();
+        Receipt { summary, url: active.url, title: active.title, ..Receipt::default() }
+    }
+
+    async fn batch_step(&mut self, call: &Call, action: Action) -> Result<Reply> {
+        if call.time_left().is_zero() {
+            return Err(Error::new(
+                Reason::TimedOut,
+                "the batch ran out of time before this step. Give it a longer timeout_ms",
+            ));
+        }
+        self.step(action, call.as_caller()).await
+    }
+}
+
+pub fn inherit(step: &mut Options, batch: &Options) {
+    step.strict |= batch.strict;
+    step.settle |= batch.settle;
+    step.analyze |= batch.analyze;
+    if step.tab_id == 0 {
+        step.tab_id = batch.tab_id;
+    }
+    if step.correlation_id.is_empty() {
+        step.correlation_id.clone_from(&batch.correlation_id);
+    }
+    if step.reason.is_empty() {
+        step.reason.clone_from(&batch.reason);
+    }
+    if step.dialog.is_empty() && step.dialog_text.is_none() {
+        (step.dialog, step.dialog_text) = (batch.dialog.clone(), batch.dialog_text.clone());
+    }
+}

@@ -1,0 +1,49 @@
+//! Keeping a session's journal, and ExportFlow.
+
+use std::sync::Arc;
+
+use super::worker::Worker;
+use crate::actions::{self, Resources};
+use crate::api::proto::{ExportFlowRequest, ExportFlowResponse};
+use crate::api::{Action, Reply};
+use crate::call::Call;
+use crate::error::Result;
+use crate::page::Context;
+use crate::session::flow_export::{Draft, Journal};
+use crate::store::FilePath;
+
+impl Worker {
+    /// Runs an action on a page, and notes it in the journal if it succeeds.
+    pub async fn run_noted(&mut self, context: &Arc<Context>, call: &Call, action: Action) -> Result<Reply> {
+        let has_room = !self.session.journal.lock().is_full();
+        let draft = Draft::of(context, call, &action, has_room).await;
+        let mut resources = Resources { readings: &mut self.readings, store: &self.sessions.store };
+        let mut reply = actions::run(context, call, action, &mut resources).await?;
+        if let Some(draft) = draft {
+            self.session.journal.lock().record(draft, &mut reply, &context.passwords());
+        }
+        Ok(reply)
+    }
+
+    pub async fn export_flow(&mut self, request: ExportFlowRequest) -> Result<ExportFlowResponse> {
+        let secret_names: Vec<_> = self.session.request()?.secrets.into_iter().map(|secret| secret.name).collect();
+        let redactor = self.session.redactor();
+        let mut response = self.session.journal.lock().export(redactor.as_deref(), &secret_names);
+        if !request.path.is_empty() {
+            let path = flow_file(&request.path)?;
+            self.sessions.store.write_file(&path, &response.js).await?;
+            response.path = path.as_str().into();
+        }
+        if request.clear {
+            *self.session.journal.lock() = Journal::default();
+        }
+        Ok(response)
+    }
+}
+
+/// Where `Flow.run` looks first for that name.
+fn flow_file(name: &str) -> Result<FilePath> {
+    let name: FilePath = name.parse()?;
+    let name = name.as_str().strip_prefix("flows/").unwrap_or(name.as_str());
+    format!("flows/{name}{}", if name.to_lowercase().ends_with(".js") { "" } else { ".js" }).parse()
+}

@@ -1,0 +1,4 @@
+//! Three nodes behind HAProxy. `make check-cluster` runs these, as they need PostgreSQL.
+
+mod faults;
+mod healthy;

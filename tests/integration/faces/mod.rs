@@ -1,0 +1,14 @@
+//! gRPC, JSON, MCP and the command line, and who may call them.
+
+mod access;
+mod cli;
+mod grpc;
+mod json;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod one_call;
+#[cfg(target_os = "linux")]
+mod oversize;
+mod tenants;
+mod text_browser;
+mod tls;

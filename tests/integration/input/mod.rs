@@ -1,0 +1,13 @@
+//! Finding elements and acting on them.
+
+mod clicking;
+mod controls;
+mod dialogs;
+mod dragging;
+mod files;
+mod frames;
+mod receipts;
+mod round_trips;
+mod selectors;
+mod typing;
+mod waiting;

@@ -1,0 +1,12 @@
+//! Reading pages.
+
+mod accessibility;
+mod capture;
+mod extract;
+mod interactive;
+mod look;
+mod look_diffs;
+mod look_hidden;
+mod perf_diff;
+mod refs;
+mod scripts;

@@ -1,0 +1,13 @@
+//! Sessions, what they keep, and how they come back.
+
+#[cfg(target_os = "linux")]
+mod kills;
+mod queue;
+#[cfg(target_os = "linux")]
+mod recovery;
+mod secrets;
+mod sessions;
+pub mod site;
+mod state_files;
+mod states;
+mod store;
