@@ -7,6 +7,6 @@ export default [
   { files: ['benches/**/*.js'], languageOptions: { globals: globals.node } },
   {
     files: ['src/**/*.js'],
-    languageOptions: { globals: { ...globals.browser, browserdGate: 'readonly', browserdSignal: 'readonly' } },
+    languageOptions: { globals: { ...globals.browser, browserdInput: 'readonly', browserdSignal: 'readonly' } },
   },
 ];

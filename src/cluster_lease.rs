@@ -32,13 +32,13 @@ pub fn now() -> Duration {
 }
 
 /// It reads the clock, and so is right at once in a process that was frozen.
-pub fn holds() -> bool {
+pub fn is_held() -> bool {
     let until = UNTIL.load(SeqCst);
     until == FOR_EVER || (now().as_millis() as u64) < until
 }
 
 pub fn check() -> Result<()> {
-    if holds() { Ok(()) } else { Err(lapsed()) }
+    if is_held() { Ok(()) } else { Err(lapsed()) }
 }
 
 pub fn lapsed() -> Error {
@@ -49,7 +49,7 @@ pub fn lapsed() -> Error {
 }
 
 pub fn extend(until: Duration) {
-    if !holds() {
+    if !is_held() {
         end();
     }
     UNTIL.store(until.as_millis() as u64, SeqCst);
@@ -66,18 +66,18 @@ pub fn end() {
 }
 
 /// Waits until the process may act.
-pub async fn held() {
-    let _ = TERM.subscribe().wait_for(|term| !term.is_cancelled() && holds()).await;
+pub async fn until_held() {
+    let _ = TERM.subscribe().wait_for(|term| !term.is_cancelled() && is_held()).await;
 }
 
 /// Drops the work when the lease runs out. It is not polled again after that, so what it has queued is never sent.
-pub async fn within<T>(work: impl Future<Output = T>) -> Option<T> {
+pub async fn while_held<T>(work: impl Future<Output = T>) -> Option<T> {
     if UNTIL.load(SeqCst) == FOR_EVER {
         return Some(work.await);
     }
     let term = TERM.borrow().clone();
     let (mut work, mut ended) = (pin!(work), pin!(term.cancelled()));
-    std::future::poll_fn(|context| match !holds() || ended.as_mut().poll(context).is_ready() {
+    std::future::poll_fn(|context| match !is_held() || ended.as_mut().poll(context).is_ready() {
         true => Poll::Ready(None),
         false => work.as_mut().poll(context).map(Some),
     })

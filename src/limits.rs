@@ -36,7 +36,7 @@ pub const TABS: usize = 50;
 /// Of a session that has an egress rule.
 pub const CONNECTIONS: usize = 256;
 /// Connections to the daemon that have not yet brought a call that was let in.
-pub const STRANGERS: usize = 256;
+pub const UNAUTHENTICATED_CONNECTIONS: usize = 256;
 pub const WAITING_CALLS: usize = 256;
 pub const REMEMBERED_REQUESTS: usize = 256;
 pub const JOURNAL_STEPS: usize = 1000;

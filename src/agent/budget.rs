@@ -18,7 +18,7 @@ const HEADROOM_BYTES: usize = 4 << 20;
 const SLACK_BYTES: usize = 24 << 20;
 const SMALL_BYTES: usize = 8 << 10;
 /// Reading an error and tidying up can run a script's getters.
-const CLEAN_UP_PATIENCE: Duration = Duration::from_secs(1);
+const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Budget {
@@ -41,7 +41,7 @@ impl Budget {
 
     pub fn begin_clean_up(&self) {
         self.begin(CancellationToken::new());
-        self.deadline.set(Some(Instant::now() + CLEAN_UP_PATIENCE));
+        self.deadline.set(Some(Instant::now() + CLEAN_UP_TIMEOUT));
     }
 
     pub fn used(&self) -> usize {

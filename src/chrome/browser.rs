@@ -22,7 +22,7 @@ use crate::cluster_lease;
 use crate::error::{Error, Reason, Result};
 use crate::metrics::COUNTS;
 
-const START_PATIENCE: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(20);
 const PROBE_PAUSE: Duration = Duration::from_secs(5);
 const SILENT_SECONDS: u32 = 30;
 
@@ -69,7 +69,7 @@ impl Browser {
         let last_words = launch.last_words.clone();
         tasks.spawn(async move {
             tokio::select! {
-                _ = cluster_lease::within(wire::run_pipe(&connection, to_send, from_chrome, to_chrome)) => {}
+                _ = cluster_lease::while_held(wire::run_pipe(&connection, to_send, from_chrome, to_chrome)) => {}
                 () = process.exited() => {}
                 () = frozen(connection.browser_link()) => tracing::warn!(pid, "Chrome does not answer, and is ended"),
                 () = stop.cancelled() => {}
@@ -100,12 +100,13 @@ impl Browser {
             let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
             Ok(tokio_tungstenite::connect_async_with_config(socket_url(url).await?, Some(unlimited), true).await?.0)
         };
-        let socket = timeout(START_PATIENCE, connecting).await.map_err(Failure::from).flatten().map_err(failed)?;
+        let socket = timeout(START_TIMEOUT, connecting).await.map_err(Failure::from).flatten().map_err(failed)?;
         let scratch = create_scratch()?;
         let (connection, to_send) = Connection::new();
         let (link, folder, guard) = (connection.browser_link(), scratch.path().to_owned(), stop.clone().drop_guard());
         tasks.spawn(async move {
-            stop.run_until_cancelled(cluster_lease::within(wire::run_websocket(&connection, to_send, socket))).await;
+            stop.run_until_cancelled(cluster_lease::while_held(wire::run_websocket(&connection, to_send, socket)))
+                .await;
             connection.close();
             drop(scratch);
         });
@@ -136,7 +137,7 @@ impl Browser {
             link.call(GetVersionParams {}),
             link.call(Self::auto_attach(&["page", "shared_worker"])),
         );
-        let (version, _) = timeout(START_PATIENCE, replies).await.map_err(|_| "it did not answer")??;
+        let (version, _) = timeout(START_TIMEOUT, replies).await.map_err(|_| "it did not answer")??;
         tracing::info!(pid = process_id, product = version.product, "Chrome is ready");
         let is_headed = !version.user_agent.contains("Headless");
         let memory = MemoryGuard::new(limits.memory_bytes);

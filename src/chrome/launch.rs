@@ -84,7 +84,7 @@ const CONFINING_FLAGS: &[&str] = &[
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 const STDERR_LINES: usize = 15;
-const HELPER_PATIENCE: Duration = Duration::from_secs(2);
+const HELPER_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Launch {
@@ -161,7 +161,7 @@ impl Process {
         unsafe { libc::killpg(self.id as libc::pid_t, libc::SIGKILL) };
         let status = self.child.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string());
         // The helpers share the stream, so its end means that none still writes to the profile.
-        let stderr = tokio::time::timeout(HELPER_PATIENCE, &mut self.stderr).await;
+        let stderr = tokio::time::timeout(HELPER_TIMEOUT, &mut self.stderr).await;
         self.stderr.abort();
         format!("{status}\n{}", stderr.ok().and_then(Result::ok).unwrap_or_default()).trim_end().to_owned()
     }

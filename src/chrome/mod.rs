@@ -15,6 +15,6 @@ pub use chromiumoxide_cdp::cdp::js_protocol::runtime;
 pub use connection::{CallError, Event, Link, Listener, Pending};
 pub use discovery::find_chrome;
 pub use launch::Launch;
-pub use pool::{Lease, Pool, PoolConfig, Source};
+pub use pool::{ContextSlot, Pool, PoolConfig, Source};
 pub use scratch::sweep;
 pub use wire::replace_lone_surrogates;

@@ -43,17 +43,17 @@ struct Members {
 
 struct Member {
     browser: Weak<Browser>,
-    /// Each lease holds a clone, so its count tells how many there are.
-    seats: Arc<()>,
+    /// Each slot holds a clone, so its count tells how many there are.
+    slots: Arc<()>,
     served: usize,
     confined: bool,
 }
 
-/// A place for one context. A Chrome out of service stops with its last lease.
+/// A place for one context. A Chrome out of service stops with its last slot.
 #[derive(Clone)]
-pub struct Lease {
+pub struct ContextSlot {
     browser: Arc<Browser>,
-    _seat: Arc<()>,
+    _counted: Arc<()>,
 }
 
 impl Pool {
@@ -62,11 +62,11 @@ impl Pool {
     }
 
     /// A Chrome is `confined` as a whole, so contexts that need that share none with those that do not.
-    pub async fn lease(&self, confined: bool) -> Result<Lease> {
+    pub async fn slot(&self, confined: bool) -> Result<ContextSlot> {
         let mut members = self.members.lock().await;
         members.in_service.retain(|member| member.browser.upgrade().is_some_and(|browser| !browser.link.is_closed()));
         let has_room = |member: &Member| {
-            member.confined == confined && Arc::strong_count(&member.seats) <= self.config.contexts_per_browser
+            member.confined == confined && Arc::strong_count(&member.slots) <= self.config.contexts_per_browser
         };
         let roomy = members.in_service.iter().position(has_room);
         let (index, browser) = match roomy.and_then(|index| Some((index, members.in_service[index].browser.upgrade()?)))
@@ -76,7 +76,7 @@ impl Pool {
                 let browser = self.start(confined).await?;
                 members.in_service.push(Member {
                     browser: Arc::downgrade(&browser),
-                    seats: Arc::default(),
+                    slots: Arc::default(),
                     served: 0,
                     confined,
                 });
@@ -84,22 +84,22 @@ impl Pool {
             }
         };
         let member = &mut members.in_service[index];
-        let lease = Lease { browser, _seat: member.seats.clone() };
+        let slot = ContextSlot { browser, _counted: member.slots.clone() };
         member.served += 1;
         if member.served >= self.config.retire_after {
             members.in_service.remove(index);
         }
         let first = |confined| members.in_service.iter().find(|member| member.confined == confined)?.browser.upgrade();
         members.standing = [false, true].into_iter().filter_map(first).collect();
-        Ok(lease)
+        Ok(slot)
     }
 
     /// A Chrome that no other context shares.
-    pub async fn lease_dedicated(&self, confined: bool) -> Result<Lease> {
+    pub async fn dedicated_slot(&self, confined: bool) -> Result<ContextSlot> {
         if matches!(self.config.source, Source::Attach(_)) {
             return Err(Error::invalid("dedicated_browser cannot be had from a daemon that runs with --cdp-url"));
         }
-        Ok(Lease { browser: self.start(confined).await?, _seat: Arc::default() })
+        Ok(ContextSlot { browser: self.start(confined).await?, _counted: Arc::default() })
     }
 
     /// Lets the last Chrome stop too, once no context uses it.
@@ -135,7 +135,7 @@ impl Pool {
     }
 }
 
-impl Deref for Lease {
+impl Deref for ContextSlot {
     type Target = Browser;
 
     fn deref(&self) -> &Browser {

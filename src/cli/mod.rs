@@ -112,7 +112,7 @@ pub fn main() -> ExitCode {
         arguments.splice(..1, ["browserd".into(), name]);
     }
     // A node starts it for itself, so it is in no help and no completion.
-    if arguments.get(1).is_some_and(|name| name == "warden") {
+    if arguments.get(1).is_some_and(|name| name == "watchdog") {
         return crate::cluster::watchdog::watch().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let matches = parse(&arguments);

@@ -170,7 +170,7 @@ fn size(typed: &str) -> std::result::Result<u64, String> {
     Some(bytes).filter(|bytes| has_unit || *bytes == 0).ok_or_else(|| "give it a unit, as in 512MiB".into())
 }
 
-/// A shell's limit is often 1,024, and each connection of a page through its gate takes two.
+/// A shell's limit is often 1,024, and each connection of a page through its SOCKS proxy takes two.
 fn raise_limit_of_open_files() {
     const WANTED: libc::rlim_t = if cfg!(target_os = "macos") { 10_240 } else { 65_536 };
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };

@@ -16,11 +16,11 @@ use crate::store::{Applicant, NodeRecord, Nodes};
 /// By the database's clock, from when a renewal reaches it.
 pub const LEASE: Duration = Duration::from_secs(10);
 /// By the node's own clock, from before it sent the renewal. The difference is its time to stop.
-const TENURE: Duration = Duration::from_secs(8);
+const ACTING_TIME: Duration = Duration::from_secs(8);
 const BEAT: Duration = Duration::from_secs(1);
 const SHORTEST_BEAT: Duration = Duration::from_millis(50);
 /// Leaves time for a second try on a new connection.
-const BEAT_PATIENCE: Duration = Duration::from_secs(5);
+const BEAT_TIMEOUT: Duration = Duration::from_secs(5);
 /// When PostgreSQL comes back, every lease may have expired. The others get this long to renew theirs.
 const GRACE: Duration = Duration::from_secs(3);
 /// A node that has not renewed for this long may be frozen, and would swallow what it is sent.
@@ -60,8 +60,8 @@ pub async fn start(cluster: Arc<Cluster>) -> Result<()> {
 
 async fn stop_when_it_lapses() {
     loop {
-        cluster_lease::held().await;
-        while cluster_lease::holds() {
+        cluster_lease::until_held().await;
+        while cluster_lease::is_held() {
             sleep(SHORTEST_BEAT * 2).await;
         }
         tracing::warn!("the lease has run out: this node ends its Chromes, and refuses calls until it has one again");
@@ -121,7 +121,7 @@ impl Heartbeat {
         loop {
             let began = Instant::now();
             let silent = |_| Err(Error::new(Reason::StoreUnavailable, "PostgreSQL does not answer"));
-            let beaten = timeout(BEAT_PATIENCE, self.beat()).await.unwrap_or_else(silent);
+            let beaten = timeout(BEAT_TIMEOUT, self.beat()).await.unwrap_or_else(silent);
             match (&beaten, std::mem::replace(&mut has_failed, beaten.is_err())) {
                 (Err(error), false) => tracing::warn!("cannot renew the lease: {error}"),
                 (Ok(()), true) => tracing::info!("the lease is renewed again"),
@@ -149,8 +149,8 @@ impl Heartbeat {
             tracing::warn!(node = lost.id, "the other nodes have ended this one's lease, and have its sessions");
             self.join().await?;
         };
-        cluster.warden.extend(sent + TENURE);
-        cluster_lease::extend(sent + TENURE);
+        cluster.watchdog.extend(sent + ACTING_TIME);
+        cluster_lease::extend(sent + ACTING_TIME);
         let since =
             self.in_touch.filter(|(_, last)| sent - *last < LATE).map_or(cluster_lease::now(), |(since, _)| since);
         self.in_touch = Some((since, sent));

@@ -17,7 +17,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use self::watchdog::Warden;
+use self::watchdog::Watchdog;
 use crate::egress::NodeAddresses;
 use crate::error::{Error, Result};
 use crate::store::{Store, Tokens};
@@ -26,8 +26,8 @@ use crate::tls;
 const SWEEP_PAUSE: Duration = Duration::from_secs(1);
 /// One sweep in this many also looks for strays, which are rare.
 const STRAY_SWEEPS: u64 = 10;
-const REFRESH_PATIENCE: Duration = Duration::from_secs(1);
-const LEAVE_PATIENCE: Duration = Duration::from_secs(3);
+const REFRESH_TIMEOUT: Duration = Duration::from_secs(1);
+const LEAVE_TIMEOUT: Duration = Duration::from_secs(3);
 const REMEMBERED_OWNERS: usize = 50_000;
 /// A count of free places is up to two seconds old, so a few nodes that had none are asked too.
 const LONG_SHOTS: usize = 2;
@@ -49,7 +49,7 @@ pub struct Cluster {
     pass: String,
     /// BROWSERD_TLS_CA.
     authority: Option<Arc<str>>,
-    warden: Warden,
+    watchdog: Watchdog,
     membership: Mutex<Membership>,
     /// The other nodes.
     peers: watch::Sender<Vec<Arc<Peer>>>,
@@ -82,7 +82,8 @@ impl Cluster {
             config,
             pass: random_name(),
             authority: tls::chosen_authority()?.map(Into::into),
-            warden: Warden::start().map_err(|error| Error::internal(format!("cannot start the warden: {error}")))?,
+            watchdog: Watchdog::start()
+                .map_err(|error| Error::internal(format!("cannot start the watchdog: {error}")))?,
             membership: Mutex::new(Membership::new()),
             peers: Default::default(),
             hurry: Notify::new(),
@@ -112,15 +113,15 @@ impl Cluster {
     /// Only once it has no sessions and serves no more.
     pub async fn leave(&self) {
         self.leaving.cancel();
-        let _ = timeout(LEAVE_PATIENCE, self.left.cancelled()).await;
+        let _ = timeout(LEAVE_TIMEOUT, self.left.cancelled()).await;
     }
 
     pub fn node_id(&self) -> String {
         self.membership.lock().id.clone()
     }
 
-    pub fn warden_pid(&self) -> u32 {
-        self.warden.pid
+    pub fn watchdog_pid(&self) -> u32 {
+        self.watchdog.pid
     }
 
     pub fn is_own_pass(&self, given: &str) -> bool {
@@ -167,7 +168,7 @@ impl Cluster {
     pub async fn refresh(&self) {
         let mut peers = self.peers.subscribe();
         self.hurry();
-        let _ = timeout(REFRESH_PATIENCE, peers.changed()).await;
+        let _ = timeout(REFRESH_TIMEOUT, peers.changed()).await;
     }
 
     /// Where the session was last found, which spares a forwarded call its query.

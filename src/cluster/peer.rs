@@ -25,7 +25,7 @@ pub const SESSIONS_PATH: &str = "/cluster/sessions";
 pub const LOAD_PATH: &str = "/cluster/load";
 pub const PASS_HEADER: HeaderName = HeaderName::from_static("browserd-pass");
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(2);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// Half of what the server takes. Beyond that, a call would wait unseen behind others that may take minutes.
 const CALLS_A_CONNECTION: usize = 100;
 /// The connection's window holds those of all its calls, so a reader who stalls holds up nobody else.
@@ -38,14 +38,14 @@ pub struct Peer {
     pub address: Advertise,
     pass: String,
     authority: Option<Arc<str>>,
-    standing: Mutex<Standing>,
+    standing: Mutex<ConnectionAuth>,
     links: tokio::sync::Mutex<Vec<Link>>,
     /// Its lease has ended, and with it all calls to it.
     gone: CancellationToken,
 }
 
 #[derive(Default)]
-struct Standing {
+struct ConnectionAuth {
     free_places: Option<usize>,
     is_late: bool,
 }
@@ -75,7 +75,7 @@ impl Peer {
     }
 
     pub(super) fn note(&self, free_places: Option<usize>, is_late: bool) {
-        *self.standing.lock() = Standing { free_places, is_late };
+        *self.standing.lock() = ConnectionAuth { free_places, is_late };
     }
 
     pub(super) fn give_up(&self) {
@@ -95,7 +95,7 @@ impl Peer {
         }
         let gone = || "its lease has ended".to_owned();
         let linked =
-            timeout(CONNECT_PATIENCE, self.link()).await.unwrap_or_else(|_| Err("no connection in time".into()));
+            timeout(CONNECT_TIMEOUT, self.link()).await.unwrap_or_else(|_| Err("no connection in time".into()));
         let Link { mut sender, calls } = linked.map_err(|error| Undelivered::NotSent(error.to_string()))?;
         if self.gone.is_cancelled() {
             return Err(Undelivered::NotSent(gone()));
@@ -118,7 +118,7 @@ impl Peer {
     }
 
     /// Reads one of the routes for nodes, or tells why it could not.
-    pub async fn ask(&self, path: &str, query: &[(&str, &str)], patience: Duration) -> Result<Bytes, String> {
+    pub async fn ask(&self, path: &str, query: &[(&str, &str)], time_limit: Duration) -> Result<Bytes, String> {
         let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
         let request = Request::get(format!("{}{path}?{query}", self.address)).header(PASS_HEADER, &self.pass);
         let asking = async {
@@ -129,7 +129,7 @@ impl Peer {
             }
             Ok(reply.into_body().collect().await.map_err(|error| error.to_string())?.to_bytes())
         };
-        timeout(patience, asking).await.unwrap_or_else(|_| Err("it did not answer".into()))
+        timeout(time_limit, asking).await.unwrap_or_else(|_| Err("it did not answer".into()))
     }
 
     async fn link(&self) -> Result<Link, Failure> {

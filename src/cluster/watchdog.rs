@@ -13,18 +13,18 @@ use crate::{cluster_lease, processes};
 /// Lets the node be first.
 const DELAY: Duration = Duration::from_millis(500);
 
-pub struct Warden {
+pub struct Watchdog {
     pub pid: u32,
     deadlines: UnixStream,
 }
 
-impl Warden {
+impl Watchdog {
     pub fn start() -> io::Result<Self> {
         let (deadlines, theirs) = UnixStream::pair()?;
         deadlines.set_nonblocking(true)?;
         let mut command = Command::new(std::env::current_exe()?);
         // Its own group, so that Ctrl-Z does not freeze it too.
-        command.arg("warden").env_clear().process_group(0).stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
+        command.arg("watchdog").env_clear().process_group(0).stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
         Ok(Self { pid: command.spawn()?.id(), deadlines })
     }
 
@@ -33,12 +33,12 @@ impl Warden {
     }
 }
 
-/// The warden's own side. It ends with the daemon.
+/// The watchdog's own side. It ends with the daemon.
 pub fn watch() -> io::Result<()> {
     let (daemon, mut deadlines) = (parent_id(), UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
     let mut millis = [0; 8];
     loop {
-        let patience = match deadlines.read_exact(&mut millis) {
+        let time_limit = match deadlines.read_exact(&mut millis) {
             Ok(()) => Some(Duration::from_millis(u64::from_be_bytes(millis)).saturating_sub(cluster_lease::now())),
             Err(error) if error.kind() == ErrorKind::WouldBlock && parent_id() == daemon => {
                 for chrome in processes::children(daemon).into_iter().filter(|child| *child != std::process::id()) {
@@ -49,6 +49,6 @@ pub fn watch() -> io::Result<()> {
             }
             Err(_) => return Ok(()),
         };
-        deadlines.set_read_timeout(patience.map(|patience| patience.max(Duration::from_millis(1))))?;
+        deadlines.set_read_timeout(time_limit.map(|time_limit| time_limit.max(Duration::from_millis(1))))?;
     }
 }

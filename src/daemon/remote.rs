@@ -14,7 +14,7 @@ use crate::client::{Client, ClientError, UNREACHABLE};
 use crate::error::{Error, Input, Reason};
 use crate::locations;
 
-const START_PATIENCE: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Remote {
     /// The address that the user named, if any.
@@ -72,7 +72,7 @@ async fn connect_or_start() -> Result<Client, ClientError> {
     }
     // Of two daemons that start together, one gets the port and the other exits. Both callers then find the first.
     let started =
-        tokio::time::timeout(START_PATIENCE, start()).await.unwrap_or_else(|_| Err("it did not start in time".into()));
+        tokio::time::timeout(START_TIMEOUT, start()).await.unwrap_or_else(|_| Err("it did not start in time".into()));
     Client::connect(&address).await.map_err(|error| match started {
         Ok(()) => error,
         Err(cause) => Error::new(

@@ -19,7 +19,7 @@ pub use names::Names;
 pub use networks::Network;
 pub use nodes::NodeAddresses;
 pub use rules::{DaemonRule, Egress, Rules};
-pub use socks_proxy::Gate;
+pub use socks_proxy::SocksProxy;
 use url::{Host, Url};
 
 use crate::error::{Error, Reason};

@@ -1,4 +1,4 @@
-//! The SOCKS5 proxy of one browser context. Chrome hands it names, and it decides where they lead.
+//! The SOCKS5 proxy of one browser context. Chrome held_input it names, and it decides where they lead.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
@@ -20,17 +20,17 @@ use crate::error::{Error, Reason, Result};
 use crate::{cluster_lease, limits};
 
 /// Within the 30 s after which Chrome gives up on a proxy.
-pub(super) const CONNECT_PATIENCE: Duration = Duration::from_secs(25);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(25);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 const REMEMBERED_FAILURES: usize = 512;
 const GRANTED: [u8; 10] = [5, 0, 0, 1, 0, 0, 0, 0, 0, 0];
 const DENIED: [u8; 10] = [5, 1, 0, 1, 0, 0, 0, 0, 0, 0];
 
-/// The ports of all gates, so that no session goes through another's.
+/// The ports of all SOCKS proxies, so that no session goes through another's.
 static PORTS: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
 
 /// Dropping it closes its port and its connections.
-pub struct Gate {
+pub struct SocksProxy {
     port: u16,
     shared: Arc<Shared>,
     _stop: DropGuard,
@@ -48,7 +48,7 @@ pub(super) fn listens_on(port: u16) -> bool {
     PORTS.lock().contains(&port)
 }
 
-impl Gate {
+impl SocksProxy {
     pub async fn open() -> Result<Self> {
         let listening = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
         let (port, listener) = listening
@@ -58,14 +58,14 @@ impl Gate {
         let places = Arc::new(Semaphore::new(limits::CONNECTIONS));
         let shared = Arc::new(Shared { rules: OnceLock::new(), places, failures: Mutex::default() });
         let stop = CancellationToken::new();
-        let gate = Self { port, shared: shared.clone(), _stop: stop.clone().drop_guard() };
+        let socks_proxy = Self { port, shared: shared.clone(), _stop: stop.clone().drop_guard() };
         tokio::spawn(async move {
             stop.run_until_cancelled(shared.accept(&listener, &stop)).await;
             let mut ports = PORTS.lock();
             drop(listener);
             ports.remove(&port);
         });
-        Ok(gate)
+        Ok(socks_proxy)
     }
 
     /// The proxy to give Chrome.
@@ -73,9 +73,9 @@ impl Gate {
         format!("socks5://{}:{}", Ipv4Addr::LOCALHOST, self.port)
     }
 
-    /// A gate serves one session, so its first rules are its last.
+    /// A SOCKS proxy serves one session, so its first rules are its last.
     pub fn enforce(&self, rules: Rules) {
-        assert!(self.shared.rules.set(rules).is_ok(), "the gate has its rules already");
+        assert!(self.shared.rules.set(rules).is_ok(), "the SOCKS proxy has its rules already");
     }
 
     /// What can be told of a URL without a lookup.
@@ -83,7 +83,7 @@ impl Gate {
         self.shared.rules.get().map_or(Ok(()), |rules| rules.check_url(url))
     }
 
-    /// The true cause of what Chrome calls the failure of a request, where the gate knows better.
+    /// The true cause of what Chrome calls the failure of a request, where the SOCKS proxy knows better.
     pub fn explain(&self, url: &str, failure: &str) -> Option<String> {
         let at_the_gate = failure.contains("ERR_SOCKS_CONNECTION_FAILED");
         let hung_up = ["ERR_CONNECTION_CLOSED", "ERR_CONNECTION_RESET", "ERR_EMPTY_RESPONSE"];
@@ -113,7 +113,7 @@ impl Shared {
             let Ok(place) = self.places.clone().try_acquire_owned() else { continue };
             let (shared, stop) = (self.clone(), stop.clone());
             tokio::spawn(async move {
-                stop.run_until_cancelled(cluster_lease::within(shared.serve(chrome))).await;
+                stop.run_until_cancelled(cluster_lease::while_held(shared.serve(chrome))).await;
                 drop(place);
             });
         }
@@ -122,7 +122,7 @@ impl Shared {
     async fn serve(&self, chrome: TcpStream) -> io::Result<()> {
         chrome.set_nodelay(true)?;
         let mut chrome = BufReader::new(chrome);
-        let endpoint = timeout(CONNECT_PATIENCE, read_request(&mut chrome)).await??;
+        let endpoint = timeout(CONNECT_TIMEOUT, read_request(&mut chrome)).await??;
         let Some(rules) = self.rules.get() else { return chrome.write_all(&DENIED).await };
         let upstream = rules.upstream_for(&endpoint);
         let connecting = async {
@@ -133,7 +133,7 @@ impl Shared {
             }
         };
         let connected = tokio::select! {
-            connected = timeout(CONNECT_PATIENCE, connecting) => connected,
+            connected = timeout(CONNECT_TIMEOUT, connecting) => connected,
             // Chrome sends nothing before its answer, so it has hung up.
             _ = chrome.read_u8() => return Ok(()),
         };

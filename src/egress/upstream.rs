@@ -1,4 +1,4 @@
-//! A session's own proxy. Chrome takes only one, so behind a gate it is we who speak to it.
+//! A session's own proxy. Chrome takes only one, so behind a SOCKS proxy it is we who speak to it.
 
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
@@ -95,8 +95,7 @@ impl Upstream {
             // The server says nothing before Chrome does, so nothing is read too far.
             Head::read(&mut BufReader::new(&mut *proxy)).await
         };
-        match tokio::time::timeout(super::socks_proxy::CONNECT_PATIENCE, digging).await.map(|head| head.ok()?.status())
-        {
+        match tokio::time::timeout(super::socks_proxy::CONNECT_TIMEOUT, digging).await.map(|head| head.ok()?.status()) {
             Ok(Some(200..300)) => proxy.write_all(&read_ahead).await.and(proxy.flush().await).map(|()| Ok(None)),
             Ok(Some(407)) => Ok(Err(Failure::Network("ERR_PROXY_AUTH_REQUESTED"))),
             _ => Ok(Err(Failure::Network("ERR_TUNNEL_CONNECTION_FAILED"))),
@@ -109,7 +108,7 @@ impl Upstream {
     }
 }
 
-/// An entry as Chrome reads it, but that a scheme stands for its usual port: a gate sees no schemes.
+/// An entry as Chrome reads it, but that a scheme stands for its usual port: a SOCKS proxy sees no schemes.
 pub(super) fn bypasses(entry: &str, endpoint: &Endpoint) -> bool {
     if entry == "<local>" {
         return endpoint.address().is_none() && !endpoint.name().contains('.');

@@ -3,18 +3,18 @@
 /** The binding that raises an event in the daemon. */
 declare function browserdSignal(name: string): void;
 
-/** Sees trusted input before any listener of the page. See standalone/gate.js. */
-interface Gate {
+/** Sees trusted input before any listener of the page. See standalone/input_filter.js. */
+interface InputFilter {
   /** Called with each trusted input event while an action is under way. */
   inspect: ((event: Event) => void) | null;
   /** Keeps an event from the page and from its default action. */
   swallow(event: Event): void;
-  /** Whether the gate is known to be the first listener, so that no input passes unseen. */
+  /** Whether the filter is known to be the first listener, so that no input passes unseen. */
   isFirst(): boolean;
   /** Makes the frame ignore input, or stop doing so. */
-  shut(shut: boolean): void;
+  block(blocked: boolean): void;
 }
-declare var browserdGate: Gate;
+declare var browserdInput: InputFilter;
 
 /** Draws for people. See standalone/overlay.js. */
 interface Overlay {

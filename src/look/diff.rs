@@ -9,7 +9,7 @@ use crate::words::{count, shorten};
 
 pub const NO_CHANGE: &str = "no change";
 /// After this the diff settles for a coarser answer, which is still a right one.
-const DIFF_PATIENCE: Duration = Duration::from_millis(200);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(200);
 /// How far ahead a changed row's new self is looked for.
 const PAIRING_REACH: usize = 20;
 const LISTED_REMOVALS: usize = 6;
@@ -88,7 +88,7 @@ pub(super) fn changes(old: &[Row], new: &[Row]) -> Vec<Change> {
         [old, new].map(|rows| rows.iter().map(|row| (&row.mark, row.keys())).collect::<Vec<_>>());
     let mut changes = Vec::new();
     for operation in
-        capture_diff_slices_deadline(Algorithm::Patience, &old_keys, &new_keys, Some(Instant::now() + DIFF_PATIENCE))
+        capture_diff_slices_deadline(Algorithm::Patience, &old_keys, &new_keys, Some(Instant::now() + DIFF_TIMEOUT))
     {
         let (tag, removed, mut added) = operation.as_tag_tuple();
         if tag == DiffTag::Equal {
@@ -123,7 +123,7 @@ fn is_same_row(old: &Row, new: &Row, one_for_one: bool) -> bool {
 
 fn row_changes(old: &Row, new: &Row) -> Vec<String> {
     let operations =
-        capture_diff_slices_deadline(Algorithm::Myers, &old.keys(), &new.keys(), Some(Instant::now() + DIFF_PATIENCE));
+        capture_diff_slices_deadline(Algorithm::Myers, &old.keys(), &new.keys(), Some(Instant::now() + DIFF_TIMEOUT));
     let differences =
         operations.iter().map(|operation| operation.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
     let describe = |(_, before, after): (_, std::ops::Range<usize>, std::ops::Range<usize>)| {

@@ -17,14 +17,14 @@ const NOTE: &str = "mcp_hosts";
 
 /// The hosts of the model's own session as last seen, so that closing it sheds nothing.
 #[derive(Clone, Default)]
-pub struct Fence {
+pub struct HostLimit {
     /// None until this process has seen the session.
     seen: Arc<Mutex<Option<AllowedHosts>>>,
     /// In a cluster, another node may have been the last to see it.
     store: Option<Arc<Store>>,
 }
 
-impl Fence {
+impl HostLimit {
     /// The one that a tenant's calls over HTTP share.
     pub fn of(sessions: &Sessions) -> Self {
         Self { seen: sessions.mcp_hosts.clone(), store: sessions.shared_store() }

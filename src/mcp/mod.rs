@@ -21,7 +21,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Map, Value, json};
 
-use self::host_limit::Fence;
+use self::host_limit::HostLimit;
 use crate::api::proto::CreateSessionRequest;
 use crate::api::to_text::{self, Text};
 use crate::api::{Action, Reply, from_json};
@@ -46,19 +46,19 @@ pub struct Tools {
     daemon: Arc<Daemon>,
     /// The session for calls that name none, and the settings of any that is made on first use.
     session: Arc<CreateSessionRequest>,
-    fence: Fence,
+    host_limit: HostLimit,
     /// For the reply over HTTP, where there is one call.
     marks: Arc<Mutex<http::Extensions>>,
 }
 
 /// Stateless, so a client that reconnects, or a daemon that restarts, loses no MCP session.
 pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
-    let fence = Fence::of(&sessions);
+    let host_limit = HostLimit::of(&sessions);
     let tools = Tools::new(
         Arc::new(Daemon::Local(sessions)),
         CreateSessionRequest { session_id: "default".into(), ..Default::default() },
     );
-    let (marks, tools) = (tools.marks.clone(), Tools { fence, ..tools });
+    let (marks, tools) = (tools.marks.clone(), Tools { host_limit, ..tools });
     // server/access.rs has checked the Host and the Origin.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
     let config = config
@@ -123,7 +123,7 @@ impl ServerHandler for Tools {
 
 impl Tools {
     pub fn new(daemon: Arc<Daemon>, session: CreateSessionRequest) -> Self {
-        Self { daemon, session: Arc::new(session), fence: Fence::default(), marks: Arc::default() }
+        Self { daemon, session: Arc::new(session), host_limit: HostLimit::default(), marks: Arc::default() }
     }
 
     async fn interact(&self, mut step: Arguments) -> Result<CallToolResult, ClientError> {
@@ -143,7 +143,7 @@ impl Tools {
                 if request.session_id.is_empty() {
                     request.session_id.clone_from(&self.session.session_id);
                 }
-                self.fence.narrow(&self.daemon, &self.session, &mut request).await?;
+                self.host_limit.narrow(&self.daemon, &self.session, &mut request).await?;
                 // Otherwise a proxy of the model's choosing would get to read the user's secrets.
                 if request.proxy.is_none() && !request.ignore_https_errors {
                     request.secrets.extend(self.session.secrets.iter().cloned());
@@ -172,7 +172,7 @@ impl Tools {
         }
         action.options_mut().look |= action.changes_page() && !declines_look;
         size_for_model(&mut action);
-        let settings = self.fence.enter(&self.daemon, &self.session, action.session_id()).await?;
+        let settings = self.host_limit.enter(&self.daemon, &self.session, action.session_id()).await?;
         let (reply, is_new) = self.daemon.run_making_session(&action, &settings).await?;
         Ok(success(reply, is_new, most_bytes))
     }

@@ -17,7 +17,7 @@ use crate::error::{Error, Input, Reason, Result};
 use crate::words::shorten;
 
 /// How long a navigation that the page asked for may take to begin. Chrome drops some without a word.
-pub const START_PATIENCE: Duration = Duration::from_secs(1);
+pub const NAVIGATION_START_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub enum Destination {
     Url(Url),
@@ -49,12 +49,12 @@ pub(super) struct HistoryEntry {
 
 impl Tab {
     pub async fn navigate(&self, call: &Call, destination: &Destination, until: Until) -> Result<()> {
-        if let (Destination::Url(url), Some(gate)) = (destination, &self.context.gate) {
-            gate.check_url(url)?;
+        if let (Destination::Url(url), Some(socks_proxy)) = (destination, &self.context.socks_proxy) {
+            socks_proxy.check_url(url)?;
         }
         call.allow(NAVIGATION_TIMEOUT);
         // A page in an endless loop would never let go, and once it is leaving, it cannot be stopped.
-        while self.clone().stop_script_unless_it_yields(START_PATIENCE).await {}
+        while self.clone().stop_script_unless_it_yields(NAVIGATION_START_TIMEOUT).await {}
         let since = self.context.state().tick();
         match destination {
             Destination::Url(url) => self.go_to(call, url).await?,
@@ -131,9 +131,12 @@ impl Tab {
         let loading =
             |frame: &FrameState| frame.started.is_some() || (frame.committed_at > since && frame.progress < progress);
         loop {
-            if timeout(START_PATIENCE, self.context.until_true(|state| !awaited(state, &|frame| frame.requested)))
-                .await
-                .is_err()
+            if timeout(
+                NAVIGATION_START_TIMEOUT,
+                self.context.until_true(|state| !awaited(state, &|frame| frame.requested)),
+            )
+            .await
+            .is_err()
             {
                 let _ = self.with(|tab| tab.frames.values_mut().for_each(|frame| frame.requested = false));
             }
@@ -165,7 +168,7 @@ impl Tab {
         let loader = reply.loader_id.map(String::from).unwrap_or_default();
         let rival = self.context.update(|state| {
             let now = state.tick();
-            state.followed.expects_download |= reply.is_download == Some(true);
+            state.record.expects_download |= reply.is_download == Some(true);
             let frame = state.tabs.get_mut(&self.id)?.main_frame_mut();
             match &frame.started {
                 Some(started) if started.loader != loader => return Some(started.url.clone()),
@@ -218,11 +221,11 @@ impl Tab {
     /// Waits for a download of which there has been a sign. Chrome announces it a little later.
     pub(super) async fn download_began(&self) -> bool {
         let began =
-            self.context.until(|state| match (state.followed.downloads.is_empty(), state.followed.expects_download) {
+            self.context.until(|state| match (state.record.downloads.is_empty(), state.record.expects_download) {
                 (true, true) => None,
                 (none, _) => Some(!none),
             });
-        timeout(2 * START_PATIENCE, began).await.unwrap_or(false)
+        timeout(2 * NAVIGATION_START_TIMEOUT, began).await.unwrap_or(false)
     }
 }
 

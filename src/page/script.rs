@@ -20,7 +20,7 @@ use crate::limits;
 
 const TO_JSON: &str = include_str!("../injected/standalone/to_json.js");
 /// At the deadline, a page that does not answer within this is taken to be running the caller's script.
-const YIELD_PATIENCE: Duration = Duration::from_millis(200);
+const YIELD_TIMEOUT: Duration = Duration::from_millis(200);
 const LEAVING_WORDS: &[&str] = &["location", "submit", "Submit", "click", "history", "navigat"];
 const POLL: Duration = Duration::from_millis(25);
 
@@ -71,7 +71,7 @@ impl Tab {
         call.stop_waiting();
         if !overtaken && let Some(Ok(title)) = self.unless_leaving(title).await {
             let state = &mut *self.context.state();
-            state.followed.title_is_fresh = frame.note_title(state, &title);
+            state.record.title_is_fresh = frame.note_title(state, &title);
         }
         value
     }
@@ -227,7 +227,7 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         if let Some(tab) = self.0.take() {
-            tokio::spawn(tab.stop_script_unless_it_yields(YIELD_PATIENCE));
+            tokio::spawn(tab.stop_script_unless_it_yields(YIELD_TIMEOUT));
         }
     }
 }

@@ -17,11 +17,11 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::server::TlsStream;
 use tokio_util::either::Either;
 
-use super::unauthenticated::{Standing, Strangers};
+use super::unauthenticated::{ConnectionAuth, Unauthenticated};
 use crate::error::{Error, Result};
 use crate::locations::read_pem;
 
-const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(10);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How much a socket may hold that it has not sent. More would be old frames for a slow viewer.
 #[cfg(target_os = "linux")]
 const UNSENT_BYTES: u32 = 64 * 1024;
@@ -30,13 +30,13 @@ pub struct Listener {
     tcp: TcpListener,
     tls: Option<TlsAcceptor>,
     /// Side by side, so that a caller who stalls holds up nobody.
-    handshakes: JoinSet<Option<(TlsStream<TcpStream>, Standing)>>,
-    strangers: Strangers,
+    handshakes: JoinSet<Option<(TlsStream<TcpStream>, ConnectionAuth)>>,
+    unauthenticated: Unauthenticated,
 }
 
 impl Listener {
     pub fn plain(tcp: TcpListener) -> Self {
-        Self { tcp, tls: None, handshakes: JoinSet::new(), strangers: Strangers::default() }
+        Self { tcp, tls: None, handshakes: JoinSet::new(), unauthenticated: Unauthenticated::default() }
     }
 
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no more than a C compiler")]
@@ -75,39 +75,39 @@ impl Listener {
 
 impl axum::serve::Listener for Listener {
     type Io = Either<TcpStream, TlsStream<TcpStream>>;
-    type Addr = Standing;
+    type Addr = ConnectionAuth;
 
-    async fn accept(&mut self) -> (Self::Io, Standing) {
+    async fn accept(&mut self) -> (Self::Io, ConnectionAuth) {
         loop {
             let accepting = async {
-                self.strangers.make_room().await;
+                self.unauthenticated.make_room().await;
                 axum::serve::Listener::accept(&mut self.tcp).await
             };
             let (connection, _) = tokio::select! {
                 accepted = accepting => accepted,
                 Some(shaken) = self.handshakes.join_next() => match shaken {
-                    Ok(Some((connection, standing))) => return (Either::Right(connection), standing),
+                    Ok(Some((connection, auth))) => return (Either::Right(connection), auth),
                     _ => continue,
                 },
             };
-            let standing = self.strangers.add(&connection);
+            let auth = self.unauthenticated.add(&connection);
             let _ = connection.set_nodelay(true);
             // Or a caller whose machine has gone would keep its socket for good.
             let _ = socket2::SockRef::from(&connection).set_keepalive(true);
             #[cfg(target_os = "linux")]
             let _ = socket2::SockRef::from(&connection).set_tcp_notsent_lowat(UNSENT_BYTES);
-            let Some(tls) = &self.tls else { return (Either::Left(connection), standing) };
-            let handshake = tokio::time::timeout(HANDSHAKE_PATIENCE, tls.accept(connection));
-            self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, standing)) });
+            let Some(tls) = &self.tls else { return (Either::Left(connection), auth) };
+            let handshake = tokio::time::timeout(HANDSHAKE_TIMEOUT, tls.accept(connection));
+            self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, auth)) });
         }
     }
 
-    fn local_addr(&self) -> io::Result<Standing> {
+    fn local_addr(&self) -> io::Result<ConnectionAuth> {
         Err(io::ErrorKind::Unsupported.into())
     }
 }
 
-impl Connected<IncomingStream<'_, Listener>> for Standing {
+impl Connected<IncomingStream<'_, Listener>> for ConnectionAuth {
     fn connect_info(stream: IncomingStream<'_, Listener>) -> Self {
         stream.remote_addr().clone()
     }

@@ -13,7 +13,7 @@ mod unauthenticated;
 use std::sync::Arc;
 use std::time::Duration;
 
-use auth::tokens::Keyring;
+use auth::tokens::TokenCache;
 use cluster::forward;
 pub use listener::Listener;
 use routes::{grpc, json};
@@ -44,9 +44,10 @@ pub async fn serve(
         routes = routes.merge(cluster::routes(tenants.clone()));
     }
     let routes = routes.layer(axum::middleware::from_fn(request_limits::meter));
-    let keyring = Keyring::new(tenants.clone());
-    let door = auth::Door { tenants: tenants.clone(), keyring: keyring.clone(), scheme: listener.scheme() };
-    let routes = routes.layer(axum::middleware::from_fn_with_state(Arc::new(door), auth::admit));
+    let tokens = TokenCache::new(tenants.clone());
+    let authenticator =
+        auth::Authenticator { tenants: tenants.clone(), tokens: tokens.clone(), scheme: listener.scheme() };
+    let routes = routes.layer(axum::middleware::from_fn_with_state(Arc::new(authenticator), auth::admit));
     let mut port = port::Port::open(listener, routes, tenants.cluster().is_some());
     let running = async {
         if let Some(cluster) = tenants.cluster() {
@@ -58,7 +59,7 @@ pub async fn serve(
     };
     let outcome = tokio::select! {
         outcome = running => outcome,
-        () = keyring.watch() => unreachable!("it never ends"),
+        () = tokens.watch() => unreachable!("it never ends"),
         () = heap::keep_small() => unreachable!("it never ends"),
         ended = port.failure() => Err(Error::internal(format!("the port is served no more: {ended:?}"))),
     };

@@ -11,12 +11,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::cluster::forward::OpenCalls;
 use super::listener::Listener;
-use super::unauthenticated::Standing;
+use super::unauthenticated::ConnectionAuth;
 
 /// How long the last replies get to reach their callers.
-const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-type Routes = IntoMakeServiceWithConnectInfo<Router, Standing>;
+type Routes = IntoMakeServiceWithConnectInfo<Router, ConnectionAuth>;
 
 pub struct Port {
     routes: Routes,
@@ -70,7 +70,7 @@ impl Server {
                 return;
             }
             let _ = timeout_at(latest, open.answered()).await;
-            let _ = timeout(CLOSE_PATIENCE, &mut self.serving).await;
+            let _ = timeout(CLOSE_TIMEOUT, &mut self.serving).await;
         }
     }
 }

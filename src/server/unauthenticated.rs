@@ -18,30 +18,30 @@ const GLANCE: Duration = Duration::from_millis(10);
 
 /// Lives as long as its connection, and holds the means to end it while it is a stranger.
 #[derive(Clone, Debug, Default)]
-pub struct Standing(Arc<Mutex<Option<Socket>>>);
+pub struct ConnectionAuth(Arc<Mutex<Option<Socket>>>);
 
 /// Oldest first.
 #[derive(Default)]
-pub struct Strangers(VecDeque<(Instant, Weak<Mutex<Option<Socket>>>)>);
+pub struct Unauthenticated(VecDeque<(Instant, Weak<Mutex<Option<Socket>>>)>);
 
-impl Standing {
+impl ConnectionAuth {
     pub fn trust(&self) {
         self.0.lock().take();
     }
 }
 
-impl Strangers {
-    pub fn add(&mut self, connection: &TcpStream) -> Standing {
-        let standing = Standing(Arc::new(Mutex::new(SockRef::from(connection).try_clone().ok())));
-        self.0.push_back((Instant::now(), Arc::downgrade(&standing.0)));
-        standing
+impl Unauthenticated {
+    pub fn add(&mut self, connection: &TcpStream) -> ConnectionAuth {
+        let auth = ConnectionAuth(Arc::new(Mutex::new(SockRef::from(connection).try_clone().ok())));
+        self.0.push_back((Instant::now(), Arc::downgrade(&auth.0)));
+        auth
     }
 
     /// Ends when there is room for one more. The oldest gives way once it has had its time.
     pub async fn make_room(&mut self) {
         loop {
             self.0.retain(|(_, socket)| socket.upgrade().is_some_and(|socket| socket.lock().is_some()));
-            match self.0.front().filter(|_| self.0.len() >= limits::STRANGERS) {
+            match self.0.front().filter(|_| self.0.len() >= limits::UNAUTHENTICATED_CONNECTIONS) {
                 None => return,
                 Some((since, _)) if since.elapsed() < GRACE => sleep(GLANCE).await,
                 Some((_, socket)) => {

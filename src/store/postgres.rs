@@ -18,10 +18,10 @@ use crate::words::suggestion;
 const MIGRATIONS: Migrations = Migrations(&[include_str!("migrations/postgres/1_tables.sql")]);
 /// The lease has one more.
 const CONNECTIONS: u32 = 7;
-const CONNECT_PATIENCE: Duration = Duration::from_secs(4);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 /// Long enough for the largest state.
-const STATEMENT_PATIENCE: Duration = Duration::from_secs(20);
-const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(20);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 /// The server ends the transaction of a node that has frozen, whose lock the others would wait for.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'";
 const PARAMETERS: &[&str] = &[
@@ -94,7 +94,7 @@ impl Postgres {
         let failed =
             |cause: &dyn Display| Error::new(Reason::StoreFailed, format!("cannot open the store {url}: {cause}"));
         // Not from the pool, which would try again and then tell only that its time ran out.
-        let connecting = timeout(STATEMENT_PATIENCE, PgConnection::connect_with(&url.0)).await;
+        let connecting = timeout(STATEMENT_TIMEOUT, PgConnection::connect_with(&url.0)).await;
         let mut connection =
             connecting.map_err(|_| failed(&"it does not answer"))?.map_err(|error| failed(&cause(&error)))?;
         // The migrator holds an advisory lock, so nodes may start together.
@@ -113,16 +113,16 @@ impl Postgres {
         Self(
             PgPoolOptions::new()
                 .max_connections(connections)
-                .acquire_timeout(CONNECT_PATIENCE)
+                .acquire_timeout(CONNECT_TIMEOUT)
                 .connect_lazy_with(options),
         )
     }
 
     pub async fn close(&self) {
-        let _ = timeout(CLOSE_PATIENCE, self.0.close()).await;
+        let _ = timeout(CLOSE_TIMEOUT, self.0.close()).await;
     }
 
-    /// The pool tests a connection before it hands it out, so a failure here has changed nothing.
+    /// The pool tests a connection before it held_input it out, so a failure here has changed nothing.
     pub async fn line(&self) -> Result<Line> {
         let connection = self.0.acquire().await.map_err(|error| unavailable(&cause(&error)))?;
         Ok(Line { connection: Some(connection), is_waiting: false, in_transaction: false })
@@ -131,7 +131,7 @@ impl Postgres {
     pub async fn begin(&self, lock: &str) -> Result<Line> {
         let mut line = self.line().await?;
         line.in_transaction = true;
-        let answer = timeout(STATEMENT_PATIENCE, line.ask().execute(BEGIN)).await.ok();
+        let answer = timeout(STATEMENT_TIMEOUT, line.ask().execute(BEGIN)).await.ok();
         line.hear(answer, false)?;
         line.run(sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))").bind(lock)).await?;
         Ok(line)
@@ -141,14 +141,13 @@ impl Postgres {
 impl Line {
     pub async fn run(&mut self, statement: Statement<'_>) -> Result<u64> {
         let (text, arguments) = statement.into_parts::<sqlx::Postgres>();
-        let answer = timeout(STATEMENT_PATIENCE, sqlx::query_with(&text, arguments).execute(self.ask())).await.ok();
+        let answer = timeout(STATEMENT_TIMEOUT, sqlx::query_with(&text, arguments).execute(self.ask())).await.ok();
         Ok(self.hear(answer, !self.in_transaction)?.rows_affected())
     }
 
     pub async fn rows<T: Row>(&mut self, statement: Statement<'_>) -> Result<Vec<T>> {
         let (text, arguments) = statement.into_parts::<sqlx::Postgres>();
-        let answer =
-            timeout(STATEMENT_PATIENCE, sqlx::query_as_with(&text, arguments).fetch_all(self.ask())).await.ok();
+        let answer = timeout(STATEMENT_TIMEOUT, sqlx::query_as_with(&text, arguments).fetch_all(self.ask())).await.ok();
         self.hear(answer, false)
     }
 
@@ -200,7 +199,7 @@ fn cause(error: &sqlx::Error) -> String {
     match error {
         sqlx::Error::Database(error) => error.message().into(),
         sqlx::Error::Io(error) => error.to_string(),
-        sqlx::Error::PoolTimedOut => format!("no connection within {} s", CONNECT_PATIENCE.as_secs()),
+        sqlx::Error::PoolTimedOut => format!("no connection within {} s", CONNECT_TIMEOUT.as_secs()),
         error => error.to_string(),
     }
 }

@@ -15,7 +15,7 @@ from mcp import Client, StdioServerParameters
 
 BIN = Path(os.environ["BROWSERD_BIN_DIR"]).resolve()
 # Only a failing test waits this out.
-PATIENCE = 60
+WAIT_TIMEOUT = 60
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
 
 
@@ -43,11 +43,11 @@ class Machine:
 
     def bridge(self, *arguments: str) -> Client:
         command = StdioServerParameters(command=str(BIN / "browserd-mcp"), args=list(arguments), env=self.env)
-        return Client(command, read_timeout_seconds=2 * PATIENCE)
+        return Client(command, read_timeout_seconds=2 * WAIT_TIMEOUT)
 
     def http(self) -> Client:
         self.cli("list_sessions")
-        return Client(f"{self.url}/mcp", read_timeout_seconds=2 * PATIENCE)
+        return Client(f"{self.url}/mcp", read_timeout_seconds=2 * WAIT_TIMEOUT)
 
     def is_listening(self) -> bool:
         with socket.socket() as probe:
@@ -55,7 +55,7 @@ class Machine:
 
     def sessions(self) -> list[dict[str, Any]]:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"{self.url}/api/sessions", timeout=PATIENCE) as reply:
+        with opener.open(f"{self.url}/api/sessions", timeout=WAIT_TIMEOUT) as reply:
             return json.load(reply)["sessions"]
 
     def stop_daemon(self) -> None:
@@ -75,7 +75,7 @@ def process_field(pid: int, field: str) -> str:
 
 
 def wait_until(what: str, holds: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + WAIT_TIMEOUT
     while not holds():
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.01)
@@ -83,6 +83,6 @@ def wait_until(what: str, holds: Callable[[], bool]) -> None:
 
 async def call(client: Client, tool: str, **arguments: object) -> str:
     """The text of a call that must succeed."""
-    result = await client.call_tool(tool, {"timeout_ms": PATIENCE * 500, **arguments})
+    result = await client.call_tool(tool, {"timeout_ms": WAIT_TIMEOUT * 500, **arguments})
     assert not result.is_error, result.content
     return result.content[0].text

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN, PATIENCE, Machine, call, process_field, wait_until
+from harness import BIN, WAIT_TIMEOUT, Machine, call, process_field, wait_until
 
 pytestmark = pytest.mark.anyio
 
@@ -82,7 +82,7 @@ def test_a_mistake_in_the_secrets_ends_the_bridge_at_once(machine: Machine, tmp_
     secrets = tmp_path / "secrets.json"
     secrets.write_text('[{"name": "pin", "value": "tr0ub4dor"}]')
     command = [BIN / "browserd-mcp", "--secrets", secrets]
-    ran = subprocess.run(command, env=machine.env, input="", capture_output=True, text=True, timeout=PATIENCE)
+    ran = subprocess.run(command, env=machine.env, input="", capture_output=True, text=True, timeout=WAIT_TIMEOUT)
     assert (ran.returncode, ran.stdout) == (1, "")
     assert "origins" in ran.stderr
     assert "tr0ub4dor" not in ran.stderr

@@ -23,7 +23,7 @@ use crate::{locations, server};
 
 /// Room for the person to try the dashboard's buttons.
 const MAX_SESSIONS: usize = 8;
-const PROBE_PATIENCE: Duration = Duration::from_secs(3);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Args)]
 pub struct DemoArgs {
@@ -76,7 +76,7 @@ pub async fn run(args: DemoArgs, named: Option<String>) -> Result<(), ClientErro
 async fn running_daemon() -> Option<String> {
     let address = locations::own_address().ok()?.to_string();
     let probe = async { Client::connect(&address).await?.call(ListSessionsRequest::default()).await };
-    tokio::time::timeout(PROBE_PATIENCE, probe).await.ok()?.ok().map(|_| address)
+    tokio::time::timeout(PROBE_TIMEOUT, probe).await.ok()?.ok().map(|_| address)
 }
 
 async fn show(address: &str, wait: Duration, is_quick: bool, stop: impl Future) -> Result<(), ClientError> {

@@ -24,7 +24,7 @@ use crate::error::{Error, Reason, Result};
 use crate::words;
 
 /// How long the last events get to arrive once the flow has been answered.
-const EVENT_PATIENCE: Duration = Duration::from_secs(2);
+const EVENT_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -139,7 +139,7 @@ impl Runner<'_> {
         let mut following = std::pin::pin!(self.follow(session_id, &correlation_id, steps));
         let reply = tokio::select! {
             reply = &mut running => {
-                let _ = tokio::time::timeout(EVENT_PATIENCE, following).await;
+                let _ = tokio::time::timeout(EVENT_TIMEOUT, following).await;
                 reply
             }
             _ = &mut following => running.await,

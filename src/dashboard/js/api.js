@@ -1,7 +1,7 @@
 // Every request to the daemon goes through `request`.
 
 const TOKEN_KEY = 'browserd.v1.token';
-const READ_PATIENCE_MS = 10_000;
+const READ_TIMEOUT_MS = 10_000;
 
 /** Tells of `reachable`, `unreachable` and `unauthenticated`. */
 export const daemon = new EventTarget();
@@ -52,11 +52,11 @@ function unreachable() {
 
 /** @param {string} path @param {AbortSignal} signal @returns {Promise<any>} */
 export async function read(path, signal) {
-  const patience = AbortSignal.timeout(READ_PATIENCE_MS);
+  const time_limit = AbortSignal.timeout(READ_TIMEOUT_MS);
   try {
-    return await (await request(path, { signal: AbortSignal.any([signal, patience]) })).json();
+    return await (await request(path, { signal: AbortSignal.any([signal, time_limit]) })).json();
   } catch (error) {
-    throw patience.aborted ? unreachable() : error;
+    throw time_limit.aborted ? unreachable() : error;
   }
 }
 

@@ -5,7 +5,7 @@ import { draw, find } from './dom.js';
 import { repeat } from './repeat.js';
 
 const PAUSE_MS = 1000;
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 const WIDTH = 480;
 /** A browser has six connections to a host, and the lists and the person's clicks need some. */
 const AT_A_TIME = 2;
@@ -35,6 +35,6 @@ function isInView(card) {
 /** @param {HTMLElement} card @param {AbortSignal} signal */
 async function refresh(card, signal) {
   const path = sessionPath(card.dataset.id ?? '', `thumbnail?max_width=${WIDTH}`);
-  const response = await request(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]) });
+  const response = await request(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) });
   await draw(find('canvas', card, HTMLCanvasElement), await response.blob(), signal);
 }

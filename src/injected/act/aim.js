@@ -19,7 +19,7 @@ import { boxesOf, isFaint, isVisible, standInsOf } from '../visible/visibility.j
 const ALIGNMENTS = ['center', 'end', 'start'];
 const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.05, 0.5], [0.95, 0.5], [0.1, 0.1], [0.9, 0.9]];
 /** What still moves after this long is clicked in motion; the guard catches a miss. */
-const MOTION_PATIENCE_MS = 1000;
+const MOTION_TIMEOUT_MS = 1000;
 const MAX_FIELD_HEIGHT = 120;
 const MAX_HOVER_TRIES = 30;
 const ONLY_PAINTS = /opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i;
@@ -215,7 +215,7 @@ function isMoving(element, suspect) {
   const since = previous.since || now;
   const [place, before] = [placeOf(element), previous.place];
   previous = { place, since };
-  if (now - since > MOTION_PATIENCE_MS) return false;
+  if (now - since > MOTION_TIMEOUT_MS) return false;
   if (animationsOn(element).length > 0) return true;
   // What pulses for ever will not come to rest.
   return suspect && place !== before && (!before || animationsOn(element, true).length === 0);

@@ -24,10 +24,10 @@ let awaited = null;
 function arm(inspect) {
   disarm();
   /** @type {Watch} */
-  const armed = { verdict: 'unseen', cut: false, sure: browserdGate.isFirst(), clicked: false, moved: false, removedByPress: false, stayed: false };
+  const armed = { verdict: 'unseen', cut: false, sure: browserdInput.isFirst(), clicked: false, moved: false, removedByPress: false, stayed: false };
   watch = armed;
   if (!armed.sure) browserdSignal('unsure');
-  browserdGate.inspect = event => {
+  browserdInput.inspect = event => {
     inspect(event, armed);
     // A release with no press before it is left over from other input.
     if (event.type === awaited?.type && armed.verdict !== 'unseen' && --awaited.left === 0) runAfterHandlers(awaited);
@@ -83,7 +83,7 @@ export function guardPress(element, accepts) {
     }
     // With the release elsewhere, Chrome would click whatever holds both places.
     const strayClick = !released && type.endsWith('click');
-    if (armed.verdict === 'miss' || strayClick) browserdGate.swallow(event);
+    if (armed.verdict === 'miss' || strayClick) browserdInput.swallow(event);
     else if (type.endsWith('click') || type === 'contextmenu') armed.clicked = true;
   });
   // Observers run right after the script that made the change, so within its event if it has one.
@@ -126,7 +126,7 @@ export function guardKeys(element, underWay = false) {
       else takeBack(field, event, armed);
     }
     if (event instanceof KeyboardEvent) afterEnter = event.key === 'Enter';
-    if (armed.verdict === 'miss') browserdGate.swallow(event);
+    if (armed.verdict === 'miss') browserdInput.swallow(event);
   });
   if (underWay) armed.verdict = 'hit';
   else afterEnter = false;
@@ -176,6 +176,6 @@ function targetOf(event) {
 export function disarm() {
   const seen = watch;
   cleanUp?.();
-  browserdGate.inspect = watch = cleanUp = awaited = null;
+  browserdInput.inspect = watch = cleanUp = awaited = null;
   return seen;
 }

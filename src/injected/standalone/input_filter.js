@@ -1,15 +1,15 @@
 // Runs before the page's scripts in every frame, so that these listeners come before the page's.
-globalThis.browserdGate ??= (() => {
+globalThis.browserdInput ??= (() => {
   const presses = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu',
     'keydown', 'beforeinput'];
-  const probe = 'browserd-gate';
+  const probe = 'browserd-filter';
   let first = true;
   let heard = false;
 
   /** @param {Event} event */
   function listener(event) {
     if (event.type === probe) heard = true;
-    else if (event.isTrusted) gate.inspect?.(event);
+    else if (event.isTrusted) filter.inspect?.(event);
   }
 
   /** @param {Event} event */
@@ -23,8 +23,8 @@ globalThis.browserdGate ??= (() => {
     for (const type of [probe, ...presses]) addEventListener(type, listener, true);
   }
 
-  /** @type {Gate} */
-  const gate = {
+  /** @type {InputFilter} */
+  const filter = {
     inspect: null,
     swallow,
     isFirst() {
@@ -37,10 +37,10 @@ globalThis.browserdGate ??= (() => {
       }
       return first;
     },
-    shut(shut) {
-      gate.inspect = shut ? swallow : null;
+    block(blocked) {
+      filter.inspect = blocked ? swallow : null;
     },
   };
   listen();
-  return gate;
+  return filter;
 })();

@@ -7,7 +7,7 @@ export async function storage(json) {
   'use strict';
   const MAX_DEPTH = 30;
   const MAX_DATABASE_BYTES = 32 << 20;
-  const OPEN_PATIENCE_MS = 3000;
+  const OPEN_TIMEOUT_MS = 3000;
   const request = JSON.parse(json);
   const scope = /** @type {any} */ (globalThis);
   /** @type {Set<string>} */
@@ -128,7 +128,7 @@ export async function storage(json) {
       const timer = setTimeout(() => {
         opening.onsuccess = () => opening.result.close();
         fail(new Error('it is blocked by an upgrade'));
-      }, OPEN_PATIENCE_MS);
+      }, OPEN_TIMEOUT_MS);
       answer(opening).then(done, fail).finally(() => clearTimeout(timer));
     });
     const names = [...database.objectStoreNames];

@@ -12,18 +12,18 @@ use crate::page::Tab;
 use crate::page::model::state::FrameState;
 
 /// How long a frame that may hold an element puts off the verdict that the element is gone.
-const DOUBT: Duration = Duration::from_secs(5);
+const SILENT_FRAME_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Frame {
-    /// Runs `work` unless the frame is too busy to answer. The patience counts from when the frame
+    /// Runs `work` unless the frame is too busy to answer. The timeout counts from when the frame
     /// first fell silent, so an endless loop costs it only once.
     pub async fn patiently<T>(
         &self,
-        patience: Duration,
+        time_limit: Duration,
         work: impl Future<Output = Result<Option<T>>>,
     ) -> Result<Option<T>> {
         let now = Instant::now();
-        let deadline = self.with(|frame| frame.silent_since).flatten().unwrap_or(now) + patience;
+        let deadline = self.with(|frame| frame.silent_since).flatten().unwrap_or(now) + time_limit;
         if deadline <= now {
             return Ok(None);
         }
@@ -36,13 +36,13 @@ impl Frame {
     /// Runs a read that must wait for a main frame, but passes over a busy frame inside it, and notes that.
     pub async fn unless_busy<T>(
         &self,
-        patience: Duration,
+        time_limit: Duration,
         reading: impl Future<Output = Result<Option<T>>>,
     ) -> Result<Option<T>> {
         if self.is_main() {
             return reading.await;
         }
-        let answer = self.patiently(patience, async { reading.await.map(Some) }).await?;
+        let answer = self.patiently(time_limit, async { reading.await.map(Some) }).await?;
         if answer.is_none() {
             self.with(|frame| frame.was_passed_over = true);
         }
@@ -50,8 +50,8 @@ impl Frame {
     }
 
     /// Whether it is free to answer a call.
-    pub async fn answers_within(&self, patience: Duration) -> bool {
-        let asking = self.patiently(patience, async { Ok(self.evaluate("0").await.ok()) });
+    pub async fn answers_within(&self, time_limit: Duration) -> bool {
+        let asking = self.patiently(time_limit, async { Ok(self.evaluate("0").await.ok()) });
         matches!(self.tab.unless_leaving(asking).await, Some(Ok(Some(_))))
     }
 
@@ -97,7 +97,8 @@ impl Tab {
 
     /// Whether a frame that has been passed over may yet answer. One in an endless loop is given up on.
     pub fn awaits_a_frame(&self) -> Result<bool> {
-        let may_answer = |frame: &FrameState| frame.silent_since.is_none_or(|since| since.elapsed() < DOUBT);
+        let may_answer =
+            |frame: &FrameState| frame.silent_since.is_none_or(|since| since.elapsed() < SILENT_FRAME_TIMEOUT);
         self.with(|tab| tab.frames.values().any(|frame| frame.was_passed_over && may_answer(frame)))
     }
 }

@@ -1,4 +1,4 @@
-//! Finds closed shadow roots through DevTools, which no script can, and hands them to the library.
+//! Finds closed shadow roots through DevTools, which no script can, and held_input them to the library.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use super::frame::Frame;
 use crate::chrome::protocol::dom::{BackendNodeId, DescribeNodeParams, GetOuterHtmlParams};
 use crate::error::Result;
 use crate::page::Tab;
-use crate::page::find::survey::FRAME_PATIENCE;
+use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
 
 /// A level of the DOM is up to four of JSON, and the parser stops at 128.
 const LEVELS_A_CALL: i64 = 24;
@@ -36,8 +36,8 @@ impl Tab {
     /// True if there were roots that the library did not know.
     pub async fn open_closed_roots(&self) -> Result<bool> {
         let frames = self.frames();
-        let patience = |frame: &Frame| if frame.is_main() { Duration::from_secs(60) } else { FRAME_PATIENCE };
-        let scans: Vec<_> = frames.iter().map(|frame| frame.patiently(patience(frame), scan(frame))).collect();
+        let time_limit = |frame: &Frame| if frame.is_main() { Duration::from_secs(60) } else { BUSY_FRAME_TIMEOUT };
+        let scans: Vec<_> = frames.iter().map(|frame| frame.patiently(time_limit(frame), scan(frame))).collect();
         Ok(join_all(scans).await.into_iter().collect::<Result<Vec<_>>>()?.contains(&Some(true)))
     }
 }

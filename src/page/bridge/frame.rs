@@ -100,9 +100,9 @@ impl Frame {
         &self,
         calling: impl Future<Output = Result<Option<T>>>,
     ) -> Result<Option<T>> {
-        self.tab.context.state().followed.advance_answer = None;
+        self.tab.context.state().record.advance_answer = None;
         let answer = calling.await?;
-        match (answer, self.tab.context.state().followed.advance_answer.take()) {
+        match (answer, self.tab.context.state().record.advance_answer.take()) {
             (None, Some(advance)) => parse(advance),
             (answer, _) => Ok(answer),
         }
@@ -156,9 +156,9 @@ impl Frame {
         drop(self.evaluate(expression));
     }
 
-    /// Undoes what an interrupted action left in the document: guards, observers, a shut gate.
+    /// Undoes what an interrupted action left in the document: guards, observers, a block SOCKS proxy.
     pub fn stand_down(&self) {
-        self.post("globalThis.browserdGate?.shut(false); globalThis.browserd?.('collect', {}); 0");
+        self.post("globalThis.browserdInput?.block(false); globalThis.browserd?.('collect', {}); 0");
     }
 
     pub fn title(&self) -> impl Future<Output = std::result::Result<String, CallError>> + use<> {

@@ -65,7 +65,7 @@ pub fn threw(at: TabEvent, Thrown { exception_details: thrown }: Thrown) -> Opti
 
 fn record(at: TabEvent, level: &str, text: &str, source: &Source) -> Option<()> {
     if level == "error" {
-        list(&mut at.followed.console_errors, shorten(text, RECEIPT_CHARACTERS));
+        list(&mut at.record.console_errors, shorten(text, RECEIPT_CHARACTERS));
     }
     let place = if source.url.is_empty() {
         String::new()
@@ -75,7 +75,7 @@ fn record(at: TabEvent, level: &str, text: &str, source: &Source) -> Option<()> 
     if level == "error" {
         at.publish(Event { url: place.clone(), ..Event::new("console_error", at.tab_id, shorten(text, CHARACTERS)) });
     }
-    at.journal.log(at.tab_id, level, text, place);
+    at.logs.log(at.tab_id, level, text, place);
     Some(())
 }
 

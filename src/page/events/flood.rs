@@ -20,10 +20,10 @@ use crate::page::{Context, Tab};
 const MEASURE_EVERY: u64 = 2000;
 /// A large event counts once more for each time that it has this many bytes.
 const EVENT_BYTES: usize = 8 * 1024;
-const STOP_PATIENCE: Duration = Duration::from_secs(30);
-const PING_PATIENCE: Duration = Duration::from_secs(2);
+const STOP_TIMEOUT: Duration = Duration::from_secs(30);
+const PING_TIMEOUT: Duration = Duration::from_secs(2);
 /// A tab that floods again within this time is closed.
-const PROBATION: Duration = Duration::from_secs(60);
+const REPEAT_WINDOW: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Flood {
@@ -49,7 +49,7 @@ pub fn count(context: &Arc<Context>, flood: &mut Flood, event: &Event) {
         (flood.is_measuring, flood.measured_at, flood.loudest) = (true, flood.events, Default::default());
         let context = context.clone();
         tokio::spawn(async move {
-            let ended = context.state().audience.ended.clone();
+            let ended = context.state().watchers.ended.clone();
             ended.run_until_cancelled(measure(&context)).await;
             context.state().flood.is_measuring = false;
         });
@@ -73,13 +73,13 @@ async fn measure(context: &Arc<Context>) {
     };
     let Some((id, link)) = loudest else { return };
     if let Ok(tab) = context.tab(id).await {
-        let _ = timeout(STOP_PATIENCE, stop(&tab, &link)).await;
+        let _ = timeout(STOP_TIMEOUT, stop(&tab, &link)).await;
     }
 }
 
 async fn stop(tab: &Tab, link: &Link) {
     let last = tab.context.state().flood.last_stopped.replace((tab.id, Instant::now()));
-    let is_repeat = last.is_some_and(|(id, at)| id == tab.id && at.elapsed() < PROBATION);
+    let is_repeat = last.is_some_and(|(id, at)| id == tab.id && at.elapsed() < REPEAT_WINDOW);
     let outcome = if is_repeat { " again, and was closed" } else { ", and any script that it was running was stopped" };
     let notice = format!("tab {} flooded Chrome with console messages, requests or other events{outcome}", tab.id);
     tracing::warn!("{notice}");
@@ -91,5 +91,5 @@ async fn stop(tab: &Tab, link: &Link) {
     }
     let _ = stopped.await;
     // If no script was running, Chrome stops the next one. Let that be this one.
-    let _ = timeout(PING_PATIENCE, link.call_as::<IgnoredAny, _>(EvaluateParams::new("0"))).await;
+    let _ = timeout(PING_TIMEOUT, link.call_as::<IgnoredAny, _>(EvaluateParams::new("0"))).await;
 }

@@ -93,10 +93,10 @@ pub fn requested(mut at: TabEvent, event: FrameEvent) -> Option<()> {
             mark_awaited(&mut at, &event.frame_id, by_user);
             at.tab.frames.get_mut(&event.frame_id)?.requested = true;
         }
-        "download" => at.followed.expects_download = true,
+        "download" => at.record.expects_download = true,
         _ => {
-            at.followed.tabs_announced += 1;
-            at.followed.new_tab_navigates = true;
+            at.record.tabs_announced += 1;
+            at.record.new_tab_navigates = true;
         }
     }
     Some(())
@@ -133,7 +133,7 @@ pub fn committed(mut at: TabEvent, Committed { frame: committed }: Committed) ->
         at.tab.is_opening &= committed.url == "about:blank";
         at.tab.revived_url = None;
         at.tab.has_side_channel = false;
-        at.followed.title_is_fresh = false;
+        at.record.title_is_fresh = false;
     }
     at.tab.revision += 1;
     let started =
@@ -169,7 +169,7 @@ pub fn moved_within_document(mut at: TabEvent, event: FrameEvent) -> Option<()> 
     at.tab.revision += 1;
     match &mut frame.ended {
         // A page that tidies its URL as it loads is still a new page.
-        Some((_, navigation)) if frame.committed_at > at.followed.since => navigation.url = event.url,
+        Some((_, navigation)) if frame.committed_at > at.record.since => navigation.url = event.url,
         ended => {
             let navigation = Navigation {
                 url: event.url,
@@ -277,7 +277,7 @@ pub fn worlds_cleared(at: TabEvent) -> Option<()> {
 /// An action waits for the frames that hold its element and those that a link or form targets, but
 /// not for a widget or an advertisement that happens to load.
 fn mark_awaited(at: &mut TabEvent, frame: &str, by_user: bool) {
-    let acting = at.followed.acting_frame.as_deref();
+    let acting = at.record.acting_frame.as_deref();
     let holds_element = acting.is_some_and(|acting| at.tab.lineage(acting).any(|holder| holder == frame));
     if (by_user || holds_element || frame == at.tab.main)
         && let Some(frame) = at.tab.frames.get_mut(frame)

@@ -9,8 +9,8 @@ pub(super) mod targets;
 use std::sync::Arc;
 
 use super::Context;
-use super::model::state::{Followed, State, TabState, Tick};
-use super::network::logs::Journal;
+use super::model::state::{ActionRecord, State, TabState, Tick};
+use super::network::logs::Logs;
 use super::network::{downloads, interception, requests};
 use super::storage::tracking::{self, Unsaved};
 use super::watch::{overlay, screencast};
@@ -21,8 +21,8 @@ use crate::timeline::{self, Timeline};
 /// The part of the state that an event from one tab may change.
 pub struct TabEvent<'a> {
     pub tab: &'a mut TabState,
-    pub followed: &'a mut Followed,
-    pub journal: &'a mut Journal,
+    pub record: &'a mut ActionRecord,
+    pub logs: &'a mut Logs,
     pub unsaved: &'a mut Unsaved,
     pub tab_id: u32,
     pub link: &'a Link,
@@ -69,14 +69,14 @@ fn hear_from_tab(context: &Arc<Context>, state: &mut State, event: &Event) -> Op
     let now = state.tick();
     let at = TabEvent {
         tab: state.tabs.get_mut(&id)?,
-        followed: &mut state.followed,
-        journal: &mut state.journal,
+        record: &mut state.record,
+        logs: &mut state.logs,
         unsaved: &mut state.unsaved,
         tab_id: id,
         link: &link,
         now,
         context,
-        timeline: &state.audience.timeline,
+        timeline: &state.watchers.timeline,
         redactor: state.redactor.as_deref(),
     };
     let heard = match event.method {

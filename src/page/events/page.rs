@@ -44,8 +44,8 @@ pub struct Signal {
 }
 
 pub fn window_announced(at: TabEvent, event: WindowOpen) -> Option<()> {
-    at.followed.tabs_announced += 1;
-    at.followed.new_tab_navigates = !["about:", "javascript:"].iter().any(|scheme| event.url.starts_with(scheme));
+    at.record.tabs_announced += 1;
+    at.record.new_tab_navigates = !["about:", "javascript:"].iter().any(|scheme| event.url.starts_with(scheme));
     Some(())
 }
 
@@ -63,17 +63,17 @@ pub fn dialog_opened(
     let dialog = Dialog { r#type: event.r#type, text: shorten(&event.message, DIALOG_CHARACTERS), accepted };
     let text = format!("{} {} {}", dialog.r#type, quote(&dialog.text), if accepted { "accepted" } else { "dismissed" });
     at.publish(Event { dialog: Some(dialog.clone()), ..Event::new("dialog", at.tab_id, text) });
-    list(&mut at.followed.dialogs, dialog);
+    list(&mut at.record.dialogs, dialog);
     Some(())
 }
 
 pub fn file_chooser_opened(at: TabEvent, event: ChooserOpened) -> Option<()> {
-    at.followed.file_chooser = Some(FileChooser { frame: event.frame_id, node: event.backend_node_id });
+    at.record.file_chooser = Some(FileChooser { frame: event.frame_id, node: event.backend_node_id });
     Some(())
 }
 
 pub fn drag_intercepted(at: TabEvent, event: DragIntercepted) -> Option<()> {
-    at.followed.drag_data = Some(event.data);
+    at.record.drag_data = Some(event.data);
     Some(())
 }
 
@@ -87,10 +87,10 @@ pub fn signalled(at: TabEvent, event: Signal) -> Option<()> {
     match event.payload.as_str() {
         "changed" => at.tab.revision += 1,
         // A guard that may see nothing cannot tell of a miss either.
-        "hit" | "unsure" => at.followed.hit = Some(true),
+        "hit" | "unsure" => at.record.hit = Some(true),
         "cookies" => at.unsaved.anything = true,
-        "miss" => at.followed.hit = Some(false),
-        answer if answer.starts_with('{') => at.followed.advance_answer = Some(event.payload),
+        "miss" => at.record.hit = Some(false),
+        answer if answer.starts_with('{') => at.record.advance_answer = Some(event.payload),
         other => {
             let mut worlds = at.tab.frames.values_mut().filter_map(|frame| frame.isolated.as_mut());
             let sender = worlds.find(|Isolated { world, .. }| {

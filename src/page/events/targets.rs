@@ -70,12 +70,12 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
         return None;
     }
     let link = adopt();
-    state.followed.tabs_opened += 1;
+    state.record.tabs_opened += 1;
     if state.tabs.len() >= limits::TABS {
         link.post(RunIfWaitingForDebuggerParams {});
         context.browser.link.post(CloseTargetParams::new(target.target_id));
         list(
-            &mut state.followed.notes,
+            &mut state.record.notes,
             format!("a popup was closed, because a session has at most {} tabs", limits::TABS),
         );
         return Some(());
@@ -83,21 +83,21 @@ pub fn attached(context: &Arc<Context>, state: &mut State, parent_session: &str,
     setup::prepare(&link, TargetKind::Tab, &state.settings, &context.browser);
     let opener = state.tabs.iter().find(|(_, tab)| Some(&tab.main) == target.opener_id.as_ref()).map(|(id, _)| *id);
     // A link opened with a modifier key has no opener in Chrome's eyes.
-    let opener = opener.unwrap_or(if state.followed.tabs_announced > 0 { state.active } else { 0 });
+    let opener = opener.unwrap_or(if state.record.tabs_announced > 0 { state.active } else { 0 });
     let is_opening = state.last_tab > 0;
     state.unsaved.anything |= is_opening;
     state.last_tab += 1;
     state.active = state.last_tab;
-    state.followed.new_tab = Some(state.last_tab);
+    state.record.new_tab = Some(state.last_tab);
     state.tabs.insert(state.last_tab, TabState { is_opening, ..TabState::new(link, target.target_id, opener) });
     Some(())
 }
 
-/// Lets the parked tabs in, but for the backstage one, whose DevTools session it returns.
-pub fn unpark(context: &Arc<Context>, state: &mut State, backstage: Option<&str>) -> Option<String> {
+/// Lets the parked tabs in, but for the hidden_tab one, whose DevTools session it returns.
+pub fn unpark(context: &Arc<Context>, state: &mut State, hidden_tab: Option<&str>) -> Option<String> {
     let mut session = None;
     for event in state.parked_tabs.take().into_iter().flatten() {
-        if Some(event.target_info.target_id.as_str()) == backstage {
+        if Some(event.target_info.target_id.as_str()) == hidden_tab {
             session = Some(event.session_id);
         } else {
             attached(context, state, "", event);

@@ -204,8 +204,8 @@ impl<'a> Search<'a> {
         let alone = self.tab.with(|tab| tab.frames.len() == 1)? || matches!(self.parts[..], [Part::Node { .. }]);
         let report = self.last_event.map(|after| json!({"after": after, "goOn": self.call.options.settle}));
         let in_frame = |frame: &Frame, query: &Query, only_unbeatable: bool| {
-            let followed = &mut self.tab.context.state().followed;
-            (followed.acting_frame, followed.hit) = (Some(frame.id.clone()), None);
+            let record = &mut self.tab.context.state().record;
+            (record.acting_frame, record.hit) = (Some(frame.id.clone()), None);
             json!({
                 "query": query, "operation": operation, "request": request, "onlyUnbeatable": only_unbeatable, "report": report,
             })

@@ -11,7 +11,7 @@ use crate::error::{Error, Reason, Result};
 use crate::page::bridge::frame::Frame;
 use crate::selector::Part;
 
-pub const FRAME_PATIENCE: Duration = Duration::from_millis(500);
+pub const BUSY_FRAME_TIMEOUT: Duration = Duration::from_millis(500);
 /// As in js/query.js.
 const HIDDEN_RANK: f64 = 100.0;
 
@@ -71,7 +71,7 @@ pub fn survey(frame: Frame, query: Query, with_nearest: bool) -> BoxFuture<'stat
             frame.introduce_children().await?;
             frame.call::<Findings>("survey", json!({"query": query, "withNearest": with_nearest})).await
         };
-        let Some(mut findings) = frame.unless_busy(FRAME_PATIENCE, asking).await? else { return Ok(Vec::new()) };
+        let Some(mut findings) = frame.unless_busy(BUSY_FRAME_TIMEOUT, asking).await? else { return Ok(Vec::new()) };
         if let Some(problem) = findings.invalid.take() {
             return Err(Error::new(Reason::InvalidSelector, problem));
         }

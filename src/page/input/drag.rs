@@ -24,7 +24,7 @@ use crate::selector::Selector;
 const START_DISTANCE: f64 = 10.0;
 const STEPS: u32 = 4;
 const DWELL_FRAMES: usize = 12;
-const INTERCEPT_PATIENCE: Duration = Duration::from_secs(1);
+const INTERCEPT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The button while it is down. Dropping this lets go, so that a failed drag holds nothing.
 struct Held<'a> {
@@ -88,7 +88,7 @@ impl Tab {
             held.move_to(Point { x: start.x + distance, y: start.y }).await?;
             if held.data.is_none() && found.frame.call("dragStarted", Value::Null).await? == Some(true) {
                 held.data =
-                    timeout(INTERCEPT_PATIENCE, self.context.until(|state| state.followed.drag_data.take())).await.ok();
+                    timeout(INTERCEPT_TIMEOUT, self.context.until(|state| state.record.drag_data.take())).await.ok();
                 held.send_drag(DragStep::DragEnter).await?;
             }
         }
@@ -105,7 +105,7 @@ impl Tab {
         held.release(call).await?;
         let report = dropped_on.frame.collect(call).await?;
         if html5 && report.is_some_and(|report| !report.dropped) {
-            list(&mut self.context.state().followed.notes, "the target did not accept the drop".into());
+            list(&mut self.context.state().record.notes, "the target did not accept the drop".into());
         }
         Ok((Acted { element: Some(found.element), matched: found.matched, ..Acted::default() }, dropped_on.element))
     }

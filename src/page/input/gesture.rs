@@ -15,16 +15,16 @@ use crate::error::{Error, Input, Reason, Result};
 use crate::page::bridge::frame::{Description, Frame, parse};
 use crate::page::find::search::{Found, Search};
 use crate::page::model::state::list;
-use crate::page::navigation::START_PATIENCE;
+use crate::page::navigation::NAVIGATION_START_TIMEOUT;
 use crate::page::{Operation, Point, Tab};
 use crate::selector::Selector;
 
-/// A frame too busy to be shut in this time is too busy to take a click.
-pub const SHUT_PATIENCE: Duration = Duration::from_millis(100);
+/// A frame too busy to be block in this time is too busy to take a click.
+pub const BLOCK_TIMEOUT: Duration = Duration::from_millis(100);
 /// The guard's word travels apart from the browser's news of a navigation, and may be just behind it.
-const VERDICT_PATIENCE: Duration = Duration::from_secs(1);
+const VERDICT_TIMEOUT: Duration = Duration::from_secs(1);
 /// A page's own report is just behind the input. If the document never saw the last event, none comes.
-const REPORT_PATIENCE: Duration = Duration::from_millis(10);
+const REPORT_TIMEOUT: Duration = Duration::from_millis(10);
 
 /// An action's own part of its receipt.
 #[derive(Default)]
@@ -136,11 +136,11 @@ impl Frame {
         // Chrome routes input between processes by the last frame drawn, which may be out of date.
         let mut others = self.tab.frames();
         others.retain(|frame| frame.id != self.id);
-        let shutting: Vec<_> = others.iter().map(Frame::shut).collect();
-        let asked = join_all(shutting).await;
+        let blocking: Vec<_> = others.iter().map(Frame::block).collect();
+        let asked = join_all(blocking).await;
         sending.await?;
         for (frame, _) in others.iter().zip(asked).filter(|(_, asked)| *asked) {
-            frame.post("browserdGate.shut(false)");
+            frame.post("browserdInput.block(false)");
         }
 
         let report = match last_event {
@@ -150,7 +150,7 @@ impl Frame {
         let report = match self.record(call, report).await? {
             Some(Report { watch: Some(Watch { cut: true, .. }), .. }) => return Err(lost_focus()),
             Some(report) => report.watch.as_ref().is_none_or(Watch::has_landed).then_some(report),
-            None => match timeout(VERDICT_PATIENCE, self.tab.context.until(|state| state.followed.hit)).await {
+            None => match timeout(VERDICT_TIMEOUT, self.tab.context.until(|state| state.record.hit)).await {
                 Ok(hit) => hit.then(Report::default),
                 Err(_) => {
                     call.set_input(Input::Unknown);
@@ -182,30 +182,32 @@ impl Frame {
             report.dom_changes += later.dom_changes;
         }
         if report.closing {
-            let _ =
-                timeout(START_PATIENCE, self.tab.context.until_true(|state| !state.tabs.contains_key(&self.tab.id)))
-                    .await;
+            let _ = timeout(
+                NAVIGATION_START_TIMEOUT,
+                self.tab.context.until_true(|state| !state.tabs.contains_key(&self.tab.id)),
+            )
+            .await;
         }
         let state = &mut *self.tab.context.state();
-        state.followed.title_is_fresh = self.note_title(state, &report.title);
-        let followed = &mut state.followed;
-        followed.dom_changes += report.dom_changes;
-        followed.reacted |= report.reacted;
-        followed.expects_download |= report.downloading;
+        state.record.title_is_fresh = self.note_title(state, &report.title);
+        let record = &mut state.record;
+        record.dom_changes += report.dom_changes;
+        record.reacted |= report.reacted;
+        record.expects_download |= report.downloading;
         if !report.invalid.is_empty() {
-            list(&mut followed.notes, format!("not submitted: {}", std::mem::take(&mut report.invalid).join(", ")));
+            list(&mut record.notes, format!("not submitted: {}", std::mem::take(&mut report.invalid).join(", ")));
         }
         Ok(Some(report))
     }
 
     /// Makes the frame ignore input. False if it was not even asked, being known to be busy.
-    async fn shut(&self) -> bool {
+    async fn block(&self) -> bool {
         let mut asked = false;
         let asking = async {
             asked = true;
-            Ok(self.evaluate("browserdGate.shut(true)").await.ok())
+            Ok(self.evaluate("browserdInput.block(true)").await.ok())
         };
-        let _ = self.patiently(SHUT_PATIENCE, asking).await;
+        let _ = self.patiently(BLOCK_TIMEOUT, asking).await;
         asked
     }
 
@@ -218,7 +220,7 @@ impl Frame {
                 None => Some(None),
             }
         });
-        match timeout(REPORT_PATIENCE, self.tab.unless_leaving(told)).await {
+        match timeout(REPORT_TIMEOUT, self.tab.unless_leaving(told)).await {
             Ok(Some(Some(report))) => parse(report),
             _ => self.read_report("collectOnce", call).await,
         }

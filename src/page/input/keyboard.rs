@@ -72,7 +72,7 @@ impl Tab {
             }
         }
         let characters: Vec<char> = text.replace("\r\n", "\n").chars().collect();
-        // All of a secret goes while the other frames are shut, so that none can take the focus and the rest.
+        // All of a secret goes while the other frames are block, so that none can take the focus and the rest.
         let (first, is_secret) = (&characters[..characters.len().min(1)], origins.is_some());
         let characters = &characters[..];
         let send = |paced: bool| async move {
@@ -261,7 +261,7 @@ impl Tab {
                 "the braces were entered as they stand, because the session's secrets are: {}",
                 names.join(", ")
             );
-            list(&mut self.context.state().followed.notes, note);
+            list(&mut self.context.state().record.notes, note);
         }
         entry
     }

@@ -30,7 +30,7 @@ pub enum Stroke {
 
 /// What the person holds down, and in which tab.
 #[derive(Default)]
-pub struct Hands {
+pub struct HeldInput {
     buttons: Vec<(Link, Button)>,
     keys: Vec<(Link, DispatchKeyEventParams)>,
     pointer: Point,
@@ -88,7 +88,7 @@ impl Stroke {
     }
 }
 
-impl Hands {
+impl HeldInput {
     /// Sends at once. The result ends when the page has had the event.
     pub fn send(
         &mut self,

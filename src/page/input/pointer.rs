@@ -131,7 +131,7 @@ impl Tab {
         // The point may be in a frame of another process, whose news the main frame's answer does not bring.
         let mut others = self.frames();
         others.retain(|other| other.world.link.session() != self.link.session());
-        let flushes: Vec<_> = others.iter().map(|frame| frame.answers_within(super::gesture::SHUT_PATIENCE)).collect();
+        let flushes: Vec<_> = others.iter().map(|frame| frame.answers_within(super::gesture::BLOCK_TIMEOUT)).collect();
         futures_util::future::join_all(flushes).await;
         let value = frame.collect(call).await?.and_then(|report| report.value);
         Ok(Acted { element, value, ..Acted::default() })
@@ -219,7 +219,7 @@ impl Search<'_> {
             if pressed_only && (moved || report.dom_changes == 0) {
                 let note =
                     "the element got the press but no click, because it moved, left or was covered before the release";
-                list(&mut self.tab.context.state().followed.notes, note.into());
+                list(&mut self.tab.context.state().record.notes, note.into());
             }
             return Ok((found, report));
         }

@@ -25,7 +25,7 @@ impl Tab {
             search.again(&found).run::<()>(Operation::SetFiles, request).await?.frame
         } else {
             call.waiting(Reason::ElementNotActionable, format!("{phrase} was clicked, but opened no file chooser"));
-            let chooser = self.context.until(|state| state.followed.file_chooser.take()).await;
+            let chooser = self.context.until(|state| state.record.file_chooser.take()).await;
             call.stop_waiting();
             let unfit = || {
                 Error::new(

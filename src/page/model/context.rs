@@ -13,8 +13,8 @@ use super::state::State;
 use crate::api::proto;
 use crate::chrome::protocol::browser::{BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
 use crate::chrome::protocol::target::{CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams};
-use crate::chrome::{CallError, Lease};
-use crate::egress::{Gate, Rules};
+use crate::chrome::{CallError, ContextSlot};
+use crate::egress::{Rules, SocksProxy};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
 use crate::notices::Notices;
@@ -24,26 +24,27 @@ use crate::page::targets::setup::TargetKind;
 use crate::page::{Settings, Tab};
 use crate::secrets::Redactor;
 
-const DISPOSE_PATIENCE: Duration = Duration::from_secs(10);
+const DISPOSE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Dropping it discards its tabs, its data and its downloads.
 pub struct Context {
     pub id: BrowserContextId,
-    pub browser: Lease,
+    pub browser: ContextSlot,
     /// Also keeps a capture and a restore from running together.
     pub known_storage: tokio::sync::Mutex<Known>,
     /// All of its connections go through this, if it has an egress rule.
-    pub gate: Option<Gate>,
+    pub socks_proxy: Option<SocksProxy>,
     state: Mutex<State>,
     changed: Notify,
 }
 
 impl Context {
     /// Makes a context with one blank tab that is ready for a script.
-    pub async fn open(browser: Lease, settings: &Settings) -> Result<Arc<Self>> {
-        let gate = if settings.has_rule() { Some(Gate::open().await?) } else { None };
-        let gate_as_proxy = gate.as_ref().map(|gate| proto::Proxy { server: gate.server(), ..Default::default() });
-        let proxy = gate_as_proxy.as_ref().or(settings.proxy.as_ref());
+    pub async fn open(browser: ContextSlot, settings: &Settings) -> Result<Arc<Self>> {
+        let socks_proxy = if settings.has_rule() { Some(SocksProxy::open().await?) } else { None };
+        let socks_as_proxy =
+            socks_proxy.as_ref().map(|socks_proxy| proto::Proxy { server: socks_proxy.server(), ..Default::default() });
+        let proxy = socks_as_proxy.as_ref().or(settings.proxy.as_ref());
         let create = CreateBrowserContextParams {
             dispose_on_detach: Some(true),
             proxy_server: proxy.map(|proxy| proxy.server.clone()),
@@ -55,7 +56,7 @@ impl Context {
         let context = Arc::new(Self {
             id,
             browser,
-            gate,
+            socks_proxy,
             known_storage: Default::default(),
             state: Mutex::default(),
             changed: Notify::new(),
@@ -68,7 +69,7 @@ impl Context {
             ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
         });
         context.new_tab().await?;
-        context.state().followed = Default::default();
+        context.state().record = Default::default();
         context.configure(settings).await?;
         Ok(context)
     }
@@ -94,10 +95,10 @@ impl Context {
         Ok(())
     }
 
-    /// Opens its gate, if it has one, to what the rules allow.
+    /// Opens its SOCKS proxy, if it has one, to what the rules allow.
     pub fn enforce(&self, rules: Rules) {
-        if let Some(gate) = &self.gate {
-            gate.enforce(rules);
+        if let Some(socks_proxy) = &self.socks_proxy {
+            socks_proxy.enforce(rules);
         }
     }
 
@@ -270,14 +271,14 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         let disposed = self.browser.link.call(DisposeBrowserContextParams::new(self.id.clone()));
-        let (lease, downloads) = (self.browser.clone(), self.download_folder());
-        let gate = self.gate.take();
+        let (slot, downloads) = (self.browser.clone(), self.download_folder());
+        let socks_proxy = self.socks_proxy.take();
         tokio::spawn(async move {
-            let _ = timeout(DISPOSE_PATIENCE, disposed).await;
-            // Only now, or its pages might find another session's gate at that port.
-            drop(gate);
+            let _ = timeout(DISPOSE_TIMEOUT, disposed).await;
+            // Only now, or its pages might find another session's SOCKS proxy at that port.
+            drop(socks_proxy);
             let _ = tokio::fs::remove_dir_all(downloads).await;
-            drop(lease);
+            drop(slot);
         });
     }
 }

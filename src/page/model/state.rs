@@ -11,13 +11,13 @@ use crate::chrome::Link;
 use crate::notices::Notices;
 use crate::page::events::flood::Flood;
 use crate::page::events::targets::Attached;
-use crate::page::network::logs::Journal;
+use crate::page::network::logs::Logs;
 use crate::page::network::requests::Request;
 use crate::page::storage::seeds::Seed;
 use crate::page::storage::tracking::Unsaved;
 use crate::page::watch::overlay::Overlay;
-use crate::page::watch::screencast::Intake;
-use crate::page::{Audience, Point, Settings};
+use crate::page::watch::screencast::FrameSink;
+use crate::page::{Point, Settings, Watchers};
 use crate::perf::{Measurement, Traffic};
 use crate::secrets::Redactor;
 
@@ -35,7 +35,7 @@ pub struct State {
     pub last_tab: u32,
     pub last_ref: u32,
     pub clock: Tick,
-    pub followed: Followed,
+    pub record: ActionRecord,
     /// The running action's answer to dialogs: whether to accept, and a prompt's text.
     pub dialog_answer: (Option<bool>, Option<String>),
     pub downloads: Vec<proto::Download>,
@@ -44,14 +44,14 @@ pub struct State {
     pub flood: Flood,
     /// The latest requests that were given credentials. Asked again, they were wrong.
     pub authenticated: VecDeque<String>,
-    pub journal: Journal,
+    pub logs: Logs,
     pub overlay: Overlay,
     /// What came with the last read of the title, if the action asked for it.
     pub measured: Option<Measurement>,
-    pub audience: Arc<Audience>,
-    pub screencast: Option<Intake>,
+    pub watchers: Arc<Watchers>,
+    pub screencast: Option<FrameSink>,
     pub unsaved: Unsaved,
-    /// While a backstage tab is being opened: the new tabs that might be it.
+    /// While a hidden_tab tab is being opened: the new tabs that might be it.
     pub parked_tabs: Option<Vec<Attached>>,
     /// What has been typed into password fields, newest first.
     pub passwords: Vec<String>,
@@ -163,7 +163,7 @@ pub struct Isolated {
 
 /// What has happened since the running action began, or else since the last one ended.
 #[derive(Default)]
-pub struct Followed {
+pub struct ActionRecord {
     pub since: Tick,
     pub acting_frame: Option<String>,
     /// Whether the guard saw the input reach its element.
@@ -175,7 +175,7 @@ pub struct Followed {
     pub expects_download: bool,
     pub console_errors: Vec<String>,
     pub failed_requests: Vec<proto::FailedRequest>,
-    /// The ids and URLs of the WebSockets begun behind a gate.
+    /// The ids and URLs of the WebSockets begun behind a SOCKS proxy.
     pub sockets: Vec<(String, String)>,
     pub requests_begun: usize,
     pub tabs_announced: usize,

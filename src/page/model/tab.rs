@@ -17,11 +17,11 @@ use crate::page::Context;
 use crate::page::bridge::frame::Frame;
 use crate::words::shorten;
 
-const TITLE_PATIENCE: Duration = Duration::from_millis(500);
+const TITLE_TIMEOUT: Duration = Duration::from_millis(500);
 /// A frame that is out of view or has scripts turned off never calls back.
-const FRAME_PATIENCE: Duration = Duration::from_millis(150);
+const ANIMATION_FRAME_TIMEOUT: Duration = Duration::from_millis(150);
 /// How much longer a page's own script may run once it has made an action time out.
-const RUNAWAY_PATIENCE: Duration = Duration::from_secs(3);
+const RUNAWAY_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Tab {
@@ -97,13 +97,13 @@ impl Tab {
 
     /// After a timeout, frees the tab of whatever would hold up the next action too.
     pub fn unblock(&self) {
-        let since = self.context.state().followed.since;
+        let since = self.context.state().record.since;
         let Ok(started) = self.with(|tab| tab.main_frame().started.as_ref().map(|started| started.at)) else { return };
         match started {
             Some((tick, at)) if (since > 0 && tick > since) || at.elapsed() > NAVIGATION_TIMEOUT => self.stop_loading(),
             Some(_) => {}
             None => {
-                let (tab, stopping) = (self.clone(), self.clone().stop_script_unless_it_yields(RUNAWAY_PATIENCE));
+                let (tab, stopping) = (self.clone(), self.clone().stop_script_unless_it_yields(RUNAWAY_TIMEOUT));
                 tokio::spawn(async move {
                     if stopping.await {
                         let notice = format!("a script of tab {} would not end, and was stopped", tab.id);
@@ -129,10 +129,10 @@ impl Tab {
     }
 
     /// Asks the page for a sign of life at once. True if none came, and its script had to be stopped.
-    pub fn stop_script_unless_it_yields(self, patience: Duration) -> impl Future<Output = bool> {
+    pub fn stop_script_unless_it_yields(self, time_limit: Duration) -> impl Future<Output = bool> {
         let sign = self.ping();
         async move {
-            let stuck = timeout(patience, self.unless_leaving(sign)).await.is_err();
+            let stuck = timeout(time_limit, self.unless_leaving(sign)).await.is_err();
             if stuck {
                 self.link.post(TerminateExecutionParams {});
             }
@@ -149,7 +149,7 @@ impl Tab {
 
     /// Waits a moment for an answer that has the title in it. A page too busy for that gets the one in its history.
     pub async fn await_title<T>(&self, frame: &Frame, asking: impl Future<Output = T>) -> Option<T> {
-        if let Ok(answer) = timeout(TITLE_PATIENCE, self.unless_leaving(asking)).await {
+        if let Ok(answer) = timeout(TITLE_TIMEOUT, self.unless_leaving(asking)).await {
             return answer;
         }
         let entry = self.history_entry(0).await.ok()??;
@@ -163,10 +163,10 @@ impl Tab {
     }
 
     /// As `next_frame`, giving a slow page that long if it is longer.
-    pub async fn next_frame_within(&self, patience: Duration) {
+    pub async fn next_frame_within(&self, time_limit: Duration) {
         if let Some(frame) = self.main_frame() {
             let _ = timeout(
-                patience.max(FRAME_PATIENCE),
+                time_limit.max(ANIMATION_FRAME_TIMEOUT),
                 frame.call_awaiting::<serde::de::IgnoredAny>("nextFrame", json!(null)),
             )
             .await;

@@ -113,12 +113,12 @@ pub fn begun(context: &Context, state: &mut State, event: Begun) -> Option<()> {
     if state.downloads.len() >= limits::DOWNLOADS {
         context.cancel_download(&event.guid);
         list(
-            &mut state.followed.notes,
+            &mut state.record.notes,
             format!("a download was cancelled, because a session has at most {}", limits::DOWNLOADS),
         );
         return Some(());
     }
-    list(&mut state.followed.downloads, event.guid.clone());
+    list(&mut state.record.downloads, event.guid.clone());
     let name = shorten(&event.suggested_filename, 1000).replace(['/', '\\'], "_");
     let download =
         Download { id: event.guid, name, url: shorten(&event.url, 2000), state: IN_PROGRESS.into(), size_bytes: 0 };
@@ -170,5 +170,5 @@ fn announce(state: &State, tab_id: u32, download: Download) {
         _ => "could not download",
     };
     let event = Event::new("download", tab_id, format!("{verb} {}", quote(&download.name)));
-    state.audience.timeline.publish(Event { download: Some(download), ..event }, state.redactor.as_deref());
+    state.watchers.timeline.publish(Event { download: Some(download), ..event }, state.redactor.as_deref());
 }

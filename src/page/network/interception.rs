@@ -46,7 +46,7 @@ pub fn enabling(settings: &Settings) -> Option<EnableParams> {
     let header_origins = settings.headers.iter().flat_map(|header| &header.origins);
     let origins = header_origins.chain(settings.http_credentials.iter().flat_map(|credentials| &credentials.origins));
     let mut patterns: BTreeSet<_> = origins.map(|origin| format!("{origin}/*")).collect();
-    // A gate logs in to the proxy itself.
+    // A SOCKS proxy logs in to the proxy itself.
     if !settings.has_rule() && settings.proxy.as_ref().is_some_and(|proxy| !proxy.username.is_empty()) {
         patterns.insert("*".into());
     }

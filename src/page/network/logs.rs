@@ -17,7 +17,7 @@ const KEPT: usize = 1000;
 pub const CHARACTERS: usize = 2000;
 
 #[derive(Default)]
-pub struct Journal {
+pub struct Logs {
     last_number: u32,
     console: VecDeque<(u32, ConsoleMessage)>,
     requests: VecDeque<LoggedRequest>,
@@ -33,7 +33,7 @@ pub struct LoggedRequest {
     pub began: f64,
 }
 
-impl Journal {
+impl Logs {
     pub fn log(&mut self, tab_id: u32, level: &str, text: &str, source: String) {
         let message = ConsoleMessage {
             level: level.into(),
@@ -65,18 +65,18 @@ impl LoggedRequest {
 impl Context {
     /// Oldest first, each with a number that rises.
     pub fn console(&self) -> Vec<(u32, ConsoleMessage)> {
-        self.state().journal.console.iter().cloned().collect()
+        self.state().logs.console.iter().cloned().collect()
     }
 
     /// As `console`.
     pub fn requests(&self) -> Vec<(u32, NetworkRequest)> {
-        self.state().journal.requests.iter().map(|request| (request.shown.id, request.shown.clone())).collect()
+        self.state().logs.requests.iter().map(|request| (request.shown.id, request.shown.clone())).collect()
     }
 
     /// The body of a logged request once it has ended.
     pub async fn response_body(&self, id: u32) -> Result<Vec<u8>> {
         let missing = |problem: &str| Error::new(Reason::FileNotFound, format!("request {id} {problem}"));
-        let ended = self.until(|state| match state.journal.requests.iter().find(|request| request.shown.id == id) {
+        let ended = self.until(|state| match state.logs.requests.iter().find(|request| request.shown.id == id) {
             Some(request) if !request.shown.finished && request.shown.http_status == 0 => None,
             found => Some(found.map(|request| (request.key.clone(), request.link.clone(), request.shown.clone()))),
         });
@@ -85,7 +85,7 @@ impl Context {
             return Err(missing("has no body: it failed or was redirected"));
         }
         let finished = self.until_true(|state| {
-            state.journal.requests.iter().all(|request| request.shown.id != id || request.shown.finished)
+            state.logs.requests.iter().all(|request| request.shown.id != id || request.shown.finished)
         });
         // Chrome never tells the end of a body that the page leaves unread.
         let _ = tokio::time::timeout(std::time::Duration::from_secs(2), finished).await;

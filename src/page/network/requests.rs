@@ -1,4 +1,4 @@
-//! Follows a tab's requests: for `settle`, for receipts, for the journal, and for how a navigation ends.
+//! Follows a tab's requests: for `settle`, for receipts, for the logs, and for how a navigation ends.
 
 use std::time::Duration;
 
@@ -15,8 +15,8 @@ use crate::words::shorten;
 
 const MAX_IN_FLIGHT: usize = 2000;
 /// For the first bytes of a body, and for the next ones of a body that the page is reading.
-const UNREAD_PATIENCE: Duration = Duration::from_millis(400);
-const STREAM_PATIENCE: Duration = Duration::from_secs(2);
+const UNREAD_TIMEOUT: Duration = Duration::from_millis(400);
+const STREAM_TIMEOUT: Duration = Duration::from_secs(2);
 const URL_CHARACTERS: usize = 300;
 
 /// A request in flight.
@@ -92,8 +92,8 @@ pub struct Socket {
 
 pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
     let (url, method) = (event.request.url, shorten(&event.request.method, URL_CHARACTERS));
-    at.followed.requests_begun += 1;
-    if let Some((hop, redirect)) = at.journal.request(&event.request_id).zip(event.redirect_response) {
+    at.record.requests_begun += 1;
+    if let Some((hop, redirect)) = at.logs.request(&event.request_id).zip(event.redirect_response) {
         hop.shown.http_status = redirect.status;
         hop.finish(event.timestamp);
         at.tab.traffic.end(&event.request_id, redirect.encoded_data_length as u64);
@@ -101,7 +101,7 @@ pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
     if !url.starts_with("data:") {
         let (url, r#type) = (shorten(&url, logs::CHARACTERS), event.r#type.to_lowercase());
         let shown = NetworkRequest { method: method.clone(), url, r#type, tab_id: at.tab_id, ..Default::default() };
-        at.journal.add_request(LoggedRequest {
+        at.logs.add_request(LoggedRequest {
             shown,
             key: event.request_id.clone(),
             link: at.link.clone(),
@@ -134,7 +134,7 @@ pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
 }
 
 pub fn answered(at: TabEvent, Answered { request_id, response }: Answered) -> Option<()> {
-    if let Some(logged) = at.journal.request(&request_id) {
+    if let Some(logged) = at.logs.request(&request_id) {
         (logged.shown.http_status, logged.shown.mime_type) =
             (response.status, shorten(&response.mime_type, URL_CHARACTERS));
     }
@@ -145,28 +145,28 @@ pub fn answered(at: TabEvent, Answered { request_id, response }: Answered) -> Op
     }
     let request = at.tab.requests.get_mut(&request_id)?;
     request.http_status = response.status;
-    request.presumed_done = request.is_fetch.then(|| Instant::now() + UNREAD_PATIENCE);
-    if response.status >= 400 && request.began > at.followed.since {
-        list(&mut at.followed.failed_requests, request.failed(String::new()));
+    request.presumed_done = request.is_fetch.then(|| Instant::now() + UNREAD_TIMEOUT);
+    if response.status >= 400 && request.began > at.record.since {
+        list(&mut at.record.failed_requests, request.failed(String::new()));
     }
     Some(())
 }
 
 pub fn progressed(at: TabEvent, event: Ended) -> Option<()> {
     at.tab.traffic.receive(&event.request_id, event.data_length as u64);
-    *at.tab.requests.get_mut(&event.request_id)?.presumed_done.as_mut()? = Instant::now() + STREAM_PATIENCE;
+    *at.tab.requests.get_mut(&event.request_id)?.presumed_done.as_mut()? = Instant::now() + STREAM_TIMEOUT;
     Some(())
 }
 
 pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
     at.tab.traffic.end(&event.request_id, event.encoded_data_length as u64);
     let request = at.tab.requests.remove(&event.request_id);
-    if let Some((gate, failure)) = at.context.gate.as_ref().zip(event.error_text.as_mut()) {
-        let logged = || at.journal.request(&event.request_id).map(|logged| logged.shown.url.clone());
+    if let Some((socks_proxy, failure)) = at.context.socks_proxy.as_ref().zip(event.error_text.as_mut()) {
+        let logged = || at.logs.request(&event.request_id).map(|logged| logged.shown.url.clone());
         let url = request.as_ref().map(|request| request.url.clone()).or_else(logged).unwrap_or_default();
-        *failure = gate.explain(&url, failure).unwrap_or(std::mem::take(failure));
+        *failure = socks_proxy.explain(&url, failure).unwrap_or(std::mem::take(failure));
     }
-    if let Some(logged) = at.journal.request(&event.request_id) {
+    if let Some(logged) = at.logs.request(&event.request_id) {
         logged.link = at.link.clone();
         logged.shown.size_bytes = event.encoded_data_length as u32;
         // Chrome calls it aborted when a page has no use for an answer's body.
@@ -180,7 +180,7 @@ pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
             continue;
         };
         if failure == "net::ERR_ABORTED" {
-            at.followed.expects_download |= !matches!(started.http_status, 0 | 204 | 205);
+            at.record.expects_download |= !matches!(started.http_status, 0 | 204 | 205);
             frame.abort_navigation(at.now, &failure);
         } else {
             // Chrome's error page commits next.
@@ -188,29 +188,29 @@ pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
         }
     }
     let request =
-        request.filter(|request| request.began > at.followed.since && request.http_status < 400 && !event.canceled)?;
-    list(&mut at.followed.failed_requests, request.failed(failure));
+        request.filter(|request| request.began > at.record.since && request.http_status < 400 && !event.canceled)?;
+    list(&mut at.record.failed_requests, request.failed(failure));
     Some(())
 }
 
 pub fn socket_created(at: TabEvent, Socket { request_id, url, .. }: Socket) -> Option<()> {
     at.tab.has_side_channel = true;
-    if at.context.gate.is_some() {
-        list(&mut at.followed.sockets, (request_id, shorten(&url, URL_CHARACTERS)));
+    if at.context.socks_proxy.is_some() {
+        list(&mut at.record.sockets, (request_id, shorten(&url, URL_CHARACTERS)));
     }
     Some(())
 }
 
 /// Lists a WebSocket that a rule has refused, of which the page itself learns no cause.
 pub fn socket_failed(at: TabEvent, event: Socket) -> Option<()> {
-    let (_, url) = at.followed.sockets.iter().find(|(id, _)| *id == event.request_id)?.clone();
+    let (_, url) = at.record.sockets.iter().find(|(id, _)| *id == event.request_id)?.clone();
     let failure = at
         .context
-        .gate
+        .socks_proxy
         .as_ref()?
         .explain(&url, &event.error_message)
         .filter(|failure| egress::refusal(failure).is_some())?;
-    list(&mut at.followed.failed_requests, FailedRequest { method: "GET".into(), url, http_status: 0, failure });
+    list(&mut at.record.failed_requests, FailedRequest { method: "GET".into(), url, http_status: 0, failure });
     Some(())
 }
 

@@ -7,8 +7,8 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::page::Tab;
 use crate::page::bridge::frame::Frame;
-use crate::page::find::survey::FRAME_PATIENCE;
-use crate::page::model::state::{Followed, State, Tick};
+use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
+use crate::page::model::state::{ActionRecord, State, Tick};
 
 /// How long the page must be still. It is longer once the page has shown that it works in steps.
 const FIRST_QUIET: Duration = Duration::from_millis(50);
@@ -31,8 +31,7 @@ impl Tab {
 
     /// Ends when the requests begun since that tick are done and no frame's DOM has changed for a moment.
     async fn come_to_rest(&self, since: Tick) -> bool {
-        let activity =
-            |state: &State| (state.tabs.get(&self.id).map(|tab| tab.revision), state.followed.requests_begun);
+        let activity = |state: &State| (state.tabs.get(&self.id).map(|tab| tab.revision), state.record.requests_begun);
         let before = activity(&self.context.state());
         if self.is_done_in_one_frame(since).await && activity(&self.context.state()) == before {
             return true;
@@ -54,7 +53,7 @@ impl Tab {
                     return true;
                 }
             }
-            self.context.state().followed.reacted = true;
+            self.context.state().record.reacted = true;
             quiet = LATER_QUIET;
         }
         false
@@ -63,16 +62,16 @@ impl Tab {
     /// Whether the page has reacted, and has left itself no way to go on: then there is nothing to wait for.
     async fn is_done_in_one_frame(&self, since: Tick) -> bool {
         let is_candidate = {
-            let State { tabs, followed, .. } = &*self.context.state();
+            let State { tabs, record, .. } = &*self.context.state();
             tabs.get(&self.id).is_some_and(|tab| {
-                let reacted = followed.reacted || followed.dom_changes > 0 || tab.main_frame().committed_at > since;
+                let reacted = record.reacted || record.dom_changes > 0 || tab.main_frame().committed_at > since;
                 let is_alone = tab.frames.len() == 1 && tab.requests.is_empty() && !tab.has_side_channel;
                 reacted && is_alone && !tab.main_frame().requested && tab.main_frame().started.is_none()
             })
         };
         let Some(frame) = self.main_frame().filter(|_| is_candidate) else { return false };
         let asking = self.unless_leaving(frame.call_awaiting("finishesInOneFrame", serde_json::Value::Null));
-        matches!(timeout(FRAME_PATIENCE, asking).await, Ok(Some(Ok(Some(true)))))
+        matches!(timeout(BUSY_FRAME_TIMEOUT, asking).await, Ok(Some(Ok(Some(true)))))
     }
 
     /// If a request is still worth waiting for, until when at the most.
@@ -102,11 +101,11 @@ impl Tab {
             _ => drop(self.ask_frames("watchEverything").await),
         }
         let revision = self.revision().ok();
-        self.context.state().followed.revision_before = revision;
+        self.context.state().record.revision_before = revision;
     }
 
     pub async fn has_changed(&self) -> bool {
-        let Followed { revision_before, reacted, dom_changes, .. } = self.context.state().followed;
+        let ActionRecord { revision_before, reacted, dom_changes, .. } = self.context.state().record;
         reacted
             || dom_changes > 0
             || self.revision().ok() != revision_before
@@ -116,10 +115,10 @@ impl Tab {
     /// Calls a function in each frame that answers. True if one of them says so.
     async fn ask_frames(&self, function: &str) -> bool {
         let frames = self.frames();
-        let patience = |frame: &Frame| if frame.is_main() { SETTLE_CAP } else { FRAME_PATIENCE };
+        let time_limit = |frame: &Frame| if frame.is_main() { SETTLE_CAP } else { BUSY_FRAME_TIMEOUT };
         let asking: Vec<_> = frames
             .iter()
-            .map(|frame| frame.patiently(patience(frame), frame.call(function, serde_json::Value::Null)))
+            .map(|frame| frame.patiently(time_limit(frame), frame.call(function, serde_json::Value::Null)))
             .collect();
         self.unless_leaving(join_all(asking)).await.into_iter().flatten().any(|answer| matches!(answer, Ok(Some(true))))
     }

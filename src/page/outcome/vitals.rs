@@ -11,9 +11,9 @@ use crate::page::{Context, Tab};
 use crate::perf::{Measurement, Vitals};
 
 const VITALS: &str = include_str!("../../injected/standalone/vitals.js");
-const WORLD_PATIENCE: Duration = Duration::from_millis(500);
+const WORLD_TIMEOUT: Duration = Duration::from_millis(500);
 /// For Chrome's report of a paint or an interaction, which comes once the frame is on screen.
-const REPORT_PATIENCE: Duration = Duration::from_secs(1);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
 struct Read {
@@ -35,7 +35,7 @@ impl Context {
     /// Has the running action's last read of the title measure the page too.
     pub fn measure_with_title(&self) {
         let state = &mut *self.state();
-        (state.followed.measures, state.measured) = (true, None);
+        (state.record.measures, state.measured) = (true, None);
     }
 
     pub fn take_measurement(&self) -> Option<Measurement> {
@@ -51,9 +51,9 @@ impl Tab {
 
     /// Measures the page once it has drawn what has happened so far.
     pub async fn measure_painted(&self) -> Option<Measurement> {
-        let deadline = Instant::now() + REPORT_PATIENCE;
+        let deadline = Instant::now() + REPORT_TIMEOUT;
         // Our world comes a moment after the commit.
-        timeout(WORLD_PATIENCE, self.document()).await.ok()?.ok()?;
+        timeout(WORLD_TIMEOUT, self.document()).await.ok()?.ok()?;
         self.next_frame().await;
         self.next_frame().await;
         loop {

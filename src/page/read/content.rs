@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::error::{Error, Reason, Result};
 use crate::page::bridge::frame::Frame;
 use crate::page::find::search::Found;
-use crate::page::find::survey::FRAME_PATIENCE;
+use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
 
 /// As in js/flatten.js.
 const FRAME_MARK: char = '\0';
@@ -38,7 +38,8 @@ fn seen(frame: Frame, node: Option<u32>, html: bool, depth: usize) -> BoxFuture<
         while let Some(piece) = pieces.next() {
             content += piece;
             if let Some(child) = pieces.next().and_then(|id| frame.tab.frame(id)).filter(|_| depth < DEEPEST_FRAME) {
-                let inner = child.unless_busy(10 * FRAME_PATIENCE, seen(child.clone(), None, html, depth + 1)).await?;
+                let inner =
+                    child.unless_busy(10 * BUSY_FRAME_TIMEOUT, seen(child.clone(), None, html, depth + 1)).await?;
                 content.extend(inner.map(|inner| inner.content));
             }
         }

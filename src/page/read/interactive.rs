@@ -9,7 +9,7 @@ use crate::api::proto::Element;
 use crate::error::Result;
 use crate::page::Tab;
 use crate::page::bridge::frame::{Description, Frame};
-use crate::page::find::survey::{FRAME_PATIENCE, Query, best, survey};
+use crate::page::find::survey::{BUSY_FRAME_TIMEOUT, Query, best, survey};
 use crate::selector::Selector;
 
 #[derive(Default, Deserialize)]
@@ -65,7 +65,7 @@ impl Tab {
 
 async fn list(frame: &Frame, skip: usize, take: usize) -> Result<Listed> {
     let listing = frame.call("listInteractive", json!({"skip": skip, "take": take}));
-    Ok(frame.unless_busy(10 * FRAME_PATIENCE, listing).await?.unwrap_or_default())
+    Ok(frame.unless_busy(10 * BUSY_FRAME_TIMEOUT, listing).await?.unwrap_or_default())
 }
 
 /// A selector was proved within its own frame. If another frame has a better match, this rules that out.

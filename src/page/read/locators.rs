@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::page::Tab;
 use crate::page::bridge::frame::{Description, Frame};
-use crate::page::find::survey::{FRAME_PATIENCE, Query, survey};
+use crate::page::find::survey::{BUSY_FRAME_TIMEOUT, Query, survey};
 use crate::selector::Selector;
 
 #[derive(Default, Deserialize)]
@@ -66,7 +66,7 @@ async fn list(frame: &Frame, most: usize) -> Result<Listed> {
         introduce_listeners(frame).await?;
         frame.call("listLocators", json!({"most": most})).await
     };
-    Ok(frame.unless_busy(10 * FRAME_PATIENCE, listing).await?.unwrap_or_default())
+    Ok(frame.unless_busy(10 * BUSY_FRAME_TIMEOUT, listing).await?.unwrap_or_default())
 }
 
 /// A path to a frame that does not also lead into one that is searched earlier, as a count of frames may.

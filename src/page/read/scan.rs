@@ -12,7 +12,7 @@ use crate::chrome::protocol::dom_debugger::GetEventListenersParams;
 use crate::error::Result;
 use crate::page::bridge::frame::Frame;
 use crate::page::find::search::{Outcome, Search};
-use crate::page::find::survey::FRAME_PATIENCE;
+use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
 use crate::page::input::pointer::FramePoint;
 use crate::page::{Operation, Point, Tab};
 use crate::secrets::Redactor;
@@ -168,7 +168,7 @@ impl Tab {
                 return Ok(scan);
             }
             // The document or the element went away meanwhile, or there is no root element yet.
-            let _ = tokio::time::timeout(FRAME_PATIENCE / 10, self.changed_since(revision)).await;
+            let _ = tokio::time::timeout(BUSY_FRAME_TIMEOUT / 10, self.changed_since(revision)).await;
         }
     }
 }
@@ -242,7 +242,7 @@ fn scan_frame(
 ) -> BoxFuture<'static, Result<Option<Scan>>> {
     async move {
         let reading = read_frame(&frame, node, part, detail);
-        let Some(mut scan) = frame.unless_busy(2 * FRAME_PATIENCE, reading).await? else {
+        let Some(mut scan) = frame.unless_busy(2 * BUSY_FRAME_TIMEOUT, reading).await? else {
             return Ok(None);
         };
         let owners =

@@ -13,11 +13,11 @@ use crate::checkpoint::{Checkpoint, SavedTab};
 use crate::chrome::protocol::storage::TrackIndexedDbForOriginParams;
 use crate::error::Result;
 use crate::page::bridge::frame::Frame;
-use crate::page::find::survey::FRAME_PATIENCE;
+use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
 use crate::page::targets::hidden_tab::Lazy;
 use crate::page::{Context, Tab};
 
-const READ_PATIENCE: Duration = Duration::from_secs(10);
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Thoroughness {
@@ -95,12 +95,12 @@ impl Context {
             tabs.last_mut().into_iter().for_each(|newest| newest.active = true);
         }
         let shown: BTreeSet<_> = tabs.iter().filter_map(|tab| origin_of(&tab.url)).collect();
-        let mut backstage = Lazy::new(self);
+        let mut hidden_tab = Lazy::new(self);
         // A busy page is read when it is free again, unless someone is waiting.
         for origin in unread.into_iter().filter(|origin| everything || !shown.contains(origin)) {
             let request = json!({"origin": origin, "withDatabases": true});
             marks.take(&origin);
-            match timeout(READ_PATIENCE, backstage.run_at(&origin, &request)).await.unwrap_or(Ok(None))? {
+            match timeout(READ_TIMEOUT, hidden_tab.run_at(&origin, &request)).await.unwrap_or(Ok(None))? {
                 Some(answer) => known.learn(&origin, &answer, true),
                 None => drop(known.notes.insert(
                     origin.clone(),
@@ -127,7 +127,7 @@ impl Context {
         known: Option<&mut Known>,
         everything: bool,
     ) -> Result<Option<Answer>> {
-        if !frame.answers_within(if everything && frame.is_main() { READ_PATIENCE } else { FRAME_PATIENCE }).await {
+        if !frame.answers_within(if everything && frame.is_main() { READ_TIMEOUT } else { BUSY_FRAME_TIMEOUT }).await {
             return Ok(None);
         }
         let with_databases =
@@ -138,7 +138,7 @@ impl Context {
         let request = json!({"origin": origin, "withDatabases": with_databases});
         let reading =
             frame.tab.unless_leaving(run_script::<Answer>(&frame.world.link, Some(frame.world.id.clone()), &request));
-        let answer = timeout(READ_PATIENCE, reading).await.ok().flatten().transpose()?.flatten();
+        let answer = timeout(READ_TIMEOUT, reading).await.ok().flatten().transpose()?.flatten();
         match (&answer, known) {
             (Some(answer), Some(known)) => known.learn(origin, answer, with_databases),
             (None, _) => drop(self.state().unsaved.quiet_databases.remove(origin)),
@@ -180,7 +180,7 @@ impl Tab {
         if let Some(frame) = self.main_frame().filter(|_| with_view) {
             self.read_title().await;
             view = self
-                .unless_leaving(frame.patiently(READ_PATIENCE, frame.call("saveView", Value::Null)))
+                .unless_leaving(frame.patiently(READ_TIMEOUT, frame.call("saveView", Value::Null)))
                 .await
                 .and_then(Result::ok)
                 .flatten();

@@ -17,13 +17,13 @@ use crate::checkpoint::{Checkpoint, Items, SavedTab};
 use crate::chrome::protocol::page::NavigateParams;
 use crate::chrome::protocol::storage::ClearDataForOriginParams;
 use crate::error::{Input, Reason, Result};
-use crate::page::find::survey::FRAME_PATIENCE;
+use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
 use crate::page::targets::hidden_tab::Lazy;
 use crate::page::{Context, Destination, Tab, Until};
 use crate::words::{count, shorten};
 
 /// A page that takes longer is left loading.
-const LOAD_PATIENCE: Duration = Duration::from_secs(10);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tabs {
@@ -85,7 +85,7 @@ impl Context {
             .chain(checkpoint.origins.keys())
             .cloned()
             .collect();
-        let (mut backstage, mut notes) = (Lazy::new(self), Vec::new());
+        let (mut hidden_tab, mut notes) = (Lazy::new(self), Vec::new());
         // If this is cut short, the next capture must trust nothing that it knew.
         self.state().unsaved.origins.clone_from(&origins);
         self.state().unsaved.quiet_databases.clear();
@@ -98,16 +98,16 @@ impl Context {
             // An open page keeps a copy of its localStorage, which only its own writes change at once.
             let mut written: Option<Answer> = None;
             if let Some(frame) = open.get(origin)
-                && frame.answers_within(FRAME_PATIENCE).await
+                && frame.answers_within(BUSY_FRAME_TIMEOUT).await
             {
                 written = run_script(&frame.world.link, Some(frame.world.id.clone()), &request).await?;
             }
             if written.is_none() && checkpoint.origins.contains_key(origin) {
-                written = backstage.run_at(origin, &request).await?;
+                written = hidden_tab.run_at(origin, &request).await?;
                 // After a recovery there is no other copy, so one death of a renderer must not lose it.
                 if written.is_none() {
                     clear().await?;
-                    written = backstage.run_at(origin, &request).await?;
+                    written = hidden_tab.run_at(origin, &request).await?;
                 }
                 notes.extend(written.is_none().then(|| format!("the storage of {origin} could not be written")));
             }
@@ -138,7 +138,7 @@ impl Context {
         let loads: Vec<_> = opened.iter().map(|(tab, saved)| tab.reopen(call, saved, how)).collect();
         let notes = join_all(loads).await.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
         opened.iter().filter(|(_, saved)| Some(*saved) == checkpoint.active_tab()).for_each(|(tab, _)| tab.activate());
-        self.state().followed.new_tab = None;
+        self.state().record.new_tab = None;
         Ok(notes)
     }
 }
@@ -154,7 +154,7 @@ impl Tab {
             if let Some(frame) = open.get(origin) {
                 let request = json!({"origin": origin, "write": {"session_storage": items}});
                 let _ = timeout(
-                    FRAME_PATIENCE,
+                    BUSY_FRAME_TIMEOUT,
                     run_script::<Answer>(&frame.world.link, Some(frame.world.id.clone()), &request),
                 )
                 .await;
@@ -175,9 +175,11 @@ impl Tab {
         if saved.url == "about:blank" {
             return Ok(None);
         }
-        let patience = LOAD_PATIENCE.min(call.time_left() * 3 / 4);
-        let loading =
-            Call::start(Default::default(), Caller { deadline: Some(Instant::now() + patience), ..Caller::default() });
+        let time_limit = LOAD_TIMEOUT.min(call.time_left() * 3 / 4);
+        let loading = Call::start(
+            Default::default(),
+            Caller { deadline: Some(Instant::now() + time_limit), ..Caller::default() },
+        );
         let load = async {
             self.navigate(&loading, &Destination::Url(page_url()?), Until::Load).await?;
             let Some(view) = &saved.view else { return Ok(0) };
@@ -199,7 +201,7 @@ impl Tab {
             Ok(missing) => Ok((missing > 0).then(|| format!("{place} no longer has {}", count(missing, "form field")))),
             Err(error) if self.context.is_lost() => Err(error),
             // A revived tab may have the only copy of its URL, so a caller's hurry must not leave it blank.
-            Err(error) if error.reason == Reason::TimedOut && how == Tabs::Revived && patience < LOAD_PATIENCE => {
+            Err(error) if error.reason == Reason::TimedOut && how == Tabs::Revived && time_limit < LOAD_TIMEOUT => {
                 if loading.input() == Input::NotSent {
                     self.link.post(NavigateParams::new(page_url()?));
                 }

@@ -14,16 +14,16 @@ use crate::page::Context;
 use crate::page::events::targets;
 use crate::page::storage::{Answer, run_script};
 
-pub struct Backstage {
+pub struct HiddenTab {
     pub link: Link,
     browser: Link,
     target: String,
 }
 
 /// Answers every request with an empty page.
-pub struct Stagehand(std::sync::OnceLock<Link>);
+pub struct EmptyPages(std::sync::OnceLock<Link>);
 
-pub type Opened = (Backstage, Arc<Stagehand>);
+pub type Opened = (HiddenTab, Arc<EmptyPages>);
 
 /// Opens the tab when it is first needed.
 pub struct Lazy<'a> {
@@ -42,7 +42,7 @@ impl<'a> Lazy<'a> {
             let opening = tokio::spawn(open(self.context.clone()));
             self.opened = Some(opening.await.map_err(|error| Error::internal(error.to_string()))??);
         }
-        let (Backstage { link, .. }, _) = self.opened.as_ref().expect("it has just been opened");
+        let (HiddenTab { link, .. }, _) = self.opened.as_ref().expect("it has just been opened");
         link.call(page::NavigateParams::new(format!("{origin}/"))).await?;
         let answer = run_script(link, None, request).await?;
         if answer.is_none() {
@@ -61,9 +61,9 @@ pub async fn open_at(context: &Arc<Context>, origin: &str) -> Result<Opened> {
         let _alone = context.known_storage.lock().await;
         open(context.clone()).await
     });
-    let (backstage, stagehand) = opening.await.map_err(|error| Error::internal(error.to_string()))??;
-    backstage.link.call(page::NavigateParams::new(format!("{origin}/"))).await?;
-    Ok((backstage, stagehand))
+    let (hidden_tab, empty_pages) = opening.await.map_err(|error| Error::internal(error.to_string()))??;
+    hidden_tab.link.call(page::NavigateParams::new(format!("{origin}/"))).await?;
+    Ok((hidden_tab, empty_pages))
 }
 
 async fn open(context: Arc<Context>) -> Result<Opened> {
@@ -78,19 +78,19 @@ async fn open(context: Arc<Context>) -> Result<Opened> {
     let session = context.update(|state| targets::unpark(&context, state, created.as_deref().ok()));
     let (target, session) = (created?, session.ok_or_else(|| Error::internal("Chrome did not announce a new tab"))?);
 
-    let stagehand = Arc::new(Stagehand(Default::default()));
+    let empty_pages = Arc::new(EmptyPages(Default::default()));
     let link =
-        stagehand.0.get_or_init(|| context.browser.link.adopt(&session, Arc::downgrade(&stagehand) as _)).clone();
-    let backstage = Backstage { link, browser: context.browser.link.clone(), target };
-    backstage.link.post(network::EnableParams::default());
-    backstage.link.post(network::SetBypassServiceWorkerParams::new(true));
-    let intercepting = backstage.link.call(fetch::EnableParams::default());
-    backstage.link.post(RunIfWaitingForDebuggerParams {});
+        empty_pages.0.get_or_init(|| context.browser.link.adopt(&session, Arc::downgrade(&empty_pages) as _)).clone();
+    let hidden_tab = HiddenTab { link, browser: context.browser.link.clone(), target };
+    hidden_tab.link.post(network::EnableParams::default());
+    hidden_tab.link.post(network::SetBypassServiceWorkerParams::new(true));
+    let intercepting = hidden_tab.link.call(fetch::EnableParams::default());
+    hidden_tab.link.post(RunIfWaitingForDebuggerParams {});
     intercepting.await?;
-    Ok((backstage, stagehand))
+    Ok((hidden_tab, empty_pages))
 }
 
-impl Listener for Stagehand {
+impl Listener for EmptyPages {
     fn hear(self: Arc<Self>, event: &Event) -> bool {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
@@ -112,7 +112,7 @@ impl Listener for Stagehand {
     }
 }
 
-impl Drop for Backstage {
+impl Drop for HiddenTab {
     fn drop(&mut self) {
         self.browser.post(target::CloseTargetParams::new(self.target.clone()));
     }

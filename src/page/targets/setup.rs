@@ -13,7 +13,7 @@ pub const WORLD: &str = "browserd";
 /// The name of the world for callers' isolated scripts.
 pub const CALLERS_WORLD: &str = "browserd-script";
 const SIGNAL: &str = "browserdSignal";
-const GATE: &str = include_str!("../../injected/standalone/input_filter.js");
+const INPUT_FILTER: &str = include_str!("../../injected/standalone/input_filter.js");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TargetKind {
@@ -32,7 +32,7 @@ pub fn prepare(link: &Link, kind: TargetKind, settings: &Settings, browser: &Bro
     });
     // Sent once and compiled once for all of a tab's documents, the library costs each next to nothing until it
     // is called. A frame of another site mostly has one document and is never called, so it gets it on first use.
-    for script in [GATE].into_iter().chain((kind == TargetKind::Tab).then_some(LIBRARY)) {
+    for script in [INPUT_FILTER].into_iter().chain((kind == TargetKind::Tab).then_some(LIBRARY)) {
         link.post(page::AddScriptToEvaluateOnNewDocumentParams {
             world_name: Some(WORLD.into()),
             run_immediately: Some(true),

@@ -21,7 +21,7 @@ use crate::selector::Selector;
 const SCRIPT: &str = include_str!("../../injected/standalone/overlay.js");
 const TOAST_TIME: Duration = Duration::from_millis(2500);
 /// A page too busy to draw in this time is photographed as it is.
-const DRAWING_PATIENCE: Duration = Duration::from_secs(1);
+const DRAWING_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// What each tab's main frame should show.
 #[derive(Default)]
@@ -112,7 +112,7 @@ impl Tab {
     pub async fn finish_drawing(&self) {
         let drawing = draw(&mut self.context.state(), self.id, Cue::Scene);
         if let Some(frame) = drawing.and_then(|()| self.main_frame()) {
-            let _ = timeout(DRAWING_PATIENCE, self.unless_leaving(frame.evaluate("0"))).await;
+            let _ = timeout(DRAWING_TIMEOUT, self.unless_leaving(frame.evaluate("0"))).await;
         }
     }
 }

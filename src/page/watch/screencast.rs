@@ -20,7 +20,7 @@ use crate::page::model::state::State;
 /// After this long without a frame, a burst of them is over.
 const QUIET: Duration = Duration::from_millis(300);
 /// Chrome refuses to start while a tab changes its document, and so is asked again.
-const FIRST_FRAME_PATIENCE: Duration = Duration::from_secs(1);
+const FIRST_FRAME_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Screen {
@@ -30,7 +30,7 @@ pub struct Screen {
 
 /// What a viewer asks for.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Wish {
+pub struct ViewerOptions {
     pub max_fps: u32,
     pub quality: u32,
     pub max_width: u32,
@@ -40,25 +40,25 @@ pub struct Wish {
 
 #[derive(Default)]
 struct Demand {
-    wishes: Vec<Wish>,
-    veils: u32,
+    viewers: Vec<ViewerOptions>,
+    pauses: u32,
     refreshes: u32,
 }
 
 pub struct Viewer {
     screen: Arc<Screen>,
-    wish: Wish,
+    options: ViewerOptions,
     latest: watch::Receiver<Option<Arc<Picture>>>,
     pace: Interval,
 }
 
 /// Holds the screencast back while a screenshot has the page at another size.
-pub struct Veil(Arc<Screen>);
+pub struct Pause(Arc<Screen>);
 
 /// A screencast is started anew when any of this changes.
 #[derive(Clone, Copy, PartialEq)]
 struct Order {
-    wish: Wish,
+    options: ViewerOptions,
     refreshes: u32,
 }
 
@@ -85,7 +85,7 @@ struct Metadata {
 }
 
 /// The DevTools session of the tab being cast, and where its frames go. Chrome sends only a few ahead of our acknowledgements.
-pub type Intake = (String, mpsc::UnboundedSender<RawFrame>);
+pub type FrameSink = (String, mpsc::UnboundedSender<RawFrame>);
 
 /// chromiumoxide's has no `sendLastFrame`.
 #[derive(Serialize)]
@@ -111,20 +111,20 @@ impl Command for StartScreencast {
 struct Running<'a>(&'a Link);
 
 impl Screen {
-    pub fn join(self: &Arc<Self>, wish: Wish) -> Viewer {
-        self.demand.send_modify(|demand| demand.wishes.push(wish));
+    pub fn join(self: &Arc<Self>, options: ViewerOptions) -> Viewer {
+        self.demand.send_modify(|demand| demand.viewers.push(options));
         let mut latest = self.latest.subscribe();
         latest.mark_changed();
-        Viewer { screen: self.clone(), wish, latest, pace: pace(wish.max_fps) }
+        Viewer { screen: self.clone(), options, latest, pace: pace(options.max_fps) }
     }
 
     pub fn is_watched(&self) -> bool {
-        self.demand.borrow().wishes.iter().any(|wish| !wish.is_glance)
+        self.demand.borrow().viewers.iter().any(|options| !options.is_glance)
     }
 
-    pub fn veil(self: &Arc<Self>) -> Veil {
-        self.demand.send_modify(|demand| demand.veils += 1);
-        Veil(self.clone())
+    pub fn pause(self: &Arc<Self>) -> Pause {
+        self.demand.send_modify(|demand| demand.pauses += 1);
+        Pause(self.clone())
     }
 
     /// Serves the viewers from this context. Never ends.
@@ -158,17 +158,17 @@ impl Screen {
 
     async fn relay(&self, link: &Link, mut frames: mpsc::UnboundedReceiver<RawFrame>, tab_id: u32, order: Order) {
         let _running = Running(link);
-        start(link, order.wish);
+        start(link, order.options);
         // Chrome encodes no faster than we acknowledge.
-        let (mut pace, mut unacknowledged) = (pace(order.wish.max_fps), VecDeque::new());
-        let (mut patience, mut burst, mut previous) = (FIRST_FRAME_PATIENCE, 0, String::new());
-        let mut restart_at = Some(Instant::now() + patience);
+        let (mut pace, mut unacknowledged) = (pace(order.options.max_fps), VecDeque::new());
+        let (mut time_limit, mut burst, mut previous) = (FIRST_FRAME_TIMEOUT, 0, String::new());
+        let mut restart_at = Some(Instant::now() + time_limit);
         loop {
             tokio::select! {
                 Some(frame) = frames.recv() => {
                     unacknowledged.push_back(frame.session_id);
                     if frame.data != previous {
-                        let Some(picture) = frame.picture(tab_id).filter(|picture| picture.width <= order.wish.max_width) else { continue };
+                        let Some(picture) = frame.picture(tab_id).filter(|picture| picture.width <= order.options.max_width) else { continue };
                         self.show(picture, order);
                         previous = frame.data;
                     }
@@ -181,9 +181,9 @@ impl Screen {
                 }
                 () = sleep_until(restart_at.unwrap_or_else(Instant::now)), if restart_at.is_some() && unacknowledged.is_empty() => {
                     link.post(StopScreencastParams {});
-                    start(link, order.wish);
-                    patience = if burst == 0 { (patience * 2).min(8 * FIRST_FRAME_PATIENCE) } else { FIRST_FRAME_PATIENCE };
-                    (burst, restart_at) = (0, Some(Instant::now() + patience));
+                    start(link, order.options);
+                    time_limit = if burst == 0 { (time_limit * 2).min(8 * FIRST_FRAME_TIMEOUT) } else { FIRST_FRAME_TIMEOUT };
+                    (burst, restart_at) = (0, Some(Instant::now() + time_limit));
                 }
             }
         }
@@ -206,15 +206,17 @@ impl Screen {
 impl Demand {
     fn order(&self) -> Option<Order> {
         let best = |glances: bool| {
-            self.wishes.iter().copied().filter(|wish| wish.is_glance == glances).reduce(|best, wish| Wish {
-                max_fps: best.max_fps.max(wish.max_fps),
-                quality: best.quality.max(wish.quality),
-                max_width: best.max_width.max(wish.max_width),
-                ..best
+            self.viewers.iter().copied().filter(|options| options.is_glance == glances).reduce(|best, options| {
+                ViewerOptions {
+                    max_fps: best.max_fps.max(options.max_fps),
+                    quality: best.quality.max(options.quality),
+                    max_width: best.max_width.max(options.max_width),
+                    ..best
+                }
             })
         };
-        let wish = best(false).or_else(|| best(true)).filter(|_| self.veils == 0)?;
-        Some(Order { wish, refreshes: self.refreshes })
+        let options = best(false).or_else(|| best(true)).filter(|_| self.pauses == 0)?;
+        Some(Order { options, refreshes: self.refreshes })
     }
 }
 
@@ -267,22 +269,22 @@ impl Viewer {
 impl Drop for Viewer {
     fn drop(&mut self) {
         self.screen.demand.send_modify(|demand| {
-            if let Some(index) = demand.wishes.iter().position(|wish| *wish == self.wish) {
-                demand.wishes.swap_remove(index);
+            if let Some(index) = demand.viewers.iter().position(|options| *options == self.options) {
+                demand.viewers.swap_remove(index);
             }
-            if demand.wishes.is_empty() {
+            if demand.viewers.is_empty() {
                 self.screen.blank();
-                // A viewer who comes at once with the same wish still needs a first frame.
+                // A viewer who comes at once with the same options still needs a first frame.
                 demand.refreshes = demand.refreshes.wrapping_add(1);
             }
         });
     }
 }
 
-impl Drop for Veil {
+impl Drop for Pause {
     fn drop(&mut self) {
         self.0.demand.send_modify(|demand| {
-            (demand.veils, demand.refreshes) = (demand.veils - 1, demand.refreshes.wrapping_add(1))
+            (demand.pauses, demand.refreshes) = (demand.pauses - 1, demand.refreshes.wrapping_add(1))
         });
     }
 }
@@ -298,7 +300,7 @@ pub fn hear(context: &Context, event: &Event) -> Option<()> {
     frames.send(event.read()?).ok()
 }
 
-fn start(link: &Link, Wish { quality, max_width, .. }: Wish) {
+fn start(link: &Link, ViewerOptions { quality, max_width, .. }: ViewerOptions) {
     link.post(StartScreencast { format: "jpeg", quality, max_width, send_last_frame: true });
 }
 

@@ -73,7 +73,7 @@ impl Tab {
             width: *width,
             height: *height,
         });
-        let _veil = clip.is_some().then(|| self.context.audience().screen.veil());
+        let _pause = clip.is_some().then(|| self.context.watchers().screen.pause());
         // With a window, only the tab in front draws.
         if self.context.state().tabs.len() > 1 {
             self.link.post(BringToFrontParams {});

@@ -12,7 +12,7 @@ use crate::page::Context;
 use crate::timeline::Timeline;
 
 #[derive(Default)]
-pub struct Audience {
+pub struct Watchers {
     pub timeline: Timeline,
     pub screen: Arc<Screen>,
     /// The session has closed.
@@ -22,7 +22,7 @@ pub struct Audience {
     context: watch::Sender<Weak<Context>>,
 }
 
-impl Audience {
+impl Watchers {
     /// Serves the screen's viewers from whichever context the session has. Never ends.
     pub async fn cast(&self) {
         let mut contexts = self.context.subscribe();
@@ -50,13 +50,13 @@ impl Audience {
 }
 
 impl Context {
-    pub fn set_audience(self: &Arc<Self>, audience: Arc<Audience>) {
-        self.state().audience = audience.clone();
-        audience.context.send_replace(Arc::downgrade(self));
+    pub fn set_watchers(self: &Arc<Self>, watchers: Arc<Watchers>) {
+        self.state().watchers = watchers.clone();
+        watchers.context.send_replace(Arc::downgrade(self));
     }
 
-    pub fn audience(&self) -> Arc<Audience> {
-        self.state().audience.clone()
+    pub fn watchers(&self) -> Arc<Watchers> {
+        self.state().watchers.clone()
     }
 
     pub fn active_tab_id(&self) -> u32 {
@@ -65,6 +65,6 @@ impl Context {
 
     /// Whether someone watches or records the screen.
     pub fn is_watched(&self) -> bool {
-        self.state().audience.screen.is_watched()
+        self.state().watchers.screen.is_watched()
     }
 }

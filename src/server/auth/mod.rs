@@ -9,13 +9,13 @@ use axum::middleware::Next;
 use axum::response::Response;
 use http::header;
 use http::request::Parts as Head;
-use tokens::{Key, Keyring};
+use tokens::{TokenCache, ValidToken};
 use url::Url;
 
 use super::cluster;
 use super::routes::dashboard;
 use super::status::{reason_of, refusal_for};
-use super::unauthenticated::Standing;
+use super::unauthenticated::ConnectionAuth;
 use crate::address::is_loopback;
 use crate::cluster::PASS_HEADER;
 use crate::error::{Error, Reason, Result};
@@ -23,9 +23,9 @@ use crate::metrics;
 use crate::session::Tenants;
 use crate::store::DEFAULT_TENANT;
 
-pub struct Door {
+pub struct Authenticator {
     pub tenants: Arc<Tenants>,
-    pub keyring: Arc<Keyring>,
+    pub tokens: Arc<TokenCache>,
     pub scheme: &'static str,
 }
 
@@ -33,13 +33,13 @@ pub struct Door {
 #[derive(Clone)]
 pub struct OwnOrigin(pub Option<String>);
 
-pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
+pub async fn admit(State(authenticator): State<Arc<Authenticator>>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
     let refuse = refusal_for(&head);
     let is_a_call = !is_health_check(head.uri.path());
-    let answer = match door.let_in(&mut head).await {
+    let answer = match authenticator.let_in(&mut head).await {
         Ok(None) => Ok(next.run(Request::from_parts(head, body)).await),
-        Ok(Some(key)) => key.guard(next.run(Request::from_parts(head, body))).await,
+        Ok(Some(valid)) => valid.guard(next.run(Request::from_parts(head, body))).await,
         Err(error) => Err(error),
     };
     let response = answer.unwrap_or_else(refuse);
@@ -49,8 +49,8 @@ pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) 
     response
 }
 
-impl Door {
-    async fn let_in(&self, request: &mut Head) -> Result<Option<Key>> {
+impl Authenticator {
+    async fn let_in(&self, request: &mut Head) -> Result<Option<ValidToken>> {
         if let Some(cluster) = self.tenants.cluster()
             && cluster::is_for_nodes(request.uri.path())
         {
@@ -60,7 +60,7 @@ impl Door {
             trust_connection(request);
             return Ok(None);
         }
-        self.keyring.catch_up().await?;
+        self.tokens.catch_up().await?;
         let has_tokens = self.tenants.has_tokens();
         let own = self.check_origin(request, has_tokens)?;
         request.extensions.insert(OwnOrigin(own));
@@ -68,10 +68,12 @@ impl Door {
         if is_health_check(path) || dashboard::is_static(path) {
             return Ok(None);
         }
-        let key = has_tokens.then(|| self.key_of(request)).transpose()?;
+        let valid = has_tokens.then(|| self.token_of(request)).transpose()?;
         trust_connection(request);
-        request.extensions.insert(self.tenants.get(key.as_ref().map_or(DEFAULT_TENANT, |key| &key.tenant)).await?);
-        Ok(key)
+        request
+            .extensions
+            .insert(self.tenants.get(valid.as_ref().map_or(DEFAULT_TENANT, |valid| &valid.tenant)).await?);
+        Ok(valid)
     }
 
     fn check_origin(&self, request: &Head, has_tokens: bool) -> Result<Option<String>> {
@@ -97,11 +99,11 @@ impl Door {
         }
     }
 
-    fn key_of(&self, request: &Head) -> Result<Key> {
+    fn token_of(&self, request: &Head) -> Result<ValidToken> {
         let given = text(request, "authorization").and_then(|value| value.split_once(' '));
         let problem = match given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-            Some((_, token)) => match self.keyring.key_for(token) {
-                Some(key) => return Ok(key),
+            Some((_, token)) => match self.tokens.look_up(token) {
+                Some(valid) => return Ok(valid),
                 None => "this token is not one of the daemon's, or has been revoked",
             },
             None => "this daemon needs a token",
@@ -118,7 +120,7 @@ fn is_health_check(path: &str) -> bool {
 }
 
 fn trust_connection(request: &Head) {
-    request.extensions.get::<ConnectInfo<Standing>>().inspect(|standing| standing.trust());
+    request.extensions.get::<ConnectInfo<ConnectionAuth>>().inspect(|auth| auth.trust());
 }
 
 fn text<'a>(request: &'a Head, name: &str) -> Option<&'a str> {

@@ -19,7 +19,7 @@ use crate::store::{DEFAULT_TENANT, Tokens};
 /// Every request looks for a change itself. This is for the streams that are open meanwhile.
 const WATCH_PAUSE: Duration = Duration::from_secs(1);
 
-pub struct Keyring {
+pub struct TokenCache {
     tenants: Arc<Tenants>,
     /// The digest of BROWSERD_TOKEN.
     given: Option<String>,
@@ -31,11 +31,11 @@ pub struct Keyring {
 struct Known {
     revision: Option<u64>,
     /// Revoked ones too. Looking up a digest tells nothing of a token by its time.
-    by_digest: HashMap<String, Key>,
+    by_digest: HashMap<String, ValidToken>,
 }
 
 #[derive(Clone)]
-pub struct Key {
+pub struct ValidToken {
     pub tenant: String,
     revoked: CancellationToken,
 }
@@ -43,7 +43,7 @@ pub struct Key {
 /// A reply that breaks off when its caller's token is revoked.
 struct Revocable(Body, Pin<Box<WaitForCancellationFutureOwned>>);
 
-impl Keyring {
+impl TokenCache {
     pub fn new(tenants: Arc<Tenants>) -> Arc<Self> {
         Arc::new(Self {
             given: tenants.config.token.as_deref().map(Tokens::digest),
@@ -70,13 +70,12 @@ impl Keyring {
         Ok(())
     }
 
-    pub fn key_for(&self, token: &str) -> Option<Key> {
+    pub fn look_up(&self, token: &str) -> Option<ValidToken> {
         let digest = Tokens::digest(token);
         match self.known.lock().by_digest.get(&digest) {
-            Some(key) => (!key.revoked.is_cancelled()).then(|| key.clone()),
-            None => {
-                (self.given == Some(digest)).then(|| Key { tenant: DEFAULT_TENANT.into(), revoked: Default::default() })
-            }
+            Some(valid) => (!valid.revoked.is_cancelled()).then(|| valid.clone()),
+            None => (self.given == Some(digest))
+                .then(|| ValidToken { tenant: DEFAULT_TENANT.into(), revoked: Default::default() }),
         }
     }
 
@@ -93,19 +92,19 @@ impl Keyring {
         let known = &mut *self.known.lock();
         known.revision = revision;
         for record in records {
-            let key = known
+            let valid = known
                 .by_digest
                 .entry(record.digest)
-                .or_insert(Key { tenant: record.tenant, revoked: Default::default() });
+                .or_insert(ValidToken { tenant: record.tenant, revoked: Default::default() });
             if record.is_revoked {
-                key.revoked.cancel();
+                valid.revoked.cancel();
             }
         }
         Ok(())
     }
 }
 
-impl Key {
+impl ValidToken {
     /// Gives up on a call if the token is revoked meanwhile, as a caller who hangs up would.
     pub async fn guard(self, call: impl Future<Output = Response>) -> Result<Response> {
         let reply = self.revoked.run_until_cancelled(call).await.ok_or_else(|| Error {

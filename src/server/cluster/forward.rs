@@ -78,7 +78,7 @@ pub async fn route(State(forwarding): State<Forwarding>, request: Request, next:
     let serving = async {
         let hop = head.headers.get(HOP);
         // It may have lain unread while this node was frozen, and its caller been told that it failed.
-        if hop.is_some_and(|meant| *meant != cluster.node_id() || !cluster_lease::holds()) {
+        if hop.is_some_and(|meant| *meant != cluster.node_id() || !cluster_lease::is_held()) {
             return Ok(REFUSED.into_response());
         }
         let body =
@@ -119,8 +119,8 @@ impl OpenCalls {
 }
 
 impl Errand {
-    async fn run(&mut self, patience: Instant) -> Result<Response> {
-        let latest = self.deadline.map_or(patience, |deadline| patience.min(deadline - grpc::DEADLINE_MARGIN));
+    async fn run(&mut self, time_limit: Instant) -> Result<Response> {
+        let latest = self.deadline.map_or(time_limit, |deadline| time_limit.min(deadline - grpc::DEADLINE_MARGIN));
         let mut pause = *PAUSES.start();
         loop {
             cluster_lease::check()?;

@@ -36,8 +36,8 @@ pub async fn show(tenants: Arc<Tenants>) -> impl IntoResponse {
     gauges.extend(
         cluster.map(|cluster| ("nodes", "The cluster's nodes, as this one knows them", cluster.peers().len() + 1)),
     );
-    let warden = cluster.map(|cluster| cluster.warden_pid());
-    if let Ok(Some(memory)) = tokio::task::spawn_blocking(move || memory_gauges(warden)).await {
+    let watchdog = cluster.map(|cluster| cluster.watchdog_pid());
+    if let Ok(Some(memory)) = tokio::task::spawn_blocking(move || memory_gauges(watchdog)).await {
         gauges.extend(memory);
     }
     for (name, help, value) in gauges {
@@ -52,9 +52,9 @@ pub async fn show(tenants: Arc<Tenants>) -> impl IntoResponse {
 }
 
 /// Only on Linux.
-fn memory_gauges(warden: Option<u32>) -> Option<[(&'static str, &'static str, usize); 3]> {
+fn memory_gauges(watchdog: Option<u32>) -> Option<[(&'static str, &'static str, usize); 3]> {
     let mut chromes = descendants(std::process::id());
-    chromes.retain(|pid| Some(*pid) != warden);
+    chromes.retain(|pid| Some(*pid) != watchdog);
     let own = Some(private_bytes(std::process::id())).filter(|bytes| *bytes > 0)?;
     Some([
         ("memory_bytes", "The daemon's own private memory", own),

@@ -18,7 +18,7 @@ use crate::timeline::Event;
 use crate::words::choose;
 
 const MESSAGE_BYTES: usize = 1000;
-const INPUT_PATIENCE: Duration = Duration::from_secs(5);
+const INPUT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Control {
@@ -60,9 +60,9 @@ impl Session {
         if let (Control::Human(message), Some(redactor)) = (&mut control, self.redactor()) {
             redactor.redact(message);
         }
-        let mut hands = self.hands.lock();
+        let mut held_input = self.held_input.lock();
         if control == Control::Agent {
-            hands.let_go();
+            held_input.let_go();
         }
         if self.control.send_replace(control.clone()) == control {
             return;
@@ -138,12 +138,12 @@ impl Sessions {
         let tab = context.tab(0).await?;
         let sent: Vec<_> = {
             // Under the lock, nothing can be pressed after a hand-back has let go.
-            let mut hands = session.hands.lock();
+            let mut held_input = session.held_input.lock();
             session.check_human_control()?;
-            strokes.into_iter().map(|stroke| hands.send(&tab, stroke)).collect()
+            strokes.into_iter().map(|stroke| held_input.send(&tab, stroke)).collect()
         };
         // An event may close its tab or replace its page, and then has no answer but an error.
-        timeout(INPUT_PATIENCE, join_all(sent)).await.map(drop).map_err(|_| Error {
+        timeout(INPUT_TIMEOUT, join_all(sent)).await.map(drop).map_err(|_| Error {
             input: Input::Sent,
             ..Error::new(Reason::TimedOut, "the page is busy, and has not taken the input yet")
         })

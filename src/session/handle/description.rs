@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Session;
 use super::control::Control;
-use super::request_ids::{Memory, Remembered};
+use super::request_ids::{Remembered, RequestIds};
 use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
 use crate::error::Result;
@@ -61,7 +61,7 @@ impl Session {
             toasts: state.request.as_ref().ok().and_then(|request| request.toasts),
             control: control.name().into(),
             handoff_message: control.handoff_message().into(),
-            recording: self.audience.is_recording(),
+            recording: self.watchers.is_recording(),
         }
     }
 
@@ -71,13 +71,13 @@ impl Session {
             return self.manage(action).await;
         }
         let mut updates = self.updates.lock().await;
-        let memory = updates.get_or_insert_with(|| Memory::new(store.clone(), self.claim.clone()));
-        match memory.look_up(&mut action) {
+        let request_ids = updates.get_or_insert_with(|| RequestIds::new(store.clone(), self.claim.clone()));
+        match request_ids.look_up(&mut action) {
             Remembered::Result(result) => *result,
             Remembered::Nothing(key) => {
                 let result = self.manage(action).await;
                 if let Some(key) = key {
-                    memory.remember(*key, &result).await;
+                    request_ids.remember(*key, &result).await;
                 }
                 result
             }

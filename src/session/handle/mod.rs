@@ -11,18 +11,18 @@ use std::time::{Duration, SystemTime};
 
 use control::Control;
 use parking_lot::Mutex;
-use request_ids::Memory;
+use request_ids::RequestIds;
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 pub use self::description::Status;
 use self::queue::Job;
 use super::flow_export::Journal;
-use super::pool::capacity::{Place, Seat};
+use super::pool::capacity::{Place, QuotaPermit};
 use crate::api::proto::CreateSessionRequest;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::page::{Audience, Context, Hands};
+use crate::page::{Context, HeldInput, Watchers};
 use crate::secrets::Redactor;
 use crate::store::{Claim, Progress, SessionRecord};
 use crate::timeline::Event;
@@ -40,17 +40,17 @@ pub struct Session {
     pub erased: watch::Sender<Option<Result<()>>>,
     /// Its record needs writing.
     pub touched: Notify,
-    pub audience: Arc<Audience>,
+    pub watchers: Arc<Watchers>,
     /// Kept here, so that it outlives a context.
     pub subtitle: Mutex<String>,
     /// Changed by `set_control` alone.
     pub control: watch::Sender<Control>,
-    pub hands: Mutex<Hands>,
+    pub held_input: Mutex<HeldInput>,
     pub journal: Mutex<Journal>,
     /// It should come back after a crash, without waiting for a call.
     pub wanted: Notify,
     /// The `request_id`s of the calls that pass its queue. None until one has come.
-    updates: tokio::sync::Mutex<Option<Memory>>,
+    updates: tokio::sync::Mutex<Option<RequestIds>>,
     created_at: SystemTime,
     state: Mutex<State>,
     job_added: Notify,
@@ -68,7 +68,7 @@ struct State {
     last_numbers: (u32, u32),
     is_recorded: bool,
     has_ended: bool,
-    seat: Option<Seat>,
+    quota_permit: Option<QuotaPermit>,
     place: Option<Place>,
     /// Not a channel, because a caller who leaves must give up their place at once.
     queue: VecDeque<Job>,
@@ -84,7 +84,7 @@ struct State {
 }
 
 impl Session {
-    pub fn new(record: SessionRecord, idle_timeout: Duration, seat: Option<Seat>) -> Arc<Self> {
+    pub fn new(record: SessionRecord, idle_timeout: Duration, quota_permit: Option<QuotaPermit>) -> Arc<Self> {
         let SessionRecord { claim, id, created_at, progress, settings, .. } = record;
         let Progress { expires_at, last_tab, last_ref, last_event } = progress;
         let state = State {
@@ -95,7 +95,7 @@ impl Session {
             last_numbers: (last_tab, last_ref),
             is_recorded: true,
             has_ended: false,
-            seat,
+            quota_permit,
             place: None,
             queue: VecDeque::new(),
             refusal: None,
@@ -111,9 +111,9 @@ impl Session {
         if last_event > 0 {
             journal.note_gap("The daemon restarted here, and the steps before that are lost.");
         }
-        let audience = Arc::<Audience>::default();
-        audience.timeline.count_on_from(last_event);
-        let (closed, touched, job_added) = (audience.ended.clone(), Notify::new(), Notify::new());
+        let watchers = Arc::<Watchers>::default();
+        watchers.timeline.count_on_from(last_event);
+        let (closed, touched, job_added) = (watchers.ended.clone(), Notify::new(), Notify::new());
         Arc::new(Self {
             id,
             claim,
@@ -122,8 +122,8 @@ impl Session {
             given_up: CancellationToken::new(),
             erased: Default::default(),
             touched,
-            audience,
-            hands: Mutex::default(),
+            watchers,
+            held_input: Mutex::default(),
             journal: Mutex::new(journal),
             wanted: Notify::new(),
             subtitle: Mutex::default(),
@@ -144,7 +144,7 @@ impl Session {
     }
 
     pub fn set_context(&self, context: Arc<Context>) {
-        context.set_audience(self.audience.clone());
+        context.set_watchers(self.watchers.clone());
         let subtitle = self.subtitle.lock();
         context.set_subtitle(&subtitle);
         self.state.lock().context = Some(context);
@@ -160,7 +160,7 @@ impl Session {
     }
 
     pub fn publish(&self, event: Event) -> u32 {
-        self.audience.timeline.publish(event, self.redactor().as_deref())
+        self.watchers.timeline.publish(event, self.redactor().as_deref())
     }
 
     pub fn has_place(&self) -> bool {
@@ -223,7 +223,7 @@ impl Session {
         let expires_at = self.expires_at();
         let state = self.state.lock();
         let (last_tab, last_ref) = state.context.as_ref().map_or(state.last_numbers, |context| context.last_numbers());
-        Progress { expires_at, last_tab, last_ref, last_event: self.audience.timeline.last_sequence() }
+        Progress { expires_at, last_tab, last_ref, last_event: self.watchers.timeline.last_sequence() }
     }
 
     pub fn record(&self, node: &str) -> SessionRecord {
@@ -240,7 +240,7 @@ impl Session {
     /// Frees its place at once, and has its task stop and delete its record.
     pub fn close(&self) {
         let state = &mut *self.state.lock();
-        (state.has_ended, state.is_recorded, state.seat, state.place) = (true, false, None, None);
+        (state.has_ended, state.is_recorded, state.quota_permit, state.place) = (true, false, None, None);
         self.closed.cancel();
     }
 
@@ -254,7 +254,7 @@ impl Session {
     pub fn end_pages(&self) {
         let _freed_outside_the_lock = {
             let state = &mut *self.state.lock();
-            (state.context.take(), state.seat.take(), state.place.take())
+            (state.context.take(), state.quota_permit.take(), state.place.take())
         };
     }
 

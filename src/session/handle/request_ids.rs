@@ -19,7 +19,7 @@ const KEPT_BYTES: usize = 16 << 20;
 /// Such results always stay, and only they are stored; together they cannot weigh much.
 const SMALL_BYTES: usize = KEPT_BYTES / limits::REMEMBERED_REQUESTS;
 
-pub struct Memory {
+pub struct RequestIds {
     entries: VecDeque<Entry>,
     last_number: i64,
     store: Arc<Store>,
@@ -28,7 +28,7 @@ pub struct Memory {
 
 /// A call as the store has it. Its field numbers are part of the store's format.
 #[derive(Clone, Message)]
-pub struct Key {
+pub struct StoredCall {
     #[prost(string, tag = 1)]
     id: String,
     #[prost(bytes = "vec", tag = 2)]
@@ -43,7 +43,7 @@ pub struct Key {
 }
 
 struct Entry {
-    key: Key,
+    key: StoredCall,
     result: Option<Result<Reply>>,
     bytes: usize,
 }
@@ -51,10 +51,10 @@ struct Entry {
 pub enum Remembered {
     Result(Box<Result<Reply>>),
     /// The call has to run. It has a key if it has an id.
-    Nothing(Option<Box<Key>>),
+    Nothing(Option<Box<StoredCall>>),
 }
 
-impl Memory {
+impl RequestIds {
     pub fn new(store: Arc<Store>, claim: Claim) -> Self {
         Self { entries: VecDeque::new(), last_number: 0, store, claim }
     }
@@ -62,8 +62,8 @@ impl Memory {
     /// Takes over what the daemon's last run knew.
     pub async fn recall(&mut self) -> Result<()> {
         for (number, stored) in self.store.requests(&self.claim).await? {
-            let mut key =
-                Key::decode(stored.as_slice()).map_err(|error| Error::new(Reason::StoreFailed, error.to_string()))?;
+            let mut key = StoredCall::decode(stored.as_slice())
+                .map_err(|error| Error::new(Reason::StoreFailed, error.to_string()))?;
             let unknown = || Error {
                 input: Input::Unknown,
                 ..Error::new(
@@ -85,7 +85,8 @@ impl Memory {
         }
         self.last_number += 1;
         let acts = has_effect(action);
-        let key = Box::new(Key { id, parameters: fingerprint(action), acts, result: None, number: self.last_number });
+        let key =
+            Box::new(StoredCall { id, parameters: fingerprint(action), acts, result: None, number: self.last_number });
         let Some(entry) = self.entries.iter().rfind(|entry| entry.key.id == key.id) else {
             return Remembered::Nothing(Some(key));
         };
@@ -104,11 +105,11 @@ impl Memory {
     }
 
     /// Writes down that a call is about to act.
-    pub async fn announce(&self, key: &Key) -> Result<()> {
+    pub async fn announce(&self, key: &StoredCall) -> Result<()> {
         if key.acts { self.store.put_request(&self.claim, key.number, &key.encode_to_vec()).await } else { Ok(()) }
     }
 
-    pub async fn remember(&mut self, key: Key, result: &Result<Reply>) {
+    pub async fn remember(&mut self, key: StoredCall, result: &Result<Reply>) {
         if result.as_ref().is_err_and(|error| error.input == Input::NotSent) {
             // If this fails, a repeat after a restart is refused, which is the safe side.
             if key.acts {
@@ -133,7 +134,8 @@ impl Memory {
         }
         let reply = result.as_ref().ok().filter(|_| key.acts && bytes <= SMALL_BYTES).cloned();
         if reply.is_some() || forgotten.is_some() {
-            let stored = reply.map(|reply| Key { result: Some(StepResult { reply: Some(reply) }), ..key.clone() });
+            let stored =
+                reply.map(|reply| StoredCall { result: Some(StepResult { reply: Some(reply) }), ..key.clone() });
             let (store, claim) = (self.store.clone(), self.claim.clone());
             // The caller need not wait: until this is written, a repeat is refused and not run.
             tokio::spawn(async move {

@@ -20,10 +20,10 @@ pub const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// However much a page stores, capturing takes no more than one part in this many of its time.
 const TIME_SHARE: u32 = 5;
 
-pub struct Keeper {
+pub struct Autosave {
     session: Arc<Session>,
     store: Arc<Store>,
-    /// The last capture is in the store, and not only in memory.
+    /// The last capture is in the store, and not only in request_ids.
     is_stored: bool,
     /// Of the settings that the store has.
     revision: u32,
@@ -32,7 +32,7 @@ pub struct Keeper {
     has_failed: bool,
 }
 
-impl Keeper {
+impl Autosave {
     pub fn new(session: Arc<Session>, store: Arc<Store>) -> Self {
         Self { session, store, is_stored: false, revision: 0, progress: None, has_failed: false }
     }
@@ -44,7 +44,7 @@ impl Keeper {
             let context = self.session.living_context();
             let cookies_changed = tokio::select! {
                 () = self.session.touched.notified() => false,
-                () = self.session.audience.timeline.milestone.notified() => false,
+                () = self.session.watchers.timeline.milestone.notified() => false,
                 () = sleep(RETRY_PAUSE), if self.has_failed => true,
                 Some(changed) = OptionFuture::from(context.as_deref().map(|context| self.change_in(context))) => changed,
             };

@@ -14,7 +14,7 @@ use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::page::Tabs;
 use crate::session::handle::Session;
-use crate::session::pool::capacity::{Place, Seat};
+use crate::session::pool::capacity::{Place, QuotaPermit};
 use crate::store::{Claim, Progress, SessionRecord, check_session_quota};
 use crate::timeline::RESTART_MARGIN;
 
@@ -27,15 +27,15 @@ impl Sessions {
         if !request.session_id.is_empty() {
             self.check_vacant(checked_id(&request.session_id)?)?;
         }
-        self.supply.defaults.with(request.clone())?;
+        self.warm_pool.defaults.with(request.clone())?;
         let checkpoint = match request.snapshot_name.as_str() {
             "" => None,
             name => Some(self.store.state(name).await?.1),
         };
-        let seat = self.seats(&request.session_id, 1).await?.remove(0);
-        let place = self.places.take_one(deadline).await?;
+        let quota_permit = self.quota_permits(&request.session_id, 1).await?.remove(0);
+        let place = self.capacity.take_one(deadline).await?;
         let start = checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept));
-        let session = self.build(request, (seat, place), start, deadline).await?;
+        let session = self.build(request, (quota_permit, place), start, deadline).await?;
         Ok(self.admit(vec![session]).await?.remove(0))
     }
 
@@ -46,17 +46,17 @@ impl Sessions {
         checkpoint: &Checkpoint,
         count: u32,
     ) -> Result<Vec<proto::Session>> {
-        if count as usize >= self.places.total {
+        if count as usize >= self.capacity.total {
             return Err(Error::limit(format!(
                 "count must be below the daemon's --max-sessions, which is {}",
-                self.places.total
+                self.capacity.total
             )));
         }
-        let seats = self.seats("", count).await?;
-        let places = self.places.take(count, Some(call.deadline())).await?;
+        let quota_permits = self.quota_permits("", count).await?;
+        let places = self.capacity.take(count, Some(call.deadline())).await?;
         let request = CreateSessionRequest { session_id: String::new(), ..request };
         let copy = |room| self.build(request.clone(), room, Some((checkpoint, Tabs::Revived)), Some(call.deadline()));
-        let copies = try_join_all(seats.into_iter().zip(places).map(copy).collect::<Vec<_>>()).await?;
+        let copies = try_join_all(quota_permits.into_iter().zip(places).map(copy).collect::<Vec<_>>()).await?;
         // A task of its own, so that a deadline cannot leave only some of them made.
         let sessions = self.clone();
         let admitting = tokio::spawn(async move { sessions.admit(copies).await });
@@ -73,7 +73,7 @@ impl Sessions {
             record.progress.last_event = record.progress.last_event.saturating_add(RESTART_MARGIN);
             let expired = record.progress.expires_at.is_some_and(|expiry| expiry < SystemTime::now());
             let idle_timeout = self.idle_timeout_of(&record.settings);
-            let session = Session::new(record, idle_timeout, Some(self.places.old_seat()));
+            let session = Session::new(record, idle_timeout, Some(self.capacity.old_quota_permit()));
             // Once the daemon is stopping, they are the next one's.
             if expired || self.register(session.clone(), None).is_err_and(|_| !self.is_draining()) {
                 self.store.delete_session(&session.claim).await?;
@@ -84,27 +84,27 @@ impl Sessions {
     }
 
     /// A cluster's store has the last word, in `enrol`. Asking it here refuses at once, and before Chrome does any work.
-    async fn seats(&self, chosen_id: &str, count: u32) -> Result<Vec<Seat>> {
+    async fn quota_permits(&self, chosen_id: &str, count: u32) -> Result<Vec<QuotaPermit>> {
         if self.cluster.is_some() {
             if !chosen_id.is_empty() && self.store.session(chosen_id).await?.is_some() {
                 return Err(Error::session_exists(chosen_id));
             }
-            if let Some(quota) = self.places.quota {
+            if let Some(quota) = self.capacity.quota {
                 check_session_quota(quota, self.store.count_sessions().await?, count as usize)?;
             }
         }
-        self.places.seats(count)
+        self.capacity.quota_permits(count)
     }
 
     async fn build(
         &self,
         request: CreateSessionRequest,
-        (seat, place): (Seat, Place),
+        (quota_permit, place): (QuotaPermit, Place),
         start: Option<(&Checkpoint, Tabs)>,
         deadline: Option<Instant>,
     ) -> Result<Arc<Session>> {
         let context =
-            self.supply.context(&self.supply.defaults.with(request.clone())?, request.dedicated_browser).await?;
+            self.warm_pool.context(&self.warm_pool.defaults.with(request.clone())?, request.dedicated_browser).await?;
         let random = || uuid::Uuid::new_v4().simple().to_string();
         let id = if request.session_id.is_empty() { random() } else { request.session_id.clone() };
         let record = SessionRecord {
@@ -116,7 +116,7 @@ impl Sessions {
             settings: Ok(request),
         };
         let idle_timeout = self.idle_timeout_of(&record.settings);
-        let session = Session::new(record, idle_timeout, Some(seat));
+        let session = Session::new(record, idle_timeout, Some(quota_permit));
         if let Some((checkpoint, tabs)) = start {
             let call = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
             call.allow(NAVIGATION_TIMEOUT);
@@ -145,7 +145,7 @@ impl Sessions {
             None => built.iter().try_for_each(|session| self.register(session.clone(), None))?,
         }
         for session in &built {
-            // A full disk need not stop anyone from browsing, and the keeper tries again.
+            // A full disk need not stop anyone from browsing, and the autosave tries again.
             if let Err(error) = self.write_beginning(session).await {
                 tracing::warn!(session = session.id, "the session is not in the store yet: {error}");
             }
@@ -160,7 +160,7 @@ impl Sessions {
         let holds: Vec<_> = built.iter().map(hold).collect();
         let records: Vec<_> =
             built.iter().zip(&holds).map(|(session, hold)| session.record(&hold.membership.id)).collect();
-        self.store.enrol(&records, self.places.quota).await?;
+        self.store.enrol(&records, self.capacity.quota).await?;
         for (session, hold) in built.iter().zip(holds) {
             // The node has begun to stop. The session is made all the same, and its first call finds it another.
             if self.register(session.clone(), Some(hold)).is_err() {

@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-use super::autosave::{Keeper, RETRY_PAUSE};
+use super::autosave::{Autosave, RETRY_PAUSE};
 use super::registry::Sessions;
 use crate::cluster::Hold;
 use crate::error::Result;
 use crate::session::handle::Session;
 use crate::session::run::worker::{Ending, Worker};
 
-const LAST_CAPTURE_PATIENCE: Duration = Duration::from_secs(2);
+const LAST_CAPTURE_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl Sessions {
     /// In a cluster it has a hold.
     pub async fn live(self: Arc<Self>, session: Arc<Session>, hold: Option<Hold>) {
-        let mut keeper = Keeper::new(session.clone(), self.store.clone());
+        let mut autosave = Autosave::new(session.clone(), self.store.clone());
         let heeding_the_lease = async {
             if let Some(hold) = &hold {
                 hold.membership.lost.cancelled().await;
@@ -29,12 +29,12 @@ impl Sessions {
             biased;
             () = heeding_the_lease => unreachable!("it never ends"),
             ending = Worker::new(session.clone(), self.clone()).work() => ending,
-            () = keeper.keep() => unreachable!("it never ends"),
-            () = session.audience.cast() => unreachable!("it never ends"),
+            () = autosave.keep() => unreachable!("it never ends"),
+            () = session.watchers.cast() => unreachable!("it never ends"),
         };
         self.unlist(&session);
         if ending == Ending::Suspended {
-            self.suspend(&session, keeper).await;
+            self.suspend(&session, autosave).await;
         } else {
             self.erase(&session).await;
         }
@@ -49,10 +49,10 @@ impl Sessions {
         erased.wait_for(Option::is_some).await.expect("the session has the sender").clone().unwrap_or(Ok(()))
     }
 
-    async fn suspend(&self, session: &Session, mut keeper: Keeper) {
+    async fn suspend(&self, session: &Session, mut autosave: Autosave) {
         // A node's sessions are all saved at once, and nothing else waits for it to stop.
-        let patience = if self.cluster.is_some() { self.drain_time } else { Duration::ZERO };
-        let _ = timeout(patience.max(LAST_CAPTURE_PATIENCE), keeper.save(true)).await;
+        let time_limit = if self.cluster.is_some() { self.drain_time } else { Duration::ZERO };
+        let _ = timeout(time_limit.max(LAST_CAPTURE_TIMEOUT), autosave.save(true)).await;
         session.give_up();
         session.end_pages();
         // If this fails, the end of the node's lease or its sweep does as much.

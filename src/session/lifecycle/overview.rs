@@ -16,7 +16,7 @@ use crate::session::handle::{Session, Status};
 use crate::store::SessionRecord;
 
 /// A node that takes longer counts as gone, and its sessions as suspended.
-const PEER_PATIENCE: Duration = Duration::from_secs(2);
+const PEER_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Nodes of different versions read each other's.
 #[derive(Default, Deserialize, Serialize)]
@@ -81,7 +81,7 @@ impl Sessions {
             if owner == *own_id {
                 return Some(self.list_own(&first.id, &last.id));
             }
-            let answer = cluster.peer(&owner).await?.ask(SESSIONS_PATH, query, PEER_PATIENCE).await;
+            let answer = cluster.peer(&owner).await?.ask(SESSIONS_PATH, query, PEER_TIMEOUT).await;
             ListSessionsResponse::decode(answer.ok()?).ok()
         };
         let answers = join_all(owners.into_iter().map(ask)).await.into_iter().flatten();
@@ -100,7 +100,7 @@ impl Sessions {
         let mut load = self.own_load();
         let Some(cluster) = &self.cluster else { return Ok(load) };
         let (peers, query) = (cluster.peers(), [("tenant", self.store.tenant())]);
-        let asking: Vec<_> = peers.iter().map(|peer| peer.ask(LOAD_PATH, &query, PEER_PATIENCE)).collect();
+        let asking: Vec<_> = peers.iter().map(|peer| peer.ask(LOAD_PATH, &query, PEER_TIMEOUT)).collect();
         for answer in join_all(asking).await.into_iter().flatten() {
             serde_json::from_slice(&answer).into_iter().for_each(|theirs| load.add(theirs));
         }
@@ -114,12 +114,12 @@ impl Sessions {
         let browsers: HashSet<_> =
             sessions.iter().filter_map(|session| Some(session.living_context()?.browser().1)).collect();
         Load {
-            waiting_sessions: self.places.waiting(),
+            waiting_sessions: self.capacity.waiting(),
             waiting_calls: sessions.iter().map(|session| session.waiting_calls()).sum(),
             ready: count(Status::Ready),
             busy: count(Status::Busy),
             suspended: count(Status::Suspended),
-            warm: self.supply.warm_count(),
+            warm: self.warm_pool.warm_count(),
             browsers: browsers.len(),
             ..self.pool_load()
         }
@@ -130,9 +130,9 @@ impl Sessions {
         Load {
             version: env!("CARGO_PKG_VERSION").into(),
             nodes: 1,
-            max_sessions: self.places.total,
-            places_used: self.places.used(),
-            problem: self.supply.health.problem().map(|error| error.to_string()).unwrap_or_default(),
+            max_sessions: self.capacity.total,
+            places_used: self.capacity.used(),
+            problem: self.warm_pool.health.problem().map(|error| error.to_string()).unwrap_or_default(),
             ..Load::default()
         }
     }

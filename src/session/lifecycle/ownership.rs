@@ -36,7 +36,7 @@ impl Sessions {
 
     /// None if this node is full, or unfit for a session.
     pub fn reserve(&self) -> Option<Reservation<'_>> {
-        (!self.is_draining() && self.supply.health.is_good()).then(|| self.places.reserve())?
+        (!self.is_draining() && self.warm_pool.health.is_good()).then(|| self.capacity.reserve())?
     }
 
     pub fn is_draining(&self) -> bool {
@@ -53,8 +53,8 @@ impl Sessions {
                 return Ok(());
             };
             let idle_timeout = sessions.idle_timeout_of(&record.settings);
-            let session = Session::new(record, idle_timeout, Some(sessions.places.old_seat()));
-            sessions.places.take_reserved().into_iter().for_each(|place| session.set_place(place));
+            let session = Session::new(record, idle_timeout, Some(sessions.capacity.old_quota_permit()));
+            sessions.capacity.take_reserved().into_iter().for_each(|place| session.set_place(place));
             if sessions.register(session.clone(), Some(hold)).is_err() {
                 return sessions.store.release(&session.claim).await;
             }

@@ -18,17 +18,17 @@ use crate::cluster::{Cluster, Hold};
 use crate::error::{Error, Reason, Result};
 use crate::page::Settings;
 use crate::session::handle::Session;
-use crate::session::pool::capacity::Places;
-use crate::session::pool::warm_pool::Supply;
+use crate::session::pool::capacity::Capacity;
+use crate::session::pool::warm_pool::WarmPool;
 use crate::store::{DEFAULT_TENANT, Store};
 use crate::words::{is_plain_id, quote, shorten};
 use crate::{actions, limits};
 
 pub struct Sessions {
     by_id: Mutex<BTreeMap<String, Arc<Session>>>,
-    pub places: Places,
+    pub capacity: Capacity,
     pub idle_timeout: Duration,
-    pub supply: Arc<Supply>,
+    pub warm_pool: Arc<WarmPool>,
     pub store: Arc<Store>,
     /// None for a daemon on its own.
     pub cluster: Option<Arc<Cluster>>,
@@ -49,10 +49,10 @@ impl Sessions {
     pub async fn start(config: SessionsConfig, shared: &Shared) -> Result<Arc<Self>> {
         let egress = config.egress(shared.has_tokens()).into();
         let defaults = Settings { allow_file_urls: config.allow_file_urls, egress, ..Settings::default() };
-        let supply =
-            Arc::new(Supply::new(Pool::new(config.pool), defaults, config.warm_sessions, shared.health.clone()));
+        let warm_pool =
+            Arc::new(WarmPool::new(Pool::new(config.pool), defaults, config.warm_sessions, shared.health.clone()));
         let draining = shared.stopping.child_token();
-        let warming = supply.clone();
+        let warming = warm_pool.clone();
         let stop = draining.clone();
         // The first Chrome tells whether any can start. Other tenants get theirs when they ask.
         let (starts_warm, cools) = (config.store.tenant() == DEFAULT_TENANT, shared.has_tokens());
@@ -67,9 +67,9 @@ impl Sessions {
             store: Arc::new(config.store),
             cluster: shared.cluster.clone(),
             drain_time: config.drain_time,
-            places: Places::new(config.max_sessions, shared.free_places.clone(), config.tenant_sessions),
+            capacity: Capacity::new(config.max_sessions, shared.free_places.clone(), config.tenant_sessions),
             idle_timeout: config.idle_timeout,
-            supply,
+            warm_pool,
             request_bytes: Arc::new(tokio::sync::Semaphore::new(limits::OPEN_REQUEST_BYTES)),
             workers: TaskTracker::new(),
             draining,
@@ -114,7 +114,7 @@ impl Sessions {
         // The dashboard asks for its session again and again.
         let is_routine = matches!(action, Action::GetSession(_)) && correlation_id.is_empty();
         let result = match (&session, &action) {
-            (None, _) => actions::run_on_store(&self.store, action, self.supply.defaults.allow_file_urls).await,
+            (None, _) => actions::run_on_store(&self.store, action, self.warm_pool.defaults.allow_file_urls).await,
             (Some(session), Action::CloseSession(_)) => {
                 self.close(session).await.map(|()| CloseSessionResponse::default().into())
             }
@@ -181,7 +181,7 @@ impl Sessions {
             self.by_id.lock().values().for_each(|session| session.give_up());
             self.workers.wait().await;
         }
-        self.supply.pool.shut_down().await;
+        self.warm_pool.pool.shut_down().await;
     }
 
     /// Up to `count` of this daemon's own, in the order of their ids.

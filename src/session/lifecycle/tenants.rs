@@ -229,9 +229,9 @@ async fn join_cluster(advertise: Advertise, config: &SessionsConfig, shared: &Sh
 /// Never ends.
 async fn follow_the_lease(health: Health) {
     loop {
-        cluster_lease::within(std::future::pending::<()>()).await;
+        cluster_lease::while_held(std::future::pending::<()>()).await;
         health.report(Err(cluster_lease::lapsed()));
-        cluster_lease::held().await;
+        cluster_lease::until_held().await;
         if health.problem().is_some_and(|error| error.reason == Reason::StoreUnavailable) {
             health.report(Ok(()));
         }

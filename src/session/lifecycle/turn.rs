@@ -69,7 +69,7 @@ impl Turn {
 
     /// The URL that Navigate would open.
     pub fn page_url(&self, typed: &str) -> Result<url::Url> {
-        address::page_url(typed, self.sessions.supply.defaults.allow_file_urls)
+        address::page_url(typed, self.sessions.warm_pool.defaults.allow_file_urls)
     }
 
     pub async fn run(&mut self, mut action: Action) -> Result<Reply> {

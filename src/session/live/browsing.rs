@@ -12,7 +12,7 @@ impl Sessions {
         actions::validate(&action)?;
         let destination = match &action {
             Action::Navigate(request) => {
-                Some(Destination::Url(address::page_url(&request.url, self.supply.defaults.allow_file_urls)?))
+                Some(Destination::Url(address::page_url(&request.url, self.warm_pool.defaults.allow_file_urls)?))
             }
             Action::Back(_) => Some(Destination::Back),
             Action::Forward(_) => Some(Destination::Forward),

@@ -8,13 +8,13 @@ use tokio::time::timeout;
 
 use crate::api::proto::{WatchEventsRequest, WatchScreenRequest, WatchScreenResponse as Picture};
 use crate::error::{Error, Reason, Result};
-use crate::page::Wish;
+use crate::page::ViewerOptions;
 use crate::session::handle::Session;
 use crate::session::lifecycle::registry::{Sessions, shutting_down};
 use crate::timeline::Event;
 
 const THUMBNAIL_WIDTH: u32 = 320;
-const THUMBNAIL_PATIENCE: Duration = Duration::from_secs(5);
+const THUMBNAIL_TIMEOUT: Duration = Duration::from_secs(5);
 /// Wider than any viewport.
 const FULL_WIDTH: u32 = 65_535;
 
@@ -24,32 +24,33 @@ pub type Watch<T> = BoxStream<'static, Result<Arc<T>>>;
 impl Sessions {
     pub fn watch_events(&self, request: &WatchEventsRequest) -> Result<Watch<Event>> {
         let session = self.find(&request.session_id)?;
-        let events = stream::unfold((session.audience.clone(), request.after_sequence), async |(audience, after)| {
-            let event = audience.timeline.next_after(after).await;
+        let events = stream::unfold((session.watchers.clone(), request.after_sequence), async |(watchers, after)| {
+            let event = watchers.timeline.next_after(after).await;
             let after = event.sequence;
-            Some((event, (audience, after)))
+            Some((event, (watchers, after)))
         });
         Ok(self.until_the_end(&session, events.boxed(), true))
     }
 
     pub fn watch_screen(&self, request: &WatchScreenRequest) -> Result<Watch<Picture>> {
-        let wish = wish(request, FULL_WIDTH)?;
+        let options = options(request, FULL_WIDTH)?;
         let session = self.find(&request.session_id)?;
         session.wake();
-        let pictures =
-            stream::unfold(session.audience.screen.join(wish), async |mut viewer| Some((viewer.next().await, viewer)));
+        let pictures = stream::unfold(session.watchers.screen.join(options), async |mut viewer| {
+            Some((viewer.next().await, viewer))
+        });
         Ok(self.until_the_end(&session, pictures.boxed(), false))
     }
 
     /// One frame of the screencast. A scaled screenshot would resize the page under a running action.
     pub async fn thumbnail(&self, request: &WatchScreenRequest) -> Result<Arc<Picture>> {
-        let wish = Wish { is_glance: true, ..wish(request, THUMBNAIL_WIDTH)? };
+        let options = ViewerOptions { is_glance: true, ..options(request, THUMBNAIL_WIDTH)? };
         let session = self.find(&request.session_id)?;
         if session.is_down() {
             return Err(Error::new(Reason::TabNotFound, "the session shows no page until its next action"));
         }
-        let mut viewer = session.audience.screen.join(wish);
-        let picture = session.closed.run_until_cancelled(timeout(THUMBNAIL_PATIENCE, viewer.next())).await;
+        let mut viewer = session.watchers.screen.join(options);
+        let picture = session.closed.run_until_cancelled(timeout(THUMBNAIL_TIMEOUT, viewer.next())).await;
         picture
             .ok_or_else(|| session.closed_error())?
             .map_err(|_| Error::new(Reason::TimedOut, "the page drew nothing"))
@@ -93,13 +94,13 @@ impl Session {
     }
 }
 
-fn wish(request: &WatchScreenRequest, default_width: u32) -> Result<Wish> {
+fn options(request: &WatchScreenRequest, default_width: u32) -> Result<ViewerOptions> {
     let within = |field: &str, value: u32, default: u32, most: u32| match value {
         0 => Ok(default),
         _ if value <= most => Ok(value),
         _ => Err(Error::invalid(format!("{field} is 1 to {most}"))),
     };
-    Ok(Wish {
+    Ok(ViewerOptions {
         max_fps: within("max_fps", request.max_fps, 30, 60)?,
         quality: within("quality", request.quality, 70, 100)?,
         max_width: within("max_width", request.max_width.min(FULL_WIDTH), default_width, FULL_WIDTH)?,

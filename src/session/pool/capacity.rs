@@ -12,15 +12,15 @@ use crate::session::lifecycle::registry::shutting_down;
 use crate::store::check_session_quota;
 
 /// How long a session waits its turn for a place.
-const PATIENCE: Duration = Duration::from_secs(2);
+const WAIT_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub struct Places {
+pub struct Capacity {
     /// All tenants' together.
     pub total: usize,
     free: Arc<Semaphore>,
     pub quota: Option<usize>,
-    /// Each seat is a clone of it, so its count tells how many there are. So too with those who wait.
-    seats: Mutex<Arc<()>>,
+    /// Each quota_permit is a clone of it, so its count tells how many there are. So too with those who wait.
+    quota_permits: Mutex<Arc<()>>,
     waiting: Arc<()>,
     reserved: Mutex<Reserved>,
     /// Only one of a tenant's callers stands in the daemon's line, so tenants take turns however many they send.
@@ -31,12 +31,12 @@ pub struct Places {
 pub type Place = OwnedSemaphorePermit;
 
 /// Counts a session against its tenant's quota, also while it is being made or is suspended.
-pub struct Seat {
+pub struct QuotaPermit {
     _counted: Arc<()>,
 }
 
 /// A place set aside for a call that may need one, so that two calls do not both count on the last.
-pub struct Reservation<'a>(&'a Places);
+pub struct Reservation<'a>(&'a Capacity);
 
 #[derive(Default)]
 struct Reserved {
@@ -44,10 +44,10 @@ struct Reserved {
     calls: usize,
 }
 
-impl Places {
+impl Capacity {
     pub fn new(total: usize, free: Arc<Semaphore>, quota: Option<usize>) -> Self {
-        let (seats, waiting, reserved, turn) = Default::default();
-        Self { total, free, quota, seats, waiting, reserved, turn }
+        let (quota_permits, waiting, reserved, turn) = Default::default();
+        Self { total, free, quota, quota_permits, waiting, reserved, turn }
     }
 
     /// By all tenants.
@@ -61,17 +61,17 @@ impl Places {
     }
 
     /// All of them or none.
-    pub fn seats(&self, count: u32) -> Result<Vec<Seat>> {
-        let seats = self.seats.lock();
+    pub fn quota_permits(&self, count: u32) -> Result<Vec<QuotaPermit>> {
+        let quota_permits = self.quota_permits.lock();
         if let Some(quota) = self.quota {
-            check_session_quota(quota, Arc::strong_count(&seats) - 1, count as usize)?;
+            check_session_quota(quota, Arc::strong_count(&quota_permits) - 1, count as usize)?;
         }
-        Ok((0..count).map(|_| Seat { _counted: seats.clone() }).collect())
+        Ok((0..count).map(|_| QuotaPermit { _counted: quota_permits.clone() }).collect())
     }
 
-    /// For a session that exists already, and keeps its seat even if the quota has been lowered.
-    pub fn old_seat(&self) -> Seat {
-        Seat { _counted: self.seats.lock().clone() }
+    /// For a session that exists already, and keeps its quota_permit even if the quota has been lowered.
+    pub fn old_quota_permit(&self) -> QuotaPermit {
+        QuotaPermit { _counted: self.quota_permits.lock().clone() }
     }
 
     pub fn reserve(&self) -> Option<Reservation<'_>> {
@@ -99,8 +99,8 @@ impl Places {
             let _turn = self.turn.lock().await;
             self.free.clone().acquire_many_owned(count).await
         };
-        let patience = Instant::now() + PATIENCE;
-        let waited = timeout_at(deadline.map_or(patience, |deadline| deadline.min(patience)), waiting).await;
+        let time_limit = Instant::now() + WAIT_TIMEOUT;
+        let waited = timeout_at(deadline.map_or(time_limit, |deadline| deadline.min(time_limit)), waiting).await;
         let mut places = waited.map_err(|_| self.exhausted(count))?.map_err(|_| shutting_down())?;
         Ok(std::iter::from_fn(|| places.split(1)).collect())
     }
@@ -131,9 +131,9 @@ mod tests {
     #[tokio::test]
     async fn tenants_take_turns_however_many_calls_each_has_waiting() {
         let free = Arc::new(Semaphore::new(1));
-        let [busy, modest] = [(); 2].map(|()| Places::new(1, free.clone(), None));
+        let [busy, modest] = [(); 2].map(|()| Capacity::new(1, free.clone(), None));
         let (first, served) = (busy.take_one(None).await, parking_lot::Mutex::new(String::new()));
-        let ask = async |(places, name): (&Places, char)| {
+        let ask = async |(places, name): (&Capacity, char)| {
             let _place = places.take_one(None).await.unwrap();
             served.lock().push(name);
         };

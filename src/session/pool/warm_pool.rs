@@ -1,4 +1,4 @@
-//! Hands out browser contexts, and keeps a few warm so that a new session need not wait for one.
+//! HeldInput out browser contexts, and keeps a few warm so that a new session need not wait for one.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -15,13 +15,13 @@ use crate::egress::Rules;
 use crate::error::{Error, Reason, Result};
 use crate::page::{Context, Settings};
 
-const OPEN_PATIENCE: Duration = Duration::from_secs(30);
+const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 /// Starting a renderer takes a core, so a session that was just made gets the first turn.
 const REFILL_DELAY: Duration = Duration::from_millis(30);
 const COOLING: Duration = Duration::from_secs(300);
 const RETRY_DELAYS: std::ops::RangeInclusive<Duration> = Duration::from_millis(250)..=Duration::from_secs(10);
 
-pub struct Supply {
+pub struct WarmPool {
     pub pool: Pool,
     pub defaults: Settings,
     pub health: Health,
@@ -30,7 +30,7 @@ pub struct Supply {
     taken: Notify,
 }
 
-impl Supply {
+impl WarmPool {
     pub fn new(pool: Pool, defaults: Settings, wanted: usize, health: Health) -> Self {
         Self { pool, defaults, health, wanted, warm: Mutex::default(), taken: Notify::new() }
     }
@@ -44,7 +44,7 @@ impl Supply {
 
     async fn warm_or_new(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
         self.taken.notify_one();
-        // Chrome's proxy is fixed when a context is made, but a gate can be told of the session's later.
+        // Chrome's proxy is fixed when a context is made, but a SOCKS proxy can be told of the session's later.
         let fits_warm = self.defaults.has_rule() || (!settings.has_rule() && settings.proxy.is_none());
         if let Some(context) = (!dedicated && fits_warm).then(|| self.take_warm()).flatten() {
             match patiently(context.configure(settings)).await {
@@ -79,13 +79,13 @@ impl Supply {
                 }
                 continue;
             }
-            cluster_lease::held().await;
+            cluster_lease::until_held().await;
             match self.open(&self.defaults, false).await {
                 Ok(context) => {
                     self.warm.lock().extend((self.wanted > 0).then_some(context));
                     retry_delay = *RETRY_DELAYS.start();
                 }
-                Err(_) if !cluster_lease::holds() => {}
+                Err(_) if !cluster_lease::is_held() => {}
                 Err(error) => {
                     tracing::error!("{error}\n`browserd doctor` says how to mend this");
                     self.health.report(Err(error));
@@ -108,9 +108,8 @@ impl Supply {
     async fn open(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
         cluster_lease::check()?;
         let confined = settings.has_rule();
-        let lease =
-            if dedicated { self.pool.lease_dedicated(confined).await? } else { self.pool.lease(confined).await? };
-        let context = patiently(Context::open(lease, settings)).await?;
+        let slot = if dedicated { self.pool.dedicated_slot(confined).await? } else { self.pool.slot(confined).await? };
+        let context = patiently(Context::open(slot, settings)).await?;
         self.health.report(Ok(()));
         Ok(context)
     }
@@ -120,7 +119,7 @@ impl Supply {
 async fn patiently<T>(opening: impl Future<Output = Result<T>>) -> Result<T> {
     let unavailable =
         |cause: &str| Error::new(Reason::BrowserUnavailable, format!("Chrome could not open a page: {cause}"));
-    match timeout(OPEN_PATIENCE, opening).await {
+    match timeout(OPEN_TIMEOUT, opening).await {
         Ok(Err(error)) if error.reason != Reason::InvalidArgument => Err(unavailable(&error.message)),
         Ok(result) => result,
         Err(_) => Err(unavailable("it did not answer")),

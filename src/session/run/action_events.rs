@@ -10,7 +10,7 @@ use crate::timeline::{Event, Running, URL_CHARACTERS};
 use crate::words::{quote, shorten};
 
 /// An action whose start has been told.
-pub struct Chronicle<'a> {
+pub struct ActionEvents<'a> {
     session: &'a Session,
     started: Event,
     began: Instant,
@@ -20,9 +20,9 @@ pub struct Chronicle<'a> {
     typed_key: Option<String>,
 }
 
-impl<'a> Chronicle<'a> {
+impl<'a> ActionEvents<'a> {
     pub fn begin(session: &'a Session, action: &Action, subject: &str) -> Self {
-        let (options, timeline) = (action.options(), &session.audience.timeline);
+        let (options, timeline) = (action.options(), &session.watchers.timeline);
         let tab_id = match options.tab_id {
             0 => session.context().map_or(0, |context| context.active_tab_id()),
             named => named,
@@ -87,9 +87,9 @@ impl<'a> Chronicle<'a> {
     }
 }
 
-impl Drop for Chronicle<'_> {
+impl Drop for ActionEvents<'_> {
     fn drop(&mut self) {
-        self.session.audience.timeline.set_running(std::mem::take(&mut self.outer));
+        self.session.watchers.timeline.set_running(std::mem::take(&mut self.outer));
     }
 }
 

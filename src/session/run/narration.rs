@@ -41,7 +41,7 @@ impl Session {
         let mut subtitle = self.subtitle.lock();
         if *subtitle != text {
             self.living_context().inspect(|context| context.set_subtitle(&text));
-            self.audience.set_caption(&text);
+            self.watchers.set_caption(&text);
             let correlation_id = options.correlation_id.clone();
             self.publish(Event { correlation_id, ..Event::new("subtitle", options.tab_id, &text) });
             *subtitle = text;
@@ -98,7 +98,7 @@ mod tests {
                 "Click: #submit-btn",
             ),
             (Action::Fill(FillRequest { selector: "#pw".into(), text: typed(), ..Default::default() }), "Fill: #pw"),
-            (Action::KeyPress(KeyPressRequest { text: typed(), ..Default::default() }), "Key press"),
+            (Action::KeyPress(KeyPressRequest { text: typed(), ..Default::default() }), "StoredCall press"),
             (go("https://ada:hunter2@example.com/@ada?token=1#key"), "Navigate: https://example.com/@ada"),
             (go("ada:hunter2@localhost:3000"), "Navigate: localhost:3000"),
         ] {

@@ -44,7 +44,7 @@ impl Worker {
         let (session, sessions) = (self.session.clone(), self.sessions.clone());
         let request = session.request()?;
         if !session.has_place() {
-            session.set_place(sessions.places.take_one(Some(call.deadline())).await?);
+            session.set_place(sessions.capacity.take_one(Some(call.deadline())).await?);
         }
         if session.last_capture().is_none() {
             session.set_last_capture(Arc::new(sessions.store.capture(&session.claim).await?.unwrap_or_default()));
@@ -69,8 +69,8 @@ impl Worker {
         };
 
         let context = sessions
-            .supply
-            .context(&sessions.supply.defaults.with(request.clone())?, request.dedicated_browser)
+            .warm_pool
+            .context(&sessions.warm_pool.defaults.with(request.clone())?, request.dedicated_browser)
             .await?;
         let restored = tokio::select! {
             restored = context.restore(call, &checkpoint, Tabs::Revived) => restored,

@@ -21,9 +21,9 @@ use crate::session::handle::request_ids::has_effect;
 use crate::{limits, words};
 
 /// A step that ran out of time with the script gets this long to be thrown, since its error says more.
-const THROW_PATIENCE: Duration = Duration::from_millis(100);
+const THROW_TIMEOUT: Duration = Duration::from_millis(100);
 /// How long a stopped script gets to say where it was.
-const STOP_PATIENCE: Duration = Duration::from_secs(3);
+const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 const FAILURE_LOOK_BYTES: u32 = 3000;
 
 /// How the last changing action ended, for `agent.wait('navigation')`.
@@ -120,7 +120,7 @@ impl Worker {
                 }
                 Message::Ask(request, answer) => {
                     let _ = answer.send(self.grant(call, request, sources).await);
-                    stop_at = call.deadline().max(Instant::now() + THROW_PATIENCE);
+                    stop_at = call.deadline().max(Instant::now() + THROW_TIMEOUT);
                 }
             }
         }
@@ -133,7 +133,7 @@ impl Worker {
             }
         };
         let stopped = stopped_error(call);
-        Err(match timeout(STOP_PATIENCE, ending).await {
+        Err(match timeout(STOP_TIMEOUT, ending).await {
             Ok(Err(thrown)) if thrown.was_stopped => Thrown { error: stopped, ..thrown },
             Ok(Err(thrown)) => thrown,
             _ => stopped.into(),

@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep};
 
-use super::action_events::Chronicle;
+use super::action_events::ActionEvents;
 use super::script::Arrival;
 use crate::actions::{self, Readings};
 use crate::agent::Agent;
@@ -20,7 +20,7 @@ use crate::notices::Notices;
 use crate::page::Thoroughness;
 use crate::session::handle::Session;
 use crate::session::handle::control::is_paused_by_a_person;
-use crate::session::handle::request_ids::{Key, Memory, Remembered};
+use crate::session::handle::request_ids::{Remembered, RequestIds, StoredCall};
 use crate::session::lifecycle::registry::{Sessions, shutting_down};
 use crate::{cluster_lease, limits};
 
@@ -35,7 +35,7 @@ pub struct Worker {
     pub notices: Notices,
     /// What the running call's steps have said of their own results.
     step_notices: Notices,
-    memory: Memory,
+    request_ids: RequestIds,
     pub readings: Readings,
     /// None until the first script.
     pub agent: Option<Agent>,
@@ -52,8 +52,8 @@ pub enum Ending {
 
 impl Worker {
     pub fn new(session: Arc<Session>, sessions: Arc<Sessions>) -> Self {
-        let (memory, needs_recall) =
-            (Memory::new(sessions.store.clone(), session.claim.clone()), session.context().is_none());
+        let (request_ids, needs_recall) =
+            (RequestIds::new(sessions.store.clone(), session.claim.clone()), session.context().is_none());
         Self {
             session,
             sessions,
@@ -61,7 +61,7 @@ impl Worker {
             needs_recall,
             notices: Notices::default(),
             step_notices: Notices::default(),
-            memory,
+            request_ids,
             readings: Readings::default(),
             agent: None,
             arrival: None,
@@ -118,7 +118,7 @@ impl Worker {
         if self.needs_recall {
             // Under a wrong key nothing of the session may be written, or no key would open all of it.
             self.session.request()?;
-            self.memory.recall().await?;
+            self.request_ids.recall().await?;
             self.needs_recall = false;
         }
         let result = self.step(action, caller).await;
@@ -141,7 +141,7 @@ impl Worker {
     pub async fn step(&mut self, mut action: Action, caller: Caller) -> Result<Reply> {
         let (name, subject, began) = (action.name(), actions::subject(&action), Instant::now());
         let call = Call::start(action.options().clone(), Caller { hung_up: caller.hung_up.child_token(), ..caller });
-        let result = match self.memory.look_up(&mut action) {
+        let result = match self.request_ids.look_up(&mut action) {
             Remembered::Result(result) => *result,
             Remembered::Nothing(key) => {
                 cluster_lease::check()?;
@@ -149,7 +149,7 @@ impl Worker {
                     self.announce(key).await?;
                 }
                 let session = self.session.clone();
-                let chronicle = Chronicle::begin(&session, &action, &subject);
+                let events = ActionEvents::begin(&session, &action, &subject);
                 let can_pause = is_paused_by_a_person(&action);
                 // Boxed, because an unoptimised build copies so large a future until its stack overflows.
                 let acting = Box::pin(self.perform(action, &call));
@@ -163,9 +163,9 @@ impl Worker {
                     Some(redactor) => actions::redact(&redactor, result),
                     None => result,
                 };
-                chronicle.end(&mut result);
+                events.end(&mut result);
                 if let Some(key) = key {
-                    self.memory.remember(*key, &result).await;
+                    self.request_ids.remember(*key, &result).await;
                 }
                 result
             }
@@ -188,7 +188,8 @@ impl Worker {
             Action::ExportFlow(request) => self.export_flow(request).await.map(Reply::from),
             Action::GetSession(_) | Action::UpdateSession(_) => self.session.manage(action).await,
             _ if actions::needs_no_session(&action) => {
-                actions::run_on_store(&self.sessions.store, action, self.sessions.supply.defaults.allow_file_urls).await
+                actions::run_on_store(&self.sessions.store, action, self.sessions.warm_pool.defaults.allow_file_urls)
+                    .await
             }
             Action::ForkSession(fork) => {
                 let context = self.recover(call).await?;
@@ -208,9 +209,9 @@ impl Worker {
     }
 
     /// A session whose calls cannot be written down must not come back, or one of them could act twice.
-    async fn announce(&mut self, key: &Key) -> Result<()> {
+    async fn announce(&mut self, key: &StoredCall) -> Result<()> {
         if self.session.is_recorded()
-            && let Err(error) = self.memory.announce(key).await
+            && let Err(error) = self.request_ids.announce(key).await
         {
             // In a cluster, only the store keeps the session's id from being given to another.
             if self.sessions.cluster.is_some() {
@@ -234,7 +235,7 @@ fn failure(mut error: Error, input: Input) -> Error {
     match error.reason {
         Reason::StoreUnavailable if may_have_acted => error.reason = Reason::StoreFailed,
         Reason::ShuttingDown | Reason::BrowserUnavailable if may_have_acted => error.reason = Reason::BrowserCrashed,
-        Reason::BrowserCrashed if !cluster_lease::holds() => {
+        Reason::BrowserCrashed if !cluster_lease::is_held() => {
             error.message += ", because its node could not renew its lease in PostgreSQL";
         }
         _ => {}

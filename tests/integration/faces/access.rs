@@ -132,7 +132,7 @@ fn connections_that_make_no_call_give_way_and_those_that_have_stay() {
     let daemon = Daemon::start(&["--warm-sessions=0"]);
     let connect = || {
         let connection = std::net::TcpStream::connect(&daemon.address).unwrap();
-        connection.set_read_timeout(Some(PATIENCE)).unwrap();
+        connection.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
         connection
     };
     let lists_sessions = |mut connection: &std::net::TcpStream| {

@@ -85,18 +85,18 @@ async fn the_client_fills_in_a_form_and_the_session_outlives_its_connection() {
 async fn errors_have_a_code_a_reason_and_say_whether_input_was_sent() {
     let session = Daemon::start(&["--max-sessions=1"]).session();
     let daemon = &session.daemon;
-    let failed = plain_call(daemon, script(&session, "null.x"), PATIENCE).await.unwrap_err();
+    let failed = plain_call(daemon, script(&session, "null.x"), WAIT_TIMEOUT).await.unwrap_err();
     assert_status(&failed, Code::FailedPrecondition, "SCRIPT_FAILED", "sent");
-    let nameless = plain_call(daemon, ClickRequest::default(), PATIENCE).await.unwrap_err();
+    let nameless = plain_call(daemon, ClickRequest::default(), WAIT_TIMEOUT).await.unwrap_err();
     assert_status(&nameless, Code::InvalidArgument, "INVALID_ARGUMENT", "not_sent");
     let again = CreateSessionRequest { session_id: session.id.clone(), ..Default::default() };
     assert_status(
-        &plain_call(daemon, again, PATIENCE).await.unwrap_err(),
+        &plain_call(daemon, again, WAIT_TIMEOUT).await.unwrap_err(),
         Code::AlreadyExists,
         "SESSION_EXISTS",
         "not_sent",
     );
-    let full = plain_call(daemon, CreateSessionRequest::default(), PATIENCE).await.unwrap_err();
+    let full = plain_call(daemon, CreateSessionRequest::default(), WAIT_TIMEOUT).await.unwrap_err();
     assert_status(&full, Code::ResourceExhausted, "POOL_EXHAUSTED", "not_sent");
     assert!(full.get_details_retry_info().unwrap().retry_delay.is_some());
 }
@@ -105,7 +105,7 @@ async fn errors_have_a_code_a_reason_and_say_whether_input_was_sent() {
 async fn a_long_message_in_any_script_still_arrives_with_its_reason() {
     let session = Daemon::shared().session();
     let failed =
-        plain_call(&session.daemon, script(&session, "throw Error('語'.repeat(1e5))"), PATIENCE).await.unwrap_err();
+        plain_call(&session.daemon, script(&session, "throw Error('語'.repeat(1e5))"), WAIT_TIMEOUT).await.unwrap_err();
     assert_status(&failed, Code::FailedPrecondition, "SCRIPT_FAILED", "sent");
     assert_contains(failed.message(), "語語語");
 }
@@ -116,7 +116,7 @@ async fn a_request_over_the_limit_gets_our_reason() {
     let files = vec![File { name: "a".into(), data: vec![0; 64 << 20], ..Default::default() }];
     let upload =
         UploadRequest { session_id: session.id.clone(), selector: "input".into(), files, ..Default::default() };
-    let refusal = plain_call(&session.daemon, upload, PATIENCE).await.unwrap_err();
+    let refusal = plain_call(&session.daemon, upload, WAIT_TIMEOUT).await.unwrap_err();
     assert_status(&refusal, Code::InvalidArgument, "LIMIT_EXCEEDED", "not_sent");
 }
 
@@ -124,10 +124,10 @@ async fn a_request_over_the_limit_gets_our_reason() {
 async fn a_reply_too_large_for_the_client_leaves_the_session_usable() {
     let session = Daemon::shared().session();
     let large = || script(&session, "'x'.repeat(5e6)");
-    assert_eq!(plain_call(&session.daemon, large(), PATIENCE).await.unwrap_err().code(), Code::OutOfRange);
+    assert_eq!(plain_call(&session.daemon, large(), WAIT_TIMEOUT).await.unwrap_err().code(), Code::OutOfRange);
     session.js("document.body.innerHTML = `<p hidden>${'x'.repeat(5e6)}`; 0");
     let text = GetTextRequest { session_id: session.id.clone(), selector: "p".into(), options: large().options };
-    assert_eq!(plain_call(&session.daemon, text, PATIENCE).await.unwrap_err().code(), Code::OutOfRange);
+    assert_eq!(plain_call(&session.daemon, text, WAIT_TIMEOUT).await.unwrap_err().code(), Code::OutOfRange);
     let client = Client::connect(&session.daemon.address).await.unwrap();
     assert!(client.call(large()).await.unwrap().value == Some("x".repeat(5_000_000).into()));
 }
@@ -212,7 +212,7 @@ async fn a_download_streams_in_pieces_that_any_client_takes() {
 #[tokio::test]
 async fn grpc_needs_the_token_and_health_does_not() {
     let daemon = Serve::new().token("open-sesame").start();
-    let refusal = plain_call(&daemon, ListSessionsRequest::default(), PATIENCE).await.unwrap_err();
+    let refusal = plain_call(&daemon, ListSessionsRequest::default(), WAIT_TIMEOUT).await.unwrap_err();
     assert_status(&refusal, Code::Unauthenticated, "UNAUTHENTICATED", "not_sent");
     let client = Client::connect(&daemon.address).await.unwrap().with_token("open-sesame").unwrap();
     client.call(ListSessionsRequest::default()).await.unwrap();
@@ -225,7 +225,7 @@ async fn grpc_needs_the_token_and_health_does_not() {
 #[tokio::test]
 async fn health_is_not_serving_while_chrome_cannot_start() {
     let daemon = Daemon::start(&["--chrome=false"]);
-    let refusal = plain_call(&daemon, CreateSessionRequest::default(), PATIENCE).await.unwrap_err();
+    let refusal = plain_call(&daemon, CreateSessionRequest::default(), WAIT_TIMEOUT).await.unwrap_err();
     assert_status(&refusal, Code::Unavailable, "BROWSER_UNAVAILABLE", "not_sent");
     for service in ["", "browserd.v1.ElementService"] {
         let reply =

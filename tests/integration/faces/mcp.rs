@@ -19,7 +19,7 @@ fn rpc(daemon: &Daemon, method: &str, params: Value) -> Value {
 fn call(page: &Page, tool: &str, mut arguments: Value) -> Value {
     arguments["session_id"] = page.id.as_str().into();
     if arguments["action"] != "help" {
-        arguments.as_object_mut().unwrap().entry("timeout_ms").or_insert(json!(PATIENCE.as_millis() / 2));
+        arguments.as_object_mut().unwrap().entry("timeout_ms").or_insert(json!(WAIT_TIMEOUT.as_millis() / 2));
     }
     rpc(&page.daemon, "tools/call", json!({"name": tool, "arguments": arguments}))
 }

@@ -23,7 +23,7 @@ fn capped() -> (Session, Process) {
 /// Sends a request whose body stops short by `withheld` bytes.
 fn begin(daemon: &Daemon, path: &str, body: &[u8], withheld: usize) -> TcpStream {
     let mut stream = TcpStream::connect(&daemon.address).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
     let kinds = "content-type: application/json\r\naccept: application/json, text/event-stream";
     let length = body.len() + withheld;
     write!(stream, "POST {path} HTTP/1.1\r\nhost: localhost\r\n{kinds}\r\ncontent-length: {length}\r\n\r\n").unwrap();

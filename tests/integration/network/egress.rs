@@ -310,7 +310,7 @@ fn connections_end_with_their_session() {
     });
     let mut connection = connection.unwrap();
     connection.set_nonblocking(false).unwrap();
-    connection.set_read_timeout(Some(PATIENCE)).unwrap();
+    connection.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
     drop(page);
     connection.read_to_end(&mut Vec::new()).unwrap();
 }

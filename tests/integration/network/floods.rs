@@ -27,7 +27,7 @@ fn unleash(page: &Page, script: &str) {
 
 #[track_caller]
 fn assert_unharmed(other: &Session) {
-    let reply = other.act("execute_js", json!({"script": "kept", "timeout_ms": PATIENCE.as_millis()}));
+    let reply = other.act("execute_js", json!({"script": "kept", "timeout_ms": WAIT_TIMEOUT.as_millis()}));
     assert_eq!(json!([reply["value"], reply["notice"]]), json!([1, ""]));
     assert!(Process::of(other.daemon.pid).unwrap().bytes("RssAnon") < 100 * MIB);
 }

@@ -36,7 +36,7 @@ impl Drop for Ending<'_> {
 impl Run {
     /// `None` if a death has cut the call short. No other failure is allowed.
     fn call(&self, id: &str, mut action: Value) -> Option<Value> {
-        action["timeout_ms"] = json!(PATIENCE.as_millis());
+        action["timeout_ms"] = json!(WAIT_TIMEOUT.as_millis());
         let url = self.daemon.read().url(&format!("/sessions/{id}/interact"));
         let reply = try_post(&url, &action)?;
         self.calls.fetch_add(1, SeqCst);

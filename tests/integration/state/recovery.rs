@@ -56,7 +56,7 @@ fn a_session_outlives_a_chrome_that_freezes() {
     // The process that the daemon has started may be only a wrapper.
     let family = Process::of(session.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap().family();
     family.iter().for_each(|process| process.signal(libc::SIGSTOP));
-    let endless = json!({"script": "new Promise(() => {})", "timeout_ms": PATIENCE.as_millis()});
+    let endless = json!({"script": "new Promise(() => {})", "timeout_ms": WAIT_TIMEOUT.as_millis()});
     session.call("execute_js", endless).fails("BROWSER_CRASHED");
     assert_eq!(session.held(), filled("ada"));
     Process::wait_until_gone(&family);

@@ -185,7 +185,7 @@ impl Death {
     #[track_caller]
     pub fn interrupt(self, session: &mut Session, site: &Site, mut script: Value) {
         let (before, url) = (site.requests("/never").len(), session.daemon.url("/sessions"));
-        (script["action"], script["timeout_ms"]) = ("execute_js".into(), json!(PATIENCE.as_millis()));
+        (script["action"], script["timeout_ms"]) = ("execute_js".into(), json!(WAIT_TIMEOUT.as_millis()));
         let url = format!("{url}/{}/interact", session.id);
         let running = std::thread::spawn(move || try_post(&url, &script));
         wait_until("the script waits", || site.requests("/never").len() > before);
@@ -209,7 +209,7 @@ impl Death {
 /// A call to a daemon that may die first. One that hangs fails the test.
 pub fn try_post(url: &str, body: &Value) -> Option<Value> {
     let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-    let agent = config.timeout_global(Some(PATIENCE * 2)).build().new_agent();
+    let agent = config.timeout_global(Some(WAIT_TIMEOUT * 2)).build().new_agent();
     match agent.post(url).send(body.to_string()).and_then(|response| response.into_body().read_to_vec()) {
         Err(ureq::Error::Timeout(_)) => panic!("the call hung: {body}"),
         answer => serde_json::from_slice(&answer.ok()?).ok(),

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::home::Home;
-use super::{Answer, PATIENCE, Session, http, wait_until};
+use super::{Answer, Session, WAIT_TIMEOUT, http, wait_until};
 
 pub const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
 
@@ -228,7 +228,7 @@ impl Daemon {
             unsafe { libc::kill(self.pid as i32, signal) };
         }
         let began = Instant::now();
-        while child.try_wait().unwrap().is_none() && began.elapsed() < PATIENCE {
+        while child.try_wait().unwrap().is_none() && began.elapsed() < WAIT_TIMEOUT {
             std::thread::park_timeout(Duration::from_millis(10));
         }
         // A daemon that hangs must fail its test and not outlive it.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{PATIENCE, assert_contains};
+use super::{WAIT_TIMEOUT, assert_contains};
 
 pub struct Answer {
     pub status: u16,
@@ -43,7 +43,7 @@ impl Answer {
 
 pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: &[u8]) -> Result<Answer, ureq::Error> {
     let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-    let agent = config.timeout_global(Some(PATIENCE * 2)).build().new_agent();
+    let agent = config.timeout_global(Some(WAIT_TIMEOUT * 2)).build().new_agent();
     let request = http::Request::builder().method(method).uri(url);
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let response = if body.is_empty() { agent.run(request.body(())?) } else { agent.run(request.body(body)?) };

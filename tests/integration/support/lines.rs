@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::Value;
 
-use super::{PATIENCE, Session};
+use super::{Session, WAIT_TIMEOUT};
 
 pub struct Lines(std::io::Lines<BufReader<ureq::BodyReader<'static>>>);
 
@@ -12,7 +12,8 @@ impl Session {
     /// Opens `GET /sessions/{id}/…`, such as `events?after_sequence=3`.
     #[track_caller]
     pub fn watch(&self, what: &str) -> Lines {
-        let agent = ureq::Agent::config_builder().proxy(None).timeout_global(Some(PATIENCE * 2)).build().new_agent();
+        let agent =
+            ureq::Agent::config_builder().proxy(None).timeout_global(Some(WAIT_TIMEOUT * 2)).build().new_agent();
         let response = agent.get(self.daemon.url(&format!("/sessions/{}/{what}", self.id))).call().unwrap();
         Lines(BufReader::new(response.into_body().into_reader()).lines())
     }

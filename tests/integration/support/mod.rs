@@ -41,7 +41,7 @@ pub use site::{Reply, Site};
 pub use tenant::Tenant;
 
 /// How long anything that should happen may take. It is generous because only a failing test waits it out.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
 /// The `timeout_ms` of a call that is meant to run out, yet long enough for a loaded machine to learn why.
 pub const BRIEF_MS: u32 = 2500;
 
@@ -58,7 +58,7 @@ pub fn free_ports() -> u16 {
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        assert!(began.elapsed() < WAIT_TIMEOUT, "gave up waiting until {what}");
         std::thread::park_timeout(Duration::from_millis(10));
     }
 }

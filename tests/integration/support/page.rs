@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Answer, AsText, BRIEF_MS, Daemon, PATIENCE, Site, wait_until};
+use super::{Answer, AsText, BRIEF_MS, Daemon, Site, WAIT_TIMEOUT, wait_until};
 
 /// Closes when it is dropped.
 pub struct Session {
@@ -72,7 +72,7 @@ impl Session {
     #[track_caller]
     pub fn call(&self, action: &str, mut parameters: Value) -> Answer {
         parameters["action"] = action.into();
-        parameters.as_object_mut().unwrap().entry("timeout_ms").or_insert(json!(PATIENCE.as_millis() / 2));
+        parameters.as_object_mut().unwrap().entry("timeout_ms").or_insert(json!(WAIT_TIMEOUT.as_millis() / 2));
         self.daemon.post(&format!("/sessions/{}/interact", self.id), parameters)
     }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::PATIENCE;
+use super::WAIT_TIMEOUT;
 
 /// Gives every page a list in which to note what happens to it.
 const PRELUDE: &str = "<!doctype html><meta charset=utf-8><link rel=icon href=data:,><script>var seen = []</script>";
@@ -119,7 +119,7 @@ impl Site {
     pub fn request(&self, path: &str) -> Request {
         let find = |state: &State| state.requests.iter().find(|request| request.path() == path).cloned();
         let mut state = self.shared.state.lock();
-        self.shared.changed.wait_while_for(&mut state, |state| find(state).is_none(), PATIENCE);
+        self.shared.changed.wait_while_for(&mut state, |state| find(state).is_none(), WAIT_TIMEOUT);
         find(&state).unwrap_or_else(|| panic!("nothing asked for {path}"))
     }
 }

@@ -19,7 +19,7 @@ use crate::api::proto::{Download, Viewport, WatchScreenResponse as Picture};
 use crate::call::Call;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
-use crate::page::{Area, Audience, ImageFormat, Shot, Tab, Wish};
+use crate::page::{Area, ImageFormat, Shot, Tab, ViewerOptions, Watchers};
 
 const LONGEST_SIDE: f64 = 1920.0;
 const QUALITY: u32 = 85;
@@ -29,20 +29,20 @@ const KEY_FRAME_MS: u32 = 5000;
 const REPEAT: Duration = Duration::from_secs(1);
 /// The last picture stays this long. A single frame of it would go unseen, and players may skip it.
 const HOLD: Duration = Duration::from_millis(500);
-const ENCODER_PATIENCE: Duration = Duration::from_secs(20);
-const LAST_FRAME_PATIENCE: Duration = Duration::from_secs(5);
+const ENCODER_TIMEOUT: Duration = Duration::from_secs(20);
+const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub enum Recording {
     Running {
         /// Takes the last picture.
         stop: Option<oneshot::Sender<Option<Arc<Picture>>>>,
-        task: AbortOnDropHandle<Reel>,
+        task: AbortOnDropHandle<Footage>,
     },
     /// Kept until it has been saved.
-    Stopped(Box<Reel>),
+    Stopped(Box<Footage>),
 }
 
-pub struct Reel {
+pub struct Footage {
     webm: Webm,
     size: (u32, u32),
     began: Instant,
@@ -59,64 +59,64 @@ pub struct Video {
 }
 
 struct Recorder {
-    audience: Arc<Audience>,
+    watchers: Arc<Watchers>,
     viewer: Viewer,
     /// None after it has failed, as when its Chrome died.
     encoder: Option<Encoder>,
-    reel: Reel,
+    footage: Footage,
 }
 
 impl Tab {
     /// Returns once the video has its first frame.
     pub async fn start_recording(&self) -> Result<()> {
-        let audience = self.context.audience();
-        if audience.is_recording() {
+        let watchers = self.context.watchers();
+        if watchers.is_recording() {
             return Err(Error::invalid("the session is being recorded already. Call stop_recording first"));
         }
         let size = video_size(&self.context.settings().viewport);
         let mut webm = Webm::new(size).map_err(unwritable)?;
-        let wish = Wish { max_fps: 1000 / FRAME_MS, quality: QUALITY, max_width: size.0, is_glance: false };
-        let mut viewer = audience.screen.join(wish);
+        let options = ViewerOptions { max_fps: 1000 / FRAME_MS, quality: QUALITY, max_width: size.0, is_glance: false };
+        let mut viewer = watchers.screen.join(options);
         let encoder = Encoder::open(&self.context, size).await?;
         let picture = viewer.next().await;
         webm.add(0, true, &encoder.encode(Some(&picture.image), 0, true).await?).await.map_err(unwritable)?;
-        let reel = Reel { webm, size, began: Instant::now(), last_frame: 0, is_cut: false };
+        let footage = Footage { webm, size, began: Instant::now(), last_frame: 0, is_cut: false };
 
-        audience.captions.lock().begin();
+        watchers.captions.lock().begin();
         let (recorder, (stop, stopped)) =
-            (Recorder { audience: audience.clone(), viewer, encoder: Some(encoder), reel }, oneshot::channel());
+            (Recorder { watchers: watchers.clone(), viewer, encoder: Some(encoder), footage }, oneshot::channel());
         let task = AbortOnDropHandle::new(tokio::spawn(recorder.run(stopped)));
-        *audience.recording.try_lock().map_err(|error| Error::internal(error.to_string()))? =
+        *watchers.recording.try_lock().map_err(|error| Error::internal(error.to_string()))? =
             Some(Recording::Running { stop: Some(stop), task });
         Ok(())
     }
 
     /// Makes the video one of the context's downloads. If this fails or is given up, the video is kept for another try.
     pub async fn stop_recording(&self, call: &Call) -> Result<Video> {
-        let audience = self.context.audience();
-        let mut recording = audience.recording.lock().await;
+        let watchers = self.context.watchers();
+        let mut recording = watchers.recording.lock().await;
         if let Some(Recording::Running { stop, task }) = &mut *recording {
             // The screencast may still be behind the last action. A screenshot waits for the page to draw.
             let shot = Shot { area: Area::Viewport, format: ImageFormat::Jpeg, quality: QUALITY, max_width: None };
-            let last = timeout(LAST_FRAME_PATIENCE, self.screenshot(call, &shot)).await.ok().and_then(Result::ok);
+            let last = timeout(LAST_FRAME_TIMEOUT, self.screenshot(call, &shot)).await.ok().and_then(Result::ok);
             if let Some(stop) = stop.take() {
                 let _ = stop.send(last.map(|(image, _)| Arc::new(Picture { image, ..Picture::default() })));
             }
-            *recording = task.await.ok().map(|reel| Recording::Stopped(reel.into()));
+            *recording = task.await.ok().map(|footage| Recording::Stopped(footage.into()));
         }
-        let Some(Recording::Stopped(reel)) = &mut *recording else {
+        let Some(Recording::Stopped(footage)) = &mut *recording else {
             return Err(Error::invalid("the session is not being recorded. Call start_recording first"));
         };
-        let duration_ms = reel.last_frame + FRAME_MS;
+        let duration_ms = footage.last_frame + FRAME_MS;
         let (id, folder) = (uuid::Uuid::new_v4().to_string(), self.context.download_folder());
         tokio::fs::create_dir_all(&folder).await.map_err(unwritable)?;
-        let bytes = reel.webm.save(&folder.join(&id), duration_ms).await.map_err(unwritable)?;
+        let bytes = footage.webm.save(&folder.join(&id), duration_ms).await.map_err(unwritable)?;
         let video = Video {
             download: self.context.add_download(id, "recording.webm", bytes as u32),
-            size: reel.size,
+            size: footage.size,
             duration_ms,
-            webvtt: audience.captions.lock().finish(reel.began, duration_ms),
-            is_cut: reel.is_cut,
+            webvtt: watchers.captions.lock().finish(footage.began, duration_ms),
+            is_cut: footage.is_cut,
         };
         *recording = None;
         Ok(video)
@@ -124,8 +124,8 @@ impl Tab {
 }
 
 impl Recorder {
-    async fn run(mut self, mut stopped: oneshot::Receiver<Option<Arc<Picture>>>) -> Reel {
-        let ended = self.audience.ended.clone();
+    async fn run(mut self, mut stopped: oneshot::Receiver<Option<Arc<Picture>>>) -> Footage {
+        let ended = self.watchers.ended.clone();
         loop {
             let (picture, is_last) = tokio::select! {
                 biased;
@@ -134,28 +134,28 @@ impl Recorder {
                 picture = self.viewer.next() => (Some(picture), false),
                 () = sleep(REPEAT) => (None, false),
             };
-            self.reel.is_cut = self.reel.began.elapsed() > limits::RECORDING_TIME
-                || self.reel.webm.bytes() > limits::RECORDING_BYTES
-                || self.add(picture, self.reel.began.elapsed()).await.is_err();
-            if is_last && !self.reel.is_cut {
-                self.reel.is_cut = self.add(None, self.reel.began.elapsed() + HOLD).await.is_err();
+            self.footage.is_cut = self.footage.began.elapsed() > limits::RECORDING_TIME
+                || self.footage.webm.bytes() > limits::RECORDING_BYTES
+                || self.add(picture, self.footage.began.elapsed()).await.is_err();
+            if is_last && !self.footage.is_cut {
+                self.footage.is_cut = self.add(None, self.footage.began.elapsed() + HOLD).await.is_err();
             }
-            if is_last || self.reel.is_cut {
+            if is_last || self.footage.is_cut {
                 break;
             }
         }
-        self.reel
+        self.footage
     }
 
     /// Fails only if the disk does. While there is no encoder, the last frame stands.
     async fn add(&mut self, picture: Option<Arc<Picture>>, at: Duration) -> std::io::Result<()> {
-        let time = (at.as_millis() as u32).max(self.reel.last_frame + 1);
+        let time = (at.as_millis() as u32).max(self.footage.last_frame + 1);
         let is_key =
-            self.encoder.is_none() || self.reel.webm.last_key_frame().is_none_or(|key| time - key >= KEY_FRAME_MS);
-        match timeout(ENCODER_PATIENCE, self.encode(picture, time, is_key)).await {
+            self.encoder.is_none() || self.footage.webm.last_key_frame().is_none_or(|key| time - key >= KEY_FRAME_MS);
+        match timeout(ENCODER_TIMEOUT, self.encode(picture, time, is_key)).await {
             Ok(Some(frame)) => {
-                self.reel.webm.add(time, is_key, &frame).await?;
-                self.reel.last_frame = time;
+                self.footage.webm.add(time, is_key, &frame).await?;
+                self.footage.last_frame = time;
             }
             _ => self.encoder = None,
         }
@@ -165,7 +165,7 @@ impl Recorder {
     async fn encode(&mut self, mut picture: Option<Arc<Picture>>, time: u32, is_key: bool) -> Option<Vec<u8>> {
         if self.encoder.is_none() {
             picture = Some(picture.or_else(|| self.viewer.current())?);
-            self.encoder = Encoder::open(&self.audience.context()?, self.reel.size).await.ok();
+            self.encoder = Encoder::open(&self.watchers.context()?, self.footage.size).await.ok();
         }
         let encoded = self.encoder.as_ref()?.encode(picture.as_ref().map(|picture| &*picture.image), time, is_key);
         encoded.await.inspect_err(|error| tracing::warn!("a recording lost a frame: {error}")).ok()
