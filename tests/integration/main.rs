@@ -1,6 +1,7 @@
 //! Tests of the real daemon with a real Chrome, on loopback. One binary, so that it is linked once.
 
 mod agent;
+mod cases;
 #[cfg(all(target_os = "linux", feature = "mcp"))]
 mod cluster;
 mod daemon;

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
@@ -25,6 +26,7 @@ pub struct Reply {
     headers: Vec<(String, String)>,
     body: Vec<u8>,
     hold: Hold,
+    delay: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -140,7 +142,8 @@ impl Reply {
     }
 
     pub fn of(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        let reply = Self { status: 200, headers: Vec::new(), body: body.into(), hold: Hold::Nothing };
+        let reply =
+            Self { status: 200, headers: Vec::new(), body: body.into(), hold: Hold::Nothing, delay: Duration::ZERO };
         reply.header("content-type", content_type).header("cache-control", "no-store")
     }
 
@@ -174,6 +177,11 @@ impl Reply {
     pub fn cacheable(mut self) -> Self {
         self.headers.retain(|(name, _)| name != "cache-control");
         self.header("cache-control", "max-age=3600")
+    }
+
+    /// Plays a slow server. A test that must know when the reply goes uses `held`.
+    pub fn delayed(self, delay: Duration) -> Self {
+        Self { delay, ..self }
     }
 
     /// Sends nothing until the path is released.
@@ -233,6 +241,7 @@ impl Shared {
             head += &format!("content-length: {}\r\n", body.len());
         }
         head.extend(reply.headers.iter().map(|(name, value)| format!("{name}: {}\r\n", self.expand(value))));
+        self.changed.wait_while_for(&mut self.state.lock(), |state| !state.closed, reply.delay);
         hold_at(Hold::Everything);
         stream.write_all(&[head.as_bytes(), b"\r\n", &body].concat())?;
         hold_at(Hold::End);
