@@ -3,6 +3,7 @@
 mod accessibility;
 mod capture;
 mod extract;
+mod generated;
 mod interactive;
 mod look;
 mod look_diffs;

@@ -3,15 +3,20 @@
 use std::collections::HashSet;
 use std::fs;
 
+use super::generated::{HIDDEN_CONTROLS, generate};
 use crate::support::*;
+
+/// A generated page has more controls than this.
+const MANY: usize = 150;
 
 #[track_caller]
 fn resolve(page: &Page, selector: &str) -> Value {
     page.act("wait_for", json!({"selector": selector, "state": "attached"}))["element"].take()
 }
 
+/// Returns how many refs and how many selectors it has checked.
 #[track_caller]
-fn check_all_resolve(page: &Page) {
+fn check_all_resolve(page: &Page) -> (usize, usize) {
     let mut distinct = HashSet::new();
     for control in page.controls() {
         let reference = control["ref"].as_text();
@@ -22,22 +27,41 @@ fn check_all_resolve(page: &Page) {
         let [listed, found] = [&control, &found].map(|element| element["name"].as_text().replace('…', ""));
         assert!(listed.starts_with(&found) || found.starts_with(&listed), "{control} led to {found}");
     }
-    for element in page.items("list_interactive", json!({}), "elements") {
+    let elements = page.items("list_interactive", json!({}), "elements");
+    for element in &elements {
         assert_eq!(resolve(page, &element["selector"].as_text())["ref"], element["ref"], "{element}");
     }
+    (distinct.len(), elements.len())
 }
 
-/// Runs a check on each HTML file in the folder that BROWSERD_TEST_PAGES names, if it names one.
-fn with_saved_pages(check: impl Fn(&str, &Page)) {
-    let Some(folder) = std::env::var_os("BROWSERD_TEST_PAGES") else { return };
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|ending| ending == "html"));
-    assert!(!paths.is_empty(), "BROWSERD_TEST_PAGES has no HTML file");
-    for path in paths {
-        eprintln!("{}", path.display());
-        let site = Site::new().reply("/", Reply::of("text/html; charset=utf-8", fs::read(&path).unwrap()));
-        check(path.file_name().unwrap().to_str().unwrap(), &Page::open(site));
+/// The `data-own` of the element behind each control's ref.
+fn own_marks(page: &Page) -> Vec<String> {
+    let own = |control: &Value| page.attribute(&format!("@{}", control["ref"].as_text()), "data-own").as_text();
+    page.controls().iter().map(own).collect()
+}
+
+/// Each comes with the `data-own` of its controls.
+fn generated_pages() -> impl Iterator<Item = (Page, Vec<String>)> {
+    (1..=2).map(|seed| {
+        eprintln!("The page of seed {seed}");
+        let generated = generate(seed);
+        assert!(generated.controls.len() > MANY);
+        (Page::open(generated.site), generated.controls)
+    })
+}
+
+/// The HTML files in the folder that BROWSERD_TEST_PAGES names, if it names one.
+fn extra_pages() -> impl Iterator<Item = Page> {
+    let mut paths = Vec::new();
+    if let Some(folder) = std::env::var_os("BROWSERD_TEST_PAGES") {
+        paths.extend(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
+        paths.retain(|path| path.extension().is_some_and(|ending| ending == "html"));
+        assert!(!paths.is_empty(), "BROWSERD_TEST_PAGES has no HTML file");
     }
+    paths.into_iter().map(|path| {
+        eprintln!("{}", path.display());
+        Page::open(Site::new().reply("/", Reply::of("text/html; charset=utf-8", fs::read(&path).unwrap())))
+    })
 }
 
 #[test]
@@ -48,12 +72,11 @@ fn refs_lead_to_their_own_twin_across_frames_and_shadow_roots() {
     let site =
         Site::new().page("/", &html).page("/inner", &format!("{}<iframe src=$SITE/leaf></iframe>", twins("far")));
     let page = Page::open(site.page("/leaf", &twins("leaf")));
-    let own = |control: &Value| page.attribute(&format!("@{}", control["ref"].as_text()), "data-own").as_text();
     assert_eq!(
-        page.controls().iter().map(own).collect::<Vec<_>>(),
+        own_marks(&page),
         ["top0", "top1", "open0", "open1", "closed0", "closed1", "far0", "far1", "leaf0", "leaf1"]
     );
-    check_all_resolve(&page);
+    assert_eq!(check_all_resolve(&page), (10, 10));
 }
 
 #[test]
@@ -84,27 +107,43 @@ fn a_stale_ref_fails_and_is_never_given_to_another_element() {
 }
 
 #[test]
-fn refs_and_selectors_resolve_on_saved_pages() {
-    with_saved_pages(|_, page| check_all_resolve(page));
+fn refs_and_selectors_resolve_on_large_pages() {
+    for (page, controls) in generated_pages() {
+        assert_eq!(own_marks(&page), controls);
+        assert_eq!(check_all_resolve(&page), (controls.len(), controls.len() + HIDDEN_CONTROLS));
+    }
+    for page in extra_pages() {
+        check_all_resolve(&page);
+    }
 }
 
 #[test]
-fn the_agents_locators_resolve_on_saved_pages() {
-    with_saved_pages(|_, page| drop(crate::agent::pages::check_locators(page, usize::MAX)));
+fn the_agents_locators_resolve_on_large_pages() {
+    let check = |page: &Page| crate::agent::pages::check_locators(page, usize::MAX);
+    for (page, controls) in generated_pages() {
+        assert_eq!(check(&page).len(), controls.len());
+    }
+    for page in extra_pages() {
+        check(&page);
+    }
 }
 
 #[test]
-fn looks_at_saved_pages_are_small() {
-    with_saved_pages(|name, page| {
-        let default = page.look(json!({})).len();
-        assert!(default <= 8000, "{default} bytes");
-        if name == "wikipedia.html" {
-            let all = page.look(json!({"scope": "page", "interactive_only": true, "max_bytes": 1_000_000}));
-            assert_eq!(
-                without_refs(&all).split_whitespace().filter(|word| *word == "@").count(),
-                page.controls().len()
-            );
-            assert!(all.len() <= 30_000, "{} bytes", all.len());
-        }
-    });
+fn looks_at_large_pages_are_small() {
+    const DEFAULT_BYTES: usize = 8000;
+    let check_default = |page: &Page| {
+        let bytes = page.look(json!({})).len();
+        assert!(bytes <= DEFAULT_BYTES, "{bytes} bytes");
+    };
+    for (page, controls) in generated_pages() {
+        check_default(&page);
+        let whole = |interactive_only: bool| {
+            page.outline(json!({"scope": "page", "interactive_only": interactive_only, "max_bytes": 1_000_000}))
+        };
+        assert!(whole(false).len() > DEFAULT_BYTES, "the page is too small to test the limit");
+        let all = whole(true);
+        assert_eq!(all.split_whitespace().filter(|word| *word == "@").count(), controls.len(), "{all}");
+        assert!(all.len() <= 50 * controls.len(), "{} bytes for {} controls", all.len(), controls.len());
+    }
+    extra_pages().for_each(|page| check_default(&page));
 }
