@@ -12,6 +12,7 @@ mod oracle;
 mod page;
 #[cfg(target_os = "linux")]
 mod process;
+mod relay;
 mod scripting;
 mod shell;
 mod site;
@@ -35,6 +36,7 @@ pub use oracle::Oracle;
 pub use page::{Page, Session};
 #[cfg(target_os = "linux")]
 pub use process::Process;
+pub use relay::Relay;
 pub use serde_json::{Value, json};
 pub use shell::{Ran, Shell};
 pub use site::{Reply, Site};
@@ -51,6 +53,13 @@ pub fn free_ports() -> u16 {
     let next = || 10_000 + (std::process::id() as u16 % 1000 * 8 + TRIED.fetch_add(1, SeqCst)) % 2000 * 5;
     let are_free = |first: &u16| (*first..first + 5).all(|port| TcpListener::bind(("127.0.0.1", port)).is_ok());
     std::iter::repeat_with(next).take(2000).find(are_free).unwrap()
+}
+
+/// The path of the Chrome that a daemon would start.
+fn find_chrome() -> String {
+    let home = tempfile::TempDir::new().unwrap();
+    let report = Ran::of(Daemon::program(home.path()).arg("doctor")).ok();
+    report.lines().find_map(|line| line.strip_prefix("ok  found ")).unwrap().into()
 }
 
 /// Waits for a condition that nothing announces, such as the end of a process.

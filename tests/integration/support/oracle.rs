@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio_tungstenite::tungstenite::{Message, connect};
 
-use super::{Daemon, LOOPBACK_ONLY, Ran, wait_until};
+use super::{LOOPBACK_ONLY, find_chrome, wait_until};
 
 pub struct Oracle {
     child: Child,
@@ -17,8 +17,7 @@ pub struct Oracle {
 impl Oracle {
     pub fn start() -> Self {
         let profile = TempDir::new().unwrap();
-        let report = Ran::of(Daemon::program(profile.path()).arg("doctor")).ok();
-        let mut command = Command::new(report.lines().find_map(|line| line.strip_prefix("ok  found ")).unwrap());
+        let mut command = Command::new(find_chrome());
         command.args(["--headless", "--no-sandbox", "--remote-debugging-port=0", "--use-mock-keychain", LOOPBACK_ONLY]);
         command.arg(format!("--user-data-dir={}", profile.path().display())).arg("about:blank");
         command.env("TMPDIR", profile.path()).process_group(0).stdout(Stdio::null()).stderr(Stdio::null());
