@@ -198,8 +198,11 @@ fn a_handoff_stops_the_clocks_until_control_comes_back() {
     let parameters = json!({"js": "agent.handoff('Solve this'); 'on'", "timeout_ms": 3000});
     let answer = session.during("eval", parameters, || {
         wait_until("a person has control", || session.describe()["handoff_message"] == "Solve this");
-        let began = std::time::Instant::now();
-        wait_until("both timeouts have passed", || began.elapsed().as_millis() > 3200);
+        // A session that began later with the same timeout shows that both of this one's have passed.
+        let later = session.daemon.session_with(json!({"idle_timeout_ms": 3000}));
+        wait_until("the later session expires", || {
+            session.daemon.get(&format!("/api/sessions/{}", later.id)).status == 404
+        });
         assert_eq!(session.describe()["control"], "human");
         session.act("update_session", json!({"control": "agent"}));
     });

@@ -1,7 +1,7 @@
 //! Pages that flood, download or eat memory without end, beside a session in the same Chrome.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use crate::support::*;
 
@@ -11,7 +11,10 @@ const BEACON: &str = "const request = new XMLHttpRequest(); request.open('GET', 
 
 /// A session for the page to misbehave in, and its neighbour.
 fn neighbours(args: &[&str], site: Site) -> (Page, Session) {
-    let daemon = Serve::new().args(&["--warm-sessions=0"]).args(args).start();
+    neighbours_in(&Daemon::start(&[&["--warm-sessions=0"], args].concat()), site)
+}
+
+fn neighbours_in(daemon: &Arc<Daemon>, site: Site) -> (Page, Session) {
     let (page, other) = (daemon.session().open(site.page("/", "<h1>Calm</h1>")), daemon.session());
     assert_eq!(page.describe()["browser_pid"], other.describe()["browser_pid"]);
     other.js("window.kept = 1");
@@ -82,24 +85,20 @@ fn endless_tabs_spare_the_neighbour() {
 
 #[test]
 fn a_tab_that_holds_up_its_chrome_is_stopped_and_the_second_time_closed() {
-    let (page, other) = neighbours(&[], Site::new());
-    let daemon = Process::of(page.daemon.pid).unwrap();
-    // Whether a machine falls behind by itself depends on its speed, so the daemon is held back.
+    let relay = Relay::start(Serve::new().args(&["--warm-sessions=0"]));
+    let (page, other) = neighbours_in(&relay.daemon, Site::new());
     let flood = |round: usize| {
-        let (gate, first) = (format!("/gate{round}"), round * 100_000);
+        let gate = format!("/gate{round}");
         page.site.replace(&gate, Reply::text("").held());
-        let logging = format!("for (let i = 0; i < 15000; i++) console.error({first} + i)");
+        let logging = "for (let i = 0; i < 15000; i++) console.error(i)";
         page.js(&format!("fetch('{gate}').then(() => {{ {logging}; {BEACON} for (;;); }}); 0"));
-        let mut events = page.watch("events");
-        daemon.signal(libc::SIGSTOP);
+        // Whether a machine falls behind by itself depends on its speed, so the command that measures the backlog
+        // is held until the daemon has given its verdict.
+        relay.hold(|command| command["method"] == "Browser.getVersion");
         page.site.release(&gate);
         wait_until("all is logged", || page.site.requests("/far").len() == round);
-        daemon.signal(libc::SIGCONT);
-        events.find(|event| event["text"].as_text().parse().is_ok_and(|number: usize| number > first + 3000)).unwrap();
-        daemon.signal(libc::SIGSTOP);
-        let stopped = Instant::now();
-        wait_until("the backlog is old", || stopped.elapsed() > Duration::from_secs(2));
-        daemon.signal(libc::SIGCONT);
+        wait_until("the daemon sees a flood", || page.daemon.log().matches("flooded Chrome").count() == round);
+        relay.stop_holding();
     };
     flood(1);
     let reply = page.act("get_text", json!({"selector": "h1"}));
