@@ -29,6 +29,8 @@ mod notices;
 mod page;
 mod perf;
 mod processes;
+#[cfg(test)]
+mod properties;
 mod secrets;
 mod selector;
 mod server;

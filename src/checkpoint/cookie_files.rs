@@ -144,7 +144,10 @@ fn seconds(expiry: f64) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::properties::{config, text_of};
 
     #[test]
     fn a_cookies_txt_reads_alike_however_it_was_saved() {
@@ -178,18 +181,12 @@ mod tests {
     #[test]
     fn any_text_is_read_or_refused_by_its_line() {
         let pieces =
-            ["\t", "\t", "\t", "TRUE", "false", "\n", "#HttpOnly_", "#", ".a.b", "/", "0", "NaN", "é", " ", "1e400"];
-        let mut random = fastrand::Rng::with_seed(6);
-        for _ in 0..20_000 {
-            let text: String = (0..random.usize(..20)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            &["\t", "\t", "\t", "TRUE", "false", "\n", "#HttpOnly_", "#", ".a.b", "/", "0", "NaN", "é", " ", "1e400"];
+        proptest!(config(20_000), |(text in text_of(pieces, 0..20))| {
             match from_text(&text) {
-                Ok(cookies) => {
-                    assert!(cookies.iter().all(|cookie| cookie.expires.is_none_or(f64::is_finite)), "{text:?}")
-                }
-                Err(error) => {
-                    assert!(error.message.starts_with("line ") || error.message.ends_with("no cookies"), "{text:?}")
-                }
+                Ok(cookies) => prop_assert!(cookies.iter().all(|cookie| cookie.expires.is_none_or(f64::is_finite))),
+                Err(error) => prop_assert!(error.message.starts_with("line ") || error.message.ends_with("no cookies")),
             }
-        }
+        });
     }
 }

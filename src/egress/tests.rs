@@ -3,9 +3,12 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use proptest::prelude::*;
+
 use super::networks::special_kind;
 use super::upstream::bypasses;
 use super::*;
+use crate::properties::{config, text_of};
 
 fn at(authority: &str) -> Endpoint {
     Endpoint::of(&Url::parse(&format!("https://{authority}")).unwrap()).unwrap()
@@ -68,6 +71,22 @@ fn networks_are_read_as_people_write_them() {
     }
     for typed in ["", "localhost", "10.0.0.0/33", "::/129", "10.0.0/8", "10.0.0.0/", "10.0.0.0/-1"] {
         assert!(typed.parse::<Network>().is_err(), "{typed}");
+    }
+}
+
+#[test]
+fn a_network_is_written_with_its_own_address_and_in_ipv4_where_it_can_be() {
+    for (typed, written) in [
+        ("10.1.2.3 / 16", Some("10.1.2.3/16")),
+        ("[fd00::1]/8", Some("fd00::1/8")),
+        ("::ffff:10.0.0.1", Some("10.0.0.1/32")),
+        ("::ffff:10.0.0.0/96", Some("10.0.0.0/0")),
+        ("::ffff:10.0.0.0/95", None),
+        ("::ffff:10.0.0.0/129", None),
+        ("010.0.0.0/8", None),
+        ("10.0.0.0/264", None),
+    ] {
+        assert_eq!(typed.parse::<Network>().ok().map(|network| network.to_string()).as_deref(), written, "{typed}");
     }
 }
 
@@ -143,14 +162,12 @@ fn a_bad_pattern_is_refused_with_its_cause() {
 
 #[test]
 fn any_pattern_is_refused_or_reads_back_the_same() {
-    let parts = ["*", ".", ":", "/", "[", "]", "::", "://", "@", "a", "Ü", "1", "80", "127.0.0.1", "ffff", "%2e", " "];
-    let mut random = fastrand::Rng::with_seed(9);
-    for _ in 0..20_000 {
-        let typed: String = (0..random.usize(1..7)).map(|_| parts[random.usize(..parts.len())]).collect();
-        if let Ok(hosts) = AllowedHosts::parse(std::slice::from_ref(&typed)) {
-            assert_eq!(AllowedHosts::parse(&hosts.written()).ok(), Some(hosts), "{typed}");
+    let parts = &["*", ".", ":", "/", "[", "]", "::", "://", "@", "a", "Ü", "1", "80", "127.0.0.1", "ffff", "%2e", " "];
+    proptest!(config(20_000), |(typed in text_of(parts, 1..7))| {
+        if let Ok(hosts) = AllowedHosts::parse(&[typed]) {
+            prop_assert_eq!(AllowedHosts::parse(&hosts.written()).ok(), Some(hosts));
         }
-    }
+    });
 }
 
 #[test]

@@ -1,5 +1,8 @@
+use proptest::prelude::*;
+
 use super::diff::{Change, changes};
 use super::*;
+use crate::properties::config;
 
 /// Rows written as `e1:button e2:link text`.
 fn look(rows: &[&str]) -> Look {
@@ -31,24 +34,24 @@ fn a_change_in_a_long_text_is_shown_with_its_margins() {
     assert_eq!(look(&[&text("1")]).since(&look(&[&text("2")])), format!("changed: {} -> {}", shown("2"), shown("1")));
 }
 
+/// Up to seven rows of few words, so that two looks have much in common.
+fn any_rows() -> impl Strategy<Value = Vec<String>> {
+    let words = &["e1:a", "e1:b", "e2:a", "e3:c", "x", "y", "x\"y\\", "é"];
+    let row = |length: usize| prop::option::of(prop::collection::vec(prop::sample::select(words), length));
+    [1, 2, 1, 3, 1, 1, 2].map(row).prop_map(|rows| rows.iter().flatten().map(|words| words.join(" ")).collect())
+}
+
 #[test]
 fn the_changes_turn_any_look_into_any_other() {
-    let words = ["e1:a", "e1:b", "e2:a", "e3:c", "x", "y", "x\"y\\", "é"];
-    let mut random = fastrand::Rng::with_seed(5);
-    let mut random_look = || {
-        let mut row = |length| (0..length).map(|_| words[random.usize(..words.len())]).collect::<Vec<_>>().join(" ");
-        let rows: Vec<_> = [1, 2, 1, 3, 1, 1, 2].map(&mut row).into();
-        look(&rows.iter().map(String::as_str).filter(|_| random.bool()).collect::<Vec<_>>())
-    };
-    for _ in 0..3_000 {
-        let (old, new) = (random_look(), random_look());
+    proptest!(config(3_000), |(old in any_rows(), new in any_rows())| {
+        let [old, new] = [old, new].map(|rows| look(&rows.iter().map(String::as_str).collect::<Vec<_>>()));
         let changes = changes(&old.rows, &new.rows);
         let untouched = |look: &Look, touched: &dyn Fn(&Change, usize) -> bool| -> Vec<String> {
             let kept =
                 look.rows.iter().enumerate().filter(|(index, _)| !changes.iter().any(|change| touched(change, *index)));
             kept.map(|(_, row)| row.text()).collect()
         };
-        assert_eq!(
+        prop_assert_eq!(
             untouched(
                 &old,
                 &|change, index| matches!(change, Change::Removed(at) | Change::Changed(at, _) if *at == index)
@@ -58,6 +61,6 @@ fn the_changes_turn_any_look_into_any_other() {
                 &|change, index| matches!(change, Change::Added(at) | Change::Changed(_, at) if *at == index)
             ),
         );
-        assert_eq!(new.since(&old) == NO_CHANGE, new.whole() == old.whole());
-    }
+        prop_assert_eq!(new.since(&old) == NO_CHANGE, new.whole() == old.whole());
+    });
 }

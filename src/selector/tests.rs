@@ -1,17 +1,19 @@
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::properties::{config, text_of};
 
 fn parsed(selector: &str) -> Value {
     json!(selector.parse::<Selector>().unwrap_or_else(|error| panic!("{selector}: {error}")).parts)
 }
 
-fn random_text(random: &mut fastrand::Rng) -> String {
-    let pieces = [
+fn any_text() -> impl Strategy<Value = String> {
+    let pieces = &[
         "text=", "role=", "nth=", "{", "}", "[", "]", "(", ")", "\"", "'", "\\", ">>", ">", " ", ",", "=", "^", ":",
         "@", "e1", "a", "é", "😀", "name", "/", "\u{a0}", "-",
     ];
-    (0..random.usize(1..12)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+    text_of(pieces, 1..12)
 }
 
 #[test]
@@ -86,22 +88,19 @@ fn mistakes_are_named() {
 
 #[test]
 fn any_text_parses_or_is_an_invalid_selector() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..20_000 {
-        let text = random_text(&mut random);
+    proptest!(config(20_000), |(text in any_text())| {
         match text.parse::<Selector>() {
-            Ok(selector) => assert!(!selector.parts.is_empty(), "{text}"),
-            Err(error) => assert_eq!(error.reason, Reason::InvalidSelector, "{text}"),
+            Ok(selector) => prop_assert!(!selector.parts.is_empty()),
+            Err(error) => prop_assert_eq!(error.reason, Reason::InvalidSelector),
         }
-    }
+    });
 }
 
 #[test]
 fn any_text_survives_quoting_in_a_chain() {
-    let mut random = fastrand::Rng::with_seed(2);
-    for _ in 0..5_000 {
-        let text = collapse(&format!("x{}", random_text(&mut random)));
-        let parts = parsed(&format!("role=row[name={0}] >> text={0} >> nth=1", json!(text)));
-        assert_eq!((&parts[0]["name"], &parts[1]["text"], &parts[2]["index"]), (&json!(text), &json!(text), &json!(1)));
-    }
+    proptest!(config(5_000), |(text in any_text())| {
+        let text = json!(collapse(&format!("x{text}")));
+        let parts = parsed(&format!("role=row[name={text}] >> text={text} >> nth=1"));
+        prop_assert_eq!((&parts[0]["name"], &parts[1]["text"], &parts[2]["index"]), (&text, &text, &json!(1)));
+    });
 }
