@@ -113,10 +113,13 @@ pub fn replace_lone_surrogates(json: &mut [u8]) {
 #[cfg(test)]
 mod tests {
     use futures_util::FutureExt;
+    use proptest::prelude::*;
     use serde_json::Value;
 
     use super::*;
     use crate::chrome::protocol::browser::GetVersionParams;
+    use crate::fuzz::pick;
+    use crate::properties::config;
 
     /// What calls 1 and 2 have been answered once this has come in two pieces.
     fn answers(stream: &[u8], cut: usize, limit: usize) -> [Option<Result<Value, CallError>>; 2] {
@@ -143,9 +146,9 @@ mod tests {
             r#"{"method":"Target.detachedFromTarget","params":{"sessionId":"B"}}"#,
         ];
         // Whatever came before it, the next call is answered.
-        crate::fuzz::run("DevTools framing", &seeds, &["id", "result", "error", "params"], |input, random| {
+        crate::fuzz::run(&seeds, &["id", "result", "error", "params"], |input| {
             let stream = [input, b"\0{\"id\":2,\"result\":2}\0"].concat();
-            let [first, second] = answers(&stream, random.usize(..stream.len()), random.usize(100..400));
+            let [first, second] = answers(&stream, pick(input, 0..stream.len()), pick(input, 100..400));
             let is_reply =
                 input.starts_with(b"{\"id\":1,") && input.windows(4).filter(|at| at == b"\"id\"").count() == 1;
             assert!(second.is_some() && (first.is_some() || !is_reply));
@@ -155,10 +158,8 @@ mod tests {
 
     #[test]
     fn any_utf16_string_is_read_as_a_lossy_decoder_would() {
-        let units = [0xd83c, 0xdf89, 0xdbff, 0xdc00, 0x5c, 0x75, 0x64, 0x38, 0xe9];
-        let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..5_000 {
-            let text: Vec<u16> = (0..random.usize(..10)).map(|_| units[random.usize(..units.len())]).collect();
+        let units = &[0xd83c_u16, 0xdf89, 0xdbff, 0xdc00, 0x5c, 0x75, 0x64, 0x38, 0xe9];
+        proptest!(config(5_000), |(text in prop::collection::vec(prop::sample::select(units), 0..10))| {
             let escape = |unit: &u16| match *unit {
                 0x5c => "\\\\".to_owned(),
                 ascii @ ..0x80 => char::from(ascii as u8).to_string(),
@@ -166,7 +167,7 @@ mod tests {
             };
             let mut json = format!("\"{}\"", text.iter().map(escape).collect::<String>()).into_bytes();
             replace_lone_surrogates(&mut json);
-            assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), String::from_utf16_lossy(&text));
-        }
+            prop_assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), String::from_utf16_lossy(&text));
+        });
     }
 }

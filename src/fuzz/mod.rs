@@ -1,11 +1,8 @@
-//! Seeded mutation of valid inputs to our own parsers. `make fuzz` runs each for minutes.
+//! Fuzz targets for our own parsers. A test is a target if `fuzz` is in its path.
 
-mod mutation;
+mod driver;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
-
-use fastrand::Rng;
+pub use driver::{pick, run};
 use serde_json::{Value, json};
 
 use crate::api::value_count::{JsonCensus, check_message};
@@ -14,34 +11,6 @@ use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason};
 use crate::page::Chord;
 use crate::selector::Selector;
-
-const QUICK_ROUNDS: u64 = 1000;
-const CORPUS: usize = 200;
-
-/// Feeds `check` mutations of the seeds, and of the inputs that it has accepted so far.
-pub fn run(name: &str, seeds: &[&str], words: &[&str], mut check: impl FnMut(&[u8], &mut Rng) -> bool) {
-    let setting = |name| std::env::var(name).ok().map(|number| number.parse().expect("a whole number"));
-    let (time, seed) = (Duration::from_secs(setting("FUZZ_SECONDS").unwrap_or(0)), setting("FUZZ_SEED").unwrap_or(1));
-    let (mut random, began) = (Rng::with_seed(seed), Instant::now());
-    let mut corpus: Vec<Vec<u8>> = seeds.iter().map(|seed| seed.as_bytes().to_vec()).collect();
-    for seed in seeds {
-        assert!(check(seed.as_bytes(), &mut random), "the seed is refused: {seed}");
-    }
-    let (mut rounds, mut accepted) = (0, 0);
-    while rounds < QUICK_ROUNDS || began.elapsed() < time {
-        let among = if random.bool() { seeds.len() } else { corpus.len() };
-        let input = mutation::mutate(&corpus[random.usize(..among)], &corpus, words, &mut random);
-        let is_accepted = catch_unwind(AssertUnwindSafe(|| check(&input, &mut random)))
-            .unwrap_or_else(|_| panic!("{name}, seed {seed}, round {rounds}: {}", String::from_utf8_lossy(&input)));
-        (rounds, accepted) = (rounds + 1, accepted + u64::from(is_accepted));
-        if is_accepted && corpus.len() < CORPUS {
-            corpus.push(input);
-        } else if is_accepted {
-            corpus[random.usize(seeds.len()..CORPUS)] = input;
-        }
-    }
-    println!("{name}: {rounds} inputs from seed {seed}, {accepted} of them accepted");
-}
 
 /// A refusal blames the input, and is short however long that was.
 fn accepted<T>(result: Result<T, Error>) -> Option<T> {
@@ -58,7 +27,7 @@ fn selectors() {
         "xpath=.. >> css=p + p >> testid=x >> aria-label=Send >> placeholder=\"😀\"",
     ];
     let words = [">>", "text=", "role=", "nth=", "css=", "[name=", "{", "}", "^", ":", "@e", "(", ")", "'", "\u{a0}"];
-    run("selectors", &seeds, &words, |input, _| {
+    run(&seeds, &words, |input| {
         let Some(selector) = accepted(String::from_utf8_lossy(input).parse::<Selector>()) else { return false };
         assert!(!selector.parts.is_empty() && json!(selector.parts).to_string().len() < 100 * input.len() + 100);
         true
@@ -69,7 +38,7 @@ fn selectors() {
 fn keys() {
     let seeds = ["Control+Shift+a", "ctrl + +", "F12", "arrow_down", "Meta+KeyZ", "Alt+é", "😀", "ControlOrMeta+Slash"];
     let words = ["+", "Shift", "Tab", "Enter", "Key", "Digit", "f", "_", "İ", "\r"];
-    run("keys", &seeds, &words, |input, _| {
+    run(&seeds, &words, |input| {
         let Some(chord) = accepted(String::from_utf8_lossy(input).parse::<Chord>()) else { return false };
         let events = chord.events();
         let released = events.iter().filter(|event| event.r#type.as_ref() == "keyUp").count();
@@ -102,7 +71,7 @@ fn states() {
         &playwright,
     ];
     let words = ["TRUE", "#HttpOnly_", "$", "Object", "ref", "id", "a", "o", "m", "file:///", "http://[::1]", "lossy"];
-    run("states", &seeds, &words, |input, _| {
+    run(&seeds, &words, |input| {
         let Some(state) = accepted(Checkpoint::import(&String::from_utf8_lossy(input), false)) else { return false };
         // What is stored can be loaded, and exported in both forms.
         assert!(Checkpoint::from_json(state.to_json().as_bytes()).unwrap() == state);
@@ -126,10 +95,11 @@ const ACTIONS: &[&str] = &[
 fn flat_actions() {
     let fields: Vec<_> = DESCRIPTORS.all_messages().flat_map(|kind| kind.fields().collect::<Vec<_>>()).collect();
     let words: Vec<_> = fields.iter().map(|field| field.name()).collect();
-    run("flat actions", ACTIONS, &words, |input, random| {
+    run(ACTIONS, &words, |input| {
         let Some(object) = accepted(from_json::object(input)) else { return false };
         // However the text is cut, the count is the same.
-        let (values, (first, second)) = (count(&object.clone().into()), input.split_at(random.usize(..=input.len())));
+        let (values, (first, second)) =
+            (count(&object.clone().into()), input.split_at(pick(input, 0..input.len() + 1)));
         let mut census = JsonCensus::new(values.saturating_sub(1));
         assert!(values == 0 || census.add(first).and_then(|()| census.add(second)).is_err());
         let Some(action) = accepted(from_json::action(object)) else { return false };
