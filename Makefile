@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint chrome check-clients check-mcp check-vitals check-containers check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
+.PHONY: run test check lint format bundle chrome check-clients check-mcp check-vitals check-containers check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -25,8 +25,19 @@ check: lint check-clients check-mcp check-vitals check-containers check-postgres
 lint: node_modules
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	npx prettier --check --log-level warn .
 	npx eslint
 	npx tsc
+	node scripts/bundle.js --check
+
+format: node_modules
+	cargo fmt
+	npx prettier --write --log-level warn .
+
+# Writes src/bundles/ from the JavaScript, and src/injected/bridge.d.ts from the Rust types.
+bundle: node_modules
+	node scripts/bundle.js
+	BROWSERD_WRITE_DECLARATIONS=1 cargo test --locked --lib the_declarations_are_current
 
 check-clients: chrome
 	$(MAKE) -C clients check BROWSERD_BIN=$(DEBUG_BIN)
@@ -54,10 +65,9 @@ check-cluster: chrome
 endurance: chrome
 	cargo test --locked --test integration -- --ignored --nocapture endurance::
 
-# FUZZ_SECONDS is for each parser. A failure names its FUZZ_SEED.
+# FUZZ_SECONDS is for each parser, and TARGET picks some by name. Needs a C++ compiler.
 fuzz:
-	FUZZ_SECONDS=$(or $(FUZZ_SECONDS),120) FUZZ_SEED=$(or $(FUZZ_SEED),$$(date +%s)) \
-		nice -n 19 cargo test --locked --lib -- --nocapture fuzz
+	nice -n 19 scripts/fuzz.sh $(TARGET)
 
 # Sizes go in ARGS: make soak ARGS="--actions 2000". With BROWSERD_BIN set, it builds nothing.
 soak:

@@ -1,4 +1,4 @@
-//! Compiles the protos, lists the RPCs and actions that they declare, and joins the in-page modules.
+//! Compiles the protos, and lists the RPCs and actions that they declare.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -10,15 +10,8 @@ use protox::prost_reflect::{DescriptorPool, FieldDescriptor, Kind};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// A form's field named `matches` takes the place of that member on the form, in every world. The
-/// library uses these under another name instead.
-const UNSHADOWED: &str = "checkVisibility( closest( contains( getAnimations( getAttribute( getBoundingClientRect( \
-    getClientRects( getRootNode( hasAttribute( matches( querySelector( querySelectorAll( \
-    assignedSlot childNodes firstChild localName nextSibling parentElement shadowRoot";
-
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=proto");
-    println!("cargo:rerun-if-changed=src/injected");
     let out = PathBuf::from(env::var("OUT_DIR")?);
 
     let mut compiler = protox::Compiler::new(["proto"])?;
@@ -35,8 +28,6 @@ fn main() -> Result<()> {
         &messages,
         fs::read_to_string(&messages)?.replace("Copy, PartialEq", "PartialEq").replace("Eq, Hash, ::prost", "::prost"),
     )?;
-
-    fs::write(out.join("library.js"), join_modules()?)?;
     Ok(())
 }
 
@@ -72,41 +63,4 @@ fn list_rpcs(pool: &DescriptorPool) -> Result<String> {
         }
     }
     Ok(format!("{rpcs}actions! {{\n{actions}}}\n"))
-}
-
-/// Puts the modules into one function for the loader. In a strict block, two top-level names that clash are a
-/// syntax error.
-fn join_modules() -> Result<String> {
-    let mut paths = Vec::new();
-    for folder in ["", "/act", "/aria", "/dom", "/look", "/select", "/visible"] {
-        paths.extend(files_in(&format!("src/injected{folder}"), "js")?);
-    }
-    // Functions can be called before their place in the script, but not the variables that they use.
-    paths.sort_by_key(|path| (!path.ends_with("memo.js"), path.ends_with("main.js")));
-    let loader = fs::read_to_string("src/injected/standalone/loader.js")?;
-    let (_, install) = loader.split_once("\nexport ").ok_or("loader.js exports nothing")?;
-    let mut script = format!("'use strict';\n({install})(function () {{{{\n");
-    let names: Vec<_> = UNSHADOWED.split(' ').map(|member| member.trim_end_matches('(')).collect();
-    script += &format!(
-        "for (const name of {names:?}) for (const {{ prototype }} of [Node, Element, Document, DocumentFragment, Range]) {{
-           const member = Object.getOwnPropertyDescriptor(prototype, name);
-           if (member) Object.defineProperty(prototype, name + '$', member);
-         }}\n"
-    );
-    for path in paths {
-        let mut module = fs::read_to_string(path)?;
-        for (member, name) in UNSHADOWED.split(' ').zip(&names) {
-            module = module.replace(&format!(".{member}"), &format!(".{}", member.replace(name, &format!("{name}$"))));
-        }
-        let mut rest = module.trim_start();
-        while !rest.is_empty() {
-            let (piece, after) =
-                rest.split_once(if rest.starts_with("/*") { "*/" } else { "\n" }).unwrap_or((rest, ""));
-            if !["import ", "//", "/*"].iter().any(|start| piece.starts_with(start)) {
-                writeln!(script, "{}", piece.strip_prefix("export ").unwrap_or(piece))?;
-            }
-            rest = after.trim_start();
-        }
-    }
-    Ok(script + "return library;\n}});\n")
 }

@@ -1,12 +1,24 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
+const message = 'Ask src/injected/visible/ instead, so that all readers agree on what a person sees.';
+
 export default [
-  { ignores: ['target/', 'clients/', '.tools/'] },
+  { ignores: ['target/', 'clients/', '.tools/', 'src/bundles/'] },
   js.configs.recommended,
-  { files: ['benches/**/*.js'], languageOptions: { globals: globals.node } },
+  { files: ['benches/**/*.js', 'scripts/*.js'], languageOptions: { globals: globals.node } },
   {
     files: ['src/**/*.js'],
     languageOptions: { globals: { ...globals.browser, browserdInput: 'readonly', browserdSignal: 'readonly' } },
+  },
+  {
+    files: ['src/injected/**/*.js'],
+    ignores: ['src/injected/visible/**', 'src/injected/aria/names.js'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['checkVisibility', 'innerText', 'outerText', 'SHOW_TEXT'].map(property => ({ property, message })),
+      ],
+    },
   },
 ];

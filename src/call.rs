@@ -32,6 +32,7 @@ struct Progress {
     default_timeout: Duration,
     waiting: Option<Wait>,
     input: Input,
+    acted_on: Option<u32>,
 }
 
 /// The error that the call ends with if its time runs out now.
@@ -48,6 +49,7 @@ impl Call {
             default_timeout: DEFAULT_TIMEOUT,
             waiting: None,
             input: Input::NotSent,
+            acted_on: None,
         };
         Self { options, caller, progress: Mutex::new(progress) }
     }
@@ -117,25 +119,36 @@ impl Call {
         self.progress.lock().input = input;
     }
 
+    /// The tab whose crash ends the call, and which is freed if the call runs out of time.
+    pub fn acted_on(&self) -> Option<u32> {
+        self.progress.lock().acted_on
+    }
+
+    pub fn act_on(&self, tab: Option<u32>) {
+        self.progress.lock().acted_on = tab;
+    }
+
     /// Runs `work` until the deadline. If the caller hangs up before anything was sent, it ends early.
     /// `stalled` explains a timeout when no wait was noted.
     pub async fn bound<T>(&self, work: impl Future<Output = Result<T>>, stalled: impl FnOnce() -> String) -> Result<T> {
-        let out_of_time = async {
-            while Instant::now() < self.deadline() {
-                sleep_until(self.deadline()).await;
-            }
-        };
-        let abandoned = async {
-            self.caller.hung_up.cancelled().await;
-            if self.input() != Input::NotSent {
-                std::future::pending::<()>().await;
-            }
-        };
         tokio::select! {
             biased;
-            () = abandoned => Err(Error::new(Reason::TimedOut, "the caller hung up")),
+            () = self.abandoned() => Err(Error::new(Reason::TimedOut, "the caller hung up")),
             result = work => result,
-            () = out_of_time => Err(self.timeout_error(stalled)),
+            () = self.out_of_time() => Err(self.timeout_error(stalled)),
+        }
+    }
+
+    async fn abandoned(&self) {
+        self.caller.hung_up.cancelled().await;
+        if self.input() != Input::NotSent {
+            std::future::pending::<()>().await;
+        }
+    }
+
+    async fn out_of_time(&self) {
+        while Instant::now() < self.deadline() {
+            sleep_until(self.deadline()).await;
         }
     }
 

@@ -6,7 +6,7 @@ use heck::ToShoutySnakeCase;
 
 use crate::words::quote;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -103,6 +103,10 @@ impl Error {
 
     pub fn required(field: &str) -> Self {
         Self::invalid(format!("{field} is required"))
+    }
+
+    pub fn shutting_down() -> Self {
+        Self::new(Reason::ShuttingDown, "the daemon is shutting down")
     }
 
     pub fn session_exists(id: &str) -> Self {

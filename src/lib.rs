@@ -29,6 +29,7 @@ mod notices;
 mod page;
 mod perf;
 mod processes;
+mod profile;
 #[cfg(test)]
 mod properties;
 mod secrets;

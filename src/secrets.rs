@@ -83,11 +83,14 @@ impl Redactor {
         let parameters = passwords.iter().filter(is_unknown).flat_map(|password| url_forms(password));
         replacements.extend(parameters.map(|form| (format!("={form}"), HIDDEN_PASSWORD.into())));
         replacements.retain(|(pattern, _)| !pattern.is_empty());
+        if replacements.is_empty() {
+            return None;
+        }
         let mut builder = AhoCorasick::builder();
         builder.match_kind(MatchKind::LeftmostLongest).ascii_case_insensitive(true);
         let finder =
             builder.build(replacements.iter().map(|(pattern, _)| pattern)).expect("the patterns are bounded in size");
-        (!replacements.is_empty()).then_some(Self { finder, replacements })
+        Some(Self { finder, replacements })
     }
 
     pub fn redact(&self, text: &mut String) {

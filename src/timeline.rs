@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 pub use crate::api::proto::WatchEventsResponse as Event;
 use crate::limits;
@@ -25,6 +26,8 @@ pub struct Timeline {
     added: Notify,
     /// The last number needs storing.
     pub milestone: Notify,
+    /// The session has closed.
+    pub ended: CancellationToken,
 }
 
 #[derive(Default)]
@@ -37,7 +40,7 @@ struct Kept {
 /// The action under way.
 #[derive(Default)]
 pub struct Running {
-    /// Of its start.
+    /// The number of the event of its start.
     pub sequence: u32,
     pub correlation_id: String,
 }
@@ -90,7 +93,7 @@ impl Timeline {
         self.kept.lock().last_sequence
     }
 
-    /// Only before the first event.
+    /// It may be called only before the first event.
     pub fn count_on_from(&self, last_sequence: u32) {
         self.kept.lock().last_sequence = last_sequence;
     }

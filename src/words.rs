@@ -57,25 +57,16 @@ pub fn duration(time: Duration) -> String {
     }
 }
 
-/// `button "Buy"`, as `phrase` in page/js/describe.js.
-pub fn element_phrase(element: &crate::api::proto::Element) -> String {
-    let kind = if element.role.is_empty() { &element.tag } else { &element.role };
-    if matches!(element.tag.as_str(), "html" | "body") && element.role.is_empty() {
-        return "the page".into();
-    }
-    let name = if element.name.is_empty() { String::new() } else { format!(" {}", quote(&element.name)) };
-    let place = if element.name.contains(&element.context) {
-        String::new()
-    } else {
-        format!(" in {}", quote(&element.context))
-    };
-    format!("{kind}{name}{place}")
-}
-
 /// Whether the text fits a pattern in which `*` stands for any characters.
 pub fn fits(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
     between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+}
+
+/// Whether a key, as KeyPress names it, types one character.
+pub fn is_character_key(key: &str) -> bool {
+    let key = key.to_lowercase().replace(' ', "");
+    key.strip_prefix("shift+").unwrap_or(&key).chars().count() <= 1
 }

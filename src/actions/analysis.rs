@@ -1,9 +1,10 @@
 //! Measures the page around an action, for its `perf_diff`.
 
+use crate::api::Reply;
 use crate::api::proto::PerfDiff;
-use crate::api::{Action, Reply};
 use crate::call::Call;
 use crate::page::Tab;
+use crate::page::outcome::vitals;
 use crate::perf::{self, Loads, Measurement};
 
 pub struct Analysis {
@@ -15,13 +16,13 @@ pub struct Analysis {
 
 impl Analysis {
     /// Gives nothing for an action that is to carry no `perf_diff`.
-    pub async fn begin(call: &Call, tab: &Tab, action: &Action) -> Option<Self> {
+    pub async fn begin(call: &Call, tab: &Tab, measures_load: bool) -> Option<Self> {
         let (began, thorough) = (tab.context.now(), call.options.analyze);
         if thorough {
-            return Some(Self { began, thorough, before: tab.measure().await });
+            return Some(Self { began, thorough, before: vitals::measure(tab).await });
         }
-        matches!(action, Action::Navigate(_) | Action::Refresh(_)).then(|| {
-            tab.context.measure_with_title();
+        measures_load.then(|| {
+            vitals::measure_with_title(&tab.context);
             Self { began, thorough, before: None }
         })
     }
@@ -32,9 +33,9 @@ impl Analysis {
         let left_tab = reply.receipt_mut().is_some_and(|receipt| receipt.new_tab.is_some() || receipt.tab_closed);
         let Some(slot) = reply.perf_diff_mut() else { return };
         let after = if !self.thorough {
-            tab.context.take_measurement()
+            vitals::take_measurement(&tab.context)
         } else if let Ok(shown) = tab.context.tab(if left_tab { 0 } else { tab.id }).await {
-            shown.measure_painted().await
+            vitals::measure_painted(&shown).await
         } else {
             None
         };

@@ -1,20 +1,25 @@
 //! CheckpointService.
 
-use super::{Page, receipt};
+use futures_util::future::{BoxFuture, FutureExt};
+
+use super::read::paging::Page;
+use super::receipt;
+use crate::api::phrases::contents_phrase;
 use crate::api::proto::*;
 use crate::api::{Action, Reply};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
-use crate::checkpoint::{Checkpoint, contents_phrase};
+use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Input, Result};
 use crate::limits;
-use crate::page::{Tab, Tabs, Thoroughness};
+use crate::page::Tab;
+use crate::page::storage::{self, Tabs, Thoroughness};
 use crate::store::Store;
 use crate::words::{choose, quote};
 
 pub async fn save_state(call: &Call, tab: &Tab, request: SaveStateRequest, store: &Store) -> Result<SaveStateResponse> {
     let name = checked_name(&request.snapshot_name)?;
     call.allow(NAVIGATION_TIMEOUT);
-    let checkpoint = tab.context.capture(Thoroughness::Everything).await?;
+    let checkpoint = storage::capture(&tab.context, Thoroughness::Everything).await?;
     let state = Some(store.save_state(name, &checkpoint).await?);
     Ok(SaveStateResponse { state, contents: Some(checkpoint.contents()), ..Default::default() })
 }
@@ -23,18 +28,23 @@ pub async fn load_state(call: &Call, tab: &Tab, request: LoadStateRequest, store
     let (state, checkpoint) = store.state(checked_name(&request.snapshot_name)?).await?;
     call.allow(NAVIGATION_TIMEOUT);
     call.set_input(Input::Sent);
-    let contents =
-        tab.context.restore(call, &checkpoint, if request.include_url { Tabs::Replaced } else { Tabs::Kept }).await?;
+    let contents = storage::restore(
+        call,
+        &tab.context,
+        &checkpoint,
+        if request.include_url { Tabs::Replaced } else { Tabs::Kept },
+    )
+    .await?;
     let receipt = receipt::plain(format!("restored {}: {}", quote(&state.name), contents_phrase(&contents)));
     Ok(LoadStateResponse { receipt, state: Some(state), contents: Some(contents), ..Default::default() })
 }
 
-pub fn needs_no_session(action: &Action) -> bool {
-    matches!(action, Action::ListStates(_) | Action::DeleteState(_) | Action::ExportState(_) | Action::ImportState(_))
+/// Runs an action that needs no session.
+pub fn run_on_store(store: &Store, action: Action, allow_file_urls: bool) -> BoxFuture<'_, Result<Reply>> {
+    dispatch(store, action, allow_file_urls).boxed()
 }
 
-/// Runs an action that `needs_no_session`.
-pub async fn run_on_store(store: &Store, action: Action, allow_file_urls: bool) -> Result<Reply> {
+async fn dispatch(store: &Store, action: Action, allow_file_urls: bool) -> Result<Reply> {
     Ok(match action {
         Action::ListStates(request) => {
             let size = Page::new(request.page_size, "", 1000)?.size;

@@ -1,15 +1,17 @@
 //! The actions of ElementService that change a page.
 
-use serde::Deserialize;
-use serde_json::json;
-
 use super::receipt;
+use crate::api::phrases::element_phrase;
 use crate::api::proto::*;
 use crate::call::Call;
 use crate::error::{Error, Result};
-use crate::page::{Acted, Button, Click, Modifiers, Operation, Point, Tab, Target, Typing};
+use crate::page::Tab;
+use crate::page::bridge::operations::{Focus, ScrollBy, ScrollIntoView, ScrolledTo, SelectOptions, SetAttribute};
+use crate::page::bridge::{Point, next_frame};
+use crate::page::find::Acted;
+use crate::page::input::{self, Button, Click, Modifiers, Target, Typing};
 use crate::selector::Selector;
-use crate::words::{choose, count, element_phrase, quote};
+use crate::words::{choose, count, quote};
 
 pub async fn click(call: &Call, tab: &Tab, request: ClickRequest) -> Result<ClickResponse> {
     let buttons = [("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
@@ -27,19 +29,19 @@ pub async fn click(call: &Call, tab: &Tab, request: ClickRequest) -> Result<Clic
         (Button::Middle, _) => "middle-clicked",
         _ => "clicked",
     };
-    let acted = tab.click(call, &target(&request.selector, request.x, request.y)?, &click).await?;
+    let acted = input::click(call, tab, &target(&request.selector, request.x, request.y)?, &click).await?;
     Ok(ClickResponse { receipt: receipt::on_element(verb, acted), ..Default::default() })
 }
 
 pub async fn hover(call: &Call, tab: &Tab, request: HoverRequest) -> Result<HoverResponse> {
     let hover = Click { count: 0, human: request.human, ..Click::default() };
-    let acted = tab.click(call, &target(&request.selector, request.x, request.y)?, &hover).await?;
+    let acted = input::click(call, tab, &target(&request.selector, request.x, request.y)?, &hover).await?;
     Ok(HoverResponse { receipt: receipt::on_element("hovered over", acted), ..Default::default() })
 }
 
 pub async fn drag(call: &Call, tab: &Tab, request: DragRequest) -> Result<DragResponse> {
     let target = Selector::optional(&request.target)?.ok_or_else(|| Error::required("target"))?;
-    let (acted, dropped_on) = tab.drag(call, &request.selector.parse()?, &target).await?;
+    let (acted, dropped_on) = input::drag(call, tab, &request.selector.parse()?, &target).await?;
     let mut receipt = receipt::on_element("dragged", acted);
     receipt.get_or_insert_default().summary += &format!(" onto {}", element_phrase(&dropped_on));
     Ok(DragResponse { receipt, ..Default::default() })
@@ -48,12 +50,12 @@ pub async fn drag(call: &Call, tab: &Tab, request: DragRequest) -> Result<DragRe
 pub async fn type_text(call: &Call, tab: &Tab, request: TypeRequest) -> Result<TypeResponse> {
     let text = request.text.ok_or_else(|| Error::required("text"))?;
     let typing = Typing { text: &text, clear: request.clear, human: request.human };
-    let acted = tab.type_text(call, Selector::optional(&request.selector)?.as_ref(), &typing).await?;
+    let acted = input::type_text(call, tab, Selector::optional(&request.selector)?.as_ref(), &typing).await?;
     Ok(TypeResponse { receipt: receipt::on_element("typed into", acted), ..Default::default() })
 }
 
 pub async fn fill(call: &Call, tab: &Tab, request: FillRequest) -> Result<FillResponse> {
-    let acted = tab.fill(call, &request.selector.parse()?, request.text()).await?;
+    let acted = input::fill(call, tab, &request.selector.parse()?, request.text()).await?;
     Ok(FillResponse { receipt: receipt::on_element("filled", acted), ..Default::default() })
 }
 
@@ -63,9 +65,8 @@ pub async fn select(call: &Call, tab: &Tab, request: SelectRequest) -> Result<Se
         (None, values) if !values.is_empty() => values,
         _ => return Err(Error::invalid("give either value or values")),
     };
-    let (acted, chosen): (Acted, String) =
-        tab.operate(call, &request.selector.parse()?, Operation::SelectOptions, json!({"values": values})).await?;
     let verb = format!("selected {} in", quote(&values.join(", ")));
+    let (acted, chosen) = input::operate(call, tab, &request.selector.parse()?, SelectOptions { values }).await?;
     Ok(SelectResponse {
         receipt: receipt::on_element(&verb, Acted { expected: Some(chosen), ..acted }),
         ..Default::default()
@@ -74,45 +75,39 @@ pub async fn select(call: &Call, tab: &Tab, request: SelectRequest) -> Result<Se
 
 pub async fn check(call: &Call, tab: &Tab, request: CheckRequest) -> Result<CheckResponse> {
     let wanted = request.checked.unwrap_or(true);
-    let (acted, clicked) = tab.set_checked(call, &request.selector.parse()?, wanted).await?;
+    let (acted, clicked) = input::set_checked(call, tab, &request.selector.parse()?, wanted).await?;
     let verb = format!("{}{}", if clicked { "" } else { "already " }, if wanted { "checked" } else { "unchecked" });
     Ok(CheckResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
 }
 
 pub async fn key_press(call: &Call, tab: &Tab, request: KeyPressRequest) -> Result<KeyPressResponse> {
-    let acted = tab.press(call, Selector::optional(&request.selector)?.as_ref(), &request.text().parse()?).await?;
+    let acted =
+        input::press(call, tab, Selector::optional(&request.selector)?.as_ref(), &request.text().parse()?).await?;
     let in_password = acted.element.as_ref().is_some_and(|element| element.r#type == "password");
     let key = if in_password && request.text().chars().count() == 1 { "a key" } else { request.text() };
     Ok(KeyPressResponse { receipt: receipt::on_element(&format!("pressed {key} in"), acted), ..Default::default() })
 }
 
 pub async fn focus(call: &Call, tab: &Tab, request: FocusRequest) -> Result<FocusResponse> {
-    let (acted, ()) = tab.operate(call, &request.selector.parse()?, Operation::Focus, json!({})).await?;
+    let (acted, ()) =
+        input::operate(call, tab, &request.selector.parse()?, Focus { for_keys: false, where_focused: false }).await?;
     Ok(FocusResponse { receipt: receipt::on_element("focused", acted), ..Default::default() })
 }
 
 pub async fn scroll_to(call: &Call, tab: &Tab, request: ScrollToRequest) -> Result<ScrollToResponse> {
-    let (acted, ()) = tab.operate(call, &request.selector.parse()?, Operation::ScrollTo, json!({})).await?;
-    tab.next_frame().await;
+    let (acted, ()) = input::operate(call, tab, &request.selector.parse()?, ScrollIntoView {}).await?;
+    next_frame(tab).await;
     Ok(ScrollToResponse { receipt: receipt::on_element("scrolled to", acted), ..Default::default() })
 }
 
 pub async fn scroll(call: &Call, tab: &Tab, request: ScrollRequest) -> Result<ScrollResponse> {
-    #[derive(Clone, Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Position {
-        x: f64,
-        y: f64,
-        max_x: f64,
-        max_y: f64,
-    }
     if request.x.is_none() && request.y.is_none() {
         return Err(Error::invalid("give x, y or both"));
     }
     let selector = Selector::optional(&request.selector)?.unwrap_or_else(Selector::root);
-    let distance = json!({"x": request.x, "y": request.y, "relative": request.relative});
-    let (acted, Position { x, y, max_x, max_y }) = tab.operate(call, &selector, Operation::Scroll, distance).await?;
-    tab.next_frame().await;
+    let distance = ScrollBy { x: request.x, y: request.y, relative: request.relative };
+    let (acted, ScrolledTo { x, y, max_x, max_y }) = input::operate(call, tab, &selector, distance).await?;
+    next_frame(tab).await;
     let mut receipt = receipt::on_element("scrolled", acted);
     receipt.get_or_insert_default().summary += &format!(" to {x:.0}, {y:.0} of {max_x:.0}, {max_y:.0}");
     Ok(ScrollResponse { receipt, x, y, max_x, max_y, ..Default::default() })
@@ -127,8 +122,8 @@ pub async fn set_attribute(call: &Call, tab: &Tab, request: SetAttributeRequest)
         return Err(Error::invalid(format!("name {} is not an attribute's name", quote(&request.name))));
     }
     let verb = format!("{} {} of", if request.value.is_some() { "set" } else { "removed" }, quote(&request.name));
-    let attribute = json!({"name": request.name, "value": request.value});
-    let (acted, ()) = tab.operate(call, &request.selector.parse()?, Operation::SetAttribute, attribute).await?;
+    let attribute = SetAttribute { name: request.name, value: request.value };
+    let (acted, ()) = input::operate(call, tab, &request.selector.parse()?, attribute).await?;
     Ok(SetAttributeResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
 }
 
@@ -147,7 +142,7 @@ pub async fn upload(call: &Call, tab: &Tab, mut request: UploadRequest) -> Resul
             file.mime_type = mime_guess::from_path(&file.name).first_or_octet_stream().to_string();
         }
     }
-    let acted = tab.upload(call, &request.selector.parse()?, &request.files).await?;
+    let acted = input::upload(call, tab, &request.selector.parse()?, &request.files).await?;
     let verb = format!("gave {} to", count(request.files.len(), "file"));
     Ok(UploadResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
 }

@@ -7,7 +7,7 @@ use crate::api::proto::{HighlightRequest, HighlightResponse};
 use crate::call::Call;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::page::Tab;
+use crate::page::{Tab, watch};
 
 const DEFAULT_HIGHLIGHT: Duration = Duration::from_secs(5);
 
@@ -19,6 +19,6 @@ pub async fn highlight(call: &Call, tab: &Tab, request: HighlightRequest) -> Res
     if duration > limits::TIMEOUT {
         return Err(Error::limit(format!("duration_ms is at most {}", limits::TIMEOUT.as_millis())));
     }
-    let acted = tab.highlight(call, &request.selector.parse()?, duration).await?;
+    let acted = watch::highlight(call, tab, &request.selector.parse()?, duration).await?;
     Ok(HighlightResponse { receipt: receipt::on_element("highlighted", acted), ..Default::default() })
 }

@@ -6,40 +6,45 @@ use crate::api::proto::*;
 use crate::api::{Action, Reply};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::{Destination, Tab, Until};
+use crate::page::Tab;
+use crate::page::navigation::{self, Destination, Until, title};
 use crate::words::choose;
 
 pub async fn navigate(call: &Call, tab: &Tab, request: NavigateRequest) -> Result<NavigateResponse> {
-    tab.navigate(call, &destination(tab, &request.url)?, parse_until(&request.wait_until)?).await?;
+    navigation::navigate(call, tab, &destination(tab, &request.url)?, parse_until(&request.wait_until)?).await?;
     Ok(NavigateResponse::default())
 }
 
 pub async fn refresh(call: &Call, tab: &Tab, request: RefreshRequest) -> Result<RefreshResponse> {
-    tab.navigate(call, &Destination::Reload, parse_until(&request.wait_until)?).await?;
+    navigation::navigate(call, tab, &Destination::Reload, parse_until(&request.wait_until)?).await?;
     Ok(RefreshResponse::default())
 }
 
 pub async fn back(call: &Call, tab: &Tab, request: BackRequest) -> Result<BackResponse> {
-    tab.navigate(call, &Destination::Back, parse_until(&request.wait_until)?).await?;
+    navigation::navigate(call, tab, &Destination::Back, parse_until(&request.wait_until)?).await?;
     Ok(BackResponse { receipt: receipt::plain("went back"), ..Default::default() })
 }
 
 pub async fn forward(call: &Call, tab: &Tab, request: ForwardRequest) -> Result<ForwardResponse> {
-    tab.navigate(call, &Destination::Forward, parse_until(&request.wait_until)?).await?;
+    navigation::navigate(call, tab, &Destination::Forward, parse_until(&request.wait_until)?).await?;
     Ok(ForwardResponse { receipt: receipt::plain("went forward"), ..Default::default() })
 }
 
 pub async fn new_tab(call: &Call, tab: &Tab, request: NewTabRequest) -> Result<NewTabResponse> {
     let (destination, until) = (destination(tab, &request.url)?, parse_until(&request.wait_until)?);
     call.allow(NAVIGATION_TIMEOUT);
+    // The crash of another tab must not leave the new one blank.
+    call.act_on(None);
     let opened = tab.context.new_tab().await?;
+    call.act_on(Some(opened.id));
     let loaded = tokio::select! {
         biased;
         crash = opened.crash() => Err(crash),
-        loaded = opened.navigate(call, &destination, until) => loaded,
+        loaded = navigation::navigate(call, &opened, &destination, until) => loaded,
     };
     if let Err(error) = loaded {
         if matches!(error.reason, Reason::NavigationFailed | Reason::HostNotAllowed | Reason::BrowserCrashed) {
+            call.act_on(None);
             opened.close().await?;
             tab.activate();
         }
@@ -48,8 +53,8 @@ pub async fn new_tab(call: &Call, tab: &Tab, request: NewTabRequest) -> Result<N
     Ok(NewTabResponse { tab_id: opened.id, ..Default::default() })
 }
 
-pub async fn list_tabs(tab: &Tab) -> ListTabsResponse {
-    ListTabsResponse { tabs: tab.context.tabs_with_fresh_titles().await, ..Default::default() }
+pub async fn list_tabs(tab: &Tab) -> Result<ListTabsResponse> {
+    Ok(ListTabsResponse { tabs: title::tabs_with_fresh_titles(&tab.context).await, ..Default::default() })
 }
 
 pub fn switch_tab(call: &Call, tab: &Tab) -> Result<SwitchTabResponse> {

@@ -1,9 +1,10 @@
 //! Puts a receipt into words.
 
+use crate::api::phrases::element_phrase;
 use crate::api::proto::{Navigation, Receipt};
 use crate::egress;
-use crate::page::Acted;
-use crate::words::{count, element_phrase, quote, shorten};
+use crate::page::find::Acted;
+use crate::words::{count, quote, shorten};
 
 const URL_CHARACTERS: usize = 200;
 

@@ -1,5 +1,7 @@
 //! StartRecording and StopRecording.
 
+use std::sync::Arc;
+
 use tokio::io::AsyncReadExt;
 
 use crate::api::proto::{StartRecordingResponse, StopRecordingResponse};
@@ -7,18 +9,22 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::page::Tab;
+use crate::page::network::downloads;
+use crate::page::watch::{Watchers, recording};
 
-pub async fn start_recording(call: &Call, tab: &Tab) -> Result<StartRecordingResponse> {
+pub async fn start_recording(call: &Call, tab: &Tab, watchers: &Arc<Watchers>) -> Result<StartRecordingResponse> {
     call.allow(NAVIGATION_TIMEOUT);
-    tab.start_recording().await.map(|()| StartRecordingResponse::default())
+    recording::start(tab, &watchers.recorder, watchers.recording_source())
+        .await
+        .map(|()| StartRecordingResponse::default())
 }
 
-pub async fn stop_recording(call: &Call, tab: &Tab) -> Result<StopRecordingResponse> {
+pub async fn stop_recording(call: &Call, tab: &Tab, watchers: &Arc<Watchers>) -> Result<StopRecordingResponse> {
     call.allow(NAVIGATION_TIMEOUT);
-    let recorded = tab.stop_recording(call).await?;
+    let recorded = recording::stop(call, tab, &watchers.recorder, &watchers.screen).await?;
     let mut video = Vec::new();
     if recorded.download.size_bytes as usize <= limits::INLINE_VIDEO_BYTES {
-        let (_, mut file) = tab.context.finished_download(&recorded.download.id).await?;
+        let (_, mut file) = downloads::finished(&tab.context, &recorded.download.id).await?;
         file.read_to_end(&mut video)
             .await
             .map_err(|error| Error::internal(format!("cannot read the video: {error}")))?;

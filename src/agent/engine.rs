@@ -18,19 +18,8 @@ use crate::limits;
 pub const THREAD_STACK_BYTES: usize = 2 * SCRIPT_STACK_BYTES;
 const SCRIPT_STACK_BYTES: usize = 4 << 20;
 const WATCHED_REJECTIONS: usize = 100;
-/// Each comes after those whose constants it uses while it loads.
-const MODULES: &[&str] = &[
-    include_str!("../injected/standalone/to_json.js"),
-    include_str!("js/host.js"),
-    include_str!("js/source.js"),
-    include_str!("js/variables.js"),
-    include_str!("js/match.js"),
-    include_str!("js/look.js"),
-    include_str!("js/wait.js"),
-    include_str!("js/files.js"),
-    include_str!("js/agent.js"),
-    include_str!("js/main.js"),
-];
+/// The bundle of js/, which `make bundle` writes.
+const GLOBALS: &str = include_str!("../bundles/agent.js");
 
 type Outcome = Result<serde_json::Value, Thrown>;
 /// Rejected promises that nothing handles yet, each with its error.
@@ -196,13 +185,8 @@ fn out_of_memory(consequence: &str) -> Error {
     Error::limit(format!("out of memory: a session's scripts and variables have {mebibytes} MiB. {consequence}"))
 }
 
-/// The modules as one function, whose names no script can see.
+/// The script that defines the globals.
 fn prelude() -> String {
-    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
-    let body: Vec<_> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
     let (depth, values, flows) = (limits::JSON_DEPTH, limits::RESULT_VALUES, limits::FLOW_DEPTH);
-    format!(
-        "host.limits = {{depth: {depth}, values: {values}, flows: {flows}}}; (() => {{ 'use strict';\n{}\n}})()",
-        body.join("\n")
-    )
+    format!("host.limits = {{depth: {depth}, values: {values}, flows: {flows}}};\n{GLOBALS}")
 }

@@ -96,11 +96,6 @@ macro_rules! actions {
                 match self { $(Self::$variant(request) => request.options.get_or_insert_default()),* }
             }
 
-            /// Whether the action may change the page, and so has a receipt.
-            pub(crate) fn changes_page(&self) -> bool {
-                match self { $(Self::$variant(_) => !concat!($(stringify!($receipt))?).is_empty()),* }
-            }
-
             /// The request's own string fields, by name.
             pub(crate) fn texts(&self) -> Vec<(&'static str, &[String])> {
                 match self { $(Self::$variant(_request) => vec![$((stringify!($text), _request.$text.texts())),*]),* }

@@ -2,14 +2,17 @@
 
 mod action;
 pub mod codec;
+mod description;
 pub mod from_json;
 pub mod help;
+pub mod phrases;
 pub mod to_json;
 pub mod to_text;
 pub mod value_count;
 
 use std::sync::LazyLock;
 
+pub use description::Runs;
 use prost_reflect::{DescriptorPool, MessageDescriptor};
 pub use proto::step::Action;
 pub use proto::step_result::Reply;

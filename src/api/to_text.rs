@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::proto::*;
 use super::{Reply, to_json};
-use crate::checkpoint::contents_phrase;
-use crate::words::{count, element_phrase, quote, shorten};
+use crate::api::phrases::{contents_phrase, element_phrase};
+use crate::words::{count, quote, shorten};
 
 /// A reply in words. What the page wrote is kept apart from what we say of it.
 #[derive(Default)]
@@ -18,6 +18,7 @@ pub struct Text {
 }
 
 pub fn reply(mut reply: Reply) -> Text {
+    use Reply::*;
     let mut text = Text::default();
     let (notice, look) = (std::mem::take(reply.notice_mut()), std::mem::take(reply.look_mut()));
     text.said.extend((!notice.is_empty()).then(|| format!("notice: {notice}")));
@@ -30,30 +31,28 @@ pub fn reply(mut reply: Reply) -> Text {
         if lines.is_empty() { vec!["(none)".into()] } else { lines }
     };
     text.page = match reply {
-        Reply::Look(look) if look.text.is_empty() => {
-            list(look.elements.iter().map(element).collect(), look.next_page_token)
-        }
-        Reply::Look(look) => vec![look.text],
-        Reply::GetText(GetTextResponse { value, .. })
-        | Reply::GetValue(GetValueResponse { value, .. })
-        | Reply::GetAttribute(GetAttributeResponse { value, .. })
-        | Reply::ExecuteJs(ExecuteJsResponse { value, .. }) => vec![match value.map_or(Value::Null, to_json::value) {
+        Look(look) if look.text.is_empty() => list(look.elements.iter().map(element).collect(), look.next_page_token),
+        Look(look) => vec![look.text],
+        GetText(GetTextResponse { value, .. })
+        | GetValue(GetValueResponse { value, .. })
+        | GetAttribute(GetAttributeResponse { value, .. })
+        | ExecuteJs(ExecuteJsResponse { value, .. }) => vec![match value.map_or(Value::Null, to_json::value) {
             Value::String(text) => text,
             other => other.to_string(),
         }],
-        Reply::Eval(EvalResponse { value, log, json, .. }) => script(&mut text.said, log, value, json),
-        Reply::RunFlow(RunFlowResponse { value, log, .. }) => script(&mut text.said, log, value, String::new()),
-        Reply::Extract(ExtractResponse { content, records, next_page_token, .. }) => {
+        Eval(EvalResponse { value, log, json, .. }) => script(&mut text.said, log, value, json),
+        RunFlow(RunFlowResponse { value, log, .. }) => script(&mut text.said, log, value, String::new()),
+        Extract(ExtractResponse { content, records, next_page_token, .. }) => {
             let record = |record| to_json::value(prost_types::value::Kind::StructValue(record).into()).to_string();
             list(
                 records.into_iter().map(record).chain((!content.is_empty()).then_some(content)).collect(),
                 next_page_token,
             )
         }
-        Reply::ViewportText(viewport) => list(vec![viewport.text], viewport.next_page_token),
-        Reply::GetResponseBody(body) if body.data.is_empty() => list(vec![body.text], body.next_page_token),
-        Reply::GetResponseBody(body) => vec![format!("({} bytes of {})", body.total, body.mime_type)],
-        Reply::ListLinks(links) => list(
+        ViewportText(viewport) => list(vec![viewport.text], viewport.next_page_token),
+        GetResponseBody(body) if body.data.is_empty() => list(vec![body.text], body.next_page_token),
+        GetResponseBody(body) => vec![format!("({} bytes of {})", body.total, body.mime_type)],
+        ListLinks(links) => list(
             links
                 .links
                 .iter()
@@ -61,10 +60,10 @@ pub fn reply(mut reply: Reply) -> Text {
                 .collect(),
             links.next_page_token,
         ),
-        Reply::ListForms(forms) => list(forms.forms.iter().map(form).collect(), forms.next_page_token),
-        Reply::ListInteractive(listed) => list(listed.elements.iter().map(element).collect(), listed.next_page_token),
-        Reply::ListTabs(tabs) => tabs.tabs.iter().map(tab).collect(),
-        Reply::ListConsole(console) => list(
+        ListForms(forms) => list(forms.forms.iter().map(form).collect(), forms.next_page_token),
+        ListInteractive(listed) => list(listed.elements.iter().map(element).collect(), listed.next_page_token),
+        ListTabs(tabs) => tabs.tabs.iter().map(tab).collect(),
+        ListConsole(console) => list(
             console
                 .messages
                 .iter()
@@ -72,10 +71,8 @@ pub fn reply(mut reply: Reply) -> Text {
                 .collect(),
             console.next_page_token,
         ),
-        Reply::ListRequests(requests) => {
-            list(requests.requests.iter().map(request).collect(), requests.next_page_token)
-        }
-        Reply::ListDownloads(listed) => {
+        ListRequests(requests) => list(requests.requests.iter().map(request).collect(), requests.next_page_token),
+        ListDownloads(listed) => {
             let download = |download: &Download| {
                 format!(
                     "{} {} {}, {}",
@@ -87,8 +84,8 @@ pub fn reply(mut reply: Reply) -> Text {
             };
             list(listed.downloads.iter().map(download).collect(), listed.next_page_token)
         }
-        Reply::Screenshot(shot) => (!shot.legend.is_empty()).then_some(shot.legend).into_iter().collect(),
-        Reply::Batch(batch) => {
+        Screenshot(shot) => (!shot.legend.is_empty()).then_some(shot.legend).into_iter().collect(),
+        Batch(batch) => {
             let steps = batch.results.into_iter().filter_map(|result| result.reply).map(self::reply).zip(1..);
             steps
                 .flat_map(|(step, number)| {
@@ -97,12 +94,11 @@ pub fn reply(mut reply: Reply) -> Text {
                 })
                 .collect()
         }
-        Reply::GetSession(GetSessionResponse { session, .. })
-        | Reply::UpdateSession(UpdateSessionResponse { session, .. }) => {
+        GetSession(GetSessionResponse { session, .. }) | UpdateSession(UpdateSessionResponse { session, .. }) => {
             text.said.extend(session.iter().map(self::session));
             Vec::new()
         }
-        Reply::ListStates(listed) => {
+        ListStates(listed) => {
             let state = |state: &State| {
                 format!(
                     "{} {} {} {}",
@@ -114,13 +110,13 @@ pub fn reply(mut reply: Reply) -> Text {
             };
             list(listed.states.iter().map(state).collect(), listed.next_page_token)
         }
-        Reply::ExportFlow(ExportFlowResponse { js, notes, path, .. }) => {
+        ExportFlow(ExportFlowResponse { js, notes, path, .. }) => {
             text.said.extend(notes.into_iter().chain((!path.is_empty()).then(|| format!("stored as {path}"))));
             vec![js.trim_end().into()]
         }
-        Reply::ExportState(exported) => vec![exported.content],
-        Reply::SaveState(SaveStateResponse { state, contents, .. })
-        | Reply::ImportState(ImportStateResponse { state, contents, .. }) => {
+        ExportState(exported) => vec![exported.content],
+        SaveState(SaveStateResponse { state, contents, .. })
+        | ImportState(ImportStateResponse { state, contents, .. }) => {
             text.said.push(format!(
                 "saved {}: {}",
                 quote(&state.unwrap_or_default().name),
@@ -128,11 +124,11 @@ pub fn reply(mut reply: Reply) -> Text {
             ));
             Vec::new()
         }
-        Reply::StartRecording(_) => {
+        StartRecording(_) => {
             text.said.push("recording".into());
             Vec::new()
         }
-        Reply::StopRecording(stopped) => {
+        StopRecording(stopped) => {
             text.said.push(format!(
                 "recorded {}{} as download {}",
                 crate::words::duration(std::time::Duration::from_millis(stopped.duration_ms.into())),
@@ -141,30 +137,33 @@ pub fn reply(mut reply: Reply) -> Text {
             ));
             Vec::new()
         }
-        Reply::DeleteState(_) => {
+        DeleteState(_) => {
             text.said.push("deleted the state".into());
             Vec::new()
         }
-        Reply::ForkSession(fork) => {
+        ForkSession(fork) => {
             text.said.extend(fork.sessions.iter().map(session));
             Vec::new()
         }
-        Reply::Subtitle(_) => {
+        Subtitle(_) => {
             text.said.push("set the subtitle".into());
             Vec::new()
         }
-        Reply::CloseSession(_) => {
+        CloseSession(_) => {
             text.said.push("closed the session".into());
             Vec::new()
         }
-        Reply::WaitFor(waited) => {
+        WaitFor(waited) => {
             text.said.push(waited.element.map_or_else(
                 || "the wait is over".into(),
                 |found| format!("found {} {}", found.r#ref, element_phrase(&found)),
             ));
             Vec::new()
         }
-        _ => Vec::new(),
+        // Their receipts say it all, and a PDF is a file.
+        Navigate(_) | Refresh(_) | Back(_) | Forward(_) | NewTab(_) | SwitchTab(_) | CloseTab(_) | Click(_)
+        | Hover(_) | Drag(_) | Type(_) | Fill(_) | Select(_) | Check(_) | KeyPress(_) | Focus(_) | ScrollTo(_)
+        | Scroll(_) | SetAttribute(_) | Upload(_) | Highlight(_) | LoadState(_) | Pdf(_) => Vec::new(),
     };
     // A script's result speaks for itself.
     text.said.extend(summary.filter(|summary| summary != "ran the script"));

@@ -77,7 +77,7 @@ pub struct ObjectStore {
     pub key_path: Value,
     pub auto_increment: bool,
     pub indexes: Vec<Index>,
-    /// Keys and values, tagged as page/js/standalone/storage.js does.
+    /// Keys and values, tagged as src/injected/standalone/storage.js does.
     pub records: Vec<(Value, Value)>,
 }
 
@@ -98,7 +98,7 @@ pub struct SavedTab {
     pub active: bool,
     /// By origin.
     pub session_storage: BTreeMap<String, Items>,
-    /// The scroll position and the form values, as page/js/view.js gives them.
+    /// The scroll position and the form values, as src/injected/act/view.js gives them.
     pub view: Option<Value>,
 }
 
@@ -211,23 +211,6 @@ impl Cookie {
     pub fn has_expired(&self) -> bool {
         self.expires.is_some_and(|expires| expires < std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64())
     }
-}
-
-/// Such as `3 cookies, 2 localStorage items and 1 tab`.
-pub fn contents_phrase(contents: &StateContents) -> String {
-    let kinds = [
-        (contents.local_storage_items, "localStorage item"),
-        (contents.session_storage_items, "sessionStorage item"),
-        (contents.databases, "IndexedDB database"),
-        (contents.tabs, "tab"),
-    ];
-    let others = kinds.into_iter().filter(|(number, _)| *number > 0);
-    let listed: Vec<_> = [(contents.cookies, "cookie")]
-        .into_iter()
-        .chain(others)
-        .map(|(number, noun)| count(number as usize, noun))
-        .collect();
-    [listed.join(", ")].into_iter().chain(contents.notes.iter().cloned()).collect::<Vec<_>>().join("; ")
 }
 
 fn with_checked_origins<T>(by_origin: BTreeMap<String, T>) -> Result<BTreeMap<String, T>> {

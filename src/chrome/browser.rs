@@ -14,8 +14,8 @@ use url::Url;
 
 use super::connection::{Connection, Link};
 use super::memory::MemoryGuard;
-use super::protocol::browser::GetVersionParams;
-use super::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
+use super::protocol::browser::GetVersion;
+use super::protocol::target::{FilterEntry, SetAutoAttach};
 use super::scratch::Scratch;
 use super::{Launch, wire};
 use crate::cluster_lease;
@@ -66,7 +66,7 @@ impl Browser {
         let (link, pid, guard) = (connection.browser_link(), process.id, stop.clone().drop_guard());
         COUNTS.chrome_starts.inc();
         let (report, ending) = oneshot::channel();
-        let last_words = launch.last_words.clone();
+        let last_ending = launch.last_ending.clone();
         tasks.spawn(async move {
             tokio::select! {
                 _ = cluster_lease::while_held(wire::run_pipe(&connection, to_send, from_chrome, to_chrome)) => {}
@@ -78,11 +78,17 @@ impl Browser {
             COUNTS.chrome_deaths.inc_by((!asked_for).into());
             connection.close();
             let ending = process.end().await;
-            last_words.lock().clone_from(&ending);
             let _ = tokio::task::spawn_blocking(|| drop(scratch)).await;
             match report.send(ending) {
-                Err(ending) if !asked_for => tracing::warn!(pid, "Chrome died: {ending}"),
-                _ => tracing::info!(pid, "Chrome stopped"),
+                // Only a start that fails waits for the report, and puts it into its own error.
+                Err(ending) => {
+                    match asked_for {
+                        true => tracing::info!(pid, "Chrome stopped"),
+                        false => tracing::warn!(pid, "Chrome died: {ending}"),
+                    }
+                    *last_ending.lock() = ending;
+                }
+                Ok(()) => tracing::info!(pid, "Chrome stopped"),
             }
         });
         match Self::greet(link, Some(pid), limits, folder, guard).await {
@@ -119,11 +125,9 @@ impl Browser {
     }
 
     /// Has new targets start paused, so that they are set up before their first script. Without types, all do.
-    pub fn auto_attach(types: &[&str]) -> SetAutoAttachParams {
-        let entries: Vec<_> =
-            types.iter().map(|kind| FilterEntry { r#type: Some((*kind).into()), exclude: None }).collect();
-        let filter = (!entries.is_empty()).then(|| TargetFilter::new(entries));
-        SetAutoAttachParams { flatten: Some(true), filter, ..SetAutoAttachParams::new(true, true) }
+    pub fn auto_attach(types: &[&'static str]) -> SetAutoAttach {
+        let filter = (!types.is_empty()).then(|| types.iter().map(|kind| FilterEntry { r#type: kind }).collect());
+        SetAutoAttach { auto_attach: true, wait_for_debugger_on_start: true, flatten: true, filter }
     }
 
     async fn greet(
@@ -134,7 +138,7 @@ impl Browser {
         stop: DropGuard,
     ) -> std::result::Result<Self, Failure> {
         let replies = futures_util::future::try_join(
-            link.call(GetVersionParams {}),
+            link.call(GetVersion {}),
             link.call(Self::auto_attach(&["page", "shared_worker"])),
         );
         let (version, _) = timeout(START_TIMEOUT, replies).await.map_err(|_| "it did not answer")??;
@@ -171,7 +175,7 @@ async fn frozen(link: Link) {
     };
     loop {
         sleep(PROBE_PAUSE).await;
-        tokio::select! { _ = link.call(GetVersionParams {}) => {}, () = silence() => return }
+        tokio::select! { _ = link.call(GetVersion {}) => {}, () = silence() => return }
     }
 }
 

@@ -6,7 +6,6 @@ use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, ready};
 
-use chromiumoxide_types::Command;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,8 +13,9 @@ use serde_json::value::RawValue;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::protocol::target::DetachFromTargetParams;
-use super::runtime::RunIfWaitingForDebuggerParams;
+use super::protocol::Command;
+use super::protocol::runtime::RunIfWaitingForDebugger;
+use super::protocol::target::DetachFromTarget;
 use crate::error::{Error, Reason};
 use crate::limits;
 
@@ -54,11 +54,12 @@ pub struct Link {
 }
 
 /// The reply to a command that is already on its way.
-pub struct Pending<T> {
+pub struct Pending<T>(RawPending, PhantomData<fn() -> T>);
+
+struct RawPending {
     connection: Arc<Connection>,
     id: u64,
     reply: oneshot::Receiver<RawReply>,
-    kind: PhantomData<fn() -> T>,
 }
 
 type RawReply = Result<Box<RawValue>, CallError>;
@@ -79,12 +80,12 @@ struct Routes {
 }
 
 #[derive(Serialize)]
-struct Outgoing<'a, C> {
+struct Outgoing<'a> {
     id: u64,
     method: &'a str,
     #[serde(rename = "sessionId", skip_serializing_if = "str::is_empty")]
     session: &'a str,
-    params: C,
+    params: &'a RawValue,
 }
 
 #[derive(Deserialize)]
@@ -133,12 +134,17 @@ impl Event<'_> {
 
 impl Link {
     /// Sends a command at once, so that several can travel together.
-    pub fn call<C: Command>(&self, command: C) -> Pending<C::Response> {
+    pub fn call<C: Command>(&self, command: C) -> Pending<C::Reply> {
         self.call_as(command)
     }
 
     /// As `call`, reading the reply as a type of the caller's.
     pub fn call_as<T, C: Command>(&self, command: C) -> Pending<T> {
+        let params = serde_json::value::to_raw_value(&command).expect("commands are plain data");
+        Pending(self.send(C::METHOD, &params), PhantomData)
+    }
+
+    fn send(&self, method: &str, params: &RawValue) -> RawPending {
         let (sender, reply) = oneshot::channel();
         let id = {
             let mut routes = self.connection.routes.lock();
@@ -149,12 +155,12 @@ impl Link {
             }
             id
         };
-        let message = Outgoing { id, method: &command.identifier(), session: &self.session, params: &command };
+        let message = Outgoing { id, method, session: &self.session, params };
         let message = serde_json::to_string(&message).expect("commands are plain data");
         tracing::trace!(target: "browserd::devtools", "> {message}");
         // If Chrome is gone, closing the connection answers this call.
         let _ = self.connection.outgoing.send(message);
-        Pending { connection: self.connection.clone(), id, reply, kind: PhantomData }
+        RawPending { connection: self.connection.clone(), id, reply }
     }
 
     /// Sends a command whose reply does not matter.
@@ -192,14 +198,14 @@ impl<T: DeserializeOwned> Future for Pending<T> {
     type Output = Result<T, CallError>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let raw = ready!(Pin::new(&mut self.reply).poll(context)).unwrap_or(Err(CallError::Exited))?;
+        let raw = ready!(Pin::new(&mut self.0.reply).poll(context)).unwrap_or(Err(CallError::Exited))?;
         Poll::Ready(
             serde_json::from_str(raw.get()).map_err(|error| CallError::Refused(format!("unreadable reply: {error}"))),
         )
     }
 }
 
-impl<T> Drop for Pending<T> {
+impl Drop for RawPending {
     fn drop(&mut self) {
         self.connection.routes.lock().pending.remove(&self.id);
     }
@@ -272,11 +278,11 @@ impl Connection {
             "Target.attachedToTarget" if !claimed => {
                 let Some(AboutSession { session_id }) = event.read() else { return };
                 let link = |session: &str| Link { connection: self.clone(), session: session.into() };
-                let (resumed, parent) = (link(&session_id).call(RunIfWaitingForDebuggerParams {}), link(event.session));
+                let (resumed, parent) = (link(&session_id).call(RunIfWaitingForDebugger {}), link(event.session));
                 // Detaching first would leave it paused.
                 tokio::spawn(async move {
                     let _ = resumed.await;
-                    parent.post(DetachFromTargetParams { session_id: Some(session_id.into()) });
+                    parent.post(DetachFromTarget { session_id });
                 });
             }
             _ => {}

@@ -91,8 +91,8 @@ pub struct Launch {
     pub program: PathBuf,
     pub extra_args: Vec<String>,
     pub headed: bool,
-    /// How the latest of these Chromes ended, with the last of its stderr.
-    pub last_words: Arc<Mutex<String>>,
+    /// How the latest of these Chromes that had started has ended, with the last of its stderr.
+    pub last_ending: Arc<Mutex<String>>,
 }
 
 pub struct Process {

@@ -6,12 +6,11 @@ mod discovery;
 mod launch;
 mod memory;
 mod pool;
+pub mod protocol;
 mod scratch;
 mod wire;
 
 pub use browser::{Browser, PageLimits};
-pub use chromiumoxide_cdp::cdp::browser_protocol as protocol;
-pub use chromiumoxide_cdp::cdp::js_protocol::runtime;
 pub use connection::{CallError, Event, Link, Listener, Pending};
 pub use discovery::find_chrome;
 pub use launch::Launch;

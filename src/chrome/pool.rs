@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 use url::Url;
 
 use super::{Browser, Launch, PageLimits};
-use crate::error::{Error, Reason, Result};
+use crate::error::{Error, Result};
 
 #[derive(Clone)]
 pub enum Source {
@@ -116,7 +116,7 @@ impl Pool {
 
     async fn start(&self, confined: bool) -> Result<Arc<Browser>> {
         if self.stop.is_cancelled() {
-            return Err(Error::new(Reason::ShuttingDown, "the daemon is shutting down"));
+            return Err(Error::shutting_down());
         }
         let stop = self.stop.child_token();
         match &self.config.source {

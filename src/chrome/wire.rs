@@ -117,14 +117,14 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::chrome::protocol::browser::GetVersionParams;
+    use crate::chrome::protocol::browser::GetVersion;
     use crate::fuzz::pick;
     use crate::properties::config;
 
     /// What calls 1 and 2 have been answered once this has come in two pieces.
     fn answers(stream: &[u8], cut: usize, limit: usize) -> [Option<Result<Value, CallError>>; 2] {
         let (connection, _to_send) = Connection::new();
-        let calls = [(); 2].map(|()| connection.browser_link().call_as::<Value, _>(GetVersionParams {}));
+        let calls = [(); 2].map(|()| connection.browser_link().call_as::<Value, _>(GetVersion {}));
         let mut reading = std::pin::pin!(read_pipe(&connection, stream[..cut].chain(&stream[cut..]), limit));
         while reading.as_mut().now_or_never().is_none() {}
         calls.map(FutureExt::now_or_never)

@@ -12,11 +12,12 @@ use prost_reflect::Kind;
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
 
+use super::options::Common;
 use super::output::{note, print};
-use super::{Common, input, watch};
+use super::{input, watch};
 use crate::api::help::{self, Parameter, Topic};
 use crate::api::proto::{CreateSessionRequest, Download, ReadDownloadRequest, SendInputRequest, StopRecordingResponse};
-use crate::api::{Reply, from_json, to_json, to_text};
+use crate::api::{Action, Reply, from_json, to_json, to_text};
 use crate::client::ClientError;
 use crate::daemon::{Daemon, Remote};
 use crate::error::{Error, Result};
@@ -24,7 +25,6 @@ use crate::words::{count, quote};
 
 const POSITIONALS: &str = "ARGUMENTS";
 const OUTPUT: &str = "output";
-const WRITES_A_FILE: &[&str] = &["screenshot", "pdf", "read_download", "export_state", "stop_recording"];
 const IMAGE_ENDINGS: &[&str] = &["png", "jpg", "jpeg", "webp"];
 
 pub fn commands() -> Vec<Command> {
@@ -126,7 +126,8 @@ fn command(topic: &Topic) -> Command {
                 .help(format!("{usage}, as described below")),
         );
     }
-    if WRITES_A_FILE.contains(&topic.name.as_str()) {
+    let action = Action::decode(&topic.name, &[]).and_then(Result::ok);
+    if action.map_or(topic.name == "read_download", |action| action.description().gives_file) {
         command = command.arg(
             Arg::new(OUTPUT)
                 .short('o')

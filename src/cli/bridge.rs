@@ -7,14 +7,15 @@ use clap::Parser;
 use rmcp::ServiceExt;
 use serde_json::Map;
 
-use super::{input, stop_signal};
+use super::input;
+use super::signals::stop_signal;
 use crate::api::from_json;
 use crate::api::proto::{CloseSessionRequest, CreateSessionRequest};
 use crate::client::ClientError;
 use crate::daemon::{Daemon, Remote};
 use crate::error::Error;
 use crate::mcp::Tools;
-use crate::page::Settings;
+use crate::profile::Settings;
 
 /// Serves browserd's MCP tools over stdio.
 #[derive(Parser)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::ChromeArgs;
+use super::options::ChromeArgs;
 use crate::api::proto::{CreateSessionRequest, NavigateRequest, ScreenshotRequest};
 use crate::api::{Action, Reply};
 use crate::chrome::Source;
@@ -48,8 +48,7 @@ pub async fn run(args: ChromeArgs) -> Result<()> {
     tenants.close().await;
     result.map_err(|mut error| {
         if let Source::Launch(launch) = &source
-            && let Some((_, stderr)) = launch.last_words.lock().split_once('\n')
-            && !error.message.contains("did not start")
+            && let Some((_, stderr)) = launch.last_ending.lock().split_once('\n')
         {
             error.message += &format!("\nChrome's stderr ends:\n{stderr}");
         }

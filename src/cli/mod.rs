@@ -9,8 +9,10 @@ mod flow;
 mod init;
 mod input;
 mod itb;
+mod options;
 mod output;
 mod serve;
+mod signals;
 mod store;
 mod token;
 mod watch;
@@ -19,18 +21,14 @@ mod xml;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::task::Poll;
 
-use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use options::{ChromeArgs, Common};
 use tokio::runtime;
-use tokio::signal::unix::{SignalKind, signal};
 
-use crate::chrome::{Launch, Source, find_chrome};
 use crate::daemon::{Daemon, Remote};
-use crate::error::{Error, Result};
 
 /// Drives a pool of Chrome sessions for programs and LLM agents.
 #[derive(Parser)]
@@ -40,20 +38,6 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     common: Common,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Client options")]
-struct Common {
-    /// The daemon, as host:port or a URL [default: this machine's, started if none answers]
-    #[arg(long, global = true, env = "BROWSERD_ADDR", value_name = "ADDR")]
-    addr: Option<String>,
-    /// The session to act on, made on first use
-    #[arg(long, global = true, env = "BROWSERD_SESSION", value_name = "ID", default_value = "default")]
-    session: String,
-    /// Print the reply as JSON
-    #[arg(long, global = true)]
-    json: bool,
 }
 
 #[derive(Subcommand)]
@@ -83,22 +67,6 @@ enum Command {
     },
     #[command(flatten)]
     Itb(itb::Command),
-}
-
-#[derive(Args)]
-struct ChromeArgs {
-    /// The Chrome to start [default: found on PATH, a headless shell first]
-    #[arg(long, env = "BROWSERD_CHROME", value_name = "PATH")]
-    chrome: Option<PathBuf>,
-    /// One more argument for Chrome, as --chrome-arg=--lang=de. Repeatable; in the variable, one a line
-    #[arg(long, env = "BROWSERD_CHROME_ARG", value_name = "ARG", allow_hyphen_values = true, value_delimiter = '\n')]
-    chrome_arg: Vec<String>,
-    /// Show Chrome's windows
-    #[arg(long, env = "BROWSERD_HEADED", value_parser = BoolishValueParser::new())]
-    headed: bool,
-    /// Attach to a running Chrome, such as http://localhost:9222. It is never killed
-    #[arg(long, env = "BROWSERD_CDP_URL", value_name = "URL")]
-    cdp_url: Option<String>,
 }
 
 pub fn main() -> ExitCode {
@@ -214,41 +182,4 @@ fn block_on<T>(threaded: bool, work: impl Future<Output = T>) -> T {
     // A read of stdin cannot be cancelled, and would hold up the exit.
     runtime.shutdown_background();
     result
-}
-
-/// Ends at SIGTERM, SIGINT or SIGHUP, from the moment that it is made.
-fn stop_signal() -> impl Future<Output = ()> {
-    // SAFETY: sigaction is plain data, and without a new action the call only reads the current one.
-    let under_nohup = unsafe {
-        let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
-    };
-    let kinds =
-        [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain((!under_nohup).then(SignalKind::hangup));
-    let mut signals: Vec<_> = kinds.map(|kind| signal(kind).expect("these signals can be handled")).collect();
-    std::future::poll_fn(move |context| {
-        if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
-            Poll::Ready(())
-        } else {
-            Poll::Pending
-        }
-    })
-}
-
-impl ChromeArgs {
-    fn source(self) -> Result<Source> {
-        let Some(typed) = self.cdp_url else {
-            let program = find_chrome(self.chrome.as_deref(), self.headed)?;
-            return Ok(Source::Launch(Launch {
-                program,
-                extra_args: self.chrome_arg,
-                headed: self.headed,
-                last_words: Default::default(),
-            }));
-        };
-        let url = url::Url::parse(&if typed.contains("://") { typed } else { format!("http://{typed}") });
-        let url = url.ok().filter(|url| ["http", "ws"].contains(&url.scheme()));
-        url.map(Source::Attach)
-            .ok_or_else(|| Error::invalid("--cdp-url must be an http or ws URL, such as http://localhost:9222"))
-    }
 }

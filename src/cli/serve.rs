@@ -11,9 +11,10 @@ use clap::{Args, ValueEnum};
 use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 
+use super::options::ChromeArgs;
 use super::output::print;
+use super::signals::stop_signal;
 use super::store::StoreArgs;
-use super::{ChromeArgs, stop_signal};
 use crate::chrome::{PageLimits, PoolConfig};
 use crate::cluster::Advertise;
 use crate::egress::{DaemonRule, Network};

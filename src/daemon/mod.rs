@@ -44,7 +44,7 @@ impl Daemon {
             Err(error)
                 if is(&error, Reason::SessionNotFound)
                     && error.input == Input::NotSent.name()
-                    && !matches!(action, Action::CloseSession(_) | Action::GetSession(_)) =>
+                    && action.description().makes_session =>
             {
                 match self
                     .create(CreateSessionRequest { session_id: action.session_id().into(), ..model.clone() })

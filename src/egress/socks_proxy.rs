@@ -85,9 +85,9 @@ impl SocksProxy {
 
     /// The true cause of what Chrome calls the failure of a request, where the SOCKS proxy knows better.
     pub fn explain(&self, url: &str, failure: &str) -> Option<String> {
-        let at_the_gate = failure.contains("ERR_SOCKS_CONNECTION_FAILED");
+        let at_the_proxy = failure.contains("ERR_SOCKS_CONNECTION_FAILED");
         let hung_up = ["ERR_CONNECTION_CLOSED", "ERR_CONNECTION_RESET", "ERR_EMPTY_RESPONSE"];
-        if !at_the_gate && !hung_up.iter().any(|code| failure.contains(code)) {
+        if !at_the_proxy && !hung_up.iter().any(|code| failure.contains(code)) {
             return None;
         }
         let endpoint = Endpoint::of(&Url::parse(url).ok()?)?;
@@ -96,7 +96,7 @@ impl SocksProxy {
         });
         let guess = match self.shared.places.available_permits() {
             0 => Some("ERR_INSUFFICIENT_RESOURCES"),
-            _ => at_the_gate.then_some("ERR_CONNECTION_FAILED"),
+            _ => at_the_proxy.then_some("ERR_CONNECTION_FAILED"),
         };
         Some(known.or(guess.map(Failure::Network))?.to_string())
     }

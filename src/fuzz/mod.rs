@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use crate::api::value_count::{JsonCensus, check_message};
 use crate::api::{Action, DESCRIPTORS, descriptor, from_json};
 use crate::checkpoint::Checkpoint;
+use crate::chrome::protocol::input::KeyEventType;
 use crate::error::{Error, Reason};
-use crate::page::Chord;
+use crate::page::input::Chord;
 use crate::selector::Selector;
 
 /// A refusal blames the input, and is short however long that was.
@@ -41,7 +42,7 @@ fn keys() {
     run(&seeds, &words, |input| {
         let Some(chord) = accepted(String::from_utf8_lossy(input).parse::<Chord>()) else { return false };
         let events = chord.events();
-        let released = events.iter().filter(|event| event.r#type.as_ref() == "keyUp").count();
+        let released = events.iter().filter(|event| event.r#type == KeyEventType::Up).count();
         assert!(released * 2 == events.len() && (1..=8).contains(&released));
         true
     });

@@ -1,7 +1,7 @@
-// What the daemon and the scripts share in the isolated world.
+// What the scripts share in the isolated world. The types that they share with the daemon are in bridge.d.ts.
 
-/** The binding that raises an event in the daemon. */
-declare function browserdSignal(name: string): void;
+/** The binding that carries a `Signal` to the daemon. */
+declare function browserdSignal(json: string): void;
 
 /** Sees trusted input before any listener of the page. See standalone/input_filter.js. */
 interface InputFilter {
@@ -30,43 +30,26 @@ interface Overlay {
 declare var browserdOverlay: Overlay | null;
 
 /** Makes one of the calls of main.js. See standalone/loader.js. */
-type Library = (name: string, argument: unknown) => unknown;
+type Library = (name: keyof Calls, request: any, target?: Node) => unknown;
 declare var browserd: Library | null;
-declare var browserdCall: (name: string, json: string, self?: Node) => string | Promise<string>;
-
-/** One step of a selector, as src/selector.rs parsed it. */
-type Part =
-  | { kind: 'css'; css: string; paths: Compound[][] }
-  | { kind: 'xpath'; xpath: string }
-  | { kind: 'text' | 'label' | 'placeholder' | 'testid' | 'aria_label'; text: string; exact: boolean }
-  | { kind: 'role'; role: string; name: string | null; states: [string, string][] }
-  | { kind: 'tag'; tag: string; text: string; exact: boolean; index: number | null }
-  | { kind: 'nth'; index: number }
-  | { kind: 'node'; node: number }
-  | { kind: 'focus' };
-
-/** A compound CSS selector and the combinator before it. */
-type Compound = { combinator: string; css: string };
-
-/** A selector as one frame sees it: `starts` are the parts at which it may begin here. */
-type Query = { parts: Part[]; starts: number[]; strict: boolean };
+declare var browserdCall: (name: keyof Calls, json: string, target?: Node) => string | Promise<string>;
 
 /** A matching element. Lower `quality` is better, and 0 is exact. One that `nth` counted out has no rival. */
 type Match = { element: Element; quality: number; counted?: boolean };
 
-/** The event with which some input ends, and how many of that type it has. */
-type LastEvent = { type: string; count: number };
-
-type Point = { x: number; y: number };
 type Root = Document | ShadowRoot;
 type Scope = Document | Element;
+type Item = Partial<ItemFields> & { name: string };
 
-/** What the daemon is told of an element. */
-type Description = { node: number; tag: string; type: string; role: string; name: string; visible: boolean; context: string };
+type Obstacle = Exclude<Outcome<never>, { done: unknown }>;
 
-/**
- * How an operation on an element went: done; blocked for now (`soon` asks for another try after a
- * frame rather than after a change); or refused for good. `changed` is a control whose page has yet
- * to hear of its new value.
- */
-type Outcome = { done: unknown; changed?: Element } | { blocked: string; soon?: boolean } | { refused: string };
+/** `actOn` names the element really acted on, where that is not the one found. */
+type Operation<Request, Done> = (found: Element, request: Request, actOn: (element: Element) => void) => Outcome<Done>;
+
+/** `changed` is a control whose page has yet to hear of its new value. */
+type Acted<Done> = Obstacle | { done: Done; changed?: Element };
+
+/** It only gets ready, and gives the function that acts, because a try that began too late must not act. */
+type ActingOperation<Request, Done> = (
+  ...parameters: Parameters<Operation<Request, Done>>
+) => Outcome<Done> | (() => Acted<Done>);

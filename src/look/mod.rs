@@ -8,7 +8,8 @@ use std::fmt::Write;
 
 pub use diff::NO_CHANGE;
 
-use crate::page::{Detail, Item, Line, Scan, Scope, Scroll};
+use crate::page::bridge::{Detail, Item, Line, Scroll};
+use crate::page::read::{Scan, Scope};
 use crate::words::shorten;
 
 const LISTED_OPTIONS: usize = 8;

@@ -59,7 +59,7 @@ pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, req
         CreateSessionRequest { session_id: "default".into(), ..Default::default() },
     );
     let (marks, tools) = (tools.marks.clone(), Tools { host_limit, ..tools });
-    // server/access.rs has checked the Host and the Origin.
+    // server/auth/ has checked the Host and the Origin.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
     let config = config
         .with_legacy_session_mode(false)
@@ -170,7 +170,7 @@ impl Tools {
         if action.session_id().is_empty() {
             action.session_id_mut().clone_from(&self.session.session_id);
         }
-        action.options_mut().look |= action.changes_page() && !declines_look;
+        action.options_mut().look |= action.description().has_receipt() && !declines_look;
         size_for_model(&mut action);
         let settings = self.host_limit.enter(&self.daemon, &self.session, action.session_id()).await?;
         let (reply, is_new) = self.daemon.run_making_session(&action, &settings).await?;

@@ -32,7 +32,7 @@ pub struct Measurement {
     pub traffic: Traffic,
 }
 
-/// Mirrors what page/js/standalone/vitals.js returns. Times are in milliseconds.
+/// It mirrors what src/injected/standalone/vitals.js returns. Times are in milliseconds.
 #[derive(Clone, Copy, Default, Deserialize)]
 pub struct Vitals {
     ttfb: Option<f64>,

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{Part, scan};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Compound {
     pub combinator: char,
     pub css: String,

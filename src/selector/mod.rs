@@ -20,8 +20,9 @@ pub struct Selector {
     pub parts: Vec<Part>,
 }
 
-/// Mirrors `Part` in page/js/globals.d.ts.
+/// One step of a selector.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Part {
     Css {
@@ -51,6 +52,7 @@ pub enum Part {
         index: i32,
     },
     /// A ref as the caller knows it. It becomes a `Node` before it goes to the page.
+    #[cfg_attr(test, ts(skip))]
     Ref {
         number: u32,
     },
@@ -61,6 +63,7 @@ pub enum Part {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "WantedText"))]
 pub struct Text {
     text: String,
     exact: bool,
@@ -206,7 +209,7 @@ fn unquote(value: &str) -> (String, bool) {
     (collapse(&unescaped.collect::<String>()), true)
 }
 
-/// As `collapse` in page/js/strings.js.
+/// It does what `collapse` in src/injected/dom/strings.js does.
 fn collapse(text: &str) -> String {
     let text = text.replace(['\u{200b}', '\u{ad}'], "").replace('\u{feff}', " ");
     text.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -5,6 +5,7 @@ mod cluster;
 mod heap;
 mod listener;
 mod port;
+mod refusal;
 mod request_limits;
 mod routes;
 mod status;

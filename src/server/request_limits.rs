@@ -10,7 +10,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::status::refusal_for;
+use super::refusal::refusal_for;
 use crate::api::value_count::JsonCensus;
 use crate::error::{Error, Reason, Result};
 use crate::limits;

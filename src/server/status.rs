@@ -3,16 +3,13 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use http::request::Parts as Head;
-use http::{HeaderValue, StatusCode, header};
+use http::{StatusCode, header};
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use super::routes::one_call;
 use crate::client::ClientError;
 use crate::error::{Error, Failed, Reason, ScriptFailure};
 
@@ -22,7 +19,7 @@ const MESSAGE_WEIGHT: usize = 2800;
 /// What a message and a script's look and log may have together. The latter travel only once.
 const DETAIL_BYTES: usize = 4800;
 
-fn codes(reason: Reason) -> (Code, StatusCode) {
+pub fn codes(reason: Reason) -> (Code, StatusCode) {
     use Reason::*;
     match reason {
         InvalidArgument | InvalidSelector | LimitExceeded => (Code::InvalidArgument, StatusCode::BAD_REQUEST),
@@ -80,25 +77,6 @@ fn script_metadata(
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         failure(&self, json!({}))
-    }
-}
-
-/// Answers in the caller's own protocol, for a request that does not get as far as its face.
-pub fn refusal_for(request: &Head) -> impl FnOnce(Error) -> Response + use<> {
-    let kind = request.headers.get(header::CONTENT_TYPE).map_or(&b""[..], HeaderValue::as_bytes);
-    let (is_grpc, is_web) = (kind.starts_with(b"application/grpc"), kind.starts_with(b"application/grpc-web"));
-    let is_one_call = request.uri.path() == one_call::PATH;
-    move |error| match (error.reason, codes(error.reason).0) {
-        (Reason::Unauthenticated, _) if is_one_call => one_call::unauthorized(&error),
-        (_, Code::Aborted | Code::Unavailable) if is_one_call => one_call::failed(error),
-        // Whoever is not let in gets the HTTP status, which gRPC-Web's clients map by themselves.
-        (_, Code::Unauthenticated | Code::PermissionDenied) if is_web => error.into_response(),
-        _ if is_web => {
-            ([(header::CONTENT_TYPE, "application/grpc-web+proto")], Status::from(error).into_http::<Body>())
-                .into_response()
-        }
-        _ if is_grpc => Status::from(error).into_http::<Body>(),
-        _ => error.into_response(),
     }
 }
 

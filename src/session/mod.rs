@@ -3,13 +3,8 @@
 mod flow_export;
 mod handle;
 mod lifecycle;
-mod live;
+pub mod live;
 mod pool;
 mod run;
 
-pub use lifecycle::overview::Load;
-pub use lifecycle::ownership::Whereabouts;
-pub use lifecycle::registry::Sessions;
-pub use lifecycle::tenants::{SessionsConfig, Tenants};
-pub use lifecycle::turn::Turn;
-pub use live::watching::Watch;
+pub use lifecycle::{Load, Sessions, SessionsConfig, Tenants, Turn, Whereabouts};

@@ -7,6 +7,7 @@ mod cluster;
 mod daemon;
 mod faces;
 mod input;
+mod layers;
 mod live;
 mod network;
 mod read;

@@ -5,7 +5,11 @@ use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::look::{Filter, Look};
-use crate::page::{Area, Detail, ImageFormat, Scope, Shot, Tab};
+use crate::page::Tab;
+use crate::page::bridge::{Detail, Mark};
+use crate::page::read::{self, Scope};
+use crate::page::watch::screencast::Screen;
+use crate::page::watch::screenshot::{self, Area, ImageFormat, Shot};
 use crate::selector::Selector;
 use crate::words::choose;
 
@@ -14,7 +18,7 @@ const DEFAULT_QUALITY: u32 = 80;
 const SAFE_IMAGE_BYTES: usize = limits::DEFAULT_GRPC_BYTES - 4096;
 const FORMATS: &[(&str, ImageFormat)] =
     &[("png", ImageFormat::Png), ("jpeg", ImageFormat::Jpeg), ("jpg", ImageFormat::Jpeg), ("webp", ImageFormat::Webp)];
-/// In inches.
+/// The sizes are in inches.
 const PAPERS: &[(&str, (f64, f64))] = &[
     ("letter", (8.5, 11.0)),
     ("legal", (8.5, 14.0)),
@@ -24,7 +28,12 @@ const PAPERS: &[(&str, (f64, f64))] = &[
     ("a5", (5.83, 8.27)),
 ];
 
-pub async fn screenshot(call: &Call, tab: &Tab, request: ScreenshotRequest) -> Result<ScreenshotResponse> {
+pub async fn screenshot(
+    call: &Call,
+    tab: &Tab,
+    request: ScreenshotRequest,
+    screen: &Screen,
+) -> Result<ScreenshotResponse> {
     let format = choose("format", &request.format, FORMATS)?;
     let mut shot = Shot {
         area: match (Selector::optional(&request.selector)?, request.full_page) {
@@ -33,7 +42,7 @@ pub async fn screenshot(call: &Call, tab: &Tab, request: ScreenshotRequest) -> R
             (Some(selector), false) => Area::Element(selector),
             (Some(_), true) => return Err(Error::invalid("give a selector or full_page, not both")),
         },
-        format: format.clone().unwrap_or(ImageFormat::Png),
+        format: format.unwrap_or(ImageFormat::Png),
         quality: match request.quality {
             0 => DEFAULT_QUALITY,
             quality @ 1..=100 => quality,
@@ -41,10 +50,10 @@ pub async fn screenshot(call: &Call, tab: &Tab, request: ScreenshotRequest) -> R
         },
         max_width: (request.max_width > 0).then_some(request.max_width),
     };
-    let (mut image, mut legend) = capture(call, tab, &shot, request.annotate).await?;
+    let (mut image, mut legend) = capture(call, tab, screen, &shot, request.annotate).await?;
     if format.is_none() && image.len() > SAFE_IMAGE_BYTES {
         shot.format = ImageFormat::Jpeg;
-        (image, legend) = capture(call, tab, &shot, request.annotate).await?;
+        (image, legend) = capture(call, tab, screen, &shot, request.annotate).await?;
     }
     let size = imagesize::blob_size(&image)
         .map_err(|_| Error::limit("Chrome could not draw an image this large. Give a smaller max_width"))?;
@@ -61,13 +70,13 @@ pub async fn screenshot(call: &Call, tab: &Tab, request: ScreenshotRequest) -> R
 pub async fn pdf(call: &Call, tab: &Tab, request: PdfRequest) -> Result<PdfResponse> {
     let paper = choose("paper", &request.paper, PAPERS)?;
     call.allow(NAVIGATION_TIMEOUT);
-    let pdf = tab.pdf(paper, request.landscape, request.print_background, request.page_ranges).await?;
+    let pdf = screenshot::pdf(tab, paper, request.landscape, request.print_background, request.page_ranges).await?;
     Ok(PdfResponse { pdf, mime_type: "application/pdf".into(), ..Default::default() })
 }
 
 /// The image and, if it is annotated, its legend.
-async fn capture(call: &Call, tab: &Tab, shot: &Shot, annotate: bool) -> Result<(Vec<u8>, String)> {
-    let (image, shown) = tab.screenshot(call, shot).await?;
+async fn capture(call: &Call, tab: &Tab, screen: &Screen, shot: &Shot, annotate: bool) -> Result<(Vec<u8>, String)> {
+    let (image, shown) = screenshot::screenshot(call, tab, screen, shot).await?;
     if !annotate {
         return Ok((image, String::new()));
     }
@@ -76,7 +85,7 @@ async fn capture(call: &Call, tab: &Tab, shot: &Shot, annotate: bool) -> Result<
         Area::FullPage => (None, Scope::Page),
         Area::Element(selector) => (Some(selector), Scope::Page),
     };
-    let mut scan = tab.scan(call, within, scope, Detail::Places).await?;
+    let mut scan = read::scan(call, tab, within, scope, Detail::Places).await?;
     let shown = shown.unwrap_or(Rectangle {
         x: scan.origin.x,
         y: scan.origin.y,
@@ -90,9 +99,12 @@ async fn capture(call: &Call, tab: &Tab, shot: &Shot, annotate: bool) -> Result<
         (|x: f64| (x + scan.origin.x - shown.x) / shown.width, |y: f64| (y + scan.origin.y - shown.y) / shown.height);
     let marks = scan.items().filter_map(|item| {
         let [left, top, right, bottom] = item.edges?;
-        Some((format!("e{}", item.reference?), [across(left), down(top), across(right), down(bottom)]))
+        Some(Mark {
+            label: format!("e{}", item.reference?),
+            r#box: [across(left), down(top), across(right), down(bottom)],
+        })
     });
     let marks = marks.collect();
     let legend = Look::new(&scan, scope, &Filter { interactive_only: true, ..Filter::default() }).legend();
-    Ok((tab.annotate(&image, shot, marks).await?, legend))
+    Ok((screenshot::annotate(tab, &image, shot, marks).await?, legend))
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use prost_types::value::Kind;
-use serde_json::{Value, json};
 
 use super::markdown::{article, markdown};
 use super::readings::{Content, Readings, budget};
@@ -12,7 +11,10 @@ use crate::api::to_json::proto_value;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::page::{Operation, Search, Tab};
+use crate::page::bridge::operations::{Exists, ReadMarkup};
+use crate::page::bridge::{self, RecordField};
+use crate::page::find::Search;
+use crate::page::{Tab, read};
 use crate::selector::{Part, Selector};
 use crate::words::{choose, quote};
 
@@ -57,26 +59,27 @@ async fn read(call: &Call, tab: &Tab, request: &ExtractRequest) -> Result<Conten
         if format.is_some() {
             return Err(Error::invalid("give format or fields, not both"));
         }
-        let records = tab.records(call, &selector, field_queries(&request.fields)?).await?.into_iter().map(proto_value);
+        let records = read::records(call, tab, &selector, field_queries(&request.fields)?).await?;
+        let records = records.into_iter().map(|record| proto_value(record.0.into()));
         return Ok(Content::of_messages(records.filter_map(|record| {
             if let Some(Kind::StructValue(record)) = record.kind { Some(record) } else { None }
         })));
     }
-    let mut search = Search::new(tab, call, &selector)?;
-    let found = search.run::<()>(Operation::Exists, Value::Null).await?;
+    let mut search = Search::new(call, tab, &selector)?;
+    let found = search.run(Exists {}).await?;
     // The element is there, so from here on the time depends only on its size.
     call.allow(NAVIGATION_TIMEOUT);
-    tab.open_closed_roots().await?;
-    // Before any conversion or cut could disguise a secret.
+    bridge::open_closed_roots(tab).await?;
+    // This comes first, because a conversion or a cut could disguise a secret.
     let redacted = |mut text: String| {
-        tab.context.redactor().inspect(|redactor| redactor.redact(&mut text));
+        tab.context.profile().redact(&mut text);
         text
     };
     Ok(Content::Text(match format.unwrap_or(Format::Text) {
-        Format::Text => redacted(found.seen(false).await?.content),
-        Format::Html => redacted(search.run(Operation::Markup, Value::Null).await?.value),
+        Format::Text => redacted(read::seen(found, false).await?.content),
+        Format::Html => redacted(search.run(ReadMarkup {}).await?.value),
         format => {
-            let seen = found.seen(true).await?;
+            let seen = read::seen(found, true).await?;
             let (html, title) = (redacted(seen.content), seen.title);
             let converting = tokio::task::spawn_blocking(move || {
                 if format == Format::Article { article(&html, &title) } else { markdown(&html) }
@@ -86,7 +89,7 @@ async fn read(call: &Call, tab: &Tab, request: &ExtractRequest) -> Result<Conten
     }))
 }
 
-fn field_queries(fields: &BTreeMap<String, Field>) -> Result<Value> {
+fn field_queries(fields: &BTreeMap<String, Field>) -> Result<Vec<RecordField>> {
     if fields.len() > MAX_FIELDS {
         return Err(Error::limit(format!("there are {} fields; the limit is {MAX_FIELDS}", fields.len())));
     }
@@ -96,7 +99,7 @@ fn field_queries(fields: &BTreeMap<String, Field>) -> Result<Value> {
             parts if matches!(parts.first(), Some(Part::Ref { .. })) => {
                 Err(Error::invalid("a ref names one element, and not a part of each record"))
             }
-            parts => Ok(json!({"name": name, "parts": parts, "attribute": field.attribute})),
+            parts => Ok(RecordField { name: name.clone(), parts, attribute: field.attribute.clone() }),
         }
     };
     fields

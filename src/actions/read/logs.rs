@@ -1,26 +1,27 @@
 //! The console and the network, as a session has seen them.
 
 use super::content::CONTENT_BYTES;
+use super::paging::Page;
 use super::readings::{Content, Readings, budget};
-use crate::actions::Page;
 use crate::api::proto::*;
 use crate::call::Call;
 use crate::error::{Error, Reason, Result};
 use crate::page::Tab;
+use crate::page::network::logs;
 use crate::words::choose;
 
 const LEVELS: &[(&str, u8)] = &[("debug", 0), ("info", 1), ("warning", 2), ("error", 3)];
 
 pub fn list_console(tab: &Tab, request: ListConsoleRequest) -> Result<ListConsoleResponse> {
     let least = choose("level", &request.level, LEVELS)?.unwrap_or(0);
-    let mut all = tab.context.console();
+    let mut all = logs::console(&tab.context);
     all.retain(|(_, message)| LEVELS.iter().any(|(level, rank)| *level == message.level && *rank >= least));
     let (messages, next_page_token) = page_of_log(all, request.page_size, &request.page_token, request.newest_first)?;
     Ok(ListConsoleResponse { messages, next_page_token, ..Default::default() })
 }
 
 pub fn list_requests(tab: &Tab, request: ListRequestsRequest) -> Result<ListRequestsResponse> {
-    let mut all = tab.context.requests();
+    let mut all = logs::requests(&tab.context);
     all.retain(|(_, logged)| {
         logged.url.contains(&request.find)
             && (!request.failed_only || logged.http_status >= 400 || !logged.failure.is_empty())
@@ -43,17 +44,15 @@ pub async fn get_response_body(
         Some(piece) => piece,
         None => {
             call.waiting(Reason::TimedOut, "the request has no answer yet");
-            let mut content = String::from_utf8(tab.context.response_body(request.id).await?)
+            let mut content = String::from_utf8(logs::response_body(&tab.context, request.id).await?)
                 .map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Text);
-            if let (Content::Text(text), Some(redactor)) = (&mut content, tab.context.redactor()) {
+            if let (Content::Text(text), Some(redactor)) = (&mut content, tab.context.profile().redactor()) {
                 redactor.redact(text);
             }
             readings.first_piece("get_response_body", content, budget)
         }
     };
-    let mime_type = tab
-        .context
-        .requests()
+    let mime_type = logs::requests(&tab.context)
         .into_iter()
         .find(|(id, _)| *id == request.id)
         .map(|(_, logged)| logged.mime_type)

@@ -1,12 +1,14 @@
 //! Look, and the lists that come from the same scan of a page.
 
+use super::paging::Page;
 use super::readings::{Baseline, Content, Piece, Readings, View, budget};
-use crate::actions::Page;
 use crate::api::proto::*;
 use crate::call::Call;
 use crate::error::Result;
 use crate::look::{Filter, Look, NO_CHANGE};
-use crate::page::{Detail, Point, Scope, Tab, rectangle};
+use crate::page::Tab;
+use crate::page::bridge::{Detail, Point, rectangle};
+use crate::page::read::{self, Scope};
 use crate::selector::Selector;
 use crate::words::{choose, count};
 
@@ -36,7 +38,8 @@ pub async fn look(call: &Call, tab: &Tab, request: LookRequest, readings: &mut R
     if !as_elements {
         return look_at(call, tab, view, request.full, Some(budget), readings).await;
     }
-    let scan = tab.scan(call, Selector::optional(&view.selector)?.as_ref(), view.scope, view.filter.detail()).await?;
+    let scan =
+        read::scan(call, tab, Selector::optional(&view.selector)?.as_ref(), view.scope, view.filter.detail()).await?;
     let elements = view.filter.apply(&scan).into_iter().flat_map(|(line, items)| {
         items.into_iter().filter(|item| item.role != "cell").map(|item| match item.element(Point::default()) {
             text if item.role.is_empty() && line.mark.starts_with('#') => Element { role: "heading".into(), ..text },
@@ -70,7 +73,7 @@ pub async fn viewport_text(
     let piece = match readings.later_piece("viewport_text", &request.page_token, budget)? {
         Some(piece) => piece,
         None => {
-            let scan = tab.scan(call, None, Scope::Viewport, Detail::Places).await?;
+            let scan = read::scan(call, tab, None, Scope::Viewport, Detail::Places).await?;
             let lines = scan.lines.iter().map(|line| {
                 let shown = line.items.iter().filter(|item| item.role.is_empty() || item.edges.is_some());
                 let texts = shown
@@ -94,7 +97,7 @@ pub async fn viewport_text(
 
 pub async fn list_links(call: &Call, tab: &Tab, request: ListLinksRequest) -> Result<ListLinksResponse> {
     let page = Page::new(request.page_size, &request.page_token, 10_000)?;
-    let scan = tab.scan(call, None, scope(&request.scope)?.unwrap_or(Scope::Page), Detail::Places).await?;
+    let scan = read::scan(call, tab, None, scope(&request.scope)?.unwrap_or(Scope::Page), Detail::Places).await?;
     let links = scan.items().filter(|item| item.role == "link" && item.edges.is_some()).map(|item| {
         let Element { r#ref, name, r#box, .. } = item.element(scan.origin);
         Link { r#ref, text: name, url: item.url.clone(), r#box }
@@ -107,7 +110,7 @@ pub async fn list_links(call: &Call, tab: &Tab, request: ListLinksRequest) -> Re
 
 pub async fn list_forms(call: &Call, tab: &Tab, request: ListFormsRequest) -> Result<ListFormsResponse> {
     let page = Page::new(request.page_size, &request.page_token, 100)?;
-    let scan = tab.scan(call, None, scope(&request.scope)?.unwrap_or(Scope::Page), Detail::Forms).await?;
+    let scan = read::scan(call, tab, None, scope(&request.scope)?.unwrap_or(Scope::Page), Detail::Forms).await?;
     let mut all: Vec<Form> = Vec::new();
     for (item, field) in scan.items().filter_map(|item| Some((item, item.field.as_ref()?))) {
         let is_field = FIELD_ROLES.contains(&item.role.as_str()) || item.r#type == "file";
@@ -149,7 +152,8 @@ async fn look_at(
     asked_for: Option<usize>,
     readings: &mut Readings,
 ) -> Result<LookResponse> {
-    let scan = tab.scan(call, Selector::optional(&view.selector)?.as_ref(), view.scope, view.filter.detail()).await?;
+    let scan =
+        read::scan(call, tab, Selector::optional(&view.selector)?.as_ref(), view.scope, view.filter.detail()).await?;
     let look = Look::new(&scan, view.scope, &view.filter);
     let (whole, budget) = (look.whole(), asked_for.unwrap_or(LOOK_BYTES));
     // Whoever comes back with a larger budget wants what the smaller one cut off.

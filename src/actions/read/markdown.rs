@@ -1,4 +1,4 @@
-//! Turns the flattened HTML of page/js/flatten.js into Markdown.
+//! Turns the flattened HTML of injected/look/flatten.js into Markdown.
 
 use htmd::element_handler::{Context, Element, HandlerResult, Handlers};
 use htmd::options::{BulletListMarker, Options};

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use crate::error::{Error, Result};
 use crate::look::{Filter, Look};
-use crate::page::Scope;
+use crate::page::read::Scope;
 use crate::perf::Loads;
 
 const KEPT_BASELINES: usize = 16;

@@ -1,4 +1,4 @@
-// The way out of the interpreter. engine.rs joins these modules into one script, so top-level names must be unique.
+// The way out of the interpreter.
 
 /**
  * The functions of ../host.rs.

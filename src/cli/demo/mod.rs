@@ -11,8 +11,10 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::tour::Tour;
+use super::options::ChromeArgs;
 use super::output::print;
-use super::{ChromeArgs, serve, stop_signal};
+use super::serve;
+use super::signals::stop_signal;
 use crate::api::proto::{CloseSessionRequest, CreateSessionRequest, DeleteStateRequest, ListSessionsRequest};
 use crate::client::{Client, ClientError};
 use crate::egress::{DaemonRule, Network};

@@ -12,8 +12,9 @@ use futures_util::TryStreamExt;
 use prost_types::value::Kind;
 use serde_json::{Value, json};
 
+use super::input;
 use super::output::{note, print};
-use super::{input, stop_signal};
+use super::signals::stop_signal;
 use crate::api::proto::{
     CloseSessionRequest, CreateSessionRequest, Options, RunFlowRequest, ScreenshotRequest, WatchEventsRequest,
 };

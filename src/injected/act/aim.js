@@ -7,13 +7,8 @@ import { scrollerOf } from '../dom/scrolling.js';
 import { closest, contains, elementAt, renderedParentOf } from '../dom/tree.js';
 import { boxesOf, isFaint, isVisible, standInsOf } from '../visible/visibility.js';
 
-/**
- * @typedef {object} Aim
- * @property {'press' | 'hover' | 'drop' | 'none'} guard
- * @property {number} tries How many tries of this action were blocked or missed.
- * @property {boolean} realign A frame around this one found the point hidden.
- * @property {Point | null} near Where in the box to try first, as fractions of its size.
- */
+/** @type {Obstacle} */
+export const SCROLLING = { blocked: 'is being scrolled to', retry: 'after_scroll' };
 
 /** Each puts the element somewhere else, out from under a sticky bar. @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ['center', 'end', 'start'];
@@ -29,7 +24,7 @@ let previous = { place: '', since: 0 };
 /**
  * @param {Element} found
  * @param {Aim} aim
- * @returns {Outcome}
+ * @returns {Outcome<Spot>}
  */
 export function aimAt(found, aim) {
   if (aim.tries === 0) previous = { place: '', since: 0 };
@@ -38,22 +33,22 @@ export function aimAt(found, aim) {
   if (!candidates.length) {
     const trigger = hoverTriggerOf(found, isVisible);
     const outcome = trigger && aim.tries < MAX_HOVER_TRIES ? aimAt(trigger, { ...aim, guard: 'none' }) : null;
-    if (outcome && 'done' in outcome) return { done: { .../** @type {Point} */ (outcome.done), reveals: true } };
-    return outcome && 'soon' in outcome ? outcome : { blocked: 'is not visible' };
+    if (outcome && 'done' in outcome) return { done: { ...outcome.done, reveals: true } };
+    return outcome && 'retry' in outcome ? outcome : { blocked: 'is not visible' };
   }
   if (aim.guard === 'press' && isDisabled(controlOf(found))) return { blocked: 'is disabled' };
   const [element] = candidates;
   // What is being dragged may itself lie over the place to drop it.
   const accepts = aim.guard === 'drop' && aim.tries > 1 ? (/** @type {Element | null} */ hit) => hit !== null : acceptor(found);
 
-  if (aim.realign && scrolled(element, ALIGNMENTS[aim.tries % ALIGNMENTS.length])) return { blocked: 'is being scrolled to', soon: true };
+  if (aim.realign && scrolled(element, ALIGNMENTS[aim.tries % ALIGNMENTS.length])) return SCROLLING;
   const point = candidates.reduce((/** @type {Point | null} */ best, candidate) => best ?? openPoint(candidate, accepts, aim.near), null);
   if (!point) return uncover(element, accepts, aim.near);
-  if (isMoving(element, aim.tries > 0)) return { blocked: 'is still moving', soon: true };
+  if (isMoving(element, aim.tries > 0)) return { blocked: 'is still moving', retry: 'next_frame' };
 
   if (aim.guard === 'press') guardPress(element, accepts);
   if (aim.guard === 'hover') guardHover(accepts);
-  return { done: { ...point, viewport: { x: innerWidth, y: innerHeight } } };
+  return { done: { point: { ...point, viewport: { x: innerWidth, y: innerHeight } }, reveals: false } };
 }
 
 /**
@@ -138,33 +133,33 @@ function openPoint(element, accepts, near) {
  * @param {Element} element
  * @param {(hit: Element | null) => boolean} accepts
  * @param {Point | null} near
- * @returns {Outcome}
+ * @returns {Obstacle}
  */
 function uncover(element, accepts, near) {
   const wasInView = boxesInView(element).length > 0;
   const positions = scrollPositions(element);
   for (const alignment of ALIGNMENTS) {
     // Let the page hear of the scroll first: it may move things, or close what the click opens.
-    if (scrolled(element, alignment) && openPoint(element, accepts, near)) return { blocked: 'is being scrolled to', soon: true };
+    if (scrolled(element, alignment) && openPoint(element, accepts, near)) return SCROLLING;
   }
   // Between a header and a banner, the free strip may be anywhere.
   const scroller = scrollerOf(element);
   for (const shift of [1, -1, 2, -2, 3, -3]) {
     scrolled(element, 'center');
     scroller.scrollBy({ top: shift * scroller.clientHeight / 8, behavior: 'instant' });
-    if (openPoint(element, accepts, near)) return { blocked: 'is being scrolled to', soon: true };
+    if (openPoint(element, accepts, near)) return SCROLLING;
   }
   scrolled(element, 'center');
   const [box] = boxesInView(element);
   const hit = box && elementAt({ x: box.left + box.width / 2, y: box.top + box.height / 2 });
   if (wasInView) for (const [scroller, left, top] of positions) scroller.scrollTo({ left, top, behavior: 'instant' });
-  const soon = animationsOn(element).length > 0;
-  if (!hit) return { blocked: 'is outside the viewport, and scrolling does not bring it in', soon };
-  if (!contains(hit, element)) return { blocked: phraseCover(hit, element), soon };
+  const retry = animationsOn(element).length > 0 ? 'next_frame' : undefined;
+  if (!hit) return { blocked: 'is outside the viewport, and scrolling does not bring it in', retry };
+  if (!contains(hit, element)) return { blocked: phraseCover(hit, element), retry };
   const modal = document.querySelector(':modal');
   if (modal && !contains(modal, element)) return { blocked: phraseCover(modal, element) };
   if (closest(element, ancestor => ancestor.hasAttribute('inert'))) return { blocked: 'is inert' };
-  return { blocked: getComputedStyle(element).pointerEvents === 'none' ? 'takes no pointer events' : 'is clipped or covered by its container', soon };
+  return { blocked: getComputedStyle(element).pointerEvents === 'none' ? 'takes no pointer events' : 'is clipped or covered by its container', retry };
 }
 
 /** @param {Element} element */

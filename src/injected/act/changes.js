@@ -1,5 +1,6 @@
 // Notices what the page does: to wake the daemon's waits, and to fill an action's receipt.
 import { phrase } from '../aria/describe.js';
+import { signal } from '../dom/signal.js';
 import { isOverlay } from '../dom/tree.js';
 
 const REACTIONS = ['input', 'change', 'toggle', 'scroll', 'submit', 'play', 'pause', 'copy', 'drop'];
@@ -17,7 +18,7 @@ const observer = new MutationObserver(mutations => {
   const changes = countChanges(mutations);
   if (!changes) return;
   record.domChanges += changes;
-  if (wakeWanted) browserdSignal('changed');
+  if (wakeWanted) signal({ kind: 'changed' });
   wakeWanted = false;
   if (!recording) observer.disconnect();
 });

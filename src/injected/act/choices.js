@@ -8,12 +8,7 @@ import { isVisible } from '../visible/visibility.js';
 
 const LISTED_OPTIONS = 12;
 
-/**
- * @param {Element} found
- * @param {{values: string[]}} request
- * @param {(element: Element) => void} actOn
- * @returns {Outcome}
- */
+/** @type {Operations['selectOptions']} */
 export function selectOptions(found, { values }, actOn) {
   const list = found.closest('select') ?? controlMeant(found, element => element instanceof HTMLSelectElement);
   if (!(list instanceof HTMLSelectElement)) return { refused: 'is not a <select>; click it, and then the option' };
@@ -35,8 +30,10 @@ export function selectOptions(found, { values }, actOn) {
     if (option.matches(':disabled')) return { blocked: `has the option ${JSON.stringify(option.label)} disabled` };
     chosen.add(option);
   }
-  for (const option of options) option.selected = chosen.has(option);
-  return { done: valueOf(list), changed: list };
+  return () => {
+    for (const option of options) option.selected = chosen.has(option);
+    return { done: valueOf(list) ?? '', changed: list };
+  };
 }
 
 /** @param {Element} element */
@@ -46,31 +43,33 @@ export function checkableMeant(element) {
 }
 
 /**
- * Aims at a box that is not yet as wanted; done with null if it already is.
+ * Aims at a box that is not yet as wanted. It is done with null if the box already is.
  * @param {Element} found
- * @param {import('./aim.js').Aim & {checked: boolean}} request
+ * @param {Aim} aim
+ * @param {boolean} checked
  * @param {(element: Element) => void} actOn
- * @returns {Outcome}
+ * @returns {Outcome<Spot | null>}
  */
-export function aimToCheck(found, request, actOn) {
+export function aimToCheck(found, aim, checked, actOn) {
   const box = checkableMeant(found);
   if (!box) return { refused: 'is not a checkbox, radio button or switch, nor the label of one' };
   actOn(box);
-  if (checkedStateOf(box) === request.checked) return { done: null };
-  if (!request.checked && roleOf(box).endsWith('radio')) return { refused: 'cannot be unticked; check another button of its group' };
-  return aimAt(isVisible(box) || box instanceof HTMLInputElement ? box : found, request);
-}
-
-/** @param {Element} element */
-export function fileInputMeant(element) {
-  return controlMeant(element, inner => inner instanceof HTMLInputElement && inner.type === 'file');
+  if (checkedStateOf(box) === checked) return { done: null };
+  if (!checked && roleOf(box).endsWith('radio')) return { refused: 'cannot be unticked; check another button of its group' };
+  return aimAt(isVisible(box) || box instanceof HTMLInputElement ? box : found, aim);
 }
 
 /**
- * @param {Element} input
- * @param {{files: {name: string, type: string, base64: string}[]}} request
- * @returns {Outcome}
+ * Aims at what opens a file chooser. It is done with null for a file input, which needs no click.
+ * @type {Operations['aim']}
  */
+export function aimToUpload(found, aim, actOn) {
+  const input = controlMeant(found, inner => inner instanceof HTMLInputElement && inner.type === 'file');
+  if (input) actOn(input);
+  return input ? { done: null } : aimAt(found, aim);
+}
+
+/** @type {Operations['setFiles']} */
 export function setFiles(input, { files }) {
   if (!(input instanceof HTMLInputElement)) return { refused: 'opened a file chooser that has no file input behind it' };
   if (isDisabled(input)) return { blocked: 'is disabled' };
@@ -82,6 +81,8 @@ export function setFiles(input, { files }) {
     for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
     transfer.items.add(new File([bytes], name, { type }));
   }
-  input.files = transfer.files;
-  return { done: null, changed: input };
+  return () => {
+    input.files = transfer.files;
+    return { done: null, changed: input };
+  };
 }

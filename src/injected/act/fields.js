@@ -3,7 +3,8 @@ import { controlOf, scrolled } from './aim.js';
 import { phrase } from '../aria/describe.js';
 import { guardKeys } from './guard.js';
 import { checkedStateOf, isDisabled, isEditingHost } from '../aria/roles.js';
-import { closest, contains, focusedElement, shadowOf, walk } from '../dom/tree.js';
+import { closest, contains, descendantsOf, focusedElement, shadowOf } from '../dom/tree.js';
+import { innerTextOf } from '../visible/prose.js';
 import { isVisible } from '../visible/visibility.js';
 
 /** Inputs that take a value and not keys, with an example of its form. */
@@ -20,7 +21,7 @@ const KEYLESS = new Map([['checkbox', 'check'], ['radio', 'check'], ['file', 'up
 export function controlMeant(element, fits) {
   const control = controlOf(element);
   if (fits(control)) return control;
-  const inside = walk(element).elements.filter(fits);
+  const inside = descendantsOf(element).elements.filter(fits);
   const shown = inside.length > 1 ? inside.filter(isVisible) : inside;
   return shown.length === 1 && !element.matches('html, body') ? shown[0] : null;
 }
@@ -42,7 +43,7 @@ function fieldMeant(element) {
 /**
  * Gives an element the focus, or says why not.
  * @param {Element} element
- * @returns {Outcome | null}
+ * @returns {Obstacle | null}
  */
 export function takeFocus(element) {
   if (!isVisible(element)) return { blocked: 'is not visible' };
@@ -51,7 +52,7 @@ export function takeFocus(element) {
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
   const focused = focusedElement();
   if (contains(element, focused)) return null;
-  if (!element.isConnected) return { blocked: 'was replaced when it got the focus', soon: true };
+  if (!element.isConnected) return { blocked: 'was replaced when it got the focus', retry: 'next_frame' };
   const modal = document.querySelector(':modal');
   if (modal && !contains(modal, element)) return { blocked: `is behind ${phrase(modal)}` };
   return { blocked: `does not take the focus${focused && focused !== document.body ? `, which is on ${phrase(focused)}` : ''}` };
@@ -70,13 +71,9 @@ export function focusableMeant(element) {
 
 /**
  * Gets a field ready for typing.
- * @param {Element} found
- * @param {{text: string, replace: boolean, atOnce: boolean, whereFocused: boolean, origins: string[] | null, sets?: boolean}} request
- *   `origins` is set for text with a secret in it. With `sets`, a field that takes no keys is given the value.
- * @param {(element: Element) => void} actOn
- * @returns {Outcome}
+ * @type {Operations['prepareField']}
  */
-export function prepareField(found, { text, replace, atOnce, whereFocused, origins, sets }, actOn) {
+export function prepareField(found, { entry: { text, replace, atOnce, whereFocused, origins } }, actOn) {
   if (origins && !origins.includes(origin)) return { done: { kind: 'foreign', origin } };
   const field = fieldMeant(found);
   if (!field && whereFocused && !origins) {
@@ -95,7 +92,7 @@ export function prepareField(found, { text, replace, atOnce, whereFocused, origi
   if (unfocused) return unfocused;
   // Only now, because a login form may unlock its field at the focus to fend off autofill.
   if (field.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) return { blocked: 'is read-only' };
-  if (field instanceof HTMLInputElement && PICKERS.has(field.type)) return sets ? setPicker(field, text.trim()) : { done: { kind: 'picker' } };
+  if (field instanceof HTMLInputElement && PICKERS.has(field.type)) return { done: { kind: 'picker' } };
   if (atOnce && field instanceof HTMLInputElement && field.type === 'number' && Number.isNaN(Number(text))) {
     return { refused: 'takes only a number' };
   }
@@ -127,12 +124,19 @@ function placeCaret(field, selectAll) {
   }
 }
 
+/** @type {Operations['setPicker']} */
+export function setPicker(found, request, actOn) {
+  const prepared = prepareField(found, request, actOn);
+  const field = 'done' in prepared && prepared.done.kind === 'picker' ? fieldMeant(found) : null;
+  return field instanceof HTMLInputElement ? () => setValue(field, request.entry.text.trim()) : prepared;
+}
+
 /**
  * @param {HTMLInputElement} input
  * @param {string} value
- * @returns {Outcome}
+ * @returns {Acted<PreparedField>}
  */
-function setPicker(input, value) {
+function setValue(input, value) {
   const before = input.value;
   input.value = value;
   const taken = input.type === 'range' ? input.valueAsNumber === parseFloat(value)
@@ -158,7 +162,7 @@ export function valueOf(element) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(option => option.value).join(', ');
   if (element instanceof HTMLInputElement && element.files) return [...element.files].map(file => file.name).join(', ');
   if (isTextControl(element)) return element.value;
-  if (element instanceof HTMLElement && element.isContentEditable) return element.innerText.replace(/\n$/, '');
+  if (element instanceof HTMLElement && element.isContentEditable) return innerTextOf(element).replace(/\n$/, '');
   const checked = checkedStateOf(element);
   return checked === null ? null : String(checked);
 }

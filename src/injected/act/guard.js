@@ -1,16 +1,11 @@
 // Checks the real input event against the element meant, and cancels it if it would go elsewhere.
+import { signal } from '../dom/signal.js';
 import { closest, contains, elementAt, focusedElement, knowsClosedRoots } from '../dom/tree.js';
 import { boxesOf, isVisible } from '../visible/visibility.js';
 
 /**
- * @typedef {object} Watch
- * @property {'hit' | 'miss' | 'unseen'} verdict
- * @property {boolean} cut It missed only after some keys had arrived.
- * @property {boolean} sure No event can have passed unseen.
- * @property {boolean} clicked The press and the release made a click on the element.
- * @property {boolean} moved The element slid from under the pointer between press and release.
- * @property {boolean} removedByPress The page's own handlers took the element away.
- * @property {boolean} stayed The element was still there at the release.
+ * With `removedByPress`, the page's own handlers took the element away. With `stayed`, it was there at the release.
+ * @typedef {Omit<GuardReport, 'lost'> & {removedByPress: boolean, stayed: boolean}} Watch
  */
 
 /** @type {Watch | null} */
@@ -26,7 +21,8 @@ function arm(inspect) {
   /** @type {Watch} */
   const armed = { verdict: 'unseen', cut: false, sure: browserdInput.isFirst(), clicked: false, moved: false, removedByPress: false, stayed: false };
   watch = armed;
-  if (!armed.sure) browserdSignal('unsure');
+  // Input may pass unseen, so the daemon must not wait for a verdict.
+  if (!armed.sure) signal({ kind: 'verdict', hit: true });
   browserdInput.inspect = event => {
     inspect(event, armed);
     // A release with no press before it is left over from other input.
@@ -57,7 +53,7 @@ function runAfterHandlers(due) {
 function decide(armed, hit) {
   armed.verdict = hit ? 'hit' : 'miss';
   // The document may be gone before the daemon can ask.
-  browserdSignal(armed.verdict);
+  signal({ kind: 'verdict', hit });
 }
 
 /**

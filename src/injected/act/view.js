@@ -1,12 +1,7 @@
 // What a person has done to a page that is in no storage: where it is scrolled, and its forms' values.
 import { announceChange, isSecret } from './fields.js';
 import { scrollerOf } from '../dom/scrolling.js';
-import { walk } from '../dom/tree.js';
-
-/**
- * @typedef {{field: string, value: string | boolean | string[]}} SavedField
- * @typedef {{x: number, y: number, fields: SavedField[]}} View
- */
+import { descendantsOf } from '../dom/tree.js';
 
 /** Each field under a key that finds it again in a fresh load of the page. */
 function fieldsByKey() {
@@ -14,7 +9,7 @@ function fieldsByKey() {
   const fields = new Map();
   /** @type {Map<string, number>} */
   const counts = new Map();
-  for (const field of walk(document).elements) {
+  for (const field of descendantsOf(document).elements) {
     if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement || field instanceof HTMLSelectElement)) continue;
     const unsaved = /^(hidden|file|button|submit|reset|image)$/.test(field.type) || /cc-|one-time-code/.test(field.autocomplete) || isSecret(field);
     // Frameworks make up ids, so a name is the better guide.
@@ -31,7 +26,7 @@ function savedValueOf(field) {
   return field instanceof HTMLInputElement && /checkbox|radio/.test(field.type) ? field.checked : field.value;
 }
 
-/** @returns {View} */
+/** @returns {SavedView} */
 export function saveView() {
   const { scrollLeft: x, scrollTop: y } = scrollerOf(document.documentElement);
   return { x, y, fields: [...fieldsByKey()].map(([key, field]) => ({ field: key, value: savedValueOf(field) })) };
@@ -39,9 +34,9 @@ export function saveView() {
 
 /**
  * Returns how many fields with a value the page no longer has.
- * @param {View} view
+ * @param {RestoreView} request
  */
-export function restoreView({ x, y, fields: saved }) {
+export function restoreView({ view: { x, y, fields: saved } }) {
   let fields = fieldsByKey();
   let missing = 0;
   for (const { field: key, value } of saved) {

@@ -1,11 +1,12 @@
 // Tells controls of the same name apart by their row or card.
 import { isWidgetRole, roleOf } from './roles.js';
-import { isReadable } from '../visible/sight.js';
+import { walk } from '../visible/walk.js';
 import { collapse, shorten } from '../dom/strings.js';
-import { closest, renderedParentOf } from '../dom/tree.js';
+import { closest, contains, renderedParentOf } from '../dom/tree.js';
 
 const CONTEXT_LENGTH = 40;
 const MAX_CLIMB = 12;
+const MAX_VISITED = 200;
 const ROW = 'li, tr, article, [role=row], [role=listitem], [role=article]';
 const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
 
@@ -16,18 +17,20 @@ const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
  * @param {boolean} atLength Its first text is not enough.
  */
 function captionOf(container, control, atLength = false) {
-  const walker = document.createTreeWalker((atLength ? null : container.querySelector(HEADING)) ?? container, NodeFilter.SHOW_TEXT);
-  let caption = '';
-  for (let node, seen = 0; seen < 100 && (node = walker.nextNode()); seen++) {
-    const [parent, text] = [node.parentElement, collapse(node.nodeValue ?? '')];
-    if (!parent || !/[\p{L}\p{N}]/u.test(text) || control.contains(node)) continue;
-    const widget = closest(parent, outer => outer === container || isWidgetRole(roleOf(outer)));
-    if (widget && widget !== container && roleOf(widget) !== 'link') continue;
-    if (!(node instanceof Text) || !isReadable(node)) continue;
-    caption += ` ${text}`;
+  let [caption, visited] = ['', 0];
+  walk((atLength ? null : container.querySelector(HEADING)) ?? container, 'seen', {
+    element({ element }) {
+      visited++;
+      return element !== control;
+    },
+    text(text, { element }) {
+      if (!/[\p{L}\p{N}]/u.test(text) || contains(control, element)) return;
+      const widget = closest(element, outer => outer === container || isWidgetRole(roleOf(outer)));
+      if (!widget || widget === container || roleOf(widget) === 'link') caption += ` ${collapse(text)}`;
+    },
     // A bare number says too little.
-    if (atLength ? caption.length > 2 * CONTEXT_LENGTH : /\p{L}{2}/u.test(caption)) break;
-  }
+    isDone: () => visited > MAX_VISITED || (atLength ? caption.length > 2 * CONTEXT_LENGTH : /\p{L}{2}/u.test(caption)),
+  });
   return shorten(caption.trim(), (atLength ? 2 : 1) * CONTEXT_LENGTH);
 }
 

@@ -3,8 +3,9 @@ import { rowCaptionOf } from './contexts.js';
 import { nameOf } from './names.js';
 import { numberOf } from '../dom/nodes.js';
 import { isWidgetRole, roleOf } from './roles.js';
-import { collapse, likeness, shorten } from '../dom/strings.js';
-import { closest, walk } from '../dom/tree.js';
+import { likeness, shorten } from '../dom/strings.js';
+import { closest, descendantsOf } from '../dom/tree.js';
+import { textStart } from '../visible/text.js';
 import { isVisible } from '../visible/visibility.js';
 
 const NAME_LENGTH = 80;
@@ -27,20 +28,6 @@ export function describe(element) {
     visible,
     context: isWidgetRole(role) && role !== 'link' ? rowCaptionOf(element) : '',
   };
-}
-
-/**
- * The first visible words, without laying out the text of a huge container.
- * @param {Element} element
- */
-export function textStart(element) {
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  let text = '';
-  for (let node; text.length <= NAME_LENGTH && (node = walker.nextNode());) {
-    const words = collapse(node.nodeValue ?? '');
-    if (words && node.parentElement?.checkVisibility({ visibilityProperty: true })) text += ` ${words}`;
-  }
-  return text.trim();
 }
 
 /**
@@ -67,7 +54,7 @@ export function phraseCover(hit, covered) {
   const dialog = [...document.querySelectorAll('dialog[open], [role=dialog], [role=alertdialog]')].findLast(open => isVisible(open) && !open.contains(covered));
   const isBackdrop = layer && !textStart(layer) && layer.clientWidth >= innerWidth * 0.9 && layer.clientHeight >= innerHeight * 0.9;
   const cover = dialog && (isBackdrop || layer?.contains(dialog)) ? dialog : layer && !layer.contains(covered) ? layer : hit;
-  const controls = walk(cover).elements.filter(element => isWidgetRole(roleOf(element)) && isVisible(element));
+  const controls = descendantsOf(cover).elements.filter(element => isWidgetRole(roleOf(element)) && isVisible(element));
   const offered = controls.length ? `. It has: ${controls.slice(0, LISTED).map(phrase).join(', ')}` : '';
   return `is covered by ${phrase(cover)}${offered}`;
 }

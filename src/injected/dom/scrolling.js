@@ -21,12 +21,12 @@ export function scrollerOf(element) {
 
 /**
  * @param {Element} element
- * @param {{x: number | null, y: number | null, relative: boolean}} request
- * @returns {Outcome}
+ * @param {ScrollBy} request
+ * @returns {ScrolledTo}
  */
 export function scroll(element, { x, y, relative }) {
   const scroller = scrollerOf(element);
   scroller[relative ? 'scrollBy' : 'scrollTo']({ left: x ?? undefined, top: y ?? undefined, behavior: 'instant' });
   const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = scroller;
-  return { done: { x: scrollLeft, y: scrollTop, maxX: scrollWidth - clientWidth, maxY: scrollHeight - clientHeight } };
+  return { x: scrollLeft, y: scrollTop, maxX: scrollWidth - clientWidth, maxY: scrollHeight - clientHeight };
 }

@@ -122,10 +122,10 @@ export function isInClosedRoot(element) {
 }
 
 /**
- * Every element inside a scope, in order, and the shadow roots met on the way.
+ * Every element inside a scope, drawn or not, in the order of selectors, and the shadow roots met on the way.
  * @param {Scope} scope
  */
-export function walk(scope) {
+export function descendantsOf(scope) {
   /** @type {Element[]} */
   const elements = [];
   /** @type {ShadowRoot[]} */

@@ -3,10 +3,7 @@
 const COLOURS = ['#d7263d', '#1b6ca8', '#1e7f3c', '#8338ec', '#b8560f'];
 const LABEL_HEIGHT = 14;
 
-/**
- * @param {{base64: string, type: string, quality: number, marks: {label: string, box: number[]}[]}} request
- *   The boxes are fractions of the image.
- */
+/** @param {Annotate} request */
 export async function annotate({ base64, type, quality, marks }) {
   const picture = await createImageBitmap(new Blob([Uint8Array.from(atob(base64), character => character.charCodeAt(0))]));
   const canvas = document.createElementNS('http://www.w3.org/1999/xhtml', 'canvas');

@@ -17,30 +17,13 @@ const MAY_HAVE_STATES = ':not(a), [aria-expanded], [aria-selected], [aria-curren
 const BARE_LINK = 'a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])';
 const focusedOnce = oncePerCall(focusedElement);
 
-/**
- * Mirrors `Item` in ../scan.rs.
- * @typedef {object} Item
- * @property {number} [node]
- * @property {string} [role] Absent for text.
- * @property {string} name For text, the text.
- * @property {string} [tag]
- * @property {string} [type]
- * @property {string} [value]
- * @property {string[]} [states]
- * @property {string[]} [options]
- * @property {number} [optionCount]
- * @property {string} [context]
- * @property {string} [shown] The text on it, where that is not its name.
- * @property {string} [url]
- * @property {string} [frame] The id of the frame that it holds.
- * @property {number[]} [box] Left, top, right and bottom in the viewport.
- */
+/** @typedef {Item & Pick<ItemFields, 'role' | 'tag' | 'states'> & {node: number}} ControlItem */
 
 /**
  * The item for an inline link that has nothing but words; else null. Like the text around it, it is read without
  * generated content, which costs more to ask for than all the rest.
  * @param {Element} element
- * @returns {Item & {states: string[]} | null}
+ * @returns {ControlItem | null}
  */
 export function bareLinkItem(element) {
   const words = !element.firstElementChild && element.matches(BARE_LINK) ? collapse(element.textContent) : '';
@@ -51,11 +34,11 @@ export function bareLinkItem(element) {
  * @param {Element} element
  * @param {string} role
  * @param {boolean} unabridged With all of its value and options, for a search.
- * @returns {Item & {states: string[]}}
+ * @returns {ControlItem}
  */
 export function controlItem(element, role, unabridged) {
   const name = shorten(nameOf(element), SHOWN_NAME_LENGTH);
-  /** @type {Item & {states: string[]}} */
+  /** @type {ControlItem} */
   const item = { node: numberOf(element), role, name, tag: element.localName, states: statesOf(element, role) };
   if (element instanceof HTMLInputElement) {
     item.type = element.type;

@@ -1,6 +1,6 @@
 // Selectors that will find an element again on another visit, for actions that named it by ref or by point.
 import { rowCaptionOf } from '../aria/contexts.js';
-import { textStart } from '../aria/describe.js';
+import { textStart } from '../visible/text.js';
 import { Searched } from '../select/engines.js';
 import { childFrames } from '../select/frames.js';
 import { isClickable } from './interactive.js';
@@ -52,7 +52,7 @@ function durableSelector(element) {
   return plain;
 }
 
-/** @param {{node: number}} request */
+/** @param {SelectorOfNode} request */
 export function selectorOfNode({ node }) {
   const element = elementNumbered(node);
   return element && durableSelector(element);
@@ -60,9 +60,9 @@ export function selectorOfNode({ node }) {
 
 /**
  * A selector for what a click at a point means, or the child frame to ask; null where the very spot matters.
- * @param {Point} point
+ * @param {SelectorAtPoint} request
  */
-export function selectorAtPoint(point) {
+export function selectorAtPoint({ point }) {
   const hit = elementAt(point);
   if (!hit || hit.matches('canvas, video, img[usemap], input[type=range i], input[type=image i]')) return null;
   const frame = childFrames().find(child => child.owner === hit)?.frame;

@@ -1,12 +1,11 @@
 // The visible content of an element as text, or as shallow HTML for the daemon to turn into Markdown.
-import { isSecret } from '../act/fields.js';
-import { childFrames } from '../select/frames.js';
 import { perCall } from '../dom/memo.js';
-import { gapAround, isBlock, Prose } from '../visible/prose.js';
-import { enter, isInSight, readableText, sightAround } from '../visible/sight.js';
 import { absoluteUrl } from '../dom/strings.js';
 import { gapBefore } from '../dom/tables.js';
-import { renderedChildrenOf, walk } from '../dom/tree.js';
+import { childFrames } from '../select/frames.js';
+import { gapAround, isBlock, Prose } from '../visible/prose.js';
+import { isInSight } from '../visible/sight.js';
+import { walk } from '../visible/walk.js';
 
 /** @typedef {import('../visible/sight.js').Sight} Sight */
 
@@ -43,39 +42,7 @@ function isLayoutPart(element) {
 
 const isLayoutTable = perCall((/** @type {Element} */ table) => table.matches('[role=presentation], [role=none]') || table.querySelector('table, h1, h2') !== null);
 
-/**
- * @typedef {object} Writer What to make of each thing in sight.
- * @property {(text: string, sight: Sight) => void} text
- * @property {(element: Element, sight: Sight) => (() => void) | null} element Returns what to do at its
- *   end, or null to pass over its content.
- */
-
-/**
- * @param {Element} top
- * @param {Writer} writer
- */
-function writeSeen(top, writer) {
-  const around = sightAround(top, null);
-  /** @type {((() => void) | {node: Node, sight: Sight})[]} */
-  const pending = around ? [{ node: top, sight: around }] : [];
-  for (let next; (next = pending.pop());) {
-    if (typeof next === 'function') {
-      next();
-      continue;
-    }
-    const { node } = next;
-    if (node instanceof Text) writer.text(readableText(node, next.sight), next.sight);
-    const sight = node instanceof Element && !WITHOUT_PROSE.has(node.localName) ? enter(node, next.sight) : null;
-    const end = sight && node instanceof Element && writer.element(node, sight);
-    if (!end) continue;
-    pending.push(end);
-    for (const child of renderedChildrenOf(node).reverse()) pending.push({ node: child, sight });
-  }
-}
-
-/**
- * The daemon puts each frame's own content where its id stands between two of these, which no text can hold.
- */
+/** A frame's id stands between two of these while the content is one string. They are taken out of all text. */
 const FRAME_MARK = '\0';
 
 /**
@@ -93,13 +60,14 @@ function frameMarkOf(element, sight) {
  */
 export function seenText(top, withFrames = false) {
   const prose = new Prose();
-  writeSeen(top, {
-    text(raw, { style }) {
+  walk(top, 'seen', {
+    text(raw, { sight: { style } }) {
       const text = raw.replaceAll(FRAME_MARK, '');
       if (style.whiteSpaceCollapse === 'collapse') prose.flow(text);
       else prose.append(text);
     },
-    element(element, sight) {
+    element({ element, sight }) {
+      if (WITHOUT_PROSE.has(element.localName)) return false;
       const { display } = sight;
       const isFrame = element.matches('iframe, frame');
       const edge = gapAround(element, isFrame ? 'block' : display) || (display.startsWith('inline-') ? ' ' : '');
@@ -107,37 +75,38 @@ export function seenText(top, withFrames = false) {
       if (!isFrame) return () => prose.separate(edge);
       if (withFrames) prose.append(frameMarkOf(element, sight));
       prose.separate(edge);
-      return null;
+      return false;
     },
   });
   return prose.text.trim();
 }
 
 /** @param {Element} top */
-export function seenHtml(top) {
+function seenHtml(top) {
   /** @type {string[]} */
   const html = [];
   /** The tags that are open. @type {string[]} */
   const open = [];
-  writeSeen(top, {
-    text(text, { style }) {
+  walk(top, 'seen', {
+    text(text, { sight: { style } }) {
       const escaped = escapeHtml(text.replaceAll(FRAME_MARK, ''));
       html.push(style.whiteSpaceCollapse === 'collapse' || open.includes('pre') ? escaped : escaped.replaceAll('\n', '<br>'));
     },
-    element(element, sight) {
+    element({ element, sight }) {
+      if (WITHOUT_PROSE.has(element.localName)) return false;
       const name = element.localName;
       if (name === 'iframe' || name === 'frame') html.push(`<div>${frameMarkOf(element, sight)}</div>`);
       if (element instanceof HTMLImageElement && isInSight(sight)) {
         html.push(element.src.startsWith('data:') ? escapeHtml(element.alt) : `<img${attributesOf(element)}>`);
       }
-      if (['iframe', 'frame', 'img'].includes(name)) return null;
+      if (['iframe', 'frame', 'img'].includes(name)) return false;
       // Markdown has no blocks in a link, and no markup in code.
       const isPlain = open.length >= MAX_TAG_DEPTH || (open.includes('a') && (isBlock(sight.display) || name === 'br')) || open.includes('pre');
       const tag = isPlain ? '' : KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : isBlock(sight.display) ? 'div' : '';
       const edge = open.includes('pre') ? '' : isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
       if (tag === 'td' || tag === 'th') html.push('<td></td>'.repeat(gapBefore(element)));
       html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '', name === 'br' && open.includes('pre') ? '\n' : '');
-      if (tag === 'br' || tag === 'hr') return null;
+      if (tag === 'br' || tag === 'hr') return false;
       if (tag) open.push(tag);
       return () => void html.push(tag === 'pre' ? '</code>' : '', tag && `</${open.pop()}>`, edge);
     },
@@ -147,14 +116,12 @@ export function seenHtml(top) {
 }
 
 /**
- * The markup as it is now, shadow roots included and passwords left out.
- * @param {Element} element
+ * @param {Element} top
+ * @param {boolean} html
+ * @returns {Content}
  */
-export function markupOf(element) {
-  const { elements, roots } = walk(element);
-  const secrets = new Set([element, ...elements].filter(inner => inner.matches('input[value]') && isSecret(inner)).map(inner => inner.outerHTML));
-  const shell = /** @type {Element} */ (document.implementation.createHTMLDocument().importNode(element, false)).outerHTML;
-  const end = shell.lastIndexOf('</');
-  const html = end < 0 || !roots.length ? element.outerHTML : shell.slice(0, end) + element.getHTML({ shadowRoots: roots }) + shell.slice(end);
-  return html.replace(/<input(?: [^\s=]+="[^"]*")*>/g, tag => secrets.has(tag) ? tag.replace(/ value="[^"]*"/, '') : tag);
+export function contentOf(top, html) {
+  const parts = (html ? seenHtml(top) : seenText(top, true)).split(FRAME_MARK);
+  const [pieces, frames] = [0, 1].map(parity => parts.filter((_, index) => index % 2 === parity));
+  return { pieces, frames, title: document.title };
 }

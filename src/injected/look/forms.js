@@ -7,7 +7,8 @@ import { closest } from '../dom/tree.js';
 /**
  * For each control its identifiers and its form. Attributes are read as such, because a field named
  * `action` or `id` takes the place of the form's property.
- * @param {{nodes: number[]}} request
+ * @param {FormsOf} request
+ * @returns {FieldOf[]}
  */
 export function formsOf({ nodes }) {
   return nodes.map(elementNumbered).map(control => {
@@ -17,7 +18,7 @@ export function formsOf({ nodes }) {
     return {
       name: control?.getAttribute('name') ?? '',
       id: control?.getAttribute('id') ?? '',
-      form: form && box && {
+      form: !form || !box ? null : {
         node: numberOf(form),
         name: nameOf(form) || (form.getAttribute('name') ?? form.getAttribute('id') ?? ''),
         url: absoluteUrl(form.getAttribute('action') || location.href),

@@ -1,5 +1,6 @@
 // Which elements can be acted on, and a selector for each.
-import { describe, textStart } from '../aria/describe.js';
+import { describe } from '../aria/describe.js';
+import { textStart } from '../visible/text.js';
 import { childFrames } from '../select/frames.js';
 import { nameOf, placeholderOf } from '../aria/names.js';
 import { isWidgetRole, roleOf } from '../aria/roles.js';
@@ -48,7 +49,7 @@ function labelOf(element) {
 /**
  * Counts this frame's interactive elements and describes a run of them, visible ones first.
  * @param {import('../select/engines.js').Searched} page
- * @param {{skip: number, take: number}} run
+ * @param {ListInteractive} run
  */
 export function listInteractive(page, { skip, take }) {
   const all = page.elements.filter(isInteractive);

@@ -1,7 +1,7 @@
 // Writes a readable locator, such as `{button:2}Delete`, for every control of a page. Running each one would take
 // time quadratic in the page, so the matches of all are indexed at once, by the rules of `byTag` in engines.js.
 import { controlItem } from './controls.js';
-import { textStart } from '../aria/describe.js';
+import { textStart } from '../visible/text.js';
 import { hasTag, innermost } from '../select/engines.js';
 import { isInteractive } from './interactive.js';
 import { nameOf, placeholderOf } from '../aria/names.js';
@@ -30,7 +30,7 @@ export function listLocators(page, most) {
   const elements = controls.slice(0, most).map(element => {
     const { node, tag, type, role, name, value, states } = controlItem(element, isWidgetRole(roleOf(element)) ? roleOf(element) : 'clickable', false);
     const shown = name || (role === 'clickable' ? shorten(textStart(element), LOCATOR_TEXT_LENGTH) : '');
-    return { element: { node, tag, type: type ?? '', role, name: shown, visible: true, context: '', selector: locators.of(element) }, value, states };
+    return { element: { node, tag, type: type ?? '', role, name: shown, visible: true, context: '', selector: locators.of(element) ?? undefined }, value: value ?? null, states };
   });
   return { elements, total: controls.length };
 }
@@ -50,8 +50,8 @@ class Locators {
       /** @type {import('../select/text_index.js').Span | null} */
       let span = piece.span;
       // Each letter may have a soft break after it.
-      for (; span && span.end - span.start <= 2 * LOCATOR_TEXT_LENGTH + 4 && !this.texts.has(span.element); span = span.parent) {
-        this.texts.set(span.element, text.slice(span.start, span.end));
+      for (; span && span.end - span.start <= 2 * LOCATOR_TEXT_LENGTH + 4 && !this.texts.has(span.element); span = span.host ?? span.parent) {
+        if (!span.host) this.texts.set(span.element, text.slice(span.start, span.end));
       }
     }
   }
@@ -147,7 +147,7 @@ class Locators {
       // Text belongs to the innermost element around it.
       if (qualities.has(element) || (alike[place + 1] && contains(element, alike[place + 1]))) return;
       const own = this.texts.get(element) ?? '';
-      const span = { element, parent: null, start: 0, end: own.length };
+      const span = { element, parent: null, start: 0, end: own.length, host: null };
       if (own.trim() === text || findText({ text: own, pieces: [{ start: 0, span }] }, text, () => true).get(element) === 0) qualities.set(element, 0);
     });
     return innermost(qualities, 0);

@@ -1,4 +1,4 @@
-// Walks what can be seen of a document into lines of text and controls, in reading order.
+// Turns what can be seen of a document into lines of text and controls, in reading order.
 import { captionsOf } from '../aria/contexts.js';
 import { bareLinkItem, controlItem, isCovered } from './controls.js';
 import { seenText } from './flatten.js';
@@ -10,37 +10,32 @@ import { numberOf } from '../dom/nodes.js';
 import { isBlock } from '../visible/prose.js';
 import { isWidgetRole, roleOf, stateOf } from '../aria/roles.js';
 import { canScroll, scrollerOf } from '../dom/scrolling.js';
-import { enter, isInSight, overlap, readableText, showsIn, sightAround, viewportArea } from '../visible/sight.js';
+import { isInSight, overlap, showsIn, viewportArea } from '../visible/sight.js';
 import { absoluteUrl, collapse, shorten } from '../dom/strings.js';
 import { gapBefore, spanOf } from '../dom/tables.js';
-import { renderedChildrenOf, renderedParentOf, shadowOf, walk } from '../dom/tree.js';
-import { boxesOf, standInsOf } from '../visible/visibility.js';
+import { descendantsOf, renderedParentOf, shadowOf } from '../dom/tree.js';
+import { boxesOf, isPainted, isRendered, standInsOf } from '../visible/visibility.js';
+import { isReplaced, walk } from '../visible/walk.js';
 
 /**
- * @typedef {import('./controls.js').Item} Item
  * @typedef {import('../visible/sight.js').Sight} Sight
  * @typedef {import('../visible/sight.js').Area} Area
- * @typedef {'plain' | 'unabridged' | 'places' | 'forms'} Detail
- * @typedef {{mark: string, inDialog: boolean, items: Item[]}} Line
+ * @typedef {import('../visible/walk.js').Visit<'seen'>} Visit
  *
  * @typedef {object} Place What the containers around a node mean for it.
  * @property {boolean} inDialog
  * @property {boolean} oneLine In a short row or a heading, blocks do not start new lines.
  * @property {boolean} named Its text is already some control's name.
- * @property {number} depth
  */
 
-/** Deeper content is read as plain text, which keeps the walk off the end of the stack. */
-const MAX_WALK_DEPTH = 2000;
 const MAX_ITEM_LENGTH = 400;
 const MAX_ROW_LENGTH = 3000;
 const SMALLEST_PICTURE = 100 * 100;
 const MAX_HOVER_CONTROLS = 10;
 const CONTROLS_INSIDE = 'a[href], button, input, select, textarea, [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox]';
 const CELL_ROLES = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
-const OPAQUE_TAGS = new Set(['input', 'select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'object', 'progress', 'meter']);
 
-class Outline {
+class Outliner {
   /**
    * @param {Area | null} view
    * @param {Detail} detail
@@ -51,6 +46,8 @@ class Outline {
     this.frames = new Map(childFrames().map(({ frame, owner }) => [owner, frame]));
     /** The elements worth entering, when that is not all. @type {Set<Element> | null} */
     this.wanted = null;
+    /** @type {Place} */
+    this.place = { inDialog: false, oneLine: false, named: false };
     /** @type {Line[]} */
     this.lines = [];
     /** @type {Line | null} */
@@ -76,7 +73,7 @@ class Outline {
    */
   keepTo(top, view) {
     const wanted = this.wanted = new Set([top]);
-    for (const element of walk(top).elements) {
+    for (const element of descendantsOf(top).elements) {
       if (!showsIn(element.getBoundingClientRect(), view)) continue;
       for (let outer = /** @type {Element | null} */ (element); outer && !wanted.has(outer); outer = renderedParentOf(outer)) wanted.add(outer);
     }
@@ -134,7 +131,7 @@ class Outline {
     else if (box && !item.states.includes('disabled') && isCovered(element, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))) item.states.push('covered');
     if (placed && box) {
       item.box = [box.left, box.top, box.right, box.bottom];
-      if (!OPAQUE_TAGS.has(shown.localName)) item.shown = collapse(seenText(shown));
+      if (!isReplaced(shown)) item.shown = collapse(seenText(shown));
       if (role === 'link') item.url = absoluteUrl(element.getAttribute('href') ?? '');
     }
     this.add(item, place);
@@ -142,52 +139,44 @@ class Outline {
     return item;
   }
 
-  /**
-   * @param {Element} element
-   * @param {Sight} outer
-   * @param {Place} place
-   */
-  visit(element, outer, place) {
-    const sight = enter(element, outer);
-    if (!sight?.visible) this.visitHidden(element, outer, place);
-    if (!sight) return;
+  /** @param {Visit} visit */
+  element(visit) {
+    const { element, sight } = visit;
+    const { place } = this;
     const { display } = sight;
-    const tag = element.localName;
-    const breaksLine = tag === 'br' || isBlock(display);
+    const breaksLine = element.localName === 'br' || isBlock(display);
     if (breaksLine) this.endBlock(place);
     const apart = display.startsWith('inline-') ? ' ' : '';
     if (apart) this.addText(apart, element, place);
     // A block far from the view has nothing in it, but an inline may have text there.
-    if (this.wanted && !this.wanted.has(element) && sight.box.width + sight.box.height > 0 && !showsIn(sight.box, sight.clip)) return;
-    if (place.depth > MAX_WALK_DEPTH) return this.addText(seenText(element), element, place);
+    if (this.wanted && !this.wanted.has(element) && sight.box.width + sight.box.height > 0 && !showsIn(sight.box, sight.clip)) return false;
 
     const role = roleOf(element);
-    const inner = { inDialog: place.inDialog, oneLine: place.oneLine, named: place.named, depth: place.depth + 1 };
+    const inner = this.place = { inDialog: place.inDialog, oneLine: place.oneLine, named: place.named };
     const firstLine = this.lines.length;
     const shown = isInSight(sight) || (sight.visible && isWidgetRole(role) && boxesOf(element).some(box => showsIn(box, sight.clip)));
     const goesOn = shown ? this.announce(element, role, sight, inner) : true;
-    if (goesOn && !OPAQUE_TAGS.has(tag)) this.visitChildren(element, sight, inner);
-    if (apart) this.addText(apart, element, place);
-    if (breaksLine || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
-    if (this.lines.length === firstLine && (inner.oneLine !== place.oneLine || role === 'listitem')) this.mark = '';
+    visit.wantsText = !inner.named;
+    const leave = () => {
+      this.place = place;
+      if (apart) this.addText(apart, element, place);
+      if (breaksLine || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
+      if (this.lines.length === firstLine && (inner.oneLine !== place.oneLine || role === 'listitem')) this.mark = '';
+    };
+    if (!goesOn) leave();
+    return goesOn && leave;
   }
 
   /**
-   * @param {Element} element
-   * @param {Sight} sight
-   * @param {Place} place
+   * @param {string} text
+   * @param {Visit} visit
    */
-  visitChildren(element, sight, place) {
-    for (const child of renderedChildrenOf(element)) {
-      if (child instanceof Element) this.visit(child, sight, place);
-      if (place.named || !(child instanceof Text)) continue;
-      const text = readableText(child, sight);
-      if (!text.includes('\n') || sight.style.whiteSpaceCollapse === 'collapse') this.addText(text, element, place);
-      else text.split('\n').forEach((line, index) => {
-        if (index > 0) this.endBlock(place);
-        this.addText(line, element, place);
-      });
-    }
+  text(text, { element, sight }) {
+    if (!text.includes('\n') || sight.style.whiteSpaceCollapse === 'collapse') return this.addText(text, element, this.place);
+    text.split('\n').forEach((line, index) => {
+      if (index > 0) this.endBlock(this.place);
+      this.addText(line, element, this.place);
+    });
   }
 
   /**
@@ -242,7 +231,7 @@ class Outline {
   announceLabel(label, control, sight, place) {
     const ownBox = control.getBoundingClientRect();
     const standsIn = standInsOf(control).includes(label);
-    const unseen = !control.checkVisibility({ visibilityProperty: true, opacityProperty: true }) || !showsIn(ownBox, sight.clip) || ownBox.width <= 2;
+    const unseen = !isPainted(control) || !showsIn(ownBox, sight.clip) || ownBox.width <= 2;
     if (standsIn && unseen) this.addControl(control, roleOf(control), place, sight, label);
     place.named ||= (standsIn || !unseen) && !control.matches('[aria-label], [aria-labelledby]') && isWidgetRole(roleOf(control))
       && (label.textContent ?? '').length - (label.contains(control) ? control.textContent.length : 0) < 150;
@@ -300,6 +289,7 @@ class Outline {
     const seen = overlap(box, sight.clip);
     const states = isCovered(owner, box, viewportArea()) ? ['covered'] : [];
     // As fractions of the frame, the part that is in view.
+    /** @type {Item['box']} */
     const part = [(seen.left - box.left) / box.width, (seen.top - box.top) / box.height, (seen.right - box.left) / box.width, (seen.bottom - box.top) / box.height];
     this.line = null;
     this.add({ node: numberOf(owner), role: 'frame', name: shorten(nameOf(owner), 100), tag: owner.localName, frame, states, box: part }, place);
@@ -323,13 +313,13 @@ class Outline {
    * Controls that count although they are hidden: a transparent one over its own picture, and those that a hover shows.
    * @param {Element} element
    * @param {Sight} outer
-   * @param {Place} place
    */
-  visitHidden(element, outer, place) {
+  unseen(element, outer) {
+    const { place } = this;
     if (!outer.visible || !showsIn(outer.box, outer.clip)) return;
     const box = element.getBoundingClientRect();
     const overlaid = element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
-    if (overlaid && showsIn(box, outer.clip) && element.checkVisibility({ visibilityProperty: true })) {
+    if (overlaid && showsIn(box, outer.clip) && isRendered(element)) {
       this.addControl(element, roleOf(element), place, outer);
     } else if ((isWidgetRole(roleOf(element)) || element.querySelector(CONTROLS_INSIDE)) && hoverRuleFor(element)) {
       const controls = [element, ...element.querySelectorAll(CONTROLS_INSIDE)].filter(inner => isWidgetRole(roleOf(inner)) && !inner.closest('[hidden]'));
@@ -381,16 +371,15 @@ function firstLineOf(element) {
 
 /**
  * @param {Element} top
- * @param {{part: number[] | null, detail: Detail}} request `part` is the fractions of the viewport
- *   to look through, or null for the whole page.
+ * @param {ReadOutline} request
+ * @returns {Outline}
  */
 export function outline(top, { part, detail }) {
   const view = part && { left: part[0] * innerWidth, top: part[1] * innerHeight, right: part[2] * innerWidth, bottom: part[3] * innerHeight };
-  const walker = new Outline(view, detail);
-  const sight = sightAround(top, view);
-  if (view) walker.keepTo(top, view);
-  if (sight) walker.visit(top, sight, { inDialog: false, oneLine: false, named: false, depth: 0 });
+  const outliner = new Outliner(view, detail);
+  if (view) outliner.keepTo(top, view);
+  walk(top, 'seen', outliner, view);
   const { scrollLeft: x, scrollTop: y, scrollWidth, scrollHeight, clientWidth, clientHeight } = scrollerOf(document.documentElement);
   const scroll = { x, y, maxX: scrollWidth - clientWidth, maxY: scrollHeight - clientHeight, width: innerWidth, height: innerHeight };
-  return { lines: walker.finish(), title: document.title, scroll, origin: { x: scrollX, y: scrollY } };
+  return { lines: outliner.finish(), title: document.title, scroll, origin: { x: scrollX, y: scrollY } };
 }

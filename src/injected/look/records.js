@@ -2,11 +2,9 @@
 import { Searched } from '../select/engines.js';
 import { isSecret, valueOf } from '../act/fields.js';
 import { absoluteUrl } from '../dom/strings.js';
-import { bestOf, runQuery } from '../select/query.js';
-import { renderedText } from './reads.js';
+import { bestOf, runQuery, syntaxProblem } from '../select/query.js';
+import { renderedText } from '../visible/text.js';
 import { isRendered } from '../visible/visibility.js';
-
-/** @typedef {{name: string, parts: Part[], attribute: string}} Field */
 
 /**
  * @param {Element} element
@@ -20,13 +18,16 @@ function readField(element, attribute) {
   return value !== null && (attribute === 'href' || attribute === 'src') ? absoluteUrl(value) : value;
 }
 
-/** @param {{query: Query, fields: Field[]}} request */
+/** @type {Calls['records']} */
 export function records({ query, fields }) {
-  return runQuery(query, new Searched(document)).matches.map(({ element }) => {
+  const invalid = syntaxProblem(fields.flatMap(field => field.parts));
+  if (invalid) return { refused: invalid };
+  const done = runQuery(query, new Searched(document)).matches.map(({ element }) => {
     const record = new Searched(element);
     return Object.fromEntries(fields.map(({ name, parts, attribute }) => {
       const source = parts.length ? bestOf(runQuery({ parts, starts: [0], strict: false }, record).matches)?.element : element;
       return [name, source ? readField(source, attribute) : null];
     }));
   });
+  return { done };
 }

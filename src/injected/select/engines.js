@@ -4,7 +4,7 @@ import { elementNumbered } from '../dom/nodes.js';
 import { isWidgetRole, roleOf, stateOf, writtenRoleOf } from '../aria/roles.js';
 import { matchQuality } from '../dom/strings.js';
 import { findText, indexText } from './text_index.js';
-import { focusedElement, isOverlay, parentOf, walk } from '../dom/tree.js';
+import { descendantsOf, focusedElement, isOverlay, parentOf } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
 
 const ROLES_OF_TAG = new Map([
@@ -19,7 +19,7 @@ export class Searched {
   /** @param {Scope} scope */
   constructor(scope) {
     this.scope = scope;
-    const { elements, roots } = walk(scope);
+    const { elements, roots } = descendantsOf(scope);
     this.elements = elements;
     this.roots = roots;
     /** @type {import('./text_index.js').TextIndex | null} */

@@ -68,7 +68,7 @@ function linearTransformOf(element) {
 /**
  * Maps a point of a child frame's viewport into this one's.
  * @param {HTMLElement} owner
- * @param {Point & {viewport: Point}} point
+ * @param {FramePoint} point
  */
 function toParent(owner, { x, y, viewport }) {
   const style = getComputedStyle(owner);
@@ -91,8 +91,8 @@ function toParent(owner, { x, y, viewport }) {
 /**
  * Carries points from a child frame into this one, and with `reachable` checks that the pointer
  * would get through at each.
- * @param {{frame: string, points: (Point & {viewport: Point})[], reachable: boolean}} request
- * @returns {Outcome}
+ * @param {Relay} request
+ * @returns {Outcome<FramePoint[]>}
  */
 export function relay({ frame, points, reachable }) {
   const owner = owners.get(frame)?.deref();

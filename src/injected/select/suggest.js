@@ -4,7 +4,7 @@ import { nameOf, placeholderOf } from '../aria/names.js';
 import { bestOf, runQuery } from './query.js';
 import { isWidgetRole, roleOf } from '../aria/roles.js';
 import { collapse } from '../dom/strings.js';
-import { textStart } from '../aria/describe.js';
+import { textStart } from '../visible/text.js';
 
 const MAX_TEXT_LENGTH = 60;
 

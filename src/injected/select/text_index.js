@@ -1,10 +1,10 @@
 // Finds text in time linear in the page: all of it goes into one string, and each element knows
 // its span of that string.
 import { ODD_SPACE } from '../dom/strings.js';
-import { shadowOf } from '../dom/tree.js';
+import { rootOf, shadowOf } from '../dom/tree.js';
 import { isRendered } from '../visible/visibility.js';
+import { walk } from '../visible/walk.js';
 
-const TEXTLESS = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'iframe']);
 const WORD_BREAKING = new Set(['address', 'article', 'aside', 'blockquote', 'br', 'button', 'dd', 'div', 'dt', 'figcaption',
   'footer', 'form', 'h1', 'h2', 'h3', 'h4', 'h5', 'h6', 'header', 'li', 'nav', 'option', 'p', 'pre', 'section', 'td', 'th']);
 /** Where a style sets words apart that the markup does not. It matches a space, and nothing. */
@@ -13,7 +13,8 @@ const SOFT_BREAK = '\n';
 const HARD_BREAK = '\0';
 
 /**
- * @typedef {{element: Element, parent: Span | null, start: number, end: number}} Span
+ * @typedef {{element: Element, parent: Span | null, start: number, end: number, host: Span | null}} Span A filled
+ *   slot has a `host`, which is where the markup has its content.
  * @typedef {{text: string, pieces: {start: number, span: Span}[]}} TextIndex
  */
 
@@ -40,8 +41,6 @@ export function indexText(scope) {
     endsInSpace = piece.endsWith(' ');
     endsInBreak = false;
   };
-  /** @type {{span: Span, next: Node | null, thenLight: boolean}[]} */
-  const open = [];
   /**
    * @param {Element} element
    * @param {Span | null} parent
@@ -51,43 +50,44 @@ export function indexText(scope) {
     if (WORD_BREAKING.has(element.localName)) append(' ', parent);
     else if (!endsInBreak && getComputedStyle(element).display !== 'inline') [text, endsInBreak] = [text + SOFT_BREAK, true];
   };
-  /**
-   * @param {Element} element
-   * @param {Span | null} parent
-   */
-  const enter = (element, parent) => {
-    breakAt(element, parent);
-    const span = { element, parent, start: text.length, end: 0 };
-    if (element.localName === 'input' && element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)) append(element.value, span);
-    const shadow = shadowOf(element);
-    open.push({ span, next: (shadow ?? element).firstChild, thenLight: shadow !== null });
-  };
 
   // What is hidden comes last and apart, so that it is no part of the visible text around it.
   const tops = [scope];
   for (const top of tops) {
-    enter(top, null);
-    while (open.length) {
-      const innermost = open[open.length - 1];
-      const { span, next } = innermost;
-      if (next) {
-        innermost.next = next.nextSibling;
-        if (next instanceof Text) append(next.data, span);
-        else if (!(next instanceof Element) || TEXTLESS.has(next.localName)) continue;
-        else if (top === scope && next.firstChild && !isRendered(next) && isRendered(span.element)) tops.push(next);
-        else enter(next, span);
-      } else if (innermost.thenLight) {
-        innermost.next = span.element.firstChild;
-        innermost.thenLight = false;
-      } else {
-        span.end = text.length;
-        open.pop();
-        breakAt(span.element, span.parent);
-      }
-    }
+    /** @type {Span | null} */
+    let current = null;
+    walk(top, 'hidden', {
+      text: raw => void (current && append(raw, current)),
+      element({ element }) {
+        const parent = current;
+        if (parent && top === scope && (element.firstChild || shadowOf(element)) && !isRendered(element) && isRendered(parent.element)) {
+          tops.push(element);
+          return false;
+        }
+        breakAt(element, parent);
+        const span = current = { element, parent, start: text.length, end: 0, host: hostSpanOf(element, parent) };
+        if (element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)) append(element.value, span);
+        return () => {
+          span.end = text.length;
+          breakAt(element, current = parent);
+        };
+      },
+    });
     [text, endsInSpace] = [text + HARD_BREAK, true];
   }
   return { text, pieces };
+}
+
+/**
+ * For a filled slot, the span of its host, or else the outermost one if the host is outside the scope.
+ * @param {Element} element
+ * @param {Span | null} span
+ */
+function hostSpanOf(element, span) {
+  const root = element instanceof HTMLSlotElement && element.assignedNodes().length ? rootOf(element) : null;
+  if (!(root instanceof ShadowRoot)) return null;
+  while (span?.parent && span.element !== root.host) span = span.parent;
+  return span;
 }
 
 /**
@@ -111,7 +111,7 @@ export function findText({ text, pieces }, wanted, accept) {
     while (piece + 1 < pieces.length && pieces[piece + 1].start <= match.index) piece++;
     /** @type {Span | null} */
     let span = pieces[piece]?.span ?? null;
-    while (span && (span.end < end || !accept(span.element))) span = span.parent;
+    while (span && (span.end < end || span.host || !accept(span.element))) span = (span.end < end ? null : span.host) ?? span.parent;
     if (!span) continue;
     const whole = span.end - span.start <= match[0].length + 4 && text.slice(span.start, span.end).trim() === match[0];
     const quality = (whole ? 0 : 1) + (letters(match[0]) === letters(wanted) ? 0 : 2);

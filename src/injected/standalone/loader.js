@@ -3,13 +3,12 @@
  * @param {() => Library} load
  */
 export function install(load) {
-  // Not a test for a value: an element with that id would be one.
+  // A test for a value would not do, because an element with that id is one.
   if (Object.hasOwn(globalThis, 'browserd')) return;
   globalThis.browserd = null;
   // Chrome carries one string much faster than the objects in it.
-  globalThis.browserdCall = (name, json, self) => {
-    const argument = JSON.parse(json);
-    const answer = (globalThis.browserd ??= load())(name, self ? { ...argument, self } : argument);
+  globalThis.browserdCall = (name, json, target) => {
+    const answer = (globalThis.browserd ??= load())(name, JSON.parse(json), target);
     return answer instanceof Promise ? answer.then(value => JSON.stringify(value)) : JSON.stringify(answer);
   };
 }

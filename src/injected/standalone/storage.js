@@ -1,3 +1,5 @@
+import { signal } from '../dom/signal.js';
+
 /**
  * Reads or writes this origin's storage. What JSON cannot hold becomes `{$: its type, value}`.
  * @param {string} json The request: `origin`, and either `write` or `withDatabases`.
@@ -192,7 +194,7 @@ export async function storage(json) {
   }
 
   // Scripts set cookies without any event in DevTools, and only a secure page can tell of it.
-  if (scope.browserdSignal && scope.cookieStore) scope.cookieStore.onchange ??= () => browserdSignal('cookies');
+  if (scope.browserdSignal && scope.cookieStore) scope.cookieStore.onchange ??= () => signal({ kind: 'cookies' });
   const databases = [];
   for (const { name = '' } of request.withDatabases ? await indexedDB.databases() : []) {
     const before = bytesLeft;

@@ -1,3 +1,5 @@
+import { innerTextOf } from '../visible/prose.js';
+
 /**
  * @typedef {object} Interactions
  * @property {Map<number, number>} longest The durations of the ten slowest, by id.
@@ -43,7 +45,7 @@ export function readVitals(thorough) {
     const outliers = Math.floor((/** @type {any} */ (performance).interactionCount ?? 0) / 50);
     inp = durations[Math.min(outliers, durations.length - 1)];
     const reportIsDue = seen.owed > seen.reported && performance.now() - seen.owed < 10000;
-    pending = reportIsDue || (!fcp && Boolean(document.images.length || document.body?.innerText?.trim()));
+    pending = reportIsDue || (!fcp && Boolean(document.images.length || (document.body && innerTextOf(document.body).trim())));
   }
   return JSON.stringify({
     title: `${document.title}`.toWellFormed(),

@@ -18,6 +18,15 @@ export function gapAround(element, display) {
   return isBlock(display) || element.localName === 'br' ? '\n' : '';
 }
 
+/**
+ * Chrome's own reading of an element's rendered text, which leaves out shadow roots.
+ * @param {Element} element
+ */
+export function innerTextOf(element) {
+  // A form's field of that name would take the place of the member.
+  return element instanceof HTMLElement ? Reflect.get(HTMLElement.prototype, 'innerText', element) : element.textContent;
+}
+
 export class Prose {
   constructor() {
     this.text = '';

@@ -1,14 +1,16 @@
-// What of a page a person could see. Stricter than `isVisible`: it also knows clipping, transparency
-// and text that hides in plain sight.
+// The walk's level `seen`. It is stricter than `isVisible`, because it also knows clipping, transparency and text
+// that hides in plain sight.
 import { oncePerCall } from '../dom/memo.js';
 import { withoutGhosts } from '../dom/strings.js';
 import { closest, renderedParentOf } from '../dom/tree.js';
+import { hidesOwnText } from './visibility.js';
 
 /**
  * @typedef {{left: number, top: number, right: number, bottom: number}} Area
  * @typedef {Area & {width: number, height: number}} Box
  *
  * @typedef {object} Sight What an element's content inherits.
+ * @property {Element} element
  * @property {Area} clip Where content in the flow can show.
  * @property {Area} absoluteClip Where absolutely positioned content can.
  * @property {Area} fixedClip Where fixed content can.
@@ -30,7 +32,6 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 const TRANSPARENT = /^rgba\(.*, 0\)$|\/ 0\)$/;
 const EMPTY_PATH = /^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/;
 const EMPTY_CLIP = /^rect\(([01]px,? ?){4}\)/;
-const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'defs', 'symbol', 'datalist']);
 const SMALLEST_READABLE_PX = 2;
 const FAINTEST_OPACITY = 0.03;
 /** Colours whose channels all differ by less, out of 255, look the same. */
@@ -86,7 +87,7 @@ export function sightAround(element, view) {
   const leftToRight = getComputedStyle(document.body ?? root).direction === 'ltr';
   const clip = view ?? { ...EVERYWHERE, ...leftToRight ? { left: -scrollX } : { right: innerWidth - scrollX }, top: -scrollY };
   /** @type {Sight | null} */
-  let sight = { clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, outer: null, style, display: style.display,
+  let sight = { element: root, clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, outer: null, style, display: style.display,
     visible: style.visibility === 'visible', positioned: false, clips: false, box: boxOf(root), backdrop: null, background: 'rgb(255, 255, 255)', text: undefined };
   if (!style.colorScheme.includes('dark')) sight.backdrop = sight;
   const ancestors = [];
@@ -115,7 +116,6 @@ export function enter(element, outer) {
  * @returns {Sight | null}
  */
 function sightInside(element, outer) {
-  if (NEVER_SHOWN.has(element.localName)) return null;
   const style = getComputedStyle(element);
   const { display, position } = style;
   if (display !== 'contents' && !element.checkVisibility()) return null;
@@ -125,7 +125,10 @@ function sightInside(element, outer) {
   const { clipPath } = style;
   if ((clipPath !== 'none' && EMPTY_PATH.test(clipPath)) || (positioned && EMPTY_CLIP.test(style.clip))) return null;
 
-  let clip = position === 'fixed' ? outer.fixedClip : position === 'absolute' ? outer.absoluteClip : outer.clip;
+  const floats = position === 'fixed' || position === 'absolute';
+  // The top layer escapes whatever clips or transforms its ancestors.
+  const holder = floats && element.matches(':modal, :popover-open') ? outermost(outer) : outer;
+  let clip = position === 'fixed' ? holder.fixedClip : floats ? holder.absoluteClip : outer.clip;
   const boxed = display !== 'inline';
   const clips = boxed && display !== 'contents' && style.overflow !== 'visible';
   // The overflow of these two applies to the viewport.
@@ -133,9 +136,10 @@ function sightInside(element, outer) {
   if (boxed && !clips && /paint|content|strict/.test(style.contain) && style.contentVisibility === 'visible') clip = overlap(clip, box);
   const holdsFixed = boxed && style.transform !== 'none';
   return {
+    element,
     clip,
     absoluteClip: positioned || holdsFixed ? clip : outer.absoluteClip,
-    fixedClip: holdsFixed ? clip : outer.fixedClip,
+    fixedClip: holdsFixed ? clip : holder.fixedClip,
     scrolls: outer.scrolls,
     outer,
     style,
@@ -148,6 +152,12 @@ function sightInside(element, outer) {
     background: '',
     text: undefined,
   };
+}
+
+/** @param {Sight} sight */
+function outermost(sight) {
+  while (sight.outer) sight = sight.outer;
+  return sight;
 }
 
 /** @param {Element} element */
@@ -200,7 +210,7 @@ function shownPartOf(node, sight) {
   const { style, clip } = sight;
   const { data } = node;
   if (!/\S/.test(data)) return data;
-  sight.text ??= textShownIn(node.parentElement, sight);
+  sight.text ??= textShownIn(sight);
   if (sight.text !== 'measured') return sight.text === 'all' ? data : '';
   const range = new Range();
   range.selectNodeContents(node);
@@ -225,32 +235,25 @@ function shownPartOf(node, sight) {
   return data.slice(firstBelow(clip.top), firstBelow(clip.bottom + 2 * parseFloat(style.fontSize)) + 20);
 }
 
-/**
- * @param {Element | null} parent
- * @param {Sight} sight
- */
-function textShownIn(parent, sight) {
-  const { style, box, clip } = sight;
-  if (!sight.visible || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(parent, sight)) return 'none';
-  const inline = sight.display === 'inline';
-  if ((!inline && style.contentVisibility === 'hidden') || (parent?.localName === 'details' && !parent.hasAttribute('open'))) return 'none';
+/** @param {Sight} sight */
+function textShownIn(sight) {
+  const { element, style, box, clip } = sight;
+  if (!sight.visible || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(sight)) return 'none';
+  if (hidesOwnText(element, style, sight.display)) return 'none';
   const wholly = box.left >= clip.left && box.right <= clip.right && box.top >= clip.top && box.bottom <= clip.bottom;
-  return wholly && showsIn(box, clip) && !sight.clips && (inline || style.textIndent === '0px') ? 'all' : 'measured';
+  return wholly && showsIn(box, clip) && !sight.clips && (sight.display === 'inline' || style.textIndent === '0px') ? 'all' : 'measured';
 }
 
-/**
- * @param {Element | null} parent
- * @param {Sight} sight
- */
-function blendsIn(parent, sight) {
-  const { style } = sight;
+/** @param {Sight} sight */
+function blendsIn(sight) {
+  const { element, style } = sight;
   const [colour, backdrop] = [style.webkitTextFillColor, backdropOf(sight)];
   if (contrasts(colour, backdrop?.background ?? '')) return false;
   for (let layer = sight; backdrop && layer.outer && layer !== backdrop.outer && !TRANSPARENT.test(colour); layer = layer.outer) {
     if (layer.style.backgroundImage !== 'none') return false;
   }
-  const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || parent instanceof SVGElement;
-  return !outlined && !closest(parent, outer => getComputedStyle(outer).backgroundClip === 'text');
+  const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || element instanceof SVGElement;
+  return !outlined && !closest(element, outer => getComputedStyle(outer).backgroundClip === 'text');
 }
 
 /**
@@ -284,15 +287,4 @@ function contrasts(colour, backdrop) {
     lastContrast = { colour, backdrop, answer: !alike && !TRANSPARENT.test(colour) };
   }
   return lastContrast.answer;
-}
-
-/**
- * Whether a person could read any of a text node, somewhere on the page.
- * @param {Text} node
- */
-export function isReadable(node) {
-  const parent = node.parentElement;
-  const around = parent && sightAround(parent, null);
-  const sight = around && enter(parent, around);
-  return Boolean(sight && readableText(node, sight));
 }

@@ -25,14 +25,41 @@ export function boxesOf(element, depth = 0) {
 }
 
 /**
+ * Whether it or its content takes part in layout.
+ * @param {Element} element
+ * @param {CheckVisibilityOptions} [options]
+ */
+export function isLaidOut(element, options) {
+  if (element.checkVisibility(options)) return true;
+  const style = getComputedStyle(element);
+  if (style.display !== 'contents' || (options?.visibilityProperty && style.visibility !== 'visible')) return false;
+  return closest(element, ancestor => getComputedStyle(ancestor).display !== 'contents')?.checkVisibility() ?? false;
+}
+
+/**
  * Whether it takes part in layout and is not hidden by style.
  * @param {Element} element
  */
 export function isRendered(element) {
-  if (element.checkVisibility({ visibilityProperty: true })) return true;
-  const style = getComputedStyle(element);
-  if (style.display !== 'contents' || style.visibility !== 'visible') return false;
-  return closest(element, ancestor => getComputedStyle(ancestor).display !== 'contents')?.checkVisibility() ?? false;
+  return isLaidOut(element, { visibilityProperty: true });
+}
+
+/**
+ * Whether it is rendered, and neither it nor anything around it is wholly transparent.
+ * @param {Element} element
+ */
+export function isPainted(element) {
+  return element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+}
+
+/**
+ * Whether an element that is itself drawn skips the text directly inside it.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {string} display
+ */
+export function hidesOwnText(element, style, display = style.display) {
+  return (display !== 'inline' && style.contentVisibility === 'hidden') || (element.localName === 'details' && !element.hasAttribute('open'));
 }
 
 /** @param {Element} element */

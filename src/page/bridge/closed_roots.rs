@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::frame::Frame;
-use crate::chrome::protocol::dom::{BackendNodeId, DescribeNodeParams, GetOuterHtmlParams};
+use super::calls::AddClosedRoot;
+use super::library::document_in;
+use super::{BUSY_FRAME_TIMEOUT, call_on, unless_silent};
+use crate::chrome::protocol::dom::{DescribeNode, GetOuterHtml};
 use crate::error::Result;
-use crate::page::Tab;
-use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
+use crate::page::model::{Frame, Tab};
 
 /// A level of the DOM is up to four of JSON, and the parser stops at 128.
 const LEVELS_A_CALL: i64 = 24;
@@ -23,7 +23,7 @@ struct Described {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Node {
-    backend_node_id: BackendNodeId,
+    backend_node_id: i64,
     shadow_root_type: Option<String>,
     #[serde(default)]
     child_node_count: usize,
@@ -32,45 +32,35 @@ struct Node {
     shadow_roots: Vec<Node>,
 }
 
-impl Tab {
-    /// True if there were roots that the library did not know.
-    pub async fn open_closed_roots(&self) -> Result<bool> {
-        let frames = self.frames();
-        let time_limit = |frame: &Frame| if frame.is_main() { Duration::from_secs(60) } else { BUSY_FRAME_TIMEOUT };
-        let scans: Vec<_> = frames.iter().map(|frame| frame.patiently(time_limit(frame), scan(frame))).collect();
-        Ok(join_all(scans).await.into_iter().collect::<Result<Vec<_>>>()?.contains(&Some(true)))
-    }
+/// True if there were roots that the library did not know.
+pub async fn open_closed_roots(tab: &Tab) -> Result<bool> {
+    let frames = tab.frames();
+    let time_limit = |frame: &Frame| if frame.is_main() { Duration::from_secs(60) } else { BUSY_FRAME_TIMEOUT };
+    let scans: Vec<_> = frames.iter().map(|frame| unless_silent(frame, time_limit(frame), scan(frame))).collect();
+    Ok(join_all(scans).await.into_iter().collect::<Result<Vec<_>>>()?.contains(&Some(true)))
 }
 
 async fn scan(frame: &Frame) -> Result<Option<bool>> {
     let Some(roots) = closed_roots_of(frame).await else { return Ok(None) };
-    let added: Vec<_> = roots.into_iter().map(|root| frame.call_on(root, "addClosedRoot", json!({}))).collect();
+    let added: Vec<_> = roots.into_iter().map(|root| call_on(frame, root, AddClosedRoot {})).collect();
     Ok(Some(join_all(added).await.into_iter().collect::<Result<Vec<_>>>()?.contains(&Some(true))))
 }
 
 /// `None` if there are none, or if the document went away meanwhile.
-async fn closed_roots_of(frame: &Frame) -> Option<Vec<BackendNodeId>> {
+async fn closed_roots_of(frame: &Frame) -> Option<Vec<i64>> {
     let link = &frame.world.link;
-    let object_id = Some(frame.document_in(&frame.world).await?.into());
+    let object_id = document_in(frame, &frame.world).await?;
     // The markup is many times cheaper than the tree, and most pages have no closed root.
-    let markup = link.call(GetOuterHtmlParams {
-        object_id: object_id.clone(),
-        include_shadow_dom: Some(true),
-        ..Default::default()
-    });
+    let markup = link.call(GetOuterHtml { object_id: object_id.clone(), include_shadow_dom: true });
     let markup = markup.await.ok()?.outer_html;
     let is_the_pages = |(at, _)| !markup[..at].ends_with("<browserd-overlay><template ");
     markup.match_indices("shadowrootmode=\"closed\"").any(is_the_pages).then_some(())?;
 
-    let top = link.call_as::<Described, _>(DescribeNodeParams { object_id, depth: Some(0), ..Default::default() });
+    let top = link.call_as::<Described, _>(DescribeNode { object_id: Some(object_id), ..Default::default() });
     let (mut roots, mut unread) = (Vec::new(), vec![top.await.ok()?.node.backend_node_id]);
     while !unread.is_empty() {
-        let describe = |node| DescribeNodeParams {
-            backend_node_id: Some(node),
-            depth: Some(LEVELS_A_CALL),
-            pierce: Some(true),
-            ..Default::default()
-        };
+        let describe =
+            |node| DescribeNode { backend_node_id: Some(node), depth: LEVELS_A_CALL, pierce: true, object_id: None };
         let replies: Vec<_> = unread.drain(..).map(|node| link.call_as::<Described, _>(describe(node))).collect();
         let mut nodes: Vec<_> = join_all(replies).await.into_iter().flatten().map(|described| described.node).collect();
         while let Some(node) = nodes.pop() {

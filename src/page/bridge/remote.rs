@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::chrome::runtime::ReleaseObjectParams;
-use crate::page::model::state::World;
+use crate::chrome::protocol::runtime::ReleaseObject;
+use crate::page::model::World;
 use crate::words::shorten;
 
 /// A value in the page.
@@ -70,7 +70,7 @@ impl Remote {
     pub fn is_truthy(&self, world: &World) -> bool {
         match (&self.object_id, &self.unserializable_value, &self.value) {
             (Some(object), ..) => {
-                world.link.post(ReleaseObjectParams::new(object.clone()));
+                world.link.post(ReleaseObject { object_id: object.clone() });
                 true
             }
             (_, Some(text), _) => !["NaN", "-0", "0n"].contains(&text.as_str()),

@@ -6,15 +6,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::de::IgnoredAny;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::chrome::protocol::browser::GetVersionParams;
-use crate::chrome::runtime::{EvaluateParams, TerminateExecutionParams};
+use crate::chrome::protocol::browser::GetVersion;
+use crate::chrome::protocol::runtime::{Evaluate, TerminateExecution};
 use crate::chrome::{Event, Link};
 use crate::limits;
-use crate::page::model::state::State;
-use crate::page::{Context, Tab};
+use crate::page::model::{Context, State, Tab};
 
 /// The backlog is measured once in this many events, so an ordinary page never pays for it.
 const MEASURE_EVERY: u64 = 2000;
@@ -26,7 +24,7 @@ const PING_TIMEOUT: Duration = Duration::from_secs(2);
 const REPEAT_WINDOW: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub struct Flood {
+struct Flood {
     events: u64,
     measured_at: u64,
     is_measuring: bool,
@@ -35,7 +33,8 @@ pub struct Flood {
     last_stopped: Option<(u32, Instant)>,
 }
 
-pub fn count(context: &Arc<Context>, flood: &mut Flood, event: &Event) {
+pub fn count(context: &Arc<Context>, state: &mut State, event: &Event) {
+    let flood = state.features.get::<Flood>();
     let weight = 1 + (event.bytes() / EVENT_BYTES) as u64;
     flood.events += weight;
     if flood.is_measuring {
@@ -49,9 +48,9 @@ pub fn count(context: &Arc<Context>, flood: &mut Flood, event: &Event) {
         (flood.is_measuring, flood.measured_at, flood.loudest) = (true, flood.events, Default::default());
         let context = context.clone();
         tokio::spawn(async move {
-            let ended = context.state().watchers.ended.clone();
+            let ended = context.state().timeline().ended.clone();
             ended.run_until_cancelled(measure(&context)).await;
-            context.state().flood.is_measuring = false;
+            context.state().features.get::<Flood>().is_measuring = false;
         });
     }
 }
@@ -60,16 +59,19 @@ pub fn count(context: &Arc<Context>, flood: &mut Flood, event: &Event) {
 async fn measure(context: &Arc<Context>) {
     let backlog = async {
         sleep(limits::BACKLOG_TIME).await;
-        let is_long = |state: &State| state.flood.events - state.flood.measured_at >= limits::BACKLOG_EVENTS;
+        let is_long = |state: &mut State| {
+            let flood = state.features.get::<Flood>();
+            flood.events - flood.measured_at >= limits::BACKLOG_EVENTS
+        };
         context.until_true(is_long).await;
     };
     tokio::select! {
-        _ = context.browser.link.call_as::<IgnoredAny, _>(GetVersionParams {}) => return,
+        _ = context.browser.link.call(GetVersion {}) => return,
         () = backlog => {}
     }
     let loudest = {
-        let state = context.state();
-        state.tab_of_session(&state.flood.loudest.0)
+        let state = &mut *context.state();
+        state.tabs.of_session(&state.features.get::<Flood>().loudest.0)
     };
     let Some((id, link)) = loudest else { return };
     if let Ok(tab) = context.tab(id).await {
@@ -78,18 +80,18 @@ async fn measure(context: &Arc<Context>) {
 }
 
 async fn stop(tab: &Tab, link: &Link) {
-    let last = tab.context.state().flood.last_stopped.replace((tab.id, Instant::now()));
+    let last = tab.context.state().features.get::<Flood>().last_stopped.replace((tab.id, Instant::now()));
     let is_repeat = last.is_some_and(|(id, at)| id == tab.id && at.elapsed() < REPEAT_WINDOW);
     let outcome = if is_repeat { " again, and was closed" } else { ", and any script that it was running was stopped" };
     let notice = format!("tab {} flooded Chrome with console messages, requests or other events{outcome}", tab.id);
     tracing::warn!("{notice}");
     tab.context.add_notice(notice);
-    let stopped = link.call_as::<IgnoredAny, _>(TerminateExecutionParams {});
+    let stopped = link.call(TerminateExecution {});
     if is_repeat {
         let _ = tab.close().await;
         return;
     }
     let _ = stopped.await;
     // If no script was running, Chrome stops the next one. Let that be this one.
-    let _ = timeout(PING_TIMEOUT, link.call_as::<IgnoredAny, _>(EvaluateParams::new("0"))).await;
+    let _ = timeout(PING_TIMEOUT, link.call(Evaluate::new("0"))).await;
 }

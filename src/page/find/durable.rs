@@ -1,62 +1,69 @@
 //! Selectors that outlast a visit, for what an action named by ref or by point.
 
-use serde::Deserialize;
-use serde_json::json;
+use futures_util::future::try_join_all;
 
+use super::survey::{best, survey};
 use crate::error::Result;
-use crate::page::bridge::frame::Frame;
-use crate::page::model::refs::resolve_ref;
-use crate::page::read::interactive::{path_to, pinned};
-use crate::page::{Context, Point, Tab};
+use crate::page::bridge::calls::{FrameSelectors, SelectorAtPoint, SelectorOfNode};
+use crate::page::bridge::{self, AtPoint, Point, Query};
+use crate::page::model::{Frame, Tab, resolve_ref};
+use crate::selector::Selector;
 
-/// From `selectorAtPoint` in js/durable.js.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum AtPoint {
-    Element { selector: String },
-    Frame { frame: String, point: Point },
+/// Its questions go out when it is first polled, so they can travel together with those of the action.
+pub async fn selector_of_ref(tab: &Tab, number: u32) -> Result<Option<String>> {
+    let (frame, node) = resolve_ref(tab, number)?;
+    match tokio::try_join!(biased; bridge::call(&frame, SelectorOfNode { node }), path_to(&frame, false))? {
+        (Some(selector), path) => seen_from_top(&frame, path + &selector).await.map(Some),
+        (None, _) => Ok(None),
+    }
 }
 
-impl Tab {
-    pub async fn selector_of_ref(&self, number: u32) -> Result<Option<String>> {
-        let (frame, node) = resolve_ref(self, number)?;
-        match frame.call("selectorOfNode", json!({"node": node})).await? {
-            Some(selector) => self.seen_from_top(&frame, selector).await.map(Some),
-            None => Ok(None),
-        }
-    }
-
-    /// `None` where the very spot matters, as on a canvas.
-    pub async fn selector_at(&self, mut point: Point) -> Result<Option<String>> {
-        let mut frame = self.document().await?;
-        loop {
-            frame.introduce_children().await?;
-            match frame.call("selectorAtPoint", json!(point)).await? {
-                Some(AtPoint::Element { selector }) => return self.seen_from_top(&frame, selector).await.map(Some),
-                Some(AtPoint::Frame { frame: id, point: inner }) => {
-                    let Some(child) = self.frame(&id) else { return Ok(None) };
-                    (frame, point) = (child, inner);
-                }
-                None => return Ok(None),
+/// `None` where the very spot matters, as on a canvas.
+pub async fn selector_at(tab: &Tab, mut point: Point) -> Result<Option<String>> {
+    let mut frame = tab.document().await?;
+    loop {
+        bridge::introduce_children(&frame).await?;
+        match bridge::call(&frame, SelectorAtPoint { point }).await? {
+            Some(AtPoint::Element { selector }) => {
+                return seen_from_top(&frame, path_to(&frame, false).await? + &selector).await.map(Some);
             }
+            Some(AtPoint::Frame { frame: id, point: inner }) => {
+                let Some(child) = tab.frame(&id) else { return Ok(None) };
+                (frame, point) = (child, inner);
+            }
+            None => return Ok(None),
         }
-    }
-
-    async fn seen_from_top(&self, frame: &Frame, selector: String) -> Result<String> {
-        // The main frame wins a tie, and a busy advert must not hold up an action there.
-        if frame.is_main() {
-            return Ok(selector);
-        }
-        for outer in std::iter::successors(frame.parent(), Frame::parent) {
-            outer.introduce_children().await?;
-        }
-        pinned(format!("{}{selector}", path_to(frame, false).await?), &self.document().await?, frame).await
     }
 }
 
-impl Context {
-    /// What was last typed into password fields.
-    pub fn passwords(&self) -> Vec<String> {
-        self.state().passwords.clone()
+/// A selector was proved within its own frame. If another frame has a better match, this rules that out.
+pub async fn pinned(selector: String, top: &Frame, frame: &Frame) -> Result<String> {
+    if top.tab.frames().len() == 1 {
+        return Ok(selector);
+    }
+    let parts = selector.parse::<Selector>()?.parts;
+    let surveyed = survey(top.clone(), Query::new(&parts, false), false).await?;
+    let rivalled = best(&surveyed).is_some_and(|best| best.frame.id != frame.id);
+    Ok(if rivalled { selector + " >> nth=0" } else { selector })
+}
+
+/// The start of a selector that leads into this frame, with `by_source` through each frame's `src`.
+pub async fn path_to(frame: &Frame, by_source: bool) -> Result<String> {
+    let lineage: Vec<_> = std::iter::successors(Some(frame.clone()), Frame::parent).collect();
+    let steps: Vec<_> = lineage.windows(2).rev().map(|pair| step_into(&pair[0], &pair[1], by_source)).collect();
+    Ok(try_join_all(steps).await?.concat())
+}
+
+async fn step_into(inner: &Frame, outer: &Frame, by_source: bool) -> Result<String> {
+    bridge::introduce_children(outer).await?;
+    let owners = bridge::call(outer, FrameSelectors { by_source }).await?.unwrap_or_default();
+    Ok(format!("{} >> ", owners.get(&inner.id).map_or("iframe", String::as_str)))
+}
+
+async fn seen_from_top(frame: &Frame, selector: String) -> Result<String> {
+    // The main frame wins a tie, and a busy advert must not hold up an action there.
+    match frame.tab.main_frame().filter(|_| !frame.is_main()) {
+        Some(top) => pinned(selector, &top, frame).await,
+        None => Ok(selector),
     }
 }

@@ -1,5 +1,14 @@
-//! Finds the element that a selector names, in any frame.
+//! Finds the element that a selector names, in any frame, and keeps trying until an operation on it succeeds.
 
-pub mod durable;
-pub mod search;
-pub mod survey;
+mod durable;
+mod gesture;
+mod search;
+mod survey;
+
+pub(super) use durable::{path_to, pinned};
+pub use durable::{selector_at, selector_of_ref};
+pub use gesture::Acted;
+pub(super) use gesture::{Gesture, Landing, until_landed};
+pub(super) use search::Obstacle;
+pub use search::{Found, Search};
+pub(super) use survey::{Surveyed, survey};

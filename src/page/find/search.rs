@@ -2,47 +2,49 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::{Value, json};
+use futures_util::future::{BoxFuture, FutureExt};
+use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::survey::{Query, Surveyed, best, survey, survey_counting};
+use super::survey::{Surveyed, best, survey, survey_counting};
+use crate::api::phrases::element_phrase;
 use crate::api::proto::Element;
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::bridge::frame::{Description, Frame};
-use crate::page::input::gesture::LastEvent;
-use crate::page::model::refs::{resolve_ref, stale};
-use crate::page::{Operation, Tab};
+use crate::page::bridge::calls::Attempt;
+use crate::page::bridge::operations::{Kind, Needs, Operation};
+use crate::page::bridge::{self, Attempted, LastEvent, Outcome, Query, ReportRequest, Retry, signals};
+use crate::page::model::{Frame, Tab, resolve_ref, stale};
 use crate::selector::{Part, Selector};
-use crate::words::{count, element_phrase};
+use crate::words::{count, shorten};
 
-/// For changes that no mutation announces, such as the end of a transition.
+/// Some changes come with no mutation, such as the end of a transition.
 const POLL: Duration = Duration::from_millis(100);
 /// The nearest candidates are worked out this long into the wait, and again this long before its end.
 const DIAGNOSIS_LEAD: Duration = Duration::from_millis(400);
-/// As js/aim.js says it.
-const SCROLLING: &str = "is being scrolled to";
+/// A try that the deadline cuts short could act unreported, so none begins in the last moments.
+const DEADLINE_MARGIN: Duration = Duration::from_millis(25);
 const LISTED_CANDIDATES: usize = 4;
 
 pub struct Search<'a> {
-    pub tab: &'a Tab,
-    pub call: &'a Call,
+    pub(in crate::page) tab: &'a Tab,
+    pub(in crate::page) call: &'a Call,
     parts: Vec<Part>,
     /// The document of the ref that the selector starts with.
     anchor: Option<Frame>,
-    /// Of the input that follows a try, if the page is to report on that unasked.
-    pub last_event: Option<LastEvent>,
+    /// The end of the input that follows a try, if the page is to report on that unasked.
+    last_event: Option<LastEvent>,
     /// How many tries found the element and yet did not succeed.
-    pub tries: u32,
+    tries: u32,
+    /// While it waits, its tries only check. So a call that runs out of time is known not to have acted.
+    may_act: bool,
     /// The tab's revision and the time when the latest try began.
     latest: (u64, Instant),
     next_closed_scan: Instant,
     /// When to work out the nearest candidates, soonest last.
     diagnoses: Vec<Instant>,
     nearest: String,
-    /// Starts its messages, in an action with two selectors.
+    /// It starts the messages, in an action with two selectors.
     label: &'static str,
 }
 
@@ -50,57 +52,54 @@ pub struct Found<T> {
     pub element: Element,
     pub matched: u32,
     pub value: T,
-    pub frame: Frame,
-    pub node: u32,
+    pub(in crate::page) frame: Frame,
+    pub(in crate::page) node: u32,
 }
 
-#[allow(clippy::large_enum_variant, reason = "it is matched at once, and the large one is the usual one")]
-pub enum Attempt<T> {
+/// Why a try did not succeed.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
     Missing,
-    Blocked { soon: bool },
-    Done(Found<T>),
+    Blocked(Option<Retry>),
 }
 
-#[derive(Deserialize)]
-struct Answer<T> {
-    invalid: Option<String>,
-    #[serde(default)]
-    stale: bool,
-    found: Option<Operated<T>>,
+type Tried<T> = Result<Found<T>, Obstacle>;
+
+/// An operation without its types, so that the search is compiled only once.
+struct Request {
+    name: &'static str,
+    kind: Kind,
+    needs: Needs,
+    json: Value,
 }
 
-#[derive(Deserialize)]
-struct Operated<T> {
-    outcome: Outcome<T>,
-    element: Description,
-    matched: u32,
-}
-
-/// Mirrors `Outcome` in js/globals.d.ts.
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub enum Outcome<T> {
-    Blocked {
-        blocked: String,
-        #[serde(default)]
-        soon: bool,
-    },
-    Refused {
-        refused: String,
-    },
-    Done {
-        done: T,
-    },
+impl Request {
+    fn of<O: Operation>(operation: &O) -> Self {
+        let json = serde_json::to_value(operation).expect("a request is plain data");
+        Self { name: O::NAME, kind: O::KIND, needs: O::NEEDS, json }
+    }
 }
 
 impl<T> Found<T> {
-    pub fn with<U>(self, value: U) -> Found<U> {
+    pub(in crate::page) fn with<U>(self, value: U) -> Found<U> {
         Found { value, element: self.element, matched: self.matched, frame: self.frame, node: self.node }
+    }
+
+    pub(in crate::page) fn split(self) -> (Found<()>, T) {
+        let Self { element, matched, value, frame, node } = self;
+        (Found { value: (), element, matched, frame, node }, value)
+    }
+}
+
+impl Found<Value> {
+    fn decode<O: Operation>(self) -> Result<Found<O::Done>> {
+        let (found, done) = self.split();
+        Ok(found.with(bridge::decode(done)?))
     }
 }
 
 impl<'a> Search<'a> {
-    pub fn new(tab: &'a Tab, call: &'a Call, selector: &Selector) -> Result<Self> {
+    pub fn new(call: &'a Call, tab: &'a Tab, selector: &Selector) -> Result<Self> {
         let mut parts = selector.parts.clone();
         let mut anchor = None;
         if let Part::Ref { number } = parts[0] {
@@ -109,7 +108,6 @@ impl<'a> Search<'a> {
         }
         let now = Instant::now();
         let late = now + call.time_left().saturating_sub(DIAGNOSIS_LEAD);
-        let diagnoses = vec![late, late.min(now + DIAGNOSIS_LEAD)];
         Ok(Self {
             tab,
             call,
@@ -117,258 +115,271 @@ impl<'a> Search<'a> {
             anchor,
             last_event: None,
             tries: 0,
+            may_act: true,
             latest: (0, now),
             next_closed_scan: now,
-            diagnoses,
+            diagnoses: vec![late, late.min(now + DIAGNOSIS_LEAD)],
             nearest: String::new(),
             label: "",
         })
     }
 
-    pub fn labelled(self, label: &'static str) -> Self {
+    /// Runs an operation once the element is ready for it.
+    pub async fn run<O: Operation>(&mut self, operation: O) -> Result<Found<O::Done>> {
+        self.until_done(Request::of(&operation)).await?.decode::<O>()
+    }
+
+    /// Waits until the operation can no longer be done: the element is gone, or no longer passes.
+    pub fn until_not(&mut self, operation: impl Operation, still: &'static str) -> BoxFuture<'_, Result<()>> {
+        self.until_not_done(Request::of(&operation), still)
+    }
+
+    pub(in crate::page) fn labelled(self, label: &'static str) -> Self {
         Self { label, ..self }
     }
 
     /// A search for an element that was found before.
-    pub fn again<T>(&self, found: &Found<T>) -> Self {
+    pub(in crate::page) fn again<T>(&self, found: &Found<T>) -> Self {
         let (parts, anchor) = (vec![Part::Node { node: found.node }], Some(found.frame.clone()));
-        Self { parts, anchor, last_event: None, tries: 0, diagnoses: Vec::new(), nearest: String::new(), ..*self }
+        let (diagnoses, nearest) = Default::default();
+        Self { parts, anchor, last_event: None, tries: 0, may_act: true, diagnoses, nearest, ..*self }
     }
 
     /// The frame where the search begins, and what it looks for.
-    pub fn start(&self) -> (Option<Frame>, &[Part]) {
+    pub(in crate::page) fn start(&self) -> (Option<Frame>, &[Part]) {
         (self.anchor.clone().or_else(|| self.tab.main_frame()), &self.parts)
     }
 
-    /// Runs an operation of js/operations.js once the element is ready for it.
-    pub async fn run<T: DeserializeOwned>(&mut self, operation: Operation, request: Value) -> Result<Found<T>> {
-        loop {
-            match self.attempt(operation, request.clone()).await? {
-                Attempt::Done(found) => return Ok(self.end_with(found)),
-                other => self.wait(&other).await?,
-            }
+    pub(in crate::page) fn tries(&self) -> u32 {
+        self.tries
+    }
+
+    /// Has the page send its report unasked after that event.
+    pub(in crate::page) fn report_after(&mut self, last_event: LastEvent) {
+        self.last_event = Some(last_event);
+    }
+
+    pub(in crate::page) fn expects_own_report(&self) -> bool {
+        self.last_event.is_some()
+    }
+
+    /// Tries once, and notes in the call what stood in the way. That note stays until the caller ends the wait.
+    pub(in crate::page) async fn attempt<O: Operation>(&mut self, operation: &O) -> Result<Tried<O::Done>> {
+        match self.try_once(&Request::of(operation)).await? {
+            Ok(found) => found.decode::<O>().map(Ok),
+            Err(obstacle) => Ok(Err(obstacle)),
         }
     }
 
-    /// The element's rendered text. Closed roots are looked for only where there is a sign of one.
-    pub async fn text(&mut self) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Read {
-            text: String,
-            partial: bool,
-        }
-        loop {
-            let Read { text, partial } = self.run(Operation::Text, Value::Null).await?.value;
-            if !partial || !self.tab.open_closed_roots().await? {
-                return Ok(text);
-            }
-        }
-    }
-
-    /// Waits until the operation can no longer be done: the element is gone, or no longer passes.
-    pub async fn until_not(&mut self, operation: Operation, still: &str) -> Result<()> {
-        let (mut seen_in, halfway) = (None, Instant::now() + self.call.time_left() / 2);
-        loop {
-            match self.attempt::<IgnoredAny>(operation, Value::Null).await {
-                Ok(Attempt::Done(found)) => {
-                    self.call.waiting(Reason::TimedOut, format!("{} is still {still}", element_phrase(&found.element)));
-                    seen_in = Some(found.frame.id);
-                    self.pause(POLL).await;
-                }
-                Err(error) if error.reason != Reason::RefStale => return Err(error),
-                Err(_) => return Ok(()),
-                // A page between two documents has shown nothing either way.
-                Ok(_) if self.tab.main_frame().is_none() => self.pause(POLL).await,
-                Ok(_) if self.tab.open_closed_roots().await? => {}
-                Ok(_) => {
-                    let is_in_doubt = match &seen_in {
-                        Some(frame) => self.tab.has_passed_over(frame)?,
-                        None => Instant::now() < halfway && self.tab.awaits_a_frame()?,
-                    };
-                    if !is_in_doubt {
-                        return Ok(());
-                    }
-                    self.call.waiting(Reason::TimedOut, "its frame is too busy to tell whether it has gone");
-                    self.pause(POLL).await;
-                }
-            }
-        }
-    }
-
-    /// Tries once, and notes in the call what stood in the way.
-    pub async fn attempt<T: DeserializeOwned>(&mut self, operation: Operation, request: Value) -> Result<Attempt<T>> {
-        self.latest = (self.tab.revision()?, Instant::now());
-        self.tab.forget_passed_over();
-        let (Some(top), _) = self.start() else { return Ok(Attempt::Missing) };
-        let query = Query::new(&self.parts, self.call.options.strict);
-        let alone = self.tab.with(|tab| tab.frames.len() == 1)? || matches!(self.parts[..], [Part::Node { .. }]);
-        let report = self.last_event.map(|after| json!({"after": after, "goOn": self.call.options.settle}));
-        let in_frame = |frame: &Frame, query: &Query, only_unbeatable: bool| {
-            let record = &mut self.tab.context.state().record;
-            (record.acting_frame, record.hit) = (Some(frame.id.clone()), None);
-            json!({
-                "query": query, "operation": operation, "request": request, "onlyUnbeatable": only_unbeatable, "report": report,
-            })
-        };
-
-        let focus = self.parts == [Part::Focus];
-        if !query.strict && (alone || !focus) {
-            let attempt = self.operate(operation, &top, in_frame(&top, &query, !alone), None).await?;
-            if alone || !matches!(attempt, Attempt::Missing) {
-                return Ok(attempt);
-            }
-        }
-        let surveyed = survey_counting(top.clone(), query.clone()).await?;
-        refuse_ambiguity(&surveyed)?;
-        // The focus is in the innermost frame that claims it.
-        let best = if focus { surveyed.last() } else { best(&surveyed) };
-        let matched = surveyed.iter().map(|found| found.findings.matched).sum();
-        match best {
-            Some(best) if !best.shown && !operation.works_unseen() => {
-                self.call.waiting(Reason::ElementNotActionable, "the match is in a frame that is not visible");
-                Ok(Attempt::Blocked { soon: false })
-            }
-            Some(best) => {
-                self.operate(operation, &best.frame, in_frame(&best.frame, &best.query, false), Some(matched)).await
-            }
-            // Only this tells a stale ref from a miss.
-            None if self.anchor.is_some() => self.operate(operation, &top, in_frame(&top, &query, false), None).await,
-            None => Ok(Attempt::Missing),
-        }
-    }
-
-    async fn operate<T: DeserializeOwned>(
-        &self,
-        operation: Operation,
-        frame: &Frame,
-        argument: Value,
-        matched: Option<u32>,
-    ) -> Result<Attempt<T>> {
-        let input = self.call.input();
-        if operation.acts() {
-            self.call.set_input(Input::Unknown);
-        }
-        let answer = frame.or_advance_answer(frame.call::<Answer<T>>("attempt", argument)).await?;
-        self.call.set_input(input);
-        let ref_is_stale = answer.as_ref().is_none_or(|answer| answer.stale)
-            && self.anchor.as_ref().is_some_and(|anchor| anchor.id == frame.id);
-        if ref_is_stale {
-            return Err(stale("its element has left the page"));
-        }
-        let Some(Answer { invalid, found, .. }) = answer else { return Ok(Attempt::Missing) };
-        if let Some(problem) = invalid {
-            return Err(Error::new(Reason::InvalidSelector, problem));
-        }
-        let Some(found) = found else { return Ok(Attempt::Missing) };
-        self.call.stop_waiting_for(Reason::ElementNotFound);
-        let (node, element) = (found.element.node, frame.element(found.element));
-        Ok(match self.judge(&element, found.outcome)? {
-            Ok(value) => Attempt::Done(Found {
-                element,
-                matched: matched.unwrap_or(found.matched),
-                value,
-                frame: frame.clone(),
-                node,
-            }),
-            Err(soon) => Attempt::Blocked { soon },
-        })
-    }
-
-    /// The operation's value, or else whether to try again soon.
-    pub fn judge<T>(&self, element: &Element, outcome: Outcome<T>) -> Result<std::result::Result<T, bool>> {
+    /// The operation's value, or else what stands in the way.
+    pub(in crate::page) fn judge<T>(&self, element: &Element, outcome: Outcome<T>) -> Result<Result<T, Obstacle>> {
         match outcome {
             Outcome::Done { done } => Ok(Ok(done)),
             Outcome::Refused { refused } => {
                 Err(Error::new(Reason::ElementNotActionable, format!("{} {refused}", element_phrase(element))))
             }
-            // What stopped an earlier try is the better explanation.
-            Outcome::Blocked { blocked, soon } if blocked == SCROLLING && self.tries > 0 => Ok(Err(soon)),
-            Outcome::Blocked { blocked, soon } => {
-                self.call.waiting(
-                    Reason::ElementNotActionable,
-                    format!("{}{} {blocked}", self.label, element_phrase(element)),
-                );
-                Ok(Err(soon))
+            Outcome::Blocked { blocked, retry } => {
+                // What stopped an earlier try explains more than a scroll does.
+                if retry != Some(Retry::AfterScroll) || self.tries == 0 {
+                    let problem = format!("{}{} {blocked}", self.label, element_phrase(element));
+                    self.call.waiting(Reason::ElementNotActionable, problem);
+                }
+                Ok(Err(Obstacle::Blocked(retry)))
             }
         }
-    }
-
-    /// Ends the wait. Until then the last obstacle stands as the explanation, also if the deadline cuts a try short.
-    pub fn end_with<T>(&self, found: Found<T>) -> Found<T> {
-        self.call.stop_waiting();
-        found
     }
 
     /// Waits until another try is worthwhile.
-    pub async fn wait<T>(&mut self, attempt: &Attempt<T>) -> Result<()> {
-        if let Attempt::Blocked { soon } = attempt {
-            self.tries += 1;
-            if *soon {
-                self.tab.next_frame().await;
-                self.hold_if_too_late().await;
-                return Ok(());
+    pub(in crate::page) fn wait(&mut self, obstacle: Obstacle) -> BoxFuture<'_, Result<()>> {
+        async move {
+            self.may_act = matches!(obstacle, Obstacle::Blocked(Some(Retry::Now)));
+            self.tries += u32::from(matches!(obstacle, Obstacle::Blocked(_)));
+            match obstacle {
+                Obstacle::Blocked(Some(Retry::Now)) => {}
+                Obstacle::Blocked(Some(_)) => bridge::next_frame(self.tab).await,
+                Obstacle::Blocked(None) => self.wait_for_change(false).await?,
+                Obstacle::Missing => self.wait_for_change(true).await?,
+            }
+            if self.call.time_left() < DEADLINE_MARGIN {
+                std::future::pending::<()>().await;
+            }
+            Ok(())
+        }
+        .boxed()
+    }
+
+    /// Notes that the input did not land, and waits for the page to draw again.
+    pub(in crate::page) async fn missed(&mut self, element: &Element, how: &str) -> Result<()> {
+        self.call.waiting(Reason::ElementNotActionable, format!("{} {how}", element_phrase(element)));
+        self.wait(Obstacle::Blocked(Some(Retry::NextFrame))).await
+    }
+
+    fn until_done(&mut self, request: Request) -> BoxFuture<'_, Result<Found<Value>>> {
+        async move {
+            loop {
+                match self.try_once(&request).await? {
+                    Ok(found) => {
+                        self.call.stop_waiting();
+                        return Ok(found);
+                    }
+                    Err(obstacle) => self.wait(obstacle).await?,
+                }
             }
         }
-        let missing = matches!(attempt, Attempt::Missing);
-        if missing {
+        .boxed()
+    }
+
+    fn until_not_done(&mut self, request: Request, still: &'static str) -> BoxFuture<'_, Result<()>> {
+        async move {
+            let (mut seen_in, halfway) = (None, Instant::now() + self.call.time_left() / 2);
+            loop {
+                match self.try_once(&request).await {
+                    Ok(Ok(found)) => {
+                        let problem = format!("{} is still {still}", element_phrase(&found.element));
+                        self.call.waiting(Reason::TimedOut, problem);
+                        seen_in = Some(found.frame.id);
+                    }
+                    Err(error) if error.reason != Reason::RefStale => return Err(error),
+                    Err(_) => return Ok(()),
+                    // A page between two documents has shown nothing either way.
+                    Ok(_) if self.tab.main_frame().is_none() => {}
+                    Ok(_) if bridge::open_closed_roots(self.tab).await? => continue,
+                    Ok(_) => {
+                        let is_in_doubt = match &seen_in {
+                            Some(frame) => bridge::has_passed_over(self.tab, frame)?,
+                            None => Instant::now() < halfway && bridge::awaits_a_frame(self.tab)?,
+                        };
+                        if !is_in_doubt {
+                            return Ok(());
+                        }
+                        self.call.waiting(Reason::TimedOut, "its frame is too busy to tell whether it has gone");
+                    }
+                }
+                self.pause().await;
+            }
+        }
+        .boxed()
+    }
+
+    fn try_once<'b>(&'b mut self, request: &'b Request) -> BoxFuture<'b, Result<Tried<Value>>> {
+        async move {
+            self.latest = (self.tab.revision()?, Instant::now());
+            bridge::forget_passed_over(self.tab);
+            let (Some(top), _) = self.start() else { return Ok(Err(Obstacle::Missing)) };
+            let query = Query::new(&self.parts, self.call.options.strict);
+            let alone = self.tab.with(|tab| tab.frames().len() == 1)? || matches!(self.parts[..], [Part::Node { .. }]);
+            let focus = self.parts == [Part::Focus];
+            if !query.strict && (alone || !focus) {
+                let tried = self.operate(request, &top, &query, !alone).await?;
+                if alone || !matches!(tried, Err(Obstacle::Missing)) {
+                    return Ok(tried);
+                }
+            }
+            let surveyed = survey_counting(top.clone(), query.clone()).await?;
+            refuse_ambiguity(&surveyed)?;
+            // The focus is in the innermost frame that claims it.
+            match if focus { surveyed.last() } else { best(&surveyed) } {
+                Some(best) if !best.shown && request.needs == Needs::Visible => {
+                    self.call.waiting(Reason::ElementNotActionable, "the match is in a frame that is not visible");
+                    Ok(Err(Obstacle::Blocked(None)))
+                }
+                Some(best) => {
+                    let matched = surveyed.iter().map(|found| found.findings.matched).sum();
+                    let tried = self.operate(request, &best.frame, &best.query, false).await?;
+                    Ok(tried.map(|found| Found { matched, ..found }))
+                }
+                // Only this tells a stale ref from a miss.
+                None if self.anchor.is_some() => self.operate(request, &top, &query, false).await,
+                None => Ok(Err(Obstacle::Missing)),
+            }
+        }
+        .boxed()
+    }
+
+    async fn operate(&self, request: &Request, frame: &Frame, query: &Query, unbeatable: bool) -> Result<Tried<Value>> {
+        let attempt = Attempt {
+            query: query.clone(),
+            operation: request.name,
+            request: request.json.clone(),
+            records: request.kind != Kind::Read,
+            may_act: self.may_act,
+            only_unbeatable: unbeatable,
+            report: self.last_event.map(|after| ReportRequest { after, go_on: self.call.options.settle }),
+        };
+        let input = self.call.input();
+        if request.kind == Kind::Act && self.may_act {
+            self.call.set_input(Input::Unknown);
+        }
+        signals::begin_try(frame);
+        let answer = match bridge::call(frame, attempt).await? {
+            None => signals::take_advance_answer(&self.tab.context)?,
+            answer => answer,
+        };
+        self.call.set_input(input);
+        match answer {
+            None | Some(Attempted::Stale) if self.anchor.as_ref().is_some_and(|anchor| anchor.id == frame.id) => {
+                Err(stale("its element has left the page"))
+            }
+            None | Some(Attempted::Stale | Attempted::Missing) => Ok(Err(Obstacle::Missing)),
+            Some(Attempted::Invalid { problem }) => Err(Error::new(Reason::InvalidSelector, problem)),
+            Some(Attempted::Found { outcome, element, matched }) => {
+                self.call.stop_waiting_for(Reason::ElementNotFound);
+                let (node, element) = (element.node, element.into_element(frame));
+                Ok(self.judge(&element, outcome)?.map(|value| Found {
+                    element,
+                    matched,
+                    value,
+                    frame: frame.clone(),
+                    node,
+                }))
+            }
+        }
+    }
+
+    async fn wait_for_change(&mut self, is_missing: bool) -> Result<()> {
+        if is_missing {
             self.note_miss();
         }
         if Instant::now() >= self.next_closed_scan {
             let began = Instant::now();
-            let opened = self.tab.open_closed_roots().await?;
+            let opened = bridge::open_closed_roots(self.tab).await?;
             self.next_closed_scan = Instant::now() + POLL.max(began.elapsed() * 10);
             if opened {
                 return Ok(());
             }
         }
-        if missing && self.diagnoses.last().is_some_and(|due| Instant::now() + POLL >= *due) {
+        if is_missing && self.diagnoses.last().is_some_and(|due| Instant::now() + POLL >= *due) {
             self.diagnoses.retain(|due| *due > Instant::now() + DIAGNOSIS_LEAD);
             self.nearest = self.nearest_candidates().await?;
             self.note_miss();
         }
-        self.pause(POLL).await;
+        self.pause().await;
         Ok(())
     }
 
-    /// Notes that the guard cancelled the input, and waits for the page to draw again.
-    pub async fn missed(&mut self, element: &Element, how: &str) -> Result<()> {
-        self.call.waiting(Reason::ElementNotActionable, format!("{} {how}", element_phrase(element)));
-        self.wait(&Attempt::<()>::Blocked { soon: true }).await
-    }
-
-    async fn pause(&self, poll: Duration) {
+    async fn pause(&self) {
         let (revision, began) = self.latest;
         // However often the page changes, it keeps half of its time for itself.
-        let rested = Instant::now() + began.elapsed().min(poll);
-        let _ = timeout(poll, self.tab.changed_since(revision)).await;
+        let rested = Instant::now() + began.elapsed().min(POLL);
+        let _ = timeout(POLL, self.tab.changed_since(revision)).await;
         sleep_until(rested).await;
-        self.hold_if_too_late().await;
-    }
-
-    /// A try that the deadline cuts short could act unreported, so the last moments go unused.
-    async fn hold_if_too_late(&self) {
-        const MARGIN: Duration = Duration::from_millis(25);
-        if self.call.time_left() < MARGIN {
-            std::future::pending::<()>().await;
-        }
     }
 
     fn note_miss(&self) {
-        let (nearest, gap) = (&self.nearest, self.tab.passed_over());
+        let (nearest, gap) = (&self.nearest, bridge::passed_over(self.tab));
         let gap = gap.map(|gap| format!(". Note that {gap}")).unwrap_or_default();
         self.call.waiting(Reason::ElementNotFound, format!("{}nothing matches{nearest}{gap}", self.label));
     }
 
     async fn nearest_candidates(&self) -> Result<String> {
         let Some(top) = self.tab.main_frame() else { return Ok(String::new()) };
-        let query = Query::new(&self.parts, false);
-        let surveyed = survey(top, query, true).await?.into_iter().filter(|found| found.shown);
+        let surveyed = survey(top, Query::new(&self.parts, false), true).await?.into_iter().filter(|found| found.shown);
         let mut candidates: Vec<_> = surveyed.flat_map(|found| found.findings.nearest).collect();
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         candidates.dedup_by(|a, b| a.text == b.text);
         let texts: Vec<_> = candidates.into_iter().take(LISTED_CANDIDATES).map(|candidate| candidate.text).collect();
         Ok(match texts.is_empty() {
-            true => format!(". The page is {}", crate::words::shorten(&self.tab.url()?, 200)),
+            true => format!(". The page is {}", shorten(&self.tab.url()?, 200)),
             false => format!(". Nearest: {}", texts.join(", ")),
         })
     }

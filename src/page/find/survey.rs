@@ -1,33 +1,15 @@
 //! Asks every frame how well it matches a selector, without letting a busy one hold up the rest.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{BoxFuture, FutureExt, join_all};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-
 use crate::error::{Error, Reason, Result};
-use crate::page::bridge::frame::Frame;
+use crate::page::bridge::calls::Survey;
+use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT, Findings, FrameReading, Framed, Query};
+use crate::page::model::Frame;
 use crate::selector::Part;
 
-pub const BUSY_FRAME_TIMEOUT: Duration = Duration::from_millis(500);
-/// As in js/query.js.
+/// A match in a hidden frame ranks as `src/injected/select/query.js` ranks a hidden element.
 const HIDDEN_RANK: f64 = 100.0;
-
-/// Mirrors `Query` in js/globals.d.ts.
-#[derive(Clone, Serialize)]
-pub struct Query {
-    pub parts: Arc<[Part]>,
-    pub starts: Vec<usize>,
-    pub strict: bool,
-}
-
-impl Query {
-    pub fn new(parts: &[Part], strict: bool) -> Self {
-        Self { parts: parts.into(), starts: vec![0], strict }
-    }
-}
 
 pub struct Surveyed {
     pub frame: Frame,
@@ -37,59 +19,42 @@ pub struct Surveyed {
     pub findings: Findings,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Findings {
-    invalid: Option<String>,
-    /// Of the best match. Lower is better.
-    pub rank: Option<f64>,
-    pub matched: u32,
-    /// The number of visible matches, and some of them in words; for a strict query only.
-    pub visible: u32,
-    pub examples: Vec<String>,
-    pub nearest: Vec<Candidate>,
-    children: Vec<Child>,
+struct Surveying {
+    request: Survey,
+    shown: bool,
 }
 
-#[derive(Deserialize)]
-pub struct Candidate {
-    pub text: String,
-    pub score: f64,
-}
+impl FrameReading for Surveying {
+    type Own = Findings;
+    const TIMEOUT: Duration = BUSY_FRAME_TIMEOUT;
 
-#[derive(Deserialize)]
-struct Child {
-    frame: String,
-    starts: Vec<usize>,
-    visible: bool,
+    async fn read(&self, frame: &Frame) -> Result<Option<Findings>> {
+        match bridge::call(frame, self.request.clone()).await? {
+            Some(Findings { invalid: Some(problem), .. }) => Err(Error::new(Reason::InvalidSelector, problem)),
+            findings => Ok(findings),
+        }
+    }
+
+    fn children(&self, findings: &mut Findings) -> Vec<(String, Self)> {
+        let inner = findings.children.drain(..).map(|child| {
+            let mut request = self.request.clone();
+            request.query.starts = child.starts;
+            (child.frame, Self { request, shown: self.shown && child.visible })
+        });
+        inner.collect()
+    }
 }
 
 /// The findings of a frame and of those inside it, in document order.
-pub fn survey(frame: Frame, query: Query, with_nearest: bool) -> BoxFuture<'static, Result<Vec<Surveyed>>> {
-    async move {
-        let asking = async {
-            frame.introduce_children().await?;
-            frame.call::<Findings>("survey", json!({"query": query, "withNearest": with_nearest})).await
-        };
-        let Some(mut findings) = frame.unless_busy(BUSY_FRAME_TIMEOUT, asking).await? else { return Ok(Vec::new()) };
-        if let Some(problem) = findings.invalid.take() {
-            return Err(Error::new(Reason::InvalidSelector, problem));
-        }
-        let inner = findings.children.drain(..).filter_map(|child| {
-            let query = Query { starts: child.starts, ..query.clone() };
-            Some(
-                survey(frame.tab.frame(&child.frame)?, query, with_nearest)
-                    .map(move |surveyed| (child.visible, surveyed)),
-            )
-        });
-        let inner = join_all(inner.collect::<Vec<_>>()).await;
-        let mut all = vec![Surveyed { frame, query, shown: true, findings }];
-        for (visible, surveyed) in inner {
-            all.extend(surveyed?.into_iter().map(|found| Surveyed { shown: visible && found.shown, ..found }));
-        }
-        Ok(all)
+pub async fn survey(frame: Frame, query: Query, with_nearest: bool) -> Result<Vec<Surveyed>> {
+    let surveying = Surveying { request: Survey { query, with_nearest }, shown: true };
+    let (mut pending, mut all) = (vec![bridge::across_frames(frame, surveying).await?], Vec::new());
+    while let Some(next) = pending.pop() {
+        let Some(Framed { frame, reading, own, children }) = next else { continue };
+        all.push(Surveyed { frame, query: reading.request.query, shown: reading.shown, findings: own });
+        pending.extend(children.into_iter().rev());
     }
-    .boxed()
+    Ok(all)
 }
 
 /// As `survey`, but a count at the selector's end runs on from frame to frame, so that one at most has a match.

@@ -2,29 +2,46 @@
 
 use std::time::Duration;
 
-use chromiumoxide_types::{Command, Method, MethodId};
-use serde::Serialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use futures_util::FutureExt;
+use serde::Deserialize;
+use serde_json::Value;
 use tokio::time::timeout;
 
-use super::pointer::mouse_event;
+use super::Button;
+use super::click::POINTER_MISS;
+use super::guard::{deliver, guarded};
+use super::pointer::{Aimed, aim, mouse_event, send_mouse};
 use crate::api::proto::Element;
 use crate::call::Call;
 use crate::chrome::protocol::input::{
-    DispatchDragEventType as DragStep, DispatchMouseEventType as Motion, SetInterceptDragsParams,
+    DragEvent, DragEventType, MouseEvent, MouseEventType as Motion, SetInterceptDrags,
 };
-use crate::error::{Input, Result};
-use crate::page::find::search::Search;
-use crate::page::model::state::list;
-use crate::page::{Acted, Button, Operation, Point, Tab};
+use crate::error::{Error, Input, Result};
+use crate::page::bridge::calls::{Begin, DragStarted, WatchForDrag};
+use crate::page::bridge::operations::{Aim, AimGoal, Exists, PointerGuard};
+use crate::page::bridge::{self, Point};
+use crate::page::find::{Acted, Gesture, Landing, Search, until_landed};
+use crate::page::model::{Tab, TabEvent};
+use crate::page::outcome::report;
 use crate::selector::Selector;
 
-/// Far enough for Chrome and for drag libraries to take a movement as a drag.
+/// This is far enough for Chrome and for drag libraries to take a movement as a drag.
 const START_DISTANCE: f64 = 10.0;
 const STEPS: u32 = 4;
 const DWELL_FRAMES: usize = 12;
 const INTERCEPT_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// What an HTML5 drag carries, once Chrome has told.
+#[derive(Default, Deserialize)]
+pub struct Intercepted {
+    data: Option<Value>,
+}
+
+/// The press that begins a drag. It has the button once that has landed.
+struct Grab<'a> {
+    tab: &'a Tab,
+    held: Option<Held<'a>>,
+}
 
 /// The button while it is down. Dropping this lets go, so that a failed drag holds nothing.
 struct Held<'a> {
@@ -34,80 +51,70 @@ struct Held<'a> {
     down: bool,
 }
 
-/// The ready-made command leaves out an empty list of items, which Chrome insists on.
-#[derive(Serialize)]
-struct DragEvent {
-    r#type: DragStep,
-    #[serde(flatten)]
-    at: Point,
-    data: Value,
-}
+/// Also returns the element dropped on.
+pub async fn drag(call: &Call, tab: &Tab, source: &Selector, target: &Selector) -> Result<(Acted, Element)> {
+    let about_target = |error: Error| error.about("target");
+    let mut destination = Search::new(call, tab, target).map_err(about_target)?.labelled("target: ");
+    // A target that is missing should fail before anything is pressed. It may be shown only during the drag.
+    destination.run(Exists {}).await.map_err(about_target)?;
 
-impl Method for DragEvent {
-    fn identifier(&self) -> MethodId {
-        "Input.dispatchDragEvent".into()
+    let mut grab = Grab { tab, held: None };
+    let (found, _) = until_landed(&mut Search::new(call, tab, source)?, &mut grab).await?;
+    let mut held = grab.held.expect("the press has landed");
+    bridge::call(&found.frame, Begin { point: None }).await?;
+    let start = held.at;
+    for distance in [START_DISTANCE / 2.0, START_DISTANCE] {
+        held.move_to(Point { x: start.x + distance, y: start.y }).await?;
+        if held.data.is_none() && bridge::call(&found.frame, DragStarted {}).await? == Some(true) {
+            let intercepted = tab.context.until(|state| state.record.features.take::<Intercepted>().data);
+            held.data = timeout(INTERCEPT_TIMEOUT, intercepted).await.ok();
+            held.send_drag(DragEventType::Enter).await?;
+        }
     }
+    report::collect(call, &found.frame).await?;
+    let dropped_on =
+        aim(&mut destination, Aim::new(AimGoal::Element, PointerGuard::Drop)).await.map_err(about_target)?;
+    let (from, to) = (held.at, dropped_on.value.unwrap_or_default());
+    // The pointer rests on the target, because sortable lists ignore it for a moment after each swap.
+    for step in (1..=STEPS).chain([STEPS; DWELL_FRAMES]) {
+        let part = f64::from(step) / f64::from(STEPS);
+        held.move_to(Point { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part }).await?;
+        bridge::next_frame(tab).await;
+    }
+    let html5 = held.data.is_some();
+    held.release(call).await?;
+    let report = report::collect(call, &dropped_on.frame).await?;
+    if html5 && report.is_some_and(|report| !report.dropped) {
+        tab.context.add_note("the target did not accept the drop");
+    }
+    Ok((Acted { element: Some(found.element), matched: found.matched, ..Acted::default() }, dropped_on.element))
 }
 
-impl Command for DragEvent {
-    type Response = IgnoredAny;
+pub fn on_drag_intercepted(at: &mut TabEvent, intercepted: Intercepted) -> Option<()> {
+    *at.record.features.get() = intercepted;
+    Some(())
 }
 
-impl Tab {
-    /// Also returns the element dropped on.
-    pub async fn drag(&self, call: &Call, source: &Selector, target: &Selector) -> Result<(Acted, Element)> {
-        let about_target = |error: crate::error::Error| error.about("target");
-        let mut destination = Search::new(self, call, target).map_err(about_target)?.labelled("target: ");
-        // A target that is missing should fail before anything is pressed. It may be shown only during the drag.
-        destination.run::<IgnoredAny>(Operation::Exists, Value::Null).await.map_err(about_target)?;
+impl Gesture for Grab<'_> {
+    type Ready = Option<Point>;
 
-        let mut search = Search::new(self, call, source)?;
-        let (found, mut held) = loop {
-            let found = search.aim(Operation::Aim, json!({"guard": "press"})).await?;
-            let at = found.value.unwrap_or_default();
-            found.frame.tell("watchForDrag").await?;
-            self.link.post(SetInterceptDragsParams::new(true));
-            let mut held = Held { tab: self, at, data: None, down: false };
-            let press = || {
-                held.down = true;
-                self.send_mouse(vec![
-                    mouse_event(Motion::MouseMoved, at, None),
-                    mouse_event(Motion::MousePressed, at, Some(&Button::Left)),
-                ])
-            };
-            if found.frame.guarded(call, None, self.deliver(call, press)).await?.is_some() {
-                break (found, held);
-            }
-            drop(held);
-            search.missed(&found.element, "moves or is covered each time that the pointer arrives").await?;
+    async fn find(&mut self, search: &mut Search<'_>) -> Result<Aimed> {
+        aim(search, Aim::new(AimGoal::Element, PointerGuard::Press)).await
+    }
+
+    async fn send(&mut self, search: &Search<'_>, found: &mut Aimed) -> Result<Landing> {
+        let (tab, at) = (self.tab, found.value.unwrap_or_default());
+        bridge::call(&found.frame, WatchForDrag {}).await?;
+        tab.link.post(SetInterceptDrags { enabled: true });
+        let mut held = Held { tab, at, data: None, down: false };
+        let press = || {
+            held.down = true;
+            let press = mouse_event(Motion::Pressed, at, Some(Button::Left));
+            send_mouse(tab, vec![mouse_event(Motion::Moved, at, None), press])
         };
-
-        found.frame.call::<IgnoredAny>("begin", json!({})).await?;
-        let start = held.at;
-        for distance in [START_DISTANCE / 2.0, START_DISTANCE] {
-            held.move_to(Point { x: start.x + distance, y: start.y }).await?;
-            if held.data.is_none() && found.frame.call("dragStarted", Value::Null).await? == Some(true) {
-                held.data =
-                    timeout(INTERCEPT_TIMEOUT, self.context.until(|state| state.record.drag_data.take())).await.ok();
-                held.send_drag(DragStep::DragEnter).await?;
-            }
-        }
-        found.frame.collect(call).await?;
-        let dropped_on = destination.aim(Operation::Aim, json!({"guard": "drop"})).await.map_err(about_target)?;
-        let (from, to) = (held.at, dropped_on.value.unwrap_or_default());
-        // The pointer rests on the target, because sortable lists ignore it for a moment after each swap.
-        for step in (1..=STEPS).chain([STEPS; DWELL_FRAMES]) {
-            let part = f64::from(step) / f64::from(STEPS);
-            held.move_to(Point { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part }).await?;
-            self.next_frame().await;
-        }
-        let html5 = held.data.is_some();
-        held.release(call).await?;
-        let report = dropped_on.frame.collect(call).await?;
-        if html5 && report.is_some_and(|report| !report.dropped) {
-            list(&mut self.context.state().record.notes, "the target did not accept the drop".into());
-        }
-        Ok((Acted { element: Some(found.element), matched: found.matched, ..Acted::default() }, dropped_on.element))
+        let report = guarded(search, &found.frame, deliver(search.call, press).boxed()).await?;
+        self.held = report.is_some().then_some(held);
+        Ok(Landing::of(report, POINTER_MISS))
     }
 }
 
@@ -115,45 +122,48 @@ impl Held<'_> {
     async fn move_to(&mut self, point: Point) -> Result<()> {
         self.at = point;
         if self.data.is_some() {
-            return self.send_drag(DragStep::DragOver).await;
+            return self.send_drag(DragEventType::Over).await;
         }
-        Ok(self.tab.send_mouse(vec![mouse_event(Motion::MouseMoved, point, Some(&Button::Left))]).await?)
+        Ok(send_mouse(self.tab, vec![self.button_event(Motion::Moved)]).await?)
     }
 
-    async fn send_drag(&self, step: DragStep) -> Result<()> {
+    async fn send_drag(&self, step: DragEventType) -> Result<()> {
         if let Some(data) = &self.data {
-            self.tab.link.call(DragEvent { r#type: step, at: self.at, data: data.clone() }).await?;
+            self.tab.link.call(self.drag_event(step, data.clone())).await?;
         }
         Ok(())
     }
 
     async fn release(mut self, call: &Call) -> Result<()> {
         call.set_input(Input::Sent);
-        self.send_drag(DragStep::Drop).await?;
+        self.send_drag(DragEventType::Drop).await?;
         self.down = false;
         if self.data.take().is_some() {
             return Ok(());
         }
-        self.tab
-            .deliver(call, || {
-                self.tab.send_mouse(vec![mouse_event(Motion::MouseReleased, self.at, Some(&Button::Left))])
-            })
-            .await
+        deliver(call, || send_mouse(self.tab, vec![self.button_event(Motion::Released)])).await
+    }
+
+    fn button_event(&self, motion: Motion) -> MouseEvent {
+        mouse_event(motion, self.at, Some(Button::Left))
+    }
+
+    fn drag_event(&self, step: DragEventType, data: Value) -> DragEvent {
+        DragEvent { r#type: step, x: self.at.x, y: self.at.y, data }
     }
 }
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
         if let Some(data) = self.data.take() {
-            self.tab.link.post(DragEvent { r#type: DragStep::DragCancel, at: self.at, data });
+            self.tab.link.post(self.drag_event(DragEventType::Cancel, data));
         } else if self.down {
             // With no count, the release makes no click.
-            let release = mouse_event(Motion::MouseReleased, self.at, Some(&Button::Left));
-            drop(self.tab.send_mouse(vec![crate::chrome::protocol::input::DispatchMouseEventParams {
-                click_count: Some(0),
-                ..release
-            }]));
+            drop(send_mouse(
+                self.tab,
+                vec![MouseEvent { click_count: Some(0), ..self.button_event(Motion::Released) }],
+            ));
         }
-        self.tab.link.post(SetInterceptDragsParams::new(false));
+        self.tab.link.post(SetInterceptDrags { enabled: false });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::chrome::protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
+use crate::chrome::protocol::input::{KeyEvent, KeyEventType};
 use crate::error::{Error, Result};
 use crate::words::{quote, suggestion};
 
@@ -87,7 +87,7 @@ impl Chord {
         Self(vec![Key::typing(character)])
     }
 
-    pub(crate) fn events(&self) -> Vec<DispatchKeyEventParams> {
+    pub(crate) fn events(&self) -> Vec<KeyEvent> {
         let mut held = 0;
         let mut events = Vec::new();
         for key in &self.0 {
@@ -103,7 +103,7 @@ impl Chord {
 }
 
 /// One event of a real keyboard of any layout, given as the DOM names it.
-pub fn key_event(name: &str, code: &str, down: bool, Modifiers(held): Modifiers) -> DispatchKeyEventParams {
+pub fn key_event(name: &str, code: &str, down: bool, Modifiers(held): Modifiers) -> KeyEvent {
     let mut key = Key::named(name).unwrap_or_else(|_| Key { name: name.into(), ..Key::default() });
     if !code.is_empty() {
         key.code = code.into();
@@ -120,7 +120,7 @@ pub fn key_event(name: &str, code: &str, down: bool, Modifiers(held): Modifiers)
     // Chrome would not type the sign with those two held.
     let held = if key.text.is_some() && !is_shortcut { held & SHIFT } else { held };
     let event = Key { text: key.text.filter(|_| !is_shortcut), needs_shift: false, ..key }.event(down, held);
-    DispatchKeyEventParams { location: event.location.map(|left| left + i64::from(code.ends_with("Right"))), ..event }
+    KeyEvent { location: event.location.map(|left| left + i64::from(code.ends_with("Right"))), ..event }
 }
 
 impl FromStr for Chord {
@@ -223,26 +223,26 @@ impl Key {
         Self { text: key.text.filter(|_| held & !SHIFT == 0), ..key }
     }
 
-    fn event(&self, down: bool, held: i64) -> DispatchKeyEventParams {
+    fn event(&self, down: bool, held: i64) -> KeyEvent {
         let text = self.text.filter(|_| down).map(String::from);
         let kind = match (down, &text) {
-            (true, Some(_)) => DispatchKeyEventType::KeyDown,
-            (true, None) => DispatchKeyEventType::RawKeyDown,
-            (false, _) => DispatchKeyEventType::KeyUp,
+            (true, Some(_)) => KeyEventType::Down,
+            (true, None) => KeyEventType::RawDown,
+            (false, _) => KeyEventType::Up,
         };
-        DispatchKeyEventParams {
-            modifiers: Some(if self.needs_shift { held | SHIFT } else { held }),
-            key: Some(self.name.clone()),
-            code: Some(self.code.clone()),
-            windows_virtual_key_code: Some(self.key_code),
+        KeyEvent {
+            modifiers: if self.needs_shift { held | SHIFT } else { held },
+            key: self.name.clone(),
+            code: self.code.clone(),
+            windows_virtual_key_code: self.key_code,
             location: (self.modifier() != 0).then_some(1),
             commands: self
                 .macos_command(held)
                 .filter(|_| down && cfg!(target_os = "macos"))
-                .map(|command| vec![command.into()]),
+                .map(|command| vec![command]),
             unmodified_text: text.clone(),
             text,
-            ..DispatchKeyEventParams::new(kind)
+            r#type: kind,
         }
     }
 
@@ -262,21 +262,16 @@ impl Key {
 
 #[cfg(test)]
 mod tests {
+    use proptest::proptest;
+
     use super::*;
+    use crate::properties::{config, text_of};
 
     /// Each key that goes down, as `key code modifiers text`.
     fn pressed(chord: &str) -> Vec<String> {
-        let events = chord
-            .parse::<Chord>()
-            .unwrap()
-            .events()
-            .into_iter()
-            .filter(|event| event.r#type != DispatchKeyEventType::KeyUp);
-        events
-            .map(|event| {
-                format!("{} {} {} {:?}", event.key.unwrap(), event.code.unwrap(), event.modifiers.unwrap(), event.text)
-            })
-            .collect()
+        let events =
+            chord.parse::<Chord>().unwrap().events().into_iter().filter(|event| event.r#type != KeyEventType::Up);
+        events.map(|event| format!("{} {} {} {:?}", event.key, event.code, event.modifiers, event.text)).collect()
     }
 
     #[test]
@@ -297,15 +292,13 @@ mod tests {
 
     #[test]
     fn any_chord_is_refused_or_releases_all_of_its_keys() {
-        let pieces = ["+", "+", "Shift", "ctrl", "a", "Z", "é", "😀", " ", "F1", "f", "Tab", "\n"];
-        let mut random = fastrand::Rng::with_seed(4);
-        for _ in 0..5_000 {
-            let text: String = (0..random.usize(..6)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let Ok(chord) = text.parse::<Chord>() else { continue };
+        const PIECES: &[&str] = &["+", "+", "Shift", "ctrl", "a", "Z", "é", "😀", " ", "F1", "f", "Tab", "\n"];
+        proptest!(config(5_000), |(text in text_of(PIECES, 0..6))| {
+            let Ok(chord) = text.parse::<Chord>() else { return Ok(()) };
             let events = chord.events();
             let (down, up) = events.split_at(events.len() / 2);
             assert!(down.iter().zip(up.iter().rev()).all(|(down, up)| down.code == up.code), "{text}");
-            assert!(up.iter().all(|event| event.r#type == DispatchKeyEventType::KeyUp), "{text}");
-        }
+            assert!(up.iter().all(|event| event.r#type == KeyEventType::Up), "{text}");
+        });
     }
 }

@@ -1,9 +1,21 @@
 //! The pointer, the keyboard and files.
 
-pub mod drag;
-pub mod gesture;
-pub mod key_table;
-pub mod keyboard;
-pub mod person;
-pub mod pointer;
-pub mod upload;
+mod click;
+mod drag;
+mod guard;
+mod key_table;
+mod keyboard;
+mod person;
+mod pointer;
+mod upload;
+
+pub use click::{Click, Target, click, set_checked};
+pub use drag::drag;
+pub(super) use drag::on_drag_intercepted;
+pub use guard::operate;
+pub use key_table::{Chord, Modifiers};
+pub use keyboard::{Typing, fill, press, type_text};
+pub use person::{HeldInput, Stroke};
+pub use pointer::Button;
+pub(super) use pointer::on_commit;
+pub use upload::upload;

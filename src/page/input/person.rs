@@ -1,30 +1,29 @@
 //! A person's mouse and keyboard, passed on as they come.
 
-use futures_util::future::{BoxFuture, FutureExt};
-use serde::de::IgnoredAny;
+use futures_util::future::{FutureExt, TryFutureExt};
 
+use super::guard::Sent;
 use super::key_table::key_event;
-use super::pointer::mouse_event;
+use super::pointer::{mouse_event, send_mouse};
+use super::{Button, Modifiers};
 use crate::api::proto::InputEvent;
-use crate::chrome::protocol::input::{
-    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType as Motion,
-    InsertTextParams,
-};
-use crate::chrome::{CallError, Link};
+use crate::chrome::Link;
+use crate::chrome::protocol::input::{InsertText, KeyEvent, KeyEventType, MouseEvent, MouseEventType as Motion};
 use crate::error::{Error, Result};
 use crate::limits::{self, check_bytes};
-use crate::page::{Button, Modifiers, Point, Tab};
+use crate::page::bridge::Point;
+use crate::page::model::Tab;
 use crate::words::choose;
 
 const KEY_NAME_BYTES: usize = 64;
-/// More keys than a person has fingers for.
+/// This is more keys than a person has fingers for.
 const HELD_KEYS: usize = 32;
 const FARTHEST: f64 = 1e6;
 
 /// An event that has been checked.
 pub enum Stroke {
-    Mouse(DispatchMouseEventParams),
-    Key(DispatchKeyEventParams),
+    Mouse(MouseEvent),
+    Key(KeyEvent),
     Text(String),
 }
 
@@ -32,7 +31,7 @@ pub enum Stroke {
 #[derive(Default)]
 pub struct HeldInput {
     buttons: Vec<(Link, Button)>,
-    keys: Vec<(Link, DispatchKeyEventParams)>,
+    keys: Vec<(Link, KeyEvent)>,
     pointer: Point,
 }
 
@@ -46,10 +45,10 @@ enum Kind {
 impl Stroke {
     pub fn parse(event: InputEvent) -> Result<Self> {
         let kinds = [
-            ("mouse_move", Kind::Mouse(Motion::MouseMoved)),
-            ("mouse_down", Kind::Mouse(Motion::MousePressed)),
-            ("mouse_up", Kind::Mouse(Motion::MouseReleased)),
-            ("wheel", Kind::Mouse(Motion::MouseWheel)),
+            ("mouse_move", Kind::Mouse(Motion::Moved)),
+            ("mouse_down", Kind::Mouse(Motion::Pressed)),
+            ("mouse_up", Kind::Mouse(Motion::Released)),
+            ("wheel", Kind::Mouse(Motion::Wheel)),
             ("key_down", Kind::Key { down: true }),
             ("key_up", Kind::Key { down: false }),
             ("text", Kind::Text),
@@ -76,66 +75,58 @@ impl Stroke {
         }
         let buttons = [("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
         let button = choose("button", &event.button, &buttons)?.unwrap_or(Button::Left);
-        let (is_wheel, is_click) =
-            (motion == Motion::MouseWheel, matches!(motion, Motion::MousePressed | Motion::MouseReleased));
-        Ok(Self::Mouse(DispatchMouseEventParams {
-            modifiers: Some(modifiers.bits()),
-            click_count: is_click.then_some(event.click_count.clamp(1, 3).into()),
+        let (is_wheel, is_click) = (motion == Motion::Wheel, matches!(motion, Motion::Pressed | Motion::Released));
+        Ok(Self::Mouse(MouseEvent {
+            modifiers: modifiers.bits(),
+            click_count: is_click.then_some(event.click_count.clamp(1, 3)),
             delta_x: is_wheel.then_some(event.delta_x),
             delta_y: is_wheel.then_some(event.delta_y),
-            ..mouse_event(motion, Point { x: event.x, y: event.y }, is_click.then_some(&button))
+            ..mouse_event(motion, Point { x: event.x, y: event.y }, is_click.then_some(button))
         }))
     }
 }
 
 impl HeldInput {
     /// Sends at once. The result ends when the page has had the event.
-    pub fn send(
-        &mut self,
-        tab: &Tab,
-        stroke: Stroke,
-    ) -> BoxFuture<'static, std::result::Result<IgnoredAny, CallError>> {
+    pub fn send(&mut self, tab: &Tab, stroke: Stroke) -> Sent {
         match stroke {
             Stroke::Mouse(event) => {
                 self.pointer = Point { x: event.x, y: event.y };
-                let _ = tab.with(|tab| tab.pointer = self.pointer);
-                tab.draw_pointer(event.r#type == Motion::MousePressed);
-                tab.link.call_as(self.with_held_buttons(&tab.link, event)).boxed()
+                send_mouse(tab, vec![self.with_held_buttons(&tab.link, event)])
             }
             Stroke::Key(event) => {
-                let is_same = |held: &DispatchKeyEventParams| {
-                    held.code == event.code && (held.code.as_deref() != Some("") || held.key == event.key)
-                };
+                let is_same =
+                    |held: &KeyEvent| held.code == event.code && (!held.code.is_empty() || held.key == event.key);
                 self.keys.retain(|(_, held)| !is_same(held));
-                if event.r#type != DispatchKeyEventType::KeyUp && self.keys.len() < HELD_KEYS {
+                if event.r#type != KeyEventType::Up && self.keys.len() < HELD_KEYS {
                     self.keys.push((tab.link.clone(), event.clone()));
                 }
-                tab.link.call_as(event).boxed()
+                tab.link.call(event).map_ok(drop).boxed()
             }
-            Stroke::Text(text) => tab.link.call_as(InsertTextParams::new(text)).boxed(),
+            Stroke::Text(text) => tab.link.call(InsertText { text }).map_ok(drop).boxed(),
         }
     }
 
     pub fn let_go(&mut self) {
         for (link, button) in self.buttons.drain(..) {
-            link.post(mouse_event(Motion::MouseReleased, self.pointer, Some(&button)));
+            link.post(mouse_event(Motion::Released, self.pointer, Some(button)));
         }
         for (link, down) in self.keys.drain(..).rev() {
-            let DispatchKeyEventParams { key, code, windows_virtual_key_code, location, .. } = down;
-            let up = DispatchKeyEventParams::new(DispatchKeyEventType::KeyUp);
-            link.post(DispatchKeyEventParams { key, code, windows_virtual_key_code, location, ..up });
+            let KeyEvent { key, code, windows_virtual_key_code, location, .. } = down;
+            let up = KeyEvent { r#type: KeyEventType::Up, ..Default::default() };
+            link.post(KeyEvent { key, code, windows_virtual_key_code, location, ..up });
         }
     }
 
     /// Chrome does not remember the buttons: a movement drags only if it names them.
-    fn with_held_buttons(&mut self, link: &Link, mut event: DispatchMouseEventParams) -> DispatchMouseEventParams {
-        if let Some(button) = &event.button {
-            self.buttons.retain(|(_, held)| held != button);
-            self.buttons.extend((event.r#type == Motion::MousePressed).then(|| (link.clone(), button.clone())));
-        } else if event.r#type == Motion::MouseMoved {
-            event.button = self.buttons.first().map(|(_, button)| button.clone());
+    fn with_held_buttons(&mut self, link: &Link, mut event: MouseEvent) -> MouseEvent {
+        if let Some(button) = event.button {
+            self.buttons.retain(|(_, held)| *held != button);
+            self.buttons.extend((event.r#type == Motion::Pressed).then(|| (link.clone(), button)));
+        } else if event.r#type == Motion::Moved {
+            event.button = self.buttons.first().map(|(_, button)| *button);
         }
-        let bit = |(_, button): &(Link, Button)| mouse_event(Motion::MousePressed, self.pointer, Some(button)).buttons;
+        let bit = |(_, button): &(Link, Button)| mouse_event(Motion::Pressed, self.pointer, Some(*button)).buttons;
         event.buttons = self.buttons.iter().map(bit).sum();
         event
     }

@@ -2,47 +2,48 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value, json};
 
+use super::Click;
+use super::click::click_element;
+use crate::api::phrases::element_phrase;
 use crate::api::proto::File;
 use crate::call::Call;
-use crate::chrome::protocol::dom::BackendNodeId;
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::find::search::{Outcome, Search};
-use crate::page::{Acted, Click, Operation, Tab};
+use crate::page::bridge::calls::SetChosenFiles;
+use crate::page::bridge::operations::{AimGoal, SetFiles, UploadedFile};
+use crate::page::bridge::{self, signals};
+use crate::page::find::{Acted, Search};
+use crate::page::model::Tab;
+use crate::page::outcome::{dialogs, report};
 use crate::selector::Selector;
-use crate::words::element_phrase;
 
-impl Tab {
-    pub async fn upload(&self, call: &Call, selector: &Selector, files: &[File]) -> Result<Acted> {
-        let encode =
-            |file: &File| json!({"name": file.name, "type": file.mime_type, "base64": STANDARD.encode(&file.data)});
-        let request = json!({"files": files.iter().map(encode).collect::<Value>()});
-        let mut search = Search::new(self, call, selector)?;
-        let (found, _) = search.click(Operation::AimToUpload, json!({}), &Click::default()).await?;
-        let phrase = element_phrase(&found.element);
-        let frame = if found.value.is_none() {
-            search.again(&found).run::<()>(Operation::SetFiles, request).await?.frame
-        } else {
-            call.waiting(Reason::ElementNotActionable, format!("{phrase} was clicked, but opened no file chooser"));
-            let chooser = self.context.until(|state| state.record.file_chooser.take()).await;
-            call.stop_waiting();
-            let unfit = || {
-                Error::new(
-                    Reason::ElementNotActionable,
-                    format!("{phrase} opened a file chooser with no file input behind it"),
-                )
-            };
-            let (frame, node) = self.frame(&chooser.frame).zip(chooser.node).ok_or_else(unfit)?;
-            let outcome: Outcome<()> = frame
-                .or_advance_answer(frame.call_on(BackendNodeId::new(node), "setChosenFiles", request))
-                .await?
-                .ok_or_else(unfit)?;
-            search.judge(&found.element, outcome)?.map_err(|_| unfit())?;
-            frame
+pub async fn upload(call: &Call, tab: &Tab, selector: &Selector, files: &[File]) -> Result<Acted> {
+    let encode = |File { name, mime_type, data, .. }: &File| UploadedFile {
+        name: name.clone(),
+        r#type: mime_type.clone(),
+        base64: STANDARD.encode(data),
+    };
+    let files = files.iter().map(encode).collect();
+    let mut search = Search::new(call, tab, selector)?;
+    let (found, _) = click_element(&mut search, AimGoal::Upload, &Click::default()).await?;
+    let phrase = element_phrase(&found.element);
+    let frame = if found.value.is_none() {
+        search.again(&found).run(SetFiles { files }).await?.frame
+    } else {
+        call.waiting(Reason::ElementNotActionable, format!("{phrase} was clicked, but opened no file chooser"));
+        let chooser = dialogs::take_file_chooser(&tab.context).await;
+        call.stop_waiting();
+        let problem = format!("{phrase} opened a file chooser with no file input behind it");
+        let unfit = || Error::new(Reason::ElementNotActionable, &problem);
+        let (frame, node) = tab.frame(&chooser.frame_id).zip(chooser.backend_node_id).ok_or_else(unfit)?;
+        let outcome = match bridge::call_on(&frame, node, SetChosenFiles { files }).await? {
+            Some(outcome) => outcome,
+            None => signals::take_advance_answer(&tab.context)?.ok_or_else(unfit)?,
         };
-        call.set_input(Input::Sent);
-        let report = frame.collect(call).await?.unwrap_or_default();
-        Ok(Acted::on(found, report))
-    }
+        search.judge(&found.element, outcome)?.map_err(|_| unfit())?;
+        frame
+    };
+    call.set_input(Input::Sent);
+    let report = report::collect(call, &frame).await?.unwrap_or_default();
+    Ok(Acted::on(found, report))
 }

@@ -1,7 +1,23 @@
-//! A context, its tabs and their frames: what is known of them, and the handles to them.
+//! A context, its tabs and their frames: what is known of them, and the handles to them. Nothing here knows a feature.
 
-pub mod context;
-pub mod refs;
-pub mod settings;
-pub mod state;
-pub mod tab;
+mod context;
+mod features;
+mod frame;
+mod frame_state;
+mod record;
+mod refs;
+mod state;
+mod tab;
+mod tab_state;
+mod tabs;
+
+pub use context::Context;
+pub use features::Features;
+pub use frame::Frame;
+pub use frame_state::{Commit, FrameState, Progress, World, WorldKind};
+pub use record::{ActionRecord, Listed};
+pub use refs::{ref_of, resolve_ref, stale};
+pub use state::{State, TabEvent, Tick};
+pub use tab::Tab;
+pub use tab_state::{Phase, TabState, TargetKind};
+pub use tabs::Tabs;

@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde::Deserialize;
 use url::Url;
 
-use crate::chrome::Link;
-use crate::chrome::protocol::fetch::{
-    AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams, ContinueWithAuthParams, EnableParams,
-    HeaderEntry, RequestPattern,
-};
-use crate::page::Settings;
+use crate::chrome::protocol::NameValue;
+use crate::chrome::protocol::fetch::{AuthResponse, ContinueRequest, ContinueWithAuth, Pattern};
+use crate::page::model::TabEvent;
+use crate::profile::Settings;
 
 const REMEMBERED_CHALLENGES: usize = 256;
+
+/// The latest requests that were given credentials. If one is challenged again, they were wrong.
+#[derive(Default)]
+struct Answered(VecDeque<String>);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,8 +43,8 @@ struct Challenge {
     origin: String,
 }
 
-/// The command that pauses just the requests that need something, if any do.
-pub fn enabling(settings: &Settings) -> Option<EnableParams> {
+/// The patterns that pause just the requests that need something.
+pub fn patterns(settings: &Settings) -> Vec<Pattern> {
     let header_origins = settings.headers.iter().flat_map(|header| &header.origins);
     let origins = header_origins.chain(settings.http_credentials.iter().flat_map(|credentials| &credentials.origins));
     let mut patterns: BTreeSet<_> = origins.map(|origin| format!("{origin}/*")).collect();
@@ -50,32 +52,26 @@ pub fn enabling(settings: &Settings) -> Option<EnableParams> {
     if !settings.has_rule() && settings.proxy.as_ref().is_some_and(|proxy| !proxy.username.is_empty()) {
         patterns.insert("*".into());
     }
-    let patterns: Vec<_> =
-        patterns.into_iter().map(|url| RequestPattern { url_pattern: Some(url), ..Default::default() }).collect();
-    (!patterns.is_empty()).then_some(EnableParams { patterns: Some(patterns), handle_auth_requests: Some(true) })
+    patterns.into_iter().map(|url_pattern| Pattern { url_pattern }).collect()
 }
 
 /// Chrome pauses each hop of a redirect anew, so a header does not follow one to another origin.
-pub fn add_headers(link: &Link, settings: &Settings, Paused { request_id, mut request }: Paused) -> Option<()> {
+pub(in crate::page) fn on_paused(at: &mut TabEvent, Paused { request_id, mut request }: Paused) -> Option<()> {
     let origin = origin_of(&request.url);
     let mut changed = false;
-    for header in settings.headers.iter().filter(|header| header.origins.contains(&origin)) {
+    for header in at.settings.headers.iter().filter(|header| header.origins.contains(&origin)) {
         request.headers.retain(|name, _| !name.eq_ignore_ascii_case(&header.name));
         request.headers.insert(header.name.clone(), header.value.clone());
         changed = true;
     }
     let headers =
-        changed.then(|| request.headers.into_iter().map(|(name, value)| HeaderEntry::new(name, value)).collect());
-    link.post(ContinueRequestParams { headers, ..ContinueRequestParams::new(request_id) });
+        changed.then(|| request.headers.into_iter().map(|(name, value)| NameValue::new(name, value)).collect());
+    at.link.post(ContinueRequest { request_id, headers });
     Some(())
 }
 
-pub fn authenticate(
-    link: &Link,
-    settings: &Settings,
-    answered: &mut VecDeque<String>,
-    event: Challenged,
-) -> Option<()> {
+pub(in crate::page) fn on_challenge(at: &mut TabEvent, event: Challenged) -> Option<()> {
+    let (settings, Answered(answered)) = (at.settings, at.features.get());
     let Challenge { source, origin } = event.auth_challenge;
     let login = if source == "Proxy" {
         settings.proxy.as_ref().map(|proxy| (proxy.username.clone(), proxy.password.clone()))
@@ -85,14 +81,13 @@ pub fn authenticate(
         credentials.map(|credentials| (credentials.username.clone(), credentials.password.clone()))
     };
     let challenge = format!("{} {source} {origin}", event.request_id);
-    let (username, password) = login.filter(|_| !answered.contains(&challenge)).unzip();
+    let auth_challenge_response = match login.filter(|_| !answered.contains(&challenge)) {
+        Some((username, password)) => AuthResponse::ProvideCredentials { username, password },
+        None => AuthResponse::CancelAuth,
+    };
     answered.truncate(REMEMBERED_CHALLENGES);
     answered.push_front(challenge);
-    let response = match username {
-        Some(_) => AuthChallengeResponseResponse::ProvideCredentials,
-        None => AuthChallengeResponseResponse::CancelAuth,
-    };
-    link.post(ContinueWithAuthParams::new(event.request_id, AuthChallengeResponse { response, username, password }));
+    at.link.post(ContinueWithAuth { request_id: event.request_id, auth_challenge_response });
     Some(())
 }
 

@@ -1,35 +1,37 @@
 //! The latest console messages and requests of a context.
 
 use std::collections::VecDeque;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use crate::api::proto::{ConsoleMessage, NetworkRequest};
-use crate::chrome::protocol::network::GetResponseBodyParams;
+use crate::chrome::protocol::network::GetResponseBody;
 use crate::chrome::{CallError, Link};
 use crate::error::{Error, Reason, Result};
-use crate::page::Context;
+use crate::page::model::{Context, State};
 use crate::words::shorten;
 
 const KEPT: usize = 1000;
-pub const CHARACTERS: usize = 2000;
+pub(super) const CHARACTERS: usize = 2000;
+/// Chrome never tells the end of a body that the page leaves unread.
+const BODY_END_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub struct Logs {
+pub(super) struct Logs {
     last_number: u32,
     console: VecDeque<(u32, ConsoleMessage)>,
     requests: VecDeque<LoggedRequest>,
 }
 
-pub struct LoggedRequest {
+pub(super) struct LoggedRequest {
     pub shown: NetworkRequest,
     /// Chrome's id, which all hops of a redirect share.
     pub key: String,
     /// The process that holds its body.
     pub link: Link,
-    /// On Chrome's clock, in seconds.
+    /// It is on Chrome's clock, in seconds.
     pub began: f64,
 }
 
@@ -62,41 +64,42 @@ impl LoggedRequest {
     }
 }
 
-impl Context {
-    /// Oldest first, each with a number that rises.
-    pub fn console(&self) -> Vec<(u32, ConsoleMessage)> {
-        self.state().logs.console.iter().cloned().collect()
-    }
+/// Gives them oldest first, each with a number that rises.
+pub fn console(context: &Context) -> Vec<(u32, ConsoleMessage)> {
+    context.state().features.get::<Logs>().console.iter().cloned().collect()
+}
 
-    /// As `console`.
-    pub fn requests(&self) -> Vec<(u32, NetworkRequest)> {
-        self.state().logs.requests.iter().map(|request| (request.shown.id, request.shown.clone())).collect()
-    }
+/// Gives them as `console` does.
+pub fn requests(context: &Context) -> Vec<(u32, NetworkRequest)> {
+    let state = &mut *context.state();
+    state.features.get::<Logs>().requests.iter().map(|request| (request.shown.id, request.shown.clone())).collect()
+}
 
-    /// The body of a logged request once it has ended.
-    pub async fn response_body(&self, id: u32) -> Result<Vec<u8>> {
-        let missing = |problem: &str| Error::new(Reason::FileNotFound, format!("request {id} {problem}"));
-        let ended = self.until(|state| match state.logs.requests.iter().find(|request| request.shown.id == id) {
-            Some(request) if !request.shown.finished && request.shown.http_status == 0 => None,
-            found => Some(found.map(|request| (request.key.clone(), request.link.clone(), request.shown.clone()))),
-        });
-        let (key, link, shown) = ended.await.ok_or_else(|| missing("is not among those that list_requests shows"))?;
-        if shown.http_status == 0 || ((300..400).contains(&shown.http_status) && shown.http_status != 304) {
-            return Err(missing("has no body: it failed or was redirected"));
+/// The body of a logged request once it has ended.
+pub async fn response_body(context: &Context, id: u32) -> Result<Vec<u8>> {
+    let missing = |problem: &str| Error::new(Reason::FileNotFound, format!("request {id} {problem}"));
+    let ended = context.until(|state| match find(state, id) {
+        Some(request) if !request.shown.finished && request.shown.http_status == 0 => None,
+        found => Some(found.map(|request| (request.key.clone(), request.link.clone(), request.shown.http_status))),
+    });
+    let (request_id, link, status) =
+        ended.await.ok_or_else(|| missing("is not among those that list_requests shows"))?;
+    if status == 0 || ((300..400).contains(&status) && status != 304) {
+        return Err(missing("has no body: it failed or was redirected"));
+    }
+    let finished = context.until_true(|state| find(state, id).is_none_or(|request| request.shown.finished));
+    let _ = tokio::time::timeout(BODY_END_TIMEOUT, finished).await;
+    let body = match link.call(GetResponseBody { request_id }).await {
+        Err(CallError::Refused(_) | CallError::Detached) => {
+            return Err(missing("has a body that the page has not read, or that Chrome no longer keeps"));
         }
-        let finished = self.until_true(|state| {
-            state.logs.requests.iter().all(|request| request.shown.id != id || request.shown.finished)
-        });
-        // Chrome never tells the end of a body that the page leaves unread.
-        let _ = tokio::time::timeout(std::time::Duration::from_secs(2), finished).await;
-        let body = match link.call(GetResponseBodyParams::new(key)).await {
-            Err(CallError::Refused(_) | CallError::Detached) => {
-                return Err(missing("has a body that the page has not read, or that Chrome no longer keeps"));
-            }
-            reply => reply?,
-        };
-        Ok(if body.base64_encoded { STANDARD.decode(body.body).unwrap_or_default() } else { body.body.into() })
-    }
+        reply => reply?,
+    };
+    Ok(if body.base64_encoded { STANDARD.decode(body.body).unwrap_or_default() } else { body.body.into() })
+}
+
+fn find(state: &mut State, id: u32) -> Option<&LoggedRequest> {
+    state.features.get::<Logs>().requests.iter().find(|request| request.shown.id == id)
 }
 
 fn keep<T>(ring: &mut VecDeque<T>, item: T) {

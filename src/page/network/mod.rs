@@ -1,5 +1,6 @@
-//! Requests, their log, their interception, and downloads.
+//! Requests, downloads and the console: what a page loads and logs.
 
+pub mod console;
 pub mod downloads;
 pub mod interception;
 pub mod logs;

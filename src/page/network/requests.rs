@@ -1,33 +1,51 @@
 //! Follows a tab's requests: for `settle`, for receipts, for the logs, and for how a navigation ends.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use super::logs;
-use super::logs::LoggedRequest;
+use super::downloads;
+use super::logs::{self, LoggedRequest, Logs};
 use crate::api::proto::{FailedRequest, NetworkRequest};
 use crate::egress;
-use crate::page::events::TabEvent;
-use crate::page::model::state::{Progress, Tick, list};
+use crate::page::model::{Listed, Progress, TabEvent, TabState, Tick};
+use crate::perf::Traffic;
 use crate::words::shorten;
 
 const MAX_IN_FLIGHT: usize = 2000;
-/// For the first bytes of a body, and for the next ones of a body that the page is reading.
+/// These bound the wait for the first bytes of a body, and for the next ones of a body that the page is reading.
 const UNREAD_TIMEOUT: Duration = Duration::from_millis(400);
 const STREAM_TIMEOUT: Duration = Duration::from_secs(2);
 const URL_CHARACTERS: usize = 300;
 
-/// A request in flight.
-pub struct Request {
-    pub frame: String,
-    pub began: Tick,
+/// The requests of a tab's present page.
+#[derive(Default)]
+pub struct TabRequests {
+    in_flight: HashMap<String, Request>,
+    traffic: Traffic,
+    /// The page has a worker or a socket, which may bring news at any time without a request.
+    has_side_channel: bool,
+}
+
+/// The requests that have begun during an action.
+#[derive(Default)]
+pub struct ActionRequests {
+    begun: usize,
+    failed: Listed<FailedRequest>,
+    /// The ids and URLs of the WebSockets begun under an egress rule.
+    sockets: Listed<(String, String)>,
+}
+
+struct Request {
+    frame: String,
+    began: Tick,
     /// When to stop waiting for its end, which Chrome never tells of a `fetch` whose body goes unread.
-    pub presumed_done: Option<Instant>,
+    presumed_done: Option<Instant>,
     is_fetch: bool,
     method: String,
-    pub url: String,
+    url: String,
     http_status: u32,
 }
 
@@ -90,83 +108,123 @@ pub struct Socket {
     error_message: String,
 }
 
-pub fn sent(at: TabEvent, event: Sent) -> Option<()> {
+impl TabRequests {
+    pub fn traffic(&self) -> &Traffic {
+        &self.traffic
+    }
+
+    /// Whether nothing can reach the page from the network.
+    pub fn is_silent(&self) -> bool {
+        self.in_flight.is_empty() && !self.has_side_channel
+    }
+
+    pub fn oldest_url(&self) -> Option<&str> {
+        Some(&self.in_flight.values().min_by_key(|request| request.began)?.url)
+    }
+}
+
+impl ActionRequests {
+    pub fn begun(&self) -> usize {
+        self.begun
+    }
+
+    pub fn take_failed(&mut self) -> Vec<FailedRequest> {
+        self.failed.take()
+    }
+}
+
+/// For each request in flight that began since that tick, when to stop waiting for it, if ever.
+pub(in crate::page) fn presumed_ends(tab: &mut TabState, since: Tick) -> Vec<Option<Instant>> {
+    let requests = tab.features.get::<TabRequests>().in_flight.values().filter(|request| request.began > since);
+    let requests: Vec<_> = requests.map(|request| (request.frame.clone(), request.presumed_done)).collect();
+    requests.into_iter().filter(|(frame, _)| tab.frame(frame).is_some()).map(|(_, end)| end).collect()
+}
+
+pub(in crate::page) fn note_side_channel(tab: &mut TabState) {
+    tab.features.get::<TabRequests>().has_side_channel = true;
+}
+
+pub(in crate::page) fn on_commit(at: &mut TabEvent, frame: &str, loader: &str) {
+    if frame == at.tab.main_id() {
+        let requests = at.tab.features.get::<TabRequests>();
+        requests.in_flight.retain(|request, _| request == loader);
+        requests.traffic.restart(loader);
+        requests.has_side_channel = false;
+    }
+}
+
+pub(in crate::page) fn on_sent(at: &mut TabEvent, event: Sent) -> Option<()> {
     let (url, method) = (event.request.url, shorten(&event.request.method, URL_CHARACTERS));
-    at.record.requests_begun += 1;
-    if let Some((hop, redirect)) = at.logs.request(&event.request_id).zip(event.redirect_response) {
+    let after_load = at.tab.main_frame().progress() == Progress::Loaded;
+    let (logs, requests) = (at.features.get::<Logs>(), at.tab.features.get::<TabRequests>());
+    at.record.features.get::<ActionRequests>().begun += 1;
+    if let Some((hop, redirect)) = logs.request(&event.request_id).zip(event.redirect_response) {
         hop.shown.http_status = redirect.status;
         hop.finish(event.timestamp);
-        at.tab.traffic.end(&event.request_id, redirect.encoded_data_length as u64);
+        requests.traffic.end(&event.request_id, redirect.encoded_data_length as u64);
     }
     if !url.starts_with("data:") {
         let (url, r#type) = (shorten(&url, logs::CHARACTERS), event.r#type.to_lowercase());
         let shown = NetworkRequest { method: method.clone(), url, r#type, tab_id: at.tab_id, ..Default::default() };
-        at.logs.add_request(LoggedRequest {
-            shown,
-            key: event.request_id.clone(),
-            link: at.link.clone(),
-            began: event.timestamp,
-        });
+        let (key, link) = (event.request_id.clone(), at.link.clone());
+        logs.add_request(LoggedRequest { shown, key, link, began: event.timestamp });
     }
     let is_icon = url.ends_with("/favicon.ico");
     if !is_icon && !url.starts_with("data:") && !url.starts_with("blob:") {
-        let after_load = at.tab.main_frame().progress == Progress::Loaded;
-        at.tab.traffic.begin(&event.request_id, &url, &event.r#type, after_load);
+        requests.traffic.begin(&event.request_id, &url, &event.r#type, after_load);
     }
     // Streams never end, a worker's script ends in the worker, and the icon is Chrome's own idea.
     let endless = matches!(event.r#type.as_str(), "EventSource" | "Media") || event.loader_id.is_empty();
-    if !endless && !is_icon && at.tab.requests.len() < MAX_IN_FLIGHT {
-        let url = shorten(&url, URL_CHARACTERS);
-        at.tab.requests.insert(
-            event.request_id,
-            Request {
-                frame: event.frame_id,
-                began: at.now,
-                presumed_done: None,
-                is_fetch: event.r#type == "Fetch",
-                method,
-                url,
-                http_status: 0,
-            },
-        );
+    if !endless && !is_icon && requests.in_flight.len() < MAX_IN_FLIGHT {
+        let request = Request {
+            frame: event.frame_id,
+            began: at.now,
+            presumed_done: None,
+            is_fetch: event.r#type == "Fetch",
+            method,
+            url: shorten(&url, URL_CHARACTERS),
+            http_status: 0,
+        };
+        requests.in_flight.insert(event.request_id, request);
     }
     Some(())
 }
 
-pub fn answered(at: TabEvent, Answered { request_id, response }: Answered) -> Option<()> {
-    if let Some(logged) = at.logs.request(&request_id) {
+pub(in crate::page) fn on_answered(at: &mut TabEvent, Answered { request_id, response }: Answered) -> Option<()> {
+    if let Some(logged) = at.features.get::<Logs>().request(&request_id) {
         (logged.shown.http_status, logged.shown.mime_type) =
             (response.status, shorten(&response.mime_type, URL_CHARACTERS));
     }
     // A document's request has its loader's id.
-    let mut navigations = at.tab.frames.values_mut().filter_map(|frame| frame.started.as_mut());
-    if let Some(started) = navigations.find(|started| started.loader == request_id) {
-        started.http_status = response.status;
+    if let Some(frame) = at.tab.frames_mut().find(|frame| frame.is_loading(&request_id)) {
+        frame.note_response(response.status);
     }
-    let request = at.tab.requests.get_mut(&request_id)?;
+    let request = at.tab.features.get::<TabRequests>().in_flight.get_mut(&request_id)?;
     request.http_status = response.status;
     request.presumed_done = request.is_fetch.then(|| Instant::now() + UNREAD_TIMEOUT);
-    if response.status >= 400 && request.began > at.record.since {
-        list(&mut at.record.failed_requests, request.failed(String::new()));
+    if response.status >= 400 && request.began > at.record.since() {
+        at.record.features.get::<ActionRequests>().failed.add(request.failed(String::new()));
     }
     Some(())
 }
 
-pub fn progressed(at: TabEvent, event: Ended) -> Option<()> {
-    at.tab.traffic.receive(&event.request_id, event.data_length as u64);
-    *at.tab.requests.get_mut(&event.request_id)?.presumed_done.as_mut()? = Instant::now() + STREAM_TIMEOUT;
+pub(in crate::page) fn on_data(at: &mut TabEvent, event: Ended) -> Option<()> {
+    let requests = at.tab.features.get::<TabRequests>();
+    requests.traffic.receive(&event.request_id, event.data_length as u64);
+    *requests.in_flight.get_mut(&event.request_id)?.presumed_done.as_mut()? = Instant::now() + STREAM_TIMEOUT;
     Some(())
 }
 
-pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
-    at.tab.traffic.end(&event.request_id, event.encoded_data_length as u64);
-    let request = at.tab.requests.remove(&event.request_id);
+pub(in crate::page) fn on_ended(at: &mut TabEvent, mut event: Ended) -> Option<()> {
+    let (logs, requests) = (at.features.get::<Logs>(), at.tab.features.get::<TabRequests>());
+    requests.traffic.end(&event.request_id, event.encoded_data_length as u64);
+    let request = requests.in_flight.remove(&event.request_id);
     if let Some((socks_proxy, failure)) = at.context.socks_proxy.as_ref().zip(event.error_text.as_mut()) {
-        let logged = || at.logs.request(&event.request_id).map(|logged| logged.shown.url.clone());
+        let logged = || logs.request(&event.request_id).map(|logged| logged.shown.url.clone());
         let url = request.as_ref().map(|request| request.url.clone()).or_else(logged).unwrap_or_default();
         *failure = socks_proxy.explain(&url, failure).unwrap_or(std::mem::take(failure));
     }
-    if let Some(logged) = at.logs.request(&event.request_id) {
+    if let Some(logged) = logs.request(&event.request_id) {
         logged.link = at.link.clone();
         logged.shown.size_bytes = event.encoded_data_length as u32;
         // Chrome calls it aborted when a page has no use for an answer's body.
@@ -175,42 +233,42 @@ pub fn ended(at: TabEvent, mut event: Ended) -> Option<()> {
         logged.finish(event.timestamp);
     }
     let failure = event.error_text?;
-    for frame in at.tab.frames.values_mut() {
-        let Some(started) = frame.started.as_mut().filter(|started| started.loader == event.request_id) else {
+    for frame in at.tab.frames_mut().filter(|frame| frame.is_loading(&event.request_id)) {
+        if failure != "net::ERR_ABORTED" {
+            frame.note_failure(&failure);
             continue;
-        };
-        if failure == "net::ERR_ABORTED" {
-            at.record.expects_download |= !matches!(started.http_status, 0 | 204 | 205);
-            frame.abort_navigation(at.now, &failure);
-        } else {
-            // Chrome's error page commits next.
-            started.failure.clone_from(&failure);
         }
+        if frame.started().is_some_and(|started| !matches!(started.http_status, 0 | 204 | 205)) {
+            downloads::expect(at.record);
+        }
+        frame.abort_navigation(at.now, &failure);
     }
     let request =
-        request.filter(|request| request.began > at.record.since && request.http_status < 400 && !event.canceled)?;
-    list(&mut at.record.failed_requests, request.failed(failure));
+        request.filter(|request| request.began > at.record.since() && request.http_status < 400 && !event.canceled)?;
+    at.record.features.get::<ActionRequests>().failed.add(request.failed(failure));
     Some(())
 }
 
-pub fn socket_created(at: TabEvent, Socket { request_id, url, .. }: Socket) -> Option<()> {
-    at.tab.has_side_channel = true;
+pub(in crate::page) fn on_transport_created(at: &mut TabEvent) -> Option<()> {
+    note_side_channel(at.tab);
+    Some(())
+}
+
+pub(in crate::page) fn on_socket_created(at: &mut TabEvent, Socket { request_id, url, .. }: Socket) -> Option<()> {
+    note_side_channel(at.tab);
     if at.context.socks_proxy.is_some() {
-        list(&mut at.record.sockets, (request_id, shorten(&url, URL_CHARACTERS)));
+        at.record.features.get::<ActionRequests>().sockets.add((request_id, shorten(&url, URL_CHARACTERS)));
     }
     Some(())
 }
 
 /// Lists a WebSocket that a rule has refused, of which the page itself learns no cause.
-pub fn socket_failed(at: TabEvent, event: Socket) -> Option<()> {
-    let (_, url) = at.record.sockets.iter().find(|(id, _)| *id == event.request_id)?.clone();
-    let failure = at
-        .context
-        .socks_proxy
-        .as_ref()?
-        .explain(&url, &event.error_message)
-        .filter(|failure| egress::refusal(failure).is_some())?;
-    list(&mut at.record.failed_requests, FailedRequest { method: "GET".into(), url, http_status: 0, failure });
+pub(in crate::page) fn on_socket_failed(at: &mut TabEvent, event: Socket) -> Option<()> {
+    let ActionRequests { sockets, failed, .. } = at.record.features.get();
+    let (_, url) = sockets.iter().find(|(id, _)| *id == event.request_id)?.clone();
+    let failure = at.context.socks_proxy.as_ref()?.explain(&url, &event.error_message)?;
+    egress::refusal(&failure)?;
+    failed.add(FailedRequest { method: "GET".into(), url, http_status: 0, failure });
     Some(())
 }
 

@@ -5,121 +5,119 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::page::Tab;
-use crate::page::bridge::frame::Frame;
-use crate::page::find::survey::BUSY_FRAME_TIMEOUT;
-use crate::page::model::state::{ActionRecord, State, Tick};
+use super::report::Reaction;
+use crate::page::bridge::calls::{FinishesInOneFrame, SilentStateChanged, WakeOnChange, WatchEverything};
+use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT, PageCall};
+use crate::page::model::{Frame, State, Tab, Tick};
+use crate::page::network::requests::{self, ActionRequests, TabRequests};
 
 /// How long the page must be still. It is longer once the page has shown that it works in steps.
 const FIRST_QUIET: Duration = Duration::from_millis(50);
 const LATER_QUIET: Duration = Duration::from_millis(150);
-const SETTLE_CAP: Duration = Duration::from_secs(5);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A DOM that goes on changing for this long with no request to wait for has a clock or an animation.
-const RESTLESS_CAP: Duration = Duration::from_secs(2);
+const RESTLESS_TIMEOUT: Duration = Duration::from_secs(2);
 
-impl Tab {
-    /// For an action that only reads, and so has begun no request of its own.
-    pub async fn settle_now(&self) {
-        let now = self.context.state().tick();
-        self.settle(now).await;
+/// The tab's revision when the action began to watch everything.
+#[derive(Default)]
+struct RevisionBefore(Option<u64>);
+
+/// Serves an action that only reads, and so has begun no request of its own.
+pub async fn settle_now(tab: &Tab) {
+    let now = tab.context.state().tick();
+    settle(tab, now).await;
+}
+
+/// Lets a later `has_changed` see changes in any frame, also those that are no mutation.
+pub async fn watch_everything(tab: &Tab) {
+    match &tab.frames()[..] {
+        [only] => bridge::post(only, WatchEverything {}),
+        _ => drop(ask_frames(tab, WatchEverything {}).await),
     }
+    let revision = tab.revision().ok();
+    *tab.context.state().record.features.get() = RevisionBefore(revision);
+}
 
-    /// False if the page did not come to rest in time.
-    pub async fn settle(&self, since: Tick) -> bool {
-        timeout(SETTLE_CAP, self.come_to_rest(since)).await.unwrap_or(false)
+/// False if the page did not come to rest in time.
+pub(super) async fn settle(tab: &Tab, since: Tick) -> bool {
+    timeout(SETTLE_TIMEOUT, come_to_rest(tab, since)).await.unwrap_or(false)
+}
+
+pub(super) async fn has_changed(tab: &Tab) -> bool {
+    let (reacted, before) = {
+        let record = &mut tab.context.state().record;
+        (Reaction::of(record).is_any(), record.features.get::<RevisionBefore>().0)
+    };
+    reacted || tab.revision().ok() != before || ask_frames(tab, SilentStateChanged {}).await.contains(&true)
+}
+
+/// Ends when the requests begun since that tick are done and no frame's DOM has changed for a moment.
+async fn come_to_rest(tab: &Tab, since: Tick) -> bool {
+    let context = &tab.context;
+    let activity = |state: &mut State| {
+        (state.tabs.get(tab.id).map(|tab| tab.revision()), state.record.features.get::<ActionRequests>().begun())
+    };
+    let before = activity(&mut context.state());
+    if is_done_in_one_frame(tab, since).await && activity(&mut context.state()) == before {
+        return true;
     }
-
-    /// Ends when the requests begun since that tick are done and no frame's DOM has changed for a moment.
-    async fn come_to_rest(&self, since: Tick) -> bool {
-        let activity = |state: &State| (state.tabs.get(&self.id).map(|tab| tab.revision), state.record.requests_begun);
-        let before = activity(&self.context.state());
-        if self.is_done_in_one_frame(since).await && activity(&self.context.state()) == before {
-            return true;
+    let mut quiet = FIRST_QUIET;
+    let mut last_request = Instant::now();
+    while last_request.elapsed() < RESTLESS_TIMEOUT {
+        if awaited(tab, &mut context.state(), since).is_some() {
+            requests_done(tab, since).await;
+            (last_request, quiet) = (Instant::now(), LATER_QUIET);
         }
-        let mut quiet = FIRST_QUIET;
-        let mut last_request = Instant::now();
-        while last_request.elapsed() < RESTLESS_CAP {
-            if self.awaited(&self.context.state(), since).is_some() {
-                self.requests_done(since).await;
-                (last_request, quiet) = (Instant::now(), LATER_QUIET);
+        let before = activity(&mut context.state());
+        ask_frames(tab, WakeOnChange {}).await;
+        if timeout(quiet, context.until_true(|state| activity(state) != before)).await.is_err() {
+            // A page too busy to say that it changed is not at rest.
+            ask_frames(tab, WakeOnChange {}).await;
+            let state = &mut *context.state();
+            if activity(state) == before && awaited(tab, state, since).is_none() {
+                return true;
             }
-            let before = activity(&self.context.state());
-            self.ask_frames("wakeOnChange").await;
-            if timeout(quiet, self.context.until_true(|state| activity(state) != before)).await.is_err() {
-                // A page too busy to say that it changed is not at rest.
-                self.ask_frames("wakeOnChange").await;
-                let state = self.context.state();
-                if activity(&state) == before && self.awaited(&state, since).is_none() {
-                    return true;
-                }
-            }
-            self.context.state().record.reacted = true;
-            quiet = LATER_QUIET;
         }
-        false
+        Reaction::of(&mut context.state().record).note(true);
+        quiet = LATER_QUIET;
     }
+    false
+}
 
-    /// Whether the page has reacted, and has left itself no way to go on: then there is nothing to wait for.
-    async fn is_done_in_one_frame(&self, since: Tick) -> bool {
-        let is_candidate = {
-            let State { tabs, record, .. } = &*self.context.state();
-            tabs.get(&self.id).is_some_and(|tab| {
-                let reacted = record.reacted || record.dom_changes > 0 || tab.main_frame().committed_at > since;
-                let is_alone = tab.frames.len() == 1 && tab.requests.is_empty() && !tab.has_side_channel;
-                reacted && is_alone && !tab.main_frame().requested && tab.main_frame().started.is_none()
-            })
-        };
-        let Some(frame) = self.main_frame().filter(|_| is_candidate) else { return false };
-        let asking = self.unless_leaving(frame.call_awaiting("finishesInOneFrame", serde_json::Value::Null));
-        matches!(timeout(BUSY_FRAME_TIMEOUT, asking).await, Ok(Some(Ok(Some(true)))))
-    }
+/// Whether the page has reacted, and has left itself no way to go on: then there is nothing to wait for.
+async fn is_done_in_one_frame(tab: &Tab, since: Tick) -> bool {
+    let reacted = Reaction::of(&mut tab.context.state().record).is_any();
+    let is_candidate = tab.with(|tab| {
+        let is_alone = tab.frames().len() == 1 && tab.features.get::<TabRequests>().is_silent();
+        (reacted || tab.main_frame().committed_at() > since) && is_alone && !tab.main_frame().is_navigating()
+    });
+    let Some(frame) = tab.main_frame().filter(|_| is_candidate.unwrap_or(false)) else { return false };
+    let asking = tab.unless_leaving(bridge::call(&frame, FinishesInOneFrame {}));
+    matches!(timeout(BUSY_FRAME_TIMEOUT, asking).await, Ok(Some(Ok(Some(true)))))
+}
 
-    /// If a request is still worth waiting for, until when at the most.
-    fn awaited(&self, state: &State, since: Tick) -> Option<Instant> {
-        let (tab, now) = (state.tabs.get(&self.id)?, Instant::now());
-        let requests =
-            tab.requests.values().filter(|request| request.began > since && tab.frames.contains_key(&request.frame));
-        let ends = requests.map(|request| request.presumed_done).chain(tab.main_frame().started.as_ref().map(|_| None));
-        ends.map(|end| end.unwrap_or(now + SETTLE_CAP)).filter(|end| *end > now).max()
-    }
+/// If a request is still worth waiting for, until when at the most.
+fn awaited(tab: &Tab, state: &mut State, since: Tick) -> Option<Instant> {
+    let (tab, now) = (state.tabs.get_mut(tab.id)?, Instant::now());
+    let ends = requests::presumed_ends(tab, since).into_iter().chain(tab.main_frame().started().map(|_| None));
+    ends.map(|end| end.unwrap_or(now + SETTLE_TIMEOUT)).filter(|end| *end > now).max()
+}
 
-    async fn requests_done(&self, since: Tick) {
-        loop {
-            let Some(end) = self.awaited(&self.context.state(), since) else { return };
-            let _ = timeout_at(
-                end,
-                self.context.until_true(|state| self.awaited(state, since).is_none_or(|sooner| sooner < end)),
-            )
-            .await;
-        }
+async fn requests_done(tab: &Tab, since: Tick) {
+    loop {
+        let Some(end) = awaited(tab, &mut tab.context.state(), since) else { return };
+        let is_sooner = |state: &mut State| awaited(tab, state, since).is_none_or(|sooner| sooner < end);
+        let _ = timeout_at(end, tab.context.until_true(is_sooner)).await;
     }
+}
 
-    /// Lets a later `has_changed` see changes in any frame, also those that are no mutation.
-    pub async fn watch_everything(&self) {
-        match &self.frames()[..] {
-            [only] => only.post_call("watchEverything"),
-            _ => drop(self.ask_frames("watchEverything").await),
-        }
-        let revision = self.revision().ok();
-        self.context.state().record.revision_before = revision;
+/// The replies of the frames that answer.
+async fn ask_frames<C: PageCall + Clone>(tab: &Tab, request: C) -> Vec<C::Reply> {
+    let frames = tab.frames();
+    let time_limit = |frame: &Frame| if frame.is_main() { SETTLE_TIMEOUT } else { BUSY_FRAME_TIMEOUT };
+    let mut asking = Vec::new();
+    for frame in &frames {
+        asking.push(bridge::unless_silent(frame, time_limit(frame), bridge::call(frame, request.clone())));
     }
-
-    pub async fn has_changed(&self) -> bool {
-        let ActionRecord { revision_before, reacted, dom_changes, .. } = self.context.state().record;
-        reacted
-            || dom_changes > 0
-            || self.revision().ok() != revision_before
-            || self.ask_frames("silentStateChanged").await
-    }
-
-    /// Calls a function in each frame that answers. True if one of them says so.
-    async fn ask_frames(&self, function: &str) -> bool {
-        let frames = self.frames();
-        let time_limit = |frame: &Frame| if frame.is_main() { SETTLE_CAP } else { BUSY_FRAME_TIMEOUT };
-        let asking: Vec<_> = frames
-            .iter()
-            .map(|frame| frame.patiently(time_limit(frame), frame.call(function, serde_json::Value::Null)))
-            .collect();
-        self.unless_leaving(join_all(asking)).await.into_iter().flatten().any(|answer| matches!(answer, Ok(Some(true))))
-    }
+    tab.unless_leaving(join_all(asking)).await.into_iter().flatten().filter_map(|answer| answer.ok()?).collect()
 }

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use crate::checkpoint::{Cookie, Partition};
 use crate::chrome::CallError;
-use crate::chrome::protocol::storage::{ClearCookiesParams, GetCookiesParams, SetCookiesParams};
+use crate::chrome::protocol::storage::{ClearCookies, GetCookies, SetCookies};
 use crate::error::Result;
-use crate::page::Context;
+use crate::page::model::Context;
 
 #[derive(Deserialize)]
 struct Jar {
@@ -27,56 +27,45 @@ struct ChromeCookie {
     secure: bool,
     same_site: Option<String>,
     partition_key: Option<Partition>,
-    /// Of a sandboxed frame, which no later page can be.
+    /// It belongs to a sandboxed frame, which no later page can be.
     #[serde(default)]
     partition_key_opaque: bool,
 }
 
-impl Context {
-    /// In an order that depends only on what they are.
-    pub async fn cookies(&self) -> Result<Vec<Cookie>> {
-        let jar: Jar =
-            self.browser.link.call_as(GetCookiesParams { browser_context_id: Some(self.id.clone()) }).await?;
-        let cookie =
-            |ChromeCookie {
-                 name, value, domain, path, expires, http_only, secure, same_site, partition_key, ..
-             }| {
-                Cookie {
-                    name,
-                    value,
-                    domain,
-                    path,
-                    expires: expires.filter(|expires| *expires > 0.0),
-                    http_only,
-                    secure,
-                    same_site,
-                    partition: partition_key,
-                }
-            };
-        let mut cookies: Vec<_> =
-            jar.cookies.into_iter().filter(|cookie| !cookie.partition_key_opaque).map(cookie).collect();
-        cookies.sort_by(|a, b| (&a.domain, &a.path, &a.name, &a.value).cmp(&(&b.domain, &b.path, &b.name, &b.value)));
-        Ok(cookies)
-    }
-
-    /// Returns how many Chrome has taken.
-    pub(super) async fn replace_cookies(&self, cookies: &[Cookie]) -> Result<usize> {
-        self.browser.link.call(ClearCookiesParams { browser_context_id: Some(self.id.clone()) }).await?;
-        let set = |cookies: &[Cookie]| {
-            let cookies = cookies
-                .iter()
-                .filter(|cookie| !cookie.has_expired())
-                .filter_map(|cookie| serde_json::from_value(for_chrome(cookie)).ok())
-                .collect::<Vec<_>>();
-            let command = SetCookiesParams { cookies, browser_context_id: Some(self.id.clone()) };
-            (!command.cookies.is_empty()).then(|| self.browser.link.call(command))
+/// Gives them in an order that depends only on what they are.
+pub async fn cookies(context: &Context) -> Result<Vec<Cookie>> {
+    let jar: Jar = context.browser.link.call_as(GetCookies { browser_context_id: context.id.clone() }).await?;
+    let cookie =
+        |ChromeCookie { name, value, domain, path, expires, http_only, secure, same_site, partition_key, .. }| Cookie {
+            name,
+            value,
+            domain,
+            path,
+            expires: expires.filter(|expires| *expires > 0.0),
+            http_only,
+            secure,
+            same_site,
+            partition: partition_key,
         };
-        // One bad cookie fails all that are sent with it.
-        if let Some(Err(CallError::Refused(_))) = futures_util::future::OptionFuture::from(set(cookies)).await {
-            join_all(cookies.chunks(1).filter_map(set).collect::<Vec<_>>()).await;
-        }
-        Ok(self.cookies().await?.len())
+    let mut cookies: Vec<_> =
+        jar.cookies.into_iter().filter(|cookie| !cookie.partition_key_opaque).map(cookie).collect();
+    cookies.sort_by(|a, b| (&a.domain, &a.path, &a.name, &a.value).cmp(&(&b.domain, &b.path, &b.name, &b.value)));
+    Ok(cookies)
+}
+
+/// Returns how many Chrome has taken.
+pub(super) async fn replace(context: &Context, cookies: &[Cookie]) -> Result<usize> {
+    context.browser.link.call(ClearCookies { browser_context_id: context.id.clone() }).await?;
+    let set = |cookies: &[Cookie]| {
+        let cookies = cookies.iter().filter(|cookie| !cookie.has_expired()).map(for_chrome).collect::<Vec<_>>();
+        let command = SetCookies { cookies, browser_context_id: context.id.clone() };
+        (!command.cookies.is_empty()).then(|| context.browser.link.call(command))
+    };
+    // One bad cookie fails all that are sent with it.
+    if let Some(Err(CallError::Refused(_))) = futures_util::future::OptionFuture::from(set(cookies)).await {
+        join_all(cookies.chunks(1).filter_map(set).collect::<Vec<_>>()).await;
     }
+    Ok(self::cookies(context).await?.len())
 }
 
 fn for_chrome(cookie: &Cookie) -> serde_json::Value {

@@ -1,25 +1,34 @@
 //! Notices what may have changed since the last capture.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::origin_of;
-use crate::page::Context;
-use crate::page::events::TabEvent;
+use super::origins::origin_of;
+use crate::checkpoint::Items;
+use crate::page::model::{Context, TabEvent};
+use crate::page::targets::Preloads;
 
 /// A page that makes up origins without end gets no more than this many saved.
 const MAX_ORIGINS: usize = 1000;
 
 #[derive(Default)]
-pub struct Unsaved {
-    pub anything: bool,
+pub(super) struct Unsaved {
     /// Origins whose storage may differ from what is known.
-    pub origins: BTreeSet<String>,
+    pub(super) origins: BTreeSet<String>,
     /// Origins whose IndexedDB is as known, and is being watched.
-    pub quiet_databases: BTreeSet<String>,
+    pub(super) quiet_databases: BTreeSet<String>,
     /// An open page could set a cookie unnoticed.
-    pub blind_to_cookies: bool,
+    pub(super) blind_to_cookies: bool,
+    /// How many tabs had closed when `quiet_databases` was last used.
+    closed_tabs: u64,
+}
+
+/// A tab's sessionStorage by origin, as last read and as Chrome has told since.
+#[derive(Default)]
+pub(super) struct SessionStorage {
+    pub(super) origins: BTreeMap<String, Items>,
+    pub(super) writes: u64,
 }
 
 #[derive(Deserialize)]
@@ -43,56 +52,60 @@ pub struct DatabaseChanged {
     origin: String,
 }
 
-impl Unsaved {
-    pub fn add_origin(&mut self, origin: String) {
-        self.anything = true;
-        if self.origins.len() < MAX_ORIGINS {
-            self.origins.insert(origin);
-        }
-    }
+/// Ends once something may have changed since the last capture.
+pub async fn until_unsaved(context: &Context) {
+    context.until_true(|state| state.has_unsaved()).await;
 }
 
-impl Context {
-    /// Ends once something may have changed since the last capture.
-    pub async fn unsaved(&self) {
-        self.until_true(|state| state.unsaved.anything).await;
-    }
-
-    pub fn has_unsaved(&self) -> bool {
-        self.state().unsaved.anything
-    }
-
-    pub fn is_blind_to_cookies(&self) -> bool {
-        self.state().unsaved.blind_to_cookies
-    }
+pub fn has_unsaved(context: &Context) -> bool {
+    context.state().has_unsaved()
 }
 
-/// A frame has a new document.
-pub fn committed(at: &mut TabEvent, frame: &str, url: &str) {
-    at.unsaved.anything = true;
+pub fn is_blind_to_cookies(context: &Context) -> bool {
+    with_unsaved(context, |unsaved| unsaved.blind_to_cookies)
+}
+
+pub(super) fn with_unsaved<T>(context: &Context, change: impl FnOnce(&mut Unsaved) -> T) -> T {
+    let state = &mut *context.state();
+    let unsaved = state.features.get::<Unsaved>();
+    // Chrome may have told of the databases' changes through a tab that has closed since.
+    if std::mem::replace(&mut unsaved.closed_tabs, state.tabs.closed()) != state.tabs.closed() {
+        unsaved.quiet_databases.clear();
+    }
+    change(unsaved)
+}
+
+/// The name of the script that puts an origin's sessionStorage in place.
+pub(super) fn seed_name(origin: &str) -> String {
+    format!("sessionStorage of {origin}")
+}
+
+pub(in crate::page) fn on_commit(at: &mut TabEvent, frame: &str, url: &str) {
+    at.mark_unsaved();
     let Some(origin) = origin_of(url) else { return };
-    at.tab.session_seeds.remove(&origin);
+    at.tab.features.get::<Preloads>().withdraw(&seed_name(&origin));
     // A frame that is gone by the next capture is read only if it has written: most are advertisements.
-    if frame == at.tab.main {
-        at.unsaved.add_origin(origin);
+    if frame == at.tab.main_id() {
+        add_origin(at, origin);
     }
 }
 
-pub fn cookie_set(at: TabEvent) -> Option<()> {
-    at.unsaved.anything = true;
+pub(in crate::page) fn on_cookie_set(at: &mut TabEvent) -> Option<()> {
+    at.mark_unsaved();
     Some(())
 }
 
-pub fn item_changed(at: TabEvent, ItemChanged { storage_id, key, new_value }: ItemChanged) -> Option<()> {
-    let origin = origin_of(&storage_id.security_origin)?;
-    at.unsaved.anything = true;
-    if storage_id.is_local_storage {
-        at.unsaved.add_origin(origin);
-    } else if at.tab.session_storage.len() < MAX_ORIGINS {
+pub(in crate::page) fn on_item_changed(at: &mut TabEvent, event: ItemChanged) -> Option<()> {
+    let origin = origin_of(&event.storage_id.security_origin)?;
+    at.mark_unsaved();
+    let session = at.tab.features.get::<SessionStorage>();
+    if event.storage_id.is_local_storage {
+        add_origin(at, origin);
+    } else if session.origins.len() < MAX_ORIGINS {
         // Once the tab has left the origin, nothing can read this.
-        at.tab.session_writes += 1;
-        let items = at.tab.session_storage.entry(origin).or_default();
-        match (key, new_value) {
+        session.writes += 1;
+        let items = session.origins.entry(origin).or_default();
+        match (event.key, event.new_value) {
             (Some(key), Some(value)) => drop(items.insert(key, value.into())),
             (Some(key), None) => drop(items.remove(&key)),
             (None, _) => items.clear(),
@@ -101,9 +114,17 @@ pub fn item_changed(at: TabEvent, ItemChanged { storage_id, key, new_value }: It
     Some(())
 }
 
-pub fn database_changed(at: TabEvent, event: DatabaseChanged) -> Option<()> {
+pub(in crate::page) fn on_database_changed(at: &mut TabEvent, event: DatabaseChanged) -> Option<()> {
     let origin = origin_of(&event.origin)?;
-    at.unsaved.quiet_databases.remove(&origin);
-    at.unsaved.add_origin(origin);
+    at.features.get::<Unsaved>().quiet_databases.remove(&origin);
+    add_origin(at, origin);
     Some(())
+}
+
+fn add_origin(at: &mut TabEvent, origin: String) {
+    at.mark_unsaved();
+    let origins = &mut at.features.get::<Unsaved>().origins;
+    if origins.len() < MAX_ORIGINS {
+        origins.insert(origin);
+    }
 }

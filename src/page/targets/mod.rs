@@ -1,4 +1,10 @@
-//! Tabs and cross-site frames as they come and go.
+//! Tabs, cross-site frames and workers as they come and go.
 
-pub mod hidden_tab;
-pub mod setup;
+mod attach;
+mod hidden_tab;
+mod preload;
+mod setup;
+
+pub use attach::{Popups, on_attached, on_crashed, on_detached, on_window_open};
+pub use hidden_tab::HiddenTab;
+pub use preload::Preloads;

@@ -1,7 +1,11 @@
 //! Pictures of a tab: screenshots, the screencast, videos, and what is drawn on them for people.
 
+mod highlight;
 pub mod overlay;
 pub mod recording;
 pub mod screencast;
 pub mod screenshot;
-pub mod watchers;
+mod watchers;
+
+pub use highlight::highlight;
+pub use watchers::Watchers;

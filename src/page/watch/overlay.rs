@@ -1,42 +1,42 @@
-//! What is drawn over the pages for people: the subtitle, a toast, the pointer and highlights.
+//! What is drawn over the pages for people: the subtitle, a toast and the pointer.
 
 use std::time::Duration;
 
 use serde::Serialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, timeout};
 
-use crate::call::Call;
 use crate::chrome::Event;
-use crate::chrome::runtime::EvaluateParams;
-use crate::error::{Reason, Result};
-use crate::page::find::search::Search;
-use crate::page::input::gesture::Report;
-use crate::page::model::refs::resolve_ref;
-use crate::page::model::state::{Isolated, Progress, State};
-use crate::page::{Acted, Context, Operation, Tab};
-use crate::selector::Selector;
+use crate::page::bridge::scripts::OVERLAY;
+use crate::page::bridge::{self, Point};
+use crate::page::model::{Context, Frame, FrameState, Progress, State, Tab, Tick, World};
 
-const SCRIPT: &str = include_str!("../../injected/standalone/overlay.js");
 const TOAST_TIME: Duration = Duration::from_millis(2500);
 /// A page too busy to draw in this time is photographed as it is.
 const DRAWING_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// What each tab's main frame should show.
 #[derive(Default)]
-pub struct Overlay {
+struct Overlay {
     subtitle: String,
     toast: Option<Toast>,
     shows_pointer: bool,
 }
 
 struct Toast {
-    /// Tells it from an earlier one with the same text.
+    /// It tells this toast from an earlier one with the same text.
     number: u64,
     text: String,
     ends: Instant,
 }
+
+/// Where a tab's pointer is, once it has moved.
+#[derive(Default)]
+struct PointerAt(Option<Point>);
+
+/// The commit of the document that has the overlay's script. A popup's first page keeps the world of its blank one.
+#[derive(Default)]
+struct InstalledAt(Option<Tick>);
 
 /// Why a tab is drawn: for the pointer alone, or for anything else.
 #[derive(Serialize)]
@@ -47,120 +47,103 @@ enum Cue {
     Scene,
 }
 
-impl Context {
-    pub fn is_headed(&self) -> bool {
-        self.browser.is_headed
-    }
+/// Shows it in that tab or the active one for 0, and in the pages that load while it lasts.
+pub fn toast(context: &Context, tab: u32, text: String) {
+    let state = &mut *context.state();
+    let toast = Toast { number: state.tick(), text, ends: Instant::now() + TOAST_TIME };
+    state.features.get::<Overlay>().toast = Some(toast);
+    draw(state, state.tabs.resolve(tab), Cue::Scene);
+}
 
-    /// In all tabs, now and from now on. `""` for none.
-    pub fn set_subtitle(&self, text: &str) {
-        let state = &mut *self.state();
-        if state.overlay.subtitle != text {
-            state.overlay.subtitle = text.into();
-            draw_everywhere(state);
-        }
-    }
-
-    /// In that tab or the active one for 0, and in the pages that load while it lasts.
-    pub fn toast(&self, tab: u32, text: String) {
-        let state = &mut *self.state();
-        state.overlay.toast = Some(Toast { number: state.tick(), text, ends: Instant::now() + TOAST_TIME });
-        draw(state, if tab == 0 { state.active } else { tab }, Cue::Scene);
-    }
-
-    pub fn dismiss_toast(&self) {
-        let state = &mut *self.state();
-        if state.overlay.toast.take().is_some() {
-            draw_everywhere(state);
-        }
-    }
-
-    pub fn show_pointer(&self, shown: bool) {
-        let state = &mut *self.state();
-        if std::mem::replace(&mut state.overlay.shows_pointer, shown) != shown {
-            draw_everywhere(state);
-        }
+pub fn show_pointer(context: &Context, shown: bool) {
+    let state = &mut *context.state();
+    if std::mem::replace(&mut state.features.get::<Overlay>().shows_pointer, shown) != shown {
+        draw_everywhere(state);
     }
 }
 
-impl Tab {
-    /// Scrolls an element into view and draws a ring around it, in its own frame.
-    pub async fn highlight(&self, call: &Call, selector: &Selector, duration: Duration) -> Result<Acted> {
-        loop {
-            let found = Search::new(self, call, selector)?.run::<IgnoredAny>(Operation::Corners, Value::Null).await?;
-            let (frame, node) = match resolve_ref(self, found.element.r#ref[1..].parse().unwrap_or_default()) {
-                Err(error) if error.reason == Reason::RefStale => continue,
-                resolved => resolved?,
-            };
-            frame.with_isolated(install);
-            // Otherwise the page has replaced the element meanwhile.
-            if frame.call("highlight", json!({"node": node, "ms": duration.as_millis()})).await? == Some(true) {
-                return Ok(Acted::on(found, Report::default()));
-            }
-        }
+/// Shows the profile's subtitle, and takes away a toast that it no longer wants.
+pub(in crate::page) fn apply(state: &mut State) {
+    let (subtitle, refuses_toasts) = (state.profile().subtitle(), state.profile().toasts() == Some(false));
+    let overlay = state.features.get::<Overlay>();
+    let was_dismissed = overlay.toast.take_if(|_| refuses_toasts).is_some();
+    if was_dismissed || overlay.subtitle != subtitle {
+        overlay.subtitle = subtitle;
+        draw_everywhere(state);
     }
+}
 
-    /// Follows the mouse, without waiting for the page.
-    pub fn draw_pointer(&self, pressed: bool) {
-        let state = &mut *self.context.state();
-        if state.overlay.shows_pointer {
-            draw(state, self.id, if pressed { Cue::Press } else { Cue::Move });
-        }
+/// Follows the mouse, without waiting for the page.
+pub(in crate::page) fn draw_pointer(tab: &Tab, at: Point, pressed: bool) {
+    let state = &mut *tab.context.state();
+    if let Some(tab) = state.tabs.get_mut(tab.id) {
+        *tab.features.get() = PointerAt(Some(at));
     }
-
-    /// A screenshot does not queue behind scripts, so it would miss what is still on its way.
-    pub async fn finish_drawing(&self) {
-        let drawing = draw(&mut self.context.state(), self.id, Cue::Scene);
-        if let Some(frame) = drawing.and_then(|()| self.main_frame()) {
-            let _ = timeout(DRAWING_TIMEOUT, self.unless_leaving(frame.evaluate("0"))).await;
-        }
+    if state.features.get::<Overlay>().shows_pointer {
+        draw(state, tab.id, if pressed { Cue::Press } else { Cue::Move });
     }
 }
 
 /// Draws in a new document once it has painted or loaded. Any sooner, its first paint would be ours.
-pub fn carry_over(state: &mut State, tab: u32, event: &Event) -> Option<()> {
-    let Overlay { subtitle, toast, shows_pointer } = &state.overlay;
-    if subtitle.is_empty() && toast.is_none() && !shows_pointer {
+pub(in crate::page) fn carry_over(state: &mut State, tab: u32, event: &Event) -> Option<()> {
+    let Overlay { subtitle, toast, shows_pointer } = state.features.get();
+    if subtitle.is_empty() && toast.is_none() && !*shows_pointer {
         return None;
     }
-    let frame = state.tabs.get(&tab)?.main_frame();
+    let frame = state.tabs.get_mut(tab)?.main_frame_mut();
     let has_painted = || event.method == "Page.lifecycleEvent" && event.mentions("\"firstcontentfulpaint\"");
-    let is_due = !frame.isolated.as_ref()?.has_overlay && (frame.progress == Progress::Loaded || has_painted());
+    let is_due = !is_installed(frame)? && (frame.progress() == Progress::Loaded || has_painted());
     is_due.then(|| draw(state, tab, Cue::Scene))?
 }
 
+/// A screenshot does not queue behind scripts, so it would miss what is still on its way.
+pub(super) async fn finish_drawing(tab: &Tab) {
+    let drawing = draw(&mut tab.context.state(), tab.id, Cue::Scene);
+    if let Some(frame) = drawing.and_then(|()| tab.main_frame()) {
+        let _ = timeout(DRAWING_TIMEOUT, tab.unless_leaving(bridge::evaluate(&frame, "0"))).await;
+    }
+}
+
+pub(super) fn install_in(frame: &Frame) {
+    frame.with(install);
+}
+
 fn draw_everywhere(state: &mut State) {
-    for tab in state.tabs.keys().copied().collect::<Vec<_>>() {
+    for tab in state.tabs.iter().map(|(id, _)| id).collect::<Vec<_>>() {
         draw(state, tab, Cue::Scene);
     }
 }
 
 /// `None` if nothing had to be sent.
 fn draw(state: &mut State, tab: u32, cue: Cue) -> Option<()> {
-    state.overlay.toast.take_if(|toast| toast.ends <= Instant::now());
-    let Overlay { subtitle, toast, shows_pointer } = &state.overlay;
-    let tab = state.tabs.get_mut(&tab)?;
-    // The corner is where a pointer is that has never moved.
-    let pointer = Some(tab.pointer).filter(|point| *shows_pointer && (point.x, point.y) != (0.0, 0.0));
-    let isolated = tab.main_frame_mut().isolated.as_mut()?;
-    if !isolated.has_overlay && subtitle.is_empty() && toast.is_none() && pointer.is_none() {
+    let Overlay { subtitle, toast, shows_pointer } = state.features.get();
+    toast.take_if(|toast| toast.ends <= Instant::now());
+    let tab = state.tabs.get_mut(tab)?;
+    let pointer = tab.features.get::<PointerAt>().0.filter(|_| *shows_pointer);
+    let frame = tab.main_frame_mut();
+    if !is_installed(frame)? && subtitle.is_empty() && toast.is_none() && pointer.is_none() {
         return None;
     }
     let toast = toast.as_ref().map(|Toast { number, text, ends }| {
         json!({"number": number, "text": text, "ms": ends.saturating_duration_since(Instant::now()).as_millis()})
     });
     let scene = json!({"subtitle": subtitle, "toast": toast, "pointer": pointer, "cue": cue});
-    install(isolated);
-    run(isolated, &format!("browserdOverlay.show({scene})"));
+    let world = install(frame)?;
+    world.link.post(world.evaluating(format!("browserdOverlay.show({scene})")));
     Some(())
 }
 
-fn install(isolated: &mut Isolated) {
-    if !std::mem::replace(&mut isolated.has_overlay, true) {
-        run(isolated, SCRIPT);
-    }
+/// `None` while the frame has no world of ours.
+fn is_installed(frame: &mut FrameState) -> Option<bool> {
+    let committed_at = frame.committed_at();
+    Some(frame.isolated()?.features.get::<InstalledAt>().0 == Some(committed_at))
 }
 
-fn run(Isolated { world, .. }: &Isolated, script: &str) {
-    world.link.post(EvaluateParams { unique_context_id: Some(world.id.clone()), ..EvaluateParams::new(script) });
+fn install(frame: &mut FrameState) -> Option<World> {
+    let committed_at = frame.committed_at();
+    let isolated = frame.isolated()?;
+    if isolated.features.get::<InstalledAt>().0.replace(committed_at) != Some(committed_at) {
+        isolated.world.link.post(isolated.world.evaluating(OVERLAY));
+    }
+    Some(isolated.world.clone())
 }

@@ -6,16 +6,14 @@ use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use chromiumoxide_types::{Command, Method, MethodId};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep_until};
 
 use crate::api::proto::{Viewport, WatchScreenResponse as Picture};
-use crate::chrome::protocol::page::{ScreencastFrameAckParams, StopScreencastParams};
+use crate::chrome::protocol::page::{ImageFormat, ScreencastFrameAck, StartScreencast, StopScreencast};
 use crate::chrome::{Event, Link};
-use crate::page::Context;
-use crate::page::model::state::State;
+use crate::page::model::{Context, State};
 
 /// After this long without a frame, a burst of them is over.
 const QUIET: Duration = Duration::from_millis(300);
@@ -53,7 +51,7 @@ pub struct Viewer {
 }
 
 /// Holds the screencast back while a screenshot has the page at another size.
-pub struct Pause(Arc<Screen>);
+pub struct Pause<'a>(&'a Screen);
 
 /// A screencast is started anew when any of this changes.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +68,7 @@ struct Subject {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct RawFrame {
+struct RawFrame {
     data: String,
     metadata: Metadata,
     /// Names the screencast, for the acknowledgement.
@@ -85,27 +83,8 @@ struct Metadata {
 }
 
 /// The DevTools session of the tab being cast, and where its frames go. Chrome sends only a few ahead of our acknowledgements.
-pub type FrameSink = (String, mpsc::UnboundedSender<RawFrame>);
-
-/// chromiumoxide's has no `sendLastFrame`.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct StartScreencast {
-    format: &'static str,
-    quality: u32,
-    max_width: u32,
-    send_last_frame: bool,
-}
-
-impl Method for StartScreencast {
-    fn identifier(&self) -> MethodId {
-        "Page.startScreencast".into()
-    }
-}
-
-impl Command for StartScreencast {
-    type Response = serde::de::IgnoredAny;
-}
+#[derive(Default)]
+struct FrameSink(Option<(String, mpsc::UnboundedSender<RawFrame>)>);
 
 /// Stops the screencast when it is dropped.
 struct Running<'a>(&'a Link);
@@ -122,13 +101,13 @@ impl Screen {
         self.demand.borrow().viewers.iter().any(|options| !options.is_glance)
     }
 
-    pub fn pause(self: &Arc<Self>) -> Pause {
+    pub(super) fn pause(&self) -> Pause<'_> {
         self.demand.send_modify(|demand| demand.pauses += 1);
-        Pause(self.clone())
+        Pause(self)
     }
 
     /// Serves the viewers from this context. Never ends.
-    pub async fn cast(&self, context: &Context) {
+    pub(super) async fn cast(&self, context: &Context) {
         let mut demand = self.demand.subscribe();
         loop {
             let order = demand.borrow_and_update().order();
@@ -144,10 +123,11 @@ impl Screen {
 
     async fn follow_active_tab(&self, context: &Context, order: Order) {
         loop {
-            let (subject, link) =
-                context.until(|state| Some((Subject::of(state)?, state.tabs.get(&state.active)?.link.clone()))).await;
+            let (subject, link) = context
+                .until(|state| Some((Subject::of(state)?, state.tabs.get(state.tabs.active_id())?.link().clone())))
+                .await;
             let (sender, frames) = mpsc::unbounded_channel();
-            context.state().screencast = Some((link.session().into(), sender));
+            *context.state().features.get() = FrameSink(Some((link.session().into(), sender)));
             tokio::select! {
                 biased;
                 () = context.until_true(|state| Subject::of(state).as_ref() != Some(&subject)) => {}
@@ -177,10 +157,10 @@ impl Screen {
                     restart_at = (burst > 2).then(|| Instant::now() + QUIET);
                 }
                 _ = pace.tick(), if !unacknowledged.is_empty() => {
-                    unacknowledged.pop_front().into_iter().for_each(|id| link.post(ScreencastFrameAckParams::new(id)));
+                    unacknowledged.pop_front().into_iter().for_each(|id| link.post(ScreencastFrameAck { session_id: id }));
                 }
                 () = sleep_until(restart_at.unwrap_or_else(Instant::now)), if restart_at.is_some() && unacknowledged.is_empty() => {
-                    link.post(StopScreencastParams {});
+                    link.post(StopScreencast {});
                     start(link, order.options);
                     time_limit = if burst == 0 { (time_limit * 2).min(8 * FIRST_FRAME_TIMEOUT) } else { FIRST_FRAME_TIMEOUT };
                     (burst, restart_at) = (0, Some(Instant::now() + time_limit));
@@ -197,8 +177,8 @@ impl Screen {
         }
     }
 
-    /// For when Chrome has died.
-    pub fn blank(&self) {
+    /// Takes the last picture away, as when Chrome has died.
+    pub(super) fn blank(&self) {
         self.latest.send_replace(None);
     }
 }
@@ -222,8 +202,9 @@ impl Demand {
 
 impl Subject {
     fn of(state: &State) -> Option<Self> {
-        let is_alive = !state.tabs.get(&state.active)?.crashed;
-        is_alive.then(|| Self { tab_id: state.active, viewport: state.settings.viewport.clone() })
+        let tab_id = state.tabs.active_id();
+        let is_alive = !state.tabs.get(tab_id)?.is_crashed();
+        is_alive.then(|| Self { tab_id, viewport: state.settings().viewport.clone() })
     }
 }
 
@@ -261,7 +242,7 @@ impl Viewer {
         }
     }
 
-    pub fn current(&self) -> Option<Arc<Picture>> {
+    pub(super) fn current(&self) -> Option<Arc<Picture>> {
         self.latest.borrow().clone()
     }
 }
@@ -281,7 +262,7 @@ impl Drop for Viewer {
     }
 }
 
-impl Drop for Pause {
+impl Drop for Pause<'_> {
     fn drop(&mut self) {
         self.0.demand.send_modify(|demand| {
             (demand.pauses, demand.refreshes) = (demand.pauses - 1, demand.refreshes.wrapping_add(1))
@@ -291,17 +272,18 @@ impl Drop for Pause {
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        self.0.post(StopScreencastParams {});
+        self.0.post(StopScreencast {});
     }
 }
 
-pub fn hear(context: &Context, event: &Event) -> Option<()> {
-    let (_, frames) = context.state().screencast.clone().filter(|(session, _)| session == event.session)?;
+pub(in crate::page) fn on_frame(context: &Context, event: &Event) -> Option<()> {
+    let (_, frames) =
+        context.state().features.get::<FrameSink>().0.clone().filter(|(session, _)| session == event.session)?;
     frames.send(event.read()?).ok()
 }
 
 fn start(link: &Link, ViewerOptions { quality, max_width, .. }: ViewerOptions) {
-    link.post(StartScreencast { format: "jpeg", quality, max_width, send_last_frame: true });
+    link.post(StartScreencast { format: ImageFormat::Jpeg, quality, max_width, send_last_frame: true });
 }
 
 fn pace(per_second: u32) -> Interval {

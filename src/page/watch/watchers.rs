@@ -2,27 +2,28 @@
 
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
 use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
 
-use super::recording::{Captions, Recording};
+use super::recording::{Recorder, Source};
 use super::screencast::Screen;
-use crate::page::Context;
+use crate::page::model::Context;
 use crate::timeline::Timeline;
 
 #[derive(Default)]
 pub struct Watchers {
-    pub timeline: Timeline,
+    pub timeline: Arc<Timeline>,
     pub screen: Arc<Screen>,
-    /// The session has closed.
-    pub ended: CancellationToken,
-    pub recording: tokio::sync::Mutex<Option<Recording>>,
-    pub captions: Mutex<Captions>,
+    pub recorder: Recorder,
     context: watch::Sender<Weak<Context>>,
 }
 
 impl Watchers {
+    /// From now on the events and the pictures come from this context.
+    pub fn follow(&self, context: &Arc<Context>) {
+        context.state().set_timeline(self.timeline.clone());
+        self.context.send_replace(Arc::downgrade(context));
+    }
+
     /// Serves the screen's viewers from whichever context the session has. Never ends.
     pub async fn cast(&self) {
         let mut contexts = self.context.subscribe();
@@ -35,36 +36,7 @@ impl Watchers {
         }
     }
 
-    /// Tells the recording, now or later, of the subtitle.
-    pub fn set_caption(&self, text: &str) {
-        self.captions.lock().set(text);
-    }
-
-    pub fn is_recording(&self) -> bool {
-        self.recording.try_lock().map_or(true, |recording| recording.is_some())
-    }
-
-    pub fn context(&self) -> Option<Arc<Context>> {
-        self.context.borrow().upgrade().filter(|context| !context.is_lost())
-    }
-}
-
-impl Context {
-    pub fn set_watchers(self: &Arc<Self>, watchers: Arc<Watchers>) {
-        self.state().watchers = watchers.clone();
-        watchers.context.send_replace(Arc::downgrade(self));
-    }
-
-    pub fn watchers(&self) -> Arc<Watchers> {
-        self.state().watchers.clone()
-    }
-
-    pub fn active_tab_id(&self) -> u32 {
-        self.state().active
-    }
-
-    /// Whether someone watches or records the screen.
-    pub fn is_watched(&self) -> bool {
-        self.state().watchers.screen.is_watched()
+    pub fn recording_source(&self) -> Source {
+        Source { screen: self.screen.clone(), context: self.context.subscribe(), ended: self.timeline.ended.clone() }
     }
 }

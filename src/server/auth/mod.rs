@@ -13,8 +13,10 @@ use tokens::{TokenCache, ValidToken};
 use url::Url;
 
 use super::cluster;
+use super::refusal::refusal_for;
+use super::routes::agent::OwnOrigin;
 use super::routes::dashboard;
-use super::status::{reason_of, refusal_for};
+use super::status::reason_of;
 use super::unauthenticated::ConnectionAuth;
 use crate::address::is_loopback;
 use crate::cluster::PASS_HEADER;
@@ -28,10 +30,6 @@ pub struct Authenticator {
     pub tokens: Arc<TokenCache>,
     pub scheme: &'static str,
 }
-
-/// The daemon's scheme, host and port as the caller has named them.
-#[derive(Clone)]
-pub struct OwnOrigin(pub Option<String>);
 
 pub async fn admit(State(authenticator): State<Arc<Authenticator>>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();

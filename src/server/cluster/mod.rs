@@ -1,4 +1,4 @@
-//! What nodes ask of each other to make a list or a sum. access.rs lets in only those who have this node's pass.
+//! What nodes ask of each other to make a list or a sum. auth/ lets in only those who have this node's pass.
 
 pub mod forward;
 pub mod subject;

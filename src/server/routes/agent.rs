@@ -9,13 +9,12 @@ use axum::routing::{get, post};
 use http::{HeaderMap, HeaderName, header};
 use serde_json::Value;
 
-use super::json::read_body;
+use super::body::read_body;
 use super::watch::for_session;
 use crate::agent::PROMPT;
 use crate::api::proto::{EvalRequest, GetSessionRequest};
 use crate::api::{Action, Reply};
 use crate::error::Result;
-use crate::server::auth::OwnOrigin;
 use crate::session::Sessions;
 use crate::words::shorten;
 
@@ -26,6 +25,10 @@ const LOG_HEADER_BYTES: usize = 4000;
 const HEADER_LINE_CHARACTERS: usize = 300;
 
 type Daemon = Extension<Arc<Sessions>>;
+
+/// The daemon's scheme, host and port as the caller has named them.
+#[derive(Clone)]
+pub struct OwnOrigin(pub Option<String>);
 
 pub fn routes() -> Router {
     Router::new().route("/sessions/{id}/proxy", post(proxy)).route("/sessions/{id}/prompt", get(prompt))

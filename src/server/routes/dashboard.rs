@@ -10,10 +10,10 @@ use http::header;
 use prost::Message;
 use serde_json::{Map, Value, json};
 
-use super::json::read_body;
+use super::body::read_body;
 use crate::api::{Action, from_json, to_json};
 use crate::error::Result;
-use crate::session::{Load, Sessions};
+use crate::session::{Load, Sessions, live};
 
 type Daemon = Extension<Arc<Sessions>>;
 type Object = Map<String, Value>;
@@ -89,6 +89,6 @@ async fn tabs(Extension(sessions): Daemon, Path(id): Path<String>) -> Result<Jso
 }
 
 async fn browse(Extension(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {
-    sessions.browse(&id, from_json::action(read_body(request).await?)?).await?;
+    live::browse(&sessions, &id, from_json::action(read_body(request).await?)?).await?;
     Ok(Json(json!({"success": true})))
 }

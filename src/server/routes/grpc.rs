@@ -21,7 +21,8 @@ use crate::api::proto::*;
 use crate::api::{Action, DESCRIPTOR_SET, DESCRIPTORS, Rpc, StreamingRpc, value_count};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::session::{Sessions, Tenants, Watch};
+use crate::session::live::Watch;
+use crate::session::{Sessions, Tenants, live};
 
 /// Health needs no token, so anyone could make the daemon hold a larger request.
 const HEALTH_REQUEST_BYTES: usize = 1024;
@@ -106,13 +107,13 @@ async fn answer(
             return read_download(sessions, decode(request)?, deadline).await.map(Some);
         }
         <WatchEventsRequest as StreamingRpc>::PATH => {
-            return Ok(Some(encoded(sessions.watch_events(&decode(request)?)?)));
+            return Ok(Some(encoded(live::watch_events(sessions, &decode(request)?)?)));
         }
         <WatchScreenRequest as StreamingRpc>::PATH => {
-            return Ok(Some(encoded(sessions.watch_screen(&decode(request)?)?)));
+            return Ok(Some(encoded(live::watch_screen(sessions, &decode(request)?)?)));
         }
         <SendInputRequest as Rpc>::PATH => {
-            sessions.send_input(decode(request)?).await.map(|()| SendInputResponse {})?.encode_to_vec()
+            live::send_input(sessions, decode(request)?).await.map(|()| SendInputResponse {})?.encode_to_vec()
         }
         _ => {
             let Some(action) = Action::name_at(path).and_then(|name| Action::decode(name, &request)) else {

@@ -7,10 +7,11 @@ use axum::extract::{Extension, Path, Query, Request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use http::{HeaderMap, StatusCode, header};
+use http::{StatusCode, header};
 use serde_json::{Map, Value, json};
 use tokio_util::io::ReaderStream;
 
+use super::body::read_body;
 use crate::api::proto::{CloseSessionRequest, GetSessionRequest, ReadDownloadRequest};
 use crate::api::{Action, Reply, from_json, to_json};
 use crate::error::{Error, Result};
@@ -120,24 +121,4 @@ fn no_route(status: StatusCode, request: &Request) -> Response {
         quote(request.uri().path())
     );
     (status, Error::invalid(problem)).into_response()
-}
-
-/// The body is JSON whatever its Content-Type says, because `curl -d` calls it a form.
-pub async fn read_body(request: Request) -> Result<Map<String, Value>> {
-    from_json::object(&read_bytes(request).await?)
-}
-
-pub async fn read_bytes(request: Request) -> Result<bytes::Bytes> {
-    let (head, body) = request.into_parts();
-    read_up_to(&head.headers, body, limits::MESSAGE_BYTES).await
-}
-
-/// The limit may leave room for a message's framing.
-pub async fn read_up_to(headers: &HeaderMap, body: Body, limit: usize) -> Result<bytes::Bytes> {
-    let declared = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
-    limits::check_bytes("the request", declared.filter(|bytes| *bytes > limit).unwrap_or(0), limits::MESSAGE_BYTES)?;
-    let body = axum::body::to_bytes(body, limit).await;
-    body.map_err(|error| {
-        Error::limit(format!("cannot read the request within {} bytes: {error}", limits::MESSAGE_BYTES))
-    })
 }

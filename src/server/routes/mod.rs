@@ -1,6 +1,7 @@
 //! The faces that translate calls into actions.
 
 pub mod agent;
+pub mod body;
 pub mod dashboard;
 pub mod grpc;
 pub mod json;

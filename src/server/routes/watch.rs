@@ -13,10 +13,11 @@ use http::header;
 use prost::Message;
 use serde_json::{Map, Value, json};
 
-use super::json::read_body;
+use super::body::read_body;
 use crate::api::{from_json, to_json};
 use crate::error::{Error, Result};
-use crate::session::{Sessions, Watch};
+use crate::session::live::Watch;
+use crate::session::{Sessions, live};
 
 type Daemon = Extension<Arc<Sessions>>;
 type Parameters = Query<Map<String, Value>>;
@@ -30,20 +31,20 @@ pub fn routes() -> Router {
 }
 
 async fn events(Extension(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
-    Ok(lines("WatchEventsResponse", sessions.watch_events(&from_query("WatchEventsRequest", id, query)?)?))
+    Ok(lines("WatchEventsResponse", live::watch_events(&sessions, &from_query("WatchEventsRequest", id, query)?)?))
 }
 
 async fn screen(Extension(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
-    Ok(lines("WatchScreenResponse", sessions.watch_screen(&from_query("WatchScreenRequest", id, query)?)?))
+    Ok(lines("WatchScreenResponse", live::watch_screen(&sessions, &from_query("WatchScreenRequest", id, query)?)?))
 }
 
 async fn thumbnail(Extension(sessions): Daemon, Path(id): Path<String>, Query(query): Parameters) -> Result<Response> {
-    let picture = sessions.thumbnail(&from_query("WatchScreenRequest", id, query)?).await?;
+    let picture = live::thumbnail(&sessions, &from_query("WatchScreenRequest", id, query)?).await?;
     Ok(uncached("image/jpeg", picture.image.clone().into()))
 }
 
 async fn input(Extension(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {
-    sessions.send_input(for_session("SendInputRequest", id, read_body(request).await?)?).await?;
+    live::send_input(&sessions, for_session("SendInputRequest", id, read_body(request).await?)?).await?;
     Ok(Json(json!({"success": true})))
 }
 

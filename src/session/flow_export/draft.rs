@@ -1,14 +1,16 @@
-//! An action on its way into the journal. Refs and points are put into words before it runs, while the page is as it was.
+//! An action on its way into the journal. Refs and points are put into words while the page is as it was.
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use tokio::time::timeout;
 
 use super::Step;
 use crate::api::Action;
 use crate::api::proto::{File, Options, Receipt, UploadRequest};
 use crate::call::Call;
-use crate::page::{Context, Point, Tab};
+use crate::page::bridge::Point;
+use crate::page::{Context, find};
 use crate::secrets::Redactor;
 use crate::selector::{Part, Selector};
 
@@ -23,9 +25,8 @@ pub struct Draft(Step);
 
 impl Draft {
     /// `None` for an action that a replay has no use for.
-    pub async fn of(context: &Arc<Context>, call: &Call, action: &Action, is_wanted: bool) -> Option<Self> {
-        let is_kept = ["wait_for", "switch_tab", "save_state", "load_state"].contains(&action.name());
-        if !is_kept && !action.changes_page() {
+    pub fn of(context: &Context, action: &Action) -> Option<Self> {
+        if !action.description().replays {
             return None;
         }
         let (mut action, file_arguments) = without_large_files(action);
@@ -39,9 +40,9 @@ impl Draft {
             wait.script = super::NAVIGATION.into();
         }
         if let Some(url) = url_mut(&mut action) {
-            hide_passwords(url, context.redactor().as_deref());
+            hide_passwords(url, context.profile().redactor().as_deref());
         }
-        let mut step = Step {
+        let step = Step {
             action,
             tab,
             opened_tab: None,
@@ -51,14 +52,30 @@ impl Draft {
             is_keyed_password: false,
             caveat: None,
         };
-        let has_ref = selectors_mut(&mut step.action).iter().any(|selector| ref_in(selector).is_some());
-        if is_wanted && (has_ref || point_mut(&mut step.action).is_some()) {
-            // The action itself reports what is wrong with its tab or its ref.
-            let naming = async { name_targets(&context.tab(call.options.tab_id).await.ok()?, &mut step.action).await };
-            let _ = timeout(call.time_left() / 2, naming).await;
-            call.restart();
-        }
         Some(Self(step))
+    }
+
+    /// Puts a selector in the place of a point, before the action runs. The time that this takes is not the action's.
+    pub async fn name_point(&mut self, context: &Arc<Context>, call: &Call) -> Option<()> {
+        let (selector, x, y) = point_mut(&mut self.0.action)?;
+        // The action itself reports what is wrong with its tab.
+        let (tab, point) = (context.find_tab(call.options.tab_id)?, Point { x: (*x)?, y: (*y)? });
+        let named = timeout(call.time_left() / 2, find::selector_at(&tab, point)).await;
+        call.restart();
+        (*selector, *x, *y) = (named.ok()?.ok()??, None, None);
+        Some(())
+    }
+
+    /// Puts selectors in the place of refs. It runs beside the action, and must be polled first.
+    pub async fn name_refs(&mut self, context: &Arc<Context>, call: &Call) {
+        let name = async |selector: &mut String| {
+            let (number, tab) = (ref_in(selector)?, context.find_tab(call.options.tab_id)?);
+            let rest = selector.find(">>").map(|at| format!(" {}", &selector[at..])).unwrap_or_default();
+            let named = timeout(call.time_left() / 2, find::selector_of_ref(&tab, number)).await;
+            *selector = named.ok()?.ok()?? + &rest;
+            Some(())
+        };
+        join_all(selectors_mut(&mut self.0.action).into_iter().map(name).collect::<Vec<_>>()).await;
     }
 
     pub(super) fn finish(self, receipt: &Receipt) -> Step {
@@ -79,19 +96,6 @@ impl Draft {
         }
         step
     }
-}
-
-async fn name_targets(tab: &Tab, action: &mut Action) -> Option<()> {
-    for selector in selectors_mut(action) {
-        if let Some(number) = ref_in(selector) {
-            let rest = selector.find(">>").map(|at| format!(" {}", &selector[at..])).unwrap_or_default();
-            *selector = tab.selector_of_ref(number).await.ok()?? + &rest;
-        }
-    }
-    let (selector, x, y) = point_mut(action)?;
-    *selector = tab.selector_at(Point { x: (*x)?, y: (*y)? }).await.ok()??;
-    (*x, *y) = (None, None);
-    Some(())
 }
 
 fn ref_in(selector: &str) -> Option<u32> {

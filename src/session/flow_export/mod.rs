@@ -11,6 +11,7 @@ pub use draft::Draft;
 use crate::api::proto::Receipt;
 use crate::api::{Action, Reply};
 use crate::limits;
+use crate::words::is_character_key;
 
 /// A shorter password inside other text is more likely chance than a leak.
 const SHORTEST_EMBEDDED_PASSWORD: usize = 8;
@@ -183,8 +184,7 @@ fn is_password_key(action: &Action, receipt: &Receipt) -> bool {
     let Action::KeyPress(press) = action else { return false };
     let is_field =
         receipt.element.as_ref().is_some_and(|element| ["input", "textarea"].contains(&element.tag.as_str()));
-    let is_character =
-        super::run::action_events::is_character(press.text()) || press.text().eq_ignore_ascii_case("space");
+    let is_character = is_character_key(press.text()) || press.text().eq_ignore_ascii_case("space");
     is_field && is_character && receipt.value.is_none() && receipt.navigation.is_none()
 }
 

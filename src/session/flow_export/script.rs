@@ -35,7 +35,7 @@ impl Journal {
             undeclared_tabs: steps.iter().map(|step| step.action.options().tab_id).filter(|id| *id != 0).collect(),
         };
         if let Some(first) = steps.first() {
-            if !["navigate", "new_tab", "load_state"].contains(&first.action.name()) {
+            if !first.action.description().opens_page {
                 writer.note("It starts on a page that was open already.");
             }
             writer.declare_tab(first.tab.max(1), &format!("{TABS}.find(tab => tab.active).tab_id"));
@@ -97,11 +97,9 @@ impl Writer<'_> {
         let mut action = step.action.clone();
         let name = action.name();
         // Whoever explored took their time, and a replay would leave the page before its requests are done.
-        let leaves = ["navigate", "refresh", "back", "forward", "close_tab", "save_state"];
-        action.options_mut().settle |= ["click", "key_press", "type", "select", "check", "upload", "drag"]
-            .contains(&name)
+        action.options_mut().settle |= step.action.description().submits
             && !step.loaded_page
-            && next.is_some_and(|next| leaves.contains(&next.action.name()));
+            && next.is_some_and(|next| next.action.description().leaves_page);
         let tab_id = action.options().tab_id;
         if self.undeclared_tabs.contains(&tab_id) {
             self.note("No step was seen to open this tab, so the newest one is taken for it.");
@@ -138,7 +136,7 @@ impl Writer<'_> {
 
         let interact =
             format!("agent.interact({})", object(&[&[("action".into(), string(name))], &fields[..]].concat()));
-        let id = if name == "new_tab" { "tab_id" } else { "receipt.new_tab.tab_id" };
+        let id = if matches!(action, Action::NewTab(_)) { "tab_id" } else { "receipt.new_tab.tab_id" };
         if !step.opened_tab.is_some_and(|opened| self.declare_tab(opened, &format!("{interact}.{id}"))) {
             self.lines.push(short_form(&action, &fields).unwrap_or(interact) + ";");
         }
@@ -176,28 +174,29 @@ fn flat_fields(action: &Action) -> Map<String, Value> {
 
 /// The agent's own word for a step, if it has one that says all of it.
 fn short_form(action: &Action, fields: &[(String, String)]) -> Option<String> {
+    use Action::*;
     let mut fields: Vec<_> = fields.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
     // `agent.act` settles after these unasked.
-    fields.retain(|(key, _)| *key != "settle" || !["click", "select", "key_press"].contains(&action.name()));
+    fields.retain(|(key, _)| *key != "settle" || !matches!(action, Click(_) | Select(_) | KeyPress(_)));
     let act = |locator: &str, verb: &str, value: Option<&str>| {
         format!("agent.act({locator}, \"{verb}\"{})", value.map(|value| format!(", {value}")).unwrap_or_default())
     };
     let is_plain =
-        matches!(action, Action::WaitFor(wait) if PLAIN_LOCATORS.iter().any(|start| wait.selector.starts_with(start)));
-    Some(match (action.name(), &fields[..]) {
-        ("navigate", [("url", url)]) => format!("agent.go({url})"),
-        ("execute_js", [("script", script)]) => format!("agent.eval({script})"),
-        ("wait_for", [("selector", locator)]) if is_plain => format!("agent.wait({locator})"),
-        ("wait_for", [("selector", locator), ("timeout_ms", ms)]) if is_plain => format!("agent.wait({locator}, {ms})"),
-        ("wait_for", [("script", word), ..]) if *word == string(NAVIGATION) => format!("agent.wait({word})"),
-        (verb @ ("click" | "hover" | "focus" | "check"), [("selector", locator)]) => act(locator, verb, None),
-        ("check", [("selector", locator), ("checked", checked)]) => {
+        matches!(action, WaitFor(wait) if PLAIN_LOCATORS.iter().any(|start| wait.selector.starts_with(start)));
+    Some(match (action, &fields[..]) {
+        (Navigate(_), [("url", url)]) => format!("agent.go({url})"),
+        (ExecuteJs(_), [("script", script)]) => format!("agent.eval({script})"),
+        (WaitFor(_), [("selector", locator)]) if is_plain => format!("agent.wait({locator})"),
+        (WaitFor(_), [("selector", locator), ("timeout_ms", ms)]) if is_plain => format!("agent.wait({locator}, {ms})"),
+        (WaitFor(_), [("script", word), ..]) if *word == string(NAVIGATION) => format!("agent.wait({word})"),
+        (Click(_) | Hover(_) | Focus(_) | Check(_), [("selector", locator)]) => act(locator, action.name(), None),
+        (Check(_), [("selector", locator), ("checked", checked)]) => {
             act(locator, if *checked == "true" { "check" } else { "uncheck" }, None)
         }
-        ("fill", [("selector", locator)] | [("selector", locator), ("text", "\"\"")]) => act(locator, "clear", None),
-        ("fill", [("selector", locator), ("text", text)]) => act(locator, "input", Some(text)),
-        ("select", [("selector", locator), ("value", value)]) => act(locator, "select", Some(value)),
-        ("key_press", [("selector", locator), ("text", key)]) => act(locator, "press", Some(key)),
+        (Fill(_), [("selector", locator)] | [("selector", locator), ("text", "\"\"")]) => act(locator, "clear", None),
+        (Fill(_), [("selector", locator), ("text", text)]) => act(locator, "input", Some(text)),
+        (Select(_), [("selector", locator), ("value", value)]) => act(locator, "select", Some(value)),
+        (KeyPress(_), [("selector", locator), ("text", key)]) => act(locator, "press", Some(key)),
         _ => return None,
     })
 }

@@ -1,15 +1,19 @@
-//! What a session says of itself, and the changes that pass its queue.
+//! What a session says of itself, and the changes to its profile.
 
-use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{FutureExt, OptionFuture};
+use tokio::time::timeout;
 
 use super::Session;
-use super::control::Control;
-use super::request_ids::{Remembered, RequestIds};
-use crate::api::proto::{self, CreateSessionRequest, GetSessionResponse, UpdateSessionResponse};
+use crate::api::proto::{self, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
-use crate::error::Result;
-use crate::page::{Settings, checked_viewport};
-use crate::store::Store;
+use crate::error::{Error, Result};
+use crate::page;
+use crate::profile::Control;
+
+/// A busy tab takes a change once it is free, and need not be waited for.
+const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
@@ -29,13 +33,12 @@ impl Session {
 
     pub fn describe(&self) -> proto::Session {
         let (context, status) = (self.living_context(), self.status());
-        let state = self.state.lock();
-        let settings = state.request.clone().and_then(|request| Settings::default().with(request)).unwrap_or_default();
+        let (settings, control) = (self.profile.settings().unwrap_or_default(), self.profile.control());
         let tabs = context.as_ref().map(|context| context.tabs()).unwrap_or_default();
         let mut url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone()).unwrap_or_default();
-        context.as_ref().and_then(|context| context.redactor()).inspect(|redactor| redactor.redact(&mut url));
+        self.profile.redact(&mut url);
         let (browser, browser_pid) = context.as_ref().map(|context| context.browser()).unwrap_or_default();
-        let control = self.control.borrow();
+        let last_used_at = self.state.lock().last_used_at;
         proto::Session {
             id: self.id.clone(),
             status: match status {
@@ -45,60 +48,52 @@ impl Session {
             }
             .into(),
             created_at: Some(self.created_at.into()),
-            last_used_at: Some(state.last_used_at.into()),
+            last_used_at: Some(last_used_at.into()),
             tab_count: tabs.len() as u32,
             url,
-            viewport: Some(settings.viewport),
+            viewport: Some(settings.viewport.clone()),
             color_scheme: settings.color_scheme.into(),
             allowed_hosts: settings.allowed_hosts.written(),
-            secret_names: settings.secrets.into_iter().map(|secret| secret.name).collect(),
-            locale: settings.locale,
-            timezone: settings.timezone,
-            user_agent: settings.user_agent,
+            secret_names: settings.secrets.iter().map(|secret| secret.name.clone()).collect(),
+            locale: settings.locale.clone(),
+            timezone: settings.timezone.clone(),
+            user_agent: settings.user_agent.clone(),
             idle_timeout_ms: self.idle_timeout.as_millis().try_into().unwrap_or(u32::MAX),
             browser_pid: browser_pid.unwrap_or_default(),
             browser,
-            toasts: state.request.as_ref().ok().and_then(|request| request.toasts),
+            toasts: self.profile.toasts(),
             control: control.name().into(),
             handoff_message: control.handoff_message().into(),
-            recording: self.watchers.is_recording(),
+            recording: self.watchers.recorder.is_recording(),
         }
     }
 
-    /// As `manage`, but a repeat must not undo what a person or a later call has done since.
-    pub async fn manage_once(&self, mut action: Action, store: &Arc<Store>) -> Result<Reply> {
-        if !matches!(action, Action::UpdateSession(_)) || action.options().request_id.is_empty() {
+    /// As `manage`, for a call that is not a step. A repeat must not undo what a person or a later call has done since.
+    pub async fn manage_beside_queue(&self, action: Action) -> Result<Reply> {
+        self.narrate(&action);
+        if matches!(action, Action::GetSession(_)) || action.options().request_id.is_empty() {
             return self.manage(action).await;
         }
-        let mut updates = self.updates.lock().await;
-        let request_ids = updates.get_or_insert_with(|| RequestIds::new(store.clone(), self.claim.clone()));
-        match request_ids.look_up(&mut action) {
-            Remembered::Result(result) => *result,
-            Remembered::Nothing(key) => {
-                let result = self.manage(action).await;
-                if let Some(key) = key {
-                    request_ids.remember(*key, &result).await;
-                }
-                result
-            }
-        }
+        self.updates.lock().await.once(action, |action, _| self.manage(action).map(Ok)).await?
     }
 
-    /// GetSession and UpdateSession.
+    /// Runs GetSession or UpdateSession.
     pub async fn manage(&self, action: Action) -> Result<Reply> {
-        let Action::UpdateSession(update) = action else {
-            return Ok(GetSessionResponse { session: Some(self.describe()), ..Default::default() }.into());
+        let update = match action {
+            Action::UpdateSession(update) => update,
+            Action::GetSession(_) => {
+                return Ok(GetSessionResponse { session: Some(self.describe()), ..Default::default() }.into());
+            }
+            other => return Err(Error::internal(format!("{} has no way to pass the queue", other.name()))),
         };
         let control = Control::parse(&update.control, &update.handoff_message)?;
-        if let Some(viewport) = update.viewport.map(checked_viewport).transpose()? {
-            self.change_request(|request| request.viewport = Some(viewport.clone()))?;
-            if let Some(context) = self.living_context() {
-                context.set_viewport(viewport).await;
-            }
-        }
-        if let Some(toasts) = update.toasts {
-            self.change_request(|request| request.toasts = Some(toasts))?;
-            self.living_context().filter(|_| !toasts).inspect(|context| context.dismiss_toast());
+        if update.viewport.is_some() || update.toasts.is_some() {
+            self.profile.update(|request| {
+                request.viewport = update.viewport.or(request.viewport.take());
+                request.toasts = update.toasts.or(request.toasts);
+            })?;
+            self.touched.notify_one();
+            let _ = timeout(UPDATE_TIMEOUT, self.apply_profile()).await;
         }
         if let Some(control) = control {
             self.set_control(control);
@@ -107,11 +102,8 @@ impl Session {
         Ok(UpdateSessionResponse { session: Some(self.describe()), ..Default::default() }.into())
     }
 
-    fn change_request(&self, change: impl FnOnce(&mut CreateSessionRequest)) -> Result<()> {
-        let mut state = self.state.lock();
-        change(state.request.as_mut().map_err(|error| error.clone())?);
-        state.revision += 1;
-        self.touched.notify_one();
-        Ok(())
+    /// Tells its Chrome at once of what has changed in its profile. The result ends when Chrome has taken that.
+    pub(super) fn apply_profile(&self) -> impl Future + use<> {
+        OptionFuture::from(self.living_context().map(|context| page::apply(&context, &self.profile)))
     }
 }

@@ -1,29 +1,32 @@
 //! A session as callers hold it: what it keeps, and how it ends.
 
-pub mod control;
+mod control;
 mod description;
+mod narration;
 mod queue;
-pub mod request_ids;
+mod request_ids;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use control::Control;
+pub use description::Status;
 use parking_lot::Mutex;
-use request_ids::RequestIds;
+use queue::Job;
+pub use request_ids::{RequestIds, StoredCall};
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
-pub use self::description::Status;
-use self::queue::Job;
 use super::flow_export::Journal;
 use super::pool::capacity::{Place, QuotaPermit};
 use crate::api::proto::CreateSessionRequest;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::page::{Context, HeldInput, Watchers};
-use crate::secrets::Redactor;
+use crate::notices::Notices;
+use crate::page::Context;
+use crate::page::input::HeldInput;
+use crate::page::watch::Watchers;
+use crate::profile::Profile;
 use crate::store::{Claim, Progress, SessionRecord};
 use crate::timeline::Event;
 use crate::words::quote;
@@ -31,37 +34,32 @@ use crate::words::quote;
 pub struct Session {
     pub id: String,
     pub claim: Claim,
-    /// Zero for never.
+    /// With zero, it never expires.
     pub idle_timeout: Duration,
     pub closed: CancellationToken,
     /// It is closed only here, and goes on at the next daemon or another node.
     pub given_up: CancellationToken,
-    /// For whoever has closed it: whether its record has left the store.
+    /// It tells whoever has closed the session whether its record has left the store.
     pub erased: watch::Sender<Option<Result<()>>>,
     /// Its record needs writing.
     pub touched: Notify,
     pub watchers: Arc<Watchers>,
-    /// Kept here, so that it outlives a context.
-    pub subtitle: Mutex<String>,
-    /// Changed by `set_control` alone.
-    pub control: watch::Sender<Control>,
-    pub held_input: Mutex<HeldInput>,
+    pub profile: Arc<Profile>,
+    held_input: Mutex<HeldInput>,
     pub journal: Mutex<Journal>,
     /// It should come back after a crash, without waiting for a call.
     pub wanted: Notify,
-    /// The `request_id`s of the calls that pass its queue. None until one has come.
-    updates: tokio::sync::Mutex<Option<RequestIds>>,
+    /// The `request_id`s of the calls that pass its queue.
+    updates: tokio::sync::Mutex<RequestIds>,
     created_at: SystemTime,
     state: Mutex<State>,
     job_added: Notify,
 }
 
 struct State {
-    /// An error if its record cannot be read.
-    request: Result<CreateSessionRequest>,
-    /// Rises with each change of the request.
-    revision: u32,
-    /// None from the daemon's start until its first use.
+    /// They are kept until a reply carries them.
+    notices: Notices,
+    /// It has none from the daemon's start until its first use.
     context: Option<Arc<Context>>,
     last_capture: Option<Arc<Checkpoint>>,
     /// The last tab id and ref as the store had them.
@@ -70,7 +68,7 @@ struct State {
     has_ended: bool,
     quota_permit: Option<QuotaPermit>,
     place: Option<Place>,
-    /// Not a channel, because a caller who leaves must give up their place at once.
+    /// It is not a channel, because a caller who leaves must give up their place at once.
     queue: VecDeque<Job>,
     /// The error for calls that come once the queue has been given up.
     refusal: Option<Error>,
@@ -84,12 +82,16 @@ struct State {
 }
 
 impl Session {
-    pub fn new(record: SessionRecord, idle_timeout: Duration, quota_permit: Option<QuotaPermit>) -> Arc<Self> {
-        let SessionRecord { claim, id, created_at, progress, settings, .. } = record;
+    pub fn new(
+        record: SessionRecord,
+        profile: Arc<Profile>,
+        idle_timeout: Duration,
+        quota_permit: Option<QuotaPermit>,
+    ) -> Arc<Self> {
+        let SessionRecord { claim, id, created_at, progress, .. } = record;
         let Progress { expires_at, last_tab, last_ref, last_event } = progress;
         let state = State {
-            request: settings,
-            revision: 0,
+            notices: Notices::default(),
             context: None,
             last_capture: None,
             last_numbers: (last_tab, last_ref),
@@ -113,7 +115,7 @@ impl Session {
         }
         let watchers = Arc::<Watchers>::default();
         watchers.timeline.count_on_from(last_event);
-        let (closed, touched, job_added) = (watchers.ended.clone(), Notify::new(), Notify::new());
+        let (closed, touched, job_added) = (watchers.timeline.ended.clone(), Notify::new(), Notify::new());
         Arc::new(Self {
             id,
             claim,
@@ -126,8 +128,7 @@ impl Session {
             held_input: Mutex::default(),
             journal: Mutex::new(journal),
             wanted: Notify::new(),
-            subtitle: Mutex::default(),
-            control: Default::default(),
+            profile,
             updates: Default::default(),
             created_at,
             state: Mutex::new(state),
@@ -144,23 +145,39 @@ impl Session {
     }
 
     pub fn set_context(&self, context: Arc<Context>) {
-        context.set_watchers(self.watchers.clone());
-        let subtitle = self.subtitle.lock();
-        context.set_subtitle(&subtitle);
+        self.watchers.follow(&context);
         self.state.lock().context = Some(context);
+        // The profile may have changed while the context was being restored.
+        drop(self.apply_profile());
         self.touched.notify_one();
     }
 
-    pub fn redactor(&self) -> Option<Arc<Redactor>> {
-        match self.context() {
-            Some(context) => context.redactor(),
-            // It has outlived its daemon, and its secrets with it.
-            None => Redactor::new(&self.request().ok()?.secrets, &[]).map(Arc::new),
+    /// Its Chrome or its active tab has died, and no action has brought it back yet.
+    pub fn is_down(&self) -> bool {
+        self.living_context().is_none_or(|context| context.crashed_tab(0).is_some())
+    }
+
+    /// Has its task bring it back, if it is down.
+    pub fn wake(&self) {
+        if self.is_down() {
+            self.wanted.notify_one();
         }
     }
 
     pub fn publish(&self, event: Event) -> u32 {
-        self.watchers.timeline.publish(event, self.redactor().as_deref())
+        self.watchers.timeline.publish(event, self.profile.redactor().as_deref())
+    }
+
+    /// Logs it, and has the next reply tell it.
+    pub fn add_notice(&self, notice: String) {
+        tracing::warn!(session = self.id, "{notice}");
+        self.state.lock().notices.add(notice);
+    }
+
+    pub fn take_notices(&self) -> Notices {
+        let mut notices = std::mem::take(&mut self.state.lock().notices);
+        notices.append(self.context().map(|context| context.take_notices()).unwrap_or_default());
+        notices
     }
 
     pub fn has_place(&self) -> bool {
@@ -177,22 +194,6 @@ impl Session {
 
     pub fn set_last_capture(&self, capture: Arc<Checkpoint>) {
         self.state.lock().last_capture = Some(capture);
-    }
-
-    /// What it was made with, as updated since.
-    pub fn request(&self) -> Result<CreateSessionRequest> {
-        self.state.lock().request.clone()
-    }
-
-    /// The request and its revision, if that is a later one.
-    pub fn request_after(&self, revision: u32) -> Option<(CreateSessionRequest, u32)> {
-        let state = self.state.lock();
-        Some((state.request.as_ref().ok().filter(|_| state.revision > revision)?.clone(), state.revision))
-    }
-
-    /// Whether toasts show, if the caller has said.
-    pub fn toasts(&self) -> Option<bool> {
-        self.state.lock().request.as_ref().ok()?.toasts
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -212,7 +213,7 @@ impl Session {
 
     pub fn expires_at(&self) -> Option<SystemTime> {
         let state = self.state.lock();
-        if state.request.is_err() {
+        if self.profile.read_request(|_| ()).is_err() {
             return state.stored_expiry;
         }
         let last_used_at = if state.busy { SystemTime::now() } else { state.last_used_at };
@@ -233,7 +234,7 @@ impl Session {
             id: self.id.clone(),
             created_at: self.created_at,
             progress: self.progress(),
-            settings: self.request(),
+            settings: self.profile.request(),
         }
     }
 
@@ -250,7 +251,7 @@ impl Session {
         self.closed.cancel();
     }
 
-    /// For when its task has ended, whoever else may still hold the session.
+    /// Frees its pages once its task has ended, whoever else may still hold the session.
     pub fn end_pages(&self) {
         let _freed_outside_the_lock = {
             let state = &mut *self.state.lock();
@@ -273,7 +274,7 @@ impl Session {
         };
         state.context.is_none()
             || state.last_capture.as_ref().is_some_and(holds_login)
-            || !state.request.as_ref().is_ok_and(is_plain)
+            || !self.profile.read_request(is_plain).unwrap_or(false)
     }
 
     /// It was closed or has expired, and was not merely cut short by the daemon's end.

@@ -4,6 +4,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
+use parking_lot::Mutex;
 use prost::Message;
 use sha2::{Digest, Sha256};
 
@@ -19,11 +21,17 @@ const KEPT_BYTES: usize = 16 << 20;
 /// Such results always stay, and only they are stored; together they cannot weigh much.
 const SMALL_BYTES: usize = KEPT_BYTES / limits::REMEMBERED_REQUESTS;
 
+/// The default one keeps nothing in the store, and so serves only actions without an effect.
+#[derive(Default)]
 pub struct RequestIds {
+    known: Mutex<Known>,
+    stored: Option<(Arc<Store>, Claim)>,
+}
+
+#[derive(Default)]
+struct Known {
     entries: VecDeque<Entry>,
     last_number: i64,
-    store: Arc<Store>,
-    claim: Claim,
 }
 
 /// A call as the store has it. Its field numbers are part of the store's format.
@@ -35,7 +43,7 @@ pub struct StoredCall {
     parameters: Vec<u8>,
     #[prost(bool, tag = 3)]
     acts: bool,
-    /// Absent until it has succeeded.
+    /// It is absent until it has succeeded.
     #[prost(message, tag = 4)]
     result: Option<StepResult>,
     #[prost(int64, tag = 5)]
@@ -43,26 +51,21 @@ pub struct StoredCall {
 }
 
 struct Entry {
-    key: StoredCall,
+    call: StoredCall,
     result: Option<Result<Reply>>,
     bytes: usize,
 }
 
-pub enum Remembered {
-    Result(Box<Result<Reply>>),
-    /// The call has to run. It has a key if it has an id.
-    Nothing(Option<Box<StoredCall>>),
-}
-
 impl RequestIds {
-    pub fn new(store: Arc<Store>, claim: Claim) -> Self {
-        Self { entries: VecDeque::new(), last_number: 0, store, claim }
+    pub fn stored_in(store: Arc<Store>, claim: Claim) -> Self {
+        Self { known: Mutex::default(), stored: Some((store, claim)) }
     }
 
     /// Takes over what the daemon's last run knew.
-    pub async fn recall(&mut self) -> Result<()> {
-        for (number, stored) in self.store.requests(&self.claim).await? {
-            let mut key = StoredCall::decode(stored.as_slice())
+    pub async fn recall(&self) -> Result<()> {
+        let Some((store, claim)) = &self.stored else { return Ok(()) };
+        for (number, stored) in store.requests(claim).await? {
+            let mut call = StoredCall::decode(stored.as_slice())
                 .map_err(|error| Error::new(Reason::StoreFailed, error.to_string()))?;
             let unknown = || Error {
                 input: Input::Unknown,
@@ -71,93 +74,100 @@ impl RequestIds {
                     "this call began before the daemon restarted, and its result is not known. It was not run again",
                 )
             };
-            let result = Some(key.result.take().and_then(|result| result.reply).ok_or_else(unknown));
-            self.entries.push_back(Entry { key, result, bytes: 0 });
-            self.last_number = number;
+            let result = Some(call.result.take().and_then(|result| result.reply).ok_or_else(unknown));
+            let known = &mut *self.known.lock();
+            known.entries.push_back(Entry { call, result, bytes: 0 });
+            known.last_number = number;
         }
         Ok(())
     }
 
-    pub fn look_up(&mut self, action: &mut Action) -> Remembered {
-        let id = action.options().request_id.clone();
-        if id.is_empty() {
-            return Remembered::Nothing(None);
+    /// Runs the action, unless its `request_id` has a result already. `run` gets the call if it has an id, and fails
+    /// if it could not even begin.
+    pub async fn once<Running: Future<Output = Result<Result<Reply>>>>(
+        &self,
+        mut action: Action,
+        run: impl FnOnce(Action, Option<StoredCall>) -> Running,
+    ) -> Result<Result<Reply>> {
+        let call = self.identify(&mut action);
+        if let Some(result) = call.as_ref().and_then(|call| self.known.lock().result_of(call)) {
+            return Ok(result);
         }
-        self.last_number += 1;
-        let acts = has_effect(action);
-        let key =
-            Box::new(StoredCall { id, parameters: fingerprint(action), acts, result: None, number: self.last_number });
-        let Some(entry) = self.entries.iter().rfind(|entry| entry.key.id == key.id) else {
-            return Remembered::Nothing(Some(key));
-        };
-        Remembered::Result(Box::new(match &entry.result {
-            _ if entry.key.parameters != key.parameters => Err(Error::invalid(format!(
-                "request_id {} was used with other parameters. Give each call its own",
-                quote(&key.id)
-            ))),
-            Some(result) => result.clone(),
-            None if !key.acts => return Remembered::Nothing(Some(key)),
-            None => Err(Error {
-                input: Input::Sent,
-                ..Error::limit("this call has run already, and its result was too large to keep")
-            }),
-        }))
+        let result = run(action, call.clone()).await?;
+        if let Some(call) = call {
+            self.remember(call, &result).await;
+        }
+        Ok(result)
     }
 
     /// Writes down that a call is about to act.
-    pub async fn announce(&self, key: &StoredCall) -> Result<()> {
-        if key.acts { self.store.put_request(&self.claim, key.number, &key.encode_to_vec()).await } else { Ok(()) }
+    pub async fn announce(&self, call: &StoredCall) -> Result<()> {
+        match self.stored.as_ref().filter(|_| call.acts) {
+            Some((store, claim)) => store.put_request(claim, call.number, &call.encode_to_vec()).await,
+            None => Ok(()),
+        }
     }
 
-    pub async fn remember(&mut self, key: StoredCall, result: &Result<Reply>) {
+    fn identify(&self, action: &mut Action) -> Option<StoredCall> {
+        let id = Some(action.options().request_id.clone()).filter(|id| !id.is_empty())?;
+        let (acts, parameters) = (action.description().has_effect(), fingerprint(action));
+        let known = &mut *self.known.lock();
+        known.last_number += 1;
+        Some(StoredCall { id, parameters, acts, result: None, number: known.last_number })
+    }
+
+    async fn remember(&self, call: StoredCall, result: &Result<Reply>) {
         if result.as_ref().is_err_and(|error| error.input == Input::NotSent) {
             // If this fails, a repeat after a restart is refused, which is the safe side.
-            if key.acts {
-                let _ = self.store.delete_request(&self.claim, key.number).await;
+            if let Some((store, claim)) = self.stored.as_ref().filter(|_| call.acts) {
+                let _ = store.delete_request(claim, call.number).await;
             }
             return;
         }
-        self.entries.retain(|entry| entry.key.id != key.id);
-        let is_full = self.entries.len() >= limits::REMEMBERED_REQUESTS;
-        let forgotten = is_full
-            .then(|| self.entries.pop_front())
-            .flatten()
-            .filter(|entry| entry.key.acts)
-            .map(|entry| entry.key.number);
         let bytes = result.as_ref().map_or(0, Reply::encoded_len);
-        let mut total = bytes;
+        let reply = result.as_ref().ok().filter(|_| call.acts && bytes <= SMALL_BYTES).cloned();
+        let answered =
+            reply.map(|reply| StoredCall { result: Some(StepResult { reply: Some(reply) }), ..call.clone() });
+        let forgotten = self.known.lock().add(Entry { call, result: Some(result.clone()), bytes });
+        if let Some((store, claim)) = self.stored.clone().filter(|_| answered.is_some() || forgotten.is_some()) {
+            // The caller need not wait: until this is written, a repeat is refused and not run.
+            tokio::spawn(async move {
+                if let Some(call) = answered {
+                    store.put_request(&claim, call.number, &call.encode_to_vec()).await?;
+                }
+                OptionFuture::from(forgotten.map(|number| store.delete_request(&claim, number))).await.transpose()
+            });
+        }
+    }
+}
+
+impl Known {
+    /// `None` if the call has to run.
+    fn result_of(&self, call: &StoredCall) -> Option<Result<Reply>> {
+        let entry = self.entries.iter().rfind(|entry| entry.call.id == call.id)?;
+        if entry.call.parameters != call.parameters {
+            let problem =
+                format!("request_id {} was used with other parameters. Give each call its own", quote(&call.id));
+            return Some(Err(Error::invalid(problem)));
+        }
+        let too_large = "this call has run already, and its result was too large to keep";
+        entry.result.clone().or_else(|| call.acts.then(|| Err(Error { input: Input::Sent, ..Error::limit(too_large) })))
+    }
+
+    /// Returns the number of a stored call that has had to give way.
+    fn add(&mut self, new: Entry) -> Option<i64> {
+        self.entries.retain(|entry| entry.call.id != new.call.id);
+        let is_full = self.entries.len() >= limits::REMEMBERED_REQUESTS;
+        let forgotten = is_full.then(|| self.entries.pop_front()).flatten().filter(|entry| entry.call.acts);
+        let mut total = new.bytes;
         for entry in self.entries.iter_mut().rev().filter(|entry| entry.bytes > SMALL_BYTES) {
             total += entry.bytes;
             if total > KEPT_BYTES {
                 (entry.result, entry.bytes) = (None, 0);
             }
         }
-        let reply = result.as_ref().ok().filter(|_| key.acts && bytes <= SMALL_BYTES).cloned();
-        if reply.is_some() || forgotten.is_some() {
-            let stored =
-                reply.map(|reply| StoredCall { result: Some(StepResult { reply: Some(reply) }), ..key.clone() });
-            let (store, claim) = (self.store.clone(), self.claim.clone());
-            // The caller need not wait: until this is written, a repeat is refused and not run.
-            tokio::spawn(async move {
-                if let Some(key) = stored {
-                    store.put_request(&claim, key.number, &key.encode_to_vec()).await?;
-                }
-                futures_util::future::OptionFuture::from(forgotten.map(|number| store.delete_request(&claim, number)))
-                    .await
-                    .transpose()
-            });
-        }
-        self.entries.push_back(Entry { key, result: Some(result.clone()), bytes });
-    }
-}
-
-/// Whether running it twice may leave something else behind than running it once.
-pub fn has_effect(action: &Action) -> bool {
-    use Action::*;
-    match action {
-        ForkSession(_) | SaveState(_) | ImportState(_) | DeleteState(_) => true,
-        ExportFlow(export) => export.clear || !export.path.is_empty(),
-        other => other.changes_page(),
+        self.entries.push_back(new);
+        forgotten.map(|entry| entry.call.number)
     }
 }
 

@@ -8,13 +8,14 @@ use tokio::time::{Instant, sleep};
 
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::page::{Context, Thoroughness};
+use crate::page::Context;
+use crate::page::storage::{self, Thoroughness, tracking};
 use crate::session::handle::Session;
 use crate::store::{Progress, Store};
 
 /// Changes come in bursts, and one capture serves a burst.
 const GATHERING: Duration = Duration::from_millis(400);
-/// Only for a page on plain http, which can set a cookie without any sign.
+/// Only a page on plain http is polled, since it can set a cookie without any sign.
 const COOKIE_POLL: Duration = Duration::from_secs(1);
 pub const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// However much a page stores, capturing takes no more than one part in this many of its time.
@@ -25,9 +26,9 @@ pub struct Autosave {
     store: Arc<Store>,
     /// The last capture is in the store, and not only in request_ids.
     is_stored: bool,
-    /// Of the settings that the store has.
+    /// The revision of the settings that the store has.
     revision: u32,
-    /// As last written.
+    /// The progress as it was last written.
     progress: Option<Progress>,
     has_failed: bool,
 }
@@ -68,8 +69,8 @@ impl Autosave {
 
     async fn capture(&mut self, cookies_changed: bool) -> Result<()> {
         let Some(context) = self.session.living_context() else { return Ok(()) };
-        if cookies_changed || context.has_unsaved() {
-            let captured = context.capture(Thoroughness::Changes).await?;
+        if cookies_changed || tracking::has_unsaved(&context) {
+            let captured = storage::capture(&context, Thoroughness::Changes).await?;
             // Pages that die with their Chrome look closed and empty on the way.
             if !context.is_lost() && self.session.last_capture().as_deref() != Some(&captured) {
                 self.session.set_last_capture(Arc::new(captured));
@@ -79,13 +80,13 @@ impl Autosave {
         Ok(())
     }
 
-    /// Also once Chrome has died, as the store may have been away until then.
+    /// It writes also once Chrome has died, as the store may have been away until then.
     async fn write(&mut self) -> Result<()> {
         let (session, store) = (&self.session, &self.store);
         if !session.is_recorded() {
             return Ok(());
         }
-        let (settings, revision) = session.request_after(self.revision).unzip();
+        let (settings, revision) = session.profile.request_after(self.revision).unzip();
         let progress = session.progress();
         let has_changed = settings.is_some() || self.progress.as_ref() != Some(&progress);
         if has_changed && !store.update_session(&session.claim, &progress, settings.as_ref()).await? {
@@ -109,15 +110,17 @@ impl Autosave {
     /// True if it is the cookies, of which the context itself knows nothing.
     async fn change_in(&self, context: &Context) -> bool {
         let polling = async {
-            while context.is_blind_to_cookies() {
+            while tracking::is_blind_to_cookies(context) {
                 sleep(COOKIE_POLL).await;
                 let kept = self.session.last_capture();
-                if context.cookies().await? != kept.as_deref().map_or(&[][..], |kept: &Checkpoint| &kept.cookies) {
+                if storage::cookies(context).await?
+                    != kept.as_deref().map_or(&[][..], |kept: &Checkpoint| &kept.cookies)
+                {
                     return Ok::<_, Error>(true);
                 }
             }
             std::future::pending().await
         };
-        tokio::select! { () = context.unsaved() => false, Ok(changed) = polling => changed }
+        tokio::select! { () = tracking::until_unsaved(context) => false, Ok(changed) = polling => changed }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use futures_util::future::try_join_all;
+use futures_util::future::{BoxFuture, FutureExt, try_join_all};
 use tokio::time::Instant;
 
 use super::registry::{Sessions, checked_id};
@@ -12,9 +12,11 @@ use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::checkpoint::Checkpoint;
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
-use crate::page::Tabs;
+use crate::page::storage::{self, Tabs};
+use crate::profile::Profile;
 use crate::session::handle::Session;
 use crate::session::pool::capacity::{Place, QuotaPermit};
+use crate::session::run::Forks;
 use crate::store::{Claim, Progress, SessionRecord, check_session_quota};
 use crate::timeline::RESTART_MARGIN;
 
@@ -27,7 +29,8 @@ impl Sessions {
         if !request.session_id.is_empty() {
             self.check_vacant(checked_id(&request.session_id)?)?;
         }
-        self.warm_pool.defaults.with(request.clone())?;
+        let profile = Profile::new(&self.warm_pool.defaults, Ok(request.clone()));
+        profile.settings()?;
         let checkpoint = match request.snapshot_name.as_str() {
             "" => None,
             name => Some(self.store.state(name).await?.1),
@@ -35,36 +38,12 @@ impl Sessions {
         let quota_permit = self.quota_permits(&request.session_id, 1).await?.remove(0);
         let place = self.capacity.take_one(deadline).await?;
         let start = checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept));
-        let session = self.build(request, (quota_permit, place), start, deadline).await?;
+        let session = self.build(profile, (quota_permit, place), start, deadline).await?;
         Ok(self.admit(vec![session]).await?.remove(0))
     }
 
-    pub async fn fork(
-        self: &Arc<Self>,
-        call: &Call,
-        request: CreateSessionRequest,
-        checkpoint: &Checkpoint,
-        count: u32,
-    ) -> Result<Vec<proto::Session>> {
-        if count as usize >= self.capacity.total {
-            return Err(Error::limit(format!(
-                "count must be below the daemon's --max-sessions, which is {}",
-                self.capacity.total
-            )));
-        }
-        let quota_permits = self.quota_permits("", count).await?;
-        let places = self.capacity.take(count, Some(call.deadline())).await?;
-        let request = CreateSessionRequest { session_id: String::new(), ..request };
-        let copy = |room| self.build(request.clone(), room, Some((checkpoint, Tabs::Revived)), Some(call.deadline()));
-        let copies = try_join_all(quota_permits.into_iter().zip(places).map(copy).collect::<Vec<_>>()).await?;
-        // A task of its own, so that a deadline cannot leave only some of them made.
-        let sessions = self.clone();
-        let admitting = tokio::spawn(async move { sessions.admit(copies).await });
-        admitting.await.map_err(|error| Error::internal(error.to_string()))?
-    }
-
     /// Lists the sessions that the store has from the daemon's last run. Each comes back on first use.
-    pub async fn resume(self: &Arc<Self>) -> Result<()> {
+    pub(super) async fn resume(self: &Arc<Self>) -> Result<()> {
         let records = self.store.sessions_left().await?;
         if let Err(error) = self.store.skip_events(RESTART_MARGIN).await {
             tracing::warn!("cannot note where the sessions' events go on: {error}");
@@ -72,8 +51,7 @@ impl Sessions {
         for mut record in records.into_iter().rev() {
             record.progress.last_event = record.progress.last_event.saturating_add(RESTART_MARGIN);
             let expired = record.progress.expires_at.is_some_and(|expiry| expiry < SystemTime::now());
-            let idle_timeout = self.idle_timeout_of(&record.settings);
-            let session = Session::new(record, idle_timeout, Some(self.capacity.old_quota_permit()));
+            let session = self.session_of(record, Some(self.capacity.old_quota_permit()));
             // Once the daemon is stopping, they are the next one's.
             if expired || self.register(session.clone(), None).is_err_and(|_| !self.is_draining()) {
                 self.store.delete_session(&session.claim).await?;
@@ -98,13 +76,12 @@ impl Sessions {
 
     async fn build(
         &self,
-        request: CreateSessionRequest,
+        profile: Arc<Profile>,
         (quota_permit, place): (QuotaPermit, Place),
         start: Option<(&Checkpoint, Tabs)>,
         deadline: Option<Instant>,
     ) -> Result<Arc<Session>> {
-        let context =
-            self.warm_pool.context(&self.warm_pool.defaults.with(request.clone())?, request.dedicated_browser).await?;
+        let (request, context) = (profile.request()?, self.warm_pool.context(&profile).await?);
         let random = || uuid::Uuid::new_v4().simple().to_string();
         let id = if request.session_id.is_empty() { random() } else { request.session_id.clone() };
         let record = SessionRecord {
@@ -116,12 +93,12 @@ impl Sessions {
             settings: Ok(request),
         };
         let idle_timeout = self.idle_timeout_of(&record.settings);
-        let session = Session::new(record, idle_timeout, Some(quota_permit));
+        let session = Session::new(record, profile, idle_timeout, Some(quota_permit));
         if let Some((checkpoint, tabs)) = start {
             let call = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
             call.allow(NAVIGATION_TIMEOUT);
             let stalled = || "the state could not be restored in time".into();
-            let restored = call.bound(context.restore(&call, checkpoint, tabs), stalled).await?;
+            let restored = call.bound(storage::restore(&call, &context, checkpoint, tabs), stalled).await?;
             if !restored.notes.is_empty() {
                 context
                     .add_notice(format!("the session began without all of its state: {}", restored.notes.join("; ")));
@@ -145,7 +122,7 @@ impl Sessions {
             None => built.iter().try_for_each(|session| self.register(session.clone(), None))?,
         }
         for session in &built {
-            // A full disk need not stop anyone from browsing, and the autosave tries again.
+            // A full disk need not stop anyone from browsing, and autosave tries again.
             if let Err(error) = self.write_beginning(session).await {
                 tracing::warn!(session = session.id, "the session is not in the store yet: {error}");
             }
@@ -181,8 +158,44 @@ impl Sessions {
         }
     }
 
-    pub fn idle_timeout_of(&self, settings: &Result<CreateSessionRequest>) -> Duration {
+    /// A session from its stored record, without its pages.
+    pub(super) fn session_of(&self, record: SessionRecord, quota_permit: Option<QuotaPermit>) -> Arc<Session> {
+        let profile = Profile::new(&self.warm_pool.defaults, record.settings.clone());
+        let idle_timeout = self.idle_timeout_of(&record.settings);
+        Session::new(record, profile, idle_timeout, quota_permit)
+    }
+
+    fn idle_timeout_of(&self, settings: &Result<CreateSessionRequest>) -> Duration {
         let chosen = settings.as_ref().ok().map(|request| request.idle_timeout_ms).filter(|millis| *millis > 0);
         chosen.map_or(self.idle_timeout, |millis| Duration::from_millis(millis.into()))
+    }
+}
+
+impl Forks for Sessions {
+    fn fork<'a>(
+        self: Arc<Self>,
+        call: &'a Call,
+        profile: &'a Profile,
+        checkpoint: &'a Checkpoint,
+        count: u32,
+    ) -> BoxFuture<'a, Result<Vec<proto::Session>>> {
+        async move {
+            if count as usize >= self.capacity.total {
+                return Err(Error::limit(format!(
+                    "count must be below the daemon's --max-sessions, which is {}",
+                    self.capacity.total
+                )));
+            }
+            let quota_permits = self.quota_permits("", count).await?;
+            let places = self.capacity.take(count, Some(call.deadline())).await?;
+            let copy =
+                |room| self.build(profile.fork(), room, Some((checkpoint, Tabs::Revived)), Some(call.deadline()));
+            let copies = try_join_all(quota_permits.into_iter().zip(places).map(copy).collect::<Vec<_>>()).await?;
+            // It has a task of its own, so that a deadline cannot leave only some of them made.
+            let sessions = self.clone();
+            let admitting = tokio::spawn(async move { sessions.admit(copies).await });
+            admitting.await.map_err(|error| Error::internal(error.to_string()))?
+        }
+        .boxed()
     }
 }

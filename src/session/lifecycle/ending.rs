@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::time::{sleep, timeout};
 
 use super::autosave::{Autosave, RETRY_PAUSE};
@@ -10,13 +11,13 @@ use super::registry::Sessions;
 use crate::cluster::Hold;
 use crate::error::Result;
 use crate::session::handle::Session;
-use crate::session::run::worker::{Ending, Worker};
+use crate::session::run::{Ending, Services, Worker};
 
 const LAST_CAPTURE_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl Sessions {
     /// In a cluster it has a hold.
-    pub async fn live(self: Arc<Self>, session: Arc<Session>, hold: Option<Hold>) {
+    pub(super) async fn live(self: Arc<Self>, session: Arc<Session>, hold: Option<Hold>) {
         let mut autosave = Autosave::new(session.clone(), self.store.clone());
         let heeding_the_lease = async {
             if let Some(hold) = &hold {
@@ -28,7 +29,7 @@ impl Sessions {
         let ending = tokio::select! {
             biased;
             () = heeding_the_lease => unreachable!("it never ends"),
-            ending = Worker::new(session.clone(), self.clone()).work() => ending,
+            ending = Worker::new(session.clone(), self.services()).work().boxed() => ending,
             () = autosave.keep() => unreachable!("it never ends"),
             () = session.watchers.cast() => unreachable!("it never ends"),
         };
@@ -41,8 +42,19 @@ impl Sessions {
         tracing::info!(session = session.id, "session {}", format!("{ending:?}").to_lowercase());
     }
 
+    fn services(self: &Arc<Self>) -> Services {
+        Services {
+            store: self.store.clone(),
+            warm_pool: self.warm_pool.clone(),
+            capacity: self.capacity.clone(),
+            forks: self.clone(),
+            is_in_cluster: self.cluster.is_some(),
+            draining: self.draining.clone(),
+        }
+    }
+
     /// Ends a session for good, and returns once its record is gone.
-    pub async fn close(&self, session: &Arc<Session>) -> Result<()> {
+    pub(super) async fn close(&self, session: &Arc<Session>) -> Result<()> {
         self.unlist(session);
         session.close();
         let mut erased = session.erased.subscribe();

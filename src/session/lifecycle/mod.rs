@@ -1,10 +1,16 @@
 //! How sessions begin, are found, are saved and end.
 
-pub mod autosave;
-pub mod creation;
-pub mod ending;
-pub mod overview;
-pub mod ownership;
-pub mod registry;
-pub mod tenants;
-pub mod turn;
+mod autosave;
+mod creation;
+mod ending;
+mod overview;
+mod ownership;
+mod registry;
+mod tenants;
+mod turn;
+
+pub use overview::Load;
+pub use ownership::Whereabouts;
+pub use registry::Sessions;
+pub use tenants::{SessionsConfig, Tenants};
+pub use turn::Turn;

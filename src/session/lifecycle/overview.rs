@@ -12,7 +12,8 @@ use crate::actions::Page;
 use crate::api::proto::{self, ListSessionsRequest, ListSessionsResponse, Tab};
 use crate::cluster::{Cluster, LOAD_PATH, SESSIONS_PATH};
 use crate::error::Result;
-use crate::session::handle::{Session, Status};
+use crate::page::navigation::title;
+use crate::session::handle::Status;
 use crate::store::SessionRecord;
 
 /// A node that takes longer counts as gone, and its sessions as suspended.
@@ -23,10 +24,10 @@ const PEER_TIMEOUT: Duration = Duration::from_secs(2);
 #[serde(default)]
 pub struct Load {
     version: String,
-    /// Those that have answered.
+    /// How many nodes have answered.
     nodes: usize,
     pub max_sessions: usize,
-    /// By all tenants. The other counts are this tenant's.
+    /// It counts the places of all tenants. The other counts are this tenant's.
     pub places_used: usize,
     #[serde(skip)]
     pub waiting_sessions: usize,
@@ -54,7 +55,7 @@ impl Sessions {
         Ok(ListSessionsResponse { sessions, next_page_token })
     }
 
-    /// This node's, for another that makes a list.
+    /// This node's sessions, for another that makes a list.
     pub fn list_own(&self, first: &str, last: &str) -> ListSessionsResponse {
         let own = self.own_from(first, usize::MAX).into_iter().take_while(|session| *session.id <= *last);
         ListSessionsResponse { sessions: own.map(|session| session.describe()).collect(), ..Default::default() }
@@ -63,7 +64,7 @@ impl Sessions {
     /// Of a session that another node has, it tells only the settings.
     #[cfg(feature = "mcp")]
     pub async fn glance(&self, id: &str) -> Result<Option<proto::Session>> {
-        match self.own_from(id, 1).pop().filter(|session| session.id == id) {
+        match self.get(id) {
             None if self.cluster.is_some() => Ok(self.store.session(id).await?.map(|record| self.describe(record))),
             own => Ok(own.map(|session| session.describe())),
         }
@@ -91,11 +92,10 @@ impl Sessions {
     }
 
     fn describe(&self, record: SessionRecord) -> proto::Session {
-        let idle_timeout = self.idle_timeout_of(&record.settings);
-        Session::new(record, idle_timeout, None).describe()
+        self.session_of(record, None).describe()
     }
 
-    /// Of all nodes together.
+    /// The load of all nodes together.
     pub async fn load(&self) -> Result<Load> {
         let mut load = self.own_load();
         let Some(cluster) = &self.cluster else { return Ok(load) };
@@ -109,7 +109,7 @@ impl Sessions {
     }
 
     pub fn own_load(&self) -> Load {
-        let sessions = self.own_from("", usize::MAX);
+        let sessions = self.own();
         let count = |status| sessions.iter().filter(|session| session.status() == status).count();
         let browsers: HashSet<_> =
             sessions.iter().filter_map(|session| Some(session.living_context()?.browser().1)).collect();
@@ -137,11 +137,11 @@ impl Sessions {
         }
     }
 
-    /// None while the session is suspended.
+    /// There are none while the session is suspended.
     pub async fn tabs(&self, id: &str) -> Result<Vec<Tab>> {
         let Some(context) = self.find(id)?.living_context() else { return Ok(Vec::new()) };
-        let mut tabs = context.tabs_with_fresh_titles().await;
-        if let Some(redactor) = context.redactor() {
+        let mut tabs = title::tabs_with_fresh_titles(&context).await;
+        if let Some(redactor) = context.profile().redactor() {
             tabs.iter_mut().flat_map(|tab| [&mut tab.url, &mut tab.title]).for_each(|text| redactor.redact(text));
         }
         Ok(tabs)

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::registry::Sessions;
 use crate::cluster::{Cluster, Peer};
 use crate::error::{Error, Result};
-use crate::session::handle::Session;
 use crate::session::pool::capacity::Reservation;
 use crate::store::Claim;
 use crate::timeline::RESTART_MARGIN;
@@ -24,7 +23,7 @@ impl Sessions {
         self.find(id).is_ok_and(|session| !session.closed.is_cancelled())
     }
 
-    /// For one that is not served here.
+    /// Finds a session that is not served here.
     pub async fn locate(&self, cluster: &Arc<Cluster>, id: &str) -> Result<Whereabouts> {
         let Some(record) = self.store.session(id).await? else { return Ok(Whereabouts::Nowhere) };
         Ok(match record.node.filter(|node| *node != cluster.node_id()) {
@@ -47,13 +46,12 @@ impl Sessions {
     pub async fn adopt(self: &Arc<Self>, cluster: &Arc<Cluster>, claim: Claim) -> Result<()> {
         let Some(hold) = cluster.hold(&claim.life) else { return Ok(()) };
         let sessions = self.clone();
-        // A task of its own, so that a caller who hangs up leaves no session half taken.
+        // It has a task of its own, so that a caller who hangs up leaves no session half taken.
         let adopting = tokio::spawn(async move {
             let Some(record) = sessions.store.adopt(&claim, &hold.membership.id, RESTART_MARGIN).await? else {
                 return Ok(());
             };
-            let idle_timeout = sessions.idle_timeout_of(&record.settings);
-            let session = Session::new(record, idle_timeout, Some(sessions.capacity.old_quota_permit()));
+            let session = sessions.session_of(record, Some(sessions.capacity.old_quota_permit()));
             sessions.capacity.take_reserved().into_iter().for_each(|place| session.set_place(place));
             if sessions.register(session.clone(), Some(hold)).is_err() {
                 return sessions.store.release(&session.claim).await;

@@ -11,7 +11,7 @@ use futures_util::future::join_all;
 use tokio::sync::{RwLock, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::registry::{Sessions, shutting_down};
+use super::registry::Sessions;
 use crate::chrome::{self, PoolConfig, Source};
 use crate::cluster::{Advertise, Cluster, ClusterConfig};
 use crate::cluster_lease;
@@ -84,7 +84,7 @@ impl SessionsConfig {
         }
     }
 
-    pub fn egress(&self, has_tokens: bool) -> Egress {
+    pub(super) fn egress(&self, has_tokens: bool) -> Egress {
         let names = match &self.pool.source {
             Source::Launch(launch) => Names::new(launch.resolver_rules()),
             Source::Attach(_) => Names::default(),
@@ -197,7 +197,7 @@ impl Tenants {
     pub async fn shut_down(&self) {
         self.shared.stopping.cancel();
         self.shared.free_places.close();
-        self.shared.health.report(Err(shutting_down()));
+        self.shared.health.report(Err(Error::shutting_down()));
         self.cluster().inspect(|cluster| cluster.hurry());
         join_all(self.all().await.iter().map(|sessions| sessions.shut_down())).await;
     }

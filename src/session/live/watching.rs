@@ -8,93 +8,74 @@ use tokio::time::timeout;
 
 use crate::api::proto::{WatchEventsRequest, WatchScreenRequest, WatchScreenResponse as Picture};
 use crate::error::{Error, Reason, Result};
-use crate::page::ViewerOptions;
+use crate::page::watch::screencast::ViewerOptions;
 use crate::session::handle::Session;
-use crate::session::lifecycle::registry::{Sessions, shutting_down};
+use crate::session::lifecycle::Sessions;
 use crate::timeline::Event;
 
 const THUMBNAIL_WIDTH: u32 = 320;
 const THUMBNAIL_TIMEOUT: Duration = Duration::from_secs(5);
-/// Wider than any viewport.
+/// This is wider than any viewport.
 const FULL_WIDTH: u32 = 65_535;
 
 /// An item is chosen only when the reader asks for one, so nothing piles up for a slow reader.
 pub type Watch<T> = BoxStream<'static, Result<Arc<T>>>;
 
-impl Sessions {
-    pub fn watch_events(&self, request: &WatchEventsRequest) -> Result<Watch<Event>> {
-        let session = self.find(&request.session_id)?;
-        let events = stream::unfold((session.watchers.clone(), request.after_sequence), async |(watchers, after)| {
-            let event = watchers.timeline.next_after(after).await;
-            let after = event.sequence;
-            Some((event, (watchers, after)))
-        });
-        Ok(self.until_the_end(&session, events.boxed(), true))
-    }
-
-    pub fn watch_screen(&self, request: &WatchScreenRequest) -> Result<Watch<Picture>> {
-        let options = options(request, FULL_WIDTH)?;
-        let session = self.find(&request.session_id)?;
-        session.wake();
-        let pictures = stream::unfold(session.watchers.screen.join(options), async |mut viewer| {
-            Some((viewer.next().await, viewer))
-        });
-        Ok(self.until_the_end(&session, pictures.boxed(), false))
-    }
-
-    /// One frame of the screencast. A scaled screenshot would resize the page under a running action.
-    pub async fn thumbnail(&self, request: &WatchScreenRequest) -> Result<Arc<Picture>> {
-        let options = ViewerOptions { is_glance: true, ..options(request, THUMBNAIL_WIDTH)? };
-        let session = self.find(&request.session_id)?;
-        if session.is_down() {
-            return Err(Error::new(Reason::TabNotFound, "the session shows no page until its next action"));
-        }
-        let mut viewer = session.watchers.screen.join(options);
-        let picture = session.closed.run_until_cancelled(timeout(THUMBNAIL_TIMEOUT, viewer.next())).await;
-        picture
-            .ok_or_else(|| session.closed_error())?
-            .map_err(|_| Error::new(Reason::TimedOut, "the page drew nothing"))
-    }
-
-    /// With `drains`, what is ready when the session ends is still delivered.
-    fn until_the_end<T: Send + Sync + 'static>(
-        &self,
-        session: &Session,
-        items: BoxStream<'static, Arc<T>>,
-        drains: bool,
-    ) -> Watch<T> {
-        let ends = (session.closed.clone(), session.given_up.clone(), self.draining.clone());
-        let moved = session.moved_error();
-        stream::unfold(Some((items, ends, moved)), move |state| async move {
-            let (mut items, (closed, given_up, draining), moved) = state?;
-            let item = tokio::select! {
-                biased;
-                () = draining.cancelled() => return Some((Err(shutting_down()), None)),
-                () = given_up.cancelled() => return Some((Err(moved), None)),
-                item = items.next(), if drains || !closed.is_cancelled() => item?,
-                () = closed.cancelled() => return None,
-            };
-            Some((Ok(item), Some((items, (closed, given_up, draining), moved))))
-        })
-        .boxed()
-    }
+pub fn watch_events(sessions: &Sessions, request: &WatchEventsRequest) -> Result<Watch<Event>> {
+    let session = sessions.find(&request.session_id)?;
+    let events = stream::unfold((session.watchers.clone(), request.after_sequence), async |(watchers, after)| {
+        let event = watchers.timeline.next_after(after).await;
+        let after = event.sequence;
+        Some((event, (watchers, after)))
+    });
+    Ok(until_the_end(sessions, &session, events.boxed(), true))
 }
 
-impl Session {
-    /// Its Chrome or its active tab has died, and no action has brought it back yet.
-    pub fn is_down(&self) -> bool {
-        self.living_context().is_none_or(|context| context.crashed_tab(0).is_some())
-    }
-
-    /// Has its task bring it back, if it is down.
-    pub fn wake(&self) {
-        if self.is_down() {
-            self.wanted.notify_one();
-        }
-    }
+pub fn watch_screen(sessions: &Sessions, request: &WatchScreenRequest) -> Result<Watch<Picture>> {
+    let options = viewer_options(request, FULL_WIDTH)?;
+    let session = sessions.find(&request.session_id)?;
+    session.wake();
+    let pictures =
+        stream::unfold(session.watchers.screen.join(options), async |mut viewer| Some((viewer.next().await, viewer)));
+    Ok(until_the_end(sessions, &session, pictures.boxed(), false))
 }
 
-fn options(request: &WatchScreenRequest, default_width: u32) -> Result<ViewerOptions> {
+/// One frame of the screencast. A scaled screenshot would resize the page under a running action.
+pub async fn thumbnail(sessions: &Sessions, request: &WatchScreenRequest) -> Result<Arc<Picture>> {
+    let options = ViewerOptions { is_glance: true, ..viewer_options(request, THUMBNAIL_WIDTH)? };
+    let session = sessions.find(&request.session_id)?;
+    if session.is_down() {
+        return Err(Error::new(Reason::TabNotFound, "the session shows no page until its next action"));
+    }
+    let mut viewer = session.watchers.screen.join(options);
+    let picture = session.closed.run_until_cancelled(timeout(THUMBNAIL_TIMEOUT, viewer.next())).await;
+    picture.ok_or_else(|| session.closed_error())?.map_err(|_| Error::new(Reason::TimedOut, "the page drew nothing"))
+}
+
+/// With `drains`, what is ready when the session ends is still delivered.
+fn until_the_end<T: Send + Sync + 'static>(
+    sessions: &Sessions,
+    session: &Session,
+    items: BoxStream<'static, Arc<T>>,
+    drains: bool,
+) -> Watch<T> {
+    let ends = (session.closed.clone(), session.given_up.clone(), sessions.draining.clone());
+    let moved = session.moved_error();
+    stream::unfold(Some((items, ends, moved)), move |state| async move {
+        let (mut items, (closed, given_up, draining), moved) = state?;
+        let item = tokio::select! {
+            biased;
+            () = draining.cancelled() => return Some((Err(Error::shutting_down()), None)),
+            () = given_up.cancelled() => return Some((Err(moved), None)),
+            item = items.next(), if drains || !closed.is_cancelled() => item?,
+            () = closed.cancelled() => return None,
+        };
+        Some((Ok(item), Some((items, (closed, given_up, draining), moved))))
+    })
+    .boxed()
+}
+
+fn viewer_options(request: &WatchScreenRequest, default_width: u32) -> Result<ViewerOptions> {
     let within = |field: &str, value: u32, default: u32, most: u32| match value {
         0 => Ok(default),
         _ if value <= most => Ok(value),

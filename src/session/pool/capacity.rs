@@ -8,7 +8,6 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
 use crate::error::{Error, Reason, Result};
-use crate::session::lifecycle::registry::shutting_down;
 use crate::store::check_session_quota;
 
 /// How long a session waits its turn for a place.
@@ -101,7 +100,7 @@ impl Capacity {
         };
         let time_limit = Instant::now() + WAIT_TIMEOUT;
         let waited = timeout_at(deadline.map_or(time_limit, |deadline| deadline.min(time_limit)), waiting).await;
-        let mut places = waited.map_err(|_| self.exhausted(count))?.map_err(|_| shutting_down())?;
+        let mut places = waited.map_err(|_| self.exhausted(count))?.map_err(|_| Error::shutting_down())?;
         Ok(std::iter::from_fn(|| places.split(1)).collect())
     }
 

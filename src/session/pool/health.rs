@@ -42,14 +42,13 @@ impl Health {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::session::lifecycle::registry::shutting_down;
 
     #[test]
     fn a_stopping_daemon_never_turns_healthy_again() {
         let health = Health::starting();
         health.report(Ok(()));
         assert!(health.is_good());
-        for news in [Err(shutting_down()), Ok(()), Err(Error::new(Reason::StoreUnavailable, "")), Ok(())] {
+        for news in [Err(Error::shutting_down()), Ok(()), Err(Error::new(Reason::StoreUnavailable, "")), Ok(())] {
             health.report(news);
             assert_eq!(health.problem().map(|error| error.reason), Some(Reason::ShuttingDown));
         }

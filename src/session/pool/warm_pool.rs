@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::{BoxFuture, FutureExt};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
@@ -13,7 +14,8 @@ use crate::chrome::Pool;
 use crate::cluster_lease;
 use crate::egress::Rules;
 use crate::error::{Error, Reason, Result};
-use crate::page::{Context, Settings};
+use crate::page::{self, Context};
+use crate::profile::{Profile, Settings};
 
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 /// Starting a renderer takes a core, so a session that was just made gets the first turn.
@@ -35,24 +37,30 @@ impl WarmPool {
         Self { pool, defaults, health, wanted, warm: Mutex::default(), taken: Notify::new() }
     }
 
-    pub async fn context(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
-        let rules = Rules::new(settings.egress.clone(), settings.allowed_hosts.clone(), settings.proxy.as_ref())?;
-        let context = self.warm_or_new(settings, dedicated).await?;
-        context.enforce(rules);
-        Ok(context)
+    /// A context that has been told of the profile.
+    pub fn context<'a>(&'a self, profile: &'a Arc<Profile>) -> BoxFuture<'a, Result<Arc<Context>>> {
+        async move {
+            let settings = profile.settings()?;
+            let rules = Rules::new(settings.egress.clone(), settings.allowed_hosts.clone(), settings.proxy.as_ref())?;
+            let context = self.warm_or_new(profile, &settings).await?;
+            context.enforce(rules);
+            Ok(context)
+        }
+        .boxed()
     }
 
-    async fn warm_or_new(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+    async fn warm_or_new(&self, profile: &Arc<Profile>, settings: &Settings) -> Result<Arc<Context>> {
         self.taken.notify_one();
-        // Chrome's proxy is fixed when a context is made, but a SOCKS proxy can be told of the session's later.
+        let dedicated = profile.read_request(|request| request.dedicated_browser)?;
+        // Chrome's proxy is fixed when a context is made, but our SOCKS proxy can be told of the session's later.
         let fits_warm = self.defaults.has_rule() || (!settings.has_rule() && settings.proxy.is_none());
         if let Some(context) = (!dedicated && fits_warm).then(|| self.take_warm()).flatten() {
-            match patiently(context.configure(settings)).await {
+            match in_time(page::apply(&context, profile)).await {
                 Err(error) if error.reason == Reason::BrowserUnavailable => {}
-                configured => return configured.map(|()| context),
+                applied => return applied.map(|()| context),
             }
         }
-        self.open(settings, dedicated).await
+        self.open(profile, dedicated).await
     }
 
     /// Never ends. With `cools`, a tenant that makes no sessions for a while has no Chrome kept for it.
@@ -80,7 +88,7 @@ impl WarmPool {
                 continue;
             }
             cluster_lease::until_held().await;
-            match self.open(&self.defaults, false).await {
+            match self.open(&Profile::new(&self.defaults, Ok(Default::default())), false).await {
                 Ok(context) => {
                     self.warm.lock().extend((self.wanted > 0).then_some(context));
                     retry_delay = *RETRY_DELAYS.start();
@@ -105,18 +113,18 @@ impl WarmPool {
         std::iter::from_fn(|| warm.pop_front()).find(|context| !context.is_lost() && context.crashed_tab(0).is_none())
     }
 
-    async fn open(&self, settings: &Settings, dedicated: bool) -> Result<Arc<Context>> {
+    async fn open(&self, profile: &Arc<Profile>, dedicated: bool) -> Result<Arc<Context>> {
         cluster_lease::check()?;
-        let confined = settings.has_rule();
+        let confined = profile.settings()?.has_rule();
         let slot = if dedicated { self.pool.dedicated_slot(confined).await? } else { self.pool.slot(confined).await? };
-        let context = patiently(Context::open(slot, settings)).await?;
+        let context = in_time(page::open(slot, profile).boxed()).await?;
         self.health.report(Ok(()));
         Ok(context)
     }
 }
 
 /// Nothing has been done for the caller yet, so Chrome's failure here is one that they may retry.
-async fn patiently<T>(opening: impl Future<Output = Result<T>>) -> Result<T> {
+async fn in_time<T>(opening: impl Future<Output = Result<T>>) -> Result<T> {
     let unavailable =
         |cause: &str| Error::new(Reason::BrowserUnavailable, format!("Chrome could not open a page: {cause}"));
     match timeout(OPEN_TIMEOUT, opening).await {

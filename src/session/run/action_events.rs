@@ -7,7 +7,7 @@ use crate::api::{Action, Reply};
 use crate::error::{Reason, Result};
 use crate::session::handle::Session;
 use crate::timeline::{Event, Running, URL_CHARACTERS};
-use crate::words::{quote, shorten};
+use crate::words::{is_character_key, quote, shorten};
 
 /// An action whose start has been told.
 pub struct ActionEvents<'a> {
@@ -18,6 +18,7 @@ pub struct ActionEvents<'a> {
     outer: Running,
     /// The key of a KeyPress that types a character.
     typed_key: Option<String>,
+    is_key_press: bool,
 }
 
 impl<'a> ActionEvents<'a> {
@@ -40,10 +41,17 @@ impl<'a> ActionEvents<'a> {
             correlation_id: started.correlation_id.clone(),
         });
         let typed_key = match action {
-            Action::KeyPress(press) => Some(press.text()).filter(|key| is_character(key)).map(String::from),
+            Action::KeyPress(press) => Some(press.text()).filter(|key| is_character_key(key)).map(String::from),
             _ => None,
         };
-        Self { session, started, began: Instant::now(), outer, typed_key }
+        Self {
+            session,
+            started,
+            began: Instant::now(),
+            outer,
+            typed_key,
+            is_key_press: matches!(action, Action::KeyPress(_)),
+        }
     }
 
     /// The result must be redacted already.
@@ -65,7 +73,7 @@ impl<'a> ActionEvents<'a> {
             Err(error) => {
                 (event.r#type, event.failure_reason) = ("action_failed".into(), error.reason.name());
                 // That error quotes the key, which is often text meant for Type.
-                let quotes_key = event.action_name == "key_press" && error.reason == Reason::InvalidArgument;
+                let quotes_key = self.is_key_press && error.reason == Reason::InvalidArgument;
                 event.text = if quotes_key { format!("{}: not a key", event.text) } else { error.message.clone() };
             }
         }
@@ -91,9 +99,4 @@ impl Drop for ActionEvents<'_> {
     fn drop(&mut self) {
         self.session.watchers.timeline.set_running(std::mem::take(&mut self.outer));
     }
-}
-
-pub fn is_character(key: &str) -> bool {
-    let key = key.to_lowercase().replace(' ', "");
-    key.strip_prefix("shift+").unwrap_or(&key).chars().count() <= 1
 }

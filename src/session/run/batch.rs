@@ -14,7 +14,7 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const RESULT_BYTES: usize = limits::MESSAGE_BYTES - (4 << 20);
 
 impl Worker {
-    pub async fn batch(&mut self, call: &Call, request: BatchRequest) -> Result<BatchResponse> {
+    pub(super) async fn batch(&mut self, call: &Call, request: BatchRequest) -> Result<BatchResponse> {
         call.allow(DEFAULT_TIMEOUT);
         let total = request.steps.len();
         let (mut response, mut bytes) = (BatchResponse::default(), 0);
@@ -55,7 +55,7 @@ impl Worker {
     }
 
     /// The receipt of several steps, which tells where they ended.
-    pub fn closing_receipt(&self, summary: String) -> Receipt {
+    pub(super) fn closing_receipt(&self, summary: String) -> Receipt {
         let active = self
             .session
             .context()

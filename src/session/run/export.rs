@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use futures_util::future::{FutureExt, OptionFuture};
+
 use super::worker::Worker;
 use crate::actions::{self, Resources};
 use crate::api::proto::{ExportFlowRequest, ExportFlowResponse};
@@ -14,24 +16,32 @@ use crate::store::FilePath;
 
 impl Worker {
     /// Runs an action on a page, and notes it in the journal if it succeeds.
-    pub async fn run_noted(&mut self, context: &Arc<Context>, call: &Call, action: Action) -> Result<Reply> {
+    pub(super) async fn run_noted(&mut self, context: &Arc<Context>, call: &Call, action: Action) -> Result<Reply> {
+        let mut draft = Draft::of(context, &action);
         let has_room = !self.session.journal.lock().is_full();
-        let draft = Draft::of(context, call, &action, has_room).await;
-        let mut resources = Resources { readings: &mut self.readings, store: &self.sessions.store };
-        let mut reply = actions::run(context, call, action, &mut resources).await?;
+        let mut named = draft.as_mut().filter(|_| has_room);
+        if let Some(draft) = &mut named {
+            draft.name_point(context, call).await;
+        }
+        let resources =
+            Resources { readings: &mut self.readings, store: &self.services.store, watchers: &self.session.watchers };
+        // The question about a ref goes out just ahead of the action's own, and so costs no round trip.
+        let naming = OptionFuture::from(named.map(|draft| draft.name_refs(context, call))).map(Ok);
+        let (_, mut reply) = tokio::try_join!(biased; naming, actions::run(context, call, action, resources))?;
         if let Some(draft) = draft {
-            self.session.journal.lock().record(draft, &mut reply, &context.passwords());
+            self.session.journal.lock().record(draft, &mut reply, &self.session.profile.passwords());
         }
         Ok(reply)
     }
 
-    pub async fn export_flow(&mut self, request: ExportFlowRequest) -> Result<ExportFlowResponse> {
-        let secret_names: Vec<_> = self.session.request()?.secrets.into_iter().map(|secret| secret.name).collect();
-        let redactor = self.session.redactor();
+    pub(super) async fn export_flow(&mut self, request: ExportFlowRequest) -> Result<ExportFlowResponse> {
+        let secret_names: Vec<_> =
+            self.session.profile.request()?.secrets.into_iter().map(|secret| secret.name).collect();
+        let redactor = self.session.profile.redactor();
         let mut response = self.session.journal.lock().export(redactor.as_deref(), &secret_names);
         if !request.path.is_empty() {
             let path = flow_file(&request.path)?;
-            self.sessions.store.write_file(&path, &response.js).await?;
+            self.services.store.write_file(&path, &response.js).await?;
             response.path = path.as_str().into();
         }
         if request.clear {

@@ -1,10 +1,13 @@
 //! The task that runs the calls of a session.
 
-pub mod action_events;
-pub mod batch;
-pub mod export;
-pub mod files;
-pub mod narration;
-pub mod recovery;
-pub mod script;
-pub mod worker;
+mod action_events;
+mod batch;
+mod export;
+mod files;
+mod recovery;
+mod script;
+mod services;
+mod worker;
+
+pub use services::{Forks, Services, log_action};
+pub use worker::{Ending, Worker};

@@ -1,143 +1,170 @@
 //! Makes a session usable again after its tab, its Chrome or its daemon has died.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
 
 use futures_util::FutureExt;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::worker::Worker;
-use crate::call::{Call, NAVIGATION_TIMEOUT};
-use crate::checkpoint::{Checkpoint, contents_phrase};
+use super::Services;
+use crate::api::phrases::contents_phrase;
+use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
+use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::page::{Context, Tab, Tabs};
+use crate::page::navigation::revive;
+use crate::page::storage::{self, Tabs};
+use crate::page::{Context, Tab};
+use crate::session::handle::Session;
 use crate::store::Progress;
 use crate::timeline::Event;
 
 /// Refs may have been given out since the session's record was last written.
 const REF_MARGIN: u32 = 2000;
+/// When this many tries in a row have ended in another crash, the pages themselves are the likely cause.
+const TRIES: u32 = 2;
 
-impl Worker {
+pub struct Recovery {
+    session: Arc<Session>,
+    services: Services,
+    /// It has a task and a deadline of its own, so it goes on when a caller gives up, and the next finds it done.
+    rebuild: Option<AbortOnDropHandle<Result<()>>>,
+    /// How many rebuilds in a row have failed.
+    failed_rebuilds: Arc<AtomicU32>,
+}
+
+impl Recovery {
+    pub fn new(session: Arc<Session>, services: Services) -> Self {
+        Self { session, services, rebuild: None, failed_rebuilds: Arc::default() }
+    }
+
     /// The session's context, fit for an action. The time that this takes is not the action's.
-    pub async fn recover(&mut self, call: &Call) -> Result<Arc<Context>> {
-        let recovering = Call::start(Default::default(), call.caller());
-        recovering.allow(2 * NAVIGATION_TIMEOUT);
-        let stalled = || "the session could not be brought back in time".to_owned();
+    pub async fn context(&mut self, call: &Call) -> Result<Arc<Context>> {
+        let waiting = recovering(call.caller());
         let context = match self.session.living_context() {
             Some(context) => context,
             None => {
-                let rebuilt = recovering.bound(self.rebuild(&recovering), stalled).await;
-                // The next call may be in just as much of a hurry.
-                if rebuilt.is_err() && call.caller().deadline.is_some() && recovering.time_left().is_zero() {
-                    self.session.wanted.notify_one();
-                }
+                let rebuilt = waiting.bound(self.rebuilt(&waiting), too_late).boxed().await;
                 call.restart();
                 rebuilt?
             }
         };
         if let Some(tab) = context.crashed_tab(call.options.tab_id) {
-            self.reload(&recovering, &tab).await?;
+            reload(&self.session, &waiting, &tab).boxed().await?;
             call.restart();
         }
         Ok(context)
     }
 
-    async fn rebuild(&mut self, call: &Call) -> Result<Arc<Context>> {
-        let (session, sessions) = (self.session.clone(), self.sessions.clone());
-        let request = session.request()?;
-        if !session.has_place() {
-            session.set_place(sessions.capacity.take_one(Some(call.deadline())).await?);
-        }
-        if session.last_capture().is_none() {
-            session.set_last_capture(Arc::new(sessions.store.capture(&session.claim).await?.unwrap_or_default()));
-        }
-        let mut checkpoint = Checkpoint::clone(&session.last_capture().unwrap_or_default());
-        // Twice in a row, the pages themselves are the likely cause.
-        let pages_are_suspect = self.failed_rebuilds >= 2;
-        if pages_are_suspect {
-            checkpoint.tabs.iter_mut().for_each(|tab| tab.url = "about:blank".into());
-        }
-        let (cause, (last_tab, last_ref)) = match session.context() {
-            Some(lost) => ("its Chrome died", lost.last_numbers()),
-            None => {
-                let Progress { last_tab, last_ref, .. } = session.progress();
-                let cause = if sessions.cluster.is_some() {
-                    "its node was lost or its daemon restarted"
-                } else {
-                    "the daemon restarted"
-                };
-                (cause, (last_tab, last_ref + REF_MARGIN))
-            }
-        };
-
-        let context = sessions
-            .warm_pool
-            .context(&sessions.warm_pool.defaults.with(request.clone())?, request.dedicated_browser)
-            .await?;
-        let restored = tokio::select! {
-            restored = context.restore(call, &checkpoint, Tabs::Revived) => restored,
-            () = context.loss() => Err(Error::new(Reason::BrowserCrashed, "Chrome has exited")),
-        };
-        self.failed_rebuilds = if restored.is_ok() { 0 } else { self.failed_rebuilds + 1 };
-        let restored = restored.map_err(|error| match context.is_lost() {
-            true => Error::new(
-                Reason::BrowserCrashed,
-                "Chrome died again while the session was being brought back. Try again",
-            ),
-            false => error,
-        })?;
-        context.count_on_from(last_tab, last_ref);
-        // Only now, so that a half-restored context is never captured over the whole one.
-        session.set_context(context.clone());
-        let pages = if pages_are_suspect {
-            "the pages, which crashed Chrome each time"
-        } else {
-            "what was typed into the pages, their history"
-        };
-        self.note_recovery(0, format!(
-            "the session was restored after {cause}, as of about a second before: {}. Lost: {pages}, refs and downloads",
-            contents_phrase(&restored)
-        ));
-        Ok(context)
-    }
-
-    async fn reload(&mut self, call: &Call, tab: &Tab) -> Result<()> {
-        let cause = tab.crash_cause();
-        let reloaded = tokio::select! {
-            biased;
-            _ = call.bound(tab.revive(call, false), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
-            crash = tab.crash() => Err(crash),
-        };
-        if let Err(crash) = reloaded {
-            // Left as it is, every later call would crash it again, even one that navigates away.
-            let _ = call.bound(tab.revive(call, true), String::new).await;
-            return Err(Error {
-                message: format!("tab {} crashed{cause}, and again when it was reloaded. It is now blank", tab.id),
-                ..crash
-            });
-        }
-        self.note_recovery(
-            tab.id,
-            format!(
-                "tab {} crashed{cause} and was loaded again. Cookies and storage were kept; what was typed into it was lost",
-                tab.id
-            ),
-        );
-        Ok(())
-    }
-
-    /// Brings the session back between calls, with no caller's deadline.
-    pub async fn recover_unasked(&mut self) {
-        if let Err(error) = self.recover(&Call::start(Default::default(), Default::default())).await {
+    /// Brings the session back between calls.
+    pub async fn unasked(&mut self) {
+        if let Err(error) = self.context(&Call::start(Default::default(), Caller::default())).await {
             self.session.publish(Event::new("recovery", 0, format!("the session could not be brought back: {error}")));
         }
     }
 
-    fn note_recovery(&mut self, tab_id: u32, notice: String) {
-        self.session.publish(Event::new("recovery", tab_id, notice.as_str()));
-        self.note(notice);
+    /// Waits for the rebuild that is under way, or for a new one.
+    async fn rebuilt(&mut self, waiting: &Call) -> Result<Arc<Context>> {
+        let (session, services) = (&self.session, &self.services);
+        session.profile.settings()?;
+        if !session.has_place() {
+            session.set_place(services.capacity.take_one(Some(waiting.deadline())).await?);
+        }
+        self.rebuild.take_if(|rebuild| rebuild.is_finished() && session.living_context().is_none());
+        let running = self.rebuild.get_or_insert_with(|| {
+            let (session, services, failures) = (session.clone(), services.clone(), self.failed_rebuilds.clone());
+            AbortOnDropHandle::new(tokio::spawn(async move {
+                let call = recovering(Caller::default());
+                call.bound(rebuild(&call, &session, &services, &failures), too_late).await
+            }))
+        });
+        let ended = running.await;
+        self.rebuild = None;
+        ended.map_err(|error| Error::internal(error.to_string()))??;
+        session.context().ok_or_else(|| session.closed_error())
     }
+}
 
-    pub fn note(&mut self, notice: String) {
-        tracing::warn!(session = self.session.id, "{notice}");
-        self.notices.add(notice);
+fn recovering(caller: Caller) -> Call {
+    let call = Call::start(Default::default(), caller);
+    call.allow(2 * NAVIGATION_TIMEOUT);
+    call
+}
+
+fn too_late() -> String {
+    "the session could not be brought back in time".into()
+}
+
+async fn rebuild(call: &Call, session: &Session, services: &Services, failures: &AtomicU32) -> Result<()> {
+    if session.last_capture().is_none() {
+        session.set_last_capture(Arc::new(services.store.capture(&session.claim).await?.unwrap_or_default()));
     }
+    let mut checkpoint = Checkpoint::clone(&session.last_capture().unwrap_or_default());
+    let pages_are_suspect = failures.load(SeqCst) >= TRIES;
+    if pages_are_suspect {
+        checkpoint.tabs.iter_mut().for_each(|tab| tab.url = "about:blank".into());
+    }
+    let Progress { last_tab, last_ref, .. } = session.progress();
+    let (cause, last_ref) = match session.context() {
+        Some(_) => ("its Chrome died", last_ref),
+        None if services.is_in_cluster => ("its node was lost or its daemon restarted", last_ref + REF_MARGIN),
+        None => ("the daemon restarted", last_ref + REF_MARGIN),
+    };
+
+    let context = services.warm_pool.context(&session.profile).await?;
+    let restored = tokio::select! {
+        restored = storage::restore(call, &context, &checkpoint, Tabs::Revived) => restored,
+        () = context.loss() => Err(Error::new(Reason::BrowserCrashed, "Chrome has exited")),
+    };
+    failures.store(if restored.is_ok() { 0 } else { failures.load(SeqCst) + 1 }, SeqCst);
+    let restored = restored.map_err(|error| match context.is_lost() {
+        true => {
+            Error::new(Reason::BrowserCrashed, "Chrome died again while the session was being brought back. Try again")
+        }
+        false => error,
+    })?;
+    context.count_on_from(last_tab, last_ref);
+    let pages = match pages_are_suspect {
+        true => "the pages, which crashed Chrome each time",
+        false => "what was typed into the pages, their history",
+    };
+    let notice = format!(
+        "the session was restored after {cause}, as of about a second before: {}. Lost: {pages}, refs and downloads",
+        contents_phrase(&restored)
+    );
+    announce(session, 0, notice);
+    // Any sooner, a half-restored context could be captured over the whole one.
+    session.set_context(context);
+    Ok(())
+}
+
+async fn reload(session: &Session, call: &Call, tab: &Tab) -> Result<()> {
+    let (id, cause, mut tries) = (tab.id, tab.crash_cause(), 0);
+    loop {
+        let reloaded = tokio::select! {
+            biased;
+            _ = call.bound(revive(call, tab, false), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
+            crash = tab.crash() => Err(crash),
+        };
+        let Err(crash) = reloaded else { break };
+        tries += 1;
+        if tab.context.is_lost() {
+            return Err(crash);
+        }
+        // A renderer may be killed twice through no doing of its page, but the page is to blame for its memory.
+        if tries == TRIES || tab.took_too_much_memory() {
+            // Left as it is, every later call would crash it again, even one that navigates away.
+            let _ = call.bound(revive(call, tab, true), String::new).await;
+            let message = format!("tab {id} crashed{cause}, and again when it was reloaded. It is now blank");
+            return Err(Error { message, ..crash });
+        }
+    }
+    let kept = "Cookies and storage were kept; what was typed into it was lost";
+    announce(session, id, format!("tab {id} crashed{cause} and was loaded again. {kept}"));
+    Ok(())
+}
+
+fn announce(session: &Session, tab_id: u32, notice: String) {
+    session.publish(Event::new("recovery", tab_id, notice.as_str()));
+    session.add_notice(notice);
 }

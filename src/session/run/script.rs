@@ -15,9 +15,8 @@ use crate::api::proto::{EvalRequest, EvalResponse, LookRequest, Receipt, RunFlow
 use crate::api::{Action, Reply, from_json, to_json};
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result, ScriptFailure};
+use crate::profile::Control;
 use crate::secrets::Redactor;
-use crate::session::handle::control::Control;
-use crate::session::handle::request_ids::has_effect;
 use crate::{limits, words};
 
 /// A step that ran out of time with the script gets this long to be thrown, since its error says more.
@@ -48,7 +47,7 @@ impl Arrival {
 }
 
 impl Worker {
-    pub async fn eval(&mut self, call: &Call, request: EvalRequest) -> Result<EvalResponse> {
+    pub(super) async fn eval(&mut self, call: &Call, request: EvalRequest) -> Result<EvalResponse> {
         if request.js.trim().is_empty() {
             return Err(Error::required("js"));
         }
@@ -62,7 +61,7 @@ impl Worker {
         Ok(EvalResponse { value, json, log, receipt, look, ..Default::default() })
     }
 
-    pub async fn run_flow(&mut self, call: &Call, request: RunFlowRequest) -> Result<RunFlowResponse> {
+    pub(super) async fn run_flow(&mut self, call: &Call, request: RunFlowRequest) -> Result<RunFlowResponse> {
         if request.path.is_empty() {
             return Err(Error::required("path"));
         }
@@ -82,7 +81,7 @@ impl Worker {
             )
         })?;
         let outcome = self.serve(call, &mut running, sources).await;
-        let (steps, mut log, redactor) = (running.steps(), running.take_log(), self.session.redactor());
+        let (steps, mut log, redactor) = (running.steps(), running.take_log(), self.session.profile.redactor());
         drop(running);
         redactor.iter().for_each(|redactor| log.iter_mut().for_each(|line| redactor.redact(line)));
         let mut value = match outcome {
@@ -141,7 +140,7 @@ impl Worker {
     }
 
     async fn grant(&mut self, call: &Call, request: Request, sources: &Sources) -> Result<Value> {
-        let store = &self.sessions.store;
+        let store = &self.services.store;
         Ok(match request {
             Request::Act { step } => self.act(call, step).await?,
             Request::Arrival => self.tell_arrival(),
@@ -170,7 +169,7 @@ impl Worker {
         let mut action = from_json::action(step)?;
         check_step(&action, &self.session.id).map_err(|error| error.about(actions::subject(&action)))?;
         inherit(action.options_mut(), &call.options);
-        let has_effect = has_effect(&action);
+        let has_effect = action.description().has_effect();
         let result = self.step(action, call.as_caller()).await;
         let result = if has_effect || result.is_err() { as_effect(call, result) } else { result };
         Ok(to_json::reply(result?).into())
@@ -186,7 +185,7 @@ impl Worker {
 
     /// The session is busy meanwhile, so it does not expire.
     async fn hand_off(&self, call: &Call, message: &str) -> Result<()> {
-        let (began, caller, mut control) = (Instant::now(), call.caller(), self.session.control.subscribe());
+        let (began, caller, mut control) = (Instant::now(), call.caller(), self.session.profile.watch_control());
         self.session.set_control(Control::parse("human", message)?.expect("control was named"));
         let problem = tokio::select! {
             _ = control.wait_for(|control| *control == Control::Agent) => None,
@@ -217,8 +216,8 @@ impl Worker {
         let Some(context) = self.session.living_context() else { return "[no look: the page is gone]".into() };
         let looking = Call::start(Default::default(), call.caller());
         let readings = if request.full { &mut Readings::default() } else { &mut self.readings };
-        let mut resources = Resources { readings, store: &self.sessions.store };
-        match Box::pin(actions::run(&context, &looking, Action::Look(request), &mut resources)).await {
+        let resources = Resources { readings, store: &self.services.store, watchers: &self.session.watchers };
+        match actions::run(&context, &looking, Action::Look(request), resources).await {
             Ok(Reply::Look(look)) => look.text,
             Ok(other) => unreachable!("look answered as {}", other.name()),
             Err(error) => format!("[no look: {}]", error.reason.name()),

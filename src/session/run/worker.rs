@@ -4,42 +4,39 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use futures_util::FutureExt;
-use futures_util::future::OptionFuture;
+use futures_util::future::{BoxFuture, FutureExt, OptionFuture};
 use tokio::time::{Instant, sleep};
 
 use super::action_events::ActionEvents;
+use super::recovery::Recovery;
 use super::script::Arrival;
+use super::{Services, log_action};
 use crate::actions::{self, Readings};
 use crate::agent::Agent;
-use crate::api::proto::ForkSessionResponse;
-use crate::api::{Action, Reply};
+use crate::api::proto::{ForkSessionRequest, ForkSessionResponse};
+use crate::api::{Action, Reply, Runs};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Input, Reason, Result};
 use crate::notices::Notices;
-use crate::page::Thoroughness;
-use crate::session::handle::Session;
-use crate::session::handle::control::is_paused_by_a_person;
-use crate::session::handle::request_ids::{Remembered, RequestIds, StoredCall};
-use crate::session::lifecycle::registry::{Sessions, shutting_down};
+use crate::page::storage::{self, Thoroughness};
+use crate::session::handle::{RequestIds, Session, StoredCall};
 use crate::{cluster_lease, limits};
 
 pub struct Worker {
-    pub session: Arc<Session>,
-    pub sessions: Arc<Sessions>,
-    /// In a row.
-    pub failed_rebuilds: u32,
+    pub(super) session: Arc<Session>,
+    pub(super) services: Services,
+    recovery: Recovery,
+    request_ids: Arc<RequestIds>,
     /// The daemon's last run may have known requests that this one does not yet.
     needs_recall: bool,
-    /// Kept until a reply carries them.
-    pub notices: Notices,
+    /// They are kept until a reply carries them.
+    notices: Notices,
     /// What the running call's steps have said of their own results.
     step_notices: Notices,
-    request_ids: RequestIds,
-    pub readings: Readings,
-    /// None until the first script.
-    pub agent: Option<Agent>,
-    pub arrival: Option<Arrival>,
+    pub(super) readings: Readings,
+    /// There is none until the first script.
+    pub(super) agent: Option<Agent>,
+    pub(super) arrival: Option<Arrival>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -51,17 +48,15 @@ pub enum Ending {
 }
 
 impl Worker {
-    pub fn new(session: Arc<Session>, sessions: Arc<Sessions>) -> Self {
-        let (request_ids, needs_recall) =
-            (RequestIds::new(sessions.store.clone(), session.claim.clone()), session.context().is_none());
+    pub fn new(session: Arc<Session>, services: Services) -> Self {
         Self {
+            recovery: Recovery::new(session.clone(), services.clone()),
+            request_ids: Arc::new(RequestIds::stored_in(services.store.clone(), session.claim.clone())),
+            needs_recall: session.context().is_none(),
             session,
-            sessions,
-            failed_rebuilds: 0,
-            needs_recall,
+            services,
             notices: Notices::default(),
             step_notices: Notices::default(),
-            request_ids,
             readings: Readings::default(),
             agent: None,
             arrival: None,
@@ -69,7 +64,7 @@ impl Worker {
     }
 
     pub async fn work(mut self) -> Ending {
-        let (session, draining) = (self.session.clone(), self.sessions.draining.clone());
+        let (session, draining) = (self.session.clone(), self.services.draining.clone());
         let ending = loop {
             let time_left =
                 session.expires_at().map(|expiry| expiry.duration_since(SystemTime::now()).unwrap_or_default());
@@ -81,7 +76,7 @@ impl Worker {
                     None => break Ending::Suspended,
                 },
                 () = session.wanted.notified() => {
-                    session.closed.run_until_cancelled(self.recover_unasked()).await;
+                    session.closed.run_until_cancelled(self.recovery.unasked()).await;
                     continue;
                 }
                 // A person's input may have put it off.
@@ -106,23 +101,23 @@ impl Worker {
                 result.as_ref().is_err_and(|error| error.reason == Reason::PoolExhausted) && !session.has_place();
             session.finish(job.answer, result);
             // It was taken when all nodes were full. Another may have room before this one does.
-            if is_crowded_out && self.sessions.cluster.is_some() {
+            if is_crowded_out && self.services.is_in_cluster {
                 session.give_up();
             }
         };
-        session.refuse_calls(if draining.is_cancelled() { shutting_down() } else { session.closed_error() });
+        session.refuse_calls(if draining.is_cancelled() { Error::shutting_down() } else { session.closed_error() });
         ending
     }
 
     async fn answer(&mut self, action: Action, caller: Caller) -> Result<Reply> {
         if self.needs_recall {
             // Under a wrong key nothing of the session may be written, or no key would open all of it.
-            self.session.request()?;
+            self.session.profile.request()?;
             self.request_ids.recall().await?;
             self.needs_recall = false;
         }
         let result = self.step(action, caller).await;
-        self.notices.append(self.session.context().map(|context| context.take_notices()).unwrap_or_default());
+        self.notices.append(self.session.take_notices());
         let of_steps = std::mem::take(&mut self.step_notices);
         if result.is_ok() {
             self.notices.append(of_steps);
@@ -131,99 +126,106 @@ impl Worker {
             return result;
         }
         let mut notice = self.notices.to_string();
-        self.session.redactor().inspect(|redactor| redactor.redact(&mut notice));
+        self.session.profile.redact(&mut notice);
         let mut reply = result.map_err(|error| Error { message: format!("{error}. Note that {notice}"), ..error })?;
         (*reply.notice_mut(), self.notices) = (notice, Notices::default());
         Ok(reply)
     }
 
     /// Runs a call or a step of one, unless its `request_id` has been run before.
-    pub async fn step(&mut self, mut action: Action, caller: Caller) -> Result<Reply> {
-        let (name, subject, began) = (action.name(), actions::subject(&action), Instant::now());
-        let call = Call::start(action.options().clone(), Caller { hung_up: caller.hung_up.child_token(), ..caller });
-        let result = match self.request_ids.look_up(&mut action) {
-            Remembered::Result(result) => *result,
-            Remembered::Nothing(key) => {
-                cluster_lease::check()?;
-                if let Some(key) = &key {
-                    self.announce(key).await?;
-                }
-                let session = self.session.clone();
-                let events = ActionEvents::begin(&session, &action, &subject);
-                let can_pause = is_paused_by_a_person(&action);
-                // Boxed, because an unoptimised build copies so large a future until its stack overflows.
-                let acting = Box::pin(self.perform(action, &call));
-                let result = if can_pause { session.unless_paused(&call, acting).await } else { acting.await };
-                let mut result = result.and_then(within_size_limit);
-                if can_pause && let Some(receipt) = result.as_mut().ok().and_then(Reply::receipt_mut) {
-                    self.arrival = Some(Arrival::of(receipt));
-                }
-                let result = result.map_err(|error| failure(error.about(subject), call.input()));
-                let mut result = match session.redactor() {
-                    Some(redactor) => actions::redact(&redactor, result),
-                    None => result,
-                };
-                events.end(&mut result);
-                if let Some(key) = key {
-                    self.request_ids.remember(*key, &result).await;
-                }
-                result
-            }
+    pub(super) fn step(&mut self, action: Action, caller: Caller) -> BoxFuture<'_, Result<Reply>> {
+        async move {
+            let (name, began, request_ids) = (action.name(), Instant::now(), self.request_ids.clone());
+            let call =
+                Call::start(action.options().clone(), Caller { hung_up: caller.hung_up.child_token(), ..caller });
+            let result = request_ids.once(action, |action, stored| self.first_run(&call, action, stored)).await?;
+            crate::metrics::count_action(name, began.elapsed());
+            let (tenant, correlation_id) = (self.services.store.tenant(), &call.options.correlation_id);
+            log_action(tenant, Some(&self.session.id), name, correlation_id, began, result.as_ref().err());
+            result.map(|mut reply| {
+                reply.correlation_id_mut().clone_from(correlation_id);
+                self.step_notices.add(reply.notice_mut().clone());
+                reply
+            })
+        }
+        .boxed()
+    }
+
+    /// The outer error means that the action was not even begun.
+    async fn first_run(&mut self, call: &Call, action: Action, stored: Option<StoredCall>) -> Result<Result<Reply>> {
+        cluster_lease::check()?;
+        if let Some(stored) = &stored {
+            self.announce(stored).await?;
+        }
+        let (session, subject) = (self.session.clone(), actions::subject(&action));
+        let events = ActionEvents::begin(&session, &action, &subject);
+        let pauses = action.description().pauses_for_a_person();
+        let acting = self.perform(action, call).boxed();
+        let result = if pauses { session.unless_paused(call, acting).await } else { acting.await };
+        let mut result = result.and_then(within_size_limit);
+        if pauses && let Some(receipt) = result.as_mut().ok().and_then(Reply::receipt_mut) {
+            self.arrival = Some(Arrival::of(receipt));
+        }
+        let result = result.map_err(|error| failure(error.about(subject), call.input()));
+        let mut result = match session.profile.redactor() {
+            Some(redactor) => actions::redact(&redactor, result),
+            None => result,
         };
-        crate::metrics::count_action(name, began.elapsed());
-        self.sessions.log_action(Some(&self.session), name, &call.options.correlation_id, began, &result);
-        result.map(|mut reply| {
-            *reply.correlation_id_mut() = call.options.correlation_id.clone();
-            self.step_notices.add(reply.notice_mut().clone());
-            reply
-        })
+        events.end(&mut result);
+        Ok(result)
     }
 
     async fn perform(&mut self, action: Action, call: &Call) -> Result<Reply> {
         self.session.narrate(&action);
-        match action {
-            Action::Batch(batch) => Box::pin(self.batch(call, batch)).await.map(Reply::from),
-            Action::Eval(request) => Box::pin(self.eval(call, request)).await.map(Reply::from),
-            Action::RunFlow(request) => Box::pin(self.run_flow(call, request)).await.map(Reply::from),
-            Action::ExportFlow(request) => self.export_flow(request).await.map(Reply::from),
-            Action::GetSession(_) | Action::UpdateSession(_) => self.session.manage(action).await,
-            _ if actions::needs_no_session(&action) => {
-                actions::run_on_store(&self.sessions.store, action, self.sessions.warm_pool.defaults.allow_file_urls)
-                    .await
+        match (action.description().runs, action) {
+            (Runs::OnStore, action) => {
+                let Services { store, warm_pool, .. } = &self.services;
+                actions::run_on_store(store, action, warm_pool.defaults.allow_file_urls).await
             }
-            Action::ForkSession(fork) => {
-                let context = self.recover(call).await?;
-                call.allow(2 * NAVIGATION_TIMEOUT);
-                let forking = async {
-                    let checkpoint = context.capture(Thoroughness::Everything).await?;
-                    self.sessions.fork(call, self.session.request()?, &checkpoint, fork.count.max(1)).await
-                };
-                let sessions = call.bound(forking, || "the copies were not ready in time".into()).await?;
-                Ok(ForkSessionResponse { sessions, ..Default::default() }.into())
-            }
-            _ => {
-                let context = self.recover(call).await?;
+            (Runs::BesideQueue, action) => self.session.manage(action).boxed().await,
+            (Runs::OnPage, action) => {
+                let context = self.recovery.context(call).await?;
                 self.run_noted(&context, call, action).await
+            }
+            (Runs::OnSession, Action::Batch(request)) => self.batch(call, request).boxed().await.map(Reply::from),
+            (Runs::OnSession, Action::Eval(request)) => self.eval(call, request).boxed().await.map(Reply::from),
+            (Runs::OnSession, Action::RunFlow(request)) => self.run_flow(call, request).boxed().await.map(Reply::from),
+            (Runs::OnSession, Action::ExportFlow(request)) => self.export_flow(request).boxed().await.map(Reply::from),
+            (Runs::OnSession, Action::ForkSession(request)) => self.fork(call, request).boxed().await.map(Reply::from),
+            (Runs::OnSession, other) => {
+                Err(Error::internal(format!("{} has no way to run on a session", other.name())))
             }
         }
     }
 
+    async fn fork(&mut self, call: &Call, request: ForkSessionRequest) -> Result<ForkSessionResponse> {
+        let context = self.recovery.context(call).await?;
+        call.allow(2 * NAVIGATION_TIMEOUT);
+        let (forks, profile) = (self.services.forks.clone(), &self.session.profile);
+        let forking = async {
+            let checkpoint = storage::capture(&context, Thoroughness::Everything).await?;
+            forks.fork(call, profile, &checkpoint, request.count.max(1)).await
+        };
+        let sessions = call.bound(forking, || "the copies were not ready in time".into()).await?;
+        Ok(ForkSessionResponse { sessions, ..Default::default() })
+    }
+
     /// A session whose calls cannot be written down must not come back, or one of them could act twice.
-    async fn announce(&mut self, key: &StoredCall) -> Result<()> {
+    async fn announce(&mut self, stored: &StoredCall) -> Result<()> {
         if self.session.is_recorded()
-            && let Err(error) = self.request_ids.announce(key).await
+            && let Err(error) = self.request_ids.announce(stored).await
         {
             // In a cluster, only the store keeps the session's id from being given to another.
-            if self.sessions.cluster.is_some() {
+            if self.services.is_in_cluster {
                 let reason = if error.input == Input::Unknown { Reason::StoreUnavailable } else { error.reason };
                 return Err(Error::new(
                     reason,
                     format!("the action was not run, as its request_id cannot be stored: {error}"),
                 ));
             }
-            self.sessions.store.delete_session(&self.session.claim).await?;
+            self.services.store.delete_session(&self.session.claim).await?;
             self.session.stop_recording();
-            self.note(format!("the session will not outlive the daemon, because {error}"));
+            self.session.add_notice(format!("the session will not outlive the daemon, because {error}"));
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ fn select_says_which_options_there_are() {
     let page = Page::with(SIZES);
     let select = |value| page.briefly("select", json!({"selector": "#s", "value": value}));
     select("Medium").fails("ELEMENT_NOT_ACTIONABLE").saying(r#"It has: "Small" (s), "l" (m), "Large" (l)"#);
-    select("Huge").fails("ELEMENT_NOT_ACTIONABLE").saying("disabled");
+    select("Huge").fails("ELEMENT_NOT_ACTIONABLE").saying("disabled").with_input("not_sent");
     page.call("select", json!({"selector": "#s", "values": ["s", "m"]})).fails("ELEMENT_NOT_ACTIONABLE");
     page.call("select", json!({"selector": "#s"})).fails("INVALID_ARGUMENT");
     assert_eq!((page.value("#s"), page.seen()), (json!("s"), json!([])));

@@ -52,6 +52,7 @@ fn each_action_keeps_to_its_round_trips() {
     let relay = Relay::start(Serve::new().args(&["--warm-sessions", "0"]));
     let session = relay.daemon.session();
     session.act("navigate", json!({"url": FORM, "look": true}));
+    let button = format!("@{}", session.wait_for("button")["element"]["ref"].as_text());
     // Each string is a round trip: its commands travel together, and the next string's wait for an answer.
     let expected: &[(&str, Value, &[&str])] = &[
         ("click", json!({"selector": "button"}), &["attempt", "mouseMoved mousePressed mouseReleased"]),
@@ -74,6 +75,7 @@ fn each_action_keeps_to_its_round_trips() {
                 "outline",
             ],
         ),
+        ("click", json!({"selector": button}), &["selectorOfNode attempt", "mousePressed mouseReleased"]),
         ("screenshot", json!({}), &["Page.captureScreenshot"]),
         ("navigate", json!({"url": FORM}), &["script", "Page.navigate", "script"]),
     ];
@@ -113,7 +115,7 @@ fn the_page_reports_on_a_click_or_a_fill_without_being_asked() {
         // action times out.
         relay.hold_answers(
             |command| command["method"].as_text().starts_with("Input."),
-            |event| event["params"]["payload"].as_text().starts_with("report "),
+            |event| event["params"]["payload"].as_text().starts_with(r#"{"kind":"report""#),
         );
         session.act(action, parameters);
         let log = &daemon.log()[before..];

@@ -1,6 +1,7 @@
 //! Reading pages.
 
 mod accessibility;
+mod agreement;
 mod capture;
 mod extract;
 mod generated;

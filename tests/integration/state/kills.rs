@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 
 use crate::state::site::*;
 use crate::support::*;
@@ -20,8 +20,6 @@ struct Run {
     /// Of all sessions together.
     calls: AtomicUsize,
     is_over: AtomicBool,
-    /// The sessions whose tab was killed twice in a row, and so taken for one that crashes by itself.
-    blanked: Mutex<HashSet<String>>,
 }
 
 /// Ends the run for all when one of its threads ends, as by a failure.
@@ -43,9 +41,6 @@ impl Run {
         if reply["notice"] != "" {
             println!("{id}: {} {} {}", action["action"], reply["notice"], reply["error"]);
         }
-        if reply["error"].as_text().contains("It is now blank") {
-            self.blanked.lock().insert(id.into());
-        }
         let died = ["BROWSER_CRASHED", "BROWSER_UNAVAILABLE"].contains(&reply["reason"].as_text().as_str());
         assert!(died || reply["success"] == true, "{id}: {action} gave {reply}");
         (!died).then_some(reply)
@@ -63,9 +58,6 @@ impl Run {
             // As a client does that cannot know whether its first call arrived.
             for _ in 0..2 {
                 self.call(id, json!({"action": "click", "x": round % 1000, "y": round / 1000, "request_id": name}));
-            }
-            if self.blanked.lock().remove(id) {
-                continue;
             }
             let script = format!("localStorage.l = '{name}'; return document.cookie");
             let Some(stored) = self.call(id, json!({"action": "execute_js", "script": script})) else { continue };
@@ -108,13 +100,7 @@ fn random_kills_lose_no_checkpoint_repeat_no_click_and_hang_no_call() {
     let site = app().reply("/", app_with(button));
     let daemon = Daemon::start(&[]);
     let ids: Vec<_> = (0..SESSIONS).map(|number| format!("worker{number}")).collect();
-    let run = Run {
-        daemon: RwLock::new(daemon.clone()),
-        site,
-        calls: 0.into(),
-        is_over: false.into(),
-        blanked: Mutex::default(),
-    };
+    let run = Run { daemon: RwLock::new(daemon.clone()), site, calls: 0.into(), is_over: false.into() };
     for id in &ids {
         daemon.post("/api/sessions", json!({"session_id": id})).ok();
         run.call(id, json!({"action": "navigate", "url": run.site.url("/")})).unwrap();

@@ -1,5 +1,7 @@
 //! Sessions that come back after the death of a renderer, of Chrome or of the daemon.
 
+use std::io::Write;
+
 use crate::state::site::*;
 use crate::support::*;
 
@@ -133,6 +135,50 @@ fn a_short_deadline_does_not_cost_a_slow_tab_its_page() {
     session.restart(libc::SIGTERM);
     site.release("/");
     assert_eq!(column(&session.tabs(), "url"), json!([site.url("/")]));
+}
+
+#[test]
+fn a_recovery_goes_on_when_its_caller_gives_up() {
+    let site = app();
+    let mut session = session_at(&site);
+    session.restart(libc::SIGTERM);
+    site.replace("/", app_with("").held());
+    let stream = std::net::TcpStream::connect(session.daemon.url("").trim_start_matches("http://")).unwrap();
+    let (path, body) = (format!("/sessions/{}/interact", session.id), r#"{"action": "list_tabs"}"#);
+    write!(&stream, "POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    wait_until("the page is asked for again", || site.requests("/").len() == 2);
+    drop(stream);
+    site.release("/");
+    wait_until("the session is back", || session.describe()["status"] == "ready");
+    assert_eq!((column(&session.tabs(), "url"), site.requests("/").len()), (json!([site.url("/")]), 2));
+}
+
+#[test]
+fn a_viewport_set_during_a_recovery_holds() {
+    let site = app();
+    let mut session = session_at(&site);
+    session.restart(libc::SIGTERM);
+    site.replace("/", app_with("").held());
+    session.during("list_tabs", json!({}), || {
+        wait_until("the page is asked for again", || site.requests("/").len() == 2);
+        session.act("update_session", json!({"viewport": {"width": 390, "height": 844}}));
+        site.release("/");
+    });
+    assert_eq!(session.js("[innerWidth, innerHeight]"), json!([390, 844]));
+}
+
+#[test]
+fn a_typed_password_stays_masked_after_chrome_dies_and_in_a_fork() {
+    let site = app().reply("/", app_with("<form><input type=password name=pw></form>"));
+    let mut session = session_at(&site);
+    session.fill("input", "tr0ub4dor");
+    session.press("Enter");
+    session.daemon.wait_until_kept("pw=tr0ub4dor");
+    Death::Chrome.strike(&mut session, &site);
+    for session in [&session.fork(1)[0], &session] {
+        assert_contains(session.tabs(), "/?pw=");
+        assert_lacks(session.tabs(), "tr0ub4dor");
+    }
 }
 
 #[test]

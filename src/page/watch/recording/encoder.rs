@@ -6,23 +6,23 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use crate::chrome::runtime::EvaluateParams;
+use crate::chrome::protocol::runtime::Evaluate;
 use crate::error::{Error, Result};
-use crate::page::Context;
-use crate::page::bridge::remote::Evaluated;
-use crate::page::storage::{Opened, open_at};
+use crate::page::bridge::Evaluated;
+use crate::page::bridge::scripts::ENCODER;
+use crate::page::model::Context;
+use crate::page::targets::HiddenTab;
 
-const SCRIPT: &str = include_str!("../../../injected/standalone/encoder.js");
 /// WebCodecs needs a secure origin. No request for it leaves Chrome.
 const ORIGIN: &str = "https://recording.invalid";
 
-pub struct Encoder(Opened);
+pub struct Encoder(HiddenTab);
 
 impl Encoder {
     pub async fn open(context: &Arc<Context>, (width, height): (u32, u32)) -> Result<Self> {
-        let encoder = Self(open_at(context, ORIGIN).await?);
-        let script = SCRIPT.replacen("export ", "", 1);
-        encoder.run(format!("{script}; makeEncoder({width}, {height}).then(made => {{ self.encode = made }})")).await?;
+        let encoder = Self(HiddenTab::open(context).await?);
+        encoder.0.go_to(ORIGIN).await?;
+        encoder.run(format!("{ENCODER}({width}, {height}).then(made => {{ self.encode = made }})")).await?;
         Ok(encoder)
     }
 
@@ -34,9 +34,8 @@ impl Encoder {
     }
 
     async fn run(&self, script: String) -> Result<Value> {
-        let evaluate = EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(script) };
-        let (tab, _) = &self.0;
-        let evaluated: Evaluated = tab.link.call_as(evaluate).await?;
+        let evaluate = Evaluate { await_promise: Some(true), ..Evaluate::new(script) };
+        let evaluated: Evaluated = self.0.link.call_as(evaluate).await?;
         match evaluated.exception_details {
             Some(thrown) => Err(Error::internal(format!("cannot encode the video: {}", thrown.headline()))),
             None => Ok(evaluated.result.value),

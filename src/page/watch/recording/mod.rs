@@ -4,22 +4,26 @@ mod captions;
 mod encoder;
 mod webm;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-pub use captions::Captions;
+use captions::Captions;
 use encoder::Encoder;
-use tokio::sync::oneshot;
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use webm::Webm;
 
-use super::screencast::Viewer;
+use super::screencast::{Screen, Viewer, ViewerOptions};
+use super::screenshot::{Area, ImageFormat, Shot, screenshot};
 use crate::api::proto::{Download, Viewport, WatchScreenResponse as Picture};
 use crate::call::Call;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
-use crate::page::{Area, ImageFormat, Shot, Tab, ViewerOptions, Watchers};
+use crate::page::model::{Context, Tab};
+use crate::page::network::downloads;
 
 const LONGEST_SIDE: f64 = 1920.0;
 const QUALITY: u32 = 85;
@@ -32,17 +36,24 @@ const HOLD: Duration = Duration::from_millis(500);
 const ENCODER_TIMEOUT: Duration = Duration::from_secs(20);
 const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub enum Recording {
+/// A session's recording, if it has one, and the subtitles that go with it.
+#[derive(Default)]
+pub struct Recorder {
+    recording: tokio::sync::Mutex<Option<Recording>>,
+    captions: Mutex<Captions>,
+}
+
+enum Recording {
     Running {
         /// Takes the last picture.
         stop: Option<oneshot::Sender<Option<Arc<Picture>>>>,
         task: AbortOnDropHandle<Footage>,
     },
-    /// Kept until it has been saved.
+    /// The footage is kept until it has been saved.
     Stopped(Box<Footage>),
 }
 
-pub struct Footage {
+struct Footage {
     webm: Webm,
     size: (u32, u32),
     began: Instant,
@@ -58,74 +69,87 @@ pub struct Video {
     pub is_cut: bool,
 }
 
-struct Recorder {
-    watchers: Arc<Watchers>,
+/// What a recording follows of its session.
+pub struct Source {
+    pub screen: Arc<Screen>,
+    pub context: watch::Receiver<Weak<Context>>,
+    pub ended: CancellationToken,
+}
+
+struct Filming {
+    source: Source,
     viewer: Viewer,
-    /// None after it has failed, as when its Chrome died.
+    /// It is `None` after it has failed, as when its Chrome died.
     encoder: Option<Encoder>,
     footage: Footage,
 }
 
-impl Tab {
-    /// Returns once the video has its first frame.
-    pub async fn start_recording(&self) -> Result<()> {
-        let watchers = self.context.watchers();
-        if watchers.is_recording() {
-            return Err(Error::invalid("the session is being recorded already. Call stop_recording first"));
-        }
-        let size = video_size(&self.context.settings().viewport);
-        let mut webm = Webm::new(size).map_err(unwritable)?;
-        let options = ViewerOptions { max_fps: 1000 / FRAME_MS, quality: QUALITY, max_width: size.0, is_glance: false };
-        let mut viewer = watchers.screen.join(options);
-        let encoder = Encoder::open(&self.context, size).await?;
-        let picture = viewer.next().await;
-        webm.add(0, true, &encoder.encode(Some(&picture.image), 0, true).await?).await.map_err(unwritable)?;
-        let footage = Footage { webm, size, began: Instant::now(), last_frame: 0, is_cut: false };
-
-        watchers.captions.lock().begin();
-        let (recorder, (stop, stopped)) =
-            (Recorder { watchers: watchers.clone(), viewer, encoder: Some(encoder), footage }, oneshot::channel());
-        let task = AbortOnDropHandle::new(tokio::spawn(recorder.run(stopped)));
-        *watchers.recording.try_lock().map_err(|error| Error::internal(error.to_string()))? =
-            Some(Recording::Running { stop: Some(stop), task });
-        Ok(())
+impl Recorder {
+    /// Tells the recording, now or later, of the subtitle.
+    pub fn set_caption(&self, text: &str) {
+        self.captions.lock().set(text);
     }
 
-    /// Makes the video one of the context's downloads. If this fails or is given up, the video is kept for another try.
-    pub async fn stop_recording(&self, call: &Call) -> Result<Video> {
-        let watchers = self.context.watchers();
-        let mut recording = watchers.recording.lock().await;
-        if let Some(Recording::Running { stop, task }) = &mut *recording {
-            // The screencast may still be behind the last action. A screenshot waits for the page to draw.
-            let shot = Shot { area: Area::Viewport, format: ImageFormat::Jpeg, quality: QUALITY, max_width: None };
-            let last = timeout(LAST_FRAME_TIMEOUT, self.screenshot(call, &shot)).await.ok().and_then(Result::ok);
-            if let Some(stop) = stop.take() {
-                let _ = stop.send(last.map(|(image, _)| Arc::new(Picture { image, ..Picture::default() })));
-            }
-            *recording = task.await.ok().map(|footage| Recording::Stopped(footage.into()));
-        }
-        let Some(Recording::Stopped(footage)) = &mut *recording else {
-            return Err(Error::invalid("the session is not being recorded. Call start_recording first"));
-        };
-        let duration_ms = footage.last_frame + FRAME_MS;
-        let (id, folder) = (uuid::Uuid::new_v4().to_string(), self.context.download_folder());
-        tokio::fs::create_dir_all(&folder).await.map_err(unwritable)?;
-        let bytes = footage.webm.save(&folder.join(&id), duration_ms).await.map_err(unwritable)?;
-        let video = Video {
-            download: self.context.add_download(id, "recording.webm", bytes as u32),
-            size: footage.size,
-            duration_ms,
-            webvtt: watchers.captions.lock().finish(footage.began, duration_ms),
-            is_cut: footage.is_cut,
-        };
-        *recording = None;
-        Ok(video)
+    pub fn is_recording(&self) -> bool {
+        self.recording.try_lock().map_or(true, |recording| recording.is_some())
     }
 }
 
-impl Recorder {
+/// Returns once the video has its first frame.
+pub async fn start(tab: &Tab, recorder: &Recorder, source: Source) -> Result<()> {
+    if recorder.is_recording() {
+        return Err(Error::invalid("the session is being recorded already. Call stop_recording first"));
+    }
+    let size = video_size(&tab.context.settings().viewport);
+    let mut webm = Webm::new(size).map_err(unwritable)?;
+    let options = ViewerOptions { max_fps: 1000 / FRAME_MS, quality: QUALITY, max_width: size.0, is_glance: false };
+    let mut viewer = source.screen.join(options);
+    let encoder = Encoder::open(&tab.context, size).await?;
+    let picture = viewer.next().await;
+    webm.add(0, true, &encoder.encode(Some(&picture.image), 0, true).await?).await.map_err(unwritable)?;
+    let footage = Footage { webm, size, began: Instant::now(), last_frame: 0, is_cut: false };
+
+    recorder.captions.lock().begin();
+    let (filming, (stop, stopped)) = (Filming { source, viewer, encoder: Some(encoder), footage }, oneshot::channel());
+    let task = AbortOnDropHandle::new(tokio::spawn(filming.run(stopped)));
+    *recorder.recording.try_lock().map_err(|error| Error::internal(error.to_string()))? =
+        Some(Recording::Running { stop: Some(stop), task });
+    Ok(())
+}
+
+/// Makes the video one of the context's downloads. If this fails or is given up, the video is kept for another try.
+pub async fn stop(call: &Call, tab: &Tab, recorder: &Recorder, screen: &Arc<Screen>) -> Result<Video> {
+    let mut recording = recorder.recording.lock().await;
+    if let Some(Recording::Running { stop, task }) = &mut *recording {
+        // The screencast may still be behind the last action. A screenshot waits for the page to draw.
+        let shot = Shot { area: Area::Viewport, format: ImageFormat::Jpeg, quality: QUALITY, max_width: None };
+        let last = timeout(LAST_FRAME_TIMEOUT, screenshot(call, tab, screen, &shot)).await.ok().and_then(Result::ok);
+        if let Some(stop) = stop.take() {
+            let _ = stop.send(last.map(|(image, _)| Arc::new(Picture { image, ..Picture::default() })));
+        }
+        *recording = task.await.ok().map(|footage| Recording::Stopped(footage.into()));
+    }
+    let Some(Recording::Stopped(footage)) = &mut *recording else {
+        return Err(Error::invalid("the session is not being recorded. Call start_recording first"));
+    };
+    let duration_ms = footage.last_frame + FRAME_MS;
+    let (id, folder) = (uuid::Uuid::new_v4().to_string(), tab.context.download_folder());
+    tokio::fs::create_dir_all(&folder).await.map_err(unwritable)?;
+    let bytes = footage.webm.save(&folder.join(&id), duration_ms).await.map_err(unwritable)?;
+    let video = Video {
+        download: downloads::add(&tab.context, id, "recording.webm", bytes as u32),
+        size: footage.size,
+        duration_ms,
+        webvtt: recorder.captions.lock().finish(footage.began, duration_ms),
+        is_cut: footage.is_cut,
+    };
+    *recording = None;
+    Ok(video)
+}
+
+impl Filming {
     async fn run(mut self, mut stopped: oneshot::Receiver<Option<Arc<Picture>>>) -> Footage {
-        let ended = self.watchers.ended.clone();
+        let ended = self.source.ended.clone();
         loop {
             let (picture, is_last) = tokio::select! {
                 biased;
@@ -165,7 +189,8 @@ impl Recorder {
     async fn encode(&mut self, mut picture: Option<Arc<Picture>>, time: u32, is_key: bool) -> Option<Vec<u8>> {
         if self.encoder.is_none() {
             picture = Some(picture.or_else(|| self.viewer.current())?);
-            self.encoder = Encoder::open(&self.watchers.context()?, self.footage.size).await.ok();
+            let context = self.source.context.borrow().upgrade().filter(|context| !context.is_lost())?;
+            self.encoder = Encoder::open(&context, self.footage.size).await.ok();
         }
         let encoded = self.encoder.as_ref()?.encode(picture.as_ref().map(|picture| &*picture.image), time, is_key);
         encoded.await.inspect_err(|error| tracing::warn!("a recording lost a frame: {error}")).ok()

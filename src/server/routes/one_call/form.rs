@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use super::Errand;
+use crate::api::phrases::element_phrase;
 use crate::api::proto::{CheckRequest, FillRequest, SelectRequest, WaitForRequest};
 use crate::api::{Action, Reply};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::words::{element_phrase, quote};
+use crate::words::quote;
 
 pub struct Field {
     selector: String,

@@ -80,7 +80,7 @@ pub fn session_of(body: &Map<String, Value>) -> Option<&str> {
 
 async fn prepare(sessions: &Arc<Sessions>, request: Request) -> Result<(Turn, Plan)> {
     let deadline = Instant::now() + TIME_LIMIT;
-    let bytes = super::json::read_bytes(request).await?;
+    let bytes = super::body::read_bytes(request).await?;
     let Ok(Value::Object(body)) = from_json::value(&bytes) else { return Err(Error::invalid(INVALID_BODY)) };
     let session_id = session_of(&body).ok_or_else(|| Error::invalid(INVALID_BODY))?;
     let turn = sessions.turn(session_id, deadline)?;

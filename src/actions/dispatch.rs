@@ -1,0 +1,87 @@
+//! Leads each action on a page to its function.
+
+use std::future::ready;
+use std::sync::Arc;
+
+use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
+
+use super::read::readings::Readings;
+use super::read::{capture, content, extraction, logs, look};
+use super::{checkpoints, element, narration, navigation, recording, script, waiting};
+use crate::api::proto::SubtitleResponse;
+use crate::api::{Action, Reply};
+use crate::call::Call;
+use crate::error::{Error, Result};
+use crate::page::Tab;
+use crate::page::watch::Watchers;
+use crate::store::Store;
+
+/// What an action may need besides its page.
+pub struct Resources<'a> {
+    pub readings: &'a mut Readings,
+    pub store: &'a Store,
+    pub watchers: &'a Arc<Watchers>,
+}
+
+type Acting<'a> = BoxFuture<'a, Result<Reply>>;
+
+pub fn dispatch<'a>(call: &'a Call, tab: &'a Tab, action: Action, resources: &'a mut Resources) -> Acting<'a> {
+    use Action::*;
+    let Resources { readings, store, watchers } = resources;
+    match action {
+        Navigate(request) => boxed(navigation::navigate(call, tab, request)),
+        Refresh(request) => boxed(navigation::refresh(call, tab, request)),
+        Back(request) => boxed(navigation::back(call, tab, request)),
+        Forward(request) => boxed(navigation::forward(call, tab, request)),
+        NewTab(request) => boxed(navigation::new_tab(call, tab, request)),
+        ListTabs(_) => boxed(navigation::list_tabs(tab)),
+        SwitchTab(_) => boxed(ready(navigation::switch_tab(call, tab))),
+        CloseTab(_) => boxed(navigation::close_tab(call, tab)),
+        Click(request) => boxed(element::click(call, tab, request)),
+        Hover(request) => boxed(element::hover(call, tab, request)),
+        Drag(request) => boxed(element::drag(call, tab, request)),
+        Type(request) => boxed(element::type_text(call, tab, request)),
+        Fill(request) => boxed(element::fill(call, tab, request)),
+        Select(request) => boxed(element::select(call, tab, request)),
+        Check(request) => boxed(element::check(call, tab, request)),
+        KeyPress(request) => boxed(element::key_press(call, tab, request)),
+        Focus(request) => boxed(element::focus(call, tab, request)),
+        ScrollTo(request) => boxed(element::scroll_to(call, tab, request)),
+        Scroll(request) => boxed(element::scroll(call, tab, request)),
+        SetAttribute(request) => boxed(element::set_attribute(call, tab, request)),
+        Upload(request) => boxed(element::upload(call, tab, request)),
+        WaitFor(request) => boxed(waiting::wait_for(call, tab, request)),
+        ExecuteJs(request) => boxed(script::execute_js(call, tab, request)),
+        Look(request) => boxed(look::look(call, tab, request, readings)),
+        ViewportText(request) => boxed(look::viewport_text(call, tab, request, readings)),
+        ListLinks(request) => boxed(look::list_links(call, tab, request)),
+        ListForms(request) => boxed(look::list_forms(call, tab, request)),
+        Extract(request) => boxed(content::extract(call, tab, request, readings)),
+        ListConsole(request) => boxed(ready(logs::list_console(tab, request))),
+        ListRequests(request) => boxed(ready(logs::list_requests(tab, request))),
+        GetResponseBody(request) => boxed(logs::get_response_body(call, tab, request, readings)),
+        ListInteractive(request) => boxed(extraction::list_interactive(tab, request)),
+        GetText(request) => boxed(extraction::get_text(call, tab, request)),
+        GetValue(request) => boxed(extraction::get_value(call, tab, request)),
+        GetAttribute(request) => boxed(extraction::get_attribute(call, tab, request)),
+        ListDownloads(request) => boxed(ready(extraction::list_downloads(tab, request))),
+        Screenshot(request) => boxed(capture::screenshot(call, tab, request, &watchers.screen)),
+        Pdf(request) => boxed(capture::pdf(call, tab, request)),
+        // The session has set it, as it sets any action's.
+        Subtitle(_) => boxed(ready(Ok(SubtitleResponse::default()))),
+        Highlight(request) => boxed(narration::highlight(call, tab, request)),
+        SaveState(request) => boxed(checkpoints::save_state(call, tab, request, store)),
+        LoadState(request) => boxed(checkpoints::load_state(call, tab, request, store)),
+        StartRecording(_) => boxed(recording::start_recording(call, tab, watchers)),
+        StopRecording(_) => boxed(recording::stop_recording(call, tab, watchers)),
+        ListStates(_) | DeleteState(_) | ExportState(_) | ImportState(_) | ForkSession(_) | GetSession(_)
+        | UpdateSession(_) | CloseSession(_) | ExportFlow(_) | Batch(_) | Eval(_) | RunFlow(_) => {
+            ready(Err(Error::internal("this action does not run on a page"))).boxed()
+        }
+    }
+}
+
+/// One future for all actions would be as large as the largest, and slow to compile.
+fn boxed<'a, R: Into<Reply> + 'a>(acting: impl Future<Output = Result<R>> + Send + 'a) -> Acting<'a> {
+    acting.map_ok(R::into).boxed()
+}

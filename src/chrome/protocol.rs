@@ -1,0 +1,342 @@
+//! The DevTools commands that we send, with only the fields that we use.
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+pub trait Command: Serialize {
+    const METHOD: &str;
+    type Reply: DeserializeOwned;
+}
+
+/// Declares commands as `"method" Name { required fields } [optional fields] -> Reply;`. Chrome refuses a null, so an
+/// optional field that is not set is left out.
+macro_rules! commands {
+    ($($method:literal $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* }
+        $([$($optional:ident: $optional_type:ty),*])? $(-> $reply:ty)?;)*) => {$(
+        #[derive(Clone, Default, serde::Serialize)]
+        #[serde(rename_all = "camelCase")]
+        pub struct $name {
+            $($(#[$attribute])* pub $field: $type,)*
+            $($(#[serde(skip_serializing_if = "Option::is_none")] pub $optional: Option<$optional_type>,)*)?
+        }
+
+        impl super::Command for $name {
+            const METHOD: &str = $method;
+            type Reply = commands!(@reply $($reply)?);
+        }
+    )*};
+    (@reply) => { super::IgnoredAny };
+    (@reply $reply:ty) => { $reply };
+}
+
+pub mod browser {
+    commands! {
+        "Browser.cancelDownload" CancelDownload { guid: String, browser_context_id: String };
+        "Browser.getVersion" GetVersion {} -> Version;
+        "Browser.setDownloadBehavior" SetDownloadBehavior {
+            behavior: &'static str, browser_context_id: String, download_path: String, events_enabled: bool
+        };
+    }
+
+    #[derive(super::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Version {
+        pub product: String,
+        pub user_agent: String,
+    }
+}
+
+pub mod dom {
+    commands! {
+        "DOM.describeNode" DescribeNode { depth: i64, pierce: bool } [object_id: String, backend_node_id: i64];
+        "DOM.getFrameOwner" GetFrameOwner { frame_id: String } -> Owner;
+        "DOM.getOuterHTML" GetOuterHtml {
+            object_id: String, #[serde(rename = "includeShadowDOM")] include_shadow_dom: bool
+        } -> Markup;
+        "DOM.resolveNode" ResolveNode { backend_node_id: i64, execution_context_id: i64 };
+        "DOMDebugger.getEventListeners" GetEventListeners { object_id: String, depth: i64 };
+    }
+
+    #[derive(super::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Owner {
+        pub backend_node_id: i64,
+    }
+
+    #[derive(super::Deserialize)]
+    pub struct Markup {
+        #[serde(rename = "outerHTML")]
+        pub outer_html: String,
+    }
+}
+
+pub mod emulation {
+    commands! {
+        "Emulation.setDeviceMetricsOverride" SetDeviceMetricsOverride {
+            width: u32, height: u32, device_scale_factor: f64, mobile: bool, screen_width: u32, screen_height: u32
+        };
+        "Emulation.setEmulatedMedia" SetEmulatedMedia { features: Vec<super::NameValue> };
+        "Emulation.setFocusEmulationEnabled" SetFocusEmulationEnabled { enabled: bool };
+        "Emulation.setLocaleOverride" SetLocaleOverride { locale: String };
+        "Emulation.setTimezoneOverride" SetTimezoneOverride { timezone_id: String };
+        "Emulation.setUserAgentOverride" SetUserAgentOverride { user_agent: String } [accept_language: String];
+        "Security.setIgnoreCertificateErrors" SetIgnoreCertificateErrors { ignore: bool };
+    }
+}
+
+pub mod fetch {
+    use super::{NameValue, Serialize};
+
+    commands! {
+        "Fetch.continueRequest" ContinueRequest { request_id: String } [headers: Vec<NameValue>];
+        "Fetch.continueWithAuth" ContinueWithAuth { request_id: String, auth_challenge_response: AuthResponse };
+        "Fetch.enable" Enable {} [patterns: Vec<Pattern>, handle_auth_requests: bool];
+        "Fetch.fulfillRequest" FulfillRequest {
+            request_id: String, response_code: u32, response_headers: Vec<NameValue>, body: String
+        };
+    }
+
+    #[derive(Clone, PartialEq, Serialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Pattern {
+        pub url_pattern: String,
+    }
+
+    #[derive(Clone, Default, Serialize)]
+    #[serde(tag = "response")]
+    pub enum AuthResponse {
+        #[default]
+        CancelAuth,
+        ProvideCredentials {
+            username: String,
+            password: String,
+        },
+    }
+}
+
+pub mod input {
+    use super::Serialize;
+
+    commands! {
+        "Input.dispatchDragEvent" DragEvent { r#type: DragEventType, x: f64, y: f64, data: serde_json::Value };
+        "Input.dispatchKeyEvent" KeyEvent {
+            r#type: KeyEventType, modifiers: i64, key: String, code: String, windows_virtual_key_code: i64
+        } [location: i64, commands: Vec<&'static str>, text: String, unmodified_text: String];
+        "Input.dispatchMouseEvent" MouseEvent {
+            r#type: MouseEventType, x: f64, y: f64, buttons: i64, modifiers: i64
+        } [button: MouseButton, click_count: u32, force: f64, delta_x: f64, delta_y: f64];
+        "Input.insertText" InsertText { text: String };
+        "Input.setInterceptDrags" SetInterceptDrags { enabled: bool };
+    }
+
+    #[derive(Clone, Copy, Default, Serialize)]
+    pub enum DragEventType {
+        #[default]
+        #[serde(rename = "dragEnter")]
+        Enter,
+        #[serde(rename = "dragOver")]
+        Over,
+        #[serde(rename = "drop")]
+        Drop,
+        #[serde(rename = "dragCancel")]
+        Cancel,
+    }
+
+    #[derive(Clone, Copy, Default, PartialEq, Serialize)]
+    pub enum KeyEventType {
+        #[default]
+        #[serde(rename = "keyDown")]
+        Down,
+        /// The key types nothing.
+        #[serde(rename = "rawKeyDown")]
+        RawDown,
+        #[serde(rename = "keyUp")]
+        Up,
+    }
+
+    #[derive(Clone, Copy, Default, PartialEq, Serialize)]
+    pub enum MouseEventType {
+        #[default]
+        #[serde(rename = "mouseMoved")]
+        Moved,
+        #[serde(rename = "mousePressed")]
+        Pressed,
+        #[serde(rename = "mouseReleased")]
+        Released,
+        #[serde(rename = "mouseWheel")]
+        Wheel,
+    }
+
+    #[derive(Clone, Copy, PartialEq, Serialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum MouseButton {
+        Left,
+        Middle,
+        Right,
+    }
+}
+
+pub mod network {
+    commands! {
+        "Network.enable" Enable {};
+        "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
+        "Network.setBypassServiceWorker" SetBypassServiceWorker { bypass: bool };
+    }
+
+    #[derive(super::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Body {
+        pub body: String,
+        pub base64_encoded: bool,
+    }
+}
+
+pub mod page {
+    use super::{Deserialize, Serialize};
+
+    commands! {
+        "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String, run_immediately: bool }
+            [world_name: &'static str] -> AddedScript;
+        "Page.bringToFront" BringToFront {};
+        "Page.captureScreenshot" CaptureScreenshot { format: ImageFormat, optimize_for_speed: bool }
+            [quality: u32, clip: Clip, capture_beyond_viewport: bool] -> Base64;
+        "Page.createIsolatedWorld" CreateIsolatedWorld { frame_id: String, world_name: &'static str };
+        "Page.enable" Enable {};
+        "Page.getLayoutMetrics" GetLayoutMetrics {};
+        "Page.getNavigationHistory" GetNavigationHistory {};
+        "Page.handleJavaScriptDialog" HandleDialog { accept: bool } [prompt_text: String];
+        "Page.navigate" Navigate { url: String } -> Navigated;
+        "Page.navigateToHistoryEntry" NavigateToHistoryEntry { entry_id: i64 };
+        "Page.printToPDF" PrintToPdf {
+            landscape: bool, print_background: bool, page_ranges: String,
+            #[serde(rename = "preferCSSPageSize")] prefer_css_page_size: bool
+        } [paper_width: f64, paper_height: f64] -> Base64;
+        "Page.reload" Reload {};
+        "Page.removeScriptToEvaluateOnNewDocument" RemoveScript { identifier: String };
+        "Page.screencastFrameAck" ScreencastFrameAck { session_id: i64 };
+        "Page.setInterceptFileChooserDialog" SetInterceptFileChooserDialog { enabled: bool };
+        "Page.setLifecycleEventsEnabled" SetLifecycleEventsEnabled { enabled: bool };
+        "Page.startScreencast" StartScreencast { format: ImageFormat, quality: u32, max_width: u32, send_last_frame: bool };
+        "Page.stopLoading" StopLoading {};
+        "Page.stopScreencast" StopScreencast {};
+    }
+
+    #[derive(Deserialize)]
+    pub struct AddedScript {
+        pub identifier: String,
+    }
+
+    #[derive(Deserialize)]
+    pub struct Base64 {
+        pub data: String,
+    }
+
+    #[derive(Clone, Serialize)]
+    pub struct Clip {
+        pub x: f64,
+        pub y: f64,
+        pub width: f64,
+        pub height: f64,
+        pub scale: f64,
+    }
+
+    #[derive(Clone, Copy, Default, PartialEq, Serialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum ImageFormat {
+        #[default]
+        Png,
+        Jpeg,
+        Webp,
+    }
+
+    #[derive(Default, Deserialize)]
+    #[serde(rename_all = "camelCase", default)]
+    pub struct Navigated {
+        pub loader_id: String,
+        pub error_text: String,
+        pub is_download: bool,
+    }
+}
+
+pub mod runtime {
+    commands! {
+        "Runtime.addBinding" AddBinding { name: &'static str, execution_context_name: &'static str };
+        "Runtime.callFunctionOn" CallFunctionOn {
+            function_declaration: String, object_id: String, arguments: Vec<Argument>
+        } [await_promise: bool, return_by_value: bool];
+        "Runtime.enable" Enable {};
+        "Runtime.evaluate" Evaluate { expression: String }
+            [unique_context_id: String, await_promise: bool, return_by_value: bool, repl_mode: bool, silent: bool];
+        "Runtime.releaseObject" ReleaseObject { object_id: String };
+        "Runtime.runIfWaitingForDebugger" RunIfWaitingForDebugger {};
+        "Runtime.terminateExecution" TerminateExecution {};
+    }
+
+    #[derive(Clone, super::Serialize)]
+    pub struct Argument {
+        pub value: serde_json::Value,
+    }
+
+    impl Evaluate {
+        pub fn new(expression: impl Into<String>) -> Self {
+            Self { expression: expression.into(), ..Self::default() }
+        }
+    }
+}
+
+pub mod storage {
+    commands! {
+        "DOMStorage.enable" EnableDomStorage {};
+        "Storage.clearCookies" ClearCookies { browser_context_id: String };
+        "Storage.clearDataForOrigin" ClearDataForOrigin { origin: String, storage_types: &'static str };
+        "Storage.getCookies" GetCookies { browser_context_id: String };
+        "Storage.setCookies" SetCookies { cookies: Vec<serde_json::Value>, browser_context_id: String };
+        "Storage.trackIndexedDBForOrigin" TrackIndexedDbForOrigin { origin: String };
+    }
+}
+
+pub mod target {
+    use super::{Deserialize, Serialize};
+
+    commands! {
+        "Target.closeTarget" CloseTarget { target_id: String };
+        "Target.createBrowserContext" CreateBrowserContext { dispose_on_detach: bool }
+            [proxy_server: String, proxy_bypass_list: String] -> CreatedContext;
+        "Target.createTarget" CreateTarget { url: &'static str, browser_context_id: String }
+            [background: bool] -> CreatedTarget;
+        "Target.detachFromTarget" DetachFromTarget { session_id: String };
+        "Target.disposeBrowserContext" DisposeBrowserContext { browser_context_id: String };
+        "Target.setAutoAttach" SetAutoAttach { auto_attach: bool, wait_for_debugger_on_start: bool, flatten: bool }
+            [filter: Vec<FilterEntry>];
+    }
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct CreatedContext {
+        pub browser_context_id: String,
+    }
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct CreatedTarget {
+        pub target_id: String,
+    }
+
+    #[derive(Clone, Serialize)]
+    pub struct FilterEntry {
+        pub r#type: &'static str,
+    }
+}
+
+/// A header or a media feature.
+#[derive(Clone, Serialize)]
+pub struct NameValue {
+    pub name: String,
+    pub value: String,
+}
+
+impl NameValue {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into() }
+    }
+}

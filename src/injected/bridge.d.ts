@@ -1,0 +1,497 @@
+// Generated from src/page/bridge/ by `make bundle`. Do not edit.
+
+interface Calls {
+  attempt: (request: Attempt, target: any) => Attempted | null;
+  survey: (request: Survey, target: any) => Findings | null;
+  begin: (request: Begin, target: any) => Description | null;
+  collect: (request: Collect, target: any) => ActionReport | null;
+  collectOnce: (request: CollectOnce, target: any) => ActionReport | null;
+  resume: (request: Resume, target: any) => void;
+  relay: (request: Relay, target: any) => Outcome<Array<FramePoint>> | null;
+  watchForDrag: (request: WatchForDrag, target: any) => void;
+  dragStarted: (request: DragStarted, target: any) => boolean | null;
+  sameElementPoint: (request: SameElementPoint, target: any) => Point | null;
+  setChosenFiles: (request: SetChosenFiles, target: any) => Outcome<null> | null;
+  addOwner: (request: AddOwner, target: any) => void;
+  addClosedRoot: (request: AddClosedRoot, target: any) => boolean | null;
+  addListenedTo: (request: AddListenedTo, target: any) => void;
+  wakeOnChange: (request: WakeOnChange, target: any) => void;
+  watchEverything: (request: WatchEverything, target: any) => void;
+  silentStateChanged: (request: SilentStateChanged, target: any) => boolean | null;
+  finishesInOneFrame: (request: FinishesInOneFrame, target: any) => Promise<boolean | null>;
+  nextFrame: (request: NextFrame, target: any) => Promise<void>;
+  outline: (request: ReadOutline, target: any) => Outline | null;
+  formsOf: (request: FormsOf, target: any) => Array<FieldOf> | null;
+  content: (request: ReadContent, target: any) => Content | null;
+  records: (request: ReadRecords, target: any) => Outcome<Array<ExtractedRecord>> | null;
+  listInteractive: (request: ListInteractive, target: any) => InteractiveElements | null;
+  listLocators: (request: ListLocators, target: any) => LocatorList | null;
+  frameSelectors: (request: FrameSelectors, target: any) => { [key in string]: string } | null;
+  selectorOfNode: (request: SelectorOfNode, target: any) => string | null;
+  selectorAtPoint: (request: SelectorAtPoint, target: any) => AtPoint | null;
+  saveView: (request: SaveView, target: any) => SavedView | null;
+  restoreView: (request: RestoreView, target: any) => number | null;
+  annotate: (request: Annotate, target: any) => Promise<string | null>;
+  highlight: (request: DrawHighlight, target: any) => boolean | null;
+}
+
+interface Operations {
+  exists: Operation<Exists, null>;
+  visible: Operation<IsVisible, null>;
+  text: Operation<ReadText, RenderedText>;
+  value: Operation<ReadValue, ControlValue>;
+  attribute: Operation<ReadAttribute, string | null>;
+  markup: Operation<ReadMarkup, string>;
+  checked: Operation<IsChecked, null>;
+  corners: Operation<Corners, Array<FramePoint>>;
+  aim: Operation<Aim, Spot | null>;
+  prepareField: Operation<PrepareField, PreparedField>;
+  focus: Operation<Focus, null>;
+  setPicker: ActingOperation<SetPicker, PreparedField>;
+  selectOptions: ActingOperation<SelectOptions, string>;
+  scroll: ActingOperation<ScrollBy, ScrolledTo>;
+  scrollTo: ActingOperation<ScrollIntoView, null>;
+  setAttribute: ActingOperation<SetAttribute, null>;
+  setFiles: ActingOperation<SetFiles, null>;
+}
+
+/**
+ * What the page tells of an action.
+ */
+type ActionReport = { guard: GuardReport | null,
+/**
+ * The element's value, unless that is secret.
+ */
+value: string | null, valueLength: number, dropped: boolean, domChanges: number, reacted: boolean, downloading: boolean,
+/**
+ * A `javascript:` link was clicked, which runs in a later task.
+ */
+deferred: boolean, closing: boolean,
+/**
+ * The fields that kept a form from being sent, in words.
+ */
+invalid: Array<string>, title: string, };
+
+/**
+ * Is called on a closed shadow root, and tells whether it is new.
+ */
+type AddClosedRoot = Record<symbol, never>;
+
+/**
+ * Is called on an element that the page listens to for clicks.
+ */
+type AddListenedTo = Record<symbol, never>;
+
+/**
+ * Is called on the element that holds a child frame.
+ */
+type AddOwner = { frame: string, };
+
+/**
+ * Gives where to point, or null if the goal needs no click.
+ */
+type Aim = { goal: AimGoal, guard: PointerGuard,
+/**
+ * How many tries of this action were blocked or missed.
+ */
+tries: number,
+/**
+ * A frame around this one found the point hidden.
+ */
+realign: boolean,
+/**
+ * Where in the box to try first, as fractions of its size.
+ */
+near: Point | null, };
+
+type AimGoal = { "kind": "element" } | { "kind": "check", checked: boolean, } | { "kind": "upload" };
+
+/**
+ * Draws labelled boxes on an image, and gives it back in base64.
+ */
+type Annotate = { base64: string, type: string, quality: number, marks: Array<Mark>, };
+
+type AtPoint = { selector: string, } | { frame: string, point: Point, };
+
+/**
+ * Finds the best match and runs an operation on it.
+ */
+type Attempt = { query: Query, operation: keyof Operations, request: any,
+/**
+ * The page's reaction is recorded from here on.
+ */
+records: boolean,
+/**
+ * Without this, an operation that is the action itself only says that it is ready.
+ */
+mayAct: boolean,
+/**
+ * Another frame might have a better match, so only one that none can beat is taken.
+ */
+onlyUnbeatable: boolean,
+/**
+ * The input that follows is to send its own report.
+ */
+report: ReportRequest | null, };
+
+type Attempted = { "kind": "invalid", problem: string, } | { "kind": "stale" } | { "kind": "missing" } | { "kind": "found", outcome: Outcome<unknown>, element: Description, matched: number, };
+
+/**
+ * Begins an action that has no selector, and describes what is at its point.
+ */
+type Begin = { point: Point | null, };
+
+type Candidate = { text: string, score: number, };
+
+/**
+ * A child frame in which a query goes on.
+ */
+type ChildFrame = { frame: string, starts: Array<number>, visible: boolean, };
+
+/**
+ * Ends the guard and reports on the action so far. With `go_on`, the recording goes on.
+ */
+type Collect = { goOn: boolean, };
+
+/**
+ * As `collect`, for when the page's own report may be on its way.
+ */
+type CollectOnce = { goOn: boolean, };
+
+type Compound = { combinator: string, css: string, };
+
+type Content = {
+/**
+ * The content, cut at each child frame.
+ */
+pieces: Array<string>,
+/**
+ * The ids of the frames that stand between the pieces.
+ */
+frames: Array<string>, title: string, };
+
+type ControlValue = string | string[] | null;
+
+/**
+ * Scrolls the element into view, and gives the corners of its boxes.
+ */
+type Corners = Record<symbol, never>;
+
+/**
+ * What the daemon is told of an element.
+ */
+type Description = { node: number, tag: string, type: string, role: string, name: string, visible: boolean, context: string, label?: string, selector?: string, };
+
+type Detail = "plain" | "unabridged" | "places" | "forms";
+
+type DragStarted = Record<symbol, never>;
+
+/**
+ * Tells whether the element was still there.
+ */
+type DrawHighlight = { node: number, ms: number, };
+
+type Exists = Record<symbol, never>;
+
+type ExtractedRecord = Record<string, string | null>;
+
+/**
+ * A control as a field of a form.
+ */
+type FieldOf = { name: string, id: string, form: FormOf | null, };
+
+type Findings = {
+/**
+ * What is wrong with the selector, if anything.
+ */
+invalid: string | null,
+/**
+ * The rank of the best match. Lower is better.
+ */
+rank: number | null, matched: number,
+/**
+ * How many matches are visible. Only a strict query is told this and the examples.
+ */
+visible: number, examples: Array<string>, nearest: Array<Candidate>, children: Array<ChildFrame>, };
+
+/**
+ * Lets the page draw, and tells whether it then has nothing more to come.
+ */
+type FinishesInOneFrame = Record<symbol, never>;
+
+type Focus = { forKeys: boolean, whereFocused: boolean, };
+
+type FormOf = { node: number, name: string, url: string, method: string, box: [number, number, number, number], };
+
+type FormsOf = { nodes: Array<number>, };
+
+/**
+ * A point in some frame's viewport, and the size of that viewport.
+ */
+type FramePoint = { x: number, y: number, viewport: Point, };
+
+/**
+ * Gives a selector for the element of each child frame, by the frame's id.
+ */
+type FrameSelectors = { bySource: boolean, };
+
+/**
+ * What a guard saw of the input.
+ */
+type GuardReport = { verdict: Verdict,
+/**
+ * It missed only after some keys had arrived.
+ */
+cut: boolean,
+/**
+ * No event can have passed unseen.
+ */
+sure: boolean,
+/**
+ * The press and the release made a click on the element.
+ */
+clicked: boolean,
+/**
+ * The page drew the element anew between press and release, through no doing of the press.
+ */
+lost: boolean,
+/**
+ * The element slid from under the pointer between press and release.
+ */
+moved: boolean, };
+
+type InteractiveElements = { visible: number, hidden: number, elements: Array<Description>, };
+
+type IsChecked = { checked: boolean, };
+
+type IsVisible = Record<symbol, never>;
+
+/**
+ * The page leaves out the fields that it has nothing for.
+ */
+type ItemFields = {
+/**
+ * The node's number in the page, and after the scan its ref.
+ */
+node: number | null,
+/**
+ * Text has none.
+ */
+role: string, name: string, tag: string, type: string, value: string | null, states: Array<string>, options: Array<string>, optionCount: number, context: string, url: string,
+/**
+ * The text on a control, where that is not its name.
+ */
+shown: string | null,
+/**
+ * Its place in its frame's viewport, and after the scan in the main frame's.
+ */
+box: [number, number, number, number] | null,
+/**
+ * The id of the frame that it holds.
+ */
+frame: string | null, };
+
+/**
+ * The event with which some input ends, and how many of that type it has.
+ */
+type LastEvent = { type: string, count: number, };
+
+type Line = {
+/**
+ * It is `##` for a heading or `-` for a list's item, for example.
+ */
+mark: string, inDialog: boolean, items: Item[], };
+
+/**
+ * Counts the interactive elements and describes a run of them, visible ones first.
+ */
+type ListInteractive = { skip: number, take: number, };
+
+type ListLocators = { most: number, };
+
+type LocatedControl = { element: Description, value: string | null, states: Array<string>, };
+
+type LocatorList = { total: number, elements: Array<LocatedControl>, };
+
+type Mark = { label: string,
+/**
+ * Left, top, right and bottom, as fractions of the image.
+ */
+box: [number, number, number, number], };
+
+type NextFrame = Record<symbol, never>;
+
+/**
+ * How an operation on an element went.
+ */
+type Outcome<T> = { blocked: string, retry?: Retry, } | { refused: string, } | { done: T, };
+
+type Outline = { lines: Array<Line>, title: string,
+/**
+ * The position of the page, or of the pane that scrolls in its place.
+ */
+scroll: Scroll,
+/**
+ * Where the viewport is on the page.
+ */
+origin: Point, };
+
+/**
+ * One step of a selector.
+ */
+type Part = { "kind": "css", css: string, paths: Array<Array<Compound>>, } | { "kind": "xpath", xpath: string, } | { "kind": "text" } & WantedText | { "kind": "label" } & WantedText | { "kind": "placeholder" } & WantedText | { "kind": "testid" } & WantedText | { "kind": "aria_label" } & WantedText | { "kind": "role", role: string, name: string | null, states: Array<[string, string]>, } | { "kind": "tag", tag: string, text: string, exact: boolean, index: number | null, } | { "kind": "nth", index: number, } | { "kind": "node", node: number, } | { "kind": "focus" };
+
+/**
+ * CSS pixels from the top left of a viewport, which is the main frame's unless said otherwise.
+ */
+type Point = { x: number, y: number, };
+
+type PointerGuard = "press" | "hover" | "drop" | "none";
+
+type PrepareField = { entry: TextEntry, };
+
+type PreparedField = { "kind": "keys", empty: boolean, paced: boolean, password: boolean, before: string | null, } | { "kind": "picker" } | { "kind": "set" } | { "kind": "none" } | { "kind": "foreign", origin: string, };
+
+/**
+ * A selector as one frame sees it.
+ */
+type Query = { parts: Array<Part>,
+/**
+ * The parts at which it may begin here.
+ */
+starts: Array<number>, strict: boolean, };
+
+type ReadAttribute = { name: string, };
+
+/**
+ * Gives text, or shallow HTML.
+ */
+type ReadContent = { node: number | null, html: boolean, };
+
+type ReadMarkup = Record<symbol, never>;
+
+/**
+ * `part` is the fractions of the viewport to look through, or null for the whole page.
+ */
+type ReadOutline = { node: number | null, part: [number, number, number, number] | null, detail: Detail, };
+
+type ReadRecords = { query: Query, fields: Array<RecordField>, };
+
+type ReadText = Record<symbol, never>;
+
+type ReadValue = Record<symbol, never>;
+
+type RecordField = { name: string, parts: Array<Part>, attribute: string, };
+
+/**
+ * Carries points from a child frame into this one. With `reachable`, nothing may cover them.
+ */
+type Relay = { frame: string, points: Array<FramePoint>, reachable: boolean, };
+
+type RenderedText = { text: string,
+/**
+ * A closed root that nobody has looked for yet may add to it.
+ */
+partial: boolean, };
+
+type ReportRequest = { after: LastEvent, goOn: boolean, };
+
+/**
+ * Tells how many fields with a value the page no longer has.
+ */
+type RestoreView = { view: SavedView, };
+
+/**
+ * Guards the keys that follow the first.
+ */
+type Resume = { anywhere: boolean, };
+
+/**
+ * When another try is worthwhile. Without one, that is after the page has changed.
+ */
+type Retry = "now" | "next_frame" | "after_scroll";
+
+/**
+ * Gives `near` if it is on the same element as `point`, and otherwise `point`.
+ */
+type SameElementPoint = { point: Point, near: Point, };
+
+type SaveView = Record<symbol, never>;
+
+/**
+ * A page's scroll position and form values. The daemon only stores it, so its shape is part of a state's format.
+ */
+type SavedView = { x: number, y: number, fields: { field: string, value: string | boolean | string[] }[] };
+
+type Scroll = { x: number, y: number, maxX: number, maxY: number, width: number, height: number, };
+
+type ScrollBy = { x: number | null, y: number | null, relative: boolean, };
+
+type ScrollIntoView = Record<symbol, never>;
+
+type ScrolledTo = { x: number, y: number, maxX: number, maxY: number, };
+
+/**
+ * Gives the list's value.
+ */
+type SelectOptions = { values: Array<string>, };
+
+/**
+ * Gives nothing where the very spot matters.
+ */
+type SelectorAtPoint = { point: Point, };
+
+type SelectorOfNode = { node: number, };
+
+type SetAttribute = { name: string, value: string | null, };
+
+/**
+ * Is called on the input behind a file chooser.
+ */
+type SetChosenFiles = { files: Array<UploadedFile>, };
+
+type SetFiles = { files: Array<UploadedFile>, };
+
+/**
+ * As `prepareField`, but a field that takes no keys is given the value.
+ */
+type SetPicker = { entry: TextEntry, };
+
+type Signal = { "kind": "changed" } | { "kind": "cookies" } | { "kind": "verdict", hit: boolean, } | { "kind": "answer", answer: unknown, } | { "kind": "report", report: ActionReport, };
+
+type SilentStateChanged = Record<symbol, never>;
+
+type Spot = { point: FramePoint,
+/**
+ * It is not on the element, but where a hover will show the element.
+ */
+reveals: boolean, };
+
+/**
+ * Tells how well a query matches here and where it goes on, for the daemon to choose a frame.
+ */
+type Survey = { query: Query, withNearest: boolean, };
+
+type TextEntry = { text: string,
+/**
+ * With a secret in the text, the origins that may receive it.
+ */
+origins: Array<string> | null, replace: boolean, atOnce: boolean, whereFocused: boolean, };
+
+type UploadedFile = { name: string, type: string, base64: string, };
+
+type Verdict = "hit" | "miss" | "unseen";
+
+/**
+ * Asks for one signal at the next change.
+ */
+type WakeOnChange = Record<symbol, never>;
+
+type WantedText = { text: string, exact: boolean, };
+
+/**
+ * As `wakeOnChange`, and notes the state that can change without a mutation.
+ */
+type WatchEverything = Record<symbol, never>;
+
+type WatchForDrag = Record<symbol, never>;

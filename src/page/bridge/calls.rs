@@ -1,0 +1,110 @@
+//! Every call into the page, with its name and its reply. `src/injected/main.js` answers them.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::operations::UploadedFile;
+use super::*;
+
+macro_rules! calls {
+    ($($(#[$comment:meta])* $name:literal $($is_async:ident)? : $call:ident {
+        $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)?
+    } -> $reply:ty;)*) => {
+        $(
+            $(#[$comment])*
+            #[derive(Clone, Serialize)]
+            #[serde(rename_all = "camelCase")]
+            #[cfg_attr(test, derive(ts_rs::TS))]
+            pub struct $call { $($(#[$attribute])* pub $field: $type),* }
+
+            impl PageCall for $call {
+                const NAME: &str = $name;
+                const IS_ASYNC: bool = !concat!($(stringify!($is_async))?).is_empty();
+                type Reply = $reply;
+            }
+        )*
+
+        #[cfg(test)]
+        pub(super) fn declare(declarations: &mut typescript::Declarations) {
+            $(declarations.add_call::<$call>();)*
+        }
+    };
+}
+
+calls! {
+    /// Finds the best match and runs an operation on it.
+    "attempt": Attempt {
+        query: Query,
+        #[cfg_attr(test, ts(type = "keyof Operations"))]
+        operation: &'static str,
+        #[cfg_attr(test, ts(type = "any"))]
+        request: Value,
+        /// The page's reaction is recorded from here on.
+        records: bool,
+        /// Without this, an operation that is the action itself only says that it is ready.
+        may_act: bool,
+        /// Another frame might have a better match, so only one that none can beat is taken.
+        only_unbeatable: bool,
+        /// The input that follows is to send its own report.
+        report: Option<ReportRequest>,
+    } -> Attempted;
+    /// Tells how well a query matches here and where it goes on, for the daemon to choose a frame.
+    "survey": Survey { query: Query, with_nearest: bool } -> Findings;
+    /// Begins an action that has no selector, and describes what is at its point.
+    "begin": Begin { point: Option<Point> } -> Description;
+    /// Ends the guard and reports on the action so far. With `go_on`, the recording goes on.
+    "collect": Collect { go_on: bool } -> ActionReport;
+    /// As `collect`, for when the page's own report may be on its way.
+    "collectOnce": CollectOnce { go_on: bool } -> ActionReport;
+    /// Guards the keys that follow the first.
+    "resume": Resume { anywhere: bool } -> ();
+    /// Carries points from a child frame into this one. With `reachable`, nothing may cover them.
+    "relay": Relay { frame: String, points: Vec<FramePoint>, reachable: bool } -> Outcome<Vec<FramePoint>>;
+    "watchForDrag": WatchForDrag {} -> ();
+    "dragStarted": DragStarted {} -> bool;
+    /// Gives `near` if it is on the same element as `point`, and otherwise `point`.
+    "sameElementPoint": SameElementPoint { point: Point, near: Point } -> Point;
+    /// Is called on the input behind a file chooser.
+    "setChosenFiles": SetChosenFiles { files: Vec<UploadedFile> } -> Outcome<()>;
+
+    /// Is called on the element that holds a child frame.
+    "addOwner": AddOwner { frame: String } -> ();
+    /// Is called on a closed shadow root, and tells whether it is new.
+    "addClosedRoot": AddClosedRoot {} -> bool;
+    /// Is called on an element that the page listens to for clicks.
+    "addListenedTo": AddListenedTo {} -> ();
+
+    /// Asks for one signal at the next change.
+    "wakeOnChange": WakeOnChange {} -> ();
+    /// As `wakeOnChange`, and notes the state that can change without a mutation.
+    "watchEverything": WatchEverything {} -> ();
+    "silentStateChanged": SilentStateChanged {} -> bool;
+    /// Lets the page draw, and tells whether it then has nothing more to come.
+    "finishesInOneFrame" async: FinishesInOneFrame {} -> bool;
+    "nextFrame" async: NextFrame {} -> ();
+
+    /// `part` is the fractions of the viewport to look through, or null for the whole page.
+    "outline": ReadOutline { node: Option<u32>, part: Option<Edges>, detail: Detail } -> Outline;
+    "formsOf": FormsOf { nodes: Vec<u32> } -> Vec<FieldOf>;
+    /// Gives text, or shallow HTML.
+    "content": ReadContent { node: Option<u32>, html: bool } -> Content;
+    "records": ReadRecords { query: Query, fields: Vec<RecordField> } -> Outcome<Vec<Record>>;
+    /// Counts the interactive elements and describes a run of them, visible ones first.
+    "listInteractive": ListInteractive { skip: usize, take: usize } -> InteractiveElements;
+    "listLocators": ListLocators { most: usize } -> Locators;
+    /// Gives a selector for the element of each child frame, by the frame's id.
+    "frameSelectors": FrameSelectors { by_source: bool } -> HashMap<String, String>;
+    "selectorOfNode": SelectorOfNode { node: u32 } -> String;
+    /// Gives nothing where the very spot matters.
+    "selectorAtPoint": SelectorAtPoint { point: Point } -> AtPoint;
+
+    "saveView": SaveView {} -> SavedView;
+    /// Tells how many fields with a value the page no longer has.
+    "restoreView": RestoreView { view: SavedView } -> usize;
+    /// Draws labelled boxes on an image, and gives it back in base64.
+    "annotate" async: Annotate { base64: String, r#type: String, quality: u32, marks: Vec<Mark> } -> String;
+    /// Tells whether the element was still there.
+    "highlight": DrawHighlight { node: u32, ms: u32 } -> bool;
+}

@@ -1,0 +1,108 @@
+//! What a page logs and throws.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::logs::{CHARACTERS, Logs};
+use crate::page::bridge::{ExceptionDetails, Remote};
+use crate::page::model::{Listed, TabEvent};
+use crate::timeline::Event;
+use crate::words::shorten;
+
+const RECEIPT_CHARACTERS: usize = 300;
+
+/// The errors that have been logged during an action.
+#[derive(Default)]
+pub struct ConsoleErrors(Listed<String>);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Logged {
+    r#type: String,
+    args: Vec<Remote>,
+    stack_trace: Option<Stack>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stack {
+    call_frames: Vec<Source>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Source {
+    url: String,
+    line_number: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Thrown {
+    exception_details: LocatedException,
+}
+
+#[derive(Deserialize)]
+struct LocatedException {
+    #[serde(flatten)]
+    exception: ExceptionDetails,
+    #[serde(flatten)]
+    source: Source,
+}
+
+impl ConsoleErrors {
+    pub fn take(&mut self) -> Vec<String> {
+        self.0.take()
+    }
+}
+
+pub(in crate::page) fn on_logged(at: &mut TabEvent, event: Logged) -> Option<()> {
+    let level = match event.r#type.as_str() {
+        "error" | "assert" => "error",
+        "warning" => "warning",
+        "debug" | "trace" => "debug",
+        "clear" | "endGroup" => return None,
+        _ => "info",
+    };
+    let source = event.stack_trace.and_then(|stack| stack.call_frames.into_iter().next()).unwrap_or_default();
+    record(at, level, &format(event.args), &source)
+}
+
+pub(in crate::page) fn on_thrown(at: &mut TabEvent, Thrown { exception_details: thrown }: Thrown) -> Option<()> {
+    record(at, "error", &format!("Uncaught {}", thrown.exception.headline()), &thrown.source)
+}
+
+fn record(at: &mut TabEvent, level: &str, text: &str, source: &Source) -> Option<()> {
+    if level == "error" {
+        at.record.features.get::<ConsoleErrors>().0.add(shorten(text, RECEIPT_CHARACTERS));
+    }
+    let place = if source.url.is_empty() {
+        String::new()
+    } else {
+        format!("{}:{}", shorten(&source.url, 300), source.line_number + 1)
+    };
+    if level == "error" {
+        at.publish(Event { url: place.clone(), ..Event::new("console_error", at.tab_id, shorten(text, CHARACTERS)) });
+    }
+    at.features.get::<Logs>().log(at.tab_id, level, text, place);
+    Some(())
+}
+
+/// Joins the arguments as the console does, filling in the first one's `%s` and the like.
+fn format(arguments: Vec<Remote>) -> String {
+    let mut words = arguments.into_iter().map(|argument| match argument.value {
+        Value::String(text) => text,
+        _ => argument.headline(),
+    });
+    let pattern = words.next().unwrap_or_default();
+    let mut pieces = pattern.split('%');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c']).then(|| words.next()).flatten() {
+            Some(_style) if piece.starts_with('c') => text += &piece[1..],
+            Some(word) => text.extend([&word, &piece[1..]]),
+            None => text.extend(["%", piece]),
+        }
+    }
+    words.fold(text, |text, word| text + " " + &word)
+}

@@ -1,0 +1,205 @@
+//! Takes in the targets that Chrome attaches, and notes their ends.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::{Preloads, setup};
+use crate::chrome::Link;
+use crate::chrome::protocol::runtime::RunIfWaitingForDebugger;
+use crate::chrome::protocol::target::CloseTarget;
+use crate::limits;
+use crate::page::emulation;
+use crate::page::model::{Context, Phase, State, TabEvent, TabState, TargetKind};
+use crate::page::network::requests;
+
+/// The tabs that an action has opened.
+#[derive(Default)]
+pub struct Popups {
+    announced: usize,
+    opened: usize,
+    newest: Option<u32>,
+    newest_navigates: bool,
+}
+
+/// While a hidden tab is being opened, it holds the new tabs that might be that one.
+#[derive(Default)]
+struct Parked(Option<Vec<Attached>>);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attached {
+    session_id: String,
+    target_info: TargetInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TargetInfo {
+    target_id: String,
+    r#type: String,
+    browser_context_id: Option<String>,
+    opener_id: Option<String>,
+    parent_frame_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Detached {
+    session_id: String,
+}
+
+#[derive(Deserialize)]
+pub struct WindowOpen {
+    url: String,
+}
+
+impl Popups {
+    /// Notes that the page has asked for a tab, and whether that will load a page.
+    pub fn announce(&mut self, navigates: bool) {
+        self.announced += 1;
+        self.newest_navigates = navigates;
+    }
+
+    pub fn any_opened(&self) -> bool {
+        self.opened > 0
+    }
+
+    pub fn have_all_opened(&self) -> bool {
+        self.opened >= self.announced
+    }
+
+    pub fn newest(&self) -> Option<u32> {
+        self.newest
+    }
+
+    /// Whether the newest was to load a page. It says so only once.
+    pub fn take_newest_navigates(&mut self) -> bool {
+        std::mem::take(&mut self.newest_navigates)
+    }
+
+    /// Forgets all but which tab is the newest.
+    pub fn only_newest(self) -> Self {
+        Self { newest: self.newest, ..Self::default() }
+    }
+
+    pub fn forget_newest(&mut self) {
+        self.newest = None;
+    }
+}
+
+pub fn on_window_open(at: &mut TabEvent, event: WindowOpen) -> Option<()> {
+    let is_blank = ["about:", "javascript:"].iter().any(|scheme| event.url.starts_with(scheme));
+    at.record.features.get::<Popups>().announce(!is_blank);
+    Some(())
+}
+
+pub fn on_attached(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
+    let target = &event.target_info;
+    let is_ours = target.r#type == "page" && target.browser_context_id.as_ref() == Some(&context.id);
+    if let Some(parked) = state.features.get::<Parked>().0.as_mut().filter(|_| is_ours && target.opener_id.is_none()) {
+        parked.push(event);
+        return Some(());
+    }
+    match parent_session {
+        "" => is_ours.then(|| add_tab(context, state, event)),
+        _ => add_child(context, state, parent_session, event),
+    }
+}
+
+pub fn on_detached(state: &mut State, Detached { session_id }: Detached) -> Option<()> {
+    let (id, _) = state.tabs.of_session(&session_id)?;
+    let tab = state.tabs.get_mut(id)?;
+    if tab.link().session() == session_id {
+        state.remove_tab(id);
+    } else {
+        tab.remove_link(&session_id);
+    }
+    Some(())
+}
+
+pub fn on_crashed(context: &Context, state: &mut State, session: &str) -> Option<()> {
+    let (id, _) = state.tabs.of_session(session)?;
+    let tab = state.tabs.get_mut(id)?;
+    let was_ended = context.browser.memory.explains_crash(&context.id);
+    if tab.link().session() == session {
+        tab.note_crash(was_ended);
+    } else if was_ended {
+        state.notices.add(format!("a frame of tab {id} crashed{}", context.browser.memory.cause()));
+    }
+    tab.forget_worlds_of(session);
+    Some(())
+}
+
+/// Holds new tabs back, because Chrome announces a hidden tab before it tells us which one that is.
+pub(super) fn park(state: &mut State) {
+    *state.features.get() = Parked(Some(Vec::new()));
+}
+
+/// Lets the parked tabs in, but for the hidden one, whose DevTools session it returns.
+pub(super) fn unpark(context: &Arc<Context>, state: &mut State, hidden: Option<&str>) -> Option<String> {
+    let mut session = None;
+    for event in state.features.take::<Parked>().0.into_iter().flatten() {
+        if Some(event.target_info.target_id.as_str()) == hidden {
+            session = Some(event.session_id);
+        } else {
+            add_tab(context, state, event);
+        }
+    }
+    session
+}
+
+fn add_tab(context: &Arc<Context>, state: &mut State, Attached { session_id, target_info: target }: Attached) {
+    let link = adopt(context, &session_id);
+    state.record.features.get::<Popups>().opened += 1;
+    if state.tabs.count() >= limits::TABS {
+        link.post(RunIfWaitingForDebugger {});
+        context.browser.link.post(CloseTarget { target_id: target.target_id });
+        return state
+            .record
+            .add_note(format!("a popup was closed, because a session has at most {} tabs", limits::TABS));
+    }
+    setup::prepare(&link, TargetKind::Tab, state.settings(), &context.browser);
+    let opener =
+        state.tabs.iter().find(|(_, tab)| Some(tab.main_id()) == target.opener_id.as_deref()).map(|(id, _)| id);
+    // A link opened with a modifier key has no opener in Chrome's eyes.
+    let was_announced = state.record.features.get::<Popups>().announced > 0;
+    let opener = opener.unwrap_or(if was_announced { state.tabs.active_id() } else { 0 });
+    let is_first = state.tabs.last_id() == 0;
+    if !is_first {
+        state.mark_unsaved();
+    }
+    let phase = if is_first { Phase::Open } else { Phase::Opening };
+    let id = state.tabs.add(TabState::new(link, target.target_id, opener, phase));
+    state.record.features.get::<Popups>().newest = Some(id);
+}
+
+/// `None` for a worker that we have no use for.
+fn add_child(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
+    let (settings, target) = (state.settings().clone(), event.target_info);
+    let tab = state.tabs.get_mut(state.tabs.of_session(parent_session)?.0)?;
+    if target.r#type != "iframe" {
+        requests::note_side_channel(tab);
+    }
+    let kind = match target.r#type.as_str() {
+        "iframe" => TargetKind::Frame,
+        // A service worker makes the page's requests for it, so those need the headers too.
+        "service_worker" => TargetKind::ServiceWorker,
+        _ => return None,
+    };
+    let link = emulation::concerns(kind, &settings).then(|| adopt(context, &event.session_id))?;
+    if kind == TargetKind::Frame {
+        let frame = tab.add_frame(target.target_id);
+        if let Some(parent) = target.parent_frame_id.filter(|_| frame.parent().is_none()) {
+            frame.set_parent(parent);
+        }
+        tab.features.get::<Preloads>().install(&link);
+    }
+    setup::prepare(&link, kind, &settings, &context.browser);
+    tab.add_link(link, kind);
+    Some(())
+}
+
+fn adopt(context: &Arc<Context>, session: &str) -> Link {
+    context.browser.link.adopt(session, Arc::downgrade(context) as _)
+}
