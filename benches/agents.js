@@ -16,7 +16,7 @@ import { journey } from './steps.js';
  */
 
 const installed = (/** @type {string} */ path) => fileURLToPath(new URL(`node_modules/${path}`, import.meta.url));
-const FLAGS = ['--disable-gpu', ...process.getuid?.() === 0 ? ['--no-sandbox'] : []];
+const FLAGS = ['--disable-gpu', ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
 
 /** @type {Record<string, (folder: string) => Promise<Server>>} */
 const SERVERS = {
@@ -36,7 +36,10 @@ const SERVERS = {
   },
 
   async playwright(folder) {
-    fs.writeFileSync(`${folder}/config.json`, JSON.stringify({ browser: { browserName: 'chromium', launchOptions: { executablePath: CHROME, args: FLAGS } } }));
+    fs.writeFileSync(
+      `${folder}/config.json`,
+      JSON.stringify({ browser: { browserName: 'chromium', launchOptions: { executablePath: CHROME, args: FLAGS } } }),
+    );
     const page = (/** @type {Call} */ call) => ({
       go: url => call('browser_navigate', { url }),
       click: target => call('browser_click', { target }),
@@ -46,7 +49,17 @@ const SERVERS = {
       text: target => call('browser_evaluate', { target, function: 'element => element.innerText' }),
       close: () => call('browser_close'),
     });
-    return { command: [process.execPath, installed('@playwright/mcp/cli.js'), '--headless', '--isolated', '--config', 'config.json'], page };
+    return {
+      command: [
+        process.execPath,
+        installed('@playwright/mcp/cli.js'),
+        '--headless',
+        '--isolated',
+        '--config',
+        'config.json',
+      ],
+      page,
+    };
   },
 
   async 'agent-browser'(folder) {
@@ -56,13 +69,20 @@ const SERVERS = {
       go: url => call('agent_browser_open', { url }),
       click: selector => call('agent_browser_click', { selector }),
       // Its click does not wait for the page that follows.
-      submit: selector => call('agent_browser_click', { selector }).then(() => call('agent_browser_wait_for_selector', { selector: '#summary' })),
+      submit: selector =>
+        call('agent_browser_click', { selector }).then(() =>
+          call('agent_browser_wait_for_selector', { selector: '#summary' }),
+        ),
       fill: (selector, text) => call('agent_browser_fill', { selector, text }),
       select: (selector, value) => call('agent_browser_select', { selector, values: [value] }),
       text: selector => call('agent_browser_get_text', { selector }),
       close: () => call('agent_browser_close'),
     });
-    return { command: [program, 'mcp'], env: { HOME: folder, AGENT_BROWSER_EXECUTABLE_PATH: CHROME, AGENT_BROWSER_ARGS: FLAGS.join('\n') }, page };
+    return {
+      command: [program, 'mcp'],
+      env: { HOME: folder, AGENT_BROWSER_EXECUTABLE_PATH: CHROME, AGENT_BROWSER_ARGS: FLAGS.join('\n') },
+      page,
+    };
   },
 };
 
@@ -72,11 +92,22 @@ const SERVERS = {
  */
 export async function measure(name, site) {
   const folder = scratchFolder();
-  const { command: [program, ...words], env, page: pageOf } = await SERVERS[name](folder);
-  const server = spawn(program, words, { cwd: folder, env: { ...process.env, ...env }, stdio: ['pipe', 'pipe', 'ignore'] });
+  const {
+    command: [program, ...words],
+    env,
+    page: pageOf,
+  } = await SERVERS[name](folder);
+  const server = spawn(program, words, {
+    cwd: folder,
+    env: { ...process.env, ...env },
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
   const replies = new EventEmitter();
-  readline.createInterface(server.stdout).on('line', line => (reply => replies.emit(reply.id, reply))(JSON.parse(line)));
-  const send = (/** @type {object} */ message) => server.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  readline
+    .createInterface(server.stdout)
+    .on('line', line => (reply => replies.emit(reply.id, reply))(JSON.parse(line)));
+  const send = (/** @type {object} */ message) =>
+    server.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   let lastId = 0;
   /** @type {(method: string, params: object) => Promise<any>} */
   const request = async (method, params) => {
@@ -85,9 +116,15 @@ export async function measure(name, site) {
     if (error || result.isError) throw new Error(`${name}: ${JSON.stringify(error ?? result)}`);
     return result;
   };
-  await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'benchmark', version: '1' } });
+  await request('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'benchmark', version: '1' },
+  });
   send({ method: 'notifications/initialized' });
-  const page = pageOf(async (tool, parameters = {}) => JSON.stringify((await request('tools/call', { name: tool, arguments: parameters })).content));
+  const page = pageOf(async (tool, parameters = {}) =>
+    JSON.stringify((await request('tools/call', { name: tool, arguments: parameters })).content),
+  );
   const runs = name === 'playwright' ? 3 : 11;
   try {
     const tools = JSON.stringify((await request('tools/list', {})).tools).length;

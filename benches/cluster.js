@@ -34,16 +34,22 @@ for await (const line of readline.createInterface(script.stdout)) {
 const folder = /logs are in (\S+)\. /.exec(greeting)?.[1] ?? process.exit(1);
 const [ownerPid, otherPid] = [...greeting.matchAll(/process (\d+)/g)].map(match => Number(match[1]));
 const postgresPid = parseInt(fs.readFileSync(`${folder}/postgres/postmaster.pid`, 'utf8'));
-const site = http.createServer((_, response) => response.setHeader('content-type', 'text/html').end(PAGE)).listen(0, '127.0.0.1');
+const site = http
+  .createServer((_, response) => response.setHeader('content-type', 'text/html').end(PAGE))
+  .listen(0, '127.0.0.1');
 await once(site, 'listening');
 const url = `http://localhost:${Object(site.address()).port}/`;
 
 /** @param {string} query */
-const sql = query => execFileSync('psql', [fs.readFileSync(`${folder}/url`, 'utf8').trim(), '-Atc', query], { encoding: 'utf8' }).trim();
+const sql = query =>
+  execFileSync('psql', [fs.readFileSync(`${folder}/url`, 'utf8').trim(), '-Atc', query], { encoding: 'utf8' }).trim();
 
 /** @param {number} port @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
 async function json(port, method, path, body) {
-  const [response] = await once(http.request({ host: '127.0.0.1', port, method, path }).end(JSON.stringify(body)), 'response');
+  const [response] = await once(
+    http.request({ host: '127.0.0.1', port, method, path }).end(JSON.stringify(body)),
+    'response',
+  );
   const text = Buffer.concat(await response.toArray()).toString();
   check(`${response.statusCode} ${text}`, /^200/);
   return JSON.parse(text);
@@ -62,16 +68,27 @@ const channels = new Map([FRONT, OWNER, OTHER].map(port => [port, http2.connect(
 
 /** GetText of `h1` in the session `a`, encoded by hand. @param {number} port */
 async function grpcRead(port) {
-  const call = channels.get(port)?.request({ ':method': 'POST', ':path': '/browserd.v1.ExtractionService/GetText', 'content-type': 'application/grpc', te: 'trailers' });
-  check(Buffer.concat((await call?.end(Buffer.from('\0\0\0\0\x07\x0a\x01a\x1a\x02h1', 'latin1')).toArray()) ?? []).toString(), /Order/);
+  const call = channels.get(port)?.request({
+    ':method': 'POST',
+    ':path': '/browserd.v1.ExtractionService/GetText',
+    'content-type': 'application/grpc',
+    te: 'trailers',
+  });
+  check(
+    Buffer.concat(
+      (await call?.end(Buffer.from('\0\0\0\0\x07\x0a\x01a\x1a\x02h1', 'latin1')).toArray()) ?? [],
+    ).toString(),
+    /Order/,
+  );
 }
 
 /** @param {...(string | number)} cells */
-const row = (...cells) => console.log(`| ${cells.map(cell => (typeof cell === 'number' ? Number(cell.toPrecision(3)) : cell)).join(' | ')} |`);
+const row = (...cells) =>
+  console.log(`| ${cells.map(cell => (typeof cell === 'number' ? Number(cell.toPrecision(3)) : cell)).join(' | ')} |`);
 
 async function forwarding() {
   await open(OWNER, 'a');
-  row('Median, ms', 'At the owner', 'At another node', 'Through HAProxy', "CPU of the node that forwards");
+  row('Median, ms', 'At the owner', 'At another node', 'Through HAProxy', 'CPU of the node that forwards');
   /** @type {[string, number, (port: number) => Promise<unknown>][]} */
   const calls = [
     ['get text, gRPC', 600, grpcRead],
@@ -83,7 +100,8 @@ async function forwarding() {
     /** @type {number[][]} */
     const times = [[], [], []];
     for (let run = 0; run < runs; run++) {
-      for (const [index, port] of [OWNER, OTHER, FRONT].entries()) times[index].push(await milliseconds(() => call(port)));
+      for (const [index, port] of [OWNER, OTHER, FRONT].entries())
+        times[index].push(await milliseconds(() => call(port)));
     }
     const before = cpuOf(otherPid);
     for (let run = 0; run < runs; run++) await call(OTHER);
@@ -106,32 +124,55 @@ async function writes() {
   const measure = async (/** @type {string} */ selector) => {
     await sleep(1500);
     const before = count();
-    await Promise.all(ids.map(async (id, number) => {
-      await sleep((1000 * number) / SESSIONS);
-      for (let second = 0; second < SECONDS; second++) await Promise.all([sleep(1000), selector && act(OWNER, id, 'click', { selector })]);
-    }));
+    await Promise.all(
+      ids.map(async (id, number) => {
+        await sleep((1000 * number) / SESSIONS);
+        for (let second = 0; second < SECONDS; second++)
+          await Promise.all([sleep(1000), selector && act(OWNER, id, 'click', { selector })]);
+      }),
+    );
     return count().map((after, index) => after - before[index]);
   };
   const idle = await measure('');
   row('PostgreSQL', 'Commits', 'Bytes of log', 'CPU, ms');
   row('A node with idle sessions, a second', ...idle.map(total => total / 3 / (SECONDS + 1)));
-  for (const [name, selector] of [['An action', '#plain'], ['An action that changes storage', '#storing']]) {
+  for (const [name, selector] of [
+    ['An action', '#plain'],
+    ['An action that changes storage', '#storing'],
+  ]) {
     row(name, ...(await measure(selector)).map((total, index) => (total - idle[index]) / SESSIONS / SECONDS));
   }
-  row("A session's rows, bytes", sql("SELECT MAX(pg_column_size(sessions) + pg_column_size(sealed_checkpoint)) FROM sessions JOIN captures USING (life)"));
+  row(
+    "A session's rows, bytes",
+    sql(
+      'SELECT MAX(pg_column_size(sessions) + pg_column_size(sealed_checkpoint)) FROM sessions JOIN captures USING (life)',
+    ),
+  );
   sql(`INSERT INTO sessions SELECT 'x' || n, NULL, 1, tenant, 'x' || n, created_at, expires_at, 0, 0, 0, sealed_settings
        FROM sessions, generate_series(1, 10000) AS n WHERE id = 'a'`);
-  row('Listing 1,000 of 10,000 suspended sessions, ms', await time(5, () => json(OTHER, 'GET', '/api/sessions?page_size=1000&page_token=x')));
+  row(
+    'Listing 1,000 of 10,000 suspended sessions, ms',
+    await time(5, () => json(OTHER, 'GET', '/api/sessions?page_size=1000&page_token=x')),
+  );
   sql("DELETE FROM sessions WHERE id LIKE 'x%'");
 }
 
 async function moving() {
   await open(OTHER, 'b');
   await sleep(1500);
-  for (const [signal, pid, id] of /** @type {const} */ ([['SIGTERM', otherPid, 'b'], ['SIGKILL', ownerPid, 'a']])) {
+  for (const [signal, pid, id] of /** @type {const} */ ([
+    ['SIGTERM', otherPid, 'b'],
+    ['SIGKILL', ownerPid, 'a'],
+  ])) {
     process.kill(pid, signal);
     await sleep(20);
-    row(`From ${signal} to the next answer, ms`, 20 + (await milliseconds(async () => check((await act(THIRD, id, 'get_text', { selector: 'h1' })).notice, /10 cookies/))));
+    row(
+      `From ${signal} to the next answer, ms`,
+      20 +
+        (await milliseconds(async () =>
+          check((await act(THIRD, id, 'get_text', { selector: 'h1' })).notice, /10 cookies/),
+        )),
+    );
   }
 }
 

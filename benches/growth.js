@@ -30,23 +30,37 @@ async function sessions(site) {
   for (const count of SESSION_COUNTS) {
     while (pages.length < count) await open().then(page => pages.push(page) && page.go(`${site}/form.html`));
     const [began, times] = [performance.now(), /** @type {number[]} */ ([])];
-    await Promise.all(pages.map(async page => {
-      const before = Number(await page.text('#clicks'));
-      for (let clicks = 1; performance.now() - began < LOAD_MS; clicks++) {
-        times.push(await milliseconds(() => page.click('#count')));
-        times.push(await milliseconds(() => page.fill('#name', `Ada ${clicks}`)));
-        times.push(await milliseconds(async () => check(Number(await page.text('#clicks')), before + clicks)));
-      }
-    }));
-    const throughput = 1000 * times.length / (performance.now() - began);
-    rows.push({ count, throughput, p50: median(times), p99: percentile(times, 0.99), memory: memory(), own: memoryOf(pid) });
+    await Promise.all(
+      pages.map(async page => {
+        const before = Number(await page.text('#clicks'));
+        for (let clicks = 1; performance.now() - began < LOAD_MS; clicks++) {
+          times.push(await milliseconds(() => page.click('#count')));
+          times.push(await milliseconds(() => page.fill('#name', `Ada ${clicks}`)));
+          times.push(await milliseconds(async () => check(Number(await page.text('#clicks')), before + clicks)));
+        }
+      }),
+    );
+    const throughput = (1000 * times.length) / (performance.now() - began);
+    rows.push({
+      count,
+      throughput,
+      p50: median(times),
+      p99: percentile(times, 0.99),
+      memory: memory(),
+      own: memoryOf(pid),
+    });
   }
   // The captures that the actions called for are not rest.
   await pause(REST_MS);
-  const cpu = () => [cpuOf(pid), familyOf(pid).slice(1).reduce((sum, member) => sum + cpuOf(member), 0)];
+  const cpu = () => [
+    cpuOf(pid),
+    familyOf(pid)
+      .slice(1)
+      .reduce((sum, member) => sum + cpuOf(member), 0),
+  ];
   const before = cpu();
   await pause(REST_MS);
-  const [idle, idleChrome] = cpu().map((after, index) => 100 * (after - before[index]) / REST_MS);
+  const [idle, idleChrome] = cpu().map((after, index) => (100 * (after - before[index])) / REST_MS);
   await stop();
   return { rows, idle, idleChrome };
 }
@@ -58,7 +72,7 @@ async function sizes(site) {
   const columns = [];
   for (const path of ['article', 'article-10']) {
     columns.push({
-      'navigate': await time(3, () => page.go(`${site}/${path}`)),
+      navigate: await time(3, () => page.go(`${site}/${path}`)),
       'click, by CSS': await time(9, () => page.click('h1')),
       'click, by text': await time(5, () => page.click('text=Part 1:')),
       'look at the viewport': await time(5, async () => check(await page.look('viewport'), /Part 1:/)),
@@ -72,7 +86,11 @@ async function sizes(site) {
 /** @param {string} site */
 async function others(site) {
   let driver = await start();
-  const firstPage = await time(5, async () => (await (driver = await start()).open()).go(`${site}/form.html`), async () => driver.stop());
+  const firstPage = await time(
+    5,
+    async () => (await (driver = await start()).open()).go(`${site}/form.html`),
+    async () => driver.stop(),
+  );
   const page = await driver.open();
 
   // Each stretch is longer than the pause between two captures.
@@ -81,17 +99,24 @@ async function others(site) {
   for (let stretch = 0; stretch < 4; stretch++) {
     for (const [button, times] of Object.entries(clicks)) {
       await pause(600);
-      for (const began = performance.now(); performance.now() - began < 1500;) times.push(await milliseconds(() => page.click(`#${button}`)));
+      for (const began = performance.now(); performance.now() - began < 1500;)
+        times.push(await milliseconds(() => page.click(`#${button}`)));
     }
   }
   check(Number(await page.text('#out')), clicks.plain.length + clicks.stores.length);
-  const [uncaptured, captured] = Object.values(clicks).map(times => ({ p50: median(times), p99: percentile(times, 0.99) }));
+  const [uncaptured, captured] = Object.values(clicks).map(times => ({
+    p50: median(times),
+    p99: percentile(times, 0.99),
+  }));
 
   await page.go(`${site}/animated`);
   const frames = new Set();
-  const screen = page.watch().on('error', () => {}).on('data', frame => frame.width === 1280 && frames.add(frame.image.toString('latin1')));
+  const screen = page
+    .watch()
+    .on('error', () => {})
+    .on('data', frame => frame.width === 1280 && frames.add(frame.image.toString('latin1')));
   await pause(LOAD_MS);
   screen.cancel();
   await driver.stop();
-  return { firstPage, uncaptured, captured, framesASecond: 1000 * frames.size / LOAD_MS };
+  return { firstPage, uncaptured, captured, framesASecond: (1000 * frames.size) / LOAD_MS };
 }

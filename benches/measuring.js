@@ -74,7 +74,9 @@ export function memoryOf(pid) {
  * @returns {number[]}
  */
 export function familyOf(pid) {
-  const children = fs.readdirSync(`/proc/${pid}/task`).flatMap(thread => procFile(pid, `task/${thread}/children`).match(/\d+/g) ?? []);
+  const children = fs
+    .readdirSync(`/proc/${pid}/task`)
+    .flatMap(thread => procFile(pid, `task/${thread}/children`).match(/\d+/g) ?? []);
   return [pid, ...children.map(Number).flatMap(familyOf)];
 }
 
@@ -83,5 +85,7 @@ export function familyOf(pid) {
  * @param {number} pid
  */
 export function cpuOf(pid) {
-  return fs.readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + parseInt(procFile(pid, `task/${thread}/schedstat`)) / 1e6, 0);
+  return fs
+    .readdirSync(`/proc/${pid}/task`)
+    .reduce((sum, thread) => sum + parseInt(procFile(pid, `task/${thread}/schedstat`)) / 1e6, 0);
 }

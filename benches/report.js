@@ -20,18 +20,25 @@ const STEPS = [
   ['look', 'look at a whole long article', 6],
   ['save', 'save a two-origin login'],
   ['fresh', 'fresh sessions with a journey, a second', 1.5],
-  ['memory', 'the driver\'s own memory, MiB', 3],
+  ['memory', "the driver's own memory, MiB", 3],
 ];
 
 /** How many gRPC calls a step takes. @type {Record<string, number>} */
 const CALLS = { navigate: 1, click: 1, fill: 1, text: 1, script: 1, screenshot: 1, journey: 8, look: 1 };
 
 /** @param {number} [figure] */
-const shown = figure => figure === undefined ? '' : figure.toLocaleString('en', { maximumFractionDigits: figure < 100 ? 1 : 0, minimumFractionDigits: figure < 100 ? 1 : 0 });
+const shown = figure =>
+  figure === undefined
+    ? ''
+    : figure.toLocaleString('en', {
+        maximumFractionDigits: figure < 100 ? 1 : 0,
+        minimumFractionDigits: figure < 100 ? 1 : 0,
+      });
 /** @param {number} [ratio] */
-const times = ratio => ratio === undefined ? '' : `${Math.floor(ratio * 10) / 10}×`;
+const times = ratio => (ratio === undefined ? '' : `${Math.floor(ratio * 10) / 10}×`);
 /** @param {string[][]} rows The first is the head. */
-const table = ([head, ...rows]) => [head, head.map(() => '---'), ...rows].map(cells => `| ${cells.join(' | ')} |`).join('\n');
+const table = ([head, ...rows]) =>
+  [head, head.map(() => '---'), ...rows].map(cells => `| ${cells.join(' | ')} |`).join('\n');
 
 /**
  * @param {string} part
@@ -39,32 +46,62 @@ const table = ([head, ...rows]) => [head, head.map(() => '---'), ...rows].map(ce
  */
 function write(part, text) {
   const marked = new RegExp(`(?<=<!-- ${part} -->\n)[^]*?(?=<!-- end -->)`);
-  fs.writeFileSync(PAGE, fs.readFileSync(PAGE, 'utf8').replace(marked, () => `${text}\n`));
+  fs.writeFileSync(
+    PAGE,
+    fs.readFileSync(PAGE, 'utf8').replace(marked, () => `${text}\n`),
+  );
   console.log(`\n${text}`);
 }
 
 /** @param {string} chrome */
 export function reportMachine(chrome) {
   const [{ model }] = os.cpus();
-  write('machine', `Measured on ${os.availableParallelism()} cores of ${model.trim()}, with Chrome ${chrome} and Node.js ${process.versions.node}.`);
+  write(
+    'machine',
+    `Measured on ${os.availableParallelism()} cores of ${model.trim()}, with Chrome ${chrome} and Node.js ${process.versions.node}.`,
+  );
 }
 
 /** @param {Figures[]} drivers */
 export function reportSteps([ours, playwright, puppeteer, bare]) {
   /** @type {(key: string, peer: Figures) => number} */
-  const lead = (key, peer) => key === 'fresh' ? ours[key] / peer[key] : (peer[key] ?? Infinity) / ours[key];
-  const rows = STEPS.map(([key, title, goal]) => ({ key, title, goal, ratio: Math.min(lead(key, playwright), lead(key, puppeteer)) }));
+  const lead = (key, peer) => (key === 'fresh' ? ours[key] / peer[key] : (peer[key] ?? Infinity) / ours[key]);
+  const rows = STEPS.map(([key, title, goal]) => ({
+    key,
+    title,
+    goal,
+    ratio: Math.min(lead(key, playwright), lead(key, puppeteer)),
+  }));
   /** @param {string} key */
   const ceiling = key => {
     if (key === 'fresh') return bare[key] / Math.max(playwright[key], puppeteer[key]);
     return key in CALLS ? Math.min(playwright[key], puppeteer[key]) / (bare[key] + CALLS[key] * ours.hop) : undefined;
   };
-  write('steps', table([
-    ['Median, ms', 'browserd', 'Playwright', 'Puppeteer', 'Bare DevTools', 'Lead over Playwright', 'Over the better peer', 'Goal', 'Ceiling'],
-    ...rows.map(({ key, title, goal, ratio }) => [title, ...[ours, playwright, puppeteer, key === 'memory' ? {} : bare].map(figures => shown(figures[key])),
-      times(lead(key, playwright)), times(ratio), times(goal), times(ceiling(key))]),
-    ['a gRPC call that asks Chrome nothing', shown(ours.hop), ...Array(7).fill('')],
-  ]));
+  write(
+    'steps',
+    table([
+      [
+        'Median, ms',
+        'browserd',
+        'Playwright',
+        'Puppeteer',
+        'Bare DevTools',
+        'Lead over Playwright',
+        'Over the better peer',
+        'Goal',
+        'Ceiling',
+      ],
+      ...rows.map(({ key, title, goal, ratio }) => [
+        title,
+        ...[ours, playwright, puppeteer, key === 'memory' ? {} : bare].map(figures => shown(figures[key])),
+        times(lead(key, playwright)),
+        times(ratio),
+        times(goal),
+        times(ceiling(key)),
+      ]),
+      ['a gRPC call that asks Chrome nothing', shown(ours.hop), ...Array(7).fill('')],
+    ]),
+  );
   fs.writeFileSync(CHART, chart(rows));
 }
 
@@ -75,9 +112,11 @@ function chart(rows) {
   const bottom = top + rows.length * step;
   const bars = rows.map(({ title, ratio }, index) => {
     const [y, length] = [top + index * step, Math.round(ratio * scale)];
-    return `<text x="${left - 10}" y="${y + 14}" text-anchor="end">${title.replace(/,.*/, '')}</text>`
-      + `<rect x="${left}" y="${y}" width="${length}" height="19" rx="2" fill="${ratio < 1 ? '#c2703d' : '#2f6fdd'}"/>`
-      + `<text x="${left + Math.max(length, Math.round(scale)) + 6}" y="${y + 14}">${times(ratio)}</text>`;
+    return (
+      `<text x="${left - 10}" y="${y + 14}" text-anchor="end">${title.replace(/,.*/, '')}</text>` +
+      `<rect x="${left}" y="${y}" width="${length}" height="19" rx="2" fill="${ratio < 1 ? '#c2703d' : '#2f6fdd'}"/>` +
+      `<text x="${left + Math.max(length, Math.round(scale)) + 6}" y="${y + 14}">${times(ratio)}</text>`
+    );
   });
   return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 730 ${bottom + 10}" font-family="sans-serif" font-size="13" fill="#1c2330">
 <rect width="100%" height="100%" fill="white"/>
@@ -92,32 +131,82 @@ ${bars.join('\n')}
 export function reportAgents(servers) {
   const [ours, agentBrowser] = servers;
   /** @type {[string, string, number?][]} */
-  const rows = [['click', 'click, ms', 1], ['journey', 'journey, ms', 2], ['tools', 'tool list, bytes']];
-  write('agents', table([
-    ['Median', 'browserd', 'agent-browser', 'Playwright MCP', 'Lead over agent-browser', 'Goal'],
-    ...rows.map(([key, title, goal]) => [title, ...servers.map(figures => shown(figures[key])), times(agentBrowser[key] / ours[key]), times(goal)]),
-  ]));
+  const rows = [
+    ['click', 'click, ms', 1],
+    ['journey', 'journey, ms', 2],
+    ['tools', 'tool list, bytes'],
+  ];
+  write(
+    'agents',
+    table([
+      ['Median', 'browserd', 'agent-browser', 'Playwright MCP', 'Lead over agent-browser', 'Goal'],
+      ...rows.map(([key, title, goal]) => [
+        title,
+        ...servers.map(figures => shown(figures[key])),
+        times(agentBrowser[key] / ours[key]),
+        times(goal),
+      ]),
+    ]),
+  );
 }
 
 /** @param {{rows: Figures[], columns: Figures[], uncaptured: Figures, captured: Figures} & Figures} growth */
-export function reportGrowth({ rows, idle, idleChrome, columns: [small, large], firstPage, uncaptured, captured, framesASecond }) {
+export function reportGrowth({
+  rows,
+  idle,
+  idleChrome,
+  columns: [small, large],
+  firstPage,
+  uncaptured,
+  captured,
+  framesASecond,
+}) {
   const [first] = rows;
-  write('sessions', table([
-    ['Sessions', 'Actions a second', 'p50, ms', 'p99, ms', 'All memory, MiB', 'For each further session', 'The daemon\'s own'],
-    ...rows.map(({ count, throughput, p50, p99, memory, own }) => [String(count),
-      ...[throughput, p50, p99, memory, count > 1 ? (memory - first.memory) / (count - 1) : undefined, own].map(shown)]),
-  ]));
-  write('sizes', table([
-    ['Median, ms', 'The article', 'Ten times as long', 'Growth'],
-    ...Object.keys(small).map(step => [step, shown(small[step]), shown(large[step]), times(large[step] / small[step])]),
-  ]));
+  write(
+    'sessions',
+    table([
+      [
+        'Sessions',
+        'Actions a second',
+        'p50, ms',
+        'p99, ms',
+        'All memory, MiB',
+        'For each further session',
+        "The daemon's own",
+      ],
+      ...rows.map(({ count, throughput, p50, p99, memory, own }) => [
+        String(count),
+        ...[throughput, p50, p99, memory, count > 1 ? (memory - first.memory) / (count - 1) : undefined, own].map(
+          shown,
+        ),
+      ]),
+    ]),
+  );
+  write(
+    'sizes',
+    table([
+      ['Median, ms', 'The article', 'Ten times as long', 'Growth'],
+      ...Object.keys(small).map(step => [
+        step,
+        shown(small[step]),
+        shown(large[step]),
+        times(large[step] / small[step]),
+      ]),
+    ]),
+  );
   const spread = (/** @type {Figures} */ { p50, p99 }) => `p50 ${shown(p50)} ms, p99 ${shown(p99)} ms`;
-  write('others', table([
-    ['What', 'Measured'],
-    ['From starting the daemon to the first loaded page', `${shown(firstPage)} ms`],
-    [`CPU with ${rows.at(-1)?.count} idle sessions, of one core`, `the daemon ${idle.toFixed(2)}%, Chrome ${shown(idleChrome)}%`],
-    ['A click that changes nothing to be saved', spread(uncaptured)],
-    ['The same click writing to storage, so that recovery captures all the while', spread(captured)],
-    ['WatchScreen at 1280 × 720, with the whole page animated', `${shown(framesASecond)} different frames a second`],
-  ]));
+  write(
+    'others',
+    table([
+      ['What', 'Measured'],
+      ['From starting the daemon to the first loaded page', `${shown(firstPage)} ms`],
+      [
+        `CPU with ${rows.at(-1)?.count} idle sessions, of one core`,
+        `the daemon ${idle.toFixed(2)}%, Chrome ${shown(idleChrome)}%`,
+      ],
+      ['A click that changes nothing to be saved', spread(uncaptured)],
+      ['The same click writing to storage, so that recovery captures all the while', spread(captured)],
+      ['WatchScreen at 1280 × 720, with the whole page animated', `${shown(framesASecond)} different frames a second`],
+    ]),
+  );
 }

@@ -18,7 +18,11 @@ const env = { ...process.env, BENCH_BROWSERD: path.resolve(browserd), BENCH_CHRO
  */
 function measure(part, name) {
   const script = fileURLToPath(new URL('one.js', import.meta.url));
-  const figures = execFileSync(process.execPath, [script, part, name], { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+  const figures = execFileSync(process.execPath, [script, part, name], {
+    env,
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   console.error(part, name, figures.replace(/(\.\d\d)\d+/g, '$1'));
   return JSON.parse(figures);
 }
@@ -30,13 +34,16 @@ function measure(part, name) {
  */
 function compare(part, names) {
   const rounds = Array.from({ length: ROUNDS }, () => names.map(name => measure(part, name)));
-  return names.map((_, index) => Object.fromEntries(Object.keys(rounds[0][index]).map(key => [key, median(rounds.map(round => round[index][key]))])));
+  return names.map((_, index) =>
+    Object.fromEntries(Object.keys(rounds[0][index]).map(key => [key, median(rounds.map(round => round[index][key]))])),
+  );
 }
 
 const parts = {
   steps: () => reportSteps(compare('steps', ['browserd', 'playwright', 'puppeteer', 'bare'])),
   agents: () => reportAgents(compare('agents', ['browserd', 'agent-browser', 'playwright'])),
-  growth: () => reportGrowth(Object.assign({}, ...['sessions', 'sizes', 'others'].map(name => measure('growth', name)))),
+  growth: () =>
+    reportGrowth(Object.assign({}, ...['sessions', 'sizes', 'others'].map(name => measure('growth', name)))),
 };
 for (const part of wanted.length ? wanted : Object.keys(parts)) parts[part]();
 reportMachine(/\d+(\.\d+){3}/.exec(doctor)?.[0] ?? '');

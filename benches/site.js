@@ -6,7 +6,10 @@ import http from 'node:http';
 /** The last link of the article, which a look at all of it must name. */
 export const LAST_LINK = /End of the article/;
 
-const WORDS = 'harbour lantern orchard river signal meadow copper archive valley compass granite market winter engine bridge'.split(' ');
+const WORDS =
+  'harbour lantern orchard river signal meadow copper archive valley compass granite market winter engine bridge'.split(
+    ' ',
+  );
 
 /**
  * A page like a long article of an encyclopedia. At size 1 it has 2,800 elements, 800 of them links.
@@ -14,11 +17,13 @@ const WORDS = 'harbour lantern orchard river signal meadow copper archive valley
  */
 function article(size) {
   let seed = 1;
-  const word = () => WORDS[(seed = seed * 48271 % 2147483647) % WORDS.length];
+  const word = () => WORDS[(seed = (seed * 48271) % 2147483647) % WORDS.length];
   /** @type {(count: number, make: (index: number) => string) => string} */
   const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join(' ');
-  const link = () => `<a href="/article/${word()}-${seed % 997}" title="${word()}">${word()} ${word()} ${seed % 997}</a>`;
-  const sentence = () => `${times(9, word)} ${link()} <i>${word()}</i> ${times(7, word)}<sup><span>[${seed % 90}]</span></sup>.`;
+  const link = () =>
+    `<a href="/article/${word()}-${seed % 997}" title="${word()}">${word()} ${word()} ${seed % 997}</a>`;
+  const sentence = () =>
+    `${times(9, word)} ${link()} <i>${word()}</i> ${times(7, word)}<sup><span>[${seed % 90}]</span></sup>.`;
   const section = (/** @type {number} */ number) => `<section><h2><span>Part ${number + 1}: ${word()}</span></h2>
     ${times(4, () => `<p>${times(5, sentence)}</p>`)}
     <ul>${times(12, () => `<li><cite>${link()}</cite> ${times(4, word)}</li>`)}</ul>
@@ -46,14 +51,22 @@ const STORING = `<!doctype html><button id=plain onclick="out.value++">Plain</bu
 /** Starts the server, and returns its origin. */
 export async function startSite() {
   const file = (/** @type {string} */ name) => fs.readFileSync(new URL(`../clients/pages/${name}`, import.meta.url));
-  const pages = new Map(Object.entries({
-    '/form.html': file('form.html'), '/done.html': file('done.html'), '/article': article(1), '/article-10': article(10),
-    '/animated': ANIMATED, '/storing': STORING,
-  }));
-  const server = http.createServer((request, response) => {
-    const page = pages.get(request.url?.split('?')[0] ?? '');
-    response.writeHead(page ? 200 : 404, { 'content-type': 'text/html; charset=utf-8' }).end(page);
-  }).listen(0, '127.0.0.1');
+  const pages = new Map(
+    Object.entries({
+      '/form.html': file('form.html'),
+      '/done.html': file('done.html'),
+      '/article': article(1),
+      '/article-10': article(10),
+      '/animated': ANIMATED,
+      '/storing': STORING,
+    }),
+  );
+  const server = http
+    .createServer((request, response) => {
+      const page = pages.get(request.url?.split('?')[0] ?? '');
+      response.writeHead(page ? 200 : 404, { 'content-type': 'text/html; charset=utf-8' }).end(page);
+    })
+    .listen(0, '127.0.0.1');
   await once(server, 'listening');
   return `http://127.0.0.1:${server.address().port}`;
 }

@@ -17,7 +17,12 @@ const JPEG_START = 0xff;
  */
 export async function journey(page, site) {
   await page.go(`${site}/form.html`);
-  for (const [field, text] of [['#name', 'Ada'], ['#email', 'ada@example.com'], ['#city', 'Berlin']]) await page.fill(field, text);
+  for (const [field, text] of [
+    ['#name', 'Ada'],
+    ['#email', 'ada@example.com'],
+    ['#city', 'Berlin'],
+  ])
+    await page.fill(field, text);
   await page.select('#country', 'US');
   await page.click('#terms');
   await page.submit('#submit');
@@ -34,7 +39,11 @@ export async function measure(name, site) {
   /** @type {Record<string, number>} */
   const figures = {};
   let page = await open();
-  figures.session = await time(9, async () => check(await (page = await open()).js('1'), 1), () => page.close().then(() => pause(300)));
+  figures.session = await time(
+    9,
+    async () => check(await (page = await open()).js('1'), 1),
+    () => page.close().then(() => pause(300)),
+  );
   figures.navigate = await time(21, () => page.go(`${site}/form.html`));
   figures.click = await time(41, () => page.click('#count'));
   check(await page.text('#clicks'), '42');
@@ -45,17 +54,26 @@ export async function measure(name, site) {
   figures.script = await time(101, async () => check(await page.js('1 + 1'), 2));
   if (page.hop) figures.hop = await time(101, async () => check(await page.hop(), 'ready'));
   const shots = new Set();
-  figures.screenshot = await time(15, async () => shots.add(await page.screenshot()), () => page.js('clicks.textContent++'));
+  figures.screenshot = await time(
+    15,
+    async () => shots.add(await page.screenshot()),
+    () => page.js('clicks.textContent++'),
+  );
   check(new Set([...shots].filter(shot => shot[0] === JPEG_START).map(String)).size, 16);
   figures.journey = await time(11, () => journey(page, site));
   await page.go(`${site}/article`);
   figures.look = await time(5, async () => check(await page.look(), LAST_LINK));
-  if (page.save) figures.save = await time(9, async () => check(await page.save(), 2), () => signIn(page, site));
+  if (page.save)
+    figures.save = await time(
+      9,
+      async () => check(await page.save(), 2),
+      () => signIn(page, site),
+    );
 
   const freshJourneys = async () => {
     for (let count = 0; count < 3; count++) await open().then(fresh => journey(fresh, site).then(fresh.close));
   };
-  figures.fresh = 24_000 / await milliseconds(() => Promise.all(Array.from({ length: 8 }, freshJourneys)));
+  figures.fresh = 24_000 / (await milliseconds(() => Promise.all(Array.from({ length: 8 }, freshJourneys))));
   figures.memory = memoryOf(pid);
   await stop();
   return figures;

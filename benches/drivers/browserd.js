@@ -9,11 +9,15 @@ import protoLoader from '@grpc/proto-loader';
 
 import { BROWSERD, CHROME, scratchFolder } from '../measuring.js';
 
-const protos = protoLoader.loadSync('browserd/v1/flow.proto', { includeDirs: [fileURLToPath(new URL('../../proto', import.meta.url))] });
+const protos = protoLoader.loadSync('browserd/v1/flow.proto', {
+  includeDirs: [fileURLToPath(new URL('../../proto', import.meta.url))],
+});
 const api = grpc.loadPackageDefinition(protos).browserd.v1;
 
 export async function startDaemon() {
-  const daemon = spawn(BROWSERD, ['serve', '--port', '0', '--chrome', CHROME, '--data-dir', scratchFolder()], { stdio: ['ignore', 'pipe', 'ignore'] });
+  const daemon = spawn(BROWSERD, ['serve', '--port', '0', '--chrome', CHROME, '--data-dir', scratchFolder()], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
   process.on('exit', () => daemon.kill());
   const address = /on (\S+)/.exec(await once(daemon.stdout, 'data'))?.[1] ?? '';
   return { address, pid: daemon.pid ?? 0, stop: () => daemon.kill() && once(daemon, 'exit') };
@@ -22,10 +26,17 @@ export async function startDaemon() {
 /** @returns {Promise<import('../steps.js').Driver>} */
 export async function start() {
   const { address, pid, stop } = await startDaemon();
-  const rpc = Object.fromEntries(Object.values(api).filter(Service => Service.service).flatMap(Service => {
-    const stub = new Service(address, grpc.credentials.createInsecure(), { 'grpc.max_receive_message_length': -1 });
-    return Object.entries(Service.service).map(([name, { responseStream }]) => [name, (responseStream ? stub[name] : promisify(stub[name])).bind(stub)]);
-  }));
+  const rpc = Object.fromEntries(
+    Object.values(api)
+      .filter(Service => Service.service)
+      .flatMap(Service => {
+        const stub = new Service(address, grpc.credentials.createInsecure(), { 'grpc.max_receive_message_length': -1 });
+        return Object.entries(Service.service).map(([name, { responseStream }]) => [
+          name,
+          (responseStream ? stub[name] : promisify(stub[name])).bind(stub),
+        ]);
+      }),
+  );
   const open = async () => {
     const sessionId = (await rpc.CreateSession({})).session.id;
     const click = (/** @type {string} */ selector) => rpc.Click({ sessionId, selector });

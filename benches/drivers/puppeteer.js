@@ -4,8 +4,14 @@ import { CHROME } from '../measuring.js';
 
 /** @returns {Promise<import('../steps.js').Driver>} */
 export async function start() {
-  const args = ['--disable-gpu', ...process.getuid?.() === 0 ? ['--no-sandbox'] : []];
-  const browser = await puppeteer.launch({ executablePath: CHROME, headless: 'shell', pipe: true, args, defaultViewport: { width: 1280, height: 720 } });
+  const args = ['--disable-gpu', ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
+  const browser = await puppeteer.launch({
+    executablePath: CHROME,
+    headless: 'shell',
+    pipe: true,
+    args,
+    defaultViewport: { width: 1280, height: 720 },
+  });
   const open = async () => {
     const context = await browser.createBrowserContext();
     const page = await context.newPage();

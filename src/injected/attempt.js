@@ -43,7 +43,7 @@ export function attempt({ query, operation, request, records, mayAct, onlyUnbeat
   let description = describe(element);
   if (records) startRecording(page.roots);
   const ready = OPERATIONS[operation](element, request, meant => {
-    if (meant !== element) description = describe(element = meant);
+    if (meant !== element) description = describe((element = meant));
   });
   const outcome = typeof ready !== 'function' ? ready : mayAct ? ready() : TOO_LATE;
   if (!('done' in outcome)) {
@@ -53,7 +53,12 @@ export function attempt({ query, operation, request, records, mayAct, onlyUnbeat
     current = { element, query, matched: matches.length };
     if (report) reportUnasked(report);
   }
-  return announced(/** @type {Acted<unknown>} */ (outcome), outcome => ({ kind: 'found', outcome, element: description, matched: matches.length }));
+  return announced(/** @type {Acted<unknown>} */ (outcome), outcome => ({
+    kind: 'found',
+    outcome,
+    element: description,
+    matched: matches.length,
+  }));
 }
 
 /**
@@ -133,8 +138,12 @@ export function collect({ goOn }) {
   const secret = Boolean(original && isSecret(original)) || Boolean(element && isSecret(element));
   const value = element ? valueOf(element) : null;
   // A timer's redraw between press and release loses the click, through no doing of the press.
-  const lost = watch?.verdict === 'hit' && !watch.clicked && !watch.removedByPress && !watch.stayed
-    && Boolean(original?.isEqualNode(replacement ?? null));
+  const lost =
+    watch?.verdict === 'hit' &&
+    !watch.clicked &&
+    !watch.removedByPress &&
+    !watch.stayed &&
+    Boolean(original?.isEqualNode(replacement ?? null));
   return {
     ...readRecording(goOn),
     guard: watch && { ...watch, lost },
@@ -150,7 +159,7 @@ export function collect({ goOn }) {
  * @param {CollectOnce} request
  */
 export function collectOnce(request) {
-  return ownReport ??= collect(request);
+  return (ownReport ??= collect(request));
 }
 
 /**

@@ -24,7 +24,12 @@ interface Overlay {
   /** Reads the document with those nodes taken out. */
   without<T>(read: () => T): T;
   /** Brings all but the highlights up to date. `cue` says what has changed. */
-  show(scene: { subtitle: string; toast: { number: number; text: string; ms: number } | null; pointer: Point | null; cue: 'scene' | 'move' | 'press' }): void;
+  show(scene: {
+    subtitle: string;
+    toast: { number: number; text: string; ms: number } | null;
+    pointer: Point | null;
+    cue: 'scene' | 'move' | 'press';
+  }): void;
   highlight(element: Element, ms: number): void;
 }
 declare var browserdOverlay: Overlay | null;

@@ -37,7 +37,7 @@ const calls = {
   relay,
   watchForDrag,
   dragStarted,
-  sameElementPoint: ({ point, near }) => elementAt(near) === elementAt(point) ? near : point,
+  sameElementPoint: ({ point, near }) => (elementAt(near) === elementAt(point) ? near : point),
   setChosenFiles,
 
   addOwner: ({ frame }, owner) => addOwner(frame, owner),

@@ -13,7 +13,7 @@ import { boxesOf, isRendered, isVisible } from './visible/visibility.js';
 /** @type {Operations} */
 export const OPERATIONS = {
   exists: () => ({ done: null }),
-  visible: element => isVisible(element) ? { done: null } : { blocked: 'is not visible' },
+  visible: element => (isVisible(element) ? { done: null } : { blocked: 'is not visible' }),
   text: element => ({ done: { text: renderedText(element), partial: mayHideText(element) } }),
   markup(element) {
     const overlay = element === document.documentElement ? globalThis.browserdOverlay : null;
@@ -23,7 +23,9 @@ export const OPERATIONS = {
   attribute: (element, { name }) => ({ done: element.getAttribute(name) }),
   checked(element, { checked }) {
     const box = checkableMeant(element);
-    return box && checkedStateOf(box) === checked ? { done: null } : { blocked: `was clicked, but is still ${checked ? 'not ticked' : 'ticked'}` };
+    return box && checkedStateOf(box) === checked
+      ? { done: null }
+      : { blocked: `was clicked, but is still ${checked ? 'not ticked' : 'ticked'}` };
   },
   corners(element) {
     if (!isVisible(element)) return { blocked: 'is not visible' };
@@ -33,7 +35,11 @@ export const OPERATIONS = {
       return SCROLLING;
     }
     const viewport = { x: innerWidth, y: innerHeight };
-    return { done: boxesOf(element).flatMap(box => [box.left, box.right].flatMap(x => [box.top, box.bottom].map(y => ({ x, y, viewport })))) };
+    return {
+      done: boxesOf(element).flatMap(box =>
+        [box.left, box.right].flatMap(x => [box.top, box.bottom].map(y => ({ x, y, viewport }))),
+      ),
+    };
   },
 
   aim(found, aim, actOn) {
@@ -62,13 +68,15 @@ export const OPERATIONS = {
       return { done: null };
     };
   },
-  setAttribute: (element, { name, value }) => () => {
-    try {
-      if (value === null) element.removeAttribute(name);
-      else element.setAttribute(name, value);
-      return { done: null };
-    } catch (error) {
-      return { refused: `does not take that attribute: ${error instanceof Error ? error.message : error}` };
-    }
-  },
+  setAttribute:
+    (element, { name, value }) =>
+    () => {
+      try {
+        if (value === null) element.removeAttribute(name);
+        else element.setAttribute(name, value);
+        return { done: null };
+      } catch (error) {
+        return { refused: `does not take that attribute: ${error instanceof Error ? error.message : error}` };
+      }
+    },
 };

@@ -62,7 +62,8 @@ const calls = {
    * @param {unknown} [value]
    */
   act(locator, verb, value) {
-    if (!Object.hasOwn(VERBS, verb)) throw new TypeError(`agent.act has no action ${show(verb)}; it is one of ${Object.keys(VERBS).join(', ')}`);
+    if (!Object.hasOwn(VERBS, verb))
+      throw new TypeError(`agent.act has no action ${show(verb)}; it is one of ${Object.keys(VERBS).join(', ')}`);
     const [action, parameters] = VERBS[verb](value);
     const { message, receipt } = perform(action, { selector: selectorOf(locator), ...parameters });
     return { message, url: receipt.url, title: receipt.title };
@@ -77,7 +78,8 @@ const calls = {
   screenshot: options => perform('screenshot', options).image,
   /** @param {object} step */
   interact(step) {
-    if (typeof step !== 'object' || !step || Array.isArray(step)) throw new TypeError('agent.interact takes an object such as {action: "back"}');
+    if (typeof step !== 'object' || !step || Array.isArray(step))
+      throw new TypeError('agent.interact takes an object such as {action: "back"}');
     return ask('act', { step });
   },
   handoff: (message = '') => ask('handoff', { message: String(message) }) ?? true,

@@ -35,7 +35,8 @@ export const flows = {
    * @param {unknown} [args]
    */
   run(path, args) {
-    if (flowDepth >= host.limits.flows) throw new RangeError(`flows nest more than ${host.limits.flows} deep. Does ${path} call itself?`);
+    if (flowDepth >= host.limits.flows)
+      throw new RangeError(`flows nest more than ${host.limits.flows} deep. Does ${path} call itself?`);
     const { file, text } = ask('find_flow', { path: checkedPath(path) });
     flowDepth++;
     try {

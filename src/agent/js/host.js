@@ -22,7 +22,9 @@ Reflect.deleteProperty(globalThis, 'host');
  */
 export function wellFormedJson(value) {
   const json = JSON.stringify(value);
-  return json.includes('\\ud') ? json.replace(/\\(?:\\|ud[89a-f]..)/g, escape => escape.length > 2 ? '\ufffd' : escape) : json;
+  return json.includes('\\ud')
+    ? json.replace(/\\(?:\\|ud[89a-f]..)/g, escape => (escape.length > 2 ? '\ufffd' : escape))
+    : json;
 }
 
 /**
@@ -54,7 +56,9 @@ export function show(value) {
   if (typeof value === 'string') return JSON.stringify(value);
   if (typeof value !== 'object' || value instanceof Error || value instanceof RegExp) return String(value);
   try {
-    return JSON.stringify(value, (_, item) => item instanceof Set || item instanceof Map ? [...item] : typeof item === 'bigint' ? `${item}` : item);
+    return JSON.stringify(value, (_, item) =>
+      item instanceof Set || item instanceof Map ? [...item] : typeof item === 'bigint' ? `${item}` : item,
+    );
   } catch {
     return '[an object that refers to itself]';
   }

@@ -4,7 +4,17 @@ import { perform } from './host.js';
 const TYPED_ROLES = ['textbox', 'searchbox', 'spinbutton'];
 const TICKED_ROLES = ['checkbox', 'switch', 'menuitemcheckbox'];
 /** The states that an entry shows, each only while it holds. */
-const SHOWN_STATES = ['checked', 'mixed', 'pressed', 'selected', 'expanded', 'filled', 'invalid', 'readonly', 'disabled'];
+const SHOWN_STATES = [
+  'checked',
+  'mixed',
+  'pressed',
+  'selected',
+  'expanded',
+  'filled',
+  'invalid',
+  'readonly',
+  'disabled',
+];
 const LOOK_TIMEOUT_MS = 30000;
 
 /**
@@ -23,7 +33,10 @@ export function look(options) {
   baseline = { document, entries: new Map(elements.map(control => [control.ref, entryOf(control)])) };
   // Copies, since the script may change what it gets.
   const entries = new Map([...baseline.entries].map(([ref, entry]) => [ref, { ...entry }]));
-  return { ...before ? changeBetween(before, entries) : { elements: [...entries.values()] }, ...total > elements.length && { omitted: total - elements.length } };
+  return {
+    ...(before ? changeBetween(before, entries) : { elements: [...entries.values()] }),
+    ...(total > elements.length && { omitted: total - elements.length }),
+  };
 }
 
 /** @param {Control} control */

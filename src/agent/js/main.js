@@ -22,7 +22,11 @@ async function run(json) {
   const { depth, values } = host.limits;
   const copy = toJson.call(value, depth, values);
   if (!copy.problem) return wellFormedJson(copy.json);
-  const problems = { cyclic: 'refers to itself', deep: `nests more than ${depth} deep`, large: `has more than ${values} values` };
+  const problems = {
+    cyclic: 'refers to itself',
+    deep: `nests more than ${depth} deep`,
+    large: `has more than ${values} values`,
+  };
   throw new RangeError(`the script ran, but its result ${Reflect.get(problems, copy.problem)}. Return plain data`);
 }
 
@@ -34,12 +38,27 @@ function tidy(ranOutOfMemory) {
 
 /** @param {string} prefix */
 function logger(prefix) {
-  return (/** @type {unknown[]} */ ...values) => host.log((prefix + values.map(value => typeof value === 'string' ? value : show(value)).join(' ')).toWellFormed());
+  return (/** @type {unknown[]} */ ...values) =>
+    host.log(
+      (prefix + values.map(value => (typeof value === 'string' ? value : show(value))).join(' ')).toWellFormed(),
+    );
 }
 
-const printer = { log: logger(''), info: logger(''), debug: logger(''), warn: logger('warn: '), error: logger('error: ') };
+const printer = {
+  log: logger(''),
+  info: logger(''),
+  debug: logger(''),
+  warn: logger('warn: '),
+  error: logger('error: '),
+};
 
 Reflect.set(Error, 'stackTraceLimit', STACK_FRAMES);
-for (const [name, value] of Object.entries({ agent, File: files, Flow: flows, console: printer, $browserd: { run, tidy, forward } })) {
+for (const [name, value] of Object.entries({
+  agent,
+  File: files,
+  Flow: flows,
+  console: printer,
+  $browserd: { run, tidy, forward },
+})) {
   Object.defineProperty(globalThis, name, { value: Object.freeze(value) });
 }

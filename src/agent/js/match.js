@@ -46,12 +46,23 @@ function differences(actual, expected, path) {
   if (actual === expected || Object.is(actual, expected)) return [];
   const isList = Array.isArray(actual) && Array.isArray(expected);
   if (isList || (isRecord(actual) && isRecord(expected))) {
-    const lengths = isList && actual.length !== expected.length ? [`${path && `at ${path}: `}expected a list of ${expected.length}, got ${actual.length}`] : [];
+    const lengths =
+      isList && actual.length !== expected.length
+        ? [`${path && `at ${path}: `}expected a list of ${expected.length}, got ${actual.length}`]
+        : [];
     const keys = [...new Set([...Object.keys(expected), ...Object.keys(actual)])];
-    return lengths.concat(keys.flatMap(key => differences(actual[key], expected[key], isList ? `${path}[${key}]` : `${path}${path && '.'}${key}`)));
+    return lengths.concat(
+      keys.flatMap(key =>
+        differences(actual[key], expected[key], isList ? `${path}[${key}]` : `${path}${path && '.'}${key}`),
+      ),
+    );
   }
   // Dates, sets and the like.
-  const isAlike = actual instanceof Object && typeof actual !== 'function' && actual.constructor === expected?.constructor && show(actual) === show(expected);
+  const isAlike =
+    actual instanceof Object &&
+    typeof actual !== 'function' &&
+    actual.constructor === expected?.constructor &&
+    show(actual) === show(expected);
   return isAlike ? [] : [`${path && `at ${path}: `}expected ${briefly(expected)}, got ${briefly(actual)}`];
 }
 

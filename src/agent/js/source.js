@@ -35,12 +35,15 @@ export function checkSyntax(source, file) {
  */
 export function returningLastValue(body) {
   // After a mere line break, a bracket or a sign may carry the statement on.
-  const boundaries = [...body.matchAll(/(?:^|;)\s*(?=[^\s/;])|[\n}]\s*(?=[\w$'"])/g)].map(found => found.index + found[0].length);
+  const boundaries = [...body.matchAll(/(?:^|;)\s*(?=[^\s/;])|[\n}]\s*(?=[\w$'"])/g)].map(
+    found => found.index + found[0].length,
+  );
   for (const at of boundaries.slice(-TRIED_BOUNDARIES).reverse()) {
     const [before, last] = [body.slice(0, at), body.slice(at)];
     const isDeclaration = /^(?:let|class|(?:async\s+)?function)\b/.test(last);
     // Only in a comment does a stray bracket do no harm.
-    if (!isDeclaration && isOneExpression(last) && parses(before) && !parses(`${before} )`)) return `${before};return ${last}`;
+    if (!isDeclaration && isOneExpression(last) && parses(before) && !parses(`${before} )`))
+      return `${before};return ${last}`;
   }
   return body;
 }
@@ -58,7 +61,11 @@ export function compileFlow(text, file) {
   const isBare = /^(?:async\s+)?function\s*\(/.test(code) || (FUNCTION_START.test(code) && isOneExpression(code));
   const body = isBare ? `${comments}return ${code}` : returningLastValue(source);
   checkSyntax(body, file);
-  const compiled = host.evaluate(`(${parses(body, 'function') ? '' : 'async '}function (args) {${body}\n})`, file, false);
+  const compiled = host.evaluate(
+    `(${parses(body, 'function') ? '' : 'async '}function (args) {${body}\n})`,
+    file,
+    false,
+  );
   return isBare ? compiled() : compiled;
 }
 

@@ -24,7 +24,8 @@ export async function runScript(text) {
   checkSyntax(source, SCRIPT_FILE);
   const { vars, others } = declarationsIn(source);
   /** @param {string[]} names */
-  const forwarding = names => names.map(name => `$browserd.forward('${name}', () => ${name}, $value => ${name} = $value);`).join('');
+  const forwarding = names =>
+    names.map(name => `$browserd.forward('${name}', () => ${name}, $value => ${name} = $value);`).join('');
   // The global that `var` makes by itself could never be replaced.
   for (const name of vars) if (!Object.hasOwn(globalThis, name)) setGlobal(name, undefined);
   let running;
@@ -51,7 +52,7 @@ function declarationsIn(source) {
   let typeOf = (/** @type {string} */ name) => name;
   const outside = new Proxy({}, { has: (_, name) => (isOutside = name !== 'eval' && name !== '$give') });
   const probe = `(($outside, $give) => { with ($outside) (async () => { $give($name => eval('typeof ' + $name)); return; ${source}\n})(); })`;
-  host.evaluate(probe, '<probe>', false)(outside, (/** @type {typeof typeOf} */ given) => typeOf = given);
+  host.evaluate(probe, '<probe>', false)(outside, (/** @type {typeof typeOf} */ given) => (typeOf = given));
   for (const name of new Set(source.match(/[\p{ID_Start}_$][\p{ID_Continue}$]*/gu))) {
     if (['this', 'null', 'true', 'false', 'eval', '$name', '$give'].includes(name)) continue;
     try {
@@ -95,7 +96,10 @@ export function tidyVariables(dropsAll) {
     else Reflect.deleteProperty(globalThis, name);
   }
   declared.clear();
-  if (dropsAll) Object.keys(globalThis).filter(name => !globalsBefore.has(name)).forEach(name => Reflect.deleteProperty(globalThis, name));
+  if (dropsAll)
+    Object.keys(globalThis)
+      .filter(name => !globalsBefore.has(name))
+      .forEach(name => Reflect.deleteProperty(globalThis, name));
 }
 
 /** @param {() => unknown} read */

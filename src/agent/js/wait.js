@@ -2,12 +2,17 @@
 import { ask, perform, requireText } from './host.js';
 
 const LOAD_TIMEOUT_MS = 30000;
-const LOCATOR_START = /^(?:\{\^?[\w*-]*(?::\d+)?\}|@e\d|\(*\.?\/\/|\/html|(?:text|role|label|placeholder|testid|data-testid|aria-label|xpath|css)=(?!=))/i;
+const LOCATOR_START =
+  /^(?:\{\^?[\w*-]*(?::\d+)?\}|@e\d|\(*\.?\/\/|\/html|(?:text|role|label|placeholder|testid|data-testid|aria-label|xpath|css)=(?!=))/i;
 /** Without those that are likelier to name a page's variable, such as `data` and `map`. */
-const TAGS = new Set(('a abbr address article aside audio b blockquote body br button canvas caption code dd details dialog div dl dt em '
-  + 'fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr html i iframe img input label legend li main mark menu meter nav '
-  + 'ol optgroup option output p path picture pre progress section select small span strong summary svg table tbody td textarea tfoot '
-  + 'th thead time tr u ul video').split(' '));
+const TAGS = new Set(
+  (
+    'a abbr address article aside audio b blockquote body br button canvas caption code dd details dialog div dl dt em ' +
+    'fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr html i iframe img input label legend li main mark menu meter nav ' +
+    'ol optgroup option output p path picture pre progress section select small span strong summary svg table tbody td textarea tfoot ' +
+    'th thead time tr u ul video'
+  ).split(' '),
+);
 
 /**
  * @param {string | number} target
@@ -39,7 +44,10 @@ function awaitNavigation(timeout) {
       if (timeout) throw Object.assign(error, { message: `no navigation came within ${timeout} ms` });
     }
   }
-  perform('wait_for', { script: 'document.readyState === "complete"', timeout_ms: Math.max(timeout ?? 0, LOAD_TIMEOUT_MS) });
+  perform('wait_for', {
+    script: 'document.readyState === "complete"',
+    timeout_ms: Math.max(timeout ?? 0, LOAD_TIMEOUT_MS),
+  });
   /** @type {{url: string, title: string, active: boolean}[]} */
   const tabs = perform('list_tabs').tabs;
   const { url, title } = tabs.find(tab => tab.active) ?? {};
@@ -53,7 +61,11 @@ function awaitNavigation(timeout) {
 function isLocator(text) {
   const [first] = text.split(' >> ');
   if (LOCATOR_START.test(first)) return true;
-  const bare = first.replace(/\\./g, 'x').replace(/"[^"]*"|'[^']*'/g, 'x').replace(/\[[a-z][^\]]*\]/gi, '.x').replace(/(:[\w-]+)\((?:[^()]|\([^()]*\))*\)/g, '$1');
+  const bare = first
+    .replace(/\\./g, 'x')
+    .replace(/"[^"]*"|'[^']*'/g, 'x')
+    .replace(/\[[a-z][^\]]*\]/gi, '.x')
+    .replace(/(:[\w-]+)\((?:[^()]|\([^()]*\))*\)/g, '$1');
   return bare.split(/\s*[>+~,]\s*|\s+/).every(compound => {
     const [whole, tag] = compound.match(/^([a-z][a-z\d-]*|\*)?(?:(?:[.#]|::?)[\p{L}_-][\p{L}\p{N}_-]*)*$/u) ?? [];
     return whole && (!tag || tag === '*' || TAGS.has(tag) || /-[a-z]/.test(tag));

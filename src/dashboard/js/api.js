@@ -15,11 +15,11 @@ export class ApiError extends Error {
 }
 
 /** @param {unknown} error */
-export const reasonOf = (error) => (error instanceof ApiError ? error.reason : '');
+export const reasonOf = error => (error instanceof ApiError ? error.reason : '');
 
 export const hasToken = () => sessionStorage.getItem(TOKEN_KEY) !== null;
 /** @param {string} token */
-export const keepToken = (token) => sessionStorage.setItem(TOKEN_KEY, token);
+export const keepToken = token => sessionStorage.setItem(TOKEN_KEY, token);
 export const forgetToken = () => sessionStorage.removeItem(TOKEN_KEY);
 
 /** Paths are relative, so that the dashboard also works under a proxy's prefix.
@@ -87,11 +87,11 @@ export async function* stream(path, signal) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';
   try {
-    for (let chunk; !(chunk = await reader.read()).done; ) {
+    for (let chunk; !(chunk = await reader.read()).done;) {
       const lines = chunk.value.split('\n');
       lines[0] = unfinished + lines[0];
       unfinished = lines.pop() ?? '';
-      const messages = lines.filter(Boolean).map((line) => JSON.parse(line));
+      const messages = lines.filter(Boolean).map(line => JSON.parse(line));
       const failure = messages.at(-1)?.success === false ? messages.pop() : null;
       if (messages.length) yield messages;
       if (failure) throw new ApiError(failure.reason, failure.error);

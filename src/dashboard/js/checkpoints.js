@@ -21,7 +21,7 @@ const show = keyedList(find('#checkpoints'), {
     const start = find('.start', row);
     start.ariaLabel = `Start a session from ${name}`;
     start.onclick = () =>
-      busyWith(start, () => startSession({}, (id) => act(id, 'load_state', { snapshot_name: name, include_url: true })));
+      busyWith(start, () => startSession({}, id => act(id, 'load_state', { snapshot_name: name, include_url: true })));
     Object.assign(find('.delete', row), { ariaLabel: `Delete ${name}`, onclick: () => askToDelete(name) });
     return row;
   },
@@ -49,7 +49,7 @@ export function watchCheckpoints(signal) {
 
 /** @param {string} id */
 export function askToSave(id) {
-  ask('#save-dialog', async (field) => {
+  ask('#save-dialog', async field => {
     await act(id, 'save_state', { snapshot_name: field('name') });
     notify(`Saved the checkpoint “${field('name')}”.`);
   });

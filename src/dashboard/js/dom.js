@@ -30,7 +30,7 @@ export function setText(element, text) {
 export function keyedList(container, { key, create, update, refuge }) {
   /** @type {Map<string, HTMLElement>} */
   const elements = new Map();
-  return (items) => {
+  return items => {
     const wanted = new Set(items.map(key));
     for (const [name, element] of elements) {
       if (wanted.has(name)) continue;

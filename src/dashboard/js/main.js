@@ -59,7 +59,7 @@ function leave() {
 }
 
 signOut.onclick = leave;
-signIn.onsubmit = (event) => {
+signIn.onsubmit = event => {
   event.preventDefault();
   const attempt = async () => {
     keepToken(tokenField.value.trim());
@@ -68,7 +68,7 @@ signIn.onsubmit = (event) => {
     needsSignIn = false;
     moveOn();
   };
-  busyWith(find('button', signIn), attempt, (error) => {
+  busyWith(find('button', signIn), attempt, error => {
     forgetToken();
     const isWrong = reasonOf(error) === 'UNAUTHENTICATED';
     setText(find('.error', signIn), isWrong ? 'The daemon does not accept this token.' : explain(error));

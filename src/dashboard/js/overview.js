@@ -40,8 +40,8 @@ const showCards = keyedList(cards, {
 });
 
 find('#new-session').onclick = () =>
-  ask('#new-session-dialog', (field) =>
-    startSession({ session_id: field('id') }, async (id) => {
+  ask('#new-session-dialog', field =>
+    startSession({ session_id: field('id') }, async id => {
       if (field('url')) await act(id, 'navigate', { url: field('url'), wait_until: 'commit' });
     }),
   );

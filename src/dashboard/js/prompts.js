@@ -15,7 +15,7 @@ export function notify(text, tone = 'done') {
 }
 
 /** @param {unknown} error */
-export const complain = (error) => notify(explain(error), 'failed');
+export const complain = error => notify(explain(error), 'failed');
 
 /** Does a control's work, one run at a time. `disabled` would drop the focus.
  * @param {HTMLElement} control @param {() => Promise<unknown>} work @param {(error: unknown) => void} [onError] */
@@ -35,13 +35,13 @@ export function ask(selector, submit) {
   form.reset();
   setText(problem, '');
   find('[type=button]', form).onclick = () => dialog.close();
-  form.onsubmit = (event) => {
+  form.onsubmit = event => {
     event.preventDefault();
     const fields = new FormData(form);
     busyWith(
       find('.primary', form),
-      () => submit((name) => String(fields.get(name)).trim()).then(() => dialog.close()),
-      (error) => (dialog.open ? setText(problem, explain(error)) : complain(error)),
+      () => submit(name => String(fields.get(name)).trim()).then(() => dialog.close()),
+      error => (dialog.open ? setText(problem, explain(error)) : complain(error)),
     );
   };
   dialog.showModal();

@@ -11,7 +11,7 @@ export function repeat(signal, pauseMs, work) {
   let hurry = () => {};
   (async () => {
     while (!signal.aborted) {
-      const hurried = new Promise((resolve) => (hurry = () => resolve(null)));
+      const hurried = new Promise(resolve => (hurry = () => resolve(null)));
       try {
         await work();
       } catch (error) {
@@ -25,4 +25,4 @@ export function repeat(signal, pauseMs, work) {
 }
 
 /** @param {number} ms */
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const pause = ms => new Promise(resolve => setTimeout(resolve, ms));

@@ -35,7 +35,8 @@ const showHandoff = handoffBanners(find('#session-handoff'), control, () => refr
 const showTabs = keyedList(find('#tabs'), {
   refuge: address,
   key: (/** @type {Tab} */ { tab_id }) => String(tab_id),
-  create: ({ tab_id }) => Object.assign(document.createElement('button'), { onclick: () => browse('switch_tab', { tab_id }) }),
+  create: ({ tab_id }) =>
+    Object.assign(document.createElement('button'), { onclick: () => browse('switch_tab', { tab_id }) }),
   update(button, { title, url, active }) {
     setText(button, title || shortUrl(url) || 'New tab');
     Object.assign(button, { title: shortUrl(url), ariaCurrent: String(active), ariaDisabled: String(!isDriving()) });
@@ -49,7 +50,7 @@ find('#close-session').onclick = () => askToClose(id, () => (location.hash = '#/
 for (const button of addressBar.querySelectorAll('button')) button.onclick = () => browse(button.dataset.action ?? '');
 address.oninput = () => (addressIsEdited = true);
 address.onblur = () => (addressIsEdited = false);
-addressBar.onsubmit = (event) => {
+addressBar.onsubmit = event => {
   event.preventDefault();
   addressIsEdited = false;
   browse('navigate', { url: address.value.trim() });

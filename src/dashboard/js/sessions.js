@@ -6,7 +6,7 @@ import { find, fromTemplate, keyedList, setText } from './dom.js';
 import { busyWith, confirmThen } from './prompts.js';
 
 /** @param {string} id */
-export const linkTo = (id) => `#/sessions/${id}`;
+export const linkTo = id => `#/sessions/${id}`;
 
 /** Makes a session, prepares it and shows it. One that cannot be prepared is closed again.
  * @param {object} settings @param {(id: string) => Promise<unknown>} prepare */
@@ -55,7 +55,8 @@ export function handoffBanners(container, refuge, afterHandBack) {
       Object.assign(find('a', banner), { href: linkTo(id), ariaLabel: `Open ${id}` });
       const button = find('button', banner);
       button.ariaLabel = `Hand back ${id}`;
-      button.onclick = () => busyWith(button, () => act(id, 'update_session', { control: 'agent' }).then(afterHandBack));
+      button.onclick = () =>
+        busyWith(button, () => act(id, 'update_session', { control: 'agent' }).then(afterHandBack));
       return banner;
     },
     update(banner, { id, handoff_message }) {
@@ -63,5 +64,5 @@ export function handoffBanners(container, refuge, afterHandBack) {
       setText(find('.message', banner), handoff_message || 'The agent cannot change the page until you hand back.');
     },
   });
-  return (sessions) => show(sessions.filter(({ control }) => control === 'human'));
+  return sessions => show(sessions.filter(({ control }) => control === 'human'));
 }

@@ -55,10 +55,10 @@ function enqueue(event) {
 }
 
 async function sendWaiting() {
-  for (let batch; (batch = waiting.shift()); ) {
+  for (let batch; (batch = waiting.shift());) {
     const { id, events } = batch;
     // What was under way when control went back is no news.
-    await send('POST', sessionPath(id, 'input'), { events }).catch((error) => id === target && complain(error));
+    await send('POST', sessionPath(id, 'input'), { events }).catch(error => id === target && complain(error));
   }
   sending = null;
 }
@@ -97,7 +97,7 @@ function mouseInput(type, event) {
   return point ? { type, ...point, modifiers: modifiersOf(event) } : null;
 }
 
-canvas.addEventListener('mousedown', (event) => {
+canvas.addEventListener('mousedown', event => {
   const input = mouseInput('mouse_down', event);
   const button = BUTTONS[event.button];
   if (!input || !button) return;
@@ -109,17 +109,17 @@ canvas.addEventListener('mousedown', (event) => {
 });
 
 // These two are on the window, because a drag may leave the picture.
-addEventListener('mousemove', (event) => {
-  const input = (event.target === canvas || BUTTONS.some((name) => held.has(name))) && mouseInput('mouse_move', event);
+addEventListener('mousemove', event => {
+  const input = (event.target === canvas || BUTTONS.some(name => held.has(name))) && mouseInput('mouse_move', event);
   if (input) enqueue(input);
 });
-addEventListener('mouseup', (event) => release(BUTTONS[event.button], mouseInput('mouse_up', event) ?? undefined));
+addEventListener('mouseup', event => release(BUTTONS[event.button], mouseInput('mouse_up', event) ?? undefined));
 
-canvas.addEventListener('contextmenu', (event) => target && event.preventDefault());
+canvas.addEventListener('contextmenu', event => target && event.preventDefault());
 
 canvas.addEventListener(
   'wheel',
-  (event) => {
+  event => {
     const input = mouseInput('wheel', event);
     if (!input) return;
     event.preventDefault();
@@ -130,13 +130,13 @@ canvas.addEventListener(
 );
 
 // A tap arrives as a click by itself. A finger that moves scrolls.
-canvas.addEventListener('pointermove', (event) => {
+canvas.addEventListener('pointermove', event => {
   const input = event.pointerType === 'touch' && mouseInput('wheel', event);
   const before = pointAt({ clientX: event.clientX - event.movementX, clientY: event.clientY - event.movementY });
   if (input && before) enqueue({ ...input, delta_x: before.x - (input.x ?? 0), delta_y: before.y - (input.y ?? 0) });
 });
 
-keyboard.addEventListener('keydown', (event) => {
+keyboard.addEventListener('keydown', event => {
   const { key, code } = event;
   if (key === 'Escape' && event.shiftKey) {
     event.preventDefault();
@@ -145,15 +145,17 @@ keyboard.addEventListener('keydown', (event) => {
   const modifiers = modifiersOf(event);
   // Where the layout has no Latin letters, shortcuts go by the key's place.
   const isV = key.toLowerCase() === 'v' || (code === 'KeyV' && !/^[ -~]$/.test(key));
-  const pastes = (isV && (IS_APPLE ? event.metaKey : modifiers.includes('control'))) || (key === 'Insert' && event.shiftKey);
+  const pastes =
+    (isV && (IS_APPLE ? event.metaKey : modifiers.includes('control'))) || (key === 'Insert' && event.shiftKey);
   // All of these end as text in our own field.
-  if (pastes || event.isComposing || event.keyCode === 229 || ['Dead', 'Process', 'Unidentified', ''].includes(key)) return;
+  if (pastes || event.isComposing || event.keyCode === 229 || ['Dead', 'Process', 'Unidentified', ''].includes(key))
+    return;
   event.preventDefault();
   held.set(`key ${code || key}`, { type: 'key_up', key, code });
   enqueue({ type: 'key_down', key, code, modifiers });
 });
 
-keyboard.addEventListener('keyup', (event) => {
+keyboard.addEventListener('keyup', event => {
   release(`key ${event.code || event.key}`, { type: 'key_up', modifiers: modifiersOf(event) });
   // A Mac reports no release of a key that was pressed with Command.
   if (event.key === 'Meta') releaseAll();
@@ -164,6 +166,6 @@ function sendText() {
   keyboard.value = '';
 }
 
-keyboard.addEventListener('input', (event) => (event instanceof InputEvent && event.isComposing) || sendText());
+keyboard.addEventListener('input', event => (event instanceof InputEvent && event.isComposing) || sendText());
 keyboard.addEventListener('compositionend', sendText);
 keyboard.addEventListener('blur', releaseAll);

@@ -13,7 +13,7 @@ const AT_A_TIME = 2;
 /** @param {HTMLElement} cards Its children have `data-id` and `data-status`. @param {AbortSignal} signal */
 export function watchThumbnails(cards, signal) {
   const hurry = repeat(signal, PAUSE_MS, async () => {
-    const due = [...cards.children].filter((card) => card instanceof HTMLElement).values();
+    const due = [...cards.children].filter(card => card instanceof HTMLElement).values();
     const work = async () => {
       for (const card of due) {
         // A page that gives no picture keeps its last one.

@@ -44,7 +44,7 @@ scroller.onscroll = () => {
   if (follows && document.activeElement === latest) scroller.focus();
   latest.hidden = follows;
 };
-list.addEventListener('toggle', (event) => event.newState === 'open' && (follows = false), { capture: true });
+list.addEventListener('toggle', event => event.newState === 'open' && (follows = false), { capture: true });
 latest.onclick = () => (scroller.scrollTop = scroller.scrollHeight);
 find('#filters').onchange = () => {
   scroller.dataset.filter = find('#filters :checked', document, HTMLInputElement).value;
@@ -82,7 +82,8 @@ export function watchEvents(id, signal, listener) {
 function add(event) {
   lastSequence = event.sequence;
   // A caption has its own row, which says all that its action would.
-  if (event.type === 'subtitle' ? !event.text : event.action_name === 'subtitle' && event.type !== 'action_failed') return;
+  if (event.type === 'subtitle' ? !event.text : event.action_name === 'subtitle' && event.type !== 'action_failed')
+    return;
   const started = running.get(event.started_sequence);
   running.delete(event.started_sequence);
   const row = started ?? list.appendChild(fromTemplate('event'));
@@ -121,7 +122,10 @@ function receiptFacts({ element, failed_requests, ...receipt }) {
     ['HTTP status', receipt.navigation?.http_status],
     ['DOM changes', receipt.dom_changes],
     ['Console errors', receipt.console_errors.join('\n')],
-    ['Failed requests', failed_requests.map((one) => `${one.method} ${one.url} (${one.http_status || one.failure})`).join('\n')],
+    [
+      'Failed requests',
+      failed_requests.map(one => `${one.method} ${one.url} (${one.http_status || one.failure})`).join('\n'),
+    ],
     ['Notes', receipt.notes.join('\n')],
   ];
 }
@@ -136,7 +140,7 @@ function showFacts(table, facts) {
 function trim() {
   const surplus = [...list.children].slice(0, -MOST_ROWS);
   if (!surplus.length) return;
-  if (surplus.some((row) => row.contains(document.activeElement))) scroller.focus();
+  if (surplus.some(row => row.contains(document.activeElement))) scroller.focus();
   for (const row of surplus) row.remove();
   for (const [sequence, row] of running) if (!row.isConnected) running.delete(sequence);
   Object.assign(dropped, { textContent: `Only the last ${MOST_ROWS} rows are kept.`, hidden: false });

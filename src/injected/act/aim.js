@@ -12,7 +12,17 @@ export const SCROLLING = { blocked: 'is being scrolled to', retry: 'after_scroll
 
 /** Each puts the element somewhere else, out from under a sticky bar. @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ['center', 'end', 'start'];
-const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.05, 0.5], [0.95, 0.5], [0.1, 0.1], [0.9, 0.9]];
+const SPOTS = [
+  [0.5, 0.5],
+  [0.25, 0.5],
+  [0.75, 0.5],
+  [0.5, 0.2],
+  [0.5, 0.8],
+  [0.05, 0.5],
+  [0.95, 0.5],
+  [0.1, 0.1],
+  [0.9, 0.9],
+];
 /** What still moves after this long is clicked in motion; the guard catches a miss. */
 const MOTION_TIMEOUT_MS = 1000;
 const MAX_FIELD_HEIGHT = 120;
@@ -28,8 +38,11 @@ let previous = { place: '', since: 0 };
  */
 export function aimAt(found, aim) {
   if (aim.tries === 0) previous = { place: '', since: 0 };
-  if (found instanceof HTMLOptionElement && !isVisible(found)) return { refused: 'is in a closed list; use select on the list' };
-  const candidates = [...isVisible(found) ? [found] : [], ...standInsOf(found)].sort((a, b) => Number(isFaint(a)) - Number(isFaint(b)));
+  if (found instanceof HTMLOptionElement && !isVisible(found))
+    return { refused: 'is in a closed list; use select on the list' };
+  const candidates = [...(isVisible(found) ? [found] : []), ...standInsOf(found)].sort(
+    (a, b) => Number(isFaint(a)) - Number(isFaint(b)),
+  );
   if (!candidates.length) {
     const trigger = hoverTriggerOf(found, isVisible);
     const outcome = trigger && aim.tries < MAX_HOVER_TRIES ? aimAt(trigger, { ...aim, guard: 'none' }) : null;
@@ -39,10 +52,14 @@ export function aimAt(found, aim) {
   if (aim.guard === 'press' && isDisabled(controlOf(found))) return { blocked: 'is disabled' };
   const [element] = candidates;
   // What is being dragged may itself lie over the place to drop it.
-  const accepts = aim.guard === 'drop' && aim.tries > 1 ? (/** @type {Element | null} */ hit) => hit !== null : acceptor(found);
+  const accepts =
+    aim.guard === 'drop' && aim.tries > 1 ? (/** @type {Element | null} */ hit) => hit !== null : acceptor(found);
 
   if (aim.realign && scrolled(element, ALIGNMENTS[aim.tries % ALIGNMENTS.length])) return SCROLLING;
-  const point = candidates.reduce((/** @type {Point | null} */ best, candidate) => best ?? openPoint(candidate, accepts, aim.near), null);
+  const point = candidates.reduce(
+    (/** @type {Point | null} */ best, candidate) => best ?? openPoint(candidate, accepts, aim.near),
+    null,
+  );
   if (!point) return uncover(element, accepts, aim.near);
   if (isMoving(element, aim.tries > 0)) return { blocked: 'is still moving', retry: 'next_frame' };
 
@@ -85,8 +102,12 @@ function acceptor(element) {
  */
 function isFieldOver(hit, text) {
   const holder = hit.parentElement;
-  if (roleOf(text) || !holder?.contains(text) || holder.clientHeight > MAX_FIELD_HEIGHT || holder.matches('body')) return false;
-  return holder.querySelectorAll('input, textarea').length === 1 && (hit.matches('input, textarea') || hit.querySelector('input, textarea') !== null);
+  if (roleOf(text) || !holder?.contains(text) || holder.clientHeight > MAX_FIELD_HEIGHT || holder.matches('body'))
+    return false;
+  return (
+    holder.querySelectorAll('input, textarea').length === 1 &&
+    (hit.matches('input, textarea') || hit.querySelector('input, textarea') !== null)
+  );
 }
 
 /**
@@ -102,10 +123,13 @@ export function isReachable(element) {
 function boxesInView(element) {
   const width = visualViewport?.width ?? innerWidth;
   const height = visualViewport?.height ?? innerHeight;
-  return boxesOf(element).map(box => {
-    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-    return { left, top, width: Math.min(box.right, width) - left, height: Math.min(box.bottom, height) - top };
-  }).filter(box => box.width > 0 && box.height > 0).slice(0, 8);
+  return boxesOf(element)
+    .map(box => {
+      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+      return { left, top, width: Math.min(box.right, width) - left, height: Math.min(box.bottom, height) - top };
+    })
+    .filter(box => box.width > 0 && box.height > 0)
+    .slice(0, 8);
 }
 
 /**
@@ -124,7 +148,9 @@ function openPoint(element, accepts, near) {
   // The box of an unfilled shape is mostly not the shape.
   const matrix = element instanceof SVGGeometryElement ? element.getScreenCTM() : null;
   if (!matrix || !(element instanceof SVGGeometryElement)) return null;
-  const stroke = Array.from({ length: 32 }, (_, step) => element.getPointAtLength(element.getTotalLength() * (step + 0.5) / 32).matrixTransform(matrix));
+  const stroke = Array.from({ length: 32 }, (_, step) =>
+    element.getPointAtLength((element.getTotalLength() * (step + 0.5)) / 32).matrixTransform(matrix),
+  );
   return stroke.map(({ x, y }) => ({ x, y })).find(point => accepts(elementAt(point))) ?? null;
 }
 
@@ -146,7 +172,7 @@ function uncover(element, accepts, near) {
   const scroller = scrollerOf(element);
   for (const shift of [1, -1, 2, -2, 3, -3]) {
     scrolled(element, 'center');
-    scroller.scrollBy({ top: shift * scroller.clientHeight / 8, behavior: 'instant' });
+    scroller.scrollBy({ top: (shift * scroller.clientHeight) / 8, behavior: 'instant' });
     if (openPoint(element, accepts, near)) return SCROLLING;
   }
   scrolled(element, 'center');
@@ -159,14 +185,21 @@ function uncover(element, accepts, near) {
   const modal = document.querySelector(':modal');
   if (modal && !contains(modal, element)) return { blocked: phraseCover(modal, element) };
   if (closest(element, ancestor => ancestor.hasAttribute('inert'))) return { blocked: 'is inert' };
-  return { blocked: getComputedStyle(element).pointerEvents === 'none' ? 'takes no pointer events' : 'is clipped or covered by its container', retry };
+  return {
+    blocked:
+      getComputedStyle(element).pointerEvents === 'none'
+        ? 'takes no pointer events'
+        : 'is clipped or covered by its container',
+    retry,
+  };
 }
 
 /** @param {Element} element */
 function scrollPositions(element) {
   /** @type {[Element, number, number][]} */
   const positions = [];
-  for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer)) positions.push([outer, outer.scrollLeft, outer.scrollTop]);
+  for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer))
+    positions.push([outer, outer.scrollLeft, outer.scrollTop]);
   return positions;
 }
 
@@ -195,10 +228,15 @@ export function scrolled(element, block) {
  */
 function animationsOn(element, endless = false) {
   const animations = [];
-  for (let outer = /** @type {Element | null} */ (element); outer; outer = renderedParentOf(outer)) animations.push(...outer.getAnimations());
-  return animations.filter(({ playState, effect }) => playState === 'running' && effect instanceof KeyframeEffect
-    && (effect.getComputedTiming().endTime === Infinity) === endless
-    && effect.getKeyframes().some(keyframe => Object.keys(keyframe).some(property => !ONLY_PAINTS.test(property))));
+  for (let outer = /** @type {Element | null} */ (element); outer; outer = renderedParentOf(outer))
+    animations.push(...outer.getAnimations());
+  return animations.filter(
+    ({ playState, effect }) =>
+      playState === 'running' &&
+      effect instanceof KeyframeEffect &&
+      (effect.getComputedTiming().endTime === Infinity) === endless &&
+      effect.getKeyframes().some(keyframe => Object.keys(keyframe).some(property => !ONLY_PAINTS.test(property))),
+  );
 }
 
 /**

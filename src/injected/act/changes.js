@@ -27,12 +27,20 @@ const observer = new MutationObserver(mutations => {
 function countChanges(mutations) {
   if (!globalThis.browserdOverlay) return mutations.length;
   /** @param {MutationRecord} mutation */
-  const isOurs = ({ addedNodes, removedNodes }) => addedNodes.length + removedNodes.length === 1 && isOverlay(addedNodes[0] ?? removedNodes[0]);
+  const isOurs = ({ addedNodes, removedNodes }) =>
+    addedNodes.length + removedNodes.length === 1 && isOverlay(addedNodes[0] ?? removedNodes[0]);
   return mutations.filter(mutation => !isOurs(mutation)).length;
 }
 
 function newRecord() {
-  return { domChanges: 0, reacted: false, dropped: false, deferred: false, downloading: false, invalid: /** @type {string[]} */ ([]) };
+  return {
+    domChanges: 0,
+    reacted: false,
+    dropped: false,
+    deferred: false,
+    downloading: false,
+    invalid: /** @type {string[]} */ ([]),
+  };
 }
 
 /** What a script can change without a mutation or an event. */
@@ -54,14 +62,20 @@ function noteEvent(event) {
   if (event.type === 'navigate') {
     record.downloading ||= 'downloadRequest' in event && event.downloadRequest !== null;
   } else if (event.type === 'click') {
-    record.deferred ||= event.composedPath().some(target => target instanceof HTMLAnchorElement && target.protocol === 'javascript:');
+    record.deferred ||= event
+      .composedPath()
+      .some(target => target instanceof HTMLAnchorElement && target.protocol === 'javascript:');
   } else if (event.type !== 'invalid') {
     record.reacted = true;
     record.dropped ||= event.type === 'drop';
   } else if (record.invalid.length < MAX_INVALID_FIELDS) {
     const field = /** @type {HTMLInputElement} */ (event.target);
     // Chrome's own messages may quote the value.
-    const problem = field.validity.valueMissing ? 'is required' : field.type === 'password' ? 'is invalid' : `is invalid: ${field.validationMessage}`;
+    const problem = field.validity.valueMissing
+      ? 'is required'
+      : field.type === 'password'
+        ? 'is invalid'
+        : `is invalid: ${field.validationMessage}`;
     record.invalid.push(`${phrase(field)} ${problem}`);
   }
 }

@@ -20,12 +20,18 @@ export function selectOptions(found, { values }, actOn) {
   const chosen = new Set();
   for (const value of values) {
     const label = collapse(value);
-    const option = options.find(option => option.value === value) ?? options.find(option => collapse(option.label) === label)
-      ?? options.find(option => collapse(option.label).toLowerCase() === label.toLowerCase());
+    const option =
+      options.find(option => option.value === value) ??
+      options.find(option => collapse(option.label) === label) ??
+      options.find(option => collapse(option.label).toLowerCase() === label.toLowerCase());
     if (!option) {
-      const offered = options.slice(0, LISTED_OPTIONS).map(option => `${JSON.stringify(shorten(option.label, 40))} (${shorten(option.value, 40)})`);
+      const offered = options
+        .slice(0, LISTED_OPTIONS)
+        .map(option => `${JSON.stringify(shorten(option.label, 40))} (${shorten(option.value, 40)})`);
       const more = options.length > LISTED_OPTIONS ? ` and ${options.length - LISTED_OPTIONS} more` : '';
-      return { blocked: `has no option ${JSON.stringify(shorten(value, 80))}. It has: ${offered.join(', ') || 'none'}${more}` };
+      return {
+        blocked: `has no option ${JSON.stringify(shorten(value, 80))}. It has: ${offered.join(', ') || 'none'}${more}`,
+      };
     }
     if (option.matches(':disabled')) return { blocked: `has the option ${JSON.stringify(option.label)} disabled` };
     chosen.add(option);
@@ -55,7 +61,8 @@ export function aimToCheck(found, aim, checked, actOn) {
   if (!box) return { refused: 'is not a checkbox, radio button or switch, nor the label of one' };
   actOn(box);
   if (checkedStateOf(box) === checked) return { done: null };
-  if (!checked && roleOf(box).endsWith('radio')) return { refused: 'cannot be unticked; check another button of its group' };
+  if (!checked && roleOf(box).endsWith('radio'))
+    return { refused: 'cannot be unticked; check another button of its group' };
   return aimAt(isVisible(box) || box instanceof HTMLInputElement ? box : found, aim);
 }
 
@@ -71,7 +78,8 @@ export function aimToUpload(found, aim, actOn) {
 
 /** @type {Operations['setFiles']} */
 export function setFiles(input, { files }) {
-  if (!(input instanceof HTMLInputElement)) return { refused: 'opened a file chooser that has no file input behind it' };
+  if (!(input instanceof HTMLInputElement))
+    return { refused: 'opened a file chooser that has no file input behind it' };
   if (isDisabled(input)) return { blocked: 'is disabled' };
   if (files.length > 1 && !input.multiple) return { refused: 'takes only one file' };
   const transfer = new DataTransfer();

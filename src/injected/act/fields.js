@@ -8,10 +8,25 @@ import { innerTextOf } from '../visible/prose.js';
 import { isVisible } from '../visible/visibility.js';
 
 /** Inputs that take a value and not keys, with an example of its form. */
-const PICKERS = new Map([['date', '2031-04-09'], ['time', '14:35'], ['datetime-local', '2031-04-09T14:35'], ['month', '2031-04'],
-  ['week', '2031-W15'], ['color', '#ff8800'], ['range', 'a number within its range and on its step']]);
-const KEYLESS = new Map([['checkbox', 'check'], ['radio', 'check'], ['file', 'upload'], ['button', 'click'], ['submit', 'click'],
-  ['reset', 'click'], ['image', 'click'], ['hidden', 'set_attribute']]);
+const PICKERS = new Map([
+  ['date', '2031-04-09'],
+  ['time', '14:35'],
+  ['datetime-local', '2031-04-09T14:35'],
+  ['month', '2031-04'],
+  ['week', '2031-W15'],
+  ['color', '#ff8800'],
+  ['range', 'a number within its range and on its step'],
+]);
+const KEYLESS = new Map([
+  ['checkbox', 'check'],
+  ['radio', 'check'],
+  ['file', 'upload'],
+  ['button', 'click'],
+  ['submit', 'click'],
+  ['reset', 'click'],
+  ['image', 'click'],
+  ['hidden', 'set_attribute'],
+]);
 
 /**
  * The control meant by an element: itself, the one that it labels, or the only one inside it.
@@ -55,7 +70,9 @@ export function takeFocus(element) {
   if (!element.isConnected) return { blocked: 'was replaced when it got the focus', retry: 'next_frame' };
   const modal = document.querySelector(':modal');
   if (modal && !contains(modal, element)) return { blocked: `is behind ${phrase(modal)}` };
-  return { blocked: `does not take the focus${focused && focused !== document.body ? `, which is on ${phrase(focused)}` : ''}` };
+  return {
+    blocked: `does not take the focus${focused && focused !== document.body ? `, which is on ${phrase(focused)}` : ''}`,
+  };
 }
 
 /**
@@ -64,8 +81,11 @@ export function takeFocus(element) {
  */
 export function focusableMeant(element) {
   const control = controlOf(element);
-  const focusable = (/** @type {Element} */ candidate) => candidate.hasAttribute('tabindex') || isEditingHost(candidate)
-    || candidate.matches('a[href], button, input, select, textarea, summary, iframe') || Boolean(shadowOf(candidate)?.delegatesFocus);
+  const focusable = (/** @type {Element} */ candidate) =>
+    candidate.hasAttribute('tabindex') ||
+    isEditingHost(candidate) ||
+    candidate.matches('a[href], button, input, select, textarea, summary, iframe') ||
+    Boolean(shadowOf(candidate)?.delegatesFocus);
   return controlMeant(control, focusable) ?? closest(control, focusable) ?? control;
 }
 
@@ -82,12 +102,17 @@ export function prepareField(found, { entry: { text, replace, atOnce, whereFocus
   }
   if (!field) {
     const control = controlOf(found);
-    const instead = control instanceof HTMLInputElement ? KEYLESS.get(control.type) : control.localName === 'select' ? 'select' : null;
+    const instead =
+      control instanceof HTMLInputElement
+        ? KEYLESS.get(control.type)
+        : control.localName === 'select'
+          ? 'select'
+          : null;
     return instead ? { refused: `takes no text; use ${instead}` } : { blocked: 'is not a text field' };
   }
   actOn(field);
   if (origins) passwords.add(field);
-  const host = isTextControl(field) ? field : closest(field, isEditingHost) ?? field;
+  const host = isTextControl(field) ? field : (closest(field, isEditingHost) ?? field);
   const unfocused = whereFocused ? null : takeFocus(host);
   if (unfocused) return unfocused;
   // Only now, because a login form may unlock its field at the focus to fend off autofill.
@@ -139,8 +164,12 @@ export function setPicker(found, request, actOn) {
 function setValue(input, value) {
   const before = input.value;
   input.value = value;
-  const taken = input.type === 'range' ? input.valueAsNumber === parseFloat(value)
-    : input.type === 'color' ? /^#[\da-f]{6}$/i.test(value) : (input.value === '') === (value === '');
+  const taken =
+    input.type === 'range'
+      ? input.valueAsNumber === parseFloat(value)
+      : input.type === 'color'
+        ? /^#[\da-f]{6}$/i.test(value)
+        : (input.value === '') === (value === '');
   if (!taken) {
     input.value = before;
     return { refused: `is a ${input.type} input and does not take that value; give ${PICKERS.get(input.type)}` };
@@ -175,7 +204,9 @@ const passwords = new WeakSet();
  * @param {Element} element
  */
 export function isSecret(element) {
-  const masked = () => element.matches('input, textarea') && /^(disc|circle|square)$/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
+  const masked = () =>
+    element.matches('input, textarea') &&
+    /^(disc|circle|square)$/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
   if (element.matches('input[type=password i], input[autocomplete$=-password i]') || masked()) passwords.add(element);
   return passwords.has(element);
 }

@@ -19,7 +19,15 @@ let awaited = null;
 function arm(inspect) {
   disarm();
   /** @type {Watch} */
-  const armed = { verdict: 'unseen', cut: false, sure: browserdInput.isFirst(), clicked: false, moved: false, removedByPress: false, stayed: false };
+  const armed = {
+    verdict: 'unseen',
+    cut: false,
+    sure: browserdInput.isFirst(),
+    clicked: false,
+    moved: false,
+    removedByPress: false,
+    stayed: false,
+  };
   watch = armed;
   // Input may pass unseen, so the daemon must not wait for a verdict.
   if (!armed.sure) signal({ kind: 'verdict', hit: true });
@@ -74,7 +82,13 @@ export function guardPress(element, accepts) {
       released = accepts(targetOf(event));
       armed.stayed = element.isConnected;
       const boxes = released ? [] : boxesOf(element);
-      const under = boxes.some(box => box.left <= event.clientX && event.clientX <= box.right && box.top <= event.clientY && event.clientY <= box.bottom);
+      const under = boxes.some(
+        box =>
+          box.left <= event.clientX &&
+          event.clientX <= box.right &&
+          box.top <= event.clientY &&
+          event.clientY <= box.bottom,
+      );
       armed.moved = !released && !under && boxes.length > 0 && element.parentNode === parent;
     }
     // With the release elsewhere, Chrome would click whatever holds both places.
@@ -88,7 +102,8 @@ export function guardPress(element, accepts) {
     armed.removedByPress = Boolean(latest?.eventPhase);
     removal.disconnect();
   });
-  for (const root of new Set([document, element.getRootNode()])) removal.observe(root, { subtree: true, childList: true });
+  for (const root of new Set([document, element.getRootNode()]))
+    removal.observe(root, { subtree: true, childList: true });
   cleanUp = () => removal.disconnect();
 }
 
@@ -100,9 +115,14 @@ export function guardHover(accepts) {
   // These listeners come after the page's, which may keep the events from them.
   armed.sure = false;
   for (const type of ['pointerover', 'pointermove']) {
-    addEventListener(type, event => {
-      if (event instanceof MouseEvent && event.isTrusted && armed.verdict !== 'hit') decide(armed, accepts(targetOf(event)));
-    }, { capture: true, signal: listeners.signal });
+    addEventListener(
+      type,
+      event => {
+        if (event instanceof MouseEvent && event.isTrusted && armed.verdict !== 'hit')
+          decide(armed, accepts(targetOf(event)));
+      },
+      { capture: true, signal: listeners.signal },
+    );
   }
 }
 
@@ -139,8 +159,11 @@ let afterEnter = false;
 function handsOver(field, next) {
   if (!(field instanceof HTMLInputElement)) return !isVisible(field) && next.localName === field.localName;
   if (!(next instanceof HTMLInputElement) || (field.type === 'password' && next.type !== 'password')) return false;
-  const row = [...closest(field, outer => outer.contains(next))?.querySelectorAll('input') ?? []];
-  const isBoxOfCode = field.value.length === 1 && row.length >= 4 && row.filter(box => box.offsetTop === field.offsetTop && box.offsetWidth === field.offsetWidth).length >= 3;
+  const row = [...(closest(field, outer => outer.contains(next))?.querySelectorAll('input') ?? [])];
+  const isBoxOfCode =
+    field.value.length === 1 &&
+    row.length >= 4 &&
+    row.filter(box => box.offsetTop === field.offsetTop && box.offsetWidth === field.offsetWidth).length >= 3;
   const isPartOfNumber = /^[\d\s/-]{2,}$/.test(field.value) && field.inputMode === next.inputMode && row.length <= 6;
   return !isVisible(field) || field.value.length === field.maxLength || isBoxOfCode || isPartOfNumber;
 }

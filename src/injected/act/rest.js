@@ -38,6 +38,7 @@ export async function finishesInOneFrame() {
   const databases = usesDatabases();
   await nextFrame();
   await scheduler.postTask(() => {}, { priority: 'background' });
-  const ends = (/** @type {Animation} */ { playState, effect }) => playState === 'running' && effect?.getComputedTiming().endTime !== Infinity;
-  return !await databases && !hasEverScheduled() && !document.getAnimations().some(ends);
+  const ends = (/** @type {Animation} */ { playState, effect }) =>
+    playState === 'running' && effect?.getComputedTiming().endTime !== Infinity;
+  return !(await databases) && !hasEverScheduled() && !document.getAnimations().some(ends);
 }

@@ -10,8 +10,16 @@ function fieldsByKey() {
   /** @type {Map<string, number>} */
   const counts = new Map();
   for (const field of descendantsOf(document).elements) {
-    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement || field instanceof HTMLSelectElement)) continue;
-    const unsaved = /^(hidden|file|button|submit|reset|image)$/.test(field.type) || /cc-|one-time-code/.test(field.autocomplete) || isSecret(field);
+    if (!(
+      field instanceof HTMLInputElement ||
+      field instanceof HTMLTextAreaElement ||
+      field instanceof HTMLSelectElement
+    ))
+      continue;
+    const unsaved =
+      /^(hidden|file|button|submit|reset|image)$/.test(field.type) ||
+      /cc-|one-time-code/.test(field.autocomplete) ||
+      isSecret(field);
     // Frameworks make up ids, so a name is the better guide.
     const kind = `${field.type} ${field.name || field.id}`.toWellFormed();
     counts.set(kind, (counts.get(kind) ?? 0) + 1);
@@ -50,7 +58,8 @@ export function restoreView({ view: { x, y, fields: saved } }) {
       if (value || field.type === 'checkbox') field.click();
       continue;
     }
-    if (field instanceof HTMLSelectElement) for (const option of field.options) option.selected = value.includes(option.value);
+    if (field instanceof HTMLSelectElement)
+      for (const option of field.options) option.selected = value.includes(option.value);
     else field.value = String(value);
     announceChange(field);
   }

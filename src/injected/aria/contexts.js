@@ -63,10 +63,12 @@ export function captionsOf(twins) {
     const own = lineage.filter(outer => held.get(outer) === 1 && !outer.matches('html, body'));
     return own.find(outer => outer.matches(ROW) || outer.querySelector(HEADING)) ?? own.at(-1);
   });
-  const captions = containers.map((container, index) => container ? captionOf(container, twins[index]) : '');
+  const captions = containers.map((container, index) => (container ? captionOf(container, twins[index]) : ''));
   const alike = Map.groupBy(captions, caption => caption);
   return captions.map((caption, index) => {
     const container = containers[index];
-    return container && caption && alike.get(caption)?.length !== 1 ? captionOf(container, twins[index], true) : caption;
+    return container && caption && alike.get(caption)?.length !== 1
+      ? captionOf(container, twins[index], true)
+      : caption;
   });
 }

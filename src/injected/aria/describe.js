@@ -18,7 +18,7 @@ const LISTED = 4;
 export function describe(element) {
   const role = roleOf(element);
   const visible = isVisible(element);
-  const shown = () => visible && !isWidgetRole(role) && !element.matches('html, body') ? textStart(element) : '';
+  const shown = () => (visible && !isWidgetRole(role) && !element.matches('html, body') ? textStart(element) : '');
   return {
     node: numberOf(element),
     tag: element.localName,
@@ -38,7 +38,9 @@ export function phrase(element) {
   const { tag, role, name, context } = describe(element);
   const id = element.getAttribute('id');
   const [className] = name ? [] : element.classList;
-  const kind = role || shorten(id ? `${tag}#${id}` : className ? `${tag}.${className}` : tag, NAME_LENGTH).replace(/[^\w#.…-]/g, '_');
+  const kind =
+    role ||
+    shorten(id ? `${tag}#${id}` : className ? `${tag}.${className}` : tag, NAME_LENGTH).replace(/[^\w#.…-]/g, '_');
   return `${kind}${name && ` ${JSON.stringify(name)}`}${context && !name.includes(context) ? ` in ${JSON.stringify(context)}` : ''}`;
 }
 
@@ -48,12 +50,20 @@ export function phrase(element) {
  * @param {Element} covered
  */
 export function phraseCover(hit, covered) {
-  const layer = closest(hit, element => ['dialog', 'alertdialog'].includes(roleOf(element))
-    || ['fixed', 'sticky'].includes(getComputedStyle(element).position));
+  const layer = closest(
+    hit,
+    element =>
+      ['dialog', 'alertdialog'].includes(roleOf(element)) ||
+      ['fixed', 'sticky'].includes(getComputedStyle(element).position),
+  );
   // A dialog's backdrop is often its sibling.
-  const dialog = [...document.querySelectorAll('dialog[open], [role=dialog], [role=alertdialog]')].findLast(open => isVisible(open) && !open.contains(covered));
-  const isBackdrop = layer && !textStart(layer) && layer.clientWidth >= innerWidth * 0.9 && layer.clientHeight >= innerHeight * 0.9;
-  const cover = dialog && (isBackdrop || layer?.contains(dialog)) ? dialog : layer && !layer.contains(covered) ? layer : hit;
+  const dialog = [...document.querySelectorAll('dialog[open], [role=dialog], [role=alertdialog]')].findLast(
+    open => isVisible(open) && !open.contains(covered),
+  );
+  const isBackdrop =
+    layer && !textStart(layer) && layer.clientWidth >= innerWidth * 0.9 && layer.clientHeight >= innerHeight * 0.9;
+  const cover =
+    dialog && (isBackdrop || layer?.contains(dialog)) ? dialog : layer && !layer.contains(covered) ? layer : hit;
   const controls = descendantsOf(cover).elements.filter(element => isWidgetRole(roleOf(element)) && isVisible(element));
   const offered = controls.length ? `. It has: ${controls.slice(0, LISTED).map(phrase).join(', ')}` : '';
   return `is covered by ${phrase(cover)}${offered}`;
@@ -68,7 +78,10 @@ export function nearest(parts, elements) {
   const part = parts.findLast(part => part.kind !== 'nth');
   if (!part) return [];
   const source = 'css' in part ? part.css : 'xpath' in part ? part.xpath : null;
-  const wanted = source?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1) ?? ('text' in part ? part.text : 'name' in part ? part.name : null) ?? '';
+  const wanted =
+    source?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1) ??
+    ('text' in part ? part.text : 'name' in part ? part.name : null) ??
+    '';
   const candidates = elements.flatMap(element => {
     const role = roleOf(element);
     const [id, testid] = [element.getAttribute('id'), element.getAttribute('data-testid')];
@@ -77,13 +90,18 @@ export function nearest(parts, elements) {
     const handles = source || part.kind === 'testid' ? [id && `#${id}`, testid && `testid=${testid}`] : [];
     const scored = [...handles, ''].flatMap(handle => {
       if (handle === null) return [];
-      const text = handle ? handle.replace(/^#|^testid=/, '') : nameOf(element) || (hasOwnText() ? textStart(element) : '');
+      const text = handle
+        ? handle.replace(/^#|^testid=/, '')
+        : nameOf(element) || (hasOwnText() ? textStart(element) : '');
       const bonus = (isWidgetRole(role) ? 0.15 : 0) + (part.kind === 'role' && part.role === role ? 0.3 : 0);
       return [{ element, handle, score: (text ? likeness(wanted, text) : 0) + bonus }];
     });
     return scored.sort((a, b) => b.score - a.score).slice(0, 1);
   });
-  return candidates.filter(candidate => candidate.score >= 0.15).sort((a, b) => b.score - a.score).slice(0, 3 * LISTED)
+  return candidates
+    .filter(candidate => candidate.score >= 0.15)
+    .sort((a, b) => b.score - a.score)
+    .slice(0, 3 * LISTED)
     .map(({ element, handle, score }) => {
       const text = phrase(element);
       return { text: handle && !text.includes(handle) ? `${text} (${shorten(handle, NAME_LENGTH)})` : text, score };

@@ -4,9 +4,32 @@ import { isWidgetRole, roleOf } from './roles.js';
 import { collapse } from '../dom/strings.js';
 import { labelsOf, renderedChildrenOf, rootOf } from '../dom/tree.js';
 
-const NAMED_BY_CONTENT = new Set(['button', 'cell', 'checkbox', 'columnheader', 'gridcell', 'heading', 'link', 'menuitem',
-  'menuitemcheckbox', 'menuitemradio', 'option', 'radio', 'row', 'rowheader', 'switch', 'tab', 'tooltip', 'treeitem']);
-const CAPTIONS = new Map([['fieldset', 'legend'], ['figure', 'figcaption'], ['table', 'caption'], ['svg', 'title']]);
+const NAMED_BY_CONTENT = new Set([
+  'button',
+  'cell',
+  'checkbox',
+  'columnheader',
+  'gridcell',
+  'heading',
+  'link',
+  'menuitem',
+  'menuitemcheckbox',
+  'menuitemradio',
+  'option',
+  'radio',
+  'row',
+  'rowheader',
+  'switch',
+  'tab',
+  'tooltip',
+  'treeitem',
+]);
+const CAPTIONS = new Map([
+  ['fieldset', 'legend'],
+  ['figure', 'figcaption'],
+  ['table', 'caption'],
+  ['svg', 'title'],
+]);
 const MAX_NAME_DEPTH = 64;
 const MAX_NAME_LENGTH = 2000;
 
@@ -20,9 +43,12 @@ const MAX_NAME_LENGTH = 2000;
 
 export const nameOf = perCall((/** @type {Element} */ element) => {
   const state = naming(element, element);
-  const name = referencedName(element) || givenName(element, state)
-    || (NAMED_BY_CONTENT.has(roleOf(element)) ? contentOf(element, state).trim() : '')
-    || element.getAttribute('title')?.trim() || placeholderOf(element);
+  const name =
+    referencedName(element) ||
+    givenName(element, state) ||
+    (NAMED_BY_CONTENT.has(roleOf(element)) ? contentOf(element, state).trim() : '') ||
+    element.getAttribute('title')?.trim() ||
+    placeholderOf(element);
   return collapse(name);
 });
 
@@ -46,10 +72,17 @@ export function labelText(label, control) {
  */
 export function referencedName(element) {
   const ids = element.getAttribute('aria-labelledby')?.trim().split(/\s+/);
-  return !ids ? '' : ids.map(id => {
-    const source = rootOf(element).getElementById(id);
-    return source ? textOf(source, { ...naming(source, source === element ? null : element), referenced: true }) : '';
-  }).join(' ').trim();
+  return !ids
+    ? ''
+    : ids
+        .map(id => {
+          const source = rootOf(element).getElementById(id);
+          return source
+            ? textOf(source, { ...naming(source, source === element ? null : element), referenced: true })
+            : '';
+        })
+        .join(' ')
+        .trim();
 }
 
 /**
@@ -78,8 +111,16 @@ function countsHidden({ source }) {
 function givenName(element, state) {
   const label = element.getAttribute('aria-label')?.trim();
   if (label) return label;
-  const labels = state.depth === 0 ? labelsOf(element).filter(label => label.checkVisibility({ visibilityProperty: true }) || !element.checkVisibility()) : [];
-  const labelled = labels.map(source => labelText(source, element)).join(' ').trim();
+  const labels =
+    state.depth === 0
+      ? labelsOf(element).filter(
+          label => label.checkVisibility({ visibilityProperty: true }) || !element.checkVisibility(),
+        )
+      : [];
+  const labelled = labels
+    .map(source => labelText(source, element))
+    .join(' ')
+    .trim();
   if (labelled) return labelled;
   if (element instanceof HTMLInputElement) {
     if (element.type === 'image') return element.alt || element.value || element.title || 'Submit';
@@ -90,7 +131,7 @@ function givenName(element, state) {
   if (element.localName === 'img' || element.localName === 'area') return element.getAttribute('alt') ?? '';
   if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
   const captionTag = CAPTIONS.get(element.localName);
-  return captionTag ? element.querySelector(`:scope > ${captionTag}`)?.textContent ?? '' : '';
+  return captionTag ? (element.querySelector(`:scope > ${captionTag}`)?.textContent ?? '') : '';
 }
 
 /**
@@ -106,7 +147,8 @@ function textOf(element, state) {
     const field = /** @type {HTMLInputElement} */ (element);
     return field.type === 'password' ? '' : field.value;
   }
-  const given = (state.referenced ? '' : referencedName(element)) || givenName(element, { ...state, depth: state.depth + 1 });
+  const given =
+    (state.referenced ? '' : referencedName(element)) || givenName(element, { ...state, depth: state.depth + 1 });
   if (given) return ` ${given} `;
   const content = contentOf(element, state);
   const title = role === 'none' ? null : element.getAttribute('title');
@@ -123,7 +165,8 @@ function contentOf(element, state) {
   for (const child of renderedChildrenOf(element)) {
     if (text.length > MAX_NAME_LENGTH) break;
     if (child instanceof Text) text += child.data;
-    if (!(child instanceof Element) || child === state.named || child.matches('script, style, noscript, template')) continue;
+    if (!(child instanceof Element) || child === state.named || child.matches('script, style, noscript, template'))
+      continue;
     const style = getComputedStyle(child);
     const { display } = style;
     const hidden = display === 'none' || style.visibility !== 'visible';

@@ -6,31 +6,93 @@ import { closest, closestMatching } from '../dom/tree.js';
 /** @param {string} list */
 const words = list => new Set(list.split(' '));
 
-const WIDGET_ROLES = words('button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio '
-  + 'searchbox slider spinbutton switch tab textbox treeitem');
-const OTHER_ROLES = words('alert alertdialog application article banner blockquote caption cell code columnheader '
-  + 'complementary contentinfo definition deletion dialog document emphasis feed figure form generic grid gridcell group '
-  + 'heading img insertion list listitem log main mark marquee math menu menubar meter navigation none note paragraph '
-  + 'progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript '
-  + 'table tablist tabpanel term time timer toolbar tooltip tree treegrid');
+const WIDGET_ROLES = words(
+  'button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio ' +
+    'searchbox slider spinbutton switch tab textbox treeitem',
+);
+const OTHER_ROLES = words(
+  'alert alertdialog application article banner blockquote caption cell code columnheader ' +
+    'complementary contentinfo definition deletion dialog document emphasis feed figure form generic grid gridcell group ' +
+    'heading img insertion list listitem log main mark marquee math menu menubar meter navigation none note paragraph ' +
+    'progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript ' +
+    'table tablist tabpanel term time timer toolbar tooltip tree treegrid',
+);
 const CHECKABLE_ROLES = words('checkbox radio switch menuitemcheckbox menuitemradio');
-const ROLE_SYNONYMS = new Map([['presentation', 'none'], ['image', 'img']]);
+const ROLE_SYNONYMS = new Map([
+  ['presentation', 'none'],
+  ['image', 'img'],
+]);
 
-const TAG_ROLES = new Map(Object.entries({
-  article: 'article', aside: 'complementary', blockquote: 'blockquote', button: 'button', caption: 'caption', code: 'code',
-  dd: 'definition', del: 'deletion', details: 'group', dialog: 'dialog', dt: 'term', em: 'emphasis', fieldset: 'group',
-  figure: 'figure', form: 'form', h1: 'heading', h2: 'heading', h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading',
-  hr: 'separator', ins: 'insertion', li: 'listitem', main: 'main', mark: 'mark', math: 'math', menu: 'list', meter: 'meter',
-  nav: 'navigation', ol: 'list', optgroup: 'group', option: 'option', output: 'status', p: 'paragraph',
-  progress: 'progressbar', search: 'search', strong: 'strong', sub: 'subscript', summary: 'button', sup: 'superscript',
-  table: 'table', tbody: 'rowgroup', td: 'cell', textarea: 'textbox', tfoot: 'rowgroup', thead: 'rowgroup', time: 'time',
-  tr: 'row', ul: 'list',
-}));
+const TAG_ROLES = new Map(
+  Object.entries({
+    article: 'article',
+    aside: 'complementary',
+    blockquote: 'blockquote',
+    button: 'button',
+    caption: 'caption',
+    code: 'code',
+    dd: 'definition',
+    del: 'deletion',
+    details: 'group',
+    dialog: 'dialog',
+    dt: 'term',
+    em: 'emphasis',
+    fieldset: 'group',
+    figure: 'figure',
+    form: 'form',
+    h1: 'heading',
+    h2: 'heading',
+    h3: 'heading',
+    h4: 'heading',
+    h5: 'heading',
+    h6: 'heading',
+    hr: 'separator',
+    ins: 'insertion',
+    li: 'listitem',
+    main: 'main',
+    mark: 'mark',
+    math: 'math',
+    menu: 'list',
+    meter: 'meter',
+    nav: 'navigation',
+    ol: 'list',
+    optgroup: 'group',
+    option: 'option',
+    output: 'status',
+    p: 'paragraph',
+    progress: 'progressbar',
+    search: 'search',
+    strong: 'strong',
+    sub: 'subscript',
+    summary: 'button',
+    sup: 'superscript',
+    table: 'table',
+    tbody: 'rowgroup',
+    td: 'cell',
+    textarea: 'textbox',
+    tfoot: 'rowgroup',
+    thead: 'rowgroup',
+    time: 'time',
+    tr: 'row',
+    ul: 'list',
+  }),
+);
 const mayDisable = closestMatching(':disabled, [aria-disabled]');
-const INPUT_ROLES = new Map(Object.entries({
-  button: 'button', checkbox: 'checkbox', file: 'button', hidden: '', image: 'button', number: 'spinbutton', radio: 'radio',
-  range: 'slider', reset: 'button', search: 'searchbox', submit: 'button',
-}));
+const INPUT_ROLES = new Map(
+  Object.entries({
+    button: 'button',
+    checkbox: 'checkbox',
+    file: 'button',
+    hidden: '',
+    image: 'button',
+    number: 'spinbutton',
+    radio: 'radio',
+    range: 'slider',
+    reset: 'button',
+    search: 'searchbox',
+    submit: 'button',
+  }),
+);
 
 /**
  * The role in the `role` attribute, if it names one.
@@ -39,7 +101,10 @@ const INPUT_ROLES = new Map(Object.entries({
 export function writtenRoleOf(element) {
   const written = element.getAttribute('role');
   if (!written) return '';
-  const roles = written.toLowerCase().split(/\s+/).map(role => ROLE_SYNONYMS.get(role) ?? role);
+  const roles = written
+    .toLowerCase()
+    .split(/\s+/)
+    .map(role => ROLE_SYNONYMS.get(role) ?? role);
   return roles.find(role => WIDGET_ROLES.has(role) || OTHER_ROLES.has(role) || role.startsWith('doc-')) ?? '';
 }
 
@@ -50,7 +115,8 @@ function implicitRoleOf(element) {
     const role = INPUT_ROLES.get(element.type) ?? 'textbox';
     return element.list && role.endsWith('box') && role !== 'checkbox' ? 'combobox' : role;
   }
-  if (tag === 'select' && element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  if (tag === 'select' && element instanceof HTMLSelectElement)
+    return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
   switch (tag) {
     case 'a':
     case 'area':
@@ -66,7 +132,7 @@ function implicitRoleOf(element) {
     case 'th':
       return element.matches('[scope=row], :not([scope=col]):has(~ td)') ? 'rowheader' : 'columnheader';
     default:
-      return isEditingHost(element) ? 'textbox' : TAG_ROLES.get(tag) ?? '';
+      return isEditingHost(element) ? 'textbox' : (TAG_ROLES.get(tag) ?? '');
   }
 }
 
@@ -84,7 +150,12 @@ export const roleOf = perCall((/** @type {Element} */ element) => {
  */
 export function nearestRole(word) {
   if (WIDGET_ROLES.has(word) || OTHER_ROLES.has(word) || word.startsWith('doc-')) return null;
-  return ROLE_SYNONYMS.get(word) ?? [...WIDGET_ROLES, ...OTHER_ROLES].reduce((best, role) => likeness(word, role) > likeness(word, best) ? role : best);
+  return (
+    ROLE_SYNONYMS.get(word) ??
+    [...WIDGET_ROLES, ...OTHER_ROLES].reduce((best, role) =>
+      likeness(word, role) > likeness(word, best) ? role : best,
+    )
+  );
 }
 
 /** @param {string} role */
@@ -101,7 +172,9 @@ export function isEditingHost(element) {
 /** @param {Element} element */
 export function isDisabled(element) {
   if (!mayDisable(element)) return false;
-  const control = closest(element, ancestor => ancestor.matches('button, input, select, textarea, option, :disabled:not(fieldset)'));
+  const control = closest(element, ancestor =>
+    ancestor.matches('button, input, select, textarea, option, :disabled:not(fieldset)'),
+  );
   if (control?.matches(':disabled')) return true;
   return closest(element, ancestor => ancestor.hasAttribute('aria-disabled'))?.getAttribute('aria-disabled') === 'true';
 }

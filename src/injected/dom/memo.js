@@ -19,7 +19,7 @@ export function perCall(work) {
   return key => {
     if (answered !== call) [answers, answered] = [new WeakMap(), call];
     let answer = answers.get(key);
-    if (answer === undefined) answers.set(key, answer = work(key));
+    if (answer === undefined) answers.set(key, (answer = work(key)));
     return answer;
   };
 }

@@ -4,8 +4,10 @@ import { closest, elementAt } from './tree.js';
 /** @param {Element} element */
 export function canScroll(element) {
   const { overflowX, overflowY } = getComputedStyle(element);
-  return (element.scrollHeight > element.clientHeight && /auto|scroll/.test(overflowY))
-    || (element.scrollWidth > element.clientWidth && /auto|scroll/.test(overflowX));
+  return (
+    (element.scrollHeight > element.clientHeight && /auto|scroll/.test(overflowY)) ||
+    (element.scrollWidth > element.clientWidth && /auto|scroll/.test(overflowX))
+  );
 }
 
 /**
@@ -14,7 +16,8 @@ export function canScroll(element) {
  */
 export function scrollerOf(element) {
   const page = document.scrollingElement ?? document.documentElement;
-  if (element !== document.documentElement) return closest(element, outer => outer === page || canScroll(outer)) ?? page;
+  if (element !== document.documentElement)
+    return closest(element, outer => outer === page || canScroll(outer)) ?? page;
   const pageScrolls = page.scrollHeight > page.clientHeight || page.scrollWidth > page.clientWidth;
   return (pageScrolls ? null : closest(elementAt({ x: innerWidth / 2, y: innerHeight / 2 }), canScroll)) ?? page;
 }

@@ -6,7 +6,10 @@ export const ODD_SPACE = /\s{2,}|[^\S ]/g;
 /** @param {string} text */
 export function collapse(text) {
   if (!/^ | $| {2}|[^ -~]/.test(text)) return text;
-  return withoutGhosts(text).replace(/[\u200b\u00ad]/g, '').replace(ODD_SPACE, ' ').trim();
+  return withoutGhosts(text)
+    .replace(/[\u200b\u00ad]/g, '')
+    .replace(ODD_SPACE, ' ')
+    .trim();
 }
 
 /**
@@ -46,7 +49,7 @@ export function likeness(a, b) {
     return new Set(Array.from({ length: padded.length - 1 }, (_, index) => padded.slice(index, index + 2)));
   };
   const [ours, theirs] = [pairsOf(a), pairsOf(b)];
-  return 2 * [...ours].filter(pair => theirs.has(pair)).length / (ours.size + theirs.size);
+  return (2 * [...ours].filter(pair => theirs.has(pair)).length) / (ours.size + theirs.size);
 }
 
 /** @param {string} url */
@@ -59,10 +62,12 @@ export function absoluteUrl(url) {
  * @param {string} text
  */
 export function withoutGhosts(text) {
-  return text.includes('\udb40') ? text.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu, '$1') : text;
+  return text.includes('\udb40')
+    ? text.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu, '$1')
+    : text;
 }
 
 /** @param {string} text */
 function loosely(text) {
-  return text.toLowerCase().replace(/[‘’]/g, '\'').replace(/[“”]/g, '"');
+  return text.toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }

@@ -34,7 +34,7 @@ export function knowsClosedRoots() {
 
 /** @param {Element} element */
 export function shadowOf(element) {
-  return element.shadowRoot ?? (closedRootCount ? closedRoots.get(element) ?? null : null);
+  return element.shadowRoot ?? (closedRootCount ? (closedRoots.get(element) ?? null) : null);
 }
 
 /** @param {Node} node */
@@ -93,7 +93,7 @@ export function closestMatching(css) {
     /** @type {Element | null} */
     let outer = element;
     for (; outer && !known.has(outer) && !outer.matches(css); outer = renderedParentOf(outer)) passed.push(outer);
-    const found = outer && known.has(outer) ? known.get(outer) ?? null : outer;
+    const found = outer && known.has(outer) ? (known.get(outer) ?? null) : outer;
     for (const inner of passed) known.set(inner, found);
     return found;
   };
@@ -171,7 +171,9 @@ export function elementAt({ x, y }) {
   return element;
 }
 
-const labelsIn = perCall((/** @type {Root} */ root) => Map.groupBy(root.querySelectorAll('label'), label => label.control));
+const labelsIn = perCall((/** @type {Root} */ root) =>
+  Map.groupBy(root.querySelectorAll('label'), label => label.control),
+);
 
 /**
  * As `control.labels`, which searches the whole document for each control.

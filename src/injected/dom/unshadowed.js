@@ -1,9 +1,27 @@
 // A form's field named `matches` takes the place of that member on the form, in every world. So the library's
 // bundle uses these members under other names, which scripts/bundle.js writes in and this file defines.
 
-export const UNSHADOWED = ['checkVisibility', 'closest', 'contains', 'getAnimations', 'getAttribute', 'getBoundingClientRect',
-  'getClientRects', 'getRootNode', 'hasAttribute', 'matches', 'querySelector', 'querySelectorAll', 'assignedSlot', 'childNodes',
-  'firstChild', 'localName', 'nextSibling', 'parentElement', 'shadowRoot'];
+export const UNSHADOWED = [
+  'checkVisibility',
+  'closest',
+  'contains',
+  'getAnimations',
+  'getAttribute',
+  'getBoundingClientRect',
+  'getClientRects',
+  'getRootNode',
+  'hasAttribute',
+  'matches',
+  'querySelector',
+  'querySelectorAll',
+  'assignedSlot',
+  'childNodes',
+  'firstChild',
+  'localName',
+  'nextSibling',
+  'parentElement',
+  'shadowRoot',
+];
 
 /** @param {string} name */
 export function aliasOf(name) {
@@ -17,6 +35,11 @@ export function defineAliases() {
       if (member) Object.defineProperty(prototype, aliasOf(name), member);
     }
     // The bundler knows no types, so it also renames a member of that name on any other object.
-    Object.defineProperty(Object.prototype, aliasOf(name), { configurable: true, get() { return this[name]; } });
+    Object.defineProperty(Object.prototype, aliasOf(name), {
+      configurable: true,
+      get() {
+        return this[name];
+      },
+    });
   }
 }

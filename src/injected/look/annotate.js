@@ -5,17 +5,27 @@ const LABEL_HEIGHT = 14;
 
 /** @param {Annotate} request */
 export async function annotate({ base64, type, quality, marks }) {
-  const picture = await createImageBitmap(new Blob([Uint8Array.from(atob(base64), character => character.charCodeAt(0))]));
+  const picture = await createImageBitmap(
+    new Blob([Uint8Array.from(atob(base64), character => character.charCodeAt(0))]),
+  );
   const canvas = document.createElementNS('http://www.w3.org/1999/xhtml', 'canvas');
-  const pen = canvas instanceof HTMLCanvasElement ? Object.assign(canvas, { width: picture.width, height: picture.height }).getContext('2d') : null;
+  const pen =
+    canvas instanceof HTMLCanvasElement
+      ? Object.assign(canvas, { width: picture.width, height: picture.height }).getContext('2d')
+      : null;
   if (!pen) return base64;
   pen.drawImage(picture, 0, 0);
   pen.font = `bold ${LABEL_HEIGHT - 3}px sans-serif`;
   pen.textBaseline = 'middle';
   marks.forEach(({ label, box }, index) => {
-    const [left, top, right, bottom] = box.map((fraction, side) => Math.round(fraction * (side % 2 ? picture.height : picture.width)));
+    const [left, top, right, bottom] = box.map((fraction, side) =>
+      Math.round(fraction * (side % 2 ? picture.height : picture.width)),
+    );
     const width = pen.measureText(label).width + 4;
-    const [x, y] = [Math.max(0, Math.min(left, picture.width - width)), top >= LABEL_HEIGHT - 3 ? top - LABEL_HEIGHT + 3 : bottom];
+    const [x, y] = [
+      Math.max(0, Math.min(left, picture.width - width)),
+      top >= LABEL_HEIGHT - 3 ? top - LABEL_HEIGHT + 3 : bottom,
+    ];
     pen.strokeStyle = pen.fillStyle = COLOURS[index % COLOURS.length];
     pen.strokeRect(left + 0.5, top + 0.5, right - left, bottom - top);
     pen.fillRect(x, y, width, LABEL_HEIGHT - 2);

@@ -11,9 +11,21 @@ import { focusedElement } from '../dom/tree.js';
 const SHOWN_NAME_LENGTH = 160;
 const VALUE_LENGTH = 200;
 const MAX_OPTIONS = 100;
-const PLAIN_TYPES = new Set(['text', 'search', 'checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'number']);
+const PLAIN_TYPES = new Set([
+  'text',
+  'search',
+  'checkbox',
+  'radio',
+  'button',
+  'submit',
+  'reset',
+  'image',
+  'range',
+  'number',
+]);
 /** One test spares a plain link all those of `markedStatesOf`. */
-const MAY_HAVE_STATES = ':not(a), [aria-expanded], [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]';
+const MAY_HAVE_STATES =
+  ':not(a), [aria-expanded], [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]';
 const BARE_LINK = 'a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])';
 const focusedOnce = oncePerCall(focusedElement);
 
@@ -27,7 +39,15 @@ const focusedOnce = oncePerCall(focusedElement);
  */
 export function bareLinkItem(element) {
   const words = !element.firstElementChild && element.matches(BARE_LINK) ? collapse(element.textContent) : '';
-  return words ? { node: numberOf(element), role: 'link', name: shorten(words, SHOWN_NAME_LENGTH), tag: 'a', states: statesOf(element, 'link') } : null;
+  return words
+    ? {
+        node: numberOf(element),
+        role: 'link',
+        name: shorten(words, SHOWN_NAME_LENGTH),
+        tag: 'a',
+        states: statesOf(element, 'link'),
+      }
+    : null;
 }
 
 /**
@@ -46,7 +66,11 @@ export function controlItem(element, role, unabridged) {
   }
   if (element instanceof HTMLSelectElement) {
     item.value = shorten([...element.selectedOptions].map(option => option.label).join(', '), VALUE_LENGTH);
-    const offered = [...element.options].filter(option => [option, option.parentElement ?? option].every(shown => !shown.hidden && getComputedStyle(shown).display !== 'none'));
+    const offered = [...element.options].filter(option =>
+      [option, option.parentElement ?? option].every(
+        shown => !shown.hidden && getComputedStyle(shown).display !== 'none',
+      ),
+    );
     item.options = offered.slice(0, unabridged ? Infinity : MAX_OPTIONS).map(option => shorten(option.label, 60));
     item.optionCount = offered.length;
   } else if (checkedStateOf(element) === null) {
@@ -56,7 +80,7 @@ export function controlItem(element, role, unabridged) {
     else if (value) item.value = unabridged ? value : shorten(value, VALUE_LENGTH);
     else if (hint && hint !== name) item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
   }
-  const clue = name || role === 'clickable' && element.textContent.trim() ? '' : clueTo(element);
+  const clue = name || (role === 'clickable' && element.textContent.trim()) ? '' : clueTo(element);
   if (clue) item.states.push(`unnamed(${JSON.stringify(shorten(clue, 40))})`);
   return item;
 }
@@ -67,8 +91,12 @@ export function controlItem(element, role, unabridged) {
  */
 function clueTo(element) {
   const icon = element.querySelector('use[href], [data-icon], [class*=icon], [class*=fa-], [class*=bi-]');
-  const marks = ['data-testid', 'name', 'id', 'href'].map(name => element.getAttribute(name))
-    .concat(['href', 'data-icon', 'class'].map(name => icon?.getAttribute(name) ?? null), element.getAttribute('class'));
+  const marks = ['data-testid', 'name', 'id', 'href']
+    .map(name => element.getAttribute(name))
+    .concat(
+      ['href', 'data-icon', 'class'].map(name => icon?.getAttribute(name) ?? null),
+      element.getAttribute('class'),
+    );
   return marks.find(mark => mark && /\p{L}{2}/u.test(mark)) ?? '';
 }
 
@@ -102,7 +130,11 @@ function markedStatesOf(element, checked) {
   if (element.matches(':required, [aria-required=true]')) states.push('required');
   if (element.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) states.push('readonly');
   // An empty required field is not wrong until someone has tried to submit it.
-  if (element.matches('[aria-invalid=true], :user-invalid') || (element.matches(':invalid') && checked === null && valueOf(element))) states.push('invalid');
+  if (
+    element.matches('[aria-invalid=true], :user-invalid') ||
+    (element.matches(':invalid') && checked === null && valueOf(element))
+  )
+    states.push('invalid');
   return states;
 }
 

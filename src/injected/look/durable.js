@@ -21,7 +21,8 @@ function* scopesAround(element) {
   const [text] = rowCaptionOf(element).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u) ?? [];
   for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
     const [tag, id, testid] = [outer.localName, outer.getAttribute('id'), outer.getAttribute('data-testid')];
-    if (text && ['li', 'tr', 'article'].includes(tag)) yield [`{^${tag}}${text.trim()}`, { kind: 'tag', tag, text: text.trim(), exact: false, index: null }];
+    if (text && ['li', 'tr', 'article'].includes(tag))
+      yield [`{^${tag}}${text.trim()}`, { kind: 'tag', tag, text: text.trim(), exact: false, index: null }];
     if (testid && /^[\w-]+$/.test(testid)) yield [`testid=${testid}`, { kind: 'testid', text: testid, exact: false }];
     // An id with a number in it is likely to be another one next time.
     if (id && /^[a-z][a-z_-]*$/i.test(id)) yield [`#${id}`, { kind: 'css', css: `#${id}`, paths: [] }];

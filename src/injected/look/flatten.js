@@ -9,9 +9,51 @@ import { walk } from '../visible/walk.js';
 
 /** @typedef {import('../visible/sight.js').Sight} Sight */
 
-const KEPT_TAGS = new Set(['a', 'article', 'aside', 'b', 'blockquote', 'br', 'caption', 'code', 'dd', 'del', 'dl', 'dt', 'em',
-  'figcaption', 'figure', 'footer', 'h1', 'h2', 'h3', 'h4', 'h5', 'h6', 'header', 'hr', 'i', 'img', 'li', 'main', 'nav', 'ol', 'p',
-  'pre', 's', 'section', 'strong', 'table', 'tbody', 'td', 'tfoot', 'th', 'thead', 'tr', 'ul']);
+const KEPT_TAGS = new Set([
+  'a',
+  'article',
+  'aside',
+  'b',
+  'blockquote',
+  'br',
+  'caption',
+  'code',
+  'dd',
+  'del',
+  'dl',
+  'dt',
+  'em',
+  'figcaption',
+  'figure',
+  'footer',
+  'h1',
+  'h2',
+  'h3',
+  'h4',
+  'h5',
+  'h6',
+  'header',
+  'hr',
+  'i',
+  'img',
+  'li',
+  'main',
+  'nav',
+  'ol',
+  'p',
+  'pre',
+  's',
+  'section',
+  'strong',
+  'table',
+  'tbody',
+  'td',
+  'tfoot',
+  'th',
+  'thead',
+  'tr',
+  'ul',
+]);
 const WITHOUT_PROSE = new Set(['input', 'select', 'textarea', 'video', 'audio', 'canvas', 'object']);
 /** The daemon's converters recurse, so tags beyond this depth give way to their content. */
 const MAX_TAG_DEPTH = 48;
@@ -24,11 +66,17 @@ function escapeHtml(text) {
 /** @param {Element} element */
 function attributesOf(element) {
   // Finding the article goes by class and id.
-  const kept = ['class', 'id', 'role', 'alt', 'start', 'colspan', 'rowspan'].map(name => [name, element.getAttribute(name)]);
-  const [href, src] = [element.getAttribute('href'), element instanceof HTMLImageElement ? element.currentSrc || element.src : ''];
+  const kept = ['class', 'id', 'role', 'alt', 'start', 'colspan', 'rowspan'].map(name => [
+    name,
+    element.getAttribute(name),
+  ]);
+  const [href, src] = [
+    element.getAttribute('href'),
+    element instanceof HTMLImageElement ? element.currentSrc || element.src : '',
+  ];
   if (href !== null && !/^\s*javascript:/i.test(href)) kept.push(['href', absoluteUrl(href)]);
   if (src && !src.startsWith('data:')) kept.push(['src', src]);
-  return kept.map(([name, value]) => value ? ` ${name}="${escapeHtml(value)}"` : '').join('');
+  return kept.map(([name, value]) => (value ? ` ${name}="${escapeHtml(value)}"` : '')).join('');
 }
 
 /**
@@ -40,7 +88,10 @@ function isLayoutPart(element) {
   return table !== null && isLayoutTable(table);
 }
 
-const isLayoutTable = perCall((/** @type {Element} */ table) => table.matches('[role=presentation], [role=none]') || table.querySelector('table, h1, h2') !== null);
+const isLayoutTable = perCall(
+  (/** @type {Element} */ table) =>
+    table.matches('[role=presentation], [role=none]') || table.querySelector('table, h1, h2') !== null,
+);
 
 /** A frame's id stands between two of these while the content is one string. They are taken out of all text. */
 const FRAME_MARK = '\0';
@@ -90,7 +141,9 @@ function seenHtml(top) {
   walk(top, 'seen', {
     text(text, { sight: { style } }) {
       const escaped = escapeHtml(text.replaceAll(FRAME_MARK, ''));
-      html.push(style.whiteSpaceCollapse === 'collapse' || open.includes('pre') ? escaped : escaped.replaceAll('\n', '<br>'));
+      html.push(
+        style.whiteSpaceCollapse === 'collapse' || open.includes('pre') ? escaped : escaped.replaceAll('\n', '<br>'),
+      );
     },
     element({ element, sight }) {
       if (WITHOUT_PROSE.has(element.localName)) return false;
@@ -101,18 +154,39 @@ function seenHtml(top) {
       }
       if (['iframe', 'frame', 'img'].includes(name)) return false;
       // Markdown has no blocks in a link, and no markup in code.
-      const isPlain = open.length >= MAX_TAG_DEPTH || (open.includes('a') && (isBlock(sight.display) || name === 'br')) || open.includes('pre');
-      const tag = isPlain ? '' : KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : isBlock(sight.display) ? 'div' : '';
-      const edge = open.includes('pre') ? '' : isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
+      const isPlain =
+        open.length >= MAX_TAG_DEPTH ||
+        (open.includes('a') && (isBlock(sight.display) || name === 'br')) ||
+        open.includes('pre');
+      const tag = isPlain
+        ? ''
+        : KEPT_TAGS.has(name) && !isLayoutPart(element)
+          ? name
+          : isBlock(sight.display)
+            ? 'div'
+            : '';
+      const edge = open.includes('pre')
+        ? ''
+        : isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-')
+          ? ' '
+          : '';
       if (tag === 'td' || tag === 'th') html.push('<td></td>'.repeat(gapBefore(element)));
-      html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '', name === 'br' && open.includes('pre') ? '\n' : '');
+      html.push(
+        edge,
+        tag && `<${tag}${attributesOf(element)}>`,
+        tag === 'pre' ? '<code>' : '',
+        name === 'br' && open.includes('pre') ? '\n' : '',
+      );
       if (tag === 'br' || tag === 'hr') return false;
       if (tag) open.push(tag);
       return () => void html.push(tag === 'pre' ? '</code>' : '', tag && `</${open.pop()}>`, edge);
     },
   });
   // Spaces at the inner edges of a link or block would show in the Markdown.
-  return html.join('').replace(/(<a(?: [^>]*)?>) +/g, ' $1').replace(/(?<! ) +<\/(a|p|div|li)>/g, '</$1> ');
+  return html
+    .join('')
+    .replace(/(<a(?: [^>]*)?>) +/g, ' $1')
+    .replace(/(?<! ) +<\/(a|p|div|li)>/g, '</$1> ');
 }
 
 /**

@@ -18,13 +18,16 @@ export function formsOf({ nodes }) {
     return {
       name: control?.getAttribute('name') ?? '',
       id: control?.getAttribute('id') ?? '',
-      form: !form || !box ? null : {
-        node: numberOf(form),
-        name: nameOf(form) || (form.getAttribute('name') ?? form.getAttribute('id') ?? ''),
-        url: absoluteUrl(form.getAttribute('action') || location.href),
-        method: form.getAttribute('method')?.toLowerCase() ?? 'get',
-        box: [box.left, box.top, box.right, box.bottom],
-      },
+      form:
+        !form || !box
+          ? null
+          : {
+              node: numberOf(form),
+              name: nameOf(form) || (form.getAttribute('name') ?? form.getAttribute('id') ?? ''),
+              url: absoluteUrl(form.getAttribute('action') || location.href),
+              method: form.getAttribute('method')?.toLowerCase() ?? 'get',
+              box: [box.left, box.top, box.right, box.bottom],
+            },
     };
   });
 }

@@ -26,9 +26,15 @@ export function isClickable(element, style = getComputedStyle(element)) {
  * @param {CSSStyleDeclaration} style
  */
 function seemsClickable(element, style) {
-  if (element.matches('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')) return true;
+  if (
+    element.matches(
+      '[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])',
+    )
+  )
+    return true;
   // A container's listener is most likely there for the controls inside.
-  if (listenedTo.has(element) && !element.querySelector('a[href], button, input, select, textarea, [role], [onclick]')) return true;
+  if (listenedTo.has(element) && !element.querySelector('a[href], button, input, select, textarea, [role], [onclick]'))
+    return true;
   if (style.cursor !== 'pointer') return false;
   // The cursor is inherited: only the outermost element that has it counts.
   const parent = renderedParentOf(element);
@@ -43,7 +49,10 @@ export function isInteractive(element) {
 /** @param {Element} element */
 function labelOf(element) {
   const given = element.getAttribute('aria-label') || element.getAttribute('title') || placeholderOf(element);
-  return shorten(collapse(given) || nameOf(element) || (element.matches('textarea, select') ? '' : textStart(element)), 100);
+  return shorten(
+    collapse(given) || nameOf(element) || (element.matches('textarea, select') ? '' : textStart(element)),
+    100,
+  );
 }
 
 /**
@@ -59,7 +68,10 @@ export function listInteractive(page, { skip, take }) {
     visible: shown.size,
     hidden: all.length - shown.size,
     elements: ordered.slice(skip, skip + take).map(element => ({
-      ...describe(element), visible: shown.has(element), label: labelOf(element), selector: suggestSelector(element, page),
+      ...describe(element),
+      visible: shown.has(element),
+      label: labelOf(element),
+      selector: suggestSelector(element, page),
     })),
   };
 }
@@ -70,8 +82,13 @@ export function listInteractive(page, { skip, take }) {
  * @param {boolean} bySource
  */
 export function frameSelectors(page, bySource) {
-  return Object.fromEntries(childFrames().map(({ frame, owner }) => {
-    const source = owner.getAttribute('src') ?? '';
-    return [frame, bySource && /^[^\p{C}\\"]{1,300}$/u.test(source) ? `[src="${source}"]` : suggestSelector(owner, page)];
-  }));
+  return Object.fromEntries(
+    childFrames().map(({ frame, owner }) => {
+      const source = owner.getAttribute('src') ?? '';
+      return [
+        frame,
+        bySource && /^[^\p{C}\\"]{1,300}$/u.test(source) ? `[src="${source}"]` : suggestSelector(owner, page),
+      ];
+    }),
+  );
 }

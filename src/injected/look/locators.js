@@ -25,12 +25,31 @@ const LOCATOR_TEXT_LENGTH = 120;
  * @param {number} most
  */
 export function listLocators(page, most) {
-  const controls = page.elements.filter(element => isInteractive(element) && (isVisible(element) || standInsOf(element).length));
+  const controls = page.elements.filter(
+    element => isInteractive(element) && (isVisible(element) || standInsOf(element).length),
+  );
   const locators = new Locators(page);
   const elements = controls.slice(0, most).map(element => {
-    const { node, tag, type, role, name, value, states } = controlItem(element, isWidgetRole(roleOf(element)) ? roleOf(element) : 'clickable', false);
+    const { node, tag, type, role, name, value, states } = controlItem(
+      element,
+      isWidgetRole(roleOf(element)) ? roleOf(element) : 'clickable',
+      false,
+    );
     const shown = name || (role === 'clickable' ? shorten(textStart(element), LOCATOR_TEXT_LENGTH) : '');
-    return { element: { node, tag, type: type ?? '', role, name: shown, visible: true, context: '', selector: locators.of(element) ?? undefined }, value: value ?? null, states };
+    return {
+      element: {
+        node,
+        tag,
+        type: type ?? '',
+        role,
+        name: shown,
+        visible: true,
+        context: '',
+        selector: locators.of(element) ?? undefined,
+      },
+      value: value ?? null,
+      states,
+    };
   });
   return { elements, total: controls.length };
 }
@@ -50,7 +69,11 @@ class Locators {
       /** @type {import('../select/text_index.js').Span | null} */
       let span = piece.span;
       // Each letter may have a soft break after it.
-      for (; span && span.end - span.start <= 2 * LOCATOR_TEXT_LENGTH + 4 && !this.texts.has(span.element); span = span.host ?? span.parent) {
+      for (
+        ;
+        span && span.end - span.start <= 2 * LOCATOR_TEXT_LENGTH + 4 && !this.texts.has(span.element);
+        span = span.host ?? span.parent
+      ) {
         if (!span.host) this.texts.set(span.element, text.slice(span.start, span.end));
       }
     }
@@ -61,14 +84,21 @@ class Locators {
     const own = /^[a-z\d-]+$/i.test(element.localName) ? element.localName.toLowerCase() : '';
     const tag = ['button', 'a', 'input', 'select'].find(known => hasTag(known, element)) ?? own;
     const isWidget = isWidgetRole(roleOf(element));
-    const texts = (isWidget ? [nameOf(element), placeholderOf(element)] : [this.texts.get(element) ?? '']).map(collapse)
-      .filter(text => text && text.length <= LOCATOR_TEXT_LENGTH && text === collapse(text) && !/[\p{Cc}\p{Cs}]/u.test(text));
+    const texts = (isWidget ? [nameOf(element), placeholderOf(element)] : [this.texts.get(element) ?? ''])
+      .map(collapse)
+      .filter(
+        text => text && text.length <= LOCATOR_TEXT_LENGTH && text === collapse(text) && !/[\p{Cc}\p{Cs}]/u.test(text),
+      );
     // That form has no quotes to put `>>` in.
     for (const text of texts.filter(text => !text.includes('>>'))) {
       const locator = this.tagged(element, tag, text);
       if (locator) return locator;
     }
-    return (isWidget && texts.length ? this.byRole(element, texts[0]) : null) ?? this.byAttribute(element) ?? this.tagged(element, tag, '');
+    return (
+      (isWidget && texts.length ? this.byRole(element, texts[0]) : null) ??
+      this.byAttribute(element) ??
+      this.tagged(element, tag, '')
+    );
   }
 
   /**
@@ -94,7 +124,11 @@ class Locators {
     const role = roleOf(element);
     const written = `role=${role}[name=${JSON.stringify(name)}]`;
     const matches = this.selectedBy(written, () =>
-      runQuery({ parts: [{ kind: 'role', role, name, states: [] }], starts: [0], strict: false }, this.page).matches.map(match => match.element));
+      runQuery(
+        { parts: [{ kind: 'role', role, name, states: [] }], starts: [0], strict: false },
+        this.page,
+      ).matches.map(match => match.element),
+    );
     return matches.includes(element) ? `${written} >> nth=${matches.indexOf(element)}` : null;
   }
 
@@ -103,9 +137,13 @@ class Locators {
     for (const attribute of ['data-testid', 'id', 'name', 'href']) {
       const value = element.getAttribute(attribute);
       if (!value || !/^[^\p{C}\\"]{1,100}$/u.test(value)) continue;
-      const css = attribute === 'id' && /^[a-z_][\w-]*$/i.test(value) ? `#${value}` : `${CSS.escape(element.localName)}[${attribute}="${value}"]`;
+      const css =
+        attribute === 'id' && /^[a-z_][\w-]*$/i.test(value)
+          ? `#${value}`
+          : `${CSS.escape(element.localName)}[${attribute}="${value}"]`;
       const matches = this.selectedBy(css, () => this.page.select(css));
-      if (matches.length === 1 && matches[0] === element) return rankOf({ element, quality: 0 }) ? `${css} >> nth=0` : css;
+      if (matches.length === 1 && matches[0] === element)
+        return rankOf({ element, quality: 0 }) ? `${css} >> nth=0` : css;
     }
     return null;
   }
@@ -129,7 +167,9 @@ class Locators {
     let ranking = index.rankings.get(text);
     if (!ranking) {
       const matches = text ? this.exactMatches(index, text) : index.all.map(element => ({ element, quality: 0 }));
-      const ranked = inDocumentOrder(matches, this.page).map(match => ({ element: match.element, rank: rankOf(match) })).sort((a, b) => a.rank - b.rank);
+      const ranked = inDocumentOrder(matches, this.page)
+        .map(match => ({ element: match.element, rank: rankOf(match) }))
+        .sort((a, b) => a.rank - b.rank);
       ranking = new Map(ranked.map(({ element, rank }, place) => [element, { place: place + 1, rank }]));
       index.rankings.set(text, ranking);
     }
@@ -148,7 +188,11 @@ class Locators {
       if (qualities.has(element) || (alike[place + 1] && contains(element, alike[place + 1]))) return;
       const own = this.texts.get(element) ?? '';
       const span = { element, parent: null, start: 0, end: own.length, host: null };
-      if (own.trim() === text || findText({ text: own, pieces: [{ start: 0, span }] }, text, () => true).get(element) === 0) qualities.set(element, 0);
+      if (
+        own.trim() === text ||
+        findText({ text: own, pieces: [{ start: 0, span }] }, text, () => true).get(element) === 0
+      )
+        qualities.set(element, 0);
     });
     return innermost(qualities, 0);
   }
@@ -156,12 +200,18 @@ class Locators {
   /** @param {string} tag */
   indexTag(tag) {
     /** @type {TagIndex} */
-    const index = { named: new Map(), worded: new Map(), all: this.page.elements.filter(element => hasTag(tag, element)), rankings: new Map() };
+    const index = {
+      named: new Map(),
+      worded: new Map(),
+      all: this.page.elements.filter(element => hasTag(tag, element)),
+      rankings: new Map(),
+    };
     /** @type {(map: Map<string, Element[]>, key: string, element: Element) => unknown} */
     const add = (map, key, element) => key && (map.get(key)?.push(element) ?? map.set(key, [element]));
     for (const element of index.all) {
       add(index.worded, this.texts.get(element)?.replace(/\s/g, '') ?? '', element);
-      if (isWidgetRole(roleOf(element))) for (const text of [nameOf(element), placeholderOf(element)]) add(index.named, collapse(text), element);
+      if (isWidgetRole(roleOf(element)))
+        for (const text of [nameOf(element), placeholderOf(element)]) add(index.named, collapse(text), element);
     }
     this.byTag.set(tag, index);
     return index;

@@ -24,10 +24,14 @@ export function records({ query, fields }) {
   if (invalid) return { refused: invalid };
   const done = runQuery(query, new Searched(document)).matches.map(({ element }) => {
     const record = new Searched(element);
-    return Object.fromEntries(fields.map(({ name, parts, attribute }) => {
-      const source = parts.length ? bestOf(runQuery({ parts, starts: [0], strict: false }, record).matches)?.element : element;
-      return [name, source ? readField(source, attribute) : null];
-    }));
+    return Object.fromEntries(
+      fields.map(({ name, parts, attribute }) => {
+        const source = parts.length
+          ? bestOf(runQuery({ parts, starts: [0], strict: false }, record).matches)?.element
+          : element;
+        return [name, source ? readField(source, attribute) : null];
+      }),
+    );
   });
   return { done };
 }

@@ -54,7 +54,7 @@ export class Searched {
    */
   findText(text, accept) {
     const top = this.scope instanceof Element ? this.scope : document.documentElement;
-    return top ? findText(this.textIndex ??= indexText(top), text, accept) : new Map();
+    return top ? findText((this.textIndex ??= indexText(top)), text, accept) : new Map();
   }
 }
 
@@ -74,15 +74,24 @@ export function matchPart(part, searched) {
     case 'focus':
       return exactly([focusedElement() ?? document.documentElement]);
     case 'text':
-      return innermost(searched.findText(part.text, () => true), part.exact ? 0 : 3);
+      return innermost(
+        searched.findText(part.text, () => true),
+        part.exact ? 0 : 3,
+      );
     case 'label':
       return byLabel(part, searched);
     case 'placeholder':
-      return graded(searched.select('[placeholder], [aria-placeholder]'), element => matchQuality(placeholderOf(element), part));
+      return graded(searched.select('[placeholder], [aria-placeholder]'), element =>
+        matchQuality(placeholderOf(element), part),
+      );
     case 'testid':
-      return graded(searched.select('[data-testid]'), element => matchQuality(element.getAttribute('data-testid') ?? '', { ...part, exact: true }));
+      return graded(searched.select('[data-testid]'), element =>
+        matchQuality(element.getAttribute('data-testid') ?? '', { ...part, exact: true }),
+      );
     case 'aria_label':
-      return graded(searched.select('[aria-label]'), element => matchQuality(element.getAttribute('aria-label') ?? '', part, 'startsWith'));
+      return graded(searched.select('[aria-label]'), element =>
+        matchQuality(element.getAttribute('aria-label') ?? '', part, 'startsWith'),
+      );
     case 'role':
       return byRole(part, searched);
     case 'tag':
@@ -92,7 +101,7 @@ export function matchPart(part, searched) {
 
 /** @param {(Element | null)[]} elements */
 function exactly(elements) {
-  return elements.flatMap(element => element && !isOverlay(element) ? [{ element, quality: 0 }] : []);
+  return elements.flatMap(element => (element && !isOverlay(element) ? [{ element, quality: 0 }] : []));
 }
 
 /**
@@ -109,12 +118,18 @@ function graded(elements, grade) {
  * @param {number} worst
  */
 export function innermost(qualities, worst) {
-  const matches = [...qualities].map(([element, quality]) => ({ element, quality })).filter(match => match.quality <= worst);
+  const matches = [...qualities]
+    .map(([element, quality]) => ({ element, quality }))
+    .filter(match => match.quality <= worst);
   if (matches.length < 2) return matches;
   /** @type {Map<Element, number>} */
   const bestInside = new Map();
   for (const { element, quality } of matches.filter(match => isVisible(match.element))) {
-    for (let outer = parentOf(element); outer && (bestInside.get(outer) ?? Infinity) > quality; outer = parentOf(outer)) {
+    for (
+      let outer = parentOf(element);
+      outer && (bestInside.get(outer) ?? Infinity) > quality;
+      outer = parentOf(outer)
+    ) {
       bestInside.set(outer, quality);
     }
   }
@@ -129,15 +144,23 @@ function byCss({ css, paths }, searched) {
   const plain = searched.select(css);
   if (!searched.roots.length) return plain;
   // Chrome's combinators stop at a shadow root, so follow them here, one compound at a time.
-  return plain.concat(paths.filter(path => path.length > 1).flatMap(([first, ...rest]) => rest.reduce((before, { combinator, css }) => {
-    const earlier = new Set(before);
-    const step = '+~'.includes(combinator) ? (/** @type {Element} */ element) => element.previousElementSibling : parentOf;
-    return searched.select(css).filter(element => {
-      let other = step(element);
-      if (' ~'.includes(combinator)) while (other && !earlier.has(other)) other = step(other);
-      return other !== null && earlier.has(other);
-    });
-  }, searched.select(first.css))));
+  return plain.concat(
+    paths
+      .filter(path => path.length > 1)
+      .flatMap(([first, ...rest]) =>
+        rest.reduce((before, { combinator, css }) => {
+          const earlier = new Set(before);
+          const step = '+~'.includes(combinator)
+            ? (/** @type {Element} */ element) => element.previousElementSibling
+            : parentOf;
+          return searched.select(css).filter(element => {
+            let other = step(element);
+            if (' ~'.includes(combinator)) while (other && !earlier.has(other)) other = step(other);
+            return other !== null && earlier.has(other);
+          });
+        }, searched.select(first.css)),
+      ),
+  );
 }
 
 /**
@@ -150,7 +173,7 @@ function byXpath(xpath, scope) {
   return Array.from({ length: result.snapshotLength }, (_, index) => {
     const node = result.snapshotItem(index);
     if (node instanceof Attr) return node.ownerElement;
-    return node instanceof Element ? node : node?.parentElement ?? null;
+    return node instanceof Element ? node : (node?.parentElement ?? null);
   });
 }
 
@@ -159,13 +182,16 @@ function byXpath(xpath, scope) {
  * @param {Searched} searched
  */
 function byLabel(part, searched) {
-  const matches = searched.select('label').flatMap(label => {
-    const control = label instanceof HTMLLabelElement ? label.control : null;
-    return control ? graded([control], () => matchQuality(labelText(label, control), part)) : [];
-  }).concat(
-    graded(searched.select('[aria-labelledby]'), element => matchQuality(referencedName(element), part)),
-    graded(searched.select('[aria-label]'), element => matchQuality(element.getAttribute('aria-label') ?? '', part)),
-  );
+  const matches = searched
+    .select('label')
+    .flatMap(label => {
+      const control = label instanceof HTMLLabelElement ? label.control : null;
+      return control ? graded([control], () => matchQuality(labelText(label, control), part)) : [];
+    })
+    .concat(
+      graded(searched.select('[aria-labelledby]'), element => matchQuality(referencedName(element), part)),
+      graded(searched.select('[aria-label]'), element => matchQuality(element.getAttribute('aria-label') ?? '', part)),
+    );
   // A form or region may bear the same label as the control in it.
   const controls = matches.filter(match => isWidgetRole(roleOf(match.element)));
   return controls.some(match => isVisible(match.element)) ? controls : matches;

@@ -32,15 +32,17 @@ export function childFrames() {
  * @param {Match[][]} before What each part searched inside.
  */
 export function framesToSearch({ parts, starts }, before) {
-  return childFrames().map(({ frame, owner }) => {
-    const inner = parts.flatMap((part, index) => {
-      if (part.kind === 'nth' || part.kind === 'node') return [];
-      if (part.kind === 'focus') return focusedElement() === owner ? [index] : [];
-      return starts.includes(index) || before[index].some(outer => contains(outer.element, owner)) ? [index] : [];
-    });
-    return { frame, owner, starts: inner };
-  }).filter(child => child.starts.length)
-    .sort((a, b) => a.owner.compareDocumentPosition(b.owner) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1)
+  return childFrames()
+    .map(({ frame, owner }) => {
+      const inner = parts.flatMap((part, index) => {
+        if (part.kind === 'nth' || part.kind === 'node') return [];
+        if (part.kind === 'focus') return focusedElement() === owner ? [index] : [];
+        return starts.includes(index) || before[index].some(outer => contains(outer.element, owner)) ? [index] : [];
+      });
+      return { frame, owner, starts: inner };
+    })
+    .filter(child => child.starts.length)
+    .sort((a, b) => (a.owner.compareDocumentPosition(b.owner) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1))
     .map(({ frame, owner, starts }) => ({ frame, starts, visible: isVisible(owner) }));
 }
 
@@ -72,14 +74,18 @@ function linearTransformOf(element) {
  */
 function toParent(owner, { x, y, viewport }) {
   const style = getComputedStyle(owner);
-  const [left, right, top, bottom] = [style.paddingLeft, style.paddingRight, style.paddingTop, style.paddingBottom].map(parseFloat);
+  const [left, right, top, bottom] = [style.paddingLeft, style.paddingRight, style.paddingTop, style.paddingBottom].map(
+    parseFloat,
+  );
   const matrix = linearTransformOf(owner);
   const inner = matrix.transformPoint({
-    x: owner.clientLeft + left + x / viewport.x * (owner.clientWidth - left - right),
-    y: owner.clientTop + top + y / viewport.y * (owner.clientHeight - top - bottom),
+    x: owner.clientLeft + left + (x / viewport.x) * (owner.clientWidth - left - right),
+    y: owner.clientTop + top + (y / viewport.y) * (owner.clientHeight - top - bottom),
   });
   // The matrix has no offset; the bounding box of the transformed corners supplies it.
-  const corners = [0, owner.offsetWidth].flatMap(x => [0, owner.offsetHeight].map(y => matrix.transformPoint({ x, y })));
+  const corners = [0, owner.offsetWidth].flatMap(x =>
+    [0, owner.offsetHeight].map(y => matrix.transformPoint({ x, y })),
+  );
   const box = owner.getBoundingClientRect();
   return {
     x: box.left + inner.x - Math.min(...corners.map(corner => corner.x)),

@@ -19,9 +19,12 @@ export function syntaxProblem(parts) {
     if (meant) return `there is no such role. Did you mean "${meant}"?`;
     try {
       if (part.kind === 'css') document.createDocumentFragment().querySelector(part.css);
-      if (part.kind === 'xpath') document.evaluate(part.xpath, document.createElement('p'), null, XPathResult.ANY_UNORDERED_NODE_TYPE);
+      if (part.kind === 'xpath')
+        document.evaluate(part.xpath, document.createElement('p'), null, XPathResult.ANY_UNORDERED_NODE_TYPE);
     } catch {
-      return part.kind === 'css' ? 'it is not valid CSS. For text, write text=…' : 'it is not an XPath that selects nodes';
+      return part.kind === 'css'
+        ? 'it is not valid CSS. For text, write text=…'
+        : 'it is not an XPath that selects nodes';
     }
   }
   return null;
@@ -43,12 +46,18 @@ export function runQuery({ parts, starts }, page) {
       matches = chosen ? [{ ...chosen, quality: 0, counted: true }] : [];
       return outers;
     }
-    const inside = (part.kind === 'xpath' || part.kind === 'css' && part.css.includes(':scope') ? outers : outermost(outers))
-      .flatMap(outer => matchPart(part, new Searched(outer.element)).map(match => ({ ...match, quality: match.quality + outer.quality })));
+    const inside = (
+      part.kind === 'xpath' || (part.kind === 'css' && part.css.includes(':scope')) ? outers : outermost(outers)
+    ).flatMap(outer =>
+      matchPart(part, new Searched(outer.element)).map(match => ({ ...match, quality: match.quality + outer.quality })),
+    );
     matches = inDocumentOrder(starts.includes(index) ? inside.concat(matchPart(part, page)) : inside, page);
     if (part.kind === 'tag' && part.index !== null) {
-      matches = matches.map(match => ({ match, rank: rankOf(match) })).sort((a, b) => a.rank - b.rank)
-        .slice(part.index - 1, part.index).map(({ match }) => match);
+      matches = matches
+        .map(match => ({ match, rank: rankOf(match) }))
+        .sort((a, b) => a.rank - b.rank)
+        .slice(part.index - 1, part.index)
+        .map(({ match }) => match);
     }
     return outers;
   });

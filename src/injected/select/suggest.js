@@ -24,7 +24,9 @@ export function* candidatesFor(element) {
     if (!text || text.length > MAX_TEXT_LENGTH) return [];
     /** @type {[string, Part]} */
     const quoted = [`${kind}=${JSON.stringify(text)}`, { kind, text, exact: true }];
-    return /^[\p{L}\p{N}][^>"'()[\]]*$/u.test(text) ? [[`${kind}=${text}`, { kind, text, exact: false }], quoted] : [quoted];
+    return /^[\p{L}\p{N}][^>"'()[\]]*$/u.test(text)
+      ? [[`${kind}=${text}`, { kind, text, exact: false }], quoted]
+      : [quoted];
   };
   const [role, name] = [roleOf(element), nameOf(element)];
   yield* textual('testid', element.getAttribute('data-testid') ?? '');

@@ -5,8 +5,35 @@ import { rootOf, shadowOf } from '../dom/tree.js';
 import { isRendered } from '../visible/visibility.js';
 import { walk } from '../visible/walk.js';
 
-const WORD_BREAKING = new Set(['address', 'article', 'aside', 'blockquote', 'br', 'button', 'dd', 'div', 'dt', 'figcaption',
-  'footer', 'form', 'h1', 'h2', 'h3', 'h4', 'h5', 'h6', 'header', 'li', 'nav', 'option', 'p', 'pre', 'section', 'td', 'th']);
+const WORD_BREAKING = new Set([
+  'address',
+  'article',
+  'aside',
+  'blockquote',
+  'br',
+  'button',
+  'dd',
+  'div',
+  'dt',
+  'figcaption',
+  'footer',
+  'form',
+  'h1',
+  'h2',
+  'h3',
+  'h4',
+  'h5',
+  'h6',
+  'header',
+  'li',
+  'nav',
+  'option',
+  'p',
+  'pre',
+  'section',
+  'td',
+  'th',
+]);
 /** Where a style sets words apart that the markup does not. It matches a space, and nothing. */
 const SOFT_BREAK = '\n';
 /** Ends a run of text, so that no match goes across. */
@@ -48,7 +75,8 @@ export function indexText(scope) {
   const breakAt = (element, parent) => {
     if (!parent || endsInSpace) return;
     if (WORD_BREAKING.has(element.localName)) append(' ', parent);
-    else if (!endsInBreak && getComputedStyle(element).display !== 'inline') [text, endsInBreak] = [text + SOFT_BREAK, true];
+    else if (!endsInBreak && getComputedStyle(element).display !== 'inline')
+      [text, endsInBreak] = [text + SOFT_BREAK, true];
   };
 
   // What is hidden comes last and apart, so that it is no part of the visible text around it.
@@ -60,16 +88,23 @@ export function indexText(scope) {
       text: raw => void (current && append(raw, current)),
       element({ element }) {
         const parent = current;
-        if (parent && top === scope && (element.firstChild || shadowOf(element)) && !isRendered(element) && isRendered(parent.element)) {
+        if (
+          parent &&
+          top === scope &&
+          (element.firstChild || shadowOf(element)) &&
+          !isRendered(element) &&
+          isRendered(parent.element)
+        ) {
           tops.push(element);
           return false;
         }
         breakAt(element, parent);
-        const span = current = { element, parent, start: text.length, end: 0, host: hostSpanOf(element, parent) };
-        if (element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)) append(element.value, span);
+        const span = (current = { element, parent, start: text.length, end: 0, host: hostSpanOf(element, parent) });
+        if (element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type))
+          append(element.value, span);
         return () => {
           span.end = text.length;
-          breakAt(element, current = parent);
+          breakAt(element, (current = parent));
         };
       },
     });
@@ -100,10 +135,12 @@ function hostSpanOf(element, span) {
 export function findText({ text, pieces }, wanted, accept) {
   const found = new Map();
   let piece = 0;
-  const pattern = [...wanted].map(letter => {
-    const alike = [` ${SOFT_BREAK}`, '\'‘’', '"“”'].find(letters => letters.includes(letter));
-    return alike ? `[${alike}]` : letter.replace(/[\\^$.*+?()[\]{}|]/, '\\$&');
-  }).join(`${SOFT_BREAK}?`);
+  const pattern = [...wanted]
+    .map(letter => {
+      const alike = [` ${SOFT_BREAK}`, "'‘’", '"“”'].find(letters => letters.includes(letter));
+      return alike ? `[${alike}]` : letter.replace(/[\\^$.*+?()[\]{}|]/, '\\$&');
+    })
+    .join(`${SOFT_BREAK}?`);
   /** @param {string} words */
   const letters = words => words.replace(/\s/g, '');
   for (const match of text.matchAll(new RegExp(pattern, 'giu'))) {
@@ -111,7 +148,8 @@ export function findText({ text, pieces }, wanted, accept) {
     while (piece + 1 < pieces.length && pieces[piece + 1].start <= match.index) piece++;
     /** @type {Span | null} */
     let span = pieces[piece]?.span ?? null;
-    while (span && (span.end < end || span.host || !accept(span.element))) span = (span.end < end ? null : span.host) ?? span.parent;
+    while (span && (span.end < end || span.host || !accept(span.element)))
+      span = (span.end < end ? null : span.host) ?? span.parent;
     if (!span) continue;
     const whole = span.end - span.start <= match[0].length + 4 && text.slice(span.start, span.end).trim() === match[0];
     const quality = (whole ? 0 : 1) + (letters(match[0]) === letters(wanted) ? 0 : 2);

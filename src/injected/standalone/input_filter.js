@@ -1,7 +1,17 @@
 // Runs before the page's scripts in every frame, so that these listeners come before the page's.
 globalThis.browserdInput ??= (() => {
-  const presses = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu',
-    'keydown', 'beforeinput'];
+  const presses = [
+    'pointerdown',
+    'mousedown',
+    'pointerup',
+    'mouseup',
+    'click',
+    'auxclick',
+    'dblclick',
+    'contextmenu',
+    'keydown',
+    'beforeinput',
+  ];
   const probe = 'browserd-filter';
   let first = true;
   let heard = false;

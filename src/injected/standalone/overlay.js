@@ -131,7 +131,7 @@ globalThis.browserdOverlay ??= (() => {
    */
   function write(kind, text) {
     parts[kind]?.remove();
-    const box = parts[kind] = create('div', kind);
+    const box = (parts[kind] = create('div', kind));
     box.appendChild(create('div')).textContent = text;
     box.dir = 'auto';
     if (text) layer.append(box);
@@ -165,7 +165,9 @@ globalThis.browserdOverlay ??= (() => {
     if (!point) return parts.pointer?.remove();
     if (!parts.pointer) {
       parts.pointer = create('svg', 'pointer', SVG);
-      parts.pointer.appendChild(create('path', '', SVG)).setAttribute('d', 'M0 0v20l5-4.6 3.4 7.9 3.5-1.5-3.4-7.7h6.8z');
+      parts.pointer
+        .appendChild(create('path', '', SVG))
+        .setAttribute('d', 'M0 0v20l5-4.6 3.4 7.9 3.5-1.5-3.4-7.7h6.8z');
     }
     parts.pointer.style.translate = `${point.x}px ${point.y}px`;
     if (!parts.pointer.parentNode) layer.append(parts.pointer);
@@ -175,7 +177,10 @@ globalThis.browserdOverlay ??= (() => {
   function ripple({ x, y }) {
     const wave = layer.appendChild(create('div', 'ripple'));
     wave.style.translate = `${x}px ${y}px`;
-    removeAfter(wave, [{ scale: 0.2 }, { opacity: 0.9, offset: 0.5 }, { scale: 1, opacity: 0 }], { duration: RIPPLE_MS, easing: 'ease-out' });
+    removeAfter(wave, [{ scale: 0.2 }, { opacity: 0.9, offset: 0.5 }, { scale: 1, opacity: 0 }], {
+      duration: RIPPLE_MS,
+      easing: 'ease-out',
+    });
   }
 
   return {
@@ -190,7 +195,7 @@ globalThis.browserdOverlay ??= (() => {
       }
     },
     show({ subtitle, toast, pointer, cue }) {
-      if (subtitle !== shownSubtitle) write('subtitle', shownSubtitle = subtitle);
+      if (subtitle !== shownSubtitle) write('subtitle', (shownSubtitle = subtitle));
       if (!toast) {
         parts.toast?.remove();
       } else if (toast.number !== shownToast) {

@@ -9,6 +9,9 @@ export function seed(json) {
   sessionStorage.clear();
   for (const [key, value] of Object.entries(request.items)) {
     const units = () => new Uint16Array(Uint8Array.from(atob(value.value), letter => letter.charCodeAt(0)).buffer);
-    sessionStorage.setItem(key, typeof value === 'string' ? value : Array.from(units(), unit => String.fromCharCode(unit)).join(''));
+    sessionStorage.setItem(
+      key,
+      typeof value === 'string' ? value : Array.from(units(), unit => String.fromCharCode(unit)).join(''),
+    );
   }
 }

@@ -40,7 +40,11 @@ export async function storage(json) {
    */
   function encodeText(text) {
     if (text.isWellFormed()) return text;
-    return { $: 'String', value: toBase64(Uint16Array.from(text.split(''), unit => unit.charCodeAt(0)).buffer), lossy: text.toWellFormed() };
+    return {
+      $: 'String',
+      value: toBase64(Uint16Array.from(text.split(''), unit => unit.charCodeAt(0)).buffer),
+      lossy: text.toWellFormed(),
+    };
   }
 
   /**
@@ -53,7 +57,8 @@ export async function storage(json) {
     if (typeof value === 'string') return encodeText(value);
     if (value === undefined) return { $: 'undefined' };
     if (typeof value === 'bigint') return { $: 'BigInt', value: String(value) };
-    if (typeof value === 'number' && (!Number.isFinite(value) || Object.is(value, -0))) return { $: 'Number', value: value === 0 ? '-0' : String(value) };
+    if (typeof value === 'number' && (!Number.isFinite(value) || Object.is(value, -0)))
+      return { $: 'Number', value: value === 0 ? '-0' : String(value) };
     if (value === null || typeof value !== 'object') return value;
     const $ = Object.prototype.toString.call(value).slice(8, -1);
     /** @param {Iterable<unknown>} items */
@@ -67,13 +72,19 @@ export async function storage(json) {
     if ($ === 'Date') return { $, value: value.toJSON() };
     if ($ === 'RegExp') return { $, value: value.source, flags: value.flags };
     if ($ === 'ArrayBuffer') return { $, value: toBase64(value) };
-    if (ArrayBuffer.isView(value)) return { $, value: toBase64(value.buffer.slice(value.byteOffset, value.byteOffset + value.byteLength)) };
+    if (ArrayBuffer.isView(value))
+      return { $, value: toBase64(value.buffer.slice(value.byteOffset, value.byteOffset + value.byteLength)) };
     if (value instanceof Blob) {
       const { name, lastModified } = /** @type {File} */ (value);
       return { $, value: toBase64(await value.arrayBuffer()), type: value.type, name, lastModified };
     }
     if ($ === 'CryptoKey' && value.extractable) {
-      return { $, value: await crypto.subtle.exportKey('jwk', value), algorithm: await encode(value.algorithm, depth + 1), usages: value.usages };
+      return {
+        $,
+        value: await crypto.subtle.exportKey('jwk', value),
+        algorithm: await encode(value.algorithm, depth + 1),
+        usages: value.usages,
+      };
     }
     if ($ !== 'Object') throw new Error(`it holds a ${$} that cannot be copied`);
     const items = await encodeAll(Object.values(value));
@@ -90,10 +101,13 @@ export async function storage(json) {
     if (Array.isArray(encoded)) return Promise.all(encoded.map(decode));
     const { $, value } = encoded;
     if ($ === undefined || $ === 'Object') {
-      return Object.fromEntries(await Promise.all(Object.entries($ ? value : encoded).map(async ([key, item]) => [key, await decode(item)])));
+      return Object.fromEntries(
+        await Promise.all(Object.entries($ ? value : encoded).map(async ([key, item]) => [key, await decode(item)])),
+      );
     }
     if ($ === 'undefined') return undefined;
-    if ($ === 'String') return Array.from(new Uint16Array(fromBase64(value)), unit => String.fromCharCode(unit)).join('');
+    if ($ === 'String')
+      return Array.from(new Uint16Array(fromBase64(value)), unit => String.fromCharCode(unit)).join('');
     if ($ === 'Number' || $ === 'BigInt') return scope[$](value);
     if ($ === 'Map' || $ === 'Set') return new scope[$](await decode(value));
     if ($ === 'Date') return new Date(value ?? NaN);
@@ -101,7 +115,8 @@ export async function storage(json) {
     if ($ === 'ArrayBuffer') return fromBase64(value);
     if ($ === 'Blob') return new Blob([fromBase64(value)], encoded);
     if ($ === 'File') return new File([fromBase64(value)], encoded.name, encoded);
-    if ($ === 'CryptoKey') return crypto.subtle.importKey('jwk', value, await decode(encoded.algorithm), true, encoded.usages);
+    if ($ === 'CryptoKey')
+      return crypto.subtle.importKey('jwk', value, await decode(encoded.algorithm), true, encoded.usages);
     if (/^(DataView|(Big)?(Ui|I)nt\d+(Clamped)?Array|Float\d+Array)$/.test($)) return new scope[$](fromBase64(value));
     throw new Error(`there is no type ${$}`);
   }
@@ -111,14 +126,20 @@ export async function storage(json) {
    * @param {IDBRequest<T>} asked
    * @returns {Promise<T>}
    */
-  const answer = asked => new Promise((done, fail) => Object.assign(asked, { onsuccess: () => done(asked.result), onerror: () => fail(asked.error) }));
+  const answer = asked =>
+    new Promise((done, fail) =>
+      Object.assign(asked, { onsuccess: () => done(asked.result), onerror: () => fail(asked.error) }),
+    );
 
   /** @param {Storage} area */
-  const readItems = area => Object.fromEntries(Array.from({ length: area.length }, (_, index) => {
-    const key = area.key(index) ?? '';
-    if (!key.isWellFormed()) notes.add(`a storage key at ${origin} had half a surrogate pair, which was replaced`);
-    return [key.toWellFormed(), encodeText(area.getItem(key) ?? '')];
-  }));
+  const readItems = area =>
+    Object.fromEntries(
+      Array.from({ length: area.length }, (_, index) => {
+        const key = area.key(index) ?? '';
+        if (!key.isWellFormed()) notes.add(`a storage key at ${origin} had half a surrogate pair, which was replaced`);
+        return [key.toWellFormed(), encodeText(area.getItem(key) ?? '')];
+      }),
+    );
 
   /** @param {string} name */
   async function readDatabase(name) {
@@ -131,26 +152,48 @@ export async function storage(json) {
         opening.onsuccess = () => opening.result.close();
         fail(new Error('it is blocked by an upgrade'));
       }, OPEN_TIMEOUT_MS);
-      answer(opening).then(done, fail).finally(() => clearTimeout(timer));
+      answer(opening)
+        .then(done, fail)
+        .finally(() => clearTimeout(timer));
     });
     const names = [...database.objectStoreNames];
     const transaction = names.length ? database.transaction(names) : null;
     // The transaction goes on, and the page can upgrade the database as soon as it ends.
     database.close();
-    const read = await Promise.all(names.map(async name => {
-      const store = /** @type {IDBTransaction} */ (transaction).objectStore(name);
-      const indexes = [...store.indexNames].map(name => store.index(name))
-        .map(index => ({ name: index.name, key_path: index.keyPath, unique: index.unique, multi_entry: index.multiEntry }));
-      const [keys, values] = await Promise.all([answer(store.getAllKeys()), answer(store.getAll())]);
-      return { store: { name, key_path: store.keyPath, auto_increment: store.autoIncrement, indexes, records: /** @type {unknown[]} */ ([]) }, keys, values };
-    }));
+    const read = await Promise.all(
+      names.map(async name => {
+        const store = /** @type {IDBTransaction} */ (transaction).objectStore(name);
+        const indexes = [...store.indexNames]
+          .map(name => store.index(name))
+          .map(index => ({
+            name: index.name,
+            key_path: index.keyPath,
+            unique: index.unique,
+            multi_entry: index.multiEntry,
+          }));
+        const [keys, values] = await Promise.all([answer(store.getAllKeys()), answer(store.getAll())]);
+        return {
+          store: {
+            name,
+            key_path: store.keyPath,
+            auto_increment: store.autoIncrement,
+            indexes,
+            records: /** @type {unknown[]} */ ([]),
+          },
+          keys,
+          values,
+        };
+      }),
+    );
     for (const { store, keys, values } of read) {
       for (const [index, key] of keys.entries()) {
         try {
           store.records.push([await encode(key), await encode(values[index])]);
         } catch (error) {
           if (bytesLeft < 0) throw error;
-          notes.add(`a record of the database "${name}" at ${origin} was left out: ${error instanceof Error ? error.message : error}`);
+          notes.add(
+            `a record of the database "${name}" at ${origin} was left out: ${error instanceof Error ? error.message : error}`,
+          );
         }
       }
     }
@@ -161,11 +204,16 @@ export async function storage(json) {
   async function writeDatabase({ name, version, stores }) {
     const records = await Promise.all(stores.map((/** @type {any} */ store) => decode(store.records)));
     const opening = indexedDB.open(name, version);
-    opening.onupgradeneeded = () => stores.forEach((/** @type {any} */ saved, /** @type {number} */ number) => {
-      const store = opening.result.createObjectStore(saved.name, { keyPath: saved.key_path, autoIncrement: saved.auto_increment });
-      for (const index of saved.indexes) store.createIndex(index.name, index.key_path, { unique: index.unique, multiEntry: index.multi_entry });
-      for (const [key, value] of records[number]) store.put(value, saved.key_path === null ? key : undefined);
-    });
+    opening.onupgradeneeded = () =>
+      stores.forEach((/** @type {any} */ saved, /** @type {number} */ number) => {
+        const store = opening.result.createObjectStore(saved.name, {
+          keyPath: saved.key_path,
+          autoIncrement: saved.auto_increment,
+        });
+        for (const index of saved.indexes)
+          store.createIndex(index.name, index.key_path, { unique: index.unique, multiEntry: index.multi_entry });
+        for (const [key, value] of records[number]) store.put(value, saved.key_path === null ? key : undefined);
+      });
     (await answer(opening)).close();
   }
 
@@ -182,13 +230,17 @@ export async function storage(json) {
   if (origin !== request.origin) return null;
   if (request.write) {
     const { local_storage: local, session_storage: session, indexed_db: databases = [] } = request.write;
-    const failed = (/** @type {string} */ what) => (/** @type {unknown} */ error) => notes.add(`${what} at ${origin} was not restored: ${error}`);
+    const failed = (/** @type {string} */ what) => (/** @type {unknown} */ error) =>
+      notes.add(`${what} at ${origin} was not restored: ${error}`);
     if (local) await writeItems(localStorage, local).catch(failed('localStorage'));
     if (session) await writeItems(sessionStorage, session).catch(failed('sessionStorage'));
     for (const database of databases) {
       // Chrome may still be closing the connections of the storage that has just been cleared, and then closes this one too.
       const again = () => writeDatabase(database);
-      await again().catch(again).catch(again).catch(failed(`the database "${database.name}"`));
+      await again()
+        .catch(again)
+        .catch(again)
+        .catch(failed(`the database "${database.name}"`));
     }
     return JSON.stringify({ notes: [...notes] });
   }
@@ -201,13 +253,19 @@ export async function storage(json) {
     try {
       databases.push(await readDatabase(name));
     } catch (error) {
-      notes.add(`the database "${name}" at ${origin} was left out: ${bytesLeft < 0 ? `the origin has more than ${MAX_DATABASE_BYTES >> 20} MiB` : error}`);
+      notes.add(
+        `the database "${name}" at ${origin} was left out: ${bytesLeft < 0 ? `the origin has more than ${MAX_DATABASE_BYTES >> 20} MiB` : error}`,
+      );
       // A small one that follows may hold the login.
       bytesLeft = before;
     }
   }
   bytesLeft = Infinity;
   // Last, so that nothing is written between this and the answer.
-  const read = { local: readItems(localStorage), session: readItems(sessionStorage), tellsOfCookies: Boolean(scope.cookieStore) };
+  const read = {
+    local: readItems(localStorage),
+    session: readItems(sessionStorage),
+    tellsOfCookies: Boolean(scope.cookieStore),
+  };
   return JSON.stringify({ ...read, databases, notes: [...notes].slice(0, 10) });
 }

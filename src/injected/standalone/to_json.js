@@ -30,16 +30,23 @@ export function toJson(maxDepth, maxValues) {
     if (problem) return null;
 
     const tag = plain.toString.call(value);
-    if (tag === '[object Error]' || tag === '[object DOMException]') return { name: value.name, message: value.message };
+    if (tag === '[object Error]' || tag === '[object DOMException]')
+      return { name: value.name, message: value.message };
     if (tag === '[object RegExp]') return `${value}`;
-    if (tag !== '[object Object]' && typeof value.nodeType === 'number') return value.outerHTML ?? value.nodeValue ?? value.nodeName;
+    if (tag !== '[object Object]' && typeof value.nodeType === 'number')
+      return value.outerHTML ?? value.nodeValue ?? value.nodeName;
     /** @type {unknown[]} */
     const list = [];
     if (tag === '[object Set]' || tag === '[object Map]') {
       for (const item of value) list[list.length] = copy(item, here);
       return list;
     }
-    if (tag === '[object Array]' || (tag !== '[object Object]' && typeof value.length === 'number' && typeof (value.forEach ?? value.item) === 'function')) {
+    if (
+      tag === '[object Array]' ||
+      (tag !== '[object Object]' &&
+        typeof value.length === 'number' &&
+        typeof (value.forEach ?? value.item) === 'function')
+    ) {
       for (let index = 0; index < value.length && !problem; index++) list[index] = copy(value[index], here);
       return list;
     }

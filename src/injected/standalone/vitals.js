@@ -33,19 +33,20 @@ export function readVitals(thorough) {
       if (hadRecentInput) continue;
       if (startTime - last >= 1000 || startTime - began >= 5000) [began, sum] = [startTime, 0];
       last = startTime;
-      cls = Math.max(cls, sum += value);
+      cls = Math.max(cls, (sum += value));
     }
   }
   if (thorough) {
-    /** @type {Interactions} */
-    const seen = /** @type {any} */ (globalThis).browserdInteractions ??= followInteractions();
+    const scope = /** @type {{browserdInteractions?: Interactions}} */ (globalThis);
+    const seen = (scope.browserdInteractions ??= followInteractions());
     seen.flush();
     // The slowest, but for one outlier in every fifty.
     const durations = [...seen.longest.values()].sort((a, b) => b - a);
-    const outliers = Math.floor((/** @type {any} */ (performance).interactionCount ?? 0) / 50);
+    const outliers = Math.floor(/** @type {any} */ (performance.interactionCount ?? 0) / 50);
     inp = durations[Math.min(outliers, durations.length - 1)];
     const reportIsDue = seen.owed > seen.reported && performance.now() - seen.owed < 10000;
-    pending = reportIsDue || (!fcp && Boolean(document.images.length || (document.body && innerTextOf(document.body).trim())));
+    pending =
+      reportIsDue || (!fcp && Boolean(document.images.length || (document.body && innerTextOf(document.body).trim())));
   }
   return JSON.stringify({
     title: `${document.title}`.toWellFormed(),
@@ -55,7 +56,10 @@ export function readVitals(thorough) {
     load: load?.loadEventEnd || undefined,
     lcp: largest?.startTime,
     lcp_area: largest?.size,
-    fcp, cls, inp, pending,
+    fcp,
+    cls,
+    inp,
+    pending,
   });
 
   function followInteractions() {
@@ -75,9 +79,14 @@ export function readVitals(thorough) {
     observer.observe({ type: 'first-input', buffered: true });
     // Chrome reports an interaction only once its frame is on screen, and after the first only a slow one.
     for (const type of ['pointerdown', 'pointerup', 'keydown', 'keyup']) {
-      addEventListener(type, ({ isTrusted, timeStamp }) => requestAnimationFrame(() => {
-        if (isTrusted && (!seen.longest.size || performance.now() - timeStamp > 24)) seen.owed = timeStamp;
-      }), true);
+      addEventListener(
+        type,
+        ({ isTrusted, timeStamp }) =>
+          requestAnimationFrame(() => {
+            if (isTrusted && (!seen.longest.size || performance.now() - timeStamp > 24)) seen.owed = timeStamp;
+          }),
+        true,
+      );
     }
     return seen;
   }

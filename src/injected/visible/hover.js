@@ -14,7 +14,8 @@ function revealingSelectors(rules, outer) {
   return [...rules].flatMap(rule => {
     if (rule instanceof CSSMediaRule && !matchMedia(rule.conditionText).matches) return [];
     const own = rule instanceof CSSStyleRule ? rule.selectorText.replaceAll('&', `:is(${outer})`) : outer;
-    const inner = 'cssRules' in rule && rule.cssRules instanceof CSSRuleList ? revealingSelectors(rule.cssRules, own) : [];
+    const inner =
+      'cssRules' in rule && rule.cssRules instanceof CSSRuleList ? revealingSelectors(rule.cssRules, own) : [];
     if (!own.includes(':hover') || !('style' in rule)) return inner;
     const { display, visibility, opacity } = /** @type {CSSStyleDeclaration} */ (rule.style);
     const hides = display === 'none' || visibility === 'hidden' || opacity === '0';

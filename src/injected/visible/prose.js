@@ -24,7 +24,9 @@ export function gapAround(element, display) {
  */
 export function innerTextOf(element) {
   // A form's field of that name would take the place of the member.
-  return element instanceof HTMLElement ? Reflect.get(HTMLElement.prototype, 'innerText', element) : element.textContent;
+  return element instanceof HTMLElement
+    ? Reflect.get(HTMLElement.prototype, 'innerText', element)
+    : element.textContent;
 }
 
 export class Prose {

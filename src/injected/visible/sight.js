@@ -45,7 +45,12 @@ const LONG_TEXT = 1000;
  * @returns {Area}
  */
 export function overlap(a, b) {
-  return { left: Math.max(a.left, b.left), top: Math.max(a.top, b.top), right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) };
+  return {
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  };
 }
 
 /**
@@ -54,7 +59,10 @@ export function overlap(a, b) {
  * @param {Area} area
  */
 export function showsIn(box, area) {
-  return Math.min(box.right, area.right) - Math.max(box.left, area.left) > 1 && Math.min(box.bottom, area.bottom) - Math.max(box.top, area.top) > 1;
+  return (
+    Math.min(box.right, area.right) - Math.max(box.left, area.left) > 1 &&
+    Math.min(box.bottom, area.bottom) - Math.max(box.top, area.top) > 1
+  );
 }
 
 /** @type {() => Area} */
@@ -85,10 +93,29 @@ export function sightAround(element, view) {
   const root = document.documentElement;
   const style = getComputedStyle(root);
   const leftToRight = getComputedStyle(document.body ?? root).direction === 'ltr';
-  const clip = view ?? { ...EVERYWHERE, ...leftToRight ? { left: -scrollX } : { right: innerWidth - scrollX }, top: -scrollY };
+  const clip = view ?? {
+    ...EVERYWHERE,
+    ...(leftToRight ? { left: -scrollX } : { right: innerWidth - scrollX }),
+    top: -scrollY,
+  };
   /** @type {Sight | null} */
-  let sight = { element: root, clip, absoluteClip: clip, fixedClip: view ?? viewportArea(), scrolls: !view, outer: null, style, display: style.display,
-    visible: style.visibility === 'visible', positioned: false, clips: false, box: boxOf(root), backdrop: null, background: 'rgb(255, 255, 255)', text: undefined };
+  let sight = {
+    element: root,
+    clip,
+    absoluteClip: clip,
+    fixedClip: view ?? viewportArea(),
+    scrolls: !view,
+    outer: null,
+    style,
+    display: style.display,
+    visible: style.visibility === 'visible',
+    positioned: false,
+    clips: false,
+    box: boxOf(root),
+    backdrop: null,
+    background: 'rgb(255, 255, 255)',
+    text: undefined,
+  };
   if (!style.colorScheme.includes('dark')) sight.backdrop = sight;
   const ancestors = [];
   for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer)) ancestors.push(outer);
@@ -106,7 +133,7 @@ export function enter(element, outer) {
   if (!outer.scrolls) return sightInside(element, outer);
   const sights = pageSights();
   let sight = sights.get(element);
-  if (sight === undefined) sights.set(element, sight = sightInside(element, outer));
+  if (sight === undefined) sights.set(element, (sight = sightInside(element, outer)));
   return sight;
 }
 
@@ -119,7 +146,8 @@ function sightInside(element, outer) {
   const style = getComputedStyle(element);
   const { display, position } = style;
   if (display !== 'contents' && !element.checkVisibility()) return null;
-  if ((Number(style.opacity) < FAINTEST_OPACITY || style.filter.includes('opacity(0)')) && !isFadingIn(element)) return null;
+  if ((Number(style.opacity) < FAINTEST_OPACITY || style.filter.includes('opacity(0)')) && !isFadingIn(element))
+    return null;
   const box = boxOf(element);
   const positioned = position !== 'static';
   const { clipPath } = style;
@@ -133,7 +161,8 @@ function sightInside(element, outer) {
   const clips = boxed && display !== 'contents' && style.overflow !== 'visible';
   // The overflow of these two applies to the viewport.
   if (clips && !element.matches('html, body')) clip = clipInside(element, style, box, clip, outer.scrolls);
-  if (boxed && !clips && /paint|content|strict/.test(style.contain) && style.contentVisibility === 'visible') clip = overlap(clip, box);
+  if (boxed && !clips && /paint|content|strict/.test(style.contain) && style.contentVisibility === 'visible')
+    clip = overlap(clip, box);
   const holdsFixed = boxed && style.transform !== 'none';
   return {
     element,
@@ -162,8 +191,14 @@ function outermost(sight) {
 
 /** @param {Element} element */
 function isFadingIn(element) {
-  return element.getAnimations().some(({ playState, effect }) => playState === 'running' && effect instanceof KeyframeEffect
-    && effect.getKeyframes().some(({ opacity, computedOffset }) => computedOffset === 1 && Number(opacity) > 0));
+  return element
+    .getAnimations()
+    .some(
+      ({ playState, effect }) =>
+        playState === 'running' &&
+        effect instanceof KeyframeEffect &&
+        effect.getKeyframes().some(({ opacity, computedOffset }) => computedOffset === 1 && Number(opacity) > 0),
+    );
 }
 
 /**
@@ -176,12 +211,18 @@ function isFadingIn(element) {
 function clipInside(element, { overflowX, overflowY }, box, clip, scrolls) {
   const [across, down] = [overflowX !== 'visible', overflowY !== 'visible'];
   const inside = overlap(clip, {
-    left: across ? box.left : -Infinity, right: across ? box.right : Infinity, top: down ? box.top : -Infinity, bottom: down ? box.bottom : Infinity,
+    left: across ? box.left : -Infinity,
+    right: across ? box.right : Infinity,
+    top: down ? box.top : -Infinity,
+    bottom: down ? box.bottom : Infinity,
   });
   if (!scrolls || !showsIn(inside, EVERYWHERE)) return inside;
   /** @param {string} overflow */
-  const reach = overflow => overflow === 'auto' || overflow === 'scroll' ? 1 : 0;
-  const [wide, tall] = [reach(overflowX) * (element.scrollWidth - element.clientWidth), reach(overflowY) * (element.scrollHeight - element.clientHeight)];
+  const reach = overflow => (overflow === 'auto' || overflow === 'scroll' ? 1 : 0);
+  const [wide, tall] = [
+    reach(overflowX) * (element.scrollWidth - element.clientWidth),
+    reach(overflowY) * (element.scrollHeight - element.clientHeight),
+  ];
   return { left: inside.left - wide, right: inside.right + wide, top: inside.top - tall, bottom: inside.bottom + tall };
 }
 
@@ -241,7 +282,9 @@ function textShownIn(sight) {
   if (!sight.visible || parseFloat(style.fontSize) < SMALLEST_READABLE_PX || blendsIn(sight)) return 'none';
   if (hidesOwnText(element, style, sight.display)) return 'none';
   const wholly = box.left >= clip.left && box.right <= clip.right && box.top >= clip.top && box.bottom <= clip.bottom;
-  return wholly && showsIn(box, clip) && !sight.clips && (sight.display === 'inline' || style.textIndent === '0px') ? 'all' : 'measured';
+  return wholly && showsIn(box, clip) && !sight.clips && (sight.display === 'inline' || style.textIndent === '0px')
+    ? 'all'
+    : 'measured';
 }
 
 /** @param {Sight} sight */
@@ -249,10 +292,15 @@ function blendsIn(sight) {
   const { element, style } = sight;
   const [colour, backdrop] = [style.webkitTextFillColor, backdropOf(sight)];
   if (contrasts(colour, backdrop?.background ?? '')) return false;
-  for (let layer = sight; backdrop && layer.outer && layer !== backdrop.outer && !TRANSPARENT.test(colour); layer = layer.outer) {
+  for (
+    let layer = sight;
+    backdrop && layer.outer && layer !== backdrop.outer && !TRANSPARENT.test(colour);
+    layer = layer.outer
+  ) {
     if (layer.style.backgroundImage !== 'none') return false;
   }
-  const outlined = style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || element instanceof SVGElement;
+  const outlined =
+    style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px' || element instanceof SVGElement;
   return !outlined && !closest(element, outer => getComputedStyle(outer).backgroundClip === 'text');
 }
 
@@ -282,7 +330,9 @@ let lastContrast = { colour: '', backdrop: '', answer: true };
  */
 function contrasts(colour, backdrop) {
   if (colour !== lastContrast.colour || backdrop !== lastContrast.backdrop) {
-    const [ink, paper] = [colour, backdrop].map(written => written.startsWith('rgb(') ? written.slice(4).split(',').map(parseFloat) : null);
+    const [ink, paper] = [colour, backdrop].map(written =>
+      written.startsWith('rgb(') ? written.slice(4).split(',').map(parseFloat) : null,
+    );
     const alike = ink && paper && ink.every((channel, index) => Math.abs(channel - paper[index]) < LEAST_CONTRAST);
     lastContrast = { colour, backdrop, answer: !alike && !TRANSPARENT.test(colour) };
   }

@@ -32,7 +32,8 @@ export function renderedText(top) {
   /** @type {Set<Element>} */
   const walked = new Set();
   for (const inner of [top, ...descendantsOf(top).elements].filter(composed)) {
-    for (let outer = /** @type {Element | null} */ (inner); outer && !walked.has(outer); outer = outer.parentElement) walked.add(outer);
+    for (let outer = /** @type {Element | null} */ (inner); outer && !walked.has(outer); outer = outer.parentElement)
+      walked.add(outer);
   }
   if (!walked.has(top)) return innerTextOf(top).trim();
 

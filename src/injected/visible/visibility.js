@@ -59,7 +59,10 @@ export function isPainted(element) {
  * @param {string} display
  */
 export function hidesOwnText(element, style, display = style.display) {
-  return (display !== 'inline' && style.contentVisibility === 'hidden') || (element.localName === 'details' && !element.hasAttribute('open'));
+  return (
+    (display !== 'inline' && style.contentVisibility === 'hidden') ||
+    (element.localName === 'details' && !element.hasAttribute('open'))
+  );
 }
 
 /** @param {Element} element */

@@ -34,9 +34,31 @@ import { hidesOwnText, isLaidOut, isRendered } from './visibility.js';
  *   siblings come first, and then `last` from its end.
  */
 
-const NEVER_SHOWN = new Set(['head', 'script', 'style', 'noscript', 'template', 'title', 'desc', 'defs', 'symbol', 'datalist']);
+const NEVER_SHOWN = new Set([
+  'head',
+  'script',
+  'style',
+  'noscript',
+  'template',
+  'title',
+  'desc',
+  'defs',
+  'symbol',
+  'datalist',
+]);
 const FRAMES = new Set(['iframe', 'frame']);
-const REPLACED = new Set([...FRAMES, 'input', 'select', 'textarea', 'video', 'audio', 'canvas', 'object', 'progress', 'meter']);
+const REPLACED = new Set([
+  ...FRAMES,
+  'input',
+  'select',
+  'textarea',
+  'video',
+  'audio',
+  'canvas',
+  'object',
+  'progress',
+  'meter',
+]);
 
 /**
  * Whether the browser draws something of its own in the place of an element's content.
@@ -118,5 +140,6 @@ function findChildren(opened, level) {
   if (assigned?.length) opened.last = assigned.reverse();
   else opened.next = (shadow ?? element).firstChild;
   // A host's children that no slot takes are in the page, but not drawn.
-  if (shadow && level === 'hidden') opened.last = [...element.children].filter(child => renderedParentOf(child) === element).reverse();
+  if (shadow && level === 'hidden')
+    opened.last = [...element.children].filter(child => renderedParentOf(child) === element).reverse();
 }

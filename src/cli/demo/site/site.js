@@ -6,7 +6,7 @@ const CABIN_SURCHARGES = [0, 40, 110];
 const booking = JSON.parse(localStorage.getItem('booking') ?? '{}');
 
 /** @param {object} details */
-const remember = (details) => localStorage.setItem('booking', JSON.stringify(Object.assign(booking, details)));
+const remember = details => localStorage.setItem('booking', JSON.stringify(Object.assign(booking, details)));
 
 /** @param {HTMLFormElement} search */
 function showTrains(search) {
@@ -31,7 +31,7 @@ for (const element of document.querySelectorAll('[data-show]')) {
 for (const form of document.forms) {
   const { next } = form.dataset;
   if (!next) showTrains(form);
-  form.onsubmit = (event) => {
+  form.onsubmit = event => {
     event.preventDefault();
     if (!next) return showTrains(form);
     remember(Object.fromEntries(new FormData(form)));
