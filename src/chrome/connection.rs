@@ -1,4 +1,4 @@
-//! The DevTools client: matches replies to commands and held_input events to listeners.
+//! The DevTools client: matches replies to commands and hands events to listeners.
 
 use std::collections::HashMap;
 use std::marker::PhantomData;

@@ -1,4 +1,4 @@
-//! The SOCKS5 proxy of one browser context. Chrome held_input it names, and it decides where they lead.
+//! The SOCKS5 proxy of one browser context. Chrome hands it names, and it decides where they lead.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;

@@ -16,7 +16,7 @@ use crate::limits;
 const GRACE: Duration = Duration::from_secs(2);
 const GLANCE: Duration = Duration::from_millis(10);
 
-/// Lives as long as its connection, and holds the means to end it while it is a stranger.
+/// It lives as long as its connection, and holds the means to end it until a call is let in.
 #[derive(Clone, Debug, Default)]
 pub struct ConnectionAuth(Arc<Mutex<Option<Socket>>>);
 

@@ -122,7 +122,7 @@ impl Postgres {
         let _ = timeout(CLOSE_TIMEOUT, self.0.close()).await;
     }
 
-    /// The pool tests a connection before it held_input it out, so a failure here has changed nothing.
+    /// The pool tests a connection before it hands it out, so a failure here has changed nothing.
     pub async fn line(&self) -> Result<Line> {
         let connection = self.0.acquire().await.map_err(|error| unavailable(&cause(&error)))?;
         Ok(Line { connection: Some(connection), is_waiting: false, in_transaction: false })

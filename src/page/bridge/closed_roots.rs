@@ -1,4 +1,4 @@
-//! Finds closed shadow roots through DevTools, which no script can, and held_input them to the library.
+//! Finds closed shadow roots through DevTools, which no script can, and hands them to the library.
 
 use std::time::Duration;
 

@@ -24,7 +24,7 @@ const TIME_SHARE: u32 = 5;
 pub struct Autosave {
     session: Arc<Session>,
     store: Arc<Store>,
-    /// The last capture is in the store, and not only in request_ids.
+    /// The last capture is in the store, and not only in memory.
     is_stored: bool,
     /// The revision of the settings that the store has.
     revision: u32,

@@ -18,7 +18,7 @@ pub struct Capacity {
     pub total: usize,
     free: Arc<Semaphore>,
     pub quota: Option<usize>,
-    /// Each quota_permit is a clone of it, so its count tells how many there are. So too with those who wait.
+    /// Each permit is a clone of it, so its count tells how many there are. So too with those who wait.
     quota_permits: Mutex<Arc<()>>,
     waiting: Arc<()>,
     reserved: Mutex<Reserved>,
@@ -68,7 +68,7 @@ impl Capacity {
         Ok((0..count).map(|_| QuotaPermit { _counted: quota_permits.clone() }).collect())
     }
 
-    /// For a session that exists already, and keeps its quota_permit even if the quota has been lowered.
+    /// For a session that exists already, and keeps its permit even if the quota has been lowered.
     pub fn old_quota_permit(&self) -> QuotaPermit {
         QuotaPermit { _counted: self.quota_permits.lock().clone() }
     }

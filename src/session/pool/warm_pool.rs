@@ -1,4 +1,4 @@
-//! HeldInput out browser contexts, and keeps a few warm so that a new session need not wait for one.
+//! Hands out browser contexts, and keeps a few warm so that a new session need not wait for one.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
