@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint format bundle chrome check-clients check-mcp check-vitals check-containers check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
+.PHONY: run test check lint format bundle chrome check-clients check-mcp check-vitals check-containers check-users check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -20,7 +20,7 @@ test: chrome
 	cargo test --locked
 
 # The linters and the slower suites. Also needs Node.js, Python and Go, and installs PostgreSQL and HAProxy.
-check: lint check-clients check-mcp check-vitals check-containers check-postgres check-cluster
+check: lint check-clients check-mcp check-vitals check-containers check-users check-postgres check-cluster
 
 lint: node_modules
 	cargo fmt --check
@@ -53,10 +53,14 @@ check-containers: chrome
 	@if unshare -Urpf --mount-proc true; then cargo test --locked --test integration -- --ignored containers::; \
 	else echo "Skipped the tests in containers: this machine allows no user namespaces."; fi
 
+check-users: chrome
+	@if [ "$$(id -u)" = 0 ]; then cargo test --locked --test integration -- --ignored another_user_of_the_machine; \
+	else echo "Skipped the test that calls as another user: it needs root."; fi
+
 # The tests that touch the store, with PostgreSQL in SQLite's place.
 check-postgres: chrome
 	scripts/cluster.sh with-postgres cargo test --locked --test integration -- \
-		::store:: ::states:: ::files:: ::state_files:: ::sessions:: ::recovery:: ::kills:: ::tenants:: ::draining::
+		::store:: ::states:: ::files:: ::state_files:: ::sessions:: ::recovery:: ::losses:: ::suspension:: ::kills:: ::tenants:: ::draining::
 
 check-cluster: chrome
 	@scripts/cluster.sh install

@@ -1,5 +1,8 @@
 //! One action under way: its deadline, what it is waiting for, and whether it has reached the page.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -25,6 +28,14 @@ pub struct Caller {
     /// When they need it at the latest.
     pub deadline: Option<Instant>,
     pub hung_up: CancellationToken,
+    /// How many of their call's steps may have reached a page.
+    pub acting_steps: Arc<AtomicUsize>,
+}
+
+impl Caller {
+    pub fn has_acted(&self) -> bool {
+        self.acting_steps.load(SeqCst) > 0
+    }
 }
 
 struct Progress {
@@ -94,7 +105,7 @@ impl Call {
 
     /// The caller of this call's steps.
     pub fn as_caller(&self) -> Caller {
-        Caller { deadline: Some(self.deadline()), hung_up: self.caller.hung_up.clone() }
+        Caller { deadline: Some(self.deadline()), ..self.caller.clone() }
     }
 
     /// Notes what stands in the way. The first sentence of `problem` states it, and any more advise.
@@ -116,7 +127,12 @@ impl Call {
     }
 
     pub fn set_input(&self, input: Input) {
-        self.progress.lock().input = input;
+        let before = std::mem::replace(&mut self.progress.lock().input, input);
+        match (before == Input::NotSent, input == Input::NotSent) {
+            (true, false) => _ = self.caller.acting_steps.fetch_add(1, SeqCst),
+            (false, true) => _ = self.caller.acting_steps.fetch_sub(1, SeqCst),
+            _ => {}
+        }
     }
 
     /// The tab whose crash ends the call, and which is freed if the call runs out of time.

@@ -34,9 +34,17 @@ pub struct ScriptFailure {
     pub log: Vec<String>,
 }
 
-/// Callers match on these names, so they never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
+macro_rules! reasons {
+    ($($reason:ident,)*) => {
+        /// Callers match on these names, so they never change.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Reason { $($reason,)* }
+
+        const REASONS: &[Reason] = &[$(Reason::$reason,)*];
+    };
+}
+
+reasons! {
     InvalidArgument,
     InvalidSelector,
     LimitExceeded,
@@ -120,6 +128,10 @@ impl Error {
 }
 
 impl Reason {
+    pub fn named(name: &str) -> Option<Self> {
+        REASONS.iter().copied().find(|reason| reason.name() == name)
+    }
+
     pub fn name(self) -> String {
         format!("{self:?}").to_shouty_snake_case()
     }

@@ -9,6 +9,8 @@ use crate::api::proto::Secret;
 const HIDDEN_PASSWORD: &str = "=***";
 /// A shorter start of a secret before an ellipsis is more likely chance than a cut.
 const SHORTEST_CUT: usize = 4;
+/// A password this long is no part of another word by chance.
+const UNMISTAKABLE_BYTES: usize = 10;
 /// What `encodeURIComponent` escapes.
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -33,6 +35,8 @@ pub struct Redactor {
     finder: AhoCorasick,
     /// For each of the finder's patterns, the pattern and what stands in its place.
     replacements: Vec<(String, String)>,
+    /// The typed passwords as a page might log them, the longest first.
+    logged_passwords: Vec<String>,
 }
 
 /// Fills in each `{{name}}` of a declared secret. Any other braces are ordinary text.
@@ -60,7 +64,8 @@ fn placeholder(secret: &Secret) -> String {
 }
 
 impl Redactor {
-    /// A typed password is hidden only as a URL's parameter: one such as `admin` is a word of the page too.
+    /// In most text a typed password is hidden only as a URL's parameter, since one such as `admin` is a word of the
+    /// page too.
     pub fn new(secrets: &[Secret], passwords: &[String]) -> Option<Self> {
         let mut replacements = Vec::new();
         for secret in secrets {
@@ -90,7 +95,52 @@ impl Redactor {
         builder.match_kind(MatchKind::LeftmostLongest).ascii_case_insensitive(true);
         let finder =
             builder.build(replacements.iter().map(|(pattern, _)| pattern)).expect("the patterns are bounded in size");
-        Some(Self { finder, replacements })
+        let logged = passwords.iter().filter(is_unknown).flat_map(|password| {
+            let json = serde_json::Value::from(password.as_str()).to_string();
+            [password.clone(), json[1..json.len() - 1].into()].into_iter().chain(url_forms(password))
+        });
+        let mut logged_passwords: Vec<_> = logged.filter(|form| !form.is_empty()).collect();
+        logged_passwords.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        logged_passwords.dedup();
+        Some(Self { finder, replacements, logged_passwords })
+    }
+
+    /// Redacts a console line or a dialog, where a typed password is hidden unless it is part of a longer word.
+    pub fn redact_log(&self, text: &mut String) {
+        self.redact(text);
+        for password in &self.logged_passwords {
+            let (mut redacted, mut copied) = (String::new(), 0);
+            let is_letter = |character: Option<char>| character.is_some_and(char::is_alphanumeric);
+            for (at, _) in text.match_indices(password) {
+                let joins_before = is_letter(text[..at].chars().next_back()) && is_letter(password.chars().next());
+                let joins_after =
+                    is_letter(text[at + password.len()..].chars().next()) && is_letter(password.chars().next_back());
+                if password.len() >= UNMISTAKABLE_BYTES || !(joins_before || joins_after) {
+                    redacted.extend([&text[copied..at], "***"]);
+                    copied = at + password.len();
+                }
+            }
+            if copied > 0 {
+                *text = redacted + &text[copied..];
+            }
+        }
+    }
+
+    /// Redacts the strings and keys of a script's result.
+    pub fn redact_result(&self, value: &mut prost_types::Value) {
+        use prost_types::value::Kind;
+        match &mut value.kind {
+            Some(Kind::StringValue(text)) => self.redact(text),
+            Some(Kind::ListValue(list)) => list.values.iter_mut().for_each(|item| self.redact_result(item)),
+            Some(Kind::StructValue(object)) => {
+                for (mut key, mut item) in std::mem::take(&mut object.fields) {
+                    self.redact(&mut key);
+                    self.redact_result(&mut item);
+                    object.fields.insert(key, item);
+                }
+            }
+            _ => {}
+        }
     }
 
     pub fn redact(&self, text: &mut String) {
@@ -138,6 +188,10 @@ impl Redactor {
         });
         cut.unwrap_or_else(|| piece.to_owned())
     }
+}
+
+pub fn is_in_url(value: &str, url: &str) -> bool {
+    url_forms(value).iter().any(|form| !form.is_empty() && url.contains(form))
 }
 
 /// As a form, a script and the browser itself would put it into each part of a URL.

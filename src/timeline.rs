@@ -24,6 +24,8 @@ pub const RESTART_MARGIN: u32 = 10 * MILESTONE;
 pub struct Timeline {
     kept: Mutex<Kept>,
     added: Notify,
+    /// Each stream of its events holds a clone.
+    streams: Arc<()>,
     /// The last number needs storing.
     pub milestone: Notify,
     /// The session has closed.
@@ -82,6 +84,15 @@ impl Timeline {
             self.milestone.notify_one();
         }
         sequence
+    }
+
+    /// It counts as watched while the result lives.
+    pub fn begin_watching(&self) -> impl Send + use<> {
+        self.streams.clone()
+    }
+
+    pub fn is_watched(&self) -> bool {
+        Arc::strong_count(&self.streams) > 1
     }
 
     /// Returns the one before.

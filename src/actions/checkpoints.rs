@@ -20,7 +20,7 @@ pub async fn save_state(call: &Call, tab: &Tab, request: SaveStateRequest, store
     let name = checked_name(&request.snapshot_name)?;
     call.allow(NAVIGATION_TIMEOUT);
     let checkpoint = storage::capture(&tab.context, Thoroughness::Everything).await?;
-    let state = Some(store.save_state(name, &checkpoint).await?);
+    let state = Some(store.save_state(name, &checkpoint, tab.context.profile().redactor().as_deref()).await?);
     Ok(SaveStateResponse { state, contents: Some(checkpoint.contents()), ..Default::default() })
 }
 
@@ -72,7 +72,7 @@ async fn dispatch(store: &Store, action: Action, allow_file_urls: bool) -> Resul
         Action::ImportState(request) => {
             let name = checked_name(&request.snapshot_name)?;
             let checkpoint = Checkpoint::import(&request.content, allow_file_urls)?;
-            let state = Some(store.save_state(name, &checkpoint).await?);
+            let state = Some(store.save_state(name, &checkpoint, None).await?);
             ImportStateResponse { state, contents: Some(checkpoint.contents()), ..Default::default() }.into()
         }
         other => return Err(Error::internal(format!("{} needs a session", other.name()))),

@@ -12,8 +12,8 @@ pub fn redact(redactor: &Redactor, result: Result<Reply>) -> Result<Reply> {
         redactor.redact(&mut error.message);
         error
     })?;
-    // A script could disguise a secret in any way, so its result is left alone. A batch's steps have been here.
-    let script_result = match &mut reply {
+    // A script's result may nest deeper than protobuf decodes, so it is set apart. A batch's steps have been here.
+    let mut script_result = match &mut reply {
         Reply::ExecuteJs(response) => response.value.take(),
         Reply::ExportState(_) | Reply::ExportFlow(_) => return Ok(reply),
         // The session has redacted these, whose values may nest deeper than protobuf decodes.
@@ -35,6 +35,7 @@ pub fn redact(redactor: &Redactor, result: Result<Reply>) -> Result<Reply> {
         });
     let mut reply = redacted.map_err(|error| Error::internal(error.to_string()))?;
     if let Reply::ExecuteJs(response) = &mut reply {
+        script_result.iter_mut().for_each(|value| redactor.redact_result(value));
         response.value = script_result;
     }
     Ok(reply)

@@ -110,6 +110,10 @@ impl Action {
 }
 
 impl Description {
+    pub fn has_steps(self) -> bool {
+        self.changes == Changes::Steps
+    }
+
     pub fn has_receipt(&self) -> bool {
         matches!(self.changes, Changes::Overlay | Changes::Steps | Changes::Page)
     }

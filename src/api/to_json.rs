@@ -5,10 +5,10 @@ use prost_reflect::{DynamicMessage, SerializeOptions};
 use prost_types::value::Kind;
 use serde_json::{Map, Value, json};
 
-use super::proto::{ListSessionsResponse, Session};
+use super::proto::{Failure, ListSessionsResponse, Session};
 use super::{Reply, descriptor};
 
-/// `{"success": true, "action", "message", …the reply's fields}`.
+/// `{"success": true, "action", "message", …the reply's fields}`. A batch that has failed is no success.
 pub fn reply(mut reply: Reply) -> Map<String, Value> {
     // These are set apart: a step's result is flat too, and a script's may nest deeper than protobuf decodes.
     let apart = match &mut reply {
@@ -22,12 +22,18 @@ pub fn reply(mut reply: Reply) -> Map<String, Value> {
         _ => None,
     };
     let action = reply.name();
+    let failure = if let Reply::Batch(batch) = &reply { batch.failure.clone() } else { None };
     let summary = reply.receipt_mut().map_or_else(|| format!("{action} succeeded"), |receipt| receipt.summary.clone());
     let mut object = Map::from_iter([
-        ("success".to_owned(), json!(true)),
+        ("success".to_owned(), json!(failure.is_none())),
         ("action".to_owned(), json!(action)),
         ("message".to_owned(), json!(summary)),
     ]);
+    if let Some(Failure { message, reason, input, .. }) = failure {
+        object.extend(
+            [("error", message), ("reason", reason), ("input", input)].map(|(key, text)| (key.into(), text.into())),
+        );
+    }
     object.extend(message(reply.message_name(), &reply.encode_response()));
     object.extend(apart.map(|(key, value)| (key.to_owned(), value)));
     object

@@ -10,13 +10,13 @@ p]"){for(const item of value)list[list.length]=copy(item,here);return list}if(ta
 forEach??value.item)==="function"){for(let index=0;index<value.length&&!problem;index++)list[index]=copy(value[index],here);return list}if(typeof value.toJSON===
 "function"&&value.toJSON!==plain.toJSON)return copy(value.toJSON(),here);const record={__proto__:null};for(const key in value){const item=value[key];const inherited=key in
 plain&&item===plain[key];if(item!==void 0&&typeof item!=="function"&&!inherited)record[key]=copy(item,here)}return record}const json=copy(this,null);return problem?
-{problem}:{json}}var host=Reflect.get(globalThis,"host");Reflect.deleteProperty(globalThis,"host");function wellFormedJson(value){const json=JSON.stringify(value);return json.includes(
-"\\ud")?json.replace(/\\(?:\\|ud[89a-f]..)/g,escape=>escape.length>2?"\uFFFD":escape):json}function ask(kind,fields){const{value,error,reason}=JSON.parse(host.ask(
-wellFormedJson({kind,...fields})));if(reason)throw Object.assign(new Error(error),{reason});return value}function perform(action,parameters){return ask("act",{step:{
-action,...parameters}})}function show(value){if(typeof value==="string")return JSON.stringify(value);if(typeof value!=="object"||value instanceof Error||value instanceof
-RegExp)return String(value);try{return JSON.stringify(value,(_,item)=>item instanceof Set||item instanceof Map?[...item]:typeof item==="bigint"?`${item}`:item)}catch{
-return"[an object that refers to itself]"}}function requireText(value,what){if(typeof value==="string"&&value)return value;throw new TypeError(`${what} must be \
-a string that is not empty, not ${show(value)?.slice(0,100)}`)}var TYPED_ROLES=["textbox","searchbox","spinbutton"];var TICKED_ROLES=["checkbox","switch","menuitemcheckbox"];var SHOWN_STATES=["checked","mixed","pressed","se\
+{problem}:{json}}var host=Reflect.get(globalThis,"host");Reflect.deleteProperty(globalThis,"host");var requests={count:0};function wellFormedJson(value){const json=JSON.stringify(
+value);return json.includes("\\ud")?json.replace(/\\(?:\\|ud[89a-f]..)/g,escape=>escape.length>2?"\uFFFD":escape):json}function ask(kind,fields){requests.count++;
+const{value,error,reason}=JSON.parse(host.ask(wellFormedJson({kind,...fields})));if(reason)throw Object.assign(new Error(error),{reason});return value}function perform(action,parameters){
+return ask("act",{step:{action,...parameters}})}function show(value){if(typeof value==="string")return JSON.stringify(value);if(typeof value!=="object"||value instanceof
+Error||value instanceof RegExp)return String(value);try{return JSON.stringify(value,(_,item)=>item instanceof Set||item instanceof Map?[...item]:typeof item==="\
+bigint"?`${item}`:item)}catch{return"[an object that refers to itself]"}}function requireText(value,what){if(typeof value==="string"&&value)return value;throw new TypeError(
+`${what} must be a string that is not empty, not ${show(value)?.slice(0,100)}`)}var TYPED_ROLES=["textbox","searchbox","spinbutton"];var TICKED_ROLES=["checkbox","switch","menuitemcheckbox"];var SHOWN_STATES=["checked","mixed","pressed","se\
 lected","expanded","filled","invalid","readonly","disabled"];var LOOK_TIMEOUT_MS=3e4;var baseline=null;function look(options){const{document,elements,total}=perform(
 "list_interactive",{locators:true,timeout_ms:LOOK_TIMEOUT_MS});const before=baseline?.document===document&&!options?.full?baseline.entries:null;baseline={document,
 entries:new Map(elements.map(control=>[control.ref,entryOf(control)]))};const entries=new Map([...baseline.entries].map(([ref,entry])=>[ref,{...entry}]));return{
@@ -51,9 +51,9 @@ umber")return ask("pause",{ms:Math.max(0,Math.round(target))})??true;const text=
 "number"?Math.max(1,Math.round(ms)):ms;if(text==="navigation")return awaitNavigation(timeout);perform("wait_for",{[isLocator(text)?"selector":"script"]:text,timeout_ms:timeout});
 return true}function awaitNavigation(timeout){const last=ask("arrival");if(!last.navigated){const script=`performance.timeOrigin > ${last.at} || location.href !\
 == ${JSON.stringify(last.url)}`;try{perform("wait_for",{script,timeout_ms:timeout})}catch(error){if(!(error instanceof Error)||Reflect.get(error,"reason")!=="TI\
-MED_OUT")throw error;if(timeout)throw Object.assign(error,{message:`no navigation came within ${timeout} ms`})}}perform("wait_for",{script:'document.readyState \
-=== "complete"',timeout_ms:Math.max(timeout??0,LOAD_TIMEOUT_MS)});const tabs=perform("list_tabs").tabs;const{url,title}=tabs.find(tab=>tab.active)??{};return{url,
-title}}function isLocator(text){const[first]=text.split(" >> ");if(LOCATOR_START.test(first))return true;const bare=first.replace(/\\./g,"x").replace(/"[^"]*"|'[^']*'/g,
+MED_OUT")throw error;throw Object.assign(error,{message:`no navigation came${timeout?` within ${timeout} ms`:""}`})}}perform("wait_for",{script:'document.readyS\
+tate === "complete"',timeout_ms:Math.max(timeout??0,LOAD_TIMEOUT_MS)});const tabs=perform("list_tabs").tabs;const{url,title}=tabs.find(tab=>tab.active)??{};return{
+url,title}}function isLocator(text){const[first]=text.split(" >> ");if(LOCATOR_START.test(first))return true;const bare=first.replace(/\\./g,"x").replace(/"[^"]*"|'[^']*'/g,
 "x").replace(/\[[a-z][^\]]*\]/gi,".x").replace(/(:[\w-]+)\((?:[^()]|\([^()]*\))*\)/g,"$1");return bare.split(/\s*[>+~,]\s*|\s+/).every(compound=>{const[whole,tag]=compound.
 match(/^([a-z][a-z\d-]*|\*)?(?:(?:[.#]|::?)[\p{L}_-][\p{L}\p{N}_-]*)*$/u)??[];return whole&&(!tag||tag==="*"||TAGS.has(tag)||/-[a-z]/.test(tag))})}var DOCKER_HOST=/^(\s*(?:https?:\/\/)?(?:[^/?#]*@)?)host\.docker\.internal(?=[:/?#]|$)/i;var VERBS={click:()=>["click",{settle:true}],input:value=>["fill",{text:needed(
 value,"input")}],clear:()=>["fill",{text:""}],focus:()=>["focus"],select:value=>["select",{[Array.isArray(value)?"values":"value"]:needed(value,"select"),settle:true}],
@@ -68,16 +68,26 @@ value);const{message,receipt}=perform(action,{selector:selectorOf(locator),...pa
 "screenshot",options).image,interact(step){if(typeof step!=="object"||!step||Array.isArray(step))throw new TypeError('agent.interact takes an object such as {ac\
 tion: "back"}');return ask("act",{step})},handoff:(message="")=>ask("handoff",{message:String(message)})??true};function asStep(call){return(...args)=>{const step=host.
 countStep();try{return call(...args)}catch(error){throw error instanceof Error?Object.assign(error,{step}):error}}}var agent=Object.fromEntries(Object.entries(calls).
-map(([name,call])=>[name,asStep(call)]));var TRIED_BOUNDARIES=40;var LEADING_COMMENTS=/^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/;var FUNCTION_START=/^(?:async\b\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>)/;function parses(body,kind="\
-async function"){try{host.evaluate(`(${kind} () {${body}
+map(([name,call])=>[name,asStep(call)]));var TRIED_BOUNDARIES=40;var LEADING_COMMENTS=/^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/;var DECLARATION=/^[ \t]*(?:(?:async\s+)?function|const|let|var)\s+([\w$]+)/gm;var UNUSED=Symbol.
+for("unused");var FUNCTION_START=/^(?:async\b\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>)/;function parses(body,kind="async function"){try{host.evaluate(`(${kind}\
+ () {${body}
 })`,"<probe>",false);return true}catch{return false}}function checkSyntax(source,file){if(!parses(source))host.evaluate(`(async function () {${source}`,file,false)}
 function returningLastValue(body){const boundaries=[...body.matchAll(/(?:^|;)\s*(?=[^\s/;])|[\n}]\s*(?=[\w$'"])/g)].map(found=>found.index+found[0].length);for(const at of boundaries.
 slice(-TRIED_BOUNDARIES).reverse()){const[before,last]=[body.slice(0,at),body.slice(at)];const isDeclaration=/^(?:let|class|(?:async\s+)?function)\b/.test(last);
 if(!isDeclaration&&isOneExpression(last)&&parses(before)&&!parses(`${before} )`))return`${before};return ${last}`}return body}function compileFlow(text,file){const source=text.
 replace(/^\ufeff/,"").replace(/\r\n?/g,"\n");const[comments]=source.match(LEADING_COMMENTS)??[""];const code=source.slice(comments.length);const isBare=/^(?:async\s+)?function\s*\(/.
-test(code)||FUNCTION_START.test(code)&&isOneExpression(code);const body=isBare?`${comments}return ${code}`:returningLastValue(source);checkSyntax(body,file);const compiled=host.
+test(code)||FUNCTION_START.test(code)&&isOneExpression(code);const body=isBare?`${comments}return ${code}`:returningItsFunction(source);checkSyntax(body,file);const compiled=host.
 evaluate(`(${parses(body,"function")?"":"async "}function (args) {${body}
-})`,file,false);return isBare?compiled():compiled}function isOneExpression(code){return parses(`if (0) 0, ${code}
+})`,file,false);if(isBare)return compiled();return args=>{const before=requests.count;const finish=result2=>{if(typeof result2==="function")return result2(args);
+if(!isUnused(result2))return result2;if(requests.count>before)return void 0;const unused=Object.entries(result2[UNUSED]).filter(([,value])=>typeof value==="func\
+tion");if(unused.length>1){const names=unused.map(([name])=>name).join(", ");throw new Error(`${file} only declares the functions ${names}. Call the one that is\
+ the flow`)}return unused[0]?.[1](args)};const result=compiled(args);return result instanceof Promise?result.then(finish):finish(result)}}function isUnused(result){
+return typeof result==="object"&&result!==null&&UNUSED in result}function returningItsFunction(source){const nameless=[...source.matchAll(/^(?:async\s+)?function\s*\(/gm)].
+at(-1)?.index;if(nameless!==void 0&&!parses(source)){const mended=`${source.slice(0,nameless)};return ${source.slice(nameless)}`;if(parses(mended))return mended}
+const body=returningLastValue(source);if(body!==source)return body;const words=source.replace(/\/\/.*|\/\*[^]*?\*\/|(["'])(?:\\.|(?!\1).)*\1/g," ").match(/(?<![.\w$])[\w$]+/g)??
+[];const uses=Map.groupBy(words,word=>word);const unused=[...source.matchAll(DECLARATION)].map(([,name])=>name).filter(name=>uses.get(name)?.length===1);const entries=unused.
+map(name=>`${name}: typeof ${name} === 'function' ? ${name} : null`);const telling=`${source}
+;return {[Symbol.for('unused')]: {${entries.join()}}}`;return parses(telling)?telling:source}function isOneExpression(code){return parses(`if (0) 0, ${code}
 else;`)}var flowDepth=0;function checkedPath(path){return requireText(path,"the path")}var files={write(path,content){if(content===void 0)throw new TypeError("File.writ\
 e needs a path and the text");const text=typeof content==="object"?JSON.stringify(content):String(content);return ask("write_file",{path:checkedPath(path),text})},
 read:path=>ask("read_file",{path:checkedPath(path)}),list:(folder="")=>ask("list_files",{folder:String(folder??"")}),exists:path=>ask("list_files",{folder:checkedPath(

@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::address;
 use crate::api::from_json;
 use crate::api::proto::StateContents;
+use crate::chrome::replace_lone_surrogates;
 use crate::error::{Error, Result};
 use crate::words::{count, quote, shorten};
 
@@ -30,6 +31,17 @@ pub struct Checkpoint {
     /// What had to be left out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The passwords and secrets that the tabs' URLs hold, for whoever restores those to keep out of its replies.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub masked: Vec<String>,
+}
+
+/// A session's newest cookies, which are kept apart from its capture.
+#[derive(Default, Deserialize, PartialEq, Serialize)]
+pub struct CookieJar {
+    pub cookies: Vec<Cookie>,
+    /// How much older than these the capture's storage and tabs are, if notably so.
+    pub storage_lag_seconds: u64,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -51,7 +63,7 @@ pub struct Cookie {
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Partition {
-    #[serde(alias = "topLevelSite")]
+    #[serde(alias = "topLevelSite", alias = "sourceOrigin")]
     pub top_level_site: String,
     #[serde(alias = "hasCrossSiteAncestor", default)]
     pub has_cross_site_ancestor: bool,
@@ -100,6 +112,9 @@ pub struct SavedTab {
     pub session_storage: BTreeMap<String, Items>,
     /// The scroll position and the form values, as src/injected/act/view.js gives them.
     pub view: Option<Value>,
+    /// The page answered a form, so a GET of its URL is another request than the one that gave it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_posted: bool,
 }
 
 #[derive(Serialize)]
@@ -154,7 +169,12 @@ impl Checkpoint {
 
     /// Reads any of the files that ImportState takes.
     pub fn import(content: &str, allow_file_urls: bool) -> Result<Self> {
-        let content = content.trim_start_matches('\u{feff}');
+        let given = content.trim_start_matches('\u{feff}');
+        let mut content = given.as_bytes().to_vec();
+        if given.trim_start().starts_with(['{', '[']) {
+            replace_lone_surrogates(&mut content);
+        }
+        let content = &*String::from_utf8_lossy(&content);
         let mut checkpoint = match content.trim_start().chars().next() {
             None => return Err(Error::required("content")),
             Some('{' | '[') => match from_json::value(content.as_bytes())? {
@@ -169,6 +189,9 @@ impl Checkpoint {
             },
             Some(_) => Self { cookies: cookie_files::from_text(content)?, ..Self::default() },
         };
+        if content != given {
+            checkpoint.notes.push("half of a character, as of a cut emoji, has become U+FFFD".into());
+        }
         checkpoint.origins = with_checked_origins(checkpoint.origins)?;
         for tab in &mut checkpoint.tabs {
             tab.url = address::page_url(&tab.url, allow_file_urls)

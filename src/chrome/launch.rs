@@ -83,6 +83,9 @@ const CONFINING_FLAGS: &[&str] = &[
     // The proxy looks names up, so neither a prefetch nor WebRTC can send one out.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
+/// Every name that the daemon answers to without a token, as patterns.
+pub const LOOPBACK_HOSTS: [&str; 7] =
+    ["localhost", "localhost.*", "*.localhost", "*.localhost.*", "127.*", "[::1]", "[::ffff:7f*]"];
 const STDERR_LINES: usize = 15;
 const HELPER_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -91,6 +94,8 @@ pub struct Launch {
     pub program: PathBuf,
     pub extra_args: Vec<String>,
     pub headed: bool,
+    /// The daemon's own port, which no page may reach on this machine. With 0 there is none.
+    pub closed_port: u16,
     /// How the latest of these Chromes that had started has ended, with the last of its stderr.
     pub last_ending: Arc<Mutex<String>>,
 }
@@ -99,6 +104,21 @@ pub struct Process {
     child: Child,
     pub id: u32,
     stderr: JoinHandle<String>,
+}
+
+/// Puts rules that fail every connection to that port on loopback before the given ones.
+fn closing_port(port: u16, given: &str) -> String {
+    let given: Vec<_> = given.split(',').map(str::trim).filter(|rule| !rule.is_empty()).collect();
+    // An exclusion would win over our rules too, so one of a single host becomes a mapping to itself.
+    let excluded = |rule: &str| {
+        let (verb, host) = rule.split_once(' ')?;
+        (verb.eq_ignore_ascii_case("exclude") && !host.contains(['*', '?', ':']))
+            .then(|| format!("MAP {0} {0}", host.trim()))
+    };
+    let ours = LOOPBACK_HOSTS.iter().map(|host| format!("MAP {host}:{port} ~NOTFOUND"));
+    let others = given.iter().filter(|rule| excluded(rule).is_none()).map(|rule| rule.to_string());
+    let rules: Vec<_> = ours.chain(given.iter().filter_map(|rule| excluded(rule))).chain(others).collect();
+    format!("{RESOLVER_RULES}{}", rules.join(", "))
 }
 
 impl Launch {
@@ -124,6 +144,7 @@ impl Launch {
         command.args((user_id() == 0).then_some("--no-sandbox"));
         command.args(shared_memory_is_small().then_some("--disable-dev-shm-usage"));
         command.args(&self.extra_args).env("TMPDIR", folder);
+        command.args((self.closed_port != 0).then(|| closing_port(self.closed_port, self.resolver_rules())));
         // Chrome heeds only the last list of each kind.
         for (flag, ours) in [("--disable-features=", FEATURES_OFF), ("--enable-features=", FEATURES_ON)] {
             let users = self.extra_args.iter().filter_map(|arg| arg.strip_prefix(flag));

@@ -13,7 +13,7 @@ mod wire;
 pub use browser::{Browser, PageLimits};
 pub use connection::{CallError, Event, Link, Listener, Pending};
 pub use discovery::find_chrome;
-pub use launch::Launch;
+pub use launch::{LOOPBACK_HOSTS, Launch};
 pub use pool::{ContextSlot, Pool, PoolConfig, Source};
 pub use scratch::sweep;
 pub use wire::replace_lone_surrogates;

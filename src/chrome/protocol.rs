@@ -179,6 +179,7 @@ pub mod input {
 pub mod network {
     commands! {
         "Network.enable" Enable {};
+        "Network.clearBrowserCache" ClearBrowserCache {};
         "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
         "Network.setBypassServiceWorker" SetBypassServiceWorker { bypass: bool };
     }

@@ -46,6 +46,7 @@ impl ChromeArgs {
                 program,
                 extra_args: self.chrome_arg,
                 headed: self.headed,
+                closed_port: 0,
                 last_ending: Default::default(),
             }));
         };

@@ -51,8 +51,11 @@ pub struct ServeArgs {
     /// How many sessions a Chrome serves before it is replaced
     #[arg(long, env = "BROWSERD_RETIRE_AFTER", value_name = "N", default_value = "250")]
     retire_after: NonZeroU32,
+    /// Free a session's browser after this long without a call, and bring it back at the next; 0 for never
+    #[arg(long, env = "BROWSERD_SUSPEND_AFTER", value_name = "TIME", default_value = "15m", value_parser = humantime::parse_duration)]
+    suspend_after: Duration,
     /// Close a session after this long without a call; 0 for never
-    #[arg(long, env = "BROWSERD_IDLE_TIMEOUT", value_name = "TIME", default_value = "15m", value_parser = humantime::parse_duration)]
+    #[arg(long, env = "BROWSERD_IDLE_TIMEOUT", value_name = "TIME", default_value = "24h", value_parser = humantime::parse_duration)]
     idle_timeout: Duration,
     /// How long running calls get to finish when the daemon stops
     #[arg(long, env = "BROWSERD_DRAIN_TIME", value_name = "TIME", default_value = "5s", value_parser = drain_time)]
@@ -131,13 +134,11 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         max_sessions: args.max_sessions.get() as usize,
         warm_sessions: args.warm_sessions.min(args.max_sessions.get()) as usize,
         idle_timeout: args.idle_timeout,
+        suspend_after: args.suspend_after,
         drain_time: args.drain_time,
         allow_file_urls: args.allow_file_urls,
-        egress_rule: DaemonRule {
-            allowed_networks: args.allow_network.concat(),
-            own_port: address.port(),
-            ..Default::default()
-        },
+        egress_rule: DaemonRule { allowed_networks: args.allow_network.concat(), ..Default::default() },
+        own_port: address.port(),
         tenant_sessions: args.tenant_sessions.map(|most| most.get() as usize),
         tenant_bytes: args.tenant_storage,
     })

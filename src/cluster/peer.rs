@@ -38,14 +38,14 @@ pub struct Peer {
     pub address: Advertise,
     pass: String,
     authority: Option<Arc<str>>,
-    standing: Mutex<ConnectionAuth>,
+    standing: Mutex<Standing>,
     links: tokio::sync::Mutex<Vec<Link>>,
     /// Its lease has ended, and with it all calls to it.
     gone: CancellationToken,
 }
 
 #[derive(Default)]
-struct ConnectionAuth {
+struct Standing {
     free_places: Option<usize>,
     is_late: bool,
 }
@@ -75,7 +75,7 @@ impl Peer {
     }
 
     pub(super) fn note(&self, free_places: Option<usize>, is_late: bool) {
-        *self.standing.lock() = ConnectionAuth { free_places, is_late };
+        *self.standing.lock() = Standing { free_places, is_late };
     }
 
     pub(super) fn give_up(&self) {

@@ -16,10 +16,12 @@ use super::names::fixed_addresses;
 use super::networks::{special_kind, unwrapped};
 use super::upstream::Upstream;
 use super::{AllowedHosts, Endpoint, Failure, Names, Network, NodeAddresses, socks_proxy};
+use crate::address::is_loopback;
 use crate::api::proto::Proxy;
 use crate::error::{Error, Reason, Result};
 use crate::words::shorten;
 
+const OWN_PORT: &str = "is a port of the daemon itself, which no page may reach and no flag allows";
 const LOOKUPS_AT_ONCE: usize = 6;
 /// How long one address has to itself before the next is tried too.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -29,13 +31,24 @@ const HEAD_START: Duration = Duration::from_millis(250);
 pub struct Egress {
     pub rule: Option<DaemonRule>,
     pub names: Names,
+    /// No page may reach it on this machine, with or without a rule.
+    pub own_port: u16,
+}
+
+impl Egress {
+    /// Chrome would fail such a URL too, but as one whose name is unknown.
+    pub fn refuse_own_port(&self, url: &Url) -> Result<()> {
+        match url.host().filter(|host| is_loopback(host) && url.port_or_known_default() == Some(self.own_port)) {
+            Some(host) => Err(Error::new(Reason::HostNotAllowed, format!("{host}:{} {OWN_PORT}", self.own_port))),
+            None => Ok(()),
+        }
+    }
 }
 
 /// Pages reach only public addresses and these networks.
 #[derive(Clone, Default, PartialEq)]
 pub struct DaemonRule {
     pub allowed_networks: Vec<Network>,
-    pub own_port: u16,
     pub nodes: NodeAddresses,
 }
 
@@ -122,11 +135,10 @@ impl Rules {
 
     fn objection(&self, address: SocketAddr) -> Option<String> {
         let rule = self.egress.rule.as_ref();
-        let is_own_port =
-            socks_proxy::listens_on(address.port()) || rule.is_some_and(|rule| rule.own_port == address.port());
+        let is_own_port = socks_proxy::listens_on(address.port()) || self.egress.own_port == address.port();
         let (is_a_node, address) = (rule.is_some_and(|rule| rule.nodes.include(address)), unwrapped(address.ip()));
         if is_a_node || (is_own_port && is_this_machine(address)) {
-            return Some("is a port of the daemon itself, which no page may reach and no flag allows".into());
+            return Some(OWN_PORT.into());
         }
         let kind = special_kind(address)?;
         (!rule?.allowed_networks.iter().any(|network| network.contains(address))).then(|| {

@@ -22,7 +22,8 @@ fn hosts(patterns: &[&str]) -> AllowedHosts {
 fn permitted(networks: &[&str], addresses: &[&str]) -> Result<Vec<String>, String> {
     let allowed_networks = networks.iter().map(|network| network.parse().unwrap()).collect();
     let egress = Egress {
-        rule: Some(DaemonRule { allowed_networks, own_port: 4444, ..Default::default() }),
+        rule: Some(DaemonRule { allowed_networks, ..Default::default() }),
+        own_port: 4444,
         names: Names::default(),
     };
     let rules = Rules::new(Arc::new(egress), AllowedHosts::default(), None).unwrap();

@@ -20,14 +20,14 @@ const NOTE: &str = "mcp_hosts";
 pub struct HostLimit {
     /// None until this process has seen the session.
     seen: Arc<Mutex<Option<AllowedHosts>>>,
-    /// In a cluster, another node may have been the last to see it.
+    /// Another node, or the daemon before its restart, may have been the last to see it.
     store: Option<Arc<Store>>,
 }
 
 impl HostLimit {
     /// The one that a tenant's calls over HTTP share.
     pub fn of(sessions: &Sessions) -> Self {
-        Self { seen: sessions.mcp_hosts.clone(), store: sessions.shared_store() }
+        Self { seen: sessions.mcp_hosts.clone(), store: Some(sessions.store()) }
     }
 
     /// Refuses a session that reaches further than the model may. Gives the settings for making it on first use.

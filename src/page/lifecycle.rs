@@ -8,9 +8,9 @@ use super::emulation::{self, Applied};
 use super::model::{Context, State, Tab};
 use super::watch::overlay;
 use crate::api::proto::Proxy;
-use crate::chrome::ContextSlot;
 use crate::chrome::protocol::browser::SetDownloadBehavior;
 use crate::chrome::protocol::target::CreateBrowserContext;
+use crate::chrome::{ContextSlot, LOOPBACK_HOSTS};
 use crate::egress::SocksProxy;
 use crate::error::Result;
 use crate::profile::Profile;
@@ -21,11 +21,16 @@ pub async fn open(browser: ContextSlot, profile: &Arc<Profile>) -> Result<Arc<Co
     let socks_proxy = if settings.has_rule() { Some(SocksProxy::open().await?) } else { None };
     let ours = socks_proxy.as_ref().map(|ours| Proxy { server: ours.server(), ..Default::default() });
     let proxy = ours.as_ref().or(settings.proxy.as_ref());
+    // A proxy on this machine could reach the daemon's own port, so those requests stay in Chrome, which fails them.
+    let port = settings.egress.own_port;
+    let hosts = LOOPBACK_HOSTS.iter().filter(|_| ours.is_none() && port != 0);
+    let own_port: Vec<_> = hosts.map(|host| format!("{host}:{port}")).collect();
     let create = CreateBrowserContext {
         dispose_on_detach: true,
         proxy_server: proxy.map(|proxy| proxy.server.clone()),
         // Chrome would otherwise reach loopback addresses directly.
-        proxy_bypass_list: proxy.map(|proxy| [&["<-loopback>".to_owned()], &proxy.bypass[..]].concat().join(",")),
+        proxy_bypass_list: proxy
+            .map(|proxy| [&["<-loopback>".to_owned()], &proxy.bypass[..], &own_port].concat().join(",")),
     };
     let id = browser.link.call(create).await?.browser_context_id;
     let context = Context::new(id, browser, socks_proxy, profile.clone());

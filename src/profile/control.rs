@@ -33,10 +33,11 @@ impl Control {
         }
     }
 
-    pub fn handoff_message(&self) -> &str {
+    /// What the person is asked to do, while one has control.
+    pub fn handoff(&self) -> Option<&str> {
         match self {
-            Self::Agent => "",
-            Self::Human(message) => message,
+            Self::Agent => None,
+            Self::Human(message) => Some(message),
         }
     }
 }

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 
 use crate::api::proto::CreateSessionRequest;
 use crate::error::Result;
-use crate::secrets::Redactor;
+use crate::secrets::{Redactor, is_in_url};
 
 const KEPT_PASSWORDS: usize = 16;
 const PASSWORD_BYTES: usize = 256;
@@ -28,7 +28,7 @@ struct State {
     /// What the session was made with, as updated since. It is an error if the stored record cannot be read.
     request: Result<CreateSessionRequest>,
     settings: Result<Arc<Settings>>,
-    /// Rises with each change of the request.
+    /// Rises with each change of the request or of control.
     revision: u32,
     /// What has been typed into password fields, newest first.
     passwords: Vec<String>,
@@ -99,6 +99,19 @@ impl Profile {
         self.state.lock().passwords.clone()
     }
 
+    /// The passwords and secrets that one of these URLs holds.
+    pub fn masked_in(&self, urls: &[&str]) -> Vec<String> {
+        let state = self.state.lock();
+        let secrets = state.request.iter().flat_map(|request| &request.secrets).map(|secret| &secret.value);
+        state
+            .passwords
+            .iter()
+            .chain(secrets)
+            .filter(|value| urls.iter().any(|url| is_in_url(value, url)))
+            .cloned()
+            .collect()
+    }
+
     /// Keeps a typed password out of the URLs in replies, where a form may put it.
     pub fn mask_password(&self, password: &str) {
         let state = &mut *self.state.lock();
@@ -128,7 +141,9 @@ impl Profile {
 
     /// Returns whether it has changed.
     pub fn set_control(&self, control: Control) -> bool {
-        self.control.send_replace(control.clone()) != control
+        let has_changed = self.control.send_replace(control.clone()) != control;
+        self.state.lock().revision += u32::from(has_changed);
+        has_changed
     }
 }
 

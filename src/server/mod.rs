@@ -4,6 +4,7 @@ mod auth;
 mod cluster;
 mod heap;
 mod listener;
+mod peer_user;
 mod port;
 mod refusal;
 mod request_limits;

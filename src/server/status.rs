@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
+use crate::api::proto::Failure;
 use crate::client::ClientError;
 use crate::error::{Error, Failed, Reason, ScriptFailure};
 
@@ -93,6 +94,15 @@ pub fn failure(error: &Error, extra: Value) -> Response {
         _ => None,
     };
     (status, advice, mark(error), Json(body)).into_response()
+}
+
+/// The HTTP status of a batch that has stopped at this step.
+pub fn of_failed_step(failure: &Failure) -> StatusCode {
+    match Reason::named(&failure.reason).map(|reason| codes(reason).1) {
+        // Callers and proxies repeat what is unavailable, and the steps before this one have run.
+        Some(StatusCode::SERVICE_UNAVAILABLE) if failure.step > 1 => StatusCode::CONFLICT,
+        status => status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
+    }
 }
 
 pub fn mark(error: &Error) -> Extension<Failed> {

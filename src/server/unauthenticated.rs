@@ -10,6 +10,7 @@ use socket2::{SockRef, Socket};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep};
 
+use super::peer_user;
 use crate::limits;
 
 /// The least time that each has for its first call.
@@ -18,7 +19,11 @@ const GLANCE: Duration = Duration::from_millis(10);
 
 /// It lives as long as its connection, and holds the means to end it until a call is let in.
 #[derive(Clone, Debug, Default)]
-pub struct ConnectionAuth(Arc<Mutex<Option<Socket>>>);
+pub struct ConnectionAuth {
+    socket: Arc<Mutex<Option<Socket>>>,
+    /// The other end is a process of the daemon's own user or of root.
+    pub is_own_user: bool,
+}
 
 /// Oldest first.
 #[derive(Default)]
@@ -26,14 +31,18 @@ pub struct Unauthenticated(VecDeque<(Instant, Weak<Mutex<Option<Socket>>>)>);
 
 impl ConnectionAuth {
     pub fn trust(&self) {
-        self.0.lock().take();
+        self.socket.lock().take();
     }
 }
 
 impl Unauthenticated {
     pub fn add(&mut self, connection: &TcpStream) -> ConnectionAuth {
-        let auth = ConnectionAuth(Arc::new(Mutex::new(SockRef::from(connection).try_clone().ok())));
-        self.0.push_back((Instant::now(), Arc::downgrade(&auth.0)));
+        let ends = connection.local_addr().ok().zip(connection.peer_addr().ok());
+        let auth = ConnectionAuth {
+            socket: Arc::new(Mutex::new(SockRef::from(connection).try_clone().ok())),
+            is_own_user: ends.is_some_and(|(local, peer)| peer_user::is_own(local, peer)),
+        };
+        self.0.push_back((Instant::now(), Arc::downgrade(&auth.socket)));
         auth
     }
 

@@ -13,13 +13,17 @@ use crate::error::{Error, Result};
 use crate::words::quote;
 
 /// A session goes without its node, for any to take.
-const TABLES: [(&str, &str); 7] = [
+const TABLES: [(&str, &str); 8] = [
     ("facts", "name, value"),
     ("tokens", "digest, tenant, created_at, revoked_at"),
     ("states", "tenant, name, saved_at, sealed_summary, sealed_checkpoint"),
     ("files", "tenant, path, sealed_text"),
-    ("sessions", "life, fence, tenant, id, created_at, expires_at, last_tab, last_ref, last_event, sealed_settings"),
+    (
+        "sessions",
+        "life, fence, tenant, id, created_at, expires_at, last_tab, last_ref, last_event, is_idle, sealed_settings",
+    ),
     ("captures", "life, sealed_checkpoint"),
+    ("cookie_jars", "life, sealed_jar"),
     ("requests", "life, number, sealed_request"),
 ];
 const FOR_USERS: [&str; 4] = ["states", "files", "tokens", "sessions"];

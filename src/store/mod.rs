@@ -96,8 +96,7 @@ impl Store {
         }
     }
 
-    /// A small note of the tenant's that all nodes should have. Empty if there is none.
-    #[cfg(feature = "mcp")]
+    /// A small note of the tenant's. It is empty if there is none.
     pub async fn note(&self, name: &str) -> Result<String> {
         let name = format!("{name} of {}", self.tenant);
         let found: Option<(Vec<u8>,)> = self.database.row(sql(FACT).bind(&name)).await?;
@@ -105,9 +104,11 @@ impl Store {
         Ok(String::from_utf8_lossy(&opened.unwrap_or_default()).into())
     }
 
-    #[cfg(feature = "mcp")]
     pub async fn set_note(&self, name: &str, text: &str) -> Result<()> {
         let name = format!("{name} of {}", self.tenant);
+        if text.is_empty() {
+            return self.database.run(sql("DELETE FROM facts WHERE name = $1").bind(&name)).await.map(drop);
+        }
         let put = sql("INSERT INTO facts (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2");
         self.database.run(put.bind(&name).bind(self.seal.close(&name, text.as_bytes()))).await.map(drop)
     }

@@ -21,8 +21,24 @@ impl Store {
     }
 
     pub async fn count_sessions(&self) -> Result<usize> {
-        let (count,): (i64,) = self.database.rows(self.counting()).await?[0];
+        let counting = sql("SELECT COUNT(*) FROM sessions WHERE tenant = $1").bind(&self.tenant);
+        let (count,): (i64,) = self.database.rows(counting).await?[0];
         Ok(count as usize)
+    }
+
+    /// Refuses so many more sessions if the tenant's quota has no room for them.
+    pub async fn check_quota(&self, quota: usize, more: usize) -> Result<()> {
+        let (count,): (i64,) = self.database.rows(self.counting()).await?[0];
+        check_session_quota(quota, count as usize, more)
+    }
+
+    /// Counts an idle session against the quota again, if that has room.
+    pub async fn end_idling(&self, claim: &Claim, quota: usize) -> Result<()> {
+        let mut transaction = self.database.begin(&format!("sessions of {}", self.tenant)).await?;
+        transaction.run(claim.statement("UPDATE sessions SET is_idle = 0 WHERE life = $1 AND fence = $2")).await?;
+        let (count,): (i64,) = transaction.rows(self.counting()).await?[0];
+        check_session_quota(quota, (count as usize).saturating_sub(1), 1)?;
+        transaction.commit().await
     }
 
     /// All of them or none. The tenant's quota and each id hold across all nodes.
@@ -71,6 +87,6 @@ impl Store {
     }
 
     fn counting(&self) -> Statement<'_> {
-        sql("SELECT COUNT(*) FROM sessions WHERE tenant = $1").bind(&self.tenant)
+        sql("SELECT COUNT(*) FROM sessions WHERE tenant = $1 AND is_idle = 0").bind(&self.tenant)
     }
 }

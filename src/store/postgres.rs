@@ -15,7 +15,10 @@ use super::database::{Migrations, Row, Statement, migration_problem, sql};
 use crate::error::{Error, Input, Reason, Result};
 use crate::words::suggestion;
 
-const MIGRATIONS: Migrations = Migrations(&[include_str!("migrations/postgres/1_tables.sql")]);
+const MIGRATIONS: Migrations = Migrations(&[
+    include_str!("migrations/postgres/1_tables.sql"),
+    include_str!("migrations/postgres/2_cookie_jars.sql"),
+]);
 /// The lease has one more.
 const CONNECTIONS: u32 = 7;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);

@@ -7,13 +7,13 @@ use prost::Message;
 use super::database::{Statement, sql};
 use super::{Store, from_millis, to_millis};
 use crate::api::proto::CreateSessionRequest;
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, CookieJar};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
 
 pub(super) const COLUMNS: &str =
-    "life, fence, node, id, created_at, expires_at, last_tab, last_ref, last_event, sealed_settings";
-type Columns = (String, i64, Option<String>, String, i64, Option<i64>, i64, i64, i64, Vec<u8>);
+    "life, fence, node, id, created_at, expires_at, last_tab, last_ref, last_event, is_idle, sealed_settings";
+type Columns = (String, i64, Option<String>, String, i64, Option<i64>, i64, i64, i64, i64, Vec<u8>);
 
 pub struct SessionRecord {
     pub claim: Claim,
@@ -24,6 +24,15 @@ pub struct SessionRecord {
     pub progress: Progress,
     /// An error if the daemon lacks the key.
     pub settings: Result<CreateSessionRequest>,
+    /// While a person has control, what they are asked to do.
+    pub handoff: Option<String>,
+}
+
+/// It follows the request in the sealed settings, under a field number that the request will never have.
+#[derive(Message)]
+struct StoredControl {
+    #[prost(string, optional, tag = 10000)]
+    handoff: Option<String>,
 }
 
 /// The right to write a session. A write under an older fence than the store's changes nothing.
@@ -41,6 +50,8 @@ pub struct Progress {
     pub last_tab: u32,
     pub last_ref: u32,
     pub last_event: u32,
+    /// It has been suspended for lack of use, and so does not count against a quota.
+    pub is_idle: bool,
 }
 
 impl Store {
@@ -54,14 +65,14 @@ impl Store {
         &self,
         claim: &Claim,
         progress: &Progress,
-        settings: Option<&CreateSessionRequest>,
+        settings: Option<(&CreateSessionRequest, Option<&str>)>,
     ) -> Result<bool> {
         let update = claim.statement(
             "UPDATE sessions SET expires_at = $3, last_tab = $4, last_ref = $5, last_event = $6,
-             sealed_settings = COALESCE($7, sealed_settings) WHERE life = $1 AND fence = $2",
+             sealed_settings = COALESCE($7, sealed_settings), is_idle = $8 WHERE life = $1 AND fence = $2",
         );
-        let sealed = settings.map(|settings| self.sealed_settings(claim, settings));
-        Ok(self.database.run(progress.bind_to(update).bind(sealed)).await? > 0)
+        let sealed = settings.map(|(settings, handoff)| self.sealed_settings(claim, settings, handoff));
+        Ok(self.database.run(progress.bind_to(update).bind(sealed).bind(i64::from(progress.is_idle))).await? > 0)
     }
 
     pub async fn tenants_with_sessions(&self) -> Result<Vec<String>> {
@@ -90,7 +101,7 @@ impl Store {
         Ok(())
     }
 
-    /// Also deletes its capture and its requests. False if the store has no such claim.
+    /// Also deletes its capture, its cookies and its requests. False if the store has no such claim.
     pub async fn delete_session(&self, claim: &Claim) -> Result<bool> {
         Ok(self.database.delete(claim.statement("DELETE FROM sessions WHERE life = $1 AND fence = $2")).await? > 0)
     }
@@ -110,6 +121,24 @@ impl Store {
         let select = sql("SELECT sealed_checkpoint FROM captures WHERE life = $1").bind(&claim.life);
         let found: Option<(Vec<u8>,)> = self.database.row(select).await?;
         found.map(|(sealed,)| Checkpoint::from_json(&self.seal.open(&claim.place("capture"), &sealed)?)).transpose()
+    }
+
+    pub async fn put_cookies(&self, claim: &Claim, jar: &CookieJar) -> Result<()> {
+        let put = claim.statement(format!(
+            "INSERT INTO cookie_jars (life, sealed_jar) SELECT life, $3 {}
+             ON CONFLICT (life) DO UPDATE SET sealed_jar = $3",
+            self.claimed_row()
+        ));
+        let json = serde_json::to_vec(jar).expect("it is plain data");
+        self.write_claimed(put.bind(self.seal.close(&claim.place("cookies"), &json))).await
+    }
+
+    /// If there are none, those of the capture hold.
+    pub async fn cookies(&self, claim: &Claim) -> Result<Option<CookieJar>> {
+        let select = sql("SELECT sealed_jar FROM cookie_jars WHERE life = $1").bind(&claim.life);
+        let Some((sealed,)) = self.database.row::<(Vec<u8>,)>(select).await? else { return Ok(None) };
+        let damaged = |error| Error::new(Reason::StoreFailed, format!("the session's cookies are damaged: {error}"));
+        serde_json::from_slice(&self.seal.open(&claim.place("cookies"), &sealed)?).map_err(damaged)
     }
 
     pub async fn put_request(&self, claim: &Claim, number: i64, request: &[u8]) -> Result<()> {
@@ -140,7 +169,11 @@ impl Store {
             "INSERT INTO sessions (life, fence, expires_at, last_tab, last_ref, last_event, node, tenant, id, created_at, sealed_settings)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING",
         );
-        let sealed = self.sealed_settings(&record.claim, record.settings.as_ref().map_err(Error::clone)?);
+        let sealed = self.sealed_settings(
+            &record.claim,
+            record.settings.as_ref().map_err(Error::clone)?,
+            record.handoff.as_deref(),
+        );
         let insert = record.progress.bind_to(insert).bind(record.node.as_deref()).bind(&self.tenant).bind(&record.id);
         Ok(insert.bind(to_millis(record.created_at)).bind(sealed))
     }
@@ -148,19 +181,22 @@ impl Store {
     /// The statement must give `COLUMNS`.
     pub(super) async fn records(&self, statement: Statement<'_>) -> Result<Vec<SessionRecord>> {
         let record = |columns: Columns| {
-            let (life, fence, node, id, created_at, expires_at, last_tab, last_ref, last_event, sealed) = columns;
+            let (life, fence, node, id, created_at, expires_at, last_tab, last_ref, last_event, is_idle, sealed) =
+                columns;
             let claim = Claim { life, fence };
             let opened =
                 self.seal.open(&claim.place("settings"), &sealed).map_err(|error| error.about("the session's record"));
             let damaged = |error| Error::new(Reason::StoreFailed, format!("the session's record is damaged: {error}"));
+            let handoff = opened.as_deref().ok().and_then(|bytes| StoredControl::decode(bytes).ok()?.handoff);
             let settings = opened.and_then(|bytes| CreateSessionRequest::decode(bytes.as_slice()).map_err(damaged));
             let progress = Progress {
                 expires_at: expires_at.map(from_millis),
                 last_tab: last_tab as u32,
                 last_ref: last_ref as u32,
                 last_event: last_event.try_into().unwrap_or(u32::MAX),
+                is_idle: is_idle != 0,
             };
-            SessionRecord { claim, node, id, created_at: from_millis(created_at), progress, settings }
+            SessionRecord { claim, node, id, created_at: from_millis(created_at), progress, settings, handoff }
         };
         Ok(self.database.rows(statement).await?.into_iter().map(record).collect())
     }
@@ -177,8 +213,9 @@ impl Store {
         }
     }
 
-    fn sealed_settings(&self, claim: &Claim, settings: &CreateSessionRequest) -> Vec<u8> {
-        self.seal.close(&claim.place("settings"), &settings.encode_to_vec())
+    fn sealed_settings(&self, claim: &Claim, settings: &CreateSessionRequest, handoff: Option<&str>) -> Vec<u8> {
+        let control = StoredControl { handoff: handoff.map(String::from) };
+        self.seal.close(&claim.place("settings"), &[settings.encode_to_vec(), control.encode_to_vec()].concat())
     }
 }
 
@@ -219,6 +256,7 @@ mod tests {
                 created_at: now,
                 progress: Progress { expires_at, ..Progress::default() },
                 settings: Ok(CreateSessionRequest::default()),
+                handoff: None,
             };
             second.add_session(&record).await.unwrap();
         }

@@ -18,6 +18,7 @@ const MIGRATIONS: Migrations = Migrations(&[
     include_str!("migrations/sqlite/3_files.sql"),
     include_str!("migrations/sqlite/4_tokens.sql"),
     include_str!("migrations/sqlite/5_fence.sql"),
+    include_str!("migrations/sqlite/6_cookie_jars.sql"),
 ]);
 pub const FILE: &str = "browserd.db";
 const RESERVE_BYTES: usize = 256 * 1024;
@@ -26,6 +27,7 @@ pub struct Sqlite {
     pub pool: SqlitePool,
     /// Even a deletion needs room, so some is set aside for when the disk is full.
     reserve: PathBuf,
+    log: PathBuf,
     /// Grows by a byte at each change of the tokens, so that a running daemon can tell by one look at its size.
     pub stamp: PathBuf,
 }
@@ -54,7 +56,8 @@ impl Sqlite {
             .map_err(|error| failed(&error))?;
         let migrator = Migrator::new(MIGRATIONS).await.map_err(|error| failed(&error))?;
         migrator.run(&pool).await.map_err(|error| failed(&migration_problem(&error)))?;
-        Ok(Self { pool, reserve: folder.join("reserve"), stamp: folder.join("tokens.changed") })
+        let log = folder.join(format!("{FILE}-wal"));
+        Ok(Self { pool, log, reserve: folder.join("reserve"), stamp: folder.join("tokens.changed") })
     }
 
     pub async fn begin(&self) -> Result<sqlx::Transaction<'static, sqlx::Sqlite>> {
@@ -77,9 +80,14 @@ impl Sqlite {
 
     /// Moves the log into the database and syncs it.
     pub async fn flush(&self) {
-        match sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await {
-            Ok(_) => self.keep_reserve().await,
+        match sqlx::query_as::<_, (bool,)>("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&self.pool).await {
+            Ok((false,)) => return self.keep_reserve().await,
+            Ok((true,)) => tracing::warn!("cannot flush the store's log, because another program is reading it"),
             Err(error) => tracing::warn!(%error, "cannot flush the store's log"),
+        }
+        // What is only in the log lasts once that is synced. SQLite holds no lock on this file, so closing it is safe.
+        if let Err(error) = async { tokio::fs::File::open(&self.log).await?.sync_all().await }.await {
+            tracing::warn!(%error, "cannot sync the store's log");
         }
     }
 }

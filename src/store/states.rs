@@ -10,6 +10,7 @@ use super::{Store, from_millis, to_millis};
 use crate::api::proto::State;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
+use crate::secrets::Redactor;
 use crate::words::{quote, suggestion};
 use crate::{cluster_lease, limits};
 
@@ -17,11 +18,15 @@ type SummaryRow = (Vec<u8>, i64, Vec<u8>);
 
 impl Store {
     /// One statement replaces the old state, so a kill leaves either it or the new one.
-    pub async fn save_state(&self, name: &str, checkpoint: &Checkpoint) -> Result<State> {
+    /// Anyone may list the states, so the redactor is for the URL and the title that a list shows.
+    pub async fn save_state(&self, name: &str, checkpoint: &Checkpoint, redactor: Option<&Redactor>) -> Result<State> {
         let json = checkpoint.to_json();
         limits::check_bytes("the state", json.len(), limits::STATE_BYTES)?;
         self.check_key(name).await?;
-        let tab = checkpoint.active_tab().cloned().unwrap_or_default();
+        let mut tab = checkpoint.active_tab().cloned().unwrap_or_default();
+        for redactor in redactor.into_iter().chain(&Redactor::new(&[], &checkpoint.masked)) {
+            [&mut tab.url, &mut tab.title].into_iter().for_each(|text| redactor.redact(text));
+        }
         let (summary, saved_at) =
             (State { url: tab.url, title: tab.title, ..State::default() }, to_millis(SystemTime::now()));
         let sealed_summary = self.seal.close(&self.place("summary", name), &summary.encode_to_vec());

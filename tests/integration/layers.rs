@@ -46,7 +46,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("src/injected", &["dom", "visible", "aria", "select", "act", "look standalone", "*"]),
     ("src/actions", &["read", "*"]),
     ("src/session", &["pool flow_export", "handle", "run", "lifecycle", "live"]),
-    ("src/server", &["status unauthenticated", "routes", "refusal", "cluster", "auth", "*"]),
+    ("src/server", &["status unauthenticated peer_user", "routes", "refusal", "cluster", "auth", "*"]),
     ("src/server/routes", &["body", "one_call", "*"]),
     ("src/cli", &["*", "demo flow itb"]),
 ];

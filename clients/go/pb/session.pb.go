@@ -1142,8 +1142,8 @@ type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its id.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// `ready`; `busy` while an action runs; `suspended` from the death of its Chrome or daemon until
-	// its next action.
+	// `ready`; `busy` while an action runs; `suspended` once it has been idle, or its Chrome or daemon
+	// has died, until its next action.
 	Status string `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
 	// When it was made.
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`

@@ -16,6 +16,9 @@
 export const host = Reflect.get(globalThis, 'host');
 Reflect.deleteProperty(globalThis, 'host');
 
+/** How often scripts have asked their session for anything. */
+export const requests = { count: 0 };
+
 /**
  * JSON without half a surrogate pair, which no other language takes.
  * @param {unknown} value
@@ -34,6 +37,7 @@ export function wellFormedJson(value) {
  * @returns {any}
  */
 export function ask(kind, fields) {
+  requests.count++;
   const { value, error, reason } = JSON.parse(host.ask(wellFormedJson({ kind, ...fields })));
   if (reason) throw Object.assign(new Error(error), { reason });
   return value;

@@ -30,7 +30,7 @@ export function wait(target, ms) {
 
 /**
  * An action waits for the page that it loads, so most often the navigation is over already.
- * @param {number | undefined} timeout Without one, it is no failure if none comes.
+ * @param {number | undefined} timeout
  */
 function awaitNavigation(timeout) {
   /** @type {{navigated: boolean, url: string, at: number}} */
@@ -41,7 +41,7 @@ function awaitNavigation(timeout) {
       perform('wait_for', { script, timeout_ms: timeout });
     } catch (error) {
       if (!(error instanceof Error) || Reflect.get(error, 'reason') !== 'TIMED_OUT') throw error;
-      if (timeout) throw Object.assign(error, { message: `no navigation came within ${timeout} ms` });
+      throw Object.assign(error, { message: `no navigation came${timeout ? ` within ${timeout} ms` : ''}` });
     }
   }
   perform('wait_for', {

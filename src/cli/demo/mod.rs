@@ -56,11 +56,8 @@ pub async fn run(args: DemoArgs, named: Option<String>) -> Result<(), ClientErro
     let tenants = Tenants::start(SessionsConfig {
         token: serve::token(),
         // The tour's site is on this machine.
-        egress_rule: DaemonRule {
-            allowed_networks: vec![Network::of(address.ip())],
-            own_port: address.port(),
-            ..Default::default()
-        },
+        egress_rule: DaemonRule { allowed_networks: vec![Network::of(address.ip())], ..Default::default() },
+        own_port: address.port(),
         ..SessionsConfig::small(args.chrome.source()?, store, MAX_SESSIONS)
     })
     .await?;

@@ -30,7 +30,11 @@ impl Listener for Context {
 
 fn dispatch(context: &Arc<Context>, state: &mut State, event: &Event) -> Option<()> {
     match event.method {
-        "Target.attachedToTarget" => targets::on_attached(context, state, event.session, event.read()?),
+        "Target.attachedToTarget" => {
+            let attached = event.read()?;
+            tracking::on_attached(context, state, event.session, &attached);
+            targets::on_attached(context, state, event.session, attached)
+        }
         "Target.detachedFromTarget" => targets::on_detached(state, event.read()?),
         "Inspector.targetCrashed" => targets::on_crashed(context, state, event.session),
         "Browser.downloadWillBegin" => downloads::on_begun(context, state, event.read()?),

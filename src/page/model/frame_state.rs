@@ -9,6 +9,7 @@ use crate::chrome::protocol::runtime::Evaluate;
 
 #[derive(Default)]
 pub struct FrameState {
+    posted_to: Option<String>,
     parent: Option<String>,
     url: String,
     http_status: u32,
@@ -40,6 +41,7 @@ pub struct Started {
     pub tick: Tick,
     pub time: Instant,
     pub http_status: u32,
+    is_post: bool,
     same_document: bool,
     failure: String,
 }
@@ -159,12 +161,23 @@ impl FrameState {
     pub fn start_navigation(&mut self, now: Tick, loader: String, url: String, same_document: bool) {
         let (time, failure) = (Instant::now(), String::new());
         self.is_requested = false;
-        self.started = Some(Started { loader, url, same_document, tick: now, time, http_status: 0, failure });
+        self.started =
+            Some(Started { loader, url, same_document, tick: now, time, http_status: 0, is_post: false, failure });
     }
 
     /// Whether it is waiting for that loader's document.
     pub fn is_loading(&self, loader: &str) -> bool {
         self.started.as_ref().is_some_and(|started| started.loader == loader)
+    }
+
+    /// A redirect may turn a POST into a GET, so the last hop counts.
+    pub fn note_request(&mut self, method: &str) {
+        self.started.iter_mut().for_each(|started| started.is_post = method == "POST");
+    }
+
+    /// Whether its document is the answer to a POST, and is still at the URL of that.
+    pub fn is_posted(&self) -> bool {
+        self.posted_to.as_deref().is_some_and(|posted| self.url.split('#').next() == posted.split('#').next())
     }
 
     pub fn note_response(&mut self, http_status: u32) {
@@ -178,6 +191,7 @@ impl FrameState {
 
     pub fn commit(&mut self, now: Tick, Commit { loader, url, is_error_page }: Commit) {
         let started = self.started.take_if(|started| started.loader == loader);
+        self.posted_to = started.as_ref().filter(|started| started.is_post).map(|_| url.clone());
         let (http_status, failure) = started.map(|started| (started.http_status, started.failure)).unwrap_or_default();
         // Chrome fails an HTTP error that has no body of its own, but it is an answer like any other.
         let failure = if http_status >= 400 { String::new() } else { failure };

@@ -23,7 +23,9 @@ pub struct State {
     settings: Arc<Settings>,
     timeline: Arc<Timeline>,
     clock: Tick,
-    has_unsaved: bool,
+    /// How many signs there have been that something in a checkpoint has changed.
+    changes: u64,
+    saved_changes: u64,
 }
 
 /// The part of the state that an event from one tab may change.
@@ -39,13 +41,13 @@ pub struct TabEvent<'a> {
     pub settings: &'a Settings,
     profile: &'a Profile,
     timeline: &'a Timeline,
-    has_unsaved: &'a mut bool,
+    changes: &'a mut u64,
 }
 
 impl State {
     pub(super) fn new(profile: Arc<Profile>) -> Self {
         let (tabs, record, notices, features, settings, timeline) = Default::default();
-        Self { tabs, record, notices, features, profile, settings, timeline, clock: 0, has_unsaved: false }
+        Self { tabs, record, notices, features, profile, settings, timeline, clock: 0, changes: 0, saved_changes: 0 }
     }
 
     pub fn now(&self) -> Tick {
@@ -87,28 +89,32 @@ impl State {
 
     /// Whether something that a checkpoint holds may have changed since the last capture.
     pub fn has_unsaved(&self) -> bool {
-        self.has_unsaved
+        self.changes > self.saved_changes
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes
     }
 
     pub fn mark_unsaved(&mut self) {
-        self.has_unsaved = true;
+        self.changes += 1;
     }
 
     pub fn mark_saved(&mut self) {
-        self.has_unsaved = false;
+        self.saved_changes = self.changes;
     }
 
     pub fn remove_tab(&mut self, id: u32) {
-        self.has_unsaved |= self.tabs.remove(id);
+        self.changes += u64::from(self.tabs.remove(id));
     }
 
     /// `None` if that DevTools session belongs to none of the tabs.
     pub fn tab_event<'a>(&'a mut self, context: &'a Arc<Context>, session: &str) -> Option<TabEvent<'a>> {
         let (tab_id, link) = self.tabs.of_session(session)?;
         let now = self.tick();
-        let Self { tabs, record, features, profile, settings, timeline, has_unsaved, .. } = self;
+        let Self { tabs, record, features, profile, settings, timeline, changes, .. } = self;
         let tab = tabs.get_mut(tab_id)?;
-        Some(TabEvent { tab, record, features, tab_id, link, now, context, settings, profile, timeline, has_unsaved })
+        Some(TabEvent { tab, record, features, tab_id, link, now, context, settings, profile, timeline, changes })
     }
 }
 
@@ -118,7 +124,13 @@ impl TabEvent<'_> {
         self.timeline.publish(event, self.profile.redactor().as_deref());
     }
 
+    /// A console line or a dialog's text as callers may see it.
+    pub fn redacted_log(&self, mut text: String) -> String {
+        self.profile.redactor().inspect(|redactor| redactor.redact_log(&mut text));
+        text
+    }
+
     pub fn mark_unsaved(&mut self) {
-        *self.has_unsaved = true;
+        *self.changes += 1;
     }
 }

@@ -7,12 +7,14 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::stop_script_unless_it_yields;
+use crate::api::proto::Navigation;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
+use crate::chrome::CallError;
 use crate::chrome::protocol::browser::GetVersion;
 use crate::chrome::protocol::page::{GetNavigationHistory, Navigate, NavigateToHistoryEntry, Reload};
 use crate::egress;
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::model::{FrameState, Phase, Progress, State, Tab, Tick};
+use crate::page::model::{Context, FrameState, Phase, Progress, State, Tab, Tick};
 use crate::page::network::downloads;
 use crate::words::shorten;
 
@@ -50,8 +52,9 @@ pub(super) struct HistoryEntry {
 }
 
 pub async fn navigate(call: &Call, tab: &Tab, destination: &Destination, until: Until) -> Result<()> {
-    if let (Destination::Url(url), Some(socks_proxy)) = (destination, &tab.context.socks_proxy) {
-        socks_proxy.check_url(url)?;
+    if let Destination::Url(url) = destination {
+        tab.context.settings().egress.refuse_own_port(url)?;
+        tab.context.socks_proxy.iter().try_for_each(|socks_proxy| socks_proxy.check_url(url))?;
     }
     call.allow(NAVIGATION_TIMEOUT);
     // A page in an endless loop would never let go, and once it is leaving, it cannot be stopped.
@@ -83,7 +86,30 @@ pub async fn navigate(call: &Call, tab: &Tab, destination: &Destination, until: 
     check_arrival(tab, since).await
 }
 
-/// Brings a crashed tab back at its URL, by a GET so that no form is sent twice, or else `blank`.
+/// The URL of a tab's page, if that came from a POST.
+pub fn posted_url(tab: &Tab) -> Option<String> {
+    tab.with(|tab| tab.main_frame().is_posted().then(|| tab.main_frame().url().to_owned())).ok()?
+}
+
+/// Such as `tab 1 (https://example.com/) answered 410`, for each of the tabs that has a page from a server.
+pub fn answers(context: &Context, only: Option<u32>) -> Vec<String> {
+    let tabs = &context.state().tabs;
+    let answered = tabs.iter().filter(|(id, _)| only.is_none_or(|only| only == *id)).filter_map(|(id, tab)| {
+        let Navigation { url, http_status, .. } = tab.main_frame().ended_since(0)?;
+        (*http_status > 0).then(|| format!("tab {id} ({}) answered {http_status}", shorten(url, 200)))
+    });
+    answered.collect()
+}
+
+/// A crash also ends a load, and is told of a moment later. Only a living page answers, so this fails for a dead one.
+pub async fn check_alive(tab: &Tab) -> Result<()> {
+    match tab.unless_leaving(tab.ping()).await {
+        Some(Err(error @ (CallError::Crashed | CallError::Exited))) => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Brings a crashed tab back at its URL, or else `blank`.
 pub async fn revive(call: &Call, tab: &Tab, blank: bool) -> Result<()> {
     let url = tab.with(|tab| {
         tab.clear_crash();
@@ -92,9 +118,7 @@ pub async fn revive(call: &Call, tab: &Tab, blank: bool) -> Result<()> {
     let since = tab.context.state().tick();
     tab.link.call(Navigate { url }).await?;
     loaded(call, tab, since, Progress::Loaded).await;
-    // A crash also ends the load, and is told of a moment later. Only a living page answers this.
-    tab.unless_leaving(tab.ping()).await.transpose()?;
-    Ok(())
+    check_alive(tab).await
 }
 
 /// Waits for a URL that passes the test, and for its page to load.
@@ -184,6 +208,7 @@ fn expect_navigation(call: &Call, tab: &Tab, since: Tick) -> Result<()> {
 async fn check_arrival(tab: &Tab, since: Tick) -> Result<()> {
     let ended = tab.with(|tab| tab.main_frame().ended_since(since).cloned())?;
     let Some(navigation) = ended.filter(|navigation| !navigation.failure.is_empty()) else { return Ok(()) };
+    check_alive(tab).await?;
     if let Some(refusal) = egress::refusal(&navigation.failure) {
         return Err(refusal);
     }

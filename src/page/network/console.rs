@@ -65,14 +65,15 @@ pub(in crate::page) fn on_logged(at: &mut TabEvent, event: Logged) -> Option<()>
         _ => "info",
     };
     let source = event.stack_trace.and_then(|stack| stack.call_frames.into_iter().next()).unwrap_or_default();
-    record(at, level, &format(event.args), &source)
+    record(at, level, format(event.args), &source)
 }
 
 pub(in crate::page) fn on_thrown(at: &mut TabEvent, Thrown { exception_details: thrown }: Thrown) -> Option<()> {
-    record(at, "error", &format!("Uncaught {}", thrown.exception.headline()), &thrown.source)
+    record(at, "error", format!("Uncaught {}", thrown.exception.headline()), &thrown.source)
 }
 
-fn record(at: &mut TabEvent, level: &str, text: &str, source: &Source) -> Option<()> {
+fn record(at: &mut TabEvent, level: &str, text: String, source: &Source) -> Option<()> {
+    let text = &at.redacted_log(text);
     if level == "error" {
         at.record.features.get::<ConsoleErrors>().0.add(shorten(text, RECEIPT_CHARACTERS));
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use tokio::fs::File;
+use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio::time::timeout;
 
 use crate::api::proto::Download;
@@ -28,6 +29,15 @@ struct Downloads {
     all: Vec<Download>,
     /// The ids of those that passed the limit on their bytes.
     oversize: HashSet<String>,
+}
+
+/// A context's downloads while its session has no browser. The files stand end to end in one that has no name, so
+/// nothing is left on disk if the daemon dies.
+#[derive(Default)]
+pub struct Packed {
+    all: Vec<Download>,
+    files: Option<tokio::sync::Mutex<File>>,
+    sizes: Vec<(String, u64)>,
 }
 
 /// The downloads that an action has begun.
@@ -104,6 +114,43 @@ pub async fn finished(context: &Context, id: &str) -> Result<(Download, File)> {
     }
 }
 
+/// `None` while one is in progress.
+pub async fn pack(context: &Context) -> Result<Option<Packed>> {
+    let all = list(context);
+    if all.iter().any(|download| download.state == IN_PROGRESS) {
+        return Ok(None);
+    }
+    let (mut files, mut sizes) = (None, Vec::new());
+    for Download { id, .. } in all.iter().filter(|download| download.state == COMPLETED) {
+        // A Chrome on another machine has left no file here.
+        let Ok(mut file) = File::open(context.download_folder().join(id)).await else { continue };
+        let files = match &mut files {
+            Some(files) => files,
+            None => files.insert(File::from_std(tempfile::tempfile().map_err(not_kept)?)),
+        };
+        sizes.push((id.clone(), tokio::io::copy(&mut file, files).await.map_err(not_kept)?));
+    }
+    Ok(Some(Packed { all, files: files.map(Into::into), sizes }))
+}
+
+pub async fn unpack(context: &Context, packed: &Packed) -> Result<()> {
+    if let Some(files) = &packed.files {
+        let (files, folder) = (&mut *files.lock().await, context.download_folder());
+        tokio::fs::create_dir_all(&folder).await.map_err(not_kept)?;
+        files.rewind().await.map_err(not_kept)?;
+        for (id, size) in &packed.sizes {
+            let mut file = File::create(folder.join(id)).await.map_err(not_kept)?;
+            tokio::io::copy(&mut (&mut *files).take(*size), &mut file).await.map_err(not_kept)?;
+        }
+    }
+    context.state().features.get::<Downloads>().all.splice(..0, packed.all.iter().cloned());
+    Ok(())
+}
+
+fn not_kept(error: std::io::Error) -> Error {
+    Error::new(Reason::StoreFailed, format!("cannot keep the session's downloads: {error}. Check the room in TMPDIR"))
+}
+
 /// Lists a file that we have put into the folder ourselves.
 pub(in crate::page) fn add(context: &Context, id: String, name: &str, size_bytes: u32) -> Download {
     let download = Download { id, name: name.into(), url: String::new(), state: COMPLETED.into(), size_bytes };
@@ -142,6 +189,8 @@ pub(in crate::page) fn on_begun(context: &Context, state: &mut State, event: Beg
     let download =
         Download { id: event.guid, name, url: shorten(&event.url, 2000), state: IN_PROGRESS.into(), size_bytes: 0 };
     announce(state, id, download.clone());
+    // No tab is told of the cookies that its response has set.
+    state.mark_unsaved();
     state.features.get::<Downloads>().all.push(download);
     Some(())
 }

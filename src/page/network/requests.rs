@@ -155,6 +155,9 @@ pub(in crate::page) fn on_commit(at: &mut TabEvent, frame: &str, loader: &str) {
 
 pub(in crate::page) fn on_sent(at: &mut TabEvent, event: Sent) -> Option<()> {
     let (url, method) = (event.request.url, shorten(&event.request.method, URL_CHARACTERS));
+    if let Some(frame) = at.tab.frames_mut().find(|frame| frame.is_loading(&event.request_id)) {
+        frame.note_request(&method);
+    }
     let after_load = at.tab.main_frame().progress() == Progress::Loaded;
     let (logs, requests) = (at.features.get::<Logs>(), at.tab.features.get::<TabRequests>());
     at.record.features.get::<ActionRequests>().begun += 1;

@@ -57,7 +57,8 @@ pub(in crate::page) fn on_dialog(at: &mut TabEvent, event: DialogOpening) -> Opt
     if event.r#type == "beforeunload" && !accepted {
         at.tab.main_frame_mut().abort_navigation(at.now, "the beforeunload dialog was dismissed");
     }
-    let dialog = Dialog { r#type: event.r#type, text: shorten(&event.message, DIALOG_CHARACTERS), accepted };
+    let dialog =
+        Dialog { r#type: event.r#type, text: shorten(&at.redacted_log(event.message), DIALOG_CHARACTERS), accepted };
     let text = format!("{} {} {}", dialog.r#type, quote(&dialog.text), if accepted { "accepted" } else { "dismissed" });
     at.publish(Event { dialog: Some(dialog.clone()), ..Event::new("dialog", at.tab_id, text) });
     at.record.features.get::<Dialogs>().0.add(dialog);

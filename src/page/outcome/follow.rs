@@ -30,6 +30,11 @@ pub async fn follow(call: &Call, tab: &Tab, await_loads: bool, settle: bool, rec
                 await_consequences(call, tab, since).await;
             }
             let shown = shown(tab).await?;
+            let has_failed =
+                shown.with(|tab| tab.main_frame().ended_since(since).is_some_and(|ended| !ended.failure.is_empty()));
+            if has_failed.unwrap_or(false) {
+                navigation::check_alive(&shown).await?;
+            }
             let before = context.now();
             if settle {
                 receipt.settled = Some(false);

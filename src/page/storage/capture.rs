@@ -117,7 +117,8 @@ async fn read_context(context: &Arc<Context>, everything: bool) -> Result<Checkp
         unsaved.blind_to_cookies = blind;
     });
     let notes = known.notes().take(LISTED_NOTES).cloned().collect();
-    Ok(Checkpoint { cookies: cookies(context).await?, origins: known.origins().clone(), tabs, notes })
+    let masked = context.profile().masked_in(&tabs.iter().map(|tab| &*tab.url).collect::<Vec<_>>());
+    Ok(Checkpoint { cookies: cookies(context).await?, origins: known.origins().clone(), tabs, notes, masked })
 }
 
 /// With `known`, this frame speaks for its origin; without, only its tab's sessionStorage is news.
@@ -160,5 +161,14 @@ async fn read_tab(tab: &Tab, with_view: bool) -> Option<SavedTab> {
     session_storage.retain(|_, items| !items.is_empty());
     // Nothing could open a blob again, for example.
     let url = Some(state.lasting_url()).filter(|url| address::page_url(url, true).is_ok()).unwrap_or("about:blank");
-    Some(SavedTab { id: tab.id, url: url.into(), title: state.title().into(), active, session_storage, view })
+    let is_posted = state.main_frame().is_posted();
+    Some(SavedTab {
+        id: tab.id,
+        url: url.into(),
+        title: state.title().into(),
+        active,
+        session_storage,
+        view,
+        is_posted,
+    })
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{BoxFuture, FutureExt, join_all};
+use futures_util::future::{BoxFuture, FutureExt, join_all, try_join_all};
 use serde_json::json;
 use tokio::time::{Instant, timeout};
 
@@ -15,6 +15,7 @@ use crate::address;
 use crate::api::proto::StateContents;
 use crate::call::{Call, Caller};
 use crate::checkpoint::{Checkpoint, Items, SavedTab};
+use crate::chrome::protocol::network::ClearBrowserCache;
 use crate::chrome::protocol::storage::ClearDataForOrigin;
 use crate::error::{Reason, Result};
 use crate::page::bridge::calls::RestoreView;
@@ -56,6 +57,7 @@ async fn write_context(
 ) -> Result<StateContents> {
     let known = &mut *Known::lock(context).await;
     let tab = context.tab(call.options.tab_id).await?;
+    checkpoint.masked.iter().for_each(|value| context.profile().mask_password(value));
     if tabs != Tabs::Kept {
         // The old pages go first, so that none writes over what is restored.
         for other in context.open_tabs().iter().filter(|other| other.id != tab.id) {
@@ -66,6 +68,7 @@ async fn write_context(
             navigation::navigate(call, &tab, &blank, Until::Load).await?;
         }
     }
+    clear_caches(&tab).await?;
     let mut contents = checkpoint.contents();
     contents.cookies = cookies::replace(context, &checkpoint.cookies).await? as u32;
     let left_out = checkpoint.cookies.len().saturating_sub(contents.cookies as usize);
@@ -85,6 +88,19 @@ async fn write_context(
     }
     context.update(|state| state.mark_unsaved());
     Ok(contents)
+}
+
+/// Removes what a checkpoint does not hold and so cannot replace, as that would still be the last user's.
+async fn clear_caches(tab: &Tab) -> Result<()> {
+    let visited = with_unsaved(&tab.context, |unsaved| unsaved.visited.clone());
+    if visited.is_empty() {
+        return Ok(());
+    }
+    let storage_types = "service_workers,cache_storage,file_systems";
+    let cleared = visited.into_iter().map(|origin| tab.link.call(ClearDataForOrigin { origin, storage_types }));
+    try_join_all(cleared.collect::<Vec<_>>()).await?;
+    tab.link.call(ClearBrowserCache {}).await?;
+    Ok(())
 }
 
 async fn replace_storage(tab: &Tab, checkpoint: &Checkpoint, known: &mut Known) -> Result<Vec<String>> {
@@ -170,6 +186,11 @@ async fn replace_session_storage(tab: &Tab, saved: BTreeMap<String, Items>) -> R
 
 /// Loads a saved tab's page. A page that will not load is only a note.
 async fn reopen(call: &Call, tab: &Tab, saved: &SavedTab, how: Tabs) -> Result<Option<String>> {
+    let place = format!("tab {} ({})", tab.id, shorten(&saved.url, 200));
+    if saved.is_posted {
+        tab.with(|tab| tab.set_phase(Phase::Open))?;
+        return Ok(Some(format!("{place} is blank, because its page came from a POST")));
+    }
     let url = address::page_url(&saved.url, tab.context.settings().allow_file_urls);
     let restoring = url.as_ref().ok().filter(|_| how == Tabs::Revived).map(|url| Phase::Restoring(url.to_string()));
     tab.with(|tab| tab.set_phase(restoring.unwrap_or(Phase::Open)))?;
@@ -194,7 +215,6 @@ async fn reopen(call: &Call, tab: &Tab, saved: &SavedTab, how: Tabs) -> Result<O
         crash = tab.crash() => Err(crash),
         loaded = loading.bound(load, || navigation::stall(tab)) => loaded,
     };
-    let place = format!("tab {} ({})", tab.id, shorten(&saved.url, 200));
     match loaded {
         Ok(missing) => Ok((missing > 0).then(|| format!("{place} no longer has {}", count(missing, "form field")))),
         Err(error) if tab.context.is_lost() => Err(error),

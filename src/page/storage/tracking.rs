@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::origins::origin_of;
 use crate::checkpoint::Items;
-use crate::page::model::{Context, TabEvent};
-use crate::page::targets::Preloads;
+use crate::page::model::{Context, State, TabEvent};
+use crate::page::targets::{Attached, Preloads};
 
 /// A page that makes up origins without end gets no more than this many saved.
 const MAX_ORIGINS: usize = 1000;
@@ -20,6 +20,10 @@ pub(super) struct Unsaved {
     pub(super) quiet_databases: BTreeSet<String>,
     /// An open page could set a cookie unnoticed.
     pub(super) blind_to_cookies: bool,
+    /// A worker's requests set cookies unnoticed, and it may outlive its page.
+    has_had_workers: bool,
+    /// Every origin that a frame has shown, and that may therefore have caches and files.
+    pub(super) visited: BTreeSet<String>,
     /// How many tabs had closed when `quiet_databases` was last used.
     closed_tabs: u64,
 }
@@ -57,12 +61,21 @@ pub async fn until_unsaved(context: &Context) {
     context.until_true(|state| state.has_unsaved()).await;
 }
 
+/// Counts the signs of change.
+pub fn changes(context: &Context) -> u64 {
+    context.state().changes()
+}
+
+pub async fn until_changed(context: &Context, changes: u64) {
+    context.until_true(|state| state.changes() != changes).await;
+}
+
 pub fn has_unsaved(context: &Context) -> bool {
     context.state().has_unsaved()
 }
 
 pub fn is_blind_to_cookies(context: &Context) -> bool {
-    with_unsaved(context, |unsaved| unsaved.blind_to_cookies)
+    with_unsaved(context, |unsaved| unsaved.blind_to_cookies || unsaved.has_had_workers)
 }
 
 pub(super) fn with_unsaved<T>(context: &Context, change: impl FnOnce(&mut Unsaved) -> T) -> T {
@@ -84,9 +97,21 @@ pub(in crate::page) fn on_commit(at: &mut TabEvent, frame: &str, url: &str) {
     at.mark_unsaved();
     let Some(origin) = origin_of(url) else { return };
     at.tab.features.get::<Preloads>().withdraw(&seed_name(&origin));
+    let visited = &mut at.features.get::<Unsaved>().visited;
+    if visited.len() < MAX_ORIGINS {
+        visited.insert(origin.clone());
+    }
     // A frame that is gone by the next capture is read only if it has written: most are advertisements.
     if frame == at.tab.main_id() {
         add_origin(at, origin);
+    }
+}
+
+/// Every context hears of the shared workers of all.
+pub(in crate::page) fn on_attached(context: &Context, state: &mut State, parent_session: &str, event: &Attached) {
+    let is_ours = !parent_session.is_empty() || event.is_in(context);
+    if is_ours && event.is_worker() && !std::mem::replace(&mut state.features.get::<Unsaved>().has_had_workers, true) {
+        state.mark_unsaved();
     }
 }
 

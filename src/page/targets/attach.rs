@@ -54,6 +54,16 @@ pub struct WindowOpen {
     url: String,
 }
 
+impl Attached {
+    pub fn is_in(&self, context: &Context) -> bool {
+        self.target_info.browser_context_id.as_ref() == Some(&context.id)
+    }
+
+    pub fn is_worker(&self) -> bool {
+        self.target_info.r#type.ends_with("worker")
+    }
+}
+
 impl Popups {
     /// Notes that the page has asked for a tab, and whether that will load a page.
     pub fn announce(&mut self, navigates: bool) {
@@ -96,7 +106,7 @@ pub fn on_window_open(at: &mut TabEvent, event: WindowOpen) -> Option<()> {
 
 pub fn on_attached(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
     let target = &event.target_info;
-    let is_ours = target.r#type == "page" && target.browser_context_id.as_ref() == Some(&context.id);
+    let is_ours = target.r#type == "page" && event.is_in(context);
     if let Some(parked) = state.features.get::<Parked>().0.as_mut().filter(|_| is_ours && target.opener_id.is_none()) {
         parked.push(event);
         return Some(());

@@ -4,10 +4,11 @@
 use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
 
 use super::attach::{park, unpark};
 use crate::chrome::protocol::{NameValue, fetch, network, page, runtime, target};
-use crate::chrome::{Event, Link, Listener};
+use crate::chrome::{CallError, Event, Link, Listener};
 use crate::error::{Error, Result};
 use crate::page::model::Context;
 
@@ -16,22 +17,30 @@ pub struct HiddenTab {
     pub link: Link,
     browser: Link,
     target_id: String,
-    _listener: Arc<EmptyPages>,
+    listener: Arc<EmptyPages>,
 }
 
 /// Only one hidden tab of a context can be on its way at a time.
 #[derive(Default)]
 struct Opening(Arc<tokio::sync::Mutex<()>>);
 
-/// Answers every request with an empty page.
+/// Answers every request with an empty page, and notices a crash.
 #[derive(Default)]
-struct EmptyPages(OnceLock<Link>);
+struct EmptyPages {
+    link: OnceLock<Link>,
+    crashed: CancellationToken,
+}
 
 impl HiddenTab {
     pub async fn open(context: &Arc<Context>) -> Result<Self> {
         // It has a task of its own, so that a caller who gives up leaves no stray tab.
         let opening = tokio::spawn(open(context.clone()));
         opening.await.map_err(|error| Error::internal(error.to_string()))?
+    }
+
+    /// Chrome holds a command to a crashed tab for ever, so this fails in its place.
+    pub async fn unless_crashed<T>(&self, reply: impl Future<Output = Result<T, CallError>>) -> Result<T, CallError> {
+        self.listener.crashed.run_until_cancelled(reply).await.unwrap_or(Err(CallError::Crashed))
     }
 
     /// Loads an empty page of that origin.
@@ -53,8 +62,8 @@ async fn open(context: Arc<Context>) -> Result<HiddenTab> {
     let (target_id, session) = (created?, session.ok_or_else(|| Error::internal("Chrome did not announce a new tab"))?);
 
     let listener = Arc::<EmptyPages>::default();
-    let link = listener.0.get_or_init(|| browser.adopt(&session, Arc::downgrade(&listener) as _)).clone();
-    let tab = HiddenTab { link, browser, target_id, _listener: listener };
+    let link = listener.link.get_or_init(|| browser.adopt(&session, Arc::downgrade(&listener) as _)).clone();
+    let tab = HiddenTab { link, browser, target_id, listener };
     tab.link.post(network::Enable {});
     tab.link.post(network::SetBypassServiceWorker { bypass: true });
     let intercepting = tab.link.call(fetch::Enable::default());
@@ -70,8 +79,11 @@ impl Listener for EmptyPages {
         struct Paused {
             request_id: String,
         }
+        if event.method == "Inspector.targetCrashed" {
+            self.crashed.cancel();
+        }
         if event.method == "Fetch.requestPaused"
-            && let Some((link, Paused { request_id })) = self.0.get().zip(event.read())
+            && let Some((link, Paused { request_id })) = self.link.get().zip(event.read())
         {
             let response_headers =
                 vec![NameValue::new("Content-Type", "text/html"), NameValue::new("Cache-Control", "no-store")];

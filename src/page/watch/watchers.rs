@@ -24,13 +24,32 @@ impl Watchers {
         self.context.send_replace(Arc::downgrade(context));
     }
 
+    /// Lets go of the context, so that it can end.
+    pub fn follow_none(&self) {
+        self.screen.blank();
+        self.context.send_replace(Weak::new());
+    }
+
+    /// It changes whenever the session gets or gives up a context.
+    pub fn contexts(&self) -> watch::Receiver<Weak<Context>> {
+        self.context.subscribe()
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.screen.is_watched() || self.timeline.is_watched() || self.recorder.is_recording()
+    }
+
     /// Serves the screen's viewers from whichever context the session has. Never ends.
     pub async fn cast(&self) {
         let mut contexts = self.context.subscribe();
         loop {
             let context = contexts.borrow_and_update().upgrade();
             if let Some(context) = context {
-                tokio::select! { () = context.loss() => self.screen.blank(), () = self.screen.cast(&context) => {} }
+                tokio::select! {
+                    () = context.loss() => self.screen.blank(),
+                    () = self.screen.cast(&context) => {}
+                    _ = contexts.changed() => continue,
+                }
             }
             let _ = contexts.changed().await;
         }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use axum::extract::{ConnectInfo, Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
-use http::header;
 use http::request::Parts as Head;
+use http::{Method, header};
 use tokens::{TokenCache, ValidToken};
 use url::Url;
 
@@ -66,6 +66,14 @@ impl Authenticator {
         if is_health_check(path) || dashboard::is_static(path) {
             return Ok(None);
         }
+        let auth = request.extensions.get::<ConnectInfo<ConnectionAuth>>();
+        if !has_tokens && !auth.is_some_and(|auth| auth.is_own_user) {
+            return Err(Error::new(
+                Reason::Unauthenticated,
+                "without a token, the daemon serves only its own user and root. Its user can make one for you with \
+                 `browserd token create`. Pages then reach private addresses only with --allow-network",
+            ));
+        }
         let valid = has_tokens.then(|| self.token_of(request)).transpose()?;
         trust_connection(request);
         request
@@ -91,7 +99,12 @@ impl Authenticator {
         let is_own = |origin: &http::HeaderValue| {
             own.as_ref().is_some_and(|own| origin.as_bytes().eq_ignore_ascii_case(own.as_bytes()))
         };
-        match request.headers.get_all(header::ORIGIN).iter().all(is_own) {
+        // An image, a frame or a script is asked for without an `Origin`.
+        let is_foreign = matches!(text(request, "sec-fetch-site"), Some("cross-site" | "same-site"));
+        let opens_dashboard = request.method == Method::GET
+            && request.uri.path() == "/"
+            && text(request, "sec-fetch-dest") == Some("document");
+        match request.headers.get_all(header::ORIGIN).iter().all(is_own) && (!is_foreign || opens_dashboard) {
             true => Ok(own),
             false => Err(Error::new(Reason::OriginNotAllowed, "web pages may not call the daemon")),
         }

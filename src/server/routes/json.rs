@@ -85,7 +85,11 @@ async fn interact(Extension(sessions): Daemon, Path(session_id): Path<String>, r
     let correlation_id = Some(&action.options().correlation_id).filter(|id| (1..=limits::ID_BYTES).contains(&id.len()));
     let echoes = json!({"action": action.name(), "correlation_id": correlation_id});
     Ok(match sessions.run(action, None).await {
-        Ok(reply) => Json(to_json::reply(reply)).into_response(),
+        Ok(reply) => {
+            let failure = if let Reply::Batch(batch) = &reply { batch.failure.as_ref() } else { None };
+            let status = failure.map_or(StatusCode::OK, status::of_failed_step);
+            (status, Json(to_json::reply(reply))).into_response()
+        }
         Err(error) => status::failure(&error, echoes),
     })
 }

@@ -63,7 +63,7 @@ impl Session {
             browser,
             toasts: self.profile.toasts(),
             control: control.name().into(),
-            handoff_message: control.handoff_message().into(),
+            handoff_message: control.handoff().unwrap_or_default().into(),
             recording: self.watchers.recorder.is_recording(),
         }
     }

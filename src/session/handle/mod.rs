@@ -1,5 +1,6 @@
 //! A session as callers hold it: what it keeps, and how it ends.
 
+mod captures;
 mod control;
 mod description;
 mod narration;
@@ -20,13 +21,14 @@ use tokio_util::sync::CancellationToken;
 use super::flow_export::Journal;
 use super::pool::capacity::{Place, QuotaPermit};
 use crate::api::proto::CreateSessionRequest;
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, CookieJar};
 use crate::error::{Error, Reason, Result};
 use crate::notices::Notices;
 use crate::page::Context;
 use crate::page::input::HeldInput;
+use crate::page::network::downloads::Packed;
 use crate::page::watch::Watchers;
-use crate::profile::Profile;
+use crate::profile::{Control, Profile};
 use crate::store::{Claim, Progress, SessionRecord};
 use crate::timeline::Event;
 use crate::words::quote;
@@ -62,6 +64,10 @@ struct State {
     /// It has none from the daemon's start until its first use.
     context: Option<Arc<Context>>,
     last_capture: Option<Arc<Checkpoint>>,
+    cookie_jar: Option<Arc<CookieJar>>,
+    /// It has been suspended for lack of use.
+    is_idle: bool,
+    packed_downloads: Option<Arc<Packed>>,
     /// The last tab id and ref as the store had them.
     last_numbers: (u32, u32),
     is_recorded: bool,
@@ -88,16 +94,22 @@ impl Session {
         idle_timeout: Duration,
         quota_permit: Option<QuotaPermit>,
     ) -> Arc<Self> {
-        let SessionRecord { claim, id, created_at, progress, .. } = record;
-        let Progress { expires_at, last_tab, last_ref, last_event } = progress;
+        let SessionRecord { claim, id, created_at, progress, handoff, .. } = record;
+        if let Some(message) = handoff {
+            profile.set_control(Control::Human(message));
+        }
+        let Progress { expires_at, last_tab, last_ref, last_event, is_idle } = progress;
         let state = State {
             notices: Notices::default(),
             context: None,
             last_capture: None,
+            cookie_jar: None,
+            is_idle,
+            packed_downloads: None,
             last_numbers: (last_tab, last_ref),
             is_recorded: true,
             has_ended: false,
-            quota_permit,
+            quota_permit: quota_permit.filter(|_| !is_idle),
             place: None,
             queue: VecDeque::new(),
             refusal: None,
@@ -145,8 +157,11 @@ impl Session {
     }
 
     pub fn set_context(&self, context: Arc<Context>) {
+        {
+            let state = &mut *self.state.lock();
+            (state.context, state.packed_downloads, state.is_idle) = (Some(context.clone()), None, false);
+        }
         self.watchers.follow(&context);
-        self.state.lock().context = Some(context);
         // The profile may have changed while the context was being restored.
         drop(self.apply_profile());
         self.touched.notify_one();
@@ -188,12 +203,16 @@ impl Session {
         self.state.lock().place = Some(place);
     }
 
-    pub fn last_capture(&self) -> Option<Arc<Checkpoint>> {
-        self.state.lock().last_capture.clone()
+    pub fn has_quota_permit(&self) -> bool {
+        self.state.lock().quota_permit.is_some()
     }
 
-    pub fn set_last_capture(&self, capture: Arc<Checkpoint>) {
-        self.state.lock().last_capture = Some(capture);
+    pub fn set_quota_permit(&self, permit: QuotaPermit) {
+        self.state.lock().quota_permit = Some(permit);
+    }
+
+    pub fn last_used_at(&self) -> SystemTime {
+        self.state.lock().last_used_at
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -224,7 +243,13 @@ impl Session {
         let expires_at = self.expires_at();
         let state = self.state.lock();
         let (last_tab, last_ref) = state.context.as_ref().map_or(state.last_numbers, |context| context.last_numbers());
-        Progress { expires_at, last_tab, last_ref, last_event: self.watchers.timeline.last_sequence() }
+        Progress {
+            expires_at,
+            last_tab,
+            last_ref,
+            last_event: self.watchers.timeline.last_sequence(),
+            is_idle: state.is_idle && state.quota_permit.is_none(),
+        }
     }
 
     pub fn record(&self, node: &str) -> SessionRecord {
@@ -235,6 +260,7 @@ impl Session {
             created_at: self.created_at,
             progress: self.progress(),
             settings: self.profile.request(),
+            handoff: self.profile.control().handoff().map(String::from),
         }
     }
 
@@ -273,6 +299,7 @@ impl Session {
                 && request.proxy.is_none()
         };
         state.context.is_none()
+            || state.cookie_jar.as_ref().is_some_and(|jar| !jar.cookies.is_empty())
             || state.last_capture.as_ref().is_some_and(holds_login)
             || !self.profile.read_request(is_plain).unwrap_or(false)
     }

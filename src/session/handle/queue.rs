@@ -20,6 +20,21 @@ pub struct Job {
     turn: Option<u64>,
 }
 
+/// Tells a call that its caller has gone, when it is dropped.
+struct HangUp {
+    caller: Caller,
+    /// They may be back for the result of all steps, so those that have begun to act go on without them.
+    may_return: bool,
+}
+
+impl Drop for HangUp {
+    fn drop(&mut self) {
+        if !(self.may_return && self.caller.has_acted()) {
+            self.caller.hung_up.cancel();
+        }
+    }
+}
+
 impl Session {
     pub fn waiting_calls(&self) -> usize {
         self.state.lock().queue.len()
@@ -43,9 +58,11 @@ impl Session {
     /// Once a job of a turn has left the queue, all others wait until `end_turn`.
     pub async fn enqueue_in(&self, turn: Option<u64>, action: Action, deadline: Option<Instant>) -> Result<Reply> {
         let subject = actions::subject(&action);
-        let caller = Caller { deadline, hung_up: CancellationToken::new() };
-        // With a request_id the caller may be back for the result, so the action goes on without them.
-        let _hang_up = action.options().request_id.is_empty().then(|| caller.hung_up.clone().drop_guard());
+        let caller = Caller { deadline, ..Caller::default() };
+        let _hang_up = HangUp {
+            caller: caller.clone(),
+            may_return: !action.options().request_id.is_empty() && action.description().has_steps(),
+        };
         let (answer, mut answered) = oneshot::channel();
         let number =
             self.push(Job { action, caller, answer, number: 0, turn }).map_err(|error| error.about(&subject))?;

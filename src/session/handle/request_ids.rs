@@ -21,7 +21,7 @@ const KEPT_BYTES: usize = 16 << 20;
 /// Such results always stay, and only they are stored; together they cannot weigh much.
 const SMALL_BYTES: usize = KEPT_BYTES / limits::REMEMBERED_REQUESTS;
 
-/// The default one keeps nothing in the store, and so serves only actions without an effect.
+/// The default one keeps nothing in the store, and so serves only actions that pass the queue or need no session.
 #[derive(Default)]
 pub struct RequestIds {
     known: Mutex<Known>,
@@ -157,8 +157,11 @@ impl Known {
     /// Returns the number of a stored call that has had to give way.
     fn add(&mut self, new: Entry) -> Option<i64> {
         self.entries.retain(|entry| entry.call.id != new.call.id);
-        let is_full = self.entries.len() >= limits::REMEMBERED_REQUESTS;
-        let forgotten = is_full.then(|| self.entries.pop_front()).flatten().filter(|entry| entry.call.acts);
+        // Reads have room of their own, so that they never push out a call that must not act twice.
+        let is_alike = |entry: &Entry| entry.call.acts == new.call.acts;
+        let is_full = self.entries.iter().filter(|entry| is_alike(entry)).count() >= limits::REMEMBERED_REQUESTS;
+        let oldest = self.entries.iter().position(is_alike).filter(|_| is_full);
+        let forgotten = oldest.and_then(|index| self.entries.remove(index)).filter(|entry| entry.call.acts);
         let mut total = new.bytes;
         for entry in self.entries.iter_mut().rev().filter(|entry| entry.bytes > SMALL_BYTES) {
             total += entry.bytes;

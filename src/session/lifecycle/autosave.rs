@@ -1,12 +1,13 @@
 //! Keeps a session's record in the store up to date, beside its actions and never in their way.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
-use tokio::time::{Instant, sleep};
+use tokio::sync::{Mutex, watch};
+use tokio::time::{Instant, sleep, timeout};
 
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, Cookie, CookieJar};
 use crate::error::{Error, Reason, Result};
 use crate::page::Context;
 use crate::page::storage::{self, Thoroughness, tracking};
@@ -15,18 +16,39 @@ use crate::store::{Progress, Store};
 
 /// Changes come in bursts, and one capture serves a burst.
 const GATHERING: Duration = Duration::from_millis(400);
-/// Only a page on plain http is polled, since it can set a cookie without any sign.
+/// Cookies are polled only while one could change without any sign, or while the storage lags.
 const COOKIE_POLL: Duration = Duration::from_secs(1);
 pub const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// However much a page stores, capturing takes no more than one part in this many of its time.
 const TIME_SHARE: u32 = 5;
+/// A shorter lag of the storage is the usual one, and is not told.
+const NOTABLE_LAG: Duration = Duration::from_secs(2);
+const LAST_COOKIES_TIMEOUT: Duration = Duration::from_secs(2);
+/// It fits into the 30 s that Kubernetes gives a pod to stop.
+const LAST_CAPTURE_TIMEOUT: Duration = Duration::from_secs(15);
 
+/// When the oldest change came that no stored capture has.
+type Lag = watch::Sender<Option<Instant>>;
+
+/// Cookies are small and may be a login that is gone with the next request, so they wait for no storage.
 pub struct Autosave {
+    cookies: CookieSaver,
+    rest: RecordSaver,
+}
+
+struct CookieSaver {
     session: Arc<Session>,
     store: Arc<Store>,
-    /// The last capture is in the store, and not only in memory.
-    is_stored: bool,
-    /// The revision of the settings that the store has.
+    /// It is held during a write, so that an older jar cannot overtake a newer one.
+    stored: Mutex<Weak<CookieJar>>,
+    lag: Lag,
+}
+
+struct RecordSaver {
+    session: Arc<Session>,
+    store: Arc<Store>,
+    stored: Weak<Checkpoint>,
+    /// The revision of the profile that the store has.
     revision: u32,
     /// The progress as it was last written.
     progress: Option<Progress>,
@@ -35,92 +57,185 @@ pub struct Autosave {
 
 impl Autosave {
     pub fn new(session: Arc<Session>, store: Arc<Store>) -> Self {
-        Self { session, store, is_stored: false, revision: 0, progress: None, has_failed: false }
+        Self {
+            cookies: CookieSaver {
+                session: session.clone(),
+                store: store.clone(),
+                stored: Mutex::default(),
+                lag: Lag::default(),
+            },
+            rest: RecordSaver { session, store, stored: Weak::new(), revision: 0, progress: None, has_failed: false },
+        }
     }
 
     /// Never ends.
     pub async fn keep(&mut self) {
+        tokio::join!(self.cookies.keep(), self.rest.keep(&self.cookies));
+    }
+
+    /// Saves all for the next daemon, the small things first.
+    pub async fn finish(&mut self) {
+        if self.cookies.session.living_context().is_some_and(|context| tracking::has_unsaved(&context)) {
+            self.cookies.note_lag();
+        }
+        let small_things = async {
+            let _ = self.rest.write_record().await;
+            self.cookies.save().await
+        };
+        // A Chrome that does not even give its cookies is not waited for again.
+        let time_limit =
+            timeout(LAST_COOKIES_TIMEOUT, small_things).await.map_or(LAST_COOKIES_TIMEOUT, |_| LAST_CAPTURE_TIMEOUT);
+        let is_late = timeout(time_limit, self.rest.save(&self.cookies)).await.is_err();
+        if !is_late || time_limit == LAST_CAPTURE_TIMEOUT {
+            let _ = timeout(LAST_COOKIES_TIMEOUT, self.cookies.save()).await;
+        }
+    }
+}
+
+impl CookieSaver {
+    async fn keep(&self) {
+        let (mut contexts, mut lagging) = (self.session.watchers.contexts(), self.lag.subscribe());
+        let (mut seen, mut has_failed) = (0, false);
+        loop {
+            let context = self.session.living_context();
+            let is_blind = context.as_deref().is_some_and(tracking::is_blind_to_cookies);
+            let tells_of_lag = self.session.cookie_jar().is_some_and(|jar| jar.storage_lag_seconds > 0);
+            let lags = context.is_some() && (tells_of_lag || lagging.borrow_and_update().is_some());
+            let change = OptionFuture::from(context.as_deref().map(|context| tracking::until_changed(context, seen)));
+            tokio::select! {
+                _ = contexts.changed() => sleep(GATHERING).await,
+                Some(()) = change => sleep(GATHERING).await,
+                // The end of a capture may have found the page blind.
+                _ = lagging.changed(), if context.is_some() && !is_blind => continue,
+                () = sleep(COOKIE_POLL), if is_blind || lags || has_failed => {}
+            }
+            drop(context);
+            seen = self.session.living_context().map_or(0, |context| tracking::changes(&context));
+            has_failed = self.save().await.is_err_and(|error| may_mend(&error));
+        }
+    }
+
+    async fn save(&self) -> Result<()> {
+        if let Some(context) = self.session.living_context()
+            && let Ok(cookies) = storage::cookies(&context).await
+        {
+            self.take(&context, cookies);
+        }
+        self.write().await
+    }
+
+    fn take(&self, context: &Arc<Context>, cookies: Vec<Cookie>) {
+        let lag = self.lag.borrow().map(|since| since.elapsed()).filter(|lag| *lag >= NOTABLE_LAG);
+        self.session
+            .keep_cookies(context, CookieJar { cookies, storage_lag_seconds: lag.unwrap_or_default().as_secs() });
+    }
+
+    async fn write(&self) -> Result<()> {
+        let (session, mut stored) = (&self.session, self.stored.lock().await);
+        let unstored = session.cookie_jar().filter(|jar| Arc::as_ptr(jar) != stored.as_ptr());
+        if let Some(jar) = unstored.filter(|_| session.is_recorded()) {
+            self.store.put_cookies(&session.claim, &jar).await?;
+            *stored = Arc::downgrade(&jar);
+        }
+        Ok(())
+    }
+
+    fn note_lag(&self) {
+        self.lag.send_modify(|since| *since = since.or_else(|| Some(Instant::now())));
+    }
+}
+
+impl RecordSaver {
+    async fn keep(&mut self, cookies: &CookieSaver) {
         let mut pause = GATHERING;
         loop {
             let context = self.session.living_context();
-            let cookies_changed = tokio::select! {
-                () = self.session.touched.notified() => false,
-                () = self.session.watchers.timeline.milestone.notified() => false,
-                () = sleep(RETRY_PAUSE), if self.has_failed => true,
-                Some(changed) = OptionFuture::from(context.as_deref().map(|context| self.change_in(context))) => changed,
-            };
-            sleep(pause).await;
+            let change = OptionFuture::from(context.as_deref().map(tracking::until_unsaved));
+            tokio::select! {
+                biased;
+                Some(()) = change => cookies.note_lag(),
+                () = self.session.touched.notified() => {}
+                () = self.session.watchers.timeline.milestone.notified() => {}
+                () = sleep(RETRY_PAUSE), if self.has_failed => {}
+            }
+            let change = OptionFuture::from(context.as_deref().map(tracking::until_unsaved));
+            let paused_until = Instant::now() + pause;
+            if tokio::time::timeout_at(paused_until, change).await.is_ok_and(|changed| changed.is_some()) {
+                cookies.note_lag();
+            }
+            drop(context);
+            tokio::time::sleep_until(paused_until).await;
             let began = Instant::now();
-            self.save(cookies_changed).await;
+            self.save(cookies).await;
             pause = GATHERING.max(began.elapsed() * (TIME_SHARE - 1));
         }
     }
 
-    pub async fn save(&mut self, cookies_changed: bool) {
-        let captured = self.capture(cookies_changed).await.err().filter(|_| self.session.living_context().is_some());
-        let error = self.write().await.err().or(captured);
+    async fn save(&mut self, cookies: &CookieSaver) {
+        let began = Instant::now();
+        let captured = self.capture(cookies).await.err().filter(|_| self.session.living_context().is_some());
+        let error = self.write(cookies).await.err().or(captured);
         if let Some(error) = error.as_ref().filter(|_| !self.has_failed) {
             tracing::warn!(session = self.session.id, "cannot keep the session for recovery: {error}");
         }
-        // The store may mend by itself; a state that is too large gets smaller only by a change.
-        self.has_failed =
-            error.is_some_and(|error| matches!(error.reason, Reason::StoreFailed | Reason::StoreUnavailable));
+        if error.is_none() {
+            let has_changed = self.session.living_context().is_some_and(|context| tracking::has_unsaved(&context));
+            cookies.lag.send_replace(has_changed.then_some(began));
+        }
+        self.has_failed = error.as_ref().is_some_and(may_mend);
     }
 
-    async fn capture(&mut self, cookies_changed: bool) -> Result<()> {
-        let Some(context) = self.session.living_context() else { return Ok(()) };
-        if cookies_changed || tracking::has_unsaved(&context) {
+    async fn capture(&mut self, cookies: &CookieSaver) -> Result<()> {
+        if let Some(context) = self.session.living_context().filter(|context| tracking::has_unsaved(context)) {
             let captured = storage::capture(&context, Thoroughness::Changes).await?;
-            // Pages that die with their Chrome look closed and empty on the way.
-            if !context.is_lost() && self.session.last_capture().as_deref() != Some(&captured) {
-                self.session.set_last_capture(Arc::new(captured));
-                self.is_stored = false;
-            }
+            cookies.take(&context, captured.cookies.clone());
+            self.session.keep_capture(&context, captured);
         }
         Ok(())
     }
 
     /// It writes also once Chrome has died, as the store may have been away until then.
-    async fn write(&mut self) -> Result<()> {
+    async fn write(&mut self, cookies: &CookieSaver) -> Result<()> {
+        self.write_record().await?;
+        // With older cookies than its storage, a login that has ended could come back.
+        if self.progress.is_some() {
+            cookies.write().await.inspect_err(|_| self.progress = None)?;
+        }
+        let session = &self.session;
+        let unstored = session.last_capture().filter(|capture| Arc::as_ptr(capture) != self.stored.as_ptr());
+        if let Some(capture) = unstored.filter(|_| session.is_recorded() && self.progress.is_some()) {
+            // If it is refused, the next round finds out whose the session is.
+            self.store.put_capture(&session.claim, &capture).await.inspect_err(|_| self.progress = None)?;
+            self.stored = Arc::downgrade(&capture);
+        }
+        Ok(())
+    }
+
+    async fn write_record(&mut self) -> Result<()> {
         let (session, store) = (&self.session, &self.store);
         if !session.is_recorded() {
             return Ok(());
         }
         let (settings, revision) = session.profile.request_after(self.revision).unzip();
-        let progress = session.progress();
+        let (progress, control) = (session.progress(), session.profile.control());
         let has_changed = settings.is_some() || self.progress.as_ref() != Some(&progress);
-        if has_changed && !store.update_session(&session.claim, &progress, settings.as_ref()).await? {
+        let settings = settings.as_ref().map(|settings| (settings, control.handoff()));
+        if has_changed && !store.update_session(&session.claim, &progress, settings).await? {
             if store.is_shared() {
                 // Another node has it.
                 session.give_up();
+                self.progress = None;
                 return Ok(());
             }
             // The disk was full when it was made.
             store.add_session(&session.record(&store.slot.name)).await?;
         }
         (self.revision, self.progress) = (revision.unwrap_or(self.revision), Some(progress));
-        if let Some(capture) = session.last_capture().filter(|_| !self.is_stored) {
-            // If it is refused, the next round finds out whose the session is.
-            store.put_capture(&session.claim, &capture).await.inspect_err(|_| self.progress = None)?;
-            self.is_stored = true;
-        }
         Ok(())
     }
+}
 
-    /// True if it is the cookies, of which the context itself knows nothing.
-    async fn change_in(&self, context: &Context) -> bool {
-        let polling = async {
-            while tracking::is_blind_to_cookies(context) {
-                sleep(COOKIE_POLL).await;
-                let kept = self.session.last_capture();
-                if storage::cookies(context).await?
-                    != kept.as_deref().map_or(&[][..], |kept: &Checkpoint| &kept.cookies)
-                {
-                    return Ok::<_, Error>(true);
-                }
-            }
-            std::future::pending().await
-        };
-        tokio::select! { () = tracking::until_unsaved(context) => false, Ok(changed) = polling => changed }
-    }
+/// The store may mend by itself, but a state that is too large gets smaller only by a change.
+fn may_mend(error: &Error) -> bool {
+    matches!(error.reason, Reason::StoreFailed | Reason::StoreUnavailable)
 }

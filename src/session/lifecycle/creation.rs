@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::{BoxFuture, FutureExt, try_join_all};
 use tokio::time::Instant;
 
+use super::host_memory;
 use super::registry::{Sessions, checked_id};
 use crate::api::proto::{self, CreateSessionRequest};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
@@ -17,20 +18,22 @@ use crate::profile::Profile;
 use crate::session::handle::Session;
 use crate::session::pool::capacity::{Place, QuotaPermit};
 use crate::session::run::Forks;
-use crate::store::{Claim, Progress, SessionRecord, check_session_quota};
+use crate::store::{Claim, Progress, SessionRecord};
 use crate::timeline::RESTART_MARGIN;
+use crate::words::shorten;
 
 impl Sessions {
     pub async fn create(
         self: &Arc<Self>,
-        request: CreateSessionRequest,
+        mut request: CreateSessionRequest,
         deadline: Option<Instant>,
     ) -> Result<proto::Session> {
         if !request.session_id.is_empty() {
             self.check_vacant(checked_id(&request.session_id)?)?;
         }
+        let inherits = host_memory::inherit(&self.store, &mut request).await?;
         let profile = Profile::new(&self.warm_pool.defaults, Ok(request.clone()));
-        profile.settings()?;
+        let hosts = profile.settings()?.allowed_hosts.written();
         let checkpoint = match request.snapshot_name.as_str() {
             "" => None,
             name => Some(self.store.state(name).await?.1),
@@ -39,6 +42,13 @@ impl Sessions {
         let place = self.capacity.take_one(deadline).await?;
         let start = checkpoint.as_ref().map(|checkpoint| (checkpoint, Tabs::Kept));
         let session = self.build(profile, (quota_permit, place), start, deadline).await?;
+        if inherits {
+            session.add_notice(format!(
+                "an earlier session of this id has expired, and this one is kept to its allowed_hosts ({}). \
+                 Closing it lifts that",
+                shorten(&hosts.join(", "), 200)
+            ));
+        }
         Ok(self.admit(vec![session]).await?.remove(0))
     }
 
@@ -68,7 +78,7 @@ impl Sessions {
                 return Err(Error::session_exists(chosen_id));
             }
             if let Some(quota) = self.capacity.quota {
-                check_session_quota(quota, self.store.count_sessions().await?, count as usize)?;
+                self.store.check_quota(quota, count as usize).await?;
             }
         }
         self.capacity.quota_permits(count)
@@ -91,6 +101,7 @@ impl Sessions {
             created_at: SystemTime::now(),
             progress: Progress::default(),
             settings: Ok(request),
+            handoff: None,
         };
         let idle_timeout = self.idle_timeout_of(&record.settings);
         let session = Session::new(record, profile, idle_timeout, Some(quota_permit));
@@ -149,6 +160,11 @@ impl Sessions {
     }
 
     async fn write_beginning(&self, session: &Session) -> Result<()> {
+        let hosts = session.profile.settings()?.allowed_hosts.written();
+        // A random id is not asked for again on first use, so nothing piles up for those.
+        if !hosts.is_empty() && session.profile.read_request(|request| !request.session_id.is_empty())? {
+            host_memory::remember(&self.store, &session.id, &hosts).await?;
+        }
         if self.cluster.is_none() {
             self.store.add_session(&session.record(&self.store.slot.name)).await?;
         }

@@ -1,19 +1,17 @@
 //! A session's task from start to end, and what then becomes of its record: deleted, kept, or handed over.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::FutureExt;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::autosave::{Autosave, RETRY_PAUSE};
+use super::host_memory;
 use super::registry::Sessions;
 use crate::cluster::Hold;
 use crate::error::Result;
 use crate::session::handle::Session;
 use crate::session::run::{Ending, Services, Worker};
-
-const LAST_CAPTURE_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl Sessions {
     /// In a cluster it has a hold.
@@ -35,7 +33,7 @@ impl Sessions {
         };
         self.unlist(&session);
         if ending == Ending::Suspended {
-            self.suspend(&session, autosave).await;
+            self.hand_over(&session, autosave).await;
         } else {
             self.erase(&session).await;
         }
@@ -48,6 +46,7 @@ impl Sessions {
             warm_pool: self.warm_pool.clone(),
             capacity: self.capacity.clone(),
             forks: self.clone(),
+            suspend_after: self.suspend_after,
             is_in_cluster: self.cluster.is_some(),
             draining: self.draining.clone(),
         }
@@ -55,16 +54,19 @@ impl Sessions {
 
     /// Ends a session for good, and returns once its record is gone.
     pub(super) async fn close(&self, session: &Arc<Session>) -> Result<()> {
+        if session.profile.read_request(|request| !request.allowed_hosts.is_empty()).unwrap_or(true) {
+            // If this fails, the rule outlives the session, which is the safe side.
+            let _ = host_memory::remember(&self.store, &session.id, &[]).await;
+        }
         self.unlist(session);
         session.close();
         let mut erased = session.erased.subscribe();
-        erased.wait_for(Option::is_some).await.expect("the session has the sender").clone().unwrap_or(Ok(()))
+        let erased = erased.wait_for(Option::is_some).await.expect("the session has the sender").clone();
+        erased.unwrap_or(Ok(()))
     }
 
-    async fn suspend(&self, session: &Session, mut autosave: Autosave) {
-        // A node's sessions are all saved at once, and nothing else waits for it to stop.
-        let time_limit = if self.cluster.is_some() { self.drain_time } else { Duration::ZERO };
-        let _ = timeout(time_limit.max(LAST_CAPTURE_TIMEOUT), autosave.save(true)).await;
+    async fn hand_over(&self, session: &Session, mut autosave: Autosave) {
+        autosave.finish().await;
         session.give_up();
         session.end_pages();
         // If this fails, the end of the node's lease or its sweep does as much.

@@ -3,6 +3,7 @@
 mod autosave;
 mod creation;
 mod ending;
+mod host_memory;
 mod overview;
 mod ownership;
 mod registry;

@@ -13,12 +13,12 @@ use super::tenants::{SessionsConfig, Shared};
 use crate::api::proto::{CloseSessionResponse, Download, ReadDownloadRequest};
 use crate::api::{Action, Reply, Runs};
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
-use crate::chrome::Pool;
+use crate::chrome::{Pool, Source};
 use crate::cluster::{Cluster, Hold};
 use crate::error::{Error, Reason, Result};
 use crate::page::network::downloads;
 use crate::profile::Settings;
-use crate::session::handle::Session;
+use crate::session::handle::{RequestIds, Session};
 use crate::session::pool::capacity::Capacity;
 use crate::session::pool::warm_pool::WarmPool;
 use crate::session::run::log_action;
@@ -30,11 +30,14 @@ pub struct Sessions {
     by_id: DashMap<String, Arc<Session>>,
     pub(super) capacity: Arc<Capacity>,
     pub(super) idle_timeout: Duration,
+    pub(super) suspend_after: Duration,
+    /// The `request_id`s of the calls that end a session or need none.
+    request_ids: RequestIds,
     pub(in crate::session) warm_pool: Arc<WarmPool>,
     pub(super) store: Arc<Store>,
     /// A daemon on its own has none.
     pub(super) cluster: Option<Arc<Cluster>>,
-    pub(super) drain_time: Duration,
+    drain_time: Duration,
     /// The `allowed_hosts` of the model's session at `/mcp` as last seen, which outlast that session.
     #[cfg(feature = "mcp")]
     pub mcp_hosts: Arc<parking_lot::Mutex<Option<crate::egress::AllowedHosts>>>,
@@ -48,8 +51,11 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub(super) async fn start(config: SessionsConfig, shared: &Shared) -> Result<Arc<Self>> {
+    pub(super) async fn start(mut config: SessionsConfig, shared: &Shared) -> Result<Arc<Self>> {
         let egress = config.egress(shared.has_tokens()).into();
+        if let Source::Launch(launch) = &mut config.pool.source {
+            launch.closed_port = config.own_port;
+        }
         let defaults = Settings { allow_file_urls: config.allow_file_urls, egress, ..Settings::default() };
         let warm_pool =
             Arc::new(WarmPool::new(Pool::new(config.pool), defaults, config.warm_sessions, shared.health.clone()));
@@ -71,6 +77,8 @@ impl Sessions {
             drain_time: config.drain_time,
             capacity: Capacity::new(config.max_sessions, shared.free_places.clone(), config.tenant_sessions).into(),
             idle_timeout: config.idle_timeout,
+            suspend_after: config.suspend_after,
+            request_ids: RequestIds::default(),
             warm_pool,
             request_bytes: Arc::new(tokio::sync::Semaphore::new(limits::OPEN_REQUEST_BYTES)),
             workers: TaskTracker::new(),
@@ -86,10 +94,9 @@ impl Sessions {
         self.store.tenant()
     }
 
-    /// The store, if other nodes use it too.
     #[cfg(feature = "mcp")]
-    pub fn shared_store(&self) -> Option<Arc<Store>> {
-        self.store.is_shared().then(|| self.store.clone())
+    pub fn store(&self) -> Arc<Store> {
+        self.store.clone()
     }
 
     /// Lists a session and starts its task.
@@ -104,7 +111,26 @@ impl Sessions {
     }
 
     /// Runs any action. Dropping the future tells the session that the caller has hung up.
-    pub async fn run(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
+    pub async fn run(&self, mut action: Action, deadline: Option<Instant>) -> Result<Reply> {
+        let (description, options) = (action.description(), action.options().clone());
+        let outlives_sessions = matches!(action, Action::CloseSession(_))
+            || (description.runs == Runs::OnStore && description.has_effect());
+        if !outlives_sessions || options.request_id.is_empty() {
+            return self.run_once(action, deadline).await;
+        }
+        actions::validate(&action).map_err(|error| error.about(actions::subject(&action)))?;
+        // Callers choose their ids for one session, and another's caller may choose the same.
+        action.options_mut().request_id = format!("{}/{}", action.session_id(), options.request_id);
+        let running = self.request_ids.once(action, |mut action, _| {
+            action.options_mut().request_id.clear();
+            self.run_once(action, deadline).map(Ok).boxed()
+        });
+        let mut reply = running.await??;
+        *reply.correlation_id_mut() = options.correlation_id;
+        Ok(reply)
+    }
+
+    async fn run_once(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {
         let (name, subject, began) = (action.name(), actions::subject(&action), Instant::now());
         let (correlation_id, runs) = (action.options().correlation_id.clone(), action.description().runs);
         let found = actions::validate(&action)
@@ -148,6 +174,12 @@ impl Sessions {
         session.set_subtitle(call.options.subtitle.as_deref(), &call.options);
         call.allow(NAVIGATION_TIMEOUT);
         let finishing = async {
+            let mut contexts = session.watchers.contexts();
+            if session.packed_downloads().is_some() {
+                session.note_use();
+                session.wake();
+                call.bound(contexts.changed().map(Ok), || "the suspended session did not come back".into()).await?.ok();
+            }
             let context = session
                 .context()
                 .ok_or_else(|| Error::new(Reason::FileNotFound, "downloads do not outlive the daemon"))?;

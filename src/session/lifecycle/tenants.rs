@@ -28,12 +28,16 @@ pub struct SessionsConfig {
     pub advertise: Option<Advertise>,
     /// Where it listens, unless that is loopback.
     pub public_address: Option<SocketAddr>,
+    /// It is 0 if the daemon serves no port.
+    pub own_port: u16,
     /// BROWSERD_TOKEN.
     pub token: Option<String>,
     pub max_sessions: usize,
     pub warm_sessions: usize,
     /// Zero for never.
     pub idle_timeout: Duration,
+    /// With zero, no session is suspended.
+    pub suspend_after: Duration,
     /// How long the calls under way get to finish when the daemon stops.
     pub drain_time: Duration,
     pub allow_file_urls: bool,
@@ -72,10 +76,12 @@ impl SessionsConfig {
             store,
             advertise: None,
             public_address: None,
+            own_port: 0,
             token: None,
             max_sessions,
             warm_sessions: 1,
             idle_timeout: Duration::ZERO,
+            suspend_after: Duration::ZERO,
             allow_file_urls: false,
             drain_time: Duration::from_secs(5),
             egress_rule: DaemonRule::default(),
@@ -89,7 +95,7 @@ impl SessionsConfig {
             Source::Launch(launch) => Names::new(launch.resolver_rules()),
             Source::Attach(_) => Names::default(),
         };
-        Egress { rule: has_tokens.then(|| self.egress_rule.clone()), names }
+        Egress { rule: has_tokens.then(|| self.egress_rule.clone()), names, own_port: self.own_port }
     }
 
     fn check(&self, has_tokens: bool) -> Result<()> {

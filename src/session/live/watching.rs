@@ -23,10 +23,11 @@ pub type Watch<T> = BoxStream<'static, Result<Arc<T>>>;
 
 pub fn watch_events(sessions: &Sessions, request: &WatchEventsRequest) -> Result<Watch<Event>> {
     let session = sessions.find(&request.session_id)?;
-    let events = stream::unfold((session.watchers.clone(), request.after_sequence), async |(watchers, after)| {
+    let start = (session.watchers.clone(), session.watchers.timeline.begin_watching(), request.after_sequence);
+    let events = stream::unfold(start, async |(watchers, watching, after)| {
         let event = watchers.timeline.next_after(after).await;
         let after = event.sequence;
-        Some((event, (watchers, after)))
+        Some((event, (watchers, watching, after)))
     });
     Ok(until_the_end(sessions, &session, events.boxed(), true))
 }

@@ -35,6 +35,8 @@ impl Worker {
                     }
                     response.results.push(StepResult { reply: Some(reply) });
                 }
+                // As an error it is forgotten, so a repeat with the same `request_id` runs.
+                Err(error) if call.caller().hung_up.is_cancelled() && !call.caller().has_acted() => return Err(error),
                 Err(Error { reason, message, input, .. }) => {
                     response.failure = Some(Failure {
                         step,

@@ -7,6 +7,7 @@ mod files;
 mod recovery;
 mod script;
 mod services;
+mod suspension;
 mod worker;
 
 pub use services::{Forks, Services, log_action};

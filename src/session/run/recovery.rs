@@ -1,4 +1,4 @@
-//! Makes a session usable again after its tab, its Chrome or its daemon has died.
+//! Makes a session usable again after its tab, its Chrome or its daemon has died, or it has been suspended.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
@@ -12,12 +12,14 @@ use crate::api::phrases::contents_phrase;
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::page::navigation::revive;
+use crate::page::navigation::{answers, posted_url, revive};
+use crate::page::network::downloads;
 use crate::page::storage::{self, Tabs};
 use crate::page::{Context, Tab};
 use crate::session::handle::Session;
 use crate::store::Progress;
 use crate::timeline::Event;
+use crate::words::shorten;
 
 /// Refs may have been given out since the session's record was last written.
 const REF_MARGIN: u32 = 2000;
@@ -67,6 +69,13 @@ impl Recovery {
     async fn rebuilt(&mut self, waiting: &Call) -> Result<Arc<Context>> {
         let (session, services) = (&self.session, &self.services);
         session.profile.settings()?;
+        if !session.has_quota_permit() {
+            let permit = services.capacity.quota_permits(1)?.remove(0);
+            if let Some(quota) = services.capacity.quota.filter(|_| services.is_in_cluster) {
+                services.store.end_idling(&session.claim, quota).await?;
+            }
+            session.set_quota_permit(permit);
+        }
         if !session.has_place() {
             session.set_place(services.capacity.take_one(Some(waiting.deadline())).await?);
         }
@@ -97,18 +106,26 @@ fn too_late() -> String {
 
 async fn rebuild(call: &Call, session: &Session, services: &Services, failures: &AtomicU32) -> Result<()> {
     if session.last_capture().is_none() {
+        if let Some(jar) = services.store.cookies(&session.claim).await?.filter(|_| session.cookie_jar().is_none()) {
+            session.set_cookie_jar(jar);
+        }
         session.set_last_capture(Arc::new(services.store.capture(&session.claim).await?.unwrap_or_default()));
     }
     let mut checkpoint = Checkpoint::clone(&session.last_capture().unwrap_or_default());
+    let (jar, downloads) = (session.cookie_jar(), session.packed_downloads());
+    jar.iter().for_each(|jar| checkpoint.cookies.clone_from(&jar.cookies));
     let pages_are_suspect = failures.load(SeqCst) >= TRIES;
     if pages_are_suspect {
         checkpoint.tabs.iter_mut().for_each(|tab| tab.url = "about:blank".into());
     }
     let Progress { last_tab, last_ref, .. } = session.progress();
+    // Only a suspension keeps the forms' values, and only this daemon's has the downloads.
+    let was_suspended = session.was_idle() && checkpoint.tabs.iter().any(|tab| tab.view.is_some());
+    let margin = if downloads.is_some() { 0 } else { REF_MARGIN };
     let (cause, last_ref) = match session.context() {
         Some(_) => ("its Chrome died", last_ref),
-        None if services.is_in_cluster => ("its node was lost or its daemon restarted", last_ref + REF_MARGIN),
-        None => ("the daemon restarted", last_ref + REF_MARGIN),
+        None if services.is_in_cluster => ("its node was lost or its daemon restarted", last_ref + margin),
+        None => ("the daemon restarted", last_ref + margin),
     };
 
     let context = services.warm_pool.context(&session.profile).await?;
@@ -124,14 +141,28 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
         false => error,
     })?;
     context.count_on_from(last_tab, last_ref);
+    if let Some(downloads) = &downloads {
+        downloads::unpack(&context, downloads).await?;
+    }
     let pages = match pages_are_suspect {
         true => "the pages, which crashed Chrome each time",
+        false if was_suspended => "what the pages held only in memory, their history",
         false => "what was typed into the pages, their history",
     };
-    let notice = format!(
-        "the session was restored after {cause}, as of about a second before: {}. Lost: {pages}, refs and downloads",
-        contents_phrase(&restored)
-    );
+    let contents = contents_phrase(&restored);
+    let age = match jar.map_or(0, |jar| jar.storage_lag_seconds) {
+        0 => "as of about a second before".into(),
+        lag => format!("with its cookies as of about a second before, and its storage and tabs as of {lag} s before"),
+    };
+    let lost = if downloads.is_some() { " and refs" } else { ", refs and downloads" };
+    let mut notice = match was_suspended || downloads.is_some() {
+        true => format!("the session had been suspended while idle, and is back: {contents}. Lost: {pages}{lost}"),
+        false => format!("the session was restored after {cause}, {age}: {contents}. Lost: {pages}{lost}"),
+    };
+    let answers = answers(&context, None);
+    if !answers.is_empty() {
+        notice += &format!(". Loaded again: {}", answers.join(", "));
+    }
     announce(session, 0, notice);
     // Any sooner, a half-restored context could be captured over the whole one.
     session.set_context(context);
@@ -139,11 +170,11 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
 }
 
 async fn reload(session: &Session, call: &Call, tab: &Tab) -> Result<()> {
-    let (id, cause, mut tries) = (tab.id, tab.crash_cause(), 0);
+    let (id, cause, posted, mut tries) = (tab.id, tab.crash_cause(), posted_url(tab), 0);
     loop {
         let reloaded = tokio::select! {
             biased;
-            _ = call.bound(revive(call, tab, false), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
+            _ = call.bound(revive(call, tab, posted.is_some()), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
             crash = tab.crash() => Err(crash),
         };
         let Err(crash) = reloaded else { break };
@@ -160,11 +191,26 @@ async fn reload(session: &Session, call: &Call, tab: &Tab) -> Result<()> {
         }
     }
     let kept = "Cookies and storage were kept; what was typed into it was lost";
-    announce(session, id, format!("tab {id} crashed{cause} and was loaded again. {kept}"));
+    let notice = match posted {
+        Some(url) => {
+            format!(
+                "tab {id} crashed{cause} and is blank, because its page ({}) came from a POST. {kept}",
+                shorten(&url, 200)
+            )
+        }
+        None => {
+            let answer: String =
+                answers(&tab.context, Some(id)).iter().map(|answer| format!(". Now {answer}")).collect();
+            format!("tab {id} crashed{cause} and was loaded again. {kept}{answer}")
+        }
+    };
+    announce(session, id, notice);
     Ok(())
 }
 
-fn announce(session: &Session, tab_id: u32, notice: String) {
+fn announce(session: &Session, tab_id: u32, mut notice: String) {
+    // It goes into the log too.
+    session.profile.redact(&mut notice);
     session.publish(Event::new("recovery", tab_id, notice.as_str()));
     session.add_notice(notice);
 }

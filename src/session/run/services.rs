@@ -22,6 +22,8 @@ pub struct Services {
     pub capacity: Arc<Capacity>,
     pub forks: Arc<dyn Forks>,
     pub is_in_cluster: bool,
+    /// With zero, no session is suspended.
+    pub suspend_after: std::time::Duration,
     /// No call starts any more.
     pub draining: CancellationToken,
 }

@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep};
 use super::action_events::ActionEvents;
 use super::recovery::Recovery;
 use super::script::Arrival;
+use super::suspension::suspend_when_idle;
 use super::{Services, log_action};
 use crate::actions::{self, Readings};
 use crate::agent::Agent;
@@ -79,6 +80,7 @@ impl Worker {
                     session.closed.run_until_cancelled(self.recovery.unasked()).await;
                     continue;
                 }
+                () = suspend_when_idle(&session, self.services.suspend_after).boxed() => unreachable!("it never ends"),
                 // A person's input may have put it off.
                 Some(()) = OptionFuture::from(time_left.map(sleep)) => match session.expires_at() {
                     Some(expiry) if expiry <= SystemTime::now() => break Ending::Expired,

@@ -43,6 +43,13 @@ fn files_are_bounded_sealed_and_outlast_the_daemon() {
 }
 
 #[test]
+fn a_flow_that_only_declares_several_functions_fails() {
+    let session = Daemon::shared().session();
+    session.script("File.write('flows/undecided.js', 'function first() {}\\nfunction second() {}')");
+    session.call("eval", json!({"js": "Flow.run('undecided')"})).fails("SCRIPT_FAILED").saying("first, second");
+}
+
+#[test]
 fn a_flow_runs_alike_in_every_form_and_line_ending() {
     let session = Daemon::shared().session();
     for form in [
@@ -52,6 +59,11 @@ fn a_flow_runs_alike_in_every_form_and_line_ending() {
         "function twice(n) { return 2 * n }\nconst own = 0;\nreturn args.read() + twice(own)",
         "let own\n\nargs.read() // The value.",
         "\n\nreturn await args.read()",
+        "const own = 0;\nfunction (args) {\n  return args.read() + own;\n}",
+        "function twice(n) { return 2 * n }\nfunction main(args) {\n  return args.read() + twice(0);\n} // main",
+        "function main(args) {\n\n  return args.read() + twice(0);\n}\nfunction twice(n) { return 2 * n }",
+        "const own = 0;\nconst flow = async args => {\n  return args.read() + own;\n};",
+        "const own = 0;\nargs => {\n  return args.read() + own;\n}",
     ] {
         for text in [form.to_owned(), format!("\u{feff}{}", form.replace('\n', "\r\n"))] {
             session.script(&format!("File.write('flows/forms/one.js', {})", json!(text)));

@@ -50,11 +50,13 @@ fn a_host_that_is_not_a_loopback_name_is_refused() {
 #[test]
 fn a_page_cannot_drive_the_daemon() {
     let page = Page::with("");
-    let url = page.daemon.url("/api/sessions");
+    // Its own daemon's port is closed to it, so it tries another's.
+    let other = Daemon::start(&["--warm-sessions=0"]);
+    let url = other.url("/api/sessions");
     page.js(&format!(
         r#"await fetch("{url}", {{method: "POST", mode: "no-cors", body: '{{"session_id":"by-page"}}'}})"#
     ));
-    page.daemon.get("/api/sessions/by-page").fails("SESSION_NOT_FOUND");
+    other.get("/api/sessions/by-page").fails("SESSION_NOT_FOUND");
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn events_hold_no_secret_and_no_typed_text() {
     page.type_text("#a", "private");
     page.press("§");
     page.call("key_press", json!({"text": "private"})).fails("INVALID_ARGUMENT");
-    page.act("batch", json!({"steps": [{"action": "key_press", "text": "private"}]}));
+    page.call("batch", json!({"steps": [{"action": "key_press", "text": "private"}]})).fails("INVALID_ARGUMENT");
     assert_ne!(page.call("fill", json!({"selector": "#d", "text": "private"})).status, 200);
     page.fill("#c", "private");
     page.type_text("#c", "private");

@@ -23,8 +23,9 @@ fn while_a_person_has_control_changes_are_refused_and_reads_work() {
     page.call("execute_js", json!({"script": "1"})).fails("CONTROL_PAUSED");
     page.call("refresh", json!({})).fails("CONTROL_PAUSED");
     let steps = json!([{"action": "get_text", "selector": "button"}, {"action": "click", "selector": "button"}]);
-    let batch = page.act("batch", json!({"steps": steps}));
-    assert_eq!([&batch["results"][0]["value"], &batch["failure"]["reason"]], ["Go", "CONTROL_PAUSED"]);
+    let failed = page.call("batch", json!({"steps": steps})).fails("CONTROL_PAUSED");
+    let batch: Value = serde_json::from_slice(&failed.body).unwrap();
+    assert_eq!(json!([failed.status, batch["results"][0]["value"], batch["failure"]["step"]]), json!([422, "Go", 2]));
 
     give_control(&page, "agent");
     assert_eq!(page.describe()["handoff_message"], "");

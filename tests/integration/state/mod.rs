@@ -2,6 +2,10 @@
 
 #[cfg(target_os = "linux")]
 mod kills;
+#[cfg(target_os = "linux")]
+mod leaks;
+#[cfg(target_os = "linux")]
+mod losses;
 mod queue;
 #[cfg(target_os = "linux")]
 mod recovery;
@@ -11,3 +15,4 @@ pub mod site;
 mod state_files;
 mod states;
 mod store;
+mod suspension;

@@ -131,7 +131,7 @@ fn a_short_deadline_does_not_cost_a_slow_tab_its_page() {
     session.restart(libc::SIGTERM);
     site.replace("/", app_with("").held());
     let hurried = json!({"steps": [{"action": "list_tabs"}], "timeout_ms": BRIEF_MS});
-    session.act("batch", hurried);
+    session.call("batch", hurried).fails("TIMED_OUT");
     session.restart(libc::SIGTERM);
     site.release("/");
     assert_eq!(column(&session.tabs(), "url"), json!([site.url("/")]));
@@ -294,8 +294,9 @@ fn recovery_does_not_send_a_form_again() {
         session.js("localStorage.l = 'ordered'");
         session.daemon.wait_until_kept("ordered");
         death.strike(&mut session, &site);
-        assert_eq!(session.js("localStorage.l"), "ordered");
-        assert_eq!(site.requests("/order").iter().filter(|request| request.method == "POST").count(), 1, "{death:?}");
+        assert_contains(&session.act("look", json!({}))["notice"], "came from a POST");
+        session.visit(&site.url("/"));
+        assert_eq!((session.js("localStorage.l"), site.requests("/order").len()), (json!("ordered"), 1), "{death:?}");
     }
 }
 

@@ -40,7 +40,12 @@ fn type_and_fill_enter_the_secret_for_its_name() {
     let page = with_secret(Site::new().page("/", "<input id=a><input id=b>"));
     assert_lacks(page.type_text("#a", "{{key}}"), CORE);
     assert_lacks(page.fill("#b", "[{{key}}] {{other}}"), CORE);
-    assert_eq!(page.js("[a.value, b.value]"), json!([SECRET, format!("[{SECRET}] {{{{other}}}}")]));
+    // A script's result is redacted, so the page does the comparing.
+    let expected = json!([SECRET, format!("[{SECRET}] {{{{other}}}}")]);
+    assert_eq!(
+        page.js(&format!("[a.value, b.value].map((value, index) => value === {expected}[index])")),
+        json!([true, true])
+    );
     assert_eq!(page.value("#a"), "{{key}}");
     assert_eq!(page.describe()["secret_names"], json!(["key"]));
 }

@@ -199,7 +199,12 @@ impl Death {
     pub fn deal(self, session: &mut Session) {
         let chrome = Process::of(session.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap();
         match self {
-            Self::Renderer => chrome.renderers().iter().for_each(Process::kill),
+            Self::Renderer => {
+                // Until a killed spare renderer has ended, Chrome may still give it the next page.
+                let renderers = chrome.renderers();
+                renderers.iter().for_each(Process::kill);
+                Process::wait_until_gone(&renderers);
+            }
             Self::Chrome => chrome.kill(),
             Self::Daemon => session.restart(libc::SIGKILL),
         }

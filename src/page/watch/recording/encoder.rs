@@ -35,7 +35,7 @@ impl Encoder {
 
     async fn run(&self, script: String) -> Result<Value> {
         let evaluate = Evaluate { await_promise: Some(true), ..Evaluate::new(script) };
-        let evaluated: Evaluated = self.0.link.call_as(evaluate).await?;
+        let evaluated: Evaluated = self.0.unless_crashed(self.0.link.call_as(evaluate)).await?;
         match evaluated.exception_details {
             Some(thrown) => Err(Error::internal(format!("cannot encode the video: {}", thrown.headline()))),
             None => Ok(evaluated.result.value),

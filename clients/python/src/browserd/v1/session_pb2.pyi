@@ -551,8 +551,8 @@ class Session(google.protobuf.message.Message):
     id: builtins.str
     """Its id."""
     status: builtins.str
-    """`ready`; `busy` while an action runs; `suspended` from the death of its Chrome or daemon until
-    its next action.
+    """`ready`; `busy` while an action runs; `suspended` once it has been idle, or its Chrome or daemon
+    has died, until its next action.
     """
     url: builtins.str
     """The active tab's URL."""

@@ -677,8 +677,8 @@ export type Session = Message<"browserd.v1.Session"> & {
   id: string;
 
   /**
-   * `ready`; `busy` while an action runs; `suspended` from the death of its Chrome or daemon until
-   * its next action.
+   * `ready`; `busy` while an action runs; `suspended` once it has been idle, or its Chrome or daemon
+   * has died, until its next action.
    *
    * @generated from field: string status = 2;
    */
