@@ -59,7 +59,7 @@ check-users: chrome
 
 # The tests that touch the store, with PostgreSQL in SQLite's place.
 check-postgres: chrome
-	scripts/cluster.sh with-postgres cargo test --locked --test integration -- \
+	scripts/cluster.sh with-postgres cargo test --locked --test integration -- --include-ignored \
 		::store:: ::states:: ::files:: ::state_files:: ::sessions:: ::recovery:: ::losses:: ::suspension:: ::kills:: ::tenants:: ::draining::
 
 check-cluster: chrome

@@ -57,7 +57,8 @@ async def test_a_secret_is_typed_by_name_and_never_shown(machine: Machine, site:
         greeted = await call(client, "interact", action="click", selector="button")
         assert '"Hello, {{pin}}"' in greeted
         assert "tr0ub4dor" not in tools + filled + greeted
-        assert machine.cli("execute_js", "who.value", "--session", "mine", "--timeout-ms=30000") == "tr0ub4dor\n"
+        compared = machine.cli("execute_js", "who.value == 'tr0ub4dor'", "--session", "mine", "--timeout-ms=30000")
+        assert compared == "true\n"
 
         await call(client, "interact", action="navigate", url=site.replace("127.0.0.1", "localhost"))
         refused = await client.call_tool("interact", {**fill, "timeout_ms": 30_000})

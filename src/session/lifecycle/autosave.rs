@@ -74,7 +74,7 @@ impl Autosave {
     }
 
     /// Saves all for the next daemon, the small things first.
-    pub async fn finish(&mut self) {
+    pub async fn finish(&mut self, least_time: Duration) {
         if self.cookies.session.living_context().is_some_and(|context| tracking::has_unsaved(&context)) {
             self.cookies.note_lag();
         }
@@ -82,11 +82,11 @@ impl Autosave {
             let _ = self.rest.write_record().await;
             self.cookies.save().await
         };
-        // A Chrome that does not even give its cookies is not waited for again.
-        let time_limit =
-            timeout(LAST_COOKIES_TIMEOUT, small_things).await.map_or(LAST_COOKIES_TIMEOUT, |_| LAST_CAPTURE_TIMEOUT);
-        let is_late = timeout(time_limit, self.rest.save(&self.cookies)).await.is_err();
-        if !is_late || time_limit == LAST_CAPTURE_TIMEOUT {
+        // A Chrome that does not even give its cookies is not waited for long.
+        let answers = timeout(LAST_COOKIES_TIMEOUT, small_things).await.is_ok();
+        let time_limit = least_time.max(if answers { LAST_CAPTURE_TIMEOUT } else { LAST_COOKIES_TIMEOUT });
+        let is_saved = timeout(time_limit, self.rest.save(&self.cookies)).await.is_ok();
+        if answers || is_saved {
             let _ = timeout(LAST_COOKIES_TIMEOUT, self.cookies.save()).await;
         }
     }

@@ -1,6 +1,7 @@
 //! A session's task from start to end, and what then becomes of its record: deleted, kept, or handed over.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use tokio::time::sleep;
@@ -66,7 +67,8 @@ impl Sessions {
     }
 
     async fn hand_over(&self, session: &Session, mut autosave: Autosave) {
-        autosave.finish().await;
+        // A node's sessions are all saved at once, and nothing else waits for it to stop.
+        autosave.finish(if self.cluster.is_some() { self.drain_time } else { Duration::ZERO }).await;
         session.give_up();
         session.end_pages();
         // If this fails, the end of the node's lease or its sweep does as much.

@@ -37,7 +37,7 @@ pub struct Sessions {
     pub(super) store: Arc<Store>,
     /// A daemon on its own has none.
     pub(super) cluster: Option<Arc<Cluster>>,
-    drain_time: Duration,
+    pub(super) drain_time: Duration,
     /// The `allowed_hosts` of the model's session at `/mcp` as last seen, which outlast that session.
     #[cfg(feature = "mcp")]
     pub mcp_hosts: Arc<parking_lot::Mutex<Option<crate::egress::AllowedHosts>>>,

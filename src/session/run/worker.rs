@@ -66,6 +66,7 @@ impl Worker {
 
     pub async fn work(mut self) -> Ending {
         let (session, draining) = (self.session.clone(), self.services.draining.clone());
+        let store = self.services.store.clone();
         let ending = loop {
             let time_left =
                 session.expires_at().map(|expiry| expiry.duration_since(SystemTime::now()).unwrap_or_default());
@@ -80,7 +81,7 @@ impl Worker {
                     session.closed.run_until_cancelled(self.recovery.unasked()).await;
                     continue;
                 }
-                () = suspend_when_idle(&session, self.services.suspend_after).boxed() => unreachable!("it never ends"),
+                () = suspend_when_idle(&session, &store, self.services.suspend_after).boxed() => unreachable!("it never ends"),
                 // A person's input may have put it off.
                 Some(()) = OptionFuture::from(time_left.map(sleep)) => match session.expires_at() {
                     Some(expiry) if expiry <= SystemTime::now() => break Ending::Expired,

@@ -165,6 +165,27 @@ fn a_store_of_version_5_opens_whole() {
 }
 
 #[test]
+#[ignore = "it needs the PostgreSQL of `make check-postgres`"]
+fn a_postgresql_store_of_version_1_opens_whole() {
+    let site = app();
+    let mut session = Daemon::start(&[]).session();
+    session.visit(&site.url("/"));
+    session.store("ada");
+    session.save("login");
+    session.daemon.stop(libc::SIGTERM);
+    // What is left is all that the first release wrote, whose captures had the only cookies.
+    let undoing = [
+        "DROP TABLE cookie_jars",
+        "ALTER TABLE sessions DROP is_idle",
+        "DELETE FROM _sqlx_migrations WHERE version > 1",
+    ];
+    undoing.into_iter().for_each(|statement| drop(query(session.daemon.store.as_ref().unwrap(), statement)));
+    session.daemon = session.daemon.successor().start();
+    assert_eq!(session.held(), filled("ada"));
+    assert_contains(session.daemon.export("login", "browserd"), "ada-cookie");
+}
+
+#[test]
 fn a_damaged_store_is_named_and_left_as_it_is() {
     let in_sqlite = |serve: Serve| serve.env("BROWSERD_STORE", "");
     let daemon = in_sqlite(Serve::new()).start();

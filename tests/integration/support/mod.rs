@@ -24,10 +24,11 @@ use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-#[cfg(all(target_os = "linux", feature = "mcp"))]
 pub use cluster::{CLUSTER_SCRIPT, Cluster, Postgres};
 pub use daemon::{Daemon, LOOPBACK_ONLY, Serve};
 pub use home::database_has;
+#[cfg(all(target_os = "linux", feature = "mcp"))]
+pub use home::query;
 pub use http::Answer;
 pub use image::{Image, base64, bytes};
 pub use lines::Lines;
