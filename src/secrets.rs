@@ -69,13 +69,12 @@ impl Redactor {
     pub fn new(secrets: &[Secret], passwords: &[String]) -> Option<Self> {
         let mut replacements = Vec::new();
         for secret in secrets {
-            let json = serde_json::Value::from(secret.value.as_str()).to_string();
             let html = secret.value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
             let collapsed = secret.value.split_whitespace().collect::<Vec<_>>().join(" ");
             // The placeholder stands for itself, so that redacting twice changes nothing.
             let forms = [
                 secret.value.clone(),
-                json[1..json.len() - 1].into(),
+                json_form(&secret.value),
                 html.replace('"', "&quot;"),
                 html,
                 collapsed,
@@ -95,10 +94,10 @@ impl Redactor {
         builder.match_kind(MatchKind::LeftmostLongest).ascii_case_insensitive(true);
         let finder =
             builder.build(replacements.iter().map(|(pattern, _)| pattern)).expect("the patterns are bounded in size");
-        let logged = passwords.iter().filter(is_unknown).flat_map(|password| {
-            let json = serde_json::Value::from(password.as_str()).to_string();
-            [password.clone(), json[1..json.len() - 1].into()].into_iter().chain(url_forms(password))
-        });
+        let logged = passwords
+            .iter()
+            .filter(is_unknown)
+            .flat_map(|password| [password.clone(), json_form(password)].into_iter().chain(url_forms(password)));
         let mut logged_passwords: Vec<_> = logged.filter(|form| !form.is_empty()).collect();
         logged_passwords.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         logged_passwords.dedup();
@@ -192,6 +191,12 @@ impl Redactor {
 
 pub fn is_in_url(value: &str, url: &str) -> bool {
     url_forms(value).iter().any(|form| !form.is_empty() && url.contains(form))
+}
+
+/// As it stands between the quotes of a JSON string.
+fn json_form(value: &str) -> String {
+    let json = serde_json::Value::from(value).to_string();
+    json[1..json.len() - 1].into()
 }
 
 /// As a form, a script and the browser itself would put it into each part of a URL.

@@ -34,7 +34,7 @@ impl Store {
 
     /// Counts an idle session against the quota again, if that has room.
     pub async fn end_idling(&self, claim: &Claim, quota: usize) -> Result<()> {
-        let mut transaction = self.database.begin(&format!("sessions of {}", self.tenant)).await?;
+        let mut transaction = self.database.begin(&self.quota_lock()).await?;
         transaction.run(claim.statement("UPDATE sessions SET is_idle = 0 WHERE life = $1 AND fence = $2")).await?;
         let (count,): (i64,) = transaction.rows(self.counting()).await?[0];
         check_session_quota(quota, (count as usize).saturating_sub(1), 1)?;
@@ -48,7 +48,7 @@ impl Store {
         if let ([record], None) = (records, quota) {
             return check(record, self.database.run(self.insertion(record)?).await?);
         }
-        let mut transaction = self.database.begin(&format!("sessions of {}", self.tenant)).await?;
+        let mut transaction = self.database.begin(&self.quota_lock()).await?;
         if let Some(quota) = quota {
             let (count,): (i64,) = transaction.rows(self.counting()).await?[0];
             check_session_quota(quota, count as usize, records.len())?;
@@ -84,6 +84,11 @@ impl Store {
         let delete = sql("DELETE FROM sessions WHERE life IN
             (SELECT life FROM sessions WHERE node IS NULL AND expires_at < $1 FOR UPDATE SKIP LOCKED)");
         self.database.run(delete.bind(to_millis(SystemTime::now()))).await.map(drop)
+    }
+
+    /// Whoever adds to the count of a tenant's sessions holds this lock.
+    fn quota_lock(&self) -> String {
+        format!("sessions of {}", self.tenant)
     }
 
     fn counting(&self) -> Statement<'_> {

@@ -70,8 +70,7 @@ impl Session {
 
     /// Whether it holds nothing that a suspension would free.
     pub fn is_idle(&self) -> bool {
-        let state = self.state.lock();
-        state.is_idle && state.quota_permit.is_none()
+        self.state.lock().holds_nothing()
     }
 
     /// Gives up its browser, its place and its share of the quota. It brings a last capture if its Chrome lives.
@@ -96,6 +95,11 @@ impl Session {
 }
 
 impl State {
+    /// An idle session takes its share of the quota back before it has a browser again.
+    pub(super) fn holds_nothing(&self) -> bool {
+        self.is_idle && self.quota_permit.is_none()
+    }
+
     /// Pages that die with their Chrome look closed and empty on the way, so what was read of them is no good.
     fn lives_in(&self, context: &Arc<Context>) -> bool {
         !context.is_lost() && self.context.as_ref().is_some_and(|own| Arc::ptr_eq(own, context))

@@ -248,7 +248,7 @@ impl Session {
             last_tab,
             last_ref,
             last_event: self.watchers.timeline.last_sequence(),
-            is_idle: state.is_idle && state.quota_permit.is_none(),
+            is_idle: state.holds_nothing(),
         }
     }
 

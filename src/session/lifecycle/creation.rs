@@ -33,7 +33,7 @@ impl Sessions {
         }
         let inherits = host_memory::inherit(&self.store, &mut request).await?;
         let profile = Profile::new(&self.warm_pool.defaults, Ok(request.clone()));
-        let hosts = profile.settings()?.allowed_hosts.written();
+        profile.settings()?;
         let checkpoint = match request.snapshot_name.as_str() {
             "" => None,
             name => Some(self.store.state(name).await?.1),
@@ -46,7 +46,7 @@ impl Sessions {
             session.add_notice(format!(
                 "an earlier session of this id has expired, and this one is kept to its allowed_hosts ({}). \
                  Closing it lifts that",
-                shorten(&hosts.join(", "), 200)
+                shorten(&request.allowed_hosts.join(", "), 200)
             ));
         }
         Ok(self.admit(vec![session]).await?.remove(0))

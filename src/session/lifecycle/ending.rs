@@ -62,8 +62,7 @@ impl Sessions {
         self.unlist(session);
         session.close();
         let mut erased = session.erased.subscribe();
-        let erased = erased.wait_for(Option::is_some).await.expect("the session has the sender").clone();
-        erased.unwrap_or(Ok(()))
+        erased.wait_for(Option::is_some).await.expect("the session has the sender").clone().unwrap_or(Ok(()))
     }
 
     async fn hand_over(&self, session: &Session, mut autosave: Autosave) {

@@ -112,13 +112,14 @@ impl Sessions {
 
     /// Runs any action. Dropping the future tells the session that the caller has hung up.
     pub async fn run(&self, mut action: Action, deadline: Option<Instant>) -> Result<Reply> {
-        let (description, options) = (action.description(), action.options().clone());
+        let description = action.description();
         let outlives_sessions = matches!(action, Action::CloseSession(_))
             || (description.runs == Runs::OnStore && description.has_effect());
-        if !outlives_sessions || options.request_id.is_empty() {
+        if !outlives_sessions || action.options().request_id.is_empty() {
             return self.run_once(action, deadline).await;
         }
         actions::validate(&action).map_err(|error| error.about(actions::subject(&action)))?;
+        let options = action.options().clone();
         // Callers choose their ids for one session, and another's caller may choose the same.
         action.options_mut().request_id = format!("{}/{}", action.session_id(), options.request_id);
         let running = self.request_ids.once(action, |mut action, _| {

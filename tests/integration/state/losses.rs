@@ -1,17 +1,10 @@
 //! What a crash or a stop must not cost a session, and what a recovery must not do.
 
-use std::io::Write;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::state::site::*;
 use crate::support::*;
-
-fn session_at(site: &Site) -> Session {
-    let session = Daemon::start(&["--warm-sessions=0"]).session();
-    session.visit(&site.url("/"));
-    session
-}
 
 #[test]
 fn a_cookie_that_a_worker_or_a_download_gets_is_kept() {
@@ -118,16 +111,13 @@ fn a_call_that_is_cancelled_before_it_has_acted_never_acts() {
         [("one", click.clone()), ("two", json!({"action": "batch", "steps": [click], "timeout_ms": 600_000}))]
     {
         call["request_id"] = id.into();
-        let (path, body) = (format!("/sessions/{}/interact", page.id), call.to_string());
-        let stream = std::net::TcpStream::connect(&page.daemon.address).unwrap();
-        write!(&stream, "POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len())
-            .unwrap();
+        let stream = page.begin(&call);
         wait_until("it waits for the button", || page.describe()["status"] == "busy");
         drop(stream);
         // If the click still waited, this would wait behind it.
         page.js("window.paid = 0; document.body.innerHTML = '<button onclick=paid++>Pay</button>'");
         assert_eq!(page.js("paid"), 0);
-        page.daemon.post(&path, call).ok();
+        page.daemon.post(&format!("/sessions/{}/interact", page.id), call).ok();
         assert_eq!(page.js("document.body.innerHTML = ''; paid"), 1);
     }
 }

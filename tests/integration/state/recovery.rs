@@ -1,13 +1,13 @@
 //! Sessions that come back after the death of a renderer, of Chrome or of the daemon.
 
-use std::io::Write;
-
 use crate::state::site::*;
 use crate::support::*;
 
-fn session_at(site: &Site) -> Session {
-    let session = Daemon::start(&["--warm-sessions=0"]).session();
-    session.visit(&site.url("/"));
+/// A session whose daemon has restarted, and whose page will not load again until the site releases it.
+fn slow_to_recover(site: &Site) -> Session {
+    let mut session = session_at(site);
+    session.restart(libc::SIGTERM);
+    site.replace("/", app_with("").held());
     session
 }
 
@@ -127,9 +127,7 @@ fn a_database_is_still_kept_after_its_tab_has_closed_or_crashed() {
 #[test]
 fn a_short_deadline_does_not_cost_a_slow_tab_its_page() {
     let site = app();
-    let mut session = session_at(&site);
-    session.restart(libc::SIGTERM);
-    site.replace("/", app_with("").held());
+    let mut session = slow_to_recover(&site);
     let hurried = json!({"steps": [{"action": "list_tabs"}], "timeout_ms": BRIEF_MS});
     session.call("batch", hurried).fails("TIMED_OUT");
     session.restart(libc::SIGTERM);
@@ -140,12 +138,8 @@ fn a_short_deadline_does_not_cost_a_slow_tab_its_page() {
 #[test]
 fn a_recovery_goes_on_when_its_caller_gives_up() {
     let site = app();
-    let mut session = session_at(&site);
-    session.restart(libc::SIGTERM);
-    site.replace("/", app_with("").held());
-    let stream = std::net::TcpStream::connect(session.daemon.url("").trim_start_matches("http://")).unwrap();
-    let (path, body) = (format!("/sessions/{}/interact", session.id), r#"{"action": "list_tabs"}"#);
-    write!(&stream, "POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    let session = slow_to_recover(&site);
+    let stream = session.begin(&json!({"action": "list_tabs"}));
     wait_until("the page is asked for again", || site.requests("/").len() == 2);
     drop(stream);
     site.release("/");
@@ -156,9 +150,7 @@ fn a_recovery_goes_on_when_its_caller_gives_up() {
 #[test]
 fn a_viewport_set_during_a_recovery_holds() {
     let site = app();
-    let mut session = session_at(&site);
-    session.restart(libc::SIGTERM);
-    site.replace("/", app_with("").held());
+    let session = slow_to_recover(&site);
     session.during("list_tabs", json!({}), || {
         wait_until("the page is asked for again", || site.requests("/").len() == 2);
         session.act("update_session", json!({"viewport": {"width": 390, "height": 844}}));
@@ -184,9 +176,7 @@ fn a_typed_password_stays_masked_after_chrome_dies_and_in_a_fork() {
 #[test]
 fn a_renderer_that_dies_before_a_restored_page_has_come_does_not_cost_the_tab_its_page() {
     let site = app();
-    let mut session = session_at(&site);
-    session.restart(libc::SIGTERM);
-    site.replace("/", app_with("").held());
+    let session = slow_to_recover(&site);
     session.during("list_tabs", json!({}), || {
         wait_until("the page is asked for again", || site.requests("/").len() == 2);
         let renderers = Process::of(session.daemon.pid).unwrap().renderers();

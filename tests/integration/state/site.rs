@@ -1,6 +1,8 @@
 //! What the tests of states and of recovery share: a site that stores things, and ways to die.
 
 use std::fs;
+use std::io::Write;
+use std::net::TcpStream;
 use std::sync::Arc;
 
 use crate::support::*;
@@ -41,6 +43,12 @@ pub fn app() -> Site {
     })
 }
 
+pub fn session_at(site: &Site) -> Session {
+    let session = Daemon::start(&["--warm-sessions=0"]).session();
+    session.visit(&site.url("/"));
+    session
+}
+
 pub fn app_with(html: &str) -> Reply {
     Reply::html(&format!("{APP}{html}"))
 }
@@ -60,6 +68,14 @@ pub fn fresh_name() -> String {
 }
 
 impl Session {
+    /// Sends an action without waiting for its reply. Dropping the result hangs up.
+    pub fn begin(&self, action: &Value) -> TcpStream {
+        let (stream, body) = (TcpStream::connect(&self.daemon.address).unwrap(), action.to_string());
+        let head = format!("POST /sessions/{}/interact HTTP/1.1\r\nHost: localhost", self.id);
+        write!(&stream, "{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        stream
+    }
+
     #[track_caller]
     pub fn visit(&self, url: &str) -> Value {
         self.act("navigate", json!({"url": url}))
