@@ -63,7 +63,7 @@ check-postgres: chrome
 		::store:: ::states:: ::files:: ::state_files:: ::sessions:: ::recovery:: ::losses:: ::suspension:: ::kills:: ::tenants:: ::draining::
 
 check-cluster: chrome
-	@scripts/cluster.sh install
+	@scripts/cluster.sh install pgbouncer
 	cargo test --locked --test integration -- --ignored cluster::
 
 endurance: chrome

@@ -1,5 +1,6 @@
 # A cluster of browserd nodes. docs/cluster.md says what it needs, and how far it has been run. First:
 #   kubectl create secret generic browserd --from-literal=store=postgres://… --from-literal=state-key=… --from-literal=token=…
+# and copy seccomp.json to /var/lib/kubelet/seccomp/browserd.json on each machine.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -24,8 +25,8 @@ spec:
         runAsNonRoot: true
         runAsUser: 10001
         fsGroup: 10001
-        # The default profile refuses the user namespaces of Chrome's sandbox. docs/deploying.md has a better way.
-        seccompProfile: { type: Unconfined }
+        # The default profile refuses the user namespaces of Chrome's sandbox.
+        seccompProfile: { type: Localhost, localhostProfile: browserd.json }
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname

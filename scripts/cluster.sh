@@ -3,9 +3,10 @@
 #
 #   cluster.sh run BROWSERD [FLAG...]   PostgreSQL, HAProxy and three nodes, until Ctrl-C. It leaves nothing behind.
 #   cluster.sh with-postgres COMMAND... Runs the command with BROWSERD_TEST_STORE set to a PostgreSQL of its own.
-#   cluster.sh install                  Gets PostgreSQL and HAProxy, if they are missing.
+#   cluster.sh install [PACKAGE...]     Gets PostgreSQL, HAProxy and any PACKAGE, if they are missing.
 #   cluster.sh postgres DIR PORT        Only PostgreSQL. DIR/url says how to reach it.
 #   cluster.sh haproxy PORT NODE...     Only HAProxy.
+#   cluster.sh pgbouncer DIR PORT TO    Only PgBouncer, before the PostgreSQL at the port TO. It needs PGPASSWORD.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
 script=$(realpath "$0")
@@ -15,6 +16,9 @@ install() {
   type -P initdb >/dev/null || missing+=(postgresql)
   # Not `command -v`, which would find the function of that name below.
   type -P haproxy >/dev/null || missing+=(haproxy)
+  for package; do
+    type -P "$package" >/dev/null || missing+=("$package")
+  done
   [ ${#missing[@]} = 0 ] && return
   if ! command -v apt-get >/dev/null; then
     echo "Install ${missing[*]}, and put the programs on PATH." >&2
@@ -47,6 +51,16 @@ postgres() {
 haproxy() {
   BROWSERD_FRONT=127.0.0.1:$1 BROWSERD_NODE1=$2 BROWSERD_NODE2=$3 BROWSERD_NODE3=$4 \
     exec haproxy -db -f "$(dirname "$script")/../deploy/haproxy.cfg"
+}
+
+pgbouncer() {
+  cd "$1"
+  echo "\"browserd\" \"$PGPASSWORD\"" >users
+  printf '%s\n' '[databases]' "* = host=127.0.0.1 port=$3" '[pgbouncer]' 'listen_addr = 127.0.0.1' "listen_port = $2" \
+    'unix_socket_dir =' 'auth_type = scram-sha-256' 'auth_file = users' >pgbouncer.ini
+  # PgBouncer refuses to run as root.
+  [ "$(id -u)" = 0 ] && chown -R postgres . && exec pgbouncer -u postgres pgbouncer.ini
+  exec pgbouncer pgbouncer.ini
 }
 
 answers() { (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
@@ -130,6 +144,6 @@ with_postgres() {
 }
 
 case ${1:-} in
-  run | with-postgres | install | postgres | haproxy) "${1/-/_}" "${@:2}" ;;
-  *) sed -n '2,8s/^# \?//p' "$script" >&2; exit 2 ;;
+  run | with-postgres | install | postgres | haproxy | pgbouncer) "${1/-/_}" "${@:2}" ;;
+  *) sed -n '2,9s/^# \?//p' "$script" >&2; exit 2 ;;
 esac

@@ -11,6 +11,7 @@ pub const SELECTOR_BYTES: usize = 8 * KIB;
 pub const TEXT_BYTES: usize = MIB;
 /// Chrome's own limit.
 pub const URL_BYTES: usize = 2 * MIB;
+pub const CLIPBOARD_BYTES: usize = 16 * MIB;
 pub const ID_BYTES: usize = 256;
 pub const MESSAGE_BYTES: usize = 64 * MIB;
 /// What a gRPC client takes unless it is told otherwise.

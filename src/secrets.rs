@@ -125,23 +125,6 @@ impl Redactor {
         }
     }
 
-    /// Redacts the strings and keys of a script's result.
-    pub fn redact_result(&self, value: &mut prost_types::Value) {
-        use prost_types::value::Kind;
-        match &mut value.kind {
-            Some(Kind::StringValue(text)) => self.redact(text),
-            Some(Kind::ListValue(list)) => list.values.iter_mut().for_each(|item| self.redact_result(item)),
-            Some(Kind::StructValue(object)) => {
-                for (mut key, mut item) in std::mem::take(&mut object.fields) {
-                    self.redact(&mut key);
-                    self.redact_result(&mut item);
-                    object.fields.insert(key, item);
-                }
-            }
-            _ => {}
-        }
-    }
-
     pub fn redact(&self, text: &mut String) {
         let mut redacted = String::new();
         let whole = text.as_str();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
+use tokio_rustls::rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier, crypto};
 
 use crate::error::Result;
 use crate::locations::read_pem;
@@ -17,14 +17,17 @@ pub fn chosen_authority() -> Result<Option<String>> {
 }
 
 /// Trusts these certificates in PEM form, or else those of the system.
-#[allow(deprecated, reason = "ring has no post-quantum keys, but builds with no more than a C compiler")]
 pub fn connector(authority: Option<&str>) -> TlsConnector {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(match authority {
         Some(pem) => CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect(),
         None => rustls_native_certs::load_native_certs().certs,
     });
+    Arc::new(client_builder().with_root_certificates(roots).with_no_client_auth()).into()
+}
+
+#[allow(deprecated, reason = "ring has no post-quantum keys, but builds with no more than a C compiler")]
+pub fn client_builder() -> ConfigBuilder<ClientConfig, WantsVerifier> {
     let builder = ClientConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().expect("ring has the default versions");
-    Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into()
+    builder.with_safe_default_protocol_versions().expect("ring has the default versions")
 }

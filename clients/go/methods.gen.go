@@ -263,7 +263,8 @@ func (s *Session) ListDownloads(ctx context.Context, options ...ListDownloadsOpt
 // ReadDownload waits for a download to finish, 30 s by default, and streams its bytes. Does not wait in the
 // session's queue.
 //
-//   - downloadId: The download's `id`. Default: the newest. Pass "" for none.
+//   - downloadId: The download's `id`. Default: the newest, unless that has been read and a changing action
+//     has run since. Then the call waits for a new one. Pass "" for none.
 func (s *Session) ReadDownload(ctx context.Context, downloadId string, options ...ReadDownloadOptions) iter.Seq2[*pb.ReadDownloadResponse, error] {
 	return stream[*pb.ReadDownloadResponse](ctx, s.caller, newReadDownloadCall(downloadId, options))
 }

@@ -14,7 +14,7 @@ use crate::limits;
 use crate::page::Tab;
 use crate::page::storage::{self, Tabs, Thoroughness};
 use crate::store::Store;
-use crate::words::{choose, quote};
+use crate::words::{choose, quote, shorten};
 
 pub async fn save_state(call: &Call, tab: &Tab, request: SaveStateRequest, store: &Store) -> Result<SaveStateResponse> {
     let name = checked_name(&request.snapshot_name)?;
@@ -63,11 +63,12 @@ async fn dispatch(store: &Store, action: Action, allow_file_urls: bool) -> Resul
             let for_playwright =
                 choose("format", &request.format, &[("browserd", false), ("playwright", true)])?.unwrap_or(false);
             let (_, checkpoint) = store.state(checked_name(&request.snapshot_name)?).await?;
-            ExportStateResponse {
-                content: if for_playwright { checkpoint.to_playwright() } else { checkpoint.to_json() },
-                ..Default::default()
-            }
-            .into()
+            let (content, left_out) =
+                if for_playwright { checkpoint.to_playwright() } else { (checkpoint.to_json(), Default::default()) };
+            let left_out = shorten(&Vec::from_iter(left_out).join("; "), 1000);
+            let notice =
+                if left_out.is_empty() { left_out } else { format!("Playwright's file leaves out {left_out}") };
+            ExportStateResponse { content, notice, ..Default::default() }.into()
         }
         Action::ImportState(request) => {
             let name = checked_name(&request.snapshot_name)?;

@@ -24,10 +24,11 @@ pub use read::readings::Readings;
 pub use redaction::redact;
 pub use validation::{validate, validate_options};
 
-use crate::api::{Action, Reply};
+use crate::api::{Action, Changes, Reply};
 use crate::call::Call;
 use crate::error::{Input, Reason, Result};
 use crate::page::navigation::{Until, stall, unblock};
+use crate::page::network::downloads;
 use crate::page::{Context, Tab, bridge, outcome};
 use crate::words::quote;
 
@@ -97,6 +98,9 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
     let (description, settle) = (action.description(), call.options.settle);
     if description.has_receipt() {
         outcome::begin_record(&tab.context);
+    }
+    if description.changes == Changes::Page {
+        downloads::note_action(&tab.context);
     }
     // A navigation does its own waiting, as far as its caller asked.
     let until = navigation::until(&action)?;

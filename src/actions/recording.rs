@@ -35,8 +35,8 @@ pub async fn stop_recording(call: &Call, tab: &Tab, watchers: &Arc<Watchers>) ->
         webvtt: recorded.webvtt,
         download: Some(recorded.download),
         duration_ms: recorded.duration_ms,
-        width: recorded.size.0,
-        height: recorded.size.1,
+        width: recorded.width,
+        height: recorded.height,
         truncated: recorded.is_cut,
         ..Default::default()
     })

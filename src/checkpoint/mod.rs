@@ -3,11 +3,14 @@
 
 mod cookie_files;
 mod playwright;
+mod playwright_export;
+mod storage_key;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub use storage_key::StorageKey;
 
 use crate::address;
 use crate::api::from_json;
@@ -17,16 +20,23 @@ use crate::error::{Error, Result};
 use crate::words::{count, quote, shorten};
 
 const FORMAT: &str = "browserd-state";
-const VERSION: u64 = 1;
+const REPLACEMENT: &str = "\\ufffd";
+const VERSION: u64 = 2;
 
 /// A value is a string, or the tagged form of one that holds half a surrogate pair.
 pub type Items = BTreeMap<String, Value>;
+
+/// The origins whose storage comes from a browser that did not partition it, and so may be that of a frame. Each of an
+/// origin's partitions begins as a copy of it, and those that have had theirs are listed.
+pub type Unpartitioned = BTreeMap<String, BTreeSet<StorageKey>>;
 
 #[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]
 pub struct Checkpoint {
     pub cookies: Vec<Cookie>,
-    pub origins: BTreeMap<String, Storage>,
+    pub origins: BTreeMap<StorageKey, Storage>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unpartitioned: Unpartitioned,
     pub tabs: Vec<SavedTab>,
     /// What had to be left out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -88,6 +98,9 @@ pub struct ObjectStore {
     pub name: String,
     pub key_path: Value,
     pub auto_increment: bool,
+    /// What its key generator gives next. Records that have been deleted may have had higher keys than those left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_key: Option<u64>,
     pub indexes: Vec<Index>,
     /// Keys and values, tagged as src/injected/standalone/storage.js does.
     pub records: Vec<(Value, Value)>,
@@ -108,8 +121,7 @@ pub struct SavedTab {
     pub url: String,
     pub title: String,
     pub active: bool,
-    /// By origin.
-    pub session_storage: BTreeMap<String, Items>,
+    pub session_storage: BTreeMap<StorageKey, Items>,
     /// The scroll position and the form values, as src/injected/act/view.js gives them.
     pub view: Option<Value>,
     /// The page answered a form, so a GET of its URL is another request than the one that gave it.
@@ -160,11 +172,18 @@ impl Checkpoint {
             Error::invalid(format!("this is not a browserd state: {}{}", shorten(found, 200), shorten(expected, 200)))
         };
         match serde_json::from_slice::<Header>(json).map_err(invalid)?.version {
+            1 => serde_json::from_slice(json).map(Self::into_unpartitioned).map_err(invalid),
             VERSION => serde_json::from_slice(json).map_err(invalid),
             other => Err(Error::invalid(format!(
-                "the state has version {other}, and this browserd reads version {VERSION}. Upgrade it"
+                "the state has version {other}, and this browserd reads up to version {VERSION}. Upgrade it"
             ))),
         }
+    }
+
+    fn into_unpartitioned(mut self) -> Self {
+        let keys = self.origins.keys().chain(self.tabs.iter().flat_map(|tab| tab.session_storage.keys()));
+        self.unpartitioned = keys.map(|key| (key.origin().into(), BTreeSet::new())).collect();
+        self
     }
 
     /// Reads any of the files that ImportState takes.
@@ -179,7 +198,10 @@ impl Checkpoint {
             None => return Err(Error::required("content")),
             Some('{' | '[') => match from_json::value(content.as_bytes())? {
                 file if file["format"] == FORMAT => Self::from_json(content.as_bytes())?,
-                file if file["cookies"].is_array() || file["origins"].is_array() => playwright::import(&file)?,
+                file if file["cookies"].is_array() || file["origins"].is_array() => {
+                    let checkpoint = playwright::import(&file)?.into_unpartitioned();
+                    if content == given { checkpoint } else { playwright::with_lone_surrogates(checkpoint, given) }
+                }
                 Value::Array(cookies) => Self { cookies: cookie_files::from_json(&cookies)?, ..Self::default() },
                 _ => {
                     return Err(Error::invalid(
@@ -189,10 +211,13 @@ impl Checkpoint {
             },
             Some(_) => Self { cookies: cookie_files::from_text(content)?, ..Self::default() },
         };
-        if content != given {
+        if content.matches(REPLACEMENT).count() > given.matches(REPLACEMENT).count() + checkpoint.lone_surrogates() {
             checkpoint.notes.push("half of a character, as of a cut emoji, has become U+FFFD".into());
         }
         checkpoint.origins = with_checked_origins(checkpoint.origins)?;
+        let unpartitioned =
+            checkpoint.unpartitioned.into_iter().map(|(origin, keys)| Ok((address::origin(&origin)?, keys)));
+        checkpoint.unpartitioned = unpartitioned.collect::<Result<_>>()?;
         for tab in &mut checkpoint.tabs {
             tab.url = address::page_url(&tab.url, allow_file_urls)
                 .map_err(|error| error.about(format!("the tab {}", quote(&tab.url))))?
@@ -208,8 +233,15 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
-    pub fn to_playwright(&self) -> String {
-        playwright::export(self).to_string()
+    /// How many halves of a character its localStorage has kept, going by the text that stands beside each such value.
+    fn lone_surrogates(&self) -> usize {
+        let values = self.origins.values().flat_map(|storage| storage.local_storage.values());
+        values.filter_map(|value| value["lossy"].as_str()).map(|text| text.matches('\u{fffd}').count()).sum()
+    }
+
+    /// Playwright's storage-state file, and what that had no form for.
+    pub fn to_playwright(&self) -> (String, BTreeSet<String>) {
+        playwright_export::export(self)
     }
 
     pub fn active_tab(&self) -> Option<&SavedTab> {
@@ -236,8 +268,8 @@ impl Cookie {
     }
 }
 
-fn with_checked_origins<T>(by_origin: BTreeMap<String, T>) -> Result<BTreeMap<String, T>> {
-    by_origin.into_iter().map(|(origin, value)| Ok((address::origin(&origin)?, value))).collect()
+fn with_checked_origins<T>(by_key: BTreeMap<StorageKey, T>) -> Result<BTreeMap<StorageKey, T>> {
+    by_key.into_iter().map(|(key, value)| Ok((key.checked()?, value))).collect()
 }
 
 #[cfg(test)]
@@ -251,12 +283,12 @@ mod tests {
         let origins = [("https://a", 5000), ("https://b", 10), ("https://c", 9000), ("https://d", 7000)];
         let whole = Checkpoint {
             cookies: vec![Cookie::default()],
-            origins: origins.map(|(origin, bytes)| (origin.into(), of(bytes))).into(),
+            origins: origins.map(|(origin, bytes)| (StorageKey::first_party(origin), of(bytes))).into(),
             ..Checkpoint::default()
         };
         assert_eq!(whole.to_json_within(whole.to_json().len()), whole.to_json());
         let kept = Checkpoint::from_json(whole.to_json_within(8000).as_bytes()).unwrap();
-        assert_eq!(kept.origins.keys().collect::<Vec<_>>(), ["https://a", "https://b"]);
+        assert_eq!(kept.origins.keys().map(StorageKey::origin).collect::<Vec<_>>(), ["https://a", "https://b"]);
         assert_eq!((kept.cookies.len(), kept.notes.len()), (1, 2));
     }
 }

@@ -1,16 +1,20 @@
-//! Playwright's storage-state file, both ways.
+//! Playwright's storage-state file, as it is imported.
 
 use std::collections::{HashMap, HashSet};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::{Checkpoint, Cookie, Database, Index, ObjectStore, Storage, cookie_files};
+use super::{Checkpoint, Database, Index, ObjectStore, Storage, StorageKey, cookie_files};
 use crate::api::from_json::depth;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::words::shorten;
 
 /// Playwright's names for the typed arrays.
-const ARRAYS: &[(&str, &str)] = &[
+pub(super) const ARRAYS: &[(&str, &str)] = &[
     ("i8", "Int8Array"),
     ("ui8", "Uint8Array"),
     ("ui8c", "Uint8ClampedArray"),
@@ -41,35 +45,53 @@ pub fn import(file: &Value) -> Result<Checkpoint> {
                 .map(|database| import_database(database, &mut decoder))
                 .collect::<Result<_>>()?,
         };
-        checkpoint.origins.insert(text(entry, "origin")?, storage);
+        let origin = text(entry, "origin")?;
+        if !items(&entry["opfs"]).is_empty() {
+            checkpoint.notes.push(format!("the files that {} has in OPFS were left out", shorten(&origin, 200)));
+        }
+        checkpoint.origins.insert(StorageKey::first_party(&origin), storage);
     }
     Ok(checkpoint)
 }
 
-pub fn export(checkpoint: &Checkpoint) -> Value {
-    let origin = |(origin, storage): (&String, &Storage)| {
-        let items = storage
-            .local_storage
-            .iter()
-            .map(|(name, value)| json!({"name": name, "value": value.as_str().or(value["lossy"].as_str())}));
-        let mut entry = json!({"origin": origin, "localStorage": items.collect::<Value>()});
-        if !storage.indexed_db.is_empty() {
-            entry["indexedDB"] = storage.indexed_db.iter().map(export_database).collect();
+/// Takes the values of localStorage anew from the file as it was given. Compressors such as lz-string fill them with
+/// halves of characters, which only bytes can carry.
+pub fn with_lone_surrogates(mut checkpoint: Checkpoint, given: &str) -> Checkpoint {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Part<'a> {
+        #[serde(borrow)]
+        origins: Vec<Part<'a>>,
+        origin: String,
+        local_storage: Vec<Part<'a>>,
+        name: String,
+        value: Option<&'a RawValue>,
+    }
+    for entry in serde_json::from_str::<Part>(given).unwrap_or_default().origins {
+        let Some(storage) = checkpoint.origins.get_mut(&StorageKey::first_party(&entry.origin)) else { continue };
+        for Part { name, value, .. } in entry.local_storage {
+            let literal = value.map(RawValue::get).filter(|literal| serde_json::from_str::<String>(literal).is_err());
+            if let Some((literal, item)) = literal.zip(storage.local_storage.get_mut(&name)) {
+                *item = json!({"$": "String", "value": BASE64_STANDARD.encode(code_units(literal)), "lossy": item});
+            }
         }
-        entry
-    };
-    json!({"cookies": checkpoint.cookies.iter().map(export_cookie).collect::<Value>(), "origins": checkpoint.origins.iter().map(origin).collect::<Value>()})
+    }
+    checkpoint
 }
 
-fn export_cookie(cookie: &Cookie) -> Value {
-    let Cookie { name, value, domain, path, expires, http_only, secure, same_site, partition } = cookie;
-    let mut exported = json!({"name": name, "value": value, "domain": domain, "path": path, "expires": expires.unwrap_or(-1.0),
-        "httpOnly": http_only, "secure": secure, "sameSite": same_site.as_deref().unwrap_or("Lax")});
-    if let Some(partition) = partition {
-        exported["partitionKey"] = partition.top_level_site.clone().into();
-        exported["_crHasCrossSiteAncestor"] = partition.has_cross_site_ancestor.into();
+/// A JSON string as UTF-16, little-endian.
+fn code_units(literal: &str) -> Vec<u8> {
+    let (mut units, mut characters) = (Vec::new(), literal[1..literal.len() - 1].chars());
+    while let Some(character) = characters.next() {
+        match if character == '\\' { characters.next() } else { None } {
+            Some('u') => units.extend(u16::from_str_radix(&characters.by_ref().take(4).collect::<String>(), 16)),
+            Some(letter) => {
+                units.extend(serde_json::from_str::<char>(&format!("\"\\{letter}\"")).map(|escaped| escaped as u16));
+            }
+            None => units.extend(character.encode_utf16(&mut [0; 2]).iter()),
+        }
     }
-    exported
+    units.into_iter().flat_map(u16::to_le_bytes).collect()
 }
 
 fn import_database(database: &Value, decoder: &mut Decoder) -> Result<Database> {
@@ -96,70 +118,13 @@ fn import_database(database: &Value, decoder: &mut Decoder) -> Result<Database> 
             name: text(store, "name")?,
             key_path: key_path(store),
             auto_increment: store["autoIncrement"] == true,
+            next_key: None,
             indexes: items(&store["indexes"]).iter().map(index).collect::<Result<_>>()?,
             records: items(&store["records"]).iter().map(&mut record).collect::<Result<_>>()?,
         })
     };
     let stores = items(&database["stores"]).iter().map(&mut store).collect::<Result<_>>()?;
     Ok(Database { name: text(database, "name")?, version: database["version"].as_u64().unwrap_or(1), stores })
-}
-
-fn export_database(database: &Database) -> Value {
-    let with_key_path = |mut holder: Value, key_path: &Value| {
-        if !key_path.is_null() {
-            holder[if key_path.is_array() { "keyPathArray" } else { "keyPath" }] = key_path.clone();
-        }
-        holder
-    };
-    let index = |index: &Index| {
-        with_key_path(
-            json!({"name": index.name, "unique": index.unique, "multiEntry": index.multi_entry}),
-            &index.key_path,
-        )
-    };
-    let store = |store: &ObjectStore| {
-        let record = |(key, value): &(Value, Value)| {
-            // A store with a key path takes no key of its own.
-            let parts =
-                store.key_path.is_null().then_some(("keyEncoded", key)).into_iter().chain([("valueEncoded", value)]);
-            parts.map(|(name, part)| (name, encode(part, &mut 0))).collect::<Value>()
-        };
-        let (indexes, records): (Value, Value) =
-            (store.indexes.iter().map(index).collect(), store.records.iter().map(record).collect());
-        with_key_path(
-            json!({"name": store.name, "autoIncrement": store.auto_increment, "indexes": indexes, "records": records}),
-            &store.key_path,
-        )
-    };
-    json!({"name": database.name, "version": database.version, "stores": database.stores.iter().map(store).collect::<Value>()})
-}
-
-/// Our tagged form in Playwright's. What that has no form for, such as a Blob or a Map, becomes undefined.
-fn encode(value: &Value, last_id: &mut u32) -> Value {
-    let tag = value["$"].as_str();
-    let id = *last_id + 1;
-    *last_id = id;
-    match (value, tag) {
-        (Value::Null, _) => json!({"v": "null"}),
-        (Value::Array(list), _) => {
-            json!({"id": id, "a": list.iter().map(|item| encode(item, last_id)).collect::<Value>()})
-        }
-        (Value::Object(_), None | Some("Object")) => {
-            let entries = if tag.is_some() { &value["value"] } else { value }.as_object().into_iter().flatten();
-            json!({"id": id, "o": entries.map(|(key, item)| json!({"k": key, "v": encode(item, last_id)})).collect::<Value>()})
-        }
-        (_, Some("Number")) => json!({"v": value["value"]}),
-        (_, Some("String")) => value["lossy"].clone(),
-        (_, Some("Date")) => json!({"d": value["value"]}),
-        (_, Some("BigInt")) => json!({"bi": value["value"]}),
-        (_, Some("RegExp")) => json!({"r": {"p": value["value"], "f": value["flags"]}}),
-        (_, Some("ArrayBuffer")) => json!({"ab": {"b": value["value"]}}),
-        (_, Some(tag)) => match ARRAYS.iter().find(|(_, name)| *name == tag) {
-            Some((kind, _)) => json!({"ta": {"b": value["value"], "k": kind}}),
-            None => json!({"v": "undefined"}),
-        },
-        _ => value.clone(),
-    }
 }
 
 struct Decoder {

@@ -22,6 +22,8 @@ use crate::cluster_lease;
 use crate::error::{Error, Reason, Result};
 use crate::metrics::COUNTS;
 
+/// The oldest major version of Chrome that has all the commands that we send.
+pub const OLDEST_VERSION: u32 = 134;
 const START_TIMEOUT: Duration = Duration::from_secs(20);
 const PROBE_PAUSE: Duration = Duration::from_secs(5);
 const SILENT_SECONDS: u32 = 30;
@@ -30,7 +32,7 @@ const SILENT_SECONDS: u32 = 30;
 pub struct Browser {
     pub link: Link,
     pub product: String,
-    pub user_agent: String,
+    pub major_version: u32,
     pub is_headed: bool,
     /// Absent for a Chrome that we attached to.
     pub process_id: Option<u32>,
@@ -142,6 +144,9 @@ impl Browser {
             link.call(Self::auto_attach(&["page", "shared_worker"])),
         );
         let (version, _) = timeout(START_TIMEOUT, replies).await.map_err(|_| "it did not answer")??;
+        let major_version = major_version(&version.product).ok_or_else(|| {
+            format!("it is {}, and browserd needs Chrome or Chromium {OLDEST_VERSION} or newer", version.product)
+        })?;
         tracing::info!(pid = process_id, product = version.product, "Chrome is ready");
         let is_headed = !version.user_agent.contains("Headless");
         let memory = MemoryGuard::new(limits.memory_bytes);
@@ -156,13 +161,18 @@ impl Browser {
             limits,
             memory,
             product: version.product,
-            user_agent: version.user_agent,
+            major_version,
             is_headed,
             process_id,
             folder,
             _stop: stop,
         })
     }
+}
+
+/// Of a product such as `HeadlessChrome/156.0.8078.159`, unless it is too old.
+fn major_version(product: &str) -> Option<u32> {
+    product.split(['/', '.']).nth(1)?.parse().ok().filter(|major| *major >= OLDEST_VERSION)
 }
 
 /// Ends once Chrome has left a question unanswered for `SILENT_SECONDS`. They are counted one by one, so that a

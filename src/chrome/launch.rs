@@ -55,8 +55,6 @@ const FEATURES_OFF: &[&str] = &[
     "OptimizationHints",
     "HttpsUpgrades",
     "Prerender2",
-    // Without partitioning, a frame's storage can be saved and restored by its origin alone.
-    "ThirdPartyStoragePartitioning",
     // A new frame and compositor for each page of one site cost a quarter of a navigation.
     "RenderDocument",
     // The spare belongs to one context, and is thrown away whenever another needs a process.
@@ -74,15 +72,18 @@ const HEADLESS_FLAGS: &[&str] = &[
     // Without a mouse, pages would hide their hover styles.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
+const NO_SANDBOX: &str = "--no-sandbox";
 const RESOLVER_RULES: &str = "--host-resolver-rules=";
-/// Closes the ways around a context's proxy. WebTransport needs no flag: it does not start where there is a proxy.
-const CONFINING_FLAGS: &[&str] = &[
+/// WebTransport needs no flag: it does not start where there is a proxy.
+const WEBRTC_THROUGH_PROXY: &[&str] = &[
     // The headless shell and the full browser each have their own name for it.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    // The proxy looks names up, so neither a prefetch nor WebRTC can send one out.
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
+/// The proxy looks names up, so neither a prefetch nor WebRTC can send one out.
+const NO_LOOKUPS: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+/// The full browser would show a PDF in a viewer that nothing can read. The headless shell always downloads it.
+const PREFERENCES: &str = r#"{"plugins": {"always_open_pdf_externally": true}}"#;
 /// Every name that the daemon answers to without a token, as patterns.
 pub const LOOPBACK_HOSTS: [&str; 7] =
     ["localhost", "localhost.*", "*.localhost", "*.localhost.*", "127.*", "[::1]", "[::ffff:7f*]"];
@@ -98,6 +99,17 @@ pub struct Launch {
     pub closed_port: u16,
     /// How the latest of these Chromes that had started has ended, with the last of its stderr.
     pub last_ending: Arc<Mutex<String>>,
+}
+
+/// What Chrome can only be told for a whole process, so that contexts share one only if they agree in it.
+#[derive(Clone, Copy, Default, Eq, Hash, PartialEq)]
+pub struct Kind {
+    /// Its contexts must reach nothing but our own proxy.
+    pub is_confined: bool,
+    /// Its contexts have a proxy, which WebRTC must not go around.
+    pub is_proxied: bool,
+    /// Told to a tab, this would not cover its downloads and its workers.
+    pub ignores_certificates: bool,
 }
 
 pub struct Process {
@@ -122,11 +134,26 @@ fn closing_port(port: u16, given: &str) -> String {
 }
 
 impl Launch {
-    /// For contexts that must reach nothing but their proxy. Of a flag given twice, Chrome heeds the last.
-    pub fn confined(&self) -> Self {
+    /// Of a flag given twice, Chrome heeds the last.
+    pub fn of_kind(&self, kind: Kind) -> Self {
+        let flags = (WEBRTC_THROUGH_PROXY.iter().copied().filter(|_| kind.is_proxied))
+            .chain(kind.is_confined.then_some(NO_LOOKUPS))
+            .chain(kind.ignores_certificates.then_some("--ignore-certificate-errors"));
         let mut launch = self.clone();
-        launch.extra_args.extend(CONFINING_FLAGS.iter().map(|flag| flag.to_string()));
+        launch.extra_args.extend(flags.map(String::from));
         launch
+    }
+
+    /// What to tell the user if Chrome will run without its sandbox.
+    pub fn sandbox_warning(&self) -> Option<String> {
+        let cause = match self.extra_args.iter().any(|arg| arg == NO_SANDBOX) {
+            _ if user_id() == 0 => "it cannot use that as root. Run browserd as another user",
+            true => "it is given --no-sandbox",
+            false => return None,
+        };
+        Some(format!(
+            "a page that exploits Chrome would reach every login: Chrome runs without its sandbox, as {cause}"
+        ))
     }
 
     /// The user's own, which the proxy of a confined context follows in Chrome's place.
@@ -136,12 +163,14 @@ impl Launch {
 
     /// Starts Chrome with all of its files in `folder`. It exits by itself when the pipe closes.
     pub fn start(&self, folder: &Path) -> io::Result<(Process, pipe::Receiver, pipe::Sender)> {
+        std::fs::create_dir_all(folder.join("profile/Default"))?;
+        std::fs::write(folder.join("profile/Default/Preferences"), PREFERENCES)?;
         let (commands_in, commands_out) = io::pipe()?;
         let (replies_in, replies_out) = io::pipe()?;
         let mut command = Command::new(&self.program);
         command.args(FLAGS).arg(format!("--user-data-dir={}", folder.join("profile").display()));
         command.args(HEADLESS_FLAGS.iter().filter(|_| !self.headed));
-        command.args((user_id() == 0).then_some("--no-sandbox"));
+        command.args((user_id() == 0).then_some(NO_SANDBOX));
         command.args(shared_memory_is_small().then_some("--disable-dev-shm-usage"));
         command.args(&self.extra_args).env("TMPDIR", folder);
         command.args((self.closed_port != 0).then(|| closing_port(self.closed_port, self.resolver_rules())));

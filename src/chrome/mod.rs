@@ -10,10 +10,10 @@ pub mod protocol;
 mod scratch;
 mod wire;
 
-pub use browser::{Browser, PageLimits};
+pub use browser::{Browser, OLDEST_VERSION, PageLimits};
 pub use connection::{CallError, Event, Link, Listener, Pending};
 pub use discovery::find_chrome;
-pub use launch::{LOOPBACK_HOSTS, Launch};
+pub use launch::{Kind, LOOPBACK_HOSTS, Launch};
 pub use pool::{ContextSlot, Pool, PoolConfig, Source};
-pub use scratch::sweep;
+pub use scratch::{Scratch, sweep};
 pub use wire::replace_lone_surrogates;

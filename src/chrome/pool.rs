@@ -1,5 +1,6 @@
 //! Shares Chrome processes among browser contexts, and retires the old ones.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
@@ -8,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
 
-use super::{Browser, Launch, PageLimits};
+use super::{Browser, Kind, Launch, PageLimits};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -46,7 +47,7 @@ struct Member {
     /// Each slot holds a clone, so its count tells how many there are.
     slots: Arc<()>,
     served: usize,
-    confined: bool,
+    kind: Kind,
 }
 
 /// A place for one context. A Chrome out of service stops with its last slot.
@@ -61,24 +62,23 @@ impl Pool {
         Self { config, members: Mutex::default(), stop: CancellationToken::new(), tasks: TaskTracker::new() }
     }
 
-    /// A Chrome is `confined` as a whole, so contexts that need that share none with those that do not.
-    pub async fn slot(&self, confined: bool) -> Result<ContextSlot> {
+    pub async fn slot(&self, kind: Kind) -> Result<ContextSlot> {
         let mut members = self.members.lock().await;
         members.in_service.retain(|member| member.browser.upgrade().is_some_and(|browser| !browser.link.is_closed()));
         let has_room = |member: &Member| {
-            member.confined == confined && Arc::strong_count(&member.slots) <= self.config.contexts_per_browser
+            member.kind == kind && Arc::strong_count(&member.slots) <= self.config.contexts_per_browser
         };
         let roomy = members.in_service.iter().position(has_room);
         let (index, browser) = match roomy.and_then(|index| Some((index, members.in_service[index].browser.upgrade()?)))
         {
             Some(found) => found,
             None => {
-                let browser = self.start(confined).await?;
+                let browser = self.start(kind).await?;
                 members.in_service.push(Member {
                     browser: Arc::downgrade(&browser),
                     slots: Arc::default(),
                     served: 0,
-                    confined,
+                    kind,
                 });
                 (members.in_service.len() - 1, browser)
             }
@@ -89,17 +89,18 @@ impl Pool {
         if member.served >= self.config.retire_after {
             members.in_service.remove(index);
         }
-        let first = |confined| members.in_service.iter().find(|member| member.confined == confined)?.browser.upgrade();
-        members.standing = [false, true].into_iter().filter_map(first).collect();
+        let mut kinds = HashSet::new();
+        let firsts = members.in_service.iter().filter(|member| kinds.insert(member.kind));
+        members.standing = firsts.filter_map(|member| member.browser.upgrade()).collect();
         Ok(slot)
     }
 
     /// A Chrome that no other context shares.
-    pub async fn dedicated_slot(&self, confined: bool) -> Result<ContextSlot> {
+    pub async fn dedicated_slot(&self, kind: Kind) -> Result<ContextSlot> {
         if matches!(self.config.source, Source::Attach(_)) {
             return Err(Error::invalid("dedicated_browser cannot be had from a daemon that runs with --cdp-url"));
         }
-        Ok(ContextSlot { browser: self.start(confined).await?, _counted: Arc::default() })
+        Ok(ContextSlot { browser: self.start(kind).await?, _counted: Arc::default() })
     }
 
     /// Lets the last Chrome stop too, once no context uses it.
@@ -114,21 +115,18 @@ impl Pool {
         self.tasks.wait().await;
     }
 
-    async fn start(&self, confined: bool) -> Result<Arc<Browser>> {
+    async fn start(&self, kind: Kind) -> Result<Arc<Browser>> {
         if self.stop.is_cancelled() {
             return Err(Error::shutting_down());
         }
         let stop = self.stop.child_token();
         match &self.config.source {
-            Source::Launch(launch) if confined => {
-                Browser::launch(&launch.confined(), self.config.limits, stop, &self.tasks).await.map(Arc::new)
-            }
-            Source::Attach(_) if confined => Err(Error::invalid(
+            Source::Attach(_) if kind.is_confined => Err(Error::invalid(
                 "allowed_hosts cannot be had from a daemon that runs with --cdp-url: only in a Chrome that it starts \
                  itself can it keep WebRTC and DNS from going around the rule",
             )),
             Source::Launch(launch) => {
-                Browser::launch(launch, self.config.limits, stop, &self.tasks).await.map(Arc::new)
+                Browser::launch(&launch.of_kind(kind), self.config.limits, stop, &self.tasks).await.map(Arc::new)
             }
             Source::Attach(url) => Browser::attach(url, self.config.limits, stop, &self.tasks).await.map(Arc::new),
         }

@@ -90,6 +90,7 @@ pub mod fetch {
     commands! {
         "Fetch.continueRequest" ContinueRequest { request_id: String } [headers: Vec<NameValue>];
         "Fetch.continueWithAuth" ContinueWithAuth { request_id: String, auth_challenge_response: AuthResponse };
+        "Fetch.disable" Disable {};
         "Fetch.enable" Enable {} [patterns: Vec<Pattern>, handle_auth_requests: bool];
         "Fetch.fulfillRequest" FulfillRequest {
             request_id: String, response_code: u32, response_headers: Vec<NameValue>, body: String
@@ -100,6 +101,8 @@ pub mod fetch {
     #[serde(rename_all = "camelCase")]
     pub struct Pattern {
         pub url_pattern: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub resource_type: Option<&'static str>,
     }
 
     #[derive(Clone, Default, Serialize)]
@@ -182,6 +185,7 @@ pub mod network {
         "Network.clearBrowserCache" ClearBrowserCache {};
         "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
         "Network.setBypassServiceWorker" SetBypassServiceWorker { bypass: bool };
+        "Network.setExtraHTTPHeaders" SetExtraHeaders { headers: std::collections::BTreeMap<String, String> };
     }
 
     #[derive(super::Deserialize)]
@@ -201,6 +205,7 @@ pub mod page {
         "Page.bringToFront" BringToFront {};
         "Page.captureScreenshot" CaptureScreenshot { format: ImageFormat, optimize_for_speed: bool }
             [quality: u32, clip: Clip, capture_beyond_viewport: bool] -> Base64;
+        "Page.crash" Crash {};
         "Page.createIsolatedWorld" CreateIsolatedWorld { frame_id: String, world_name: &'static str };
         "Page.enable" Enable {};
         "Page.getLayoutMetrics" GetLayoutMetrics {};
@@ -289,10 +294,20 @@ pub mod storage {
     commands! {
         "DOMStorage.enable" EnableDomStorage {};
         "Storage.clearCookies" ClearCookies { browser_context_id: String };
-        "Storage.clearDataForOrigin" ClearDataForOrigin { origin: String, storage_types: &'static str };
+        "Storage.clearDataForStorageKey" ClearData { storage_key: String, storage_types: &'static str };
         "Storage.getCookies" GetCookies { browser_context_id: String };
+        "Storage.getStorageKey" GetStorageKey { frame_id: String } -> Key;
+        "Storage.getStorageKeyForFrame" GetStorageKeyForFrame { frame_id: String } -> Key;
+        "Storage.getUsageAndQuota" GetUsageAndQuota { origin: String };
         "Storage.setCookies" SetCookies { cookies: Vec<serde_json::Value>, browser_context_id: String };
-        "Storage.trackIndexedDBForOrigin" TrackIndexedDbForOrigin { origin: String };
+        "Storage.setStorageBucketTracking" TrackBuckets { storage_key: String, enable: bool };
+        "Storage.trackIndexedDBForStorageKey" TrackIndexedDb { storage_key: String };
+    }
+
+    #[derive(super::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Key {
+        pub storage_key: String,
     }
 }
 

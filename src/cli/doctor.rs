@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::options::ChromeArgs;
 use crate::api::proto::{CreateSessionRequest, NavigateRequest, ScreenshotRequest};
 use crate::api::{Action, Reply};
-use crate::chrome::Source;
+use crate::chrome::{OLDEST_VERSION, Source};
 use crate::error::{Error, Result};
 use crate::session::{Sessions, SessionsConfig, Tenants};
 use crate::store::{DEFAULT_TENANT, Store};
@@ -31,12 +31,14 @@ const REMEDIES: &[(&[&str], &str)] = &[
     (&["is not visible"], "The page's text has no size. Install a font, such as fonts-liberation."),
     (&["cannot attach"], "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."),
 ];
-const GENERAL_REMEDY: &str = "Check that this is Chrome or Chromium 134 or newer, or name another with --chrome.";
 
 pub async fn run(args: ChromeArgs) -> Result<()> {
     let source = args.source()?;
     match &source {
-        Source::Launch(launch) => println!("ok  found {}", launch.program.display()),
+        Source::Launch(launch) => {
+            println!("ok  found {}", launch.program.display());
+            launch.sandbox_warning().inspect(|warning| println!("warning: {warning}"));
+        }
         Source::Attach(url) => println!("ok  using the Chrome at {}", url.origin().ascii_serialization()),
     }
     let folder = tempfile::tempdir()
@@ -53,10 +55,9 @@ pub async fn run(args: ChromeArgs) -> Result<()> {
             error.message += &format!("\nChrome's stderr ends:\n{stderr}");
         }
         let remedy = REMEDIES.iter().find(|(signs, _)| signs.iter().any(|sign| error.message.contains(sign)));
-        Error::new(
-            error.reason,
-            format!("{error}\n\nTo mend it: {}", remedy.map_or(GENERAL_REMEDY, |(_, remedy)| remedy)),
-        )
+        let general =
+            format!("Check that this is Chrome or Chromium {OLDEST_VERSION} or newer, or name another with --chrome.");
+        Error::new(error.reason, format!("{error}\n\nTo mend it: {}", remedy.map_or(&*general, |(_, remedy)| remedy)))
     })
 }
 

@@ -15,7 +15,7 @@ use super::options::ChromeArgs;
 use super::output::print;
 use super::signals::stop_signal;
 use super::store::StoreArgs;
-use crate::chrome::{PageLimits, PoolConfig};
+use crate::chrome::{PageLimits, PoolConfig, Source};
 use crate::cluster::Advertise;
 use crate::egress::{DaemonRule, Network};
 use crate::error::{Error, Result};
@@ -105,6 +105,9 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         return Err(Error::invalid("--advertise is for a node of a cluster, and needs --store postgres://…"));
     }
     let source = args.chrome.source()?;
+    if let Source::Launch(launch) = &source {
+        launch.sandbox_warning().inspect(|warning| tracing::warn!("{warning}"));
+    }
     let stop = stop_signal();
     let listening = TcpListener::bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener)));
     let (address, listener) = listening

@@ -77,7 +77,7 @@ fn states() {
         // What is stored can be loaded, and exported in both forms.
         assert!(Checkpoint::from_json(state.to_json().as_bytes()).unwrap() == state);
         assert!(state.tabs.iter().all(|tab| !tab.url.starts_with("file:")));
-        accepted(Checkpoint::import(&state.to_playwright(), false));
+        accepted(Checkpoint::import(&state.to_playwright().0, false));
         true
     });
 }

@@ -149,6 +149,15 @@ type Candidate = { text: string, score: number, };
 type ChildFrame = { frame: string, starts: Array<number>, visible: boolean, };
 
 /**
+ * What was copied, in one format.
+ */
+type ClipboardPart = { type: string,
+/**
+ * Text, or an image in base64.
+ */
+data: string, };
+
+/**
  * Ends the guard and reports on the action so far. With `go_on`, the recording goes on.
  */
 type Collect = { goOn: boolean, };
@@ -457,7 +466,7 @@ type SetFiles = { files: Array<UploadedFile>, };
  */
 type SetPicker = { entry: TextEntry, };
 
-type Signal = { "kind": "changed" } | { "kind": "cookies" } | { "kind": "verdict", hit: boolean, } | { "kind": "answer", answer: unknown, } | { "kind": "report", report: ActionReport, };
+type Signal = { "kind": "changed" } | { "kind": "cookies" } | { "kind": "verdict", hit: boolean, } | { "kind": "answer", answer: unknown, } | { "kind": "report", report: ActionReport, } | { "kind": "copied", origin: string, parts: Array<ClipboardPart>, } | { "kind": "clipboard_wanted", id: number, origin: string, is_activated: boolean, };
 
 type SilentStateChanged = Record<symbol, never>;
 

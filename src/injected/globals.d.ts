@@ -16,6 +16,14 @@ interface InputFilter {
 }
 declare var browserdInput: InputFilter;
 
+/** See standalone/clipboard.js. */
+declare var browserdClipboard: {
+  /** Comes before a shortcut's keys. True if the document runs no listeners, and it has been carried out at once. */
+  prepare(json: string): boolean;
+  /** Answers a script of the page that reads the clipboard. */
+  answer(json: string): void;
+};
+
 /** Draws for people. See standalone/overlay.js. */
 interface Overlay {
   document: Document;

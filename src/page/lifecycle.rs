@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 
 use super::emulation::{self, Applied};
 use super::model::{Context, State, Tab};
+use super::network::interception;
 use super::watch::overlay;
 use crate::api::proto::Proxy;
 use crate::chrome::protocol::browser::SetDownloadBehavior;
@@ -67,8 +68,13 @@ fn send(context: &Arc<Context>, state: &mut State, profile: &Arc<Profile>) -> Re
     let settings = profile.settings()?;
     let before = state.set_profile(profile.clone(), settings.clone());
     overlay::apply(state);
+    for (link, kind) in state.workers.links() {
+        emulation::apply(link, kind, &settings, Some(&before));
+    }
+    // Chrome takes commands in order, so this holds before the next navigation.
+    interception::update(state);
     let sent = state.tabs.iter().map(|(id, tab)| {
-        let apply = |(link, kind)| emulation::apply(link, kind, &settings, Some(&before), &context.browser);
+        let apply = |(link, kind)| emulation::apply(link, kind, &settings, Some(&before));
         (Tab::new(context.clone(), id, tab), tab.links().flat_map(apply).collect())
     });
     Ok(sent.collect())

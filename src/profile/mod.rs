@@ -1,10 +1,12 @@
 //! What belongs to a session and not to its Chrome, and so holds through recoveries.
 
+mod clipboard;
 mod control;
 mod settings;
 
 use std::sync::Arc;
 
+pub use clipboard::{Clipboard, ClipboardPart};
 pub use control::Control;
 use parking_lot::Mutex;
 pub use settings::Settings;
@@ -34,14 +36,15 @@ struct State {
     passwords: Vec<String>,
     redactor: Option<Arc<Redactor>>,
     subtitle: String,
+    clipboard: Arc<Clipboard>,
 }
 
 impl Profile {
     /// `defaults` are the daemon's settings, on which the request builds.
     pub fn new(defaults: &Settings, request: Result<CreateSessionRequest>) -> Arc<Self> {
         let settings = request.clone().and_then(|request| defaults.with(request)).map(Arc::new);
-        let mut state =
-            State { request, settings, revision: 0, passwords: Vec::new(), redactor: None, subtitle: String::new() };
+        let (passwords, subtitle, clipboard) = Default::default();
+        let mut state = State { request, settings, revision: 0, passwords, redactor: None, subtitle, clipboard };
         state.renew_redactor();
         Arc::new(Self { state: Mutex::new(state), control: Default::default() })
     }
@@ -129,6 +132,14 @@ impl Profile {
     /// Returns whether it is a new one.
     pub fn set_subtitle(&self, text: &str) -> bool {
         std::mem::replace(&mut self.state.lock().subtitle, text.into()) != text
+    }
+
+    pub fn clipboard(&self) -> Arc<Clipboard> {
+        self.state.lock().clipboard.clone()
+    }
+
+    pub fn set_clipboard(&self, clipboard: Clipboard) {
+        self.state.lock().clipboard = Arc::new(clipboard);
     }
 
     pub fn control(&self) -> Control {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::api::proto::{CreateSessionRequest, Header, HttpCredentials, Proxy, Secret, Viewport};
+use crate::chrome::Kind;
 use crate::egress::{AllowedHosts, Egress};
 use crate::error::{Error, Result};
 use crate::words::{choose, quote};
@@ -83,6 +84,21 @@ impl Settings {
     /// Whether there are places that its pages may not reach.
     pub fn has_rule(&self) -> bool {
         self.egress.rule.is_some() || !self.allowed_hosts.is_empty()
+    }
+
+    /// The headers that follow from `user_agent` and `locale`.
+    pub fn identity_headers(&self) -> impl Iterator<Item = (&str, &String)> {
+        [("User-Agent", &self.user_agent), ("Accept-Language", &self.locale)]
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+    }
+
+    pub fn chrome_kind(&self) -> Kind {
+        Kind {
+            is_confined: self.has_rule(),
+            is_proxied: self.has_rule() || self.proxy.is_some(),
+            ignores_certificates: self.ignore_https_errors,
+        }
     }
 }
 

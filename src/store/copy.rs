@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::words::quote;
 
 /// A session goes without its node, for any to take.
-const TABLES: [(&str, &str); 8] = [
+const TABLES: [(&str, &str); 9] = [
     ("facts", "name, value"),
     ("tokens", "digest, tenant, created_at, revoked_at"),
     ("states", "tenant, name, saved_at, sealed_summary, sealed_checkpoint"),
@@ -24,6 +24,7 @@ const TABLES: [(&str, &str); 8] = [
     ),
     ("captures", "life, sealed_checkpoint"),
     ("cookie_jars", "life, sealed_jar"),
+    ("downloads", "life, number, sealed_piece"),
     ("requests", "life, number, sealed_request"),
 ];
 const FOR_USERS: [&str; 4] = ["states", "files", "tokens", "sessions"];

@@ -11,7 +11,8 @@ use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Arguments, Encode, FromRow, Type};
 
-use super::postgres::{Line, Postgres, PostgresUrl};
+use super::PostgresUrl;
+use super::postgres::{Line, Postgres};
 use super::sqlite::{self, Sqlite};
 use crate::error::Result;
 

@@ -4,10 +4,13 @@
 
 mod copy;
 mod database;
+mod downloads;
 mod files;
 mod nodes;
 mod owners;
 mod postgres;
+mod postgres_tls;
+mod postgres_url;
 mod quota;
 mod seal;
 mod sessions;
@@ -24,7 +27,7 @@ pub use copy::copy;
 use database::{Database, sql};
 pub use files::FilePath;
 pub use nodes::{Applicant, NodeRecord, Nodes};
-pub use postgres::PostgresUrl;
+pub use postgres_url::PostgresUrl;
 pub use quota::check_session_quota;
 use seal::Seal;
 pub use sessions::{Claim, Progress, SessionRecord};

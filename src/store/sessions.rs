@@ -101,7 +101,7 @@ impl Store {
         Ok(())
     }
 
-    /// Also deletes its capture, its cookies and its requests. False if the store has no such claim.
+    /// Also deletes its capture, its cookies, its downloads and its requests. False if the store has no such claim.
     pub async fn delete_session(&self, claim: &Claim) -> Result<bool> {
         Ok(self.database.delete(claim.statement("DELETE FROM sessions WHERE life = $1 AND fence = $2")).await? > 0)
     }
@@ -202,11 +202,11 @@ impl Store {
     }
 
     /// The row is held, so a write comes wholly before a change of owner or not at all.
-    fn claimed_row(&self) -> String {
+    pub(super) fn claimed_row(&self) -> String {
         format!("FROM sessions WHERE life = $1 AND fence = $2 {}", self.database.holding_rows())
     }
 
-    async fn write_claimed(&self, write: Statement<'_>) -> Result<()> {
+    pub(super) async fn write_claimed(&self, write: Statement<'_>) -> Result<()> {
         match self.database.run(write).await? {
             0 => Err(Error::new(Reason::StoreFailed, "the store does not have the session as this daemon's")),
             _ => Ok(()),
@@ -225,7 +225,7 @@ impl Claim {
         sql(text).bind(&self.life).bind(self.fence)
     }
 
-    fn place(&self, part: &str) -> String {
+    pub(super) fn place(&self, part: &str) -> String {
         format!("session {part} {}", self.life)
     }
 }

@@ -18,7 +18,7 @@ const MIGRATIONS: Migrations = Migrations(&[
     include_str!("migrations/sqlite/3_files.sql"),
     include_str!("migrations/sqlite/4_tokens.sql"),
     include_str!("migrations/sqlite/5_fence.sql"),
-    include_str!("migrations/sqlite/6_cookie_jars.sql"),
+    include_str!("migrations/sqlite/6_suspension.sql"),
 ]);
 pub const FILE: &str = "browserd.db";
 const RESERVE_BYTES: usize = 256 * 1024;

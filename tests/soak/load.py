@@ -116,7 +116,8 @@ class Load:
             return None
         self.slowest = max(self.slowest, (time.monotonic() - began, body.get("action", "create_session")))
         if reply.get("success", True):
-            self.count("recoveries", bool(reply.get("notice")))
+            notice = reply.get("notice", "")
+            self.count("suspensions" if "suspended while idle" in notice else "recoveries", bool(notice))
             return reply
         if reply["reason"] in CRASH_REASONS and began - self.last_kill < CRASH_SECONDS:
             self.count("calls that a kill ended")

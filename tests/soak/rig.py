@@ -64,7 +64,7 @@ class Daemon:
         flags = [f"--data-dir={home / 'data'}", f"--max-sessions={max_sessions}", f"--chrome-arg={LOOPBACK_ONLY}"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [binary, "serve", "--port=0", "--idle-timeout=0", *flags, *chrome],
+                [binary, "serve", "--port=0", "--idle-timeout=0", "--suspend-after=8s", *flags, *chrome],
                 env={**inherited, "TMPDIR": str(self.temp)},
                 stdout=subprocess.PIPE,
                 stderr=log,

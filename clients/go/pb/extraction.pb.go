@@ -2991,7 +2991,8 @@ type ReadDownloadRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Only `timeout_ms` and `subtitle` apply.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
-	// The download's `id`. Default: the newest.
+	// The download's `id`. Default: the newest, unless that has been read and a changing action has
+	// run since. Then the call waits for a new one.
 	DownloadId    string `protobuf:"bytes,3,opt,name=download_id,json=downloadId,proto3" json:"download_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -1,4 +1,6 @@
 // Runs before the page's scripts in every frame, so that these listeners come before the page's.
+import { installClipboard, interceptClipboard } from './clipboard.js';
+
 globalThis.browserdInput ??= (() => {
   const presses = [
     'pointerdown',
@@ -19,7 +21,9 @@ globalThis.browserdInput ??= (() => {
   /** @param {Event} event */
   function listener(event) {
     if (event.type === probe) heard = true;
-    else if (event.isTrusted) filter.inspect?.(event);
+    if (!event.isTrusted) return;
+    interceptClipboard(event);
+    if (presses.includes(event.type)) filter.inspect?.(event);
   }
 
   /** @param {Event} event */
@@ -30,7 +34,14 @@ globalThis.browserdInput ??= (() => {
   }
 
   function listen() {
-    for (const type of [probe, ...presses]) addEventListener(type, listener, true);
+    for (const type of [probe, 'copy', 'cut', 'paste', ...presses]) addEventListener(type, listener, true);
+  }
+
+  /** `document.open()` drops all listeners, and a sandbox without scripts runs none. */
+  function isListening() {
+    heard = false;
+    dispatchEvent(new Event(probe));
+    return heard;
   }
 
   /** @type {InputFilter} */
@@ -38,10 +49,7 @@ globalThis.browserdInput ??= (() => {
     inspect: null,
     swallow,
     isFirst() {
-      // document.open() drops all listeners, and a sandbox without scripts runs none.
-      heard = false;
-      dispatchEvent(new Event(probe));
-      if (!heard) {
+      if (!isListening()) {
         first = false;
         listen();
       }
@@ -52,5 +60,6 @@ globalThis.browserdInput ??= (() => {
     },
   };
   listen();
+  installClipboard(() => filter.isFirst() || isListening());
   return filter;
 })();

@@ -141,6 +141,20 @@ export async function storage(json) {
       }),
     );
 
+  /**
+   * A key generator shows itself only to a write, which is then undone.
+   * @param {IDBTransaction} transaction
+   */
+  async function readNextKeys(transaction) {
+    const adding = [...transaction.objectStoreNames].map(async name => {
+      const key = await answer(transaction.objectStore(name).add({})).catch(() => undefined);
+      return /** @type {const} */ ([name, key]);
+    });
+    const keys = new Map(await Promise.all(adding));
+    if (!transaction.error) transaction.abort();
+    return keys;
+  }
+
   /** @param {string} name */
   async function readDatabase(name) {
     const opening = indexedDB.open(name);
@@ -158,6 +172,8 @@ export async function storage(json) {
     });
     const names = [...database.objectStoreNames];
     const transaction = names.length ? database.transaction(names) : null;
+    const counted = names.filter(name => transaction?.objectStore(name).autoIncrement);
+    const nextKeys = counted.length ? readNextKeys(database.transaction(counted, 'readwrite')) : null;
     // The transaction goes on, and the page can upgrade the database as soon as it ends.
     database.close();
     const read = await Promise.all(
@@ -177,6 +193,7 @@ export async function storage(json) {
             name,
             key_path: store.keyPath,
             auto_increment: store.autoIncrement,
+            next_key: (await nextKeys)?.get(name),
             indexes,
             records: /** @type {unknown[]} */ ([]),
           },
@@ -210,6 +227,17 @@ export async function storage(json) {
           keyPath: saved.key_path,
           autoIncrement: saved.auto_increment,
         });
+        if (saved.next_key > 1) {
+          const last = saved.next_key - 1;
+          if (saved.key_path === null) store.put({}, last);
+          else
+            store.put(
+              saved.key_path
+                .split('.')
+                .reduceRight((/** @type {unknown} */ inner, /** @type {string} */ name) => ({ [name]: inner }), last),
+            );
+          store.delete(last);
+        }
         for (const index of saved.indexes)
           store.createIndex(index.name, index.key_path, { unique: index.unique, multiEntry: index.multi_entry });
         for (const [key, value] of records[number]) store.put(value, saved.key_path === null ? key : undefined);
@@ -225,6 +253,11 @@ export async function storage(json) {
     const decoded = await decode(Object.entries(items));
     area.clear();
     for (const [key, value] of decoded) area.setItem(key, value);
+  }
+
+  async function hasFiles() {
+    const root = /** @type {any} */ (await navigator.storage.getDirectory());
+    return !(await root.keys().next()).done;
   }
 
   if (origin !== request.origin) return null;
@@ -260,6 +293,8 @@ export async function storage(json) {
       bytesLeft = before;
     }
   }
+  if (request.withDatabases && (await hasFiles().catch(() => false)))
+    notes.add(`the files that ${origin} has in OPFS were left out`);
   bytesLeft = Infinity;
   // Last, so that nothing is written between this and the answer.
   const read = {

@@ -12,8 +12,6 @@ use crate::error::Result;
 use crate::page::model::{Frame, Tab};
 
 pub const BUSY_FRAME_TIMEOUT: Duration = Duration::from_millis(500);
-/// How long a frame that may hold an element puts off the verdict that the element is gone.
-const SILENT_FRAME_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Since when a document has left a call unanswered.
 #[derive(Default)]
@@ -81,12 +79,6 @@ pub fn forget_passed_over(tab: &Tab) {
 pub fn has_passed_over(tab: &Tab, frame: &str) -> Result<bool> {
     let ids = passed_over_ids(tab)?;
     tab.with(|tab| tab.lineage(frame).any(|id| ids.contains(id) && tab.frame(id).is_some()))
-}
-
-/// Whether a frame that has been passed over may yet answer. One in an endless loop is given up on.
-pub fn awaits_a_frame(tab: &Tab) -> Result<bool> {
-    let may_answer = |frame: Frame| silent_since(&frame).is_none_or(|since| since.elapsed() < SILENT_FRAME_TIMEOUT);
-    Ok(passed_over_ids(tab)?.iter().filter_map(|id| tab.frame(id)).any(may_answer))
 }
 
 fn passed_over_ids(tab: &Tab) -> Result<HashSet<String>> {

@@ -2,6 +2,7 @@
 
 mod busy;
 pub mod calls;
+pub mod clipboard;
 mod closed_roots;
 mod frames;
 mod library;
@@ -15,8 +16,7 @@ mod types;
 mod typescript;
 
 pub use busy::{
-    BUSY_FRAME_TIMEOUT, answers_within, awaits_a_frame, forget_passed_over, has_passed_over, passed_over, unless_busy,
-    unless_silent,
+    BUSY_FRAME_TIMEOUT, answers_within, forget_passed_over, has_passed_over, passed_over, unless_busy, unless_silent,
 };
 pub use closed_roots::open_closed_roots;
 pub use frames::{FrameReading, Framed, across_frames, introduce_children, introduce_listeners, to_main_frame};

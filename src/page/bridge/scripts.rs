@@ -11,6 +11,7 @@ pub const CALLERS_WORLD: &str = "browserd-script";
 pub const SIGNAL: &str = "browserdSignal";
 
 // Each of these installs itself when it is run.
+pub const CLIPBOARD_API: &str = include_str!("../../bundles/clipboard_api.js");
 pub const INPUT_FILTER: &str = include_str!("../../bundles/input_filter.js");
 pub const LIBRARY: &str = include_str!("../../bundles/library.js");
 pub const OVERLAY: &str = include_str!("../../bundles/overlay.js");

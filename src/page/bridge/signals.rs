@@ -5,9 +5,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::library::parse;
-use super::{ActionReport, decode};
+use super::{ActionReport, clipboard, decode};
 use crate::error::Result;
-use crate::page::model::{Context, Frame, TabEvent};
+use crate::page::model::{Context, Frame, Isolated, TabEvent};
+use crate::profile::ClipboardPart;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -26,6 +27,10 @@ pub enum Signal {
     },
     /// The input has ended, and this is what `collect` would tell.
     Report { report: ActionReport },
+    /// This replaces what is on the session's clipboard.
+    Copied { origin: String, parts: Vec<ClipboardPart> },
+    /// A script of the page reads the clipboard.
+    ClipboardWanted { id: u32, origin: String, is_activated: bool },
 }
 
 #[derive(Deserialize)]
@@ -53,15 +58,19 @@ pub fn on_signal(at: &mut TabEvent, event: BindingCalled) -> Option<()> {
         Signal::Cookies => at.mark_unsaved(),
         Signal::Verdict { hit } => at.record.features.get::<Signalled>().hit = Some(hit),
         Signal::Answer { answer } => at.record.features.get::<Signalled>().answer = Some(answer),
-        Signal::Report { report } => {
-            let sender = at.tab.frames_mut().filter_map(|frame| frame.isolated()).find(|isolated| {
-                isolated.world.number == event.execution_context_id
-                    && isolated.world.link.session() == at.link.session()
-            })?;
-            *sender.features.get() = OwnReport(Some(report));
+        Signal::Report { report } => *sender(at, event.execution_context_id)?.features.get() = OwnReport(Some(report)),
+        Signal::Copied { origin, parts } => clipboard::on_copied(at, origin, parts),
+        Signal::ClipboardWanted { id, origin, is_activated } => {
+            let world = sender(at, event.execution_context_id)?.world.clone();
+            clipboard::on_wanted(at, &world, id, &origin, is_activated);
         }
     }
     Some(())
+}
+
+fn sender<'a>(at: &'a mut TabEvent, world_number: i64) -> Option<&'a mut Isolated> {
+    let mut worlds = at.tab.frames_mut().filter_map(|frame| frame.isolated());
+    worlds.find(|isolated| isolated.world.number == world_number && isolated.world.link.session() == at.link.session())
 }
 
 /// Notes where the action tries next, and forgets what its last try signalled.

@@ -9,7 +9,7 @@ use super::model::{Context, State, TabEvent};
 use super::navigation::events::{self as frames, Committed};
 use super::network::{console, downloads, interception, requests};
 use super::outcome::dialogs;
-use super::storage::tracking;
+use super::storage::{tracking, unpartitioned};
 use super::watch::{overlay, screencast};
 use super::{input, targets};
 use crate::chrome::{Event, Listener};
@@ -39,6 +39,14 @@ fn dispatch(context: &Arc<Context>, state: &mut State, event: &Event) -> Option<
         "Inspector.targetCrashed" => targets::on_crashed(context, state, event.session),
         "Browser.downloadWillBegin" => downloads::on_begun(context, state, event.read()?),
         "Browser.downloadProgress" => downloads::on_progress(context, state, event.read()?),
+        "Fetch.requestPaused" | "Fetch.authRequired" => {
+            flood::count(context, state, event);
+            let link = state.links().find(|(link, _)| link.session() == event.session)?.0.clone();
+            match event.method {
+                "Fetch.requestPaused" => unpartitioned::on_paused(context, state, link, event.read()?),
+                _ => interception::on_challenge(state, &link, event.read()?),
+            }
+        }
         _ => {
             flood::count(context, state, event);
             let mut at = state.tab_event(context, event.session)?;
@@ -87,9 +95,8 @@ fn dispatch_in_tab(at: &mut TabEvent, event: &Event) -> Option<()> {
         "Storage.indexedDBContentUpdated" | "Storage.indexedDBListUpdated" => {
             tracking::on_database_changed(at, event.read()?)
         }
+        "Storage.storageBucketCreatedOrUpdated" => tracking::on_bucket_found(at, event.read()?),
         method if method.starts_with("DOMStorage.") => tracking::on_item_changed(at, event.read()?),
-        "Fetch.requestPaused" => interception::on_paused(at, event.read()?),
-        "Fetch.authRequired" => interception::on_challenge(at, event.read()?),
         _ => None,
     }
 }

@@ -231,7 +231,7 @@ impl<'a> Search<'a> {
 
     fn until_not_done(&mut self, request: Request, still: &'static str) -> BoxFuture<'_, Result<()>> {
         async move {
-            let (mut seen_in, halfway) = (None, Instant::now() + self.call.time_left() / 2);
+            let mut seen_in = None;
             loop {
                 match self.try_once(&request).await {
                     Ok(Ok(found)) => {
@@ -245,14 +245,14 @@ impl<'a> Search<'a> {
                     Ok(_) if self.tab.main_frame().is_none() => {}
                     Ok(_) if bridge::open_closed_roots(self.tab).await? => continue,
                     Ok(_) => {
-                        let is_in_doubt = match &seen_in {
-                            Some(frame) => bridge::has_passed_over(self.tab, frame)?,
-                            None => Instant::now() < halfway && bridge::awaits_a_frame(self.tab)?,
+                        let problem = match (&seen_in, bridge::passed_over(self.tab)) {
+                            (Some(frame), _) if bridge::has_passed_over(self.tab, frame)? => {
+                                "its frame is too busy to tell whether it has gone".into()
+                            }
+                            (None, Some(gap)) => format!("it was not found, but {gap}"),
+                            _ => return Ok(()),
                         };
-                        if !is_in_doubt {
-                            return Ok(());
-                        }
-                        self.call.waiting(Reason::TimedOut, "its frame is too busy to tell whether it has gone");
+                        self.call.waiting(Reason::TimedOut, problem);
                     }
                 }
                 self.pause().await;

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use crate::chrome::protocol::input::{KeyEvent, KeyEventType};
 use crate::error::{Error, Result};
+use crate::page::bridge::clipboard::Shortcut;
 use crate::words::{quote, suggestion};
 
 /// Name, Windows key code, and the other names that people use.
@@ -99,6 +100,22 @@ impl Chord {
             events.push(key.under(held).event(false, held));
         }
         events
+    }
+}
+
+/// What a key does to the clipboard, if Chrome binds it to that.
+pub fn shortcut_of(event: &KeyEvent) -> Option<Shortcut> {
+    const CONTROL: i64 = 2;
+    const CONTROL_SHIFT: i64 = CONTROL | SHIFT;
+    let is_menu = |command| event.commands.iter().flatten().any(|sent| *sent == command);
+    let letter = char::from_u32(event.windows_virtual_key_code as u32).filter(char::is_ascii_uppercase);
+    match (event.modifiers, letter, event.key.as_str()) {
+        _ if event.r#type == KeyEventType::Up => None,
+        (CONTROL, Some('C'), _) | (CONTROL, _, "Insert") => Some(Shortcut::Copy),
+        (CONTROL, Some('X'), _) | (SHIFT, _, "Delete") => Some(Shortcut::Cut),
+        (CONTROL, Some('V'), _) | (SHIFT, _, "Insert") => Some(Shortcut::Paste),
+        (CONTROL_SHIFT, Some('V'), _) => Some(Shortcut::PasteText),
+        _ => is_menu("paste").then_some(Shortcut::Paste),
     }
 }
 

@@ -8,13 +8,14 @@ use tokio::time::sleep;
 
 use super::Chord;
 use super::guard::{Sent, deliver, guarded, lost_focus};
+use super::key_table::shortcut_of;
 use crate::api::phrases::element_phrase;
 use crate::call::Call;
 use crate::chrome::protocol::input::InsertText;
 use crate::error::{Error, Input, Reason, Result};
 use crate::page::bridge::calls::Resume;
 use crate::page::bridge::operations::{Focus, PrepareField, PreparedField as Field, SetPicker, TextEntry};
-use crate::page::bridge::{self, ActionReport, LastEvent};
+use crate::page::bridge::{self, ActionReport, LastEvent, clipboard};
 use crate::page::find::{Acted, Found, Gesture, Landing, Search, until_landed};
 use crate::page::model::{Tab, Tick};
 use crate::page::outcome::report;
@@ -129,6 +130,12 @@ impl Gesture for Pressing<'_> {
     }
 
     async fn send(&mut self, search: &Search<'_>, found: &mut Found<()>) -> Result<Landing> {
+        if let Some(shortcut) = self.chord.events().iter().find_map(shortcut_of)
+            && clipboard::prepare(&found.frame, shortcut).await?
+        {
+            search.call.set_input(Input::Sent);
+            return Ok(Landing::Landed(report::collect(search.call, &found.frame).await?.unwrap_or_default()));
+        }
         let sending = deliver(search.call, || send_chord(search.tab, self.chord)).boxed();
         Ok(Landing::of(guarded(search, &found.frame, sending).await?, LOST_FOCUS))
     }

@@ -15,7 +15,7 @@ pub(super) use drag::on_drag_intercepted;
 pub use guard::operate;
 pub use key_table::{Chord, Modifiers};
 pub use keyboard::{Typing, fill, press, type_text};
-pub use person::{HeldInput, Stroke};
+pub use person::{HeldInput, Stroke, prepare_strokes};
 pub use pointer::Button;
 pub(super) use pointer::on_commit;
 pub use upload::upload;

@@ -1,9 +1,9 @@
 //! A person's mouse and keyboard, passed on as they come.
 
-use futures_util::future::{FutureExt, TryFutureExt};
+use futures_util::future::{FutureExt, TryFutureExt, join_all};
 
 use super::guard::Sent;
-use super::key_table::key_event;
+use super::key_table::{key_event, shortcut_of};
 use super::pointer::{mouse_event, send_mouse};
 use super::{Button, Modifiers};
 use crate::api::proto::InputEvent;
@@ -11,7 +11,7 @@ use crate::chrome::Link;
 use crate::chrome::protocol::input::{InsertText, KeyEvent, KeyEventType, MouseEvent, MouseEventType as Motion};
 use crate::error::{Error, Result};
 use crate::limits::{self, check_bytes};
-use crate::page::bridge::Point;
+use crate::page::bridge::{Point, clipboard};
 use crate::page::model::Tab;
 use crate::words::choose;
 
@@ -83,6 +83,15 @@ impl Stroke {
             delta_y: is_wheel.then_some(event.delta_y),
             ..mouse_event(motion, Point { x: event.x, y: event.y }, is_click.then_some(button))
         }))
+    }
+}
+
+/// If one of the strokes pastes, gives the session's clipboard to whichever frame may take it.
+pub async fn prepare_strokes(tab: &Tab, strokes: &[Stroke]) {
+    let mut shortcuts =
+        strokes.iter().filter_map(|stroke| if let Stroke::Key(key) = stroke { shortcut_of(key) } else { None });
+    if let Some(paste) = shortcuts.find(|shortcut| shortcut.pastes()) {
+        join_all(tab.frames().iter().map(|frame| clipboard::prepare(frame, paste)).collect::<Vec<_>>()).await;
     }
 }
 

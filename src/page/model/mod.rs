@@ -10,14 +10,16 @@ mod state;
 mod tab;
 mod tab_state;
 mod tabs;
+mod workers;
 
 pub use context::Context;
 pub use features::Features;
 pub use frame::Frame;
-pub use frame_state::{Commit, FrameState, Progress, World, WorldKind};
+pub use frame_state::{Commit, FrameState, Isolated, Progress, World, WorldKind};
 pub use record::{ActionRecord, Listed};
 pub use refs::{ref_of, resolve_ref, stale};
 pub use state::{State, TabEvent, Tick};
 pub use tab::Tab;
 pub use tab_state::{Phase, TabState, TargetKind};
 pub use tabs::Tabs;
+pub use workers::Workers;

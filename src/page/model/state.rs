@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ActionRecord, Context, Features, TabState, Tabs};
+use super::{ActionRecord, Context, Features, TabState, Tabs, TargetKind, Workers};
 use crate::chrome::Link;
 use crate::notices::Notices;
 use crate::profile::{Profile, Settings};
@@ -13,6 +13,7 @@ pub type Tick = u64;
 
 pub struct State {
     pub tabs: Tabs,
+    pub workers: Workers,
     pub record: ActionRecord,
     /// What the next reply has to tell.
     pub notices: Notices,
@@ -39,15 +40,27 @@ pub struct TabEvent<'a> {
     pub now: Tick,
     pub context: &'a Arc<Context>,
     pub settings: &'a Settings,
-    profile: &'a Profile,
+    pub profile: &'a Profile,
     timeline: &'a Timeline,
     changes: &'a mut u64,
 }
 
 impl State {
     pub(super) fn new(profile: Arc<Profile>) -> Self {
-        let (tabs, record, notices, features, settings, timeline) = Default::default();
-        Self { tabs, record, notices, features, profile, settings, timeline, clock: 0, changes: 0, saved_changes: 0 }
+        let (tabs, workers, record, notices, features, settings, timeline) = Default::default();
+        Self {
+            tabs,
+            workers,
+            record,
+            notices,
+            features,
+            profile,
+            settings,
+            timeline,
+            clock: 0,
+            changes: 0,
+            saved_changes: 0,
+        }
     }
 
     pub fn now(&self) -> Tick {
@@ -102,6 +115,11 @@ impl State {
 
     pub fn mark_saved(&mut self) {
         self.saved_changes = self.changes;
+    }
+
+    /// The links to all of its tabs, frames and workers.
+    pub fn links(&self) -> impl Iterator<Item = (&Link, TargetKind)> {
+        self.tabs.iter().flat_map(|(_, tab)| tab.links()).chain(self.workers.links())
     }
 
     pub fn remove_tab(&mut self, id: u32) {

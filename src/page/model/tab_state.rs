@@ -9,8 +9,8 @@ pub struct TabState {
     /// The state of each feature that lasts as long as the tab.
     pub features: Features,
     link: Link,
-    /// The links to its frames in other processes, and to a service worker whose requests are intercepted.
-    other_links: Vec<(Link, TargetKind)>,
+    /// The links to its frames in other processes.
+    other_links: Vec<Link>,
     opener: u32,
     /// The id of the main frame, which is also the target's.
     main_id: String,
@@ -26,7 +26,15 @@ pub struct TabState {
 pub enum TargetKind {
     Tab,
     Frame,
-    ServiceWorker,
+    DedicatedWorker,
+    /// A shared worker or a service worker, which makes its requests apart from any tab.
+    IndependentWorker,
+}
+
+impl TargetKind {
+    pub fn is_worker(self) -> bool {
+        matches!(self, Self::DedicatedWorker | Self::IndependentWorker)
+    }
 }
 
 /// Says what a checkpoint keeps of a tab, and where a crashed one is loaded again.
@@ -62,16 +70,16 @@ impl TabState {
 
     /// Gives its own link first.
     pub fn links(&self) -> impl Iterator<Item = (&Link, TargetKind)> {
-        let others = self.other_links.iter().map(|(link, kind)| (link, *kind));
+        let others = self.other_links.iter().map(|link| (link, TargetKind::Frame));
         std::iter::once((&self.link, TargetKind::Tab)).chain(others)
     }
 
-    pub fn add_link(&mut self, link: Link, kind: TargetKind) {
-        self.other_links.push((link, kind));
+    pub fn add_link(&mut self, link: Link) {
+        self.other_links.push(link);
     }
 
     pub fn remove_link(&mut self, session: &str) {
-        self.other_links.retain(|(link, _)| link.session() != session);
+        self.other_links.retain(|link| link.session() != session);
         self.forget_worlds_of(session);
     }
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use tokio::time::timeout;
 use url::Url;
 
-use super::stop_script_unless_it_yields;
+use super::stall::free_for_leaving;
 use crate::api::proto::Navigation;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::chrome::CallError;
@@ -57,8 +57,7 @@ pub async fn navigate(call: &Call, tab: &Tab, destination: &Destination, until: 
         tab.context.socks_proxy.iter().try_for_each(|socks_proxy| socks_proxy.check_url(url))?;
     }
     call.allow(NAVIGATION_TIMEOUT);
-    // A page in an endless loop would never let go, and once it is leaving, it cannot be stopped.
-    while stop_script_unless_it_yields(tab.clone(), START_TIMEOUT).await {}
+    free_for_leaving(tab, START_TIMEOUT).await?;
     let since = tab.context.state().tick();
     match destination {
         Destination::Url(url) => go_to(call, tab, url).await?,

@@ -1,18 +1,34 @@
 //! Keeps a tab usable when an action on it runs out of time.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use tokio::time::timeout;
 
 use crate::call::NAVIGATION_TIMEOUT;
-use crate::chrome::protocol::page::StopLoading;
+use crate::chrome::CallError;
+use crate::chrome::protocol::page::{Crash, StopLoading};
 use crate::chrome::protocol::runtime::TerminateExecution;
+use crate::error::Result;
 use crate::page::model::{Progress, Tab};
 use crate::page::network::requests::TabRequests;
+use crate::page::targets::Discarded;
 use crate::words::shorten;
 
 /// How much longer a page's own script may run once it has made an action time out.
 const RUNAWAY_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// How long a page may take to answer once its script has been told to stop.
+const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub enum Health {
+    /// It has answered, or has gone.
+    Free,
+    /// It answers again, now that a script has been stopped.
+    Stopped,
+    /// It is busy outside any script, as with a costly XPath or layout.
+    Stuck,
+}
 
 /// Why a call that noted no wait of its own ran out of time.
 pub fn stall(tab: &Tab) -> String {
@@ -39,9 +55,13 @@ pub fn unblock(tab: &Tab) {
         None => {
             let (tab, stopping) = (tab.clone(), stop_script_unless_it_yields(tab.clone(), RUNAWAY_TIMEOUT));
             tokio::spawn(async move {
-                if stopping.await {
-                    tab.context.add_notice(format!("a script of tab {} would not end, and was stopped", tab.id));
-                }
+                tab.context.add_notice(match stopping.await {
+                    Health::Free => return,
+                    Health::Stopped => format!("a script of tab {} would not end, and was stopped", tab.id),
+                    Health::Stuck => {
+                        format!("tab {} was busy and could not be stopped; navigate or refresh frees it", tab.id)
+                    }
+                });
             });
         }
     }
@@ -56,14 +76,36 @@ pub fn stop_loading(tab: &Tab) {
     });
 }
 
-/// Asks the page for a sign of life at once. True if none came, and its script had to be stopped.
-pub fn stop_script_unless_it_yields(tab: Tab, time_limit: Duration) -> impl Future<Output = bool> {
+/// Asks the page for a sign of life at once, and stops its script if none comes.
+pub fn stop_script_unless_it_yields(tab: Tab, time_limit: Duration) -> impl Future<Output = Health> {
     let sign = tab.ping();
     async move {
-        let stuck = timeout(time_limit, tab.unless_leaving(sign)).await.is_err();
-        if stuck {
-            tab.link.post(TerminateExecution {});
+        let mut sign = pin!(tab.unless_leaving(sign));
+        if timeout(time_limit, &mut sign).await.is_ok() {
+            return Health::Free;
         }
-        stuck
+        tab.link.post(TerminateExecution {});
+        match timeout(STOP_TIMEOUT, sign).await {
+            Ok(Some(Err(CallError::Crashed | CallError::Exited | CallError::Detached))) => Health::Free,
+            Ok(_) => Health::Stopped,
+            Err(_) => Health::Stuck,
+        }
+    }
+}
+
+/// Makes a page ready to be left. One that is busy would never let go, and once it is leaving, it cannot be stopped.
+pub(super) async fn free_for_leaving(tab: &Tab, time_limit: Duration) -> Result<()> {
+    loop {
+        match stop_script_unless_it_yields(tab.clone(), time_limit).await {
+            Health::Free => return Ok(()),
+            Health::Stopped => {}
+            Health::Stuck => {
+                tab.with(|tab| *tab.features.get() = Discarded(true))?;
+                // Its only answer is the crash.
+                let _ = tab.link.call(Crash {}).await;
+                tab.context.add_note("the page before did not answer, and its process was ended");
+                return Ok(());
+            }
+        }
     }
 }

@@ -1,26 +1,27 @@
 //! A context's downloads. Chrome stores each under an id of its own making, never under the site's name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use serde::Deserialize;
 use tokio::fs::File;
-use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio::time::timeout;
 
 use crate::api::proto::Download;
+use crate::call::Call;
 use crate::chrome::CallError;
 use crate::chrome::protocol::browser::CancelDownload;
 use crate::chrome::protocol::target::CloseTarget;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
-use crate::page::model::{ActionRecord, Context, Listed, State};
+use crate::page::model::{ActionRecord, Context, Listed, State, Tick};
 use crate::timeline::Event;
 use crate::words::{quote, shorten};
 
-const IN_PROGRESS: &str = "in_progress";
-const COMPLETED: &str = "completed";
-const FAILED: &str = "failed";
+pub(super) const IN_PROGRESS: &str = "in_progress";
+pub(super) const COMPLETED: &str = "completed";
+pub(super) const FAILED: &str = "failed";
+const LISTED: usize = 10;
 /// Chrome announces a download a little after the first sign of it.
 const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -29,16 +30,13 @@ struct Downloads {
     all: Vec<Download>,
     /// The ids of those that passed the limit on their bytes.
     oversize: HashSet<String>,
+    /// When each was first read, by its id.
+    read_at: HashMap<String, Tick>,
 }
 
-/// A context's downloads while its session has no browser. The files stand end to end in one that has no name, so
-/// nothing is left on disk if the daemon dies.
+/// When the latest changing action began.
 #[derive(Default)]
-pub struct Packed {
-    all: Vec<Download>,
-    files: Option<tokio::sync::Mutex<File>>,
-    sizes: Vec<(String, u64)>,
-}
+struct ActedAt(Tick);
 
 /// The downloads that an action has begun.
 #[derive(Default)]
@@ -88,15 +86,47 @@ pub fn list(context: &Context) -> Vec<Download> {
     context.state().features.get::<Downloads>().all.clone()
 }
 
-/// Waits for a download to end, the newest if `id` is empty, and opens its file.
+/// The newest download. If that has been read and the page has been acted on since, the caller means one yet to come.
+pub async fn newest_unread(call: &Call, context: &Context) -> Result<String> {
+    let newest = context.until(|state| {
+        let acted_at = state.features.get::<ActedAt>().0;
+        let Downloads { all, read_at, .. } = state.features.get();
+        let newest = all.last().filter(|newest| read_at.get(&newest.id).is_none_or(|read_at| *read_at > acted_at));
+        if newest.is_none() && acted_at > 0 {
+            let others = all.iter().rev().take(LISTED).map(|other| format!("{} ({})", quote(&other.name), other.id));
+            let others = if all.is_empty() { "none".into() } else { others.collect::<Vec<_>>().join(", ") };
+            call.waiting(Reason::FileNotFound, format!("no new download has begun. Earlier ones: {others}"));
+            return None;
+        }
+        Some(newest.map(|newest| newest.id.clone()).unwrap_or_default())
+    });
+    let id = tokio::select! { id = newest => id, () = context.loss() => return Err(CallError::Exited.into()) };
+    call.stop_waiting();
+    Ok(id)
+}
+
+/// Notes that a caller has got the download.
+pub fn note_read(context: &Context, id: &str) {
+    let state = &mut *context.state();
+    let now = state.tick();
+    state.features.get::<Downloads>().read_at.entry(id.into()).or_insert(now);
+}
+
+/// Notes that an action which may begin a download is about to run.
+pub fn note_action(context: &Context) {
+    let state = &mut *context.state();
+    *state.features.get() = ActedAt(state.tick());
+}
+
+/// Waits for a download to end, and opens its file.
 pub async fn finished(context: &Context, id: &str) -> Result<(Download, File)> {
     let missing = |message: String| Error::new(Reason::FileNotFound, message);
-    let named = list(context).into_iter().rfind(|download| id.is_empty() || download.id == id);
-    let id =
-        named.ok_or_else(|| missing("the session has no such download; list_downloads shows those it has".into()))?.id;
+    if !list(context).iter().any(|download| download.id == id) {
+        return Err(missing("the session has no such download; list_downloads shows those it has".into()));
+    }
     let ended = context.until(|state| {
-        let Downloads { all, oversize } = state.features.get();
-        Some((all.iter().find(|found| found.id == id && found.state != IN_PROGRESS)?.clone(), oversize.contains(&id)))
+        let Downloads { all, oversize, .. } = state.features.get();
+        Some((all.iter().find(|found| found.id == id && found.state != IN_PROGRESS)?.clone(), oversize.contains(id)))
     });
     let (download, is_oversize) = tokio::select! {
         ended = ended => ended,
@@ -114,41 +144,9 @@ pub async fn finished(context: &Context, id: &str) -> Result<(Download, File)> {
     }
 }
 
-/// `None` while one is in progress.
-pub async fn pack(context: &Context) -> Result<Option<Packed>> {
-    let all = list(context);
-    if all.iter().any(|download| download.state == IN_PROGRESS) {
-        return Ok(None);
-    }
-    let (mut files, mut sizes) = (None, Vec::new());
-    for Download { id, .. } in all.iter().filter(|download| download.state == COMPLETED) {
-        // A Chrome on another machine has left no file here.
-        let Ok(mut file) = File::open(context.download_folder().join(id)).await else { continue };
-        let files = match &mut files {
-            Some(files) => files,
-            None => files.insert(File::from_std(tempfile::tempfile().map_err(not_kept)?)),
-        };
-        sizes.push((id.clone(), tokio::io::copy(&mut file, files).await.map_err(not_kept)?));
-    }
-    Ok(Some(Packed { all, files: files.map(Into::into), sizes }))
-}
-
-pub async fn unpack(context: &Context, packed: &Packed) -> Result<()> {
-    if let Some(files) = &packed.files {
-        let (files, folder) = (&mut *files.lock().await, context.download_folder());
-        tokio::fs::create_dir_all(&folder).await.map_err(not_kept)?;
-        files.rewind().await.map_err(not_kept)?;
-        for (id, size) in &packed.sizes {
-            let mut file = File::create(folder.join(id)).await.map_err(not_kept)?;
-            tokio::io::copy(&mut (&mut *files).take(*size), &mut file).await.map_err(not_kept)?;
-        }
-    }
-    context.state().features.get::<Downloads>().all.splice(..0, packed.all.iter().cloned());
-    Ok(())
-}
-
-fn not_kept(error: std::io::Error) -> Error {
-    Error::new(Reason::StoreFailed, format!("cannot keep the session's downloads: {error}. Check the room in TMPDIR"))
+/// Lists downloads from an earlier context before the others. Their files must be in the folder.
+pub(super) fn add_earlier(context: &Context, earlier: Vec<Download>) {
+    context.state().features.get::<Downloads>().all.splice(..0, earlier);
 }
 
 /// Lists a file that we have put into the folder ourselves.
@@ -196,7 +194,7 @@ pub(in crate::page) fn on_begun(context: &Context, state: &mut State, event: Beg
 }
 
 pub(in crate::page) fn on_progress(context: &Context, state: &mut State, event: Progressed) -> Option<()> {
-    let Downloads { all, oversize } = state.features.get();
+    let Downloads { all, oversize, .. } = state.features.get();
     let is_other = |download: &&Download| download.id != event.guid && download.state != FAILED;
     let others: u64 = all.iter().filter(is_other).map(|download| u64::from(download.size_bytes)).sum();
     let limit = context.browser.limits.download_bytes;

@@ -3,5 +3,6 @@
 pub mod console;
 pub mod downloads;
 pub mod interception;
+pub mod kept_downloads;
 pub mod logs;
 pub mod requests;

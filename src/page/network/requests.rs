@@ -259,6 +259,11 @@ pub(in crate::page) fn on_transport_created(at: &mut TabEvent) -> Option<()> {
 
 pub(in crate::page) fn on_socket_created(at: &mut TabEvent, Socket { request_id, url, .. }: Socket) -> Option<()> {
     note_side_channel(at.tab);
+    let origin = crate::address::origin(&url.replacen("ws", "http", 1)).unwrap_or_default();
+    if let Some(header) = at.settings.headers.iter().find(|header| header.origins.contains(&origin)) {
+        // Chrome could only add it to the handshakes with all origins alike, which would give it away.
+        at.record.add_note(format!("a WebSocket to {origin} was opened without the header {}", header.name));
+    }
     if at.context.socks_proxy.is_some() {
         at.record.features.get::<ActionRequests>().sockets.add((request_id, shorten(&url, URL_CHARACTERS)));
     }

@@ -8,12 +8,12 @@ use futures_util::future::{BoxFuture, FutureExt};
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::cookies;
-use super::origins::{Answer, ClosedOrigins, Known, frames_by_origin, origin_of, run_in};
+use super::origins::{Answer, ClosedOrigins, Known, frames_by_key, nesting_of, origin_of, run_in};
 use super::tracking::{SessionStorage, with_unsaved};
+use super::{cookies, unpartitioned};
 use crate::address;
-use crate::checkpoint::{Checkpoint, SavedTab};
-use crate::chrome::protocol::storage::TrackIndexedDbForOrigin;
+use crate::checkpoint::{Checkpoint, SavedTab, StorageKey};
+use crate::chrome::protocol::storage::TrackIndexedDb;
 use crate::error::Result;
 use crate::page::bridge::calls::SaveView;
 use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT};
@@ -34,14 +34,14 @@ pub enum Thoroughness {
 struct TakenMarks<'a> {
     context: &'a Context,
     /// It is `None` once all has been read.
-    origins: Option<Vec<String>>,
+    origins: Option<Vec<StorageKey>>,
 }
 
 impl TakenMarks<'_> {
-    /// Whether the origin had one.
-    fn take(&mut self, origin: &str) -> bool {
-        self.origins.get_or_insert_default().push(origin.into());
-        with_unsaved(self.context, |unsaved| unsaved.origins.remove(origin))
+    /// Whether the key had one.
+    fn take(&mut self, key: &StorageKey) -> bool {
+        self.origins.get_or_insert_default().push(key.clone());
+        with_unsaved(self.context, |unsaved| unsaved.origins.remove(key))
     }
 }
 
@@ -66,21 +66,22 @@ async fn read_context(context: &Arc<Context>, everything: bool) -> Result<Checkp
     if !everything {
         context.state().mark_saved();
     }
-    let mut unread = with_unsaved(context, |unsaved| unsaved.origins.clone());
+    let (mut unread, unwatched) = with_unsaved(context, |unsaved| (unsaved.origins.clone(), unsaved.unwatched.clone()));
+    let mut open_nestings = BTreeSet::new();
     let mut marks = TakenMarks { context, origins: Some(Vec::new()) };
     let (mut read, mut blind) = (BTreeSet::new(), false);
     let mut tabs = Vec::new();
     let mut open = context.open_tabs();
     open.retain(|tab| everything || tab.with(|tab| *tab.phase() != Phase::Opening).unwrap_or(false));
     for tab in open {
-        for (origin, frame) in frames_by_origin(&tab) {
-            let is_first = !read.contains(&origin);
+        for (key, frame) in frames_by_key(&tab).await {
+            let is_first = !read.contains(&key);
             let writes_before = tab.with(|tab| tab.features.get::<SessionStorage>().writes).ok();
             // Its mark goes before the read, so that one for a write meanwhile stays. A main frame keeps
             // its mark, because a page's last writes as it leaves may go untold.
-            let was_marked = !frame.is_main() && is_first && marks.take(&origin);
-            let Some(answer) = read_frame(&frame, &origin, is_first.then_some(&mut *known), everything).await? else {
-                with_unsaved(context, |unsaved| unsaved.origins.extend(was_marked.then_some(origin)));
+            let was_marked = !frame.is_main() && is_first && marks.take(&key);
+            let Some(answer) = read_frame(&frame, &key, is_first.then_some(&mut *known), everything).await? else {
+                with_unsaved(context, |unsaved| unsaved.origins.extend(was_marked.then_some(key)));
                 continue;
             };
             blind |= frame.is_main() && !answer.tells_of_cookies;
@@ -88,43 +89,50 @@ async fn read_context(context: &Arc<Context>, everything: bool) -> Result<Checkp
                 let session = tab.features.get::<SessionStorage>();
                 // After a write meanwhile, what Chrome has told is the newer.
                 if Some(session.writes) == writes_before {
-                    session.origins.insert(origin.clone(), answer.session);
+                    session.origins.insert(key.clone(), answer.session);
                 }
             });
-            unread.remove(&origin);
-            read.insert(origin);
+            open_nestings.extend(tab.with(|tab| nesting_of(tab, &frame.id, key.origin().into())).ok().flatten());
+            unread.remove(&key);
+            read.insert(key);
         }
         tabs.extend(read_tab(&tab, everything).await);
     }
     if !tabs.iter().any(|tab| tab.active) {
         tabs.last_mut().into_iter().for_each(|newest| newest.active = true);
     }
-    let shown: BTreeSet<_> = tabs.iter().filter_map(|tab| origin_of(&tab.url)).collect();
+    let shown: BTreeSet<_> =
+        tabs.iter().filter_map(|tab| Some(StorageKey::first_party(&origin_of(&tab.url)?))).collect();
     let mut closed = ClosedOrigins::new(context);
+    for nesting in unwatched.difference(&open_nestings) {
+        unread.extend(closed.key_of(nesting).await?.filter(|key| !read.contains(key)));
+    }
     // A busy page is read when it is free again, unless someone is waiting.
-    for origin in unread.into_iter().filter(|origin| everything || !shown.contains(origin)) {
-        let request = json!({"origin": origin, "withDatabases": true});
-        marks.take(&origin);
-        match timeout(READ_TIMEOUT, closed.run_at(&origin, &request)).await.unwrap_or(Ok(None))? {
-            Some(answer) => known.learn(&origin, &answer, true),
-            None => known.note_unread(&origin),
+    for key in unread.into_iter().filter(|key| everything || !shown.contains(key)) {
+        let request = json!({"origin": key.origin(), "withDatabases": true});
+        marks.take(&key);
+        match timeout(READ_TIMEOUT, closed.run_at(&key, &request)).await.unwrap_or(Ok(None))? {
+            Some(answer) => known.learn(&key, &answer, true),
+            None => known.note_unread(&key),
         }
     }
     marks.origins = None;
     with_unsaved(context, |unsaved| {
-        unsaved.quiet_databases.retain(|origin| read.contains(origin));
+        unsaved.quiet_databases.retain(|key| read.contains(key));
         unsaved.origins.extend(shown);
+        unsaved.unwatched.retain(|nesting| !unwatched.contains(nesting) || open_nestings.contains(nesting));
         unsaved.blind_to_cookies = blind;
     });
     let notes = known.notes().take(LISTED_NOTES).cloned().collect();
     let masked = context.profile().masked_in(&tabs.iter().map(|tab| &*tab.url).collect::<Vec<_>>());
-    Ok(Checkpoint { cookies: cookies(context).await?, origins: known.origins().clone(), tabs, notes, masked })
+    let (origins, unpartitioned) = (known.origins().clone(), unpartitioned::get(context));
+    Ok(Checkpoint { cookies: cookies(context).await?, origins, unpartitioned, tabs, notes, masked })
 }
 
-/// With `known`, this frame speaks for its origin; without, only its tab's sessionStorage is news.
+/// With `known`, this frame speaks for its key; without, only its tab's sessionStorage is news.
 async fn read_frame(
     frame: &Frame,
-    origin: &str,
+    key: &StorageKey,
     known: Option<&mut Known>,
     everything: bool,
 ) -> Result<Option<Answer>> {
@@ -133,16 +141,16 @@ async fn read_frame(
         return Ok(None);
     }
     let with_databases = known.is_some()
-        && (with_unsaved(&tab.context, |unsaved| unsaved.quiet_databases.insert(origin.into())) || everything);
+        && (with_unsaved(&tab.context, |unsaved| unsaved.quiet_databases.insert(key.clone())) || everything);
     if with_databases {
-        tab.link.post(TrackIndexedDbForOrigin { origin: origin.into() });
+        tab.link.post(TrackIndexedDb { storage_key: key.to_chrome() });
     }
-    let request = json!({"origin": origin, "withDatabases": with_databases});
+    let request = json!({"origin": key.origin(), "withDatabases": with_databases});
     let reading = tab.unless_leaving(run_in(frame, &request));
     let answer = timeout(READ_TIMEOUT, reading).await.ok().flatten().transpose()?.flatten();
     match (&answer, known) {
-        (Some(answer), Some(known)) => known.learn(origin, answer, with_databases),
-        (None, _) => drop(with_unsaved(&tab.context, |unsaved| unsaved.quiet_databases.remove(origin))),
+        (Some(answer), Some(known)) => known.learn(key, answer, with_databases),
+        (None, _) => drop(with_unsaved(&tab.context, |unsaved| unsaved.quiet_databases.remove(key))),
         _ => {}
     }
     Ok(answer)

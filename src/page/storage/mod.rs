@@ -5,6 +5,7 @@ mod cookies;
 mod origins;
 mod restore;
 pub mod tracking;
+pub(super) mod unpartitioned;
 
 pub use capture::{Thoroughness, capture};
 pub use cookies::cookies;

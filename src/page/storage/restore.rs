@@ -8,15 +8,15 @@ use futures_util::future::{BoxFuture, FutureExt, join_all, try_join_all};
 use serde_json::json;
 use tokio::time::{Instant, timeout};
 
-use super::cookies;
-use super::origins::{ClosedOrigins, Known, frames_by_origin, run_in};
+use super::origins::{ClosedOrigins, Known, frames_by_key, run_in};
 use super::tracking::{SessionStorage, seed_name, with_unsaved};
+use super::{cookies, unpartitioned};
 use crate::address;
 use crate::api::proto::StateContents;
 use crate::call::{Call, Caller};
-use crate::checkpoint::{Checkpoint, Items, SavedTab};
+use crate::checkpoint::{Checkpoint, Items, SavedTab, StorageKey};
 use crate::chrome::protocol::network::ClearBrowserCache;
-use crate::chrome::protocol::storage::ClearDataForOrigin;
+use crate::chrome::protocol::storage::ClearData;
 use crate::error::{Reason, Result};
 use crate::page::bridge::calls::RestoreView;
 use crate::page::bridge::scripts::{SEED, json_literal};
@@ -97,7 +97,8 @@ async fn clear_caches(tab: &Tab) -> Result<()> {
         return Ok(());
     }
     let storage_types = "service_workers,cache_storage,file_systems";
-    let cleared = visited.into_iter().map(|origin| tab.link.call(ClearDataForOrigin { origin, storage_types }));
+    let cleared =
+        visited.into_iter().map(|key| tab.link.call(ClearData { storage_key: key.to_chrome(), storage_types }));
     try_join_all(cleared.collect::<Vec<_>>()).await?;
     tab.link.call(ClearBrowserCache {}).await?;
     Ok(())
@@ -105,39 +106,51 @@ async fn clear_caches(tab: &Tab) -> Result<()> {
 
 async fn replace_storage(tab: &Tab, checkpoint: &Checkpoint, known: &mut Known) -> Result<Vec<String>> {
     let context = &tab.context;
-    let open: BTreeMap<_, _> = context.open_tabs().iter().flat_map(frames_by_origin).collect();
-    let origins = with_unsaved(context, |unsaved| {
+    let mut open = BTreeMap::new();
+    for tab in context.open_tabs() {
+        open.extend(frames_by_key(&tab).await);
+    }
+    let (mut saved, mut unpartitioned) = (checkpoint.origins.clone(), checkpoint.unpartitioned.clone());
+    for key in open.keys().filter(|key| unpartitioned::claim(&mut unpartitioned, key)) {
+        let own = saved.get(&StorageKey::first_party(key.origin())).cloned();
+        saved.extend(own.map(|own| (key.clone(), own)));
+    }
+    unpartitioned::set(context, unpartitioned);
+    let (mut closed, mut notes, mut gone) = (ClosedOrigins::new(context), Vec::new(), Vec::new());
+    for nesting in with_unsaved(context, |unsaved| unsaved.unwatched.clone()) {
+        gone.extend(closed.key_of(&nesting).await?);
+    }
+    let keys = with_unsaved(context, |unsaved| {
         // If this is cut short, the next capture must trust nothing that it knew.
-        unsaved.origins.extend(open.keys().chain(known.origins().keys()).chain(checkpoint.origins.keys()).cloned());
+        unsaved.origins.extend(open.keys().chain(known.origins().keys()).chain(saved.keys()).chain(&gone).cloned());
         unsaved.quiet_databases.clear();
         unsaved.origins.clone()
     });
-    let (mut closed, mut notes) = (ClosedOrigins::new(context), Vec::new());
-    for origin in &origins {
+    for key in &keys {
         // Unlike a script's delete, this does not wait for the page to close its databases.
         let clear =
-            || tab.link.call(ClearDataForOrigin { origin: origin.clone(), storage_types: "local_storage,indexeddb" });
+            || tab.link.call(ClearData { storage_key: key.to_chrome(), storage_types: "local_storage,indexeddb" });
         clear().await?;
-        let request = json!({"origin": origin, "write": checkpoint.origins.get(origin).cloned().unwrap_or_default()});
+        let request = json!({"origin": key.origin(), "write": saved.get(key).cloned().unwrap_or_default()});
         // An open page keeps a copy of its localStorage, which only its own writes change at once.
         let mut written = None;
-        if let Some(frame) = open.get(origin)
+        if let Some(frame) = open.get(key)
             && bridge::answers_within(frame, BUSY_FRAME_TIMEOUT).await
         {
             written = run_in(frame, &request).await?;
         }
-        if written.is_none() && checkpoint.origins.contains_key(origin) {
-            written = closed.run_at(origin, &request).await?;
+        if written.is_none() && saved.contains_key(key) {
+            written = closed.run_at(key, &request).await?;
             // After a recovery there is no other copy, so one death of a renderer must not lose it.
             if written.is_none() {
                 clear().await?;
-                written = closed.run_at(origin, &request).await?;
+                written = closed.run_at(key, &request).await?;
             }
-            notes.extend(written.is_none().then(|| format!("the storage of {origin} could not be written")));
+            notes.extend(written.is_none().then(|| format!("the storage of {key} could not be written")));
         }
         notes.extend(written.into_iter().flat_map(|answer| answer.notes));
     }
-    known.replace(checkpoint.origins.clone());
+    known.replace(saved);
     with_unsaved(context, |unsaved| unsaved.origins = open.into_keys().collect());
     Ok(notes)
 }
@@ -164,21 +177,26 @@ async fn replace_tabs(call: &Call, first: Tab, checkpoint: &Checkpoint, how: Tab
     Ok(notes)
 }
 
-async fn replace_session_storage(tab: &Tab, saved: BTreeMap<String, Items>) -> Result<()> {
+async fn replace_session_storage(tab: &Tab, saved: BTreeMap<StorageKey, Items>) -> Result<()> {
     let before = tab.with(|tab| std::mem::replace(&mut tab.features.get::<SessionStorage>().origins, saved.clone()))?;
-    let open: BTreeMap<_, _> = frames_by_origin(tab).into_iter().collect();
+    let open: BTreeMap<_, _> = frames_by_key(tab).await.into_iter().collect();
     tab.with(|tab| tab.features.get::<Preloads>().withdraw_all(&seed_name("")))?;
-    let none = Items::new();
-    for origin in before.keys().chain(saved.keys()).chain(open.keys()).collect::<BTreeSet<_>>() {
-        let items = saved.get(origin).unwrap_or(&none);
-        if let Some(frame) = open.get(origin) {
+    let (none, unpartitioned) = (Items::new(), unpartitioned::get(&tab.context));
+    let is_partitioned = |origin| saved.keys().any(|key| key.origin() == origin && key.top_level_site().is_some());
+    for key in before.keys().chain(saved.keys()).chain(open.keys()).collect::<BTreeSet<_>>() {
+        let origin = key.origin();
+        let is_for_any_frame = unpartitioned.contains_key(origin) && !is_partitioned(origin);
+        let items =
+            saved.get(&if is_for_any_frame { StorageKey::first_party(origin) } else { key.clone() }).unwrap_or(&none);
+        if let Some(frame) = open.get(key) {
             let request = json!({"origin": origin, "write": {"session_storage": items}});
             let _ = timeout(BUSY_FRAME_TIMEOUT, run_in(frame, &request)).await;
-        } else if !items.is_empty() || before.get(origin).is_some_and(|items| !items.is_empty()) {
+        } else if !items.is_empty() || before.get(key).is_some_and(|items| !items.is_empty()) {
             // The items go in when the tab next reaches the origin, before the page's first script.
-            let request = json!({"origin": origin, "items": items, "overOthers": before.contains_key(origin)});
+            let request = json!({"origin": origin, "site": key.top_level_site(), "inAnyFrame": is_for_any_frame,
+                "items": items, "overOthers": before.contains_key(key)});
             let script = format!("{SEED}({})", json_literal(&request));
-            tab.with(|state| state.features.get::<Preloads>().add(seed_name(origin), script, &tab.link))?;
+            tab.with(|state| state.features.get::<Preloads>().add(seed_name(key), script, &tab.link))?;
         }
     }
     Ok(())

@@ -11,7 +11,7 @@ use crate::chrome::protocol::target::CloseTarget;
 use crate::limits;
 use crate::page::emulation;
 use crate::page::model::{Context, Phase, State, TabEvent, TabState, TargetKind};
-use crate::page::network::requests;
+use crate::page::network::{interception, requests};
 
 /// The tabs that an action has opened.
 #[derive(Default)]
@@ -21,6 +21,10 @@ pub struct Popups {
     newest: Option<u32>,
     newest_navigates: bool,
 }
+
+/// Whether we are ending a tab's renderer for a navigation, which its end must then not fail.
+#[derive(Default)]
+pub struct Discarded(pub bool);
 
 /// While a hidden tab is being opened, it holds the new tabs that might be that one.
 #[derive(Default)]
@@ -111,13 +115,19 @@ pub fn on_attached(context: &Arc<Context>, state: &mut State, parent_session: &s
         parked.push(event);
         return Some(());
     }
-    match parent_session {
-        "" => is_ours.then(|| add_tab(context, state, event)),
-        _ => add_child(context, state, parent_session, event),
+    match (parent_session, target.r#type.as_str()) {
+        ("", _) if !event.is_in(context) => None,
+        ("", "page") => {
+            add_tab(context, state, event);
+            Some(())
+        }
+        (_, "iframe") => add_frame(context, state, parent_session, event),
+        _ => add_worker(context, state, parent_session, event),
     }
 }
 
 pub fn on_detached(state: &mut State, Detached { session_id }: Detached) -> Option<()> {
+    state.workers.remove(&session_id);
     let (id, _) = state.tabs.of_session(&session_id)?;
     let tab = state.tabs.get_mut(id)?;
     if tab.link().session() == session_id {
@@ -133,7 +143,9 @@ pub fn on_crashed(context: &Context, state: &mut State, session: &str) -> Option
     let tab = state.tabs.get_mut(id)?;
     let was_ended = context.browser.memory.explains_crash(&context.id);
     if tab.link().session() == session {
-        tab.note_crash(was_ended);
+        if !tab.features.take::<Discarded>().0 {
+            tab.note_crash(was_ended);
+        }
     } else if was_ended {
         state.notices.add(format!("a frame of tab {id} crashed{}", context.browser.memory.cause()));
     }
@@ -169,7 +181,7 @@ fn add_tab(context: &Arc<Context>, state: &mut State, Attached { session_id, tar
             .record
             .add_note(format!("a popup was closed, because a session has at most {} tabs", limits::TABS));
     }
-    setup::prepare(&link, TargetKind::Tab, state.settings(), &context.browser);
+    setup::prepare(&link, TargetKind::Tab, state, &context.browser);
     let opener =
         state.tabs.iter().find(|(_, tab)| Some(tab.main_id()) == target.opener_id.as_deref()).map(|(id, _)| id);
     // A link opened with a modifier key has no opener in Chrome's eyes.
@@ -184,29 +196,33 @@ fn add_tab(context: &Arc<Context>, state: &mut State, Attached { session_id, tar
     state.record.features.get::<Popups>().newest = Some(id);
 }
 
-/// `None` for a worker that we have no use for.
-fn add_child(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
-    let (settings, target) = (state.settings().clone(), event.target_info);
+fn add_frame(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
+    let target = event.target_info;
     let tab = state.tabs.get_mut(state.tabs.of_session(parent_session)?.0)?;
-    if target.r#type != "iframe" {
+    let (link, frame) = (adopt(context, &event.session_id), tab.add_frame(target.target_id));
+    if let Some(parent) = target.parent_frame_id.filter(|_| frame.parent().is_none()) {
+        frame.set_parent(parent);
+    }
+    tab.features.get::<Preloads>().install(&link);
+    tab.add_link(link.clone());
+    setup::prepare(&link, TargetKind::Frame, state, &context.browser);
+    Some(())
+}
+
+/// `None` for a worker that we have no use for.
+fn add_worker(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
+    if let Some(tab) = state.tabs.of_session(parent_session).and_then(|(id, _)| state.tabs.get_mut(id)) {
         requests::note_side_channel(tab);
     }
-    let kind = match target.r#type.as_str() {
-        "iframe" => TargetKind::Frame,
-        // A service worker makes the page's requests for it, so those need the headers too.
-        "service_worker" => TargetKind::ServiceWorker,
+    let kind = match event.target_info.r#type.as_str() {
+        "worker" => TargetKind::DedicatedWorker,
+        "shared_worker" | "service_worker" => TargetKind::IndependentWorker,
         _ => return None,
     };
-    let link = emulation::concerns(kind, &settings).then(|| adopt(context, &event.session_id))?;
-    if kind == TargetKind::Frame {
-        let frame = tab.add_frame(target.target_id);
-        if let Some(parent) = target.parent_frame_id.filter(|_| frame.parent().is_none()) {
-            frame.set_parent(parent);
-        }
-        tab.features.get::<Preloads>().install(&link);
-    }
-    setup::prepare(&link, kind, &settings, &context.browser);
-    tab.add_link(link, kind);
+    let link = (emulation::concerns_workers(state.settings()) || interception::concerns(kind, state))
+        .then(|| adopt(context, &event.session_id))?;
+    setup::prepare(&link, kind, state, &context.browser);
+    state.workers.add(link, kind, parent_session, &state.tabs);
     Some(())
 }
 

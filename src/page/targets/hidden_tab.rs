@@ -1,16 +1,23 @@
 //! A tab that callers never see, for reaching an origin that is not open. Its requests are answered here, so the
 //! site hears nothing of it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::attach::{park, unpark};
 use crate::chrome::protocol::{NameValue, fetch, network, page, runtime, target};
-use crate::chrome::{CallError, Event, Link, Listener};
+use crate::chrome::{Browser, CallError, Event, Link, Listener, Pending};
 use crate::error::{Error, Result};
+use crate::page::bridge::scripts::json_literal;
 use crate::page::model::Context;
+
+/// The document may not have its root element yet.
+const EMBED: &str = "origin => { const add = () => document.body.append(Object.assign(document.createElement('iframe'), \
+    {src: origin + '/'})); document.body ? add() : addEventListener('DOMContentLoaded', add) }";
 
 /// Dropping it closes the tab.
 pub struct HiddenTab {
@@ -24,10 +31,19 @@ pub struct HiddenTab {
 #[derive(Default)]
 struct Opening(Arc<tokio::sync::Mutex<()>>);
 
-/// Answers every request with an empty page, and notices a crash.
-#[derive(Default)]
+/// The newest document of a hidden tab or of one of its frames.
+#[derive(Clone)]
+pub struct HiddenDocument {
+    pub link: Link,
+    pub frame_id: String,
+    pub world_id: String,
+    pub origin: String,
+}
+
+/// Answers every request with an empty page, and notices new documents and a crash.
 struct EmptyPages {
-    link: OnceLock<Link>,
+    browser: Link,
+    newest: watch::Sender<Option<HiddenDocument>>,
     crashed: CancellationToken,
 }
 
@@ -48,6 +64,28 @@ impl HiddenTab {
         self.link.call(page::Navigate { url: format!("{origin}/") }).await?;
         Ok(())
     }
+
+    /// Loads empty pages of these origins, each in a frame of the one before, and gives the innermost.
+    pub async fn nest(&self, origins: &[String]) -> Result<HiddenDocument> {
+        let mut outer: Option<HiddenDocument> = None;
+        for origin in origins {
+            self.listener.newest.send_replace(None);
+            match outer {
+                None => self.go_to(origin).await?,
+                Some(HiddenDocument { link, world_id, .. }) => {
+                    let script = format!("({EMBED})(JSON.parse({}))", json_literal(origin));
+                    link.post(runtime::Evaluate {
+                        unique_context_id: Some(world_id),
+                        ..runtime::Evaluate::new(script)
+                    });
+                }
+            }
+            let mut newest = self.listener.newest.subscribe();
+            let loaded = newest.wait_for(|newest| newest.as_ref().is_some_and(|newest| newest.origin == *origin));
+            outer = self.unless_crashed(async { Ok(loaded.await.ok().and_then(|newest| newest.clone())) }).await?;
+        }
+        outer.ok_or_else(|| Error::internal("no origin was named"))
+    }
 }
 
 async fn open(context: Arc<Context>) -> Result<HiddenTab> {
@@ -61,35 +99,66 @@ async fn open(context: Arc<Context>) -> Result<HiddenTab> {
     let session = context.update(|state| unpark(&context, state, created.as_deref().ok()));
     let (target_id, session) = (created?, session.ok_or_else(|| Error::internal("Chrome did not announce a new tab"))?);
 
-    let listener = Arc::<EmptyPages>::default();
-    let link = listener.link.get_or_init(|| browser.adopt(&session, Arc::downgrade(&listener) as _)).clone();
-    let tab = HiddenTab { link, browser, target_id, listener };
-    tab.link.post(network::Enable {});
-    tab.link.post(network::SetBypassServiceWorker { bypass: true });
-    let intercepting = tab.link.call(fetch::Enable::default());
-    tab.link.post(runtime::RunIfWaitingForDebugger {});
-    intercepting.await?;
+    let listener =
+        Arc::new(EmptyPages { browser: browser.clone(), newest: Default::default(), crashed: Default::default() });
+    let tab = HiddenTab { link: listener.link(&session), browser, target_id, listener };
+    prepare(&tab.link).await?;
     Ok(tab)
+}
+
+/// All is sent at once, and the reply tells that requests are intercepted.
+fn prepare(link: &Link) -> Pending<IgnoredAny> {
+    link.post(network::Enable {});
+    link.post(network::SetBypassServiceWorker { bypass: true });
+    link.post(runtime::Enable {});
+    link.post(Browser::auto_attach(&[]));
+    let intercepting = link.call(fetch::Enable::default());
+    link.post(runtime::RunIfWaitingForDebugger {});
+    intercepting
+}
+
+impl EmptyPages {
+    fn link(self: &Arc<Self>, session: &str) -> Link {
+        self.browser.adopt(session, Arc::downgrade(self) as _)
+    }
+
+    /// `Some` for a target that it has taken in.
+    fn handle(self: &Arc<Self>, event: &Event) -> Option<()> {
+        let text = |value: &Value| value.as_str().map(String::from);
+        match event.method {
+            "Inspector.targetCrashed" => self.crashed.cancel(),
+            "Fetch.requestPaused" => self.link(event.session).post(fetch::FulfillRequest {
+                request_id: text(&event.read::<Value>()?["requestId"])?,
+                response_code: 200,
+                response_headers: vec![
+                    NameValue::new("Content-Type", "text/html"),
+                    NameValue::new("Cache-Control", "no-store"),
+                ],
+                body: String::new(),
+            }),
+            "Runtime.executionContextCreated" => {
+                let world = &event.read::<Value>()?["context"];
+                self.newest.send_replace(Some(HiddenDocument {
+                    link: self.link(event.session),
+                    frame_id: text(&world["auxData"]["frameId"])?,
+                    world_id: text(&world["uniqueId"])?,
+                    origin: text(&world["origin"])?,
+                }));
+            }
+            "Target.attachedToTarget" => {
+                let attached = event.read::<Value>().filter(|attached| attached["targetInfo"]["type"] == "iframe")?;
+                drop(prepare(&self.link(attached["sessionId"].as_str()?)));
+                return Some(());
+            }
+            _ => {}
+        }
+        None
+    }
 }
 
 impl Listener for EmptyPages {
     fn hear(self: Arc<Self>, event: &Event) -> bool {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Paused {
-            request_id: String,
-        }
-        if event.method == "Inspector.targetCrashed" {
-            self.crashed.cancel();
-        }
-        if event.method == "Fetch.requestPaused"
-            && let Some((link, Paused { request_id })) = self.link.get().zip(event.read())
-        {
-            let response_headers =
-                vec![NameValue::new("Content-Type", "text/html"), NameValue::new("Cache-Control", "no-store")];
-            link.post(fetch::FulfillRequest { request_id, response_code: 200, response_headers, body: String::new() });
-        }
-        false
+        self.handle(event).is_some()
     }
 }
 

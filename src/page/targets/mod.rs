@@ -5,6 +5,6 @@ mod hidden_tab;
 mod preload;
 mod setup;
 
-pub use attach::{Attached, Popups, on_attached, on_crashed, on_detached, on_window_open};
-pub use hidden_tab::HiddenTab;
+pub use attach::{Attached, Discarded, Popups, on_attached, on_crashed, on_detached, on_window_open};
+pub use hidden_tab::{HiddenDocument, HiddenTab};
 pub use preload::Preloads;

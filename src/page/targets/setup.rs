@@ -3,17 +3,20 @@
 use crate::chrome::protocol::emulation::SetFocusEmulationEnabled;
 use crate::chrome::protocol::{network, page, runtime, storage};
 use crate::chrome::{Browser, Link};
-use crate::page::bridge::scripts::{INPUT_FILTER, LIBRARY, SIGNAL, WORLD};
+use crate::page::bridge::scripts::{CLIPBOARD_API, INPUT_FILTER, LIBRARY, SIGNAL, WORLD};
 use crate::page::emulation;
-use crate::page::model::TargetKind;
-use crate::profile::Settings;
+use crate::page::model::{State, TargetKind};
+use crate::page::network::interception;
 
 /// Sends the whole set-up at once and resumes the target last.
-pub fn prepare(link: &Link, kind: TargetKind, settings: &Settings, browser: &Browser) {
-    if kind != TargetKind::ServiceWorker {
+pub fn prepare(link: &Link, kind: TargetKind, state: &mut State, browser: &Browser) {
+    if !kind.is_worker() {
         prepare_for_documents(link, kind, browser);
     }
-    emulation::apply(link, kind, settings, None, browser);
+    // Chrome pauses workers even where a filter leaves them out, and then nothing would resume them.
+    link.post(Browser::auto_attach(&[]));
+    emulation::apply(link, kind, state.settings(), None);
+    interception::prepare(link, kind, state);
     link.post(runtime::RunIfWaitingForDebugger {});
 }
 
@@ -27,6 +30,7 @@ fn prepare_for_documents(link: &Link, kind: TargetKind, browser: &Browser) {
     for script in [INPUT_FILTER].into_iter().chain((kind == TargetKind::Tab).then_some(LIBRARY)) {
         link.post(page::AddScript { source: script.into(), world_name: Some(WORLD), run_immediately: true });
     }
+    link.post(page::AddScript { source: CLIPBOARD_API.into(), world_name: None, run_immediately: true });
     // Only the headless shell calls itself so, and only it has no print dialog to block the tab.
     if !browser.product.starts_with("HeadlessChrome") {
         link.post(page::AddScript { source: "window.print = function print() {}".into(), ..Default::default() });
@@ -34,8 +38,6 @@ fn prepare_for_documents(link: &Link, kind: TargetKind, browser: &Browser) {
     link.post(storage::EnableDomStorage {});
     link.post(network::Enable {});
     link.post(page::SetInterceptFileChooserDialog { enabled: true });
-    // Chrome pauses workers even where a filter leaves them out, and then nothing would resume them.
-    link.post(Browser::auto_attach(&[]));
     if kind == TargetKind::Tab {
         link.post(SetFocusEmulationEnabled { enabled: true });
     }

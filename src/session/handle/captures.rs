@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Session, State};
 use crate::checkpoint::{Checkpoint, CookieJar};
 use crate::page::Context;
-use crate::page::network::downloads::Packed;
+use crate::page::network::kept_downloads::Packed;
 use crate::profile::Control;
 use crate::store::Progress;
 
@@ -35,8 +35,8 @@ impl Session {
     pub fn keep_capture(&self, context: &Arc<Context>, captured: Checkpoint) {
         let last = self.last_capture();
         let is_same = last.is_some_and(|last| {
-            (&last.origins, &last.tabs, &last.notes, &last.masked)
-                == (&captured.origins, &captured.tabs, &captured.notes, &captured.masked)
+            (&last.origins, &last.unpartitioned, &last.tabs, &last.notes, &last.masked)
+                == (&captured.origins, &captured.unpartitioned, &captured.tabs, &captured.notes, &captured.masked)
         });
         let state = &mut *self.state.lock();
         if !is_same && state.lives_in(context) {

@@ -26,7 +26,7 @@ use crate::error::{Error, Reason, Result};
 use crate::notices::Notices;
 use crate::page::Context;
 use crate::page::input::HeldInput;
-use crate::page::network::downloads::Packed;
+use crate::page::network::kept_downloads::Packed;
 use crate::page::watch::Watchers;
 use crate::profile::{Control, Profile};
 use crate::store::{Claim, Progress, SessionRecord};

@@ -133,6 +133,10 @@ impl Sessions {
             None => built.iter().try_for_each(|session| self.register(session.clone(), None))?,
         }
         for session in &built {
+            if let Err(error) = self.remember_hosts(session).await {
+                let _ = self.close(session).await;
+                return Err(error.about("allowed_hosts cannot be kept"));
+            }
             // A full disk need not stop anyone from browsing, and autosave tries again.
             if let Err(error) = self.write_beginning(session).await {
                 tracing::warn!(session = session.id, "the session is not in the store yet: {error}");
@@ -159,12 +163,16 @@ impl Sessions {
         Ok(())
     }
 
-    async fn write_beginning(&self, session: &Session) -> Result<()> {
+    async fn remember_hosts(&self, session: &Session) -> Result<()> {
         let hosts = session.profile.settings()?.allowed_hosts.written();
         // A random id is not asked for again on first use, so nothing piles up for those.
         if !hosts.is_empty() && session.profile.read_request(|request| !request.session_id.is_empty())? {
             host_memory::remember(&self.store, &session.id, &hosts).await?;
         }
+        Ok(())
+    }
+
+    async fn write_beginning(&self, session: &Session) -> Result<()> {
         if self.cluster.is_none() {
             self.store.add_session(&session.record(&self.store.slot.name)).await?;
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::autosave::{Autosave, RETRY_PAUSE};
 use super::host_memory;
@@ -12,7 +12,10 @@ use super::registry::Sessions;
 use crate::cluster::Hold;
 use crate::error::Result;
 use crate::session::handle::Session;
-use crate::session::run::{Ending, Services, Worker};
+use crate::session::run::{Ending, Services, Worker, stored_downloads};
+
+/// With the last capture, it fits into the 30 s that Kubernetes gives a pod to stop.
+const DOWNLOADS_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Sessions {
     /// In a cluster it has a hold.
@@ -68,6 +71,12 @@ impl Sessions {
     async fn hand_over(&self, session: &Session, mut autosave: Autosave) {
         // A node's sessions are all saved at once, and nothing else waits for it to stop.
         autosave.finish(if self.cluster.is_some() { self.drain_time } else { Duration::ZERO }).await;
+        if session.is_recorded()
+            && let Ok(Err(error)) =
+                timeout(DOWNLOADS_TIMEOUT, stored_downloads::store(session, &self.store).boxed()).await
+        {
+            tracing::warn!(session = session.id, "cannot keep the session's downloads: {error}");
+        }
         session.give_up();
         session.end_pages();
         // If this fails, the end of the node's lease or its sweep does as much.

@@ -176,18 +176,20 @@ impl Sessions {
         call.allow(NAVIGATION_TIMEOUT);
         let finishing = async {
             let mut contexts = session.watchers.contexts();
-            if session.packed_downloads().is_some() {
+            if session.context().is_none() {
                 session.note_use();
                 session.wake();
                 call.bound(contexts.changed().map(Ok), || "the suspended session did not come back".into()).await?.ok();
             }
-            let context = session
-                .context()
-                .ok_or_else(|| Error::new(Reason::FileNotFound, "downloads do not outlive the daemon"))?;
-            call.bound(downloads::finished(&context, &request.download_id), || {
-                "the download is still in progress".into()
-            })
-            .await
+            let context = session.context().ok_or_else(|| session.closed_error())?;
+            let opening = async {
+                let id = match request.download_id.as_str() {
+                    "" => downloads::newest_unread(&call, &context).await?,
+                    id => id.into(),
+                };
+                downloads::finished(&context, &id).await.inspect(|_| downloads::note_read(&context, &id))
+            };
+            call.bound(opening, || "the download is still in progress".into()).await
         };
         let result = session.closed.run_until_cancelled(finishing).await.unwrap_or_else(|| Err(session.closed_error()));
         log_action(

@@ -9,7 +9,7 @@ use crate::api::Action;
 use crate::api::proto::SendInputRequest;
 use crate::call::{Call, Caller};
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::input::Stroke;
+use crate::page::input::{Stroke, prepare_strokes};
 use crate::page::navigation::{self, Destination, Until};
 use crate::session::lifecycle::Sessions;
 use crate::{actions, address, limits};
@@ -58,6 +58,7 @@ pub async fn send_input(sessions: &Sessions, request: SendInputRequest) -> Resul
     let session = sessions.find(&request.session_id)?;
     let context = session.context_for_a_person()?;
     let tab = context.tab(0).await?;
+    let _ = timeout(INPUT_TIMEOUT, prepare_strokes(&tab, &strokes)).await;
     let sent = session.send_strokes(&tab, strokes)?;
     // An event may close its tab or replace its page, and then has no answer but an error.
     timeout(INPUT_TIMEOUT, join_all(sent)).await.map(drop).map_err(|_| Error {

@@ -53,7 +53,7 @@ impl WarmPool {
         self.taken.notify_one();
         let dedicated = profile.read_request(|request| request.dedicated_browser)?;
         // Chrome's proxy is fixed when a context is made, but our SOCKS proxy can be told of the session's later.
-        let fits_warm = self.defaults.has_rule() || (!settings.has_rule() && settings.proxy.is_none());
+        let fits_warm = settings.chrome_kind() == self.defaults.chrome_kind();
         if let Some(context) = (!dedicated && fits_warm).then(|| self.take_warm()).flatten() {
             match in_time(page::apply(&context, profile)).await {
                 Err(error) if error.reason == Reason::BrowserUnavailable => {}
@@ -115,8 +115,8 @@ impl WarmPool {
 
     async fn open(&self, profile: &Arc<Profile>, dedicated: bool) -> Result<Arc<Context>> {
         cluster_lease::check()?;
-        let confined = profile.settings()?.has_rule();
-        let slot = if dedicated { self.pool.dedicated_slot(confined).await? } else { self.pool.slot(confined).await? };
+        let kind = profile.settings()?.chrome_kind();
+        let slot = if dedicated { self.pool.dedicated_slot(kind).await? } else { self.pool.slot(kind).await? };
         let context = in_time(page::open(slot, profile).boxed()).await?;
         self.health.report(Ok(()));
         Ok(context)

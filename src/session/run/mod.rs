@@ -7,6 +7,7 @@ mod files;
 mod recovery;
 mod script;
 mod services;
+pub(super) mod stored_downloads;
 mod suspension;
 mod worker;
 

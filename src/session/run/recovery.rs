@@ -7,13 +7,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use futures_util::FutureExt;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Services;
+use super::{Services, stored_downloads};
 use crate::api::phrases::contents_phrase;
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
 use crate::page::navigation::{answers, posted_url, revive};
-use crate::page::network::downloads;
 use crate::page::storage::{self, Tabs};
 use crate::page::{Context, Tab};
 use crate::session::handle::Session;
@@ -119,7 +118,7 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
         checkpoint.tabs.iter_mut().for_each(|tab| tab.url = "about:blank".into());
     }
     let Progress { last_tab, last_ref, .. } = session.progress();
-    // Only a suspension keeps the forms' values, and only this daemon's has the downloads.
+    // Only a suspension keeps the forms' values, and only this daemon's has the downloads packed.
     let was_suspended = session.was_idle() && checkpoint.tabs.iter().any(|tab| tab.view.is_some());
     let margin = if downloads.is_some() { 0 } else { REF_MARGIN };
     let (cause, last_ref) = match session.context() {
@@ -141,8 +140,13 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
         false => error,
     })?;
     context.count_on_from(last_tab, last_ref);
-    if let Some(downloads) = &downloads {
-        downloads::unpack(&context, downloads).await?;
+    let stored = match (&downloads, session.context()) {
+        (None, None) => stored_downloads::load(session, &services.store).await?,
+        _ => None,
+    };
+    let kept_downloads = downloads.as_deref().or(stored.as_ref().map(|stored| &stored.downloads));
+    if let Some(kept) = kept_downloads {
+        kept.unpack(&context).await?;
     }
     let pages = match pages_are_suspect {
         true => "the pages, which crashed Chrome each time",
@@ -154,7 +158,7 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
         0 => "as of about a second before".into(),
         lag => format!("with its cookies as of about a second before, and its storage and tabs as of {lag} s before"),
     };
-    let lost = if downloads.is_some() { " and refs" } else { ", refs and downloads" };
+    let lost = if kept_downloads.is_some() { " and refs" } else { ", refs and downloads" };
     let mut notice = match was_suspended || downloads.is_some() {
         true => format!("the session had been suspended while idle, and is back: {contents}. Lost: {pages}{lost}"),
         false => format!("the session was restored after {cause}, {age}: {contents}. Lost: {pages}{lost}"),
@@ -162,6 +166,13 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
     let answers = answers(&context, None);
     if !answers.is_empty() {
         notice += &format!(". Loaded again: {}", answers.join(", "));
+    }
+    if let Some(stored) = stored {
+        services.store.delete_download_pieces(&session.claim).await?;
+        if let Some(video) = stored.video {
+            session.watchers.recorder.set_interrupted(video).await;
+            notice += ". Its recording ended when the daemon stopped, and stop_recording gives the video";
+        }
     }
     announce(session, 0, notice);
     // Any sooner, a half-restored context could be captured over the whole one.

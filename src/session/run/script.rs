@@ -16,7 +16,6 @@ use crate::api::{Action, Reply, from_json, to_json};
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result, ScriptFailure};
 use crate::profile::Control;
-use crate::secrets::Redactor;
 use crate::{limits, words};
 
 /// A step that ran out of time with the script gets this long to be thrown, since its error says more.
@@ -81,18 +80,13 @@ impl Worker {
             )
         })?;
         let outcome = self.serve(call, &mut running, sources).await;
-        let (steps, mut log, redactor) = (running.steps(), running.take_log(), self.session.profile.redactor());
+        let (steps, log) = (running.steps(), running.take_log());
         drop(running);
-        redactor.iter().for_each(|redactor| log.iter_mut().for_each(|line| redactor.redact(line)));
-        let mut value = match outcome {
+        let value = match outcome {
             Ok(value) => value,
             Err(thrown) => return Err(self.failure(call, thrown, steps, log).await),
         };
-        let mut receipt = self.closing_receipt(format!("ran {}", words::count(steps as usize, "step")));
-        if let Some(redactor) = redactor {
-            redact_json(&redactor, &mut value);
-            [&mut receipt.url, &mut receipt.title].into_iter().for_each(|text| redactor.redact(text));
-        }
+        let receipt = self.closing_receipt(format!("ran {}", words::count(steps as usize, "step")));
         let look = if call.options.look { self.look_around(call, LookRequest::default()).await } else { String::new() };
         Ok(Finished { value, log, receipt: Some(receipt), look })
     }
@@ -261,21 +255,4 @@ fn check_step(action: &Action, session_id: &str) -> Result<()> {
         return Err(Error::invalid("it names another session"));
     }
     actions::validate(action)
-}
-
-fn redact_json(redactor: &Redactor, value: &mut Value) {
-    match value {
-        // A short secret would turn up in a screenshot's base64 by chance.
-        Value::String(text) if text.starts_with(crate::agent::PNG_START) => {}
-        Value::String(text) => redactor.redact(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| redact_json(redactor, item)),
-        Value::Object(entries) => {
-            for (mut key, mut item) in std::mem::take(entries) {
-                redactor.redact(&mut key);
-                redact_json(redactor, &mut item);
-                entries.insert(key, item);
-            }
-        }
-        _ => {}
-    }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use tokio::time::sleep;
 
 use crate::error::Result;
-use crate::page::network::downloads;
+use crate::page::network::kept_downloads::{Packed, any_in_progress};
 use crate::page::storage::{self, Thoroughness};
 use crate::session::handle::Session;
 use crate::store::{Progress, Store};
@@ -45,7 +45,10 @@ async fn suspend(session: &Session, store: &Store, idle_time: Duration) -> Resul
         session.suspend(None);
         return Ok(());
     };
-    let Some(downloads) = downloads::pack(&context).await? else { return Ok(()) };
+    if any_in_progress(&context) {
+        return Ok(());
+    }
+    let downloads = Packed::of(&context).await?;
     let checkpoint = storage::capture(&context, Thoroughness::Everything).await?;
     if store.is_shared() && may_go() {
         // A cluster's store counts the quota, which must be free once the session shows as suspended. If the session

@@ -96,3 +96,25 @@ fn for_any_user_but_root_pages_run_in_chromes_sandbox() {
     let eating = json!({"script": "window.more = new Uint8Array(400e6).fill(1); await fetch('/gate')"});
     page.call("execute_js", eating).fails("BROWSER_CRASHED").saying("--page-memory");
 }
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn in_a_container_that_is_nearly_full_only_the_largest_page_is_ended() {
+    let group = "mount -t tmpfs tmpfs /sys/fs/cgroup && echo 1000 > /sys/fs/cgroup/memory.max";
+    let daemon = after_mounting(&format!("{group} && echo 'anon 10' > /sys/fs/cgroup/memory.stat")).start();
+    let [small, large] = [(); 2].map(|()| daemon.session().open(Site::new().page("/", "")));
+    small.js("window.ballast = 1");
+    // The daemon's one reading of this pipe is the only time that the group is full.
+    let stat = format!("/proc/{}/root/sys/fs/cgroup/memory.stat", daemon.pid);
+    let eating = json!({"script": "window.ballast = new Uint8Array(200e6).fill(1); await fetch('/gate')"});
+    let answer = large.during("execute_js", eating, || {
+        large.site.request("/gate");
+        fs::remove_file(&stat).unwrap();
+        assert!(std::process::Command::new("mkfifo").arg(&stat).status().unwrap().success());
+        let mut pipe = fs::OpenOptions::new().write(true).open(&stat).unwrap();
+        fs::remove_file(&stat).unwrap();
+        std::io::Write::write_all(&mut pipe, b"file 5\nanon 800\nshmem 150\n").unwrap();
+    });
+    answer.fails("BROWSER_CRASHED").saying("container was nearly out of memory");
+    assert_eq!(small.js("ballast"), 1);
+}

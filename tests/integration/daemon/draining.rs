@@ -28,5 +28,5 @@ fn a_stopping_daemon_answers_the_running_call_and_the_queued_one_and_ends_its_st
     Process::wait_until_gone(&family);
     assert!(page.site.requests("/acted").is_empty() && page.daemon.temporary_files().is_empty());
     let next = Session { daemon: page.daemon.successor().start(), id: page.id.clone() };
-    assert_eq!((next.text("h1"), &next.describe()["recording"]), ("Still".into(), &json!(false)));
+    assert_eq!((next.text("h1"), &next.describe()["recording"]), ("Still".into(), &json!(true)));
 }

@@ -18,9 +18,12 @@ fn doctor(adjust: impl FnOnce(&mut Command) -> &mut Command) -> (bool, String) {
 }
 
 fn broken_chrome(folder: &Path) -> String {
+    fake_chrome(folder, "#!/bin/sh\necho 'error while loading shared libraries: libnss3.so' >&2\nexit 127\n")
+}
+
+fn fake_chrome(folder: &Path, script: &str) -> String {
     let path = folder.join("chrome");
     // Written by another process: a file that this one has open for writing, even in a forked child, cannot be run.
-    let script = "#!/bin/sh\necho 'error while loading shared libraries: libnss3.so' >&2\nexit 127\n";
     assert!(Command::new("sh").args(["-c", r#"printf %s "$0" > "$1""#, script]).arg(&path).status().unwrap().success());
     std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
     format!("--chrome={}", path.display())
@@ -31,6 +34,27 @@ fn doctor_finds_chrome_and_renders_a_page() {
     let (healthy, report) = doctor(|command| command);
     assert!(healthy, "{report}");
     assert_contains(report, "rendered its text");
+}
+
+#[test]
+fn a_chrome_without_its_sandbox_is_warned_of() {
+    let (flag, warning) = ("--chrome-arg=--no-sandbox", "Chrome runs without its sandbox");
+    assert_contains(doctor(|command| command.arg(flag)).1, warning);
+    assert_contains(Daemon::start(&[flag]).log(), warning);
+}
+
+#[test]
+fn a_chrome_that_is_too_old_is_refused_by_its_version() {
+    let script = r#"#!/usr/bin/env bash
+        read -r -d '' <&3; read -r -d '' <&3
+        printf '%s\0' '{"id":1,"result":{"product":"Chrome/120.0.1.2","userAgent":""}}' '{"id":2,"result":{}}' >&4
+        cat <&3"#;
+    let folder = TempDir::new().unwrap();
+    let daemon = Daemon::start(&[&fake_chrome(folder.path(), script)]);
+    daemon
+        .post("/api/sessions", json!({}))
+        .fails("BROWSER_UNAVAILABLE")
+        .saying("it is Chrome/120.0.1.2, and browserd needs");
 }
 
 #[test]

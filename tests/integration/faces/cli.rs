@@ -87,12 +87,17 @@ fn a_command_that_calls_no_daemon_refuses_addr_but_not_its_variable() {
         &["doctor"],
         &["serve", "--chrome", "none"],
     ];
-    for command in commands {
-        for arguments in [[&addr, command].concat(), [command, &addr].concat()] {
-            assert_contains(Ran::of(shell.browserd().args(arguments)).failure(), "takes no --addr");
+    let command = || {
+        let mut command = shell.browserd();
+        command.env("BROWSERD_DATA_DIR", shell.path("data"));
+        command
+    };
+    for words in commands {
+        for arguments in [[&addr, words].concat(), [words, &addr].concat()] {
+            assert_contains(Ran::of(command().args(arguments)).failure(), "takes no --addr");
         }
     }
-    assert!(!Ran::of(shell.browserd().args(["token", "list"])).ok().contains("shop"));
+    assert!(!Ran::of(command().args(["token", "list"])).ok().contains("shop"));
 }
 
 #[test]

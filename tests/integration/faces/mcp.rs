@@ -187,3 +187,16 @@ fn eval_runs_a_script_under_both_its_names() {
     assert_contains(&failure, "SCRIPT_FAILED: eval: script line 2, step 1: MatchError: expected 2, got 1\n<page>\n");
     assert_contains(&failure, "button \"Create account\"");
 }
+
+#[test]
+fn a_models_hosts_are_not_forgotten_at_a_restart() {
+    let interact =
+        |daemon: &Daemon, arguments| rpc(daemon, "tools/call", json!({"name": "interact", "arguments": arguments}));
+    let (first, site) = (Daemon::start(&["--warm-sessions=0"]), Site::new().page("/", ""));
+    first.post("/api/sessions", json!({"session_id": "default", "allowed_hosts": ["localhost"]})).ok();
+    assert_eq!(interact(&first, json!({"action": "close_session"}))["isError"], false);
+    first.stop(libc::SIGTERM);
+    let second = first.successor().start();
+    assert_contains(interact(&second, json!({"action": "navigate", "url": site.other_url("/")})), "allowed_hosts");
+    assert!(site.requests("/").is_empty());
+}

@@ -9,6 +9,6 @@ mod mcp;
 mod one_call;
 #[cfg(target_os = "linux")]
 mod oversize;
-mod tenants;
+pub mod tenants;
 mod text_browser;
 mod tls;

@@ -16,7 +16,7 @@ const MCP: &[(&str, &str)] = &[("content-type", "application/json"), ("accept", 
 /// They name nothing that another tenant could own.
 const OF_THE_CALLER: &[&str] = &["ListSessions", "ListStates", "ImportState"];
 
-fn rpcs() -> Vec<MethodDescriptor> {
+pub fn rpcs() -> Vec<MethodDescriptor> {
     let pool = DescriptorPool::decode(&include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"))[..]).unwrap();
     pool.services().flat_map(|service| service.methods().collect::<Vec<_>>()).collect()
 }

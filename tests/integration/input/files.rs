@@ -139,3 +139,13 @@ fn downloads_belong_to_their_session() {
     read(&other, &download).fails("FILE_NOT_FOUND");
     read(&page, &json!({"id": "..%2Fprofile"})).fails("FILE_NOT_FOUND");
 }
+
+#[test]
+fn a_link_to_a_pdf_is_a_download() {
+    let site = Site::new()
+        .page("/", "<a href=/bill.pdf>Bill</a>")
+        .reply("/bill.pdf", Reply::of("application/pdf", "%PDF-1.4"));
+    let page = Page::open(site);
+    assert_eq!(column(&page.click("a")["downloads"], "name"), json!(["bill.pdf"]));
+    assert_eq!(page.text("a"), "Bill");
+}

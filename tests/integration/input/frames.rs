@@ -236,7 +236,7 @@ fn busy_and_unloaded_frames_hold_nothing_up_and_are_told_of() {
     for filter in [json!({}), json!({"find": "Pay"}), json!({"interactive_only": true})] {
         assert_contains(&page.act("look", filter)["text"], "frame busy or not loaded");
     }
-    assert_contains(&page.act("wait_for", json!({"selector": "#none", "state": "hidden"}))["notice"], gap);
+    page.briefly("wait_for", json!({"selector": "#none", "state": "hidden"})).fails("TIMED_OUT").saying(gap);
     let twice = page.act("batch", json!({"steps": [{"action": "list_links"}, {"action": "list_forms"}]}));
     assert_contains(&twice["results"][1]["notice"], gap);
     assert_eq!(twice["notice"], twice["results"][1]["notice"]);
@@ -260,11 +260,7 @@ fn an_element_is_not_gone_because_its_frame_is_busy() {
     let page = Page::open(site.reply("/start", Reply::text("").held()));
     let gone = json!({"selector": "#spinner", "state": "detached", "timeout_ms": 3000});
     let answer = page.during("wait_for", gone.clone(), || page.site.release("/start"));
-    // If the frame was busy before the wait saw the spinner, the wait ends, and says what it has left out.
-    match answer.status {
-        200 => assert_contains(&answer.json["notice"], "too busy"),
-        _ => assert_eq!(answer.json["reason"], "TIMED_OUT"),
-    }
+    answer.fails("TIMED_OUT").saying("too busy");
 
     page.site.release("/gate");
     page.wait_for("text=Done");

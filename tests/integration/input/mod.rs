@@ -1,6 +1,7 @@
 //! Finding elements and acting on them.
 
 mod clicking;
+mod clipboard;
 mod controls;
 mod dialogs;
 mod dragging;

@@ -116,6 +116,11 @@ fn a_bad_certificate_stops_only_sessions_that_do_not_ignore_it() {
     let lenient = daemon.session_with(json!({"ignore_https_errors": true}));
     assert_eq!(lenient.act("navigate", json!({"url": url}))["title"], "Secure");
     assert_eq!(lenient.receipt("execute_js", json!({"script": "void window.open('/popup')"}))["title"], "Secure");
+    assert_eq!(lenient.js("await navigator.serviceWorker.register('/sw.js'); 'registered'"), "registered");
+    lenient.act("close_tab", json!({}));
+    lenient.js("document.body.innerHTML = '<a href=/file download>Get</a>'");
+    let id = lenient.click("a")["downloads"][0]["id"].as_text();
+    assert_eq!(daemon.get(&format!("/sessions/{}/downloads/{id}", lenient.id)).body, b"<title>Secure</title>");
     daemon.session().call("navigate", json!({"url": url})).fails("NAVIGATION_FAILED").saying("ignore_https_errors");
 }
 
@@ -135,11 +140,57 @@ fn self_signed_server() -> String {
         for stream in listener.incoming().flatten() {
             let mut stream = rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), stream);
             std::thread::spawn(move || {
-                BufReader::new(&mut stream).lines().map_while(Result::ok).find(String::is_empty)?;
-                let head = "HTTP/1.1 200 OK\r\ncontent-type: text/html\r\ncontent-length: 21\r\nconnection: close";
-                write!(stream, "{head}\r\n\r\n<title>Secure</title>").and_then(|()| stream.flush()).ok()
+                let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
+                let is_script = lines.take_while(|line| !line.is_empty()).collect::<String>().contains("/sw.js HTTP");
+                let (kind, body) = if is_script { ("javascript", "") } else { ("html", "<title>Secure</title>") };
+                let head = format!("content-type: text/{kind}\r\ncontent-length: {}\r\nconnection: close", body.len());
+                write!(stream, "HTTP/1.1 200 OK\r\n{head}\r\n\r\n{body}").and_then(|()| stream.flush()).ok()
             });
         }
     });
     url
+}
+
+#[test]
+fn the_locale_the_user_agent_and_headers_reach_every_worker() {
+    let report = |name: &str| {
+        format!(
+            "new WebSocket(location.origin.replace('http', 'ws') + '/{name}-socket');
+             fetch('/{name}?' + [navigator.language, navigator.userAgent, new Intl.NumberFormat().format(1.5)]);"
+        )
+    };
+    let start =
+        "new Worker('/dedicated.js'); new SharedWorker('/shared.js'); navigator.serviceWorker.register('/service.js');";
+    let mut site = Site::new().page("/", &format!("<script>{}{start}</script>", report("page")));
+    for name in ["dedicated", "nested", "shared", "service"] {
+        let nested = if name == "dedicated" { "new Worker('/nested.js')" } else { "" };
+        site = site.reply(&format!("/{name}.js"), Reply::of("text/javascript", report(name) + nested));
+    }
+    let header = json!({"name": "X-Key", "value": "k1", "origins": [site.url("")]});
+    let settings = json!({"locale": "de-DE", "user_agent": "Mine/1", "headers": [header]});
+    let page = Page::blank_with(site, settings);
+    assert_contains(&page.go("/")["receipt"]["notes"], "without the header X-Key");
+    for name in ["page", "dedicated", "nested", "shared", "service"] {
+        assert_eq!(page.site.request(&format!("/{name}")).target, format!("/{name}?de-DE,Mine/1,1,5"));
+        assert!(key_sent_to(&page, &format!("/{name}")), "{name}");
+        for suffix in ["", "-socket", ".js"].into_iter().filter(|suffix| name != "page" || *suffix != ".js") {
+            let request = page.site.request(&format!("/{name}{suffix}"));
+            assert_eq!(
+                ["user-agent", "accept-language"].map(|name| request.header(name)),
+                [Some("Mine/1"), Some("de-DE")],
+                "{name}{suffix}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_locale_leaves_the_client_hints_as_they_are() {
+    let hints = |settings: Value| {
+        let page = Daemon::shared().session_with(settings).open(Site::new().page("/", "<img src=/image>"));
+        (page.js("navigator.userAgentData.brands"), page.site.request("/image").header("sec-ch-ua").map(String::from))
+    };
+    let plain = hints(json!({}));
+    assert_contains(&plain.0, "Chromium");
+    assert_eq!(hints(json!({"locale": "de-DE"})), plain);
 }

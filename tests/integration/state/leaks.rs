@@ -1,5 +1,6 @@
 //! What must not reach another session, another user or a reply.
 
+use std::net::UdpSocket;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -123,4 +124,42 @@ fn a_declared_secret_is_in_no_scripts_result_and_no_list_of_states() {
     assert_eq!(page.js("({[document.title]: [document.title]})"), json!({"{{key}}": ["{{key}}"]}));
     page.save("in");
     assert_lacks(page.daemon.get("/api/states").ok(), PASSWORD);
+}
+
+#[test]
+fn a_service_worker_of_the_last_user_ends_with_load_state() {
+    let worker =
+        "oninstall = () => skipWaiting(); onfetch = event => event.respondWith(new Response('cached for ada'))";
+    let (page, name) = (Page::open(app().reply("/sw.js", Reply::of("text/javascript", worker))), fresh_name());
+    page.save(&name);
+    page.js("await navigator.serviceWorker.register('/sw.js'); await navigator.serviceWorker.ready; 1");
+    page.go("/");
+    assert_eq!(page.text("body"), "cached for ada");
+    page.load(&name, true);
+    assert_eq!(page.text("h1"), "App");
+}
+
+#[test]
+fn webrtc_does_not_go_around_a_sessions_proxy() {
+    let site = app();
+    let proxy = Site::new().page(&site.url("/"), "");
+    let sends_directly = |settings: Value| {
+        let (stun, session) = (UdpSocket::bind("127.0.0.1:0").unwrap(), Daemon::shared().session_with(settings));
+        stun.set_nonblocking(true).unwrap();
+        session.visit(&site.url("/"));
+        session.js(&format!(
+            "window.peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{}'}}]}});
+             peer.createDataChannel(''); await peer.setLocalDescription()",
+            stun.local_addr().unwrap()
+        ));
+        let mut has_sent = false;
+        wait_until("WebRTC has tried all its ways", || {
+            let is_complete = session.js("peer.iceGatheringState") == "complete";
+            has_sent = stun.recv(&mut [0; 100]).is_ok();
+            has_sent || is_complete
+        });
+        has_sent
+    };
+    assert!(!sends_directly(json!({"proxy": {"server": proxy.other_url("")}})));
+    assert!(sends_directly(json!({})));
 }

@@ -3,6 +3,9 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
+use browserd::proto::{Options, ReadDownloadRequest};
+use futures_util::TryStreamExt;
+
 use crate::state::site::*;
 use crate::support::*;
 
@@ -161,9 +164,70 @@ fn an_import_takes_half_an_emoji_and_puppeteers_partition_key() {
     let (daemon, name) = (Daemon::shared(), fresh_name());
     let file = r#"{"cookies": [{"name": "a", "value": "1", "domain": "a.test", "secure": true,
                                 "partitionKey": {"sourceOrigin": "https://b.test", "hasCrossSiteAncestor": true}}],
-                   "origins": [{"origin": "https://a.test", "localStorage": [{"name": "draft", "value": "so \ud83d"}]}]}"#;
+                   "origins": [{"origin": "https://a.test", "localStorage": [{"name": "so \ud83d", "value": "draft"}]}]}"#;
     assert_contains(&daemon.import(&name, file).ok()["contents"]["notes"], "U+FFFD");
     let state = daemon.export(&name, "browserd");
     assert_eq!(state["cookies"][0]["partition"]["top_level_site"], "https://b.test");
-    assert_eq!(state["origins"]["https://a.test"]["local_storage"]["draft"], "so \u{fffd}");
+    assert_eq!(state["origins"]["https://a.test"]["local_storage"]["so \u{fffd}"], "draft");
+}
+
+#[test]
+fn downloads_and_a_running_recording_outlast_an_orderly_stop() {
+    let large: Vec<u8> = (0..9 << 20).map(|at: u32| (at % 251) as u8).collect();
+    let site = app()
+        .reply("/large", Reply::attachment("large", large.clone()))
+        .reply("/small", Reply::attachment("small", "kept"));
+    let mut session = session_at(&site);
+    let read = |session: &Session, id: &Value| {
+        session.daemon.get(&format!("/sessions/{}/downloads/{}", session.id, id.as_text())).body
+    };
+    let ids = ["/large", "/small"].map(|path| session.visit(&site.url(path))["receipt"]["downloads"][0]["id"].take());
+    ids.iter().for_each(|id| drop(read(&session, id)));
+    session.act("start_recording", json!({}));
+    // The second stop finds them in the store still.
+    session.restart(libc::SIGTERM);
+    session.restart(libc::SIGTERM);
+    assert!(read(&session, &ids[0]) == large);
+    let stopped = session.act("stop_recording", json!({}));
+    assert_contains(&stopped["notice"], "Its recording ended when the daemon stopped");
+    assert_eq!((&stopped["truncated"], &bytes(&stopped["video"])[..4]), (&json!(true), &b"\x1a\x45\xdf\xa3"[..]));
+    session.restart(libc::SIGTERM);
+    assert_eq!(
+        column(&session.act("list_downloads", json!({}))["downloads"], "name"),
+        json!(["large", "small", "recording.webm"])
+    );
+    assert_eq!(read(&session, &ids[1]), b"kept");
+}
+
+#[tokio::test]
+async fn read_download_waits_for_one_that_starts_late_and_never_gives_the_last_again() {
+    let html =
+        "<a href=/first>First</a><button onclick=\"fetch('/gate').then(() => location = '/second')\">Late</button>";
+    let site = Site::new().page("/", html).reply("/first", Reply::attachment("first.csv", "1"));
+    let page = Page::open(site.reply("/second", Reply::attachment("second.csv", "2")));
+    let client = browserd::Client::connect(&page.daemon.address).await.unwrap();
+    let read = async |timeout_ms| {
+        let options = Some(Options { timeout_ms, ..Default::default() });
+        let request = ReadDownloadRequest { session_id: page.id.clone(), options, ..Default::default() };
+        client.stream(request).await?.map_ok(|piece| piece.data).try_concat().await
+    };
+    let id = page.click("a")["downloads"][0]["id"].as_text();
+    assert_eq!([read(30_000).await.unwrap(), read(30_000).await.unwrap()], [b"1"; 2]);
+    page.click("button");
+    assert_contains(read(200).await.unwrap_err().to_string(), &format!("Earlier ones: \"first.csv\" ({id})"));
+    let (second, ()) = tokio::join!(read(30_000), async { page.site.release("/gate") });
+    assert_eq!(second.unwrap(), b"2");
+}
+
+#[test]
+fn a_tab_that_is_busy_outside_any_script_can_be_left() {
+    let site = app();
+    let session = session_at(&site);
+    session.store("ada");
+    let costly = format!("//*{}[@none]{}", "[//*".repeat(20), "]".repeat(20));
+    session.briefly("click", json!({"selector": costly})).fails("TIMED_OUT");
+    let reply = session.visit(&site.url("/?again"));
+    assert_contains(&reply["receipt"], "its process was ended");
+    assert_lacks(&reply, "was stopped");
+    assert_eq!(session.held(), filled("ada"));
 }

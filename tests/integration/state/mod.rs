@@ -6,9 +6,11 @@ mod kills;
 mod leaks;
 #[cfg(target_os = "linux")]
 mod losses;
+mod partitions;
 mod queue;
 #[cfg(target_os = "linux")]
 mod recovery;
+mod redaction;
 mod secrets;
 mod sessions;
 pub mod site;

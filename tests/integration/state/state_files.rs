@@ -13,7 +13,7 @@ fn an_export_signs_in_on_another_daemon() {
     let (page, name, other) = (Page::open(app()), fresh_name(), Daemon::start(&[]));
     page.store("ada");
     let (saved, file) = (page.save(&name), page.daemon.export(&name, ""));
-    assert_eq!(json!([file["format"], file["version"]]), json!(["browserd-state", 1]));
+    assert_eq!(json!([file["format"], file["version"]]), json!(["browserd-state", 2]));
     assert_eq!(other.import("moved", &file).ok()["contents"], saved["contents"]);
     assert_eq!(other.export("moved", "browserd"), file);
     assert_eq!(other.get("/api/sessions").ok()["sessions"], json!([]));
@@ -142,4 +142,26 @@ fn a_playwright_file_of_either_encoding_comes_in() {
         page.load(&name, false);
         assert_eq!(page.js("const {x, y} = await got(); return [x?.[0].getTime(), y?.[0].getTime()]"), json!([5, 5]));
     }
+}
+
+#[test]
+fn a_playwright_file_keeps_maps_and_sets_and_tells_what_it_cannot() {
+    let (page, name) = (Page::open(app()), fresh_name());
+    page.store("ada");
+    page.js("put({map: new Map([['a', new Set([1])]]), blob: new Blob(['x'])})");
+    page.save(&name);
+    let exported = page.daemon.on_states("export_state", json!({"snapshot_name": name, "format": "playwright"})).ok();
+    assert_eq!(exported["notice"], "Playwright's file leaves out each Blob in IndexedDB; sessionStorage");
+    assert_contains(&exported["content"], r#""valueEncoded":["o","map",["m","a",["s",1]],"blob",{"v":"undefined"}]"#);
+}
+
+#[test]
+fn halves_of_characters_in_a_playwright_files_local_storage_stay_as_they_are() {
+    let (page, name) = (Page::open(app()), fresh_name());
+    let item = r#"{"name": "packed", "value": "a\ud83d\n\"é😀\udc00\\u"}"#;
+    let file =
+        format!(r#"{{"cookies": [], "origins": [{{"origin": "{}", "localStorage": [{item}]}}]}}"#, page.site.url(""));
+    assert_eq!(page.daemon.import(&name, file).ok()["contents"]["notes"], json!([]));
+    page.load(&name, false);
+    assert_eq!(page.js(&format!("localStorage.packed === ({item}).value")), true);
 }

@@ -176,6 +176,7 @@ fn a_postgresql_store_of_version_1_opens_whole() {
     // What is left is all that the first release wrote, whose captures had the only cookies.
     let undoing = [
         "DROP TABLE cookie_jars",
+        "DROP TABLE downloads",
         "ALTER TABLE sessions DROP is_idle",
         "DELETE FROM _sqlx_migrations WHERE version > 1",
     ];

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::net::TcpStream;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
@@ -57,6 +58,18 @@ impl Postgres {
             unsafe { libc::kill(server.id() as i32, libc::SIGINT) };
             server.wait().unwrap();
         }
+    }
+
+    pub fn restart_with_tls(&self, certificate: &str, key: &str) {
+        self.stop();
+        let data = self.folder.path().join("postgres");
+        let owner = fs::metadata(&data).unwrap().uid();
+        for (name, text) in [("server.crt", certificate), ("server.key", key), ("postgresql.auto.conf", "ssl = on")] {
+            fs::write(data.join(name), text).unwrap();
+            fs::set_permissions(data.join(name), fs::Permissions::from_mode(0o600)).unwrap();
+            chown(data.join(name), Some(owner), None).unwrap();
+        }
+        self.start();
     }
 
     /// A node that is yet to start.

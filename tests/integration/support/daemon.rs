@@ -128,7 +128,7 @@ impl Daemon {
 
     /// A load balancer, to be called like a daemon.
     #[cfg(all(target_os = "linux", feature = "mcp"))]
-    pub(super) fn in_front(mut command: Command, address: String) -> Arc<Self> {
+    pub fn in_front(mut command: Command, address: String) -> Arc<Self> {
         let home = Home::new();
         let child = command.stderr(File::create(home.path().join("log")).unwrap()).spawn().unwrap();
         Arc::new(Self {

@@ -60,7 +60,7 @@ pub fn query(url: &str, statement: &str) -> Vec<String> {
 /// Whether any row holds this text.
 pub fn database_has(url: &str, text: &str) -> bool {
     let hex: String = text.bytes().map(|byte| format!("{byte:02x}")).collect();
-    let tables = ["facts", "states", "files", "tokens", "sessions", "captures", "cookie_jars", "requests"];
+    let tables = ["facts", "states", "files", "tokens", "sessions", "captures", "cookie_jars", "downloads", "requests"];
     let rows = tables.map(|table| format!("SELECT {table}::text AS row FROM {table}")).join(" UNION ALL ");
     let holds = format!("strpos(row, '{hex}') > 0 OR strpos(row, convert_from('\\x{hex}', 'UTF8')) > 0");
     !query(url, &format!("SELECT 1 FROM ({rows}) AS rows WHERE {holds} LIMIT 1")).is_empty()

@@ -35,7 +35,12 @@ impl Page {
     /// A new session of the shared daemon that has loaded nothing yet.
     #[track_caller]
     pub fn blank(site: Site) -> Self {
-        Self { session: Daemon::shared().session(), site }
+        Self::blank_with(site, json!({}))
+    }
+
+    #[track_caller]
+    pub fn blank_with(site: Site, settings: Value) -> Self {
+        Self { session: Daemon::shared().session_with(settings), site }
     }
 
     /// Navigates to a path of the site, and returns the reply.

@@ -790,7 +790,8 @@ class SessionMethods:
         queue.
 
         Args:
-            download_id: The download's `id`. Default: the newest.
+            download_id: The download's `id`. Default: the newest, unless that has been read and a changing action
+                has run since. Then the call waits for a new one.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/ReadDownload", pb.ReadDownloadRequest, pb.ReadDownloadResponse, repeatable=True)
         return self._caller.stream(Call(rpc, {"download_id": download_id, **options}))
@@ -1876,7 +1877,8 @@ class AsyncSessionMethods:
         queue.
 
         Args:
-            download_id: The download's `id`. Default: the newest.
+            download_id: The download's `id`. Default: the newest, unless that has been read and a changing action
+                has run since. Then the call waits for a new one.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/ReadDownload", pb.ReadDownloadRequest, pb.ReadDownloadResponse, repeatable=True)
         return self._caller.stream(Call(rpc, {"download_id": download_id, **options}))

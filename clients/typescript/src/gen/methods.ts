@@ -414,7 +414,8 @@ export abstract class SessionMethods {
   /**
    * Waits for a download to finish, 30 s by default, and streams its bytes. Does not wait in the session's
    * queue.
-   * @param downloadId The download's `id`. Default: the newest.
+   * @param downloadId The download's `id`. Default: the newest, unless that has been read and a changing
+   * action has run since. Then the call waits for a new one.
    */
   readDownload(downloadId: string, options?: named.ReadDownloadOptions): AsyncGenerator<pb.ReadDownloadResponse, void>;
   /**

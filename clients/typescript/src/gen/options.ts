@@ -365,7 +365,10 @@ export interface ListDownloadsOptions extends ActionOptions {
 
 /** The named parameters of ReadDownload. */
 export interface ReadDownloadOptions extends ActionOptions {
-  /** The download's `id`. Default: the newest. */
+  /**
+   * The download's `id`. Default: the newest, unless that has been read and a changing action has run since.
+   * Then the call waits for a new one.
+   */
   downloadId?: string | undefined;
 }
 

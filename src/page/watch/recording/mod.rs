@@ -51,6 +51,8 @@ enum Recording {
     },
     /// The footage is kept until it has been saved.
     Stopped(Box<Footage>),
+    /// An orderly stop has ended it, and nobody has asked for the video yet.
+    Interrupted(Box<Video>),
 }
 
 struct Footage {
@@ -61,11 +63,20 @@ struct Footage {
     is_cut: bool,
 }
 
+/// It is a message because the store keeps that of a recording which an orderly stop has ended.
+#[derive(prost::Message)]
 pub struct Video {
+    #[prost(message, required, tag = 1)]
     pub download: Download,
-    pub size: (u32, u32),
+    #[prost(uint32, tag = 2)]
+    pub width: u32,
+    #[prost(uint32, tag = 3)]
+    pub height: u32,
+    #[prost(uint32, tag = 4)]
     pub duration_ms: u32,
+    #[prost(string, tag = 5)]
     pub webvtt: String,
+    #[prost(bool, tag = 6)]
     pub is_cut: bool,
 }
 
@@ -88,6 +99,10 @@ impl Recorder {
     /// Tells the recording, now or later, of the subtitle.
     pub fn set_caption(&self, text: &str) {
         self.captions.lock().set(text);
+    }
+
+    pub async fn set_interrupted(&self, video: Video) {
+        *self.recording.lock().await = Some(Recording::Interrupted(Video { is_cut: true, ..video }.into()));
     }
 
     pub fn is_recording(&self) -> bool {
@@ -120,6 +135,9 @@ pub async fn start(tab: &Tab, recorder: &Recorder, source: Source) -> Result<()>
 /// Makes the video one of the context's downloads. If this fails or is given up, the video is kept for another try.
 pub async fn stop(call: &Call, tab: &Tab, recorder: &Recorder, screen: &Arc<Screen>) -> Result<Video> {
     let mut recording = recorder.recording.lock().await;
+    if let Some(Recording::Interrupted(video)) = recording.take_if(|held| matches!(held, Recording::Interrupted(_))) {
+        return Ok(*video);
+    }
     if let Some(Recording::Running { stop, task }) = &mut *recording {
         // The screencast may still be behind the last action. A screenshot waits for the page to draw.
         let shot = Shot { area: Area::Viewport, format: ImageFormat::Jpeg, quality: QUALITY, max_width: None };
@@ -138,7 +156,8 @@ pub async fn stop(call: &Call, tab: &Tab, recorder: &Recorder, screen: &Arc<Scre
     let bytes = footage.webm.save(&folder.join(&id), duration_ms).await.map_err(unwritable)?;
     let video = Video {
         download: downloads::add(&tab.context, id, "recording.webm", bytes as u32),
-        size: footage.size,
+        width: footage.size.0,
+        height: footage.size.1,
         duration_ms,
         webvtt: recorder.captions.lock().finish(footage.began, duration_ms),
         is_cut: footage.is_cut,

@@ -1418,7 +1418,9 @@ class ReadDownloadRequest(google.protobuf.message.Message):
     session_id: builtins.str
     """The session that downloaded it."""
     download_id: builtins.str
-    """The download's `id`. Default: the newest."""
+    """The download's `id`. Default: the newest, unless that has been read and a changing action has
+    run since. Then the call waits for a new one.
+    """
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Only `timeout_ms` and `subtitle` apply."""

@@ -1870,7 +1870,8 @@ export type ReadDownloadRequest = Message<"browserd.v1.ReadDownloadRequest"> & {
   options?: Options | undefined;
 
   /**
-   * The download's `id`. Default: the newest.
+   * The download's `id`. Default: the newest, unless that has been read and a changing action has
+   * run since. Then the call waits for a new one.
    *
    * @generated from field: string download_id = 3;
    */

@@ -6,3 +6,11 @@ CREATE TABLE cookie_jars (
     life TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
     sealed_jar BLOB NOT NULL
 );
+
+-- A session's downloads, in pieces, from an orderly stop until it has a browser again.
+CREATE TABLE downloads (
+    life TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    number BIGINT NOT NULL,
+    sealed_piece BLOB NOT NULL,
+    PRIMARY KEY (life, number)
+);
