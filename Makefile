@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint format bundle chrome check-clients check-mcp check-vitals check-containers check-users check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
+.PHONY: run test check lint format bundle chrome check-clients check-mcp check-vitals check-widgets check-containers check-users check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -20,7 +20,7 @@ test: chrome
 	cargo test --locked
 
 # The linters and the slower suites. Also needs Node.js, Python and Go, and installs PostgreSQL and HAProxy.
-check: lint check-clients check-mcp check-vitals check-containers check-users check-postgres check-cluster
+check: lint check-clients check-mcp check-vitals check-widgets check-containers check-users check-postgres check-cluster
 
 lint: node_modules
 	cargo fmt --check
@@ -48,6 +48,11 @@ check-mcp: chrome .tools/mcp
 
 check-vitals: chrome node_modules
 	cargo test --locked --test integration -- --ignored web_vitals
+
+# The cases on the widgets of component libraries.
+check-widgets: chrome node_modules tests/widgets/node_modules
+	node tests/widgets/build.js
+	cargo test --locked --test integration -- --ignored every_widget_case
 
 check-containers: chrome
 	@if unshare -Urpf --mount-proc true; then cargo test --locked --test integration -- --ignored containers::; \
@@ -103,4 +108,8 @@ chrome:
 
 node_modules: package-lock.json
 	npm ci
+	touch $@
+
+tests/widgets/node_modules: tests/widgets/package-lock.json
+	cd tests/widgets && npm ci
 	touch $@

@@ -38,7 +38,7 @@ async function library() {
 
 const bundles = {
   library: library(),
-  clipboard_api: expression('injected/standalone/clipboard_api.js', null),
+  page_world: expression('injected/standalone/page_world.js', null),
   input_filter: expression('injected/standalone/input_filter.js', null),
   overlay: expression('injected/standalone/overlay.js', null),
   encoder: expression('injected/standalone/encoder.js', 'makeEncoder'),

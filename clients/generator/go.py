@@ -16,7 +16,7 @@ SCALARS = {
 # Type of the parameter, and the function that makes a message of it.
 JSON_TYPES = {VALUE: ("any", "jsonValue"), STRUCT: ("map[string]any", "jsonObject")}
 WELL_KNOWN_PACKAGES = {"Timestamp": "timestamppb", "Duration": "durationpb", "FieldMask": "fieldmaskpb"}
-PLAIN = {"string": "string", "optional_string": "*string", "json": "any"}
+PLAIN = {"string": "string", "optional_string": "*string", "integer": "int", "json": "any"}
 TAKEN_NAMES = """
     break case chan const continue default defer else fallthrough for func go goto if import interface map package
     range return select struct switch type var ctx options given call request reply pb s c

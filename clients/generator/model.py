@@ -20,9 +20,9 @@ PACKAGE = "browserd.v1"
 VALUE, STRUCT = "google.protobuf.Value", "google.protobuf.Struct"
 FIRST_NAMED_FIELD = 10
 
-Plain = Literal["string", "optional_string", "json"]
+Plain = Literal["string", "optional_string", "integer", "json"]
 # What a `Value` holds is not in its type. Any action that is not listed answers JSON.
-NARROW_VALUES: dict[str, Plain] = {"GetText": "string", "GetAttribute": "optional_string"}
+NARROW_VALUES: dict[str, Plain] = {"GetText": "string", "GetAttribute": "optional_string", "Count": "integer"}
 
 Comments = dict[tuple[int, ...], str]
 

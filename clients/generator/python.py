@@ -9,7 +9,7 @@ from .text import BANNER, indent, pascal, wrap
 
 SCALARS = {"string": "str", "bytes": "bytes", "bool": "bool", "double": "float", "float": "float"}
 WELL_KNOWN = {VALUE: "Any", STRUCT: "Mapping[str, Any]"}
-PLAIN = {"string": "str", "optional_string": "str | None", "json": "Any"}
+PLAIN = {"string": "str", "optional_string": "str | None", "integer": "int", "json": "Any"}
 OPENED = {"": "Session", "Async": "PendingSession"}
 IMPORTS = """from __future__ import annotations
 

@@ -73,7 +73,7 @@ KINDS = [
         {
             "ELEMENT_NOT_ACTIONABLE": "The element is there but never became usable.",
             "SELECTOR_AMBIGUOUS": "With `strict`, the selector has several visible matches.",
-            "REF_STALE": "The ref's element has left the page.",
+            "REF_STALE": "The ref's element has left the page, or its row shows another record.",
             "NAVIGATION_FAILED": "No page came of the navigation.",
             "SCRIPT_FAILED": "The script threw, or its result is not JSON.",
             "WRONG_STATE_KEY": "It was encrypted with another BROWSERD_STATE_KEY.",

@@ -8,7 +8,7 @@ from .text import BANNER, camel, indent, pascal, wrap
 
 SCALARS = {"string": "string", "bytes": "Uint8Array", "bool": "boolean"}
 WELL_KNOWN = {VALUE: "protobuf.JsonValue", STRUCT: "protobuf.JsonObject"}
-PLAIN = {"string": "string", "optional_string": "string | null", "json": "T"}
+PLAIN = {"string": "string", "optional_string": "string | null", "integer": "number", "json": "T"}
 TAKEN_NAMES = """
     arguments await break case catch class const continue debugger default delete do else enum eval export extends
     finally for function if import in interface let new package private public return static super switch this throw

@@ -649,6 +649,7 @@ func newExtractCall(selector string, options []ExtractOptions) *rpcCall {
 		Fields:    given.Fields,
 		MaxBytes:  given.MaxBytes,
 		PageToken: given.PageToken,
+		Scroll:    given.Scroll,
 		Options: &pb.Options{
 			TabId:         given.TabId,
 			TimeoutMs:     given.TimeoutMs,
@@ -851,6 +852,33 @@ func newGetAttributeCall(selector string, name string, options []GetAttributeOpt
 		},
 	}
 	call.request, call.reply = request, &pb.GetAttributeResponse{}
+	if given.Reply != nil {
+		call.reply = given.Reply
+	}
+	return call
+}
+
+func newCountCall(selector string, options []CountOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Count", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.CountRequest{
+		Selector: selector,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.CountResponse{}
 	if given.Reply != nil {
 		call.reply = given.Reply
 	}

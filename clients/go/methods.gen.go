@@ -236,6 +236,13 @@ func (s *Session) GetAttribute(ctx context.Context, selector string, name string
 	return run(ctx, s.caller, newGetAttributeCall(selector, name, options), readOptionalString)
 }
 
+// Count counts the visible matches of a selector as they are now. It does not wait for any.
+//
+//   - selector: Required. What to count, such as `role=row` or `.result`.
+func (s *Session) Count(ctx context.Context, selector string, options ...CountOptions) (int, error) {
+	return run(ctx, s.caller, newCountCall(selector, options), readInteger)
+}
+
 // ExecuteJs runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.
 //
 //   - script: Required. An expression, or statements in which `return` and `await` work.

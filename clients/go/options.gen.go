@@ -885,7 +885,8 @@ type ListFormsOptions struct {
 
 // ExtractOptions are the named parameters of [Session.Extract].
 type ExtractOptions struct {
-	// `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+	// `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`, or `table`
+	// (a record for each row of a table or grid, keyed by its headers).
 	Format string
 	// Instead of `format`: each record's fields by name. At most 100.
 	Fields map[string]*pb.Field
@@ -893,6 +894,9 @@ type ExtractOptions struct {
 	MaxBytes uint32
 	// The `next_page_token` of the previous page. The rest comes from the same reading.
 	PageToken string
+	// Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and scrolls
+	// back. Without this, `notice` tells of a reading that is known to be a part.
+	Scroll bool
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -1159,6 +1163,41 @@ type GetValueOptions struct {
 type GetAttributeOptions struct {
 	// If set, receives the whole reply.
 	Reply *pb.GetAttributeResponse
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
+	// 5 s, or 2 s of DOM changes alone, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// CountOptions are the named parameters of [Session.Count].
+type CountOptions struct {
+	// If set, receives the whole reply.
+	Reply *pb.CountResponse
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also

@@ -166,6 +166,11 @@ func (s *Steps) GetAttribute(selector string, name string, options ...GetAttribu
 	return addStep(s, newGetAttributeCall(selector, name, options), readOptionalString)
 }
 
+// Count adds a step that does what [Session.Count] does.
+func (s *Steps) Count(selector string, options ...CountOptions) *Result[int] {
+	return addStep(s, newCountCall(selector, options), readInteger)
+}
+
 // ExecuteJs adds a step that does what [Session.ExecuteJs] does.
 func (s *Steps) ExecuteJs(script string, options ...ExecuteJsOptions) *Result[any] {
 	return addStep(s, newExecuteJsCall(script, options), readJson)

@@ -116,8 +116,9 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
         dispatch::dispatch(call, tab, action, resources).await
     };
     let mut reply = call.bound(acting, || stall(&tab_of(call, tab))).await?;
-    if description.reads_all_frames {
-        *reply.notice_mut() = bridge::passed_over(tab).unwrap_or_default();
+    if let Some(gap) = bridge::passed_over(tab).filter(|_| description.reads_all_frames) {
+        let notice = reply.notice_mut();
+        *notice = if notice.is_empty() { gap } else { format!("{notice}; {gap}") };
     }
     if let Some(receipt) = reply.receipt_mut() {
         outcome::follow(call, tab, until.is_none(), settle || until == Some(Until::Stable), receipt).boxed().await?;

@@ -85,7 +85,7 @@ impl Action {
             Highlight(_) => Description { changes: Changes::Overlay, ..CHANGE },
 
             WaitFor(_) => Description { replays: true, ..READ },
-            ListInteractive(_) | ListLinks(_) | ListForms(_) | ViewportText(_) | Extract(_) => WHOLE_READ,
+            ListInteractive(_) | ListLinks(_) | ListForms(_) | ViewportText(_) | Extract(_) | Count(_) => WHOLE_READ,
             // A look says for itself which frame it lacks.
             Look(_) | GetText(_) | GetValue(_) | GetAttribute(_) => READ,
             ListConsole(_) | ListRequests(_) | GetResponseBody(_) | ListDownloads(_) => READ,

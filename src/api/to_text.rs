@@ -36,6 +36,7 @@ pub fn reply(mut reply: Reply) -> Text {
         GetText(GetTextResponse { value, .. })
         | GetValue(GetValueResponse { value, .. })
         | GetAttribute(GetAttributeResponse { value, .. })
+        | Count(CountResponse { value, .. })
         | ExecuteJs(ExecuteJsResponse { value, .. }) => vec![match value.map_or(Value::Null, to_json::value) {
             Value::String(text) => text,
             other => other.to_string(),

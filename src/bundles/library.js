@@ -3,454 +3,690 @@
 function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,globalThis.browserdCall=(o,e,i)=>{let r=(globalThis.browserd??=l())(o,JSON.parse(e),
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
-var mt=0;function Bt(){mt++}function j(t){let e=new WeakMap,n=mt;return o=>{n!==mt&&([e,n]=[new WeakMap,mt]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function at(t){let e,n=-1;return()=>(n!==mt&&([e,n]=[t(),mt]),e)}var xe=/\s{2,}|[^\S ]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?ye(t).replace(/[\u200b\u00ad]/g,"").replace(xe," ").trim():t}function b(t,e){return t.length>
-e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}function z(t,{text:e,exact:n},o="includes"){let r=y(t);if(r===e)return 0;if(n)return-1;if(r[o](e))return 1;
-let[i,s]=[r,e].map(rr);return i===s?2:i[o](s)?3:-1}function kt(t,e){let n=i=>{let s=` ${i.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:s.length-
-1},(a,c)=>s.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(i=>r.has(i)).length/(o.size+r.size)}function tt(t){return URL.parse(t,document.baseURI)?.href??
-t}function ye(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function rr(t){return t.toLowerCase().
-replace(/[‘’]/g,"'").replace(/[“”]/g,'"')}var Vt=new WeakMap,qt=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function gt(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function Gt(t){return Vt.has(t.host)||gt(t.host)?!1:(Vt.set(t.host,t),qt++,!0)}function gn(){return qt>0}function v(t){return t.shadowRoot$??(qt?Vt.get(t)??null:
-null)}function F(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function k(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&qt?Vt.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??F(t)}function Xt(t){
-let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(v(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function m(t,e){
-for(;t&&!e(t);)t=k(t);return t}function bn(t){let e=at(()=>new Map);return n=>{let o=e(),r=[],i=n;for(;i&&!o.has(i)&&!i.matches$(t);i=k(i))r.push(i);let s=i&&o.
-has(i)?o.get(i)??null:i;for(let a of r)o.set(a,s);return s}}function T(t,e){return m(e,n=>n===t)!==null}function $(t){let e=t.getRootNode$();return e instanceof
-ShadowRoot?e:document}function xn(t){for(let e=$(t);e instanceof ShadowRoot;e=$(e.host))if(e.mode==="closed")return!0;return!1}function M(t){let e=[],n=[],o=[document.
-createTreeWalker(t,NodeFilter.SHOW_ELEMENT)],r=i=>{let s=v(i);s&&(n.push(s),o.push(document.createTreeWalker(s,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&
-r(t);o.length;){let i=o[o.length-1].nextNode();i?gt(i)||(e.push(i),r(i)):o.pop()}return{elements:e,roots:n}}function B(){let t=document.activeElement;for(let e;t&&
-(e=v(t)?.activeElement);)t=e;return t}function S({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=v(n)?.elementFromPoint(t,e);if(!o||o===n||!T(n,o))
-break;n=o}return n}var ir=j(t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function jt(t){return ir($(t)).get(t)??[]}var ke=t=>new Set(t.split(" ")),Ot=ke("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
-itch tab textbox treeitem"),we=ke("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
+var Pt=0;function nt(){Pt++}function k(t){let e=new WeakMap,n=Pt;return o=>{n!==Pt&&([e,n]=[new WeakMap,Pt]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
+function F(t){let e,n=-1;return()=>(n!==Pt&&([e,n]=[t(),Pt]),e)}function ke(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}var Qi=k(t=>ke(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Qi(t)[e];return typeof o=="s\
+tring"?o:null}var fn=/\s{2,}|[^\S ]/g,dn=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?pn(t).replace(dn,
+"").replace(fn," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}function J(t,{text:e,exact:n,flags:o},r="\
+includes"){let i=y(t);if(typeof o=="string")return new RegExp(e,o).test(i)?0:-1;if(i===e)return 0;if(n)return-1;if(i[r](e))return 1;let[s,a]=[i,e].map(Zi);return s===
+a?2:s[r](a)?3:-1}function Zt(t,e){let n=i=>{let s=` ${i.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:s.length-1},(a,c)=>s.slice(c,c+2)))},[o,r]=[
+n(t),n(e)];return 2*[...o].filter(i=>r.has(i)).length/(o.size+r.size)}function gt(t){return URL.parse(t,document.baseURI)?.href??t}function pn(t){return t.includes(
+"\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Zi(t){return t.toLowerCase().replace(/[‘’]/g,"'").
+replace(/[“”]/g,'"')}var Te=new WeakMap,ve=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Wt(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function Me(t){return Te.has(t.host)||Wt(t.host)?!1:(Te.set(t.host,t),ve++,!0)}function Io(){return ve>0}function $(t){return t.shadowRoot$??(ve?Te.get(t)??null:
+null)}function z(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function w(t){if(t.assignedSlot$)
+return t.assignedSlot$;let e=t.parentElement$,n=e&&ve?Te.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??z(t)}function bt(t){
+let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=($(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function b(t,e){
+for(;t&&!e(t);)t=w(t);return t}function xt(t){let e=F(()=>new Map);return n=>{let o=e(),r=[],i=n;for(;i&&!o.has(i)&&!i.matches$(t);i=w(i))r.push(i);let s=i&&o.has(
+i)?o.get(i)??null:i;for(let a of r)o.set(a,s);return s}}function T(t,e){return b(e,n=>n===t)!==null}function P(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
+e:document}function Ao(t){for(let e=P(t);e instanceof ShadowRoot;e=P(e.host))if(e.mode==="closed")return!0;return!1}function v(t){let e=[],n=[],o=[document.createTreeWalker(
+t,NodeFilter.SHOW_ELEMENT)],r=i=>{let s=$(i);s&&(n.push(s),o.push(document.createTreeWalker(s,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
+let i=o[o.length-1].nextNode();i?Wt(i)||(e.push(i),r(i)):o.pop()}return{elements:e,roots:n}}function q(){let t=document.activeElement;for(let e;t&&(e=$(t)?.activeElement);)
+t=e;return t}function A({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=$(n)?.elementFromPoint(t,e);if(!o||o===n||!T(n,o))break;n=o}return n}var ts=k(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Dt(t){return ts(P(t)).get(t)??[]}var mn=t=>new Set(t.split(" ")),te=mn("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
+itch tab textbox treeitem"),hn=mn("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),sr=ke("checkbox radio switch menuitemcheckbox menuitemradio"),yn=new Map([["presentation","none"],["im\
-age","img"]]),ar=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
+ tabpanel term time timer toolbar tooltip tree treegrid"),es=mn("checkbox radio switch menuitemcheckbox menuitemradio"),Ho=new Map([["presentation","none"],["im\
+age","img"]]),ns=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),cr=bn(":di\
-sabled, [aria-disabled]"),lr=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
-range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Oe(t){let e=t.getAttribute$("role");return e?e.toLowerCase().split(/\s+/).map(o=>yn.
-get(o)??o).find(o=>Ot.has(o)||we.has(o)||o.startsWith("doc-"))??"":""}function ur(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=lr.
-get(t.type)??"textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?
-"listbox":"combobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===
-""?"none":"img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentin\
-fo";case"section":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowhe\
-ader":"columnheader";default:return ct(t)?"textbox":ar.get(e)??""}}var h=j(t=>{let e=Oe(t);if(e&&e!=="none")return e;let n=ur(t);return e&&!Ot.has(n)?e:n});function wn(t){
-return Ot.has(t)||we.has(t)||t.startsWith("doc-")?null:yn.get(t)??[...Ot,...we].reduce((e,n)=>kt(t,n)>kt(t,e)?n:e)}function x(t){return Ot.has(t)}function ct(t){
-return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function J(t){return cr(t)?m(t,n=>n.matches$("bu\
-tton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:m(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disabl\
-ed")==="true":!1}function V(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].includes(t.type))return t.indeterminate?"mixed":t.checked;let e=t.getAttribute$(
-"aria-checked")??t.getAttribute$("aria-pressed");return e===null&&!sr.has(h(t))?null:e==="mixed"?e:e==="true"}function Kt(t,e){let n=t.getAttribute$(`aria-${e}`);
-return e==="checked"?String(V(t)):e==="disabled"?String(J(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
-String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var fr=8;function L(t,e=0){let n=i=>[...i].filter(s=>s.width>0&&s.height>0),o=n(t.getClientRects$());if(o.length||e>fr)return o;let r=getComputedStyle(t);return r.
-display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Xt(t).flatMap(i=>{if(i instanceof Element)return L(i,e+1);let s=new Range;return s.selectNodeContents(
-i),n(s.getClientRects$())})}function Et(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:m(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function N(t){return Et(t,{visibilityProperty:!0})}function kn(t){
-return t.checkVisibility$({visibilityProperty:!0,opacityProperty:!0})}function Ut(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$===
-"details"&&!t.hasAttribute$("open")}function g(t){return N(t)&&L(t).length>0}function Tt(t){let[e]=L(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=
-0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&!t.checkVisibility$({opacityProperty:!0});return n||o}function _(t){return t instanceof HTMLInputElement&&
-["checkbox","radio","file"].includes(t.type)?jt(t).filter(g):[]}var En={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Te=/^rgba\(.*, 0\)$|\/ 0\)$/,dr=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,pr=/^rect\(([01]px,? ?){4}\)/,
-hr=2,mr=.03,gr=6,br=1e3;function St(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.min(t.bottom,
-e.bottom)}}function C(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-Math.max(t.top,e.top)>1}var bt=at(()=>({left:0,
-top:0,right:innerWidth,bottom:innerHeight}));function Tn(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();return{left:e,top:n,right:e+o,bottom:n+r,width:o,
-height:r}}var Ee=at(()=>new Map);function Sn(t,e){let n=k(t);if(!e&&n&&Ee().has(n))return Ee().get(n)??null;let o=document.documentElement,r=getComputedStyle(o),
-i=getComputedStyle(document.body??o).direction==="ltr",s=e??{...En,...i?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},a={element:o,clip:s,absoluteClip:s,
-fixedClip:e??bt(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:Tn(o),backdrop:null,background:"rg\
-b(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];for(let l=k(t);l;l=k(l))c.push(l);for(let l of c.reverse())a&&=Se(l,a);return a}
-function Se(t,e){if(!e.scrolls)return On(t,e);let n=Ee(),o=n.get(t);return o===void 0&&n.set(t,o=On(t,e)),o}function On(t,e){let n=getComputedStyle(t),{display:o,
-position:r}=n;if(o!=="contents"&&!t.checkVisibility$()||(Number(n.opacity)<mr||n.filter.includes("opacity(0)"))&&!yr(t))return null;let i=Tn(t),s=r!=="static",{
-clipPath:a}=n;if(a!=="none"&&dr.test(a)||s&&pr.test(n.clip))return null;let c=r==="fixed"||r==="absolute",l=c&&t.matches$(":modal, :popover-open")?xr(e):e,u=r===
-"fixed"?l.fixedClip:c?l.absoluteClip:e.clip,f=o!=="inline",d=f&&o!=="contents"&&n.overflow!=="visible";d&&!t.matches$("html, body")&&(u=wr(t,n,i,u,e.scrolls)),f&&
-!d&&/paint|content|strict/.test(n.contain)&&n.contentVisibility==="visible"&&(u=St(u,i));let p=f&&n.transform!=="none";return{element:t,clip:u,absoluteClip:s||p?
-u:e.absoluteClip,fixedClip:p?u:l.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:s,clips:d,box:i,backdrop:void 0,
-background:"",text:void 0}}function xr(t){for(;t.outer;)t=t.outer;return t}function yr(t){return t.getAnimations$().some(({playState:e,effect:n})=>e==="running"&&
-n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>0))}function wr(t,{overflowX:e,overflowY:n},o,r,i){let[s,a]=[
-e!=="visible",n!=="visible"],c=St(r,{left:s?o.left:-1/0,right:s?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!i||!C(c,En))return c;let l=d=>d==="auto"||
-d==="scroll"?1:0,[u,f]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-u,right:c.right+u,top:c.top-f,bottom:c.bottom+
-f}}function vt({visible:t,box:e,clip:n}){return t&&C(e,n)}function vn(t,e){return ye(kr(t,e))}function kr(t,e){let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r))
-return r;if(e.text??=Or(e),e.text!=="measured")return e.text==="all"?r:"";let i=new Range;if(i.selectNodeContents(t),!C(i.getBoundingClientRect$(),o))return"";if(r.
-length<br)return r;let s=a=>{let[c,l]=[0,t.length];for(;c<l;){let u=c+l>>1;i.setStart(t,u),i.setEnd(t,Math.min(u+20,t.length)),i.getBoundingClientRect$().bottom>
-a?l=u:c=u+1}return c};return r.slice(s(o.top),s(o.bottom+2*parseFloat(n.fontSize))+20)}function Or(t){let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(
-n.fontSize)<hr||Er(t)||Ut(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&o.bottom<=r.bottom&&C(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent===
-"0px")?"all":"measured"}function Er(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,Tr(t)];if(Sr(o,r?.background??""))return!1;for(let s=t;r&&s.outer&&
-s!==r.outer&&!Te.test(o);s=s.outer)if(s.style.backgroundImage!=="none")return!1;return!(n.textShadow!=="none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&
-!m(e,s=>getComputedStyle(s).backgroundClip==="text")}function Tr(t){let e=[],n=t;for(;n.backdrop===void 0;)n.background=n.style.backgroundColor,e.push(n),Te.test(
-n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)o.backdrop=n.backdrop;return n.backdrop}var Yt={colour:"",
-backdrop:"",answer:!0};function Sr(t,e){if(t!==Yt.colour||e!==Yt.backdrop){let[n,o]=[t,e].map(i=>i.startsWith("rgb(")?i.slice(4).split(",").map(parseFloat):null),
-r=n&&o&&n.every((i,s)=>Math.abs(i-o[s])<gr);Yt={colour:t,backdrop:e,answer:!r&&!Te.test(t)}}return Yt.answer}var vr=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),Mn=new Set(["iframe","frame"]),Ln=new Set([...Mn,"inpu\
-t","select","textarea","video","audio","canvas","object","progress","meter"]);function Cn(t){return Ln.has(t.localName$)}function P(t,e,n,o=null){let r=[],i=e===
-"hidden"?Mn:Ln;function s(c,l){let u=c.localName$;if(vr.has(u)&&(c!==t||e!=="hidden")||e==="rendered"&&!Et(c))return;let f=l&&Se(c,l);if(l&&!f?.visible&&n.unseen?.(
-c,l),l&&!f)return;let d={element:c,sight:f,wantsText:!0,next:null,last:null,end:null},p=n.element?.(d)??!0;p&&(p!==!0&&(d.end=p),i.has(u)||Lr(d,e),r.push(d))}let a=e===
-"seen"?Sn(t,o):null;for((e!=="seen"||a)&&s(t,a);r.length&&!n.isDone?.();){let c=r[r.length-1],l=c.next??c.last?.pop();if(c.next&&=c.next.nextSibling$,!l)r.pop(),
-c.end?.();else if(l instanceof Element)s(l,c.sight);else if(c.wantsText&&l instanceof Text){let u=c.sight?vn(l,c.sight):l.data;u&&(e!=="rendered"||Mr(c.element,
-u))&&n.text(u,c)}}}function Mr(t,e){return!/\S/.test(e)||N(t)&&!Ut(t,getComputedStyle(t))}function Lr(t,e){let{element:n}=t,o=n instanceof HTMLSlotElement?n.assignedNodes():
-null,r=v(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(i=>k(i)===n).reverse())}var In=40,Cr=12,Ir=200,Hn="li, tr, article, [role=row], [role=listitem], [role=article]",An="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function ve(t,e,n=!1){
-let[o,r]=["",0];return P((n?null:t.querySelector$(An))??t,"seen",{element({element:i}){return r++,i!==e},text(i,{element:s}){if(!/[\p{L}\p{N}]/u.test(i)||T(e,s))
-return;let a=m(s,c=>c===t||x(h(c)));(!a||a===t||h(a)==="link")&&(o+=` ${y(i)}`)},isDone:()=>r>Ir||(n?o.length>2*In:/\p{L}{2}/u.test(o))}),b(o.trim(),(n?2:1)*In)}
-function zt(t){let e=m(k(t),n=>n.matches$(Hn));return e?ve(e,t):""}function Rn(t){let e=new Map,o=t.map(s=>{let a=[];for(let c=k(s);c&&a.length<Cr;c=k(c))a.push(
-c),e.set(c,(e.get(c)??0)+1);return a}).map(s=>{let a=s.filter(c=>e.get(c)===1&&!c.matches$("html, body"));return a.find(c=>c.matches$(Hn)||c.querySelector$(An))??
-a.at(-1)}),r=o.map((s,a)=>s?ve(s,t[a]):""),i=Map.groupBy(r,s=>s);return r.map((s,a)=>{let c=o[a];return c&&s&&i.get(s)?.length!==1?ve(c,t[a],!0):s})}var Nn=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
-eader","switch","tab","tooltip","treeitem"]),Hr=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),Ar=64,Rr=2e3,w=j(t=>{
-let e=Le(t,t),n=Jt(t)||_n(t,e)||(Nn.has(h(t))?Ce(t,e).trim():"")||t.getAttribute$("title")?.trim()||I(t);return y(n)});function I(t){return t.getAttribute$("pla\
-ceholder")??t.getAttribute$("aria-placeholder")??""}function Me(t,e){return Ce(t,Le(t,e))}function Jt(t){let e=t.getAttribute$("aria-labelledby")?.trim().split(
-/\s+/);return e?e.map(n=>{let o=$(t).getElementById(n);return o?Pn(o,{...Le(o,o===t?null:t),referenced:!0}):""}).join(" ").trim():""}function Le(t,e){return{source:t,
-named:e,depth:0}}function $r({source:t}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"}function _n(t,e){let n=t.getAttribute$(
-"aria-label")?.trim();if(n)return n;let r=(e.depth===0?jt(t).filter(s=>s.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()):[]).map(s=>Me(s,t)).join(
-" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt||t.value||t.title||"Submit":t.type==="submit"?t.getAttribute$("value")??
-"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")return t.getAttribute$("\
-alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let i=Hr.get(t.localName$);return i?t.querySelector$(`:scope > ${i}`)?.
-textContent??"":""}function Pn(t,e){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(s=>s.label).join(" ");let n=h(t);if(t.matches$("input, te\
-xtarea")&&x(n)&&!Nn.has(n)){let s=t;return s.type==="password"?"":s.value}let o=(e.referenced?"":Jt(t))||_n(t,{...e,depth:e.depth+1});if(o)return` ${o} `;let r=Ce(
-t,e),i=n==="none"?null:t.getAttribute$("title");return r.trim()||!i?r:` ${i} `}function Ce(t,e){if(e.depth>Ar)return"";let n=$n(t,"::before");for(let o of Xt(t)){
-if(n.length>Rr)break;if(o instanceof Text&&(n+=o.data),!(o instanceof Element)||o===e.named||o.matches$("script, style, noscript, template"))continue;let r=getComputedStyle(
-o),{display:i}=r,s=i==="none"||r.visibility!=="visible";if(Nr(r)&&y(t.textContent??"")!==y(o.textContent??"")||s&&!$r(e)||o.getAttribute$("aria-hidden")==="true")
-continue;let a=Pn(o,{...e,depth:e.depth+1}),c=(i==="inline"||i==="contents")&&o.localName$!=="br";n+=c?a:` ${a} `}return n+$n(t,"::after")}function $n(t,e){let{
-content:n}=getComputedStyle(t,e),o=n.endsWith('"')&&/"((?:[^"\\]|\\.)*)"$/.exec(n)?.[1];if(!o)return"";let r=o.replace(/\\a ?/g," ").replace(/\\(.)/g,"$1");return/[\p{L}\p{N}]/u.
-test(r)||!t.hasAttribute$("title")?r.replace(/\p{Co}/gu,""):""}function Nr({opacity:t,fontSize:e,color:n}){return t==="0"||e==="0px"||n==="rgba(0, 0, 0, 0)"}var Wn=new WeakMap,Ie=new Map,_r=new FinalizationRegistry(t=>Ie.delete(t)),Pr=0;function W(t){let e=Wn.get(t);return e||(e=++Pr,Wn.set(t,e),Ie.set(e,new WeakRef(
-t)),_r.register(t,e)),e}function q(t){let e=Ie.get(t)?.deref();return e?.isConnected?e:null}function lt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Qt(t,e){return e==="table-cell"?"	":lt(e)||t.localName$==="br"?`
-`:""}function Mt(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var xt=class{constructor(){this.text="",this.
-gap=""}separate(e){this.gap=[`
-`,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&([this.text,this.gap]=[this.text+this.gap+e,""])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.
-append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Wr=80;function D(t){let e="";return P(t,"rendered",{text(n){let o=y(n);o&&(e+=` ${o}`)},isDone:()=>e.length>Wr}),e.trim()}function Zt(t){let e=r=>v(r)!==null||
-r instanceof HTMLSlotElement,n=new Set;for(let r of[t,...M(t).elements].filter(e))for(let i=r;i&&!n.has(i);i=i.parentElement$)n.add(i);if(!n.has(t))return Mt(t).
-trim();let o=new xt;return P(t,Et(t)?"rendered":"hidden",{text:r=>o.flow(r),element({element:r}){let i=Qt(r,getComputedStyle(r).display);return o.separate(i),n.
-has(r)||e(r)?()=>o.separate(i):(o.append(Mt(r)),o.separate(i),!1)}}),o.text.trim()}var He=80,Dn=4;function ut(t){let e=h(t),n=g(t),o=()=>n&&!x(e)&&!t.matches$("html, body")?D(t):"";return{node:W(t),tag:t.localName$,type:t instanceof HTMLInputElement?
-t.type:"",role:e,name:b(w(t)||o(),He),visible:n,context:x(e)&&e!=="link"?zt(t):""}}function K(t){let{tag:e,role:n,name:o,context:r}=ut(t),i=t.getAttribute$("id"),
-[s]=o?[]:t.classList;return`${n||b(i?`${e}#${i}`:s?`${e}.${s}`:e,He).replace(/[^\w#.…-]/g,"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(
-r)}`:""}`}function Lt(t,e){let n=m(t,c=>["dialog","alertdialog"].includes(h(c))||["fixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$(
-"dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>g(c)&&!c.contains$(e)),r=n&&!D(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,
-i=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,s=M(i).elements.filter(c=>x(h(c))&&g(c)),a=s.length?`. It has: ${s.slice(0,Dn).map(K).join(", ")}`:"";return`\
-is covered by ${K(i)}${a}`}function Fn(t,e){let n=t.findLast(s=>s.kind!=="nth");if(!n)return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.
-at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(s=>{let a=h(s),[c,l]=[s.getAttribute$("id"),s.getAttribute$("data-testid")],u=()=>[...s.childNodes$].
-some(p=>p instanceof Text&&p.data.trim());return!(x(a)||c||l||u())||!g(s)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)
-return[];let E=p?p.replace(/^#|^testid=/,""):w(s)||(u()?D(s):""),X=(x(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:s,handle:p,score:(E?kt(r,E):0)+
-X}]}).sort((p,E)=>E.score-p.score).slice(0,1)}).filter(s=>s.score>=.15).sort((s,a)=>a.score-s.score).slice(0,3*Dn).map(({element:s,handle:a,score:c})=>{let l=K(
-s);return{text:a&&!l.includes(a)?`${l} (${b(a,He)})`:l,score:c}})}function et(t){browserdSignal(JSON.stringify(t))}var Dr=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Fr=3,ee=!1,Ct=!1,G=ne(),te=null,Bn=null,It=new MutationObserver(t=>{let e=qn(t);
-e&&(G.domChanges+=e,ee&&et({kind:"changed"}),ee=!1,Ct||It.disconnect())});function qn(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,removedNodes:o})=>n.
-length+o.length===1&&gt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function ne(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,invalid:[]}}
-function Gn(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}function Xn(t){
-for(let e of[document,...t])It.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Vn(t){if(Ct){if(t.type==="navigate")G.downloading||=
-"downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="click")G.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="jav\
-ascript:");else if(t.type!=="invalid")G.reacted=!0,G.dropped||=t.type==="drop";else if(G.invalid.length<Fr){let e=t.target,n=e.validity.valueMissing?"is require\
-d":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;G.invalid.push(`${K(e)} ${n}`)}}}function Br(){if(Bn!==document.documentElement){Bn=document.
-documentElement;for(let t of["invalid","click",...Dr])addEventListener(t,Vn,!0);window.navigation?.addEventListener("navigate",Vn)}}function nt(t){ee=!0,Xn(t)}function Ht(t){
-It.takeRecords(),G=ne(),Ct=!0,Xn(t),Br()}function jn(){te=Gn()}function Kn(){let t=te!==null&&te!==Gn();return te=null,t}function Ae(t){G.domChanges+=qn(It.takeRecords());
-let e=Ct?G:ne();return G=ne(),!t&&!e.deferred&&(Ct=!1,ee=!1,It.disconnect()),e}var oe=null;function Vr(t){oe=t}function Un(){oe=null,addEventListener("dragstart",Vr,{capture:!0,once:!0})}function Yn(){return oe!==null&&!oe.defaultPrevented}var At={timers:0,frames:0,idles:0};function zn(){let t=()=>{},[e,n,o]=[setTimeout(t),requestAnimationFrame(t),requestIdleCallback(t)];return clearTimeout(e),cancelAnimationFrame(
-n),cancelIdleCallback(o),e!==++At.timers||n!==++At.frames||o!==++At.idles}async function qr(){try{return(await indexedDB.databases()).length>0}catch{return!1}}async function Re(){
-At.frames++,await new Promise(requestAnimationFrame),At.timers++,await new Promise(t=>setTimeout(t))}async function Jn(){if(zn()||document.querySelector$("input\
-[type=file], meta[http-equiv=refresh i]"))return!1;let t=qr();await Re(),await scheduler.postTask(()=>{},{priority:"background"});let e=({playState:n,effect:o})=>n===
-"running"&&o?.getComputedTiming().endTime!==1/0;return!await t&&!zn()&&!document.getAnimations$().some(e)}var Ne=null,re=null,yt=null;function Pe(t){De();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Ne=
-e,e.sure||et({kind:"verdict",hit:!0}),browserdInput.inspect=n=>{t(n,e),n.type===yt?.type&&e.verdict!=="unseen"&&--yt.left===0&&Gr(yt)},e}function Qn({type:t,count:e},n){
-yt={type:t,left:e,then:n}}function Gr(t){scheduler.postTask(()=>scheduler.postTask(()=>t===yt&&t.then()))}function We(t,e){t.verdict=e?"hit":"miss",et({kind:"ve\
-rdict",hit:e})}function Zn(t,e){let n=null,o=!0,r=t.parentNode,i=Pe((a,c)=>{if(!(a instanceof MouseEvent))return;n=a;let{type:l}=a;if(l==="pointerdown"&&c.verdict===
-"unseen")We(c,e(_e(a)));else if(l==="pointerup"&&!c.clicked){o=e(_e(a)),c.stayed=t.isConnected;let f=o?[]:L(t),d=f.some(p=>p.left<=a.clientX&&a.clientX<=p.right&&
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),os=xt(":di\
+sabled, [aria-disabled]"),rs=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
+range:"slider",reset:"button",search:"searchbox",submit:"button"}));function gn(t){let e=R(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Ho.get(o)??o).
+find(o=>te.has(o)||hn.has(o)||o.startsWith("doc-"))??"":""}function is(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=rs.get(t.type)??
+"textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
+ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
+"img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
+ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
+umnheader";default:return vt(t)?"textbox":ns.get(e)??""}}var m=k(t=>{let e=gn(t);if(e&&e!=="none")return e;let n=is(t);return e&&!te.has(n)?e:n});function Ro(t){
+return te.has(t)||hn.has(t)||t.startsWith("doc-")?null:Ho.get(t)??[...te,...hn].reduce((e,n)=>Zt(t,n)>Zt(t,e)?n:e)}function O(t){return te.has(t)}function vt(t){
+return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function at(t){return os(t)?b(t,n=>n.matches$("b\
+utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:b(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
+led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}function B(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].includes(t.type))return t.
+indeterminate?"mixed":t.checked;let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!es.has(m(t))?null:e==="mixed"?e:e==="true"}function Ce(t,e){let n=R(
+t,`aria-${e}`);return e==="checked"?String(B(t)):e==="disabled"?String(at(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof
+HTMLOptionElement?String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var bn=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
+ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
+.ace_text-layer",line:".ace_line",input:"textarea"}],$o=bn.map(t=>t.root).join(),ss=new RegExp(bn.map(t=>t.root.slice(1)).join("|")),No=".cm-gutters, .cm-announ\
+ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",as="[contenteditable=false], .CodeMirror-widget, .ace_\
+invisible, [class*=ghost-text]",Le=new Map,cs=xt($o);function xn(t,e){let n=ss.test(e)?bn.find(i=>t.matches$(i.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
+t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function G(t){let e=cs(t),n=e&&xn(e,e.getAttribute$("class")??"");return n&&
+(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function ee(t){return[...t.querySelectorAll$($o)].flatMap(e=>G(e)??[])}function ct({content:t,
+line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(as)],i=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),s="";for(let a;a=i.nextNode();)
+r.some(c=>c.contains$(a))||(s+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:s.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
+box.top-r.box.top)}function Ft({root:t}){let e=ke(t,"document");return typeof e=="string"?e:Le.get(t)??null}function _o(t,e,n,o){for(let r=0;r<t.length;r++){let i=t[r];if(i instanceof CSSMediaRule&&!matchMedia(i.conditionText).matches$)continue;let a=(i instanceof CSSStyleRule?
+i.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in i?n(a,i):null;c&&o.push(c);let l=i instanceof CSSImportRule?i.styleSheet?.cssRules:i.cssRules;l?.
+length&&_o(l,a,n,o)}return o}function Bt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,i=e.get(o);return i?.signature!==r&&e.
+set(o,i={signature:r,selectors:_o(o.cssRules,":root",t,[])}),i.selectors}catch{return null}}return k(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+return{selectors:r.flatMap(i=>i??[]),isComplete:!r.includes(null)}})}function Ie(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var ls=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),us=Bt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
+e.content.includes("counter")?Ie(t):null),fs=k(t=>{let{selectors:e,isComplete:n}=us(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function wn(t){
+return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var ds=F(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(s,a){
+let c=(l,u)=>{let f=e.findLast(d=>d.name===l);return f&&(!u||f.scope===a)?f:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:u}of wn(s.counterReset))
+c(l,!0).value=u;for(let{name:l,value:u}of wn(s.counterIncrement))c(l).value+=u;for(let{name:l,value:u}of wn(s.counterSet))c(l).value=u}function o(s,a){let c=getComputedStyle(
+s,a);c.content==="none"||c.display==="none"||(n(c,s),c.content.includes("counter")&&t[a].set(s,e.map(l=>({...l}))))}let r=[];function i(s,a){let c=s.matches$(fs(
+P(s)));if(!(!s.checkVisibility$()&&getComputedStyle(s).display!=="contents")){c&&n(getComputedStyle(s),a),s.localName$==="li"&&n({counterReset:"",counterIncrement:"\
+list-item 1",counterSet:""},a),s.matches$("ol, ul")&&e.push({name:"list-item",value:Number(s.getAttribute$("start")??1)-1,scope:s}),c&&o(s,"::before"),r.push(()=>{
+for(c&&o(s,"::after");e.at(-1)?.scope===s;)e.pop()});for(let l of bt(s).reverse())l instanceof Element&&r.push(()=>i(l,s))}}for(i(document.documentElement,null);r.
+length;)r.pop()?.();return t});function Po(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,i]of ls)for(;o>=i;o-=i)n+=r;else if(/(alpha|latin)$/.test(e))
+for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
+-zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Wo(t,e,n){let[,o,r,i=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(ds()[n].get(
+e)??[]).filter(c=>c.name===o).map(c=>Po(c.value,i));return(r===void 0?a.at(-1):a.join(r))??Po(0,i)}var Fo=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,ps=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Bo(t,e){let n=[""];for(let[
+i,s]of/["(]/.test(t)?t.matchAll(ps):[])i==="/"?n.push(""):i.startsWith("counter")?n[n.length-1]+=e(i):s&&(n[n.length-1]+=s.replace(/\\a ?/g," ").replace(/\\(.)/g,
+"$1"));let[o,r]=n.map(i=>i.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function yn(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
+return Bo(n.content,r=>o()?"":Wo(r,t,e))}var hs=Bt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
+test(n)||Fo.test(Bo(n,()=>"1").drawn)?Ie(t):null}),Do=k(t=>{let{selectors:e,isComplete:n}=hs(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
+)`:"",isComplete:n,stylesHost:o}});function lt(t,e){let{css:n,isComplete:o}=Do(P(t)),r=$(t);return n!==""&&t.matches$(n)||r!==null&&Do(r).stylesHost||!o&&(e||!t.firstChild$)&&
+t.hasAttribute$("class")}function ne(t,e){let n=getComputedStyle(t,e),{drawn:o}=yn(t,e,n);if(!Fo.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
+opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
+parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[i,s]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
+n.paddingLeft];return n.display!=="inline"||parseFloat(i)+parseFloat(s)>=2?` ${o} `:o}var On=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,Go="[role=grid], [role=treegrid], [role=table]",ms=500,gs=k(t=>Map.groupBy(t.querySelectorAll$("[role\
+=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function Vo(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
+size===t.length)return t.toSorted((r,i)=>n(r)-n(i));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:i})=>Math.abs(r.top-
+i.top)>Math.min(r.height,i.height)/2?r.top-i.top:e==="rtl"?i.right-r.right:r.left-i.left),o.map(({element:r})=>r)}function jo({element:t,display:e,style:n,isFallback:o}){
+let r=t.getAttribute$("aria-rowindex"),i=r&&!o&&t.matches$("[role=row]")?t.closest$(Go):null,s=i?(gs(i).get(r)??[]).filter(h=>h.closest$(Go)===i):[];if(s.length>
+1)return s[0]===t?Vo(s.flatMap(h=>[...h.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=h=>On.
+test(h.getAttribute$("style")??""),u=e.includes("flex")||e.includes("grid");if(!u&&!l(c)&&!l(a))return null;let f=bt(t);if(f.some(h=>h instanceof Text&&/\S/.test(
+h.data)))return null;let d=f.filter(h=>h instanceof Element),p=d;if(d.filter(l).length>d.length/2){let h=Vo(d.filter(l),n.direction).reverse();p=d.map(g=>l(g)?h.
+pop()??g:g)}else if(u&&d.length<=ms){let h=new Map(d.map(g=>[g,Number(getComputedStyle(g).order)]));p=d.toSorted((g,x)=>(h.get(g)??0)-(h.get(x)??0)),e.includes(
+"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((h,g)=>h===d[g])?null:p}function Xo({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let i=t.localName$,s=i==="sup"?"super":i==="sub"?"sub":n.
+verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=s==="sub"?"_(":s==="super"||(s!=="baseline"||o)&&(/top|^[1-9]/.test(s)||o&&parseFloat(
+n.top)<-1)&&a()?"^(":"";if(!l)return"";let[u,f,d]=[t,t.previousSibling,t.nextSibling$].map(h=>h?.textContent??"");return!(!/^[\p{L}\p{N}+−-]/u.test(u)||/^(st|nd|rd|th)$/.
+test(u)||t.querySelector$("a")!==null)&&(/\S$/.test(f)||/^[\p{L}\p{N}]/u.test(d))?l:""}var bs=100;function Ae(){return matchMedia("(scripting: enabled)").matches$}function oe(){return new Promise(t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(
+t,bs)})}async function re(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=w(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{
+return await e()}finally{for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await oe()}}function Mt(t){let{overflowX:e,overflowY:n}=getComputedStyle(
+t);return t.scrollHeight>t.clientHeight&&/auto|scroll/.test(n)||t.scrollWidth>t.clientWidth&&/auto|scroll/.test(e)}function ot(t){let e=document.scrollingElement??
+document.documentElement;return t!==document.documentElement?b(t,o=>o===e||Mt(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:b(A({x:innerWidth/
+2,y:innerHeight/2}),Mt))??e}function qo(t,{x:e,y:n,relative:o}){let r=ot(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:i,
+scrollTop:s,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:u}=r;return{x:i,y:s,maxX:a-l,maxY:c-u}}function Uo(){let t=document.scrollingElement??document.
+documentElement;if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&Mt(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>
+innerWidth/3;return[.5,.75,.25].map(n=>b(A({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var xs=200,ws=3e3,zo=.03,Re=new WeakMap,ie=null,Ko=t=>t.top>innerHeight*.7||t.bottom<0;function ys(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=zo))}function Sn(t,{opacity:e,filter:n}){return(Number(
+e)<zo||n.includes("opacity(0)"))&&!ys(t)}function Yo(t,e){return Re.get(t)===!0&&Ko(e)}function Jo(t,e,n){ie&&(e==="static"||e==="relative")&&Ko(n)&&!Re.has(t)&&
+/\S/.test(t.textContent)&&ie.add(t)}var He=t=>!Sn(t,getComputedStyle(t));async function Os(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+"class")}`])),o=new Map;for(let r of t){let i=o.get(n.get(r));if(!He(r)&&i!==!1&&performance.now()-e<ws){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
+ter":"start",behavior:"instant"});let s=performance.now();do await oe();while(!He(r)&&performance.now()-s<xs);o.set(n.get(r),He(r))}Re.set(r,He(r)||(o.get(n.get(
+r))??!1))}}async function Gt(t){for(let e=0;;e++){ie=new Set;let[n,o]=[t(),[...ie]];if(ie=null,!o.length||e===2||!Ae()||(await re(o,()=>Os(o)),!o.some(r=>Re.get(
+r))))return n;nt()}}var Ss=8;function V(t,e=0){let n=i=>[...i].filter(s=>s.width>0&&s.height>0),o=n(t.getClientRects$());if(o.length||e>Ss)return o;let r=getComputedStyle(t);return r.
+display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:bt(t).flatMap(i=>{if(i instanceof Element)return V(i,e+1);let s=new Range;return s.selectNodeContents(
+i),n(s.getClientRects$())})}function Ct(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
+visibility!=="visible"?!1:b(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Q(t){return Ct(t,{visibilityProperty:!0})}function $e(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function E(t){return Q(t)&&
+V(t).length>0}function se(t){let[e]=V(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
+!t.checkVisibility$({opacityProperty:!0});return n||o}function K(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?Dt(t).filter(
+E):[]}var Tn={left:-1/0,top:-1/0,right:1/0,bottom:1/0},vn=/^rgba\(.*, 0\)$|\/ 0\)$/,Es=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,ks=/^rect\(([01]px,? ?){4}\)/,
+Mn=":modal, :popover-open",Ts=/gutter|line-?n(um|o)/i,vs=2,Ms=6,Cs=1e3;function ae(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
+min(t.right,e.right),bottom:Math.min(t.bottom,e.bottom)}}function H(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-
+Math.max(t.top,e.top)>1}var wt=F(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function Zo(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
+return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var En=F(()=>new Map);function yt(t,e){let n=w(t);if(!e&&n&&En().has(n))return En().get(n)??null;let o=document.
+documentElement,r=getComputedStyle(o),i=getComputedStyle(document.body??o).direction==="ltr",s=e??{...Tn,...i?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
+a={element:o,clip:s,absoluteClip:s,fixedClip:e??wt(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:Zo(
+o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
+for(let u=w(t);u;u=w(u))c.push(u);let l=a;for(let u of c.reverse())a=a||!kn(u)?a&&ut(u,a):ut(u,l);return a??(kn(t)?l:null)}function ut(t,e){if(!e.scrolls)return Qo(
+t,e);let n=En(),o=n.get(t);return o===void 0&&n.set(t,o=Qo(t,e)),o}function Qo(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
+"canvas")return o!=="none"&&Z(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;let i=Zo(
+t);if(Sn(t,n)&&!(e.scrolls&&Yo(t,i)))return e.scrolls&&H(i,e.clip)&&Jo(t,r,i),null;let s=t.getAttribute$("class")??"";if(Ls(t,s,n,e))return null;let a=r!=="stat\
+ic",{clipPath:c}=n;if(c!=="none"&&Es.test(c)||a&&ks.test(n.clip))return null;let l=r==="fixed"||r==="absolute",u=l&&kn(t)?Cn(e):e,f=r==="fixed"?u.fixedClip:l?u.
+absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(f=Is(t,n,i,f,e.scrolls)),d&&!p&&/paint|content|strict/.
+test(n.contain)&&n.contentVisibility==="visible"&&(f=ae(f,i));let h=d&&n.transform!=="none";return{element:t,clip:f,absoluteClip:a||h?f:e.absoluteClip,fixedClip:h?
+f:u.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:i,isStruck:e.isStruck&&!l&&!o.startsWith("in\
+line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:s&&xn(t,s)||e.editor,backdrop:void 0,background:"",
+text:void 0}}function kn(t){return t.matches$(Mn)}function Ls(t,e,n,o){return o.editor?t.matches$(No):!!(Ts.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
+"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function ce({inPre:t,editor:e,element:n,style:o}){return e?.
+content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function tr(t){let e=yt(t,null);return e&&ut(t,e)}function I(t){
+let e=tr(t);return e?.visible?Z(e)||V(t).some(n=>H(n,e.clip)):!1}function Lt(t){let e=tr(t);if(!e?.visible||!H(e.clip,Tn))return!0;let n=[...t.childNodes$].filter(
+o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!Z(e)||n.length>0&&!n.some(o=>Ln(o,e))}function Cn(t){for(;t.outer;)t=t.outer;
+return t}function Is(t,{overflowX:e,overflowY:n},o,r,i){let[s,a]=[e!=="visible",n!=="visible"],c=ae(r,{left:s?o.left:-1/0,right:s?o.right:1/0,top:a?o.top:-1/0,bottom:a?
+o.bottom:1/0});if(!i||!H(c,Tn))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[u,f]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{
+left:c.left-u,right:c.right+u,top:c.top-f,bottom:c.bottom+f}}function Z({visible:t,box:e,clip:n}){return t&&H(e,n)}function Ln(t,e){return pn(As(t,e))}function As(t,e){
+let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&Z(e))return r;if(e.text??=Hs(e),e.text!=="measured")return e.text==="all"?r:
+"";let i=new Range;if(i.selectNodeContents(t),!H(i.getBoundingClientRect$(),o))return"";if(r.length<Cs)return r;let s=a=>{let[c,l]=[0,t.length];for(;c<l;){let u=c+
+l>>1;i.setStart(t,u),i.setEnd(t,Math.min(u+20,t.length)),i.getBoundingClientRect$().bottom>a?l=u:c=u+1}return c};return r.slice(s(o.top),s(o.bottom+2*parseFloat(
+n.fontSize))+20)}function er(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&H(o,n)&&!nr(t)}function Hs(t){
+let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<vs||nr(t)||$e(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
+o.bottom<=r.bottom&&H(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function nr(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
+Rs(t)];if($s(o,r?.background??""))return!1;for(let s=t;r&&s.outer&&s!==r.outer&&!vn.test(o);s=s.outer)if(s.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
+"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!b(e,s=>getComputedStyle(s).backgroundClip==="text")}function Rs(t){let e=[],n=t;for(;n.backdrop===
+void 0;)n.background=n.style.backgroundColor,e.push(n),vn.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
+o.backdrop=n.backdrop;return n.backdrop}var Ne={colour:"",backdrop:"",answer:!0};function $s(t,e){if(t!==Ne.colour||e!==Ne.backdrop){let[n,o]=[t,e].map(i=>i.startsWith(
+"rgb(")?i.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((i,s)=>Math.abs(i-o[s])<Ms);Ne={colour:t,backdrop:e,answer:!r&&!vn.test(t)}}return Ne.answer}var Ns=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),or=new Set(["iframe","frame"]),rr=new Set([...or,"inpu\
+t","select","textarea","video","audio","canvas","object","progress","meter"]),_s=F(()=>[...document.querySelectorAll$(Mn)]);function ir(t){return rr.has(t.localName$)}
+function N(t,e,n,o=null){let r=[],i=e==="hidden"?or:rr;function s(f,d){let p=f.localName$;if(Ns.has(p)&&(f!==t||e!=="hidden")||e==="rendered"&&!Ct(f))return;let h=d&&
+ut(f,d);if(d&&!h?.visible&&(n.unseen?.(f,d),f.checkVisibility$()&&n.departs?.(f)),d&&!h)return a(f,d);let g={element:f,sight:h,wantsText:!0,next:null,last:null,
+after:"",end:null},x=n.element?.(g)??!0;if(!x)return;if(x!==!0&&(g.end=x),r.push(g),h?.editor?.content===f)return c(g,h);if(i.has(p)&&!(h&&p==="canvas"&&Ps(f)))
+return;let M=h&&jo(h);M&&n.departs?.(f),M?g.last=M.reverse():Ds(g,e),g.wantsText&&l(g)}function a(f,d){let p=_s().filter(x=>x!==f&&T(f,x)),h=p.filter(x=>!p.some(
+M=>M!==x&&T(M,x))).reverse(),g=Cn(d);h.length&&r.push({element:f,sight:g,wantsText:!1,next:null,last:h,after:"",end:null})}function c(f,{editor:d,clip:p}){if(n.
+departs?.(f.element),!d||!f.wantsText)return;let h=()=>ct(d).filter(({box:g})=>!o||H({...p,top:g.top,bottom:g.bottom},p));n.text((o?null:Ft(d))??h().map(g=>g.text).
+join(`
+`),f)}function l(f){let{element:d,sight:p}=f,h=p?.visible?Xo(p):"";h&&(f.after=")"),lt(d,p!==null)&&(p?er(p):Q(d))&&(h+=ne(d,"::before"),f.after=ne(d,"::after")+
+f.after),(h||f.after)&&n.departs?.(d),h&&n.text(h,f,!0)}let u=e==="seen"?yt(t,o):null;for((e!=="seen"||u)&&s(t,u);r.length&&!n.isDone?.();){let f=r[r.length-1],
+d=f.next??f.last?.pop();if(f.next&&=f.next.nextSibling$,!d)r.pop(),f.after&&n.text(f.after,f,!0),f.end?.();else if(d instanceof Element){let p=f.sight&&!f.next&&
+f.element.hasAttribute$("aria-rowindex")&&w(d)!==f.element,h=p?yt(d,o):f.sight;(h||!p)&&s(d,h)}else if(f.wantsText&&d instanceof Text){let p=f.sight?Ln(d,f.sight):
+d.data;p!==d.data&&n.departs?.(f.element),p&&(e!=="rendered"||Ws(f.element,p))&&n.text(p,f)}}}function Ps(t){return t.firstChild$!==null&&!/browser|support/i.test(
+t.textContent.length<200?t.textContent:"")}function Ws(t,e){return!/\S/.test(e)||Q(t)&&!$e(t,getComputedStyle(t))}function Ds(t,e){let{element:n}=t,o=n instanceof
+HTMLSlotElement?n.assignedNodes():null,r=$(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(i=>w(i)===n).
+reverse())}var sr=40,cr=12,Fs=160,Bs=480,Gs=200,Pe="li, tr, article, [role=row], [role=listitem], [role=article]",In="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function Vs(t,e){
+let n=[...t.querySelectorAll$(In)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(Pe)?null:n.findLast(o))??n[0]??null}function ar(t,e){
+let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Fs}function js(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
+r<cr;o=o.previousElementSibling,r++){if(o.matches$(In))return o;!O(m(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function _e(t,e,n=!1){let[o,r]=["",0];return N(
+(n?null:Vs(t,e))??t,"seen",{element({element:i}){return r++,i!==e},text(i,{element:s}){if(!/[\p{L}\p{N}]/u.test(i)||T(e,s))return;let a=b(s,c=>c===t||O(m(c)));(!a||
+a===t||m(a)==="link")&&(o+=` ${y(i)}`)},isDone:()=>r>Gs||(n?o.length>2*sr:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*sr)}function We(t){let e=b(w(t),n=>n.matches$(
+Pe));return e?_e(e,t):""}function lr(t){let e=new Map,o=t.map(s=>{let a=[];e.set(s,1);for(let c=w(s);c&&a.length<cr;c=w(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
+map((s,a)=>{let c=t[a],l=s.filter(p=>e.get(p)===1&&!p.matches$("html, body")),u=p=>t.length>1||ar(p,c),f=l.filter(p=>p.matches$(Pe)||u(p)),d=p=>_e(p,c)!=="";return f.
+find(p=>p.matches$(Pe)||p.querySelector$(In))??l.findLast(p=>t.length>1&&ar(p,c)&&d(p))??f.find(p=>p.clientHeight<=Bs&&d(p))??(t.length>1&&l.length<2?js(l.at(-1)??
+c,e):null)}),r=o.map((s,a)=>s?_e(s,t[a]):""),i=Map.groupBy(r,s=>s);return r.map((s,a)=>{let c=o[a];return c&&s&&i.get(s)?.length!==1?_e(c,t[a],!0):s})}var Xs=xt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+"top:"]'),ur=new WeakMap,An=k(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),qs=k(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:An(t),place:o,neighbour:e,neighboursKey:e?
+An(e):""},i=ur.get(t),s=c=>c.neighbour!==null&&(c.neighbour.isConnected?An(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=i&&(i.key===r.key||!i.key||
+!r.key||i.place===r.place&&!s(i));return ur.set(t,a?Object.assign(i,r):r),a?i:r});function fr(t){let e=Xs(t);return e&&qs(e)}var dr=new WeakMap,De=new Map,Us=new FinalizationRegistry(t=>De.delete(t)),zs=0;function _(t){let[e,n]=[dr.get(t),t.isConnected?fr(t):null];if(e&&!Ks(e.record,n))
+return e.record=n,e.number;e&&De.delete(e.number);let o=++zs;return dr.set(t,{number:o,record:n}),De.set(o,new WeakRef(t)),Us.register(t,o),o}function Ks(t,e){return t!==
+e&&t?.row===e?.row}function W(t){let e=De.get(t)?.deref();return e?.isConnected&&_(e)===t?e:null}function ft(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Fe(t,e){return e==="table-cell"?"	":ft(e)||t.localName$==="br"?`
+`:""}function Vt(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var It=class{constructor(){this.text="",this.
+gap="",this.endsLine=!0}separate(e){this.gap=[`
+`,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Ys=80;function Y(t){let e=new It;return N(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Ys}),y(e.text)}function pr(t){return $(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+{contentVisibilityAuto:!0})}function Be(t){if(!t.firstElementChild&&!pr(t)&&!lt(t,!0))return Vt(t).trim();let e=Lt(t)?Ct(t)?"rendered":"hidden":"seen",n=new Set,
+o=i=>{for(;i&&!n.has(i);i=w(i))n.add(i)};if([t,...v(t).elements].filter(pr).forEach(o),e==="seen"&&N(t,e,{text(){},departs:i=>/\S/.test(i.textContent)||lt(i,!0)?
+o(i):void 0}),!n.has(t))return Vt(t).trim();let r=new It;return N(t,e,{text(i,{element:s,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
+s),u=c==="uppercase"?i.toUpperCase():c==="lowercase"?i.toLowerCase():i;l==="collapse"&&a?.editor?.content!==s?r.flow(u):r.append(u)},element({element:i}){let s=Fe(
+i,getComputedStyle(i).display);return r.separate(s),n.has(i)?()=>r.separate(s):(/^\s/.test(i.textContent)&&r.separate(" "),r.append(Vt(i).replace(/^ | $/g,"")),
+r.separate(/\s$/.test(i.textContent)&&!s?" ":s),!1)}}),r.text.trim()}var Js=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
+eader","switch","tab","tooltip","treeitem"]),Qs=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),Zs=new Set(["slider",
+"spinbutton","progressbar","meter","scrollbar"]),ta=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
+ea=64,na=2e3,C=k(t=>{let e=$n(t,t),n=le(t)||mr(t,e)||(Js.has(m(t))?ue(t,e).trim():"")||t.getAttribute$("title")?.trim()||X(t);return y(n)});function X(t){return t.getAttribute$(
+"placeholder")??R(t,"aria-placeholder")??""}function Rn(t,e,n=new Set){let o={...$n(t,e),used:n};return le(t,n)||R(t,"aria-label")?.trim()||ue(t,o).trim()||(t.getAttribute$(
+"title")??"")}function le(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...$n(o,t),referenced:!0},i=Ge(o,
+r);for(let s of r.used)e.add(s);return i.trim()}).join(" ").trim():""}function $n(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Hn({
+source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&b(t,o=>o.getAttribute$(
+"aria-hidden")==="true")!==null}function mr(t,e){let n=t instanceof HTMLSlotElement?"":R(t,"aria-label")?.trim();if(n)return n;let o=Dt(t).filter(a=>!e.used.has(
+a)&&!(a===e.source||e.depth>0&&T(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>Rn(
+a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
+t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
+return m(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let i=t instanceof SVGElement?
+"title":Qs.get(t.localName$),s=i?t.querySelector$(`:scope > ${i}`):null;return s?i==="title"?s.textContent:Ge(s,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
+xlink:title")??""}function oa(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
+t instanceof HTMLTextAreaElement?t:null;if(Zs.has(e))return R(t,"aria-valuetext")??R(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
+test(e))return null;if(o)return o.type==="password"?"":o.value;let i=[t,...br(t)].flatMap(a=>v(a).elements).filter(a=>m(a)==="option");return e!=="listbox"&&!i.
+length?ue(t,n):i.filter(a=>R(a,"aria-selected")==="true").map(a=>Ge(a,n)).join(" ")}function Ge(t,e){let[n,o]=[m(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":le(t,o.used),i=r||t===o.named?null:oa(t,n,o),s=r||i?.trim()||mr(t,o).trim();if(s)return` ${s} `;let c=i!==null||t.matches$("select, textarea")||ta.
+has(n)&&!o.referenced?"":ue(t,o),l=n==="none"?"":t.getAttribute$("title")||X(t);return c.trim()||!l?c:` ${l} `}var gr=k(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+"[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
+o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function br(t){return t.hasAttribute$("aria-owns")?[...gr(P(t))].filter(([,e])=>e===
+t).map(([e])=>e):[]}function ue(t,e){if(e.depth>ea)return"";let o=getComputedStyle(t).visibility==="visible"||Hn(e),r=o&&(e.depth===0||lt(t,!0)),i=c=>c instanceof
+Element&&c.hasAttribute$("id")&&gr(P(c)).has(c),s=[...bt(t).filter(c=>!i(c)),...br(t)],a=r?hr(t,"::before"):"";for(let c of s){if(a.length>na)break;if(c instanceof
+Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:u}=l;
+if(ra(l)&&y(t.textContent??"")!==y(c.textContent??"")&&!c.matches$("input, select, textarea")||(u==="none"||c.getAttribute$("aria-hidden")==="true")&&!Hn(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Hn(e)?Ge(c,e):ue(c,{...e,depth:e.depth+1}),p=(u==="inline"||u==="contents")&&c.localName$!=="br";a+=
+p?d:` ${d} `}return a+(r?hr(t,"::after"):"")}function hr(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=yn(t,e,n),i=r??o;return!i||n.display==="none"||
+!/[\p{L}\p{N}]/u.test(i)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?i:` ${i} `}function ra({opacity:t,fontSize:e,color:n}){return t==="0"||e===
+"0px"||n==="rgba(0, 0, 0, 0)"}var ia=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,sa=2;function aa(t){let e=[
+...t.attributes].find(({name:o,value:r})=>ia.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
+textContent).join(" ");return y(e?.value||n||"")}function xr(t){let e=[t,...v(t).elements.slice(0,10)],n=w(t);for(let o=0;n?.childElementCount===1&&o<sa;n=w(n),
+o++)e.push(n);for(let o of e){let r=aa(o);if(r)return r}return""}var ca=20,la=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,ua=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,tt=k(t=>{let e=m(t),o=la.
+test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t);if(o||ua.test(e)||t.matches$("html, body, input, select, textarea"))return o;let r=Y(t);if(/[\p{L}\p{N}]/u.
+test(r))return r;let i=v(t).elements;if(i.length>ca&&!O(e))return r;let s=i.find(a=>a.matches$("img[alt], svg, [aria-label]")&&C(a)&&I(a));return(s?C(s):xr(t))||
+r});var Nn=80,wr=4;function At(t){let e=m(t),n=E(t);return{node:_(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(tt(t),Nn),visible:n,
+context:O(e)&&e!=="link"?We(t):""}}function yr(t){return m(t)&&m(t)!=="img"&&m(t)!=="none"?t:b(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(m(e)))??
+t}function rt(t){let{tag:e,role:n,name:o,context:r}=At(t),i=t.getAttribute$("id"),[s]=o?[]:t.classList;return`${n||S(i?`${e}#${i}`:s?`${e}.${s}`:e,Nn).replace(/[^\w#.…-]/g,
+"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function fe(t,e){let n=b(t,c=>["dialog","alertdialog"].includes(m(c))||["f\
+ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>E(c)&&!c.contains$(
+e)),r=n&&!Y(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,i=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,s=v(i).elements.filter(c=>O(m(c))&&
+I(c)),a=s.length?`. It has: ${s.slice(0,wr).map(rt).join(", ")}`:"";return`is covered by ${rt(i)}${a}`}function Or(t,e){let n=t.findLast(s=>s.kind!=="nth");if(!n)
+return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
+s=>{let a=m(s),[c,l]=[s.getAttribute$("id"),s.getAttribute$("data-testid")],u=()=>[...s.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(O(a)||c||
+l||u())||!I(s)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let h=p?p.replace(/^#|^testid=/,""):O(a)||u()?tt(
+s):"",g=(O(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:s,handle:p,score:(h?Zt(r,h):0)+g}]}).sort((p,h)=>h.score-p.score).slice(0,1)}).filter(s=>s.
+score>=.15).sort((s,a)=>a.score-s.score).slice(0,3*wr).map(({element:s,handle:a,score:c})=>{let l=rt(s);return{text:a&&!l.includes(a)?`${l} (${S(a,Nn)})`:l,score:c}})}function Ot(t){browserdSignal(JSON.stringify(t))}var fa=["input","change","toggle","scroll","submit","play","pause","copy","drop"],da=3,je=!1,de=!1,et=Xe(),Ve=null,Sr=null,pe=new MutationObserver(t=>{let e=kr(
+t);e&&(et.domChanges+=e,je&&Ot({kind:"changed"}),je=!1,de||pe.disconnect())});function kr(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+removedNodes:o})=>n.length+o.length===1&&Wt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Xe(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
+invalid:[]}}function Tr(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
+function vr(t){for(let e of[document,...t])pe.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Er(t){if(de){if(t.type==="navigate")et.
+downloading||="downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="click")et.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.
+protocol==="javascript:");else if(t.type!=="invalid")et.reacted=!0,et.dropped||=t.type==="drop";else if(et.invalid.length<da){let e=t.target,n=e.validity.valueMissing?
+"is required":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;et.invalid.push(`${rt(e)} ${n}`)}}}function pa(){if(Sr!==document.documentElement){
+Sr=document.documentElement;for(let t of["invalid","click",...fa])addEventListener(t,Er,!0);window.navigation?.addEventListener("navigate",Er)}}function St(t){je=
+!0,vr(t)}function he(t){pe.takeRecords(),et=Xe(),de=!0,vr(t),pa()}function Mr(){Ve=Tr()}function Cr(){let t=Ve!==null&&Ve!==Tr();return Ve=null,t}function _n(t){
+et.domChanges+=kr(pe.takeRecords());let e=de?et:Xe();return et=Xe(),!t&&!e.deferred&&(de=!1,je=!1,pe.disconnect()),e}var qe=null;function ha(t){qe=t}function Lr(){qe=null,addEventListener("dragstart",ha,{capture:!0,once:!0})}function Ir(){return qe!==null&&!qe.defaultPrevented}var me={timers:0,frames:0,idles:0};function Ar(){let t=()=>{},[e,n,o]=[setTimeout(t),requestAnimationFrame(t),requestIdleCallback(t)];return clearTimeout(e),cancelAnimationFrame(
+n),cancelIdleCallback(o),e!==++me.timers||n!==++me.frames||o!==++me.idles}async function ma(){try{return(await indexedDB.databases()).length>0}catch{return!1}}async function Pn(){
+me.frames++,await new Promise(requestAnimationFrame),me.timers++,await new Promise(t=>setTimeout(t))}async function Hr(){if(Ar()||document.querySelector$("input\
+[type=file], meta[http-equiv=refresh i]"))return!1;let t=ma();await Pn(),await scheduler.postTask(()=>{},{priority:"background"});let e=({playState:n,effect:o})=>n===
+"running"&&o?.getComputedTiming().endTime!==1/0;return!await t&&!Ar()&&!document.getAnimations$().some(e)}var Dn=null,Ue=null,jt=null;function Bn(t){Vn();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Dn=
+e,e.sure||Ot({kind:"verdict",hit:!0}),browserdInput.inspect=n=>{t(n,e),n.type===jt?.type&&e.verdict!=="unseen"&&--jt.left===0&&ga(jt)},e}function Rr({type:t,count:e},n){
+jt={type:t,left:e,then:n}}function ga(t){scheduler.postTask(()=>scheduler.postTask(()=>t===jt&&t.then()))}function Gn(t,e){t.verdict=e?"hit":"miss",Ot({kind:"ve\
+rdict",hit:e})}function $r(t,e){let n=null,o=!0,r=t.parentNode,i=Bn((a,c)=>{if(!(a instanceof MouseEvent))return;n=a;let{type:l}=a;if(l==="pointerdown"&&c.verdict===
+"unseen")Gn(c,e(Fn(a)));else if(l==="pointerup"&&!c.clicked){o=e(Fn(a)),c.stayed=t.isConnected;let f=o?[]:V(t),d=f.some(p=>p.left<=a.clientX&&a.clientX<=p.right&&
 p.top<=a.clientY&&a.clientY<=p.bottom);c.moved=!o&&!d&&f.length>0&&t.parentNode===r}let u=!o&&l.endsWith("click");c.verdict==="miss"||u?browserdInput.swallow(a):
 (l.endsWith("click")||l==="contextmenu")&&(c.clicked=!0)}),s=new MutationObserver(()=>{t.isConnected||(i.removedByPress=!!n?.eventPhase,s.disconnect())});for(let a of new Set(
-[document,t.getRootNode$()]))s.observe(a,{subtree:!0,childList:!0});re=()=>s.disconnect()}function to(t){let e=Pe(()=>{}),n=new AbortController;re=()=>n.abort(),
-e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&We(e,t(_e(r)))},{capture:!0,
-signal:n.signal})}function ft(t,e=!1){let n=t,o=Pe((r,i)=>{if(r instanceof MouseEvent)return;let s=B();i.verdict==="unseen"?We(i,T(n,s)):i.verdict==="hit"&&r instanceof
-KeyboardEvent&&s&&!T(n,s)&&($e||Xr(n,s)?n=s:jr(n,r,i)),r instanceof KeyboardEvent&&($e=r.key==="Enter"),i.verdict==="miss"&&browserdInput.swallow(r)});e?o.verdict=
-"hit":$e=!1}var $e=!1;function Xr(t,e){if(!(t instanceof HTMLInputElement))return!g(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type===
-"password"&&e.type!=="password")return!1;let n=[...m(t,i=>i.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(i=>i.offsetTop===
-t.offsetTop&&i.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!g(t)||t.value.length===t.maxLength||
-o||r}function jr(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&t.focus({preventScroll:!0}),T(t,B())||Object.assign(n,{verdict:"miss",cut:!0})}function _e(t){
-let[e]=t.composedPath(),n=e instanceof Element?e:null,o=gn()&&S({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&T(n,o)?o:n}function De(){
-let t=Ne;return re?.(),browserdInput.inspect=Ne=re=yt=null,t}var eo=new WeakMap;function no(t,e){return[...t].flatMap(n=>{if(n instanceof CSSMediaRule&&!matchMedia(n.conditionText).matches$)return[];let o=n instanceof CSSStyleRule?
-n.selectorText.replaceAll("&",`:is(${e})`):e,r="cssRules"in n&&n.cssRules instanceof CSSRuleList?no(n.cssRules,o):[];if(!o.includes(":hover")||!("style"in n))return r;
-let{display:i,visibility:s,opacity:a}=n.style,c=i==="none"||s==="hidden"||a==="0";return(o.includes(":not(:hover)")?c:!c&&!!(i||s||a))?[o.replace(/:not\(:hover\)|(?<!\\):hover/g,
-":is(*)"),...r]:r})}function Kr(t){try{let e=eo.get(t);return e?.ruleCount!==t.cssRules.length&&(e={ruleCount:t.cssRules.length,selectors:no(t.cssRules,":root")},
-eo.set(t,e)),e.selectors}catch{return[]}}function Fe(t){let e=$(t);for(let n of[...e.styleSheets,...e.adoptedStyleSheets]){let o=Kr(n).find(r=>t.matches$(`:is(${r}\
-)`));if(o)return o}return null}function oo(t,e){let n=t,o=m(t,i=>e(i)||!(n=i)),r=o&&Fe(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:
-null}function ie(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return t.scrollHeight>t.clientHeight&&/auto|scroll/.test(n)||t.scrollWidth>t.clientWidth&&/auto|scroll/.
-test(e)}function ot(t){let e=document.scrollingElement??document.documentElement;return t!==document.documentElement?m(t,o=>o===e||ie(o))??e:(e.scrollHeight>e.clientHeight||
-e.scrollWidth>e.clientWidth?null:m(S({x:innerWidth/2,y:innerHeight/2}),ie))??e}function ro(t,{x:e,y:n,relative:o}){let r=ot(t);r[o?"scrollBy":"scrollTo"]({left:e??
-void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:i,scrollTop:s,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:u}=r;return{x:i,y:s,maxX:a-l,maxY:c-
-u}}var Rt={blocked:"is being scrolled to",retry:"after_scroll"},Be=["center","end","start"],io=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
-[.9,.9]],Ur=1e3,Yr=120,zr=30,Jr=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,se={place:"",since:0};function wt(t,e){
-if(e.tries===0&&(se={place:"",since:0}),t instanceof HTMLOptionElement&&!g(t))return{refused:"is in a closed list; use select on the list"};let n=[...g(t)?[t]:[],
-..._(t)].sort((s,a)=>Number(Tt(s))-Number(Tt(a)));if(!n.length){let s=oo(t,g),a=s&&e.tries<zr?wt(s,{...e,guard:"none"}):null;return a&&"done"in a?{done:{...a.done,
-reveals:!0}}:a&&"retry"in a?a:{blocked:"is not visible"}}if(e.guard==="press"&&J(dt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="drop"&&e.tries>1?s=>s!==
-null:so(t);if(e.realign&&U(o,Be[e.tries%Be.length]))return Rt;let i=n.reduce((s,a)=>s??ae(a,r,e.near),null);return i?ei(o,e.tries>0)?{blocked:"is still moving",
-retry:"next_frame"}:(e.guard==="press"&&Zn(o,r),e.guard==="hover"&&to(r),{done:{point:{...i,viewport:{x:innerWidth,y:innerHeight}},reveals:!1}}):Zr(o,r,e.near)}
-function dt(t){let e=m(t,n=>n.matches$("label, a[href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function so(t){
-let e=dt(t),n=e!==t||_(t).length>0,o=m(t,r=>["button","link"].includes(h(r)));return r=>r?r===t||dt(r)===e?!0:!n&&(T(t,r)||r===o||!o&&Qr(r,t)):!1}function Qr(t,e){
-let n=t.parentElement$;return h(e)||!n?.contains$(e)||n.clientHeight>Yr||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("i\
-nput, textarea")||t.querySelector$("input, textarea")!==null)}function ao(t){let e=so(t);return[t,..._(t)].some(n=>ae(n,e,null))}function Ve(t){let e=visualViewport?.
-width??innerWidth,n=visualViewport?.height??innerHeight;return L(t).map(o=>{let[r,i]=[Math.max(o.left,0),Math.max(o.top,0)];return{left:r,top:i,width:Math.min(o.
-right,e)-r,height:Math.min(o.bottom,n)-i}}).filter(o=>o.width>0&&o.height>0).slice(0,8)}function ae(t,e,n){let o=Ve(t);for(let[s,a]of n?[[n.x,n.y],...io]:io)for(let c of o){
-let l={x:c.left+c.width*s,y:c.top+c.height*a};if(e(S(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?
-null:Array.from({length:32},(s,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:s,y:a})=>({x:s,y:a})).find(s=>e(S(s)))??null}function Zr(t,e,n){
-let o=Ve(t).length>0,r=ti(t);for(let u of Be)if(U(t,u)&&ae(t,e,n))return Rt;let i=ot(t);for(let u of[1,-1,2,-2,3,-3])if(U(t,"center"),i.scrollBy({top:u*i.clientHeight/
-8,behavior:"instant"}),ae(t,e,n))return Rt;U(t,"center");let[s]=Ve(t),a=s&&S({x:s.left+s.width/2,y:s.top+s.height/2});if(o)for(let[u,f,d]of r)u.scrollTo({left:f,
-top:d,behavior:"instant"});let c=Ge(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
-if(!T(a,t))return{blocked:Lt(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!T(l,t)?{blocked:Lt(l,t)}:m(t,u=>u.hasAttribute$("inert"))?{blocked:"\
-is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function ti(t){let e=[];
-for(let n=k(t);n;n=k(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function qe(t){let[e]=L(t);return e?[e.x,e.y,e.width,e.height].join():""}function U(t,e){let n=qe(
-t);return(m(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),qe(t)!==n}function Ge(t,e=!1){let n=[];
-for(let o=t;o;o=k(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().endTime===
-1/0===e&&r.getKeyframes().some(i=>Object.keys(i).some(s=>!Jr.test(s))))}function ei(t,e){let n=performance.now(),o=se.since||n,[r,i]=[qe(t),se.place];return se=
-{place:r,since:o},n-o>Ur?!1:Ge(t).length>0?!0:e&&r!==i&&(!i||Ge(t,!0).length===0)}var co=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
-"a number within its range and on its step"]]),lo=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
-t","click"],["image","click"],["hidden","set_attribute"]]);function rt(t,e){let n=dt(t);if(e(n))return n;let o=M(t).elements.filter(e),r=o.length>1?o.filter(g):
-o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function pt(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!lo.has(t.type)}
-function uo(t){return t instanceof HTMLElement&&t.isContentEditable&&!pt(t)?t:rt(t,e=>pt(e)||ct(e))}function $t(t){if(!g(t))return{blocked:"is not visible"};if(J(
-t))return{blocked:"is disabled"};U(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus({preventScroll:!0});let e=B();if(T(t,e))return null;
+[document,t.getRootNode$()]))s.observe(a,{subtree:!0,childList:!0});Ue=()=>s.disconnect()}function Nr(t){let e=Bn(()=>{}),n=new AbortController;Ue=()=>n.abort(),
+e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Gn(e,t(Fn(r)))},{capture:!0,
+signal:n.signal})}function Ht(t,e=!1){let n=t,o=Bn((r,i)=>{if(r instanceof MouseEvent)return;let s=q();i.verdict==="unseen"?Gn(i,T(n,s)):i.verdict==="hit"&&r instanceof
+KeyboardEvent&&s&&!T(n,s)&&(Wn||ba(n,s)?n=s:xa(n,r,i)),r instanceof KeyboardEvent&&(Wn=r.key==="Enter"),i.verdict==="miss"&&browserdInput.swallow(r)});e?o.verdict=
+"hit":Wn=!1}var Wn=!1;function ba(t,e){if(!(t instanceof HTMLInputElement))return!E(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type===
+"password"&&e.type!=="password")return!1;let n=[...b(t,i=>i.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(i=>i.offsetTop===
+t.offsetTop&&i.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!E(t)||t.value.length===t.maxLength||
+o||r}function xa(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&t.focus({preventScroll:!0}),T(t,q())||Object.assign(n,{verdict:"miss",cut:!0})}function Fn(t){
+let[e]=t.composedPath(),n=e instanceof Element?e:null,o=Io()&&A({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&T(n,o)?o:n}function Vn(){
+let t=Dn;return Ue?.(),browserdInput.inspect=Dn=Ue=jt=null,t}var wa=Bt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,i=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+(:hover)")?i:!i&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function jn(t){return wa(P(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
+null}function _r(t,e){let n=t,o=b(t,i=>e(i)||!(n=i)),r=o&&jn(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var ge={blocked:"is being scrolled to",retry:"after_scroll"},Xn=["center","end","start"],Pr=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
+[.9,.9]],ya=1e3,Oa=120,Sa=30,Ea=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,ze={place:"",since:0};function Xt(t,e){
+if(e.tries===0&&(ze={place:"",since:0}),t instanceof HTMLOptionElement&&!E(t))return{refused:"is in a closed list; use select on the list"};let n=[...E(t)?[t]:[],
+...K(t)].sort((s,a)=>Number(se(s))-Number(se(a)));if(!n.length){let s=_r(t,E),a=s&&e.tries<Sa?Xt(s,{...e,guard:"none"}):null;return a&&"done"in a?{done:{...a.done,
+reveals:!0}}:a&&"retry"in a?a:{blocked:"is not visible"}}if(e.guard==="press"&&at(Rt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="drop"&&e.tries>1?s=>s!==
+null:Wr(t);if(e.realign&&it(o,Xn[e.tries%Xn.length]))return ge;let i=n.reduce((s,a)=>s??Ke(a,r,e.near),null);return i?Ma(o,e.tries>0)?{blocked:"is still moving",
+retry:"next_frame"}:(e.guard==="press"&&$r(o,r),e.guard==="hover"&&Nr(r),{done:{point:{...i,viewport:{x:innerWidth,y:innerHeight}},reveals:!1}}):Ta(o,r,e.near)}
+function Rt(t){let e=b(t,n=>n.matches$("label, a[href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function Wr(t){
+let e=Rt(t),n=e!==t||K(t).length>0,o=b(t,r=>["button","link"].includes(m(r)));return r=>r?r===t||Rt(r)===e?!0:!n&&(T(t,r)||r===o||!o&&ka(r,t)):!1}function ka(t,e){
+let n=t.parentElement$;return m(e)||!n?.contains$(e)||n.clientHeight>Oa||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("i\
+nput, textarea")||t.querySelector$("input, textarea")!==null)}function Dr(t){let e=Wr(t);return[t,...K(t)].some(n=>Ke(n,e,null))}function qn(t){let e=visualViewport?.
+width??innerWidth,n=visualViewport?.height??innerHeight;return V(t).map(o=>{let[r,i]=[Math.max(o.left,0),Math.max(o.top,0)];return{left:r,top:i,width:Math.min(o.
+right,e)-r,height:Math.min(o.bottom,n)-i}}).filter(o=>o.width>0&&o.height>0).slice(0,8)}function Ke(t,e,n){let o=qn(t);for(let[s,a]of n?[[n.x,n.y],...Pr]:Pr)for(let c of o){
+let l={x:c.left+c.width*s,y:c.top+c.height*a};if(e(A(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?
+null:Array.from({length:32},(s,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:s,y:a})=>({x:s,y:a})).find(s=>e(A(s)))??null}function Ta(t,e,n){
+let o=qn(t).length>0,r=va(t);for(let u of Xn)if(it(t,u)&&Ke(t,e,n))return ge;let i=ot(t);for(let u of[1,-1,2,-2,3,-3])if(it(t,"center"),i.scrollBy({top:u*i.clientHeight/
+8,behavior:"instant"}),Ke(t,e,n))return ge;it(t,"center");let[s]=qn(t),a=s&&A({x:s.left+s.width/2,y:s.top+s.height/2});if(o)for(let[u,f,d]of r)u.scrollTo({left:f,
+top:d,behavior:"instant"});let c=zn(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
+if(!T(a,t))return{blocked:fe(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!T(l,t)?{blocked:fe(l,t)}:b(t,u=>u.hasAttribute$("inert"))?{blocked:"\
+is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function va(t){let e=[];
+for(let n=w(t);n;n=w(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Un(t){let[e]=V(t);return e?[e.x,e.y,e.width,e.height].join():""}function it(t,e){
+let n=Un(t);return(b(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),Un(t)!==n}function zn(t,e=!1){
+let n=[];for(let o=t;o;o=w(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().
+endTime===1/0===e&&r.getKeyframes().some(i=>Object.keys(i).some(s=>!Ea.test(s))))}function Ma(t,e){let n=performance.now(),o=ze.since||n,[r,i]=[Un(t),ze.place];
+return ze={place:r,since:o},n-o>ya?!1:zn(t).length>0?!0:e&&r!==i&&(!i||zn(t,!0).length===0)}var Fr=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
+"a number within its range and on its step"]]),Br=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
+t","click"],["image","click"],["hidden","set_attribute"]]);function Et(t,e){let n=Rt(t);if(e(n))return n;let o=v(t).elements.filter(e),r=o.length>1?o.filter(E):
+o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function $t(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!Br.has(t.type)}
+function Gr(t){return t instanceof HTMLElement&&t.isContentEditable&&!$t(t)?t:Et(t,e=>$t(e)||vt(e))}function be(t){if(!E(t))return{blocked:"is not visible"};if(at(
+t))return{blocked:"is disabled"};it(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus({preventScroll:!0});let e=q();if(T(t,e))return null;
 if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(":modal");return n&&!T(n,t)?{blocked:`is\
- behind ${K(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${K(e)}`:""}`}}function fo(t){let e=dt(t),n=o=>o.hasAttribute$("tabinde\
-x")||ct(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!v(o)?.delegatesFocus;return rt(e,n)??m(e,n)??e}function je(t,{entry:{text:e,
-replace:n,atOnce:o,whereFocused:r,origins:i}},s){if(i&&!i.includes(origin))return{done:{kind:"foreign",origin}};let a=uo(t);if(!a&&r&&!i)return ft(document.documentElement),
-{done:{kind:"none"}};if(!a){let E=dt(t),X=E instanceof HTMLInputElement?lo.get(E.type):E.localName$==="select"?"select":null;return X?{refused:`takes no text; u\
-se ${X}`}:{blocked:"is not a text field"}}s(a),i&&Xe.add(a);let c=pt(a)?a:m(a,ct)??a,l=r?null:$t(c);if(l)return l;if(a.matches$("input[readonly], textarea[reado\
-nly], [aria-readonly=true]"))return{blocked:"is read-only"};if(a instanceof HTMLInputElement&&co.has(a.type))return{done:{kind:"picker"}};if(o&&a instanceof HTMLInputElement&&
-a.type==="number"&&Number.isNaN(Number(e)))return{refused:"takes only a number"};(n||!r)&&ni(a,n),ft(c);let u=pt(a)&&a.maxLength>0&&a.maxLength<e.length&&a.maxLength<=
-6,f=A(a)??"",d=!f&&!(pt(a)&&a.validity.badInput),p=H(a)||f.length>1e3||r&&f?null:f;return{done:{kind:"keys",empty:d,paced:u,password:H(a),before:p}}}function ni(t,e){
-if(pt(t)){t.select(),e||getSelection()?.modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=
-0&&t.selectionStart!==null&&t.setSelectionRange(n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function po(t,e,n){let o=je(t,
-e,n),r="done"in o&&o.done.kind==="picker"?uo(t):null;return r instanceof HTMLInputElement?()=>oi(r,e.entry.text.trim()):o}function oi(t,e){let n=t.value;return t.
+ behind ${rt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${rt(e)}`:""}`}}function Vr(t){let e=Rt(t),n=o=>o.hasAttribute$("tabin\
+dex")||vt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!$(o)?.delegatesFocus;return Et(e,n)??b(e,n)??e}function Yn(t,{entry:{text:e,
+replace:n,atOnce:o,whereFocused:r,origins:i}},s){if(i&&!i.includes(origin))return{done:{kind:"foreign",origin}};let a=Gr(t);if(!a&&r&&!i)return Ht(document.documentElement),
+{done:{kind:"none"}};if(!a){let h=Rt(t),g=h instanceof HTMLInputElement?Br.get(h.type):h.localName$==="select"?"select":null;return g?{refused:`takes no text; u\
+se ${g}`}:{blocked:"is not a text field"}}s(a),i&&Kn.add(a);let c=$t(a)?a:b(a,vt)??a,l=r?null:be(c);if(l)return l;if(a.matches$("input[readonly], textarea[reado\
+nly], [aria-readonly=true]"))return{blocked:"is read-only"};if(a instanceof HTMLInputElement&&Fr.has(a.type))return{done:{kind:"picker"}};if(o&&a instanceof HTMLInputElement&&
+a.type==="number"&&Number.isNaN(Number(e)))return{refused:"takes only a number"};(n||!r)&&Ca(a,n),Ht(c);let u=$t(a)&&a.maxLength>0&&a.maxLength<e.length&&a.maxLength<=
+6,f=D(a)??"",d=!f&&!($t(a)&&a.validity.badInput),p=j(a)||f.length>1e3||r&&f?null:f;return{done:{kind:"keys",empty:d,paced:u,password:j(a),before:p}}}function Ca(t,e){
+if($t(t)){t.select(),e||getSelection()?.modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=
+0&&t.selectionStart!==null&&t.setSelectionRange(n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function jr(t,e,n){let o=Yn(t,
+e,n),r="done"in o&&o.done.kind==="picker"?Gr(t):null;return r instanceof HTMLInputElement?()=>La(r,e.entry.text.trim()):o}function La(t,e){let n=t.value;return t.
 value=e,(t.type==="range"?t.valueAsNumber===parseFloat(e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=
-n,{refused:`is a ${t.type} input and does not take that value; give ${co.get(t.type)}`})}function ce(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),
-t.dispatchEvent(new Event("change",{bubbles:!0}))}function A(t){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(n=>n.value).join(", ");if(t instanceof
-HTMLInputElement&&t.files)return[...t.files].map(n=>n.name).join(", ");if(pt(t))return t.value;if(t instanceof HTMLElement&&t.isContentEditable)return Mt(t).replace(
-/\n$/,"");let e=V(t);return e===null?null:String(e)}var Xe=new WeakSet;function H(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.test(getComputedStyle(
-t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Xe.add(t),Xe.has(t)}function Ke(){let t=new Map,e=new Map;for(let n of M(document).elements){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))
-continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||H(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();
-e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function ho(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
-HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function mo(){let{scrollLeft:t,scrollTop:e}=ot(document.documentElement);return{x:t,y:e,fields:[
-...Ke()].map(([n,o])=>({field:n,value:ho(o)}))}}function go({view:{x:t,y:e,fields:n}}){let o=Ke(),r=0;for(let{field:i,value:s}of n){s&&r<20&&!o.get(i)?.isConnected&&
-(o=Ke());let a=o.get(i);if(a||(r+=s?1:0),!(!a||a.disabled||String(ho(a))===String(s))){if(typeof s=="boolean"){(s||a.type==="checkbox")&&a.click();continue}if(a instanceof
-HTMLSelectElement)for(let c of a.options)c.selected=s.includes(c.value);else a.value=String(s);ce(a)}}return ot(document.documentElement).scrollTo({left:t,top:e,
-behavior:"instant"}),r}var Ue=12;function bo(t,{values:e},n){let o=t.closest$("select")??rt(t,a=>a instanceof HTMLSelectElement);if(!(o instanceof HTMLSelectElement))return{refused:"i\
-s not a <select>; click it, and then the option"};n(o);let r=$t(o);if(r)return r;if(e.length>1&&!o.multiple)return{refused:"takes only one option"};let i=[...o.
+n,{refused:`is a ${t.type} input and does not take that value; give ${Fr.get(t.type)}`})}function Ye(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),
+t.dispatchEvent(new Event("change",{bubbles:!0}))}function D(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?G(t):null;if(e?.input===t)return Ft(e)??
+ct(e).map(o=>o.text).join(`
+`);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
+name).join(", ");if($t(t))return t.value;if(t instanceof HTMLElement&&t.isContentEditable)return Vt(t).replace(/\n$/,"");let n=B(t);return n===null?null:String(
+n)}var Kn=new WeakSet;function j(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.test(getComputedStyle(t).getPropertyValue("-webkit-text-se\
+curity"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Kn.add(t),Kn.has(t)}function Jn(){let t=new Map,e=new Map;for(let n of v(document).elements){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))
+continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||j(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();
+e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function Xr(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
+HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function qr(){let{scrollLeft:t,scrollTop:e}=ot(document.documentElement);return{x:t,y:e,fields:[
+...Jn()].map(([n,o])=>({field:n,value:Xr(o)}))}}function Ur({view:{x:t,y:e,fields:n}}){let o=Jn(),r=0;for(let{field:i,value:s}of n){s&&r<20&&!o.get(i)?.isConnected&&
+(o=Jn());let a=o.get(i);if(a||(r+=s?1:0),!(!a||a.disabled||String(Xr(a))===String(s))){if(typeof s=="boolean"){(s||a.type==="checkbox")&&a.click();continue}if(a instanceof
+HTMLSelectElement)for(let c of a.options)c.selected=s.includes(c.value);else a.value=String(s);Ye(a)}}return ot(document.documentElement).scrollTo({left:t,top:e,
+behavior:"instant"}),r}var Qn=12;function zr(t,{values:e},n){let o=t.closest$("select")??Et(t,a=>a instanceof HTMLSelectElement);if(!(o instanceof HTMLSelectElement))return{refused:"i\
+s not a <select>; click it, and then the option"};n(o);let r=be(o);if(r)return r;if(e.length>1&&!o.multiple)return{refused:"takes only one option"};let i=[...o.
 options],s=new Set;for(let a of e){let c=y(a),l=i.find(u=>u.value===a)??i.find(u=>y(u.label)===c)??i.find(u=>y(u.label).toLowerCase()===c.toLowerCase());if(!l){
-let u=i.slice(0,Ue).map(d=>`${JSON.stringify(b(d.label,40))} (${b(d.value,40)})`),f=i.length>Ue?` and ${i.length-Ue} more`:"";return{blocked:`has no option ${JSON.
-stringify(b(a,80))}. It has: ${u.join(", ")||"none"}${f}`}}if(l.matches$(":disabled"))return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};s.add(
-l)}return()=>{for(let a of i)a.selected=s.has(a);return{done:A(o)??"",changed:o}}}function Ye(t){let e=n=>V(n)!==null;return rt(t,e)??m(t,e)}function xo(t,e,n,o){
-let r=Ye(t);return r?(o(r),V(r)===n?{done:null}:!n&&h(r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:wt(g(r)||r instanceof
-HTMLInputElement?r:t,e)):{refused:"is not a checkbox, radio button or switch, nor the label of one"}}function yo(t,e,n){let o=rt(t,r=>r instanceof HTMLInputElement&&
-r.type==="file");return o&&n(o),o?{done:null}:wt(t,e)}function le(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that ha\
-s no file input behind it"};if(J(t))return{blocked:"is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{
+let u=i.slice(0,Qn).map(d=>`${JSON.stringify(S(d.label,40))} (${S(d.value,40)})`),f=i.length>Qn?` and ${i.length-Qn} more`:"";return{blocked:`has no option ${JSON.
+stringify(S(a,80))}. It has: ${u.join(", ")||"none"}${f}`}}if(l.matches$(":disabled"))return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};s.add(
+l)}return()=>{for(let a of i)a.selected=s.has(a);return{done:D(o)??"",changed:o}}}function Zn(t){let e=n=>B(n)!==null;return Et(t,e)??b(t,e)}function Kr(t,e,n,o){
+let r=Zn(t);return r?(o(r),B(r)===n?{done:null}:!n&&m(r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Xt(E(r)||r instanceof
+HTMLInputElement?r:t,e)):{refused:"is not a checkbox, radio button or switch, nor the label of one"}}function Yr(t,e,n){let o=Et(t,r=>r instanceof HTMLInputElement&&
+r.type==="file");return o&&n(o),o?{done:null}:Xt(t,e)}function Je(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that ha\
+s no file input behind it"};if(at(t))return{blocked:"is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{
 name:o,type:r,base64:i}of e){let s=atob(i),a=new Uint8Array(s.length);for(let c=0;c<a.length;c++)a[c]=s.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.
-files=n.files,{done:null,changed:t})}function wo(t){return[t,...M(t).elements].some(e=>!v(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function ko(t){let e=o=>o.matches$("input, textarea, select, output, option, button, progress, meter"),n=A(t)===null?rt(t,e):t;return n?n instanceof HTMLSelectElement&&
-n.multiple?{done:[...n.selectedOptions].map(o=>o.value)}:{done:e(n)&&"value"in n?String(n.value):A(n)}:{refused:"has no value; use get_text"}}function ze(t){let{
-elements:e,roots:n}=M(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&H(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(
-t,!1).outerHTML,i=r.lastIndexOf("</");return(i<0||!n.length?t.outerHTML:r.slice(0,i)+t.getHTML({shadowRoots:n})+r.slice(i)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,
-a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var Oo={exists:()=>({done:null}),visible:t=>g(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Zt(t),partial:wo(t)}}),markup(t){let e=t===document.
-documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>ze(t)):ze(t)}},value:ko,attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{
-checked:e}){let n=Ye(t);return n&&V(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){if(!g(t))return{blocked:"is \
-not visible"};if(U(t,"nearest"))return U(t,"center"),Rt;let e={x:innerWidth,y:innerHeight};return{done:L(t).flatMap(n=>[n.left,n.right].flatMap(o=>[n.top,n.bottom].
-map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="check"?xo(t,e,o.checked,n):o.kind==="upload"?yo(t,e,n):wt(t,e)},prepareField:je,focus(t,{
-forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),i=r?t:fo(t);o(i);let s=r?null:$t(i);return!s&&e&&ft(r?document.documentElement:i),s??{done:null}},
-setPicker:po,selectOptions:bo,setFiles:le,scroll:(t,e)=>()=>({done:ro(t,e)}),scrollTo(t){return N(t)?()=>(U(t,"center"),{done:null}):{blocked:"is not visible"}},
-setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that att\
-ribute: ${o instanceof Error?o.message:o}`}}}};var ri=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
-"nav","option","p","pre","section","td","th"]),Je=`
-`,ii="\0";function ue(t){let e=[],n="",o=!0,r=!1,i=(c,l)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(/[\u200b\u00ad]/g,"").replace(xe," "):c;o&&u[0]===" "&&(u=u.slice(
-1)),u&&(e.push({start:n.length,span:l}),n+=u,o=u.endsWith(" "),r=!1)},s=(c,l)=>{!l||o||(ri.has(c.localName$)?i(" ",l):!r&&getComputedStyle(c).display!=="inline"&&
-([n,r]=[n+Je,!0]))},a=[t];for(let c of a){let l=null;P(c,"hidden",{text:u=>{l&&i(u,l)},element({element:u}){let f=l;if(f&&c===t&&(u.firstChild$||v(u))&&!N(u)&&N(
-f.element))return a.push(u),!1;s(u,f);let d=l={element:u,parent:f,start:n.length,end:0,host:si(u,f)};return u instanceof HTMLInputElement&&["button","submit","r\
-eset"].includes(u.type)&&i(u.value,d),()=>{d.end=n.length,s(u,l=f)}}}),[n,o]=[n+ii,!0]}return{text:n,pieces:e}}function si(t,e){let n=t instanceof HTMLSlotElement&&
-t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function fe({text:t,pieces:e},n,o){
-let r=new Map,i=0,s=[...n].map(c=>{let l=[` ${Je}`,"'\u2018\u2019",'"\u201C\u201D'].find(u=>u.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).
-join(`${Je}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(s,"giu"))){let l=c.index+c[0].length;for(;i+1<e.length&&e[i+1].start<=c.index;)i++;let u=e[i]?.
-span??null;for(;u&&(u.end<l||u.host||!o(u.element));)u=(u.end<l?null:u.host)??u.parent;if(!u)continue;let d=(u.end-u.start<=c[0].length+4&&t.slice(u.start,u.end).
-trim()===c[0]?0:1)+(a(c[0])===a(n)?0:2);r.set(u.element,Math.min(d,r.get(u.element)??d))}return r}var ai=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combobox","\
-listbox"]]]),O=class{constructor(e){this.scope=e;let{elements:n,roots:o}=M(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=null}withRole(e){
-return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[
-this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){let o=this.scope instanceof Element?this.scope:document.documentElement;return o?
-fe(this.textIndex??=ue(o),e,n):new Map}};function Qe(t,e){switch(t.kind){case"css":return Nt(ci(t,e));case"xpath":return Nt(li(t.xpath,e.scope));case"node":return Nt(
-[q(t.node)]);case"focus":return Nt([B()??document.documentElement]);case"text":return de(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return ui(t,e);case"\
-placeholder":return ht(e.select("[placeholder], [aria-placeholder]"),n=>z(I(n),t));case"testid":return ht(e.select("[data-testid]"),n=>z(n.getAttribute$("data-t\
-estid")??"",{...t,exact:!0}));case"aria_label":return ht(e.select("[aria-label]"),n=>z(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return fi(t,
-e);case"tag":return di(t,e)}}function Nt(t){return t.flatMap(e=>e&&!gt(e)?[{element:e,quality:0}]:[])}function ht(t,e){return t.map(n=>({element:n,quality:e(n)})).
-filter(n=>n.quality>=0)}function de(t,e){let n=[...t].map(([r,i])=>({element:r,quality:i})).filter(r=>r.quality<=e);if(n.length<2)return n;let o=new Map;for(let{
-element:r,quality:i}of n.filter(s=>g(s.element)))for(let s=F(r);s&&(o.get(s)??1/0)>i;s=F(s))o.set(s,i);return n.filter(({element:r,quality:i})=>(o.get(r)??1/0)>
-i)}function ci({css:t,paths:e},n){let o=n.select(t);return n.roots.length?o.concat(e.filter(r=>r.length>1).flatMap(([r,...i])=>i.reduce((s,{combinator:a,css:c})=>{
-let l=new Set(s),u="+~".includes(a)?f=>f.previousElementSibling:F;return n.select(c).filter(f=>{let d=u(f);if(" ~".includes(a))for(;d&&!l.has(d);)d=u(d);return d!==
-null&&l.has(d)})},n.select(r.css)))):o}function li(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-return Array.from({length:o.snapshotLength},(r,i)=>{let s=o.snapshotItem(i);return s instanceof Attr?s.ownerElement:s instanceof Element?s:s?.parentElement$??null})}
-function ui(t,e){let n=e.select("label").flatMap(r=>{let i=r instanceof HTMLLabelElement?r.control:null;return i?ht([i],()=>z(Me(r,i),t)):[]}).concat(ht(e.select(
-"[aria-labelledby]"),r=>z(Jt(r),t)),ht(e.select("[aria-label]"),r=>z(r.getAttribute$("aria-label")??"",t))),o=n.filter(r=>x(h(r.element)));return o.some(r=>g(r.
-element))?o:n}function fi({role:t,name:e,states:n},o){return ht(o.withRole(t),r=>{if(n.some(([s,a])=>Kt(r,s)!==a))return-1;let i=e===null?0:z(w(r),{text:e,exact:e===
-""});return i<0?-1:i+(Oe(r)===t?0:.5)})}function it(t,e){return!t||e.localName$.toLowerCase()===t?!0:ai.get(t)?.includes(h(e))??!1}function di(t,e){let n=e.elements.
-filter(r=>it(t.tag,r));if(!t.text)return Nt(n);let o=e.findText(t.text,r=>it(t.tag,r));for(let r of n.filter(i=>x(h(i))))for(let i of[w(r),I(r)]){let s=z(i,t);s>=
-0&&s<(o.get(r)??1/0)&&o.set(r,s)}return de(o,t.exact?0:1)}var pe=new Map;function Eo(t,e){pe.set(t,new WeakRef(e));for(let n=$(e);n instanceof ShadowRoot;n=$(n.host))n.mode==="closed"&&Gt(n)}function Q(){return[...pe].
-flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||pe.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function To({parts:t,starts:e},n){return Q().map(({
-frame:o,owner:r})=>{let i=t.flatMap((s,a)=>s.kind==="nth"||s.kind==="node"?[]:s.kind==="focus"?B()===r?[a]:[]:e.includes(a)||n[a].some(c=>T(c.element,r))?[a]:[]);
-return{frame:o,owner:r,starts:i}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({
-frame:o,owner:r,starts:i})=>({frame:o,starts:i,visible:g(r)}))}function pi(t){let e=new DOMMatrix;for(let n=t;n;n=k(n)){let{display:o,rotate:r,scale:i,transform:s,
+files=n.files,{done:null,changed:t})}var to=3,Ia=6,Aa=300,Ha="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Ra=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function xe(t){
+return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function $a(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+to)return!1;let o=r=>r?.getAttribute$("style")??"";return On.test(o(n))||n.matches$(Ha)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Ra.
+test(o(r)))}function Na(t){let e=xe(t);if(e.length<to||G(t)||!I(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:u})=>u.bottom))-e[0].box.top,
+r=b(t,u=>u.scrollHeight>u.clientHeight+1&&getComputedStyle(u).overflowY!=="visible"&&!u.matches$("html, body"))??document.scrollingElement??document.documentElement,
+i=0,s=t.textContent.length+Aa;for(let u=t,f=0;u&&f<Ia&&!(u.matches$("html, body")||u.textContent.length>s);f++)i=Math.max(i,u.scrollHeight),u=u===r?null:w(u);let a=n/
+e.length;if(i-n<to*a||i<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=eo(t.closest$("[aria-rowcount]"))||Number(
+e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(i/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
+function eo(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function _a(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,i]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
+aria-colcount"))];return[e&&o>0&&`${eo(t)-o} of ${eo(t)} rows`,r>0&&r<i&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${i} columns`].flatMap(a=>a?[{
+element:t,notice:a,scroller:null,editor:null}]:[])}function no(t){if(Ft(t)!==null)return!1;let[e,n]=[ct(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function qt(t){let e=[t,...v(t).elements],n=e.
+filter($a).flatMap(i=>Na(i)??[]),o=e.filter(i=>i.hasAttribute$("aria-rowcount")&&I(i)),r=[G(t)??[],ee(t)].flat().filter(i=>I(i.root)&&no(i));return[...n,...o.flatMap(
+i=>_a(i,!n.some(s=>i.contains$(s.element)))),...r.map(i=>({element:i.root,notice:`${ct(i).length} of an editor's lines`,scroller:null,editor:i}))]}function Ut(t){
+return[...new Set(t.map(e=>e.notice))]}var Qr=1500,Zr=400,Pa=["aria-rowindex","aria-posinset","data-index","data-item-index"];async function Qe(t,e){let n=performance.now();do await oe();while(!t()&&
+performance.now()-n<e);nt()}var oo=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Jr(t){let e=t===document.scrollingElement?0:t.getBoundingClientRect$().
+top;return{top:e,bottom:e+t.clientHeight}}async function Wa(t,e,n,o){let r=new Map,[i,s]=[xe(t),-1/0],a=f=>f-Jr(e).top+e.scrollTop,c=()=>xe(t).map(({element:f,box:d})=>`${d.
+top} ${f.textContent}`).join();async function l(f){e.scrollTo({top:f,behavior:"instant"});let d="";await Qe(()=>{i=xe(t);let[p,h]=[Jr(e),t.getBoundingClientRect$()],
+g=i.length>0&&(f===0?i[0].box.top<=Math.max(p.top,h.top)+i[0].box.height:a(i[i.length-1].box.bottom)>s+1||oo(e));return d===(d=c())&&g&&!t.querySelector$("[aria\
+-busy=true]")},Qr)}await l(0);let u=null;for(;;){let f=u,d=f&&i.find(({element:x})=>x===f.element&&x.textContent===f.text),p=d?a(d.box.top):f?.offset??-1/0;for(let{
+element:x,box:M}of i){let[mt,Qt]=[Pa.map(un=>x.getAttribute$(un)).find(Boolean),a(M.top)];(mt||Qt>p+M.height/2)&&r.set(mt??`#${r.size}`,n(x)),[u,s]=[{element:x,
+text:x.textContent,offset:Qt},Math.max(s,Qt+M.height)]}let h=e.scrollHeight;oo(e)&&await Qe(()=>e.scrollHeight>h,Zr);let g=oo(e)||!i.length;if(g||performance.now()>
+o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(u?.offset??0)-e.clientHeight/4))}}async function ro(t,e){
+let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],i=1;async function s(c){let l=n(),u=(c-l)/i,f=Math.round(
+-3*u),d={deltaY:u,wheelDeltaY:f,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await Qe(()=>p===(p=n())&&p!==l,Zr),
+i=Math.max(i,(n()-l)/u||0),n()!==l}for(;n()>0&&await s(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:u}of ct(t))r.set(Math.round(l.
+top-c),u)}while(performance.now()<e&&await s(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)await s(o);return a?
+[...r.values()].join(`
+`):null}async function Da(t,e){let n=ot(t===document.body?document.documentElement:t);return await re([n],async()=>{for(let o=0;n.scrollHeight>o&&performance.now()<
+e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await Qe(()=>n.scrollHeight>o,Qr)}),nt(),performance.now()<e?[]:["the start of a list that goes on gr\
+owing"]}async function zt(t,e,n,o,r=()=>!0){Ae()||(e=null);let[i,s]=[performance.now()+(e??0),new Map],a=qt(t).filter(r),c=e!==null&&!a.length?await Da(t,i):[];
+for(let l of a){let{element:u,scroller:f,editor:d}=l;if(e!==null&&f){let{rows:h,isWhole:g}=await re([f],()=>Wa(u,f,n,i));s.set(u,h),l.notice=g?"":l.notice.replace(
+/^\d+/,`${h.length}`)}let p=e!==null&&d?await ro(d,i):null;p!==null&&(Le.set(u,p),l.notice=""),nt()}try{return{result:await o(s),partial:[...c,...Ut(a).filter(Boolean)]}}finally{
+Le.clear()}}function ti(t){return[t,...v(t).elements].some(e=>!$(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
+height>0))}function ei(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ee(t),o=G(t)??(n.
+length===1&&D(t)===null?n[0]:null);if(o)return{done:{value:D(o.input),checked:null,isPartial:no(o)}};let r=D(t)===null?Et(t,e):t;if(!r)return{refused:"has no va\
+lue; use get_text"};let i=B(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
+D(r),checked:i===null?null:i===!0,isPartial:!1}}}function ni(t,e){return ro(G(t)??ee(t)[0],performance.now()+e)}function io(t){let{elements:e,roots:n}=v(t),o=new Set(
+[t,...e].filter(a=>a.matches$("input[value]")&&j(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,i=r.lastIndexOf(
+"</");return(i<0||!n.length?t.outerHTML:r.slice(0,i)+t.getHTML({shadowRoots:n})+r.slice(i)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,
+""):a)}var oi={exists:()=>({done:null}),visible:t=>E(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Be(t),partial:ti(t),parts:t.firstElementChild?Ut(qt(
+t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>io(t)):io(t)}},value:ei,attribute:(t,{name:e})=>({
+done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=Zn(t);return n&&B(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
+if(!E(t))return{blocked:"is not visible"};if(it(t,"nearest"))return it(t,"center"),ge;let e={x:innerWidth,y:innerHeight};return{done:V(t).flatMap(n=>[n.left,n.right].
+flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&e.guard==="press"&&n(yr(t)),o.kind==="check"?
+Kr(t,e,o.checked,n):o.kind==="upload"?Yr(t,e,n):Xt(t,e)},prepareField:Yn,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),i=r?t:Vr(t);o(i);
+let s=r?null:be(i);return!s&&e&&Ht(r?document.documentElement:i),s??{done:null}},setPicker:jr,selectOptions:zr,setFiles:Je,scroll:(t,e)=>()=>({done:qo(t,e)}),scrollTo(t){
+return Q(t)?()=>(it(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
+e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var Fa=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+"nav","option","p","pre","section","td","th"]),Ze=`
+`,Ba=40,Ga="\0";function tn(t){let e=[],n="",o=!0,r=!1,i=(c,l,u=!1)=>{let f=/[^ -~]| {2}/.test(c)?c.replace(dn,"").replace(fn," "):c;o&&f[0]===" "&&(f=f.slice(1)),
+f&&(e.push({start:n.length,span:l,isGenerated:u}),n+=f,o=f.endsWith(" "),r=!1)},s=(c,l)=>{!l||o||(Fa.has(c.localName$)?i(" ",l):!r&&getComputedStyle(c).display!==
+"inline"&&([n,r]=[n+Ze,!0]))},a=[t];for(let c of a){let l=null;N(c,"hidden",{text:(u,f,d)=>{l&&i(u,l,d)},element({element:u}){let f=l;if(f&&c===t&&(u.firstChild$||
+$(u))&&!Q(u)&&Q(f.element))return a.push(u),!1;s(u,f);let d=l={element:u,parent:f,start:n.length,end:0,host:Va(u,f)};return u instanceof HTMLInputElement&&["but\
+ton","submit","reset"].includes(u.type)&&i(u.value,d),()=>{d.end=n.length,s(u,l=f)}}}),[n,o]=[n+Ga,!0]}return{text:n,pieces:e}}function Va(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?P(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function ja({
+text:t,pieces:e},n,o,r,i){if(o.end-o.start>i-r+Ba)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let s=n;e[s]?.start<o.end;s++){let[a,c]=[e[s].start,Math.min(e[s+
+1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,i),c);if(!e[s].isGenerated&&/\S/.test(l))return!1}return!0}function so({text:t,pieces:e},n,o){
+let r=new Set;for(let s of e)for(let a=s.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(s=>!s.host&&o(s.element)).filter(({start:s,end:a})=>n(t.slice(
+s,a).replaceAll(Ze," ").trim())).map(s=>s.element)}function en({text:t,pieces:e},n,o){let r=new Map,i=0,s=[...n].map(c=>{let l=[` ${Ze}`,"'\u2018\u2019",'"\u201C\u201D'].
+find(u=>u.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${Ze}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(s,"\
+giu"))){let l=c.index+c[0].length;for(;i+1<e.length&&e[i+1].start<=c.index;)i++;let u=e[i]?.span??null;for(;u&&(u.end<l||u.host||!o(u.element));)u=(u.end<l?null:
+u.host)??u.parent;if(!u)continue;let d=(u.end-u.start<=c[0].length+4&&t.slice(u.start,u.end).trim()===c[0]||ja({text:t,pieces:e},i,u,c.index,l)?0:1)+(a(c[0])===
+a(n)?0:2);r.set(u.element,Math.min(d,r.get(u.element)??d))}return r}var Xa=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combobox","\
+listbox"]]]),L=class{constructor(e){this.scope=e;let{elements:n,roots:o}=v(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=null}withRole(e){
+return(this.byRole??=Map.groupBy(this.elements,m)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[
+this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return en(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?
+this.scope:document.documentElement;return this.textIndex??=e?tn(e):{text:"",pieces:[]}}};function ao(t,e){switch(t.kind){case"css":return Kt(Ua(t,e));case"xpat\
+h":return Kt(za(t.xpath,e.scope));case"node":return Kt([W(t.node)]);case"focus":return Kt([q()??document.documentElement]);case"alt":case"title":return kt(e.select(
+`[${t.kind}]`),n=>J(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?qa(new RegExp(t.text,t.flags),e):nn(e.findText(t.text,()=>!0),t.exact?
+0:3);case"label":return Ka(t,e);case"placeholder":return kt(e.select("[placeholder], [aria-placeholder]"),n=>J(X(n),t));case"testid":return kt(e.select("[data-t\
+estid]"),n=>J(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return kt(e.select("[aria-label]"),n=>J(n.getAttribute$("aria-label")??"",t,
+"startsWith"));case"role":return Ya(t,e);case"tag":return Ja(t,e)}}function Kt(t){return t.flatMap(e=>e&&!Wt(e)?[{element:e,quality:0}]:[])}function kt(t,e){return t.
+map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function nn(t,e){let n=[...t].map(([r,i])=>({element:r,quality:i})).filter(r=>r.quality<=e);if(n.length<
+2)return n;let o=new Map;for(let{element:r,quality:i}of n.filter(s=>E(s.element)))for(let s=z(r);s&&(o.get(s)??1/0)>i;s=z(s))o.set(s,i);return n.filter(({element:r,
+quality:i})=>(o.get(r)??1/0)>i)}function qa(t,e){let n=so(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(z));return Kt(n.filter(r=>!o.has(r)))}function ri({
+css:t,texts:e,visible:n},o){let r=o.select(t);for(let i of e){let s=new Set(r),a=c=>J(c,{text:i,exact:!1})>=0;r=so(o.indexedText(),a,c=>s.has(c))}return n?r.filter(
+E):r}function Ua({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(([r,...i])=>i.reduce((s,a)=>{
+let{combinator:c}=a,l=new Set(s),u="+~".includes(c)?f=>f.previousElementSibling:z;return ri(a,n).filter(f=>{let d=u(f);if(" ~".includes(c))for(;d&&!l.has(d);)d=
+u(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:ri(r,n))))}function za(t,e){let n=e instanceof Element&&t.startsWith("/")?
+`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,i)=>{let s=o.snapshotItem(i);return s instanceof
+Attr?s.ownerElement:s instanceof Element?s:s?.parentElement$??null})}function Ka(t,e){let n=e.select("label").flatMap(r=>{let i=r instanceof HTMLLabelElement?r.
+control:null;return i?kt([i],()=>J(Rn(r,i),t)):[]}).concat(kt(e.select("[aria-labelledby]"),r=>J(le(r),t)),kt(e.select("[aria-label]"),r=>J(r.getAttribute$("ari\
+a-label")??"",t))),o=n.filter(r=>O(m(r.element)));return o.some(r=>E(r.element))?o:n}function Ya({role:t,name:e,flags:n,states:o},r){return kt(r.withRole(t),i=>{
+if(o.some(([a,c])=>Ce(i,a)!==c))return-1;let s=e===null?0:J(C(i)||(e&&O(t)?tt(i):""),{text:e,exact:e==="",flags:n});return s<0?-1:s+(gn(i)===t?0:.5)})}function Tt(t,e){
+return!t||e.localName$.toLowerCase()===t?!0:Xa.get(t)?.includes(m(e))??!1}function Ja(t,e){let n=e.elements.filter(r=>Tt(t.tag,r));if(!t.text)return Kt(n);let o=e.
+findText(t.text,r=>Tt(t.tag,r));for(let r of n.filter(i=>O(m(i))))for(let i of[C(r),X(r)]){let s=J(i,t);s>=0&&s<(o.get(r)??1/0)&&o.set(r,s)}return nn(o,t.exact?
+0:1)}var on=new Map;function ii(t,e){on.set(t,new WeakRef(e));for(let n=P(e);n instanceof ShadowRoot;n=P(n.host))n.mode==="closed"&&Me(n)}function dt(){return[...on].
+flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||on.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function si({parts:t,starts:e},n){return dt().map(
+({frame:o,owner:r})=>{let i=t.flatMap((s,a)=>s.kind==="nth"||s.kind==="node"?[]:s.kind==="focus"?q()===r?[a]:[]:e.includes(a)||n[a].some(c=>T(c.element,r))?[a]:
+[]);return{frame:o,owner:r,starts:i}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
+({frame:o,owner:r,starts:i})=>({frame:o,starts:i,visible:E(r)}))}function Qa(t){let e=new DOMMatrix;for(let n=t;n;n=w(n)){let{display:o,rotate:r,scale:i,transform:s,
 zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(
 r))),i!=="none"&&(c=c.scale(...i.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(s))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(
-":modal, :popover-open"))break}return e}function hi(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[i,s,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
-map(parseFloat),l=pi(t),u=l.transformPoint({x:t.clientLeft+i+e/o.x*(t.clientWidth-i-s),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),f=[0,t.offsetWidth].flatMap(
-p=>[0,t.offsetHeight].map(E=>l.transformPoint({x:p,y:E}))),d=t.getBoundingClientRect$();return{x:d.left+u.x-Math.min(...f.map(p=>p.x)),y:d.top+u.y-Math.min(...f.
-map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function So({frame:t,points:e,reachable:n}){let o=pe.get(t)?.deref();if(!(o instanceof HTMLElement)||!g(o))return{
-blocked:"is in a frame that is not visible"};let r=e.map(i=>hi(o,i));for(let i of n?r:[]){let s=S(i);if(s===o)continue;return{blocked:!s||m(o,c=>c===s)?"is in a\
- part of its frame that is out of view":Lt(s,o)}}return{done:r}}var Ze=100,mi=50,gi=.25;function _t(t){for(let e of t){let n=e.kind==="role"?wn(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{e.kind===
-"css"&&document.createDocumentFragment().querySelector$(e.css),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch{
-return e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":"it is not an XPath that selects nodes"}}return null}function R({parts:t,starts:e},n){let o=[],
-r=t.map((i,s)=>{let a=o;if(i.kind==="nth"){let l=a.at(i.index);return o=l?[{...l,quality:0,counted:!0}]:[],a}let c=(i.kind==="xpath"||i.kind==="css"&&i.css.includes(
-":scope")?a:bi(a)).flatMap(l=>Qe(i,new O(l.element)).map(u=>({...u,quality:u.quality+l.quality})));return o=tn(e.includes(s)?c.concat(Qe(i,n)):c,n),i.kind==="ta\
-g"&&i.index!==null&&(o=o.map(l=>({match:l,rank:Pt(l)})).sort((l,u)=>l.rank-u.rank).slice(i.index-1,i.index).map(({match:l})=>l)),a});return{matches$:o,before:r}}
-function bi(t){let e=new Map(t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=F(n);for(;r&&(e.get(r)??1/0)>o;)r=F(r);return!r})}
-function tn(t,e){if(t.length<2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.
-placeOf(o.element)??0)-(e.placeOf(r.element)??0))}function Pt({element:t,quality:e}){let n=e+(xn(t)?mi:0);return _(t).length?n:g(t)?Tt(t)?n+gi:n:n+Ze}function Y(t){
-if(t[0]?.counted)return{element:t[0].element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=Pt(n);(!e||o<e.rank)&&(e={element:n.element,
-rank:o})}return e}var xi=1e3,yi=5,wi={blocked:"became ready too late",retry:"now"},Z=null,vo=null;function Mo({query:t,operation:e,request:n,records:o,mayAct:r,onlyUnbeatable:i,report:s}){
-let a=_t(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!q(c.node))return{kind:"stale"};let l=new O(document),{matches$:u}=R(
-t,l),f=u.length===1&&!i?{element:u[0].element,rank:0}:Y(u);if(!f||i&&f.rank>0)return nt(l.roots),{kind:"missing"};let{element:d}=f,p=ut(d);o&&Ht(l.roots);let E=Oo[e](
-d,n,st=>{st!==d&&(p=ut(d=st))}),X=typeof E!="function"?E:r?E():wi;return"done"in X?o&&(Z={element:d,query:t,matched:u.length},s&&Oi(s)):(o&&Ae(!1),nt(l.roots)),
-Lo(X,st=>({kind:"found",outcome:st,element:p,matched:u.length}))}function Lo(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==
-top&&et({kind:"answer",answer:n}),ce(t.changed),n}function Co({query:t,withNearest:e}){let n=_t(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,examples:[],
-nearest:[],children:[]};let o=new O(document),{matches$:r,before:i}=R(t,o),s=t.strict?r.map(a=>a.element).filter(g):[];return nt(o.roots),{invalid:n,rank:Y(r)?.
-rank??null,matched:r.length,visible:s.length,examples:s.slice(0,yi).map(K),nearest:e?Fn(t.parts,o.elements):[],children:To(t,i)}}function Io({point:t}){let e=t&&
-S(t);return Ht(new O(document).roots),Z=e&&{element:e,query:null,matched:0},e&&ut(e)}function Ho({anywhere:t}){Ht(new O(document).roots);let e=Z&&(m(Z.element,ct)??
-Z.element);ft(e&&!t?e:document.documentElement,!0)}function Ao(t,e){Ht([]),Z={element:e,query:null,matched:1};let n=le(e,t,()=>{});return Lo(typeof n=="function"?
-n():n,o=>o)}function ki({query:t,matched:e}){let n=t?R(t,new O(document)).matches$:[];return n.length===e?Y(n)?.element:void 0}function en({goOn:t}){let e=De(),
-n=Z?.element,o=Z&&!n?.isConnected?ki(Z):void 0,r=o??n,i=!!(n&&H(n))||!!(r&&H(r)),s=r?A(r):null,a=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.
-isEqualNode(o??null);return{...Ae(t),guard:e&&{...e,lost:a},value:i||s===null?null:b(s,xi),valueLength:s?.length??0,title:`${document.title}`,closing:top?.closed??
-!1}}function nn(t){return vo??=en(t)}function Oi({after:t,goOn:e}){vo=null,Qn(t,()=>{Bt(),et({kind:"report",report:nn({goOn:e})})})}var Ei=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
-uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Ro(t){return`${t}$`}function $o(){
-for(let t of Ei){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Ro(
-t),n)}Object.defineProperty(Object.prototype,Ro(t),{configurable:!0,get(){return this[t]}})}}var No=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function _o({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),i=document.createElementNS(
+":modal, :popover-open"))break}return e}function Za(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[i,s,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
+map(parseFloat),l=Qa(t),u=l.transformPoint({x:t.clientLeft+i+e/o.x*(t.clientWidth-i-s),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),f=[0,t.offsetWidth].flatMap(
+p=>[0,t.offsetHeight].map(h=>l.transformPoint({x:p,y:h}))),d=t.getBoundingClientRect$();return{x:d.left+u.x-Math.min(...f.map(p=>p.x)),y:d.top+u.y-Math.min(...f.
+map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function ai({frame:t,points:e,reachable:n}){let o=on.get(t)?.deref();if(!(o instanceof HTMLElement)||!E(o))return{
+blocked:"is in a frame that is not visible"};let r=e.map(i=>Za(o,i));for(let i of n?r:[]){let s=A(i);if(s===o)continue;return{blocked:!s||b(o,c=>c===s)?"is in a\
+ part of its frame that is out of view":fe(s,o)}}return{done:r}}var co=100,tc=50,ec=10,nc=.25;function we(t){for(let e of t){let n=e.kind==="role"?Ro(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
+text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
+return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
+"it is not an XPath that selects nodes"}}return null}function U({parts:t,starts:e},n){let o=[],r=t.map((i,s)=>{let a=o;if(i.kind==="nth"){let l=a.at(i.index);return o=
+l?[{...l,quality:0,counted:!0}]:[],a}let c=(i.kind==="xpath"||i.kind==="css"&&i.css.includes(":scope")?a:oc(a)).flatMap(l=>ao(i,new L(l.element)).map(u=>({...u,
+quality:u.quality+l.quality})));return o=lo(e.includes(s)?c.concat(ao(i,n)):c,n),i.kind==="tag"&&i.index!==null&&(o=o.map(l=>({match:l,rank:ye(l)})).sort((l,u)=>l.
+rank-u.rank).slice(i.index-1,i.index).map(({match:l})=>l)),a});return{matches$:o,before:r}}function oc(t){let e=new Map(t.map(n=>[n.element,n.quality]));return t.
+filter(({element:n,quality:o})=>{let r=z(n);for(;r&&(e.get(r)??1/0)>o;)r=z(r);return!r})}function lo(t,e){if(t.length<2)return t;let n=new Map;for(let o of t)o.
+quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??0)-(e.placeOf(r.element)??0))}var rc=xt("[\
+inert]"),ic=F(()=>[...document.querySelectorAll$(":modal")].at(-1));function sc(t){let e=ic();return e?!T(e,t):rc(t)!==null}function ye({element:t,quality:e}){let n=e+
+(Ao(t)?tc:0)+(sc(t)?ec:0);return K(t).length?n:E(t)?se(t)?n+nc:n:n+co}function st(t){if(t[0]?.counted)return{element:t[0].element,rank:0};let e=null;for(let n of t){
+if(e&&n.quality>=e.rank)continue;let o=ye(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var ac=1e3,cc=5,lc={blocked:"became ready too late",retry:"now"},pt=null,ci=null;function li({query:t,operation:e,request:n,records:o,mayAct:r,onlyUnbeatable:i,
+report:s}){let a=we(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!W(c.node))return{kind:"stale"};let l=new L(document),{matches$:u}=U(
+t,l),f=u.length===1&&!i?{element:u[0].element,rank:0}:st(u);if(!f||i&&f.rank>0)return St(l.roots),{kind:"missing"};let{element:d}=f,p=At(d);o&&he(l.roots);let h=oi[e](
+d,n,x=>{x!==d&&(p=At(d=x))}),g=typeof h!="function"?h:r?h():lc;return"done"in g?o&&(pt={element:d,query:t,matched:u.length},s&&fc(s)):(o&&_n(!1),St(l.roots)),ui(
+g,x=>({kind:"found",outcome:x,element:p,matched:u.length}))}function ui(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
+Ot({kind:"answer",answer:n}),Ye(t.changed),n}function fi({query:t,withNearest:e}){let n=we(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,examples:[],
+nearest:[],children:[]};let o=new L(document),{matches$:r,before:i}=U(t,o),s=t.strict?r.map(a=>a.element).filter(E):[];return St(o.roots),{invalid:n,rank:st(r)?.
+rank??null,matched:r.length,visible:s.length,examples:s.slice(0,cc).map(rt),nearest:e?Or(t.parts,o.elements):[],children:si(t,i)}}function di({point:t}){let e=t&&
+A(t);return he(new L(document).roots),pt=e&&{element:e,query:null,matched:0},e&&At(e)}function pi({anywhere:t}){he(new L(document).roots);let e=pt&&(b(pt.element,
+vt)??pt.element);Ht(e&&!t?e:document.documentElement,!0)}function hi(t,e){he([]),pt={element:e,query:null,matched:1};let n=Je(e,t,()=>{});return ui(typeof n=="f\
+unction"?n():n,o=>o)}function uc({query:t,matched:e}){let n=t?U(t,new L(document)).matches$:[];return n.length===e?st(n)?.element:void 0}function uo({goOn:t}){let e=Vn(),
+n=pt?.element,o=pt&&!n?.isConnected?uc(pt):void 0,r=o??n,i=!!(n&&j(n))||!!(r&&j(r)),s=r?D(r):null,a=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&
+!!n?.isEqualNode(o??null);return{..._n(t),guard:e&&{...e,lost:a},value:i||s===null?null:S(s,ac),valueLength:s?.length??0,title:`${document.title}`,closing:top?.
+closed??!1}}function fo(t){return ci??=uo(t)}function fc({after:t,goOn:e}){ci=null,Rr(t,()=>{nt(),Ot({kind:"report",report:fo({goOn:e})})})}var dc=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function mi(t){return`${t}$`}function gi(){
+for(let t of dc){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,mi(
+t),n)}Object.defineProperty(Object.prototype,mi(t),{configurable:!0,get(){return this[t]}})}}var bi=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function xi({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),i=document.createElementNS(
 "http://www.w3.org/1999/xhtml","canvas"),s=i instanceof HTMLCanvasElement?Object.assign(i,{width:r.width,height:r.height}).getContext("2d"):null;return s?(s.drawImage(
-r,0,0),s.font="bold 11px sans-serif",s.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[u,f,d,p]=c.map((nr,or)=>Math.round(nr*(or%2?r.height:r.width))),
-E=s.measureText(a).width+4,[X,st]=[Math.max(0,Math.min(u,r.width-E)),f>=11?f-14+3:p];s.strokeStyle=s.fillStyle=No[l%No.length],s.strokeRect(u+.5,f+.5,d-u,p-f),s.
-fillRect(X,st,E,12),s.fillStyle="white",s.fillText(a,X+2,st+14/2-1)}),s.canvas.toDataURL(e,n/100).split(",")[1]):t}var on=60;function*sn(t){let e=(s,a)=>{let c=y(a);if(!c||c.length>on)return[];let l=[`${s}=${JSON.stringify(c)}`,{kind:s,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
-test(c)?[[`${s}=${c}`,{kind:s,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),w(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(it("input",t)||it("select",t))&&
-(yield*e("label",o),yield*e("placeholder",I(t))),x(n)&&o&&o.length<=on&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,states:[]}]),t.matches$(
-"textarea, select")||(yield*e("text",D(t)));let r=CSS.escape(t.localName$),i=t.getAttribute$("id");i&&i.length<=on&&/^[a-z_][\w-]*$/i.test(i)&&(yield rn(`#${i}`));
-for(let s of["name","href"]){let a=t.getAttribute$(s);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield rn(`${r}[${s}="${a}"]`))}}function rn(t){return[t,{kind:"css",css:t,
-paths:[]}]}function Wt(t,e){let n=s=>R({parts:[s],starts:[0],strict:!1},e).matches$,o=null;for(let[s,a]of sn(t)){let c=n(a),l=c.findIndex(f=>f.element===t);if(l<
-0)continue;if(c.filter(f=>f.quality<=c[l].quality).length===1&&Y(c)?.element===t)return s;o??=`${s} >> nth=${l}`}let[r,i]=rn(CSS.escape(t.localName$));return o??
-`${r} >> nth=${n(i).findIndex(s=>s.element===t)}`}var an=new WeakSet;function Dt(t,e=getComputedStyle(t)){return Ti(t,e)&&!t.matches$("html, body, label, iframe")}function Ti(t,e){if(t.matches$('[onclick], [ond\
-blclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')||an.has(t)&&!t.querySelector$("a[href], button, input, s\
-elect, textarea, [role], [onclick]"))return!0;if(e.cursor!=="pointer")return!1;let n=k(t);return!n||getComputedStyle(n).cursor!=="pointer"}function cn(t){return x(
-h(t))?!t.matches$("select option, datalist option"):Dt(t)}function Si(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||I(t);return b(y(e)||w(t)||
-(t.matches$("textarea, select")?"":D(t)),100)}function Po(t,{skip:e,take:n}){let o=t.elements.filter(cn),r=new Set(o.filter(s=>g(s)||_(s).length)),i=[...r,...o.
-filter(s=>!r.has(s))];return{visible:r.size,hidden:o.length-r.size,elements:i.slice(e,e+n).map(s=>({...ut(s),visible:r.has(s),label:Si(s),selector:Wt(s,t)}))}}function Wo(t,e){
-return Object.fromEntries(Q().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:Wt(o,t)]}))}var vi=3;function*Mi(t){let[e]=zt(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=F(t);n;n=F(n)){let[o,r,i]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
+r,0,0),s.font="bold 11px sans-serif",s.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[u,f,d,p]=c.map((M,mt)=>Math.round(M*(mt%2?r.height:r.width))),h=s.
+measureText(a).width+4,[g,x]=[Math.max(0,Math.min(u,r.width-h)),f>=11?f-14+3:p];s.strokeStyle=s.fillStyle=bi[l%bi.length],s.strokeRect(u+.5,f+.5,d-u,p-f),s.fillRect(
+g,x,h,12),s.fillStyle="white",s.fillText(a,g+2,x+14/2-1)}),s.canvas.toDataURL(e,n/100).split(",")[1]):t}var po="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input[aria-autocomplete], [role=slider]",pc=4,hc=200,rn=24;function Nt(t){
+let e=G(t);if(e?.input===t)return I(e.root)?e.root:null;let n=K(t).find(I);if(n)return n;if(!t.matches$("input, select, textarea, [role=slider]")||!Q(t)||t.matches$(
+'[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(po),i=()=>o.width>2&&A({x:o.x+o.width/2,y:o.
+y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(i()||Dt(t).length||t.hasAttribute$("aria-label"))))return null;let s=w(t);for(let a=0;s&&
+a<pc;s=w(s),a++){if(!I(s)){if(Lt(s)&&/\S/.test(s.textContent.replace(t.textContent,"")))return null;continue}let c=s.getBoundingClientRect$();if(c.width*c.height===
+0)continue;let l={left:o.left-rn,top:o.top-rn,right:o.right+rn,bottom:o.bottom+rn};if(!s.matches$("html, body")&&(c.height<=hc||t.localName$==="textarea")&&H(l,
+c))return s;break}return r&&i()?t:null}var ho=60;function*go(t){let e=(s,a)=>{let c=y(a);if(!c||c.length>ho)return[];let l=[`${s}=${JSON.stringify(c)}`,{kind:s,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+test(c)?[[`${s}=${c}`,{kind:s,text:c,exact:!1}],l]:[l]},[n,o]=[m(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Tt("input",t)||Tt("select",t))&&
+(yield*e("label",o),yield*e("placeholder",X(t))),O(n)&&o&&o.length<=ho&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,states:[]}]),t.matches$(
+"textarea, select")||(yield*e("text",Y(t)));let r=CSS.escape(t.localName$),i=t.getAttribute$("id");i&&i.length<=ho&&/^[a-z_][\w-]*$/i.test(i)&&(yield mo(`#${i}`));
+for(let s of["name","href"]){let a=t.getAttribute$(s);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield mo(`${r}[${s}="${a}"]`))}}function mo(t){return[t,{kind:"css",css:t,
+paths:[]}]}function Oe(t,e){let n=null;for(let[i,s]of go(t)){let{places:a,only:c}=yi(i,s,e);if(c===t)return i;a.has(t)&&(n??=`${i} >> nth=${a.get(t)}`)}let[o,r]=mo(
+CSS.escape(t.localName$));return n??`${o} >> nth=${yi(o,r,e).places.get(t)}`}var wi=k(()=>new Map);function yi(t,e,n){let o=wi(n).get(t);if(o)return o;let{matches$:r}=U(
+{parts:[e],starts:[0],strict:!1},n),i=r.reduce((l,u)=>Math.min(l,u.quality),1/0),s=r.filter(l=>l.quality===i),a=s.length===1&&st(r)?.element===s[0].element?s[0].
+element:null,c={places:new Map(r.map(({element:l},u)=>[l,u])),only:a};return wi(n).set(t,c),c}var Yt=new WeakSet,xo=!1,Oi="a[href], button, input, select, textarea, [role], [onclick]",mc="a[href], button, input, select, textarea, [role=combobox], [role=s\
+witch], [role=slider]",gc=60,Si=3,bc=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+function Ei(t){Yt.add(t),xo=!0}function ki(t){return xo&&Yt.has(t)&&!t.matches$("html, body")}var bo=k(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
+childElementCount===1&&a<Si;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
+r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],i=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
+o.localName$)&&(i||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Oi)&&!a.querySelector$("a[href], input"))?e:null}),xc=k(t=>{
+let e=t;for(let n=0;e&&n<=Si;e=e.parentElement$,n++)if(Yt.has(e)&&bo(e)===t)return!0;return!1});function Se(t,e=getComputedStyle(t)){return wc(t,e)&&!t.matches$(
+"html, body, label, iframe")}function wc(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
+([tabindex^="-"])')&&!(Yt.has(t)&&bo(t)))return!bc.test(m(t));let o=w(t);return xo&&o&&xc(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Yt.
+has(t)&&bo(t)?!1:Yt.has(t)&&!t.querySelector$(Oi)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ti(t,e){return e.cursor.endsWith(
+"resize")||Mt(t)&&!/\S/.test(t.textContent)?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,
+t.parentElement$?.parentElement$].some(o=>o&&o.clientHeight<gc&&o.querySelectorAll$(mc).length===1&&o.querySelector$("[role=combobox], [role=switch], [role=slid\
+er]"))}function wo(t){return O(m(t))?!t.matches$("select option, datalist option"):Se(t)}function yc(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("ti\
+tle")||X(t);return S(y(e)||tt(t),100)}function vi(t,{skip:e,take:n}){let o=t.elements.filter(wo),r=new Set(o.filter(s=>I(s)||Nt(s))),i=[...r,...o.filter(s=>!r.has(
+s))];return{visible:r.size,hidden:o.length-r.size,elements:i.slice(e,e+n).map(s=>({...At(s),visible:r.has(s),label:yc(s),selector:Oe(s,t)}))}}function Mi(t,e){return Object.
+fromEntries(dt().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:Oe(o,t)]}))}var Oc=3;function*Sc(t){let[e]=We(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=z(t);n;n=z(n)){let[o,r,i]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
 "data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),i&&/^[\w-]+$/.test(i)&&
-(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function ln(t){let e=new O(
-document),n=Wt(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),i=[...sn(t)];x(r)&&i.push([`role=${r}`,{kind:"role",role:r,name:null,
-states:[]}]),i.push([o,{kind:"css",css:o,paths:[]}]);for(let[s,a]of[...Mi(t)].slice(0,vi))for(let[c,l]of i){let{matches$:u}=R({parts:[a,l],starts:[0],strict:!1},
-e),f=u.find(p=>p.element===t);if(f&&u.every(p=>p===f||p.quality>f.quality)&&Y(u)?.element===t)return`${s} >> ${c}`}return n}function Do({node:t}){let e=q(t);return e&&
-ln(e)}function Fo({point:t}){let e=S(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=Q().find(a=>a.
+(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function yo(t){let e=new L(
+document),n=Oe(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=m(t),i=[...go(t)];O(r)&&i.push([`role=${r}`,{kind:"role",role:r,name:null,
+states:[]}]),i.push([o,{kind:"css",css:o,paths:[]}]);for(let[s,a]of[...Sc(t)].slice(0,Oc))for(let[c,l]of i){let{matches$:u}=U({parts:[a,l],starts:[0],strict:!1},
+e),f=u.find(p=>p.element===t);if(f&&u.every(p=>p===f||p.quality>f.quality)&&st(u)?.element===t)return`${s} >> ${c}`}return n}function Ci({node:t}){let e=W(t);return e&&
+yo(e)}function Li({point:t}){let e=A(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=dt().find(a=>a.
 owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-
 e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}
-let o=m(e,a=>x(h(a)));if(o)return h(o)==="slider"?null:{selector:ln(o)};let r=!e.childElementCount&&D(e)&&!e.matches$("html, body"),i=r?e:m(e,a=>Dt(a)),s=i&&!r&&
-Math.min(i.clientWidth,i.clientHeight)>100;return i&&!s?{selector:ln(i)}:null}var Li=20,Ci=j(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let i=0;for(let s of o.cells){let a=i;for(;n[i]>r;)i++;e.set(s,i-a);for(let c=0;c<un(s);c++)
-n[i++]=r+s.rowSpan}}),e});function he(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Ci(e).get(t))??0}function un(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Li):+(t!==null)}var Ii=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","del","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","\
-h6","header","hr","i","img","li","main","nav","ol","p","pre","s","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Vo=new Set(["input","s\
-elect","textarea","video","audio","canvas","object"]),Hi=48;function fn(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll(
-'"',"&quot;")}function Bo(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]),[n,o]=[t.getAttribute$("href"),t instanceof
-HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.test(n)&&e.push(["href",tt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(
-([r,i])=>i?` ${r}="${fn(i)}"`:"").join("")}function Ai(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.test(t.localName$)?t.closest$("table"):null;return e!==
-null&&Ri(e)}var Ri=j(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==null),Ft="\0";function qo(t,e){let n=vt(e)&&Q().find(
-o=>o.owner===t)?.frame;return n?Ft+n+Ft:""}function me(t,e=!1){let n=new xt;return P(t,"seen",{text(o,{sight:{style:r}}){let i=o.replaceAll(Ft,"");r.whiteSpaceCollapse===
-"collapse"?n.flow(i):n.append(i)},element({element:o,sight:r}){if(Vo.has(o.localName$))return!1;let{display:i}=r,s=o.matches$("iframe, frame"),a=Qt(o,s?"block":
-i)||(i.startsWith("inline-")?" ":"");return n.separate(a),s?(e&&n.append(qo(o,r)),n.separate(a),!1):()=>n.separate(a)}}),n.text.trim()}function $i(t){let e=[],n=[];
-return P(t,"seen",{text(o,{sight:{style:r}}){let i=fn(o.replaceAll(Ft,""));e.push(r.whiteSpaceCollapse==="collapse"||n.includes("pre")?i:i.replaceAll(`
-`,"<br>"))},element({element:o,sight:r}){if(Vo.has(o.localName$))return!1;let i=o.localName$;if((i==="iframe"||i==="frame")&&e.push(`<div>${qo(o,r)}</div>`),o instanceof
-HTMLImageElement&&vt(r)&&e.push(o.src.startsWith("data:")?fn(o.alt):`<img${Bo(o)}>`),["iframe","frame","img"].includes(i))return!1;let a=n.length>=Hi||n.includes(
-"a")&&(lt(r.display)||i==="br")||n.includes("pre")?"":Ii.has(i)&&!Ai(o)?i:lt(r.display)?"div":"",c=n.includes("pre")?"":lt(r.display)||i==="br"||r.display.startsWith(
-"inline-")?" ":"";return(a==="td"||a==="th")&&e.push("<td></td>".repeat(he(o))),e.push(c,a&&`<${a}${Bo(o)}>`,a==="pre"?"<code>":"",i==="br"&&n.includes("pre")?`\
-
-`:""),a==="br"||a==="hr"?!1:(a&&n.push(a),()=>{e.push(a==="pre"?"</code>":"",a&&`</${n.pop()}>`,c)})}}),e.join("").replace(/(<a(?: [^>]*)?>) +/g," $1").replace(
-/(?<! ) +<\/(a|p|div|li)>/g,"</$1> ")}function Go(t,e){let n=(e?$i(t):me(t,!0)).split(Ft),[o,r]=[0,1].map(i=>n.filter((s,a)=>a%2===i));return{pieces:o,frames:r,
-title:document.title}}function Xo({nodes:t}){return t.map(q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??m(e,i=>i.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
-return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:W(o),name:w(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:tt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ko=160,jo=200,Ni=100,_i=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),Pi=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",Wi="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",Di=at(
-B);function Uo(t){let e=!t.firstElementChild&&t.matches$(Wi)?y(t.textContent):"";return e?{node:W(t),role:"link",name:b(e,Ko),tag:"a",states:Yo(t,"link")}:null}
-function ge(t,e,n){let o=b(w(t),Ko),r={node:W(t),role:e,name:o,tag:t.localName$,states:Yo(t,e)};if(t instanceof HTMLInputElement&&(r.type=t.type,_i.has(t.type)||
-r.states.unshift(t.type)),t instanceof HTMLSelectElement){r.value=b([...t.selectedOptions].map(a=>a.label).join(", "),jo);let s=[...t.options].filter(a=>[a,a.parentElement$??
-a].every(c=>!c.hidden&&getComputedStyle(c).display!=="none"));r.options=s.slice(0,n?1/0:Ni).map(a=>b(a.label,60)),r.optionCount=s.length}else if(V(t)===null){let s=A(
-t)??t.getAttribute$("aria-valuetext")??t.getAttribute$("aria-valuenow"),a=y(I(t));H(t)&&s?r.states.push("filled"):s?r.value=n?s:b(s,jo):a&&a!==o&&r.states.push(
-`hint ${JSON.stringify(b(a,60))}`)}let i=o||e==="clickable"&&t.textContent.trim()?"":Fi(t);return i&&r.states.push(`unnamed(${JSON.stringify(b(i,40))})`),r}function Fi(t){
-let e=t.querySelector$("use[href], [data-icon], [class*=icon], [class*=fa-], [class*=bi-]");return["data-testid","name","id","href"].map(o=>t.getAttribute$(o)).
-concat(["href","data-icon","class"].map(o=>e?.getAttribute$(o)??null),t.getAttribute$("class")).find(o=>o&&/\p{L}{2}/u.test(o))??""}function Yo(t,e){let n=[],o=V(
-t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(Pi)&&n.push(...Bi(t,o)),J(t)&&
-n.push("disabled"),t===Di()&&n.push("focused"),n}function Bi(t,e){let n=[];return t.matches$("[aria-expanded=true], details[open] > summary")?n.push("expanded"):
-t.matches$("[aria-expanded=false], details > summary")&&n.push("collapsed"),t.matches$("[aria-selected=true]")&&n.push("selected"),t.matches$('[aria-current]:no\
-t([aria-current=false], [aria-current=""])')&&n.push("current"),t.matches$("select[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria\
--required=true]")&&n.push("required"),t.matches$("input[readonly], textarea[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=tru\
-e], :user-invalid")||t.matches$(":invalid")&&e===null&&A(t))&&n.push("invalid"),n}function dn(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&
-o<n.right&&r>n.top&&r<n.bottom&&!ao(t)}var pn=120;function zo(t,e){let n=t.elements.filter(i=>cn(i)&&(g(i)||_(i).length)),o=new hn(t);return{elements:n.slice(0,e).map(i=>{let{node:s,tag:a,type:c,role:l,
-name:u,value:f,states:d}=ge(i,x(h(i))?h(i):"clickable",!1),p=u||(l==="clickable"?b(D(i),pn):"");return{element:{node:s,tag:a,type:c??"",role:l,name:p,visible:!0,
-context:"",selector:o.of(i)??void 0},value:f??null,states:d}}),total:n.length}}var hn=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
-selected=new Map;let{text:n,pieces:o}=ue(document.documentElement);for(let r of o){let i=r.span;for(;i&&i.end-i.start<=2*pn+4&&!this.texts.has(i.element);i=i.host??
+let o=b(e,a=>O(m(a)));if(o)return m(o)==="slider"?null:{selector:yo(o)};let r=!e.childElementCount&&Y(e)&&!e.matches$("html, body"),i=r?e:b(e,a=>Se(a)),s=i&&!r&&
+Math.min(i.clientWidth,i.clientHeight)>100;return i&&!s?{selector:yo(i)}:null}var Ec=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function Jt(t){return Ec.get(m(t))??""}function ht(t){return/^t[dh]$/.test(Jt(t))}var kc=20,Tc=k(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let i=0;for(let s of o.cells){let a=i;for(;n[i]>r;)i++;e.set(s,i-a);for(let c=0;c<Oo(s);c++)
+n[i++]=r+s.rowSpan}}),e});function sn(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Tc(e).get(t))??0}function Oo(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,kc):+(t!==null)}var vc=80,Mc=.87,Cc=.8,Lc=120,Ic=.25,Ac=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Hc=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+Ii="pre, table, blockquote, h1";function Rc(t){let e=[],n=null,o=0;return N(t,"seen",{element({element:r,sight:i}){let[s,a]=[n,Number(r.matches$("a[href]"))];return(!s||
+ft(i.display))&&e.push(n={sight:i,outer:s,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[s,o-a]}},text(r,{sight:i}){let s=r.trim().length;!n||!s||
+(n[o?"linked":"own"]+=s,n.all+=s,n.largestFont=Math.max(n.largestFont,parseFloat(i.style.fontSize)))}}),e}function Ai(t){let e=Rc(t),n=e.filter(d=>d.own>=vc&&!d.
+sight.inPre),o=d=>d.reduce((p,h)=>p+h.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[i,s]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
+groupBy(s,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
+max(d,p.box.right),-1/0);for(let d of s)d.story=d.own;for(let{outer:d,all:p,linked:h,story:g,largestFont:x}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
+linked+h,story:d.story+g}),d.largestFont=Math.max(d.largestFont,x));let u=Ic*o(s);function f({sight:d,all:p,linked:h,story:g,largestFont:x}){let{element:M,box:mt,
+style:Qt}=d;if(!p||g>u||M.closest$(Ii)||M.querySelector$(Ii))return!1;let un=`${M.getAttribute$("class")} ${M.getAttribute$("id")}`;return M.matches$("figcaptio\
+n")||Ac.test(m(M))||!M.matches$("p, h2, h3, h4, section")&&Hc.test(un.toLowerCase())?!0:g?!1:mt.width>0&&(mt.right<=c||mt.left>=l)||Qt.position==="fixed"?!0:M.querySelector$(
+"img")||M.closest$("li, h2, h3, h4")?!1:x<Mc*i||h>Cc*p||p<Lc&&M.querySelector$("time")!==null}return new Set(e.filter(f).map(d=>d.sight.element))}var $c=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Ri=new Set(["input","select","te\
+xtarea","video","audio","object"]),Nc=/^(table|thead|tbody|tfoot|tr)$/;function So(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&g\
+t;").replaceAll('"',"&quot;")}function Hi(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$(
+"colspan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
+test(n)&&e.push(["href",gt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,i])=>i?` ${r}="${So(i)}"`:"").join("")}function _c(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&Pc(e)}var Pc=k(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),Ee="\0";function $i(t,e){let n=Z(e)&&dt().find(o=>o.owner===t)?.frame;return n?Ee+n+Ee:""}function _t(t,e=null){let n=new It,o=0;return N(t,"seen",{text(r,{
+sight:i}){let s=r.replaceAll(Ee,""),a=e&&i.isStruck?s.replace(/\S(.*\S)?/s,"~~$&~~"):s;i.style.whiteSpaceCollapse==="collapse"&&!ce(i)?n.flow(a):n.append(a)},element({
+element:r,sight:i}){if(Ri.has(r.localName$))return!1;let{display:s}=i,a=r.matches$("iframe, frame"),c=s!=="table-cell"&&r.hasAttribute$("role")&&ht(r),l=Fe(r,a?
+"block":s)||(s.startsWith("inline-")?" ":""),u=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
+`:"");r.localName$==="br"&&i.inPre?n.append(`
+`):n.separate(u),a&&e&&n.append($i(r,i));let f=e?.get(r);return f&&n.append(f.filter(Boolean).join(`
+`)),(a||f)&&n.separate(u),a||f?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(u)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Wc(t,e){let{element:n,display:o}=t,
+[r,i]=[n.localName$,ft(o)];if(e.includes("pre")||e.includes("a")&&(i||r==="br"))return"";let a=(n.hasAttribute$("role")?Jt(n):"")||($c.has(r)&&!_c(n)?r:i?"div":
+"");return Nc.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&ne(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||i&&a==="div"&&ce(t)?"pre":a}function Dc(t,e,n,o){let r=[],i=[],s=!0,a=l=>{r.push(l),l&&(s=l.endsWith(`
+`))},c=()=>a(s?"":`
+`);return N(t,"seen",{text(l,{sight:{style:u,isStruck:f}}){let d=So(l.replaceAll(Ee,""));if(i.includes("pre"))return a(d);let p=u.whiteSpaceCollapse==="collapse"?
+d:d.replaceAll(`
+`,"<br>");r.push(f?`<del>${p}</del>`:p)},element({element:l,sight:u}){if(Ri.has(l.localName$)||o.has(l))return!1;let f=l.localName$;if(f==="iframe"||f==="frame"){
+let x=$i(l,u);r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&Z(u)&&r.push(l.src.startsWith("data:")?So(l.alt):`<img${Hi(l)}>`),[
+"iframe","frame","img"].includes(f))return!1;if(i.includes("pre"))return f==="br"&&a(`
+`),!ft(u.display)||u.display==="table-cell"?!0:(c(),c);let d=i.length<e?Wc(u,i):"",p=ft(u.display)||f==="br"||u.display.startsWith("inline-")?" ":"";if((d==="td"||
+d==="th")&&r.push("<td></td>".repeat(sn(l))),r.push(p,d&&`<${d}${Hi(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&i.push(d),s=!0;let h=()=>{r.push(
+d==="pre"?"</code>":"",d&&`</${i.pop()}>`,p)},g=n.get(l);return g?(r.push(g.join("")),h(),!1):h}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ni(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(u,f=new Map)=>e===null?_t(u,f):Dc(u,
+e,f,o?Ai(u):new Set),{result:i,partial:s}=await zt(t,n,u=>r(u),u=>Gt(()=>r(t,u))),a=i.split(Ee),[c,l]=[0,1].map(u=>a.filter((f,d)=>d%2===u));return{pieces:c,frames:l,
+title:document.title,partial:s}}function _i({nodes:t}){return t.map(W).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??b(e,i=>i.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
+return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:_(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
+url:gt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Wi=160,Pi=200,Fc=100,Bc=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),Gc=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",Vc="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",jc=F(
+q);function Di(t){let e=!t.firstElementChild&&t.matches$(Vc)&&!lt(t,!0)?y(t.textContent):"";return e?{node:_(t),role:"link",name:S(e,Wi),tag:"a",states:Fi(t,"li\
+nk")}:null}function an(t,e,n,o=tt(t)){let r=S(o,Wi),i={node:_(t),role:e,name:r,tag:t.localName$,states:Fi(t,e)};if(t instanceof HTMLInputElement&&(i.type=t.type,
+Bc.has(t.type)||i.states.unshift(t.type)),t instanceof HTMLSelectElement){i.value=S([...t.selectedOptions].map(c=>c.label).join(", "),Pi);let a=[...t.options].filter(
+c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));i.options=a.slice(0,n?1/0:Fc).map(c=>S(c.label,60)),i.optionCount=a.length}else if(B(
+t)===null&&G(t)?.input!==t){let a=D(t)??R(t,"aria-valuetext")??R(t,"aria-valuenow"),c=y(X(t));j(t)&&a?i.states.push("filled"):a?i.value=n?a:S(a,Pi):c&&c!==r&&i.
+states.push(`hint ${JSON.stringify(S(c,60))}`)}let s=r||e==="clickable"&&t.textContent.trim()?"":Xc(t);return s&&i.states.push(`unnamed(${JSON.stringify(S(s,40))}\
+)`),i}function Xc(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$(
+"input, textarea, [contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href",
+"data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>r.findLast(i=>/icon-|fa-|bi-/.test(i))??r.slice(0,2).join(" "))].find(r=>r&&/\p{L}{2}/u.
+test(r))??""}function Fi(t,e){let n=[],o=B(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"uncheck\
+ed"),t.matches$(Gc)&&n.push(...qc(t,o)),at(t)&&n.push("disabled"),t===jc()&&n.push("focused"),n}function qc(t,e){let n=[],o=R(t,"aria-expanded");return o==="tru\
+e"||t.matches$("details[open] > summary")?n.push("expanded"):(o==="false"||t.matches$("details > summary"))&&n.push("collapsed"),R(t,"aria-selected")==="true"&&
+n.push("selected"),t.matches$('[aria-current]:not([aria-current=false], [aria-current=""])')&&n.push("current"),R(t,"aria-busy")==="true"&&n.push("busy"),t.matches$(
+"select[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea\
+[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&D(t))&&n.push("inval\
+id"),n}function Eo(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!Dr(t)}var ko=120;function Bi(t,e){let n=t.elements.filter(i=>wo(i)&&(E(i)||K(i).length)),o=new To(t);return{elements:n.slice(0,e).map(i=>{let{node:s,tag:a,type:c,role:l,
+name:u,value:f,states:d}=an(i,O(m(i))?m(i):"clickable",!1),p=u||(l==="clickable"?S(Y(i),ko):"");return{element:{node:s,tag:a,type:c??"",role:l,name:p,visible:!0,
+context:"",selector:o.of(i)??void 0},value:f??null,states:d}}),total:n.length}}var To=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
+selected=new Map;let{text:n,pieces:o}=tn(document.documentElement);for(let r of o){let i=r.span;for(;i&&i.end-i.start<=2*ko+4&&!this.texts.has(i.element);i=i.host??
 i.parent)i.host||this.texts.set(i.element,n.slice(i.start,i.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(s=>it(s,e))??n,r=x(h(e)),i=(r?[w(e),I(e)]:[this.texts.get(e)??""]).map(y).filter(s=>s&&s.length<=pn&&s===y(s)&&!/[\p{Cc}\p{Cs}]/u.test(s));
+input","select"].find(s=>Tt(s,e))??n,r=O(m(e)),i=(r?[C(e),X(e)]:[this.texts.get(e)??""]).map(y).filter(s=>s&&s.length<=ko&&s===y(s)&&!/[\p{Cc}\p{Cs}]/u.test(s));
 for(let s of i.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,s);if(a)return a}return(r&&i.length?this.byRole(e,i[0]):null)??this.byAttribute(e)??this.tagged(
-e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),i=r.get(e);if(!i)return null;let[,s]=r.values(),a=o&&i.place===1&&i.rank===0&&(!s||s.rank>=Ze);return`{${n}${a?"":
-`:${i.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,i=this.selectedBy(r,()=>R({parts:[{kind:"role",role:o,name:n,states:[]}],starts:[
+e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),i=r.get(e);if(!i)return null;let[,s]=r.values(),a=o&&i.place===1&&i.rank===0&&(!s||s.rank>=co);return`{${n}${a?"":
+`:${i.place}`}}${o}`}byRole(e,n){let o=m(e),r=`role=${o}[name=${JSON.stringify(n)}]`,i=this.selectedBy(r,()=>U({parts:[{kind:"role",role:o,name:n,states:[]}],starts:[
 0],strict:!1},this.page).matches$.map(s=>s.element));return i.includes(e)?`${r} >> nth=${i.indexOf(e)}`:null}byAttribute(e){for(let n of["data-testid","id","nam\
 e","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
-[${n}="${o}"]`,i=this.selectedBy(r,()=>this.page.select(r));if(i.length===1&&i[0]===e)return Pt({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
+[${n}="${o}"]`,i=this.selectedBy(r,()=>this.page.select(r));if(i.length===1&&i[0]===e)return ye({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
 let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let i=n?this.exactMatches(
-o,n):o.all.map(a=>({element:a,quality:0})),s=tn(i,this.page).map(a=>({element:a.element,rank:Pt(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(s.map(({element:a,rank:c},l)=>[
+o,n):o.all.map(a=>({element:a,quality:0})),s=lo(i,this.page).map(a=>({element:a.element,rank:ye(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(s.map(({element:a,rank:c},l)=>[
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(s=>[s,0])),i=n.get(o.replace(/\s/g,""))??[];
 return i.forEach((s,a)=>{if(r.has(s)||i[a+1]&&T(s,i[a+1]))return;let c=this.texts.get(s)??"",l={element:s,parent:null,start:0,end:c.length,host:null};(c.trim()===
-o||fe({text:c,pieces:[{start:0,span:l}]},o,()=>!0).get(s)===0)&&r.set(s,0)}),de(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.elements.filter(
-r=>it(e,r)),rankings:new Map},o=(r,i,s)=>i&&(r.get(i)?.push(s)??r.set(i,[s]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,"")??"",r),x(h(r)))
-for(let i of[w(r),I(r)])o(n.named,y(i),r);return this.byTag.set(e,n),n}};var Vi=400,qi=3e3,Gi=1e4,Xi=10,be="a[href], button, input, select, textarea, [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox]",ji=new Set(
-["cell","gridcell","rowheader","columnheader"]),mn=class{constructor(e,n){this.view=e,this.detail=n,this.frames=new Map(Q().map(({frame:o,owner:r})=>[r,o])),this.
-wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1},this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,this.textOwners=new Map,this.
-listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of M(e).elements)if(C(r.getBoundingClientRect$(),n))for(let i=r;i&&!o.has(
-i);i=k(i))o.add(i)}add(e,n){this.line||(this.lines.push(this.line={mark:this.mark,inDialog:n.inDialog,items:[]}),this.mark=""),this.line.items.push(e),this.run=
-null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o){if(this.run)this.run.name+=e;else if(/\S/.test(e)){let r={name:e};this.add(r,o),this.run=
-r,o.oneLine&&this.textOwners.set(r,n)}}addControl(e,n,o,r,i=e){if(this.listed.has(e))return null;this.listed.add(e);let s=(n==="link"&&r?.display==="inline"?Uo(
-e):null)??ge(e,n,this.detail==="unabridged"),a=this.detail==="places"||this.detail==="forms",c=r&&(a||C(r.box,bt())||!C(r.box,r.clip))?Ki(i):null;return r?c&&!s.
-states.includes("disabled")&&dn(e,c,St(bt(),this.view?r.clip:bt()))&&s.states.push("covered"):s.states.push("hover"),a&&c&&(s.box=[c.left,c.top,c.right,c.bottom],
-Cn(i)||(s.shown=y(me(i))),n==="link"&&(s.url=tt(e.getAttribute$("href")??""))),this.add(s,o),this.controls.set(s,e),s}element(e){let{element:n,sight:o}=e,{place:r}=this,
-{display:i}=o,s=n.localName$==="br"||lt(i);s&&this.endBlock(r);let a=i.startsWith("inline-")?" ":"";if(a&&this.addText(a,n,r),this.wanted&&!this.wanted.has(n)&&
-o.box.width+o.box.height>0&&!C(o.box,o.clip))return!1;let c=h(n),l=this.place={inDialog:r.inDialog,oneLine:r.oneLine,named:r.named},u=this.lines.length,d=vt(o)||
-o.visible&&x(c)&&L(n).some(E=>C(E,o.clip))?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&this.addText(a,n,r),(s||l.oneLine!==r.oneLine||
-l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===u&&(l.oneLine!==r.oneLine||c==="listitem")&&(this.mark="")};return d||p(),d&&p}text(e,{element:n,
-sight:o}){if(!e.includes(`
-`)||o.style.whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place);e.split(`
-`).forEach((r,i)=>{i>0&&this.endBlock(this.place),this.addText(r,n,this.place)})}announce(e,n,o,r){if(x(n)){let s=this.addControl(e,n,r,o),a=n==="listbox"||["co\
-mbobox","textbox"].includes(n)&&s?.value===void 0&&!s?.states.includes("filled")||s?.name.endsWith("\u2026");return r.named||=!a,s&&a&&s.name.endsWith("\u2026")&&
-(s.name=b(s.name,30)),a||Jo(e)}let i=this.frames.get(e);if(i)return this.addFrame(e,i,o,r);if(e instanceof HTMLLabelElement&&e.control?this.announceLabel(e,e.control,
-o,r):n==="dialog"||n==="alertdialog"?this.announceDialog(e,r):n==="heading"||n==="listitem"||n==="row"?this.announceLine(e,n,r):r.oneLine&&ji.has(n)?this.announceCell(
-e,r):n==="alert"&&!this.line&&(this.mark="alert:"),this.view&&o.clips&&ie(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&Dt(e,o.style)){let s=this.
-addControl(e,"clickable",r,o),a=!Jo(e)&&(e.textContent??"").length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td");return s&&a&&(s.name||=y(me(e))||w(e.querySelector$(
-"img[alt], [aria-label]")??e)),!a}if(!r.named&&o.box.width*o.box.height>Gi&&e.matches$("canvas, video")&&this.add({role:e.localName$,name:b(w(e),100),states:["(\
-a screenshot shows it)"]},r),!r.named&&(n==="img"||n==="progressbar"||n==="meter")){let s=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(
-e.value):e.getAttribute$("aria-valuenow"),a=b(w(e),100);return(a||s)&&this.add({role:n,name:a,value:s??void 0},r),!1}return!0}announceLabel(e,n,o,r){let i=n.getBoundingClientRect$(),
-s=_(n).includes(e),a=!kn(n)||!C(i,o.clip)||i.width<=2;s&&a&&this.addControl(n,h(n),r,o,e),r.named||=(s||!a)&&!n.matches$("[aria-label], [aria-labelledby]")&&x(h(
-n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.
-add({node:W(e),role:"dialog",name:b(w(e),100),tag:e.localName$},n),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(o),n==="heading"?this.
-mark="#".repeat(Math.min(Number(Kt(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,i]=n==="row"?["table, h1, h2, h3",qi]:["table, ul, ol\
-, h1, h2, h3, h4, h5, h6",Vi];o.oneLine=n==="heading"||!e.querySelector$(r)&&y(e.textContent??"").length<i}announceCell(e,n){for(let o=un(e.previousElementSibling)+
-he(e);o>0;o--)this.add({name:"",role:"cell"},n)}markOfItem(e){let n=e.parentElement$;return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!==
-"decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:i}=o,s=St(
-i,o.clip),a=dn(e,i,bt())?["covered"]:[],c=[(s.left-i.left)/i.width,(s.top-i.top)/i.height,(s.right-i.left)/i.width,(s.bottom-i.top)/i.height];return this.line=null,
-this.add({node:W(e),role:"frame",name:b(w(e),100),tag:e.localName$,frame:n,states:a,box:c},r),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.
-scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({
-node:W(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},n),this.endBlock(n))}unseen(e,n){let{place:o}=this;if(!n.visible||!C(
-n.box,n.clip))return;let r=e.getBoundingClientRect$();if(e.matches$("select, input:is([type=checkbox], [type=radio], [type=file], [type=range])")&&C(r,n.clip)&&
-N(e))this.addControl(e,h(e),o,n);else if((x(h(e))||e.querySelector$(be))&&Fe(e)){let s=[e,...e.querySelectorAll$(be)].filter(a=>x(h(a))&&!a.closest$("[hidden]"));
-for(let a of s.slice(0,Xi))this.addControl(a,h(a),o,null)}}finish(){for(let{mark:n,items:o}of this.lines){let r=n.startsWith("#")||o.some(i=>this.controls.has(i)&&
-i.role!=="link");for(let i of o.filter(s=>!s.role)){i.name=y(i.name);let s=r&&this.textOwners.get(i);s&&Object.assign(i,{node:W(s),tag:s.localName$})}}let e=new Map;
-for(let[n,o]of this.controls){let r=`${n.role} ${n.name}`;e.get(r)?.push([n,o])||e.set(r,[[n,o]])}for(let n of e.values())new Set(n.map(([r,i])=>r.role==="link"&&
-i.getAttribute$("href")?.replace(/^#$/,"")||i)).size<2&&n[0][0].name||Rn(n.map(([,r])=>r)).forEach((r,i)=>n[i][0].context=r);return this.lines}};function Jo(t){
-return!!(t.firstElementChild&&t.querySelector$(be)||v(t)?.querySelector$(be))}function Ki(t){let e=L(t),n=e.filter(i=>i.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.
-min(...n.map(i=>i.left)),Math.min(...n.map(i=>i.top))];return n.length?new DOMRect(o,r,Math.max(...n.map(i=>i.right))-o,Math.max(...n.map(i=>i.bottom))-r):null}
-function Qo(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=new mn(o,n);o&&r.keepTo(t,
-o),P(t,"seen",r,o);let{scrollLeft:i,scrollTop:s,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:u}=ot(document.documentElement),f={x:i,y:s,maxX:a-l,maxY:c-
-u,width:innerWidth,height:innerHeight};return{lines:r.finish(),title:document.title,scroll:f,origin:{x:scrollX,y:scrollY}}}function Ui(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return H(t)?null:A(t);if(!e)return N(t)?Zt(t):null;let o=t.getAttribute$(e);return o!==
-null&&(e==="href"||e==="src")?tt(o):o}function Zo({query:t,fields:e}){let n=_t(e.flatMap(r=>r.parts));return n?{refused:n}:{done:R(t,new O(document)).matches$.map(
-({element:r})=>{let i=new O(r);return Object.fromEntries(e.map(({name:s,parts:a,attribute:c})=>{let l=a.length?Y(R({parts:a,starts:[0],strict:!1},i).matches$)?.
-element:r;return[s,l?Ui(l,c):null]}))})}}$o();function tr(t){return t===null?document.documentElement:q(t)}var Yi={attempt:Mo,survey:Co,begin:Io,collect:en,collectOnce:nn,resume:Ho,relay:So,watchForDrag:Un,
-dragStarted:Yn,sameElementPoint:({point:t,near:e})=>S(e)===S(t)?e:t,setChosenFiles:Ao,addOwner:({frame:t},e)=>Eo(t,e),addClosedRoot:(t,e)=>Gt(e),addListenedTo:(t,e)=>{
-an.add(e)},wakeOnChange:()=>nt(new O(document).roots),watchEverything(){jn(),nt(new O(document).roots)},silentStateChanged:Kn,finishesInOneFrame(){return nt(new O(
-document).roots),Jn()},nextFrame:Re,outline(t){let e=tr(t.node);return e&&Qo(e,t)},formsOf:Xo,content({node:t,html:e}){let n=tr(t);return n&&Go(n,e)},records:Zo,
-listInteractive:t=>Po(new O(document),t),listLocators:({most:t})=>zo(new O(document),t),frameSelectors:({bySource:t})=>Wo(new O(document),t),selectorOfNode:Do,selectorAtPoint:Fo,
-saveView:mo,restoreView:go,annotate:_o,highlight({node:t,ms:e}){let n=q(t);return n&&globalThis.browserdOverlay?.highlight(n,e),n!==null}};function er(t,e,n){return Bt(),
-Yi[t](e,n)}exported=er;
+o||en({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(s)===0)&&r.set(s,0)}),nn(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
+elements.filter(r=>Tt(e,r)),rankings:new Map},o=(r,i,s)=>i&&(r.get(i)?.push(s)??r.set(i,[s]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
+"")??"",r),O(m(r)))for(let i of[C(r),X(r)])o(n.named,y(i),r);return this.byTag.set(e,n),n}};function Gi(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var vo={length:32,repeats:3,kept:20},Uc=3,Mo=[],cn=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?_(o):0;this.lines.push(this.
+line={mark:this.mark,inDialog:n.inDialog,anchor:r,items:[]}),this.mark=""}this.line.items.push(e),this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){
+this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let i=!/\S/.test(e);if(this.run&&(i||!!this.run.states===r))this.run.name+=e;else if(!i){let s=r?{
+name:e,states:["struck"]}:{name:e};this.add(s,o,n),this.run=s,o.oneLine&&this.textOwners.set(s,{owner:n,isActedOn:o.isActedOn})}}addCode(e,n,o){e.split(`
+`).forEach((r,i)=>{if(i>0&&!this.line&&this.add({name:""},o,n),i>0&&this.endBlock(o),!r)return;let s=this.run??{name:""};this.run||this.add(s,o,n),s.name+=r,this.
+code.add(this.run=s)})}dropWrappers(){let e=new Map([...this.wrappers.values()].map(o=>[o,[]]));for(let[o,r]of e.size?this.elements:[])for(let i=r;i;i=w(i))(o.role!==
+"clickable"||i!==r)&&e.get(i)?.push(o);let n=new Set;for(let[o,r]of this.wrappers){let i=e.get(r)??[],s=i.filter(l=>this.controls.has(l)&&l.role!=="clickable"&&
+!l.states?.includes("hover")),a=s.length===1&&/^(combobox|slider|spinbutton)$/.test(s[0].role??"");if(!s.length||s.every(l=>l.states?.includes("covered"))||!a&&
+i.some(l=>!l.role))continue;s.length===1&&(s[0].name||=o.name);let c=s.length===1&&!a?i.filter(l=>l.role==="clickable"&&!l.name):[];for(let l of[o,...c])n.add(l),
+this.controls.delete(l)}for(let o of n.size?this.lines:[])o.items=o.items.filter(r=>!n.has(r));this.lines=this.lines.filter((o,r,i)=>(!o.items.length&&i[r+1]&&(i[r+
+1].mark||=o.mark),o.items.some(s=>s.role!=="cell")))}finish(){this.dropWrappers();for(let{mark:e,items:n}of this.lines){let o=e.startsWith("#")||n.some(r=>this.
+controls.has(r)&&r.role!=="link");for(let r of n.filter(i=>!i.role)){r.name=this.code.has(r)?r.name.trimEnd():y(r.name);let i=this.textOwners.get(r);i&&(o||i.isActedOn)&&
+Object.assign(r,{node:_(i.owner),tag:i.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.find(o=>o.startsWith("un\
+named"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||G(e[0][1]))){lr(e.map(([
+,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=vo.repeats?e:[])o.name.length>vo.length&&r.hasAttribute$("aria-label")&&(o.name=S(o.name,vo.
+kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Mo.flat())].filter(o=>!e.has(o));return Mo.
+splice(0,Mo.push([...e])-Uc),n.filter(o=>{let r=W(o);return r&&I(r)&&!zc(r)})}};function zc(t){let e=yt(t,wt()),n=e&&ut(t,e);return n!==null&&Z(n)}var Kc=400,Yc=3e3,Jc=1e4,Qc=10,Vi="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Zc=28,Lo=class extends cn{constructor(e,n,o){super(n!==
+null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(dt().map(({frame:r,owner:i})=>[i,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
+isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of v(e).elements)if(H(r.getBoundingClientRect$(),
+n))for(let i=r;i&&!o.has(i);i=w(i))o.add(i)}addControl(e,n,o,r,i=e,s){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
+ne"?Di(e):null)??an(e,n,this.detail==="unabridged",s),c=this.detail==="places"||this.detail==="forms",l=r&&(c||H(r.box,wt())||!H(r.box,r.clip))?tl(i):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&Eo(i,l,ae(wt(),this.view?r.clip:wt()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
+push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ir(i)||(a.shown=y(_t(i))),n==="link"&&(a.url=gt(e.getAttribute$("href")??""))),this.add(a,o,i),this.
+controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:i}=o,s=n.localName$==="br"||ft(i);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
+addCode(`
+`,n,r),s&&this.endBlock(r);let a=i.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
+height>0&&!H(o.box,o.clip))return!1;let c=m(n),l=this.place={...r};l.isActedOn||=ki(n);let u=this.lines.length,f=Z(o)||o.visible&&O(c)&&V(n).some(h=>H(h,o.clip));
+!f&&n.matches$(po)&&this.addDressed(n);let d=f?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(s||l.oneLine!==
+r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===u&&(l.oneLine!==r.oneLine||c==="listitem")&&(this.mark="")};return d||p(),d&&p}text(e,{
+element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&ce(o))return this.addCode(e,n,this.place);if(r||o.style.whiteSpaceCollapse===
+"collapse")return this.addText(e,n,this.place,o.isStruck);e.split(`
+`).forEach((i,s)=>{s>0&&this.endBlock(this.place),this.addText(i,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
+input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content)))
+return!0;if(O(n)){let a=this.addControl(e,n,r,o),c=n==="listbox"||["combobox","textbox"].includes(n)&&a?.value===void 0&&!a?.states.includes("filled")||a?.name.
+endsWith("\u2026")||a!==null&&a.value===void 0&&Co(a.name,e);return r.named||=!c,a&&c&&a.name.endsWith("\u2026")&&(a.name=S(a.name,30)),c||ji(e)}let i=this.frames.
+get(e);if(i)return this.addFrame(e,i,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,o,r);else if(n==="dialog"||n==="alertdialog")
+this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&r.row&&ht(e))this.announceCell(e,r.row,r);else{
+if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$("aria-busy")==="true"&&this.add({role:"\
+busy",name:""},r,e);let s=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(s&&s!=="none"&&this.add({role:"sorted",name:"",states:s==="other"?[]:[s]},r,e),
+this.view&&o.clips&&Mt(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&Se(e,o.style)){let a=this.announceClickable(e,n,o,r);if(e.localName$!==
+"canvas")return a}if(!r.named&&o.box.width*o.box.height>Jc&&e.matches$("canvas, video")){let a=e instanceof HTMLCanvasElement?Gi(e):0,c=S(C(e),100);return this.
+add({role:e.localName$,name:c,states:["(a screenshot shows it)"],digest:a},r,e),!0}if(n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.
+named&&(n==="img"||n==="progressbar"||n==="meter")){let a=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-\
+valuenow"),c=S(C(e),100);return(c||a)&&this.add({role:n,name:c,value:a??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[i,s]=[n==="row",ji(e)];if(r.row&&
+r.oneLine&&(i||ht(e))&&(s||/^(grid)?cell$/.test(n)||i&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!i&&!s&&e.textContent.length<100&&!e.querySelector$(
+"h1, h2, h3, h4, h5, h6, td, pre, canvas"),c=a?tt(e):i?Y(e.firstElementChild??e):ht(e)?"":C(e);if(s&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&
+!s&&(ht(e)||Ti(e,o.style)))return!0;let u=this.addControl(e,"clickable",r,o,e,c);return u&&s&&this.wrappers.set(u,e),!a||!u||Co(u.name,e,!0)}announceLabel(e,n,o,r){
+let i=K(n).includes(e),s=!I(n)||n.getBoundingClientRect$().width<=2;i&&s&&this.addControl(n,m(n),r,o,e);let a=i||!s||Nt(n)!==null;r.named||=a&&(!n.matches$("[ar\
+ia-label], [aria-labelledby]")||!Co(C(n),e))&&O(m(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
+n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:_(e),role:"dialog",name:S(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.
+oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(Ce(e,"level"))||2,6)):n==="listitem"&&(this.mark=
+this.markOfItem(e));let[r,i]=n==="row"?["table, h1, h2, h3",Yc]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Kc];o.oneLine=n==="heading"||!e.querySelector$(r)&&
+y(e.textContent??"").length<i}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?Oo(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+sn(e);i>
+0;i--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){let o=q();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(
+o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.trim()),i=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(i).size<
+Zc||i.length<r.filter(Boolean).length)return!1;let s=["(a look with its ref as the selector shows the days)"];return this.add({node:_(e),role:"calendar",name:C(
+e),tag:e.localName$,states:s},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!==
+"decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:i}=o,s=ae(
+i,o.clip),a=Eo(e,i,wt())?["covered"]:[],c=[(s.left-i.left)/i.width,(s.top-i.top)/i.height,(s.right-i.left)/i.width,(s.bottom-i.top)/i.height];return this.line=null,
+this.add({node:_(e),role:"frame",name:S(C(e),100),tag:e.localName$,frame:n,states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",
+e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add(
+{node:_(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:
+Nt(e),o=n&&yt(n,this.view),r=n&&o&&(ut(n,o)??o);n&&r&&H(n.getBoundingClientRect$(),r.clip)&&this.addControl(e,m(e),this.place,r,n)}unseen(e,n){let{place:o}=this;
+if(!n.visible)return;let r=Ct(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let i of r.length<=3?r:[])O(m(i))&&this.addDressed(i);if(H(n.box,n.
+clip)&&(O(m(e))||e.querySelector$(Vi))&&jn(e)){let i=[e,...e.querySelectorAll$(Vi)].filter(s=>O(m(s))&&!s.closest$("[hidden]"));for(let s of i.slice(0,Qc))this.
+addControl(s,m(s),o,null)}}};function Co(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$("input, select, textarea, [contented\
+itable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].map(s=>s.textContent.trim());return(_t(
+e).match(/[\p{L}\p{N}_]+/gu)??[]).some(s=>!o.includes(s.toLowerCase())&&!r.includes(s))}function ji(t){return!t.firstElementChild&&!$(t)?!1:v(t).elements.some(e=>O(
+m(e)))}function tl(t){let e=V(t),n=e.filter(i=>i.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(i=>i.left)),Math.min(...n.map(i=>i.top))];return n.length?
+new DOMRect(o,r,Math.max(...n.map(i=>i.right))-o,Math.max(...n.map(i=>i.bottom))-r):null}async function Xi(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*
+innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new Lo(t,o,n);return o&&g.keepTo(t,o),N(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},
+{lines:i,outOfView:s}=o?r():await Gt(r),a=o?[]:Ut(qt(t)),{scrollLeft:c,scrollTop:l,scrollWidth:u,scrollHeight:f,clientWidth:d,clientHeight:p}=ot(document.documentElement),
+h={x:c,y:l,maxX:u-d,maxY:f-p,width:innerWidth,height:innerHeight};return{lines:i,outOfView:s,partial:a,title:document.title,scroll:h,origin:{x:scrollX,y:scrollY}}}var el=100;function nl(t){let e=y(_t(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&B(n);return!n||o===null&&(j(
+n)||!I(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??D(n)}`}function ln(t,e=new Map){let n=[];return N(t,"seen",{text(){},element({
+element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Jt(o)==="tr"&&n.push([]),!ht(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
+aria-${a}`))||1,1),i=m(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",s=i?y(_t(o)):nl(o);return n.at(-1)?.push({text:s,isHeader:i,across:Math.
+min(r("colspan"),el),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function ol(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let i of n){for(;e[o][r];)
+r++;for(let s of e.slice(o,o+i.down))for(let a=0;a<i.across;a++)s[r+a]=i}}),e}function rl(t){let e=ol(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+0?[e,[]]:[e.slice(0,n),e.slice(n)],i=[],s=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<s;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
+join(" ")||`column ${a+1}`;i.push(i.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(i.map((c,l)=>[c,a[l]?.text??null])))}async function qi(t,e){
+let n=c=>Jt(c)==="table",o=[];N(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??b(t,n);if(!r)
+return{records:[],tables:0,partial:[]};let i=o.length>1&&ln(r).every(c=>c.every(l=>l.isHeader))?ln(r):[];i.length&&(r=o[1]);let{result:s,partial:a}=await zt(r,e,
+c=>ln(c),c=>rl([...i,...ln(r,c)]));return{records:s,tables:Math.max(o.length-Math.sign(i.length),1),partial:a}}function Ui(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Lt(t)&&!Nt(t)||j(t)?null:D(t);if(!e)return Lt(t)?null:Be(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?gt(o):o}function zi(t,e){let n=new L(t);function o({parts:r,attribute:i,all:s}){let a=r.length?U({parts:r,starts:[0],
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(u=>Ui(u.element,i)??[]);if(s)return c();let l=a.length===1?a[0]:st(a);return l?Ui(l.element,i)??(i?
+null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function Ki({query:t,fields:e,scrollMs:n}){let o=we(e.flatMap(f=>f.parts));if(o)
+return{refused:o};let r=F(()=>U(t,new L(document)).matches$.map(f=>f.element)),i=f=>r().flatMap(d=>T(f,d)?[zi(d,e)]:[]);function s(f){let d=new Map(f);return r().
+flatMap(p=>{let h=[...f.keys()].find(x=>x!==p&&T(x,p));if(!h)return[zi(p,e)];let g=d.get(h)??[];return d.delete(h),g.flat()})}function a(f){return r().some(d=>d!==
+f.element&&T(f.element,d))?!0:(f.scroller=null,r().some(d=>T(d,f.element)))}let c=document.body??document.documentElement,{result:l,partial:u}=await zt(c,n,i,f=>Gt(
+()=>s(f)),a);return{done:{records:l,partial:u}}}gi();function Yi(t){return t===null?document.documentElement:W(t)}var il={attempt:li,survey:fi,begin:di,collect:uo,collectOnce:fo,resume:pi,relay:ai,watchForDrag:Lr,
+dragStarted:Ir,sameElementPoint:({point:t,near:e})=>A(e)===A(t)?e:t,setChosenFiles:hi,addOwner:({frame:t},e)=>ii(t,e),addClosedRoot:(t,e)=>Me(e),addListenedTo:(t,e)=>Ei(
+e),wakeOnChange:()=>St(new L(document).roots),watchEverything(){Mr(),St(new L(document).roots)},silentStateChanged:Cr,finishesInOneFrame(){return St(new L(document).
+roots),Hr()},nextFrame:Pn,async outline(t){let e=Yi(t.node);return e&&Xi(e,t)},formsOf:_i,async content(t){let e=Yi(t.node);return e&&Ni(e,t)},async table({node:t,
+scrollMs:e}){let n=W(t);return n&&qi(n,e)},async wholeValue({node:t,scrollMs:e}){let n=W(t);return n&&ni(n,e)},pane(){let t=Uo();return t&&{node:_(t),top:t.scrollTop,
+hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=W(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>W(t)?.scrollTo({top:e,
+behavior:"instant"}),records:Ki,listInteractive:t=>vi(new L(document),t),listLocators:({most:t})=>Bi(new L(document),t),frameSelectors:({bySource:t})=>Mi(new L(
+document),t),selectorOfNode:Ci,selectorAtPoint:Li,saveView:qr,restoreView:Ur,annotate:xi,highlight({node:t,ms:e}){let n=W(t);return n&&globalThis.browserdOverlay?.
+highlight(n,e),n!==null}};function Ji(t,e,n){return nt(),il[t](e,n)}exported=Ji;
 return exported})()})

@@ -54,7 +54,7 @@ pub mod dom {
             object_id: String, #[serde(rename = "includeShadowDOM")] include_shadow_dom: bool
         } -> Markup;
         "DOM.resolveNode" ResolveNode { backend_node_id: i64, execution_context_id: i64 };
-        "DOMDebugger.getEventListeners" GetEventListeners { object_id: String, depth: i64 };
+        "DOMDebugger.getEventListeners" GetEventListeners { object_id: String, depth: i64, pierce: bool };
     }
 
     #[derive(super::Deserialize)]
@@ -176,6 +176,12 @@ pub mod input {
         Left,
         Middle,
         Right,
+    }
+}
+
+pub mod log {
+    commands! {
+        "Log.enable" Enable {};
     }
 }
 

@@ -20,10 +20,15 @@ interface Calls {
   silentStateChanged: (request: SilentStateChanged, target: any) => boolean | null;
   finishesInOneFrame: (request: FinishesInOneFrame, target: any) => Promise<boolean | null>;
   nextFrame: (request: NextFrame, target: any) => Promise<void>;
-  outline: (request: ReadOutline, target: any) => Outline | null;
+  outline: (request: ReadOutline, target: any) => Promise<Outline | null>;
   formsOf: (request: FormsOf, target: any) => Array<FieldOf> | null;
-  content: (request: ReadContent, target: any) => Content | null;
-  records: (request: ReadRecords, target: any) => Outcome<Array<ExtractedRecord>> | null;
+  content: (request: ReadContent, target: any) => Promise<Content | null>;
+  records: (request: ReadRecords, target: any) => Promise<Outcome<Records> | null>;
+  table: (request: ReadTable, target: any) => Promise<Table | null>;
+  wholeValue: (request: ReadWholeValue, target: any) => Promise<string | null>;
+  pane: (request: FindPane, target: any) => Pane | null;
+  paneOverflow: (request: PaneOverflow, target: any) => number | null;
+  scrollPane: (request: ScrollPane, target: any) => void;
   listInteractive: (request: ListInteractive, target: any) => InteractiveElements | null;
   listLocators: (request: ListLocators, target: any) => LocatorList | null;
   frameSelectors: (request: FrameSelectors, target: any) => { [key in string]: string } | null;
@@ -167,7 +172,11 @@ type Collect = { goOn: boolean, };
  */
 type CollectOnce = { goOn: boolean, };
 
-type Compound = { combinator: string, css: string, };
+type Compound = { combinator: string, css: string,
+/**
+ * What `:has-text()` and `:visible` ask, which Chrome does not know.
+ */
+texts: Array<string>, visible: boolean, };
 
 type Content = {
 /**
@@ -177,9 +186,17 @@ pieces: Array<string>,
 /**
  * The ids of the frames that stand between the pieces.
  */
-frames: Array<string>, title: string, };
+frames: Array<string>, title: string,
+/**
+ * What it has only a part of, such as `19 of 300 rows`.
+ */
+partial: Array<string>, };
 
-type ControlValue = string | string[] | null;
+type ControlValue = { value: string | string[] | null, checked: boolean | null,
+/**
+ * It is only the lines that an editor has drawn.
+ */
+isPartial: boolean, };
 
 /**
  * Scrolls the element into view, and gives the corners of its boxes.
@@ -202,12 +219,17 @@ type DrawHighlight = { node: number, ms: number, };
 
 type Exists = Record<symbol, never>;
 
-type ExtractedRecord = Record<string, string | null>;
+type ExtractedRecord = Record<string, string | string[] | null>;
 
 /**
  * A control as a field of a form.
  */
 type FieldOf = { name: string, id: string, form: FormOf | null, };
+
+/**
+ * Tells of the pane that scrolls in the page's place, if one does.
+ */
+type FindPane = Record<symbol, never>;
 
 type Findings = {
 /**
@@ -296,6 +318,10 @@ shown: string | null,
  */
 box: [number, number, number, number] | null,
 /**
+ * It changes when a canvas is drawn again.
+ */
+digest: number,
+/**
  * The id of the frame that it holds.
  */
 frame: string | null, };
@@ -309,7 +335,11 @@ type Line = {
 /**
  * It is `##` for a heading or `-` for a list's item, for example.
  */
-mark: string, inDialog: boolean, items: Item[], };
+mark: string, inDialog: boolean,
+/**
+ * Stands for the element that it begins in. After the scan, no other frame has the same.
+ */
+anchor: number, items: Item[], };
 
 /**
  * Counts the interactive elements and describes a run of them, visible ones first.
@@ -335,7 +365,15 @@ type NextFrame = Record<symbol, never>;
  */
 type Outcome<T> = { blocked: string, retry?: Retry, } | { refused: string, } | { done: T, };
 
-type Outline = { lines: Array<Line>, title: string,
+type Outline = { lines: Array<Line>,
+/**
+ * The anchors of lines from earlier looks that have left the view, but not the page.
+ */
+outOfView: number[],
+/**
+ * What the page draws only a part of, such as `19 of 300 rows`.
+ */
+partial: Array<string>, title: string,
 /**
  * The position of the page, or of the pane that scrolls in its place.
  */
@@ -345,10 +383,22 @@ scroll: Scroll,
  */
 origin: Point, };
 
+type Pane = { node: number, top: number,
+/**
+ * The height of its content that does not fit into it.
+ */
+hidden: number, };
+
+type PaneOverflow = { node: number, };
+
 /**
  * One step of a selector.
  */
-type Part = { "kind": "css", css: string, paths: Array<Array<Compound>>, } | { "kind": "xpath", xpath: string, } | { "kind": "text" } & WantedText | { "kind": "label" } & WantedText | { "kind": "placeholder" } & WantedText | { "kind": "testid" } & WantedText | { "kind": "aria_label" } & WantedText | { "kind": "role", role: string, name: string | null, states: Array<[string, string]>, } | { "kind": "tag", tag: string, text: string, exact: boolean, index: number | null, } | { "kind": "nth", index: number, } | { "kind": "node", node: number, } | { "kind": "focus" };
+type Part = { "kind": "css", css: string, paths: Array<Array<Compound>>, } | { "kind": "xpath", xpath: string, } | { "kind": "text" } & WantedText | { "kind": "label" } & WantedText | { "kind": "placeholder" } & WantedText | { "kind": "alt" } & WantedText | { "kind": "title" } & WantedText | { "kind": "testid" } & WantedText | { "kind": "aria_label" } & WantedText | { "kind": "role", role: string, name: string | null,
+/**
+ * With these, the name is a regular expression.
+ */
+flags?: string, states: Array<[string, string]>, } | { "kind": "tag", tag: string, text: string, exact: boolean, index: number | null, } | { "kind": "nth", index: number, } | { "kind": "node", node: number, } | { "kind": "focus" };
 
 /**
  * CSS pixels from the top left of a viewport, which is the main frame's unless said otherwise.
@@ -373,9 +423,9 @@ starts: Array<number>, strict: boolean, };
 type ReadAttribute = { name: string, };
 
 /**
- * Gives text, or shallow HTML.
+ * Gives text, or with `tag_depth` HTML that nests no deeper. These readings may scroll for `scroll_ms`.
  */
-type ReadContent = { node: number | null, html: boolean, };
+type ReadContent = { node: number | null, tagDepth: number | null, scrollMs: number | null, isArticle: boolean, };
 
 type ReadMarkup = Record<symbol, never>;
 
@@ -384,13 +434,22 @@ type ReadMarkup = Record<symbol, never>;
  */
 type ReadOutline = { node: number | null, part: [number, number, number, number] | null, detail: Detail, };
 
-type ReadRecords = { query: Query, fields: Array<RecordField>, };
+type ReadRecords = { query: Query, fields: Array<RecordField>, scrollMs: number | null, };
+
+type ReadTable = { node: number, scrollMs: number | null, };
 
 type ReadText = Record<symbol, never>;
 
 type ReadValue = Record<symbol, never>;
 
-type RecordField = { name: string, parts: Array<Part>, attribute: string, };
+/**
+ * Reads an editor that gives away only the lines that it draws. It gives nothing if the time does not suffice.
+ */
+type ReadWholeValue = { node: number, scrollMs: number, };
+
+type RecordField = { name: string, parts: Array<Part>, attribute: string, all: boolean, };
+
+type Records = { records: Array<ExtractedRecord>, partial: Array<string>, };
 
 /**
  * Carries points from a child frame into this one. With `reachable`, nothing may cover them.
@@ -401,7 +460,11 @@ type RenderedText = { text: string,
 /**
  * A closed root that nobody has looked for yet may add to it.
  */
-partial: boolean, };
+partial: boolean,
+/**
+ * What is in the element and draws only a part of itself.
+ */
+parts: Array<string>, };
 
 type ReportRequest = { after: LastEvent, goOn: boolean, };
 
@@ -437,6 +500,8 @@ type Scroll = { x: number, y: number, maxX: number, maxY: number, width: number,
 type ScrollBy = { x: number | null, y: number | null, relative: boolean, };
 
 type ScrollIntoView = Record<symbol, never>;
+
+type ScrollPane = { node: number, top: number, };
 
 type ScrolledTo = { x: number, y: number, maxX: number, maxY: number, };
 
@@ -481,6 +546,12 @@ reveals: boolean, };
  */
 type Survey = { query: Query, withNearest: boolean, };
 
+type Table = { records: Array<ExtractedRecord>,
+/**
+ * How many tables there were, of which it is the first.
+ */
+tables: number, partial: Array<string>, };
+
 type TextEntry = { text: string,
 /**
  * With a secret in the text, the origins that may receive it.
@@ -496,7 +567,11 @@ type Verdict = "hit" | "miss" | "unseen";
  */
 type WakeOnChange = Record<symbol, never>;
 
-type WantedText = { text: string, exact: boolean, };
+type WantedText = { text: string, exact: boolean,
+/**
+ * With these, the text is a regular expression.
+ */
+flags?: string, };
 
 /**
  * As `wakeOnChange`, and notes the state that can change without a mutation.

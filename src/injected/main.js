@@ -5,16 +5,19 @@ import { finishesInOneFrame, nextFrame } from './act/rest.js';
 import { restoreView, saveView } from './act/view.js';
 import { attempt, begin, collect, collectOnce, resume, setChosenFiles, survey } from './attempt.js';
 import { forgetAnswers } from './dom/memo.js';
-import { elementNumbered } from './dom/nodes.js';
+import { elementNumbered, numberOf } from './dom/nodes.js';
+import { mainPane } from './dom/scrolling.js';
 import { addClosedRoot, elementAt } from './dom/tree.js';
 import { defineAliases } from './dom/unshadowed.js';
 import { annotate } from './look/annotate.js';
 import { selectorAtPoint, selectorOfNode } from './look/durable.js';
 import { contentOf } from './look/flatten.js';
 import { formsOf } from './look/forms.js';
-import { frameSelectors, listenedTo, listInteractive } from './look/interactive.js';
+import { addListenedTo, frameSelectors, listInteractive } from './look/interactive.js';
 import { listLocators } from './look/locators.js';
 import { outline } from './look/outline.js';
+import { wholeValue } from './look/reads.js';
+import { tableOf } from './look/table_records.js';
 import { records } from './look/records.js';
 import { Searched } from './select/engines.js';
 import { addOwner, relay } from './select/frames.js';
@@ -42,7 +45,7 @@ const calls = {
 
   addOwner: ({ frame }, owner) => addOwner(frame, owner),
   addClosedRoot: (_, root) => addClosedRoot(root),
-  addListenedTo: (_, element) => void listenedTo.add(element),
+  addListenedTo: (_, element) => addListenedTo(element),
 
   wakeOnChange: () => wakeOnChange(new Searched(document).roots),
   watchEverything() {
@@ -56,15 +59,32 @@ const calls = {
   },
   nextFrame,
 
-  outline(request) {
+  async outline(request) {
     const top = elementOrPage(request.node);
     return top && outline(top, request);
   },
   formsOf,
-  content({ node, html }) {
-    const top = elementOrPage(node);
-    return top && contentOf(top, html);
+  async content(request) {
+    const top = elementOrPage(request.node);
+    return top && contentOf(top, request);
   },
+  async table({ node, scrollMs }) {
+    const top = elementNumbered(node);
+    return top && tableOf(top, scrollMs);
+  },
+  async wholeValue({ node, scrollMs }) {
+    const element = elementNumbered(node);
+    return element && wholeValue(element, scrollMs);
+  },
+  pane() {
+    const pane = mainPane();
+    return pane && { node: numberOf(pane), top: pane.scrollTop, hidden: pane.scrollHeight - pane.clientHeight };
+  },
+  paneOverflow({ node }) {
+    const pane = elementNumbered(node);
+    return pane && pane.scrollHeight - pane.clientHeight;
+  },
+  scrollPane: ({ node, top }) => elementNumbered(node)?.scrollTo({ top, behavior: 'instant' }),
   records,
   listInteractive: request => listInteractive(new Searched(document), request),
   listLocators: ({ most }) => listLocators(new Searched(document), most),

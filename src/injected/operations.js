@@ -4,17 +4,25 @@ import { aimAt, SCROLLING, scrolled } from './act/aim.js';
 import { aimToCheck, aimToUpload, checkableMeant, selectOptions, setFiles } from './act/choices.js';
 import { focusableMeant, prepareField, setPicker, takeFocus } from './act/fields.js';
 import { guardKeys } from './act/guard.js';
+import { controlAround } from './aria/describe.js';
 import { checkedStateOf } from './aria/roles.js';
 import { scroll } from './dom/scrolling.js';
 import { markupOf, mayHideText, readValue } from './look/reads.js';
 import { renderedText } from './visible/text.js';
+import { noticesOf, partsIn } from './visible/virtual.js';
 import { boxesOf, isRendered, isVisible } from './visible/visibility.js';
 
 /** @type {Operations} */
 export const OPERATIONS = {
   exists: () => ({ done: null }),
   visible: element => (isVisible(element) ? { done: null } : { blocked: 'is not visible' }),
-  text: element => ({ done: { text: renderedText(element), partial: mayHideText(element) } }),
+  text: element => ({
+    done: {
+      text: renderedText(element),
+      partial: mayHideText(element),
+      parts: element.firstElementChild ? noticesOf(partsIn(element)) : [],
+    },
+  }),
   markup(element) {
     const overlay = element === document.documentElement ? globalThis.browserdOverlay : null;
     return { done: overlay ? overlay.without(() => markupOf(element)) : markupOf(element) };
@@ -44,6 +52,7 @@ export const OPERATIONS = {
 
   aim(found, aim, actOn) {
     const { goal } = aim;
+    if (goal.kind === 'element' && aim.guard === 'press') actOn(controlAround(found));
     if (goal.kind === 'check') return aimToCheck(found, aim, goal.checked, actOn);
     return goal.kind === 'upload' ? aimToUpload(found, aim, actOn) : aimAt(found, aim);
   },

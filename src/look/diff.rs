@@ -1,5 +1,6 @@
 //! What changed between two looks at one document.
 
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
@@ -39,8 +40,26 @@ impl Look {
         let (arrived, left) = if scrolled { ("now in view", "no longer in view") } else { ("added", "removed") };
         let (mut removals, mut last_added) = (0, None);
         let listed = if scrolled { 0 } else { LISTED_REMOVALS };
-        for change in changes(&old.rows, &self.rows) {
+        let changes = changes(&old.rows, &self.rows);
+        let moves = moves(&changes, &old.rows, &self.rows);
+        let (moved, mut pushed_out): (HashSet<_>, _) = (moves.values().copied().collect(), 0);
+        for change in changes {
             match change {
+                Change::Removed(index) if moved.contains(&index) => {}
+                Change::Removed(index) if !scrolled && self.out_of_view.contains(&old.rows[index].anchor) => {
+                    pushed_out += 1
+                }
+                Change::Added(index) if moves.contains_key(&index) => {
+                    let goes_on = index > 0 && moves.contains_key(&(index - 1));
+                    let place = match index.checked_sub(1) {
+                        Some(before) => {
+                            format!("after {}", closed(&shorten(&gist(&self.rows[before].words), MARGIN_CHARACTERS)))
+                        }
+                        None => "to the top".into(),
+                    };
+                    let row = self.rows[index].text();
+                    lines.push(if goes_on { format!("  {row}") } else { format!("moved {place}: {row}") });
+                }
                 Change::Removed(index) => {
                     removals += 1;
                     lines.extend((removals <= listed).then(|| format!("{left}: {}", gist(&old.rows[index].words))));
@@ -63,8 +82,19 @@ impl Look {
                 if listed > 0 { " more" } else { "" }
             ));
         }
+        lines.extend((pushed_out > 0).then(|| format!("no longer in view: {}", count(pushed_out, "line"))));
+        lines.extend(
+            self.canvases()
+                .zip(old.canvases())
+                .filter(|(now, before)| now.lasting == before.lasting && now.digest != before.digest)
+                .map(|(now, _)| format!("drawn again: {}", now.text())),
+        );
         lines.extend(self.cover_change(old));
         if lines.is_empty() { NO_CHANGE.into() } else { lines.join("\n") }
+    }
+
+    fn canvases(&self) -> impl Iterator<Item = &Word> {
+        self.rows.iter().flat_map(|row| &row.words).filter(|word| word.digest != 0)
     }
 
     fn cover_change(&self, old: &Look) -> Option<String> {
@@ -108,6 +138,34 @@ pub(super) fn changes(old: &[Row], new: &[Row]) -> Vec<Change> {
         changes.extend(added.map(Change::Added));
     }
     changes
+}
+
+/// For each added row that says the same as a removed one, that one. It may have been drawn anew, with other refs.
+fn moves(changes: &[Change], old: &[Row], new: &[Row]) -> HashMap<usize, usize> {
+    fn said(row: &Row) -> Vec<&str> {
+        row.words.iter().map(|word| word.lasting.as_str()).collect()
+    }
+    // A row that has only been drawn anew is removed and added with no unchanged row in between.
+    let (mut removed, mut added) = (HashMap::<_, VecDeque<_>>::new(), Vec::new());
+    let (mut removals, mut additions) = (0, 0);
+    for change in changes {
+        match *change {
+            Change::Removed(index) => {
+                removed.entry(said(&old[index])).or_default().push_back((index, index - removals));
+                removals += 1;
+            }
+            Change::Added(index) => {
+                added.push((index, index - additions));
+                additions += 1;
+            }
+            Change::Changed(..) => {}
+        }
+    }
+    let pair = |(after, stayed_before)| {
+        let (before, stayed_then) = removed.get_mut(&said(&new[after]))?.pop_front()?;
+        (stayed_before != stayed_then).then_some((after, before))
+    };
+    added.into_iter().filter_map(pair).collect()
 }
 
 fn is_same_row(old: &Row, new: &Row, one_for_one: bool) -> bool {

@@ -4,6 +4,7 @@ mod diff;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 pub use diff::NO_CHANGE;
@@ -28,15 +29,18 @@ pub struct Filter {
 
 pub struct Look {
     heading: String,
-    /// What lies outside the viewport, and how to get it.
+    /// What lies outside the viewport or has not been drawn, and how to get it.
     beyond: Option<String>,
     scroll: (i64, i64),
+    /// The anchors of earlier rows that have only left the view.
+    out_of_view: HashSet<u64>,
     rows: Vec<Row>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Row {
     mark: String,
+    anchor: u64,
     words: Vec<Word>,
 }
 
@@ -48,6 +52,7 @@ struct Word {
     lasting: String,
     passing: String,
     is_control: bool,
+    digest: u32,
 }
 
 impl Look {
@@ -58,7 +63,8 @@ impl Look {
             if scan.title.is_empty() { String::new() } else { format!("{} | ", quoted(&shorten(&scan.title, 120))) };
         Self {
             heading: format!("{title}{}", shorten(&scan.url, 200)),
-            beyond: beyond(&scan.scroll).filter(|_| in_view),
+            beyond: if in_view { beyond(&scan.scroll) } else { undrawn(&scan.partial) },
+            out_of_view: scan.out_of_view.iter().copied().collect(),
             scroll: if in_view { (scan.scroll.x as i64, scan.scroll.y as i64) } else { (0, 0) },
             rows,
         }
@@ -97,7 +103,9 @@ impl Filter {
                 if !self.find.is_empty() {
                     items = self.found_among(items);
                 }
-                items.retain(|item| !self.interactive_only || item.is_control() || item.role == "dialog");
+                items.retain(|item| {
+                    !self.interactive_only || item.is_control() || ["dialog", "calendar"].contains(&item.role.as_str())
+                });
             }
             if !items.is_empty() {
                 // A heading tells where a found line is.
@@ -157,7 +165,10 @@ impl Filter {
 
 impl Row {
     fn new(line: &Line, items: &[&Item], filter: &Filter) -> Self {
-        let said = |context: &str| items.iter().any(|item| item.name.contains(context.trim_end_matches('…')));
+        let has_context = items.iter().any(|item| !item.context.is_empty());
+        let names = items.iter().filter(|item| has_context && !item.name.is_empty()).map(|item| item.name.as_str());
+        let line_text = names.collect::<Vec<_>>().join(" ");
+        let said = |context: &str| line_text.contains(context.trim_end_matches('…'));
         let words = items
             .iter()
             .map(|item| Word::new(item, filter, !item.context.is_empty() && !said(&item.context)))
@@ -165,7 +176,7 @@ impl Row {
         let behind_dialog = if line.in_dialog && items[0].role != "dialog" { "  " } else { "" };
         let mark =
             if line.mark.is_empty() || filter.interactive_only { String::new() } else { format!("{} ", line.mark) };
-        Self { mark: format!("{behind_dialog}{mark}"), words }
+        Self { mark: format!("{behind_dialog}{mark}"), anchor: line.anchor, words }
     }
 
     fn text(&self) -> String {
@@ -213,7 +224,7 @@ impl Word {
         if with_context {
             let _ = write!(passing, " in {}", quoted(&item.context));
         }
-        Self { reference: item.reference, lasting, passing, is_control: item.is_control() }
+        Self { reference: item.reference, lasting, passing, is_control: item.is_control(), digest: item.digest }
     }
 
     fn text(&self) -> String {
@@ -229,6 +240,11 @@ fn joined(words: &[Word]) -> String {
 /// All of the page's text stands in quotes, so that none of it can pass for a control or a note of ours.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
+}
+
+fn undrawn(partial: &[String]) -> Option<String> {
+    let parts = shorten(&partial.join(", and "), 400);
+    (!parts.is_empty()).then(|| format!("[the page draws only {parts}: scroll, or extract with scroll=true]"))
 }
 
 fn beyond(scroll: &Scroll) -> Option<String> {

@@ -12,8 +12,8 @@ fn look(rows: &[&str]) -> Look {
         }
         None => Word { lasting: quoted(&written.replace('_', " ")), ..Word::default() },
     };
-    let rows = rows.iter().map(|row| Row { mark: String::new(), words: row.split(' ').map(word).collect() }).collect();
-    Look { heading: "page".into(), beyond: None, scroll: (0, 0), rows }
+    let rows = rows.iter().map(|row| Row { words: row.split(' ').map(word).collect(), ..Row::default() }).collect();
+    Look { heading: "page".into(), beyond: None, scroll: (0, 0), out_of_view: Default::default(), rows }
 }
 
 #[test]

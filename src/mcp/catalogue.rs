@@ -87,7 +87,8 @@ pub fn help(wanted: Option<&str>) -> Result<String> {
         "options" => Ok(format!("Valid on every action:{}", explain(&help::options(), ""))),
         "selector" | "selectors" => Ok(format!(
             "{SELECTORS} Visible beats hidden, and exact beats partial. text=\"Save\" in quotes is exact only. aria-label=Send \
-             matches by prefix. {{button}}Save is a tag and exact text, {{a:2}}More the second such, {{^span}}Tex a part of the text."
+             matches by prefix. Also alt=, title=, text=/regex/i, li:has-text(\"milk\") and :visible. \
+             {{button}}Save is a tag and exact text, {{a:2}}More the second such, {{^span}}Tex a part of the text."
         )),
         _ => match topics().find(|topic| topic.name == wanted) {
             Some(topic) => Ok(format!("{}: {}{}", topic.name, topic.comment, explain(&topic.parameters(), ""))),

@@ -12,7 +12,8 @@ use serde::Serialize;
 use crate::error::{Error, Reason};
 use crate::words::{quote, suggestion};
 
-const ENGINES: &[&str] = &["text", "role", "label", "placeholder", "testid", "aria-label", "xpath", "css", "nth"];
+const ENGINES: &[&str] =
+    &["text", "role", "label", "placeholder", "alt", "title", "testid", "aria-label", "xpath", "css", "nth"];
 const ROLE_STATES: &[&str] = &["checked", "disabled", "expanded", "level", "pressed", "selected"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,11 +36,17 @@ pub enum Part {
     Text(Text),
     Label(Text),
     Placeholder(Text),
+    Alt(Text),
+    Title(Text),
     Testid(Text),
     AriaLabel(Text),
     Role {
         role: String,
         name: Option<String>,
+        /// With these, the name is a regular expression.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(test, ts(optional))]
+        flags: Option<String>,
         states: Vec<(String, String)>,
     },
     Tag {
@@ -67,6 +74,10 @@ pub enum Part {
 pub struct Text {
     text: String,
     exact: bool,
+    /// With these, the text is a regular expression.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    flags: Option<String>,
 }
 
 type Parsed<T> = Result<T, String>;
@@ -105,7 +116,16 @@ impl FromStr for Selector {
         if text.is_empty() {
             return Err(Error::required("selector"));
         }
-        let parts = scan::split(text, ">>").into_iter().enumerate().map(|(index, piece)| match part(piece.trim())? {
+        let mut pieces = scan::split(text, ">>");
+        // A >> with nothing after it is part of the text, as in `text=Next >>`.
+        if let [.., before, last] = pieces[..]
+            && last.trim().is_empty()
+            && matches!(part(before.trim()), Ok(Part::Text(_) | Part::Label(_) | Part::Tag { .. }))
+        {
+            pieces.truncate(pieces.len() - 2);
+            pieces.push(&text[text.len() - (before.len() + ">>".len() + last.len())..]);
+        }
+        let parts = pieces.into_iter().enumerate().map(|(index, piece)| match part(piece.trim())? {
             Part::Nth { .. } if index == 0 => Err("nth= follows a selector, as in li >> nth=0".to_owned()),
             Part::Ref { .. } if index > 0 => Err("a ref comes first".to_owned()),
             part => Ok(part),
@@ -135,26 +155,29 @@ fn part(piece: &str) -> Parsed<Part> {
     let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(&byte));
     match piece.split_once('=') {
         Some((engine, value)) if is_word(engine.trim_end()) => with_engine(engine.trim_end(), value.trim()),
-        _ => Ok(css::part(piece)),
+        _ => css::part(piece),
     }
 }
 
 fn with_engine(engine: &str, value: &str) -> Parsed<Part> {
     let text = || match unquote(value) {
         (text, _) if text.is_empty() => Err(format!("{engine}= needs some text")),
-        (text, exact) => Ok(Text { text, exact }),
+        (text, exact) => Ok(Text { text, exact, flags: None }),
     };
+    let text_or_pattern = || pattern(value).map_or_else(text, |(text, flags)| Ok(Text { text, exact: false, flags }));
     match engine.to_ascii_lowercase().as_str() {
-        "text" => text().map(Part::Text),
-        "label" => text().map(Part::Label),
+        "text" => text_or_pattern().map(Part::Text),
+        "label" => text_or_pattern().map(Part::Label),
         "placeholder" => text().map(Part::Placeholder),
+        "alt" => text().map(Part::Alt),
+        "title" => text().map(Part::Title),
         "testid" | "data-testid" => text().map(Part::Testid),
         "aria-label" => text().map(Part::AriaLabel),
         "role" => role(value),
         "nth" => value.parse().map(|index| Part::Nth { index }).map_err(|_| "nth= takes a whole number".into()),
         "xpath" | "css" if value.is_empty() => Err(format!("nothing follows {engine}=")),
         "xpath" => Ok(Part::Xpath { xpath: value.into() }),
-        "css" => Ok(css::part(value)),
+        "css" => css::part(value),
         _ => Err(format!("{} is no kind of selector. {}", quote(engine), suggestion(engine, ENGINES))),
     }
 }
@@ -167,19 +190,22 @@ fn role(value: &str) -> Parsed<Part> {
     if role.is_empty() || !role.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
         return Err(FORM.into());
     }
-    let (mut name, mut states) = (None, Vec::new());
+    let (mut name, mut flags, mut states) = (None, None, Vec::new());
     while !rest.is_empty() {
         let (attribute, after) = scan::bracketed(rest).ok_or(FORM)?;
         let (key, value) = attribute.split_once('=').unwrap_or((attribute, "true"));
-        let (key, (value, _)) = (key.trim().to_ascii_lowercase(), unquote(value.trim()));
+        let (key, pattern, (value, _)) =
+            (key.trim().to_ascii_lowercase(), pattern(value.trim()), unquote(value.trim()));
         match key.as_str() {
-            "name" if attribute.contains('=') => name = Some(value),
+            "name" if attribute.contains('=') => {
+                (name, flags) = pattern.map_or((Some(value), None), |(text, flags)| (Some(text), flags))
+            }
             state if ROLE_STATES.contains(&state) => states.push((key, value.to_ascii_lowercase())),
             _ => return Err(format!("{FORM}; besides name it takes {}", ROLE_STATES.join(", "))),
         }
         rest = after.trim_start();
     }
-    Ok(Part::Role { role, name, states })
+    Ok(Part::Role { role, name, flags, states })
 }
 
 /// What follows the `{` of `{^a:2}More`.
@@ -198,6 +224,14 @@ fn tag(rest: &str) -> Parsed<Part> {
     Ok(Part::Tag { tag, text: collapse(text), exact, index })
 }
 
+/// The source and the flags of `/regular expression/i`.
+fn pattern(value: &str) -> Option<(String, Option<String>)> {
+    let (source, flags) = value.strip_prefix('/')?.rsplit_once('/')?;
+    let is_pattern =
+        !source.is_empty() && flags.chars().all(|flag| "imsu".contains(flag) && flags.matches(flag).count() == 1);
+    is_pattern.then(|| (source.into(), Some(flags.into())))
+}
+
 /// The text, and whether it stood in quotes.
 fn unquote(value: &str) -> (String, bool) {
     let Some(inner) = scan::quoted(value) else { return (collapse(value), false) };
@@ -211,6 +245,7 @@ fn unquote(value: &str) -> (String, bool) {
 
 /// It does what `collapse` in src/injected/dom/strings.js does.
 fn collapse(text: &str) -> String {
-    let text = text.replace(['\u{200b}', '\u{ad}'], "").replace('\u{feff}', " ");
+    let is_invisible = |letter| matches!(letter, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{2066}'..='\u{2069}');
+    let text = text.replace(is_invisible, "").replace('\u{feff}', " ");
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -31,6 +31,9 @@ fn each_form_parses() {
         ("{^a:2}More", json!({"kind": "tag", "tag": "a", "text": "More", "exact": false, "index": 2})),
         ("{*}x}y", json!({"kind": "tag", "tag": "", "text": "x}y", "exact": true, "index": null})),
         ("(//a)[1]", json!({"kind": "xpath", "xpath": "(//a)[1]"})),
+        ("text=Next >>", json!({"kind": "text", "text": "Next >>", "exact": false})),
+        ("text=/^a[/]b/i", json!({"kind": "text", "text": "^a[/]b", "exact": false, "flags": "i"})),
+        ("text=/usr/bin", json!({"kind": "text", "text": "/usr/bin", "exact": false})),
         ("@e12", json!({"kind": "ref", "number": 12})),
     ] {
         assert_eq!(parsed(selector), json!([part]), "{selector}");
@@ -54,7 +57,8 @@ fn chains_split_only_outside_quotes_and_brackets() {
 
 #[test]
 fn css_is_cut_at_its_combinators() {
-    let compound = |combinator: &str, css: &str| json!({"combinator": combinator, "css": css});
+    let compound =
+        |combinator: &str, css: &str| json!({"combinator": combinator, "css": css, "texts": [], "visible": false});
     assert_eq!(
         parsed("a.b>c  [x='1 2'] ~ :is(d, e), f")[0]["paths"],
         json!([
@@ -69,7 +73,8 @@ fn mistakes_are_named() {
     for (selector, hint) in [
         ("txet=Save", "Did you mean \"text\""),
         ("text=", "needs some text"),
-        ("text=Next >>", "in quotes"),
+        ("li >>", "in quotes"),
+        ("a:has-text('')", "needs some text"),
         ("nth=0", "follows a selector"),
         ("a >> nth=first", "whole number"),
         ("a >> @e1", "comes first"),

@@ -1,12 +1,13 @@
-//! Runs the cases in `tests/cases/*.json`. `BROWSERD_TEST_CASES` picks those whose names contain it.
+//! Runs the cases in `tests/cases` and `tests/widgets`. `BROWSERD_TEST_CASES` picks those whose names contain it.
 //!
 //! A step is the body of `POST /sessions/{id}/interact` with the fields of [`Expected`]. The step `new_session` goes
-//! on in a fresh session. Every file below `tests/cases/pages` is served at `/` under its bare name, and takes
+//! on in a fresh session. Every file below the folder's `pages` is served at `/` under its bare name, and takes
 //! `?delay=MS`, `?status=N` and any number of `?header=Name:Value`.
 
 use std::collections::HashSet;
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -46,12 +47,22 @@ struct Expected {
 
 #[test]
 fn every_case_passes() {
+    check_cases("tests/cases");
+}
+
+#[test]
+#[ignore = "needs the component libraries, which `make check-widgets` installs"]
+fn every_widget_case_passes() {
+    check_cases("tests/widgets");
+}
+
+fn check_cases(folder: &str) {
     let wanted = std::env::var("BROWSERD_TEST_CASES").unwrap_or_default();
-    let mut cases = read_cases();
+    let mut cases = read_cases(folder);
     cases.retain(|case| case.name.contains(&wanted));
     assert!(!cases.is_empty(), "no case has {wanted:?} in its name");
     // The cases save states under fixed names, so they do not use the shared daemon.
-    let failures = failures(&Daemon::start(&[]), &cases);
+    let failures = failures(&Daemon::start(&[]), folder, &cases);
     assert!(failures.is_empty(), "{} of {} cases failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
 }
 
@@ -78,7 +89,7 @@ fn each_unmet_or_unknown_expectation_is_reported() {
         let first = json!({"action": "navigate", "url": "/blank.html"});
         Case { name: format!("broken-{number}"), why: String::new(), steps: vec![first, step] }
     };
-    let failures = failures(&Daemon::shared(), &broken.iter().enumerate().map(case).collect::<Vec<_>>());
+    let failures = failures(&Daemon::shared(), "tests/cases", &broken.iter().enumerate().map(case).collect::<Vec<_>>());
     assert_eq!(failures.len(), broken.len(), "{failures:#?}");
     for (number, (failure, (_, problem))) in failures.iter().zip(broken).enumerate() {
         assert_contains(failure, &format!("broken-{number}, step 2 "));
@@ -86,9 +97,13 @@ fn each_unmet_or_unknown_expectation_is_reported() {
     }
 }
 
-fn read_cases() -> Vec<Case> {
-    let mut files = source_files("tests/cases");
-    files.retain(|path| path.parent().unwrap().ends_with("tests/cases"));
+fn read_cases(folder: &str) -> Vec<Case> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.retain(|path| {
+        let name = path.file_name().unwrap().to_string_lossy();
+        name.ends_with(".json") && !name.starts_with("package")
+    });
     files.sort();
     let read = |path| serde_json::from_slice::<Vec<Case>>(&fs::read(path).unwrap());
     let cases: Vec<_> = files
@@ -103,19 +118,19 @@ fn read_cases() -> Vec<Case> {
     cases
 }
 
-fn failures(daemon: &Arc<Daemon>, cases: &[Case]) -> Vec<String> {
-    cases.iter().filter_map(|case| run_case(daemon, case).err()).collect()
+fn failures(daemon: &Arc<Daemon>, folder: &str, cases: &[Case]) -> Vec<String> {
+    cases.iter().filter_map(|case| run_case(daemon, &site(folder), case).err()).collect()
 }
 
-fn run_case(daemon: &Arc<Daemon>, case: &Case) -> Result<(), String> {
-    let (site, mut sessions) = (site(), Vec::new());
+fn run_case(daemon: &Arc<Daemon>, site: &Site, case: &Case) -> Result<(), String> {
+    let mut sessions = Vec::new();
     for (number, step) in (1..).zip(&case.steps) {
         let run = || {
             let is_new_session = *step == json!({"action": "new_session"});
             if is_new_session || sessions.is_empty() {
                 sessions.push(daemon.session());
             }
-            if is_new_session { Ok(()) } else { run_step(sessions.last().unwrap(), &site, step) }
+            if is_new_session { Ok(()) } else { run_step(sessions.last().unwrap(), site, step) }
         };
         // The harness panics if the daemon does not answer, and that must not hide the other cases.
         catch_unwind(AssertUnwindSafe(run))
@@ -192,9 +207,9 @@ fn texts<'de, D: Deserializer<'de>>(field: D) -> Result<Vec<String>, D::Error> {
     }
 }
 
-fn site() -> Site {
+fn site(folder: &str) -> Site {
     let mut names = HashSet::new();
-    source_files("tests/cases/pages").iter().fold(Site::new(), |site, file| {
+    source_files(format!("{folder}/pages")).iter().fold(Site::new(), |site, file| {
         let name = file.file_name().unwrap().to_str().unwrap();
         assert!(names.insert(name), "two pages are named {name}");
         let content_type = format!("{}; charset=utf-8", mime_guess::from_path(file).first_or_text_plain());

@@ -9,6 +9,7 @@ mod faces;
 mod input;
 mod layers;
 mod live;
+mod look;
 mod network;
 mod read;
 mod state;

@@ -25,6 +25,8 @@ class Load:
         self.counts: Counter[str] = Counter()
         self.faults: list[str] = []
         self.slowest = (0.0, "")
+        # The latest notice or error at each session's path, which may explain its next fault.
+        self.said: dict[str, str] = {}
         self.last_kill = float("-inf")
         self.lock = threading.Lock()
 
@@ -90,7 +92,13 @@ class Load:
         if reply and wanted is not None and reply["value"] != wanted:
             self.faults.append(f"{step} answered {reply['value']!r}")
         if reply and step["action"] == "new_tab":
-            self.act(session, {"action": "close_tab"})
+            self.close_new_tab(session)
+
+    def close_new_tab(self, session: str) -> None:
+        """A kill may have taken it already, and then the active tab is the session's only one."""
+        listed = self.act(session, {"action": "list_tabs"})
+        for tab in listed["tabs"][1:] if listed else []:
+            self.act(session, {"action": "close_tab", "tab_id": tab["tab_id"]})
 
     def open(self) -> str:
         """A session that shows the page."""
@@ -117,12 +125,14 @@ class Load:
         self.slowest = max(self.slowest, (time.monotonic() - began, body.get("action", "create_session")))
         if reply.get("success", True):
             notice = reply.get("notice", "")
+            self.said.update({path: notice} if notice else {})
             self.count("suspensions" if "suspended while idle" in notice else "recoveries", bool(notice))
             return reply
         if reply["reason"] in CRASH_REASONS and began - self.last_kill < CRASH_SECONDS:
             self.count("calls that a kill ended")
+            self.said[path] = reply["error"]
         else:
-            self.faults.append(f"{reply['reason']}: {reply['error']}")
+            self.faults.append(f"{reply['reason']}: {reply['error']}. Before: {self.said.get(path)}")
         return None
 
     def kill(self, kind: str, candidates: list[int], chance: random.Random) -> None:

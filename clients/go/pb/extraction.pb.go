@@ -832,14 +832,18 @@ type ExtractRequest struct {
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// The element; with `fields`, each record. Default `body`.
 	Selector string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
-	// `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+	// `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`,
+	// or `table` (a record for each row of a table or grid, keyed by its headers).
 	Format string `protobuf:"bytes,10,opt,name=format,proto3" json:"format,omitempty"`
 	// Instead of `format`: each record's fields by name. At most 100.
 	Fields map[string]*Field `protobuf:"bytes,11,rep,name=fields,proto3" json:"fields,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The most bytes to return, at least 200. Default 1,000,000.
 	MaxBytes uint32 `protobuf:"varint,12,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
 	// The `next_page_token` of the previous page. The rest comes from the same reading.
-	PageToken     string `protobuf:"bytes,13,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,13,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
+	// scrolls back. Without this, `notice` tells of a reading that is known to be a part.
+	Scroll        bool `protobuf:"varint,14,opt,name=scroll,proto3" json:"scroll,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -923,6 +927,13 @@ func (x *ExtractRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ExtractRequest) GetScroll() bool {
+	if x != nil {
+		return x.Scroll
+	}
+	return false
+}
+
 // Result of Extract.
 type ExtractResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -936,7 +947,7 @@ type ExtractResponse struct {
 	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
 	// The text, Markdown or HTML.
 	Content string `protobuf:"bytes,10,opt,name=content,proto3" json:"content,omitempty"`
-	// With `fields`: the records. A field that matches nothing is null.
+	// With `fields` or `table`: the records. A field that matches nothing, or only what is hidden, is null.
 	Records []*structpb.Struct `protobuf:"bytes,11,rep,name=records,proto3" json:"records,omitempty"`
 	// The bytes of content, or the records, on all pages together.
 	Total uint32 `protobuf:"varint,12,opt,name=total,proto3" json:"total,omitempty"`
@@ -2018,8 +2029,10 @@ type GetValueResponse struct {
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// With the option `analyze`: how the page's performance changed.
 	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
-	// The value: a string, or a list of strings for a multiple select.
-	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
+	// The value: a string, or a list of strings for a multiple select. A code editor gives its whole document.
+	Value *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
+	// Whether a checkbox, a radio button or a switch is on. Other controls do not set it.
+	Checked       *bool `protobuf:"varint,11,opt,name=checked,proto3,oneof" json:"checked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2087,6 +2100,13 @@ func (x *GetValueResponse) GetValue() *structpb.Value {
 		return x.Value
 	}
 	return nil
+}
+
+func (x *GetValueResponse) GetChecked() bool {
+	if x != nil && x.Checked != nil {
+		return *x.Checked
+	}
+	return false
 }
 
 // Parameters of GetAttribute.
@@ -2244,6 +2264,152 @@ func (x *GetAttributeResponse) GetValue() *structpb.Value {
 	return nil
 }
 
+// Parameters of Count.
+type CountRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Required. What to count, such as `role=row` or `.result`.
+	Selector      string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountRequest) Reset() {
+	*x = CountRequest{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountRequest) ProtoMessage() {}
+
+func (x *CountRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountRequest.ProtoReflect.Descriptor instead.
+func (*CountRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *CountRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *CountRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *CountRequest) GetSelector() string {
+	if x != nil {
+		return x.Selector
+	}
+	return ""
+}
+
+// Result of Count.
+type CountResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	// The number of visible matches, which may be 0.
+	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountResponse) Reset() {
+	*x = CountResponse{}
+	mi := &file_browserd_v1_extraction_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountResponse) ProtoMessage() {}
+
+func (x *CountResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_extraction_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountResponse.ProtoReflect.Descriptor instead.
+func (*CountResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *CountResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *CountResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *CountResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *CountResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
+func (x *CountResponse) GetValue() *structpb.Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
 // Parameters of ExecuteJs.
 type ExecuteJsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2262,7 +2428,7 @@ type ExecuteJsRequest struct {
 
 func (x *ExecuteJsRequest) Reset() {
 	*x = ExecuteJsRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[24]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2274,7 +2440,7 @@ func (x *ExecuteJsRequest) String() string {
 func (*ExecuteJsRequest) ProtoMessage() {}
 
 func (x *ExecuteJsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[24]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2287,7 +2453,7 @@ func (x *ExecuteJsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteJsRequest.ProtoReflect.Descriptor instead.
 func (*ExecuteJsRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{24}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ExecuteJsRequest) GetSessionId() string {
@@ -2339,7 +2505,7 @@ type ExecuteJsResponse struct {
 
 func (x *ExecuteJsResponse) Reset() {
 	*x = ExecuteJsResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[25]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2351,7 +2517,7 @@ func (x *ExecuteJsResponse) String() string {
 func (*ExecuteJsResponse) ProtoMessage() {}
 
 func (x *ExecuteJsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[25]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2364,7 +2530,7 @@ func (x *ExecuteJsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteJsResponse.ProtoReflect.Descriptor instead.
 func (*ExecuteJsResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{25}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ExecuteJsResponse) GetCorrelationId() string {
@@ -2435,7 +2601,7 @@ type ScreenshotRequest struct {
 
 func (x *ScreenshotRequest) Reset() {
 	*x = ScreenshotRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[26]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2447,7 +2613,7 @@ func (x *ScreenshotRequest) String() string {
 func (*ScreenshotRequest) ProtoMessage() {}
 
 func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[26]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2460,7 +2626,7 @@ func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotRequest.ProtoReflect.Descriptor instead.
 func (*ScreenshotRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{26}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ScreenshotRequest) GetSessionId() string {
@@ -2546,7 +2712,7 @@ type ScreenshotResponse struct {
 
 func (x *ScreenshotResponse) Reset() {
 	*x = ScreenshotResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[27]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2558,7 +2724,7 @@ func (x *ScreenshotResponse) String() string {
 func (*ScreenshotResponse) ProtoMessage() {}
 
 func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[27]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2571,7 +2737,7 @@ func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotResponse.ProtoReflect.Descriptor instead.
 func (*ScreenshotResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{27}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ScreenshotResponse) GetCorrelationId() string {
@@ -2659,7 +2825,7 @@ type PdfRequest struct {
 
 func (x *PdfRequest) Reset() {
 	*x = PdfRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[28]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2671,7 +2837,7 @@ func (x *PdfRequest) String() string {
 func (*PdfRequest) ProtoMessage() {}
 
 func (x *PdfRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[28]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2684,7 +2850,7 @@ func (x *PdfRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PdfRequest.ProtoReflect.Descriptor instead.
 func (*PdfRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{28}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *PdfRequest) GetSessionId() string {
@@ -2750,7 +2916,7 @@ type PdfResponse struct {
 
 func (x *PdfResponse) Reset() {
 	*x = PdfResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[29]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2762,7 +2928,7 @@ func (x *PdfResponse) String() string {
 func (*PdfResponse) ProtoMessage() {}
 
 func (x *PdfResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[29]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2775,7 +2941,7 @@ func (x *PdfResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PdfResponse.ProtoReflect.Descriptor instead.
 func (*PdfResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{29}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *PdfResponse) GetCorrelationId() string {
@@ -2837,7 +3003,7 @@ type ListDownloadsRequest struct {
 
 func (x *ListDownloadsRequest) Reset() {
 	*x = ListDownloadsRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[30]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2849,7 +3015,7 @@ func (x *ListDownloadsRequest) String() string {
 func (*ListDownloadsRequest) ProtoMessage() {}
 
 func (x *ListDownloadsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[30]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2862,7 +3028,7 @@ func (x *ListDownloadsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDownloadsRequest.ProtoReflect.Descriptor instead.
 func (*ListDownloadsRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{30}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListDownloadsRequest) GetSessionId() string {
@@ -2914,7 +3080,7 @@ type ListDownloadsResponse struct {
 
 func (x *ListDownloadsResponse) Reset() {
 	*x = ListDownloadsResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[31]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2926,7 +3092,7 @@ func (x *ListDownloadsResponse) String() string {
 func (*ListDownloadsResponse) ProtoMessage() {}
 
 func (x *ListDownloadsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[31]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2939,7 +3105,7 @@ func (x *ListDownloadsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDownloadsResponse.ProtoReflect.Descriptor instead.
 func (*ListDownloadsResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{31}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListDownloadsResponse) GetCorrelationId() string {
@@ -3000,7 +3166,7 @@ type ReadDownloadRequest struct {
 
 func (x *ReadDownloadRequest) Reset() {
 	*x = ReadDownloadRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[32]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3012,7 +3178,7 @@ func (x *ReadDownloadRequest) String() string {
 func (*ReadDownloadRequest) ProtoMessage() {}
 
 func (x *ReadDownloadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[32]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3025,7 +3191,7 @@ func (x *ReadDownloadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDownloadRequest.ProtoReflect.Descriptor instead.
 func (*ReadDownloadRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{32}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ReadDownloadRequest) GetSessionId() string {
@@ -3062,7 +3228,7 @@ type ReadDownloadResponse struct {
 
 func (x *ReadDownloadResponse) Reset() {
 	*x = ReadDownloadResponse{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[33]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3074,7 +3240,7 @@ func (x *ReadDownloadResponse) String() string {
 func (*ReadDownloadResponse) ProtoMessage() {}
 
 func (x *ReadDownloadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[33]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3087,7 +3253,7 @@ func (x *ReadDownloadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDownloadResponse.ProtoReflect.Descriptor instead.
 func (*ReadDownloadResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{33}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ReadDownloadResponse) GetData() []byte {
@@ -3110,14 +3276,16 @@ type Field struct {
 	// An element inside the record. Default: the record's own.
 	Selector string `protobuf:"bytes,1,opt,name=selector,proto3" json:"selector,omitempty"`
 	// The attribute to read; `href` and `src` are made absolute. Default: the rendered text.
-	Attribute     string `protobuf:"bytes,2,opt,name=attribute,proto3" json:"attribute,omitempty"`
+	Attribute string `protobuf:"bytes,2,opt,name=attribute,proto3" json:"attribute,omitempty"`
+	// Gives a list of every match, and not only the best.
+	All           bool `protobuf:"varint,3,opt,name=all,proto3" json:"all,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Field) Reset() {
 	*x = Field{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[34]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3129,7 +3297,7 @@ func (x *Field) String() string {
 func (*Field) ProtoMessage() {}
 
 func (x *Field) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[34]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3142,7 +3310,7 @@ func (x *Field) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Field.ProtoReflect.Descriptor instead.
 func (*Field) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{34}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Field) GetSelector() string {
@@ -3157,6 +3325,13 @@ func (x *Field) GetAttribute() string {
 		return x.Attribute
 	}
 	return ""
+}
+
+func (x *Field) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
 }
 
 // Where the viewport is on the page, in CSS pixels.
@@ -3180,7 +3355,7 @@ type ScrollPosition struct {
 
 func (x *ScrollPosition) Reset() {
 	*x = ScrollPosition{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[35]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3192,7 +3367,7 @@ func (x *ScrollPosition) String() string {
 func (*ScrollPosition) ProtoMessage() {}
 
 func (x *ScrollPosition) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[35]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3205,7 +3380,7 @@ func (x *ScrollPosition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScrollPosition.ProtoReflect.Descriptor instead.
 func (*ScrollPosition) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{35}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ScrollPosition) GetX() float64 {
@@ -3267,7 +3442,7 @@ type Link struct {
 
 func (x *Link) Reset() {
 	*x = Link{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[36]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3279,7 +3454,7 @@ func (x *Link) String() string {
 func (*Link) ProtoMessage() {}
 
 func (x *Link) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[36]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3292,7 +3467,7 @@ func (x *Link) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Link.ProtoReflect.Descriptor instead.
 func (*Link) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{36}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Link) GetRef() string {
@@ -3344,7 +3519,7 @@ type Form struct {
 
 func (x *Form) Reset() {
 	*x = Form{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[37]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3356,7 +3531,7 @@ func (x *Form) String() string {
 func (*Form) ProtoMessage() {}
 
 func (x *Form) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[37]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3369,7 +3544,7 @@ func (x *Form) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Form.ProtoReflect.Descriptor instead.
 func (*Form) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{37}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Form) GetRef() string {
@@ -3431,7 +3606,7 @@ type FormField struct {
 
 func (x *FormField) Reset() {
 	*x = FormField{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[38]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3443,7 +3618,7 @@ func (x *FormField) String() string {
 func (*FormField) ProtoMessage() {}
 
 func (x *FormField) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[38]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3456,7 +3631,7 @@ func (x *FormField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FormField.ProtoReflect.Descriptor instead.
 func (*FormField) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{38}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *FormField) GetElement() *Element {
@@ -3506,7 +3681,7 @@ type ConsoleMessage struct {
 
 func (x *ConsoleMessage) Reset() {
 	*x = ConsoleMessage{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[39]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3518,7 +3693,7 @@ func (x *ConsoleMessage) String() string {
 func (*ConsoleMessage) ProtoMessage() {}
 
 func (x *ConsoleMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[39]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3531,7 +3706,7 @@ func (x *ConsoleMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConsoleMessage.ProtoReflect.Descriptor instead.
 func (*ConsoleMessage) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{39}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ConsoleMessage) GetLevel() string {
@@ -3600,7 +3775,7 @@ type NetworkRequest struct {
 
 func (x *NetworkRequest) Reset() {
 	*x = NetworkRequest{}
-	mi := &file_browserd_v1_extraction_proto_msgTypes[40]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3612,7 +3787,7 @@ func (x *NetworkRequest) String() string {
 func (*NetworkRequest) ProtoMessage() {}
 
 func (x *NetworkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_extraction_proto_msgTypes[40]
+	mi := &file_browserd_v1_extraction_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3625,7 +3800,7 @@ func (x *NetworkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NetworkRequest.ProtoReflect.Descriptor instead.
 func (*NetworkRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{40}
+	return file_browserd_v1_extraction_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *NetworkRequest) GetId() uint32 {
@@ -3789,7 +3964,7 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x05forms\x18\n" +
 	" \x03(\v2\x11.browserd.v1.FormR\x05forms\x12\x14\n" +
 	"\x05total\x18\v \x01(\rR\x05total\x12&\n" +
-	"\x0fnext_page_token\x18\f \x01(\tR\rnextPageToken\"\xdf\x02\n" +
+	"\x0fnext_page_token\x18\f \x01(\tR\rnextPageToken\"\xf7\x02\n" +
 	"\x0eExtractRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -3800,7 +3975,8 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x06fields\x18\v \x03(\v2'.browserd.v1.ExtractRequest.FieldsEntryR\x06fields\x12\x1b\n" +
 	"\tmax_bytes\x18\f \x01(\rR\bmaxBytes\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\r \x01(\tR\tpageToken\x1aM\n" +
+	"page_token\x18\r \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06scroll\x18\x0e \x01(\bR\x06scroll\x1aM\n" +
 	"\vFieldsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
 	"\x05value\x18\x02 \x01(\v2\x12.browserd.v1.FieldR\x05value:\x028\x01\"\xa3\x02\n" +
@@ -3907,14 +4083,17 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
-	"\bselector\x18\x03 \x01(\tR\bselector\"\xc7\x01\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\xf2\x01\n" +
 	"\x10GetValueResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
 	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
-	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x94\x01\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\x12\x1d\n" +
+	"\achecked\x18\v \x01(\bH\x00R\achecked\x88\x01\x01B\n" +
+	"\n" +
+	"\b_checked\"\x94\x01\n" +
 	"\x13GetAttributeRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -3922,6 +4101,18 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\"\xcb\x01\n" +
 	"\x14GetAttributeResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
+	"\x05value\x18\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"y\n" +
+	"\fCountRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\"\xc4\x01\n" +
+	"\rCountResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
@@ -4009,10 +4200,11 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x14ReadDownloadResponse\x12\x12\n" +
 	"\x04data\x18\n" +
 	" \x01(\fR\x04data\x121\n" +
-	"\bdownload\x18\v \x01(\v2\x15.browserd.v1.DownloadR\bdownload\"A\n" +
+	"\bdownload\x18\v \x01(\v2\x15.browserd.v1.DownloadR\bdownload\"S\n" +
 	"\x05Field\x12\x1a\n" +
 	"\bselector\x18\x01 \x01(\tR\bselector\x12\x1c\n" +
-	"\tattribute\x18\x02 \x01(\tR\tattribute\"\x84\x01\n" +
+	"\tattribute\x18\x02 \x01(\tR\tattribute\x12\x10\n" +
+	"\x03all\x18\x03 \x01(\bR\x03all\"\x84\x01\n" +
 	"\x0eScrollPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x13\n" +
@@ -4058,8 +4250,7 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\vduration_ms\x18\n" +
 	" \x01(\rR\n" +
 	"durationMs\x12\x15\n" +
-	"\x06tab_id\x18\v \x01(\rR\x05tabId2\xce\n" +
-	"\n" +
+	"\x06tab_id\x18\v \x01(\rR\x05tabId2\x8e\v\n" +
 	"\x11ExtractionService\x12;\n" +
 	"\x04Look\x12\x18.browserd.v1.LookRequest\x1a\x19.browserd.v1.LookResponse\x12S\n" +
 	"\fViewportText\x12 .browserd.v1.ViewportTextRequest\x1a!.browserd.v1.ViewportTextResponse\x12J\n" +
@@ -4072,7 +4263,8 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x0fListInteractive\x12#.browserd.v1.ListInteractiveRequest\x1a$.browserd.v1.ListInteractiveResponse\x12D\n" +
 	"\aGetText\x12\x1b.browserd.v1.GetTextRequest\x1a\x1c.browserd.v1.GetTextResponse\x12G\n" +
 	"\bGetValue\x12\x1c.browserd.v1.GetValueRequest\x1a\x1d.browserd.v1.GetValueResponse\x12S\n" +
-	"\fGetAttribute\x12 .browserd.v1.GetAttributeRequest\x1a!.browserd.v1.GetAttributeResponse\x12J\n" +
+	"\fGetAttribute\x12 .browserd.v1.GetAttributeRequest\x1a!.browserd.v1.GetAttributeResponse\x12>\n" +
+	"\x05Count\x12\x19.browserd.v1.CountRequest\x1a\x1a.browserd.v1.CountResponse\x12J\n" +
 	"\tExecuteJs\x12\x1d.browserd.v1.ExecuteJsRequest\x1a\x1e.browserd.v1.ExecuteJsResponse\x12M\n" +
 	"\n" +
 	"Screenshot\x12\x1e.browserd.v1.ScreenshotRequest\x1a\x1f.browserd.v1.ScreenshotResponse\x128\n" +
@@ -4093,7 +4285,7 @@ func file_browserd_v1_extraction_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_extraction_proto_rawDescData
 }
 
-var file_browserd_v1_extraction_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_browserd_v1_extraction_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
 var file_browserd_v1_extraction_proto_goTypes = []any{
 	(*LookRequest)(nil),             // 0: browserd.v1.LookRequest
 	(*LookResponse)(nil),            // 1: browserd.v1.LookResponse
@@ -4119,130 +4311,137 @@ var file_browserd_v1_extraction_proto_goTypes = []any{
 	(*GetValueResponse)(nil),        // 21: browserd.v1.GetValueResponse
 	(*GetAttributeRequest)(nil),     // 22: browserd.v1.GetAttributeRequest
 	(*GetAttributeResponse)(nil),    // 23: browserd.v1.GetAttributeResponse
-	(*ExecuteJsRequest)(nil),        // 24: browserd.v1.ExecuteJsRequest
-	(*ExecuteJsResponse)(nil),       // 25: browserd.v1.ExecuteJsResponse
-	(*ScreenshotRequest)(nil),       // 26: browserd.v1.ScreenshotRequest
-	(*ScreenshotResponse)(nil),      // 27: browserd.v1.ScreenshotResponse
-	(*PdfRequest)(nil),              // 28: browserd.v1.PdfRequest
-	(*PdfResponse)(nil),             // 29: browserd.v1.PdfResponse
-	(*ListDownloadsRequest)(nil),    // 30: browserd.v1.ListDownloadsRequest
-	(*ListDownloadsResponse)(nil),   // 31: browserd.v1.ListDownloadsResponse
-	(*ReadDownloadRequest)(nil),     // 32: browserd.v1.ReadDownloadRequest
-	(*ReadDownloadResponse)(nil),    // 33: browserd.v1.ReadDownloadResponse
-	(*Field)(nil),                   // 34: browserd.v1.Field
-	(*ScrollPosition)(nil),          // 35: browserd.v1.ScrollPosition
-	(*Link)(nil),                    // 36: browserd.v1.Link
-	(*Form)(nil),                    // 37: browserd.v1.Form
-	(*FormField)(nil),               // 38: browserd.v1.FormField
-	(*ConsoleMessage)(nil),          // 39: browserd.v1.ConsoleMessage
-	(*NetworkRequest)(nil),          // 40: browserd.v1.NetworkRequest
-	nil,                             // 41: browserd.v1.ExtractRequest.FieldsEntry
-	(*Options)(nil),                 // 42: browserd.v1.Options
-	(*PerfDiff)(nil),                // 43: browserd.v1.PerfDiff
-	(*Element)(nil),                 // 44: browserd.v1.Element
-	(*structpb.Struct)(nil),         // 45: google.protobuf.Struct
-	(*structpb.Value)(nil),          // 46: google.protobuf.Value
-	(*Receipt)(nil),                 // 47: browserd.v1.Receipt
-	(*Download)(nil),                // 48: browserd.v1.Download
-	(*Rectangle)(nil),               // 49: browserd.v1.Rectangle
-	(*timestamppb.Timestamp)(nil),   // 50: google.protobuf.Timestamp
+	(*CountRequest)(nil),            // 24: browserd.v1.CountRequest
+	(*CountResponse)(nil),           // 25: browserd.v1.CountResponse
+	(*ExecuteJsRequest)(nil),        // 26: browserd.v1.ExecuteJsRequest
+	(*ExecuteJsResponse)(nil),       // 27: browserd.v1.ExecuteJsResponse
+	(*ScreenshotRequest)(nil),       // 28: browserd.v1.ScreenshotRequest
+	(*ScreenshotResponse)(nil),      // 29: browserd.v1.ScreenshotResponse
+	(*PdfRequest)(nil),              // 30: browserd.v1.PdfRequest
+	(*PdfResponse)(nil),             // 31: browserd.v1.PdfResponse
+	(*ListDownloadsRequest)(nil),    // 32: browserd.v1.ListDownloadsRequest
+	(*ListDownloadsResponse)(nil),   // 33: browserd.v1.ListDownloadsResponse
+	(*ReadDownloadRequest)(nil),     // 34: browserd.v1.ReadDownloadRequest
+	(*ReadDownloadResponse)(nil),    // 35: browserd.v1.ReadDownloadResponse
+	(*Field)(nil),                   // 36: browserd.v1.Field
+	(*ScrollPosition)(nil),          // 37: browserd.v1.ScrollPosition
+	(*Link)(nil),                    // 38: browserd.v1.Link
+	(*Form)(nil),                    // 39: browserd.v1.Form
+	(*FormField)(nil),               // 40: browserd.v1.FormField
+	(*ConsoleMessage)(nil),          // 41: browserd.v1.ConsoleMessage
+	(*NetworkRequest)(nil),          // 42: browserd.v1.NetworkRequest
+	nil,                             // 43: browserd.v1.ExtractRequest.FieldsEntry
+	(*Options)(nil),                 // 44: browserd.v1.Options
+	(*PerfDiff)(nil),                // 45: browserd.v1.PerfDiff
+	(*Element)(nil),                 // 46: browserd.v1.Element
+	(*structpb.Struct)(nil),         // 47: google.protobuf.Struct
+	(*structpb.Value)(nil),          // 48: google.protobuf.Value
+	(*Receipt)(nil),                 // 49: browserd.v1.Receipt
+	(*Download)(nil),                // 50: browserd.v1.Download
+	(*Rectangle)(nil),               // 51: browserd.v1.Rectangle
+	(*timestamppb.Timestamp)(nil),   // 52: google.protobuf.Timestamp
 }
 var file_browserd_v1_extraction_proto_depIdxs = []int32{
-	42, // 0: browserd.v1.LookRequest.options:type_name -> browserd.v1.Options
-	43, // 1: browserd.v1.LookResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	44, // 2: browserd.v1.LookResponse.elements:type_name -> browserd.v1.Element
-	42, // 3: browserd.v1.ViewportTextRequest.options:type_name -> browserd.v1.Options
-	43, // 4: browserd.v1.ViewportTextResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	44, // 5: browserd.v1.ViewportTextResponse.elements:type_name -> browserd.v1.Element
-	35, // 6: browserd.v1.ViewportTextResponse.scroll:type_name -> browserd.v1.ScrollPosition
-	42, // 7: browserd.v1.ListLinksRequest.options:type_name -> browserd.v1.Options
-	43, // 8: browserd.v1.ListLinksResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	36, // 9: browserd.v1.ListLinksResponse.links:type_name -> browserd.v1.Link
-	42, // 10: browserd.v1.ListFormsRequest.options:type_name -> browserd.v1.Options
-	43, // 11: browserd.v1.ListFormsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	37, // 12: browserd.v1.ListFormsResponse.forms:type_name -> browserd.v1.Form
-	42, // 13: browserd.v1.ExtractRequest.options:type_name -> browserd.v1.Options
-	41, // 14: browserd.v1.ExtractRequest.fields:type_name -> browserd.v1.ExtractRequest.FieldsEntry
-	43, // 15: browserd.v1.ExtractResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	45, // 16: browserd.v1.ExtractResponse.records:type_name -> google.protobuf.Struct
-	42, // 17: browserd.v1.ListConsoleRequest.options:type_name -> browserd.v1.Options
-	43, // 18: browserd.v1.ListConsoleResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	39, // 19: browserd.v1.ListConsoleResponse.messages:type_name -> browserd.v1.ConsoleMessage
-	42, // 20: browserd.v1.ListRequestsRequest.options:type_name -> browserd.v1.Options
-	43, // 21: browserd.v1.ListRequestsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	40, // 22: browserd.v1.ListRequestsResponse.requests:type_name -> browserd.v1.NetworkRequest
-	42, // 23: browserd.v1.GetResponseBodyRequest.options:type_name -> browserd.v1.Options
-	43, // 24: browserd.v1.GetResponseBodyResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	42, // 25: browserd.v1.ListInteractiveRequest.options:type_name -> browserd.v1.Options
-	43, // 26: browserd.v1.ListInteractiveResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	44, // 27: browserd.v1.ListInteractiveResponse.elements:type_name -> browserd.v1.Element
-	42, // 28: browserd.v1.GetTextRequest.options:type_name -> browserd.v1.Options
-	43, // 29: browserd.v1.GetTextResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	46, // 30: browserd.v1.GetTextResponse.value:type_name -> google.protobuf.Value
-	42, // 31: browserd.v1.GetValueRequest.options:type_name -> browserd.v1.Options
-	43, // 32: browserd.v1.GetValueResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	46, // 33: browserd.v1.GetValueResponse.value:type_name -> google.protobuf.Value
-	42, // 34: browserd.v1.GetAttributeRequest.options:type_name -> browserd.v1.Options
-	43, // 35: browserd.v1.GetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	46, // 36: browserd.v1.GetAttributeResponse.value:type_name -> google.protobuf.Value
-	42, // 37: browserd.v1.ExecuteJsRequest.options:type_name -> browserd.v1.Options
-	47, // 38: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
-	43, // 39: browserd.v1.ExecuteJsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	46, // 40: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
-	42, // 41: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
-	43, // 42: browserd.v1.ScreenshotResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	42, // 43: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
-	43, // 44: browserd.v1.PdfResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	42, // 45: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
-	43, // 46: browserd.v1.ListDownloadsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	48, // 47: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
-	42, // 48: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
-	48, // 49: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
-	49, // 50: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
-	38, // 51: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
-	49, // 52: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
-	44, // 53: browserd.v1.FormField.element:type_name -> browserd.v1.Element
-	50, // 54: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
-	34, // 55: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
-	0,  // 56: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
-	2,  // 57: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
-	4,  // 58: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
-	6,  // 59: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
-	8,  // 60: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
-	10, // 61: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
-	12, // 62: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
-	14, // 63: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
-	16, // 64: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
-	18, // 65: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
-	20, // 66: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
-	22, // 67: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
-	24, // 68: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
-	26, // 69: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
-	28, // 70: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
-	30, // 71: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
-	32, // 72: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
-	1,  // 73: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
-	3,  // 74: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
-	5,  // 75: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
-	7,  // 76: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
-	9,  // 77: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
-	11, // 78: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
-	13, // 79: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
-	15, // 80: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
-	17, // 81: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
-	19, // 82: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
-	21, // 83: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
-	23, // 84: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
-	25, // 85: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
-	27, // 86: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
-	29, // 87: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
-	31, // 88: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
-	33, // 89: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
-	73, // [73:90] is the sub-list for method output_type
-	56, // [56:73] is the sub-list for method input_type
-	56, // [56:56] is the sub-list for extension type_name
-	56, // [56:56] is the sub-list for extension extendee
-	0,  // [0:56] is the sub-list for field type_name
+	44, // 0: browserd.v1.LookRequest.options:type_name -> browserd.v1.Options
+	45, // 1: browserd.v1.LookResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	46, // 2: browserd.v1.LookResponse.elements:type_name -> browserd.v1.Element
+	44, // 3: browserd.v1.ViewportTextRequest.options:type_name -> browserd.v1.Options
+	45, // 4: browserd.v1.ViewportTextResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	46, // 5: browserd.v1.ViewportTextResponse.elements:type_name -> browserd.v1.Element
+	37, // 6: browserd.v1.ViewportTextResponse.scroll:type_name -> browserd.v1.ScrollPosition
+	44, // 7: browserd.v1.ListLinksRequest.options:type_name -> browserd.v1.Options
+	45, // 8: browserd.v1.ListLinksResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	38, // 9: browserd.v1.ListLinksResponse.links:type_name -> browserd.v1.Link
+	44, // 10: browserd.v1.ListFormsRequest.options:type_name -> browserd.v1.Options
+	45, // 11: browserd.v1.ListFormsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	39, // 12: browserd.v1.ListFormsResponse.forms:type_name -> browserd.v1.Form
+	44, // 13: browserd.v1.ExtractRequest.options:type_name -> browserd.v1.Options
+	43, // 14: browserd.v1.ExtractRequest.fields:type_name -> browserd.v1.ExtractRequest.FieldsEntry
+	45, // 15: browserd.v1.ExtractResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	47, // 16: browserd.v1.ExtractResponse.records:type_name -> google.protobuf.Struct
+	44, // 17: browserd.v1.ListConsoleRequest.options:type_name -> browserd.v1.Options
+	45, // 18: browserd.v1.ListConsoleResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	41, // 19: browserd.v1.ListConsoleResponse.messages:type_name -> browserd.v1.ConsoleMessage
+	44, // 20: browserd.v1.ListRequestsRequest.options:type_name -> browserd.v1.Options
+	45, // 21: browserd.v1.ListRequestsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	42, // 22: browserd.v1.ListRequestsResponse.requests:type_name -> browserd.v1.NetworkRequest
+	44, // 23: browserd.v1.GetResponseBodyRequest.options:type_name -> browserd.v1.Options
+	45, // 24: browserd.v1.GetResponseBodyResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 25: browserd.v1.ListInteractiveRequest.options:type_name -> browserd.v1.Options
+	45, // 26: browserd.v1.ListInteractiveResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	46, // 27: browserd.v1.ListInteractiveResponse.elements:type_name -> browserd.v1.Element
+	44, // 28: browserd.v1.GetTextRequest.options:type_name -> browserd.v1.Options
+	45, // 29: browserd.v1.GetTextResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	48, // 30: browserd.v1.GetTextResponse.value:type_name -> google.protobuf.Value
+	44, // 31: browserd.v1.GetValueRequest.options:type_name -> browserd.v1.Options
+	45, // 32: browserd.v1.GetValueResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	48, // 33: browserd.v1.GetValueResponse.value:type_name -> google.protobuf.Value
+	44, // 34: browserd.v1.GetAttributeRequest.options:type_name -> browserd.v1.Options
+	45, // 35: browserd.v1.GetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	48, // 36: browserd.v1.GetAttributeResponse.value:type_name -> google.protobuf.Value
+	44, // 37: browserd.v1.CountRequest.options:type_name -> browserd.v1.Options
+	45, // 38: browserd.v1.CountResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	48, // 39: browserd.v1.CountResponse.value:type_name -> google.protobuf.Value
+	44, // 40: browserd.v1.ExecuteJsRequest.options:type_name -> browserd.v1.Options
+	49, // 41: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
+	45, // 42: browserd.v1.ExecuteJsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	48, // 43: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
+	44, // 44: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
+	45, // 45: browserd.v1.ScreenshotResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 46: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
+	45, // 47: browserd.v1.PdfResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 48: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
+	45, // 49: browserd.v1.ListDownloadsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	50, // 50: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
+	44, // 51: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
+	50, // 52: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
+	51, // 53: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
+	40, // 54: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
+	51, // 55: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
+	46, // 56: browserd.v1.FormField.element:type_name -> browserd.v1.Element
+	52, // 57: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
+	36, // 58: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
+	0,  // 59: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
+	2,  // 60: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
+	4,  // 61: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
+	6,  // 62: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
+	8,  // 63: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
+	10, // 64: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
+	12, // 65: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
+	14, // 66: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
+	16, // 67: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
+	18, // 68: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
+	20, // 69: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
+	22, // 70: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
+	24, // 71: browserd.v1.ExtractionService.Count:input_type -> browserd.v1.CountRequest
+	26, // 72: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
+	28, // 73: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
+	30, // 74: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
+	32, // 75: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
+	34, // 76: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
+	1,  // 77: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
+	3,  // 78: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
+	5,  // 79: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
+	7,  // 80: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
+	9,  // 81: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
+	11, // 82: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
+	13, // 83: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
+	15, // 84: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
+	17, // 85: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
+	19, // 86: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
+	21, // 87: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
+	23, // 88: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
+	25, // 89: browserd.v1.ExtractionService.Count:output_type -> browserd.v1.CountResponse
+	27, // 90: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
+	29, // 91: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
+	31, // 92: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
+	33, // 93: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
+	35, // 94: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
+	77, // [77:95] is the sub-list for method output_type
+	59, // [59:77] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_extraction_proto_init() }
@@ -4252,13 +4451,14 @@ func file_browserd_v1_extraction_proto_init() {
 	}
 	file_browserd_v1_common_proto_init()
 	file_browserd_v1_perf_proto_init()
+	file_browserd_v1_extraction_proto_msgTypes[21].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_extraction_proto_rawDesc), len(file_browserd_v1_extraction_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   42,
+			NumMessages:   44,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

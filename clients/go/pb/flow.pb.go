@@ -763,6 +763,7 @@ type Step struct {
 	//	*Step_ListConsole
 	//	*Step_ListRequests
 	//	*Step_GetResponseBody
+	//	*Step_Count
 	//	*Step_SaveState
 	//	*Step_LoadState
 	//	*Step_ListStates
@@ -1197,6 +1198,15 @@ func (x *Step) GetGetResponseBody() *GetResponseBodyRequest {
 	return nil
 }
 
+func (x *Step) GetCount() *CountRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_Count); ok {
+			return x.Count
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetSaveState() *SaveStateRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_SaveState); ok {
@@ -1537,6 +1547,11 @@ type Step_GetResponseBody struct {
 	GetResponseBody *GetResponseBodyRequest `protobuf:"bytes,85,opt,name=get_response_body,json=getResponseBody,proto3,oneof"`
 }
 
+type Step_Count struct {
+	// Runs Count.
+	Count *CountRequest `protobuf:"bytes,86,opt,name=count,proto3,oneof"`
+}
+
 type Step_SaveState struct {
 	// Runs SaveState.
 	SaveState *SaveStateRequest `protobuf:"bytes,100,opt,name=save_state,json=saveState,proto3,oneof"`
@@ -1691,6 +1706,8 @@ func (*Step_ListRequests) isStep_Action() {}
 
 func (*Step_GetResponseBody) isStep_Action() {}
 
+func (*Step_Count) isStep_Action() {}
+
 func (*Step_SaveState) isStep_Action() {}
 
 func (*Step_LoadState) isStep_Action() {}
@@ -1768,6 +1785,7 @@ type StepResult struct {
 	//	*StepResult_ListConsole
 	//	*StepResult_ListRequests
 	//	*StepResult_GetResponseBody
+	//	*StepResult_Count
 	//	*StepResult_SaveState
 	//	*StepResult_LoadState
 	//	*StepResult_ListStates
@@ -2202,6 +2220,15 @@ func (x *StepResult) GetGetResponseBody() *GetResponseBodyResponse {
 	return nil
 }
 
+func (x *StepResult) GetCount() *CountResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_Count); ok {
+			return x.Count
+		}
+	}
+	return nil
+}
+
 func (x *StepResult) GetSaveState() *SaveStateResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_SaveState); ok {
@@ -2542,6 +2569,11 @@ type StepResult_GetResponseBody struct {
 	GetResponseBody *GetResponseBodyResponse `protobuf:"bytes,85,opt,name=get_response_body,json=getResponseBody,proto3,oneof"`
 }
 
+type StepResult_Count struct {
+	// From Count.
+	Count *CountResponse `protobuf:"bytes,86,opt,name=count,proto3,oneof"`
+}
+
 type StepResult_SaveState struct {
 	// From SaveState.
 	SaveState *SaveStateResponse `protobuf:"bytes,100,opt,name=save_state,json=saveState,proto3,oneof"`
@@ -2695,6 +2727,8 @@ func (*StepResult_ListConsole) isStepResult_Reply() {}
 func (*StepResult_ListRequests) isStepResult_Reply() {}
 
 func (*StepResult_GetResponseBody) isStepResult_Reply() {}
+
+func (*StepResult_Count) isStepResult_Reply() {}
 
 func (*StepResult_SaveState) isStepResult_Reply() {}
 
@@ -2877,7 +2911,7 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"step_count\x18\f \x01(\rR\tstepCount\x12\x1c\n" +
 	"\ttruncated\x18\r \x01(\bR\ttruncated\x12\x14\n" +
 	"\x05notes\x18\x0e \x03(\tR\x05notes\x12\x12\n" +
-	"\x04path\x18\x0f \x01(\tR\x04path\"\xa8\x1b\n" +
+	"\x04path\x18\x0f \x01(\tR\x04path\"\xdb\x1b\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
@@ -2927,7 +2961,8 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\aextract\x18R \x01(\v2\x1b.browserd.v1.ExtractRequestH\x00R\aextract\x12D\n" +
 	"\flist_console\x18S \x01(\v2\x1f.browserd.v1.ListConsoleRequestH\x00R\vlistConsole\x12G\n" +
 	"\rlist_requests\x18T \x01(\v2 .browserd.v1.ListRequestsRequestH\x00R\flistRequests\x12Q\n" +
-	"\x11get_response_body\x18U \x01(\v2#.browserd.v1.GetResponseBodyRequestH\x00R\x0fgetResponseBody\x12>\n" +
+	"\x11get_response_body\x18U \x01(\v2#.browserd.v1.GetResponseBodyRequestH\x00R\x0fgetResponseBody\x121\n" +
+	"\x05count\x18V \x01(\v2\x19.browserd.v1.CountRequestH\x00R\x05count\x12>\n" +
 	"\n" +
 	"save_state\x18d \x01(\v2\x1d.browserd.v1.SaveStateRequestH\x00R\tsaveState\x12>\n" +
 	"\n" +
@@ -2946,7 +2981,7 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\brun_flow\x18\x8e\x01 \x01(\v2\x1b.browserd.v1.RunFlowRequestH\x00R\arunFlow\x12B\n" +
 	"\vexport_flow\x18\x8f\x01 \x01(\v2\x1e.browserd.v1.ExportFlowRequestH\x00R\n" +
 	"exportFlowB\b\n" +
-	"\x06action\"\xe5\x1b\n" +
+	"\x06action\"\x99\x1c\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
@@ -2997,7 +3032,8 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\aextract\x18R \x01(\v2\x1c.browserd.v1.ExtractResponseH\x00R\aextract\x12E\n" +
 	"\flist_console\x18S \x01(\v2 .browserd.v1.ListConsoleResponseH\x00R\vlistConsole\x12H\n" +
 	"\rlist_requests\x18T \x01(\v2!.browserd.v1.ListRequestsResponseH\x00R\flistRequests\x12R\n" +
-	"\x11get_response_body\x18U \x01(\v2$.browserd.v1.GetResponseBodyResponseH\x00R\x0fgetResponseBody\x12?\n" +
+	"\x11get_response_body\x18U \x01(\v2$.browserd.v1.GetResponseBodyResponseH\x00R\x0fgetResponseBody\x122\n" +
+	"\x05count\x18V \x01(\v2\x1a.browserd.v1.CountResponseH\x00R\x05count\x12?\n" +
 	"\n" +
 	"save_state\x18d \x01(\v2\x1e.browserd.v1.SaveStateResponseH\x00R\tsaveState\x12?\n" +
 	"\n" +
@@ -3103,68 +3139,70 @@ var file_browserd_v1_flow_proto_goTypes = []any{
 	(*ListConsoleRequest)(nil),      // 55: browserd.v1.ListConsoleRequest
 	(*ListRequestsRequest)(nil),     // 56: browserd.v1.ListRequestsRequest
 	(*GetResponseBodyRequest)(nil),  // 57: browserd.v1.GetResponseBodyRequest
-	(*SaveStateRequest)(nil),        // 58: browserd.v1.SaveStateRequest
-	(*LoadStateRequest)(nil),        // 59: browserd.v1.LoadStateRequest
-	(*ListStatesRequest)(nil),       // 60: browserd.v1.ListStatesRequest
-	(*DeleteStateRequest)(nil),      // 61: browserd.v1.DeleteStateRequest
-	(*ExportStateRequest)(nil),      // 62: browserd.v1.ExportStateRequest
-	(*ImportStateRequest)(nil),      // 63: browserd.v1.ImportStateRequest
-	(*SubtitleRequest)(nil),         // 64: browserd.v1.SubtitleRequest
-	(*HighlightRequest)(nil),        // 65: browserd.v1.HighlightRequest
-	(*StartRecordingRequest)(nil),   // 66: browserd.v1.StartRecordingRequest
-	(*StopRecordingRequest)(nil),    // 67: browserd.v1.StopRecordingRequest
-	(*GetSessionResponse)(nil),      // 68: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 69: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 70: browserd.v1.CloseSessionResponse
-	(*ForkSessionResponse)(nil),     // 71: browserd.v1.ForkSessionResponse
-	(*NavigateResponse)(nil),        // 72: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 73: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 74: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 75: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 76: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 77: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 78: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 79: browserd.v1.CloseTabResponse
-	(*ClickResponse)(nil),           // 80: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 81: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 82: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 83: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 84: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 85: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 86: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 87: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 88: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 89: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 90: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 91: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 92: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 93: browserd.v1.UploadResponse
-	(*ListInteractiveResponse)(nil), // 94: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 95: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 96: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 97: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 98: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 99: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 100: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 101: browserd.v1.ListDownloadsResponse
-	(*LookResponse)(nil),            // 102: browserd.v1.LookResponse
-	(*ViewportTextResponse)(nil),    // 103: browserd.v1.ViewportTextResponse
-	(*ListLinksResponse)(nil),       // 104: browserd.v1.ListLinksResponse
-	(*ListFormsResponse)(nil),       // 105: browserd.v1.ListFormsResponse
-	(*ExtractResponse)(nil),         // 106: browserd.v1.ExtractResponse
-	(*ListConsoleResponse)(nil),     // 107: browserd.v1.ListConsoleResponse
-	(*ListRequestsResponse)(nil),    // 108: browserd.v1.ListRequestsResponse
-	(*GetResponseBodyResponse)(nil), // 109: browserd.v1.GetResponseBodyResponse
-	(*SaveStateResponse)(nil),       // 110: browserd.v1.SaveStateResponse
-	(*LoadStateResponse)(nil),       // 111: browserd.v1.LoadStateResponse
-	(*ListStatesResponse)(nil),      // 112: browserd.v1.ListStatesResponse
-	(*DeleteStateResponse)(nil),     // 113: browserd.v1.DeleteStateResponse
-	(*ExportStateResponse)(nil),     // 114: browserd.v1.ExportStateResponse
-	(*ImportStateResponse)(nil),     // 115: browserd.v1.ImportStateResponse
-	(*SubtitleResponse)(nil),        // 116: browserd.v1.SubtitleResponse
-	(*HighlightResponse)(nil),       // 117: browserd.v1.HighlightResponse
-	(*StartRecordingResponse)(nil),  // 118: browserd.v1.StartRecordingResponse
-	(*StopRecordingResponse)(nil),   // 119: browserd.v1.StopRecordingResponse
+	(*CountRequest)(nil),            // 58: browserd.v1.CountRequest
+	(*SaveStateRequest)(nil),        // 59: browserd.v1.SaveStateRequest
+	(*LoadStateRequest)(nil),        // 60: browserd.v1.LoadStateRequest
+	(*ListStatesRequest)(nil),       // 61: browserd.v1.ListStatesRequest
+	(*DeleteStateRequest)(nil),      // 62: browserd.v1.DeleteStateRequest
+	(*ExportStateRequest)(nil),      // 63: browserd.v1.ExportStateRequest
+	(*ImportStateRequest)(nil),      // 64: browserd.v1.ImportStateRequest
+	(*SubtitleRequest)(nil),         // 65: browserd.v1.SubtitleRequest
+	(*HighlightRequest)(nil),        // 66: browserd.v1.HighlightRequest
+	(*StartRecordingRequest)(nil),   // 67: browserd.v1.StartRecordingRequest
+	(*StopRecordingRequest)(nil),    // 68: browserd.v1.StopRecordingRequest
+	(*GetSessionResponse)(nil),      // 69: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 70: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 71: browserd.v1.CloseSessionResponse
+	(*ForkSessionResponse)(nil),     // 72: browserd.v1.ForkSessionResponse
+	(*NavigateResponse)(nil),        // 73: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 74: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 75: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 76: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 77: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 78: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 79: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 80: browserd.v1.CloseTabResponse
+	(*ClickResponse)(nil),           // 81: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 82: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 83: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 84: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 85: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 86: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 87: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 88: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 89: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 90: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 91: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 92: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 93: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 94: browserd.v1.UploadResponse
+	(*ListInteractiveResponse)(nil), // 95: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 96: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 97: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 98: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 99: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 100: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 101: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 102: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 103: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 104: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 105: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 106: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 107: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 108: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 109: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 110: browserd.v1.GetResponseBodyResponse
+	(*CountResponse)(nil),           // 111: browserd.v1.CountResponse
+	(*SaveStateResponse)(nil),       // 112: browserd.v1.SaveStateResponse
+	(*LoadStateResponse)(nil),       // 113: browserd.v1.LoadStateResponse
+	(*ListStatesResponse)(nil),      // 114: browserd.v1.ListStatesResponse
+	(*DeleteStateResponse)(nil),     // 115: browserd.v1.DeleteStateResponse
+	(*ExportStateResponse)(nil),     // 116: browserd.v1.ExportStateResponse
+	(*ImportStateResponse)(nil),     // 117: browserd.v1.ImportStateResponse
+	(*SubtitleResponse)(nil),        // 118: browserd.v1.SubtitleResponse
+	(*HighlightResponse)(nil),       // 119: browserd.v1.HighlightResponse
+	(*StartRecordingResponse)(nil),  // 120: browserd.v1.StartRecordingResponse
+	(*StopRecordingResponse)(nil),   // 121: browserd.v1.StopRecordingResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
 	12,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
@@ -3223,89 +3261,91 @@ var file_browserd_v1_flow_proto_depIdxs = []int32{
 	55,  // 53: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
 	56,  // 54: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
 	57,  // 55: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
-	58,  // 56: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
-	59,  // 57: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
-	60,  // 58: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
-	61,  // 59: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
-	62,  // 60: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
-	63,  // 61: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
-	64,  // 62: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
-	65,  // 63: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
-	66,  // 64: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
-	67,  // 65: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
-	0,   // 66: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	2,   // 67: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
-	4,   // 68: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
-	6,   // 69: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
-	68,  // 70: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	69,  // 71: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	70,  // 72: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	71,  // 73: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
-	72,  // 74: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	73,  // 75: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	74,  // 76: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	75,  // 77: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	76,  // 78: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	77,  // 79: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	78,  // 80: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	79,  // 81: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	80,  // 82: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	81,  // 83: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	82,  // 84: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	83,  // 85: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	84,  // 86: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	85,  // 87: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	86,  // 88: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	87,  // 89: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	88,  // 90: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	89,  // 91: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	90,  // 92: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	91,  // 93: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	92,  // 94: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	93,  // 95: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	94,  // 96: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	95,  // 97: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	96,  // 98: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	97,  // 99: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	98,  // 100: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	99,  // 101: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	100, // 102: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	101, // 103: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	102, // 104: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
-	103, // 105: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
-	104, // 106: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
-	105, // 107: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
-	106, // 108: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
-	107, // 109: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
-	108, // 110: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
-	109, // 111: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
-	110, // 112: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
-	111, // 113: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
-	112, // 114: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
-	113, // 115: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
-	114, // 116: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
-	115, // 117: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
-	116, // 118: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
-	117, // 119: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
-	118, // 120: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
-	119, // 121: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
-	1,   // 122: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	3,   // 123: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
-	5,   // 124: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
-	7,   // 125: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
-	0,   // 126: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	2,   // 127: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
-	4,   // 128: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
-	6,   // 129: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
-	1,   // 130: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	3,   // 131: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
-	5,   // 132: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
-	7,   // 133: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
-	130, // [130:134] is the sub-list for method output_type
-	126, // [126:130] is the sub-list for method input_type
-	126, // [126:126] is the sub-list for extension type_name
-	126, // [126:126] is the sub-list for extension extendee
-	0,   // [0:126] is the sub-list for field type_name
+	58,  // 56: browserd.v1.Step.count:type_name -> browserd.v1.CountRequest
+	59,  // 57: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
+	60,  // 58: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
+	61,  // 59: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
+	62,  // 60: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
+	63,  // 61: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
+	64,  // 62: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
+	65,  // 63: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
+	66,  // 64: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
+	67,  // 65: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
+	68,  // 66: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
+	0,   // 67: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	2,   // 68: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
+	4,   // 69: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
+	6,   // 70: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
+	69,  // 71: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	70,  // 72: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	71,  // 73: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	72,  // 74: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
+	73,  // 75: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	74,  // 76: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	75,  // 77: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	76,  // 78: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	77,  // 79: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	78,  // 80: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	79,  // 81: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	80,  // 82: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	81,  // 83: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	82,  // 84: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	83,  // 85: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	84,  // 86: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	85,  // 87: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	86,  // 88: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	87,  // 89: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	88,  // 90: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	89,  // 91: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	90,  // 92: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	91,  // 93: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	92,  // 94: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	93,  // 95: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	94,  // 96: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	95,  // 97: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	96,  // 98: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	97,  // 99: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	98,  // 100: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	99,  // 101: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	100, // 102: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	101, // 103: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	102, // 104: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	103, // 105: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	104, // 106: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	105, // 107: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	106, // 108: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	107, // 109: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	108, // 110: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	109, // 111: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	110, // 112: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	111, // 113: browserd.v1.StepResult.count:type_name -> browserd.v1.CountResponse
+	112, // 114: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
+	113, // 115: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
+	114, // 116: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
+	115, // 117: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
+	116, // 118: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
+	117, // 119: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
+	118, // 120: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
+	119, // 121: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
+	120, // 122: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
+	121, // 123: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
+	1,   // 124: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	3,   // 125: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
+	5,   // 126: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
+	7,   // 127: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
+	0,   // 128: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	2,   // 129: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
+	4,   // 130: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
+	6,   // 131: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
+	1,   // 132: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	3,   // 133: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
+	5,   // 134: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
+	7,   // 135: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
+	132, // [132:136] is the sub-list for method output_type
+	128, // [128:132] is the sub-list for method input_type
+	128, // [128:128] is the sub-list for extension type_name
+	128, // [128:128] is the sub-list for extension extendee
+	0,   // [0:128] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -3363,6 +3403,7 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_ListConsole)(nil),
 		(*Step_ListRequests)(nil),
 		(*Step_GetResponseBody)(nil),
+		(*Step_Count)(nil),
 		(*Step_SaveState)(nil),
 		(*Step_LoadState)(nil),
 		(*Step_ListStates)(nil),
@@ -3421,6 +3462,7 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_ListConsole)(nil),
 		(*StepResult_ListRequests)(nil),
 		(*StepResult_GetResponseBody)(nil),
+		(*StepResult_Count)(nil),
 		(*StepResult_SaveState)(nil),
 		(*StepResult_LoadState)(nil),
 		(*StepResult_ListStates)(nil),

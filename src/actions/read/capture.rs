@@ -1,5 +1,7 @@
 //! The actions of ExtractionService that give a picture or a document.
 
+use futures_util::future::OptionFuture;
+
 use crate::api::proto::{PdfRequest, PdfResponse, Rectangle, ScreenshotRequest, ScreenshotResponse};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Result};
@@ -10,6 +12,7 @@ use crate::page::bridge::{Detail, Mark};
 use crate::page::read::{self, Scope};
 use crate::page::watch::screencast::Screen;
 use crate::page::watch::screenshot::{self, Area, ImageFormat, Shot};
+use crate::page::watch::tall_viewport::TallViewport;
 use crate::selector::Selector;
 use crate::words::choose;
 
@@ -50,16 +53,25 @@ pub async fn screenshot(
         },
         max_width: (request.max_width > 0).then_some(request.max_width),
     };
+    let tall = if request.full_page { TallViewport::open(tab).await? } else { None };
     let (mut image, mut legend) = capture(call, tab, screen, &shot, request.annotate).await?;
     if format.is_none() && image.len() > SAFE_IMAGE_BYTES {
         shot.format = ImageFormat::Jpeg;
         (image, legend) = capture(call, tab, screen, &shot, request.annotate).await?;
     }
+    let hidden = tall.as_ref().map_or(0.0, |tall| tall.hidden);
+    OptionFuture::from(tall.map(TallViewport::close)).await.transpose()?;
+    let notice = if hidden > 1.0 {
+        format!("a pane that scrolls by itself has {hidden:.0} more pixels than this shows")
+    } else {
+        String::new()
+    };
     let size = imagesize::blob_size(&image)
         .map_err(|_| Error::limit("Chrome could not draw an image this large. Give a smaller max_width"))?;
     Ok(ScreenshotResponse {
         image,
         legend,
+        notice,
         mime_type: shot.mime_type(),
         width: size.width as u32,
         height: size.height as u32,

@@ -1,5 +1,6 @@
 //! The actions of ExtractionService that give text and data.
 
+use super::content::partial_notice;
 use super::paging::Page;
 use crate::api::proto::*;
 use crate::api::to_json::proto_value;
@@ -10,7 +11,12 @@ use crate::page::find::Search;
 use crate::page::network::downloads;
 use crate::page::{Tab, read};
 
-pub async fn list_interactive(tab: &Tab, request: ListInteractiveRequest) -> Result<ListInteractiveResponse> {
+pub async fn list_interactive(
+    call: &Call,
+    tab: &Tab,
+    request: ListInteractiveRequest,
+) -> Result<ListInteractiveResponse> {
+    read::allow_for_size(call, tab).await?;
     if request.locators {
         return read::list_locators(tab).await;
     }
@@ -25,13 +31,24 @@ pub async fn list_interactive(tab: &Tab, request: ListInteractiveRequest) -> Res
 }
 
 pub async fn get_text(call: &Call, tab: &Tab, request: GetTextRequest) -> Result<GetTextResponse> {
-    let text = read::rendered_text(&mut Search::new(call, tab, &request.selector.parse()?)?).await?;
-    Ok(GetTextResponse { value: Some(proto_value(text.into())), ..Default::default() })
+    let read = read::rendered_text(&mut Search::new(call, tab, &request.selector.parse()?)?).await?;
+    let notice = partial_notice(read.parts, false).unwrap_or_default();
+    Ok(GetTextResponse { value: Some(proto_value(read.text.into())), notice, ..Default::default() })
 }
 
 pub async fn get_value(call: &Call, tab: &Tab, request: GetValueRequest) -> Result<GetValueResponse> {
     let found = Search::new(call, tab, &request.selector.parse()?)?.run(ReadValue {}).await?;
-    Ok(GetValueResponse { value: Some(proto_value(found.value.0)), ..Default::default() })
+    let checked = found.value.checked;
+    Ok(GetValueResponse {
+        value: Some(proto_value(read::whole_value(call, found).await?)),
+        checked,
+        ..Default::default()
+    })
+}
+
+pub async fn count(call: &Call, tab: &Tab, request: CountRequest) -> Result<CountResponse> {
+    let count = read::count(call, tab, &request.selector.parse()?).await?;
+    Ok(CountResponse { value: Some(proto_value(count.into())), ..Default::default() })
 }
 
 pub async fn get_attribute(call: &Call, tab: &Tab, request: GetAttributeRequest) -> Result<GetAttributeResponse> {

@@ -6,6 +6,9 @@ use htmd::options::{BulletListMarker, Options};
 use crate::error::{Error, Result};
 
 const WIDEST_SPAN: usize = 20;
+/// Unicode keeps these code points for a program's own use.
+const AMPERSAND: &str = "\u{fdd0}";
+const DOLLAR: &str = "\u{fdd1}";
 
 pub fn markdown(html: &str) -> Result<String> {
     let options = Options {
@@ -15,7 +18,7 @@ pub fn markdown(html: &str) -> Result<String> {
         ..Options::default()
     };
     let converter = htmd::HtmlToMarkdown::builder().options(options);
-    let converter = converter.add_handler(vec!["del", "s"], struck);
+    let converter = converter.add_handler(vec!["del"], struck);
     // The crate's own tables are padded to their widest cell, and lose the cells that head a row.
     let converter = converter.add_handler(vec!["table"], table).add_handler(vec!["thead", "tbody", "tfoot"], rows);
     converter
@@ -23,9 +26,9 @@ pub fn markdown(html: &str) -> Result<String> {
         .add_handler(vec!["td", "th"], cell)
         .add_handler(vec!["caption"], caption)
         .build()
-        .convert(html)
-        // Valid as it is, but a model would copy the backslash into a URL.
-        .map(|markdown| markdown.replace("\\&", "&"))
+        // The crate would put a backslash before these two, which a model would copy into a URL or a price.
+        .convert(&html.replace("&amp;", AMPERSAND).replace('$', DOLLAR))
+        .map(|markdown| markdown.replace(AMPERSAND, "&").replace(DOLLAR, "$"))
         .map_err(|error| Error::internal(error.to_string()))
 }
 

@@ -3,6 +3,7 @@ import { controlOf, scrolled } from './aim.js';
 import { phrase } from '../aria/describe.js';
 import { guardKeys } from './guard.js';
 import { checkedStateOf, isDisabled, isEditingHost } from '../aria/roles.js';
+import { documentOf, drawnLinesOf, editorOf } from '../dom/editors.js';
 import { closest, contains, descendantsOf, focusedElement, shadowOf } from '../dom/tree.js';
 import { innerTextOf } from '../visible/prose.js';
 import { isVisible } from '../visible/visibility.js';
@@ -188,6 +189,14 @@ export function announceChange(control) {
  * @param {Element} element
  */
 export function valueOf(element) {
+  const editor = element.hasAttribute('class') || element.localName === 'textarea' ? editorOf(element) : null;
+  if (editor?.input === element)
+    return (
+      documentOf(editor) ??
+      drawnLinesOf(editor)
+        .map(line => line.text)
+        .join('\n')
+    );
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(option => option.value).join(', ');
   if (element instanceof HTMLInputElement && element.files) return [...element.files].map(file => file.name).join(', ');
   if (isTextControl(element)) return element.value;

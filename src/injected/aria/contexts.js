@@ -6,9 +6,51 @@ import { closest, contains, renderedParentOf } from '../dom/tree.js';
 
 const CONTEXT_LENGTH = 40;
 const MAX_CLIMB = 12;
+const MAX_UNIT_EXCESS = 160;
+const MAX_CARD_HEIGHT = 480;
 const MAX_VISITED = 200;
 const ROW = 'li, tr, article, [role=row], [role=listitem], [role=article]';
 const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
+
+/**
+ * The heading that a control stands under, or else the container's first.
+ * @param {Element} container
+ * @param {Element} control
+ */
+function headingBefore(container, control) {
+  const headings = [...container.querySelectorAll(HEADING)];
+  const isBefore = (/** @type {Element} */ heading) =>
+    heading.compareDocumentPosition(control) & Node.DOCUMENT_POSITION_FOLLOWING;
+  return (container.matches(ROW) ? null : headings.findLast(isBefore)) ?? headings[0] ?? null;
+}
+
+/**
+ * Whether a container is one thing with a control, as a row or a card is, and not a whole region of the page.
+ * @param {Element} container
+ * @param {Element} control
+ */
+function isUnit(container, control) {
+  const [outer, inner] = [container, control].map(element => element.getBoundingClientRect());
+  return outer.height <= inner.height + MAX_UNIT_EXCESS;
+}
+
+/**
+ * In markup without rows, the nearest text before a control, unless another of its like comes first.
+ * @param {Element} branch The control, or its outermost container that holds no other of its like.
+ * @param {Map<Element, number>} held
+ */
+function neighbourOf(branch, held) {
+  let neighbour = null;
+  for (
+    let before = branch.previousElementSibling, steps = 0;
+    before && !held.has(before) && steps < MAX_CLIMB;
+    before = before.previousElementSibling, steps++
+  ) {
+    if (before.matches(HEADING)) return before;
+    if (!isWidgetRole(roleOf(before)) && /\p{L}/u.test(before.textContent)) neighbour ??= before;
+  }
+  return neighbour;
+}
 
 /**
  * A few words that stand for a container: its heading, or else its first text.
@@ -18,7 +60,7 @@ const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
  */
 function captionOf(container, control, atLength = false) {
   let [caption, visited] = ['', 0];
-  walk((atLength ? null : container.querySelector(HEADING)) ?? container, 'seen', {
+  walk((atLength ? null : headingBefore(container, control)) ?? container, 'seen', {
     element({ element }) {
       visited++;
       return element !== control;
@@ -53,15 +95,25 @@ export function captionsOf(twins) {
   const held = new Map();
   const lineages = twins.map(twin => {
     const lineage = [];
+    held.set(twin, 1);
     for (let outer = renderedParentOf(twin); outer && lineage.length < MAX_CLIMB; outer = renderedParentOf(outer)) {
       lineage.push(outer);
       held.set(outer, (held.get(outer) ?? 0) + 1);
     }
     return lineage;
   });
-  const containers = lineages.map(lineage => {
+  const containers = lineages.map((lineage, index) => {
+    const twin = twins[index];
     const own = lineage.filter(outer => held.get(outer) === 1 && !outer.matches('html, body'));
-    return own.find(outer => outer.matches(ROW) || outer.querySelector(HEADING)) ?? own.at(-1);
+    const isCard = (/** @type {Element} */ outer) => twins.length > 1 || isUnit(outer, twin);
+    const cards = own.filter(outer => outer.matches(ROW) || isCard(outer));
+    const captioned = (/** @type {Element} */ outer) => captionOf(outer, twin) !== '';
+    return (
+      cards.find(outer => outer.matches(ROW) || outer.querySelector(HEADING)) ??
+      own.findLast(outer => twins.length > 1 && isUnit(outer, twin) && captioned(outer)) ??
+      cards.find(outer => outer.clientHeight <= MAX_CARD_HEIGHT && captioned(outer)) ??
+      (twins.length > 1 && own.length < 2 ? neighbourOf(own.at(-1) ?? twin, held) : null)
+    );
   });
   const captions = containers.map((container, index) => (container ? captionOf(container, twins[index]) : ''));
   const alike = Map.groupBy(captions, caption => caption);

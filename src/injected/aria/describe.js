@@ -1,11 +1,12 @@
 // Elements in words, for receipts and errors.
 import { rowCaptionOf } from './contexts.js';
-import { nameOf } from './names.js';
 import { numberOf } from '../dom/nodes.js';
 import { isWidgetRole, roleOf } from './roles.js';
 import { likeness, shorten } from '../dom/strings.js';
 import { closest, descendantsOf } from '../dom/tree.js';
 import { textStart } from '../visible/text.js';
+import { isSeen } from '../visible/sight.js';
+import { titleOf } from './titles.js';
 import { isVisible } from '../visible/visibility.js';
 
 const NAME_LENGTH = 80;
@@ -18,16 +19,24 @@ const LISTED = 4;
 export function describe(element) {
   const role = roleOf(element);
   const visible = isVisible(element);
-  const shown = () => (visible && !isWidgetRole(role) && !element.matches('html, body') ? textStart(element) : '');
   return {
     node: numberOf(element),
     tag: element.localName,
     type: element instanceof HTMLInputElement ? element.type : '',
     role,
-    name: shorten(nameOf(element) || shown(), NAME_LENGTH),
+    name: shorten(titleOf(element), NAME_LENGTH),
     visible,
     context: isWidgetRole(role) && role !== 'link' ? rowCaptionOf(element) : '',
   };
+}
+
+/**
+ * The control that a click on an element is for, if the element is only its text or its icon.
+ * @param {Element} element
+ */
+export function controlAround(element) {
+  if (roleOf(element) && roleOf(element) !== 'img' && roleOf(element) !== 'none') return element;
+  return closest(element, outer => /^(button|link|tab|option|menuitem.*|treeitem)$/.test(roleOf(outer))) ?? element;
 }
 
 /**
@@ -64,7 +73,7 @@ export function phraseCover(hit, covered) {
     layer && !textStart(layer) && layer.clientWidth >= innerWidth * 0.9 && layer.clientHeight >= innerHeight * 0.9;
   const cover =
     dialog && (isBackdrop || layer?.contains(dialog)) ? dialog : layer && !layer.contains(covered) ? layer : hit;
-  const controls = descendantsOf(cover).elements.filter(element => isWidgetRole(roleOf(element)) && isVisible(element));
+  const controls = descendantsOf(cover).elements.filter(element => isWidgetRole(roleOf(element)) && isSeen(element));
   const offered = controls.length ? `. It has: ${controls.slice(0, LISTED).map(phrase).join(', ')}` : '';
   return `is covered by ${phrase(cover)}${offered}`;
 }
@@ -86,13 +95,15 @@ export function nearest(parts, elements) {
     const role = roleOf(element);
     const [id, testid] = [element.getAttribute('id'), element.getAttribute('data-testid')];
     const hasOwnText = () => [...element.childNodes].some(child => child instanceof Text && child.data.trim());
-    if (!(isWidgetRole(role) || id || testid || hasOwnText()) || !isVisible(element)) return [];
+    if (!(isWidgetRole(role) || id || testid || hasOwnText()) || !isSeen(element)) return [];
     const handles = source || part.kind === 'testid' ? [id && `#${id}`, testid && `testid=${testid}`] : [];
     const scored = [...handles, ''].flatMap(handle => {
       if (handle === null) return [];
       const text = handle
         ? handle.replace(/^#|^testid=/, '')
-        : nameOf(element) || (hasOwnText() ? textStart(element) : '');
+        : isWidgetRole(role) || hasOwnText()
+          ? titleOf(element)
+          : '';
       const bonus = (isWidgetRole(role) ? 0.15 : 0) + (part.kind === 'role' && part.role === role ? 0.3 : 0);
       return [{ element, handle, score: (text ? likeness(wanted, text) : 0) + bonus }];
     });

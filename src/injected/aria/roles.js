@@ -1,4 +1,5 @@
 // ARIA roles and states.
+import { ariaOf } from '../dom/aria_attributes.js';
 import { perCall } from '../dom/memo.js';
 import { likeness } from '../dom/strings.js';
 import { closest, closestMatching } from '../dom/tree.js';
@@ -99,7 +100,7 @@ const INPUT_ROLES = new Map(
  * @param {Element} element
  */
 export function writtenRoleOf(element) {
-  const written = element.getAttribute('role');
+  const written = ariaOf(element, 'role');
   if (!written) return '';
   const roles = written
     .toLowerCase()
@@ -171,7 +172,7 @@ export function isEditingHost(element) {
 
 /** @param {Element} element */
 export function isDisabled(element) {
-  if (!mayDisable(element)) return false;
+  if (!mayDisable(element)) return element.localName.includes('-') && ariaOf(element, 'aria-disabled') === 'true';
   const control = closest(element, ancestor =>
     ancestor.matches('button, input, select, textarea, option, :disabled:not(fieldset)'),
   );
@@ -188,7 +189,7 @@ export function checkedStateOf(element) {
   if (element instanceof HTMLInputElement && ['checkbox', 'radio'].includes(element.type)) {
     return element.indeterminate ? 'mixed' : element.checked;
   }
-  const state = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
+  const state = ariaOf(element, 'aria-checked') ?? ariaOf(element, 'aria-pressed');
   if (state === null && !CHECKABLE_ROLES.has(roleOf(element))) return null;
   return state === 'mixed' ? state : state === 'true';
 }
@@ -199,7 +200,7 @@ export function checkedStateOf(element) {
  * @param {string} state
  */
 export function stateOf(element, state) {
-  const written = element.getAttribute(`aria-${state}`);
+  const written = ariaOf(element, `aria-${state}`);
   if (state === 'checked') return String(checkedStateOf(element));
   if (state === 'disabled') return String(isDisabled(element));
   if (state === 'level') return written ?? /^h([1-6])$/.exec(element.localName)?.[1] ?? '';

@@ -3,13 +3,13 @@
 /** White space other than one plain space, of which there are too many to replace each by itself. */
 export const ODD_SPACE = /\s{2,}|[^\S ]/g;
 
+/** Soft hyphens, zero-width spaces and direction marks. */
+export const INVISIBLE = /[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;
+
 /** @param {string} text */
 export function collapse(text) {
   if (!/^ | $| {2}|[^ -~]/.test(text)) return text;
-  return withoutGhosts(text)
-    .replace(/[\u200b\u00ad]/g, '')
-    .replace(ODD_SPACE, ' ')
-    .trim();
+  return withoutGhosts(text).replace(INVISIBLE, '').replace(ODD_SPACE, ' ').trim();
 }
 
 /**
@@ -24,11 +24,12 @@ export function shorten(text, length) {
  * How well a text matches: 0 exactly, 1 in part, 2 and 3 likewise in another letter case or with other
  * quotation marks, else -1.
  * @param {string} actual
- * @param {{text: string, exact: boolean}} wanted
+ * @param {{text: string, exact: boolean, flags?: string | null}} wanted With flags, the text is a regular expression.
  * @param {'includes' | 'startsWith'} partly
  */
-export function matchQuality(actual, { text, exact }, partly = 'includes') {
+export function matchQuality(actual, { text, exact, flags }, partly = 'includes') {
   const seen = collapse(actual);
+  if (typeof flags === 'string') return new RegExp(text, flags).test(seen) ? 0 : -1;
   if (seen === text) return 0;
   if (exact) return -1;
   if (seen[partly](text)) return 1;

@@ -2,7 +2,11 @@
 import { isReachable } from '../act/aim.js';
 import { isSecret, valueOf } from '../act/fields.js';
 import { oncePerCall } from '../dom/memo.js';
-import { nameOf, placeholderOf } from '../aria/names.js';
+import { placeholderOf } from '../aria/names.js';
+import { titleOf } from '../aria/titles.js';
+import { ariaOf } from '../dom/aria_attributes.js';
+import { editorOf } from '../dom/editors.js';
+import { mayGenerate } from '../visible/generated.js';
 import { numberOf } from '../dom/nodes.js';
 import { checkedStateOf, isDisabled } from '../aria/roles.js';
 import { collapse, shorten } from '../dom/strings.js';
@@ -32,13 +36,15 @@ const focusedOnce = oncePerCall(focusedElement);
 /** @typedef {Item & Pick<ItemFields, 'role' | 'tag' | 'states'> & {node: number}} ControlItem */
 
 /**
- * The item for an inline link that has nothing but words; else null. Like the text around it, it is read without
- * generated content, which costs more to ask for than all the rest.
+ * The item for an inline link that has nothing but words, which is far cheaper to read; else null.
  * @param {Element} element
  * @returns {ControlItem | null}
  */
 export function bareLinkItem(element) {
-  const words = !element.firstElementChild && element.matches(BARE_LINK) ? collapse(element.textContent) : '';
+  const words =
+    !element.firstElementChild && element.matches(BARE_LINK) && !mayGenerate(element, true)
+      ? collapse(element.textContent)
+      : '';
   return words
     ? {
         node: numberOf(element),
@@ -54,10 +60,11 @@ export function bareLinkItem(element) {
  * @param {Element} element
  * @param {string} role
  * @param {boolean} unabridged With all of its value and options, for a search.
+ * @param {string} title
  * @returns {ControlItem}
  */
-export function controlItem(element, role, unabridged) {
-  const name = shorten(nameOf(element), SHOWN_NAME_LENGTH);
+export function controlItem(element, role, unabridged, title = titleOf(element)) {
+  const name = shorten(title, SHOWN_NAME_LENGTH);
   /** @type {ControlItem} */
   const item = { node: numberOf(element), role, name, tag: element.localName, states: statesOf(element, role) };
   if (element instanceof HTMLInputElement) {
@@ -73,8 +80,8 @@ export function controlItem(element, role, unabridged) {
     );
     item.options = offered.slice(0, unabridged ? Infinity : MAX_OPTIONS).map(option => shorten(option.label, 60));
     item.optionCount = offered.length;
-  } else if (checkedStateOf(element) === null) {
-    const value = valueOf(element) ?? element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
+  } else if (checkedStateOf(element) === null && editorOf(element)?.input !== element) {
+    const value = valueOf(element) ?? ariaOf(element, 'aria-valuetext') ?? ariaOf(element, 'aria-valuenow');
     const hint = collapse(placeholderOf(element));
     if (isSecret(element) && value) item.states.push('filled');
     else if (value) item.value = unabridged ? value : shorten(value, VALUE_LENGTH);
@@ -90,13 +97,18 @@ export function controlItem(element, role, unabridged) {
  * @param {Element} element
  */
 function clueTo(element) {
-  const icon = element.querySelector('use[href], [data-icon], [class*=icon], [class*=fa-], [class*=bi-]');
-  const marks = ['data-testid', 'name', 'id', 'href']
-    .map(name => element.getAttribute(name))
-    .concat(
-      ['href', 'data-icon', 'class'].map(name => icon?.getAttribute(name) ?? null),
-      element.getAttribute('class'),
-    );
+  const icon = element.querySelector(
+    'use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]',
+  );
+  // A field's classes say only that it is a field.
+  const classes = element.matches('input, textarea, [contenteditable]')
+    ? []
+    : [icon, element].map(holder => [...(holder?.classList ?? [])]);
+  const marks = [
+    ...['data-testid', 'name', 'id', 'href'].map(name => element.getAttribute(name)),
+    ...['href', 'data-icon', 'data-testid', 'name'].map(name => icon?.getAttribute(name)),
+    ...classes.map(names => names.findLast(name => /icon-|fa-|bi-/.test(name)) ?? names.slice(0, 2).join(' ')),
+  ];
   return marks.find(mark => mark && /\p{L}{2}/u.test(mark)) ?? '';
 }
 
@@ -122,10 +134,12 @@ function statesOf(element, role) {
  */
 function markedStatesOf(element, checked) {
   const states = [];
-  if (element.matches('[aria-expanded=true], details[open] > summary')) states.push('expanded');
-  else if (element.matches('[aria-expanded=false], details > summary')) states.push('collapsed');
-  if (element.matches('[aria-selected=true]')) states.push('selected');
+  const expanded = ariaOf(element, 'aria-expanded');
+  if (expanded === 'true' || element.matches('details[open] > summary')) states.push('expanded');
+  else if (expanded === 'false' || element.matches('details > summary')) states.push('collapsed');
+  if (ariaOf(element, 'aria-selected') === 'true') states.push('selected');
   if (element.matches('[aria-current]:not([aria-current=false], [aria-current=""])')) states.push('current');
+  if (ariaOf(element, 'aria-busy') === 'true') states.push('busy');
   if (element.matches('select[multiple], input[multiple]')) states.push('multiple');
   if (element.matches(':required, [aria-required=true]')) states.push('required');
   if (element.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) states.push('readonly');

@@ -1,11 +1,16 @@
 // The visible content of an element as text, or as shallow HTML for the daemon to turn into Markdown.
+import { isCell, tableTagOf } from '../aria/grids.js';
 import { perCall } from '../dom/memo.js';
 import { absoluteUrl } from '../dom/strings.js';
 import { gapBefore } from '../dom/tables.js';
 import { childFrames } from '../select/frames.js';
+import { generatedText } from '../visible/generated.js';
 import { gapAround, isBlock, Prose } from '../visible/prose.js';
-import { isInSight } from '../visible/sight.js';
+import { withRevealed } from '../visible/reveal.js';
+import { isCode, isInSight } from '../visible/sight.js';
 import { walk } from '../visible/walk.js';
+import { extrasIn } from './article.js';
+import { readWhole } from './scroll_through.js';
 
 /** @typedef {import('../visible/sight.js').Sight} Sight */
 
@@ -19,7 +24,6 @@ const KEPT_TAGS = new Set([
   'caption',
   'code',
   'dd',
-  'del',
   'dl',
   'dt',
   'em',
@@ -42,7 +46,6 @@ const KEPT_TAGS = new Set([
   'ol',
   'p',
   'pre',
-  's',
   'section',
   'strong',
   'table',
@@ -54,9 +57,8 @@ const KEPT_TAGS = new Set([
   'tr',
   'ul',
 ]);
-const WITHOUT_PROSE = new Set(['input', 'select', 'textarea', 'video', 'audio', 'canvas', 'object']);
-/** The daemon's converters recurse, so tags beyond this depth give way to their content. */
-const MAX_TAG_DEPTH = 48;
+const WITHOUT_PROSE = new Set(['input', 'select', 'textarea', 'video', 'audio', 'object']);
+const AROUND_CELLS = /^(table|thead|tbody|tfoot|tr)$/;
 
 /** @param {string} text */
 function escapeHtml(text) {
@@ -70,6 +72,7 @@ function attributesOf(element) {
     name,
     element.getAttribute(name),
   ]);
+  kept.push(['colspan', element.hasAttribute('colspan') ? null : element.getAttribute('aria-colspan')]);
   const [href, src] = [
     element.getAttribute('href'),
     element instanceof HTMLImageElement ? element.currentSrc || element.src : '',
@@ -108,94 +111,147 @@ function frameMarkOf(element, sight) {
 /**
  * The text that a person could read, a line for each block and a tab between cells.
  * @param {Element} top
+ * @param {Map<Element, string[]> | null} lists For a whole extract, which has its frames and marks what is struck out:
+ *   the rows of the lists that have been scrolled through.
  */
-export function seenText(top, withFrames = false) {
+export function seenText(top, lists = null) {
   const prose = new Prose();
+  let cellDepth = 0;
   walk(top, 'seen', {
-    text(raw, { sight: { style } }) {
-      const text = raw.replaceAll(FRAME_MARK, '');
-      if (style.whiteSpaceCollapse === 'collapse') prose.flow(text);
+    text(raw, { sight }) {
+      const plain = raw.replaceAll(FRAME_MARK, '');
+      const text = lists && sight.isStruck ? plain.replace(/\S(.*\S)?/s, '~~$&~~') : plain;
+      if (sight.style.whiteSpaceCollapse === 'collapse' && !isCode(sight)) prose.flow(text);
       else prose.append(text);
     },
     element({ element, sight }) {
       if (WITHOUT_PROSE.has(element.localName)) return false;
       const { display } = sight;
       const isFrame = element.matches('iframe, frame');
-      const edge = gapAround(element, isFrame ? 'block' : display) || (display.startsWith('inline-') ? ' ' : '');
-      prose.separate(edge);
-      if (!isFrame) return () => prose.separate(edge);
-      if (withFrames) prose.append(frameMarkOf(element, sight));
-      prose.separate(edge);
-      return false;
+      // A grid's cells are blocks, and often hold more of them.
+      const isGridCell = display !== 'table-cell' && element.hasAttribute('role') && isCell(element);
+      const gap = gapAround(element, isFrame ? 'block' : display) || (display.startsWith('inline-') ? ' ' : '');
+      const edge = isGridCell ? '\t' : cellDepth > 0 && gap ? ' ' : gap || (element.matches('[role=row]') ? '\n' : '');
+      if (element.localName === 'br' && sight.inPre) prose.append('\n');
+      else prose.separate(edge);
+      if (isFrame && lists) prose.append(frameMarkOf(element, sight));
+      const rows = lists?.get(element);
+      if (rows) prose.append(rows.filter(Boolean).join('\n'));
+      if (isFrame || rows) prose.separate(edge);
+      if (isFrame || rows) return false;
+      cellDepth += Number(isGridCell);
+      return () => {
+        cellDepth -= Number(isGridCell);
+        prose.separate(edge);
+      };
     },
   });
-  return prose.text.trim();
+  return prose.text.replace(/^\n+/, '').trimEnd();
 }
 
-/** @param {Element} top */
-function seenHtml(top) {
+/**
+ * The tag that stands for an element, if any does.
+ * @param {Sight} sight
+ * @param {string[]} open The tags around it.
+ */
+function tagOf(sight, open) {
+  const { element, display } = sight;
+  const [name, block] = [element.localName, isBlock(display)];
+  // Markdown has no blocks in a link, and no markup in code.
+  if (open.includes('pre') || (open.includes('a') && (block || name === 'br'))) return '';
+  const part = element.hasAttribute('role') ? tableTagOf(element) : '';
+  const own = part || (KEPT_TAGS.has(name) && !isLayoutPart(element) ? name : block ? 'div' : '');
+  // A parser would take anything else out of the table.
+  if (AROUND_CELLS.test(open.at(-1) ?? '')) return /^(t[dhr]|thead|tbody|tfoot|caption)$/.test(own) ? own : '';
+  // Its items bring their own numbers.
+  if (own === 'ol' && element.firstElementChild && generatedText(element.firstElementChild, '::before')) return 'ul';
+  const isCodeBlock = sight.editor?.content === element || (block && own === 'div' && isCode(sight));
+  return isCodeBlock ? 'pre' : own;
+}
+
+/**
+ * @param {Element} top
+ * @param {number} mostDepth The daemon's converters recurse, so tags beyond this depth give way to their content.
+ * @param {Map<Element, string[]>} lists
+ * @param {Set<Element>} leftOut
+ */
+function seenHtml(top, mostDepth, lists, leftOut) {
   /** @type {string[]} */
   const html = [];
   /** The tags that are open. @type {string[]} */
   const open = [];
+  let isAtLineStart = true;
+  /** @param {string} code */
+  const addCode = code => {
+    html.push(code);
+    if (code) isAtLineStart = code.endsWith('\n');
+  };
+  const endLine = () => addCode(isAtLineStart ? '' : '\n');
   walk(top, 'seen', {
-    text(text, { sight: { style } }) {
+    text(text, { sight: { style, isStruck } }) {
       const escaped = escapeHtml(text.replaceAll(FRAME_MARK, ''));
-      html.push(
-        style.whiteSpaceCollapse === 'collapse' || open.includes('pre') ? escaped : escaped.replaceAll('\n', '<br>'),
-      );
+      if (open.includes('pre')) return addCode(escaped);
+      const broken = style.whiteSpaceCollapse === 'collapse' ? escaped : escaped.replaceAll('\n', '<br>');
+      html.push(isStruck ? `<del>${broken}</del>` : broken);
     },
     element({ element, sight }) {
-      if (WITHOUT_PROSE.has(element.localName)) return false;
+      if (WITHOUT_PROSE.has(element.localName) || leftOut.has(element)) return false;
       const name = element.localName;
-      if (name === 'iframe' || name === 'frame') html.push(`<div>${frameMarkOf(element, sight)}</div>`);
+      if (name === 'iframe' || name === 'frame') {
+        const mark = frameMarkOf(element, sight);
+        html.push(mostDepth > 0 ? `<div>${mark}</div>` : `<br>${mark}<br>`);
+      }
       if (element instanceof HTMLImageElement && isInSight(sight)) {
         html.push(element.src.startsWith('data:') ? escapeHtml(element.alt) : `<img${attributesOf(element)}>`);
       }
       if (['iframe', 'frame', 'img'].includes(name)) return false;
-      // Markdown has no blocks in a link, and no markup in code.
-      const isPlain =
-        open.length >= MAX_TAG_DEPTH ||
-        (open.includes('a') && (isBlock(sight.display) || name === 'br')) ||
-        open.includes('pre');
-      const tag = isPlain
-        ? ''
-        : KEPT_TAGS.has(name) && !isLayoutPart(element)
-          ? name
-          : isBlock(sight.display)
-            ? 'div'
-            : '';
-      const edge = open.includes('pre')
-        ? ''
-        : isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-')
-          ? ' '
-          : '';
+      if (open.includes('pre')) {
+        if (name === 'br') addCode('\n');
+        if (!isBlock(sight.display) || sight.display === 'table-cell') return true;
+        endLine();
+        return endLine;
+      }
+      const tag = open.length < mostDepth ? tagOf(sight, open) : '';
+      const edge = isBlock(sight.display) || name === 'br' || sight.display.startsWith('inline-') ? ' ' : '';
       if (tag === 'td' || tag === 'th') html.push('<td></td>'.repeat(gapBefore(element)));
-      html.push(
-        edge,
-        tag && `<${tag}${attributesOf(element)}>`,
-        tag === 'pre' ? '<code>' : '',
-        name === 'br' && open.includes('pre') ? '\n' : '',
-      );
+      html.push(edge, tag && `<${tag}${attributesOf(element)}>`, tag === 'pre' ? '<code>' : '');
       if (tag === 'br' || tag === 'hr') return false;
       if (tag) open.push(tag);
-      return () => void html.push(tag === 'pre' ? '</code>' : '', tag && `</${open.pop()}>`, edge);
+      isAtLineStart = true;
+      const close = () => void html.push(tag === 'pre' ? '</code>' : '', tag && `</${open.pop()}>`, edge);
+      const rows = lists.get(element);
+      if (!rows) return close;
+      html.push(rows.join(''));
+      close();
+      return false;
     },
   });
   // Spaces at the inner edges of a link or block would show in the Markdown.
   return html
     .join('')
+    .replaceAll('</del><del>', '')
     .replace(/(<a(?: [^>]*)?>) +/g, ' $1')
-    .replace(/(?<! ) +<\/(a|p|div|li)>/g, '</$1> ');
+    .replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g, '</$1> ');
 }
 
 /**
  * @param {Element} top
- * @param {boolean} html
- * @returns {Content}
+ * @param {ReadContent} request
+ * @returns {Promise<Content>}
  */
-export function contentOf(top, html) {
-  const parts = (html ? seenHtml(top) : seenText(top, true)).split(FRAME_MARK);
+export async function contentOf(top, { tagDepth, scrollMs, isArticle }) {
+  /** @type {(element: Element, lists?: Map<Element, string[]>) => string} */
+  const read = (element, lists = new Map()) =>
+    tagDepth === null
+      ? seenText(element, lists)
+      : seenHtml(element, tagDepth, lists, isArticle ? extrasIn(element) : new Set());
+  const { result, partial } = await readWhole(
+    top,
+    scrollMs,
+    row => read(row),
+    lists => withRevealed(() => read(top, lists)),
+  );
+  const parts = result.split(FRAME_MARK);
   const [pieces, frames] = [0, 1].map(parity => parts.filter((_, index) => index % 2 === parity));
-  return { pieces, frames, title: document.title };
+  return { pieces, frames, title: document.title, partial };
 }

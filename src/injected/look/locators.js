@@ -190,7 +190,7 @@ class Locators {
       const span = { element, parent: null, start: 0, end: own.length, host: null };
       if (
         own.trim() === text ||
-        findText({ text: own, pieces: [{ start: 0, span }] }, text, () => true).get(element) === 0
+        findText({ text: own, pieces: [{ start: 0, span, isGenerated: false }] }, text, () => true).get(element) === 0
       )
         qualities.set(element, 0);
     });

@@ -1,31 +1,34 @@
 // Turns what can be seen of a document into lines of text and controls, in reading order.
-import { captionsOf } from '../aria/contexts.js';
-import { bareLinkItem, controlItem, isCovered } from './controls.js';
-import { seenText } from './flatten.js';
-import { childFrames } from '../select/frames.js';
-import { hoverRuleFor } from '../visible/hover.js';
-import { isClickable } from './interactive.js';
+import { DRESSED, faceOf } from '../aria/faces.js';
+import { isCell } from '../aria/grids.js';
 import { nameOf } from '../aria/names.js';
-import { numberOf } from '../dom/nodes.js';
-import { isBlock } from '../visible/prose.js';
 import { isWidgetRole, roleOf, stateOf } from '../aria/roles.js';
+import { titleOf } from '../aria/titles.js';
+import { numberOf } from '../dom/nodes.js';
 import { canScroll, scrollerOf } from '../dom/scrolling.js';
-import { isInSight, overlap, showsIn, viewportArea } from '../visible/sight.js';
 import { absoluteUrl, collapse, shorten } from '../dom/strings.js';
 import { gapBefore, spanOf } from '../dom/tables.js';
-import { descendantsOf, renderedParentOf, shadowOf } from '../dom/tree.js';
-import { boxesOf, isPainted, isRendered, standInsOf } from '../visible/visibility.js';
+import { descendantsOf, focusedElement, renderedParentOf, shadowOf } from '../dom/tree.js';
+import { childFrames } from '../select/frames.js';
+import { hoverRuleFor } from '../visible/hover.js';
+import { isBlock } from '../visible/prose.js';
+import { withRevealed } from '../visible/reveal.js';
+import { enter, isCode, isInSight, isSeen, overlap, showsIn, sightAround, viewportArea } from '../visible/sight.js';
+import { textStart } from '../visible/text.js';
+import { noticesOf, partsIn } from '../visible/virtual.js';
+import { boxesOf, isLaidOut, standInsOf } from '../visible/visibility.js';
 import { isReplaced, walk } from '../visible/walk.js';
+import { digestOf } from './canvas.js';
+import { bareLinkItem, controlItem, isCovered } from './controls.js';
+import { seenText } from './flatten.js';
+import { isClickable, isListenedTo, isTrim } from './interactive.js';
+import { Lines } from './lines.js';
 
 /**
  * @typedef {import('../visible/sight.js').Sight} Sight
  * @typedef {import('../visible/sight.js').Area} Area
  * @typedef {import('../visible/walk.js').Visit<'seen'>} Visit
- *
- * @typedef {object} Place What the containers around a node mean for it.
- * @property {boolean} inDialog
- * @property {boolean} oneLine In a short row or a heading, blocks do not start new lines.
- * @property {boolean} named Its text is already some control's name.
+ * @typedef {import('./lines.js').Place} Place
  */
 
 const MAX_ITEM_LENGTH = 400;
@@ -33,34 +36,25 @@ const MAX_ROW_LENGTH = 3000;
 const SMALLEST_PICTURE = 100 * 100;
 const MAX_HOVER_CONTROLS = 10;
 const CONTROLS_INSIDE =
-  'a[href], button, input, select, textarea, [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox]';
-const CELL_ROLES = new Set(['cell', 'gridcell', 'rowheader', 'columnheader']);
+  'a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]';
+const LEAST_DAYS = 28;
 
-class Outliner {
+class Outliner extends Lines {
   /**
+   * @param {Element} top
    * @param {Area | null} view
    * @param {Detail} detail
    */
-  constructor(view, detail) {
+  constructor(top, view, detail) {
+    super(view !== null);
+    this.top = top;
     this.view = view;
     this.detail = detail;
     this.frames = new Map(childFrames().map(({ frame, owner }) => [owner, frame]));
     /** The elements worth entering, when that is not all. @type {Set<Element> | null} */
     this.wanted = null;
     /** @type {Place} */
-    this.place = { inDialog: false, oneLine: false, named: false };
-    /** @type {Line[]} */
-    this.lines = [];
-    /** @type {Line | null} */
-    this.line = null;
-    /** The mark for the next line. */
-    this.mark = '';
-    /** The text item that more text joins. @type {Item | null} */
-    this.run = null;
-    /** @type {Map<Item, Element>} */
-    this.controls = new Map();
-    /** @type {Map<Item, Element>} */
-    this.textOwners = new Map();
+    this.place = { inDialog: false, oneLine: false, named: false, isActedOn: false, row: null };
     /** @type {Set<Element>} */
     this.listed = new Set();
     /** @type {Map<Element, number>} */
@@ -86,53 +80,19 @@ class Outliner {
   }
 
   /**
-   * @param {Item} item
-   * @param {Place} place
-   */
-  add(item, place) {
-    if (!this.line) {
-      this.lines.push((this.line = { mark: this.mark, inDialog: place.inDialog, items: [] }));
-      this.mark = '';
-    }
-    this.line.items.push(item);
-    this.run = null;
-  }
-
-  /** @param {Place} place */
-  endBlock(place) {
-    this.run = null;
-    if (!place.oneLine) this.line = null;
-  }
-
-  /**
-   * @param {string} text
-   * @param {Element} owner
-   * @param {Place} place
-   */
-  addText(text, owner, place) {
-    if (this.run) {
-      this.run.name += text;
-    } else if (/\S/.test(text)) {
-      const item = { name: text };
-      this.add(item, place);
-      this.run = item;
-      if (place.oneLine) this.textOwners.set(item, owner);
-    }
-  }
-
-  /**
    * @param {Element} element
    * @param {string} role
    * @param {Place} place
    * @param {Sight | null} sight Null for one that shows on hover.
    * @param {Element} shown What stands for it on the screen.
+   * @param {string} [title]
    */
-  addControl(element, role, place, sight, shown = element) {
+  addControl(element, role, place, sight, shown = element, title) {
     if (this.listed.has(element)) return null;
     this.listed.add(element);
     const item =
       (role === 'link' && sight?.display === 'inline' ? bareLinkItem(element) : null) ??
-      controlItem(element, role, this.detail === 'unabridged');
+      controlItem(element, role, this.detail === 'unabridged', title);
     const placed = this.detail === 'places' || this.detail === 'forms';
     const box =
       sight && (placed || showsIn(sight.box, viewportArea()) || !showsIn(sight.box, sight.clip))
@@ -141,16 +101,18 @@ class Outliner {
     if (!sight) item.states.push('hover');
     else if (
       box &&
+      !sight.isFallback &&
       !item.states.includes('disabled') &&
-      isCovered(element, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))
+      isCovered(shown, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))
     )
       item.states.push('covered');
+    if (sight?.isStruck) item.states.push('struck');
     if (placed && box) {
       item.box = [box.left, box.top, box.right, box.bottom];
       if (!isReplaced(shown)) item.shown = collapse(seenText(shown));
       if (role === 'link') item.url = absoluteUrl(element.getAttribute('href') ?? '');
     }
-    this.add(item, place);
+    this.add(item, place, shown);
     this.controls.set(item, element);
     return item;
   }
@@ -161,12 +123,14 @@ class Outliner {
     const { place } = this;
     const { display } = sight;
     const breaksLine = element.localName === 'br' || isBlock(display);
+    if (element.localName === 'br' && sight.inPre && !place.oneLine) this.addCode('\n', element, place);
     if (breaksLine) this.endBlock(place);
     const apart = display.startsWith('inline-') ? ' ' : '';
-    if (apart) this.addText(apart, element, place);
+    if (apart && !sight.inPre) this.addText(apart, element, place);
     // A block far from the view has nothing in it, but an inline may have text there.
     if (
       this.wanted &&
+      !sight.editor &&
       !this.wanted.has(element) &&
       sight.box.width + sight.box.height > 0 &&
       !showsIn(sight.box, sight.clip)
@@ -174,16 +138,18 @@ class Outliner {
       return false;
 
     const role = roleOf(element);
-    const inner = (this.place = { inDialog: place.inDialog, oneLine: place.oneLine, named: place.named });
+    const inner = (this.place = { ...place });
+    inner.isActedOn ||= isListenedTo(element);
     const firstLine = this.lines.length;
     const shown =
       isInSight(sight) ||
       (sight.visible && isWidgetRole(role) && boxesOf(element).some(box => showsIn(box, sight.clip)));
+    if (!shown && element.matches(DRESSED)) this.addDressed(element);
     const goesOn = shown ? this.announce(element, role, sight, inner) : true;
     visit.wantsText = !inner.named;
     const leave = () => {
       this.place = place;
-      if (apart) this.addText(apart, element, place);
+      if (apart && !sight.inPre) this.addText(apart, element, place);
       if (breaksLine || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
       if (this.lines.length === firstLine && (inner.oneLine !== place.oneLine || role === 'listitem')) this.mark = '';
     };
@@ -196,11 +162,13 @@ class Outliner {
    * @param {Visit} visit
    */
   text(text, { element, sight }) {
-    if (!text.includes('\n') || sight.style.whiteSpaceCollapse === 'collapse')
-      return this.addText(text, element, this.place);
+    const isPlain = !sight.editor && !sight.inPre && !/\n|^ {2}/.test(text);
+    if (!isPlain && !this.place.oneLine && isCode(sight)) return this.addCode(text, element, this.place);
+    if (isPlain || sight.style.whiteSpaceCollapse === 'collapse')
+      return this.addText(text, element, this.place, sight.isStruck);
     text.split('\n').forEach((line, index) => {
       if (index > 0) this.endBlock(this.place);
-      this.addText(line, element, this.place);
+      this.addText(line, element, this.place, sight.isStruck);
     });
   }
 
@@ -212,13 +180,25 @@ class Outliner {
    * @param {Place} place
    */
   announce(element, role, sight, place) {
+    if (sight.editor?.root === element) {
+      this.addControl(sight.editor.input, 'textbox', place, sight, element);
+      Object.assign(place, { named: false, oneLine: false });
+      this.endBlock(place);
+      return true;
+    }
+    if (
+      sight.editor &&
+      (sight.editor.content === element || sight.editor.input === element || element.contains(sight.editor.content))
+    )
+      return true;
     if (isWidgetRole(role)) {
       const item = this.addControl(element, role, place, sight);
       // A list, or a combobox that is not a field, shows its choice as its content.
       const tellsMore =
         role === 'listbox' ||
         (['combobox', 'textbox'].includes(role) && item?.value === undefined && !item?.states.includes('filled')) ||
-        item?.name.endsWith('…');
+        item?.name.endsWith('…') ||
+        (item !== null && item.value === undefined && showsMoreThan(item.name, element));
       place.named ||= !tellsMore;
       if (item && tellsMore && item.name.endsWith('…')) item.name = shorten(item.name, 30);
       return tellsMore || holdsControls(element);
@@ -229,37 +209,73 @@ class Outliner {
       this.announceLabel(element, element.control, sight, place);
     else if (role === 'dialog' || role === 'alertdialog') this.announceDialog(element, place);
     else if (role === 'heading' || role === 'listitem' || role === 'row') this.announceLine(element, role, place);
-    else if (place.oneLine && CELL_ROLES.has(role)) this.announceCell(element, place);
+    else if (place.oneLine && place.row && isCell(element)) this.announceCell(element, place.row, place);
+    else if ((role === 'grid' || role === 'table') && this.addCalendar(element, place)) return false;
     else if (role === 'alert' && !this.line) this.mark = 'alert:';
 
+    if (element.getAttribute('aria-busy') === 'true') this.add({ role: 'busy', name: '' }, place, element);
+    const order = role === 'columnheader' ? element.getAttribute('aria-sort') : null;
+    if (order && order !== 'none')
+      this.add({ role: 'sorted', name: '', states: order === 'other' ? [] : [order] }, place, element);
     if (this.view && sight.clips && canScroll(element) && !element.matches('html, body'))
       this.addScroller(element, place);
-    if (!place.named && isClickable(element, sight.style)) {
-      const item = this.addControl(element, 'clickable', place, sight);
-      const short =
-        !holdsControls(element) &&
-        (element.textContent ?? '').length < 100 &&
-        !element.querySelector('h1, h2, h3, h4, h5, h6, td');
-      if (item && short)
-        item.name ||= collapse(seenText(element)) || nameOf(element.querySelector('img[alt], [aria-label]') ?? element);
-      return !short;
+    if (!place.named && !sight.isFallback && isClickable(element, sight.style)) {
+      const goesOn = this.announceClickable(element, role, sight, place);
+      if (element.localName !== 'canvas') return goesOn;
     }
     if (!place.named && sight.box.width * sight.box.height > SMALLEST_PICTURE && element.matches('canvas, video')) {
-      this.add(
-        { role: element.localName, name: shorten(nameOf(element), 100), states: ['(a screenshot shows it)'] },
-        place,
-      );
+      const digest = element instanceof HTMLCanvasElement ? digestOf(element) : 0;
+      const name = shorten(nameOf(element), 100);
+      this.add({ role: element.localName, name, states: ['(a screenshot shows it)'], digest }, place, element);
+      return true;
     }
+    if (role === 'img' && element.closest('[aria-hidden=true]')) return !element.matches('svg');
     if (!place.named && (role === 'img' || role === 'progressbar' || role === 'meter')) {
       const value =
         element instanceof HTMLProgressElement || element instanceof HTMLMeterElement
           ? String(element.value)
           : element.getAttribute('aria-valuenow');
       const name = shorten(nameOf(element), 100);
-      if (name || value) this.add({ role, name, value: value ?? undefined }, place);
+      if (name || value) this.add({ role, name, value: value ?? undefined }, place, element);
       return false;
     }
     return true;
+  }
+
+  /**
+   * False if its content adds nothing.
+   * @param {Element} element
+   * @param {string} role
+   * @param {Sight} sight
+   * @param {Place} place
+   */
+  announceClickable(element, role, sight, place) {
+    const [isRow, holds] = [role === 'row', holdsControls(element)];
+    // In a row, the refs of its words will do.
+    if (
+      place.row &&
+      place.oneLine &&
+      (isRow || isCell(element)) &&
+      (holds || /^(grid)?cell$/.test(role) || (isRow && element.hasAttribute('role')))
+    )
+      return (place.isActedOn = true);
+    const short =
+      !isRow &&
+      !holds &&
+      element.textContent.length < 100 &&
+      !element.querySelector('h1, h2, h3, h4, h5, h6, td, pre, canvas');
+    const title = short
+      ? titleOf(element)
+      : isRow
+        ? textStart(element.firstElementChild ?? element)
+        : isCell(element)
+          ? ''
+          : nameOf(element);
+    const isRegion = holds && sight.style.cursor !== 'pointer' && sight.box.height > innerHeight / 2;
+    if (isRegion || (!title && !holds && (isCell(element) || isTrim(element, sight.style)))) return true;
+    const item = this.addControl(element, 'clickable', place, sight, element, title);
+    if (item && holds) this.wrappers.set(item, element);
+    return !short || !item || showsMoreThan(item.name, element, true);
   }
 
   /**
@@ -269,13 +285,13 @@ class Outliner {
    * @param {Place} place
    */
   announceLabel(label, control, sight, place) {
-    const ownBox = control.getBoundingClientRect();
     const standsIn = standInsOf(control).includes(label);
-    const unseen = !isPainted(control) || !showsIn(ownBox, sight.clip) || ownBox.width <= 2;
+    const unseen = !isSeen(control) || control.getBoundingClientRect().width <= 2;
     if (standsIn && unseen) this.addControl(control, roleOf(control), place, sight, label);
+    const isListed = standsIn || !unseen || faceOf(control) !== null;
     place.named ||=
-      (standsIn || !unseen) &&
-      !control.matches('[aria-label], [aria-labelledby]') &&
+      isListed &&
+      (!control.matches('[aria-label], [aria-labelledby]') || !showsMoreThan(nameOf(control), label)) &&
       isWidgetRole(roleOf(control)) &&
       (label.textContent ?? '').length - (label.contains(control) ? control.textContent.length : 0) < 150;
   }
@@ -290,6 +306,7 @@ class Outliner {
     this.add(
       { node: numberOf(dialog), role: 'dialog', name: shorten(nameOf(dialog), 100), tag: dialog.localName },
       place,
+      dialog,
     );
     this.endBlock(place);
   }
@@ -302,23 +319,52 @@ class Outliner {
   announceLine(element, role, place) {
     if (place.oneLine) return;
     this.endBlock(place);
+    if (role === 'row') place.row = { cells: 0 };
     if (role === 'heading') this.mark = '#'.repeat(Math.min(Number(stateOf(element, 'level')) || 2, 6));
     else if (role === 'listitem') this.mark = this.markOfItem(element);
     const [parts, longest] =
       role === 'row'
         ? ['table, h1, h2, h3', MAX_ROW_LENGTH]
-        : ['table, ul, ol, h1, h2, h3, h4, h5, h6', MAX_ITEM_LENGTH];
+        : ['table, pre, ul, ol, h1, h2, h3, h4, h5, h6', MAX_ITEM_LENGTH];
     place.oneLine =
       role === 'heading' || (!element.querySelector(parts) && collapse(element.textContent ?? '').length < longest);
   }
 
   /**
    * @param {Element} cell
+   * @param {{cells: number}} row
    * @param {Place} place
    */
-  announceCell(cell, place) {
-    for (let borders = spanOf(cell.previousElementSibling) + gapBefore(cell); borders > 0; borders--)
-      this.add({ name: '', role: 'cell' }, place);
+  announceCell(cell, row, place) {
+    const before =
+      cell instanceof HTMLTableCellElement ? spanOf(cell.previousElementSibling) : Math.min(row.cells++, 1);
+    for (let borders = before + gapBefore(cell); borders > 0; borders--)
+      this.add({ name: '', role: 'cell' }, place, cell);
+  }
+
+  /**
+   * The calendar that opens under a date being typed is of no use to whoever types it. False for any other table.
+   * @param {Element} table
+   * @param {Place} place
+   */
+  addCalendar(table, place) {
+    const field = focusedElement();
+    if (
+      this.detail !== 'plain' ||
+      table.contains(this.top) ||
+      !(field instanceof HTMLInputElement && /\d/.test(field.value))
+    )
+      return false;
+    const cells = [...table.querySelectorAll('td, [role=gridcell]')].map(cell => cell.textContent.trim());
+    const days = cells.filter(text => /^([12]?\d|3[01])$/.test(text));
+    if (new Set(days).size < LEAST_DAYS || days.length < cells.filter(Boolean).length) return false;
+    const states = ['(a look with its ref as the selector shows the days)'];
+    this.add(
+      { node: numberOf(table), role: 'calendar', name: nameOf(table), tag: table.localName, states },
+      place,
+      table,
+    );
+    return true;
   }
 
   /** @param {Element} item */
@@ -361,6 +407,7 @@ class Outliner {
         box: part,
       },
       place,
+      owner,
     );
     this.line = null;
     return false;
@@ -386,23 +433,38 @@ class Outliner {
         states: [`scrolls, more ${more.join(' and ')}`],
       },
       place,
+      pane,
     );
     this.endBlock(place);
   }
 
   /**
-   * Controls that count although they are hidden: a transparent one over its own picture, and those that a hover shows.
+   * Adds a control that cannot be seen, if something is drawn in its place.
+   * @param {Element} control
+   */
+  addDressed(control) {
+    const face = this.listed.has(control) ? null : faceOf(control);
+    const around = face && sightAround(face, this.view);
+    const sight = face && around && (enter(face, around) ?? around);
+    if (face && sight && showsIn(face.getBoundingClientRect(), sight.clip))
+      this.addControl(control, roleOf(control), this.place, sight, face);
+  }
+
+  /**
+   * Controls that count although they are hidden: those that are drawn by something else, and those that a hover shows.
    * @param {Element} element
    * @param {Sight} outer
    */
   unseen(element, outer) {
     const { place } = this;
-    if (!outer.visible || !showsIn(outer.box, outer.clip)) return;
-    const box = element.getBoundingClientRect();
-    const overlaid = element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
-    if (overlaid && showsIn(box, outer.clip) && isRendered(element)) {
-      this.addControl(element, roleOf(element), place, outer);
-    } else if ((isWidgetRole(roleOf(element)) || element.querySelector(CONTROLS_INSIDE)) && hoverRuleFor(element)) {
+    if (!outer.visible) return;
+    const fields = isLaidOut(element) ? [element, ...element.querySelectorAll('input, select, textarea')] : [];
+    for (const field of fields.length <= 3 ? fields : []) if (isWidgetRole(roleOf(field))) this.addDressed(field);
+    if (
+      showsIn(outer.box, outer.clip) &&
+      (isWidgetRole(roleOf(element)) || element.querySelector(CONTROLS_INSIDE)) &&
+      hoverRuleFor(element)
+    ) {
       const controls = [element, ...element.querySelectorAll(CONTROLS_INSIDE)].filter(
         inner => isWidgetRole(roleOf(inner)) && !inner.closest('[hidden]'),
       );
@@ -410,43 +472,29 @@ class Outliner {
         this.addControl(control, roleOf(control), place, null);
     }
   }
+}
 
-  /** Tidies the text, gives refs to the text that one may act on, and contexts to look-alikes. */
-  finish() {
-    for (const { mark, items } of this.lines) {
-      const actedOn = mark.startsWith('#') || items.some(item => this.controls.has(item) && item.role !== 'link');
-      for (const item of items.filter(item => !item.role)) {
-        item.name = collapse(item.name);
-        const owner = actedOn && this.textOwners.get(item);
-        if (owner) Object.assign(item, { node: numberOf(owner), tag: owner.localName });
-      }
-    }
-    /** @type {Map<string, [Item, Element][]>} */
-    const byName = new Map();
-    for (const [item, element] of this.controls) {
-      const key = `${item.role} ${item.name}`;
-      if (!byName.get(key)?.push([item, element])) byName.set(key, [[item, element]]);
-    }
-    for (const twins of byName.values()) {
-      // Links to one place need no telling apart.
-      const targets = new Set(
-        twins.map(
-          ([item, element]) => (item.role === 'link' && element.getAttribute('href')?.replace(/^#$/, '')) || element,
-        ),
-      );
-      if (targets.size < 2 && twins[0][0].name) continue;
-      captionsOf(twins.map(([, element]) => element)).forEach((caption, index) => (twins[index][0].context = caption));
-    }
-    return this.lines;
-  }
+/**
+ * Whether words can be seen on an element that are not in its name.
+ * @param {string} name
+ * @param {Element} element
+ * @param {boolean} mayDiffer Its name may come from elsewhere even without an ARIA label.
+ */
+function showsMoreThan(name, element, mayDiffer = false) {
+  if (!mayDiffer && !element.matches('[aria-label], [aria-labelledby], label')) return false;
+  if (element.matches('input, select, textarea, [contenteditable]')) return false;
+  const said = name.toLowerCase();
+  const icons = [...element.querySelectorAll('[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])')].map(icon =>
+    icon.textContent.trim(),
+  );
+  const words = seenText(element).match(/[\p{L}\p{N}_]+/gu) ?? [];
+  return words.some(word => !said.includes(word.toLowerCase()) && !icons.includes(word));
 }
 
 /** @param {Element} element */
 function holdsControls(element) {
-  return Boolean(
-    (element.firstElementChild && element.querySelector(CONTROLS_INSIDE)) ||
-    shadowOf(element)?.querySelector(CONTROLS_INSIDE),
-  );
+  if (!element.firstElementChild && !shadowOf(element)) return false;
+  return descendantsOf(element).elements.some(inner => isWidgetRole(roleOf(inner)));
 }
 
 /**
@@ -470,18 +518,23 @@ function firstLineOf(element) {
 /**
  * @param {Element} top
  * @param {ReadOutline} request
- * @returns {Outline}
+ * @returns {Promise<Outline>}
  */
-export function outline(top, { part, detail }) {
+export async function outline(top, { part, detail }) {
   const view = part && {
     left: part[0] * innerWidth,
     top: part[1] * innerHeight,
     right: part[2] * innerWidth,
     bottom: part[3] * innerHeight,
   };
-  const outliner = new Outliner(view, detail);
-  if (view) outliner.keepTo(top, view);
-  walk(top, 'seen', outliner, view);
+  const read = () => {
+    const outliner = new Outliner(top, view, detail);
+    if (view) outliner.keepTo(top, view);
+    walk(top, 'seen', outliner, view);
+    return { lines: outliner.finish(), outOfView: outliner.outOfView() };
+  };
+  const { lines, outOfView } = view ? read() : await withRevealed(read);
+  const partial = view ? [] : noticesOf(partsIn(top));
   const {
     scrollLeft: x,
     scrollTop: y,
@@ -498,5 +551,5 @@ export function outline(top, { part, detail }) {
     width: innerWidth,
     height: innerHeight,
   };
-  return { lines: outliner.finish(), title: document.title, scroll, origin: { x: scrollX, y: scrollY } };
+  return { lines, outOfView, partial, title: document.title, scroll, origin: { x: scrollX, y: scrollY } };
 }

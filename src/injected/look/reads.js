@@ -1,6 +1,10 @@
 // Reading one element.
 import { controlMeant, isSecret, valueOf } from '../act/fields.js';
+import { checkedStateOf } from '../aria/roles.js';
+import { editorOf, editorsIn } from '../dom/editors.js';
+import { drawsOnlySome } from '../visible/virtual.js';
 import { descendantsOf, shadowOf } from '../dom/tree.js';
+import { readEditor } from './scroll_through.js';
 
 /**
  * Whether a closed root that nobody has looked for yet may add to an element's text: there is a
@@ -23,11 +27,28 @@ export function mayHideText(element) {
 export function readValue(element) {
   const hasValue = (/** @type {Element} */ candidate) =>
     candidate.matches('input, textarea, select, output, option, button, progress, meter');
+  const editors = element.matches('html, body') ? [] : editorsIn(element);
+  const editor = editorOf(element) ?? (editors.length === 1 && valueOf(element) === null ? editors[0] : null);
+  if (editor) return { done: { value: valueOf(editor.input), checked: null, isPartial: drawsOnlySome(editor) } };
   const control = valueOf(element) === null ? controlMeant(element, hasValue) : element;
   if (!control) return { refused: 'has no value; use get_text' };
-  if (control instanceof HTMLSelectElement && control.multiple)
-    return { done: [...control.selectedOptions].map(option => option.value) };
-  return { done: hasValue(control) && 'value' in control ? String(control.value) : valueOf(control) };
+  const state = checkedStateOf(control);
+  const value =
+    control instanceof HTMLSelectElement && control.multiple
+      ? [...control.selectedOptions].map(option => option.value)
+      : hasValue(control) && 'value' in control
+        ? String(control.value)
+        : valueOf(control);
+  return { done: { value, checked: state === null ? null : state === true, isPartial: false } };
+}
+
+/**
+ * Reads an editor that gives away only the lines that it draws. Null if the time does not suffice.
+ * @param {Element} element
+ * @param {number} scrollMs
+ */
+export function wholeValue(element, scrollMs) {
+  return readEditor(editorOf(element) ?? editorsIn(element)[0], performance.now() + scrollMs);
 }
 
 /**

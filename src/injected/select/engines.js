@@ -3,7 +3,8 @@ import { labelText, nameOf, placeholderOf, referencedName } from '../aria/names.
 import { elementNumbered } from '../dom/nodes.js';
 import { isWidgetRole, roleOf, stateOf, writtenRoleOf } from '../aria/roles.js';
 import { matchQuality } from '../dom/strings.js';
-import { findText, indexText } from './text_index.js';
+import { titleOf } from '../aria/titles.js';
+import { elementsWithText, findText, indexText } from './text_index.js';
 import { descendantsOf, focusedElement, isOverlay, parentOf } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
 
@@ -53,8 +54,12 @@ export class Searched {
    * @param {(element: Element) => boolean} accept
    */
   findText(text, accept) {
+    return findText(this.indexedText(), text, accept);
+  }
+
+  indexedText() {
     const top = this.scope instanceof Element ? this.scope : document.documentElement;
-    return top ? findText((this.textIndex ??= indexText(top)), text, accept) : new Map();
+    return (this.textIndex ??= top ? indexText(top) : { text: '', pieces: [] });
   }
 }
 
@@ -73,7 +78,13 @@ export function matchPart(part, searched) {
       return exactly([elementNumbered(part.node)]);
     case 'focus':
       return exactly([focusedElement() ?? document.documentElement]);
+    case 'alt':
+    case 'title':
+      return graded(searched.select(`[${part.kind}]`), element =>
+        matchQuality(element.getAttribute(part.kind) ?? '', part),
+      );
     case 'text':
+      if (typeof part.flags === 'string') return byPattern(new RegExp(part.text, part.flags), searched);
       return innermost(
         searched.findText(part.text, () => true),
         part.exact ? 0 : 3,
@@ -137,28 +148,61 @@ export function innermost(qualities, worst) {
 }
 
 /**
+ * @param {RegExp} pattern
+ * @param {Searched} searched
+ */
+function byPattern(pattern, searched) {
+  const elements = elementsWithText(
+    searched.indexedText(),
+    text => pattern.test(text),
+    () => true,
+  );
+  const holders = new Set(elements.map(parentOf));
+  return exactly(elements.filter(element => !holders.has(element)));
+}
+
+/**
+ * @param {Compound} compound
+ * @param {Searched} searched
+ */
+function byCompound({ css, texts, visible }, searched) {
+  let elements = searched.select(css);
+  for (const text of texts) {
+    const candidates = new Set(elements);
+    const has = (/** @type {string} */ whole) => matchQuality(whole, { text, exact: false }) >= 0;
+    elements = elementsWithText(searched.indexedText(), has, element => candidates.has(element));
+  }
+  return visible ? elements.filter(isVisible) : elements;
+}
+
+/**
  * @param {Extract<Part, {kind: 'css'}>} part
  * @param {Searched} searched
  */
 function byCss({ css, paths }, searched) {
-  const plain = searched.select(css);
-  if (!searched.roots.length) return plain;
+  // It is empty if the selector has pseudo-classes of ours, which Chrome does not know.
+  const plain = css ? searched.select(css) : [];
+  if (css && !searched.roots.length) return plain;
   // Chrome's combinators stop at a shadow root, so follow them here, one compound at a time.
   return plain.concat(
     paths
-      .filter(path => path.length > 1)
+      .filter(path => path.length > 1 || !css)
       .flatMap(([first, ...rest]) =>
-        rest.reduce((before, { combinator, css }) => {
-          const earlier = new Set(before);
-          const step = '+~'.includes(combinator)
-            ? (/** @type {Element} */ element) => element.previousElementSibling
-            : parentOf;
-          return searched.select(css).filter(element => {
-            let other = step(element);
-            if (' ~'.includes(combinator)) while (other && !earlier.has(other)) other = step(other);
-            return other !== null && earlier.has(other);
-          });
-        }, searched.select(first.css)),
+        rest.reduce(
+          (before, compound) => {
+            const { combinator } = compound;
+            const earlier = new Set(before);
+            const step = '+~'.includes(combinator)
+              ? (/** @type {Element} */ element) => element.previousElementSibling
+              : parentOf;
+            return byCompound(compound, searched).filter(element => {
+              let other = step(element);
+              if (' ~'.includes(combinator)) while (other && !earlier.has(other)) other = step(other);
+              return other !== null && earlier.has(other);
+            });
+          },
+          first.css === ':scope' && searched.scope instanceof Element ? [searched.scope] : byCompound(first, searched),
+        ),
       ),
   );
 }
@@ -178,7 +222,7 @@ function byXpath(xpath, scope) {
 }
 
 /**
- * @param {{text: string, exact: boolean}} part
+ * @param {WantedText} part
  * @param {Searched} searched
  */
 function byLabel(part, searched) {
@@ -201,10 +245,17 @@ function byLabel(part, searched) {
  * @param {Extract<Part, {kind: 'role'}>} part
  * @param {Searched} searched
  */
-function byRole({ role, name, states }, searched) {
+function byRole({ role, name, flags, states }, searched) {
   return graded(searched.withRole(role), element => {
     if (states.some(([state, value]) => stateOf(element, state) !== value)) return -1;
-    const quality = name === null ? 0 : matchQuality(nameOf(element), { text: name, exact: name === '' });
+    const quality =
+      name === null
+        ? 0
+        : matchQuality(nameOf(element) || (name && isWidgetRole(role) ? titleOf(element) : ''), {
+            text: name,
+            exact: name === '',
+            flags,
+          });
     return quality < 0 ? -1 : quality + (writtenRoleOf(element) === role ? 0 : 0.5);
   });
 }

@@ -1,12 +1,15 @@
 // Runs a selector's parts in turn and ranks what they match.
 import { Searched, matchPart } from './engines.js';
 import { nearestRole } from '../aria/roles.js';
-import { isInClosedRoot, parentOf } from '../dom/tree.js';
+import { oncePerCall } from '../dom/memo.js';
+import { closestMatching, contains, isInClosedRoot, parentOf } from '../dom/tree.js';
 import { isFaint, isVisible, standInsOf } from '../visible/visibility.js';
 
 /** Ranks add up. The daemon compares them between frames; 0 cannot be beaten. */
 export const HIDDEN_RANK = 100;
 const CLOSED_RANK = 50;
+/** Nothing reaches an inert element, so any other that is visible comes first. */
+const INERT_RANK = 10;
 const FAINT_RANK = 0.25;
 
 /**
@@ -18,10 +21,16 @@ export function syntaxProblem(parts) {
     const meant = part.kind === 'role' ? nearestRole(part.role) : null;
     if (meant) return `there is no such role. Did you mean "${meant}"?`;
     try {
-      if (part.kind === 'css') document.createDocumentFragment().querySelector(part.css);
+      if (part.kind === 'css')
+        for (const { css } of part.css ? [part] : part.paths.flat())
+          document.createDocumentFragment().querySelector(css);
+      if ('flags' in part && typeof part.flags === 'string')
+        RegExp(('text' in part ? part.text : part.name) ?? '', part.flags);
       if (part.kind === 'xpath')
         document.evaluate(part.xpath, document.createElement('p'), null, XPathResult.ANY_UNORDERED_NODE_TYPE);
-    } catch {
+    } catch (error) {
+      if ('flags' in part)
+        return `${error instanceof Error ? error.message : error}. For text with slashes, put it in quotes`;
       return part.kind === 'css'
         ? 'it is not valid CSS. For text, write text=…'
         : 'it is not an XPath that selects nodes';
@@ -91,9 +100,18 @@ export function inDocumentOrder(matches, page) {
   return [...best.values()].sort((a, b) => (page.placeOf(a.element) ?? 0) - (page.placeOf(b.element) ?? 0));
 }
 
+const closestInert = closestMatching('[inert]');
+const topModal = oncePerCall(() => [...document.querySelectorAll(':modal')].at(-1));
+
+/** @param {Element} element */
+function isInert(element) {
+  const modal = topModal();
+  return modal ? !contains(modal, element) : closestInert(element) !== null;
+}
+
 /** @param {Match} match */
 export function rankOf({ element, quality }) {
-  const rank = quality + (isInClosedRoot(element) ? CLOSED_RANK : 0);
+  const rank = quality + (isInClosedRoot(element) ? CLOSED_RANK : 0) + (isInert(element) ? INERT_RANK : 0);
   if (standInsOf(element).length) return rank;
   if (!isVisible(element)) return rank + HIDDEN_RANK;
   return isFaint(element) ? rank + FAINT_RANK : rank;

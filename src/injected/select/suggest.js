@@ -3,6 +3,7 @@ import { hasTag } from './engines.js';
 import { nameOf, placeholderOf } from '../aria/names.js';
 import { bestOf, runQuery } from './query.js';
 import { isWidgetRole, roleOf } from '../aria/roles.js';
+import { perCall } from '../dom/memo.js';
 import { collapse } from '../dom/strings.js';
 import { textStart } from '../visible/text.js';
 
@@ -60,17 +61,34 @@ function css(css) {
  * @param {import('./engines.js').Searched} page
  */
 export function suggestSelector(element, page) {
-  /** @param {Part} part */
-  const run = part => runQuery({ parts: [part], starts: [0], strict: false }, page).matches;
   let counted = null;
   for (const [written, part] of candidatesFor(element)) {
-    const matches = run(part);
-    const index = matches.findIndex(match => match.element === element);
-    if (index < 0) continue;
-    const rivals = matches.filter(match => match.quality <= matches[index].quality).length;
-    if (rivals === 1 && bestOf(matches)?.element === element) return written;
-    counted ??= `${written} >> nth=${index}`;
+    const { places, only } = resultOf(written, part, page);
+    if (only === element) return written;
+    if (places.has(element)) counted ??= `${written} >> nth=${places.get(element)}`;
   }
   const [tag, part] = css(CSS.escape(element.localName));
-  return counted ?? `${tag} >> nth=${run(part).findIndex(match => match.element === element)}`;
+  return counted ?? `${tag} >> nth=${resultOf(tag, part, page).places.get(element)}`;
+}
+
+/** @typedef {{places: Map<Element, number>, only: Element | null}} Result `only` is the best match, if it has no rival. */
+
+const resultsIn = perCall(() => /** @type {Map<string, Result>} */ (new Map()));
+
+/**
+ * Look-alikes share their selectors, each of which is therefore run once.
+ * @param {string} written
+ * @param {Part} part
+ * @param {import('./engines.js').Searched} page
+ */
+function resultOf(written, part, page) {
+  const known = resultsIn(page).get(written);
+  if (known) return known;
+  const { matches } = runQuery({ parts: [part], starts: [0], strict: false }, page);
+  const least = matches.reduce((least, match) => Math.min(least, match.quality), Infinity);
+  const bests = matches.filter(match => match.quality === least);
+  const only = bests.length === 1 && bestOf(matches)?.element === bests[0].element ? bests[0].element : null;
+  const result = { places: new Map(matches.map(({ element }, place) => [element, place])), only };
+  resultsIn(page).set(written, result);
+  return result;
 }

@@ -1,6 +1,6 @@
 // Finds text in time linear in the page: all of it goes into one string, and each element knows
 // its span of that string.
-import { ODD_SPACE } from '../dom/strings.js';
+import { INVISIBLE, ODD_SPACE } from '../dom/strings.js';
 import { rootOf, shadowOf } from '../dom/tree.js';
 import { isRendered } from '../visible/visibility.js';
 import { walk } from '../visible/walk.js';
@@ -36,13 +36,14 @@ const WORD_BREAKING = new Set([
 ]);
 /** Where a style sets words apart that the markup does not. It matches a space, and nothing. */
 const SOFT_BREAK = '\n';
+const MOST_GENERATED = 40;
 /** Ends a run of text, so that no match goes across. */
 const HARD_BREAK = '\0';
 
 /**
  * @typedef {{element: Element, parent: Span | null, start: number, end: number, host: Span | null}} Span A filled
  *   slot has a `host`, which is where the markup has its content.
- * @typedef {{text: string, pieces: {start: number, span: Span}[]}} TextIndex
+ * @typedef {{text: string, pieces: {start: number, span: Span, isGenerated: boolean}[]}} TextIndex
  */
 
 /**
@@ -59,11 +60,11 @@ export function indexText(scope) {
    * @param {string} raw
    * @param {Span} span
    */
-  const append = (raw, span) => {
-    let piece = /[^ -~]| {2}/.test(raw) ? raw.replace(/[\u200b\u00ad]/g, '').replace(ODD_SPACE, ' ') : raw;
+  const append = (raw, span, isGenerated = false) => {
+    let piece = /[^ -~]| {2}/.test(raw) ? raw.replace(INVISIBLE, '').replace(ODD_SPACE, ' ') : raw;
     if (endsInSpace && piece[0] === ' ') piece = piece.slice(1);
     if (!piece) return;
-    pieces.push({ start: text.length, span });
+    pieces.push({ start: text.length, span, isGenerated });
     text += piece;
     endsInSpace = piece.endsWith(' ');
     endsInBreak = false;
@@ -85,7 +86,7 @@ export function indexText(scope) {
     /** @type {Span | null} */
     let current = null;
     walk(top, 'hidden', {
-      text: raw => void (current && append(raw, current)),
+      text: (raw, _, isGenerated) => void (current && append(raw, current, isGenerated)),
       element({ element }) {
         const parent = current;
         if (
@@ -126,6 +127,44 @@ function hostSpanOf(element, span) {
 }
 
 /**
+ * Whether a match is all of a span's text but for what CSS adds, such as the star after a required field's label.
+ * @param {TextIndex} index
+ * @param {number} first The piece in which the match begins.
+ * @param {Span} span
+ * @param {number} start
+ * @param {number} end
+ */
+function isAllButGenerated({ text, pieces }, first, span, start, end) {
+  if (span.end - span.start > end - start + MOST_GENERATED) return false;
+  while (first > 0 && pieces[first].start > span.start) first--;
+  for (let at = first; pieces[at]?.start < span.end; at++) {
+    const [from, to] = [pieces[at].start, Math.min(pieces[at + 1]?.start ?? Infinity, span.end)];
+    const outside = text.slice(from, Math.min(to, start)) + text.slice(Math.max(from, end), to);
+    if (!pieces[at].isGenerated && /\S/.test(outside)) return false;
+  }
+  return true;
+}
+
+/**
+ * The elements whose whole text passes a test.
+ * @param {TextIndex} index
+ * @param {(text: string) => boolean} test
+ * @param {(element: Element) => boolean} accept
+ */
+export function elementsWithText({ text, pieces }, test, accept) {
+  /** @type {Set<Span>} */
+  const spans = new Set();
+  for (const piece of pieces) {
+    for (let span = /** @type {Span | null} */ (piece.span); span && !spans.has(span); span = span.parent)
+      spans.add(span);
+  }
+  const own = [...spans].filter(span => !span.host && accept(span.element));
+  return own
+    .filter(({ start, end }) => test(text.slice(start, end).replaceAll(SOFT_BREAK, ' ').trim()))
+    .map(span => span.element);
+}
+
+/**
  * For each place where the text stands, in any letter case, the innermost accepted element around it.
  * @param {TextIndex} index
  * @param {string} wanted
@@ -151,7 +190,9 @@ export function findText({ text, pieces }, wanted, accept) {
     while (span && (span.end < end || span.host || !accept(span.element)))
       span = (span.end < end ? null : span.host) ?? span.parent;
     if (!span) continue;
-    const whole = span.end - span.start <= match[0].length + 4 && text.slice(span.start, span.end).trim() === match[0];
+    const whole =
+      (span.end - span.start <= match[0].length + 4 && text.slice(span.start, span.end).trim() === match[0]) ||
+      isAllButGenerated({ text, pieces }, piece, span, match.index, end);
     const quality = (whole ? 0 : 1) + (letters(match[0]) === letters(wanted) ? 0 : 2);
     found.set(span.element, Math.min(quality, found.get(span.element) ?? quality));
   }

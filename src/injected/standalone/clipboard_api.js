@@ -67,3 +67,5 @@ function redirect(clipboard) {
 
 // Only a secure page has one.
 if (navigator.clipboard) redirect(navigator.clipboard);
+
+export {};

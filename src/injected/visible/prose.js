@@ -34,6 +34,7 @@ export class Prose {
     this.text = '';
     /** What is due if more text follows. */
     this.gap = '';
+    this.endsLine = true;
   }
 
   /** @param {string} wanted Of two gaps the wider stays: a line break, a tab, a space. */
@@ -43,7 +44,10 @@ export class Prose {
 
   /** @param {string} piece */
   append(piece) {
-    if (piece) [this.text, this.gap] = [this.text + this.gap + piece, ''];
+    if (!piece) return;
+    // Text that keeps its line breaks may have ended the line itself.
+    this.text += (this.gap && this.endsLine ? '' : this.gap) + piece;
+    [this.gap, this.endsLine] = ['', piece.endsWith('\n')];
   }
 
   /** @param {string} piece Its white space collapses, as that of most elements does. */

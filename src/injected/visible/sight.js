@@ -1,12 +1,15 @@
 // The walk's level `seen`. It is stricter than `isVisible`, because it also knows clipping, transparency and text
 // that hides in plain sight.
+import { EDITOR_TRIM, editorAt } from '../dom/editors.js';
 import { oncePerCall } from '../dom/memo.js';
 import { withoutGhosts } from '../dom/strings.js';
 import { closest, renderedParentOf } from '../dom/tree.js';
-import { hidesOwnText } from './visibility.js';
+import { isRevealed, isTransparent, noteTransparent } from './reveal.js';
+import { boxesOf, hidesOwnText } from './visibility.js';
 
 /**
  * @typedef {{left: number, top: number, right: number, bottom: number}} Area
+ * @typedef {import('../dom/editors.js').Editor} Editor
  * @typedef {Area & {width: number, height: number}} Box
  *
  * @typedef {object} Sight What an element's content inherits.
@@ -22,6 +25,10 @@ import { hidesOwnText } from './visibility.js';
  * @property {boolean} positioned
  * @property {boolean} clips Its overflow is not visible.
  * @property {Box} box
+ * @property {boolean} isStruck
+ * @property {boolean} inPre
+ * @property {boolean} isFallback It is a canvas's fallback content, which stands for what the canvas shows.
+ * @property {Editor | null} editor The code editor that it is a part of.
  * @property {Sight | null | undefined} backdrop The one whose plain colour is behind its text; undefined until asked.
  * @property {string} background Its own colour, once `backdrop` is known.
  * @property {'none' | 'all' | 'measured' | undefined} text How much of its own text shows; undefined until asked.
@@ -32,8 +39,9 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 const TRANSPARENT = /^rgba\(.*, 0\)$|\/ 0\)$/;
 const EMPTY_PATH = /^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/;
 const EMPTY_CLIP = /^rect\(([01]px,? ?){4}\)/;
+export const TOP_LAYER = ':modal, :popover-open';
+const GUTTER_CLASS = /gutter|line-?n(um|o)/i;
 const SMALLEST_READABLE_PX = 2;
-const FAINTEST_OPACITY = 0.03;
 /** Colours whose channels all differ by less, out of 255, look the same. */
 const LEAST_CONTRAST = 6;
 /** Longer text is cut down to the part in view. */
@@ -112,6 +120,10 @@ export function sightAround(element, view) {
     positioned: false,
     clips: false,
     box: boxOf(root),
+    isStruck: false,
+    inPre: false,
+    isFallback: false,
+    editor: null,
     backdrop: null,
     background: 'rgb(255, 255, 255)',
     text: undefined,
@@ -119,8 +131,10 @@ export function sightAround(element, view) {
   if (!style.colorScheme.includes('dark')) sight.backdrop = sight;
   const ancestors = [];
   for (let outer = renderedParentOf(element); outer; outer = renderedParentOf(outer)) ancestors.push(outer);
-  for (const outer of ancestors.reverse()) sight &&= enter(outer, sight);
-  return sight;
+  const page = sight;
+  for (const outer of ancestors.reverse())
+    sight = sight || !isInTopLayer(outer) ? sight && enter(outer, sight) : enter(outer, page);
+  return sight ?? (isInTopLayer(element) ? page : null);
 }
 
 /**
@@ -145,17 +159,25 @@ export function enter(element, outer) {
 function sightInside(element, outer) {
   const style = getComputedStyle(element);
   const { display, position } = style;
+  if (outer.isFallback || outer.element.localName === 'canvas') {
+    const isShown = display !== 'none' && isInSight(outer);
+    return isShown ? { ...outer, element, outer, style, display, isFallback: true, text: 'all' } : null;
+  }
   if (display !== 'contents' && !element.checkVisibility()) return null;
-  if ((Number(style.opacity) < FAINTEST_OPACITY || style.filter.includes('opacity(0)')) && !isFadingIn(element))
-    return null;
   const box = boxOf(element);
+  if (isTransparent(element, style) && !(outer.scrolls && isRevealed(element, box))) {
+    if (outer.scrolls && showsIn(box, outer.clip)) noteTransparent(element, position, box);
+    return null;
+  }
+  const classes = element.getAttribute('class') ?? '';
+  if (isGutter(element, classes, style, outer)) return null;
   const positioned = position !== 'static';
   const { clipPath } = style;
   if ((clipPath !== 'none' && EMPTY_PATH.test(clipPath)) || (positioned && EMPTY_CLIP.test(style.clip))) return null;
 
   const floats = position === 'fixed' || position === 'absolute';
   // The top layer escapes whatever clips or transforms its ancestors.
-  const holder = floats && element.matches(':modal, :popover-open') ? outermost(outer) : outer;
+  const holder = floats && isInTopLayer(element) ? outermost(outer) : outer;
   let clip = position === 'fixed' ? holder.fixedClip : floats ? holder.absoluteClip : outer.clip;
   const boxed = display !== 'inline';
   const clips = boxed && display !== 'contents' && style.overflow !== 'visible';
@@ -177,28 +199,84 @@ function sightInside(element, outer) {
     positioned,
     clips,
     box,
+    isStruck:
+      (outer.isStruck && !floats && !display.startsWith('inline-')) ||
+      style.textDecorationLine.includes('line-through'),
+    inPre: outer.inPre || element.localName === 'pre',
+    isFallback: false,
+    editor: (classes && editorAt(element, classes)) || outer.editor,
     backdrop: undefined,
     background: '',
     text: undefined,
   };
 }
 
-/** @param {Sight} sight */
-function outermost(sight) {
-  while (sight.outer) sight = sight.outer;
-  return sight;
+/** @param {Element} element */
+function isInTopLayer(element) {
+  return element.matches(TOP_LAYER);
 }
 
-/** @param {Element} element */
-function isFadingIn(element) {
-  return element
-    .getAnimations()
-    .some(
-      ({ playState, effect }) =>
-        playState === 'running' &&
-        effect instanceof KeyframeEffect &&
-        effect.getKeyframes().some(({ opacity, computedOffset }) => computedOffset === 1 && Number(opacity) > 0),
-    );
+/**
+ * Whether it only numbers the lines of some code.
+ * @param {Element} element
+ * @param {string} classes
+ * @param {CSSStyleDeclaration} style
+ * @param {Sight} outer
+ */
+function isGutter(element, classes, style, outer) {
+  if (outer.editor) return element.matches(EDITOR_TRIM);
+  const mayBe = GUTTER_CLASS.test(classes)
+    ? outer.inPre || /mono/i.test(style.fontFamily) || element.querySelector('pre')
+    : outer.inPre && style.userSelect === 'none' && outer.style.userSelect !== 'none';
+  return Boolean(mayBe) && /^\s*\d[\d\s]*$/.test(element.textContent);
+}
+
+/**
+ * Whether its text is code, whose spaces and blank lines matter.
+ * @param {Sight} sight
+ */
+export function isCode({ inPre, editor, element, style }) {
+  if (editor?.content === element) return true;
+  return /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse) && (inPre || /mono/i.test(style.fontFamily));
+}
+
+/**
+ * The sight inside any element, for the whole page.
+ * @param {Element} element
+ */
+export function sightOf(element) {
+  const around = sightAround(element, null);
+  return around && enter(element, around);
+}
+
+/**
+ * Whether a person could see an element, if need be after scrolling.
+ * @param {Element} element
+ */
+export function isSeen(element) {
+  const sight = sightOf(element);
+  if (!sight?.visible) return false;
+  return isInSight(sight) || boxesOf(element).some(box => showsIn(box, sight.clip));
+}
+
+/**
+ * Whether an element is hidden as a whole, and not merely holds something that is.
+ * @param {Element} element
+ */
+export function isHiddenItself(element) {
+  const sight = sightOf(element);
+  if (!sight?.visible || !showsIn(sight.clip, EVERYWHERE)) return true;
+  const own = [...element.childNodes].filter(child => child instanceof Text).filter(text => /\S/.test(text.data));
+  return (
+    (sight.box.width * sight.box.height > 0 && !isInSight(sight)) ||
+    (own.length > 0 && !own.some(text => readableText(text, sight)))
+  );
+}
+
+/** @param {Sight} sight */
+export function outermost(sight) {
+  while (sight.outer) sight = sight.outer;
+  return sight;
 }
 
 /**
@@ -250,7 +328,7 @@ export function readableText(node, sight) {
 function shownPartOf(node, sight) {
   const { style, clip } = sight;
   const { data } = node;
-  if (!/\S/.test(data)) return data;
+  if (!/\S/.test(data) || (sight.element.localName === 'canvas' && isInSight(sight))) return data;
   sight.text ??= textShownIn(sight);
   if (sight.text !== 'measured') return sight.text === 'all' ? data : '';
   const range = new Range();
@@ -274,6 +352,17 @@ function shownPartOf(node, sight) {
     return low;
   };
   return data.slice(firstBelow(clip.top), firstBelow(clip.bottom + 2 * parseFloat(style.fontSize)) + 20);
+}
+
+/**
+ * Whether text that has no node of its own would show in an element.
+ * @param {Sight} sight
+ */
+export function showsGeneratedText(sight) {
+  const { box, clip } = sight;
+  // An element with nothing else in it may have no size.
+  const place = { left: box.left - 1, top: box.top - 1, right: box.right + 1, bottom: box.bottom + 1 };
+  return sight.visible && showsIn(place, clip) && !blendsIn(sight);
 }
 
 /** @param {Sight} sight */

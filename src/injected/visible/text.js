@@ -1,52 +1,80 @@
 // The text of one element as it is rendered.
 import { collapse } from '../dom/strings.js';
-import { descendantsOf, shadowOf } from '../dom/tree.js';
+import { descendantsOf, renderedParentOf, shadowOf } from '../dom/tree.js';
+import { mayGenerate } from './generated.js';
 import { gapAround, innerTextOf, Prose } from './prose.js';
+import { isHiddenItself } from './sight.js';
 import { isLaidOut } from './visibility.js';
 import { walk } from './walk.js';
 
 const START_LENGTH = 80;
 
 /**
- * The first words, without laying out the text of a huge container.
+ * The first words that can be seen, without laying out the text of a huge container.
  * @param {Element} element
  */
 export function textStart(element) {
-  let start = '';
-  walk(element, 'rendered', {
-    text(text) {
-      const words = collapse(text);
-      if (words) start += ` ${words}`;
+  const prose = new Prose();
+  walk(element, 'seen', {
+    text: text => prose.flow(text),
+    element({ element, sight }) {
+      const gap = sight.display === 'inline' && element.localName !== 'br' ? '' : ' ';
+      prose.separate(gap);
+      return () => prose.separate(gap);
     },
-    isDone: () => start.length > START_LENGTH,
+    isDone: () => prose.text.length > START_LENGTH,
   });
-  return start.trim();
+  return collapse(prose.text);
+}
+
+/** @param {Element} element Chrome gives no text for what it has put off laying out, or what a shadow root draws. */
+function isBeyondInnerText(element) {
+  return (
+    shadowOf(element) !== null ||
+    element instanceof HTMLSlotElement ||
+    (element.checkVisibility() && !element.checkVisibility({ contentVisibilityAuto: true }))
+  );
 }
 
 /**
- * All of the text. Chrome reads whatever has no shadow root or slot in it, and the walk joins those parts.
+ * All of the text that can be seen, or all that it has if the element itself is hidden. Chrome reads the parts in which
+ * it agrees with the walk, and the walk joins those.
  * @param {Element} top
  */
 export function renderedText(top) {
-  const composed = (/** @type {Element} */ inner) => shadowOf(inner) !== null || inner instanceof HTMLSlotElement;
+  if (!top.firstElementChild && !isBeyondInnerText(top) && !mayGenerate(top, true)) return innerTextOf(top).trim();
+  const level = !isHiddenItself(top) ? 'seen' : isLaidOut(top) ? 'rendered' : 'hidden';
   /** @type {Set<Element>} */
   const walked = new Set();
-  for (const inner of [top, ...descendantsOf(top).elements].filter(composed)) {
-    for (let outer = /** @type {Element | null} */ (inner); outer && !walked.has(outer); outer = outer.parentElement)
-      walked.add(outer);
-  }
+  /** @param {Element | null} element */
+  const departs = element => {
+    for (; element && !walked.has(element); element = renderedParentOf(element)) walked.add(element);
+  };
+  [top, ...descendantsOf(top).elements].filter(isBeyondInnerText).forEach(departs);
+  if (level === 'seen')
+    walk(top, level, {
+      text() {},
+      departs: element => (/\S/.test(element.textContent) || mayGenerate(element, true) ? departs(element) : undefined),
+    });
   if (!walked.has(top)) return innerTextOf(top).trim();
 
   const prose = new Prose();
-  // Like Chrome, give all the text of an element that is not laid out.
-  walk(top, isLaidOut(top) ? 'rendered' : 'hidden', {
-    text: text => prose.flow(text),
+  walk(top, level, {
+    text(text, { element, sight }) {
+      const { textTransform, whiteSpaceCollapse } = sight?.style ?? getComputedStyle(element);
+      const cased =
+        textTransform === 'uppercase' ? text.toUpperCase() : textTransform === 'lowercase' ? text.toLowerCase() : text;
+      if (whiteSpaceCollapse === 'collapse' && sight?.editor?.content !== element) prose.flow(cased);
+      else prose.append(cased);
+    },
     element({ element }) {
       const gap = gapAround(element, getComputedStyle(element).display);
       prose.separate(gap);
-      if (walked.has(element) || composed(element)) return () => prose.separate(gap);
-      prose.append(innerTextOf(element));
-      prose.separate(gap);
+      if (walked.has(element)) return () => prose.separate(gap);
+      // Chrome drops the spaces at an element's edges.
+      if (/^\s/.test(element.textContent)) prose.separate(' ');
+      prose.append(innerTextOf(element).replace(/^ | $/g, ''));
+      prose.separate(/\s$/.test(element.textContent) && !gap ? ' ' : gap);
       return false;
     },
   });

@@ -86,11 +86,19 @@ calls! {
     "nextFrame" async: NextFrame {} -> ();
 
     /// `part` is the fractions of the viewport to look through, or null for the whole page.
-    "outline": ReadOutline { node: Option<u32>, part: Option<Edges>, detail: Detail } -> Outline;
+    "outline" async: ReadOutline { node: Option<u32>, part: Option<Edges>, detail: Detail } -> Outline;
     "formsOf": FormsOf { nodes: Vec<u32> } -> Vec<FieldOf>;
-    /// Gives text, or shallow HTML.
-    "content": ReadContent { node: Option<u32>, html: bool } -> Content;
-    "records": ReadRecords { query: Query, fields: Vec<RecordField> } -> Outcome<Vec<Record>>;
+    /// Gives text, or with `tag_depth` HTML that nests no deeper. These readings may scroll for `scroll_ms`.
+    "content" async: ReadContent { node: Option<u32>, tag_depth: Option<u32>, scroll_ms: Option<u32>, is_article: bool }
+        -> Content;
+    "records" async: ReadRecords { query: Query, fields: Vec<RecordField>, scroll_ms: Option<u32> } -> Outcome<Records>;
+    "table" async: ReadTable { node: u32, scroll_ms: Option<u32> } -> Table;
+    /// Reads an editor that gives away only the lines that it draws. It gives nothing if the time does not suffice.
+    "wholeValue" async: ReadWholeValue { node: u32, scroll_ms: u32 } -> String;
+    /// Tells of the pane that scrolls in the page's place, if one does.
+    "pane": FindPane {} -> Pane;
+    "paneOverflow": PaneOverflow { node: u32 } -> f64;
+    "scrollPane": ScrollPane { node: u32, top: f64 } -> ();
     /// Counts the interactive elements and describes a run of them, visible ones first.
     "listInteractive": ListInteractive { skip: usize, take: usize } -> InteractiveElements;
     "listLocators": ListLocators { most: usize } -> Locators;

@@ -1,6 +1,6 @@
 //! Carries a reading from frame to frame, and tells each document what only DevTools can know of it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, FutureExt, OptionFuture, join_all, try_join_all};
@@ -15,7 +15,9 @@ use crate::page::model::{Frame, WorldKind};
 
 const CLICK_EVENTS: &[&str] = &["click", "dblclick", "mousedown", "pointerdown"];
 /// Each costs two calls; a later reading learns of the rest.
-const NEW_LISTENERS_A_READING: usize = 200;
+const NEW_LISTENERS_A_READING: usize = 3000;
+/// A node that listens for more types than this is a framework's root, which hears everything.
+const MOST_EVENT_TYPES: usize = 24;
 
 /// A reading that each frame does for itself, and that goes on in the child frames which it meets.
 pub trait FrameReading: Send + Sync + Sized + 'static {
@@ -99,13 +101,17 @@ pub async fn introduce_listeners(frame: &Frame) -> Result<()> {
     let world = frame.tab.with(|tab| tab.frame(&frame.id)?.world(WorldKind::Main).cloned())?;
     let Some(world) = world else { return Ok(()) };
     let Some(object_id) = document_in(frame, &world).await else { return Ok(()) };
-    // Asked from an isolated world with `pierce`, Chrome 156 corrupts its heap and the page crashes soon after.
-    let asking = frame.world.link.call_as::<Listeners, _>(GetEventListeners { object_id, depth: -1 });
+    // Asked with an object of an isolated world, Chrome 156 corrupts its heap and the page crashes soon after.
+    let asking = frame.world.link.call_as::<Listeners, _>(GetEventListeners { object_id, depth: -1, pierce: true });
     let listeners = asking.await.map(|answer| answer.listeners).unwrap_or_default();
+    let mut types: HashMap<_, HashSet<_>> = HashMap::new();
+    for listener in &listeners {
+        types.entry(listener.backend_node_id).or_default().insert(&listener.r#type);
+    }
     let nodes = listeners
-        .into_iter()
+        .iter()
         .filter(|listener| CLICK_EVENTS.contains(&listener.r#type.as_str()))
-        .filter_map(|listener| listener.backend_node_id);
+        .filter_map(|listener| listener.backend_node_id.filter(|node| types[&Some(*node)].len() <= MOST_EVENT_TYPES));
     let keep_new = |KnownListeners(known): &mut _| {
         nodes.filter(|node| HashSet::insert(known, *node)).take(NEW_LISTENERS_A_READING).collect()
     };

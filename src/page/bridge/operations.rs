@@ -95,11 +95,20 @@ pub struct RenderedText {
     pub text: String,
     /// A closed root that nobody has looked for yet may add to it.
     pub partial: bool,
+    /// What is in the element and draws only a part of itself.
+    pub parts: Vec<String>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct ControlValue(#[cfg_attr(test, ts(type = "string | string[] | null"))] pub serde_json::Value);
+pub struct ControlValue {
+    #[cfg_attr(test, ts(type = "string | string[] | null"))]
+    pub value: serde_json::Value,
+    pub checked: Option<bool>,
+    /// It is only the lines that an editor has drawn.
+    pub is_partial: bool,
+}
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]

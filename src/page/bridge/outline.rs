@@ -23,9 +23,15 @@ pub enum Detail {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Outline {
     pub lines: Vec<Line>,
+    /// The anchors of lines from earlier looks that have left the view, but not the page.
+    #[cfg_attr(test, ts(type = "number[]"))]
+    pub out_of_view: Vec<u64>,
+    /// What the page draws only a part of, such as `19 of 300 rows`.
+    pub partial: Vec<String>,
     pub title: String,
     /// The position of the page, or of the pane that scrolls in its place.
     pub scroll: Scroll,
@@ -52,6 +58,9 @@ pub struct Line {
     /// It is `##` for a heading or `-` for a list's item, for example.
     pub mark: String,
     pub in_dialog: bool,
+    /// Stands for the element that it begins in. After the scan, no other frame has the same.
+    #[cfg_attr(test, ts(type = "number"))]
+    pub anchor: u64,
     #[cfg_attr(test, ts(type = "Item[]"))]
     pub items: Vec<Item>,
 }
@@ -80,6 +89,8 @@ pub struct Item {
     /// Its place in its frame's viewport, and after the scan in the main frame's.
     #[serde(rename = "box")]
     pub edges: Option<Edges>,
+    /// It changes when a canvas is drawn again.
+    pub digest: u32,
     #[serde(skip)]
     pub field: Option<FieldOf>,
     /// The id of the frame that it holds.
@@ -117,7 +128,7 @@ impl Item {
     }
 
     pub fn is_control(&self) -> bool {
-        self.reference.is_some() && !["", "dialog", "frame", "pane"].contains(&self.role.as_str())
+        self.reference.is_some() && !["", "calendar", "dialog", "frame", "pane"].contains(&self.role.as_str())
     }
 
     /// The item as a message, with its box moved by `offset`.

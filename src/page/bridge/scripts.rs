@@ -11,10 +11,10 @@ pub const CALLERS_WORLD: &str = "browserd-script";
 pub const SIGNAL: &str = "browserdSignal";
 
 // Each of these installs itself when it is run.
-pub const CLIPBOARD_API: &str = include_str!("../../bundles/clipboard_api.js");
 pub const INPUT_FILTER: &str = include_str!("../../bundles/input_filter.js");
 pub const LIBRARY: &str = include_str!("../../bundles/library.js");
 pub const OVERLAY: &str = include_str!("../../bundles/overlay.js");
+pub const PAGE_WORLD: &str = include_str!("../../bundles/page_world.js");
 
 // Each of these is an expression that gives a function.
 pub const ENCODER: &str = include_str!("../../bundles/encoder.js");

@@ -208,6 +208,8 @@ pub struct Content {
     /// The ids of the frames that stand between the pieces.
     pub frames: Vec<String>,
     pub title: String,
+    /// What it has only a part of, such as `19 of 300 rows`.
+    pub partial: Vec<String>,
 }
 
 #[derive(Clone, Serialize)]
@@ -216,11 +218,37 @@ pub struct RecordField {
     pub name: String,
     pub parts: Vec<Part>,
     pub attribute: String,
+    pub all: bool,
 }
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExtractedRecord"))]
-pub struct Record(#[cfg_attr(test, ts(type = "Record<string, string | null>"))] pub Map<String, Value>);
+pub struct Record(#[cfg_attr(test, ts(type = "Record<string, string | string[] | null>"))] pub Map<String, Value>);
+
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Records {
+    pub records: Vec<Record>,
+    pub partial: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Table {
+    pub records: Vec<Record>,
+    /// How many tables there were, of which it is the first.
+    pub tables: usize,
+    pub partial: Vec<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Pane {
+    pub node: u32,
+    pub top: f64,
+    /// The height of its content that does not fit into it.
+    pub hidden: f64,
+}
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -4,6 +4,7 @@ use serde::de::IgnoredAny;
 
 use super::bridge::scripts::json_literal;
 use super::model::TargetKind;
+use crate::api::proto::Viewport;
 use crate::chrome::protocol::{NameValue, emulation, network, runtime};
 use crate::chrome::{CallError, Link, Pending};
 use crate::error::{Error, Result};
@@ -23,7 +24,7 @@ pub fn apply(link: &Link, kind: TargetKind, settings: &Settings, before: Option<
     let mut sent = Vec::new();
     if kind == TargetKind::Tab {
         if is_new || settings.viewport != before.viewport {
-            sent.push(("viewport", link.call(metrics(settings))));
+            sent.push(("viewport", link.call(metrics(&settings.viewport))));
         }
         if settings.ignore_https_errors != before.ignore_https_errors {
             let ignore = settings.ignore_https_errors;
@@ -64,7 +65,7 @@ pub async fn confirm(sent: Vec<Applied>) -> Result<()> {
     Ok(())
 }
 
-fn metrics(Settings { viewport, .. }: &Settings) -> emulation::SetDeviceMetricsOverride {
+pub fn metrics(viewport: &Viewport) -> emulation::SetDeviceMetricsOverride {
     emulation::SetDeviceMetricsOverride {
         width: viewport.width,
         height: viewport.height,

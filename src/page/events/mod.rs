@@ -83,6 +83,7 @@ fn dispatch_in_tab(at: &mut TabEvent, event: &Event) -> Option<()> {
         "Input.dragIntercepted" => input::on_drag_intercepted(at, event.read()?),
         "Runtime.bindingCalled" => signals::on_signal(at, event.read()?),
         "Runtime.consoleAPICalled" => console::on_logged(at, event.read()?),
+        "Log.entryAdded" => console::on_browser_entry(at, event.read()?),
         "Runtime.exceptionThrown" => console::on_thrown(at, event.read()?),
         "Network.requestWillBeSent" => requests::on_sent(at, event.read()?),
         "Network.responseReceived" => requests::on_answered(at, event.read()?),

@@ -11,4 +11,4 @@ pub use gesture::Acted;
 pub(super) use gesture::{Gesture, Landing, until_landed};
 pub(super) use search::Obstacle;
 pub use search::{Found, Search};
-pub(super) use survey::{Surveyed, survey};
+pub(super) use survey::{Surveyed, survey, survey_counting};

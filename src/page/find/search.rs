@@ -318,7 +318,7 @@ impl<'a> Search<'a> {
         self.call.set_input(input);
         match answer {
             None | Some(Attempted::Stale) if self.anchor.as_ref().is_some_and(|anchor| anchor.id == frame.id) => {
-                Err(stale("its element has left the page"))
+                Err(stale("its element has left the page, or its row now shows something else"))
             }
             None | Some(Attempted::Stale | Attempted::Missing) => Ok(Err(Obstacle::Missing)),
             Some(Attempted::Invalid { problem }) => Err(Error::new(Reason::InvalidSelector, problem)),

@@ -1,4 +1,4 @@
-//! What a page logs and throws.
+//! What a page logs and throws, and what the browser says of it.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -50,6 +50,19 @@ struct LocatedException {
     source: Source,
 }
 
+#[derive(Deserialize)]
+pub struct EntryAdded {
+    entry: Entry,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    level: String,
+    text: String,
+    #[serde(flatten)]
+    source: Source,
+}
+
 impl ConsoleErrors {
     pub fn take(&mut self) -> Vec<String> {
         self.0.take()
@@ -70,6 +83,14 @@ pub(in crate::page) fn on_logged(at: &mut TabEvent, event: Logged) -> Option<()>
 
 pub(in crate::page) fn on_thrown(at: &mut TabEvent, Thrown { exception_details: thrown }: Thrown) -> Option<()> {
     record(at, "error", format!("Uncaught {}", thrown.exception.headline()), &thrown.source)
+}
+
+/// Such as a CORS refusal, or a message of a worker. A request that has failed is told of as a request.
+pub(in crate::page) fn on_browser_entry(at: &mut TabEvent, EntryAdded { entry }: EntryAdded) -> Option<()> {
+    if entry.level == "verbose" || entry.text.starts_with("Failed to load resource") {
+        return None;
+    }
+    record(at, &entry.level, entry.text, &entry.source)
 }
 
 fn record(at: &mut TabEvent, level: &str, text: String, source: &Source) -> Option<()> {

@@ -22,6 +22,8 @@ pub async fn list_interactive(tab: &Tab, mut skip: usize, take: usize) -> Result
     bridge::open_closed_roots(tab).await?;
     let mut runs = Vec::new();
     for found in all_frames(&top).await? {
+        let introducing = async { bridge::introduce_listeners(&found.frame).await.map(Some) };
+        bridge::unless_busy(&found.frame, LONG_READING_TIMEOUT, introducing).await?;
         let InteractiveElements { visible, hidden, .. } = list(&found.frame, 0, 0).await?;
         runs.push(Run { frame: found.frame.clone(), start: 0, length: visible, visible: found.shown });
         runs.push(Run { frame: found.frame, start: visible, length: hidden, visible: false });

@@ -1,5 +1,6 @@
 //! Reads what can be seen of a tab as lines of text and controls, through all of its frames.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, FutureExt};
@@ -28,6 +29,8 @@ pub enum Scope {
 #[derive(Default)]
 pub struct Scan {
     pub lines: Vec<Line>,
+    pub out_of_view: Vec<u64>,
+    pub partial: Vec<String>,
     pub title: String,
     /// The position of the page, or of the pane that scrolls in its place.
     pub scroll: Scroll,
@@ -70,8 +73,17 @@ pub fn scan<'a>(
             // Closed roots are rare, so the scan does not wait to hear of them.
             let ((), scanned, opened) = tokio::try_join!(biased; allowing, read(), bridge::open_closed_roots(tab))?;
             if let Some(scanned) = if opened { read().await? } else { scanned } {
-                let Outline { lines, title, scroll, origin } = join(scanned);
-                let mut scan = Scan { lines, title, scroll, origin, url: tab.url()?, document: frame.world.id };
+                let Outline { lines, out_of_view, partial, title, scroll, origin } = join(scanned);
+                let mut scan = Scan {
+                    lines,
+                    out_of_view,
+                    partial,
+                    title,
+                    scroll,
+                    origin,
+                    url: tab.url()?,
+                    document: frame.world.id,
+                };
                 tab.context.profile().redactor().inspect(|redactor| scan.redact(redactor));
                 return Ok(scan);
             }
@@ -109,6 +121,13 @@ impl FrameReading for Scanning {
     async fn read(&self, frame: &Frame) -> Result<Option<Outline>> {
         bridge::introduce_listeners(frame).await?;
         let Some(mut outline) = bridge::call(frame, self.0.clone()).await? else { return Ok(None) };
+        let of_frame = BuildHasherDefault::<DefaultHasher>::default().hash_one(&frame.id);
+        outline
+            .lines
+            .iter_mut()
+            .map(|line| &mut line.anchor)
+            .chain(&mut outline.out_of_view)
+            .for_each(|anchor| *anchor ^= of_frame);
         let viewport = Point { x: outline.scroll.width, y: outline.scroll.height };
         let mut items: Vec<_> = outline.lines.iter_mut().flat_map(|line| &mut line.items).collect();
 
@@ -175,6 +194,8 @@ fn join(Framed { reading, own: mut outline, children, .. }: Framed<Scanning>) ->
         if reading.0.part.is_some() && inner.scroll.y + 1.0 < inner.scroll.max_y {
             owner.states.push("scrolls, more below".into());
         }
+        outline.out_of_view.append(&mut inner.out_of_view);
+        outline.partial.append(&mut inner.partial);
         // An empty frame is not worth a line.
         outline.lines.extend((!inner.lines.is_empty()).then_some(line).into_iter().chain(inner.lines));
     }

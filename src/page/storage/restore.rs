@@ -218,7 +218,14 @@ async fn reopen(call: &Call, tab: &Tab, saved: &SavedTab, how: Tabs) -> Result<O
     let deadline = Some(Instant::now() + LOAD_TIMEOUT.min(call.time_left() * 3 / 4));
     let loading = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
     let load = async {
-        navigation::navigate(&loading, tab, &Destination::Url(url?), Until::Load).await?;
+        let destination = Destination::Url(url?);
+        match navigation::navigate(&loading, tab, &destination, Until::Load).await {
+            // Chrome says only this of a page whose new process has died before it could show.
+            Err(error) if error.message == "net::ERR_ABORTED" => {
+                navigation::navigate(&loading, tab, &destination, Until::Load).await?
+            }
+            loaded => loaded?,
+        }
         let Some(view) = &saved.view else { return Ok(0) };
         let mut missing = restore_view(tab, view).await?;
         // An app may draw its form, or grow to its length, only after it has loaded.

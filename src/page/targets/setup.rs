@@ -1,9 +1,9 @@
 //! Prepares each new target while it is still paused.
 
 use crate::chrome::protocol::emulation::SetFocusEmulationEnabled;
-use crate::chrome::protocol::{network, page, runtime, storage};
+use crate::chrome::protocol::{log, network, page, runtime, storage};
 use crate::chrome::{Browser, Link};
-use crate::page::bridge::scripts::{CLIPBOARD_API, INPUT_FILTER, LIBRARY, SIGNAL, WORLD};
+use crate::page::bridge::scripts::{INPUT_FILTER, LIBRARY, PAGE_WORLD, SIGNAL, WORLD};
 use crate::page::emulation;
 use crate::page::model::{State, TargetKind};
 use crate::page::network::interception;
@@ -30,13 +30,14 @@ fn prepare_for_documents(link: &Link, kind: TargetKind, browser: &Browser) {
     for script in [INPUT_FILTER].into_iter().chain((kind == TargetKind::Tab).then_some(LIBRARY)) {
         link.post(page::AddScript { source: script.into(), world_name: Some(WORLD), run_immediately: true });
     }
-    link.post(page::AddScript { source: CLIPBOARD_API.into(), world_name: None, run_immediately: true });
+    link.post(page::AddScript { source: PAGE_WORLD.into(), world_name: None, run_immediately: true });
     // Only the headless shell calls itself so, and only it has no print dialog to block the tab.
     if !browser.product.starts_with("HeadlessChrome") {
         link.post(page::AddScript { source: "window.print = function print() {}".into(), ..Default::default() });
     }
     link.post(storage::EnableDomStorage {});
     link.post(network::Enable {});
+    link.post(log::Enable {});
     link.post(page::SetInterceptFileChooserDialog { enabled: true });
     if kind == TargetKind::Tab {
         link.post(SetFocusEmulationEnabled { enabled: true });

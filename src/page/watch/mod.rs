@@ -5,6 +5,7 @@ pub mod overlay;
 pub mod recording;
 pub mod screencast;
 pub mod screenshot;
+pub mod tall_viewport;
 mod watchers;
 
 pub use highlight::highlight;

@@ -297,7 +297,7 @@ fn a_bad_selector_is_refused_at_once_and_leaves_the_session_usable() {
     refuse("#missing >> ##");
     refuse("lable=Email").saying(r#"Did you mean "label"?"#);
     refuse("role=buton").saying(r#"Did you mean "button"?"#);
-    refuse("button:has-text('Go')").saying("text=");
+    refuse("button:contains('Go')");
     assert_eq!(page.text("h1"), "Fine");
 }
 
@@ -307,4 +307,26 @@ fn a_straight_apostrophe_finds_a_typographic_one() {
     for selector in ["text=Yes, I'm sure", r#"role=button[name="Yes, I'm sure"]"#] {
         assert_eq!(page.text(selector), "Yes, I’m sure");
     }
+}
+
+#[test]
+fn playwrights_other_forms_match() {
+    check(
+        "<img id=a alt='Company logo' width=9 height=9><p id=b title='Help text'>Total: 12</p>
+         <ul><li id=c hidden>Milk<li id=d>Oat <b>milk</b><li id=e>Eggs</ul><label>E-mail 2 <input id=f></label>
+         <button id=g>Next >></button><p id=h>/usr/bin</p>",
+        &[
+            ("alt=logo", "a"),
+            ("title=Help", "b"),
+            (r#"li:has-text("oat MILK")"#, "d"),
+            ("li:visible >> nth=0", "d"),
+            (r#"ul:has-text("Eggs") > li:last-child"#, "e"),
+            (r"text=/^total: \d+$/i", "b"),
+            (r"label=/mail \d/", "f"),
+            ("role=button[name=/^next/i]", "g"),
+            ("text=Next >>", "g"),
+            ("text=/usr/bin", "h"),
+        ],
+    );
+    Page::with("").call("click", json!({"selector": "text=/(/"})).fails("INVALID_SELECTOR");
 }

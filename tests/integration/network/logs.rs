@@ -120,3 +120,11 @@ fn a_body_that_is_not_there_is_explained() {
     page.call("get_response_body", json!({"id": 99})).fails("FILE_NOT_FOUND").saying("list_requests");
     page.call("get_response_body", json!({"id": fetch(&page, "/dead")["id"]})).fails("FILE_NOT_FOUND");
 }
+
+#[test]
+fn the_browsers_own_errors_are_listed() {
+    let page = Page::open(Site::new().page("/", "Home").page("/data", "Data"));
+    page.js(&format!("await fetch('{}').catch(() => 0)", page.site.other_url("/data")));
+    let listed = || page.act("list_console", json!({"level": "error"}))["messages"].to_string();
+    wait_until("the refusal is listed", || listed().contains("CORS"));
+}

@@ -1,6 +1,6 @@
 //! Extract, ListLinks, ListForms and ViewportText.
 
-use crate::read::look_hidden::{HIDING_STYLES, hidden_by};
+use crate::look::hidden::{HIDING_STYLES, hidden_by};
 use crate::support::*;
 
 /// `$SITE` stands for the page's origin.
@@ -79,7 +79,7 @@ fn a_linked_picture_is_named_by_its_alt() {
 
 #[test]
 fn preformatted_text_is_fenced() {
-    check_markdown("<pre>a *b*\n  c</pre>", "```\na *b*\n  c\n```");
+    check_markdown("<pre>a *b*\n  \\&amp; \\$c</pre>", "```\na *b*\n  \\& \\$c\n```");
 }
 
 #[test]
@@ -108,6 +108,18 @@ fn an_article_comes_without_the_menus() {
          <article><h1>The frozen harbour</h1><p>{story}<p>{story}<a href=/map>Map</a></article><footer>Imprint</footer>"
     ));
     let expected = format!("# The frozen harbour\n\n{}\n\n{story}[Map]({})", story.trim(), page.site.url("/map"));
+    assert_eq!(page.extract("article"), expected);
+}
+
+#[test]
+fn the_layout_tells_an_article_from_what_stands_in_and_beside_it() {
+    let story = "The harbour froze in January, and the boats, all forty of them, stayed where they were.";
+    let page = Page::with(&format!(
+        "<title>Frozen</title><div style=width:600px><p style=font-size:12px>By our reporter, 3 May<p>{story}
+         <figure><figcaption>The quay</figcaption></figure><p>{story}<p>It thawed.<p><a href=/more>Read another story</a>
+         <p style='position:absolute;left:700px;top:0'>Most read today<p>{story}</p><pre style=font-size:9px>-21 C</pre></div>"
+    ));
+    let expected = format!("# Frozen\n\n{story}\n\n{story}\n\nIt thawed.\n\n{story}\n\n```\n-21 C\n```");
     assert_eq!(page.extract("article"), expected);
 }
 

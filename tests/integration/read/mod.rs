@@ -1,14 +1,9 @@
 //! Reading pages.
 
-mod accessibility;
-mod agreement;
 mod capture;
 mod extract;
-mod generated;
 mod interactive;
-mod look;
-mod look_diffs;
-mod look_hidden;
+mod partial;
 mod perf_diff;
-mod refs;
+mod records;
 mod scripts;

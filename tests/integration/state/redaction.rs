@@ -35,7 +35,9 @@ fn parameters(rpc: &str, page: &Page) -> Value {
             json!({"snapshot_name": "other", "content": "[{\"name\": \"a\", \"value\": \"\", \"domain\": \"localhost\"}]"})
         }
         "Click" => json!({"selector": "#link"}),
-        "Hover" | "Focus" | "ScrollTo" | "WaitFor" | "Highlight" | "GetText" => json!({"selector": "#button"}),
+        "Hover" | "Focus" | "ScrollTo" | "WaitFor" | "Highlight" | "GetText" | "Count" => {
+            json!({"selector": "#button"})
+        }
         "Drag" => json!({"selector": "#button", "target": "#echo"}),
         "Type" | "Fill" => json!({"selector": "#field", "text": "{{key}}"}),
         "GetValue" => json!({"selector": "#field"}),

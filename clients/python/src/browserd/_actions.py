@@ -567,6 +567,7 @@ class SessionMethods:
         fields: Mapping[str, pb.Field | Mapping[str, Any]] | None = None,
         max_bytes: int | None = None,
         page_token: str | None = None,
+        scroll: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ExtractResponse:
         """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
@@ -574,13 +575,16 @@ class SessionMethods:
 
         Args:
             selector: The element; with `fields`, each record. Default `body`.
-            format: `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+            format: `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`,
+                or `table` (a record for each row of a table or grid, keyed by its headers).
             fields: Instead of `format`: each record's fields by name. At most 100.
             max_bytes: The most bytes to return, at least 200. Default 1,000,000.
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
+            scroll: Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
+                scrolls back. Without this, `notice` tells of a reading that is known to be a part.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, **options}))
+        return self._caller.run(Call(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, "scroll": scroll, **options}))
 
     def list_console(
         self,
@@ -701,6 +705,19 @@ class SessionMethods:
         """
         rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, plain=True)
         return self._caller.run(Call(rpc, {"selector": selector, "name": name, **options}))
+
+    def count(
+        self,
+        selector: str,
+        **options: Unpack[Options],
+    ) -> int:
+        """Counts the visible matches of a selector as they are now. It does not wait for any.
+
+        Args:
+            selector: Required. What to count, such as `role=row` or `.result`.
+        """
+        rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, plain=True)
+        return self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     def execute_js(
         self,
@@ -1654,6 +1671,7 @@ class AsyncSessionMethods:
         fields: Mapping[str, pb.Field | Mapping[str, Any]] | None = None,
         max_bytes: int | None = None,
         page_token: str | None = None,
+        scroll: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ExtractResponse:
         """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
@@ -1661,13 +1679,16 @@ class AsyncSessionMethods:
 
         Args:
             selector: The element; with `fields`, each record. Default `body`.
-            format: `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+            format: `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`,
+                or `table` (a record for each row of a table or grid, keyed by its headers).
             fields: Instead of `format`: each record's fields by name. At most 100.
             max_bytes: The most bytes to return, at least 200. Default 1,000,000.
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
+            scroll: Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
+                scrolls back. Without this, `notice` tells of a reading that is known to be a part.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, **options}))
+        return await self._caller.run(Call(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, "scroll": scroll, **options}))
 
     async def list_console(
         self,
@@ -1788,6 +1809,19 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, plain=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "name": name, **options}))
+
+    async def count(
+        self,
+        selector: str,
+        **options: Unpack[Options],
+    ) -> int:
+        """Counts the visible matches of a selector as they are now. It does not wait for any.
+
+        Args:
+            selector: Required. What to count, such as `role=row` or `.result`.
+        """
+        rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, plain=True)
+        return await self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     async def execute_js(
         self,

@@ -61,6 +61,8 @@ from .v1.element_pb2 import (
 )
 from .v1.extraction_pb2 import (
     ConsoleMessage as ConsoleMessage,
+    CountRequest as CountRequest,
+    CountResponse as CountResponse,
     ExecuteJsRequest as ExecuteJsRequest,
     ExecuteJsResponse as ExecuteJsResponse,
     ExtractRequest as ExtractRequest,

@@ -529,6 +529,7 @@ def extract(
     fields: Mapping[str, pb.Field | Mapping[str, Any]] | None = None,
     max_bytes: int | None = None,
     page_token: str | None = None,
+    scroll: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ExtractResponse, pb.ExtractResponse]:
     """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
@@ -536,13 +537,16 @@ def extract(
 
     Args:
         selector: The element; with `fields`, each record. Default `body`.
-        format: `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+        format: `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`,
+            or `table` (a record for each row of a table or grid, keyed by its headers).
         fields: Instead of `format`: each record's fields by name. At most 100.
         max_bytes: The most bytes to return, at least 200. Default 1,000,000.
         page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
+        scroll: Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
+            scrolls back. Without this, `notice` tells of a reading that is known to be a part.
     """
     rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True)
-    return Step(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, **options})
+    return Step(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, "scroll": scroll, **options})
 
 
 def list_console(
@@ -663,6 +667,19 @@ def get_attribute(
     """
     rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, plain=True)
     return Step(rpc, {"selector": selector, "name": name, **options})
+
+
+def count(
+    selector: str,
+    **options: Unpack[Options],
+) -> Step[int, pb.CountResponse]:
+    """Counts the visible matches of a selector as they are now. It does not wait for any.
+
+    Args:
+        selector: Required. What to count, such as `role=row` or `.result`.
+    """
+    rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, plain=True)
+    return Step(rpc, {"selector": selector, **options})
 
 
 def execute_js(

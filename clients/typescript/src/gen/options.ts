@@ -249,7 +249,10 @@ export interface ListFormsOptions extends ActionOptions {
 export interface ExtractOptions extends ActionOptions {
   /** The element; with `fields`, each record. Default `body`. */
   selector?: string | undefined;
-  /** `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`. */
+  /**
+   * `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`, or `table`
+   * (a record for each row of a table or grid, keyed by its headers).
+   */
   format?: string | undefined;
   /** Instead of `format`: each record's fields by name. At most 100. */
   fields?: Record<string, protobuf.MessageInitShape<typeof pb.FieldSchema>> | undefined;
@@ -257,6 +260,11 @@ export interface ExtractOptions extends ActionOptions {
   maxBytes?: number | undefined;
   /** The `next_page_token` of the previous page. The rest comes from the same reading. */
   pageToken?: string | undefined;
+  /**
+   * Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and scrolls
+   * back. Without this, `notice` tells of a reading that is known to be a part.
+   */
+  scroll?: boolean | undefined;
 }
 
 /** The named parameters of ListConsole. */
@@ -316,6 +324,10 @@ export interface GetValueOptions extends ActionOptions {
 
 /** The named parameters of GetAttribute. */
 export interface GetAttributeOptions extends ActionOptions {
+}
+
+/** The named parameters of Count. */
+export interface CountOptions extends ActionOptions {
 }
 
 /** The named parameters of ExecuteJs. */

@@ -355,6 +355,15 @@ class Steps {
   }
 
   /**
+   * Counts the visible matches of a selector as they are now. It does not wait for any.
+   * @param selector Required. What to count, such as `role=row` or `.result`.
+   */
+  count(selector: string, options?: named.CountOptions): Step<number, pb.CountResponse>;
+  count(...args: unknown[]): unknown {
+    return new Step({ method: pb.ExtractionService.method.count, positional: ["selector"], required: ["selector"], repeatable: true, plain: true }, args);
+  }
+
+  /**
    * Runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.
    * @param script Required. An expression, or statements in which `return` and `await` work.
    */

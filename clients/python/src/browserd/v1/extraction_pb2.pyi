@@ -417,16 +417,23 @@ class ExtractRequest(google.protobuf.message.Message):
     FIELDS_FIELD_NUMBER: builtins.int
     MAX_BYTES_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    SCROLL_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     selector: builtins.str
     """The element; with `fields`, each record. Default `body`."""
     format: builtins.str
-    """`text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`."""
+    """`text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`,
+    or `table` (a record for each row of a table or grid, keyed by its headers).
+    """
     max_bytes: builtins.int
     """The most bytes to return, at least 200. Default 1,000,000."""
     page_token: builtins.str
     """The `next_page_token` of the previous page. The rest comes from the same reading."""
+    scroll: builtins.bool
+    """Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
+    scrolls back. Without this, `notice` tells of a reading that is known to be a part.
+    """
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -445,9 +452,10 @@ class ExtractRequest(google.protobuf.message.Message):
         fields: collections.abc.Mapping[builtins.str, global___Field] | None = ...,
         max_bytes: builtins.int = ...,
         page_token: builtins.str = ...,
+        scroll: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["fields", b"fields", "format", b"format", "max_bytes", b"max_bytes", "options", b"options", "page_token", b"page_token", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["fields", b"fields", "format", b"format", "max_bytes", b"max_bytes", "options", b"options", "page_token", b"page_token", "scroll", b"scroll", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
 
 global___ExtractRequest = ExtractRequest
 
@@ -483,7 +491,7 @@ class ExtractResponse(google.protobuf.message.Message):
 
     @property
     def records(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[google.protobuf.struct_pb2.Struct]:
-        """With `fields`: the records. A field that matches nothing is null."""
+        """With `fields` or `table`: the records. A field that matches nothing, or only what is hidden, is null."""
 
     def __init__(
         self,
@@ -962,19 +970,22 @@ class GetValueResponse(google.protobuf.message.Message):
     LOOK_FIELD_NUMBER: builtins.int
     PERF_DIFF_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
+    CHECKED_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
     """With the option `look`: what changed on the page."""
+    checked: builtins.bool
+    """Whether a checkbox, a radio button or a switch is on. Other controls do not set it."""
     @property
     def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
         """With the option `analyze`: how the page's performance changed."""
 
     @property
     def value(self) -> google.protobuf.struct_pb2.Value:
-        """The value: a string, or a list of strings for a multiple select."""
+        """The value: a string, or a list of strings for a multiple select. A code editor gives its whole document."""
 
     def __init__(
         self,
@@ -984,9 +995,11 @@ class GetValueResponse(google.protobuf.message.Message):
         look: builtins.str = ...,
         perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
+        checked: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_checked", b"_checked", "checked", b"checked", "perf_diff", b"perf_diff", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_checked", b"_checked", "checked", b"checked", "correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_checked", b"_checked"]) -> typing.Literal["checked"] | None: ...
 
 global___GetValueResponse = GetValueResponse
 
@@ -1061,6 +1074,74 @@ class GetAttributeResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
 
 global___GetAttributeResponse = GetAttributeResponse
+
+@typing.final
+class CountRequest(google.protobuf.message.Message):
+    """Parameters of Count."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SELECTOR_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    selector: builtins.str
+    """Required. What to count, such as `role=row` or `.result`."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        selector: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
+
+global___CountRequest = CountRequest
+
+@typing.final
+class CountResponse(google.protobuf.message.Message):
+    """Result of Count."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
+    def value(self) -> google.protobuf.struct_pb2.Value:
+        """The number of visible matches, which may be 0."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+        value: google.protobuf.struct_pb2.Value | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
+
+global___CountResponse = CountResponse
 
 @typing.final
 class ExecuteJsRequest(google.protobuf.message.Message):
@@ -1470,17 +1551,21 @@ class Field(google.protobuf.message.Message):
 
     SELECTOR_FIELD_NUMBER: builtins.int
     ATTRIBUTE_FIELD_NUMBER: builtins.int
+    ALL_FIELD_NUMBER: builtins.int
     selector: builtins.str
     """An element inside the record. Default: the record's own."""
     attribute: builtins.str
     """The attribute to read; `href` and `src` are made absolute. Default: the rendered text."""
+    all: builtins.bool
+    """Gives a list of every match, and not only the best."""
     def __init__(
         self,
         *,
         selector: builtins.str = ...,
         attribute: builtins.str = ...,
+        all: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["attribute", b"attribute", "selector", b"selector"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["all", b"all", "attribute", b"attribute", "selector", b"selector"]) -> None: ...
 
 global___Field = Field
 

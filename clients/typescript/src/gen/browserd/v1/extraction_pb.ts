@@ -16,7 +16,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/extraction.proto.
  */
 export const file_browserd_v1_extraction: GenFile = /*@__PURE__*/
-  fileDesc("Chxicm93c2VyZC92MS9leHRyYWN0aW9uLnByb3RvEgticm93c2VyZC52MSLWAQoLTG9va1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRINCgVzY29wZRgKIAEoCRIMCgRmaW5kGAsgASgJEhgKEGludGVyYWN0aXZlX29ubHkYDCABKAgSDAoEZnVsbBgNIAEoCBIRCgltYXhfYnl0ZXMYDiABKA0SEgoKcGFnZV90b2tlbhgPIAEoCRIOCgZmb3JtYXQYECABKAkizgEKDExvb2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIMCgR0ZXh0GAogASgJEiYKCGVsZW1lbnRzGAsgAygLMhQuYnJvd3NlcmQudjEuRWxlbWVudBIPCgdpc19kaWZmGAwgASgIEhcKD25leHRfcGFnZV90b2tlbhgNIAEoCSJ3ChNWaWV3cG9ydFRleHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJbWF4X2J5dGVzGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkijgIKFFZpZXdwb3J0VGV4dFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgwKBHRleHQYCiABKAkSJgoIZWxlbWVudHMYCyADKAsyFC5icm93c2VyZC52MS5FbGVtZW50EisKBnNjcm9sbBgMIAEoCzIbLmJyb3dzZXJkLnYxLlNjcm9sbFBvc2l0aW9uEgsKA3VybBgNIAEoCRINCgV0aXRsZRgOIAEoCRIXCg9uZXh0X3BhZ2VfdG9rZW4YDyABKAkigwEKEExpc3RMaW5rc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIRCglwYWdlX3NpemUYCiABKA0SEgoKcGFnZV90b2tlbhgLIAEoCRINCgVzY29wZRgMIAEoCSK9AQoRTGlzdExpbmtzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSIAoFbGlua3MYCiADKAsyES5icm93c2VyZC52MS5MaW5rEg0KBXRvdGFsGAsgASgNEhcKD25leHRfcGFnZV90b2tlbhgMIAEoCSKDAQoQTGlzdEZvcm1zUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJEg0KBXNjb3BlGAwgASgJIr0BChFMaXN0Rm9ybXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIgCgVmb3JtcxgKIAMoCzIRLmJyb3dzZXJkLnYxLkZvcm0SDQoFdG90YWwYCyABKA0SFwoPbmV4dF9wYWdlX3Rva2VuGAwgASgJIpACCg5FeHRyYWN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBmZvcm1hdBgKIAEoCRI3CgZmaWVsZHMYCyADKAsyJy5icm93c2VyZC52MS5FeHRyYWN0UmVxdWVzdC5GaWVsZHNFbnRyeRIRCgltYXhfYnl0ZXMYDCABKA0SEgoKcGFnZV90b2tlbhgNIAEoCRpBCgtGaWVsZHNFbnRyeRILCgNrZXkYASABKAkSIQoFdmFsdWUYAiABKAsyEi5icm93c2VyZC52MS5GaWVsZDoCOAEi1AEKD0V4dHJhY3RSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIPCgdjb250ZW50GAogASgJEigKB3JlY29yZHMYCyADKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg0KBXRvdGFsGAwgASgNEhcKD25leHRfcGFnZV90b2tlbhgNIAEoCSKbAQoSTGlzdENvbnNvbGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkSDQoFbGV2ZWwYDCABKAkSFAoMbmV3ZXN0X2ZpcnN0GA0gASgIIr0BChNMaXN0Q29uc29sZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEi0KCG1lc3NhZ2VzGAogAygLMhsuYnJvd3NlcmQudjEuQ29uc29sZU1lc3NhZ2USFwoPbmV4dF9wYWdlX3Rva2VuGAsgASgJIrABChNMaXN0UmVxdWVzdHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkSDAoEZmluZBgMIAEoCRITCgtmYWlsZWRfb25seRgNIAEoCBIUCgxuZXdlc3RfZmlyc3QYDiABKAgivgEKFExpc3RSZXF1ZXN0c1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEi0KCHJlcXVlc3RzGAogAygLMhsuYnJvd3NlcmQudjEuTmV0d29ya1JlcXVlc3QSFwoPbmV4dF9wYWdlX3Rva2VuGAsgASgJIoYBChZHZXRSZXNwb25zZUJvZHlSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSCgoCaWQYAyABKA0SEQoJbWF4X2J5dGVzGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAki0AEKF0dldFJlc3BvbnNlQm9keVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgwKBHRleHQYCiABKAkSDAoEZGF0YRgLIAEoDBIRCgltaW1lX3R5cGUYDCABKAkSDQoFdG90YWwYDSABKA0SFwoPbmV4dF9wYWdlX3Rva2VuGA4gASgJIowBChZMaXN0SW50ZXJhY3RpdmVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkSEAoIbG9jYXRvcnMYDCABKAgi2wEKF0xpc3RJbnRlcmFjdGl2ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiYKCGVsZW1lbnRzGAogAygLMhQuYnJvd3NlcmQudjEuRWxlbWVudBINCgV0b3RhbBgLIAEoDRIXCg9uZXh0X3BhZ2VfdG9rZW4YDCABKAkSEAoIZG9jdW1lbnQYDSABKAkiXQoOR2V0VGV4dFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSKYAQoPR2V0VGV4dFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlIl4KD0dldFZhbHVlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJIpkBChBHZXRWYWx1ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlInAKE0dldEF0dHJpYnV0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIMCgRuYW1lGAQgASgJIp0BChRHZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSJsChBFeGVjdXRlSnNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDgoGc2NyaXB0GAMgASgJEg0KBXdvcmxkGAogASgJIsEBChFFeGVjdXRlSnNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSK5AQoRU2NyZWVuc2hvdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIRCglmdWxsX3BhZ2UYCiABKAgSDgoGZm9ybWF0GAsgASgJEg8KB3F1YWxpdHkYDCABKA0SEQoJbWF4X3dpZHRoGA0gASgNEhAKCGFubm90YXRlGA4gASgIIsUBChJTY3JlZW5zaG90UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSDQoFaW1hZ2UYCiABKAwSEQoJbWltZV90eXBlGAsgASgJEg0KBXdpZHRoGAwgASgNEg4KBmhlaWdodBgNIAEoDRIOCgZsZWdlbmQYDiABKAkimAEKClBkZlJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxINCgVwYXBlchgKIAEoCRIRCglsYW5kc2NhcGUYCyABKAgSGAoQcHJpbnRfYmFja2dyb3VuZBgMIAEoCBITCgtwYWdlX3JhbmdlcxgNIAEoCSKNAQoLUGRmUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSCwoDcGRmGAogASgMEhEKCW1pbWVfdHlwZRgLIAEoCSJ4ChRMaXN0RG93bmxvYWRzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJIroBChVMaXN0RG93bmxvYWRzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSKAoJZG93bmxvYWRzGAogAygLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSFwoPbmV4dF9wYWdlX3Rva2VuGAsgASgJImUKE1JlYWREb3dubG9hZFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxITCgtkb3dubG9hZF9pZBgDIAEoCSJNChRSZWFkRG93bmxvYWRSZXNwb25zZRIMCgRkYXRhGAogASgMEicKCGRvd25sb2FkGAsgASgLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQiLAoFRmllbGQSEAoIc2VsZWN0b3IYASABKAkSEQoJYXR0cmlidXRlGAIgASgJImMKDlNjcm9sbFBvc2l0aW9uEgkKAXgYASABKAESCQoBeRgCIAEoARINCgVtYXhfeBgDIAEoARINCgVtYXhfeRgEIAEoARINCgV3aWR0aBgFIAEoARIOCgZoZWlnaHQYBiABKAEiUwoETGluaxILCgNyZWYYASABKAkSDAoEdGV4dBgCIAEoCRILCgN1cmwYAyABKAkSIwoDYm94GAQgASgLMhYuYnJvd3NlcmQudjEuUmVjdGFuZ2xlIosBCgRGb3JtEgsKA3JlZhgBIAEoCRIMCgRuYW1lGAIgASgJEgsKA3VybBgDIAEoCRIOCgZtZXRob2QYBCABKAkSJgoGZmllbGRzGAUgAygLMhYuYnJvd3NlcmQudjEuRm9ybUZpZWxkEiMKA2JveBgGIAEoCzIWLmJyb3dzZXJkLnYxLlJlY3RhbmdsZSJdCglGb3JtRmllbGQSJQoHZWxlbWVudBgBIAEoCzIULmJyb3dzZXJkLnYxLkVsZW1lbnQSDAoEbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIPCgdvcHRpb25zGAQgAygJIncKDkNvbnNvbGVNZXNzYWdlEg0KBWxldmVsGAEgASgJEgwKBHRleHQYAiABKAkSDgoGc291cmNlGAMgASgJEg4KBnRhYl9pZBgEIAEoDRIoCgR0aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCLLAQoOTmV0d29ya1JlcXVlc3QSCgoCaWQYASABKA0SDgoGbWV0aG9kGAIgASgJEgsKA3VybBgDIAEoCRIMCgR0eXBlGAQgASgJEhMKC2h0dHBfc3RhdHVzGAUgASgNEhEKCW1pbWVfdHlwZRgGIAEoCRIPCgdmYWlsdXJlGAcgASgJEhAKCGZpbmlzaGVkGAggASgIEhIKCnNpemVfYnl0ZXMYCSABKA0SEwoLZHVyYXRpb25fbXMYCiABKA0SDgoGdGFiX2lkGAsgASgNMs4KChFFeHRyYWN0aW9uU2VydmljZRI7CgRMb29rEhguYnJvd3NlcmQudjEuTG9va1JlcXVlc3QaGS5icm93c2VyZC52MS5Mb29rUmVzcG9uc2USUwoMVmlld3BvcnRUZXh0EiAuYnJvd3NlcmQudjEuVmlld3BvcnRUZXh0UmVxdWVzdBohLmJyb3dzZXJkLnYxLlZpZXdwb3J0VGV4dFJlc3BvbnNlEkoKCUxpc3RMaW5rcxIdLmJyb3dzZXJkLnYxLkxpc3RMaW5rc1JlcXVlc3QaHi5icm93c2VyZC52MS5MaXN0TGlua3NSZXNwb25zZRJKCglMaXN0Rm9ybXMSHS5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVzcG9uc2USRAoHRXh0cmFjdBIbLmJyb3dzZXJkLnYxLkV4dHJhY3RSZXF1ZXN0GhwuYnJvd3NlcmQudjEuRXh0cmFjdFJlc3BvbnNlElAKC0xpc3RDb25zb2xlEh8uYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXF1ZXN0GiAuYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXNwb25zZRJTCgxMaXN0UmVxdWVzdHMSIC5icm93c2VyZC52MS5MaXN0UmVxdWVzdHNSZXF1ZXN0GiEuYnJvd3NlcmQudjEuTGlzdFJlcXVlc3RzUmVzcG9uc2USXAoPR2V0UmVzcG9uc2VCb2R5EiMuYnJvd3NlcmQudjEuR2V0UmVzcG9uc2VCb2R5UmVxdWVzdBokLmJyb3dzZXJkLnYxLkdldFJlc3BvbnNlQm9keVJlc3BvbnNlElwKD0xpc3RJbnRlcmFjdGl2ZRIjLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlcXVlc3QaJC5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXNwb25zZRJECgdHZXRUZXh0EhsuYnJvd3NlcmQudjEuR2V0VGV4dFJlcXVlc3QaHC5icm93c2VyZC52MS5HZXRUZXh0UmVzcG9uc2USRwoIR2V0VmFsdWUSHC5icm93c2VyZC52MS5HZXRWYWx1ZVJlcXVlc3QaHS5icm93c2VyZC52MS5HZXRWYWx1ZVJlc3BvbnNlElMKDEdldEF0dHJpYnV0ZRIgLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlcXVlc3QaIS5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXNwb25zZRJKCglFeGVjdXRlSnMSHS5icm93c2VyZC52MS5FeGVjdXRlSnNSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVzcG9uc2USTQoKU2NyZWVuc2hvdBIeLmJyb3dzZXJkLnYxLlNjcmVlbnNob3RSZXF1ZXN0Gh8uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlc3BvbnNlEjgKA1BkZhIXLmJyb3dzZXJkLnYxLlBkZlJlcXVlc3QaGC5icm93c2VyZC52MS5QZGZSZXNwb25zZRJWCg1MaXN0RG93bmxvYWRzEiEuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1JlcXVlc3QaIi5icm93c2VyZC52MS5MaXN0RG93bmxvYWRzUmVzcG9uc2USVQoMUmVhZERvd25sb2FkEiAuYnJvd3NlcmQudjEuUmVhZERvd25sb2FkUmVxdWVzdBohLmJyb3dzZXJkLnYxLlJlYWREb3dubG9hZFJlc3BvbnNlMAFCfAoPY29tLmJyb3dzZXJkLnYxQg9FeHRyYWN0aW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+  fileDesc("Chxicm93c2VyZC92MS9leHRyYWN0aW9uLnByb3RvEgticm93c2VyZC52MSLWAQoLTG9va1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRINCgVzY29wZRgKIAEoCRIMCgRmaW5kGAsgASgJEhgKEGludGVyYWN0aXZlX29ubHkYDCABKAgSDAoEZnVsbBgNIAEoCBIRCgltYXhfYnl0ZXMYDiABKA0SEgoKcGFnZV90b2tlbhgPIAEoCRIOCgZmb3JtYXQYECABKAkizgEKDExvb2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIMCgR0ZXh0GAogASgJEiYKCGVsZW1lbnRzGAsgAygLMhQuYnJvd3NlcmQudjEuRWxlbWVudBIPCgdpc19kaWZmGAwgASgIEhcKD25leHRfcGFnZV90b2tlbhgNIAEoCSJ3ChNWaWV3cG9ydFRleHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJbWF4X2J5dGVzGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkijgIKFFZpZXdwb3J0VGV4dFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgwKBHRleHQYCiABKAkSJgoIZWxlbWVudHMYCyADKAsyFC5icm93c2VyZC52MS5FbGVtZW50EisKBnNjcm9sbBgMIAEoCzIbLmJyb3dzZXJkLnYxLlNjcm9sbFBvc2l0aW9uEgsKA3VybBgNIAEoCRINCgV0aXRsZRgOIAEoCRIXCg9uZXh0X3BhZ2VfdG9rZW4YDyABKAkigwEKEExpc3RMaW5rc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIRCglwYWdlX3NpemUYCiABKA0SEgoKcGFnZV90b2tlbhgLIAEoCRINCgVzY29wZRgMIAEoCSK9AQoRTGlzdExpbmtzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSIAoFbGlua3MYCiADKAsyES5icm93c2VyZC52MS5MaW5rEg0KBXRvdGFsGAsgASgNEhcKD25leHRfcGFnZV90b2tlbhgMIAEoCSKDAQoQTGlzdEZvcm1zUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJEg0KBXNjb3BlGAwgASgJIr0BChFMaXN0Rm9ybXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIgCgVmb3JtcxgKIAMoCzIRLmJyb3dzZXJkLnYxLkZvcm0SDQoFdG90YWwYCyABKA0SFwoPbmV4dF9wYWdlX3Rva2VuGAwgASgJIqACCg5FeHRyYWN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBmZvcm1hdBgKIAEoCRI3CgZmaWVsZHMYCyADKAsyJy5icm93c2VyZC52MS5FeHRyYWN0UmVxdWVzdC5GaWVsZHNFbnRyeRIRCgltYXhfYnl0ZXMYDCABKA0SEgoKcGFnZV90b2tlbhgNIAEoCRIOCgZzY3JvbGwYDiABKAgaQQoLRmllbGRzRW50cnkSCwoDa2V5GAEgASgJEiEKBXZhbHVlGAIgASgLMhIuYnJvd3NlcmQudjEuRmllbGQ6AjgBItQBCg9FeHRyYWN0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSDwoHY29udGVudBgKIAEoCRIoCgdyZWNvcmRzGAsgAygLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBINCgV0b3RhbBgMIAEoDRIXCg9uZXh0X3BhZ2VfdG9rZW4YDSABKAkimwEKEkxpc3RDb25zb2xlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJEg0KBWxldmVsGAwgASgJEhQKDG5ld2VzdF9maXJzdBgNIAEoCCK9AQoTTGlzdENvbnNvbGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhItCghtZXNzYWdlcxgKIAMoCzIbLmJyb3dzZXJkLnYxLkNvbnNvbGVNZXNzYWdlEhcKD25leHRfcGFnZV90b2tlbhgLIAEoCSKwAQoTTGlzdFJlcXVlc3RzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJEgwKBGZpbmQYDCABKAkSEwoLZmFpbGVkX29ubHkYDSABKAgSFAoMbmV3ZXN0X2ZpcnN0GA4gASgIIr4BChRMaXN0UmVxdWVzdHNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhItCghyZXF1ZXN0cxgKIAMoCzIbLmJyb3dzZXJkLnYxLk5ldHdvcmtSZXF1ZXN0EhcKD25leHRfcGFnZV90b2tlbhgLIAEoCSKGAQoWR2V0UmVzcG9uc2VCb2R5UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEgoKAmlkGAMgASgNEhEKCW1heF9ieXRlcxgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJItABChdHZXRSZXNwb25zZUJvZHlSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIMCgR0ZXh0GAogASgJEgwKBGRhdGEYCyABKAwSEQoJbWltZV90eXBlGAwgASgJEg0KBXRvdGFsGA0gASgNEhcKD25leHRfcGFnZV90b2tlbhgOIAEoCSKMAQoWTGlzdEludGVyYWN0aXZlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJEhAKCGxvY2F0b3JzGAwgASgIItsBChdMaXN0SW50ZXJhY3RpdmVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhImCghlbGVtZW50cxgKIAMoCzIULmJyb3dzZXJkLnYxLkVsZW1lbnQSDQoFdG90YWwYCyABKA0SFwoPbmV4dF9wYWdlX3Rva2VuGAwgASgJEhAKCGRvY3VtZW50GA0gASgJIl0KDkdldFRleHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkimAEKD0dldFRleHRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSJeCg9HZXRWYWx1ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSK7AQoQR2V0VmFsdWVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZRIUCgdjaGVja2VkGAsgASgISACIAQFCCgoIX2NoZWNrZWQicAoTR2V0QXR0cmlidXRlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEgwKBG5hbWUYBCABKAkinQEKFEdldEF0dHJpYnV0ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlIlsKDENvdW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJIpYBCg1Db3VudFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlImwKEEV4ZWN1dGVKc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIOCgZzY3JpcHQYAyABKAkSDQoFd29ybGQYCiABKAkiwQEKEUV4ZWN1dGVKc1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlIrkBChFTY3JlZW5zaG90UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKCWZ1bGxfcGFnZRgKIAEoCBIOCgZmb3JtYXQYCyABKAkSDwoHcXVhbGl0eRgMIAEoDRIRCgltYXhfd2lkdGgYDSABKA0SEAoIYW5ub3RhdGUYDiABKAgixQEKElNjcmVlbnNob3RSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhINCgVpbWFnZRgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkSDQoFd2lkdGgYDCABKA0SDgoGaGVpZ2h0GA0gASgNEg4KBmxlZ2VuZBgOIAEoCSKYAQoKUGRmUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg0KBXBhcGVyGAogASgJEhEKCWxhbmRzY2FwZRgLIAEoCBIYChBwcmludF9iYWNrZ3JvdW5kGAwgASgIEhMKC3BhZ2VfcmFuZ2VzGA0gASgJIo0BCgtQZGZSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgNwZGYYCiABKAwSEQoJbWltZV90eXBlGAsgASgJIngKFExpc3REb3dubG9hZHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkiugEKFUxpc3REb3dubG9hZHNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIoCglkb3dubG9hZHMYCiADKAsyFS5icm93c2VyZC52MS5Eb3dubG9hZBIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAkiZQoTUmVhZERvd25sb2FkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhMKC2Rvd25sb2FkX2lkGAMgASgJIk0KFFJlYWREb3dubG9hZFJlc3BvbnNlEgwKBGRhdGEYCiABKAwSJwoIZG93bmxvYWQYCyABKAsyFS5icm93c2VyZC52MS5Eb3dubG9hZCI5CgVGaWVsZBIQCghzZWxlY3RvchgBIAEoCRIRCglhdHRyaWJ1dGUYAiABKAkSCwoDYWxsGAMgASgIImMKDlNjcm9sbFBvc2l0aW9uEgkKAXgYASABKAESCQoBeRgCIAEoARINCgVtYXhfeBgDIAEoARINCgVtYXhfeRgEIAEoARINCgV3aWR0aBgFIAEoARIOCgZoZWlnaHQYBiABKAEiUwoETGluaxILCgNyZWYYASABKAkSDAoEdGV4dBgCIAEoCRILCgN1cmwYAyABKAkSIwoDYm94GAQgASgLMhYuYnJvd3NlcmQudjEuUmVjdGFuZ2xlIosBCgRGb3JtEgsKA3JlZhgBIAEoCRIMCgRuYW1lGAIgASgJEgsKA3VybBgDIAEoCRIOCgZtZXRob2QYBCABKAkSJgoGZmllbGRzGAUgAygLMhYuYnJvd3NlcmQudjEuRm9ybUZpZWxkEiMKA2JveBgGIAEoCzIWLmJyb3dzZXJkLnYxLlJlY3RhbmdsZSJdCglGb3JtRmllbGQSJQoHZWxlbWVudBgBIAEoCzIULmJyb3dzZXJkLnYxLkVsZW1lbnQSDAoEbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIPCgdvcHRpb25zGAQgAygJIncKDkNvbnNvbGVNZXNzYWdlEg0KBWxldmVsGAEgASgJEgwKBHRleHQYAiABKAkSDgoGc291cmNlGAMgASgJEg4KBnRhYl9pZBgEIAEoDRIoCgR0aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCLLAQoOTmV0d29ya1JlcXVlc3QSCgoCaWQYASABKA0SDgoGbWV0aG9kGAIgASgJEgsKA3VybBgDIAEoCRIMCgR0eXBlGAQgASgJEhMKC2h0dHBfc3RhdHVzGAUgASgNEhEKCW1pbWVfdHlwZRgGIAEoCRIPCgdmYWlsdXJlGAcgASgJEhAKCGZpbmlzaGVkGAggASgIEhIKCnNpemVfYnl0ZXMYCSABKA0SEwoLZHVyYXRpb25fbXMYCiABKA0SDgoGdGFiX2lkGAsgASgNMo4LChFFeHRyYWN0aW9uU2VydmljZRI7CgRMb29rEhguYnJvd3NlcmQudjEuTG9va1JlcXVlc3QaGS5icm93c2VyZC52MS5Mb29rUmVzcG9uc2USUwoMVmlld3BvcnRUZXh0EiAuYnJvd3NlcmQudjEuVmlld3BvcnRUZXh0UmVxdWVzdBohLmJyb3dzZXJkLnYxLlZpZXdwb3J0VGV4dFJlc3BvbnNlEkoKCUxpc3RMaW5rcxIdLmJyb3dzZXJkLnYxLkxpc3RMaW5rc1JlcXVlc3QaHi5icm93c2VyZC52MS5MaXN0TGlua3NSZXNwb25zZRJKCglMaXN0Rm9ybXMSHS5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVzcG9uc2USRAoHRXh0cmFjdBIbLmJyb3dzZXJkLnYxLkV4dHJhY3RSZXF1ZXN0GhwuYnJvd3NlcmQudjEuRXh0cmFjdFJlc3BvbnNlElAKC0xpc3RDb25zb2xlEh8uYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXF1ZXN0GiAuYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXNwb25zZRJTCgxMaXN0UmVxdWVzdHMSIC5icm93c2VyZC52MS5MaXN0UmVxdWVzdHNSZXF1ZXN0GiEuYnJvd3NlcmQudjEuTGlzdFJlcXVlc3RzUmVzcG9uc2USXAoPR2V0UmVzcG9uc2VCb2R5EiMuYnJvd3NlcmQudjEuR2V0UmVzcG9uc2VCb2R5UmVxdWVzdBokLmJyb3dzZXJkLnYxLkdldFJlc3BvbnNlQm9keVJlc3BvbnNlElwKD0xpc3RJbnRlcmFjdGl2ZRIjLmJyb3dzZXJkLnYxLkxpc3RJbnRlcmFjdGl2ZVJlcXVlc3QaJC5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXNwb25zZRJECgdHZXRUZXh0EhsuYnJvd3NlcmQudjEuR2V0VGV4dFJlcXVlc3QaHC5icm93c2VyZC52MS5HZXRUZXh0UmVzcG9uc2USRwoIR2V0VmFsdWUSHC5icm93c2VyZC52MS5HZXRWYWx1ZVJlcXVlc3QaHS5icm93c2VyZC52MS5HZXRWYWx1ZVJlc3BvbnNlElMKDEdldEF0dHJpYnV0ZRIgLmJyb3dzZXJkLnYxLkdldEF0dHJpYnV0ZVJlcXVlc3QaIS5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXNwb25zZRI+CgVDb3VudBIZLmJyb3dzZXJkLnYxLkNvdW50UmVxdWVzdBoaLmJyb3dzZXJkLnYxLkNvdW50UmVzcG9uc2USSgoJRXhlY3V0ZUpzEh0uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVxdWVzdBoeLmJyb3dzZXJkLnYxLkV4ZWN1dGVKc1Jlc3BvbnNlEk0KClNjcmVlbnNob3QSHi5icm93c2VyZC52MS5TY3JlZW5zaG90UmVxdWVzdBofLmJyb3dzZXJkLnYxLlNjcmVlbnNob3RSZXNwb25zZRI4CgNQZGYSFy5icm93c2VyZC52MS5QZGZSZXF1ZXN0GhguYnJvd3NlcmQudjEuUGRmUmVzcG9uc2USVgoNTGlzdERvd25sb2FkcxIhLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXF1ZXN0GiIuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1Jlc3BvbnNlElUKDFJlYWREb3dubG9hZBIgLmJyb3dzZXJkLnYxLlJlYWREb3dubG9hZFJlcXVlc3QaIS5icm93c2VyZC52MS5SZWFkRG93bmxvYWRSZXNwb25zZTABQnwKD2NvbS5icm93c2VyZC52MUIPRXh0cmFjdGlvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_struct, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of Look.
@@ -550,7 +550,8 @@ export type ExtractRequest = Message<"browserd.v1.ExtractRequest"> & {
   selector: string;
 
   /**
-   * `text` (default), `markdown`, `article` (the main content without menus, as Markdown) or `html`.
+   * `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`,
+   * or `table` (a record for each row of a table or grid, keyed by its headers).
    *
    * @generated from field: string format = 10;
    */
@@ -576,6 +577,14 @@ export type ExtractRequest = Message<"browserd.v1.ExtractRequest"> & {
    * @generated from field: string page_token = 13;
    */
   pageToken: string;
+
+  /**
+   * Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
+   * scrolls back. Without this, `notice` tells of a reading that is known to be a part.
+   *
+   * @generated from field: bool scroll = 14;
+   */
+  scroll: boolean;
 };
 
 /**
@@ -627,7 +636,7 @@ export type ExtractResponse = Message<"browserd.v1.ExtractResponse"> & {
   content: string;
 
   /**
-   * With `fields`: the records. A field that matches nothing is null.
+   * With `fields` or `table`: the records. A field that matches nothing, or only what is hidden, is null.
    *
    * @generated from field: repeated google.protobuf.Struct records = 11;
    */
@@ -1286,11 +1295,18 @@ export type GetValueResponse = Message<"browserd.v1.GetValueResponse"> & {
   perfDiff?: PerfDiff | undefined;
 
   /**
-   * The value: a string, or a list of strings for a multiple select.
+   * The value: a string, or a list of strings for a multiple select. A code editor gives its whole document.
    *
    * @generated from field: google.protobuf.Value value = 10;
    */
   value?: Value | undefined;
+
+  /**
+   * Whether a checkbox, a radio button or a switch is on. Other controls do not set it.
+   *
+   * @generated from field: optional bool checked = 11;
+   */
+  checked?: boolean | undefined;
 };
 
 /**
@@ -1392,6 +1408,90 @@ export const GetAttributeResponseSchema: GenMessage<GetAttributeResponse> = /*@_
   messageDesc(file_browserd_v1_extraction, 23);
 
 /**
+ * Parameters of Count.
+ *
+ * @generated from message browserd.v1.CountRequest
+ */
+export type CountRequest = Message<"browserd.v1.CountRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Required. What to count, such as `role=row` or `.result`.
+   *
+   * @generated from field: string selector = 3;
+   */
+  selector: string;
+};
+
+/**
+ * Describes the message browserd.v1.CountRequest.
+ * Use `create(CountRequestSchema)` to create a new message.
+ */
+export const CountRequestSchema: GenMessage<CountRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 24);
+
+/**
+ * Result of Count.
+ *
+ * @generated from message browserd.v1.CountResponse
+ */
+export type CountResponse = Message<"browserd.v1.CountResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
+   * The number of visible matches, which may be 0.
+   *
+   * @generated from field: google.protobuf.Value value = 10;
+   */
+  value?: Value | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.CountResponse.
+ * Use `create(CountResponseSchema)` to create a new message.
+ */
+export const CountResponseSchema: GenMessage<CountResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_extraction, 25);
+
+/**
  * Parameters of ExecuteJs.
  *
  * @generated from message browserd.v1.ExecuteJsRequest
@@ -1432,7 +1532,7 @@ export type ExecuteJsRequest = Message<"browserd.v1.ExecuteJsRequest"> & {
  * Use `create(ExecuteJsRequestSchema)` to create a new message.
  */
 export const ExecuteJsRequestSchema: GenMessage<ExecuteJsRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 24);
+  messageDesc(file_browserd_v1_extraction, 26);
 
 /**
  * Result of ExecuteJs.
@@ -1488,7 +1588,7 @@ export type ExecuteJsResponse = Message<"browserd.v1.ExecuteJsResponse"> & {
  * Use `create(ExecuteJsResponseSchema)` to create a new message.
  */
 export const ExecuteJsResponseSchema: GenMessage<ExecuteJsResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 25);
+  messageDesc(file_browserd_v1_extraction, 27);
 
 /**
  * Parameters of Screenshot.
@@ -1559,7 +1659,7 @@ export type ScreenshotRequest = Message<"browserd.v1.ScreenshotRequest"> & {
  * Use `create(ScreenshotRequestSchema)` to create a new message.
  */
 export const ScreenshotRequestSchema: GenMessage<ScreenshotRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 26);
+  messageDesc(file_browserd_v1_extraction, 28);
 
 /**
  * Result of Screenshot.
@@ -1636,7 +1736,7 @@ export type ScreenshotResponse = Message<"browserd.v1.ScreenshotResponse"> & {
  * Use `create(ScreenshotResponseSchema)` to create a new message.
  */
 export const ScreenshotResponseSchema: GenMessage<ScreenshotResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 27);
+  messageDesc(file_browserd_v1_extraction, 29);
 
 /**
  * Parameters of Pdf.
@@ -1693,7 +1793,7 @@ export type PdfRequest = Message<"browserd.v1.PdfRequest"> & {
  * Use `create(PdfRequestSchema)` to create a new message.
  */
 export const PdfRequestSchema: GenMessage<PdfRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 28);
+  messageDesc(file_browserd_v1_extraction, 30);
 
 /**
  * Result of Pdf.
@@ -1749,7 +1849,7 @@ export type PdfResponse = Message<"browserd.v1.PdfResponse"> & {
  * Use `create(PdfResponseSchema)` to create a new message.
  */
 export const PdfResponseSchema: GenMessage<PdfResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 29);
+  messageDesc(file_browserd_v1_extraction, 31);
 
 /**
  * Parameters of ListDownloads.
@@ -1791,7 +1891,7 @@ export type ListDownloadsRequest = Message<"browserd.v1.ListDownloadsRequest"> &
  * Use `create(ListDownloadsRequestSchema)` to create a new message.
  */
 export const ListDownloadsRequestSchema: GenMessage<ListDownloadsRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 30);
+  messageDesc(file_browserd_v1_extraction, 32);
 
 /**
  * Result of ListDownloads.
@@ -1847,7 +1947,7 @@ export type ListDownloadsResponse = Message<"browserd.v1.ListDownloadsResponse">
  * Use `create(ListDownloadsResponseSchema)` to create a new message.
  */
 export const ListDownloadsResponseSchema: GenMessage<ListDownloadsResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 31);
+  messageDesc(file_browserd_v1_extraction, 33);
 
 /**
  * Parameters of ReadDownload.
@@ -1883,7 +1983,7 @@ export type ReadDownloadRequest = Message<"browserd.v1.ReadDownloadRequest"> & {
  * Use `create(ReadDownloadRequestSchema)` to create a new message.
  */
 export const ReadDownloadRequestSchema: GenMessage<ReadDownloadRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 32);
+  messageDesc(file_browserd_v1_extraction, 34);
 
 /**
  * One piece of the result of ReadDownload.
@@ -1911,7 +2011,7 @@ export type ReadDownloadResponse = Message<"browserd.v1.ReadDownloadResponse"> &
  * Use `create(ReadDownloadResponseSchema)` to create a new message.
  */
 export const ReadDownloadResponseSchema: GenMessage<ReadDownloadResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 33);
+  messageDesc(file_browserd_v1_extraction, 35);
 
 /**
  * One field of a record.
@@ -1932,6 +2032,13 @@ export type Field = Message<"browserd.v1.Field"> & {
    * @generated from field: string attribute = 2;
    */
   attribute: string;
+
+  /**
+   * Gives a list of every match, and not only the best.
+   *
+   * @generated from field: bool all = 3;
+   */
+  all: boolean;
 };
 
 /**
@@ -1939,7 +2046,7 @@ export type Field = Message<"browserd.v1.Field"> & {
  * Use `create(FieldSchema)` to create a new message.
  */
 export const FieldSchema: GenMessage<Field> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 34);
+  messageDesc(file_browserd_v1_extraction, 36);
 
 /**
  * Where the viewport is on the page, in CSS pixels.
@@ -1995,7 +2102,7 @@ export type ScrollPosition = Message<"browserd.v1.ScrollPosition"> & {
  * Use `create(ScrollPositionSchema)` to create a new message.
  */
 export const ScrollPositionSchema: GenMessage<ScrollPosition> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 35);
+  messageDesc(file_browserd_v1_extraction, 37);
 
 /**
  * A link.
@@ -2037,7 +2144,7 @@ export type Link = Message<"browserd.v1.Link"> & {
  * Use `create(LinkSchema)` to create a new message.
  */
 export const LinkSchema: GenMessage<Link> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 36);
+  messageDesc(file_browserd_v1_extraction, 38);
 
 /**
  * A form.
@@ -2093,7 +2200,7 @@ export type Form = Message<"browserd.v1.Form"> & {
  * Use `create(FormSchema)` to create a new message.
  */
 export const FormSchema: GenMessage<Form> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 37);
+  messageDesc(file_browserd_v1_extraction, 39);
 
 /**
  * A field or button of a form.
@@ -2135,7 +2242,7 @@ export type FormField = Message<"browserd.v1.FormField"> & {
  * Use `create(FormFieldSchema)` to create a new message.
  */
 export const FormFieldSchema: GenMessage<FormField> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 38);
+  messageDesc(file_browserd_v1_extraction, 40);
 
 /**
  * Something that a page logged or threw.
@@ -2184,7 +2291,7 @@ export type ConsoleMessage = Message<"browserd.v1.ConsoleMessage"> & {
  * Use `create(ConsoleMessageSchema)` to create a new message.
  */
 export const ConsoleMessageSchema: GenMessage<ConsoleMessage> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 39);
+  messageDesc(file_browserd_v1_extraction, 41);
 
 /**
  * A request of a page. Each hop of a redirect is one.
@@ -2275,7 +2382,7 @@ export type NetworkRequest = Message<"browserd.v1.NetworkRequest"> & {
  * Use `create(NetworkRequestSchema)` to create a new message.
  */
 export const NetworkRequestSchema: GenMessage<NetworkRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_extraction, 40);
+  messageDesc(file_browserd_v1_extraction, 42);
 
 /**
  * Reads pages. A read waits only for its element to exist.
@@ -2405,6 +2512,16 @@ export const ExtractionService: GenService<{
     methodKind: "unary";
     input: typeof GetAttributeRequestSchema;
     output: typeof GetAttributeResponseSchema;
+  },
+  /**
+   * Counts the visible matches of a selector as they are now. It does not wait for any.
+   *
+   * @generated from rpc browserd.v1.ExtractionService.Count
+   */
+  count: {
+    methodKind: "unary";
+    input: typeof CountRequestSchema;
+    output: typeof CountResponseSchema;
   },
   /**
    * Runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.

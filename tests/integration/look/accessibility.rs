@@ -58,6 +58,16 @@ const CASES: &[&str] = &[
     "<div role=menu><div role=menuitem>Item</div></div>",
     "<div role=menu><div role=menuitemradio aria-checked=false>Choice</div></div>",
     "<div role=tree><div role=treeitem>Leaf</div></div>",
+    "<div role=button>Flash <span role=progressbar aria-valuenow=3></span> times</div>",
+    "<button>Speed <span role=scrollbar aria-valuetext=fast aria-valuenow=9 aria-label=No></span></button>",
+    "<style>.alt::after {content: 'x' / 'close ' attr(data-what)}</style><button class=alt data-what=it></button>",
+    "<style>.mute::before {content: 'x' / ''}</style><button class=mute>Plain</button>",
+    "<button aria-owns=owned>Play</button><div id=owned>video</div>",
+    "<button>Keep <span id=taken>not</span></button><div role=group aria-owns=taken></div>",
+    "<button aria-labelledby=link></button><i id=link aria-labelledby=end>First</i><i id=end>Second</i>",
+    "<button aria-labelledby=veiled></button><p id=veiled hidden>All <b hidden>of</b> <b aria-hidden=true>it</b></p>",
+    "<button aria-labelledby=open></button><p id=open>Only <b hidden>not</b> this</p>",
+    "<button><b style=visibility:hidden>no <i style=visibility:visible>yes</i></b></button>",
     "<div><template shadowrootmode=open><button>Own <slot></slot></button></template>slotted</div>",
     "<div><template shadowrootmode=closed><label for=in>Closed</label><input id=in></template></div>",
 ];
@@ -72,4 +82,27 @@ fn controls_have_the_roles_and_names_that_chrome_gives_them() {
     let compared = CASES.iter().zip(ours.iter().zip(&chromes)).filter(|(_, (ours, chromes))| ours != chromes);
     let wrong: Vec<_> = compared.map(|(case, (ours, chromes))| format!("{case}: {ours:?}, not {chromes:?}")).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_control_inside_a_label_gives_its_value() {
+    let embedded = [
+        "<input value=3 aria-label=No>",
+        "<input type=number value=3>",
+        "<input type=range max=5 value=3>",
+        "<select><option>2<option selected>3</select>",
+        "<span role=combobox tabindex=0 aria-label=No>3</span>",
+        "<span role=slider aria-valuenow=1 aria-valuetext=3></span>",
+        "<span role=spinbutton aria-valuenow=3>x</span>",
+        "<ul role=listbox><li role=option>2<li role=option aria-selected=true>3</ul>",
+    ];
+    let page =
+        Page::with(&embedded.map(|inner| format!("<label><input type=checkbox> Flash {inner} times</label>")).concat());
+    let mut chromes = Oracle::start().roles_and_names(&page.site.url("/"));
+    chromes.retain(|(role, _)| role == "checkbox");
+    let mut ours: Vec<_> =
+        page.controls().iter().map(|ours| (ours["role"].as_text(), ours["name"].as_text())).collect();
+    ours.retain(|(role, _)| role == "checkbox");
+    assert_eq!(ours, vec![("checkbox".into(), "Flash 3 times".into()); embedded.len()]);
+    assert_eq!(ours, chromes);
 }

@@ -20,7 +20,17 @@ pub const HIDING_STYLES: &[&str] = &[
     "position:absolute;clip:rect(0,0,0,0)",
     "clip-path:inset(100%)",
     "transform:scale(0)",
+    "opacity:0.001",
+    "filter:opacity(0)",
+    "clip-path:polygon(0 0,0 0,0 0)",
+    "color:#fefefe",
+    "height:0;contain:paint",
 ];
+
+const HIDING_MARKUP: &str = "<p hidden>UNSEEN</p><p hidden=until-found>UNSEEN</p>
+    <details><summary>More</summary>UNSEEN<p>UNSEEN</details><dialog>UNSEEN</dialog><div popover>UNSEEN</div>
+    <template>UNSEEN</template><noscript>UNSEEN</noscript><!-- UNSEEN --><input type=hidden value=UNSEEN>
+    <button hidden>UNSEEN</button><div><template shadowrootmode=open></template>UNSEEN</div>";
 
 /// A block for each style, whose text tells which one failed to hide it.
 pub fn hidden_by(styles: &[&str]) -> String {
@@ -37,6 +47,8 @@ fn check_unseen(html: &str) {
         page.act("viewport_text", json!({})),
         page.act("extract", json!({"format": "markdown"})),
         page.act("extract", json!({"format": "article"})),
+        page.act("extract", json!({})),
+        page.act("get_text", json!({"selector": "body"})),
     ];
     for reply in replies {
         assert_contains(&reply, "Shown");
@@ -59,23 +71,54 @@ fn text_hidden_by_style_never_appears() {
 }
 
 #[test]
-fn nearly_invisible_text_never_appears() {
-    check_unseen(&hidden_by(&[
-        "opacity:0.001",
-        "filter:opacity(0)",
-        "clip-path:polygon(0 0,0 0,0 0)",
-        "color:#fefefe",
-        "height:0;contain:paint",
-    ]));
+fn no_way_of_hiding_gets_through_any_reader() {
+    let by_style = HIDING_STYLES.iter().map(|style| format!("<div style='{style}'>UNSEEN Sown</div>"));
+    let generated = HIDING_STYLES[..2].iter().chain(&HIDING_STYLES[3..6]).enumerate().map(|(number, style)| {
+        format!("<style>.g{number}::after {{content: 'UNSEEN'; {style}}}</style><div class=g{number}></div>")
+    });
+    let hidden: String = by_style.chain(generated).chain([HIDING_MARKUP.into()]).collect();
+    let page = Page::with(&format!(
+        "<table><tr><th>Head<tr><td id=cell>{hidden}<p>Shown</p><button>Go</button><tr><td>Next<button>Go</button></table>
+         <div id=card onclick=0>{hidden}Shown</div>"
+    ));
+    let fields = json!({"own": {}, "first": {"selector": "div"}, "every": {"selector": "*", "all": true}});
+    let readers = [
+        ("look", json!({"scope": "page"})),
+        ("look", json!({"selector": "#cell"})),
+        ("get_text", json!({"selector": "#cell"})),
+        ("extract", json!({"format": "table"})),
+        ("extract", json!({"selector": "#cell", "fields": fields})),
+        ("extract", json!({"scroll": true})),
+        ("click", json!({"selector": "#cell > button:last-child"})),
+        ("click", json!({"selector": "#card"})),
+        ("hover", json!({"selector": "#cell"})),
+        ("wait_for", json!({"selector": "#card"})),
+    ];
+    for (action, request) in readers {
+        let reply = format!("{action} {request}: {}", page.act(action, request.clone()));
+        assert_contains(&reply, "Shown");
+        assert_lacks(&reply, "UNSEEN");
+    }
+    let nearest = page.briefly("click", json!({"selector": "text=Slown"})).json.to_string();
+    assert_contains(&nearest, "Shown");
+    assert_lacks(&nearest, "UNSEEN");
+    let mut listed = page.items("list_interactive", json!({}), "elements");
+    listed.retain(|element| element["visible"] == true);
+    assert_contains(json!(listed), "Shown");
+    assert_lacks(json!(listed), "UNSEEN");
+}
+
+#[test]
+fn a_hidden_element_that_is_asked_for_itself_gives_its_text() {
+    let page = Page::with("<p id=a hidden>One</p><p id=b style=opacity:0>Two <b>three</b></p>");
+    assert_eq!([page.text("#a"), page.text("#b")], ["One", "Two three"]);
 }
 
 #[test]
 fn text_hidden_by_markup_never_appears() {
+    check_unseen(HIDING_MARKUP);
     check_unseen(
-        "<p hidden>UNSEEN</p><p hidden=until-found>UNSEEN</p><details><summary>More</summary>UNSEEN<p>UNSEEN</details>
-         <dialog>UNSEEN</dialog><div popover>UNSEEN</div><template>UNSEEN</template><noscript>UNSEEN</noscript>
-         <!-- UNSEEN --><canvas>UNSEEN</canvas><input type=hidden value=UNSEEN><button hidden>UNSEEN</button>
-         <div><template shadowrootmode=open></template>UNSEEN</div><div contenteditable>Edit<b hidden>UNSEEN</b></div>
+        "<canvas>UNSEEN: your browser has no canvas</canvas><div contenteditable>Edit<b hidden>UNSEEN</b></div>
          <div onclick=0>Card<b hidden>UNSEEN</b></div><iframe style=opacity:0 srcdoc=UNSEEN></iframe>",
     );
 }
