@@ -22,7 +22,12 @@ FIRST_NAMED_FIELD = 10
 
 Plain = Literal["string", "optional_string", "integer", "json"]
 # What a `Value` holds is not in its type. Any action that is not listed answers JSON.
-NARROW_VALUES: dict[str, Plain] = {"GetText": "string", "GetAttribute": "optional_string", "Count": "integer"}
+NARROW_VALUES: dict[str, Plain] = {
+    "GetText": "string",
+    "GetAttribute": "optional_string",
+    "Count": "integer",
+    "GetClipboard": "string",
+}
 
 Comments = dict[tuple[int, ...], str]
 

@@ -3,6 +3,7 @@
 Usage: python -m generator.signatures BASELINE_IMAGE CURRENT_IMAGE
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -21,10 +22,17 @@ def signatures(image: str) -> dict[str, str]:
     return described
 
 
+def is_kept(before: str, now: str) -> bool:
+    """A position that was required may become optional."""
+    return re.fullmatch(re.sub(r"(?<=\w)(?=,|\\\))", r"\\??", re.escape(before)), now) is not None
+
+
 if __name__ == "__main__":
     released, current = map(signatures, sys.argv[1:])
     changes = [
-        f"{before} became {current.get(name)}" for name, before in released.items() if current.get(name) != before
+        f"{before} became {current.get(name)}"
+        for name, before in released.items()
+        if not is_kept(before, current.get(name, ""))
     ]
     if changes:
         sys.exit("\n".join([*changes, "This breaks callers of the clients. Number a new request field from 10."]))

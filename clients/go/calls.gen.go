@@ -217,6 +217,12 @@ func newDragCall(selector string, target string, options []DragOptions) *rpcCall
 	request := &pb.DragRequest{
 		Selector: selector,
 		Target:   target,
+		X:        given.X,
+		Y:        given.Y,
+		ToX:      given.ToX,
+		ToY:      given.ToY,
+		ByX:      given.ByX,
+		ByY:      given.ByY,
 		Options: &pb.Options{
 			TabId:         given.TabId,
 			TimeoutMs:     given.TimeoutMs,
@@ -529,6 +535,56 @@ func newUploadCall(selector string, files []*pb.File, options []UploadOptions) *
 		},
 	}
 	call.request, call.reply = request, &pb.UploadResponse{}
+	return call
+}
+
+func newGetClipboardCall(options []GetClipboardOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ElementService/GetClipboard", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.GetClipboardRequest{
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.GetClipboardResponse{}
+	if given.Reply != nil {
+		call.reply = given.Reply
+	}
+	return call
+}
+
+func newSetClipboardCall(text string, options []SetClipboardOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.ElementService/SetClipboard", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.SetClipboardRequest{
+		Text: &text,
+		Options: &pb.Options{
+			TabId:         given.TabId,
+			TimeoutMs:     given.TimeoutMs,
+			CorrelationId: given.CorrelationId,
+			Strict:        given.Strict,
+			RequestId:     given.RequestId,
+			Dialog:        given.Dialog,
+			DialogText:    given.DialogText,
+			Settle:        given.Settle,
+			Look:          given.Look,
+			Subtitle:      given.Subtitle,
+			Reason:        given.Reason,
+			Analyze:       given.Analyze,
+		},
+	}
+	call.request, call.reply = request, &pb.SetClipboardResponse{}
 	return call
 }
 
@@ -891,6 +947,7 @@ func newExecuteJsCall(script string, options []ExecuteJsOptions) *rpcCall {
 	request := &pb.ExecuteJsRequest{
 		Script: script,
 		World:  given.World,
+		Args:   given.Args,
 		Options: &pb.Options{
 			TabId:         given.TabId,
 			TimeoutMs:     given.TimeoutMs,

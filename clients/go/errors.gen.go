@@ -50,7 +50,7 @@ var (
 	ErrElementNotActionable error = &sentinel{reason: "ELEMENT_NOT_ACTIONABLE", code: codes.FailedPrecondition}
 	// With `strict`, the selector has several visible matches.
 	ErrSelectorAmbiguous error = &sentinel{reason: "SELECTOR_AMBIGUOUS", code: codes.FailedPrecondition}
-	// The ref's element has left the page.
+	// The ref's element has left the page, or its row shows another record.
 	ErrRefStale error = &sentinel{reason: "REF_STALE", code: codes.FailedPrecondition}
 	// No page came of the navigation.
 	ErrNavigationFailed error = &sentinel{reason: "NAVIGATION_FAILED", code: codes.FailedPrecondition}

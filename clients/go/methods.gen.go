@@ -66,10 +66,12 @@ func (s *Session) Hover(ctx context.Context, selector string, options ...HoverOp
 	return run(ctx, s.caller, newHoverCall(selector, options), readReply[*pb.HoverResponse])
 }
 
-// Drag drags one element onto another, by pointer events or HTML5 drag and drop.
+// Drag drags an element or a point onto an element, to a point or by a distance, by pointer events or HTML5
+// drag and drop.
 //
-//   - selector: Required. The element to drag.
-//   - target: Required. A selector for the element to drop it on.
+//   - selector: The element to drag. Give this, or `x` and `y`. Pass "" for none.
+//   - target: A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance.
+//     Pass "" for none.
 func (s *Session) Drag(ctx context.Context, selector string, target string, options ...DragOptions) (*pb.DragResponse, error) {
 	return run(ctx, s.caller, newDragCall(selector, target, options), readReply[*pb.DragResponse])
 }
@@ -83,7 +85,8 @@ func (s *Session) Type(ctx context.Context, selector string, text string, option
 	return run(ctx, s.caller, newTypeCall(selector, text, options), readReply[*pb.TypeResponse])
 }
 
-// Fill replaces a field's value in one step.
+// Fill replaces a field's value in one step. Also sets editors, sliders, spin buttons, dates in segments
+// and the boxes of a code.
 //
 //   - selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
 //   - text: The new value. Default: empty.
@@ -91,7 +94,8 @@ func (s *Session) Fill(ctx context.Context, selector string, text string, option
 	return run(ctx, s.caller, newFillCall(selector, text, options), readReply[*pb.FillResponse])
 }
 
-// Select chooses options of a `<select>`, by value and then by label.
+// Select chooses options by label or value, in a `<select>`, a combobox, a listbox or a radio group. Fails
+// unless the widget then shows them.
 //
 //   - selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
 //   - value: The option. Give this or `values`.
@@ -129,7 +133,7 @@ func (s *Session) ScrollTo(ctx context.Context, selector string, options ...Scro
 	return run(ctx, s.caller, newScrollToCall(selector, options), readReply[*pb.ScrollToResponse])
 }
 
-// Scroll scrolls the page, or an element, to a position or by a distance.
+// Scroll scrolls the page, or whatever a wheel on an element would move, to a position or by a distance.
 //
 //   - x: CSS pixels from the left. Default: unchanged.
 //   - y: CSS pixels from the top. Default: unchanged.
@@ -159,6 +163,18 @@ func (s *Session) SetAttribute(ctx context.Context, selector string, name string
 //   - files: The files. None empties the input.
 func (s *Session) Upload(ctx context.Context, selector string, files []*pb.File, options ...UploadOptions) (*pb.UploadResponse, error) {
 	return run(ctx, s.caller, newUploadCall(selector, files, options), readReply[*pb.UploadResponse])
+}
+
+// GetClipboard gives the text on the session's own clipboard.
+func (s *Session) GetClipboard(ctx context.Context, options ...GetClipboardOptions) (string, error) {
+	return run(ctx, s.caller, newGetClipboardCall(options), readString)
+}
+
+// SetClipboard puts text on the session's own clipboard.
+//
+//   - text: Required. What a paste is to give.
+func (s *Session) SetClipboard(ctx context.Context, text string, options ...SetClipboardOptions) (*pb.SetClipboardResponse, error) {
+	return run(ctx, s.caller, newSetClipboardCall(text, options), readReply[*pb.SetClipboardResponse])
 }
 
 // Look shows the page as compact text for a model: headings, text and controls in reading order, with refs
@@ -245,7 +261,7 @@ func (s *Session) Count(ctx context.Context, selector string, options ...CountOp
 
 // ExecuteJs runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.
 //
-//   - script: Required. An expression, or statements in which `return` and `await` work.
+//   - script: Required. An expression, a function, or statements in which `return` and `await` work.
 func (s *Session) ExecuteJs(ctx context.Context, script string, options ...ExecuteJsOptions) (any, error) {
 	return run(ctx, s.caller, newExecuteJsCall(script, options), readJson)
 }

@@ -4,6 +4,7 @@ package browserd
 
 import (
 	"browserd/pb"
+	"google.golang.org/protobuf/types/known/structpb"
 )
 
 // SaveStateOptions are the named parameters of [Session.SaveState].
@@ -25,8 +26,8 @@ type SaveStateOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -60,8 +61,8 @@ type LoadStateOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -97,8 +98,8 @@ type ListStatesOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -130,8 +131,8 @@ type DeleteStateOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -165,8 +166,8 @@ type ExportStateOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -198,8 +199,8 @@ type ImportStateOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -243,8 +244,8 @@ type ClickOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -282,8 +283,8 @@ type HoverOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -298,6 +299,18 @@ type HoverOptions struct {
 
 // DragOptions are the named parameters of [Session.Drag].
 type DragOptions struct {
+	// Instead of a selector: CSS pixels from the left of the viewport.
+	X *float64
+	// Instead of a selector: CSS pixels from the top of the viewport.
+	Y *float64
+	// Instead of a target: CSS pixels from the left of the viewport.
+	ToX *float64
+	// Instead of a target: CSS pixels from the top of the viewport.
+	ToY *float64
+	// Instead of a target: CSS pixels to the right, or to the left if negative.
+	ByX *float64
+	// Instead of a target: CSS pixels down, or up if negative.
+	ByY *float64
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -315,8 +328,8 @@ type DragOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -352,8 +365,8 @@ type TypeOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -387,8 +400,8 @@ type FillOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -403,7 +416,7 @@ type FillOptions struct {
 
 // SelectOptions are the named parameters of [Session.Select].
 type SelectOptions struct {
-	// The options of a multiple select.
+	// All the options that a list of several choices is to have.
 	Values []string
 	// Send no value, which differs from sending its zero value.
 	OmitValue bool
@@ -424,8 +437,8 @@ type SelectOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -459,8 +472,8 @@ type CheckOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -492,8 +505,8 @@ type KeyPressOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -525,8 +538,8 @@ type FocusOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -558,8 +571,8 @@ type ScrollToOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -599,8 +612,8 @@ type ScrollOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -639,8 +652,8 @@ type WaitForOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -674,8 +687,8 @@ type SetAttributeOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -707,8 +720,76 @@ type UploadOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// GetClipboardOptions are the named parameters of [Session.GetClipboard].
+type GetClipboardOptions struct {
+	// If set, receives the whole reply.
+	Reply *pb.GetClipboardResponse
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+}
+
+// SetClipboardOptions are the named parameters of [Session.SetClipboard].
+type SetClipboardOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -754,8 +835,8 @@ type LookOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -791,8 +872,8 @@ type ViewportTextOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -830,8 +911,8 @@ type ListLinksOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -869,8 +950,8 @@ type ListFormsOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -914,8 +995,8 @@ type ExtractOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -955,8 +1036,8 @@ type ListConsoleOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -998,8 +1079,8 @@ type ListRequestsOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1035,8 +1116,8 @@ type GetResponseBodyOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1075,8 +1156,8 @@ type ListInteractiveOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1110,8 +1191,8 @@ type GetTextOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1145,8 +1226,8 @@ type GetValueOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1180,8 +1261,8 @@ type GetAttributeOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1215,8 +1296,8 @@ type CountOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1234,6 +1315,8 @@ type ExecuteJsOptions struct {
 	// `main` (the page's own), `isolated` (the same DOM with clean globals) or `auto` (default: main, or
 	// isolated if the page has none).
 	World string
+	// For a script that is a function: its arguments, as JSON values.
+	Args []*structpb.Value
 	// If set, receives the whole reply.
 	Reply *pb.ExecuteJsResponse
 	// The tab to act on, counted from 1. Default: the active tab.
@@ -1253,8 +1336,8 @@ type ExecuteJsOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1296,8 +1379,8 @@ type ScreenshotOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1337,8 +1420,8 @@ type PdfOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1374,8 +1457,8 @@ type ListDownloadsOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1407,8 +1490,8 @@ type ReadDownloadOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1440,8 +1523,8 @@ type BatchOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1477,8 +1560,8 @@ type EvalOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1514,8 +1597,8 @@ type RunFlowOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1549,8 +1632,8 @@ type ExportFlowOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1584,8 +1667,8 @@ type SubtitleOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1617,8 +1700,8 @@ type HighlightOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1666,8 +1749,8 @@ type StartRecordingOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1699,8 +1782,8 @@ type StopRecordingOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1735,8 +1818,8 @@ type NavigateOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1771,8 +1854,8 @@ type RefreshOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1807,8 +1890,8 @@ type BackOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1843,8 +1926,8 @@ type ForwardOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1879,8 +1962,8 @@ type NewTabOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1912,8 +1995,8 @@ type ListTabsOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1945,8 +2028,8 @@ type SwitchTabOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -1978,8 +2061,8 @@ type CloseTabOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -2048,8 +2131,8 @@ type GetSessionOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -2097,8 +2180,8 @@ type UpdateSessionOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool
@@ -2130,8 +2213,8 @@ type ForkSessionOptions struct {
 	Dialog string
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-	// 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
 	Settle bool
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool

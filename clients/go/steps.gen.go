@@ -106,6 +106,16 @@ func (s *Steps) Upload(selector string, files []*pb.File, options ...UploadOptio
 	return addStep(s, newUploadCall(selector, files, options), readReply[*pb.UploadResponse])
 }
 
+// GetClipboard adds a step that does what [Session.GetClipboard] does.
+func (s *Steps) GetClipboard(options ...GetClipboardOptions) *Result[string] {
+	return addStep(s, newGetClipboardCall(options), readString)
+}
+
+// SetClipboard adds a step that does what [Session.SetClipboard] does.
+func (s *Steps) SetClipboard(text string, options ...SetClipboardOptions) *Result[*pb.SetClipboardResponse] {
+	return addStep(s, newSetClipboardCall(text, options), readReply[*pb.SetClipboardResponse])
+}
+
 // Look adds a step that does what [Session.Look] does.
 func (s *Steps) Look(selector string, options ...LookOptions) *Result[*pb.LookResponse] {
 	return addStep(s, newLookCall(selector, options), readReply[*pb.LookResponse])

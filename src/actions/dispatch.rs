@@ -7,7 +7,7 @@ use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 
 use super::read::readings::Readings;
 use super::read::{capture, content, extraction, logs, look};
-use super::{checkpoints, element, narration, navigation, recording, script, waiting};
+use super::{checkpoints, clipboard, element, narration, navigation, recording, script, waiting};
 use crate::api::proto::SubtitleResponse;
 use crate::api::{Action, Reply};
 use crate::call::Call;
@@ -50,6 +50,8 @@ pub fn dispatch<'a>(call: &'a Call, tab: &'a Tab, action: Action, resources: &'a
         Scroll(request) => boxed(element::scroll(call, tab, request)),
         SetAttribute(request) => boxed(element::set_attribute(call, tab, request)),
         Upload(request) => boxed(element::upload(call, tab, request)),
+        GetClipboard(_) => boxed(ready(clipboard::get_clipboard(tab))),
+        SetClipboard(request) => boxed(ready(clipboard::set_clipboard(tab, request))),
         WaitFor(request) => boxed(waiting::wait_for(call, tab, request)),
         ExecuteJs(request) => boxed(script::execute_js(call, tab, request)),
         Look(request) => boxed(look::look(call, tab, request, readings)),

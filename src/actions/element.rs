@@ -6,12 +6,13 @@ use crate::api::proto::*;
 use crate::call::Call;
 use crate::error::{Error, Result};
 use crate::page::Tab;
-use crate::page::bridge::operations::{Focus, ScrollBy, ScrollIntoView, ScrolledTo, SelectOptions, SetAttribute};
+use crate::page::bridge::operations::{Focus, ScrollBy, ScrollIntoView, ScrolledTo, SetAttribute};
 use crate::page::bridge::{Point, next_frame};
-use crate::page::find::Acted;
-use crate::page::input::{self, Button, Click, Modifiers, Target, Typing};
+use crate::page::input::{self, Button, Click, Destination, Modifiers, Target, Typing};
 use crate::selector::Selector;
 use crate::words::{choose, count, quote};
+
+const LONGEST_DRAG: f64 = 100_000.0;
 
 pub async fn click(call: &Call, tab: &Tab, request: ClickRequest) -> Result<ClickResponse> {
     let buttons = [("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
@@ -40,18 +41,33 @@ pub async fn hover(call: &Call, tab: &Tab, request: HoverRequest) -> Result<Hove
 }
 
 pub async fn drag(call: &Call, tab: &Tab, request: DragRequest) -> Result<DragResponse> {
-    let target = Selector::optional(&request.target)?.ok_or_else(|| Error::required("target"))?;
-    let (acted, dropped_on) = input::drag(call, tab, &request.selector.parse()?, &target).await?;
+    let DragRequest { to_x, to_y, by_x, by_y, .. } = request;
+    let distance = by_x.or(by_y).map(|_| Point { x: by_x.unwrap_or(0.0), y: by_y.unwrap_or(0.0) });
+    let (destination, way) = match (Selector::optional(&request.target)?, to_x, to_y, distance) {
+        (Some(selector), None, None, None) => (Destination::At(Target::Element(selector)), String::new()),
+        (None, Some(x), Some(y), None) => (Destination::At(Target::Point(Point { x, y })), format!(" to {x}, {y}")),
+        (None, None, None, Some(by)) if by.x.hypot(by.y) <= LONGEST_DRAG => {
+            (Destination::By(by), format!(" by {}, {}", by.x, by.y))
+        }
+        (None, None, None, Some(_)) => {
+            return Err(Error::invalid(format!("a drag is at most {LONGEST_DRAG} pixels long")));
+        }
+        _ => return Err(Error::invalid("give either a target, or both to_x and to_y, or by_x or by_y")),
+    };
+    let source = target(&request.selector, request.x, request.y)?;
+    let (acted, dropped_on) = input::drag(call, tab, &source, &destination).await?;
     let mut receipt = receipt::on_element("dragged", acted);
-    receipt.get_or_insert_default().summary += &format!(" onto {}", element_phrase(&dropped_on));
+    receipt.get_or_insert_default().summary += &dropped_on.map_or(way, |on| format!(" onto {}", element_phrase(&on)));
     Ok(DragResponse { receipt, ..Default::default() })
 }
 
 pub async fn type_text(call: &Call, tab: &Tab, request: TypeRequest) -> Result<TypeResponse> {
     let text = request.text.ok_or_else(|| Error::required("text"))?;
     let typing = Typing { text: &text, clear: request.clear, human: request.human };
-    let acted = input::type_text(call, tab, Selector::optional(&request.selector)?.as_ref(), &typing).await?;
-    Ok(TypeResponse { receipt: receipt::on_element("typed into", acted), ..Default::default() })
+    let selector = Selector::optional(&request.selector)?;
+    let (acted, has_field) = input::type_text(call, tab, selector.as_ref(), &typing).await?;
+    let verb = if has_field { "typed into" } else { "no field has the focus; pressed the keys on" };
+    Ok(TypeResponse { receipt: receipt::on_element(verb, acted), ..Default::default() })
 }
 
 pub async fn fill(call: &Call, tab: &Tab, request: FillRequest) -> Result<FillResponse> {
@@ -66,11 +82,8 @@ pub async fn select(call: &Call, tab: &Tab, request: SelectRequest) -> Result<Se
         _ => return Err(Error::invalid("give either value or values")),
     };
     let verb = format!("selected {} in", quote(&values.join(", ")));
-    let (acted, chosen) = input::operate(call, tab, &request.selector.parse()?, SelectOptions { values }).await?;
-    Ok(SelectResponse {
-        receipt: receipt::on_element(&verb, Acted { expected: Some(chosen), ..acted }),
-        ..Default::default()
-    })
+    let acted = input::select(call, tab, &request.selector.parse()?, values).await?;
+    Ok(SelectResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })
 }
 
 pub async fn check(call: &Call, tab: &Tab, request: CheckRequest) -> Result<CheckResponse> {
@@ -106,10 +119,11 @@ pub async fn scroll(call: &Call, tab: &Tab, request: ScrollRequest) -> Result<Sc
     }
     let selector = Selector::optional(&request.selector)?.unwrap_or_else(Selector::root);
     let distance = ScrollBy { x: request.x, y: request.y, relative: request.relative };
-    let (acted, ScrolledTo { x, y, max_x, max_y }) = input::operate(call, tab, &selector, distance).await?;
+    let (mut acted, ScrolledTo { x, y, max_x, max_y }) = input::scroll(call, tab, &selector, distance).await?;
     next_frame(tab).await;
+    let remark = acted.remark.take().map(|remark| format!("; {remark}")).unwrap_or_default();
     let mut receipt = receipt::on_element("scrolled", acted);
-    receipt.get_or_insert_default().summary += &format!(" to {x:.0}, {y:.0} of {max_x:.0}, {max_y:.0}");
+    receipt.get_or_insert_default().summary += &format!(" to {x:.0}, {y:.0} of {max_x:.0}, {max_y:.0}{remark}");
     Ok(ScrollResponse { receipt, x, y, max_x, max_y, ..Default::default() })
 }
 
@@ -134,9 +148,14 @@ pub async fn upload(call: &Call, tab: &Tab, mut request: UploadRequest) -> Resul
             || file.name.len() > 255
         {
             return Err(Error::invalid(format!(
-                "{} is not a file's name. Give a plain name, and its bytes as data",
+                "{} is not a file's name. Give a plain name, and its content as text or data",
                 quote(&file.name)
             )));
+        }
+        match (file.text.is_empty(), file.data.is_empty()) {
+            (false, true) => file.data = std::mem::take(&mut file.text).into(),
+            (false, false) => return Err(Error::invalid(format!("give {} either data or text", quote(&file.name)))),
+            (true, _) => {}
         }
         if file.mime_type.is_empty() {
             file.mime_type = mime_guess::from_path(&file.name).first_or_octet_stream().to_string();

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod checkpoints;
+mod clipboard;
 mod dispatch;
 mod element;
 mod narration;

@@ -15,18 +15,12 @@ pub fn plain(summary: impl Into<String>) -> Option<Receipt> {
 
 /// The start of a receipt, such as `clicked button "Buy"`.
 pub fn on_element(verb: &str, acted: Acted) -> Option<Receipt> {
-    let Acted { element, matched, value, expected } = acted;
+    let Acted { element, matched, value, remark } = acted;
     let mut summary = format!("{verb} {}", element.as_ref().map_or_else(|| "the page".into(), element_phrase));
     if matched > 1 {
         summary += &format!(" (best of {matched} matches)");
     }
-    // Editors have their own ideas of white space.
-    let differs = |(value, expected): &(&String, String)| {
-        !value.ends_with('…') && !value.split_whitespace().eq(expected.split_whitespace())
-    };
-    if let Some((value, _)) = value.as_ref().zip(expected).filter(differs) {
-        summary += &format!("; its value is now {}", quote(value));
-    }
+    summary.extend(remark.map(|remark| format!("; {remark}")));
     Some(Receipt { summary, element, matched, value, ..Receipt::default() })
 }
 
@@ -42,6 +36,7 @@ pub fn add_consequences(receipt: &mut Receipt) {
         parts.push(format!("the tab closed, and the active one shows {}", shorten(&receipt.url, URL_CHARACTERS)));
     }
     parts.extend(receipt.downloads.iter().map(|download| format!("downloading {}", quote(&download.name))));
+    parts.extend(receipt.messages.iter().map(|message| format!("the page said {}", quote(message))));
     parts.extend(receipt.notes.iter().cloned());
     if let Some(first) = receipt.console_errors.first() {
         parts.push(format!("{}: {}", count(receipt.console_errors.len(), "console error"), quote(first)));

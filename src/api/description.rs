@@ -82,12 +82,13 @@ impl Action {
             SwitchTab(_) | Hover(_) | Fill(_) | Focus(_) | ScrollTo(_) | Scroll(_) | SetAttribute(_) | ExecuteJs(_) => {
                 CHANGE
             }
+            SetClipboard(_) => CHANGE,
             Highlight(_) => Description { changes: Changes::Overlay, ..CHANGE },
 
             WaitFor(_) => Description { replays: true, ..READ },
             ListInteractive(_) | ListLinks(_) | ListForms(_) | ViewportText(_) | Extract(_) | Count(_) => WHOLE_READ,
             // A look says for itself which frame it lacks.
-            Look(_) | GetText(_) | GetValue(_) | GetAttribute(_) => READ,
+            Look(_) | GetText(_) | GetValue(_) | GetAttribute(_) | GetClipboard(_) => READ,
             ListConsole(_) | ListRequests(_) | GetResponseBody(_) | ListDownloads(_) => READ,
             ListTabs(_) | Subtitle(_) | StartRecording(_) => QUIET,
             Screenshot(_) | Pdf(_) | StopRecording(_) => Description { gives_file: true, ..QUIET },

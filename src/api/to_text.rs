@@ -30,12 +30,16 @@ pub fn reply(mut reply: Reply) -> Text {
         (next_page_token, is_paged) = (token, true);
         if lines.is_empty() { vec!["(none)".into()] } else { lines }
     };
+    if let GetValue(GetValueResponse { checked: Some(checked), .. }) = reply {
+        text.said.push(if checked { "it is checked" } else { "it is not checked" }.into());
+    }
     text.page = match reply {
         Look(look) if look.text.is_empty() => list(look.elements.iter().map(element).collect(), look.next_page_token),
         Look(look) => vec![look.text],
         GetText(GetTextResponse { value, .. })
         | GetValue(GetValueResponse { value, .. })
         | GetAttribute(GetAttributeResponse { value, .. })
+        | GetClipboard(GetClipboardResponse { value, .. })
         | Count(CountResponse { value, .. })
         | ExecuteJs(ExecuteJsResponse { value, .. }) => vec![match value.map_or(Value::Null, to_json::value) {
             Value::String(text) => text,
@@ -164,7 +168,9 @@ pub fn reply(mut reply: Reply) -> Text {
         // Their receipts say it all, and a PDF is a file.
         Navigate(_) | Refresh(_) | Back(_) | Forward(_) | NewTab(_) | SwitchTab(_) | CloseTab(_) | Click(_)
         | Hover(_) | Drag(_) | Type(_) | Fill(_) | Select(_) | Check(_) | KeyPress(_) | Focus(_) | ScrollTo(_)
-        | Scroll(_) | SetAttribute(_) | Upload(_) | Highlight(_) | LoadState(_) | Pdf(_) => Vec::new(),
+        | Scroll(_) | SetAttribute(_) | Upload(_) | SetClipboard(_) | Highlight(_) | LoadState(_) | Pdf(_) => {
+            Vec::new()
+        }
     };
     // A script's result speaks for itself.
     text.said.extend(summary.filter(|summary| summary != "ran the script"));

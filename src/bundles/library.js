@@ -3,690 +3,898 @@
 function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,globalThis.browserdCall=(o,e,i)=>{let r=(globalThis.browserd??=l())(o,JSON.parse(e),
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
-var Pt=0;function nt(){Pt++}function k(t){let e=new WeakMap,n=Pt;return o=>{n!==Pt&&([e,n]=[new WeakMap,Pt]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function F(t){let e,n=-1;return()=>(n!==Pt&&([e,n]=[t(),Pt]),e)}function ke(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}var Qi=k(t=>ke(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Qi(t)[e];return typeof o=="s\
-tring"?o:null}var fn=/\s{2,}|[^\S ]/g,dn=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?pn(t).replace(dn,
-"").replace(fn," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}function J(t,{text:e,exact:n,flags:o},r="\
-includes"){let i=y(t);if(typeof o=="string")return new RegExp(e,o).test(i)?0:-1;if(i===e)return 0;if(n)return-1;if(i[r](e))return 1;let[s,a]=[i,e].map(Zi);return s===
-a?2:s[r](a)?3:-1}function Zt(t,e){let n=i=>{let s=` ${i.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:s.length-1},(a,c)=>s.slice(c,c+2)))},[o,r]=[
-n(t),n(e)];return 2*[...o].filter(i=>r.has(i)).length/(o.size+r.size)}function gt(t){return URL.parse(t,document.baseURI)?.href??t}function pn(t){return t.includes(
-"\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Zi(t){return t.toLowerCase().replace(/[‘’]/g,"'").
-replace(/[“”]/g,'"')}var Te=new WeakMap,ve=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Wt(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function Me(t){return Te.has(t.host)||Wt(t.host)?!1:(Te.set(t.host,t),ve++,!0)}function Io(){return ve>0}function $(t){return t.shadowRoot$??(ve?Te.get(t)??null:
-null)}function z(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function w(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&ve?Te.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??z(t)}function bt(t){
-let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=($(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function b(t,e){
-for(;t&&!e(t);)t=w(t);return t}function xt(t){let e=F(()=>new Map);return n=>{let o=e(),r=[],i=n;for(;i&&!o.has(i)&&!i.matches$(t);i=w(i))r.push(i);let s=i&&o.has(
-i)?o.get(i)??null:i;for(let a of r)o.set(a,s);return s}}function T(t,e){return b(e,n=>n===t)!==null}function P(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
-e:document}function Ao(t){for(let e=P(t);e instanceof ShadowRoot;e=P(e.host))if(e.mode==="closed")return!0;return!1}function v(t){let e=[],n=[],o=[document.createTreeWalker(
-t,NodeFilter.SHOW_ELEMENT)],r=i=>{let s=$(i);s&&(n.push(s),o.push(document.createTreeWalker(s,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
-let i=o[o.length-1].nextNode();i?Wt(i)||(e.push(i),r(i)):o.pop()}return{elements:e,roots:n}}function q(){let t=document.activeElement;for(let e;t&&(e=$(t)?.activeElement);)
-t=e;return t}function A({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=$(n)?.elementFromPoint(t,e);if(!o||o===n||!T(n,o))break;n=o}return n}var ts=k(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Dt(t){return ts(P(t)).get(t)??[]}var mn=t=>new Set(t.split(" ")),te=mn("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
-itch tab textbox treeitem"),hn=mn("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
+var oe=0;function J(){oe++}function C(t){let e=new WeakMap,n=oe;return o=>{n!==oe&&([e,n]=[new WeakMap,oe]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
+function z(t){let e,n=-1;return()=>(n!==oe&&([e,n]=[t(),oe]),e)}function _t(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}var oc=C(t=>_t(t,"internals")??{});function I(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=oc(t)[e];return typeof o=="s\
+tring"?o:null}var lo=/\s{2,}|[^\S ]/g,uo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function w(t){return/^ | $| {2}|[^ -~]/.test(t)?mo(t).replace(uo,
+"").replace(lo," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}var Z={punctuated:.5,partial:1,inWord:.5,
+otherCase:2};function fo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function po(t){return t.replace(/ ?[:*：]( ?[:*])?$/,"")}function Gr(t){return Math.
+floor(t)%Z.otherCase===Z.partial}function mt(t,{text:e,exact:n,flags:o},r="includes"){let i=w(t);if(typeof o=="string")return new RegExp(e,o).test(i)?0:-1;if(i===
+e)return 0;if(n)return co(i)===co(e)?Z.otherCase:-1;let s=(l,u)=>{if(l===u)return 0;if(po(l)===u)return Z.punctuated;if(!l[r](u))return-1;let f=l.indexOf(u);for(;f>=
+0&&fo(l,f);)f=l.indexOf(u,f+1);return Z.partial+(f<0?Z.inWord:0)},a=s(i,e),c=a<0?s(Fr(i),Fr(e)):-1;return c<0||c>Z.partial?a:c+Z.otherCase}function Pt(t,e){let n=i=>{
+let s=` ${i.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:s.length-1},(a,c)=>s.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(i=>r.has(
+i)).length/(o.size+r.size)}function Wt(t){return URL.parse(t,document.baseURI)?.href??t}function mo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,
+"$1"):t}function Fr(t){return co(t.toLowerCase())}function co(t){return t.replace(/[‘’]/g,"'").replace(/[“”]/g,'"')}var ln=new WeakMap,un=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Dt(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function fn(t){return ln.has(t.host)||Dt(t.host)?!1:(ln.set(t.host,t),un++,!0)}function Vr(){return un>0}function V(t){return t.shadowRoot$??(un?ln.get(t)??null:
+null)}function nt(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
+return t.assignedSlot$;let e=t.parentElement$,n=e&&un?ln.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??nt(t)}function Bt(t){
+let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(V(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function g(t,e){
+for(;t&&!e(t);)t=O(t);return t}function Ft(t){let e=z(()=>new Map);return n=>{let o=e(),r=[],i=n;for(;i&&!o.has(i)&&!i.matches$(t);i=O(i))r.push(i);let s=i&&o.has(
+i)?o.get(i)??null:i;for(let a of r)o.set(a,s);return s}}function y(t,e){return g(e,n=>n===t)!==null}function _(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
+e:document}function jr(t){for(let e=_(t);e instanceof ShadowRoot;e=_(e.host))if(e.mode==="closed")return!0;return!1}function v(t){let e=[],n=[],o=[document.createTreeWalker(
+t,NodeFilter.SHOW_ELEMENT)],r=i=>{let s=V(i);s&&(n.push(s),o.push(document.createTreeWalker(s,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
+let i=o[o.length-1].nextNode();i?Dt(i)||(e.push(i),r(i)):o.pop()}return{elements:e,roots:n}}function H(){let t=document.activeElement;for(let e;t&&(e=V(t)?.activeElement);)
+t=e;return t}function A({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=V(n)?.elementFromPoint(t,e);if(!o||o===n||!y(n,o))break;n=o}return n}var rc=C(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function re(t){return rc(_(t)).get(t)??[]}var go=t=>new Set(t.split(" ")),Re=go("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
+itch tab textbox treeitem"),ho=go("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),es=mn("checkbox radio switch menuitemcheckbox menuitemradio"),Ho=new Map([["presentation","none"],["im\
-age","img"]]),ns=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
+ tabpanel term time timer toolbar tooltip tree treegrid"),ic=go("checkbox radio switch menuitemcheckbox menuitemradio"),Xr=new Map([["presentation","none"],["im\
+age","img"]]),sc=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),os=xt(":di\
-sabled, [aria-disabled]"),rs=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
-range:"slider",reset:"button",search:"searchbox",submit:"button"}));function gn(t){let e=R(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Ho.get(o)??o).
-find(o=>te.has(o)||hn.has(o)||o.startsWith("doc-"))??"":""}function is(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=rs.get(t.type)??
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),ac=Ft(":di\
+sabled, [aria-disabled]"),cc=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
+range:"slider",reset:"button",search:"searchbox",submit:"button"}));function bo(t){let e=I(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Xr.get(o)??o).
+find(o=>Re.has(o)||ho.has(o)||o.startsWith("doc-"))??"":""}function lc(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=cc.get(t.type)??
 "textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return vt(t)?"textbox":ns.get(e)??""}}var m=k(t=>{let e=gn(t);if(e&&e!=="none")return e;let n=is(t);return e&&!te.has(n)?e:n});function Ro(t){
-return te.has(t)||hn.has(t)||t.startsWith("doc-")?null:Ho.get(t)??[...te,...hn].reduce((e,n)=>Zt(t,n)>Zt(t,e)?n:e)}function O(t){return te.has(t)}function vt(t){
-return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function at(t){return os(t)?b(t,n=>n.matches$("b\
-utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:b(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
-led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}function B(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].includes(t.type))return t.
-indeterminate?"mixed":t.checked;let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!es.has(m(t))?null:e==="mixed"?e:e==="true"}function Ce(t,e){let n=R(
-t,`aria-${e}`);return e==="checked"?String(B(t)):e==="disabled"?String(at(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof
-HTMLOptionElement?String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var bn=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
+umnheader";default:return jt(t)?"textbox":sc.get(e)??""}}var h=C(t=>{let e=bo(t);if(e&&e!=="none")return e;let n=lc(t);return e&&!Re.has(n)?e:n});function Ur(t){
+return Re.has(t)||ho.has(t)||t.startsWith("doc-")?null:Xr.get(t)??[...Re,...ho].reduce((e,n)=>Pt(t,n)>Pt(t,e)?n:e)}function M(t){return Re.has(t)}function jt(t){
+return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return ac(t)?g(t,n=>n.matches$("b\
+utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:g(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
+led")==="true":t.localName$.includes("-")&&I(t,"aria-disabled")==="true"}function U(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].includes(t.type))return t.
+indeterminate||t.getAttribute$("aria-checked")==="mixed"?"mixed":t.checked;let e=I(t,"aria-checked")??I(t,"aria-pressed");return e===null&&!ic.has(h(t))?null:e===
+"mixed"?e:e==="true"}function dn(t,e){let n=I(t,`aria-${e}`);return e==="checked"?String(U(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??
+"":e==="selected"&&t instanceof HTMLOptionElement?String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var xo=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
 ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
-.ace_text-layer",line:".ace_line",input:"textarea"}],$o=bn.map(t=>t.root).join(),ss=new RegExp(bn.map(t=>t.root.slice(1)).join("|")),No=".cm-gutters, .cm-announ\
-ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",as="[contenteditable=false], .CodeMirror-widget, .ace_\
-invisible, [class*=ghost-text]",Le=new Map,cs=xt($o);function xn(t,e){let n=ss.test(e)?bn.find(i=>t.matches$(i.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
-t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function G(t){let e=cs(t),n=e&&xn(e,e.getAttribute$("class")??"");return n&&
-(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function ee(t){return[...t.querySelectorAll$($o)].flatMap(e=>G(e)??[])}function ct({content:t,
-line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(as)],i=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),s="";for(let a;a=i.nextNode();)
+.ace_text-layer",line:".ace_line",input:"textarea"}],Kr=xo.map(t=>t.root).join(),uc=new RegExp(xo.map(t=>t.root.slice(1)).join("|")),zr=".cm-gutters, .cm-announ\
+ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",fc="[contenteditable=false], .CodeMirror-widget, .ace_\
+invisible, [class*=ghost-text]",pn=new Map,dc=Ft(Kr);function wo(t,e){let n=uc.test(e)?xo.find(i=>t.matches$(i.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
+t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function N(t){let e=dc(t),n=e&&wo(e,e.getAttribute$("class")??"");return n&&
+(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function Xt(t){return[...t.querySelectorAll$(Kr)].flatMap(e=>N(e)??[])}function Mt({content:t,
+line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(fc)],i=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),s="";for(let a;a=i.nextNode();)
 r.some(c=>c.contains$(a))||(s+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:s.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
-box.top-r.box.top)}function Ft({root:t}){let e=ke(t,"document");return typeof e=="string"?e:Le.get(t)??null}function _o(t,e,n,o){for(let r=0;r<t.length;r++){let i=t[r];if(i instanceof CSSMediaRule&&!matchMedia(i.conditionText).matches$)continue;let a=(i instanceof CSSStyleRule?
+box.top-r.box.top)}function ie({root:t}){let e=_t(t,"document");return typeof e=="string"?e:pn.get(t)??null}var pc=32,Yr=z(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
+ > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
+e),e]))});function qr(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>pc)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
+replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>qr(c,e+1)),[r,i,s]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${i}`,msqrt:`\u221A(${o.
+join("")})`,mroot:`${r}^(1/${i})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
+join(", ")};return s!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function Jr(t){let e=Yr().
+size?Yr().get(t):void 0;return e?qr(e):null}function Qr(t,e,n,o){for(let r=0;r<t.length;r++){let i=t[r];if(i instanceof CSSMediaRule&&!matchMedia(i.conditionText).matches$)continue;let a=(i instanceof CSSStyleRule?
 i.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in i?n(a,i):null;c&&o.push(c);let l=i instanceof CSSImportRule?i.styleSheet?.cssRules:i.cssRules;l?.
-length&&_o(l,a,n,o)}return o}function Bt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,i=e.get(o);return i?.signature!==r&&e.
-set(o,i={signature:r,selectors:_o(o.cssRules,":root",t,[])}),i.selectors}catch{return null}}return k(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
-return{selectors:r.flatMap(i=>i??[]),isComplete:!r.includes(null)}})}function Ie(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var ls=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),us=Bt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
-e.content.includes("counter")?Ie(t):null),fs=k(t=>{let{selectors:e,isComplete:n}=us(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function wn(t){
-return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var ds=F(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(s,a){
-let c=(l,u)=>{let f=e.findLast(d=>d.name===l);return f&&(!u||f.scope===a)?f:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:u}of wn(s.counterReset))
-c(l,!0).value=u;for(let{name:l,value:u}of wn(s.counterIncrement))c(l).value+=u;for(let{name:l,value:u}of wn(s.counterSet))c(l).value=u}function o(s,a){let c=getComputedStyle(
-s,a);c.content==="none"||c.display==="none"||(n(c,s),c.content.includes("counter")&&t[a].set(s,e.map(l=>({...l}))))}let r=[];function i(s,a){let c=s.matches$(fs(
-P(s)));if(!(!s.checkVisibility$()&&getComputedStyle(s).display!=="contents")){c&&n(getComputedStyle(s),a),s.localName$==="li"&&n({counterReset:"",counterIncrement:"\
+length&&Qr(l,a,n,o)}return o}function se(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,i=e.get(o);return i?.signature!==r&&e.
+set(o,i={signature:r,selectors:Qr(o.cssRules,":root",t,[])}),i.selectors}catch{return null}}return C(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+return{selectors:r.flatMap(i=>i??[]),isComplete:!r.includes(null)}})}function mn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var mc=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),hc=se((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
+e.content.includes("counter")?mn(t):null),gc=C(t=>{let{selectors:e,isComplete:n}=hc(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function yo(t){
+return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var bc=z(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(s,a){
+let c=(l,u)=>{let f=e.findLast(d=>d.name===l);return f&&(!u||f.scope===a)?f:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:u}of yo(s.counterReset))
+c(l,!0).value=u;for(let{name:l,value:u}of yo(s.counterIncrement))c(l).value+=u;for(let{name:l,value:u}of yo(s.counterSet))c(l).value=u}function o(s,a){let c=getComputedStyle(
+s,a);c.content==="none"||c.display==="none"||(n(c,s),c.content.includes("counter")&&t[a].set(s,e.map(l=>({...l}))))}let r=[];function i(s,a){let c=s.matches$(gc(
+_(s)));if(!(!s.checkVisibility$()&&getComputedStyle(s).display!=="contents")){c&&n(getComputedStyle(s),a),s.localName$==="li"&&n({counterReset:"",counterIncrement:"\
 list-item 1",counterSet:""},a),s.matches$("ol, ul")&&e.push({name:"list-item",value:Number(s.getAttribute$("start")??1)-1,scope:s}),c&&o(s,"::before"),r.push(()=>{
-for(c&&o(s,"::after");e.at(-1)?.scope===s;)e.pop()});for(let l of bt(s).reverse())l instanceof Element&&r.push(()=>i(l,s))}}for(i(document.documentElement,null);r.
-length;)r.pop()?.();return t});function Po(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,i]of ls)for(;o>=i;o-=i)n+=r;else if(/(alpha|latin)$/.test(e))
+for(c&&o(s,"::after");e.at(-1)?.scope===s;)e.pop()});for(let l of Bt(s).reverse())l instanceof Element&&r.push(()=>i(l,s))}}for(i(document.documentElement,null);r.
+length;)r.pop()?.();return t});function Zr(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,i]of mc)for(;o>=i;o-=i)n+=r;else if(/(alpha|latin)$/.test(e))
 for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
--zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Wo(t,e,n){let[,o,r,i=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(ds()[n].get(
-e)??[]).filter(c=>c.name===o).map(c=>Po(c.value,i));return(r===void 0?a.at(-1):a.join(r))??Po(0,i)}var Fo=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,ps=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Bo(t,e){let n=[""];for(let[
-i,s]of/["(]/.test(t)?t.matchAll(ps):[])i==="/"?n.push(""):i.startsWith("counter")?n[n.length-1]+=e(i):s&&(n[n.length-1]+=s.replace(/\\a ?/g," ").replace(/\\(.)/g,
-"$1"));let[o,r]=n.map(i=>i.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function yn(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
-return Bo(n.content,r=>o()?"":Wo(r,t,e))}var hs=Bt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
-test(n)||Fo.test(Bo(n,()=>"1").drawn)?Ie(t):null}),Do=k(t=>{let{selectors:e,isComplete:n}=hs(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
-)`:"",isComplete:n,stylesHost:o}});function lt(t,e){let{css:n,isComplete:o}=Do(P(t)),r=$(t);return n!==""&&t.matches$(n)||r!==null&&Do(r).stylesHost||!o&&(e||!t.firstChild$)&&
-t.hasAttribute$("class")}function ne(t,e){let n=getComputedStyle(t,e),{drawn:o}=yn(t,e,n);if(!Fo.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
+-zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function ti(t,e,n){let[,o,r,i=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(bc()[n].get(
+e)??[]).filter(c=>c.name===o).map(c=>Zr(c.value,i));return(r===void 0?a.at(-1):a.join(r))??Zr(0,i)}var ni=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,xc=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function oi(t,e){let n=[""];for(let[
+i,s]of/["(]/.test(t)?t.matchAll(xc):[])i==="/"?n.push(""):i.startsWith("counter")?n[n.length-1]+=e(i):s&&(n[n.length-1]+=s.replace(/\\a ?/g," ").replace(/\\(.)/g,
+"$1"));let[o,r]=n.map(i=>i.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Oo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
+return oi(n.content,r=>o()?"":ti(r,t,e))}var wc=se((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
+test(n)||ni.test(oi(n,()=>"1").drawn)?mn(t):null}),ei=C(t=>{let{selectors:e,isComplete:n}=wc(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
+)`:"",isComplete:n,stylesHost:o}});function Ct(t,e){let{css:n,isComplete:o}=ei(_(t)),r=V(t);return n!==""&&t.matches$(n)||r!==null&&ei(r).stylesHost||!o&&(e||!t.firstChild$)&&
+t.hasAttribute$("class")}function He(t,e){let n=getComputedStyle(t,e),{drawn:o}=Oo(t,e,n);if(!ni.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
 opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
 parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[i,s]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
-n.paddingLeft];return n.display!=="inline"||parseFloat(i)+parseFloat(s)>=2?` ${o} `:o}var On=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,Go="[role=grid], [role=treegrid], [role=table]",ms=500,gs=k(t=>Map.groupBy(t.querySelectorAll$("[role\
-=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function Vo(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
+n.paddingLeft];return n.display!=="inline"||parseFloat(i)+parseFloat(s)>=2?` ${o} `:o}var So=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ri="[role=grid], [role=treegrid], [role=table]",yc=500,Oc=C(t=>Map.groupBy(t.querySelectorAll$("[role\
+=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function ii(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
 size===t.length)return t.toSorted((r,i)=>n(r)-n(i));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:i})=>Math.abs(r.top-
-i.top)>Math.min(r.height,i.height)/2?r.top-i.top:e==="rtl"?i.right-r.right:r.left-i.left),o.map(({element:r})=>r)}function jo({element:t,display:e,style:n,isFallback:o}){
-let r=t.getAttribute$("aria-rowindex"),i=r&&!o&&t.matches$("[role=row]")?t.closest$(Go):null,s=i?(gs(i).get(r)??[]).filter(h=>h.closest$(Go)===i):[];if(s.length>
-1)return s[0]===t?Vo(s.flatMap(h=>[...h.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=h=>On.
-test(h.getAttribute$("style")??""),u=e.includes("flex")||e.includes("grid");if(!u&&!l(c)&&!l(a))return null;let f=bt(t);if(f.some(h=>h instanceof Text&&/\S/.test(
-h.data)))return null;let d=f.filter(h=>h instanceof Element),p=d;if(d.filter(l).length>d.length/2){let h=Vo(d.filter(l),n.direction).reverse();p=d.map(g=>l(g)?h.
-pop()??g:g)}else if(u&&d.length<=ms){let h=new Map(d.map(g=>[g,Number(getComputedStyle(g).order)]));p=d.toSorted((g,x)=>(h.get(g)??0)-(h.get(x)??0)),e.includes(
-"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((h,g)=>h===d[g])?null:p}function Xo({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let i=t.localName$,s=i==="sup"?"super":i==="sub"?"sub":n.
+i.top)>Math.min(r.height,i.height)/2?r.top-i.top:e==="rtl"?i.right-r.right:r.left-i.left),o.map(({element:r})=>r)}function si({element:t,display:e,style:n,isFallback:o}){
+let r=t.getAttribute$("aria-rowindex"),i=r&&!o&&t.matches$("[role=row]")?t.closest$(ri):null,s=i?(Oc(i).get(r)??[]).filter(m=>m.closest$(ri)===i):[];if(s.length>
+1)return s[0]===t?ii(s.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>So.
+test(m.getAttribute$("style")??""),u=e.includes("flex")||e.includes("grid");if(!u&&!l(c)&&!l(a))return null;let f=Bt(t);if(f.some(m=>m instanceof Text&&/\S/.test(
+m.data)))return null;let d=f.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=ii(d.filter(l),n.direction).reverse();p=d.map(b=>l(b)?m.
+pop()??b:b)}else if(u&&d.length<=yc){let m=new Map(d.map(b=>[b,Number(getComputedStyle(b).order)]));p=d.toSorted((b,x)=>(m.get(b)??0)-(m.get(x)??0)),e.includes(
+"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,b)=>m===d[b])?null:p}function ai({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let i=t.localName$,s=i==="sup"?"super":i==="sub"?"sub":n.
 verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=s==="sub"?"_(":s==="super"||(s!=="baseline"||o)&&(/top|^[1-9]/.test(s)||o&&parseFloat(
-n.top)<-1)&&a()?"^(":"";if(!l)return"";let[u,f,d]=[t,t.previousSibling,t.nextSibling$].map(h=>h?.textContent??"");return!(!/^[\p{L}\p{N}+−-]/u.test(u)||/^(st|nd|rd|th)$/.
-test(u)||t.querySelector$("a")!==null)&&(/\S$/.test(f)||/^[\p{L}\p{N}]/u.test(d))?l:""}var bs=100;function Ae(){return matchMedia("(scripting: enabled)").matches$}function oe(){return new Promise(t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(
-t,bs)})}async function re(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=w(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{
-return await e()}finally{for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await oe()}}function Mt(t){let{overflowX:e,overflowY:n}=getComputedStyle(
-t);return t.scrollHeight>t.clientHeight&&/auto|scroll/.test(n)||t.scrollWidth>t.clientWidth&&/auto|scroll/.test(e)}function ot(t){let e=document.scrollingElement??
-document.documentElement;return t!==document.documentElement?b(t,o=>o===e||Mt(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:b(A({x:innerWidth/
-2,y:innerHeight/2}),Mt))??e}function qo(t,{x:e,y:n,relative:o}){let r=ot(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:i,
-scrollTop:s,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:u}=r;return{x:i,y:s,maxX:a-l,maxY:c-u}}function Uo(){let t=document.scrollingElement??document.
-documentElement;if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&Mt(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>
-innerWidth/3;return[.5,.75,.25].map(n=>b(A({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var xs=200,ws=3e3,zo=.03,Re=new WeakMap,ie=null,Ko=t=>t.top>innerHeight*.7||t.bottom<0;function ys(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
-"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=zo))}function Sn(t,{opacity:e,filter:n}){return(Number(
-e)<zo||n.includes("opacity(0)"))&&!ys(t)}function Yo(t,e){return Re.get(t)===!0&&Ko(e)}function Jo(t,e,n){ie&&(e==="static"||e==="relative")&&Ko(n)&&!Re.has(t)&&
-/\S/.test(t.textContent)&&ie.add(t)}var He=t=>!Sn(t,getComputedStyle(t));async function Os(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
-"class")}`])),o=new Map;for(let r of t){let i=o.get(n.get(r));if(!He(r)&&i!==!1&&performance.now()-e<ws){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
-ter":"start",behavior:"instant"});let s=performance.now();do await oe();while(!He(r)&&performance.now()-s<xs);o.set(n.get(r),He(r))}Re.set(r,He(r)||(o.get(n.get(
-r))??!1))}}async function Gt(t){for(let e=0;;e++){ie=new Set;let[n,o]=[t(),[...ie]];if(ie=null,!o.length||e===2||!Ae()||(await re(o,()=>Os(o)),!o.some(r=>Re.get(
-r))))return n;nt()}}var Ss=8;function V(t,e=0){let n=i=>[...i].filter(s=>s.width>0&&s.height>0),o=n(t.getClientRects$());if(o.length||e>Ss)return o;let r=getComputedStyle(t);return r.
-display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:bt(t).flatMap(i=>{if(i instanceof Element)return V(i,e+1);let s=new Range;return s.selectNodeContents(
-i),n(s.getClientRects$())})}function Ct(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:b(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Q(t){return Ct(t,{visibilityProperty:!0})}function $e(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function E(t){return Q(t)&&
-V(t).length>0}function se(t){let[e]=V(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
-!t.checkVisibility$({opacityProperty:!0});return n||o}function K(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?Dt(t).filter(
-E):[]}var Tn={left:-1/0,top:-1/0,right:1/0,bottom:1/0},vn=/^rgba\(.*, 0\)$|\/ 0\)$/,Es=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,ks=/^rect\(([01]px,? ?){4}\)/,
-Mn=":modal, :popover-open",Ts=/gutter|line-?n(um|o)/i,vs=2,Ms=6,Cs=1e3;function ae(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
-min(t.right,e.right),bottom:Math.min(t.bottom,e.bottom)}}function H(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-
-Math.max(t.top,e.top)>1}var wt=F(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function Zo(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
-return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var En=F(()=>new Map);function yt(t,e){let n=w(t);if(!e&&n&&En().has(n))return En().get(n)??null;let o=document.
-documentElement,r=getComputedStyle(o),i=getComputedStyle(document.body??o).direction==="ltr",s=e??{...Tn,...i?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
-a={element:o,clip:s,absoluteClip:s,fixedClip:e??wt(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:Zo(
+n.top)<-1)&&a()?"^(":"";if(!l)return"";let[u,f,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+−-]/u.test(u)||/^(st|nd|rd|th)$/.
+test(u)||t.querySelector$("a")!==null)&&(/\S$/.test(f)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Sc=100;function ae(){return matchMedia("(scripting: enabled)").matches$}function ce(t){return new Promise(e=>setTimeout(e,t))}function gt(){return new Promise(
+t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,Sc)})}async function le(t,e){let n=performance.now();do await gt();while(!t()&&performance.now()-n<e);
+J()}async function $e(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
+for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await gt()}}function ht(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return t.
+scrollHeight>t.clientHeight&&/auto|scroll/.test(n)||t.scrollWidth>t.clientWidth&&/auto|scroll/.test(e)}function lt(t){let e=document.scrollingElement??document.
+documentElement;return t!==document.documentElement?g(t,o=>o===e||ht(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:g(A({x:innerWidth/2,
+y:innerHeight/2}),ht))??e}function _e(t,{x:e,y:n,relative:o}){let r=lt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:i,
+scrollTop:s,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:u}=r;return{x:i,y:s,maxX:a-l,maxY:c-u}}function ci(){let t=document.scrollingElement??document.
+documentElement;if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&ht(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>
+innerWidth/3;return[.5,.75,.25].map(n=>g(A({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Ec=200,kc=3e3,li=.03,gn=new WeakMap,Pe=null,ui=t=>t.top>innerHeight*.7||t.bottom<0;function Tc(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=li))}function Eo(t,{opacity:e,filter:n}){return(Number(
+e)<li||n.includes("opacity(0)"))&&!Tc(t)}function fi(t,e){return gn.get(t)===!0&&ui(e)}function di(t,e,n){Pe&&(e==="static"||e==="relative")&&ui(n)&&!gn.has(t)&&
+/\S/.test(t.textContent)&&Pe.add(t)}var hn=t=>!Eo(t,getComputedStyle(t));async function vc(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+"class")}`])),o=new Map;for(let r of t){let i=o.get(n.get(r));if(!hn(r)&&i!==!1&&performance.now()-e<kc){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
+ter":"start",behavior:"instant"});let s=performance.now();do await gt();while(!hn(r)&&performance.now()-s<Ec);o.set(n.get(r),hn(r))}gn.set(r,hn(r)||(o.get(n.get(
+r))??!1))}}async function ue(t){for(let e=0;;e++){Pe=new Set;let[n,o]=[t(),[...Pe]];if(Pe=null,!o.length||e===2||!ae()||(await $e(o,()=>vc(o)),!o.some(r=>gn.get(
+r))))return n;J()}}var Mc=8;function et(t,e=0){let n=i=>[...i].filter(s=>s.width>0&&s.height>0),o=n(t.getClientRects$());if(o.length||e>Mc)return o;let r=getComputedStyle(t);return r.
+display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Bt(t).flatMap(i=>{if(i instanceof Element)return et(i,e+1);let s=new Range;return s.selectNodeContents(
+i),n(s.getClientRects$())})}function Ut(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
+visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return Ut(t,{visibilityProperty:!0})}function bn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function E(t){return bt(t)&&
+et(t).length>0}function We(t){let[e]=et(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
+!t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?re(t).filter(
+E):[]}var vo={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Mo=/^rgba\(.*, 0\)$|\/ 0\)$/,Cc=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Lc=/^rect\(([01]px,? ?){4}\)/,
+Co=":modal, :popover-open",Ic=/gutter|line-?n(um|o)/i,Ac=2,Nc=6,Rc=1e3;function De(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
+min(t.right,e.right),bottom:Math.min(t.bottom,e.bottom)}}function j(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-
+Math.max(t.top,e.top)>1}var Ot=z(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function mi(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
+return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var ko=z(()=>new Map);function St(t,e){let n=O(t);if(!e&&n&&ko().has(n))return ko().get(n)??null;let o=document.
+documentElement,r=getComputedStyle(o),i=getComputedStyle(document.body??o).direction==="ltr",s=e??{...vo,...i?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
+a={element:o,clip:s,absoluteClip:s,fixedClip:e??Ot(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:mi(
 o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
-for(let u=w(t);u;u=w(u))c.push(u);let l=a;for(let u of c.reverse())a=a||!kn(u)?a&&ut(u,a):ut(u,l);return a??(kn(t)?l:null)}function ut(t,e){if(!e.scrolls)return Qo(
-t,e);let n=En(),o=n.get(t);return o===void 0&&n.set(t,o=Qo(t,e)),o}function Qo(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
-"canvas")return o!=="none"&&Z(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;let i=Zo(
-t);if(Sn(t,n)&&!(e.scrolls&&Yo(t,i)))return e.scrolls&&H(i,e.clip)&&Jo(t,r,i),null;let s=t.getAttribute$("class")??"";if(Ls(t,s,n,e))return null;let a=r!=="stat\
-ic",{clipPath:c}=n;if(c!=="none"&&Es.test(c)||a&&ks.test(n.clip))return null;let l=r==="fixed"||r==="absolute",u=l&&kn(t)?Cn(e):e,f=r==="fixed"?u.fixedClip:l?u.
-absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(f=Is(t,n,i,f,e.scrolls)),d&&!p&&/paint|content|strict/.
-test(n.contain)&&n.contentVisibility==="visible"&&(f=ae(f,i));let h=d&&n.transform!=="none";return{element:t,clip:f,absoluteClip:a||h?f:e.absoluteClip,fixedClip:h?
+for(let u=O(t);u;u=O(u))c.push(u);let l=a;for(let u of c.reverse())a=a||!To(u)?a&&xt(u,a):xt(u,l);return a??(To(t)?l:null)}function xt(t,e){if(!e.scrolls)return pi(
+t,e);let n=ko(),o=n.get(t);return o===void 0&&n.set(t,o=pi(t,e)),o}function pi(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
+"canvas")return o!=="none"&&rt(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;
+let i=mi(t);if(Eo(t,n)&&!(e.scrolls&&fi(t,i)))return e.scrolls&&j(i,e.clip)&&di(t,r,i),null;let s=t.getAttribute$("class")??"";if(Hc(t,s,n,e))return null;let a=r!==
+"static",{clipPath:c}=n;if(c!=="none"&&Cc.test(c)||a&&Lc.test(n.clip))return null;let l=r==="fixed"||r==="absolute",u=l&&To(t)?Lo(e):e,f=r==="fixed"?u.fixedClip:
+l?u.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(f=$c(t,n,i,f,e.scrolls)),d&&!p&&/paint|content|strict/.
+test(n.contain)&&n.contentVisibility==="visible"&&(f=De(f,i));let m=d&&n.transform!=="none";return{element:t,clip:f,absoluteClip:a||m?f:e.absoluteClip,fixedClip:m?
 f:u.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:i,isStruck:e.isStruck&&!l&&!o.startsWith("in\
-line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:s&&xn(t,s)||e.editor,backdrop:void 0,background:"",
-text:void 0}}function kn(t){return t.matches$(Mn)}function Ls(t,e,n,o){return o.editor?t.matches$(No):!!(Ts.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
-"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function ce({inPre:t,editor:e,element:n,style:o}){return e?.
-content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function tr(t){let e=yt(t,null);return e&&ut(t,e)}function I(t){
-let e=tr(t);return e?.visible?Z(e)||V(t).some(n=>H(n,e.clip)):!1}function Lt(t){let e=tr(t);if(!e?.visible||!H(e.clip,Tn))return!0;let n=[...t.childNodes$].filter(
-o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!Z(e)||n.length>0&&!n.some(o=>Ln(o,e))}function Cn(t){for(;t.outer;)t=t.outer;
-return t}function Is(t,{overflowX:e,overflowY:n},o,r,i){let[s,a]=[e!=="visible",n!=="visible"],c=ae(r,{left:s?o.left:-1/0,right:s?o.right:1/0,top:a?o.top:-1/0,bottom:a?
-o.bottom:1/0});if(!i||!H(c,Tn))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[u,f]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{
-left:c.left-u,right:c.right+u,top:c.top-f,bottom:c.bottom+f}}function Z({visible:t,box:e,clip:n}){return t&&H(e,n)}function Ln(t,e){return pn(As(t,e))}function As(t,e){
-let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&Z(e))return r;if(e.text??=Hs(e),e.text!=="measured")return e.text==="all"?r:
-"";let i=new Range;if(i.selectNodeContents(t),!H(i.getBoundingClientRect$(),o))return"";if(r.length<Cs)return r;let s=a=>{let[c,l]=[0,t.length];for(;c<l;){let u=c+
+line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:s&&wo(t,s)||e.editor,backdrop:void 0,background:"",
+text:void 0}}function To(t){return t.matches$(Co)}function Hc(t,e,n,o){return o.editor?t.matches$(zr):!!(Ic.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
+"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function Be({inPre:t,editor:e,element:n,style:o}){return e?.
+content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function hi(t){let e=St(t,null);return e&&xt(t,e)}function k(t){
+let e=hi(t);return e?.visible?rt(e)||et(t).some(n=>j(n,e.clip)):!1}function Kt(t){let e=hi(t);if(!e?.visible||!j(e.clip,vo))return!0;let n=[...t.childNodes$].filter(
+o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!rt(e)||n.length>0&&!n.some(o=>Io(o,e))}function Lo(t){for(;t.outer;)t=t.outer;
+return t}function $c(t,{overflowX:e,overflowY:n},o,r,i){let[s,a]=[e!=="visible",n!=="visible"],c=De(r,{left:s?o.left:-1/0,right:s?o.right:1/0,top:a?o.top:-1/0,bottom:a?
+o.bottom:1/0});if(!i||!j(c,vo))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[u,f]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{
+left:c.left-u,right:c.right+u,top:c.top-f,bottom:c.bottom+f}}function rt({visible:t,box:e,clip:n}){return t&&j(e,n)}function Io(t,e){return mo(_c(t,e))}function _c(t,e){
+let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&rt(e))return r;if(e.text??=Pc(e),e.text!=="measured")return e.text==="all"?r:
+"";let i=new Range;if(i.selectNodeContents(t),!j(i.getBoundingClientRect$(),o))return"";if(r.length<Rc)return r;let s=a=>{let[c,l]=[0,t.length];for(;c<l;){let u=c+
 l>>1;i.setStart(t,u),i.setEnd(t,Math.min(u+20,t.length)),i.getBoundingClientRect$().bottom>a?l=u:c=u+1}return c};return r.slice(s(o.top),s(o.bottom+2*parseFloat(
-n.fontSize))+20)}function er(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&H(o,n)&&!nr(t)}function Hs(t){
-let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<vs||nr(t)||$e(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
-o.bottom<=r.bottom&&H(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function nr(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
-Rs(t)];if($s(o,r?.background??""))return!1;for(let s=t;r&&s.outer&&s!==r.outer&&!vn.test(o);s=s.outer)if(s.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
-"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!b(e,s=>getComputedStyle(s).backgroundClip==="text")}function Rs(t){let e=[],n=t;for(;n.backdrop===
-void 0;)n.background=n.style.backgroundColor,e.push(n),vn.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
-o.backdrop=n.backdrop;return n.backdrop}var Ne={colour:"",backdrop:"",answer:!0};function $s(t,e){if(t!==Ne.colour||e!==Ne.backdrop){let[n,o]=[t,e].map(i=>i.startsWith(
-"rgb(")?i.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((i,s)=>Math.abs(i-o[s])<Ms);Ne={colour:t,backdrop:e,answer:!r&&!vn.test(t)}}return Ne.answer}var Ns=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),or=new Set(["iframe","frame"]),rr=new Set([...or,"inpu\
-t","select","textarea","video","audio","canvas","object","progress","meter"]),_s=F(()=>[...document.querySelectorAll$(Mn)]);function ir(t){return rr.has(t.localName$)}
-function N(t,e,n,o=null){let r=[],i=e==="hidden"?or:rr;function s(f,d){let p=f.localName$;if(Ns.has(p)&&(f!==t||e!=="hidden")||e==="rendered"&&!Ct(f))return;let h=d&&
-ut(f,d);if(d&&!h?.visible&&(n.unseen?.(f,d),f.checkVisibility$()&&n.departs?.(f)),d&&!h)return a(f,d);let g={element:f,sight:h,wantsText:!0,next:null,last:null,
-after:"",end:null},x=n.element?.(g)??!0;if(!x)return;if(x!==!0&&(g.end=x),r.push(g),h?.editor?.content===f)return c(g,h);if(i.has(p)&&!(h&&p==="canvas"&&Ps(f)))
-return;let M=h&&jo(h);M&&n.departs?.(f),M?g.last=M.reverse():Ds(g,e),g.wantsText&&l(g)}function a(f,d){let p=_s().filter(x=>x!==f&&T(f,x)),h=p.filter(x=>!p.some(
-M=>M!==x&&T(M,x))).reverse(),g=Cn(d);h.length&&r.push({element:f,sight:g,wantsText:!1,next:null,last:h,after:"",end:null})}function c(f,{editor:d,clip:p}){if(n.
-departs?.(f.element),!d||!f.wantsText)return;let h=()=>ct(d).filter(({box:g})=>!o||H({...p,top:g.top,bottom:g.bottom},p));n.text((o?null:Ft(d))??h().map(g=>g.text).
-join(`
-`),f)}function l(f){let{element:d,sight:p}=f,h=p?.visible?Xo(p):"";h&&(f.after=")"),lt(d,p!==null)&&(p?er(p):Q(d))&&(h+=ne(d,"::before"),f.after=ne(d,"::after")+
-f.after),(h||f.after)&&n.departs?.(d),h&&n.text(h,f,!0)}let u=e==="seen"?yt(t,o):null;for((e!=="seen"||u)&&s(t,u);r.length&&!n.isDone?.();){let f=r[r.length-1],
+n.fontSize))+20)}function Ao(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&j(o,n)&&!gi(t)}function Pc(t){
+let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Ac||gi(t)||bn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
+o.bottom<=r.bottom&&j(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function gi(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
+Wc(t)];if(Dc(o,r?.background??""))return!1;for(let s=t;r&&s.outer&&s!==r.outer&&!Mo.test(o);s=s.outer)if(s.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
+"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!g(e,s=>getComputedStyle(s).backgroundClip==="text")}function Wc(t){let e=[],n=t;for(;n.backdrop===
+void 0;)n.background=n.style.backgroundColor,e.push(n),Mo.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
+o.backdrop=n.backdrop;return n.backdrop}var xn={colour:"",backdrop:"",answer:!0};function Dc(t,e){if(t!==xn.colour||e!==xn.backdrop){let[n,o]=[t,e].map(i=>i.startsWith(
+"rgb(")?i.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((i,s)=>Math.abs(i-o[s])<Nc);xn={colour:t,backdrop:e,answer:!r&&!Mo.test(t)}}return xn.answer}var Bc=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),bi=new Set(["iframe","frame"]),xi=new Set([...bi,"inpu\
+t","select","textarea","video","audio","canvas","object","progress","meter"]),Fc=z(()=>[...document.querySelectorAll$(Co)]);function wi(t){return xi.has(t.localName$)}
+function P(t,e,n,o=null){let r=[],i=e==="hidden"?bi:xi;function s(f,d){let p=f.localName$;if(Bc.has(p)&&(f!==t||e!=="hidden")||e==="rendered"&&!Ut(f))return;let m=d&&
+xt(f,d);if(d&&!m?.visible&&(n.unseen?.(f,d),f.checkVisibility$()&&n.departs?.(f)),d&&!m)return a(f,d);let b={element:f,sight:m,wantsText:!0,next:null,last:null,
+after:"",end:null},x=n.element?.(b)??!0;if(!x)return;if(x!==!0&&(b.end=x),r.push(b),m?.editor?.content===f)return c(b,m);let T=m&&Jr(f);if(m&&T!==null)return n.
+departs?.(f),void(b.wantsText&&Ao(m)&&n.text(T,b));if(i.has(p)&&!(m&&p==="canvas"&&Gc(f)))return;let $=m&&si(m);$&&n.departs?.(f),$?b.last=$.reverse():jc(b,e),b.
+wantsText&&l(b)}function a(f,d){let p=Fc().filter(x=>x!==f&&y(f,x)),m=p.filter(x=>!p.some(T=>T!==x&&y(T,x))).reverse(),b=Lo(d);m.length&&r.push({element:f,sight:b,
+wantsText:!1,next:null,last:m,after:"",end:null})}function c(f,{editor:d,clip:p}){if(n.departs?.(f.element),!d||!f.wantsText)return;let m=()=>Mt(d).filter(({box:b})=>!o||
+j({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:ie(d))??m().map(b=>b.text).join(`
+`),f)}function l(f){let{element:d,sight:p}=f,m=p?.visible?ai(p):"";m&&(f.after=")"),Ct(d,p!==null)&&(p?Ao(p):bt(d))&&(m+=He(d,"::before"),f.after=He(d,"::after")+
+f.after),(m||f.after)&&n.departs?.(d),m&&n.text(m,f,!0)}let u=e==="seen"?St(t,o):null;for((e!=="seen"||u)&&s(t,u);r.length&&!n.isDone?.();){let f=r[r.length-1],
 d=f.next??f.last?.pop();if(f.next&&=f.next.nextSibling$,!d)r.pop(),f.after&&n.text(f.after,f,!0),f.end?.();else if(d instanceof Element){let p=f.sight&&!f.next&&
-f.element.hasAttribute$("aria-rowindex")&&w(d)!==f.element,h=p?yt(d,o):f.sight;(h||!p)&&s(d,h)}else if(f.wantsText&&d instanceof Text){let p=f.sight?Ln(d,f.sight):
-d.data;p!==d.data&&n.departs?.(f.element),p&&(e!=="rendered"||Ws(f.element,p))&&n.text(p,f)}}}function Ps(t){return t.firstChild$!==null&&!/browser|support/i.test(
-t.textContent.length<200?t.textContent:"")}function Ws(t,e){return!/\S/.test(e)||Q(t)&&!$e(t,getComputedStyle(t))}function Ds(t,e){let{element:n}=t,o=n instanceof
-HTMLSlotElement?n.assignedNodes():null,r=$(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(i=>w(i)===n).
-reverse())}var sr=40,cr=12,Fs=160,Bs=480,Gs=200,Pe="li, tr, article, [role=row], [role=listitem], [role=article]",In="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function Vs(t,e){
-let n=[...t.querySelectorAll$(In)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(Pe)?null:n.findLast(o))??n[0]??null}function ar(t,e){
-let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Fs}function js(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
-r<cr;o=o.previousElementSibling,r++){if(o.matches$(In))return o;!O(m(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function _e(t,e,n=!1){let[o,r]=["",0];return N(
-(n?null:Vs(t,e))??t,"seen",{element({element:i}){return r++,i!==e},text(i,{element:s}){if(!/[\p{L}\p{N}]/u.test(i)||T(e,s))return;let a=b(s,c=>c===t||O(m(c)));(!a||
-a===t||m(a)==="link")&&(o+=` ${y(i)}`)},isDone:()=>r>Gs||(n?o.length>2*sr:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*sr)}function We(t){let e=b(w(t),n=>n.matches$(
-Pe));return e?_e(e,t):""}function lr(t){let e=new Map,o=t.map(s=>{let a=[];e.set(s,1);for(let c=w(s);c&&a.length<cr;c=w(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
-map((s,a)=>{let c=t[a],l=s.filter(p=>e.get(p)===1&&!p.matches$("html, body")),u=p=>t.length>1||ar(p,c),f=l.filter(p=>p.matches$(Pe)||u(p)),d=p=>_e(p,c)!=="";return f.
-find(p=>p.matches$(Pe)||p.querySelector$(In))??l.findLast(p=>t.length>1&&ar(p,c)&&d(p))??f.find(p=>p.clientHeight<=Bs&&d(p))??(t.length>1&&l.length<2?js(l.at(-1)??
-c,e):null)}),r=o.map((s,a)=>s?_e(s,t[a]):""),i=Map.groupBy(r,s=>s);return r.map((s,a)=>{let c=o[a];return c&&s&&i.get(s)?.length!==1?_e(c,t[a],!0):s})}var Xs=xt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
-"top:"]'),ur=new WeakMap,An=k(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
-"button, select"))return n.nodeValue??"";return""}),qs=k(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
-"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:An(t),place:o,neighbour:e,neighboursKey:e?
-An(e):""},i=ur.get(t),s=c=>c.neighbour!==null&&(c.neighbour.isConnected?An(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=i&&(i.key===r.key||!i.key||
-!r.key||i.place===r.place&&!s(i));return ur.set(t,a?Object.assign(i,r):r),a?i:r});function fr(t){let e=Xs(t);return e&&qs(e)}var dr=new WeakMap,De=new Map,Us=new FinalizationRegistry(t=>De.delete(t)),zs=0;function _(t){let[e,n]=[dr.get(t),t.isConnected?fr(t):null];if(e&&!Ks(e.record,n))
-return e.record=n,e.number;e&&De.delete(e.number);let o=++zs;return dr.set(t,{number:o,record:n}),De.set(o,new WeakRef(t)),Us.register(t,o),o}function Ks(t,e){return t!==
-e&&t?.row===e?.row}function W(t){let e=De.get(t)?.deref();return e?.isConnected&&_(e)===t?e:null}function ft(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Fe(t,e){return e==="table-cell"?"	":ft(e)||t.localName$==="br"?`
-`:""}function Vt(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var It=class{constructor(){this.text="",this.
+f.element.hasAttribute$("aria-rowindex")&&O(d)!==f.element,m=p?St(d,o):f.sight;(m||!p)&&s(d,m)}else if(f.wantsText&&d instanceof Text){let p=f.sight?Io(d,f.sight):
+d.data;p!==d.data&&n.departs?.(f.element),p&&(e!=="rendered"||Vc(f.element,p))&&n.text(p,f)}}}function Gc(t){return t.firstChild$!==null&&!/browser|support/i.test(
+t.textContent.length<200?t.textContent:"")}function Vc(t,e){return!/\S/.test(e)||bt(t)&&!bn(t,getComputedStyle(t))}function jc(t,e){let{element:n}=t,o=n instanceof
+HTMLSlotElement?n.assignedNodes():null,r=V(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(i=>O(i)===n).
+reverse())}var yi=40,Si=12,Xc=160,Uc=480,Kc=200,yn="li, tr, article, [role=row], [role=listitem], [role=article]",No="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function zc(t,e){
+let n=[...t.querySelectorAll$(No)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(yn)?null:n.findLast(o))??n[0]??null}function Oi(t,e){
+let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Xc}function Yc(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
+r<Si;o=o.previousElementSibling,r++){if(o.matches$(No))return o;!M(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function wn(t,e,n=!1){let[o,r]=["",0];return P(
+(n?null:zc(t,e))??t,"seen",{element({element:i}){return r++,i!==e},text(i,{element:s}){if(!/[\p{L}\p{N}]/u.test(i)||y(e,s))return;let a=g(s,c=>c===t||M(h(c)));(!a||
+a===t||h(a)==="link")&&(o+=` ${w(i)}`)},isDone:()=>r>Kc||(n?o.length>2*yi:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*yi)}function On(t){let e=g(O(t),n=>n.matches$(
+yn));return e?wn(e,t):""}function Ei(t){let e=new Map,o=t.map(s=>{let a=[];e.set(s,1);for(let c=O(s);c&&a.length<Si;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
+map((s,a)=>{let c=t[a],l=s.filter(p=>e.get(p)===1&&!p.matches$("html, body")),u=p=>t.length>1||Oi(p,c),f=l.filter(p=>p.matches$(yn)||u(p)),d=p=>wn(p,c)!=="";return f.
+find(p=>p.matches$(yn)||p.querySelector$(No))??l.findLast(p=>t.length>1&&Oi(p,c)&&d(p))??f.find(p=>p.clientHeight<=Uc&&d(p))??(t.length>1&&l.length<2?Yc(l.at(-1)??
+c,e):null)}),r=o.map((s,a)=>s?wn(s,t[a]):""),i=Map.groupBy(r,s=>s);return r.map((s,a)=>{let c=o[a];return c&&s&&i.get(s)?.length!==1?wn(c,t[a],!0):s})}var qc=Ft('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+"top:"]'),ki=new WeakMap,Ro=C(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),Jc=C(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:Ro(t),place:o,neighbour:e,neighboursKey:e?
+Ro(e):""},i=ki.get(t),s=c=>c.neighbour!==null&&(c.neighbour.isConnected?Ro(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=i&&(i.key===r.key||!i.key||
+!r.key||i.place===r.place&&!s(i));return ki.set(t,a?Object.assign(i,r):r),a?i:r});function Ti(t){let e=qc(t);return e&&Jc(e)}var vi=new WeakMap,Sn=new Map,Qc=new FinalizationRegistry(t=>Sn.delete(t)),Zc=0;function W(t){let[e,n]=[vi.get(t),t.isConnected?Ti(t):null];if(e&&!tl(e.record,n))
+return e.record=n,e.number;e&&Sn.delete(e.number);let o=++Zc;return vi.set(t,{number:o,record:n}),Sn.set(o,new WeakRef(t)),Qc.register(t,o),o}function tl(t,e){return t!==
+e&&t?.row===e?.row}function Y(t){let e=Sn.get(t)?.deref();return e?.isConnected&&W(e)===t?e:null}function wt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function En(t,e){return e==="table-cell"?"	":wt(e)||t.localName$==="br"?`
+`:""}function fe(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var zt=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Ys=80;function Y(t){let e=new It;return N(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
-separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Ys}),y(e.text)}function pr(t){return $(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function Be(t){if(!t.firstElementChild&&!pr(t)&&!lt(t,!0))return Vt(t).trim();let e=Lt(t)?Ct(t)?"rendered":"hidden":"seen",n=new Set,
-o=i=>{for(;i&&!n.has(i);i=w(i))n.add(i)};if([t,...v(t).elements].filter(pr).forEach(o),e==="seen"&&N(t,e,{text(){},departs:i=>/\S/.test(i.textContent)||lt(i,!0)?
-o(i):void 0}),!n.has(t))return Vt(t).trim();let r=new It;return N(t,e,{text(i,{element:s,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
-s),u=c==="uppercase"?i.toUpperCase():c==="lowercase"?i.toLowerCase():i;l==="collapse"&&a?.editor?.content!==s?r.flow(u):r.append(u)},element({element:i}){let s=Fe(
-i,getComputedStyle(i).display);return r.separate(s),n.has(i)?()=>r.separate(s):(/^\s/.test(i.textContent)&&r.separate(" "),r.append(Vt(i).replace(/^ | $/g,"")),
-r.separate(/\s$/.test(i.textContent)&&!s?" ":s),!1)}}),r.text.trim()}var Js=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
-eader","switch","tab","tooltip","treeitem"]),Qs=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),Zs=new Set(["slider",
-"spinbutton","progressbar","meter","scrollbar"]),ta=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-ea=64,na=2e3,C=k(t=>{let e=$n(t,t),n=le(t)||mr(t,e)||(Js.has(m(t))?ue(t,e).trim():"")||t.getAttribute$("title")?.trim()||X(t);return y(n)});function X(t){return t.getAttribute$(
-"placeholder")??R(t,"aria-placeholder")??""}function Rn(t,e,n=new Set){let o={...$n(t,e),used:n};return le(t,n)||R(t,"aria-label")?.trim()||ue(t,o).trim()||(t.getAttribute$(
-"title")??"")}function le(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...$n(o,t),referenced:!0},i=Ge(o,
-r);for(let s of r.used)e.add(s);return i.trim()}).join(" ").trim():""}function $n(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Hn({
-source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&b(t,o=>o.getAttribute$(
-"aria-hidden")==="true")!==null}function mr(t,e){let n=t instanceof HTMLSlotElement?"":R(t,"aria-label")?.trim();if(n)return n;let o=Dt(t).filter(a=>!e.used.has(
-a)&&!(a===e.source||e.depth>0&&T(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>Rn(
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var el=80;function ft(t){let e=new zt;return P(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>el}),w(e.text)}function Mi(t){return V(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+{contentVisibilityAuto:!0})}function de(t){if(!t.firstElementChild&&!Mi(t)&&!Ct(t,!0))return fe(t).trim();let e=Kt(t)?Ut(t)?"rendered":"hidden":"seen",n=new Set,
+o=i=>{for(;i&&!n.has(i);i=O(i))n.add(i)};if([t,...v(t).elements].filter(Mi).forEach(o),e==="seen"&&P(t,e,{text(){},departs:i=>/\S/.test(i.textContent)||Ct(i,!0)?
+o(i):void 0}),!n.has(t))return fe(t).trim();let r=new zt;return P(t,e,{text(i,{element:s,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
+s),u=c==="uppercase"?i.toUpperCase():c==="lowercase"?i.toLowerCase():i;l==="collapse"&&a?.editor?.content!==s?r.flow(u):r.append(u)},element({element:i}){let s=En(
+i,getComputedStyle(i).display);return r.separate(s),n.has(i)?()=>r.separate(s):(/^\s/.test(i.textContent)&&r.separate(" "),r.append(fe(i).replace(/^ | $/g,"")),
+r.separate(/\s$/.test(i.textContent)&&!s?" ":s),!1)}}),r.text.trim()}var nl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
+eader","switch","tab","tooltip","treeitem"]),ol=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),rl=new Set(["slider",
+"spinbutton","progressbar","meter","scrollbar"]),il=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
+sl=64,al=2e3,L=C(t=>{let e=_o(t,t),n=Fe(t)||Li(t,e)||(nl.has(h(t))?Ge(t,e).trim():"")||t.getAttribute$("title")?.trim()||ot(t);return w(n)});function ot(t){return t.getAttribute$(
+"placeholder")??I(t,"aria-placeholder")??""}function $o(t,e,n=new Set){let o={..._o(t,e),used:n};return Fe(t,n)||I(t,"aria-label")?.trim()||Ge(t,o).trim()||(t.getAttribute$(
+"title")??"")}function Fe(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={..._o(o,t),referenced:!0},i=kn(o,
+r);for(let s of r.used)e.add(s);return i.trim()}).join(" ").trim():""}function _o(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Ho({
+source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&g(t,o=>o.getAttribute$(
+"aria-hidden")==="true")!==null}function Li(t,e){let n=t instanceof HTMLSlotElement?"":I(t,"aria-label")?.trim();if(n)return n;let o=re(t).filter(a=>!e.used.has(
+a)&&!(a===e.source||e.depth>0&&y(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>$o(
 a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
 t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
-return m(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let i=t instanceof SVGElement?
-"title":Qs.get(t.localName$),s=i?t.querySelector$(`:scope > ${i}`):null;return s?i==="title"?s.textContent:Ge(s,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
-xlink:title")??""}function oa(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
-t instanceof HTMLTextAreaElement?t:null;if(Zs.has(e))return R(t,"aria-valuetext")??R(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
-test(e))return null;if(o)return o.type==="password"?"":o.value;let i=[t,...br(t)].flatMap(a=>v(a).elements).filter(a=>m(a)==="option");return e!=="listbox"&&!i.
-length?ue(t,n):i.filter(a=>R(a,"aria-selected")==="true").map(a=>Ge(a,n)).join(" ")}function Ge(t,e){let[n,o]=[m(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
-referenced?"":le(t,o.used),i=r||t===o.named?null:oa(t,n,o),s=r||i?.trim()||mr(t,o).trim();if(s)return` ${s} `;let c=i!==null||t.matches$("select, textarea")||ta.
-has(n)&&!o.referenced?"":ue(t,o),l=n==="none"?"":t.getAttribute$("title")||X(t);return c.trim()||!l?c:` ${l} `}var gr=k(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let i=t instanceof SVGElement?
+"title":ol.get(t.localName$),s=i?t.querySelector$(`:scope > ${i}`):null;return s?i==="title"?s.textContent:kn(s,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
+xlink:title")??""}function cl(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
+t instanceof HTMLTextAreaElement?t:null;if(rl.has(e))return I(t,"aria-valuetext")??I(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
+test(e))return null;if(o)return o.type==="password"?"":o.value;let i=[t,...Ai(t)].flatMap(a=>v(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!i.
+length?Ge(t,n):i.filter(a=>I(a,"aria-selected")==="true").map(a=>kn(a,n)).join(" ")}function kn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":Fe(t,o.used),i=r||t===o.named?null:cl(t,n,o),s=r||i?.trim()||Li(t,o).trim();if(s)return` ${s} `;let c=i!==null||t.matches$("select, textarea")||il.
+has(n)&&!o.referenced?"":Ge(t,o),l=n==="none"?"":t.getAttribute$("title")||ot(t);return c.trim()||!l?c:` ${l} `}var Ii=C(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
-o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function br(t){return t.hasAttribute$("aria-owns")?[...gr(P(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function ue(t,e){if(e.depth>ea)return"";let o=getComputedStyle(t).visibility==="visible"||Hn(e),r=o&&(e.depth===0||lt(t,!0)),i=c=>c instanceof
-Element&&c.hasAttribute$("id")&&gr(P(c)).has(c),s=[...bt(t).filter(c=>!i(c)),...br(t)],a=r?hr(t,"::before"):"";for(let c of s){if(a.length>na)break;if(c instanceof
+o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Ai(t){return t.hasAttribute$("aria-owns")?[...Ii(_(t))].filter(([,e])=>e===
+t).map(([e])=>e):[]}function Ge(t,e){if(e.depth>sl)return"";let o=getComputedStyle(t).visibility==="visible"||Ho(e),r=o&&(e.depth===0||Ct(t,!0)),i=c=>c instanceof
+Element&&c.hasAttribute$("id")&&Ii(_(c)).has(c),s=[...Bt(t).filter(c=>!i(c)),...Ai(t)],a=r?Ci(t,"::before"):"";for(let c of s){if(a.length>al)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:u}=l;
-if(ra(l)&&y(t.textContent??"")!==y(c.textContent??"")&&!c.matches$("input, select, textarea")||(u==="none"||c.getAttribute$("aria-hidden")==="true")&&!Hn(e))continue;
-let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Hn(e)?Ge(c,e):ue(c,{...e,depth:e.depth+1}),p=(u==="inline"||u==="contents")&&c.localName$!=="br";a+=
-p?d:` ${d} `}return a+(r?hr(t,"::after"):"")}function hr(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=yn(t,e,n),i=r??o;return!i||n.display==="none"||
-!/[\p{L}\p{N}]/u.test(i)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?i:` ${i} `}function ra({opacity:t,fontSize:e,color:n}){return t==="0"||e===
-"0px"||n==="rgba(0, 0, 0, 0)"}var ia=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,sa=2;function aa(t){let e=[
-...t.attributes].find(({name:o,value:r})=>ia.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
-textContent).join(" ");return y(e?.value||n||"")}function xr(t){let e=[t,...v(t).elements.slice(0,10)],n=w(t);for(let o=0;n?.childElementCount===1&&o<sa;n=w(n),
-o++)e.push(n);for(let o of e){let r=aa(o);if(r)return r}return""}var ca=20,la=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,ua=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,tt=k(t=>{let e=m(t),o=la.
-test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t);if(o||ua.test(e)||t.matches$("html, body, input, select, textarea"))return o;let r=Y(t);if(/[\p{L}\p{N}]/u.
-test(r))return r;let i=v(t).elements;if(i.length>ca&&!O(e))return r;let s=i.find(a=>a.matches$("img[alt], svg, [aria-label]")&&C(a)&&I(a));return(s?C(s):xr(t))||
-r});var Nn=80,wr=4;function At(t){let e=m(t),n=E(t);return{node:_(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(tt(t),Nn),visible:n,
-context:O(e)&&e!=="link"?We(t):""}}function yr(t){return m(t)&&m(t)!=="img"&&m(t)!=="none"?t:b(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(m(e)))??
-t}function rt(t){let{tag:e,role:n,name:o,context:r}=At(t),i=t.getAttribute$("id"),[s]=o?[]:t.classList;return`${n||S(i?`${e}#${i}`:s?`${e}.${s}`:e,Nn).replace(/[^\w#.…-]/g,
-"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function fe(t,e){let n=b(t,c=>["dialog","alertdialog"].includes(m(c))||["f\
+if(ll(l)&&w(t.textContent??"")!==w(c.textContent??"")&&!c.matches$("input, select, textarea")||(u==="none"||c.getAttribute$("aria-hidden")==="true")&&!Ho(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Ho(e)?kn(c,e):Ge(c,{...e,depth:e.depth+1}),p=(u==="inline"||u==="contents")&&c.localName$!=="br";a+=
+p?d:` ${d} `}return a+(r?Ci(t,"::after"):"")}function Ci(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=Oo(t,e,n),i=r??o;return!i||n.display==="none"||
+!/[\p{L}\p{N}]/u.test(i)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?i:` ${i} `}function ll({opacity:t,fontSize:e,color:n}){return t==="0"||e===
+"0px"||n==="rgba(0, 0, 0, 0)"}var ul=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,fl=2;function dl(t){let e=[
+...t.attributes].find(({name:o,value:r})=>ul.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
+textContent).join(" ");return w(e?.value||n||"")}function Ni(t){let e=[t,...v(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<fl;n=O(n),
+o++)e.push(n);for(let o of e){let r=dl(o);if(r)return r}return""}var pl=20,ml=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,hl=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,it=C(t=>{let e=h(t),o=ml.
+test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":L(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||hl.test(e)||t.matches$("html, body, input, select, texta\
+rea"))return o;let r=ft(t);if(/[\p{L}\p{N}]/u.test(r))return r;let i=v(t).elements;if(i.length>pl&&!M(e))return r;let s=i.find(a=>a.matches$("img[alt], svg, [ar\
+ia-label]")&&L(a)&&k(a));return(s?L(s):Ni(t))||r});var Po=80,Ri=4;function Yt(t){let e=h(t),n=E(t);return{node:W(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(it(t),Po),visible:n,
+context:M(e)&&e!=="link"?On(t):""}}function Hi(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
+t}function dt(t){let{tag:e,role:n,name:o,context:r}=Yt(t),i=t.getAttribute$("id"),[s]=o?[]:t.classList;return`${n||S(i?`${e}#${i}`:s?`${e}.${s}`:e,Po).replace(/[^\w#.…-]/g,
+"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function Ve(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
 ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>E(c)&&!c.contains$(
-e)),r=n&&!Y(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,i=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,s=v(i).elements.filter(c=>O(m(c))&&
-I(c)),a=s.length?`. It has: ${s.slice(0,wr).map(rt).join(", ")}`:"";return`is covered by ${rt(i)}${a}`}function Or(t,e){let n=t.findLast(s=>s.kind!=="nth");if(!n)
+e)),r=n&&!ft(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,i=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,s=v(i).elements.filter(c=>M(h(c))&&
+k(c)),a=s.length?`. It has: ${s.slice(0,Ri).map(dt).join(", ")}`:"";return`is covered by ${dt(i)}${a}`}function $i(t,e){let n=t.findLast(s=>s.kind!=="nth");if(!n)
 return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
-s=>{let a=m(s),[c,l]=[s.getAttribute$("id"),s.getAttribute$("data-testid")],u=()=>[...s.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(O(a)||c||
-l||u())||!I(s)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let h=p?p.replace(/^#|^testid=/,""):O(a)||u()?tt(
-s):"",g=(O(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:s,handle:p,score:(h?Zt(r,h):0)+g}]}).sort((p,h)=>h.score-p.score).slice(0,1)}).filter(s=>s.
-score>=.15).sort((s,a)=>a.score-s.score).slice(0,3*wr).map(({element:s,handle:a,score:c})=>{let l=rt(s);return{text:a&&!l.includes(a)?`${l} (${S(a,Nn)})`:l,score:c}})}function Ot(t){browserdSignal(JSON.stringify(t))}var fa=["input","change","toggle","scroll","submit","play","pause","copy","drop"],da=3,je=!1,de=!1,et=Xe(),Ve=null,Sr=null,pe=new MutationObserver(t=>{let e=kr(
-t);e&&(et.domChanges+=e,je&&Ot({kind:"changed"}),je=!1,de||pe.disconnect())});function kr(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
-removedNodes:o})=>n.length+o.length===1&&Wt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Xe(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
-invalid:[]}}function Tr(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
-function vr(t){for(let e of[document,...t])pe.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Er(t){if(de){if(t.type==="navigate")et.
-downloading||="downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="click")et.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.
-protocol==="javascript:");else if(t.type!=="invalid")et.reacted=!0,et.dropped||=t.type==="drop";else if(et.invalid.length<da){let e=t.target,n=e.validity.valueMissing?
-"is required":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;et.invalid.push(`${rt(e)} ${n}`)}}}function pa(){if(Sr!==document.documentElement){
-Sr=document.documentElement;for(let t of["invalid","click",...fa])addEventListener(t,Er,!0);window.navigation?.addEventListener("navigate",Er)}}function St(t){je=
-!0,vr(t)}function he(t){pe.takeRecords(),et=Xe(),de=!0,vr(t),pa()}function Mr(){Ve=Tr()}function Cr(){let t=Ve!==null&&Ve!==Tr();return Ve=null,t}function _n(t){
-et.domChanges+=kr(pe.takeRecords());let e=de?et:Xe();return et=Xe(),!t&&!e.deferred&&(de=!1,je=!1,pe.disconnect()),e}var qe=null;function ha(t){qe=t}function Lr(){qe=null,addEventListener("dragstart",ha,{capture:!0,once:!0})}function Ir(){return qe!==null&&!qe.defaultPrevented}var me={timers:0,frames:0,idles:0};function Ar(){let t=()=>{},[e,n,o]=[setTimeout(t),requestAnimationFrame(t),requestIdleCallback(t)];return clearTimeout(e),cancelAnimationFrame(
-n),cancelIdleCallback(o),e!==++me.timers||n!==++me.frames||o!==++me.idles}async function ma(){try{return(await indexedDB.databases()).length>0}catch{return!1}}async function Pn(){
-me.frames++,await new Promise(requestAnimationFrame),me.timers++,await new Promise(t=>setTimeout(t))}async function Hr(){if(Ar()||document.querySelector$("input\
-[type=file], meta[http-equiv=refresh i]"))return!1;let t=ma();await Pn(),await scheduler.postTask(()=>{},{priority:"background"});let e=({playState:n,effect:o})=>n===
-"running"&&o?.getComputedTiming().endTime!==1/0;return!await t&&!Ar()&&!document.getAnimations$().some(e)}var Dn=null,Ue=null,jt=null;function Bn(t){Vn();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Dn=
-e,e.sure||Ot({kind:"verdict",hit:!0}),browserdInput.inspect=n=>{t(n,e),n.type===jt?.type&&e.verdict!=="unseen"&&--jt.left===0&&ga(jt)},e}function Rr({type:t,count:e},n){
-jt={type:t,left:e,then:n}}function ga(t){scheduler.postTask(()=>scheduler.postTask(()=>t===jt&&t.then()))}function Gn(t,e){t.verdict=e?"hit":"miss",Ot({kind:"ve\
-rdict",hit:e})}function $r(t,e){let n=null,o=!0,r=t.parentNode,i=Bn((a,c)=>{if(!(a instanceof MouseEvent))return;n=a;let{type:l}=a;if(l==="pointerdown"&&c.verdict===
-"unseen")Gn(c,e(Fn(a)));else if(l==="pointerup"&&!c.clicked){o=e(Fn(a)),c.stayed=t.isConnected;let f=o?[]:V(t),d=f.some(p=>p.left<=a.clientX&&a.clientX<=p.right&&
-p.top<=a.clientY&&a.clientY<=p.bottom);c.moved=!o&&!d&&f.length>0&&t.parentNode===r}let u=!o&&l.endsWith("click");c.verdict==="miss"||u?browserdInput.swallow(a):
-(l.endsWith("click")||l==="contextmenu")&&(c.clicked=!0)}),s=new MutationObserver(()=>{t.isConnected||(i.removedByPress=!!n?.eventPhase,s.disconnect())});for(let a of new Set(
-[document,t.getRootNode$()]))s.observe(a,{subtree:!0,childList:!0});Ue=()=>s.disconnect()}function Nr(t){let e=Bn(()=>{}),n=new AbortController;Ue=()=>n.abort(),
-e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Gn(e,t(Fn(r)))},{capture:!0,
-signal:n.signal})}function Ht(t,e=!1){let n=t,o=Bn((r,i)=>{if(r instanceof MouseEvent)return;let s=q();i.verdict==="unseen"?Gn(i,T(n,s)):i.verdict==="hit"&&r instanceof
-KeyboardEvent&&s&&!T(n,s)&&(Wn||ba(n,s)?n=s:xa(n,r,i)),r instanceof KeyboardEvent&&(Wn=r.key==="Enter"),i.verdict==="miss"&&browserdInput.swallow(r)});e?o.verdict=
-"hit":Wn=!1}var Wn=!1;function ba(t,e){if(!(t instanceof HTMLInputElement))return!E(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type===
-"password"&&e.type!=="password")return!1;let n=[...b(t,i=>i.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(i=>i.offsetTop===
-t.offsetTop&&i.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!E(t)||t.value.length===t.maxLength||
-o||r}function xa(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&t.focus({preventScroll:!0}),T(t,q())||Object.assign(n,{verdict:"miss",cut:!0})}function Fn(t){
-let[e]=t.composedPath(),n=e instanceof Element?e:null,o=Io()&&A({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&T(n,o)?o:n}function Vn(){
-let t=Dn;return Ue?.(),browserdInput.inspect=Dn=Ue=jt=null,t}var wa=Bt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,i=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
-(:hover)")?i:!i&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function jn(t){return wa(P(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
-null}function _r(t,e){let n=t,o=b(t,i=>e(i)||!(n=i)),r=o&&jn(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var ge={blocked:"is being scrolled to",retry:"after_scroll"},Xn=["center","end","start"],Pr=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
-[.9,.9]],ya=1e3,Oa=120,Sa=30,Ea=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,ze={place:"",since:0};function Xt(t,e){
-if(e.tries===0&&(ze={place:"",since:0}),t instanceof HTMLOptionElement&&!E(t))return{refused:"is in a closed list; use select on the list"};let n=[...E(t)?[t]:[],
-...K(t)].sort((s,a)=>Number(se(s))-Number(se(a)));if(!n.length){let s=_r(t,E),a=s&&e.tries<Sa?Xt(s,{...e,guard:"none"}):null;return a&&"done"in a?{done:{...a.done,
-reveals:!0}}:a&&"retry"in a?a:{blocked:"is not visible"}}if(e.guard==="press"&&at(Rt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="drop"&&e.tries>1?s=>s!==
-null:Wr(t);if(e.realign&&it(o,Xn[e.tries%Xn.length]))return ge;let i=n.reduce((s,a)=>s??Ke(a,r,e.near),null);return i?Ma(o,e.tries>0)?{blocked:"is still moving",
-retry:"next_frame"}:(e.guard==="press"&&$r(o,r),e.guard==="hover"&&Nr(r),{done:{point:{...i,viewport:{x:innerWidth,y:innerHeight}},reveals:!1}}):Ta(o,r,e.near)}
-function Rt(t){let e=b(t,n=>n.matches$("label, a[href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function Wr(t){
-let e=Rt(t),n=e!==t||K(t).length>0,o=b(t,r=>["button","link"].includes(m(r)));return r=>r?r===t||Rt(r)===e?!0:!n&&(T(t,r)||r===o||!o&&ka(r,t)):!1}function ka(t,e){
-let n=t.parentElement$;return m(e)||!n?.contains$(e)||n.clientHeight>Oa||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("i\
-nput, textarea")||t.querySelector$("input, textarea")!==null)}function Dr(t){let e=Wr(t);return[t,...K(t)].some(n=>Ke(n,e,null))}function qn(t){let e=visualViewport?.
-width??innerWidth,n=visualViewport?.height??innerHeight;return V(t).map(o=>{let[r,i]=[Math.max(o.left,0),Math.max(o.top,0)];return{left:r,top:i,width:Math.min(o.
-right,e)-r,height:Math.min(o.bottom,n)-i}}).filter(o=>o.width>0&&o.height>0).slice(0,8)}function Ke(t,e,n){let o=qn(t);for(let[s,a]of n?[[n.x,n.y],...Pr]:Pr)for(let c of o){
-let l={x:c.left+c.width*s,y:c.top+c.height*a};if(e(A(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?
-null:Array.from({length:32},(s,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:s,y:a})=>({x:s,y:a})).find(s=>e(A(s)))??null}function Ta(t,e,n){
-let o=qn(t).length>0,r=va(t);for(let u of Xn)if(it(t,u)&&Ke(t,e,n))return ge;let i=ot(t);for(let u of[1,-1,2,-2,3,-3])if(it(t,"center"),i.scrollBy({top:u*i.clientHeight/
-8,behavior:"instant"}),Ke(t,e,n))return ge;it(t,"center");let[s]=qn(t),a=s&&A({x:s.left+s.width/2,y:s.top+s.height/2});if(o)for(let[u,f,d]of r)u.scrollTo({left:f,
-top:d,behavior:"instant"});let c=zn(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
-if(!T(a,t))return{blocked:fe(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!T(l,t)?{blocked:fe(l,t)}:b(t,u=>u.hasAttribute$("inert"))?{blocked:"\
-is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function va(t){let e=[];
-for(let n=w(t);n;n=w(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Un(t){let[e]=V(t);return e?[e.x,e.y,e.width,e.height].join():""}function it(t,e){
-let n=Un(t);return(b(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),Un(t)!==n}function zn(t,e=!1){
-let n=[];for(let o=t;o;o=w(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().
-endTime===1/0===e&&r.getKeyframes().some(i=>Object.keys(i).some(s=>!Ea.test(s))))}function Ma(t,e){let n=performance.now(),o=ze.since||n,[r,i]=[Un(t),ze.place];
-return ze={place:r,since:o},n-o>ya?!1:zn(t).length>0?!0:e&&r!==i&&(!i||zn(t,!0).length===0)}var Fr=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
-"a number within its range and on its step"]]),Br=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
-t","click"],["image","click"],["hidden","set_attribute"]]);function Et(t,e){let n=Rt(t);if(e(n))return n;let o=v(t).elements.filter(e),r=o.length>1?o.filter(E):
-o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function $t(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!Br.has(t.type)}
-function Gr(t){return t instanceof HTMLElement&&t.isContentEditable&&!$t(t)?t:Et(t,e=>$t(e)||vt(e))}function be(t){if(!E(t))return{blocked:"is not visible"};if(at(
-t))return{blocked:"is disabled"};it(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus({preventScroll:!0});let e=q();if(T(t,e))return null;
-if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(":modal");return n&&!T(n,t)?{blocked:`is\
- behind ${rt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${rt(e)}`:""}`}}function Vr(t){let e=Rt(t),n=o=>o.hasAttribute$("tabin\
-dex")||vt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!$(o)?.delegatesFocus;return Et(e,n)??b(e,n)??e}function Yn(t,{entry:{text:e,
-replace:n,atOnce:o,whereFocused:r,origins:i}},s){if(i&&!i.includes(origin))return{done:{kind:"foreign",origin}};let a=Gr(t);if(!a&&r&&!i)return Ht(document.documentElement),
-{done:{kind:"none"}};if(!a){let h=Rt(t),g=h instanceof HTMLInputElement?Br.get(h.type):h.localName$==="select"?"select":null;return g?{refused:`takes no text; u\
-se ${g}`}:{blocked:"is not a text field"}}s(a),i&&Kn.add(a);let c=$t(a)?a:b(a,vt)??a,l=r?null:be(c);if(l)return l;if(a.matches$("input[readonly], textarea[reado\
-nly], [aria-readonly=true]"))return{blocked:"is read-only"};if(a instanceof HTMLInputElement&&Fr.has(a.type))return{done:{kind:"picker"}};if(o&&a instanceof HTMLInputElement&&
-a.type==="number"&&Number.isNaN(Number(e)))return{refused:"takes only a number"};(n||!r)&&Ca(a,n),Ht(c);let u=$t(a)&&a.maxLength>0&&a.maxLength<e.length&&a.maxLength<=
-6,f=D(a)??"",d=!f&&!($t(a)&&a.validity.badInput),p=j(a)||f.length>1e3||r&&f?null:f;return{done:{kind:"keys",empty:d,paced:u,password:j(a),before:p}}}function Ca(t,e){
-if($t(t)){t.select(),e||getSelection()?.modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=
-0&&t.selectionStart!==null&&t.setSelectionRange(n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function jr(t,e,n){let o=Yn(t,
-e,n),r="done"in o&&o.done.kind==="picker"?Gr(t):null;return r instanceof HTMLInputElement?()=>La(r,e.entry.text.trim()):o}function La(t,e){let n=t.value;return t.
-value=e,(t.type==="range"?t.valueAsNumber===parseFloat(e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=
-n,{refused:`is a ${t.type} input and does not take that value; give ${Fr.get(t.type)}`})}function Ye(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),
-t.dispatchEvent(new Event("change",{bubbles:!0}))}function D(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?G(t):null;if(e?.input===t)return Ft(e)??
-ct(e).map(o=>o.text).join(`
+s=>{let a=h(s),[c,l]=[s.getAttribute$("id"),s.getAttribute$("data-testid")],u=()=>[...s.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(M(a)||c||
+l||u())||!k(s)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):M(a)||u()?it(
+s):"",b=(M(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:s,handle:p,score:(m?Pt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(s=>s.
+score>=.15).sort((s,a)=>a.score-s.score).slice(0,3*Ri).map(({element:s,handle:a,score:c})=>{let l=dt(s);return{text:a&&!l.includes(a)?`${l} (${S(a,Po)})`:l,score:c}})}function Et(t){browserdSignal(JSON.stringify(t))}var gl=3,_i=10,Wi=1500,bl=3500,Tn=new WeakMap,vn=new Set,Gt=null,[Di,Bi,Fi,Pi]=[0,0,0,0],Wo=()=>Di+(Gt?performance.now()-Bi:0);function xl(t){let e=Wo(),n=Tn.get(
+t);(!n||e-n.last>Wi)&&Tn.set(t,n={count:0,last:e-_i,isRestless:!1}),Gt==="action"?n.count=0:e-n.last>=_i&&++n.count>=gl&&vn.add(t),n.last=e,n.isRestless||(Fi=performance.
+now())}function Gi(t){for(let e of new Set(t.map(n=>n instanceof Element?n:nt(n))))e&&!Dt(e)&&xl(e);Gt==="page"&&Do()}var Vi=new MutationObserver(t=>Gi(t.map(e=>e.
+target))),ji=({target:t})=>Gi([t instanceof Element?t:document.documentElement]);function Do(){for(let t of vn)Object.assign(Tn.get(t)??{},{isRestless:!0});vn.clear()}
+function pe(t,e=[]){clearTimeout(Pi),Gt||(Bi=performance.now()),t==="action"&&vn.clear(),Gt=t;for(let n of[document,...e])Vi.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",ji,!0),Gt==="page"&&(Pi=setTimeout(Bo,bl))}function Bo(){Gt==="page"&&([Di,Gt]=[Wo(),null],Vi.disconnect(),
+removeEventListener("scroll",ji,!0))}function Mn(){return Fi}function me(t){let e=Tn.get(t);return!!(e?.isRestless&&Wo()-e.last<=Wi)}var wl="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Xi="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+Ui=300,yl=3e3,Fo=50,Ol=60,Sl=600,he=[],je=new Map,Cn=new Set,[In,Ln]=[0,0],Go=new MutationObserver(t=>{Ki(t),Ln||=setTimeout(qi)});function Ki(t){t.length&&(In=
+performance.now());let e=t.slice(0,Fo).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Xi)?n:n.querySelector$(
+Xi);o&&g(o,i=>getComputedStyle(i).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Cn.size<Fo&&Cn.add(o)}}function El(t){let e=[""];return P(t,"seen",
+{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button]")||me(n)?!1:wt(o.display)?(e.push(""),()=>{e.push("")}):!0}}),
+e.map(w).filter(n=>/[\p{L}\p{N}]/u.test(n))}function zi(){let t=[...he.flatMap(o=>[...o.querySelectorAll$(wl)]),...Cn].filter(o=>{let{length:r}=o.textContent.trim();
+return o.isConnected&&r<yl&&(r||V(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Fo)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[
+o,El(o)]))}function Yi(){let t=je;J(),je=zi();for(let[e,n]of je){let o=[...t.get(e)??[]],r=n.filter(i=>!o.includes(i)||!o.splice(o.indexOf(i),1)).join(" ");r&&(r.
+length<=Ui||e.matches$("[role=alert]"))&&Et({kind:"message",text:S(r,Ui)})}}function qi(){Yi(),Ln=performance.now()-In<Sl?setTimeout(qi,Ol):0}function An(t){if(!he.
+length){[he,In]=[[document,...t],0],je=zi();for(let e of he)Go.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Ji(t){Ki(Go.takeRecords()),
+he.length&&In&&Yi(),!t&&(clearTimeout(Ln),Go.disconnect(),Cn.clear(),[he,je,Ln]=[[],new Map,0])}var kl=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Tl=3,Rn=!1,Xe=!1,yt=Hn(),Nn=null,Qi=null,Ue=new MutationObserver(t=>{let e=ts(
+t);e&&(yt.domChanges+=e,Rn&&Et({kind:"changed"}),Rn=!1,Xe||Ue.disconnect())});function ts(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+removedNodes:o})=>n.length+o.length===1&&Dt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Hn(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
+invalid:[]}}function es(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
+function ns(t){for(let e of[document,...t])Ue.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Zi(t){if(Xe){if(t.type==="navigate")yt.
+downloading||="downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="click")yt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.
+protocol==="javascript:");else if(t.type!=="invalid")yt.reacted=!0,yt.dropped||=t.type==="drop";else if(yt.invalid.length<Tl){let e=t.target,n=e.validity.valueMissing?
+"is required":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;yt.invalid.push(`${dt(e)} ${n}`)}}}function vl(){if(Qi!==document.documentElement){
+Qi=document.documentElement;for(let t of["invalid","click",...kl])addEventListener(t,Zi,!0);window.navigation?.addEventListener("navigate",Zi)}}function ge(t){Rn=
+!0,ns(t)}function qt(t){Ue.takeRecords(),yt=Hn(),Xe=!0,ns(t),vl(),Bo(),An(t)}function os(){Nn=es()}function rs(){let t=Nn!==null&&Nn!==es();return Nn=null,t}function Vo(t){
+yt.domChanges+=ts(Ue.takeRecords());let e=Xe?yt:Hn();return Ji(t||e.deferred),yt=Hn(),!t&&!e.deferred&&(Xe=!1,Rn=!1,Ue.disconnect()),e}var $n=null;function Ml(t){$n=t}function is(){$n=null,addEventListener("dragstart",Ml,{capture:!0,once:!0})}function ss(){return $n!==null&&!$n.defaultPrevented}var Cl=6,Ll=72,Il=400,Al="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]",jo=null,Ke=null,be=null;function Uo(t){
+zo();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return jo=e,e.sure||Et({kind:"verdict",hit:!0}),
+browserdInput.inspect=n=>{t(n,e),n.type===be?.type&&e.verdict!=="unseen"&&--be.left===0&&Nl(be)},e}function as({type:t,count:e},n){be={type:t,left:e,then:n}}function Nl(t){
+scheduler.postTask(()=>scheduler.postTask(()=>t===be&&t.then()))}function Ko(t,e){t.verdict=e?"hit":"miss",Et({kind:"verdict",hit:e})}function cs(t,e){let n=null,
+o=!0,r=t.parentNode,i=()=>[...document.querySelectorAll$(Al)].filter(E).length,s=i(),a=Uo((l,u)=>{if(!(l instanceof MouseEvent))return;n=l;let{type:f}=l;if(f===
+"pointerdown"&&u.verdict==="unseen")Ko(u,e(Xo(l)));else if(f==="pointerup"&&!u.clicked){o=e(Xo(l)),u.stayed=t.isConnected;let p=o?[]:et(t),m=p.some(x=>x.left<=l.
+clientX&&l.clientX<=x.right&&x.top<=l.clientY&&l.clientY<=x.bottom),b=!o&&i()!==s;u.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}let d=!o&&f.endsWith("click");
+u.verdict==="miss"||d?browserdInput.swallow(l):(f.endsWith("click")||f==="contextmenu")&&(u.clicked=!0)}),c=new MutationObserver(()=>{t.isConnected||(a.removedByPress=
+!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});Ke=()=>c.disconnect()}function ls(t){
+let e=Uo(()=>{}),n=new AbortController;Ke=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&
+e.verdict!=="hit"&&Ko(e,t(Xo(r)))},{capture:!0,signal:n.signal})}function Lt(t,e=!1){let n=t,o=Uo((r,i)=>{if(r instanceof MouseEvent)return;let s=H();i.verdict===
+"unseen"?Ko(i,y(n,s)):i.verdict==="hit"&&r instanceof KeyboardEvent&&s&&!y(n,s)&&(_n||Hl(n,s)?Rl(n=s):$l(n,r,i)),r instanceof KeyboardEvent&&(_n=r.key==="Enter"),
+i.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[_n,ze]=[!1,[t]]}var _n=!1,ze=[];function Pn(){return ze}
+function Rl(t){!_n&&!ze.includes(t)&&ze.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}function xe(t){if(!(t instanceof HTMLInputElement))
+return[];let e=t.maxLength>0&&t.maxLength<=Cl;if(!e&&t.offsetWidth>Ll)return[t];let n=t.getBoundingClientRect$(),o=0,i=[...g(t,a=>++o>4||a.querySelectorAll$("in\
+put:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();return Math.abs(c-n.top)<4&&Math.abs(
+l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||i.length>=3:i.length>=4&&t.type!=="number"&&!t.closest$("td"))?i.slice(i.indexOf(
+t)):[t]}async function Wn(t=ze.at(-1)){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&H()===t,n=performance.now()+Il,o=0;do await gt();while(e()&&
+(++o<3||performance.now()<n));return!e()}function us(t){Ke=t}function Hl(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof
+HTMLInputElement))return!E(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...g(t,
+i=>i.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(i=>i.offsetTop===t.offsetTop&&i.offsetWidth===t.offsetWidth).length>=
+3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!E(t)||t.value.length===t.maxLength||o||r}function $l(t,e,n){e.stopImmediatePropagation(),
+t instanceof HTMLElement&&t.focus({preventScroll:!0}),y(t,H())||Object.assign(n,{verdict:"miss",cut:!0})}function Xo(t){let[e]=t.composedPath(),n=e instanceof Element?
+e:null,o=Vr()&&A({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&y(n,o)?o:n}function zo(){let t=jo;return Ke?.(),browserdInput.inspect=
+jo=Ke=be=null,t}var _l=se((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,i=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+(:hover)")?i:!i&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Yo(t){return _l(_(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
+null}function fs(t,e){let n=t,o=g(t,i=>e(i)||!(n=i)),r=o&&Yo(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var Ye={blocked:"is being scrolled to",retry:"after_scroll"},qo=["center","end","start"],ds=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
+[.9,.9]],Pl=1e3,ps=120,Wl=4,Dl=30,Bl=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,Dn={place:"",since:0},Bn=null;
+function we(t,e){if(e.tries===0&&(Dn={place:"",since:0}),t instanceof HTMLOptionElement&&!E(t))return{refused:"is in a closed list; use select on the list"};let n=[
+...E(t)?[t]:[],...ut(t)].sort((a,c)=>Number(We(a))-Number(We(c)));if(!n.length){let a=fs(t,E),c=a&&e.tries<Dl?we(a,{...e,guard:"none"}):null;return c&&"done"in c?
+{done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(st(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
+op"&&e.tries>1?a=>a!==null:ms(t);if(e.realign&&kt(o,qo[e.tries%qo.length]))return Ye;let i=n.reduce((a,c)=>a??Fn(c,r,e.near),null);if(!i)return jl(o,r,e.near);if(Ul(
+o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&cs(o,r),e.guard==="hover"&&ls(r);let s=Fl(o);return tr(i),{done:{point:{...i,
+viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:s}}}function tr(t){let e=A(t);Bn=e&&{point:t,under:new WeakRef(e)}}function Fl(t){let e=Bn&&A(Bn.point);
+return!e||e===Bn?.under.deref()||y(t,e)?!1:y(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function st(t){let e=g(t,n=>n.matches$("label, a[\
+href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function ms(t){let e=st(t),n=e!==t||ut(t).length>0,o=g(t,r=>["\
+button","link"].includes(h(r)));return r=>r?r===t||st(r)===e||Gl(r,e)?!0:!n&&(y(t,r)||r===o||!o&&Vl(r,t)):!1}function Gl(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
+test(h(e))||y(e,t))return!1;let n=0,o=g(e,i=>y(i,t)||++n>Wl);if(!o||!y(o,t)||o.matches$("html, body, form"))return!1;let r=i=>M(h(i))||i.matches$("[aria-busy=tr\
+ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,ps/2)&&o.querySelectorAll$("input:not([type=hi\
+dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":g(t,i=>i===o||r(i))===o)}function Vl(t,e){let n=t.parentElement$;return h(
+e)||!n?.contains$(e)||n.clientHeight>ps||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
+"input, textarea")!==null)}function hs(t){let e=ms(t);return[t,...ut(t)].some(n=>Fn(n,e,null))}function Jo(t){let e=visualViewport?.width??innerWidth,n=visualViewport?.
+height??innerHeight;return et(t).map(o=>{let[r,i]=[Math.max(o.left,0),Math.max(o.top,0)];return{left:r,top:i,width:Math.min(o.right,e)-r,height:Math.min(o.bottom,
+n)-i}}).filter(o=>o.width>0&&o.height>0).slice(0,8)}function Fn(t,e,n){let o=Jo(t);for(let[s,a]of n?[[n.x,n.y],...ds]:ds)for(let c of o){let l={x:c.left+c.width*
+s,y:c.top+c.height*a};if(e(A(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from(
+{length:32},(s,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:s,y:a})=>({x:s,y:a})).find(s=>e(A(s)))??null}function jl(t,e,n){
+let o=Jo(t).length>0,r=Xl(t);for(let u of qo)if(kt(t,u)&&Fn(t,e,n))return Ye;let i=lt(t);for(let u of[1,-1,2,-2,3,-3])if(kt(t,"center"),i.scrollBy({top:u*i.clientHeight/
+8,behavior:"instant"}),Fn(t,e,n))return Ye;kt(t,"center");let[s]=Jo(t),a=s&&A({x:s.left+s.width/2,y:s.top+s.height/2});if(o)for(let[u,f,d]of r)u.scrollTo({left:f,
+top:d,behavior:"instant"});let c=Zo(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
+if(!y(a,t))return{blocked:Ve(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!y(l,t)?{blocked:Ve(l,t)}:g(t,u=>u.hasAttribute$("inert"))?{blocked:"\
+is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function Xl(t){let e=[];
+for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Qo(t){let[e]=et(t);return e?[e.x,e.y,e.width,e.height].join():""}function kt(t,e){
+let n=Qo(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),Qo(t)!==n}function Zo(t,e=!1){
+let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().
+endTime===1/0===e&&r.getKeyframes().some(i=>Object.keys(i).some(s=>!Bl.test(s))))}function Ul(t,e){let n=performance.now(),o=Dn.since||n,[r,i]=[Qo(t),Dn.place];
+return Dn={place:r,since:o},n-o>Pl?!1:Zo(t).length>0?!0:e&&r!==i&&(!i||Zo(t,!0).length===0)}var er="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input[aria-autocomplete], [role=slider]",Kl=4,zl=200,Gn=24;function X(t){
+let e=N(t);if(e?.input===t)return k(e.root)?e.root:null;let n=ut(t).find(k);if(n)return n;if(!t.matches$("input, select, textarea, [role=slider]")||!bt(t)||t.matches$(
+'[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(er),i=()=>o.width>2&&A({x:o.x+o.width/2,y:o.
+y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(i()||re(t).length||t.hasAttribute$("aria-label"))))return null;let s=O(t);for(let a=0;s&&
+a<Kl;s=O(s),a++){if(!k(s)){if(Kt(s)&&/\S/.test(s.textContent.replace(t.textContent,"")))return null;continue}let c=s.getBoundingClientRect$();if(c.width*c.height===
+0)continue;let l={left:o.left-Gn,top:o.top-Gn,right:o.right+Gn,bottom:o.bottom+Gn};if(!s.matches$("html, body")&&(c.height<=zl||t.localName$==="textarea")&&j(l,
+c))return s;break}return r&&i()?t:null}var Yl=80,gs=null;function ye(t){gs=t}function Vn(t){return t.matches$("input, textarea, select")||N(t)?"exactly":"in_words"}function Jt(t,e,n=gs){if(!n)return null;
+let o={exactly:c=>c.replace(/\r\n?/g,`
+`),in_words:c=>w(c.replaceAll("\uFEFF","")),somewhere:w,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,i]=[t,n.text].map(o[n.how]);if(r===i||n.how==="somewhere"&&
+r.includes(i))return null;let s=i.startsWith(r);if(e)return s?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=Yl)return`\
+its value is now ${JSON.stringify(t)}`;if(s)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===i[a];)a++;return`its value differs fr\
+om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}function bs(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let i=document.createElement("div");i.textContent=e.replace(
+/\r\n?/g,`
+`);let s=`${i.innerHTML}${/[\r\n]$/.test(e)?`
+`:""}`.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?s:s.replaceAll(`
+`,"<br>").replaceAll("  "," &nbsp;");try{document.execCommand("insertHTML",!1,a)&&r.preventDefault()}catch{}}return e.split(`
+`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var xs=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
+"a number within its range and on its step"]]),ws=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
+t","click"],["image","click"],["hidden","set_attribute"]]);function Q(t,e){let n=st(t);if(e(n))return n;let o=v(t).elements.filter(e),r=o.length>1?o.filter(E):o;
+return r.length===1&&!t.matches$("html, body")?r[0]:null}function Oe(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ws.has(t.type)}
+function or(t){return!!Reflect.get(t,"editContext")}function jn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Oe(t)?t:Q(t,e=>Oe(e)||jt(e)||or(e))}function It(t){
+if(!E(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};kt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
+{preventScroll:!0});let e=H();if(y(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
+":modal");return n&&!y(n,t)?{blocked:`is behind ${dt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${dt(e)}`:""}`}}function ys(t){
+let e=st(t),n=o=>o.hasAttribute$("tabindex")||jt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!V(o)?.delegatesFocus;return Q(e,
+n)??g(e,n)??e}function rr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:i}},s){if(i&&!i.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
+!t.matches$(":read-write, input, textarea")&&!or(t)?null:jn(t);if(!c&&r&&!i)return Lt(document.documentElement),{done:{kind:"none"}};if(!c){let $=st(t),K=$ instanceof
+HTMLInputElement?ws.get($.type):$.localName$==="select"?"select":null;return K?{refused:`takes no text; use ${K}`}:{blocked:"is not a text field"}}s(c),i&&ir(c);
+let l=Oe(c)?c:g(c,jt)??c,u=r?null:It(l);if(u)return u;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+if(c instanceof HTMLInputElement&&xs.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
+refused:"takes only a number"};(n||!r)&&ql(c,n),Lt(l),o&&us(bs(l,e));let f=Oe(c),d=f?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&xe(c).length>1:h(c)===
+"spinbutton",p=D(c)??"",m=!p&&!(f&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":Vn(c),x=n||b==="somewhere"||d&&!f?"":p,T=!o&&(e.endsWith(`
+`)||e.includes(`
+`)&&c.localName$==="input");return ye(T?null:{text:x+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:B(c),rich:!f}}}function ql(t,e){if(Oe(t)){t.select(),
+e||getSelection()?.modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==
+null&&t.setSelectionRange(n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function Os(t,e,n){let o=rr(t,e,n),r="done"in o&&o.done.
+kind==="picker"?jn(t):null;return r instanceof HTMLInputElement?()=>Jl(r,e.entry.text.trim()):o}function Jl(t,e){let n=t.value;return t.value=e,(t.type==="range"?
+t.valueAsNumber===parseFloat(e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type}\
+ input and does not take that value; give ${xs.get(t.type)}`})}function Xn(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event(
+"change",{bubbles:!0}))}function D(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?N(t):null;if(e?.input===t)return ie(e)??Mt(e).map(o=>o.text).join(
+`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
-name).join(", ");if($t(t))return t.value;if(t instanceof HTMLElement&&t.isContentEditable)return Vt(t).replace(/\n$/,"");let n=B(t);return n===null?null:String(
-n)}var Kn=new WeakSet;function j(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.test(getComputedStyle(t).getPropertyValue("-webkit-text-se\
-curity"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Kn.add(t),Kn.has(t)}function Jn(){let t=new Map,e=new Map;for(let n of v(document).elements){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))
-continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||j(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();
-e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function Xr(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
-HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function qr(){let{scrollLeft:t,scrollTop:e}=ot(document.documentElement);return{x:t,y:e,fields:[
-...Jn()].map(([n,o])=>({field:n,value:Xr(o)}))}}function Ur({view:{x:t,y:e,fields:n}}){let o=Jn(),r=0;for(let{field:i,value:s}of n){s&&r<20&&!o.get(i)?.isConnected&&
-(o=Jn());let a=o.get(i);if(a||(r+=s?1:0),!(!a||a.disabled||String(Xr(a))===String(s))){if(typeof s=="boolean"){(s||a.type==="checkbox")&&a.click();continue}if(a instanceof
-HTMLSelectElement)for(let c of a.options)c.selected=s.includes(c.value);else a.value=String(s);Ye(a)}}return ot(document.documentElement).scrollTo({left:t,top:e,
-behavior:"instant"}),r}var Qn=12;function zr(t,{values:e},n){let o=t.closest$("select")??Et(t,a=>a instanceof HTMLSelectElement);if(!(o instanceof HTMLSelectElement))return{refused:"i\
-s not a <select>; click it, and then the option"};n(o);let r=be(o);if(r)return r;if(e.length>1&&!o.multiple)return{refused:"takes only one option"};let i=[...o.
-options],s=new Set;for(let a of e){let c=y(a),l=i.find(u=>u.value===a)??i.find(u=>y(u.label)===c)??i.find(u=>y(u.label).toLowerCase()===c.toLowerCase());if(!l){
-let u=i.slice(0,Qn).map(d=>`${JSON.stringify(S(d.label,40))} (${S(d.value,40)})`),f=i.length>Qn?` and ${i.length-Qn} more`:"";return{blocked:`has no option ${JSON.
-stringify(S(a,80))}. It has: ${u.join(", ")||"none"}${f}`}}if(l.matches$(":disabled"))return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};s.add(
-l)}return()=>{for(let a of i)a.selected=s.has(a);return{done:D(o)??"",changed:o}}}function Zn(t){let e=n=>B(n)!==null;return Et(t,e)??b(t,e)}function Kr(t,e,n,o){
-let r=Zn(t);return r?(o(r),B(r)===n?{done:null}:!n&&m(r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Xt(E(r)||r instanceof
-HTMLInputElement?r:t,e)):{refused:"is not a checkbox, radio button or switch, nor the label of one"}}function Yr(t,e,n){let o=Et(t,r=>r instanceof HTMLInputElement&&
-r.type==="file");return o&&n(o),o?{done:null}:Xt(t,e)}function Je(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that ha\
-s no file input behind it"};if(at(t))return{blocked:"is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{
-name:o,type:r,base64:i}of e){let s=atob(i),a=new Uint8Array(s.length);for(let c=0;c<a.length;c++)a[c]=s.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.
-files=n.files,{done:null,changed:t})}var to=3,Ia=6,Aa=300,Ha="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Ra=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function xe(t){
+name).join(", ");if(Oe(t))return t.value;if(or(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return fe(t).replace(
+/\n$/,"");let n=U(t);return n===null?null:String(n)}var nr=new WeakSet;function ir(t){nr.add(t)}function B(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
+test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&nr.add(
+t),nr.has(t)}function sr(){let t=new Map,e=new Map;for(let n of v(document).elements){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))
+continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||B(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();
+e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function Ss(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
+HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Es(){let{scrollLeft:t,scrollTop:e}=lt(document.documentElement);return{x:t,y:e,fields:[
+...sr()].map(([n,o])=>({field:n,value:Ss(o)}))}}function ks({view:{x:t,y:e,fields:n}}){let o=sr(),r=0;for(let{field:i,value:s}of n){s&&r<20&&!o.get(i)?.isConnected&&
+(o=sr());let a=o.get(i);if(a||(r+=s?1:0),!(!a||a.disabled||String(Ss(a))===String(s))){if(typeof s=="boolean"){(s||a.type==="checkbox")&&a.click();continue}if(a instanceof
+HTMLSelectElement)for(let c of a.options)c.selected=s.includes(c.value);else a.value=String(s);Xn(a)}}return lt(document.documentElement).scrollTo({left:t,top:e,
+behavior:"instant"}),r}var Ql=12,Zl=3;function Un(t,e){let n=w(e);return t.find(o=>o.value===e)??t.find(o=>w(o.label)===n)??t.find(o=>w(o.label).toLowerCase()===n.toLowerCase())}function Se(t,e){
+let n=e.toSorted(([s],[a])=>Pt(t,a)-Pt(t,s)).slice(0,Zl),o=[...new Set([...e.slice(0,Ql),...n])],r=o.map(([s,a])=>`${JSON.stringify(S(s,40))}${a===void 0?"":` (${S(
+a,40)})`}`),i=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${i}`}function Ts(t,{
+values:e},n){let r=t.closest$("select")??Q(t,c=>c instanceof HTMLSelectElement);n(r);let i=It(r);if(i)return i;if(e.length>1&&!r.multiple)return{refused:"takes \
+only one option"};let s=[...r.options],a=new Set;for(let c of e){let l=Un(s,c);if(!l)return{blocked:Se(c,s.map(u=>[u.label,u.value]))};if(l.matches$(":disabled"))
+return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of s)c.selected=a.has(c);return ye({text:D(r)??"",how:"exactl\
+y"}),{done:!0,changed:r}}}function ar(t){let e=n=>U(n)!==null;return Q(t,e)??g(t,e)}function vs(t,e,n,o){let r=ar(t);return r?(o(r),U(r)===n?{done:null}:!n&&h(r).
+endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:we(E(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbox, \
+radio button or switch, nor the label of one"}}function Ms(t,e,n){let o=Q(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:we(t,
+e)}function Kn(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that has no file input behind it"};if(tt(t))return{blocked:"\
+is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{name:o,type:r,base64:i}of e){let s=atob(i),a=new Uint8Array(
+s.length);for(let c=0;c<a.length;c++)a[c]=s.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.files=n.files,{done:null,changed:t})}var cr=3,tu=6,eu=300,nu="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",ou=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function qe(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function $a(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-to)return!1;let o=r=>r?.getAttribute$("style")??"";return On.test(o(n))||n.matches$(Ha)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Ra.
-test(o(r)))}function Na(t){let e=xe(t);if(e.length<to||G(t)||!I(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:u})=>u.bottom))-e[0].box.top,
-r=b(t,u=>u.scrollHeight>u.clientHeight+1&&getComputedStyle(u).overflowY!=="visible"&&!u.matches$("html, body"))??document.scrollingElement??document.documentElement,
-i=0,s=t.textContent.length+Aa;for(let u=t,f=0;u&&f<Ia&&!(u.matches$("html, body")||u.textContent.length>s);f++)i=Math.max(i,u.scrollHeight),u=u===r?null:w(u);let a=n/
-e.length;if(i-n<to*a||i<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=eo(t.closest$("[aria-rowcount]"))||Number(
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function ru(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+cr)return!1;let o=r=>r?.getAttribute$("style")??"";return So.test(o(n))||n.matches$(nu)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>ou.
+test(o(r)))}function iu(t){let e=qe(t);if(e.length<cr||N(t)||!k(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:u})=>u.bottom))-e[0].box.top,
+r=g(t,u=>u.scrollHeight>u.clientHeight+1&&getComputedStyle(u).overflowY!=="visible"&&!u.matches$("html, body"))??document.scrollingElement??document.documentElement,
+i=0,s=t.textContent.length+eu;for(let u=t,f=0;u&&f<tu&&!(u.matches$("html, body")||u.textContent.length>s);f++)i=Math.max(i,u.scrollHeight),u=u===r?null:O(u);let a=n/
+e.length;if(i-n<cr*a||i<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=lr(t.closest$("[aria-rowcount]"))||Number(
 e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(i/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
-function eo(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function _a(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+function lr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function su(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,i]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
-aria-colcount"))];return[e&&o>0&&`${eo(t)-o} of ${eo(t)} rows`,r>0&&r<i&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${i} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function no(t){if(Ft(t)!==null)return!1;let[e,n]=[ct(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
-1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function qt(t){let e=[t,...v(t).elements],n=e.
-filter($a).flatMap(i=>Na(i)??[]),o=e.filter(i=>i.hasAttribute$("aria-rowcount")&&I(i)),r=[G(t)??[],ee(t)].flat().filter(i=>I(i.root)&&no(i));return[...n,...o.flatMap(
-i=>_a(i,!n.some(s=>i.contains$(s.element)))),...r.map(i=>({element:i.root,notice:`${ct(i).length} of an editor's lines`,scroller:null,editor:i}))]}function Ut(t){
-return[...new Set(t.map(e=>e.notice))]}var Qr=1500,Zr=400,Pa=["aria-rowindex","aria-posinset","data-index","data-item-index"];async function Qe(t,e){let n=performance.now();do await oe();while(!t()&&
-performance.now()-n<e);nt()}var oo=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Jr(t){let e=t===document.scrollingElement?0:t.getBoundingClientRect$().
-top;return{top:e,bottom:e+t.clientHeight}}async function Wa(t,e,n,o){let r=new Map,[i,s]=[xe(t),-1/0],a=f=>f-Jr(e).top+e.scrollTop,c=()=>xe(t).map(({element:f,box:d})=>`${d.
-top} ${f.textContent}`).join();async function l(f){e.scrollTo({top:f,behavior:"instant"});let d="";await Qe(()=>{i=xe(t);let[p,h]=[Jr(e),t.getBoundingClientRect$()],
-g=i.length>0&&(f===0?i[0].box.top<=Math.max(p.top,h.top)+i[0].box.height:a(i[i.length-1].box.bottom)>s+1||oo(e));return d===(d=c())&&g&&!t.querySelector$("[aria\
--busy=true]")},Qr)}await l(0);let u=null;for(;;){let f=u,d=f&&i.find(({element:x})=>x===f.element&&x.textContent===f.text),p=d?a(d.box.top):f?.offset??-1/0;for(let{
-element:x,box:M}of i){let[mt,Qt]=[Pa.map(un=>x.getAttribute$(un)).find(Boolean),a(M.top)];(mt||Qt>p+M.height/2)&&r.set(mt??`#${r.size}`,n(x)),[u,s]=[{element:x,
-text:x.textContent,offset:Qt},Math.max(s,Qt+M.height)]}let h=e.scrollHeight;oo(e)&&await Qe(()=>e.scrollHeight>h,Zr);let g=oo(e)||!i.length;if(g||performance.now()>
-o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(u?.offset??0)-e.clientHeight/4))}}async function ro(t,e){
-let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],i=1;async function s(c){let l=n(),u=(c-l)/i,f=Math.round(
--3*u),d={deltaY:u,wheelDeltaY:f,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await Qe(()=>p===(p=n())&&p!==l,Zr),
-i=Math.max(i,(n()-l)/u||0),n()!==l}for(;n()>0&&await s(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:u}of ct(t))r.set(Math.round(l.
-top-c),u)}while(performance.now()<e&&await s(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)await s(o);return a?
-[...r.values()].join(`
-`):null}async function Da(t,e){let n=ot(t===document.body?document.documentElement:t);return await re([n],async()=>{for(let o=0;n.scrollHeight>o&&performance.now()<
-e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await Qe(()=>n.scrollHeight>o,Qr)}),nt(),performance.now()<e?[]:["the start of a list that goes on gr\
-owing"]}async function zt(t,e,n,o,r=()=>!0){Ae()||(e=null);let[i,s]=[performance.now()+(e??0),new Map],a=qt(t).filter(r),c=e!==null&&!a.length?await Da(t,i):[];
-for(let l of a){let{element:u,scroller:f,editor:d}=l;if(e!==null&&f){let{rows:h,isWhole:g}=await re([f],()=>Wa(u,f,n,i));s.set(u,h),l.notice=g?"":l.notice.replace(
-/^\d+/,`${h.length}`)}let p=e!==null&&d?await ro(d,i):null;p!==null&&(Le.set(u,p),l.notice=""),nt()}try{return{result:await o(s),partial:[...c,...Ut(a).filter(Boolean)]}}finally{
-Le.clear()}}function ti(t){return[t,...v(t).elements].some(e=>!$(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function ei(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ee(t),o=G(t)??(n.
-length===1&&D(t)===null?n[0]:null);if(o)return{done:{value:D(o.input),checked:null,isPartial:no(o)}};let r=D(t)===null?Et(t,e):t;if(!r)return{refused:"has no va\
-lue; use get_text"};let i=B(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
-D(r),checked:i===null?null:i===!0,isPartial:!1}}}function ni(t,e){return ro(G(t)??ee(t)[0],performance.now()+e)}function io(t){let{elements:e,roots:n}=v(t),o=new Set(
-[t,...e].filter(a=>a.matches$("input[value]")&&j(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,i=r.lastIndexOf(
+aria-colcount"))];return[e&&o>0&&`${lr(t)-o} of ${lr(t)} rows`,r>0&&r<i&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${i} columns`].flatMap(a=>a?[{
+element:t,notice:a,scroller:null,editor:null}]:[])}function Ee(t){if(ie(t)!==null)return!1;let[e,n]=[Mt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function ke(t){let e=[t,...v(t).elements],n=e.
+filter(ru).flatMap(i=>iu(i)??[]),o=e.filter(i=>i.hasAttribute$("aria-rowcount")&&k(i)),r=[N(t)??[],Xt(t)].flat().filter(i=>k(i.root)&&Ee(i));return[...n,...o.flatMap(
+i=>su(i,!n.some(s=>i.contains$(s.element)))),...r.map(i=>({element:i.root,notice:`${Mt(i).length} of an editor's lines`,scroller:null,editor:i}))]}function Te(t){
+return[...new Set(t.map(e=>e.notice))]}var au=400;async function ve(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],i=1;async function s(c){
+let l=n(),u=(c-l)/i,f=Math.round(-3*u),d={deltaY:u,wheelDeltaY:f,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await le(
+()=>p===(p=n())&&p!==l,au),i=Math.max(i,(n()-l)/u||0),n()!==l}for(;n()>0&&await s(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:u}of Mt(
+t))r.set(Math.round(l.top-c),u)}while(performance.now()<e&&await s(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
+await s(o);return a?[...r.values()].join(`
+`):null}function Cs(t){return[t,...v(t).elements].some(e=>!V(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
+height>0))}function Ls(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:Xt(t),o=N(t)??(n.
+length===1&&D(t)===null?n[0]:null);if(o)return{done:{value:D(o.input),checked:null,isPartial:Ee(o)}};let r=D(t)===null?Q(t,e):t;if(!r)return{refused:"has no val\
+ue; use get_text"};let i=U(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
+D(r),checked:i===null?null:i===!0,isPartial:!1}}}function Is(t,e){return ve(N(t)??Xt(t)[0],performance.now()+e)}function ur(t){let{elements:e,roots:n}=v(t),o=new Set(
+[t,...e].filter(a=>a.matches$("input[value]")&&B(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,i=r.lastIndexOf(
 "</");return(i<0||!n.length?t.outerHTML:r.slice(0,i)+t.getHTML({shadowRoots:n})+r.slice(i)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,
-""):a)}var oi={exists:()=>({done:null}),visible:t=>E(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Be(t),partial:ti(t),parts:t.firstElementChild?Ut(qt(
-t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>io(t)):io(t)}},value:ei,attribute:(t,{name:e})=>({
-done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=Zn(t);return n&&B(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
-if(!E(t))return{blocked:"is not visible"};if(it(t,"nearest"))return it(t,"center"),ge;let e={x:innerWidth,y:innerHeight};return{done:V(t).flatMap(n=>[n.left,n.right].
-flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&e.guard==="press"&&n(yr(t)),o.kind==="check"?
-Kr(t,e,o.checked,n):o.kind==="upload"?Yr(t,e,n):Xt(t,e)},prepareField:Yn,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),i=r?t:Vr(t);o(i);
-let s=r?null:be(i);return!s&&e&&Ht(r?document.documentElement:i),s??{done:null}},setPicker:jr,selectOptions:zr,setFiles:Je,scroll:(t,e)=>()=>({done:qo(t,e)}),scrollTo(t){
-return Q(t)?()=>(it(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
-e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var Fa=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
-"nav","option","p","pre","section","td","th"]),Ze=`
-`,Ba=40,Ga="\0";function tn(t){let e=[],n="",o=!0,r=!1,i=(c,l,u=!1)=>{let f=/[^ -~]| {2}/.test(c)?c.replace(dn,"").replace(fn," "):c;o&&f[0]===" "&&(f=f.slice(1)),
-f&&(e.push({start:n.length,span:l,isGenerated:u}),n+=f,o=f.endsWith(" "),r=!1)},s=(c,l)=>{!l||o||(Fa.has(c.localName$)?i(" ",l):!r&&getComputedStyle(c).display!==
-"inline"&&([n,r]=[n+Ze,!0]))},a=[t];for(let c of a){let l=null;N(c,"hidden",{text:(u,f,d)=>{l&&i(u,l,d)},element({element:u}){let f=l;if(f&&c===t&&(u.firstChild$||
-$(u))&&!Q(u)&&Q(f.element))return a.push(u),!1;s(u,f);let d=l={element:u,parent:f,start:n.length,end:0,host:Va(u,f)};return u instanceof HTMLInputElement&&["but\
-ton","submit","reset"].includes(u.type)&&i(u.value,d),()=>{d.end=n.length,s(u,l=f)}}}),[n,o]=[n+Ga,!0]}return{text:n,pieces:e}}function Va(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?P(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function ja({
-text:t,pieces:e},n,o,r,i){if(o.end-o.start>i-r+Ba)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let s=n;e[s]?.start<o.end;s++){let[a,c]=[e[s].start,Math.min(e[s+
-1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,i),c);if(!e[s].isGenerated&&/\S/.test(l))return!1}return!0}function so({text:t,pieces:e},n,o){
+""):a)}var cu=600,F=class extends Error{},As=null,Ns=0;function Me(t){As=t}async function Rs({hasLanded:t,timeMs:e}){Ns=performance.now()+e-cu;try{let n=await As?.next(
+t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof F)return{kind:"refused",problem:n.message};
+throw n}}function Je(){return performance.now()<Ns}async function R(t,e){let n=performance.now()+e;for(let o=0;;o++){J();let r=t();if(r||o>=3&&(performance.now()>
+n||!Je()))return r;await gt()}}async function q(){await gt(),J()}async function*fr(t,e){return yield{kind:"click",node:W(t),purpose:e}}async function*at(t,e){let n=t&&
+!y(t,H())?It(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(qt(v(document).roots),Lt(t??document.documentElement),!(yield e))throw new F("lost t\
+he focus before a key arrived")}function pt(t,e,n=1){return at(t,{kind:"press",key:e,count:n})}var lu=500,uu=3e3,fu=1e3,du=10;function dr(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=du||t.offsetHeight<=2||!k(t)&&X(t)!==null:!1}function pu(t,e){
+let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(H()??t).dispatchEvent(
+o)}async function*Hs(t,e,n){let o=N(t),r=!o&&dr(t)?X(t)??O(t):null,i=()=>(r?de(r)||D(t):D(t))??"",s=i(),a={text:e,how:r||!n?"somewhere":Vn(t)};yield*pt(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await q(),n?e?pu(t,e)||(yield*at(t,{kind:"insert",text:e})):yield*pt(t,"Backspace"):
+yield*at(t,{kind:"keys",text:e}),await q(),await R(()=>!Jt(i(),!1,a)||o&&Ee(o),lu);let l=o!==null&&n&&Ee(o)?Je()?await ve(o,performance.now()+uu):null:i();if(l===
+null)return{remark:"it is too long to have been read back"};let u=Jt(l,B(t),a);if(u&&l===s)throw new F("ignored the text. It may be read-only");return{value:B(t)?
+null:S(l,fu),remark:u}}var mu=300,hu=3e3,gu=12,bu=12;function Tt(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(I(t,`aria-value${e}`)??""))}function $s(t,e){
+let[n,o,r]=[e.trim()?Number(e):NaN,Tt(t,"min"),Tt(t,"max")];if(t instanceof HTMLInputElement){let s=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
+0} to ${t.max||100} in steps of ${t.step||1}`;return s.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let i=Number.isNaN(o+r)?"":` in its range\
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${i}`:null}async function xu(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await q())}async function*_s(t,e){let n=Tt(
+t,"now"),o=()=>e-Tt(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*i(l,u=0){let[f,d]=[Tt(t,"now"),o()*(u||1)>0||Number.isNaN(o())],p=u?
+Math.round(Math.abs(o()/u)):1;if(p>hu)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*pt(t,l[d?0:1],p),await R(()=>!Object.
+is(Tt(t,"now"),f),mu),r()||await q(),(Tt(t,"now")-f)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await xu(t,e):!r()&&[Tt(t,"min"),Tt(t,"max")].includes(
+e)&&(yield*i(["End","Home"])),Number.isNaN(o())&&(yield*i(["ArrowUp"]));let[s,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*i(s)),!r()&&!a&&(a=yield*i(s=["Arr\
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>bu){let l=yield*i(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*i(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<gu&&(yield*i(s,a));l++);let c=Tt(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}async function*Ps(t,e){return t.select(),yield*e?at(t,{kind:"insert",text:e}):pt(t,"Backspace"),t.blur(),await q(),
+t.focus({preventScroll:!0}),await q(),{value:t.value,remark:t.value===e?null:`its value is now ${JSON.stringify(t.value)}`}}var wu=8,yu=300,Ou=/^\s*\d{4}-\d\d-\d\d/,zn=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function pr(t,e){let n=s=>h(s)==="spinbutton"&&E(s),o=n(t);
+if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,s=>h(s)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
+t,i=r?.firstElementChild||r?.shadowRoot$?v(r).elements.filter(n):[];return i.length>1&&i.length<=wu?i:[]}function Su(t){let e=`${t.getAttribute$("data-type")} ${L(
+t).split(",")[0]} ${zn(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Eu(t,e){let[n,o]=[t.map(Su),[...e.match(/\d+/g)??[]]],r=Ou.test(e)&&n.
+includes("year")?o.splice(0,3):[],i=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||i.some(c=>c===void 0))throw new F(`has \
+the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[s,a]=[n.indexOf("half"),n.indexOf("hour")];return s>=0&&(i[s]=/([ap])\.?m/i.exec(e)?.[1].
+toLowerCase()??(Number(i[a])>=12?"p":"a")),s>=0&&a>=0&&(i[a]=`${Number(i[a])%12||12}`.padStart(2,"0")),i}async function*mr(t,e){let n=e.trim()?Eu(t,e):[];for(let[
+a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(zn(c));l--)yield*pt(c,"Backspace");for(let[l,u]of[...n[a]??""].entries()){if(l>0&&H()!==c)break;l===0&&
+c instanceof HTMLInputElement&&c.select(),yield*at(c,{kind:"keys",text:u}),await q()}}let o=(a,c)=>{let[l,u]=[zn(a).toLowerCase(),n[c]];return/^\d/.test(u)?Number(
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(u):u?l.startsWith(u):!/\d/.test(l)},r=await R(()=>t.every(o),yu),i=g(t[0],a=>a.contains$(t[t.length-
+1])),s=t[0].localName$==="input"?t.map(zn).join(" "):w(i?.textContent??"");return{value:s,remark:r?null:`its value is now ${JSON.stringify(s)}`}}async function*Ws(t,e){
+let n=xe(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let s of n){let a=o.slice(0,Math.max(s.maxLength,1));if(!a||!s.isConnected)break;o=o.slice(a.length),s.focus(),
+s.select(),yield*at(s,{kind:"keys",text:a}),o&&await Wn(s)}await q();let[r,i]=[n.map(s=>s.value).join(""),B(t)];return{value:i?null:r,remark:Jt(r,i,{text:e,how:"\
+in_parts"})}}function Ds(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function ku(t,{
+text:e,replace:n,atOnce:o,byKeys:r}){let i=pr(st(t),e);if(i.length)return{control:i[0],routine:mr(i,e)};let s=t.matches$("html, body")?[]:Xt(t),a=N(st(t))??(s.length===
+1?s[0]:null),c=a?.input??jn(t),l=c&&!Ds(c)?null:c??Q(t,Ds);if(l){let f=$s(l,e);return f?{control:l,refused:f}:{control:l,routine:_s(l,Number(e))}}return c?a||r||
+dr(c)||Reflect.get(c,"editContext")?{control:c,routine:Hs(c,e,n)}:o?c instanceof HTMLInputElement?c.matches$("[role=spinbutton], [aria-roledescription][inputmod\
+e]")?{control:c,routine:Ps(c,e)}:e.length>Math.max(c.maxLength,1)&&xe(c).length>1?{control:c,routine:Ws(c,e)}:null:h(c)==="spinbutton"?{control:c,routine:mr([c],
+e)}:null:null:null}function Bs(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?null:ku(t,o);if(!r)return rr(t,e,n);let{control:i}=r;if(n(
+pr(t,o.text).length?t:i),"refused"in r)return{refused:r.refused};if(tt(i))return{blocked:"is disabled"};if(i.matches$("input[readonly], textarea[readonly], [ari\
+a-readonly=true]"))return{blocked:"is read-only"};let s=It(i);return s||(o.origins&&ir(i),Me(r.routine),{done:{kind:"routine",password:B(i)}})}var Tu=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,vu="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Mu=160,Cu=5,Fs=60;function hr(t,e=()=>!1){
+let n=new Map;return P(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;
+n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,text:w(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function gr(t){let e=hr(
+t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function Ze(t,e){let[n,o]=[w(e),w(e).toLowerCase()];return[({label:i})=>i===n,({element:i})=>L(
+i)===n,({element:i})=>["value","data-value"].some(s=>i.getAttribute$(s)===e),({label:i})=>i.toLowerCase()===o,({parts:i})=>i[0]?.toLowerCase()===o,({parts:i})=>i.
+some(s=>s.toLowerCase()===o)].reduce((i,s)=>i??t.find(s),void 0)}function At(t){let e=U(t)===null?t.querySelector$("input, [aria-checked]"):t;return I(t,"aria-s\
+elected")==="true"||e!==null&&U(e)===!0}function Qe(t){return v(t).elements.filter(e=>Tu.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&k(e))}
+function Lu(t){let e=o=>{let{borderBottomWidth:r,boxShadow:i}=getComputedStyle(o);return k(o)&&(r!=="0px"||i!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(
+t.textContent))return n;for(let o=0;o<Cu&&!e(n);o++){let r=O(n);if(!r||r.matches$("html, body, form")||r.getBoundingClientRect$().height>Mu||[...r.querySelectorAll$(
+vu)].some(i=>!y(i,t)&&!y(t,i)))break;n=r}return n}var Yn=class{constructor(e){this.trigger=e,this.box=Lu(e),this.others=new Set(this.isExpanded()?[]:Qe(document)),
+this.changed=new Set,this.observer=new MutationObserver(n=>{for(let{type:o,target:r,addedNodes:i}of n)for(let s of o==="childList"?[r,...i]:[r])this.changed.add(
+s)});for(let n of new Set([document,_(e)]))this.observer.observe(n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$(
+"[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){return this.bearers().some(e=>I(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(
+e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(o)?.split(/\s+/)??[]).flatMap(o=>_(e).getElementById(o)??[]),...e.ariaControlsElements??[]])}layerOf(e){
+let n=r=>/absolute|fixed/.test(getComputedStyle(r).position),o=g(e,r=>y(r,this.trigger)||n(r)&&k(r));return o&&!y(o,this.trigger)?o:null}layers(){let e=this.controlled().
+flatMap(i=>this.layerOf(i)??[]);if(e.length)return[...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(i=>i instanceof
+Element).flatMap(i=>[i,...[...i.children].slice(0,5)]);return[...new Set(r.flatMap(i=>this.layerOf(i)??[]))].filter(i=>{let{left:s,right:a,top:c,bottom:l}=i.getBoundingClientRect$();
+return s<n.right&&a>n.left&&c<n.bottom+Fs&&l>n.top-Fs&&(l>n.bottom+16||c<n.top-24)&&!i.matches$("label, [role=tooltip]")})}choices(){let e=this.controlled().flatMap(
+Qe),n=e.length?e:Qe(document).filter(r=>!this.others.has(r)&&h(r)!=="row");return n.length?[...new Set(n)].map(gr):this.layers().flatMap(r=>hr(r)).map(({element:r,
+text:i})=>({element:r,label:i,parts:[i]}))}shown(){let e=this.layers(),n=i=>e.includes(i)||i.matches$("label, legend")&&!y(i,this.trigger)||h(i)==="listbox"&&this.
+controlled().some(s=>y(s,i)),r=[this.box,...v(this.box).elements].filter(i=>i instanceof HTMLInputElement).filter(i=>/^(text|search)$/.test(i.type)&&k(i));return{
+texts:hr(this.box,n).map(i=>i.text),typed:r.flatMap(i=>w(i.value)||[])}}};var Gs=1e3,qn=200,Vs=3e3,Qt=700,Iu=3,Au=4;async function Ce(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return Ze(c,e)},r=c=>c.matches$("h\
+tml, body")||y(c,t.trigger??null),i=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",s=o(),a=g(t.choices().at(-1)?.element.parentElement$??
+null,c=>r(c)||i(c));if(s||!a||r(a))return s;for(let c=0,l=-1;!s&&Je()&&c>l;){let u=o()??t.choices().at(-1)?.label,f=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,
+behavior:"instant"}),await q(),f&&await R(()=>t.choices().at(-1)?.label!==u,0),s=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
+top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return s}async function*tn(t,e,n=!1){let o=e;for(let r=0;o&&
+r<Iu;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*fr(o.element,n?"addition":"choice"))return o.element;o=await R(
+()=>Ze(t.choices(),e.label),Qt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var br=class extends Yn{search=null;seen=new Set;isOpen(){
+return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().length>0}searchInput(){return[this.trigger,H(),...v(
+this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(":read-write")&&o.inputMode!=="none")}async*open(){if(this.
+isOpen())return;let{trigger:e}=this,n=e.getBoundingClientRect$().width>Au;this.isExpanded()||(yield*fr(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>
+0;await R(()=>o()||this.searchInput(),Gs)&&(await R(o,qn),o()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*pt(null,"ArrowDown")),
+await R(o,this.searchInput()?qn:this.isExpanded()?Vs:Gs))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*at(e,{kind:"keys",text:n}):e.
+value&&(yield*pt(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>Ze(this.choices(),e)];for(let{label:r}of this.choices())this.seen.
+add(r);if(o())return o();if(n){yield*this.type(n,w(e)),await q();let r=await R(o,Vs)??await Ce(this,e,this.seen);if(r)return r;yield*this.type(n,""),await q()}return await Ce(
+this,e,this.seen)??(n?void 0:await R(o,Qt))}async*close(){if(await R(()=>!this.isOpen(),0))return;let e=H();e instanceof HTMLInputElement&&e.blur(),!(e instanceof
+HTMLInputElement&&await R(()=>!this.isOpen(),qn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),this.isExpanded()&&(yield*pt(null,"Escape")),await R(()=>!this.
+isOpen(),Qt))}shows(e,n=null){let{texts:o,typed:r}=this.shown(),i=[...o,...n?r:[]].map(c=>c.toLowerCase()),s=i.filter(c=>n&&!n.some(l=>l.toLowerCase()===c)),a=c=>`\
+ ${c.replace(/[^\p{L}\p{N}]+/gu," ").trim()} `;return e.some(c=>i.some(l=>[l,...l.split(/, ?/)].includes(c.toLowerCase()))||s.some(l=>a(l).includes(a(c.toLowerCase()))))}async*isMarked({
+label:e}){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Ce(this,e,this.seen);return n!==void 0&&At(n.element)}async*select(e){let n=()=>Object.
+values(this.shown()).flat(),o=n(),r=[],i=u=>[u.label,...u.parts.slice(0,1)];for(let u of e){if(this.shows([w(u)])){r.push({element:this.trigger,label:w(u),parts:[]});
+continue}let f=yield*this.find(u);if(!f)throw new F(this.seen.size?Se(u,[...this.seen].map(p=>[p])):`showed no options for ${JSON.stringify(u)}`);r.push(f);let d=e.
+length>1||g(f.element,p=>p.ariaMultiSelectable==="true");this.shows(i(f))||d&&At(f.element)&&f.element.matches$(":has(input), [aria-multiselectable=true] *")||(yield*tn(
+this,f),this.search=null,await R(()=>this.shows(i(f),o)||f.element.isConnected&&k(f.element)&&At(f.element)&&d,Qt))}let s=u=>r.some(f=>Ze([f],u)),a=()=>this.shown().
+texts.flatMap(u=>s(u)?[]:u.split(/, /)).filter(u=>o.some(f=>f.split(/, /).includes(u))&&!s(u));for(let u of a().filter(f=>this.seen.has(f)||!this.seen.size)){if(await R(
+()=>!a().includes(u),qn))continue;yield*this.open();let f=await Ce(this,u,this.seen);f&&(yield*tn(this,f))}yield*this.close();for(let u of r){if(this.shows(i(u),
+o)||(yield*this.isMarked(u)))continue;let f=n().length?JSON.stringify(n().join(", ")):"nothing";throw new F(`had its option ${JSON.stringify(u.label)} clicked, \
+but shows ${f}`)}yield*this.close();let c=this.shown().texts.filter(u=>!s(u)&&o.includes(u)&&r.length+1<n().length+1&&this.isOfSeveral());return{value:r.map(u=>u.
+label).join(", "),remark:c.length?`it also still shows ${JSON.stringify(c.join(", "))}`:null}}isOfSeveral(){return this.box.querySelectorAll$("button, [role=but\
+ton], [aria-label]").length>1}};async function*Jn(t,e){let n=new br(t);try{return yield*n.select(e)}catch(o){let{search:r}=n;throw r?.input.isConnected&&k(r.input)&&
+(yield*n.type(r.input,r.before)),yield*n.close(),o}finally{n.observer.disconnect()}}var Nu=4;function en(t){let e=I(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Ru(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Hu(t){if(k(t)&&t.getBoundingClientRect$().width>2)
+return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
+"html, body")).flatMap(a=>[a,...v(a).elements]).find(a=>en(a)&&(k(a)||X(a))),i=t.nextElementSibling,s=!E(t)&&i&&k(i)&&i.matches$("[tabindex], :has([tabindex], i\
+nput)");return r??(s?i:null)}function js(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function Xs(t){let e=st(t);
+if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[..._(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=js(e)||t.closest$(
+"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?v(o).elements.filter(js):[]}async function*$u(t,e,n){let o=new Set,
+r=[],i=l=>t.choices().some(u=>u.label===l&&At(u.element));for(let l of e){let u=await Ce(t,l,o);if(!u)throw new F(Se(l,[...o].map(f=>[f])));if(r.push(u.label),At(
+u.element)||(yield*tn(t,u)),!await R(()=>i(u.label)||!t.choices().length,Qt))throw new F(`had its option ${JSON.stringify(u.label)} clicked, but does not show i\
+t as chosen`)}let s=l=>At(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(s):[])yield*tn(t,l,r.includes(l.label)),await R(()=>!s(l),Qt);let a=t.
+choices().flatMap(l=>At(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>s(l)&&r.includes(l.label));if(c)throw new F(`does not keep ${JSON.stringify(c.label)}\
+ chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(s)?`its value is now ${JSON.stringify(a)}`:null}}async function*_u(t,e){
+return t.select(),yield*at(t,{kind:"insert",text:e}),{value:t.value,remark:t.value===e?null:`its value is now ${JSON.stringify(t.value)}`}}function Pu(t,e){let n=t.closest$(
+"select")??(en(t)?null:Q(t,u=>u.localName$==="select"));if(n instanceof HTMLSelectElement){let u=Hu(n),f=e.map(d=>Un([...n.options],d)?.label??d);return u&&n.disabled?
+{blocked:"is disabled"}:u&&{control:u,start:()=>Jn(u,f)}}let o=st(t);if(o instanceof HTMLInputElement&&o.list){let u=[...o.list.options],f=Un(u,e[0]);return f?{
+control:o,start:()=>_u(o,f.value)}:{blocked:Se(e[0],u.map(d=>[d.label||d.value]))}}let r=0,i=g(t,u=>en(u)||++r>Nu),s=Q(t,u=>u.localName$!=="select"&&h(u)==="com\
+bobox")??Q(t,en)??(i&&en(i)?i:null);if(s)return{control:s,start:()=>Jn(s,e)};let a=g(t,u=>h(u)==="listbox")??Q(t,u=>h(u)==="listbox"),c=a?[]:Xs(t);if(a||c.length>
+1){let u=a?I(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!u)return{refused:"takes only one option"};let f=a?()=>Qe(a).map(gr):()=>Xs(
+t).filter(d=>k(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>$u({choices:f},e,u)}}let l=Q(t,Ru);return l?{control:l,start:()=>Jn(
+l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function Us(t,e,n){let o=Pu(t,e.values);if(!o)return Ts(t,e,n);if(!("\
+control"in o))return o;let{control:r}=o;return t.closest$("select")||n(r),!E(r)&&!X(r)?{blocked:"is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Me(o.start()),
+{done:!1})}var Wu=200,Du=5,Bu=48;function Zt(t){let e=t.getBoundingClientRect$(),n=[N(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],i={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},s=N(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
+c]=s?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...i,maxX:Math.max(a-t.clientWidth,i.x),maxY:Math.max(c-t.clientHeight,i.y)}}function Fu(t,{
+x:e,y:n}){let o=t===document.documentElement,r=lt(t),i=u=>n!==null&&u.scrollHeight>u.clientHeight+1||e!==null&&u.scrollWidth>u.clientWidth+1;if(o&&i(r))return null;
+let s=o?A({x:innerWidth/2,y:innerHeight/2}):t,a=u=>u.clientHeight>=Bu&&(u.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(u).overflow)&&(i(u)||Zt(u).
+y>1)),c=s&&N(s);if(c)return g(c.content,u=>u===c.root||ht(u));let l=g(s,u=>u.matches$("html, body")||ht(u)&&i(u)||a(u));return l&&!l.matches$("html, body")?l:i(
+r)?null:s}async function*Gu(t,e,n){let[o,r]=[Zt(e),_e(t,{x:0,y:0,relative:!0})],i=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),s=()=>JSON.stringify(
+Zt(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,u]=[1,!1];for(let p=0;p<Du;p++){let[m,b]=[
+Zt(e),s()],x=p===0&&n.relative,[T,$]=x?[n.x??0,n.y??0]:[i("x")-m.x,i("y")-m.y];if(Math.hypot(T,$)<2||(yield{kind:"wheel",node:W(e),x:T/l,y:$/l},!await R(()=>s()!==
+b,Wu)))break;for(let ne="",ao=0;ao<30&&ne!==(ne=s());ao++)await q();let K=Zt(e);if(u||(l=Math.max(Math.hypot(K.x-m.x,K.y-m.y)/Math.hypot(T,$),.1)),u=!0,(!$||($>
+0?K.y>=K.maxY:K.y<=0))&&(!T||(T>0?K.x>=K.maxX:K.x<=0)))break}if(c.abort(),u||o.x+o.y>1)return{scrolled:Zt(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Zt(
+e),remark:"it took the wheel, but its position did not change or cannot be read"};let[f,d]=[n.x,n.y].map((p,m)=>p===null?null:p+(n.relative?[r.x,r.y][m]:0));return{
+scrolled:_e(t,{x:f,y:d,relative:!1})}}function Ks(t,e){return()=>{let n=Fu(t,e);return!n||n.matches$("html, body")?{done:_e(t,e)}:ht(n)?{done:_e(n,e)}:(Me(Gu(t,
+n,e)),{done:null})}}var zs={exists:()=>({done:null}),visible:t=>E(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:de(t),partial:Cs(t),parts:t.firstElementChild?Te(ke(
+t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>ur(t)):ur(t)}},value:Ls,attribute:(t,{name:e})=>({
+done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=ar(t);return n&&U(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
+if(!E(t))return{blocked:"is not visible"};if(kt(t,"nearest"))return kt(t,"center"),Ye;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
+right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&e.guard==="press"&&n(Hi(t)),o.kind==="\
+check"?vs(t,e,o.checked,n):o.kind==="upload"?Ms(t,e,n):we(t,e)},prepareField:Bs,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),i=r?t:ys(
+t);o(i);let s=r?null:It(i);return!s&&e&&Lt(r?document.documentElement:i),s??{done:null}},setPicker:Os,selectOptions:Us,setFiles:Kn,scroll:Ks,scrollTo(t){return bt(
+t)?()=>(kt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
+e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var Vu=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+"nav","option","p","pre","section","td","th"]),Qn=`
+`,ju=40,Xu="\0";function Zn(t){let e=[],n="",o=!0,r=!1,i=(c,l,u=!1)=>{let f=/[^ -~]| {2}/.test(c)?c.replace(uo,"").replace(lo," "):c;o&&f[0]===" "&&(f=f.slice(1)),
+f&&(e.push({start:n.length,span:l,isGenerated:u}),n+=f,o=f.endsWith(" "),r=!1)},s=(c,l)=>{!l||o||(Vu.has(c.localName$)?i(" ",l):!r&&getComputedStyle(c).display!==
+"inline"&&([n,r]=[n+Qn,!0]))},a=[t];for(let c of a){let l=null;P(c,"hidden",{text:(u,f,d)=>{l&&i(u,l,d)},element({element:u}){let f=l;if(f&&c===t&&(u.firstChild$||
+V(u))&&!bt(u)&&bt(f.element))return a.push(u),!1;s(u,f);let d=l={element:u,parent:f,start:n.length,end:0,host:Uu(u,f)};return u instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(u.type)&&i(u.value,d),()=>{d.end=n.length,s(u,l=f)}}}),[n,o]=[n+Xu,!0]}return{text:n,pieces:e}}function Uu(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?_(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Ku({
+text:t,pieces:e},n,o,r,i){if(o.end-o.start>i-r+ju)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let s=n;e[s]?.start<o.end;s++){let[a,c]=[e[s].start,Math.min(e[s+
+1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,i),c);if(!e[s].isGenerated&&/\S/.test(l))return!1}return!0}function xr({text:t,pieces:e},n,o){
 let r=new Set;for(let s of e)for(let a=s.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(s=>!s.host&&o(s.element)).filter(({start:s,end:a})=>n(t.slice(
-s,a).replaceAll(Ze," ").trim())).map(s=>s.element)}function en({text:t,pieces:e},n,o){let r=new Map,i=0,s=[...n].map(c=>{let l=[` ${Ze}`,"'\u2018\u2019",'"\u201C\u201D'].
-find(u=>u.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${Ze}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(s,"\
+s,a).replaceAll(Qn," ").trim())).map(s=>s.element)}function to({text:t,pieces:e},n,o){let r=new Map,i=0,s=[...n].map(c=>{let l=[` ${Qn}`,"'\u2018\u2019",'"\u201C\u201D'].
+find(u=>u.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${Qn}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(s,"\
 giu"))){let l=c.index+c[0].length;for(;i+1<e.length&&e[i+1].start<=c.index;)i++;let u=e[i]?.span??null;for(;u&&(u.end<l||u.host||!o(u.element));)u=(u.end<l?null:
-u.host)??u.parent;if(!u)continue;let d=(u.end-u.start<=c[0].length+4&&t.slice(u.start,u.end).trim()===c[0]||ja({text:t,pieces:e},i,u,c.index,l)?0:1)+(a(c[0])===
-a(n)?0:2);r.set(u.element,Math.min(d,r.get(u.element)??d))}return r}var Xa=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combobox","\
-listbox"]]]),L=class{constructor(e){this.scope=e;let{elements:n,roots:o}=v(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=null}withRole(e){
-return(this.byRole??=Map.groupBy(this.elements,m)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[
-this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return en(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?
-this.scope:document.documentElement;return this.textIndex??=e?tn(e):{text:"",pieces:[]}}};function ao(t,e){switch(t.kind){case"css":return Kt(Ua(t,e));case"xpat\
-h":return Kt(za(t.xpath,e.scope));case"node":return Kt([W(t.node)]);case"focus":return Kt([q()??document.documentElement]);case"alt":case"title":return kt(e.select(
-`[${t.kind}]`),n=>J(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?qa(new RegExp(t.text,t.flags),e):nn(e.findText(t.text,()=>!0),t.exact?
-0:3);case"label":return Ka(t,e);case"placeholder":return kt(e.select("[placeholder], [aria-placeholder]"),n=>J(X(n),t));case"testid":return kt(e.select("[data-t\
-estid]"),n=>J(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return kt(e.select("[aria-label]"),n=>J(n.getAttribute$("aria-label")??"",t,
-"startsWith"));case"role":return Ya(t,e);case"tag":return Ja(t,e)}}function Kt(t){return t.flatMap(e=>e&&!Wt(e)?[{element:e,quality:0}]:[])}function kt(t,e){return t.
-map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function nn(t,e){let n=[...t].map(([r,i])=>({element:r,quality:i})).filter(r=>r.quality<=e);if(n.length<
-2)return n;let o=new Map;for(let{element:r,quality:i}of n.filter(s=>E(s.element)))for(let s=z(r);s&&(o.get(s)??1/0)>i;s=z(s))o.set(s,i);return n.filter(({element:r,
-quality:i})=>(o.get(r)??1/0)>i)}function qa(t,e){let n=so(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(z));return Kt(n.filter(r=>!o.has(r)))}function ri({
-css:t,texts:e,visible:n},o){let r=o.select(t);for(let i of e){let s=new Set(r),a=c=>J(c,{text:i,exact:!1})>=0;r=so(o.indexedText(),a,c=>s.has(c))}return n?r.filter(
-E):r}function Ua({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(([r,...i])=>i.reduce((s,a)=>{
-let{combinator:c}=a,l=new Set(s),u="+~".includes(c)?f=>f.previousElementSibling:z;return ri(a,n).filter(f=>{let d=u(f);if(" ~".includes(c))for(;d&&!l.has(d);)d=
-u(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:ri(r,n))))}function za(t,e){let n=e instanceof Element&&t.startsWith("/")?
-`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,i)=>{let s=o.snapshotItem(i);return s instanceof
-Attr?s.ownerElement:s instanceof Element?s:s?.parentElement$??null})}function Ka(t,e){let n=e.select("label").flatMap(r=>{let i=r instanceof HTMLLabelElement?r.
-control:null;return i?kt([i],()=>J(Rn(r,i),t)):[]}).concat(kt(e.select("[aria-labelledby]"),r=>J(le(r),t)),kt(e.select("[aria-label]"),r=>J(r.getAttribute$("ari\
-a-label")??"",t))),o=n.filter(r=>O(m(r.element)));return o.some(r=>E(r.element))?o:n}function Ya({role:t,name:e,flags:n,states:o},r){return kt(r.withRole(t),i=>{
-if(o.some(([a,c])=>Ce(i,a)!==c))return-1;let s=e===null?0:J(C(i)||(e&&O(t)?tt(i):""),{text:e,exact:e==="",flags:n});return s<0?-1:s+(gn(i)===t?0:.5)})}function Tt(t,e){
-return!t||e.localName$.toLowerCase()===t?!0:Xa.get(t)?.includes(m(e))??!1}function Ja(t,e){let n=e.elements.filter(r=>Tt(t.tag,r));if(!t.text)return Kt(n);let o=e.
-findText(t.text,r=>Tt(t.tag,r));for(let r of n.filter(i=>O(m(i))))for(let i of[C(r),X(r)]){let s=J(i,t);s>=0&&s<(o.get(r)??1/0)&&o.set(r,s)}return nn(o,t.exact?
-0:1)}var on=new Map;function ii(t,e){on.set(t,new WeakRef(e));for(let n=P(e);n instanceof ShadowRoot;n=P(n.host))n.mode==="closed"&&Me(n)}function dt(){return[...on].
-flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||on.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function si({parts:t,starts:e},n){return dt().map(
-({frame:o,owner:r})=>{let i=t.flatMap((s,a)=>s.kind==="nth"||s.kind==="node"?[]:s.kind==="focus"?q()===r?[a]:[]:e.includes(a)||n[a].some(c=>T(c.element,r))?[a]:
+u.host)??u.parent;if(!u)continue;let f=u.end-u.start<=c[0].length+4&&t.slice(u.start,u.end).trim()===c[0]||Ku({text:t,pieces:e},i,u,c.index,l),d=a(c[0])===a(n),
+p=!f&&e[i].start<c.index&&fo(t,c.index);if(p&&!d)continue;let m=(f?0:Z.partial)+(p?Z.inWord:0)+(d?0:Z.otherCase);r.set(u.element,Math.min(m,r.get(u.element)??m))}
+return r}var zu=.3,Yu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+box","listbox"]]]),G=class{constructor(e){this.scope=e;let{elements:n,roots:o}=v(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=
+null}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){
+return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return to(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
+Element?this.scope:document.documentElement;return this.textIndex??=e?Zn(e):{text:"",pieces:[]}}};function qs(t,e){switch(t.kind){case"css":return Le(Ju(t,e));case"\
+xpath":return Le(Qu(t.xpath,e.scope));case"node":return Le([Y(t.node)]);case"focus":return Le([H()??document.documentElement]);case"alt":case"title":return Nt(e.
+select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?qu(new RegExp(t.text,t.flags),e):eo(e.findText(t.text,()=>!0),
+t.exact?0:3);case"label":return Zu(t,e);case"placeholder":return Nt(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return Nt(e.select(
+"[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return Nt(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
+l")??"",t,"startsWith"));case"role":return tf(t,e);case"tag":return ef(t,e)}}function Le(t){return t.flatMap(e=>e&&!Dt(e)?[{element:e,quality:0}]:[])}function Nt(t,e){
+return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function eo(t,e){let n=[...t].map(([r,i])=>({element:r,quality:i})).filter(r=>r.quality<=e);
+if(n.length<2)return n;let o=new Map;for(let{element:r,quality:i}of n.filter(s=>E(s.element)))for(let s=nt(r);s&&(o.get(s)??1/0)>i;s=nt(s))o.set(s,i);return n.filter(
+({element:r,quality:i})=>(o.get(r)??1/0)>i)}function qu(t,e){let n=xr(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Le(n.filter(r=>!o.has(r)))}
+function Ys({css:t,texts:e,visible:n},o){let r=o.select(t);for(let i of e){let s=new Set(r),a=c=>w(c).toLowerCase().includes(i.toLowerCase());r=xr(o.indexedText(),
+a,c=>s.has(c))}return n?r.filter(E):r}function Ju({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
+([r,...i])=>i.reduce((s,a)=>{let{combinator:c}=a,l=new Set(s),u="+~".includes(c)?f=>f.previousElementSibling:nt;return Ys(a,n).filter(f=>{let d=u(f);if(" ~".includes(
+c))for(;d&&!l.has(d);)d=u(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Ys(r,n))))}function Qu(t,e){let n=e instanceof Element&&
+t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,i)=>{let s=o.snapshotItem(
+i);return s instanceof Attr?s.ownerElement:s instanceof Element?s:s?.parentElement$??null})}function Zu(t,e){let n=e.select("label").flatMap(s=>{let a=s instanceof
+HTMLLabelElement?s.control:null;return a?Nt([a],()=>mt($o(s,a),t)):[]}).concat(Nt(e.select("[aria-labelledby]"),s=>mt(Fe(s),t)),Nt(e.select("[aria-label]"),s=>mt(
+s.getAttribute$("aria-label")??"",t)),Nt(e.select("fieldset"),s=>mt(L(s),t))),o=n.filter(s=>M(h(s.element)));if(!o.some(s=>E(s.element)))return n;let r=o.reduce(
+(s,a)=>Math.min(s,a.quality),1/0);return[...n.filter(({element:s,quality:a})=>a<r&&/group$/.test(h(s))),...o]}function tf({role:t,name:e,exact:n,flags:o,states:r},i){
+return Nt(i.withRole(t),s=>{if(r.some(([c,l])=>dn(s,c)!==l))return-1;let a=e===null?0:mt(L(s)||(e&&M(t)?it(s):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:
+a+(bo(s)===t?0:zu)})}function Vt(t,e){return!t||e.localName$.toLowerCase()===t?!0:Yu.get(t)?.includes(h(e))??!1}function ef(t,e){let n=e.elements.filter(r=>Vt(t.
+tag,r));if(!t.text)return Le(n);let o=e.findText(t.text,r=>Vt(t.tag,r));for(let r of n.filter(i=>M(h(i))))for(let i of[L(r),po(L(r)),ot(r)]){let s=mt(i,t);s>=0&&
+s<(o.get(r)??1/0)&&o.set(r,s)}return eo(o,t.exact?0:Z.partial+Z.inWord)}var no=new Map;function Js(t,e){no.set(t,new WeakRef(e));for(let n=_(e);n instanceof ShadowRoot;n=_(n.host))n.mode==="closed"&&fn(n)}function Rt(){return[...no].
+flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||no.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function Qs({parts:t,starts:e},n){return Rt().map(
+({frame:o,owner:r})=>{let i=t.flatMap((s,a)=>s.kind==="nth"||s.kind==="node"?[]:s.kind==="focus"?H()===r?[a]:[]:e.includes(a)||n[a].some(c=>y(c.element,r))?[a]:
 []);return{frame:o,owner:r,starts:i}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
-({frame:o,owner:r,starts:i})=>({frame:o,starts:i,visible:E(r)}))}function Qa(t){let e=new DOMMatrix;for(let n=t;n;n=w(n)){let{display:o,rotate:r,scale:i,transform:s,
+({frame:o,owner:r,starts:i})=>({frame:o,starts:i,visible:E(r)}))}function nf(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:i,transform:s,
 zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(
 r))),i!=="none"&&(c=c.scale(...i.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(s))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(
-":modal, :popover-open"))break}return e}function Za(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[i,s,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
-map(parseFloat),l=Qa(t),u=l.transformPoint({x:t.clientLeft+i+e/o.x*(t.clientWidth-i-s),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),f=[0,t.offsetWidth].flatMap(
-p=>[0,t.offsetHeight].map(h=>l.transformPoint({x:p,y:h}))),d=t.getBoundingClientRect$();return{x:d.left+u.x-Math.min(...f.map(p=>p.x)),y:d.top+u.y-Math.min(...f.
-map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function ai({frame:t,points:e,reachable:n}){let o=on.get(t)?.deref();if(!(o instanceof HTMLElement)||!E(o))return{
-blocked:"is in a frame that is not visible"};let r=e.map(i=>Za(o,i));for(let i of n?r:[]){let s=A(i);if(s===o)continue;return{blocked:!s||b(o,c=>c===s)?"is in a\
- part of its frame that is out of view":fe(s,o)}}return{done:r}}var co=100,tc=50,ec=10,nc=.25;function we(t){for(let e of t){let n=e.kind==="role"?Ro(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+":modal, :popover-open"))break}return e}function of(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[i,s,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
+map(parseFloat),l=nf(t),u=l.transformPoint({x:t.clientLeft+i+e/o.x*(t.clientWidth-i-s),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),f=[0,t.offsetWidth].flatMap(
+p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+u.x-Math.min(...f.map(p=>p.x)),y:d.top+u.y-Math.min(...f.
+map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function Zs({frame:t,points:e,reachable:n}){let o=no.get(t)?.deref();if(!(o instanceof HTMLElement)||!E(o))return{
+blocked:"is in a frame that is not visible"};let r=e.map(i=>of(o,i));for(let i of n?r:[]){let s=A(i);if(s===o)continue;return{blocked:!s||g(o,c=>c===s)?"is in a\
+ part of its frame that is out of view":Ve(s,o)}}return{done:r}}var nn=100,rf=50,sf=10,af=.15;function on(t){for(let e of t){let n=e.kind==="role"?Ur(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
-"it is not an XPath that selects nodes"}}return null}function U({parts:t,starts:e},n){let o=[],r=t.map((i,s)=>{let a=o;if(i.kind==="nth"){let l=a.at(i.index);return o=
-l?[{...l,quality:0,counted:!0}]:[],a}let c=(i.kind==="xpath"||i.kind==="css"&&i.css.includes(":scope")?a:oc(a)).flatMap(l=>ao(i,new L(l.element)).map(u=>({...u,
-quality:u.quality+l.quality})));return o=lo(e.includes(s)?c.concat(ao(i,n)):c,n),i.kind==="tag"&&i.index!==null&&(o=o.map(l=>({match:l,rank:ye(l)})).sort((l,u)=>l.
-rank-u.rank).slice(i.index-1,i.index).map(({match:l})=>l)),a});return{matches$:o,before:r}}function oc(t){let e=new Map(t.map(n=>[n.element,n.quality]));return t.
-filter(({element:n,quality:o})=>{let r=z(n);for(;r&&(e.get(r)??1/0)>o;)r=z(r);return!r})}function lo(t,e){if(t.length<2)return t;let n=new Map;for(let o of t)o.
-quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??0)-(e.placeOf(r.element)??0))}var rc=xt("[\
-inert]"),ic=F(()=>[...document.querySelectorAll$(":modal")].at(-1));function sc(t){let e=ic();return e?!T(e,t):rc(t)!==null}function ye({element:t,quality:e}){let n=e+
-(Ao(t)?tc:0)+(sc(t)?ec:0);return K(t).length?n:E(t)?se(t)?n+nc:n:n+co}function st(t){if(t[0]?.counted)return{element:t[0].element,rank:0};let e=null;for(let n of t){
-if(e&&n.quality>=e.rank)continue;let o=ye(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var ac=1e3,cc=5,lc={blocked:"became ready too late",retry:"now"},pt=null,ci=null;function li({query:t,operation:e,request:n,records:o,mayAct:r,onlyUnbeatable:i,
-report:s}){let a=we(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!W(c.node))return{kind:"stale"};let l=new L(document),{matches$:u}=U(
-t,l),f=u.length===1&&!i?{element:u[0].element,rank:0}:st(u);if(!f||i&&f.rank>0)return St(l.roots),{kind:"missing"};let{element:d}=f,p=At(d);o&&he(l.roots);let h=oi[e](
-d,n,x=>{x!==d&&(p=At(d=x))}),g=typeof h!="function"?h:r?h():lc;return"done"in g?o&&(pt={element:d,query:t,matched:u.length},s&&fc(s)):(o&&_n(!1),St(l.roots)),ui(
-g,x=>({kind:"found",outcome:x,element:p,matched:u.length}))}function ui(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
-Ot({kind:"answer",answer:n}),Ye(t.changed),n}function fi({query:t,withNearest:e}){let n=we(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,examples:[],
-nearest:[],children:[]};let o=new L(document),{matches$:r,before:i}=U(t,o),s=t.strict?r.map(a=>a.element).filter(E):[];return St(o.roots),{invalid:n,rank:st(r)?.
-rank??null,matched:r.length,visible:s.length,examples:s.slice(0,cc).map(rt),nearest:e?Or(t.parts,o.elements):[],children:si(t,i)}}function di({point:t}){let e=t&&
-A(t);return he(new L(document).roots),pt=e&&{element:e,query:null,matched:0},e&&At(e)}function pi({anywhere:t}){he(new L(document).roots);let e=pt&&(b(pt.element,
-vt)??pt.element);Ht(e&&!t?e:document.documentElement,!0)}function hi(t,e){he([]),pt={element:e,query:null,matched:1};let n=Je(e,t,()=>{});return ui(typeof n=="f\
-unction"?n():n,o=>o)}function uc({query:t,matched:e}){let n=t?U(t,new L(document)).matches$:[];return n.length===e?st(n)?.element:void 0}function uo({goOn:t}){let e=Vn(),
-n=pt?.element,o=pt&&!n?.isConnected?uc(pt):void 0,r=o??n,i=!!(n&&j(n))||!!(r&&j(r)),s=r?D(r):null,a=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&
-!!n?.isEqualNode(o??null);return{..._n(t),guard:e&&{...e,lost:a},value:i||s===null?null:S(s,ac),valueLength:s?.length??0,title:`${document.title}`,closing:top?.
-closed??!1}}function fo(t){return ci??=uo(t)}function fc({after:t,goOn:e}){ci=null,Rr(t,()=>{nt(),Ot({kind:"report",report:fo({goOn:e})})})}var dc=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
-uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function mi(t){return`${t}$`}function gi(){
-for(let t of dc){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,mi(
-t),n)}Object.defineProperty(Object.prototype,mi(t),{configurable:!0,get(){return this[t]}})}}var bi=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function xi({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),i=document.createElementNS(
+"it is not an XPath that selects nodes"}}return null}function ct({parts:t,starts:e},n){let o=[],r=t.map((i,s)=>{let a=o;if(i.kind==="nth"){let u=a.at(i.index);return o=
+u?[{...u,quality:0,counted:!0}]:[],a}let c=u=>qs(i,u).map(f=>({...f,isPartial:Gr(f.quality)})),l=(i.kind==="xpath"||i.kind==="css"&&i.css.includes(":scope")?a:cf(
+a)).flatMap(u=>c(new G(u.element)).map(f=>({...f,quality:f.quality+u.quality})));return o=wr(e.includes(s)?l.concat(c(n)):l,n),i.kind==="tag"&&i.index!==null&&(o=
+o.map(u=>({match:u,rank:te(u)})).sort((u,f)=>u.rank-f.rank).slice(i.index-1,i.index).map(({match:u})=>u)),a});return{matches$:o,before:r}}function cf(t){let e=new Map(
+t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=nt(n);for(;r&&(e.get(r)??1/0)>o;)r=nt(r);return!r})}function wr(t,e){if(t.length<
+2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
+0)-(e.placeOf(r.element)??0))}var lf=Ft("[inert]"),uf=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function ff(t){let e=uf();return e?!y(e,t):lf(t)!==
+null}function te({element:t,quality:e}){let n=e+(jr(t)?rf:0)+(ff(t)?sf:0);return ut(t).length?n:E(t)?We(t)?n+af:n:n+nn}function vt(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=te(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var df=30,ta=.9;function ea(t,e){function n(a){let c=St(a,Ot()),l=c&&xt(a,c);if(!l||!rt(l))return;let u=A({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+2});return u&&(y(a,u)||y(u,a)?null:u)}let o=n(t);if(o===null)return!1;let r=o??A({x:2,y:innerHeight-2}),i=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
+innerWidth*ta&&a.clientHeight>=innerHeight*ta,u=o&&y(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!u},s=g(r,a=>y(a,t)||i(
+a));return s!==null&&!y(s,t)&&n(e)===null}function yr(t,e){if(e.rank>=nn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
+l.quality)<=n(e.rank)).slice(0,df),r=o.length>1?o.filter(l=>n(te(l))===n(e.rank)):o,i=r.find(({element:l})=>l!==e.element&&ea(e.element,l))?.element,s=i?r.filter(
+({element:l})=>l===i||!ea(l,i)):r,a=s.every(l=>l.isPartial)?s:[],c=Map.groupBy(a,l=>it(l.element));return{element:i??e.element,rivals:[...c].map(([l,[u]])=>({text:l,
+phrase:dt(u.element)}))}}var na=1050,oa=50,ra={plain:2e3,rhythmic:50,foreign:250},pf=[50,150],mf=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+Or=null,rn=!1;function ia(t){[rn,Or]=[!0,Number(document.timeline.currentTime)],_t(document,"action"),pe("action",t)}function sa(){rn&&([rn,Or]=[!1,null],_t(document,
+"rest"),pe("page"))}async function aa(){await new Promise(requestAnimationFrame),await ce(0)}function hf(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:i}=o;return Number(
+n??1/0)>=(Or??0)&&i&&!me(i)&&(/\S/.test(i.textContent)||i.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!mf.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function gf(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
+return(await indexedDB.databases()).length>0}catch{return!1}}async function ca({quietMs:t,isBlind:e,follows:n},o){if(!ae())return!0;let[r,i]=[performance.now(),
+n&&!e&&gf()],s=r;for(rn=!0,pe("action",o);rn;){let a=performance.now();await(n?gt():ce(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),
+ce(na)]),e||=await i;let c=_t(document,"timers"),l=performance.now(),u=n?(c?.own??[]).filter(({due:x})=>l+x>a):[],d=[...u.map(x=>x.due),...n?hf(o):[]].filter(x=>l+
+Math.max(x,0)<=r+na);if(d.length){pe("action"),await ce(Math.min(d.reduce((x,T)=>Math.max(x,T)),oa)),s=performance.now();continue}if(u.some(x=>x.isSteady))return!1;
+let p=Math.max(t,e?pf[+(Mn()>r)]:0),m=l-Math.max(Mn(),r);if(Mn()<a&&m>=p)return!0;pe("unknown");let b=c?.hasRhythm?ra.rhythmic+t:ra[n?"plain":"foreign"];if(l-s>
+b)return Do(),c?.hasRhythm??!1;(m<p||!n)&&await ce(Math.min(Math.max(p-m,10),oa))}return!1}var bf=1e3,xf=5,wf={blocked:"became ready too late",retry:"now"},Ht=null,la=null;function ua(){ye(null),Pn().length=0}function fa({query:t,operation:e,request:n,
+records:o,mayAct:r,onlyUnbeatable:i,report:s}){let a=on(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!Y(c.node))return{kind:"\
+stale"};let l=new G(document),{matches$:u}=ct(t,l),f=u.length===1&&!i?{element:u[0].element,rank:0}:vt(u);if(!f||i&&f.rank>0)return ge(l.roots),{kind:"missing"};
+let d=o&&u.length>1?yr(u,f):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??f;o&&ua();let m=Yt(p);o&&qt(l.roots);let b=zs[e](
+p,n,T=>{T!==p&&(m=Yt(p=T))}),x=typeof b!="function"?b:r?b():wf;return"done"in x?o&&(Ht={element:p,query:t,matched:u.length},s&&Of(s)):(o&&Vo(!1),ge(l.roots)),da(
+x,T=>({kind:"found",outcome:T,element:m,matched:u.length}))}function da(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
+Et({kind:"answer",answer:n}),Xn(t.changed),n}function pa({query:t,withNearest:e}){let n=on(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
+rivals:[],nearest:[],children:[]};let o=new G(document),{matches$:r,before:i}=ct(t,o),s=t.strict?r.map(c=>c.element).filter(E):[];ge(o.roots);let a=vt(r);return{
+invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?yr(r,a).rivals:[],matched:r.length,visible:s.length,seen:t.strict?r.filter(({element:c})=>k(c)||X(
+c)).length:0,examples:s.slice(0,xf).map(dt),nearest:e?$i(t.parts,o.elements):[],children:Qs(t,i)}}function ma({point:t}){let e=t&&A(t);return t&&tr(t),ua(),qt(new G(
+document).roots),Ht=e&&{element:e,query:null,matched:0},e&&Yt(e)}function ha({anywhere:t}){qt(new G(document).roots);let e=Ht&&(g(Ht.element,jt)??Ht.element);Lt(
+e&&!t?e:document.documentElement,!0)}function ga(t,e){qt([]),Ht={element:e,query:null,matched:1};let n=Kn(e,t,()=>{});return da(typeof n=="function"?n():n,o=>o)}
+function yf({query:t,matched:e}){let n=t?ct(t,new G(document)).matches$:[];return n.length===e?vt(n)?.element:void 0}function Sr({goOn:t}){let e=zo(),n=Ht?.element,
+o=Ht&&!n?.isConnected?yf(Ht):void 0,r=o??n,i=!!(n&&B(n))||!!(r&&B(r)),s=r&&Pn()[0]===r?Pn():[],a=s.length>1?s.map(D).join(""):r?D(r):null;t||sa();let c=e?.verdict===
+"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Vo(t),guard:e&&{...e,lost:c},value:i||a===null?null:S(a,bf),remark:a===null?
+null:Jt(a,i),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function Er(t){return la??=Sr(t)}function Of({after:t,goOn:e}){la=null,
+as(t,()=>{J(),Et({kind:"report",report:Er({goOn:e})})})}var Sf=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function ba(t){return`${t}$`}function xa(){
+for(let t of Sf){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ba(
+t),n)}Object.defineProperty(Object.prototype,ba(t),{configurable:!0,get(){return this[t]}})}}var wa=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function ya({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),i=document.createElementNS(
 "http://www.w3.org/1999/xhtml","canvas"),s=i instanceof HTMLCanvasElement?Object.assign(i,{width:r.width,height:r.height}).getContext("2d"):null;return s?(s.drawImage(
-r,0,0),s.font="bold 11px sans-serif",s.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[u,f,d,p]=c.map((M,mt)=>Math.round(M*(mt%2?r.height:r.width))),h=s.
-measureText(a).width+4,[g,x]=[Math.max(0,Math.min(u,r.width-h)),f>=11?f-14+3:p];s.strokeStyle=s.fillStyle=bi[l%bi.length],s.strokeRect(u+.5,f+.5,d-u,p-f),s.fillRect(
-g,x,h,12),s.fillStyle="white",s.fillText(a,g+2,x+14/2-1)}),s.canvas.toDataURL(e,n/100).split(",")[1]):t}var po="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input[aria-autocomplete], [role=slider]",pc=4,hc=200,rn=24;function Nt(t){
-let e=G(t);if(e?.input===t)return I(e.root)?e.root:null;let n=K(t).find(I);if(n)return n;if(!t.matches$("input, select, textarea, [role=slider]")||!Q(t)||t.matches$(
-'[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(po),i=()=>o.width>2&&A({x:o.x+o.width/2,y:o.
-y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(i()||Dt(t).length||t.hasAttribute$("aria-label"))))return null;let s=w(t);for(let a=0;s&&
-a<pc;s=w(s),a++){if(!I(s)){if(Lt(s)&&/\S/.test(s.textContent.replace(t.textContent,"")))return null;continue}let c=s.getBoundingClientRect$();if(c.width*c.height===
-0)continue;let l={left:o.left-rn,top:o.top-rn,right:o.right+rn,bottom:o.bottom+rn};if(!s.matches$("html, body")&&(c.height<=hc||t.localName$==="textarea")&&H(l,
-c))return s;break}return r&&i()?t:null}var ho=60;function*go(t){let e=(s,a)=>{let c=y(a);if(!c||c.length>ho)return[];let l=[`${s}=${JSON.stringify(c)}`,{kind:s,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
-test(c)?[[`${s}=${c}`,{kind:s,text:c,exact:!1}],l]:[l]},[n,o]=[m(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Tt("input",t)||Tt("select",t))&&
-(yield*e("label",o),yield*e("placeholder",X(t))),O(n)&&o&&o.length<=ho&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,states:[]}]),t.matches$(
-"textarea, select")||(yield*e("text",Y(t)));let r=CSS.escape(t.localName$),i=t.getAttribute$("id");i&&i.length<=ho&&/^[a-z_][\w-]*$/i.test(i)&&(yield mo(`#${i}`));
-for(let s of["name","href"]){let a=t.getAttribute$(s);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield mo(`${r}[${s}="${a}"]`))}}function mo(t){return[t,{kind:"css",css:t,
-paths:[]}]}function Oe(t,e){let n=null;for(let[i,s]of go(t)){let{places:a,only:c}=yi(i,s,e);if(c===t)return i;a.has(t)&&(n??=`${i} >> nth=${a.get(t)}`)}let[o,r]=mo(
-CSS.escape(t.localName$));return n??`${o} >> nth=${yi(o,r,e).places.get(t)}`}var wi=k(()=>new Map);function yi(t,e,n){let o=wi(n).get(t);if(o)return o;let{matches$:r}=U(
-{parts:[e],starts:[0],strict:!1},n),i=r.reduce((l,u)=>Math.min(l,u.quality),1/0),s=r.filter(l=>l.quality===i),a=s.length===1&&st(r)?.element===s[0].element?s[0].
-element:null,c={places:new Map(r.map(({element:l},u)=>[l,u])),only:a};return wi(n).set(t,c),c}var Yt=new WeakSet,xo=!1,Oi="a[href], button, input, select, textarea, [role], [onclick]",mc="a[href], button, input, select, textarea, [role=combobox], [role=s\
-witch], [role=slider]",gc=60,Si=3,bc=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
-function Ei(t){Yt.add(t),xo=!0}function ki(t){return xo&&Yt.has(t)&&!t.matches$("html, body")}var bo=k(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
-childElementCount===1&&a<Si;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
+r,0,0),s.font="bold 11px sans-serif",s.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[u,f,d,p]=c.map((T,$)=>Math.round(T*($%2?r.height:r.width))),m=s.
+measureText(a).width+4,[b,x]=[Math.max(0,Math.min(u,r.width-m)),f>=11?f-14+3:p];s.strokeStyle=s.fillStyle=wa[l%wa.length],s.strokeRect(u+.5,f+.5,d-u,p-f),s.fillRect(
+b,x,m,12),s.fillStyle="white",s.fillText(a,b+2,x+14/2-1)}),s.canvas.toDataURL(e,n/100).split(",")[1]):t}var kr=60;function*vr(t){let e=(s,a)=>{let c=w(a);if(!c||c.length>kr)return[];let l=[`${s}=${JSON.stringify(c)}`,{kind:s,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+test(c)?[[`${s}=${c}`,{kind:s,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),L(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Vt("input",t)||Vt("select",t))&&
+(yield*e("label",o),yield*e("placeholder",ot(t))),M(n)&&o&&o.length<=kr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
+t.matches$("textarea, select")||(yield*e("text",ft(t)));let r=CSS.escape(t.localName$),i=t.getAttribute$("id");i&&i.length<=kr&&/^[a-z_][\w-]*$/i.test(i)&&(yield Tr(
+`#${i}`));for(let s of["name","href"]){let a=t.getAttribute$(s);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Tr(`${r}[${s}="${a}"]`))}}function Tr(t){return[t,{kind:"\
+css",css:t,paths:[]}]}function sn(t,e){let n=null;for(let[i,s]of vr(t)){let{places:a,only:c}=Sa(i,s,e);if(c===t)return i;a.has(t)&&(n??=`${i} >> nth=${a.get(t)}`)}
+let[o,r]=Tr(CSS.escape(t.localName$));return n??`${o} >> nth=${Sa(o,r,e).places.get(t)}`}var Oa=C(()=>new Map);function Sa(t,e,n){let o=Oa(n).get(t);if(o)return o;
+let{matches$:r}=ct({parts:[e],starts:[0],strict:!1},n),i=r.reduce((l,u)=>Math.min(l,u.quality),1/0),s=r.filter(l=>l.quality===i),a=s.length===1&&vt(r)?.element===
+s[0].element?s[0].element:null,c={places:new Map(r.map(({element:l},u)=>[l,u])),only:a};return Oa(n).set(t,c),c}var Ie=new WeakSet,Cr=!1,Ea="a[href], button, input, select, textarea, [role], [onclick]",Ef="a[href], button, input, select, textarea, [role=combobox], [role=s\
+witch], [role=slider]",kf=60,ka=3,Tf=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+function Ta(t){Ie.add(t),Cr=!0}function va(t){return Cr&&Ie.has(t)&&!t.matches$("html, body")}var Mr=C(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
+childElementCount===1&&a<ka;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
 r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],i=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
-o.localName$)&&(i||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Oi)&&!a.querySelector$("a[href], input"))?e:null}),xc=k(t=>{
-let e=t;for(let n=0;e&&n<=Si;e=e.parentElement$,n++)if(Yt.has(e)&&bo(e)===t)return!0;return!1});function Se(t,e=getComputedStyle(t)){return wc(t,e)&&!t.matches$(
-"html, body, label, iframe")}function wc(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
-([tabindex^="-"])')&&!(Yt.has(t)&&bo(t)))return!bc.test(m(t));let o=w(t);return xo&&o&&xc(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Yt.
-has(t)&&bo(t)?!1:Yt.has(t)&&!t.querySelector$(Oi)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ti(t,e){return e.cursor.endsWith(
-"resize")||Mt(t)&&!/\S/.test(t.textContent)?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,
-t.parentElement$?.parentElement$].some(o=>o&&o.clientHeight<gc&&o.querySelectorAll$(mc).length===1&&o.querySelector$("[role=combobox], [role=switch], [role=slid\
-er]"))}function wo(t){return O(m(t))?!t.matches$("select option, datalist option"):Se(t)}function yc(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("ti\
-tle")||X(t);return S(y(e)||tt(t),100)}function vi(t,{skip:e,take:n}){let o=t.elements.filter(wo),r=new Set(o.filter(s=>I(s)||Nt(s))),i=[...r,...o.filter(s=>!r.has(
-s))];return{visible:r.size,hidden:o.length-r.size,elements:i.slice(e,e+n).map(s=>({...At(s),visible:r.has(s),label:yc(s),selector:Oe(s,t)}))}}function Mi(t,e){return Object.
-fromEntries(dt().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:Oe(o,t)]}))}var Oc=3;function*Sc(t){let[e]=We(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=z(t);n;n=z(n)){let[o,r,i]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
+o.localName$)&&(i||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ea)&&!a.querySelector$("a[href], input"))?e:null}),vf=C(t=>{
+let e=t;for(let n=0;e&&n<=ka;e=e.parentElement$,n++)if(Ie.has(e)&&Mr(e)===t)return!0;return!1});function an(t,e=getComputedStyle(t)){return Mf(t,e)&&!t.matches$(
+"html, body, label, iframe")}function Mf(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
+([tabindex^="-"])')&&!(Ie.has(t)&&Mr(t)))return!Tf.test(h(t));let o=O(t);return Cr&&o&&vf(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Ie.
+has(t)&&Mr(t)?!1:Ie.has(t)&&!t.querySelector$(Ea)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ma(t,e){if(e.cursor.endsWith("r\
+esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=s=>{let a=getComputedStyle(s);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||s.matches$("svg\
+, img, canvas"))&&!s.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(s,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
+!/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.
+textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(s=>s&&s.clientHeight<
+kf&&s.querySelectorAll$(Ef).length===1&&s.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Lr(t){return M(h(t))?!t.matches$("select opt\
+ion, datalist option"):an(t)}function Cf(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(w(e)||it(t),100)}function Ca(t,{skip:e,
+take:n}){let o=t.elements.filter(Lr),r=new Set(o.filter(s=>k(s)||X(s))),i=[...r,...o.filter(s=>!r.has(s))];return{visible:r.size,hidden:o.length-r.size,elements:i.
+slice(e,e+n).map(s=>({...Yt(s),visible:r.has(s),label:Cf(s),selector:sn(s,t)}))}}function La(t,e){return Object.fromEntries(Rt().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
+"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:sn(o,t)]}))}var Lf=3;function*If(t){let[e]=On(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,i]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
 "data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),i&&/^[\w-]+$/.test(i)&&
-(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function yo(t){let e=new L(
-document),n=Oe(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=m(t),i=[...go(t)];O(r)&&i.push([`role=${r}`,{kind:"role",role:r,name:null,
-states:[]}]),i.push([o,{kind:"css",css:o,paths:[]}]);for(let[s,a]of[...Sc(t)].slice(0,Oc))for(let[c,l]of i){let{matches$:u}=U({parts:[a,l],starts:[0],strict:!1},
-e),f=u.find(p=>p.element===t);if(f&&u.every(p=>p===f||p.quality>f.quality)&&st(u)?.element===t)return`${s} >> ${c}`}return n}function Ci({node:t}){let e=W(t);return e&&
-yo(e)}function Li({point:t}){let e=A(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=dt().find(a=>a.
-owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-
-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}
-let o=b(e,a=>O(m(a)));if(o)return m(o)==="slider"?null:{selector:yo(o)};let r=!e.childElementCount&&Y(e)&&!e.matches$("html, body"),i=r?e:b(e,a=>Se(a)),s=i&&!r&&
-Math.min(i.clientWidth,i.clientHeight)>100;return i&&!s?{selector:yo(i)}:null}var Ec=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function Jt(t){return Ec.get(m(t))??""}function ht(t){return/^t[dh]$/.test(Jt(t))}var kc=20,Tc=k(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let i=0;for(let s of o.cells){let a=i;for(;n[i]>r;)i++;e.set(s,i-a);for(let c=0;c<Oo(s);c++)
-n[i++]=r+s.rowSpan}}),e});function sn(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Tc(e).get(t))??0}function Oo(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,kc):+(t!==null)}var vc=80,Mc=.87,Cc=.8,Lc=120,Ic=.25,Ac=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Hc=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-Ii="pre, table, blockquote, h1";function Rc(t){let e=[],n=null,o=0;return N(t,"seen",{element({element:r,sight:i}){let[s,a]=[n,Number(r.matches$("a[href]"))];return(!s||
-ft(i.display))&&e.push(n={sight:i,outer:s,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[s,o-a]}},text(r,{sight:i}){let s=r.trim().length;!n||!s||
-(n[o?"linked":"own"]+=s,n.all+=s,n.largestFont=Math.max(n.largestFont,parseFloat(i.style.fontSize)))}}),e}function Ai(t){let e=Rc(t),n=e.filter(d=>d.own>=vc&&!d.
-sight.inPre),o=d=>d.reduce((p,h)=>p+h.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[i,s]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
+(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Ir(t){let e=new G(
+document),n=sn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),i=[...vr(t)];M(r)&&i.push([`role=${r}`,{kind:"role",role:r,name:null,
+exact:!1,states:[]}]),i.push([o,{kind:"css",css:o,paths:[]}]);for(let[s,a]of[...If(t)].slice(0,Lf))for(let[c,l]of i){let{matches$:u}=ct({parts:[a,l],starts:[0],
+strict:!1},e),f=u.find(p=>p.element===t);if(f&&u.every(p=>p===f||p.quality>f.quality)&&vt(u)?.element===t)return`${s} >> ${c}`}return n}function Ia({node:t}){let e=Y(
+t);return e&&Ir(e)}function Aa({point:t}){let e=A(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=Rt().
+find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.
+abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
+c.paddingTop)}}}let o=g(e,a=>M(h(a)));if(o)return h(o)==="slider"?null:{selector:Ir(o)};let r=!e.childElementCount&&ft(e)&&!e.matches$("html, body"),i=r?e:g(e,a=>an(
+a)),s=i&&!r&&Math.min(i.clientWidth,i.clientHeight)>100;return i&&!s?{selector:Ir(i)}:null}var Af=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function Ae(t){return Af.get(h(t))??""}function $t(t){return/^t[dh]$/.test(Ae(t))}var Nf=20,Rf=C(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let i=0;for(let s of o.cells){let a=i;for(;n[i]>r;)i++;e.set(s,i-a);for(let c=0;c<Ar(s);c++)
+n[i++]=r+s.rowSpan}}),e});function oo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Rf(e).get(t))??0}function Ar(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Nf):+(t!==null)}var Hf=80,$f=.87,_f=.8,Pf=120,Wf=.25,Df=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Bf=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+Na="pre, table, blockquote, h1";function Ff(t){let e=[],n=null,o=0;return P(t,"seen",{element({element:r,sight:i}){let[s,a]=[n,Number(r.matches$("a[href]"))];return(!s||
+wt(i.display))&&e.push(n={sight:i,outer:s,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[s,o-a]}},text(r,{sight:i}){let s=r.trim().length;!n||!s||
+(n[o?"linked":"own"]+=s,n.all+=s,n.largestFont=Math.max(n.largestFont,parseFloat(i.style.fontSize)))}}),e}function Ra(t){let e=Ff(t),n=e.filter(d=>d.own>=Hf&&!d.
+sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[i,s]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(s,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
-max(d,p.box.right),-1/0);for(let d of s)d.story=d.own;for(let{outer:d,all:p,linked:h,story:g,largestFont:x}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+h,story:d.story+g}),d.largestFont=Math.max(d.largestFont,x));let u=Ic*o(s);function f({sight:d,all:p,linked:h,story:g,largestFont:x}){let{element:M,box:mt,
-style:Qt}=d;if(!p||g>u||M.closest$(Ii)||M.querySelector$(Ii))return!1;let un=`${M.getAttribute$("class")} ${M.getAttribute$("id")}`;return M.matches$("figcaptio\
-n")||Ac.test(m(M))||!M.matches$("p, h2, h3, h4, section")&&Hc.test(un.toLowerCase())?!0:g?!1:mt.width>0&&(mt.right<=c||mt.left>=l)||Qt.position==="fixed"?!0:M.querySelector$(
-"img")||M.closest$("li, h2, h3, h4")?!1:x<Mc*i||h>Cc*p||p<Lc&&M.querySelector$("time")!==null}return new Set(e.filter(f).map(d=>d.sight.element))}var $c=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Ri=new Set(["input","select","te\
-xtarea","video","audio","object"]),Nc=/^(table|thead|tbody|tfoot|tr)$/;function So(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&g\
-t;").replaceAll('"',"&quot;")}function Hi(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$(
-"colspan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",gt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,i])=>i?` ${r}="${So(i)}"`:"").join("")}function _c(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&Pc(e)}var Pc=k(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),Ee="\0";function $i(t,e){let n=Z(e)&&dt().find(o=>o.owner===t)?.frame;return n?Ee+n+Ee:""}function _t(t,e=null){let n=new It,o=0;return N(t,"seen",{text(r,{
-sight:i}){let s=r.replaceAll(Ee,""),a=e&&i.isStruck?s.replace(/\S(.*\S)?/s,"~~$&~~"):s;i.style.whiteSpaceCollapse==="collapse"&&!ce(i)?n.flow(a):n.append(a)},element({
-element:r,sight:i}){if(Ri.has(r.localName$))return!1;let{display:s}=i,a=r.matches$("iframe, frame"),c=s!=="table-cell"&&r.hasAttribute$("role")&&ht(r),l=Fe(r,a?
-"block":s)||(s.startsWith("inline-")?" ":""),u=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
+max(d,p.box.right),-1/0);for(let d of s)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:x}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
+linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,x));let u=Wf*o(s);function f({sight:d,all:p,linked:m,story:b,largestFont:x}){let{element:T,box:$,
+style:K}=d;if(!p||b>u||T.closest$(Na)||T.querySelector$(Na))return!1;let ne=`${T.getAttribute$("class")} ${T.getAttribute$("id")}`;return T.matches$("figcaption")||
+Df.test(h(T))||!T.matches$("p, h2, h3, h4, section")&&Bf.test(ne.toLowerCase())?!0:b?!1:$.width>0&&($.right<=c||$.left>=l)||K.position==="fixed"?!0:T.querySelector$(
+"img")||T.closest$("li, h2, h3, h4")?!1:x<$f*i||m>_f*p||p<Pf&&T.querySelector$("time")!==null}return new Set(e.filter(f).map(d=>d.sight.element))}var $a=1500,Gf=400,Vf=["aria-rowindex","aria-posinset","data-index","data-item-index"],Nr=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Ha(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function jf(t,e,n,o){let r=new Map,[i,s]=[qe(t),-1/0],a=f=>f-
+Ha(e).top+e.scrollTop,c=()=>qe(t).map(({element:f,box:d})=>`${d.top} ${f.textContent}`).join();async function l(f){e.scrollTo({top:f,behavior:"instant"});let d="";
+await le(()=>{i=qe(t);let[p,m]=[Ha(e),t.getBoundingClientRect$()],b=i.length>0&&(f===0?i[0].box.top<=Math.max(p.top,m.top)+i[0].box.height:a(i[i.length-1].box.bottom)>
+s+1||Nr(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},$a)}await l(0);let u=null;for(;;){let f=u,d=f&&i.find(({element:x})=>x===f.element&&x.
+textContent===f.text),p=d?a(d.box.top):f?.offset??-1/0;for(let{element:x,box:T}of i){let[$,K]=[Vf.map(ne=>x.getAttribute$(ne)).find(Boolean),a(T.top)];($||K>p+T.
+height/2)&&r.set($??`#${r.size}`,n(x)),[u,s]=[{element:x,text:x.textContent,offset:K},Math.max(s,K+T.height)]}let m=e.scrollHeight;Nr(e)&&await le(()=>e.scrollHeight>
+m,Gf);let b=Nr(e)||!i.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(u?.offset??
+0)-e.clientHeight/4))}}async function Xf(t,e){let n=lt(t===document.body?document.documentElement:t);return await $e([n],async()=>{for(let o=0;n.scrollHeight>o&&
+performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await le(()=>n.scrollHeight>o,$a)}),J(),performance.now()<e?[]:["the start of a lis\
+t that goes on growing"]}async function Ne(t,e,n,o,r=()=>!0){ae()||(e=null);let[i,s]=[performance.now()+(e??0),new Map],a=ke(t).filter(r),c=e!==null&&!a.length?
+await Xf(t,i):[];for(let l of a){let{element:u,scroller:f,editor:d}=l;if(e!==null&&f){let{rows:m,isWhole:b}=await $e([f],()=>jf(u,f,n,i));s.set(u,m),l.notice=b?
+"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await ve(d,i):null;p!==null&&(pn.set(u,p),l.notice=""),J()}try{return{result:await o(s),partial:[...c,
+...Te(a).filter(Boolean)]}}finally{pn.clear()}}var Uf=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Kf=new Set(["input","select","te\
+xtarea","video","audio","object"]),zf=/^(table|thead|tbody|tfoot|tr)$/;function Pa({element:t,style:e}){return Kf.has(t.localName$)||t.hasAttribute$("aria-hidde\
+n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Rr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
+"',"&quot;")}function _a(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
+pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
+test(n)&&e.push(["href",Wt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,i])=>i?` ${r}="${Rr(i)}"`:"").join("")}function Yf(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&qf(e)}var qf=C(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),cn="\0";function Wa(t,e){let n=rt(e)&&Rt().find(o=>o.owner===t)?.frame;return n?cn+n+cn:""}function ee(t,e=null){let n=new zt,o=0;return P(t,"seen",{text(r,{
+sight:i}){let s=r.replaceAll(cn,""),a=e&&i.isStruck?s.replace(/\S(.*\S)?/s,"~~$&~~"):s;i.style.whiteSpaceCollapse==="collapse"&&!Be(i)?n.flow(a):n.append(a)},element({
+element:r,sight:i}){if(Pa(i))return!1;let{display:s}=i,a=r.matches$("iframe, frame"),c=s!=="table-cell"&&r.hasAttribute$("role")&&$t(r),l=En(r,a?"block":s)||(s.
+startsWith("inline-")?" ":""),u=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&i.inPre?n.append(`
-`):n.separate(u),a&&e&&n.append($i(r,i));let f=e?.get(r);return f&&n.append(f.filter(Boolean).join(`
-`)),(a||f)&&n.separate(u),a||f?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(u)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Wc(t,e){let{element:n,display:o}=t,
-[r,i]=[n.localName$,ft(o)];if(e.includes("pre")||e.includes("a")&&(i||r==="br"))return"";let a=(n.hasAttribute$("role")?Jt(n):"")||($c.has(r)&&!_c(n)?r:i?"div":
-"");return Nc.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&ne(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||i&&a==="div"&&ce(t)?"pre":a}function Dc(t,e,n,o){let r=[],i=[],s=!0,a=l=>{r.push(l),l&&(s=l.endsWith(`
+`):n.separate(u),a&&e&&n.append(Wa(r,i));let f=e?.get(r);return f&&n.append(f.filter(Boolean).join(`
+`)),(a||f)&&n.separate(u),a||f?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(u)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Jf(t,e){let{element:n,display:o}=t,
+[r,i]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(i||r==="br"))return"";let a=(n.hasAttribute$("role")?Ae(n):"")||(Uf.has(r)&&!Yf(n)?r:i?"div":
+"");return zf.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&He(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||i&&a==="div"&&Be(t)?"pre":a}function Qf(t,e,n,o){let r=[],i=[],s=!0,a=l=>{r.push(l),l&&(s=l.endsWith(`
 `))},c=()=>a(s?"":`
-`);return N(t,"seen",{text(l,{sight:{style:u,isStruck:f}}){let d=So(l.replaceAll(Ee,""));if(i.includes("pre"))return a(d);let p=u.whiteSpaceCollapse==="collapse"?
+`);return P(t,"seen",{text(l,{sight:{style:u,isStruck:f}}){let d=Rr(l.replaceAll(cn,""));if(i.includes("pre"))return a(d);let p=u.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
-`,"<br>");r.push(f?`<del>${p}</del>`:p)},element({element:l,sight:u}){if(Ri.has(l.localName$)||o.has(l))return!1;let f=l.localName$;if(f==="iframe"||f==="frame"){
-let x=$i(l,u);r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&Z(u)&&r.push(l.src.startsWith("data:")?So(l.alt):`<img${Hi(l)}>`),[
-"iframe","frame","img"].includes(f))return!1;if(i.includes("pre"))return f==="br"&&a(`
-`),!ft(u.display)||u.display==="table-cell"?!0:(c(),c);let d=i.length<e?Wc(u,i):"",p=ft(u.display)||f==="br"||u.display.startsWith("inline-")?" ":"";if((d==="td"||
-d==="th")&&r.push("<td></td>".repeat(sn(l))),r.push(p,d&&`<${d}${Hi(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&i.push(d),s=!0;let h=()=>{r.push(
-d==="pre"?"</code>":"",d&&`</${i.pop()}>`,p)},g=n.get(l);return g?(r.push(g.join("")),h(),!1):h}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ni(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(u,f=new Map)=>e===null?_t(u,f):Dc(u,
-e,f,o?Ai(u):new Set),{result:i,partial:s}=await zt(t,n,u=>r(u),u=>Gt(()=>r(t,u))),a=i.split(Ee),[c,l]=[0,1].map(u=>a.filter((f,d)=>d%2===u));return{pieces:c,frames:l,
-title:document.title,partial:s}}function _i({nodes:t}){return t.map(W).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??b(e,i=>i.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
-return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:_(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:gt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Wi=160,Pi=200,Fc=100,Bc=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),Gc=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",Vc="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",jc=F(
-q);function Di(t){let e=!t.firstElementChild&&t.matches$(Vc)&&!lt(t,!0)?y(t.textContent):"";return e?{node:_(t),role:"link",name:S(e,Wi),tag:"a",states:Fi(t,"li\
-nk")}:null}function an(t,e,n,o=tt(t)){let r=S(o,Wi),i={node:_(t),role:e,name:r,tag:t.localName$,states:Fi(t,e)};if(t instanceof HTMLInputElement&&(i.type=t.type,
-Bc.has(t.type)||i.states.unshift(t.type)),t instanceof HTMLSelectElement){i.value=S([...t.selectedOptions].map(c=>c.label).join(", "),Pi);let a=[...t.options].filter(
-c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));i.options=a.slice(0,n?1/0:Fc).map(c=>S(c.label,60)),i.optionCount=a.length}else if(B(
-t)===null&&G(t)?.input!==t){let a=D(t)??R(t,"aria-valuetext")??R(t,"aria-valuenow"),c=y(X(t));j(t)&&a?i.states.push("filled"):a?i.value=n?a:S(a,Pi):c&&c!==r&&i.
-states.push(`hint ${JSON.stringify(S(c,60))}`)}let s=r||e==="clickable"&&t.textContent.trim()?"":Xc(t);return s&&i.states.push(`unnamed(${JSON.stringify(S(s,40))}\
-)`),i}function Xc(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$(
-"input, textarea, [contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href",
-"data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>r.findLast(i=>/icon-|fa-|bi-/.test(i))??r.slice(0,2).join(" "))].find(r=>r&&/\p{L}{2}/u.
-test(r))??""}function Fi(t,e){let n=[],o=B(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"uncheck\
-ed"),t.matches$(Gc)&&n.push(...qc(t,o)),at(t)&&n.push("disabled"),t===jc()&&n.push("focused"),n}function qc(t,e){let n=[],o=R(t,"aria-expanded");return o==="tru\
-e"||t.matches$("details[open] > summary")?n.push("expanded"):(o==="false"||t.matches$("details > summary"))&&n.push("collapsed"),R(t,"aria-selected")==="true"&&
-n.push("selected"),t.matches$('[aria-current]:not([aria-current=false], [aria-current=""])')&&n.push("current"),R(t,"aria-busy")==="true"&&n.push("busy"),t.matches$(
-"select[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea\
-[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&D(t))&&n.push("inval\
-id"),n}function Eo(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!Dr(t)}var ko=120;function Bi(t,e){let n=t.elements.filter(i=>wo(i)&&(E(i)||K(i).length)),o=new To(t);return{elements:n.slice(0,e).map(i=>{let{node:s,tag:a,type:c,role:l,
-name:u,value:f,states:d}=an(i,O(m(i))?m(i):"clickable",!1),p=u||(l==="clickable"?S(Y(i),ko):"");return{element:{node:s,tag:a,type:c??"",role:l,name:p,visible:!0,
-context:"",selector:o.of(i)??void 0},value:f??null,states:d}}),total:n.length}}var To=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
-selected=new Map;let{text:n,pieces:o}=tn(document.documentElement);for(let r of o){let i=r.span;for(;i&&i.end-i.start<=2*ko+4&&!this.texts.has(i.element);i=i.host??
+`,"<br>");r.push(f?`<del>${p}</del>`:p)},element({element:l,sight:u}){if(Pa(u)||o.has(l))return!1;let f=l.localName$;if(f==="iframe"||f==="frame"){let x=Wa(l,u);
+r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&rt(u)&&r.push(l.src.startsWith("data:")?Rr(l.alt):`<img${_a(l)}>`),["iframe","fra\
+me","img"].includes(f))return!1;if(i.includes("pre"))return f==="br"&&a(`
+`),!wt(u.display)||u.display==="table-cell"?!0:(c(),c);let d=i.length<e?Jf(u,i):"",p=wt(u.display)||f==="br"||u.display.startsWith("inline-")?" ":"";if((d==="td"||
+d==="th")&&r.push("<td></td>".repeat(oo(l))),r.push(p,d&&`<${d}${_a(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&i.push(d),s=!0;let m=()=>{r.push(
+d==="pre"?"</code>":"",d&&`</${i.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Da(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(u,f=new Map)=>e===null?ee(u,f):Qf(u,
+e,f,o?Ra(u):new Set),{result:i,partial:s}=await Ne(t,n,u=>r(u),u=>ue(()=>r(t,u))),a=i.split(cn),[c,l]=[0,1].map(u=>a.filter((f,d)=>d%2===u));return{pieces:c,frames:l,
+title:document.title,partial:s}}function Ba({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,i=>i.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
+return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:W(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
+url:Wt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Va=160,Fa=200,Zf=100,td=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),ed=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",nd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",od=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+Ga=/\d[a-z]+\d|^[:«_]r/i,rd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,id='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',sd=z(H);function ja(t){let e=!t.firstElementChild&&t.matches$(nd)&&!Ct(t,!0)?w(t.textContent):"";return e?{node:W(
+t),role:"link",name:S(e,Va),tag:"a",states:Xa(t,"link")}:null}function ro(t,e,n,o=it(t)){let r=S(o,Va),i={node:W(t),role:e,name:r,tag:t.localName$,states:Xa(t,e)};
+if(t instanceof HTMLInputElement&&(i.type=t.type,td.has(t.type)||i.states.unshift(t.type)),t instanceof HTMLSelectElement){i.value=S([...t.selectedOptions].map(
+c=>c.label).join(", "),Fa);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));i.options=a.slice(0,
+n?1/0:Zf).map(c=>S(c.label,60)),i.optionCount=a.length}else if(U(t)===null&&N(t)?.input!==t){let a=I(t,"aria-valuetext"),c=(e==="slider"?a:null)??D(t)??a??I(t,"\
+aria-valuenow"),l=w(ot(t));B(t)&&c?i.states.push("filled"):c?i.value=n?c:S(c,Fa):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&i.states.push(`hin\
+t ${JSON.stringify(S(l,60))}`)}let s=r||e==="clickable"&&t.textContent.trim()?"":ad(t);return s&&i.states.push(`unnamed(${JSON.stringify(S(s,40))})`),i}function ad(t){
+let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
+contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
+estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let i=r.filter(s=>!od.test(s)&&!Ga.test(s));return i.findLast(s=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(s))??
+i.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Ga.test(r))??""}function Xa(t,e){let n=[],o=U(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
+pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(ed)&&n.push(...ld(t,o)),!n.length&&cd(t)&&n.push("active"),tt(t)&&n.push("disabled"),
+t===sd()&&n.push("focused"),n}function cd(t){let e=t.getAttribute$("class");return e!==null&&rd.test(e)||t.matches$(id)}function ld(t,e){let n=[],o=I(t,"aria-ex\
+panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
+"[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),I(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
+([aria-current=false], [aria-current=""])')&&n.push("current"),(I(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
+[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea[readon\
+ly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&D(t))&&n.push("invalid"),n}
+function Hr(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!hs(t)}var $r=120;function Ua(t,e){let n=t.elements.filter(i=>Lr(i)&&(E(i)||ut(i).length)),o=new _r(t);return{elements:n.slice(0,e).map(i=>{let{node:s,tag:a,type:c,role:l,
+name:u,value:f,states:d}=ro(i,M(h(i))?h(i):"clickable",!1),p=u||(l==="clickable"?S(ft(i),$r):"");return{element:{node:s,tag:a,type:c??"",role:l,name:p,visible:!0,
+context:"",selector:o.of(i)??void 0},value:f??null,states:d}}),total:n.length}}var _r=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
+selected=new Map;let{text:n,pieces:o}=Zn(document.documentElement);for(let r of o){let i=r.span;for(;i&&i.end-i.start<=2*$r+4&&!this.texts.has(i.element);i=i.host??
 i.parent)i.host||this.texts.set(i.element,n.slice(i.start,i.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(s=>Tt(s,e))??n,r=O(m(e)),i=(r?[C(e),X(e)]:[this.texts.get(e)??""]).map(y).filter(s=>s&&s.length<=ko&&s===y(s)&&!/[\p{Cc}\p{Cs}]/u.test(s));
+input","select"].find(s=>Vt(s,e))??n,r=M(h(e)),i=(r?[L(e),ot(e)]:[this.texts.get(e)??""]).map(w).filter(s=>s&&s.length<=$r&&s===w(s)&&!/[\p{Cc}\p{Cs}]/u.test(s));
 for(let s of i.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,s);if(a)return a}return(r&&i.length?this.byRole(e,i[0]):null)??this.byAttribute(e)??this.tagged(
-e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),i=r.get(e);if(!i)return null;let[,s]=r.values(),a=o&&i.place===1&&i.rank===0&&(!s||s.rank>=co);return`{${n}${a?"":
-`:${i.place}`}}${o}`}byRole(e,n){let o=m(e),r=`role=${o}[name=${JSON.stringify(n)}]`,i=this.selectedBy(r,()=>U({parts:[{kind:"role",role:o,name:n,states:[]}],starts:[
-0],strict:!1},this.page).matches$.map(s=>s.element));return i.includes(e)?`${r} >> nth=${i.indexOf(e)}`:null}byAttribute(e){for(let n of["data-testid","id","nam\
-e","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
-[${n}="${o}"]`,i=this.selectedBy(r,()=>this.page.select(r));if(i.length===1&&i[0]===e)return ye({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
+e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),i=r.get(e);if(!i)return null;let[,s]=r.values(),a=o&&i.place===1&&i.rank===0&&(!s||s.rank>=nn);return`{${n}${a?"":
+`:${i.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,i=this.selectedBy(r,()=>ct({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
+starts:[0],strict:!1},this.page).matches$.map(s=>s.element));return i.includes(e)?`${r} >> nth=${i.indexOf(e)}`:null}byAttribute(e){for(let n of["data-testid","\
+id","name","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
+[${n}="${o}"]`,i=this.selectedBy(r,()=>this.page.select(r));if(i.length===1&&i[0]===e)return te({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
 let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let i=n?this.exactMatches(
-o,n):o.all.map(a=>({element:a,quality:0})),s=lo(i,this.page).map(a=>({element:a.element,rank:ye(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(s.map(({element:a,rank:c},l)=>[
+o,n):o.all.map(a=>({element:a,quality:0})),s=wr(i,this.page).map(a=>({element:a.element,rank:te(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(s.map(({element:a,rank:c},l)=>[
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(s=>[s,0])),i=n.get(o.replace(/\s/g,""))??[];
-return i.forEach((s,a)=>{if(r.has(s)||i[a+1]&&T(s,i[a+1]))return;let c=this.texts.get(s)??"",l={element:s,parent:null,start:0,end:c.length,host:null};(c.trim()===
-o||en({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(s)===0)&&r.set(s,0)}),nn(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
-elements.filter(r=>Tt(e,r)),rankings:new Map},o=(r,i,s)=>i&&(r.get(i)?.push(s)??r.set(i,[s]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
-"")??"",r),O(m(r)))for(let i of[C(r),X(r)])o(n.named,y(i),r);return this.byTag.set(e,n),n}};function Gi(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var vo={length:32,repeats:3,kept:20},Uc=3,Mo=[],cn=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
-this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?_(o):0;this.lines.push(this.
-line={mark:this.mark,inDialog:n.inDialog,anchor:r,items:[]}),this.mark=""}this.line.items.push(e),this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){
-this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let i=!/\S/.test(e);if(this.run&&(i||!!this.run.states===r))this.run.name+=e;else if(!i){let s=r?{
-name:e,states:["struck"]}:{name:e};this.add(s,o,n),this.run=s,o.oneLine&&this.textOwners.set(s,{owner:n,isActedOn:o.isActedOn})}}addCode(e,n,o){e.split(`
+return i.forEach((s,a)=>{if(r.has(s)||i[a+1]&&y(s,i[a+1]))return;let c=this.texts.get(s)??"",l={element:s,parent:null,start:0,end:c.length,host:null};(c.trim()===
+o||to({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(s)===0)&&r.set(s,0)}),eo(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
+elements.filter(r=>Vt(e,r)),rankings:new Map},o=(r,i,s)=>i&&(r.get(i)?.push(s)??r.set(i,[s]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
+"")??"",r),M(h(r)))for(let i of[L(r),ot(r)])o(n.named,w(i),r);return this.byTag.set(e,n),n}};function Ka(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Pr={length:32,repeats:3,kept:20},ud=3,Wr=[],io=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?W(o):0;this.lines.push(this.
+line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&me(o)&&(this.line.isRestless=!0),
+this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let i=!/\S/.test(e);if(this.run&&
+(i||!!this.run.states===r))this.run.name+=e;else if(!i){let s=r?{name:e,states:["struck"]}:{name:e};this.add(s,o,n),this.run=s,o.oneLine&&this.textOwners.set(s,
+{owner:n,isActedOn:o.isActedOn})}}addCode(e,n,o){e.split(`
 `).forEach((r,i)=>{if(i>0&&!this.line&&this.add({name:""},o,n),i>0&&this.endBlock(o),!r)return;let s=this.run??{name:""};this.run||this.add(s,o,n),s.name+=r,this.
-code.add(this.run=s)})}dropWrappers(){let e=new Map([...this.wrappers.values()].map(o=>[o,[]]));for(let[o,r]of e.size?this.elements:[])for(let i=r;i;i=w(i))(o.role!==
+code.add(this.run=s)})}dropWrappers(){let e=new Map([...this.wrappers.values()].map(o=>[o,[]]));for(let[o,r]of e.size?this.elements:[])for(let i=r;i;i=O(i))(o.role!==
 "clickable"||i!==r)&&e.get(i)?.push(o);let n=new Set;for(let[o,r]of this.wrappers){let i=e.get(r)??[],s=i.filter(l=>this.controls.has(l)&&l.role!=="clickable"&&
-!l.states?.includes("hover")),a=s.length===1&&/^(combobox|slider|spinbutton)$/.test(s[0].role??"");if(!s.length||s.every(l=>l.states?.includes("covered"))||!a&&
-i.some(l=>!l.role))continue;s.length===1&&(s[0].name||=o.name);let c=s.length===1&&!a?i.filter(l=>l.role==="clickable"&&!l.name):[];for(let l of[o,...c])n.add(l),
-this.controls.delete(l)}for(let o of n.size?this.lines:[])o.items=o.items.filter(r=>!n.has(r));this.lines=this.lines.filter((o,r,i)=>(!o.items.length&&i[r+1]&&(i[r+
-1].mark||=o.mark),o.items.some(s=>s.role!=="cell")))}finish(){this.dropWrappers();for(let{mark:e,items:n}of this.lines){let o=e.startsWith("#")||n.some(r=>this.
-controls.has(r)&&r.role!=="link");for(let r of n.filter(i=>!i.role)){r.name=this.code.has(r)?r.name.trimEnd():y(r.name);let i=this.textOwners.get(r);i&&(o||i.isActedOn)&&
-Object.assign(r,{node:_(i.owner),tag:i.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.find(o=>o.startsWith("un\
-named"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||G(e[0][1]))){lr(e.map(([
-,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=vo.repeats?e:[])o.name.length>vo.length&&r.hasAttribute$("aria-label")&&(o.name=S(o.name,vo.
-kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Mo.flat())].filter(o=>!e.has(o));return Mo.
-splice(0,Mo.push([...e])-Uc),n.filter(o=>{let r=W(o);return r&&I(r)&&!zc(r)})}};function zc(t){let e=yt(t,wt()),n=e&&ut(t,e);return n!==null&&Z(n)}var Kc=400,Yc=3e3,Jc=1e4,Qc=10,Vi="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Zc=28,Lo=class extends cn{constructor(e,n,o){super(n!==
-null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(dt().map(({frame:r,owner:i})=>[i,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
-isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of v(e).elements)if(H(r.getBoundingClientRect$(),
-n))for(let i=r;i&&!o.has(i);i=w(i))o.add(i)}addControl(e,n,o,r,i=e,s){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
-ne"?Di(e):null)??an(e,n,this.detail==="unabridged",s),c=this.detail==="places"||this.detail==="forms",l=r&&(c||H(r.box,wt())||!H(r.box,r.clip))?tl(i):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&Eo(i,l,ae(wt(),this.view?r.clip:wt()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
-push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ir(i)||(a.shown=y(_t(i))),n==="link"&&(a.url=gt(e.getAttribute$("href")??""))),this.add(a,o,i),this.
-controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:i}=o,s=n.localName$==="br"||ft(i);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
+!l.states?.includes("hover")),a=s.length===1&&/^(combobox|slider|spinbutton)$/.test(s[0].role??"");if(!s.length||!o.states?.includes("covered")&&s.every(l=>l.states?.
+includes("covered"))||!a&&i.some(l=>!l.role))continue;s.length===1&&(s[0].name||=o.name);let c=s.length===1&&!a?i.filter(l=>l.role==="clickable"&&!l.name):[];for(let l of[
+o,...c])n.add(l),this.controls.delete(l)}for(let o of n.size?this.lines:[])o.items=o.items.filter(r=>!n.has(r));this.lines=this.lines.filter((o,r,i)=>(!o.items.
+length&&i[r+1]&&(i[r+1].mark||=o.mark),o.items.some(s=>s.role!=="cell")))}finish(){this.dropWrappers();for(let{mark:e,items:n}of this.lines){let o=e.startsWith(
+"#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(i=>!i.role)){r.name=this.code.has(r)?r.name.trimEnd():w(r.name);let i=this.textOwners.
+get(r);i&&(o||i.isActedOn)&&Object.assign(r,{node:W(i.owner),tag:i.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
+find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
+N(e[0][1]))){Ei(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Pr.repeats?e:[])o.name.length>Pr.length&&r.hasAttribute$("aria-labe\
+l")&&(o.name=S(o.name,Pr.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Wr.flat())].filter(
+o=>!e.has(o));return Wr.splice(0,Wr.push([...e])-ud),n.filter(o=>{let r=Y(o);return r&&k(r)&&!fd(r)})}};function fd(t){let e=St(t,Ot()),n=e&&xt(t,e);return n!==
+null&&rt(n)}var dd=400,pd=3e3,md=1e4,hd=10,za="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",gd=28,Br=class extends io{constructor(e,n,o){super(n!==
+null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(Rt().map(({frame:r,owner:i})=>[i,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
+isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of v(e).elements)if(j(r.getBoundingClientRect$(),
+n))for(let i=r;i&&!o.has(i);i=O(i))o.add(i)}addControl(e,n,o,r,i=e,s){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
+ne"?ja(e):null)??ro(e,n,this.detail==="unabridged",s),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,Ot())||!j(r.box,r.clip))?xd(i):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&Hr(i,l,De(Ot(),this.view?r.clip:Ot()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
+push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],wi(i)||(a.shown=w(ee(i))),n==="link"&&(a.url=Wt(e.getAttribute$("href")??""))),this.add(a,o,i),this.
+controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:i}=o,s=n.localName$==="br"||wt(i);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
 addCode(`
 `,n,r),s&&this.endBlock(r);let a=i.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
-height>0&&!H(o.box,o.clip))return!1;let c=m(n),l=this.place={...r};l.isActedOn||=ki(n);let u=this.lines.length,f=Z(o)||o.visible&&O(c)&&V(n).some(h=>H(h,o.clip));
-!f&&n.matches$(po)&&this.addDressed(n);let d=f?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(s||l.oneLine!==
-r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===u&&(l.oneLine!==r.oneLine||c==="listitem")&&(this.mark="")};return d||p(),d&&p}text(e,{
-element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&ce(o))return this.addCode(e,n,this.place);if(r||o.style.whiteSpaceCollapse===
-"collapse")return this.addText(e,n,this.place,o.isStruck);e.split(`
+height>0&&!j(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=va(n);let u=this.lines.length,f=rt(o)||o.visible&&M(c)&&et(n).some(m=>j(m,o.clip));
+!f&&n.matches$(er)&&this.addDressed(n);let d=f?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(s||l.oneLine!==
+r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===u&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
+d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&Be(o))return this.addCode(e,n,this.place);if(r||o.style.
+whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(`
 `).forEach((i,s)=>{s>0&&this.endBlock(this.place),this.addText(i,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
 input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content)))
-return!0;if(O(n)){let a=this.addControl(e,n,r,o),c=n==="listbox"||["combobox","textbox"].includes(n)&&a?.value===void 0&&!a?.states.includes("filled")||a?.name.
-endsWith("\u2026")||a!==null&&a.value===void 0&&Co(a.name,e);return r.named||=!c,a&&c&&a.name.endsWith("\u2026")&&(a.name=S(a.name,30)),c||ji(e)}let i=this.frames.
+return!0;if(M(n)){let c=this.addControl(e,n,r,o),l=n==="listbox"||["combobox","textbox"].includes(n)&&c?.value===void 0&&!c?.states.includes("filled")||c?.name.
+endsWith("\u2026")||c!==null&&c.value===void 0&&Dr(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&(c.name=S(c.name,30)),l||Ya(e)}let i=this.frames.
 get(e);if(i)return this.addFrame(e,i,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,o,r);else if(n==="dialog"||n==="alertdialog")
-this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&r.row&&ht(e))this.announceCell(e,r.row,r);else{
+this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&r.row&&$t(e))this.announceCell(e,r.row,r);else{
 if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$("aria-busy")==="true"&&this.add({role:"\
 busy",name:""},r,e);let s=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(s&&s!=="none"&&this.add({role:"sorted",name:"",states:s==="other"?[]:[s]},r,e),
-this.view&&o.clips&&Mt(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&Se(e,o.style)){let a=this.announceClickable(e,n,o,r);if(e.localName$!==
-"canvas")return a}if(!r.named&&o.box.width*o.box.height>Jc&&e.matches$("canvas, video")){let a=e instanceof HTMLCanvasElement?Gi(e):0,c=S(C(e),100);return this.
-add({role:e.localName$,name:c,states:["(a screenshot shows it)"],digest:a},r,e),!0}if(n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.
-named&&(n==="img"||n==="progressbar"||n==="meter")){let a=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-\
-valuenow"),c=S(C(e),100);return(c||a)&&this.add({role:n,name:c,value:a??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[i,s]=[n==="row",ji(e)];if(r.row&&
-r.oneLine&&(i||ht(e))&&(s||/^(grid)?cell$/.test(n)||i&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!i&&!s&&e.textContent.length<100&&!e.querySelector$(
-"h1, h2, h3, h4, h5, h6, td, pre, canvas"),c=a?tt(e):i?Y(e.firstElementChild??e):ht(e)?"":C(e);if(s&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&
-!s&&(ht(e)||Ti(e,o.style)))return!0;let u=this.addControl(e,"clickable",r,o,e,c);return u&&s&&this.wrappers.set(u,e),!a||!u||Co(u.name,e,!0)}announceLabel(e,n,o,r){
-let i=K(n).includes(e),s=!I(n)||n.getBoundingClientRect$().width<=2;i&&s&&this.addControl(n,m(n),r,o,e);let a=i||!s||Nt(n)!==null;r.named||=a&&(!n.matches$("[ar\
-ia-label], [aria-labelledby]")||!Co(C(n),e))&&O(m(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
-n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:_(e),role:"dialog",name:S(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.
-oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(Ce(e,"level"))||2,6)):n==="listitem"&&(this.mark=
-this.markOfItem(e));let[r,i]=n==="row"?["table, h1, h2, h3",Yc]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Kc];o.oneLine=n==="heading"||!e.querySelector$(r)&&
-y(e.textContent??"").length<i}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?Oo(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+sn(e);i>
-0;i--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){let o=q();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(
-o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.trim()),i=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(i).size<
-Zc||i.length<r.filter(Boolean).length)return!1;let s=["(a look with its ref as the selector shows the days)"];return this.add({node:_(e),role:"calendar",name:C(
-e),tag:e.localName$,states:s},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!==
-"decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:i}=o,s=ae(
-i,o.clip),a=Eo(e,i,wt())?["covered"]:[],c=[(s.left-i.left)/i.width,(s.top-i.top)/i.height,(s.right-i.left)/i.width,(s.bottom-i.top)/i.height];return this.line=null,
-this.add({node:_(e),role:"frame",name:S(C(e),100),tag:e.localName$,frame:n,states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",
-e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add(
-{node:_(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:
-Nt(e),o=n&&yt(n,this.view),r=n&&o&&(ut(n,o)??o);n&&r&&H(n.getBoundingClientRect$(),r.clip)&&this.addControl(e,m(e),this.place,r,n)}unseen(e,n){let{place:o}=this;
-if(!n.visible)return;let r=Ct(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let i of r.length<=3?r:[])O(m(i))&&this.addDressed(i);if(H(n.box,n.
-clip)&&(O(m(e))||e.querySelector$(Vi))&&jn(e)){let i=[e,...e.querySelectorAll$(Vi)].filter(s=>O(m(s))&&!s.closest$("[hidden]"));for(let s of i.slice(0,Qc))this.
-addControl(s,m(s),o,null)}}};function Co(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$("input, select, textarea, [contented\
-itable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].map(s=>s.textContent.trim());return(_t(
-e).match(/[\p{L}\p{N}_]+/gu)??[]).some(s=>!o.includes(s.toLowerCase())&&!r.includes(s))}function ji(t){return!t.firstElementChild&&!$(t)?!1:v(t).elements.some(e=>O(
-m(e)))}function tl(t){let e=V(t),n=e.filter(i=>i.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(i=>i.left)),Math.min(...n.map(i=>i.top))];return n.length?
-new DOMRect(o,r,Math.max(...n.map(i=>i.right))-o,Math.max(...n.map(i=>i.bottom))-r):null}async function Xi(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*
-innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new Lo(t,o,n);return o&&g.keepTo(t,o),N(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},
-{lines:i,outOfView:s}=o?r():await Gt(r),a=o?[]:Ut(qt(t)),{scrollLeft:c,scrollTop:l,scrollWidth:u,scrollHeight:f,clientWidth:d,clientHeight:p}=ot(document.documentElement),
-h={x:c,y:l,maxX:u-d,maxY:f-p,width:innerWidth,height:innerHeight};return{lines:i,outOfView:s,partial:a,title:document.title,scroll:h,origin:{x:scrollX,y:scrollY}}}var el=100;function nl(t){let e=y(_t(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&B(n);return!n||o===null&&(j(
-n)||!I(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??D(n)}`}function ln(t,e=new Map){let n=[];return N(t,"seen",{text(){},element({
-element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Jt(o)==="tr"&&n.push([]),!ht(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),i=m(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",s=i?y(_t(o)):nl(o);return n.at(-1)?.push({text:s,isHeader:i,across:Math.
-min(r("colspan"),el),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function ol(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let i of n){for(;e[o][r];)
-r++;for(let s of e.slice(o,o+i.down))for(let a=0;a<i.across;a++)s[r+a]=i}}),e}function rl(t){let e=ol(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&an(e,o.style)){let c=this.announceClickable(e,n,o,r);if(e.localName$!==
+"canvas")return c}if(!r.named&&o.box.width*o.box.height>md&&bd(e)){let c=e instanceof HTMLCanvasElement?Ka(e):0,l=S(L(e),100);return this.add({role:e.localName$,
+name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$("aria-label"):null;if(a&&this.addText(
+` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="progressbar"||n==="meter")){let c=e instanceof
+HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(L(e),100);return(l||c)&&this.add({role:n,name:l,value:c??
+void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[i,s]=[n==="row",Ya(e)];if(r.row&&r.oneLine&&(i||$t(e))&&(s||/^(grid)?cell$/.test(n)||i&&e.hasAttribute$(
+"role")))return r.isActedOn=!0;let a=!i&&!s&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td, pre, canvas"),c=a?it(e):i?ft(e.firstElementChild??
+e):$t(e)?"":L(e);if(s&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!s&&($t(e)||Ma(e,o.style)))return!0;let u=this.addControl(e,"clickable",r,o,e,
+c);return u&&s&&this.wrappers.set(u,e),!a||!u||Dr(u.name,e,!0)}announceLabel(e,n,o,r){let i=ut(n).includes(e),s=!k(n)||n.getBoundingClientRect$().width<=2;i&&s&&
+this.addControl(n,h(n),r,o,e);let a=i||!s||X(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelledby]")||!Dr(L(n),e))&&M(h(n))&&(e.textContent??"").
+length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:W(e),role:"dial\
+og",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?
+this.mark="#".repeat(Math.min(Number(dn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,i]=n==="row"?["table, h1, h2, h3",pd]:["table, p\
+re, ul, ol, h1, h2, h3, h4, h5, h6",dd];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<i}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?
+Ar(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+oo(e);i>0;i--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){let o=H();if(this.detail!=="pl\
+ain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.
+trim()),i=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(i).size<gd||i.length<r.filter(Boolean).length)return!1;let s=["(a look with its ref as the selecto\
+r shows the days)"];return this.add({node:W(e),role:"calendar",name:L(e),tag:e.localName$,states:s},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof
+HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+
+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:i}=o,s=De(i,o.clip),a=Hr(e,i,Ot())?["covered"]:[],c=[(s.left-i.left)/i.width,(s.top-i.top)/i.height,(s.
+right-i.left)/i.width,(s.bottom-i.top)/i.height];return this.line=null,this.add({node:W(e),role:"frame",name:S(L(e),100),tag:e.localName$,frame:n,states:a,box:c},
+r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-
+1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:W(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},
+n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&St(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&j(n.getBoundingClientRect$(),r.clip)&&this.
+addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Ut(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let i of r.
+length<=3?r:[])M(h(i))&&this.addDressed(i);if(j(n.box,n.clip)&&(M(h(e))||e.querySelector$(za))&&Yo(e)){let i=[e,...e.querySelectorAll$(za)].filter(s=>M(h(s))&&!s.closest$(
+"[hidden]"));for(let s of i.slice(0,hd))this.addControl(s,h(s),o,null)}}};function Dr(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
+"input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].
+map(s=>s.textContent.trim());return(ee(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(s=>!o.includes(s.toLowerCase())&&!r.includes(s))}function bd(t){return t.matches$(
+"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Ya(t){return!t.firstElementChild&&!V(t)?!1:v(t).elements.some(e=>M(h(e)))}function xd(t){
+let e=et(t),n=e.filter(i=>i.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(i=>i.left)),Math.min(...n.map(i=>i.top))];return n.length?new DOMRect(o,r,Math.
+max(...n.map(i=>i.right))-o,Math.max(...n.map(i=>i.bottom))-r):null}async function qa(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*
+innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new Br(t,o,n);return o&&b.keepTo(t,o),P(t,"seen",b,o),{lines:b.finish(),outOfView:b.outOfView()}},{lines:i,outOfView:s}=o?
+r():await ue(r),a=o?[]:Te(ke(t)),{scrollLeft:c,scrollTop:l,scrollWidth:u,scrollHeight:f,clientWidth:d,clientHeight:p}=lt(document.documentElement),m={x:c,y:l,maxX:u-
+d,maxY:f-p,width:innerWidth,height:innerHeight};return{lines:i,outOfView:s,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var wd=100;function yd(t){let e=w(ee(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&U(n);return!n||o===null&&(B(
+n)||!k(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??D(n)}`}function so(t,e=new Map){let n=[];return P(t,"seen",{text(){},element({
+element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Ae(o)==="tr"&&n.push([]),!$t(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
+aria-${a}`))||1,1),i=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",s=i?w(ee(o)):yd(o);return n.at(-1)?.push({text:s,isHeader:i,across:Math.
+min(r("colspan"),wd),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Od(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let i of n){for(;e[o][r];)
+r++;for(let s of e.slice(o,o+i.down))for(let a=0;a<i.across;a++)s[r+a]=i}}),e}function Sd(t){let e=Od(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
 0?[e,[]]:[e.slice(0,n),e.slice(n)],i=[],s=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<s;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
-join(" ")||`column ${a+1}`;i.push(i.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(i.map((c,l)=>[c,a[l]?.text??null])))}async function qi(t,e){
-let n=c=>Jt(c)==="table",o=[];N(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??b(t,n);if(!r)
-return{records:[],tables:0,partial:[]};let i=o.length>1&&ln(r).every(c=>c.every(l=>l.isHeader))?ln(r):[];i.length&&(r=o[1]);let{result:s,partial:a}=await zt(r,e,
-c=>ln(c),c=>rl([...i,...ln(r,c)]));return{records:s,tables:Math.max(o.length-Math.sign(i.length),1),partial:a}}function Ui(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Lt(t)&&!Nt(t)||j(t)?null:D(t);if(!e)return Lt(t)?null:Be(t);let o=t.getAttribute$(
-e);return o!==null&&(e==="href"||e==="src")?gt(o):o}function zi(t,e){let n=new L(t);function o({parts:r,attribute:i,all:s}){let a=r.length?U({parts:r,starts:[0],
-strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(u=>Ui(u.element,i)??[]);if(s)return c();let l=a.length===1?a[0]:st(a);return l?Ui(l.element,i)??(i?
-null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function Ki({query:t,fields:e,scrollMs:n}){let o=we(e.flatMap(f=>f.parts));if(o)
-return{refused:o};let r=F(()=>U(t,new L(document)).matches$.map(f=>f.element)),i=f=>r().flatMap(d=>T(f,d)?[zi(d,e)]:[]);function s(f){let d=new Map(f);return r().
-flatMap(p=>{let h=[...f.keys()].find(x=>x!==p&&T(x,p));if(!h)return[zi(p,e)];let g=d.get(h)??[];return d.delete(h),g.flat()})}function a(f){return r().some(d=>d!==
-f.element&&T(f.element,d))?!0:(f.scroller=null,r().some(d=>T(d,f.element)))}let c=document.body??document.documentElement,{result:l,partial:u}=await zt(c,n,i,f=>Gt(
-()=>s(f)),a);return{done:{records:l,partial:u}}}gi();function Yi(t){return t===null?document.documentElement:W(t)}var il={attempt:li,survey:fi,begin:di,collect:uo,collectOnce:fo,resume:pi,relay:ai,watchForDrag:Lr,
-dragStarted:Ir,sameElementPoint:({point:t,near:e})=>A(e)===A(t)?e:t,setChosenFiles:hi,addOwner:({frame:t},e)=>ii(t,e),addClosedRoot:(t,e)=>Me(e),addListenedTo:(t,e)=>Ei(
-e),wakeOnChange:()=>St(new L(document).roots),watchEverything(){Mr(),St(new L(document).roots)},silentStateChanged:Cr,finishesInOneFrame(){return St(new L(document).
-roots),Hr()},nextFrame:Pn,async outline(t){let e=Yi(t.node);return e&&Xi(e,t)},formsOf:_i,async content(t){let e=Yi(t.node);return e&&Ni(e,t)},async table({node:t,
-scrollMs:e}){let n=W(t);return n&&qi(n,e)},async wholeValue({node:t,scrollMs:e}){let n=W(t);return n&&ni(n,e)},pane(){let t=Uo();return t&&{node:_(t),top:t.scrollTop,
-hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=W(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>W(t)?.scrollTo({top:e,
-behavior:"instant"}),records:Ki,listInteractive:t=>vi(new L(document),t),listLocators:({most:t})=>Bi(new L(document),t),frameSelectors:({bySource:t})=>Mi(new L(
-document),t),selectorOfNode:Ci,selectorAtPoint:Li,saveView:qr,restoreView:Ur,annotate:xi,highlight({node:t,ms:e}){let n=W(t);return n&&globalThis.browserdOverlay?.
-highlight(n,e),n!==null}};function Ji(t,e,n){return nt(),il[t](e,n)}exported=Ji;
+join(" ")||`column ${a+1}`;i.push(i.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(i.map((c,l)=>[c,a[l]?.text??null])))}async function Ja(t,e){
+let n=c=>Ae(c)==="table",o=[];P(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
+return{records:[],tables:0,partial:[]};let i=o.length>1&&so(r).every(c=>c.every(l=>l.isHeader))?so(r):[];i.length&&(r=o[1]);let{result:s,partial:a}=await Ne(r,e,
+c=>so(c),c=>Sd([...i,...so(r,c)]));return{records:s,tables:Math.max(o.length-Math.sign(i.length),1),partial:a}}function Qa(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Kt(t)&&!X(t)||B(t)?null:D(t);if(!e)return Kt(t)?null:de(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?Wt(o):o}function Za(t,e){let n=new G(t);function o({parts:r,attribute:i,all:s}){let a=r.length?ct({parts:r,starts:[0],
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(u=>Qa(u.element,i)??[]);if(s)return c();let l=a.length===1?a[0]:vt(a);return l?Qa(l.element,i)??(i?
+null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function tc({query:t,fields:e,scrollMs:n}){let o=on(e.flatMap(f=>f.parts));if(o)
+return{refused:o};let r=z(()=>ct(t,new G(document)).matches$.map(f=>f.element)),i=f=>r().flatMap(d=>y(f,d)?[Za(d,e)]:[]);function s(f){let d=new Map(f);return r().
+flatMap(p=>{let m=[...f.keys()].find(x=>x!==p&&y(x,p));if(!m)return[Za(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(f){return r().some(d=>d!==
+f.element&&y(f.element,d))?!0:(f.scroller=null,r().some(d=>y(d,f.element)))}let c=document.body??document.documentElement,{result:l,partial:u}=await Ne(c,n,i,f=>ue(
+()=>s(f)),a);return{done:{records:l,partial:u}}}xa();function ec(t){return t===null?document.documentElement:Y(t)}var Ed={attempt:fa,survey:pa,begin:ma,collect:Sr,collectOnce:Er,resume:ha,focusMovesOn:()=>Wn(),
+nextStep:Rs,relay:Zs,watchForDrag:is,dragStarted:ss,sameElementPoint:({point:t,near:e})=>A(e)===A(t)?e:t,setChosenFiles:ga,addOwner:({frame:t},e)=>Js(t,e),addClosedRoot:(t,e)=>fn(
+e),addListenedTo:(t,e)=>Ta(e),watchEverything(){let{roots:t}=new G(document);os(),ge(t),ia(t),An(t)},silentStateChanged:rs,comeToRest:t=>ca(t,new G(document).roots),
+nextFrame:aa,async outline(t){let e=ec(t.node);return e&&qa(e,t)},formsOf:Ba,async content(t){let e=ec(t.node);return e&&Da(e,t)},async table({node:t,scrollMs:e}){
+let n=Y(t);return n&&Ja(n,e)},async wholeValue({node:t,scrollMs:e}){let n=Y(t);return n&&Is(n,e)},pane(){let t=ci();return t&&{node:W(t),top:t.scrollTop,hidden:t.
+scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"\
+instant"}),records:tc,listInteractive:t=>Ca(new G(document),t),listLocators:({most:t})=>Ua(new G(document),t),frameSelectors:({bySource:t})=>La(new G(document),
+t),selectorOfNode:Ia,selectorAtPoint:Aa,saveView:Es,restoreView:ks,annotate:ya,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(
+n,e),n!==null}};function nc(t,e,n){return J(),Ed[t](e,n)}exported=nc;
 return exported})()})

@@ -181,7 +181,10 @@ fn request(topic: &Topic, given: &ArgMatches) -> Result<Map<String, Value>> {
             words.extend(positionals.by_ref().take(if parameter.field.is_list() { usize::MAX } else { 1 }));
         }
         let values = words.into_iter().map(|word| match parameter.message() {
-            Some(message) if message.name() == "File" => input::upload(word),
+            Some(message) if message.name() == "File" && !word.starts_with('{') => input::upload(word),
+            Some(message) if message.name() == "Value" => {
+                Ok(serde_json::from_str(word).unwrap_or(word.as_str().into()))
+            }
             Some(_) => input::json(word).map_err(|error| error.about(parameter.name())),
             None if parameter.name() == "content" => input::text_file(word).map(Value::from),
             None => Ok(word.as_str().into()),

@@ -1,9 +1,12 @@
 // One action in this document: finding its element, running its operation, and reporting on it.
 import { readRecording, startRecording, wakeOnChange } from './act/changes.js';
+import { notePointer } from './act/aim.js';
 import { setFiles } from './act/choices.js';
+import { expectValue, remarkOn } from './act/entered.js';
 import { announceChange, isSecret, valueOf } from './act/fields.js';
-import { afterEvent, disarm, guardKeys } from './act/guard.js';
+import { afterEvent, disarm, enteredFields, guardKeys } from './act/guard.js';
 import { describe, nearest, phrase } from './aria/describe.js';
+import { faceOf } from './aria/faces.js';
 import { isEditingHost } from './aria/roles.js';
 import { forgetAnswers } from './dom/memo.js';
 import { elementNumbered } from './dom/nodes.js';
@@ -14,6 +17,9 @@ import { OPERATIONS } from './operations.js';
 import { Searched } from './select/engines.js';
 import { framesToSearch } from './select/frames.js';
 import { bestOf, runQuery, syntaxProblem } from './select/query.js';
+import { settleTie } from './select/ties.js';
+import { endWatch } from './settle/rest.js';
+import { isSeen } from './visible/sight.js';
 import { isVisible } from './visible/visibility.js';
 
 const MAX_VALUE_LENGTH = 1000;
@@ -25,6 +31,11 @@ const TOO_LATE = { blocked: 'became ready too late', retry: 'now' };
 let current = null;
 /** @type {ActionReport | null} */
 let ownReport = null;
+
+function forgetEntry() {
+  expectValue(null);
+  enteredFields().length = 0;
+}
 
 /** @type {Calls['attempt']} */
 export function attempt({ query, operation, request, records, mayAct, onlyUnbeatable, report }) {
@@ -39,7 +50,10 @@ export function attempt({ query, operation, request, records, mayAct, onlyUnbeat
     wakeOnChange(page.roots);
     return { kind: 'missing' };
   }
-  let { element } = best;
+  const tie = records && matches.length > 1 ? settleTie(matches, best) : null;
+  if (tie && tie.rivals.length > 1) return { kind: 'ambiguous', rivals: tie.rivals };
+  let { element } = tie ?? best;
+  if (records) forgetEntry();
   let description = describe(element);
   if (records) startRecording(page.roots);
   const ready = OPERATIONS[operation](element, request, meant => {
@@ -78,16 +92,30 @@ function announced(outcome, answerWith) {
 /** @type {Calls['survey']} */
 export function survey({ query, withNearest }) {
   const invalid = syntaxProblem(query.parts);
-  if (invalid) return { invalid, rank: null, matched: 0, visible: 0, examples: [], nearest: [], children: [] };
+  if (invalid)
+    return {
+      invalid,
+      rank: null,
+      matched: 0,
+      visible: 0,
+      seen: 0,
+      examples: [],
+      rivals: [],
+      nearest: [],
+      children: [],
+    };
   const page = new Searched(document);
   const { matches, before } = runQuery(query, page);
   const visible = query.strict ? matches.map(match => match.element).filter(isVisible) : [];
   wakeOnChange(page.roots);
+  const best = bestOf(matches);
   return {
     invalid,
-    rank: bestOf(matches)?.rank ?? null,
+    rank: best?.rank ?? null,
+    rivals: best && matches.some(match => match.isPartial) ? settleTie(matches, best).rivals : [],
     matched: matches.length,
     visible: visible.length,
+    seen: query.strict ? matches.filter(({ element }) => isSeen(element) || faceOf(element)).length : 0,
     examples: visible.slice(0, LISTED_MATCHES).map(phrase),
     nearest: withNearest ? nearest(query.parts, page.elements) : [],
     children: framesToSearch(query, before),
@@ -97,6 +125,8 @@ export function survey({ query, withNearest }) {
 /** @type {Calls['begin']} */
 export function begin({ point }) {
   const element = point && elementAt(point);
+  if (point) notePointer(point);
+  forgetEntry();
   startRecording(new Searched(document).roots);
   current = element && { element, query: null, matched: 0 };
   return element && describe(element);
@@ -136,7 +166,9 @@ export function collect({ goOn }) {
   const replacement = current && !original?.isConnected ? replacementOf(current) : undefined;
   const element = replacement ?? original;
   const secret = Boolean(original && isSecret(original)) || Boolean(element && isSecret(element));
-  const value = element ? valueOf(element) : null;
+  const parts = element && enteredFields()[0] === element ? enteredFields() : [];
+  const value = parts.length > 1 ? parts.map(valueOf).join('') : element ? valueOf(element) : null;
+  if (!goOn) endWatch();
   // A timer's redraw between press and release loses the click, through no doing of the press.
   const lost =
     watch?.verdict === 'hit' &&
@@ -148,6 +180,7 @@ export function collect({ goOn }) {
     ...readRecording(goOn),
     guard: watch && { ...watch, lost },
     value: secret || value === null ? null : shorten(value, MAX_VALUE_LENGTH),
+    remark: value === null ? null : remarkOn(value, secret),
     valueLength: value?.length ?? 0,
     title: `${document.title}`,
     closing: top?.closed ?? false,

@@ -7,6 +7,8 @@ interface Calls {
   collect: (request: Collect, target: any) => ActionReport | null;
   collectOnce: (request: CollectOnce, target: any) => ActionReport | null;
   resume: (request: Resume, target: any) => void;
+  focusMovesOn: (request: FocusMovesOn, target: any) => Promise<boolean | null>;
+  nextStep: (request: NextStep, target: any) => Promise<Step | null>;
   relay: (request: Relay, target: any) => Outcome<Array<FramePoint>> | null;
   watchForDrag: (request: WatchForDrag, target: any) => void;
   dragStarted: (request: DragStarted, target: any) => boolean | null;
@@ -15,10 +17,9 @@ interface Calls {
   addOwner: (request: AddOwner, target: any) => void;
   addClosedRoot: (request: AddClosedRoot, target: any) => boolean | null;
   addListenedTo: (request: AddListenedTo, target: any) => void;
-  wakeOnChange: (request: WakeOnChange, target: any) => void;
   watchEverything: (request: WatchEverything, target: any) => void;
   silentStateChanged: (request: SilentStateChanged, target: any) => boolean | null;
-  finishesInOneFrame: (request: FinishesInOneFrame, target: any) => Promise<boolean | null>;
+  comeToRest: (request: ComeToRest, target: any) => Promise<boolean | null>;
   nextFrame: (request: NextFrame, target: any) => Promise<void>;
   outline: (request: ReadOutline, target: any) => Promise<Outline | null>;
   formsOf: (request: FormsOf, target: any) => Array<FieldOf> | null;
@@ -53,8 +54,8 @@ interface Operations {
   prepareField: Operation<PrepareField, PreparedField>;
   focus: Operation<Focus, null>;
   setPicker: ActingOperation<SetPicker, PreparedField>;
-  selectOptions: ActingOperation<SelectOptions, string>;
-  scroll: ActingOperation<ScrollBy, ScrolledTo>;
+  selectOptions: ActingOperation<SelectOptions, boolean>;
+  scroll: ActingOperation<ScrollBy, ScrolledTo | null>;
   scrollTo: ActingOperation<ScrollIntoView, null>;
   setAttribute: ActingOperation<SetAttribute, null>;
   setFiles: ActingOperation<SetFiles, null>;
@@ -67,7 +68,11 @@ type ActionReport = { guard: GuardReport | null,
 /**
  * The element's value, unless that is secret.
  */
-value: string | null, valueLength: number, dropped: boolean, domChanges: number, reacted: boolean, downloading: boolean,
+value: string | null, valueLength: number,
+/**
+ * How the value departs from what was entered.
+ */
+remark: string | null, dropped: boolean, domChanges: number, reacted: boolean, downloading: boolean,
 /**
  * A `javascript:` link was clicked, which runs in a later task.
  */
@@ -139,7 +144,7 @@ onlyUnbeatable: boolean,
  */
 report: ReportRequest | null, };
 
-type Attempted = { "kind": "invalid", problem: string, } | { "kind": "stale" } | { "kind": "missing" } | { "kind": "found", outcome: Outcome<unknown>, element: Description, matched: number, };
+type Attempted = { "kind": "invalid", problem: string, } | { "kind": "stale" } | { "kind": "missing" } | { "kind": "ambiguous", rivals: Array<Rival>, } | { "kind": "found", outcome: Outcome<unknown>, element: Description, matched: number, };
 
 /**
  * Begins an action that has no selector, and describes what is at its point.
@@ -171,6 +176,23 @@ type Collect = { goOn: boolean, };
  * As `collect`, for when the page's own report may be on its way.
  */
 type CollectOnce = { goOn: boolean, };
+
+/**
+ * Tells whether the action's work has ended.
+ */
+type ComeToRest = {
+/**
+ * How long the DOM must be still at the least.
+ */
+quietMs: number,
+/**
+ * The page may be working in a way that cannot be followed, such as in a worker.
+ */
+isBlind: boolean,
+/**
+ * The action's timers and animations are waited for, and not only changes.
+ */
+follows: boolean, };
 
 type Compound = { combinator: string, css: string,
 /**
@@ -243,14 +265,24 @@ rank: number | null, matched: number,
 /**
  * How many matches are visible. Only a strict query is told this and the examples.
  */
-visible: number, examples: Array<string>, nearest: Array<Candidate>, children: Array<ChildFrame>, };
-
+visible: number, 
 /**
- * Lets the page draw, and tells whether it then has nothing more to come.
+ * As `visible`, but as a look would judge it.
  */
-type FinishesInOneFrame = Record<symbol, never>;
+seen: number, examples: Array<string>, rivals: Array<Rival>, nearest: Array<Candidate>, children: Array<ChildFrame>, };
+
+type Finished = { value: string | null,
+/**
+ * How the outcome departs from what was asked.
+ */
+remark: string | null, scrolled: ScrolledTo | null, };
 
 type Focus = { forKeys: boolean, whereFocused: boolean, };
+
+/**
+ * Waits for the page to move the focus out of a full box, and tells whether there is room for another key.
+ */
+type FocusMovesOn = Record<symbol, never>;
 
 type FormOf = { node: number, name: string, url: string, method: string, box: [number, number, number, number], };
 
@@ -339,7 +371,11 @@ mark: string, inDialog: boolean,
 /**
  * Stands for the element that it begins in. After the scan, no other frame has the same.
  */
-anchor: number, items: Item[], };
+anchor: number,
+/**
+ * Something in it changes by itself, as a clock does.
+ */
+isRestless: boolean, items: Item[], };
 
 /**
  * Counts the interactive elements and describes a run of them, visible ones first.
@@ -359,6 +395,11 @@ type Mark = { label: string,
 box: [number, number, number, number], };
 
 type NextFrame = Record<symbol, never>;
+
+/**
+ * Goes on with the routine that an operation has started.
+ */
+type NextStep = { hasLanded: boolean, timeMs: number, };
 
 /**
  * How an operation on an element went.
@@ -394,7 +435,7 @@ type PaneOverflow = { node: number, };
 /**
  * One step of a selector.
  */
-type Part = { "kind": "css", css: string, paths: Array<Array<Compound>>, } | { "kind": "xpath", xpath: string, } | { "kind": "text" } & WantedText | { "kind": "label" } & WantedText | { "kind": "placeholder" } & WantedText | { "kind": "alt" } & WantedText | { "kind": "title" } & WantedText | { "kind": "testid" } & WantedText | { "kind": "aria_label" } & WantedText | { "kind": "role", role: string, name: string | null,
+type Part = { "kind": "css", css: string, paths: Array<Array<Compound>>, } | { "kind": "xpath", xpath: string, } | { "kind": "text" } & WantedText | { "kind": "label" } & WantedText | { "kind": "placeholder" } & WantedText | { "kind": "alt" } & WantedText | { "kind": "title" } & WantedText | { "kind": "testid" } & WantedText | { "kind": "aria_label" } & WantedText | { "kind": "role", role: string, name: string | null, exact: boolean,
 /**
  * With these, the name is a regular expression.
  */
@@ -409,7 +450,9 @@ type PointerGuard = "press" | "hover" | "drop" | "none";
 
 type PrepareField = { entry: TextEntry, };
 
-type PreparedField = { "kind": "keys", empty: boolean, paced: boolean, password: boolean, before: string | null, } | { "kind": "picker" } | { "kind": "set" } | { "kind": "none" } | { "kind": "foreign", origin: string, };
+type PreparedField = { "kind": "keys", empty: boolean, paced: boolean, password: boolean, rich: boolean, } | { "kind": "routine", password: boolean, } | { "kind": "picker" } | { "kind": "set" } | { "kind": "none" } | { "kind": "foreign", origin: string, };
+
+type Purpose = "opening" | "choice" | "addition";
 
 /**
  * A selector as one frame sees it.
@@ -484,6 +527,11 @@ type Resume = { anywhere: boolean, };
 type Retry = "now" | "next_frame" | "after_scroll";
 
 /**
+ * One of the best matches, where these are all partial.
+ */
+type Rival = { text: string, phrase: string, };
+
+/**
  * Gives `near` if it is on the same element as `point`, and otherwise `point`.
  */
 type SameElementPoint = { point: Point, near: Point, };
@@ -497,6 +545,9 @@ type SavedView = { x: number, y: number, fields: { field: string, value: string 
 
 type Scroll = { x: number, y: number, maxX: number, maxY: number, width: number, height: number, };
 
+/**
+ * Gives nothing if it has only started a routine.
+ */
 type ScrollBy = { x: number | null, y: number | null, relative: boolean, };
 
 type ScrollIntoView = Record<symbol, never>;
@@ -506,7 +557,7 @@ type ScrollPane = { node: number, top: number, };
 type ScrolledTo = { x: number, y: number, maxX: number, maxY: number, };
 
 /**
- * Gives the list's value.
+ * False if it has only started a routine.
  */
 type SelectOptions = { values: Array<string>, };
 
@@ -531,7 +582,7 @@ type SetFiles = { files: Array<UploadedFile>, };
  */
 type SetPicker = { entry: TextEntry, };
 
-type Signal = { "kind": "changed" } | { "kind": "cookies" } | { "kind": "verdict", hit: boolean, } | { "kind": "answer", answer: unknown, } | { "kind": "report", report: ActionReport, } | { "kind": "copied", origin: string, parts: Array<ClipboardPart>, } | { "kind": "clipboard_wanted", id: number, origin: string, is_activated: boolean, };
+type Signal = { "kind": "changed" } | { "kind": "cookies" } | { "kind": "verdict", hit: boolean, } | { "kind": "answer", answer: unknown, } | { "kind": "report", report: ActionReport, } | { "kind": "message", text: string, } | { "kind": "copied", origin: string, parts: Array<ClipboardPart>, } | { "kind": "clipboard_wanted", id: number, origin: string, is_activated: boolean, };
 
 type SilentStateChanged = Record<symbol, never>;
 
@@ -539,7 +590,16 @@ type Spot = { point: FramePoint,
 /**
  * It is not on the element, but where a hover will show the element.
  */
-reveals: boolean, };
+reveals: boolean,
+/**
+ * The page should see the pointer move where it rests, before it arrives here.
+ */
+nudges: boolean, };
+
+/**
+ * What a routine in the page wants next. The keys go where it has put the focus, and its guard is armed.
+ */
+type Step = { "kind": "click", node: number, purpose: Purpose, } | { "kind": "wheel", node: number, x: number, y: number, } | { "kind": "press", key: string, count: number, } | { "kind": "keys", text: string, } | { "kind": "insert", text: string, } | { "kind": "finished" } & Finished | { "kind": "refused", problem: string, };
 
 /**
  * Tells how well a query matches here and where it goes on, for the daemon to choose a frame.
@@ -556,16 +616,15 @@ type TextEntry = { text: string,
 /**
  * With a secret in the text, the origins that may receive it.
  */
-origins: Array<string> | null, replace: boolean, atOnce: boolean, whereFocused: boolean, };
+origins: Array<string> | null, replace: boolean, atOnce: boolean, whereFocused: boolean,
+/**
+ * The field is to be treated as an editor with a model of its own.
+ */
+byKeys: boolean, };
 
 type UploadedFile = { name: string, type: string, base64: string, };
 
 type Verdict = "hit" | "miss" | "unseen";
-
-/**
- * Asks for one signal at the next change.
- */
-type WakeOnChange = Record<symbol, never>;
 
 type WantedText = { text: string, exact: boolean,
 /**
@@ -574,7 +633,7 @@ type WantedText = { text: string, exact: boolean,
 flags?: string, };
 
 /**
- * As `wakeOnChange`, and notes the state that can change without a mutation.
+ * Marks the start of an action that will settle, and asks for one signal at the next change.
  */
 type WatchEverything = Record<symbol, never>;
 

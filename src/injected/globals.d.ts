@@ -48,7 +48,10 @@ declare var browserd: Library | null;
 declare var browserdCall: (name: keyof Calls, json: string, target?: Node) => string | Promise<string>;
 
 /** A matching element. Lower `quality` is better, and 0 is exact. One that `nth` counted out has no rival. */
-type Match = { element: Element; quality: number; counted?: boolean };
+type Match = { element: Element; quality: number; counted?: boolean; isPartial?: boolean };
+
+/** See standalone/timers.js. A timer is `due` in so many milliseconds. With a rhythm, the page works by itself. */
+type PageTimers = { own: { due: number; isSteady: boolean }[]; hasRhythm: boolean };
 
 type Root = Document | ShadowRoot;
 type Scope = Document | Element;

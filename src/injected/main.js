@@ -1,7 +1,7 @@
 // The calls that the daemon makes. They run in a document's isolated world, and src/page/bridge/calls.rs describes them.
 import { noteSilentState, silentStateChanged, wakeOnChange } from './act/changes.js';
 import { dragStarted, watchForDrag } from './act/drag.js';
-import { finishesInOneFrame, nextFrame } from './act/rest.js';
+import { focusMovesOn } from './act/guard.js';
 import { restoreView, saveView } from './act/view.js';
 import { attempt, begin, collect, collectOnce, resume, setChosenFiles, survey } from './attempt.js';
 import { forgetAnswers } from './dom/memo.js';
@@ -21,6 +21,9 @@ import { tableOf } from './look/table_records.js';
 import { records } from './look/records.js';
 import { Searched } from './select/engines.js';
 import { addOwner, relay } from './select/frames.js';
+import { listenForMessages } from './settle/messages.js';
+import { beginWatch, comeToRest, nextFrame } from './settle/rest.js';
+import { nextStep } from './widgets/routine.js';
 
 defineAliases();
 
@@ -37,6 +40,8 @@ const calls = {
   collect,
   collectOnce,
   resume,
+  focusMovesOn: () => focusMovesOn(),
+  nextStep,
   relay,
   watchForDrag,
   dragStarted,
@@ -47,16 +52,15 @@ const calls = {
   addClosedRoot: (_, root) => addClosedRoot(root),
   addListenedTo: (_, element) => addListenedTo(element),
 
-  wakeOnChange: () => wakeOnChange(new Searched(document).roots),
   watchEverything() {
+    const { roots } = new Searched(document);
     noteSilentState();
-    wakeOnChange(new Searched(document).roots);
+    wakeOnChange(roots);
+    beginWatch(roots);
+    listenForMessages(roots);
   },
   silentStateChanged,
-  finishesInOneFrame() {
-    wakeOnChange(new Searched(document).roots);
-    return finishesInOneFrame();
-  },
+  comeToRest: request => comeToRest(request, new Searched(document).roots),
   nextFrame,
 
   async outline(request) {

@@ -1,16 +1,18 @@
 // What can be done to an element once it is found. Each runs in the same task as the search, so
 // the page cannot change in between.
 import { aimAt, SCROLLING, scrolled } from './act/aim.js';
-import { aimToCheck, aimToUpload, checkableMeant, selectOptions, setFiles } from './act/choices.js';
-import { focusableMeant, prepareField, setPicker, takeFocus } from './act/fields.js';
+import { aimToCheck, aimToUpload, checkableMeant, setFiles } from './act/choices.js';
+import { focusableMeant, setPicker, takeFocus } from './act/fields.js';
 import { guardKeys } from './act/guard.js';
 import { controlAround } from './aria/describe.js';
 import { checkedStateOf } from './aria/roles.js';
-import { scroll } from './dom/scrolling.js';
 import { markupOf, mayHideText, readValue } from './look/reads.js';
 import { renderedText } from './visible/text.js';
 import { noticesOf, partsIn } from './visible/virtual.js';
 import { boxesOf, isRendered, isVisible } from './visible/visibility.js';
+import { prepareEntry } from './widgets/entry.js';
+import { select } from './widgets/select.js';
+import { scrollOrWheel } from './widgets/wheel.js';
 
 /** @type {Operations} */
 export const OPERATIONS = {
@@ -56,7 +58,7 @@ export const OPERATIONS = {
     if (goal.kind === 'check') return aimToCheck(found, aim, goal.checked, actOn);
     return goal.kind === 'upload' ? aimToUpload(found, aim, actOn) : aimAt(found, aim);
   },
-  prepareField,
+  prepareField: prepareEntry,
   focus(found, { forKeys, whereFocused }, actOn) {
     const toPage = whereFocused || found.matches('html, body');
     const element = toPage ? found : focusableMeant(found);
@@ -67,9 +69,9 @@ export const OPERATIONS = {
   },
 
   setPicker,
-  selectOptions,
+  selectOptions: select,
   setFiles,
-  scroll: (element, request) => () => ({ done: scroll(element, request) }),
+  scroll: scrollOrWheel,
   scrollTo(element) {
     if (!isRendered(element)) return { blocked: 'is not visible' };
     return () => {

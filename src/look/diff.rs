@@ -40,8 +40,13 @@ impl Look {
         let (arrived, left) = if scrolled { ("now in view", "no longer in view") } else { ("added", "removed") };
         let (mut removals, mut last_added) = (0, None);
         let listed = if scrolled { 0 } else { LISTED_REMOVALS };
-        let changes = changes(&old.rows, &self.rows);
+        let mut changes = changes(&old.rows, &self.rows);
         let moves = moves(&changes, &old.rows, &self.rows);
+        // What an action has changed comes before what changes by itself.
+        changes.sort_by_key(|change| match *change {
+            Change::Removed(index) => old.rows[index].is_restless,
+            Change::Added(index) | Change::Changed(_, index) => self.rows[index].is_restless,
+        });
         let (moved, mut pushed_out): (HashSet<_>, _) = (moves.values().copied().collect(), 0);
         for change in changes {
             match change {

@@ -41,6 +41,7 @@ pub struct Look {
 struct Row {
     mark: String,
     anchor: u64,
+    is_restless: bool,
     words: Vec<Word>,
 }
 
@@ -176,7 +177,7 @@ impl Row {
         let behind_dialog = if line.in_dialog && items[0].role != "dialog" { "  " } else { "" };
         let mark =
             if line.mark.is_empty() || filter.interactive_only { String::new() } else { format!("{} ", line.mark) };
-        Self { mark: format!("{behind_dialog}{mark}"), anchor: line.anchor, words }
+        Self { mark: format!("{behind_dialog}{mark}"), anchor: line.anchor, is_restless: line.is_restless, words }
     }
 
     fn text(&self) -> String {

@@ -43,6 +43,7 @@ pub enum Part {
     Role {
         role: String,
         name: Option<String>,
+        exact: bool,
         /// With these, the name is a regular expression.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[cfg_attr(test, ts(optional))]
@@ -190,14 +191,15 @@ fn role(value: &str) -> Parsed<Part> {
     if role.is_empty() || !role.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
         return Err(FORM.into());
     }
-    let (mut name, mut flags, mut states) = (None, None, Vec::new());
+    let (mut name, mut exact, mut flags, mut states) = (None, false, None, Vec::new());
     while !rest.is_empty() {
         let (attribute, after) = scan::bracketed(rest).ok_or(FORM)?;
         let (key, value) = attribute.split_once('=').unwrap_or((attribute, "true"));
-        let (key, pattern, (value, _)) =
+        let (key, pattern, (value, is_quoted)) =
             (key.trim().to_ascii_lowercase(), pattern(value.trim()), unquote(value.trim()));
         match key.as_str() {
             "name" if attribute.contains('=') => {
+                exact = is_quoted;
                 (name, flags) = pattern.map_or((Some(value), None), |(text, flags)| (Some(text), flags))
             }
             state if ROLE_STATES.contains(&state) => states.push((key, value.to_ascii_lowercase())),
@@ -205,7 +207,7 @@ fn role(value: &str) -> Parsed<Part> {
         }
         rest = after.trim_start();
     }
-    Ok(Part::Role { role, name, flags, states })
+    Ok(Part::Role { role, name, exact, flags, states })
 }
 
 /// What follows the `{` of `{^a:2}More`.

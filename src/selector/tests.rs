@@ -26,7 +26,7 @@ fn each_form_parses() {
         ("aria-label='Send'", json!({"kind": "aria_label", "text": "Send", "exact": true})),
         (
             r#"role=Button[name="a ] b"][disabled]"#,
-            json!({"kind": "role", "role": "button", "name": "a ] b", "states": [["disabled", "true"]]}),
+            json!({"kind": "role", "role": "button", "name": "a ] b", "exact": true, "states": [["disabled", "true"]]}),
         ),
         ("{^a:2}More", json!({"kind": "tag", "tag": "a", "text": "More", "exact": false, "index": 2})),
         ("{*}x}y", json!({"kind": "tag", "tag": "", "text": "x}y", "exact": true, "index": null})),

@@ -43,7 +43,7 @@ const LAYERS: &[(&str, &[&str])] = &[
         ],
     ),
     ("src/page/watch", &["*", "recording", "watchers"]),
-    ("src/injected", &["dom", "visible", "aria", "select", "act", "look standalone", "*"]),
+    ("src/injected", &["dom", "visible", "aria", "select settle", "act", "widgets", "look standalone", "*"]),
     ("src/actions", &["read", "*"]),
     ("src/session", &["pool flow_export", "handle", "run", "lifecycle", "live"]),
     ("src/server", &["status unauthenticated peer_user", "routes", "refusal", "cluster", "auth", "*"]),

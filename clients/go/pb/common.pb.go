@@ -41,7 +41,8 @@ type Options struct {
 	Dialog string `protobuf:"bytes,6,opt,name=dialog,proto3" json:"dialog,omitempty"`
 	// The answer to a prompt. Implies `accept`.
 	DialogText *string `protobuf:"bytes,7,opt,name=dialog_text,json=dialogText,proto3,oneof" json:"dialog_text,omitempty"`
-	// Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5 s, or 2 s of DOM changes alone, and says so.
+	// Return only when the requests, short timers and animations that the action began are done. Gives
+	// up after 5 s, and says so.
 	Settle bool `protobuf:"varint,8,opt,name=settle,proto3" json:"settle,omitempty"`
 	// Settle, and add what changed on the page since the last look to the reply's `look`.
 	Look bool `protobuf:"varint,9,opt,name=look,proto3" json:"look,omitempty"`
@@ -206,7 +207,9 @@ type Receipt struct {
 	// With `settle`: the page did not react in any way that can be observed.
 	NothingFollowed bool `protobuf:"varint,16,opt,name=nothing_followed,json=nothingFollowed,proto3" json:"nothing_followed,omitempty"`
 	// Anything else worth knowing, such as a form that refused to submit.
-	Notes         []string `protobuf:"bytes,17,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,17,rep,name=notes,proto3" json:"notes,omitempty"`
+	// What alerts, status regions and toasts said meanwhile, even if they have gone again. At most 10.
+	Messages      []string `protobuf:"bytes,18,rep,name=messages,proto3" json:"messages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +359,13 @@ func (x *Receipt) GetNothingFollowed() bool {
 func (x *Receipt) GetNotes() []string {
 	if x != nil {
 		return x.Notes
+	}
+	return nil
+}
+
+func (x *Receipt) GetMessages() []string {
+	if x != nil {
+		return x.Messages
 	}
 	return nil
 }
@@ -984,7 +994,7 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\x06reason\x18\v \x01(\tR\x06reason\x12\x18\n" +
 	"\aanalyze\x18\f \x01(\bR\aanalyzeB\x0e\n" +
 	"\f_dialog_textB\v\n" +
-	"\t_subtitle\"\x9a\x05\n" +
+	"\t_subtitle\"\xb6\x05\n" +
 	"\aReceipt\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12.\n" +
 	"\aelement\x18\x02 \x01(\v2\x14.browserd.v1.ElementR\aelement\x12\x18\n" +
@@ -1007,7 +1017,8 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\x0ffailed_requests\x18\x0e \x03(\v2\x1a.browserd.v1.FailedRequestR\x0efailedRequests\x12\x1d\n" +
 	"\asettled\x18\x0f \x01(\bH\x01R\asettled\x88\x01\x01\x12)\n" +
 	"\x10nothing_followed\x18\x10 \x01(\bR\x0fnothingFollowed\x12\x14\n" +
-	"\x05notes\x18\x11 \x03(\tR\x05notesB\b\n" +
+	"\x05notes\x18\x11 \x03(\tR\x05notes\x12\x1a\n" +
+	"\bmessages\x18\x12 \x03(\tR\bmessagesB\b\n" +
 	"\x06_valueB\n" +
 	"\n" +
 	"\b_settled\"\xb6\x02\n" +

@@ -9,6 +9,7 @@ package pb
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -401,10 +402,22 @@ type DragRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Options valid on every action.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
-	// Required. The element to drag.
+	// The element to drag. Give this, or `x` and `y`.
 	Selector string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
-	// Required. A selector for the element to drop it on.
-	Target        string `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
+	// A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance.
+	Target string `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
+	// Instead of a selector: CSS pixels from the left of the viewport.
+	X *float64 `protobuf:"fixed64,10,opt,name=x,proto3,oneof" json:"x,omitempty"`
+	// Instead of a selector: CSS pixels from the top of the viewport.
+	Y *float64 `protobuf:"fixed64,11,opt,name=y,proto3,oneof" json:"y,omitempty"`
+	// Instead of a target: CSS pixels from the left of the viewport.
+	ToX *float64 `protobuf:"fixed64,12,opt,name=to_x,json=toX,proto3,oneof" json:"to_x,omitempty"`
+	// Instead of a target: CSS pixels from the top of the viewport.
+	ToY *float64 `protobuf:"fixed64,13,opt,name=to_y,json=toY,proto3,oneof" json:"to_y,omitempty"`
+	// Instead of a target: CSS pixels to the right, or to the left if negative.
+	ByX *float64 `protobuf:"fixed64,14,opt,name=by_x,json=byX,proto3,oneof" json:"by_x,omitempty"`
+	// Instead of a target: CSS pixels down, or up if negative.
+	ByY           *float64 `protobuf:"fixed64,15,opt,name=by_y,json=byY,proto3,oneof" json:"by_y,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -465,6 +478,48 @@ func (x *DragRequest) GetTarget() string {
 		return x.Target
 	}
 	return ""
+}
+
+func (x *DragRequest) GetX() float64 {
+	if x != nil && x.X != nil {
+		return *x.X
+	}
+	return 0
+}
+
+func (x *DragRequest) GetY() float64 {
+	if x != nil && x.Y != nil {
+		return *x.Y
+	}
+	return 0
+}
+
+func (x *DragRequest) GetToX() float64 {
+	if x != nil && x.ToX != nil {
+		return *x.ToX
+	}
+	return 0
+}
+
+func (x *DragRequest) GetToY() float64 {
+	if x != nil && x.ToY != nil {
+		return *x.ToY
+	}
+	return 0
+}
+
+func (x *DragRequest) GetByX() float64 {
+	if x != nil && x.ByX != nil {
+		return *x.ByX
+	}
+	return 0
+}
+
+func (x *DragRequest) GetByY() float64 {
+	if x != nil && x.ByY != nil {
+		return *x.ByY
+	}
+	return 0
 }
 
 // Result of Drag.
@@ -888,7 +943,7 @@ type SelectRequest struct {
 	Selector string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
 	// The option. Give this or `values`.
 	Value *string `protobuf:"bytes,4,opt,name=value,proto3,oneof" json:"value,omitempty"`
-	// The options of a multiple select.
+	// All the options that a list of several choices is to have.
 	Values        []string `protobuf:"bytes,10,rep,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2353,7 +2408,9 @@ type File struct {
 	// Its type. Default: guessed from the name's ending.
 	MimeType string `protobuf:"bytes,2,opt,name=mime_type,json=mimeType,proto3" json:"mime_type,omitempty"`
 	// Its bytes.
-	Data          []byte `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	Data []byte `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	// Instead of `data`: its content as text, which is saved as UTF-8.
+	Text          string `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2409,11 +2466,301 @@ func (x *File) GetData() []byte {
 	return nil
 }
 
+func (x *File) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+// Parameters of GetClipboard.
+type GetClipboardRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options       *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetClipboardRequest) Reset() {
+	*x = GetClipboardRequest{}
+	mi := &file_browserd_v1_element_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetClipboardRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetClipboardRequest) ProtoMessage() {}
+
+func (x *GetClipboardRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_element_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetClipboardRequest.ProtoReflect.Descriptor instead.
+func (*GetClipboardRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *GetClipboardRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *GetClipboardRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+// Result of GetClipboard.
+type GetClipboardResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	// The text, which is empty if the clipboard holds none.
+	Value         *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetClipboardResponse) Reset() {
+	*x = GetClipboardResponse{}
+	mi := &file_browserd_v1_element_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetClipboardResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetClipboardResponse) ProtoMessage() {}
+
+func (x *GetClipboardResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_element_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetClipboardResponse.ProtoReflect.Descriptor instead.
+func (*GetClipboardResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *GetClipboardResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *GetClipboardResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *GetClipboardResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *GetClipboardResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
+func (x *GetClipboardResponse) GetValue() *structpb.Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+// Parameters of SetClipboard.
+type SetClipboardRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Required. What a paste is to give.
+	Text          *string `protobuf:"bytes,3,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetClipboardRequest) Reset() {
+	*x = SetClipboardRequest{}
+	mi := &file_browserd_v1_element_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetClipboardRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetClipboardRequest) ProtoMessage() {}
+
+func (x *SetClipboardRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_element_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetClipboardRequest.ProtoReflect.Descriptor instead.
+func (*SetClipboardRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *SetClipboardRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *SetClipboardRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *SetClipboardRequest) GetText() string {
+	if x != nil && x.Text != nil {
+		return *x.Text
+	}
+	return ""
+}
+
+// Result of SetClipboard.
+type SetClipboardResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What the action did and what followed.
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetClipboardResponse) Reset() {
+	*x = SetClipboardResponse{}
+	mi := &file_browserd_v1_element_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetClipboardResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetClipboardResponse) ProtoMessage() {}
+
+func (x *SetClipboardResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_element_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetClipboardResponse.ProtoReflect.Descriptor instead.
+func (*SetClipboardResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *SetClipboardResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *SetClipboardResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *SetClipboardResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *SetClipboardResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *SetClipboardResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
 var File_browserd_v1_element_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_element_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/element.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\"\x98\x02\n" +
+	"\x19browserd/v1/element.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x98\x02\n" +
 	"\fClickRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2451,13 +2798,26 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
-	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\x90\x01\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xc6\x02\n" +
 	"\vDragRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
 	"\bselector\x18\x03 \x01(\tR\bselector\x12\x16\n" +
-	"\x06target\x18\x04 \x01(\tR\x06target\"\xc5\x01\n" +
+	"\x06target\x18\x04 \x01(\tR\x06target\x12\x11\n" +
+	"\x01x\x18\n" +
+	" \x01(\x01H\x00R\x01x\x88\x01\x01\x12\x11\n" +
+	"\x01y\x18\v \x01(\x01H\x01R\x01y\x88\x01\x01\x12\x16\n" +
+	"\x04to_x\x18\f \x01(\x01H\x02R\x03toX\x88\x01\x01\x12\x16\n" +
+	"\x04to_y\x18\r \x01(\x01H\x03R\x03toY\x88\x01\x01\x12\x16\n" +
+	"\x04by_x\x18\x0e \x01(\x01H\x04R\x03byX\x88\x01\x01\x12\x16\n" +
+	"\x04by_y\x18\x0f \x01(\x01H\x05R\x03byY\x88\x01\x01B\x04\n" +
+	"\x02_xB\x04\n" +
+	"\x02_yB\a\n" +
+	"\x05_to_xB\a\n" +
+	"\x05_to_yB\a\n" +
+	"\x05_by_xB\a\n" +
+	"\x05_by_y\"\xc5\x01\n" +
 	"\fDragResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
@@ -2621,11 +2981,35 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
-	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"K\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"_\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\tmime_type\x18\x02 \x01(\tR\bmimeType\x12\x12\n" +
-	"\x04data\x18\x03 \x01(\fR\x04data2\xbd\a\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\tR\x04text\"d\n" +
+	"\x13GetClipboardRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xcb\x01\n" +
+	"\x14GetClipboardResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
+	"\x05value\x18\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x86\x01\n" +
+	"\x13SetClipboardRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x17\n" +
+	"\x04text\x18\x03 \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
+	"\x05_text\"\xcd\x01\n" +
+	"\x14SetClipboardResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff2\xe7\b\n" +
 	"\x0eElementService\x12>\n" +
 	"\x05Click\x12\x19.browserd.v1.ClickRequest\x1a\x1a.browserd.v1.ClickResponse\x12>\n" +
 	"\x05Hover\x12\x19.browserd.v1.HoverRequest\x1a\x1a.browserd.v1.HoverResponse\x12;\n" +
@@ -2640,7 +3024,9 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x06Scroll\x12\x1a.browserd.v1.ScrollRequest\x1a\x1b.browserd.v1.ScrollResponse\x12D\n" +
 	"\aWaitFor\x12\x1b.browserd.v1.WaitForRequest\x1a\x1c.browserd.v1.WaitForResponse\x12S\n" +
 	"\fSetAttribute\x12 .browserd.v1.SetAttributeRequest\x1a!.browserd.v1.SetAttributeResponse\x12A\n" +
-	"\x06Upload\x12\x1a.browserd.v1.UploadRequest\x1a\x1b.browserd.v1.UploadResponseBy\n" +
+	"\x06Upload\x12\x1a.browserd.v1.UploadRequest\x1a\x1b.browserd.v1.UploadResponse\x12S\n" +
+	"\fGetClipboard\x12 .browserd.v1.GetClipboardRequest\x1a!.browserd.v1.GetClipboardResponse\x12S\n" +
+	"\fSetClipboard\x12 .browserd.v1.SetClipboardRequest\x1a!.browserd.v1.SetClipboardResponseBy\n" +
 	"\x0fcom.browserd.v1B\fElementProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -2655,7 +3041,7 @@ func file_browserd_v1_element_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_element_proto_rawDescData
 }
 
-var file_browserd_v1_element_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_browserd_v1_element_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_browserd_v1_element_proto_goTypes = []any{
 	(*ClickRequest)(nil),         // 0: browserd.v1.ClickRequest
 	(*ClickResponse)(nil),        // 1: browserd.v1.ClickResponse
@@ -2686,88 +3072,103 @@ var file_browserd_v1_element_proto_goTypes = []any{
 	(*UploadRequest)(nil),        // 26: browserd.v1.UploadRequest
 	(*UploadResponse)(nil),       // 27: browserd.v1.UploadResponse
 	(*File)(nil),                 // 28: browserd.v1.File
-	(*Options)(nil),              // 29: browserd.v1.Options
-	(*Receipt)(nil),              // 30: browserd.v1.Receipt
-	(*PerfDiff)(nil),             // 31: browserd.v1.PerfDiff
-	(*Element)(nil),              // 32: browserd.v1.Element
+	(*GetClipboardRequest)(nil),  // 29: browserd.v1.GetClipboardRequest
+	(*GetClipboardResponse)(nil), // 30: browserd.v1.GetClipboardResponse
+	(*SetClipboardRequest)(nil),  // 31: browserd.v1.SetClipboardRequest
+	(*SetClipboardResponse)(nil), // 32: browserd.v1.SetClipboardResponse
+	(*Options)(nil),              // 33: browserd.v1.Options
+	(*Receipt)(nil),              // 34: browserd.v1.Receipt
+	(*PerfDiff)(nil),             // 35: browserd.v1.PerfDiff
+	(*Element)(nil),              // 36: browserd.v1.Element
+	(*structpb.Value)(nil),       // 37: google.protobuf.Value
 }
 var file_browserd_v1_element_proto_depIdxs = []int32{
-	29, // 0: browserd.v1.ClickRequest.options:type_name -> browserd.v1.Options
-	30, // 1: browserd.v1.ClickResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 2: browserd.v1.ClickResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 3: browserd.v1.HoverRequest.options:type_name -> browserd.v1.Options
-	30, // 4: browserd.v1.HoverResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 5: browserd.v1.HoverResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 6: browserd.v1.DragRequest.options:type_name -> browserd.v1.Options
-	30, // 7: browserd.v1.DragResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 8: browserd.v1.DragResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 9: browserd.v1.TypeRequest.options:type_name -> browserd.v1.Options
-	30, // 10: browserd.v1.TypeResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 11: browserd.v1.TypeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 12: browserd.v1.FillRequest.options:type_name -> browserd.v1.Options
-	30, // 13: browserd.v1.FillResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 14: browserd.v1.FillResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 15: browserd.v1.SelectRequest.options:type_name -> browserd.v1.Options
-	30, // 16: browserd.v1.SelectResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 17: browserd.v1.SelectResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 18: browserd.v1.CheckRequest.options:type_name -> browserd.v1.Options
-	30, // 19: browserd.v1.CheckResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 20: browserd.v1.CheckResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 21: browserd.v1.KeyPressRequest.options:type_name -> browserd.v1.Options
-	30, // 22: browserd.v1.KeyPressResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 23: browserd.v1.KeyPressResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 24: browserd.v1.FocusRequest.options:type_name -> browserd.v1.Options
-	30, // 25: browserd.v1.FocusResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 26: browserd.v1.FocusResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 27: browserd.v1.ScrollToRequest.options:type_name -> browserd.v1.Options
-	30, // 28: browserd.v1.ScrollToResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 29: browserd.v1.ScrollToResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 30: browserd.v1.ScrollRequest.options:type_name -> browserd.v1.Options
-	30, // 31: browserd.v1.ScrollResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 32: browserd.v1.ScrollResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 33: browserd.v1.WaitForRequest.options:type_name -> browserd.v1.Options
-	31, // 34: browserd.v1.WaitForResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	32, // 35: browserd.v1.WaitForResponse.element:type_name -> browserd.v1.Element
-	29, // 36: browserd.v1.SetAttributeRequest.options:type_name -> browserd.v1.Options
-	30, // 37: browserd.v1.SetAttributeResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 38: browserd.v1.SetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	29, // 39: browserd.v1.UploadRequest.options:type_name -> browserd.v1.Options
+	33, // 0: browserd.v1.ClickRequest.options:type_name -> browserd.v1.Options
+	34, // 1: browserd.v1.ClickResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 2: browserd.v1.ClickResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 3: browserd.v1.HoverRequest.options:type_name -> browserd.v1.Options
+	34, // 4: browserd.v1.HoverResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 5: browserd.v1.HoverResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 6: browserd.v1.DragRequest.options:type_name -> browserd.v1.Options
+	34, // 7: browserd.v1.DragResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 8: browserd.v1.DragResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 9: browserd.v1.TypeRequest.options:type_name -> browserd.v1.Options
+	34, // 10: browserd.v1.TypeResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 11: browserd.v1.TypeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 12: browserd.v1.FillRequest.options:type_name -> browserd.v1.Options
+	34, // 13: browserd.v1.FillResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 14: browserd.v1.FillResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 15: browserd.v1.SelectRequest.options:type_name -> browserd.v1.Options
+	34, // 16: browserd.v1.SelectResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 17: browserd.v1.SelectResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 18: browserd.v1.CheckRequest.options:type_name -> browserd.v1.Options
+	34, // 19: browserd.v1.CheckResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 20: browserd.v1.CheckResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 21: browserd.v1.KeyPressRequest.options:type_name -> browserd.v1.Options
+	34, // 22: browserd.v1.KeyPressResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 23: browserd.v1.KeyPressResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 24: browserd.v1.FocusRequest.options:type_name -> browserd.v1.Options
+	34, // 25: browserd.v1.FocusResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 26: browserd.v1.FocusResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 27: browserd.v1.ScrollToRequest.options:type_name -> browserd.v1.Options
+	34, // 28: browserd.v1.ScrollToResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 29: browserd.v1.ScrollToResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 30: browserd.v1.ScrollRequest.options:type_name -> browserd.v1.Options
+	34, // 31: browserd.v1.ScrollResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 32: browserd.v1.ScrollResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 33: browserd.v1.WaitForRequest.options:type_name -> browserd.v1.Options
+	35, // 34: browserd.v1.WaitForResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	36, // 35: browserd.v1.WaitForResponse.element:type_name -> browserd.v1.Element
+	33, // 36: browserd.v1.SetAttributeRequest.options:type_name -> browserd.v1.Options
+	34, // 37: browserd.v1.SetAttributeResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 38: browserd.v1.SetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 39: browserd.v1.UploadRequest.options:type_name -> browserd.v1.Options
 	28, // 40: browserd.v1.UploadRequest.files:type_name -> browserd.v1.File
-	30, // 41: browserd.v1.UploadResponse.receipt:type_name -> browserd.v1.Receipt
-	31, // 42: browserd.v1.UploadResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	0,  // 43: browserd.v1.ElementService.Click:input_type -> browserd.v1.ClickRequest
-	2,  // 44: browserd.v1.ElementService.Hover:input_type -> browserd.v1.HoverRequest
-	4,  // 45: browserd.v1.ElementService.Drag:input_type -> browserd.v1.DragRequest
-	6,  // 46: browserd.v1.ElementService.Type:input_type -> browserd.v1.TypeRequest
-	8,  // 47: browserd.v1.ElementService.Fill:input_type -> browserd.v1.FillRequest
-	10, // 48: browserd.v1.ElementService.Select:input_type -> browserd.v1.SelectRequest
-	12, // 49: browserd.v1.ElementService.Check:input_type -> browserd.v1.CheckRequest
-	14, // 50: browserd.v1.ElementService.KeyPress:input_type -> browserd.v1.KeyPressRequest
-	16, // 51: browserd.v1.ElementService.Focus:input_type -> browserd.v1.FocusRequest
-	18, // 52: browserd.v1.ElementService.ScrollTo:input_type -> browserd.v1.ScrollToRequest
-	20, // 53: browserd.v1.ElementService.Scroll:input_type -> browserd.v1.ScrollRequest
-	22, // 54: browserd.v1.ElementService.WaitFor:input_type -> browserd.v1.WaitForRequest
-	24, // 55: browserd.v1.ElementService.SetAttribute:input_type -> browserd.v1.SetAttributeRequest
-	26, // 56: browserd.v1.ElementService.Upload:input_type -> browserd.v1.UploadRequest
-	1,  // 57: browserd.v1.ElementService.Click:output_type -> browserd.v1.ClickResponse
-	3,  // 58: browserd.v1.ElementService.Hover:output_type -> browserd.v1.HoverResponse
-	5,  // 59: browserd.v1.ElementService.Drag:output_type -> browserd.v1.DragResponse
-	7,  // 60: browserd.v1.ElementService.Type:output_type -> browserd.v1.TypeResponse
-	9,  // 61: browserd.v1.ElementService.Fill:output_type -> browserd.v1.FillResponse
-	11, // 62: browserd.v1.ElementService.Select:output_type -> browserd.v1.SelectResponse
-	13, // 63: browserd.v1.ElementService.Check:output_type -> browserd.v1.CheckResponse
-	15, // 64: browserd.v1.ElementService.KeyPress:output_type -> browserd.v1.KeyPressResponse
-	17, // 65: browserd.v1.ElementService.Focus:output_type -> browserd.v1.FocusResponse
-	19, // 66: browserd.v1.ElementService.ScrollTo:output_type -> browserd.v1.ScrollToResponse
-	21, // 67: browserd.v1.ElementService.Scroll:output_type -> browserd.v1.ScrollResponse
-	23, // 68: browserd.v1.ElementService.WaitFor:output_type -> browserd.v1.WaitForResponse
-	25, // 69: browserd.v1.ElementService.SetAttribute:output_type -> browserd.v1.SetAttributeResponse
-	27, // 70: browserd.v1.ElementService.Upload:output_type -> browserd.v1.UploadResponse
-	57, // [57:71] is the sub-list for method output_type
-	43, // [43:57] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	34, // 41: browserd.v1.UploadResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 42: browserd.v1.UploadResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	33, // 43: browserd.v1.GetClipboardRequest.options:type_name -> browserd.v1.Options
+	35, // 44: browserd.v1.GetClipboardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	37, // 45: browserd.v1.GetClipboardResponse.value:type_name -> google.protobuf.Value
+	33, // 46: browserd.v1.SetClipboardRequest.options:type_name -> browserd.v1.Options
+	34, // 47: browserd.v1.SetClipboardResponse.receipt:type_name -> browserd.v1.Receipt
+	35, // 48: browserd.v1.SetClipboardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	0,  // 49: browserd.v1.ElementService.Click:input_type -> browserd.v1.ClickRequest
+	2,  // 50: browserd.v1.ElementService.Hover:input_type -> browserd.v1.HoverRequest
+	4,  // 51: browserd.v1.ElementService.Drag:input_type -> browserd.v1.DragRequest
+	6,  // 52: browserd.v1.ElementService.Type:input_type -> browserd.v1.TypeRequest
+	8,  // 53: browserd.v1.ElementService.Fill:input_type -> browserd.v1.FillRequest
+	10, // 54: browserd.v1.ElementService.Select:input_type -> browserd.v1.SelectRequest
+	12, // 55: browserd.v1.ElementService.Check:input_type -> browserd.v1.CheckRequest
+	14, // 56: browserd.v1.ElementService.KeyPress:input_type -> browserd.v1.KeyPressRequest
+	16, // 57: browserd.v1.ElementService.Focus:input_type -> browserd.v1.FocusRequest
+	18, // 58: browserd.v1.ElementService.ScrollTo:input_type -> browserd.v1.ScrollToRequest
+	20, // 59: browserd.v1.ElementService.Scroll:input_type -> browserd.v1.ScrollRequest
+	22, // 60: browserd.v1.ElementService.WaitFor:input_type -> browserd.v1.WaitForRequest
+	24, // 61: browserd.v1.ElementService.SetAttribute:input_type -> browserd.v1.SetAttributeRequest
+	26, // 62: browserd.v1.ElementService.Upload:input_type -> browserd.v1.UploadRequest
+	29, // 63: browserd.v1.ElementService.GetClipboard:input_type -> browserd.v1.GetClipboardRequest
+	31, // 64: browserd.v1.ElementService.SetClipboard:input_type -> browserd.v1.SetClipboardRequest
+	1,  // 65: browserd.v1.ElementService.Click:output_type -> browserd.v1.ClickResponse
+	3,  // 66: browserd.v1.ElementService.Hover:output_type -> browserd.v1.HoverResponse
+	5,  // 67: browserd.v1.ElementService.Drag:output_type -> browserd.v1.DragResponse
+	7,  // 68: browserd.v1.ElementService.Type:output_type -> browserd.v1.TypeResponse
+	9,  // 69: browserd.v1.ElementService.Fill:output_type -> browserd.v1.FillResponse
+	11, // 70: browserd.v1.ElementService.Select:output_type -> browserd.v1.SelectResponse
+	13, // 71: browserd.v1.ElementService.Check:output_type -> browserd.v1.CheckResponse
+	15, // 72: browserd.v1.ElementService.KeyPress:output_type -> browserd.v1.KeyPressResponse
+	17, // 73: browserd.v1.ElementService.Focus:output_type -> browserd.v1.FocusResponse
+	19, // 74: browserd.v1.ElementService.ScrollTo:output_type -> browserd.v1.ScrollToResponse
+	21, // 75: browserd.v1.ElementService.Scroll:output_type -> browserd.v1.ScrollResponse
+	23, // 76: browserd.v1.ElementService.WaitFor:output_type -> browserd.v1.WaitForResponse
+	25, // 77: browserd.v1.ElementService.SetAttribute:output_type -> browserd.v1.SetAttributeResponse
+	27, // 78: browserd.v1.ElementService.Upload:output_type -> browserd.v1.UploadResponse
+	30, // 79: browserd.v1.ElementService.GetClipboard:output_type -> browserd.v1.GetClipboardResponse
+	32, // 80: browserd.v1.ElementService.SetClipboard:output_type -> browserd.v1.SetClipboardResponse
+	65, // [65:81] is the sub-list for method output_type
+	49, // [49:65] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_element_proto_init() }
@@ -2779,6 +3180,7 @@ func file_browserd_v1_element_proto_init() {
 	file_browserd_v1_perf_proto_init()
 	file_browserd_v1_element_proto_msgTypes[0].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[2].OneofWrappers = []any{}
+	file_browserd_v1_element_proto_msgTypes[4].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[6].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[8].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[10].OneofWrappers = []any{}
@@ -2786,13 +3188,14 @@ func file_browserd_v1_element_proto_init() {
 	file_browserd_v1_element_proto_msgTypes[14].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[20].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[24].OneofWrappers = []any{}
+	file_browserd_v1_element_proto_msgTypes[31].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_element_proto_rawDesc), len(file_browserd_v1_element_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   29,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -2417,11 +2417,13 @@ type ExecuteJsRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Options valid on every action.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
-	// Required. An expression, or statements in which `return` and `await` work.
+	// Required. An expression, a function, or statements in which `return` and `await` work.
 	Script string `protobuf:"bytes,3,opt,name=script,proto3" json:"script,omitempty"`
 	// `main` (the page's own), `isolated` (the same DOM with clean globals) or `auto` (default: main,
 	// or isolated if the page has none).
-	World         string `protobuf:"bytes,10,opt,name=world,proto3" json:"world,omitempty"`
+	World string `protobuf:"bytes,10,opt,name=world,proto3" json:"world,omitempty"`
+	// For a script that is a function: its arguments, as JSON values.
+	Args          []*structpb.Value `protobuf:"bytes,11,rep,name=args,proto3" json:"args,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2482,6 +2484,13 @@ func (x *ExecuteJsRequest) GetWorld() string {
 		return x.World
 	}
 	return ""
+}
+
+func (x *ExecuteJsRequest) GetArgs() []*structpb.Value {
+	if x != nil {
+		return x.Args
+	}
+	return nil
 }
 
 // Result of ExecuteJs.
@@ -4118,14 +4127,15 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
 	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
-	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x8f\x01\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\xbb\x01\n" +
 	"\x10ExecuteJsRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x16\n" +
 	"\x06script\x18\x03 \x01(\tR\x06script\x12\x14\n" +
 	"\x05world\x18\n" +
-	" \x01(\tR\x05world\"\xf8\x01\n" +
+	" \x01(\tR\x05world\x12*\n" +
+	"\x04args\x18\v \x03(\v2\x16.google.protobuf.ValueR\x04args\"\xf8\x01\n" +
 	"\x11ExecuteJsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
@@ -4383,65 +4393,66 @@ var file_browserd_v1_extraction_proto_depIdxs = []int32{
 	45, // 38: browserd.v1.CountResponse.perf_diff:type_name -> browserd.v1.PerfDiff
 	48, // 39: browserd.v1.CountResponse.value:type_name -> google.protobuf.Value
 	44, // 40: browserd.v1.ExecuteJsRequest.options:type_name -> browserd.v1.Options
-	49, // 41: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
-	45, // 42: browserd.v1.ExecuteJsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	48, // 43: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
-	44, // 44: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
-	45, // 45: browserd.v1.ScreenshotResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	44, // 46: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
-	45, // 47: browserd.v1.PdfResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	44, // 48: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
-	45, // 49: browserd.v1.ListDownloadsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	50, // 50: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
-	44, // 51: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
-	50, // 52: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
-	51, // 53: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
-	40, // 54: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
-	51, // 55: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
-	46, // 56: browserd.v1.FormField.element:type_name -> browserd.v1.Element
-	52, // 57: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
-	36, // 58: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
-	0,  // 59: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
-	2,  // 60: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
-	4,  // 61: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
-	6,  // 62: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
-	8,  // 63: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
-	10, // 64: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
-	12, // 65: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
-	14, // 66: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
-	16, // 67: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
-	18, // 68: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
-	20, // 69: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
-	22, // 70: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
-	24, // 71: browserd.v1.ExtractionService.Count:input_type -> browserd.v1.CountRequest
-	26, // 72: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
-	28, // 73: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
-	30, // 74: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
-	32, // 75: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
-	34, // 76: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
-	1,  // 77: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
-	3,  // 78: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
-	5,  // 79: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
-	7,  // 80: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
-	9,  // 81: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
-	11, // 82: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
-	13, // 83: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
-	15, // 84: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
-	17, // 85: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
-	19, // 86: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
-	21, // 87: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
-	23, // 88: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
-	25, // 89: browserd.v1.ExtractionService.Count:output_type -> browserd.v1.CountResponse
-	27, // 90: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
-	29, // 91: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
-	31, // 92: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
-	33, // 93: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
-	35, // 94: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
-	77, // [77:95] is the sub-list for method output_type
-	59, // [59:77] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	48, // 41: browserd.v1.ExecuteJsRequest.args:type_name -> google.protobuf.Value
+	49, // 42: browserd.v1.ExecuteJsResponse.receipt:type_name -> browserd.v1.Receipt
+	45, // 43: browserd.v1.ExecuteJsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	48, // 44: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
+	44, // 45: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
+	45, // 46: browserd.v1.ScreenshotResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 47: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
+	45, // 48: browserd.v1.PdfResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 49: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
+	45, // 50: browserd.v1.ListDownloadsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	50, // 51: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
+	44, // 52: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
+	50, // 53: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
+	51, // 54: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
+	40, // 55: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
+	51, // 56: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
+	46, // 57: browserd.v1.FormField.element:type_name -> browserd.v1.Element
+	52, // 58: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
+	36, // 59: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
+	0,  // 60: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
+	2,  // 61: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
+	4,  // 62: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
+	6,  // 63: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
+	8,  // 64: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
+	10, // 65: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
+	12, // 66: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
+	14, // 67: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
+	16, // 68: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
+	18, // 69: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
+	20, // 70: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
+	22, // 71: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
+	24, // 72: browserd.v1.ExtractionService.Count:input_type -> browserd.v1.CountRequest
+	26, // 73: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
+	28, // 74: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
+	30, // 75: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
+	32, // 76: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
+	34, // 77: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
+	1,  // 78: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
+	3,  // 79: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
+	5,  // 80: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
+	7,  // 81: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
+	9,  // 82: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
+	11, // 83: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
+	13, // 84: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
+	15, // 85: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
+	17, // 86: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
+	19, // 87: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
+	21, // 88: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
+	23, // 89: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
+	25, // 90: browserd.v1.ExtractionService.Count:output_type -> browserd.v1.CountResponse
+	27, // 91: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
+	29, // 92: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
+	31, // 93: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
+	33, // 94: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
+	35, // 95: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
+	78, // [78:96] is the sub-list for method output_type
+	60, // [60:78] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_extraction_proto_init() }

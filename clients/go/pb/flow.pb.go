@@ -747,6 +747,8 @@ type Step struct {
 	//	*Step_WaitFor
 	//	*Step_SetAttribute
 	//	*Step_Upload
+	//	*Step_GetClipboard
+	//	*Step_SetClipboard
 	//	*Step_ListInteractive
 	//	*Step_GetText
 	//	*Step_GetValue
@@ -1049,6 +1051,24 @@ func (x *Step) GetUpload() *UploadRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_Upload); ok {
 			return x.Upload
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetGetClipboard() *GetClipboardRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_GetClipboard); ok {
+			return x.GetClipboard
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetSetClipboard() *SetClipboardRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_SetClipboard); ok {
+			return x.SetClipboard
 		}
 	}
 	return nil
@@ -1467,6 +1487,16 @@ type Step_Upload struct {
 	Upload *UploadRequest `protobuf:"bytes,53,opt,name=upload,proto3,oneof"`
 }
 
+type Step_GetClipboard struct {
+	// Runs GetClipboard.
+	GetClipboard *GetClipboardRequest `protobuf:"bytes,54,opt,name=get_clipboard,json=getClipboard,proto3,oneof"`
+}
+
+type Step_SetClipboard struct {
+	// Runs SetClipboard.
+	SetClipboard *SetClipboardRequest `protobuf:"bytes,55,opt,name=set_clipboard,json=setClipboard,proto3,oneof"`
+}
+
 type Step_ListInteractive struct {
 	// Runs ListInteractive.
 	ListInteractive *ListInteractiveRequest `protobuf:"bytes,70,opt,name=list_interactive,json=listInteractive,proto3,oneof"`
@@ -1674,6 +1704,10 @@ func (*Step_SetAttribute) isStep_Action() {}
 
 func (*Step_Upload) isStep_Action() {}
 
+func (*Step_GetClipboard) isStep_Action() {}
+
+func (*Step_SetClipboard) isStep_Action() {}
+
 func (*Step_ListInteractive) isStep_Action() {}
 
 func (*Step_GetText) isStep_Action() {}
@@ -1769,6 +1803,8 @@ type StepResult struct {
 	//	*StepResult_WaitFor
 	//	*StepResult_SetAttribute
 	//	*StepResult_Upload
+	//	*StepResult_GetClipboard
+	//	*StepResult_SetClipboard
 	//	*StepResult_ListInteractive
 	//	*StepResult_GetText
 	//	*StepResult_GetValue
@@ -2071,6 +2107,24 @@ func (x *StepResult) GetUpload() *UploadResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_Upload); ok {
 			return x.Upload
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetGetClipboard() *GetClipboardResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_GetClipboard); ok {
+			return x.GetClipboard
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetSetClipboard() *SetClipboardResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_SetClipboard); ok {
+			return x.SetClipboard
 		}
 	}
 	return nil
@@ -2489,6 +2543,16 @@ type StepResult_Upload struct {
 	Upload *UploadResponse `protobuf:"bytes,53,opt,name=upload,proto3,oneof"`
 }
 
+type StepResult_GetClipboard struct {
+	// From GetClipboard.
+	GetClipboard *GetClipboardResponse `protobuf:"bytes,54,opt,name=get_clipboard,json=getClipboard,proto3,oneof"`
+}
+
+type StepResult_SetClipboard struct {
+	// From SetClipboard.
+	SetClipboard *SetClipboardResponse `protobuf:"bytes,55,opt,name=set_clipboard,json=setClipboard,proto3,oneof"`
+}
+
 type StepResult_ListInteractive struct {
 	// From ListInteractive.
 	ListInteractive *ListInteractiveResponse `protobuf:"bytes,70,opt,name=list_interactive,json=listInteractive,proto3,oneof"`
@@ -2695,6 +2759,10 @@ func (*StepResult_WaitFor) isStepResult_Reply() {}
 func (*StepResult_SetAttribute) isStepResult_Reply() {}
 
 func (*StepResult_Upload) isStepResult_Reply() {}
+
+func (*StepResult_GetClipboard) isStepResult_Reply() {}
+
+func (*StepResult_SetClipboard) isStepResult_Reply() {}
 
 func (*StepResult_ListInteractive) isStepResult_Reply() {}
 
@@ -2911,7 +2979,7 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"step_count\x18\f \x01(\rR\tstepCount\x12\x1c\n" +
 	"\ttruncated\x18\r \x01(\bR\ttruncated\x12\x14\n" +
 	"\x05notes\x18\x0e \x03(\tR\x05notes\x12\x12\n" +
-	"\x04path\x18\x0f \x01(\tR\x04path\"\xdb\x1b\n" +
+	"\x04path\x18\x0f \x01(\tR\x04path\"\xed\x1c\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
@@ -2940,7 +3008,9 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x06scroll\x182 \x01(\v2\x1a.browserd.v1.ScrollRequestH\x00R\x06scroll\x128\n" +
 	"\bwait_for\x183 \x01(\v2\x1b.browserd.v1.WaitForRequestH\x00R\awaitFor\x12G\n" +
 	"\rset_attribute\x184 \x01(\v2 .browserd.v1.SetAttributeRequestH\x00R\fsetAttribute\x124\n" +
-	"\x06upload\x185 \x01(\v2\x1a.browserd.v1.UploadRequestH\x00R\x06upload\x12P\n" +
+	"\x06upload\x185 \x01(\v2\x1a.browserd.v1.UploadRequestH\x00R\x06upload\x12G\n" +
+	"\rget_clipboard\x186 \x01(\v2 .browserd.v1.GetClipboardRequestH\x00R\fgetClipboard\x12G\n" +
+	"\rset_clipboard\x187 \x01(\v2 .browserd.v1.SetClipboardRequestH\x00R\fsetClipboard\x12P\n" +
 	"\x10list_interactive\x18F \x01(\v2#.browserd.v1.ListInteractiveRequestH\x00R\x0flistInteractive\x128\n" +
 	"\bget_text\x18G \x01(\v2\x1b.browserd.v1.GetTextRequestH\x00R\agetText\x12;\n" +
 	"\tget_value\x18H \x01(\v2\x1c.browserd.v1.GetValueRequestH\x00R\bgetValue\x12G\n" +
@@ -2981,7 +3051,7 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\brun_flow\x18\x8e\x01 \x01(\v2\x1b.browserd.v1.RunFlowRequestH\x00R\arunFlow\x12B\n" +
 	"\vexport_flow\x18\x8f\x01 \x01(\v2\x1e.browserd.v1.ExportFlowRequestH\x00R\n" +
 	"exportFlowB\b\n" +
-	"\x06action\"\x99\x1c\n" +
+	"\x06action\"\xad\x1d\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
@@ -3011,7 +3081,9 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x06scroll\x182 \x01(\v2\x1b.browserd.v1.ScrollResponseH\x00R\x06scroll\x129\n" +
 	"\bwait_for\x183 \x01(\v2\x1c.browserd.v1.WaitForResponseH\x00R\awaitFor\x12H\n" +
 	"\rset_attribute\x184 \x01(\v2!.browserd.v1.SetAttributeResponseH\x00R\fsetAttribute\x125\n" +
-	"\x06upload\x185 \x01(\v2\x1b.browserd.v1.UploadResponseH\x00R\x06upload\x12Q\n" +
+	"\x06upload\x185 \x01(\v2\x1b.browserd.v1.UploadResponseH\x00R\x06upload\x12H\n" +
+	"\rget_clipboard\x186 \x01(\v2!.browserd.v1.GetClipboardResponseH\x00R\fgetClipboard\x12H\n" +
+	"\rset_clipboard\x187 \x01(\v2!.browserd.v1.SetClipboardResponseH\x00R\fsetClipboard\x12Q\n" +
 	"\x10list_interactive\x18F \x01(\v2$.browserd.v1.ListInteractiveResponseH\x00R\x0flistInteractive\x129\n" +
 	"\bget_text\x18G \x01(\v2\x1c.browserd.v1.GetTextResponseH\x00R\agetText\x12<\n" +
 	"\tget_value\x18H \x01(\v2\x1d.browserd.v1.GetValueResponseH\x00R\bgetValue\x12H\n" +
@@ -3123,86 +3195,90 @@ var file_browserd_v1_flow_proto_goTypes = []any{
 	(*WaitForRequest)(nil),          // 39: browserd.v1.WaitForRequest
 	(*SetAttributeRequest)(nil),     // 40: browserd.v1.SetAttributeRequest
 	(*UploadRequest)(nil),           // 41: browserd.v1.UploadRequest
-	(*ListInteractiveRequest)(nil),  // 42: browserd.v1.ListInteractiveRequest
-	(*GetTextRequest)(nil),          // 43: browserd.v1.GetTextRequest
-	(*GetValueRequest)(nil),         // 44: browserd.v1.GetValueRequest
-	(*GetAttributeRequest)(nil),     // 45: browserd.v1.GetAttributeRequest
-	(*ExecuteJsRequest)(nil),        // 46: browserd.v1.ExecuteJsRequest
-	(*ScreenshotRequest)(nil),       // 47: browserd.v1.ScreenshotRequest
-	(*PdfRequest)(nil),              // 48: browserd.v1.PdfRequest
-	(*ListDownloadsRequest)(nil),    // 49: browserd.v1.ListDownloadsRequest
-	(*LookRequest)(nil),             // 50: browserd.v1.LookRequest
-	(*ViewportTextRequest)(nil),     // 51: browserd.v1.ViewportTextRequest
-	(*ListLinksRequest)(nil),        // 52: browserd.v1.ListLinksRequest
-	(*ListFormsRequest)(nil),        // 53: browserd.v1.ListFormsRequest
-	(*ExtractRequest)(nil),          // 54: browserd.v1.ExtractRequest
-	(*ListConsoleRequest)(nil),      // 55: browserd.v1.ListConsoleRequest
-	(*ListRequestsRequest)(nil),     // 56: browserd.v1.ListRequestsRequest
-	(*GetResponseBodyRequest)(nil),  // 57: browserd.v1.GetResponseBodyRequest
-	(*CountRequest)(nil),            // 58: browserd.v1.CountRequest
-	(*SaveStateRequest)(nil),        // 59: browserd.v1.SaveStateRequest
-	(*LoadStateRequest)(nil),        // 60: browserd.v1.LoadStateRequest
-	(*ListStatesRequest)(nil),       // 61: browserd.v1.ListStatesRequest
-	(*DeleteStateRequest)(nil),      // 62: browserd.v1.DeleteStateRequest
-	(*ExportStateRequest)(nil),      // 63: browserd.v1.ExportStateRequest
-	(*ImportStateRequest)(nil),      // 64: browserd.v1.ImportStateRequest
-	(*SubtitleRequest)(nil),         // 65: browserd.v1.SubtitleRequest
-	(*HighlightRequest)(nil),        // 66: browserd.v1.HighlightRequest
-	(*StartRecordingRequest)(nil),   // 67: browserd.v1.StartRecordingRequest
-	(*StopRecordingRequest)(nil),    // 68: browserd.v1.StopRecordingRequest
-	(*GetSessionResponse)(nil),      // 69: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 70: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 71: browserd.v1.CloseSessionResponse
-	(*ForkSessionResponse)(nil),     // 72: browserd.v1.ForkSessionResponse
-	(*NavigateResponse)(nil),        // 73: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 74: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 75: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 76: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 77: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 78: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 79: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 80: browserd.v1.CloseTabResponse
-	(*ClickResponse)(nil),           // 81: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 82: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 83: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 84: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 85: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 86: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 87: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 88: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 89: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 90: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 91: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 92: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 93: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 94: browserd.v1.UploadResponse
-	(*ListInteractiveResponse)(nil), // 95: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 96: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 97: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 98: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 99: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 100: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 101: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 102: browserd.v1.ListDownloadsResponse
-	(*LookResponse)(nil),            // 103: browserd.v1.LookResponse
-	(*ViewportTextResponse)(nil),    // 104: browserd.v1.ViewportTextResponse
-	(*ListLinksResponse)(nil),       // 105: browserd.v1.ListLinksResponse
-	(*ListFormsResponse)(nil),       // 106: browserd.v1.ListFormsResponse
-	(*ExtractResponse)(nil),         // 107: browserd.v1.ExtractResponse
-	(*ListConsoleResponse)(nil),     // 108: browserd.v1.ListConsoleResponse
-	(*ListRequestsResponse)(nil),    // 109: browserd.v1.ListRequestsResponse
-	(*GetResponseBodyResponse)(nil), // 110: browserd.v1.GetResponseBodyResponse
-	(*CountResponse)(nil),           // 111: browserd.v1.CountResponse
-	(*SaveStateResponse)(nil),       // 112: browserd.v1.SaveStateResponse
-	(*LoadStateResponse)(nil),       // 113: browserd.v1.LoadStateResponse
-	(*ListStatesResponse)(nil),      // 114: browserd.v1.ListStatesResponse
-	(*DeleteStateResponse)(nil),     // 115: browserd.v1.DeleteStateResponse
-	(*ExportStateResponse)(nil),     // 116: browserd.v1.ExportStateResponse
-	(*ImportStateResponse)(nil),     // 117: browserd.v1.ImportStateResponse
-	(*SubtitleResponse)(nil),        // 118: browserd.v1.SubtitleResponse
-	(*HighlightResponse)(nil),       // 119: browserd.v1.HighlightResponse
-	(*StartRecordingResponse)(nil),  // 120: browserd.v1.StartRecordingResponse
-	(*StopRecordingResponse)(nil),   // 121: browserd.v1.StopRecordingResponse
+	(*GetClipboardRequest)(nil),     // 42: browserd.v1.GetClipboardRequest
+	(*SetClipboardRequest)(nil),     // 43: browserd.v1.SetClipboardRequest
+	(*ListInteractiveRequest)(nil),  // 44: browserd.v1.ListInteractiveRequest
+	(*GetTextRequest)(nil),          // 45: browserd.v1.GetTextRequest
+	(*GetValueRequest)(nil),         // 46: browserd.v1.GetValueRequest
+	(*GetAttributeRequest)(nil),     // 47: browserd.v1.GetAttributeRequest
+	(*ExecuteJsRequest)(nil),        // 48: browserd.v1.ExecuteJsRequest
+	(*ScreenshotRequest)(nil),       // 49: browserd.v1.ScreenshotRequest
+	(*PdfRequest)(nil),              // 50: browserd.v1.PdfRequest
+	(*ListDownloadsRequest)(nil),    // 51: browserd.v1.ListDownloadsRequest
+	(*LookRequest)(nil),             // 52: browserd.v1.LookRequest
+	(*ViewportTextRequest)(nil),     // 53: browserd.v1.ViewportTextRequest
+	(*ListLinksRequest)(nil),        // 54: browserd.v1.ListLinksRequest
+	(*ListFormsRequest)(nil),        // 55: browserd.v1.ListFormsRequest
+	(*ExtractRequest)(nil),          // 56: browserd.v1.ExtractRequest
+	(*ListConsoleRequest)(nil),      // 57: browserd.v1.ListConsoleRequest
+	(*ListRequestsRequest)(nil),     // 58: browserd.v1.ListRequestsRequest
+	(*GetResponseBodyRequest)(nil),  // 59: browserd.v1.GetResponseBodyRequest
+	(*CountRequest)(nil),            // 60: browserd.v1.CountRequest
+	(*SaveStateRequest)(nil),        // 61: browserd.v1.SaveStateRequest
+	(*LoadStateRequest)(nil),        // 62: browserd.v1.LoadStateRequest
+	(*ListStatesRequest)(nil),       // 63: browserd.v1.ListStatesRequest
+	(*DeleteStateRequest)(nil),      // 64: browserd.v1.DeleteStateRequest
+	(*ExportStateRequest)(nil),      // 65: browserd.v1.ExportStateRequest
+	(*ImportStateRequest)(nil),      // 66: browserd.v1.ImportStateRequest
+	(*SubtitleRequest)(nil),         // 67: browserd.v1.SubtitleRequest
+	(*HighlightRequest)(nil),        // 68: browserd.v1.HighlightRequest
+	(*StartRecordingRequest)(nil),   // 69: browserd.v1.StartRecordingRequest
+	(*StopRecordingRequest)(nil),    // 70: browserd.v1.StopRecordingRequest
+	(*GetSessionResponse)(nil),      // 71: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 72: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 73: browserd.v1.CloseSessionResponse
+	(*ForkSessionResponse)(nil),     // 74: browserd.v1.ForkSessionResponse
+	(*NavigateResponse)(nil),        // 75: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 76: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 77: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 78: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 79: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 80: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 81: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 82: browserd.v1.CloseTabResponse
+	(*ClickResponse)(nil),           // 83: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 84: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 85: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 86: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 87: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 88: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 89: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 90: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 91: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 92: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 93: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 94: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 95: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 96: browserd.v1.UploadResponse
+	(*GetClipboardResponse)(nil),    // 97: browserd.v1.GetClipboardResponse
+	(*SetClipboardResponse)(nil),    // 98: browserd.v1.SetClipboardResponse
+	(*ListInteractiveResponse)(nil), // 99: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 100: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 101: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 102: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 103: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 104: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 105: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 106: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 107: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 108: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 109: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 110: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 111: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 112: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 113: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 114: browserd.v1.GetResponseBodyResponse
+	(*CountResponse)(nil),           // 115: browserd.v1.CountResponse
+	(*SaveStateResponse)(nil),       // 116: browserd.v1.SaveStateResponse
+	(*LoadStateResponse)(nil),       // 117: browserd.v1.LoadStateResponse
+	(*ListStatesResponse)(nil),      // 118: browserd.v1.ListStatesResponse
+	(*DeleteStateResponse)(nil),     // 119: browserd.v1.DeleteStateResponse
+	(*ExportStateResponse)(nil),     // 120: browserd.v1.ExportStateResponse
+	(*ImportStateResponse)(nil),     // 121: browserd.v1.ImportStateResponse
+	(*SubtitleResponse)(nil),        // 122: browserd.v1.SubtitleResponse
+	(*HighlightResponse)(nil),       // 123: browserd.v1.HighlightResponse
+	(*StartRecordingResponse)(nil),  // 124: browserd.v1.StartRecordingResponse
+	(*StopRecordingResponse)(nil),   // 125: browserd.v1.StopRecordingResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
 	12,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
@@ -3245,107 +3321,111 @@ var file_browserd_v1_flow_proto_depIdxs = []int32{
 	39,  // 37: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
 	40,  // 38: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
 	41,  // 39: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
-	42,  // 40: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
-	43,  // 41: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
-	44,  // 42: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
-	45,  // 43: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
-	46,  // 44: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
-	47,  // 45: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
-	48,  // 46: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
-	49,  // 47: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
-	50,  // 48: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
-	51,  // 49: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
-	52,  // 50: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
-	53,  // 51: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
-	54,  // 52: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
-	55,  // 53: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
-	56,  // 54: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
-	57,  // 55: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
-	58,  // 56: browserd.v1.Step.count:type_name -> browserd.v1.CountRequest
-	59,  // 57: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
-	60,  // 58: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
-	61,  // 59: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
-	62,  // 60: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
-	63,  // 61: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
-	64,  // 62: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
-	65,  // 63: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
-	66,  // 64: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
-	67,  // 65: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
-	68,  // 66: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
-	0,   // 67: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	2,   // 68: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
-	4,   // 69: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
-	6,   // 70: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
-	69,  // 71: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	70,  // 72: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	71,  // 73: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	72,  // 74: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
-	73,  // 75: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	74,  // 76: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	75,  // 77: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	76,  // 78: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	77,  // 79: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	78,  // 80: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	79,  // 81: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	80,  // 82: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	81,  // 83: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	82,  // 84: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	83,  // 85: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	84,  // 86: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	85,  // 87: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	86,  // 88: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	87,  // 89: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	88,  // 90: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	89,  // 91: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	90,  // 92: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	91,  // 93: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	92,  // 94: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	93,  // 95: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	94,  // 96: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	95,  // 97: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	96,  // 98: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	97,  // 99: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	98,  // 100: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	99,  // 101: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	100, // 102: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	101, // 103: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	102, // 104: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	103, // 105: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
-	104, // 106: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
-	105, // 107: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
-	106, // 108: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
-	107, // 109: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
-	108, // 110: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
-	109, // 111: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
-	110, // 112: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
-	111, // 113: browserd.v1.StepResult.count:type_name -> browserd.v1.CountResponse
-	112, // 114: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
-	113, // 115: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
-	114, // 116: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
-	115, // 117: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
-	116, // 118: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
-	117, // 119: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
-	118, // 120: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
-	119, // 121: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
-	120, // 122: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
-	121, // 123: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
-	1,   // 124: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	3,   // 125: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
-	5,   // 126: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
-	7,   // 127: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
-	0,   // 128: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	2,   // 129: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
-	4,   // 130: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
-	6,   // 131: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
-	1,   // 132: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	3,   // 133: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
-	5,   // 134: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
-	7,   // 135: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
-	132, // [132:136] is the sub-list for method output_type
-	128, // [128:132] is the sub-list for method input_type
-	128, // [128:128] is the sub-list for extension type_name
-	128, // [128:128] is the sub-list for extension extendee
-	0,   // [0:128] is the sub-list for field type_name
+	42,  // 40: browserd.v1.Step.get_clipboard:type_name -> browserd.v1.GetClipboardRequest
+	43,  // 41: browserd.v1.Step.set_clipboard:type_name -> browserd.v1.SetClipboardRequest
+	44,  // 42: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
+	45,  // 43: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
+	46,  // 44: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
+	47,  // 45: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
+	48,  // 46: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
+	49,  // 47: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
+	50,  // 48: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
+	51,  // 49: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
+	52,  // 50: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
+	53,  // 51: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
+	54,  // 52: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
+	55,  // 53: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
+	56,  // 54: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
+	57,  // 55: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
+	58,  // 56: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
+	59,  // 57: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
+	60,  // 58: browserd.v1.Step.count:type_name -> browserd.v1.CountRequest
+	61,  // 59: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
+	62,  // 60: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
+	63,  // 61: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
+	64,  // 62: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
+	65,  // 63: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
+	66,  // 64: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
+	67,  // 65: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
+	68,  // 66: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
+	69,  // 67: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
+	70,  // 68: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
+	0,   // 69: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	2,   // 70: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
+	4,   // 71: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
+	6,   // 72: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
+	71,  // 73: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	72,  // 74: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	73,  // 75: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	74,  // 76: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
+	75,  // 77: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	76,  // 78: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	77,  // 79: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	78,  // 80: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	79,  // 81: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	80,  // 82: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	81,  // 83: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	82,  // 84: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	83,  // 85: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	84,  // 86: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	85,  // 87: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	86,  // 88: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	87,  // 89: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	88,  // 90: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	89,  // 91: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	90,  // 92: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	91,  // 93: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	92,  // 94: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	93,  // 95: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	94,  // 96: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	95,  // 97: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	96,  // 98: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	97,  // 99: browserd.v1.StepResult.get_clipboard:type_name -> browserd.v1.GetClipboardResponse
+	98,  // 100: browserd.v1.StepResult.set_clipboard:type_name -> browserd.v1.SetClipboardResponse
+	99,  // 101: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	100, // 102: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	101, // 103: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	102, // 104: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	103, // 105: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	104, // 106: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	105, // 107: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	106, // 108: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	107, // 109: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	108, // 110: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	109, // 111: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	110, // 112: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	111, // 113: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	112, // 114: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	113, // 115: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	114, // 116: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	115, // 117: browserd.v1.StepResult.count:type_name -> browserd.v1.CountResponse
+	116, // 118: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
+	117, // 119: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
+	118, // 120: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
+	119, // 121: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
+	120, // 122: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
+	121, // 123: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
+	122, // 124: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
+	123, // 125: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
+	124, // 126: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
+	125, // 127: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
+	1,   // 128: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	3,   // 129: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
+	5,   // 130: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
+	7,   // 131: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
+	0,   // 132: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	2,   // 133: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
+	4,   // 134: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
+	6,   // 135: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
+	1,   // 136: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	3,   // 137: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
+	5,   // 138: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
+	7,   // 139: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
+	136, // [136:140] is the sub-list for method output_type
+	132, // [132:136] is the sub-list for method input_type
+	132, // [132:132] is the sub-list for extension type_name
+	132, // [132:132] is the sub-list for extension extendee
+	0,   // [0:132] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -3387,6 +3467,8 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_WaitFor)(nil),
 		(*Step_SetAttribute)(nil),
 		(*Step_Upload)(nil),
+		(*Step_GetClipboard)(nil),
+		(*Step_SetClipboard)(nil),
 		(*Step_ListInteractive)(nil),
 		(*Step_GetText)(nil),
 		(*Step_GetValue)(nil),
@@ -3446,6 +3528,8 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_WaitFor)(nil),
 		(*StepResult_SetAttribute)(nil),
 		(*StepResult_Upload)(nil),
+		(*StepResult_GetClipboard)(nil),
+		(*StepResult_SetClipboard)(nil),
 		(*StepResult_ListInteractive)(nil),
 		(*StepResult_GetText)(nil),
 		(*StepResult_GetValue)(nil),

@@ -2,7 +2,7 @@
 import { phraseCover } from '../aria/describe.js';
 import { guardHover, guardPress } from './guard.js';
 import { hoverTriggerOf } from '../visible/hover.js';
-import { isDisabled, roleOf } from '../aria/roles.js';
+import { isDisabled, isWidgetRole, roleOf } from '../aria/roles.js';
 import { scrollerOf } from '../dom/scrolling.js';
 import { closest, contains, elementAt, renderedParentOf } from '../dom/tree.js';
 import { boxesOf, isFaint, isVisible, standInsOf } from '../visible/visibility.js';
@@ -26,10 +26,13 @@ const SPOTS = [
 /** What still moves after this long is clicked in motion; the guard catches a miss. */
 const MOTION_TIMEOUT_MS = 1000;
 const MAX_FIELD_HEIGHT = 120;
+const MAX_FIELD_DEPTH = 4;
 const MAX_HOVER_TRIES = 30;
 const ONLY_PAINTS = /opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i;
 
 let previous = { place: '', since: 0 };
+/** @type {{point: Point, under: WeakRef<Element>} | null} */
+let resting = null;
 
 /**
  * @param {Element} found
@@ -65,7 +68,26 @@ export function aimAt(found, aim) {
 
   if (aim.guard === 'press') guardPress(element, accepts);
   if (aim.guard === 'hover') guardHover(accepts);
-  return { done: { point: { ...point, viewport: { x: innerWidth, y: innerHeight } }, reveals: false } };
+  const nudges = hasOpenedUnderPointer(element);
+  notePointer(point);
+  return { done: { point: { ...point, viewport: { x: innerWidth, y: innerHeight } }, reveals: false, nudges } };
+}
+
+/** @param {Point} point Where the pointer is about to go. */
+export function notePointer(point) {
+  const under = elementAt(point);
+  resting = under && { point, under: new WeakRef(under) };
+}
+
+/**
+ * Whether an element is in a popup that has appeared under the resting pointer. Such a popup often waits for the
+ * pointer's next movement, and takes that for one on the row where it rested.
+ * @param {Element} element
+ */
+function hasOpenedUnderPointer(element) {
+  const under = resting && elementAt(resting.point);
+  if (!under || under === resting?.under.deref() || contains(element, under)) return false;
+  return contains(closest(element, outer => /absolute|fixed/.test(getComputedStyle(outer).position)) ?? element, under);
 }
 
 /**
@@ -89,10 +111,32 @@ function acceptor(element) {
   const whole = closest(element, ancestor => ['button', 'link'].includes(roleOf(ancestor)));
   return hit => {
     if (!hit) return false;
-    if (hit === element || controlOf(hit) === control) return true;
+    if (hit === element || controlOf(hit) === control || isOwnText(hit, control)) return true;
     // A link in a label would take the click for itself.
     return !labelled && (contains(element, hit) || hit === whole || (!whole && isFieldOver(hit, element)));
   };
+}
+
+/**
+ * Whether a hit is on a field's own value, placeholder or ornament, which a library has laid over it.
+ * @param {Element} hit
+ * @param {Element} field
+ */
+function isOwnText(hit, field) {
+  if (!/^(combobox|textbox|searchbox|spinbutton)$/.test(roleOf(field)) || contains(field, hit)) return false;
+  let climbed = 0;
+  const holder = closest(field, outer => contains(outer, hit) || ++climbed > MAX_FIELD_DEPTH);
+  if (!holder || !contains(holder, hit) || holder.matches('html, body, form')) return false;
+  const isOther = (/** @type {Element} */ outer) =>
+    isWidgetRole(roleOf(outer)) || outer.matches('[aria-busy=true], [role=progressbar]');
+  return (
+    holder.getBoundingClientRect().height <=
+      Math.max(field.getBoundingClientRect().height + 24, MAX_FIELD_HEIGHT / 2) &&
+    holder.querySelectorAll('input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]').length <= 2 &&
+    (hit === holder
+      ? roleOf(field) === 'combobox'
+      : closest(hit, outer => outer === holder || isOther(outer)) === holder)
+  );
 }
 
 /**

@@ -2,6 +2,8 @@
 import { phrase } from '../aria/describe.js';
 import { signal } from '../dom/signal.js';
 import { isOverlay } from '../dom/tree.js';
+import { flushMessages, listenForMessages } from '../settle/messages.js';
+import { stopLearning } from '../settle/restless.js';
 
 const REACTIONS = ['input', 'change', 'toggle', 'scroll', 'submit', 'play', 'pause', 'copy', 'drop'];
 const MAX_INVALID_FIELDS = 3;
@@ -104,6 +106,8 @@ export function startRecording(roots) {
   recording = true;
   observe(roots);
   listen();
+  stopLearning();
+  listenForMessages(roots);
 }
 
 /** For an action that will want to know if nothing at all followed. */
@@ -125,6 +129,7 @@ export function silentStateChanged() {
 export function readRecording(goOn) {
   record.domChanges += countChanges(observer.takeRecords());
   const read = recording ? record : newRecord();
+  flushMessages(goOn || read.deferred);
   record = newRecord();
   if (!goOn && !read.deferred) {
     recording = false;

@@ -1,17 +1,46 @@
 // Controls that are set by choosing: lists, boxes and file inputs.
 import { aimAt } from './aim.js';
+import { expectValue } from './entered.js';
 import { controlMeant, takeFocus, valueOf } from './fields.js';
 import { checkedStateOf, isDisabled, roleOf } from '../aria/roles.js';
-import { collapse, shorten } from '../dom/strings.js';
+import { collapse, likeness, shorten } from '../dom/strings.js';
 import { closest } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
 
 const LISTED_OPTIONS = 12;
+const NEAREST_OPTIONS = 3;
+
+/**
+ * @param {HTMLOptionElement[]} options
+ * @param {string} value
+ */
+export function optionFor(options, value) {
+  const label = collapse(value);
+  return (
+    options.find(option => option.value === value) ??
+    options.find(option => collapse(option.label) === label) ??
+    options.find(option => collapse(option.label).toLowerCase() === label.toLowerCase())
+  );
+}
+
+/**
+ * @param {string} wanted
+ * @param {[label: string, value?: string][]} options
+ */
+export function noSuchOption(wanted, options) {
+  const nearest = options.toSorted(([a], [b]) => likeness(wanted, b) - likeness(wanted, a)).slice(0, NEAREST_OPTIONS);
+  const listed = [...new Set([...options.slice(0, LISTED_OPTIONS), ...nearest])];
+  const offered = listed.map(
+    ([label, value]) => `${JSON.stringify(shorten(label, 40))}${value === undefined ? '' : ` (${shorten(value, 40)})`}`,
+  );
+  const more = options.length > listed.length ? ` and ${options.length - listed.length} more` : '';
+  return `has no option ${JSON.stringify(shorten(wanted, 80))}. It has: ${offered.join(', ') || 'none'}${more}`;
+}
 
 /** @type {Operations['selectOptions']} */
 export function selectOptions(found, { values }, actOn) {
-  const list = found.closest('select') ?? controlMeant(found, element => element instanceof HTMLSelectElement);
-  if (!(list instanceof HTMLSelectElement)) return { refused: 'is not a <select>; click it, and then the option' };
+  const meant = found.closest('select') ?? controlMeant(found, element => element instanceof HTMLSelectElement);
+  const list = /** @type {HTMLSelectElement} */ (meant);
   actOn(list);
   const unfocused = takeFocus(list);
   if (unfocused) return unfocused;
@@ -19,26 +48,21 @@ export function selectOptions(found, { values }, actOn) {
   const options = [...list.options];
   const chosen = new Set();
   for (const value of values) {
-    const label = collapse(value);
-    const option =
-      options.find(option => option.value === value) ??
-      options.find(option => collapse(option.label) === label) ??
-      options.find(option => collapse(option.label).toLowerCase() === label.toLowerCase());
-    if (!option) {
-      const offered = options
-        .slice(0, LISTED_OPTIONS)
-        .map(option => `${JSON.stringify(shorten(option.label, 40))} (${shorten(option.value, 40)})`);
-      const more = options.length > LISTED_OPTIONS ? ` and ${options.length - LISTED_OPTIONS} more` : '';
+    const option = optionFor(options, value);
+    if (!option)
       return {
-        blocked: `has no option ${JSON.stringify(shorten(value, 80))}. It has: ${offered.join(', ') || 'none'}${more}`,
+        blocked: noSuchOption(
+          value,
+          options.map(option => [option.label, option.value]),
+        ),
       };
-    }
     if (option.matches(':disabled')) return { blocked: `has the option ${JSON.stringify(option.label)} disabled` };
     chosen.add(option);
   }
   return () => {
     for (const option of options) option.selected = chosen.has(option);
-    return { done: valueOf(list) ?? '', changed: list };
+    expectValue({ text: valueOf(list) ?? '', how: 'exactly' });
+    return { done: true, changed: list };
   };
 }
 

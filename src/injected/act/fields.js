@@ -1,8 +1,11 @@
 // Getting fields ready for keys, and reading them back.
 import { controlOf, scrolled } from './aim.js';
 import { phrase } from '../aria/describe.js';
-import { guardKeys } from './guard.js';
-import { checkedStateOf, isDisabled, isEditingHost } from '../aria/roles.js';
+import { faceOf } from '../aria/faces.js';
+import { exactnessOf, expectValue } from './entered.js';
+import { boxesFrom, guardKeys, untilDisarmed } from './guard.js';
+import { insertAtOnce } from './long_text.js';
+import { checkedStateOf, isDisabled, isEditingHost, roleOf } from '../aria/roles.js';
 import { documentOf, drawnLinesOf, editorOf } from '../dom/editors.js';
 import { closest, contains, descendantsOf, focusedElement, shadowOf } from '../dom/tree.js';
 import { innerTextOf } from '../visible/prose.js';
@@ -51,9 +54,14 @@ function isTextControl(element) {
 }
 
 /** @param {Element} element */
-function fieldMeant(element) {
+function hasEditContext(element) {
+  return Boolean(Reflect.get(element, 'editContext'));
+}
+
+/** @param {Element} element */
+export function fieldMeant(element) {
   if (element instanceof HTMLElement && element.isContentEditable && !isTextControl(element)) return element;
-  return controlMeant(element, inner => isTextControl(inner) || isEditingHost(inner));
+  return controlMeant(element, inner => isTextControl(inner) || isEditingHost(inner) || hasEditContext(inner));
 }
 
 /**
@@ -62,7 +70,7 @@ function fieldMeant(element) {
  * @returns {Obstacle | null}
  */
 export function takeFocus(element) {
-  if (!isVisible(element)) return { blocked: 'is not visible' };
+  if (!isVisible(element) && !faceOf(element)) return { blocked: 'is not visible' };
   if (isDisabled(element)) return { blocked: 'is disabled' };
   scrolled(element, 'nearest');
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
@@ -96,7 +104,8 @@ export function focusableMeant(element) {
  */
 export function prepareField(found, { entry: { text, replace, atOnce, whereFocused, origins } }, actOn) {
   if (origins && !origins.includes(origin)) return { done: { kind: 'foreign', origin } };
-  const field = fieldMeant(found);
+  const takesNoText = whereFocused && !found.matches(':read-write, input, textarea') && !hasEditContext(found);
+  const field = takesNoText ? null : fieldMeant(found);
   if (!field && whereFocused && !origins) {
     guardKeys(document.documentElement);
     return { done: { kind: 'none' } };
@@ -112,7 +121,7 @@ export function prepareField(found, { entry: { text, replace, atOnce, whereFocus
     return instead ? { refused: `takes no text; use ${instead}` } : { blocked: 'is not a text field' };
   }
   actOn(field);
-  if (origins) passwords.add(field);
+  if (origins) markSecret(field);
   const host = isTextControl(field) ? field : (closest(field, isEditingHost) ?? field);
   const unfocused = whereFocused ? null : takeFocus(host);
   if (unfocused) return unfocused;
@@ -124,12 +133,21 @@ export function prepareField(found, { entry: { text, replace, atOnce, whereFocus
   }
   if (replace || !whereFocused) placeCaret(field, replace);
   guardKeys(host);
+  if (atOnce) untilDisarmed(insertAtOnce(host, text));
+  const isControl = isTextControl(field);
   // A box too short for the text is one of a row, as for a one-time code: the page will move the focus.
-  const paced = isTextControl(field) && field.maxLength > 0 && field.maxLength < text.length && field.maxLength <= 6;
+  const paced = isControl
+    ? (field.maxLength > 0 && field.maxLength < text.length && field.maxLength <= 6) ||
+      (!atOnce && boxesFrom(field).length > 1)
+    : roleOf(field) === 'spinbutton';
   const value = valueOf(field) ?? '';
-  const empty = !value && !(isTextControl(field) && field.validity.badInput);
-  const before = isSecret(field) || value.length > 1000 || (whereFocused && value) ? null : value;
-  return { done: { kind: 'keys', empty, paced, password: isSecret(field), before } };
+  const empty = !value && !(isControl && field.validity.badInput);
+  const how = paced && !atOnce ? 'in_parts' : whereFocused && !replace && value ? 'somewhere' : exactnessOf(field);
+  const kept = replace || how === 'somewhere' || (paced && !isControl) ? '' : value;
+  // Enter may send what was typed.
+  const mayBeSent = !atOnce && (text.endsWith('\n') || (text.includes('\n') && field.localName === 'input'));
+  expectValue(mayBeSent ? null : { text: kept + text, how });
+  return { done: { kind: 'keys', empty, paced, password: isSecret(field), rich: !isControl } };
 }
 
 /**
@@ -200,6 +218,7 @@ export function valueOf(element) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(option => option.value).join(', ');
   if (element instanceof HTMLInputElement && element.files) return [...element.files].map(file => file.name).join(', ');
   if (isTextControl(element)) return element.value;
+  if (hasEditContext(element)) return /** @type {string} */ (Reflect.get(element, 'editContext').text);
   if (element instanceof HTMLElement && element.isContentEditable) return innerTextOf(element).replace(/\n$/, '');
   const checked = checkedStateOf(element);
   return checked === null ? null : String(checked);
@@ -207,6 +226,11 @@ export function valueOf(element) {
 
 /** @type {WeakSet<Element>} */
 const passwords = new WeakSet();
+
+/** @param {Element} field It has been given a declared secret. */
+export function markSecret(field) {
+  passwords.add(field);
+}
 
 /**
  * Whether a field's value must not be shown. A password stays one when the page reveals it.

@@ -1,4 +1,5 @@
 // Checks the real input event against the element meant, and cancels it if it would go elsewhere.
+import { nextPaint } from '../dom/scrolling.js';
 import { signal } from '../dom/signal.js';
 import { closest, contains, elementAt, focusedElement, knowsClosedRoots } from '../dom/tree.js';
 import { boxesOf, isVisible } from '../visible/visibility.js';
@@ -7,6 +8,11 @@ import { boxesOf, isVisible } from '../visible/visibility.js';
  * With `removedByPress`, the page's own handlers took the element away. With `stayed`, it was there at the release.
  * @typedef {Omit<GuardReport, 'lost'> & {removedByPress: boolean, stayed: boolean}} Watch
  */
+
+const MOST_IN_A_BOX = 6;
+const WIDEST_BOX_PX = 72;
+const HANDOVER_MS = 400;
+const OPENED = '[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]';
 
 /** @type {Watch | null} */
 let watch = null;
@@ -73,6 +79,8 @@ export function guardPress(element, accepts) {
   let latest = null;
   let released = true;
   const parent = element.parentNode;
+  const openness = () => [...document.querySelectorAll(OPENED)].filter(isVisible).length;
+  const wasOpen = openness();
   const armed = arm((event, armed) => {
     if (!(event instanceof MouseEvent)) return;
     latest = event;
@@ -89,7 +97,9 @@ export function guardPress(element, accepts) {
           box.top <= event.clientY &&
           event.clientY <= box.bottom,
       );
-      armed.moved = !released && !under && boxes.length > 0 && element.parentNode === parent;
+      // A press that has opened something has landed, wherever that leaves the element.
+      const hasOpened = !released && openness() !== wasOpen;
+      armed.moved = !released && !under && !hasOpened && boxes.length > 0 && element.parentNode === parent;
     }
     // With the release elsewhere, Chrome would click whatever holds both places.
     const strayClick = !released && type.endsWith('click');
@@ -138,17 +148,79 @@ export function guardKeys(element, underWay = false) {
     if (armed.verdict === 'unseen') {
       decide(armed, contains(field, focused));
     } else if (armed.verdict === 'hit' && event instanceof KeyboardEvent && focused && !contains(field, focused)) {
-      if (afterEnter || handsOver(field, focused)) field = focused;
+      if (afterEnter || handsOver(field, focused)) moveOn((field = focused));
       else takeBack(field, event, armed);
     }
     if (event instanceof KeyboardEvent) afterEnter = event.key === 'Enter';
     if (armed.verdict === 'miss') browserdInput.swallow(event);
   });
+  // Text that is inserted through an EditContext comes with no event.
+  if (Reflect.get(element, 'editContext')) armed.sure = false;
   if (underWay) armed.verdict = 'hit';
-  else afterEnter = false;
+  else [afterEnter, entered] = [false, [element]];
 }
 
 let afterEnter = false;
+/** The fields that the keys have gone to. @type {Element[]} */
+let entered = [];
+
+export function enteredFields() {
+  return entered;
+}
+
+/** @param {Element} field */
+function moveOn(field) {
+  if (!afterEnter && !entered.includes(field)) entered.push(field);
+  // A full box would refuse the key.
+  if (field instanceof HTMLInputElement && field.value.length === field.maxLength) field.select();
+}
+
+/**
+ * A short input and those that follow it in a row, as for a code; else only the input.
+ * @param {Element} first
+ * @returns {HTMLInputElement[]}
+ */
+export function boxesFrom(first) {
+  if (!(first instanceof HTMLInputElement)) return [];
+  const isShort = first.maxLength > 0 && first.maxLength <= MOST_IN_A_BOX;
+  if (!isShort && first.offsetWidth > WIDEST_BOX_PX) return [first];
+  const box = first.getBoundingClientRect();
+  let climbed = 0;
+  const row = closest(first, outer => ++climbed > 4 || outer.querySelectorAll('input:not([type=hidden])').length > 1);
+  const alike = [...(row?.querySelectorAll('input') ?? [])].filter(other => {
+    const { top, width } = other.getBoundingClientRect();
+    return (
+      Math.abs(top - box.top) < 4 &&
+      Math.abs(width - box.width) < 4 &&
+      other.type === first.type &&
+      other.maxLength === first.maxLength
+    );
+  });
+  // A row of quantities in a table has no limit on their length.
+  const isCode = isShort
+    ? first.maxLength === 1 || alike.length >= 3
+    : alike.length >= 4 && first.type !== 'number' && !first.closest('td');
+  return isCode ? alike.slice(alike.indexOf(first)) : [first];
+}
+
+/**
+ * Waits while a box is full and still has the focus, since a key that came now would be lost. False if it keeps it.
+ * @param {Element | undefined} box
+ */
+export async function focusMovesOn(box = entered.at(-1)) {
+  const isFull = () =>
+    box instanceof HTMLInputElement && box.value.length >= Math.max(box.maxLength, 1) && focusedElement() === box;
+  const end = performance.now() + HANDOVER_MS;
+  let frames = 0;
+  do await nextPaint();
+  while (isFull() && (++frames < 3 || performance.now() < end));
+  return !isFull();
+}
+
+/** @param {() => void} undo Runs when the present guard ends. */
+export function untilDisarmed(undo) {
+  cleanUp = undo;
+}
 
 /**
  * Whether the rest of a text may follow the focus: to the next box of a code, or to a field that has
@@ -157,6 +229,7 @@ let afterEnter = false;
  * @param {Element} next
  */
 function handsOver(field, next) {
+  if (field.matches('[role=spinbutton]') && next.matches('[role=spinbutton]')) return true;
   if (!(field instanceof HTMLInputElement)) return !isVisible(field) && next.localName === field.localName;
   if (!(next instanceof HTMLInputElement) || (field.type === 'password' && next.type !== 'password')) return false;
   const row = [...(closest(field, outer => outer.contains(next))?.querySelectorAll('input') ?? [])];

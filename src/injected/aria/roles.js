@@ -187,7 +187,7 @@ export function isDisabled(element) {
  */
 export function checkedStateOf(element) {
   if (element instanceof HTMLInputElement && ['checkbox', 'radio'].includes(element.type)) {
-    return element.indeterminate ? 'mixed' : element.checked;
+    return element.indeterminate || element.getAttribute('aria-checked') === 'mixed' ? 'mixed' : element.checked;
   }
   const state = ariaOf(element, 'aria-checked') ?? ariaOf(element, 'aria-pressed');
   if (state === null && !CHECKABLE_ROLES.has(roleOf(element))) return null;

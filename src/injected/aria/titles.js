@@ -16,7 +16,8 @@ export const titleOf = perCall((/** @type {Element} */ element) => {
   const role = roleOf(element);
   // Only a control has a use for the words in it that are meant for screen readers.
   const isNamedByText = TEXT_ROLE.test(role) && !element.matches('[aria-label], [aria-labelledby]');
-  const name = isNamedByText ? '' : nameOf(element);
+  // A label and an `aria-label` often say the same.
+  const name = isNamedByText ? '' : nameOf(element).replace(/^(\S.{3,200}) \1$/, '$1');
   if (name || FIELD_ROLE.test(role) || element.matches('html, body, input, select, textarea')) return name;
   const words = textStart(element);
   if (/[\p{L}\p{N}]/u.test(words)) return words;

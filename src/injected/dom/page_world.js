@@ -1,8 +1,8 @@
 // Asks standalone/page_world.js for what only the page's own world can see.
 
 /**
- * @param {Element} element
- * @param {'internals' | 'document'} what
+ * @param {Element | Document} element
+ * @param {'internals' | 'document' | 'action' | 'rest' | 'timers'} what
  * @returns {unknown} Null if there is no answer.
  */
 export function askPageWorld(element, what) {

@@ -1,4 +1,5 @@
 // Scrolling by position.
+import { forgetAnswers } from './memo.js';
 import { closest, elementAt, renderedParentOf } from './tree.js';
 
 /** A frame that is out of view is never painted. */
@@ -9,12 +10,28 @@ export function runsScripts() {
   return matchMedia('(scripting: enabled)').matches;
 }
 
+/** @param {number} ms */
+export function sleep(ms) {
+  return new Promise(done => setTimeout(done, ms));
+}
+
 /** Ends after the page has heard of a scroll, and has drawn. */
 export function nextPaint() {
   return new Promise(done => {
     requestAnimationFrame(() => setTimeout(done));
     setTimeout(done, PAINT_TIMEOUT_MS);
   });
+}
+
+/**
+ * @param {() => boolean} isSo
+ * @param {number} most
+ */
+export async function paintUntil(isSo, most) {
+  const since = performance.now();
+  do await nextPaint();
+  while (!isSo() && performance.now() - since < most);
+  forgetAnswers();
 }
 
 /**

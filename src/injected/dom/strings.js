@@ -20,9 +20,30 @@ export function shorten(text, length) {
   return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
+/** What a match adds to its quality. Lower is better, and 0 is exact. */
+export const QUALITY = { punctuated: 0.5, partial: 1, inWord: 0.5, otherCase: 2 };
+
 /**
- * How well a text matches: 0 exactly, 1 in part, 2 and 3 likewise in another letter case or with other
- * quotation marks, else -1.
+ * Whether a match at that place would begin in the middle of a word.
+ * @param {string} text
+ * @param {number} at
+ */
+export function isInWord(text, at) {
+  return at > 0 && /^[\p{L}\p{N}]{2}/u.test(text.slice(at - 1, at + 1));
+}
+
+/** @param {string} label Without the colon or the star that often ends one. */
+export function unpunctuated(label) {
+  return label.replace(/ ?[:*：]( ?[:*])?$/, '');
+}
+
+/** @param {number} quality */
+export function isPartial(quality) {
+  return Math.floor(quality) % QUALITY.otherCase === QUALITY.partial;
+}
+
+/**
+ * How well a text matches, or -1 if it does not. Other quotation marks count as another letter case.
  * @param {string} actual
  * @param {{text: string, exact: boolean, flags?: string | null}} wanted With flags, the text is a regular expression.
  * @param {'includes' | 'startsWith'} partly
@@ -31,11 +52,19 @@ export function matchQuality(actual, { text, exact, flags }, partly = 'includes'
   const seen = collapse(actual);
   if (typeof flags === 'string') return new RegExp(text, flags).test(seen) ? 0 : -1;
   if (seen === text) return 0;
-  if (exact) return -1;
-  if (seen[partly](text)) return 1;
-  const [lowerSeen, lowerText] = [seen, text].map(loosely);
-  if (lowerSeen === lowerText) return 2;
-  return lowerSeen[partly](lowerText) ? 3 : -1;
+  if (exact) return withPlainQuotes(seen) === withPlainQuotes(text) ? QUALITY.otherCase : -1;
+  /** @type {(whole: string, part: string) => number} */
+  const quality = (whole, part) => {
+    if (whole === part) return 0;
+    if (unpunctuated(whole) === part) return QUALITY.punctuated;
+    if (!whole[partly](part)) return -1;
+    let at = whole.indexOf(part);
+    while (at >= 0 && isInWord(whole, at)) at = whole.indexOf(part, at + 1);
+    return QUALITY.partial + (at < 0 ? QUALITY.inWord : 0);
+  };
+  const same = quality(seen, text);
+  const other = same < 0 ? quality(loosely(seen), loosely(text)) : -1;
+  return other < 0 || other > QUALITY.partial ? same : other + QUALITY.otherCase;
 }
 
 /**
@@ -70,5 +99,10 @@ export function withoutGhosts(text) {
 
 /** @param {string} text */
 function loosely(text) {
-  return text.toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  return withPlainQuotes(text.toLowerCase());
+}
+
+/** @param {string} text */
+function withPlainQuotes(text) {
+  return text.replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }

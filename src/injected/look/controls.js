@@ -31,6 +31,13 @@ const PLAIN_TYPES = new Set([
 const MAY_HAVE_STATES =
   ':not(a), [aria-expanded], [aria-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]';
 const BARE_LINK = 'a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])';
+/** Classes for the looks of any control, and words that a program has made up. */
+const STYLING = /focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i;
+const MADE_UP = /\d[a-z]+\d|^[:«_]r/i;
+/** How libraries mark what they highlight, where they leave out the ARIA state. */
+const HIGHLIGHTED_CLASS = /(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/;
+const HIGHLIGHTED =
+  '[data-active=true], [data-active=""], [data-selected=true], [data-selected=""], [data-state=active]';
 const focusedOnce = oncePerCall(focusedElement);
 
 /** @typedef {Item & Pick<ItemFields, 'role' | 'tag' | 'states'> & {node: number}} ControlItem */
@@ -81,11 +88,13 @@ export function controlItem(element, role, unabridged, title = titleOf(element))
     item.options = offered.slice(0, unabridged ? Infinity : MAX_OPTIONS).map(option => shorten(option.label, 60));
     item.optionCount = offered.length;
   } else if (checkedStateOf(element) === null && editorOf(element)?.input !== element) {
-    const value = valueOf(element) ?? ariaOf(element, 'aria-valuetext') ?? ariaOf(element, 'aria-valuenow');
+    const spoken = ariaOf(element, 'aria-valuetext');
+    const value = (role === 'slider' ? spoken : null) ?? valueOf(element) ?? spoken ?? ariaOf(element, 'aria-valuenow');
     const hint = collapse(placeholderOf(element));
     if (isSecret(element) && value) item.states.push('filled');
     else if (value) item.value = unabridged ? value : shorten(value, VALUE_LENGTH);
-    else if (hint && hint !== name) item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
+    else if (hint && hint !== name && getComputedStyle(element, '::placeholder').opacity !== '0')
+      item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
   }
   const clue = name || (role === 'clickable' && element.textContent.trim()) ? '' : clueTo(element);
   if (clue) item.states.push(`unnamed(${JSON.stringify(shorten(clue, 40))})`);
@@ -107,9 +116,12 @@ function clueTo(element) {
   const marks = [
     ...['data-testid', 'name', 'id', 'href'].map(name => element.getAttribute(name)),
     ...['href', 'data-icon', 'data-testid', 'name'].map(name => icon?.getAttribute(name)),
-    ...classes.map(names => names.findLast(name => /icon-|fa-|bi-/.test(name)) ?? names.slice(0, 2).join(' ')),
+    ...classes.map(all => {
+      const names = all.filter(name => !STYLING.test(name) && !MADE_UP.test(name));
+      return names.findLast(name => /icon-\w|^(fa|bi|mdi|pi|ri)-/.test(name)) ?? names.slice(-2).join(' ');
+    }),
   ];
-  return marks.find(mark => mark && /\p{L}{2}/u.test(mark)) ?? '';
+  return marks.find(mark => mark && /\p{L}{2}/u.test(mark) && !MADE_UP.test(mark)) ?? '';
 }
 
 /**
@@ -123,9 +135,16 @@ function statesOf(element, role) {
   else if (role === 'button' && checked) states.push('pressed');
   else if (role !== 'button' && checked !== null) states.push(checked ? 'checked' : 'unchecked');
   if (element.matches(MAY_HAVE_STATES)) states.push(...markedStatesOf(element, checked));
+  if (!states.length && isHighlighted(element)) states.push('active');
   if (isDisabled(element)) states.push('disabled');
   if (element === focusedOnce()) states.push('focused');
   return states;
+}
+
+/** @param {Element} element */
+function isHighlighted(element) {
+  const classes = element.getAttribute('class');
+  return (classes !== null && HIGHLIGHTED_CLASS.test(classes)) || element.matches(HIGHLIGHTED);
 }
 
 /**
@@ -137,9 +156,10 @@ function markedStatesOf(element, checked) {
   const expanded = ariaOf(element, 'aria-expanded');
   if (expanded === 'true' || element.matches('details[open] > summary')) states.push('expanded');
   else if (expanded === 'false' || element.matches('details > summary')) states.push('collapsed');
+  else if (element.matches('[aria-haspopup]:not([aria-haspopup=false], [role=combobox])')) states.push('popup');
   if (ariaOf(element, 'aria-selected') === 'true') states.push('selected');
   if (element.matches('[aria-current]:not([aria-current=false], [aria-current=""])')) states.push('current');
-  if (ariaOf(element, 'aria-busy') === 'true') states.push('busy');
+  if (ariaOf(element, 'aria-busy') === 'true' || element.matches('[data-loading=true]')) states.push('busy');
   if (element.matches('select[multiple], input[multiple]')) states.push('multiple');
   if (element.matches(':required, [aria-required=true]')) states.push('required');
   if (element.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) states.push('readonly');

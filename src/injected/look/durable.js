@@ -40,7 +40,8 @@ function durableSelector(element) {
   const tag = CSS.escape(element.localName);
   const role = roleOf(element);
   const candidates = [...candidatesFor(element)];
-  if (isWidgetRole(role)) candidates.push([`role=${role}`, { kind: 'role', role, name: null, states: [] }]);
+  if (isWidgetRole(role))
+    candidates.push([`role=${role}`, { kind: 'role', role, name: null, exact: false, states: [] }]);
   candidates.push([tag, { kind: 'css', css: tag, paths: [] }]);
   for (const [scope, outer] of [...scopesAround(element)].slice(0, MAX_SCOPES)) {
     for (const [written, part] of candidates) {

@@ -60,6 +60,14 @@ const KEPT_TAGS = new Set([
 const WITHOUT_PROSE = new Set(['input', 'select', 'textarea', 'video', 'audio', 'object']);
 const AROUND_CELLS = /^(table|thead|tbody|tfoot|tr)$/;
 
+/** @param {Sight} sight An icon font draws a word as a picture. */
+function hasNoProse({ element, style }) {
+  return (
+    WITHOUT_PROSE.has(element.localName) ||
+    (element.hasAttribute('aria-hidden') && /icon|symbols/i.test(style.fontFamily.split(',')[0]))
+  );
+}
+
 /** @param {string} text */
 function escapeHtml(text) {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;');
@@ -125,7 +133,7 @@ export function seenText(top, lists = null) {
       else prose.append(text);
     },
     element({ element, sight }) {
-      if (WITHOUT_PROSE.has(element.localName)) return false;
+      if (hasNoProse(sight)) return false;
       const { display } = sight;
       const isFrame = element.matches('iframe, frame');
       // A grid's cells are blocks, and often hold more of them.
@@ -195,7 +203,7 @@ function seenHtml(top, mostDepth, lists, leftOut) {
       html.push(isStruck ? `<del>${broken}</del>` : broken);
     },
     element({ element, sight }) {
-      if (WITHOUT_PROSE.has(element.localName) || leftOut.has(element)) return false;
+      if (hasNoProse(sight) || leftOut.has(element)) return false;
       const name = element.localName;
       if (name === 'iframe' || name === 'frame') {
         const mark = frameMarkOf(element, sight);

@@ -105,6 +105,24 @@ function seemsClickable(element, style) {
  */
 export function isTrim(element, style) {
   if (style.cursor.endsWith('resize') || (canScroll(element) && !/\S/.test(element.textContent))) return true;
+  const isBare = (/** @type {Element} */ part) => {
+    const own = getComputedStyle(part);
+    const isDrawn = own.backgroundImage !== 'none' || own.maskImage !== 'none' || part.matches('svg, img, canvas');
+    return (
+      !isDrawn &&
+      !part.shadowRoot &&
+      ['::before', '::after'].every(pseudo => getComputedStyle(part, pseudo).content === 'none')
+    );
+  };
+  const parts = [element, ...element.querySelectorAll('*')];
+  const isBlank =
+    parts.length < 6 && !/\S/.test(element.textContent) && style.cursor !== 'pointer' && parts.every(isBare);
+  if (
+    isBlank &&
+    (/^rgba\(.*, 0\)$/.test(style.backgroundColor) || roleOf(element) === 'none') &&
+    style.borderTopWidth === '0px'
+  )
+    return true;
   if (
     /\S/.test(element.textContent) ||
     /clear|close|remove|delete|search|send|eye/i.test(element.outerHTML.slice(0, 300))

@@ -4,6 +4,7 @@ import { editorOf } from '../dom/editors.js';
 import { elementNumbered, numberOf } from '../dom/nodes.js';
 import { collapse, shorten } from '../dom/strings.js';
 import { renderedParentOf } from '../dom/tree.js';
+import { isRestless } from '../settle/restless.js';
 import { enter, isInSight, isSeen, sightAround, viewportArea } from '../visible/sight.js';
 
 /**
@@ -54,10 +55,13 @@ export class Lines {
   add(item, place, element) {
     if (!this.line) {
       const anchor = this.isOfView ? numberOf(element) : 0;
-      this.lines.push((this.line = { mark: this.mark, inDialog: place.inDialog, anchor, items: [] }));
+      this.lines.push(
+        (this.line = { mark: this.mark, inDialog: place.inDialog, anchor, isRestless: false, items: [] }),
+      );
       this.mark = '';
     }
     this.line.items.push(item);
+    if (this.isOfView && isRestless(element)) this.line.isRestless = true;
     if (this.wrappers.size) this.elements.set(item, element);
     this.run = null;
   }
@@ -120,7 +124,7 @@ export class Lines {
       const isField = controls.length === 1 && /^(combobox|slider|spinbutton)$/.test(controls[0].role ?? '');
       if (
         !controls.length ||
-        controls.every(item => item.states?.includes('covered')) ||
+        (!wrapper.states?.includes('covered') && controls.every(item => item.states?.includes('covered'))) ||
         (!isField && inside.some(item => !item.role))
       )
         continue;

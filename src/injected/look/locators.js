@@ -125,7 +125,7 @@ class Locators {
     const written = `role=${role}[name=${JSON.stringify(name)}]`;
     const matches = this.selectedBy(written, () =>
       runQuery(
-        { parts: [{ kind: 'role', role, name, states: [] }], starts: [0], strict: false },
+        { parts: [{ kind: 'role', role, name, exact: true, states: [] }], starts: [0], strict: false },
         this.page,
       ).matches.map(match => match.element),
     );

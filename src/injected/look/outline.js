@@ -151,7 +151,11 @@ class Outliner extends Lines {
       this.place = place;
       if (apart && !sight.inPre) this.addText(apart, element, place);
       if (breaksLine || inner.oneLine !== place.oneLine || inner.inDialog !== place.inDialog) this.endBlock(place);
-      if (this.lines.length === firstLine && (inner.oneLine !== place.oneLine || role === 'listitem')) this.mark = '';
+      if (
+        this.lines.length === firstLine &&
+        (inner.oneLine !== place.oneLine || role === 'listitem' || role === 'alert')
+      )
+        this.mark = '';
     };
     if (!goesOn) leave();
     return goesOn && leave;
@@ -223,12 +227,14 @@ class Outliner extends Lines {
       const goesOn = this.announceClickable(element, role, sight, place);
       if (element.localName !== 'canvas') return goesOn;
     }
-    if (!place.named && sight.box.width * sight.box.height > SMALLEST_PICTURE && element.matches('canvas, video')) {
+    if (!place.named && sight.box.width * sight.box.height > SMALLEST_PICTURE && isPicture(element)) {
       const digest = element instanceof HTMLCanvasElement ? digestOf(element) : 0;
       const name = shorten(nameOf(element), 100);
       this.add({ role: element.localName, name, states: ['(a screenshot shows it)'], digest }, place, element);
       return true;
     }
+    const datum = element.matches('svg [role=graphics-symbol]') ? element.getAttribute('aria-label') : null;
+    if (datum) this.addText(` ${shorten(datum, 100)}; `, element, place);
     if (role === 'img' && element.closest('[aria-hidden=true]')) return !element.matches('svg');
     if (!place.named && (role === 'img' || role === 'progressbar' || role === 'meter')) {
       const value =
@@ -489,6 +495,11 @@ function showsMoreThan(name, element, mayDiffer = false) {
   );
   const words = seenText(element).match(/[\p{L}\p{N}_]+/gu) ?? [];
   return words.some(word => !said.includes(word.toLowerCase()) && !icons.includes(word));
+}
+
+/** @param {Element} element A drawing with labels in it is a chart or a diagram, and no decoration. */
+function isPicture(element) {
+  return element.matches('canvas, video') || (element.localName === 'svg' && element.querySelector('text') !== null);
 }
 
 /** @param {Element} element */

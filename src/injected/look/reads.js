@@ -4,7 +4,7 @@ import { checkedStateOf } from '../aria/roles.js';
 import { editorOf, editorsIn } from '../dom/editors.js';
 import { drawsOnlySome } from '../visible/virtual.js';
 import { descendantsOf, shadowOf } from '../dom/tree.js';
-import { readEditor } from './scroll_through.js';
+import { readEditor } from '../widgets/scrolled_editor.js';
 
 /**
  * Whether a closed root that nobody has looked for yet may add to an element's text: there is a

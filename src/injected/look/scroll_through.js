@@ -1,8 +1,9 @@
 // Reads what draws only the rows in view to its end, by scrolling it, and scrolls it back.
-import { drawnLinesOf, scrolledTexts } from '../dom/editors.js';
+import { scrolledTexts } from '../dom/editors.js';
 import { forgetAnswers } from '../dom/memo.js';
-import { keepingScroll, nextPaint, runsScripts, scrollerOf } from '../dom/scrolling.js';
+import { keepingScroll, paintUntil, runsScripts, scrollerOf } from '../dom/scrolling.js';
 import { noticesOf, partsIn, rowsOf } from '../visible/virtual.js';
+import { readEditor } from '../widgets/scrolled_editor.js';
 
 /** @typedef {import('../visible/virtual.js').Part} Part */
 
@@ -11,17 +12,6 @@ const ROWS_MS = 1500;
 /** How long the end of a list is watched for more. */
 const GROWTH_MS = 400;
 const INDEXES = ['aria-rowindex', 'aria-posinset', 'data-index', 'data-item-index'];
-
-/**
- * @param {() => boolean} isSo
- * @param {number} most
- */
-async function until(isSo, most) {
-  const since = performance.now();
-  do await nextPaint();
-  while (!isSo() && performance.now() - since < most);
-  forgetAnswers();
-}
 
 /** @param {Element} scroller */
 const isAtEnd = scroller => scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 2;
@@ -52,7 +42,7 @@ async function readRows(list, scroller, read, deadline) {
   async function go(top) {
     scroller.scrollTo({ top, behavior: 'instant' });
     let before = '';
-    await until(() => {
+    await paintUntil(() => {
       drawn = rowsOf(list);
       const [view, whole] = [viewOf(scroller), list.getBoundingClientRect()];
       const isFilled =
@@ -79,44 +69,13 @@ async function readRows(list, scroller, read, deadline) {
       [last, lowest] = [{ element, text: element.textContent, offset }, Math.max(lowest, offset + box.height)];
     }
     const height = scroller.scrollHeight;
-    if (isAtEnd(scroller)) await until(() => scroller.scrollHeight > height, GROWTH_MS);
+    if (isAtEnd(scroller)) await paintUntil(() => scroller.scrollHeight > height, GROWTH_MS);
     const isWhole = isAtEnd(scroller) || !drawn.length;
     if (isWhole || performance.now() > deadline)
       return { rows: [...rows.values()], isWhole: isWhole && list.isConnected };
     // The last row stays in view, clear of a head that sticks.
     await go(Math.max(scroller.scrollTop + scroller.clientHeight / 2, (last?.offset ?? 0) - scroller.clientHeight / 4));
   }
-}
-
-/**
- * Such an editor moves only for a wheel, by a step of its own choice.
- * @param {import('../dom/editors.js').Editor} editor
- * @param {number} deadline
- */
-export async function readEditor(editor, deadline) {
-  const position = () => editor.root.getBoundingClientRect().top - editor.content.getBoundingClientRect().top;
-  const [start, lines] = [position(), /** @type {Map<number, string>} */ (new Map())];
-  let pixelsADelta = 1;
-  /** @param {number} target */
-  async function go(target) {
-    const from = position();
-    const deltaY = (target - from) / pixelsADelta;
-    const wheelDeltaY = Math.round(-3 * deltaY);
-    const init = { deltaY, wheelDeltaY, bubbles: true, cancelable: true };
-    editor.content.dispatchEvent(new WheelEvent('wheel', init));
-    let before = from;
-    await until(() => before === (before = position()) && before !== from, GROWTH_MS);
-    pixelsADelta = Math.max(pixelsADelta, (position() - from) / deltaY || 0);
-    return position() !== from;
-  }
-  while (position() > 0 && (await go(-1000)));
-  do {
-    const origin = editor.content.getBoundingClientRect().top;
-    for (const { box, text } of drawnLinesOf(editor)) lines.set(Math.round(box.top - origin), text);
-  } while (performance.now() < deadline && (await go(position() + editor.root.clientHeight * 0.6)));
-  const isWhole = performance.now() < deadline;
-  for (let tries = 0; tries < 4 && Math.abs(position() - start) >= 1; tries++) await go(start);
-  return isWhole ? [...lines.values()].join('\n') : null;
 }
 
 /**
@@ -130,7 +89,7 @@ async function grow(top, deadline) {
     for (let height = 0; scroller.scrollHeight > height && performance.now() < deadline;) {
       height = scroller.scrollHeight;
       scroller.scrollTo({ top: height, behavior: 'instant' });
-      await until(() => scroller.scrollHeight > height, ROWS_MS);
+      await paintUntil(() => scroller.scrollHeight > height, ROWS_MS);
     }
   });
   forgetAnswers();

@@ -2,12 +2,13 @@
 import { labelText, nameOf, placeholderOf, referencedName } from '../aria/names.js';
 import { elementNumbered } from '../dom/nodes.js';
 import { isWidgetRole, roleOf, stateOf, writtenRoleOf } from '../aria/roles.js';
-import { matchQuality } from '../dom/strings.js';
+import { collapse, matchQuality, QUALITY, unpunctuated } from '../dom/strings.js';
 import { titleOf } from '../aria/titles.js';
 import { elementsWithText, findText, indexText } from './text_index.js';
 import { descendantsOf, focusedElement, isOverlay, parentOf } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
 
+const IMPLICIT_ROLE_RANK = 0.3;
 const ROLES_OF_TAG = new Map([
   ['button', ['button']],
   ['a', ['link']],
@@ -169,7 +170,7 @@ function byCompound({ css, texts, visible }, searched) {
   let elements = searched.select(css);
   for (const text of texts) {
     const candidates = new Set(elements);
-    const has = (/** @type {string} */ whole) => matchQuality(whole, { text, exact: false }) >= 0;
+    const has = (/** @type {string} */ whole) => collapse(whole).toLowerCase().includes(text.toLowerCase());
     elements = elementsWithText(searched.indexedText(), has, element => candidates.has(element));
   }
   return visible ? elements.filter(isVisible) : elements;
@@ -235,17 +236,22 @@ function byLabel(part, searched) {
     .concat(
       graded(searched.select('[aria-labelledby]'), element => matchQuality(referencedName(element), part)),
       graded(searched.select('[aria-label]'), element => matchQuality(element.getAttribute('aria-label') ?? '', part)),
+      graded(searched.select('fieldset'), element => matchQuality(nameOf(element), part)),
     );
   // A form or region may bear the same label as the control in it.
   const controls = matches.filter(match => isWidgetRole(roleOf(match.element)));
-  return controls.some(match => isVisible(match.element)) ? controls : matches;
+  if (!controls.some(match => isVisible(match.element))) return matches;
+  // The parts of a date, or the buttons of a group, often have its label at the end of their own.
+  const best = controls.reduce((least, match) => Math.min(least, match.quality), Infinity);
+  const groups = matches.filter(({ element, quality }) => quality < best && /group$/.test(roleOf(element)));
+  return [...groups, ...controls];
 }
 
 /**
  * @param {Extract<Part, {kind: 'role'}>} part
  * @param {Searched} searched
  */
-function byRole({ role, name, flags, states }, searched) {
+function byRole({ role, name, exact, flags, states }, searched) {
   return graded(searched.withRole(role), element => {
     if (states.some(([state, value]) => stateOf(element, state) !== value)) return -1;
     const quality =
@@ -253,10 +259,10 @@ function byRole({ role, name, flags, states }, searched) {
         ? 0
         : matchQuality(nameOf(element) || (name && isWidgetRole(role) ? titleOf(element) : ''), {
             text: name,
-            exact: name === '',
+            exact: exact || name === '',
             flags,
           });
-    return quality < 0 ? -1 : quality + (writtenRoleOf(element) === role ? 0 : 0.5);
+    return quality < 0 ? -1 : quality + (writtenRoleOf(element) === role ? 0 : IMPLICIT_ROLE_RANK);
   });
 }
 
@@ -279,10 +285,10 @@ function byTag(part, searched) {
   if (!part.text) return exactly(tagged);
   const qualities = searched.findText(part.text, element => hasTag(part.tag, element));
   for (const control of tagged.filter(element => isWidgetRole(roleOf(element)))) {
-    for (const text of [nameOf(control), placeholderOf(control)]) {
+    for (const text of [nameOf(control), unpunctuated(nameOf(control)), placeholderOf(control)]) {
       const quality = matchQuality(text, part);
       if (quality >= 0 && quality < (qualities.get(control) ?? Infinity)) qualities.set(control, quality);
     }
   }
-  return innermost(qualities, part.exact ? 0 : 1);
+  return innermost(qualities, part.exact ? 0 : QUALITY.partial + QUALITY.inWord);
 }

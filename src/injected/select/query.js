@@ -2,6 +2,7 @@
 import { Searched, matchPart } from './engines.js';
 import { nearestRole } from '../aria/roles.js';
 import { oncePerCall } from '../dom/memo.js';
+import { isPartial } from '../dom/strings.js';
 import { closestMatching, contains, isInClosedRoot, parentOf } from '../dom/tree.js';
 import { isFaint, isVisible, standInsOf } from '../visible/visibility.js';
 
@@ -10,7 +11,7 @@ export const HIDDEN_RANK = 100;
 const CLOSED_RANK = 50;
 /** Nothing reaches an inert element, so any other that is visible comes first. */
 const INERT_RANK = 10;
-const FAINT_RANK = 0.25;
+const FAINT_RANK = 0.15;
 
 /**
  * What is wrong with a part that only the page can judge, else null.
@@ -55,12 +56,15 @@ export function runQuery({ parts, starts }, page) {
       matches = chosen ? [{ ...chosen, quality: 0, counted: true }] : [];
       return outers;
     }
+    /** @param {Searched} searched */
+    const matchIn = searched =>
+      matchPart(part, searched).map(match => ({ ...match, isPartial: isPartial(match.quality) }));
     const inside = (
       part.kind === 'xpath' || (part.kind === 'css' && part.css.includes(':scope')) ? outers : outermost(outers)
     ).flatMap(outer =>
-      matchPart(part, new Searched(outer.element)).map(match => ({ ...match, quality: match.quality + outer.quality })),
+      matchIn(new Searched(outer.element)).map(match => ({ ...match, quality: match.quality + outer.quality })),
     );
-    matches = inDocumentOrder(starts.includes(index) ? inside.concat(matchPart(part, page)) : inside, page);
+    matches = inDocumentOrder(starts.includes(index) ? inside.concat(matchIn(page)) : inside, page);
     if (part.kind === 'tag' && part.index !== null) {
       matches = matches
         .map(match => ({ match, rank: rankOf(match) }))

@@ -36,7 +36,7 @@ export function* candidatesFor(element) {
     yield* textual('placeholder', placeholderOf(element));
   }
   if (isWidgetRole(role) && name && name.length <= MAX_TEXT_LENGTH) {
-    yield [`role=${role}[name=${JSON.stringify(name)}]`, { kind: 'role', role, name, states: [] }];
+    yield [`role=${role}[name=${JSON.stringify(name)}]`, { kind: 'role', role, name, exact: true, states: [] }];
   }
   if (!element.matches('textarea, select')) yield* textual('text', textStart(element));
   const tag = CSS.escape(element.localName);

@@ -1,6 +1,6 @@
 // Finds text in time linear in the page: all of it goes into one string, and each element knows
 // its span of that string.
-import { INVISIBLE, ODD_SPACE } from '../dom/strings.js';
+import { INVISIBLE, isInWord, ODD_SPACE, QUALITY } from '../dom/strings.js';
 import { rootOf, shadowOf } from '../dom/tree.js';
 import { isRendered } from '../visible/visibility.js';
 import { walk } from '../visible/walk.js';
@@ -193,7 +193,11 @@ export function findText({ text, pieces }, wanted, accept) {
     const whole =
       (span.end - span.start <= match[0].length + 4 && text.slice(span.start, span.end).trim() === match[0]) ||
       isAllButGenerated({ text, pieces }, piece, span, match.index, end);
-    const quality = (whole ? 0 : 1) + (letters(match[0]) === letters(wanted) ? 0 : 2);
+    const isSameCase = letters(match[0]) === letters(wanted);
+    const inWord = !whole && pieces[piece].start < match.index && isInWord(text, match.index);
+    if (inWord && !isSameCase) continue;
+    const quality =
+      (whole ? 0 : QUALITY.partial) + (inWord ? QUALITY.inWord : 0) + (isSameCase ? 0 : QUALITY.otherCase);
     found.set(span.element, Math.min(quality, found.get(span.element) ?? quality));
   }
   return found;

@@ -1,5 +1,7 @@
 // Runs in the page's own world, and answers dom/page_world.js in ours.
 import './clipboard_api.js';
+import './file_pickers.js';
+import { describeTimers, markAction } from './timers.js';
 
 const Answer = CustomEvent;
 
@@ -42,3 +44,7 @@ addEventListener(
   },
   true,
 );
+
+addEventListener('browserd-action', () => markAction(true), true);
+addEventListener('browserd-rest', () => markAction(false), true);
+addEventListener('browserd-timers', () => tell(document, describeTimers()), true);

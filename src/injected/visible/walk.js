@@ -2,6 +2,7 @@
 import { documentOf, drawnLinesOf } from '../dom/editors.js';
 import { oncePerCall } from '../dom/memo.js';
 import { contains, renderedParentOf, shadowOf } from '../dom/tree.js';
+import { formulaOf } from './formulas.js';
 import { generatedText, mayGenerate } from './generated.js';
 import { childrenByPlace } from './order.js';
 import { raisedMarkOf } from './raised.js';
@@ -114,6 +115,11 @@ export function walk(top, level, visitor, view = null) {
     if (answer !== true) opened.end = answer;
     open.push(opened);
     if (sight?.editor?.content === element) return addCode(opened, sight);
+    const formula = sight && formulaOf(element);
+    if (sight && formula !== null) {
+      visitor.departs?.(element);
+      return void (opened.wantsText && showsGeneratedText(sight) && visitor.text(formula, opened));
+    }
     if (contentless.has(tag) && !(sight && tag === 'canvas' && hasFallback(element))) return;
     const placed = sight && childrenByPlace(sight);
     if (placed) visitor.departs?.(element);

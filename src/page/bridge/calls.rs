@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::operations::UploadedFile;
+use super::operations::{Step, UploadedFile};
 use super::*;
 
 macro_rules! calls {
@@ -60,6 +60,10 @@ calls! {
     "collectOnce": CollectOnce { go_on: bool } -> ActionReport;
     /// Guards the keys that follow the first.
     "resume": Resume { anywhere: bool } -> ();
+    /// Waits for the page to move the focus out of a full box, and tells whether there is room for another key.
+    "focusMovesOn" async: FocusMovesOn {} -> bool;
+    /// Goes on with the routine that an operation has started.
+    "nextStep" async: NextStep { has_landed: bool, time_ms: u32 } -> Step;
     /// Carries points from a child frame into this one. With `reachable`, nothing may cover them.
     "relay": Relay { frame: String, points: Vec<FramePoint>, reachable: bool } -> Outcome<Vec<FramePoint>>;
     "watchForDrag": WatchForDrag {} -> ();
@@ -76,13 +80,18 @@ calls! {
     /// Is called on an element that the page listens to for clicks.
     "addListenedTo": AddListenedTo {} -> ();
 
-    /// Asks for one signal at the next change.
-    "wakeOnChange": WakeOnChange {} -> ();
-    /// As `wakeOnChange`, and notes the state that can change without a mutation.
+    /// Marks the start of an action that will settle, and asks for one signal at the next change.
     "watchEverything": WatchEverything {} -> ();
     "silentStateChanged": SilentStateChanged {} -> bool;
-    /// Lets the page draw, and tells whether it then has nothing more to come.
-    "finishesInOneFrame" async: FinishesInOneFrame {} -> bool;
+    /// Tells whether the action's work has ended.
+    "comeToRest" async: ComeToRest {
+        /// How long the DOM must be still at the least.
+        quiet_ms: u32,
+        /// The page may be working in a way that cannot be followed, such as in a worker.
+        is_blind: bool,
+        /// The action's timers and animations are waited for, and not only changes.
+        follows: bool,
+    } -> bool;
     "nextFrame" async: NextFrame {} -> ();
 
     /// `part` is the fractions of the viewport to look through, or null for the whole page.

@@ -95,13 +95,8 @@ pub fn stand_down_frame(frame: &Frame) {
 
 /// Waits for the page to draw, and so to hear of a scroll or move an animation on.
 pub async fn next_frame(tab: &Tab) {
-    next_frame_within(tab, Duration::ZERO).await;
-}
-
-/// As `next_frame`, giving a slow page that long if it is longer.
-pub async fn next_frame_within(tab: &Tab, time_limit: Duration) {
     if let Some(frame) = tab.main_frame() {
-        let _ = timeout(time_limit.max(ANIMATION_FRAME_TIMEOUT), call(&frame, NextFrame {})).await;
+        let _ = timeout(ANIMATION_FRAME_TIMEOUT, call(&frame, NextFrame {})).await;
     }
 }
 

@@ -21,8 +21,8 @@ pub use busy::{
 pub use closed_roots::open_closed_roots;
 pub use frames::{FrameReading, Framed, across_frames, introduce_children, introduce_listeners, to_main_frame};
 pub use library::{
-    PageCall, block_input, call, call_on, evaluate, is_world_gone, next_frame, next_frame_within, post, stand_down,
-    stand_down_frame, unblock_input,
+    PageCall, block_input, call, call_on, evaluate, is_world_gone, next_frame, post, stand_down, stand_down_frame,
+    unblock_input,
 };
 pub use outline::{Detail, Edges, FieldOf, Item, Line, Outline, Scroll, rectangle};
 pub use remote::{Evaluated, ExceptionDetails, Remote};

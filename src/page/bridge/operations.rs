@@ -81,9 +81,10 @@ operations! {
 
     /// As `prepareField`, but a field that takes no keys is given the value.
     "setPicker", Act, Visible: SetPicker { entry: TextEntry } -> PreparedField;
-    /// Gives the list's value.
-    "selectOptions", Act, Visible: SelectOptions { values: Vec<String> } -> String;
-    "scroll", Act, Visible: ScrollBy { x: Option<f64>, y: Option<f64>, relative: bool } -> ScrolledTo;
+    /// False if it has only started a routine.
+    "selectOptions", Act, Visible: SelectOptions { values: Vec<String> } -> bool;
+    /// Gives nothing if it has only started a routine.
+    "scroll", Act, Visible: ScrollBy { x: Option<f64>, y: Option<f64>, relative: bool } -> Option<ScrolledTo>;
     "scrollTo", Act, Visible: ScrollIntoView {} -> ();
     "setAttribute", Act, Attached: SetAttribute { name: String, value: Option<String> } -> ();
     "setFiles", Act, Attached: SetFiles { files: Vec<UploadedFile> } -> ();
@@ -139,6 +140,8 @@ pub struct Spot {
     pub point: FramePoint,
     /// It is not on the element, but where a hover will show the element.
     pub reveals: bool,
+    /// The page should see the pointer move where it rests, before it arrives here.
+    pub nudges: bool,
 }
 
 #[derive(Clone, Default, Serialize)]
@@ -151,6 +154,8 @@ pub struct TextEntry {
     pub replace: bool,
     pub at_once: bool,
     pub where_focused: bool,
+    /// The field is to be treated as an editor with a model of its own.
+    pub by_keys: bool,
 }
 
 #[derive(Deserialize)]
@@ -158,7 +163,9 @@ pub struct TextEntry {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum PreparedField {
     /// It has the focus and its caret or selection is in place.
-    Keys { empty: bool, paced: bool, password: bool, before: Option<String> },
+    Keys { empty: bool, paced: bool, password: bool, rich: bool },
+    /// It is a widget, for which a routine has been started.
+    Routine { password: bool },
     /// It takes no keys.
     Picker,
     /// It is a picker, and has been given the value.
@@ -169,7 +176,7 @@ pub enum PreparedField {
     Foreign { origin: String },
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ScrolledTo {
@@ -177,6 +184,39 @@ pub struct ScrolledTo {
     pub y: f64,
     pub max_x: f64,
     pub max_y: f64,
+}
+
+/// What a routine in the page wants next. The keys go where it has put the focus, and its guard is armed.
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Step {
+    Click { node: u32, purpose: Purpose },
+    Wheel { node: u32, x: f64, y: f64 },
+    Press { key: String, count: u32 },
+    Keys { text: String },
+    Insert { text: String },
+    Finished(Finished),
+    Refused { problem: String },
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Purpose {
+    Opening,
+    Choice,
+    /// A choice that is to join the others.
+    Addition,
+}
+
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Finished {
+    pub value: Option<String>,
+    /// How the outcome departs from what was asked.
+    pub remark: Option<String>,
+    pub scrolled: Option<ScrolledTo>,
 }
 
 #[derive(Clone, Serialize)]

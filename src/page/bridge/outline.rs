@@ -61,6 +61,8 @@ pub struct Line {
     /// Stands for the element that it begins in. After the scan, no other frame has the same.
     #[cfg_attr(test, ts(type = "number"))]
     pub anchor: u64,
+    /// Something in it changes by itself, as a clock does.
+    pub is_restless: bool,
     #[cfg_attr(test, ts(type = "Item[]"))]
     pub items: Vec<Item>,
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::library::parse;
 use super::{ActionReport, clipboard, decode};
 use crate::error::Result;
-use crate::page::model::{Context, Frame, Isolated, TabEvent};
+use crate::page::model::{Context, Frame, Isolated, Listed, TabEvent};
 use crate::profile::ClipboardPart;
 
 #[derive(Deserialize)]
@@ -27,6 +27,8 @@ pub enum Signal {
     },
     /// The input has ended, and this is what `collect` would tell.
     Report { report: ActionReport },
+    /// An alert, a status region or a toast has said this.
+    Message { text: String },
     /// This replaces what is on the session's clipboard.
     Copied { origin: String, parts: Vec<ClipboardPart> },
     /// A script of the page reads the clipboard.
@@ -47,6 +49,10 @@ struct Signalled {
     answer: Option<Value>,
 }
 
+/// What the page has said during an action.
+#[derive(Default)]
+pub struct Messages(pub Listed<String>);
+
 /// What a document has told unasked of its latest input.
 #[derive(Default)]
 struct OwnReport(Option<ActionReport>);
@@ -59,6 +65,12 @@ pub fn on_signal(at: &mut TabEvent, event: BindingCalled) -> Option<()> {
         Signal::Verdict { hit } => at.record.features.get::<Signalled>().hit = Some(hit),
         Signal::Answer { answer } => at.record.features.get::<Signalled>().answer = Some(answer),
         Signal::Report { report } => *sender(at, event.execution_context_id)?.features.get() = OwnReport(Some(report)),
+        Signal::Message { text } => {
+            let Messages(messages) = at.record.features.get();
+            if !messages.iter().any(|known| *known == text) {
+                messages.add(text);
+            }
+        }
         Signal::Copied { origin, parts } => clipboard::on_copied(at, origin, parts),
         Signal::ClipboardWanted { id, origin, is_activated } => {
             let world = sender(at, event.execution_context_id)?.world.clone();

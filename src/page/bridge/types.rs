@@ -81,6 +81,9 @@ pub enum Attempted {
     /// The node that the query starts with has left the page.
     Stale,
     Missing,
+    Ambiguous {
+        rivals: Vec<Rival>,
+    },
     Found {
         #[cfg_attr(test, ts(type = "Outcome<unknown>"))]
         outcome: Outcome<Value>,
@@ -116,9 +119,20 @@ pub struct Findings {
     pub matched: u32,
     /// How many matches are visible. Only a strict query is told this and the examples.
     pub visible: u32,
+    /// As `visible`, but as a look would judge it.
+    pub seen: u32,
     pub examples: Vec<String>,
+    pub rivals: Vec<Rival>,
     pub nearest: Vec<Candidate>,
     pub children: Vec<ChildFrame>,
+}
+
+/// One of the best matches, where these are all partial.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Rival {
+    pub text: String,
+    pub phrase: String,
 }
 
 #[derive(Deserialize)]
@@ -162,6 +176,8 @@ pub struct ActionReport {
     /// The element's value, unless that is secret.
     pub value: Option<String>,
     pub value_length: usize,
+    /// How the value departs from what was entered.
+    pub remark: Option<String>,
     pub dropped: bool,
     pub dom_changes: u32,
     pub reacted: bool,

@@ -90,6 +90,8 @@ fn dispatch_in_tab(at: &mut TabEvent, event: &Event) -> Option<()> {
         "Network.dataReceived" => requests::on_data(at, event.read()?),
         "Network.loadingFinished" | "Network.loadingFailed" => requests::on_ended(at, event.read()?),
         "Network.webSocketCreated" => requests::on_socket_created(at, event.read()?),
+        "Network.webSocketFrameSent" => requests::on_socket_message(at, true),
+        "Network.webSocketFrameReceived" => requests::on_socket_message(at, false),
         "Network.webSocketFrameError" => requests::on_socket_failed(at, event.read()?),
         "Network.webTransportCreated" => requests::on_transport_created(at),
         "Network.responseReceivedExtraInfo" => tracking::on_cookie_set(at),

@@ -28,8 +28,8 @@ pub struct Acted {
     pub element: Option<Element>,
     pub matched: u32,
     pub value: Option<String>,
-    /// The value that the action should have left, where that is known.
-    pub expected: Option<String>,
+    /// How the outcome departs from what was asked.
+    pub remark: Option<String>,
 }
 
 pub async fn until_landed<G: Gesture>(
@@ -54,6 +54,6 @@ impl Landing {
 
 impl Acted {
     pub(in crate::page) fn on<T>(found: Found<T>, report: ActionReport) -> Self {
-        Self { element: Some(found.element), matched: found.matched, value: report.value, expected: None }
+        Self { element: Some(found.element), matched: found.matched, value: report.value, remark: report.remark }
     }
 }

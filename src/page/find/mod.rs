@@ -1,5 +1,6 @@
 //! Finds the element that a selector names, in any frame, and keeps trying until an operation on it succeeds.
 
+mod ambiguity;
 mod durable;
 mod gesture;
 mod search;

@@ -6,7 +6,8 @@ use futures_util::future::{BoxFuture, FutureExt};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::survey::{Surveyed, best, survey, survey_counting};
+use super::ambiguity::{refuse_ambiguity, refuse_rivals};
+use super::survey::{best, survey, survey_counting};
 use crate::api::phrases::element_phrase;
 use crate::api::proto::Element;
 use crate::call::Call;
@@ -16,7 +17,7 @@ use crate::page::bridge::operations::{Kind, Needs, Operation};
 use crate::page::bridge::{self, Attempted, LastEvent, Outcome, Query, ReportRequest, Retry, signals};
 use crate::page::model::{Frame, Tab, resolve_ref, stale};
 use crate::selector::{Part, Selector};
-use crate::words::{count, shorten};
+use crate::words::shorten;
 
 /// Some changes come with no mutation, such as the end of a transition.
 const POLL: Duration = Duration::from_millis(100);
@@ -140,7 +141,11 @@ impl<'a> Search<'a> {
 
     /// A search for an element that was found before.
     pub(in crate::page) fn again<T>(&self, found: &Found<T>) -> Self {
-        let (parts, anchor) = (vec![Part::Node { node: found.node }], Some(found.frame.clone()));
+        self.for_node(&found.frame, found.node)
+    }
+
+    pub(in crate::page) fn for_node(&self, frame: &Frame, node: u32) -> Self {
+        let (parts, anchor) = (vec![Part::Node { node }], Some(frame.clone()));
         let (diagnoses, nearest) = Default::default();
         Self { parts, anchor, last_event: None, tries: 0, may_act: true, diagnoses, nearest, ..*self }
     }
@@ -277,6 +282,10 @@ impl<'a> Search<'a> {
             }
             let surveyed = survey_counting(top.clone(), query.clone()).await?;
             refuse_ambiguity(&surveyed)?;
+            if let Some(best) = best(&surveyed).filter(|_| request.kind != Kind::Read) {
+                let tied = surveyed.iter().filter(|found| found.shown && found.findings.rank == best.findings.rank);
+                refuse_rivals(tied.flat_map(|found| &found.findings.rivals))?;
+            }
             // The focus is in the innermost frame that claims it.
             match if focus { surveyed.last() } else { best(&surveyed) } {
                 Some(best) if !best.shown && request.needs == Needs::Visible => {
@@ -321,6 +330,7 @@ impl<'a> Search<'a> {
                 Err(stale("its element has left the page, or its row now shows something else"))
             }
             None | Some(Attempted::Stale | Attempted::Missing) => Ok(Err(Obstacle::Missing)),
+            Some(Attempted::Ambiguous { rivals }) => refuse_rivals(&rivals).map(|()| Err(Obstacle::Missing)),
             Some(Attempted::Invalid { problem }) => Err(Error::new(Reason::InvalidSelector, problem)),
             Some(Attempted::Found { outcome, element, matched }) => {
                 self.call.stop_waiting_for(Reason::ElementNotFound);
@@ -383,19 +393,4 @@ impl<'a> Search<'a> {
             false => format!(". Nearest: {}", texts.join(", ")),
         })
     }
-}
-
-fn refuse_ambiguity(surveyed: &[Surveyed]) -> Result<()> {
-    let shown = || surveyed.iter().filter(|found| found.shown).map(|found| &found.findings);
-    let visible: u32 = shown().map(|findings| findings.visible).sum();
-    if visible < 2 {
-        return Ok(());
-    }
-    let examples: Vec<_> = shown().flat_map(|findings| &findings.examples).take(5).map(String::as_str).collect();
-    let problem = format!(
-        "{} match: {}. Narrow it, or add >> nth=0",
-        count(visible as usize, "visible element"),
-        examples.join(", ")
-    );
-    Err(Error::new(Reason::SelectorAmbiguous, problem))
 }

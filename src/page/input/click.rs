@@ -125,11 +125,7 @@ impl Gesture for Clicking<'_> {
 }
 
 async fn click_point(call: &Call, tab: &Tab, mut point: Point, click: &Click) -> Result<Acted> {
-    let viewport = &tab.context.settings().viewport;
-    let (Point { x, y }, width, height) = (point, viewport.width, viewport.height);
-    if !(0.0..f64::from(width)).contains(&x) || !(0.0..f64::from(height)).contains(&y) {
-        return Err(Error::invalid(format!("{x}, {y} is outside the viewport of {width} x {height}")));
-    }
+    let Point { x, y } = within_viewport(tab, point)?;
     let (frame, element) = report::begin(tab, Some(point)).await?;
     if click.human {
         // A script's hit test and Chrome's own round a fraction differently, so these are whole pixels.
@@ -144,6 +140,15 @@ async fn click_point(call: &Call, tab: &Tab, mut point: Point, click: &Click) ->
     join_all(others.iter().map(|other| bridge::answers_within(other, BLOCK_TIMEOUT)).collect::<Vec<_>>()).await;
     let value = report::collect(call, &frame).await?.and_then(|report| report.value);
     Ok(Acted { element, value, ..Acted::default() })
+}
+
+pub(super) fn within_viewport(tab: &Tab, point: Point) -> Result<Point> {
+    let viewport = &tab.context.settings().viewport;
+    let (Point { x, y }, width, height) = (point, viewport.width, viewport.height);
+    if !(0.0..f64::from(width)).contains(&x) || !(0.0..f64::from(height)).contains(&y) {
+        return Err(Error::invalid(format!("{x}, {y} is outside the viewport of {width} x {height}")));
+    }
+    Ok(point)
 }
 
 fn send_click(tab: &Tab, point: Point, click: &Click) -> Sent {

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::timeout;
 
-use super::Button;
-use super::click::POINTER_MISS;
-use super::guard::{deliver, guarded};
+use super::click::{POINTER_MISS, within_viewport};
+use super::guard::{Sent, deliver, guarded};
 use super::pointer::{Aimed, aim, mouse_event, send_mouse};
+use super::{Button, Target};
 use crate::api::proto::Element;
 use crate::call::Call;
 use crate::chrome::protocol::input::{
@@ -21,9 +21,8 @@ use crate::page::bridge::calls::{Begin, DragStarted, WatchForDrag};
 use crate::page::bridge::operations::{Aim, AimGoal, Exists, PointerGuard};
 use crate::page::bridge::{self, Point};
 use crate::page::find::{Acted, Gesture, Landing, Search, until_landed};
-use crate::page::model::{Tab, TabEvent};
+use crate::page::model::{Frame, Tab, TabEvent};
 use crate::page::outcome::report;
-use crate::selector::Selector;
 
 /// This is far enough for Chrome and for drag libraries to take a movement as a drag.
 const START_DISTANCE: f64 = 10.0;
@@ -51,43 +50,85 @@ struct Held<'a> {
     down: bool,
 }
 
-/// Also returns the element dropped on.
-pub async fn drag(call: &Call, tab: &Tab, source: &Selector, target: &Selector) -> Result<(Acted, Element)> {
-    let about_target = |error: Error| error.about("target");
-    let mut destination = Search::new(call, tab, target).map_err(about_target)?.labelled("target: ");
-    // A target that is missing should fail before anything is pressed. It may be shown only during the drag.
-    destination.run(Exists {}).await.map_err(about_target)?;
+pub enum Destination {
+    At(Target),
+    /// A distance from where the drag begins.
+    By(Point),
+}
 
-    let mut grab = Grab { tab, held: None };
-    let (found, _) = until_landed(&mut Search::new(call, tab, source)?, &mut grab).await?;
-    let mut held = grab.held.expect("the press has landed");
-    bridge::call(&found.frame, Begin { point: None }).await?;
+/// Also returns the element dropped on, if one was named.
+pub async fn drag(call: &Call, tab: &Tab, source: &Target, to: &Destination) -> Result<(Acted, Option<Element>)> {
+    let about_target = |error: Error| error.about("target");
+    let mut destination = None;
+    match to {
+        Destination::At(Target::Element(target)) => {
+            let search = destination.insert(Search::new(call, tab, target).map_err(about_target)?.labelled("target: "));
+            // A target that is missing should fail before anything is pressed. It may be shown only during the drag.
+            search.run(Exists {}).await.map_err(about_target)?;
+        }
+        Destination::At(Target::Point(point)) => drop(within_viewport(tab, *point)?),
+        Destination::By(_) => {}
+    }
+
+    let (acted, mut frame, mut held) = grab(call, tab, source).await?;
+    bridge::call(&frame, Begin { point: None }).await?;
     let start = held.at;
+    let mut end = match *to {
+        Destination::At(Target::Point(point)) => point,
+        Destination::By(Point { x, y }) => Point { x: start.x + x, y: start.y + y },
+        Destination::At(Target::Element(_)) => Point { x: start.x + START_DISTANCE, ..start },
+    };
+    let length = (end.x - start.x).hypot(end.y - start.y).max(f64::EPSILON);
     for distance in [START_DISTANCE / 2.0, START_DISTANCE] {
-        held.move_to(Point { x: start.x + distance, y: start.y }).await?;
-        if held.data.is_none() && bridge::call(&found.frame, DragStarted {}).await? == Some(true) {
+        held.move_to(between(start, end, distance / length)).await?;
+        if held.data.is_none() && bridge::call(&frame, DragStarted {}).await? == Some(true) {
             let intercepted = tab.context.until(|state| state.record.features.take::<Intercepted>().data);
             held.data = timeout(INTERCEPT_TIMEOUT, intercepted).await.ok();
             held.send_drag(DragEventType::Enter).await?;
         }
     }
-    report::collect(call, &found.frame).await?;
-    let dropped_on =
-        aim(&mut destination, Aim::new(AimGoal::Element, PointerGuard::Drop)).await.map_err(about_target)?;
-    let (from, to) = (held.at, dropped_on.value.unwrap_or_default());
-    // The pointer rests on the target, because sortable lists ignore it for a moment after each swap.
+    let mut dropped_on = None;
+    if let Some(destination) = &mut destination {
+        report::collect(call, &frame).await?;
+        let aimed = aim(destination, Aim::new(AimGoal::Element, PointerGuard::Drop)).await.map_err(about_target)?;
+        (end, frame, dropped_on) = (aimed.value.unwrap_or_default(), aimed.frame, Some(aimed.element));
+    }
+    let from = held.at;
+    // The pointer rests at the end, because sortable lists ignore it for a moment after each swap, and a map would
+    // glide on.
     for step in (1..=STEPS).chain([STEPS; DWELL_FRAMES]) {
-        let part = f64::from(step) / f64::from(STEPS);
-        held.move_to(Point { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part }).await?;
+        held.move_to(between(from, end, f64::from(step) / f64::from(STEPS))).await?;
         bridge::next_frame(tab).await;
     }
     let html5 = held.data.is_some();
     held.release(call).await?;
-    let report = report::collect(call, &dropped_on.frame).await?;
+    let report = report::collect(call, &frame).await?;
     if html5 && report.is_some_and(|report| !report.dropped) {
         tab.context.add_note("the target did not accept the drop");
     }
-    Ok((Acted { element: Some(found.element), matched: found.matched, ..Acted::default() }, dropped_on.element))
+    Ok((acted, dropped_on))
+}
+
+async fn grab<'a>(call: &Call, tab: &'a Tab, source: &Target) -> Result<(Acted, Frame, Held<'a>)> {
+    match source {
+        Target::Element(selector) => {
+            let mut grab = Grab { tab, held: None };
+            let (found, _) = until_landed(&mut Search::new(call, tab, selector)?, &mut grab).await?;
+            let acted = Acted { element: Some(found.element), matched: found.matched, ..Acted::default() };
+            Ok((acted, found.frame, grab.held.expect("the press has landed")))
+        }
+        Target::Point(point) => {
+            let (frame, element) = report::begin(tab, Some(within_viewport(tab, *point)?)).await?;
+            let mut held = Held::ready(&frame, tab, *point).await?;
+            deliver(call, || held.press()).await?;
+            report::collect(call, &frame).await?;
+            Ok((Acted { element, ..Acted::default() }, frame, held))
+        }
+    }
+}
+
+fn between(from: Point, to: Point, part: f64) -> Point {
+    Point { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part }
 }
 
 pub fn on_drag_intercepted(at: &mut TabEvent, intercepted: Intercepted) -> Option<()> {
@@ -103,22 +144,25 @@ impl Gesture for Grab<'_> {
     }
 
     async fn send(&mut self, search: &Search<'_>, found: &mut Aimed) -> Result<Landing> {
-        let (tab, at) = (self.tab, found.value.unwrap_or_default());
-        bridge::call(&found.frame, WatchForDrag {}).await?;
-        tab.link.post(SetInterceptDrags { enabled: true });
-        let mut held = Held { tab, at, data: None, down: false };
-        let press = || {
-            held.down = true;
-            let press = mouse_event(Motion::Pressed, at, Some(Button::Left));
-            send_mouse(tab, vec![mouse_event(Motion::Moved, at, None), press])
-        };
-        let report = guarded(search, &found.frame, deliver(search.call, press).boxed()).await?;
+        let mut held = Held::ready(&found.frame, self.tab, found.value.unwrap_or_default()).await?;
+        let report = guarded(search, &found.frame, deliver(search.call, || held.press()).boxed()).await?;
         self.held = report.is_some().then_some(held);
         Ok(Landing::of(report, POINTER_MISS))
     }
 }
 
-impl Held<'_> {
+impl<'a> Held<'a> {
+    async fn ready(frame: &Frame, tab: &'a Tab, at: Point) -> Result<Self> {
+        bridge::call(frame, WatchForDrag {}).await?;
+        tab.link.post(SetInterceptDrags { enabled: true });
+        Ok(Self { tab, at, data: None, down: false })
+    }
+
+    fn press(&mut self) -> Sent {
+        self.down = true;
+        send_mouse(self.tab, vec![mouse_event(Motion::Moved, self.at, None), self.button_event(Motion::Pressed)])
+    }
+
     async fn move_to(&mut self, point: Point) -> Result<()> {
         self.at = point;
         if self.data.is_some() {

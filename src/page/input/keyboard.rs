@@ -4,20 +4,21 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures_util::future::{FutureExt, TryFutureExt, try_join_all};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
-use super::Chord;
 use super::guard::{Sent, deliver, guarded, lost_focus};
 use super::key_table::shortcut_of;
+use super::listeners::hears_only_change;
+use super::{Chord, routine};
 use crate::api::phrases::element_phrase;
 use crate::call::Call;
 use crate::chrome::protocol::input::InsertText;
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::bridge::calls::Resume;
+use crate::page::bridge::calls::{FocusMovesOn, Resume};
 use crate::page::bridge::operations::{Focus, PrepareField, PreparedField as Field, SetPicker, TextEntry};
 use crate::page::bridge::{self, ActionReport, LastEvent, clipboard};
 use crate::page::find::{Acted, Found, Gesture, Landing, Search, until_landed};
-use crate::page::model::{Tab, Tick};
+use crate::page::model::{Frame, Tab, Tick};
 use crate::page::outcome::report;
 use crate::secrets::{self, Entry};
 use crate::selector::Selector;
@@ -27,8 +28,9 @@ use crate::selector::Selector;
 const SINGLE_KEYS: usize = 100;
 const BURST: usize = 32;
 /// Bounds the wait for an animation frame, which a page with scripts turned off never reports.
-const SLOW_FRAME_TIMEOUT: Duration = Duration::from_secs(1);
+const SLOW_FRAME_TIMEOUT: Duration = Duration::from_secs(2);
 const LOST_FOCUS: &str = "loses the focus each time before a key arrives";
+const UNHEARD: &str = "the page listens only for `change`, so it hears of the value when the focus leaves";
 
 pub struct Typing<'a> {
     pub text: &'a str,
@@ -40,6 +42,8 @@ pub struct Typing<'a> {
 struct Entering<'a> {
     entry: &'a TextEntry,
     first: FirstInput<'a>,
+    /// The page listens only for the field's `change`.
+    is_unheard: bool,
 }
 
 enum FirstInput<'a> {
@@ -63,56 +67,70 @@ struct Pace {
     is_secret: bool,
 }
 
-/// Without a selector, types where the focus is.
-pub async fn type_text(call: &Call, tab: &Tab, selector: Option<&Selector>, typing: &Typing<'_>) -> Result<Acted> {
+/// Without a selector, types where the focus is. Also tells whether a field had it.
+pub async fn type_text(
+    call: &Call,
+    tab: &Tab,
+    selector: Option<&Selector>,
+    typing: &Typing<'_>,
+) -> Result<(Acted, bool)> {
     let mut search = Search::new(call, tab, selector.unwrap_or(&Selector::focus()))?;
     let entry = TextEntry { where_focused: selector.is_none(), ..expand(tab, typing.text) };
     if typing.clear {
         let cleared = clear(&mut search, &TextEntry { replace: true, ..entry.clone() }).await?;
         if let Some((found, report)) =
-            cleared.filter(|(found, _)| typing.text.is_empty() || matches!(found.value, Field::Set))
+            cleared.filter(|(found, _)| typing.text.is_empty() || !matches!(found.value, Field::Keys { .. }))
         {
-            return Ok(Acted::on(found, report));
+            return Ok((Acted::on(found, report), true));
         }
     }
     let characters: Vec<char> = entry.text.replace("\r\n", "\n").chars().collect();
     // All of a secret goes while the other frames are blocked, so that none can take the focus and the rest.
     let first = if entry.origins.is_some() { &characters[..] } else { &characters[..characters.len().min(1)] };
-    let mut entering = Entering { entry: &entry, first: FirstInput::Keys(first) };
+    let mut entering = Entering::new(&entry, FirstInput::Keys(first));
     let (found, mut report) = until_landed(&mut search, &mut entering).await?;
-    let expected = match &found.value {
-        // The boxes of a code each hold a part, and Enter may send what was typed.
-        Field::Keys { before: Some(before), paced: false, .. } if !entry.text.ends_with('\n') => {
-            Some(format!("{before}{}", entry.text))
-        }
-        _ => None,
-    };
-    if first.len() < characters.len() && !matches!(found.value, Field::Set) {
+    if first.len() < characters.len() && matches!(found.value, Field::Keys { .. } | Field::None) {
         let resume = bridge::call(&found.frame, Resume { anywhere: matches!(found.value, Field::None) });
         tab.unless_leaving(resume).await.transpose()?;
         let pace = Pace { per_frame: is_paced(&found.value), human: typing.human, is_secret: false };
-        let rest = type_keys(call, tab, &characters, first.len(), pace).boxed();
+        let rest = type_keys(call, &found.frame, &characters, first.len(), pace).boxed();
         report = guarded(&search, &found.frame, rest).await?.ok_or_else(lost_focus)?;
     }
-    Ok(Acted { expected, ..Acted::on(found, report) })
+    if entering.is_unheard && !entry.text.contains('\n') && !is_paced(&found.value) {
+        tab.context.add_note(UNHEARD);
+    }
+    let has_field = !matches!(found.value, Field::None);
+    Ok((Acted::on(found, report), has_field))
 }
 
 pub async fn fill(call: &Call, tab: &Tab, selector: &Selector, text: &str) -> Result<Acted> {
     let mut search = Search::new(call, tab, selector)?;
     let entry = TextEntry { replace: true, at_once: true, ..expand(tab, text) };
-    let (found, report) = if entry.text.is_empty() {
+    let mut entering = Entering::new(&entry, FirstInput::WholeText);
+    let (found, mut report) = if entry.text.is_empty() {
         clear(&mut search, &entry).await?.expect("a selector names a field")
     } else {
         search.report_after(LastEvent { r#type: "beforeinput", count: 1 });
-        until_landed(&mut search, &mut Entering { entry: &entry, first: FirstInput::WholeText }).await?
+        until_landed(&mut search, &mut entering).await?
     };
     let is_unmoved = report.guard.is_some() && report.value_length == 0 && !report.reacted && report.dom_changes == 0;
-    if is_unmoved && !entry.text.trim().is_empty() {
+    if report.remark.is_some() && matches!(found.value, Field::Keys { rich: true, .. }) {
+        // An editor with a model of its own may not have heard of a selection that a script made.
+        let by_keys = TextEntry { by_keys: true, ..entry.clone() };
+        match until_landed(&mut search.again(&found), &mut Entering::new(&by_keys, FirstInput::WholeText)).await {
+            Ok((_, second)) => report = second,
+            Err(error) if is_unmoved || error.reason != Reason::ElementNotActionable => return Err(error),
+            Err(_) => {}
+        }
+    } else if is_unmoved && !entry.text.trim().is_empty() {
         let field = element_phrase(&found.element);
         let problem = format!("{field} ignored the text and is empty. It may listen for keys: use type");
         return Err(Error::new(Reason::ElementNotActionable, problem));
     }
-    Ok(Acted { expected: matches!(found.value, Field::Keys { .. }).then_some(entry.text), ..Acted::on(found, report) })
+    if entering.is_unheard {
+        tab.context.add_note(UNHEARD);
+    }
+    Ok(Acted::on(found, report))
 }
 
 /// Without a selector, presses where the focus is.
@@ -141,6 +159,12 @@ impl Gesture for Pressing<'_> {
     }
 }
 
+impl<'a> Entering<'a> {
+    fn new(entry: &'a TextEntry, first: FirstInput<'a>) -> Self {
+        Self { entry, first, is_unheard: false }
+    }
+}
+
 impl Gesture for Entering<'_> {
     type Ready = Field;
 
@@ -160,10 +184,15 @@ impl Gesture for Entering<'_> {
                 other => other?.value,
             };
         }
-        if let Field::Keys { password: true, .. } = found.value {
+        if let Field::Keys { password: true, .. } | Field::Routine { password: true } = found.value {
             tab.context.profile().mask_password(entry.text.trim_end_matches(['\r', '\n']));
         }
+        let is_control = matches!(found.value, Field::Keys { rich: false, .. });
+        let with_keys = matches!(self.first, FirstInput::Keys(_));
+        let unheard = (is_control && !matches!(self.first, FirstInput::Backspace))
+            .then(|| hears_only_change(&found.frame, with_keys));
         let sending = match (&found.value, &self.first) {
+            (Field::Routine { .. }, _) => return Ok(Landing::Landed(routine::run(search, found).await?.0)),
             (Field::Foreign { origin }, _) => {
                 let problem = format!("the field is on {origin}, which is not among the secret's origins");
                 return Err(Error::new(Reason::OriginNotAllowed, problem));
@@ -179,13 +208,17 @@ impl Gesture for Entering<'_> {
             (_, FirstInput::WholeText) => Some(deliver(call, || insert(tab, &entry.text)).boxed()),
             (field, FirstInput::Keys(keys)) => {
                 let pace = Pace { per_frame: is_paced(field), human: false, is_secret: entry.origins.is_some() };
-                Some(type_keys(call, tab, keys, 0, pace).boxed())
+                Some(type_keys(call, &found.frame, keys, 0, pace).boxed())
             }
         };
-        Ok(match sending {
+        let landing = match sending {
             Some(sending) => Landing::of(guarded(search, &found.frame, sending).await?, LOST_FOCUS),
             None => Landing::Landed(report::collect(call, &found.frame).await?.unwrap_or_default()),
-        })
+        };
+        if let Some(unheard) = unheard {
+            self.is_unheard = tab.unless_leaving(unheard).await.unwrap_or(false);
+        }
+        Ok(landing)
     }
 }
 
@@ -193,7 +226,7 @@ impl Gesture for Entering<'_> {
 async fn clear(search: &mut Search<'_>, entry: &TextEntry) -> Result<Option<(Found<Field>, ActionReport)>> {
     let mut before = usize::MAX;
     loop {
-        let (found, report) = until_landed(search, &mut Entering { entry, first: FirstInput::Backspace }).await?;
+        let (found, report) = until_landed(search, &mut Entering::new(entry, FirstInput::Backspace)).await?;
         // A mask may drop only one character at a time, and keep some for good.
         if !matches!(found.value, Field::Keys { .. }) || report.value_length == 0 || report.value_length >= before {
             return Ok((!matches!(found.value, Field::None)).then_some((found, report)));
@@ -203,22 +236,27 @@ async fn clear(search: &mut Search<'_>, entry: &TextEntry) -> Result<Option<(Fou
 }
 
 /// Types the characters that follow the `typed` ones.
-async fn type_keys(call: &Call, tab: &Tab, characters: &[char], mut typed: usize, pace: Pace) -> Result<()> {
+async fn type_keys(call: &Call, frame: &Frame, characters: &[char], mut typed: usize, mut pace: Pace) -> Result<()> {
+    let tab = &frame.tab;
+    let is_secret = pace.is_secret;
+    let note_progress = |typed: usize| {
+        // The count would give away a secret's length.
+        let part = if is_secret { "a part".into() } else { format!("{typed} of {} characters", characters.len()) };
+        call.waiting(Reason::TimedOut, format!("typed {part}. Use fill, or a longer timeout_ms"));
+    };
     // Only the documents that are there now are guarded, so a secret must end if another comes.
     let guarded = pace.is_secret.then(|| documents(tab)).transpose()?;
     while typed < characters.len() {
         if typed > 0 {
-            // The count would give away a secret's length.
-            let part =
-                if pace.is_secret { "a part".into() } else { format!("{typed} of {} characters", characters.len()) };
-            call.waiting(Reason::TimedOut, format!("typed {part}. Use fill, or a longer timeout_ms"));
+            note_progress(typed);
             let affordable = call.time_left() / (2 * (characters.len() - typed) as u32);
             if pace.human {
                 sleep(Duration::from_millis(fastrand::u64(30..120)).min(affordable)).await;
             }
             if pace.per_frame {
                 // A key that comes before the page has moved the focus is lost.
-                tab.unless_leaving(bridge::next_frame_within(tab, affordable.min(SLOW_FRAME_TIMEOUT))).await;
+                let moving = timeout(SLOW_FRAME_TIMEOUT, tab.unless_leaving(bridge::call(frame, FocusMovesOn {})));
+                pace.per_frame = !matches!(moving.await, Ok(Some(Ok(Some(false)))));
             }
         }
         if guarded.is_some() && guarded != Some(documents(tab)?) {
@@ -232,8 +270,10 @@ async fn type_keys(call: &Call, tab: &Tab, characters: &[char], mut typed: usize
             _ => BURST,
         };
         let keys = &characters[typed..characters.len().min(typed + burst)];
-        deliver(call, || send_text(tab, keys)).await?;
         typed += keys.len();
+        // Keys that have been sent arrive even if the time runs out first.
+        note_progress(typed);
+        deliver(call, || send_text(tab, keys)).await?;
     }
     call.stop_waiting();
     Ok(())
@@ -259,7 +299,7 @@ fn expand(tab: &Tab, typed: &str) -> TextEntry {
     TextEntry { text, origins, ..TextEntry::default() }
 }
 
-fn send_text(tab: &Tab, characters: &[char]) -> Sent {
+pub(super) fn send_text(tab: &Tab, characters: &[char]) -> Sent {
     // The Tab key would move the focus, and the rest of the text with it.
     let send = |character: &char| match character {
         '\t' => insert(tab, "\t"),
@@ -268,11 +308,11 @@ fn send_text(tab: &Tab, characters: &[char]) -> Sent {
     try_join_all(characters.iter().map(send).collect::<Vec<_>>()).map_ok(drop).boxed()
 }
 
-fn send_chord(tab: &Tab, chord: &Chord) -> Sent {
+pub(super) fn send_chord(tab: &Tab, chord: &Chord) -> Sent {
     let replies: Vec<_> = chord.events().into_iter().map(|event| tab.link.call(event)).collect();
     try_join_all(replies).map_ok(drop).boxed()
 }
 
-fn insert(tab: &Tab, text: &str) -> Sent {
+pub(super) fn insert(tab: &Tab, text: &str) -> Sent {
     tab.link.call(InsertText { text: text.into() }).map_ok(drop).boxed()
 }

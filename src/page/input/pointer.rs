@@ -9,7 +9,7 @@ use super::guard::Sent;
 pub use crate::chrome::protocol::input::MouseButton as Button;
 use crate::chrome::protocol::input::{MouseEvent, MouseEventType as Motion};
 use crate::error::Result;
-use crate::page::bridge::operations::{Aim, Spot};
+use crate::page::bridge::operations::{Aim, PointerGuard, Spot};
 use crate::page::bridge::{self, Point, Retry};
 use crate::page::find::{Found, Obstacle, Search};
 use crate::page::model::{Tab, TabEvent};
@@ -44,7 +44,7 @@ pub(super) async fn aim(search: &mut Search<'_>, mut aim: Aim) -> Result<Aimed> 
                 continue;
             }
         };
-        let Some(Spot { point, reveals }) = found.value else {
+        let Some(Spot { point, reveals, nudges }) = found.value else {
             search.call.stop_waiting();
             return Ok(found.with(None));
         };
@@ -57,6 +57,11 @@ pub(super) async fn aim(search: &mut Search<'_>, mut aim: Aim) -> Result<Aimed> 
             continue;
         };
         let point = Point { x: points[0].x, y: points[0].y };
+        if nudges && matches!(aim.guard, PointerGuard::Press) {
+            // Chrome would merge this movement with the next, so it is awaited.
+            let at = search.tab.with(|tab| tab.features.get::<Pointer>().at)?;
+            send_mouse(search.tab, vec![mouse_event(Motion::Moved, Point { x: at.x + 1.0, ..at }, None)]).await?;
+        }
         if !reveals {
             search.call.stop_waiting();
             return Ok(found.with(Some(point)));
@@ -108,7 +113,8 @@ pub(super) fn mouse_event(motion: Motion, Point { x, y }: Point, button: Option<
         (Some(Button::Right), _) => 2,
         (Some(Button::Middle), _) => 4,
     };
-    let (click_count, force) = ((motion != Motion::Moved).then_some(1), (buttons != 0).then_some(0.5));
+    let (click_count, force) =
+        (matches!(motion, Motion::Pressed | Motion::Released).then_some(1), (buttons != 0).then_some(0.5));
     MouseEvent { r#type: motion, x, y, button, buttons, click_count, force, ..Default::default() }
 }
 

@@ -5,4 +5,5 @@ pub mod downloads;
 pub mod interception;
 pub mod kept_downloads;
 pub mod logs;
+mod polling;
 pub mod requests;

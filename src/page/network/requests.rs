@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::downloads;
 use super::logs::{self, LoggedRequest, Logs};
+use super::polling::Polls;
 use crate::api::proto::{FailedRequest, NetworkRequest};
 use crate::egress;
 use crate::page::model::{Listed, Progress, TabEvent, TabState, Tick};
@@ -18,6 +19,8 @@ const MAX_IN_FLIGHT: usize = 2000;
 /// These bound the wait for the first bytes of a body, and for the next ones of a body that the page is reading.
 const UNREAD_TIMEOUT: Duration = Duration::from_millis(400);
 const STREAM_TIMEOUT: Duration = Duration::from_secs(2);
+/// Not every message on a socket gets a reply.
+const REPLY_TIMEOUT: Duration = Duration::from_millis(500);
 const URL_CHARACTERS: usize = 300;
 
 /// The requests of a tab's present page.
@@ -27,15 +30,26 @@ pub struct TabRequests {
     traffic: Traffic,
     /// The page has a worker or a socket, which may bring news at any time without a request.
     has_side_channel: bool,
+    polls: Polls,
 }
 
 /// The requests that have begun during an action.
 #[derive(Default)]
 pub struct ActionRequests {
     begun: usize,
+    socket: SocketUse,
     failed: Listed<FailedRequest>,
     /// The ids and URLs of the WebSockets begun under an egress rule.
     sockets: Listed<(String, String)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum SocketUse {
+    #[default]
+    None,
+    /// The page has sent a message, and a reply is worth waiting for until then.
+    Sent(Instant),
+    Answered,
 }
 
 struct Request {
@@ -44,6 +58,7 @@ struct Request {
     /// When to stop waiting for its end, which Chrome never tells of a `fetch` whose body goes unread.
     presumed_done: Option<Instant>,
     is_fetch: bool,
+    polls: bool,
     method: String,
     url: String,
     http_status: u32,
@@ -64,9 +79,12 @@ pub struct Sent {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct SentRequest {
     url: String,
     method: String,
+    #[serde(default)]
+    post_data: String,
 }
 
 #[derive(Deserialize)]
@@ -113,9 +131,8 @@ impl TabRequests {
         &self.traffic
     }
 
-    /// Whether nothing can reach the page from the network.
-    pub fn is_silent(&self) -> bool {
-        self.in_flight.is_empty() && !self.has_side_channel
+    pub fn has_side_channel(&self) -> bool {
+        self.has_side_channel
     }
 
     pub fn oldest_url(&self) -> Option<&str> {
@@ -128,6 +145,19 @@ impl ActionRequests {
         self.begun
     }
 
+    /// It changes whenever there is something new to wait for.
+    pub fn activity(&self) -> (usize, SocketUse) {
+        (self.begun, self.socket)
+    }
+
+    pub fn has_used_socket(&self) -> bool {
+        self.socket != SocketUse::None
+    }
+
+    pub fn socket_reply_by(&self) -> Option<Instant> {
+        if let SocketUse::Sent(end) = self.socket { Some(end) } else { None }
+    }
+
     pub fn take_failed(&mut self) -> Vec<FailedRequest> {
         self.failed.take()
     }
@@ -135,7 +165,8 @@ impl ActionRequests {
 
 /// For each request in flight that began since that tick, when to stop waiting for it, if ever.
 pub(in crate::page) fn presumed_ends(tab: &mut TabState, since: Tick) -> Vec<Option<Instant>> {
-    let requests = tab.features.get::<TabRequests>().in_flight.values().filter(|request| request.began > since);
+    let requests = tab.features.get::<TabRequests>().in_flight.values();
+    let requests = requests.filter(|request| request.began > since && !request.polls);
     let requests: Vec<_> = requests.map(|request| (request.frame.clone(), request.presumed_done)).collect();
     requests.into_iter().filter(|(frame, _)| tab.frame(frame).is_some()).map(|(_, end)| end).collect()
 }
@@ -160,7 +191,10 @@ pub(in crate::page) fn on_sent(at: &mut TabEvent, event: Sent) -> Option<()> {
     }
     let after_load = at.tab.main_frame().progress() == Progress::Loaded;
     let (logs, requests) = (at.features.get::<Logs>(), at.tab.features.get::<TabRequests>());
-    at.record.features.get::<ActionRequests>().begun += 1;
+    let polls = event.r#type != "Document"
+        && event.redirect_response.is_none()
+        && requests.polls.note([&method, &url, &event.request.post_data], at.now, at.record.since());
+    at.record.features.get::<ActionRequests>().begun += usize::from(!polls);
     if let Some((hop, redirect)) = logs.request(&event.request_id).zip(event.redirect_response) {
         hop.shown.http_status = redirect.status;
         hop.finish(event.timestamp);
@@ -184,6 +218,7 @@ pub(in crate::page) fn on_sent(at: &mut TabEvent, event: Sent) -> Option<()> {
             began: at.now,
             presumed_done: None,
             is_fetch: event.r#type == "Fetch",
+            polls,
             method,
             url: shorten(&url, URL_CHARACTERS),
             http_status: 0,
@@ -267,6 +302,16 @@ pub(in crate::page) fn on_socket_created(at: &mut TabEvent, Socket { request_id,
     if at.context.socks_proxy.is_some() {
         at.record.features.get::<ActionRequests>().sockets.add((request_id, shorten(&url, URL_CHARACTERS)));
     }
+    Some(())
+}
+
+pub(in crate::page) fn on_socket_message(at: &mut TabEvent, is_sent: bool) -> Option<()> {
+    let socket = &mut at.record.features.get::<ActionRequests>().socket;
+    *socket = match (*socket, is_sent) {
+        (SocketUse::None, true) => SocketUse::Sent(Instant::now() + REPLY_TIMEOUT),
+        (SocketUse::Sent(_), false) => SocketUse::Answered,
+        _ => return None,
+    };
     Some(())
 }
 

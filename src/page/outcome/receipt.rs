@@ -3,6 +3,7 @@
 use super::dialogs::{Dialogs, OpenChooser};
 use super::report::Reaction;
 use crate::api::proto::{Navigation, Receipt};
+use crate::page::bridge::signals::Messages;
 use crate::page::model::{ActionRecord, Context, Progress, State, Tab, Tick};
 use crate::page::network::console::ConsoleErrors;
 use crate::page::network::downloads::ActionDownloads;
@@ -52,6 +53,7 @@ pub(super) fn fill(acted_on: &Tab, shown: &Tab, receipt: &mut Receipt) {
     receipt.navigation = navigation(state, tabs, record.since(), !receipt.downloads.is_empty());
     receipt.dom_changes = reaction.dom_changes();
     receipt.dialogs = record.features.get::<Dialogs>().0.take();
+    receipt.messages = record.features.get::<Messages>().0.take();
     receipt.console_errors = record.features.get::<ConsoleErrors>().take();
     receipt.failed_requests = requests.take_failed();
     receipt.notes.extend(record.take_notes());

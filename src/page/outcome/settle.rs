@@ -6,17 +6,15 @@ use futures_util::future::join_all;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::report::Reaction;
-use crate::page::bridge::calls::{FinishesInOneFrame, SilentStateChanged, WakeOnChange, WatchEverything};
+use crate::page::bridge::calls::{ComeToRest, SilentStateChanged, WatchEverything};
 use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT, PageCall};
 use crate::page::model::{Frame, State, Tab, Tick};
 use crate::page::network::requests::{self, ActionRequests, TabRequests};
 
-/// How long the page must be still. It is longer once the page has shown that it works in steps.
-const FIRST_QUIET: Duration = Duration::from_millis(50);
-const LATER_QUIET: Duration = Duration::from_millis(150);
+/// A page gets this long to act on a body that has just come, and on what a socket brings in several messages.
+const BODY_QUIET_MS: u32 = 20;
+const SOCKET_QUIET_MS: u32 = 150;
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(5);
-/// A DOM that goes on changing for this long with no request to wait for has a clock or an animation.
-const RESTLESS_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The tab's revision when the action began to watch everything.
 #[derive(Default)]
@@ -26,6 +24,7 @@ struct RevisionBefore(Option<u64>);
 pub async fn settle_now(tab: &Tab) {
     let now = tab.context.state().tick();
     settle(tab, now).await;
+    bridge::stand_down(tab);
 }
 
 /// Lets a later `has_changed` see changes in any frame, also those that are no mutation.
@@ -51,55 +50,53 @@ pub(super) async fn has_changed(tab: &Tab) -> bool {
     reacted || tab.revision().ok() != before || ask_frames(tab, SilentStateChanged {}).await.contains(&true)
 }
 
-/// Ends when the requests begun since that tick are done and no frame's DOM has changed for a moment.
+/// Ends when the action's own requests are done, and each frame has found the rest of its work done after them.
 async fn come_to_rest(tab: &Tab, since: Tick) -> bool {
-    let context = &tab.context;
-    let activity = |state: &mut State| {
-        (state.tabs.get(tab.id).map(|tab| tab.revision()), state.record.features.get::<ActionRequests>().begun())
+    let progress = || {
+        let state = &mut *tab.context.state();
+        let committed_at = state.tabs.get(tab.id).map(|tab| tab.main_frame().committed_at());
+        (committed_at, state.record.features.get::<ActionRequests>().activity())
     };
-    let before = activity(&mut context.state());
-    if is_done_in_one_frame(tab, since).await && activity(&mut context.state()) == before {
-        return true;
-    }
-    let mut quiet = FIRST_QUIET;
-    let mut last_request = Instant::now();
-    while last_request.elapsed() < RESTLESS_TIMEOUT {
-        if awaited(tab, &mut context.state(), since).is_some() {
-            requests_done(tab, since).await;
-            (last_request, quiet) = (Instant::now(), LATER_QUIET);
+    loop {
+        let had_to_wait = awaited(tab, &mut tab.context.state(), since).is_some();
+        requests_done(tab, since).await;
+        let before = progress();
+        let is_calm = frames_at_rest(tab, since, had_to_wait).await;
+        if progress() == before && awaited(tab, &mut tab.context.state(), since).is_none() {
+            return is_calm;
         }
-        let before = activity(&mut context.state());
-        ask_frames(tab, WakeOnChange {}).await;
-        if timeout(quiet, context.until_true(|state| activity(state) != before)).await.is_err() {
-            // A page too busy to say that it changed is not at rest.
-            ask_frames(tab, WakeOnChange {}).await;
-            let state = &mut *context.state();
-            if activity(state) == before && awaited(tab, state, since).is_none() {
-                return true;
-            }
-        }
-        Reaction::of(&mut context.state().record).note(true);
-        quiet = LATER_QUIET;
     }
-    false
 }
 
-/// Whether the page has reacted, and has left itself no way to go on: then there is nothing to wait for.
-async fn is_done_in_one_frame(tab: &Tab, since: Tick) -> bool {
-    let reacted = Reaction::of(&mut tab.context.state().record).is_any();
-    let is_candidate = tab.with(|tab| {
-        let is_alone = tab.frames().len() == 1 && tab.features.get::<TabRequests>().is_silent();
-        (reacted || tab.main_frame().committed_at() > since) && is_alone && !tab.main_frame().is_navigating()
+async fn frames_at_rest(tab: &Tab, since: Tick, after_requests: bool) -> bool {
+    let is_new = tab.with(|tab| tab.main_frame().committed_at() > since).unwrap_or(false);
+    let has_side_channel = tab.with(|tab| tab.features.get::<TabRequests>().has_side_channel()).unwrap_or(false);
+    let (quiet_ms, has_reacted, acting) = {
+        let record = &mut tab.context.state().record;
+        let requests = record.features.get::<ActionRequests>();
+        let (has_requested, has_used_socket) = (requests.begun() > 0, requests.has_used_socket());
+        let quiet_ms = if has_used_socket { SOCKET_QUIET_MS } else { u32::from(after_requests) * BODY_QUIET_MS };
+        (quiet_ms, is_new || has_requested || Reaction::of(record).is_any(), record.acting_frame().map(String::from))
+    };
+    let frames = tab.frames();
+    let asking = frames.iter().map(async |frame| {
+        // Another site's frame is mostly an advertisement, which must not hold up the page.
+        let follows = frame.is_local() || acting.as_ref() == Some(&frame.id);
+        let request = ComeToRest { quiet_ms, is_blind: follows && (has_side_channel || !has_reacted), follows };
+        let time_limit = if follows { SETTLE_TIMEOUT } else { BUSY_FRAME_TIMEOUT };
+        let answer = bridge::unless_silent(frame, time_limit, bridge::call(frame, request)).await;
+        !follows || !matches!(answer, Ok(Some(false)))
     });
-    let Some(frame) = tab.main_frame().filter(|_| is_candidate.unwrap_or(false)) else { return false };
-    let asking = tab.unless_leaving(bridge::call(&frame, FinishesInOneFrame {}));
-    matches!(timeout(BUSY_FRAME_TIMEOUT, asking).await, Ok(Some(Ok(Some(true)))))
+    let answers = tab.unless_leaving(join_all(asking.collect::<Vec<_>>())).await;
+    answers.into_iter().flatten().all(|is_calm| is_calm)
 }
 
 /// If a request is still worth waiting for, until when at the most.
 fn awaited(tab: &Tab, state: &mut State, since: Tick) -> Option<Instant> {
+    let reply = state.record.features.get::<ActionRequests>().socket_reply_by();
     let (tab, now) = (state.tabs.get_mut(tab.id)?, Instant::now());
-    let ends = requests::presumed_ends(tab, since).into_iter().chain(tab.main_frame().started().map(|_| None));
+    let navigation = tab.main_frame().started().map(|_| None);
+    let ends = requests::presumed_ends(tab, since).into_iter().chain(navigation).chain(reply.map(Some));
     ends.map(|end| end.unwrap_or(now + SETTLE_TIMEOUT)).filter(|end| *end > now).max()
 }
 

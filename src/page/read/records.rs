@@ -65,5 +65,5 @@ pub async fn count(call: &Call, tab: &Tab, selector: &Selector) -> Result<u32> {
         None => tab.document().await?,
     };
     let surveyed = survey_counting(top, Query::new(parts, true)).await?;
-    Ok(surveyed.iter().filter(|found| found.shown).map(|found| found.findings.visible).sum())
+    Ok(surveyed.iter().filter(|found| found.shown).map(|found| found.findings.seen).sum())
 }

@@ -32,10 +32,10 @@ pub enum ScriptWorld {
 /// Stops the script if it is still running when the call gives up on it.
 struct Running(Option<Tab>);
 
-pub async fn execute(call: &Call, tab: &Tab, script: &str, world: ScriptWorld) -> Result<Value> {
+pub async fn execute(call: &Call, tab: &Tab, script: &str, arguments: &[Value], world: ScriptWorld) -> Result<Value> {
     let frame = if call.options.settle { report::begin(tab, None).await?.0 } else { tab.document().await? };
     let world = world_of(tab, world).await?;
-    let program = Program::new(&world, script).await?;
+    let program = Program::new(&world, script, arguments).await?;
     call.set_input(Input::Sent);
     call.waiting(Reason::TimedOut, "the script did not finish. An endless loop is stopped; a promise is left pending");
     let running = Running(Some(tab.clone()));
@@ -68,7 +68,7 @@ pub async fn until_truthy(call: &Call, tab: &Tab, script: &str) -> Result<()> {
     let program = loop {
         let (revision, world) = (tab.revision()?, world_of(tab, ScriptWorld::Auto).await?);
         let parsing = async {
-            let program = Program::new(&world, script).await?;
+            let program = Program::new(&world, script, &[]).await?;
             program.parse(&world).await.map(|()| program)
         };
         match parsing.await {

@@ -18,7 +18,7 @@ pub struct Program {
 
 impl Program {
     /// Chooses the wrapping by having Chrome parse the script, so that it never runs twice.
-    pub async fn new(world: &World, script: &str) -> Result<Self> {
+    pub async fn new(world: &World, script: &str, arguments: &[Value]) -> Result<Self> {
         let awaits = script.contains("await");
         let parses = async |wrapped: &str| {
             Self { expression: wrapped.into(), awaits }
@@ -30,13 +30,26 @@ impl Program {
         let trimmed = script.trim().trim_end_matches(';');
         // As a statement, an object would be a block and a function would not be called.
         let code = after_comments(trimmed);
-        let function = if is_function(code) { Some(code) } else { function_in_brackets(code) };
+        let function = if parameters_of(code).is_some() { Some(code) } else { function_in_brackets(code) };
         // Square brackets, because `(f)(x)` without its outer round ones would still parse in others.
-        let bracketed =
-            function.map_or_else(|| format!("({trimmed}\n)"), |function| format!("(0, [{function}\n][0])()"));
+        let bracketed = function.map_or_else(
+            || format!("({trimmed}\n)"),
+            |function| format!("(0, [{function}\n][0])({})", literals(arguments)),
+        );
+        let is_bracketed = (function.is_some() || code.starts_with('{')) && parses(&bracketed).await?;
+        match function.and_then(parameters_of).filter(|_| is_bracketed) {
+            Some(parameters) if arguments.is_empty() && needs_argument(parameters) => {
+                return Err(Error::invalid("the script is a function with parameters. Give their values as args"));
+            }
+            None if !arguments.is_empty() => {
+                Self { expression: format!("(async () => {{{script}\n}})"), awaits }.parse(world).await?;
+                return Err(Error::invalid("args are for a script that is a function, such as (a, b) => a + b"));
+            }
+            _ => {}
+        }
         // A block keeps `let` and `const` from clashing with the page's, and from lasting.
         let block = format!("{{{script}\n}}");
-        let expression = if (function.is_some() || code.starts_with('{')) && parses(&bracketed).await? {
+        let expression = if is_bracketed {
             bracketed
         } else if script.contains("return") && !parses(&block).await? {
             return Ok(Self { expression: format!("(async () => {block})()"), awaits: false });
@@ -110,19 +123,35 @@ fn after_comments(script: &str) -> &str {
     }
 }
 
-/// Whether it starts as a function without parameters does.
-fn is_function(code: &str) -> bool {
+/// If it starts as a function does, the text from its first parameter on.
+fn parameters_of(code: &str) -> Option<&str> {
     let start = code.strip_prefix("async").map_or(code, str::trim_start);
-    let ends_word = |rest: &str| rest.starts_with(|next: char| next == '(' || next.is_whitespace());
-    start.strip_prefix("function").is_some_and(ends_word)
-        || start.split_once("=>").is_some_and(|(head, _)| head.replace(' ', "") == "()")
+    let ends_word = |rest: &&str| rest.starts_with(|next: char| next == '(' || next.is_whitespace());
+    if let Some(rest) = start.strip_prefix("function").filter(ends_word) {
+        return Some(rest.split_once('(')?.1);
+    }
+    let head = start.split_once("=>")?.0.trim_end();
+    let is_name = !head.is_empty() && head.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter));
+    let is_list = head.ends_with(')') && head.matches('(').count() == head.matches(')').count();
+    if is_name { Some(head) } else { head.strip_prefix('(').filter(|_| is_list) }
+}
+
+fn needs_argument(parameters: &str) -> bool {
+    let first = parameters.split([',', ')']).next().unwrap_or_default().trim();
+    !first.is_empty() && !first.starts_with("...") && !first.contains('=')
+}
+
+/// JSON is JavaScript, but for a key that would set an object's prototype.
+fn literals(arguments: &[Value]) -> String {
+    let json = arguments.iter().map(Value::to_string).collect::<Vec<_>>().join(",");
+    json.replace(r#"{"__proto__":"#, r#"{["__proto__"]:"#).replace(r#","__proto__":"#, r#",["__proto__"]:"#)
 }
 
 /// What stands in the brackets, unless it is plain that the function is called there.
 fn function_in_brackets(code: &str) -> Option<&str> {
     let inner = code.strip_prefix('(')?.strip_suffix(')')?.trim();
-    let is_arrow = inner.trim_start_matches("async").trim_start().starts_with('(');
-    (is_function(inner) && (is_arrow || inner.ends_with('}'))).then_some(inner)
+    let is_arrow = !inner.trim_start_matches("async").trim_start().starts_with("function");
+    (parameters_of(inner).is_some() && (is_arrow || inner.ends_with('}'))).then_some(inner)
 }
 
 fn outcome(world: &World, reply: std::result::Result<Evaluated, CallError>) -> Result<Remote> {

@@ -91,7 +91,8 @@ impl Draft {
                 step.caveat = Some("Check this selector: the page could not be asked for one.");
             }
         }
-        if point_mut(&mut step.action).is_some() {
+        let has_point = matches!(&step.action, Action::Drag(drag) if drag.x.or(drag.to_x).is_some());
+        if has_point || point_mut(&mut step.action).is_some() {
             step.caveat = Some("No selector stands for this spot, so it depends on the viewport and the layout.");
         }
         step
@@ -137,11 +138,12 @@ fn hide_passwords(url: &mut String, redactor: Option<&Redactor>) {
 
 fn without_large_files(action: &Action) -> (Action, Vec<(usize, String)>) {
     let Action::Upload(upload) = action else { return (action.clone(), Vec::new()) };
-    let is_large = |file: &File| file.data.len() > INLINE_FILE_BYTES;
+    let is_large = |file: &File| file.data.len() + file.text.len() > INLINE_FILE_BYTES;
     let kept = |file: &File| File {
         name: file.name.clone(),
         mime_type: file.mime_type.clone(),
         data: if is_large(file) { Vec::new() } else { file.data.clone() },
+        text: if is_large(file) { String::new() } else { file.text.clone() },
     };
     let request = UploadRequest {
         selector: upload.selector.clone(),

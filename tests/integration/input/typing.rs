@@ -79,7 +79,7 @@ fn type_without_a_selector_goes_where_the_focus_and_the_caret_are() {
 #[test]
 fn type_with_no_field_in_focus_says_that_the_page_got_the_keys() {
     let page = Page::with("<input>");
-    assert_eq!(page.receipt("type", json!({"text": "lost"}))["summary"], "typed into the page");
+    assert_eq!(page.receipt("type", json!({"text": "lost"}))["summary"], "no field has the focus; pressed the keys on the page");
 }
 
 #[test]

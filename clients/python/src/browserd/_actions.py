@@ -227,18 +227,32 @@ class SessionMethods:
 
     def drag(
         self,
-        selector: str,
-        target: str,
+        selector: str | None = None,
+        target: str | None = None,
+        *,
+        x: float | None = None,
+        y: float | None = None,
+        to_x: float | None = None,
+        to_y: float | None = None,
+        by_x: float | None = None,
+        by_y: float | None = None,
         **options: Unpack[Options],
     ) -> pb.DragResponse:
-        """Drags one element onto another, by pointer events or HTML5 drag and drop.
+        """Drags an element or a point onto an element, to a point or by a distance, by pointer events or HTML5 drag
+        and drop.
 
         Args:
-            selector: Required. The element to drag.
-            target: Required. A selector for the element to drop it on.
+            selector: The element to drag. Give this, or `x` and `y`.
+            target: A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance.
+            x: Instead of a selector: CSS pixels from the left of the viewport.
+            y: Instead of a selector: CSS pixels from the top of the viewport.
+            to_x: Instead of a target: CSS pixels from the left of the viewport.
+            to_y: Instead of a target: CSS pixels from the top of the viewport.
+            by_x: Instead of a target: CSS pixels to the right, or to the left if negative.
+            by_y: Instead of a target: CSS pixels down, or up if negative.
         """
         rpc = Rpc("/browserd.v1.ElementService/Drag", pb.DragRequest, pb.DragResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"selector": selector, "target": target, **options}))
+        return self._caller.run(Call(rpc, {"selector": selector, "target": target, "x": x, "y": y, "to_x": to_x, "to_y": to_y, "by_x": by_x, "by_y": by_y, **options}))
 
     @overload
     def type(
@@ -296,7 +310,8 @@ class SessionMethods:
         text: str | None = None,
         **options: Unpack[Options],
     ) -> pb.FillResponse:
-        """Replaces a field's value in one step.
+        """Replaces a field's value in one step. Also sets editors, sliders, spin buttons, dates in segments and the
+        boxes of a code.
 
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
@@ -313,12 +328,13 @@ class SessionMethods:
         values: Sequence[str] | None = None,
         **options: Unpack[Options],
     ) -> pb.SelectResponse:
-        """Chooses options of a `<select>`, by value and then by label.
+        """Chooses options by label or value, in a `<select>`, a combobox, a listbox or a radio group. Fails unless the
+        widget then shows them.
 
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
             value: The option. Give this or `values`.
-            values: The options of a multiple select.
+            values: All the options that a list of several choices is to have.
         """
         rpc = Rpc("/browserd.v1.ElementService/Select", pb.SelectRequest, pb.SelectResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"selector": selector, "value": value, "values": values, **options}))
@@ -414,7 +430,7 @@ class SessionMethods:
         selector: str | None = None,
         **options: Unpack[Options],
     ) -> pb.ScrollResponse:
-        """Scrolls the page, or an element, to a position or by a distance.
+        """Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance.
 
         Args:
             x: CSS pixels from the left. Default: unchanged.
@@ -477,6 +493,27 @@ class SessionMethods:
         """
         rpc = Rpc("/browserd.v1.ElementService/Upload", pb.UploadRequest, pb.UploadResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"selector": selector, "files": files, **options}))
+
+    def get_clipboard(
+        self,
+        **options: Unpack[Options],
+    ) -> str:
+        """Gives the text on the session's own clipboard."""
+        rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, plain=True)
+        return self._caller.run(Call(rpc, {**options}))
+
+    def set_clipboard(
+        self,
+        text: str,
+        **options: Unpack[Options],
+    ) -> pb.SetClipboardResponse:
+        """Puts text on the session's own clipboard.
+
+        Args:
+            text: Required. What a paste is to give.
+        """
+        rpc = Rpc("/browserd.v1.ElementService/SetClipboard", pb.SetClipboardRequest, pb.SetClipboardResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"text": text, **options}))
 
     def look(
         self,
@@ -724,17 +761,19 @@ class SessionMethods:
         script: str,
         *,
         world: str | None = None,
+        args: Sequence[Any] | None = None,
         **options: Unpack[Options],
     ) -> Any:
         """Runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.
 
         Args:
-            script: Required. An expression, or statements in which `return` and `await` work.
+            script: Required. An expression, a function, or statements in which `return` and `await` work.
             world: `main` (the page's own), `isolated` (the same DOM with clean globals) or `auto` (default: main,
                 or isolated if the page has none).
+            args: For a script that is a function: its arguments, as JSON values.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/ExecuteJs", pb.ExecuteJsRequest, pb.ExecuteJsResponse, repeatable=True, plain=True)
-        return self._caller.run(Call(rpc, {"script": script, "world": world, **options}))
+        return self._caller.run(Call(rpc, {"script": script, "world": world, "args": args, **options}))
 
     def screenshot(
         self,
@@ -1331,18 +1370,32 @@ class AsyncSessionMethods:
 
     async def drag(
         self,
-        selector: str,
-        target: str,
+        selector: str | None = None,
+        target: str | None = None,
+        *,
+        x: float | None = None,
+        y: float | None = None,
+        to_x: float | None = None,
+        to_y: float | None = None,
+        by_x: float | None = None,
+        by_y: float | None = None,
         **options: Unpack[Options],
     ) -> pb.DragResponse:
-        """Drags one element onto another, by pointer events or HTML5 drag and drop.
+        """Drags an element or a point onto an element, to a point or by a distance, by pointer events or HTML5 drag
+        and drop.
 
         Args:
-            selector: Required. The element to drag.
-            target: Required. A selector for the element to drop it on.
+            selector: The element to drag. Give this, or `x` and `y`.
+            target: A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance.
+            x: Instead of a selector: CSS pixels from the left of the viewport.
+            y: Instead of a selector: CSS pixels from the top of the viewport.
+            to_x: Instead of a target: CSS pixels from the left of the viewport.
+            to_y: Instead of a target: CSS pixels from the top of the viewport.
+            by_x: Instead of a target: CSS pixels to the right, or to the left if negative.
+            by_y: Instead of a target: CSS pixels down, or up if negative.
         """
         rpc = Rpc("/browserd.v1.ElementService/Drag", pb.DragRequest, pb.DragResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"selector": selector, "target": target, **options}))
+        return await self._caller.run(Call(rpc, {"selector": selector, "target": target, "x": x, "y": y, "to_x": to_x, "to_y": to_y, "by_x": by_x, "by_y": by_y, **options}))
 
     @overload
     async def type(
@@ -1400,7 +1453,8 @@ class AsyncSessionMethods:
         text: str | None = None,
         **options: Unpack[Options],
     ) -> pb.FillResponse:
-        """Replaces a field's value in one step.
+        """Replaces a field's value in one step. Also sets editors, sliders, spin buttons, dates in segments and the
+        boxes of a code.
 
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
@@ -1417,12 +1471,13 @@ class AsyncSessionMethods:
         values: Sequence[str] | None = None,
         **options: Unpack[Options],
     ) -> pb.SelectResponse:
-        """Chooses options of a `<select>`, by value and then by label.
+        """Chooses options by label or value, in a `<select>`, a combobox, a listbox or a radio group. Fails unless the
+        widget then shows them.
 
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
             value: The option. Give this or `values`.
-            values: The options of a multiple select.
+            values: All the options that a list of several choices is to have.
         """
         rpc = Rpc("/browserd.v1.ElementService/Select", pb.SelectRequest, pb.SelectResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "value": value, "values": values, **options}))
@@ -1518,7 +1573,7 @@ class AsyncSessionMethods:
         selector: str | None = None,
         **options: Unpack[Options],
     ) -> pb.ScrollResponse:
-        """Scrolls the page, or an element, to a position or by a distance.
+        """Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance.
 
         Args:
             x: CSS pixels from the left. Default: unchanged.
@@ -1581,6 +1636,27 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.ElementService/Upload", pb.UploadRequest, pb.UploadResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "files": files, **options}))
+
+    async def get_clipboard(
+        self,
+        **options: Unpack[Options],
+    ) -> str:
+        """Gives the text on the session's own clipboard."""
+        rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, plain=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
+    async def set_clipboard(
+        self,
+        text: str,
+        **options: Unpack[Options],
+    ) -> pb.SetClipboardResponse:
+        """Puts text on the session's own clipboard.
+
+        Args:
+            text: Required. What a paste is to give.
+        """
+        rpc = Rpc("/browserd.v1.ElementService/SetClipboard", pb.SetClipboardRequest, pb.SetClipboardResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"text": text, **options}))
 
     async def look(
         self,
@@ -1828,17 +1904,19 @@ class AsyncSessionMethods:
         script: str,
         *,
         world: str | None = None,
+        args: Sequence[Any] | None = None,
         **options: Unpack[Options],
     ) -> Any:
         """Runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.
 
         Args:
-            script: Required. An expression, or statements in which `return` and `await` work.
+            script: Required. An expression, a function, or statements in which `return` and `await` work.
             world: `main` (the page's own), `isolated` (the same DOM with clean globals) or `auto` (default: main,
                 or isolated if the page has none).
+            args: For a script that is a function: its arguments, as JSON values.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/ExecuteJs", pb.ExecuteJsRequest, pb.ExecuteJsResponse, repeatable=True, plain=True)
-        return await self._caller.run(Call(rpc, {"script": script, "world": world, **options}))
+        return await self._caller.run(Call(rpc, {"script": script, "world": world, "args": args, **options}))
 
     async def screenshot(
         self,

@@ -138,7 +138,7 @@ class SelectorAmbiguousError(FailedPreconditionError):
 
 
 class RefStaleError(FailedPreconditionError):
-    """The ref's element has left the page."""
+    """The ref's element has left the page, or its row shows another record."""
 
     reason = "REF_STALE"
 

@@ -37,8 +37,8 @@ class Options(TypedDict, total=False):
     dialog_text: str | None
     """The answer to a prompt. Implies `accept`."""
     settle: bool | None
-    """Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5
-    s, or 2 s of DOM changes alone, and says so.
+    """Return only when the requests, short timers and animations that the action began are done. Gives up after 5
+    s, and says so.
     """
     look: bool | None
     """Settle, and add what changed on the page since the last look to the reply's `look`."""
@@ -191,18 +191,32 @@ def hover(
 
 
 def drag(
-    selector: str,
-    target: str,
+    selector: str | None = None,
+    target: str | None = None,
+    *,
+    x: float | None = None,
+    y: float | None = None,
+    to_x: float | None = None,
+    to_y: float | None = None,
+    by_x: float | None = None,
+    by_y: float | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.DragResponse, pb.DragResponse]:
-    """Drags one element onto another, by pointer events or HTML5 drag and drop.
+    """Drags an element or a point onto an element, to a point or by a distance, by pointer events or HTML5 drag
+    and drop.
 
     Args:
-        selector: Required. The element to drag.
-        target: Required. A selector for the element to drop it on.
+        selector: The element to drag. Give this, or `x` and `y`.
+        target: A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance.
+        x: Instead of a selector: CSS pixels from the left of the viewport.
+        y: Instead of a selector: CSS pixels from the top of the viewport.
+        to_x: Instead of a target: CSS pixels from the left of the viewport.
+        to_y: Instead of a target: CSS pixels from the top of the viewport.
+        by_x: Instead of a target: CSS pixels to the right, or to the left if negative.
+        by_y: Instead of a target: CSS pixels down, or up if negative.
     """
     rpc = Rpc("/browserd.v1.ElementService/Drag", pb.DragRequest, pb.DragResponse, repeatable=True)
-    return Step(rpc, {"selector": selector, "target": target, **options})
+    return Step(rpc, {"selector": selector, "target": target, "x": x, "y": y, "to_x": to_x, "to_y": to_y, "by_x": by_x, "by_y": by_y, **options})
 
 
 @overload
@@ -259,7 +273,8 @@ def fill(
     text: str | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.FillResponse, pb.FillResponse]:
-    """Replaces a field's value in one step.
+    """Replaces a field's value in one step. Also sets editors, sliders, spin buttons, dates in segments and the
+    boxes of a code.
 
     Args:
         selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
@@ -276,12 +291,13 @@ def select(
     values: Sequence[str] | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.SelectResponse, pb.SelectResponse]:
-    """Chooses options of a `<select>`, by value and then by label.
+    """Chooses options by label or value, in a `<select>`, a combobox, a listbox or a radio group. Fails unless the
+    widget then shows them.
 
     Args:
         selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
         value: The option. Give this or `values`.
-        values: The options of a multiple select.
+        values: All the options that a list of several choices is to have.
     """
     rpc = Rpc("/browserd.v1.ElementService/Select", pb.SelectRequest, pb.SelectResponse, repeatable=True)
     return Step(rpc, {"selector": selector, "value": value, "values": values, **options})
@@ -376,7 +392,7 @@ def scroll(
     selector: str | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ScrollResponse, pb.ScrollResponse]:
-    """Scrolls the page, or an element, to a position or by a distance.
+    """Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance.
 
     Args:
         x: CSS pixels from the left. Default: unchanged.
@@ -439,6 +455,27 @@ def upload(
     """
     rpc = Rpc("/browserd.v1.ElementService/Upload", pb.UploadRequest, pb.UploadResponse, repeatable=True)
     return Step(rpc, {"selector": selector, "files": files, **options})
+
+
+def get_clipboard(
+    **options: Unpack[Options],
+) -> Step[str, pb.GetClipboardResponse]:
+    """Gives the text on the session's own clipboard."""
+    rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, plain=True)
+    return Step(rpc, {**options})
+
+
+def set_clipboard(
+    text: str,
+    **options: Unpack[Options],
+) -> Step[pb.SetClipboardResponse, pb.SetClipboardResponse]:
+    """Puts text on the session's own clipboard.
+
+    Args:
+        text: Required. What a paste is to give.
+    """
+    rpc = Rpc("/browserd.v1.ElementService/SetClipboard", pb.SetClipboardRequest, pb.SetClipboardResponse, repeatable=True)
+    return Step(rpc, {"text": text, **options})
 
 
 def look(
@@ -686,17 +723,19 @@ def execute_js(
     script: str,
     *,
     world: str | None = None,
+    args: Sequence[Any] | None = None,
     **options: Unpack[Options],
 ) -> Step[Any, pb.ExecuteJsResponse]:
     """Runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.
 
     Args:
-        script: Required. An expression, or statements in which `return` and `await` work.
+        script: Required. An expression, a function, or statements in which `return` and `await` work.
         world: `main` (the page's own), `isolated` (the same DOM with clean globals) or `auto` (default: main,
             or isolated if the page has none).
+        args: For a script that is a function: its arguments, as JSON values.
     """
     rpc = Rpc("/browserd.v1.ExtractionService/ExecuteJs", pb.ExecuteJsRequest, pb.ExecuteJsResponse, repeatable=True, plain=True)
-    return Step(rpc, {"script": script, "world": world, **options})
+    return Step(rpc, {"script": script, "world": world, "args": args, **options})
 
 
 def screenshot(

@@ -114,7 +114,7 @@ export class SelectorAmbiguousError extends FailedPreconditionError {
   static override readonly reason: string = "SELECTOR_AMBIGUOUS";
 }
 
-/** The ref's element has left the page. */
+/** The ref's element has left the page, or its row shows another record. */
 export class RefStaleError extends FailedPreconditionError {
   static override readonly reason: string = "REF_STALE";
 }

@@ -31,8 +31,8 @@ export interface ActionOptions extends CallOptions {
   /** The answer to a prompt. Implies `accept`. */
   dialogText?: string | undefined;
   /**
-   * Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after
-   * 5 s, or 2 s of DOM changes alone, and says so.
+   * Return only when the requests, short timers and animations that the action began are done. Gives up after
+   * 5 s, and says so.
    */
   settle?: boolean | undefined;
   /** Settle, and add what changed on the page since the last look to the reply's `look`. */
@@ -112,6 +112,22 @@ export interface HoverOptions extends ActionOptions {
 
 /** The named parameters of Drag. */
 export interface DragOptions extends ActionOptions {
+  /** The element to drag. Give this, or `x` and `y`. */
+  selector?: string | undefined;
+  /** A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance. */
+  target?: string | undefined;
+  /** Instead of a selector: CSS pixels from the left of the viewport. */
+  x?: number | undefined;
+  /** Instead of a selector: CSS pixels from the top of the viewport. */
+  y?: number | undefined;
+  /** Instead of a target: CSS pixels from the left of the viewport. */
+  toX?: number | undefined;
+  /** Instead of a target: CSS pixels from the top of the viewport. */
+  toY?: number | undefined;
+  /** Instead of a target: CSS pixels to the right, or to the left if negative. */
+  byX?: number | undefined;
+  /** Instead of a target: CSS pixels down, or up if negative. */
+  byY?: number | undefined;
 }
 
 /** The named parameters of Type. */
@@ -134,7 +150,7 @@ export interface FillOptions extends ActionOptions {
 export interface SelectOptions extends ActionOptions {
   /** The option. Give this or `values`. */
   value?: string | undefined;
-  /** The options of a multiple select. */
+  /** All the options that a list of several choices is to have. */
   values?: readonly string[] | undefined;
 }
 
@@ -195,6 +211,14 @@ export interface SetAttributeOptions extends ActionOptions {
 export interface UploadOptions extends ActionOptions {
   /** The files. None empties the input. */
   files?: readonly protobuf.MessageInitShape<typeof pb.FileSchema>[] | undefined;
+}
+
+/** The named parameters of GetClipboard. */
+export interface GetClipboardOptions extends ActionOptions {
+}
+
+/** The named parameters of SetClipboard. */
+export interface SetClipboardOptions extends ActionOptions {
 }
 
 /** The named parameters of Look. */
@@ -337,6 +361,8 @@ export interface ExecuteJsOptions extends ActionOptions {
    * isolated if the page has none).
    */
   world?: string | undefined;
+  /** For a script that is a function: its arguments, as JSON values. */
+  args?: readonly protobuf.JsonValue[] | undefined;
 }
 
 /** The named parameters of Screenshot. */

@@ -84,13 +84,25 @@ class Steps {
   }
 
   /**
-   * Drags one element onto another, by pointer events or HTML5 drag and drop.
-   * @param selector Required. The element to drag.
-   * @param target Required. A selector for the element to drop it on.
+   * Drags an element or a point onto an element, to a point or by a distance, by pointer events or HTML5 drag
+   * and drop.
+   * @param selector The element to drag. Give this, or `x` and `y`.
+   * @param target A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance.
    */
   drag(selector: string, target: string, options?: named.DragOptions): Step<pb.DragResponse, pb.DragResponse>;
+  /**
+   * Drags an element or a point onto an element, to a point or by a distance, by pointer events or HTML5 drag
+   * and drop.
+   * @param selector The element to drag. Give this, or `x` and `y`.
+   */
+  drag(selector: string, options?: named.DragOptions): Step<pb.DragResponse, pb.DragResponse>;
+  /**
+   * Drags an element or a point onto an element, to a point or by a distance, by pointer events or HTML5 drag
+   * and drop.
+   */
+  drag(options?: named.DragOptions): Step<pb.DragResponse, pb.DragResponse>;
   drag(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.drag, positional: ["selector", "target"], required: ["selector", "target"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.drag, positional: ["selector", "target"], required: [], repeatable: true, plain: false }, args);
   }
 
   /**
@@ -114,13 +126,15 @@ class Steps {
   }
 
   /**
-   * Replaces a field's value in one step.
+   * Replaces a field's value in one step. Also sets editors, sliders, spin buttons, dates in segments and the
+   * boxes of a code.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    * @param text The new value. Default: empty.
    */
   fill(selector: string, text: string, options?: named.FillOptions): Step<pb.FillResponse, pb.FillResponse>;
   /**
-   * Replaces a field's value in one step.
+   * Replaces a field's value in one step. Also sets editors, sliders, spin buttons, dates in segments and the
+   * boxes of a code.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    */
   fill(selector: string, options?: named.FillOptions): Step<pb.FillResponse, pb.FillResponse>;
@@ -129,13 +143,15 @@ class Steps {
   }
 
   /**
-   * Chooses options of a `<select>`, by value and then by label.
+   * Chooses options by label or value, in a `<select>`, a combobox, a listbox or a radio group. Fails unless
+   * the widget then shows them.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    * @param value The option. Give this or `values`.
    */
   select(selector: string, value: string, options?: named.SelectOptions): Step<pb.SelectResponse, pb.SelectResponse>;
   /**
-   * Chooses options of a `<select>`, by value and then by label.
+   * Chooses options by label or value, in a `<select>`, a combobox, a listbox or a radio group. Fails unless
+   * the widget then shows them.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    */
   select(selector: string, options?: named.SelectOptions): Step<pb.SelectResponse, pb.SelectResponse>;
@@ -192,17 +208,17 @@ class Steps {
   }
 
   /**
-   * Scrolls the page, or an element, to a position or by a distance.
+   * Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance.
    * @param x CSS pixels from the left. Default: unchanged.
    * @param y CSS pixels from the top. Default: unchanged.
    */
   scroll(x: number, y: number, options?: named.ScrollOptions): Step<pb.ScrollResponse, pb.ScrollResponse>;
   /**
-   * Scrolls the page, or an element, to a position or by a distance.
+   * Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance.
    * @param x CSS pixels from the left. Default: unchanged.
    */
   scroll(x: number, options?: named.ScrollOptions): Step<pb.ScrollResponse, pb.ScrollResponse>;
-  /** Scrolls the page, or an element, to a position or by a distance. */
+  /** Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance. */
   scroll(options?: named.ScrollOptions): Step<pb.ScrollResponse, pb.ScrollResponse>;
   scroll(...args: unknown[]): unknown {
     return new Step({ method: pb.ElementService.method.scroll, positional: ["x", "y"], required: [], repeatable: true, plain: false }, args);
@@ -249,6 +265,21 @@ class Steps {
   upload(selector: string, options?: named.UploadOptions): Step<pb.UploadResponse, pb.UploadResponse>;
   upload(...args: unknown[]): unknown {
     return new Step({ method: pb.ElementService.method.upload, positional: ["selector", "files"], required: ["selector"], repeatable: true, plain: false }, args);
+  }
+
+  /** Gives the text on the session's own clipboard. */
+  getClipboard(options?: named.GetClipboardOptions): Step<string, pb.GetClipboardResponse>;
+  getClipboard(...args: unknown[]): unknown {
+    return new Step({ method: pb.ElementService.method.getClipboard, positional: [], required: [], repeatable: true, plain: true }, args);
+  }
+
+  /**
+   * Puts text on the session's own clipboard.
+   * @param text Required. What a paste is to give.
+   */
+  setClipboard(text: string, options?: named.SetClipboardOptions): Step<pb.SetClipboardResponse, pb.SetClipboardResponse>;
+  setClipboard(...args: unknown[]): unknown {
+    return new Step({ method: pb.ElementService.method.setClipboard, positional: ["text"], required: ["text"], repeatable: true, plain: false }, args);
   }
 
   /**
@@ -365,7 +396,7 @@ class Steps {
 
   /**
    * Runs JavaScript in the page and awaits its result. An endless loop is stopped at the timeout.
-   * @param script Required. An expression, or statements in which `return` and `await` work.
+   * @param script Required. An expression, a function, or statements in which `return` and `await` work.
    */
   executeJs<T = protobuf.JsonValue>(script: string, options?: named.ExecuteJsOptions): Step<T, pb.ExecuteJsResponse>;
   executeJs(...args: unknown[]): unknown {

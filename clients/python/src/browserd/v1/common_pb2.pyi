@@ -61,7 +61,9 @@ class Options(google.protobuf.message.Message):
     dialog_text: builtins.str
     """The answer to a prompt. Implies `accept`."""
     settle: builtins.bool
-    """Return only when the requests that the action began are done and the DOM is briefly quiet. Gives up after 5 s, or 2 s of DOM changes alone, and says so."""
+    """Return only when the requests, short timers and animations that the action began are done. Gives
+    up after 5 s, and says so.
+    """
     look: builtins.bool
     """Settle, and add what changed on the page since the last look to the reply's `look`."""
     subtitle: builtins.str
@@ -120,6 +122,7 @@ class Receipt(google.protobuf.message.Message):
     SETTLED_FIELD_NUMBER: builtins.int
     NOTHING_FOLLOWED_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
+    MESSAGES_FIELD_NUMBER: builtins.int
     summary: builtins.str
     """The rest of this receipt in one line."""
     matched: builtins.int
@@ -170,6 +173,10 @@ class Receipt(google.protobuf.message.Message):
     def notes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Anything else worth knowing, such as a form that refused to submit."""
 
+    @property
+    def messages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What alerts, status regions and toasts said meanwhile, even if they have gone again. At most 10."""
+
     def __init__(
         self,
         *,
@@ -190,9 +197,10 @@ class Receipt(google.protobuf.message.Message):
         settled: builtins.bool | None = ...,
         nothing_followed: builtins.bool = ...,
         notes: collections.abc.Iterable[builtins.str] | None = ...,
+        messages: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_settled", b"_settled", "_value", b"_value", "element", b"element", "navigation", b"navigation", "new_tab", b"new_tab", "settled", b"settled", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_settled", b"_settled", "_value", b"_value", "console_errors", b"console_errors", "dialogs", b"dialogs", "dom_changes", b"dom_changes", "downloads", b"downloads", "element", b"element", "failed_requests", b"failed_requests", "matched", b"matched", "navigation", b"navigation", "new_tab", b"new_tab", "notes", b"notes", "nothing_followed", b"nothing_followed", "settled", b"settled", "summary", b"summary", "tab_closed", b"tab_closed", "title", b"title", "url", b"url", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_settled", b"_settled", "_value", b"_value", "console_errors", b"console_errors", "dialogs", b"dialogs", "dom_changes", b"dom_changes", "downloads", b"downloads", "element", b"element", "failed_requests", b"failed_requests", "matched", b"matched", "messages", b"messages", "navigation", b"navigation", "new_tab", b"new_tab", "notes", b"notes", "nothing_followed", b"nothing_followed", "settled", b"settled", "summary", b"summary", "tab_closed", b"tab_closed", "title", b"title", "url", b"url", "value", b"value"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_settled", b"_settled"]) -> typing.Literal["settled"] | None: ...
     @typing.overload

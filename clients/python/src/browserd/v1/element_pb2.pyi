@@ -10,6 +10,7 @@ import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
+import google.protobuf.struct_pb2
 import typing
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
@@ -206,12 +207,30 @@ class DragRequest(google.protobuf.message.Message):
     OPTIONS_FIELD_NUMBER: builtins.int
     SELECTOR_FIELD_NUMBER: builtins.int
     TARGET_FIELD_NUMBER: builtins.int
+    X_FIELD_NUMBER: builtins.int
+    Y_FIELD_NUMBER: builtins.int
+    TO_X_FIELD_NUMBER: builtins.int
+    TO_Y_FIELD_NUMBER: builtins.int
+    BY_X_FIELD_NUMBER: builtins.int
+    BY_Y_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     selector: builtins.str
-    """Required. The element to drag."""
+    """The element to drag. Give this, or `x` and `y`."""
     target: builtins.str
-    """Required. A selector for the element to drop it on."""
+    """A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance."""
+    x: builtins.float
+    """Instead of a selector: CSS pixels from the left of the viewport."""
+    y: builtins.float
+    """Instead of a selector: CSS pixels from the top of the viewport."""
+    to_x: builtins.float
+    """Instead of a target: CSS pixels from the left of the viewport."""
+    to_y: builtins.float
+    """Instead of a target: CSS pixels from the top of the viewport."""
+    by_x: builtins.float
+    """Instead of a target: CSS pixels to the right, or to the left if negative."""
+    by_y: builtins.float
+    """Instead of a target: CSS pixels down, or up if negative."""
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -223,9 +242,27 @@ class DragRequest(google.protobuf.message.Message):
         options: browserd.v1.common_pb2.Options | None = ...,
         selector: builtins.str = ...,
         target: builtins.str = ...,
+        x: builtins.float | None = ...,
+        y: builtins.float | None = ...,
+        to_x: builtins.float | None = ...,
+        to_y: builtins.float | None = ...,
+        by_x: builtins.float | None = ...,
+        by_y: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "selector", b"selector", "session_id", b"session_id", "target", b"target"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_by_x", b"_by_x", "_by_y", b"_by_y", "_to_x", b"_to_x", "_to_y", b"_to_y", "_x", b"_x", "_y", b"_y", "by_x", b"by_x", "by_y", b"by_y", "options", b"options", "to_x", b"to_x", "to_y", b"to_y", "x", b"x", "y", b"y"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_by_x", b"_by_x", "_by_y", b"_by_y", "_to_x", b"_to_x", "_to_y", b"_to_y", "_x", b"_x", "_y", b"_y", "by_x", b"by_x", "by_y", b"by_y", "options", b"options", "selector", b"selector", "session_id", b"session_id", "target", b"target", "to_x", b"to_x", "to_y", b"to_y", "x", b"x", "y", b"y"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_by_x", b"_by_x"]) -> typing.Literal["by_x"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_by_y", b"_by_y"]) -> typing.Literal["by_y"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_to_x", b"_to_x"]) -> typing.Literal["to_x"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_to_y", b"_to_y"]) -> typing.Literal["to_y"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_x", b"_x"]) -> typing.Literal["x"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_y", b"_y"]) -> typing.Literal["y"] | None: ...
 
 global___DragRequest = DragRequest
 
@@ -445,7 +482,7 @@ class SelectRequest(google.protobuf.message.Message):
 
     @property
     def values(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """The options of a multiple select."""
+        """All the options that a list of several choices is to have."""
 
     def __init__(
         self,
@@ -1125,19 +1162,156 @@ class File(google.protobuf.message.Message):
     NAME_FIELD_NUMBER: builtins.int
     MIME_TYPE_FIELD_NUMBER: builtins.int
     DATA_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Required. The name that the page sees. Not a path."""
     mime_type: builtins.str
     """Its type. Default: guessed from the name's ending."""
     data: builtins.bytes
     """Its bytes."""
+    text: builtins.str
+    """Instead of `data`: its content as text, which is saved as UTF-8."""
     def __init__(
         self,
         *,
         name: builtins.str = ...,
         mime_type: builtins.str = ...,
         data: builtins.bytes = ...,
+        text: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["data", b"data", "mime_type", b"mime_type", "name", b"name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["data", b"data", "mime_type", b"mime_type", "name", b"name", "text", b"text"]) -> None: ...
 
 global___File = File
+
+@typing.final
+class GetClipboardRequest(google.protobuf.message.Message):
+    """Parameters of GetClipboard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "session_id", b"session_id"]) -> None: ...
+
+global___GetClipboardRequest = GetClipboardRequest
+
+@typing.final
+class GetClipboardResponse(google.protobuf.message.Message):
+    """Result of GetClipboard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
+    def value(self) -> google.protobuf.struct_pb2.Value:
+        """The text, which is empty if the clipboard holds none."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+        value: google.protobuf.struct_pb2.Value | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "value", b"value"]) -> None: ...
+
+global___GetClipboardResponse = GetClipboardResponse
+
+@typing.final
+class SetClipboardRequest(google.protobuf.message.Message):
+    """Parameters of SetClipboard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    text: builtins.str
+    """Required. What a paste is to give."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        text: builtins.str | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_text", b"_text", "options", b"options", "text", b"text"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_text", b"_text", "options", b"options", "session_id", b"session_id", "text", b"text"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_text", b"_text"]) -> typing.Literal["text"] | None: ...
+
+global___SetClipboardRequest = SetClipboardRequest
+
+@typing.final
+class SetClipboardResponse(google.protobuf.message.Message):
+    """Result of SetClipboard."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def receipt(self) -> browserd.v1.common_pb2.Receipt:
+        """What the action did and what followed."""
+
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
+
+global___SetClipboardResponse = SetClipboardResponse

@@ -1153,10 +1153,11 @@ class ExecuteJsRequest(google.protobuf.message.Message):
     OPTIONS_FIELD_NUMBER: builtins.int
     SCRIPT_FIELD_NUMBER: builtins.int
     WORLD_FIELD_NUMBER: builtins.int
+    ARGS_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     script: builtins.str
-    """Required. An expression, or statements in which `return` and `await` work."""
+    """Required. An expression, a function, or statements in which `return` and `await` work."""
     world: builtins.str
     """`main` (the page's own), `isolated` (the same DOM with clean globals) or `auto` (default: main,
     or isolated if the page has none).
@@ -1165,6 +1166,10 @@ class ExecuteJsRequest(google.protobuf.message.Message):
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
 
+    @property
+    def args(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[google.protobuf.struct_pb2.Value]:
+        """For a script that is a function: its arguments, as JSON values."""
+
     def __init__(
         self,
         *,
@@ -1172,9 +1177,10 @@ class ExecuteJsRequest(google.protobuf.message.Message):
         options: browserd.v1.common_pb2.Options | None = ...,
         script: builtins.str = ...,
         world: builtins.str = ...,
+        args: collections.abc.Iterable[google.protobuf.struct_pb2.Value] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "script", b"script", "session_id", b"session_id", "world", b"world"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["args", b"args", "options", b"options", "script", b"script", "session_id", b"session_id", "world", b"world"]) -> None: ...
 
 global___ExecuteJsRequest = ExecuteJsRequest
 

@@ -8,13 +8,15 @@ import type { Element, Options, Receipt } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
 import type { PerfDiff } from "./perf_pb.js";
 import { file_browserd_v1_perf } from "./perf_pb.js";
+import type { Value } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file browserd/v1/element.proto.
  */
 export const file_browserd_v1_element: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95IpYBCg1DbGlja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpYBCgxIb3ZlclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEg0KBWh1bWFuGAwgASgIQgQKAl94QgQKAl95IpYBCg1Ib3ZlclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmImoKC0RyYWdSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoGdGFyZ2V0GAQgASgJIpUBCgxEcmFnUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYilAEKC1R5cGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBEg0KBWNsZWFyGAogASgIEg0KBWh1bWFuGAsgASgIQgcKBV90ZXh0IpUBCgxUeXBlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYidgoLRmlsbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIRCgR0ZXh0GAQgASgJSACIAQFCBwoFX3RleHQilQEKDEZpbGxSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiKKAQoNU2VsZWN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhIKBXZhbHVlGAQgASgJSACIAQESDgoGdmFsdWVzGAogAygJQggKBl92YWx1ZSKXAQoOU2VsZWN0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYifQoMQ2hlY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSFAoHY2hlY2tlZBgKIAEoCEgAiAEBQgoKCF9jaGVja2VkIpYBCg1DaGVja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmInoKD0tleVByZXNzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBAUIHCgVfdGV4dCKZAQoQS2V5UHJlc3NSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJbCgxGb2N1c1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSKWAQoNRm9jdXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJeCg9TY3JvbGxUb1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCSKZAQoQU2Nyb2xsVG9SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiKaAQoNU2Nyb2xsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEg4KAXgYAyABKAFIAIgBARIOCgF5GAQgASgBSAGIAQESEAoIcmVsYXRpdmUYCiABKAgSEAoIc2VsZWN0b3IYCyABKAlCBAoCX3hCBAoCX3kiywEKDlNjcm9sbFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgkKAXgYCiABKAESCQoBeRgLIAEoARINCgVtYXhfeBgMIAEoARINCgVtYXhfeRgNIAEoASKJAQoOV2FpdEZvclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRILCgN1cmwYCiABKAkSDgoGc2NyaXB0GAsgASgJEg0KBXN0YXRlGAwgASgJIpgBCg9XYWl0Rm9yUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSJQoHZWxlbWVudBgKIAEoCzIULmJyb3dzZXJkLnYxLkVsZW1lbnQijgEKE1NldEF0dHJpYnV0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIMCgRuYW1lGAQgASgJEhIKBXZhbHVlGAUgASgJSACIAQFCCAoGX3ZhbHVlIp0BChRTZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJ+Cg1VcGxvYWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSIAoFZmlsZXMYBCADKAsyES5icm93c2VyZC52MS5GaWxlIpcBCg5VcGxvYWRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiI1CgRGaWxlEgwKBG5hbWUYASABKAkSEQoJbWltZV90eXBlGAIgASgJEgwKBGRhdGEYAyABKAwyvQcKDkVsZW1lbnRTZXJ2aWNlEj4KBUNsaWNrEhkuYnJvd3NlcmQudjEuQ2xpY2tSZXF1ZXN0GhouYnJvd3NlcmQudjEuQ2xpY2tSZXNwb25zZRI+CgVIb3ZlchIZLmJyb3dzZXJkLnYxLkhvdmVyUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkhvdmVyUmVzcG9uc2USOwoERHJhZxIYLmJyb3dzZXJkLnYxLkRyYWdSZXF1ZXN0GhkuYnJvd3NlcmQudjEuRHJhZ1Jlc3BvbnNlEjsKBFR5cGUSGC5icm93c2VyZC52MS5UeXBlUmVxdWVzdBoZLmJyb3dzZXJkLnYxLlR5cGVSZXNwb25zZRI7CgRGaWxsEhguYnJvd3NlcmQudjEuRmlsbFJlcXVlc3QaGS5icm93c2VyZC52MS5GaWxsUmVzcG9uc2USQQoGU2VsZWN0EhouYnJvd3NlcmQudjEuU2VsZWN0UmVxdWVzdBobLmJyb3dzZXJkLnYxLlNlbGVjdFJlc3BvbnNlEj4KBUNoZWNrEhkuYnJvd3NlcmQudjEuQ2hlY2tSZXF1ZXN0GhouYnJvd3NlcmQudjEuQ2hlY2tSZXNwb25zZRJHCghLZXlQcmVzcxIcLmJyb3dzZXJkLnYxLktleVByZXNzUmVxdWVzdBodLmJyb3dzZXJkLnYxLktleVByZXNzUmVzcG9uc2USPgoFRm9jdXMSGS5icm93c2VyZC52MS5Gb2N1c1JlcXVlc3QaGi5icm93c2VyZC52MS5Gb2N1c1Jlc3BvbnNlEkcKCFNjcm9sbFRvEhwuYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXF1ZXN0Gh0uYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXNwb25zZRJBCgZTY3JvbGwSGi5icm93c2VyZC52MS5TY3JvbGxSZXF1ZXN0GhsuYnJvd3NlcmQudjEuU2Nyb2xsUmVzcG9uc2USRAoHV2FpdEZvchIbLmJyb3dzZXJkLnYxLldhaXRGb3JSZXF1ZXN0GhwuYnJvd3NlcmQudjEuV2FpdEZvclJlc3BvbnNlElMKDFNldEF0dHJpYnV0ZRIgLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlcXVlc3QaIS5icm93c2VyZC52MS5TZXRBdHRyaWJ1dGVSZXNwb25zZRJBCgZVcGxvYWQSGi5icm93c2VyZC52MS5VcGxvYWRSZXF1ZXN0GhsuYnJvd3NlcmQudjEuVXBsb2FkUmVzcG9uc2VCeQoPY29tLmJyb3dzZXJkLnYxQgxFbGVtZW50UHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_browserd_v1_perf]);
+  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95IpYBCg1DbGlja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpYBCgxIb3ZlclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEg0KBWh1bWFuGAwgASgIQgQKAl94QgQKAl95IpYBCg1Ib3ZlclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIoYCCgtEcmFnUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBnRhcmdldBgEIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEhEKBHRvX3gYDCABKAFIAogBARIRCgR0b195GA0gASgBSAOIAQESEQoEYnlfeBgOIAEoAUgEiAEBEhEKBGJ5X3kYDyABKAFIBYgBAUIECgJfeEIECgJfeUIHCgVfdG9feEIHCgVfdG9feUIHCgVfYnlfeEIHCgVfYnlfeSKVAQoMRHJhZ1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpQBCgtUeXBlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBARINCgVjbGVhchgKIAEoCBINCgVodW1hbhgLIAEoCEIHCgVfdGV4dCKVAQoMVHlwZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmInYKC0ZpbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBQgcKBV90ZXh0IpUBCgxGaWxsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiigEKDVNlbGVjdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRISCgV2YWx1ZRgEIAEoCUgAiAEBEg4KBnZhbHVlcxgKIAMoCUIICgZfdmFsdWUilwEKDlNlbGVjdFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIn0KDENoZWNrUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhQKB2NoZWNrZWQYCiABKAhIAIgBAUIKCghfY2hlY2tlZCKWAQoNQ2hlY2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJ6Cg9LZXlQcmVzc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIRCgR0ZXh0GAQgASgJSACIAQFCBwoFX3RleHQimQEKEEtleVByZXNzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiWwoMRm9jdXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkilgEKDUZvY3VzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiXgoPU2Nyb2xsVG9SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkimQEKEFNjcm9sbFRvUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYimgEKDVNjcm9sbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIOCgF4GAMgASgBSACIAQESDgoBeRgEIAEoAUgBiAEBEhAKCHJlbGF0aXZlGAogASgIEhAKCHNlbGVjdG9yGAsgASgJQgQKAl94QgQKAl95IssBCg5TY3JvbGxSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIJCgF4GAogASgBEgkKAXkYCyABKAESDQoFbWF4X3gYDCABKAESDQoFbWF4X3kYDSABKAEiiQEKDldhaXRGb3JSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSCwoDdXJsGAogASgJEg4KBnNjcmlwdBgLIAEoCRINCgVzdGF0ZRgMIAEoCSKYAQoPV2FpdEZvclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKB2VsZW1lbnQYCiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Io4BChNTZXRBdHRyaWJ1dGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDAoEbmFtZRgEIAEoCRISCgV2YWx1ZRgFIAEoCUgAiAEBQggKBl92YWx1ZSKdAQoUU2V0QXR0cmlidXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYifgoNVXBsb2FkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEiAKBWZpbGVzGAQgAygLMhEuYnJvd3NlcmQudjEuRmlsZSKXAQoOVXBsb2FkUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiQwoERmlsZRIMCgRuYW1lGAEgASgJEhEKCW1pbWVfdHlwZRgCIAEoCRIMCgRkYXRhGAMgASgMEgwKBHRleHQYBCABKAkiUAoTR2V0Q2xpcGJvYXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIp0BChRHZXRDbGlwYm9hcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSJsChNTZXRDbGlwYm9hcmRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoEdGV4dBgDIAEoCUgAiAEBQgcKBV90ZXh0Ip0BChRTZXRDbGlwYm9hcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZjLnCAoORWxlbWVudFNlcnZpY2USPgoFQ2xpY2sSGS5icm93c2VyZC52MS5DbGlja1JlcXVlc3QaGi5icm93c2VyZC52MS5DbGlja1Jlc3BvbnNlEj4KBUhvdmVyEhkuYnJvd3NlcmQudjEuSG92ZXJSZXF1ZXN0GhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZRI7CgREcmFnEhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3QaGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2USOwoEVHlwZRIYLmJyb3dzZXJkLnYxLlR5cGVSZXF1ZXN0GhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlEjsKBEZpbGwSGC5icm93c2VyZC52MS5GaWxsUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZRJBCgZTZWxlY3QSGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0GhsuYnJvd3NlcmQudjEuU2VsZWN0UmVzcG9uc2USPgoFQ2hlY2sSGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3QaGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlEkcKCEtleVByZXNzEhwuYnJvd3NlcmQudjEuS2V5UHJlc3NSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZRI+CgVGb2N1cxIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkZvY3VzUmVzcG9uc2USRwoIU2Nyb2xsVG8SHC5icm93c2VyZC52MS5TY3JvbGxUb1JlcXVlc3QaHS5icm93c2VyZC52MS5TY3JvbGxUb1Jlc3BvbnNlEkEKBlNjcm9sbBIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3QaGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZRJECgdXYWl0Rm9yEhsuYnJvd3NlcmQudjEuV2FpdEZvclJlcXVlc3QaHC5icm93c2VyZC52MS5XYWl0Rm9yUmVzcG9uc2USUwoMU2V0QXR0cmlidXRlEiAuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlEkEKBlVwbG9hZBIaLmJyb3dzZXJkLnYxLlVwbG9hZFJlcXVlc3QaGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZRJTCgxHZXRDbGlwYm9hcmQSIC5icm93c2VyZC52MS5HZXRDbGlwYm9hcmRSZXF1ZXN0GiEuYnJvd3NlcmQudjEuR2V0Q2xpcGJvYXJkUmVzcG9uc2USUwoMU2V0Q2xpcGJvYXJkEiAuYnJvd3NlcmQudjEuU2V0Q2xpcGJvYXJkUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldENsaXBib2FyZFJlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMRWxlbWVudFByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_struct]);
 
 /**
  * Parameters of Click.
@@ -268,18 +270,60 @@ export type DragRequest = Message<"browserd.v1.DragRequest"> & {
   options?: Options | undefined;
 
   /**
-   * Required. The element to drag.
+   * The element to drag. Give this, or `x` and `y`.
    *
    * @generated from field: string selector = 3;
    */
   selector: string;
 
   /**
-   * Required. A selector for the element to drop it on.
+   * A selector for the element to drop it on. Give this, or `to_x` and `to_y`, or a distance.
    *
    * @generated from field: string target = 4;
    */
   target: string;
+
+  /**
+   * Instead of a selector: CSS pixels from the left of the viewport.
+   *
+   * @generated from field: optional double x = 10;
+   */
+  x?: number | undefined;
+
+  /**
+   * Instead of a selector: CSS pixels from the top of the viewport.
+   *
+   * @generated from field: optional double y = 11;
+   */
+  y?: number | undefined;
+
+  /**
+   * Instead of a target: CSS pixels from the left of the viewport.
+   *
+   * @generated from field: optional double to_x = 12;
+   */
+  toX?: number | undefined;
+
+  /**
+   * Instead of a target: CSS pixels from the top of the viewport.
+   *
+   * @generated from field: optional double to_y = 13;
+   */
+  toY?: number | undefined;
+
+  /**
+   * Instead of a target: CSS pixels to the right, or to the left if negative.
+   *
+   * @generated from field: optional double by_x = 14;
+   */
+  byX?: number | undefined;
+
+  /**
+   * Instead of a target: CSS pixels down, or up if negative.
+   *
+   * @generated from field: optional double by_y = 15;
+   */
+  byY?: number | undefined;
 };
 
 /**
@@ -569,7 +613,7 @@ export type SelectRequest = Message<"browserd.v1.SelectRequest"> & {
   value?: string | undefined;
 
   /**
-   * The options of a multiple select.
+   * All the options that a list of several choices is to have.
    *
    * @generated from field: repeated string values = 10;
    */
@@ -1436,6 +1480,13 @@ export type File = Message<"browserd.v1.File"> & {
    * @generated from field: bytes data = 3;
    */
   data: Uint8Array;
+
+  /**
+   * Instead of `data`: its content as text, which is saved as UTF-8.
+   *
+   * @generated from field: string text = 4;
+   */
+  text: string;
 };
 
 /**
@@ -1444,6 +1495,167 @@ export type File = Message<"browserd.v1.File"> & {
  */
 export const FileSchema: GenMessage<File> = /*@__PURE__*/
   messageDesc(file_browserd_v1_element, 28);
+
+/**
+ * Parameters of GetClipboard.
+ *
+ * @generated from message browserd.v1.GetClipboardRequest
+ */
+export type GetClipboardRequest = Message<"browserd.v1.GetClipboardRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.GetClipboardRequest.
+ * Use `create(GetClipboardRequestSchema)` to create a new message.
+ */
+export const GetClipboardRequestSchema: GenMessage<GetClipboardRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_element, 29);
+
+/**
+ * Result of GetClipboard.
+ *
+ * @generated from message browserd.v1.GetClipboardResponse
+ */
+export type GetClipboardResponse = Message<"browserd.v1.GetClipboardResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
+   * The text, which is empty if the clipboard holds none.
+   *
+   * @generated from field: google.protobuf.Value value = 10;
+   */
+  value?: Value | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.GetClipboardResponse.
+ * Use `create(GetClipboardResponseSchema)` to create a new message.
+ */
+export const GetClipboardResponseSchema: GenMessage<GetClipboardResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_element, 30);
+
+/**
+ * Parameters of SetClipboard.
+ *
+ * @generated from message browserd.v1.SetClipboardRequest
+ */
+export type SetClipboardRequest = Message<"browserd.v1.SetClipboardRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Required. What a paste is to give.
+   *
+   * @generated from field: optional string text = 3;
+   */
+  text?: string | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.SetClipboardRequest.
+ * Use `create(SetClipboardRequestSchema)` to create a new message.
+ */
+export const SetClipboardRequestSchema: GenMessage<SetClipboardRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_element, 31);
+
+/**
+ * Result of SetClipboard.
+ *
+ * @generated from message browserd.v1.SetClipboardResponse
+ */
+export type SetClipboardResponse = Message<"browserd.v1.SetClipboardResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * What the action did and what followed.
+   *
+   * @generated from field: browserd.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.SetClipboardResponse.
+ * Use `create(SetClipboardResponseSchema)` to create a new message.
+ */
+export const SetClipboardResponseSchema: GenMessage<SetClipboardResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_element, 32);
 
 /**
  * Acts on elements with trusted input. Each action waits for its element to be there and usable, in
@@ -1473,7 +1685,8 @@ export const ElementService: GenService<{
     output: typeof HoverResponseSchema;
   },
   /**
-   * Drags one element onto another, by pointer events or HTML5 drag and drop.
+   * Drags an element or a point onto an element, to a point or by a distance, by pointer events or
+   * HTML5 drag and drop.
    *
    * @generated from rpc browserd.v1.ElementService.Drag
    */
@@ -1494,7 +1707,8 @@ export const ElementService: GenService<{
     output: typeof TypeResponseSchema;
   },
   /**
-   * Replaces a field's value in one step.
+   * Replaces a field's value in one step. Also sets editors, sliders, spin buttons, dates in
+   * segments and the boxes of a code.
    *
    * @generated from rpc browserd.v1.ElementService.Fill
    */
@@ -1504,7 +1718,8 @@ export const ElementService: GenService<{
     output: typeof FillResponseSchema;
   },
   /**
-   * Chooses options of a `<select>`, by value and then by label.
+   * Chooses options by label or value, in a `<select>`, a combobox, a listbox or a radio group. Fails
+   * unless the widget then shows them.
    *
    * @generated from rpc browserd.v1.ElementService.Select
    */
@@ -1555,7 +1770,7 @@ export const ElementService: GenService<{
     output: typeof ScrollToResponseSchema;
   },
   /**
-   * Scrolls the page, or an element, to a position or by a distance.
+   * Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance.
    *
    * @generated from rpc browserd.v1.ElementService.Scroll
    */
@@ -1593,6 +1808,26 @@ export const ElementService: GenService<{
     methodKind: "unary";
     input: typeof UploadRequestSchema;
     output: typeof UploadResponseSchema;
+  },
+  /**
+   * Gives the text on the session's own clipboard.
+   *
+   * @generated from rpc browserd.v1.ElementService.GetClipboard
+   */
+  getClipboard: {
+    methodKind: "unary";
+    input: typeof GetClipboardRequestSchema;
+    output: typeof GetClipboardResponseSchema;
+  },
+  /**
+   * Puts text on the session's own clipboard.
+   *
+   * @generated from rpc browserd.v1.ElementService.SetClipboard
+   */
+  setClipboard: {
+    methodKind: "unary";
+    input: typeof SetClipboardRequestSchema;
+    output: typeof SetClipboardResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_browserd_v1_element, 0);
