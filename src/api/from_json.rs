@@ -144,7 +144,9 @@ fn set(message: &mut DynamicMessage, field: &FieldDescriptor, value: Value) -> R
 fn single(name: &str, kind: &Kind, value: Value) -> Result<Field> {
     let wrong = |wanted: &str| Error::invalid(format!("{name} must be {wanted}"));
     let text = match (kind, value) {
-        (Kind::Message(kind), free) if kind.full_name() == "google.protobuf.Struct" => {
+        (Kind::Message(kind), free)
+            if ["google.protobuf.Struct", "google.protobuf.Value"].contains(&kind.full_name()) =>
+        {
             return DynamicMessage::deserialize(kind.clone(), free).map(Field::Message).map_err(|_| wrong("an object"));
         }
         (Kind::Message(kind), Value::Object(object)) => return message(kind, object, name).map(Field::Message),

@@ -22,13 +22,14 @@ lected","expanded","filled","invalid","readonly","disabled"];var LOOK_TIMEOUT_MS
 entries:new Map(elements.map(control=>[control.ref,entryOf(control)]))};const entries=new Map([...baseline.entries].map(([ref,entry])=>[ref,{...entry}]));return{
 ...before?changeBetween(before,entries):{elements:[...entries.values()]},...total>elements.length&&{omitted:total-elements.length}}}function entryOf(control){const entry={
 role:control.role,name:control.name,locator:control.selector,actions:actionsOf(control)};if(control.value)entry.value=control.value;for(const state of control.states)
-if(SHOWN_STATES.includes(state))entry[state]=true;return entry}function actionsOf({tag,role,states}){if(states.includes("disabled"))return[];if(tag==="select")return[
-"select"];if(TICKED_ROLES.includes(role))return["check","uncheck","click"];if(role==="radio")return["check","click"];if(role==="slider")return tag==="input"?["i\
-nput"]:["press"];const isTyped=TYPED_ROLES.includes(role)||role==="combobox"&&["input","textarea"].includes(tag);return isTyped&&!states.includes("readonly")?["\
-input","clear"]:["click"]}function changeBetween(before,now){const gone=new Map([...before].filter(([ref])=>!now.has(ref)).map(([,entry])=>[entry.locator,entry]));
-const[added,changed]=[[],[]];for(const[ref,entry]of now){const old=before.get(ref)??gone.get(entry.locator);if(!before.has(ref))gone.delete(entry.locator);if(!old)
-added.push(entry);else if(JSON.stringify(old)!==JSON.stringify(entry))changed.push(withLostStates(entry,old))}return{added,removed:[...gone.values()],changed,unchanged:now.
-size-added.length-changed.length}}function withLostStates(entry,old){for(const key in old)entry[key]??=key==="value"?"":false;return entry}var SHOWN_DIFFERENCES=5;var SHOWN_LENGTH=300;function match(actual,...rest){if(!rest.length)throw new TypeError("agent.match needs an expected value");const[operator,
+if(SHOWN_STATES.includes(state))entry[state]=true;return entry}function actionsOf({tag,role,states}){if(states.includes("disabled"))return[];if(tag==="select"||
+role==="listbox")return["select"];if(TICKED_ROLES.includes(role))return["check","uncheck","click"];if(role==="radio")return["check","click"];if(role==="slider")
+return["input"];const isTyped=TYPED_ROLES.includes(role)||role==="combobox"&&["input","textarea"].includes(tag);const actions=isTyped&&!states.includes("readonl\
+y")?["input","clear"]:["click"];return role==="combobox"?["select",...actions]:actions}function changeBetween(before,now){const gone=new Map([...before].filter(
+([ref])=>!now.has(ref)).map(([,entry])=>[entry.locator,entry]));const[added,changed]=[[],[]];for(const[ref,entry]of now){const old=before.get(ref)??gone.get(entry.
+locator);if(!before.has(ref))gone.delete(entry.locator);if(!old)added.push(entry);else if(JSON.stringify(old)!==JSON.stringify(entry))changed.push(withLostStates(
+entry,old))}return{added,removed:[...gone.values()],changed,unchanged:now.size-added.length-changed.length}}function withLostStates(entry,old){for(const key in old)
+entry[key]??=key==="value"?"":false;return entry}var SHOWN_DIFFERENCES=5;var SHOWN_LENGTH=300;function match(actual,...rest){if(!rest.length)throw new TypeError("agent.match needs an expected value");const[operator,
 expected]=rest.length>1?rest:["==",rest[0]];const problem=problemWith(actual,operator,expected);if(problem)throw Object.assign(new Error(problem),{name:"MatchEr\
 ror"});return true}function problemWith(actual,operator,expected){switch(operator){case"==":return differences(actual,expected,"").slice(0,SHOWN_DIFFERENCES).join(
 "; ");case"!=":return isEqual(actual,expected)&&`expected anything but ${briefly(expected)}`;case"contains":return!includes(actual,expected)&&`${briefly(actual)}\

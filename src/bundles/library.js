@@ -3,898 +3,909 @@
 function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,globalThis.browserdCall=(o,e,i)=>{let r=(globalThis.browserd??=l())(o,JSON.parse(e),
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
-var oe=0;function J(){oe++}function C(t){let e=new WeakMap,n=oe;return o=>{n!==oe&&([e,n]=[new WeakMap,oe]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function z(t){let e,n=-1;return()=>(n!==oe&&([e,n]=[t(),oe]),e)}function _t(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}var oc=C(t=>_t(t,"internals")??{});function I(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=oc(t)[e];return typeof o=="s\
-tring"?o:null}var lo=/\s{2,}|[^\S ]/g,uo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function w(t){return/^ | $| {2}|[^ -~]/.test(t)?mo(t).replace(uo,
-"").replace(lo," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}var Z={punctuated:.5,partial:1,inWord:.5,
-otherCase:2};function fo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function po(t){return t.replace(/ ?[:*：]( ?[:*])?$/,"")}function Gr(t){return Math.
-floor(t)%Z.otherCase===Z.partial}function mt(t,{text:e,exact:n,flags:o},r="includes"){let i=w(t);if(typeof o=="string")return new RegExp(e,o).test(i)?0:-1;if(i===
-e)return 0;if(n)return co(i)===co(e)?Z.otherCase:-1;let s=(l,u)=>{if(l===u)return 0;if(po(l)===u)return Z.punctuated;if(!l[r](u))return-1;let f=l.indexOf(u);for(;f>=
-0&&fo(l,f);)f=l.indexOf(u,f+1);return Z.partial+(f<0?Z.inWord:0)},a=s(i,e),c=a<0?s(Fr(i),Fr(e)):-1;return c<0||c>Z.partial?a:c+Z.otherCase}function Pt(t,e){let n=i=>{
-let s=` ${i.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:s.length-1},(a,c)=>s.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(i=>r.has(
-i)).length/(o.size+r.size)}function Wt(t){return URL.parse(t,document.baseURI)?.href??t}function mo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,
-"$1"):t}function Fr(t){return co(t.toLowerCase())}function co(t){return t.replace(/[‘’]/g,"'").replace(/[“”]/g,'"')}var ln=new WeakMap,un=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Dt(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function fn(t){return ln.has(t.host)||Dt(t.host)?!1:(ln.set(t.host,t),un++,!0)}function Vr(){return un>0}function V(t){return t.shadowRoot$??(un?ln.get(t)??null:
+var se=0;function J(){se++}function I(t){let e=new WeakMap,n=se;return o=>{n!==se&&([e,n]=[new WeakMap,se]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
+function z(t){let e,n=-1;return()=>(n!==se&&([e,n]=[t(),se]),e)}function Wt(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}var ic=I(t=>Wt(t,"internals")??{});function N(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=ic(t)[e];return typeof o=="s\
+tring"?o:null}var go=/\s{2,}|[^\S ]/g,bo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function x(t){return/^ | $| {2}|[^ -~]/.test(t)?yo(t).replace(bo,
+"").replace(go," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}var Z={punctuated:.5,partial:1,inWord:.5,
+otherCase:2};function xo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function wo(t){return t.replace(/ ?[:*：]( ?[:*])?$/,"")}function Ur(t){return Math.
+floor(t)%Z.otherCase===Z.partial}function mt(t,{text:e,exact:n,flags:o},r="includes"){let s=x(t);if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===
+e)return 0;if(n)return ho(s)===ho(e)?Z.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(wo(l)===f)return Z.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=
+0&&xo(l,u);)u=l.indexOf(f,u+1);return Z.partial+(u<0?Z.inWord:0)},a=i(s,e),c=a<0?i(Xr(s),Xr(e)):-1;return c<0||c>Z.partial?a:c+Z.otherCase}function Dt(t,e){let n=s=>{
+let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(s=>r.has(
+s)).length/(o.size+r.size)}function Bt(t){return URL.parse(t,document.baseURI)?.href??t}function yo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,
+"$1"):t}function Xr(t){return ho(t.toLowerCase())}function ho(t){return t.replace(/[‘’]/g,"'").replace(/[“”]/g,'"')}var gn=new WeakMap,bn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Ft(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function xn(t){return gn.has(t.host)||Ft(t.host)?!1:(gn.set(t.host,t),bn++,!0)}function Kr(){return bn>0}function V(t){return t.shadowRoot$??(bn?gn.get(t)??null:
 null)}function nt(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&un?ln.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??nt(t)}function Bt(t){
+return t.assignedSlot$;let e=t.parentElement$,n=e&&bn?gn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??nt(t)}function Gt(t){
 let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(V(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function g(t,e){
-for(;t&&!e(t);)t=O(t);return t}function Ft(t){let e=z(()=>new Map);return n=>{let o=e(),r=[],i=n;for(;i&&!o.has(i)&&!i.matches$(t);i=O(i))r.push(i);let s=i&&o.has(
-i)?o.get(i)??null:i;for(let a of r)o.set(a,s);return s}}function y(t,e){return g(e,n=>n===t)!==null}function _(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
-e:document}function jr(t){for(let e=_(t);e instanceof ShadowRoot;e=_(e.host))if(e.mode==="closed")return!0;return!1}function v(t){let e=[],n=[],o=[document.createTreeWalker(
-t,NodeFilter.SHOW_ELEMENT)],r=i=>{let s=V(i);s&&(n.push(s),o.push(document.createTreeWalker(s,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
-let i=o[o.length-1].nextNode();i?Dt(i)||(e.push(i),r(i)):o.pop()}return{elements:e,roots:n}}function H(){let t=document.activeElement;for(let e;t&&(e=V(t)?.activeElement);)
-t=e;return t}function A({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=V(n)?.elementFromPoint(t,e);if(!o||o===n||!y(n,o))break;n=o}return n}var rc=C(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function re(t){return rc(_(t)).get(t)??[]}var go=t=>new Set(t.split(" ")),Re=go("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
-itch tab textbox treeitem"),ho=go("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
+for(;t&&!e(t);)t=O(t);return t}function Vt(t){let e=z(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
+s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function w(t,e){return g(e,n=>n===t)!==null}function $(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
+e:document}function Yr(t){for(let e=$(t);e instanceof ShadowRoot;e=$(e.host))if(e.mode==="closed")return!0;return!1}function k(t){let e=[],n=[],o=[document.createTreeWalker(
+t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=V(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
+let s=o[o.length-1].nextNode();s?Ft(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function _(){let t=document.activeElement;for(let e;t&&(e=V(t)?.activeElement);)
+t=e;return t}function R({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=V(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var ac=I(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function ie(t){return ac($(t)).get(t)??[]}var So=t=>new Set(t.split(" ")),_e=So("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
+itch tab textbox treeitem"),Oo=So("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),ic=go("checkbox radio switch menuitemcheckbox menuitemradio"),Xr=new Map([["presentation","none"],["im\
-age","img"]]),sc=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
+ tabpanel term time timer toolbar tooltip tree treegrid"),cc=So("checkbox radio switch menuitemcheckbox menuitemradio"),qr=new Map([["presentation","none"],["im\
+age","img"]]),lc=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),ac=Ft(":di\
-sabled, [aria-disabled]"),cc=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
-range:"slider",reset:"button",search:"searchbox",submit:"button"}));function bo(t){let e=I(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Xr.get(o)??o).
-find(o=>Re.has(o)||ho.has(o)||o.startsWith("doc-"))??"":""}function lc(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=cc.get(t.type)??
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),fc=Vt(":di\
+sabled, [aria-disabled]"),uc=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
+range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Eo(t){let e=N(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>qr.get(o)??o).
+find(o=>_e.has(o)||Oo.has(o)||o.startsWith("doc-"))??"":""}function dc(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=uc.get(t.type)??
 "textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return jt(t)?"textbox":sc.get(e)??""}}var h=C(t=>{let e=bo(t);if(e&&e!=="none")return e;let n=lc(t);return e&&!Re.has(n)?e:n});function Ur(t){
-return Re.has(t)||ho.has(t)||t.startsWith("doc-")?null:Xr.get(t)??[...Re,...ho].reduce((e,n)=>Pt(t,n)>Pt(t,e)?n:e)}function M(t){return Re.has(t)}function jt(t){
-return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return ac(t)?g(t,n=>n.matches$("b\
+umnheader";default:return Yt(t)?"textbox":lc.get(e)??""}}var h=I(t=>{let e=Eo(t);if(e&&e!=="none")return e;let n=dc(t);return e&&!_e.has(n)?e:n});function Jr(t){
+return _e.has(t)||Oo.has(t)||t.startsWith("doc-")?null:qr.get(t)??[..._e,...Oo].reduce((e,n)=>Dt(t,n)>Dt(t,e)?n:e)}function T(t){return _e.has(t)}function Yt(t){
+return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return fc(t)?g(t,n=>n.matches$("b\
 utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:g(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
-led")==="true":t.localName$.includes("-")&&I(t,"aria-disabled")==="true"}function U(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].includes(t.type))return t.
-indeterminate||t.getAttribute$("aria-checked")==="mixed"?"mixed":t.checked;let e=I(t,"aria-checked")??I(t,"aria-pressed");return e===null&&!ic.has(h(t))?null:e===
-"mixed"?e:e==="true"}function dn(t,e){let n=I(t,`aria-${e}`);return e==="checked"?String(U(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??
-"":e==="selected"&&t instanceof HTMLOptionElement?String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var xo=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
+led")==="true":t.localName$.includes("-")&&N(t,"aria-disabled")==="true"}var zr=new WeakSet;function Y(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
+includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&zr.add(t),t.indeterminate||n==="mixed"?"mixed":n&&zr.has(t)?n===
+"true":t.checked}let e=N(t,"aria-checked")??N(t,"aria-pressed");return e===null&&!cc.has(h(t))?null:e==="mixed"?e:e==="true"}function wn(t,e){let n=N(t,`aria-${e}`);
+return e==="checked"?String(Y(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
+String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var ko=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
 ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
-.ace_text-layer",line:".ace_line",input:"textarea"}],Kr=xo.map(t=>t.root).join(),uc=new RegExp(xo.map(t=>t.root.slice(1)).join("|")),zr=".cm-gutters, .cm-announ\
-ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",fc="[contenteditable=false], .CodeMirror-widget, .ace_\
-invisible, [class*=ghost-text]",pn=new Map,dc=Ft(Kr);function wo(t,e){let n=uc.test(e)?xo.find(i=>t.matches$(i.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
-t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function N(t){let e=dc(t),n=e&&wo(e,e.getAttribute$("class")??"");return n&&
-(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function Xt(t){return[...t.querySelectorAll$(Kr)].flatMap(e=>N(e)??[])}function Mt({content:t,
-line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(fc)],i=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),s="";for(let a;a=i.nextNode();)
-r.some(c=>c.contains$(a))||(s+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:s.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
-box.top-r.box.top)}function ie({root:t}){let e=_t(t,"document");return typeof e=="string"?e:pn.get(t)??null}var pc=32,Yr=z(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
+.ace_text-layer",line:".ace_line",input:"textarea"}],Qr=ko.map(t=>t.root).join(),pc=new RegExp(ko.map(t=>t.root.slice(1)).join("|")),Zr=".cm-gutters, .cm-announ\
+ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",mc="[contenteditable=false], .CodeMirror-widget, .ace_\
+invisible, [class*=ghost-text]",yn=new Map,hc=Vt(Qr);function To(t,e){let n=pc.test(e)?ko.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
+t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function H(t){let e=hc(t),n=e&&To(e,e.getAttribute$("class")??"");return n&&
+(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function zt(t){return[...t.querySelectorAll$(Qr)].flatMap(e=>H(e)??[])}function Lt({content:t,
+line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(mc)],s=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)
+r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
+box.top-r.box.top)}function ae({root:t}){let e=Wt(t,"document");return typeof e=="string"?e:yn.get(t)??null}var gc=32,ts=z(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
  > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
-e),e]))});function qr(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>pc)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
-replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>qr(c,e+1)),[r,i,s]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${i}`,msqrt:`\u221A(${o.
-join("")})`,mroot:`${r}^(1/${i})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
-join(", ")};return s!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function Jr(t){let e=Yr().
-size?Yr().get(t):void 0;return e?qr(e):null}function Qr(t,e,n,o){for(let r=0;r<t.length;r++){let i=t[r];if(i instanceof CSSMediaRule&&!matchMedia(i.conditionText).matches$)continue;let a=(i instanceof CSSStyleRule?
-i.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in i?n(a,i):null;c&&o.push(c);let l=i instanceof CSSImportRule?i.styleSheet?.cssRules:i.cssRules;l?.
-length&&Qr(l,a,n,o)}return o}function se(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,i=e.get(o);return i?.signature!==r&&e.
-set(o,i={signature:r,selectors:Qr(o.cssRules,":root",t,[])}),i.selectors}catch{return null}}return C(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
-return{selectors:r.flatMap(i=>i??[]),isComplete:!r.includes(null)}})}function mn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var mc=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),hc=se((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
-e.content.includes("counter")?mn(t):null),gc=C(t=>{let{selectors:e,isComplete:n}=hc(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function yo(t){
-return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var bc=z(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(s,a){
-let c=(l,u)=>{let f=e.findLast(d=>d.name===l);return f&&(!u||f.scope===a)?f:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:u}of yo(s.counterReset))
-c(l,!0).value=u;for(let{name:l,value:u}of yo(s.counterIncrement))c(l).value+=u;for(let{name:l,value:u}of yo(s.counterSet))c(l).value=u}function o(s,a){let c=getComputedStyle(
-s,a);c.content==="none"||c.display==="none"||(n(c,s),c.content.includes("counter")&&t[a].set(s,e.map(l=>({...l}))))}let r=[];function i(s,a){let c=s.matches$(gc(
-_(s)));if(!(!s.checkVisibility$()&&getComputedStyle(s).display!=="contents")){c&&n(getComputedStyle(s),a),s.localName$==="li"&&n({counterReset:"",counterIncrement:"\
-list-item 1",counterSet:""},a),s.matches$("ol, ul")&&e.push({name:"list-item",value:Number(s.getAttribute$("start")??1)-1,scope:s}),c&&o(s,"::before"),r.push(()=>{
-for(c&&o(s,"::after");e.at(-1)?.scope===s;)e.pop()});for(let l of Bt(s).reverse())l instanceof Element&&r.push(()=>i(l,s))}}for(i(document.documentElement,null);r.
-length;)r.pop()?.();return t});function Zr(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,i]of mc)for(;o>=i;o-=i)n+=r;else if(/(alpha|latin)$/.test(e))
+e),e]))});function es(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>gc)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
+replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>es(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
+join("")})`,mroot:`${r}^(1/${s})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
+join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function ns(t){let e=ts().
+size?ts().get(t):void 0;return e?es(e):null}function os(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
+s.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in s?n(a,s):null;c&&o.push(c);let l=s instanceof CSSImportRule?s.styleSheet?.cssRules:s.cssRules;l?.
+length&&os(l,a,n,o)}return o}function ce(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
+set(o,s={signature:r,selectors:os(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return I(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function On(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var bc=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),xc=ce((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
+e.content.includes("counter")?On(t):null),wc=I(t=>{let{selectors:e,isComplete:n}=xc(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Mo(t){
+return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var yc=z(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
+let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of Mo(i.counterReset))
+c(l,!0).value=f;for(let{name:l,value:f}of Mo(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of Mo(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
+i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(wc(
+$(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
+list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
+for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Gt(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
+length;)r.pop()?.();return t});function rs(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of bc)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
 for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
--zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function ti(t,e,n){let[,o,r,i=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(bc()[n].get(
-e)??[]).filter(c=>c.name===o).map(c=>Zr(c.value,i));return(r===void 0?a.at(-1):a.join(r))??Zr(0,i)}var ni=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,xc=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function oi(t,e){let n=[""];for(let[
-i,s]of/["(]/.test(t)?t.matchAll(xc):[])i==="/"?n.push(""):i.startsWith("counter")?n[n.length-1]+=e(i):s&&(n[n.length-1]+=s.replace(/\\a ?/g," ").replace(/\\(.)/g,
-"$1"));let[o,r]=n.map(i=>i.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Oo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
-return oi(n.content,r=>o()?"":ti(r,t,e))}var wc=se((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
-test(n)||ni.test(oi(n,()=>"1").drawn)?mn(t):null}),ei=C(t=>{let{selectors:e,isComplete:n}=wc(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
-)`:"",isComplete:n,stylesHost:o}});function Ct(t,e){let{css:n,isComplete:o}=ei(_(t)),r=V(t);return n!==""&&t.matches$(n)||r!==null&&ei(r).stylesHost||!o&&(e||!t.firstChild$)&&
-t.hasAttribute$("class")}function He(t,e){let n=getComputedStyle(t,e),{drawn:o}=Oo(t,e,n);if(!ni.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
+-zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function ss(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(yc()[n].get(
+e)??[]).filter(c=>c.name===o).map(c=>rs(c.value,s));return(r===void 0?a.at(-1):a.join(r))??rs(0,s)}var as=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Oc=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function cs(t,e){let n=[""];for(let[
+s,i]of/["(]/.test(t)?t.matchAll(Oc):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
+"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function vo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
+return cs(n.content,r=>o()?"":ss(r,t,e))}var Sc=ce((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
+test(n)||as.test(cs(n,()=>"1").drawn)?On(t):null}),is=I(t=>{let{selectors:e,isComplete:n}=Sc(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
+)`:"",isComplete:n,stylesHost:o}});function It(t,e){let{css:n,isComplete:o}=is($(t)),r=V(t);return n!==""&&t.matches$(n)||r!==null&&is(r).stylesHost||!o&&(e||!t.firstChild$)&&
+t.hasAttribute$("class")}function Pe(t,e){let n=getComputedStyle(t,e),{drawn:o}=vo(t,e,n);if(!as.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
 opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
-parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[i,s]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
-n.paddingLeft];return n.display!=="inline"||parseFloat(i)+parseFloat(s)>=2?` ${o} `:o}var So=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ri="[role=grid], [role=treegrid], [role=table]",yc=500,Oc=C(t=>Map.groupBy(t.querySelectorAll$("[role\
-=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function ii(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
-size===t.length)return t.toSorted((r,i)=>n(r)-n(i));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:i})=>Math.abs(r.top-
-i.top)>Math.min(r.height,i.height)/2?r.top-i.top:e==="rtl"?i.right-r.right:r.left-i.left),o.map(({element:r})=>r)}function si({element:t,display:e,style:n,isFallback:o}){
-let r=t.getAttribute$("aria-rowindex"),i=r&&!o&&t.matches$("[role=row]")?t.closest$(ri):null,s=i?(Oc(i).get(r)??[]).filter(m=>m.closest$(ri)===i):[];if(s.length>
-1)return s[0]===t?ii(s.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>So.
-test(m.getAttribute$("style")??""),u=e.includes("flex")||e.includes("grid");if(!u&&!l(c)&&!l(a))return null;let f=Bt(t);if(f.some(m=>m instanceof Text&&/\S/.test(
-m.data)))return null;let d=f.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=ii(d.filter(l),n.direction).reverse();p=d.map(b=>l(b)?m.
-pop()??b:b)}else if(u&&d.length<=yc){let m=new Map(d.map(b=>[b,Number(getComputedStyle(b).order)]));p=d.toSorted((b,x)=>(m.get(b)??0)-(m.get(x)??0)),e.includes(
-"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,b)=>m===d[b])?null:p}function ai({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let i=t.localName$,s=i==="sup"?"super":i==="sub"?"sub":n.
-verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=s==="sub"?"_(":s==="super"||(s!=="baseline"||o)&&(/top|^[1-9]/.test(s)||o&&parseFloat(
-n.top)<-1)&&a()?"^(":"";if(!l)return"";let[u,f,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+−-]/u.test(u)||/^(st|nd|rd|th)$/.
-test(u)||t.querySelector$("a")!==null)&&(/\S$/.test(f)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Sc=100;function ae(){return matchMedia("(scripting: enabled)").matches$}function ce(t){return new Promise(e=>setTimeout(e,t))}function gt(){return new Promise(
-t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,Sc)})}async function le(t,e){let n=performance.now();do await gt();while(!t()&&performance.now()-n<e);
-J()}async function $e(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
+parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
+n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var Co=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ls="[role=grid], [role=treegrid], [role=table]",Ec=500,kc=I(t=>Map.groupBy(t.querySelectorAll$("[role\
+=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function fs(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
+size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:s})=>Math.abs(r.top-
+s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function us({element:t,display:e,style:n,isFallback:o}){
+let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(ls):null,i=s?(kc(s).get(r)??[]).filter(m=>m.closest$(ls)===s):[];if(i.length>
+1)return i[0]===t?fs(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>Co.
+test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Gt(t);if(u.some(m=>m instanceof Text&&/\S/.test(
+m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=fs(d.filter(l),n.direction).reverse();p=d.map(b=>l(b)?m.
+pop()??b:b)}else if(f&&d.length<=Ec){let m=new Map(d.map(b=>[b,Number(getComputedStyle(b).order)]));p=d.toSorted((b,y)=>(m.get(b)??0)-(m.get(y)??0)),e.includes(
+"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,b)=>m===d[b])?null:p}function ds({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
+verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==="sub"?"_(":i==="super"||(i!=="baseline"||o)&&(/top|^[1-9]/.test(i)||o&&parseFloat(
+n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+−-]/u.test(f)||/^(st|nd|rd|th)$/.
+test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Tc=100;function le(){return matchMedia("(scripting: enabled)").matches$}function fe(t){return new Promise(e=>setTimeout(e,t))}function gt(){return new Promise(
+t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,Tc)})}async function ue(t,e){let n=performance.now();do await gt();while(!t()&&performance.now()-n<e);
+J()}async function We(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
 for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await gt()}}function ht(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return t.
-scrollHeight>t.clientHeight&&/auto|scroll/.test(n)||t.scrollWidth>t.clientWidth&&/auto|scroll/.test(e)}function lt(t){let e=document.scrollingElement??document.
-documentElement;return t!==document.documentElement?g(t,o=>o===e||ht(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:g(A({x:innerWidth/2,
-y:innerHeight/2}),ht))??e}function _e(t,{x:e,y:n,relative:o}){let r=lt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:i,
-scrollTop:s,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:u}=r;return{x:i,y:s,maxX:a-l,maxY:c-u}}function ci(){let t=document.scrollingElement??document.
+scrollHeight>t.clientHeight&&/auto|scroll/.test(n)||t.scrollWidth>t.clientWidth&&/auto|scroll/.test(e)}function ft(t){let e=document.scrollingElement??document.
+documentElement;return t!==document.documentElement?g(t,o=>o===e||ht(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:g(R({x:innerWidth/2,
+y:innerHeight/2}),ht))??e}function De(t,{x:e,y:n,relative:o}){let r=ft(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,
+scrollTop:i,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function ps(){let t=document.scrollingElement??document.
 documentElement;if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&ht(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>
-innerWidth/3;return[.5,.75,.25].map(n=>g(A({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Ec=200,kc=3e3,li=.03,gn=new WeakMap,Pe=null,ui=t=>t.top>innerHeight*.7||t.bottom<0;function Tc(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
-"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=li))}function Eo(t,{opacity:e,filter:n}){return(Number(
-e)<li||n.includes("opacity(0)"))&&!Tc(t)}function fi(t,e){return gn.get(t)===!0&&ui(e)}function di(t,e,n){Pe&&(e==="static"||e==="relative")&&ui(n)&&!gn.has(t)&&
-/\S/.test(t.textContent)&&Pe.add(t)}var hn=t=>!Eo(t,getComputedStyle(t));async function vc(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
-"class")}`])),o=new Map;for(let r of t){let i=o.get(n.get(r));if(!hn(r)&&i!==!1&&performance.now()-e<kc){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
-ter":"start",behavior:"instant"});let s=performance.now();do await gt();while(!hn(r)&&performance.now()-s<Ec);o.set(n.get(r),hn(r))}gn.set(r,hn(r)||(o.get(n.get(
-r))??!1))}}async function ue(t){for(let e=0;;e++){Pe=new Set;let[n,o]=[t(),[...Pe]];if(Pe=null,!o.length||e===2||!ae()||(await $e(o,()=>vc(o)),!o.some(r=>gn.get(
-r))))return n;J()}}var Mc=8;function et(t,e=0){let n=i=>[...i].filter(s=>s.width>0&&s.height>0),o=n(t.getClientRects$());if(o.length||e>Mc)return o;let r=getComputedStyle(t);return r.
-display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Bt(t).flatMap(i=>{if(i instanceof Element)return et(i,e+1);let s=new Range;return s.selectNodeContents(
-i),n(s.getClientRects$())})}function Ut(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return Ut(t,{visibilityProperty:!0})}function bn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function E(t){return bt(t)&&
-et(t).length>0}function We(t){let[e]=et(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
-!t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?re(t).filter(
-E):[]}var vo={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Mo=/^rgba\(.*, 0\)$|\/ 0\)$/,Cc=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Lc=/^rect\(([01]px,? ?){4}\)/,
-Co=":modal, :popover-open",Ic=/gutter|line-?n(um|o)/i,Ac=2,Nc=6,Rc=1e3;function De(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
+innerWidth/3;return[.5,.75,.25].map(n=>g(R({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Mc=200,vc=3e3,ms=.03,En=new WeakMap,Be=null,hs=t=>t.top>innerHeight*.7||t.bottom<0;function Cc(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=ms))}function Lo(t,{opacity:e,filter:n}){return(Number(
+e)<ms||n.includes("opacity(0)"))&&!Cc(t)}function gs(t,e){return En.get(t)===!0&&hs(e)}function bs(t,e,n){Be&&(e==="static"||e==="relative")&&hs(n)&&!En.has(t)&&
+/\S/.test(t.textContent)&&Be.add(t)}var Sn=t=>!Lo(t,getComputedStyle(t));async function Lc(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Sn(r)&&s!==!1&&performance.now()-e<vc){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
+ter":"start",behavior:"instant"});let i=performance.now();do await gt();while(!Sn(r)&&performance.now()-i<Mc);o.set(n.get(r),Sn(r))}En.set(r,Sn(r)||(o.get(n.get(
+r))??!1))}}async function de(t){for(let e=0;;e++){Be=new Set;let[n,o]=[t(),[...Be]];if(Be=null,!o.length||e===2||!le()||(await We(o,()=>Lc(o)),!o.some(r=>En.get(
+r))))return n;J()}}var Ic=8;function et(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>Ic)return o;let r=getComputedStyle(t);return r.
+display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Gt(t).flatMap(s=>{if(s instanceof Element)return et(s,e+1);let i=new Range;return i.selectNodeContents(
+s),n(i.getClientRects$())})}function qt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
+visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return qt(t,{visibilityProperty:!0})}function kn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function M(t){return bt(t)&&
+et(t).length>0}function Fe(t){let[e]=et(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
+!t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?ie(t).filter(
+M):[]}var No={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Ro=/^rgba\(.*, 0\)$|\/ 0\)$/,Ac=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Nc=/^rect\(([01]px,? ?){4}\)/,
+Ho=":modal, :popover-open",Rc=/gutter|line-?n(um|o)/i,Hc=2,$c=6,_c=1e3;function Ge(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
 min(t.right,e.right),bottom:Math.min(t.bottom,e.bottom)}}function j(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-
-Math.max(t.top,e.top)>1}var Ot=z(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function mi(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
-return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var ko=z(()=>new Map);function St(t,e){let n=O(t);if(!e&&n&&ko().has(n))return ko().get(n)??null;let o=document.
-documentElement,r=getComputedStyle(o),i=getComputedStyle(document.body??o).direction==="ltr",s=e??{...vo,...i?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
-a={element:o,clip:s,absoluteClip:s,fixedClip:e??Ot(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:mi(
+Math.max(t.top,e.top)>1}var Et=z(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function ws(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
+return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var Io=z(()=>new Map);function kt(t,e){let n=O(t);if(!e&&n&&Io().has(n))return Io().get(n)??null;let o=document.
+documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...No,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
+a={element:o,clip:i,absoluteClip:i,fixedClip:e??Et(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:ws(
 o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
-for(let u=O(t);u;u=O(u))c.push(u);let l=a;for(let u of c.reverse())a=a||!To(u)?a&&xt(u,a):xt(u,l);return a??(To(t)?l:null)}function xt(t,e){if(!e.scrolls)return pi(
-t,e);let n=ko(),o=n.get(t);return o===void 0&&n.set(t,o=pi(t,e)),o}function pi(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
-"canvas")return o!=="none"&&rt(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;
-let i=mi(t);if(Eo(t,n)&&!(e.scrolls&&fi(t,i)))return e.scrolls&&j(i,e.clip)&&di(t,r,i),null;let s=t.getAttribute$("class")??"";if(Hc(t,s,n,e))return null;let a=r!==
-"static",{clipPath:c}=n;if(c!=="none"&&Cc.test(c)||a&&Lc.test(n.clip))return null;let l=r==="fixed"||r==="absolute",u=l&&To(t)?Lo(e):e,f=r==="fixed"?u.fixedClip:
-l?u.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(f=$c(t,n,i,f,e.scrolls)),d&&!p&&/paint|content|strict/.
-test(n.contain)&&n.contentVisibility==="visible"&&(f=De(f,i));let m=d&&n.transform!=="none";return{element:t,clip:f,absoluteClip:a||m?f:e.absoluteClip,fixedClip:m?
-f:u.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:i,isStruck:e.isStruck&&!l&&!o.startsWith("in\
-line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:s&&wo(t,s)||e.editor,backdrop:void 0,background:"",
-text:void 0}}function To(t){return t.matches$(Co)}function Hc(t,e,n,o){return o.editor?t.matches$(zr):!!(Ic.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
-"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function Be({inPre:t,editor:e,element:n,style:o}){return e?.
-content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function hi(t){let e=St(t,null);return e&&xt(t,e)}function k(t){
-let e=hi(t);return e?.visible?rt(e)||et(t).some(n=>j(n,e.clip)):!1}function Kt(t){let e=hi(t);if(!e?.visible||!j(e.clip,vo))return!0;let n=[...t.childNodes$].filter(
-o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!rt(e)||n.length>0&&!n.some(o=>Io(o,e))}function Lo(t){for(;t.outer;)t=t.outer;
-return t}function $c(t,{overflowX:e,overflowY:n},o,r,i){let[s,a]=[e!=="visible",n!=="visible"],c=De(r,{left:s?o.left:-1/0,right:s?o.right:1/0,top:a?o.top:-1/0,bottom:a?
-o.bottom:1/0});if(!i||!j(c,vo))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[u,f]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{
-left:c.left-u,right:c.right+u,top:c.top-f,bottom:c.bottom+f}}function rt({visible:t,box:e,clip:n}){return t&&j(e,n)}function Io(t,e){return mo(_c(t,e))}function _c(t,e){
-let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&rt(e))return r;if(e.text??=Pc(e),e.text!=="measured")return e.text==="all"?r:
-"";let i=new Range;if(i.selectNodeContents(t),!j(i.getBoundingClientRect$(),o))return"";if(r.length<Rc)return r;let s=a=>{let[c,l]=[0,t.length];for(;c<l;){let u=c+
-l>>1;i.setStart(t,u),i.setEnd(t,Math.min(u+20,t.length)),i.getBoundingClientRect$().bottom>a?l=u:c=u+1}return c};return r.slice(s(o.top),s(o.bottom+2*parseFloat(
-n.fontSize))+20)}function Ao(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&j(o,n)&&!gi(t)}function Pc(t){
-let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Ac||gi(t)||bn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
-o.bottom<=r.bottom&&j(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function gi(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
-Wc(t)];if(Dc(o,r?.background??""))return!1;for(let s=t;r&&s.outer&&s!==r.outer&&!Mo.test(o);s=s.outer)if(s.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
-"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!g(e,s=>getComputedStyle(s).backgroundClip==="text")}function Wc(t){let e=[],n=t;for(;n.backdrop===
-void 0;)n.background=n.style.backgroundColor,e.push(n),Mo.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
-o.backdrop=n.backdrop;return n.backdrop}var xn={colour:"",backdrop:"",answer:!0};function Dc(t,e){if(t!==xn.colour||e!==xn.backdrop){let[n,o]=[t,e].map(i=>i.startsWith(
-"rgb(")?i.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((i,s)=>Math.abs(i-o[s])<Nc);xn={colour:t,backdrop:e,answer:!r&&!Mo.test(t)}}return xn.answer}var Bc=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),bi=new Set(["iframe","frame"]),xi=new Set([...bi,"inpu\
-t","select","textarea","video","audio","canvas","object","progress","meter"]),Fc=z(()=>[...document.querySelectorAll$(Co)]);function wi(t){return xi.has(t.localName$)}
-function P(t,e,n,o=null){let r=[],i=e==="hidden"?bi:xi;function s(f,d){let p=f.localName$;if(Bc.has(p)&&(f!==t||e!=="hidden")||e==="rendered"&&!Ut(f))return;let m=d&&
-xt(f,d);if(d&&!m?.visible&&(n.unseen?.(f,d),f.checkVisibility$()&&n.departs?.(f)),d&&!m)return a(f,d);let b={element:f,sight:m,wantsText:!0,next:null,last:null,
-after:"",end:null},x=n.element?.(b)??!0;if(!x)return;if(x!==!0&&(b.end=x),r.push(b),m?.editor?.content===f)return c(b,m);let T=m&&Jr(f);if(m&&T!==null)return n.
-departs?.(f),void(b.wantsText&&Ao(m)&&n.text(T,b));if(i.has(p)&&!(m&&p==="canvas"&&Gc(f)))return;let $=m&&si(m);$&&n.departs?.(f),$?b.last=$.reverse():jc(b,e),b.
-wantsText&&l(b)}function a(f,d){let p=Fc().filter(x=>x!==f&&y(f,x)),m=p.filter(x=>!p.some(T=>T!==x&&y(T,x))).reverse(),b=Lo(d);m.length&&r.push({element:f,sight:b,
-wantsText:!1,next:null,last:m,after:"",end:null})}function c(f,{editor:d,clip:p}){if(n.departs?.(f.element),!d||!f.wantsText)return;let m=()=>Mt(d).filter(({box:b})=>!o||
-j({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:ie(d))??m().map(b=>b.text).join(`
-`),f)}function l(f){let{element:d,sight:p}=f,m=p?.visible?ai(p):"";m&&(f.after=")"),Ct(d,p!==null)&&(p?Ao(p):bt(d))&&(m+=He(d,"::before"),f.after=He(d,"::after")+
-f.after),(m||f.after)&&n.departs?.(d),m&&n.text(m,f,!0)}let u=e==="seen"?St(t,o):null;for((e!=="seen"||u)&&s(t,u);r.length&&!n.isDone?.();){let f=r[r.length-1],
-d=f.next??f.last?.pop();if(f.next&&=f.next.nextSibling$,!d)r.pop(),f.after&&n.text(f.after,f,!0),f.end?.();else if(d instanceof Element){let p=f.sight&&!f.next&&
-f.element.hasAttribute$("aria-rowindex")&&O(d)!==f.element,m=p?St(d,o):f.sight;(m||!p)&&s(d,m)}else if(f.wantsText&&d instanceof Text){let p=f.sight?Io(d,f.sight):
-d.data;p!==d.data&&n.departs?.(f.element),p&&(e!=="rendered"||Vc(f.element,p))&&n.text(p,f)}}}function Gc(t){return t.firstChild$!==null&&!/browser|support/i.test(
-t.textContent.length<200?t.textContent:"")}function Vc(t,e){return!/\S/.test(e)||bt(t)&&!bn(t,getComputedStyle(t))}function jc(t,e){let{element:n}=t,o=n instanceof
-HTMLSlotElement?n.assignedNodes():null,r=V(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(i=>O(i)===n).
-reverse())}var yi=40,Si=12,Xc=160,Uc=480,Kc=200,yn="li, tr, article, [role=row], [role=listitem], [role=article]",No="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function zc(t,e){
-let n=[...t.querySelectorAll$(No)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(yn)?null:n.findLast(o))??n[0]??null}function Oi(t,e){
-let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Xc}function Yc(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
-r<Si;o=o.previousElementSibling,r++){if(o.matches$(No))return o;!M(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function wn(t,e,n=!1){let[o,r]=["",0];return P(
-(n?null:zc(t,e))??t,"seen",{element({element:i}){return r++,i!==e},text(i,{element:s}){if(!/[\p{L}\p{N}]/u.test(i)||y(e,s))return;let a=g(s,c=>c===t||M(h(c)));(!a||
-a===t||h(a)==="link")&&(o+=` ${w(i)}`)},isDone:()=>r>Kc||(n?o.length>2*yi:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*yi)}function On(t){let e=g(O(t),n=>n.matches$(
-yn));return e?wn(e,t):""}function Ei(t){let e=new Map,o=t.map(s=>{let a=[];e.set(s,1);for(let c=O(s);c&&a.length<Si;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
-map((s,a)=>{let c=t[a],l=s.filter(p=>e.get(p)===1&&!p.matches$("html, body")),u=p=>t.length>1||Oi(p,c),f=l.filter(p=>p.matches$(yn)||u(p)),d=p=>wn(p,c)!=="";return f.
-find(p=>p.matches$(yn)||p.querySelector$(No))??l.findLast(p=>t.length>1&&Oi(p,c)&&d(p))??f.find(p=>p.clientHeight<=Uc&&d(p))??(t.length>1&&l.length<2?Yc(l.at(-1)??
-c,e):null)}),r=o.map((s,a)=>s?wn(s,t[a]):""),i=Map.groupBy(r,s=>s);return r.map((s,a)=>{let c=o[a];return c&&s&&i.get(s)?.length!==1?wn(c,t[a],!0):s})}var qc=Ft('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
-"top:"]'),ki=new WeakMap,Ro=C(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
-"button, select"))return n.nodeValue??"";return""}),Jc=C(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
-"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:Ro(t),place:o,neighbour:e,neighboursKey:e?
-Ro(e):""},i=ki.get(t),s=c=>c.neighbour!==null&&(c.neighbour.isConnected?Ro(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=i&&(i.key===r.key||!i.key||
-!r.key||i.place===r.place&&!s(i));return ki.set(t,a?Object.assign(i,r):r),a?i:r});function Ti(t){let e=qc(t);return e&&Jc(e)}var vi=new WeakMap,Sn=new Map,Qc=new FinalizationRegistry(t=>Sn.delete(t)),Zc=0;function W(t){let[e,n]=[vi.get(t),t.isConnected?Ti(t):null];if(e&&!tl(e.record,n))
-return e.record=n,e.number;e&&Sn.delete(e.number);let o=++Zc;return vi.set(t,{number:o,record:n}),Sn.set(o,new WeakRef(t)),Qc.register(t,o),o}function tl(t,e){return t!==
-e&&t?.row===e?.row}function Y(t){let e=Sn.get(t)?.deref();return e?.isConnected&&W(e)===t?e:null}function wt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function En(t,e){return e==="table-cell"?"	":wt(e)||t.localName$==="br"?`
-`:""}function fe(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var zt=class{constructor(){this.text="",this.
+for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!Ao(f)?a&&xt(f,a):xt(f,l);return a??(Ao(t)?l:null)}function xt(t,e){if(!e.scrolls)return xs(
+t,e);let n=Io(),o=n.get(t);return o===void 0&&n.set(t,o=xs(t,e)),o}function xs(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
+"canvas")return o!=="none"&&it(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;
+let s=ws(t);if(Lo(t,n)&&!(e.scrolls&&gs(t,s)))return e.scrolls&&j(s,e.clip)&&bs(t,r,s),null;let i=t.getAttribute$("class")??"";if(Pc(t,i,n,e))return null;let a=r!==
+"static",{clipPath:c}=n;if(c!=="none"&&Ac.test(c)||a&&Nc.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&Ao(t)?$o(e):e,u=r==="fixed"?f.fixedClip:
+l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=Wc(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
+test(n.contain)&&n.contentVisibility==="visible"&&(u=Ge(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
+u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:s,isStruck:e.isStruck&&!l&&!o.startsWith("in\
+line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&To(t,i)||e.editor,backdrop:void 0,background:"",
+text:void 0}}function Ao(t){return t.matches$(Ho)}function Pc(t,e,n,o){return o.editor?t.matches$(Zr):!!(Rc.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
+"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function Ve({inPre:t,editor:e,element:n,style:o}){return e?.
+content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function ys(t){let e=kt(t,null);return e&&xt(t,e)}function E(t){
+let e=ys(t);return e?.visible?it(e)||et(t).some(n=>j(n,e.clip)):!1}function Jt(t){let e=ys(t);if(!e?.visible||!j(e.clip,No))return!0;let n=[...t.childNodes$].filter(
+o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!it(e)||n.length>0&&!n.some(o=>_o(o,e))}function $o(t){for(;t.outer;)t=t.outer;
+return t}function Wc(t,{overflowX:e,overflowY:n},o,r,s){let[i,a]=[e!=="visible",n!=="visible"],c=Ge(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?
+o.bottom:1/0});if(!s||!j(c,No))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{
+left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.bottom+u}}function it({visible:t,box:e,clip:n}){return t&&j(e,n)}function _o(t,e){return yo(Dc(t,e))}function Dc(t,e){
+let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&it(e))return r;if(e.text??=Bc(e),e.text!=="measured")return e.text==="all"?r:
+"";let s=new Range;if(s.selectNodeContents(t),!j(s.getBoundingClientRect$(),o))return"";if(r.length<_c)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+
+l>>1;s.setStart(t,f),s.setEnd(t,Math.min(f+20,t.length)),s.getBoundingClientRect$().bottom>a?l=f:c=f+1}return c};return r.slice(i(o.top),i(o.bottom+2*parseFloat(
+n.fontSize))+20)}function Po(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&j(o,n)&&!Os(t)}function Bc(t){
+let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Hc||Os(t)||kn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
+o.bottom<=r.bottom&&j(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function Os(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
+Fc(t)];if(Gc(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&!Ro.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
+"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!g(e,i=>getComputedStyle(i).backgroundClip==="text")}function Fc(t){let e=[],n=t;for(;n.backdrop===
+void 0;)n.background=n.style.backgroundColor,e.push(n),Ro.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
+o.backdrop=n.backdrop;return n.backdrop}var Tn={colour:"",backdrop:"",answer:!0};function Gc(t,e){if(t!==Tn.colour||e!==Tn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
+"rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<$c);Tn={colour:t,backdrop:e,answer:!r&&!Ro.test(t)}}return Tn.answer}var Vc=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),Ss=new Set(["iframe","frame"]),Es=new Set([...Ss,"inpu\
+t","select","textarea","video","audio","canvas","object","progress","meter"]),jc=z(()=>[...document.querySelectorAll$(Ho)]);function ks(t){return Es.has(t.localName$)}
+function W(t,e,n,o=null){let r=[],s=e==="hidden"?Ss:Es;function i(u,d){let p=u.localName$;if(Vc.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!qt(u))return;let m=d&&
+xt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&n.departs?.(u)),d&&!m)return a(u,d);let b={element:u,sight:m,wantsText:!0,next:null,last:null,
+after:"",end:null},y=n.element?.(b)??!0;if(!y)return;if(y!==!0&&(b.end=y),r.push(b),m?.editor?.content===u)return c(b,m);let v=m&&ns(u);if(m&&v!==null)return n.
+departs?.(u),void(b.wantsText&&Po(m)&&n.text(v,b));if(s.has(p)&&!(m&&p==="canvas"&&Xc(u)))return;let C=m&&us(m);C&&n.departs?.(u),C?b.last=C.reverse():Kc(b,e),b.
+wantsText&&l(b)}function a(u,d){let p=jc().filter(y=>y!==u&&w(u,y)),m=p.filter(y=>!p.some(v=>v!==y&&w(v,y))).reverse(),b=$o(d);m.length&&r.push({element:u,sight:b,
+wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>Lt(d).filter(({box:b})=>!o||
+j({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:ae(d))??m().map(b=>b.text).join(`
+`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ds(p):"";m&&(u.after=")"),It(d,p!==null)&&(p?Po(p):bt(d))&&(m+=Pe(d,"::before"),u.after=Pe(d,"::after")+
+u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?kt(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
+d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
+u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?kt(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?_o(d,u.sight):
+d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Uc(u.element,p))&&n.text(p,u)}}}function Xc(t){return t.firstChild$!==null&&!/browser|support/i.test(
+t.textContent.length<200?t.textContent:"")}function Uc(t,e){return!/\S/.test(e)||bt(t)&&!kn(t,getComputedStyle(t))}function Kc(t,e){let{element:n}=t,o=n instanceof
+HTMLSlotElement?n.assignedNodes():null,r=V(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>O(s)===n).
+reverse())}var Ts=40,vs=12,Yc=160,zc=480,qc=200,vn="li, tr, article, [role=row], [role=listitem], [role=article]",Wo="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function Jc(t,e){
+let n=[...t.querySelectorAll$(Wo)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(vn)?null:n.findLast(o))??n[0]??null}function Ms(t,e){
+let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Yc}function Qc(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
+r<vs;o=o.previousElementSibling,r++){if(o.matches$(Wo))return o;!T(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function Mn(t,e,n=!1){let[o,r]=["",0];return W(
+(n?null:Jc(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||w(e,i))return;let a=g(i,c=>c===t||T(h(c)));(!a||
+a===t||h(a)==="link")&&(o+=` ${x(s)}`)},isDone:()=>r>qc||(n?o.length>2*Ts:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*Ts)}function Cn(t){let e=g(O(t),n=>n.matches$(
+vn));return e?Mn(e,t):""}function Cs(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<vs;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
+map((i,a)=>{let c=t[a],l=i.filter(p=>e.get(p)===1&&!p.matches$("html, body")),f=p=>t.length>1||Ms(p,c),u=l.filter(p=>p.matches$(vn)||f(p)),d=p=>Mn(p,c)!=="";return u.
+find(p=>p.matches$(vn)||p.querySelector$(Wo))??l.findLast(p=>t.length>1&&Ms(p,c)&&d(p))??u.find(p=>p.clientHeight<=zc&&d(p))??(t.length>1&&l.length<2?Qc(l.at(-1)??
+c,e):null)}),r=o.map((i,a)=>i?Mn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?Mn(c,t[a],!0):i})}var Zc=Vt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+"top:"]'),Ls=new WeakMap,Do=I(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),tl=I(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:Do(t),place:o,neighbour:e,neighboursKey:e?
+Do(e):""},s=Ls.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?Do(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
+!r.key||s.place===r.place&&!i(s));return Ls.set(t,a?Object.assign(s,r):r),a?s:r});function Is(t){let e=Zc(t);return e&&tl(e)}var As=new WeakMap,Ln=new Map,el=new FinalizationRegistry(t=>Ln.delete(t)),nl=0;function D(t){let[e,n]=[As.get(t),t.isConnected?Is(t):null];if(e&&!ol(e.record,n))
+return e.record=n,e.number;e&&Ln.delete(e.number);let o=++nl;return As.set(t,{number:o,record:n}),Ln.set(o,new WeakRef(t)),el.register(t,o),o}function ol(t,e){return t!==
+e&&t?.row===e?.row}function q(t){let e=Ln.get(t)?.deref();return e?.isConnected&&D(e)===t?e:null}function wt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function In(t,e){return e==="table-cell"?"	":wt(e)||t.localName$==="br"?`
+`:""}function pe(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var Qt=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var el=80;function ft(t){let e=new zt;return P(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
-separate(r),()=>e.separate(r)},isDone:()=>e.text.length>el}),w(e.text)}function Mi(t){return V(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function de(t){if(!t.firstElementChild&&!Mi(t)&&!Ct(t,!0))return fe(t).trim();let e=Kt(t)?Ut(t)?"rendered":"hidden":"seen",n=new Set,
-o=i=>{for(;i&&!n.has(i);i=O(i))n.add(i)};if([t,...v(t).elements].filter(Mi).forEach(o),e==="seen"&&P(t,e,{text(){},departs:i=>/\S/.test(i.textContent)||Ct(i,!0)?
-o(i):void 0}),!n.has(t))return fe(t).trim();let r=new zt;return P(t,e,{text(i,{element:s,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
-s),u=c==="uppercase"?i.toUpperCase():c==="lowercase"?i.toLowerCase():i;l==="collapse"&&a?.editor?.content!==s?r.flow(u):r.append(u)},element({element:i}){let s=En(
-i,getComputedStyle(i).display);return r.separate(s),n.has(i)?()=>r.separate(s):(/^\s/.test(i.textContent)&&r.separate(" "),r.append(fe(i).replace(/^ | $/g,"")),
-r.separate(/\s$/.test(i.textContent)&&!s?" ":s),!1)}}),r.text.trim()}var nl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
-eader","switch","tab","tooltip","treeitem"]),ol=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),rl=new Set(["slider",
-"spinbutton","progressbar","meter","scrollbar"]),il=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-sl=64,al=2e3,L=C(t=>{let e=_o(t,t),n=Fe(t)||Li(t,e)||(nl.has(h(t))?Ge(t,e).trim():"")||t.getAttribute$("title")?.trim()||ot(t);return w(n)});function ot(t){return t.getAttribute$(
-"placeholder")??I(t,"aria-placeholder")??""}function $o(t,e,n=new Set){let o={..._o(t,e),used:n};return Fe(t,n)||I(t,"aria-label")?.trim()||Ge(t,o).trim()||(t.getAttribute$(
-"title")??"")}function Fe(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={..._o(o,t),referenced:!0},i=kn(o,
-r);for(let s of r.used)e.add(s);return i.trim()}).join(" ").trim():""}function _o(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Ho({
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var rl=80;function dt(t){let e=new Qt;return W(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>rl}),x(e.text)}function Ns(t){return V(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+{contentVisibilityAuto:!0})}function me(t){if(!t.firstElementChild&&!Ns(t)&&!It(t,!0))return pe(t).trim();let e=Jt(t)?qt(t)?"rendered":"hidden":"seen",n=new Set,
+o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...k(t).elements].filter(Ns).forEach(o),e==="seen"&&W(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||It(s,!0)?
+o(s):void 0}),!n.has(t))return pe(t).trim();let r=new Qt;return W(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
+i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let i=In(
+s,getComputedStyle(s).display);return r.separate(i),n.has(s)?()=>r.separate(i):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(pe(s).replace(/^ | $/g,"")),
+r.separate(/\s$/.test(s.textContent)&&!i?" ":i),!1)}}),r.text.trim()}var sl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
+eader","switch","tab","tooltip","treeitem"]),il=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),al=new Set(["slider",
+"spinbutton","progressbar","meter","scrollbar"]),cl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
+ll=64,fl=2e3,L=I(t=>{let e=Go(t,t),n=je(t)||Hs(t,e)||(sl.has(h(t))?Xe(t,e).trim():"")||t.getAttribute$("title")?.trim()||ot(t);return x(n)});function ot(t){return t.getAttribute$(
+"placeholder")??N(t,"aria-placeholder")??""}function Fo(t,e,n=new Set){let o={...Go(t,e),used:n};return je(t,n)||N(t,"aria-label")?.trim()||Xe(t,o).trim()||(t.getAttribute$(
+"title")??"")}function je(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...Go(o,t),referenced:!0},s=An(o,
+r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function Go(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Bo({
 source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&g(t,o=>o.getAttribute$(
-"aria-hidden")==="true")!==null}function Li(t,e){let n=t instanceof HTMLSlotElement?"":I(t,"aria-label")?.trim();if(n)return n;let o=re(t).filter(a=>!e.used.has(
-a)&&!(a===e.source||e.depth>0&&y(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>$o(
+"aria-hidden")==="true")!==null}function Hs(t,e){let n=t instanceof HTMLSlotElement?"":N(t,"aria-label")?.trim();if(n)return n;let o=ie(t).filter(a=>!e.used.has(
+a)&&!(a===e.source||e.depth>0&&w(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>Fo(
 a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
 t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
-return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let i=t instanceof SVGElement?
-"title":ol.get(t.localName$),s=i?t.querySelector$(`:scope > ${i}`):null;return s?i==="title"?s.textContent:kn(s,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
-xlink:title")??""}function cl(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
-t instanceof HTMLTextAreaElement?t:null;if(rl.has(e))return I(t,"aria-valuetext")??I(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
-test(e))return null;if(o)return o.type==="password"?"":o.value;let i=[t,...Ai(t)].flatMap(a=>v(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!i.
-length?Ge(t,n):i.filter(a=>I(a,"aria-selected")==="true").map(a=>kn(a,n)).join(" ")}function kn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
-referenced?"":Fe(t,o.used),i=r||t===o.named?null:cl(t,n,o),s=r||i?.trim()||Li(t,o).trim();if(s)return` ${s} `;let c=i!==null||t.matches$("select, textarea")||il.
-has(n)&&!o.referenced?"":Ge(t,o),l=n==="none"?"":t.getAttribute$("title")||ot(t);return c.trim()||!l?c:` ${l} `}var Ii=C(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let s=t instanceof SVGElement?
+"title":il.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:An(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
+xlink:title")??""}function ul(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
+t instanceof HTMLTextAreaElement?t:null;if(al.has(e))return N(t,"aria-valuetext")??N(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
+test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,..._s(t)].flatMap(a=>k(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
+length?Xe(t,n):s.filter(a=>N(a,"aria-selected")==="true").map(a=>An(a,n)).join(" ")}function An(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":je(t,o.used),s=r||t===o.named?null:ul(t,n,o),i=r||s?.trim()||Hs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||cl.
+has(n)&&!o.referenced?"":Xe(t,o),l=n==="none"?"":t.getAttribute$("title")||ot(t);return c.trim()||!l?c:` ${l} `}var $s=I(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
-o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Ai(t){return t.hasAttribute$("aria-owns")?[...Ii(_(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function Ge(t,e){if(e.depth>sl)return"";let o=getComputedStyle(t).visibility==="visible"||Ho(e),r=o&&(e.depth===0||Ct(t,!0)),i=c=>c instanceof
-Element&&c.hasAttribute$("id")&&Ii(_(c)).has(c),s=[...Bt(t).filter(c=>!i(c)),...Ai(t)],a=r?Ci(t,"::before"):"";for(let c of s){if(a.length>al)break;if(c instanceof
-Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:u}=l;
-if(ll(l)&&w(t.textContent??"")!==w(c.textContent??"")&&!c.matches$("input, select, textarea")||(u==="none"||c.getAttribute$("aria-hidden")==="true")&&!Ho(e))continue;
-let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Ho(e)?kn(c,e):Ge(c,{...e,depth:e.depth+1}),p=(u==="inline"||u==="contents")&&c.localName$!=="br";a+=
-p?d:` ${d} `}return a+(r?Ci(t,"::after"):"")}function Ci(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=Oo(t,e,n),i=r??o;return!i||n.display==="none"||
-!/[\p{L}\p{N}]/u.test(i)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?i:` ${i} `}function ll({opacity:t,fontSize:e,color:n}){return t==="0"||e===
-"0px"||n==="rgba(0, 0, 0, 0)"}var ul=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,fl=2;function dl(t){let e=[
-...t.attributes].find(({name:o,value:r})=>ul.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
-textContent).join(" ");return w(e?.value||n||"")}function Ni(t){let e=[t,...v(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<fl;n=O(n),
-o++)e.push(n);for(let o of e){let r=dl(o);if(r)return r}return""}var pl=20,ml=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,hl=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,it=C(t=>{let e=h(t),o=ml.
-test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":L(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||hl.test(e)||t.matches$("html, body, input, select, texta\
-rea"))return o;let r=ft(t);if(/[\p{L}\p{N}]/u.test(r))return r;let i=v(t).elements;if(i.length>pl&&!M(e))return r;let s=i.find(a=>a.matches$("img[alt], svg, [ar\
-ia-label]")&&L(a)&&k(a));return(s?L(s):Ni(t))||r});var Po=80,Ri=4;function Yt(t){let e=h(t),n=E(t);return{node:W(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(it(t),Po),visible:n,
-context:M(e)&&e!=="link"?On(t):""}}function Hi(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
-t}function dt(t){let{tag:e,role:n,name:o,context:r}=Yt(t),i=t.getAttribute$("id"),[s]=o?[]:t.classList;return`${n||S(i?`${e}#${i}`:s?`${e}.${s}`:e,Po).replace(/[^\w#.…-]/g,
-"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function Ve(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
-ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>E(c)&&!c.contains$(
-e)),r=n&&!ft(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,i=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,s=v(i).elements.filter(c=>M(h(c))&&
-k(c)),a=s.length?`. It has: ${s.slice(0,Ri).map(dt).join(", ")}`:"";return`is covered by ${dt(i)}${a}`}function $i(t,e){let n=t.findLast(s=>s.kind!=="nth");if(!n)
+o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function _s(t){return t.hasAttribute$("aria-owns")?[...$s($(t))].filter(([,e])=>e===
+t).map(([e])=>e):[]}function Xe(t,e){if(e.depth>ll)return"";let o=getComputedStyle(t).visibility==="visible"||Bo(e),r=o&&(e.depth===0||It(t,!0)),s=c=>c instanceof
+Element&&c.hasAttribute$("id")&&$s($(c)).has(c),i=[...Gt(t).filter(c=>!s(c)),..._s(t)],a=r?Rs(t,"::before"):"";for(let c of i){if(a.length>fl)break;if(c instanceof
+Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
+if(dl(l)&&x(t.textContent??"")!==x(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Bo(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Bo(e)?An(c,e):Xe(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
+p?d:` ${d} `}return a+(r?Rs(t,"::after"):"")}function Rs(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=vo(t,e,n),s=r??o;return!s||n.display==="none"||
+!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function dl({opacity:t,fontSize:e,color:n}){return t==="0"||e===
+"0px"||n==="rgba(0, 0, 0, 0)"}var pl=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,ml=2;function hl(t){let e=[
+...t.attributes].find(({name:o,value:r})=>pl.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
+textContent).join(" ");return x(e?.value||n||"")}function Ps(t){let e=[t,...k(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<ml;n=O(n),
+o++)e.push(n);for(let o of e){let r=hl(o);if(r)return r}return""}var gl=20,bl=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,xl=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,at=I(t=>{let e=h(t),o=bl.
+test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":L(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||xl.test(e)||t.matches$("html, body, input, select, texta\
+rea"))return o;let r=dt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=k(t).elements;if(s.length>gl&&!T(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
+ia-label]")&&L(a)&&E(a));return(i?L(i):Ps(t))||r});var Vo=80,Ws=4;function Zt(t){let e=h(t),n=M(t);return{node:D(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(at(t),Vo),visible:n,
+context:T(e)&&e!=="link"?Cn(t):""}}function Ds(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
+t}function pt(t){let{tag:e,role:n,name:o,context:r}=Zt(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,Vo).replace(/[^\w#.…-]/g,
+"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function Ue(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
+ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>M(c)&&!c.contains$(
+e)),r=n&&!dt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=k(s).elements.filter(c=>T(h(c))&&
+E(c)),a=i.length?`. It has: ${i.slice(0,Ws).map(pt).join(", ")}`:"";return`is covered by ${pt(s)}${a}`}function Bs(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
 return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
-s=>{let a=h(s),[c,l]=[s.getAttribute$("id"),s.getAttribute$("data-testid")],u=()=>[...s.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(M(a)||c||
-l||u())||!k(s)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):M(a)||u()?it(
-s):"",b=(M(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:s,handle:p,score:(m?Pt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(s=>s.
-score>=.15).sort((s,a)=>a.score-s.score).slice(0,3*Ri).map(({element:s,handle:a,score:c})=>{let l=dt(s);return{text:a&&!l.includes(a)?`${l} (${S(a,Po)})`:l,score:c}})}function Et(t){browserdSignal(JSON.stringify(t))}var gl=3,_i=10,Wi=1500,bl=3500,Tn=new WeakMap,vn=new Set,Gt=null,[Di,Bi,Fi,Pi]=[0,0,0,0],Wo=()=>Di+(Gt?performance.now()-Bi:0);function xl(t){let e=Wo(),n=Tn.get(
-t);(!n||e-n.last>Wi)&&Tn.set(t,n={count:0,last:e-_i,isRestless:!1}),Gt==="action"?n.count=0:e-n.last>=_i&&++n.count>=gl&&vn.add(t),n.last=e,n.isRestless||(Fi=performance.
-now())}function Gi(t){for(let e of new Set(t.map(n=>n instanceof Element?n:nt(n))))e&&!Dt(e)&&xl(e);Gt==="page"&&Do()}var Vi=new MutationObserver(t=>Gi(t.map(e=>e.
-target))),ji=({target:t})=>Gi([t instanceof Element?t:document.documentElement]);function Do(){for(let t of vn)Object.assign(Tn.get(t)??{},{isRestless:!0});vn.clear()}
-function pe(t,e=[]){clearTimeout(Pi),Gt||(Bi=performance.now()),t==="action"&&vn.clear(),Gt=t;for(let n of[document,...e])Vi.observe(n,{subtree:!0,childList:!0,
-attributes:!0,characterData:!0});addEventListener("scroll",ji,!0),Gt==="page"&&(Pi=setTimeout(Bo,bl))}function Bo(){Gt==="page"&&([Di,Gt]=[Wo(),null],Vi.disconnect(),
-removeEventListener("scroll",ji,!0))}function Mn(){return Fi}function me(t){let e=Tn.get(t);return!!(e?.isRestless&&Wo()-e.last<=Wi)}var wl="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Xi="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
-Ui=300,yl=3e3,Fo=50,Ol=60,Sl=600,he=[],je=new Map,Cn=new Set,[In,Ln]=[0,0],Go=new MutationObserver(t=>{Ki(t),Ln||=setTimeout(qi)});function Ki(t){t.length&&(In=
-performance.now());let e=t.slice(0,Fo).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Xi)?n:n.querySelector$(
-Xi);o&&g(o,i=>getComputedStyle(i).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Cn.size<Fo&&Cn.add(o)}}function El(t){let e=[""];return P(t,"seen",
-{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button]")||me(n)?!1:wt(o.display)?(e.push(""),()=>{e.push("")}):!0}}),
-e.map(w).filter(n=>/[\p{L}\p{N}]/u.test(n))}function zi(){let t=[...he.flatMap(o=>[...o.querySelectorAll$(wl)]),...Cn].filter(o=>{let{length:r}=o.textContent.trim();
-return o.isConnected&&r<yl&&(r||V(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Fo)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[
-o,El(o)]))}function Yi(){let t=je;J(),je=zi();for(let[e,n]of je){let o=[...t.get(e)??[]],r=n.filter(i=>!o.includes(i)||!o.splice(o.indexOf(i),1)).join(" ");r&&(r.
-length<=Ui||e.matches$("[role=alert]"))&&Et({kind:"message",text:S(r,Ui)})}}function qi(){Yi(),Ln=performance.now()-In<Sl?setTimeout(qi,Ol):0}function An(t){if(!he.
-length){[he,In]=[[document,...t],0],je=zi();for(let e of he)Go.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Ji(t){Ki(Go.takeRecords()),
-he.length&&In&&Yi(),!t&&(clearTimeout(Ln),Go.disconnect(),Cn.clear(),[he,je,Ln]=[[],new Map,0])}var kl=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Tl=3,Rn=!1,Xe=!1,yt=Hn(),Nn=null,Qi=null,Ue=new MutationObserver(t=>{let e=ts(
-t);e&&(yt.domChanges+=e,Rn&&Et({kind:"changed"}),Rn=!1,Xe||Ue.disconnect())});function ts(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
-removedNodes:o})=>n.length+o.length===1&&Dt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Hn(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
-invalid:[]}}function es(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
-function ns(t){for(let e of[document,...t])Ue.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Zi(t){if(Xe){if(t.type==="navigate")yt.
+i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(T(a)||c||
+l||f())||!E(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):T(a)||f()?at(
+i):"",b=(T(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Dt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*Ws).map(({element:i,handle:a,score:c})=>{let l=pt(i);return{text:a&&!l.includes(a)?`${l} (${S(a,Vo)})`:l,score:c}})}function Tt(t){browserdSignal(JSON.stringify(t))}var wl=3,Fs=10,Vs=1500,yl=3500,Nn=new WeakMap,Rn=new Set,jt=null,[js,Xs,Us,Gs]=[0,0,0,0],jo=()=>js+(jt?performance.now()-Xs:0);function Ol(t){let e=jo(),n=Nn.get(
+t);(!n||e-n.last>Vs)&&Nn.set(t,n={count:0,last:e-Fs,isRestless:!1}),jt==="action"?n.count=0:e-n.last>=Fs&&++n.count>=wl&&Rn.add(t),n.last=e,n.isRestless||(Us=performance.
+now())}function Ks(t){for(let e of new Set(t.map(n=>n instanceof Element?n:nt(n))))e&&!Ft(e)&&Ol(e);jt==="page"&&Xo()}var Ys=new MutationObserver(t=>Ks(t.map(e=>e.
+target))),zs=({target:t})=>Ks([t instanceof Element?t:document.documentElement]);function Xo(){for(let t of Rn)Object.assign(Nn.get(t)??{},{isRestless:!0});Rn.clear()}
+function he(t,e=[]){clearTimeout(Gs),jt||(Xs=performance.now()),t==="action"&&Rn.clear(),jt=t;for(let n of[document,...e])Ys.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",zs,!0),jt==="page"&&(Gs=setTimeout(Uo,yl))}function Uo(){jt==="page"&&([js,jt]=[jo(),null],Ys.disconnect(),
+removeEventListener("scroll",zs,!0))}function Ke(){return Us}function ge(t){let e=Nn.get(t);return!!(e?.isRestless&&jo()-e.last<=Vs)}var Sl="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",qs="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+Js=300,El=3e3,Ko=50,kl=60,Tl=600,be=[],Ye=new Map,Hn=new Set,[_n,$n]=[0,0],Yo=new MutationObserver(t=>{Qs(t),$n||=setTimeout(ei)});function Qs(t){t.length&&(_n=
+performance.now());let e=t.slice(0,Ko).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(qs)?n:n.querySelector$(
+qs);o&&g(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Hn.size<Ko&&Hn.add(o)}}function Ml(t){let e=[""];return W(t,"seen",
+{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||ge(n)?!1:wt(o.display)?(e.push(
+""),()=>{e.push("")}):!0}}),e.map(x).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Zs(){let t=[...be.flatMap(o=>[...o.querySelectorAll$(Sl)]),...Hn].filter(o=>{let{
+length:r}=o.textContent.trim();return o.isConnected&&r<El&&(r||V(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Ko)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(
+r)));return new Map(n.map(o=>[o,Ml(o)]))}function ti(){let t=Ye;J(),Ye=Zs();for(let[e,n]of Ye){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.
+indexOf(s),1)).join(" ");r&&(r.length<=Js||e.matches$("[role=alert]"))&&Tt({kind:"message",text:S(r,Js)})}}function ei(){ti(),$n=performance.now()-_n<Tl?setTimeout(
+ei,kl):0}function Pn(t){if(!be.length){[be,_n]=[[document,...t],0],Ye=Zs();for(let e of be)Yo.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}
+function ni(t){Qs(Yo.takeRecords()),be.length&&_n&&ti(),!t&&(clearTimeout($n),Yo.disconnect(),Hn.clear(),[be,Ye,$n]=[[],new Map,0])}var vl=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Cl=3,Dn=!1,ze=!1,yt=Bn(),Wn=null,oi=null,qe=new MutationObserver(t=>{let e=si(
+t);e&&(yt.domChanges+=e,Dn&&Tt({kind:"changed"}),Dn=!1,ze||qe.disconnect())});function si(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+removedNodes:o})=>n.length+o.length===1&&Ft(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Bn(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
+invalid:[]}}function ii(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
+function ai(t){for(let e of[document,...t])qe.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function ri(t){if(ze){if(t.type==="navigate")yt.
 downloading||="downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="click")yt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.
-protocol==="javascript:");else if(t.type!=="invalid")yt.reacted=!0,yt.dropped||=t.type==="drop";else if(yt.invalid.length<Tl){let e=t.target,n=e.validity.valueMissing?
-"is required":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;yt.invalid.push(`${dt(e)} ${n}`)}}}function vl(){if(Qi!==document.documentElement){
-Qi=document.documentElement;for(let t of["invalid","click",...kl])addEventListener(t,Zi,!0);window.navigation?.addEventListener("navigate",Zi)}}function ge(t){Rn=
-!0,ns(t)}function qt(t){Ue.takeRecords(),yt=Hn(),Xe=!0,ns(t),vl(),Bo(),An(t)}function os(){Nn=es()}function rs(){let t=Nn!==null&&Nn!==es();return Nn=null,t}function Vo(t){
-yt.domChanges+=ts(Ue.takeRecords());let e=Xe?yt:Hn();return Ji(t||e.deferred),yt=Hn(),!t&&!e.deferred&&(Xe=!1,Rn=!1,Ue.disconnect()),e}var $n=null;function Ml(t){$n=t}function is(){$n=null,addEventListener("dragstart",Ml,{capture:!0,once:!0})}function ss(){return $n!==null&&!$n.defaultPrevented}var Cl=6,Ll=72,Il=400,Al="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]",jo=null,Ke=null,be=null;function Uo(t){
-zo();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return jo=e,e.sure||Et({kind:"verdict",hit:!0}),
-browserdInput.inspect=n=>{t(n,e),n.type===be?.type&&e.verdict!=="unseen"&&--be.left===0&&Nl(be)},e}function as({type:t,count:e},n){be={type:t,left:e,then:n}}function Nl(t){
-scheduler.postTask(()=>scheduler.postTask(()=>t===be&&t.then()))}function Ko(t,e){t.verdict=e?"hit":"miss",Et({kind:"verdict",hit:e})}function cs(t,e){let n=null,
-o=!0,r=t.parentNode,i=()=>[...document.querySelectorAll$(Al)].filter(E).length,s=i(),a=Uo((l,u)=>{if(!(l instanceof MouseEvent))return;n=l;let{type:f}=l;if(f===
-"pointerdown"&&u.verdict==="unseen")Ko(u,e(Xo(l)));else if(f==="pointerup"&&!u.clicked){o=e(Xo(l)),u.stayed=t.isConnected;let p=o?[]:et(t),m=p.some(x=>x.left<=l.
-clientX&&l.clientX<=x.right&&x.top<=l.clientY&&l.clientY<=x.bottom),b=!o&&i()!==s;u.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}let d=!o&&f.endsWith("click");
-u.verdict==="miss"||d?browserdInput.swallow(l):(f.endsWith("click")||f==="contextmenu")&&(u.clicked=!0)}),c=new MutationObserver(()=>{t.isConnected||(a.removedByPress=
-!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});Ke=()=>c.disconnect()}function ls(t){
-let e=Uo(()=>{}),n=new AbortController;Ke=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&
-e.verdict!=="hit"&&Ko(e,t(Xo(r)))},{capture:!0,signal:n.signal})}function Lt(t,e=!1){let n=t,o=Uo((r,i)=>{if(r instanceof MouseEvent)return;let s=H();i.verdict===
-"unseen"?Ko(i,y(n,s)):i.verdict==="hit"&&r instanceof KeyboardEvent&&s&&!y(n,s)&&(_n||Hl(n,s)?Rl(n=s):$l(n,r,i)),r instanceof KeyboardEvent&&(_n=r.key==="Enter"),
-i.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[_n,ze]=[!1,[t]]}var _n=!1,ze=[];function Pn(){return ze}
-function Rl(t){!_n&&!ze.includes(t)&&ze.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}function xe(t){if(!(t instanceof HTMLInputElement))
-return[];let e=t.maxLength>0&&t.maxLength<=Cl;if(!e&&t.offsetWidth>Ll)return[t];let n=t.getBoundingClientRect$(),o=0,i=[...g(t,a=>++o>4||a.querySelectorAll$("in\
+protocol==="javascript:");else if(t.type!=="invalid")yt.reacted=!0,yt.dropped||=t.type==="drop";else if(yt.invalid.length<Cl){let e=t.target,n=e.validity.valueMissing?
+"is required":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;yt.invalid.push(`${pt(e)} ${n}`)}}}function Ll(){if(oi!==document.documentElement){
+oi=document.documentElement;for(let t of["invalid","click",...vl])addEventListener(t,ri,!0);window.navigation?.addEventListener("navigate",ri)}}function xe(t){Dn=
+!0,ai(t)}function te(t){qe.takeRecords(),yt=Bn(),ze=!0,ai(t),Ll(),Uo(),Pn(t)}function ci(){Wn=ii()}function li(){let t=Wn!==null&&Wn!==ii();return Wn=null,t}function zo(t){
+yt.domChanges+=si(qe.takeRecords());let e=ze?yt:Bn();return ni(t||e.deferred),yt=Bn(),!t&&!e.deferred&&(ze=!1,Dn=!1,qe.disconnect()),e}var Fn=null;function Il(t){Fn=t}function fi(){Fn=null,addEventListener("dragstart",Il,{capture:!0,once:!0})}function ui(){return Fn!==null&&!Fn.defaultPrevented}var Al=6,Nl=72,Rl=400,Hl="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]",qo=null,Je=null,we=null;function Qo(t){
+tr();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return qo=e,e.sure||Tt({kind:"verdict",hit:!0}),
+browserdInput.inspect=n=>{t(n,e),n.type===we?.type&&e.verdict!=="unseen"&&--we.left===0&&$l(we)},e}function di({type:t,count:e},n){we={type:t,left:e,then:n}}function $l(t){
+scheduler.postTask(()=>scheduler.postTask(()=>t===we&&t.then()))}function Zo(t,e){t.verdict=e?"hit":"miss",Tt({kind:"verdict",hit:e})}function pi(t,e){let n=null,
+o=!0,r=t.parentNode,s=()=>[...document.querySelectorAll$(Hl)].filter(M).length,i=s(),a=Qo((l,f)=>{if(!(l instanceof MouseEvent))return;n=l;let{type:u}=l;if(u===
+"pointerdown"&&f.verdict==="unseen")Zo(f,e(Jo(l)));else if(u==="pointerup"&&!f.clicked){o=e(Jo(l)),f.stayed=t.isConnected;let p=o?[]:et(t),m=p.some(y=>y.left<=l.
+clientX&&l.clientX<=y.right&&y.top<=l.clientY&&l.clientY<=y.bottom),b=!o&&s()!==i;f.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}let d=!o&&u.endsWith("click");
+f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{t.isConnected||(a.removedByPress=
+!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});Je=()=>c.disconnect()}function mi(t){
+let e=Qo(()=>{}),n=new AbortController;Je=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&
+e.verdict!=="hit"&&Zo(e,t(Jo(r)))},{capture:!0,signal:n.signal})}function At(t,e=!1){let n=t,o=Qo((r,s)=>{if(r instanceof MouseEvent)return;let i=_();s.verdict===
+"unseen"?Zo(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(Gn||Pl(n,i)?_l(n=i):Wl(n,r,s)),r instanceof KeyboardEvent&&(Gn=r.key==="Enter"),
+s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[Gn,Qe]=[!1,[t]]}var Gn=!1,Qe=[];function Vn(){return Qe}
+function _l(t){!Gn&&!Qe.includes(t)&&Qe.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}function ye(t){if(!(t instanceof HTMLInputElement))
+return[];let e=t.maxLength>0&&t.maxLength<=Al;if(!e&&t.offsetWidth>Nl)return[t];let n=t.getBoundingClientRect$(),o=0,s=[...g(t,a=>++o>4||a.querySelectorAll$("in\
 put:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();return Math.abs(c-n.top)<4&&Math.abs(
-l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||i.length>=3:i.length>=4&&t.type!=="number"&&!t.closest$("td"))?i.slice(i.indexOf(
-t)):[t]}async function Wn(t=ze.at(-1)){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&H()===t,n=performance.now()+Il,o=0;do await gt();while(e()&&
-(++o<3||performance.now()<n));return!e()}function us(t){Ke=t}function Hl(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof
-HTMLInputElement))return!E(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...g(t,
-i=>i.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(i=>i.offsetTop===t.offsetTop&&i.offsetWidth===t.offsetWidth).length>=
-3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!E(t)||t.value.length===t.maxLength||o||r}function $l(t,e,n){e.stopImmediatePropagation(),
-t instanceof HTMLElement&&t.focus({preventScroll:!0}),y(t,H())||Object.assign(n,{verdict:"miss",cut:!0})}function Xo(t){let[e]=t.composedPath(),n=e instanceof Element?
-e:null,o=Vr()&&A({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&y(n,o)?o:n}function zo(){let t=jo;return Ke?.(),browserdInput.inspect=
-jo=Ke=be=null,t}var _l=se((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,i=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
-(:hover)")?i:!i&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Yo(t){return _l(_(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
-null}function fs(t,e){let n=t,o=g(t,i=>e(i)||!(n=i)),r=o&&Yo(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var Ye={blocked:"is being scrolled to",retry:"after_scroll"},qo=["center","end","start"],ds=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
-[.9,.9]],Pl=1e3,ps=120,Wl=4,Dl=30,Bl=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,Dn={place:"",since:0},Bn=null;
-function we(t,e){if(e.tries===0&&(Dn={place:"",since:0}),t instanceof HTMLOptionElement&&!E(t))return{refused:"is in a closed list; use select on the list"};let n=[
-...E(t)?[t]:[],...ut(t)].sort((a,c)=>Number(We(a))-Number(We(c)));if(!n.length){let a=fs(t,E),c=a&&e.tries<Dl?we(a,{...e,guard:"none"}):null;return c&&"done"in c?
-{done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(st(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
-op"&&e.tries>1?a=>a!==null:ms(t);if(e.realign&&kt(o,qo[e.tries%qo.length]))return Ye;let i=n.reduce((a,c)=>a??Fn(c,r,e.near),null);if(!i)return jl(o,r,e.near);if(Ul(
-o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&cs(o,r),e.guard==="hover"&&ls(r);let s=Fl(o);return tr(i),{done:{point:{...i,
-viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:s}}}function tr(t){let e=A(t);Bn=e&&{point:t,under:new WeakRef(e)}}function Fl(t){let e=Bn&&A(Bn.point);
-return!e||e===Bn?.under.deref()||y(t,e)?!1:y(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function st(t){let e=g(t,n=>n.matches$("label, a[\
-href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function ms(t){let e=st(t),n=e!==t||ut(t).length>0,o=g(t,r=>["\
-button","link"].includes(h(r)));return r=>r?r===t||st(r)===e||Gl(r,e)?!0:!n&&(y(t,r)||r===o||!o&&Vl(r,t)):!1}function Gl(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
-test(h(e))||y(e,t))return!1;let n=0,o=g(e,i=>y(i,t)||++n>Wl);if(!o||!y(o,t)||o.matches$("html, body, form"))return!1;let r=i=>M(h(i))||i.matches$("[aria-busy=tr\
-ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,ps/2)&&o.querySelectorAll$("input:not([type=hi\
-dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":g(t,i=>i===o||r(i))===o)}function Vl(t,e){let n=t.parentElement$;return h(
-e)||!n?.contains$(e)||n.clientHeight>ps||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
-"input, textarea")!==null)}function hs(t){let e=ms(t);return[t,...ut(t)].some(n=>Fn(n,e,null))}function Jo(t){let e=visualViewport?.width??innerWidth,n=visualViewport?.
-height??innerHeight;return et(t).map(o=>{let[r,i]=[Math.max(o.left,0),Math.max(o.top,0)];return{left:r,top:i,width:Math.min(o.right,e)-r,height:Math.min(o.bottom,
-n)-i}}).filter(o=>o.width>0&&o.height>0).slice(0,8)}function Fn(t,e,n){let o=Jo(t);for(let[s,a]of n?[[n.x,n.y],...ds]:ds)for(let c of o){let l={x:c.left+c.width*
-s,y:c.top+c.height*a};if(e(A(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from(
-{length:32},(s,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:s,y:a})=>({x:s,y:a})).find(s=>e(A(s)))??null}function jl(t,e,n){
-let o=Jo(t).length>0,r=Xl(t);for(let u of qo)if(kt(t,u)&&Fn(t,e,n))return Ye;let i=lt(t);for(let u of[1,-1,2,-2,3,-3])if(kt(t,"center"),i.scrollBy({top:u*i.clientHeight/
-8,behavior:"instant"}),Fn(t,e,n))return Ye;kt(t,"center");let[s]=Jo(t),a=s&&A({x:s.left+s.width/2,y:s.top+s.height/2});if(o)for(let[u,f,d]of r)u.scrollTo({left:f,
-top:d,behavior:"instant"});let c=Zo(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
-if(!y(a,t))return{blocked:Ve(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!y(l,t)?{blocked:Ve(l,t)}:g(t,u=>u.hasAttribute$("inert"))?{blocked:"\
-is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function Xl(t){let e=[];
-for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Qo(t){let[e]=et(t);return e?[e.x,e.y,e.width,e.height].join():""}function kt(t,e){
-let n=Qo(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),Qo(t)!==n}function Zo(t,e=!1){
+l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="number"&&!t.closest$("td"))?s.slice(s.indexOf(
+t)):[t]}async function jn(t=Qe.at(-1)){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&_()===t,n=performance.now()+Rl,o=0;do await gt();while(e()&&
+(++o<3||performance.now()<n));return!e()}function hi(t){Je=t}function Pl(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof
+HTMLInputElement))return!M(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...g(t,
+s=>s.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=
+3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!M(t)||t.value.length===t.maxLength||o||r}function Wl(t,e,n){e.stopImmediatePropagation(),
+t instanceof HTMLElement&&t.focus({preventScroll:!0}),w(t,_())||Object.assign(n,{verdict:"miss",cut:!0})}function Jo(t){let[e]=t.composedPath(),n=e instanceof Element?
+e:null,o=Kr()&&R({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function tr(){let t=qo;return Je?.(),browserdInput.inspect=
+qo=Je=we=null,t}var Dl=ce((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function er(t){return Dl($(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
+null}function gi(t,e){let n=t,o=g(t,s=>e(s)||!(n=s)),r=o&&er(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var Ze={blocked:"is being scrolled to",retry:"after_scroll"},nr=["center","end","start"],bi=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
+[.9,.9]],Bl=1e3,xi=120,Fl=4,Gl=30,Vl=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,Xn={place:"",since:0},Un=null;
+function Oe(t,e){if(e.tries===0&&(Xn={place:"",since:0}),t instanceof HTMLOptionElement&&!M(t))return{refused:"is in a closed list; use select on the list"};let n=[
+...M(t)?[t]:[],...ut(t)].sort((a,c)=>Number(Fe(a))-Number(Fe(c)));if(!n.length){let a=gi(t,M),c=a&&e.tries<Gl?Oe(a,{...e,guard:"none"}):null;return c&&"done"in c?
+{done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(rt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
+op"&&e.tries>1?a=>a!==null:wi(t);if(e.realign&&Mt(o,nr[e.tries%nr.length]))return Ze;let s=n.reduce((a,c)=>a??Kn(c,r,e.near),null);if(!s)return Kl(o,r,e.near);if(zl(
+o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&pi(o,r),e.guard==="hover"&&mi(r);let i=jl(o);return ir(s),{done:{point:{...s,
+viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function ir(t){let e=R(t);Un=e&&{point:t,under:new WeakRef(e)}}function jl(t){let e=Un&&R(Un.point);
+return!e||e===Un?.under.deref()||w(t,e)?!1:w(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function rt(t){let e=g(t,n=>n.matches$("label, a[\
+href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function wi(t){let e=rt(t),n=e!==t||ut(t).length>0,o=g(t,r=>["\
+button","link"].includes(h(r)));return r=>r?r===t||rt(r)===e||Xl(r,e)?!0:!n&&(w(t,r)||r===o||!o&&Ul(r,t)):!1}function Xl(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
+test(h(e))||w(e,t))return!1;let n=0,o=g(e,s=>w(s,t)||++n>Fl);if(!o||!w(o,t)||o.matches$("html, body, form"))return!1;let r=s=>T(h(s))||s.matches$("[aria-busy=tr\
+ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,xi/2)&&o.querySelectorAll$("input:not([type=hi\
+dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":g(t,s=>s===o||r(s))===o)}function Ul(t,e){let n=t.parentElement$;return h(
+e)||!n?.contains$(e)||n.clientHeight>xi||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
+"input, textarea")!==null)}function yi(t){let e=wi(t);return[t,...ut(t)].some(n=>Kn(n,e,null))}function or(t){let e=visualViewport?.width??innerWidth,n=visualViewport?.
+height??innerHeight;return et(t).map(o=>{let[r,s]=[Math.max(o.left,0),Math.max(o.top,0)];return{left:r,top:s,width:Math.min(o.right,e)-r,height:Math.min(o.bottom,
+n)-s}}).filter(o=>o.width>0&&o.height>0).slice(0,8)}function Kn(t,e,n){let o=or(t);for(let[i,a]of n?[[n.x,n.y],...bi]:bi)for(let c of o){let l={x:c.left+c.width*
+i,y:c.top+c.height*a};if(e(R(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from(
+{length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(R(i)))??null}function Kl(t,e,n){
+let o=or(t).length>0,r=Yl(t);for(let f of nr)if(Mt(t,f)&&Kn(t,e,n))return Ze;let s=ft(t);for(let f of[1,-1,2,-2,3,-3])if(Mt(t,"center"),s.scrollBy({top:f*s.clientHeight/
+8,behavior:"instant"}),Kn(t,e,n))return Ze;Mt(t,"center");let[i]=or(t),a=i&&R({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
+top:d,behavior:"instant"});let c=sr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
+if(!w(a,t))return{blocked:Ue(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(l,t)?{blocked:Ue(l,t)}:g(t,f=>f.hasAttribute$("inert"))?{blocked:"\
+is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function Yl(t){let e=[];
+for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function rr(t){let[e]=et(t);return e?[e.x,e.y,e.width,e.height].join():""}function Mt(t,e){
+let n=rr(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),rr(t)!==n}function sr(t,e=!1){
 let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().
-endTime===1/0===e&&r.getKeyframes().some(i=>Object.keys(i).some(s=>!Bl.test(s))))}function Ul(t,e){let n=performance.now(),o=Dn.since||n,[r,i]=[Qo(t),Dn.place];
-return Dn={place:r,since:o},n-o>Pl?!1:Zo(t).length>0?!0:e&&r!==i&&(!i||Zo(t,!0).length===0)}var er="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input[aria-autocomplete], [role=slider]",Kl=4,zl=200,Gn=24;function X(t){
-let e=N(t);if(e?.input===t)return k(e.root)?e.root:null;let n=ut(t).find(k);if(n)return n;if(!t.matches$("input, select, textarea, [role=slider]")||!bt(t)||t.matches$(
-'[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(er),i=()=>o.width>2&&A({x:o.x+o.width/2,y:o.
-y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(i()||re(t).length||t.hasAttribute$("aria-label"))))return null;let s=O(t);for(let a=0;s&&
-a<Kl;s=O(s),a++){if(!k(s)){if(Kt(s)&&/\S/.test(s.textContent.replace(t.textContent,"")))return null;continue}let c=s.getBoundingClientRect$();if(c.width*c.height===
-0)continue;let l={left:o.left-Gn,top:o.top-Gn,right:o.right+Gn,bottom:o.bottom+Gn};if(!s.matches$("html, body")&&(c.height<=zl||t.localName$==="textarea")&&j(l,
-c))return s;break}return r&&i()?t:null}var Yl=80,gs=null;function ye(t){gs=t}function Vn(t){return t.matches$("input, textarea, select")||N(t)?"exactly":"in_words"}function Jt(t,e,n=gs){if(!n)return null;
+endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!Vl.test(i))))}function zl(t,e){let n=performance.now(),o=Xn.since||n,[r,s]=[rr(t),Xn.place];
+return Xn={place:r,since:o},n-o>Bl?!1:sr(t).length>0?!0:e&&r!==s&&(!s||sr(t,!0).length===0)}var ar="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",ql=4,
+Jl=200,Yn=24;function X(t){let e=H(t);if(e?.input===t)return E(e.root)?e.root:null;let n=ut(t).find(E);if(n)return n;if(!t.matches$("input, select, textarea, [r\
+ole=slider]")||!bt(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(ar),s=()=>o.
+width>2&&R({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||ie(t).length||t.hasAttribute$("aria-labe\
+l"))))return null;let i=O(t);for(let a=0;i&&a<ql;i=O(i),a++){if(!E(i)){if(Jt(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
+if(c.width*c.height===0)continue;let l={left:o.left-Yn,top:o.top-Yn,right:o.right+Yn,bottom:o.bottom+Yn};if(!i.matches$("html, body")&&(c.height<=Jl||t.localName$===
+"textarea")&&j(l,c))return i;break}return r&&s()?t:null}var Ql=80,Oi=null;function Se(t){Oi=t}function zn(t){return t.matches$("input, textarea, select")||H(t)?"exactly":"in_words"}function ee(t,e,n=Oi){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
-`),in_words:c=>w(c.replaceAll("\uFEFF","")),somewhere:w,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,i]=[t,n.text].map(o[n.how]);if(r===i||n.how==="somewhere"&&
-r.includes(i))return null;let s=i.startsWith(r);if(e)return s?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=Yl)return`\
-its value is now ${JSON.stringify(t)}`;if(s)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===i[a];)a++;return`its value differs fr\
-om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}function bs(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let i=document.createElement("div");i.textContent=e.replace(
+`),in_words:c=>x(c.replaceAll("\uFEFF","")),somewhere:x,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
+r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=Ql)return`\
+its value is now ${JSON.stringify(t)}`;if(i)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===s[a];)a++;return`its value differs fr\
+om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}function Si(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
 /\r\n?/g,`
-`);let s=`${i.innerHTML}${/[\r\n]$/.test(e)?`
-`:""}`.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?s:s.replaceAll(`
+`);let i=s.innerHTML.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?i:i.replaceAll(`
 `,"<br>").replaceAll("  "," &nbsp;");try{document.execCommand("insertHTML",!1,a)&&r.preventDefault()}catch{}}return e.split(`
-`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var xs=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
-"a number within its range and on its step"]]),ws=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
-t","click"],["image","click"],["hidden","set_attribute"]]);function Q(t,e){let n=st(t);if(e(n))return n;let o=v(t).elements.filter(e),r=o.length>1?o.filter(E):o;
-return r.length===1&&!t.matches$("html, body")?r[0]:null}function Oe(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ws.has(t.type)}
-function or(t){return!!Reflect.get(t,"editContext")}function jn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Oe(t)?t:Q(t,e=>Oe(e)||jt(e)||or(e))}function It(t){
-if(!E(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};kt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
-{preventScroll:!0});let e=H();if(y(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
-":modal");return n&&!y(n,t)?{blocked:`is behind ${dt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${dt(e)}`:""}`}}function ys(t){
-let e=st(t),n=o=>o.hasAttribute$("tabindex")||jt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!V(o)?.delegatesFocus;return Q(e,
-n)??g(e,n)??e}function rr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:i}},s){if(i&&!i.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
-!t.matches$(":read-write, input, textarea")&&!or(t)?null:jn(t);if(!c&&r&&!i)return Lt(document.documentElement),{done:{kind:"none"}};if(!c){let $=st(t),K=$ instanceof
-HTMLInputElement?ws.get($.type):$.localName$==="select"?"select":null;return K?{refused:`takes no text; use ${K}`}:{blocked:"is not a text field"}}s(c),i&&ir(c);
-let l=Oe(c)?c:g(c,jt)??c,u=r?null:It(l);if(u)return u;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
-if(c instanceof HTMLInputElement&&xs.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&ql(c,n),Lt(l),o&&us(bs(l,e));let f=Oe(c),d=f?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&xe(c).length>1:h(c)===
-"spinbutton",p=D(c)??"",m=!p&&!(f&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":Vn(c),x=n||b==="somewhere"||d&&!f?"":p,T=!o&&(e.endsWith(`
+`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var Ei=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
+"a number within its range and on its step"]]),ki=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
+t","click"],["image","click"],["hidden","set_attribute"]]);function Q(t,e){let n=rt(t);if(e(n))return n;let o=k(t).elements.filter(e),r=o.length>1?o.filter(M):o;
+return r.length===1&&!t.matches$("html, body")?r[0]:null}function Ee(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ki.has(t.type)}
+function lr(t){return!!Reflect.get(t,"editContext")}function qn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ee(t)?t:Q(t,e=>Ee(e)||Yt(e)||lr(e))}function Nt(t){
+if(!M(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Mt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
+{preventScroll:!0});let e=_();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
+":modal");return n&&!w(n,t)?{blocked:`is behind ${pt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${pt(e)}`:""}`}}function Ti(t){
+let e=rt(t),n=o=>o.hasAttribute$("tabindex")||Yt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!V(o)?.delegatesFocus;return Q(e,
+n)??g(e,n)??e}function fr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
+!t.matches$(":read-write, input, textarea")&&!lr(t)?null:qn(t);if(!c&&r&&!s)return At(document.documentElement),{done:{kind:"none"}};if(!c){let C=rt(t),U=C instanceof
+HTMLInputElement?ki.get(C.type):C.localName$==="select"?"select":null;return U?{refused:`takes no text; use ${U}`}:{blocked:"is not a text field"}}i(c),s&&ur(c);
+let l=Ee(c)?c:g(c,Yt)??c,f=r?null:Nt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+if(c instanceof HTMLInputElement&&Ei.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
+refused:"takes only a number"};(n||!r)&&Zl(c,n),At(l),o&&hi(Si(l,e));let u=Ee(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&ye(c).length>1:h(c)===
+"spinbutton",p=B(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":zn(c),y=n||b==="somewhere"||d&&!u?"":p,v=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return ye(T?null:{text:x+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:B(c),rich:!f}}}function ql(t,e){if(Oe(t)){t.select(),
+`)&&c.localName$==="input");return Se(v?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:F(c),rich:!u}}}function Zl(t,e){if(Ee(t)){t.select(),
 e||getSelection()?.modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==
-null&&t.setSelectionRange(n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function Os(t,e,n){let o=rr(t,e,n),r="done"in o&&o.done.
-kind==="picker"?jn(t):null;return r instanceof HTMLInputElement?()=>Jl(r,e.entry.text.trim()):o}function Jl(t,e){let n=t.value;return t.value=e,(t.type==="range"?
+null&&t.setSelectionRange(n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function Mi(t,e,n){let o=fr(t,e,n),r="done"in o&&o.done.
+kind==="picker"?qn(t):null;return r instanceof HTMLInputElement?()=>tf(r,e.entry.text.trim()):o}function tf(t,e){let n=t.value;return t.value=e,(t.type==="range"?
 t.valueAsNumber===parseFloat(e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type}\
- input and does not take that value; give ${xs.get(t.type)}`})}function Xn(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event(
-"change",{bubbles:!0}))}function D(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?N(t):null;if(e?.input===t)return ie(e)??Mt(e).map(o=>o.text).join(
+ input and does not take that value; give ${Ei.get(t.type)}`})}function Jn(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event(
+"change",{bubbles:!0}))}function B(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?H(t):null;if(e?.input===t)return ae(e)??Lt(e).map(o=>o.text).join(
 `
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
-name).join(", ");if(Oe(t))return t.value;if(or(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return fe(t).replace(
-/\n$/,"");let n=U(t);return n===null?null:String(n)}var nr=new WeakSet;function ir(t){nr.add(t)}function B(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
-test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&nr.add(
-t),nr.has(t)}function sr(){let t=new Map,e=new Map;for(let n of v(document).elements){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))
-continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||B(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();
-e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function Ss(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
-HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Es(){let{scrollLeft:t,scrollTop:e}=lt(document.documentElement);return{x:t,y:e,fields:[
-...sr()].map(([n,o])=>({field:n,value:Ss(o)}))}}function ks({view:{x:t,y:e,fields:n}}){let o=sr(),r=0;for(let{field:i,value:s}of n){s&&r<20&&!o.get(i)?.isConnected&&
-(o=sr());let a=o.get(i);if(a||(r+=s?1:0),!(!a||a.disabled||String(Ss(a))===String(s))){if(typeof s=="boolean"){(s||a.type==="checkbox")&&a.click();continue}if(a instanceof
-HTMLSelectElement)for(let c of a.options)c.selected=s.includes(c.value);else a.value=String(s);Xn(a)}}return lt(document.documentElement).scrollTo({left:t,top:e,
-behavior:"instant"}),r}var Ql=12,Zl=3;function Un(t,e){let n=w(e);return t.find(o=>o.value===e)??t.find(o=>w(o.label)===n)??t.find(o=>w(o.label).toLowerCase()===n.toLowerCase())}function Se(t,e){
-let n=e.toSorted(([s],[a])=>Pt(t,a)-Pt(t,s)).slice(0,Zl),o=[...new Set([...e.slice(0,Ql),...n])],r=o.map(([s,a])=>`${JSON.stringify(S(s,40))}${a===void 0?"":` (${S(
-a,40)})`}`),i=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${i}`}function Ts(t,{
-values:e},n){let r=t.closest$("select")??Q(t,c=>c instanceof HTMLSelectElement);n(r);let i=It(r);if(i)return i;if(e.length>1&&!r.multiple)return{refused:"takes \
-only one option"};let s=[...r.options],a=new Set;for(let c of e){let l=Un(s,c);if(!l)return{blocked:Se(c,s.map(u=>[u.label,u.value]))};if(l.matches$(":disabled"))
-return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of s)c.selected=a.has(c);return ye({text:D(r)??"",how:"exactl\
-y"}),{done:!0,changed:r}}}function ar(t){let e=n=>U(n)!==null;return Q(t,e)??g(t,e)}function vs(t,e,n,o){let r=ar(t);return r?(o(r),U(r)===n?{done:null}:!n&&h(r).
-endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:we(E(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbox, \
-radio button or switch, nor the label of one"}}function Ms(t,e,n){let o=Q(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:we(t,
-e)}function Kn(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that has no file input behind it"};if(tt(t))return{blocked:"\
-is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{name:o,type:r,base64:i}of e){let s=atob(i),a=new Uint8Array(
-s.length);for(let c=0;c<a.length;c++)a[c]=s.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.files=n.files,{done:null,changed:t})}var cr=3,tu=6,eu=300,nu="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",ou=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function qe(t){
+name).join(", ");if(Ee(t))return t.value;if(lr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return pe(t).replace(
+/\n$/,"");let n=Y(t);return n===null?null:String(n)}var cr=new WeakSet;function ur(t){cr.add(t)}function F(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
+test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&cr.add(
+t),cr.has(t)}function dr(){let t=new Map,e=new Map;for(let n of k(document).elements){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))
+continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||F(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();
+e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function vi(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
+HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Ci(){let{scrollLeft:t,scrollTop:e}=ft(document.documentElement);return{x:t,y:e,fields:[
+...dr()].map(([n,o])=>({field:n,value:vi(o)}))}}function Li({view:{x:t,y:e,fields:n}}){let o=dr(),r=0;for(let{field:s,value:i}of n){i&&r<20&&!o.get(s)?.isConnected&&
+(o=dr());let a=o.get(s);if(a||(r+=i?1:0),!(!a||a.disabled||String(vi(a))===String(i))){if(typeof i=="boolean"){(i||a.type==="checkbox")&&a.click();continue}if(a instanceof
+HTMLSelectElement)for(let c of a.options)c.selected=i.includes(c.value);else a.value=String(i);Jn(a)}}return ft(document.documentElement).scrollTo({left:t,top:e,
+behavior:"instant"}),r}var ef=12,nf=3;function Qn(t,e){let n=x(e);return t.find(o=>o.value===e)??t.find(o=>x(o.label)===n)??t.find(o=>x(o.label).toLowerCase()===n.toLowerCase())}function ke(t,e){
+let n=e.toSorted(([i],[a])=>Dt(t,a)-Dt(t,i)).slice(0,nf),o=[...new Set([...e.slice(0,ef),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
+a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function Ii(t,{
+values:e},n){let r=t.closest$("select")??Q(t,c=>c instanceof HTMLSelectElement);n(r);let s=Nt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes \
+only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=Qn(i,c);if(!l)return{blocked:ke(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
+return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Se({text:B(r)??"",how:"exactl\
+y"}),{done:!0,changed:r}}}function pr(t){let e=n=>Y(n)!==null;return Q(t,e)??g(t,e)}function Ai(t,e,n,o){let r=pr(t);return r?(o(r),Y(r)===n?{done:null}:!n&&h(r).
+endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Oe(M(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbox, \
+radio button or switch, nor the label of one"}}function Ni(t,e,n){let o=Q(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:Oe(t,
+e)}function Zn(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that has no file input behind it"};if(tt(t))return{blocked:"\
+is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{name:o,type:r,base64:s}of e){let i=atob(s),a=new Uint8Array(
+i.length);for(let c=0;c<a.length;c++)a[c]=i.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.files=n.files,{done:null,changed:t})}var mr=3,of=6,rf=300,sf="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",af=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function tn(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function ru(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-cr)return!1;let o=r=>r?.getAttribute$("style")??"";return So.test(o(n))||n.matches$(nu)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>ou.
-test(o(r)))}function iu(t){let e=qe(t);if(e.length<cr||N(t)||!k(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:u})=>u.bottom))-e[0].box.top,
-r=g(t,u=>u.scrollHeight>u.clientHeight+1&&getComputedStyle(u).overflowY!=="visible"&&!u.matches$("html, body"))??document.scrollingElement??document.documentElement,
-i=0,s=t.textContent.length+eu;for(let u=t,f=0;u&&f<tu&&!(u.matches$("html, body")||u.textContent.length>s);f++)i=Math.max(i,u.scrollHeight),u=u===r?null:O(u);let a=n/
-e.length;if(i-n<cr*a||i<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=lr(t.closest$("[aria-rowcount]"))||Number(
-e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(i/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
-function lr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function su(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
-c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,i]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
-aria-colcount"))];return[e&&o>0&&`${lr(t)-o} of ${lr(t)} rows`,r>0&&r<i&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${i} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function Ee(t){if(ie(t)!==null)return!1;let[e,n]=[Mt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
-1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function ke(t){let e=[t,...v(t).elements],n=e.
-filter(ru).flatMap(i=>iu(i)??[]),o=e.filter(i=>i.hasAttribute$("aria-rowcount")&&k(i)),r=[N(t)??[],Xt(t)].flat().filter(i=>k(i.root)&&Ee(i));return[...n,...o.flatMap(
-i=>su(i,!n.some(s=>i.contains$(s.element)))),...r.map(i=>({element:i.root,notice:`${Mt(i).length} of an editor's lines`,scroller:null,editor:i}))]}function Te(t){
-return[...new Set(t.map(e=>e.notice))]}var au=400;async function ve(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],i=1;async function s(c){
-let l=n(),u=(c-l)/i,f=Math.round(-3*u),d={deltaY:u,wheelDeltaY:f,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await le(
-()=>p===(p=n())&&p!==l,au),i=Math.max(i,(n()-l)/u||0),n()!==l}for(;n()>0&&await s(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:u}of Mt(
-t))r.set(Math.round(l.top-c),u)}while(performance.now()<e&&await s(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
-await s(o);return a?[...r.values()].join(`
-`):null}function Cs(t){return[t,...v(t).elements].some(e=>!V(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function Ls(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:Xt(t),o=N(t)??(n.
-length===1&&D(t)===null?n[0]:null);if(o)return{done:{value:D(o.input),checked:null,isPartial:Ee(o)}};let r=D(t)===null?Q(t,e):t;if(!r)return{refused:"has no val\
-ue; use get_text"};let i=U(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
-D(r),checked:i===null?null:i===!0,isPartial:!1}}}function Is(t,e){return ve(N(t)??Xt(t)[0],performance.now()+e)}function ur(t){let{elements:e,roots:n}=v(t),o=new Set(
-[t,...e].filter(a=>a.matches$("input[value]")&&B(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,i=r.lastIndexOf(
-"</");return(i<0||!n.length?t.outerHTML:r.slice(0,i)+t.getHTML({shadowRoots:n})+r.slice(i)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,
-""):a)}var cu=600,F=class extends Error{},As=null,Ns=0;function Me(t){As=t}async function Rs({hasLanded:t,timeMs:e}){Ns=performance.now()+e-cu;try{let n=await As?.next(
-t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof F)return{kind:"refused",problem:n.message};
-throw n}}function Je(){return performance.now()<Ns}async function R(t,e){let n=performance.now()+e;for(let o=0;;o++){J();let r=t();if(r||o>=3&&(performance.now()>
-n||!Je()))return r;await gt()}}async function q(){await gt(),J()}async function*fr(t,e){return yield{kind:"click",node:W(t),purpose:e}}async function*at(t,e){let n=t&&
-!y(t,H())?It(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(qt(v(document).roots),Lt(t??document.documentElement),!(yield e))throw new F("lost t\
-he focus before a key arrived")}function pt(t,e,n=1){return at(t,{kind:"press",key:e,count:n})}var lu=500,uu=3e3,fu=1e3,du=10;function dr(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=du||t.offsetHeight<=2||!k(t)&&X(t)!==null:!1}function pu(t,e){
-let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(H()??t).dispatchEvent(
-o)}async function*Hs(t,e,n){let o=N(t),r=!o&&dr(t)?X(t)??O(t):null,i=()=>(r?de(r)||D(t):D(t))??"",s=i(),a={text:e,how:r||!n?"somewhere":Vn(t)};yield*pt(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await q(),n?e?pu(t,e)||(yield*at(t,{kind:"insert",text:e})):yield*pt(t,"Backspace"):
-yield*at(t,{kind:"keys",text:e}),await q(),await R(()=>!Jt(i(),!1,a)||o&&Ee(o),lu);let l=o!==null&&n&&Ee(o)?Je()?await ve(o,performance.now()+uu):null:i();if(l===
-null)return{remark:"it is too long to have been read back"};let u=Jt(l,B(t),a);if(u&&l===s)throw new F("ignored the text. It may be read-only");return{value:B(t)?
-null:S(l,fu),remark:u}}var mu=300,hu=3e3,gu=12,bu=12;function Tt(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(I(t,`aria-value${e}`)??""))}function $s(t,e){
-let[n,o,r]=[e.trim()?Number(e):NaN,Tt(t,"min"),Tt(t,"max")];if(t instanceof HTMLInputElement){let s=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
-0} to ${t.max||100} in steps of ${t.step||1}`;return s.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let i=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${i}`:null}async function xu(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
-n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await q())}async function*_s(t,e){let n=Tt(
-t,"now"),o=()=>e-Tt(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*i(l,u=0){let[f,d]=[Tt(t,"now"),o()*(u||1)>0||Number.isNaN(o())],p=u?
-Math.round(Math.abs(o()/u)):1;if(p>hu)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*pt(t,l[d?0:1],p),await R(()=>!Object.
-is(Tt(t,"now"),f),mu),r()||await q(),(Tt(t,"now")-f)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await xu(t,e):!r()&&[Tt(t,"min"),Tt(t,"max")].includes(
-e)&&(yield*i(["End","Home"])),Number.isNaN(o())&&(yield*i(["ArrowUp"]));let[s,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*i(s)),!r()&&!a&&(a=yield*i(s=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>bu){let l=yield*i(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*i(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<gu&&(yield*i(s,a));l++);let c=Tt(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}async function*Ps(t,e){return t.select(),yield*e?at(t,{kind:"insert",text:e}):pt(t,"Backspace"),t.blur(),await q(),
-t.focus({preventScroll:!0}),await q(),{value:t.value,remark:t.value===e?null:`its value is now ${JSON.stringify(t.value)}`}}var wu=8,yu=300,Ou=/^\s*\d{4}-\d\d-\d\d/,zn=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function pr(t,e){let n=s=>h(s)==="spinbutton"&&E(s),o=n(t);
-if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,s=>h(s)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
-t,i=r?.firstElementChild||r?.shadowRoot$?v(r).elements.filter(n):[];return i.length>1&&i.length<=wu?i:[]}function Su(t){let e=`${t.getAttribute$("data-type")} ${L(
-t).split(",")[0]} ${zn(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Eu(t,e){let[n,o]=[t.map(Su),[...e.match(/\d+/g)??[]]],r=Ou.test(e)&&n.
-includes("year")?o.splice(0,3):[],i=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||i.some(c=>c===void 0))throw new F(`has \
-the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[s,a]=[n.indexOf("half"),n.indexOf("hour")];return s>=0&&(i[s]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(i[a])>=12?"p":"a")),s>=0&&a>=0&&(i[a]=`${Number(i[a])%12||12}`.padStart(2,"0")),i}async function*mr(t,e){let n=e.trim()?Eu(t,e):[];for(let[
-a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(zn(c));l--)yield*pt(c,"Backspace");for(let[l,u]of[...n[a]??""].entries()){if(l>0&&H()!==c)break;l===0&&
-c instanceof HTMLInputElement&&c.select(),yield*at(c,{kind:"keys",text:u}),await q()}}let o=(a,c)=>{let[l,u]=[zn(a).toLowerCase(),n[c]];return/^\d/.test(u)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(u):u?l.startsWith(u):!/\d/.test(l)},r=await R(()=>t.every(o),yu),i=g(t[0],a=>a.contains$(t[t.length-
-1])),s=t[0].localName$==="input"?t.map(zn).join(" "):w(i?.textContent??"");return{value:s,remark:r?null:`its value is now ${JSON.stringify(s)}`}}async function*Ws(t,e){
-let n=xe(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let s of n){let a=o.slice(0,Math.max(s.maxLength,1));if(!a||!s.isConnected)break;o=o.slice(a.length),s.focus(),
-s.select(),yield*at(s,{kind:"keys",text:a}),o&&await Wn(s)}await q();let[r,i]=[n.map(s=>s.value).join(""),B(t)];return{value:i?null:r,remark:Jt(r,i,{text:e,how:"\
-in_parts"})}}function Ds(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function ku(t,{
-text:e,replace:n,atOnce:o,byKeys:r}){let i=pr(st(t),e);if(i.length)return{control:i[0],routine:mr(i,e)};let s=t.matches$("html, body")?[]:Xt(t),a=N(st(t))??(s.length===
-1?s[0]:null),c=a?.input??jn(t),l=c&&!Ds(c)?null:c??Q(t,Ds);if(l){let f=$s(l,e);return f?{control:l,refused:f}:{control:l,routine:_s(l,Number(e))}}return c?a||r||
-dr(c)||Reflect.get(c,"editContext")?{control:c,routine:Hs(c,e,n)}:o?c instanceof HTMLInputElement?c.matches$("[role=spinbutton], [aria-roledescription][inputmod\
-e]")?{control:c,routine:Ps(c,e)}:e.length>Math.max(c.maxLength,1)&&xe(c).length>1?{control:c,routine:Ws(c,e)}:null:h(c)==="spinbutton"?{control:c,routine:mr([c],
-e)}:null:null:null}function Bs(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?null:ku(t,o);if(!r)return rr(t,e,n);let{control:i}=r;if(n(
-pr(t,o.text).length?t:i),"refused"in r)return{refused:r.refused};if(tt(i))return{blocked:"is disabled"};if(i.matches$("input[readonly], textarea[readonly], [ari\
-a-readonly=true]"))return{blocked:"is read-only"};let s=It(i);return s||(o.origins&&ir(i),Me(r.routine),{done:{kind:"routine",password:B(i)}})}var Tu=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,vu="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Mu=160,Cu=5,Fs=60;function hr(t,e=()=>!1){
-let n=new Map;return P(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;
-n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,text:w(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function gr(t){let e=hr(
-t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function Ze(t,e){let[n,o]=[w(e),w(e).toLowerCase()];return[({label:i})=>i===n,({element:i})=>L(
-i)===n,({element:i})=>["value","data-value"].some(s=>i.getAttribute$(s)===e),({label:i})=>i.toLowerCase()===o,({parts:i})=>i[0]?.toLowerCase()===o,({parts:i})=>i.
-some(s=>s.toLowerCase()===o)].reduce((i,s)=>i??t.find(s),void 0)}function At(t){let e=U(t)===null?t.querySelector$("input, [aria-checked]"):t;return I(t,"aria-s\
-elected")==="true"||e!==null&&U(e)===!0}function Qe(t){return v(t).elements.filter(e=>Tu.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&k(e))}
-function Lu(t){let e=o=>{let{borderBottomWidth:r,boxShadow:i}=getComputedStyle(o);return k(o)&&(r!=="0px"||i!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(
-t.textContent))return n;for(let o=0;o<Cu&&!e(n);o++){let r=O(n);if(!r||r.matches$("html, body, form")||r.getBoundingClientRect$().height>Mu||[...r.querySelectorAll$(
-vu)].some(i=>!y(i,t)&&!y(t,i)))break;n=r}return n}var Yn=class{constructor(e){this.trigger=e,this.box=Lu(e),this.others=new Set(this.isExpanded()?[]:Qe(document)),
-this.changed=new Set,this.observer=new MutationObserver(n=>{for(let{type:o,target:r,addedNodes:i}of n)for(let s of o==="childList"?[r,...i]:[r])this.changed.add(
-s)});for(let n of new Set([document,_(e)]))this.observer.observe(n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$(
-"[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){return this.bearers().some(e=>I(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(
-e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(o)?.split(/\s+/)??[]).flatMap(o=>_(e).getElementById(o)??[]),...e.ariaControlsElements??[]])}layerOf(e){
-let n=r=>/absolute|fixed/.test(getComputedStyle(r).position),o=g(e,r=>y(r,this.trigger)||n(r)&&k(r));return o&&!y(o,this.trigger)?o:null}layers(){let e=this.controlled().
-flatMap(i=>this.layerOf(i)??[]);if(e.length)return[...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(i=>i instanceof
-Element).flatMap(i=>[i,...[...i.children].slice(0,5)]);return[...new Set(r.flatMap(i=>this.layerOf(i)??[]))].filter(i=>{let{left:s,right:a,top:c,bottom:l}=i.getBoundingClientRect$();
-return s<n.right&&a>n.left&&c<n.bottom+Fs&&l>n.top-Fs&&(l>n.bottom+16||c<n.top-24)&&!i.matches$("label, [role=tooltip]")})}choices(){let e=this.controlled().flatMap(
-Qe),n=e.length?e:Qe(document).filter(r=>!this.others.has(r)&&h(r)!=="row");return n.length?[...new Set(n)].map(gr):this.layers().flatMap(r=>hr(r)).map(({element:r,
-text:i})=>({element:r,label:i,parts:[i]}))}shown(){let e=this.layers(),n=i=>e.includes(i)||i.matches$("label, legend")&&!y(i,this.trigger)||h(i)==="listbox"&&this.
-controlled().some(s=>y(s,i)),r=[this.box,...v(this.box).elements].filter(i=>i instanceof HTMLInputElement).filter(i=>/^(text|search)$/.test(i.type)&&k(i));return{
-texts:hr(this.box,n).map(i=>i.text),typed:r.flatMap(i=>w(i.value)||[])}}};var Gs=1e3,qn=200,Vs=3e3,Qt=700,Iu=3,Au=4;async function Ce(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return Ze(c,e)},r=c=>c.matches$("h\
-tml, body")||y(c,t.trigger??null),i=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",s=o(),a=g(t.choices().at(-1)?.element.parentElement$??
-null,c=>r(c)||i(c));if(s||!a||r(a))return s;for(let c=0,l=-1;!s&&Je()&&c>l;){let u=o()??t.choices().at(-1)?.label,f=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,
-behavior:"instant"}),await q(),f&&await R(()=>t.choices().at(-1)?.label!==u,0),s=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
-top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return s}async function*tn(t,e,n=!1){let o=e;for(let r=0;o&&
-r<Iu;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*fr(o.element,n?"addition":"choice"))return o.element;o=await R(
-()=>Ze(t.choices(),e.label),Qt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var br=class extends Yn{search=null;seen=new Set;isOpen(){
-return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().length>0}searchInput(){return[this.trigger,H(),...v(
-this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(":read-write")&&o.inputMode!=="none")}async*open(){if(this.
-isOpen())return;let{trigger:e}=this,n=e.getBoundingClientRect$().width>Au;this.isExpanded()||(yield*fr(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>
-0;await R(()=>o()||this.searchInput(),Gs)&&(await R(o,qn),o()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*pt(null,"ArrowDown")),
-await R(o,this.searchInput()?qn:this.isExpanded()?Vs:Gs))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*at(e,{kind:"keys",text:n}):e.
-value&&(yield*pt(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>Ze(this.choices(),e)];for(let{label:r}of this.choices())this.seen.
-add(r);if(o())return o();if(n){yield*this.type(n,w(e)),await q();let r=await R(o,Vs)??await Ce(this,e,this.seen);if(r)return r;yield*this.type(n,""),await q()}return await Ce(
-this,e,this.seen)??(n?void 0:await R(o,Qt))}async*close(){if(await R(()=>!this.isOpen(),0))return;let e=H();e instanceof HTMLInputElement&&e.blur(),!(e instanceof
-HTMLInputElement&&await R(()=>!this.isOpen(),qn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),this.isExpanded()&&(yield*pt(null,"Escape")),await R(()=>!this.
-isOpen(),Qt))}shows(e,n=null){let{texts:o,typed:r}=this.shown(),i=[...o,...n?r:[]].map(c=>c.toLowerCase()),s=i.filter(c=>n&&!n.some(l=>l.toLowerCase()===c)),a=c=>`\
- ${c.replace(/[^\p{L}\p{N}]+/gu," ").trim()} `;return e.some(c=>i.some(l=>[l,...l.split(/, ?/)].includes(c.toLowerCase()))||s.some(l=>a(l).includes(a(c.toLowerCase()))))}async*isMarked({
-label:e}){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Ce(this,e,this.seen);return n!==void 0&&At(n.element)}async*select(e){let n=()=>Object.
-values(this.shown()).flat(),o=n(),r=[],i=u=>[u.label,...u.parts.slice(0,1)];for(let u of e){if(this.shows([w(u)])){r.push({element:this.trigger,label:w(u),parts:[]});
-continue}let f=yield*this.find(u);if(!f)throw new F(this.seen.size?Se(u,[...this.seen].map(p=>[p])):`showed no options for ${JSON.stringify(u)}`);r.push(f);let d=e.
-length>1||g(f.element,p=>p.ariaMultiSelectable==="true");this.shows(i(f))||d&&At(f.element)&&f.element.matches$(":has(input), [aria-multiselectable=true] *")||(yield*tn(
-this,f),this.search=null,await R(()=>this.shows(i(f),o)||f.element.isConnected&&k(f.element)&&At(f.element)&&d,Qt))}let s=u=>r.some(f=>Ze([f],u)),a=()=>this.shown().
-texts.flatMap(u=>s(u)?[]:u.split(/, /)).filter(u=>o.some(f=>f.split(/, /).includes(u))&&!s(u));for(let u of a().filter(f=>this.seen.has(f)||!this.seen.size)){if(await R(
-()=>!a().includes(u),qn))continue;yield*this.open();let f=await Ce(this,u,this.seen);f&&(yield*tn(this,f))}yield*this.close();for(let u of r){if(this.shows(i(u),
-o)||(yield*this.isMarked(u)))continue;let f=n().length?JSON.stringify(n().join(", ")):"nothing";throw new F(`had its option ${JSON.stringify(u.label)} clicked, \
-but shows ${f}`)}yield*this.close();let c=this.shown().texts.filter(u=>!s(u)&&o.includes(u)&&r.length+1<n().length+1&&this.isOfSeveral());return{value:r.map(u=>u.
-label).join(", "),remark:c.length?`it also still shows ${JSON.stringify(c.join(", "))}`:null}}isOfSeveral(){return this.box.querySelectorAll$("button, [role=but\
-ton], [aria-label]").length>1}};async function*Jn(t,e){let n=new br(t);try{return yield*n.select(e)}catch(o){let{search:r}=n;throw r?.input.isConnected&&k(r.input)&&
-(yield*n.type(r.input,r.before)),yield*n.close(),o}finally{n.observer.disconnect()}}var Nu=4;function en(t){let e=I(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Ru(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Hu(t){if(k(t)&&t.getBoundingClientRect$().width>2)
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function cf(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+mr)return!1;let o=r=>r?.getAttribute$("style")??"";return Co.test(o(n))||n.matches$(sf)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>af.
+test(o(r)))}function lf(t){let e=tn(t);if(e.length<mr||H(t)||!E(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
+r=g(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
+s=0,i=t.textContent.length+rf;for(let f=t,u=0;f&&u<of&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
+e.length;if(s-n<mr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=hr(t.closest$("[aria-rowcount]"))||Number(
+e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(s/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
+function hr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function ff(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
+aria-colcount"))];return[e&&o>0&&`${hr(t)-o} of ${hr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
+element:t,notice:a,scroller:null,editor:null}]:[])}function Te(t){if(ae(t)!==null)return!1;let[e,n]=[Lt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function Me(t){let e=[t,...k(t).elements],n=e.
+filter(cf).flatMap(s=>lf(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&E(s)),r=[H(t)??[],zt(t)].flat().filter(s=>E(s.root)&&Te(s));return[...n,...o.flatMap(
+s=>ff(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${Lt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function ve(t){
+return[...new Set(t.map(e=>e.notice))]}var uf=400;async function Ce(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
+let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await ue(
+()=>p===(p=n())&&p!==l,uf),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:f}of Lt(
+t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
+await i(o);return a?[...r.values()].join(`
+`):null}function Ri(t){return[t,...k(t).elements].some(e=>!V(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
+height>0))}function Hi(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:zt(t),o=H(t)??(n.
+length===1&&B(t)===null?n[0]:null);if(o)return{done:{value:B(o.input),checked:null,isPartial:Te(o)}};let r=B(t)===null?Q(t,e):t;if(!r)return{refused:"has no val\
+ue; use get_text"};let s=Y(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
+B(r),checked:s===null?null:s===!0,isPartial:!1}}}function $i(t,e){return Ce(H(t)??zt(t)[0],performance.now()+e)}function gr(t){let{elements:e,roots:n}=k(t),o=new Set(
+[t,...e].filter(a=>a.matches$("input[value]")&&F(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf(
+"</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML({shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,
+""):a)}var df=600,P=class extends Error{},_i=null,Pi=0;function Le(t){_i=t}async function Wi({hasLanded:t,timeMs:e}){Pi=performance.now()+e-df;try{let n=await _i?.next(
+t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof P)return{kind:"refused",problem:n.message};
+throw n}}function en(){return performance.now()<Pi}async function A(t,e){let n=performance.now()+e;for(let o=0;;o++){J();let r=t();if(r||o>=3&&(performance.now()>
+n||!en()))return r;await gt()}}async function K(){await gt(),J()}async function*nn(t,e){return yield{kind:"click",node:D(t),purpose:e}}async function*Ot(t,e){let n=t&&
+!w(t,_())?Nt(t):null;if(n)throw new P("blocked"in n?n.blocked:n.refused);if(te(k(document).roots),At(t??document.documentElement),!(yield e))throw new P("lost t\
+he focus before a key arrived")}function st(t,e,n=1){return Ot(t,{kind:"press",key:e,count:n})}async function*on(t,e,n){t.select(),yield*e?Ot(t,{kind:"insert",text:e}):st(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
+await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var pf=500,mf=3e3,hf=1e3,gf=10;function br(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=gf||t.offsetHeight<=2||!E(t)&&X(t)!==null:!1}function bf(t,e){
+let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(_()??t).dispatchEvent(
+o)}async function*Di(t,e,n){let o=H(t),r=!o&&br(t)?X(t)??O(t):null,s=()=>(r?me(r)||B(t):B(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":zn(t)};yield*st(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?bf(t,e)||(yield*Ot(t,{kind:"insert",text:e})):yield*st(t,"Backspace"):
+yield*Ot(t,{kind:"keys",text:e}),await K(),await A(()=>!ee(s(),!1,a)||o&&Te(o),pf);let l=o!==null&&n&&Te(o)?en()?await Ce(o,performance.now()+mf):null:s();if(l===
+null)return{remark:"it is too long to have been read back"};let f=ee(l,F(t),a);if(f&&l===i)throw new P("ignored the text. It may be read-only");return{value:F(t)?
+null:S(l,hf),remark:f}}var xf=300,wf=3e3,yf=12,Of=12;function vt(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function Bi(t,e){
+let[n,o,r]=[e.trim()?Number(e):NaN,vt(t,"min"),vt(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
+0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Sf(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await K())}async function*Fi(t,e){let n=vt(
+t,"now"),o=()=>e-vt(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[vt(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
+Math.round(Math.abs(o()/f)):1;if(p>wf)throw new P(`would take ${p} keys to get there; drag it near first`);return p?(yield*st(t,l[d?0:1],p),await A(()=>!Object.
+is(vt(t,"now"),u),xf),r()||await K(),(vt(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Sf(t,e):!r()&&[vt(t,"min"),vt(t,"max")].includes(
+e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Of){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<yf&&(yield*s(i,a));l++);let c=vt(t,"now");if(!r()&&!a&&Object.is(c,n))throw new P("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var Ef=8,kf=300,Tf=/^\s*\d{4}-\d\d-\d\d/,to=t=>t instanceof HTMLInputElement?t.value:x(t.textContent);function xr(t,e){let n=i=>h(i)==="spinbutton"&&M(i),o=n(t);
+if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
+t,s=r?.firstElementChild||r?.shadowRoot$?k(r).elements.filter(n):[];return s.length>1&&s.length<=Ef?s:[]}function Mf(t){let e=`${t.getAttribute$("data-type")} ${L(
+t).split(",")[0]} ${to(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function vf(t,e){let[n,o]=[t.map(Mf),[...e.match(/\d+/g)??[]]],r=Tf.test(e)&&n.
+includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new P(`has \
+the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*wr(t,e){let n=e.trim()?vf(t,e):[];for(let[
+a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(to(c));l--)yield*st(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&_()!==c)break;l===0&&
+c instanceof HTMLInputElement&&c.select(),yield*Ot(c,{kind:"keys",text:f}),await K()}}let o=(a,c)=>{let[l,f]=[to(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),kf),s=g(t[0],a=>a.contains$(t[t.length-
+1])),i=t[0].localName$==="input"?t.map(to).join(" "):x(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Gi(t,e){
+let n=ye(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
+i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await jn(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),F(t)];return{value:s?null:r,remark:ee(r,s,{text:e,how:"\
+in_parts"})}}function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Cf(t,{
+text:e,replace:n,atOnce:o,byKeys:r}){let s=xr(rt(t),e);if(s.length)return{control:s[0],routine:wr(s,e)};let i=t.matches$("html, body")?[]:zt(t),a=H(rt(t))??(i.length===
+1?i[0]:null),c=a?.input??qn(t),l=c&&!Vi(c)?null:c??Q(t,Vi);if(l){let d=Bi(l,e);return d?{control:l,refused:d}:{control:l,routine:Fi(l,Number(e))}}let f=rt(t);return!c&&
+f.matches$("button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it\
+ opens":"use select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?c.matches$("[role=spinbutton],\
+ [aria-roledescription][inputmode]")?{control:c,routine:on(c,e,"returns")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:on(c,e,"leaves")}:
+e.length>Math.max(c.maxLength,1)&&ye(c).length>1?{control:c,routine:Gi(c,e)}:null:h(c)==="spinbutton"?{control:c,routine:wr([c],e)}:null:null:null}function ji(t,e,n){
+let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?null:Cf(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in
+r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is\
+ read-only"};let i=Nt(s);return i||(o.origins&&ur(s),Le(r.routine),{done:{kind:"routine",password:F(s)}})}var Lf=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
+sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
+text:x(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function eo(t){let e=rn(t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function sn(t,e){
+let[n,o]=[x(e),x(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>L(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
+toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Rt(t){let e=Y(t)===
+null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ie(t){return k(t).elements.filter(e=>Lf.test(
+h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,If=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
+if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&en()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
+await K(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
+top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ae(t,e,n=!1){let o=e;for(let r=0;o&&
+r<If;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
+t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Af="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Nf=160,Rf=5,Xi=60;function Hf(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<Rf&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>Nf||[...r.querySelectorAll$(Af)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var no=class{constructor(e){
+this.trigger=e,this.box=Hf(e),this.others=new Set(this.isExpanded()?[]:Ie(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,$(e)]))this.observer.observe(
+n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
+return this.bearers().some(e=>N(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
+o)?.split(/\s+/)??[]).flatMap(o=>$(e).getElementById(o)??[]),...e.ariaControlsElements??[]])}layerOf(e){let n=r=>/absolute|fixed/.test(getComputedStyle(r).position),
+o=g(e,r=>w(r,this.trigger)||n(r)&&E(r));return o&&!w(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
+...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(s=>s instanceof Element).flatMap(s=>[s,...[...s.children].slice(0,
+5)]);return[...new Set(r.flatMap(s=>this.layerOf(s)??[]))].filter(s=>{let{left:i,right:a,top:c,bottom:l}=s.getBoundingClientRect$();return i<n.right&&a>n.left&&
+c<n.bottom+Xi&&l>n.top-Xi&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
+flatMap(Ie).filter(s=>!e||h(s)!=="row"),o=n.length?n:Ie(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
+e?[...new Set(o)].map(eo):this.layers().flatMap(s=>rn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var an=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,ct=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
+includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=rn(n,i);let a=[n,...k(n).elements].filter(c=>c instanceof
+HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&E(c)&&x(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
+return this.pieces.some(({text:n})=>[n,...n.split(/, ?/)].some(o=>o.toLowerCase()===e.toLowerCase()))}hasTaken(e,n){let o=this.texts().filter(r=>!n.texts().includes(
+r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(an(e))&&an(r).includes(an(e)))}others(e,n){let o=c=>e.some(l=>l.
+toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
+classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>an(l).includes(an(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
+element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=k(r).elements.filter(
+i=>!w(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,$f=4,_f=100,yr=class extends no{search=null;seen=new Set;isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="fal\
+se"&&!this.isExpanded())&&this.choices().length>0}searchInput(){return[this.trigger,_(),...k(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.
+test(o.type)&&o.matches$(":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,n=E(e)&&e.getBoundingClientRect$().width>
+$f;this.isExpanded()||(yield*nn(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.
+isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*st(null,"ArrowDown")),await A(o,this.searchInput()?cn:this.isExpanded()?Ki:Ui))}async*type(e,n){
+this.search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*st(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[
+this.searchInput(),()=>sn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await Xt(this,e,this.seen):void 0;
+if(r)return r;if(n){yield*this.type(n,x(e)),await K();let s=await A(o,Ki)??await Xt(this,e,this.seen.size?new Set:this.seen);if(s)return s;if(this.search?.before)
+return void 0;yield*this.type(n,""),await K()}return await Xt(this,e,this.seen)??(n?void 0:await A(o,St))}async*require(e){let n=yield*this.find(e);if(n)return n;
+let o=[...this.seen].map(r=>[r]);throw new P(o.length?ke(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){if(await A(()=>!this.isOpen()&&!this.isExpanded(),
+0)||!this.isExpanded()&&await A(()=>!this.isOpen(),St/2))return;let e=_();e instanceof HTMLInputElement&&e.blur(),!(e instanceof HTMLInputElement&&await A(()=>!this.
+isOpen(),cn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&(yield*st(null,"Escape")),await A(()=>!this.isOpen(),St))}async*isMarked(e){
+if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Xt(this,e,this.seen);return n!==void 0&&Rt(n.element)}async*add(e,n){let o=new ct(this),r=this.
+trigger.matches$("input[readonly]")&&o.typed.includes(x(e));if(o.has(x(e))||r)return[x(e)];let s=yield*this.require(e),{element:i,label:a,parts:c}=s,l=[...new Set(
+[a,...c.slice(0,1),...c.filter(d=>d===x(e))])],f=g(i,d=>d.ariaMultiSelectable==="true"),u=()=>!!(f||n&&i.querySelector$("input"))&&Rt(i);return o.has(a)||u()||o.
+typed.includes(a)&&Rt(i)||(yield*Ae(this,s),this.search=null,await A(()=>l.some(d=>new ct(this).hasTaken(d,o))||u(),St)),l}async*remove(e){let n=new ct(this),o=()=>new ct(
+this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*nn(r,"choice")))return await A(o,St);yield*this.open();
+let[s,i]=[await Xt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ae(this,s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)if(yield*st(i,"Backspace"),
+await A(o,cn))return!0;return!1}async*select(e){let n=new ct(this),o=[],r=()=>new ct(this).others(o.flat(),n),s=l=>l.some(f=>new ct(this).hasTaken(f,n));for(let l of e.
+slice(1))n.has(x(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.add(l,e.length>1));await A(()=>!r().length,cn);let i=r().map(l=>l.text),a=()=>new ct(
+this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<_f&&(yield*this.remove(a()[0]));l++)
+;for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new ct(this).
+texts().join(", ");throw new P(`had its option ${JSON.stringify(l[0])} clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}yield*this.close();let c=a().map(l=>l.
+text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`it also keeps ${JSON.stringify(c)}`:null}}};async function*oo(t,e){let n=new yr(t),o=()=>new ct(
+n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&E(i.input)&&(yield*n.type(i.input,i.before)),yield*n.
+close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Pf=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Wf(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Df(t){if(E(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
-"html, body")).flatMap(a=>[a,...v(a).elements]).find(a=>en(a)&&(k(a)||X(a))),i=t.nextElementSibling,s=!E(t)&&i&&k(i)&&i.matches$("[tabindex], :has([tabindex], i\
-nput)");return r??(s?i:null)}function js(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function Xs(t){let e=st(t);
-if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[..._(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=js(e)||t.closest$(
-"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?v(o).elements.filter(js):[]}async function*$u(t,e,n){let o=new Set,
-r=[],i=l=>t.choices().some(u=>u.label===l&&At(u.element));for(let l of e){let u=await Ce(t,l,o);if(!u)throw new F(Se(l,[...o].map(f=>[f])));if(r.push(u.label),At(
-u.element)||(yield*tn(t,u)),!await R(()=>i(u.label)||!t.choices().length,Qt))throw new F(`had its option ${JSON.stringify(u.label)} clicked, but does not show i\
-t as chosen`)}let s=l=>At(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(s):[])yield*tn(t,l,r.includes(l.label)),await R(()=>!s(l),Qt);let a=t.
-choices().flatMap(l=>At(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>s(l)&&r.includes(l.label));if(c)throw new F(`does not keep ${JSON.stringify(c.label)}\
- chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(s)?`its value is now ${JSON.stringify(a)}`:null}}async function*_u(t,e){
-return t.select(),yield*at(t,{kind:"insert",text:e}),{value:t.value,remark:t.value===e?null:`its value is now ${JSON.stringify(t.value)}`}}function Pu(t,e){let n=t.closest$(
-"select")??(en(t)?null:Q(t,u=>u.localName$==="select"));if(n instanceof HTMLSelectElement){let u=Hu(n),f=e.map(d=>Un([...n.options],d)?.label??d);return u&&n.disabled?
-{blocked:"is disabled"}:u&&{control:u,start:()=>Jn(u,f)}}let o=st(t);if(o instanceof HTMLInputElement&&o.list){let u=[...o.list.options],f=Un(u,e[0]);return f?{
-control:o,start:()=>_u(o,f.value)}:{blocked:Se(e[0],u.map(d=>[d.label||d.value]))}}let r=0,i=g(t,u=>en(u)||++r>Nu),s=Q(t,u=>u.localName$!=="select"&&h(u)==="com\
-bobox")??Q(t,en)??(i&&en(i)?i:null);if(s)return{control:s,start:()=>Jn(s,e)};let a=g(t,u=>h(u)==="listbox")??Q(t,u=>h(u)==="listbox"),c=a?[]:Xs(t);if(a||c.length>
-1){let u=a?I(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!u)return{refused:"takes only one option"};let f=a?()=>Qe(a).map(gr):()=>Xs(
-t).filter(d=>k(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>$u({choices:f},e,u)}}let l=Q(t,Ru);return l?{control:l,start:()=>Jn(
-l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function Us(t,e,n){let o=Pu(t,e.values);if(!o)return Ts(t,e,n);if(!("\
-control"in o))return o;let{control:r}=o;return t.closest$("select")||n(r),!E(r)&&!X(r)?{blocked:"is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Me(o.start()),
-{done:!1})}var Wu=200,Du=5,Bu=48;function Zt(t){let e=t.getBoundingClientRect$(),n=[N(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
-t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],i={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},s=N(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=s?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...i,maxX:Math.max(a-t.clientWidth,i.x),maxY:Math.max(c-t.clientHeight,i.y)}}function Fu(t,{
-x:e,y:n}){let o=t===document.documentElement,r=lt(t),i=u=>n!==null&&u.scrollHeight>u.clientHeight+1||e!==null&&u.scrollWidth>u.clientWidth+1;if(o&&i(r))return null;
-let s=o?A({x:innerWidth/2,y:innerHeight/2}):t,a=u=>u.clientHeight>=Bu&&(u.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(u).overflow)&&(i(u)||Zt(u).
-y>1)),c=s&&N(s);if(c)return g(c.content,u=>u===c.root||ht(u));let l=g(s,u=>u.matches$("html, body")||ht(u)&&i(u)||a(u));return l&&!l.matches$("html, body")?l:i(
-r)?null:s}async function*Gu(t,e,n){let[o,r]=[Zt(e),_e(t,{x:0,y:0,relative:!0})],i=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),s=()=>JSON.stringify(
-Zt(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,u]=[1,!1];for(let p=0;p<Du;p++){let[m,b]=[
-Zt(e),s()],x=p===0&&n.relative,[T,$]=x?[n.x??0,n.y??0]:[i("x")-m.x,i("y")-m.y];if(Math.hypot(T,$)<2||(yield{kind:"wheel",node:W(e),x:T/l,y:$/l},!await R(()=>s()!==
-b,Wu)))break;for(let ne="",ao=0;ao<30&&ne!==(ne=s());ao++)await q();let K=Zt(e);if(u||(l=Math.max(Math.hypot(K.x-m.x,K.y-m.y)/Math.hypot(T,$),.1)),u=!0,(!$||($>
-0?K.y>=K.maxY:K.y<=0))&&(!T||(T>0?K.x>=K.maxX:K.x<=0)))break}if(c.abort(),u||o.x+o.y>1)return{scrolled:Zt(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Zt(
-e),remark:"it took the wheel, but its position did not change or cannot be read"};let[f,d]=[n.x,n.y].map((p,m)=>p===null?null:p+(n.relative?[r.x,r.y][m]:0));return{
-scrolled:_e(t,{x:f,y:d,relative:!1})}}function Ks(t,e){return()=>{let n=Fu(t,e);return!n||n.matches$("html, body")?{done:_e(t,e)}:ht(n)?{done:_e(n,e)}:(Me(Gu(t,
-n,e)),{done:null})}}var zs={exists:()=>({done:null}),visible:t=>E(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:de(t),partial:Cs(t),parts:t.firstElementChild?Te(ke(
-t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>ur(t)):ur(t)}},value:Ls,attribute:(t,{name:e})=>({
-done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=ar(t);return n&&U(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
-if(!E(t))return{blocked:"is not visible"};if(kt(t,"nearest"))return kt(t,"center"),Ye;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
-right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&e.guard==="press"&&n(Hi(t)),o.kind==="\
-check"?vs(t,e,o.checked,n):o.kind==="upload"?Ms(t,e,n):we(t,e)},prepareField:Bs,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),i=r?t:ys(
-t);o(i);let s=r?null:It(i);return!s&&e&&Lt(r?document.documentElement:i),s??{done:null}},setPicker:Os,selectOptions:Us,setFiles:Kn,scroll:Ks,scrollTo(t){return bt(
-t)?()=>(kt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
-e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var Vu=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
-"nav","option","p","pre","section","td","th"]),Qn=`
-`,ju=40,Xu="\0";function Zn(t){let e=[],n="",o=!0,r=!1,i=(c,l,u=!1)=>{let f=/[^ -~]| {2}/.test(c)?c.replace(uo,"").replace(lo," "):c;o&&f[0]===" "&&(f=f.slice(1)),
-f&&(e.push({start:n.length,span:l,isGenerated:u}),n+=f,o=f.endsWith(" "),r=!1)},s=(c,l)=>{!l||o||(Vu.has(c.localName$)?i(" ",l):!r&&getComputedStyle(c).display!==
-"inline"&&([n,r]=[n+Qn,!0]))},a=[t];for(let c of a){let l=null;P(c,"hidden",{text:(u,f,d)=>{l&&i(u,l,d)},element({element:u}){let f=l;if(f&&c===t&&(u.firstChild$||
-V(u))&&!bt(u)&&bt(f.element))return a.push(u),!1;s(u,f);let d=l={element:u,parent:f,start:n.length,end:0,host:Uu(u,f)};return u instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(u.type)&&i(u.value,d),()=>{d.end=n.length,s(u,l=f)}}}),[n,o]=[n+Xu,!0]}return{text:n,pieces:e}}function Uu(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?_(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Ku({
-text:t,pieces:e},n,o,r,i){if(o.end-o.start>i-r+ju)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let s=n;e[s]?.start<o.end;s++){let[a,c]=[e[s].start,Math.min(e[s+
-1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,i),c);if(!e[s].isGenerated&&/\S/.test(l))return!1}return!0}function xr({text:t,pieces:e},n,o){
-let r=new Set;for(let s of e)for(let a=s.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(s=>!s.host&&o(s.element)).filter(({start:s,end:a})=>n(t.slice(
-s,a).replaceAll(Qn," ").trim())).map(s=>s.element)}function to({text:t,pieces:e},n,o){let r=new Map,i=0,s=[...n].map(c=>{let l=[` ${Qn}`,"'\u2018\u2019",'"\u201C\u201D'].
-find(u=>u.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${Qn}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(s,"\
-giu"))){let l=c.index+c[0].length;for(;i+1<e.length&&e[i+1].start<=c.index;)i++;let u=e[i]?.span??null;for(;u&&(u.end<l||u.host||!o(u.element));)u=(u.end<l?null:
-u.host)??u.parent;if(!u)continue;let f=u.end-u.start<=c[0].length+4&&t.slice(u.start,u.end).trim()===c[0]||Ku({text:t,pieces:e},i,u,c.index,l),d=a(c[0])===a(n),
-p=!f&&e[i].start<c.index&&fo(t,c.index);if(p&&!d)continue;let m=(f?0:Z.partial)+(p?Z.inWord:0)+(d?0:Z.otherCase);r.set(u.element,Math.min(m,r.get(u.element)??m))}
-return r}var zu=.3,Yu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
-box","listbox"]]]),G=class{constructor(e){this.scope=e;let{elements:n,roots:o}=v(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=
+"html, body")).flatMap(a=>[a,...k(a).elements]).find(a=>ln(a)&&(E(a)||X(a))),s=t.nextElementSibling,i=!M(t)&&s&&E(s)&&s.matches$("[tabindex], :has([tabindex], i\
+nput)");return r??(i?s:null)}function Yi(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function zi(t){let e=rt(t);
+if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...$(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=Yi(e)||t.closest$(
+"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*Bf(t,e,n){let o=new Set,
+r=[],s=l=>t.choices().some(f=>f.label===l&&Rt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Xt(t,f,o);if(!u)throw new P(ke(f,[...o].map(
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Rt(u.element)||(yield*Ae(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new P(`had its option ${JSON.
+stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Rt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ae(t,l,
+r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>Rt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
+throw new P(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
+ now ${JSON.stringify(a)}`:null}}function Ff(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Df(
+n),u=e.map(d=>Qn([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>oo(f,u)}}let o=rt(t);if(o instanceof HTMLInputElement&&
+o.list){let f=[...o.list.options],u=Qn(f,e[0]);return u?{control:o,start:()=>on(o,u.value,"stays")}:{blocked:ke(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
+t,f=>ln(f)||++r>Pf),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
+"listbox")??Q(t,f=>h(f)==="listbox"),c=a?[]:zi(t);if(a||c.length>1){let f=a?N(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
+refused:"takes only one option"};let u=a?()=>Ie(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Bf(
+{choices:u},e,f)}}let l=Q(t,Wf);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
+let o=Ff(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Le(o.start()),{done:!1})}var Gf=200,Vf=5,jf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=H(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Xf(t,{
+x:e,y:n}){let o=t===document.documentElement,r=ft(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
+let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=jf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+Ut(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
+l:s(r)?null:i}async function*Uf(t,e,n){let[o,r]=[Ut(e),De(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(Ut(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Vf;p++){
+let[m,b]=[Ut(e),i()],y=p===0&&n.relative,[v,C]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(v,C)<2||(yield{kind:"wheel",node:D(e),x:v/l,y:C/l},!await A(
+()=>i()!==b,Gf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Ut(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
+(!C||(C>0?U.y>=U.maxY:U.y<=0))&&(!v||(v>0?U.x>=U.maxX:U.x<=0)))break}if(c.abort(),f)return{scrolled:Ut(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Ut(e),
+remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:Ut(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
+(n.relative?[r.x,r.y][m]:0));return{scrolled:De(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Xf(t,e);return!n||n.matches$("html, body")?{done:De(
+t,e)}:ht(n)?{done:De(n,e)}:(Le(Uf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?ve(Me(
+t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>gr(t)):gr(t)}},value:Hi,attribute:(t,{name:e})=>({
+done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=pr(t);return n&&Y(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
+if(!M(t))return{blocked:"is not visible"};if(Mt(t,"nearest"))return Mt(t,"center"),Ze;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
+right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&e.guard==="press"&&n(Ds(t)),o.kind==="\
+check"?Ai(t,e,o.checked,n):o.kind==="upload"?Ni(t,e,n):Oe(t,e)},prepareField:ji,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),s=r?t:Ti(
+t);o(s);let i=r?null:Nt(s);return!i&&e&&At(r?document.documentElement:s),i??{done:null}},setPicker:Mi,selectOptions:qi,setFiles:Zn,scroll:Ji,scrollTo(t){return bt(
+t)?()=>(Mt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
+e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var Kf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+"nav","option","p","pre","section","td","th"]),ro=`
+`,Yf=40,zf="\0";function so(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(bo,"").replace(go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Kf.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+"inline"&&([n,r]=[n+ro,!0]))},a=[t];for(let c of a){let l=null;W(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
+V(f))&&!bt(f)&&bt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:qf(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+zf,!0]}return{text:n,pieces:e}}function qf(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Jf({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Yf)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Or({text:t,pieces:e},n,o){
+let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
+i,a).replaceAll(ro," ").trim())).map(i=>i.element)}function io({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${ro}`,"'\u2018\u2019",'"\u201C\u201D'].
+find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${ro}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
+giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Jf({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+p=!u&&e[s].start<c.index&&xo(t,c.index);if(p&&!d)continue;let m=(u?0:Z.partial)+(p?Z.inWord:0)+(d?0:Z.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??m))}
+return r}var Qf=.3,Zf=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+box","listbox"]]]),G=class{constructor(e){this.scope=e;let{elements:n,roots:o}=k(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=
 null}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){
-return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return to(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
-Element?this.scope:document.documentElement;return this.textIndex??=e?Zn(e):{text:"",pieces:[]}}};function qs(t,e){switch(t.kind){case"css":return Le(Ju(t,e));case"\
-xpath":return Le(Qu(t.xpath,e.scope));case"node":return Le([Y(t.node)]);case"focus":return Le([H()??document.documentElement]);case"alt":case"title":return Nt(e.
-select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?qu(new RegExp(t.text,t.flags),e):eo(e.findText(t.text,()=>!0),
-t.exact?0:3);case"label":return Zu(t,e);case"placeholder":return Nt(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return Nt(e.select(
-"[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return Nt(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
-l")??"",t,"startsWith"));case"role":return tf(t,e);case"tag":return ef(t,e)}}function Le(t){return t.flatMap(e=>e&&!Dt(e)?[{element:e,quality:0}]:[])}function Nt(t,e){
-return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function eo(t,e){let n=[...t].map(([r,i])=>({element:r,quality:i})).filter(r=>r.quality<=e);
-if(n.length<2)return n;let o=new Map;for(let{element:r,quality:i}of n.filter(s=>E(s.element)))for(let s=nt(r);s&&(o.get(s)??1/0)>i;s=nt(s))o.set(s,i);return n.filter(
-({element:r,quality:i})=>(o.get(r)??1/0)>i)}function qu(t,e){let n=xr(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Le(n.filter(r=>!o.has(r)))}
-function Ys({css:t,texts:e,visible:n},o){let r=o.select(t);for(let i of e){let s=new Set(r),a=c=>w(c).toLowerCase().includes(i.toLowerCase());r=xr(o.indexedText(),
-a,c=>s.has(c))}return n?r.filter(E):r}function Ju({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
-([r,...i])=>i.reduce((s,a)=>{let{combinator:c}=a,l=new Set(s),u="+~".includes(c)?f=>f.previousElementSibling:nt;return Ys(a,n).filter(f=>{let d=u(f);if(" ~".includes(
-c))for(;d&&!l.has(d);)d=u(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Ys(r,n))))}function Qu(t,e){let n=e instanceof Element&&
-t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,i)=>{let s=o.snapshotItem(
-i);return s instanceof Attr?s.ownerElement:s instanceof Element?s:s?.parentElement$??null})}function Zu(t,e){let n=e.select("label").flatMap(s=>{let a=s instanceof
-HTMLLabelElement?s.control:null;return a?Nt([a],()=>mt($o(s,a),t)):[]}).concat(Nt(e.select("[aria-labelledby]"),s=>mt(Fe(s),t)),Nt(e.select("[aria-label]"),s=>mt(
-s.getAttribute$("aria-label")??"",t)),Nt(e.select("fieldset"),s=>mt(L(s),t))),o=n.filter(s=>M(h(s.element)));if(!o.some(s=>E(s.element)))return n;let r=o.reduce(
-(s,a)=>Math.min(s,a.quality),1/0);return[...n.filter(({element:s,quality:a})=>a<r&&/group$/.test(h(s))),...o]}function tf({role:t,name:e,exact:n,flags:o,states:r},i){
-return Nt(i.withRole(t),s=>{if(r.some(([c,l])=>dn(s,c)!==l))return-1;let a=e===null?0:mt(L(s)||(e&&M(t)?it(s):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:
-a+(bo(s)===t?0:zu)})}function Vt(t,e){return!t||e.localName$.toLowerCase()===t?!0:Yu.get(t)?.includes(h(e))??!1}function ef(t,e){let n=e.elements.filter(r=>Vt(t.
-tag,r));if(!t.text)return Le(n);let o=e.findText(t.text,r=>Vt(t.tag,r));for(let r of n.filter(i=>M(h(i))))for(let i of[L(r),po(L(r)),ot(r)]){let s=mt(i,t);s>=0&&
-s<(o.get(r)??1/0)&&o.set(r,s)}return eo(o,t.exact?0:Z.partial+Z.inWord)}var no=new Map;function Js(t,e){no.set(t,new WeakRef(e));for(let n=_(e);n instanceof ShadowRoot;n=_(n.host))n.mode==="closed"&&fn(n)}function Rt(){return[...no].
-flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||no.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function Qs({parts:t,starts:e},n){return Rt().map(
-({frame:o,owner:r})=>{let i=t.flatMap((s,a)=>s.kind==="nth"||s.kind==="node"?[]:s.kind==="focus"?H()===r?[a]:[]:e.includes(a)||n[a].some(c=>y(c.element,r))?[a]:
-[]);return{frame:o,owner:r,starts:i}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
-({frame:o,owner:r,starts:i})=>({frame:o,starts:i,visible:E(r)}))}function nf(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:i,transform:s,
+return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return io(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
+Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Ne(eu(t,e));case"\
+xpath":return Ne(nu(t.xpath,e.scope));case"node":return Ne([q(t.node)]);case"focus":return Ne([_()??document.documentElement]);case"alt":case"title":return Ht(e.
+select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?tu(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
+t.exact?0:3);case"label":return ou(t,e);case"placeholder":return Ht(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return Ht(e.select(
+"[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return Ht(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
+l")??"",t,"startsWith"));case"role":return ru(t,e);case"tag":return su(t,e)}}function Ne(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function Ht(t,e){
+return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function ao(t,e){let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);
+if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>M(i.element)))for(let i=nt(r);i&&(o.get(i)??1/0)>s;i=nt(i))o.set(i,s);return n.filter(
+({element:r,quality:s})=>(o.get(r)??1/0)>s)}function tu(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Ne(n.filter(r=>!o.has(r)))}
+function Zi({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(r),a=c=>x(c).toLowerCase().includes(s.toLowerCase());r=Or(o.indexedText(),
+a,c=>i.has(c))}return n?r.filter(M):r}function eu({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
+([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?u=>u.previousElementSibling:nt;return Zi(a,n).filter(u=>{let d=f(u);if(" ~".includes(
+c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function nu(t,e){let n=e instanceof Element&&
+t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(
+s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function ou(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
+HTMLLabelElement?i.control??$(i).getElementById(i.htmlFor):null;return a?Ht([a],()=>mt(Fo(i,a),t)):[]}).concat(Ht(e.select("[aria-labelledby]"),i=>mt(je(i),t)),
+Ht(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),Ht(e.select("fieldset"),i=>mt(L(i),t))),o=n.filter(i=>T(h(i.element)));if(!o.some(i=>M(i.
+element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function ru({role:t,
+name:e,exact:n,flags:o,states:r},s){return Ht(s.withRole(t),i=>{if(r.some(([c,l])=>wn(i,c)!==l))return-1;let a=e===null?0:mt(L(i)||(e&&T(t)?at(i):""),{text:e,exact:n||
+e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:Qf)})}function Kt(t,e){return!t||e.localName$.toLowerCase()===t?!0:Zf.get(t)?.includes(h(e))??!1}function su(t,e){
+let n=e.elements.filter(r=>Kt(t.tag,r));if(!t.text)return Ne(n);let o=e.findText(t.text,r=>Kt(t.tag,r));for(let r of n.filter(s=>T(h(s))))for(let s of[L(r),wo(L(
+r)),ot(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return ao(o,t.exact?0:Z.partial+Z.inWord)}var co=new Map;function ea(t,e){co.set(t,new WeakRef(e));for(let n=$(e);n instanceof ShadowRoot;n=$(n.host))n.mode==="closed"&&xn(n)}function $t(){return[...co].
+flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||co.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function na({parts:t,starts:e},n){return $t().map(
+({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?_()===r?[a]:[]:e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:
+[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
+({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function iu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
 zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(
-r))),i!=="none"&&(c=c.scale(...i.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(s))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(
-":modal, :popover-open"))break}return e}function of(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[i,s,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
-map(parseFloat),l=nf(t),u=l.transformPoint({x:t.clientLeft+i+e/o.x*(t.clientWidth-i-s),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),f=[0,t.offsetWidth].flatMap(
-p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+u.x-Math.min(...f.map(p=>p.x)),y:d.top+u.y-Math.min(...f.
-map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function Zs({frame:t,points:e,reachable:n}){let o=no.get(t)?.deref();if(!(o instanceof HTMLElement)||!E(o))return{
-blocked:"is in a frame that is not visible"};let r=e.map(i=>of(o,i));for(let i of n?r:[]){let s=A(i);if(s===o)continue;return{blocked:!s||g(o,c=>c===s)?"is in a\
- part of its frame that is out of view":Ve(s,o)}}return{done:r}}var nn=100,rf=50,sf=10,af=.15;function on(t){for(let e of t){let n=e.kind==="role"?Ur(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(
+":modal, :popover-open"))break}return e}function au(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
+map(parseFloat),l=iu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(
+p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.
+map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function oa({frame:t,points:e,reachable:n}){let o=co.get(t)?.deref();if(!(o instanceof HTMLElement)||!M(o))return{
+blocked:"is in a frame that is not visible"};let r=e.map(s=>au(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
+ part of its frame that is out of view":Ue(i,o)}}return{done:r}}var fn=100,cu=50,lu=10,fu=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
-"it is not an XPath that selects nodes"}}return null}function ct({parts:t,starts:e},n){let o=[],r=t.map((i,s)=>{let a=o;if(i.kind==="nth"){let u=a.at(i.index);return o=
-u?[{...u,quality:0,counted:!0}]:[],a}let c=u=>qs(i,u).map(f=>({...f,isPartial:Gr(f.quality)})),l=(i.kind==="xpath"||i.kind==="css"&&i.css.includes(":scope")?a:cf(
-a)).flatMap(u=>c(new G(u.element)).map(f=>({...f,quality:f.quality+u.quality})));return o=wr(e.includes(s)?l.concat(c(n)):l,n),i.kind==="tag"&&i.index!==null&&(o=
-o.map(u=>({match:u,rank:te(u)})).sort((u,f)=>u.rank-f.rank).slice(i.index-1,i.index).map(({match:u})=>u)),a});return{matches$:o,before:r}}function cf(t){let e=new Map(
-t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=nt(n);for(;r&&(e.get(r)??1/0)>o;)r=nt(r);return!r})}function wr(t,e){if(t.length<
+"it is not an XPath that selects nodes"}}return null}function lt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ta(s,f).map(u=>({...u,isPartial:Ur(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:uu(
+a)).flatMap(f=>c(new G(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Sr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
+o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function uu(t){let e=new Map(
+t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=nt(n);for(;r&&(e.get(r)??1/0)>o;)r=nt(r);return!r})}function Sr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var lf=Ft("[inert]"),uf=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function ff(t){let e=uf();return e?!y(e,t):lf(t)!==
-null}function te({element:t,quality:e}){let n=e+(jr(t)?rf:0)+(ff(t)?sf:0);return ut(t).length?n:E(t)?We(t)?n+af:n:n+nn}function vt(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=te(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var df=30,ta=.9;function ea(t,e){function n(a){let c=St(a,Ot()),l=c&&xt(a,c);if(!l||!rt(l))return;let u=A({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
-2});return u&&(y(a,u)||y(u,a)?null:u)}let o=n(t);if(o===null)return!1;let r=o??A({x:2,y:innerHeight-2}),i=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
-innerWidth*ta&&a.clientHeight>=innerHeight*ta,u=o&&y(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!u},s=g(r,a=>y(a,t)||i(
-a));return s!==null&&!y(s,t)&&n(e)===null}function yr(t,e){if(e.rank>=nn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,df),r=o.length>1?o.filter(l=>n(te(l))===n(e.rank)):o,i=r.find(({element:l})=>l!==e.element&&ea(e.element,l))?.element,s=i?r.filter(
-({element:l})=>l===i||!ea(l,i)):r,a=s.every(l=>l.isPartial)?s:[],c=Map.groupBy(a,l=>it(l.element));return{element:i??e.element,rivals:[...c].map(([l,[u]])=>({text:l,
-phrase:dt(u.element)}))}}var na=1050,oa=50,ra={plain:2e3,rhythmic:50,foreign:250},pf=[50,150],mf=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
-Or=null,rn=!1;function ia(t){[rn,Or]=[!0,Number(document.timeline.currentTime)],_t(document,"action"),pe("action",t)}function sa(){rn&&([rn,Or]=[!1,null],_t(document,
-"rest"),pe("page"))}async function aa(){await new Promise(requestAnimationFrame),await ce(0)}function hf(t){return[document,...t].flatMap(e=>e.getAnimations$()).
-flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:i}=o;return Number(
-n??1/0)>=(Or??0)&&i&&!me(i)&&(/\S/.test(i.textContent)||i.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!mf.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function gf(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
-return(await indexedDB.databases()).length>0}catch{return!1}}async function ca({quietMs:t,isBlind:e,follows:n},o){if(!ae())return!0;let[r,i]=[performance.now(),
-n&&!e&&gf()],s=r;for(rn=!0,pe("action",o);rn;){let a=performance.now();await(n?gt():ce(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),
-ce(na)]),e||=await i;let c=_t(document,"timers"),l=performance.now(),u=n?(c?.own??[]).filter(({due:x})=>l+x>a):[],d=[...u.map(x=>x.due),...n?hf(o):[]].filter(x=>l+
-Math.max(x,0)<=r+na);if(d.length){pe("action"),await ce(Math.min(d.reduce((x,T)=>Math.max(x,T)),oa)),s=performance.now();continue}if(u.some(x=>x.isSteady))return!1;
-let p=Math.max(t,e?pf[+(Mn()>r)]:0),m=l-Math.max(Mn(),r);if(Mn()<a&&m>=p)return!0;pe("unknown");let b=c?.hasRhythm?ra.rhythmic+t:ra[n?"plain":"foreign"];if(l-s>
-b)return Do(),c?.hasRhythm??!1;(m<p||!n)&&await ce(Math.min(Math.max(p-m,10),oa))}return!1}var bf=1e3,xf=5,wf={blocked:"became ready too late",retry:"now"},Ht=null,la=null;function ua(){ye(null),Pn().length=0}function fa({query:t,operation:e,request:n,
-records:o,mayAct:r,onlyUnbeatable:i,report:s}){let a=on(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!Y(c.node))return{kind:"\
-stale"};let l=new G(document),{matches$:u}=ct(t,l),f=u.length===1&&!i?{element:u[0].element,rank:0}:vt(u);if(!f||i&&f.rank>0)return ge(l.roots),{kind:"missing"};
-let d=o&&u.length>1?yr(u,f):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??f;o&&ua();let m=Yt(p);o&&qt(l.roots);let b=zs[e](
-p,n,T=>{T!==p&&(m=Yt(p=T))}),x=typeof b!="function"?b:r?b():wf;return"done"in x?o&&(Ht={element:p,query:t,matched:u.length},s&&Of(s)):(o&&Vo(!1),ge(l.roots)),da(
-x,T=>({kind:"found",outcome:T,element:m,matched:u.length}))}function da(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
-Et({kind:"answer",answer:n}),Xn(t.changed),n}function pa({query:t,withNearest:e}){let n=on(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
-rivals:[],nearest:[],children:[]};let o=new G(document),{matches$:r,before:i}=ct(t,o),s=t.strict?r.map(c=>c.element).filter(E):[];ge(o.roots);let a=vt(r);return{
-invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?yr(r,a).rivals:[],matched:r.length,visible:s.length,seen:t.strict?r.filter(({element:c})=>k(c)||X(
-c)).length:0,examples:s.slice(0,xf).map(dt),nearest:e?$i(t.parts,o.elements):[],children:Qs(t,i)}}function ma({point:t}){let e=t&&A(t);return t&&tr(t),ua(),qt(new G(
-document).roots),Ht=e&&{element:e,query:null,matched:0},e&&Yt(e)}function ha({anywhere:t}){qt(new G(document).roots);let e=Ht&&(g(Ht.element,jt)??Ht.element);Lt(
-e&&!t?e:document.documentElement,!0)}function ga(t,e){qt([]),Ht={element:e,query:null,matched:1};let n=Kn(e,t,()=>{});return da(typeof n=="function"?n():n,o=>o)}
-function yf({query:t,matched:e}){let n=t?ct(t,new G(document)).matches$:[];return n.length===e?vt(n)?.element:void 0}function Sr({goOn:t}){let e=zo(),n=Ht?.element,
-o=Ht&&!n?.isConnected?yf(Ht):void 0,r=o??n,i=!!(n&&B(n))||!!(r&&B(r)),s=r&&Pn()[0]===r?Pn():[],a=s.length>1?s.map(D).join(""):r?D(r):null;t||sa();let c=e?.verdict===
-"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Vo(t),guard:e&&{...e,lost:c},value:i||a===null?null:S(a,bf),remark:a===null?
-null:Jt(a,i),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function Er(t){return la??=Sr(t)}function Of({after:t,goOn:e}){la=null,
-as(t,()=>{J(),Et({kind:"report",report:Er({goOn:e})})})}var Sf=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
-uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function ba(t){return`${t}$`}function xa(){
-for(let t of Sf){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ba(
-t),n)}Object.defineProperty(Object.prototype,ba(t),{configurable:!0,get(){return this[t]}})}}var wa=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function ya({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),i=document.createElementNS(
-"http://www.w3.org/1999/xhtml","canvas"),s=i instanceof HTMLCanvasElement?Object.assign(i,{width:r.width,height:r.height}).getContext("2d"):null;return s?(s.drawImage(
-r,0,0),s.font="bold 11px sans-serif",s.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[u,f,d,p]=c.map((T,$)=>Math.round(T*($%2?r.height:r.width))),m=s.
-measureText(a).width+4,[b,x]=[Math.max(0,Math.min(u,r.width-m)),f>=11?f-14+3:p];s.strokeStyle=s.fillStyle=wa[l%wa.length],s.strokeRect(u+.5,f+.5,d-u,p-f),s.fillRect(
-b,x,m,12),s.fillStyle="white",s.fillText(a,b+2,x+14/2-1)}),s.canvas.toDataURL(e,n/100).split(",")[1]):t}var kr=60;function*vr(t){let e=(s,a)=>{let c=w(a);if(!c||c.length>kr)return[];let l=[`${s}=${JSON.stringify(c)}`,{kind:s,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
-test(c)?[[`${s}=${c}`,{kind:s,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),L(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Vt("input",t)||Vt("select",t))&&
-(yield*e("label",o),yield*e("placeholder",ot(t))),M(n)&&o&&o.length<=kr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
-t.matches$("textarea, select")||(yield*e("text",ft(t)));let r=CSS.escape(t.localName$),i=t.getAttribute$("id");i&&i.length<=kr&&/^[a-z_][\w-]*$/i.test(i)&&(yield Tr(
-`#${i}`));for(let s of["name","href"]){let a=t.getAttribute$(s);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Tr(`${r}[${s}="${a}"]`))}}function Tr(t){return[t,{kind:"\
-css",css:t,paths:[]}]}function sn(t,e){let n=null;for(let[i,s]of vr(t)){let{places:a,only:c}=Sa(i,s,e);if(c===t)return i;a.has(t)&&(n??=`${i} >> nth=${a.get(t)}`)}
-let[o,r]=Tr(CSS.escape(t.localName$));return n??`${o} >> nth=${Sa(o,r,e).places.get(t)}`}var Oa=C(()=>new Map);function Sa(t,e,n){let o=Oa(n).get(t);if(o)return o;
-let{matches$:r}=ct({parts:[e],starts:[0],strict:!1},n),i=r.reduce((l,u)=>Math.min(l,u.quality),1/0),s=r.filter(l=>l.quality===i),a=s.length===1&&vt(r)?.element===
-s[0].element?s[0].element:null,c={places:new Map(r.map(({element:l},u)=>[l,u])),only:a};return Oa(n).set(t,c),c}var Ie=new WeakSet,Cr=!1,Ea="a[href], button, input, select, textarea, [role], [onclick]",Ef="a[href], button, input, select, textarea, [role=combobox], [role=s\
-witch], [role=slider]",kf=60,ka=3,Tf=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
-function Ta(t){Ie.add(t),Cr=!0}function va(t){return Cr&&Ie.has(t)&&!t.matches$("html, body")}var Mr=C(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
-childElementCount===1&&a<ka;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
-r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],i=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
-o.localName$)&&(i||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ea)&&!a.querySelector$("a[href], input"))?e:null}),vf=C(t=>{
-let e=t;for(let n=0;e&&n<=ka;e=e.parentElement$,n++)if(Ie.has(e)&&Mr(e)===t)return!0;return!1});function an(t,e=getComputedStyle(t)){return Mf(t,e)&&!t.matches$(
-"html, body, label, iframe")}function Mf(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
-([tabindex^="-"])')&&!(Ie.has(t)&&Mr(t)))return!Tf.test(h(t));let o=O(t);return Cr&&o&&vf(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Ie.
-has(t)&&Mr(t)?!1:Ie.has(t)&&!t.querySelector$(Ea)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ma(t,e){if(e.cursor.endsWith("r\
-esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=s=>{let a=getComputedStyle(s);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||s.matches$("svg\
-, img, canvas"))&&!s.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(s,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
+0)-(e.placeOf(r.element)??0))}var du=Vt("[inert]"),pu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function mu(t){let e=pu();return e?!w(e,t):du(t)!==
+null}function ne({element:t,quality:e}){let n=e+(Yr(t)?cu:0)+(mu(t)?lu:0);return ut(t).length?n:M(t)?Fe(t)?n+fu:n:n+fn}function Ct(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var hu=30,ra=.9;function sa(t,e){function n(a){let c=kt(a,Et()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??R({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
+innerWidth*ra&&a.clientHeight>=innerHeight*ra,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>w(a,t)||s(
+a));return i!==null&&!w(i,t)&&n(e)===null}function Er(t,e){if(e.rank>=fn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
+l.quality)<=n(e.rank)).slice(0,hu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
+({element:l})=>l===s||!sa(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>at(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
+phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},gu=300,bu=[50,150],xu=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+Tr=null,dn=!1;function ca(t){[dn,Tr]=[!0,Number(document.timeline.currentTime)],Wt(document,"action"),he("action",t)}function la(){dn&&([dn,Tr]=[!1,null],Wt(document,
+"rest"),he("page"))}async function fa(){await new Promise(requestAnimationFrame),await fe(0)}function wu(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
+n??1/0)>=(Tr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!xu.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function yu(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
+return(await indexedDB.databases()).length>0}catch{return!1}}async function ua({quietMs:t,isBlind:e,follows:n},o){if(!le())return!0;let[r,s]=[performance.now(),
+n&&!e&&yu()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
+kground"}),fe(kr)]),e||=await s;let l=Wt(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?wu(o).filter(C=>f+C<=r+kr):[],p=[
+...u.map(C=>C.due),...d,...a?[0]:[]];a=d.length>0;let m=p.filter(C=>f+Math.max(C,0)<=r+kr);if(m.length){he("action"),await fe(Math.min(m.reduce((C,U)=>Math.max(
+C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ke()<gu)return!1;let b=Math.max(t,e?bu[+(Ke()>r)]:0),y=f-Math.max(Ke(),r);if(Ke()<c&&y>=b)return!0;
+he("unknown");let v=l?.hasRhythm?aa.rhythmic+t:aa[n?"plain":"foreign"];if(f-i>v)return Xo(),l?.hasRhythm??!1;(y<b||!n)&&await fe(Math.min(Math.max(b-y,10),ia))}
+return!1}var Ou=1e3,Su=5,Eu={blocked:"became ready too late",retry:"now"},_t=null,da=null;function pa(){Se(null),Vn().length=0}function ma({query:t,operation:e,request:n,
+records:o,mayAct:r,onlyUnbeatable:s,report:i}){let a=un(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!q(c.node))return{kind:"\
+stale"};let l=new G(document),{matches$:f}=lt(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Ct(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
+let d=o&&f.length>1?Er(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&pa();let m=Zt(p);o&&te(l.roots);let b=Qi[e](
+p,n,v=>{v!==p&&(m=Zt(p=v))}),y=typeof b!="function"?b:r?b():Eu;return"done"in y?o&&(_t={element:p,query:t,matched:f.length},i&&Tu(i)):(o&&zo(!1),xe(l.roots)),ha(
+y,v=>({kind:"found",outcome:v,element:m,matched:f.length}))}function ha(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
+Tt({kind:"answer",answer:n}),Jn(t.changed),n}function ga({query:t,withNearest:e}){let n=un(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
+rivals:[],nearest:[],children:[]};let o=new G(document),{matches$:r,before:s}=lt(t,o),i=t.strict?r.map(c=>c.element).filter(M):[];xe(o.roots);let a=Ct(r);return{
+invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?Er(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>E(c)||X(
+c)).length:0,examples:i.slice(0,Su).map(pt),nearest:e?Bs(t.parts,o.elements):[],children:na(t,s)}}function ba({point:t}){let e=t&&R(t);return t&&ir(t),pa(),te(new G(
+document).roots),_t=e&&{element:e,query:null,matched:0},e&&Zt(e)}function xa({anywhere:t}){te(new G(document).roots);let e=_t&&(g(_t.element,Yt)??_t.element);At(
+e&&!t?e:document.documentElement,!0)}function wa(t,e){te([]),_t={element:e,query:null,matched:1};let n=Zn(e,t,()=>{});return ha(typeof n=="function"?n():n,o=>o)}
+function ku({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Ct(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=_t?.element,
+o=_t&&!n?.isConnected?ku(_t):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Vn()[0]===r?Vn():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
+"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,Ou),remark:a===null?
+null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function Tu({after:t,goOn:e}){da=null,
+di(t,()=>{J(),Tt({kind:"report",report:vr({goOn:e})})})}var Mu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function ya(t){return`${t}$`}function Oa(){
+for(let t of Mu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ya(
+t),n)}Object.defineProperty(Object.prototype,ya(t),{configurable:!0,get(){return this[t]}})}}var Sa=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function Ea({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),s=document.createElementNS(
+"http://www.w3.org/1999/xhtml","canvas"),i=s instanceof HTMLCanvasElement?Object.assign(s,{width:r.width,height:r.height}).getContext("2d"):null;return i?(i.drawImage(
+r,0,0),i.font="bold 11px sans-serif",i.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[f,u,d,p]=c.map((v,C)=>Math.round(v*(C%2?r.height:r.width))),m=i.
+measureText(a).width+4,[b,y]=[Math.max(0,Math.min(f,r.width-m)),u>=11?u-14+3:p];i.strokeStyle=i.fillStyle=Sa[l%Sa.length],i.strokeRect(f+.5,u+.5,d-f,p-u),i.fillRect(
+b,y,m,12),i.fillStyle="white",i.fillText(a,b+2,y+14/2-1)}),i.canvas.toDataURL(e,n/100).split(",")[1]):t}var Cr=60;function*Ir(t){let e=(i,a)=>{let c=x(a);if(!c||c.length>Cr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),L(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Kt("input",t)||Kt("select",t))&&
+(yield*e("label",o),yield*e("placeholder",ot(t))),T(n)&&o&&o.length<=Cr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
+t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Cr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Lr(
+`#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Lr(`${r}[${i}="${a}"]`))}}function Lr(t){return[t,{kind:"\
+css",css:t,paths:[]}]}function pn(t,e){let n=null;for(let[s,i]of Ir(t)){let{places:a,only:c}=Ta(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
+let[o,r]=Lr(CSS.escape(t.localName$));return n??`${o} >> nth=${Ta(o,r,e).places.get(t)}`}var ka=I(()=>new Map);function Ta(t,e,n){let o=ka(n).get(t);if(o)return o;
+let{matches$:r}=lt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ct(r)?.element===
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var Re=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",vu="a[href], button, input, select, textarea, [role=combobox], [role=s\
+witch], [role=slider]",Cu=60,va=3,Lu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+function Ca(t){Re.add(t),Nr=!0}function La(t){return Nr&&Re.has(t)&&!t.matches$("html, body")}var Ar=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
+childElementCount===1&&a<va;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
+r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
+o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Iu=I(t=>{
+let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(Re.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Au(t,e)&&!t.matches$(
+"html, body, label, iframe")}function Au(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
+([tabindex^="-"])')&&!(Re.has(t)&&Ar(t)))return!Lu.test(h(t));let o=O(t);return Nr&&o&&Iu(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Re.
+has(t)&&Ar(t)?!1:Re.has(t)&&!t.querySelector$(Ma)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ia(t,e){if(e.cursor.endsWith("r\
+esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg\
+, img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
 !/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.
-textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(s=>s&&s.clientHeight<
-kf&&s.querySelectorAll$(Ef).length===1&&s.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Lr(t){return M(h(t))?!t.matches$("select opt\
-ion, datalist option"):an(t)}function Cf(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(w(e)||it(t),100)}function Ca(t,{skip:e,
-take:n}){let o=t.elements.filter(Lr),r=new Set(o.filter(s=>k(s)||X(s))),i=[...r,...o.filter(s=>!r.has(s))];return{visible:r.size,hidden:o.length-r.size,elements:i.
-slice(e,e+n).map(s=>({...Yt(s),visible:r.has(s),label:Cf(s),selector:sn(s,t)}))}}function La(t,e){return Object.fromEntries(Rt().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
-"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:sn(o,t)]}))}var Lf=3;function*If(t){let[e]=On(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,i]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
-"data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),i&&/^[\w-]+$/.test(i)&&
-(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Ir(t){let e=new G(
-document),n=sn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),i=[...vr(t)];M(r)&&i.push([`role=${r}`,{kind:"role",role:r,name:null,
-exact:!1,states:[]}]),i.push([o,{kind:"css",css:o,paths:[]}]);for(let[s,a]of[...If(t)].slice(0,Lf))for(let[c,l]of i){let{matches$:u}=ct({parts:[a,l],starts:[0],
-strict:!1},e),f=u.find(p=>p.element===t);if(f&&u.every(p=>p===f||p.quality>f.quality)&&vt(u)?.element===t)return`${s} >> ${c}`}return n}function Ia({node:t}){let e=Y(
-t);return e&&Ir(e)}function Aa({point:t}){let e=A(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=Rt().
+textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<
+Cu&&i.querySelectorAll$(vu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
+ion, datalist option"):mn(t)}function Nu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(x(e)||at(t),100)}function Aa(t,{skip:e,
+take:n}){let o=t.elements.filter(Rr),r=new Set(o.filter(i=>E(i)||X(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.
+slice(e,e+n).map(i=>({...Zt(i),visible:r.has(i),label:Nu(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries($t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
+"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var Ru=3;function*Hu(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
+"data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),s&&/^[\w-]+$/.test(s)&&
+(yield[`testid=${s}`,{kind:"testid",text:s,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Hr(t){let e=new G(
+document),n=pn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),s=[...Ir(t)];T(r)&&s.push([`role=${r}`,{kind:"role",role:r,name:null,
+exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Hu(t)].slice(0,Ru))for(let[c,l]of s){let{matches$:f}=lt({parts:[a,l],starts:[0],
+strict:!1},e),u=f.find(p=>p.element===t);if(u&&f.every(p=>p===u||p.quality>u.quality)&&Ct(f)?.element===t)return`${i} >> ${c}`}return n}function Ra({node:t}){let e=q(
+t);return e&&Hr(e)}function Ha({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=$t().
 find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.
 abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
-c.paddingTop)}}}let o=g(e,a=>M(h(a)));if(o)return h(o)==="slider"?null:{selector:Ir(o)};let r=!e.childElementCount&&ft(e)&&!e.matches$("html, body"),i=r?e:g(e,a=>an(
-a)),s=i&&!r&&Math.min(i.clientWidth,i.clientHeight)>100;return i&&!s?{selector:Ir(i)}:null}var Af=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function Ae(t){return Af.get(h(t))??""}function $t(t){return/^t[dh]$/.test(Ae(t))}var Nf=20,Rf=C(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let i=0;for(let s of o.cells){let a=i;for(;n[i]>r;)i++;e.set(s,i-a);for(let c=0;c<Ar(s);c++)
-n[i++]=r+s.rowSpan}}),e});function oo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Rf(e).get(t))??0}function Ar(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Nf):+(t!==null)}var Hf=80,$f=.87,_f=.8,Pf=120,Wf=.25,Df=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Bf=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-Na="pre, table, blockquote, h1";function Ff(t){let e=[],n=null,o=0;return P(t,"seen",{element({element:r,sight:i}){let[s,a]=[n,Number(r.matches$("a[href]"))];return(!s||
-wt(i.display))&&e.push(n={sight:i,outer:s,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[s,o-a]}},text(r,{sight:i}){let s=r.trim().length;!n||!s||
-(n[o?"linked":"own"]+=s,n.all+=s,n.largestFont=Math.max(n.largestFont,parseFloat(i.style.fontSize)))}}),e}function Ra(t){let e=Ff(t),n=e.filter(d=>d.own>=Hf&&!d.
-sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[i,s]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
-groupBy(s,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
-max(d,p.box.right),-1/0);for(let d of s)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:x}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,x));let u=Wf*o(s);function f({sight:d,all:p,linked:m,story:b,largestFont:x}){let{element:T,box:$,
-style:K}=d;if(!p||b>u||T.closest$(Na)||T.querySelector$(Na))return!1;let ne=`${T.getAttribute$("class")} ${T.getAttribute$("id")}`;return T.matches$("figcaption")||
-Df.test(h(T))||!T.matches$("p, h2, h3, h4, section")&&Bf.test(ne.toLowerCase())?!0:b?!1:$.width>0&&($.right<=c||$.left>=l)||K.position==="fixed"?!0:T.querySelector$(
-"img")||T.closest$("li, h2, h3, h4")?!1:x<$f*i||m>_f*p||p<Pf&&T.querySelector$("time")!==null}return new Set(e.filter(f).map(d=>d.sight.element))}var $a=1500,Gf=400,Vf=["aria-rowindex","aria-posinset","data-index","data-item-index"],Nr=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Ha(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function jf(t,e,n,o){let r=new Map,[i,s]=[qe(t),-1/0],a=f=>f-
-Ha(e).top+e.scrollTop,c=()=>qe(t).map(({element:f,box:d})=>`${d.top} ${f.textContent}`).join();async function l(f){e.scrollTo({top:f,behavior:"instant"});let d="";
-await le(()=>{i=qe(t);let[p,m]=[Ha(e),t.getBoundingClientRect$()],b=i.length>0&&(f===0?i[0].box.top<=Math.max(p.top,m.top)+i[0].box.height:a(i[i.length-1].box.bottom)>
-s+1||Nr(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},$a)}await l(0);let u=null;for(;;){let f=u,d=f&&i.find(({element:x})=>x===f.element&&x.
-textContent===f.text),p=d?a(d.box.top):f?.offset??-1/0;for(let{element:x,box:T}of i){let[$,K]=[Vf.map(ne=>x.getAttribute$(ne)).find(Boolean),a(T.top)];($||K>p+T.
-height/2)&&r.set($??`#${r.size}`,n(x)),[u,s]=[{element:x,text:x.textContent,offset:K},Math.max(s,K+T.height)]}let m=e.scrollHeight;Nr(e)&&await le(()=>e.scrollHeight>
-m,Gf);let b=Nr(e)||!i.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(u?.offset??
-0)-e.clientHeight/4))}}async function Xf(t,e){let n=lt(t===document.body?document.documentElement:t);return await $e([n],async()=>{for(let o=0;n.scrollHeight>o&&
-performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await le(()=>n.scrollHeight>o,$a)}),J(),performance.now()<e?[]:["the start of a lis\
-t that goes on growing"]}async function Ne(t,e,n,o,r=()=>!0){ae()||(e=null);let[i,s]=[performance.now()+(e??0),new Map],a=ke(t).filter(r),c=e!==null&&!a.length?
-await Xf(t,i):[];for(let l of a){let{element:u,scroller:f,editor:d}=l;if(e!==null&&f){let{rows:m,isWhole:b}=await $e([f],()=>jf(u,f,n,i));s.set(u,m),l.notice=b?
-"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await ve(d,i):null;p!==null&&(pn.set(u,p),l.notice=""),J()}try{return{result:await o(s),partial:[...c,
-...Te(a).filter(Boolean)]}}finally{pn.clear()}}var Uf=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Kf=new Set(["input","select","te\
-xtarea","video","audio","object"]),zf=/^(table|thead|tbody|tfoot|tr)$/;function Pa({element:t,style:e}){return Kf.has(t.localName$)||t.hasAttribute$("aria-hidde\
-n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Rr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
-"',"&quot;")}function _a(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
+c.paddingTop)}}}let o=g(e,a=>T(h(a)));if(o)return h(o)==="slider"?null:{selector:Hr(o)};let r=!e.childElementCount&&dt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>mn(
+a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var $u=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function He(t){return $u.get(h(t))??""}function Pt(t){return/^t[dh]$/.test(He(t))}var _u=20,Pu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
+n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Pu(e).get(t))??0}function $r(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,_u):+(t!==null)}var Wu=80,Du=.87,Bu=.8,Fu=120,Gu=.25,Vu=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,ju=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+$a="pre, table, blockquote, h1";function Xu(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+wt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function _a(t){let e=Xu(t),n=e.filter(d=>d.own>=Wu&&!d.
+sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
+groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
+max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
+linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Gu*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:v,box:C,
+style:U}=d;if(!p||b>f||v.closest$($a)||v.querySelector$($a))return!1;let re=`${v.getAttribute$("class")} ${v.getAttribute$("id")}`;return v.matches$("figcaption")||
+Vu.test(h(v))||!v.matches$("p, h2, h3, h4, section")&&ju.test(re.toLowerCase())?!0:b?!1:C.width>0&&(C.right<=c||C.left>=l)||U.position==="fixed"?!0:v.querySelector$(
+"img")||v.closest$("li, h2, h3, h4")?!1:y<Du*s||m>Bu*p||p<Fu&&v.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Wa=1500,Uu=400,Ku=["aria-rowindex","aria-posinset","data-index","data-item-index"],_r=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Pa(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Yu(t,e,n,o){let r=new Map,[s,i]=[tn(t),-1/0],a=u=>u-
+Pa(e).top+e.scrollTop,c=()=>tn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
+await ue(()=>{s=tn(t);let[p,m]=[Pa(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
+i+1||_r(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Wa)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[Ku.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
+height/2)&&r.set(C??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:U},Math.max(i,U+v.height)]}let m=e.scrollHeight;_r(e)&&await ue(()=>e.scrollHeight>
+m,Uu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function zu(t,e){let n=ft(t===document.body?document.documentElement:t);return await We([n],async()=>{for(let o=0;n.scrollHeight>o&&
+performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ue(()=>n.scrollHeight>o,Wa)}),J(),performance.now()<e?[]:["the start of a lis\
+t that goes on growing"]}async function $e(t,e,n,o,r=()=>!0){le()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Me(t).filter(r),c=e!==null&&!a.length?
+await zu(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await We([u],()=>Yu(f,u,n,s));i.set(f,m),l.notice=b?
+"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ce(d,s):null;p!==null&&(yn.set(f,p),l.notice=""),J()}try{return{result:await o(i),partial:[...c,
+...ve(a).filter(Boolean)]}}finally{yn.clear()}}var qu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Ju=new Set(["input","select","te\
+xtarea","video","audio","object"]),Qu=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return Ju.has(t.localName$)||t.hasAttribute$("aria-hidde\
+n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Pr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
+"',"&quot;")}function Da(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Wt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,i])=>i?` ${r}="${Rr(i)}"`:"").join("")}function Yf(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&qf(e)}var qf=C(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),cn="\0";function Wa(t,e){let n=rt(e)&&Rt().find(o=>o.owner===t)?.frame;return n?cn+n+cn:""}function ee(t,e=null){let n=new zt,o=0;return P(t,"seen",{text(r,{
-sight:i}){let s=r.replaceAll(cn,""),a=e&&i.isStruck?s.replace(/\S(.*\S)?/s,"~~$&~~"):s;i.style.whiteSpaceCollapse==="collapse"&&!Be(i)?n.flow(a):n.append(a)},element({
-element:r,sight:i}){if(Pa(i))return!1;let{display:s}=i,a=r.matches$("iframe, frame"),c=s!=="table-cell"&&r.hasAttribute$("role")&&$t(r),l=En(r,a?"block":s)||(s.
-startsWith("inline-")?" ":""),u=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
-`:"");r.localName$==="br"&&i.inPre?n.append(`
-`):n.separate(u),a&&e&&n.append(Wa(r,i));let f=e?.get(r);return f&&n.append(f.filter(Boolean).join(`
-`)),(a||f)&&n.separate(u),a||f?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(u)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Jf(t,e){let{element:n,display:o}=t,
-[r,i]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(i||r==="br"))return"";let a=(n.hasAttribute$("role")?Ae(n):"")||(Uf.has(r)&&!Yf(n)?r:i?"div":
-"");return zf.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&He(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||i&&a==="div"&&Be(t)?"pre":a}function Qf(t,e,n,o){let r=[],i=[],s=!0,a=l=>{r.push(l),l&&(s=l.endsWith(`
-`))},c=()=>a(s?"":`
-`);return P(t,"seen",{text(l,{sight:{style:u,isStruck:f}}){let d=Rr(l.replaceAll(cn,""));if(i.includes("pre"))return a(d);let p=u.whiteSpaceCollapse==="collapse"?
+test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function Zu(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&td(e)}var td=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),hn="\0";function Fa(t,e){let n=it(e)&&$t().find(o=>o.owner===t)?.frame;return n?hn+n+hn:""}function oe(t,e=null){let n=new Qt,o=0;return W(t,"seen",{text(r,{
+sight:s}){let i=r.replaceAll(hn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!Ve(s)?n.flow(a):n.append(a)},element({
+element:r,sight:s}){if(Ba(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Pt(r),l=In(r,a?"block":i)||(i.
+startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
+`:"");r.localName$==="br"&&s.inPre?n.append(`
+`):n.separate(f),a&&e&&n.append(Fa(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function ed(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?He(n):"")||(qu.has(r)&&!Zu(n)?r:s?"div":
+"");return Qu.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Pe(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&Ve(t)?"pre":a}function nd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`))},c=()=>a(i?"":`
+`);return W(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=Pr(l.replaceAll(hn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
-`,"<br>");r.push(f?`<del>${p}</del>`:p)},element({element:l,sight:u}){if(Pa(u)||o.has(l))return!1;let f=l.localName$;if(f==="iframe"||f==="frame"){let x=Wa(l,u);
-r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&rt(u)&&r.push(l.src.startsWith("data:")?Rr(l.alt):`<img${_a(l)}>`),["iframe","fra\
-me","img"].includes(f))return!1;if(i.includes("pre"))return f==="br"&&a(`
-`),!wt(u.display)||u.display==="table-cell"?!0:(c(),c);let d=i.length<e?Jf(u,i):"",p=wt(u.display)||f==="br"||u.display.startsWith("inline-")?" ":"";if((d==="td"||
-d==="th")&&r.push("<td></td>".repeat(oo(l))),r.push(p,d&&`<${d}${_a(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&i.push(d),s=!0;let m=()=>{r.push(
-d==="pre"?"</code>":"",d&&`</${i.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Da(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(u,f=new Map)=>e===null?ee(u,f):Qf(u,
-e,f,o?Ra(u):new Set),{result:i,partial:s}=await Ne(t,n,u=>r(u),u=>ue(()=>r(t,u))),a=i.split(cn),[c,l]=[0,1].map(u=>a.filter((f,d)=>d%2===u));return{pieces:c,frames:l,
-title:document.title,partial:s}}function Ba({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,i=>i.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
-return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:W(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Wt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Va=160,Fa=200,Zf=100,td=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),ed=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",nd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",od=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-Ga=/\d[a-z]+\d|^[:«_]r/i,rd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,id='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',sd=z(H);function ja(t){let e=!t.firstElementChild&&t.matches$(nd)&&!Ct(t,!0)?w(t.textContent):"";return e?{node:W(
-t),role:"link",name:S(e,Va),tag:"a",states:Xa(t,"link")}:null}function ro(t,e,n,o=it(t)){let r=S(o,Va),i={node:W(t),role:e,name:r,tag:t.localName$,states:Xa(t,e)};
-if(t instanceof HTMLInputElement&&(i.type=t.type,td.has(t.type)||i.states.unshift(t.type)),t instanceof HTMLSelectElement){i.value=S([...t.selectedOptions].map(
-c=>c.label).join(", "),Fa);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));i.options=a.slice(0,
-n?1/0:Zf).map(c=>S(c.label,60)),i.optionCount=a.length}else if(U(t)===null&&N(t)?.input!==t){let a=I(t,"aria-valuetext"),c=(e==="slider"?a:null)??D(t)??a??I(t,"\
-aria-valuenow"),l=w(ot(t));B(t)&&c?i.states.push("filled"):c?i.value=n?c:S(c,Fa):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&i.states.push(`hin\
-t ${JSON.stringify(S(l,60))}`)}let s=r||e==="clickable"&&t.textContent.trim()?"":ad(t);return s&&i.states.push(`unnamed(${JSON.stringify(S(s,40))})`),i}function ad(t){
+`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Ba(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=Fa(l,f);
+r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&it(f)&&r.push(l.src.startsWith("data:")?Pr(l.alt):`<img${Da(l)}>`),["iframe","fra\
+me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
+`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?ed(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+d==="th")&&r.push("<td></td>".repeat(lo(l))),r.push(p,d&&`<${d}${Da(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
+d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):nd(f,
+e,u,o?_a(f):new Set),{result:s,partial:i}=await $e(t,n,f=>r(f),f=>de(()=>r(t,f))),a=s.split(hn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
+title:document.title,partial:i}}function Va({nodes:t}){return t.map(q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
+return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:D(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
+url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,od=100,rd=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),sd=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",id="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",ad=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+Xa=/\d[a-z]+\d|^[:«_]r/i,cd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,ld='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',fd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(id)&&!It(t,!0)?x(t.textContent):"";return e?{node:D(
+t),role:"link",name:S(e,Ua),tag:"a",states:Ya(t,"link")}:null}function fo(t,e,n,o=at(t)){let r=S(o,Ua),s={node:D(t),role:e,name:r,tag:t.localName$,states:Ya(t,e)};
+if(t instanceof HTMLInputElement&&(s.type=t.type,rd.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
+c=>c.label).join(", "),ja);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
+n?1/0:od).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
+aria-valuenow"),l=x(ot(t));F(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,ja):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
+t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":ud(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function ud(t){
 let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
 contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
-estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let i=r.filter(s=>!od.test(s)&&!Ga.test(s));return i.findLast(s=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(s))??
-i.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Ga.test(r))??""}function Xa(t,e){let n=[],o=U(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
-pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(ed)&&n.push(...ld(t,o)),!n.length&&cd(t)&&n.push("active"),tt(t)&&n.push("disabled"),
-t===sd()&&n.push("focused"),n}function cd(t){let e=t.getAttribute$("class");return e!==null&&rd.test(e)||t.matches$(id)}function ld(t,e){let n=[],o=I(t,"aria-ex\
+estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!ad.test(i)&&!Xa.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
+s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Xa.test(r))??""}function Ya(t,e){let n=[],o=Y(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
+pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(sd)&&n.push(...pd(t,o)),!n.length&&dd(t)&&n.push("active"),tt(t)&&n.push("disabled"),
+t===fd()&&n.push("focused"),n}function dd(t){let e=t.getAttribute$("class");return e!==null&&cd.test(e)||t.matches$(ld)}function pd(t,e){let n=[],o=N(t,"aria-ex\
 panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
-"[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),I(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
-([aria-current=false], [aria-current=""])')&&n.push("current"),(I(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
+"[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),N(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
+([aria-current=false], [aria-current=""])')&&n.push("current"),(N(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
 [multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea[readon\
-ly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&D(t))&&n.push("invalid"),n}
-function Hr(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!hs(t)}var $r=120;function Ua(t,e){let n=t.elements.filter(i=>Lr(i)&&(E(i)||ut(i).length)),o=new _r(t);return{elements:n.slice(0,e).map(i=>{let{node:s,tag:a,type:c,role:l,
-name:u,value:f,states:d}=ro(i,M(h(i))?h(i):"clickable",!1),p=u||(l==="clickable"?S(ft(i),$r):"");return{element:{node:s,tag:a,type:c??"",role:l,name:p,visible:!0,
-context:"",selector:o.of(i)??void 0},value:f??null,states:d}}),total:n.length}}var _r=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
-selected=new Map;let{text:n,pieces:o}=Zn(document.documentElement);for(let r of o){let i=r.span;for(;i&&i.end-i.start<=2*$r+4&&!this.texts.has(i.element);i=i.host??
-i.parent)i.host||this.texts.set(i.element,n.slice(i.start,i.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(s=>Vt(s,e))??n,r=M(h(e)),i=(r?[L(e),ot(e)]:[this.texts.get(e)??""]).map(w).filter(s=>s&&s.length<=$r&&s===w(s)&&!/[\p{Cc}\p{Cs}]/u.test(s));
-for(let s of i.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,s);if(a)return a}return(r&&i.length?this.byRole(e,i[0]):null)??this.byAttribute(e)??this.tagged(
-e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),i=r.get(e);if(!i)return null;let[,s]=r.values(),a=o&&i.place===1&&i.rank===0&&(!s||s.rank>=nn);return`{${n}${a?"":
-`:${i.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,i=this.selectedBy(r,()=>ct({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
-starts:[0],strict:!1},this.page).matches$.map(s=>s.element));return i.includes(e)?`${r} >> nth=${i.indexOf(e)}`:null}byAttribute(e){for(let n of["data-testid","\
+ly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&B(t))&&n.push("invalid"),n}
+function Wr(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!yi(t)}var Dr=120;function za(t,e){let n=t.elements.filter(s=>Rr(s)&&(M(s)||ut(s).length)),o=new Br(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
+name:f,value:u,states:d}=fo(s,T(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(dt(s),Dr):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
+context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Br=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
+selected=new Map;let{text:n,pieces:o}=so(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*Dr+4&&!this.texts.has(s.element);s=s.host??
+s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
+input","select"].find(i=>Kt(i,e))??n,r=T(h(e)),s=(r?[L(e),ot(e)]:[this.texts.get(e)??""]).map(x).filter(i=>i&&i.length<=Dr&&i===x(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
+e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=fn);return`{${n}${a?"":
+`:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>lt({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
+starts:[0],strict:!1},this.page).matches$.map(i=>i.element));return s.includes(e)?`${r} >> nth=${s.indexOf(e)}`:null}byAttribute(e){for(let n of["data-testid","\
 id","name","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
-[${n}="${o}"]`,i=this.selectedBy(r,()=>this.page.select(r));if(i.length===1&&i[0]===e)return te({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
-let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let i=n?this.exactMatches(
-o,n):o.all.map(a=>({element:a,quality:0})),s=wr(i,this.page).map(a=>({element:a.element,rank:te(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(s.map(({element:a,rank:c},l)=>[
-a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(s=>[s,0])),i=n.get(o.replace(/\s/g,""))??[];
-return i.forEach((s,a)=>{if(r.has(s)||i[a+1]&&y(s,i[a+1]))return;let c=this.texts.get(s)??"",l={element:s,parent:null,start:0,end:c.length,host:null};(c.trim()===
-o||to({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(s)===0)&&r.set(s,0)}),eo(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
-elements.filter(r=>Vt(e,r)),rankings:new Map},o=(r,i,s)=>i&&(r.get(i)?.push(s)??r.set(i,[s]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
-"")??"",r),M(h(r)))for(let i of[L(r),ot(r)])o(n.named,w(i),r);return this.byTag.set(e,n),n}};function Ka(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Pr={length:32,repeats:3,kept:20},ud=3,Wr=[],io=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
-this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?W(o):0;this.lines.push(this.
-line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&me(o)&&(this.line.isRestless=!0),
-this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let i=!/\S/.test(e);if(this.run&&
-(i||!!this.run.states===r))this.run.name+=e;else if(!i){let s=r?{name:e,states:["struck"]}:{name:e};this.add(s,o,n),this.run=s,o.oneLine&&this.textOwners.set(s,
+[${n}="${o}"]`,s=this.selectedBy(r,()=>this.page.select(r));if(s.length===1&&s[0]===e)return ne({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
+let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let s=n?this.exactMatches(
+o,n):o.all.map(a=>({element:a,quality:0})),i=Sr(s,this.page).map(a=>({element:a.element,rank:ne(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
+a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
+return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&w(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
+o||io({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),ao(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
+elements.filter(r=>Kt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
+"")??"",r),T(h(r)))for(let s of[L(r),ot(r)])o(n.named,x(s),r);return this.byTag.set(e,n),n}};function qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},md=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?D(o):0;this.lines.push(this.
+line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ge(o)&&(this.line.isRestless=!0),
+this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
+(s||!!this.run.states===r))this.run.name+=e;else if(!s){let i=r?{name:e,states:["struck"]}:{name:e};this.add(i,o,n),this.run=i,o.oneLine&&this.textOwners.set(i,
 {owner:n,isActedOn:o.isActedOn})}}addCode(e,n,o){e.split(`
-`).forEach((r,i)=>{if(i>0&&!this.line&&this.add({name:""},o,n),i>0&&this.endBlock(o),!r)return;let s=this.run??{name:""};this.run||this.add(s,o,n),s.name+=r,this.
-code.add(this.run=s)})}dropWrappers(){let e=new Map([...this.wrappers.values()].map(o=>[o,[]]));for(let[o,r]of e.size?this.elements:[])for(let i=r;i;i=O(i))(o.role!==
-"clickable"||i!==r)&&e.get(i)?.push(o);let n=new Set;for(let[o,r]of this.wrappers){let i=e.get(r)??[],s=i.filter(l=>this.controls.has(l)&&l.role!=="clickable"&&
-!l.states?.includes("hover")),a=s.length===1&&/^(combobox|slider|spinbutton)$/.test(s[0].role??"");if(!s.length||!o.states?.includes("covered")&&s.every(l=>l.states?.
-includes("covered"))||!a&&i.some(l=>!l.role))continue;s.length===1&&(s[0].name||=o.name);let c=s.length===1&&!a?i.filter(l=>l.role==="clickable"&&!l.name):[];for(let l of[
-o,...c])n.add(l),this.controls.delete(l)}for(let o of n.size?this.lines:[])o.items=o.items.filter(r=>!n.has(r));this.lines=this.lines.filter((o,r,i)=>(!o.items.
-length&&i[r+1]&&(i[r+1].mark||=o.mark),o.items.some(s=>s.role!=="cell")))}finish(){this.dropWrappers();for(let{mark:e,items:n}of this.lines){let o=e.startsWith(
-"#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(i=>!i.role)){r.name=this.code.has(r)?r.name.trimEnd():w(r.name);let i=this.textOwners.
-get(r);i&&(o||i.isActedOn)&&Object.assign(r,{node:W(i.owner),tag:i.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
+`).forEach((r,s)=>{if(s>0&&!this.line&&this.add({name:""},o,n),s>0&&this.endBlock(o),!r)return;let i=this.run??{name:""};this.run||this.add(i,o,n),i.name+=r,this.
+code.add(this.run=i)})}dropWrappers(){let e=new Map([...this.wrappers.values()].map(o=>[o,[]]));for(let[o,r]of e.size?this.elements:[])for(let s=r;s;s=O(s))(o.role!==
+"clickable"||s!==r)&&e.get(s)?.push(o);let n=new Set;for(let[o,r]of this.wrappers){let s=e.get(r)??[],i=s.filter(l=>this.controls.has(l)&&l.role!=="clickable"&&
+!l.states?.includes("hover")),a=i.length===1&&/^(combobox|slider|spinbutton)$/.test(i[0].role??"");if(!i.length||!o.states?.includes("covered")&&i.every(l=>l.states?.
+includes("covered"))||!a&&s.some(l=>!l.role))continue;i.length===1&&(i[0].name||=o.name);let c=i.length===1&&!a?s.filter(l=>l.role==="clickable"&&!l.name):[];for(let l of[
+o,...c])n.add(l),this.controls.delete(l)}for(let o of n.size?this.lines:[])o.items=o.items.filter(r=>!n.has(r));this.lines=this.lines.filter((o,r,s)=>(!o.items.
+length&&s[r+1]&&(s[r+1].mark||=o.mark),o.items.some(i=>i.role!=="cell")))}finish(){this.dropWrappers();for(let{mark:e,items:n}of this.lines){let o=e.startsWith(
+"#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():x(r.name);let s=this.textOwners.
+get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:D(s.owner),tag:s.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
-N(e[0][1]))){Ei(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Pr.repeats?e:[])o.name.length>Pr.length&&r.hasAttribute$("aria-labe\
-l")&&(o.name=S(o.name,Pr.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Wr.flat())].filter(
-o=>!e.has(o));return Wr.splice(0,Wr.push([...e])-ud),n.filter(o=>{let r=Y(o);return r&&k(r)&&!fd(r)})}};function fd(t){let e=St(t,Ot()),n=e&&xt(t,e);return n!==
-null&&rt(n)}var dd=400,pd=3e3,md=1e4,hd=10,za="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",gd=28,Br=class extends io{constructor(e,n,o){super(n!==
-null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(Rt().map(({frame:r,owner:i})=>[i,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
-isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of v(e).elements)if(j(r.getBoundingClientRect$(),
-n))for(let i=r;i&&!o.has(i);i=O(i))o.add(i)}addControl(e,n,o,r,i=e,s){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
-ne"?ja(e):null)??ro(e,n,this.detail==="unabridged",s),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,Ot())||!j(r.box,r.clip))?xd(i):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&Hr(i,l,De(Ot(),this.view?r.clip:Ot()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
-push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],wi(i)||(a.shown=w(ee(i))),n==="link"&&(a.url=Wt(e.getAttribute$("href")??""))),this.add(a,o,i),this.
-controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:i}=o,s=n.localName$==="br"||wt(i);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
+H(e[0][1]))){Cs(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Fr.repeats?e:[])o.name.length>Fr.length&&r.hasAttribute$("aria-labe\
+l")&&(o.name=S(o.name,Fr.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Gr.flat())].filter(
+o=>!e.has(o));return Gr.splice(0,Gr.push([...e])-md),n.filter(o=>{let r=q(o);return r&&E(r)&&!hd(r)})}};function hd(t){let e=kt(t,Et()),n=e&&xt(t,e);return n!==
+null&&it(n)}var gd=400,bd=3e3,xd=1e4,wd=10,Ja="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",yd=28,jr=class extends uo{constructor(e,n,o){super(n!==
+null),this.top=e,this.view=n,this.detail=o,this.frames=new Map($t().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
+isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of k(e).elements)if(j(r.getBoundingClientRect$(),
+n))for(let s=r;s&&!o.has(s);s=O(s))o.add(s)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
+ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,Et())||!j(r.box,r.clip))?Sd(s):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&Wr(s,l,Ge(Et(),this.view?r.clip:Et()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
+push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ks(s)||(a.shown=x(oe(s))),n==="link"&&(a.url=Bt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
+controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:s}=o,i=n.localName$==="br"||wt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
 addCode(`
-`,n,r),s&&this.endBlock(r);let a=i.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
-height>0&&!j(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=va(n);let u=this.lines.length,f=rt(o)||o.visible&&M(c)&&et(n).some(m=>j(m,o.clip));
-!f&&n.matches$(er)&&this.addDressed(n);let d=f?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(s||l.oneLine!==
-r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===u&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
-d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&Be(o))return this.addCode(e,n,this.place);if(r||o.style.
+`,n,r),i&&this.endBlock(r);let a=s.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
+height>0&&!j(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=La(n);let f=this.lines.length,u=it(o)||o.visible&&T(c)&&et(n).some(m=>j(m,o.clip));
+!u&&n.matches$(ar)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
+r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===f&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
+d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&Ve(o))return this.addCode(e,n,this.place);if(r||o.style.
 whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(`
-`).forEach((i,s)=>{s>0&&this.endBlock(this.place),this.addText(i,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
-input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content)))
-return!0;if(M(n)){let c=this.addControl(e,n,r,o),l=n==="listbox"||["combobox","textbox"].includes(n)&&c?.value===void 0&&!c?.states.includes("filled")||c?.name.
-endsWith("\u2026")||c!==null&&c.value===void 0&&Dr(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&(c.name=S(c.name,30)),l||Ya(e)}let i=this.frames.
-get(e);if(i)return this.addFrame(e,i,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,o,r);else if(n==="dialog"||n==="alertdialog")
-this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&r.row&&$t(e))this.announceCell(e,r.row,r);else{
-if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$("aria-busy")==="true"&&this.add({role:"\
-busy",name:""},r,e);let s=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(s&&s!=="none"&&this.add({role:"sorted",name:"",states:s==="other"?[]:[s]},r,e),
-this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&an(e,o.style)){let c=this.announceClickable(e,n,o,r);if(e.localName$!==
-"canvas")return c}if(!r.named&&o.box.width*o.box.height>md&&bd(e)){let c=e instanceof HTMLCanvasElement?Ka(e):0,l=S(L(e),100);return this.add({role:e.localName$,
-name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$("aria-label"):null;if(a&&this.addText(
-` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="progressbar"||n==="meter")){let c=e instanceof
-HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(L(e),100);return(l||c)&&this.add({role:n,name:l,value:c??
-void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[i,s]=[n==="row",Ya(e)];if(r.row&&r.oneLine&&(i||$t(e))&&(s||/^(grid)?cell$/.test(n)||i&&e.hasAttribute$(
-"role")))return r.isActedOn=!0;let a=!i&&!s&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td, pre, canvas"),c=a?it(e):i?ft(e.firstElementChild??
-e):$t(e)?"":L(e);if(s&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!s&&($t(e)||Ma(e,o.style)))return!0;let u=this.addControl(e,"clickable",r,o,e,
-c);return u&&s&&this.wrappers.set(u,e),!a||!u||Dr(u.name,e,!0)}announceLabel(e,n,o,r){let i=ut(n).includes(e),s=!k(n)||n.getBoundingClientRect$().width<=2;i&&s&&
-this.addControl(n,h(n),r,o,e);let a=i||!s||X(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelledby]")||!Dr(L(n),e))&&M(h(n))&&(e.textContent??"").
-length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:W(e),role:"dial\
-og",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?
-this.mark="#".repeat(Math.min(Number(dn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,i]=n==="row"?["table, h1, h2, h3",pd]:["table, p\
-re, ul, ol, h1, h2, h3, h4, h5, h6",dd];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<i}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?
-Ar(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+oo(e);i>0;i--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){let o=H();if(this.detail!=="pl\
-ain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.
-trim()),i=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(i).size<gd||i.length<r.filter(Boolean).length)return!1;let s=["(a look with its ref as the selecto\
-r shows the days)"];return this.add({node:W(e),role:"calendar",name:L(e),tag:e.localName$,states:s},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof
-HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+
-r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:i}=o,s=De(i,o.clip),a=Hr(e,i,Ot())?["covered"]:[],c=[(s.left-i.left)/i.width,(s.top-i.top)/i.height,(s.
-right-i.left)/i.width,(s.bottom-i.top)/i.height];return this.line=null,this.add({node:W(e),role:"frame",name:S(L(e),100),tag:e.localName$,frame:n,states:a,box:c},
-r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-
-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:W(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},
-n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&St(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&j(n.getBoundingClientRect$(),r.clip)&&this.
-addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Ut(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let i of r.
-length<=3?r:[])M(h(i))&&this.addDressed(i);if(j(n.box,n.clip)&&(M(h(e))||e.querySelector$(za))&&Yo(e)){let i=[e,...e.querySelectorAll$(za)].filter(s=>M(h(s))&&!s.closest$(
-"[hidden]"));for(let s of i.slice(0,hd))this.addControl(s,h(s),o,null)}}};function Dr(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
-"input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].
-map(s=>s.textContent.trim());return(ee(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(s=>!o.includes(s.toLowerCase())&&!r.includes(s))}function bd(t){return t.matches$(
-"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Ya(t){return!t.firstElementChild&&!V(t)?!1:v(t).elements.some(e=>M(h(e)))}function xd(t){
-let e=et(t),n=e.filter(i=>i.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(i=>i.left)),Math.min(...n.map(i=>i.top))];return n.length?new DOMRect(o,r,Math.
-max(...n.map(i=>i.right))-o,Math.max(...n.map(i=>i.bottom))-r):null}async function qa(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*
-innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new Br(t,o,n);return o&&b.keepTo(t,o),P(t,"seen",b,o),{lines:b.finish(),outOfView:b.outOfView()}},{lines:i,outOfView:s}=o?
-r():await ue(r),a=o?[]:Te(ke(t)),{scrollLeft:c,scrollTop:l,scrollWidth:u,scrollHeight:f,clientWidth:d,clientHeight:p}=lt(document.documentElement),m={x:c,y:l,maxX:u-
-d,maxY:f-p,width:innerWidth,height:innerHeight};return{lines:i,outOfView:s,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var wd=100;function yd(t){let e=w(ee(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&U(n);return!n||o===null&&(B(
-n)||!k(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??D(n)}`}function so(t,e=new Map){let n=[];return P(t,"seen",{text(){},element({
-element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Ae(o)==="tr"&&n.push([]),!$t(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),i=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",s=i?w(ee(o)):yd(o);return n.at(-1)?.push({text:s,isHeader:i,across:Math.
-min(r("colspan"),wd),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Od(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let i of n){for(;e[o][r];)
-r++;for(let s of e.slice(o,o+i.down))for(let a=0;a<i.across;a++)s[r+a]=i}}),e}function Sd(t){let e=Od(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
-0?[e,[]]:[e.slice(0,n),e.slice(n)],i=[],s=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<s;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
-join(" ")||`column ${a+1}`;i.push(i.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(i.map((c,l)=>[c,a[l]?.text??null])))}async function Ja(t,e){
-let n=c=>Ae(c)==="table",o=[];P(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
-return{records:[],tables:0,partial:[]};let i=o.length>1&&so(r).every(c=>c.every(l=>l.isHeader))?so(r):[];i.length&&(r=o[1]);let{result:s,partial:a}=await Ne(r,e,
-c=>so(c),c=>Sd([...i,...so(r,c)]));return{records:s,tables:Math.max(o.length-Math.sign(i.length),1),partial:a}}function Qa(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Kt(t)&&!X(t)||B(t)?null:D(t);if(!e)return Kt(t)?null:de(t);let o=t.getAttribute$(
-e);return o!==null&&(e==="href"||e==="src")?Wt(o):o}function Za(t,e){let n=new G(t);function o({parts:r,attribute:i,all:s}){let a=r.length?ct({parts:r,starts:[0],
-strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(u=>Qa(u.element,i)??[]);if(s)return c();let l=a.length===1?a[0]:vt(a);return l?Qa(l.element,i)??(i?
-null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function tc({query:t,fields:e,scrollMs:n}){let o=on(e.flatMap(f=>f.parts));if(o)
-return{refused:o};let r=z(()=>ct(t,new G(document)).matches$.map(f=>f.element)),i=f=>r().flatMap(d=>y(f,d)?[Za(d,e)]:[]);function s(f){let d=new Map(f);return r().
-flatMap(p=>{let m=[...f.keys()].find(x=>x!==p&&y(x,p));if(!m)return[Za(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(f){return r().some(d=>d!==
-f.element&&y(f.element,d))?!0:(f.scroller=null,r().some(d=>y(d,f.element)))}let c=document.body??document.documentElement,{result:l,partial:u}=await Ne(c,n,i,f=>ue(
-()=>s(f)),a);return{done:{records:l,partial:u}}}xa();function ec(t){return t===null?document.documentElement:Y(t)}var Ed={attempt:fa,survey:pa,begin:ma,collect:Sr,collectOnce:Er,resume:ha,focusMovesOn:()=>Wn(),
-nextStep:Rs,relay:Zs,watchForDrag:is,dragStarted:ss,sameElementPoint:({point:t,near:e})=>A(e)===A(t)?e:t,setChosenFiles:ga,addOwner:({frame:t},e)=>Js(t,e),addClosedRoot:(t,e)=>fn(
-e),addListenedTo:(t,e)=>Ta(e),watchEverything(){let{roots:t}=new G(document);os(),ge(t),ia(t),An(t)},silentStateChanged:rs,comeToRest:t=>ca(t,new G(document).roots),
-nextFrame:aa,async outline(t){let e=ec(t.node);return e&&qa(e,t)},formsOf:Ba,async content(t){let e=ec(t.node);return e&&Da(e,t)},async table({node:t,scrollMs:e}){
-let n=Y(t);return n&&Ja(n,e)},async wholeValue({node:t,scrollMs:e}){let n=Y(t);return n&&Is(n,e)},pane(){let t=ci();return t&&{node:W(t),top:t.scrollTop,hidden:t.
-scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"\
-instant"}),records:tc,listInteractive:t=>Ca(new G(document),t),listLocators:({most:t})=>Ua(new G(document),t),frameSelectors:({bySource:t})=>La(new G(document),
-t),selectorOfNode:Ia,selectorAtPoint:Aa,saveView:Es,restoreView:ks,annotate:ya,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(
-n,e),n!==null}};function nc(t,e,n){return J(),Ed[t](e,n)}exported=nc;
+`).forEach((s,i)=>{i>0&&this.endBlock(this.place),this.addText(s,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
+input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content))||
+n==="combobox"&&e.querySelector$("input[role=combobox]"))return!0;if(T(n)){let c=this.addControl(e,n,r,o),l=n==="listbox"||["combobox","textbox"].includes(n)&&c?.
+value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&Vr(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
+(c.name=S(c.name,30)),l||Qa(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
+o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&
+r.row&&Pt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
+"aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
+name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&mn(e,o.style)){let c=this.
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>xd&&Od(e)){let c=e instanceof HTMLCanvasElement?qa(e):0,l=S(
+L(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
+"aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
+rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(L(e),100);
+return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",Qa(e)];if(r.row&&r.oneLine&&(s||Pt(e))&&(i||
+/^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
+, pre, canvas"),c=a?at(e):s?dt(e.firstElementChild??e):Pt(e)?"":L(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(Pt(e)||Ia(e,o.style)))
+return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||Vr(f.name,e,!0)}announceLabel(e,n,o,r){let s=ut(n).includes(e),
+i=!E(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||X(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelle\
+dby]")||!Vr(L(n),e))&&T(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
+this.endBlock(n),this.add({node:D(e),role:"dialog",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
+o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(wn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
+"row"?["table, h1, h2, h3",bd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",gd];o.oneLine=n==="heading"||!e.querySelector$(r)&&x(e.textContent??"").length<s}announceCell(e,n,o){
+let r=e instanceof HTMLTableCellElement?$r(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+lo(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
+let o=_();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
+e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<yd||s.length<r.filter(Boolean).length)return!1;let i=[
+"(a look with its ref as the selector shows the days)"];return this.add({node:D(e),role:"calendar",name:L(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
+return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
+numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ge(s,o.clip),a=Wr(e,s,Et())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
+s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.line=null,this.add({node:D(e),role:"frame",name:S(L(e),100),tag:e.localName$,frame:n,
+states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<
+e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:D(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(
+" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&kt(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&j(n.getBoundingClientRect$(),
+r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=qt(e)?[e,...e.querySelectorAll$("input, select, textare\
+a")]:[];for(let s of r.length<=3?r:[])T(h(s))&&this.addDressed(s);if(j(n.box,n.clip)&&(T(h(e))||e.querySelector$(Ja))&&er(e)){let s=[e,...e.querySelectorAll$(Ja)].
+filter(i=>T(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,wd))this.addControl(i,h(i),o,null)}}};function Vr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
+ [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
+e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(oe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
+i))}function Od(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Qa(t){return!t.firstElementChild&&!V(t)?!1:
+k(t).elements.some(e=>T(h(e)))}function Sd(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
+top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Za(t,{part:e,detail:n}){let o=e&&
+{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new jr(t,o,n);return o&&b.keepTo(t,o),W(t,"seen",b,o),{lines:b.
+finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await de(r),a=o?[]:ve(Me(t)),{scrollLeft:c,scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,
+clientHeight:p}=ft(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};return{lines:s,outOfView:i,partial:a,title:document.
+title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Ed=100;function kd(t){let e=x(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
+n)||!E(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??B(n)}`}function po(t,e=new Map){let n=[];return W(t,"seen",{text(){},element({
+element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),He(o)==="tr"&&n.push([]),!Pt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
+aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?x(oe(o)):kd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
+min(r("colspan"),Ed),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Td(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
+r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Md(t){let e=Td(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
+join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function tc(t,e){
+let n=c=>He(c)==="table",o=[];W(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
+return{records:[],tables:0,partial:[]};let s=o.length>1&&po(r).every(c=>c.every(l=>l.isHeader))?po(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await $e(r,e,
+c=>po(c),c=>Md([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Jt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Jt(t)?null:me(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?Bt(o):o}function nc(t,e){let n=new G(t);function o({parts:r,attribute:s,all:i}){let a=r.length?lt({parts:r,starts:[0],
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ec(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ct(a);return l?ec(l.element,s)??(s?
+null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function oc({query:t,fields:e,scrollMs:n}){let o=un(e.flatMap(u=>u.parts));if(o)
+return{refused:o};let r=z(()=>lt(t,new G(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[nc(d,e)]:[]);function i(u){let d=new Map(u);return r().
+flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&w(y,p));if(!m)return[nc(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
+u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await $e(c,n,s,u=>de(
+()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var vd={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>jn(),
+nextStep:Wi,relay:oa,watchForDrag:fi,dragStarted:ui,sameElementPoint:({point:t,near:e})=>R(e)===R(t)?e:t,setChosenFiles:wa,addOwner:({frame:t},e)=>ea(t,e),addClosedRoot:(t,e)=>xn(
+e),addListenedTo:(t,e)=>Ca(e),watchEverything(){let{roots:t}=new G(document);ci(),xe(t),ca(t),Pn(t)},silentStateChanged:li,comeToRest:t=>ua(t,new G(document).roots),
+nextFrame:fa,async outline(t){let e=rc(t.node);return e&&Za(e,t)},formsOf:Va,async content(t){let e=rc(t.node);return e&&Ga(e,t)},async table({node:t,scrollMs:e}){
+let n=q(t);return n&&tc(n,e)},async wholeValue({node:t,scrollMs:e}){let n=q(t);return n&&$i(n,e)},pane(){let t=ps();return t&&{node:D(t),top:t.scrollTop,hidden:t.
+scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=q(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>q(t)?.scrollTo({top:e,behavior:"\
+instant"}),records:oc,listInteractive:t=>Aa(new G(document),t),listLocators:({most:t})=>za(new G(document),t),frameSelectors:({bySource:t})=>Na(new G(document),
+t),selectorOfNode:Ra,selectorAtPoint:Ha,saveView:Ci,restoreView:Li,annotate:Ea,highlight({node:t,ms:e}){let n=q(t);return n&&globalThis.browserdOverlay?.highlight(
+n,e),n!==null}};function sc(t,e,n){return J(),vd[t](e,n)}exported=sc;
 return exported})()})

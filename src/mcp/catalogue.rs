@@ -120,7 +120,7 @@ fn explain(parameters: &[Parameter], indent: &str) -> String {
     let line = |parameter: &Parameter| {
         let inner = parameter
             .message()
-            .filter(|message| !["Step", "Struct"].contains(&message.name()))
+            .filter(|message| !["Step", "Struct", "Value"].contains(&message.name()))
             .map(|message| explain(&help::parameters(&message), "  "));
         format!(
             "\n{indent}- {} ({}): {}{}",

@@ -14,3 +14,4 @@ mod network;
 mod read;
 mod state;
 mod support;
+mod widgets;

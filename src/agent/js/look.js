@@ -51,12 +51,13 @@ function entryOf(control) {
 /** @param {Control} control */
 function actionsOf({ tag, role, states }) {
   if (states.includes('disabled')) return [];
-  if (tag === 'select') return ['select'];
+  if (tag === 'select' || role === 'listbox') return ['select'];
   if (TICKED_ROLES.includes(role)) return ['check', 'uncheck', 'click'];
   if (role === 'radio') return ['check', 'click'];
-  if (role === 'slider') return tag === 'input' ? ['input'] : ['press'];
+  if (role === 'slider') return ['input'];
   const isTyped = TYPED_ROLES.includes(role) || (role === 'combobox' && ['input', 'textarea'].includes(tag));
-  return isTyped && !states.includes('readonly') ? ['input', 'clear'] : ['click'];
+  const actions = isTyped && !states.includes('readonly') ? ['input', 'clear'] : ['click'];
+  return role === 'combobox' ? ['select', ...actions] : actions;
 }
 
 /**

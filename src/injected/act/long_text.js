@@ -15,8 +15,7 @@ export function insertAtOnce(field, text) {
     if (!event.isTrusted || event.defaultPrevented) return;
     const holder = document.createElement('div');
     holder.textContent = text.replace(/\r\n?/g, '\n');
-    // A last line break counts only if something follows it.
-    const html = `${holder.innerHTML}${/[\r\n]$/.test(text) ? '\n' : ''}`.replaceAll('&nbsp;', '\u00a0');
+    const html = holder.innerHTML.replaceAll('&nbsp;', '\u00a0');
     const lines = field.localName === 'textarea' ? html : html.replaceAll('\n', '<br>').replaceAll('  ', ' &nbsp;');
     try {
       if (document.execCommand('insertHTML', false, lines)) event.preventDefault();

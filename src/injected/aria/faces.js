@@ -5,7 +5,7 @@ import { isHiddenItself, isSeen, showsIn } from '../visible/sight.js';
 import { isRendered, standInsOf } from '../visible/visibility.js';
 
 export const DRESSED =
-  'select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input[aria-autocomplete], [role=slider]';
+  'select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]';
 const MAX_CLIMB = 4;
 const MAX_FACE_HEIGHT = 200;
 const NEAR_PX = 24;

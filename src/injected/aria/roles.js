@@ -180,6 +180,9 @@ export function isDisabled(element) {
   return closest(element, ancestor => ancestor.hasAttribute('aria-disabled'))?.getAttribute('aria-disabled') === 'true';
 }
 
+/** Inputs whose `aria-checked` a script keeps. Such a script may cancel the click, and leave `checked` behind. */
+const statedByScript = new WeakSet();
+
 /**
  * Whether it is ticked; null if it cannot be.
  * @param {Element} element
@@ -187,7 +190,10 @@ export function isDisabled(element) {
  */
 export function checkedStateOf(element) {
   if (element instanceof HTMLInputElement && ['checkbox', 'radio'].includes(element.type)) {
-    return element.indeterminate || element.getAttribute('aria-checked') === 'mixed' ? 'mixed' : element.checked;
+    const written = element.getAttribute('aria-checked');
+    if (written && written !== String(element.defaultChecked)) statedByScript.add(element);
+    if (element.indeterminate || written === 'mixed') return 'mixed';
+    return written && statedByScript.has(element) ? written === 'true' : element.checked;
   }
   const state = ariaOf(element, 'aria-checked') ?? ariaOf(element, 'aria-pressed');
   if (state === null && !CHECKABLE_ROLES.has(roleOf(element))) return null;

@@ -195,6 +195,7 @@ class Outliner extends Lines {
       (sight.editor.content === element || sight.editor.input === element || element.contains(sight.editor.content))
     )
       return true;
+    if (role === 'combobox' && element.querySelector('input[role=combobox]')) return true;
     if (isWidgetRole(role)) {
       const item = this.addControl(element, role, place, sight);
       // A list, or a combobox that is not a field, shows its choice as its content.

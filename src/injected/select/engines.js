@@ -5,7 +5,7 @@ import { isWidgetRole, roleOf, stateOf, writtenRoleOf } from '../aria/roles.js';
 import { collapse, matchQuality, QUALITY, unpunctuated } from '../dom/strings.js';
 import { titleOf } from '../aria/titles.js';
 import { elementsWithText, findText, indexText } from './text_index.js';
-import { descendantsOf, focusedElement, isOverlay, parentOf } from '../dom/tree.js';
+import { descendantsOf, focusedElement, isOverlay, parentOf, rootOf } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
 
 const IMPLICIT_ROLE_RANK = 0.3;
@@ -230,7 +230,9 @@ function byLabel(part, searched) {
   const matches = searched
     .select('label')
     .flatMap(label => {
-      const control = label instanceof HTMLLabelElement ? label.control : null;
+      // A library may point a label at its own box, which HTML does not count as a control.
+      const control =
+        label instanceof HTMLLabelElement ? (label.control ?? rootOf(label).getElementById(label.htmlFor)) : null;
       return control ? graded([control], () => matchQuality(labelText(label, control), part)) : [];
     })
     .concat(

@@ -48,7 +48,7 @@ function linesOf(region) {
   walk(region, 'seen', {
     text: text => void (lines[lines.length - 1] += text),
     element({ element, sight }) {
-      if (element.matches('button, [role=button]') || isRestless(element)) return false;
+      if (element.matches('button, [role=button], [role=listbox], [role=menu]') || isRestless(element)) return false;
       if (!isBlock(sight.display)) return true;
       lines.push('');
       return () => void lines.push('');

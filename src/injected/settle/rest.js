@@ -9,6 +9,8 @@ const FOLLOWED_MS = 1050;
 const POLL_MS = 50;
 /** How long changes with no known cause are waited for: on most pages, beside a fast timer, and in a foreign frame. */
 const CHANGES_MS = { plain: 2000, rhythmic: 50, foreign: 250 };
+/** A timer that goes on counts as work only if the DOM has changed this recently. */
+const RECENT_MS = 300;
 /** How long a page must be still that may go on in ways which cannot be followed; at first, and after a change. */
 const BLIND_QUIET_MS = [50, 150];
 const ONLY_COLOURS = /color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i;
@@ -75,7 +77,7 @@ async function mayWorkUnseen() {
 export async function comeToRest({ quietMs, isBlind, follows }, roots) {
   if (!runsScripts()) return true;
   const [began, worksUnseen] = [performance.now(), follows && !isBlind && mayWorkUnseen()];
-  let workEnded = began;
+  let [workEnded, wasAnimated] = [began, false];
   isWatching = true;
   watchChanges('action', roots);
   while (isWatching) {
@@ -88,7 +90,10 @@ export async function comeToRest({ quietMs, isBlind, follows }, roots) {
     const time = performance.now();
     // A timer that fell due during this round may have left work for the next.
     const own = follows ? (timers?.own ?? []).filter(({ due }) => time + due > round) : [];
-    const left = [...own.map(timer => timer.due), ...(follows ? animationsLeft(roots) : [])];
+    const animations = follows ? animationsLeft(roots).filter(ms => time + ms <= began + FOLLOWED_MS) : [];
+    // The page hears of an animation's end only in the next frame.
+    const left = [...own.map(timer => timer.due), ...animations, ...(wasAnimated ? [0] : [])];
+    wasAnimated = animations.length > 0;
     const awaited = left.filter(ms => time + Math.max(ms, 0) <= began + FOLLOWED_MS);
     if (awaited.length) {
       watchChanges('action');
@@ -101,7 +106,7 @@ export async function comeToRest({ quietMs, isBlind, follows }, roots) {
       workEnded = performance.now();
       continue;
     }
-    if (own.some(timer => timer.isSteady)) return false;
+    if (own.some(timer => timer.isSteady) && time - lastChange() < RECENT_MS) return false;
 
     const quiet = Math.max(quietMs, isBlind ? BLIND_QUIET_MS[Number(lastChange() > began)] : 0);
     const stillFor = time - Math.max(lastChange(), began);

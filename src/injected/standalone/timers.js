@@ -123,8 +123,10 @@ export function describeTimers() {
   for (const { series, due, delay, repeats, byInput } of timers.values()) {
     const isSteady = repeats || series.length >= STEADY;
     const isOwn = actionBegan === null ? !isSteady : series.bornAt >= actionBegan || (byInput && !isSteady);
-    if (isOwn) described.own.push({ due: repeats ? time + delay : due, isSteady });
-    else described.hasRhythm ||= isSteady && delay <= FAST_MS;
+    // A slow interval is a blinking caret or a clock, so only its first turn counts.
+    const animates = isSteady && delay <= FAST_MS;
+    if (isOwn) described.own.push({ due: repeats && animates ? time + delay : due, isSteady: animates });
+    else described.hasRhythm ||= animates;
   }
   // The page may have moved its own clock.
   for (const timer of described.own) timer.due -= time;

@@ -1,17 +1,16 @@
 // Chooses in a field that opens a list: it opens it, finds each option, clicks it, and reads what the field then shows.
 import { noSuchOption } from '../act/choices.js';
 import { faceOf } from '../aria/faces.js';
-import { isDisabled } from '../aria/roles.js';
-import { collapse } from '../dom/strings.js';
-import { closest, contains, descendantsOf, focusedElement } from '../dom/tree.js';
+import { collapse, shorten } from '../dom/strings.js';
+import { closest, descendantsOf, focusedElement } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
-import { choose, isChosen, Popup } from './options.js';
-import { click, drawn, hasTime, press, Refusal, send, until } from './routine.js';
+import { pick, REACTION_MS, scan } from './list.js';
+import { choose, isChosen } from './options.js';
+import { Popup } from './popup.js';
+import { click, drawn, press, Refusal, send, until } from './routine.js';
+import { Shown } from './shown.js';
 
-/**
- * @typedef {import('./options.js').Choice} Choice
- * @typedef {{choices: () => Choice[], trigger?: Element}} List
- */
+/** @typedef {import('./options.js').Choice} Choice */
 /**
  * @template T
  * @typedef {import('./routine.js').Routine<T>} Routine
@@ -21,65 +20,8 @@ const OPENING_MS = 1000;
 /** A field that can be typed in may show nothing until it is. */
 const OPENING_FOR_TEXT_MS = 200;
 const SEARCH_MS = 3000;
-export const REACTION_MS = 700;
-const MOST_CLICKS = 3;
 const LEAST_TARGET_PX = 4;
-
-/**
- * Looks for an option in a list that may draw only what is in view, by scrolling it.
- * @param {List} list
- * @param {string} value
- * @param {Set<string>} seen Gets the labels that were met.
- */
-export async function scan(list, value, seen) {
-  const look = () => {
-    const choices = list.choices();
-    for (const { label } of choices) seen.add(label);
-    return choose(choices, value);
-  };
-  /** @param {Element} outer */
-  const ends = outer => outer.matches('html, body') || contains(outer, list.trigger ?? null);
-  /** @param {Element} outer */
-  const scrolls = outer =>
-    outer.scrollHeight > outer.clientHeight + 8 && getComputedStyle(outer).overflowY !== 'visible';
-  let found = look();
-  const scroller = closest(
-    list.choices().at(-1)?.element.parentElement ?? null,
-    outer => ends(outer) || scrolls(outer),
-  );
-  if (found || !scroller || ends(scroller)) return found;
-  for (let top = 0, last = -1; !found && hasTime() && top > last;) {
-    const before = look() ?? list.choices().at(-1)?.label;
-    const moves = Math.abs(scroller.scrollTop - top) > 1;
-    scroller.scrollTo({ top, behavior: 'instant' });
-    await drawn();
-    if (moves) await until(() => list.choices().at(-1)?.label !== before, 0);
-    found = look();
-    const isAtEnd = scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 1;
-    const lowest = list.choices().at(-1)?.element.getBoundingClientRect().top ?? 0;
-    const stride = Math.max(scroller.clientHeight / 2, lowest - scroller.getBoundingClientRect().top);
-    [last, top] = [top, isAtEnd || scroller.scrollTop < last ? top : scroller.scrollTop + stride];
-  }
-  return found;
-}
-
-/**
- * Clicks an option, and finds it again if the list is drawn anew meanwhile.
- * @param {List} list
- * @param {Choice} choice
- * @param {boolean} adds The key is held with which a click adds to a selection.
- * @returns {Routine<Element>}
- */
-export async function* pick(list, choice, adds = false) {
-  /** @type {Choice | undefined} */
-  let next = choice;
-  for (let tries = 0; next && tries < MOST_CLICKS; tries++) {
-    if (isDisabled(next.element)) throw new Refusal(`has the option ${JSON.stringify(choice.label)} disabled`);
-    if (yield* click(next.element, adds ? 'addition' : 'choice')) return next.element;
-    next = await until(() => choose(list.choices(), choice.label), REACTION_MS);
-  }
-  throw new Refusal(`took the option ${JSON.stringify(choice.label)} away before it could be clicked`);
-}
+const MOST_VALUES = 100;
 
 class Dropdown extends Popup {
   /** What has been typed to find an option, and where. @type {{input: HTMLInputElement, before: string} | null} */
@@ -111,7 +53,7 @@ class Dropdown extends Popup {
   async *open() {
     if (this.isOpen()) return;
     const { trigger } = this;
-    const isWide = trigger.getBoundingClientRect().width > LEAST_TARGET_PX;
+    const isWide = isSeen(trigger) && trigger.getBoundingClientRect().width > LEAST_TARGET_PX;
     if (!this.isExpanded()) yield* click(isWide ? trigger : (faceOf(trigger) ?? this.box), 'opening');
     const opens = () => this.choices().length > 0;
     if (await until(() => opens() || this.searchInput(), OPENING_MS)) {
@@ -143,50 +85,51 @@ class Dropdown extends Popup {
     const [input, now] = [this.searchInput(), () => choose(this.choices(), value)];
     for (const { label } of this.choices()) this.seen.add(label);
     if (now()) return now();
+    const listed = input?.value ? await scan(this, value, this.seen) : undefined;
+    if (listed) return listed;
     if (input) {
       yield* this.type(input, collapse(value));
       await drawn();
-      const typed = (await until(now, SEARCH_MS)) ?? (await scan(this, value, this.seen));
+      const typed = (await until(now, SEARCH_MS)) ?? (await scan(this, value, this.seen.size ? new Set() : this.seen));
       if (typed) return typed;
+      // Emptying the input may empty the field.
+      if (this.search?.before) return undefined;
       yield* this.type(input, '');
       await drawn();
     }
     return (await scan(this, value, this.seen)) ?? (input ? undefined : await until(now, REACTION_MS));
   }
 
+  /**
+   * @param {string} value
+   * @returns {Routine<Choice>}
+   */
+  async *require(value) {
+    const choice = yield* this.find(value);
+    if (choice) return choice;
+    const seen = [...this.seen].map(label => /** @type {[string]} */ ([label]));
+    throw new Refusal(seen.length ? noSuchOption(value, seen) : `showed no options for ${JSON.stringify(value)}`);
+  }
+
   /** Escape comes last, because it may also close a dialog around the field. */
   async *close() {
-    if (await until(() => !this.isOpen(), 0)) return;
+    if (await until(() => !this.isOpen() && !this.isExpanded(), 0)) return;
+    // A list that is closing by itself must not be sent Escape.
+    if (!this.isExpanded() && (await until(() => !this.isOpen(), REACTION_MS / 2))) return;
     const focused = focusedElement();
     if (focused instanceof HTMLInputElement) focused.blur();
     if (focused instanceof HTMLInputElement && (await until(() => !this.isOpen(), OPENING_FOR_TEXT_MS))) return;
     if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
-    if (this.isExpanded()) yield* press(null, 'Escape');
+    if (this.isExpanded() || this.hasRoles) yield* press(null, 'Escape');
     await until(() => !this.isOpen(), REACTION_MS);
   }
 
   /**
-   * @param {string[]} names What an option is called.
-   * @param {string[] | null} before With these, it suffices that a new text has the name in it.
-   */
-  shows(names, before = null) {
-    const { texts, typed } = this.shown();
-    const pieces = [...texts, ...(before ? typed : [])].map(text => text.toLowerCase());
-    const news = pieces.filter(piece => before && !before.some(old => old.toLowerCase() === piece));
-    const words = (/** @type {string} */ text) => ` ${text.replace(/[^\p{L}\p{N}]+/gu, ' ').trim()} `;
-    return names.some(
-      name =>
-        pieces.some(piece => [piece, ...piece.split(/, ?/)].includes(name.toLowerCase())) ||
-        news.some(piece => words(piece).includes(words(name.toLowerCase()))),
-    );
-  }
-
-  /**
    * A field may show only a count or a fixed title. Then its list must say what is chosen.
-   * @param {Choice} choice
+   * @param {string} label
    * @returns {Routine<boolean>}
    */
-  async *isMarked({ label }) {
+  async *isMarked(label) {
     if (!this.trigger.isConnected) return true;
     yield* this.open();
     const option = await scan(this, label, this.seen);
@@ -194,77 +137,91 @@ class Dropdown extends Popup {
   }
 
   /**
+   * @param {string} value
+   * @param {boolean} isOfSeveral
+   * @returns {Routine<string[]>} What the option is called.
+   */
+  async *add(value, isOfSeveral) {
+    // A second click would take a chosen option out of several.
+    const before = new Shown(this);
+    const isFixed = this.trigger.matches('input[readonly]') && before.typed.includes(collapse(value));
+    if (before.has(collapse(value)) || isFixed) return [collapse(value)];
+    const choice = yield* this.require(value);
+    const { element, label, parts } = choice;
+    const names = [...new Set([label, ...parts.slice(0, 1), ...parts.filter(part => part === collapse(value))])];
+    // In a list for one choice, `aria-selected` may only mark where the keys are.
+    const list = closest(element, outer => outer.ariaMultiSelectable === 'true');
+    const isTicked = () => Boolean(list || (isOfSeveral && element.querySelector('input'))) && isChosen(element);
+    if (before.has(label) || isTicked() || (before.typed.includes(label) && isChosen(element))) return names;
+    yield* pick(this, choice);
+    this.search = null;
+    await until(() => names.some(name => new Shown(this).hasTaken(name, before)) || isTicked(), REACTION_MS);
+    return names;
+  }
+
+  /**
+   * Takes a value out of several: by its cross, by its option, or else by Backspace, which takes the last one.
+   * @param {import('./shown.js').Piece} piece
+   * @returns {Routine<boolean>} Whether the field has changed.
+   */
+  async *remove(piece) {
+    const before = new Shown(this);
+    const hasChanged = () =>
+      new Shown(this).pieces.map(({ text }) => text).join() !== before.pieces.map(({ text }) => text).join();
+    const cross = before.removerOf(piece);
+    if (cross && (yield* click(cross, 'choice'))) return await until(hasChanged, REACTION_MS);
+    yield* this.open();
+    const [option, input] = [await scan(this, piece.text, this.seen), this.searchInput()];
+    if (option) yield* pick(this, option);
+    if (option && (await until(hasChanged, REACTION_MS))) return true;
+    // Some fields mark the value at the first key, and take it at the second.
+    for (let presses = 0; input && presses < 2; presses++) {
+      yield* press(input, 'Backspace');
+      if (await until(hasChanged, OPENING_FOR_TEXT_MS)) return true;
+    }
+    return false;
+  }
+
+  /**
    * @param {string[]} values
    * @returns {Routine<Partial<Finished>>}
    */
   async *select(values) {
-    const flat = () => Object.values(this.shown()).flat();
-    const before = flat();
-    /** @type {Choice[]} */
+    const before = new Shown(this);
+    /** @type {string[][]} */
     const chosen = [];
-    const namesOf = (/** @type {Choice} */ choice) => [choice.label, ...choice.parts.slice(0, 1)];
-    for (const value of values) {
-      // A second click would take a chosen option out of several.
-      if (this.shows([collapse(value)])) {
-        chosen.push({ element: this.trigger, label: collapse(value), parts: [] });
-        continue;
-      }
-      const choice = yield* this.find(value);
-      if (!choice)
-        throw new Refusal(
-          this.seen.size
-            ? noSuchOption(
-                value,
-                [...this.seen].map(label => [label]),
-              )
-            : `showed no options for ${JSON.stringify(value)}`,
-        );
-      chosen.push(choice);
-      const isOfSeveral = values.length > 1 || closest(choice.element, outer => outer.ariaMultiSelectable === 'true');
-      if (
-        this.shows(namesOf(choice)) ||
-        (isOfSeveral &&
-          isChosen(choice.element) &&
-          choice.element.matches(':has(input), [aria-multiselectable=true] *'))
-      )
-        continue;
-      yield* pick(this, choice);
-      this.search = null;
-      await until(
-        () =>
-          this.shows(namesOf(choice), before) ||
-          (choice.element.isConnected && isSeen(choice.element) && isChosen(choice.element) && isOfSeveral),
-        REACTION_MS,
+    const others = () => new Shown(this).others(chosen.flat(), before);
+    const isTaken = (/** @type {string[]} */ names) => names.some(name => new Shown(this).hasTaken(name, before));
+    // A value that is missing must fail before any other is taken.
+    for (const value of values.slice(1)) if (!before.has(collapse(value))) yield* this.require(value);
+    for (const value of values) chosen.push(yield* this.add(value, values.length > 1));
+    // An old value may only be fading out.
+    await until(() => !others().length, OPENING_FOR_TEXT_MS);
+    const unwanted = others().map(piece => piece.text);
+    const left = () =>
+      new Shown(this).pieces.flatMap(piece =>
+        unwanted
+          .filter(text => piece.text.split(/, ?/).includes(text) || piece.text === text)
+          .map(text => ({ ...piece, text })),
+      );
+    for (let round = 0; left().length && round < MOST_VALUES && (yield* this.remove(left()[0])); round++);
+    for (const names of unwanted.length ? chosen : []) if (!isTaken(names)) yield* this.add(names[0], true);
+    yield* this.close();
+    for (const names of chosen) {
+      if (isTaken(names) || (yield* this.isMarked(names[0]))) continue;
+      const shown = new Shown(this).texts().join(', ');
+      throw new Refusal(
+        `had its option ${JSON.stringify(names[0])} clicked, but shows ${shown ? JSON.stringify(shown) : 'nothing'}`,
       );
     }
-    const isWanted = (/** @type {string} */ text) => chosen.some(choice => choose([choice], text));
-    const leftOver = () =>
-      this.shown()
-        .texts.flatMap(text => (isWanted(text) ? [] : text.split(/, /)))
-        .filter(text => before.some(old => old.split(/, /).includes(text)) && !isWanted(text));
-    for (const text of leftOver().filter(text => this.seen.has(text) || !this.seen.size)) {
-      // One that has only been fading out is no longer there.
-      if (await until(() => !leftOver().includes(text), OPENING_FOR_TEXT_MS)) continue;
-      yield* this.open();
-      const option = await scan(this, text, this.seen);
-      if (option) yield* pick(this, option);
-    }
     yield* this.close();
-    for (const choice of chosen) {
-      if (this.shows(namesOf(choice), before) || (yield* this.isMarked(choice))) continue;
-      const shown = flat().length ? JSON.stringify(flat().join(', ')) : 'nothing';
-      throw new Refusal(`had its option ${JSON.stringify(choice.label)} clicked, but shows ${shown}`);
-    }
-    yield* this.close();
-    const extra = this.shown().texts.filter(
-      text => !isWanted(text) && before.includes(text) && chosen.length + 1 < flat().length + 1 && this.isOfSeveral(),
-    );
-    const value = chosen.map(choice => choice.label).join(', ');
-    return { value, remark: extra.length ? `it also still shows ${JSON.stringify(extra.join(', '))}` : null };
-  }
-
-  isOfSeveral() {
-    return this.box.querySelectorAll('button, [role=button], [aria-label]').length > 1;
+    const kept = left()
+      .map(piece => piece.text)
+      .join(', ');
+    return {
+      value: chosen.map(([label]) => label).join(', '),
+      remark: kept ? `it also keeps ${JSON.stringify(kept)}` : null,
+    };
   }
 }
 
@@ -275,12 +232,16 @@ class Dropdown extends Popup {
  */
 export async function* selectInDropdown(trigger, values) {
   const dropdown = new Dropdown(trigger);
+  const shown = () => new Shown(dropdown).texts().join(', ');
+  const before = shown();
   try {
     return yield* dropdown.select(values);
   } catch (error) {
     const { search } = dropdown;
     if (search?.input.isConnected && isSeen(search.input)) yield* dropdown.type(search.input, search.before);
     yield* dropdown.close();
+    if (error instanceof Refusal && shown() !== before && !error.message.includes('but shows'))
+      error.message += `. It now shows ${JSON.stringify(shorten(shown(), 200))}`;
     throw error;
   } finally {
     dropdown.observer.disconnect();

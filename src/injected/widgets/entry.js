@@ -4,8 +4,9 @@ import { controlMeant, fieldMeant, isSecret, markSecret, prepareField, takeFocus
 import { boxesFrom } from '../act/guard.js';
 import { isDisabled, roleOf } from '../aria/roles.js';
 import { editorOf, editorsIn } from '../dom/editors.js';
+import { enterAndCommit } from './commit.js';
 import { enterInEditor, isRelay } from './editor.js';
-import { enterNumber, rangeProblem, setRange } from './ranges.js';
+import { rangeProblem, setRange } from './ranges.js';
 import { startRoutine } from './routine.js';
 import { fillBoxes, fillSegments, segmentsOf } from './segments.js';
 
@@ -33,6 +34,12 @@ function wayInto(found, { text, replace, atOnce, byKeys }) {
     const refused = rangeProblem(range, text);
     return refused ? { control: range, refused } : { control: range, routine: setRange(range, Number(text)) };
   }
+  const control = controlOf(found);
+  if (!field && control.matches('button[aria-haspopup], [role=combobox]:not(select)'))
+    return {
+      control,
+      refused: `takes no text; ${control.ariaHasPopup === 'dialog' ? 'click it, and choose in what it opens' : 'use select'}`,
+    };
   if (!field) return null;
   if (editor || byKeys || isRelay(field) || Reflect.get(field, 'editContext'))
     return { control: field, routine: enterInEditor(field, text, replace) };
@@ -40,7 +47,9 @@ function wayInto(found, { text, replace, atOnce, byKeys }) {
   if (!(field instanceof HTMLInputElement))
     return roleOf(field) === 'spinbutton' ? { control: field, routine: fillSegments([field], text) } : null;
   if (field.matches('[role=spinbutton], [aria-roledescription][inputmode]'))
-    return { control: field, routine: enterNumber(field, text) };
+    return { control: field, routine: enterAndCommit(field, text, 'returns') };
+  if (field.ariaHasPopup === 'dialog' && /^\d+[-./:]\d/.test(text))
+    return { control: field, routine: enterAndCommit(field, text, 'leaves') };
   const isForBoxes = text.length > Math.max(field.maxLength, 1) && boxesFrom(field).length > 1;
   return isForBoxes ? { control: field, routine: fillBoxes(field, text) } : null;
 }

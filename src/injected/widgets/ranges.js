@@ -1,6 +1,6 @@
 // Sets a slider or a spin button by its keys, since many apps take a value only at the end of a key or a drag.
 import { ariaOf } from '../dom/aria_attributes.js';
-import { drawn, press, Refusal, send, until } from './routine.js';
+import { drawn, press, Refusal, until } from './routine.js';
 
 const REACTION_MS = 300;
 const MOST_PRESSES = 3000;
@@ -91,23 +91,4 @@ export async function* setRange(control, target) {
   const value = read(control, 'now');
   if (!isThere() && !step && Object.is(value, start)) throw new Refusal('does not follow the arrow keys; drag it');
   return { value: `${value}`, remark: isThere() ? null : `its value is now "${value}", the nearest that it takes` };
-}
-
-/**
- * A spin button that is a text field takes its number only when the focus leaves.
- * @param {HTMLInputElement} input
- * @param {string} text
- * @returns {import('./routine.js').Routine}
- */
-export async function* enterNumber(input, text) {
-  input.select();
-  yield* text ? send(input, { kind: 'insert', text }) : press(input, 'Backspace');
-  input.blur();
-  await drawn();
-  input.focus({ preventScroll: true });
-  await drawn();
-  return {
-    value: input.value,
-    remark: input.value === text ? null : `its value is now ${JSON.stringify(input.value)}`,
-  };
 }

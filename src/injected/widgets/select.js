@@ -9,9 +9,11 @@ import { ariaOf } from '../dom/aria_attributes.js';
 import { closest, descendantsOf, renderedParentOf, rootOf } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
 import { isVisible } from '../visible/visibility.js';
-import { pick, REACTION_MS, scan, selectInDropdown } from './dropdown.js';
+import { enterAndCommit } from './commit.js';
+import { selectInDropdown } from './dropdown.js';
+import { pick, REACTION_MS, scan } from './list.js';
 import { choiceOf, isChosen, optionsIn } from './options.js';
-import { Refusal, send, startRoutine, until } from './routine.js';
+import { Refusal, startRoutine, until } from './routine.js';
 
 /** @typedef {import('./options.js').Choice} Choice */
 
@@ -72,7 +74,7 @@ function buttonsOf(found) {
 }
 
 /**
- * @param {import('./dropdown.js').List} list
+ * @param {import('./list.js').List} list
  * @param {string[]} values
  * @param {boolean} takesSeveral
  * @returns {import('./routine.js').Routine}
@@ -84,7 +86,8 @@ async function* selectAmong(list, values, takesSeveral) {
   const labels = [];
   /** @param {string} label */
   const isOn = label => list.choices().some(choice => choice.label === label && isChosen(choice.element));
-  for (const value of values) {
+  // A value that is missing must fail before any other is taken.
+  for (const [turn, value] of [...values.slice(1), ...values].entries()) {
     const choice = await scan(list, value, seen);
     if (!choice)
       throw new Refusal(
@@ -93,6 +96,7 @@ async function* selectAmong(list, values, takesSeveral) {
           [...seen].map(label => [label]),
         ),
       );
+    if (turn < values.length - 1) continue;
     labels.push(choice.label);
     if (!isChosen(choice.element)) yield* pick(list, choice);
     if (!(await until(() => isOn(choice.label) || !list.choices().length, REACTION_MS)))
@@ -113,21 +117,6 @@ async function* selectAmong(list, values, takesSeveral) {
   return {
     value: labels.join(', '),
     remark: list.choices().some(isWrong) ? `its value is now ${JSON.stringify(value)}` : null,
-  };
-}
-
-/**
- * A `<datalist>` draws its options outside the page, and choosing one only enters its value.
- * @param {HTMLInputElement} input
- * @param {string} text
- * @returns {import('./routine.js').Routine}
- */
-async function* enterSuggestion(input, text) {
-  input.select();
-  yield* send(input, { kind: 'insert', text });
-  return {
-    value: input.value,
-    remark: input.value === text ? null : `its value is now ${JSON.stringify(input.value)}`,
   };
 }
 
@@ -156,7 +145,7 @@ function wayToChoose(found, values) {
           options.map(option => [option.label || option.value]),
         ),
       };
-    return { control: own, start: () => enterSuggestion(own, option.value) };
+    return { control: own, start: () => enterAndCommit(own, option.value, 'stays') };
   }
   let climbed = 0;
   const around = closest(found, outer => opensList(outer) || ++climbed > MAX_CLIMB);
@@ -193,7 +182,7 @@ export function select(found, request, actOn) {
   if (!way) return selectOptions(found, request, actOn);
   if (!('control' in way)) return way;
   const { control } = way;
-  if (!found.closest('select')) actOn(control);
+  if (!found.closest('select') && (nameOf(control) || !nameOf(found))) actOn(control);
   if (!isVisible(control) && !faceOf(control)) return { blocked: 'is not visible' };
   if (isDisabled(control)) return { blocked: 'is disabled' };
   return () => {

@@ -43,7 +43,8 @@ function paneOf(element, { x, y }) {
   const clips = outer =>
     outer.clientHeight >= LEAST_PANE_PX &&
     (outer.localName === 'canvas' ||
-      (/hidden|clip/.test(getComputedStyle(outer).overflow) && (overflows(outer) || positionIn(outer).y > 1)));
+      (/hidden|clip/.test(getComputedStyle(outer).overflow) &&
+        (outer === element || overflows(outer) || positionIn(outer).y > 1)));
   const editor = start && editorOf(start);
   if (editor) return closest(editor.content, outer => outer === editor.root || canScroll(outer));
   const pane = closest(
@@ -85,12 +86,13 @@ async function* turnWheel(element, pane, request) {
     if ((!y || (y > 0 ? to.y >= to.maxY : to.y <= 0)) && (!x || (x > 0 ? to.x >= to.maxX : to.x <= 0))) break;
   }
   listener.abort();
-  if (hasMoved || start.x + start.y > 1) return { scrolled: positionIn(pane) };
+  if (hasMoved) return { scrolled: positionIn(pane) };
   if (events.some(event => event.defaultPrevented))
     return {
       scrolled: positionIn(pane),
       remark: 'it took the wheel, but its position did not change or cannot be read',
     };
+  if (start.x + start.y > 1) return { scrolled: positionIn(pane) };
   // The pane only clips, so the scroll is for what is around it.
   const [x, y] = [request.x, request.y].map((to, axis) =>
     to === null ? null : to + (request.relative ? [outer.x, outer.y][axis] : 0),

@@ -110,3 +110,17 @@ fn frames_without_scripts_or_written_by_one_have_the_sessions_clipboard_too() {
         ["", "", "hers", "hers"]
     );
 }
+
+#[test]
+fn a_caller_can_set_and_get_its_own_clipboard() {
+    let (page, other) = (Page::with("<input>"), Page::with("<input>"));
+    let copied = |page: &Page| page.act("get_clipboard", json!({}))["value"].take();
+    page.act("set_clipboard", json!({"text": "Größe"}));
+    page.act("key_press", json!({"selector": "input", "text": "ControlOrMeta+v"}));
+    assert_eq!(
+        [page.value("input"), page.js("navigator.clipboard.readText()"), copied(&other)],
+        ["Größe", "Größe", ""]
+    );
+    page.js("navigator.clipboard.writeText('link')");
+    assert_eq!(copied(&page), "link");
+}

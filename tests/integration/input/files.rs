@@ -149,3 +149,23 @@ fn a_link_to_a_pdf_is_a_download() {
     assert_eq!(column(&page.click("a")["downloads"], "name"), json!(["bill.pdf"]));
     assert_eq!(page.text("a"), "Bill");
 }
+
+#[test]
+fn a_small_file_can_be_given_as_text() {
+    let page = Page::with("<input id=f type=file>");
+    page.act("upload", json!({"selector": "#f", "files": [{"name": "a.txt", "text": "Größe"}]}));
+    assert_eq!(page.js("f.files[0].text()"), "Größe");
+    let both = json!({"selector": "#f", "files": [{"name": "a", "text": "a", "data": "YQ=="}]});
+    page.call("upload", both).fails("INVALID_ARGUMENT");
+}
+
+#[test]
+fn a_file_that_the_page_saves_through_a_picker_is_a_download() {
+    let page = Page::with(
+        "<button onclick='showSaveFilePicker({suggestedName: `plan.txt`}).then(async handle => {
+           const file = await handle.createWritable(); await file.write(`two rooms`);
+           await file.write({type: `write`, position: 0, data: new Blob([`six`])}); await file.close() })'>Save",
+    );
+    let download = page.receipt("click", json!({"selector": "button", "settle": true}))["downloads"][0].take();
+    assert_eq!((&download["name"], read(&page, &download).body), (&json!("plan.txt"), b"six rooms".to_vec()));
+}

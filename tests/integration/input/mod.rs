@@ -10,5 +10,6 @@ mod frames;
 mod receipts;
 mod round_trips;
 mod selectors;
+mod settling;
 mod typing;
 mod waiting;

@@ -330,3 +330,53 @@ fn playwrights_other_forms_match() {
     );
     Page::with("").call("click", json!({"selector": "text=/(/"})).fails("INVALID_SELECTOR");
 }
+
+#[test]
+fn a_tie_between_partial_matches_is_refused_only_where_it_would_change_the_page() {
+    let button = |text| format!("<button onclick=seen.push(innerText)>{text}</button>");
+    let buttons = ["Delete all", "Delete row", "Edit row", "Edit row", "Print row"].map(button).concat();
+    for frame in ["", "<iframe src=/inner></iframe>"] {
+        let page = Page::open(Site::new().page("/", &format!("{buttons}{frame}")).page("/inner", &button("Print all")));
+        let click = |selector| page.call("click", json!({"selector": selector}));
+        click("text=Delete").fails("SELECTOR_AMBIGUOUS").saying(r#"button "Delete all", button "Delete row""#);
+        click("role=button[name=Delete]").fails("SELECTOR_AMBIGUOUS").with_input("not_sent");
+        assert_eq!(page.text("text=Delete"), "Delete all");
+        click("text=Edit").ok();
+        click("text=Delete >> nth=1").ok();
+        assert_eq!(page.seen(), json!(["Edit row", "Delete row"]));
+        assert_eq!(click("text=Print").json["success"], frame.is_empty());
+    }
+}
+
+#[test]
+fn a_word_start_beats_its_middle_and_a_quoted_name_is_exact() {
+    let html =
+        "<p id=a>Prepaid card<p id=b>Is paid now</p><label>Unpaid <input id=c></label><button id=d>Save all</button>
+                <label>Username: <input id=e></label><label>Username hint <input id=f></label>";
+    check(html, &[("text=paid", "b"), ("text=repaid", "a"), ("{input}Username", "e"), ("label=Username", "e")]);
+    let page = Page::with(html);
+    for selector in ["label=Paid", "text=Paid card", r#"role=button[name="Save"]"#] {
+        assert_eq!(page.act("count", json!({"selector": selector}))["value"], 0, "{selector}");
+    }
+}
+
+#[test]
+fn a_twin_on_top_beats_a_covered_one_but_not_one_under_a_sticky_bar() {
+    let twins = |cover| format!("<button onclick=seen.push(1)>Save</button><div style='{cover}'>");
+    let top = "<button onclick=seen.push(2) style=margin-top:200px>Save</button>";
+    for (html, meant) in [
+        (twins("position:fixed;inset:0") + top, 2),
+        (twins("position:absolute;top:0;height:300px;width:300px") + top, 2),
+        (
+            format!(
+                "<p style=height:2000px></p>{}</div>{top}<p style=height:2000px><script>scrollTo(0, 2000)</script>",
+                twins("position:fixed;top:0;height:90px;width:100%")
+            ),
+            1,
+        ),
+    ] {
+        let page = Page::with(&html);
+        page.click("text=Save");
+        assert_eq!(page.seen(), json!([meant]), "{html}");
+    }
+}

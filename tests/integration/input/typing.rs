@@ -79,7 +79,10 @@ fn type_without_a_selector_goes_where_the_focus_and_the_caret_are() {
 #[test]
 fn type_with_no_field_in_focus_says_that_the_page_got_the_keys() {
     let page = Page::with("<input>");
-    assert_eq!(page.receipt("type", json!({"text": "lost"}))["summary"], "no field has the focus; pressed the keys on the page");
+    assert_eq!(
+        page.receipt("type", json!({"text": "lost"}))["summary"],
+        "no field has the focus; pressed the keys on the page"
+    );
 }
 
 #[test]
@@ -200,7 +203,7 @@ fn pickers_take_a_value_and_refuse_a_wrong_one() {
         ("month", "2031-04"),
         ("week", "2031-W15"),
         ("color", "#ff8800"),
-        ("range", "73"),
+        ("range", "51"),
     ] {
         page.js(&format!("f.type = '{kind}'"));
         assert_eq!(page.type_text("#f", value)["value"], value);

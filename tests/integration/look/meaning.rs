@@ -117,3 +117,37 @@ fn a_receipt_calls_an_element_what_the_look_called_it() {
     assert_eq!(page.outline(json!({})), "@ clickable \"Save\"\n@ button \"Archive\"");
     assert_eq!(["#plain", "#icon"].map(|selector| page.click(selector)["element"]["name"].take()), ["Save", "Archive"]);
 }
+
+#[test]
+fn a_formula_is_one_line() {
+    let math = "<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><mi>b</mi></mfrac><mo>=</mo><msup><mi>x</mi><mn>2</mn></msup></math>";
+    check_order(math, &["(a+1)/b=x^(2)"]);
+    let drawn = "<span aria-hidden=true><div>a+1</div><div>b</div></span>";
+    check_order(
+        &format!("<div><span style=position:absolute;clip:rect(0,0,0,0)>{math}</span>{drawn}</div>"),
+        &["(a+1)/b=x^(2)"],
+    );
+}
+
+#[test]
+fn states_are_read_where_libraries_put_them() {
+    let page = Page::with(
+        "<div role=alert style=height:20px></div><p><input type=checkbox aria-checked=mixed aria-label=All>
+         <p><input type=range aria-valuetext=M aria-label=Size><p><button class='btn btn--active'>Week</button>
+         <button class=kit-active aria-haspopup=menu>Day</button>",
+    );
+    let expected =
+        "@ checkbox \"All\" mixed\n@ slider \"Size\" = \"M\"\n@ button \"Week\" active @ button \"Day\" popup";
+    assert_eq!(page.outline(json!({})), expected);
+}
+
+#[test]
+fn a_chart_says_that_it_is_one() {
+    let page = Page::with(
+        "<svg><rect role=graphics-symbol aria-label='Ada: 3' width=9 height=9 /><text y=40>Sales</text></svg>",
+    );
+    assert_eq!(
+        page.outline(json!({})).replace('\n', " ").replace("\" \"", " "),
+        r#"svg (a screenshot shows it) "Ada: 3; Sales""#
+    );
+}

@@ -257,3 +257,20 @@ fn what_would_ask_a_person_does_not_block_the_page() {
         1
     );
 }
+
+#[test]
+fn a_function_gets_its_args_as_data() {
+    let page = Page::with("");
+    let run = |script, args| page.call("execute_js", json!({"script": script, "args": args}));
+    let args = json!(["'); seen.push(1) //`${1}", {"__proto__": [1.5, null], "a\"__proto__": true}]);
+    for script in ["(a, b) => [a, b]", "async function (a, b) { return [a, await b] }", "((...all) => all)"] {
+        assert_eq!(run(script, args.clone()).ok()["value"][0], args[0], "{script}");
+    }
+    assert_eq!(run("(_, b) => Object.keys(b).length", args).ok()["value"], 2);
+    assert_eq!(run("x => x + 1", json!([1])).ok()["value"], 2);
+    assert_eq!(run("(x = 4) => x", json!([])).ok()["value"], 4);
+    assert_eq!(run("(x => x)(3)", json!([])).ok()["value"], 3);
+    run("x => seen.push(x)", json!([])).fails("INVALID_ARGUMENT").saying("args");
+    run("seen.push(1)", json!([1])).fails("INVALID_ARGUMENT").with_input("not_sent");
+    assert_eq!(page.seen(), json!([]));
+}
