@@ -457,31 +457,33 @@ l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWit
 1])),i=t[0].localName$==="input"?t.map(to).join(" "):x(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Gi(t,e){
 let n=ye(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
 i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await jn(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),F(t)];return{value:s?null:r,remark:ee(r,s,{text:e,how:"\
-in_parts"})}}function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Cf(t,{
-text:e,replace:n,atOnce:o,byKeys:r}){let s=xr(rt(t),e);if(s.length)return{control:s[0],routine:wr(s,e)};let i=t.matches$("html, body")?[]:zt(t),a=H(rt(t))??(i.length===
-1?i[0]:null),c=a?.input??qn(t),l=c&&!Vi(c)?null:c??Q(t,Vi);if(l){let d=Bi(l,e);return d?{control:l,refused:d}:{control:l,routine:Fi(l,Number(e))}}let f=rt(t);return!c&&
-f.matches$("button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it\
- opens":"use select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?c.matches$("[role=spinbutton],\
- [aria-roledescription][inputmode]")?{control:c,routine:on(c,e,"returns")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:on(c,e,"leaves")}:
-e.length>Math.max(c.maxLength,1)&&ye(c).length>1?{control:c,routine:Gi(c,e)}:null:h(c)==="spinbutton"?{control:c,routine:wr([c],e)}:null:null:null}function ji(t,e,n){
-let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?null:Cf(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in
-r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is\
- read-only"};let i=Nt(s);return i||(o.origins&&ur(s),Le(r.routine),{done:{kind:"routine",password:F(s)}})}var Lf=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
+in_parts"})}}var Cf=4;function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Lf(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>Cf||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function If(t,{text:e,replace:n,atOnce:o,
+byKeys:r}){let s=xr(rt(t),e);if(s.length)return{control:s[0],routine:wr(s,e)};let i=t.matches$("html, body")?[]:zt(t),a=H(rt(t))??(i.length===1?i[0]:null),c=a?.
+input??qn(t),l=c&&!Vi(c)?null:c??Q(t,Vi);if(l){let d=Bi(l,e);return d?{control:l,refused:d}:{control:l,routine:Fi(l,Number(e))}}let f=rt(t);return!c&&f.matches$(
+"button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
+e select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?Lf(c,e)?{control:c,routine:on(c,e,"return\
+s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:on(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&ye(c).length>1?{control:c,routine:Gi(
+c,e)}:null:h(c)==="spinbutton"?{control:c,routine:wr([c],e)}:null:null:null}function ji(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
+null:If(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Nt(s);return i||(o.origins&&ur(s),Le(r.routine),
+{done:{kind:"routine",password:F(s)}})}var Af=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
 sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
 text:x(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function eo(t){let e=rn(t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function sn(t,e){
 let[n,o]=[x(e),x(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>L(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
 toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Rt(t){let e=Y(t)===
-null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ie(t){return k(t).elements.filter(e=>Lf.test(
-h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,If=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ie(t){return k(t).elements.filter(e=>Af.test(
+h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,Nf=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
 if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&en()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await K(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
 top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ae(t,e,n=!1){let o=e;for(let r=0;o&&
-r<If;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
-t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Af="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Nf=160,Rf=5,Xi=60;function Hf(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<Rf&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>Nf||[...r.querySelectorAll$(Af)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var no=class{constructor(e){
-this.trigger=e,this.box=Hf(e),this.others=new Set(this.isExpanded()?[]:Ie(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+r<Nf;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
+t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Rf="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Hf=160,$f=5,Xi=60;function _f(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<$f&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>Hf||[...r.querySelectorAll$(Rf)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var no=class{constructor(e){
+this.trigger=e,this.box=_f(e),this.others=new Set(this.isExpanded()?[]:Ie(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,$(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
 return this.bearers().some(e=>N(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
@@ -499,10 +501,10 @@ r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
 classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>an(l).includes(an(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
 element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=k(r).elements.filter(
-i=>!w(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,$f=4,_f=100,yr=class extends no{search=null;seen=new Set;isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="fal\
+i=>!w(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,Pf=4,Wf=100,yr=class extends no{search=null;seen=new Set;isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="fal\
 se"&&!this.isExpanded())&&this.choices().length>0}searchInput(){return[this.trigger,_(),...k(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.
 test(o.type)&&o.matches$(":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,n=E(e)&&e.getBoundingClientRect$().width>
-$f;this.isExpanded()||(yield*nn(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.
+Pf;this.isExpanded()||(yield*nn(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.
 isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*st(null,"ArrowDown")),await A(o,this.searchInput()?cn:this.isExpanded()?Ki:Ui))}async*type(e,n){
 this.search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*st(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[
 this.searchInput(),()=>sn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await Xt(this,e,this.seen):void 0;
@@ -519,45 +521,45 @@ this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.
 let[s,i]=[await Xt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ae(this,s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)if(yield*st(i,"Backspace"),
 await A(o,cn))return!0;return!1}async*select(e){let n=new ct(this),o=[],r=()=>new ct(this).others(o.flat(),n),s=l=>l.some(f=>new ct(this).hasTaken(f,n));for(let l of e.
 slice(1))n.has(x(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.add(l,e.length>1));await A(()=>!r().length,cn);let i=r().map(l=>l.text),a=()=>new ct(
-this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<_f&&(yield*this.remove(a()[0]));l++)
+this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Wf&&(yield*this.remove(a()[0]));l++)
 ;for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new ct(this).
 texts().join(", ");throw new P(`had its option ${JSON.stringify(l[0])} clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}yield*this.close();let c=a().map(l=>l.
 text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`it also keeps ${JSON.stringify(c)}`:null}}};async function*oo(t,e){let n=new yr(t),o=()=>new ct(
 n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&E(i.input)&&(yield*n.type(i.input,i.before)),yield*n.
-close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Pf=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Wf(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Df(t){if(E(t)&&t.getBoundingClientRect$().width>2)
+close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Df=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Bf(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Ff(t){if(E(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
 "html, body")).flatMap(a=>[a,...k(a).elements]).find(a=>ln(a)&&(E(a)||X(a))),s=t.nextElementSibling,i=!M(t)&&s&&E(s)&&s.matches$("[tabindex], :has([tabindex], i\
 nput)");return r??(i?s:null)}function Yi(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function zi(t){let e=rt(t);
 if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...$(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=Yi(e)||t.closest$(
-"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*Bf(t,e,n){let o=new Set,
+"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*Gf(t,e,n){let o=new Set,
 r=[],s=l=>t.choices().some(f=>f.label===l&&Rt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Xt(t,f,o);if(!u)throw new P(ke(f,[...o].map(
 d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Rt(u.element)||(yield*Ae(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new P(`had its option ${JSON.
 stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Rt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ae(t,l,
 r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>Rt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new P(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function Ff(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Df(
+ now ${JSON.stringify(a)}`:null}}function Vf(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Ff(
 n),u=e.map(d=>Qn([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>oo(f,u)}}let o=rt(t);if(o instanceof HTMLInputElement&&
 o.list){let f=[...o.list.options],u=Qn(f,e[0]);return u?{control:o,start:()=>on(o,u.value,"stays")}:{blocked:ke(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
-t,f=>ln(f)||++r>Pf),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
+t,f=>ln(f)||++r>Df),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
 "listbox")??Q(t,f=>h(f)==="listbox"),c=a?[]:zi(t);if(a||c.length>1){let f=a?N(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>Ie(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Bf(
-{choices:u},e,f)}}let l=Q(t,Wf);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
-let o=Ff(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Le(o.start()),{done:!1})}var Gf=200,Vf=5,jf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+refused:"takes only one option"};let u=a?()=>Ie(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Gf(
+{choices:u},e,f)}}let l=Q(t,Bf);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
+let o=Vf(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Le(o.start()),{done:!1})}var jf=200,Xf=5,Uf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=H(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Xf(t,{
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Kf(t,{
 x:e,y:n}){let o=t===document.documentElement,r=ft(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=jf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Uf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
 Ut(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*Uf(t,e,n){let[o,r]=[Ut(e),De(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(Ut(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Vf;p++){
+l:s(r)?null:i}async function*Yf(t,e,n){let[o,r]=[Ut(e),De(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(Ut(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Xf;p++){
 let[m,b]=[Ut(e),i()],y=p===0&&n.relative,[v,C]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(v,C)<2||(yield{kind:"wheel",node:D(e),x:v/l,y:C/l},!await A(
-()=>i()!==b,Gf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Ut(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
+()=>i()!==b,jf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Ut(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
 (!C||(C>0?U.y>=U.maxY:U.y<=0))&&(!v||(v>0?U.x>=U.maxX:U.x<=0)))break}if(c.abort(),f)return{scrolled:Ut(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Ut(e),
 remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:Ut(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:De(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Xf(t,e);return!n||n.matches$("html, body")?{done:De(
-t,e)}:ht(n)?{done:De(n,e)}:(Le(Uf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?ve(Me(
+(n.relative?[r.x,r.y][m]:0));return{scrolled:De(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Kf(t,e);return!n||n.matches$("html, body")?{done:De(
+t,e)}:ht(n)?{done:De(n,e)}:(Le(Yf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?ve(Me(
 t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>gr(t)):gr(t)}},value:Hi,attribute:(t,{name:e})=>({
 done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=pr(t);return n&&Y(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
 if(!M(t))return{blocked:"is not visible"};if(Mt(t,"nearest"))return Mt(t,"center"),Ze;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
@@ -565,108 +567,108 @@ right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n)
 check"?Ai(t,e,o.checked,n):o.kind==="upload"?Ni(t,e,n):Oe(t,e)},prepareField:ji,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),s=r?t:Ti(
 t);o(s);let i=r?null:Nt(s);return!i&&e&&At(r?document.documentElement:s),i??{done:null}},setPicker:Mi,selectOptions:qi,setFiles:Zn,scroll:Ji,scrollTo(t){return bt(
 t)?()=>(Mt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
-e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var Kf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var zf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
 "nav","option","p","pre","section","td","th"]),ro=`
-`,Yf=40,zf="\0";function so(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(bo,"").replace(go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Kf.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+`,qf=40,Jf="\0";function so(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(bo,"").replace(go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(zf.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
 "inline"&&([n,r]=[n+ro,!0]))},a=[t];for(let c of a){let l=null;W(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-V(f))&&!bt(f)&&bt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:qf(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+zf,!0]}return{text:n,pieces:e}}function qf(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Jf({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Yf)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+V(f))&&!bt(f)&&bt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Qf(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Jf,!0]}return{text:n,pieces:e}}function Qf(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Zf({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+qf)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
 1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Or({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
 i,a).replaceAll(ro," ").trim())).map(i=>i.element)}function io({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${ro}`,"'\u2018\u2019",'"\u201C\u201D'].
 find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${ro}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Jf({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Zf({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
 p=!u&&e[s].start<c.index&&xo(t,c.index);if(p&&!d)continue;let m=(u?0:Z.partial)+(p?Z.inWord:0)+(d?0:Z.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??m))}
-return r}var Qf=.3,Zf=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+return r}var tu=.3,eu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
 box","listbox"]]]),G=class{constructor(e){this.scope=e;let{elements:n,roots:o}=k(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=
 null}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){
 return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return io(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
-Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Ne(eu(t,e));case"\
-xpath":return Ne(nu(t.xpath,e.scope));case"node":return Ne([q(t.node)]);case"focus":return Ne([_()??document.documentElement]);case"alt":case"title":return Ht(e.
-select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?tu(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
-t.exact?0:3);case"label":return ou(t,e);case"placeholder":return Ht(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return Ht(e.select(
+Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Ne(ou(t,e));case"\
+xpath":return Ne(ru(t.xpath,e.scope));case"node":return Ne([q(t.node)]);case"focus":return Ne([_()??document.documentElement]);case"alt":case"title":return Ht(e.
+select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?nu(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
+t.exact?0:3);case"label":return su(t,e);case"placeholder":return Ht(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return Ht(e.select(
 "[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return Ht(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
-l")??"",t,"startsWith"));case"role":return ru(t,e);case"tag":return su(t,e)}}function Ne(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function Ht(t,e){
+l")??"",t,"startsWith"));case"role":return iu(t,e);case"tag":return au(t,e)}}function Ne(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function Ht(t,e){
 return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function ao(t,e){let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);
 if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>M(i.element)))for(let i=nt(r);i&&(o.get(i)??1/0)>s;i=nt(i))o.set(i,s);return n.filter(
-({element:r,quality:s})=>(o.get(r)??1/0)>s)}function tu(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Ne(n.filter(r=>!o.has(r)))}
+({element:r,quality:s})=>(o.get(r)??1/0)>s)}function nu(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Ne(n.filter(r=>!o.has(r)))}
 function Zi({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(r),a=c=>x(c).toLowerCase().includes(s.toLowerCase());r=Or(o.indexedText(),
-a,c=>i.has(c))}return n?r.filter(M):r}function eu({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
+a,c=>i.has(c))}return n?r.filter(M):r}function ou({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
 ([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?u=>u.previousElementSibling:nt;return Zi(a,n).filter(u=>{let d=f(u);if(" ~".includes(
-c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function nu(t,e){let n=e instanceof Element&&
+c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function ru(t,e){let n=e instanceof Element&&
 t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(
-s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function ou(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
+s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function su(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
 HTMLLabelElement?i.control??$(i).getElementById(i.htmlFor):null;return a?Ht([a],()=>mt(Fo(i,a),t)):[]}).concat(Ht(e.select("[aria-labelledby]"),i=>mt(je(i),t)),
 Ht(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),Ht(e.select("fieldset"),i=>mt(L(i),t))),o=n.filter(i=>T(h(i.element)));if(!o.some(i=>M(i.
-element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function ru({role:t,
+element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function iu({role:t,
 name:e,exact:n,flags:o,states:r},s){return Ht(s.withRole(t),i=>{if(r.some(([c,l])=>wn(i,c)!==l))return-1;let a=e===null?0:mt(L(i)||(e&&T(t)?at(i):""),{text:e,exact:n||
-e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:Qf)})}function Kt(t,e){return!t||e.localName$.toLowerCase()===t?!0:Zf.get(t)?.includes(h(e))??!1}function su(t,e){
+e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:tu)})}function Kt(t,e){return!t||e.localName$.toLowerCase()===t?!0:eu.get(t)?.includes(h(e))??!1}function au(t,e){
 let n=e.elements.filter(r=>Kt(t.tag,r));if(!t.text)return Ne(n);let o=e.findText(t.text,r=>Kt(t.tag,r));for(let r of n.filter(s=>T(h(s))))for(let s of[L(r),wo(L(
 r)),ot(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return ao(o,t.exact?0:Z.partial+Z.inWord)}var co=new Map;function ea(t,e){co.set(t,new WeakRef(e));for(let n=$(e);n instanceof ShadowRoot;n=$(n.host))n.mode==="closed"&&xn(n)}function $t(){return[...co].
 flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||co.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function na({parts:t,starts:e},n){return $t().map(
 ({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?_()===r?[a]:[]:e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:
 []);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
-({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function iu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
+({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function cu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
 zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(
 r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(
-":modal, :popover-open"))break}return e}function au(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
-map(parseFloat),l=iu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(
+":modal, :popover-open"))break}return e}function lu(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
+map(parseFloat),l=cu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(
 p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.
 map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function oa({frame:t,points:e,reachable:n}){let o=co.get(t)?.deref();if(!(o instanceof HTMLElement)||!M(o))return{
-blocked:"is in a frame that is not visible"};let r=e.map(s=>au(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
- part of its frame that is out of view":Ue(i,o)}}return{done:r}}var fn=100,cu=50,lu=10,fu=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+blocked:"is in a frame that is not visible"};let r=e.map(s=>lu(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
+ part of its frame that is out of view":Ue(i,o)}}return{done:r}}var fn=100,fu=50,uu=10,du=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function lt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ta(s,f).map(u=>({...u,isPartial:Ur(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:uu(
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ta(s,f).map(u=>({...u,isPartial:Ur(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:pu(
 a)).flatMap(f=>c(new G(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Sr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function uu(t){let e=new Map(
+o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function pu(t){let e=new Map(
 t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=nt(n);for(;r&&(e.get(r)??1/0)>o;)r=nt(r);return!r})}function Sr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var du=Vt("[inert]"),pu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function mu(t){let e=pu();return e?!w(e,t):du(t)!==
-null}function ne({element:t,quality:e}){let n=e+(Yr(t)?cu:0)+(mu(t)?lu:0);return ut(t).length?n:M(t)?Fe(t)?n+fu:n:n+fn}function Ct(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var hu=30,ra=.9;function sa(t,e){function n(a){let c=kt(a,Et()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+0)-(e.placeOf(r.element)??0))}var mu=Vt("[inert]"),hu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function gu(t){let e=hu();return e?!w(e,t):mu(t)!==
+null}function ne({element:t,quality:e}){let n=e+(Yr(t)?fu:0)+(gu(t)?uu:0);return ut(t).length?n:M(t)?Fe(t)?n+du:n:n+fn}function Ct(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var bu=30,ra=.9;function sa(t,e){function n(a){let c=kt(a,Et()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
 2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??R({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
 innerWidth*ra&&a.clientHeight>=innerHeight*ra,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>w(a,t)||s(
 a));return i!==null&&!w(i,t)&&n(e)===null}function Er(t,e){if(e.rank>=fn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,hu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
+l.quality)<=n(e.rank)).slice(0,bu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
 ({element:l})=>l===s||!sa(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>at(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},gu=300,bu=[50,150],xu=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},xu=300,wu=[50,150],yu=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
 Tr=null,dn=!1;function ca(t){[dn,Tr]=[!0,Number(document.timeline.currentTime)],Wt(document,"action"),he("action",t)}function la(){dn&&([dn,Tr]=[!1,null],Wt(document,
-"rest"),he("page"))}async function fa(){await new Promise(requestAnimationFrame),await fe(0)}function wu(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+"rest"),he("page"))}async function fa(){await new Promise(requestAnimationFrame),await fe(0)}function Ou(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(Tr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!xu.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function yu(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
+n??1/0)>=(Tr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!yu.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Su(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
 return(await indexedDB.databases()).length>0}catch{return!1}}async function ua({quietMs:t,isBlind:e,follows:n},o){if(!le())return!0;let[r,s]=[performance.now(),
-n&&!e&&yu()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
-kground"}),fe(kr)]),e||=await s;let l=Wt(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?wu(o).filter(C=>f+C<=r+kr):[],p=[
+n&&!e&&Su()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
+kground"}),fe(kr)]),e||=await s;let l=Wt(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?Ou(o).filter(C=>f+C<=r+kr):[],p=[
 ...u.map(C=>C.due),...d,...a?[0]:[]];a=d.length>0;let m=p.filter(C=>f+Math.max(C,0)<=r+kr);if(m.length){he("action"),await fe(Math.min(m.reduce((C,U)=>Math.max(
-C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ke()<gu)return!1;let b=Math.max(t,e?bu[+(Ke()>r)]:0),y=f-Math.max(Ke(),r);if(Ke()<c&&y>=b)return!0;
+C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ke()<xu)return!1;let b=Math.max(t,e?wu[+(Ke()>r)]:0),y=f-Math.max(Ke(),r);if(Ke()<c&&y>=b)return!0;
 he("unknown");let v=l?.hasRhythm?aa.rhythmic+t:aa[n?"plain":"foreign"];if(f-i>v)return Xo(),l?.hasRhythm??!1;(y<b||!n)&&await fe(Math.min(Math.max(b-y,10),ia))}
-return!1}var Ou=1e3,Su=5,Eu={blocked:"became ready too late",retry:"now"},_t=null,da=null;function pa(){Se(null),Vn().length=0}function ma({query:t,operation:e,request:n,
+return!1}var Eu=1e3,ku=5,Tu={blocked:"became ready too late",retry:"now"},_t=null,da=null;function pa(){Se(null),Vn().length=0}function ma({query:t,operation:e,request:n,
 records:o,mayAct:r,onlyUnbeatable:s,report:i}){let a=un(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!q(c.node))return{kind:"\
 stale"};let l=new G(document),{matches$:f}=lt(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Ct(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
 let d=o&&f.length>1?Er(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&pa();let m=Zt(p);o&&te(l.roots);let b=Qi[e](
-p,n,v=>{v!==p&&(m=Zt(p=v))}),y=typeof b!="function"?b:r?b():Eu;return"done"in y?o&&(_t={element:p,query:t,matched:f.length},i&&Tu(i)):(o&&zo(!1),xe(l.roots)),ha(
+p,n,v=>{v!==p&&(m=Zt(p=v))}),y=typeof b!="function"?b:r?b():Tu;return"done"in y?o&&(_t={element:p,query:t,matched:f.length},i&&vu(i)):(o&&zo(!1),xe(l.roots)),ha(
 y,v=>({kind:"found",outcome:v,element:m,matched:f.length}))}function ha(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
 Tt({kind:"answer",answer:n}),Jn(t.changed),n}function ga({query:t,withNearest:e}){let n=un(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
 rivals:[],nearest:[],children:[]};let o=new G(document),{matches$:r,before:s}=lt(t,o),i=t.strict?r.map(c=>c.element).filter(M):[];xe(o.roots);let a=Ct(r);return{
 invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?Er(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>E(c)||X(
-c)).length:0,examples:i.slice(0,Su).map(pt),nearest:e?Bs(t.parts,o.elements):[],children:na(t,s)}}function ba({point:t}){let e=t&&R(t);return t&&ir(t),pa(),te(new G(
+c)).length:0,examples:i.slice(0,ku).map(pt),nearest:e?Bs(t.parts,o.elements):[],children:na(t,s)}}function ba({point:t}){let e=t&&R(t);return t&&ir(t),pa(),te(new G(
 document).roots),_t=e&&{element:e,query:null,matched:0},e&&Zt(e)}function xa({anywhere:t}){te(new G(document).roots);let e=_t&&(g(_t.element,Yt)??_t.element);At(
 e&&!t?e:document.documentElement,!0)}function wa(t,e){te([]),_t={element:e,query:null,matched:1};let n=Zn(e,t,()=>{});return ha(typeof n=="function"?n():n,o=>o)}
-function ku({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Ct(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=_t?.element,
-o=_t&&!n?.isConnected?ku(_t):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Vn()[0]===r?Vn():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
-"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,Ou),remark:a===null?
-null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function Tu({after:t,goOn:e}){da=null,
-di(t,()=>{J(),Tt({kind:"report",report:vr({goOn:e})})})}var Mu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+function Mu({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Ct(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=_t?.element,
+o=_t&&!n?.isConnected?Mu(_t):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Vn()[0]===r?Vn():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
+"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,Eu),remark:a===null?
+null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function vu({after:t,goOn:e}){da=null,
+di(t,()=>{J(),Tt({kind:"report",report:vr({goOn:e})})})}var Cu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
 uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function ya(t){return`${t}$`}function Oa(){
-for(let t of Mu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ya(
+for(let t of Cu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ya(
 t),n)}Object.defineProperty(Object.prototype,ya(t),{configurable:!0,get(){return this[t]}})}}var Sa=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function Ea({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),s=document.createElementNS(
 "http://www.w3.org/1999/xhtml","canvas"),i=s instanceof HTMLCanvasElement?Object.assign(s,{width:r.width,height:r.height}).getContext("2d"):null;return i?(i.drawImage(
 r,0,0),i.font="bold 11px sans-serif",i.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[f,u,d,p]=c.map((v,C)=>Math.round(v*(C%2?r.height:r.width))),m=i.
@@ -679,107 +681,107 @@ t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.local
 css",css:t,paths:[]}]}function pn(t,e){let n=null;for(let[s,i]of Ir(t)){let{places:a,only:c}=Ta(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
 let[o,r]=Lr(CSS.escape(t.localName$));return n??`${o} >> nth=${Ta(o,r,e).places.get(t)}`}var ka=I(()=>new Map);function Ta(t,e,n){let o=ka(n).get(t);if(o)return o;
 let{matches$:r}=lt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ct(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var Re=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",vu="a[href], button, input, select, textarea, [role=combobox], [role=s\
-witch], [role=slider]",Cu=60,va=3,Lu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var Re=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",Lu="a[href], button, input, select, textarea, [role=combobox], [role=s\
+witch], [role=slider]",Iu=60,va=3,Au=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
 function Ca(t){Re.add(t),Nr=!0}function La(t){return Nr&&Re.has(t)&&!t.matches$("html, body")}var Ar=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
 childElementCount===1&&a<va;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
 r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
-o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Iu=I(t=>{
-let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(Re.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Au(t,e)&&!t.matches$(
-"html, body, label, iframe")}function Au(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
-([tabindex^="-"])')&&!(Re.has(t)&&Ar(t)))return!Lu.test(h(t));let o=O(t);return Nr&&o&&Iu(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Re.
+o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Nu=I(t=>{
+let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(Re.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Ru(t,e)&&!t.matches$(
+"html, body, label, iframe")}function Ru(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
+([tabindex^="-"])')&&!(Re.has(t)&&Ar(t)))return!Au.test(h(t));let o=O(t);return Nr&&o&&Nu(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Re.
 has(t)&&Ar(t)?!1:Re.has(t)&&!t.querySelector$(Ma)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ia(t,e){if(e.cursor.endsWith("r\
 esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg\
 , img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
 !/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.
 textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<
-Cu&&i.querySelectorAll$(vu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
-ion, datalist option"):mn(t)}function Nu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(x(e)||at(t),100)}function Aa(t,{skip:e,
+Iu&&i.querySelectorAll$(Lu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
+ion, datalist option"):mn(t)}function Hu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(x(e)||at(t),100)}function Aa(t,{skip:e,
 take:n}){let o=t.elements.filter(Rr),r=new Set(o.filter(i=>E(i)||X(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.
-slice(e,e+n).map(i=>({...Zt(i),visible:r.has(i),label:Nu(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries($t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
-"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var Ru=3;function*Hu(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
+slice(e,e+n).map(i=>({...Zt(i),visible:r.has(i),label:Hu(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries($t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
+"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var $u=3;function*_u(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
 "data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),s&&/^[\w-]+$/.test(s)&&
 (yield[`testid=${s}`,{kind:"testid",text:s,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Hr(t){let e=new G(
 document),n=pn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),s=[...Ir(t)];T(r)&&s.push([`role=${r}`,{kind:"role",role:r,name:null,
-exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Hu(t)].slice(0,Ru))for(let[c,l]of s){let{matches$:f}=lt({parts:[a,l],starts:[0],
+exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[..._u(t)].slice(0,$u))for(let[c,l]of s){let{matches$:f}=lt({parts:[a,l],starts:[0],
 strict:!1},e),u=f.find(p=>p.element===t);if(u&&f.every(p=>p===u||p.quality>u.quality)&&Ct(f)?.element===t)return`${i} >> ${c}`}return n}function Ra({node:t}){let e=q(
 t);return e&&Hr(e)}function Ha({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=$t().
 find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.
 abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
 c.paddingTop)}}}let o=g(e,a=>T(h(a)));if(o)return h(o)==="slider"?null:{selector:Hr(o)};let r=!e.childElementCount&&dt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>mn(
-a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var $u=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function He(t){return $u.get(h(t))??""}function Pt(t){return/^t[dh]$/.test(He(t))}var _u=20,Pu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
-n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Pu(e).get(t))??0}function $r(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,_u):+(t!==null)}var Wu=80,Du=.87,Bu=.8,Fu=120,Gu=.25,Vu=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,ju=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-$a="pre, table, blockquote, h1";function Xu(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var Pu=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function He(t){return Pu.get(h(t))??""}function Pt(t){return/^t[dh]$/.test(He(t))}var Wu=20,Du=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
+n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Du(e).get(t))??0}function $r(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Wu):+(t!==null)}var Bu=80,Fu=.87,Gu=.8,Vu=120,ju=.25,Xu=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Uu=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+$a="pre, table, blockquote, h1";function Ku(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
 wt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function _a(t){let e=Xu(t),n=e.filter(d=>d.own>=Wu&&!d.
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function _a(t){let e=Ku(t),n=e.filter(d=>d.own>=Bu&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Gu*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:v,box:C,
+linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=ju*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:v,box:C,
 style:U}=d;if(!p||b>f||v.closest$($a)||v.querySelector$($a))return!1;let re=`${v.getAttribute$("class")} ${v.getAttribute$("id")}`;return v.matches$("figcaption")||
-Vu.test(h(v))||!v.matches$("p, h2, h3, h4, section")&&ju.test(re.toLowerCase())?!0:b?!1:C.width>0&&(C.right<=c||C.left>=l)||U.position==="fixed"?!0:v.querySelector$(
-"img")||v.closest$("li, h2, h3, h4")?!1:y<Du*s||m>Bu*p||p<Fu&&v.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Wa=1500,Uu=400,Ku=["aria-rowindex","aria-posinset","data-index","data-item-index"],_r=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Pa(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Yu(t,e,n,o){let r=new Map,[s,i]=[tn(t),-1/0],a=u=>u-
+Xu.test(h(v))||!v.matches$("p, h2, h3, h4, section")&&Uu.test(re.toLowerCase())?!0:b?!1:C.width>0&&(C.right<=c||C.left>=l)||U.position==="fixed"?!0:v.querySelector$(
+"img")||v.closest$("li, h2, h3, h4")?!1:y<Fu*s||m>Gu*p||p<Vu&&v.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Wa=1500,Yu=400,zu=["aria-rowindex","aria-posinset","data-index","data-item-index"],_r=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Pa(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function qu(t,e,n,o){let r=new Map,[s,i]=[tn(t),-1/0],a=u=>u-
 Pa(e).top+e.scrollTop,c=()=>tn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
 await ue(()=>{s=tn(t);let[p,m]=[Pa(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
 i+1||_r(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Wa)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[Ku.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[zu.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
 height/2)&&r.set(C??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:U},Math.max(i,U+v.height)]}let m=e.scrollHeight;_r(e)&&await ue(()=>e.scrollHeight>
-m,Uu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function zu(t,e){let n=ft(t===document.body?document.documentElement:t);return await We([n],async()=>{for(let o=0;n.scrollHeight>o&&
+m,Yu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function Ju(t,e){let n=ft(t===document.body?document.documentElement:t);return await We([n],async()=>{for(let o=0;n.scrollHeight>o&&
 performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ue(()=>n.scrollHeight>o,Wa)}),J(),performance.now()<e?[]:["the start of a lis\
 t that goes on growing"]}async function $e(t,e,n,o,r=()=>!0){le()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Me(t).filter(r),c=e!==null&&!a.length?
-await zu(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await We([u],()=>Yu(f,u,n,s));i.set(f,m),l.notice=b?
+await Ju(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await We([u],()=>qu(f,u,n,s));i.set(f,m),l.notice=b?
 "":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ce(d,s):null;p!==null&&(yn.set(f,p),l.notice=""),J()}try{return{result:await o(i),partial:[...c,
-...ve(a).filter(Boolean)]}}finally{yn.clear()}}var qu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Ju=new Set(["input","select","te\
-xtarea","video","audio","object"]),Qu=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return Ju.has(t.localName$)||t.hasAttribute$("aria-hidde\
+...ve(a).filter(Boolean)]}}finally{yn.clear()}}var Qu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Zu=new Set(["input","select","te\
+xtarea","video","audio","object"]),td=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return Zu.has(t.localName$)||t.hasAttribute$("aria-hidde\
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Pr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
 "',"&quot;")}function Da(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function Zu(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&td(e)}var td=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function ed(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&nd(e)}var nd=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
 null),hn="\0";function Fa(t,e){let n=it(e)&&$t().find(o=>o.owner===t)?.frame;return n?hn+n+hn:""}function oe(t,e=null){let n=new Qt,o=0;return W(t,"seen",{text(r,{
 sight:s}){let i=r.replaceAll(hn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!Ve(s)?n.flow(a):n.append(a)},element({
 element:r,sight:s}){if(Ba(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Pt(r),l=In(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
 `):n.separate(f),a&&e&&n.append(Fa(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function ed(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?He(n):"")||(qu.has(r)&&!Zu(n)?r:s?"div":
-"");return Qu.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Pe(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&Ve(t)?"pre":a}function nd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function od(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?He(n):"")||(Qu.has(r)&&!ed(n)?r:s?"div":
+"");return td.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Pe(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&Ve(t)?"pre":a}function rd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
 `);return W(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=Pr(l.replaceAll(hn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
 `,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Ba(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=Fa(l,f);
 r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&it(f)&&r.push(l.src.startsWith("data:")?Pr(l.alt):`<img${Da(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?ed(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?od(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
 d==="th")&&r.push("<td></td>".repeat(lo(l))),r.push(p,d&&`<${d}${Da(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):nd(f,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):rd(f,
 e,u,o?_a(f):new Set),{result:s,partial:i}=await $e(t,n,f=>r(f),f=>de(()=>r(t,f))),a=s.split(hn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
 title:document.title,partial:i}}function Va({nodes:t}){return t.map(q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:D(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,od=100,rd=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),sd=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",id="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",ad=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-Xa=/\d[a-z]+\d|^[:«_]r/i,cd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,ld='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',fd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(id)&&!It(t,!0)?x(t.textContent):"";return e?{node:D(
+url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,sd=100,id=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),ad=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",cd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",ld=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+Xa=/\d[a-z]+\d|^[:«_]r/i,fd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,ud='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',dd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(cd)&&!It(t,!0)?x(t.textContent):"";return e?{node:D(
 t),role:"link",name:S(e,Ua),tag:"a",states:Ya(t,"link")}:null}function fo(t,e,n,o=at(t)){let r=S(o,Ua),s={node:D(t),role:e,name:r,tag:t.localName$,states:Ya(t,e)};
-if(t instanceof HTMLInputElement&&(s.type=t.type,rd.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
+if(t instanceof HTMLInputElement&&(s.type=t.type,id.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
 c=>c.label).join(", "),ja);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
-n?1/0:od).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
+n?1/0:sd).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
 aria-valuenow"),l=x(ot(t));F(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,ja):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
-t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":ud(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function ud(t){
+t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":pd(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function pd(t){
 let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
 contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
-estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!ad.test(i)&&!Xa.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
+estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!ld.test(i)&&!Xa.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
 s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Xa.test(r))??""}function Ya(t,e){let n=[],o=Y(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
-pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(sd)&&n.push(...pd(t,o)),!n.length&&dd(t)&&n.push("active"),tt(t)&&n.push("disabled"),
-t===fd()&&n.push("focused"),n}function dd(t){let e=t.getAttribute$("class");return e!==null&&cd.test(e)||t.matches$(ld)}function pd(t,e){let n=[],o=N(t,"aria-ex\
+pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(ad)&&n.push(...hd(t,o)),!n.length&&md(t)&&n.push("active"),tt(t)&&n.push("disabled"),
+t===dd()&&n.push("focused"),n}function md(t){let e=t.getAttribute$("class");return e!==null&&fd.test(e)||t.matches$(ud)}function hd(t,e){let n=[],o=N(t,"aria-ex\
 panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
 "[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),N(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
 ([aria-current=false], [aria-current=""])')&&n.push("current"),(N(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
@@ -804,7 +806,7 @@ return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&w(i,s[a+1]))return;let c=this.text
 o||io({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),ao(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
 elements.filter(r=>Kt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
 "")??"",r),T(h(r)))for(let s of[L(r),ot(r)])o(n.named,x(s),r);return this.byTag.set(e,n),n}};function qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},md=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},gd=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?D(o):0;this.lines.push(this.
 line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ge(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
@@ -822,13 +824,13 @@ get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:D(s.owner),tag:s.owner.localNa
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
 H(e[0][1]))){Cs(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Fr.repeats?e:[])o.name.length>Fr.length&&r.hasAttribute$("aria-labe\
 l")&&(o.name=S(o.name,Fr.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Gr.flat())].filter(
-o=>!e.has(o));return Gr.splice(0,Gr.push([...e])-md),n.filter(o=>{let r=q(o);return r&&E(r)&&!hd(r)})}};function hd(t){let e=kt(t,Et()),n=e&&xt(t,e);return n!==
-null&&it(n)}var gd=400,bd=3e3,xd=1e4,wd=10,Ja="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",yd=28,jr=class extends uo{constructor(e,n,o){super(n!==
+o=>!e.has(o));return Gr.splice(0,Gr.push([...e])-gd),n.filter(o=>{let r=q(o);return r&&E(r)&&!bd(r)})}};function bd(t){let e=kt(t,Et()),n=e&&xt(t,e);return n!==
+null&&it(n)}var xd=400,wd=3e3,yd=1e4,Od=10,Ja="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Sd=28,jr=class extends uo{constructor(e,n,o){super(n!==
 null),this.top=e,this.view=n,this.detail=o,this.frames=new Map($t().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
 isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of k(e).elements)if(j(r.getBoundingClientRect$(),
 n))for(let s=r;s&&!o.has(s);s=O(s))o.add(s)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
-ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,Et())||!j(r.box,r.clip))?Sd(s):null;return r?
+ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,Et())||!j(r.box,r.clip))?kd(s):null;return r?
 l&&!r.isFallback&&!a.states.includes("disabled")&&Wr(s,l,Ge(Et(),this.view?r.clip:Et()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
 push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ks(s)||(a.shown=x(oe(s))),n==="link"&&(a.url=Bt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
 controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:s}=o,i=n.localName$==="br"||wt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
@@ -848,7 +850,7 @@ o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n=
 r.row&&Pt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
 name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&mn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>xd&&Od(e)){let c=e instanceof HTMLCanvasElement?qa(e):0,l=S(
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>yd&&Ed(e)){let c=e instanceof HTMLCanvasElement?qa(e):0,l=S(
 L(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(L(e),100);
@@ -860,10 +862,10 @@ i=!E(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e)
 dby]")||!Vr(L(n),e))&&T(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
 this.endBlock(n),this.add({node:D(e),role:"dialog",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
 o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(wn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
-"row"?["table, h1, h2, h3",bd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",gd];o.oneLine=n==="heading"||!e.querySelector$(r)&&x(e.textContent??"").length<s}announceCell(e,n,o){
+"row"?["table, h1, h2, h3",wd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",xd];o.oneLine=n==="heading"||!e.querySelector$(r)&&x(e.textContent??"").length<s}announceCell(e,n,o){
 let r=e instanceof HTMLTableCellElement?$r(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+lo(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
 let o=_();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
-e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<yd||s.length<r.filter(Boolean).length)return!1;let i=[
+e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Sd||s.length<r.filter(Boolean).length)return!1;let i=[
 "(a look with its ref as the selector shows the days)"];return this.add({node:D(e),role:"calendar",name:L(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
 return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
 numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ge(s,o.clip),a=Wr(e,s,Et())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
@@ -873,33 +875,33 @@ e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add
 " and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&kt(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&j(n.getBoundingClientRect$(),
 r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=qt(e)?[e,...e.querySelectorAll$("input, select, textare\
 a")]:[];for(let s of r.length<=3?r:[])T(h(s))&&this.addDressed(s);if(j(n.box,n.clip)&&(T(h(e))||e.querySelector$(Ja))&&er(e)){let s=[e,...e.querySelectorAll$(Ja)].
-filter(i=>T(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,wd))this.addControl(i,h(i),o,null)}}};function Vr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
+filter(i=>T(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Od))this.addControl(i,h(i),o,null)}}};function Vr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
  [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
 e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(oe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
-i))}function Od(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Qa(t){return!t.firstElementChild&&!V(t)?!1:
-k(t).elements.some(e=>T(h(e)))}function Sd(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
+i))}function Ed(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Qa(t){return!t.firstElementChild&&!V(t)?!1:
+k(t).elements.some(e=>T(h(e)))}function kd(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
 top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Za(t,{part:e,detail:n}){let o=e&&
 {left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new jr(t,o,n);return o&&b.keepTo(t,o),W(t,"seen",b,o),{lines:b.
 finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await de(r),a=o?[]:ve(Me(t)),{scrollLeft:c,scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,
 clientHeight:p}=ft(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};return{lines:s,outOfView:i,partial:a,title:document.
-title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Ed=100;function kd(t){let e=x(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
+title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Td=100;function Md(t){let e=x(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
 n)||!E(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??B(n)}`}function po(t,e=new Map){let n=[];return W(t,"seen",{text(){},element({
 element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),He(o)==="tr"&&n.push([]),!Pt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?x(oe(o)):kd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
-min(r("colspan"),Ed),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Td(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
-r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Md(t){let e=Td(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?x(oe(o)):Md(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
+min(r("colspan"),Td),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function vd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
+r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Cd(t){let e=vd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
 0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
 join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function tc(t,e){
 let n=c=>He(c)==="table",o=[];W(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
 return{records:[],tables:0,partial:[]};let s=o.length>1&&po(r).every(c=>c.every(l=>l.isHeader))?po(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await $e(r,e,
-c=>po(c),c=>Md([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Jt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Jt(t)?null:me(t);let o=t.getAttribute$(
+c=>po(c),c=>Cd([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Jt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Jt(t)?null:me(t);let o=t.getAttribute$(
 e);return o!==null&&(e==="href"||e==="src")?Bt(o):o}function nc(t,e){let n=new G(t);function o({parts:r,attribute:s,all:i}){let a=r.length?lt({parts:r,starts:[0],
 strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ec(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ct(a);return l?ec(l.element,s)??(s?
 null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function oc({query:t,fields:e,scrollMs:n}){let o=un(e.flatMap(u=>u.parts));if(o)
 return{refused:o};let r=z(()=>lt(t,new G(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[nc(d,e)]:[]);function i(u){let d=new Map(u);return r().
 flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&w(y,p));if(!m)return[nc(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
 u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await $e(c,n,s,u=>de(
-()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var vd={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>jn(),
+()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var Ld={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>jn(),
 nextStep:Wi,relay:oa,watchForDrag:fi,dragStarted:ui,sameElementPoint:({point:t,near:e})=>R(e)===R(t)?e:t,setChosenFiles:wa,addOwner:({frame:t},e)=>ea(t,e),addClosedRoot:(t,e)=>xn(
 e),addListenedTo:(t,e)=>Ca(e),watchEverything(){let{roots:t}=new G(document);ci(),xe(t),ca(t),Pn(t)},silentStateChanged:li,comeToRest:t=>ua(t,new G(document).roots),
 nextFrame:fa,async outline(t){let e=rc(t.node);return e&&Za(e,t)},formsOf:Va,async content(t){let e=rc(t.node);return e&&Ga(e,t)},async table({node:t,scrollMs:e}){
@@ -907,5 +909,5 @@ let n=q(t);return n&&tc(n,e)},async wholeValue({node:t,scrollMs:e}){let n=q(t);r
 scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=q(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>q(t)?.scrollTo({top:e,behavior:"\
 instant"}),records:oc,listInteractive:t=>Aa(new G(document),t),listLocators:({most:t})=>za(new G(document),t),frameSelectors:({bySource:t})=>Na(new G(document),
 t),selectorOfNode:Ra,selectorAtPoint:Ha,saveView:Ci,restoreView:Li,annotate:Ea,highlight({node:t,ms:e}){let n=q(t);return n&&globalThis.browserdOverlay?.highlight(
-n,e),n!==null}};function sc(t,e,n){return J(),vd[t](e,n)}exported=sc;
+n,e),n!==null}};function sc(t,e,n){return J(),Ld[t](e,n)}exported=sc;
 return exported})()})

@@ -27,7 +27,7 @@ pub fn markdown(html: &str) -> Result<String> {
         .add_handler(vec!["caption"], caption)
         .build()
         // The crate would put a backslash before these two, which a model would copy into a URL or a price.
-        .convert(&html.replace("&amp;", AMPERSAND).replace('$', DOLLAR))
+        .convert(html.replace("&amp;", AMPERSAND).replace('$', DOLLAR))
         .map(|markdown| markdown.replace(AMPERSAND, "&").replace(DOLLAR, "$"))
         .map_err(|error| Error::internal(error.to_string()))
 }

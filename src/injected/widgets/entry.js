@@ -4,6 +4,7 @@ import { controlMeant, fieldMeant, isSecret, markSecret, prepareField, takeFocus
 import { boxesFrom } from '../act/guard.js';
 import { isDisabled, roleOf } from '../aria/roles.js';
 import { editorOf, editorsIn } from '../dom/editors.js';
+import { closest } from '../dom/tree.js';
 import { enterAndCommit } from './commit.js';
 import { enterInEditor, isRelay } from './editor.js';
 import { rangeProblem, setRange } from './ranges.js';
@@ -12,10 +13,25 @@ import { fillBoxes, fillSegments, segmentsOf } from './segments.js';
 
 /** @typedef {{control: Element, routine: import('./routine.js').Routine} | {control: Element, refused: string}} Way */
 
+const MAX_CLIMB = 4;
+
 /** @param {Element} element A slider without steps has no keys that reach every value. */
 function isStepped(element) {
   if (element instanceof HTMLInputElement) return element.type === 'range' && element.step !== 'any';
   return /^(slider|spinbutton)$/.test(roleOf(element)) && !element.matches(':read-write');
+}
+
+/**
+ * Whether it is a spin button that the page runs itself. The browser's own is filled as any field is.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ */
+function isOwnSpinButton(input, text) {
+  if (input.type !== 'number') return input.matches('[role=spinbutton], [aria-roledescription][inputmode]');
+  let climbed = 0;
+  const holder = closest(input, outer => ++climbed > MAX_CLIMB || outer.querySelector('button') !== null);
+  const hasSteppers = holder?.querySelectorAll('input').length === 1 && holder.querySelectorAll('button').length >= 2;
+  return !Number.isNaN(Number(text)) && (hasSteppers || input.hasAttribute('role'));
 }
 
 /**
@@ -46,8 +62,7 @@ function wayInto(found, { text, replace, atOnce, byKeys }) {
   if (!atOnce) return null;
   if (!(field instanceof HTMLInputElement))
     return roleOf(field) === 'spinbutton' ? { control: field, routine: fillSegments([field], text) } : null;
-  if (field.matches('[role=spinbutton], [aria-roledescription][inputmode]'))
-    return { control: field, routine: enterAndCommit(field, text, 'returns') };
+  if (isOwnSpinButton(field, text)) return { control: field, routine: enterAndCommit(field, text, 'returns') };
   if (field.ariaHasPopup === 'dialog' && /^\d+[-./:]\d/.test(text))
     return { control: field, routine: enterAndCommit(field, text, 'leaves') };
   const isForBoxes = text.length > Math.max(field.maxLength, 1) && boxesFrom(field).length > 1;

@@ -67,7 +67,7 @@ pub fn on_signal(at: &mut TabEvent, event: BindingCalled) -> Option<()> {
         Signal::Report { report } => *sender(at, event.execution_context_id)?.features.get() = OwnReport(Some(report)),
         Signal::Message { text } => {
             let Messages(messages) = at.record.features.get();
-            if !messages.iter().any(|known| *known == text) {
+            if !messages.contains(&text) {
                 messages.add(text);
             }
         }

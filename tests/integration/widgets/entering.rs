@@ -32,10 +32,14 @@ fn a_slider_says_where_it_stopped_or_why_it_cannot_go() {
 
 #[test]
 fn a_spin_button_commits_its_number() {
-    let page = Page::with("<input role=spinbutton value=1 onblur='seen.push(value = Math.min(value, 10))'>");
-    assert_eq!(page.fill("input", "7")["summary"], "filled spinbutton");
-    assert_contains(&page.fill("input", "70")["summary"], r#"its value is now "10""#);
-    assert_eq!(page.seen(), json!([7, 10]));
+    let blur = "value=1 onblur='seen.push(value = Math.min(value, 10))'";
+    for html in [format!("<input role=spinbutton {blur}>"), format!("<p><input type=number {blur}><button>-<button>+")]
+    {
+        let page = Page::with(&html);
+        assert_eq!(page.fill("input", "7")["summary"], "filled spinbutton");
+        assert_contains(&page.fill("input", "70")["summary"], r#"its value is now "10""#);
+        assert_eq!(page.seen(), json!([7, 10]));
+    }
 }
 
 #[test]
