@@ -4,8 +4,8 @@ function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,gl
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
 var se=0;function J(){se++}function I(t){let e=new WeakMap,n=se;return o=>{n!==se&&([e,n]=[new WeakMap,se]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function z(t){let e,n=-1;return()=>(n!==se&&([e,n]=[t(),se]),e)}function Wt(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}var ic=I(t=>Wt(t,"internals")??{});function N(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=ic(t)[e];return typeof o=="s\
+function z(t){let e,n=-1;return()=>(n!==se&&([e,n]=[t(),se]),e)}function Et(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}var ic=I(t=>Et(t,"internals")??{});function N(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=ic(t)[e];return typeof o=="s\
 tring"?o:null}var go=/\s{2,}|[^\S ]/g,bo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function x(t){return/^ | $| {2}|[^ -~]/.test(t)?yo(t).replace(bo,
 "").replace(go," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}var Z={punctuated:.5,partial:1,inWord:.5,
 otherCase:2};function xo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function wo(t){return t.replace(/ ?[:*：]( ?[:*])?$/,"")}function Ur(t){return Math.
@@ -56,10 +56,10 @@ ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",li
 ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",mc="[contenteditable=false], .CodeMirror-widget, .ace_\
 invisible, [class*=ghost-text]",yn=new Map,hc=Vt(Qr);function To(t,e){let n=pc.test(e)?ko.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
 t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function H(t){let e=hc(t),n=e&&To(e,e.getAttribute$("class")??"");return n&&
-(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function zt(t){return[...t.querySelectorAll$(Qr)].flatMap(e=>H(e)??[])}function Lt({content:t,
+(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function zt(t){return[...t.querySelectorAll$(Qr)].flatMap(e=>H(e)??[])}function It({content:t,
 line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(mc)],s=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)
 r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
-box.top-r.box.top)}function ae({root:t}){let e=Wt(t,"document");return typeof e=="string"?e:yn.get(t)??null}var gc=32,ts=z(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
+box.top-r.box.top)}function ae({root:t}){let e=Et(t,"document");return typeof e=="string"?e:yn.get(t)??null}var gc=32,ts=z(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
  > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
 e),e]))});function es(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>gc)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
 replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>es(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
@@ -86,7 +86,7 @@ s,i]of/["(]/.test(t)?t.matchAll(Oc):[])s==="/"?n.push(""):s.startsWith("counter"
 "$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function vo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
 return cs(n.content,r=>o()?"":ss(r,t,e))}var Sc=ce((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
 test(n)||as.test(cs(n,()=>"1").drawn)?On(t):null}),is=I(t=>{let{selectors:e,isComplete:n}=Sc(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
-)`:"",isComplete:n,stylesHost:o}});function It(t,e){let{css:n,isComplete:o}=is($(t)),r=V(t);return n!==""&&t.matches$(n)||r!==null&&is(r).stylesHost||!o&&(e||!t.firstChild$)&&
+)`:"",isComplete:n,stylesHost:o}});function At(t,e){let{css:n,isComplete:o}=is($(t)),r=V(t);return n!==""&&t.matches$(n)||r!==null&&is(r).stylesHost||!o&&(e||!t.firstChild$)&&
 t.hasAttribute$("class")}function Pe(t,e){let n=getComputedStyle(t,e),{drawn:o}=vo(t,e,n);if(!as.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
 opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
 parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
@@ -127,10 +127,10 @@ et(t).length>0}function Fe(t){let[e]=et(t);if(!e||e.width<=1&&e.height<=1)return
 M):[]}var No={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Ro=/^rgba\(.*, 0\)$|\/ 0\)$/,Ac=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Nc=/^rect\(([01]px,? ?){4}\)/,
 Ho=":modal, :popover-open",Rc=/gutter|line-?n(um|o)/i,Hc=2,$c=6,_c=1e3;function Ge(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
 min(t.right,e.right),bottom:Math.min(t.bottom,e.bottom)}}function j(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-
-Math.max(t.top,e.top)>1}var Et=z(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function ws(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
-return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var Io=z(()=>new Map);function kt(t,e){let n=O(t);if(!e&&n&&Io().has(n))return Io().get(n)??null;let o=document.
+Math.max(t.top,e.top)>1}var kt=z(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function ws(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
+return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var Io=z(()=>new Map);function Tt(t,e){let n=O(t);if(!e&&n&&Io().has(n))return Io().get(n)??null;let o=document.
 documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...No,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
-a={element:o,clip:i,absoluteClip:i,fixedClip:e??Et(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:ws(
+a={element:o,clip:i,absoluteClip:i,fixedClip:e??kt(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:ws(
 o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
 for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!Ao(f)?a&&xt(f,a):xt(f,l);return a??(Ao(t)?l:null)}function xt(t,e){if(!e.scrolls)return xs(
 t,e);let n=Io(),o=n.get(t);return o===void 0&&n.set(t,o=xs(t,e)),o}function xs(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
@@ -143,7 +143,7 @@ u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==
 line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&To(t,i)||e.editor,backdrop:void 0,background:"",
 text:void 0}}function Ao(t){return t.matches$(Ho)}function Pc(t,e,n,o){return o.editor?t.matches$(Zr):!!(Rc.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
 "pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function Ve({inPre:t,editor:e,element:n,style:o}){return e?.
-content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function ys(t){let e=kt(t,null);return e&&xt(t,e)}function E(t){
+content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function ys(t){let e=Tt(t,null);return e&&xt(t,e)}function E(t){
 let e=ys(t);return e?.visible?it(e)||et(t).some(n=>j(n,e.clip)):!1}function Jt(t){let e=ys(t);if(!e?.visible||!j(e.clip,No))return!0;let n=[...t.childNodes$].filter(
 o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!it(e)||n.length>0&&!n.some(o=>_o(o,e))}function $o(t){for(;t.outer;)t=t.outer;
 return t}function Wc(t,{overflowX:e,overflowY:n},o,r,s){let[i,a]=[e!=="visible",n!=="visible"],c=Ge(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?
@@ -166,12 +166,12 @@ xt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&n.departs?.(u)
 after:"",end:null},y=n.element?.(b)??!0;if(!y)return;if(y!==!0&&(b.end=y),r.push(b),m?.editor?.content===u)return c(b,m);let v=m&&ns(u);if(m&&v!==null)return n.
 departs?.(u),void(b.wantsText&&Po(m)&&n.text(v,b));if(s.has(p)&&!(m&&p==="canvas"&&Xc(u)))return;let C=m&&us(m);C&&n.departs?.(u),C?b.last=C.reverse():Kc(b,e),b.
 wantsText&&l(b)}function a(u,d){let p=jc().filter(y=>y!==u&&w(u,y)),m=p.filter(y=>!p.some(v=>v!==y&&w(v,y))).reverse(),b=$o(d);m.length&&r.push({element:u,sight:b,
-wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>Lt(d).filter(({box:b})=>!o||
+wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>It(d).filter(({box:b})=>!o||
 j({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:ae(d))??m().map(b=>b.text).join(`
-`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ds(p):"";m&&(u.after=")"),It(d,p!==null)&&(p?Po(p):bt(d))&&(m+=Pe(d,"::before"),u.after=Pe(d,"::after")+
-u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?kt(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
+`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ds(p):"";m&&(u.after=")"),At(d,p!==null)&&(p?Po(p):bt(d))&&(m+=Pe(d,"::before"),u.after=Pe(d,"::after")+
+u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?Tt(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
 d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
-u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?kt(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?_o(d,u.sight):
+u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?Tt(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?_o(d,u.sight):
 d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Uc(u.element,p))&&n.text(p,u)}}}function Xc(t){return t.firstChild$!==null&&!/browser|support/i.test(
 t.textContent.length<200?t.textContent:"")}function Uc(t,e){return!/\S/.test(e)||bt(t)&&!kn(t,getComputedStyle(t))}function Kc(t,e){let{element:n}=t,o=n instanceof
 HTMLSlotElement?n.assignedNodes():null,r=V(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>O(s)===n).
@@ -197,8 +197,8 @@ gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
 `)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var rl=80;function dt(t){let e=new Qt;return W(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
 separate(r),()=>e.separate(r)},isDone:()=>e.text.length>rl}),x(e.text)}function Ns(t){return V(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function me(t){if(!t.firstElementChild&&!Ns(t)&&!It(t,!0))return pe(t).trim();let e=Jt(t)?qt(t)?"rendered":"hidden":"seen",n=new Set,
-o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...k(t).elements].filter(Ns).forEach(o),e==="seen"&&W(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||It(s,!0)?
+{contentVisibilityAuto:!0})}function me(t){if(!t.firstElementChild&&!Ns(t)&&!At(t,!0))return pe(t).trim();let e=Jt(t)?qt(t)?"rendered":"hidden":"seen",n=new Set,
+o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...k(t).elements].filter(Ns).forEach(o),e==="seen"&&W(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||At(s,!0)?
 o(s):void 0}),!n.has(t))return pe(t).trim();let r=new Qt;return W(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
 i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let i=In(
 s,getComputedStyle(s).display);return r.separate(i),n.has(s)?()=>r.separate(i):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(pe(s).replace(/^ | $/g,"")),
@@ -224,7 +224,7 @@ referenced?"":je(t,o.used),s=r||t===o.named?null:ul(t,n,o),i=r||s?.trim()||Hs(t,
 has(n)&&!o.referenced?"":Xe(t,o),l=n==="none"?"":t.getAttribute$("title")||ot(t);return c.trim()||!l?c:` ${l} `}var $s=I(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
 o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function _s(t){return t.hasAttribute$("aria-owns")?[...$s($(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function Xe(t,e){if(e.depth>ll)return"";let o=getComputedStyle(t).visibility==="visible"||Bo(e),r=o&&(e.depth===0||It(t,!0)),s=c=>c instanceof
+t).map(([e])=>e):[]}function Xe(t,e){if(e.depth>ll)return"";let o=getComputedStyle(t).visibility==="visible"||Bo(e),r=o&&(e.depth===0||At(t,!0)),s=c=>c instanceof
 Element&&c.hasAttribute$("id")&&$s($(c)).has(c),i=[...Gt(t).filter(c=>!s(c)),..._s(t)],a=r?Rs(t,"::before"):"";for(let c of i){if(a.length>fl)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
 if(dl(l)&&x(t.textContent??"")!==x(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Bo(e))continue;
@@ -248,7 +248,7 @@ return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(T(a)||c||
 l||f())||!E(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):T(a)||f()?at(
 i):"",b=(T(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Dt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*Ws).map(({element:i,handle:a,score:c})=>{let l=pt(i);return{text:a&&!l.includes(a)?`${l} (${S(a,Vo)})`:l,score:c}})}function Tt(t){browserdSignal(JSON.stringify(t))}var wl=3,Fs=10,Vs=1500,yl=3500,Nn=new WeakMap,Rn=new Set,jt=null,[js,Xs,Us,Gs]=[0,0,0,0],jo=()=>js+(jt?performance.now()-Xs:0);function Ol(t){let e=jo(),n=Nn.get(
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*Ws).map(({element:i,handle:a,score:c})=>{let l=pt(i);return{text:a&&!l.includes(a)?`${l} (${S(a,Vo)})`:l,score:c}})}function Mt(t){browserdSignal(JSON.stringify(t))}var wl=3,Fs=10,Vs=1500,yl=3500,Nn=new WeakMap,Rn=new Set,jt=null,[js,Xs,Us,Gs]=[0,0,0,0],jo=()=>js+(jt?performance.now()-Xs:0);function Ol(t){let e=jo(),n=Nn.get(
 t);(!n||e-n.last>Vs)&&Nn.set(t,n={count:0,last:e-Fs,isRestless:!1}),jt==="action"?n.count=0:e-n.last>=Fs&&++n.count>=wl&&Rn.add(t),n.last=e,n.isRestless||(Us=performance.
 now())}function Ks(t){for(let e of new Set(t.map(n=>n instanceof Element?n:nt(n))))e&&!Ft(e)&&Ol(e);jt==="page"&&Xo()}var Ys=new MutationObserver(t=>Ks(t.map(e=>e.
 target))),zs=({target:t})=>Ks([t instanceof Element?t:document.documentElement]);function Xo(){for(let t of Rn)Object.assign(Nn.get(t)??{},{isRestless:!0});Rn.clear()}
@@ -262,10 +262,10 @@ qs);o&&g(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [rol
 ""),()=>{e.push("")}):!0}}),e.map(x).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Zs(){let t=[...be.flatMap(o=>[...o.querySelectorAll$(Sl)]),...Hn].filter(o=>{let{
 length:r}=o.textContent.trim();return o.isConnected&&r<El&&(r||V(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Ko)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(
 r)));return new Map(n.map(o=>[o,Ml(o)]))}function ti(){let t=Ye;J(),Ye=Zs();for(let[e,n]of Ye){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.
-indexOf(s),1)).join(" ");r&&(r.length<=Js||e.matches$("[role=alert]"))&&Tt({kind:"message",text:S(r,Js)})}}function ei(){ti(),$n=performance.now()-_n<Tl?setTimeout(
+indexOf(s),1)).join(" ");r&&(r.length<=Js||e.matches$("[role=alert]"))&&Mt({kind:"message",text:S(r,Js)})}}function ei(){ti(),$n=performance.now()-_n<Tl?setTimeout(
 ei,kl):0}function Pn(t){if(!be.length){[be,_n]=[[document,...t],0],Ye=Zs();for(let e of be)Yo.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}
 function ni(t){Qs(Yo.takeRecords()),be.length&&_n&&ti(),!t&&(clearTimeout($n),Yo.disconnect(),Hn.clear(),[be,Ye,$n]=[[],new Map,0])}var vl=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Cl=3,Dn=!1,ze=!1,yt=Bn(),Wn=null,oi=null,qe=new MutationObserver(t=>{let e=si(
-t);e&&(yt.domChanges+=e,Dn&&Tt({kind:"changed"}),Dn=!1,ze||qe.disconnect())});function si(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+t);e&&(yt.domChanges+=e,Dn&&Mt({kind:"changed"}),Dn=!1,ze||qe.disconnect())});function si(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
 removedNodes:o})=>n.length+o.length===1&&Ft(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Bn(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
 invalid:[]}}function ii(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
 function ai(t){for(let e of[document,...t])qe.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function ri(t){if(ze){if(t.type==="navigate")yt.
@@ -275,16 +275,16 @@ protocol==="javascript:");else if(t.type!=="invalid")yt.reacted=!0,yt.dropped||=
 oi=document.documentElement;for(let t of["invalid","click",...vl])addEventListener(t,ri,!0);window.navigation?.addEventListener("navigate",ri)}}function xe(t){Dn=
 !0,ai(t)}function te(t){qe.takeRecords(),yt=Bn(),ze=!0,ai(t),Ll(),Uo(),Pn(t)}function ci(){Wn=ii()}function li(){let t=Wn!==null&&Wn!==ii();return Wn=null,t}function zo(t){
 yt.domChanges+=si(qe.takeRecords());let e=ze?yt:Bn();return ni(t||e.deferred),yt=Bn(),!t&&!e.deferred&&(ze=!1,Dn=!1,qe.disconnect()),e}var Fn=null;function Il(t){Fn=t}function fi(){Fn=null,addEventListener("dragstart",Il,{capture:!0,once:!0})}function ui(){return Fn!==null&&!Fn.defaultPrevented}var Al=6,Nl=72,Rl=400,Hl="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]",qo=null,Je=null,we=null;function Qo(t){
-tr();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return qo=e,e.sure||Tt({kind:"verdict",hit:!0}),
+tr();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return qo=e,e.sure||Mt({kind:"verdict",hit:!0}),
 browserdInput.inspect=n=>{t(n,e),n.type===we?.type&&e.verdict!=="unseen"&&--we.left===0&&$l(we)},e}function di({type:t,count:e},n){we={type:t,left:e,then:n}}function $l(t){
-scheduler.postTask(()=>scheduler.postTask(()=>t===we&&t.then()))}function Zo(t,e){t.verdict=e?"hit":"miss",Tt({kind:"verdict",hit:e})}function pi(t,e){let n=null,
+scheduler.postTask(()=>scheduler.postTask(()=>t===we&&t.then()))}function Zo(t,e){t.verdict=e?"hit":"miss",Mt({kind:"verdict",hit:e})}function pi(t,e){let n=null,
 o=!0,r=t.parentNode,s=()=>[...document.querySelectorAll$(Hl)].filter(M).length,i=s(),a=Qo((l,f)=>{if(!(l instanceof MouseEvent))return;n=l;let{type:u}=l;if(u===
 "pointerdown"&&f.verdict==="unseen")Zo(f,e(Jo(l)));else if(u==="pointerup"&&!f.clicked){o=e(Jo(l)),f.stayed=t.isConnected;let p=o?[]:et(t),m=p.some(y=>y.left<=l.
 clientX&&l.clientX<=y.right&&y.top<=l.clientY&&l.clientY<=y.bottom),b=!o&&s()!==i;f.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}let d=!o&&u.endsWith("click");
 f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{t.isConnected||(a.removedByPress=
 !!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});Je=()=>c.disconnect()}function mi(t){
 let e=Qo(()=>{}),n=new AbortController;Je=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&
-e.verdict!=="hit"&&Zo(e,t(Jo(r)))},{capture:!0,signal:n.signal})}function At(t,e=!1){let n=t,o=Qo((r,s)=>{if(r instanceof MouseEvent)return;let i=_();s.verdict===
+e.verdict!=="hit"&&Zo(e,t(Jo(r)))},{capture:!0,signal:n.signal})}function Nt(t,e=!1){let n=t,o=Qo((r,s)=>{if(r instanceof MouseEvent)return;let i=_();s.verdict===
 "unseen"?Zo(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(Gn||Pl(n,i)?_l(n=i):Wl(n,r,s)),r instanceof KeyboardEvent&&(Gn=r.key==="Enter"),
 s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[Gn,Qe]=[!1,[t]]}var Gn=!1,Qe=[];function Vn(){return Qe}
 function _l(t){!Gn&&!Qe.includes(t)&&Qe.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}function ye(t){if(!(t instanceof HTMLInputElement))
@@ -305,7 +305,7 @@ null}function gi(t,e){let n=t,o=g(t,s=>e(s)||!(n=s)),r=o&&er(n);return r?/:is\(\
 function Oe(t,e){if(e.tries===0&&(Xn={place:"",since:0}),t instanceof HTMLOptionElement&&!M(t))return{refused:"is in a closed list; use select on the list"};let n=[
 ...M(t)?[t]:[],...ut(t)].sort((a,c)=>Number(Fe(a))-Number(Fe(c)));if(!n.length){let a=gi(t,M),c=a&&e.tries<Gl?Oe(a,{...e,guard:"none"}):null;return c&&"done"in c?
 {done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(rt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
-op"&&e.tries>1?a=>a!==null:wi(t);if(e.realign&&Mt(o,nr[e.tries%nr.length]))return Ze;let s=n.reduce((a,c)=>a??Kn(c,r,e.near),null);if(!s)return Kl(o,r,e.near);if(zl(
+op"&&e.tries>1?a=>a!==null:wi(t);if(e.realign&&vt(o,nr[e.tries%nr.length]))return Ze;let s=n.reduce((a,c)=>a??Kn(c,r,e.near),null);if(!s)return Kl(o,r,e.near);if(zl(
 o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&pi(o,r),e.guard==="hover"&&mi(r);let i=jl(o);return ir(s),{done:{point:{...s,
 viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function ir(t){let e=R(t);Un=e&&{point:t,under:new WeakRef(e)}}function jl(t){let e=Un&&R(Un.point);
 return!e||e===Un?.under.deref()||w(t,e)?!1:w(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function rt(t){let e=g(t,n=>n.matches$("label, a[\
@@ -320,12 +320,12 @@ height??innerHeight;return et(t).map(o=>{let[r,s]=[Math.max(o.left,0),Math.max(o
 n)-s}}).filter(o=>o.width>0&&o.height>0).slice(0,8)}function Kn(t,e,n){let o=or(t);for(let[i,a]of n?[[n.x,n.y],...bi]:bi)for(let c of o){let l={x:c.left+c.width*
 i,y:c.top+c.height*a};if(e(R(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from(
 {length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(R(i)))??null}function Kl(t,e,n){
-let o=or(t).length>0,r=Yl(t);for(let f of nr)if(Mt(t,f)&&Kn(t,e,n))return Ze;let s=ft(t);for(let f of[1,-1,2,-2,3,-3])if(Mt(t,"center"),s.scrollBy({top:f*s.clientHeight/
-8,behavior:"instant"}),Kn(t,e,n))return Ze;Mt(t,"center");let[i]=or(t),a=i&&R({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
+let o=or(t).length>0,r=Yl(t);for(let f of nr)if(vt(t,f)&&Kn(t,e,n))return Ze;let s=ft(t);for(let f of[1,-1,2,-2,3,-3])if(vt(t,"center"),s.scrollBy({top:f*s.clientHeight/
+8,behavior:"instant"}),Kn(t,e,n))return Ze;vt(t,"center");let[i]=or(t),a=i&&R({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
 top:d,behavior:"instant"});let c=sr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
 if(!w(a,t))return{blocked:Ue(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(l,t)?{blocked:Ue(l,t)}:g(t,f=>f.hasAttribute$("inert"))?{blocked:"\
 is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function Yl(t){let e=[];
-for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function rr(t){let[e]=et(t);return e?[e.x,e.y,e.width,e.height].join():""}function Mt(t,e){
+for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function rr(t){let[e]=et(t);return e?[e.x,e.y,e.width,e.height].join():""}function vt(t,e){
 let n=rr(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),rr(t)!==n}function sr(t,e=!1){
 let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof KeyframeEffect&&r.getComputedTiming().
 endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!Vl.test(i))))}function zl(t,e){let n=performance.now(),o=Xn.since||n,[r,s]=[rr(t),Xn.place];
@@ -348,27 +348,27 @@ om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}functi
 "a number within its range and on its step"]]),ki=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
 t","click"],["image","click"],["hidden","set_attribute"]]);function Q(t,e){let n=rt(t);if(e(n))return n;let o=k(t).elements.filter(e),r=o.length>1?o.filter(M):o;
 return r.length===1&&!t.matches$("html, body")?r[0]:null}function Ee(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ki.has(t.type)}
-function lr(t){return!!Reflect.get(t,"editContext")}function qn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ee(t)?t:Q(t,e=>Ee(e)||Yt(e)||lr(e))}function Nt(t){
-if(!M(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Mt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
+function lr(t){return!!Reflect.get(t,"editContext")}function qn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ee(t)?t:Q(t,e=>Ee(e)||Yt(e)||lr(e))}function Rt(t){
+if(!M(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};vt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
 {preventScroll:!0});let e=_();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
 ":modal");return n&&!w(n,t)?{blocked:`is behind ${pt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${pt(e)}`:""}`}}function Ti(t){
 let e=rt(t),n=o=>o.hasAttribute$("tabindex")||Yt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!V(o)?.delegatesFocus;return Q(e,
 n)??g(e,n)??e}function fr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
-!t.matches$(":read-write, input, textarea")&&!lr(t)?null:qn(t);if(!c&&r&&!s)return At(document.documentElement),{done:{kind:"none"}};if(!c){let C=rt(t),U=C instanceof
+!t.matches$(":read-write, input, textarea")&&!lr(t)?null:qn(t);if(!c&&r&&!s)return Nt(document.documentElement),{done:{kind:"none"}};if(!c){let C=rt(t),U=C instanceof
 HTMLInputElement?ki.get(C.type):C.localName$==="select"?"select":null;return U?{refused:`takes no text; use ${U}`}:{blocked:"is not a text field"}}i(c),s&&ur(c);
-let l=Ee(c)?c:g(c,Yt)??c,f=r?null:Nt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+let l=Ee(c)?c:g(c,Yt)??c,f=r?null:Rt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
 if(c instanceof HTMLInputElement&&Ei.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&Zl(c,n),At(l),o&&hi(Si(l,e));let u=Ee(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&ye(c).length>1:h(c)===
+refused:"takes only a number"};(n||!r)&&tf(c,n),Nt(l),o&&hi(Si(l,e));let u=Ee(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&ye(c).length>1:h(c)===
 "spinbutton",p=B(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":zn(c),y=n||b==="somewhere"||d&&!u?"":p,v=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return Se(v?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:F(c),rich:!u}}}function Zl(t,e){if(Ee(t)){t.select(),
-e||getSelection()?.modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==
-null&&t.setSelectionRange(n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function Mi(t,e,n){let o=fr(t,e,n),r="done"in o&&o.done.
-kind==="picker"?qn(t):null;return r instanceof HTMLInputElement?()=>tf(r,e.entry.text.trim()):o}function tf(t,e){let n=t.value;return t.value=e,(t.type==="range"?
-t.valueAsNumber===parseFloat(e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type}\
- input and does not take that value; give ${Ei.get(t.type)}`})}function Jn(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event(
-"change",{bubbles:!0}))}function B(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?H(t):null;if(e?.input===t)return ae(e)??Lt(e).map(o=>o.text).join(
-`
+`)&&c.localName$==="input");return Se(v?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:F(c),rich:!u,unheard:u&&Zl(c,!o)}}}function Zl(t,e){let n=Et(
+t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function tf(t,e){if(Ee(t)){t.select(),e||getSelection()?.
+modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==null&&t.setSelectionRange(
+n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function Mi(t,e,n){let o=fr(t,e,n),r="done"in o&&o.done.kind==="picker"?qn(t):
+null;return r instanceof HTMLInputElement?()=>ef(r,e.entry.text.trim()):o}function ef(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
+e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type} input and does not take t\
+hat value; give ${Ei.get(t.type)}`})}function Jn(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
+function B(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?H(t):null;if(e?.input===t)return ae(e)??It(e).map(o=>o.text).join(`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
 name).join(", ");if(Ee(t))return t.value;if(lr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return pe(t).replace(
 /\n$/,"");let n=Y(t);return n===null?null:String(n)}var cr=new WeakSet;function ur(t){cr.add(t)}function F(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
@@ -380,10 +380,10 @@ HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Ci(){
 ...dr()].map(([n,o])=>({field:n,value:vi(o)}))}}function Li({view:{x:t,y:e,fields:n}}){let o=dr(),r=0;for(let{field:s,value:i}of n){i&&r<20&&!o.get(s)?.isConnected&&
 (o=dr());let a=o.get(s);if(a||(r+=i?1:0),!(!a||a.disabled||String(vi(a))===String(i))){if(typeof i=="boolean"){(i||a.type==="checkbox")&&a.click();continue}if(a instanceof
 HTMLSelectElement)for(let c of a.options)c.selected=i.includes(c.value);else a.value=String(i);Jn(a)}}return ft(document.documentElement).scrollTo({left:t,top:e,
-behavior:"instant"}),r}var ef=12,nf=3;function Qn(t,e){let n=x(e);return t.find(o=>o.value===e)??t.find(o=>x(o.label)===n)??t.find(o=>x(o.label).toLowerCase()===n.toLowerCase())}function ke(t,e){
-let n=e.toSorted(([i],[a])=>Dt(t,a)-Dt(t,i)).slice(0,nf),o=[...new Set([...e.slice(0,ef),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
+behavior:"instant"}),r}var nf=12,of=3;function Qn(t,e){let n=x(e);return t.find(o=>o.value===e)??t.find(o=>x(o.label)===n)??t.find(o=>x(o.label).toLowerCase()===n.toLowerCase())}function ke(t,e){
+let n=e.toSorted(([i],[a])=>Dt(t,a)-Dt(t,i)).slice(0,of),o=[...new Set([...e.slice(0,nf),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
 a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function Ii(t,{
-values:e},n){let r=t.closest$("select")??Q(t,c=>c instanceof HTMLSelectElement);n(r);let s=Nt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes \
+values:e},n){let r=t.closest$("select")??Q(t,c=>c instanceof HTMLSelectElement);n(r);let s=Rt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes \
 only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=Qn(i,c);if(!l)return{blocked:ke(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
 return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Se({text:B(r)??"",how:"exactl\
 y"}),{done:!0,changed:r}}}function pr(t){let e=n=>Y(n)!==null;return Q(t,e)??g(t,e)}function Ai(t,e,n,o){let r=pr(t);return r?(o(r),Y(r)===n?{done:null}:!n&&h(r).
@@ -391,26 +391,26 @@ endsWith("radio")?{refused:"cannot be unticked; check another button of its grou
 radio button or switch, nor the label of one"}}function Ni(t,e,n){let o=Q(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:Oe(t,
 e)}function Zn(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that has no file input behind it"};if(tt(t))return{blocked:"\
 is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{name:o,type:r,base64:s}of e){let i=atob(s),a=new Uint8Array(
-i.length);for(let c=0;c<a.length;c++)a[c]=i.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.files=n.files,{done:null,changed:t})}var mr=3,of=6,rf=300,sf="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",af=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function tn(t){
+i.length);for(let c=0;c<a.length;c++)a[c]=i.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.files=n.files,{done:null,changed:t})}var mr=3,rf=6,sf=300,af="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",cf=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function tn(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function cf(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-mr)return!1;let o=r=>r?.getAttribute$("style")??"";return Co.test(o(n))||n.matches$(sf)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>af.
-test(o(r)))}function lf(t){let e=tn(t);if(e.length<mr||H(t)||!E(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function lf(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+mr)return!1;let o=r=>r?.getAttribute$("style")??"";return Co.test(o(n))||n.matches$(af)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>cf.
+test(o(r)))}function ff(t){let e=tn(t);if(e.length<mr||H(t)||!E(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
 r=g(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
-s=0,i=t.textContent.length+rf;for(let f=t,u=0;f&&u<of&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
+s=0,i=t.textContent.length+sf;for(let f=t,u=0;f&&u<rf&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
 e.length;if(s-n<mr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=hr(t.closest$("[aria-rowcount]"))||Number(
 e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(s/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
 function hr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function ff(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function uf(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
 aria-colcount"))];return[e&&o>0&&`${hr(t)-o} of ${hr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function Te(t){if(ae(t)!==null)return!1;let[e,n]=[Lt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+element:t,notice:a,scroller:null,editor:null}]:[])}function Te(t){if(ae(t)!==null)return!1;let[e,n]=[It(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
 1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function Me(t){let e=[t,...k(t).elements],n=e.
-filter(cf).flatMap(s=>lf(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&E(s)),r=[H(t)??[],zt(t)].flat().filter(s=>E(s.root)&&Te(s));return[...n,...o.flatMap(
-s=>ff(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${Lt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function ve(t){
-return[...new Set(t.map(e=>e.notice))]}var uf=400;async function Ce(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
+filter(lf).flatMap(s=>ff(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&E(s)),r=[H(t)??[],zt(t)].flat().filter(s=>E(s.root)&&Te(s));return[...n,...o.flatMap(
+s=>uf(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${It(s).length} of an editor's lines`,scroller:null,editor:s}))]}function ve(t){
+return[...new Set(t.map(e=>e.notice))]}var df=400;async function Ce(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
 let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await ue(
-()=>p===(p=n())&&p!==l,uf),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:f}of Lt(
+()=>p===(p=n())&&p!==l,df),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:f}of It(
 t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
 await i(o);return a?[...r.values()].join(`
 `):null}function Ri(t){return[t,...k(t).elements].some(e=>!V(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
@@ -420,70 +420,70 @@ ue; use get_text"};let s=Y(r);return{done:{value:r instanceof HTMLSelectElement&
 B(r),checked:s===null?null:s===!0,isPartial:!1}}}function $i(t,e){return Ce(H(t)??zt(t)[0],performance.now()+e)}function gr(t){let{elements:e,roots:n}=k(t),o=new Set(
 [t,...e].filter(a=>a.matches$("input[value]")&&F(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf(
 "</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML({shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,
-""):a)}var df=600,P=class extends Error{},_i=null,Pi=0;function Le(t){_i=t}async function Wi({hasLanded:t,timeMs:e}){Pi=performance.now()+e-df;try{let n=await _i?.next(
+""):a)}var pf=600,P=class extends Error{},_i=null,Pi=0;function Le(t){_i=t}async function Wi({hasLanded:t,timeMs:e}){Pi=performance.now()+e-pf;try{let n=await _i?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof P)return{kind:"refused",problem:n.message};
 throw n}}function en(){return performance.now()<Pi}async function A(t,e){let n=performance.now()+e;for(let o=0;;o++){J();let r=t();if(r||o>=3&&(performance.now()>
 n||!en()))return r;await gt()}}async function K(){await gt(),J()}async function*nn(t,e){return yield{kind:"click",node:D(t),purpose:e}}async function*Ot(t,e){let n=t&&
-!w(t,_())?Nt(t):null;if(n)throw new P("blocked"in n?n.blocked:n.refused);if(te(k(document).roots),At(t??document.documentElement),!(yield e))throw new P("lost t\
+!w(t,_())?Rt(t):null;if(n)throw new P("blocked"in n?n.blocked:n.refused);if(te(k(document).roots),Nt(t??document.documentElement),!(yield e))throw new P("lost t\
 he focus before a key arrived")}function st(t,e,n=1){return Ot(t,{kind:"press",key:e,count:n})}async function*on(t,e,n){t.select(),yield*e?Ot(t,{kind:"insert",text:e}):st(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
-await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var pf=500,mf=3e3,hf=1e3,gf=10;function br(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=gf||t.offsetHeight<=2||!E(t)&&X(t)!==null:!1}function bf(t,e){
+await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var mf=500,hf=3e3,gf=1e3,bf=10;function br(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=bf||t.offsetHeight<=2||!E(t)&&X(t)!==null:!1}function xf(t,e){
 let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(_()??t).dispatchEvent(
 o)}async function*Di(t,e,n){let o=H(t),r=!o&&br(t)?X(t)??O(t):null,s=()=>(r?me(r)||B(t):B(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":zn(t)};yield*st(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?bf(t,e)||(yield*Ot(t,{kind:"insert",text:e})):yield*st(t,"Backspace"):
-yield*Ot(t,{kind:"keys",text:e}),await K(),await A(()=>!ee(s(),!1,a)||o&&Te(o),pf);let l=o!==null&&n&&Te(o)?en()?await Ce(o,performance.now()+mf):null:s();if(l===
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?xf(t,e)||(yield*Ot(t,{kind:"insert",text:e})):yield*st(t,"Backspace"):
+yield*Ot(t,{kind:"keys",text:e}),await K(),await A(()=>!ee(s(),!1,a)||o&&Te(o),mf);let l=o!==null&&n&&Te(o)?en()?await Ce(o,performance.now()+hf):null:s();if(l===
 null)return{remark:"it is too long to have been read back"};let f=ee(l,F(t),a);if(f&&l===i)throw new P("ignored the text. It may be read-only");return{value:F(t)?
-null:S(l,hf),remark:f}}var xf=300,wf=3e3,yf=12,Of=12;function vt(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function Bi(t,e){
-let[n,o,r]=[e.trim()?Number(e):NaN,vt(t,"min"),vt(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
+null:S(l,gf),remark:f}}var wf=300,yf=3e3,Of=12,Sf=12;function Ct(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function Bi(t,e){
+let[n,o,r]=[e.trim()?Number(e):NaN,Ct(t,"min"),Ct(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Sf(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
-n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await K())}async function*Fi(t,e){let n=vt(
-t,"now"),o=()=>e-vt(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[vt(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>wf)throw new P(`would take ${p} keys to get there; drag it near first`);return p?(yield*st(t,l[d?0:1],p),await A(()=>!Object.
-is(vt(t,"now"),u),xf),r()||await K(),(vt(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Sf(t,e):!r()&&[vt(t,"min"),vt(t,"max")].includes(
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Ef(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await K())}async function*Fi(t,e){let n=Ct(
+t,"now"),o=()=>e-Ct(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[Ct(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
+Math.round(Math.abs(o()/f)):1;if(p>yf)throw new P(`would take ${p} keys to get there; drag it near first`);return p?(yield*st(t,l[d?0:1],p),await A(()=>!Object.
+is(Ct(t,"now"),u),wf),r()||await K(),(Ct(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Ef(t,e):!r()&&[Ct(t,"min"),Ct(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Of){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<yf&&(yield*s(i,a));l++);let c=vt(t,"now");if(!r()&&!a&&Object.is(c,n))throw new P("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var Ef=8,kf=300,Tf=/^\s*\d{4}-\d\d-\d\d/,to=t=>t instanceof HTMLInputElement?t.value:x(t.textContent);function xr(t,e){let n=i=>h(i)==="spinbutton"&&M(i),o=n(t);
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Sf){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<Of&&(yield*s(i,a));l++);let c=Ct(t,"now");if(!r()&&!a&&Object.is(c,n))throw new P("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var kf=8,Tf=300,Mf=/^\s*\d{4}-\d\d-\d\d/,to=t=>t instanceof HTMLInputElement?t.value:x(t.textContent);function xr(t,e){let n=i=>h(i)==="spinbutton"&&M(i),o=n(t);
 if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
-t,s=r?.firstElementChild||r?.shadowRoot$?k(r).elements.filter(n):[];return s.length>1&&s.length<=Ef?s:[]}function Mf(t){let e=`${t.getAttribute$("data-type")} ${L(
+t,s=r?.firstElementChild||r?.shadowRoot$?k(r).elements.filter(n):[];return s.length>1&&s.length<=kf?s:[]}function vf(t){let e=`${t.getAttribute$("data-type")} ${L(
 t).split(",")[0]} ${to(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function vf(t,e){let[n,o]=[t.map(Mf),[...e.match(/\d+/g)??[]]],r=Tf.test(e)&&n.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Cf(t,e){let[n,o]=[t.map(vf),[...e.match(/\d+/g)??[]]],r=Mf.test(e)&&n.
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new P(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*wr(t,e){let n=e.trim()?vf(t,e):[];for(let[
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*wr(t,e){let n=e.trim()?Cf(t,e):[];for(let[
 a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(to(c));l--)yield*st(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&_()!==c)break;l===0&&
 c instanceof HTMLInputElement&&c.select(),yield*Ot(c,{kind:"keys",text:f}),await K()}}let o=(a,c)=>{let[l,f]=[to(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),kf),s=g(t[0],a=>a.contains$(t[t.length-
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),Tf),s=g(t[0],a=>a.contains$(t[t.length-
 1])),i=t[0].localName$==="input"?t.map(to).join(" "):x(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Gi(t,e){
 let n=ye(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
 i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await jn(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),F(t)];return{value:s?null:r,remark:ee(r,s,{text:e,how:"\
-in_parts"})}}var Cf=4;function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Lf(t,e){
-if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>Cf||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
-"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function If(t,{text:e,replace:n,atOnce:o,
+in_parts"})}}var Lf=4;function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function If(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>Lf||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Af(t,{text:e,replace:n,atOnce:o,
 byKeys:r}){let s=xr(rt(t),e);if(s.length)return{control:s[0],routine:wr(s,e)};let i=t.matches$("html, body")?[]:zt(t),a=H(rt(t))??(i.length===1?i[0]:null),c=a?.
 input??qn(t),l=c&&!Vi(c)?null:c??Q(t,Vi);if(l){let d=Bi(l,e);return d?{control:l,refused:d}:{control:l,routine:Fi(l,Number(e))}}let f=rt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
-e select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?Lf(c,e)?{control:c,routine:on(c,e,"return\
+e select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?If(c,e)?{control:c,routine:on(c,e,"return\
 s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:on(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&ye(c).length>1?{control:c,routine:Gi(
 c,e)}:null:h(c)==="spinbutton"?{control:c,routine:wr([c],e)}:null:null:null}function ji(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
-null:If(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
-if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Nt(s);return i||(o.origins&&ur(s),Le(r.routine),
-{done:{kind:"routine",password:F(s)}})}var Af=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
+null:Af(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Rt(s);return i||(o.origins&&ur(s),Le(r.routine),
+{done:{kind:"routine",password:F(s)}})}var Nf=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
 sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
 text:x(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function eo(t){let e=rn(t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function sn(t,e){
 let[n,o]=[x(e),x(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>L(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
-toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Rt(t){let e=Y(t)===
-null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ie(t){return k(t).elements.filter(e=>Af.test(
-h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,Nf=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Ht(t){let e=Y(t)===
+null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ie(t){return k(t).elements.filter(e=>Nf.test(
+h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,Rf=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
 if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&en()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await K(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
 top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ae(t,e,n=!1){let o=e;for(let r=0;o&&
-r<Nf;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
-t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Rf="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Hf=160,$f=5,Xi=60;function _f(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<$f&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>Hf||[...r.querySelectorAll$(Rf)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var no=class{constructor(e){
-this.trigger=e,this.box=_f(e),this.others=new Set(this.isExpanded()?[]:Ie(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+r<Rf;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
+t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Hf="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",$f=160,_f=5,Xi=60;function Pf(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<_f&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>$f||[...r.querySelectorAll$(Hf)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var no=class{constructor(e){
+this.trigger=e,this.box=Pf(e),this.others=new Set(this.isExpanded()?[]:Ie(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,$(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
 return this.bearers().some(e=>N(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
@@ -501,10 +501,10 @@ r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
 classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>an(l).includes(an(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
 element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=k(r).elements.filter(
-i=>!w(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,Pf=4,Wf=100,yr=class extends no{search=null;seen=new Set;isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="fal\
+i=>!w(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,Wf=4,Df=100,yr=class extends no{search=null;seen=new Set;isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="fal\
 se"&&!this.isExpanded())&&this.choices().length>0}searchInput(){return[this.trigger,_(),...k(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.
 test(o.type)&&o.matches$(":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,n=E(e)&&e.getBoundingClientRect$().width>
-Pf;this.isExpanded()||(yield*nn(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.
+Wf;this.isExpanded()||(yield*nn(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.
 isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*st(null,"ArrowDown")),await A(o,this.searchInput()?cn:this.isExpanded()?Ki:Ui))}async*type(e,n){
 this.search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*st(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[
 this.searchInput(),()=>sn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await Xt(this,e,this.seen):void 0;
@@ -513,162 +513,162 @@ return void 0;yield*this.type(n,""),await K()}return await Xt(this,e,this.seen)?
 let o=[...this.seen].map(r=>[r]);throw new P(o.length?ke(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){if(await A(()=>!this.isOpen()&&!this.isExpanded(),
 0)||!this.isExpanded()&&await A(()=>!this.isOpen(),St/2))return;let e=_();e instanceof HTMLInputElement&&e.blur(),!(e instanceof HTMLInputElement&&await A(()=>!this.
 isOpen(),cn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&(yield*st(null,"Escape")),await A(()=>!this.isOpen(),St))}async*isMarked(e){
-if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Xt(this,e,this.seen);return n!==void 0&&Rt(n.element)}async*add(e,n){let o=new ct(this),r=this.
+if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Xt(this,e,this.seen);return n!==void 0&&Ht(n.element)}async*add(e,n){let o=new ct(this),r=this.
 trigger.matches$("input[readonly]")&&o.typed.includes(x(e));if(o.has(x(e))||r)return[x(e)];let s=yield*this.require(e),{element:i,label:a,parts:c}=s,l=[...new Set(
-[a,...c.slice(0,1),...c.filter(d=>d===x(e))])],f=g(i,d=>d.ariaMultiSelectable==="true"),u=()=>!!(f||n&&i.querySelector$("input"))&&Rt(i);return o.has(a)||u()||o.
-typed.includes(a)&&Rt(i)||(yield*Ae(this,s),this.search=null,await A(()=>l.some(d=>new ct(this).hasTaken(d,o))||u(),St)),l}async*remove(e){let n=new ct(this),o=()=>new ct(
+[a,...c.slice(0,1),...c.filter(d=>d===x(e))])],f=g(i,d=>d.ariaMultiSelectable==="true"),u=()=>!!(f||n&&i.querySelector$("input"))&&Ht(i);return o.has(a)||u()||o.
+typed.includes(a)&&Ht(i)||(yield*Ae(this,s),this.search=null,await A(()=>l.some(d=>new ct(this).hasTaken(d,o))||u(),St)),l}async*remove(e){let n=new ct(this),o=()=>new ct(
 this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*nn(r,"choice")))return await A(o,St);yield*this.open();
 let[s,i]=[await Xt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ae(this,s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)if(yield*st(i,"Backspace"),
 await A(o,cn))return!0;return!1}async*select(e){let n=new ct(this),o=[],r=()=>new ct(this).others(o.flat(),n),s=l=>l.some(f=>new ct(this).hasTaken(f,n));for(let l of e.
 slice(1))n.has(x(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.add(l,e.length>1));await A(()=>!r().length,cn);let i=r().map(l=>l.text),a=()=>new ct(
-this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Wf&&(yield*this.remove(a()[0]));l++)
+this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Df&&(yield*this.remove(a()[0]));l++)
 ;for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new ct(this).
 texts().join(", ");throw new P(`had its option ${JSON.stringify(l[0])} clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}yield*this.close();let c=a().map(l=>l.
 text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`it also keeps ${JSON.stringify(c)}`:null}}};async function*oo(t,e){let n=new yr(t),o=()=>new ct(
 n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&E(i.input)&&(yield*n.type(i.input,i.before)),yield*n.
-close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Df=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Bf(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Ff(t){if(E(t)&&t.getBoundingClientRect$().width>2)
+close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Bf=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Ff(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Gf(t){if(E(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
 "html, body")).flatMap(a=>[a,...k(a).elements]).find(a=>ln(a)&&(E(a)||X(a))),s=t.nextElementSibling,i=!M(t)&&s&&E(s)&&s.matches$("[tabindex], :has([tabindex], i\
 nput)");return r??(i?s:null)}function Yi(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function zi(t){let e=rt(t);
 if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...$(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=Yi(e)||t.closest$(
-"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*Gf(t,e,n){let o=new Set,
-r=[],s=l=>t.choices().some(f=>f.label===l&&Rt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Xt(t,f,o);if(!u)throw new P(ke(f,[...o].map(
-d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Rt(u.element)||(yield*Ae(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new P(`had its option ${JSON.
-stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Rt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ae(t,l,
-r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>Rt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
+"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*Vf(t,e,n){let o=new Set,
+r=[],s=l=>t.choices().some(f=>f.label===l&&Ht(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Xt(t,f,o);if(!u)throw new P(ke(f,[...o].map(
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Ht(u.element)||(yield*Ae(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new P(`had its option ${JSON.
+stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Ht(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ae(t,l,
+r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>Ht(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new P(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function Vf(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Ff(
+ now ${JSON.stringify(a)}`:null}}function jf(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Gf(
 n),u=e.map(d=>Qn([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>oo(f,u)}}let o=rt(t);if(o instanceof HTMLInputElement&&
 o.list){let f=[...o.list.options],u=Qn(f,e[0]);return u?{control:o,start:()=>on(o,u.value,"stays")}:{blocked:ke(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
-t,f=>ln(f)||++r>Df),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
+t,f=>ln(f)||++r>Bf),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
 "listbox")??Q(t,f=>h(f)==="listbox"),c=a?[]:zi(t);if(a||c.length>1){let f=a?N(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>Ie(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Gf(
-{choices:u},e,f)}}let l=Q(t,Bf);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
-let o=Vf(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Le(o.start()),{done:!1})}var jf=200,Xf=5,Uf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+refused:"takes only one option"};let u=a?()=>Ie(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Vf(
+{choices:u},e,f)}}let l=Q(t,Ff);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
+let o=jf(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Le(o.start()),{done:!1})}var Xf=200,Uf=5,Kf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=H(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Kf(t,{
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Yf(t,{
 x:e,y:n}){let o=t===document.documentElement,r=ft(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Uf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Kf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
 Ut(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*Yf(t,e,n){let[o,r]=[Ut(e),De(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(Ut(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Xf;p++){
+l:s(r)?null:i}async function*zf(t,e,n){let[o,r]=[Ut(e),De(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(Ut(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Uf;p++){
 let[m,b]=[Ut(e),i()],y=p===0&&n.relative,[v,C]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(v,C)<2||(yield{kind:"wheel",node:D(e),x:v/l,y:C/l},!await A(
-()=>i()!==b,jf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Ut(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
+()=>i()!==b,Xf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Ut(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
 (!C||(C>0?U.y>=U.maxY:U.y<=0))&&(!v||(v>0?U.x>=U.maxX:U.x<=0)))break}if(c.abort(),f)return{scrolled:Ut(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Ut(e),
 remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:Ut(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:De(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Kf(t,e);return!n||n.matches$("html, body")?{done:De(
-t,e)}:ht(n)?{done:De(n,e)}:(Le(Yf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?ve(Me(
+(n.relative?[r.x,r.y][m]:0));return{scrolled:De(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Yf(t,e);return!n||n.matches$("html, body")?{done:De(
+t,e)}:ht(n)?{done:De(n,e)}:(Le(zf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?ve(Me(
 t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>gr(t)):gr(t)}},value:Hi,attribute:(t,{name:e})=>({
 done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=pr(t);return n&&Y(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
-if(!M(t))return{blocked:"is not visible"};if(Mt(t,"nearest"))return Mt(t,"center"),Ze;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
+if(!M(t))return{blocked:"is not visible"};if(vt(t,"nearest"))return vt(t,"center"),Ze;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
 right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&e.guard==="press"&&n(Ds(t)),o.kind==="\
 check"?Ai(t,e,o.checked,n):o.kind==="upload"?Ni(t,e,n):Oe(t,e)},prepareField:ji,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),s=r?t:Ti(
-t);o(s);let i=r?null:Nt(s);return!i&&e&&At(r?document.documentElement:s),i??{done:null}},setPicker:Mi,selectOptions:qi,setFiles:Zn,scroll:Ji,scrollTo(t){return bt(
-t)?()=>(Mt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
-e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var zf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+t);o(s);let i=r?null:Rt(s);return!i&&e&&Nt(r?document.documentElement:s),i??{done:null}},setPicker:Mi,selectOptions:qi,setFiles:Zn,scroll:Ji,scrollTo(t){return bt(
+t)?()=>(vt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
+e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var qf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
 "nav","option","p","pre","section","td","th"]),ro=`
-`,qf=40,Jf="\0";function so(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(bo,"").replace(go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(zf.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+`,Jf=40,Qf="\0";function so(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(bo,"").replace(go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(qf.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
 "inline"&&([n,r]=[n+ro,!0]))},a=[t];for(let c of a){let l=null;W(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-V(f))&&!bt(f)&&bt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Qf(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Jf,!0]}return{text:n,pieces:e}}function Qf(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Zf({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+qf)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+V(f))&&!bt(f)&&bt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Zf(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Qf,!0]}return{text:n,pieces:e}}function Zf(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function tu({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Jf)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
 1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Or({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
 i,a).replaceAll(ro," ").trim())).map(i=>i.element)}function io({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${ro}`,"'\u2018\u2019",'"\u201C\u201D'].
 find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${ro}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Zf({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||tu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
 p=!u&&e[s].start<c.index&&xo(t,c.index);if(p&&!d)continue;let m=(u?0:Z.partial)+(p?Z.inWord:0)+(d?0:Z.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??m))}
-return r}var tu=.3,eu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+return r}var eu=.3,nu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
 box","listbox"]]]),G=class{constructor(e){this.scope=e;let{elements:n,roots:o}=k(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=
 null}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){
 return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return io(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
-Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Ne(ou(t,e));case"\
-xpath":return Ne(ru(t.xpath,e.scope));case"node":return Ne([q(t.node)]);case"focus":return Ne([_()??document.documentElement]);case"alt":case"title":return Ht(e.
-select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?nu(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
-t.exact?0:3);case"label":return su(t,e);case"placeholder":return Ht(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return Ht(e.select(
-"[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return Ht(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
-l")??"",t,"startsWith"));case"role":return iu(t,e);case"tag":return au(t,e)}}function Ne(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function Ht(t,e){
+Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Ne(ru(t,e));case"\
+xpath":return Ne(su(t.xpath,e.scope));case"node":return Ne([q(t.node)]);case"focus":return Ne([_()??document.documentElement]);case"alt":case"title":return $t(e.
+select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?ou(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
+t.exact?0:3);case"label":return iu(t,e);case"placeholder":return $t(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return $t(e.select(
+"[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return $t(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
+l")??"",t,"startsWith"));case"role":return au(t,e);case"tag":return cu(t,e)}}function Ne(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function $t(t,e){
 return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function ao(t,e){let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);
 if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>M(i.element)))for(let i=nt(r);i&&(o.get(i)??1/0)>s;i=nt(i))o.set(i,s);return n.filter(
-({element:r,quality:s})=>(o.get(r)??1/0)>s)}function nu(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Ne(n.filter(r=>!o.has(r)))}
+({element:r,quality:s})=>(o.get(r)??1/0)>s)}function ou(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Ne(n.filter(r=>!o.has(r)))}
 function Zi({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(r),a=c=>x(c).toLowerCase().includes(s.toLowerCase());r=Or(o.indexedText(),
-a,c=>i.has(c))}return n?r.filter(M):r}function ou({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
+a,c=>i.has(c))}return n?r.filter(M):r}function ru({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
 ([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?u=>u.previousElementSibling:nt;return Zi(a,n).filter(u=>{let d=f(u);if(" ~".includes(
-c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function ru(t,e){let n=e instanceof Element&&
+c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function su(t,e){let n=e instanceof Element&&
 t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(
-s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function su(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
-HTMLLabelElement?i.control??$(i).getElementById(i.htmlFor):null;return a?Ht([a],()=>mt(Fo(i,a),t)):[]}).concat(Ht(e.select("[aria-labelledby]"),i=>mt(je(i),t)),
-Ht(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),Ht(e.select("fieldset"),i=>mt(L(i),t))),o=n.filter(i=>T(h(i.element)));if(!o.some(i=>M(i.
-element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function iu({role:t,
-name:e,exact:n,flags:o,states:r},s){return Ht(s.withRole(t),i=>{if(r.some(([c,l])=>wn(i,c)!==l))return-1;let a=e===null?0:mt(L(i)||(e&&T(t)?at(i):""),{text:e,exact:n||
-e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:tu)})}function Kt(t,e){return!t||e.localName$.toLowerCase()===t?!0:eu.get(t)?.includes(h(e))??!1}function au(t,e){
+s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function iu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
+HTMLLabelElement?i.control??$(i).getElementById(i.htmlFor):null;return a?$t([a],()=>mt(Fo(i,a),t)):[]}).concat($t(e.select("[aria-labelledby]"),i=>mt(je(i),t)),
+$t(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),$t(e.select("fieldset"),i=>mt(L(i),t))),o=n.filter(i=>T(h(i.element)));if(!o.some(i=>M(i.
+element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function au({role:t,
+name:e,exact:n,flags:o,states:r},s){return $t(s.withRole(t),i=>{if(r.some(([c,l])=>wn(i,c)!==l))return-1;let a=e===null?0:mt(L(i)||(e&&T(t)?at(i):""),{text:e,exact:n||
+e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:eu)})}function Kt(t,e){return!t||e.localName$.toLowerCase()===t?!0:nu.get(t)?.includes(h(e))??!1}function cu(t,e){
 let n=e.elements.filter(r=>Kt(t.tag,r));if(!t.text)return Ne(n);let o=e.findText(t.text,r=>Kt(t.tag,r));for(let r of n.filter(s=>T(h(s))))for(let s of[L(r),wo(L(
-r)),ot(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return ao(o,t.exact?0:Z.partial+Z.inWord)}var co=new Map;function ea(t,e){co.set(t,new WeakRef(e));for(let n=$(e);n instanceof ShadowRoot;n=$(n.host))n.mode==="closed"&&xn(n)}function $t(){return[...co].
-flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||co.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function na({parts:t,starts:e},n){return $t().map(
+r)),ot(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return ao(o,t.exact?0:Z.partial+Z.inWord)}var co=new Map;function ea(t,e){co.set(t,new WeakRef(e));for(let n=$(e);n instanceof ShadowRoot;n=$(n.host))n.mode==="closed"&&xn(n)}function _t(){return[...co].
+flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||co.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function na({parts:t,starts:e},n){return _t().map(
 ({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?_()===r?[a]:[]:e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:
 []);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
-({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function cu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
+({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function lu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
 zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(
 r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(
-":modal, :popover-open"))break}return e}function lu(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
-map(parseFloat),l=cu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(
+":modal, :popover-open"))break}return e}function fu(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
+map(parseFloat),l=lu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(
 p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.
 map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function oa({frame:t,points:e,reachable:n}){let o=co.get(t)?.deref();if(!(o instanceof HTMLElement)||!M(o))return{
-blocked:"is in a frame that is not visible"};let r=e.map(s=>lu(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
- part of its frame that is out of view":Ue(i,o)}}return{done:r}}var fn=100,fu=50,uu=10,du=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+blocked:"is in a frame that is not visible"};let r=e.map(s=>fu(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
+ part of its frame that is out of view":Ue(i,o)}}return{done:r}}var fn=100,uu=50,du=10,pu=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function lt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ta(s,f).map(u=>({...u,isPartial:Ur(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:pu(
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ta(s,f).map(u=>({...u,isPartial:Ur(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:mu(
 a)).flatMap(f=>c(new G(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Sr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function pu(t){let e=new Map(
+o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function mu(t){let e=new Map(
 t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=nt(n);for(;r&&(e.get(r)??1/0)>o;)r=nt(r);return!r})}function Sr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var mu=Vt("[inert]"),hu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function gu(t){let e=hu();return e?!w(e,t):mu(t)!==
-null}function ne({element:t,quality:e}){let n=e+(Yr(t)?fu:0)+(gu(t)?uu:0);return ut(t).length?n:M(t)?Fe(t)?n+du:n:n+fn}function Ct(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var bu=30,ra=.9;function sa(t,e){function n(a){let c=kt(a,Et()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+0)-(e.placeOf(r.element)??0))}var hu=Vt("[inert]"),gu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function bu(t){let e=gu();return e?!w(e,t):hu(t)!==
+null}function ne({element:t,quality:e}){let n=e+(Yr(t)?uu:0)+(bu(t)?du:0);return ut(t).length?n:M(t)?Fe(t)?n+pu:n:n+fn}function Lt(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var xu=30,ra=.9;function sa(t,e){function n(a){let c=Tt(a,kt()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
 2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??R({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
 innerWidth*ra&&a.clientHeight>=innerHeight*ra,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>w(a,t)||s(
 a));return i!==null&&!w(i,t)&&n(e)===null}function Er(t,e){if(e.rank>=fn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,bu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
+l.quality)<=n(e.rank)).slice(0,xu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
 ({element:l})=>l===s||!sa(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>at(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},xu=300,wu=[50,150],yu=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
-Tr=null,dn=!1;function ca(t){[dn,Tr]=[!0,Number(document.timeline.currentTime)],Wt(document,"action"),he("action",t)}function la(){dn&&([dn,Tr]=[!1,null],Wt(document,
-"rest"),he("page"))}async function fa(){await new Promise(requestAnimationFrame),await fe(0)}function Ou(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},wu=300,yu=[50,150],Ou=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+Tr=null,dn=!1;function ca(t){[dn,Tr]=[!0,Number(document.timeline.currentTime)],Et(document,"action"),he("action",t)}function la(){dn&&([dn,Tr]=[!1,null],Et(document,
+"rest"),he("page"))}async function fa(){await new Promise(requestAnimationFrame),await fe(0)}function Su(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(Tr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!yu.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Su(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
+n??1/0)>=(Tr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Ou.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Eu(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
 return(await indexedDB.databases()).length>0}catch{return!1}}async function ua({quietMs:t,isBlind:e,follows:n},o){if(!le())return!0;let[r,s]=[performance.now(),
-n&&!e&&Su()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
-kground"}),fe(kr)]),e||=await s;let l=Wt(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?Ou(o).filter(C=>f+C<=r+kr):[],p=[
+n&&!e&&Eu()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
+kground"}),fe(kr)]),e||=await s;let l=Et(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?Su(o).filter(C=>f+C<=r+kr):[],p=[
 ...u.map(C=>C.due),...d,...a?[0]:[]];a=d.length>0;let m=p.filter(C=>f+Math.max(C,0)<=r+kr);if(m.length){he("action"),await fe(Math.min(m.reduce((C,U)=>Math.max(
-C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ke()<xu)return!1;let b=Math.max(t,e?wu[+(Ke()>r)]:0),y=f-Math.max(Ke(),r);if(Ke()<c&&y>=b)return!0;
+C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ke()<wu)return!1;let b=Math.max(t,e?yu[+(Ke()>r)]:0),y=f-Math.max(Ke(),r);if(Ke()<c&&y>=b)return!0;
 he("unknown");let v=l?.hasRhythm?aa.rhythmic+t:aa[n?"plain":"foreign"];if(f-i>v)return Xo(),l?.hasRhythm??!1;(y<b||!n)&&await fe(Math.min(Math.max(b-y,10),ia))}
-return!1}var Eu=1e3,ku=5,Tu={blocked:"became ready too late",retry:"now"},_t=null,da=null;function pa(){Se(null),Vn().length=0}function ma({query:t,operation:e,request:n,
+return!1}var ku=1e3,Tu=5,Mu={blocked:"became ready too late",retry:"now"},Pt=null,da=null;function pa(){Se(null),Vn().length=0}function ma({query:t,operation:e,request:n,
 records:o,mayAct:r,onlyUnbeatable:s,report:i}){let a=un(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!q(c.node))return{kind:"\
-stale"};let l=new G(document),{matches$:f}=lt(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Ct(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
+stale"};let l=new G(document),{matches$:f}=lt(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Lt(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
 let d=o&&f.length>1?Er(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&pa();let m=Zt(p);o&&te(l.roots);let b=Qi[e](
-p,n,v=>{v!==p&&(m=Zt(p=v))}),y=typeof b!="function"?b:r?b():Tu;return"done"in y?o&&(_t={element:p,query:t,matched:f.length},i&&vu(i)):(o&&zo(!1),xe(l.roots)),ha(
+p,n,v=>{v!==p&&(m=Zt(p=v))}),y=typeof b!="function"?b:r?b():Mu;return"done"in y?o&&(Pt={element:p,query:t,matched:f.length},i&&Cu(i)):(o&&zo(!1),xe(l.roots)),ha(
 y,v=>({kind:"found",outcome:v,element:m,matched:f.length}))}function ha(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
-Tt({kind:"answer",answer:n}),Jn(t.changed),n}function ga({query:t,withNearest:e}){let n=un(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
-rivals:[],nearest:[],children:[]};let o=new G(document),{matches$:r,before:s}=lt(t,o),i=t.strict?r.map(c=>c.element).filter(M):[];xe(o.roots);let a=Ct(r);return{
+Mt({kind:"answer",answer:n}),Jn(t.changed),n}function ga({query:t,withNearest:e}){let n=un(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
+rivals:[],nearest:[],children:[]};let o=new G(document),{matches$:r,before:s}=lt(t,o),i=t.strict?r.map(c=>c.element).filter(M):[];xe(o.roots);let a=Lt(r);return{
 invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?Er(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>E(c)||X(
-c)).length:0,examples:i.slice(0,ku).map(pt),nearest:e?Bs(t.parts,o.elements):[],children:na(t,s)}}function ba({point:t}){let e=t&&R(t);return t&&ir(t),pa(),te(new G(
-document).roots),_t=e&&{element:e,query:null,matched:0},e&&Zt(e)}function xa({anywhere:t}){te(new G(document).roots);let e=_t&&(g(_t.element,Yt)??_t.element);At(
-e&&!t?e:document.documentElement,!0)}function wa(t,e){te([]),_t={element:e,query:null,matched:1};let n=Zn(e,t,()=>{});return ha(typeof n=="function"?n():n,o=>o)}
-function Mu({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Ct(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=_t?.element,
-o=_t&&!n?.isConnected?Mu(_t):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Vn()[0]===r?Vn():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
-"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,Eu),remark:a===null?
-null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function vu({after:t,goOn:e}){da=null,
-di(t,()=>{J(),Tt({kind:"report",report:vr({goOn:e})})})}var Cu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+c)).length:0,examples:i.slice(0,Tu).map(pt),nearest:e?Bs(t.parts,o.elements):[],children:na(t,s)}}function ba({point:t}){let e=t&&R(t);return t&&ir(t),pa(),te(new G(
+document).roots),Pt=e&&{element:e,query:null,matched:0},e&&Zt(e)}function xa({anywhere:t}){te(new G(document).roots);let e=Pt&&(g(Pt.element,Yt)??Pt.element);Nt(
+e&&!t?e:document.documentElement,!0)}function wa(t,e){te([]),Pt={element:e,query:null,matched:1};let n=Zn(e,t,()=>{});return ha(typeof n=="function"?n():n,o=>o)}
+function vu({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=Pt?.element,
+o=Pt&&!n?.isConnected?vu(Pt):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Vn()[0]===r?Vn():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
+"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,ku),remark:a===null?
+null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function Cu({after:t,goOn:e}){da=null,
+di(t,()=>{J(),Mt({kind:"report",report:vr({goOn:e})})})}var Lu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
 uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function ya(t){return`${t}$`}function Oa(){
-for(let t of Cu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ya(
+for(let t of Lu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ya(
 t),n)}Object.defineProperty(Object.prototype,ya(t),{configurable:!0,get(){return this[t]}})}}var Sa=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function Ea({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),s=document.createElementNS(
 "http://www.w3.org/1999/xhtml","canvas"),i=s instanceof HTMLCanvasElement?Object.assign(s,{width:r.width,height:r.height}).getContext("2d"):null;return i?(i.drawImage(
 r,0,0),i.font="bold 11px sans-serif",i.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[f,u,d,p]=c.map((v,C)=>Math.round(v*(C%2?r.height:r.width))),m=i.
@@ -680,108 +680,108 @@ t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.local
 `#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Lr(`${r}[${i}="${a}"]`))}}function Lr(t){return[t,{kind:"\
 css",css:t,paths:[]}]}function pn(t,e){let n=null;for(let[s,i]of Ir(t)){let{places:a,only:c}=Ta(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
 let[o,r]=Lr(CSS.escape(t.localName$));return n??`${o} >> nth=${Ta(o,r,e).places.get(t)}`}var ka=I(()=>new Map);function Ta(t,e,n){let o=ka(n).get(t);if(o)return o;
-let{matches$:r}=lt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ct(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var Re=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",Lu="a[href], button, input, select, textarea, [role=combobox], [role=s\
-witch], [role=slider]",Iu=60,va=3,Au=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+let{matches$:r}=lt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Lt(r)?.element===
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var Re=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",Iu="a[href], button, input, select, textarea, [role=combobox], [role=s\
+witch], [role=slider]",Au=60,va=3,Nu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
 function Ca(t){Re.add(t),Nr=!0}function La(t){return Nr&&Re.has(t)&&!t.matches$("html, body")}var Ar=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
 childElementCount===1&&a<va;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
 r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
-o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Nu=I(t=>{
-let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(Re.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Ru(t,e)&&!t.matches$(
-"html, body, label, iframe")}function Ru(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
-([tabindex^="-"])')&&!(Re.has(t)&&Ar(t)))return!Au.test(h(t));let o=O(t);return Nr&&o&&Nu(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Re.
+o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Ru=I(t=>{
+let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(Re.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Hu(t,e)&&!t.matches$(
+"html, body, label, iframe")}function Hu(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
+([tabindex^="-"])')&&!(Re.has(t)&&Ar(t)))return!Nu.test(h(t));let o=O(t);return Nr&&o&&Ru(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Re.
 has(t)&&Ar(t)?!1:Re.has(t)&&!t.querySelector$(Ma)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ia(t,e){if(e.cursor.endsWith("r\
 esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg\
 , img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
 !/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.
 textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<
-Iu&&i.querySelectorAll$(Lu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
-ion, datalist option"):mn(t)}function Hu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(x(e)||at(t),100)}function Aa(t,{skip:e,
+Au&&i.querySelectorAll$(Iu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
+ion, datalist option"):mn(t)}function $u(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(x(e)||at(t),100)}function Aa(t,{skip:e,
 take:n}){let o=t.elements.filter(Rr),r=new Set(o.filter(i=>E(i)||X(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.
-slice(e,e+n).map(i=>({...Zt(i),visible:r.has(i),label:Hu(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries($t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
-"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var $u=3;function*_u(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
+slice(e,e+n).map(i=>({...Zt(i),visible:r.has(i),label:$u(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries(_t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
+"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var _u=3;function*Pu(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
 "data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),s&&/^[\w-]+$/.test(s)&&
 (yield[`testid=${s}`,{kind:"testid",text:s,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Hr(t){let e=new G(
 document),n=pn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),s=[...Ir(t)];T(r)&&s.push([`role=${r}`,{kind:"role",role:r,name:null,
-exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[..._u(t)].slice(0,$u))for(let[c,l]of s){let{matches$:f}=lt({parts:[a,l],starts:[0],
-strict:!1},e),u=f.find(p=>p.element===t);if(u&&f.every(p=>p===u||p.quality>u.quality)&&Ct(f)?.element===t)return`${i} >> ${c}`}return n}function Ra({node:t}){let e=q(
-t);return e&&Hr(e)}function Ha({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=$t().
+exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Pu(t)].slice(0,_u))for(let[c,l]of s){let{matches$:f}=lt({parts:[a,l],starts:[0],
+strict:!1},e),u=f.find(p=>p.element===t);if(u&&f.every(p=>p===u||p.quality>u.quality)&&Lt(f)?.element===t)return`${i} >> ${c}`}return n}function Ra({node:t}){let e=q(
+t);return e&&Hr(e)}function Ha({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=_t().
 find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.
 abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
 c.paddingTop)}}}let o=g(e,a=>T(h(a)));if(o)return h(o)==="slider"?null:{selector:Hr(o)};let r=!e.childElementCount&&dt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>mn(
-a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var Pu=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function He(t){return Pu.get(h(t))??""}function Pt(t){return/^t[dh]$/.test(He(t))}var Wu=20,Du=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
-n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Du(e).get(t))??0}function $r(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Wu):+(t!==null)}var Bu=80,Fu=.87,Gu=.8,Vu=120,ju=.25,Xu=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Uu=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-$a="pre, table, blockquote, h1";function Ku(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var Wu=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function He(t){return Wu.get(h(t))??""}function Wt(t){return/^t[dh]$/.test(He(t))}var Du=20,Bu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
+n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Bu(e).get(t))??0}function $r(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Du):+(t!==null)}var Fu=80,Gu=.87,Vu=.8,ju=120,Xu=.25,Uu=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Ku=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+$a="pre, table, blockquote, h1";function Yu(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
 wt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function _a(t){let e=Ku(t),n=e.filter(d=>d.own>=Bu&&!d.
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function _a(t){let e=Yu(t),n=e.filter(d=>d.own>=Fu&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=ju*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:v,box:C,
+linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Xu*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:v,box:C,
 style:U}=d;if(!p||b>f||v.closest$($a)||v.querySelector$($a))return!1;let re=`${v.getAttribute$("class")} ${v.getAttribute$("id")}`;return v.matches$("figcaption")||
-Xu.test(h(v))||!v.matches$("p, h2, h3, h4, section")&&Uu.test(re.toLowerCase())?!0:b?!1:C.width>0&&(C.right<=c||C.left>=l)||U.position==="fixed"?!0:v.querySelector$(
-"img")||v.closest$("li, h2, h3, h4")?!1:y<Fu*s||m>Gu*p||p<Vu&&v.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Wa=1500,Yu=400,zu=["aria-rowindex","aria-posinset","data-index","data-item-index"],_r=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Pa(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function qu(t,e,n,o){let r=new Map,[s,i]=[tn(t),-1/0],a=u=>u-
+Uu.test(h(v))||!v.matches$("p, h2, h3, h4, section")&&Ku.test(re.toLowerCase())?!0:b?!1:C.width>0&&(C.right<=c||C.left>=l)||U.position==="fixed"?!0:v.querySelector$(
+"img")||v.closest$("li, h2, h3, h4")?!1:y<Gu*s||m>Vu*p||p<ju&&v.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Wa=1500,zu=400,qu=["aria-rowindex","aria-posinset","data-index","data-item-index"],_r=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Pa(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Ju(t,e,n,o){let r=new Map,[s,i]=[tn(t),-1/0],a=u=>u-
 Pa(e).top+e.scrollTop,c=()=>tn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
 await ue(()=>{s=tn(t);let[p,m]=[Pa(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
 i+1||_r(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Wa)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[zu.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[qu.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
 height/2)&&r.set(C??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:U},Math.max(i,U+v.height)]}let m=e.scrollHeight;_r(e)&&await ue(()=>e.scrollHeight>
-m,Yu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function Ju(t,e){let n=ft(t===document.body?document.documentElement:t);return await We([n],async()=>{for(let o=0;n.scrollHeight>o&&
+m,zu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function Qu(t,e){let n=ft(t===document.body?document.documentElement:t);return await We([n],async()=>{for(let o=0;n.scrollHeight>o&&
 performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ue(()=>n.scrollHeight>o,Wa)}),J(),performance.now()<e?[]:["the start of a lis\
 t that goes on growing"]}async function $e(t,e,n,o,r=()=>!0){le()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Me(t).filter(r),c=e!==null&&!a.length?
-await Ju(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await We([u],()=>qu(f,u,n,s));i.set(f,m),l.notice=b?
+await Qu(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await We([u],()=>Ju(f,u,n,s));i.set(f,m),l.notice=b?
 "":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ce(d,s):null;p!==null&&(yn.set(f,p),l.notice=""),J()}try{return{result:await o(i),partial:[...c,
-...ve(a).filter(Boolean)]}}finally{yn.clear()}}var Qu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Zu=new Set(["input","select","te\
-xtarea","video","audio","object"]),td=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return Zu.has(t.localName$)||t.hasAttribute$("aria-hidde\
+...ve(a).filter(Boolean)]}}finally{yn.clear()}}var Zu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),td=new Set(["input","select","te\
+xtarea","video","audio","object"]),ed=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return td.has(t.localName$)||t.hasAttribute$("aria-hidde\
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Pr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
 "',"&quot;")}function Da(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function ed(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&nd(e)}var nd=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),hn="\0";function Fa(t,e){let n=it(e)&&$t().find(o=>o.owner===t)?.frame;return n?hn+n+hn:""}function oe(t,e=null){let n=new Qt,o=0;return W(t,"seen",{text(r,{
+test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function nd(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&od(e)}var od=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),hn="\0";function Fa(t,e){let n=it(e)&&_t().find(o=>o.owner===t)?.frame;return n?hn+n+hn:""}function oe(t,e=null){let n=new Qt,o=0;return W(t,"seen",{text(r,{
 sight:s}){let i=r.replaceAll(hn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!Ve(s)?n.flow(a):n.append(a)},element({
-element:r,sight:s}){if(Ba(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Pt(r),l=In(r,a?"block":i)||(i.
+element:r,sight:s}){if(Ba(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Wt(r),l=In(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
 `):n.separate(f),a&&e&&n.append(Fa(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function od(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?He(n):"")||(Qu.has(r)&&!ed(n)?r:s?"div":
-"");return td.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Pe(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&Ve(t)?"pre":a}function rd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function rd(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?He(n):"")||(Zu.has(r)&&!nd(n)?r:s?"div":
+"");return ed.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Pe(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&Ve(t)?"pre":a}function sd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
 `);return W(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=Pr(l.replaceAll(hn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
 `,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Ba(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=Fa(l,f);
 r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&it(f)&&r.push(l.src.startsWith("data:")?Pr(l.alt):`<img${Da(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?od(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?rd(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
 d==="th")&&r.push("<td></td>".repeat(lo(l))),r.push(p,d&&`<${d}${Da(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):rd(f,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):sd(f,
 e,u,o?_a(f):new Set),{result:s,partial:i}=await $e(t,n,f=>r(f),f=>de(()=>r(t,f))),a=s.split(hn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
 title:document.title,partial:i}}function Va({nodes:t}){return t.map(q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:D(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,sd=100,id=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),ad=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",cd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",ld=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-Xa=/\d[a-z]+\d|^[:«_]r/i,fd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,ud='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',dd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(cd)&&!It(t,!0)?x(t.textContent):"";return e?{node:D(
+url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,id=100,ad=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),cd=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",ld="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",fd=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+Xa=/\d[a-z]+\d|^[:«_]r/i,ud=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,dd='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',pd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(ld)&&!At(t,!0)?x(t.textContent):"";return e?{node:D(
 t),role:"link",name:S(e,Ua),tag:"a",states:Ya(t,"link")}:null}function fo(t,e,n,o=at(t)){let r=S(o,Ua),s={node:D(t),role:e,name:r,tag:t.localName$,states:Ya(t,e)};
-if(t instanceof HTMLInputElement&&(s.type=t.type,id.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
+if(t instanceof HTMLInputElement&&(s.type=t.type,ad.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
 c=>c.label).join(", "),ja);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
-n?1/0:sd).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
+n?1/0:id).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
 aria-valuenow"),l=x(ot(t));F(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,ja):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
-t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":pd(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function pd(t){
+t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":md(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function md(t){
 let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
 contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
-estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!ld.test(i)&&!Xa.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
+estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!fd.test(i)&&!Xa.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
 s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Xa.test(r))??""}function Ya(t,e){let n=[],o=Y(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
-pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(ad)&&n.push(...hd(t,o)),!n.length&&md(t)&&n.push("active"),tt(t)&&n.push("disabled"),
-t===dd()&&n.push("focused"),n}function md(t){let e=t.getAttribute$("class");return e!==null&&fd.test(e)||t.matches$(ud)}function hd(t,e){let n=[],o=N(t,"aria-ex\
+pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(cd)&&n.push(...gd(t,o)),!n.length&&hd(t)&&n.push("active"),tt(t)&&n.push("disabled"),
+t===pd()&&n.push("focused"),n}function hd(t){let e=t.getAttribute$("class");return e!==null&&ud.test(e)||t.matches$(dd)}function gd(t,e){let n=[],o=N(t,"aria-ex\
 panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
 "[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),N(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
 ([aria-current=false], [aria-current=""])')&&n.push("current"),(N(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
@@ -806,7 +806,7 @@ return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&w(i,s[a+1]))return;let c=this.text
 o||io({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),ao(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
 elements.filter(r=>Kt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
 "")??"",r),T(h(r)))for(let s of[L(r),ot(r)])o(n.named,x(s),r);return this.byTag.set(e,n),n}};function qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},gd=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},bd=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?D(o):0;this.lines.push(this.
 line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ge(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
@@ -824,14 +824,14 @@ get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:D(s.owner),tag:s.owner.localNa
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
 H(e[0][1]))){Cs(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Fr.repeats?e:[])o.name.length>Fr.length&&r.hasAttribute$("aria-labe\
 l")&&(o.name=S(o.name,Fr.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Gr.flat())].filter(
-o=>!e.has(o));return Gr.splice(0,Gr.push([...e])-gd),n.filter(o=>{let r=q(o);return r&&E(r)&&!bd(r)})}};function bd(t){let e=kt(t,Et()),n=e&&xt(t,e);return n!==
-null&&it(n)}var xd=400,wd=3e3,yd=1e4,Od=10,Ja="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Sd=28,jr=class extends uo{constructor(e,n,o){super(n!==
-null),this.top=e,this.view=n,this.detail=o,this.frames=new Map($t().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
+o=>!e.has(o));return Gr.splice(0,Gr.push([...e])-bd),n.filter(o=>{let r=q(o);return r&&E(r)&&!xd(r)})}};function xd(t){let e=Tt(t,kt()),n=e&&xt(t,e);return n!==
+null&&it(n)}var wd=400,yd=3e3,Od=1e4,Sd=10,Ja="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Ed=28,jr=class extends uo{constructor(e,n,o){super(n!==
+null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(_t().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
 isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of k(e).elements)if(j(r.getBoundingClientRect$(),
 n))for(let s=r;s&&!o.has(s);s=O(s))o.add(s)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
-ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,Et())||!j(r.box,r.clip))?kd(s):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&Wr(s,l,Ge(Et(),this.view?r.clip:Et()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
+ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,kt())||!j(r.box,r.clip))?Td(s):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&Wr(s,l,Ge(kt(),this.view?r.clip:kt()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
 push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ks(s)||(a.shown=x(oe(s))),n==="link"&&(a.url=Bt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
 controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:s}=o,i=n.localName$==="br"||wt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
 addCode(`
@@ -847,61 +847,61 @@ n==="combobox"&&e.querySelector$("input[role=combobox]"))return!0;if(T(n)){let c
 value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&Vr(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
 (c.name=S(c.name,30)),l||Qa(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
 o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&
-r.row&&Pt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
+r.row&&Wt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
 name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&mn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>yd&&Ed(e)){let c=e instanceof HTMLCanvasElement?qa(e):0,l=S(
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Od&&kd(e)){let c=e instanceof HTMLCanvasElement?qa(e):0,l=S(
 L(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(L(e),100);
-return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",Qa(e)];if(r.row&&r.oneLine&&(s||Pt(e))&&(i||
+return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",Qa(e)];if(r.row&&r.oneLine&&(s||Wt(e))&&(i||
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
-, pre, canvas"),c=a?at(e):s?dt(e.firstElementChild??e):Pt(e)?"":L(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(Pt(e)||Ia(e,o.style)))
+, pre, canvas"),c=a?at(e):s?dt(e.firstElementChild??e):Wt(e)?"":L(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(Wt(e)||Ia(e,o.style)))
 return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||Vr(f.name,e,!0)}announceLabel(e,n,o,r){let s=ut(n).includes(e),
 i=!E(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||X(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelle\
 dby]")||!Vr(L(n),e))&&T(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
 this.endBlock(n),this.add({node:D(e),role:"dialog",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
 o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(wn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
-"row"?["table, h1, h2, h3",wd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",xd];o.oneLine=n==="heading"||!e.querySelector$(r)&&x(e.textContent??"").length<s}announceCell(e,n,o){
+"row"?["table, h1, h2, h3",yd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",wd];o.oneLine=n==="heading"||!e.querySelector$(r)&&x(e.textContent??"").length<s}announceCell(e,n,o){
 let r=e instanceof HTMLTableCellElement?$r(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+lo(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
 let o=_();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
-e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Sd||s.length<r.filter(Boolean).length)return!1;let i=[
+e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Ed||s.length<r.filter(Boolean).length)return!1;let i=[
 "(a look with its ref as the selector shows the days)"];return this.add({node:D(e),role:"calendar",name:L(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
 return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
-numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ge(s,o.clip),a=Wr(e,s,Et())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
+numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ge(s,o.clip),a=Wr(e,s,kt())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
 s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.line=null,this.add({node:D(e),role:"frame",name:S(L(e),100),tag:e.localName$,frame:n,
 states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<
 e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:D(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(
-" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&kt(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&j(n.getBoundingClientRect$(),
+" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&Tt(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&j(n.getBoundingClientRect$(),
 r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=qt(e)?[e,...e.querySelectorAll$("input, select, textare\
 a")]:[];for(let s of r.length<=3?r:[])T(h(s))&&this.addDressed(s);if(j(n.box,n.clip)&&(T(h(e))||e.querySelector$(Ja))&&er(e)){let s=[e,...e.querySelectorAll$(Ja)].
-filter(i=>T(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Od))this.addControl(i,h(i),o,null)}}};function Vr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
+filter(i=>T(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Sd))this.addControl(i,h(i),o,null)}}};function Vr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
  [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
 e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(oe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
-i))}function Ed(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Qa(t){return!t.firstElementChild&&!V(t)?!1:
-k(t).elements.some(e=>T(h(e)))}function kd(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
+i))}function kd(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Qa(t){return!t.firstElementChild&&!V(t)?!1:
+k(t).elements.some(e=>T(h(e)))}function Td(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
 top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Za(t,{part:e,detail:n}){let o=e&&
 {left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new jr(t,o,n);return o&&b.keepTo(t,o),W(t,"seen",b,o),{lines:b.
 finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await de(r),a=o?[]:ve(Me(t)),{scrollLeft:c,scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,
 clientHeight:p}=ft(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};return{lines:s,outOfView:i,partial:a,title:document.
-title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Td=100;function Md(t){let e=x(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
+title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Md=100;function vd(t){let e=x(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
 n)||!E(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??B(n)}`}function po(t,e=new Map){let n=[];return W(t,"seen",{text(){},element({
-element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),He(o)==="tr"&&n.push([]),!Pt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?x(oe(o)):Md(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
-min(r("colspan"),Td),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function vd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
-r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Cd(t){let e=vd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),He(o)==="tr"&&n.push([]),!Wt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
+aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?x(oe(o)):vd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
+min(r("colspan"),Md),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Cd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
+r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Ld(t){let e=Cd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
 0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
 join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function tc(t,e){
 let n=c=>He(c)==="table",o=[];W(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
 return{records:[],tables:0,partial:[]};let s=o.length>1&&po(r).every(c=>c.every(l=>l.isHeader))?po(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await $e(r,e,
-c=>po(c),c=>Cd([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Jt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Jt(t)?null:me(t);let o=t.getAttribute$(
+c=>po(c),c=>Ld([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Jt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Jt(t)?null:me(t);let o=t.getAttribute$(
 e);return o!==null&&(e==="href"||e==="src")?Bt(o):o}function nc(t,e){let n=new G(t);function o({parts:r,attribute:s,all:i}){let a=r.length?lt({parts:r,starts:[0],
-strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ec(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ct(a);return l?ec(l.element,s)??(s?
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ec(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Lt(a);return l?ec(l.element,s)??(s?
 null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function oc({query:t,fields:e,scrollMs:n}){let o=un(e.flatMap(u=>u.parts));if(o)
 return{refused:o};let r=z(()=>lt(t,new G(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[nc(d,e)]:[]);function i(u){let d=new Map(u);return r().
 flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&w(y,p));if(!m)return[nc(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
 u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await $e(c,n,s,u=>de(
-()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var Ld={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>jn(),
+()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var Id={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>jn(),
 nextStep:Wi,relay:oa,watchForDrag:fi,dragStarted:ui,sameElementPoint:({point:t,near:e})=>R(e)===R(t)?e:t,setChosenFiles:wa,addOwner:({frame:t},e)=>ea(t,e),addClosedRoot:(t,e)=>xn(
 e),addListenedTo:(t,e)=>Ca(e),watchEverything(){let{roots:t}=new G(document);ci(),xe(t),ca(t),Pn(t)},silentStateChanged:li,comeToRest:t=>ua(t,new G(document).roots),
 nextFrame:fa,async outline(t){let e=rc(t.node);return e&&Za(e,t)},formsOf:Va,async content(t){let e=rc(t.node);return e&&Ga(e,t)},async table({node:t,scrollMs:e}){
@@ -909,5 +909,5 @@ let n=q(t);return n&&tc(n,e)},async wholeValue({node:t,scrollMs:e}){let n=q(t);r
 scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=q(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>q(t)?.scrollTo({top:e,behavior:"\
 instant"}),records:oc,listInteractive:t=>Aa(new G(document),t),listLocators:({most:t})=>za(new G(document),t),frameSelectors:({bySource:t})=>Na(new G(document),
 t),selectorOfNode:Ra,selectorAtPoint:Ha,saveView:Ci,restoreView:Li,annotate:Ea,highlight({node:t,ms:e}){let n=q(t);return n&&globalThis.browserdOverlay?.highlight(
-n,e),n!==null}};function sc(t,e,n){return J(),Ld[t](e,n)}exported=sc;
+n,e),n!==null}};function sc(t,e,n){return J(),Id[t](e,n)}exported=sc;
 return exported})()})

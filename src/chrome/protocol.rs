@@ -278,8 +278,7 @@ pub mod runtime {
         } [await_promise: bool, return_by_value: bool];
         "Runtime.enable" Enable {};
         "Runtime.evaluate" Evaluate { expression: String }
-            [unique_context_id: String, await_promise: bool, return_by_value: bool, repl_mode: bool, silent: bool,
-             include_command_line_a_p_i: bool];
+            [unique_context_id: String, await_promise: bool, return_by_value: bool, repl_mode: bool, silent: bool];
         "Runtime.releaseObject" ReleaseObject { object_id: String };
         "Runtime.runIfWaitingForDebugger" RunIfWaitingForDebugger {};
         "Runtime.terminateExecution" TerminateExecution {};

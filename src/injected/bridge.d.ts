@@ -265,7 +265,7 @@ rank: number | null, matched: number,
 /**
  * How many matches are visible. Only a strict query is told this and the examples.
  */
-visible: number, 
+visible: number,
 /**
  * As `visible`, but as a look would judge it.
  */
@@ -450,7 +450,11 @@ type PointerGuard = "press" | "hover" | "drop" | "none";
 
 type PrepareField = { entry: TextEntry, };
 
-type PreparedField = { "kind": "keys", empty: boolean, paced: boolean, password: boolean, rich: boolean, } | { "kind": "routine", password: boolean, } | { "kind": "picker" } | { "kind": "set" } | { "kind": "none" } | { "kind": "foreign", origin: string, };
+type PreparedField = { "kind": "keys", empty: boolean, paced: boolean, password: boolean, rich: boolean,
+/**
+ * The page listens only for its `change`.
+ */
+unheard: boolean, } | { "kind": "routine", password: boolean, } | { "kind": "picker" } | { "kind": "set" } | { "kind": "none" } | { "kind": "foreign", origin: string, };
 
 type Purpose = "opening" | "choice" | "addition";
 

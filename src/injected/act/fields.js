@@ -7,6 +7,7 @@ import { boxesFrom, guardKeys, untilDisarmed } from './guard.js';
 import { insertAtOnce } from './long_text.js';
 import { checkedStateOf, isDisabled, isEditingHost, roleOf } from '../aria/roles.js';
 import { documentOf, drawnLinesOf, editorOf } from '../dom/editors.js';
+import { askPageWorld } from '../dom/page_world.js';
 import { closest, contains, descendantsOf, focusedElement, shadowOf } from '../dom/tree.js';
 import { innerTextOf } from '../visible/prose.js';
 import { isVisible } from '../visible/visibility.js';
@@ -147,7 +148,27 @@ export function prepareField(found, { entry: { text, replace, atOnce, whereFocus
   // Enter may send what was typed.
   const mayBeSent = !atOnce && (text.endsWith('\n') || (text.includes('\n') && field.localName === 'input'));
   expectValue(mayBeSent ? null : { text: kept + text, how });
-  return { done: { kind: 'keys', empty, paced, password: isSecret(field), rich: !isControl } };
+  return {
+    done: {
+      kind: 'keys',
+      empty,
+      paced,
+      password: isSecret(field),
+      rich: !isControl,
+      unheard: isControl && hearsOnlyChange(field, !atOnce),
+    },
+  };
+}
+
+/**
+ * @param {Element} field
+ * @param {boolean} withKeys
+ */
+function hearsOnlyChange(field, withKeys) {
+  const heard = /** @type {string[] | null} */ (askPageWorld(field, 'listeners')) ?? [];
+  return (
+    heard.includes('change') && !heard.some(type => type.endsWith('input') || (withKeys && type.startsWith('key')))
+  );
 }
 
 /**

@@ -1,6 +1,7 @@
 // Runs in the page's own world, and answers dom/page_world.js in ours.
 import './clipboard_api.js';
 import './file_pickers.js';
+import { eventsHeard } from './listeners.js';
 import { describeTimers, markAction } from './timers.js';
 
 const Answer = CustomEvent;
@@ -48,3 +49,4 @@ addEventListener(
 addEventListener('browserd-action', () => markAction(true), true);
 addEventListener('browserd-rest', () => markAction(false), true);
 addEventListener('browserd-timers', () => tell(document, describeTimers()), true);
+addEventListener('browserd-listeners', event => tell(event.composedPath()[0], eventsHeard(event.composedPath())), true);

@@ -163,7 +163,14 @@ pub struct TextEntry {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum PreparedField {
     /// It has the focus and its caret or selection is in place.
-    Keys { empty: bool, paced: bool, password: bool, rich: bool },
+    Keys {
+        empty: bool,
+        paced: bool,
+        password: bool,
+        rich: bool,
+        /// The page listens only for its `change`.
+        unheard: bool,
+    },
     /// It is a widget, for which a routine has been started.
     Routine { password: bool },
     /// It takes no keys.

@@ -8,7 +8,6 @@ use tokio::time::{sleep, timeout};
 
 use super::guard::{Sent, deliver, guarded, lost_focus};
 use super::key_table::shortcut_of;
-use super::listeners::hears_only_change;
 use super::{Chord, routine};
 use crate::api::phrases::element_phrase;
 use crate::call::Call;
@@ -42,8 +41,6 @@ pub struct Typing<'a> {
 struct Entering<'a> {
     entry: &'a TextEntry,
     first: FirstInput<'a>,
-    /// The page listens only for the field's `change`.
-    is_unheard: bool,
 }
 
 enum FirstInput<'a> {
@@ -87,7 +84,7 @@ pub async fn type_text(
     let characters: Vec<char> = entry.text.replace("\r\n", "\n").chars().collect();
     // All of a secret goes while the other frames are blocked, so that none can take the focus and the rest.
     let first = if entry.origins.is_some() { &characters[..] } else { &characters[..characters.len().min(1)] };
-    let mut entering = Entering::new(&entry, FirstInput::Keys(first));
+    let mut entering = Entering { entry: &entry, first: FirstInput::Keys(first) };
     let (found, mut report) = until_landed(&mut search, &mut entering).await?;
     if first.len() < characters.len() && matches!(found.value, Field::Keys { .. } | Field::None) {
         let resume = bridge::call(&found.frame, Resume { anywhere: matches!(found.value, Field::None) });
@@ -96,7 +93,7 @@ pub async fn type_text(
         let rest = type_keys(call, &found.frame, &characters, first.len(), pace).boxed();
         report = guarded(&search, &found.frame, rest).await?.ok_or_else(lost_focus)?;
     }
-    if entering.is_unheard && !entry.text.contains('\n') && !is_paced(&found.value) {
+    if matches!(found.value, Field::Keys { unheard: true, paced: false, .. }) && !entry.text.contains('\n') {
         tab.context.add_note(UNHEARD);
     }
     let has_field = !matches!(found.value, Field::None);
@@ -106,7 +103,7 @@ pub async fn type_text(
 pub async fn fill(call: &Call, tab: &Tab, selector: &Selector, text: &str) -> Result<Acted> {
     let mut search = Search::new(call, tab, selector)?;
     let entry = TextEntry { replace: true, at_once: true, ..expand(tab, text) };
-    let mut entering = Entering::new(&entry, FirstInput::WholeText);
+    let mut entering = Entering { entry: &entry, first: FirstInput::WholeText };
     let (found, mut report) = if entry.text.is_empty() {
         clear(&mut search, &entry).await?.expect("a selector names a field")
     } else {
@@ -117,7 +114,9 @@ pub async fn fill(call: &Call, tab: &Tab, selector: &Selector, text: &str) -> Re
     if report.remark.is_some() && matches!(found.value, Field::Keys { rich: true, .. }) {
         // An editor with a model of its own may not have heard of a selection that a script made.
         let by_keys = TextEntry { by_keys: true, ..entry.clone() };
-        match until_landed(&mut search.again(&found), &mut Entering::new(&by_keys, FirstInput::WholeText)).await {
+        match until_landed(&mut search.again(&found), &mut Entering { entry: &by_keys, first: FirstInput::WholeText })
+            .await
+        {
             Ok((_, second)) => report = second,
             Err(error) if is_unmoved || error.reason != Reason::ElementNotActionable => return Err(error),
             Err(_) => {}
@@ -127,7 +126,7 @@ pub async fn fill(call: &Call, tab: &Tab, selector: &Selector, text: &str) -> Re
         let problem = format!("{field} ignored the text and is empty. It may listen for keys: use type");
         return Err(Error::new(Reason::ElementNotActionable, problem));
     }
-    if entering.is_unheard {
+    if matches!(found.value, Field::Keys { unheard: true, .. }) {
         tab.context.add_note(UNHEARD);
     }
     Ok(Acted::on(found, report))
@@ -159,12 +158,6 @@ impl Gesture for Pressing<'_> {
     }
 }
 
-impl<'a> Entering<'a> {
-    fn new(entry: &'a TextEntry, first: FirstInput<'a>) -> Self {
-        Self { entry, first, is_unheard: false }
-    }
-}
-
 impl Gesture for Entering<'_> {
     type Ready = Field;
 
@@ -187,10 +180,6 @@ impl Gesture for Entering<'_> {
         if let Field::Keys { password: true, .. } | Field::Routine { password: true } = found.value {
             tab.context.profile().mask_password(entry.text.trim_end_matches(['\r', '\n']));
         }
-        let is_control = matches!(found.value, Field::Keys { rich: false, .. });
-        let with_keys = matches!(self.first, FirstInput::Keys(_));
-        let unheard = (is_control && !matches!(self.first, FirstInput::Backspace))
-            .then(|| hears_only_change(&found.frame, with_keys));
         let sending = match (&found.value, &self.first) {
             (Field::Routine { .. }, _) => return Ok(Landing::Landed(routine::run(search, found).await?.0)),
             (Field::Foreign { origin }, _) => {
@@ -211,14 +200,10 @@ impl Gesture for Entering<'_> {
                 Some(type_keys(call, &found.frame, keys, 0, pace).boxed())
             }
         };
-        let landing = match sending {
+        Ok(match sending {
             Some(sending) => Landing::of(guarded(search, &found.frame, sending).await?, LOST_FOCUS),
             None => Landing::Landed(report::collect(call, &found.frame).await?.unwrap_or_default()),
-        };
-        if let Some(unheard) = unheard {
-            self.is_unheard = tab.unless_leaving(unheard).await.unwrap_or(false);
-        }
-        Ok(landing)
+        })
     }
 }
 
@@ -226,7 +211,7 @@ impl Gesture for Entering<'_> {
 async fn clear(search: &mut Search<'_>, entry: &TextEntry) -> Result<Option<(Found<Field>, ActionReport)>> {
     let mut before = usize::MAX;
     loop {
-        let (found, report) = until_landed(search, &mut Entering::new(entry, FirstInput::Backspace)).await?;
+        let (found, report) = until_landed(search, &mut Entering { entry, first: FirstInput::Backspace }).await?;
         // A mask may drop only one character at a time, and keep some for good.
         if !matches!(found.value, Field::Keys { .. }) || report.value_length == 0 || report.value_length >= before {
             return Ok((!matches!(found.value, Field::None)).then_some((found, report)));

@@ -5,7 +5,6 @@ mod drag;
 mod guard;
 mod key_table;
 mod keyboard;
-mod listeners;
 mod person;
 mod pointer;
 mod routine;

@@ -57,7 +57,7 @@ fn each_action_keeps_to_its_round_trips() {
     let expected: &[(&str, Value, &[&str])] = &[
         ("click", json!({"selector": "button"}), &["attempt", "mouseMoved mousePressed mouseReleased"]),
         ("click", json!({"selector": "button"}), &["attempt", "mousePressed mouseReleased"]),
-        ("fill", json!({"selector": "input", "text": "a"}), &["attempt", "script Input.insertText"]),
+        ("fill", json!({"selector": "input", "text": "a"}), &["attempt", "Input.insertText"]),
         ("key_press", json!({"text": "a"}), &["attempt", "keyDown keyUp", "collect"]),
         ("select", json!({"selector": "select", "value": "b"}), &["attempt", "collect"]),
         ("get_text", json!({"selector": "h1"}), &["attempt"]),

@@ -102,7 +102,10 @@ fn many_lines_arrive_whole_in_one_trusted_input() {
 
 #[test]
 fn a_field_that_listens_only_for_change_is_told_of() {
-    let page = Page::with("<input id=late onchange=0><input id=both onchange=0 oninput=0><input id=none>");
+    let page = Page::with(
+        "<input id=late><input id=both onchange=0 oninput=0><input id=none>
+<script>late.addEventListener('change', () => {})</script>",
+    );
     let notes = |selector| page.fill(selector, "a")["notes"].as_array().unwrap().len();
     assert_eq!(["#late", "#both", "#none"].map(notes), [1, 0, 0]);
     assert_contains(&page.type_text("#late", "b")["summary"], "when the focus leaves");
