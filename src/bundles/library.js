@@ -6,10 +6,10 @@ return exported})()(function(){return(()=>{"use strict";let exported;
 var se=0;function J(){se++}function I(t){let e=new WeakMap,n=se;return o=>{n!==se&&([e,n]=[new WeakMap,se]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
 function z(t){let e,n=-1;return()=>(n!==se&&([e,n]=[t(),se]),e)}function Et(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
 "browserd-told",o),n}var ic=I(t=>Et(t,"internals")??{});function N(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=ic(t)[e];return typeof o=="s\
-tring"?o:null}var go=/\s{2,}|[^\S ]/g,bo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function x(t){return/^ | $| {2}|[^ -~]/.test(t)?yo(t).replace(bo,
+tring"?o:null}var go=/\s{2,}|[^\S ]/g,bo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function w(t){return/^ | $| {2}|[^ -~]/.test(t)?yo(t).replace(bo,
 "").replace(go," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}var Z={punctuated:.5,partial:1,inWord:.5,
 otherCase:2};function xo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function wo(t){return t.replace(/ ?[:*：]( ?[:*])?$/,"")}function Ur(t){return Math.
-floor(t)%Z.otherCase===Z.partial}function mt(t,{text:e,exact:n,flags:o},r="includes"){let s=x(t);if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===
+floor(t)%Z.otherCase===Z.partial}function mt(t,{text:e,exact:n,flags:o},r="includes"){let s=w(t);if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===
 e)return 0;if(n)return ho(s)===ho(e)?Z.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(wo(l)===f)return Z.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=
 0&&xo(l,u);)u=l.indexOf(f,u+1);return Z.partial+(u<0?Z.inWord:0)},a=i(s,e),c=a<0?i(Xr(s),Xr(e)):-1;return c<0||c>Z.partial?a:c+Z.otherCase}function Dt(t,e){let n=s=>{
 let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(s=>r.has(
@@ -20,12 +20,12 @@ null)}function nt(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e i
 return t.assignedSlot$;let e=t.parentElement$,n=e&&bn?gn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??nt(t)}function Gt(t){
 let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(V(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function g(t,e){
 for(;t&&!e(t);)t=O(t);return t}function Vt(t){let e=z(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
-s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function w(t,e){return g(e,n=>n===t)!==null}function $(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
+s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function x(t,e){return g(e,n=>n===t)!==null}function $(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
 e:document}function Yr(t){for(let e=$(t);e instanceof ShadowRoot;e=$(e.host))if(e.mode==="closed")return!0;return!1}function k(t){let e=[],n=[],o=[document.createTreeWalker(
 t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=V(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
 let s=o[o.length-1].nextNode();s?Ft(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function _(){let t=document.activeElement;for(let e;t&&(e=V(t)?.activeElement);)
-t=e;return t}function R({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=V(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var ac=I(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function ie(t){return ac($(t)).get(t)??[]}var So=t=>new Set(t.split(" ")),_e=So("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
+t=e;return t}function R({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=V(n)?.elementFromPoint(t,e);if(!o||o===n||!x(n,o))break;n=o}return n}var ac=I(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function ie(t){return ac($(t)).get(t)??[]}var So=t=>new Set(t.split(" ")),Pe=So("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
 itch tab textbox treeitem"),Oo=So("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
@@ -37,13 +37,13 @@ n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",prog
 on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),fc=Vt(":di\
 sabled, [aria-disabled]"),uc=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
 range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Eo(t){let e=N(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>qr.get(o)??o).
-find(o=>_e.has(o)||Oo.has(o)||o.startsWith("doc-"))??"":""}function dc(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=uc.get(t.type)??
+find(o=>Pe.has(o)||Oo.has(o)||o.startsWith("doc-"))??"":""}function dc(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=uc.get(t.type)??
 "textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return Yt(t)?"textbox":lc.get(e)??""}}var h=I(t=>{let e=Eo(t);if(e&&e!=="none")return e;let n=dc(t);return e&&!_e.has(n)?e:n});function Jr(t){
-return _e.has(t)||Oo.has(t)||t.startsWith("doc-")?null:qr.get(t)??[..._e,...Oo].reduce((e,n)=>Dt(t,n)>Dt(t,e)?n:e)}function T(t){return _e.has(t)}function Yt(t){
+umnheader";default:return Yt(t)?"textbox":lc.get(e)??""}}var h=I(t=>{let e=Eo(t);if(e&&e!=="none")return e;let n=dc(t);return e&&!Pe.has(n)?e:n});function Jr(t){
+return Pe.has(t)||Oo.has(t)||t.startsWith("doc-")?null:qr.get(t)??[...Pe,...Oo].reduce((e,n)=>Dt(t,n)>Dt(t,e)?n:e)}function T(t){return Pe.has(t)}function Yt(t){
 return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return fc(t)?g(t,n=>n.matches$("b\
 utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:g(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
 led")==="true":t.localName$.includes("-")&&N(t,"aria-disabled")==="true"}var zr=new WeakSet;function Y(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
@@ -87,7 +87,7 @@ s,i]of/["(]/.test(t)?t.matchAll(Oc):[])s==="/"?n.push(""):s.startsWith("counter"
 return cs(n.content,r=>o()?"":ss(r,t,e))}var Sc=ce((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
 test(n)||as.test(cs(n,()=>"1").drawn)?On(t):null}),is=I(t=>{let{selectors:e,isComplete:n}=Sc(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
 )`:"",isComplete:n,stylesHost:o}});function At(t,e){let{css:n,isComplete:o}=is($(t)),r=V(t);return n!==""&&t.matches$(n)||r!==null&&is(r).stylesHost||!o&&(e||!t.firstChild$)&&
-t.hasAttribute$("class")}function Pe(t,e){let n=getComputedStyle(t,e),{drawn:o}=vo(t,e,n);if(!as.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
+t.hasAttribute$("class")}function We(t,e){let n=getComputedStyle(t,e),{drawn:o}=vo(t,e,n);if(!as.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
 opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
 parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
 n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var Co=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ls="[role=grid], [role=treegrid], [role=table]",Ec=500,kc=I(t=>Map.groupBy(t.querySelectorAll$("[role\
@@ -104,28 +104,28 @@ verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==
 n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+−-]/u.test(f)||/^(st|nd|rd|th)$/.
 test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Tc=100;function le(){return matchMedia("(scripting: enabled)").matches$}function fe(t){return new Promise(e=>setTimeout(e,t))}function gt(){return new Promise(
 t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,Tc)})}async function ue(t,e){let n=performance.now();do await gt();while(!t()&&performance.now()-n<e);
-J()}async function We(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
+J()}async function De(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
 for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await gt()}}function ht(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return t.
 scrollHeight>t.clientHeight&&/auto|scroll/.test(n)||t.scrollWidth>t.clientWidth&&/auto|scroll/.test(e)}function ft(t){let e=document.scrollingElement??document.
 documentElement;return t!==document.documentElement?g(t,o=>o===e||ht(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:g(R({x:innerWidth/2,
-y:innerHeight/2}),ht))??e}function De(t,{x:e,y:n,relative:o}){let r=ft(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,
+y:innerHeight/2}),ht))??e}function Be(t,{x:e,y:n,relative:o}){let r=ft(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,
 scrollTop:i,scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function ps(){let t=document.scrollingElement??document.
 documentElement;if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&ht(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>
-innerWidth/3;return[.5,.75,.25].map(n=>g(R({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Mc=200,vc=3e3,ms=.03,En=new WeakMap,Be=null,hs=t=>t.top>innerHeight*.7||t.bottom<0;function Cc(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+innerWidth/3;return[.5,.75,.25].map(n=>g(R({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Mc=200,vc=3e3,ms=.03,En=new WeakMap,Fe=null,hs=t=>t.top>innerHeight*.7||t.bottom<0;function Cc(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
 "running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=ms))}function Lo(t,{opacity:e,filter:n}){return(Number(
-e)<ms||n.includes("opacity(0)"))&&!Cc(t)}function gs(t,e){return En.get(t)===!0&&hs(e)}function bs(t,e,n){Be&&(e==="static"||e==="relative")&&hs(n)&&!En.has(t)&&
-/\S/.test(t.textContent)&&Be.add(t)}var Sn=t=>!Lo(t,getComputedStyle(t));async function Lc(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+e)<ms||n.includes("opacity(0)"))&&!Cc(t)}function gs(t,e){return En.get(t)===!0&&hs(e)}function bs(t,e,n){Fe&&(e==="static"||e==="relative")&&hs(n)&&!En.has(t)&&
+/\S/.test(t.textContent)&&Fe.add(t)}var Sn=t=>!Lo(t,getComputedStyle(t));async function Lc(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
 "class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Sn(r)&&s!==!1&&performance.now()-e<vc){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
 ter":"start",behavior:"instant"});let i=performance.now();do await gt();while(!Sn(r)&&performance.now()-i<Mc);o.set(n.get(r),Sn(r))}En.set(r,Sn(r)||(o.get(n.get(
-r))??!1))}}async function de(t){for(let e=0;;e++){Be=new Set;let[n,o]=[t(),[...Be]];if(Be=null,!o.length||e===2||!le()||(await We(o,()=>Lc(o)),!o.some(r=>En.get(
+r))??!1))}}async function de(t){for(let e=0;;e++){Fe=new Set;let[n,o]=[t(),[...Fe]];if(Fe=null,!o.length||e===2||!le()||(await De(o,()=>Lc(o)),!o.some(r=>En.get(
 r))))return n;J()}}var Ic=8;function et(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>Ic)return o;let r=getComputedStyle(t);return r.
 display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Gt(t).flatMap(s=>{if(s instanceof Element)return et(s,e+1);let i=new Range;return i.selectNodeContents(
 s),n(i.getClientRects$())})}function qt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
 visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return qt(t,{visibilityProperty:!0})}function kn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function M(t){return bt(t)&&
-et(t).length>0}function Fe(t){let[e]=et(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
+et(t).length>0}function Ge(t){let[e]=et(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
 !t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?ie(t).filter(
 M):[]}var No={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Ro=/^rgba\(.*, 0\)$|\/ 0\)$/,Ac=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Nc=/^rect\(([01]px,? ?){4}\)/,
-Ho=":modal, :popover-open",Rc=/gutter|line-?n(um|o)/i,Hc=2,$c=6,_c=1e3;function Ge(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
+Ho=":modal, :popover-open",Rc=/gutter|line-?n(um|o)/i,Hc=2,$c=6,_c=1e3;function Ve(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
 min(t.right,e.right),bottom:Math.min(t.bottom,e.bottom)}}function j(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-
 Math.max(t.top,e.top)>1}var kt=z(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight}));function ws(t){let{x:e,y:n,width:o,height:r}=t.getBoundingClientRect$();
 return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var Io=z(()=>new Map);function Tt(t,e){let n=O(t);if(!e&&n&&Io().has(n))return Io().get(n)??null;let o=document.
@@ -138,15 +138,15 @@ t,e);let n=Io(),o=n.get(t);return o===void 0&&n.set(t,o=xs(t,e)),o}function xs(t
 let s=ws(t);if(Lo(t,n)&&!(e.scrolls&&gs(t,s)))return e.scrolls&&j(s,e.clip)&&bs(t,r,s),null;let i=t.getAttribute$("class")??"";if(Pc(t,i,n,e))return null;let a=r!==
 "static",{clipPath:c}=n;if(c!=="none"&&Ac.test(c)||a&&Nc.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&Ao(t)?$o(e):e,u=r==="fixed"?f.fixedClip:
 l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=Wc(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
-test(n.contain)&&n.contentVisibility==="visible"&&(u=Ge(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
+test(n.contain)&&n.contentVisibility==="visible"&&(u=Ve(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
 u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:s,isStruck:e.isStruck&&!l&&!o.startsWith("in\
 line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&To(t,i)||e.editor,backdrop:void 0,background:"",
 text:void 0}}function Ao(t){return t.matches$(Ho)}function Pc(t,e,n,o){return o.editor?t.matches$(Zr):!!(Rc.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
-"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function Ve({inPre:t,editor:e,element:n,style:o}){return e?.
+"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function je({inPre:t,editor:e,element:n,style:o}){return e?.
 content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function ys(t){let e=Tt(t,null);return e&&xt(t,e)}function E(t){
 let e=ys(t);return e?.visible?it(e)||et(t).some(n=>j(n,e.clip)):!1}function Jt(t){let e=ys(t);if(!e?.visible||!j(e.clip,No))return!0;let n=[...t.childNodes$].filter(
 o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!it(e)||n.length>0&&!n.some(o=>_o(o,e))}function $o(t){for(;t.outer;)t=t.outer;
-return t}function Wc(t,{overflowX:e,overflowY:n},o,r,s){let[i,a]=[e!=="visible",n!=="visible"],c=Ge(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?
+return t}function Wc(t,{overflowX:e,overflowY:n},o,r,s){let[i,a]=[e!=="visible",n!=="visible"],c=Ve(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?
 o.bottom:1/0});if(!s||!j(c,No))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{
 left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.bottom+u}}function it({visible:t,box:e,clip:n}){return t&&j(e,n)}function _o(t,e){return yo(Dc(t,e))}function Dc(t,e){
 let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&it(e))return r;if(e.text??=Bc(e),e.text!=="measured")return e.text==="all"?r:
@@ -165,10 +165,10 @@ function W(t,e,n,o=null){let r=[],s=e==="hidden"?Ss:Es;function i(u,d){let p=u.l
 xt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&n.departs?.(u)),d&&!m)return a(u,d);let b={element:u,sight:m,wantsText:!0,next:null,last:null,
 after:"",end:null},y=n.element?.(b)??!0;if(!y)return;if(y!==!0&&(b.end=y),r.push(b),m?.editor?.content===u)return c(b,m);let v=m&&ns(u);if(m&&v!==null)return n.
 departs?.(u),void(b.wantsText&&Po(m)&&n.text(v,b));if(s.has(p)&&!(m&&p==="canvas"&&Xc(u)))return;let C=m&&us(m);C&&n.departs?.(u),C?b.last=C.reverse():Kc(b,e),b.
-wantsText&&l(b)}function a(u,d){let p=jc().filter(y=>y!==u&&w(u,y)),m=p.filter(y=>!p.some(v=>v!==y&&w(v,y))).reverse(),b=$o(d);m.length&&r.push({element:u,sight:b,
+wantsText&&l(b)}function a(u,d){let p=jc().filter(y=>y!==u&&x(u,y)),m=p.filter(y=>!p.some(v=>v!==y&&x(v,y))).reverse(),b=$o(d);m.length&&r.push({element:u,sight:b,
 wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>It(d).filter(({box:b})=>!o||
 j({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:ae(d))??m().map(b=>b.text).join(`
-`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ds(p):"";m&&(u.after=")"),At(d,p!==null)&&(p?Po(p):bt(d))&&(m+=Pe(d,"::before"),u.after=Pe(d,"::after")+
+`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ds(p):"";m&&(u.after=")"),At(d,p!==null)&&(p?Po(p):bt(d))&&(m+=We(d,"::before"),u.after=We(d,"::after")+
 u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?Tt(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
 d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
 u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?Tt(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?_o(d,u.sight):
@@ -179,8 +179,8 @@ reverse())}var Ts=40,vs=12,Yc=160,zc=480,qc=200,vn="li, tr, article, [role=row],
 let n=[...t.querySelectorAll$(Wo)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(vn)?null:n.findLast(o))??n[0]??null}function Ms(t,e){
 let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Yc}function Qc(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
 r<vs;o=o.previousElementSibling,r++){if(o.matches$(Wo))return o;!T(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function Mn(t,e,n=!1){let[o,r]=["",0];return W(
-(n?null:Jc(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||w(e,i))return;let a=g(i,c=>c===t||T(h(c)));(!a||
-a===t||h(a)==="link")&&(o+=` ${x(s)}`)},isDone:()=>r>qc||(n?o.length>2*Ts:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*Ts)}function Cn(t){let e=g(O(t),n=>n.matches$(
+(n?null:Jc(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||x(e,i))return;let a=g(i,c=>c===t||T(h(c)));(!a||
+a===t||h(a)==="link")&&(o+=` ${w(s)}`)},isDone:()=>r>qc||(n?o.length>2*Ts:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*Ts)}function Cn(t){let e=g(O(t),n=>n.matches$(
 vn));return e?Mn(e,t):""}function Cs(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<vs;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
 map((i,a)=>{let c=t[a],l=i.filter(p=>e.get(p)===1&&!p.matches$("html, body")),f=p=>t.length>1||Ms(p,c),u=l.filter(p=>p.matches$(vn)||f(p)),d=p=>Mn(p,c)!=="";return u.
 find(p=>p.matches$(vn)||p.querySelector$(Wo))??l.findLast(p=>t.length>1&&Ms(p,c)&&d(p))??u.find(p=>p.clientHeight<=zc&&d(p))??(t.length>1&&l.length<2?Qc(l.at(-1)??
@@ -196,7 +196,7 @@ e&&t?.row===e?.row}function q(t){let e=Ln.get(t)?.deref();return e?.isConnected&
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
 `)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var rl=80;function dt(t){let e=new Qt;return W(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
-separate(r),()=>e.separate(r)},isDone:()=>e.text.length>rl}),x(e.text)}function Ns(t){return V(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>rl}),w(e.text)}function Ns(t){return V(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
 {contentVisibilityAuto:!0})}function me(t){if(!t.firstElementChild&&!Ns(t)&&!At(t,!0))return pe(t).trim();let e=Jt(t)?qt(t)?"rendered":"hidden":"seen",n=new Set,
 o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...k(t).elements].filter(Ns).forEach(o),e==="seen"&&W(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||At(s,!0)?
 o(s):void 0}),!n.has(t))return pe(t).trim();let r=new Qt;return W(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
@@ -205,13 +205,13 @@ s,getComputedStyle(s).display);return r.separate(i),n.has(s)?()=>r.separate(i):(
 r.separate(/\s$/.test(s.textContent)&&!i?" ":i),!1)}}),r.text.trim()}var sl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
 eader","switch","tab","tooltip","treeitem"]),il=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),al=new Set(["slider",
 "spinbutton","progressbar","meter","scrollbar"]),cl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-ll=64,fl=2e3,L=I(t=>{let e=Go(t,t),n=je(t)||Hs(t,e)||(sl.has(h(t))?Xe(t,e).trim():"")||t.getAttribute$("title")?.trim()||ot(t);return x(n)});function ot(t){return t.getAttribute$(
-"placeholder")??N(t,"aria-placeholder")??""}function Fo(t,e,n=new Set){let o={...Go(t,e),used:n};return je(t,n)||N(t,"aria-label")?.trim()||Xe(t,o).trim()||(t.getAttribute$(
-"title")??"")}function je(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...Go(o,t),referenced:!0},s=An(o,
+ll=64,fl=2e3,L=I(t=>{let e=Go(t,t),n=Xe(t)||Hs(t,e)||(sl.has(h(t))?Ue(t,e).trim():"")||t.getAttribute$("title")?.trim()||ot(t);return w(n)});function ot(t){return t.getAttribute$(
+"placeholder")??N(t,"aria-placeholder")??""}function Fo(t,e,n=new Set){let o={...Go(t,e),used:n};return Xe(t,n)||N(t,"aria-label")?.trim()||Ue(t,o).trim()||(t.getAttribute$(
+"title")??"")}function Xe(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...Go(o,t),referenced:!0},s=An(o,
 r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function Go(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Bo({
 source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&g(t,o=>o.getAttribute$(
 "aria-hidden")==="true")!==null}function Hs(t,e){let n=t instanceof HTMLSlotElement?"":N(t,"aria-label")?.trim();if(n)return n;let o=ie(t).filter(a=>!e.used.has(
-a)&&!(a===e.source||e.depth>0&&w(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>Fo(
+a)&&!(a===e.source||e.depth>0&&x(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>Fo(
 a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
 t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
 return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let s=t instanceof SVGElement?
@@ -219,28 +219,28 @@ return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionEle
 xlink:title")??""}function ul(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
 t instanceof HTMLTextAreaElement?t:null;if(al.has(e))return N(t,"aria-valuetext")??N(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
 test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,..._s(t)].flatMap(a=>k(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
-length?Xe(t,n):s.filter(a=>N(a,"aria-selected")==="true").map(a=>An(a,n)).join(" ")}function An(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
-referenced?"":je(t,o.used),s=r||t===o.named?null:ul(t,n,o),i=r||s?.trim()||Hs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||cl.
-has(n)&&!o.referenced?"":Xe(t,o),l=n==="none"?"":t.getAttribute$("title")||ot(t);return c.trim()||!l?c:` ${l} `}var $s=I(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+length?Ue(t,n):s.filter(a=>N(a,"aria-selected")==="true").map(a=>An(a,n)).join(" ")}function An(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":Xe(t,o.used),s=r||t===o.named?null:ul(t,n,o),i=r||s?.trim()||Hs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||cl.
+has(n)&&!o.referenced?"":Ue(t,o),l=n==="none"?"":t.getAttribute$("title")||ot(t);return c.trim()||!l?c:` ${l} `}var $s=I(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
 o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function _s(t){return t.hasAttribute$("aria-owns")?[...$s($(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function Xe(t,e){if(e.depth>ll)return"";let o=getComputedStyle(t).visibility==="visible"||Bo(e),r=o&&(e.depth===0||At(t,!0)),s=c=>c instanceof
+t).map(([e])=>e):[]}function Ue(t,e){if(e.depth>ll)return"";let o=getComputedStyle(t).visibility==="visible"||Bo(e),r=o&&(e.depth===0||At(t,!0)),s=c=>c instanceof
 Element&&c.hasAttribute$("id")&&$s($(c)).has(c),i=[...Gt(t).filter(c=>!s(c)),..._s(t)],a=r?Rs(t,"::before"):"";for(let c of i){if(a.length>fl)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
-if(dl(l)&&x(t.textContent??"")!==x(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Bo(e))continue;
-let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Bo(e)?An(c,e):Xe(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
+if(dl(l)&&w(t.textContent??"")!==w(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Bo(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Bo(e)?An(c,e):Ue(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
 p?d:` ${d} `}return a+(r?Rs(t,"::after"):"")}function Rs(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=vo(t,e,n),s=r??o;return!s||n.display==="none"||
 !/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function dl({opacity:t,fontSize:e,color:n}){return t==="0"||e===
 "0px"||n==="rgba(0, 0, 0, 0)"}var pl=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,ml=2;function hl(t){let e=[
 ...t.attributes].find(({name:o,value:r})=>pl.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
-textContent).join(" ");return x(e?.value||n||"")}function Ps(t){let e=[t,...k(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<ml;n=O(n),
+textContent).join(" ");return w(e?.value||n||"")}function Ps(t){let e=[t,...k(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<ml;n=O(n),
 o++)e.push(n);for(let o of e){let r=hl(o);if(r)return r}return""}var gl=20,bl=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,xl=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,at=I(t=>{let e=h(t),o=bl.
 test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":L(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||xl.test(e)||t.matches$("html, body, input, select, texta\
 rea"))return o;let r=dt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=k(t).elements;if(s.length>gl&&!T(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
 ia-label]")&&L(a)&&E(a));return(i?L(i):Ps(t))||r});var Vo=80,Ws=4;function Zt(t){let e=h(t),n=M(t);return{node:D(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(at(t),Vo),visible:n,
 context:T(e)&&e!=="link"?Cn(t):""}}function Ds(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
 t}function pt(t){let{tag:e,role:n,name:o,context:r}=Zt(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,Vo).replace(/[^\w#.…-]/g,
-"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function Ue(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
+"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function Ke(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
 ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>M(c)&&!c.contains$(
 e)),r=n&&!dt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=k(s).elements.filter(c=>T(h(c))&&
 E(c)),a=i.length?`. It has: ${i.slice(0,Ws).map(pt).join(", ")}`:"";return`is covered by ${pt(s)}${a}`}function Bs(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
@@ -254,64 +254,63 @@ now())}function Ks(t){for(let e of new Set(t.map(n=>n instanceof Element?n:nt(n)
 target))),zs=({target:t})=>Ks([t instanceof Element?t:document.documentElement]);function Xo(){for(let t of Rn)Object.assign(Nn.get(t)??{},{isRestless:!0});Rn.clear()}
 function he(t,e=[]){clearTimeout(Gs),jt||(Xs=performance.now()),t==="action"&&Rn.clear(),jt=t;for(let n of[document,...e])Ys.observe(n,{subtree:!0,childList:!0,
 attributes:!0,characterData:!0});addEventListener("scroll",zs,!0),jt==="page"&&(Gs=setTimeout(Uo,yl))}function Uo(){jt==="page"&&([js,jt]=[jo(),null],Ys.disconnect(),
-removeEventListener("scroll",zs,!0))}function Ke(){return Us}function ge(t){let e=Nn.get(t);return!!(e?.isRestless&&jo()-e.last<=Vs)}var Sl="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",qs="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
-Js=300,El=3e3,Ko=50,kl=60,Tl=600,be=[],Ye=new Map,Hn=new Set,[_n,$n]=[0,0],Yo=new MutationObserver(t=>{Qs(t),$n||=setTimeout(ei)});function Qs(t){t.length&&(_n=
+removeEventListener("scroll",zs,!0))}function Ye(){return Us}function ge(t){let e=Nn.get(t);return!!(e?.isRestless&&jo()-e.last<=Vs)}var Sl="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",qs="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+Js=300,El=3e3,Ko=50,kl=60,Tl=600,be=[],ze=new Map,Hn=new Set,[_n,$n]=[0,0],Yo=new MutationObserver(t=>{Qs(t),$n||=setTimeout(ei)});function Qs(t){t.length&&(_n=
 performance.now());let e=t.slice(0,Ko).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(qs)?n:n.querySelector$(
 qs);o&&g(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Hn.size<Ko&&Hn.add(o)}}function Ml(t){let e=[""];return W(t,"seen",
 {text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||ge(n)?!1:wt(o.display)?(e.push(
-""),()=>{e.push("")}):!0}}),e.map(x).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Zs(){let t=[...be.flatMap(o=>[...o.querySelectorAll$(Sl)]),...Hn].filter(o=>{let{
+""),()=>{e.push("")}):!0}}),e.map(w).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Zs(){let t=[...be.flatMap(o=>[...o.querySelectorAll$(Sl)]),...Hn].filter(o=>{let{
 length:r}=o.textContent.trim();return o.isConnected&&r<El&&(r||V(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-Ko)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(
-r)));return new Map(n.map(o=>[o,Ml(o)]))}function ti(){let t=Ye;J(),Ye=Zs();for(let[e,n]of Ye){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.
+r)));return new Map(n.map(o=>[o,Ml(o)]))}function ti(){let t=ze;J(),ze=Zs();for(let[e,n]of ze){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.
 indexOf(s),1)).join(" ");r&&(r.length<=Js||e.matches$("[role=alert]"))&&Mt({kind:"message",text:S(r,Js)})}}function ei(){ti(),$n=performance.now()-_n<Tl?setTimeout(
-ei,kl):0}function Pn(t){if(!be.length){[be,_n]=[[document,...t],0],Ye=Zs();for(let e of be)Yo.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}
-function ni(t){Qs(Yo.takeRecords()),be.length&&_n&&ti(),!t&&(clearTimeout($n),Yo.disconnect(),Hn.clear(),[be,Ye,$n]=[[],new Map,0])}var vl=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Cl=3,Dn=!1,ze=!1,yt=Bn(),Wn=null,oi=null,qe=new MutationObserver(t=>{let e=si(
-t);e&&(yt.domChanges+=e,Dn&&Mt({kind:"changed"}),Dn=!1,ze||qe.disconnect())});function si(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+ei,kl):0}function Pn(t){if(!be.length){[be,_n]=[[document,...t],0],ze=Zs();for(let e of be)Yo.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}
+function ni(t){Qs(Yo.takeRecords()),be.length&&_n&&ti(),!t&&(clearTimeout($n),Yo.disconnect(),Hn.clear(),[be,ze,$n]=[[],new Map,0])}var vl=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Cl=3,Dn=!1,qe=!1,yt=Bn(),Wn=null,oi=null,Je=new MutationObserver(t=>{let e=si(
+t);e&&(yt.domChanges+=e,Dn&&Mt({kind:"changed"}),Dn=!1,qe||Je.disconnect())});function si(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
 removedNodes:o})=>n.length+o.length===1&&Ft(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Bn(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
 invalid:[]}}function ii(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
-function ai(t){for(let e of[document,...t])qe.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function ri(t){if(ze){if(t.type==="navigate")yt.
+function ai(t){for(let e of[document,...t])Je.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function ri(t){if(qe){if(t.type==="navigate")yt.
 downloading||="downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="click")yt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.
 protocol==="javascript:");else if(t.type!=="invalid")yt.reacted=!0,yt.dropped||=t.type==="drop";else if(yt.invalid.length<Cl){let e=t.target,n=e.validity.valueMissing?
 "is required":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;yt.invalid.push(`${pt(e)} ${n}`)}}}function Ll(){if(oi!==document.documentElement){
 oi=document.documentElement;for(let t of["invalid","click",...vl])addEventListener(t,ri,!0);window.navigation?.addEventListener("navigate",ri)}}function xe(t){Dn=
-!0,ai(t)}function te(t){qe.takeRecords(),yt=Bn(),ze=!0,ai(t),Ll(),Uo(),Pn(t)}function ci(){Wn=ii()}function li(){let t=Wn!==null&&Wn!==ii();return Wn=null,t}function zo(t){
-yt.domChanges+=si(qe.takeRecords());let e=ze?yt:Bn();return ni(t||e.deferred),yt=Bn(),!t&&!e.deferred&&(ze=!1,Dn=!1,qe.disconnect()),e}var Fn=null;function Il(t){Fn=t}function fi(){Fn=null,addEventListener("dragstart",Il,{capture:!0,once:!0})}function ui(){return Fn!==null&&!Fn.defaultPrevented}var Al=6,Nl=72,Rl=400,Hl="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]",qo=null,Je=null,we=null;function Qo(t){
-tr();let e={verdict:"unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return qo=e,e.sure||Mt({kind:"verdict",hit:!0}),
-browserdInput.inspect=n=>{t(n,e),n.type===we?.type&&e.verdict!=="unseen"&&--we.left===0&&$l(we)},e}function di({type:t,count:e},n){we={type:t,left:e,then:n}}function $l(t){
-scheduler.postTask(()=>scheduler.postTask(()=>t===we&&t.then()))}function Zo(t,e){t.verdict=e?"hit":"miss",Mt({kind:"verdict",hit:e})}function pi(t,e){let n=null,
-o=!0,r=t.parentNode,s=()=>[...document.querySelectorAll$(Hl)].filter(M).length,i=s(),a=Qo((l,f)=>{if(!(l instanceof MouseEvent))return;n=l;let{type:u}=l;if(u===
-"pointerdown"&&f.verdict==="unseen")Zo(f,e(Jo(l)));else if(u==="pointerup"&&!f.clicked){o=e(Jo(l)),f.stayed=t.isConnected;let p=o?[]:et(t),m=p.some(y=>y.left<=l.
-clientX&&l.clientX<=y.right&&y.top<=l.clientY&&l.clientY<=y.bottom),b=!o&&s()!==i;f.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}let d=!o&&u.endsWith("click");
-f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{t.isConnected||(a.removedByPress=
-!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});Je=()=>c.disconnect()}function mi(t){
-let e=Qo(()=>{}),n=new AbortController;Je=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&
+!0,ai(t)}function te(t){Je.takeRecords(),yt=Bn(),qe=!0,ai(t),Ll(),Uo(),Pn(t)}function ci(){Wn=ii()}function li(){let t=Wn!==null&&Wn!==ii();return Wn=null,t}function zo(t){
+yt.domChanges+=si(Je.takeRecords());let e=qe?yt:Bn();return ni(t||e.deferred),yt=Bn(),!t&&!e.deferred&&(qe=!1,Dn=!1,Je.disconnect()),e}var Fn=null;function Il(t){Fn=t}function fi(){Fn=null,addEventListener("dragstart",Il,{capture:!0,once:!0})}function ui(){return Fn!==null&&!Fn.defaultPrevented}var Al=6,Nl=72,Rl=400;function we(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=Al;if(!e&&t.offsetWidth>Nl)return[t];let n=t.getBoundingClientRect$(),
+o=0,s=[...g(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
+return Math.abs(c-n.top)<4&&Math.abs(l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="num\
+ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function Gn(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&_()===
+t,n=performance.now()+Rl,o=0;do await gt();while(e()&&(++o<3||performance.now()<n));return!e()}var Hl="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]",qo=null,Qe=null,ye=null;function Qo(t){tr();let e={verdict:"\
+unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return qo=e,e.sure||Mt({kind:"verdict",hit:!0}),browserdInput.inspect=
+n=>{t(n,e),n.type===ye?.type&&e.verdict!=="unseen"&&--ye.left===0&&$l(ye)},e}function di({type:t,count:e},n){ye={type:t,left:e,then:n}}function $l(t){scheduler.
+postTask(()=>scheduler.postTask(()=>t===ye&&t.then()))}function Zo(t,e){t.verdict=e?"hit":"miss",Mt({kind:"verdict",hit:e})}function pi(t,e){let n=null,o=!0,r=t.
+parentNode,s=()=>[...document.querySelectorAll$(Hl)].filter(M).length,i=s(),a=Qo((l,f)=>{if(!(l instanceof MouseEvent))return;n=l;let{type:u}=l;if(u==="pointerd\
+own"&&f.verdict==="unseen")Zo(f,e(Jo(l)));else if(u==="pointerup"&&!f.clicked){o=e(Jo(l)),f.stayed=t.isConnected;let p=o?[]:et(t),m=p.some(y=>y.left<=l.clientX&&
+l.clientX<=y.right&&y.top<=l.clientY&&l.clientY<=y.bottom),b=!o&&s()!==i;f.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}let d=!o&&u.endsWith("click");f.verdict===
+"miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{t.isConnected||(a.removedByPress=!!n?.
+eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});Qe=()=>c.disconnect()}function mi(t){let e=Qo(
+()=>{}),n=new AbortController;Qe=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&
 e.verdict!=="hit"&&Zo(e,t(Jo(r)))},{capture:!0,signal:n.signal})}function Nt(t,e=!1){let n=t,o=Qo((r,s)=>{if(r instanceof MouseEvent)return;let i=_();s.verdict===
-"unseen"?Zo(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(Gn||Pl(n,i)?_l(n=i):Wl(n,r,s)),r instanceof KeyboardEvent&&(Gn=r.key==="Enter"),
-s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[Gn,Qe]=[!1,[t]]}var Gn=!1,Qe=[];function Vn(){return Qe}
-function _l(t){!Gn&&!Qe.includes(t)&&Qe.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}function ye(t){if(!(t instanceof HTMLInputElement))
-return[];let e=t.maxLength>0&&t.maxLength<=Al;if(!e&&t.offsetWidth>Nl)return[t];let n=t.getBoundingClientRect$(),o=0,s=[...g(t,a=>++o>4||a.querySelectorAll$("in\
-put:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();return Math.abs(c-n.top)<4&&Math.abs(
-l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="number"&&!t.closest$("td"))?s.slice(s.indexOf(
-t)):[t]}async function jn(t=Qe.at(-1)){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&_()===t,n=performance.now()+Rl,o=0;do await gt();while(e()&&
-(++o<3||performance.now()<n));return!e()}function hi(t){Je=t}function Pl(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof
-HTMLInputElement))return!M(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...g(t,
-s=>s.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=
-3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!M(t)||t.value.length===t.maxLength||o||r}function Wl(t,e,n){e.stopImmediatePropagation(),
-t instanceof HTMLElement&&t.focus({preventScroll:!0}),w(t,_())||Object.assign(n,{verdict:"miss",cut:!0})}function Jo(t){let[e]=t.composedPath(),n=e instanceof Element?
-e:null,o=Kr()&&R({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function tr(){let t=qo;return Je?.(),browserdInput.inspect=
-qo=Je=we=null,t}var Dl=ce((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+"unseen"?Zo(s,x(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!x(n,i)&&(Vn||Pl(n,i)?_l(n=i):Wl(n,r,s)),r instanceof KeyboardEvent&&(Vn=r.key==="Enter"),
+s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[Vn,jn]=[!1,[t]]}var Vn=!1,jn=[];function Oe(){return jn}
+function _l(t){!Vn&&!jn.includes(t)&&jn.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}function hi(t){Qe=t}function Pl(t,e){if(t.matches$(
+"[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!M(t)&&e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||
+t.type==="password"&&e.type!=="password")return!1;let n=[...g(t,s=>s.contains$(e))?.querySelectorAll$("input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(
+s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&t.inputMode===e.inputMode&&n.length<=6;return!M(t)||t.value.
+length===t.maxLength||o||r}function Wl(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&t.focus({preventScroll:!0}),x(t,_())||Object.assign(n,{verdict:"\
+miss",cut:!0})}function Jo(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=Kr()&&R({x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&
+x(n,o)?o:n}function tr(){let t=qo;return Qe?.(),browserdInput.inspect=qo=Qe=ye=null,t}var Dl=ce((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
 (:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function er(t){return Dl($(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
 null}function gi(t,e){let n=t,o=g(t,s=>e(s)||!(n=s)),r=o&&er(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var Ze={blocked:"is being scrolled to",retry:"after_scroll"},nr=["center","end","start"],bi=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
 [.9,.9]],Bl=1e3,xi=120,Fl=4,Gl=30,Vl=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,Xn={place:"",since:0},Un=null;
-function Oe(t,e){if(e.tries===0&&(Xn={place:"",since:0}),t instanceof HTMLOptionElement&&!M(t))return{refused:"is in a closed list; use select on the list"};let n=[
-...M(t)?[t]:[],...ut(t)].sort((a,c)=>Number(Fe(a))-Number(Fe(c)));if(!n.length){let a=gi(t,M),c=a&&e.tries<Gl?Oe(a,{...e,guard:"none"}):null;return c&&"done"in c?
+function Se(t,e){if(e.tries===0&&(Xn={place:"",since:0}),t instanceof HTMLOptionElement&&!M(t))return{refused:"is in a closed list; use select on the list"};let n=[
+...M(t)?[t]:[],...ut(t)].sort((a,c)=>Number(Ge(a))-Number(Ge(c)));if(!n.length){let a=gi(t,M),c=a&&e.tries<Gl?Se(a,{...e,guard:"none"}):null;return c&&"done"in c?
 {done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(rt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
 op"&&e.tries>1?a=>a!==null:wi(t);if(e.realign&&vt(o,nr[e.tries%nr.length]))return Ze;let s=n.reduce((a,c)=>a??Kn(c,r,e.near),null);if(!s)return Kl(o,r,e.near);if(zl(
 o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&pi(o,r),e.guard==="hover"&&mi(r);let i=jl(o);return ir(s),{done:{point:{...s,
 viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function ir(t){let e=R(t);Un=e&&{point:t,under:new WeakRef(e)}}function jl(t){let e=Un&&R(Un.point);
-return!e||e===Un?.under.deref()||w(t,e)?!1:w(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function rt(t){let e=g(t,n=>n.matches$("label, a[\
+return!e||e===Un?.under.deref()||x(t,e)?!1:x(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function rt(t){let e=g(t,n=>n.matches$("label, a[\
 href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function wi(t){let e=rt(t),n=e!==t||ut(t).length>0,o=g(t,r=>["\
-button","link"].includes(h(r)));return r=>r?r===t||rt(r)===e||Xl(r,e)?!0:!n&&(w(t,r)||r===o||!o&&Ul(r,t)):!1}function Xl(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
-test(h(e))||w(e,t))return!1;let n=0,o=g(e,s=>w(s,t)||++n>Fl);if(!o||!w(o,t)||o.matches$("html, body, form"))return!1;let r=s=>T(h(s))||s.matches$("[aria-busy=tr\
+button","link"].includes(h(r)));return r=>r?r===t||rt(r)===e||Xl(r,e)?!0:!n&&(x(t,r)||r===o||!o&&Ul(r,t)):!1}function Xl(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
+test(h(e))||x(e,t))return!1;let n=0,o=g(e,s=>x(s,t)||++n>Fl);if(!o||!x(o,t)||o.matches$("html, body, form"))return!1;let r=s=>T(h(s))||s.matches$("[aria-busy=tr\
 ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,xi/2)&&o.querySelectorAll$("input:not([type=hi\
 dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":g(t,s=>s===o||r(s))===o)}function Ul(t,e){let n=t.parentElement$;return h(
 e)||!n?.contains$(e)||n.clientHeight>xi||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
@@ -323,7 +322,7 @@ i,y:c.top+c.height*a};if(e(R(l)))return l}let r=t instanceof SVGGeometryElement?
 let o=or(t).length>0,r=Yl(t);for(let f of nr)if(vt(t,f)&&Kn(t,e,n))return Ze;let s=ft(t);for(let f of[1,-1,2,-2,3,-3])if(vt(t,"center"),s.scrollBy({top:f*s.clientHeight/
 8,behavior:"instant"}),Kn(t,e,n))return Ze;vt(t,"center");let[i]=or(t),a=i&&R({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
 top:d,behavior:"instant"});let c=sr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
-if(!w(a,t))return{blocked:Ue(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(l,t)?{blocked:Ue(l,t)}:g(t,f=>f.hasAttribute$("inert"))?{blocked:"\
+if(!x(a,t))return{blocked:Ke(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!x(l,t)?{blocked:Ke(l,t)}:g(t,f=>f.hasAttribute$("inert"))?{blocked:"\
 is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function Yl(t){let e=[];
 for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function rr(t){let[e]=et(t);return e?[e.x,e.y,e.width,e.height].join():""}function vt(t,e){
 let n=rr(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"instant"}),rr(t)!==n}function sr(t,e=!1){
@@ -335,9 +334,9 @@ ole=slider]")||!bt(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabin
 width>2&&R({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||ie(t).length||t.hasAttribute$("aria-labe\
 l"))))return null;let i=O(t);for(let a=0;i&&a<ql;i=O(i),a++){if(!E(i)){if(Jt(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
 if(c.width*c.height===0)continue;let l={left:o.left-Yn,top:o.top-Yn,right:o.right+Yn,bottom:o.bottom+Yn};if(!i.matches$("html, body")&&(c.height<=Jl||t.localName$===
-"textarea")&&j(l,c))return i;break}return r&&s()?t:null}var Ql=80,Oi=null;function Se(t){Oi=t}function zn(t){return t.matches$("input, textarea, select")||H(t)?"exactly":"in_words"}function ee(t,e,n=Oi){if(!n)return null;
+"textarea")&&j(l,c))return i;break}return r&&s()?t:null}var Ql=80,Oi=null;function Ee(t){Oi=t}function zn(t){return t.matches$("input, textarea, select")||H(t)?"exactly":"in_words"}function ee(t,e,n=Oi){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
-`),in_words:c=>x(c.replaceAll("\uFEFF","")),somewhere:x,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
+`),in_words:c=>w(c.replaceAll("\uFEFF","")),somewhere:w,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
 r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=Ql)return`\
 its value is now ${JSON.stringify(t)}`;if(i)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===s[a];)a++;return`its value differs fr\
 om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}function Si(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
@@ -347,22 +346,22 @@ om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}functi
 `,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var Ei=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
 "a number within its range and on its step"]]),ki=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
 t","click"],["image","click"],["hidden","set_attribute"]]);function Q(t,e){let n=rt(t);if(e(n))return n;let o=k(t).elements.filter(e),r=o.length>1?o.filter(M):o;
-return r.length===1&&!t.matches$("html, body")?r[0]:null}function Ee(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ki.has(t.type)}
-function lr(t){return!!Reflect.get(t,"editContext")}function qn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ee(t)?t:Q(t,e=>Ee(e)||Yt(e)||lr(e))}function Rt(t){
+return r.length===1&&!t.matches$("html, body")?r[0]:null}function ke(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ki.has(t.type)}
+function lr(t){return!!Reflect.get(t,"editContext")}function qn(t){return t instanceof HTMLElement&&t.isContentEditable&&!ke(t)?t:Q(t,e=>ke(e)||Yt(e)||lr(e))}function Rt(t){
 if(!M(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};vt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
-{preventScroll:!0});let e=_();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
-":modal");return n&&!w(n,t)?{blocked:`is behind ${pt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${pt(e)}`:""}`}}function Ti(t){
+{preventScroll:!0});let e=_();if(x(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
+":modal");return n&&!x(n,t)?{blocked:`is behind ${pt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${pt(e)}`:""}`}}function Ti(t){
 let e=rt(t),n=o=>o.hasAttribute$("tabindex")||Yt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!V(o)?.delegatesFocus;return Q(e,
 n)??g(e,n)??e}function fr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
 !t.matches$(":read-write, input, textarea")&&!lr(t)?null:qn(t);if(!c&&r&&!s)return Nt(document.documentElement),{done:{kind:"none"}};if(!c){let C=rt(t),U=C instanceof
 HTMLInputElement?ki.get(C.type):C.localName$==="select"?"select":null;return U?{refused:`takes no text; use ${U}`}:{blocked:"is not a text field"}}i(c),s&&ur(c);
-let l=Ee(c)?c:g(c,Yt)??c,f=r?null:Rt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+let l=ke(c)?c:g(c,Yt)??c,f=r?null:Rt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
 if(c instanceof HTMLInputElement&&Ei.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&tf(c,n),Nt(l),o&&hi(Si(l,e));let u=Ee(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&ye(c).length>1:h(c)===
+refused:"takes only a number"};(n||!r)&&tf(c,n),Nt(l),o&&hi(Si(l,e));let u=ke(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&we(c).length>1:h(c)===
 "spinbutton",p=B(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":zn(c),y=n||b==="somewhere"||d&&!u?"":p,v=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return Se(v?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:F(c),rich:!u,unheard:u&&Zl(c,!o)}}}function Zl(t,e){let n=Et(
-t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function tf(t,e){if(Ee(t)){t.select(),e||getSelection()?.
+`)&&c.localName$==="input");return Ee(v?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:F(c),rich:!u,unheard:u&&Zl(c,!o)}}}function Zl(t,e){let n=Et(
+t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function tf(t,e){if(ke(t)){t.select(),e||getSelection()?.
 modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==null&&t.setSelectionRange(
 n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function Mi(t,e,n){let o=fr(t,e,n),r="done"in o&&o.done.kind==="picker"?qn(t):
 null;return r instanceof HTMLInputElement?()=>ef(r,e.entry.text.trim()):o}function ef(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
@@ -370,7 +369,7 @@ e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind
 hat value; give ${Ei.get(t.type)}`})}function Jn(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
 function B(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?H(t):null;if(e?.input===t)return ae(e)??It(e).map(o=>o.text).join(`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
-name).join(", ");if(Ee(t))return t.value;if(lr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return pe(t).replace(
+name).join(", ");if(ke(t))return t.value;if(lr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return pe(t).replace(
 /\n$/,"");let n=Y(t);return n===null?null:String(n)}var cr=new WeakSet;function ur(t){cr.add(t)}function F(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
 test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&cr.add(
 t),cr.has(t)}function dr(){let t=new Map,e=new Map;for(let n of k(document).elements){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))
@@ -380,15 +379,15 @@ HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Ci(){
 ...dr()].map(([n,o])=>({field:n,value:vi(o)}))}}function Li({view:{x:t,y:e,fields:n}}){let o=dr(),r=0;for(let{field:s,value:i}of n){i&&r<20&&!o.get(s)?.isConnected&&
 (o=dr());let a=o.get(s);if(a||(r+=i?1:0),!(!a||a.disabled||String(vi(a))===String(i))){if(typeof i=="boolean"){(i||a.type==="checkbox")&&a.click();continue}if(a instanceof
 HTMLSelectElement)for(let c of a.options)c.selected=i.includes(c.value);else a.value=String(i);Jn(a)}}return ft(document.documentElement).scrollTo({left:t,top:e,
-behavior:"instant"}),r}var nf=12,of=3;function Qn(t,e){let n=x(e);return t.find(o=>o.value===e)??t.find(o=>x(o.label)===n)??t.find(o=>x(o.label).toLowerCase()===n.toLowerCase())}function ke(t,e){
+behavior:"instant"}),r}var nf=12,of=3;function Qn(t,e){let n=w(e);return t.find(o=>o.value===e)??t.find(o=>w(o.label)===n)??t.find(o=>w(o.label).toLowerCase()===n.toLowerCase())}function Te(t,e){
 let n=e.toSorted(([i],[a])=>Dt(t,a)-Dt(t,i)).slice(0,of),o=[...new Set([...e.slice(0,nf),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
 a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function Ii(t,{
 values:e},n){let r=t.closest$("select")??Q(t,c=>c instanceof HTMLSelectElement);n(r);let s=Rt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes \
-only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=Qn(i,c);if(!l)return{blocked:ke(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
-return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Se({text:B(r)??"",how:"exactl\
+only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=Qn(i,c);if(!l)return{blocked:Te(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
+return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Ee({text:B(r)??"",how:"exactl\
 y"}),{done:!0,changed:r}}}function pr(t){let e=n=>Y(n)!==null;return Q(t,e)??g(t,e)}function Ai(t,e,n,o){let r=pr(t);return r?(o(r),Y(r)===n?{done:null}:!n&&h(r).
-endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Oe(M(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbox, \
-radio button or switch, nor the label of one"}}function Ni(t,e,n){let o=Q(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:Oe(t,
+endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Se(M(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbox, \
+radio button or switch, nor the label of one"}}function Ni(t,e,n){let o=Q(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:Se(t,
 e)}function Zn(t,{files:e}){if(!(t instanceof HTMLInputElement))return{refused:"opened a file chooser that has no file input behind it"};if(tt(t))return{blocked:"\
 is disabled"};if(e.length>1&&!t.multiple)return{refused:"takes only one file"};let n=new DataTransfer;for(let{name:o,type:r,base64:s}of e){let i=atob(s),a=new Uint8Array(
 i.length);for(let c=0;c<a.length;c++)a[c]=i.charCodeAt(c);n.items.add(new File([a],o,{type:r}))}return()=>(t.files=n.files,{done:null,changed:t})}var mr=3,rf=6,sf=300,af="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",cf=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function tn(t){
@@ -404,33 +403,33 @@ function hr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].ma
 index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function uf(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
 aria-colcount"))];return[e&&o>0&&`${hr(t)-o} of ${hr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function Te(t){if(ae(t)!==null)return!1;let[e,n]=[It(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
-1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function Me(t){let e=[t,...k(t).elements],n=e.
-filter(lf).flatMap(s=>ff(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&E(s)),r=[H(t)??[],zt(t)].flat().filter(s=>E(s.root)&&Te(s));return[...n,...o.flatMap(
-s=>uf(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${It(s).length} of an editor's lines`,scroller:null,editor:s}))]}function ve(t){
-return[...new Set(t.map(e=>e.notice))]}var df=400;async function Ce(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
+element:t,notice:a,scroller:null,editor:null}]:[])}function Me(t){if(ae(t)!==null)return!1;let[e,n]=[It(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function ve(t){let e=[t,...k(t).elements],n=e.
+filter(lf).flatMap(s=>ff(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&E(s)),r=[H(t)??[],zt(t)].flat().filter(s=>E(s.root)&&Me(s));return[...n,...o.flatMap(
+s=>uf(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${It(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Ce(t){
+return[...new Set(t.map(e=>e.notice))]}var df=400;async function Le(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
 let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await ue(
 ()=>p===(p=n())&&p!==l,df),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:f}of It(
 t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
 await i(o);return a?[...r.values()].join(`
 `):null}function Ri(t){return[t,...k(t).elements].some(e=>!V(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
 height>0))}function Hi(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:zt(t),o=H(t)??(n.
-length===1&&B(t)===null?n[0]:null);if(o)return{done:{value:B(o.input),checked:null,isPartial:Te(o)}};let r=B(t)===null?Q(t,e):t;if(!r)return{refused:"has no val\
+length===1&&B(t)===null?n[0]:null);if(o)return{done:{value:B(o.input),checked:null,isPartial:Me(o)}};let r=B(t)===null?Q(t,e):t;if(!r)return{refused:"has no val\
 ue; use get_text"};let s=Y(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
-B(r),checked:s===null?null:s===!0,isPartial:!1}}}function $i(t,e){return Ce(H(t)??zt(t)[0],performance.now()+e)}function gr(t){let{elements:e,roots:n}=k(t),o=new Set(
+B(r),checked:s===null?null:s===!0,isPartial:!1}}}function $i(t,e){return Le(H(t)??zt(t)[0],performance.now()+e)}function gr(t){let{elements:e,roots:n}=k(t),o=new Set(
 [t,...e].filter(a=>a.matches$("input[value]")&&F(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf(
 "</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML({shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,
-""):a)}var pf=600,P=class extends Error{},_i=null,Pi=0;function Le(t){_i=t}async function Wi({hasLanded:t,timeMs:e}){Pi=performance.now()+e-pf;try{let n=await _i?.next(
+""):a)}var pf=600,P=class extends Error{},_i=null,Pi=0;function Ie(t){_i=t}async function Wi({hasLanded:t,timeMs:e}){Pi=performance.now()+e-pf;try{let n=await _i?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof P)return{kind:"refused",problem:n.message};
 throw n}}function en(){return performance.now()<Pi}async function A(t,e){let n=performance.now()+e;for(let o=0;;o++){J();let r=t();if(r||o>=3&&(performance.now()>
 n||!en()))return r;await gt()}}async function K(){await gt(),J()}async function*nn(t,e){return yield{kind:"click",node:D(t),purpose:e}}async function*Ot(t,e){let n=t&&
-!w(t,_())?Rt(t):null;if(n)throw new P("blocked"in n?n.blocked:n.refused);if(te(k(document).roots),Nt(t??document.documentElement),!(yield e))throw new P("lost t\
+!x(t,_())?Rt(t):null;if(n)throw new P("blocked"in n?n.blocked:n.refused);if(te(k(document).roots),Nt(t??document.documentElement),!(yield e))throw new P("lost t\
 he focus before a key arrived")}function st(t,e,n=1){return Ot(t,{kind:"press",key:e,count:n})}async function*on(t,e,n){t.select(),yield*e?Ot(t,{kind:"insert",text:e}):st(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
 await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var mf=500,hf=3e3,gf=1e3,bf=10;function br(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=bf||t.offsetHeight<=2||!E(t)&&X(t)!==null:!1}function xf(t,e){
 let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(_()??t).dispatchEvent(
 o)}async function*Di(t,e,n){let o=H(t),r=!o&&br(t)?X(t)??O(t):null,s=()=>(r?me(r)||B(t):B(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":zn(t)};yield*st(t,n?"Con\
 trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?xf(t,e)||(yield*Ot(t,{kind:"insert",text:e})):yield*st(t,"Backspace"):
-yield*Ot(t,{kind:"keys",text:e}),await K(),await A(()=>!ee(s(),!1,a)||o&&Te(o),mf);let l=o!==null&&n&&Te(o)?en()?await Ce(o,performance.now()+hf):null:s();if(l===
+yield*Ot(t,{kind:"keys",text:e}),await K(),await A(()=>!ee(s(),!1,a)||o&&Me(o),mf);let l=o!==null&&n&&Me(o)?en()?await Le(o,performance.now()+hf):null:s();if(l===
 null)return{remark:"it is too long to have been read back"};let f=ee(l,F(t),a);if(f&&l===i)throw new P("ignored the text. It may be read-only");return{value:F(t)?
 null:S(l,gf),remark:f}}var wf=300,yf=3e3,Of=12,Sf=12;function Ct(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function Bi(t,e){
 let[n,o,r]=[e.trim()?Number(e):NaN,Ct(t,"min"),Ct(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
@@ -443,7 +442,7 @@ is(Ct(t,"now"),u),wf),r()||await K(),(Ct(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t in
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
 owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Sf){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
 l<Of&&(yield*s(i,a));l++);let c=Ct(t,"now");if(!r()&&!a&&Object.is(c,n))throw new P("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var kf=8,Tf=300,Mf=/^\s*\d{4}-\d\d-\d\d/,to=t=>t instanceof HTMLInputElement?t.value:x(t.textContent);function xr(t,e){let n=i=>h(i)==="spinbutton"&&M(i),o=n(t);
+`its value is now "${c}", the nearest that it takes`}}var kf=8,Tf=300,Mf=/^\s*\d{4}-\d\d-\d\d/,to=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function xr(t,e){let n=i=>h(i)==="spinbutton"&&M(i),o=n(t);
 if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
 t,s=r?.firstElementChild||r?.shadowRoot$?k(r).elements.filter(n):[];return s.length>1&&s.length<=kf?s:[]}function vf(t){let e=`${t.getAttribute$("data-type")} ${L(
 t).split(",")[0]} ${to(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
@@ -454,9 +453,9 @@ toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12|
 a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(to(c));l--)yield*st(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&_()!==c)break;l===0&&
 c instanceof HTMLInputElement&&c.select(),yield*Ot(c,{kind:"keys",text:f}),await K()}}let o=(a,c)=>{let[l,f]=[to(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
 l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),Tf),s=g(t[0],a=>a.contains$(t[t.length-
-1])),i=t[0].localName$==="input"?t.map(to).join(" "):x(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Gi(t,e){
-let n=ye(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
-i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await jn(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),F(t)];return{value:s?null:r,remark:ee(r,s,{text:e,how:"\
+1])),i=t[0].localName$==="input"?t.map(to).join(" "):w(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Gi(t,e){
+let n=we(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
+i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await Gn(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),F(t)];return{value:s?null:r,remark:ee(r,s,{text:e,how:"\
 in_parts"})}}var Lf=4;function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function If(t,e){
 if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>Lf||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
 "input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Af(t,{text:e,replace:n,atOnce:o,
@@ -464,107 +463,109 @@ byKeys:r}){let s=xr(rt(t),e);if(s.length)return{control:s[0],routine:wr(s,e)};le
 input??qn(t),l=c&&!Vi(c)?null:c??Q(t,Vi);if(l){let d=Bi(l,e);return d?{control:l,refused:d}:{control:l,routine:Fi(l,Number(e))}}let f=rt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
 e select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?If(c,e)?{control:c,routine:on(c,e,"return\
-s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:on(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&ye(c).length>1?{control:c,routine:Gi(
+s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:on(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&we(c).length>1?{control:c,routine:Gi(
 c,e)}:null:h(c)==="spinbutton"?{control:c,routine:wr([c],e)}:null:null:null}function ji(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
 null:Af(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
-if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Rt(s);return i||(o.origins&&ur(s),Le(r.routine),
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Rt(s);return i||(o.origins&&ur(s),Ie(r.routine),
 {done:{kind:"routine",password:F(s)}})}var Nf=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
 sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
-text:x(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function eo(t){let e=rn(t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function sn(t,e){
-let[n,o]=[x(e),x(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>L(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
+text:w(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function eo(t){let e=rn(t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function sn(t,e){
+let[n,o]=[w(e),w(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>L(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
 toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Ht(t){let e=Y(t)===
-null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ie(t){return k(t).elements.filter(e=>Nf.test(
-h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,Rf=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ae(t){return k(t).elements.filter(e=>Nf.test(
+h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,Rf=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
 if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&en()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await K(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
-top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ae(t,e,n=!1){let o=e;for(let r=0;o&&
+top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ne(t,e,n=!1){let o=e;for(let r=0;o&&
 r<Rf;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
 t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Hf="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",$f=160,_f=5,Xi=60;function Pf(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
 o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<_f&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>$f||[...r.querySelectorAll$(Hf)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var no=class{constructor(e){
-this.trigger=e,this.box=Pf(e),this.others=new Set(this.isExpanded()?[]:Ie(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+"html, body, form")||r.getBoundingClientRect$().height>$f||[...r.querySelectorAll$(Hf)].some(s=>!x(s,t)&&!x(t,s)))break;n=r}return n}var no=class{constructor(e){
+this.trigger=e,this.box=Pf(e),this.others=new Set(this.isExpanded()?[]:Ae(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,$(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
 return this.bearers().some(e=>N(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
 o)?.split(/\s+/)??[]).flatMap(o=>$(e).getElementById(o)??[]),...e.ariaControlsElements??[]])}layerOf(e){let n=r=>/absolute|fixed/.test(getComputedStyle(r).position),
-o=g(e,r=>w(r,this.trigger)||n(r)&&E(r));return o&&!w(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
+o=g(e,r=>x(r,this.trigger)||n(r)&&E(r));return o&&!x(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
 ...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(s=>s instanceof Element).flatMap(s=>[s,...[...s.children].slice(0,
 5)]);return[...new Set(r.flatMap(s=>this.layerOf(s)??[]))].filter(s=>{let{left:i,right:a,top:c,bottom:l}=s.getBoundingClientRect$();return i<n.right&&a>n.left&&
 c<n.bottom+Xi&&l>n.top-Xi&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
-flatMap(Ie).filter(s=>!e||h(s)!=="row"),o=n.length?n:Ie(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
+flatMap(Ae).filter(s=>!e||h(s)!=="row"),o=n.length?n:Ae(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
 e?[...new Set(o)].map(eo):this.layers().flatMap(s=>rn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var an=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,ct=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
-includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=rn(n,i);let a=[n,...k(n).elements].filter(c=>c instanceof
-HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&E(c)&&x(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
+includes(c)||c.matches$("label, legend")&&!x(c,o)||h(c)==="listbox"&&s.some(l=>x(l,c));this.box=n,this.pieces=rn(n,i);let a=[n,...k(n).elements].filter(c=>c instanceof
+HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&E(c)&&w(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
 return this.pieces.some(({text:n})=>[n,...n.split(/, ?/)].some(o=>o.toLowerCase()===e.toLowerCase()))}hasTaken(e,n){let o=this.texts().filter(r=>!n.texts().includes(
 r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(an(e))&&an(r).includes(an(e)))}others(e,n){let o=c=>e.some(l=>l.
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
 classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>an(l).includes(an(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
-element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=k(r).elements.filter(
-i=>!w(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,Wf=4,Df=100,yr=class extends no{search=null;seen=new Set;isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="fal\
-se"&&!this.isExpanded())&&this.choices().length>0}searchInput(){return[this.trigger,_(),...k(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.
-test(o.type)&&o.matches$(":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,n=E(e)&&e.getBoundingClientRect$().width>
-Wf;this.isExpanded()||(yield*nn(n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.
-isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*st(null,"ArrowDown")),await A(o,this.searchInput()?cn:this.isExpanded()?Ki:Ui))}async*type(e,n){
-this.search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*st(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[
-this.searchInput(),()=>sn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await Xt(this,e,this.seen):void 0;
-if(r)return r;if(n){yield*this.type(n,x(e)),await K();let s=await A(o,Ki)??await Xt(this,e,this.seen.size?new Set:this.seen);if(s)return s;if(this.search?.before)
-return void 0;yield*this.type(n,""),await K()}return await Xt(this,e,this.seen)??(n?void 0:await A(o,St))}async*require(e){let n=yield*this.find(e);if(n)return n;
-let o=[...this.seen].map(r=>[r]);throw new P(o.length?ke(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){if(await A(()=>!this.isOpen()&&!this.isExpanded(),
-0)||!this.isExpanded()&&await A(()=>!this.isOpen(),St/2))return;let e=_();e instanceof HTMLInputElement&&e.blur(),!(e instanceof HTMLInputElement&&await A(()=>!this.
-isOpen(),cn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&(yield*st(null,"Escape")),await A(()=>!this.isOpen(),St))}async*isMarked(e){
-if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Xt(this,e,this.seen);return n!==void 0&&Ht(n.element)}async*add(e,n){let o=new ct(this),r=this.
-trigger.matches$("input[readonly]")&&o.typed.includes(x(e));if(o.has(x(e))||r)return[x(e)];let s=yield*this.require(e),{element:i,label:a,parts:c}=s,l=[...new Set(
-[a,...c.slice(0,1),...c.filter(d=>d===x(e))])],f=g(i,d=>d.ariaMultiSelectable==="true"),u=()=>!!(f||n&&i.querySelector$("input"))&&Ht(i);return o.has(a)||u()||o.
-typed.includes(a)&&Ht(i)||(yield*Ae(this,s),this.search=null,await A(()=>l.some(d=>new ct(this).hasTaken(d,o))||u(),St)),l}async*remove(e){let n=new ct(this),o=()=>new ct(
-this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*nn(r,"choice")))return await A(o,St);yield*this.open();
-let[s,i]=[await Xt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ae(this,s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)if(yield*st(i,"Backspace"),
-await A(o,cn))return!0;return!1}async*select(e){let n=new ct(this),o=[],r=()=>new ct(this).others(o.flat(),n),s=l=>l.some(f=>new ct(this).hasTaken(f,n));for(let l of e.
-slice(1))n.has(x(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.add(l,e.length>1));await A(()=>!r().length,cn);let i=r().map(l=>l.text),a=()=>new ct(
-this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Df&&(yield*this.remove(a()[0]));l++)
-;for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new ct(this).
-texts().join(", ");throw new P(`had its option ${JSON.stringify(l[0])} clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}yield*this.close();let c=a().map(l=>l.
-text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`it also keeps ${JSON.stringify(c)}`:null}}};async function*oo(t,e){let n=new yr(t),o=()=>new ct(
-n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&E(i.input)&&(yield*n.type(i.input,i.before)),yield*n.
-close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Bf=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Ff(t){return t.matches$("[\
+element:e,text:n}){let o=i=>x(i,this.box)||this.pieces.some(a=>a.text!==n&&x(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=k(r).elements.filter(
+i=>!x(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,Wf=4,Df=100,yr=class extends no{search=null;seen=new Set;focusedBefore=_();focused(){let e=_();return e!==this.focusedBefore||[this.box,
+...this.layers()].some(o=>x(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
+length>0}searchInput(){return[this.trigger,this.focused(),...k(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
+":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,n=E(e)&&e.getBoundingClientRect$().width>Wf;this.isExpanded()||(yield*nn(
+n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.isExpanded()||!e.matches$("[r\
+ole=combobox]"))||(this.isExpanded()||(yield*st(this.focused()?null:e,"ArrowDown")),await A(o,this.searchInput()?cn:this.isExpanded()?Ki:Ui))}async*type(e,n){this.
+search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*st(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[this.
+searchInput(),()=>sn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await Xt(this,e,this.seen):void 0;if(r)
+return r;if(n){yield*this.type(n,w(e)),await K();let s=await A(o,Ki)??await Xt(this,e,this.seen.size?new Set:this.seen);if(s)return s;if(this.search?.before)return void 0;
+yield*this.type(n,""),await K()}return await Xt(this,e,this.seen)??(n?void 0:await A(o,St))}async*require(e){let n=yield*this.find(e);if(n)return n;let o=[...this.
+seen].map(r=>[r]);throw new P(o.length?Te(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){if(await A(()=>!this.isOpen()&&!this.isExpanded(),0)||
+!this.isExpanded()&&await A(()=>!this.isOpen(),St/2))return;let e=this.focused();e instanceof HTMLInputElement&&e.blur(),!(e instanceof HTMLInputElement&&await A(
+()=>!this.isOpen(),cn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&(yield*st(null,"Escape")),await A(()=>!this.
+isOpen(),St))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Xt(this,e,this.seen);return n!==void 0&&Ht(n.element)}async*add(e,n){
+let o=new ct(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(e)];let s=yield*this.require(e),{element:i,label:a,
+parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===w(e))])],f=g(i,d=>d.ariaMultiSelectable==="true"),u=()=>!!(f||n&&i.querySelector$("input"))&&Ht(i);
+return o.has(a)||u()||o.typed.includes(a)&&Ht(i)||(yield*Ne(this,s),this.search=null,await A(()=>l.some(d=>new ct(this).hasTaken(d,o))||u(),St)),l}async*remove(e){
+let n=new ct(this),o=()=>new ct(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*nn(r,"choice")))return await A(
+o,St);yield*this.open();let[s,i]=[await Xt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ne(this,s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)
+if(yield*st(i,"Backspace"),await A(o,cn))return!0;return!1}async*select(e){let n=new ct(this),o=[],r=()=>new ct(this).others(o.flat(),n),s=l=>l.some(f=>new ct(this).
+hasTaken(f,n));for(let l of e.slice(1))n.has(w(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.add(l,e.length>1));await A(()=>!r().length,cn);let i=r().
+map(l=>l.text),a=()=>new ct(this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<
+Df&&(yield*this.remove(a()[0]));l++);for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.close();for(let l of o){if(s(l)||(yield*this.isMarked(
+l[0])))continue;let f=new ct(this).texts().join(", ");throw new P(`had its option ${JSON.stringify(l[0])} clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}
+yield*this.close();let c=a().map(l=>l.text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`it also keeps ${JSON.stringify(c)}`:null}}};async function*oo(t,e){
+let n=new yr(t),o=()=>new ct(n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&E(i.input)&&(yield*n.
+type(i.input,i.before)),yield*n.close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{
+n.observer.disconnect()}}var Bf=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Ff(t){return t.matches$("[\
 aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Gf(t){if(E(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
 "html, body")).flatMap(a=>[a,...k(a).elements]).find(a=>ln(a)&&(E(a)||X(a))),s=t.nextElementSibling,i=!M(t)&&s&&E(s)&&s.matches$("[tabindex], :has([tabindex], i\
 nput)");return r??(i?s:null)}function Yi(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function zi(t){let e=rt(t);
 if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...$(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=Yi(e)||t.closest$(
 "legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*Vf(t,e,n){let o=new Set,
-r=[],s=l=>t.choices().some(f=>f.label===l&&Ht(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Xt(t,f,o);if(!u)throw new P(ke(f,[...o].map(
-d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Ht(u.element)||(yield*Ae(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new P(`had its option ${JSON.
-stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Ht(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ae(t,l,
+r=[],s=l=>t.choices().some(f=>f.label===l&&Ht(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Xt(t,f,o);if(!u)throw new P(Te(f,[...o].map(
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Ht(u.element)||(yield*Ne(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new P(`had its option ${JSON.
+stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Ht(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ne(t,l,
 r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>Ht(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new P(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
  now ${JSON.stringify(a)}`:null}}function jf(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Gf(
 n),u=e.map(d=>Qn([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>oo(f,u)}}let o=rt(t);if(o instanceof HTMLInputElement&&
-o.list){let f=[...o.list.options],u=Qn(f,e[0]);return u?{control:o,start:()=>on(o,u.value,"stays")}:{blocked:ke(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
+o.list){let f=[...o.list.options],u=Qn(f,e[0]);return u?{control:o,start:()=>on(o,u.value,"stays")}:{blocked:Te(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
 t,f=>ln(f)||++r>Bf),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
 "listbox")??Q(t,f=>h(f)==="listbox"),c=a?[]:zi(t);if(a||c.length>1){let f=a?N(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>Ie(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Vf(
+refused:"takes only one option"};let u=a?()=>Ae(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Vf(
 {choices:u},e,f)}}let l=Q(t,Ff);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
 let o=jf(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Le(o.start()),{done:!1})}var Xf=200,Uf=5,Kf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ie(o.start()),{done:!1})}var Xf=200,Uf=5,Kf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=H(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
 c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Yf(t,{
 x:e,y:n}){let o=t===document.documentElement,r=ft(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
 let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Kf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
 Ut(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*zf(t,e,n){let[o,r]=[Ut(e),De(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+l:s(r)?null:i}async function*zf(t,e,n){let[o,r]=[Ut(e),Be(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
 stringify(Ut(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Uf;p++){
 let[m,b]=[Ut(e),i()],y=p===0&&n.relative,[v,C]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(v,C)<2||(yield{kind:"wheel",node:D(e),x:v/l,y:C/l},!await A(
 ()=>i()!==b,Xf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Ut(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
 (!C||(C>0?U.y>=U.maxY:U.y<=0))&&(!v||(v>0?U.x>=U.maxX:U.x<=0)))break}if(c.abort(),f)return{scrolled:Ut(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Ut(e),
 remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:Ut(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:De(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Yf(t,e);return!n||n.matches$("html, body")?{done:De(
-t,e)}:ht(n)?{done:De(n,e)}:(Le(zf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?ve(Me(
+(n.relative?[r.x,r.y][m]:0));return{scrolled:Be(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Yf(t,e);return!n||n.matches$("html, body")?{done:Be(
+t,e)}:ht(n)?{done:Be(n,e)}:(Ie(zf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?Ce(ve(
 t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>gr(t)):gr(t)}},value:Hi,attribute:(t,{name:e})=>({
 done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=pr(t);return n&&Y(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
 if(!M(t))return{blocked:"is not visible"};if(vt(t,"nearest"))return vt(t,"center"),Ze;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
 right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&e.guard==="press"&&n(Ds(t)),o.kind==="\
-check"?Ai(t,e,o.checked,n):o.kind==="upload"?Ni(t,e,n):Oe(t,e)},prepareField:ji,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),s=r?t:Ti(
+check"?Ai(t,e,o.checked,n):o.kind==="upload"?Ni(t,e,n):Se(t,e)},prepareField:ji,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),s=r?t:Ti(
 t);o(s);let i=r?null:Rt(s);return!i&&e&&Nt(r?document.documentElement:s),i??{done:null}},setPicker:Mi,selectOptions:qi,setFiles:Zn,scroll:Ji,scrollTo(t){return bt(
 t)?()=>(vt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
 e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var qf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
@@ -587,30 +588,30 @@ return r}var eu=.3,nu=new Map([["button",["button"]],["a",["link"]],["input",["t
 box","listbox"]]]),G=class{constructor(e){this.scope=e;let{elements:n,roots:o}=k(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=
 null}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){
 return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return io(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
-Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Ne(ru(t,e));case"\
-xpath":return Ne(su(t.xpath,e.scope));case"node":return Ne([q(t.node)]);case"focus":return Ne([_()??document.documentElement]);case"alt":case"title":return $t(e.
+Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Re(ru(t,e));case"\
+xpath":return Re(su(t.xpath,e.scope));case"node":return Re([q(t.node)]);case"focus":return Re([_()??document.documentElement]);case"alt":case"title":return $t(e.
 select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?ou(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
 t.exact?0:3);case"label":return iu(t,e);case"placeholder":return $t(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return $t(e.select(
 "[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return $t(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
-l")??"",t,"startsWith"));case"role":return au(t,e);case"tag":return cu(t,e)}}function Ne(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function $t(t,e){
+l")??"",t,"startsWith"));case"role":return au(t,e);case"tag":return cu(t,e)}}function Re(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function $t(t,e){
 return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function ao(t,e){let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);
 if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>M(i.element)))for(let i=nt(r);i&&(o.get(i)??1/0)>s;i=nt(i))o.set(i,s);return n.filter(
-({element:r,quality:s})=>(o.get(r)??1/0)>s)}function ou(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Ne(n.filter(r=>!o.has(r)))}
-function Zi({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(r),a=c=>x(c).toLowerCase().includes(s.toLowerCase());r=Or(o.indexedText(),
+({element:r,quality:s})=>(o.get(r)??1/0)>s)}function ou(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Re(n.filter(r=>!o.has(r)))}
+function Zi({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(r),a=c=>w(c).toLowerCase().includes(s.toLowerCase());r=Or(o.indexedText(),
 a,c=>i.has(c))}return n?r.filter(M):r}function ru({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
 ([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?u=>u.previousElementSibling:nt;return Zi(a,n).filter(u=>{let d=f(u);if(" ~".includes(
 c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function su(t,e){let n=e instanceof Element&&
 t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(
 s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function iu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
-HTMLLabelElement?i.control??$(i).getElementById(i.htmlFor):null;return a?$t([a],()=>mt(Fo(i,a),t)):[]}).concat($t(e.select("[aria-labelledby]"),i=>mt(je(i),t)),
+HTMLLabelElement?i.control??$(i).getElementById(i.htmlFor):null;return a?$t([a],()=>mt(Fo(i,a),t)):[]}).concat($t(e.select("[aria-labelledby]"),i=>mt(Xe(i),t)),
 $t(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),$t(e.select("fieldset"),i=>mt(L(i),t))),o=n.filter(i=>T(h(i.element)));if(!o.some(i=>M(i.
 element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function au({role:t,
 name:e,exact:n,flags:o,states:r},s){return $t(s.withRole(t),i=>{if(r.some(([c,l])=>wn(i,c)!==l))return-1;let a=e===null?0:mt(L(i)||(e&&T(t)?at(i):""),{text:e,exact:n||
 e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:eu)})}function Kt(t,e){return!t||e.localName$.toLowerCase()===t?!0:nu.get(t)?.includes(h(e))??!1}function cu(t,e){
-let n=e.elements.filter(r=>Kt(t.tag,r));if(!t.text)return Ne(n);let o=e.findText(t.text,r=>Kt(t.tag,r));for(let r of n.filter(s=>T(h(s))))for(let s of[L(r),wo(L(
+let n=e.elements.filter(r=>Kt(t.tag,r));if(!t.text)return Re(n);let o=e.findText(t.text,r=>Kt(t.tag,r));for(let r of n.filter(s=>T(h(s))))for(let s of[L(r),wo(L(
 r)),ot(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return ao(o,t.exact?0:Z.partial+Z.inWord)}var co=new Map;function ea(t,e){co.set(t,new WeakRef(e));for(let n=$(e);n instanceof ShadowRoot;n=$(n.host))n.mode==="closed"&&xn(n)}function _t(){return[...co].
 flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||co.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function na({parts:t,starts:e},n){return _t().map(
-({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?_()===r?[a]:[]:e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:
+({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?_()===r?[a]:[]:e.includes(a)||n[a].some(c=>x(c.element,r))?[a]:
 []);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
 ({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function lu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
 zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(
@@ -620,7 +621,7 @@ map(parseFloat),l=lu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidt
 p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.
 map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function oa({frame:t,points:e,reachable:n}){let o=co.get(t)?.deref();if(!(o instanceof HTMLElement)||!M(o))return{
 blocked:"is in a frame that is not visible"};let r=e.map(s=>fu(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
- part of its frame that is out of view":Ue(i,o)}}return{done:r}}var fn=100,uu=50,du=10,pu=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+ part of its frame that is out of view":Ke(i,o)}}return{done:r}}var fn=100,uu=50,du=10,pu=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
@@ -630,12 +631,12 @@ a)).flatMap(f=>c(new G(f.element)).map(u=>({...u,quality:u.quality+f.quality})))
 o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function mu(t){let e=new Map(
 t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=nt(n);for(;r&&(e.get(r)??1/0)>o;)r=nt(r);return!r})}function Sr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var hu=Vt("[inert]"),gu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function bu(t){let e=gu();return e?!w(e,t):hu(t)!==
-null}function ne({element:t,quality:e}){let n=e+(Yr(t)?uu:0)+(bu(t)?du:0);return ut(t).length?n:M(t)?Fe(t)?n+pu:n:n+fn}function Lt(t){if(t[0]?.counted)return{element:t[0].
+0)-(e.placeOf(r.element)??0))}var hu=Vt("[inert]"),gu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function bu(t){let e=gu();return e?!x(e,t):hu(t)!==
+null}function ne({element:t,quality:e}){let n=e+(Yr(t)?uu:0)+(bu(t)?du:0);return ut(t).length?n:M(t)?Ge(t)?n+pu:n:n+fn}function Lt(t){if(t[0]?.counted)return{element:t[0].
 element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var xu=30,ra=.9;function sa(t,e){function n(a){let c=Tt(a,kt()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
-2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??R({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
-innerWidth*ra&&a.clientHeight>=innerHeight*ra,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>w(a,t)||s(
-a));return i!==null&&!w(i,t)&&n(e)===null}function Er(t,e){if(e.rank>=fn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
+2});return f&&(x(a,f)||x(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??R({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
+innerWidth*ra&&a.clientHeight>=innerHeight*ra,f=o&&x(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>x(a,t)||s(
+a));return i!==null&&!x(i,t)&&n(e)===null}function Er(t,e){if(e.rank>=fn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
 l.quality)<=n(e.rank)).slice(0,xu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
 ({element:l})=>l===s||!sa(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>at(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
 phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},wu=300,yu=[50,150],Ou=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
@@ -648,9 +649,9 @@ return(await indexedDB.databases()).length>0}catch{return!1}}async function ua({
 n&&!e&&Eu()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
 kground"}),fe(kr)]),e||=await s;let l=Et(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?Su(o).filter(C=>f+C<=r+kr):[],p=[
 ...u.map(C=>C.due),...d,...a?[0]:[]];a=d.length>0;let m=p.filter(C=>f+Math.max(C,0)<=r+kr);if(m.length){he("action"),await fe(Math.min(m.reduce((C,U)=>Math.max(
-C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ke()<wu)return!1;let b=Math.max(t,e?yu[+(Ke()>r)]:0),y=f-Math.max(Ke(),r);if(Ke()<c&&y>=b)return!0;
+C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ye()<wu)return!1;let b=Math.max(t,e?yu[+(Ye()>r)]:0),y=f-Math.max(Ye(),r);if(Ye()<c&&y>=b)return!0;
 he("unknown");let v=l?.hasRhythm?aa.rhythmic+t:aa[n?"plain":"foreign"];if(f-i>v)return Xo(),l?.hasRhythm??!1;(y<b||!n)&&await fe(Math.min(Math.max(b-y,10),ia))}
-return!1}var ku=1e3,Tu=5,Mu={blocked:"became ready too late",retry:"now"},Pt=null,da=null;function pa(){Se(null),Vn().length=0}function ma({query:t,operation:e,request:n,
+return!1}var ku=1e3,Tu=5,Mu={blocked:"became ready too late",retry:"now"},Pt=null,da=null;function pa(){Ee(null),Oe().length=0}function ma({query:t,operation:e,request:n,
 records:o,mayAct:r,onlyUnbeatable:s,report:i}){let a=un(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!q(c.node))return{kind:"\
 stale"};let l=new G(document),{matches$:f}=lt(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Lt(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
 let d=o&&f.length>1?Er(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&pa();let m=Zt(p);o&&te(l.roots);let b=Qi[e](
@@ -663,7 +664,7 @@ c)).length:0,examples:i.slice(0,Tu).map(pt),nearest:e?Bs(t.parts,o.elements):[],
 document).roots),Pt=e&&{element:e,query:null,matched:0},e&&Zt(e)}function xa({anywhere:t}){te(new G(document).roots);let e=Pt&&(g(Pt.element,Yt)??Pt.element);Nt(
 e&&!t?e:document.documentElement,!0)}function wa(t,e){te([]),Pt={element:e,query:null,matched:1};let n=Zn(e,t,()=>{});return ha(typeof n=="function"?n():n,o=>o)}
 function vu({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=Pt?.element,
-o=Pt&&!n?.isConnected?vu(Pt):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Vn()[0]===r?Vn():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
+o=Pt&&!n?.isConnected?vu(Pt):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Oe()[0]===r?Oe():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
 "hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,ku),remark:a===null?
 null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function Cu({after:t,goOn:e}){da=null,
 di(t,()=>{J(),Mt({kind:"report",report:vr({goOn:e})})})}var Lu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
@@ -673,7 +674,7 @@ t),n)}Object.defineProperty(Object.prototype,ya(t),{configurable:!0,get(){return
 "http://www.w3.org/1999/xhtml","canvas"),i=s instanceof HTMLCanvasElement?Object.assign(s,{width:r.width,height:r.height}).getContext("2d"):null;return i?(i.drawImage(
 r,0,0),i.font="bold 11px sans-serif",i.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[f,u,d,p]=c.map((v,C)=>Math.round(v*(C%2?r.height:r.width))),m=i.
 measureText(a).width+4,[b,y]=[Math.max(0,Math.min(f,r.width-m)),u>=11?u-14+3:p];i.strokeStyle=i.fillStyle=Sa[l%Sa.length],i.strokeRect(f+.5,u+.5,d-f,p-u),i.fillRect(
-b,y,m,12),i.fillStyle="white",i.fillText(a,b+2,y+14/2-1)}),i.canvas.toDataURL(e,n/100).split(",")[1]):t}var Cr=60;function*Ir(t){let e=(i,a)=>{let c=x(a);if(!c||c.length>Cr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+b,y,m,12),i.fillStyle="white",i.fillText(a,b+2,y+14/2-1)}),i.canvas.toDataURL(e,n/100).split(",")[1]):t}var Cr=60;function*Ir(t){let e=(i,a)=>{let c=w(a);if(!c||c.length>Cr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
 test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),L(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Kt("input",t)||Kt("select",t))&&
 (yield*e("label",o),yield*e("placeholder",ot(t))),T(n)&&o&&o.length<=Cr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
 t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Cr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Lr(
@@ -681,22 +682,22 @@ t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.local
 css",css:t,paths:[]}]}function pn(t,e){let n=null;for(let[s,i]of Ir(t)){let{places:a,only:c}=Ta(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
 let[o,r]=Lr(CSS.escape(t.localName$));return n??`${o} >> nth=${Ta(o,r,e).places.get(t)}`}var ka=I(()=>new Map);function Ta(t,e,n){let o=ka(n).get(t);if(o)return o;
 let{matches$:r}=lt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Lt(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var Re=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",Iu="a[href], button, input, select, textarea, [role=combobox], [role=s\
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var He=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",Iu="a[href], button, input, select, textarea, [role=combobox], [role=s\
 witch], [role=slider]",Au=60,va=3,Nu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
-function Ca(t){Re.add(t),Nr=!0}function La(t){return Nr&&Re.has(t)&&!t.matches$("html, body")}var Ar=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
+function Ca(t){He.add(t),Nr=!0}function La(t){return Nr&&He.has(t)&&!t.matches$("html, body")}var Ar=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
 childElementCount===1&&a<va;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
 r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
 o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Ru=I(t=>{
-let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(Re.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Hu(t,e)&&!t.matches$(
+let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(He.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Hu(t,e)&&!t.matches$(
 "html, body, label, iframe")}function Hu(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
-([tabindex^="-"])')&&!(Re.has(t)&&Ar(t)))return!Nu.test(h(t));let o=O(t);return Nr&&o&&Ru(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:Re.
-has(t)&&Ar(t)?!1:Re.has(t)&&!t.querySelector$(Ma)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ia(t,e){if(e.cursor.endsWith("r\
+([tabindex^="-"])')&&!(He.has(t)&&Ar(t)))return!Nu.test(h(t));let o=O(t);return Nr&&o&&Ru(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:He.
+has(t)&&Ar(t)?!1:He.has(t)&&!t.querySelector$(Ma)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ia(t,e){if(e.cursor.endsWith("r\
 esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg\
 , img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
 !/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.
 textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<
 Au&&i.querySelectorAll$(Iu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
-ion, datalist option"):mn(t)}function $u(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(x(e)||at(t),100)}function Aa(t,{skip:e,
+ion, datalist option"):mn(t)}function $u(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(w(e)||at(t),100)}function Aa(t,{skip:e,
 take:n}){let o=t.elements.filter(Rr),r=new Set(o.filter(i=>E(i)||X(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.
 slice(e,e+n).map(i=>({...Zt(i),visible:r.has(i),label:$u(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries(_t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
 "src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var _u=3;function*Pu(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
@@ -710,7 +711,7 @@ find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBound
 abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
 c.paddingTop)}}}let o=g(e,a=>T(h(a)));if(o)return h(o)==="slider"?null:{selector:Hr(o)};let r=!e.childElementCount&&dt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>mn(
 a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var Wu=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function He(t){return Wu.get(h(t))??""}function Wt(t){return/^t[dh]$/.test(He(t))}var Du=20,Bu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
+function $e(t){return Wu.get(h(t))??""}function Wt(t){return/^t[dh]$/.test($e(t))}var Du=20,Bu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
 n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Bu(e).get(t))??0}function $r(t){return t instanceof
 HTMLTableCellElement?Math.min(t.colSpan,Du):+(t!==null)}var Fu=80,Gu=.87,Vu=.8,ju=120,Xu=.25,Uu=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Ku=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
 $a="pre, table, blockquote, h1";function Yu(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
@@ -730,12 +731,12 @@ i+1||_r(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Wa)}aw
 textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[qu.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
 height/2)&&r.set(C??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:U},Math.max(i,U+v.height)]}let m=e.scrollHeight;_r(e)&&await ue(()=>e.scrollHeight>
 m,zu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function Qu(t,e){let n=ft(t===document.body?document.documentElement:t);return await We([n],async()=>{for(let o=0;n.scrollHeight>o&&
+0)-e.clientHeight/4))}}async function Qu(t,e){let n=ft(t===document.body?document.documentElement:t);return await De([n],async()=>{for(let o=0;n.scrollHeight>o&&
 performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ue(()=>n.scrollHeight>o,Wa)}),J(),performance.now()<e?[]:["the start of a lis\
-t that goes on growing"]}async function $e(t,e,n,o,r=()=>!0){le()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Me(t).filter(r),c=e!==null&&!a.length?
-await Qu(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await We([u],()=>Ju(f,u,n,s));i.set(f,m),l.notice=b?
-"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ce(d,s):null;p!==null&&(yn.set(f,p),l.notice=""),J()}try{return{result:await o(i),partial:[...c,
-...ve(a).filter(Boolean)]}}finally{yn.clear()}}var Zu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+t that goes on growing"]}async function _e(t,e,n,o,r=()=>!0){le()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=ve(t).filter(r),c=e!==null&&!a.length?
+await Qu(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await De([u],()=>Ju(f,u,n,s));i.set(f,m),l.notice=b?
+"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Le(d,s):null;p!==null&&(yn.set(f,p),l.notice=""),J()}try{return{result:await o(i),partial:[...c,
+...Ce(a).filter(Boolean)]}}finally{yn.clear()}}var Zu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
 eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),td=new Set(["input","select","te\
 xtarea","video","audio","object"]),ed=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return td.has(t.localName$)||t.hasAttribute$("aria-hidde\
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Pr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
@@ -744,15 +745,15 @@ pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t
 test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function nd(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
 test(t.localName$)?t.closest$("table"):null;return e!==null&&od(e)}var od=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
 null),hn="\0";function Fa(t,e){let n=it(e)&&_t().find(o=>o.owner===t)?.frame;return n?hn+n+hn:""}function oe(t,e=null){let n=new Qt,o=0;return W(t,"seen",{text(r,{
-sight:s}){let i=r.replaceAll(hn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!Ve(s)?n.flow(a):n.append(a)},element({
+sight:s}){let i=r.replaceAll(hn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!je(s)?n.flow(a):n.append(a)},element({
 element:r,sight:s}){if(Ba(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Wt(r),l=In(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
 `):n.separate(f),a&&e&&n.append(Fa(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
 `)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function rd(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?He(n):"")||(Zu.has(r)&&!nd(n)?r:s?"div":
-"");return ed.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Pe(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&Ve(t)?"pre":a}function sd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?$e(n):"")||(Zu.has(r)&&!nd(n)?r:s?"div":
+"");return ed.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&We(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&je(t)?"pre":a}function sd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
 `);return W(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=Pr(l.replaceAll(hn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
@@ -763,18 +764,18 @@ me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
 d==="th")&&r.push("<td></td>".repeat(lo(l))),r.push(p,d&&`<${d}${Da(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
 " $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):sd(f,
-e,u,o?_a(f):new Set),{result:s,partial:i}=await $e(t,n,f=>r(f),f=>de(()=>r(t,f))),a=s.split(hn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
+e,u,o?_a(f):new Set),{result:s,partial:i}=await _e(t,n,f=>r(f),f=>de(()=>r(t,f))),a=s.split(hn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
 title:document.title,partial:i}}function Va({nodes:t}){return t.map(q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:D(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
 url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,id=100,ad=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),cd=":not(a), [aria-expanded], [aria\
 -selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",ld="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",fd=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
 Xa=/\d[a-z]+\d|^[:«_]r/i,ud=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,dd='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',pd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(ld)&&!At(t,!0)?x(t.textContent):"";return e?{node:D(
+true], [data-selected=""], [data-state=active]',pd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(ld)&&!At(t,!0)?w(t.textContent):"";return e?{node:D(
 t),role:"link",name:S(e,Ua),tag:"a",states:Ya(t,"link")}:null}function fo(t,e,n,o=at(t)){let r=S(o,Ua),s={node:D(t),role:e,name:r,tag:t.localName$,states:Ya(t,e)};
 if(t instanceof HTMLInputElement&&(s.type=t.type,ad.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
 c=>c.label).join(", "),ja);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
 n?1/0:id).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
-aria-valuenow"),l=x(ot(t));F(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,ja):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
+aria-valuenow"),l=w(ot(t));F(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,ja):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
 t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":md(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function md(t){
 let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
 contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
@@ -792,7 +793,7 @@ name:f,value:u,states:d}=fo(s,T(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"
 context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Br=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
 selected=new Map;let{text:n,pieces:o}=so(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*Dr+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(i=>Kt(i,e))??n,r=T(h(e)),s=(r?[L(e),ot(e)]:[this.texts.get(e)??""]).map(x).filter(i=>i&&i.length<=Dr&&i===x(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+input","select"].find(i=>Kt(i,e))??n,r=T(h(e)),s=(r?[L(e),ot(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=Dr&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
 for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
 e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=fn);return`{${n}${a?"":
 `:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>lt({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
@@ -802,10 +803,10 @@ id","name","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.tes
 let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let s=n?this.exactMatches(
 o,n):o.all.map(a=>({element:a,quality:0})),i=Sr(s,this.page).map(a=>({element:a.element,rank:ne(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
-return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&w(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
+return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&x(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
 o||io({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),ao(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
 elements.filter(r=>Kt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
-"")??"",r),T(h(r)))for(let s of[L(r),ot(r)])o(n.named,x(s),r);return this.byTag.set(e,n),n}};function qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+"")??"",r),T(h(r)))for(let s of[L(r),ot(r)])o(n.named,w(s),r);return this.byTag.set(e,n),n}};function qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
 e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},bd=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?D(o):0;this.lines.push(this.
 line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ge(o)&&(this.line.isRestless=!0),
@@ -819,7 +820,7 @@ code.add(this.run=i)})}dropWrappers(){let e=new Map([...this.wrappers.values()].
 includes("covered"))||!a&&s.some(l=>!l.role))continue;i.length===1&&(i[0].name||=o.name);let c=i.length===1&&!a?s.filter(l=>l.role==="clickable"&&!l.name):[];for(let l of[
 o,...c])n.add(l),this.controls.delete(l)}for(let o of n.size?this.lines:[])o.items=o.items.filter(r=>!n.has(r));this.lines=this.lines.filter((o,r,s)=>(!o.items.
 length&&s[r+1]&&(s[r+1].mark||=o.mark),o.items.some(i=>i.role!=="cell")))}finish(){this.dropWrappers();for(let{mark:e,items:n}of this.lines){let o=e.startsWith(
-"#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():x(r.name);let s=this.textOwners.
+"#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():w(r.name);let s=this.textOwners.
 get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:D(s.owner),tag:s.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
 H(e[0][1]))){Cs(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Fr.repeats?e:[])o.name.length>Fr.length&&r.hasAttribute$("aria-labe\
@@ -831,15 +832,15 @@ null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(_t().map(({frame:
 isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of k(e).elements)if(j(r.getBoundingClientRect$(),
 n))for(let s=r;s&&!o.has(s);s=O(s))o.add(s)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
 ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,kt())||!j(r.box,r.clip))?Td(s):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&Wr(s,l,Ge(kt(),this.view?r.clip:kt()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
-push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ks(s)||(a.shown=x(oe(s))),n==="link"&&(a.url=Bt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
+l&&!r.isFallback&&!a.states.includes("disabled")&&Wr(s,l,Ve(kt(),this.view?r.clip:kt()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
+push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ks(s)||(a.shown=w(oe(s))),n==="link"&&(a.url=Bt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
 controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:s}=o,i=n.localName$==="br"||wt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
 addCode(`
 `,n,r),i&&this.endBlock(r);let a=s.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
 height>0&&!j(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=La(n);let f=this.lines.length,u=it(o)||o.visible&&T(c)&&et(n).some(m=>j(m,o.clip));
 !u&&n.matches$(ar)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
 r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===f&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
-d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&Ve(o))return this.addCode(e,n,this.place);if(r||o.style.
+d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&je(o))return this.addCode(e,n,this.place);if(r||o.style.
 whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(`
 `).forEach((s,i)=>{i>0&&this.endBlock(this.place),this.addText(s,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
 input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content))||
@@ -862,13 +863,13 @@ i=!E(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e)
 dby]")||!Vr(L(n),e))&&T(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
 this.endBlock(n),this.add({node:D(e),role:"dialog",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
 o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(wn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
-"row"?["table, h1, h2, h3",yd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",wd];o.oneLine=n==="heading"||!e.querySelector$(r)&&x(e.textContent??"").length<s}announceCell(e,n,o){
+"row"?["table, h1, h2, h3",yd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",wd];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
 let r=e instanceof HTMLTableCellElement?$r(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+lo(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
 let o=_();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
 e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Ed||s.length<r.filter(Boolean).length)return!1;let i=[
 "(a look with its ref as the selector shows the days)"];return this.add({node:D(e),role:"calendar",name:L(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
 return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
-numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ge(s,o.clip),a=Wr(e,s,kt())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
+numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ve(s,o.clip),a=Wr(e,s,kt())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
 s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.line=null,this.add({node:D(e),role:"frame",name:S(L(e),100),tag:e.localName$,frame:n,
 states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<
 e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:D(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(
@@ -882,32 +883,32 @@ i))}function kd(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.q
 k(t).elements.some(e=>T(h(e)))}function Td(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
 top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Za(t,{part:e,detail:n}){let o=e&&
 {left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new jr(t,o,n);return o&&b.keepTo(t,o),W(t,"seen",b,o),{lines:b.
-finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await de(r),a=o?[]:ve(Me(t)),{scrollLeft:c,scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,
+finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await de(r),a=o?[]:Ce(ve(t)),{scrollLeft:c,scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,
 clientHeight:p}=ft(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};return{lines:s,outOfView:i,partial:a,title:document.
-title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Md=100;function vd(t){let e=x(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
+title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Md=100;function vd(t){let e=w(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
 n)||!E(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??B(n)}`}function po(t,e=new Map){let n=[];return W(t,"seen",{text(){},element({
-element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),He(o)==="tr"&&n.push([]),!Wt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?x(oe(o)):vd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
+element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),$e(o)==="tr"&&n.push([]),!Wt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
+aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(oe(o)):vd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
 min(r("colspan"),Md),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Cd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
 r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Ld(t){let e=Cd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
 0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
 join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function tc(t,e){
-let n=c=>He(c)==="table",o=[];W(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
-return{records:[],tables:0,partial:[]};let s=o.length>1&&po(r).every(c=>c.every(l=>l.isHeader))?po(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await $e(r,e,
+let n=c=>$e(c)==="table",o=[];W(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
+return{records:[],tables:0,partial:[]};let s=o.length>1&&po(r).every(c=>c.every(l=>l.isHeader))?po(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await _e(r,e,
 c=>po(c),c=>Ld([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Jt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Jt(t)?null:me(t);let o=t.getAttribute$(
 e);return o!==null&&(e==="href"||e==="src")?Bt(o):o}function nc(t,e){let n=new G(t);function o({parts:r,attribute:s,all:i}){let a=r.length?lt({parts:r,starts:[0],
 strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ec(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Lt(a);return l?ec(l.element,s)??(s?
 null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function oc({query:t,fields:e,scrollMs:n}){let o=un(e.flatMap(u=>u.parts));if(o)
-return{refused:o};let r=z(()=>lt(t,new G(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[nc(d,e)]:[]);function i(u){let d=new Map(u);return r().
-flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&w(y,p));if(!m)return[nc(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
-u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await $e(c,n,s,u=>de(
-()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var Id={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>jn(),
-nextStep:Wi,relay:oa,watchForDrag:fi,dragStarted:ui,sameElementPoint:({point:t,near:e})=>R(e)===R(t)?e:t,setChosenFiles:wa,addOwner:({frame:t},e)=>ea(t,e),addClosedRoot:(t,e)=>xn(
-e),addListenedTo:(t,e)=>Ca(e),watchEverything(){let{roots:t}=new G(document);ci(),xe(t),ca(t),Pn(t)},silentStateChanged:li,comeToRest:t=>ua(t,new G(document).roots),
-nextFrame:fa,async outline(t){let e=rc(t.node);return e&&Za(e,t)},formsOf:Va,async content(t){let e=rc(t.node);return e&&Ga(e,t)},async table({node:t,scrollMs:e}){
-let n=q(t);return n&&tc(n,e)},async wholeValue({node:t,scrollMs:e}){let n=q(t);return n&&$i(n,e)},pane(){let t=ps();return t&&{node:D(t),top:t.scrollTop,hidden:t.
-scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=q(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>q(t)?.scrollTo({top:e,behavior:"\
-instant"}),records:oc,listInteractive:t=>Aa(new G(document),t),listLocators:({most:t})=>za(new G(document),t),frameSelectors:({bySource:t})=>Na(new G(document),
-t),selectorOfNode:Ra,selectorAtPoint:Ha,saveView:Ci,restoreView:Li,annotate:Ea,highlight({node:t,ms:e}){let n=q(t);return n&&globalThis.browserdOverlay?.highlight(
-n,e),n!==null}};function sc(t,e,n){return J(),Id[t](e,n)}exported=sc;
+return{refused:o};let r=z(()=>lt(t,new G(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>x(u,d)?[nc(d,e)]:[]);function i(u){let d=new Map(u);return r().
+flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&x(y,p));if(!m)return[nc(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
+u.element&&x(u.element,d))?!0:(u.scroller=null,r().some(d=>x(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await _e(c,n,s,u=>de(
+()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var Id={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>Gn(
+Oe().at(-1)),nextStep:Wi,relay:oa,watchForDrag:fi,dragStarted:ui,sameElementPoint:({point:t,near:e})=>R(e)===R(t)?e:t,setChosenFiles:wa,addOwner:({frame:t},e)=>ea(
+t,e),addClosedRoot:(t,e)=>xn(e),addListenedTo:(t,e)=>Ca(e),watchEverything(){let{roots:t}=new G(document);ci(),xe(t),ca(t),Pn(t)},silentStateChanged:li,comeToRest:t=>ua(
+t,new G(document).roots),nextFrame:fa,async outline(t){let e=rc(t.node);return e&&Za(e,t)},formsOf:Va,async content(t){let e=rc(t.node);return e&&Ga(e,t)},async table({
+node:t,scrollMs:e}){let n=q(t);return n&&tc(n,e)},async wholeValue({node:t,scrollMs:e}){let n=q(t);return n&&$i(n,e)},pane(){let t=ps();return t&&{node:D(t),top:t.
+scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=q(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>q(t)?.scrollTo(
+{top:e,behavior:"instant"}),records:oc,listInteractive:t=>Aa(new G(document),t),listLocators:({most:t})=>za(new G(document),t),frameSelectors:({bySource:t})=>Na(
+new G(document),t),selectorOfNode:Ra,selectorAtPoint:Ha,saveView:Ci,restoreView:Li,annotate:Ea,highlight({node:t,ms:e}){let n=q(t);return n&&globalThis.browserdOverlay?.
+highlight(n,e),n!==null}};function sc(t,e,n){return J(),Id[t](e,n)}exported=sc;
 return exported})()})

@@ -1,7 +1,8 @@
 // The calls that the daemon makes. They run in a document's isolated world, and src/page/bridge/calls.rs describes them.
 import { noteSilentState, silentStateChanged, wakeOnChange } from './act/changes.js';
 import { dragStarted, watchForDrag } from './act/drag.js';
-import { focusMovesOn } from './act/guard.js';
+import { focusMovesOn } from './act/boxes.js';
+import { enteredFields } from './act/guard.js';
 import { restoreView, saveView } from './act/view.js';
 import { attempt, begin, collect, collectOnce, resume, setChosenFiles, survey } from './attempt.js';
 import { forgetAnswers } from './dom/memo.js';
@@ -40,7 +41,7 @@ const calls = {
   collect,
   collectOnce,
   resume,
-  focusMovesOn: () => focusMovesOn(),
+  focusMovesOn: () => focusMovesOn(enteredFields().at(-1)),
   nextStep,
   relay,
   watchForDrag,

@@ -2,7 +2,7 @@
 import { noSuchOption } from '../act/choices.js';
 import { faceOf } from '../aria/faces.js';
 import { collapse, shorten } from '../dom/strings.js';
-import { closest, descendantsOf, focusedElement } from '../dom/tree.js';
+import { closest, contains, descendantsOf, focusedElement } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
 import { pick, REACTION_MS, scan } from './list.js';
 import { choose, isChosen } from './options.js';
@@ -29,6 +29,15 @@ class Dropdown extends Popup {
   /** @type {Set<string>} */
   seen = new Set();
 
+  focusedBefore = focusedElement();
+
+  /** What has the focus, unless that is still another field, which must get none of the keys. */
+  focused() {
+    const focused = focusedElement();
+    const isOwn = focused !== this.focusedBefore || [this.box, ...this.layers()].some(part => contains(part, focused));
+    return isOwn ? focused : null;
+  }
+
   isOpen() {
     return (
       !this.bearers().some(bearer => bearer.getAttribute('aria-expanded') === 'false' && !this.isExpanded()) &&
@@ -38,7 +47,7 @@ class Dropdown extends Popup {
 
   /** The field's own input, or else one that its popup has focused. */
   searchInput() {
-    const inputs = [this.trigger, focusedElement(), ...descendantsOf(this.box).elements];
+    const inputs = [this.trigger, this.focused(), ...descendantsOf(this.box).elements];
     const input = inputs.find(
       input =>
         input instanceof HTMLInputElement &&
@@ -60,7 +69,7 @@ class Dropdown extends Popup {
       await until(opens, OPENING_FOR_TEXT_MS);
       if (opens() || this.isExpanded() || !trigger.matches('[role=combobox]')) return;
     }
-    if (!this.isExpanded()) yield* press(null, 'ArrowDown');
+    if (!this.isExpanded()) yield* press(this.focused() ? null : trigger, 'ArrowDown');
     await until(opens, this.searchInput() ? OPENING_FOR_TEXT_MS : this.isExpanded() ? SEARCH_MS : OPENING_MS);
   }
 
@@ -116,7 +125,7 @@ class Dropdown extends Popup {
     if (await until(() => !this.isOpen() && !this.isExpanded(), 0)) return;
     // A list that is closing by itself must not be sent Escape.
     if (!this.isExpanded() && (await until(() => !this.isOpen(), REACTION_MS / 2))) return;
-    const focused = focusedElement();
+    const focused = this.focused();
     if (focused instanceof HTMLInputElement) focused.blur();
     if (focused instanceof HTMLInputElement && (await until(() => !this.isOpen(), OPENING_FOR_TEXT_MS))) return;
     if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });

@@ -1,7 +1,7 @@
 // Chooses how a text gets into an element: by one of the routines, or as into any plain field.
 import { controlOf } from '../act/aim.js';
 import { controlMeant, fieldMeant, isSecret, markSecret, prepareField, takeFocus } from '../act/fields.js';
-import { boxesFrom } from '../act/guard.js';
+import { boxesFrom } from '../act/boxes.js';
 import { isDisabled, roleOf } from '../aria/roles.js';
 import { editorOf, editorsIn } from '../dom/editors.js';
 import { closest } from '../dom/tree.js';

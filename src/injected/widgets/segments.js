@@ -1,7 +1,7 @@
 // Fields that come in parts: the segments of a date or a time, and the boxes of a code.
 import { remarkOn } from '../act/entered.js';
 import { isSecret } from '../act/fields.js';
-import { boxesFrom, focusMovesOn } from '../act/guard.js';
+import { boxesFrom, focusMovesOn } from '../act/boxes.js';
 import { nameOf } from '../aria/names.js';
 import { roleOf } from '../aria/roles.js';
 import { collapse } from '../dom/strings.js';

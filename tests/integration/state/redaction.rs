@@ -54,7 +54,7 @@ fn parameters(rpc: &str, page: &Page) -> Value {
             page.js("await (await fetch('/echo?read')).text(); 0");
             json!({"id": page.act("list_requests", json!({"find": "/echo?read", "newest_first": true}))["requests"][0]["id"]})
         }
-        "Subtitle" => json!({"text": SECRET}),
+        "Subtitle" | "SetClipboard" => json!({"text": SECRET}),
         "Batch" => json!({"steps": [{"action": "execute_js", "script": script}]}),
         "Eval" => json!({"js": format!("File.write('flows/echo.js', {}); {steps}", json!(steps))}),
         "RunFlow" => json!({"path": "flows/echo.js"}),

@@ -170,3 +170,13 @@ fn a_value_in_a_joined_text_is_taken_out_by_its_option_and_no_button_nearby_is_c
     page.act("select", json!({"selector": "#box", "values": ["New York", "York"]}));
     assert_eq!((page.text("#box"), page.seen()), ("New York, York".into(), json!(["New York", "York", "Oslo"])));
 }
+
+#[test]
+fn another_field_that_keeps_the_focus_is_not_searched_in() {
+    let other =
+        "<input id=other oninput=seen.push(value)><script>onmousedown = event => event.preventDefault()</script>";
+    let page = Page::with(&format!("{other}{}", COMBOBOX.replace("PICK", "0")));
+    page.act("focus", json!({"selector": "#other"}));
+    select(&page, "#box", "Graz").fails("ELEMENT_NOT_ACTIONABLE").saying("has no option");
+    assert_eq!(page.seen(), json!([]));
+}
