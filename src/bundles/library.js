@@ -42,8 +42,8 @@ find(o=>Pe.has(o)||Oo.has(o)||o.startsWith("doc-"))??"":""}function dc(t){let e=
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return Yt(t)?"textbox":lc.get(e)??""}}var h=I(t=>{let e=Eo(t);if(e&&e!=="none")return e;let n=dc(t);return e&&!Pe.has(n)?e:n});function Jr(t){
-return Pe.has(t)||Oo.has(t)||t.startsWith("doc-")?null:qr.get(t)??[...Pe,...Oo].reduce((e,n)=>Dt(t,n)>Dt(t,e)?n:e)}function T(t){return Pe.has(t)}function Yt(t){
+umnheader";default:return zt(t)?"textbox":lc.get(e)??""}}var h=I(t=>{let e=Eo(t);if(e&&e!=="none")return e;let n=dc(t);return e&&!Pe.has(n)?e:n});function Jr(t){
+return Pe.has(t)||Oo.has(t)||t.startsWith("doc-")?null:qr.get(t)??[...Pe,...Oo].reduce((e,n)=>Dt(t,n)>Dt(t,e)?n:e)}function T(t){return Pe.has(t)}function zt(t){
 return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return fc(t)?g(t,n=>n.matches$("b\
 utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:g(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
 led")==="true":t.localName$.includes("-")&&N(t,"aria-disabled")==="true"}var zr=new WeakSet;function Y(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
@@ -56,7 +56,7 @@ ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",li
 ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",mc="[contenteditable=false], .CodeMirror-widget, .ace_\
 invisible, [class*=ghost-text]",yn=new Map,hc=Vt(Qr);function To(t,e){let n=pc.test(e)?ko.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
 t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function H(t){let e=hc(t),n=e&&To(e,e.getAttribute$("class")??"");return n&&
-(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function zt(t){return[...t.querySelectorAll$(Qr)].flatMap(e=>H(e)??[])}function It({content:t,
+(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function qt(t){return[...t.querySelectorAll$(Qr)].flatMap(e=>H(e)??[])}function It({content:t,
 line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(mc)],s=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)
 r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
 box.top-r.box.top)}function ae({root:t}){let e=Et(t,"document");return typeof e=="string"?e:yn.get(t)??null}var gc=32,ts=z(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
@@ -120,8 +120,8 @@ ter":"start",behavior:"instant"});let i=performance.now();do await gt();while(!S
 r))??!1))}}async function de(t){for(let e=0;;e++){Fe=new Set;let[n,o]=[t(),[...Fe]];if(Fe=null,!o.length||e===2||!le()||(await De(o,()=>Lc(o)),!o.some(r=>En.get(
 r))))return n;J()}}var Ic=8;function et(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>Ic)return o;let r=getComputedStyle(t);return r.
 display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Gt(t).flatMap(s=>{if(s instanceof Element)return et(s,e+1);let i=new Range;return i.selectNodeContents(
-s),n(i.getClientRects$())})}function qt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return qt(t,{visibilityProperty:!0})}function kn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function M(t){return bt(t)&&
+s),n(i.getClientRects$())})}function Jt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
+visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return Jt(t,{visibilityProperty:!0})}function kn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function M(t){return bt(t)&&
 et(t).length>0}function Ge(t){let[e]=et(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
 !t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?ie(t).filter(
 M):[]}var No={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Ro=/^rgba\(.*, 0\)$|\/ 0\)$/,Ac=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Nc=/^rect\(([01]px,? ?){4}\)/,
@@ -144,7 +144,7 @@ line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localNam
 text:void 0}}function Ao(t){return t.matches$(Ho)}function Pc(t,e,n,o){return o.editor?t.matches$(Zr):!!(Rc.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
 "pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function je({inPre:t,editor:e,element:n,style:o}){return e?.
 content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function ys(t){let e=Tt(t,null);return e&&xt(t,e)}function E(t){
-let e=ys(t);return e?.visible?it(e)||et(t).some(n=>j(n,e.clip)):!1}function Jt(t){let e=ys(t);if(!e?.visible||!j(e.clip,No))return!0;let n=[...t.childNodes$].filter(
+let e=ys(t);return e?.visible?it(e)||et(t).some(n=>j(n,e.clip)):!1}function Qt(t){let e=ys(t);if(!e?.visible||!j(e.clip,No))return!0;let n=[...t.childNodes$].filter(
 o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!it(e)||n.length>0&&!n.some(o=>_o(o,e))}function $o(t){for(;t.outer;)t=t.outer;
 return t}function Wc(t,{overflowX:e,overflowY:n},o,r,s){let[i,a]=[e!=="visible",n!=="visible"],c=Ve(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?
 o.bottom:1/0});if(!s||!j(c,No))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{
@@ -161,7 +161,7 @@ void 0;)n.background=n.style.backgroundColor,e.push(n),Ro.test(n.background)?n.p
 o.backdrop=n.backdrop;return n.backdrop}var Tn={colour:"",backdrop:"",answer:!0};function Gc(t,e){if(t!==Tn.colour||e!==Tn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
 "rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<$c);Tn={colour:t,backdrop:e,answer:!r&&!Ro.test(t)}}return Tn.answer}var Vc=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),Ss=new Set(["iframe","frame"]),Es=new Set([...Ss,"inpu\
 t","select","textarea","video","audio","canvas","object","progress","meter"]),jc=z(()=>[...document.querySelectorAll$(Ho)]);function ks(t){return Es.has(t.localName$)}
-function W(t,e,n,o=null){let r=[],s=e==="hidden"?Ss:Es;function i(u,d){let p=u.localName$;if(Vc.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!qt(u))return;let m=d&&
+function W(t,e,n,o=null){let r=[],s=e==="hidden"?Ss:Es;function i(u,d){let p=u.localName$;if(Vc.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Jt(u))return;let m=d&&
 xt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&n.departs?.(u)),d&&!m)return a(u,d);let b={element:u,sight:m,wantsText:!0,next:null,last:null,
 after:"",end:null},y=n.element?.(b)??!0;if(!y)return;if(y!==!0&&(b.end=y),r.push(b),m?.editor?.content===u)return c(b,m);let v=m&&ns(u);if(m&&v!==null)return n.
 departs?.(u),void(b.wantsText&&Po(m)&&n.text(v,b));if(s.has(p)&&!(m&&p==="canvas"&&Xc(u)))return;let C=m&&us(m);C&&n.departs?.(u),C?b.last=C.reverse():Kc(b,e),b.
@@ -192,14 +192,14 @@ Do(e):""},s=Ls.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?Do(c.nei
 !r.key||s.place===r.place&&!i(s));return Ls.set(t,a?Object.assign(s,r):r),a?s:r});function Is(t){let e=Zc(t);return e&&tl(e)}var As=new WeakMap,Ln=new Map,el=new FinalizationRegistry(t=>Ln.delete(t)),nl=0;function D(t){let[e,n]=[As.get(t),t.isConnected?Is(t):null];if(e&&!ol(e.record,n))
 return e.record=n,e.number;e&&Ln.delete(e.number);let o=++nl;return As.set(t,{number:o,record:n}),Ln.set(o,new WeakRef(t)),el.register(t,o),o}function ol(t,e){return t!==
 e&&t?.row===e?.row}function q(t){let e=Ln.get(t)?.deref();return e?.isConnected&&D(e)===t?e:null}function wt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function In(t,e){return e==="table-cell"?"	":wt(e)||t.localName$==="br"?`
-`:""}function pe(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var Qt=class{constructor(){this.text="",this.
+`:""}function pe(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var Zt=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var rl=80;function dt(t){let e=new Qt;return W(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var rl=80;function dt(t){let e=new Zt;return W(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
 separate(r),()=>e.separate(r)},isDone:()=>e.text.length>rl}),w(e.text)}function Ns(t){return V(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function me(t){if(!t.firstElementChild&&!Ns(t)&&!At(t,!0))return pe(t).trim();let e=Jt(t)?qt(t)?"rendered":"hidden":"seen",n=new Set,
+{contentVisibilityAuto:!0})}function me(t){if(!t.firstElementChild&&!Ns(t)&&!At(t,!0))return pe(t).trim();let e=Qt(t)?Jt(t)?"rendered":"hidden":"seen",n=new Set,
 o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...k(t).elements].filter(Ns).forEach(o),e==="seen"&&W(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||At(s,!0)?
-o(s):void 0}),!n.has(t))return pe(t).trim();let r=new Qt;return W(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
+o(s):void 0}),!n.has(t))return pe(t).trim();let r=new Zt;return W(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
 i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let i=In(
 s,getComputedStyle(s).display);return r.separate(i),n.has(s)?()=>r.separate(i):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(pe(s).replace(/^ | $/g,"")),
 r.separate(/\s$/.test(s.textContent)&&!i?" ":i),!1)}}),r.text.trim()}var sl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
@@ -237,9 +237,9 @@ textContent).join(" ");return w(e?.value||n||"")}function Ps(t){let e=[t,...k(t)
 o++)e.push(n);for(let o of e){let r=hl(o);if(r)return r}return""}var gl=20,bl=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,xl=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,at=I(t=>{let e=h(t),o=bl.
 test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":L(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||xl.test(e)||t.matches$("html, body, input, select, texta\
 rea"))return o;let r=dt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=k(t).elements;if(s.length>gl&&!T(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
-ia-label]")&&L(a)&&E(a));return(i?L(i):Ps(t))||r});var Vo=80,Ws=4;function Zt(t){let e=h(t),n=M(t);return{node:D(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(at(t),Vo),visible:n,
+ia-label]")&&L(a)&&E(a));return(i?L(i):Ps(t))||r});var Vo=80,Ws=4;function te(t){let e=h(t),n=M(t);return{node:D(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(at(t),Vo),visible:n,
 context:T(e)&&e!=="link"?Cn(t):""}}function Ds(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
-t}function pt(t){let{tag:e,role:n,name:o,context:r}=Zt(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,Vo).replace(/[^\w#.…-]/g,
+t}function pt(t){let{tag:e,role:n,name:o,context:r}=te(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,Vo).replace(/[^\w#.…-]/g,
 "_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function Ke(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
 ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>M(c)&&!c.contains$(
 e)),r=n&&!dt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=k(s).elements.filter(c=>T(h(c))&&
@@ -273,7 +273,7 @@ downloading||="downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="
 protocol==="javascript:");else if(t.type!=="invalid")yt.reacted=!0,yt.dropped||=t.type==="drop";else if(yt.invalid.length<Cl){let e=t.target,n=e.validity.valueMissing?
 "is required":e.type==="password"?"is invalid":`is invalid: ${e.validationMessage}`;yt.invalid.push(`${pt(e)} ${n}`)}}}function Ll(){if(oi!==document.documentElement){
 oi=document.documentElement;for(let t of["invalid","click",...vl])addEventListener(t,ri,!0);window.navigation?.addEventListener("navigate",ri)}}function xe(t){Dn=
-!0,ai(t)}function te(t){Je.takeRecords(),yt=Bn(),qe=!0,ai(t),Ll(),Uo(),Pn(t)}function ci(){Wn=ii()}function li(){let t=Wn!==null&&Wn!==ii();return Wn=null,t}function zo(t){
+!0,ai(t)}function ee(t){Je.takeRecords(),yt=Bn(),qe=!0,ai(t),Ll(),Uo(),Pn(t)}function ci(){Wn=ii()}function li(){let t=Wn!==null&&Wn!==ii();return Wn=null,t}function zo(t){
 yt.domChanges+=si(Je.takeRecords());let e=qe?yt:Bn();return ni(t||e.deferred),yt=Bn(),!t&&!e.deferred&&(qe=!1,Dn=!1,Je.disconnect()),e}var Fn=null;function Il(t){Fn=t}function fi(){Fn=null,addEventListener("dragstart",Il,{capture:!0,once:!0})}function ui(){return Fn!==null&&!Fn.defaultPrevented}var Al=6,Nl=72,Rl=400;function we(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=Al;if(!e&&t.offsetWidth>Nl)return[t];let n=t.getBoundingClientRect$(),
 o=0,s=[...g(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
 return Math.abs(c-n.top)<4&&Math.abs(l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="num\
@@ -332,9 +332,9 @@ return Xn={place:r,since:o},n-o>Bl?!1:sr(t).length>0?!0:e&&r!==s&&(!s||sr(t,!0).
 Jl=200,Yn=24;function X(t){let e=H(t);if(e?.input===t)return E(e.root)?e.root:null;let n=ut(t).find(E);if(n)return n;if(!t.matches$("input, select, textarea, [r\
 ole=slider]")||!bt(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(ar),s=()=>o.
 width>2&&R({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||ie(t).length||t.hasAttribute$("aria-labe\
-l"))))return null;let i=O(t);for(let a=0;i&&a<ql;i=O(i),a++){if(!E(i)){if(Jt(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
+l"))))return null;let i=O(t);for(let a=0;i&&a<ql;i=O(i),a++){if(!E(i)){if(Qt(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
 if(c.width*c.height===0)continue;let l={left:o.left-Yn,top:o.top-Yn,right:o.right+Yn,bottom:o.bottom+Yn};if(!i.matches$("html, body")&&(c.height<=Jl||t.localName$===
-"textarea")&&j(l,c))return i;break}return r&&s()?t:null}var Ql=80,Oi=null;function Ee(t){Oi=t}function zn(t){return t.matches$("input, textarea, select")||H(t)?"exactly":"in_words"}function ee(t,e,n=Oi){if(!n)return null;
+"textarea")&&j(l,c))return i;break}return r&&s()?t:null}var Ql=80,Oi=null;function Ee(t){Oi=t}function zn(t){return t.matches$("input, textarea, select")||H(t)?"exactly":"in_words"}function Xt(t,e,n=Oi){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
 `),in_words:c=>w(c.replaceAll("\uFEFF","")),somewhere:w,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
 r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=Ql)return`\
@@ -347,15 +347,15 @@ om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}functi
 "a number within its range and on its step"]]),ki=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
 t","click"],["image","click"],["hidden","set_attribute"]]);function Q(t,e){let n=rt(t);if(e(n))return n;let o=k(t).elements.filter(e),r=o.length>1?o.filter(M):o;
 return r.length===1&&!t.matches$("html, body")?r[0]:null}function ke(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ki.has(t.type)}
-function lr(t){return!!Reflect.get(t,"editContext")}function qn(t){return t instanceof HTMLElement&&t.isContentEditable&&!ke(t)?t:Q(t,e=>ke(e)||Yt(e)||lr(e))}function Rt(t){
+function lr(t){return!!Reflect.get(t,"editContext")}function qn(t){return t instanceof HTMLElement&&t.isContentEditable&&!ke(t)?t:Q(t,e=>ke(e)||zt(e)||lr(e))}function Rt(t){
 if(!M(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};vt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
 {preventScroll:!0});let e=_();if(x(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
 ":modal");return n&&!x(n,t)?{blocked:`is behind ${pt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${pt(e)}`:""}`}}function Ti(t){
-let e=rt(t),n=o=>o.hasAttribute$("tabindex")||Yt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!V(o)?.delegatesFocus;return Q(e,
+let e=rt(t),n=o=>o.hasAttribute$("tabindex")||zt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!V(o)?.delegatesFocus;return Q(e,
 n)??g(e,n)??e}function fr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
 !t.matches$(":read-write, input, textarea")&&!lr(t)?null:qn(t);if(!c&&r&&!s)return Nt(document.documentElement),{done:{kind:"none"}};if(!c){let C=rt(t),U=C instanceof
 HTMLInputElement?ki.get(C.type):C.localName$==="select"?"select":null;return U?{refused:`takes no text; use ${U}`}:{blocked:"is not a text field"}}i(c),s&&ur(c);
-let l=ke(c)?c:g(c,Yt)??c,f=r?null:Rt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+let l=ke(c)?c:g(c,zt)??c,f=r?null:Rt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
 if(c instanceof HTMLInputElement&&Ei.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
 refused:"takes only a number"};(n||!r)&&tf(c,n),Nt(l),o&&hi(Si(l,e));let u=ke(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&we(c).length>1:h(c)===
 "spinbutton",p=B(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":zn(c),y=n||b==="somewhere"||d&&!u?"":p,v=!o&&(e.endsWith(`
@@ -405,7 +405,7 @@ c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria
 aria-colcount"))];return[e&&o>0&&`${hr(t)-o} of ${hr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
 element:t,notice:a,scroller:null,editor:null}]:[])}function Me(t){if(ae(t)!==null)return!1;let[e,n]=[It(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
 1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function ve(t){let e=[t,...k(t).elements],n=e.
-filter(lf).flatMap(s=>ff(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&E(s)),r=[H(t)??[],zt(t)].flat().filter(s=>E(s.root)&&Me(s));return[...n,...o.flatMap(
+filter(lf).flatMap(s=>ff(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&E(s)),r=[H(t)??[],qt(t)].flat().filter(s=>E(s.root)&&Me(s));return[...n,...o.flatMap(
 s=>uf(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${It(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Ce(t){
 return[...new Set(t.map(e=>e.notice))]}var df=400;async function Le(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
 let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await ue(
@@ -413,76 +413,76 @@ let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,canc
 t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
 await i(o);return a?[...r.values()].join(`
 `):null}function Ri(t){return[t,...k(t).elements].some(e=>!V(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function Hi(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:zt(t),o=H(t)??(n.
+height>0))}function Hi(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:qt(t),o=H(t)??(n.
 length===1&&B(t)===null?n[0]:null);if(o)return{done:{value:B(o.input),checked:null,isPartial:Me(o)}};let r=B(t)===null?Q(t,e):t;if(!r)return{refused:"has no val\
 ue; use get_text"};let s=Y(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
-B(r),checked:s===null?null:s===!0,isPartial:!1}}}function $i(t,e){return Le(H(t)??zt(t)[0],performance.now()+e)}function gr(t){let{elements:e,roots:n}=k(t),o=new Set(
+B(r),checked:s===null?null:s===!0,isPartial:!1}}}function $i(t,e){return Le(H(t)??qt(t)[0],performance.now()+e)}function gr(t){let{elements:e,roots:n}=k(t),o=new Set(
 [t,...e].filter(a=>a.matches$("input[value]")&&F(a)).map(a=>a.outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf(
 "</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML({shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,
 ""):a)}var pf=600,P=class extends Error{},_i=null,Pi=0;function Ie(t){_i=t}async function Wi({hasLanded:t,timeMs:e}){Pi=performance.now()+e-pf;try{let n=await _i?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof P)return{kind:"refused",problem:n.message};
 throw n}}function en(){return performance.now()<Pi}async function A(t,e){let n=performance.now()+e;for(let o=0;;o++){J();let r=t();if(r||o>=3&&(performance.now()>
 n||!en()))return r;await gt()}}async function K(){await gt(),J()}async function*nn(t,e){return yield{kind:"click",node:D(t),purpose:e}}async function*Ot(t,e){let n=t&&
-!x(t,_())?Rt(t):null;if(n)throw new P("blocked"in n?n.blocked:n.refused);if(te(k(document).roots),Nt(t??document.documentElement),!(yield e))throw new P("lost t\
+!x(t,_())?Rt(t):null;if(n)throw new P("blocked"in n?n.blocked:n.refused);if(ee(k(document).roots),Nt(t??document.documentElement),!(yield e))throw new P("lost t\
 he focus before a key arrived")}function st(t,e,n=1){return Ot(t,{kind:"press",key:e,count:n})}async function*on(t,e,n){t.select(),yield*e?Ot(t,{kind:"insert",text:e}):st(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
-await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var mf=500,hf=3e3,gf=1e3,bf=10;function br(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=bf||t.offsetHeight<=2||!E(t)&&X(t)!==null:!1}function xf(t,e){
+await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var mf=500,hf=3e3,gf=3e3,bf=1e3,xf=10;function br(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=xf||t.offsetHeight<=2||!E(t)&&X(t)!==null:!1}function wf(t,e){
 let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(_()??t).dispatchEvent(
 o)}async function*Di(t,e,n){let o=H(t),r=!o&&br(t)?X(t)??O(t):null,s=()=>(r?me(r)||B(t):B(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":zn(t)};yield*st(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?xf(t,e)||(yield*Ot(t,{kind:"insert",text:e})):yield*st(t,"Backspace"):
-yield*Ot(t,{kind:"keys",text:e}),await K(),await A(()=>!ee(s(),!1,a)||o&&Me(o),mf);let l=o!==null&&n&&Me(o)?en()?await Le(o,performance.now()+hf):null:s();if(l===
-null)return{remark:"it is too long to have been read back"};let f=ee(l,F(t),a);if(f&&l===i)throw new P("ignored the text. It may be read-only");return{value:F(t)?
-null:S(l,gf),remark:f}}var wf=300,yf=3e3,Of=12,Sf=12;function Ct(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function Bi(t,e){
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?wf(t,e)||(yield*Ot(t,{kind:"insert",text:e})):yield*st(t,"Backspace"):
+yield*Ot(t,{kind:"keys",text:e}),await K(),await A(()=>s()!==i||!Xt(s(),!1,a),hf),await A(()=>!Xt(s(),!1,a)||o&&Me(o),mf);let l=o!==null&&n&&Me(o)?en()?await Le(
+o,performance.now()+gf):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Xt(l,F(t),a);if(f&&l===i)throw new P("ignored the text\
+. It may be read-only");return{value:F(t)?null:S(l,bf),remark:f}}var yf=300,Of=3e3,Sf=12,Ef=12;function Ct(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function Bi(t,e){
 let[n,o,r]=[e.trim()?Number(e):NaN,Ct(t,"min"),Ct(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Ef(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function kf(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
 n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await K())}async function*Fi(t,e){let n=Ct(
 t,"now"),o=()=>e-Ct(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[Ct(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>yf)throw new P(`would take ${p} keys to get there; drag it near first`);return p?(yield*st(t,l[d?0:1],p),await A(()=>!Object.
-is(Ct(t,"now"),u),wf),r()||await K(),(Ct(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Ef(t,e):!r()&&[Ct(t,"min"),Ct(t,"max")].includes(
+Math.round(Math.abs(o()/f)):1;if(p>Of)throw new P(`would take ${p} keys to get there; drag it near first`);return p?(yield*st(t,l[d?0:1],p),await A(()=>!Object.
+is(Ct(t,"now"),u),yf),r()||await K(),(Ct(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await kf(t,e):!r()&&[Ct(t,"min"),Ct(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Sf){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<Of&&(yield*s(i,a));l++);let c=Ct(t,"now");if(!r()&&!a&&Object.is(c,n))throw new P("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var kf=8,Tf=300,Mf=/^\s*\d{4}-\d\d-\d\d/,to=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function xr(t,e){let n=i=>h(i)==="spinbutton"&&M(i),o=n(t);
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Ef){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<Sf&&(yield*s(i,a));l++);let c=Ct(t,"now");if(!r()&&!a&&Object.is(c,n))throw new P("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var Tf=8,Mf=300,vf=/^\s*\d{4}-\d\d-\d\d/,to=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function xr(t,e){let n=i=>h(i)==="spinbutton"&&M(i),o=n(t);
 if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
-t,s=r?.firstElementChild||r?.shadowRoot$?k(r).elements.filter(n):[];return s.length>1&&s.length<=kf?s:[]}function vf(t){let e=`${t.getAttribute$("data-type")} ${L(
+t,s=r?.firstElementChild||r?.shadowRoot$?k(r).elements.filter(n):[];return s.length>1&&s.length<=Tf?s:[]}function Cf(t){let e=`${t.getAttribute$("data-type")} ${L(
 t).split(",")[0]} ${to(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Cf(t,e){let[n,o]=[t.map(vf),[...e.match(/\d+/g)??[]]],r=Mf.test(e)&&n.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Lf(t,e){let[n,o]=[t.map(Cf),[...e.match(/\d+/g)??[]]],r=vf.test(e)&&n.
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new P(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*wr(t,e){let n=e.trim()?Cf(t,e):[];for(let[
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*wr(t,e){let n=e.trim()?Lf(t,e):[];for(let[
 a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(to(c));l--)yield*st(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&_()!==c)break;l===0&&
 c instanceof HTMLInputElement&&c.select(),yield*Ot(c,{kind:"keys",text:f}),await K()}}let o=(a,c)=>{let[l,f]=[to(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),Tf),s=g(t[0],a=>a.contains$(t[t.length-
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),Mf),s=g(t[0],a=>a.contains$(t[t.length-
 1])),i=t[0].localName$==="input"?t.map(to).join(" "):w(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Gi(t,e){
 let n=we(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
-i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await Gn(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),F(t)];return{value:s?null:r,remark:ee(r,s,{text:e,how:"\
-in_parts"})}}var Lf=4;function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function If(t,e){
-if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>Lf||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
-"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Af(t,{text:e,replace:n,atOnce:o,
-byKeys:r}){let s=xr(rt(t),e);if(s.length)return{control:s[0],routine:wr(s,e)};let i=t.matches$("html, body")?[]:zt(t),a=H(rt(t))??(i.length===1?i[0]:null),c=a?.
+i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await Gn(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),F(t)];return{value:s?null:r,remark:Xt(r,s,{text:e,how:"\
+in_parts"})}}var If=4;function Vi(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Af(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>If||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Nf(t,{text:e,replace:n,atOnce:o,
+byKeys:r}){let s=xr(rt(t),e);if(s.length)return{control:s[0],routine:wr(s,e)};let i=t.matches$("html, body")?[]:qt(t),a=H(rt(t))??(i.length===1?i[0]:null),c=a?.
 input??qn(t),l=c&&!Vi(c)?null:c??Q(t,Vi);if(l){let d=Bi(l,e);return d?{control:l,refused:d}:{control:l,routine:Fi(l,Number(e))}}let f=rt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
-e select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?If(c,e)?{control:c,routine:on(c,e,"return\
+e select"}`}:c?a||r||br(c)||Reflect.get(c,"editContext")?{control:c,routine:Di(c,e,n)}:o?c instanceof HTMLInputElement?Af(c,e)?{control:c,routine:on(c,e,"return\
 s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:on(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&we(c).length>1?{control:c,routine:Gi(
 c,e)}:null:h(c)==="spinbutton"?{control:c,routine:wr([c],e)}:null:null:null}function ji(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
-null:Af(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+null:Nf(t,o);if(!r)return fr(t,e,n);let{control:s}=r;if(n(xr(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
 if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Rt(s);return i||(o.origins&&ur(s),Ie(r.routine),
-{done:{kind:"routine",password:F(s)}})}var Nf=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
+{done:{kind:"routine",password:F(s)}})}var Rf=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function rn(t,e=()=>!1){let n=new Map;return W(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
 sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
 text:w(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function eo(t){let e=rn(t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function sn(t,e){
 let[n,o]=[w(e),w(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>L(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
 toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Ht(t){let e=Y(t)===
-null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ae(t){return k(t).elements.filter(e=>Nf.test(
-h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,Rf=3;async function Xt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
+null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&Y(e)===!0}function Ae(t){return k(t).elements.filter(e=>Rf.test(
+h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&E(e))}var St=700,Hf=3;async function Ut(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return sn(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
 if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&en()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await K(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
 top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ne(t,e,n=!1){let o=e;for(let r=0;o&&
-r<Rf;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
-t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Hf="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",$f=160,_f=5,Xi=60;function Pf(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<_f&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>$f||[...r.querySelectorAll$(Hf)].some(s=>!x(s,t)&&!x(t,s)))break;n=r}return n}var no=class{constructor(e){
-this.trigger=e,this.box=Pf(e),this.others=new Set(this.isExpanded()?[]:Ae(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+r<Hf;r++){if(tt(o.element))throw new P(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*nn(o.element,n?"addition":"choice"))return;o=await A(()=>sn(
+t.choices(),e.label),St)}throw new P(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var $f="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",_f=160,Pf=5,Xi=60;function Wf(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return E(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<Pf&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>_f||[...r.querySelectorAll$($f)].some(s=>!x(s,t)&&!x(t,s)))break;n=r}return n}var no=class{constructor(e){
+this.trigger=e,this.box=Wf(e),this.others=new Set(this.isExpanded()?[]:Ae(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,$(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
 return this.bearers().some(e=>N(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
@@ -500,67 +500,67 @@ r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
 classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>an(l).includes(an(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
 element:e,text:n}){let o=i=>x(i,this.box)||this.pieces.some(a=>a.text!==n&&x(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=k(r).elements.filter(
-i=>!x(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,Wf=4,Df=100,yr=class extends no{search=null;seen=new Set;focusedBefore=_();focused(){let e=_();return e!==this.focusedBefore||[this.box,
+i=>!x(i,e)&&E(i));return s.findLast(i=>T(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var Ui=1e3,cn=200,Ki=3e3,Df=4,Bf=100,yr=class extends no{search=null;seen=new Set;focusedBefore=_();focused(){let e=_();return e!==this.focusedBefore||[this.box,
 ...this.layers()].some(o=>x(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
 length>0}searchInput(){return[this.trigger,this.focused(),...k(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
-":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,n=E(e)&&e.getBoundingClientRect$().width>Wf;this.isExpanded()||(yield*nn(
-n?e:X(e)??this.box,"opening"));let o=()=>this.choices().length>0;await A(()=>o()||this.searchInput(),Ui)&&(await A(o,cn),o()||this.isExpanded()||!e.matches$("[r\
-ole=combobox]"))||(this.isExpanded()||(yield*st(this.focused()?null:e,"ArrowDown")),await A(o,this.searchInput()?cn:this.isExpanded()?Ki:Ui))}async*type(e,n){this.
-search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*st(e,"Backspace"))}async*find(e){yield*this.open();let[n,o]=[this.
-searchInput(),()=>sn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();let r=n?.value?await Xt(this,e,this.seen):void 0;if(r)
-return r;if(n){yield*this.type(n,w(e)),await K();let s=await A(o,Ki)??await Xt(this,e,this.seen.size?new Set:this.seen);if(s)return s;if(this.search?.before)return void 0;
-yield*this.type(n,""),await K()}return await Xt(this,e,this.seen)??(n?void 0:await A(o,St))}async*require(e){let n=yield*this.find(e);if(n)return n;let o=[...this.
-seen].map(r=>[r]);throw new P(o.length?Te(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){if(await A(()=>!this.isOpen()&&!this.isExpanded(),0)||
-!this.isExpanded()&&await A(()=>!this.isOpen(),St/2))return;let e=this.focused();e instanceof HTMLInputElement&&e.blur(),!(e instanceof HTMLInputElement&&await A(
-()=>!this.isOpen(),cn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&(yield*st(null,"Escape")),await A(()=>!this.
-isOpen(),St))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Xt(this,e,this.seen);return n!==void 0&&Ht(n.element)}async*add(e,n){
-let o=new ct(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(e)];let s=yield*this.require(e),{element:i,label:a,
-parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===w(e))])],f=g(i,d=>d.ariaMultiSelectable==="true"),u=()=>!!(f||n&&i.querySelector$("input"))&&Ht(i);
-return o.has(a)||u()||o.typed.includes(a)&&Ht(i)||(yield*Ne(this,s),this.search=null,await A(()=>l.some(d=>new ct(this).hasTaken(d,o))||u(),St)),l}async*remove(e){
-let n=new ct(this),o=()=>new ct(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*nn(r,"choice")))return await A(
-o,St);yield*this.open();let[s,i]=[await Xt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ne(this,s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)
-if(yield*st(i,"Backspace"),await A(o,cn))return!0;return!1}async*select(e){let n=new ct(this),o=[],r=()=>new ct(this).others(o.flat(),n),s=l=>l.some(f=>new ct(this).
-hasTaken(f,n));for(let l of e.slice(1))n.has(w(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.add(l,e.length>1));await A(()=>!r().length,cn);let i=r().
-map(l=>l.text),a=()=>new ct(this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<
-Df&&(yield*this.remove(a()[0]));l++);for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.close();for(let l of o){if(s(l)||(yield*this.isMarked(
-l[0])))continue;let f=new ct(this).texts().join(", ");throw new P(`had its option ${JSON.stringify(l[0])} clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}
-yield*this.close();let c=a().map(l=>l.text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`it also keeps ${JSON.stringify(c)}`:null}}};async function*oo(t,e){
-let n=new yr(t),o=()=>new ct(n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&E(i.input)&&(yield*n.
-type(i.input,i.before)),yield*n.close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{
-n.observer.disconnect()}}var Bf=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Ff(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Gf(t){if(E(t)&&t.getBoundingClientRect$().width>2)
+":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>Df&&o>0&&getComputedStyle(
+e).pointerEvents!=="none";this.isExpanded()||(yield*nn(r?e:X(e)??this.box,"opening"));let s=()=>this.choices().length>0;await A(()=>s()||this.searchInput(),Ui)&&
+(await A(s,cn),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*st(this.focused()?null:e,"ArrowDown")),await A(s,this.searchInput()?
+cn:this.isExpanded()?Ki:Ui))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*st(e,"Backspac\
+e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>sn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
+let r=n?.value?await Ut(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,w(e)),await K();let s=await A(o,Ki)??await Ut(this,e,this.seen.size?new Set:
+this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await K()}return await Ut(this,e,this.seen)??(n?void 0:await A(o,St))}async*require(e){
+let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new P(o.length?Te(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
+if(await A(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await A(()=>!this.isOpen(),St/2))return;let e=this.focused();e instanceof HTMLInputElement&&
+e.blur(),!(e instanceof HTMLInputElement&&await A(()=>!this.isOpen(),cn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
+(yield*st(null,"Escape")),await A(()=>!this.isOpen(),St))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Ut(this,e,this.seen);
+return n!==void 0&&Ht(n.element)}async*add(e,n){let o=new ct(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(
+e)];let s=yield*this.require(e),{element:i,label:a,parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===w(e))])],f=g(i,d=>d.ariaMultiSelectable==="tru\
+e"),u=()=>!!(f||n&&i.querySelector$("input"))&&Ht(i);return o.has(a)||u()||o.typed.includes(a)&&Ht(i)||(yield*Ne(this,s),this.search=null,await A(()=>l.some(d=>new ct(
+this).hasTaken(d,o))||u(),St)),l}async*remove(e){let n=new ct(this),o=()=>new ct(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.
+removerOf(e);if(r&&(yield*nn(r,"choice")))return await A(o,St);yield*this.open();let[s,i]=[await Ut(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ne(this,
+s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)if(yield*st(i,"Backspace"),await A(o,cn))return!0;return!1}async*select(e){let n=new ct(this),o=[],r=()=>new ct(
+this).others(o.flat(),n),s=l=>l.some(f=>new ct(this).hasTaken(f,n));for(let l of e.slice(1))n.has(w(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.
+add(l,e.length>1));await A(()=>!r().length,cn);let i=r().map(l=>l.text),a=()=>new ct(this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===
+f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Bf&&(yield*this.remove(a()[0]));l++);for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.
+close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new ct(this).texts().join(", ");throw new P(`had its option ${JSON.stringify(l[0])} \
+clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}yield*this.close();let c=a().map(l=>l.text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`i\
+t also keeps ${JSON.stringify(c)}`:null}}};async function*oo(t,e){let n=new yr(t),o=()=>new ct(n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){
+let{search:i}=n;throw i?.input.isConnected&&E(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),s instanceof P&&o()!==r&&!s.message.includes("but shows")&&
+(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Ff=4;function ln(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Gf(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Vf(t){if(E(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
 "html, body")).flatMap(a=>[a,...k(a).elements]).find(a=>ln(a)&&(E(a)||X(a))),s=t.nextElementSibling,i=!M(t)&&s&&E(s)&&s.matches$("[tabindex], :has([tabindex], i\
 nput)");return r??(i?s:null)}function Yi(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function zi(t){let e=rt(t);
 if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...$(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=Yi(e)||t.closest$(
-"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*Vf(t,e,n){let o=new Set,
-r=[],s=l=>t.choices().some(f=>f.label===l&&Ht(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Xt(t,f,o);if(!u)throw new P(Te(f,[...o].map(
+"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?k(o).elements.filter(Yi):[]}async function*jf(t,e,n){let o=new Set,
+r=[],s=l=>t.choices().some(f=>f.label===l&&Ht(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Ut(t,f,o);if(!u)throw new P(Te(f,[...o].map(
 d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Ht(u.element)||(yield*Ne(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new P(`had its option ${JSON.
 stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Ht(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ne(t,l,
 r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>Ht(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new P(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function jf(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Gf(
+ now ${JSON.stringify(a)}`:null}}function Xf(t,e){let n=t.closest$("select")??(ln(t)?null:Q(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Vf(
 n),u=e.map(d=>Qn([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>oo(f,u)}}let o=rt(t);if(o instanceof HTMLInputElement&&
 o.list){let f=[...o.list.options],u=Qn(f,e[0]);return u?{control:o,start:()=>on(o,u.value,"stays")}:{blocked:Te(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
-t,f=>ln(f)||++r>Bf),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
+t,f=>ln(f)||++r>Ff),i=Q(t,f=>f.localName$!=="select"&&h(f)==="combobox")??Q(t,ln)??(s&&ln(s)?s:null);if(i)return{control:i,start:()=>oo(i,e)};let a=g(t,f=>h(f)===
 "listbox")??Q(t,f=>h(f)==="listbox"),c=a?[]:zi(t);if(a||c.length>1){let f=a?N(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>Ae(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>Vf(
-{choices:u},e,f)}}let l=Q(t,Ff);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
-let o=jf(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ie(o.start()),{done:!1})}var Xf=200,Uf=5,Kf=48;function Ut(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+refused:"takes only one option"};let u=a?()=>Ae(a).map(eo):()=>zi(t).filter(d=>E(d)||X(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>jf(
+{choices:u},e,f)}}let l=Q(t,Gf);return l?{control:l,start:()=>oo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function qi(t,e,n){
+let o=Xf(t,e.values);if(!o)return Ii(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!M(r)&&!X(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ie(o.start()),{done:!1})}var Uf=200,Kf=5,Yf=48;function Kt(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=H(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Yf(t,{
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function zf(t,{
 x:e,y:n}){let o=t===document.documentElement,r=ft(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Kf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
-Ut(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*zf(t,e,n){let[o,r]=[Ut(e),Be(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(Ut(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Uf;p++){
-let[m,b]=[Ut(e),i()],y=p===0&&n.relative,[v,C]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(v,C)<2||(yield{kind:"wheel",node:D(e),x:v/l,y:C/l},!await A(
-()=>i()!==b,Xf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Ut(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
-(!C||(C>0?U.y>=U.maxY:U.y<=0))&&(!v||(v>0?U.x>=U.maxX:U.x<=0)))break}if(c.abort(),f)return{scrolled:Ut(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Ut(e),
-remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:Ut(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:Be(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=Yf(t,e);return!n||n.matches$("html, body")?{done:Be(
-t,e)}:ht(n)?{done:Be(n,e)}:(Ie(zf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?Ce(ve(
+let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Yf&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+Kt(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
+l:s(r)?null:i}async function*qf(t,e,n){let[o,r]=[Kt(e),Be(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(Kt(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Kf;p++){
+let[m,b]=[Kt(e),i()],y=p===0&&n.relative,[v,C]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(v,C)<2||(yield{kind:"wheel",node:D(e),x:v/l,y:C/l},!await A(
+()=>i()!==b,Uf)))break;for(let re="",mo=0;mo<30&&re!==(re=i());mo++)await K();let U=Kt(e);if(f||(l=Math.max(Math.hypot(U.x-m.x,U.y-m.y)/Math.hypot(v,C),.1)),f=!0,
+(!C||(C>0?U.y>=U.maxY:U.y<=0))&&(!v||(v>0?U.x>=U.maxX:U.x<=0)))break}if(c.abort(),f)return{scrolled:Kt(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:Kt(e),
+remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:Kt(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
+(n.relative?[r.x,r.y][m]:0));return{scrolled:Be(t,{x:u,y:d,relative:!1})}}function Ji(t,e){return()=>{let n=zf(t,e);return!n||n.matches$("html, body")?{done:Be(
+t,e)}:ht(n)?{done:Be(n,e)}:(Ie(qf(t,n,e)),{done:null})}}var Qi={exists:()=>({done:null}),visible:t=>M(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:me(t),partial:Ri(t),parts:t.firstElementChild?Ce(ve(
 t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>gr(t)):gr(t)}},value:Hi,attribute:(t,{name:e})=>({
 done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=pr(t);return n&&Y(n)===e?{done:null}:{blocked:`was clicked, but is still ${e?"not ticked":"ticked"}`}},corners(t){
 if(!M(t))return{blocked:"is not visible"};if(vt(t,"nearest"))return vt(t,"center"),Ze;let e={x:innerWidth,y:innerHeight};return{done:et(t).flatMap(n=>[n.left,n.
@@ -568,221 +568,221 @@ right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n)
 check"?Ai(t,e,o.checked,n):o.kind==="upload"?Ni(t,e,n):Se(t,e)},prepareField:ji,focus(t,{forKeys:e,whereFocused:n},o){let r=n||t.matches$("html, body"),s=r?t:Ti(
 t);o(s);let i=r?null:Rt(s);return!i&&e&&Nt(r?document.documentElement:s),i??{done:null}},setPicker:Mi,selectOptions:qi,setFiles:Zn,scroll:Ji,scrollTo(t){return bt(
 t)?()=>(vt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(e):t.setAttribute(
-e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var qf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var Jf=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
 "nav","option","p","pre","section","td","th"]),ro=`
-`,Jf=40,Qf="\0";function so(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(bo,"").replace(go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(qf.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+`,Qf=40,Zf="\0";function so(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(bo,"").replace(go," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Jf.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
 "inline"&&([n,r]=[n+ro,!0]))},a=[t];for(let c of a){let l=null;W(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-V(f))&&!bt(f)&&bt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Zf(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Qf,!0]}return{text:n,pieces:e}}function Zf(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function tu({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Jf)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+V(f))&&!bt(f)&&bt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:tu(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Zf,!0]}return{text:n,pieces:e}}function tu(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?$(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function eu({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Qf)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
 1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Or({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
 i,a).replaceAll(ro," ").trim())).map(i=>i.element)}function io({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${ro}`,"'\u2018\u2019",'"\u201C\u201D'].
 find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${ro}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||tu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||eu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
 p=!u&&e[s].start<c.index&&xo(t,c.index);if(p&&!d)continue;let m=(u?0:Z.partial)+(p?Z.inWord:0)+(d?0:Z.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??m))}
-return r}var eu=.3,nu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+return r}var nu=.3,ou=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
 box","listbox"]]]),G=class{constructor(e){this.scope=e;let{elements:n,roots:o}=k(e);this.elements=n,this.roots=o,this.textIndex=null,this.byRole=null,this.places=
 null}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){
 return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return io(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
-Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Re(ru(t,e));case"\
-xpath":return Re(su(t.xpath,e.scope));case"node":return Re([q(t.node)]);case"focus":return Re([_()??document.documentElement]);case"alt":case"title":return $t(e.
-select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?ou(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
-t.exact?0:3);case"label":return iu(t,e);case"placeholder":return $t(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return $t(e.select(
+Element?this.scope:document.documentElement;return this.textIndex??=e?so(e):{text:"",pieces:[]}}};function ta(t,e){switch(t.kind){case"css":return Re(su(t,e));case"\
+xpath":return Re(iu(t.xpath,e.scope));case"node":return Re([q(t.node)]);case"focus":return Re([_()??document.documentElement]);case"alt":case"title":return $t(e.
+select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?ru(new RegExp(t.text,t.flags),e):ao(e.findText(t.text,()=>!0),
+t.exact?0:3);case"label":return au(t,e);case"placeholder":return $t(e.select("[placeholder], [aria-placeholder]"),n=>mt(ot(n),t));case"testid":return $t(e.select(
 "[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return $t(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
-l")??"",t,"startsWith"));case"role":return au(t,e);case"tag":return cu(t,e)}}function Re(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function $t(t,e){
+l")??"",t,"startsWith"));case"role":return cu(t,e);case"tag":return lu(t,e)}}function Re(t){return t.flatMap(e=>e&&!Ft(e)?[{element:e,quality:0}]:[])}function $t(t,e){
 return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function ao(t,e){let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);
 if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>M(i.element)))for(let i=nt(r);i&&(o.get(i)??1/0)>s;i=nt(i))o.set(i,s);return n.filter(
-({element:r,quality:s})=>(o.get(r)??1/0)>s)}function ou(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Re(n.filter(r=>!o.has(r)))}
+({element:r,quality:s})=>(o.get(r)??1/0)>s)}function ru(t,e){let n=Or(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(nt));return Re(n.filter(r=>!o.has(r)))}
 function Zi({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(r),a=c=>w(c).toLowerCase().includes(s.toLowerCase());r=Or(o.indexedText(),
-a,c=>i.has(c))}return n?r.filter(M):r}function ru({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
+a,c=>i.has(c))}return n?r.filter(M):r}function su({css:t,paths:e},n){let o=t?n.select(t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(
 ([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?u=>u.previousElementSibling:nt;return Zi(a,n).filter(u=>{let d=f(u);if(" ~".includes(
-c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function su(t,e){let n=e instanceof Element&&
+c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:Zi(r,n))))}function iu(t,e){let n=e instanceof Element&&
 t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(
-s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function iu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
+s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function au(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
 HTMLLabelElement?i.control??$(i).getElementById(i.htmlFor):null;return a?$t([a],()=>mt(Fo(i,a),t)):[]}).concat($t(e.select("[aria-labelledby]"),i=>mt(Xe(i),t)),
 $t(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),$t(e.select("fieldset"),i=>mt(L(i),t))),o=n.filter(i=>T(h(i.element)));if(!o.some(i=>M(i.
-element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function au({role:t,
+element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function cu({role:t,
 name:e,exact:n,flags:o,states:r},s){return $t(s.withRole(t),i=>{if(r.some(([c,l])=>wn(i,c)!==l))return-1;let a=e===null?0:mt(L(i)||(e&&T(t)?at(i):""),{text:e,exact:n||
-e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:eu)})}function Kt(t,e){return!t||e.localName$.toLowerCase()===t?!0:nu.get(t)?.includes(h(e))??!1}function cu(t,e){
-let n=e.elements.filter(r=>Kt(t.tag,r));if(!t.text)return Re(n);let o=e.findText(t.text,r=>Kt(t.tag,r));for(let r of n.filter(s=>T(h(s))))for(let s of[L(r),wo(L(
+e==="",flags:o});return a<0?-1:a+(Eo(i)===t?0:nu)})}function Yt(t,e){return!t||e.localName$.toLowerCase()===t?!0:ou.get(t)?.includes(h(e))??!1}function lu(t,e){
+let n=e.elements.filter(r=>Yt(t.tag,r));if(!t.text)return Re(n);let o=e.findText(t.text,r=>Yt(t.tag,r));for(let r of n.filter(s=>T(h(s))))for(let s of[L(r),wo(L(
 r)),ot(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return ao(o,t.exact?0:Z.partial+Z.inWord)}var co=new Map;function ea(t,e){co.set(t,new WeakRef(e));for(let n=$(e);n instanceof ShadowRoot;n=$(n.host))n.mode==="closed"&&xn(n)}function _t(){return[...co].
 flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||co.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function na({parts:t,starts:e},n){return _t().map(
 ({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?_()===r?[a]:[]:e.includes(a)||n[a].some(c=>x(c.element,r))?[a]:
 []);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
-({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function lu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
+({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:M(r)}))}function fu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
 zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&(/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(
 r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix([c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(
-":modal, :popover-open"))break}return e}function fu(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
-map(parseFloat),l=lu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(
+":modal, :popover-open"))break}return e}function uu(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].
+map(parseFloat),l=fu(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(
 p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.
 map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function oa({frame:t,points:e,reachable:n}){let o=co.get(t)?.deref();if(!(o instanceof HTMLElement)||!M(o))return{
-blocked:"is in a frame that is not visible"};let r=e.map(s=>fu(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
- part of its frame that is out of view":Ke(i,o)}}return{done:r}}var fn=100,uu=50,du=10,pu=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+blocked:"is in a frame that is not visible"};let r=e.map(s=>uu(o,s));for(let s of n?r:[]){let i=R(s);if(i===o)continue;return{blocked:!i||g(o,c=>c===i)?"is in a\
+ part of its frame that is out of view":Ke(i,o)}}return{done:r}}var fn=100,du=50,pu=10,mu=.15;function un(t){for(let e of t){let n=e.kind==="role"?Jr(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function lt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ta(s,f).map(u=>({...u,isPartial:Ur(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:mu(
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ta(s,f).map(u=>({...u,isPartial:Ur(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:hu(
 a)).flatMap(f=>c(new G(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Sr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function mu(t){let e=new Map(
+o.map(f=>({match:f,rank:ne(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function hu(t){let e=new Map(
 t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=nt(n);for(;r&&(e.get(r)??1/0)>o;)r=nt(r);return!r})}function Sr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var hu=Vt("[inert]"),gu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function bu(t){let e=gu();return e?!x(e,t):hu(t)!==
-null}function ne({element:t,quality:e}){let n=e+(Yr(t)?uu:0)+(bu(t)?du:0);return ut(t).length?n:M(t)?Ge(t)?n+pu:n:n+fn}function Lt(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var xu=30,ra=.9;function sa(t,e){function n(a){let c=Tt(a,kt()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+0)-(e.placeOf(r.element)??0))}var gu=Vt("[inert]"),bu=z(()=>[...document.querySelectorAll$(":modal")].at(-1));function xu(t){let e=bu();return e?!x(e,t):gu(t)!==
+null}function ne({element:t,quality:e}){let n=e+(Yr(t)?du:0)+(xu(t)?pu:0);return ut(t).length?n:M(t)?Ge(t)?n+mu:n:n+fn}function Lt(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=ne(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var wu=30,ra=.9;function sa(t,e){function n(a){let c=Tt(a,kt()),l=c&&xt(a,c);if(!l||!it(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
 2});return f&&(x(a,f)||x(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??R({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
 innerWidth*ra&&a.clientHeight>=innerHeight*ra,f=o&&x(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>x(a,t)||s(
 a));return i!==null&&!x(i,t)&&n(e)===null}function Er(t,e){if(e.rank>=fn||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,xu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
+l.quality)<=n(e.rank)).slice(0,wu),r=o.length>1?o.filter(l=>n(ne(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&sa(e.element,l))?.element,i=s?r.filter(
 ({element:l})=>l===s||!sa(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>at(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},wu=300,yu=[50,150],Ou=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+phrase:pt(f.element)}))}}var kr=1050,ia=50,aa={plain:2e3,rhythmic:50,foreign:250},yu=300,Ou=[50,150],Su=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
 Tr=null,dn=!1;function ca(t){[dn,Tr]=[!0,Number(document.timeline.currentTime)],Et(document,"action"),he("action",t)}function la(){dn&&([dn,Tr]=[!1,null],Et(document,
-"rest"),he("page"))}async function fa(){await new Promise(requestAnimationFrame),await fe(0)}function Su(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+"rest"),he("page"))}async function fa(){await new Promise(requestAnimationFrame),await fe(0)}function Eu(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(Tr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Ou.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Eu(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
+n??1/0)>=(Tr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Su.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function ku(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
 return(await indexedDB.databases()).length>0}catch{return!1}}async function ua({quietMs:t,isBlind:e,follows:n},o){if(!le())return!0;let[r,s]=[performance.now(),
-n&&!e&&Eu()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
-kground"}),fe(kr)]),e||=await s;let l=Et(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?Su(o).filter(C=>f+C<=r+kr):[],p=[
+n&&!e&&ku()],[i,a]=[r,!1];for(dn=!0,he("action",o);dn;){let c=performance.now();await(n?gt():fe(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"bac\
+kground"}),fe(kr)]),e||=await s;let l=Et(document,"timers"),f=performance.now(),u=n?(l?.own??[]).filter(({due:C})=>f+C>c):[],d=n?Eu(o).filter(C=>f+C<=r+kr):[],p=[
 ...u.map(C=>C.due),...d,...a?[0]:[]];a=d.length>0;let m=p.filter(C=>f+Math.max(C,0)<=r+kr);if(m.length){he("action"),await fe(Math.min(m.reduce((C,U)=>Math.max(
-C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ye()<wu)return!1;let b=Math.max(t,e?yu[+(Ye()>r)]:0),y=f-Math.max(Ye(),r);if(Ye()<c&&y>=b)return!0;
+C,U)),ia)),i=performance.now();continue}if(u.some(C=>C.isSteady)&&f-Ye()<yu)return!1;let b=Math.max(t,e?Ou[+(Ye()>r)]:0),y=f-Math.max(Ye(),r);if(Ye()<c&&y>=b)return!0;
 he("unknown");let v=l?.hasRhythm?aa.rhythmic+t:aa[n?"plain":"foreign"];if(f-i>v)return Xo(),l?.hasRhythm??!1;(y<b||!n)&&await fe(Math.min(Math.max(b-y,10),ia))}
-return!1}var ku=1e3,Tu=5,Mu={blocked:"became ready too late",retry:"now"},Pt=null,da=null;function pa(){Ee(null),Oe().length=0}function ma({query:t,operation:e,request:n,
+return!1}var Tu=1e3,Mu=5,vu={blocked:"became ready too late",retry:"now"},Pt=null,da=null;function pa(){Ee(null),Oe().length=0}function ma({query:t,operation:e,request:n,
 records:o,mayAct:r,onlyUnbeatable:s,report:i}){let a=un(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!q(c.node))return{kind:"\
 stale"};let l=new G(document),{matches$:f}=lt(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Lt(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
-let d=o&&f.length>1?Er(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&pa();let m=Zt(p);o&&te(l.roots);let b=Qi[e](
-p,n,v=>{v!==p&&(m=Zt(p=v))}),y=typeof b!="function"?b:r?b():Mu;return"done"in y?o&&(Pt={element:p,query:t,matched:f.length},i&&Cu(i)):(o&&zo(!1),xe(l.roots)),ha(
+let d=o&&f.length>1?Er(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&pa();let m=te(p);o&&ee(l.roots);let b=Qi[e](
+p,n,v=>{v!==p&&(m=te(p=v))}),y=typeof b!="function"?b:r?b():vu;return"done"in y?o&&(Pt={element:p,query:t,matched:f.length},i&&Lu(i)):(o&&zo(!1),xe(l.roots)),ha(
 y,v=>({kind:"found",outcome:v,element:m,matched:f.length}))}function ha(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
 Mt({kind:"answer",answer:n}),Jn(t.changed),n}function ga({query:t,withNearest:e}){let n=un(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
 rivals:[],nearest:[],children:[]};let o=new G(document),{matches$:r,before:s}=lt(t,o),i=t.strict?r.map(c=>c.element).filter(M):[];xe(o.roots);let a=Lt(r);return{
 invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?Er(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>E(c)||X(
-c)).length:0,examples:i.slice(0,Tu).map(pt),nearest:e?Bs(t.parts,o.elements):[],children:na(t,s)}}function ba({point:t}){let e=t&&R(t);return t&&ir(t),pa(),te(new G(
-document).roots),Pt=e&&{element:e,query:null,matched:0},e&&Zt(e)}function xa({anywhere:t}){te(new G(document).roots);let e=Pt&&(g(Pt.element,Yt)??Pt.element);Nt(
-e&&!t?e:document.documentElement,!0)}function wa(t,e){te([]),Pt={element:e,query:null,matched:1};let n=Zn(e,t,()=>{});return ha(typeof n=="function"?n():n,o=>o)}
-function vu({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=Pt?.element,
-o=Pt&&!n?.isConnected?vu(Pt):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Oe()[0]===r?Oe():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
-"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,ku),remark:a===null?
-null:ee(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function Cu({after:t,goOn:e}){da=null,
-di(t,()=>{J(),Mt({kind:"report",report:vr({goOn:e})})})}var Lu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+c)).length:0,examples:i.slice(0,Mu).map(pt),nearest:e?Bs(t.parts,o.elements):[],children:na(t,s)}}function ba({point:t}){let e=t&&R(t);return t&&ir(t),pa(),ee(new G(
+document).roots),Pt=e&&{element:e,query:null,matched:0},e&&te(e)}function xa({anywhere:t}){ee(new G(document).roots);let e=Pt&&(g(Pt.element,zt)??Pt.element);Nt(
+e&&!t?e:document.documentElement,!0)}function wa(t,e){ee([]),Pt={element:e,query:null,matched:1};let n=Zn(e,t,()=>{});return ha(typeof n=="function"?n():n,o=>o)}
+function Cu({query:t,matched:e}){let n=t?lt(t,new G(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Mr({goOn:t}){let e=tr(),n=Pt?.element,
+o=Pt&&!n?.isConnected?Cu(Pt):void 0,r=o??n,s=!!(n&&F(n))||!!(r&&F(r)),i=r&&Oe()[0]===r?Oe():[],a=i.length>1?i.map(B).join(""):r?B(r):null;t||la();let c=e?.verdict===
+"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...zo(t),guard:e&&{...e,lost:c},value:s||a===null?null:S(a,Tu),remark:a===null?
+null:Xt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function vr(t){return da??=Mr(t)}function Lu({after:t,goOn:e}){da=null,
+di(t,()=>{J(),Mt({kind:"report",report:vr({goOn:e})})})}var Iu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
 uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function ya(t){return`${t}$`}function Oa(){
-for(let t of Lu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ya(
+for(let t of Iu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,ya(
 t),n)}Object.defineProperty(Object.prototype,ya(t),{configurable:!0,get(){return this[t]}})}}var Sa=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"];async function Ea({base64:t,type:e,quality:n,marks:o}){let r=await createImageBitmap(new Blob([Uint8Array.from(atob(t),a=>a.charCodeAt(0))])),s=document.createElementNS(
 "http://www.w3.org/1999/xhtml","canvas"),i=s instanceof HTMLCanvasElement?Object.assign(s,{width:r.width,height:r.height}).getContext("2d"):null;return i?(i.drawImage(
 r,0,0),i.font="bold 11px sans-serif",i.textBaseline="middle",o.forEach(({label:a,box:c},l)=>{let[f,u,d,p]=c.map((v,C)=>Math.round(v*(C%2?r.height:r.width))),m=i.
 measureText(a).width+4,[b,y]=[Math.max(0,Math.min(f,r.width-m)),u>=11?u-14+3:p];i.strokeStyle=i.fillStyle=Sa[l%Sa.length],i.strokeRect(f+.5,u+.5,d-f,p-u),i.fillRect(
 b,y,m,12),i.fillStyle="white",i.fillText(a,b+2,y+14/2-1)}),i.canvas.toDataURL(e,n/100).split(",")[1]):t}var Cr=60;function*Ir(t){let e=(i,a)=>{let c=w(a);if(!c||c.length>Cr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
-test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),L(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Kt("input",t)||Kt("select",t))&&
+test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),L(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Yt("input",t)||Yt("select",t))&&
 (yield*e("label",o),yield*e("placeholder",ot(t))),T(n)&&o&&o.length<=Cr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
 t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Cr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Lr(
 `#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Lr(`${r}[${i}="${a}"]`))}}function Lr(t){return[t,{kind:"\
 css",css:t,paths:[]}]}function pn(t,e){let n=null;for(let[s,i]of Ir(t)){let{places:a,only:c}=Ta(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
 let[o,r]=Lr(CSS.escape(t.localName$));return n??`${o} >> nth=${Ta(o,r,e).places.get(t)}`}var ka=I(()=>new Map);function Ta(t,e,n){let o=ka(n).get(t);if(o)return o;
 let{matches$:r}=lt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Lt(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var He=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",Iu="a[href], button, input, select, textarea, [role=combobox], [role=s\
-witch], [role=slider]",Au=60,va=3,Nu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return ka(n).set(t,c),c}var He=new WeakSet,Nr=!1,Ma="a[href], button, input, select, textarea, [role], [onclick]",Au="a[href], button, input, select, textarea, [role=combobox], [role=s\
+witch], [role=slider]",Nu=60,va=3,Ru=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
 function Ca(t){He.add(t),Nr=!0}function La(t){return Nr&&He.has(t)&&!t.matches$("html, body")}var Ar=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
 childElementCount===1&&a<va;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
 r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
-o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Ru=I(t=>{
-let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(He.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return Hu(t,e)&&!t.matches$(
-"html, body, label, iframe")}function Hu(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
-([tabindex^="-"])')&&!(He.has(t)&&Ar(t)))return!Nu.test(h(t));let o=O(t);return Nr&&o&&Ru(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:He.
+o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ma)&&!a.querySelector$("a[href], input"))?e:null}),Hu=I(t=>{
+let e=t;for(let n=0;e&&n<=va;e=e.parentElement$,n++)if(He.has(e)&&Ar(e)===t)return!0;return!1});function mn(t,e=getComputedStyle(t)){return $u(t,e)&&!t.matches$(
+"html, body, label, iframe")}function $u(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
+([tabindex^="-"])')&&!(He.has(t)&&Ar(t)))return!Ru.test(h(t));let o=O(t);return Nr&&o&&Hu(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:He.
 has(t)&&Ar(t)?!1:He.has(t)&&!t.querySelector$(Ma)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Ia(t,e){if(e.cursor.endsWith("r\
 esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg\
 , img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
 !/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.
 textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<
-Au&&i.querySelectorAll$(Iu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
-ion, datalist option"):mn(t)}function $u(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(w(e)||at(t),100)}function Aa(t,{skip:e,
+Nu&&i.querySelectorAll$(Au).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Rr(t){return T(h(t))?!t.matches$("select opt\
+ion, datalist option"):mn(t)}function _u(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ot(t);return S(w(e)||at(t),100)}function Aa(t,{skip:e,
 take:n}){let o=t.elements.filter(Rr),r=new Set(o.filter(i=>E(i)||X(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.
-slice(e,e+n).map(i=>({...Zt(i),visible:r.has(i),label:$u(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries(_t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
-"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var _u=3;function*Pu(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
+slice(e,e+n).map(i=>({...te(i),visible:r.has(i),label:_u(i),selector:pn(i,t)}))}}function Na(t,e){return Object.fromEntries(_t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
+"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:pn(o,t)]}))}var Pu=3;function*Wu(t){let[e]=Cn(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=nt(t);n;n=nt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
 "data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),s&&/^[\w-]+$/.test(s)&&
 (yield[`testid=${s}`,{kind:"testid",text:s,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Hr(t){let e=new G(
 document),n=pn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),s=[...Ir(t)];T(r)&&s.push([`role=${r}`,{kind:"role",role:r,name:null,
-exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Pu(t)].slice(0,_u))for(let[c,l]of s){let{matches$:f}=lt({parts:[a,l],starts:[0],
+exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Wu(t)].slice(0,Pu))for(let[c,l]of s){let{matches$:f}=lt({parts:[a,l],starts:[0],
 strict:!1},e),u=f.find(p=>p.element===t);if(u&&f.every(p=>p===u||p.quality>u.quality)&&Lt(f)?.element===t)return`${i} >> ${c}`}return n}function Ra({node:t}){let e=q(
 t);return e&&Hr(e)}function Ha({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=_t().
 find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.
 abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
 c.paddingTop)}}}let o=g(e,a=>T(h(a)));if(o)return h(o)==="slider"?null:{selector:Hr(o)};let r=!e.childElementCount&&dt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>mn(
-a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var Wu=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function $e(t){return Wu.get(h(t))??""}function Wt(t){return/^t[dh]$/.test($e(t))}var Du=20,Bu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
-n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Bu(e).get(t))??0}function $r(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Du):+(t!==null)}var Fu=80,Gu=.87,Vu=.8,ju=120,Xu=.25,Uu=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Ku=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-$a="pre, table, blockquote, h1";function Yu(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Hr(s)}:null}var Du=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function $e(t){return Du.get(h(t))??""}function Wt(t){return/^t[dh]$/.test($e(t))}var Bu=20,Fu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<$r(i);c++)
+n[s++]=r+i.rowSpan}}),e});function lo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Fu(e).get(t))??0}function $r(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Bu):+(t!==null)}var Gu=80,Vu=.87,ju=.8,Xu=120,Uu=.25,Ku=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Yu=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+$a="pre, table, blockquote, h1";function zu(t){let e=[],n=null,o=0;return W(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
 wt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function _a(t){let e=Yu(t),n=e.filter(d=>d.own>=Fu&&!d.
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function _a(t){let e=zu(t),n=e.filter(d=>d.own>=Gu&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Xu*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:v,box:C,
+linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Uu*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:v,box:C,
 style:U}=d;if(!p||b>f||v.closest$($a)||v.querySelector$($a))return!1;let re=`${v.getAttribute$("class")} ${v.getAttribute$("id")}`;return v.matches$("figcaption")||
-Uu.test(h(v))||!v.matches$("p, h2, h3, h4, section")&&Ku.test(re.toLowerCase())?!0:b?!1:C.width>0&&(C.right<=c||C.left>=l)||U.position==="fixed"?!0:v.querySelector$(
-"img")||v.closest$("li, h2, h3, h4")?!1:y<Gu*s||m>Vu*p||p<ju&&v.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Wa=1500,zu=400,qu=["aria-rowindex","aria-posinset","data-index","data-item-index"],_r=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Pa(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Ju(t,e,n,o){let r=new Map,[s,i]=[tn(t),-1/0],a=u=>u-
+Ku.test(h(v))||!v.matches$("p, h2, h3, h4, section")&&Yu.test(re.toLowerCase())?!0:b?!1:C.width>0&&(C.right<=c||C.left>=l)||U.position==="fixed"?!0:v.querySelector$(
+"img")||v.closest$("li, h2, h3, h4")?!1:y<Vu*s||m>ju*p||p<Xu&&v.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Wa=1500,qu=400,Ju=["aria-rowindex","aria-posinset","data-index","data-item-index"],_r=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Pa(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Qu(t,e,n,o){let r=new Map,[s,i]=[tn(t),-1/0],a=u=>u-
 Pa(e).top+e.scrollTop,c=()=>tn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
 await ue(()=>{s=tn(t);let[p,m]=[Pa(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
 i+1||_r(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Wa)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[qu.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:v}of s){let[C,U]=[Ju.map(re=>y.getAttribute$(re)).find(Boolean),a(v.top)];(C||U>p+v.
 height/2)&&r.set(C??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:U},Math.max(i,U+v.height)]}let m=e.scrollHeight;_r(e)&&await ue(()=>e.scrollHeight>
-m,zu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function Qu(t,e){let n=ft(t===document.body?document.documentElement:t);return await De([n],async()=>{for(let o=0;n.scrollHeight>o&&
+m,qu);let b=_r(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function Zu(t,e){let n=ft(t===document.body?document.documentElement:t);return await De([n],async()=>{for(let o=0;n.scrollHeight>o&&
 performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ue(()=>n.scrollHeight>o,Wa)}),J(),performance.now()<e?[]:["the start of a lis\
 t that goes on growing"]}async function _e(t,e,n,o,r=()=>!0){le()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=ve(t).filter(r),c=e!==null&&!a.length?
-await Qu(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await De([u],()=>Ju(f,u,n,s));i.set(f,m),l.notice=b?
+await Zu(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await De([u],()=>Qu(f,u,n,s));i.set(f,m),l.notice=b?
 "":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Le(d,s):null;p!==null&&(yn.set(f,p),l.notice=""),J()}try{return{result:await o(i),partial:[...c,
-...Ce(a).filter(Boolean)]}}finally{yn.clear()}}var Zu=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),td=new Set(["input","select","te\
-xtarea","video","audio","object"]),ed=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return td.has(t.localName$)||t.hasAttribute$("aria-hidde\
+...Ce(a).filter(Boolean)]}}finally{yn.clear()}}var td=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),ed=new Set(["input","select","te\
+xtarea","video","audio","object"]),nd=/^(table|thead|tbody|tfoot|tr)$/;function Ba({element:t,style:e}){return ed.has(t.localName$)||t.hasAttribute$("aria-hidde\
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Pr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
 "',"&quot;")}function Da(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function nd(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&od(e)}var od=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),hn="\0";function Fa(t,e){let n=it(e)&&_t().find(o=>o.owner===t)?.frame;return n?hn+n+hn:""}function oe(t,e=null){let n=new Qt,o=0;return W(t,"seen",{text(r,{
+test(n)&&e.push(["href",Bt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Pr(s)}"`:"").join("")}function od(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&rd(e)}var rd=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),hn="\0";function Fa(t,e){let n=it(e)&&_t().find(o=>o.owner===t)?.frame;return n?hn+n+hn:""}function oe(t,e=null){let n=new Zt,o=0;return W(t,"seen",{text(r,{
 sight:s}){let i=r.replaceAll(hn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!je(s)?n.flow(a):n.append(a)},element({
 element:r,sight:s}){if(Ba(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Wt(r),l=In(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
 `):n.separate(f),a&&e&&n.append(Fa(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function rd(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?$e(n):"")||(Zu.has(r)&&!nd(n)?r:s?"div":
-"");return ed.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&We(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&je(t)?"pre":a}function sd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function sd(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?$e(n):"")||(td.has(r)&&!od(n)?r:s?"div":
+"");return nd.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&We(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&je(t)?"pre":a}function id(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
 `);return W(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=Pr(l.replaceAll(hn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
 `,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Ba(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=Fa(l,f);
 r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&it(f)&&r.push(l.src.startsWith("data:")?Pr(l.alt):`<img${Da(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?rd(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?sd(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
 d==="th")&&r.push("<td></td>".repeat(lo(l))),r.push(p,d&&`<${d}${Da(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):sd(f,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Ga(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?oe(f,u):id(f,
 e,u,o?_a(f):new Set),{result:s,partial:i}=await _e(t,n,f=>r(f),f=>de(()=>r(t,f))),a=s.split(hn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
 title:document.title,partial:i}}function Va({nodes:t}){return t.map(q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:D(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,id=100,ad=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),cd=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",ld="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",fd=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-Xa=/\d[a-z]+\d|^[:«_]r/i,ud=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,dd='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',pd=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(ld)&&!At(t,!0)?w(t.textContent):"";return e?{node:D(
+url:Bt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ua=160,ja=200,ad=100,cd=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),ld=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",fd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",ud=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+Xa=/\d[a-z]+\d|^[:«_]r/i,dd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,pd='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',md=z(_);function Ka(t){let e=!t.firstElementChild&&t.matches$(fd)&&!At(t,!0)?w(t.textContent):"";return e?{node:D(
 t),role:"link",name:S(e,Ua),tag:"a",states:Ya(t,"link")}:null}function fo(t,e,n,o=at(t)){let r=S(o,Ua),s={node:D(t),role:e,name:r,tag:t.localName$,states:Ya(t,e)};
-if(t instanceof HTMLInputElement&&(s.type=t.type,ad.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
+if(t instanceof HTMLInputElement&&(s.type=t.type,cd.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
 c=>c.label).join(", "),ja);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
-n?1/0:id).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
+n?1/0:ad).map(c=>S(c.label,60)),s.optionCount=a.length}else if(Y(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??B(t)??a??N(t,"\
 aria-valuenow"),l=w(ot(t));F(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,ja):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
-t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":md(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function md(t){
+t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":hd(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function hd(t){
 let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
 contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
-estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!fd.test(i)&&!Xa.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
+estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!ud.test(i)&&!Xa.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
 s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Xa.test(r))??""}function Ya(t,e){let n=[],o=Y(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
-pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(cd)&&n.push(...gd(t,o)),!n.length&&hd(t)&&n.push("active"),tt(t)&&n.push("disabled"),
-t===pd()&&n.push("focused"),n}function hd(t){let e=t.getAttribute$("class");return e!==null&&ud.test(e)||t.matches$(dd)}function gd(t,e){let n=[],o=N(t,"aria-ex\
+pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(ld)&&n.push(...bd(t,o)),!n.length&&gd(t)&&n.push("active"),tt(t)&&n.push("disabled"),
+t===md()&&n.push("focused"),n}function gd(t){let e=t.getAttribute$("class");return e!==null&&dd.test(e)||t.matches$(pd)}function bd(t,e){let n=[],o=N(t,"aria-ex\
 panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
 "[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),N(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
 ([aria-current=false], [aria-current=""])')&&n.push("current"),(N(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
@@ -793,7 +793,7 @@ name:f,value:u,states:d}=fo(s,T(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"
 context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Br=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
 selected=new Map;let{text:n,pieces:o}=so(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*Dr+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(i=>Kt(i,e))??n,r=T(h(e)),s=(r?[L(e),ot(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=Dr&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+input","select"].find(i=>Yt(i,e))??n,r=T(h(e)),s=(r?[L(e),ot(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=Dr&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
 for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
 e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=fn);return`{${n}${a?"":
 `:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>lt({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
@@ -805,9 +805,9 @@ o,n):o.all.map(a=>({element:a,quality:0})),i=Sr(s,this.page).map(a=>({element:a.
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
 return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&x(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
 o||io({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),ao(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
-elements.filter(r=>Kt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
+elements.filter(r=>Yt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
 "")??"",r),T(h(r)))for(let s of[L(r),ot(r)])o(n.named,w(s),r);return this.byTag.set(e,n),n}};function qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},bd=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Fr={length:32,repeats:3,kept:20},xd=3,Gr=[],uo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?D(o):0;this.lines.push(this.
 line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ge(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
@@ -825,13 +825,13 @@ get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:D(s.owner),tag:s.owner.localNa
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
 H(e[0][1]))){Cs(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Fr.repeats?e:[])o.name.length>Fr.length&&r.hasAttribute$("aria-labe\
 l")&&(o.name=S(o.name,Fr.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Gr.flat())].filter(
-o=>!e.has(o));return Gr.splice(0,Gr.push([...e])-bd),n.filter(o=>{let r=q(o);return r&&E(r)&&!xd(r)})}};function xd(t){let e=Tt(t,kt()),n=e&&xt(t,e);return n!==
-null&&it(n)}var wd=400,yd=3e3,Od=1e4,Sd=10,Ja="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Ed=28,jr=class extends uo{constructor(e,n,o){super(n!==
+o=>!e.has(o));return Gr.splice(0,Gr.push([...e])-xd),n.filter(o=>{let r=q(o);return r&&E(r)&&!wd(r)})}};function wd(t){let e=Tt(t,kt()),n=e&&xt(t,e);return n!==
+null&&it(n)}var yd=400,Od=3e3,Sd=1e4,Ed=10,Ja="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",kd=28,jr=class extends uo{constructor(e,n,o){super(n!==
 null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(_t().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
 isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of k(e).elements)if(j(r.getBoundingClientRect$(),
 n))for(let s=r;s&&!o.has(s);s=O(s))o.add(s)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
-ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,kt())||!j(r.box,r.clip))?Td(s):null;return r?
+ne"?Ka(e):null)??fo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||j(r.box,kt())||!j(r.box,r.clip))?Md(s):null;return r?
 l&&!r.isFallback&&!a.states.includes("disabled")&&Wr(s,l,Ve(kt(),this.view?r.clip:kt()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
 push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ks(s)||(a.shown=w(oe(s))),n==="link"&&(a.url=Bt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
 controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:s}=o,i=n.localName$==="br"||wt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
@@ -851,7 +851,7 @@ o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n=
 r.row&&Wt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
 name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&mn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Od&&kd(e)){let c=e instanceof HTMLCanvasElement?qa(e):0,l=S(
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Sd&&Td(e)){let c=e instanceof HTMLCanvasElement?qa(e):0,l=S(
 L(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(L(e),100);
@@ -863,10 +863,10 @@ i=!E(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e)
 dby]")||!Vr(L(n),e))&&T(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
 this.endBlock(n),this.add({node:D(e),role:"dialog",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
 o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(wn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
-"row"?["table, h1, h2, h3",yd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",wd];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
+"row"?["table, h1, h2, h3",Od]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",yd];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
 let r=e instanceof HTMLTableCellElement?$r(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+lo(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
 let o=_();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
-e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Ed||s.length<r.filter(Boolean).length)return!1;let i=[
+e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<kd||s.length<r.filter(Boolean).length)return!1;let i=[
 "(a look with its ref as the selector shows the days)"];return this.add({node:D(e),role:"calendar",name:L(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
 return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
 numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ve(s,o.clip),a=Wr(e,s,kt())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
@@ -874,35 +874,35 @@ s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.
 states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<
 e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:D(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(
 " and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&Tt(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&j(n.getBoundingClientRect$(),
-r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=qt(e)?[e,...e.querySelectorAll$("input, select, textare\
+r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Jt(e)?[e,...e.querySelectorAll$("input, select, textare\
 a")]:[];for(let s of r.length<=3?r:[])T(h(s))&&this.addDressed(s);if(j(n.box,n.clip)&&(T(h(e))||e.querySelector$(Ja))&&er(e)){let s=[e,...e.querySelectorAll$(Ja)].
-filter(i=>T(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Sd))this.addControl(i,h(i),o,null)}}};function Vr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
+filter(i=>T(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Ed))this.addControl(i,h(i),o,null)}}};function Vr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
  [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
 e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(oe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
-i))}function kd(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Qa(t){return!t.firstElementChild&&!V(t)?!1:
-k(t).elements.some(e=>T(h(e)))}function Td(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
+i))}function Td(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Qa(t){return!t.firstElementChild&&!V(t)?!1:
+k(t).elements.some(e=>T(h(e)))}function Md(t){let e=et(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
 top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Za(t,{part:e,detail:n}){let o=e&&
 {left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new jr(t,o,n);return o&&b.keepTo(t,o),W(t,"seen",b,o),{lines:b.
 finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await de(r),a=o?[]:Ce(ve(t)),{scrollLeft:c,scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,
 clientHeight:p}=ft(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};return{lines:s,outOfView:i,partial:a,title:document.
-title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Md=100;function vd(t){let e=w(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
+title,scroll:m,origin:{x:scrollX,y:scrollY}}}var vd=100;function Cd(t){let e=w(oe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&Y(n);return!n||o===null&&(F(
 n)||!E(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??B(n)}`}function po(t,e=new Map){let n=[];return W(t,"seen",{text(){},element({
 element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),$e(o)==="tr"&&n.push([]),!Wt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(oe(o)):vd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
-min(r("colspan"),Md),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Cd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
-r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Ld(t){let e=Cd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(oe(o)):Cd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
+min(r("colspan"),vd),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Ld(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
+r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Id(t){let e=Ld(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
 0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
 join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function tc(t,e){
 let n=c=>$e(c)==="table",o=[];W(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
 return{records:[],tables:0,partial:[]};let s=o.length>1&&po(r).every(c=>c.every(l=>l.isHeader))?po(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await _e(r,e,
-c=>po(c),c=>Ld([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Jt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Jt(t)?null:me(t);let o=t.getAttribute$(
+c=>po(c),c=>Id([...s,...po(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ec(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&Qt(t)&&!X(t)||F(t)?null:B(t);if(!e)return Qt(t)?null:me(t);let o=t.getAttribute$(
 e);return o!==null&&(e==="href"||e==="src")?Bt(o):o}function nc(t,e){let n=new G(t);function o({parts:r,attribute:s,all:i}){let a=r.length?lt({parts:r,starts:[0],
 strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ec(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Lt(a);return l?ec(l.element,s)??(s?
 null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function oc({query:t,fields:e,scrollMs:n}){let o=un(e.flatMap(u=>u.parts));if(o)
 return{refused:o};let r=z(()=>lt(t,new G(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>x(u,d)?[nc(d,e)]:[]);function i(u){let d=new Map(u);return r().
 flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&x(y,p));if(!m)return[nc(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
 u.element&&x(u.element,d))?!0:(u.scroller=null,r().some(d=>x(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await _e(c,n,s,u=>de(
-()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var Id={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>Gn(
+()=>i(u)),a);return{done:{records:l,partial:f}}}Oa();function rc(t){return t===null?document.documentElement:q(t)}var Ad={attempt:ma,survey:ga,begin:ba,collect:Mr,collectOnce:vr,resume:xa,focusMovesOn:()=>Gn(
 Oe().at(-1)),nextStep:Wi,relay:oa,watchForDrag:fi,dragStarted:ui,sameElementPoint:({point:t,near:e})=>R(e)===R(t)?e:t,setChosenFiles:wa,addOwner:({frame:t},e)=>ea(
 t,e),addClosedRoot:(t,e)=>xn(e),addListenedTo:(t,e)=>Ca(e),watchEverything(){let{roots:t}=new G(document);ci(),xe(t),ca(t),Pn(t)},silentStateChanged:li,comeToRest:t=>ua(
 t,new G(document).roots),nextFrame:fa,async outline(t){let e=rc(t.node);return e&&Za(e,t)},formsOf:Va,async content(t){let e=rc(t.node);return e&&Ga(e,t)},async table({
@@ -910,5 +910,5 @@ node:t,scrollMs:e}){let n=q(t);return n&&tc(n,e)},async wholeValue({node:t,scrol
 scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=q(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>q(t)?.scrollTo(
 {top:e,behavior:"instant"}),records:oc,listInteractive:t=>Aa(new G(document),t),listLocators:({most:t})=>za(new G(document),t),frameSelectors:({bySource:t})=>Na(
 new G(document),t),selectorOfNode:Ra,selectorAtPoint:Ha,saveView:Ci,restoreView:Li,annotate:Ea,highlight({node:t,ms:e}){let n=q(t);return n&&globalThis.browserdOverlay?.
-highlight(n,e),n!==null}};function sc(t,e,n){return J(),Id[t](e,n)}exported=sc;
+highlight(n,e),n!==null}};function sc(t,e,n){return J(),Ad[t](e,n)}exported=sc;
 return exported})()})

@@ -62,8 +62,9 @@ class Dropdown extends Popup {
   async *open() {
     if (this.isOpen()) return;
     const { trigger } = this;
-    const isWide = isSeen(trigger) && trigger.getBoundingClientRect().width > LEAST_TARGET_PX;
-    if (!this.isExpanded()) yield* click(isWide ? trigger : (faceOf(trigger) ?? this.box), 'opening');
+    const { width, right } = trigger.getBoundingClientRect();
+    const takesPointer = width > LEAST_TARGET_PX && right > 0 && getComputedStyle(trigger).pointerEvents !== 'none';
+    if (!this.isExpanded()) yield* click(takesPointer ? trigger : (faceOf(trigger) ?? this.box), 'opening');
     const opens = () => this.choices().length > 0;
     if (await until(() => opens() || this.searchInput(), OPENING_MS)) {
       await until(opens, OPENING_FOR_TEXT_MS);

@@ -12,6 +12,7 @@ import { drawn, hasTime, press, Refusal, send, until } from './routine.js';
 import { readEditor } from './scrolled_editor.js';
 
 const REACTION_MS = 500;
+const TAKING_MS = 3000;
 const READING_MS = 3000;
 const MAX_VALUE_LENGTH = 1000;
 const WIDEST_RELAY_PX = 10;
@@ -60,6 +61,8 @@ export async function* enterInEditor(input, text, replaces) {
   else if (!text) yield* press(input, 'Backspace');
   else if (!paste(input, text)) yield* send(input, { kind: 'insert', text });
   await drawn();
+  // Some editors take a paste in several steps of their own.
+  await until(() => read() !== before || !remarkOn(read(), false, expected), TAKING_MS);
   await until(() => !remarkOn(read(), false, expected) || (editor && drawsOnlySome(editor)), REACTION_MS);
 
   const isPartial = editor !== null && replaces && drawsOnlySome(editor);
