@@ -67,3 +67,8 @@ func readOptionalString(reply proto.Message) *string {
 	}
 	return nil
 }
+
+func readInteger(reply proto.Message) int {
+	number, _ := readJson(reply).(float64)
+	return int(number)
+}
