@@ -5,6 +5,7 @@ BUF := $(CURDIR)/generator/node_modules/.bin/buf
 STAGE := $(CURDIR)/.tools/generated
 
 PYTHON_TOOLS := .tools/venv/installed
+EXAMPLE_TOOLS := .tools/examples/installed
 BUF_TOOLS := generator/node_modules/.package-lock.json
 TYPESCRIPT_TOOLS := typescript/node_modules/.package-lock.json
 
@@ -15,7 +16,7 @@ GENERATED := docs/api.md clients/typescript/src/gen clients/go/pb \
 
 export BROWSERD_BIN
 
-.PHONY: generate baseline check check-protos check-generated check-python check-go check-typescript stage daemon
+.PHONY: generate baseline check check-protos check-generated check-python check-examples check-go check-typescript stage daemon
 
 # Writes the three clients and docs/api.md.
 generate: stage
@@ -25,7 +26,7 @@ generate: stage
 baseline: $(BUF_TOOLS)
 	cd .. && $(BUF) build -o clients/baseline.binpb
 
-check: daemon check-protos check-generated check-python check-go check-typescript
+check: daemon check-protos check-generated check-python check-examples check-go check-typescript
 
 check-protos: $(BUF_TOOLS) $(PYTHON_TOOLS)
 	cd .. && $(BUF) lint
@@ -42,6 +43,9 @@ check-python: daemon $(PYTHON_TOOLS)
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
 	cd python && $(VENV)/pytest -q
+
+check-examples: daemon $(EXAMPLE_TOOLS)
+	cd python && $(CURDIR)/.tools/examples/bin/pytest -q -p no:cacheprovider examples/end_to_end
 
 check-go: daemon
 	cd go && ! gofmt -l . | grep .
@@ -62,6 +66,11 @@ daemon:
 $(PYTHON_TOOLS): generator/requirements.txt
 	python3 -m venv --clear .tools/venv
 	$(VENV)/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+$(EXAMPLE_TOOLS): python/examples/end_to_end/requirements.txt
+	python3 -m venv --clear .tools/examples
+	.tools/examples/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
 .tools/protoc-gen-go: go/go.mod

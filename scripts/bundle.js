@@ -41,6 +41,7 @@ const bundles = {
   page_world: expression('injected/standalone/page_world.js', null),
   input_filter: expression('injected/standalone/input_filter.js', null),
   overlay: expression('injected/standalone/overlay.js', null),
+  emulation: expression('injected/standalone/emulation.js', 'emulate'),
   encoder: expression('injected/standalone/encoder.js', 'makeEncoder'),
   seed: expression('injected/standalone/seed.js', 'seed'),
   storage: expression('injected/standalone/storage.js', 'storage'),

@@ -3,7 +3,9 @@
 use url::{Host, Url};
 
 use crate::error::{Error, Reason, Result};
-use crate::words::quote;
+use crate::words::{quote, shorten};
+
+const DATA_URL_CHARACTERS: usize = 2000;
 
 /// Completes a typed URL and checks its scheme.
 pub fn page_url(typed: &str, allow_file_urls: bool) -> Result<Url> {
@@ -24,6 +26,17 @@ pub fn origin(typed: &str) -> Result<String> {
         return Err(Error::invalid(format!("{} is not an origin such as https://example.com", quote(typed))));
     }
     Ok(url.origin().ascii_serialization())
+}
+
+pub fn without_login(url: &Url) -> String {
+    let mut url = url.clone();
+    let _ = (url.set_username(""), url.set_password(None));
+    url.into()
+}
+
+/// A data URL is its page's whole content, which a reply need not repeat.
+pub fn shown(url: &str) -> String {
+    if url.starts_with("data:") { shorten(url, DATA_URL_CHARACTERS) } else { url.into() }
 }
 
 pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {

@@ -64,6 +64,7 @@ reasons! {
     RefStale,
     NavigationFailed,
     ScriptFailed,
+    ExpectationFailed,
     ControlPaused,
     WrongStateKey,
     StoreFailed,

@@ -17,8 +17,11 @@ mod cluster_lease;
 mod daemon;
 mod egress;
 mod error;
+mod exchange;
 #[cfg(test)]
 mod fuzz;
+mod har;
+mod http_message;
 mod limits;
 mod locations;
 mod look;
@@ -39,6 +42,8 @@ mod session;
 mod store;
 mod timeline;
 mod tls;
+mod totp;
+mod url_pattern;
 mod words;
 
 /// The versions that the messages are built with.

@@ -46,8 +46,8 @@ pub const EVENTS: usize = 1000;
 pub const INPUT_EVENTS: usize = 1000;
 pub const RECORDING_TIME: Duration = Duration::from_secs(30 * 60);
 pub const RECORDING_BYTES: u64 = 256 * MIB as u64;
-/// With its subtitles, within `DEFAULT_GRPC_BYTES`.
-pub const INLINE_VIDEO_BYTES: usize = 3 * MIB;
+/// A video or a HAR of this size leaves room for the rest of its reply within `DEFAULT_GRPC_BYTES`.
+pub const INLINE_FILE_BYTES: usize = 3 * MIB;
 pub const DOWNLOADS: usize = 1000;
 pub const SCREENSHOT_PIXELS: f64 = 100e6;
 pub const LOCATORS: usize = 5000;
@@ -61,6 +61,21 @@ pub const LOG_LINE_CHARACTERS: usize = 8000;
 pub const FILES: usize = 1000;
 pub const FILE_BYTES: usize = 4 * MIB;
 pub const PATH_BYTES: usize = 256;
+pub const ROUTES: usize = 1000;
+/// Of all of a session's routes. It holds the largest HAR that we write.
+pub const ROUTE_BYTES: usize = 60 * MIB;
+pub const HELD_REQUESTS: usize = 100;
+pub const HOLD_TIME: Duration = Duration::from_secs(600);
+pub const INIT_SCRIPTS: usize = 100;
+pub const INIT_SCRIPT_BYTES: usize = 4 * MIB;
+pub const HEADER_BYTES: usize = 64 * KIB;
+/// Of the HTML of SetContent, and of either body of SendRequest.
+pub const BODY_BYTES: usize = 32 * MIB;
+pub const HAR_ENTRIES: usize = 10_000;
+pub const HAR_BODY_BYTES: usize = 8 * MIB;
+pub const HAR_BYTES: usize = 24 * MIB;
+pub const PASSKEYS: usize = 1000;
+pub const MASKS: usize = 100;
 
 pub fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
     if bytes > limit {

@@ -1,10 +1,13 @@
 //! Values that go into pages but must not come back out in replies.
 
+use std::time::SystemTime;
+
 use aho_corasick::{AhoCorasick, MatchKind};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use prost_reflect::{DynamicMessage, Value};
 
 use crate::api::proto::Secret;
+use crate::totp::Totp;
 
 const HIDDEN_PASSWORD: &str = "=***";
 /// A shorter start of a secret before an ellipsis is more likely chance than a cut.
@@ -28,6 +31,8 @@ pub struct Entry {
     pub text: String,
     /// With a secret in the text, the origins that may receive it.
     pub origins: Option<Vec<String>>,
+    /// The one-time codes in it, each under its secret's name.
+    pub codes: Vec<Secret>,
 }
 
 /// Finds secrets and passwords in text, also where a page has encoded them.
@@ -41,7 +46,7 @@ pub struct Redactor {
 
 /// Fills in each `{{name}}` of a declared secret. Any other braces are ordinary text.
 pub fn expand(secrets: &[Secret], typed: &str) -> Entry {
-    let mut entry = Entry { text: String::new(), origins: None };
+    let mut entry = Entry { text: String::new(), origins: None, codes: Vec::new() };
     let mut rest = typed;
     while let Some(at) = rest.find("{{") {
         let named =
@@ -51,7 +56,9 @@ pub fn expand(secrets: &[Secret], typed: &str) -> Entry {
             rest = &rest[at + 1..];
             continue;
         };
-        entry.text.extend([&rest[..at], &secret.value]);
+        let code = Totp::parse(&secret.value).and_then(Result::ok).map(|totp| totp.code_at(SystemTime::now()));
+        entry.text.extend([&rest[..at], code.as_ref().unwrap_or(&secret.value)]);
+        entry.codes.extend(code.map(|value| Secret { value, ..secret.clone() }));
         entry.origins.get_or_insert_with(|| secret.origins.clone()).retain(|origin| secret.origins.contains(origin));
         rest = &rest[at + placeholder(secret).len()..];
     }
@@ -80,8 +87,9 @@ impl Redactor {
                 collapsed,
                 placeholder(secret),
             ];
-            replacements
-                .extend(forms.into_iter().chain(url_forms(&secret.value)).map(|form| (form, placeholder(secret))));
+            let seed = Totp::parse(&secret.value).and_then(Result::ok).map(|totp| totp.seed);
+            let forms = forms.into_iter().chain(url_forms(&secret.value)).chain(seed);
+            replacements.extend(forms.map(|form| (form, placeholder(secret))));
         }
         let is_unknown = |password: &&String| !secrets.iter().any(|secret| secret.value == **password);
         let parameters = passwords.iter().filter(is_unknown).flat_map(|password| url_forms(password));

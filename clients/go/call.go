@@ -5,6 +5,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"browserd/pb"
 )
 
 // rpcCall is one call, from its arguments to its reply.
@@ -71,4 +73,16 @@ func readOptionalString(reply proto.Message) *string {
 func readInteger(reply proto.Message) int {
 	number, _ := readJson(reply).(float64)
 	return int(number)
+}
+
+// insistOnPng keeps the daemon from fitting a large picture into gRPC's default limit as a JPEG.
+func insistOnPng(request proto.Message) {
+	if shot, isShot := request.(*pb.ScreenshotRequest); isShot && shot != nil && shot.Format == "" {
+		shot.Format = "png"
+	}
+	if batch, isBatch := request.(*pb.BatchRequest); isBatch {
+		for _, step := range batch.Steps {
+			insistOnPng(step.GetScreenshot())
+		}
+	}
 }

@@ -79,6 +79,7 @@ func everyReply[T proto.Message](ctx context.Context, c caller, template *rpcCal
 
 func (c caller) send(ctx context.Context, call *rpcCall) error {
 	ctx = c.authorized(ctx)
+	insistOnPng(call.request)
 	err := c.attempt(ctx, call, func() error { return c.connection.Invoke(ctx, call.path, call.request, call.reply) })
 	if err == nil {
 		c.reportNotices(call.reply)

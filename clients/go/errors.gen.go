@@ -30,7 +30,7 @@ var (
 	ErrTabNotFound error = &sentinel{reason: "TAB_NOT_FOUND", code: codes.NotFound}
 	// No state is saved under that name.
 	ErrStateNotFound error = &sentinel{reason: "STATE_NOT_FOUND", code: codes.NotFound}
-	// There is no such file or download.
+	// There is no such file, download, request or route.
 	ErrFileNotFound error = &sentinel{reason: "FILE_NOT_FOUND", code: codes.NotFound}
 	// Nothing matched the selector in time.
 	ErrElementNotFound error = &sentinel{reason: "ELEMENT_NOT_FOUND", code: codes.NotFound}
@@ -56,6 +56,8 @@ var (
 	ErrNavigationFailed error = &sentinel{reason: "NAVIGATION_FAILED", code: codes.FailedPrecondition}
 	// The script threw, or its result is not JSON.
 	ErrScriptFailed error = &sentinel{reason: "SCRIPT_FAILED", code: codes.FailedPrecondition}
+	// What Expect was given did not come to hold in time.
+	ErrExpectationFailed error = &sentinel{reason: "EXPECTATION_FAILED", code: codes.FailedPrecondition}
 	// It was encrypted with another BROWSERD_STATE_KEY.
 	ErrWrongStateKey error = &sentinel{reason: "WRONG_STATE_KEY", code: codes.FailedPrecondition}
 	// The store cannot be read or written, as on a full disk.
@@ -111,6 +113,7 @@ var sentinels = []error{
 	ErrRefStale,
 	ErrNavigationFailed,
 	ErrScriptFailed,
+	ErrExpectationFailed,
 	ErrWrongStateKey,
 	ErrStoreFailed,
 	ErrControlPaused,

@@ -52,6 +52,28 @@ func (c *Client) ImportState(ctx context.Context, snapshotName string, content s
 	return run(ctx, c.caller, newImportStateCall(snapshotName, content, options), readReply[*pb.ImportStateResponse])
 }
 
+// ListCookies lists the session's cookies with their values, HttpOnly ones too.
+//
+//   - url: Only those that a request to this URL would carry. Default: all. Pass "" for none.
+func (s *Session) ListCookies(ctx context.Context, url string, options ...ListCookiesOptions) (*pb.ListCookiesResponse, error) {
+	return run(ctx, s.caller, newListCookiesCall(url, options), readReply[*pb.ListCookiesResponse])
+}
+
+// SetCookies adds or replaces cookies. Sets all of them or none.
+//
+//   - cookies: Required. The cookies, each with `url` or `domain`.
+func (s *Session) SetCookies(ctx context.Context, cookies []*pb.Cookie, options ...SetCookiesOptions) (*pb.SetCookiesResponse, error) {
+	return run(ctx, s.caller, newSetCookiesCall(cookies, options), readReply[*pb.SetCookiesResponse])
+}
+
+// DeleteCookies deletes the cookies of a name, of a domain, or all.
+//
+//   - name: Only those of this name. Pass "" for none.
+//   - domain: Only those of this domain, with or without a leading dot. Pass "" for none.
+func (s *Session) DeleteCookies(ctx context.Context, name string, domain string, options ...DeleteCookiesOptions) (*pb.DeleteCookiesResponse, error) {
+	return run(ctx, s.caller, newDeleteCookiesCall(name, domain, options), readReply[*pb.DeleteCookiesResponse])
+}
+
 // Click clicks an element or a point. The click lands on the element meant or nowhere.
 //
 //   - selector: The element, such as `text=Sign in`. Give this, or `x` and `y`. Pass "" for none.
@@ -146,6 +168,13 @@ func (s *Session) Scroll(ctx context.Context, x float64, y float64, options ...S
 //   - selector: The element to wait for. Pass "" for none.
 func (s *Session) WaitFor(ctx context.Context, selector string, options ...WaitForOptions) (*pb.WaitForResponse, error) {
 	return run(ctx, s.caller, newWaitForCall(selector, options), readReply[*pb.WaitForResponse])
+}
+
+// Expect waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw.
+//
+//   - selector: The element. Given alone, it must be visible. Pass "" for none.
+func (s *Session) Expect(ctx context.Context, selector string, options ...ExpectOptions) (*pb.ExpectResponse, error) {
+	return run(ctx, s.caller, newExpectCall(selector, options), readReply[*pb.ExpectResponse])
 }
 
 // SetAttribute sets or removes an attribute.
@@ -266,7 +295,7 @@ func (s *Session) ExecuteJs(ctx context.Context, script string, options ...Execu
 	return run(ctx, s.caller, newExecuteJsCall(script, options), readJson)
 }
 
-// Screenshot captures the viewport, the whole page or an element.
+// Screenshot captures the viewport, the whole page or an element, once its fonts and images have loaded.
 //
 //   - selector: The element to capture. Default: the viewport. Pass "" for none.
 func (s *Session) Screenshot(ctx context.Context, selector string, options ...ScreenshotOptions) (*pb.ScreenshotResponse, error) {
@@ -293,7 +322,8 @@ func (s *Session) ReadDownload(ctx context.Context, downloadId string, options .
 }
 
 // Batch runs steps in order, with no other call in between, and stops at the first failure. 60 s in all by
-// default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults.
+// default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults, and its
+// `wait_for_response` and `wait_for_download` go to its last changing step.
 //
 //   - steps: Required. At most 1,000. A step cannot be a batch, close the session or name another one.
 func (s *Session) Batch(ctx context.Context, steps *Steps, options ...BatchOptions) (*pb.BatchResponse, error) {
@@ -370,7 +400,7 @@ func (s *Session) StopRecording(ctx context.Context, options ...StopRecordingOpt
 // stays usable.
 //
 //   - url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-//     `localhost:3000` http.
+//     `localhost:3000` http. A path is on the session's `base_url`.
 func (s *Session) Navigate(ctx context.Context, url string, options ...NavigateOptions) (*pb.NavigateResponse, error) {
 	return run(ctx, s.caller, newNavigateCall(url, options), readReply[*pb.NavigateResponse])
 }
@@ -393,7 +423,7 @@ func (s *Session) Forward(ctx context.Context, options ...ForwardOptions) (*pb.F
 // NewTab opens a URL in a new tab, which becomes the active one. A session has at most 50 tabs.
 //
 //   - url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-//     `localhost:3000` http.
+//     `localhost:3000` http. A path is on the session's `base_url`.
 func (s *Session) NewTab(ctx context.Context, url string, options ...NewTabOptions) (*pb.NewTabResponse, error) {
 	return run(ctx, s.caller, newNewTabCall(url, options), readReply[*pb.NewTabResponse])
 }
@@ -412,6 +442,66 @@ func (s *Session) SwitchTab(ctx context.Context, options ...SwitchTabOptions) (*
 // tab, becomes active; a blank tab replaces the last one.
 func (s *Session) CloseTab(ctx context.Context, options ...CloseTabOptions) (*pb.CloseTabResponse, error) {
 	return run(ctx, s.caller, newCloseTabCall(options), readReply[*pb.CloseTabResponse])
+}
+
+// SetContent shows HTML as the page, and waits for it to load.
+//
+//   - html: Required. The document, up to 32 MiB.
+func (s *Session) SetContent(ctx context.Context, html string, options ...SetContentOptions) (*pb.SetContentResponse, error) {
+	return run(ctx, s.caller, newSetContentCall(html, options), readReply[*pb.SetContentResponse])
+}
+
+// AddRoute answers, fails, changes or holds the requests that match, in every tab, frame and worker. The
+// newest route that matches wins.
+//
+//   - url: Required. Text that the URL contains, or a pattern for all of it in which `*` matches anything.
+func (s *Session) AddRoute(ctx context.Context, url string, options ...AddRouteOptions) (*pb.AddRouteResponse, error) {
+	return run(ctx, s.caller, newAddRouteCall(url, options), readReply[*pb.AddRouteResponse])
+}
+
+// RemoveRoute removes a route, or all of them. Requests that are held stay so.
+//
+//   - routeId: The route. Default: all. Pass "" for none.
+func (s *Session) RemoveRoute(ctx context.Context, routeId string, options ...RemoveRouteOptions) (*pb.RemoveRouteResponse, error) {
+	return run(ctx, s.caller, newRemoveRouteCall(routeId, options), readReply[*pb.RemoveRouteResponse])
+}
+
+// ListRoutes lists the routes, oldest first, and the requests that are held.
+func (s *Session) ListRoutes(ctx context.Context, options ...ListRoutesOptions) (*pb.ListRoutesResponse, error) {
+	return run(ctx, s.caller, newListRoutesCall(options), readReply[*pb.ListRoutesResponse])
+}
+
+// ResolveRequest lets a held request go on, or answers or fails it. Does not wait in the queue.
+//
+//   - id: Required. The held request's `id`.
+func (s *Session) ResolveRequest(ctx context.Context, id uint32, options ...ResolveRequestOptions) (*pb.ResolveRequestResponse, error) {
+	return run(ctx, s.caller, newResolveRequestCall(id, options), readReply[*pb.ResolveRequestResponse])
+}
+
+// GetRequest reads a logged request's headers, body and timing. Cookies, authorization and secrets are
+// masked.
+//
+//   - id: Required. The request's `id` from ListRequests or a receipt.
+func (s *Session) GetRequest(ctx context.Context, id uint32, options ...GetRequestOptions) (*pb.GetRequestResponse, error) {
+	return run(ctx, s.caller, newGetRequestCall(id, options), readReply[*pb.GetRequestResponse])
+}
+
+// SendRequest sends an HTTP request with the session's cookies, proxy and egress rules, and follows
+// redirects. Routes do not apply to it.
+//
+//   - url: Required. An http or https URL, or a path after the session's `base_url`.
+func (s *Session) SendRequest(ctx context.Context, url string, options ...SendRequestOptions) (*pb.SendRequestResponse, error) {
+	return run(ctx, s.caller, newSendRequestCall(url, options), readReply[*pb.SendRequestResponse])
+}
+
+// StartHar begins to record the session's requests and their answers.
+func (s *Session) StartHar(ctx context.Context, options ...StartHarOptions) (*pb.StartHarResponse, error) {
+	return run(ctx, s.caller, newStartHarCall(options), readReply[*pb.StartHarResponse])
+}
+
+// StopHar ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked.
+func (s *Session) StopHar(ctx context.Context, options ...StopHarOptions) (*pb.StopHarResponse, error) {
+	return run(ctx, s.caller, newStopHarCall(options), readReply[*pb.StopHarResponse])
 }
 
 // CreateSession makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and
@@ -449,4 +539,13 @@ func (s *Session) ForkSession(ctx context.Context, count uint32, options ...Fork
 //   - events: Required. What the person did, in order. At most 1,000.
 func (s *Session) SendInput(ctx context.Context, events []*pb.InputEvent, options ...SendInputOptions) (*pb.SendInputResponse, error) {
 	return run(ctx, s.caller, newSendInputCall(events, options), readReply[*pb.SendInputResponse])
+}
+
+// SetClock sets the date that the session's pages see, stops it, or moves it on and fires the timers that
+// fall due.
+//
+//   - time: The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged. Pass "" for
+//     none.
+func (s *Session) SetClock(ctx context.Context, time string, options ...SetClockOptions) (*pb.SetClockResponse, error) {
+	return run(ctx, s.caller, newSetClockCall(time, options), readReply[*pb.SetClockResponse])
 }

@@ -38,6 +38,11 @@ type SaveStateOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // LoadStateOptions are the named parameters of [Session.LoadState].
@@ -73,6 +78,11 @@ type LoadStateOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListStatesOptions are the named parameters of [Client.ListStates].
@@ -110,6 +120,11 @@ type ListStatesOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // DeleteStateOptions are the named parameters of [Client.DeleteState].
@@ -143,6 +158,11 @@ type DeleteStateOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ExportStateOptions are the named parameters of [Client.ExportState].
@@ -178,6 +198,11 @@ type ExportStateOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ImportStateOptions are the named parameters of [Client.ImportState].
@@ -211,6 +236,125 @@ type ImportStateOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// ListCookiesOptions are the named parameters of [Session.ListCookies].
+type ListCookiesOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// SetCookiesOptions are the named parameters of [Session.SetCookies].
+type SetCookiesOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// DeleteCookiesOptions are the named parameters of [Session.DeleteCookies].
+type DeleteCookiesOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ClickOptions are the named parameters of [Session.Click].
@@ -256,6 +400,11 @@ type ClickOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // HoverOptions are the named parameters of [Session.Hover].
@@ -295,6 +444,11 @@ type HoverOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // DragOptions are the named parameters of [Session.Drag].
@@ -340,6 +494,11 @@ type DragOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // TypeOptions are the named parameters of [Session.Type].
@@ -377,6 +536,11 @@ type TypeOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // FillOptions are the named parameters of [Session.Fill].
@@ -412,6 +576,11 @@ type FillOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // SelectOptions are the named parameters of [Session.Select].
@@ -449,6 +618,11 @@ type SelectOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // CheckOptions are the named parameters of [Session.Check].
@@ -484,6 +658,11 @@ type CheckOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // KeyPressOptions are the named parameters of [Session.KeyPress].
@@ -517,6 +696,11 @@ type KeyPressOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // FocusOptions are the named parameters of [Session.Focus].
@@ -550,6 +734,11 @@ type FocusOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ScrollToOptions are the named parameters of [Session.ScrollTo].
@@ -583,6 +772,11 @@ type ScrollToOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ScrollOptions are the named parameters of [Session.Scroll].
@@ -624,6 +818,11 @@ type ScrollOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // WaitForOptions are the named parameters of [Session.WaitFor].
@@ -664,6 +863,72 @@ type WaitForOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// ExpectOptions are the named parameters of [Session.Expect].
+type ExpectOptions struct {
+	// All of its visible text. Runs of white space count as one space, and letter case counts unless a style
+	// changes it.
+	Text *string
+	// A part of its visible text.
+	TextContains *string
+	// Its value, or with `attribute` that attribute's.
+	Value *string
+	// How many visible matches the selector has.
+	Count *uint32
+	// Whether it is ticked.
+	Checked *bool
+	// Whether it is enabled.
+	Enabled *bool
+	// Whether any match is visible.
+	Visible *bool
+	// An attribute that it has.
+	Attribute string
+	// Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches anything.
+	Url string
+	// Without a selector: all of the page's title.
+	Title *string
+	// Wait until what is given does not hold. An element that is to be read must still be there.
+	Negate bool
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // SetAttributeOptions are the named parameters of [Session.SetAttribute].
@@ -699,6 +964,11 @@ type SetAttributeOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // UploadOptions are the named parameters of [Session.Upload].
@@ -732,6 +1002,11 @@ type UploadOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // GetClipboardOptions are the named parameters of [Session.GetClipboard].
@@ -767,6 +1042,11 @@ type GetClipboardOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // SetClipboardOptions are the named parameters of [Session.SetClipboard].
@@ -800,6 +1080,11 @@ type SetClipboardOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // LookOptions are the named parameters of [Session.Look].
@@ -847,6 +1132,11 @@ type LookOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ViewportTextOptions are the named parameters of [Session.ViewportText].
@@ -884,6 +1174,11 @@ type ViewportTextOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListLinksOptions are the named parameters of [Session.ListLinks].
@@ -923,6 +1218,11 @@ type ListLinksOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListFormsOptions are the named parameters of [Session.ListForms].
@@ -962,6 +1262,11 @@ type ListFormsOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ExtractOptions are the named parameters of [Session.Extract].
@@ -1007,6 +1312,11 @@ type ExtractOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListConsoleOptions are the named parameters of [Session.ListConsole].
@@ -1048,6 +1358,11 @@ type ListConsoleOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListRequestsOptions are the named parameters of [Session.ListRequests].
@@ -1091,6 +1406,11 @@ type ListRequestsOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // GetResponseBodyOptions are the named parameters of [Session.GetResponseBody].
@@ -1128,6 +1448,11 @@ type GetResponseBodyOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListInteractiveOptions are the named parameters of [Session.ListInteractive].
@@ -1168,6 +1493,11 @@ type ListInteractiveOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // GetTextOptions are the named parameters of [Session.GetText].
@@ -1203,6 +1533,11 @@ type GetTextOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // GetValueOptions are the named parameters of [Session.GetValue].
@@ -1238,6 +1573,11 @@ type GetValueOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // GetAttributeOptions are the named parameters of [Session.GetAttribute].
@@ -1273,6 +1613,11 @@ type GetAttributeOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // CountOptions are the named parameters of [Session.Count].
@@ -1308,6 +1653,11 @@ type CountOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ExecuteJsOptions are the named parameters of [Session.ExecuteJs].
@@ -1348,13 +1698,19 @@ type ExecuteJsOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ScreenshotOptions are the named parameters of [Session.Screenshot].
 type ScreenshotOptions struct {
 	// Capture the whole page.
 	FullPage bool
-	// `png`, `jpeg` or `webp`. Default: PNG, or JPEG where that would pass gRPC's default limit of 4 MiB.
+	// `png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice, in place
+	// of a PNG that would pass gRPC's default limit of 4 MiB.
 	Format string
 	// For JPEG and WebP, 1 to 100. Default 80.
 	Quality uint32
@@ -1362,6 +1718,12 @@ type ScreenshotOptions struct {
 	MaxWidth uint32
 	// Outline each control and write its ref on it. The page itself is not touched.
 	Annotate bool
+	// Capture only this part of the viewport, or with `full_page` of the page.
+	Clip *pb.Rectangle
+	// Selectors whose matches are painted over.
+	Mask []string
+	// Leave the default white background out. Not for JPEG.
+	Transparent bool
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -1391,11 +1753,17 @@ type ScreenshotOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // PdfOptions are the named parameters of [Session.Pdf].
 type PdfOptions struct {
-	// `letter` (default), `legal`, `tabloid`, `a3`, `a4` or `a5`. A size set by the page wins over the default.
+	// `letter` (default), `legal`, `tabloid`, `a3`, `a4`, `a5`, `a6`, or a size such as `100mm x 150mm`. A size
+	// set by the page wins over the default.
 	Paper string
 	// Turn the paper sideways.
 	Landscape bool
@@ -1403,6 +1771,18 @@ type PdfOptions struct {
 	PrintBackground bool
 	// Such as `1-3, 5`. Default: every page.
 	PageRanges string
+	// One to four lengths as in CSS, such as `2cm` or `20mm 15mm`. Default 1 cm, with 2 cm for a header or
+	// footer.
+	Margin string
+	// HTML for the top of each page. Elements of the class `pageNumber`, `totalPages`, `title`, `url` or `date`
+	// are filled in.
+	HeaderHtml string
+	// HTML for the bottom of each page, as `header_html`.
+	FooterHtml string
+	// From 0.1 to 2. Default 1.
+	Scale float64
+	// Add bookmarks made from the headings.
+	Outline bool
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -1432,6 +1812,11 @@ type PdfOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListDownloadsOptions are the named parameters of [Session.ListDownloads].
@@ -1469,6 +1854,11 @@ type ListDownloadsOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ReadDownloadOptions are the named parameters of [Session.ReadDownload].
@@ -1502,6 +1892,11 @@ type ReadDownloadOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // BatchOptions are the named parameters of [Session.Batch].
@@ -1535,6 +1930,11 @@ type BatchOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // EvalOptions are the named parameters of [Session.Eval].
@@ -1572,6 +1972,11 @@ type EvalOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // RunFlowOptions are the named parameters of [Session.RunFlow].
@@ -1609,6 +2014,11 @@ type RunFlowOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ExportFlowOptions are the named parameters of [Session.ExportFlow].
@@ -1644,6 +2054,11 @@ type ExportFlowOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // SubtitleOptions are the named parameters of [Session.Subtitle].
@@ -1679,6 +2094,11 @@ type SubtitleOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // HighlightOptions are the named parameters of [Session.Highlight].
@@ -1712,6 +2132,11 @@ type HighlightOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // WatchScreenOptions are the named parameters of [Session.WatchScreen].
@@ -1761,6 +2186,11 @@ type StartRecordingOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // StopRecordingOptions are the named parameters of [Session.StopRecording].
@@ -1794,6 +2224,11 @@ type StopRecordingOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // NavigateOptions are the named parameters of [Session.Navigate].
@@ -1830,6 +2265,11 @@ type NavigateOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // RefreshOptions are the named parameters of [Session.Refresh].
@@ -1866,6 +2306,11 @@ type RefreshOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // BackOptions are the named parameters of [Session.Back].
@@ -1902,6 +2347,11 @@ type BackOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ForwardOptions are the named parameters of [Session.Forward].
@@ -1938,6 +2388,11 @@ type ForwardOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // NewTabOptions are the named parameters of [Session.NewTab].
@@ -1974,6 +2429,11 @@ type NewTabOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListTabsOptions are the named parameters of [Session.ListTabs].
@@ -2007,6 +2467,11 @@ type ListTabsOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // SwitchTabOptions are the named parameters of [Session.SwitchTab].
@@ -2040,6 +2505,11 @@ type SwitchTabOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // CloseTabOptions are the named parameters of [Session.CloseTab].
@@ -2073,6 +2543,408 @@ type CloseTabOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// SetContentOptions are the named parameters of [Session.SetContent].
+type SetContentOptions struct {
+	// The address that the page is to have, for its relative links and assets. It is not requested.
+	Url string
+	// When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
+	// the DOM quiet).
+	WaitUntil string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// AddRouteOptions are the named parameters of [Session.AddRoute].
+type AddRouteOptions struct {
+	// The answer's HTTP status. Default 200.
+	Status uint32
+	// The answer's headers.
+	Headers map[string]string
+	// The answer's body, as text.
+	Body *string
+	// The answer's body, as any JSON value. The content type is then `application/json`.
+	Json any
+	// The answer's body, as bytes.
+	Data []byte
+	// Fail the request, as a lost connection would.
+	Abort bool
+	// Let the request go on with these headers set. An empty value removes one.
+	RequestHeaders map[string]string
+	// The text of a HAR file, whose entries answer the requests in order. A request that it lacks fails.
+	Har string
+	// Hold the request until ResolveRequest, for at most ten minutes.
+	Hold bool
+	// Only these methods, such as `POST`. Default: all.
+	Methods []string
+	// Only these of `image`, `font`, `media`, `script`, `stylesheet`, `document` and `fetch`. Default: all.
+	ResourceTypes []string
+	// Only the first so many requests. Default: all.
+	Times uint32
+	// Milliseconds to wait first. Given alone, it lets the request go on late.
+	DelayMs uint32
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// RemoveRouteOptions are the named parameters of [Session.RemoveRoute].
+type RemoveRouteOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// ListRoutesOptions are the named parameters of [Session.ListRoutes].
+type ListRoutesOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// ResolveRequestOptions are the named parameters of [Session.ResolveRequest].
+type ResolveRequestOptions struct {
+	// The answer's HTTP status. Default 200.
+	Status uint32
+	// The answer's headers.
+	Headers map[string]string
+	// The answer's body, as text.
+	Body *string
+	// The answer's body, as any JSON value. The content type is then `application/json`.
+	Json any
+	// The answer's body, as bytes.
+	Data []byte
+	// Fail the request, as a lost connection would.
+	Abort bool
+	// Let the request go on with these headers set. An empty value removes one.
+	RequestHeaders map[string]string
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// GetRequestOptions are the named parameters of [Session.GetRequest].
+type GetRequestOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// SendRequestOptions are the named parameters of [Session.SendRequest].
+type SendRequestOptions struct {
+	// Default: `GET`, or `POST` with a body.
+	Method string
+	// The request's headers.
+	Headers map[string]string
+	// The request's body, as text.
+	Body *string
+	// The request's body, as any JSON value. The content type is then `application/json`.
+	Json any
+	// The request's body, as bytes.
+	Data []byte
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// StartHarOptions are the named parameters of [Session.StartHar].
+type StartHarOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// StopHarOptions are the named parameters of [Session.StopHar].
+type StopHarOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // CreateSessionOptions are the named parameters of [Client.CreateSession].
@@ -2110,6 +2982,23 @@ type CreateSessionOptions struct {
 	// The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the names below it),
 	// `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
 	AllowedHosts []string
+	// Such as `iPhone 15`, `Pixel 7` or `iPad landscape`, in any letter case. It sets the viewport, touch, user
+	// agent and client hints. Other fields override it.
+	Device string
+	// Where pages find the device to be. It also grants that permission.
+	Geolocation *pb.Geolocation
+	// What pages may use without asking. Such as `notifications`, `camera` or `microphone`.
+	Permissions []string
+	// Pages have no network.
+	Offline bool
+	// Pages are asked for less motion.
+	ReducedMotion bool
+	// JavaScript that runs in every document before the page's own.
+	InitScripts []string
+	// What a `url` that starts with `/` is on, such as `http://localhost:3000`.
+	BaseUrl string
+	// Give it an authenticator that makes and uses passkeys unasked. They are part of its saved states.
+	Passkeys bool
 }
 
 // GetSessionOptions are the named parameters of [Session.GetSession].
@@ -2143,6 +3032,11 @@ type GetSessionOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ListSessionsOptions are the named parameters of [Client.ListSessions].
@@ -2159,6 +3053,16 @@ type UpdateSessionOptions struct {
 	Viewport *pb.Viewport
 	// Whether each action shows a toast, watched or not. Default: unchanged.
 	Toasts *bool
+	// Where pages find the device to be. It also grants that permission.
+	Geolocation *pb.Geolocation
+	// Replaces the permissions. `["none"]` clears them, and the location too.
+	Permissions []string
+	// Whether pages have no network.
+	Offline *bool
+	// Whether pages are asked for less motion.
+	ReducedMotion *bool
+	// `light` or `dark`.
+	ColorScheme string
 	// Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED.
 	Control string
 	// With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
@@ -2192,6 +3096,11 @@ type UpdateSessionOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // ForkSessionOptions are the named parameters of [Session.ForkSession].
@@ -2225,8 +3134,55 @@ type ForkSessionOptions struct {
 	Reason string
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }
 
 // SendInputOptions are the named parameters of [Session.SendInput].
 type SendInputOptions struct {
+}
+
+// SetClockOptions are the named parameters of [Session.SetClock].
+type SetClockOptions struct {
+	// Whether the date stands still. Timers go on either way. Default: unchanged.
+	Frozen *bool
+	// Milliseconds to move on by, after any `time`.
+	AdvanceMs float64
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
 }

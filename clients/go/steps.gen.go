@@ -36,6 +36,21 @@ func (s *Steps) ImportState(snapshotName string, content string, options ...Impo
 	return addStep(s, newImportStateCall(snapshotName, content, options), readReply[*pb.ImportStateResponse])
 }
 
+// ListCookies adds a step that does what [Session.ListCookies] does.
+func (s *Steps) ListCookies(url string, options ...ListCookiesOptions) *Result[*pb.ListCookiesResponse] {
+	return addStep(s, newListCookiesCall(url, options), readReply[*pb.ListCookiesResponse])
+}
+
+// SetCookies adds a step that does what [Session.SetCookies] does.
+func (s *Steps) SetCookies(cookies []*pb.Cookie, options ...SetCookiesOptions) *Result[*pb.SetCookiesResponse] {
+	return addStep(s, newSetCookiesCall(cookies, options), readReply[*pb.SetCookiesResponse])
+}
+
+// DeleteCookies adds a step that does what [Session.DeleteCookies] does.
+func (s *Steps) DeleteCookies(name string, domain string, options ...DeleteCookiesOptions) *Result[*pb.DeleteCookiesResponse] {
+	return addStep(s, newDeleteCookiesCall(name, domain, options), readReply[*pb.DeleteCookiesResponse])
+}
+
 // Click adds a step that does what [Session.Click] does.
 func (s *Steps) Click(selector string, options ...ClickOptions) *Result[*pb.ClickResponse] {
 	return addStep(s, newClickCall(selector, options), readReply[*pb.ClickResponse])
@@ -94,6 +109,11 @@ func (s *Steps) Scroll(x float64, y float64, options ...ScrollOptions) *Result[*
 // WaitFor adds a step that does what [Session.WaitFor] does.
 func (s *Steps) WaitFor(selector string, options ...WaitForOptions) *Result[*pb.WaitForResponse] {
 	return addStep(s, newWaitForCall(selector, options), readReply[*pb.WaitForResponse])
+}
+
+// Expect adds a step that does what [Session.Expect] does.
+func (s *Steps) Expect(selector string, options ...ExpectOptions) *Result[*pb.ExpectResponse] {
+	return addStep(s, newExpectCall(selector, options), readReply[*pb.ExpectResponse])
 }
 
 // SetAttribute adds a step that does what [Session.SetAttribute] does.
@@ -276,6 +296,51 @@ func (s *Steps) CloseTab(options ...CloseTabOptions) *Result[*pb.CloseTabRespons
 	return addStep(s, newCloseTabCall(options), readReply[*pb.CloseTabResponse])
 }
 
+// SetContent adds a step that does what [Session.SetContent] does.
+func (s *Steps) SetContent(html string, options ...SetContentOptions) *Result[*pb.SetContentResponse] {
+	return addStep(s, newSetContentCall(html, options), readReply[*pb.SetContentResponse])
+}
+
+// AddRoute adds a step that does what [Session.AddRoute] does.
+func (s *Steps) AddRoute(url string, options ...AddRouteOptions) *Result[*pb.AddRouteResponse] {
+	return addStep(s, newAddRouteCall(url, options), readReply[*pb.AddRouteResponse])
+}
+
+// RemoveRoute adds a step that does what [Session.RemoveRoute] does.
+func (s *Steps) RemoveRoute(routeId string, options ...RemoveRouteOptions) *Result[*pb.RemoveRouteResponse] {
+	return addStep(s, newRemoveRouteCall(routeId, options), readReply[*pb.RemoveRouteResponse])
+}
+
+// ListRoutes adds a step that does what [Session.ListRoutes] does.
+func (s *Steps) ListRoutes(options ...ListRoutesOptions) *Result[*pb.ListRoutesResponse] {
+	return addStep(s, newListRoutesCall(options), readReply[*pb.ListRoutesResponse])
+}
+
+// ResolveRequest adds a step that does what [Session.ResolveRequest] does.
+func (s *Steps) ResolveRequest(id uint32, options ...ResolveRequestOptions) *Result[*pb.ResolveRequestResponse] {
+	return addStep(s, newResolveRequestCall(id, options), readReply[*pb.ResolveRequestResponse])
+}
+
+// GetRequest adds a step that does what [Session.GetRequest] does.
+func (s *Steps) GetRequest(id uint32, options ...GetRequestOptions) *Result[*pb.GetRequestResponse] {
+	return addStep(s, newGetRequestCall(id, options), readReply[*pb.GetRequestResponse])
+}
+
+// SendRequest adds a step that does what [Session.SendRequest] does.
+func (s *Steps) SendRequest(url string, options ...SendRequestOptions) *Result[*pb.SendRequestResponse] {
+	return addStep(s, newSendRequestCall(url, options), readReply[*pb.SendRequestResponse])
+}
+
+// StartHar adds a step that does what [Session.StartHar] does.
+func (s *Steps) StartHar(options ...StartHarOptions) *Result[*pb.StartHarResponse] {
+	return addStep(s, newStartHarCall(options), readReply[*pb.StartHarResponse])
+}
+
+// StopHar adds a step that does what [Session.StopHar] does.
+func (s *Steps) StopHar(options ...StopHarOptions) *Result[*pb.StopHarResponse] {
+	return addStep(s, newStopHarCall(options), readReply[*pb.StopHarResponse])
+}
+
 // GetSession adds a step that does what [Session.GetSession] does.
 func (s *Steps) GetSession(options ...GetSessionOptions) *Result[*pb.GetSessionResponse] {
 	return addStep(s, newGetSessionCall(options), readReply[*pb.GetSessionResponse])
@@ -289,4 +354,9 @@ func (s *Steps) UpdateSession(options ...UpdateSessionOptions) *Result[*pb.Updat
 // ForkSession adds a step that does what [Session.ForkSession] does.
 func (s *Steps) ForkSession(count uint32, options ...ForkSessionOptions) *Result[*pb.ForkSessionResponse] {
 	return addStep(s, newForkSessionCall(count, options), readReply[*pb.ForkSessionResponse])
+}
+
+// SetClock adds a step that does what [Session.SetClock] does.
+func (s *Steps) SetClock(time string, options ...SetClockOptions) *Result[*pb.SetClockResponse] {
+	return addStep(s, newSetClockCall(time, options), readReply[*pb.SetClockResponse])
 }

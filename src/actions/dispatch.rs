@@ -6,8 +6,10 @@ use std::sync::Arc;
 use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 
 use super::read::readings::Readings;
-use super::read::{capture, content, extraction, logs, look};
-use super::{checkpoints, clipboard, element, narration, navigation, recording, script, waiting};
+use super::read::{capture, content, extraction, logs, look, pdf};
+use super::{
+    checkpoints, clipboard, clock, cookies, element, expect, narration, navigation, network, recording, script, waiting,
+};
 use crate::api::proto::SubtitleResponse;
 use crate::api::{Action, Reply};
 use crate::call::Call;
@@ -30,6 +32,7 @@ pub fn dispatch<'a>(call: &'a Call, tab: &'a Tab, action: Action, resources: &'a
     let Resources { readings, store, watchers } = resources;
     match action {
         Navigate(request) => boxed(navigation::navigate(call, tab, request)),
+        SetContent(request) => boxed(navigation::set_content(call, tab, request)),
         Refresh(request) => boxed(navigation::refresh(call, tab, request)),
         Back(request) => boxed(navigation::back(call, tab, request)),
         Forward(request) => boxed(navigation::forward(call, tab, request)),
@@ -53,6 +56,18 @@ pub fn dispatch<'a>(call: &'a Call, tab: &'a Tab, action: Action, resources: &'a
         GetClipboard(_) => boxed(ready(clipboard::get_clipboard(tab))),
         SetClipboard(request) => boxed(ready(clipboard::set_clipboard(tab, request))),
         WaitFor(request) => boxed(waiting::wait_for(call, tab, request)),
+        Expect(request) => boxed(expect::expect(call, tab, request)),
+        SetClock(request) => boxed(clock::set_clock(call, tab, request)),
+        AddRoute(request) => boxed(network::add_route(call, tab, request)),
+        RemoveRoute(request) => boxed(network::remove_route(call, tab, request)),
+        ListRoutes(_) => boxed(ready(network::list_routes(tab))),
+        GetRequest(request) => boxed(logs::get_request(tab, request)),
+        SendRequest(request) => boxed(network::send_request(call, tab, request)),
+        StartHar(_) => boxed(network::start_har(tab)),
+        StopHar(_) => boxed(network::stop_har(call, tab)),
+        ListCookies(request) => boxed(cookies::list_cookies(tab, request)),
+        SetCookies(request) => boxed(cookies::set_cookies(call, tab, request)),
+        DeleteCookies(request) => boxed(cookies::delete_cookies(call, tab, request)),
         ExecuteJs(request) => boxed(script::execute_js(call, tab, request)),
         Look(request) => boxed(look::look(call, tab, request, readings)),
         ViewportText(request) => boxed(look::viewport_text(call, tab, request, readings)),
@@ -69,7 +84,7 @@ pub fn dispatch<'a>(call: &'a Call, tab: &'a Tab, action: Action, resources: &'a
         GetAttribute(request) => boxed(extraction::get_attribute(call, tab, request)),
         ListDownloads(request) => boxed(ready(extraction::list_downloads(tab, request))),
         Screenshot(request) => boxed(capture::screenshot(call, tab, request, &watchers.screen)),
-        Pdf(request) => boxed(capture::pdf(call, tab, request)),
+        Pdf(request) => boxed(pdf::pdf(call, tab, request)),
         // The session has set it, as it sets any action's.
         Subtitle(_) => boxed(ready(Ok(SubtitleResponse::default()))),
         Highlight(request) => boxed(narration::highlight(call, tab, request)),
@@ -78,7 +93,7 @@ pub fn dispatch<'a>(call: &'a Call, tab: &'a Tab, action: Action, resources: &'a
         StartRecording(_) => boxed(recording::start_recording(call, tab, watchers)),
         StopRecording(_) => boxed(recording::stop_recording(call, tab, watchers)),
         ListStates(_) | DeleteState(_) | ExportState(_) | ImportState(_) | ForkSession(_) | GetSession(_)
-        | UpdateSession(_) | CloseSession(_) | ExportFlow(_) | Batch(_) | Eval(_) | RunFlow(_) => {
+        | UpdateSession(_) | ResolveRequest(_) | CloseSession(_) | ExportFlow(_) | Batch(_) | Eval(_) | RunFlow(_) => {
             ready(Err(Error::internal("this action does not run on a page"))).boxed()
         }
     }

@@ -1,12 +1,17 @@
 //! One function an action, and what all of them share: the deadline, the receipt, the clean-up.
 
 mod analysis;
+mod awaiting;
 mod checkpoints;
 mod clipboard;
+mod clock;
+mod cookies;
 mod dispatch;
 mod element;
+mod expect;
 mod narration;
 mod navigation;
+mod network;
 mod read;
 mod receipt;
 mod recording;
@@ -20,6 +25,7 @@ use std::sync::Arc;
 pub use checkpoints::run_on_store;
 pub use dispatch::Resources;
 use futures_util::future::{BoxFuture, FutureExt};
+pub use network::resolve_request;
 pub use read::paging::Page;
 pub use read::readings::Readings;
 pub use redaction::redact;
@@ -28,7 +34,7 @@ pub use validation::{validate, validate_options};
 use crate::api::{Action, Changes, Reply};
 use crate::call::Call;
 use crate::error::{Input, Reason, Result};
-use crate::page::navigation::{Until, stall, unblock};
+use crate::page::navigation::{Until, is_held, stall, unblock};
 use crate::page::network::downloads;
 use crate::page::{Context, Tab, bridge, outcome};
 use crate::words::quote;
@@ -114,7 +120,12 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
         if settle && description.has_receipt() && until.is_none() {
             outcome::watch_everything(tab).await;
         }
-        dispatch::dispatch(call, tab, action, resources).await
+        let awaiting = awaiting::Awaiting::begin(call, tab).boxed().await?;
+        let mut reply = dispatch::dispatch(call, tab, action, resources).await?;
+        if let Some(receipt) = reply.receipt_mut() {
+            awaiting.finish(call, tab, receipt).boxed().await?;
+        }
+        Ok(reply)
     };
     let mut reply = call.bound(acting, || stall(&tab_of(call, tab))).await?;
     if let Some(gap) = bridge::passed_over(tab).filter(|_| description.reads_all_frames) {
@@ -123,7 +134,7 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
     }
     if let Some(receipt) = reply.receipt_mut() {
         outcome::follow(call, tab, until.is_none(), settle || until == Some(Until::Stable), receipt).boxed().await?;
-        receipt::add_consequences(receipt);
+        receipt::add_consequences(receipt, call.options.wait_for_download);
         navigation::complete(&mut reply, tab);
     }
     if let Some(analysis) = analysis {
@@ -141,6 +152,9 @@ async fn look_after(tab: &Tab, call: &Call, reply: &mut Reply, readings: &mut Re
     let looking = Call::start(Default::default(), call.caller());
     let look = async {
         let shown = tab.context.tab(if receipt.new_tab.is_some() || receipt.tab_closed { 0 } else { tab.id }).await?;
+        if is_held(&shown) {
+            return Ok("[no look: a route holds the next page]".into());
+        }
         read::look::look_after(&looking, &shown, receipt.dom_changes, readings).await
     };
     looking.bound(look, || stall(tab)).await.unwrap_or_else(|error| format!("[no look: {error}]"))

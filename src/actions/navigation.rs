@@ -1,18 +1,25 @@
 //! NavigationService.
 
 use super::receipt;
-use crate::address;
 use crate::api::proto::*;
 use crate::api::{Action, Reply};
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Input, Reason, Result};
 use crate::page::Tab;
 use crate::page::navigation::{self, Destination, Until, title};
-use crate::words::choose;
+use crate::words::{choose, count};
 
 pub async fn navigate(call: &Call, tab: &Tab, request: NavigateRequest) -> Result<NavigateResponse> {
     navigation::navigate(call, tab, &destination(tab, &request.url)?, parse_until(&request.wait_until)?).await?;
     Ok(NavigateResponse::default())
+}
+
+pub async fn set_content(call: &Call, tab: &Tab, request: SetContentRequest) -> Result<SetContentResponse> {
+    let html = request.html.ok_or_else(|| Error::required("html"))?;
+    let url = (!request.url.is_empty()).then(|| tab.context.settings().http_url(&request.url)).transpose()?;
+    let summary = format!("set {} of HTML", count(html.len(), "byte"));
+    navigation::set_content(call, tab, html.into(), url, parse_until(&request.wait_until)?).await?;
+    Ok(SetContentResponse { receipt: receipt::plain(summary), ..Default::default() })
 }
 
 pub async fn refresh(call: &Call, tab: &Tab, request: RefreshRequest) -> Result<RefreshResponse> {
@@ -97,7 +104,7 @@ pub fn complete(reply: &mut Reply, tab: &Tab) {
 }
 
 fn destination(tab: &Tab, typed: &str) -> Result<Destination> {
-    address::page_url(typed, tab.context.settings().allow_file_urls).map(Destination::Url)
+    tab.context.settings().page_url(typed).map(Destination::Url)
 }
 
 fn parse_until(word: &str) -> Result<Until> {

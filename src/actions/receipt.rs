@@ -25,7 +25,7 @@ pub fn on_element(verb: &str, acted: Acted) -> Option<Receipt> {
 }
 
 /// Adds what followed to the summary.
-pub fn add_consequences(receipt: &mut Receipt) {
+pub fn add_consequences(receipt: &mut Receipt, awaited_downloads: bool) {
     let mut parts = vec![std::mem::take(&mut receipt.summary)];
     parts.extend(receipt.dialogs.iter().map(|dialog| {
         format!("{} {} {}", dialog.r#type, quote(&dialog.text), if dialog.accepted { "accepted" } else { "dismissed" })
@@ -35,7 +35,22 @@ pub fn add_consequences(receipt: &mut Receipt) {
     if receipt.tab_closed {
         parts.push(format!("the tab closed, and the active one shows {}", shorten(&receipt.url, URL_CHARACTERS)));
     }
-    parts.extend(receipt.downloads.iter().map(|download| format!("downloading {}", quote(&download.name))));
+    let verb = if awaited_downloads { "downloaded" } else { "downloading" };
+    parts.extend(receipt.downloads.iter().map(|download| format!("{verb} {}", quote(&download.name))));
+    parts.extend(
+        receipt
+            .held_requests
+            .iter()
+            .map(|held| format!("request {} is held: {} {}", held.id, held.method, shorten(&held.url, URL_CHARACTERS))),
+    );
+    parts.extend(receipt.response.iter().map(|response| {
+        format!(
+            "{} answered {} (request {})",
+            shorten(&response.url, URL_CHARACTERS),
+            response.http_status,
+            response.id
+        )
+    }));
     parts.extend(receipt.messages.iter().map(|message| format!("the page said {}", quote(message))));
     parts.extend(receipt.notes.iter().cloned());
     if let Some(first) = receipt.console_errors.first() {

@@ -23,7 +23,7 @@ pub async fn stop_recording(call: &Call, tab: &Tab, watchers: &Arc<Watchers>) ->
     call.allow(NAVIGATION_TIMEOUT);
     let recorded = recording::stop(call, tab, &watchers.recorder, &watchers.screen).await?;
     let mut video = Vec::new();
-    if recorded.download.size_bytes as usize <= limits::INLINE_VIDEO_BYTES {
+    if recorded.download.size_bytes as usize <= limits::INLINE_FILE_BYTES {
         let (_, mut file) = downloads::finished(&tab.context, &recorded.download.id).await?;
         file.read_to_end(&mut video)
             .await

@@ -18,8 +18,8 @@ pub fn redact(redactor: &Redactor, result: Result<Reply>) -> Result<Reply> {
     })?;
     // What may nest deeper than protobuf decodes is set apart meanwhile. A batch's steps have been here already.
     let (value, json, steps) = match &mut reply {
-        // A state is for logging in with, and a flow's code is written with the names of its secrets.
-        Reply::ExportState(_) | Reply::ExportFlow(_) => return Ok(reply),
+        // A state is for logging in with. A flow and a HAR are written with the names of their secrets.
+        Reply::ExportState(_) | Reply::ExportFlow(_) | Reply::StopHar(_) => return Ok(reply),
         Reply::ExecuteJs(response) => (response.value.take(), String::new(), Vec::new()),
         Reply::RunFlow(response) => (response.value.take(), String::new(), Vec::new()),
         Reply::Eval(response) => (response.value.take(), std::mem::take(&mut response.json), Vec::new()),

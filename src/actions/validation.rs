@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use crate::api::Action;
+use super::awaiting::response_pattern;
 use crate::api::proto::{BatchRequest, Options};
+use crate::api::{Action, Changes};
 use crate::error::{Error, Result};
 use crate::limits::{self, check_bytes};
 use crate::selector::Selector;
@@ -11,17 +12,23 @@ use crate::words::choose;
 
 pub fn validate(action: &Action) -> Result<()> {
     validate_options(action.options())?;
+    let is_changing = action.description().changes == Changes::Page || matches!(action, Action::Batch(_));
+    if !is_changing && (action.options().wait_for_download || !action.options().wait_for_response.is_empty()) {
+        return Err(Error::invalid("wait_for_response and wait_for_download are for one changing action, or a batch"));
+    }
     for (field, texts) in action.texts() {
-        let is_selector = matches!(field, "selector" | "target");
+        let is_selector = matches!(field, "selector" | "target" | "mask");
         let limit = match field {
             _ if is_selector => limits::SELECTOR_BYTES,
             "content" => limits::MESSAGE_BYTES,
+            "har" => limits::ROUTE_BYTES,
+            "html" | "body" => limits::BODY_BYTES,
             "url" => limits::URL_BYTES,
             _ => limits::TEXT_BYTES,
         };
         check_bytes(field, texts.iter().map(String::len).sum(), limit)?;
         if is_selector {
-            Selector::optional(&texts[0])?;
+            texts.iter().try_for_each(|text| Selector::optional(text).map(drop))?;
         }
     }
     match action {
@@ -44,6 +51,7 @@ pub fn validate_options(options: &Options) -> Result<()> {
     check_bytes("dialog_text", options.dialog_text.as_ref().map_or(0, String::len), limits::TEXT_BYTES)?;
     check_bytes("subtitle", options.subtitle.as_ref().map_or(0, String::len), limits::TEXT_BYTES)?;
     check_bytes("reason", options.reason.len(), limits::TEXT_BYTES)?;
+    response_pattern(options)?;
     dialog_answer(options).map(drop)
 }
 

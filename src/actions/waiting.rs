@@ -6,7 +6,8 @@ use crate::error::{Error, Result};
 use crate::page::bridge::operations::{Exists, IsVisible};
 use crate::page::find::Search;
 use crate::page::{Tab, bridge, navigation, script};
-use crate::words::{choose, fits};
+use crate::url_pattern;
+use crate::words::choose;
 
 #[derive(Clone, Copy)]
 enum State {
@@ -37,7 +38,7 @@ pub async fn wait_for(call: &Call, tab: &Tab, request: WaitForRequest) -> Result
             }
         }
         ("", pattern, "") if !pattern.is_empty() => {
-            navigation::reach_url(call, tab, |url| url_matches(pattern, url)).await?
+            navigation::reach_url(call, tab, |url| url_pattern::matches(pattern, url)).await?
         }
         ("", "", script) if !script.is_empty() => script::until_truthy(call, tab, script).await?,
         _ => return Err(Error::invalid("give one of selector, url and script")),
@@ -45,25 +46,4 @@ pub async fn wait_for(call: &Call, tab: &Tab, request: WaitForRequest) -> Result
     // That an element is nowhere is a statement about all frames.
     let notice = bridge::passed_over(tab).filter(|_| element.is_none()).unwrap_or_default();
     Ok(WaitForResponse { element, notice, ..Default::default() })
-}
-
-fn url_matches(pattern: &str, url: &str) -> bool {
-    if pattern.contains('*') { fits(pattern, url) } else { url.contains(pattern) }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn url_patterns_match_a_part_or_the_whole() {
-        for (pattern, matches) in [
-            ("done", true),
-            ("**/done.html*", true),
-            ("http://*/d*l?a=1", true),
-            ("*/done.html", false),
-            ("done*", false),
-            ("*a=1*a=1", false),
-        ] {
-            assert_eq!(super::url_matches(pattern, "http://localhost/done.html?a=1"), matches, "{pattern}");
-        }
-    }
 }

@@ -13,6 +13,8 @@ pub struct Description {
     pub replays: bool,
     /// It brings a page of its own, so a flow that starts with it needs none.
     pub opens_page: bool,
+    /// It acts on the page that is open, and not only on the session.
+    pub needs_page: bool,
     /// The page's requests end with it, so a replay first lets those of the step before finish.
     pub leaves_page: bool,
     /// It commonly makes a page send something.
@@ -56,6 +58,7 @@ const READ: Description = Description {
     toasts: true,
     replays: false,
     opens_page: false,
+    needs_page: true,
     leaves_page: false,
     submits: false,
     measures_load: false,
@@ -82,14 +85,21 @@ impl Action {
             SwitchTab(_) | Hover(_) | Fill(_) | Focus(_) | ScrollTo(_) | Scroll(_) | SetAttribute(_) | ExecuteJs(_) => {
                 CHANGE
             }
-            SetClipboard(_) => CHANGE,
+            SetContent(_) => Description { opens_page: true, ..LEAVE },
+            SetClipboard(_) | SetClock(_) | SendRequest(_) => Description { needs_page: false, ..CHANGE },
+            AddRoute(_) | RemoveRoute(_) | SetCookies(_) | DeleteCookies(_) => {
+                Description { needs_page: false, ..CHANGE }
+            }
             Highlight(_) => Description { changes: Changes::Overlay, ..CHANGE },
 
-            WaitFor(_) => Description { replays: true, ..READ },
+            WaitFor(_) | Expect(_) => Description { replays: true, ..READ },
             ListInteractive(_) | ListLinks(_) | ListForms(_) | ViewportText(_) | Extract(_) | Count(_) => WHOLE_READ,
             // A look says for itself which frame it lacks.
             Look(_) | GetText(_) | GetValue(_) | GetAttribute(_) | GetClipboard(_) => READ,
             ListConsole(_) | ListRequests(_) | GetResponseBody(_) | ListDownloads(_) => READ,
+            ListRoutes(_) | GetRequest(_) | ListCookies(_) => READ,
+            StartHar(_) => Description { changes: Changes::Store, ..QUIET },
+            StopHar(_) => Description { changes: Changes::Store, gives_file: true, ..QUIET },
             ListTabs(_) | Subtitle(_) | StartRecording(_) => QUIET,
             Screenshot(_) | Pdf(_) | StopRecording(_) => Description { gives_file: true, ..QUIET },
             SaveState(_) => Description { changes: Changes::Store, replays: true, leaves_page: true, ..READ },
@@ -101,11 +111,27 @@ impl Action {
                 Description { runs: Runs::OnSession, changes, ..READ }
             }
             UpdateSession(_) => Description { runs: Runs::BesideQueue, ..QUIET },
+            ResolveRequest(_) => {
+                Description { runs: Runs::BesideQueue, changes: Changes::Store, makes_session: false, ..QUIET }
+            }
             GetSession(_) | CloseSession(_) => Description { runs: Runs::BesideQueue, makes_session: false, ..QUIET },
 
             ListStates(_) => STORE,
             ExportState(_) => Description { gives_file: true, ..STORE },
             ImportState(_) | DeleteState(_) => Description { changes: Changes::Store, ..STORE },
+        }
+    }
+}
+
+impl Action {
+    /// For a face whose replies may be large, so that a screenshot need never become a JPEG unasked.
+    pub(crate) fn insist_on_png(&mut self) {
+        match self {
+            Self::Screenshot(shot) if shot.format.is_empty() => shot.format = "png".into(),
+            Self::Batch(batch) => {
+                batch.steps.iter_mut().flat_map(|step| &mut step.action).for_each(Self::insist_on_png)
+            }
+            _ => {}
         }
     }
 }

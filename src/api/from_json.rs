@@ -160,8 +160,10 @@ fn single(name: &str, kind: &Kind, value: Value) -> Result<Field> {
             return Err(wrong(&format!("an object with {}", fields.join(", "))));
         }
         (_, Value::String(text)) => Some(text),
-        // A JSON file to import may stand there as it is.
-        (Kind::String, file @ (Value::Object(_) | Value::Array(_))) if name == "content" => Some(file.to_string()),
+        // A JSON file may stand there as it is.
+        (Kind::String, file @ (Value::Object(_) | Value::Array(_))) if ["content", "har"].contains(&name) => {
+            Some(file.to_string())
+        }
         (_, value @ (Value::Number(_) | Value::Bool(_))) => Some(value.to_string()),
         _ => None,
     };

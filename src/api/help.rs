@@ -87,6 +87,8 @@ impl Parameter {
         let single = match (self.message(), self.field.kind()) {
             (Some(message), _) if message.name() == "Step" => "{action, …}".into(),
             (Some(message), _) if message.name() == "Struct" => "{NAME: any JSON}".into(),
+            (Some(message), _) if message.name() == "Value" => "any JSON".into(),
+            (None, _) if self.field.is_map() => "text".into(),
             (Some(message), _) => {
                 format!("{{{}}}", message.fields().map(|field| field.name().to_owned()).collect::<Vec<_>>().join(", "))
             }

@@ -24,6 +24,7 @@ pub fn contents_phrase(contents: &StateContents) -> String {
         (contents.local_storage_items, "localStorage item"),
         (contents.session_storage_items, "sessionStorage item"),
         (contents.databases, "IndexedDB database"),
+        (contents.passkeys, "passkey"),
         (contents.tabs, "tab"),
     ];
     let others = kinds.into_iter().filter(|(number, _)| *number > 0);

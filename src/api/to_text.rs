@@ -1,5 +1,7 @@
 //! Writes replies as short text, for a person at a shell or for a model.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::proto::*;
@@ -23,12 +25,13 @@ pub fn reply(mut reply: Reply) -> Text {
     let (notice, look) = (std::mem::take(reply.notice_mut()), std::mem::take(reply.look_mut()));
     text.said.extend((!notice.is_empty()).then(|| format!("notice: {notice}")));
     let summary = reply.receipt_mut().map(|receipt| receipt.summary.clone());
+    let bodies = reply.receipt_mut().map(bodies_in).unwrap_or_default();
     // Unasked, it is not worth a reader's attention or a model's tokens.
     let perf_diff = reply.perf_diff_mut().and_then(Option::take).filter(|diff| diff.analyzed);
     let (mut next_page_token, mut is_paged) = (String::new(), false);
     let mut list = |lines: Vec<String>, token: String| {
         (next_page_token, is_paged) = (token, true);
-        if lines.is_empty() { vec!["(none)".into()] } else { lines }
+        or_none(lines)
     };
     if let GetValue(GetValueResponse { checked: Some(checked), .. }) = reply {
         text.said.push(if checked { "it is checked" } else { "it is not checked" }.into());
@@ -77,6 +80,34 @@ pub fn reply(mut reply: Reply) -> Text {
             console.next_page_token,
         ),
         ListRequests(requests) => list(requests.requests.iter().map(request).collect(), requests.next_page_token),
+        GetRequest(got) => vec![exchange(got)],
+        SendRequest(sent) => (!sent.body.is_empty()).then_some(sent.body).into_iter().collect(),
+        ListRoutes(listed) => {
+            let route = |route: &Route| {
+                let (methods, hits) =
+                    (route.methods.iter().map(|method| format!("{method} ")), count(route.hits as usize, "hit"));
+                format!(
+                    "{} {}{} {}, {hits}",
+                    route.route_id,
+                    methods.collect::<String>(),
+                    quote(&route.url),
+                    route.summary
+                )
+            };
+            let held = |held: &HeldRequest| {
+                format!("request {} is held: {} {}", held.id, held.method, shorten(&held.url, 200))
+            };
+            or_none(listed.routes.iter().map(route).chain(listed.held_requests.iter().map(held)).collect())
+        }
+        ListCookies(listed) => or_none(listed.cookies.iter().map(cookie).collect()),
+        ResolveRequest(_) => say(&mut text, "resolved the request"),
+        StartHar(_) => say(&mut text, "recording a HAR"),
+        StopHar(stopped) => {
+            let (requests, id) =
+                (count(stopped.entry_count as usize, "request"), stopped.download.unwrap_or_default().id);
+            say(&mut text, format!("recorded {requests} as download {id}"))
+        }
+        Expect(_) => say(&mut text, "it holds"),
         ListDownloads(listed) => {
             let download = |download: &Download| {
                 format!(
@@ -129,10 +160,7 @@ pub fn reply(mut reply: Reply) -> Text {
             ));
             Vec::new()
         }
-        StartRecording(_) => {
-            text.said.push("recording".into());
-            Vec::new()
-        }
+        StartRecording(_) => say(&mut text, "recording"),
         StopRecording(stopped) => {
             text.said.push(format!(
                 "recorded {}{} as download {}",
@@ -142,22 +170,13 @@ pub fn reply(mut reply: Reply) -> Text {
             ));
             Vec::new()
         }
-        DeleteState(_) => {
-            text.said.push("deleted the state".into());
-            Vec::new()
-        }
+        DeleteState(_) => say(&mut text, "deleted the state"),
         ForkSession(fork) => {
             text.said.extend(fork.sessions.iter().map(session));
             Vec::new()
         }
-        Subtitle(_) => {
-            text.said.push("set the subtitle".into());
-            Vec::new()
-        }
-        CloseSession(_) => {
-            text.said.push("closed the session".into());
-            Vec::new()
-        }
+        Subtitle(_) => say(&mut text, "set the subtitle"),
+        CloseSession(_) => say(&mut text, "closed the session"),
         WaitFor(waited) => {
             text.said.push(waited.element.map_or_else(
                 || "the wait is over".into(),
@@ -168,10 +187,10 @@ pub fn reply(mut reply: Reply) -> Text {
         // Their receipts say it all, and a PDF is a file.
         Navigate(_) | Refresh(_) | Back(_) | Forward(_) | NewTab(_) | SwitchTab(_) | CloseTab(_) | Click(_)
         | Hover(_) | Drag(_) | Type(_) | Fill(_) | Select(_) | Check(_) | KeyPress(_) | Focus(_) | ScrollTo(_)
-        | Scroll(_) | SetAttribute(_) | Upload(_) | SetClipboard(_) | Highlight(_) | LoadState(_) | Pdf(_) => {
-            Vec::new()
-        }
+        | Scroll(_) | SetAttribute(_) | Upload(_) | SetClipboard(_) | Highlight(_) | LoadState(_) | Pdf(_)
+        | SetContent(_) | SetClock(_) | AddRoute(_) | RemoveRoute(_) | SetCookies(_) | DeleteCookies(_) => Vec::new(),
     };
+    text.page.extend(bodies);
     // A script's result speaks for itself.
     text.said.extend(summary.filter(|summary| summary != "ran the script"));
     text.said.extend(perf_diff.iter().map(self::perf_diff));
@@ -181,6 +200,54 @@ pub fn reply(mut reply: Reply) -> Text {
     text.more =
         (!next_page_token.is_empty()).then(|| format!("[there is more: repeat with page_token={next_page_token}]"));
     text
+}
+
+/// For a reply that has nothing of the page's in it.
+fn say(text: &mut Text, said: impl Into<String>) -> Vec<String> {
+    text.said.push(said.into());
+    Vec::new()
+}
+
+fn or_none(lines: Vec<String>) -> Vec<String> {
+    if lines.is_empty() { vec!["(none)".into()] } else { lines }
+}
+
+fn bodies_in(receipt: &mut Receipt) -> Vec<String> {
+    const CHARACTERS: usize = 4000;
+    let held = receipt.held_requests.iter().map(|held| ("request", held.id, &held.body));
+    let all =
+        held.chain(receipt.response.iter().map(|response| ("the answer to request", response.id, &response.body)));
+    all.filter(|(.., body)| !body.is_empty())
+        .map(|(what, id, body)| format!("[{what} {id}]\n{}", shorten(body, CHARACTERS)))
+        .collect()
+}
+
+fn exchange(got: GetRequestResponse) -> String {
+    let headers = |headers: &BTreeMap<String, String>| -> String {
+        headers
+            .iter()
+            .flat_map(|(name, values)| values.lines().map(move |value| format!("\n{name}: {value}")))
+            .collect()
+    };
+    let body = if got.body.is_empty() { got.body } else { format!("\n\n{}", got.body) };
+    let outcome = match got.http_status {
+        0 if got.failure.is_empty() => "no answer yet".into(),
+        0 => got.failure,
+        status => format!("{status} after {:.0} ms", got.timing.unwrap_or_default().total_ms),
+    };
+    format!(
+        "{} {}{}{body}\n\n{outcome}{}",
+        got.method,
+        got.url,
+        headers(&got.request_headers),
+        headers(&got.response_headers)
+    )
+}
+
+fn cookie(cookie: &Cookie) -> String {
+    let flags = [(cookie.http_only, "; HttpOnly"), (cookie.secure, "; Secure")];
+    let flags: String = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).collect();
+    format!("{}={}; Domain={}; Path={}{flags}", cookie.name, cookie.value, cookie.domain, cookie.path)
 }
 
 /// A script's result, which is `json` if it has no `value`.

@@ -38,6 +38,8 @@ pub struct Checkpoint {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unpartitioned: Unpartitioned,
     pub tabs: Vec<SavedTab>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passkeys: Vec<Passkey>,
     /// What had to be left out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -77,6 +79,17 @@ pub struct Partition {
     pub top_level_site: String,
     #[serde(alias = "hasCrossSiteAncestor", default)]
     pub has_cross_site_ancestor: bool,
+}
+
+/// A WebAuthn credential. The ids and the key, which is in PKCS #8, are in base64.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub struct Passkey {
+    pub id: String,
+    pub relying_party: String,
+    pub private_key: String,
+    pub user_handle: Option<String>,
+    pub is_resident: bool,
+    pub sign_count: i64,
 }
 
 #[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
@@ -127,6 +140,9 @@ pub struct SavedTab {
     /// The page answered a form, so a GET of its URL is another request than the one that gave it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_posted: bool,
+    /// The page came from SetContent, and not from its URL.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_given: bool,
 }
 
 #[derive(Serialize)]
@@ -227,6 +243,9 @@ impl Checkpoint {
         if checkpoint.tabs.len() > crate::limits::TABS {
             return Err(Error::limit(format!("the state has more than {} tabs", crate::limits::TABS)));
         }
+        if checkpoint.passkeys.len() > crate::limits::PASSKEYS {
+            return Err(Error::limit(format!("the state has more than {} passkeys", crate::limits::PASSKEYS)));
+        }
         let expired = checkpoint.cookies.iter().filter(|cookie| cookie.has_expired()).count();
         checkpoint.notes.extend((expired > 0).then(|| format!("{} had expired", count(expired, "cookie"))));
         checkpoint.cookies.retain(|cookie| !cookie.has_expired());
@@ -241,7 +260,9 @@ impl Checkpoint {
 
     /// Playwright's storage-state file, and what that had no form for.
     pub fn to_playwright(&self) -> (String, BTreeSet<String>) {
-        playwright_export::export(self)
+        let (file, mut left_out) = playwright_export::export(self);
+        left_out.extend((!self.passkeys.is_empty()).then(|| count(self.passkeys.len(), "passkey")));
+        (file, left_out)
     }
 
     pub fn active_tab(&self) -> Option<&SavedTab> {
@@ -258,6 +279,7 @@ impl Checkpoint {
             databases: self.origins.values().map(|storage| storage.indexed_db.len() as u32).sum(),
             tabs: self.tabs.len() as u32,
             notes: self.notes.clone(),
+            passkeys: self.passkeys.len() as u32,
         }
     }
 }

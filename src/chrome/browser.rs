@@ -126,6 +126,11 @@ impl Browser {
         &self.folder
     }
 
+    /// Such as `156.0.8078.159`.
+    pub fn version(&self) -> &str {
+        self.product.rsplit('/').next().unwrap_or_default()
+    }
+
     /// Has new targets start paused, so that they are set up before their first script. Without types, all do.
     pub fn auto_attach(types: &[&'static str]) -> SetAutoAttach {
         let filter = (!types.is_empty()).then(|| types.iter().map(|kind| FilterEntry { r#type: kind }).collect());

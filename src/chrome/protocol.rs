@@ -33,9 +33,16 @@ pub mod browser {
     commands! {
         "Browser.cancelDownload" CancelDownload { guid: String, browser_context_id: String };
         "Browser.getVersion" GetVersion {} -> Version;
+        "Browser.setPermission" SetPermission { permission: Permission, setting: &'static str, browser_context_id: String }
+            [origin: String];
         "Browser.setDownloadBehavior" SetDownloadBehavior {
             behavior: &'static str, browser_context_id: String, download_path: String, events_enabled: bool
         };
+    }
+
+    #[derive(Clone, Default, super::Serialize)]
+    pub struct Permission {
+        pub name: &'static str,
     }
 
     #[derive(super::Deserialize)]
@@ -75,11 +82,15 @@ pub mod emulation {
         "Emulation.setDeviceMetricsOverride" SetDeviceMetricsOverride {
             width: u32, height: u32, device_scale_factor: f64, mobile: bool, screen_width: u32, screen_height: u32
         };
+        "Emulation.setDefaultBackgroundColorOverride" SetDefaultBackground {} [color: serde_json::Value];
         "Emulation.setEmulatedMedia" SetEmulatedMedia { features: Vec<super::NameValue> };
         "Emulation.setFocusEmulationEnabled" SetFocusEmulationEnabled { enabled: bool };
+        "Emulation.setGeolocationOverride" SetGeolocationOverride {} [latitude: f64, longitude: f64, accuracy: f64];
         "Emulation.setLocaleOverride" SetLocaleOverride { locale: String };
         "Emulation.setTimezoneOverride" SetTimezoneOverride { timezone_id: String };
-        "Emulation.setUserAgentOverride" SetUserAgentOverride { user_agent: String } [accept_language: String];
+        "Emulation.setTouchEmulationEnabled" SetTouchEmulationEnabled { enabled: bool, max_touch_points: u32 };
+        "Emulation.setUserAgentOverride" SetUserAgentOverride { user_agent: String }
+            [accept_language: String, platform: &'static str, user_agent_metadata: serde_json::Value];
         "Security.setIgnoreCertificateErrors" SetIgnoreCertificateErrors { ignore: bool };
     }
 }
@@ -88,21 +99,49 @@ pub mod fetch {
     use super::{NameValue, Serialize};
 
     commands! {
-        "Fetch.continueRequest" ContinueRequest { request_id: String } [headers: Vec<NameValue>];
+        "Fetch.continueRequest" ContinueRequest { request_id: String }
+            [headers: Vec<NameValue>, url: String, method: String, post_data: String];
         "Fetch.continueWithAuth" ContinueWithAuth { request_id: String, auth_challenge_response: AuthResponse };
         "Fetch.disable" Disable {};
         "Fetch.enable" Enable {} [patterns: Vec<Pattern>, handle_auth_requests: bool];
+        "Fetch.failRequest" FailRequest { request_id: String, error_reason: &'static str };
         "Fetch.fulfillRequest" FulfillRequest {
             request_id: String, response_code: u32, response_headers: Vec<NameValue>, body: String
-        };
+        } [response_phrase: &'static str];
+        "Fetch.getResponseBody" GetResponseBody { request_id: String } -> super::network::Body;
+        "Fetch.takeResponseBodyAsStream" TakeResponseBody { request_id: String } -> Stream;
+        "IO.read" Read { handle: String, size: usize } -> Piece;
     }
 
-    #[derive(Clone, PartialEq, Serialize)]
+    #[derive(super::Deserialize)]
+    pub struct Stream {
+        pub stream: String,
+    }
+
+    #[derive(super::Deserialize)]
+    pub struct Piece {
+        #[serde(flatten)]
+        pub body: super::network::Body,
+        pub eof: bool,
+    }
+
+    #[derive(Clone, Eq, Ord, PartialEq, PartialOrd, Serialize)]
     #[serde(rename_all = "camelCase")]
     pub struct Pattern {
         pub url_pattern: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub resource_type: Option<&'static str>,
+        request_stage: &'static str,
+    }
+
+    impl Pattern {
+        pub fn request(url_pattern: impl Into<String>, resource_type: Option<&'static str>) -> Self {
+            Self { url_pattern: url_pattern.into(), resource_type, request_stage: "Request" }
+        }
+
+        pub fn response(url_pattern: impl Into<String>, resource_type: Option<&'static str>) -> Self {
+            Self { request_stage: "Response", ..Self::request(url_pattern, resource_type) }
+        }
     }
 
     #[derive(Clone, Default, Serialize)]
@@ -128,6 +167,7 @@ pub mod input {
         "Input.dispatchMouseEvent" MouseEvent {
             r#type: MouseEventType, x: f64, y: f64, buttons: i64, modifiers: i64
         } [button: MouseButton, click_count: u32, force: f64, delta_x: f64, delta_y: f64];
+        "Input.dispatchTouchEvent" TouchEvent { r#type: &'static str, touch_points: Vec<serde_json::Value> };
         "Input.insertText" InsertText { text: String };
         "Input.setInterceptDrags" SetInterceptDrags { enabled: bool };
     }
@@ -186,19 +226,41 @@ pub mod log {
 }
 
 pub mod network {
+    use base64::Engine;
+    use base64::engine::general_purpose::STANDARD;
+
     commands! {
         "Network.enable" Enable {};
         "Network.clearBrowserCache" ClearBrowserCache {};
+        "Network.emulateNetworkConditions" EmulateConditions {
+            offline: bool, latency: i32, download_throughput: i32, upload_throughput: i32
+        };
+        "Network.getRequestPostData" GetRequestPostData { request_id: String } -> PostData;
         "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
         "Network.setBypassServiceWorker" SetBypassServiceWorker { bypass: bool };
+        "Network.setCacheDisabled" SetCacheDisabled { cache_disabled: bool };
         "Network.setExtraHTTPHeaders" SetExtraHeaders { headers: std::collections::BTreeMap<String, String> };
     }
 
     #[derive(super::Deserialize)]
     #[serde(rename_all = "camelCase")]
     pub struct Body {
-        pub body: String,
-        pub base64_encoded: bool,
+        #[serde(alias = "data")]
+        body: String,
+        #[serde(default)]
+        base64_encoded: bool,
+    }
+
+    #[derive(super::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct PostData {
+        pub post_data: String,
+    }
+
+    impl Body {
+        pub fn into_bytes(self) -> Vec<u8> {
+            if self.base64_encoded { STANDARD.decode(self.body).unwrap_or_default() } else { self.body.into() }
+        }
     }
 }
 
@@ -221,8 +283,13 @@ pub mod page {
         "Page.navigateToHistoryEntry" NavigateToHistoryEntry { entry_id: i64 };
         "Page.printToPDF" PrintToPdf {
             landscape: bool, print_background: bool, page_ranges: String,
-            #[serde(rename = "preferCSSPageSize")] prefer_css_page_size: bool
-        } [paper_width: f64, paper_height: f64] -> Base64;
+            #[serde(rename = "preferCSSPageSize")] prefer_css_page_size: bool,
+            display_header_footer: bool, header_template: String, footer_template: String,
+            generate_document_outline: bool
+        } [
+            paper_width: f64, paper_height: f64, scale: f64,
+            margin_top: f64, margin_right: f64, margin_bottom: f64, margin_left: f64
+        ] -> Base64;
         "Page.reload" Reload {};
         "Page.removeScriptToEvaluateOnNewDocument" RemoveScript { identifier: String };
         "Page.screencastFrameAck" ScreencastFrameAck { session_id: i64 };
@@ -321,6 +388,7 @@ pub mod target {
     use super::{Deserialize, Serialize};
 
     commands! {
+        "Target.attachToTarget" AttachToTarget { target_id: String, flatten: bool };
         "Target.closeTarget" CloseTarget { target_id: String };
         "Target.createBrowserContext" CreateBrowserContext { dispose_on_detach: bool }
             [proxy_server: String, proxy_bypass_list: String] -> CreatedContext;
@@ -350,8 +418,37 @@ pub mod target {
     }
 }
 
+pub mod webauthn {
+    use super::{Deserialize, Serialize};
+
+    commands! {
+        "WebAuthn.addCredential" AddCredential { authenticator_id: String, credential: Credential };
+        "WebAuthn.addVirtualAuthenticator" AddAuthenticator { options: serde_json::Value } -> Authenticator;
+        "WebAuthn.clearCredentials" ClearCredentials { authenticator_id: String };
+        "WebAuthn.enable" Enable {};
+    }
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Authenticator {
+        pub authenticator_id: String,
+    }
+
+    #[derive(Clone, Default, Deserialize, Serialize)]
+    #[serde(rename_all = "camelCase", default)]
+    pub struct Credential {
+        pub credential_id: String,
+        pub is_resident_credential: bool,
+        pub rp_id: String,
+        pub private_key: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub user_handle: Option<String>,
+        pub sign_count: i64,
+    }
+}
+
 /// A header or a media feature.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct NameValue {
     pub name: String,
     pub value: String,

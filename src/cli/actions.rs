@@ -16,7 +16,9 @@ use super::options::Common;
 use super::output::{note, print};
 use super::{input, watch};
 use crate::api::help::{self, Parameter, Topic};
-use crate::api::proto::{CreateSessionRequest, Download, ReadDownloadRequest, SendInputRequest, StopRecordingResponse};
+use crate::api::proto::{
+    CreateSessionRequest, Download, ReadDownloadRequest, SendInputRequest, StopHarResponse, StopRecordingResponse,
+};
 use crate::api::{Action, Reply, from_json, to_json, to_text};
 use crate::client::ClientError;
 use crate::daemon::{Daemon, Remote};
@@ -25,6 +27,12 @@ use crate::words::{count, quote};
 
 const POSITIONALS: &str = "ARGUMENTS";
 const OUTPUT: &str = "output";
+/// The field `json`, whose own name the flag for the output has.
+const JSON_BODY: &str = "json_body";
+/// These fields are given as paths.
+const FILE_FIELDS: &[&str] = &["content", "har"];
+/// These are given as they stand, as `@FILE`, or as `-` for stdin.
+const LONG_FIELDS: &[&str] = &["html", "body", "header_html", "footer_html", "init_scripts"];
 const IMAGE_ENDINGS: &[&str] = &["png", "jpg", "jpeg", "webp"];
 
 pub fn commands() -> Vec<Command> {
@@ -90,7 +98,19 @@ pub async fn run(name: &str, given: &ArgMatches, common: Common) -> std::result:
         _ => {
             request.extend([("action".into(), name.into()), ("session_id".into(), common.session.as_str().into())]);
             let daemon = Daemon::Remote(remote);
-            let (reply, _) = daemon.run_making_session(&from_json::action(request)?, &Default::default()).await?;
+            let mut action = from_json::action(request)?;
+            action.insist_on_png();
+            let (reply, _) = daemon.run_making_session(&action, &Default::default()).await?;
+            if let (Reply::StopHar(stopped), Daemon::Remote(remote)) = (&reply, &daemon)
+                && (output.is_some() || !common.json)
+            {
+                let download = stopped.download.clone().unwrap_or_default();
+                let saved = save_own_download(remote, common.session, download, output).await?;
+                let stopped = StopHarResponse { har: String::new(), ..stopped.clone() };
+                report_file(&saved, to_json::reply(stopped.clone().into()), common.json);
+                to_text::reply(stopped.into()).said.iter().filter(|_| !common.json).for_each(|said| note(said));
+                return Ok(ExitCode::SUCCESS);
+            }
             if let (Reply::StopRecording(stopped), Daemon::Remote(remote)) = (&reply, &daemon)
                 && (output.is_some() || !common.json)
             {
@@ -141,7 +161,7 @@ fn command(topic: &Topic) -> Command {
 }
 
 fn flag(parameter: &Parameter) -> Arg {
-    let name = parameter.name().to_owned();
+    let name = flag_name(parameter).to_owned();
     let flag = Arg::new(name.clone())
         .long(name.replace('_', "-"))
         .aliases(name.contains('_').then_some(name))
@@ -150,17 +170,26 @@ fn flag(parameter: &Parameter) -> Arg {
     match (parameter.field.kind(), parameter.message()) {
         (Kind::Bool, _) => flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name("BOOL"),
         (_, Some(message)) if message.name() == "File" => flag.value_name("PATH"),
-        (_, Some(_)) => flag.value_name("JSON").help(format!(
+        (Kind::Message(_), _) => flag.value_name("JSON").help(format!(
             "{} As JSON, @FILE or - for stdin: {}",
             parameter.comment,
             parameter.shape()
         )),
-        _ if parameter.name() == "content" => {
+        _ if FILE_FIELDS.contains(&parameter.name()) => {
             flag.value_name("PATH").help(format!("{} Give its path, or - for stdin.", parameter.comment))
         }
+        _ if LONG_FIELDS.contains(&parameter.name()) => flag
+            .value_name("TEXT")
+            .allow_hyphen_values(true)
+            .help(format!("{} Or @FILE, or - for stdin.", parameter.comment)),
+        (Kind::Bytes, _) => flag.value_name("BASE64"),
         (Kind::String, _) => flag.value_name("TEXT").allow_hyphen_values(true),
         _ => flag.value_name("N").allow_negative_numbers(true),
     }
+}
+
+fn flag_name(parameter: &Parameter) -> &str {
+    if parameter.name() == "json" { JSON_BODY } else { parameter.name() }
 }
 
 /// The request as flat JSON.
@@ -175,18 +204,25 @@ fn request(topic: &Topic, given: &ArgMatches) -> Result<Map<String, Value>> {
         .saturating_sub(parameters.iter().filter(is_open).filter(|parameter| parameter.is_required()).count());
     let mut request = Map::new();
     for parameter in &parameters {
-        let mut words = words(parameter.name());
+        let mut words = words(flag_name(parameter));
         if is_open(&parameter) && (parameter.is_required() || spare > 0) {
             spare -= usize::from(!parameter.is_required());
             words.extend(positionals.by_ref().take(if parameter.field.is_list() { usize::MAX } else { 1 }));
         }
         let values = words.into_iter().map(|word| match parameter.message() {
             Some(message) if message.name() == "File" && !word.starts_with('{') => input::upload(word),
+            Some(_) if parameter.name() == "json" => {
+                input::json_value(word).map_err(|error| error.about("--json-body"))
+            }
             Some(message) if message.name() == "Value" => {
                 Ok(serde_json::from_str(word).unwrap_or(word.as_str().into()))
             }
             Some(_) => input::json(word).map_err(|error| error.about(parameter.name())),
-            None if parameter.name() == "content" => input::text_file(word).map(Value::from),
+            None if parameter.field.is_map() => input::json(word).map_err(|error| error.about(parameter.name())),
+            None if FILE_FIELDS.contains(&parameter.name()) => input::text_file(word).map(Value::from),
+            None if LONG_FIELDS.contains(&parameter.name()) && (word == "-" || word.starts_with('@')) => {
+                input::text_file(word).map(|text| text.trim_start_matches('\u{feff}').into())
+            }
             None => Ok(word.as_str().into()),
         });
         let mut values = values.collect::<Result<Vec<_>>>()?;
@@ -261,10 +297,7 @@ async fn save_recording(
     output: Option<PathBuf>,
     as_json: bool,
 ) -> std::result::Result<(), ClientError> {
-    let Download { id, name, .. } = stopped.download.clone().unwrap_or_default();
-    let request = ReadDownloadRequest { session_id, download_id: id.clone(), options: None };
-    let saved = save_download(remote, request, output.or(Some(name.into()))).await;
-    let saved = saved.inspect_err(|_| note(&format!("the video is kept; `browserd read_download {id}` fetches it")))?;
+    let saved = save_own_download(remote, session_id, stopped.download.clone().unwrap_or_default(), output).await?;
     let subtitles = saved.0.with_extension("vtt");
     let has_subtitles = stopped.webvtt.contains("-->") && subtitles != saved.0;
     if has_subtitles {
@@ -278,6 +311,18 @@ async fn save_recording(
         to_text::reply(stopped.into()).said.iter().for_each(|said| note(said));
     }
     Ok(())
+}
+
+/// Saves a file that the daemon has made, and so has named.
+async fn save_own_download(
+    remote: &Remote,
+    session_id: String,
+    Download { id, name, .. }: Download,
+    output: Option<PathBuf>,
+) -> std::result::Result<(PathBuf, usize), ClientError> {
+    let request = ReadDownloadRequest { session_id, download_id: id.clone(), options: None };
+    let saved = save_download(remote, request, output.or(Some(name.into()))).await;
+    saved.inspect_err(|_| note(&format!("the file is kept; `browserd read_download {id}` fetches it")))
 }
 
 async fn save_download(

@@ -21,6 +21,11 @@ pub fn json(argument: &str) -> Result<Value> {
     }
 }
 
+/// As `json`, but any other word must be JSON too.
+pub fn json_value(argument: &str) -> Result<Value> {
+    if argument == "-" || argument.starts_with('@') { json(argument) } else { from_json::value(argument.as_bytes()) }
+}
+
 pub fn json_file(path: &Path) -> Result<Value> {
     from_json::value(&read(path)?).map_err(|error| error.about(path.display()))
 }

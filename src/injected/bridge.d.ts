@@ -10,6 +10,7 @@ interface Calls {
   focusMovesOn: (request: FocusMovesOn, target: any) => Promise<boolean | null>;
   nextStep: (request: NextStep, target: any) => Promise<Step | null>;
   relay: (request: Relay, target: any) => Outcome<Array<FramePoint>> | null;
+  screenCorner: (request: ScreenCorner, target: any) => Point | null;
   watchForDrag: (request: WatchForDrag, target: any) => void;
   dragStarted: (request: DragStarted, target: any) => boolean | null;
   sameElementPoint: (request: SameElementPoint, target: any) => Point | null;
@@ -38,6 +39,8 @@ interface Calls {
   saveView: (request: SaveView, target: any) => SavedView | null;
   restoreView: (request: RestoreView, target: any) => number | null;
   annotate: (request: Annotate, target: any) => Promise<string | null>;
+  cornersOfAll: (request: CornersOfAll, target: any) => Array<FramePoint> | null;
+  readyToDraw: (request: ReadyToDraw, target: any) => Promise<string | null>;
   highlight: (request: DrawHighlight, target: any) => boolean | null;
 }
 
@@ -47,6 +50,7 @@ interface Operations {
   text: Operation<ReadText, RenderedText>;
   value: Operation<ReadValue, ControlValue>;
   attribute: Operation<ReadAttribute, string | null>;
+  state: Operation<ReadState, ElementState>;
   markup: Operation<ReadMarkup, string>;
   checked: Operation<IsChecked, null>;
   corners: Operation<Corners, Array<FramePoint>>;
@@ -117,9 +121,9 @@ near: Point | null, };
 type AimGoal = { "kind": "element" } | { "kind": "check", checked: boolean, } | { "kind": "upload" };
 
 /**
- * Draws labelled boxes on an image, and gives it back in base64.
+ * Draws labelled boxes on an image and paints over the masks, and gives it back in base64.
  */
-type Annotate = { base64: string, type: string, quality: number, marks: Array<Mark>, };
+type Annotate = { base64: string, type: string, quality: number, marks: Array<Mark>, masks: Array<[number, number, number, number]>, };
 
 type AtPoint = { selector: string, } | { frame: string, point: Point, };
 
@@ -226,6 +230,11 @@ isPartial: boolean, };
 type Corners = Record<symbol, never>;
 
 /**
+ * Gives two corners for each box of each match.
+ */
+type CornersOfAll = { query: Query, };
+
+/**
  * What the daemon is told of an element.
  */
 type Description = { node: number, tag: string, type: string, role: string, name: string, visible: boolean, context: string, label?: string, selector?: string, };
@@ -238,6 +247,19 @@ type DragStarted = Record<symbol, never>;
  * Tells whether the element was still there.
  */
 type DrawHighlight = { node: number, ms: number, };
+
+/**
+ * What Expect compares. What was not asked for, or does not apply to the element, is `None`.
+ */
+type ElementState = { text: string | null,
+/**
+ * A style changes the letter case of some of its text.
+ */
+isRecased: boolean, value: ControlValue | null, attribute: string | null, checked: boolean | null, enabled: boolean,
+/**
+ * Its value must not be shown.
+ */
+isSecret: boolean, };
 
 type Exists = Record<symbol, never>;
 
@@ -483,6 +505,8 @@ type ReadOutline = { node: number | null, part: [number, number, number, number]
 
 type ReadRecords = { query: Query, fields: Array<RecordField>, scrollMs: number | null, };
 
+type ReadState = { withText: boolean, withValue: boolean, attribute: string | null, };
+
 type ReadTable = { node: number, scrollMs: number | null, };
 
 type ReadText = Record<symbol, never>;
@@ -493,6 +517,11 @@ type ReadValue = Record<symbol, never>;
  * Reads an editor that gives away only the lines that it draws. It gives nothing if the time does not suffice.
  */
 type ReadWholeValue = { node: number, scrollMs: number, };
+
+/**
+ * Waits for the fonts, and for the images within these edges of the page or else in view. Names what is lacking.
+ */
+type ReadyToDraw = { within: [number, number, number, number] | null, loadingImages: Array<string>, timeMs: number, };
 
 type RecordField = { name: string, parts: Array<Part>, attribute: string, all: boolean, };
 
@@ -546,6 +575,11 @@ type SaveView = Record<symbol, never>;
  * A page's scroll position and form values. The daemon only stores it, so its shape is part of a state's format.
  */
 type SavedView = { x: number, y: number, fields: { field: string, value: string | boolean | string[] }[] };
+
+/**
+ * Gives the place in the viewport where the part begins that a phone's screen shows.
+ */
+type ScreenCorner = Record<symbol, never>;
 
 type Scroll = { x: number, y: number, maxX: number, maxY: number, width: number, height: number, };
 

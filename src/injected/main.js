@@ -17,6 +17,7 @@ import { formsOf } from './look/forms.js';
 import { addListenedTo, frameSelectors, listInteractive } from './look/interactive.js';
 import { listLocators } from './look/locators.js';
 import { outline } from './look/outline.js';
+import { cornersOfAll, readyToDraw } from './look/picture.js';
 import { wholeValue } from './look/reads.js';
 import { tableOf } from './look/table_records.js';
 import { records } from './look/records.js';
@@ -44,6 +45,7 @@ const calls = {
   focusMovesOn: () => focusMovesOn(enteredFields().at(-1)),
   nextStep,
   relay,
+  screenCorner: () => ({ x: visualViewport?.offsetLeft ?? 0, y: visualViewport?.offsetTop ?? 0 }),
   watchForDrag,
   dragStarted,
   sameElementPoint: ({ point, near }) => (elementAt(near) === elementAt(point) ? near : point),
@@ -100,6 +102,8 @@ const calls = {
   saveView,
   restoreView,
   annotate,
+  cornersOfAll,
+  readyToDraw,
   highlight({ node, ms }) {
     const element = elementNumbered(node);
     if (element) globalThis.browserdOverlay?.highlight(element, ms);

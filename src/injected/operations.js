@@ -6,7 +6,7 @@ import { focusableMeant, setPicker, takeFocus } from './act/fields.js';
 import { guardKeys } from './act/guard.js';
 import { controlAround } from './aria/describe.js';
 import { checkedStateOf } from './aria/roles.js';
-import { markupOf, mayHideText, readValue } from './look/reads.js';
+import { markupOf, mayHideText, readValue, stateOf } from './look/reads.js';
 import { renderedText } from './visible/text.js';
 import { noticesOf, partsIn } from './visible/virtual.js';
 import { boxesOf, isRendered, isVisible } from './visible/visibility.js';
@@ -30,6 +30,7 @@ export const OPERATIONS = {
     return { done: overlay ? overlay.without(() => markupOf(element)) : markupOf(element) };
   },
   value: readValue,
+  state: (element, request) => ({ done: stateOf(element, request) }),
   attribute: (element, { name }) => ({ done: element.getAttribute(name) }),
   checked(element, { checked }) {
     const box = checkableMeant(element);

@@ -12,6 +12,10 @@ use crate::words::{quote, suggestion};
 const SELECTORS: &str = "@e12 (a ref from a look), text=Sign in, label=Email, placeholder=City, role=button[name=\"Save\"], \
     testid=x, CSS or //xpath. A >> B is B inside A; A >> nth=0 is the first. Frames and shadow roots need no syntax.";
 
+/// These have many parameters, which `help` explains to a model that needs them.
+const RARELY_USED: &[&str] =
+    &["create_session", "update_session", "add_route", "resolve_request", "send_request", "pdf"];
+
 pub fn tools(secrets: &[Secret]) -> Vec<Tool> {
     let signatures: Vec<_> = topics().filter(|topic| topic.name != "eval").map(|topic| signature(&topic)).collect();
     let secrets: String = secrets.iter().map(|secret| format!(" {{{{{}}}}}", secret.name)).collect();
@@ -110,9 +114,12 @@ fn signature(topic: &Topic) -> String {
     let parameters = topic.parameters();
     let shown =
         parameters.iter().filter(|parameter| !["page_size", "page_token", "max_bytes"].contains(&parameter.name()));
+    let is_common = !RARELY_USED.contains(&topic.name.as_str());
     let names: Vec<_> = shown
+        .filter(|parameter| is_common || parameter.is_positional())
         .map(|parameter| format!("{}{}", parameter.name(), if parameter.is_required() { "*" } else { "" }))
         .collect();
+    let names = if is_common { names } else { [names, vec!["…".into()]].concat() };
     if names.is_empty() { topic.name.clone() } else { format!("{}({})", topic.name, names.join(",")) }
 }
 

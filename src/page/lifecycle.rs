@@ -1,12 +1,15 @@
 //! Opens a context, and brings one up to date with a session's profile.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
+use tokio::time::timeout;
 
-use super::emulation::{self, Applied};
+use super::emulation::{self, passkeys, permissions, scripts};
 use super::model::{Context, State, Tab};
 use super::network::interception;
+use super::targets;
 use super::watch::overlay;
 use crate::api::proto::Proxy;
 use crate::chrome::protocol::browser::SetDownloadBehavior;
@@ -15,6 +18,9 @@ use crate::chrome::{ContextSlot, LOOPBACK_HOSTS};
 use crate::egress::SocksProxy;
 use crate::error::Result;
 use crate::profile::Profile;
+
+/// A busy frame or a sleeping worker takes a change once it runs again, and need not be waited for.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Makes a context with one blank tab that is ready for a script.
 pub async fn open(browser: ContextSlot, profile: &Arc<Profile>) -> Result<Arc<Context>> {
@@ -54,28 +60,41 @@ pub async fn open(browser: ContextSlot, profile: &Arc<Profile>) -> Result<Arc<Co
 /// Only the proxy and the egress rules cannot change, because Chrome fixes a context's proxy when it is made.
 pub fn apply(context: &Arc<Context>, profile: &Arc<Profile>) -> impl Future<Output = Result<()>> + use<> {
     let sent = context.update(|state| send(context, state, profile));
-    async move {
-        let confirmed = sent?.into_iter().map(|(tab, replies)| async move {
-            // Chrome holds a command to a crashed tab until that is loaded again.
-            tokio::select! { confirmed = emulation::confirm(replies) => confirmed, crash = tab.crash() => Err(crash) }
-        });
-        join_all(confirmed.collect::<Vec<_>>()).await.into_iter().collect()
-    }
+    async move { sent?.await }
 }
 
 /// The profile is read under the state's lock, so that of two changes the later one stays.
-fn send(context: &Arc<Context>, state: &mut State, profile: &Arc<Profile>) -> Result<Vec<(Tab, Vec<Applied>)>> {
-    let settings = profile.settings()?;
+fn send(
+    context: &Arc<Context>,
+    state: &mut State,
+    profile: &Arc<Profile>,
+) -> Result<impl Future<Output = Result<()>> + use<>> {
+    let settings = profile.settings()?.in_chrome(context.browser.version());
     let before = state.set_profile(profile.clone(), settings.clone());
     overlay::apply(state);
-    for (link, kind) in state.workers.links() {
-        emulation::apply(link, kind, &settings, Some(&before));
+    let granted = permissions::apply(context, &settings, &before);
+    let mut others = interception::update(state);
+    let links: Vec<_> = state.links().map(|(link, kind)| (link.clone(), kind)).collect();
+    let mut verdicts = Vec::new();
+    for (link, kind) in links {
+        let mut sent = emulation::apply(&link, kind, &context.browser, &settings, Some(&before));
+        sent.extend(scripts::apply(state, &link, kind, Some(&before)));
+        match state.tabs.iter().find(|(_, tab)| tab.link().session() == link.session()) {
+            Some((id, tab)) => verdicts.push((Tab::new(context.clone(), id, tab), sent)),
+            None => others.extend(sent.into_iter().map(|(_, reply)| reply)),
+        }
     }
-    // Chrome takes commands in order, so this holds before the next navigation.
-    interception::update(state);
-    let sent = state.tabs.iter().map(|(id, tab)| {
-        let apply = |(link, kind)| emulation::apply(link, kind, &settings, Some(&before));
-        (Tab::new(context.clone(), id, tab), tab.links().flat_map(apply).collect())
-    });
-    Ok(sent.collect())
+    if settings.passkeys != before.passkeys {
+        drop(passkeys::copy_to_tabs(state, ""));
+    }
+    let attaching = targets::attach_concerned(context, state);
+    Ok(async move {
+        let confirmed = verdicts.into_iter().map(|(tab, replies)| async move {
+            // Chrome holds a command to a crashed tab until that is loaded again.
+            tokio::select! { confirmed = emulation::confirm(replies) => confirmed, crash = tab.crash() => Err(crash) }
+        });
+        let others = timeout(BUSY_TIMEOUT, async { tokio::join!(join_all(others), attaching) });
+        let (confirmed, _) = tokio::join!(join_all(confirmed.collect::<Vec<_>>()), others);
+        confirmed.into_iter().chain([emulation::confirm(granted).await]).collect()
+    })
 }

@@ -11,6 +11,7 @@ pub mod navigation;
 pub mod network;
 pub mod outcome;
 pub mod read;
+pub mod request;
 pub mod script;
 pub mod storage;
 mod targets;

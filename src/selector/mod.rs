@@ -246,7 +246,7 @@ fn unquote(value: &str) -> (String, bool) {
 }
 
 /// It does what `collapse` in src/injected/dom/strings.js does.
-fn collapse(text: &str) -> String {
+pub fn collapse(text: &str) -> String {
     let is_invisible = |letter| matches!(letter, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{2066}'..='\u{2069}');
     let text = text.replace(is_invisible, "").replace('\u{feff}', " ");
     text.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -32,7 +32,9 @@ pub fn codes(reason: Reason) -> (Code, StatusCode) {
         SessionExists => (Code::AlreadyExists, StatusCode::CONFLICT),
         BrowserCrashed | NavigationInterrupted => (Code::Aborted, StatusCode::CONFLICT),
         ElementNotActionable | SelectorAmbiguous | RefStale | NavigationFailed | ScriptFailed | ControlPaused
-        | WrongStateKey | StoreFailed => (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY),
+        | ExpectationFailed | WrongStateKey | StoreFailed => {
+            (Code::FailedPrecondition, StatusCode::UNPROCESSABLE_ENTITY)
+        }
         PoolExhausted | QuotaExceeded => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
         ShuttingDown | BrowserUnavailable | StoreUnavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
         TimedOut => (Code::DeadlineExceeded, StatusCode::GATEWAY_TIMEOUT),

@@ -30,7 +30,7 @@ pub use nodes::{Applicant, NodeRecord, Nodes};
 pub use postgres_url::PostgresUrl;
 pub use quota::check_session_quota;
 use seal::Seal;
-pub use sessions::{Claim, Progress, SessionRecord};
+pub use sessions::{Claim, Extras, Progress, SessionRecord};
 pub use slot::Slot;
 pub use tokens::{TokenRecord, Tokens};
 

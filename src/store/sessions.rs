@@ -24,15 +24,18 @@ pub struct SessionRecord {
     pub progress: Progress,
     /// An error if the daemon lacks the key.
     pub settings: Result<CreateSessionRequest>,
-    /// While a person has control, what they are asked to do.
-    pub handoff: Option<String>,
+    pub extras: Extras,
 }
 
-/// It follows the request in the sealed settings, under a field number that the request will never have.
+/// They follow the request in the sealed settings, under field numbers that the request will never have.
 #[derive(Message)]
-struct StoredControl {
+pub struct Extras {
+    /// While a person has control, what they are asked to do.
     #[prost(string, optional, tag = 10000)]
-    handoff: Option<String>,
+    pub handoff: Option<String>,
+    /// The session's routes and clock, as its profile writes them.
+    #[prost(bytes = "vec", tag = 10001)]
+    pub additions: Vec<u8>,
 }
 
 /// The right to write a session. A write under an older fence than the store's changes nothing.
@@ -65,13 +68,13 @@ impl Store {
         &self,
         claim: &Claim,
         progress: &Progress,
-        settings: Option<(&CreateSessionRequest, Option<&str>)>,
+        settings: Option<&(CreateSessionRequest, Extras)>,
     ) -> Result<bool> {
         let update = claim.statement(
             "UPDATE sessions SET expires_at = $3, last_tab = $4, last_ref = $5, last_event = $6,
              sealed_settings = COALESCE($7, sealed_settings), is_idle = $8 WHERE life = $1 AND fence = $2",
         );
-        let sealed = settings.map(|(settings, handoff)| self.sealed_settings(claim, settings, handoff));
+        let sealed = settings.map(|(settings, extras)| self.sealed_settings(claim, settings, extras));
         Ok(self.database.run(progress.bind_to(update).bind(sealed).bind(i64::from(progress.is_idle))).await? > 0)
     }
 
@@ -169,11 +172,8 @@ impl Store {
             "INSERT INTO sessions (life, fence, expires_at, last_tab, last_ref, last_event, node, tenant, id, created_at, sealed_settings)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING",
         );
-        let sealed = self.sealed_settings(
-            &record.claim,
-            record.settings.as_ref().map_err(Error::clone)?,
-            record.handoff.as_deref(),
-        );
+        let sealed =
+            self.sealed_settings(&record.claim, record.settings.as_ref().map_err(Error::clone)?, &record.extras);
         let insert = record.progress.bind_to(insert).bind(record.node.as_deref()).bind(&self.tenant).bind(&record.id);
         Ok(insert.bind(to_millis(record.created_at)).bind(sealed))
     }
@@ -187,7 +187,7 @@ impl Store {
             let opened =
                 self.seal.open(&claim.place("settings"), &sealed).map_err(|error| error.about("the session's record"));
             let damaged = |error| Error::new(Reason::StoreFailed, format!("the session's record is damaged: {error}"));
-            let handoff = opened.as_deref().ok().and_then(|bytes| StoredControl::decode(bytes).ok()?.handoff);
+            let extras = opened.as_deref().ok().and_then(|bytes| Extras::decode(bytes).ok()).unwrap_or_default();
             let settings = opened.and_then(|bytes| CreateSessionRequest::decode(bytes.as_slice()).map_err(damaged));
             let progress = Progress {
                 expires_at: expires_at.map(from_millis),
@@ -196,7 +196,7 @@ impl Store {
                 last_event: last_event.try_into().unwrap_or(u32::MAX),
                 is_idle: is_idle != 0,
             };
-            SessionRecord { claim, node, id, created_at: from_millis(created_at), progress, settings, handoff }
+            SessionRecord { claim, node, id, created_at: from_millis(created_at), progress, settings, extras }
         };
         Ok(self.database.rows(statement).await?.into_iter().map(record).collect())
     }
@@ -213,9 +213,8 @@ impl Store {
         }
     }
 
-    fn sealed_settings(&self, claim: &Claim, settings: &CreateSessionRequest, handoff: Option<&str>) -> Vec<u8> {
-        let control = StoredControl { handoff: handoff.map(String::from) };
-        self.seal.close(&claim.place("settings"), &[settings.encode_to_vec(), control.encode_to_vec()].concat())
+    fn sealed_settings(&self, claim: &Claim, settings: &CreateSessionRequest, extras: &Extras) -> Vec<u8> {
+        self.seal.close(&claim.place("settings"), &[settings.encode_to_vec(), extras.encode_to_vec()].concat())
     }
 }
 
@@ -256,7 +255,7 @@ mod tests {
                 created_at: now,
                 progress: Progress { expires_at, ..Progress::default() },
                 settings: Ok(CreateSessionRequest::default()),
-                handoff: None,
+                extras: Extras::default(),
             };
             second.add_session(&record).await.unwrap();
         }

@@ -12,9 +12,10 @@ const LAYERS: &[(&str, &[&str])] = &[
     (
         "src",
         &[
-            "error words limits locations address tls cluster_lease metrics notices processes",
+            "error words limits locations address tls cluster_lease metrics notices processes url_pattern",
             "api selector chrome",
-            "call client secrets timeline checkpoint egress perf agent",
+            "call client secrets timeline checkpoint egress perf agent totp exchange http_message",
+            "har",
             "profile store",
             "page cluster",
             "look",
@@ -37,7 +38,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "targets",
             "navigation watch",
             "outcome",
-            "input script storage",
+            "input script storage request",
             "events",
             "lifecycle",
         ],

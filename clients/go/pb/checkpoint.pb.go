@@ -936,6 +936,580 @@ func (x *ImportStateResponse) GetContents() *StateContents {
 	return nil
 }
 
+// Parameters of ListCookies.
+type ListCookiesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Only those that a request to this URL would carry. Default: all.
+	Url           string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCookiesRequest) Reset() {
+	*x = ListCookiesRequest{}
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCookiesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCookiesRequest) ProtoMessage() {}
+
+func (x *ListCookiesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCookiesRequest.ProtoReflect.Descriptor instead.
+func (*ListCookiesRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListCookiesRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListCookiesRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ListCookiesRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+// Result of ListCookies.
+type ListCookiesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	// The cookies, by domain, path and name.
+	Cookies       []*Cookie `protobuf:"bytes,10,rep,name=cookies,proto3" json:"cookies,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCookiesResponse) Reset() {
+	*x = ListCookiesResponse{}
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCookiesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCookiesResponse) ProtoMessage() {}
+
+func (x *ListCookiesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCookiesResponse.ProtoReflect.Descriptor instead.
+func (*ListCookiesResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListCookiesResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ListCookiesResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ListCookiesResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ListCookiesResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
+func (x *ListCookiesResponse) GetCookies() []*Cookie {
+	if x != nil {
+		return x.Cookies
+	}
+	return nil
+}
+
+// Parameters of SetCookies.
+type SetCookiesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Required. The cookies, each with `url` or `domain`.
+	Cookies       []*Cookie `protobuf:"bytes,3,rep,name=cookies,proto3" json:"cookies,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetCookiesRequest) Reset() {
+	*x = SetCookiesRequest{}
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetCookiesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetCookiesRequest) ProtoMessage() {}
+
+func (x *SetCookiesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetCookiesRequest.ProtoReflect.Descriptor instead.
+func (*SetCookiesRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *SetCookiesRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *SetCookiesRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *SetCookiesRequest) GetCookies() []*Cookie {
+	if x != nil {
+		return x.Cookies
+	}
+	return nil
+}
+
+// Result of SetCookies.
+type SetCookiesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What the action did and what followed.
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetCookiesResponse) Reset() {
+	*x = SetCookiesResponse{}
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetCookiesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetCookiesResponse) ProtoMessage() {}
+
+func (x *SetCookiesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetCookiesResponse.ProtoReflect.Descriptor instead.
+func (*SetCookiesResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *SetCookiesResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *SetCookiesResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *SetCookiesResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *SetCookiesResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *SetCookiesResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
+// Parameters of DeleteCookies.
+type DeleteCookiesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Only those of this name.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// Only those of this domain, with or without a leading dot.
+	Domain        string `protobuf:"bytes,4,opt,name=domain,proto3" json:"domain,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteCookiesRequest) Reset() {
+	*x = DeleteCookiesRequest{}
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteCookiesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteCookiesRequest) ProtoMessage() {}
+
+func (x *DeleteCookiesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteCookiesRequest.ProtoReflect.Descriptor instead.
+func (*DeleteCookiesRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *DeleteCookiesRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *DeleteCookiesRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *DeleteCookiesRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeleteCookiesRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+// Result of DeleteCookies.
+type DeleteCookiesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What the action did and what followed.
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteCookiesResponse) Reset() {
+	*x = DeleteCookiesResponse{}
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteCookiesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteCookiesResponse) ProtoMessage() {}
+
+func (x *DeleteCookiesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteCookiesResponse.ProtoReflect.Descriptor instead.
+func (*DeleteCookiesResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *DeleteCookiesResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *DeleteCookiesResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *DeleteCookiesResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *DeleteCookiesResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *DeleteCookiesResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
+// An HTTP cookie.
+type Cookie struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. Its name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its value.
+	Value string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// To set it: a URL whose host alone gets it. An https URL makes it `secure`.
+	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// Its host. With a leading dot, the subdomains get it too.
+	Domain string `protobuf:"bytes,4,opt,name=domain,proto3" json:"domain,omitempty"`
+	// Its path. Default `/`.
+	Path string `protobuf:"bytes,5,opt,name=path,proto3" json:"path,omitempty"`
+	// Seconds since 1970. Without, or with -1, it lasts as long as the session.
+	Expires *float64 `protobuf:"fixed64,6,opt,name=expires,proto3,oneof" json:"expires,omitempty"`
+	// Scripts cannot read it.
+	HttpOnly bool `protobuf:"varint,7,opt,name=http_only,json=httpOnly,proto3" json:"http_only,omitempty"`
+	// It is sent only over https, or to this machine.
+	Secure bool `protobuf:"varint,8,opt,name=secure,proto3" json:"secure,omitempty"`
+	// `Strict`, `Lax` or `None`.
+	SameSite string `protobuf:"bytes,9,opt,name=same_site,json=sameSite,proto3" json:"same_site,omitempty"`
+	// For a partitioned cookie: the top-level site, such as `https://example.com`.
+	PartitionKey  string `protobuf:"bytes,10,opt,name=partition_key,json=partitionKey,proto3" json:"partition_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cookie) Reset() {
+	*x = Cookie{}
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cookie) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cookie) ProtoMessage() {}
+
+func (x *Cookie) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cookie.ProtoReflect.Descriptor instead.
+func (*Cookie) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Cookie) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Cookie) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *Cookie) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Cookie) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *Cookie) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Cookie) GetExpires() float64 {
+	if x != nil && x.Expires != nil {
+		return *x.Expires
+	}
+	return 0
+}
+
+func (x *Cookie) GetHttpOnly() bool {
+	if x != nil {
+		return x.HttpOnly
+	}
+	return false
+}
+
+func (x *Cookie) GetSecure() bool {
+	if x != nil {
+		return x.Secure
+	}
+	return false
+}
+
+func (x *Cookie) GetSameSite() string {
+	if x != nil {
+		return x.SameSite
+	}
+	return ""
+}
+
+func (x *Cookie) GetPartitionKey() string {
+	if x != nil {
+		return x.PartitionKey
+	}
+	return ""
+}
+
 // A saved state.
 type State struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -953,7 +1527,7 @@ type State struct {
 
 func (x *State) Reset() {
 	*x = State{}
-	mi := &file_browserd_v1_checkpoint_proto_msgTypes[12]
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -965,7 +1539,7 @@ func (x *State) String() string {
 func (*State) ProtoMessage() {}
 
 func (x *State) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_checkpoint_proto_msgTypes[12]
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -978,7 +1552,7 @@ func (x *State) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use State.ProtoReflect.Descriptor instead.
 func (*State) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{12}
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *State) GetName() string {
@@ -1025,14 +1599,16 @@ type StateContents struct {
 	// Tabs.
 	Tabs uint32 `protobuf:"varint,6,opt,name=tabs,proto3" json:"tabs,omitempty"`
 	// What had to be left out, and why.
-	Notes         []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Passkeys.
+	Passkeys      uint32 `protobuf:"varint,8,opt,name=passkeys,proto3" json:"passkeys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StateContents) Reset() {
 	*x = StateContents{}
-	mi := &file_browserd_v1_checkpoint_proto_msgTypes[13]
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1044,7 +1620,7 @@ func (x *StateContents) String() string {
 func (*StateContents) ProtoMessage() {}
 
 func (x *StateContents) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_checkpoint_proto_msgTypes[13]
+	mi := &file_browserd_v1_checkpoint_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1057,7 +1633,7 @@ func (x *StateContents) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StateContents.ProtoReflect.Descriptor instead.
 func (*StateContents) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{13}
+	return file_browserd_v1_checkpoint_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *StateContents) GetCookies() uint32 {
@@ -1107,6 +1683,13 @@ func (x *StateContents) GetNotes() []string {
 		return x.Notes
 	}
 	return nil
+}
+
+func (x *StateContents) GetPasskeys() uint32 {
+	if x != nil {
+		return x.Passkeys
+	}
+	return 0
 }
 
 var File_browserd_v1_checkpoint_proto protoreflect.FileDescriptor
@@ -1193,12 +1776,61 @@ const file_browserd_v1_checkpoint_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x12(\n" +
 	"\x05state\x18\n" +
 	" \x01(\v2\x12.browserd.v1.StateR\x05state\x126\n" +
-	"\bcontents\x18\v \x01(\v2\x1a.browserd.v1.StateContentsR\bcontents\"z\n" +
+	"\bcontents\x18\v \x01(\v2\x1a.browserd.v1.StateContentsR\bcontents\"u\n" +
+	"\x12ListCookiesRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\"\xcb\x01\n" +
+	"\x13ListCookiesResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12-\n" +
+	"\acookies\x18\n" +
+	" \x03(\v2\x13.browserd.v1.CookieR\acookies\"\x91\x01\n" +
+	"\x11SetCookiesRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12-\n" +
+	"\acookies\x18\x03 \x03(\v2\x13.browserd.v1.CookieR\acookies\"\xcb\x01\n" +
+	"\x12SetCookiesResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\x91\x01\n" +
+	"\x14DeleteCookiesRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
+	"\x06domain\x18\x04 \x01(\tR\x06domain\"\xce\x01\n" +
+	"\x15DeleteCookiesResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\x92\x02\n" +
+	"\x06Cookie\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12\x16\n" +
+	"\x06domain\x18\x04 \x01(\tR\x06domain\x12\x12\n" +
+	"\x04path\x18\x05 \x01(\tR\x04path\x12\x1d\n" +
+	"\aexpires\x18\x06 \x01(\x01H\x00R\aexpires\x88\x01\x01\x12\x1b\n" +
+	"\thttp_only\x18\a \x01(\bR\bhttpOnly\x12\x16\n" +
+	"\x06secure\x18\b \x01(\bR\x06secure\x12\x1b\n" +
+	"\tsame_site\x18\t \x01(\tR\bsameSite\x12#\n" +
+	"\rpartition_key\x18\n" +
+	" \x01(\tR\fpartitionKeyB\n" +
+	"\n" +
+	"\b_expires\"z\n" +
 	"\x05State\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\x03 \x01(\tR\x05title\x125\n" +
-	"\bsaved_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\asavedAt\"\xef\x01\n" +
+	"\bsaved_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\asavedAt\"\x8b\x02\n" +
 	"\rStateContents\x12\x18\n" +
 	"\acookies\x18\x01 \x01(\rR\acookies\x12\x18\n" +
 	"\aorigins\x18\x02 \x01(\rR\aorigins\x12.\n" +
@@ -1206,7 +1838,8 @@ const file_browserd_v1_checkpoint_proto_rawDesc = "" +
 	"\x15session_storage_items\x18\x04 \x01(\rR\x13sessionStorageItems\x12\x1c\n" +
 	"\tdatabases\x18\x05 \x01(\rR\tdatabases\x12\x12\n" +
 	"\x04tabs\x18\x06 \x01(\rR\x04tabs\x12\x14\n" +
-	"\x05notes\x18\a \x03(\tR\x05notes2\xf0\x03\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\x12\x1a\n" +
+	"\bpasskeys\x18\b \x01(\rR\bpasskeys2\xe9\x05\n" +
 	"\x11CheckpointService\x12J\n" +
 	"\tSaveState\x12\x1d.browserd.v1.SaveStateRequest\x1a\x1e.browserd.v1.SaveStateResponse\x12J\n" +
 	"\tLoadState\x12\x1d.browserd.v1.LoadStateRequest\x1a\x1e.browserd.v1.LoadStateResponse\x12M\n" +
@@ -1214,7 +1847,11 @@ const file_browserd_v1_checkpoint_proto_rawDesc = "" +
 	"ListStates\x12\x1e.browserd.v1.ListStatesRequest\x1a\x1f.browserd.v1.ListStatesResponse\x12P\n" +
 	"\vDeleteState\x12\x1f.browserd.v1.DeleteStateRequest\x1a .browserd.v1.DeleteStateResponse\x12P\n" +
 	"\vExportState\x12\x1f.browserd.v1.ExportStateRequest\x1a .browserd.v1.ExportStateResponse\x12P\n" +
-	"\vImportState\x12\x1f.browserd.v1.ImportStateRequest\x1a .browserd.v1.ImportStateResponseB|\n" +
+	"\vImportState\x12\x1f.browserd.v1.ImportStateRequest\x1a .browserd.v1.ImportStateResponse\x12P\n" +
+	"\vListCookies\x12\x1f.browserd.v1.ListCookiesRequest\x1a .browserd.v1.ListCookiesResponse\x12M\n" +
+	"\n" +
+	"SetCookies\x12\x1e.browserd.v1.SetCookiesRequest\x1a\x1f.browserd.v1.SetCookiesResponse\x12V\n" +
+	"\rDeleteCookies\x12!.browserd.v1.DeleteCookiesRequest\x1a\".browserd.v1.DeleteCookiesResponseB|\n" +
 	"\x0fcom.browserd.v1B\x0fCheckpointProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -1229,7 +1866,7 @@ func file_browserd_v1_checkpoint_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_checkpoint_proto_rawDescData
 }
 
-var file_browserd_v1_checkpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_browserd_v1_checkpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_browserd_v1_checkpoint_proto_goTypes = []any{
 	(*SaveStateRequest)(nil),      // 0: browserd.v1.SaveStateRequest
 	(*SaveStateResponse)(nil),     // 1: browserd.v1.SaveStateResponse
@@ -1243,48 +1880,71 @@ var file_browserd_v1_checkpoint_proto_goTypes = []any{
 	(*ExportStateResponse)(nil),   // 9: browserd.v1.ExportStateResponse
 	(*ImportStateRequest)(nil),    // 10: browserd.v1.ImportStateRequest
 	(*ImportStateResponse)(nil),   // 11: browserd.v1.ImportStateResponse
-	(*State)(nil),                 // 12: browserd.v1.State
-	(*StateContents)(nil),         // 13: browserd.v1.StateContents
-	(*Options)(nil),               // 14: browserd.v1.Options
-	(*PerfDiff)(nil),              // 15: browserd.v1.PerfDiff
-	(*Receipt)(nil),               // 16: browserd.v1.Receipt
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*ListCookiesRequest)(nil),    // 12: browserd.v1.ListCookiesRequest
+	(*ListCookiesResponse)(nil),   // 13: browserd.v1.ListCookiesResponse
+	(*SetCookiesRequest)(nil),     // 14: browserd.v1.SetCookiesRequest
+	(*SetCookiesResponse)(nil),    // 15: browserd.v1.SetCookiesResponse
+	(*DeleteCookiesRequest)(nil),  // 16: browserd.v1.DeleteCookiesRequest
+	(*DeleteCookiesResponse)(nil), // 17: browserd.v1.DeleteCookiesResponse
+	(*Cookie)(nil),                // 18: browserd.v1.Cookie
+	(*State)(nil),                 // 19: browserd.v1.State
+	(*StateContents)(nil),         // 20: browserd.v1.StateContents
+	(*Options)(nil),               // 21: browserd.v1.Options
+	(*PerfDiff)(nil),              // 22: browserd.v1.PerfDiff
+	(*Receipt)(nil),               // 23: browserd.v1.Receipt
+	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
 }
 var file_browserd_v1_checkpoint_proto_depIdxs = []int32{
-	14, // 0: browserd.v1.SaveStateRequest.options:type_name -> browserd.v1.Options
-	15, // 1: browserd.v1.SaveStateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	12, // 2: browserd.v1.SaveStateResponse.state:type_name -> browserd.v1.State
-	13, // 3: browserd.v1.SaveStateResponse.contents:type_name -> browserd.v1.StateContents
-	14, // 4: browserd.v1.LoadStateRequest.options:type_name -> browserd.v1.Options
-	16, // 5: browserd.v1.LoadStateResponse.receipt:type_name -> browserd.v1.Receipt
-	15, // 6: browserd.v1.LoadStateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	12, // 7: browserd.v1.LoadStateResponse.state:type_name -> browserd.v1.State
-	13, // 8: browserd.v1.LoadStateResponse.contents:type_name -> browserd.v1.StateContents
-	14, // 9: browserd.v1.ListStatesRequest.options:type_name -> browserd.v1.Options
-	12, // 10: browserd.v1.ListStatesResponse.states:type_name -> browserd.v1.State
-	14, // 11: browserd.v1.DeleteStateRequest.options:type_name -> browserd.v1.Options
-	14, // 12: browserd.v1.ExportStateRequest.options:type_name -> browserd.v1.Options
-	14, // 13: browserd.v1.ImportStateRequest.options:type_name -> browserd.v1.Options
-	12, // 14: browserd.v1.ImportStateResponse.state:type_name -> browserd.v1.State
-	13, // 15: browserd.v1.ImportStateResponse.contents:type_name -> browserd.v1.StateContents
-	17, // 16: browserd.v1.State.saved_at:type_name -> google.protobuf.Timestamp
-	0,  // 17: browserd.v1.CheckpointService.SaveState:input_type -> browserd.v1.SaveStateRequest
-	2,  // 18: browserd.v1.CheckpointService.LoadState:input_type -> browserd.v1.LoadStateRequest
-	4,  // 19: browserd.v1.CheckpointService.ListStates:input_type -> browserd.v1.ListStatesRequest
-	6,  // 20: browserd.v1.CheckpointService.DeleteState:input_type -> browserd.v1.DeleteStateRequest
-	8,  // 21: browserd.v1.CheckpointService.ExportState:input_type -> browserd.v1.ExportStateRequest
-	10, // 22: browserd.v1.CheckpointService.ImportState:input_type -> browserd.v1.ImportStateRequest
-	1,  // 23: browserd.v1.CheckpointService.SaveState:output_type -> browserd.v1.SaveStateResponse
-	3,  // 24: browserd.v1.CheckpointService.LoadState:output_type -> browserd.v1.LoadStateResponse
-	5,  // 25: browserd.v1.CheckpointService.ListStates:output_type -> browserd.v1.ListStatesResponse
-	7,  // 26: browserd.v1.CheckpointService.DeleteState:output_type -> browserd.v1.DeleteStateResponse
-	9,  // 27: browserd.v1.CheckpointService.ExportState:output_type -> browserd.v1.ExportStateResponse
-	11, // 28: browserd.v1.CheckpointService.ImportState:output_type -> browserd.v1.ImportStateResponse
-	23, // [23:29] is the sub-list for method output_type
-	17, // [17:23] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	21, // 0: browserd.v1.SaveStateRequest.options:type_name -> browserd.v1.Options
+	22, // 1: browserd.v1.SaveStateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	19, // 2: browserd.v1.SaveStateResponse.state:type_name -> browserd.v1.State
+	20, // 3: browserd.v1.SaveStateResponse.contents:type_name -> browserd.v1.StateContents
+	21, // 4: browserd.v1.LoadStateRequest.options:type_name -> browserd.v1.Options
+	23, // 5: browserd.v1.LoadStateResponse.receipt:type_name -> browserd.v1.Receipt
+	22, // 6: browserd.v1.LoadStateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	19, // 7: browserd.v1.LoadStateResponse.state:type_name -> browserd.v1.State
+	20, // 8: browserd.v1.LoadStateResponse.contents:type_name -> browserd.v1.StateContents
+	21, // 9: browserd.v1.ListStatesRequest.options:type_name -> browserd.v1.Options
+	19, // 10: browserd.v1.ListStatesResponse.states:type_name -> browserd.v1.State
+	21, // 11: browserd.v1.DeleteStateRequest.options:type_name -> browserd.v1.Options
+	21, // 12: browserd.v1.ExportStateRequest.options:type_name -> browserd.v1.Options
+	21, // 13: browserd.v1.ImportStateRequest.options:type_name -> browserd.v1.Options
+	19, // 14: browserd.v1.ImportStateResponse.state:type_name -> browserd.v1.State
+	20, // 15: browserd.v1.ImportStateResponse.contents:type_name -> browserd.v1.StateContents
+	21, // 16: browserd.v1.ListCookiesRequest.options:type_name -> browserd.v1.Options
+	22, // 17: browserd.v1.ListCookiesResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	18, // 18: browserd.v1.ListCookiesResponse.cookies:type_name -> browserd.v1.Cookie
+	21, // 19: browserd.v1.SetCookiesRequest.options:type_name -> browserd.v1.Options
+	18, // 20: browserd.v1.SetCookiesRequest.cookies:type_name -> browserd.v1.Cookie
+	23, // 21: browserd.v1.SetCookiesResponse.receipt:type_name -> browserd.v1.Receipt
+	22, // 22: browserd.v1.SetCookiesResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	21, // 23: browserd.v1.DeleteCookiesRequest.options:type_name -> browserd.v1.Options
+	23, // 24: browserd.v1.DeleteCookiesResponse.receipt:type_name -> browserd.v1.Receipt
+	22, // 25: browserd.v1.DeleteCookiesResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	24, // 26: browserd.v1.State.saved_at:type_name -> google.protobuf.Timestamp
+	0,  // 27: browserd.v1.CheckpointService.SaveState:input_type -> browserd.v1.SaveStateRequest
+	2,  // 28: browserd.v1.CheckpointService.LoadState:input_type -> browserd.v1.LoadStateRequest
+	4,  // 29: browserd.v1.CheckpointService.ListStates:input_type -> browserd.v1.ListStatesRequest
+	6,  // 30: browserd.v1.CheckpointService.DeleteState:input_type -> browserd.v1.DeleteStateRequest
+	8,  // 31: browserd.v1.CheckpointService.ExportState:input_type -> browserd.v1.ExportStateRequest
+	10, // 32: browserd.v1.CheckpointService.ImportState:input_type -> browserd.v1.ImportStateRequest
+	12, // 33: browserd.v1.CheckpointService.ListCookies:input_type -> browserd.v1.ListCookiesRequest
+	14, // 34: browserd.v1.CheckpointService.SetCookies:input_type -> browserd.v1.SetCookiesRequest
+	16, // 35: browserd.v1.CheckpointService.DeleteCookies:input_type -> browserd.v1.DeleteCookiesRequest
+	1,  // 36: browserd.v1.CheckpointService.SaveState:output_type -> browserd.v1.SaveStateResponse
+	3,  // 37: browserd.v1.CheckpointService.LoadState:output_type -> browserd.v1.LoadStateResponse
+	5,  // 38: browserd.v1.CheckpointService.ListStates:output_type -> browserd.v1.ListStatesResponse
+	7,  // 39: browserd.v1.CheckpointService.DeleteState:output_type -> browserd.v1.DeleteStateResponse
+	9,  // 40: browserd.v1.CheckpointService.ExportState:output_type -> browserd.v1.ExportStateResponse
+	11, // 41: browserd.v1.CheckpointService.ImportState:output_type -> browserd.v1.ImportStateResponse
+	13, // 42: browserd.v1.CheckpointService.ListCookies:output_type -> browserd.v1.ListCookiesResponse
+	15, // 43: browserd.v1.CheckpointService.SetCookies:output_type -> browserd.v1.SetCookiesResponse
+	17, // 44: browserd.v1.CheckpointService.DeleteCookies:output_type -> browserd.v1.DeleteCookiesResponse
+	36, // [36:45] is the sub-list for method output_type
+	27, // [27:36] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_checkpoint_proto_init() }
@@ -1294,13 +1954,14 @@ func file_browserd_v1_checkpoint_proto_init() {
 	}
 	file_browserd_v1_common_proto_init()
 	file_browserd_v1_perf_proto_init()
+	file_browserd_v1_checkpoint_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_checkpoint_proto_rawDesc), len(file_browserd_v1_checkpoint_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -52,9 +52,15 @@ type Options struct {
 	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
 	Reason string `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
-	Analyze       bool `protobuf:"varint,12,opt,name=analyze,proto3" json:"analyze,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Analyze bool `protobuf:"varint,12,opt,name=analyze,proto3" json:"analyze,omitempty"`
+	// For a changing action: return only when a request that it began, with a URL that fits this
+	// pattern, has its whole answer. Waits 30 s by default.
+	WaitForResponse string `protobuf:"bytes,13,opt,name=wait_for_response,json=waitForResponse,proto3" json:"wait_for_response,omitempty"`
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by
+	// default.
+	WaitForDownload bool `protobuf:"varint,14,opt,name=wait_for_download,json=waitForDownload,proto3" json:"wait_for_download,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Options) Reset() {
@@ -171,6 +177,20 @@ func (x *Options) GetAnalyze() bool {
 	return false
 }
 
+func (x *Options) GetWaitForResponse() string {
+	if x != nil {
+		return x.WaitForResponse
+	}
+	return ""
+}
+
+func (x *Options) GetWaitForDownload() bool {
+	if x != nil {
+		return x.WaitForDownload
+	}
+	return false
+}
+
 // What an action did and what followed.
 type Receipt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -209,7 +229,11 @@ type Receipt struct {
 	// Anything else worth knowing, such as a form that refused to submit.
 	Notes []string `protobuf:"bytes,17,rep,name=notes,proto3" json:"notes,omitempty"`
 	// What alerts, status regions and toasts said meanwhile, even if they have gone again. At most 10.
-	Messages      []string `protobuf:"bytes,18,rep,name=messages,proto3" json:"messages,omitempty"`
+	Messages []string `protobuf:"bytes,18,rep,name=messages,proto3" json:"messages,omitempty"`
+	// The requests that a route has held since the last receipt. At most 10; ListRoutes has all.
+	HeldRequests []*HeldRequest `protobuf:"bytes,19,rep,name=held_requests,json=heldRequests,proto3" json:"held_requests,omitempty"`
+	// With `wait_for_response`: the answer.
+	Response      *Response `protobuf:"bytes,20,opt,name=response,proto3" json:"response,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -366,6 +390,20 @@ func (x *Receipt) GetNotes() []string {
 func (x *Receipt) GetMessages() []string {
 	if x != nil {
 		return x.Messages
+	}
+	return nil
+}
+
+func (x *Receipt) GetHeldRequests() []*HeldRequest {
+	if x != nil {
+		return x.HeldRequests
+	}
+	return nil
+}
+
+func (x *Receipt) GetResponse() *Response {
+	if x != nil {
+		return x.Response
 	}
 	return nil
 }
@@ -898,6 +936,161 @@ func (x *FailedRequest) GetFailure() string {
 	return ""
 }
 
+// A request that waits for ResolveRequest.
+type HeldRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names it for ResolveRequest and GetRequest.
+	Id uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The HTTP method.
+	Method string `protobuf:"bytes,2,opt,name=method,proto3" json:"method,omitempty"`
+	// The URL.
+	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// Its body as text, cut after 100,000 characters.
+	Body          string `protobuf:"bytes,4,opt,name=body,proto3" json:"body,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HeldRequest) Reset() {
+	*x = HeldRequest{}
+	mi := &file_browserd_v1_common_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HeldRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HeldRequest) ProtoMessage() {}
+
+func (x *HeldRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_common_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HeldRequest.ProtoReflect.Descriptor instead.
+func (*HeldRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_common_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *HeldRequest) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *HeldRequest) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
+}
+
+func (x *HeldRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *HeldRequest) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+// The answer to a request.
+type Response struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names it for GetRequest and GetResponseBody.
+	Id uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The URL.
+	Url string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	// The HTTP status.
+	HttpStatus uint32 `protobuf:"varint,3,opt,name=http_status,json=httpStatus,proto3" json:"http_status,omitempty"`
+	// The body, if it is text of at most 1,000,000 bytes.
+	Body string `protobuf:"bytes,4,opt,name=body,proto3" json:"body,omitempty"`
+	// It has a body that `body` does not hold.
+	Truncated     bool `protobuf:"varint,5,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Response) Reset() {
+	*x = Response{}
+	mi := &file_browserd_v1_common_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Response) ProtoMessage() {}
+
+func (x *Response) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_common_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Response.ProtoReflect.Descriptor instead.
+func (*Response) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_common_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Response) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Response) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Response) GetHttpStatus() uint32 {
+	if x != nil {
+		return x.HttpStatus
+	}
+	return 0
+}
+
+func (x *Response) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *Response) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
 // A place in CSS pixels.
 type Rectangle struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -915,7 +1108,7 @@ type Rectangle struct {
 
 func (x *Rectangle) Reset() {
 	*x = Rectangle{}
-	mi := &file_browserd_v1_common_proto_msgTypes[8]
+	mi := &file_browserd_v1_common_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -927,7 +1120,7 @@ func (x *Rectangle) String() string {
 func (*Rectangle) ProtoMessage() {}
 
 func (x *Rectangle) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_common_proto_msgTypes[8]
+	mi := &file_browserd_v1_common_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -940,7 +1133,7 @@ func (x *Rectangle) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rectangle.ProtoReflect.Descriptor instead.
 func (*Rectangle) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_common_proto_rawDescGZIP(), []int{8}
+	return file_browserd_v1_common_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Rectangle) GetX() float64 {
@@ -975,7 +1168,7 @@ var File_browserd_v1_common_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_common_proto_rawDesc = "" +
 	"\n" +
-	"\x18browserd/v1/common.proto\x12\vbrowserd.v1\"\xf7\x02\n" +
+	"\x18browserd/v1/common.proto\x12\vbrowserd.v1\"\xcf\x03\n" +
 	"\aOptions\x12\x15\n" +
 	"\x06tab_id\x18\x01 \x01(\rR\x05tabId\x12\x1d\n" +
 	"\n" +
@@ -992,9 +1185,11 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\bsubtitle\x18\n" +
 	" \x01(\tH\x01R\bsubtitle\x88\x01\x01\x12\x16\n" +
 	"\x06reason\x18\v \x01(\tR\x06reason\x12\x18\n" +
-	"\aanalyze\x18\f \x01(\bR\aanalyzeB\x0e\n" +
+	"\aanalyze\x18\f \x01(\bR\aanalyze\x12*\n" +
+	"\x11wait_for_response\x18\r \x01(\tR\x0fwaitForResponse\x12*\n" +
+	"\x11wait_for_download\x18\x0e \x01(\bR\x0fwaitForDownloadB\x0e\n" +
 	"\f_dialog_textB\v\n" +
-	"\t_subtitle\"\xb6\x05\n" +
+	"\t_subtitle\"\xa8\x06\n" +
 	"\aReceipt\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12.\n" +
 	"\aelement\x18\x02 \x01(\v2\x14.browserd.v1.ElementR\aelement\x12\x18\n" +
@@ -1018,7 +1213,9 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\asettled\x18\x0f \x01(\bH\x01R\asettled\x88\x01\x01\x12)\n" +
 	"\x10nothing_followed\x18\x10 \x01(\bR\x0fnothingFollowed\x12\x14\n" +
 	"\x05notes\x18\x11 \x03(\tR\x05notes\x12\x1a\n" +
-	"\bmessages\x18\x12 \x03(\tR\bmessagesB\b\n" +
+	"\bmessages\x18\x12 \x03(\tR\bmessages\x12=\n" +
+	"\rheld_requests\x18\x13 \x03(\v2\x18.browserd.v1.HeldRequestR\fheldRequests\x121\n" +
+	"\bresponse\x18\x14 \x01(\v2\x15.browserd.v1.ResponseR\bresponseB\b\n" +
 	"\x06_valueB\n" +
 	"\n" +
 	"\b_settled\"\xb6\x02\n" +
@@ -1067,7 +1264,19 @@ const file_browserd_v1_common_proto_rawDesc = "" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +
 	"\vhttp_status\x18\x03 \x01(\rR\n" +
 	"httpStatus\x12\x18\n" +
-	"\afailure\x18\x04 \x01(\tR\afailure\"U\n" +
+	"\afailure\x18\x04 \x01(\tR\afailure\"[\n" +
+	"\vHeldRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
+	"\x06method\x18\x02 \x01(\tR\x06method\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12\x12\n" +
+	"\x04body\x18\x04 \x01(\tR\x04body\"\x7f\n" +
+	"\bResponse\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x10\n" +
+	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +
+	"\vhttp_status\x18\x03 \x01(\rR\n" +
+	"httpStatus\x12\x12\n" +
+	"\x04body\x18\x04 \x01(\tR\x04body\x12\x1c\n" +
+	"\ttruncated\x18\x05 \x01(\bR\ttruncated\"U\n" +
 	"\tRectangle\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x14\n" +
@@ -1087,7 +1296,7 @@ func file_browserd_v1_common_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_common_proto_rawDescData
 }
 
-var file_browserd_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_browserd_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_browserd_v1_common_proto_goTypes = []any{
 	(*Options)(nil),       // 0: browserd.v1.Options
 	(*Receipt)(nil),       // 1: browserd.v1.Receipt
@@ -1097,21 +1306,25 @@ var file_browserd_v1_common_proto_goTypes = []any{
 	(*Dialog)(nil),        // 5: browserd.v1.Dialog
 	(*Download)(nil),      // 6: browserd.v1.Download
 	(*FailedRequest)(nil), // 7: browserd.v1.FailedRequest
-	(*Rectangle)(nil),     // 8: browserd.v1.Rectangle
+	(*HeldRequest)(nil),   // 8: browserd.v1.HeldRequest
+	(*Response)(nil),      // 9: browserd.v1.Response
+	(*Rectangle)(nil),     // 10: browserd.v1.Rectangle
 }
 var file_browserd_v1_common_proto_depIdxs = []int32{
-	2, // 0: browserd.v1.Receipt.element:type_name -> browserd.v1.Element
-	3, // 1: browserd.v1.Receipt.navigation:type_name -> browserd.v1.Navigation
-	4, // 2: browserd.v1.Receipt.new_tab:type_name -> browserd.v1.Tab
-	5, // 3: browserd.v1.Receipt.dialogs:type_name -> browserd.v1.Dialog
-	6, // 4: browserd.v1.Receipt.downloads:type_name -> browserd.v1.Download
-	7, // 5: browserd.v1.Receipt.failed_requests:type_name -> browserd.v1.FailedRequest
-	8, // 6: browserd.v1.Element.box:type_name -> browserd.v1.Rectangle
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	2,  // 0: browserd.v1.Receipt.element:type_name -> browserd.v1.Element
+	3,  // 1: browserd.v1.Receipt.navigation:type_name -> browserd.v1.Navigation
+	4,  // 2: browserd.v1.Receipt.new_tab:type_name -> browserd.v1.Tab
+	5,  // 3: browserd.v1.Receipt.dialogs:type_name -> browserd.v1.Dialog
+	6,  // 4: browserd.v1.Receipt.downloads:type_name -> browserd.v1.Download
+	7,  // 5: browserd.v1.Receipt.failed_requests:type_name -> browserd.v1.FailedRequest
+	8,  // 6: browserd.v1.Receipt.held_requests:type_name -> browserd.v1.HeldRequest
+	9,  // 7: browserd.v1.Receipt.response:type_name -> browserd.v1.Response
+	10, // 8: browserd.v1.Element.box:type_name -> browserd.v1.Rectangle
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_common_proto_init() }
@@ -1128,7 +1341,7 @@ func file_browserd_v1_common_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_common_proto_rawDesc), len(file_browserd_v1_common_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -2081,6 +2081,253 @@ func (x *WaitForResponse) GetElement() *Element {
 	return nil
 }
 
+// Parameters of Expect.
+type ExpectRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// The element. Given alone, it must be visible.
+	Selector string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
+	// All of its visible text. Runs of white space count as one space, and letter case counts unless a
+	// style changes it.
+	Text *string `protobuf:"bytes,10,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	// A part of its visible text.
+	TextContains *string `protobuf:"bytes,11,opt,name=text_contains,json=textContains,proto3,oneof" json:"text_contains,omitempty"`
+	// Its value, or with `attribute` that attribute's.
+	Value *string `protobuf:"bytes,12,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	// How many visible matches the selector has.
+	Count *uint32 `protobuf:"varint,13,opt,name=count,proto3,oneof" json:"count,omitempty"`
+	// Whether it is ticked.
+	Checked *bool `protobuf:"varint,14,opt,name=checked,proto3,oneof" json:"checked,omitempty"`
+	// Whether it is enabled.
+	Enabled *bool `protobuf:"varint,15,opt,name=enabled,proto3,oneof" json:"enabled,omitempty"`
+	// Whether any match is visible.
+	Visible *bool `protobuf:"varint,16,opt,name=visible,proto3,oneof" json:"visible,omitempty"`
+	// An attribute that it has.
+	Attribute string `protobuf:"bytes,17,opt,name=attribute,proto3" json:"attribute,omitempty"`
+	// Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches
+	// anything.
+	Url string `protobuf:"bytes,18,opt,name=url,proto3" json:"url,omitempty"`
+	// Without a selector: all of the page's title.
+	Title *string `protobuf:"bytes,19,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	// Wait until what is given does not hold. An element that is to be read must still be there.
+	Negate        bool `protobuf:"varint,20,opt,name=negate,proto3" json:"negate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExpectRequest) Reset() {
+	*x = ExpectRequest{}
+	mi := &file_browserd_v1_element_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExpectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExpectRequest) ProtoMessage() {}
+
+func (x *ExpectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_element_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExpectRequest.ProtoReflect.Descriptor instead.
+func (*ExpectRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *ExpectRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *ExpectRequest) GetSelector() string {
+	if x != nil {
+		return x.Selector
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetText() string {
+	if x != nil && x.Text != nil {
+		return *x.Text
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetTextContains() string {
+	if x != nil && x.TextContains != nil {
+		return *x.TextContains
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetValue() string {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetCount() uint32 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
+}
+
+func (x *ExpectRequest) GetChecked() bool {
+	if x != nil && x.Checked != nil {
+		return *x.Checked
+	}
+	return false
+}
+
+func (x *ExpectRequest) GetEnabled() bool {
+	if x != nil && x.Enabled != nil {
+		return *x.Enabled
+	}
+	return false
+}
+
+func (x *ExpectRequest) GetVisible() bool {
+	if x != nil && x.Visible != nil {
+		return *x.Visible
+	}
+	return false
+}
+
+func (x *ExpectRequest) GetAttribute() string {
+	if x != nil {
+		return x.Attribute
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetTitle() string {
+	if x != nil && x.Title != nil {
+		return *x.Title
+	}
+	return ""
+}
+
+func (x *ExpectRequest) GetNegate() bool {
+	if x != nil {
+		return x.Negate
+	}
+	return false
+}
+
+// Result of Expect.
+type ExpectResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	// The element, if one was read.
+	Element       *Element `protobuf:"bytes,10,opt,name=element,proto3" json:"element,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExpectResponse) Reset() {
+	*x = ExpectResponse{}
+	mi := &file_browserd_v1_element_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExpectResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExpectResponse) ProtoMessage() {}
+
+func (x *ExpectResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_element_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExpectResponse.ProtoReflect.Descriptor instead.
+func (*ExpectResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *ExpectResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *ExpectResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *ExpectResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *ExpectResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
+func (x *ExpectResponse) GetElement() *Element {
+	if x != nil {
+		return x.Element
+	}
+	return nil
+}
+
 // Parameters of SetAttribute.
 type SetAttributeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2100,7 +2347,7 @@ type SetAttributeRequest struct {
 
 func (x *SetAttributeRequest) Reset() {
 	*x = SetAttributeRequest{}
-	mi := &file_browserd_v1_element_proto_msgTypes[24]
+	mi := &file_browserd_v1_element_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2112,7 +2359,7 @@ func (x *SetAttributeRequest) String() string {
 func (*SetAttributeRequest) ProtoMessage() {}
 
 func (x *SetAttributeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[24]
+	mi := &file_browserd_v1_element_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2125,7 +2372,7 @@ func (x *SetAttributeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAttributeRequest.ProtoReflect.Descriptor instead.
 func (*SetAttributeRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{24}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SetAttributeRequest) GetSessionId() string {
@@ -2182,7 +2429,7 @@ type SetAttributeResponse struct {
 
 func (x *SetAttributeResponse) Reset() {
 	*x = SetAttributeResponse{}
-	mi := &file_browserd_v1_element_proto_msgTypes[25]
+	mi := &file_browserd_v1_element_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2194,7 +2441,7 @@ func (x *SetAttributeResponse) String() string {
 func (*SetAttributeResponse) ProtoMessage() {}
 
 func (x *SetAttributeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[25]
+	mi := &file_browserd_v1_element_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2207,7 +2454,7 @@ func (x *SetAttributeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAttributeResponse.ProtoReflect.Descriptor instead.
 func (*SetAttributeResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{25}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SetAttributeResponse) GetCorrelationId() string {
@@ -2262,7 +2509,7 @@ type UploadRequest struct {
 
 func (x *UploadRequest) Reset() {
 	*x = UploadRequest{}
-	mi := &file_browserd_v1_element_proto_msgTypes[26]
+	mi := &file_browserd_v1_element_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2274,7 +2521,7 @@ func (x *UploadRequest) String() string {
 func (*UploadRequest) ProtoMessage() {}
 
 func (x *UploadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[26]
+	mi := &file_browserd_v1_element_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2287,7 +2534,7 @@ func (x *UploadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRequest.ProtoReflect.Descriptor instead.
 func (*UploadRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{26}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *UploadRequest) GetSessionId() string {
@@ -2337,7 +2584,7 @@ type UploadResponse struct {
 
 func (x *UploadResponse) Reset() {
 	*x = UploadResponse{}
-	mi := &file_browserd_v1_element_proto_msgTypes[27]
+	mi := &file_browserd_v1_element_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2349,7 +2596,7 @@ func (x *UploadResponse) String() string {
 func (*UploadResponse) ProtoMessage() {}
 
 func (x *UploadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[27]
+	mi := &file_browserd_v1_element_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2362,7 +2609,7 @@ func (x *UploadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadResponse.ProtoReflect.Descriptor instead.
 func (*UploadResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{27}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *UploadResponse) GetCorrelationId() string {
@@ -2417,7 +2664,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_browserd_v1_element_proto_msgTypes[28]
+	mi := &file_browserd_v1_element_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2429,7 +2676,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[28]
+	mi := &file_browserd_v1_element_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2442,7 +2689,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{28}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *File) GetName() string {
@@ -2486,7 +2733,7 @@ type GetClipboardRequest struct {
 
 func (x *GetClipboardRequest) Reset() {
 	*x = GetClipboardRequest{}
-	mi := &file_browserd_v1_element_proto_msgTypes[29]
+	mi := &file_browserd_v1_element_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2498,7 +2745,7 @@ func (x *GetClipboardRequest) String() string {
 func (*GetClipboardRequest) ProtoMessage() {}
 
 func (x *GetClipboardRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[29]
+	mi := &file_browserd_v1_element_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2511,7 +2758,7 @@ func (x *GetClipboardRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClipboardRequest.ProtoReflect.Descriptor instead.
 func (*GetClipboardRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{29}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetClipboardRequest) GetSessionId() string {
@@ -2547,7 +2794,7 @@ type GetClipboardResponse struct {
 
 func (x *GetClipboardResponse) Reset() {
 	*x = GetClipboardResponse{}
-	mi := &file_browserd_v1_element_proto_msgTypes[30]
+	mi := &file_browserd_v1_element_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2559,7 +2806,7 @@ func (x *GetClipboardResponse) String() string {
 func (*GetClipboardResponse) ProtoMessage() {}
 
 func (x *GetClipboardResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[30]
+	mi := &file_browserd_v1_element_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2572,7 +2819,7 @@ func (x *GetClipboardResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClipboardResponse.ProtoReflect.Descriptor instead.
 func (*GetClipboardResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{30}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetClipboardResponse) GetCorrelationId() string {
@@ -2625,7 +2872,7 @@ type SetClipboardRequest struct {
 
 func (x *SetClipboardRequest) Reset() {
 	*x = SetClipboardRequest{}
-	mi := &file_browserd_v1_element_proto_msgTypes[31]
+	mi := &file_browserd_v1_element_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2637,7 +2884,7 @@ func (x *SetClipboardRequest) String() string {
 func (*SetClipboardRequest) ProtoMessage() {}
 
 func (x *SetClipboardRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[31]
+	mi := &file_browserd_v1_element_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2650,7 +2897,7 @@ func (x *SetClipboardRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetClipboardRequest.ProtoReflect.Descriptor instead.
 func (*SetClipboardRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{31}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *SetClipboardRequest) GetSessionId() string {
@@ -2693,7 +2940,7 @@ type SetClipboardResponse struct {
 
 func (x *SetClipboardResponse) Reset() {
 	*x = SetClipboardResponse{}
-	mi := &file_browserd_v1_element_proto_msgTypes[32]
+	mi := &file_browserd_v1_element_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2705,7 +2952,7 @@ func (x *SetClipboardResponse) String() string {
 func (*SetClipboardResponse) ProtoMessage() {}
 
 func (x *SetClipboardResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_element_proto_msgTypes[32]
+	mi := &file_browserd_v1_element_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2718,7 +2965,7 @@ func (x *SetClipboardResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetClipboardResponse.ProtoReflect.Descriptor instead.
 func (*SetClipboardResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_element_proto_rawDescGZIP(), []int{32}
+	return file_browserd_v1_element_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *SetClipboardResponse) GetCorrelationId() string {
@@ -2955,6 +3202,41 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
 	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12.\n" +
 	"\aelement\x18\n" +
+	" \x01(\v2\x14.browserd.v1.ElementR\aelement\"\x90\x04\n" +
+	"\rExpectRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x1a\n" +
+	"\bselector\x18\x03 \x01(\tR\bselector\x12\x17\n" +
+	"\x04text\x18\n" +
+	" \x01(\tH\x00R\x04text\x88\x01\x01\x12(\n" +
+	"\rtext_contains\x18\v \x01(\tH\x01R\ftextContains\x88\x01\x01\x12\x19\n" +
+	"\x05value\x18\f \x01(\tH\x02R\x05value\x88\x01\x01\x12\x19\n" +
+	"\x05count\x18\r \x01(\rH\x03R\x05count\x88\x01\x01\x12\x1d\n" +
+	"\achecked\x18\x0e \x01(\bH\x04R\achecked\x88\x01\x01\x12\x1d\n" +
+	"\aenabled\x18\x0f \x01(\bH\x05R\aenabled\x88\x01\x01\x12\x1d\n" +
+	"\avisible\x18\x10 \x01(\bH\x06R\avisible\x88\x01\x01\x12\x1c\n" +
+	"\tattribute\x18\x11 \x01(\tR\tattribute\x12\x10\n" +
+	"\x03url\x18\x12 \x01(\tR\x03url\x12\x19\n" +
+	"\x05title\x18\x13 \x01(\tH\aR\x05title\x88\x01\x01\x12\x16\n" +
+	"\x06negate\x18\x14 \x01(\bR\x06negateB\a\n" +
+	"\x05_textB\x10\n" +
+	"\x0e_text_containsB\b\n" +
+	"\x06_valueB\b\n" +
+	"\x06_countB\n" +
+	"\n" +
+	"\b_checkedB\n" +
+	"\n" +
+	"\b_enabledB\n" +
+	"\n" +
+	"\b_visibleB\b\n" +
+	"\x06_title\"\xc7\x01\n" +
+	"\x0eExpectResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12.\n" +
+	"\aelement\x18\n" +
 	" \x01(\v2\x14.browserd.v1.ElementR\aelement\"\xb9\x01\n" +
 	"\x13SetAttributeRequest\x12\x1d\n" +
 	"\n" +
@@ -3009,7 +3291,7 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
-	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff2\xe7\b\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff2\xaa\t\n" +
 	"\x0eElementService\x12>\n" +
 	"\x05Click\x12\x19.browserd.v1.ClickRequest\x1a\x1a.browserd.v1.ClickResponse\x12>\n" +
 	"\x05Hover\x12\x19.browserd.v1.HoverRequest\x1a\x1a.browserd.v1.HoverResponse\x12;\n" +
@@ -3022,7 +3304,8 @@ const file_browserd_v1_element_proto_rawDesc = "" +
 	"\x05Focus\x12\x19.browserd.v1.FocusRequest\x1a\x1a.browserd.v1.FocusResponse\x12G\n" +
 	"\bScrollTo\x12\x1c.browserd.v1.ScrollToRequest\x1a\x1d.browserd.v1.ScrollToResponse\x12A\n" +
 	"\x06Scroll\x12\x1a.browserd.v1.ScrollRequest\x1a\x1b.browserd.v1.ScrollResponse\x12D\n" +
-	"\aWaitFor\x12\x1b.browserd.v1.WaitForRequest\x1a\x1c.browserd.v1.WaitForResponse\x12S\n" +
+	"\aWaitFor\x12\x1b.browserd.v1.WaitForRequest\x1a\x1c.browserd.v1.WaitForResponse\x12A\n" +
+	"\x06Expect\x12\x1a.browserd.v1.ExpectRequest\x1a\x1b.browserd.v1.ExpectResponse\x12S\n" +
 	"\fSetAttribute\x12 .browserd.v1.SetAttributeRequest\x1a!.browserd.v1.SetAttributeResponse\x12A\n" +
 	"\x06Upload\x12\x1a.browserd.v1.UploadRequest\x1a\x1b.browserd.v1.UploadResponse\x12S\n" +
 	"\fGetClipboard\x12 .browserd.v1.GetClipboardRequest\x1a!.browserd.v1.GetClipboardResponse\x12S\n" +
@@ -3041,7 +3324,7 @@ func file_browserd_v1_element_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_element_proto_rawDescData
 }
 
-var file_browserd_v1_element_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_browserd_v1_element_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_browserd_v1_element_proto_goTypes = []any{
 	(*ClickRequest)(nil),         // 0: browserd.v1.ClickRequest
 	(*ClickResponse)(nil),        // 1: browserd.v1.ClickResponse
@@ -3067,108 +3350,115 @@ var file_browserd_v1_element_proto_goTypes = []any{
 	(*ScrollResponse)(nil),       // 21: browserd.v1.ScrollResponse
 	(*WaitForRequest)(nil),       // 22: browserd.v1.WaitForRequest
 	(*WaitForResponse)(nil),      // 23: browserd.v1.WaitForResponse
-	(*SetAttributeRequest)(nil),  // 24: browserd.v1.SetAttributeRequest
-	(*SetAttributeResponse)(nil), // 25: browserd.v1.SetAttributeResponse
-	(*UploadRequest)(nil),        // 26: browserd.v1.UploadRequest
-	(*UploadResponse)(nil),       // 27: browserd.v1.UploadResponse
-	(*File)(nil),                 // 28: browserd.v1.File
-	(*GetClipboardRequest)(nil),  // 29: browserd.v1.GetClipboardRequest
-	(*GetClipboardResponse)(nil), // 30: browserd.v1.GetClipboardResponse
-	(*SetClipboardRequest)(nil),  // 31: browserd.v1.SetClipboardRequest
-	(*SetClipboardResponse)(nil), // 32: browserd.v1.SetClipboardResponse
-	(*Options)(nil),              // 33: browserd.v1.Options
-	(*Receipt)(nil),              // 34: browserd.v1.Receipt
-	(*PerfDiff)(nil),             // 35: browserd.v1.PerfDiff
-	(*Element)(nil),              // 36: browserd.v1.Element
-	(*structpb.Value)(nil),       // 37: google.protobuf.Value
+	(*ExpectRequest)(nil),        // 24: browserd.v1.ExpectRequest
+	(*ExpectResponse)(nil),       // 25: browserd.v1.ExpectResponse
+	(*SetAttributeRequest)(nil),  // 26: browserd.v1.SetAttributeRequest
+	(*SetAttributeResponse)(nil), // 27: browserd.v1.SetAttributeResponse
+	(*UploadRequest)(nil),        // 28: browserd.v1.UploadRequest
+	(*UploadResponse)(nil),       // 29: browserd.v1.UploadResponse
+	(*File)(nil),                 // 30: browserd.v1.File
+	(*GetClipboardRequest)(nil),  // 31: browserd.v1.GetClipboardRequest
+	(*GetClipboardResponse)(nil), // 32: browserd.v1.GetClipboardResponse
+	(*SetClipboardRequest)(nil),  // 33: browserd.v1.SetClipboardRequest
+	(*SetClipboardResponse)(nil), // 34: browserd.v1.SetClipboardResponse
+	(*Options)(nil),              // 35: browserd.v1.Options
+	(*Receipt)(nil),              // 36: browserd.v1.Receipt
+	(*PerfDiff)(nil),             // 37: browserd.v1.PerfDiff
+	(*Element)(nil),              // 38: browserd.v1.Element
+	(*structpb.Value)(nil),       // 39: google.protobuf.Value
 }
 var file_browserd_v1_element_proto_depIdxs = []int32{
-	33, // 0: browserd.v1.ClickRequest.options:type_name -> browserd.v1.Options
-	34, // 1: browserd.v1.ClickResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 2: browserd.v1.ClickResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 3: browserd.v1.HoverRequest.options:type_name -> browserd.v1.Options
-	34, // 4: browserd.v1.HoverResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 5: browserd.v1.HoverResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 6: browserd.v1.DragRequest.options:type_name -> browserd.v1.Options
-	34, // 7: browserd.v1.DragResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 8: browserd.v1.DragResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 9: browserd.v1.TypeRequest.options:type_name -> browserd.v1.Options
-	34, // 10: browserd.v1.TypeResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 11: browserd.v1.TypeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 12: browserd.v1.FillRequest.options:type_name -> browserd.v1.Options
-	34, // 13: browserd.v1.FillResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 14: browserd.v1.FillResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 15: browserd.v1.SelectRequest.options:type_name -> browserd.v1.Options
-	34, // 16: browserd.v1.SelectResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 17: browserd.v1.SelectResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 18: browserd.v1.CheckRequest.options:type_name -> browserd.v1.Options
-	34, // 19: browserd.v1.CheckResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 20: browserd.v1.CheckResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 21: browserd.v1.KeyPressRequest.options:type_name -> browserd.v1.Options
-	34, // 22: browserd.v1.KeyPressResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 23: browserd.v1.KeyPressResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 24: browserd.v1.FocusRequest.options:type_name -> browserd.v1.Options
-	34, // 25: browserd.v1.FocusResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 26: browserd.v1.FocusResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 27: browserd.v1.ScrollToRequest.options:type_name -> browserd.v1.Options
-	34, // 28: browserd.v1.ScrollToResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 29: browserd.v1.ScrollToResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 30: browserd.v1.ScrollRequest.options:type_name -> browserd.v1.Options
-	34, // 31: browserd.v1.ScrollResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 32: browserd.v1.ScrollResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 33: browserd.v1.WaitForRequest.options:type_name -> browserd.v1.Options
-	35, // 34: browserd.v1.WaitForResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	36, // 35: browserd.v1.WaitForResponse.element:type_name -> browserd.v1.Element
-	33, // 36: browserd.v1.SetAttributeRequest.options:type_name -> browserd.v1.Options
-	34, // 37: browserd.v1.SetAttributeResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 38: browserd.v1.SetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 39: browserd.v1.UploadRequest.options:type_name -> browserd.v1.Options
-	28, // 40: browserd.v1.UploadRequest.files:type_name -> browserd.v1.File
-	34, // 41: browserd.v1.UploadResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 42: browserd.v1.UploadResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	33, // 43: browserd.v1.GetClipboardRequest.options:type_name -> browserd.v1.Options
-	35, // 44: browserd.v1.GetClipboardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	37, // 45: browserd.v1.GetClipboardResponse.value:type_name -> google.protobuf.Value
-	33, // 46: browserd.v1.SetClipboardRequest.options:type_name -> browserd.v1.Options
-	34, // 47: browserd.v1.SetClipboardResponse.receipt:type_name -> browserd.v1.Receipt
-	35, // 48: browserd.v1.SetClipboardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	0,  // 49: browserd.v1.ElementService.Click:input_type -> browserd.v1.ClickRequest
-	2,  // 50: browserd.v1.ElementService.Hover:input_type -> browserd.v1.HoverRequest
-	4,  // 51: browserd.v1.ElementService.Drag:input_type -> browserd.v1.DragRequest
-	6,  // 52: browserd.v1.ElementService.Type:input_type -> browserd.v1.TypeRequest
-	8,  // 53: browserd.v1.ElementService.Fill:input_type -> browserd.v1.FillRequest
-	10, // 54: browserd.v1.ElementService.Select:input_type -> browserd.v1.SelectRequest
-	12, // 55: browserd.v1.ElementService.Check:input_type -> browserd.v1.CheckRequest
-	14, // 56: browserd.v1.ElementService.KeyPress:input_type -> browserd.v1.KeyPressRequest
-	16, // 57: browserd.v1.ElementService.Focus:input_type -> browserd.v1.FocusRequest
-	18, // 58: browserd.v1.ElementService.ScrollTo:input_type -> browserd.v1.ScrollToRequest
-	20, // 59: browserd.v1.ElementService.Scroll:input_type -> browserd.v1.ScrollRequest
-	22, // 60: browserd.v1.ElementService.WaitFor:input_type -> browserd.v1.WaitForRequest
-	24, // 61: browserd.v1.ElementService.SetAttribute:input_type -> browserd.v1.SetAttributeRequest
-	26, // 62: browserd.v1.ElementService.Upload:input_type -> browserd.v1.UploadRequest
-	29, // 63: browserd.v1.ElementService.GetClipboard:input_type -> browserd.v1.GetClipboardRequest
-	31, // 64: browserd.v1.ElementService.SetClipboard:input_type -> browserd.v1.SetClipboardRequest
-	1,  // 65: browserd.v1.ElementService.Click:output_type -> browserd.v1.ClickResponse
-	3,  // 66: browserd.v1.ElementService.Hover:output_type -> browserd.v1.HoverResponse
-	5,  // 67: browserd.v1.ElementService.Drag:output_type -> browserd.v1.DragResponse
-	7,  // 68: browserd.v1.ElementService.Type:output_type -> browserd.v1.TypeResponse
-	9,  // 69: browserd.v1.ElementService.Fill:output_type -> browserd.v1.FillResponse
-	11, // 70: browserd.v1.ElementService.Select:output_type -> browserd.v1.SelectResponse
-	13, // 71: browserd.v1.ElementService.Check:output_type -> browserd.v1.CheckResponse
-	15, // 72: browserd.v1.ElementService.KeyPress:output_type -> browserd.v1.KeyPressResponse
-	17, // 73: browserd.v1.ElementService.Focus:output_type -> browserd.v1.FocusResponse
-	19, // 74: browserd.v1.ElementService.ScrollTo:output_type -> browserd.v1.ScrollToResponse
-	21, // 75: browserd.v1.ElementService.Scroll:output_type -> browserd.v1.ScrollResponse
-	23, // 76: browserd.v1.ElementService.WaitFor:output_type -> browserd.v1.WaitForResponse
-	25, // 77: browserd.v1.ElementService.SetAttribute:output_type -> browserd.v1.SetAttributeResponse
-	27, // 78: browserd.v1.ElementService.Upload:output_type -> browserd.v1.UploadResponse
-	30, // 79: browserd.v1.ElementService.GetClipboard:output_type -> browserd.v1.GetClipboardResponse
-	32, // 80: browserd.v1.ElementService.SetClipboard:output_type -> browserd.v1.SetClipboardResponse
-	65, // [65:81] is the sub-list for method output_type
-	49, // [49:65] is the sub-list for method input_type
-	49, // [49:49] is the sub-list for extension type_name
-	49, // [49:49] is the sub-list for extension extendee
-	0,  // [0:49] is the sub-list for field type_name
+	35, // 0: browserd.v1.ClickRequest.options:type_name -> browserd.v1.Options
+	36, // 1: browserd.v1.ClickResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 2: browserd.v1.ClickResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 3: browserd.v1.HoverRequest.options:type_name -> browserd.v1.Options
+	36, // 4: browserd.v1.HoverResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 5: browserd.v1.HoverResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 6: browserd.v1.DragRequest.options:type_name -> browserd.v1.Options
+	36, // 7: browserd.v1.DragResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 8: browserd.v1.DragResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 9: browserd.v1.TypeRequest.options:type_name -> browserd.v1.Options
+	36, // 10: browserd.v1.TypeResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 11: browserd.v1.TypeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 12: browserd.v1.FillRequest.options:type_name -> browserd.v1.Options
+	36, // 13: browserd.v1.FillResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 14: browserd.v1.FillResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 15: browserd.v1.SelectRequest.options:type_name -> browserd.v1.Options
+	36, // 16: browserd.v1.SelectResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 17: browserd.v1.SelectResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 18: browserd.v1.CheckRequest.options:type_name -> browserd.v1.Options
+	36, // 19: browserd.v1.CheckResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 20: browserd.v1.CheckResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 21: browserd.v1.KeyPressRequest.options:type_name -> browserd.v1.Options
+	36, // 22: browserd.v1.KeyPressResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 23: browserd.v1.KeyPressResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 24: browserd.v1.FocusRequest.options:type_name -> browserd.v1.Options
+	36, // 25: browserd.v1.FocusResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 26: browserd.v1.FocusResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 27: browserd.v1.ScrollToRequest.options:type_name -> browserd.v1.Options
+	36, // 28: browserd.v1.ScrollToResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 29: browserd.v1.ScrollToResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 30: browserd.v1.ScrollRequest.options:type_name -> browserd.v1.Options
+	36, // 31: browserd.v1.ScrollResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 32: browserd.v1.ScrollResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 33: browserd.v1.WaitForRequest.options:type_name -> browserd.v1.Options
+	37, // 34: browserd.v1.WaitForResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	38, // 35: browserd.v1.WaitForResponse.element:type_name -> browserd.v1.Element
+	35, // 36: browserd.v1.ExpectRequest.options:type_name -> browserd.v1.Options
+	37, // 37: browserd.v1.ExpectResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	38, // 38: browserd.v1.ExpectResponse.element:type_name -> browserd.v1.Element
+	35, // 39: browserd.v1.SetAttributeRequest.options:type_name -> browserd.v1.Options
+	36, // 40: browserd.v1.SetAttributeResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 41: browserd.v1.SetAttributeResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 42: browserd.v1.UploadRequest.options:type_name -> browserd.v1.Options
+	30, // 43: browserd.v1.UploadRequest.files:type_name -> browserd.v1.File
+	36, // 44: browserd.v1.UploadResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 45: browserd.v1.UploadResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	35, // 46: browserd.v1.GetClipboardRequest.options:type_name -> browserd.v1.Options
+	37, // 47: browserd.v1.GetClipboardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	39, // 48: browserd.v1.GetClipboardResponse.value:type_name -> google.protobuf.Value
+	35, // 49: browserd.v1.SetClipboardRequest.options:type_name -> browserd.v1.Options
+	36, // 50: browserd.v1.SetClipboardResponse.receipt:type_name -> browserd.v1.Receipt
+	37, // 51: browserd.v1.SetClipboardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	0,  // 52: browserd.v1.ElementService.Click:input_type -> browserd.v1.ClickRequest
+	2,  // 53: browserd.v1.ElementService.Hover:input_type -> browserd.v1.HoverRequest
+	4,  // 54: browserd.v1.ElementService.Drag:input_type -> browserd.v1.DragRequest
+	6,  // 55: browserd.v1.ElementService.Type:input_type -> browserd.v1.TypeRequest
+	8,  // 56: browserd.v1.ElementService.Fill:input_type -> browserd.v1.FillRequest
+	10, // 57: browserd.v1.ElementService.Select:input_type -> browserd.v1.SelectRequest
+	12, // 58: browserd.v1.ElementService.Check:input_type -> browserd.v1.CheckRequest
+	14, // 59: browserd.v1.ElementService.KeyPress:input_type -> browserd.v1.KeyPressRequest
+	16, // 60: browserd.v1.ElementService.Focus:input_type -> browserd.v1.FocusRequest
+	18, // 61: browserd.v1.ElementService.ScrollTo:input_type -> browserd.v1.ScrollToRequest
+	20, // 62: browserd.v1.ElementService.Scroll:input_type -> browserd.v1.ScrollRequest
+	22, // 63: browserd.v1.ElementService.WaitFor:input_type -> browserd.v1.WaitForRequest
+	24, // 64: browserd.v1.ElementService.Expect:input_type -> browserd.v1.ExpectRequest
+	26, // 65: browserd.v1.ElementService.SetAttribute:input_type -> browserd.v1.SetAttributeRequest
+	28, // 66: browserd.v1.ElementService.Upload:input_type -> browserd.v1.UploadRequest
+	31, // 67: browserd.v1.ElementService.GetClipboard:input_type -> browserd.v1.GetClipboardRequest
+	33, // 68: browserd.v1.ElementService.SetClipboard:input_type -> browserd.v1.SetClipboardRequest
+	1,  // 69: browserd.v1.ElementService.Click:output_type -> browserd.v1.ClickResponse
+	3,  // 70: browserd.v1.ElementService.Hover:output_type -> browserd.v1.HoverResponse
+	5,  // 71: browserd.v1.ElementService.Drag:output_type -> browserd.v1.DragResponse
+	7,  // 72: browserd.v1.ElementService.Type:output_type -> browserd.v1.TypeResponse
+	9,  // 73: browserd.v1.ElementService.Fill:output_type -> browserd.v1.FillResponse
+	11, // 74: browserd.v1.ElementService.Select:output_type -> browserd.v1.SelectResponse
+	13, // 75: browserd.v1.ElementService.Check:output_type -> browserd.v1.CheckResponse
+	15, // 76: browserd.v1.ElementService.KeyPress:output_type -> browserd.v1.KeyPressResponse
+	17, // 77: browserd.v1.ElementService.Focus:output_type -> browserd.v1.FocusResponse
+	19, // 78: browserd.v1.ElementService.ScrollTo:output_type -> browserd.v1.ScrollToResponse
+	21, // 79: browserd.v1.ElementService.Scroll:output_type -> browserd.v1.ScrollResponse
+	23, // 80: browserd.v1.ElementService.WaitFor:output_type -> browserd.v1.WaitForResponse
+	25, // 81: browserd.v1.ElementService.Expect:output_type -> browserd.v1.ExpectResponse
+	27, // 82: browserd.v1.ElementService.SetAttribute:output_type -> browserd.v1.SetAttributeResponse
+	29, // 83: browserd.v1.ElementService.Upload:output_type -> browserd.v1.UploadResponse
+	32, // 84: browserd.v1.ElementService.GetClipboard:output_type -> browserd.v1.GetClipboardResponse
+	34, // 85: browserd.v1.ElementService.SetClipboard:output_type -> browserd.v1.SetClipboardResponse
+	69, // [69:86] is the sub-list for method output_type
+	52, // [52:69] is the sub-list for method input_type
+	52, // [52:52] is the sub-list for extension type_name
+	52, // [52:52] is the sub-list for extension extendee
+	0,  // [0:52] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_element_proto_init() }
@@ -3188,14 +3478,15 @@ func file_browserd_v1_element_proto_init() {
 	file_browserd_v1_element_proto_msgTypes[14].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[20].OneofWrappers = []any{}
 	file_browserd_v1_element_proto_msgTypes[24].OneofWrappers = []any{}
-	file_browserd_v1_element_proto_msgTypes[31].OneofWrappers = []any{}
+	file_browserd_v1_element_proto_msgTypes[26].OneofWrappers = []any{}
+	file_browserd_v1_element_proto_msgTypes[33].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_element_proto_rawDesc), len(file_browserd_v1_element_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   33,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -2595,15 +2595,21 @@ type ScreenshotRequest struct {
 	Selector string `protobuf:"bytes,3,opt,name=selector,proto3" json:"selector,omitempty"`
 	// Capture the whole page.
 	FullPage bool `protobuf:"varint,10,opt,name=full_page,json=fullPage,proto3" json:"full_page,omitempty"`
-	// `png`, `jpeg` or `webp`. Default: PNG, or JPEG where that would pass gRPC's default limit of 4
-	// MiB.
+	// `png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice, in
+	// place of a PNG that would pass gRPC's default limit of 4 MiB.
 	Format string `protobuf:"bytes,11,opt,name=format,proto3" json:"format,omitempty"`
 	// For JPEG and WebP, 1 to 100. Default 80.
 	Quality uint32 `protobuf:"varint,12,opt,name=quality,proto3" json:"quality,omitempty"`
 	// Scale the image down to at most this many pixels across.
 	MaxWidth uint32 `protobuf:"varint,13,opt,name=max_width,json=maxWidth,proto3" json:"max_width,omitempty"`
 	// Outline each control and write its ref on it. The page itself is not touched.
-	Annotate      bool `protobuf:"varint,14,opt,name=annotate,proto3" json:"annotate,omitempty"`
+	Annotate bool `protobuf:"varint,14,opt,name=annotate,proto3" json:"annotate,omitempty"`
+	// Capture only this part of the viewport, or with `full_page` of the page.
+	Clip *Rectangle `protobuf:"bytes,15,opt,name=clip,proto3" json:"clip,omitempty"`
+	// Selectors whose matches are painted over.
+	Mask []string `protobuf:"bytes,16,rep,name=mask,proto3" json:"mask,omitempty"`
+	// Leave the default white background out. Not for JPEG.
+	Transparent   bool `protobuf:"varint,17,opt,name=transparent,proto3" json:"transparent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2690,6 +2696,27 @@ func (x *ScreenshotRequest) GetMaxWidth() uint32 {
 func (x *ScreenshotRequest) GetAnnotate() bool {
 	if x != nil {
 		return x.Annotate
+	}
+	return false
+}
+
+func (x *ScreenshotRequest) GetClip() *Rectangle {
+	if x != nil {
+		return x.Clip
+	}
+	return nil
+}
+
+func (x *ScreenshotRequest) GetMask() []string {
+	if x != nil {
+		return x.Mask
+	}
+	return nil
+}
+
+func (x *ScreenshotRequest) GetTransparent() bool {
+	if x != nil {
+		return x.Transparent
 	}
 	return false
 }
@@ -2819,15 +2846,27 @@ type PdfRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Options valid on every action.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
-	// `letter` (default), `legal`, `tabloid`, `a3`, `a4` or `a5`. A size set by the page wins over the
-	// default.
+	// `letter` (default), `legal`, `tabloid`, `a3`, `a4`, `a5`, `a6`, or a size such as `100mm x 150mm`.
+	// A size set by the page wins over the default.
 	Paper string `protobuf:"bytes,10,opt,name=paper,proto3" json:"paper,omitempty"`
 	// Turn the paper sideways.
 	Landscape bool `protobuf:"varint,11,opt,name=landscape,proto3" json:"landscape,omitempty"`
 	// Print background colours and images.
 	PrintBackground bool `protobuf:"varint,12,opt,name=print_background,json=printBackground,proto3" json:"print_background,omitempty"`
 	// Such as `1-3, 5`. Default: every page.
-	PageRanges    string `protobuf:"bytes,13,opt,name=page_ranges,json=pageRanges,proto3" json:"page_ranges,omitempty"`
+	PageRanges string `protobuf:"bytes,13,opt,name=page_ranges,json=pageRanges,proto3" json:"page_ranges,omitempty"`
+	// One to four lengths as in CSS, such as `2cm` or `20mm 15mm`. Default 1 cm, with 2 cm for a header
+	// or footer.
+	Margin string `protobuf:"bytes,14,opt,name=margin,proto3" json:"margin,omitempty"`
+	// HTML for the top of each page. Elements of the class `pageNumber`, `totalPages`, `title`, `url` or
+	// `date` are filled in.
+	HeaderHtml string `protobuf:"bytes,15,opt,name=header_html,json=headerHtml,proto3" json:"header_html,omitempty"`
+	// HTML for the bottom of each page, as `header_html`.
+	FooterHtml string `protobuf:"bytes,16,opt,name=footer_html,json=footerHtml,proto3" json:"footer_html,omitempty"`
+	// From 0.1 to 2. Default 1.
+	Scale float64 `protobuf:"fixed64,17,opt,name=scale,proto3" json:"scale,omitempty"`
+	// Add bookmarks made from the headings.
+	Outline       bool `protobuf:"varint,18,opt,name=outline,proto3" json:"outline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2902,6 +2941,41 @@ func (x *PdfRequest) GetPageRanges() string {
 		return x.PageRanges
 	}
 	return ""
+}
+
+func (x *PdfRequest) GetMargin() string {
+	if x != nil {
+		return x.Margin
+	}
+	return ""
+}
+
+func (x *PdfRequest) GetHeaderHtml() string {
+	if x != nil {
+		return x.HeaderHtml
+	}
+	return ""
+}
+
+func (x *PdfRequest) GetFooterHtml() string {
+	if x != nil {
+		return x.FooterHtml
+	}
+	return ""
+}
+
+func (x *PdfRequest) GetScale() float64 {
+	if x != nil {
+		return x.Scale
+	}
+	return 0
+}
+
+func (x *PdfRequest) GetOutline() bool {
+	if x != nil {
+		return x.Outline
+	}
+	return false
 }
 
 // Result of Pdf.
@@ -4143,7 +4217,7 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
 	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
-	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x86\x02\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\xe8\x02\n" +
 	"\x11ScreenshotRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -4154,7 +4228,10 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x06format\x18\v \x01(\tR\x06format\x12\x18\n" +
 	"\aquality\x18\f \x01(\rR\aquality\x12\x1b\n" +
 	"\tmax_width\x18\r \x01(\rR\bmaxWidth\x12\x1a\n" +
-	"\bannotate\x18\x0e \x01(\bR\bannotate\"\x94\x02\n" +
+	"\bannotate\x18\x0e \x01(\bR\bannotate\x12*\n" +
+	"\x04clip\x18\x0f \x01(\v2\x16.browserd.v1.RectangleR\x04clip\x12\x12\n" +
+	"\x04mask\x18\x10 \x03(\tR\x04mask\x12 \n" +
+	"\vtransparent\x18\x11 \x01(\bR\vtransparent\"\x94\x02\n" +
 	"\x12ScreenshotResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
@@ -4165,7 +4242,7 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tmime_type\x18\v \x01(\tR\bmimeType\x12\x14\n" +
 	"\x05width\x18\f \x01(\rR\x05width\x12\x16\n" +
 	"\x06height\x18\r \x01(\rR\x06height\x12\x16\n" +
-	"\x06legend\x18\x0e \x01(\tR\x06legend\"\xdb\x01\n" +
+	"\x06legend\x18\x0e \x01(\tR\x06legend\"\xe5\x02\n" +
 	"\n" +
 	"PdfRequest\x12\x1d\n" +
 	"\n" +
@@ -4176,7 +4253,14 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\tlandscape\x18\v \x01(\bR\tlandscape\x12)\n" +
 	"\x10print_background\x18\f \x01(\bR\x0fprintBackground\x12\x1f\n" +
 	"\vpage_ranges\x18\r \x01(\tR\n" +
-	"pageRanges\"\xc3\x01\n" +
+	"pageRanges\x12\x16\n" +
+	"\x06margin\x18\x0e \x01(\tR\x06margin\x12\x1f\n" +
+	"\vheader_html\x18\x0f \x01(\tR\n" +
+	"headerHtml\x12\x1f\n" +
+	"\vfooter_html\x18\x10 \x01(\tR\n" +
+	"footerHtml\x12\x14\n" +
+	"\x05scale\x18\x11 \x01(\x01R\x05scale\x12\x18\n" +
+	"\aoutline\x18\x12 \x01(\bR\aoutline\"\xc3\x01\n" +
 	"\vPdfResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
@@ -4347,8 +4431,8 @@ var file_browserd_v1_extraction_proto_goTypes = []any{
 	(*structpb.Struct)(nil),         // 47: google.protobuf.Struct
 	(*structpb.Value)(nil),          // 48: google.protobuf.Value
 	(*Receipt)(nil),                 // 49: browserd.v1.Receipt
-	(*Download)(nil),                // 50: browserd.v1.Download
-	(*Rectangle)(nil),               // 51: browserd.v1.Rectangle
+	(*Rectangle)(nil),               // 50: browserd.v1.Rectangle
+	(*Download)(nil),                // 51: browserd.v1.Download
 	(*timestamppb.Timestamp)(nil),   // 52: google.protobuf.Timestamp
 }
 var file_browserd_v1_extraction_proto_depIdxs = []int32{
@@ -4398,61 +4482,62 @@ var file_browserd_v1_extraction_proto_depIdxs = []int32{
 	45, // 43: browserd.v1.ExecuteJsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
 	48, // 44: browserd.v1.ExecuteJsResponse.value:type_name -> google.protobuf.Value
 	44, // 45: browserd.v1.ScreenshotRequest.options:type_name -> browserd.v1.Options
-	45, // 46: browserd.v1.ScreenshotResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	44, // 47: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
-	45, // 48: browserd.v1.PdfResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	44, // 49: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
-	45, // 50: browserd.v1.ListDownloadsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	50, // 51: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
-	44, // 52: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
-	50, // 53: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
-	51, // 54: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
-	40, // 55: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
-	51, // 56: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
-	46, // 57: browserd.v1.FormField.element:type_name -> browserd.v1.Element
-	52, // 58: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
-	36, // 59: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
-	0,  // 60: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
-	2,  // 61: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
-	4,  // 62: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
-	6,  // 63: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
-	8,  // 64: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
-	10, // 65: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
-	12, // 66: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
-	14, // 67: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
-	16, // 68: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
-	18, // 69: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
-	20, // 70: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
-	22, // 71: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
-	24, // 72: browserd.v1.ExtractionService.Count:input_type -> browserd.v1.CountRequest
-	26, // 73: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
-	28, // 74: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
-	30, // 75: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
-	32, // 76: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
-	34, // 77: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
-	1,  // 78: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
-	3,  // 79: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
-	5,  // 80: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
-	7,  // 81: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
-	9,  // 82: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
-	11, // 83: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
-	13, // 84: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
-	15, // 85: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
-	17, // 86: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
-	19, // 87: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
-	21, // 88: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
-	23, // 89: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
-	25, // 90: browserd.v1.ExtractionService.Count:output_type -> browserd.v1.CountResponse
-	27, // 91: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
-	29, // 92: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
-	31, // 93: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
-	33, // 94: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
-	35, // 95: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
-	78, // [78:96] is the sub-list for method output_type
-	60, // [60:78] is the sub-list for method input_type
-	60, // [60:60] is the sub-list for extension type_name
-	60, // [60:60] is the sub-list for extension extendee
-	0,  // [0:60] is the sub-list for field type_name
+	50, // 46: browserd.v1.ScreenshotRequest.clip:type_name -> browserd.v1.Rectangle
+	45, // 47: browserd.v1.ScreenshotResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 48: browserd.v1.PdfRequest.options:type_name -> browserd.v1.Options
+	45, // 49: browserd.v1.PdfResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	44, // 50: browserd.v1.ListDownloadsRequest.options:type_name -> browserd.v1.Options
+	45, // 51: browserd.v1.ListDownloadsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	51, // 52: browserd.v1.ListDownloadsResponse.downloads:type_name -> browserd.v1.Download
+	44, // 53: browserd.v1.ReadDownloadRequest.options:type_name -> browserd.v1.Options
+	51, // 54: browserd.v1.ReadDownloadResponse.download:type_name -> browserd.v1.Download
+	50, // 55: browserd.v1.Link.box:type_name -> browserd.v1.Rectangle
+	40, // 56: browserd.v1.Form.fields:type_name -> browserd.v1.FormField
+	50, // 57: browserd.v1.Form.box:type_name -> browserd.v1.Rectangle
+	46, // 58: browserd.v1.FormField.element:type_name -> browserd.v1.Element
+	52, // 59: browserd.v1.ConsoleMessage.time:type_name -> google.protobuf.Timestamp
+	36, // 60: browserd.v1.ExtractRequest.FieldsEntry.value:type_name -> browserd.v1.Field
+	0,  // 61: browserd.v1.ExtractionService.Look:input_type -> browserd.v1.LookRequest
+	2,  // 62: browserd.v1.ExtractionService.ViewportText:input_type -> browserd.v1.ViewportTextRequest
+	4,  // 63: browserd.v1.ExtractionService.ListLinks:input_type -> browserd.v1.ListLinksRequest
+	6,  // 64: browserd.v1.ExtractionService.ListForms:input_type -> browserd.v1.ListFormsRequest
+	8,  // 65: browserd.v1.ExtractionService.Extract:input_type -> browserd.v1.ExtractRequest
+	10, // 66: browserd.v1.ExtractionService.ListConsole:input_type -> browserd.v1.ListConsoleRequest
+	12, // 67: browserd.v1.ExtractionService.ListRequests:input_type -> browserd.v1.ListRequestsRequest
+	14, // 68: browserd.v1.ExtractionService.GetResponseBody:input_type -> browserd.v1.GetResponseBodyRequest
+	16, // 69: browserd.v1.ExtractionService.ListInteractive:input_type -> browserd.v1.ListInteractiveRequest
+	18, // 70: browserd.v1.ExtractionService.GetText:input_type -> browserd.v1.GetTextRequest
+	20, // 71: browserd.v1.ExtractionService.GetValue:input_type -> browserd.v1.GetValueRequest
+	22, // 72: browserd.v1.ExtractionService.GetAttribute:input_type -> browserd.v1.GetAttributeRequest
+	24, // 73: browserd.v1.ExtractionService.Count:input_type -> browserd.v1.CountRequest
+	26, // 74: browserd.v1.ExtractionService.ExecuteJs:input_type -> browserd.v1.ExecuteJsRequest
+	28, // 75: browserd.v1.ExtractionService.Screenshot:input_type -> browserd.v1.ScreenshotRequest
+	30, // 76: browserd.v1.ExtractionService.Pdf:input_type -> browserd.v1.PdfRequest
+	32, // 77: browserd.v1.ExtractionService.ListDownloads:input_type -> browserd.v1.ListDownloadsRequest
+	34, // 78: browserd.v1.ExtractionService.ReadDownload:input_type -> browserd.v1.ReadDownloadRequest
+	1,  // 79: browserd.v1.ExtractionService.Look:output_type -> browserd.v1.LookResponse
+	3,  // 80: browserd.v1.ExtractionService.ViewportText:output_type -> browserd.v1.ViewportTextResponse
+	5,  // 81: browserd.v1.ExtractionService.ListLinks:output_type -> browserd.v1.ListLinksResponse
+	7,  // 82: browserd.v1.ExtractionService.ListForms:output_type -> browserd.v1.ListFormsResponse
+	9,  // 83: browserd.v1.ExtractionService.Extract:output_type -> browserd.v1.ExtractResponse
+	11, // 84: browserd.v1.ExtractionService.ListConsole:output_type -> browserd.v1.ListConsoleResponse
+	13, // 85: browserd.v1.ExtractionService.ListRequests:output_type -> browserd.v1.ListRequestsResponse
+	15, // 86: browserd.v1.ExtractionService.GetResponseBody:output_type -> browserd.v1.GetResponseBodyResponse
+	17, // 87: browserd.v1.ExtractionService.ListInteractive:output_type -> browserd.v1.ListInteractiveResponse
+	19, // 88: browserd.v1.ExtractionService.GetText:output_type -> browserd.v1.GetTextResponse
+	21, // 89: browserd.v1.ExtractionService.GetValue:output_type -> browserd.v1.GetValueResponse
+	23, // 90: browserd.v1.ExtractionService.GetAttribute:output_type -> browserd.v1.GetAttributeResponse
+	25, // 91: browserd.v1.ExtractionService.Count:output_type -> browserd.v1.CountResponse
+	27, // 92: browserd.v1.ExtractionService.ExecuteJs:output_type -> browserd.v1.ExecuteJsResponse
+	29, // 93: browserd.v1.ExtractionService.Screenshot:output_type -> browserd.v1.ScreenshotResponse
+	31, // 94: browserd.v1.ExtractionService.Pdf:output_type -> browserd.v1.PdfResponse
+	33, // 95: browserd.v1.ExtractionService.ListDownloads:output_type -> browserd.v1.ListDownloadsResponse
+	35, // 96: browserd.v1.ExtractionService.ReadDownload:output_type -> browserd.v1.ReadDownloadResponse
+	79, // [79:97] is the sub-list for method output_type
+	61, // [61:79] is the sub-list for method input_type
+	61, // [61:61] is the sub-list for extension type_name
+	61, // [61:61] is the sub-list for extension extendee
+	0,  // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_extraction_proto_init() }

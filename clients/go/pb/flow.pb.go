@@ -725,6 +725,7 @@ type Step struct {
 	//	*Step_UpdateSession
 	//	*Step_CloseSession
 	//	*Step_ForkSession
+	//	*Step_SetClock
 	//	*Step_Navigate
 	//	*Step_Refresh
 	//	*Step_Back
@@ -733,6 +734,7 @@ type Step struct {
 	//	*Step_ListTabs
 	//	*Step_SwitchTab
 	//	*Step_CloseTab
+	//	*Step_SetContent
 	//	*Step_Click
 	//	*Step_Hover
 	//	*Step_Drag
@@ -749,6 +751,7 @@ type Step struct {
 	//	*Step_Upload
 	//	*Step_GetClipboard
 	//	*Step_SetClipboard
+	//	*Step_Expect
 	//	*Step_ListInteractive
 	//	*Step_GetText
 	//	*Step_GetValue
@@ -772,6 +775,9 @@ type Step struct {
 	//	*Step_DeleteState
 	//	*Step_ExportState
 	//	*Step_ImportState
+	//	*Step_ListCookies
+	//	*Step_SetCookies
+	//	*Step_DeleteCookies
 	//	*Step_Subtitle
 	//	*Step_Highlight
 	//	*Step_StartRecording
@@ -780,6 +786,14 @@ type Step struct {
 	//	*Step_Eval
 	//	*Step_RunFlow
 	//	*Step_ExportFlow
+	//	*Step_AddRoute
+	//	*Step_RemoveRoute
+	//	*Step_ListRoutes
+	//	*Step_ResolveRequest
+	//	*Step_GetRequest
+	//	*Step_SendRequest
+	//	*Step_StartHar
+	//	*Step_StopHar
 	Action        isStep_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -858,6 +872,15 @@ func (x *Step) GetForkSession() *ForkSessionRequest {
 	return nil
 }
 
+func (x *Step) GetSetClock() *SetClockRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_SetClock); ok {
+			return x.SetClock
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetNavigate() *NavigateRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_Navigate); ok {
@@ -925,6 +948,15 @@ func (x *Step) GetCloseTab() *CloseTabRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_CloseTab); ok {
 			return x.CloseTab
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetSetContent() *SetContentRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_SetContent); ok {
+			return x.SetContent
 		}
 	}
 	return nil
@@ -1069,6 +1101,15 @@ func (x *Step) GetSetClipboard() *SetClipboardRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_SetClipboard); ok {
 			return x.SetClipboard
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetExpect() *ExpectRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_Expect); ok {
+			return x.Expect
 		}
 	}
 	return nil
@@ -1281,6 +1322,33 @@ func (x *Step) GetImportState() *ImportStateRequest {
 	return nil
 }
 
+func (x *Step) GetListCookies() *ListCookiesRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ListCookies); ok {
+			return x.ListCookies
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetSetCookies() *SetCookiesRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_SetCookies); ok {
+			return x.SetCookies
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetDeleteCookies() *DeleteCookiesRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_DeleteCookies); ok {
+			return x.DeleteCookies
+		}
+	}
+	return nil
+}
+
 func (x *Step) GetSubtitle() *SubtitleRequest {
 	if x != nil {
 		if x, ok := x.Action.(*Step_Subtitle); ok {
@@ -1353,6 +1421,78 @@ func (x *Step) GetExportFlow() *ExportFlowRequest {
 	return nil
 }
 
+func (x *Step) GetAddRoute() *AddRouteRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_AddRoute); ok {
+			return x.AddRoute
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetRemoveRoute() *RemoveRouteRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_RemoveRoute); ok {
+			return x.RemoveRoute
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetListRoutes() *ListRoutesRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ListRoutes); ok {
+			return x.ListRoutes
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetResolveRequest() *ResolveRequestRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_ResolveRequest); ok {
+			return x.ResolveRequest
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetGetRequest() *GetRequestRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_GetRequest); ok {
+			return x.GetRequest
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetSendRequest() *SendRequestRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_SendRequest); ok {
+			return x.SendRequest
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetStartHar() *StartHarRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_StartHar); ok {
+			return x.StartHar
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetStopHar() *StopHarRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_StopHar); ok {
+			return x.StopHar
+		}
+	}
+	return nil
+}
+
 type isStep_Action interface {
 	isStep_Action()
 }
@@ -1375,6 +1515,11 @@ type Step_CloseSession struct {
 type Step_ForkSession struct {
 	// Runs ForkSession.
 	ForkSession *ForkSessionRequest `protobuf:"bytes,4,opt,name=fork_session,json=forkSession,proto3,oneof"`
+}
+
+type Step_SetClock struct {
+	// Runs SetClock.
+	SetClock *SetClockRequest `protobuf:"bytes,5,opt,name=set_clock,json=setClock,proto3,oneof"`
 }
 
 type Step_Navigate struct {
@@ -1415,6 +1560,11 @@ type Step_SwitchTab struct {
 type Step_CloseTab struct {
 	// Runs CloseTab.
 	CloseTab *CloseTabRequest `protobuf:"bytes,27,opt,name=close_tab,json=closeTab,proto3,oneof"`
+}
+
+type Step_SetContent struct {
+	// Runs SetContent.
+	SetContent *SetContentRequest `protobuf:"bytes,28,opt,name=set_content,json=setContent,proto3,oneof"`
 }
 
 type Step_Click struct {
@@ -1495,6 +1645,11 @@ type Step_GetClipboard struct {
 type Step_SetClipboard struct {
 	// Runs SetClipboard.
 	SetClipboard *SetClipboardRequest `protobuf:"bytes,55,opt,name=set_clipboard,json=setClipboard,proto3,oneof"`
+}
+
+type Step_Expect struct {
+	// Runs Expect.
+	Expect *ExpectRequest `protobuf:"bytes,56,opt,name=expect,proto3,oneof"`
 }
 
 type Step_ListInteractive struct {
@@ -1612,6 +1767,21 @@ type Step_ImportState struct {
 	ImportState *ImportStateRequest `protobuf:"bytes,105,opt,name=import_state,json=importState,proto3,oneof"`
 }
 
+type Step_ListCookies struct {
+	// Runs ListCookies.
+	ListCookies *ListCookiesRequest `protobuf:"bytes,106,opt,name=list_cookies,json=listCookies,proto3,oneof"`
+}
+
+type Step_SetCookies struct {
+	// Runs SetCookies.
+	SetCookies *SetCookiesRequest `protobuf:"bytes,107,opt,name=set_cookies,json=setCookies,proto3,oneof"`
+}
+
+type Step_DeleteCookies struct {
+	// Runs DeleteCookies.
+	DeleteCookies *DeleteCookiesRequest `protobuf:"bytes,108,opt,name=delete_cookies,json=deleteCookies,proto3,oneof"`
+}
+
 type Step_Subtitle struct {
 	// Runs Subtitle.
 	Subtitle *SubtitleRequest `protobuf:"bytes,120,opt,name=subtitle,proto3,oneof"`
@@ -1652,6 +1822,46 @@ type Step_ExportFlow struct {
 	ExportFlow *ExportFlowRequest `protobuf:"bytes,143,opt,name=export_flow,json=exportFlow,proto3,oneof"`
 }
 
+type Step_AddRoute struct {
+	// Runs AddRoute.
+	AddRoute *AddRouteRequest `protobuf:"bytes,160,opt,name=add_route,json=addRoute,proto3,oneof"`
+}
+
+type Step_RemoveRoute struct {
+	// Runs RemoveRoute.
+	RemoveRoute *RemoveRouteRequest `protobuf:"bytes,161,opt,name=remove_route,json=removeRoute,proto3,oneof"`
+}
+
+type Step_ListRoutes struct {
+	// Runs ListRoutes.
+	ListRoutes *ListRoutesRequest `protobuf:"bytes,162,opt,name=list_routes,json=listRoutes,proto3,oneof"`
+}
+
+type Step_ResolveRequest struct {
+	// Runs ResolveRequest.
+	ResolveRequest *ResolveRequestRequest `protobuf:"bytes,163,opt,name=resolve_request,json=resolveRequest,proto3,oneof"`
+}
+
+type Step_GetRequest struct {
+	// Runs GetRequest.
+	GetRequest *GetRequestRequest `protobuf:"bytes,164,opt,name=get_request,json=getRequest,proto3,oneof"`
+}
+
+type Step_SendRequest struct {
+	// Runs SendRequest.
+	SendRequest *SendRequestRequest `protobuf:"bytes,165,opt,name=send_request,json=sendRequest,proto3,oneof"`
+}
+
+type Step_StartHar struct {
+	// Runs StartHar.
+	StartHar *StartHarRequest `protobuf:"bytes,166,opt,name=start_har,json=startHar,proto3,oneof"`
+}
+
+type Step_StopHar struct {
+	// Runs StopHar.
+	StopHar *StopHarRequest `protobuf:"bytes,167,opt,name=stop_har,json=stopHar,proto3,oneof"`
+}
+
 func (*Step_GetSession) isStep_Action() {}
 
 func (*Step_UpdateSession) isStep_Action() {}
@@ -1659,6 +1869,8 @@ func (*Step_UpdateSession) isStep_Action() {}
 func (*Step_CloseSession) isStep_Action() {}
 
 func (*Step_ForkSession) isStep_Action() {}
+
+func (*Step_SetClock) isStep_Action() {}
 
 func (*Step_Navigate) isStep_Action() {}
 
@@ -1675,6 +1887,8 @@ func (*Step_ListTabs) isStep_Action() {}
 func (*Step_SwitchTab) isStep_Action() {}
 
 func (*Step_CloseTab) isStep_Action() {}
+
+func (*Step_SetContent) isStep_Action() {}
 
 func (*Step_Click) isStep_Action() {}
 
@@ -1707,6 +1921,8 @@ func (*Step_Upload) isStep_Action() {}
 func (*Step_GetClipboard) isStep_Action() {}
 
 func (*Step_SetClipboard) isStep_Action() {}
+
+func (*Step_Expect) isStep_Action() {}
 
 func (*Step_ListInteractive) isStep_Action() {}
 
@@ -1754,6 +1970,12 @@ func (*Step_ExportState) isStep_Action() {}
 
 func (*Step_ImportState) isStep_Action() {}
 
+func (*Step_ListCookies) isStep_Action() {}
+
+func (*Step_SetCookies) isStep_Action() {}
+
+func (*Step_DeleteCookies) isStep_Action() {}
+
 func (*Step_Subtitle) isStep_Action() {}
 
 func (*Step_Highlight) isStep_Action() {}
@@ -1770,6 +1992,22 @@ func (*Step_RunFlow) isStep_Action() {}
 
 func (*Step_ExportFlow) isStep_Action() {}
 
+func (*Step_AddRoute) isStep_Action() {}
+
+func (*Step_RemoveRoute) isStep_Action() {}
+
+func (*Step_ListRoutes) isStep_Action() {}
+
+func (*Step_ResolveRequest) isStep_Action() {}
+
+func (*Step_GetRequest) isStep_Action() {}
+
+func (*Step_SendRequest) isStep_Action() {}
+
+func (*Step_StartHar) isStep_Action() {}
+
+func (*Step_StopHar) isStep_Action() {}
+
 // Any action's result.
 type StepResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1781,6 +2019,7 @@ type StepResult struct {
 	//	*StepResult_UpdateSession
 	//	*StepResult_CloseSession
 	//	*StepResult_ForkSession
+	//	*StepResult_SetClock
 	//	*StepResult_Navigate
 	//	*StepResult_Refresh
 	//	*StepResult_Back
@@ -1789,6 +2028,7 @@ type StepResult struct {
 	//	*StepResult_ListTabs
 	//	*StepResult_SwitchTab
 	//	*StepResult_CloseTab
+	//	*StepResult_SetContent
 	//	*StepResult_Click
 	//	*StepResult_Hover
 	//	*StepResult_Drag
@@ -1805,6 +2045,7 @@ type StepResult struct {
 	//	*StepResult_Upload
 	//	*StepResult_GetClipboard
 	//	*StepResult_SetClipboard
+	//	*StepResult_Expect
 	//	*StepResult_ListInteractive
 	//	*StepResult_GetText
 	//	*StepResult_GetValue
@@ -1828,6 +2069,9 @@ type StepResult struct {
 	//	*StepResult_DeleteState
 	//	*StepResult_ExportState
 	//	*StepResult_ImportState
+	//	*StepResult_ListCookies
+	//	*StepResult_SetCookies
+	//	*StepResult_DeleteCookies
 	//	*StepResult_Subtitle
 	//	*StepResult_Highlight
 	//	*StepResult_StartRecording
@@ -1836,6 +2080,14 @@ type StepResult struct {
 	//	*StepResult_Eval
 	//	*StepResult_RunFlow
 	//	*StepResult_ExportFlow
+	//	*StepResult_AddRoute
+	//	*StepResult_RemoveRoute
+	//	*StepResult_ListRoutes
+	//	*StepResult_ResolveRequest
+	//	*StepResult_GetRequest
+	//	*StepResult_SendRequest
+	//	*StepResult_StartHar
+	//	*StepResult_StopHar
 	Reply         isStepResult_Reply `protobuf_oneof:"reply"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1914,6 +2166,15 @@ func (x *StepResult) GetForkSession() *ForkSessionResponse {
 	return nil
 }
 
+func (x *StepResult) GetSetClock() *SetClockResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_SetClock); ok {
+			return x.SetClock
+		}
+	}
+	return nil
+}
+
 func (x *StepResult) GetNavigate() *NavigateResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_Navigate); ok {
@@ -1981,6 +2242,15 @@ func (x *StepResult) GetCloseTab() *CloseTabResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_CloseTab); ok {
 			return x.CloseTab
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetSetContent() *SetContentResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_SetContent); ok {
+			return x.SetContent
 		}
 	}
 	return nil
@@ -2125,6 +2395,15 @@ func (x *StepResult) GetSetClipboard() *SetClipboardResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_SetClipboard); ok {
 			return x.SetClipboard
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetExpect() *ExpectResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_Expect); ok {
+			return x.Expect
 		}
 	}
 	return nil
@@ -2337,6 +2616,33 @@ func (x *StepResult) GetImportState() *ImportStateResponse {
 	return nil
 }
 
+func (x *StepResult) GetListCookies() *ListCookiesResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ListCookies); ok {
+			return x.ListCookies
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetSetCookies() *SetCookiesResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_SetCookies); ok {
+			return x.SetCookies
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetDeleteCookies() *DeleteCookiesResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_DeleteCookies); ok {
+			return x.DeleteCookies
+		}
+	}
+	return nil
+}
+
 func (x *StepResult) GetSubtitle() *SubtitleResponse {
 	if x != nil {
 		if x, ok := x.Reply.(*StepResult_Subtitle); ok {
@@ -2409,6 +2715,78 @@ func (x *StepResult) GetExportFlow() *ExportFlowResponse {
 	return nil
 }
 
+func (x *StepResult) GetAddRoute() *AddRouteResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_AddRoute); ok {
+			return x.AddRoute
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetRemoveRoute() *RemoveRouteResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_RemoveRoute); ok {
+			return x.RemoveRoute
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetListRoutes() *ListRoutesResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ListRoutes); ok {
+			return x.ListRoutes
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetResolveRequest() *ResolveRequestResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_ResolveRequest); ok {
+			return x.ResolveRequest
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetGetRequest() *GetRequestResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_GetRequest); ok {
+			return x.GetRequest
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetSendRequest() *SendRequestResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_SendRequest); ok {
+			return x.SendRequest
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetStartHar() *StartHarResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_StartHar); ok {
+			return x.StartHar
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetStopHar() *StopHarResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_StopHar); ok {
+			return x.StopHar
+		}
+	}
+	return nil
+}
+
 type isStepResult_Reply interface {
 	isStepResult_Reply()
 }
@@ -2431,6 +2809,11 @@ type StepResult_CloseSession struct {
 type StepResult_ForkSession struct {
 	// From ForkSession.
 	ForkSession *ForkSessionResponse `protobuf:"bytes,4,opt,name=fork_session,json=forkSession,proto3,oneof"`
+}
+
+type StepResult_SetClock struct {
+	// From SetClock.
+	SetClock *SetClockResponse `protobuf:"bytes,5,opt,name=set_clock,json=setClock,proto3,oneof"`
 }
 
 type StepResult_Navigate struct {
@@ -2471,6 +2854,11 @@ type StepResult_SwitchTab struct {
 type StepResult_CloseTab struct {
 	// From CloseTab.
 	CloseTab *CloseTabResponse `protobuf:"bytes,27,opt,name=close_tab,json=closeTab,proto3,oneof"`
+}
+
+type StepResult_SetContent struct {
+	// From SetContent.
+	SetContent *SetContentResponse `protobuf:"bytes,28,opt,name=set_content,json=setContent,proto3,oneof"`
 }
 
 type StepResult_Click struct {
@@ -2551,6 +2939,11 @@ type StepResult_GetClipboard struct {
 type StepResult_SetClipboard struct {
 	// From SetClipboard.
 	SetClipboard *SetClipboardResponse `protobuf:"bytes,55,opt,name=set_clipboard,json=setClipboard,proto3,oneof"`
+}
+
+type StepResult_Expect struct {
+	// From Expect.
+	Expect *ExpectResponse `protobuf:"bytes,56,opt,name=expect,proto3,oneof"`
 }
 
 type StepResult_ListInteractive struct {
@@ -2668,6 +3061,21 @@ type StepResult_ImportState struct {
 	ImportState *ImportStateResponse `protobuf:"bytes,105,opt,name=import_state,json=importState,proto3,oneof"`
 }
 
+type StepResult_ListCookies struct {
+	// From ListCookies.
+	ListCookies *ListCookiesResponse `protobuf:"bytes,106,opt,name=list_cookies,json=listCookies,proto3,oneof"`
+}
+
+type StepResult_SetCookies struct {
+	// From SetCookies.
+	SetCookies *SetCookiesResponse `protobuf:"bytes,107,opt,name=set_cookies,json=setCookies,proto3,oneof"`
+}
+
+type StepResult_DeleteCookies struct {
+	// From DeleteCookies.
+	DeleteCookies *DeleteCookiesResponse `protobuf:"bytes,108,opt,name=delete_cookies,json=deleteCookies,proto3,oneof"`
+}
+
 type StepResult_Subtitle struct {
 	// From Subtitle.
 	Subtitle *SubtitleResponse `protobuf:"bytes,120,opt,name=subtitle,proto3,oneof"`
@@ -2708,6 +3116,46 @@ type StepResult_ExportFlow struct {
 	ExportFlow *ExportFlowResponse `protobuf:"bytes,143,opt,name=export_flow,json=exportFlow,proto3,oneof"`
 }
 
+type StepResult_AddRoute struct {
+	// From AddRoute.
+	AddRoute *AddRouteResponse `protobuf:"bytes,160,opt,name=add_route,json=addRoute,proto3,oneof"`
+}
+
+type StepResult_RemoveRoute struct {
+	// From RemoveRoute.
+	RemoveRoute *RemoveRouteResponse `protobuf:"bytes,161,opt,name=remove_route,json=removeRoute,proto3,oneof"`
+}
+
+type StepResult_ListRoutes struct {
+	// From ListRoutes.
+	ListRoutes *ListRoutesResponse `protobuf:"bytes,162,opt,name=list_routes,json=listRoutes,proto3,oneof"`
+}
+
+type StepResult_ResolveRequest struct {
+	// From ResolveRequest.
+	ResolveRequest *ResolveRequestResponse `protobuf:"bytes,163,opt,name=resolve_request,json=resolveRequest,proto3,oneof"`
+}
+
+type StepResult_GetRequest struct {
+	// From GetRequest.
+	GetRequest *GetRequestResponse `protobuf:"bytes,164,opt,name=get_request,json=getRequest,proto3,oneof"`
+}
+
+type StepResult_SendRequest struct {
+	// From SendRequest.
+	SendRequest *SendRequestResponse `protobuf:"bytes,165,opt,name=send_request,json=sendRequest,proto3,oneof"`
+}
+
+type StepResult_StartHar struct {
+	// From StartHar.
+	StartHar *StartHarResponse `protobuf:"bytes,166,opt,name=start_har,json=startHar,proto3,oneof"`
+}
+
+type StepResult_StopHar struct {
+	// From StopHar.
+	StopHar *StopHarResponse `protobuf:"bytes,167,opt,name=stop_har,json=stopHar,proto3,oneof"`
+}
+
 func (*StepResult_GetSession) isStepResult_Reply() {}
 
 func (*StepResult_UpdateSession) isStepResult_Reply() {}
@@ -2715,6 +3163,8 @@ func (*StepResult_UpdateSession) isStepResult_Reply() {}
 func (*StepResult_CloseSession) isStepResult_Reply() {}
 
 func (*StepResult_ForkSession) isStepResult_Reply() {}
+
+func (*StepResult_SetClock) isStepResult_Reply() {}
 
 func (*StepResult_Navigate) isStepResult_Reply() {}
 
@@ -2731,6 +3181,8 @@ func (*StepResult_ListTabs) isStepResult_Reply() {}
 func (*StepResult_SwitchTab) isStepResult_Reply() {}
 
 func (*StepResult_CloseTab) isStepResult_Reply() {}
+
+func (*StepResult_SetContent) isStepResult_Reply() {}
 
 func (*StepResult_Click) isStepResult_Reply() {}
 
@@ -2763,6 +3215,8 @@ func (*StepResult_Upload) isStepResult_Reply() {}
 func (*StepResult_GetClipboard) isStepResult_Reply() {}
 
 func (*StepResult_SetClipboard) isStepResult_Reply() {}
+
+func (*StepResult_Expect) isStepResult_Reply() {}
 
 func (*StepResult_ListInteractive) isStepResult_Reply() {}
 
@@ -2810,6 +3264,12 @@ func (*StepResult_ExportState) isStepResult_Reply() {}
 
 func (*StepResult_ImportState) isStepResult_Reply() {}
 
+func (*StepResult_ListCookies) isStepResult_Reply() {}
+
+func (*StepResult_SetCookies) isStepResult_Reply() {}
+
+func (*StepResult_DeleteCookies) isStepResult_Reply() {}
+
 func (*StepResult_Subtitle) isStepResult_Reply() {}
 
 func (*StepResult_Highlight) isStepResult_Reply() {}
@@ -2825,6 +3285,22 @@ func (*StepResult_Eval) isStepResult_Reply() {}
 func (*StepResult_RunFlow) isStepResult_Reply() {}
 
 func (*StepResult_ExportFlow) isStepResult_Reply() {}
+
+func (*StepResult_AddRoute) isStepResult_Reply() {}
+
+func (*StepResult_RemoveRoute) isStepResult_Reply() {}
+
+func (*StepResult_ListRoutes) isStepResult_Reply() {}
+
+func (*StepResult_ResolveRequest) isStepResult_Reply() {}
+
+func (*StepResult_GetRequest) isStepResult_Reply() {}
+
+func (*StepResult_SendRequest) isStepResult_Reply() {}
+
+func (*StepResult_StartHar) isStepResult_Reply() {}
+
+func (*StepResult_StopHar) isStepResult_Reply() {}
 
 // Why a step failed.
 type Failure struct {
@@ -2912,7 +3388,7 @@ var File_browserd_v1_flow_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x1cbrowserd/v1/checkpoint.proto\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1bbrowserd/v1/narration.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/session.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x86\x01\n" +
+	"\x16browserd/v1/flow.proto\x12\vbrowserd.v1\x1a\x1cbrowserd/v1/checkpoint.proto\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x1cbrowserd/v1/extraction.proto\x1a\x1bbrowserd/v1/narration.proto\x1a\x1cbrowserd/v1/navigation.proto\x1a\x19browserd/v1/network.proto\x1a\x19browserd/v1/session.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x86\x01\n" +
 	"\fBatchRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -2979,13 +3455,14 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"step_count\x18\f \x01(\rR\tstepCount\x12\x1c\n" +
 	"\ttruncated\x18\r \x01(\bR\ttruncated\x12\x14\n" +
 	"\x05notes\x18\x0e \x03(\tR\x05notes\x12\x12\n" +
-	"\x04path\x18\x0f \x01(\tR\x04path\"\xed\x1c\n" +
+	"\x04path\x18\x0f \x01(\tR\x04path\"\x95$\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
 	"\x0eupdate_session\x18\x02 \x01(\v2!.browserd.v1.UpdateSessionRequestH\x00R\rupdateSession\x12G\n" +
 	"\rclose_session\x18\x03 \x01(\v2 .browserd.v1.CloseSessionRequestH\x00R\fcloseSession\x12D\n" +
-	"\ffork_session\x18\x04 \x01(\v2\x1f.browserd.v1.ForkSessionRequestH\x00R\vforkSession\x12:\n" +
+	"\ffork_session\x18\x04 \x01(\v2\x1f.browserd.v1.ForkSessionRequestH\x00R\vforkSession\x12;\n" +
+	"\tset_clock\x18\x05 \x01(\v2\x1c.browserd.v1.SetClockRequestH\x00R\bsetClock\x12:\n" +
 	"\bnavigate\x18\x14 \x01(\v2\x1c.browserd.v1.NavigateRequestH\x00R\bnavigate\x127\n" +
 	"\arefresh\x18\x15 \x01(\v2\x1b.browserd.v1.RefreshRequestH\x00R\arefresh\x12.\n" +
 	"\x04back\x18\x16 \x01(\v2\x18.browserd.v1.BackRequestH\x00R\x04back\x127\n" +
@@ -2994,7 +3471,9 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\tlist_tabs\x18\x19 \x01(\v2\x1c.browserd.v1.ListTabsRequestH\x00R\blistTabs\x12>\n" +
 	"\n" +
 	"switch_tab\x18\x1a \x01(\v2\x1d.browserd.v1.SwitchTabRequestH\x00R\tswitchTab\x12;\n" +
-	"\tclose_tab\x18\x1b \x01(\v2\x1c.browserd.v1.CloseTabRequestH\x00R\bcloseTab\x121\n" +
+	"\tclose_tab\x18\x1b \x01(\v2\x1c.browserd.v1.CloseTabRequestH\x00R\bcloseTab\x12A\n" +
+	"\vset_content\x18\x1c \x01(\v2\x1e.browserd.v1.SetContentRequestH\x00R\n" +
+	"setContent\x121\n" +
 	"\x05click\x18( \x01(\v2\x19.browserd.v1.ClickRequestH\x00R\x05click\x121\n" +
 	"\x05hover\x18) \x01(\v2\x19.browserd.v1.HoverRequestH\x00R\x05hover\x12.\n" +
 	"\x04drag\x18* \x01(\v2\x18.browserd.v1.DragRequestH\x00R\x04drag\x12.\n" +
@@ -3010,7 +3489,8 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\rset_attribute\x184 \x01(\v2 .browserd.v1.SetAttributeRequestH\x00R\fsetAttribute\x124\n" +
 	"\x06upload\x185 \x01(\v2\x1a.browserd.v1.UploadRequestH\x00R\x06upload\x12G\n" +
 	"\rget_clipboard\x186 \x01(\v2 .browserd.v1.GetClipboardRequestH\x00R\fgetClipboard\x12G\n" +
-	"\rset_clipboard\x187 \x01(\v2 .browserd.v1.SetClipboardRequestH\x00R\fsetClipboard\x12P\n" +
+	"\rset_clipboard\x187 \x01(\v2 .browserd.v1.SetClipboardRequestH\x00R\fsetClipboard\x124\n" +
+	"\x06expect\x188 \x01(\v2\x1a.browserd.v1.ExpectRequestH\x00R\x06expect\x12P\n" +
 	"\x10list_interactive\x18F \x01(\v2#.browserd.v1.ListInteractiveRequestH\x00R\x0flistInteractive\x128\n" +
 	"\bget_text\x18G \x01(\v2\x1b.browserd.v1.GetTextRequestH\x00R\agetText\x12;\n" +
 	"\tget_value\x18H \x01(\v2\x1c.browserd.v1.GetValueRequestH\x00R\bgetValue\x12G\n" +
@@ -3041,7 +3521,11 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"listStates\x12D\n" +
 	"\fdelete_state\x18g \x01(\v2\x1f.browserd.v1.DeleteStateRequestH\x00R\vdeleteState\x12D\n" +
 	"\fexport_state\x18h \x01(\v2\x1f.browserd.v1.ExportStateRequestH\x00R\vexportState\x12D\n" +
-	"\fimport_state\x18i \x01(\v2\x1f.browserd.v1.ImportStateRequestH\x00R\vimportState\x12:\n" +
+	"\fimport_state\x18i \x01(\v2\x1f.browserd.v1.ImportStateRequestH\x00R\vimportState\x12D\n" +
+	"\flist_cookies\x18j \x01(\v2\x1f.browserd.v1.ListCookiesRequestH\x00R\vlistCookies\x12A\n" +
+	"\vset_cookies\x18k \x01(\v2\x1e.browserd.v1.SetCookiesRequestH\x00R\n" +
+	"setCookies\x12J\n" +
+	"\x0edelete_cookies\x18l \x01(\v2!.browserd.v1.DeleteCookiesRequestH\x00R\rdeleteCookies\x12:\n" +
 	"\bsubtitle\x18x \x01(\v2\x1c.browserd.v1.SubtitleRequestH\x00R\bsubtitle\x12=\n" +
 	"\thighlight\x18y \x01(\v2\x1d.browserd.v1.HighlightRequestH\x00R\thighlight\x12M\n" +
 	"\x0fstart_recording\x18z \x01(\v2\".browserd.v1.StartRecordingRequestH\x00R\x0estartRecording\x12J\n" +
@@ -3050,15 +3534,26 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x04eval\x18\x8d\x01 \x01(\v2\x18.browserd.v1.EvalRequestH\x00R\x04eval\x129\n" +
 	"\brun_flow\x18\x8e\x01 \x01(\v2\x1b.browserd.v1.RunFlowRequestH\x00R\arunFlow\x12B\n" +
 	"\vexport_flow\x18\x8f\x01 \x01(\v2\x1e.browserd.v1.ExportFlowRequestH\x00R\n" +
-	"exportFlowB\b\n" +
-	"\x06action\"\xad\x1d\n" +
+	"exportFlow\x12<\n" +
+	"\tadd_route\x18\xa0\x01 \x01(\v2\x1c.browserd.v1.AddRouteRequestH\x00R\baddRoute\x12E\n" +
+	"\fremove_route\x18\xa1\x01 \x01(\v2\x1f.browserd.v1.RemoveRouteRequestH\x00R\vremoveRoute\x12B\n" +
+	"\vlist_routes\x18\xa2\x01 \x01(\v2\x1e.browserd.v1.ListRoutesRequestH\x00R\n" +
+	"listRoutes\x12N\n" +
+	"\x0fresolve_request\x18\xa3\x01 \x01(\v2\".browserd.v1.ResolveRequestRequestH\x00R\x0eresolveRequest\x12B\n" +
+	"\vget_request\x18\xa4\x01 \x01(\v2\x1e.browserd.v1.GetRequestRequestH\x00R\n" +
+	"getRequest\x12E\n" +
+	"\fsend_request\x18\xa5\x01 \x01(\v2\x1f.browserd.v1.SendRequestRequestH\x00R\vsendRequest\x12<\n" +
+	"\tstart_har\x18\xa6\x01 \x01(\v2\x1c.browserd.v1.StartHarRequestH\x00R\bstartHar\x129\n" +
+	"\bstop_har\x18\xa7\x01 \x01(\v2\x1b.browserd.v1.StopHarRequestH\x00R\astopHarB\b\n" +
+	"\x06action\"\xe3$\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
 	"getSession\x12K\n" +
 	"\x0eupdate_session\x18\x02 \x01(\v2\".browserd.v1.UpdateSessionResponseH\x00R\rupdateSession\x12H\n" +
 	"\rclose_session\x18\x03 \x01(\v2!.browserd.v1.CloseSessionResponseH\x00R\fcloseSession\x12E\n" +
-	"\ffork_session\x18\x04 \x01(\v2 .browserd.v1.ForkSessionResponseH\x00R\vforkSession\x12;\n" +
+	"\ffork_session\x18\x04 \x01(\v2 .browserd.v1.ForkSessionResponseH\x00R\vforkSession\x12<\n" +
+	"\tset_clock\x18\x05 \x01(\v2\x1d.browserd.v1.SetClockResponseH\x00R\bsetClock\x12;\n" +
 	"\bnavigate\x18\x14 \x01(\v2\x1d.browserd.v1.NavigateResponseH\x00R\bnavigate\x128\n" +
 	"\arefresh\x18\x15 \x01(\v2\x1c.browserd.v1.RefreshResponseH\x00R\arefresh\x12/\n" +
 	"\x04back\x18\x16 \x01(\v2\x19.browserd.v1.BackResponseH\x00R\x04back\x128\n" +
@@ -3067,7 +3562,9 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\tlist_tabs\x18\x19 \x01(\v2\x1d.browserd.v1.ListTabsResponseH\x00R\blistTabs\x12?\n" +
 	"\n" +
 	"switch_tab\x18\x1a \x01(\v2\x1e.browserd.v1.SwitchTabResponseH\x00R\tswitchTab\x12<\n" +
-	"\tclose_tab\x18\x1b \x01(\v2\x1d.browserd.v1.CloseTabResponseH\x00R\bcloseTab\x122\n" +
+	"\tclose_tab\x18\x1b \x01(\v2\x1d.browserd.v1.CloseTabResponseH\x00R\bcloseTab\x12B\n" +
+	"\vset_content\x18\x1c \x01(\v2\x1f.browserd.v1.SetContentResponseH\x00R\n" +
+	"setContent\x122\n" +
 	"\x05click\x18( \x01(\v2\x1a.browserd.v1.ClickResponseH\x00R\x05click\x122\n" +
 	"\x05hover\x18) \x01(\v2\x1a.browserd.v1.HoverResponseH\x00R\x05hover\x12/\n" +
 	"\x04drag\x18* \x01(\v2\x19.browserd.v1.DragResponseH\x00R\x04drag\x12/\n" +
@@ -3083,7 +3580,8 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\rset_attribute\x184 \x01(\v2!.browserd.v1.SetAttributeResponseH\x00R\fsetAttribute\x125\n" +
 	"\x06upload\x185 \x01(\v2\x1b.browserd.v1.UploadResponseH\x00R\x06upload\x12H\n" +
 	"\rget_clipboard\x186 \x01(\v2!.browserd.v1.GetClipboardResponseH\x00R\fgetClipboard\x12H\n" +
-	"\rset_clipboard\x187 \x01(\v2!.browserd.v1.SetClipboardResponseH\x00R\fsetClipboard\x12Q\n" +
+	"\rset_clipboard\x187 \x01(\v2!.browserd.v1.SetClipboardResponseH\x00R\fsetClipboard\x125\n" +
+	"\x06expect\x188 \x01(\v2\x1b.browserd.v1.ExpectResponseH\x00R\x06expect\x12Q\n" +
 	"\x10list_interactive\x18F \x01(\v2$.browserd.v1.ListInteractiveResponseH\x00R\x0flistInteractive\x129\n" +
 	"\bget_text\x18G \x01(\v2\x1c.browserd.v1.GetTextResponseH\x00R\agetText\x12<\n" +
 	"\tget_value\x18H \x01(\v2\x1d.browserd.v1.GetValueResponseH\x00R\bgetValue\x12H\n" +
@@ -3114,7 +3612,11 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"listStates\x12E\n" +
 	"\fdelete_state\x18g \x01(\v2 .browserd.v1.DeleteStateResponseH\x00R\vdeleteState\x12E\n" +
 	"\fexport_state\x18h \x01(\v2 .browserd.v1.ExportStateResponseH\x00R\vexportState\x12E\n" +
-	"\fimport_state\x18i \x01(\v2 .browserd.v1.ImportStateResponseH\x00R\vimportState\x12;\n" +
+	"\fimport_state\x18i \x01(\v2 .browserd.v1.ImportStateResponseH\x00R\vimportState\x12E\n" +
+	"\flist_cookies\x18j \x01(\v2 .browserd.v1.ListCookiesResponseH\x00R\vlistCookies\x12B\n" +
+	"\vset_cookies\x18k \x01(\v2\x1f.browserd.v1.SetCookiesResponseH\x00R\n" +
+	"setCookies\x12K\n" +
+	"\x0edelete_cookies\x18l \x01(\v2\".browserd.v1.DeleteCookiesResponseH\x00R\rdeleteCookies\x12;\n" +
 	"\bsubtitle\x18x \x01(\v2\x1d.browserd.v1.SubtitleResponseH\x00R\bsubtitle\x12>\n" +
 	"\thighlight\x18y \x01(\v2\x1e.browserd.v1.HighlightResponseH\x00R\thighlight\x12N\n" +
 	"\x0fstart_recording\x18z \x01(\v2#.browserd.v1.StartRecordingResponseH\x00R\x0estartRecording\x12K\n" +
@@ -3123,7 +3625,17 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x04eval\x18\x8d\x01 \x01(\v2\x19.browserd.v1.EvalResponseH\x00R\x04eval\x12:\n" +
 	"\brun_flow\x18\x8e\x01 \x01(\v2\x1c.browserd.v1.RunFlowResponseH\x00R\arunFlow\x12C\n" +
 	"\vexport_flow\x18\x8f\x01 \x01(\v2\x1f.browserd.v1.ExportFlowResponseH\x00R\n" +
-	"exportFlowB\a\n" +
+	"exportFlow\x12=\n" +
+	"\tadd_route\x18\xa0\x01 \x01(\v2\x1d.browserd.v1.AddRouteResponseH\x00R\baddRoute\x12F\n" +
+	"\fremove_route\x18\xa1\x01 \x01(\v2 .browserd.v1.RemoveRouteResponseH\x00R\vremoveRoute\x12C\n" +
+	"\vlist_routes\x18\xa2\x01 \x01(\v2\x1f.browserd.v1.ListRoutesResponseH\x00R\n" +
+	"listRoutes\x12O\n" +
+	"\x0fresolve_request\x18\xa3\x01 \x01(\v2#.browserd.v1.ResolveRequestResponseH\x00R\x0eresolveRequest\x12C\n" +
+	"\vget_request\x18\xa4\x01 \x01(\v2\x1f.browserd.v1.GetRequestResponseH\x00R\n" +
+	"getRequest\x12F\n" +
+	"\fsend_request\x18\xa5\x01 \x01(\v2 .browserd.v1.SendRequestResponseH\x00R\vsendRequest\x12=\n" +
+	"\tstart_har\x18\xa6\x01 \x01(\v2\x1d.browserd.v1.StartHarResponseH\x00R\bstartHar\x12:\n" +
+	"\bstop_har\x18\xa7\x01 \x01(\v2\x1c.browserd.v1.StopHarResponseH\x00R\astopHarB\a\n" +
 	"\x05reply\"}\n" +
 	"\aFailure\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\rR\x04step\x12\x16\n" +
@@ -3173,112 +3685,140 @@ var file_browserd_v1_flow_proto_goTypes = []any{
 	(*UpdateSessionRequest)(nil),    // 17: browserd.v1.UpdateSessionRequest
 	(*CloseSessionRequest)(nil),     // 18: browserd.v1.CloseSessionRequest
 	(*ForkSessionRequest)(nil),      // 19: browserd.v1.ForkSessionRequest
-	(*NavigateRequest)(nil),         // 20: browserd.v1.NavigateRequest
-	(*RefreshRequest)(nil),          // 21: browserd.v1.RefreshRequest
-	(*BackRequest)(nil),             // 22: browserd.v1.BackRequest
-	(*ForwardRequest)(nil),          // 23: browserd.v1.ForwardRequest
-	(*NewTabRequest)(nil),           // 24: browserd.v1.NewTabRequest
-	(*ListTabsRequest)(nil),         // 25: browserd.v1.ListTabsRequest
-	(*SwitchTabRequest)(nil),        // 26: browserd.v1.SwitchTabRequest
-	(*CloseTabRequest)(nil),         // 27: browserd.v1.CloseTabRequest
-	(*ClickRequest)(nil),            // 28: browserd.v1.ClickRequest
-	(*HoverRequest)(nil),            // 29: browserd.v1.HoverRequest
-	(*DragRequest)(nil),             // 30: browserd.v1.DragRequest
-	(*TypeRequest)(nil),             // 31: browserd.v1.TypeRequest
-	(*FillRequest)(nil),             // 32: browserd.v1.FillRequest
-	(*SelectRequest)(nil),           // 33: browserd.v1.SelectRequest
-	(*CheckRequest)(nil),            // 34: browserd.v1.CheckRequest
-	(*KeyPressRequest)(nil),         // 35: browserd.v1.KeyPressRequest
-	(*FocusRequest)(nil),            // 36: browserd.v1.FocusRequest
-	(*ScrollToRequest)(nil),         // 37: browserd.v1.ScrollToRequest
-	(*ScrollRequest)(nil),           // 38: browserd.v1.ScrollRequest
-	(*WaitForRequest)(nil),          // 39: browserd.v1.WaitForRequest
-	(*SetAttributeRequest)(nil),     // 40: browserd.v1.SetAttributeRequest
-	(*UploadRequest)(nil),           // 41: browserd.v1.UploadRequest
-	(*GetClipboardRequest)(nil),     // 42: browserd.v1.GetClipboardRequest
-	(*SetClipboardRequest)(nil),     // 43: browserd.v1.SetClipboardRequest
-	(*ListInteractiveRequest)(nil),  // 44: browserd.v1.ListInteractiveRequest
-	(*GetTextRequest)(nil),          // 45: browserd.v1.GetTextRequest
-	(*GetValueRequest)(nil),         // 46: browserd.v1.GetValueRequest
-	(*GetAttributeRequest)(nil),     // 47: browserd.v1.GetAttributeRequest
-	(*ExecuteJsRequest)(nil),        // 48: browserd.v1.ExecuteJsRequest
-	(*ScreenshotRequest)(nil),       // 49: browserd.v1.ScreenshotRequest
-	(*PdfRequest)(nil),              // 50: browserd.v1.PdfRequest
-	(*ListDownloadsRequest)(nil),    // 51: browserd.v1.ListDownloadsRequest
-	(*LookRequest)(nil),             // 52: browserd.v1.LookRequest
-	(*ViewportTextRequest)(nil),     // 53: browserd.v1.ViewportTextRequest
-	(*ListLinksRequest)(nil),        // 54: browserd.v1.ListLinksRequest
-	(*ListFormsRequest)(nil),        // 55: browserd.v1.ListFormsRequest
-	(*ExtractRequest)(nil),          // 56: browserd.v1.ExtractRequest
-	(*ListConsoleRequest)(nil),      // 57: browserd.v1.ListConsoleRequest
-	(*ListRequestsRequest)(nil),     // 58: browserd.v1.ListRequestsRequest
-	(*GetResponseBodyRequest)(nil),  // 59: browserd.v1.GetResponseBodyRequest
-	(*CountRequest)(nil),            // 60: browserd.v1.CountRequest
-	(*SaveStateRequest)(nil),        // 61: browserd.v1.SaveStateRequest
-	(*LoadStateRequest)(nil),        // 62: browserd.v1.LoadStateRequest
-	(*ListStatesRequest)(nil),       // 63: browserd.v1.ListStatesRequest
-	(*DeleteStateRequest)(nil),      // 64: browserd.v1.DeleteStateRequest
-	(*ExportStateRequest)(nil),      // 65: browserd.v1.ExportStateRequest
-	(*ImportStateRequest)(nil),      // 66: browserd.v1.ImportStateRequest
-	(*SubtitleRequest)(nil),         // 67: browserd.v1.SubtitleRequest
-	(*HighlightRequest)(nil),        // 68: browserd.v1.HighlightRequest
-	(*StartRecordingRequest)(nil),   // 69: browserd.v1.StartRecordingRequest
-	(*StopRecordingRequest)(nil),    // 70: browserd.v1.StopRecordingRequest
-	(*GetSessionResponse)(nil),      // 71: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 72: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 73: browserd.v1.CloseSessionResponse
-	(*ForkSessionResponse)(nil),     // 74: browserd.v1.ForkSessionResponse
-	(*NavigateResponse)(nil),        // 75: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 76: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 77: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 78: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 79: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 80: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 81: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 82: browserd.v1.CloseTabResponse
-	(*ClickResponse)(nil),           // 83: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 84: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 85: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 86: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 87: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 88: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 89: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 90: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 91: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 92: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 93: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 94: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 95: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 96: browserd.v1.UploadResponse
-	(*GetClipboardResponse)(nil),    // 97: browserd.v1.GetClipboardResponse
-	(*SetClipboardResponse)(nil),    // 98: browserd.v1.SetClipboardResponse
-	(*ListInteractiveResponse)(nil), // 99: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 100: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 101: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 102: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 103: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 104: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 105: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 106: browserd.v1.ListDownloadsResponse
-	(*LookResponse)(nil),            // 107: browserd.v1.LookResponse
-	(*ViewportTextResponse)(nil),    // 108: browserd.v1.ViewportTextResponse
-	(*ListLinksResponse)(nil),       // 109: browserd.v1.ListLinksResponse
-	(*ListFormsResponse)(nil),       // 110: browserd.v1.ListFormsResponse
-	(*ExtractResponse)(nil),         // 111: browserd.v1.ExtractResponse
-	(*ListConsoleResponse)(nil),     // 112: browserd.v1.ListConsoleResponse
-	(*ListRequestsResponse)(nil),    // 113: browserd.v1.ListRequestsResponse
-	(*GetResponseBodyResponse)(nil), // 114: browserd.v1.GetResponseBodyResponse
-	(*CountResponse)(nil),           // 115: browserd.v1.CountResponse
-	(*SaveStateResponse)(nil),       // 116: browserd.v1.SaveStateResponse
-	(*LoadStateResponse)(nil),       // 117: browserd.v1.LoadStateResponse
-	(*ListStatesResponse)(nil),      // 118: browserd.v1.ListStatesResponse
-	(*DeleteStateResponse)(nil),     // 119: browserd.v1.DeleteStateResponse
-	(*ExportStateResponse)(nil),     // 120: browserd.v1.ExportStateResponse
-	(*ImportStateResponse)(nil),     // 121: browserd.v1.ImportStateResponse
-	(*SubtitleResponse)(nil),        // 122: browserd.v1.SubtitleResponse
-	(*HighlightResponse)(nil),       // 123: browserd.v1.HighlightResponse
-	(*StartRecordingResponse)(nil),  // 124: browserd.v1.StartRecordingResponse
-	(*StopRecordingResponse)(nil),   // 125: browserd.v1.StopRecordingResponse
+	(*SetClockRequest)(nil),         // 20: browserd.v1.SetClockRequest
+	(*NavigateRequest)(nil),         // 21: browserd.v1.NavigateRequest
+	(*RefreshRequest)(nil),          // 22: browserd.v1.RefreshRequest
+	(*BackRequest)(nil),             // 23: browserd.v1.BackRequest
+	(*ForwardRequest)(nil),          // 24: browserd.v1.ForwardRequest
+	(*NewTabRequest)(nil),           // 25: browserd.v1.NewTabRequest
+	(*ListTabsRequest)(nil),         // 26: browserd.v1.ListTabsRequest
+	(*SwitchTabRequest)(nil),        // 27: browserd.v1.SwitchTabRequest
+	(*CloseTabRequest)(nil),         // 28: browserd.v1.CloseTabRequest
+	(*SetContentRequest)(nil),       // 29: browserd.v1.SetContentRequest
+	(*ClickRequest)(nil),            // 30: browserd.v1.ClickRequest
+	(*HoverRequest)(nil),            // 31: browserd.v1.HoverRequest
+	(*DragRequest)(nil),             // 32: browserd.v1.DragRequest
+	(*TypeRequest)(nil),             // 33: browserd.v1.TypeRequest
+	(*FillRequest)(nil),             // 34: browserd.v1.FillRequest
+	(*SelectRequest)(nil),           // 35: browserd.v1.SelectRequest
+	(*CheckRequest)(nil),            // 36: browserd.v1.CheckRequest
+	(*KeyPressRequest)(nil),         // 37: browserd.v1.KeyPressRequest
+	(*FocusRequest)(nil),            // 38: browserd.v1.FocusRequest
+	(*ScrollToRequest)(nil),         // 39: browserd.v1.ScrollToRequest
+	(*ScrollRequest)(nil),           // 40: browserd.v1.ScrollRequest
+	(*WaitForRequest)(nil),          // 41: browserd.v1.WaitForRequest
+	(*SetAttributeRequest)(nil),     // 42: browserd.v1.SetAttributeRequest
+	(*UploadRequest)(nil),           // 43: browserd.v1.UploadRequest
+	(*GetClipboardRequest)(nil),     // 44: browserd.v1.GetClipboardRequest
+	(*SetClipboardRequest)(nil),     // 45: browserd.v1.SetClipboardRequest
+	(*ExpectRequest)(nil),           // 46: browserd.v1.ExpectRequest
+	(*ListInteractiveRequest)(nil),  // 47: browserd.v1.ListInteractiveRequest
+	(*GetTextRequest)(nil),          // 48: browserd.v1.GetTextRequest
+	(*GetValueRequest)(nil),         // 49: browserd.v1.GetValueRequest
+	(*GetAttributeRequest)(nil),     // 50: browserd.v1.GetAttributeRequest
+	(*ExecuteJsRequest)(nil),        // 51: browserd.v1.ExecuteJsRequest
+	(*ScreenshotRequest)(nil),       // 52: browserd.v1.ScreenshotRequest
+	(*PdfRequest)(nil),              // 53: browserd.v1.PdfRequest
+	(*ListDownloadsRequest)(nil),    // 54: browserd.v1.ListDownloadsRequest
+	(*LookRequest)(nil),             // 55: browserd.v1.LookRequest
+	(*ViewportTextRequest)(nil),     // 56: browserd.v1.ViewportTextRequest
+	(*ListLinksRequest)(nil),        // 57: browserd.v1.ListLinksRequest
+	(*ListFormsRequest)(nil),        // 58: browserd.v1.ListFormsRequest
+	(*ExtractRequest)(nil),          // 59: browserd.v1.ExtractRequest
+	(*ListConsoleRequest)(nil),      // 60: browserd.v1.ListConsoleRequest
+	(*ListRequestsRequest)(nil),     // 61: browserd.v1.ListRequestsRequest
+	(*GetResponseBodyRequest)(nil),  // 62: browserd.v1.GetResponseBodyRequest
+	(*CountRequest)(nil),            // 63: browserd.v1.CountRequest
+	(*SaveStateRequest)(nil),        // 64: browserd.v1.SaveStateRequest
+	(*LoadStateRequest)(nil),        // 65: browserd.v1.LoadStateRequest
+	(*ListStatesRequest)(nil),       // 66: browserd.v1.ListStatesRequest
+	(*DeleteStateRequest)(nil),      // 67: browserd.v1.DeleteStateRequest
+	(*ExportStateRequest)(nil),      // 68: browserd.v1.ExportStateRequest
+	(*ImportStateRequest)(nil),      // 69: browserd.v1.ImportStateRequest
+	(*ListCookiesRequest)(nil),      // 70: browserd.v1.ListCookiesRequest
+	(*SetCookiesRequest)(nil),       // 71: browserd.v1.SetCookiesRequest
+	(*DeleteCookiesRequest)(nil),    // 72: browserd.v1.DeleteCookiesRequest
+	(*SubtitleRequest)(nil),         // 73: browserd.v1.SubtitleRequest
+	(*HighlightRequest)(nil),        // 74: browserd.v1.HighlightRequest
+	(*StartRecordingRequest)(nil),   // 75: browserd.v1.StartRecordingRequest
+	(*StopRecordingRequest)(nil),    // 76: browserd.v1.StopRecordingRequest
+	(*AddRouteRequest)(nil),         // 77: browserd.v1.AddRouteRequest
+	(*RemoveRouteRequest)(nil),      // 78: browserd.v1.RemoveRouteRequest
+	(*ListRoutesRequest)(nil),       // 79: browserd.v1.ListRoutesRequest
+	(*ResolveRequestRequest)(nil),   // 80: browserd.v1.ResolveRequestRequest
+	(*GetRequestRequest)(nil),       // 81: browserd.v1.GetRequestRequest
+	(*SendRequestRequest)(nil),      // 82: browserd.v1.SendRequestRequest
+	(*StartHarRequest)(nil),         // 83: browserd.v1.StartHarRequest
+	(*StopHarRequest)(nil),          // 84: browserd.v1.StopHarRequest
+	(*GetSessionResponse)(nil),      // 85: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 86: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 87: browserd.v1.CloseSessionResponse
+	(*ForkSessionResponse)(nil),     // 88: browserd.v1.ForkSessionResponse
+	(*SetClockResponse)(nil),        // 89: browserd.v1.SetClockResponse
+	(*NavigateResponse)(nil),        // 90: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 91: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 92: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 93: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 94: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 95: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 96: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 97: browserd.v1.CloseTabResponse
+	(*SetContentResponse)(nil),      // 98: browserd.v1.SetContentResponse
+	(*ClickResponse)(nil),           // 99: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 100: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 101: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 102: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 103: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 104: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 105: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 106: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 107: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 108: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 109: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 110: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 111: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 112: browserd.v1.UploadResponse
+	(*GetClipboardResponse)(nil),    // 113: browserd.v1.GetClipboardResponse
+	(*SetClipboardResponse)(nil),    // 114: browserd.v1.SetClipboardResponse
+	(*ExpectResponse)(nil),          // 115: browserd.v1.ExpectResponse
+	(*ListInteractiveResponse)(nil), // 116: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 117: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 118: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 119: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 120: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 121: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 122: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 123: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 124: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 125: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 126: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 127: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 128: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 129: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 130: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 131: browserd.v1.GetResponseBodyResponse
+	(*CountResponse)(nil),           // 132: browserd.v1.CountResponse
+	(*SaveStateResponse)(nil),       // 133: browserd.v1.SaveStateResponse
+	(*LoadStateResponse)(nil),       // 134: browserd.v1.LoadStateResponse
+	(*ListStatesResponse)(nil),      // 135: browserd.v1.ListStatesResponse
+	(*DeleteStateResponse)(nil),     // 136: browserd.v1.DeleteStateResponse
+	(*ExportStateResponse)(nil),     // 137: browserd.v1.ExportStateResponse
+	(*ImportStateResponse)(nil),     // 138: browserd.v1.ImportStateResponse
+	(*ListCookiesResponse)(nil),     // 139: browserd.v1.ListCookiesResponse
+	(*SetCookiesResponse)(nil),      // 140: browserd.v1.SetCookiesResponse
+	(*DeleteCookiesResponse)(nil),   // 141: browserd.v1.DeleteCookiesResponse
+	(*SubtitleResponse)(nil),        // 142: browserd.v1.SubtitleResponse
+	(*HighlightResponse)(nil),       // 143: browserd.v1.HighlightResponse
+	(*StartRecordingResponse)(nil),  // 144: browserd.v1.StartRecordingResponse
+	(*StopRecordingResponse)(nil),   // 145: browserd.v1.StopRecordingResponse
+	(*AddRouteResponse)(nil),        // 146: browserd.v1.AddRouteResponse
+	(*RemoveRouteResponse)(nil),     // 147: browserd.v1.RemoveRouteResponse
+	(*ListRoutesResponse)(nil),      // 148: browserd.v1.ListRoutesResponse
+	(*ResolveRequestResponse)(nil),  // 149: browserd.v1.ResolveRequestResponse
+	(*GetRequestResponse)(nil),      // 150: browserd.v1.GetRequestResponse
+	(*SendRequestResponse)(nil),     // 151: browserd.v1.SendRequestResponse
+	(*StartHarResponse)(nil),        // 152: browserd.v1.StartHarResponse
+	(*StopHarResponse)(nil),         // 153: browserd.v1.StopHarResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
 	12,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
@@ -3299,133 +3839,161 @@ var file_browserd_v1_flow_proto_depIdxs = []int32{
 	17,  // 15: browserd.v1.Step.update_session:type_name -> browserd.v1.UpdateSessionRequest
 	18,  // 16: browserd.v1.Step.close_session:type_name -> browserd.v1.CloseSessionRequest
 	19,  // 17: browserd.v1.Step.fork_session:type_name -> browserd.v1.ForkSessionRequest
-	20,  // 18: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
-	21,  // 19: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
-	22,  // 20: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
-	23,  // 21: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
-	24,  // 22: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
-	25,  // 23: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
-	26,  // 24: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
-	27,  // 25: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
-	28,  // 26: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
-	29,  // 27: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
-	30,  // 28: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
-	31,  // 29: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
-	32,  // 30: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
-	33,  // 31: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
-	34,  // 32: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
-	35,  // 33: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
-	36,  // 34: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
-	37,  // 35: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
-	38,  // 36: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
-	39,  // 37: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
-	40,  // 38: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
-	41,  // 39: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
-	42,  // 40: browserd.v1.Step.get_clipboard:type_name -> browserd.v1.GetClipboardRequest
-	43,  // 41: browserd.v1.Step.set_clipboard:type_name -> browserd.v1.SetClipboardRequest
-	44,  // 42: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
-	45,  // 43: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
-	46,  // 44: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
-	47,  // 45: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
-	48,  // 46: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
-	49,  // 47: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
-	50,  // 48: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
-	51,  // 49: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
-	52,  // 50: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
-	53,  // 51: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
-	54,  // 52: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
-	55,  // 53: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
-	56,  // 54: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
-	57,  // 55: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
-	58,  // 56: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
-	59,  // 57: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
-	60,  // 58: browserd.v1.Step.count:type_name -> browserd.v1.CountRequest
-	61,  // 59: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
-	62,  // 60: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
-	63,  // 61: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
-	64,  // 62: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
-	65,  // 63: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
-	66,  // 64: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
-	67,  // 65: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
-	68,  // 66: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
-	69,  // 67: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
-	70,  // 68: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
-	0,   // 69: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	2,   // 70: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
-	4,   // 71: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
-	6,   // 72: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
-	71,  // 73: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	72,  // 74: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	73,  // 75: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	74,  // 76: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
-	75,  // 77: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	76,  // 78: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	77,  // 79: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	78,  // 80: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	79,  // 81: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	80,  // 82: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	81,  // 83: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	82,  // 84: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	83,  // 85: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	84,  // 86: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	85,  // 87: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	86,  // 88: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	87,  // 89: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	88,  // 90: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	89,  // 91: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	90,  // 92: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	91,  // 93: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	92,  // 94: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	93,  // 95: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	94,  // 96: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	95,  // 97: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	96,  // 98: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	97,  // 99: browserd.v1.StepResult.get_clipboard:type_name -> browserd.v1.GetClipboardResponse
-	98,  // 100: browserd.v1.StepResult.set_clipboard:type_name -> browserd.v1.SetClipboardResponse
-	99,  // 101: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	100, // 102: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	101, // 103: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	102, // 104: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	103, // 105: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	104, // 106: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	105, // 107: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	106, // 108: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	107, // 109: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
-	108, // 110: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
-	109, // 111: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
-	110, // 112: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
-	111, // 113: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
-	112, // 114: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
-	113, // 115: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
-	114, // 116: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
-	115, // 117: browserd.v1.StepResult.count:type_name -> browserd.v1.CountResponse
-	116, // 118: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
-	117, // 119: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
-	118, // 120: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
-	119, // 121: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
-	120, // 122: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
-	121, // 123: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
-	122, // 124: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
-	123, // 125: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
-	124, // 126: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
-	125, // 127: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
-	1,   // 128: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	3,   // 129: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
-	5,   // 130: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
-	7,   // 131: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
-	0,   // 132: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	2,   // 133: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
-	4,   // 134: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
-	6,   // 135: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
-	1,   // 136: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	3,   // 137: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
-	5,   // 138: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
-	7,   // 139: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
-	136, // [136:140] is the sub-list for method output_type
-	132, // [132:136] is the sub-list for method input_type
-	132, // [132:132] is the sub-list for extension type_name
-	132, // [132:132] is the sub-list for extension extendee
-	0,   // [0:132] is the sub-list for field type_name
+	20,  // 18: browserd.v1.Step.set_clock:type_name -> browserd.v1.SetClockRequest
+	21,  // 19: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
+	22,  // 20: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
+	23,  // 21: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
+	24,  // 22: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
+	25,  // 23: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
+	26,  // 24: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
+	27,  // 25: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
+	28,  // 26: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
+	29,  // 27: browserd.v1.Step.set_content:type_name -> browserd.v1.SetContentRequest
+	30,  // 28: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
+	31,  // 29: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
+	32,  // 30: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
+	33,  // 31: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
+	34,  // 32: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
+	35,  // 33: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
+	36,  // 34: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
+	37,  // 35: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
+	38,  // 36: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
+	39,  // 37: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
+	40,  // 38: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
+	41,  // 39: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
+	42,  // 40: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
+	43,  // 41: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
+	44,  // 42: browserd.v1.Step.get_clipboard:type_name -> browserd.v1.GetClipboardRequest
+	45,  // 43: browserd.v1.Step.set_clipboard:type_name -> browserd.v1.SetClipboardRequest
+	46,  // 44: browserd.v1.Step.expect:type_name -> browserd.v1.ExpectRequest
+	47,  // 45: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
+	48,  // 46: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
+	49,  // 47: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
+	50,  // 48: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
+	51,  // 49: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
+	52,  // 50: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
+	53,  // 51: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
+	54,  // 52: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
+	55,  // 53: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
+	56,  // 54: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
+	57,  // 55: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
+	58,  // 56: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
+	59,  // 57: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
+	60,  // 58: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
+	61,  // 59: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
+	62,  // 60: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
+	63,  // 61: browserd.v1.Step.count:type_name -> browserd.v1.CountRequest
+	64,  // 62: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
+	65,  // 63: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
+	66,  // 64: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
+	67,  // 65: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
+	68,  // 66: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
+	69,  // 67: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
+	70,  // 68: browserd.v1.Step.list_cookies:type_name -> browserd.v1.ListCookiesRequest
+	71,  // 69: browserd.v1.Step.set_cookies:type_name -> browserd.v1.SetCookiesRequest
+	72,  // 70: browserd.v1.Step.delete_cookies:type_name -> browserd.v1.DeleteCookiesRequest
+	73,  // 71: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
+	74,  // 72: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
+	75,  // 73: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
+	76,  // 74: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
+	0,   // 75: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	2,   // 76: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
+	4,   // 77: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
+	6,   // 78: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
+	77,  // 79: browserd.v1.Step.add_route:type_name -> browserd.v1.AddRouteRequest
+	78,  // 80: browserd.v1.Step.remove_route:type_name -> browserd.v1.RemoveRouteRequest
+	79,  // 81: browserd.v1.Step.list_routes:type_name -> browserd.v1.ListRoutesRequest
+	80,  // 82: browserd.v1.Step.resolve_request:type_name -> browserd.v1.ResolveRequestRequest
+	81,  // 83: browserd.v1.Step.get_request:type_name -> browserd.v1.GetRequestRequest
+	82,  // 84: browserd.v1.Step.send_request:type_name -> browserd.v1.SendRequestRequest
+	83,  // 85: browserd.v1.Step.start_har:type_name -> browserd.v1.StartHarRequest
+	84,  // 86: browserd.v1.Step.stop_har:type_name -> browserd.v1.StopHarRequest
+	85,  // 87: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	86,  // 88: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	87,  // 89: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	88,  // 90: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
+	89,  // 91: browserd.v1.StepResult.set_clock:type_name -> browserd.v1.SetClockResponse
+	90,  // 92: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	91,  // 93: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	92,  // 94: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	93,  // 95: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	94,  // 96: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	95,  // 97: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	96,  // 98: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	97,  // 99: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	98,  // 100: browserd.v1.StepResult.set_content:type_name -> browserd.v1.SetContentResponse
+	99,  // 101: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	100, // 102: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	101, // 103: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	102, // 104: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	103, // 105: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	104, // 106: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	105, // 107: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	106, // 108: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	107, // 109: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	108, // 110: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	109, // 111: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	110, // 112: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	111, // 113: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	112, // 114: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	113, // 115: browserd.v1.StepResult.get_clipboard:type_name -> browserd.v1.GetClipboardResponse
+	114, // 116: browserd.v1.StepResult.set_clipboard:type_name -> browserd.v1.SetClipboardResponse
+	115, // 117: browserd.v1.StepResult.expect:type_name -> browserd.v1.ExpectResponse
+	116, // 118: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	117, // 119: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	118, // 120: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	119, // 121: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	120, // 122: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	121, // 123: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	122, // 124: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	123, // 125: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	124, // 126: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	125, // 127: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	126, // 128: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	127, // 129: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	128, // 130: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	129, // 131: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	130, // 132: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	131, // 133: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	132, // 134: browserd.v1.StepResult.count:type_name -> browserd.v1.CountResponse
+	133, // 135: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
+	134, // 136: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
+	135, // 137: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
+	136, // 138: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
+	137, // 139: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
+	138, // 140: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
+	139, // 141: browserd.v1.StepResult.list_cookies:type_name -> browserd.v1.ListCookiesResponse
+	140, // 142: browserd.v1.StepResult.set_cookies:type_name -> browserd.v1.SetCookiesResponse
+	141, // 143: browserd.v1.StepResult.delete_cookies:type_name -> browserd.v1.DeleteCookiesResponse
+	142, // 144: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
+	143, // 145: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
+	144, // 146: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
+	145, // 147: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
+	1,   // 148: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	3,   // 149: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
+	5,   // 150: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
+	7,   // 151: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
+	146, // 152: browserd.v1.StepResult.add_route:type_name -> browserd.v1.AddRouteResponse
+	147, // 153: browserd.v1.StepResult.remove_route:type_name -> browserd.v1.RemoveRouteResponse
+	148, // 154: browserd.v1.StepResult.list_routes:type_name -> browserd.v1.ListRoutesResponse
+	149, // 155: browserd.v1.StepResult.resolve_request:type_name -> browserd.v1.ResolveRequestResponse
+	150, // 156: browserd.v1.StepResult.get_request:type_name -> browserd.v1.GetRequestResponse
+	151, // 157: browserd.v1.StepResult.send_request:type_name -> browserd.v1.SendRequestResponse
+	152, // 158: browserd.v1.StepResult.start_har:type_name -> browserd.v1.StartHarResponse
+	153, // 159: browserd.v1.StepResult.stop_har:type_name -> browserd.v1.StopHarResponse
+	0,   // 160: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	2,   // 161: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
+	4,   // 162: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
+	6,   // 163: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
+	1,   // 164: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	3,   // 165: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
+	5,   // 166: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
+	7,   // 167: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
+	164, // [164:168] is the sub-list for method output_type
+	160, // [160:164] is the sub-list for method input_type
+	160, // [160:160] is the sub-list for extension type_name
+	160, // [160:160] is the sub-list for extension extendee
+	0,   // [0:160] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -3439,12 +4007,14 @@ func file_browserd_v1_flow_proto_init() {
 	file_browserd_v1_extraction_proto_init()
 	file_browserd_v1_narration_proto_init()
 	file_browserd_v1_navigation_proto_init()
+	file_browserd_v1_network_proto_init()
 	file_browserd_v1_session_proto_init()
 	file_browserd_v1_flow_proto_msgTypes[8].OneofWrappers = []any{
 		(*Step_GetSession)(nil),
 		(*Step_UpdateSession)(nil),
 		(*Step_CloseSession)(nil),
 		(*Step_ForkSession)(nil),
+		(*Step_SetClock)(nil),
 		(*Step_Navigate)(nil),
 		(*Step_Refresh)(nil),
 		(*Step_Back)(nil),
@@ -3453,6 +4023,7 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_ListTabs)(nil),
 		(*Step_SwitchTab)(nil),
 		(*Step_CloseTab)(nil),
+		(*Step_SetContent)(nil),
 		(*Step_Click)(nil),
 		(*Step_Hover)(nil),
 		(*Step_Drag)(nil),
@@ -3469,6 +4040,7 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_Upload)(nil),
 		(*Step_GetClipboard)(nil),
 		(*Step_SetClipboard)(nil),
+		(*Step_Expect)(nil),
 		(*Step_ListInteractive)(nil),
 		(*Step_GetText)(nil),
 		(*Step_GetValue)(nil),
@@ -3492,6 +4064,9 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_DeleteState)(nil),
 		(*Step_ExportState)(nil),
 		(*Step_ImportState)(nil),
+		(*Step_ListCookies)(nil),
+		(*Step_SetCookies)(nil),
+		(*Step_DeleteCookies)(nil),
 		(*Step_Subtitle)(nil),
 		(*Step_Highlight)(nil),
 		(*Step_StartRecording)(nil),
@@ -3500,12 +4075,21 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_Eval)(nil),
 		(*Step_RunFlow)(nil),
 		(*Step_ExportFlow)(nil),
+		(*Step_AddRoute)(nil),
+		(*Step_RemoveRoute)(nil),
+		(*Step_ListRoutes)(nil),
+		(*Step_ResolveRequest)(nil),
+		(*Step_GetRequest)(nil),
+		(*Step_SendRequest)(nil),
+		(*Step_StartHar)(nil),
+		(*Step_StopHar)(nil),
 	}
 	file_browserd_v1_flow_proto_msgTypes[9].OneofWrappers = []any{
 		(*StepResult_GetSession)(nil),
 		(*StepResult_UpdateSession)(nil),
 		(*StepResult_CloseSession)(nil),
 		(*StepResult_ForkSession)(nil),
+		(*StepResult_SetClock)(nil),
 		(*StepResult_Navigate)(nil),
 		(*StepResult_Refresh)(nil),
 		(*StepResult_Back)(nil),
@@ -3514,6 +4098,7 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_ListTabs)(nil),
 		(*StepResult_SwitchTab)(nil),
 		(*StepResult_CloseTab)(nil),
+		(*StepResult_SetContent)(nil),
 		(*StepResult_Click)(nil),
 		(*StepResult_Hover)(nil),
 		(*StepResult_Drag)(nil),
@@ -3530,6 +4115,7 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_Upload)(nil),
 		(*StepResult_GetClipboard)(nil),
 		(*StepResult_SetClipboard)(nil),
+		(*StepResult_Expect)(nil),
 		(*StepResult_ListInteractive)(nil),
 		(*StepResult_GetText)(nil),
 		(*StepResult_GetValue)(nil),
@@ -3553,6 +4139,9 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_DeleteState)(nil),
 		(*StepResult_ExportState)(nil),
 		(*StepResult_ImportState)(nil),
+		(*StepResult_ListCookies)(nil),
+		(*StepResult_SetCookies)(nil),
+		(*StepResult_DeleteCookies)(nil),
 		(*StepResult_Subtitle)(nil),
 		(*StepResult_Highlight)(nil),
 		(*StepResult_StartRecording)(nil),
@@ -3561,6 +4150,14 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_Eval)(nil),
 		(*StepResult_RunFlow)(nil),
 		(*StepResult_ExportFlow)(nil),
+		(*StepResult_AddRoute)(nil),
+		(*StepResult_RemoveRoute)(nil),
+		(*StepResult_ListRoutes)(nil),
+		(*StepResult_ResolveRequest)(nil),
+		(*StepResult_GetRequest)(nil),
+		(*StepResult_SendRequest)(nil),
+		(*StepResult_StartHar)(nil),
+		(*StepResult_StopHar)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -554,8 +554,8 @@ type WatchEventsResponse struct {
 	// When it happened.
 	Time *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=time,proto3" json:"time,omitempty"`
 	// `action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-	// `console_error`, `download`, `recovery`, `control`, or `gap` in place of events that are no
-	// longer kept. More may be added.
+	// `console_error`, `download`, `recovery`, `control`, `request_held`, or `gap` in place of events
+	// that are no longer kept. More may be added.
 	Type string `protobuf:"bytes,12,opt,name=type,proto3" json:"type,omitempty"`
 	// The tab that it concerns; 0 for none.
 	TabId uint32 `protobuf:"varint,13,opt,name=tab_id,json=tabId,proto3" json:"tab_id,omitempty"`
@@ -578,7 +578,9 @@ type WatchEventsResponse struct {
 	// In `download`, the download: once when it begins and once when it ends.
 	Download *Download `protobuf:"bytes,22,opt,name=download,proto3" json:"download,omitempty"`
 	// In `control`, who has it now: `agent` or `human`.
-	Control       string `protobuf:"bytes,23,opt,name=control,proto3" json:"control,omitempty"`
+	Control string `protobuf:"bytes,23,opt,name=control,proto3" json:"control,omitempty"`
+	// In `request_held`, the request, with its body cut after 2,000 characters.
+	HeldRequest   *HeldRequest `protobuf:"bytes,24,opt,name=held_request,json=heldRequest,proto3" json:"held_request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -723,6 +725,13 @@ func (x *WatchEventsResponse) GetControl() string {
 		return x.Control
 	}
 	return ""
+}
+
+func (x *WatchEventsResponse) GetHeldRequest() *HeldRequest {
+	if x != nil {
+		return x.HeldRequest
+	}
+	return nil
 }
 
 // Parameters of StartRecording.
@@ -1084,7 +1093,7 @@ const file_browserd_v1_narration_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12%\n" +
 	"\x0eafter_sequence\x18\n" +
-	" \x01(\rR\rafterSequence\"\xc0\x04\n" +
+	" \x01(\rR\rafterSequence\"\xfd\x04\n" +
 	"\x13WatchEventsResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x1a\n" +
@@ -1104,7 +1113,8 @@ const file_browserd_v1_narration_proto_rawDesc = "" +
 	"\x03url\x18\x14 \x01(\tR\x03url\x12+\n" +
 	"\x06dialog\x18\x15 \x01(\v2\x13.browserd.v1.DialogR\x06dialog\x121\n" +
 	"\bdownload\x18\x16 \x01(\v2\x15.browserd.v1.DownloadR\bdownload\x12\x18\n" +
-	"\acontrol\x18\x17 \x01(\tR\acontrol\"f\n" +
+	"\acontrol\x18\x17 \x01(\tR\acontrol\x12;\n" +
+	"\fheld_request\x18\x18 \x01(\v2\x18.browserd.v1.HeldRequestR\vheldRequest\"f\n" +
 	"\x15StartRecordingRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -1172,6 +1182,7 @@ var file_browserd_v1_narration_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil),  // 15: google.protobuf.Timestamp
 	(*Dialog)(nil),                 // 16: browserd.v1.Dialog
 	(*Download)(nil),               // 17: browserd.v1.Download
+	(*HeldRequest)(nil),            // 18: browserd.v1.HeldRequest
 }
 var file_browserd_v1_narration_proto_depIdxs = []int32{
 	12, // 0: browserd.v1.SubtitleRequest.options:type_name -> browserd.v1.Options
@@ -1183,26 +1194,27 @@ var file_browserd_v1_narration_proto_depIdxs = []int32{
 	15, // 6: browserd.v1.WatchEventsResponse.time:type_name -> google.protobuf.Timestamp
 	16, // 7: browserd.v1.WatchEventsResponse.dialog:type_name -> browserd.v1.Dialog
 	17, // 8: browserd.v1.WatchEventsResponse.download:type_name -> browserd.v1.Download
-	12, // 9: browserd.v1.StartRecordingRequest.options:type_name -> browserd.v1.Options
-	12, // 10: browserd.v1.StopRecordingRequest.options:type_name -> browserd.v1.Options
-	17, // 11: browserd.v1.StopRecordingResponse.download:type_name -> browserd.v1.Download
-	0,  // 12: browserd.v1.NarrationService.Subtitle:input_type -> browserd.v1.SubtitleRequest
-	2,  // 13: browserd.v1.NarrationService.Highlight:input_type -> browserd.v1.HighlightRequest
-	4,  // 14: browserd.v1.NarrationService.WatchScreen:input_type -> browserd.v1.WatchScreenRequest
-	6,  // 15: browserd.v1.NarrationService.WatchEvents:input_type -> browserd.v1.WatchEventsRequest
-	8,  // 16: browserd.v1.NarrationService.StartRecording:input_type -> browserd.v1.StartRecordingRequest
-	10, // 17: browserd.v1.NarrationService.StopRecording:input_type -> browserd.v1.StopRecordingRequest
-	1,  // 18: browserd.v1.NarrationService.Subtitle:output_type -> browserd.v1.SubtitleResponse
-	3,  // 19: browserd.v1.NarrationService.Highlight:output_type -> browserd.v1.HighlightResponse
-	5,  // 20: browserd.v1.NarrationService.WatchScreen:output_type -> browserd.v1.WatchScreenResponse
-	7,  // 21: browserd.v1.NarrationService.WatchEvents:output_type -> browserd.v1.WatchEventsResponse
-	9,  // 22: browserd.v1.NarrationService.StartRecording:output_type -> browserd.v1.StartRecordingResponse
-	11, // 23: browserd.v1.NarrationService.StopRecording:output_type -> browserd.v1.StopRecordingResponse
-	18, // [18:24] is the sub-list for method output_type
-	12, // [12:18] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	18, // 9: browserd.v1.WatchEventsResponse.held_request:type_name -> browserd.v1.HeldRequest
+	12, // 10: browserd.v1.StartRecordingRequest.options:type_name -> browserd.v1.Options
+	12, // 11: browserd.v1.StopRecordingRequest.options:type_name -> browserd.v1.Options
+	17, // 12: browserd.v1.StopRecordingResponse.download:type_name -> browserd.v1.Download
+	0,  // 13: browserd.v1.NarrationService.Subtitle:input_type -> browserd.v1.SubtitleRequest
+	2,  // 14: browserd.v1.NarrationService.Highlight:input_type -> browserd.v1.HighlightRequest
+	4,  // 15: browserd.v1.NarrationService.WatchScreen:input_type -> browserd.v1.WatchScreenRequest
+	6,  // 16: browserd.v1.NarrationService.WatchEvents:input_type -> browserd.v1.WatchEventsRequest
+	8,  // 17: browserd.v1.NarrationService.StartRecording:input_type -> browserd.v1.StartRecordingRequest
+	10, // 18: browserd.v1.NarrationService.StopRecording:input_type -> browserd.v1.StopRecordingRequest
+	1,  // 19: browserd.v1.NarrationService.Subtitle:output_type -> browserd.v1.SubtitleResponse
+	3,  // 20: browserd.v1.NarrationService.Highlight:output_type -> browserd.v1.HighlightResponse
+	5,  // 21: browserd.v1.NarrationService.WatchScreen:output_type -> browserd.v1.WatchScreenResponse
+	7,  // 22: browserd.v1.NarrationService.WatchEvents:output_type -> browserd.v1.WatchEventsResponse
+	9,  // 23: browserd.v1.NarrationService.StartRecording:output_type -> browserd.v1.StartRecordingResponse
+	11, // 24: browserd.v1.NarrationService.StopRecording:output_type -> browserd.v1.StopRecordingResponse
+	19, // [19:25] is the sub-list for method output_type
+	13, // [13:19] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_narration_proto_init() }

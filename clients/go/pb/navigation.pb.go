@@ -29,7 +29,7 @@ type NavigateRequest struct {
 	// Options valid on every action.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-	// `localhost:3000` http.
+	// `localhost:3000` http. A path is on the session's `base_url`.
 	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	// When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests
 	// done and the DOM quiet).
@@ -735,7 +735,7 @@ type NewTabRequest struct {
 	// Options valid on every action.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-	// `localhost:3000` http.
+	// `localhost:3000` http. A path is on the session's `base_url`.
 	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	// When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests
 	// done and the DOM quiet).
@@ -1349,6 +1349,171 @@ func (x *CloseTabResponse) GetTab() *Tab {
 	return nil
 }
 
+// Parameters of SetContent.
+type SetContentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// Required. The document, up to 32 MiB.
+	Html *string `protobuf:"bytes,3,opt,name=html,proto3,oneof" json:"html,omitempty"`
+	// The address that the page is to have, for its relative links and assets. It is not requested.
+	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
+	// When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests
+	// done and the DOM quiet).
+	WaitUntil     string `protobuf:"bytes,11,opt,name=wait_until,json=waitUntil,proto3" json:"wait_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetContentRequest) Reset() {
+	*x = SetContentRequest{}
+	mi := &file_browserd_v1_navigation_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetContentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetContentRequest) ProtoMessage() {}
+
+func (x *SetContentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_navigation_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetContentRequest.ProtoReflect.Descriptor instead.
+func (*SetContentRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_navigation_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *SetContentRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *SetContentRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *SetContentRequest) GetHtml() string {
+	if x != nil && x.Html != nil {
+		return *x.Html
+	}
+	return ""
+}
+
+func (x *SetContentRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *SetContentRequest) GetWaitUntil() string {
+	if x != nil {
+		return x.WaitUntil
+	}
+	return ""
+}
+
+// Result of SetContent.
+type SetContentResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What the action did and what followed.
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff      *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetContentResponse) Reset() {
+	*x = SetContentResponse{}
+	mi := &file_browserd_v1_navigation_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetContentResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetContentResponse) ProtoMessage() {}
+
+func (x *SetContentResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_navigation_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetContentResponse.ProtoReflect.Descriptor instead.
+func (*SetContentResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_navigation_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *SetContentResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *SetContentResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *SetContentResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *SetContentResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *SetContentResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
 var File_browserd_v1_navigation_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_navigation_proto_rawDesc = "" +
@@ -1481,7 +1646,23 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
 	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\"\n" +
 	"\x03tab\x18\n" +
-	" \x01(\v2\x10.browserd.v1.TabR\x03tab2\xc6\x04\n" +
+	" \x01(\v2\x10.browserd.v1.TabR\x03tab\"\xb5\x01\n" +
+	"\x11SetContentRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x17\n" +
+	"\x04html\x18\x03 \x01(\tH\x00R\x04html\x88\x01\x01\x12\x10\n" +
+	"\x03url\x18\n" +
+	" \x01(\tR\x03url\x12\x1d\n" +
+	"\n" +
+	"wait_until\x18\v \x01(\tR\twaitUntilB\a\n" +
+	"\x05_html\"\xcb\x01\n" +
+	"\x12SetContentResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff2\x95\x05\n" +
 	"\x11NavigationService\x12G\n" +
 	"\bNavigate\x12\x1c.browserd.v1.NavigateRequest\x1a\x1d.browserd.v1.NavigateResponse\x12D\n" +
 	"\aRefresh\x12\x1b.browserd.v1.RefreshRequest\x1a\x1c.browserd.v1.RefreshResponse\x12;\n" +
@@ -1490,7 +1671,9 @@ const file_browserd_v1_navigation_proto_rawDesc = "" +
 	"\x06NewTab\x12\x1a.browserd.v1.NewTabRequest\x1a\x1b.browserd.v1.NewTabResponse\x12G\n" +
 	"\bListTabs\x12\x1c.browserd.v1.ListTabsRequest\x1a\x1d.browserd.v1.ListTabsResponse\x12J\n" +
 	"\tSwitchTab\x12\x1d.browserd.v1.SwitchTabRequest\x1a\x1e.browserd.v1.SwitchTabResponse\x12G\n" +
-	"\bCloseTab\x12\x1c.browserd.v1.CloseTabRequest\x1a\x1d.browserd.v1.CloseTabResponseB|\n" +
+	"\bCloseTab\x12\x1c.browserd.v1.CloseTabRequest\x1a\x1d.browserd.v1.CloseTabResponse\x12M\n" +
+	"\n" +
+	"SetContent\x12\x1e.browserd.v1.SetContentRequest\x1a\x1f.browserd.v1.SetContentResponseB|\n" +
 	"\x0fcom.browserd.v1B\x0fNavigationProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -1505,77 +1688,84 @@ func file_browserd_v1_navigation_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_navigation_proto_rawDescData
 }
 
-var file_browserd_v1_navigation_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_browserd_v1_navigation_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_browserd_v1_navigation_proto_goTypes = []any{
-	(*NavigateRequest)(nil),   // 0: browserd.v1.NavigateRequest
-	(*NavigateResponse)(nil),  // 1: browserd.v1.NavigateResponse
-	(*RefreshRequest)(nil),    // 2: browserd.v1.RefreshRequest
-	(*RefreshResponse)(nil),   // 3: browserd.v1.RefreshResponse
-	(*BackRequest)(nil),       // 4: browserd.v1.BackRequest
-	(*BackResponse)(nil),      // 5: browserd.v1.BackResponse
-	(*ForwardRequest)(nil),    // 6: browserd.v1.ForwardRequest
-	(*ForwardResponse)(nil),   // 7: browserd.v1.ForwardResponse
-	(*NewTabRequest)(nil),     // 8: browserd.v1.NewTabRequest
-	(*NewTabResponse)(nil),    // 9: browserd.v1.NewTabResponse
-	(*ListTabsRequest)(nil),   // 10: browserd.v1.ListTabsRequest
-	(*ListTabsResponse)(nil),  // 11: browserd.v1.ListTabsResponse
-	(*SwitchTabRequest)(nil),  // 12: browserd.v1.SwitchTabRequest
-	(*SwitchTabResponse)(nil), // 13: browserd.v1.SwitchTabResponse
-	(*CloseTabRequest)(nil),   // 14: browserd.v1.CloseTabRequest
-	(*CloseTabResponse)(nil),  // 15: browserd.v1.CloseTabResponse
-	(*Options)(nil),           // 16: browserd.v1.Options
-	(*Receipt)(nil),           // 17: browserd.v1.Receipt
-	(*PerfDiff)(nil),          // 18: browserd.v1.PerfDiff
-	(*Tab)(nil),               // 19: browserd.v1.Tab
+	(*NavigateRequest)(nil),    // 0: browserd.v1.NavigateRequest
+	(*NavigateResponse)(nil),   // 1: browserd.v1.NavigateResponse
+	(*RefreshRequest)(nil),     // 2: browserd.v1.RefreshRequest
+	(*RefreshResponse)(nil),    // 3: browserd.v1.RefreshResponse
+	(*BackRequest)(nil),        // 4: browserd.v1.BackRequest
+	(*BackResponse)(nil),       // 5: browserd.v1.BackResponse
+	(*ForwardRequest)(nil),     // 6: browserd.v1.ForwardRequest
+	(*ForwardResponse)(nil),    // 7: browserd.v1.ForwardResponse
+	(*NewTabRequest)(nil),      // 8: browserd.v1.NewTabRequest
+	(*NewTabResponse)(nil),     // 9: browserd.v1.NewTabResponse
+	(*ListTabsRequest)(nil),    // 10: browserd.v1.ListTabsRequest
+	(*ListTabsResponse)(nil),   // 11: browserd.v1.ListTabsResponse
+	(*SwitchTabRequest)(nil),   // 12: browserd.v1.SwitchTabRequest
+	(*SwitchTabResponse)(nil),  // 13: browserd.v1.SwitchTabResponse
+	(*CloseTabRequest)(nil),    // 14: browserd.v1.CloseTabRequest
+	(*CloseTabResponse)(nil),   // 15: browserd.v1.CloseTabResponse
+	(*SetContentRequest)(nil),  // 16: browserd.v1.SetContentRequest
+	(*SetContentResponse)(nil), // 17: browserd.v1.SetContentResponse
+	(*Options)(nil),            // 18: browserd.v1.Options
+	(*Receipt)(nil),            // 19: browserd.v1.Receipt
+	(*PerfDiff)(nil),           // 20: browserd.v1.PerfDiff
+	(*Tab)(nil),                // 21: browserd.v1.Tab
 }
 var file_browserd_v1_navigation_proto_depIdxs = []int32{
-	16, // 0: browserd.v1.NavigateRequest.options:type_name -> browserd.v1.Options
-	17, // 1: browserd.v1.NavigateResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 2: browserd.v1.NavigateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	16, // 3: browserd.v1.RefreshRequest.options:type_name -> browserd.v1.Options
-	17, // 4: browserd.v1.RefreshResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 5: browserd.v1.RefreshResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	16, // 6: browserd.v1.BackRequest.options:type_name -> browserd.v1.Options
-	17, // 7: browserd.v1.BackResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 8: browserd.v1.BackResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	16, // 9: browserd.v1.ForwardRequest.options:type_name -> browserd.v1.Options
-	17, // 10: browserd.v1.ForwardResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 11: browserd.v1.ForwardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	16, // 12: browserd.v1.NewTabRequest.options:type_name -> browserd.v1.Options
-	17, // 13: browserd.v1.NewTabResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 14: browserd.v1.NewTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	16, // 15: browserd.v1.ListTabsRequest.options:type_name -> browserd.v1.Options
-	18, // 16: browserd.v1.ListTabsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	19, // 17: browserd.v1.ListTabsResponse.tabs:type_name -> browserd.v1.Tab
-	16, // 18: browserd.v1.SwitchTabRequest.options:type_name -> browserd.v1.Options
-	17, // 19: browserd.v1.SwitchTabResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 20: browserd.v1.SwitchTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	19, // 21: browserd.v1.SwitchTabResponse.tab:type_name -> browserd.v1.Tab
-	16, // 22: browserd.v1.CloseTabRequest.options:type_name -> browserd.v1.Options
-	17, // 23: browserd.v1.CloseTabResponse.receipt:type_name -> browserd.v1.Receipt
-	18, // 24: browserd.v1.CloseTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	19, // 25: browserd.v1.CloseTabResponse.tab:type_name -> browserd.v1.Tab
-	0,  // 26: browserd.v1.NavigationService.Navigate:input_type -> browserd.v1.NavigateRequest
-	2,  // 27: browserd.v1.NavigationService.Refresh:input_type -> browserd.v1.RefreshRequest
-	4,  // 28: browserd.v1.NavigationService.Back:input_type -> browserd.v1.BackRequest
-	6,  // 29: browserd.v1.NavigationService.Forward:input_type -> browserd.v1.ForwardRequest
-	8,  // 30: browserd.v1.NavigationService.NewTab:input_type -> browserd.v1.NewTabRequest
-	10, // 31: browserd.v1.NavigationService.ListTabs:input_type -> browserd.v1.ListTabsRequest
-	12, // 32: browserd.v1.NavigationService.SwitchTab:input_type -> browserd.v1.SwitchTabRequest
-	14, // 33: browserd.v1.NavigationService.CloseTab:input_type -> browserd.v1.CloseTabRequest
-	1,  // 34: browserd.v1.NavigationService.Navigate:output_type -> browserd.v1.NavigateResponse
-	3,  // 35: browserd.v1.NavigationService.Refresh:output_type -> browserd.v1.RefreshResponse
-	5,  // 36: browserd.v1.NavigationService.Back:output_type -> browserd.v1.BackResponse
-	7,  // 37: browserd.v1.NavigationService.Forward:output_type -> browserd.v1.ForwardResponse
-	9,  // 38: browserd.v1.NavigationService.NewTab:output_type -> browserd.v1.NewTabResponse
-	11, // 39: browserd.v1.NavigationService.ListTabs:output_type -> browserd.v1.ListTabsResponse
-	13, // 40: browserd.v1.NavigationService.SwitchTab:output_type -> browserd.v1.SwitchTabResponse
-	15, // 41: browserd.v1.NavigationService.CloseTab:output_type -> browserd.v1.CloseTabResponse
-	34, // [34:42] is the sub-list for method output_type
-	26, // [26:34] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	18, // 0: browserd.v1.NavigateRequest.options:type_name -> browserd.v1.Options
+	19, // 1: browserd.v1.NavigateResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 2: browserd.v1.NavigateResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	18, // 3: browserd.v1.RefreshRequest.options:type_name -> browserd.v1.Options
+	19, // 4: browserd.v1.RefreshResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 5: browserd.v1.RefreshResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	18, // 6: browserd.v1.BackRequest.options:type_name -> browserd.v1.Options
+	19, // 7: browserd.v1.BackResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 8: browserd.v1.BackResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	18, // 9: browserd.v1.ForwardRequest.options:type_name -> browserd.v1.Options
+	19, // 10: browserd.v1.ForwardResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 11: browserd.v1.ForwardResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	18, // 12: browserd.v1.NewTabRequest.options:type_name -> browserd.v1.Options
+	19, // 13: browserd.v1.NewTabResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 14: browserd.v1.NewTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	18, // 15: browserd.v1.ListTabsRequest.options:type_name -> browserd.v1.Options
+	20, // 16: browserd.v1.ListTabsResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	21, // 17: browserd.v1.ListTabsResponse.tabs:type_name -> browserd.v1.Tab
+	18, // 18: browserd.v1.SwitchTabRequest.options:type_name -> browserd.v1.Options
+	19, // 19: browserd.v1.SwitchTabResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 20: browserd.v1.SwitchTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	21, // 21: browserd.v1.SwitchTabResponse.tab:type_name -> browserd.v1.Tab
+	18, // 22: browserd.v1.CloseTabRequest.options:type_name -> browserd.v1.Options
+	19, // 23: browserd.v1.CloseTabResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 24: browserd.v1.CloseTabResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	21, // 25: browserd.v1.CloseTabResponse.tab:type_name -> browserd.v1.Tab
+	18, // 26: browserd.v1.SetContentRequest.options:type_name -> browserd.v1.Options
+	19, // 27: browserd.v1.SetContentResponse.receipt:type_name -> browserd.v1.Receipt
+	20, // 28: browserd.v1.SetContentResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	0,  // 29: browserd.v1.NavigationService.Navigate:input_type -> browserd.v1.NavigateRequest
+	2,  // 30: browserd.v1.NavigationService.Refresh:input_type -> browserd.v1.RefreshRequest
+	4,  // 31: browserd.v1.NavigationService.Back:input_type -> browserd.v1.BackRequest
+	6,  // 32: browserd.v1.NavigationService.Forward:input_type -> browserd.v1.ForwardRequest
+	8,  // 33: browserd.v1.NavigationService.NewTab:input_type -> browserd.v1.NewTabRequest
+	10, // 34: browserd.v1.NavigationService.ListTabs:input_type -> browserd.v1.ListTabsRequest
+	12, // 35: browserd.v1.NavigationService.SwitchTab:input_type -> browserd.v1.SwitchTabRequest
+	14, // 36: browserd.v1.NavigationService.CloseTab:input_type -> browserd.v1.CloseTabRequest
+	16, // 37: browserd.v1.NavigationService.SetContent:input_type -> browserd.v1.SetContentRequest
+	1,  // 38: browserd.v1.NavigationService.Navigate:output_type -> browserd.v1.NavigateResponse
+	3,  // 39: browserd.v1.NavigationService.Refresh:output_type -> browserd.v1.RefreshResponse
+	5,  // 40: browserd.v1.NavigationService.Back:output_type -> browserd.v1.BackResponse
+	7,  // 41: browserd.v1.NavigationService.Forward:output_type -> browserd.v1.ForwardResponse
+	9,  // 42: browserd.v1.NavigationService.NewTab:output_type -> browserd.v1.NewTabResponse
+	11, // 43: browserd.v1.NavigationService.ListTabs:output_type -> browserd.v1.ListTabsResponse
+	13, // 44: browserd.v1.NavigationService.SwitchTab:output_type -> browserd.v1.SwitchTabResponse
+	15, // 45: browserd.v1.NavigationService.CloseTab:output_type -> browserd.v1.CloseTabResponse
+	17, // 46: browserd.v1.NavigationService.SetContent:output_type -> browserd.v1.SetContentResponse
+	38, // [38:47] is the sub-list for method output_type
+	29, // [29:38] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_navigation_proto_init() }
@@ -1585,13 +1775,14 @@ func file_browserd_v1_navigation_proto_init() {
 	}
 	file_browserd_v1_common_proto_init()
 	file_browserd_v1_perf_proto_init()
+	file_browserd_v1_navigation_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_navigation_proto_rawDesc), len(file_browserd_v1_navigation_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -58,7 +58,24 @@ type CreateSessionRequest struct {
 	Toasts *bool `protobuf:"varint,23,opt,name=toasts,proto3,oneof" json:"toasts,omitempty"`
 	// The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the names below
 	// it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
-	AllowedHosts  []string `protobuf:"bytes,24,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
+	AllowedHosts []string `protobuf:"bytes,24,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
+	// Such as `iPhone 15`, `Pixel 7` or `iPad landscape`, in any letter case. It sets the viewport,
+	// touch, user agent and client hints. Other fields override it.
+	Device string `protobuf:"bytes,25,opt,name=device,proto3" json:"device,omitempty"`
+	// Where pages find the device to be. It also grants that permission.
+	Geolocation *Geolocation `protobuf:"bytes,26,opt,name=geolocation,proto3" json:"geolocation,omitempty"`
+	// What pages may use without asking. Such as `notifications`, `camera` or `microphone`.
+	Permissions []string `protobuf:"bytes,27,rep,name=permissions,proto3" json:"permissions,omitempty"`
+	// Pages have no network.
+	Offline bool `protobuf:"varint,28,opt,name=offline,proto3" json:"offline,omitempty"`
+	// Pages are asked for less motion.
+	ReducedMotion bool `protobuf:"varint,29,opt,name=reduced_motion,json=reducedMotion,proto3" json:"reduced_motion,omitempty"`
+	// JavaScript that runs in every document before the page's own.
+	InitScripts []string `protobuf:"bytes,30,rep,name=init_scripts,json=initScripts,proto3" json:"init_scripts,omitempty"`
+	// What a `url` that starts with `/` is on, such as `http://localhost:3000`.
+	BaseUrl string `protobuf:"bytes,31,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	// Give it an authenticator that makes and uses passkeys unasked. They are part of its saved states.
+	Passkeys      bool `protobuf:"varint,32,opt,name=passkeys,proto3" json:"passkeys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,6 +220,62 @@ func (x *CreateSessionRequest) GetAllowedHosts() []string {
 		return x.AllowedHosts
 	}
 	return nil
+}
+
+func (x *CreateSessionRequest) GetDevice() string {
+	if x != nil {
+		return x.Device
+	}
+	return ""
+}
+
+func (x *CreateSessionRequest) GetGeolocation() *Geolocation {
+	if x != nil {
+		return x.Geolocation
+	}
+	return nil
+}
+
+func (x *CreateSessionRequest) GetPermissions() []string {
+	if x != nil {
+		return x.Permissions
+	}
+	return nil
+}
+
+func (x *CreateSessionRequest) GetOffline() bool {
+	if x != nil {
+		return x.Offline
+	}
+	return false
+}
+
+func (x *CreateSessionRequest) GetReducedMotion() bool {
+	if x != nil {
+		return x.ReducedMotion
+	}
+	return false
+}
+
+func (x *CreateSessionRequest) GetInitScripts() []string {
+	if x != nil {
+		return x.InitScripts
+	}
+	return nil
+}
+
+func (x *CreateSessionRequest) GetBaseUrl() string {
+	if x != nil {
+		return x.BaseUrl
+	}
+	return ""
+}
+
+func (x *CreateSessionRequest) GetPasskeys() bool {
+	if x != nil {
+		return x.Passkeys
+	}
+	return false
 }
 
 // Result of CreateSession.
@@ -500,6 +573,16 @@ type UpdateSessionRequest struct {
 	Viewport *Viewport `protobuf:"bytes,10,opt,name=viewport,proto3" json:"viewport,omitempty"`
 	// Whether each action shows a toast, watched or not. Default: unchanged.
 	Toasts *bool `protobuf:"varint,11,opt,name=toasts,proto3,oneof" json:"toasts,omitempty"`
+	// Where pages find the device to be. It also grants that permission.
+	Geolocation *Geolocation `protobuf:"bytes,12,opt,name=geolocation,proto3" json:"geolocation,omitempty"`
+	// Replaces the permissions. `["none"]` clears them, and the location too.
+	Permissions []string `protobuf:"bytes,13,rep,name=permissions,proto3" json:"permissions,omitempty"`
+	// Whether pages have no network.
+	Offline *bool `protobuf:"varint,14,opt,name=offline,proto3,oneof" json:"offline,omitempty"`
+	// Whether pages are asked for less motion.
+	ReducedMotion *bool `protobuf:"varint,15,opt,name=reduced_motion,json=reducedMotion,proto3,oneof" json:"reduced_motion,omitempty"`
+	// `light` or `dark`.
+	ColorScheme string `protobuf:"bytes,16,opt,name=color_scheme,json=colorScheme,proto3" json:"color_scheme,omitempty"`
 	// Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED.
 	Control string `protobuf:"bytes,20,opt,name=control,proto3" json:"control,omitempty"`
 	// With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
@@ -564,6 +647,41 @@ func (x *UpdateSessionRequest) GetToasts() bool {
 		return *x.Toasts
 	}
 	return false
+}
+
+func (x *UpdateSessionRequest) GetGeolocation() *Geolocation {
+	if x != nil {
+		return x.Geolocation
+	}
+	return nil
+}
+
+func (x *UpdateSessionRequest) GetPermissions() []string {
+	if x != nil {
+		return x.Permissions
+	}
+	return nil
+}
+
+func (x *UpdateSessionRequest) GetOffline() bool {
+	if x != nil && x.Offline != nil {
+		return *x.Offline
+	}
+	return false
+}
+
+func (x *UpdateSessionRequest) GetReducedMotion() bool {
+	if x != nil && x.ReducedMotion != nil {
+		return *x.ReducedMotion
+	}
+	return false
+}
+
+func (x *UpdateSessionRequest) GetColorScheme() string {
+	if x != nil {
+		return x.ColorScheme
+	}
+	return ""
 }
 
 func (x *UpdateSessionRequest) GetControl() string {
@@ -909,6 +1027,188 @@ func (x *CloseSessionResponse) GetLook() string {
 	return ""
 }
 
+// Parameters of SetClock.
+type SetClockRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged.
+	Time string `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
+	// Whether the date stands still. Timers go on either way. Default: unchanged.
+	Frozen *bool `protobuf:"varint,10,opt,name=frozen,proto3,oneof" json:"frozen,omitempty"`
+	// Milliseconds to move on by, after any `time`.
+	AdvanceMs     float64 `protobuf:"fixed64,11,opt,name=advance_ms,json=advanceMs,proto3" json:"advance_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetClockRequest) Reset() {
+	*x = SetClockRequest{}
+	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetClockRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetClockRequest) ProtoMessage() {}
+
+func (x *SetClockRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetClockRequest.ProtoReflect.Descriptor instead.
+func (*SetClockRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *SetClockRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *SetClockRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *SetClockRequest) GetTime() string {
+	if x != nil {
+		return x.Time
+	}
+	return ""
+}
+
+func (x *SetClockRequest) GetFrozen() bool {
+	if x != nil && x.Frozen != nil {
+		return *x.Frozen
+	}
+	return false
+}
+
+func (x *SetClockRequest) GetAdvanceMs() float64 {
+	if x != nil {
+		return x.AdvanceMs
+	}
+	return 0
+}
+
+// Result of SetClock.
+type SetClockResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What the action did and what followed.
+	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// With the option `analyze`: how the page's performance changed.
+	PerfDiff *PerfDiff `protobuf:"bytes,5,opt,name=perf_diff,json=perfDiff,proto3" json:"perf_diff,omitempty"`
+	// The time that pages see now, in RFC 3339.
+	Time string `protobuf:"bytes,10,opt,name=time,proto3" json:"time,omitempty"`
+	// Whether it stands still.
+	Frozen        bool `protobuf:"varint,11,opt,name=frozen,proto3" json:"frozen,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetClockResponse) Reset() {
+	*x = SetClockResponse{}
+	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetClockResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetClockResponse) ProtoMessage() {}
+
+func (x *SetClockResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetClockResponse.ProtoReflect.Descriptor instead.
+func (*SetClockResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *SetClockResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *SetClockResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *SetClockResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *SetClockResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *SetClockResponse) GetPerfDiff() *PerfDiff {
+	if x != nil {
+		return x.PerfDiff
+	}
+	return nil
+}
+
+func (x *SetClockResponse) GetTime() string {
+	if x != nil {
+		return x.Time
+	}
+	return ""
+}
+
+func (x *SetClockResponse) GetFrozen() bool {
+	if x != nil {
+		return x.Frozen
+	}
+	return false
+}
+
 // Parameters of SendInput.
 type SendInputRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -922,7 +1222,7 @@ type SendInputRequest struct {
 
 func (x *SendInputRequest) Reset() {
 	*x = SendInputRequest{}
-	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	mi := &file_browserd_v1_session_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -934,7 +1234,7 @@ func (x *SendInputRequest) String() string {
 func (*SendInputRequest) ProtoMessage() {}
 
 func (x *SendInputRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[12]
+	mi := &file_browserd_v1_session_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -947,7 +1247,7 @@ func (x *SendInputRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendInputRequest.ProtoReflect.Descriptor instead.
 func (*SendInputRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{12}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SendInputRequest) GetSessionId() string {
@@ -973,7 +1273,7 @@ type SendInputResponse struct {
 
 func (x *SendInputResponse) Reset() {
 	*x = SendInputResponse{}
-	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -985,7 +1285,7 @@ func (x *SendInputResponse) String() string {
 func (*SendInputResponse) ProtoMessage() {}
 
 func (x *SendInputResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[13]
+	mi := &file_browserd_v1_session_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -998,7 +1298,7 @@ func (x *SendInputResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendInputResponse.ProtoReflect.Descriptor instead.
 func (*SendInputResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{13}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
 }
 
 // One thing that a person did with the mouse or the keyboard.
@@ -1032,7 +1332,7 @@ type InputEvent struct {
 
 func (x *InputEvent) Reset() {
 	*x = InputEvent{}
-	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1044,7 +1344,7 @@ func (x *InputEvent) String() string {
 func (*InputEvent) ProtoMessage() {}
 
 func (x *InputEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[14]
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1057,7 +1357,7 @@ func (x *InputEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputEvent.ProtoReflect.Descriptor instead.
 func (*InputEvent) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{14}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *InputEvent) GetType() string {
@@ -1180,14 +1480,28 @@ type Session struct {
 	// A recording has been started and not yet stopped.
 	Recording bool `protobuf:"varint,22,opt,name=recording,proto3" json:"recording,omitempty"`
 	// The only hosts that its pages may reach; empty for all.
-	AllowedHosts  []string `protobuf:"bytes,24,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
+	AllowedHosts []string `protobuf:"bytes,24,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
+	// The device asked for, if any.
+	Device string `protobuf:"bytes,25,opt,name=device,proto3" json:"device,omitempty"`
+	// Its location, if it has one.
+	Geolocation *Geolocation `protobuf:"bytes,26,opt,name=geolocation,proto3" json:"geolocation,omitempty"`
+	// What its pages may use without asking.
+	Permissions []string `protobuf:"bytes,27,rep,name=permissions,proto3" json:"permissions,omitempty"`
+	// Its pages have no network.
+	Offline bool `protobuf:"varint,28,opt,name=offline,proto3" json:"offline,omitempty"`
+	// Its pages are asked for less motion.
+	ReducedMotion bool `protobuf:"varint,29,opt,name=reduced_motion,json=reducedMotion,proto3" json:"reduced_motion,omitempty"`
+	// What a `url` that starts with `/` is on, if anything.
+	BaseUrl string `protobuf:"bytes,31,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	// It was given an authenticator for passkeys.
+	Passkeys      bool `protobuf:"varint,32,opt,name=passkeys,proto3" json:"passkeys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1199,7 +1513,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[15]
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1212,7 +1526,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Session) GetId() string {
@@ -1355,6 +1669,55 @@ func (x *Session) GetAllowedHosts() []string {
 	return nil
 }
 
+func (x *Session) GetDevice() string {
+	if x != nil {
+		return x.Device
+	}
+	return ""
+}
+
+func (x *Session) GetGeolocation() *Geolocation {
+	if x != nil {
+		return x.Geolocation
+	}
+	return nil
+}
+
+func (x *Session) GetPermissions() []string {
+	if x != nil {
+		return x.Permissions
+	}
+	return nil
+}
+
+func (x *Session) GetOffline() bool {
+	if x != nil {
+		return x.Offline
+	}
+	return false
+}
+
+func (x *Session) GetReducedMotion() bool {
+	if x != nil {
+		return x.ReducedMotion
+	}
+	return false
+}
+
+func (x *Session) GetBaseUrl() string {
+	if x != nil {
+		return x.BaseUrl
+	}
+	return ""
+}
+
+func (x *Session) GetPasskeys() bool {
+	if x != nil {
+		return x.Passkeys
+	}
+	return false
+}
+
 // The size of a tab.
 type Viewport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1362,15 +1725,19 @@ type Viewport struct {
 	Width uint32 `protobuf:"varint,1,opt,name=width,proto3" json:"width,omitempty"`
 	// CSS pixels, 1 to 10,000.
 	Height uint32 `protobuf:"varint,2,opt,name=height,proto3" json:"height,omitempty"`
-	// Device pixels to a CSS pixel, 0.25 to 4. Default 1.
+	// Device pixels to a CSS pixel, 0.25 to 4. Default: the device's, or 1.
 	DeviceScaleFactor float64 `protobuf:"fixed64,3,opt,name=device_scale_factor,json=deviceScaleFactor,proto3" json:"device_scale_factor,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Lay pages out as a phone does, by their viewport meta tag. An update that leaves it out keeps it.
+	Mobile *bool `protobuf:"varint,4,opt,name=mobile,proto3,oneof" json:"mobile,omitempty"`
+	// Have a touch screen, on which Click taps. An update that leaves it out keeps it.
+	Touch         *bool `protobuf:"varint,5,opt,name=touch,proto3,oneof" json:"touch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Viewport) Reset() {
 	*x = Viewport{}
-	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	mi := &file_browserd_v1_session_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1382,7 +1749,7 @@ func (x *Viewport) String() string {
 func (*Viewport) ProtoMessage() {}
 
 func (x *Viewport) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	mi := &file_browserd_v1_session_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1395,7 +1762,7 @@ func (x *Viewport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Viewport.ProtoReflect.Descriptor instead.
 func (*Viewport) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{16}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Viewport) GetWidth() uint32 {
@@ -1419,6 +1786,84 @@ func (x *Viewport) GetDeviceScaleFactor() float64 {
 	return 0
 }
 
+func (x *Viewport) GetMobile() bool {
+	if x != nil && x.Mobile != nil {
+		return *x.Mobile
+	}
+	return false
+}
+
+func (x *Viewport) GetTouch() bool {
+	if x != nil && x.Touch != nil {
+		return *x.Touch
+	}
+	return false
+}
+
+// A place on Earth.
+type Geolocation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Degrees north, -90 to 90.
+	Latitude float64 `protobuf:"fixed64,1,opt,name=latitude,proto3" json:"latitude,omitempty"`
+	// Degrees east, -180 to 180.
+	Longitude float64 `protobuf:"fixed64,2,opt,name=longitude,proto3" json:"longitude,omitempty"`
+	// Metres. Default 0.
+	Accuracy      float64 `protobuf:"fixed64,3,opt,name=accuracy,proto3" json:"accuracy,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Geolocation) Reset() {
+	*x = Geolocation{}
+	mi := &file_browserd_v1_session_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Geolocation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Geolocation) ProtoMessage() {}
+
+func (x *Geolocation) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Geolocation.ProtoReflect.Descriptor instead.
+func (*Geolocation) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Geolocation) GetLatitude() float64 {
+	if x != nil {
+		return x.Latitude
+	}
+	return 0
+}
+
+func (x *Geolocation) GetLongitude() float64 {
+	if x != nil {
+		return x.Longitude
+	}
+	return 0
+}
+
+func (x *Geolocation) GetAccuracy() float64 {
+	if x != nil {
+		return x.Accuracy
+	}
+	return 0
+}
+
 // A request header.
 type Header struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1434,7 +1879,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	mi := &file_browserd_v1_session_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1891,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	mi := &file_browserd_v1_session_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1904,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{17}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Header) GetName() string {
@@ -1498,7 +1943,7 @@ type HttpCredentials struct {
 
 func (x *HttpCredentials) Reset() {
 	*x = HttpCredentials{}
-	mi := &file_browserd_v1_session_proto_msgTypes[18]
+	mi := &file_browserd_v1_session_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1510,7 +1955,7 @@ func (x *HttpCredentials) String() string {
 func (*HttpCredentials) ProtoMessage() {}
 
 func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[18]
+	mi := &file_browserd_v1_session_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1523,7 +1968,7 @@ func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpCredentials.ProtoReflect.Descriptor instead.
 func (*HttpCredentials) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{18}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *HttpCredentials) GetUsername() string {
@@ -1564,7 +2009,7 @@ type Proxy struct {
 
 func (x *Proxy) Reset() {
 	*x = Proxy{}
-	mi := &file_browserd_v1_session_proto_msgTypes[19]
+	mi := &file_browserd_v1_session_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1576,7 +2021,7 @@ func (x *Proxy) String() string {
 func (*Proxy) ProtoMessage() {}
 
 func (x *Proxy) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[19]
+	mi := &file_browserd_v1_session_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1589,7 +2034,7 @@ func (x *Proxy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proxy.ProtoReflect.Descriptor instead.
 func (*Proxy) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{19}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Proxy) GetServer() string {
@@ -1625,7 +2070,7 @@ type Secret struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. Letters, digits, `_`, `-` and `.`.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Required. The value.
+	// Required. The value. For an `otpauth://totp/…` URI, the current one-time code is entered.
 	Value string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
 	// Required. The origins whose fields may receive it, such as `https://example.com`.
 	Origins       []string `protobuf:"bytes,3,rep,name=origins,proto3" json:"origins,omitempty"`
@@ -1635,7 +2080,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_browserd_v1_session_proto_msgTypes[20]
+	mi := &file_browserd_v1_session_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1647,7 +2092,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[20]
+	mi := &file_browserd_v1_session_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1660,7 +2105,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{20}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Secret) GetName() string {
@@ -1688,7 +2133,7 @@ var File_browserd_v1_session_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa6\x05\n" +
+	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb7\a\n" +
 	"\x14CreateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x121\n" +
@@ -1708,7 +2153,15 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\asecrets\x18\x15 \x03(\v2\x13.browserd.v1.SecretR\asecrets\x12#\n" +
 	"\rsnapshot_name\x18\x16 \x01(\tR\fsnapshotName\x12\x1b\n" +
 	"\x06toasts\x18\x17 \x01(\bH\x00R\x06toasts\x88\x01\x01\x12#\n" +
-	"\rallowed_hosts\x18\x18 \x03(\tR\fallowedHostsB\t\n" +
+	"\rallowed_hosts\x18\x18 \x03(\tR\fallowedHosts\x12\x16\n" +
+	"\x06device\x18\x19 \x01(\tR\x06device\x12:\n" +
+	"\vgeolocation\x18\x1a \x01(\v2\x18.browserd.v1.GeolocationR\vgeolocation\x12 \n" +
+	"\vpermissions\x18\x1b \x03(\tR\vpermissions\x12\x18\n" +
+	"\aoffline\x18\x1c \x01(\bR\aoffline\x12%\n" +
+	"\x0ereduced_motion\x18\x1d \x01(\bR\rreducedMotion\x12!\n" +
+	"\finit_scripts\x18\x1e \x03(\tR\vinitScripts\x12\x19\n" +
+	"\bbase_url\x18\x1f \x01(\tR\abaseUrl\x12\x1a\n" +
+	"\bpasskeys\x18  \x01(\bR\bpasskeysB\t\n" +
 	"\a_toasts\"G\n" +
 	"\x15CreateSessionResponse\x12.\n" +
 	"\asession\x18\n" +
@@ -1731,17 +2184,25 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x14ListSessionsResponse\x120\n" +
 	"\bsessions\x18\n" +
 	" \x03(\v2\x14.browserd.v1.SessionR\bsessions\x12&\n" +
-	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\x83\x02\n" +
+	"\x0fnext_page_token\x18\v \x01(\tR\rnextPageToken\"\xee\x03\n" +
 	"\x14UpdateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
 	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x121\n" +
 	"\bviewport\x18\n" +
 	" \x01(\v2\x15.browserd.v1.ViewportR\bviewport\x12\x1b\n" +
-	"\x06toasts\x18\v \x01(\bH\x00R\x06toasts\x88\x01\x01\x12\x18\n" +
+	"\x06toasts\x18\v \x01(\bH\x00R\x06toasts\x88\x01\x01\x12:\n" +
+	"\vgeolocation\x18\f \x01(\v2\x18.browserd.v1.GeolocationR\vgeolocation\x12 \n" +
+	"\vpermissions\x18\r \x03(\tR\vpermissions\x12\x1d\n" +
+	"\aoffline\x18\x0e \x01(\bH\x01R\aoffline\x88\x01\x01\x12*\n" +
+	"\x0ereduced_motion\x18\x0f \x01(\bH\x02R\rreducedMotion\x88\x01\x01\x12!\n" +
+	"\fcolor_scheme\x18\x10 \x01(\tR\vcolorScheme\x12\x18\n" +
 	"\acontrol\x18\x14 \x01(\tR\acontrol\x12'\n" +
 	"\x0fhandoff_message\x18\x15 \x01(\tR\x0ehandoffMessageB\t\n" +
-	"\a_toasts\"\x9a\x01\n" +
+	"\a_toastsB\n" +
+	"\n" +
+	"\b_offlineB\x11\n" +
+	"\x0f_reduced_motion\"\x9a\x01\n" +
 	"\x15UpdateSessionResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
@@ -1766,7 +2227,26 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x14CloseSessionResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
-	"\x04look\x18\x04 \x01(\tR\x04look\"b\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"\xbb\x01\n" +
+	"\x0fSetClockRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x12\n" +
+	"\x04time\x18\x03 \x01(\tR\x04time\x12\x1b\n" +
+	"\x06frozen\x18\n" +
+	" \x01(\bH\x00R\x06frozen\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"advance_ms\x18\v \x01(\x01R\tadvanceMsB\t\n" +
+	"\a_frozen\"\xf5\x01\n" +
+	"\x10SetClockResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
+	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12\x12\n" +
+	"\x04time\x18\n" +
+	" \x01(\tR\x04time\x12\x16\n" +
+	"\x06frozen\x18\v \x01(\bR\x06frozen\"b\n" +
 	"\x10SendInputRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12/\n" +
@@ -1787,7 +2267,7 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x04code\x18\n" +
 	" \x01(\tR\x04code\x12\x17\n" +
 	"\x04text\x18\v \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"\xb6\x05\n" +
+	"\x05_text\"\xa4\a\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x129\n" +
@@ -1813,12 +2293,27 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\acontrol\x18\x14 \x01(\tR\acontrol\x12'\n" +
 	"\x0fhandoff_message\x18\x15 \x01(\tR\x0ehandoffMessage\x12\x1c\n" +
 	"\trecording\x18\x16 \x01(\bR\trecording\x12#\n" +
-	"\rallowed_hosts\x18\x18 \x03(\tR\fallowedHostsB\t\n" +
-	"\a_toasts\"h\n" +
+	"\rallowed_hosts\x18\x18 \x03(\tR\fallowedHosts\x12\x16\n" +
+	"\x06device\x18\x19 \x01(\tR\x06device\x12:\n" +
+	"\vgeolocation\x18\x1a \x01(\v2\x18.browserd.v1.GeolocationR\vgeolocation\x12 \n" +
+	"\vpermissions\x18\x1b \x03(\tR\vpermissions\x12\x18\n" +
+	"\aoffline\x18\x1c \x01(\bR\aoffline\x12%\n" +
+	"\x0ereduced_motion\x18\x1d \x01(\bR\rreducedMotion\x12\x19\n" +
+	"\bbase_url\x18\x1f \x01(\tR\abaseUrl\x12\x1a\n" +
+	"\bpasskeys\x18  \x01(\bR\bpasskeysB\t\n" +
+	"\a_toasts\"\xb5\x01\n" +
 	"\bViewport\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n" +
 	"\x06height\x18\x02 \x01(\rR\x06height\x12.\n" +
-	"\x13device_scale_factor\x18\x03 \x01(\x01R\x11deviceScaleFactor\"L\n" +
+	"\x13device_scale_factor\x18\x03 \x01(\x01R\x11deviceScaleFactor\x12\x1b\n" +
+	"\x06mobile\x18\x04 \x01(\bH\x00R\x06mobile\x88\x01\x01\x12\x19\n" +
+	"\x05touch\x18\x05 \x01(\bH\x01R\x05touch\x88\x01\x01B\t\n" +
+	"\a_mobileB\b\n" +
+	"\x06_touch\"c\n" +
+	"\vGeolocation\x12\x1a\n" +
+	"\blatitude\x18\x01 \x01(\x01R\blatitude\x12\x1c\n" +
+	"\tlongitude\x18\x02 \x01(\x01R\tlongitude\x12\x1a\n" +
+	"\baccuracy\x18\x03 \x01(\x01R\baccuracy\"L\n" +
 	"\x06Header\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n" +
@@ -1835,7 +2330,7 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\x12\x18\n" +
-	"\aorigins\x18\x03 \x03(\tR\aorigins2\xd7\x04\n" +
+	"\aorigins\x18\x03 \x03(\tR\aorigins2\xa0\x05\n" +
 	"\x0eSessionService\x12V\n" +
 	"\rCreateSession\x12!.browserd.v1.CreateSessionRequest\x1a\".browserd.v1.CreateSessionResponse\x12M\n" +
 	"\n" +
@@ -1844,7 +2339,8 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\rUpdateSession\x12!.browserd.v1.UpdateSessionRequest\x1a\".browserd.v1.UpdateSessionResponse\x12P\n" +
 	"\vForkSession\x12\x1f.browserd.v1.ForkSessionRequest\x1a .browserd.v1.ForkSessionResponse\x12S\n" +
 	"\fCloseSession\x12 .browserd.v1.CloseSessionRequest\x1a!.browserd.v1.CloseSessionResponse\x12J\n" +
-	"\tSendInput\x12\x1d.browserd.v1.SendInputRequest\x1a\x1e.browserd.v1.SendInputResponseBy\n" +
+	"\tSendInput\x12\x1d.browserd.v1.SendInputRequest\x1a\x1e.browserd.v1.SendInputResponse\x12G\n" +
+	"\bSetClock\x12\x1c.browserd.v1.SetClockRequest\x1a\x1d.browserd.v1.SetClockResponseBy\n" +
 	"\x0fcom.browserd.v1B\fSessionProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -1859,7 +2355,7 @@ func file_browserd_v1_session_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_session_proto_rawDescData
 }
 
-var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_browserd_v1_session_proto_goTypes = []any{
 	(*CreateSessionRequest)(nil),  // 0: browserd.v1.CreateSessionRequest
 	(*CreateSessionResponse)(nil), // 1: browserd.v1.CreateSessionResponse
@@ -1873,57 +2369,70 @@ var file_browserd_v1_session_proto_goTypes = []any{
 	(*ForkSessionResponse)(nil),   // 9: browserd.v1.ForkSessionResponse
 	(*CloseSessionRequest)(nil),   // 10: browserd.v1.CloseSessionRequest
 	(*CloseSessionResponse)(nil),  // 11: browserd.v1.CloseSessionResponse
-	(*SendInputRequest)(nil),      // 12: browserd.v1.SendInputRequest
-	(*SendInputResponse)(nil),     // 13: browserd.v1.SendInputResponse
-	(*InputEvent)(nil),            // 14: browserd.v1.InputEvent
-	(*Session)(nil),               // 15: browserd.v1.Session
-	(*Viewport)(nil),              // 16: browserd.v1.Viewport
-	(*Header)(nil),                // 17: browserd.v1.Header
-	(*HttpCredentials)(nil),       // 18: browserd.v1.HttpCredentials
-	(*Proxy)(nil),                 // 19: browserd.v1.Proxy
-	(*Secret)(nil),                // 20: browserd.v1.Secret
-	(*Options)(nil),               // 21: browserd.v1.Options
-	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*SetClockRequest)(nil),       // 12: browserd.v1.SetClockRequest
+	(*SetClockResponse)(nil),      // 13: browserd.v1.SetClockResponse
+	(*SendInputRequest)(nil),      // 14: browserd.v1.SendInputRequest
+	(*SendInputResponse)(nil),     // 15: browserd.v1.SendInputResponse
+	(*InputEvent)(nil),            // 16: browserd.v1.InputEvent
+	(*Session)(nil),               // 17: browserd.v1.Session
+	(*Viewport)(nil),              // 18: browserd.v1.Viewport
+	(*Geolocation)(nil),           // 19: browserd.v1.Geolocation
+	(*Header)(nil),                // 20: browserd.v1.Header
+	(*HttpCredentials)(nil),       // 21: browserd.v1.HttpCredentials
+	(*Proxy)(nil),                 // 22: browserd.v1.Proxy
+	(*Secret)(nil),                // 23: browserd.v1.Secret
+	(*Options)(nil),               // 24: browserd.v1.Options
+	(*Receipt)(nil),               // 25: browserd.v1.Receipt
+	(*PerfDiff)(nil),              // 26: browserd.v1.PerfDiff
+	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
 }
 var file_browserd_v1_session_proto_depIdxs = []int32{
-	16, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	17, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
-	18, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
-	19, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
-	20, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
-	15, // 5: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
-	21, // 6: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
-	15, // 7: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
-	15, // 8: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
-	21, // 9: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
-	16, // 10: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	15, // 11: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
-	21, // 12: browserd.v1.ForkSessionRequest.options:type_name -> browserd.v1.Options
-	15, // 13: browserd.v1.ForkSessionResponse.sessions:type_name -> browserd.v1.Session
-	21, // 14: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
-	14, // 15: browserd.v1.SendInputRequest.events:type_name -> browserd.v1.InputEvent
-	22, // 16: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
-	22, // 17: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
-	16, // 18: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
-	0,  // 19: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
-	2,  // 20: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
-	4,  // 21: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
-	6,  // 22: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
-	8,  // 23: browserd.v1.SessionService.ForkSession:input_type -> browserd.v1.ForkSessionRequest
-	10, // 24: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
-	12, // 25: browserd.v1.SessionService.SendInput:input_type -> browserd.v1.SendInputRequest
-	1,  // 26: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
-	3,  // 27: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
-	5,  // 28: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
-	7,  // 29: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
-	9,  // 30: browserd.v1.SessionService.ForkSession:output_type -> browserd.v1.ForkSessionResponse
-	11, // 31: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
-	13, // 32: browserd.v1.SessionService.SendInput:output_type -> browserd.v1.SendInputResponse
-	26, // [26:33] is the sub-list for method output_type
-	19, // [19:26] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	18, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	20, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
+	21, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
+	22, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
+	23, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
+	19, // 5: browserd.v1.CreateSessionRequest.geolocation:type_name -> browserd.v1.Geolocation
+	17, // 6: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
+	24, // 7: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
+	17, // 8: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
+	17, // 9: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
+	24, // 10: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
+	18, // 11: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	19, // 12: browserd.v1.UpdateSessionRequest.geolocation:type_name -> browserd.v1.Geolocation
+	17, // 13: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
+	24, // 14: browserd.v1.ForkSessionRequest.options:type_name -> browserd.v1.Options
+	17, // 15: browserd.v1.ForkSessionResponse.sessions:type_name -> browserd.v1.Session
+	24, // 16: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
+	24, // 17: browserd.v1.SetClockRequest.options:type_name -> browserd.v1.Options
+	25, // 18: browserd.v1.SetClockResponse.receipt:type_name -> browserd.v1.Receipt
+	26, // 19: browserd.v1.SetClockResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	16, // 20: browserd.v1.SendInputRequest.events:type_name -> browserd.v1.InputEvent
+	27, // 21: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
+	27, // 22: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
+	18, // 23: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
+	19, // 24: browserd.v1.Session.geolocation:type_name -> browserd.v1.Geolocation
+	0,  // 25: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
+	2,  // 26: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
+	4,  // 27: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
+	6,  // 28: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
+	8,  // 29: browserd.v1.SessionService.ForkSession:input_type -> browserd.v1.ForkSessionRequest
+	10, // 30: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
+	14, // 31: browserd.v1.SessionService.SendInput:input_type -> browserd.v1.SendInputRequest
+	12, // 32: browserd.v1.SessionService.SetClock:input_type -> browserd.v1.SetClockRequest
+	1,  // 33: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
+	3,  // 34: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
+	5,  // 35: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
+	7,  // 36: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
+	9,  // 37: browserd.v1.SessionService.ForkSession:output_type -> browserd.v1.ForkSessionResponse
+	11, // 38: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
+	15, // 39: browserd.v1.SessionService.SendInput:output_type -> browserd.v1.SendInputResponse
+	13, // 40: browserd.v1.SessionService.SetClock:output_type -> browserd.v1.SetClockResponse
+	33, // [33:41] is the sub-list for method output_type
+	25, // [25:33] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_session_proto_init() }
@@ -1932,17 +2441,20 @@ func file_browserd_v1_session_proto_init() {
 		return
 	}
 	file_browserd_v1_common_proto_init()
+	file_browserd_v1_perf_proto_init()
 	file_browserd_v1_session_proto_msgTypes[0].OneofWrappers = []any{}
 	file_browserd_v1_session_proto_msgTypes[6].OneofWrappers = []any{}
-	file_browserd_v1_session_proto_msgTypes[14].OneofWrappers = []any{}
-	file_browserd_v1_session_proto_msgTypes[15].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[12].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[16].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[17].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_session_proto_rawDesc), len(file_browserd_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

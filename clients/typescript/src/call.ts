@@ -3,7 +3,7 @@
 import { create, type DescField, type DescMethod, fromJson, type JsonValue, type Message } from "@bufbuild/protobuf";
 import { ValueSchema } from "@bufbuild/protobuf/wkt";
 import { InvalidArgumentError } from "./gen/errors.js";
-import { BatchRequestSchema, type Options, OptionsSchema, StepSchema } from "./gen/pb.js";
+import { BatchRequestSchema, type Options, OptionsSchema, ScreenshotRequestSchema, StepSchema } from "./gen/pb.js";
 
 /** Valid on every call. */
 export interface CallOptions {
@@ -54,6 +54,8 @@ export class Call {
       this.steps = [...steps];
       fields.steps = steps.map(stepMessage);
     }
+    // The daemon would otherwise keep a large picture within gRPC's default limit, as a JPEG.
+    if (schema === ScreenshotRequestSchema) fields.format ||= "png";
     this.rpc = rpc;
     this.request = create(schema, { ...fields, options });
     this.signal = signal as AbortSignal | undefined;

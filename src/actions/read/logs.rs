@@ -7,21 +7,21 @@ use crate::api::proto::*;
 use crate::call::Call;
 use crate::error::{Error, Reason, Result};
 use crate::page::Tab;
-use crate::page::network::logs;
-use crate::words::choose;
+use crate::page::network::{bodies, console, log};
+use crate::words::{choose, shorten};
 
 const LEVELS: &[(&str, u8)] = &[("debug", 0), ("info", 1), ("warning", 2), ("error", 3)];
 
 pub fn list_console(tab: &Tab, request: ListConsoleRequest) -> Result<ListConsoleResponse> {
     let least = choose("level", &request.level, LEVELS)?.unwrap_or(0);
-    let mut all = logs::console(&tab.context);
+    let mut all = console::list(&tab.context);
     all.retain(|(_, message)| LEVELS.iter().any(|(level, rank)| *level == message.level && *rank >= least));
     let (messages, next_page_token) = page_of_log(all, request.page_size, &request.page_token, request.newest_first)?;
     Ok(ListConsoleResponse { messages, next_page_token, ..Default::default() })
 }
 
 pub fn list_requests(tab: &Tab, request: ListRequestsRequest) -> Result<ListRequestsResponse> {
-    let mut all = logs::requests(&tab.context);
+    let mut all = log::list(&tab.context);
     all.retain(|(_, logged)| {
         logged.url.contains(&request.find)
             && (!request.failed_only || logged.http_status >= 400 || !logged.failure.is_empty())
@@ -44,7 +44,7 @@ pub async fn get_response_body(
         Some(piece) => piece,
         None => {
             call.waiting(Reason::TimedOut, "the request has no answer yet");
-            let mut content = String::from_utf8(logs::response_body(&tab.context, request.id).await?)
+            let mut content = String::from_utf8(bodies::read(&tab.context, request.id).await?)
                 .map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Text);
             if let (Content::Text(text), Some(redactor)) = (&mut content, tab.context.profile().redactor()) {
                 redactor.redact(text);
@@ -52,7 +52,7 @@ pub async fn get_response_body(
             readings.first_piece("get_response_body", content, budget)
         }
     };
-    let mime_type = logs::requests(&tab.context)
+    let mime_type = log::list(&tab.context)
         .into_iter()
         .find(|(id, _)| *id == request.id)
         .map(|(_, logged)| logged.mime_type)
@@ -64,6 +64,27 @@ pub async fn get_response_body(
         mime_type,
         total: piece.total as u32,
         next_page_token: piece.next_page_token,
+        ..Default::default()
+    })
+}
+
+pub async fn get_request(tab: &Tab, request: GetRequestRequest) -> Result<GetRequestResponse> {
+    if request.id == 0 {
+        return Err(Error::required("id"));
+    }
+    let (exchange, masks) = (log::read(&tab.context, request.id).await?, tab.context.profile().masks());
+    let body = masks.sent_text(&exchange.request_body);
+    let is_cut = exchange.is_request_cut || body.len() > CONTENT_BYTES;
+    Ok(GetRequestResponse {
+        notice: if is_cut { "the request had more of a body than this shows".into() } else { String::new() },
+        method: exchange.method,
+        url: exchange.url,
+        http_status: exchange.status,
+        request_headers: masks.headers(&exchange.request_headers).into_map(),
+        response_headers: masks.headers(&exchange.response_headers).into_map(),
+        body: shorten(&body, CONTENT_BYTES),
+        timing: Some(exchange.timing),
+        failure: exchange.failure,
         ..Default::default()
     })
 }

@@ -7,4 +7,5 @@ pub mod logs;
 pub mod look;
 pub mod markdown;
 pub mod paging;
+pub mod pdf;
 pub mod readings;

@@ -165,12 +165,13 @@ export function isReachable(element) {
 
 /** @param {Element} element */
 function boxesInView(element) {
-  const width = visualViewport?.width ?? innerWidth;
-  const height = visualViewport?.height ?? innerHeight;
+  // A phone's screen shows only a part of a viewport that wide content has stretched.
+  const { offsetLeft = 0, offsetTop = 0, width = innerWidth, height = innerHeight } = visualViewport ?? {};
   return boxesOf(element)
     .map(box => {
-      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-      return { left, top, width: Math.min(box.right, width) - left, height: Math.min(box.bottom, height) - top };
+      const [left, top] = [Math.max(box.left, offsetLeft), Math.max(box.top, offsetTop)];
+      const [right, bottom] = [Math.min(box.right, offsetLeft + width), Math.min(box.bottom, offsetTop + height)];
+      return { left, top, width: right - left, height: bottom - top };
     })
     .filter(box => box.width > 0 && box.height > 0)
     .slice(0, 8);
@@ -250,7 +251,7 @@ function scrollPositions(element) {
 /** @param {Element} element */
 function placeOf(element) {
   const [box] = boxesOf(element);
-  return box ? [box.x, box.y, box.width, box.height].join() : '';
+  return box ? [box.x, box.y, box.width, box.height, visualViewport?.offsetLeft, visualViewport?.offsetTop].join() : '';
 }
 
 /**

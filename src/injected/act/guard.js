@@ -78,6 +78,7 @@ export function guardPress(element, accepts) {
   const openness = () => [...document.querySelectorAll(OPENED)].filter(isVisible).length;
   const wasOpen = openness();
   const armed = arm((event, armed) => {
+    if (event instanceof TouchEvent && armed.verdict === 'miss') browserdInput.swallow(event);
     if (!(event instanceof MouseEvent)) return;
     latest = event;
     const { type } = event;
@@ -139,7 +140,7 @@ export function guardHover(accepts) {
 export function guardKeys(element, underWay = false) {
   let field = element;
   const armed = arm((event, armed) => {
-    if (event instanceof MouseEvent) return;
+    if (event instanceof MouseEvent || event instanceof TouchEvent) return;
     const focused = focusedElement();
     if (armed.verdict === 'unseen') {
       decide(armed, contains(field, focused));

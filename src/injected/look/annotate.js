@@ -1,10 +1,11 @@
-// Draws refs onto a screenshot. It works on a canvas of its own, so the page sees nothing of it.
+// Draws refs and masks onto a screenshot. It works on a canvas of its own, so the page sees nothing of it.
 
 const COLOURS = ['#d7263d', '#1b6ca8', '#1e7f3c', '#8338ec', '#b8560f'];
+const MASK_COLOUR = '#ff00ff';
 const LABEL_HEIGHT = 14;
 
 /** @param {Annotate} request */
-export async function annotate({ base64, type, quality, marks }) {
+export async function annotate({ base64, type, quality, marks, masks }) {
   const picture = await createImageBitmap(
     new Blob([Uint8Array.from(atob(base64), character => character.charCodeAt(0))]),
   );
@@ -13,8 +14,13 @@ export async function annotate({ base64, type, quality, marks }) {
     canvas instanceof HTMLCanvasElement
       ? Object.assign(canvas, { width: picture.width, height: picture.height }).getContext('2d')
       : null;
-  if (!pen) return base64;
+  if (!pen) throw new Error('the document gives no canvas to draw on');
   pen.drawImage(picture, 0, 0);
+  pen.fillStyle = MASK_COLOUR;
+  for (const [left, top, right, bottom] of masks) {
+    const [x, y] = [Math.floor(left * picture.width + 0.01), Math.floor(top * picture.height + 0.01)];
+    pen.fillRect(x, y, Math.ceil(right * picture.width - 0.01) - x, Math.ceil(bottom * picture.height - 0.01) - y);
+  }
   pen.font = `bold ${LABEL_HEIGHT - 3}px sans-serif`;
   pen.textBaseline = 'middle';
   marks.forEach(({ label, box }, index) => {

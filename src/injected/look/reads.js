@@ -1,7 +1,10 @@
 // Reading one element.
+import { controlOf } from '../act/aim.js';
+import { checkableMeant } from '../act/choices.js';
 import { controlMeant, isSecret, valueOf } from '../act/fields.js';
-import { checkedStateOf } from '../aria/roles.js';
+import { checkedStateOf, isDisabled } from '../aria/roles.js';
 import { editorOf, editorsIn } from '../dom/editors.js';
+import { renderedText } from '../visible/text.js';
 import { drawsOnlySome } from '../visible/virtual.js';
 import { descendantsOf, shadowOf } from '../dom/tree.js';
 import { readEditor } from '../widgets/scrolled_editor.js';
@@ -40,6 +43,29 @@ export function readValue(element) {
         ? String(control.value)
         : valueOf(control);
   return { done: { value, checked: state === null ? null : state === true, isPartial: false } };
+}
+
+/** @param {Element} element */
+const isRecased = element => element.firstChild !== null && getComputedStyle(element).textTransform !== 'none';
+
+/**
+ * @param {Element} element
+ * @param {ReadState} request
+ * @returns {ElementState}
+ */
+export function stateOf(element, { withText, withValue, attribute }) {
+  const [control, box] = [controlOf(element), checkableMeant(element)];
+  const value = withValue ? readValue(element) : null;
+  const checked = box && checkedStateOf(box);
+  return {
+    text: withText ? renderedText(element) : null,
+    isRecased: withText && [element, ...descendantsOf(element).elements].some(isRecased),
+    value: value && 'done' in value ? value.done : null,
+    attribute: attribute === null ? null : element.getAttribute(attribute),
+    checked: checked === null ? null : checked === true,
+    enabled: !isDisabled(control),
+    isSecret: [control, ...(withValue ? element.querySelectorAll('input') : [])].some(isSecret),
+  };
 }
 
 /**

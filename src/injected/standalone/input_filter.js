@@ -7,6 +7,8 @@ globalThis.browserdInput ??= (() => {
     'mousedown',
     'pointerup',
     'mouseup',
+    'touchstart',
+    'touchend',
     'click',
     'auxclick',
     'dblclick',
@@ -30,7 +32,8 @@ globalThis.browserdInput ??= (() => {
   function swallow(event) {
     event.stopImmediatePropagation();
     // Cancelling pointerdown would hide the mousedown, whose default moves the focus.
-    if (event.type !== 'pointerdown') event.preventDefault();
+    // A touch cannot be cancelled from here, and the mouse events that follow it are.
+    if (event.type !== 'pointerdown' && !event.type.startsWith('touch')) event.preventDefault();
   }
 
   function listen() {

@@ -1,4 +1,5 @@
 // Runs in the page's own world, and answers dom/page_world.js in ours.
+import './due_timers.js';
 import './clipboard_api.js';
 import './file_pickers.js';
 import { eventsHeard } from './listeners.js';

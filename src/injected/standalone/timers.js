@@ -1,5 +1,6 @@
 // Runs in the page's own world, and tells settle/rest.js which of the page's timers an action has set.
 // Only the functions that schedule are wrapped. The callbacks run as they would without us.
+import { follow } from './follow.js';
 
 /**
  * @typedef {{bornAt: number, setAt: number, due: number, length: number}} Series Timers with the same callback and
@@ -76,26 +77,6 @@ function forget(id) {
   // A debounce sets its timer again and again, and has no rhythm.
   if (timer && timer.due > now() && timer.series.length < STEADY) allSeries.delete(timer.key);
   timers.delete(id);
-}
-
-/**
- * @param {any} holder
- * @param {string} name
- * @param {(result: unknown, given: any[]) => void} after
- */
-function follow(holder, name, after) {
-  if (!holder?.[name]) return;
-  holder[name] = new Proxy(holder[name], {
-    apply(native, self, given) {
-      const result = apply(native, self, given);
-      try {
-        after(result, given);
-      } catch {
-        // A page may have broken what the notes are kept with.
-      }
-      return result;
-    },
-  });
 }
 
 follow(window, 'setTimeout', (id, given) => note(id, given[0], given[1], 'timeout'));

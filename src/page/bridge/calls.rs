@@ -66,6 +66,8 @@ calls! {
     "nextStep" async: NextStep { has_landed: bool, time_ms: u32 } -> Step;
     /// Carries points from a child frame into this one. With `reachable`, nothing may cover them.
     "relay": Relay { frame: String, points: Vec<FramePoint>, reachable: bool } -> Outcome<Vec<FramePoint>>;
+    /// Gives the place in the viewport where the part begins that a phone's screen shows.
+    "screenCorner": ScreenCorner {} -> Point;
     "watchForDrag": WatchForDrag {} -> ();
     "dragStarted": DragStarted {} -> bool;
     /// Gives `near` if it is on the same element as `point`, and otherwise `point`.
@@ -120,8 +122,12 @@ calls! {
     "saveView": SaveView {} -> SavedView;
     /// Tells how many fields with a value the page no longer has.
     "restoreView": RestoreView { view: SavedView } -> usize;
-    /// Draws labelled boxes on an image, and gives it back in base64.
-    "annotate" async: Annotate { base64: String, r#type: String, quality: u32, marks: Vec<Mark> } -> String;
+    /// Draws labelled boxes on an image and paints over the masks, and gives it back in base64.
+    "annotate" async: Annotate { base64: String, r#type: String, quality: u32, marks: Vec<Mark>, masks: Vec<Edges> } -> String;
+    /// Gives two corners for each box of each match.
+    "cornersOfAll": CornersOfAll { query: Query } -> Vec<FramePoint>;
+    /// Waits for the fonts, and for the images within these edges of the page or else in view. Names what is lacking.
+    "readyToDraw" async: ReadyToDraw { within: Option<Edges>, loading_images: Vec<String>, time_ms: u32 } -> String;
     /// Tells whether the element was still there.
     "highlight": DrawHighlight { node: u32, ms: u32 } -> bool;
 }

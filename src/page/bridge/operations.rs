@@ -60,6 +60,7 @@ operations! {
     "text", Read, Attached: ReadText {} -> RenderedText;
     "value", Read, Attached: ReadValue {} -> ControlValue;
     "attribute", Read, Attached: ReadAttribute { name: String } -> Option<String>;
+    "state", Read, Attached: ReadState { with_text: bool, with_value: bool, attribute: Option<String> } -> ElementState;
     "markup", Read, Attached: ReadMarkup {} -> String;
     "checked", Read, Visible: IsChecked { checked: bool } -> ();
     /// Scrolls the element into view, and gives the corners of its boxes.
@@ -100,7 +101,7 @@ pub struct RenderedText {
     pub parts: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ControlValue {
@@ -109,6 +110,22 @@ pub struct ControlValue {
     pub checked: Option<bool>,
     /// It is only the lines that an editor has drawn.
     pub is_partial: bool,
+}
+
+/// What Expect compares. What was not asked for, or does not apply to the element, is `None`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ElementState {
+    pub text: Option<String>,
+    /// A style changes the letter case of some of its text.
+    pub is_recased: bool,
+    pub value: Option<ControlValue>,
+    pub attribute: Option<String>,
+    pub checked: Option<bool>,
+    pub enabled: bool,
+    /// Its value must not be shown.
+    pub is_secret: bool,
 }
 
 #[derive(Clone, Copy, Serialize)]

@@ -17,6 +17,7 @@ pub const OVERLAY: &str = include_str!("../../bundles/overlay.js");
 pub const PAGE_WORLD: &str = include_str!("../../bundles/page_world.js");
 
 // Each of these is an expression that gives a function.
+pub const EMULATION: &str = include_str!("../../bundles/emulation.js");
 pub const ENCODER: &str = include_str!("../../bundles/encoder.js");
 pub const SEED: &str = include_str!("../../bundles/seed.js");
 pub const STORAGE: &str = include_str!("../../bundles/storage.js");

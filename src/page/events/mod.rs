@@ -5,9 +5,10 @@ mod flood;
 use std::sync::Arc;
 
 use super::bridge::signals;
+use super::emulation::passkeys;
 use super::model::{Context, State, TabEvent};
 use super::navigation::events::{self as frames, Committed};
-use super::network::{console, downloads, interception, requests};
+use super::network::{console, downloads, interception, log, requests};
 use super::outcome::dialogs;
 use super::storage::{tracking, unpartitioned};
 use super::watch::{overlay, screencast};
@@ -16,9 +17,10 @@ use crate::chrome::{Event, Listener};
 
 impl Listener for Context {
     fn hear(self: Arc<Self>, event: &Event) -> bool {
-        // The commonest events say nothing that we use.
+        // Nothing waits for the commonest events.
         let sets_cookie = event.method == "Network.responseReceivedExtraInfo" && event.mentions("\"set-cookie\"");
         if (event.method.ends_with("ExtraInfo") && !sets_cookie) || event.method == "Network.policyUpdated" {
+            log::on_event(&self, &mut self.state(), event);
             return false;
         }
         if event.method == "Page.screencastFrame" {
@@ -47,8 +49,10 @@ fn dispatch(context: &Arc<Context>, state: &mut State, event: &Event) -> Option<
                 _ => interception::on_challenge(state, &link, event.read()?),
             }
         }
+        method if method.starts_with("WebAuthn.") => passkeys::on_event(state, event),
         _ => {
             flood::count(context, state, event);
+            log::on_event(context, state, event);
             let mut at = state.tab_event(context, event.session)?;
             let (heard, tab_id) = (dispatch_in_tab(&mut at, event), at.tab_id);
             overlay::carry_over(state, tab_id, event);

@@ -10,6 +10,6 @@ pub(super) use durable::{path_to, pinned};
 pub use durable::{selector_at, selector_of_ref};
 pub use gesture::Acted;
 pub(super) use gesture::{Gesture, Landing, until_landed};
-pub(super) use search::Obstacle;
 pub use search::{Found, Search};
+pub(super) use search::{Obstacle, pause};
 pub(super) use survey::{Surveyed, survey, survey_counting};

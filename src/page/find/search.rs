@@ -368,11 +368,7 @@ impl<'a> Search<'a> {
     }
 
     async fn pause(&self) {
-        let (revision, began) = self.latest;
-        // However often the page changes, it keeps half of its time for itself.
-        let rested = Instant::now() + began.elapsed().min(POLL);
-        let _ = timeout(POLL, self.tab.changed_since(revision)).await;
-        sleep_until(rested).await;
+        pause(self.tab, self.latest.0, self.latest.1).await;
     }
 
     fn note_miss(&self) {
@@ -393,4 +389,12 @@ impl<'a> Search<'a> {
             false => format!(". Nearest: {}", texts.join(", ")),
         })
     }
+}
+
+/// Waits for the tab to change after a try that began at that revision and time.
+pub async fn pause(tab: &Tab, revision: u64, began: Instant) {
+    // However often the page changes, it keeps half of its time for itself.
+    let rested = Instant::now() + began.elapsed().min(POLL);
+    let _ = timeout(POLL, tab.changed_since(revision)).await;
+    sleep_until(rested).await;
 }

@@ -45,6 +45,14 @@ impl Default for Click {
     }
 }
 
+impl Click {
+    /// A finger has no other buttons, and cannot hover.
+    fn taps(&self, tab: &Tab) -> bool {
+        let is_plain = self.count > 0 && self.button == Button::Left && self.modifiers.bits() == 0;
+        is_plain && tab.context.settings().viewport.touch()
+    }
+}
+
 pub async fn click(call: &Call, tab: &Tab, target: &Target, click: &Click) -> Result<Acted> {
     match target {
         Target::Point(point) => click_point(call, tab, *point, click).await,
@@ -86,7 +94,7 @@ pub(super) async fn click_element(
             pointer::glide(search.tab, point).await?;
         }
     }
-    if click.count > 0 {
+    if click.count > 0 && !click.taps(search.tab) {
         search.report_after(LastEvent { r#type: "pointerup", count: click.count });
     }
     until_landed(search, &mut Clicking { click, aim, has_moved: false }).await
@@ -145,13 +153,18 @@ async fn click_point(call: &Call, tab: &Tab, mut point: Point, click: &Click) ->
 pub(super) fn within_viewport(tab: &Tab, point: Point) -> Result<Point> {
     let viewport = &tab.context.settings().viewport;
     let (Point { x, y }, width, height) = (point, viewport.width, viewport.height);
-    if !(0.0..f64::from(width)).contains(&x) || !(0.0..f64::from(height)).contains(&y) {
+    // A phone shows a page that was not made for it at a quarter of its size, at the least.
+    let zoom = if viewport.mobile() { 4.0 } else { 1.0 };
+    if !(0.0..f64::from(width) * zoom).contains(&x) || !(0.0..f64::from(height) * zoom).contains(&y) {
         return Err(Error::invalid(format!("{x}, {y} is outside the viewport of {width} x {height}")));
     }
     Ok(point)
 }
 
 fn send_click(tab: &Tab, point: Point, click: &Click) -> Sent {
+    if click.taps(tab) {
+        return pointer::tap(tab, point, click.count);
+    }
     let modifiers = click.modifiers.bits();
     // A second click on one spot needs no movement, as with a hand.
     let is_there = click.count > 0 && pointer::is_at(tab, point);

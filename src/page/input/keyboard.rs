@@ -275,7 +275,8 @@ fn is_paced(field: &Field) -> bool {
 
 fn expand(tab: &Tab, typed: &str) -> TextEntry {
     let declared = &tab.context.settings().secrets;
-    let Entry { text, origins } = secrets::expand(declared, typed);
+    let Entry { text, origins, codes } = secrets::expand(declared, typed);
+    tab.context.profile().mask_codes(codes);
     if origins.is_none() && !declared.is_empty() && typed.starts_with("{{") && typed.ends_with("}}") {
         let names = declared.iter().map(|secret| secret.name.as_str()).collect::<Vec<_>>().join(", ");
         tab.context

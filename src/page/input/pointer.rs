@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use futures_util::future::{FutureExt, TryFutureExt, try_join_all};
+use serde_json::json;
 use tokio::time::sleep;
 
 use super::guard::Sent;
 pub use crate::chrome::protocol::input::MouseButton as Button;
-use crate::chrome::protocol::input::{MouseEvent, MouseEventType as Motion};
+use crate::chrome::protocol::input::{MouseEvent, MouseEventType as Motion, TouchEvent};
 use crate::error::Result;
+use crate::page::bridge::calls::ScreenCorner;
 use crate::page::bridge::operations::{Aim, PointerGuard, Spot};
 use crate::page::bridge::{self, Point, Retry};
 use crate::page::find::{Found, Obstacle, Search};
@@ -56,7 +58,7 @@ pub(super) async fn aim(search: &mut Search<'_>, mut aim: Aim) -> Result<Aimed> 
             search.wait(Obstacle::Blocked((search.tries() < QUICK_TRIES).then_some(Retry::NextFrame))).await?;
             continue;
         };
-        let point = Point { x: points[0].x, y: points[0].y };
+        let point = on_screen(search.tab, Point { x: points[0].x, y: points[0].y }).await?;
         if nudges && matches!(aim.guard, PointerGuard::Press) {
             // Chrome would merge this movement with the next, so it is awaited.
             let at = search.tab.with(|tab| tab.features.get::<Pointer>().at)?;
@@ -69,6 +71,31 @@ pub(super) async fn aim(search: &mut Search<'_>, mut aim: Aim) -> Result<Aimed> 
         send_mouse(search.tab, vec![mouse_event(Motion::Moved, point, None)]).await?;
         search.missed(&found.element, "is not visible, and hovering near it does not show it").await?;
     }
+}
+
+/// A phone's screen may show only a part of the viewport, and input counts from the corner of that part.
+async fn on_screen(tab: &Tab, point: Point) -> Result<Point> {
+    if !tab.context.settings().viewport.mobile() {
+        return Ok(point);
+    }
+    let corner = bridge::call(&tab.document().await?, ScreenCorner {}).await?.unwrap_or_default();
+    Ok(Point { x: point.x - corner.x, y: point.y - corner.y })
+}
+
+pub(super) fn tap(tab: &Tab, point: Point, count: u32) -> Sent {
+    let tab = tab.clone();
+    overlay::draw_pointer(&tab, point, true);
+    async move {
+        for _ in 0..count {
+            let down = TouchEvent { r#type: "touchStart", touch_points: vec![json!({"x": point.x, "y": point.y})] };
+            let up = TouchEvent { r#type: "touchEnd", touch_points: Vec::new() };
+            try_join_all([down, up].map(|event| tab.link.call(event))).await?;
+        }
+        // The click follows the end of the touch, and the page has had it before it draws.
+        tab.unless_leaving(bridge::next_frame(&tab)).await;
+        Ok(())
+    }
+    .boxed()
 }
 
 /// Sends the events together: a lone movement would wait for the next frame, and a press flushes it.

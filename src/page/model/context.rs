@@ -7,6 +7,7 @@ use std::time::Duration;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use tokio::time::timeout;
+use url::Url;
 
 use super::refs::LastRef;
 use super::{State, Tab, Tick, WorldKind};
@@ -46,6 +47,12 @@ impl Context {
         if let Some(socks_proxy) = &self.socks_proxy {
             socks_proxy.enforce(rules);
         }
+    }
+
+    /// Refuses a URL that the rules can be seen at once to forbid.
+    pub(in crate::page) fn check_reach(&self, url: &Url) -> Result<()> {
+        self.settings().egress.refuse_own_port(url)?;
+        self.socks_proxy.iter().try_for_each(|socks_proxy| socks_proxy.check_url(url))
     }
 
     pub fn profile(&self) -> Arc<Profile> {

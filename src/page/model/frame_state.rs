@@ -9,7 +9,8 @@ use crate::chrome::protocol::runtime::Evaluate;
 
 #[derive(Default)]
 pub struct FrameState {
-    posted_to: Option<String>,
+    /// What its document came from, and at which URL.
+    source: (Source, String),
     parent: Option<String>,
     url: String,
     http_status: u32,
@@ -34,6 +35,14 @@ pub enum Progress {
     Loaded,
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Source {
+    #[default]
+    Url,
+    Post,
+    SetContent,
+}
+
 /// A navigation that has not yet committed. Meanwhile Chrome holds back commands to a main frame.
 pub struct Started {
     pub loader: String,
@@ -41,7 +50,7 @@ pub struct Started {
     pub tick: Tick,
     pub time: Instant,
     pub http_status: u32,
-    is_post: bool,
+    source: Source,
     same_document: bool,
     failure: String,
 }
@@ -75,6 +84,16 @@ pub enum WorldKind {
 pub struct Isolated {
     pub world: World,
     pub features: Features,
+}
+
+impl Source {
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Url => "its URL",
+            Self::Post => "a POST",
+            Self::SetContent => "set_content",
+        }
+    }
 }
 
 impl World {
@@ -162,7 +181,7 @@ impl FrameState {
         let (time, failure) = (Instant::now(), String::new());
         self.is_requested = false;
         self.started =
-            Some(Started { loader, url, same_document, tick: now, time, http_status: 0, is_post: false, failure });
+            Some(Started { loader, url, same_document, tick: now, time, http_status: 0, source: Source::Url, failure });
     }
 
     /// Whether it is waiting for that loader's document.
@@ -172,12 +191,23 @@ impl FrameState {
 
     /// A redirect may turn a POST into a GET, so the last hop counts.
     pub fn note_request(&mut self, method: &str) {
-        self.started.iter_mut().for_each(|started| started.is_post = method == "POST");
+        for started in self.started.iter_mut().filter(|started| started.source != Source::SetContent) {
+            started.source = if method == "POST" { Source::Post } else { Source::Url };
+        }
     }
 
-    /// Whether its document is the answer to a POST, and is still at the URL of that.
-    pub fn is_posted(&self) -> bool {
-        self.posted_to.as_deref().is_some_and(|posted| self.url.split('#').next() == posted.split('#').next())
+    pub fn note_given_document(&mut self) {
+        self.started.iter_mut().for_each(|started| started.source = Source::SetContent);
+    }
+
+    /// A page that has moved to another URL by itself is taken to be what that URL gives.
+    pub fn source(&self) -> Source {
+        let (source, url) = &self.source;
+        if *source == Source::SetContent || self.url.split('#').next() == url.split('#').next() {
+            *source
+        } else {
+            Source::Url
+        }
     }
 
     pub fn note_response(&mut self, http_status: u32) {
@@ -191,7 +221,8 @@ impl FrameState {
 
     pub fn commit(&mut self, now: Tick, Commit { loader, url, is_error_page }: Commit) {
         let started = self.started.take_if(|started| started.loader == loader);
-        self.posted_to = started.as_ref().filter(|started| started.is_post).map(|_| url.clone());
+        let source = started.as_ref().map(|started| started.source).filter(|source| *source != Source::Url);
+        self.source = source.map(|source| (source, url.clone())).unwrap_or_default();
         let (http_status, failure) = started.map(|started| (started.http_status, started.failure)).unwrap_or_default();
         // Chrome fails an HTTP error that has no body of its own, but it is an answer like any other.
         let failure = if http_status >= 400 { String::new() } else { failure };

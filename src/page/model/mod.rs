@@ -15,7 +15,7 @@ mod workers;
 pub use context::Context;
 pub use features::Features;
 pub use frame::Frame;
-pub use frame_state::{Commit, FrameState, Isolated, Progress, World, WorldKind};
+pub use frame_state::{Commit, FrameState, Isolated, Progress, Source, World, WorldKind};
 pub use record::{ActionRecord, Listed};
 pub use refs::{ref_of, resolve_ref, stale};
 pub use state::{State, TabEvent, Tick};

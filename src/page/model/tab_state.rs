@@ -27,13 +27,13 @@ pub enum TargetKind {
     Tab,
     Frame,
     DedicatedWorker,
-    /// A shared worker or a service worker, which makes its requests apart from any tab.
-    IndependentWorker,
+    SharedWorker,
+    ServiceWorker,
 }
 
 impl TargetKind {
     pub fn is_worker(self) -> bool {
-        matches!(self, Self::DedicatedWorker | Self::IndependentWorker)
+        matches!(self, Self::DedicatedWorker | Self::SharedWorker | Self::ServiceWorker)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::TabState;
+use crate::address;
 use crate::api::proto;
 use crate::chrome::Link;
 
@@ -62,7 +63,7 @@ impl Tabs {
 
     pub fn describe(&self, id: u32) -> Option<proto::Tab> {
         let tab = self.get(id)?;
-        let (url, title) = (tab.main_frame().url().into(), tab.title().into());
+        let (url, title) = (address::shown(tab.main_frame().url()), tab.title().into());
         Some(proto::Tab { tab_id: id, url, title, active: id == self.active, opener_tab_id: tab.opener() })
     }
 

@@ -1,5 +1,7 @@
 //! The workers that have to be told of a session's settings. They belong to the context, as some outlive their tab.
 
+use std::collections::HashMap;
+
 use super::{Tabs, TargetKind};
 use crate::chrome::Link;
 
@@ -9,6 +11,7 @@ pub struct Workers(Vec<Worker>);
 struct Worker {
     link: Link,
     kind: TargetKind,
+    target_id: String,
     /// The DevTools session that announced it. Its own ends with that one, and Chrome may not say so.
     parent: String,
 }
@@ -18,7 +21,13 @@ impl Workers {
         self.0.iter().map(|worker| (&worker.link, worker.kind))
     }
 
-    pub fn add(&mut self, link: Link, kind: TargetKind, parent: &str, tabs: &Tabs) {
+    /// One link to each, although every tab of a service worker has its own.
+    pub fn distinct(&self) -> Vec<Link> {
+        let by_target: HashMap<_, _> = self.0.iter().map(|worker| (&worker.target_id, worker.link.clone())).collect();
+        by_target.into_values().collect()
+    }
+
+    pub fn add(&mut self, link: Link, kind: TargetKind, target_id: String, parent: &str, tabs: &Tabs) {
         // A worker stands after the one that made it.
         for worker in std::mem::take(&mut self.0) {
             let parent = &worker.parent;
@@ -26,7 +35,7 @@ impl Workers {
                 tabs.of_session(parent).is_some() || self.links().any(|(link, _)| link.session() == parent);
             self.0.extend((has_parent || parent.is_empty()).then_some(worker));
         }
-        self.0.push(Worker { link, kind, parent: parent.into() });
+        self.0.push(Worker { link, kind, target_id, parent: parent.into() });
     }
 
     pub fn remove(&mut self, session: &str) {

@@ -14,8 +14,8 @@ use crate::chrome::protocol::browser::GetVersion;
 use crate::chrome::protocol::page::{GetNavigationHistory, Navigate, NavigateToHistoryEntry, Reload};
 use crate::egress;
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::model::{Context, FrameState, Phase, Progress, State, Tab, Tick};
-use crate::page::network::downloads;
+use crate::page::model::{Context, FrameState, Phase, Progress, Source, State, Tab, Tick};
+use crate::page::network::{downloads, held};
 use crate::words::shorten;
 
 /// How long a navigation that the page asked for may take to begin. Chrome drops some without a word.
@@ -53,12 +53,27 @@ pub(super) struct HistoryEntry {
 
 pub async fn navigate(call: &Call, tab: &Tab, destination: &Destination, until: Until) -> Result<()> {
     if let Destination::Url(url) = destination {
-        tab.context.settings().egress.refuse_own_port(url)?;
-        tab.context.socks_proxy.iter().try_for_each(|socks_proxy| socks_proxy.check_url(url))?;
+        tab.context.check_reach(url)?;
     }
+    navigate_unchecked(call, tab, destination, until).await
+}
+
+/// A request that a route holds may be one that the page needs, so the wait ends with it.
+pub(super) async fn navigate_unchecked(call: &Call, tab: &Tab, destination: &Destination, until: Until) -> Result<()> {
     call.allow(NAVIGATION_TIMEOUT);
     free_for_leaving(tab, START_TIMEOUT).await?;
     let since = tab.context.state().tick();
+    tokio::select! {
+        biased;
+        arrived = arrive(call, tab, destination, until, since) => arrived,
+        () = held::until_any(&tab.context, since) => {
+            call.stop_waiting();
+            Ok(())
+        }
+    }
+}
+
+async fn arrive(call: &Call, tab: &Tab, destination: &Destination, until: Until, since: Tick) -> Result<()> {
     match destination {
         Destination::Url(url) => go_to(call, tab, url).await?,
         Destination::Reload => {
@@ -85,9 +100,10 @@ pub async fn navigate(call: &Call, tab: &Tab, destination: &Destination, until: 
     check_arrival(tab, since).await
 }
 
-/// The URL of a tab's page, if that came from a POST.
-pub fn posted_url(tab: &Tab) -> Option<String> {
-    tab.with(|tab| tab.main_frame().is_posted().then(|| tab.main_frame().url().to_owned())).ok()?
+/// The URL of a tab's page and what it came from, if loading that URL would not bring it back.
+pub fn unrepeatable_page(tab: &Tab) -> Option<(String, Source)> {
+    let page = tab.with(|tab| (tab.main_frame().url().to_owned(), tab.main_frame().source())).ok()?;
+    (page.1 != Source::Url).then_some(page)
 }
 
 /// Such as `tab 1 (https://example.com/) answered 410`, for each of the tabs that has a page from a server.

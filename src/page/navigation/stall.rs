@@ -11,6 +11,7 @@ use crate::chrome::protocol::page::{Crash, StopLoading};
 use crate::chrome::protocol::runtime::TerminateExecution;
 use crate::error::Result;
 use crate::page::model::{Progress, Tab};
+use crate::page::network::held;
 use crate::page::network::requests::TabRequests;
 use crate::page::targets::Discarded;
 use crate::words::shorten;
@@ -32,6 +33,9 @@ pub enum Health {
 
 /// Why a call that noted no wait of its own ran out of time.
 pub fn stall(tab: &Tab) -> String {
+    if is_held(tab) {
+        return "a route holds the request for the tab's next page. resolve_request lets it go on".into();
+    }
     let stall = tab.with(|tab| match tab.main_frame().started() {
         Some(started) => Some(format!("the tab is waiting for an answer from {}", shorten(&started.url, 200))),
         None if tab.main_frame().progress() < Progress::Loaded => {
@@ -43,9 +47,17 @@ pub fn stall(tab: &Tab) -> String {
     stall.ok().flatten().unwrap_or_else(|| "the page did not answer. A script of its own may be keeping it busy".into())
 }
 
+/// Whether the tab answers nothing because a route holds its next page.
+pub fn is_held(tab: &Tab) -> bool {
+    held::holds_document(&mut tab.context.state(), &tab.main_id)
+}
+
 /// After a timeout, frees the tab of whatever would hold up the next action too.
 pub fn unblock(tab: &Tab) {
     let since = tab.context.state().record.since();
+    if is_held(tab) {
+        return;
+    }
     let Ok(started) = tab.with(|tab| tab.main_frame().started().map(|started| (started.tick, started.time))) else {
         return;
     };

@@ -1,15 +1,24 @@
 //! What a page logs and throws, and what the browser says of it.
 
+use std::collections::VecDeque;
+use std::time::SystemTime;
+
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::logs::{CHARACTERS, Logs};
+use crate::api::proto::ConsoleMessage;
 use crate::page::bridge::{ExceptionDetails, Remote};
-use crate::page::model::{Listed, TabEvent};
+use crate::page::model::{Context, Listed, TabEvent};
 use crate::timeline::Event;
 use crate::words::shorten;
 
+const KEPT: usize = 1000;
+const CHARACTERS: usize = 2000;
 const RECEIPT_CHARACTERS: usize = 300;
+
+/// The latest messages of a context, each with a number that rises.
+#[derive(Default)]
+struct Console(VecDeque<(u32, ConsoleMessage)>);
 
 /// The errors that have been logged during an action.
 #[derive(Default)]
@@ -69,6 +78,11 @@ impl ConsoleErrors {
     }
 }
 
+/// Gives them oldest first, with their numbers.
+pub fn list(context: &Context) -> Vec<(u32, ConsoleMessage)> {
+    context.state().features.get::<Console>().0.iter().cloned().collect()
+}
+
 pub(in crate::page) fn on_logged(at: &mut TabEvent, event: Logged) -> Option<()> {
     let level = match event.r#type.as_str() {
         "error" | "assert" => "error",
@@ -106,7 +120,14 @@ fn record(at: &mut TabEvent, level: &str, text: String, source: &Source) -> Opti
     if level == "error" {
         at.publish(Event { url: place.clone(), ..Event::new("console_error", at.tab_id, shorten(text, CHARACTERS)) });
     }
-    at.features.get::<Logs>().log(at.tab_id, level, text, place);
+    let (text, time) = (shorten(text, CHARACTERS), Some(SystemTime::now().into()));
+    let message = ConsoleMessage { level: level.into(), text, source: place, tab_id: at.tab_id, time };
+    let Console(messages) = at.features.get();
+    let number = messages.back().map_or(1, |(last, _)| last + 1);
+    if messages.len() == KEPT {
+        messages.pop_front();
+    }
+    messages.push_back((number, message));
     Some(())
 }
 

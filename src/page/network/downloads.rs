@@ -144,6 +144,38 @@ pub async fn finished(context: &Context, id: &str) -> Result<(Download, File)> {
     }
 }
 
+/// Waits until the running action has begun a download, and all that it has begun have ended.
+pub async fn await_own(call: &Call, context: &Context) -> Result<()> {
+    let ended = context.until(|state| {
+        let own = state.record.features.take::<ActionDownloads>();
+        let begun = own.describe(state);
+        *state.record.features.get() = own;
+        let problem = match begun.iter().find(|download| download.state == IN_PROGRESS) {
+            Some(running) => format!("the download of {} has not ended", quote(&running.name)),
+            None if begun.is_empty() => "no download has begun".into(),
+            None => return Some(begun),
+        };
+        call.waiting(Reason::TimedOut, format!("it was done, but {problem}"));
+        None
+    });
+    let failed = ended.await.into_iter().find(|download| download.state == FAILED);
+    call.stop_waiting();
+    match failed {
+        Some(failed) => finished(context, &failed.id).await.map(drop),
+        None => Ok(()),
+    }
+}
+
+/// Keeps a file of our own making as a download.
+pub async fn save(context: &Context, name: &str, content: &[u8]) -> Result<Download> {
+    let (id, folder) = (uuid::Uuid::new_v4().to_string(), context.download_folder());
+    let unwritable =
+        |error| Error::new(Reason::StoreFailed, format!("cannot write {name}: {error}. Check the room in TMPDIR"));
+    tokio::fs::create_dir_all(&folder).await.map_err(unwritable)?;
+    tokio::fs::write(folder.join(&id), content).await.map_err(unwritable)?;
+    Ok(add(context, id, name, content.len() as u32))
+}
+
 /// Lists downloads from an earlier context before the others. Their files must be in the folder.
 pub(super) fn add_earlier(context: &Context, earlier: Vec<Download>) {
     context.state().features.get::<Downloads>().all.splice(..0, earlier);

@@ -1,48 +1,49 @@
-//! Pauses the requests that need something, and gives a session's headers and credentials to their origins alone.
+//! Has Chrome pause the requests that need something, and hands each to what needs it.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use serde::Deserialize;
-use url::Url;
+use serde::de::IgnoredAny;
 
-use crate::chrome::Link;
-use crate::chrome::protocol::NameValue;
+use super::paused::{DOCUMENT, OTHER, Paused, origin_of};
+use super::{awaited, bodies, routing};
 use crate::chrome::protocol::fetch::{AuthResponse, ContinueRequest, ContinueWithAuth, Disable, Enable, Pattern};
-use crate::page::model::{State, TargetKind};
+use crate::chrome::protocol::network::{self, SetCacheDisabled};
+use crate::chrome::{Link, Pending};
+use crate::http_message::{Answer, Headers};
+use crate::page::model::{Context, State, TargetKind};
+use crate::profile::{Routes, Settings};
 
-const DOCUMENT: &str = "Document";
-/// The type of a service worker's own script, whose request Chrome's override of the user agent misses.
-const OTHER: &str = "Other";
 const REMEMBERED_CHALLENGES: usize = 256;
 
 /// The origins whose documents are paused, so that something can be put in place before they load.
 #[derive(Default)]
 pub struct HeldDocuments(pub BTreeSet<String>);
 
-/// What Chrome was last told to pause.
+/// The document that is to come in the place of a frame's next one.
+pub struct GivenDocument {
+    pub frame_id: String,
+    pub origin: String,
+    pub source: DocumentSource,
+}
+
+pub enum DocumentSource {
+    Answer(Answer),
+    /// It is fetched from this URL, which the page does not learn.
+    Elsewhere(String),
+}
+
+/// What Chrome was last told.
 #[derive(Default)]
-struct Patterns(Vec<Pattern>);
+struct Told {
+    patterns: Vec<Pattern>,
+    is_uncached: bool,
+}
 
 /// The latest requests that were given credentials. If one is challenged again, they were wrong.
 #[derive(Default)]
-struct Answered(VecDeque<String>);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Paused {
-    #[serde(default)]
-    pub frame_id: String,
-    #[serde(default)]
-    resource_type: String,
-    request_id: String,
-    request: PausedRequest,
-}
-
-#[derive(Deserialize)]
-struct PausedRequest {
-    url: String,
-    headers: BTreeMap<String, String>,
-}
+pub struct Answered(VecDeque<String>);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,100 +59,128 @@ struct Challenge {
     origin: String,
 }
 
-impl Paused {
-    /// The origin of the document that it asks for, if it does.
-    pub fn document_origin(&self) -> Option<String> {
-        (self.resource_type == DOCUMENT).then(|| origin_of(&self.request.url))
-    }
-}
-
-/// Whether a target of that kind has requests to pause. Those of a dedicated worker are paused as its page's.
+/// Whether a worker of that kind has requests to pause or to follow.
 pub fn concerns(kind: TargetKind, state: &mut State) -> bool {
-    kind != TargetKind::DedicatedWorker && !state.features.get::<Patterns>().0.is_empty()
+    let is_awaited = awaited::pattern(state).is_some();
+    let Told { patterns, is_uncached } = state.features.get();
+    *is_uncached || is_awaited || pauses(kind, patterns)
 }
 
-pub fn prepare(link: &Link, kind: TargetKind, state: &mut State) {
-    if concerns(kind, state) {
-        send(link, &state.features.get::<Patterns>().0);
+/// Gives the reply that tells that its requests are paused, if they are to be.
+pub fn prepare(link: &Link, kind: TargetKind, state: &mut State) -> Option<Pending<IgnoredAny>> {
+    let Told { patterns, is_uncached } = state.features.get();
+    if kind.is_worker() {
+        link.post(network::Enable {});
     }
+    if *is_uncached {
+        link.post(SetCacheDisabled { cache_disabled: true });
+    }
+    pauses(kind, patterns).then(|| send(link, kind, patterns))
 }
 
-/// Tells every target of a change in the settings or in the held documents.
-pub fn update(state: &mut State) {
-    let patterns = patterns(state);
-    if patterns != state.features.get::<Patterns>().0 {
-        state
-            .links()
-            .filter(|(_, kind)| *kind != TargetKind::DedicatedWorker)
-            .for_each(|(link, _)| send(link, &patterns));
-        *state.features.get() = Patterns(patterns);
+/// Tells every target of a change in what needs requests. It holds for a page's own requests once the replies are in.
+pub fn update(state: &mut State) -> Vec<Pending<IgnoredAny>> {
+    // A cached answer would pass a route by, and leave a recording with a 304.
+    let is_uncached = !state.profile().read_routes(Routes::is_empty) || state.profile().recording().is_some();
+    let (mut patterns, before) = (patterns(state), state.features.take::<Told>());
+    // Chrome lets go of all that it has paused when it is told to pause no more.
+    if patterns.is_empty() && routing::has_waiting(state) {
+        patterns.clone_from(&before.patterns);
     }
+    let mut replies = Vec::new();
+    for (link, kind) in state.links() {
+        if is_uncached != before.is_uncached {
+            link.post(SetCacheDisabled { cache_disabled: is_uncached });
+        }
+        if patterns != before.patterns && kind != TargetKind::DedicatedWorker {
+            replies.push(send(link, kind, &patterns));
+        }
+    }
+    *state.features.get() = Told { patterns, is_uncached };
+    replies
 }
 
-fn send(link: &Link, patterns: &[Pattern]) {
-    match patterns {
-        [] => link.post(Disable {}),
-        _ => link.post(Enable { patterns: Some(patterns.into()), handle_auth_requests: Some(true) }),
-    }
+/// A dedicated worker's requests are paused as its page's. A shared worker's can be paused only if it began so.
+fn pauses(kind: TargetKind, patterns: &[Pattern]) -> bool {
+    kind == TargetKind::SharedWorker || (kind != TargetKind::DedicatedWorker && !patterns.is_empty())
+}
+
+fn send(link: &Link, kind: TargetKind, patterns: &[Pattern]) -> Pending<IgnoredAny> {
+    let patterns = match patterns {
+        [] if pauses(kind, patterns) => vec![Pattern::request("none:", None)],
+        [] => return link.call(Disable {}),
+        _ => patterns.into(),
+    };
+    link.call(Enable { patterns: Some(patterns), handle_auth_requests: Some(true) })
 }
 
 fn patterns(state: &mut State) -> Vec<Pattern> {
-    let settings = state.settings().clone();
+    let (settings, profile) = (state.settings().clone(), state.profile().clone());
     let header_origins = settings.headers.iter().flat_map(|header| &header.origins);
     let origins = header_origins.chain(settings.http_credentials.iter().flat_map(|credentials| &credentials.origins));
-    let mut patterns: BTreeSet<_> = origins.map(|origin| (format!("{origin}/*"), None)).collect();
+    let mut patterns: BTreeSet<_> = origins.map(|origin| Pattern::request(format!("{origin}/*"), None)).collect();
     // A SOCKS proxy logs in to the proxy itself.
     if !settings.has_rule() && settings.proxy.as_ref().is_some_and(|proxy| !proxy.username.is_empty()) {
-        patterns.insert(("*".into(), None));
+        patterns.insert(Pattern::request("*", None));
     }
-    patterns.extend(settings.identity_headers().next().map(|_| ("*".into(), Some(OTHER))));
-    patterns
-        .extend(state.features.get::<HeldDocuments>().0.iter().map(|origin| (format!("{origin}/*"), Some(DOCUMENT))));
-    patterns.into_iter().map(|(url_pattern, resource_type)| Pattern { url_pattern, resource_type }).collect()
+    patterns.extend(settings.identity_headers().next().map(|_| Pattern::request("*", Some(OTHER))));
+    let documents_of = |origin: &String| Pattern::request(format!("{origin}/*"), Some(DOCUMENT));
+    patterns.extend(state.features.get::<HeldDocuments>().0.iter().map(documents_of));
+    patterns.extend(state.features.get::<Option<GivenDocument>>().iter().map(|given| documents_of(&given.origin)));
+    profile
+        .read_routes(|routes| patterns.extend(routes.patterns().map(|url| Pattern::request(url.for_chrome(), None))));
+    patterns.extend(bodies::patterns(state));
+    patterns.into_iter().collect()
 }
 
 /// Chrome pauses each hop of a redirect anew, so a header does not follow one to another origin.
-pub(in crate::page) fn on_paused(
-    state: &State,
-    link: &Link,
-    Paused { request_id, mut request, resource_type, .. }: Paused,
-) -> Option<()> {
-    let origin = origin_of(&request.url);
-    let mut changed = false;
-    let scoped = state.settings().headers.iter().filter(|header| header.origins.contains(&origin));
-    let identity = state.settings().identity_headers().filter(|_| resource_type == OTHER);
-    for (name, value) in identity.chain(scoped.map(|header| (header.name.as_str(), &header.value))) {
-        request.headers.retain(|other, _| !other.eq_ignore_ascii_case(name));
-        request.headers.insert(name.into(), value.clone());
-        changed = true;
+pub(in crate::page) fn on_paused(context: &Arc<Context>, state: &mut State, link: &Link, paused: Paused) -> Option<()> {
+    if paused.is_answered() {
+        return bodies::on_paused(context, state, link, paused);
     }
-    let headers =
-        changed.then(|| request.headers.into_iter().map(|(name, value)| NameValue::new(name, value)).collect());
-    link.post(ContinueRequest { request_id, headers });
+    let is_for = |given: &mut GivenDocument| paused.resource_type == DOCUMENT && paused.frame_id == given.frame_id;
+    let given = state.features.get::<Option<GivenDocument>>().take_if(is_for);
+    if given.is_some()
+        && let Some(at) = state.tab_event(context, link.session())
+    {
+        at.tab.main_frame_mut().note_given_document();
+    }
+    match given.map(|given| given.source) {
+        Some(DocumentSource::Answer(answer)) => drop(paused.answer(context, link, answer)),
+        Some(DocumentSource::Elsewhere(url)) => {
+            link.post(ContinueRequest { request_id: paused.request_id, url: Some(url), ..Default::default() });
+        }
+        None => {
+            let unrouted = routing::route(context, state, link, paused)?;
+            link.post(unrouted.going_on(state.settings(), &Headers::default()));
+        }
+    }
     Some(())
 }
 
 pub(in crate::page) fn on_challenge(state: &mut State, link: &Link, event: Challenged) -> Option<()> {
-    let (settings, Answered(answered)) = (state.settings().clone(), state.features.get());
-    let Challenge { source, origin } = event.auth_challenge;
-    let login = if source == "Proxy" {
-        settings.proxy.as_ref().map(|proxy| (proxy.username.clone(), proxy.password.clone()))
-    } else {
-        let credentials =
-            settings.http_credentials.iter().find(|credentials| credentials.origins.contains(&origin_of(&origin)));
-        credentials.map(|credentials| (credentials.username.clone(), credentials.password.clone()))
-    };
-    let challenge = format!("{} {source} {origin}", event.request_id);
-    let auth_challenge_response = match login.filter(|_| !answered.contains(&challenge)) {
-        Some((username, password)) => AuthResponse::ProvideCredentials { username, password },
-        None => AuthResponse::CancelAuth,
-    };
-    answered.truncate(REMEMBERED_CHALLENGES);
-    answered.push_front(challenge);
-    link.post(ContinueWithAuth { request_id: event.request_id, auth_challenge_response });
+    let settings = state.settings().clone();
+    link.post(state.features.get::<Answered>().answer(&settings, event));
     Some(())
 }
 
-fn origin_of(url: &str) -> String {
-    Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
+impl Answered {
+    pub fn answer(&mut self, settings: &Settings, event: Challenged) -> ContinueWithAuth {
+        let Challenge { source, origin } = event.auth_challenge;
+        let login = if source == "Proxy" {
+            settings.proxy.as_ref().map(|proxy| (proxy.username.clone(), proxy.password.clone()))
+        } else {
+            let credentials =
+                settings.http_credentials.iter().find(|credentials| credentials.origins.contains(&origin_of(&origin)));
+            credentials.map(|credentials| (credentials.username.clone(), credentials.password.clone()))
+        };
+        let challenge = format!("{} {source} {origin}", event.request_id);
+        let auth_challenge_response = match login.filter(|_| !self.0.contains(&challenge)) {
+            Some((username, password)) => AuthResponse::ProvideCredentials { username, password },
+            None => AuthResponse::CancelAuth,
+        };
+        self.0.truncate(REMEMBERED_CHALLENGES);
+        self.0.push_front(challenge);
+        ContinueWithAuth { request_id: event.request_id, auth_challenge_response }
+    }
 }

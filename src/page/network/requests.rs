@@ -1,4 +1,4 @@
-//! Follows a tab's requests: for `settle`, for receipts, for the logs, and for how a navigation ends.
+//! Follows a tab's requests: for `settle`, for receipts, and for how a navigation ends.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -7,9 +7,8 @@ use serde::Deserialize;
 use tokio::time::Instant;
 
 use super::downloads;
-use super::logs::{self, LoggedRequest, Logs};
 use super::polling::Polls;
-use crate::api::proto::{FailedRequest, NetworkRequest};
+use crate::api::proto::FailedRequest;
 use crate::egress;
 use crate::page::model::{Listed, Progress, TabEvent, TabState, Tick};
 use crate::perf::Traffic;
@@ -41,6 +40,8 @@ pub struct ActionRequests {
     failed: Listed<FailedRequest>,
     /// The ids and URLs of the WebSockets begun under an egress rule.
     sockets: Listed<(String, String)>,
+    /// The ids of those that a route wants to hold.
+    to_be_held: Listed<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -58,6 +59,7 @@ struct Request {
     /// When to stop waiting for its end, which Chrome never tells of a `fetch` whose body goes unread.
     presumed_done: Option<Instant>,
     is_fetch: bool,
+    is_image: bool,
     polls: bool,
     method: String,
     url: String,
@@ -74,7 +76,6 @@ pub struct Sent {
     #[serde(default)]
     r#type: String,
     request: SentRequest,
-    timestamp: f64,
     redirect_response: Option<Response>,
 }
 
@@ -99,8 +100,6 @@ pub struct Answered {
 struct Response {
     status: u32,
     #[serde(default)]
-    mime_type: String,
-    #[serde(default)]
     encoded_data_length: f64,
 }
 
@@ -111,7 +110,6 @@ pub struct Ended {
     error_text: Option<String>,
     #[serde(default)]
     canceled: bool,
-    timestamp: f64,
     #[serde(default)]
     encoded_data_length: f64,
     #[serde(default)]
@@ -135,6 +133,11 @@ impl TabRequests {
         self.has_side_channel
     }
 
+    /// The URLs of the images that are on their way.
+    pub fn loading_images(&self) -> Vec<String> {
+        self.in_flight.values().filter(|request| request.is_image).map(|request| request.url.clone()).collect()
+    }
+
     pub fn oldest_url(&self) -> Option<&str> {
         Some(&self.in_flight.values().min_by_key(|request| request.began)?.url)
     }
@@ -156,6 +159,10 @@ impl ActionRequests {
 
     pub fn socket_reply_by(&self) -> Option<Instant> {
         if let SocketUse::Sent(end) = self.socket { Some(end) } else { None }
+    }
+
+    pub(super) fn to_be_held(&self) -> &[String] {
+        &self.to_be_held
     }
 
     pub fn take_failed(&mut self) -> Vec<FailedRequest> {
@@ -190,21 +197,16 @@ pub(in crate::page) fn on_sent(at: &mut TabEvent, event: Sent) -> Option<()> {
         frame.note_request(&method);
     }
     let after_load = at.tab.main_frame().progress() == Progress::Loaded;
-    let (logs, requests) = (at.features.get::<Logs>(), at.tab.features.get::<TabRequests>());
+    let requests = at.tab.features.get::<TabRequests>();
     let polls = event.r#type != "Document"
         && event.redirect_response.is_none()
         && requests.polls.note([&method, &url, &event.request.post_data], at.now, at.record.since());
     at.record.features.get::<ActionRequests>().begun += usize::from(!polls);
-    if let Some((hop, redirect)) = logs.request(&event.request_id).zip(event.redirect_response) {
-        hop.shown.http_status = redirect.status;
-        hop.finish(event.timestamp);
-        requests.traffic.end(&event.request_id, redirect.encoded_data_length as u64);
+    if at.profile.read_routes(|routes| routes.would_hold(&method, &url, &event.r#type)) {
+        at.record.features.get::<ActionRequests>().to_be_held.add(event.request_id.clone());
     }
-    if !url.starts_with("data:") {
-        let (url, r#type) = (shorten(&url, logs::CHARACTERS), event.r#type.to_lowercase());
-        let shown = NetworkRequest { method: method.clone(), url, r#type, tab_id: at.tab_id, ..Default::default() };
-        let (key, link) = (event.request_id.clone(), at.link.clone());
-        logs.add_request(LoggedRequest { shown, key, link, began: event.timestamp });
+    if let Some(redirect) = event.redirect_response {
+        requests.traffic.end(&event.request_id, redirect.encoded_data_length as u64);
     }
     let is_icon = url.ends_with("/favicon.ico");
     if !is_icon && !url.starts_with("data:") && !url.starts_with("blob:") {
@@ -218,6 +220,7 @@ pub(in crate::page) fn on_sent(at: &mut TabEvent, event: Sent) -> Option<()> {
             began: at.now,
             presumed_done: None,
             is_fetch: event.r#type == "Fetch",
+            is_image: event.r#type == "Image",
             polls,
             method,
             url: shorten(&url, URL_CHARACTERS),
@@ -229,10 +232,6 @@ pub(in crate::page) fn on_sent(at: &mut TabEvent, event: Sent) -> Option<()> {
 }
 
 pub(in crate::page) fn on_answered(at: &mut TabEvent, Answered { request_id, response }: Answered) -> Option<()> {
-    if let Some(logged) = at.features.get::<Logs>().request(&request_id) {
-        (logged.shown.http_status, logged.shown.mime_type) =
-            (response.status, shorten(&response.mime_type, URL_CHARACTERS));
-    }
     // A document's request has its loader's id.
     if let Some(frame) = at.tab.frames_mut().find(|frame| frame.is_loading(&request_id)) {
         frame.note_response(response.status);
@@ -254,21 +253,12 @@ pub(in crate::page) fn on_data(at: &mut TabEvent, event: Ended) -> Option<()> {
 }
 
 pub(in crate::page) fn on_ended(at: &mut TabEvent, mut event: Ended) -> Option<()> {
-    let (logs, requests) = (at.features.get::<Logs>(), at.tab.features.get::<TabRequests>());
+    let requests = at.tab.features.get::<TabRequests>();
     requests.traffic.end(&event.request_id, event.encoded_data_length as u64);
     let request = requests.in_flight.remove(&event.request_id);
     if let Some((socks_proxy, failure)) = at.context.socks_proxy.as_ref().zip(event.error_text.as_mut()) {
-        let logged = || logs.request(&event.request_id).map(|logged| logged.shown.url.clone());
-        let url = request.as_ref().map(|request| request.url.clone()).or_else(logged).unwrap_or_default();
-        *failure = socks_proxy.explain(&url, failure).unwrap_or(std::mem::take(failure));
-    }
-    if let Some(logged) = logs.request(&event.request_id) {
-        logged.link = at.link.clone();
-        logged.shown.size_bytes = event.encoded_data_length as u32;
-        // Chrome calls it aborted when a page has no use for an answer's body.
-        logged.shown.failure =
-            event.error_text.clone().filter(|_| !(event.canceled && logged.shown.http_status > 0)).unwrap_or_default();
-        logged.finish(event.timestamp);
+        let url = request.as_ref().map_or("", |request| &request.url);
+        *failure = socks_proxy.explain(url, failure).unwrap_or(std::mem::take(failure));
     }
     let failure = event.error_text?;
     for frame in at.tab.frames_mut().filter(|frame| frame.is_loading(&event.request_id)) {

@@ -12,7 +12,7 @@ use crate::error::{Reason, Result};
 use crate::page::bridge;
 use crate::page::model::{Progress, Tab, Tick};
 use crate::page::navigation::{self, START_TIMEOUT, title};
-use crate::page::network::downloads;
+use crate::page::network::{downloads, held};
 use crate::page::targets::Popups;
 
 /// Without this answer a receipt may say that nothing followed, so a slow page gets time for it.
@@ -57,8 +57,23 @@ pub async fn follow(call: &Call, tab: &Tab, await_loads: bool, settle: bool, rec
             }
         }
     };
-    match call.bound(following, String::new).await {
+    // What a held request keeps from happening is not waited for.
+    let until_held = async {
+        held::until_expected(context).await;
+        tokio::select! {
+            biased;
+            () = held::until_any(context, since) => Ok(true),
+            followed = following => followed.map(|()| false),
+        }
+    };
+    match call.bound(until_held, String::new).await {
         Err(error) if error.reason != Reason::TimedOut => Err(error),
+        Ok(true) => {
+            let _ = timeout(LAST_READ_TIMEOUT, title::read(&shown(tab).await?)).await;
+            bridge::stand_down(tab);
+            receipt.settled = None;
+            finish(call, tab, since, receipt).await
+        }
         _ => finish(call, tab, since, receipt).await,
     }
 }

@@ -2,11 +2,13 @@
 
 use super::dialogs::{Dialogs, OpenChooser};
 use super::report::Reaction;
+use crate::address;
 use crate::api::proto::{Navigation, Receipt};
 use crate::page::bridge::signals::Messages;
 use crate::page::model::{ActionRecord, Context, Progress, State, Tab, Tick};
 use crate::page::network::console::ConsoleErrors;
 use crate::page::network::downloads::ActionDownloads;
+use crate::page::network::held;
 use crate::page::network::requests::ActionRequests;
 use crate::page::targets::Popups;
 use crate::words::quote;
@@ -55,6 +57,7 @@ pub(super) fn fill(acted_on: &Tab, shown: &Tab, receipt: &mut Receipt) {
     receipt.dialogs = record.features.get::<Dialogs>().0.take();
     receipt.messages = record.features.get::<Messages>().0.take();
     receipt.console_errors = record.features.get::<ConsoleErrors>().take();
+    receipt.held_requests = held::for_receipt(state);
     receipt.failed_requests = requests.take_failed();
     receipt.notes.extend(record.take_notes());
     if record.features.get::<OpenChooser>().0.is_some() {
@@ -76,6 +79,10 @@ fn navigation(state: &State, tabs: [u32; 2], since: Tick, has_downloads: bool) -
         let loaded =
             navigation.failure.is_empty() && (navigation.same_document || frame.progress() == Progress::Loaded);
         // A link that downloads never meant to show a page.
-        (navigation.failure.is_empty() || !has_downloads).then_some(Navigation { loaded, ..navigation })
+        (navigation.failure.is_empty() || !has_downloads).then_some(Navigation {
+            loaded,
+            url: address::shown(&navigation.url),
+            ..navigation
+        })
     })
 }

@@ -3,12 +3,14 @@
 mod content;
 mod interactive;
 mod locators;
+mod observe;
 mod records;
 mod scan;
 
 pub use content::{Shape, rendered_text, seen, whole_value};
 pub use interactive::list_interactive;
 pub use locators::list_locators;
+pub use observe::{Moment, Observed, observe, observe_page};
 pub use records::{count, records, table};
 pub use scan::{Scan, Scope, scan};
 

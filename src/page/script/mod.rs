@@ -1,7 +1,9 @@
 //! Runs the caller's JavaScript and brings back its result.
 
+mod clock;
 mod program;
 
+pub use clock::advance_clock;
 use std::time::Duration;
 
 use futures_util::FutureExt;

@@ -17,7 +17,8 @@ use crate::chrome::protocol::storage::TrackIndexedDb;
 use crate::error::Result;
 use crate::page::bridge::calls::SaveView;
 use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT};
-use crate::page::model::{Context, Frame, Phase, Tab};
+use crate::page::emulation::passkeys;
+use crate::page::model::{Context, Frame, Phase, Source, Tab};
 use crate::page::navigation::title;
 
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
@@ -126,7 +127,8 @@ async fn read_context(context: &Arc<Context>, everything: bool) -> Result<Checkp
     let notes = known.notes().take(LISTED_NOTES).cloned().collect();
     let masked = context.profile().masked_in(&tabs.iter().map(|tab| &*tab.url).collect::<Vec<_>>());
     let (origins, unpartitioned) = (known.origins().clone(), unpartitioned::get(context));
-    Ok(Checkpoint { cookies: cookies(context).await?, origins, unpartitioned, tabs, notes, masked })
+    let passkeys = passkeys::list(context);
+    Ok(Checkpoint { cookies: cookies(context).await?, origins, unpartitioned, tabs, passkeys, notes, masked })
 }
 
 /// With `known`, this frame speaks for its key; without, only its tab's sessionStorage is news.
@@ -169,7 +171,7 @@ async fn read_tab(tab: &Tab, with_view: bool) -> Option<SavedTab> {
     session_storage.retain(|_, items| !items.is_empty());
     // Nothing could open a blob again, for example.
     let url = Some(state.lasting_url()).filter(|url| address::page_url(url, true).is_ok()).unwrap_or("about:blank");
-    let is_posted = state.main_frame().is_posted();
+    let source = state.main_frame().source();
     Some(SavedTab {
         id: tab.id,
         url: url.into(),
@@ -177,6 +179,7 @@ async fn read_tab(tab: &Tab, with_view: bool) -> Option<SavedTab> {
         active,
         session_storage,
         view,
-        is_posted,
+        is_posted: source == Source::Post,
+        is_given: source == Source::SetContent,
     })
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::checkpoint::{Cookie, Partition};
 use crate::chrome::CallError;
 use crate::chrome::protocol::storage::{ClearCookies, GetCookies, SetCookies};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::page::model::Context;
 
 #[derive(Deserialize)]
@@ -66,6 +66,18 @@ pub(super) async fn replace(context: &Context, cookies: &[Cookie]) -> Result<usi
         join_all(cookies.chunks(1).filter_map(set).collect::<Vec<_>>()).await;
     }
     Ok(self::cookies(context).await?.len())
+}
+
+/// Adds or replaces cookies. One whose expiry has passed is deleted.
+pub async fn put_cookies(context: &Context, cookies: &[Cookie]) -> Result<()> {
+    let command =
+        SetCookies { cookies: cookies.iter().map(for_chrome).collect(), browser_context_id: context.id.clone() };
+    let put = context.browser.link.call(command).await;
+    context.update(|state| state.mark_unsaved());
+    match put {
+        Err(CallError::Refused(cause)) => Err(Error::invalid(format!("Chrome does not take these cookies: {cause}"))),
+        put => Ok(put.map(drop)?),
+    }
 }
 
 fn for_chrome(cookie: &Cookie) -> serde_json::Value {

@@ -8,5 +8,5 @@ pub mod tracking;
 pub(super) mod unpartitioned;
 
 pub use capture::{Thoroughness, capture};
-pub use cookies::cookies;
+pub use cookies::{cookies, put_cookies};
 pub use restore::{Tabs, restore};

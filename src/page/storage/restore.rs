@@ -21,7 +21,8 @@ use crate::error::{Reason, Result};
 use crate::page::bridge::calls::RestoreView;
 use crate::page::bridge::scripts::{SEED, json_literal};
 use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT, SavedView};
-use crate::page::model::{Context, Phase, Tab};
+use crate::page::emulation::passkeys;
+use crate::page::model::{Context, Phase, Source, Tab};
 use crate::page::navigation::{self, Destination, Until};
 use crate::page::outcome::settle_now;
 use crate::page::targets::{Popups, Preloads};
@@ -75,6 +76,8 @@ async fn write_context(
     if left_out > 0 {
         contents.notes.push(format!("{} had expired or did not suit Chrome", count(left_out, "cookie")));
     }
+    let refused = passkeys::replace(context, checkpoint.passkeys.clone()).await;
+    contents.notes.extend((refused > 0).then(|| format!("{} did not suit Chrome", count(refused, "passkey"))));
     contents.notes.extend(replace_storage(&tab, checkpoint, known).await?);
 
     if tabs == Tabs::Kept {
@@ -205,9 +208,10 @@ async fn replace_session_storage(tab: &Tab, saved: BTreeMap<StorageKey, Items>) 
 /// Loads a saved tab's page. A page that will not load is only a note.
 async fn reopen(call: &Call, tab: &Tab, saved: &SavedTab, how: Tabs) -> Result<Option<String>> {
     let place = format!("tab {} ({})", tab.id, shorten(&saved.url, 200));
-    if saved.is_posted {
+    if saved.is_posted || saved.is_given {
         tab.with(|tab| tab.set_phase(Phase::Open))?;
-        return Ok(Some(format!("{place} is blank, because its page came from a POST")));
+        let source = if saved.is_posted { Source::Post } else { Source::SetContent };
+        return Ok(Some(format!("{place} is blank, because its page came from {}", source.phrase())));
     }
     let url = address::page_url(&saved.url, tab.context.settings().allow_file_urls);
     let restoring = url.as_ref().ok().filter(|_| how == Tabs::Revived).map(|url| Phase::Restoring(url.to_string()));

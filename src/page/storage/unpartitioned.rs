@@ -15,7 +15,8 @@ use crate::checkpoint::{StorageKey, Unpartitioned};
 use crate::chrome::Link;
 use crate::error::Result;
 use crate::page::model::{Context, Features, State};
-use crate::page::network::interception::{self, HeldDocuments, Paused};
+use crate::page::network::interception::{self, HeldDocuments};
+use crate::page::network::paused::Paused;
 
 const COPY_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -51,7 +52,7 @@ pub(in crate::page) fn on_paused(context: &Arc<Context>, state: &mut State, link
         let (_, tab) = state.tabs.iter().find(|(_, tab)| tab.frame(&event.frame_id).is_some())?;
         nesting_of(tab, &event.frame_id, origin).filter(|nesting| nesting.len() > 1)
     });
-    let Some(nesting) = nesting else { return interception::on_paused(state, &link, event) };
+    let Some(nesting) = nesting else { return interception::on_paused(context, state, &link, event) };
     let (context, served) = (context.clone(), state.features.get::<Origins>().served.clone());
     tokio::spawn(async move {
         let mut served = served.lock().await;
@@ -61,7 +62,7 @@ pub(in crate::page) fn on_paused(context: &Arc<Context>, state: &mut State, link
             }
             served.insert(nesting);
         }
-        interception::on_paused(&context.state(), &link, event)
+        context.update(|state| interception::on_paused(&context, state, &link, event))
     });
     Some(())
 }

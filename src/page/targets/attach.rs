@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{Preloads, setup};
+use super::{Preloads, setup, workers};
 use crate::chrome::Link;
 use crate::chrome::protocol::runtime::RunIfWaitingForDebugger;
 use crate::chrome::protocol::target::CloseTarget;
 use crate::limits;
-use crate::page::emulation;
 use crate::page::model::{Context, Phase, State, TabEvent, TabState, TargetKind};
-use crate::page::network::{interception, requests};
 
 /// The tabs that an action has opened.
 #[derive(Default)]
@@ -122,7 +120,10 @@ pub fn on_attached(context: &Arc<Context>, state: &mut State, parent_session: &s
             Some(())
         }
         (_, "iframe") => add_frame(context, state, parent_session, event),
-        _ => add_worker(context, state, parent_session, event),
+        _ => {
+            let Attached { session_id, target_info: TargetInfo { target_id, r#type, .. } } = event;
+            workers::add(context, state, parent_session, &session_id, target_id, &r#type)
+        }
     }
 }
 
@@ -209,23 +210,6 @@ fn add_frame(context: &Arc<Context>, state: &mut State, parent_session: &str, ev
     Some(())
 }
 
-/// `None` for a worker that we have no use for.
-fn add_worker(context: &Arc<Context>, state: &mut State, parent_session: &str, event: Attached) -> Option<()> {
-    if let Some(tab) = state.tabs.of_session(parent_session).and_then(|(id, _)| state.tabs.get_mut(id)) {
-        requests::note_side_channel(tab);
-    }
-    let kind = match event.target_info.r#type.as_str() {
-        "worker" => TargetKind::DedicatedWorker,
-        "shared_worker" | "service_worker" => TargetKind::IndependentWorker,
-        _ => return None,
-    };
-    let link = (emulation::concerns_workers(state.settings()) || interception::concerns(kind, state))
-        .then(|| adopt(context, &event.session_id))?;
-    setup::prepare(&link, kind, state, &context.browser);
-    state.workers.add(link, kind, parent_session, &state.tabs);
-    Some(())
-}
-
-fn adopt(context: &Arc<Context>, session: &str) -> Link {
+pub(super) fn adopt(context: &Arc<Context>, session: &str) -> Link {
     context.browser.link.adopt(session, Arc::downgrade(context) as _)
 }

@@ -1,11 +1,11 @@
-//! A tab that callers never see, for reaching an origin that is not open. Its requests are answered here, so the
-//! site hears nothing of it.
+//! A tab that callers never see, for reaching an origin that is not open. Unless its owner takes its requests,
+//! they are answered here, so the site hears nothing of it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::attach::{park, unpark};
@@ -14,6 +14,8 @@ use crate::chrome::{Browser, CallError, Event, Link, Listener, Pending};
 use crate::error::{Error, Result};
 use crate::page::bridge::scripts::json_literal;
 use crate::page::model::Context;
+use crate::page::network::interception::Challenged;
+use crate::page::network::paused::Paused;
 
 /// The document may not have its root element yet.
 const EMBED: &str = "origin => { const add = () => document.body.append(Object.assign(document.createElement('iframe'), \
@@ -45,6 +47,13 @@ struct EmptyPages {
     browser: Link,
     newest: watch::Sender<Option<HiddenDocument>>,
     crashed: CancellationToken,
+    taker: OnceLock<mpsc::UnboundedSender<Pause>>,
+}
+
+/// What its owner hears, once that has taken its requests.
+pub enum Pause {
+    Request(Box<Paused>),
+    Challenge(Challenged),
 }
 
 impl HiddenTab {
@@ -57,6 +66,16 @@ impl HiddenTab {
     /// Chrome holds a command to a crashed tab for ever, so this fails in its place.
     pub async fn unless_crashed<T>(&self, reply: impl Future<Output = Result<T, CallError>>) -> Result<T, CallError> {
         self.listener.crashed.run_until_cancelled(reply).await.unwrap_or(Err(CallError::Crashed))
+    }
+
+    /// From now on its requests and their answers wait for the caller.
+    pub async fn take_requests(&self) -> Result<mpsc::UnboundedReceiver<Pause>> {
+        let (taker, pauses) = mpsc::unbounded_channel();
+        let _ = self.listener.taker.set(taker);
+        let patterns = Some(vec![fetch::Pattern::request("*", None), fetch::Pattern::response("*", None)]);
+        self.link.post(network::SetCacheDisabled { cache_disabled: true });
+        self.unless_crashed(self.link.call(fetch::Enable { patterns, handle_auth_requests: Some(true) })).await?;
+        Ok(pauses)
     }
 
     /// Loads an empty page of that origin.
@@ -99,8 +118,12 @@ async fn open(context: Arc<Context>) -> Result<HiddenTab> {
     let session = context.update(|state| unpark(&context, state, created.as_deref().ok()));
     let (target_id, session) = (created?, session.ok_or_else(|| Error::internal("Chrome did not announce a new tab"))?);
 
-    let listener =
-        Arc::new(EmptyPages { browser: browser.clone(), newest: Default::default(), crashed: Default::default() });
+    let listener = Arc::new(EmptyPages {
+        browser: browser.clone(),
+        newest: Default::default(),
+        crashed: Default::default(),
+        taker: OnceLock::new(),
+    });
     let tab = HiddenTab { link: listener.link(&session), browser, target_id, listener };
     prepare(&tab.link).await?;
     Ok(tab)
@@ -127,6 +150,10 @@ impl EmptyPages {
         let text = |value: &Value| value.as_str().map(String::from);
         match event.method {
             "Inspector.targetCrashed" => self.crashed.cancel(),
+            "Fetch.authRequired" => self.taker.get()?.send(Pause::Challenge(event.read()?)).ok()?,
+            "Fetch.requestPaused" if self.taker.get().is_some() => {
+                self.taker.get()?.send(Pause::Request(event.read()?)).ok()?;
+            }
             "Fetch.requestPaused" => self.link(event.session).post(fetch::FulfillRequest {
                 request_id: text(&event.read::<Value>()?["requestId"])?,
                 response_code: 200,
@@ -134,7 +161,7 @@ impl EmptyPages {
                     NameValue::new("Content-Type", "text/html"),
                     NameValue::new("Cache-Control", "no-store"),
                 ],
-                body: String::new(),
+                ..Default::default()
             }),
             "Runtime.executionContextCreated" => {
                 let world = &event.read::<Value>()?["context"];

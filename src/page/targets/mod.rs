@@ -4,7 +4,9 @@ mod attach;
 mod hidden_tab;
 mod preload;
 mod setup;
+mod workers;
 
 pub use attach::{Attached, Discarded, Popups, on_attached, on_crashed, on_detached, on_window_open};
-pub use hidden_tab::{HiddenDocument, HiddenTab};
+pub use hidden_tab::{HiddenDocument, HiddenTab, Pause};
 pub use preload::Preloads;
+pub use workers::attach_concerned;

@@ -1,23 +1,34 @@
 //! Prepares each new target while it is still paused.
 
+use futures_util::FutureExt;
+use serde::de::IgnoredAny;
+
 use crate::chrome::protocol::emulation::SetFocusEmulationEnabled;
 use crate::chrome::protocol::{log, network, page, runtime, storage};
-use crate::chrome::{Browser, Link};
+use crate::chrome::{Browser, Link, Pending};
 use crate::page::bridge::scripts::{INPUT_FILTER, LIBRARY, PAGE_WORLD, SIGNAL, WORLD};
-use crate::page::emulation;
+use crate::page::emulation::{self, passkeys, scripts};
 use crate::page::model::{State, TargetKind};
 use crate::page::network::interception;
 
-/// Sends the whole set-up at once and resumes the target last.
-pub fn prepare(link: &Link, kind: TargetKind, state: &mut State, browser: &Browser) {
+/// Sends the whole set-up at once and resumes the target last. Gives the reply that its requests are paused.
+pub fn prepare(link: &Link, kind: TargetKind, state: &mut State, browser: &Browser) -> Option<Pending<IgnoredAny>> {
     if !kind.is_worker() {
         prepare_for_documents(link, kind, browser);
     }
     // Chrome pauses workers even where a filter leaves them out, and then nothing would resume them.
     link.post(Browser::auto_attach(&[]));
-    emulation::apply(link, kind, state.settings(), None);
-    interception::prepare(link, kind, state);
-    link.post(runtime::RunIfWaitingForDebugger {});
+    let pausing = interception::prepare(link, kind, state);
+    emulation::apply(link, kind, browser, state.settings(), None);
+    scripts::apply(state, link, kind, None);
+    match (kind == TargetKind::Tab).then(|| passkeys::copy_to(state, link)).flatten() {
+        Some(copying) => {
+            let link = link.clone();
+            tokio::spawn(copying.map(move |_| link.post(runtime::RunIfWaitingForDebugger {})));
+        }
+        None => link.post(runtime::RunIfWaitingForDebugger {}),
+    }
+    pausing
 }
 
 fn prepare_for_documents(link: &Link, kind: TargetKind, browser: &Browser) {

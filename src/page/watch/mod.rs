@@ -1,7 +1,10 @@
 //! Pictures of a tab: screenshots, the screencast, videos, and what is drawn on them for people.
 
 mod highlight;
+pub mod masks;
 pub mod overlay;
+pub mod pdf;
+mod ready;
 pub mod recording;
 pub mod screencast;
 pub mod screenshot;

@@ -1,33 +1,43 @@
-//! Screenshots and PDFs.
+//! Screenshots.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::overlay;
+use super::ready::until_ready;
 use super::screencast::Screen;
 use crate::api::proto::Rectangle;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
-use crate::chrome::CallError;
+use crate::chrome::protocol::emulation::SetDefaultBackground;
 pub use crate::chrome::protocol::page::ImageFormat;
-use crate::chrome::protocol::page::{BringToFront, CaptureScreenshot, Clip, GetLayoutMetrics, PrintToPdf};
+use crate::chrome::protocol::page::{BringToFront, CaptureScreenshot, Clip, GetLayoutMetrics};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
 use crate::page::bridge::calls::Annotate;
 use crate::page::bridge::operations::Corners;
-use crate::page::bridge::{self, FramePoint, Mark};
+use crate::page::bridge::{self, Edges, FramePoint, Mark};
 use crate::page::find::Search;
 use crate::page::model::Tab;
 use crate::selector::Selector;
 
+#[derive(Default)]
 pub enum Area {
+    #[default]
     Viewport,
     FullPage,
     Element(Selector),
 }
 
+#[derive(Default)]
 pub struct Shot {
     pub area: Area,
+    /// A part of the viewport or of the full page.
+    pub clip: Option<Rectangle>,
+    pub is_transparent: bool,
+    /// It spends time on making a PNG small.
+    pub is_compact: bool,
     pub format: ImageFormat,
     pub quality: u32,
     pub max_width: Option<u32>,
@@ -45,12 +55,37 @@ struct Metrics {
 struct View {
     page_x: f64,
     page_y: f64,
+    offset_x: f64,
+    offset_y: f64,
+    /// It is below one where a phone shows a wide page whole.
+    scale: f64,
+}
+
+/// Dropping it gives the tab its white background back.
+struct Transparency<'a>(&'a Tab);
+
+impl Drop for Transparency<'_> {
+    fn drop(&mut self) {
+        self.0.link.post(SetDefaultBackground { color: None });
+    }
 }
 
 #[derive(Deserialize)]
 struct Size {
     width: f64,
     height: f64,
+}
+
+impl View {
+    fn size(&self, tab: &Tab) -> (f64, f64) {
+        let viewport = &tab.context.settings().viewport;
+        (f64::from(viewport.width) / self.scale, f64::from(viewport.height) / self.scale)
+    }
+
+    fn in_page(&self, [left, top, right, bottom]: Edges) -> Edges {
+        let (x, y) = (self.page_x - self.offset_x, self.page_y - self.offset_y);
+        [left + x, top + y, right + x, bottom + y]
+    }
 }
 
 impl Shot {
@@ -62,6 +97,27 @@ impl Shot {
         }
         .into()
     }
+}
+
+/// Waits for the fonts, and for the images that the picture will show. Gives a notice if one has not come.
+pub async fn prepare(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<String>> {
+    let clip = clip(call, tab, shot).await?;
+    until_ready(call, tab, clip.map(|(Clip { x, y, width, height, .. }, _)| [x, y, x + width, y + height])).await
+}
+
+/// Turns boxes in the viewport into fractions of an image that shows that part of the page, or else the viewport.
+pub async fn in_image(tab: &Tab, boxes: Vec<Edges>, shown: Option<&Rectangle>) -> Result<Vec<Edges>> {
+    let view = tab.link.call_as::<Metrics, _>(GetLayoutMetrics {}).await?.css_visual_viewport;
+    let (width, height) = view.size(tab);
+    let shown = shown.cloned().unwrap_or(Rectangle { x: view.page_x, y: view.page_y, width, height });
+    let fractions = |edges: Edges| {
+        // Chrome paints a box to the nearest whole pixel.
+        let [left, top, right, bottom] = view.in_page(edges);
+        let [left, top, right, bottom] = [left.floor(), top.floor(), right.ceil(), bottom.ceil()];
+        let (across, down) = (|x: f64| (x - shown.x) / shown.width, |y: f64| (y - shown.y) / shown.height);
+        [across(left), down(top), across(right), down(bottom)]
+    };
+    Ok(boxes.into_iter().map(fractions).collect())
 }
 
 /// The image, and the part of the page that it shows unless that is the plain viewport.
@@ -79,45 +135,26 @@ pub async fn screenshot(call: &Call, tab: &Tab, screen: &Screen, shot: &Shot) ->
         tab.link.post(BringToFront {});
     }
     overlay::finish_drawing(tab).await;
+    let _transparency = shot.is_transparent.then(|| {
+        tab.link.post(SetDefaultBackground { color: Some(json!({"r": 0, "g": 0, "b": 0, "a": 0})) });
+        Transparency(tab)
+    });
     let capture = CaptureScreenshot {
         format: shot.format,
         quality: (shot.format != ImageFormat::Png).then_some(shot.quality),
         capture_beyond_viewport: clip.as_ref().map(|(_, beyond)| *beyond),
         clip: clip.map(|(clip, _)| clip),
-        optimize_for_speed: true,
+        optimize_for_speed: !shot.is_compact,
     };
     Ok((decode(tab.link.call(capture).await?.data)?, shown))
 }
 
-/// Draws labelled boxes on a screenshot.
-pub async fn annotate(tab: &Tab, image: &[u8], shot: &Shot, marks: Vec<Mark>) -> Result<Vec<u8>> {
-    let request = Annotate { base64: STANDARD.encode(image), r#type: shot.mime_type(), quality: shot.quality, marks };
+/// Draws labelled boxes on a screenshot, and paints over the masks.
+pub async fn annotate(tab: &Tab, image: &[u8], shot: &Shot, marks: Vec<Mark>, masks: Vec<Edges>) -> Result<Vec<u8>> {
+    let request =
+        Annotate { base64: STANDARD.encode(image), r#type: shot.mime_type(), quality: shot.quality, marks, masks };
     let annotated = bridge::call(&tab.document().await?, request).await?;
     decode(annotated.ok_or_else(|| Error::new(Reason::NavigationInterrupted, "the page went away meanwhile"))?)
-}
-
-/// `paper` is in inches.
-pub async fn pdf(
-    tab: &Tab,
-    paper: Option<(f64, f64)>,
-    landscape: bool,
-    background: bool,
-    pages: String,
-) -> Result<Vec<u8>> {
-    let print = PrintToPdf {
-        paper_width: paper.map(|(width, _)| width),
-        paper_height: paper.map(|(_, height)| height),
-        prefer_css_page_size: paper.is_none(),
-        landscape,
-        print_background: background,
-        page_ranges: pages,
-    };
-    match tab.link.call(print).await {
-        Err(CallError::Refused(cause)) if cause.contains("range") => {
-            Err(Error::invalid(format!("page_ranges: {cause}")))
-        }
-        reply => decode(reply?.data),
-    }
 }
 
 /// The part of the page to capture and whether it reaches beyond the viewport; none for the plain viewport.
@@ -127,18 +164,20 @@ async fn clip(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<(Clip, bool)
         (f64::from(viewport.width), f64::from(viewport.height), viewport.device_scale_factor);
     let scale_for = |width: f64| shot.max_width.map_or(1.0, |most| (f64::from(most) / (width * density)).min(1.0));
     let in_view = match &shot.area {
-        Area::Viewport if scale_for(view_width) == 1.0 => {
+        Area::Viewport if shot.clip.is_none() && scale_for(view_width) == 1.0 => {
             return check_size(view_width, view_height, density, shot).map(|()| None);
         }
-        Area::Viewport => Some([0.0, 0.0, view_width, view_height]),
         Area::Element(selector) => Some(bounds(call, tab, selector).await?),
-        Area::FullPage => None,
+        Area::Viewport | Area::FullPage => None,
     };
     let Metrics { css_visual_viewport: view, css_content_size: page } = tab.link.call_as(GetLayoutMetrics {}).await?;
-    let [left, top, right, bottom] = in_view
-        .map_or([0.0, 0.0, page.width, page.height], |[left, top, right, bottom]| {
-            [left + view.page_x, top + view.page_y, right + view.page_x, bottom + view.page_y]
-        });
+    let (view_width, view_height) = view.size(tab);
+    let whole = match (in_view, &shot.area) {
+        (Some(edges), _) => view.in_page(edges),
+        (None, Area::FullPage) => [0.0, 0.0, page.width, page.height],
+        (None, _) => [view.page_x, view.page_y, view.page_x + view_width, view.page_y + view_height],
+    };
+    let [left, top, right, bottom] = shot.clip.as_ref().map_or(Ok(whole), |part| part_of(whole, part))?;
     let (x, y) = (left.round().max(0.0), top.round().max(0.0));
     let (width, height) = ((right.round() - x).max(1.0), (bottom.round() - y).max(1.0));
     let scale = scale_for(width).max(1.0 / width.min(height));
@@ -151,6 +190,18 @@ async fn clip(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<(Clip, bool)
         call.allow(NAVIGATION_TIMEOUT);
     }
     Ok(Some((Clip { x, y, width, height, scale }, beyond)))
+}
+
+fn part_of([left, top, right, bottom]: Edges, part: &Rectangle) -> Result<Edges> {
+    let (x, y) = (left + part.x, top + part.y);
+    let edges = [x.max(left), y.max(top), (x + part.width).min(right), (y + part.height).min(bottom)];
+    if edges[0] < edges[2] && edges[1] < edges[3] {
+        return Ok(edges);
+    }
+    let (width, height) = (right - left, bottom - top);
+    Err(Error::invalid(format!(
+        "clip is outside the {width:.0} x {height:.0} pixels that there are. With full_page it counts from the top of the page"
+    )))
 }
 
 /// Left, top, right and bottom in the main frame's viewport.
@@ -184,6 +235,6 @@ fn check_size(width: f64, height: f64, scale: f64, shot: &Shot) -> Result<()> {
     Ok(())
 }
 
-fn decode(base64: String) -> Result<Vec<u8>> {
+pub(super) fn decode(base64: String) -> Result<Vec<u8>> {
     STANDARD.decode(base64).map_err(|error| Error::internal(format!("Chrome sent bad base64: {error}")))
 }

@@ -82,6 +82,7 @@ async fn interact(Extension(sessions): Daemon, Path(session_id): Path<String>, r
         return Err(Error::invalid("the body's session_id names another session than the path"));
     }
     *action.session_id_mut() = session_id;
+    action.insist_on_png();
     let correlation_id = Some(&action.options().correlation_id).filter(|id| (1..=limits::ID_BYTES).contains(&id.len()));
     let echoes = json!({"action": action.name(), "correlation_id": correlation_id});
     Ok(match sessions.run(action, None).await {

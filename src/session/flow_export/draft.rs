@@ -47,6 +47,7 @@ impl Draft {
             tab,
             opened_tab: None,
             loaded_page: false,
+            route_id: None,
             argument: None,
             file_arguments,
             is_keyed_password: false,
@@ -157,7 +158,29 @@ fn without_large_files(action: &Action) -> (Action, Vec<(usize, String)>) {
 
 /// The options that bear on what happens, as against those about this one call.
 fn replayed(options: Options) -> Options {
-    let Options { tab_id, timeout_ms, strict, dialog, dialog_text, settle, subtitle, .. } = options;
+    let Options {
+        tab_id,
+        timeout_ms,
+        strict,
+        dialog,
+        dialog_text,
+        settle,
+        subtitle,
+        wait_for_response,
+        wait_for_download,
+        ..
+    } = options;
     let timeout_ms = if timeout_ms > DEFAULT_TIMEOUT_MS { timeout_ms } else { 0 };
-    Options { tab_id, timeout_ms, strict, dialog, dialog_text, settle, subtitle, ..Options::default() }
+    Options {
+        tab_id,
+        timeout_ms,
+        strict,
+        dialog,
+        dialog_text,
+        settle,
+        subtitle,
+        wait_for_response,
+        wait_for_download,
+        ..Options::default()
+    }
 }

@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use crate::secrets::Redactor;
 
+/// The values of these headers are logins, and so become arguments.
+const LOGIN_KEYS: &[&str] = &["authorization", "cookie", "x-api-key"];
+
 pub struct Literals<'a> {
     pub redactor: Option<&'a Redactor>,
     pub secret_names: &'a [String],
@@ -32,13 +35,31 @@ impl Literals<'_> {
     pub fn value(&mut self, field: &str, value: &Value) -> String {
         match value {
             Value::String(text) if field == "data" => string(text),
+            Value::String(text) if LOGIN_KEYS.contains(&field.to_lowercase().as_str()) && !self.has_secret(text) => {
+                self.argument(&field.to_lowercase().replace('-', "_"))
+            }
             Value::String(text) => self.text(text, field == "url"),
+            Value::Object(entries) => {
+                // A plain key of this name would set the object's prototype.
+                let key = |key: &str| if key == "__proto__" { format!("[{}]", string(key)) } else { string(key) };
+                object(
+                    &entries
+                        .iter()
+                        .map(|(name, item)| (key(name), self.inner_value(field, name, item)))
+                        .collect::<Vec<_>>(),
+                )
+            }
             Value::Array(items) => {
                 format!("[{}]", items.iter().map(|item| self.value(field, item)).collect::<Vec<_>>().join(", "))
             }
             Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
             other => other.to_string(),
         }
+    }
+
+    /// The keys of a caller's own JSON mean nothing to us.
+    fn inner_value(&mut self, field: &str, key: &str, value: &Value) -> String {
+        self.value(if field.ends_with("headers") { key } else { "" }, value)
     }
 
     fn text(&mut self, text: &str, is_url: bool) -> String {

@@ -8,13 +8,15 @@ use std::hash::{BuildHasher, RandomState};
 
 pub use draft::Draft;
 
-use crate::api::proto::Receipt;
+use crate::api::proto::{AddRouteRequest, Receipt};
 use crate::api::{Action, Reply};
 use crate::limits;
 use crate::words::is_character_key;
 
 /// A shorter password inside other text is more likely chance than a leak.
 const SHORTEST_EMBEDDED_PASSWORD: usize = 8;
+/// A longer document, HAR or body would crowd the other steps out.
+const LONGEST_TEXT: usize = 128 * 1024;
 /// In place of a wait's script: what `agent.wait('navigation')` waited for.
 const NAVIGATION: &str = "navigation";
 
@@ -44,6 +46,8 @@ struct Step {
     tab: u32,
     opened_tab: Option<u32>,
     loaded_page: bool,
+    /// The id of the route that it added.
+    route_id: Option<String>,
     /// The argument that stands for its text.
     argument: Option<String>,
     /// The argument of each file whose bytes are not kept.
@@ -69,8 +73,18 @@ impl Journal {
     pub fn record(&mut self, draft: Draft, reply: &mut Reply, passwords: &[String]) {
         let none = Receipt::default();
         let new_tab = if let Reply::NewTab(opened) = reply { Some(opened.tab_id) } else { None };
+        let route_id = if let Reply::AddRoute(added) = reply { Some(added.route_id.clone()) } else { None };
         let receipt = reply.receipt_mut().map_or(&none, |receipt| receipt);
-        let mut step = draft.finish(receipt);
+        let mut step = Step { route_id, ..draft.finish(receipt) };
+        if matches!(&step.action, Action::AddRoute(route) if route.hold) {
+            return self.note_gap("A route that held requests is left out, because a replay would not resolve them.");
+        }
+        if let Some((field, text)) = free_text(&mut step.action)
+            .filter(|(field, text)| ["html", "har", "body"].contains(field) && text.len() > LONGEST_TEXT)
+        {
+            (*text, step.caveat) = (String::new(), Some("A text was too large to keep, so it is an argument."));
+            step.argument = Some(next_name(field, &mut self.others));
+        }
         step.opened_tab = new_tab.or(receipt.new_tab.as_ref().map(|tab| tab.tab_id));
         if let Some(password) = take_password(&mut step, receipt, passwords) {
             self.hide_everywhere(&password);
@@ -149,6 +163,11 @@ fn free_text(action: &mut Action) -> Option<(&'static str, &mut String)> {
         Action::Type(request) => Some(("text", request.text.as_mut()?)),
         Action::Fill(request) => Some(("text", request.text.as_mut()?)),
         Action::SetAttribute(request) => Some(("value", request.value.as_mut()?)),
+        Action::Expect(request) => Some(("value", request.value.as_mut()?)),
+        Action::SetContent(request) => Some(("html", request.html.as_mut()?)),
+        Action::AddRoute(AddRouteRequest { body: Some(body), .. }) => Some(("body", body)),
+        Action::AddRoute(request) => Some(("har", &mut request.har)),
+        Action::SendRequest(request) => Some(("body", request.body.as_mut()?)),
         Action::ExecuteJs(request) => Some(("script", &mut request.script)),
         Action::WaitFor(request) => Some(("script", &mut request.script)),
         _ => None,

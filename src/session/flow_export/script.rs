@@ -22,6 +22,8 @@ struct Writer<'a> {
     notes: Vec<String>,
     /// Tabs have other ids in another session, so each that a step names gets a variable.
     undeclared_tabs: BTreeSet<u32>,
+    /// So have routes. These are those that the flow has added so far.
+    routes: BTreeSet<String>,
 }
 
 impl Journal {
@@ -32,10 +34,12 @@ impl Journal {
             literals: Literals { redactor, secret_names, query_password, arguments: Vec::new() },
             lines: Vec::new(),
             notes: Vec::new(),
+            routes: BTreeSet::new(),
             undeclared_tabs: steps.iter().map(|step| step.action.options().tab_id).filter(|id| *id != 0).collect(),
         };
         if let Some(first) = steps.first() {
-            if !first.action.description().opens_page {
+            let on_page = steps.iter().map(|step| step.action.description()).find(|step| step.needs_page);
+            if on_page.is_some_and(|step| !step.opens_page) {
                 writer.note("It starts on a page that was open already.");
             }
             writer.declare_tab(first.tab.max(1), &format!("{TABS}.find(tab => tab.active).tab_id"));
@@ -96,6 +100,13 @@ impl Writer<'_> {
     fn step(&mut self, step: &Step, next: Option<&Step>) {
         let mut action = step.action.clone();
         let name = action.name();
+        if matches!(&action, Action::RemoveRoute(route) if !route.route_id.is_empty() && !self.routes.contains(&route.route_id))
+        {
+            return;
+        }
+        if matches!(action, Action::SetCookies(_)) {
+            self.note("The values of these cookies are in the flow, unless they are secrets of the session.");
+        }
         // Whoever explored took their time, and a replay would leave the page before its requests are done.
         action.options_mut().settle |= step.action.description().submits
             && !step.loaded_page
@@ -117,6 +128,7 @@ impl Writer<'_> {
         for (key, value) in flat_fields(&action) {
             let written = match key.as_str() {
                 "tab_id" => format!("tab{tab_id}"),
+                "route_id" => format!("route_{}", value.as_str().unwrap_or_default()),
                 "files" => self.files(&value, step),
                 _ => self.literals.value(&key, &value),
             };
@@ -136,6 +148,10 @@ impl Writer<'_> {
 
         let interact =
             format!("agent.interact({})", object(&[&[("action".into(), string(name))], &fields[..]].concat()));
+        if let Some(id) = &step.route_id {
+            self.routes.insert(id.clone());
+            return self.lines.push(format!("const route_{id} = {interact}.route_id;"));
+        }
         let id = if matches!(action, Action::NewTab(_)) { "tab_id" } else { "receipt.new_tab.tab_id" };
         if !step.opened_tab.is_some_and(|opened| self.declare_tab(opened, &format!("{interact}.{id}"))) {
             self.lines.push(short_form(&action, &fields).unwrap_or(interact) + ";");

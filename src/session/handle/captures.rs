@@ -37,6 +37,7 @@ impl Session {
         let is_same = last.is_some_and(|last| {
             (&last.origins, &last.unpartitioned, &last.tabs, &last.notes, &last.masked)
                 == (&captured.origins, &captured.unpartitioned, &captured.tabs, &captured.notes, &captured.masked)
+                && last.passkeys == captured.passkeys
         });
         let state = &mut *self.state.lock();
         if !is_same && state.lives_in(context) {

@@ -9,8 +9,8 @@ use super::Session;
 use crate::api::proto::{self, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
 use crate::error::{Error, Result};
-use crate::page;
 use crate::profile::Control;
+use crate::{actions, address, page};
 
 /// A busy tab takes a change once it is free, and need not be waited for.
 const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -65,6 +65,13 @@ impl Session {
             control: control.name().into(),
             handoff_message: control.handoff().unwrap_or_default().into(),
             recording: self.watchers.recorder.is_recording(),
+            device: settings.device.as_ref().map(|device| device.name.clone()).unwrap_or_default(),
+            geolocation: settings.geolocation.clone(),
+            permissions: settings.permissions.iter().map(|name| (*name).into()).collect(),
+            offline: settings.offline,
+            reduced_motion: settings.reduced_motion,
+            base_url: settings.base_url.as_ref().map(address::without_login).unwrap_or_default(),
+            passkeys: settings.passkeys,
         }
     }
 
@@ -77,21 +84,21 @@ impl Session {
         self.updates.lock().await.once(action, |action, _| self.manage(action).map(Ok)).await?
     }
 
-    /// Runs GetSession or UpdateSession.
+    /// Runs GetSession, UpdateSession or ResolveRequest.
     pub async fn manage(&self, action: Action) -> Result<Reply> {
         let update = match action {
             Action::UpdateSession(update) => update,
+            Action::ResolveRequest(request) => {
+                self.note_use();
+                return actions::resolve_request(self.living_context(), request).await.map(Reply::from);
+            }
             Action::GetSession(_) => {
                 return Ok(GetSessionResponse { session: Some(self.describe()), ..Default::default() }.into());
             }
             other => return Err(Error::internal(format!("{} has no way to pass the queue", other.name()))),
         };
         let control = Control::parse(&update.control, &update.handoff_message)?;
-        if update.viewport.is_some() || update.toasts.is_some() {
-            self.profile.update(|request| {
-                request.viewport = update.viewport.or(request.viewport.take());
-                request.toasts = update.toasts.or(request.toasts);
-            })?;
+        if self.profile.update(update)? {
             self.touched.notify_one();
             let _ = timeout(UPDATE_TIMEOUT, self.apply_profile()).await;
         }

@@ -28,8 +28,8 @@ use crate::page::Context;
 use crate::page::input::HeldInput;
 use crate::page::network::kept_downloads::Packed;
 use crate::page::watch::Watchers;
-use crate::profile::{Control, Profile};
-use crate::store::{Claim, Progress, SessionRecord};
+use crate::profile::{Control, Profile, Routes};
+use crate::store::{Claim, Extras, Progress, SessionRecord};
 use crate::timeline::Event;
 use crate::words::quote;
 
@@ -94,8 +94,8 @@ impl Session {
         idle_timeout: Duration,
         quota_permit: Option<QuotaPermit>,
     ) -> Arc<Self> {
-        let SessionRecord { claim, id, created_at, progress, handoff, .. } = record;
-        if let Some(message) = handoff {
+        let SessionRecord { claim, id, created_at, progress, extras, .. } = record;
+        if let Some(message) = extras.handoff {
             profile.set_control(Control::Human(message));
         }
         let Progress { expires_at, last_tab, last_ref, last_event, is_idle } = progress;
@@ -260,8 +260,12 @@ impl Session {
             created_at: self.created_at,
             progress: self.progress(),
             settings: self.profile.request(),
-            handoff: self.profile.control().handoff().map(String::from),
+            extras: self.extras(),
         }
+    }
+
+    pub fn extras(&self) -> Extras {
+        Extras { handoff: self.profile.control().handoff().map(String::from), additions: self.profile.additions() }
     }
 
     /// Frees its place at once, and has its task stop and delete its record.
@@ -290,6 +294,7 @@ impl Session {
         let holds_login = |capture: &Arc<Checkpoint>| {
             !capture.cookies.is_empty()
                 || !capture.origins.is_empty()
+                || !capture.passkeys.is_empty()
                 || capture.tabs.iter().any(|tab| !tab.session_storage.is_empty())
         };
         let is_plain = |request: &CreateSessionRequest| {
@@ -299,6 +304,7 @@ impl Session {
                 && request.proxy.is_none()
         };
         state.context.is_none()
+            || !self.profile.read_routes(Routes::is_empty)
             || state.cookie_jar.as_ref().is_some_and(|jar| !jar.cookies.is_empty())
             || state.last_capture.as_ref().is_some_and(holds_login)
             || !self.profile.read_request(is_plain).unwrap_or(false)

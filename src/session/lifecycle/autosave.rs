@@ -217,10 +217,10 @@ impl RecordSaver {
             return Ok(());
         }
         let (settings, revision) = session.profile.request_after(self.revision).unzip();
-        let (progress, control) = (session.progress(), session.profile.control());
+        let progress = session.progress();
         let has_changed = settings.is_some() || self.progress.as_ref() != Some(&progress);
-        let settings = settings.as_ref().map(|settings| (settings, control.handoff()));
-        if has_changed && !store.update_session(&session.claim, &progress, settings).await? {
+        let settings = settings.map(|settings| (settings, session.extras()));
+        if has_changed && !store.update_session(&session.claim, &progress, settings.as_ref()).await? {
             if store.is_shared() {
                 // Another node has it.
                 session.give_up();

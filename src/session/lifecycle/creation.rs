@@ -101,7 +101,7 @@ impl Sessions {
             created_at: SystemTime::now(),
             progress: Progress::default(),
             settings: Ok(request),
-            handoff: None,
+            extras: Default::default(),
         };
         let idle_timeout = self.idle_timeout_of(&record.settings);
         let session = Session::new(record, profile, idle_timeout, Some(quota_permit));
@@ -185,6 +185,7 @@ impl Sessions {
     /// A session from its stored record, without its pages.
     pub(super) fn session_of(&self, record: SessionRecord, quota_permit: Option<QuotaPermit>) -> Arc<Session> {
         let profile = Profile::new(&self.warm_pool.defaults, record.settings.clone());
+        profile.restore(&record.extras.additions);
         let idle_timeout = self.idle_timeout_of(&record.settings);
         Session::new(record, profile, idle_timeout, quota_permit)
     }

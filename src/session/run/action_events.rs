@@ -87,6 +87,8 @@ impl<'a> ActionEvents<'a> {
         if let Some(key) = &self.typed_key {
             receipt.summary = receipt.summary.replacen(&format!("pressed {key} in"), "pressed a key in", 1);
         }
+        receipt.response.iter_mut().for_each(|response| response.body.clear());
+        receipt.held_requests.iter_mut().for_each(|held| held.body.clear());
         // A data URL can have megabytes, and events are kept.
         let navigation = receipt.navigation.iter_mut().map(|navigation| &mut navigation.url);
         let urls = navigation.chain(receipt.new_tab.iter_mut().map(|tab| &mut tab.url)).chain([&mut receipt.url]);

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::worker::Worker;
-use crate::api::proto::{BatchRequest, BatchResponse, Failure, Options, Receipt, StepResult};
-use crate::api::{Action, Reply};
+use crate::api::proto::{BatchRequest, BatchResponse, Failure, Options, Receipt, Step, StepResult};
+use crate::api::{Action, Changes, Reply};
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
 use crate::limits;
@@ -17,10 +17,20 @@ impl Worker {
     pub(super) async fn batch(&mut self, call: &Call, request: BatchRequest) -> Result<BatchResponse> {
         call.allow(DEFAULT_TIMEOUT);
         let total = request.steps.len();
+        let changes_page =
+            |step: &Step| step.action.as_ref().is_some_and(|action| action.description().changes == Changes::Page);
+        let awaiting_step = request.steps.iter().rposition(changes_page).map(|index| index + 1);
+        let mut awaited = Receipt::default();
         let (mut response, mut bytes) = (BatchResponse::default(), 0);
         for (mut action, step) in request.steps.into_iter().filter_map(|step| step.action).zip(1..) {
             let name = action.name();
             inherit(action.options_mut(), &call.options);
+            if Some(step as usize) == awaiting_step {
+                action.options_mut().wait_for_download |= call.options.wait_for_download;
+                if !call.options.wait_for_response.is_empty() {
+                    action.options_mut().wait_for_response.clone_from(&call.options.wait_for_response);
+                }
+            }
             let looks_for_batch = call.options.look && step as usize == total;
             action.options_mut().look |= looks_for_batch;
             let result = self.batch_step(call, action).await.and_then(|reply| {
@@ -32,6 +42,10 @@ impl Worker {
                 Ok(mut reply) => {
                     if looks_for_batch {
                         response.look = std::mem::take(reply.look_mut());
+                    }
+                    let awaits = call.options.wait_for_download || !call.options.wait_for_response.is_empty();
+                    if awaits && Some(step as usize) == awaiting_step {
+                        awaited = reply.receipt_mut().cloned().unwrap_or_default();
                     }
                     response.results.push(StepResult { reply: Some(reply) });
                 }
@@ -53,7 +67,9 @@ impl Worker {
             Some(failure) => format!("stopped at step {} of {total}: {}", failure.step, failure.message),
             None => format!("ran {}", crate::words::count(total, "step")),
         };
-        Ok(BatchResponse { receipt: Some(self.closing_receipt(summary)), ..response })
+        let receipt =
+            Receipt { response: awaited.response, downloads: awaited.downloads, ..self.closing_receipt(summary) };
+        Ok(BatchResponse { receipt: Some(receipt), ..response })
     }
 
     /// The receipt of several steps, which tells where they ended.

@@ -12,7 +12,7 @@ use crate::api::phrases::contents_phrase;
 use crate::call::{Call, Caller, NAVIGATION_TIMEOUT};
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Reason, Result};
-use crate::page::navigation::{answers, posted_url, revive};
+use crate::page::navigation::{answers, revive, unrepeatable_page};
 use crate::page::storage::{self, Tabs};
 use crate::page::{Context, Tab};
 use crate::session::handle::Session;
@@ -181,11 +181,11 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
 }
 
 async fn reload(session: &Session, call: &Call, tab: &Tab) -> Result<()> {
-    let (id, cause, posted, mut tries) = (tab.id, tab.crash_cause(), posted_url(tab), 0);
+    let (id, cause, lost, mut tries) = (tab.id, tab.crash_cause(), unrepeatable_page(tab), 0);
     loop {
         let reloaded = tokio::select! {
             biased;
-            _ = call.bound(revive(call, tab, posted.is_some()), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
+            _ = call.bound(revive(call, tab, lost.is_some()), String::new) => tab.crash().now_or_never().map_or(Ok(()), Err),
             crash = tab.crash() => Err(crash),
         };
         let Err(crash) = reloaded else { break };
@@ -202,11 +202,12 @@ async fn reload(session: &Session, call: &Call, tab: &Tab) -> Result<()> {
         }
     }
     let kept = "Cookies and storage were kept; what was typed into it was lost";
-    let notice = match posted {
-        Some(url) => {
+    let notice = match lost {
+        Some((url, source)) => {
             format!(
-                "tab {id} crashed{cause} and is blank, because its page ({}) came from a POST. {kept}",
-                shorten(&url, 200)
+                "tab {id} crashed{cause} and is blank, because its page ({}) came from {}. {kept}",
+                shorten(&url, 200),
+                source.phrase()
             )
         }
         None => {

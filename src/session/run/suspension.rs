@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use tokio::time::sleep;
 
 use crate::error::Result;
+use crate::page::network::held;
 use crate::page::network::kept_downloads::{Packed, any_in_progress};
 use crate::page::storage::{self, Thoroughness};
 use crate::session::handle::Session;
@@ -45,7 +46,7 @@ async fn suspend(session: &Session, store: &Store, idle_time: Duration) -> Resul
         session.suspend(None);
         return Ok(());
     };
-    if any_in_progress(&context) {
+    if any_in_progress(&context) || held::any(&context) {
         return Ok(());
     }
     let downloads = Packed::of(&context).await?;

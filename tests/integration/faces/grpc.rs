@@ -25,7 +25,7 @@ async fn channel(daemon: &Daemon) -> Channel {
 }
 
 /// A call as any gRPC client would make it, with default limits.
-async fn plain_call<R: Rpc>(daemon: &Daemon, request: R, deadline: Duration) -> Result<R::Response, Status> {
+pub async fn plain_call<R: Rpc>(daemon: &Daemon, request: R, deadline: Duration) -> Result<R::Response, Status> {
     let mut request = tonic::Request::new(request);
     request.set_timeout(deadline);
     call_at(daemon, R::PATH, request).await

@@ -2,7 +2,7 @@
 
 mod access;
 mod cli;
-mod grpc;
+pub mod grpc;
 mod json;
 #[cfg(feature = "mcp")]
 mod mcp;

@@ -1,5 +1,8 @@
 //! Screenshots and PDFs.
 
+use browserd::proto::ScreenshotRequest;
+
+use crate::faces::grpc::plain_call;
 use crate::support::*;
 
 const RED: &str = "#ff0000";
@@ -123,15 +126,19 @@ fn formats_and_quality_are_honoured() {
 }
 
 #[test]
-fn a_screenshot_too_large_for_a_default_grpc_client_is_reduced() {
+fn a_large_screenshot_is_a_jpeg_only_for_a_bare_grpc_call_and_says_so() {
     let page = Page::with(
         "<canvas id=c width=1500 height=1500></canvas><script>const noise = new ImageData(1500, 1500);
          noise.data.forEach((_, at) => noise.data[at] = at % 4 == 3 ? 255 : Math.random() * 256);
          c.getContext('2d').putImageData(noise, 0, 0)</script>",
     );
     let reply = page.act("screenshot", json!({"selector": "#c"}));
-    assert_eq!(json!([reply["mime_type"], reply["width"], reply["height"]]), json!(["image/jpeg", 1500, 1500]));
-    assert!(bytes(&reply["image"]).len() < 4 << 20);
+    assert_eq!(json!([reply["mime_type"], reply["width"], reply["height"]]), json!(["image/png", 1500, 1500]));
+    let request = ScreenshotRequest { session_id: page.id.clone(), selector: "#c".into(), ..Default::default() };
+    let calling = plain_call(&page.daemon, request, WAIT_TIMEOUT);
+    let reply = tokio::runtime::Runtime::new().unwrap().block_on(calling).unwrap();
+    assert_eq!((&*reply.mime_type, reply.width), ("image/jpeg", 1500));
+    assert_contains(&reply.notice, "is a JPEG");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Sessions, what they keep, and how they come back.
 
+mod cookies;
 #[cfg(target_os = "linux")]
 mod kills;
 #[cfg(target_os = "linux")]

@@ -35,7 +35,7 @@ fn parameters(rpc: &str, page: &Page) -> Value {
             json!({"snapshot_name": "other", "content": "[{\"name\": \"a\", \"value\": \"\", \"domain\": \"localhost\"}]"})
         }
         "Click" => json!({"selector": "#link"}),
-        "Hover" | "Focus" | "ScrollTo" | "WaitFor" | "Highlight" | "GetText" | "Count" => {
+        "Hover" | "Focus" | "ScrollTo" | "WaitFor" | "Highlight" | "GetText" | "Count" | "Expect" => {
             json!({"selector": "#button"})
         }
         "Drag" => json!({"selector": "#button", "target": "#echo"}),
@@ -50,6 +50,28 @@ fn parameters(rpc: &str, page: &Page) -> Value {
         "Upload" => json!({"selector": "#file", "files": [{"name": SECRET, "data": ""}]}),
         "ExecuteJs" => json!({"script": script}),
         "Screenshot" => json!({"annotate": true}),
+        "SetContent" => json!({"html": format!("<title>{SECRET}</title>")}),
+        "SetClock" => json!({"advance_ms": 1}),
+        "SetCookies" => json!({"cookies": [{"name": "echo", "value": SECRET, "url": url}]}),
+        "DeleteCookies" => json!({"name": SECRET}),
+        "AddRoute" => json!({"url": format!("/mock?{SECRET}")}),
+        "SendRequest" => json!({"url": page.site.url("/echo")}),
+        "ResolveRequest" => {
+            page.route(json!({"url": "/held", "hold": true}));
+            let receipt = page.receipt(
+                "execute_js",
+                json!({"script": "void fetch('/held?' + field.value, {method: 'POST', body: field.value})"}),
+            );
+            assert_lacks(&receipt, SECRET);
+            json!({"id": receipt["held_requests"][0]["id"]})
+        }
+        "StopHar" => {
+            page.js("await (await fetch('/echo?' + field.value, {method: 'POST', body: field.value})).text(); 0");
+            json!({})
+        }
+        "GetRequest" => {
+            json!({"id": page.act("list_requests", json!({"find": "/echo?", "newest_first": true}))["requests"][0]["id"]})
+        }
         "GetResponseBody" => {
             page.js("await (await fetch('/echo?read')).text(); 0");
             json!({"id": page.act("list_requests", json!({"find": "/echo?read", "newest_first": true}))["requests"][0]["id"]})
@@ -75,6 +97,7 @@ fn no_rpc_shows_a_declared_secret() {
     page.fill("#field", "{{key}}");
     let mut rpcs: Vec<_> = rpcs().iter().map(|rpc| rpc.name().to_owned()).collect();
     let last = [
+        "ListCookies",
         "ListDownloads",
         "ReadDownload",
         "ListSessions",
@@ -84,6 +107,7 @@ fn no_rpc_shows_a_declared_secret() {
         "Navigate",
         "Back",
         "Forward",
+        "SetContent",
         "CloseSession",
     ];
     rpcs.sort_by_key(|rpc| last.iter().position(|name| name == rpc));

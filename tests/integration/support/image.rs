@@ -37,6 +37,15 @@ impl Image {
         format!("#{:02x}{:02x}{:02x}", self.pixels[at], self.pixels[at + 1], self.pixels[at + 2])
     }
 
+    pub fn opacity(&self, x: u32, y: u32) -> u8 {
+        if self.samples == 4 { self.pixels[(y * self.size.0 + x) as usize * 4 + 3] } else { 255 }
+    }
+
+    /// How many pixels have that colour.
+    pub fn area_of(&self, colour: [u8; 3]) -> usize {
+        self.pixels.chunks(self.samples).filter(|pixel| pixel[..3] == colour).count()
+    }
+
     /// The colours at the top left and at the bottom right.
     pub fn corners(&self) -> [String; 2] {
         [self.colour(0, 0), self.colour(self.size.0 - 1, self.size.1 - 1)]

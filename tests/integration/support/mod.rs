@@ -10,6 +10,7 @@ mod lines;
 mod looking;
 mod oracle;
 mod page;
+mod places;
 #[cfg(target_os = "linux")]
 mod process;
 mod relay;

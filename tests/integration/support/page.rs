@@ -160,6 +160,18 @@ impl Session {
         self.act("execute_js", json!({"script": script}))["value"].take()
     }
 
+    /// Adds a route, and returns its id.
+    #[track_caller]
+    pub fn route(&self, route: Value) -> String {
+        self.act("add_route", route)["route_id"].as_text()
+    }
+
+    /// The text that the page's `fetch` gets, or `failed`.
+    #[track_caller]
+    pub fn fetch(&self, url: &str) -> Value {
+        self.js(&format!("fetch({}).then(reply => reply.text(), () => 'failed')", json!(url)))
+    }
+
     /// What the page has pushed onto its global list `seen`.
     #[track_caller]
     pub fn seen(&self) -> Value {

@@ -147,6 +147,10 @@ impl Reply {
         reply.header("content-type", content_type).header("cache-control", "no-store")
     }
 
+    pub fn script(source: &str) -> Self {
+        Self::of("text/javascript", source)
+    }
+
     pub fn text(text: &str) -> Self {
         Self::of("text/plain", text)
     }

@@ -103,6 +103,14 @@ class ClientMethods:
         snapshot_name: str | None = None,
         toasts: bool | None = None,
         allowed_hosts: Sequence[str] | None = None,
+        device: str | None = None,
+        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        permissions: Sequence[str] | None = None,
+        offline: bool | None = None,
+        reduced_motion: bool | None = None,
+        init_scripts: Sequence[str] | None = None,
+        base_url: str | None = None,
+        passkeys: bool | None = None,
     ) -> Session:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -126,9 +134,19 @@ class ClientMethods:
             toasts: Whether each action shows a toast. Default: while the session is watched, recorded or headed.
             allowed_hosts: The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the
                 names below it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
+            device: Such as `iPhone 15`, `Pixel 7` or `iPad landscape`, in any letter case. It sets the viewport,
+                touch, user agent and client hints. Other fields override it.
+            geolocation: Where pages find the device to be. It also grants that permission.
+            permissions: What pages may use without asking. Such as `notifications`, `camera` or `microphone`.
+            offline: Pages have no network.
+            reduced_motion: Pages are asked for less motion.
+            init_scripts: JavaScript that runs in every document before the page's own.
+            base_url: What a `url` that starts with `/` is on, such as `http://localhost:3000`.
+            passkeys: Give it an authenticator that makes and uses passkeys unasked. They are part of its saved
+                states.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts, "allowed_hosts": allowed_hosts}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts, "allowed_hosts": allowed_hosts, "device": device, "geolocation": geolocation, "permissions": permissions, "offline": offline, "reduced_motion": reduced_motion, "init_scripts": init_scripts, "base_url": base_url, "passkeys": passkeys}))
 
     def list_sessions(
         self,
@@ -178,6 +196,47 @@ class SessionMethods:
         """
         rpc = Rpc("/browserd.v1.CheckpointService/LoadState", pb.LoadStateRequest, pb.LoadStateResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "include_url": include_url, **options}))
+
+    def list_cookies(
+        self,
+        url: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ListCookiesResponse:
+        """Lists the session's cookies with their values, HttpOnly ones too.
+
+        Args:
+            url: Only those that a request to this URL would carry. Default: all.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"url": url, **options}))
+
+    def set_cookies(
+        self,
+        cookies: Sequence[pb.Cookie | Mapping[str, Any]],
+        **options: Unpack[Options],
+    ) -> pb.SetCookiesResponse:
+        """Adds or replaces cookies. Sets all of them or none.
+
+        Args:
+            cookies: Required. The cookies, each with `url` or `domain`.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/SetCookies", pb.SetCookiesRequest, pb.SetCookiesResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"cookies": cookies, **options}))
+
+    def delete_cookies(
+        self,
+        name: str | None = None,
+        domain: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.DeleteCookiesResponse:
+        """Deletes the cookies of a name, of a domain, or all.
+
+        Args:
+            name: Only those of this name.
+            domain: Only those of this domain, with or without a leading dot.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/DeleteCookies", pb.DeleteCookiesRequest, pb.DeleteCookiesResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"name": name, "domain": domain, **options}))
 
     def click(
         self,
@@ -461,6 +520,44 @@ class SessionMethods:
         """
         rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True)
         return self._caller.run(Call(rpc, {"selector": selector, "url": url, "script": script, "state": state, **options}))
+
+    def expect(
+        self,
+        selector: str | None = None,
+        *,
+        text: str | None = None,
+        text_contains: str | None = None,
+        value: str | None = None,
+        count: int | None = None,
+        checked: bool | None = None,
+        enabled: bool | None = None,
+        visible: bool | None = None,
+        attribute: str | None = None,
+        url: str | None = None,
+        title: str | None = None,
+        negate: bool | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ExpectResponse:
+        """Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw.
+
+        Args:
+            selector: The element. Given alone, it must be visible.
+            text: All of its visible text. Runs of white space count as one space, and letter case counts unless a
+                style changes it.
+            text_contains: A part of its visible text.
+            value: Its value, or with `attribute` that attribute's.
+            count: How many visible matches the selector has.
+            checked: Whether it is ticked.
+            enabled: Whether it is enabled.
+            visible: Whether any match is visible.
+            attribute: An attribute that it has.
+            url: Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches
+                anything.
+            title: Without a selector: all of the page's title.
+            negate: Wait until what is given does not hold. An element that is to be read must still be there.
+        """
+        rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"selector": selector, "text": text, "text_contains": text_contains, "value": value, "count": count, "checked": checked, "enabled": enabled, "visible": visible, "attribute": attribute, "url": url, "title": title, "negate": negate, **options}))
 
     def set_attribute(
         self,
@@ -784,21 +881,27 @@ class SessionMethods:
         quality: int | None = None,
         max_width: int | None = None,
         annotate: bool | None = None,
+        clip: pb.Rectangle | Mapping[str, Any] | None = None,
+        mask: Sequence[str] | None = None,
+        transparent: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ScreenshotResponse:
-        """Captures the viewport, the whole page or an element.
+        """Captures the viewport, the whole page or an element, once its fonts and images have loaded.
 
         Args:
             selector: The element to capture. Default: the viewport.
             full_page: Capture the whole page.
-            format: `png`, `jpeg` or `webp`. Default: PNG, or JPEG where that would pass gRPC's default limit of 4
-                MiB.
+            format: `png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice,
+                in place of a PNG that would pass gRPC's default limit of 4 MiB.
             quality: For JPEG and WebP, 1 to 100. Default 80.
             max_width: Scale the image down to at most this many pixels across.
             annotate: Outline each control and write its ref on it. The page itself is not touched.
+            clip: Capture only this part of the viewport, or with `full_page` of the page.
+            mask: Selectors whose matches are painted over.
+            transparent: Leave the default white background out. Not for JPEG.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, **options}))
+        return self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, **options}))
 
     def pdf(
         self,
@@ -807,19 +910,31 @@ class SessionMethods:
         landscape: bool | None = None,
         print_background: bool | None = None,
         page_ranges: str | None = None,
+        margin: str | None = None,
+        header_html: str | None = None,
+        footer_html: str | None = None,
+        scale: float | None = None,
+        outline: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.PdfResponse:
         """Prints the page to PDF.
 
         Args:
-            paper: `letter` (default), `legal`, `tabloid`, `a3`, `a4` or `a5`. A size set by the page wins over the
-                default.
+            paper: `letter` (default), `legal`, `tabloid`, `a3`, `a4`, `a5`, `a6`, or a size such as `100mm x
+                150mm`. A size set by the page wins over the default.
             landscape: Turn the paper sideways.
             print_background: Print background colours and images.
             page_ranges: Such as `1-3, 5`. Default: every page.
+            margin: One to four lengths as in CSS, such as `2cm` or `20mm 15mm`. Default 1 cm, with 2 cm for a
+                header or footer.
+            header_html: HTML for the top of each page. Elements of the class `pageNumber`, `totalPages`, `title`,
+                `url` or `date` are filled in.
+            footer_html: HTML for the bottom of each page, as `header_html`.
+            scale: From 0.1 to 2. Default 1.
+            outline: Add bookmarks made from the headings.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, **options}))
+        return self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, **options}))
 
     def list_downloads(
         self,
@@ -858,7 +973,8 @@ class SessionMethods:
         **options: Unpack[Options],
     ) -> BatchResults:
         """Runs steps in order, with no other call in between, and stops at the first failure. 60 s in all by default.
-        The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults.
+        The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults, and its
+        `wait_for_response` and `wait_for_download` go to its last changing step.
 
         Args:
             steps: Required. At most 1,000. A step cannot be a batch, close the session or name another one.
@@ -1006,7 +1122,7 @@ class SessionMethods:
 
         Args:
             url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-                `localhost:3000` http.
+                `localhost:3000` http. A path is on the session's `base_url`.
             wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
                 requests done and the DOM quiet).
         """
@@ -1069,7 +1185,7 @@ class SessionMethods:
 
         Args:
             url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-                `localhost:3000` http.
+                `localhost:3000` http. A path is on the session's `base_url`.
             wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
                 requests done and the DOM quiet).
         """
@@ -1102,6 +1218,170 @@ class SessionMethods:
         rpc = Rpc("/browserd.v1.NavigationService/CloseTab", pb.CloseTabRequest, pb.CloseTabResponse, repeatable=True)
         return self._caller.run(Call(rpc, {**options}))
 
+    def set_content(
+        self,
+        html: str,
+        *,
+        url: str | None = None,
+        wait_until: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SetContentResponse:
+        """Shows HTML as the page, and waits for it to load.
+
+        Args:
+            html: Required. The document, up to 32 MiB.
+            url: The address that the page is to have, for its relative links and assets. It is not requested.
+            wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
+                requests done and the DOM quiet).
+        """
+        rpc = Rpc("/browserd.v1.NavigationService/SetContent", pb.SetContentRequest, pb.SetContentResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"html": html, "url": url, "wait_until": wait_until, **options}))
+
+    def add_route(
+        self,
+        url: str,
+        *,
+        status: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        json: Any | None = None,
+        data: bytes | None = None,
+        abort: bool | None = None,
+        request_headers: Mapping[str, str] | None = None,
+        har: str | None = None,
+        hold: bool | None = None,
+        methods: Sequence[str] | None = None,
+        resource_types: Sequence[str] | None = None,
+        times: int | None = None,
+        delay_ms: int | None = None,
+        **options: Unpack[Options],
+    ) -> pb.AddRouteResponse:
+        """Answers, fails, changes or holds the requests that match, in every tab, frame and worker. The newest route
+        that matches wins.
+
+        Args:
+            url: Required. Text that the URL contains, or a pattern for all of it in which `*` matches anything.
+            status: The answer's HTTP status. Default 200.
+            headers: The answer's headers.
+            body: The answer's body, as text.
+            json: The answer's body, as any JSON value. The content type is then `application/json`.
+            data: The answer's body, as bytes.
+            abort: Fail the request, as a lost connection would.
+            request_headers: Let the request go on with these headers set. An empty value removes one.
+            har: The text of a HAR file, whose entries answer the requests in order. A request that it lacks fails.
+            hold: Hold the request until ResolveRequest, for at most ten minutes.
+            methods: Only these methods, such as `POST`. Default: all.
+            resource_types: Only these of `image`, `font`, `media`, `script`, `stylesheet`, `document` and `fetch`.
+                Default: all.
+            times: Only the first so many requests. Default: all.
+            delay_ms: Milliseconds to wait first. Given alone, it lets the request go on late.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/AddRoute", pb.AddRouteRequest, pb.AddRouteResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"url": url, "status": status, "headers": headers, "body": body, "json": json, "data": data, "abort": abort, "request_headers": request_headers, "har": har, "hold": hold, "methods": methods, "resource_types": resource_types, "times": times, "delay_ms": delay_ms, **options}))
+
+    def remove_route(
+        self,
+        route_id: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.RemoveRouteResponse:
+        """Removes a route, or all of them. Requests that are held stay so.
+
+        Args:
+            route_id: The route. Default: all.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/RemoveRoute", pb.RemoveRouteRequest, pb.RemoveRouteResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"route_id": route_id, **options}))
+
+    def list_routes(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.ListRoutesResponse:
+        """Lists the routes, oldest first, and the requests that are held."""
+        rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {**options}))
+
+    def resolve_request(
+        self,
+        id: int,
+        *,
+        status: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        json: Any | None = None,
+        data: bytes | None = None,
+        abort: bool | None = None,
+        request_headers: Mapping[str, str] | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ResolveRequestResponse:
+        """Lets a held request go on, or answers or fails it. Does not wait in the queue.
+
+        Args:
+            id: Required. The held request's `id`.
+            status: The answer's HTTP status. Default 200.
+            headers: The answer's headers.
+            body: The answer's body, as text.
+            json: The answer's body, as any JSON value. The content type is then `application/json`.
+            data: The answer's body, as bytes.
+            abort: Fail the request, as a lost connection would.
+            request_headers: Let the request go on with these headers set. An empty value removes one.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/ResolveRequest", pb.ResolveRequestRequest, pb.ResolveRequestResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"id": id, "status": status, "headers": headers, "body": body, "json": json, "data": data, "abort": abort, "request_headers": request_headers, **options}))
+
+    def get_request(
+        self,
+        id: int,
+        **options: Unpack[Options],
+    ) -> pb.GetRequestResponse:
+        """Reads a logged request's headers, body and timing. Cookies, authorization and secrets are masked.
+
+        Args:
+            id: Required. The request's `id` from ListRequests or a receipt.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"id": id, **options}))
+
+    def send_request(
+        self,
+        url: str,
+        *,
+        method: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        json: Any | None = None,
+        data: bytes | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SendRequestResponse:
+        """Sends an HTTP request with the session's cookies, proxy and egress rules, and follows redirects. Routes do
+        not apply to it.
+
+        Args:
+            url: Required. An http or https URL, or a path after the session's `base_url`.
+            method: Default: `GET`, or `POST` with a body.
+            headers: The request's headers.
+            body: The request's body, as text.
+            json: The request's body, as any JSON value. The content type is then `application/json`.
+            data: The request's body, as bytes.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/SendRequest", pb.SendRequestRequest, pb.SendRequestResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"url": url, "method": method, "headers": headers, "body": body, "json": json, "data": data, **options}))
+
+    def start_har(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StartHarResponse:
+        """Begins to record the session's requests and their answers."""
+        rpc = Rpc("/browserd.v1.NetworkService/StartHar", pb.StartHarRequest, pb.StartHarResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {**options}))
+
+    def stop_har(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StopHarResponse:
+        """Ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked."""
+        rpc = Rpc("/browserd.v1.NetworkService/StopHar", pb.StopHarRequest, pb.StopHarResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {**options}))
+
     def get_session(
         self,
         **options: Unpack[Options],
@@ -1115,6 +1395,11 @@ class SessionMethods:
         *,
         viewport: pb.Viewport | Mapping[str, Any] | None = None,
         toasts: bool | None = None,
+        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        permissions: Sequence[str] | None = None,
+        offline: bool | None = None,
+        reduced_motion: bool | None = None,
+        color_scheme: str | None = None,
         control: str | None = None,
         handoff_message: str | None = None,
         **options: Unpack[Options],
@@ -1124,12 +1409,17 @@ class SessionMethods:
         Args:
             viewport: The new size of its tabs.
             toasts: Whether each action shows a toast, watched or not. Default: unchanged.
+            geolocation: Where pages find the device to be. It also grants that permission.
+            permissions: Replaces the permissions. `["none"]` clears them, and the location too.
+            offline: Whether pages have no network.
+            reduced_motion: Whether pages are asked for less motion.
+            color_scheme: `light` or `dark`.
             control: Who drives it: `agent` or `human`. While it is `human`, changing actions fail with
                 CONTROL_PAUSED.
             handoff_message: With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
         """
         rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"viewport": viewport, "toasts": toasts, "control": control, "handoff_message": handoff_message, **options}))
+        return self._caller.run(Call(rpc, {"viewport": viewport, "toasts": toasts, "geolocation": geolocation, "permissions": permissions, "offline": offline, "reduced_motion": reduced_motion, "color_scheme": color_scheme, "control": control, "handoff_message": handoff_message, **options}))
 
     def fork_session(
         self,
@@ -1157,6 +1447,24 @@ class SessionMethods:
         """
         rpc = Rpc("/browserd.v1.SessionService/SendInput", pb.SendInputRequest, pb.SendInputResponse)
         return self._caller.run(Call(rpc, {"events": events}))
+
+    def set_clock(
+        self,
+        time: str | None = None,
+        *,
+        frozen: bool | None = None,
+        advance_ms: float | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SetClockResponse:
+        """Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due.
+
+        Args:
+            time: The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged.
+            frozen: Whether the date stands still. Timers go on either way. Default: unchanged.
+            advance_ms: Milliseconds to move on by, after any `time`.
+        """
+        rpc = Rpc("/browserd.v1.SessionService/SetClock", pb.SetClockRequest, pb.SetClockResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {"time": time, "frozen": frozen, "advance_ms": advance_ms, **options}))
 
 
 class AsyncClientMethods:
@@ -1246,6 +1554,14 @@ class AsyncClientMethods:
         snapshot_name: str | None = None,
         toasts: bool | None = None,
         allowed_hosts: Sequence[str] | None = None,
+        device: str | None = None,
+        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        permissions: Sequence[str] | None = None,
+        offline: bool | None = None,
+        reduced_motion: bool | None = None,
+        init_scripts: Sequence[str] | None = None,
+        base_url: str | None = None,
+        passkeys: bool | None = None,
     ) -> PendingSession:
         """Makes a session with one blank tab. When the pool is full, waits up to 2 s for a place and then fails with
         POOL_EXHAUSTED.
@@ -1269,9 +1585,19 @@ class AsyncClientMethods:
             toasts: Whether each action shows a toast. Default: while the session is watched, recorded or headed.
             allowed_hosts: The only hosts that its pages may reach, such as `example.com`, `*.example.com` (the
                 names below it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
+            device: Such as `iPhone 15`, `Pixel 7` or `iPad landscape`, in any letter case. It sets the viewport,
+                touch, user agent and client hints. Other fields override it.
+            geolocation: Where pages find the device to be. It also grants that permission.
+            permissions: What pages may use without asking. Such as `notifications`, `camera` or `microphone`.
+            offline: Pages have no network.
+            reduced_motion: Pages are asked for less motion.
+            init_scripts: JavaScript that runs in every document before the page's own.
+            base_url: What a `url` that starts with `/` is on, such as `http://localhost:3000`.
+            passkeys: Give it an authenticator that makes and uses passkeys unasked. They are part of its saved
+                states.
         """
         rpc = Rpc("/browserd.v1.SessionService/CreateSession", pb.CreateSessionRequest, pb.CreateSessionResponse)
-        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts, "allowed_hosts": allowed_hosts}))
+        return self._open(Call(rpc, {"session_id": session_id, "viewport": viewport, "locale": locale, "timezone": timezone, "user_agent": user_agent, "color_scheme": color_scheme, "headers": headers, "http_credentials": http_credentials, "proxy": proxy, "ignore_https_errors": ignore_https_errors, "dedicated_browser": dedicated_browser, "idle_timeout_ms": idle_timeout_ms, "secrets": secrets, "snapshot_name": snapshot_name, "toasts": toasts, "allowed_hosts": allowed_hosts, "device": device, "geolocation": geolocation, "permissions": permissions, "offline": offline, "reduced_motion": reduced_motion, "init_scripts": init_scripts, "base_url": base_url, "passkeys": passkeys}))
 
     async def list_sessions(
         self,
@@ -1321,6 +1647,47 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.CheckpointService/LoadState", pb.LoadStateRequest, pb.LoadStateResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"snapshot_name": snapshot_name, "include_url": include_url, **options}))
+
+    async def list_cookies(
+        self,
+        url: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ListCookiesResponse:
+        """Lists the session's cookies with their values, HttpOnly ones too.
+
+        Args:
+            url: Only those that a request to this URL would carry. Default: all.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"url": url, **options}))
+
+    async def set_cookies(
+        self,
+        cookies: Sequence[pb.Cookie | Mapping[str, Any]],
+        **options: Unpack[Options],
+    ) -> pb.SetCookiesResponse:
+        """Adds or replaces cookies. Sets all of them or none.
+
+        Args:
+            cookies: Required. The cookies, each with `url` or `domain`.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/SetCookies", pb.SetCookiesRequest, pb.SetCookiesResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"cookies": cookies, **options}))
+
+    async def delete_cookies(
+        self,
+        name: str | None = None,
+        domain: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.DeleteCookiesResponse:
+        """Deletes the cookies of a name, of a domain, or all.
+
+        Args:
+            name: Only those of this name.
+            domain: Only those of this domain, with or without a leading dot.
+        """
+        rpc = Rpc("/browserd.v1.CheckpointService/DeleteCookies", pb.DeleteCookiesRequest, pb.DeleteCookiesResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"name": name, "domain": domain, **options}))
 
     async def click(
         self,
@@ -1604,6 +1971,44 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "url": url, "script": script, "state": state, **options}))
+
+    async def expect(
+        self,
+        selector: str | None = None,
+        *,
+        text: str | None = None,
+        text_contains: str | None = None,
+        value: str | None = None,
+        count: int | None = None,
+        checked: bool | None = None,
+        enabled: bool | None = None,
+        visible: bool | None = None,
+        attribute: str | None = None,
+        url: str | None = None,
+        title: str | None = None,
+        negate: bool | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ExpectResponse:
+        """Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw.
+
+        Args:
+            selector: The element. Given alone, it must be visible.
+            text: All of its visible text. Runs of white space count as one space, and letter case counts unless a
+                style changes it.
+            text_contains: A part of its visible text.
+            value: Its value, or with `attribute` that attribute's.
+            count: How many visible matches the selector has.
+            checked: Whether it is ticked.
+            enabled: Whether it is enabled.
+            visible: Whether any match is visible.
+            attribute: An attribute that it has.
+            url: Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches
+                anything.
+            title: Without a selector: all of the page's title.
+            negate: Wait until what is given does not hold. An element that is to be read must still be there.
+        """
+        rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"selector": selector, "text": text, "text_contains": text_contains, "value": value, "count": count, "checked": checked, "enabled": enabled, "visible": visible, "attribute": attribute, "url": url, "title": title, "negate": negate, **options}))
 
     async def set_attribute(
         self,
@@ -1927,21 +2332,27 @@ class AsyncSessionMethods:
         quality: int | None = None,
         max_width: int | None = None,
         annotate: bool | None = None,
+        clip: pb.Rectangle | Mapping[str, Any] | None = None,
+        mask: Sequence[str] | None = None,
+        transparent: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ScreenshotResponse:
-        """Captures the viewport, the whole page or an element.
+        """Captures the viewport, the whole page or an element, once its fonts and images have loaded.
 
         Args:
             selector: The element to capture. Default: the viewport.
             full_page: Capture the whole page.
-            format: `png`, `jpeg` or `webp`. Default: PNG, or JPEG where that would pass gRPC's default limit of 4
-                MiB.
+            format: `png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice,
+                in place of a PNG that would pass gRPC's default limit of 4 MiB.
             quality: For JPEG and WebP, 1 to 100. Default 80.
             max_width: Scale the image down to at most this many pixels across.
             annotate: Outline each control and write its ref on it. The page itself is not touched.
+            clip: Capture only this part of the viewport, or with `full_page` of the page.
+            mask: Selectors whose matches are painted over.
+            transparent: Leave the default white background out. Not for JPEG.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, **options}))
+        return await self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, **options}))
 
     async def pdf(
         self,
@@ -1950,19 +2361,31 @@ class AsyncSessionMethods:
         landscape: bool | None = None,
         print_background: bool | None = None,
         page_ranges: str | None = None,
+        margin: str | None = None,
+        header_html: str | None = None,
+        footer_html: str | None = None,
+        scale: float | None = None,
+        outline: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.PdfResponse:
         """Prints the page to PDF.
 
         Args:
-            paper: `letter` (default), `legal`, `tabloid`, `a3`, `a4` or `a5`. A size set by the page wins over the
-                default.
+            paper: `letter` (default), `legal`, `tabloid`, `a3`, `a4`, `a5`, `a6`, or a size such as `100mm x
+                150mm`. A size set by the page wins over the default.
             landscape: Turn the paper sideways.
             print_background: Print background colours and images.
             page_ranges: Such as `1-3, 5`. Default: every page.
+            margin: One to four lengths as in CSS, such as `2cm` or `20mm 15mm`. Default 1 cm, with 2 cm for a
+                header or footer.
+            header_html: HTML for the top of each page. Elements of the class `pageNumber`, `totalPages`, `title`,
+                `url` or `date` are filled in.
+            footer_html: HTML for the bottom of each page, as `header_html`.
+            scale: From 0.1 to 2. Default 1.
+            outline: Add bookmarks made from the headings.
         """
         rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, **options}))
+        return await self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, **options}))
 
     async def list_downloads(
         self,
@@ -2001,7 +2424,8 @@ class AsyncSessionMethods:
         **options: Unpack[Options],
     ) -> BatchResults:
         """Runs steps in order, with no other call in between, and stops at the first failure. 60 s in all by default.
-        The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults.
+        The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults, and its
+        `wait_for_response` and `wait_for_download` go to its last changing step.
 
         Args:
             steps: Required. At most 1,000. A step cannot be a batch, close the session or name another one.
@@ -2149,7 +2573,7 @@ class AsyncSessionMethods:
 
         Args:
             url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-                `localhost:3000` http.
+                `localhost:3000` http. A path is on the session's `base_url`.
             wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
                 requests done and the DOM quiet).
         """
@@ -2212,7 +2636,7 @@ class AsyncSessionMethods:
 
         Args:
             url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-                `localhost:3000` http.
+                `localhost:3000` http. A path is on the session's `base_url`.
             wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
                 requests done and the DOM quiet).
         """
@@ -2245,6 +2669,170 @@ class AsyncSessionMethods:
         rpc = Rpc("/browserd.v1.NavigationService/CloseTab", pb.CloseTabRequest, pb.CloseTabResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {**options}))
 
+    async def set_content(
+        self,
+        html: str,
+        *,
+        url: str | None = None,
+        wait_until: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SetContentResponse:
+        """Shows HTML as the page, and waits for it to load.
+
+        Args:
+            html: Required. The document, up to 32 MiB.
+            url: The address that the page is to have, for its relative links and assets. It is not requested.
+            wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
+                requests done and the DOM quiet).
+        """
+        rpc = Rpc("/browserd.v1.NavigationService/SetContent", pb.SetContentRequest, pb.SetContentResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"html": html, "url": url, "wait_until": wait_until, **options}))
+
+    async def add_route(
+        self,
+        url: str,
+        *,
+        status: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        json: Any | None = None,
+        data: bytes | None = None,
+        abort: bool | None = None,
+        request_headers: Mapping[str, str] | None = None,
+        har: str | None = None,
+        hold: bool | None = None,
+        methods: Sequence[str] | None = None,
+        resource_types: Sequence[str] | None = None,
+        times: int | None = None,
+        delay_ms: int | None = None,
+        **options: Unpack[Options],
+    ) -> pb.AddRouteResponse:
+        """Answers, fails, changes or holds the requests that match, in every tab, frame and worker. The newest route
+        that matches wins.
+
+        Args:
+            url: Required. Text that the URL contains, or a pattern for all of it in which `*` matches anything.
+            status: The answer's HTTP status. Default 200.
+            headers: The answer's headers.
+            body: The answer's body, as text.
+            json: The answer's body, as any JSON value. The content type is then `application/json`.
+            data: The answer's body, as bytes.
+            abort: Fail the request, as a lost connection would.
+            request_headers: Let the request go on with these headers set. An empty value removes one.
+            har: The text of a HAR file, whose entries answer the requests in order. A request that it lacks fails.
+            hold: Hold the request until ResolveRequest, for at most ten minutes.
+            methods: Only these methods, such as `POST`. Default: all.
+            resource_types: Only these of `image`, `font`, `media`, `script`, `stylesheet`, `document` and `fetch`.
+                Default: all.
+            times: Only the first so many requests. Default: all.
+            delay_ms: Milliseconds to wait first. Given alone, it lets the request go on late.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/AddRoute", pb.AddRouteRequest, pb.AddRouteResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"url": url, "status": status, "headers": headers, "body": body, "json": json, "data": data, "abort": abort, "request_headers": request_headers, "har": har, "hold": hold, "methods": methods, "resource_types": resource_types, "times": times, "delay_ms": delay_ms, **options}))
+
+    async def remove_route(
+        self,
+        route_id: str | None = None,
+        **options: Unpack[Options],
+    ) -> pb.RemoveRouteResponse:
+        """Removes a route, or all of them. Requests that are held stay so.
+
+        Args:
+            route_id: The route. Default: all.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/RemoveRoute", pb.RemoveRouteRequest, pb.RemoveRouteResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"route_id": route_id, **options}))
+
+    async def list_routes(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.ListRoutesResponse:
+        """Lists the routes, oldest first, and the requests that are held."""
+        rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
+    async def resolve_request(
+        self,
+        id: int,
+        *,
+        status: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        json: Any | None = None,
+        data: bytes | None = None,
+        abort: bool | None = None,
+        request_headers: Mapping[str, str] | None = None,
+        **options: Unpack[Options],
+    ) -> pb.ResolveRequestResponse:
+        """Lets a held request go on, or answers or fails it. Does not wait in the queue.
+
+        Args:
+            id: Required. The held request's `id`.
+            status: The answer's HTTP status. Default 200.
+            headers: The answer's headers.
+            body: The answer's body, as text.
+            json: The answer's body, as any JSON value. The content type is then `application/json`.
+            data: The answer's body, as bytes.
+            abort: Fail the request, as a lost connection would.
+            request_headers: Let the request go on with these headers set. An empty value removes one.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/ResolveRequest", pb.ResolveRequestRequest, pb.ResolveRequestResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"id": id, "status": status, "headers": headers, "body": body, "json": json, "data": data, "abort": abort, "request_headers": request_headers, **options}))
+
+    async def get_request(
+        self,
+        id: int,
+        **options: Unpack[Options],
+    ) -> pb.GetRequestResponse:
+        """Reads a logged request's headers, body and timing. Cookies, authorization and secrets are masked.
+
+        Args:
+            id: Required. The request's `id` from ListRequests or a receipt.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"id": id, **options}))
+
+    async def send_request(
+        self,
+        url: str,
+        *,
+        method: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        json: Any | None = None,
+        data: bytes | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SendRequestResponse:
+        """Sends an HTTP request with the session's cookies, proxy and egress rules, and follows redirects. Routes do
+        not apply to it.
+
+        Args:
+            url: Required. An http or https URL, or a path after the session's `base_url`.
+            method: Default: `GET`, or `POST` with a body.
+            headers: The request's headers.
+            body: The request's body, as text.
+            json: The request's body, as any JSON value. The content type is then `application/json`.
+            data: The request's body, as bytes.
+        """
+        rpc = Rpc("/browserd.v1.NetworkService/SendRequest", pb.SendRequestRequest, pb.SendRequestResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"url": url, "method": method, "headers": headers, "body": body, "json": json, "data": data, **options}))
+
+    async def start_har(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StartHarResponse:
+        """Begins to record the session's requests and their answers."""
+        rpc = Rpc("/browserd.v1.NetworkService/StartHar", pb.StartHarRequest, pb.StartHarResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
+    async def stop_har(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StopHarResponse:
+        """Ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked."""
+        rpc = Rpc("/browserd.v1.NetworkService/StopHar", pb.StopHarRequest, pb.StopHarResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
     async def get_session(
         self,
         **options: Unpack[Options],
@@ -2258,6 +2846,11 @@ class AsyncSessionMethods:
         *,
         viewport: pb.Viewport | Mapping[str, Any] | None = None,
         toasts: bool | None = None,
+        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        permissions: Sequence[str] | None = None,
+        offline: bool | None = None,
+        reduced_motion: bool | None = None,
+        color_scheme: str | None = None,
         control: str | None = None,
         handoff_message: str | None = None,
         **options: Unpack[Options],
@@ -2267,12 +2860,17 @@ class AsyncSessionMethods:
         Args:
             viewport: The new size of its tabs.
             toasts: Whether each action shows a toast, watched or not. Default: unchanged.
+            geolocation: Where pages find the device to be. It also grants that permission.
+            permissions: Replaces the permissions. `["none"]` clears them, and the location too.
+            offline: Whether pages have no network.
+            reduced_motion: Whether pages are asked for less motion.
+            color_scheme: `light` or `dark`.
             control: Who drives it: `agent` or `human`. While it is `human`, changing actions fail with
                 CONTROL_PAUSED.
             handoff_message: With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
         """
         rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"viewport": viewport, "toasts": toasts, "control": control, "handoff_message": handoff_message, **options}))
+        return await self._caller.run(Call(rpc, {"viewport": viewport, "toasts": toasts, "geolocation": geolocation, "permissions": permissions, "offline": offline, "reduced_motion": reduced_motion, "color_scheme": color_scheme, "control": control, "handoff_message": handoff_message, **options}))
 
     async def fork_session(
         self,
@@ -2300,3 +2898,21 @@ class AsyncSessionMethods:
         """
         rpc = Rpc("/browserd.v1.SessionService/SendInput", pb.SendInputRequest, pb.SendInputResponse)
         return await self._caller.run(Call(rpc, {"events": events}))
+
+    async def set_clock(
+        self,
+        time: str | None = None,
+        *,
+        frozen: bool | None = None,
+        advance_ms: float | None = None,
+        **options: Unpack[Options],
+    ) -> pb.SetClockResponse:
+        """Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due.
+
+        Args:
+            time: The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged.
+            frozen: Whether the date stands still. Timers go on either way. Default: unchanged.
+            advance_ms: Milliseconds to move on by, after any `time`.
+        """
+        rpc = Rpc("/browserd.v1.SessionService/SetClock", pb.SetClockRequest, pb.SetClockResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {"time": time, "frozen": frozen, "advance_ms": advance_ms, **options}))

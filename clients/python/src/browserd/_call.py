@@ -34,6 +34,9 @@ class Call(Generic[Result]):
         if rpc.request_type is pb.BatchRequest:
             self._steps = list(own["steps"])
             own["steps"] = [_step_fields(step) for step in self._steps]
+        if rpc.request_type is pb.ScreenshotRequest:
+            # The daemon would otherwise keep a large picture within gRPC's default limit, as a JPEG.
+            own["format"] = own.get("format") or "png"
         fill(self._request, own)
         if "options" in own_fields:
             fill(self._request.options, {name: value for name, value in arguments.items() if name not in own})

@@ -75,7 +75,7 @@ class StateNotFoundError(NotFoundError):
 
 
 class FileNotFoundError(NotFoundError):
-    """There is no such file or download."""
+    """There is no such file, download, request or route."""
 
     reason = "FILE_NOT_FOUND"
 
@@ -153,6 +153,12 @@ class ScriptFailedError(FailedPreconditionError):
     """The script threw, or its result is not JSON."""
 
     reason = "SCRIPT_FAILED"
+
+
+class ExpectationFailedError(FailedPreconditionError):
+    """What Expect was given did not come to hold in time."""
+
+    reason = "EXPECTATION_FAILED"
 
 
 class WrongStateKeyError(FailedPreconditionError):

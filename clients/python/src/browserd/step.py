@@ -50,6 +50,12 @@ class Options(TypedDict, total=False):
     """The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`."""
     analyze: bool | None
     """Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint."""
+    wait_for_response: str | None
+    """For a changing action: return only when a request that it began, with a URL that fits this pattern, has its
+    whole answer. Waits 30 s by default.
+    """
+    wait_for_download: bool | None
+    """For a changing action: return only when a download has begun and is complete. Waits 30 s by default."""
 
 
 def save_state(
@@ -142,6 +148,47 @@ def import_state(
     """
     rpc = Rpc("/browserd.v1.CheckpointService/ImportState", pb.ImportStateRequest, pb.ImportStateResponse)
     return Step(rpc, {"snapshot_name": snapshot_name, "content": content, **options})
+
+
+def list_cookies(
+    url: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ListCookiesResponse, pb.ListCookiesResponse]:
+    """Lists the session's cookies with their values, HttpOnly ones too.
+
+    Args:
+        url: Only those that a request to this URL would carry. Default: all.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True)
+    return Step(rpc, {"url": url, **options})
+
+
+def set_cookies(
+    cookies: Sequence[pb.Cookie | Mapping[str, Any]],
+    **options: Unpack[Options],
+) -> Step[pb.SetCookiesResponse, pb.SetCookiesResponse]:
+    """Adds or replaces cookies. Sets all of them or none.
+
+    Args:
+        cookies: Required. The cookies, each with `url` or `domain`.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/SetCookies", pb.SetCookiesRequest, pb.SetCookiesResponse, repeatable=True)
+    return Step(rpc, {"cookies": cookies, **options})
+
+
+def delete_cookies(
+    name: str | None = None,
+    domain: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.DeleteCookiesResponse, pb.DeleteCookiesResponse]:
+    """Deletes the cookies of a name, of a domain, or all.
+
+    Args:
+        name: Only those of this name.
+        domain: Only those of this domain, with or without a leading dot.
+    """
+    rpc = Rpc("/browserd.v1.CheckpointService/DeleteCookies", pb.DeleteCookiesRequest, pb.DeleteCookiesResponse, repeatable=True)
+    return Step(rpc, {"name": name, "domain": domain, **options})
 
 
 def click(
@@ -423,6 +470,44 @@ def wait_for(
     """
     rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True)
     return Step(rpc, {"selector": selector, "url": url, "script": script, "state": state, **options})
+
+
+def expect(
+    selector: str | None = None,
+    *,
+    text: str | None = None,
+    text_contains: str | None = None,
+    value: str | None = None,
+    count: int | None = None,
+    checked: bool | None = None,
+    enabled: bool | None = None,
+    visible: bool | None = None,
+    attribute: str | None = None,
+    url: str | None = None,
+    title: str | None = None,
+    negate: bool | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ExpectResponse, pb.ExpectResponse]:
+    """Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw.
+
+    Args:
+        selector: The element. Given alone, it must be visible.
+        text: All of its visible text. Runs of white space count as one space, and letter case counts unless a
+            style changes it.
+        text_contains: A part of its visible text.
+        value: Its value, or with `attribute` that attribute's.
+        count: How many visible matches the selector has.
+        checked: Whether it is ticked.
+        enabled: Whether it is enabled.
+        visible: Whether any match is visible.
+        attribute: An attribute that it has.
+        url: Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches
+            anything.
+        title: Without a selector: all of the page's title.
+        negate: Wait until what is given does not hold. An element that is to be read must still be there.
+    """
+    rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True)
+    return Step(rpc, {"selector": selector, "text": text, "text_contains": text_contains, "value": value, "count": count, "checked": checked, "enabled": enabled, "visible": visible, "attribute": attribute, "url": url, "title": title, "negate": negate, **options})
 
 
 def set_attribute(
@@ -746,21 +831,27 @@ def screenshot(
     quality: int | None = None,
     max_width: int | None = None,
     annotate: bool | None = None,
+    clip: pb.Rectangle | Mapping[str, Any] | None = None,
+    mask: Sequence[str] | None = None,
+    transparent: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ScreenshotResponse, pb.ScreenshotResponse]:
-    """Captures the viewport, the whole page or an element.
+    """Captures the viewport, the whole page or an element, once its fonts and images have loaded.
 
     Args:
         selector: The element to capture. Default: the viewport.
         full_page: Capture the whole page.
-        format: `png`, `jpeg` or `webp`. Default: PNG, or JPEG where that would pass gRPC's default limit of 4
-            MiB.
+        format: `png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice,
+            in place of a PNG that would pass gRPC's default limit of 4 MiB.
         quality: For JPEG and WebP, 1 to 100. Default 80.
         max_width: Scale the image down to at most this many pixels across.
         annotate: Outline each control and write its ref on it. The page itself is not touched.
+        clip: Capture only this part of the viewport, or with `full_page` of the page.
+        mask: Selectors whose matches are painted over.
+        transparent: Leave the default white background out. Not for JPEG.
     """
     rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True)
-    return Step(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, **options})
+    return Step(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, **options})
 
 
 def pdf(
@@ -769,19 +860,31 @@ def pdf(
     landscape: bool | None = None,
     print_background: bool | None = None,
     page_ranges: str | None = None,
+    margin: str | None = None,
+    header_html: str | None = None,
+    footer_html: str | None = None,
+    scale: float | None = None,
+    outline: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.PdfResponse, pb.PdfResponse]:
     """Prints the page to PDF.
 
     Args:
-        paper: `letter` (default), `legal`, `tabloid`, `a3`, `a4` or `a5`. A size set by the page wins over the
-            default.
+        paper: `letter` (default), `legal`, `tabloid`, `a3`, `a4`, `a5`, `a6`, or a size such as `100mm x
+            150mm`. A size set by the page wins over the default.
         landscape: Turn the paper sideways.
         print_background: Print background colours and images.
         page_ranges: Such as `1-3, 5`. Default: every page.
+        margin: One to four lengths as in CSS, such as `2cm` or `20mm 15mm`. Default 1 cm, with 2 cm for a
+            header or footer.
+        header_html: HTML for the top of each page. Elements of the class `pageNumber`, `totalPages`, `title`,
+            `url` or `date` are filled in.
+        footer_html: HTML for the bottom of each page, as `header_html`.
+        scale: From 0.1 to 2. Default 1.
+        outline: Add bookmarks made from the headings.
     """
     rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True)
-    return Step(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, **options})
+    return Step(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, **options})
 
 
 def list_downloads(
@@ -805,7 +908,8 @@ def batch(
     **options: Unpack[Options],
 ) -> Step[BatchResults, pb.BatchResponse]:
     """Runs steps in order, with no other call in between, and stops at the first failure. 60 s in all by default.
-    The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults.
+    The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults, and its
+    `wait_for_response` and `wait_for_download` go to its last changing step.
 
     Args:
         steps: Required. At most 1,000. A step cannot be a batch, close the session or name another one.
@@ -921,7 +1025,7 @@ def navigate(
 
     Args:
         url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-            `localhost:3000` http.
+            `localhost:3000` http. A path is on the session's `base_url`.
         wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
             requests done and the DOM quiet).
     """
@@ -984,7 +1088,7 @@ def new_tab(
 
     Args:
         url: Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-            `localhost:3000` http.
+            `localhost:3000` http. A path is on the session's `base_url`.
         wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
             requests done and the DOM quiet).
     """
@@ -1018,6 +1122,170 @@ def close_tab(
     return Step(rpc, {**options})
 
 
+def set_content(
+    html: str,
+    *,
+    url: str | None = None,
+    wait_until: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.SetContentResponse, pb.SetContentResponse]:
+    """Shows HTML as the page, and waits for it to load.
+
+    Args:
+        html: Required. The document, up to 32 MiB.
+        url: The address that the page is to have, for its relative links and assets. It is not requested.
+        wait_until: When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded,
+            requests done and the DOM quiet).
+    """
+    rpc = Rpc("/browserd.v1.NavigationService/SetContent", pb.SetContentRequest, pb.SetContentResponse, repeatable=True)
+    return Step(rpc, {"html": html, "url": url, "wait_until": wait_until, **options})
+
+
+def add_route(
+    url: str,
+    *,
+    status: int | None = None,
+    headers: Mapping[str, str] | None = None,
+    body: str | None = None,
+    json: Any | None = None,
+    data: bytes | None = None,
+    abort: bool | None = None,
+    request_headers: Mapping[str, str] | None = None,
+    har: str | None = None,
+    hold: bool | None = None,
+    methods: Sequence[str] | None = None,
+    resource_types: Sequence[str] | None = None,
+    times: int | None = None,
+    delay_ms: int | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.AddRouteResponse, pb.AddRouteResponse]:
+    """Answers, fails, changes or holds the requests that match, in every tab, frame and worker. The newest route
+    that matches wins.
+
+    Args:
+        url: Required. Text that the URL contains, or a pattern for all of it in which `*` matches anything.
+        status: The answer's HTTP status. Default 200.
+        headers: The answer's headers.
+        body: The answer's body, as text.
+        json: The answer's body, as any JSON value. The content type is then `application/json`.
+        data: The answer's body, as bytes.
+        abort: Fail the request, as a lost connection would.
+        request_headers: Let the request go on with these headers set. An empty value removes one.
+        har: The text of a HAR file, whose entries answer the requests in order. A request that it lacks fails.
+        hold: Hold the request until ResolveRequest, for at most ten minutes.
+        methods: Only these methods, such as `POST`. Default: all.
+        resource_types: Only these of `image`, `font`, `media`, `script`, `stylesheet`, `document` and `fetch`.
+            Default: all.
+        times: Only the first so many requests. Default: all.
+        delay_ms: Milliseconds to wait first. Given alone, it lets the request go on late.
+    """
+    rpc = Rpc("/browserd.v1.NetworkService/AddRoute", pb.AddRouteRequest, pb.AddRouteResponse, repeatable=True)
+    return Step(rpc, {"url": url, "status": status, "headers": headers, "body": body, "json": json, "data": data, "abort": abort, "request_headers": request_headers, "har": har, "hold": hold, "methods": methods, "resource_types": resource_types, "times": times, "delay_ms": delay_ms, **options})
+
+
+def remove_route(
+    route_id: str | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.RemoveRouteResponse, pb.RemoveRouteResponse]:
+    """Removes a route, or all of them. Requests that are held stay so.
+
+    Args:
+        route_id: The route. Default: all.
+    """
+    rpc = Rpc("/browserd.v1.NetworkService/RemoveRoute", pb.RemoveRouteRequest, pb.RemoveRouteResponse, repeatable=True)
+    return Step(rpc, {"route_id": route_id, **options})
+
+
+def list_routes(
+    **options: Unpack[Options],
+) -> Step[pb.ListRoutesResponse, pb.ListRoutesResponse]:
+    """Lists the routes, oldest first, and the requests that are held."""
+    rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True)
+    return Step(rpc, {**options})
+
+
+def resolve_request(
+    id: int,
+    *,
+    status: int | None = None,
+    headers: Mapping[str, str] | None = None,
+    body: str | None = None,
+    json: Any | None = None,
+    data: bytes | None = None,
+    abort: bool | None = None,
+    request_headers: Mapping[str, str] | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.ResolveRequestResponse, pb.ResolveRequestResponse]:
+    """Lets a held request go on, or answers or fails it. Does not wait in the queue.
+
+    Args:
+        id: Required. The held request's `id`.
+        status: The answer's HTTP status. Default 200.
+        headers: The answer's headers.
+        body: The answer's body, as text.
+        json: The answer's body, as any JSON value. The content type is then `application/json`.
+        data: The answer's body, as bytes.
+        abort: Fail the request, as a lost connection would.
+        request_headers: Let the request go on with these headers set. An empty value removes one.
+    """
+    rpc = Rpc("/browserd.v1.NetworkService/ResolveRequest", pb.ResolveRequestRequest, pb.ResolveRequestResponse, repeatable=True)
+    return Step(rpc, {"id": id, "status": status, "headers": headers, "body": body, "json": json, "data": data, "abort": abort, "request_headers": request_headers, **options})
+
+
+def get_request(
+    id: int,
+    **options: Unpack[Options],
+) -> Step[pb.GetRequestResponse, pb.GetRequestResponse]:
+    """Reads a logged request's headers, body and timing. Cookies, authorization and secrets are masked.
+
+    Args:
+        id: Required. The request's `id` from ListRequests or a receipt.
+    """
+    rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True)
+    return Step(rpc, {"id": id, **options})
+
+
+def send_request(
+    url: str,
+    *,
+    method: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    body: str | None = None,
+    json: Any | None = None,
+    data: bytes | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.SendRequestResponse, pb.SendRequestResponse]:
+    """Sends an HTTP request with the session's cookies, proxy and egress rules, and follows redirects. Routes do
+    not apply to it.
+
+    Args:
+        url: Required. An http or https URL, or a path after the session's `base_url`.
+        method: Default: `GET`, or `POST` with a body.
+        headers: The request's headers.
+        body: The request's body, as text.
+        json: The request's body, as any JSON value. The content type is then `application/json`.
+        data: The request's body, as bytes.
+    """
+    rpc = Rpc("/browserd.v1.NetworkService/SendRequest", pb.SendRequestRequest, pb.SendRequestResponse, repeatable=True)
+    return Step(rpc, {"url": url, "method": method, "headers": headers, "body": body, "json": json, "data": data, **options})
+
+
+def start_har(
+    **options: Unpack[Options],
+) -> Step[pb.StartHarResponse, pb.StartHarResponse]:
+    """Begins to record the session's requests and their answers."""
+    rpc = Rpc("/browserd.v1.NetworkService/StartHar", pb.StartHarRequest, pb.StartHarResponse, repeatable=True)
+    return Step(rpc, {**options})
+
+
+def stop_har(
+    **options: Unpack[Options],
+) -> Step[pb.StopHarResponse, pb.StopHarResponse]:
+    """Ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked."""
+    rpc = Rpc("/browserd.v1.NetworkService/StopHar", pb.StopHarRequest, pb.StopHarResponse, repeatable=True)
+    return Step(rpc, {**options})
+
+
 def get_session(
     **options: Unpack[Options],
 ) -> Step[pb.GetSessionResponse, pb.GetSessionResponse]:
@@ -1030,6 +1298,11 @@ def update_session(
     *,
     viewport: pb.Viewport | Mapping[str, Any] | None = None,
     toasts: bool | None = None,
+    geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+    permissions: Sequence[str] | None = None,
+    offline: bool | None = None,
+    reduced_motion: bool | None = None,
+    color_scheme: str | None = None,
     control: str | None = None,
     handoff_message: str | None = None,
     **options: Unpack[Options],
@@ -1039,12 +1312,17 @@ def update_session(
     Args:
         viewport: The new size of its tabs.
         toasts: Whether each action shows a toast, watched or not. Default: unchanged.
+        geolocation: Where pages find the device to be. It also grants that permission.
+        permissions: Replaces the permissions. `["none"]` clears them, and the location too.
+        offline: Whether pages have no network.
+        reduced_motion: Whether pages are asked for less motion.
+        color_scheme: `light` or `dark`.
         control: Who drives it: `agent` or `human`. While it is `human`, changing actions fail with
             CONTROL_PAUSED.
         handoff_message: With `control` `human`: what the person is asked to do. Up to 1,000 bytes.
     """
     rpc = Rpc("/browserd.v1.SessionService/UpdateSession", pb.UpdateSessionRequest, pb.UpdateSessionResponse, repeatable=True)
-    return Step(rpc, {"viewport": viewport, "toasts": toasts, "control": control, "handoff_message": handoff_message, **options})
+    return Step(rpc, {"viewport": viewport, "toasts": toasts, "geolocation": geolocation, "permissions": permissions, "offline": offline, "reduced_motion": reduced_motion, "color_scheme": color_scheme, "control": control, "handoff_message": handoff_message, **options})
 
 
 def fork_session(
@@ -1059,3 +1337,21 @@ def fork_session(
     """
     rpc = Rpc("/browserd.v1.SessionService/ForkSession", pb.ForkSessionRequest, pb.ForkSessionResponse, repeatable=True)
     return Step(rpc, {"count": count, **options})
+
+
+def set_clock(
+    time: str | None = None,
+    *,
+    frozen: bool | None = None,
+    advance_ms: float | None = None,
+    **options: Unpack[Options],
+) -> Step[pb.SetClockResponse, pb.SetClockResponse]:
+    """Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due.
+
+    Args:
+        time: The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged.
+        frozen: Whether the date stands still. Timers go on either way. Default: unchanged.
+        advance_ms: Milliseconds to move on by, after any `time`.
+    """
+    rpc = Rpc("/browserd.v1.SessionService/SetClock", pb.SetClockRequest, pb.SetClockResponse, repeatable=True)
+    return Step(rpc, {"time": time, "frozen": frozen, "advance_ms": advance_ms, **options})

@@ -61,7 +61,7 @@ export class StateNotFoundError extends NotFoundError {
   static override readonly reason: string = "STATE_NOT_FOUND";
 }
 
-/** There is no such file or download. */
+/** There is no such file, download, request or route. */
 export class FileNotFoundError extends NotFoundError {
   static override readonly reason: string = "FILE_NOT_FOUND";
 }
@@ -127,6 +127,11 @@ export class NavigationFailedError extends FailedPreconditionError {
 /** The script threw, or its result is not JSON. */
 export class ScriptFailedError extends FailedPreconditionError {
   static override readonly reason: string = "SCRIPT_FAILED";
+}
+
+/** What Expect was given did not come to hold in time. */
+export class ExpectationFailedError extends FailedPreconditionError {
+  static override readonly reason: string = "EXPECTATION_FAILED";
 }
 
 /** It was encrypted with another BROWSERD_STATE_KEY. */

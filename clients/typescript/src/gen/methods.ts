@@ -87,6 +87,43 @@ export abstract class SessionMethods {
   }
 
   /**
+   * Lists the session's cookies with their values, HttpOnly ones too.
+   * @param url Only those that a request to this URL would carry. Default: all.
+   */
+  listCookies(url: string, options?: named.ListCookiesOptions): Promise<pb.ListCookiesResponse>;
+  /** Lists the session's cookies with their values, HttpOnly ones too. */
+  listCookies(options?: named.ListCookiesOptions): Promise<pb.ListCookiesResponse>;
+  async listCookies(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.listCookies, positional: ["url"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Adds or replaces cookies. Sets all of them or none.
+   * @param cookies Required. The cookies, each with `url` or `domain`.
+   */
+  setCookies(cookies: readonly protobuf.MessageInitShape<typeof pb.CookieSchema>[], options?: named.SetCookiesOptions): Promise<pb.SetCookiesResponse>;
+  async setCookies(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.setCookies, positional: ["cookies"], required: ["cookies"], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Deletes the cookies of a name, of a domain, or all.
+   * @param name Only those of this name.
+   * @param domain Only those of this domain, with or without a leading dot.
+   */
+  deleteCookies(name: string, domain: string, options?: named.DeleteCookiesOptions): Promise<pb.DeleteCookiesResponse>;
+  /**
+   * Deletes the cookies of a name, of a domain, or all.
+   * @param name Only those of this name.
+   */
+  deleteCookies(name: string, options?: named.DeleteCookiesOptions): Promise<pb.DeleteCookiesResponse>;
+  /** Deletes the cookies of a name, of a domain, or all. */
+  deleteCookies(options?: named.DeleteCookiesOptions): Promise<pb.DeleteCookiesResponse>;
+  async deleteCookies(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.deleteCookies, positional: ["name", "domain"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
    * Clicks an element or a point. The click lands on the element meant or nowhere.
    * @param selector The element, such as `text=Sign in`. Give this, or `x` and `y`.
    */
@@ -261,6 +298,17 @@ export abstract class SessionMethods {
   }
 
   /**
+   * Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw.
+   * @param selector The element. Given alone, it must be visible.
+   */
+  expect(selector: string, options?: named.ExpectOptions): Promise<pb.ExpectResponse>;
+  /** Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw. */
+  expect(options?: named.ExpectOptions): Promise<pb.ExpectResponse>;
+  async expect(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.ElementService.method.expect, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
    * Sets or removes an attribute.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    * @param name Required. The attribute's name.
@@ -429,11 +477,11 @@ export abstract class SessionMethods {
   }
 
   /**
-   * Captures the viewport, the whole page or an element.
+   * Captures the viewport, the whole page or an element, once its fonts and images have loaded.
    * @param selector The element to capture. Default: the viewport.
    */
   screenshot(selector: string, options?: named.ScreenshotOptions): Promise<pb.ScreenshotResponse>;
-  /** Captures the viewport, the whole page or an element. */
+  /** Captures the viewport, the whole page or an element, once its fonts and images have loaded. */
   screenshot(options?: named.ScreenshotOptions): Promise<pb.ScreenshotResponse>;
   async screenshot(...args: unknown[]): Promise<unknown> {
     return this.caller.run(new Call({ method: pb.ExtractionService.method.screenshot, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
@@ -469,7 +517,8 @@ export abstract class SessionMethods {
 
   /**
    * Runs steps in order, with no other call in between, and stops at the first failure. 60 s in all by
-   * default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults.
+   * default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults, and its
+   * `wait_for_response` and `wait_for_download` go to its last changing step.
    * @param steps Required. At most 1,000. A step cannot be a batch, close the session or name another one.
    */
   batch<const Steps extends readonly Step[]>(steps: Steps, options?: named.BatchOptions): Promise<ResultsOf<Steps>>;
@@ -583,7 +632,7 @@ export abstract class SessionMethods {
    * Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays
    * usable.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-   * `localhost:3000` http.
+   * `localhost:3000` http. A path is on the session's `base_url`.
    */
   navigate(url: string, options?: named.NavigateOptions): Promise<pb.NavigateResponse>;
   async navigate(...args: unknown[]): Promise<unknown> {
@@ -611,7 +660,7 @@ export abstract class SessionMethods {
   /**
    * Opens a URL in a new tab, which becomes the active one. A session has at most 50 tabs.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-   * `localhost:3000` http.
+   * `localhost:3000` http. A path is on the session's `base_url`.
    */
   newTab(url: string, options?: named.NewTabOptions): Promise<pb.NewTabResponse>;
   async newTab(...args: unknown[]): Promise<unknown> {
@@ -637,6 +686,83 @@ export abstract class SessionMethods {
   closeTab(options?: named.CloseTabOptions): Promise<pb.CloseTabResponse>;
   async closeTab(...args: unknown[]): Promise<unknown> {
     return this.caller.run(new Call({ method: pb.NavigationService.method.closeTab, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Shows HTML as the page, and waits for it to load.
+   * @param html Required. The document, up to 32 MiB.
+   */
+  setContent(html: string, options?: named.SetContentOptions): Promise<pb.SetContentResponse>;
+  async setContent(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NavigationService.method.setContent, positional: ["html"], required: ["html"], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Answers, fails, changes or holds the requests that match, in every tab, frame and worker. The newest
+   * route that matches wins.
+   * @param url Required. Text that the URL contains, or a pattern for all of it in which `*` matches
+   * anything.
+   */
+  addRoute(url: string, options?: named.AddRouteOptions): Promise<pb.AddRouteResponse>;
+  async addRoute(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.addRoute, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Removes a route, or all of them. Requests that are held stay so.
+   * @param routeId The route. Default: all.
+   */
+  removeRoute(routeId: string, options?: named.RemoveRouteOptions): Promise<pb.RemoveRouteResponse>;
+  /** Removes a route, or all of them. Requests that are held stay so. */
+  removeRoute(options?: named.RemoveRouteOptions): Promise<pb.RemoveRouteResponse>;
+  async removeRoute(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.removeRoute, positional: ["routeId"], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Lists the routes, oldest first, and the requests that are held. */
+  listRoutes(options?: named.ListRoutesOptions): Promise<pb.ListRoutesResponse>;
+  async listRoutes(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.listRoutes, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Lets a held request go on, or answers or fails it. Does not wait in the queue.
+   * @param id Required. The held request's `id`.
+   */
+  resolveRequest(id: number, options?: named.ResolveRequestOptions): Promise<pb.ResolveRequestResponse>;
+  async resolveRequest(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.resolveRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Reads a logged request's headers, body and timing. Cookies, authorization and secrets are masked.
+   * @param id Required. The request's `id` from ListRequests or a receipt.
+   */
+  getRequest(id: number, options?: named.GetRequestOptions): Promise<pb.GetRequestResponse>;
+  async getRequest(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.getRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args));
+  }
+
+  /**
+   * Sends an HTTP request with the session's cookies, proxy and egress rules, and follows redirects. Routes
+   * do not apply to it.
+   * @param url Required. An http or https URL, or a path after the session's `base_url`.
+   */
+  sendRequest(url: string, options?: named.SendRequestOptions): Promise<pb.SendRequestResponse>;
+  async sendRequest(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.sendRequest, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args));
+  }
+
+  /** Begins to record the session's requests and their answers. */
+  startHar(options?: named.StartHarOptions): Promise<pb.StartHarResponse>;
+  async startHar(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.startHar, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked. */
+  stopHar(options?: named.StopHarOptions): Promise<pb.StopHarResponse>;
+  async stopHar(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NetworkService.method.stopHar, positional: [], required: [], repeatable: true, plain: false }, args));
   }
 
   /** Describes a session. Does not wait in its queue. */
@@ -674,5 +800,16 @@ export abstract class SessionMethods {
   sendInput(events: readonly protobuf.MessageInitShape<typeof pb.InputEventSchema>[], options?: named.SendInputOptions): Promise<pb.SendInputResponse>;
   async sendInput(...args: unknown[]): Promise<unknown> {
     return this.caller.run(new Call({ method: pb.SessionService.method.sendInput, positional: ["events"], required: ["events"], repeatable: false, plain: false }, args));
+  }
+
+  /**
+   * Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due.
+   * @param time The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged.
+   */
+  setClock(time: string, options?: named.SetClockOptions): Promise<pb.SetClockResponse>;
+  /** Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due. */
+  setClock(options?: named.SetClockOptions): Promise<pb.SetClockResponse>;
+  async setClock(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.SessionService.method.setClock, positional: ["time"], required: [], repeatable: true, plain: false }, args));
   }
 }

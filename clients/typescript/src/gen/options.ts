@@ -46,6 +46,13 @@ export interface ActionOptions extends CallOptions {
   reason?: string | undefined;
   /** Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint. */
   analyze?: boolean | undefined;
+  /**
+   * For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+   * its whole answer. Waits 30 s by default.
+   */
+  waitForResponse?: string | undefined;
+  /** For a changing action: return only when a download has begun and is complete. Waits 30 s by default. */
+  waitForDownload?: boolean | undefined;
 }
 
 /** The named parameters of SaveState. */
@@ -78,6 +85,24 @@ export interface ExportStateOptions extends ActionOptions {
 
 /** The named parameters of ImportState. */
 export interface ImportStateOptions extends ActionOptions {
+}
+
+/** The named parameters of ListCookies. */
+export interface ListCookiesOptions extends ActionOptions {
+  /** Only those that a request to this URL would carry. Default: all. */
+  url?: string | undefined;
+}
+
+/** The named parameters of SetCookies. */
+export interface SetCookiesOptions extends ActionOptions {
+}
+
+/** The named parameters of DeleteCookies. */
+export interface DeleteCookiesOptions extends ActionOptions {
+  /** Only those of this name. */
+  name?: string | undefined;
+  /** Only those of this domain, with or without a leading dot. */
+  domain?: string | undefined;
 }
 
 /** The named parameters of Click. */
@@ -199,6 +224,37 @@ export interface WaitForOptions extends ActionOptions {
   script?: string | undefined;
   /** With `selector`: `visible` (default), `hidden`, `attached` or `detached`. */
   state?: string | undefined;
+}
+
+/** The named parameters of Expect. */
+export interface ExpectOptions extends ActionOptions {
+  /** The element. Given alone, it must be visible. */
+  selector?: string | undefined;
+  /**
+   * All of its visible text. Runs of white space count as one space, and letter case counts unless a style
+   * changes it.
+   */
+  text?: string | undefined;
+  /** A part of its visible text. */
+  textContains?: string | undefined;
+  /** Its value, or with `attribute` that attribute's. */
+  value?: string | undefined;
+  /** How many visible matches the selector has. */
+  count?: number | undefined;
+  /** Whether it is ticked. */
+  checked?: boolean | undefined;
+  /** Whether it is enabled. */
+  enabled?: boolean | undefined;
+  /** Whether any match is visible. */
+  visible?: boolean | undefined;
+  /** An attribute that it has. */
+  attribute?: string | undefined;
+  /** Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches anything. */
+  url?: string | undefined;
+  /** Without a selector: all of the page's title. */
+  title?: string | undefined;
+  /** Wait until what is given does not hold. An element that is to be read must still be there. */
+  negate?: boolean | undefined;
 }
 
 /** The named parameters of SetAttribute. */
@@ -371,7 +427,10 @@ export interface ScreenshotOptions extends ActionOptions {
   selector?: string | undefined;
   /** Capture the whole page. */
   fullPage?: boolean | undefined;
-  /** `png`, `jpeg` or `webp`. Default: PNG, or JPEG where that would pass gRPC's default limit of 4 MiB. */
+  /**
+   * `png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice, in place
+   * of a PNG that would pass gRPC's default limit of 4 MiB.
+   */
   format?: string | undefined;
   /** For JPEG and WebP, 1 to 100. Default 80. */
   quality?: number | undefined;
@@ -379,11 +438,20 @@ export interface ScreenshotOptions extends ActionOptions {
   maxWidth?: number | undefined;
   /** Outline each control and write its ref on it. The page itself is not touched. */
   annotate?: boolean | undefined;
+  /** Capture only this part of the viewport, or with `full_page` of the page. */
+  clip?: protobuf.MessageInitShape<typeof pb.RectangleSchema> | undefined;
+  /** Selectors whose matches are painted over. */
+  mask?: readonly string[] | undefined;
+  /** Leave the default white background out. Not for JPEG. */
+  transparent?: boolean | undefined;
 }
 
 /** The named parameters of Pdf. */
 export interface PdfOptions extends ActionOptions {
-  /** `letter` (default), `legal`, `tabloid`, `a3`, `a4` or `a5`. A size set by the page wins over the default. */
+  /**
+   * `letter` (default), `legal`, `tabloid`, `a3`, `a4`, `a5`, `a6`, or a size such as `100mm x 150mm`. A size
+   * set by the page wins over the default.
+   */
   paper?: string | undefined;
   /** Turn the paper sideways. */
   landscape?: boolean | undefined;
@@ -391,6 +459,22 @@ export interface PdfOptions extends ActionOptions {
   printBackground?: boolean | undefined;
   /** Such as `1-3, 5`. Default: every page. */
   pageRanges?: string | undefined;
+  /**
+   * One to four lengths as in CSS, such as `2cm` or `20mm 15mm`. Default 1 cm, with 2 cm for a header or
+   * footer.
+   */
+  margin?: string | undefined;
+  /**
+   * HTML for the top of each page. Elements of the class `pageNumber`, `totalPages`, `title`, `url` or `date`
+   * are filled in.
+   */
+  headerHtml?: string | undefined;
+  /** HTML for the bottom of each page, as `header_html`. */
+  footerHtml?: string | undefined;
+  /** From 0.1 to 2. Default 1. */
+  scale?: number | undefined;
+  /** Add bookmarks made from the headings. */
+  outline?: boolean | undefined;
 }
 
 /** The named parameters of ListDownloads. */
@@ -529,6 +613,101 @@ export interface SwitchTabOptions extends ActionOptions {
 export interface CloseTabOptions extends ActionOptions {
 }
 
+/** The named parameters of SetContent. */
+export interface SetContentOptions extends ActionOptions {
+  /** The address that the page is to have, for its relative links and assets. It is not requested. */
+  url?: string | undefined;
+  /**
+   * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
+   * the DOM quiet).
+   */
+  waitUntil?: string | undefined;
+}
+
+/** The named parameters of AddRoute. */
+export interface AddRouteOptions extends ActionOptions {
+  /** The answer's HTTP status. Default 200. */
+  status?: number | undefined;
+  /** The answer's headers. */
+  headers?: Record<string, string> | undefined;
+  /** The answer's body, as text. */
+  body?: string | undefined;
+  /** The answer's body, as any JSON value. The content type is then `application/json`. */
+  json?: protobuf.JsonValue | undefined;
+  /** The answer's body, as bytes. */
+  data?: Uint8Array | undefined;
+  /** Fail the request, as a lost connection would. */
+  abort?: boolean | undefined;
+  /** Let the request go on with these headers set. An empty value removes one. */
+  requestHeaders?: Record<string, string> | undefined;
+  /** The text of a HAR file, whose entries answer the requests in order. A request that it lacks fails. */
+  har?: string | undefined;
+  /** Hold the request until ResolveRequest, for at most ten minutes. */
+  hold?: boolean | undefined;
+  /** Only these methods, such as `POST`. Default: all. */
+  methods?: readonly string[] | undefined;
+  /** Only these of `image`, `font`, `media`, `script`, `stylesheet`, `document` and `fetch`. Default: all. */
+  resourceTypes?: readonly string[] | undefined;
+  /** Only the first so many requests. Default: all. */
+  times?: number | undefined;
+  /** Milliseconds to wait first. Given alone, it lets the request go on late. */
+  delayMs?: number | undefined;
+}
+
+/** The named parameters of RemoveRoute. */
+export interface RemoveRouteOptions extends ActionOptions {
+  /** The route. Default: all. */
+  routeId?: string | undefined;
+}
+
+/** The named parameters of ListRoutes. */
+export interface ListRoutesOptions extends ActionOptions {
+}
+
+/** The named parameters of ResolveRequest. */
+export interface ResolveRequestOptions extends ActionOptions {
+  /** The answer's HTTP status. Default 200. */
+  status?: number | undefined;
+  /** The answer's headers. */
+  headers?: Record<string, string> | undefined;
+  /** The answer's body, as text. */
+  body?: string | undefined;
+  /** The answer's body, as any JSON value. The content type is then `application/json`. */
+  json?: protobuf.JsonValue | undefined;
+  /** The answer's body, as bytes. */
+  data?: Uint8Array | undefined;
+  /** Fail the request, as a lost connection would. */
+  abort?: boolean | undefined;
+  /** Let the request go on with these headers set. An empty value removes one. */
+  requestHeaders?: Record<string, string> | undefined;
+}
+
+/** The named parameters of GetRequest. */
+export interface GetRequestOptions extends ActionOptions {
+}
+
+/** The named parameters of SendRequest. */
+export interface SendRequestOptions extends ActionOptions {
+  /** Default: `GET`, or `POST` with a body. */
+  method?: string | undefined;
+  /** The request's headers. */
+  headers?: Record<string, string> | undefined;
+  /** The request's body, as text. */
+  body?: string | undefined;
+  /** The request's body, as any JSON value. The content type is then `application/json`. */
+  json?: protobuf.JsonValue | undefined;
+  /** The request's body, as bytes. */
+  data?: Uint8Array | undefined;
+}
+
+/** The named parameters of StartHar. */
+export interface StartHarOptions extends ActionOptions {
+}
+
+/** The named parameters of StopHar. */
+export interface StopHarOptions extends ActionOptions {
+}
+
 /** The named parameters of CreateSession. */
 export interface CreateSessionOptions extends CallOptions {
   /** The id to give it, matching `[A-Za-z0-9_-]{1,64}`. Default: an unguessable one. */
@@ -566,6 +745,25 @@ export interface CreateSessionOptions extends CallOptions {
    * `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
    */
   allowedHosts?: readonly string[] | undefined;
+  /**
+   * Such as `iPhone 15`, `Pixel 7` or `iPad landscape`, in any letter case. It sets the viewport, touch, user
+   * agent and client hints. Other fields override it.
+   */
+  device?: string | undefined;
+  /** Where pages find the device to be. It also grants that permission. */
+  geolocation?: protobuf.MessageInitShape<typeof pb.GeolocationSchema> | undefined;
+  /** What pages may use without asking. Such as `notifications`, `camera` or `microphone`. */
+  permissions?: readonly string[] | undefined;
+  /** Pages have no network. */
+  offline?: boolean | undefined;
+  /** Pages are asked for less motion. */
+  reducedMotion?: boolean | undefined;
+  /** JavaScript that runs in every document before the page's own. */
+  initScripts?: readonly string[] | undefined;
+  /** What a `url` that starts with `/` is on, such as `http://localhost:3000`. */
+  baseUrl?: string | undefined;
+  /** Give it an authenticator that makes and uses passkeys unasked. They are part of its saved states. */
+  passkeys?: boolean | undefined;
 }
 
 /** The named parameters of GetSession. */
@@ -586,6 +784,16 @@ export interface UpdateSessionOptions extends ActionOptions {
   viewport?: protobuf.MessageInitShape<typeof pb.ViewportSchema> | undefined;
   /** Whether each action shows a toast, watched or not. Default: unchanged. */
   toasts?: boolean | undefined;
+  /** Where pages find the device to be. It also grants that permission. */
+  geolocation?: protobuf.MessageInitShape<typeof pb.GeolocationSchema> | undefined;
+  /** Replaces the permissions. `["none"]` clears them, and the location too. */
+  permissions?: readonly string[] | undefined;
+  /** Whether pages have no network. */
+  offline?: boolean | undefined;
+  /** Whether pages are asked for less motion. */
+  reducedMotion?: boolean | undefined;
+  /** `light` or `dark`. */
+  colorScheme?: string | undefined;
   /** Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED. */
   control?: string | undefined;
   /** With `control` `human`: what the person is asked to do. Up to 1,000 bytes. */
@@ -600,4 +808,14 @@ export interface ForkSessionOptions extends ActionOptions {
 
 /** The named parameters of SendInput. */
 export interface SendInputOptions extends CallOptions {
+}
+
+/** The named parameters of SetClock. */
+export interface SetClockOptions extends ActionOptions {
+  /** The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged. */
+  time?: string | undefined;
+  /** Whether the date stands still. Timers go on either way. Default: unchanged. */
+  frozen?: boolean | undefined;
+  /** Milliseconds to move on by, after any `time`. */
+  advanceMs?: number | undefined;
 }

@@ -7,5 +7,6 @@ export * from "./browserd/v1/extraction_pb.js";
 export * from "./browserd/v1/flow_pb.js";
 export * from "./browserd/v1/narration_pb.js";
 export * from "./browserd/v1/navigation_pb.js";
+export * from "./browserd/v1/network_pb.js";
 export * from "./browserd/v1/perf_pb.js";
 export * from "./browserd/v1/session_pb.js";

@@ -62,6 +62,43 @@ class Steps {
   }
 
   /**
+   * Lists the session's cookies with their values, HttpOnly ones too.
+   * @param url Only those that a request to this URL would carry. Default: all.
+   */
+  listCookies(url: string, options?: named.ListCookiesOptions): Step<pb.ListCookiesResponse, pb.ListCookiesResponse>;
+  /** Lists the session's cookies with their values, HttpOnly ones too. */
+  listCookies(options?: named.ListCookiesOptions): Step<pb.ListCookiesResponse, pb.ListCookiesResponse>;
+  listCookies(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.listCookies, positional: ["url"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Adds or replaces cookies. Sets all of them or none.
+   * @param cookies Required. The cookies, each with `url` or `domain`.
+   */
+  setCookies(cookies: readonly protobuf.MessageInitShape<typeof pb.CookieSchema>[], options?: named.SetCookiesOptions): Step<pb.SetCookiesResponse, pb.SetCookiesResponse>;
+  setCookies(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.setCookies, positional: ["cookies"], required: ["cookies"], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Deletes the cookies of a name, of a domain, or all.
+   * @param name Only those of this name.
+   * @param domain Only those of this domain, with or without a leading dot.
+   */
+  deleteCookies(name: string, domain: string, options?: named.DeleteCookiesOptions): Step<pb.DeleteCookiesResponse, pb.DeleteCookiesResponse>;
+  /**
+   * Deletes the cookies of a name, of a domain, or all.
+   * @param name Only those of this name.
+   */
+  deleteCookies(name: string, options?: named.DeleteCookiesOptions): Step<pb.DeleteCookiesResponse, pb.DeleteCookiesResponse>;
+  /** Deletes the cookies of a name, of a domain, or all. */
+  deleteCookies(options?: named.DeleteCookiesOptions): Step<pb.DeleteCookiesResponse, pb.DeleteCookiesResponse>;
+  deleteCookies(...args: unknown[]): unknown {
+    return new Step({ method: pb.CheckpointService.method.deleteCookies, positional: ["name", "domain"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
    * Clicks an element or a point. The click lands on the element meant or nowhere.
    * @param selector The element, such as `text=Sign in`. Give this, or `x` and `y`.
    */
@@ -236,6 +273,17 @@ class Steps {
   }
 
   /**
+   * Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw.
+   * @param selector The element. Given alone, it must be visible.
+   */
+  expect(selector: string, options?: named.ExpectOptions): Step<pb.ExpectResponse, pb.ExpectResponse>;
+  /** Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw. */
+  expect(options?: named.ExpectOptions): Step<pb.ExpectResponse, pb.ExpectResponse>;
+  expect(...args: unknown[]): unknown {
+    return new Step({ method: pb.ElementService.method.expect, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
    * Sets or removes an attribute.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    * @param name Required. The attribute's name.
@@ -404,11 +452,11 @@ class Steps {
   }
 
   /**
-   * Captures the viewport, the whole page or an element.
+   * Captures the viewport, the whole page or an element, once its fonts and images have loaded.
    * @param selector The element to capture. Default: the viewport.
    */
   screenshot(selector: string, options?: named.ScreenshotOptions): Step<pb.ScreenshotResponse, pb.ScreenshotResponse>;
-  /** Captures the viewport, the whole page or an element. */
+  /** Captures the viewport, the whole page or an element, once its fonts and images have loaded. */
   screenshot(options?: named.ScreenshotOptions): Step<pb.ScreenshotResponse, pb.ScreenshotResponse>;
   screenshot(...args: unknown[]): unknown {
     return new Step({ method: pb.ExtractionService.method.screenshot, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
@@ -428,7 +476,8 @@ class Steps {
 
   /**
    * Runs steps in order, with no other call in between, and stops at the first failure. 60 s in all by
-   * default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults.
+   * default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults, and its
+   * `wait_for_response` and `wait_for_download` go to its last changing step.
    * @param steps Required. At most 1,000. A step cannot be a batch, close the session or name another one.
    */
   batch<const Steps extends readonly Step[]>(steps: Steps, options?: named.BatchOptions): Step<ResultsOf<Steps>, pb.BatchResponse>;
@@ -523,7 +572,7 @@ class Steps {
    * Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays
    * usable.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-   * `localhost:3000` http.
+   * `localhost:3000` http. A path is on the session's `base_url`.
    */
   navigate(url: string, options?: named.NavigateOptions): Step<pb.NavigateResponse, pb.NavigateResponse>;
   navigate(...args: unknown[]): unknown {
@@ -551,7 +600,7 @@ class Steps {
   /**
    * Opens a URL in a new tab, which becomes the active one. A session has at most 50 tabs.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-   * `localhost:3000` http.
+   * `localhost:3000` http. A path is on the session's `base_url`.
    */
   newTab(url: string, options?: named.NewTabOptions): Step<pb.NewTabResponse, pb.NewTabResponse>;
   newTab(...args: unknown[]): unknown {
@@ -579,6 +628,83 @@ class Steps {
     return new Step({ method: pb.NavigationService.method.closeTab, positional: [], required: [], repeatable: true, plain: false }, args);
   }
 
+  /**
+   * Shows HTML as the page, and waits for it to load.
+   * @param html Required. The document, up to 32 MiB.
+   */
+  setContent(html: string, options?: named.SetContentOptions): Step<pb.SetContentResponse, pb.SetContentResponse>;
+  setContent(...args: unknown[]): unknown {
+    return new Step({ method: pb.NavigationService.method.setContent, positional: ["html"], required: ["html"], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Answers, fails, changes or holds the requests that match, in every tab, frame and worker. The newest
+   * route that matches wins.
+   * @param url Required. Text that the URL contains, or a pattern for all of it in which `*` matches
+   * anything.
+   */
+  addRoute(url: string, options?: named.AddRouteOptions): Step<pb.AddRouteResponse, pb.AddRouteResponse>;
+  addRoute(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.addRoute, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Removes a route, or all of them. Requests that are held stay so.
+   * @param routeId The route. Default: all.
+   */
+  removeRoute(routeId: string, options?: named.RemoveRouteOptions): Step<pb.RemoveRouteResponse, pb.RemoveRouteResponse>;
+  /** Removes a route, or all of them. Requests that are held stay so. */
+  removeRoute(options?: named.RemoveRouteOptions): Step<pb.RemoveRouteResponse, pb.RemoveRouteResponse>;
+  removeRoute(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.removeRoute, positional: ["routeId"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Lists the routes, oldest first, and the requests that are held. */
+  listRoutes(options?: named.ListRoutesOptions): Step<pb.ListRoutesResponse, pb.ListRoutesResponse>;
+  listRoutes(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.listRoutes, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Lets a held request go on, or answers or fails it. Does not wait in the queue.
+   * @param id Required. The held request's `id`.
+   */
+  resolveRequest(id: number, options?: named.ResolveRequestOptions): Step<pb.ResolveRequestResponse, pb.ResolveRequestResponse>;
+  resolveRequest(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.resolveRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Reads a logged request's headers, body and timing. Cookies, authorization and secrets are masked.
+   * @param id Required. The request's `id` from ListRequests or a receipt.
+   */
+  getRequest(id: number, options?: named.GetRequestOptions): Step<pb.GetRequestResponse, pb.GetRequestResponse>;
+  getRequest(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.getRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Sends an HTTP request with the session's cookies, proxy and egress rules, and follows redirects. Routes
+   * do not apply to it.
+   * @param url Required. An http or https URL, or a path after the session's `base_url`.
+   */
+  sendRequest(url: string, options?: named.SendRequestOptions): Step<pb.SendRequestResponse, pb.SendRequestResponse>;
+  sendRequest(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.sendRequest, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args);
+  }
+
+  /** Begins to record the session's requests and their answers. */
+  startHar(options?: named.StartHarOptions): Step<pb.StartHarResponse, pb.StartHarResponse>;
+  startHar(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.startHar, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked. */
+  stopHar(options?: named.StopHarOptions): Step<pb.StopHarResponse, pb.StopHarResponse>;
+  stopHar(...args: unknown[]): unknown {
+    return new Step({ method: pb.NetworkService.method.stopHar, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
   /** Describes a session. Does not wait in its queue. */
   getSession(options?: named.GetSessionOptions): Step<pb.GetSessionResponse, pb.GetSessionResponse>;
   getSession(...args: unknown[]): unknown {
@@ -604,6 +730,17 @@ class Steps {
   forkSession(options?: named.ForkSessionOptions): Step<pb.ForkSessionResponse, pb.ForkSessionResponse>;
   forkSession(...args: unknown[]): unknown {
     return new Step({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
+   * Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due.
+   * @param time The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged.
+   */
+  setClock(time: string, options?: named.SetClockOptions): Step<pb.SetClockResponse, pb.SetClockResponse>;
+  /** Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due. */
+  setClock(options?: named.SetClockOptions): Step<pb.SetClockResponse, pb.SetClockResponse>;
+  setClock(...args: unknown[]): unknown {
+    return new Step({ method: pb.SessionService.method.setClock, positional: ["time"], required: [], repeatable: true, plain: false }, args);
   }
 }
 

@@ -17,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 use webm::Webm;
 
 use super::screencast::{Screen, Viewer, ViewerOptions};
-use super::screenshot::{Area, ImageFormat, Shot, screenshot};
+use super::screenshot::{ImageFormat, Shot, screenshot};
 use crate::api::proto::{Download, Viewport, WatchScreenResponse as Picture};
 use crate::call::Call;
 use crate::error::{Error, Reason, Result};
@@ -140,7 +140,7 @@ pub async fn stop(call: &Call, tab: &Tab, recorder: &Recorder, screen: &Arc<Scre
     }
     if let Some(Recording::Running { stop, task }) = &mut *recording {
         // The screencast may still be behind the last action. A screenshot waits for the page to draw.
-        let shot = Shot { area: Area::Viewport, format: ImageFormat::Jpeg, quality: QUALITY, max_width: None };
+        let shot = Shot { format: ImageFormat::Jpeg, quality: QUALITY, ..Shot::default() };
         let last = timeout(LAST_FRAME_TIMEOUT, screenshot(call, tab, screen, &shot)).await.ok().and_then(Result::ok);
         if let Some(stop) = stop.take() {
             let _ = stop.send(last.map(|(image, _)| Arc::new(Picture { image, ..Picture::default() })));

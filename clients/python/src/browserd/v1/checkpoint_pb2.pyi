@@ -437,6 +437,272 @@ class ImportStateResponse(google.protobuf.message.Message):
 global___ImportStateResponse = ImportStateResponse
 
 @typing.final
+class ListCookiesRequest(google.protobuf.message.Message):
+    """Parameters of ListCookies."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    url: builtins.str
+    """Only those that a request to this URL would carry. Default: all."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        url: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "session_id", b"session_id", "url", b"url"]) -> None: ...
+
+global___ListCookiesRequest = ListCookiesRequest
+
+@typing.final
+class ListCookiesResponse(google.protobuf.message.Message):
+    """Result of ListCookies."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    COOKIES_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
+    def cookies(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Cookie]:
+        """The cookies, by domain, path and name."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+        cookies: collections.abc.Iterable[global___Cookie] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cookies", b"cookies", "correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff"]) -> None: ...
+
+global___ListCookiesResponse = ListCookiesResponse
+
+@typing.final
+class SetCookiesRequest(google.protobuf.message.Message):
+    """Parameters of SetCookies."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    COOKIES_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    @property
+    def cookies(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Cookie]:
+        """Required. The cookies, each with `url` or `domain`."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        cookies: collections.abc.Iterable[global___Cookie] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cookies", b"cookies", "options", b"options", "session_id", b"session_id"]) -> None: ...
+
+global___SetCookiesRequest = SetCookiesRequest
+
+@typing.final
+class SetCookiesResponse(google.protobuf.message.Message):
+    """Result of SetCookies."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def receipt(self) -> browserd.v1.common_pb2.Receipt:
+        """What the action did and what followed."""
+
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
+
+global___SetCookiesResponse = SetCookiesResponse
+
+@typing.final
+class DeleteCookiesRequest(google.protobuf.message.Message):
+    """Parameters of DeleteCookies."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    DOMAIN_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    name: builtins.str
+    """Only those of this name."""
+    domain: builtins.str
+    """Only those of this domain, with or without a leading dot."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        name: builtins.str = ...,
+        domain: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["domain", b"domain", "name", b"name", "options", b"options", "session_id", b"session_id"]) -> None: ...
+
+global___DeleteCookiesRequest = DeleteCookiesRequest
+
+@typing.final
+class DeleteCookiesResponse(google.protobuf.message.Message):
+    """Result of DeleteCookies."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def receipt(self) -> browserd.v1.common_pb2.Receipt:
+        """What the action did and what followed."""
+
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
+
+global___DeleteCookiesResponse = DeleteCookiesResponse
+
+@typing.final
+class Cookie(google.protobuf.message.Message):
+    """An HTTP cookie."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    DOMAIN_FIELD_NUMBER: builtins.int
+    PATH_FIELD_NUMBER: builtins.int
+    EXPIRES_FIELD_NUMBER: builtins.int
+    HTTP_ONLY_FIELD_NUMBER: builtins.int
+    SECURE_FIELD_NUMBER: builtins.int
+    SAME_SITE_FIELD_NUMBER: builtins.int
+    PARTITION_KEY_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """Required. Its name."""
+    value: builtins.str
+    """Its value."""
+    url: builtins.str
+    """To set it: a URL whose host alone gets it. An https URL makes it `secure`."""
+    domain: builtins.str
+    """Its host. With a leading dot, the subdomains get it too."""
+    path: builtins.str
+    """Its path. Default `/`."""
+    expires: builtins.float
+    """Seconds since 1970. Without, or with -1, it lasts as long as the session."""
+    http_only: builtins.bool
+    """Scripts cannot read it."""
+    secure: builtins.bool
+    """It is sent only over https, or to this machine."""
+    same_site: builtins.str
+    """`Strict`, `Lax` or `None`."""
+    partition_key: builtins.str
+    """For a partitioned cookie: the top-level site, such as `https://example.com`."""
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        value: builtins.str = ...,
+        url: builtins.str = ...,
+        domain: builtins.str = ...,
+        path: builtins.str = ...,
+        expires: builtins.float | None = ...,
+        http_only: builtins.bool = ...,
+        secure: builtins.bool = ...,
+        same_site: builtins.str = ...,
+        partition_key: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expires", b"_expires", "expires", b"expires"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expires", b"_expires", "domain", b"domain", "expires", b"expires", "http_only", b"http_only", "name", b"name", "partition_key", b"partition_key", "path", b"path", "same_site", b"same_site", "secure", b"secure", "url", b"url", "value", b"value"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expires", b"_expires"]) -> typing.Literal["expires"] | None: ...
+
+global___Cookie = Cookie
+
+@typing.final
 class State(google.protobuf.message.Message):
     """A saved state."""
 
@@ -482,6 +748,7 @@ class StateContents(google.protobuf.message.Message):
     DATABASES_FIELD_NUMBER: builtins.int
     TABS_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
+    PASSKEYS_FIELD_NUMBER: builtins.int
     cookies: builtins.int
     """Cookies."""
     origins: builtins.int
@@ -494,6 +761,8 @@ class StateContents(google.protobuf.message.Message):
     """IndexedDB databases."""
     tabs: builtins.int
     """Tabs."""
+    passkeys: builtins.int
+    """Passkeys."""
     @property
     def notes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What had to be left out, and why."""
@@ -508,7 +777,8 @@ class StateContents(google.protobuf.message.Message):
         databases: builtins.int = ...,
         tabs: builtins.int = ...,
         notes: collections.abc.Iterable[builtins.str] | None = ...,
+        passkeys: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cookies", b"cookies", "databases", b"databases", "local_storage_items", b"local_storage_items", "notes", b"notes", "origins", b"origins", "session_storage_items", b"session_storage_items", "tabs", b"tabs"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cookies", b"cookies", "databases", b"databases", "local_storage_items", b"local_storage_items", "notes", b"notes", "origins", b"origins", "passkeys", b"passkeys", "session_storage_items", b"session_storage_items", "tabs", b"tabs"]) -> None: ...
 
 global___StateContents = StateContents

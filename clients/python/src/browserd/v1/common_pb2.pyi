@@ -40,6 +40,8 @@ class Options(google.protobuf.message.Message):
     SUBTITLE_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
     ANALYZE_FIELD_NUMBER: builtins.int
+    WAIT_FOR_RESPONSE_FIELD_NUMBER: builtins.int
+    WAIT_FOR_DOWNLOAD_FIELD_NUMBER: builtins.int
     tab_id: builtins.int
     """The tab to act on, counted from 1. Default: the active tab."""
     timeout_ms: builtins.int
@@ -74,6 +76,14 @@ class Options(google.protobuf.message.Message):
     """The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`."""
     analyze: builtins.bool
     """Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint."""
+    wait_for_response: builtins.str
+    """For a changing action: return only when a request that it began, with a URL that fits this
+    pattern, has its whole answer. Waits 30 s by default.
+    """
+    wait_for_download: builtins.bool
+    """For a changing action: return only when a download has begun and is complete. Waits 30 s by
+    default.
+    """
     def __init__(
         self,
         *,
@@ -89,9 +99,11 @@ class Options(google.protobuf.message.Message):
         subtitle: builtins.str | None = ...,
         reason: builtins.str = ...,
         analyze: builtins.bool = ...,
+        wait_for_response: builtins.str = ...,
+        wait_for_download: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "_subtitle", b"_subtitle", "dialog_text", b"dialog_text", "subtitle", b"subtitle"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "_subtitle", b"_subtitle", "analyze", b"analyze", "correlation_id", b"correlation_id", "dialog", b"dialog", "dialog_text", b"dialog_text", "look", b"look", "reason", b"reason", "request_id", b"request_id", "settle", b"settle", "strict", b"strict", "subtitle", b"subtitle", "tab_id", b"tab_id", "timeout_ms", b"timeout_ms"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_dialog_text", b"_dialog_text", "_subtitle", b"_subtitle", "analyze", b"analyze", "correlation_id", b"correlation_id", "dialog", b"dialog", "dialog_text", b"dialog_text", "look", b"look", "reason", b"reason", "request_id", b"request_id", "settle", b"settle", "strict", b"strict", "subtitle", b"subtitle", "tab_id", b"tab_id", "timeout_ms", b"timeout_ms", "wait_for_download", b"wait_for_download", "wait_for_response", b"wait_for_response"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_dialog_text", b"_dialog_text"]) -> typing.Literal["dialog_text"] | None: ...
     @typing.overload
@@ -123,6 +135,8 @@ class Receipt(google.protobuf.message.Message):
     NOTHING_FOLLOWED_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
     MESSAGES_FIELD_NUMBER: builtins.int
+    HELD_REQUESTS_FIELD_NUMBER: builtins.int
+    RESPONSE_FIELD_NUMBER: builtins.int
     summary: builtins.str
     """The rest of this receipt in one line."""
     matched: builtins.int
@@ -177,6 +191,14 @@ class Receipt(google.protobuf.message.Message):
     def messages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What alerts, status regions and toasts said meanwhile, even if they have gone again. At most 10."""
 
+    @property
+    def held_requests(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___HeldRequest]:
+        """The requests that a route has held since the last receipt. At most 10; ListRoutes has all."""
+
+    @property
+    def response(self) -> global___Response:
+        """With `wait_for_response`: the answer."""
+
     def __init__(
         self,
         *,
@@ -198,9 +220,11 @@ class Receipt(google.protobuf.message.Message):
         nothing_followed: builtins.bool = ...,
         notes: collections.abc.Iterable[builtins.str] | None = ...,
         messages: collections.abc.Iterable[builtins.str] | None = ...,
+        held_requests: collections.abc.Iterable[global___HeldRequest] | None = ...,
+        response: global___Response | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_settled", b"_settled", "_value", b"_value", "element", b"element", "navigation", b"navigation", "new_tab", b"new_tab", "settled", b"settled", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_settled", b"_settled", "_value", b"_value", "console_errors", b"console_errors", "dialogs", b"dialogs", "dom_changes", b"dom_changes", "downloads", b"downloads", "element", b"element", "failed_requests", b"failed_requests", "matched", b"matched", "messages", b"messages", "navigation", b"navigation", "new_tab", b"new_tab", "notes", b"notes", "nothing_followed", b"nothing_followed", "settled", b"settled", "summary", b"summary", "tab_closed", b"tab_closed", "title", b"title", "url", b"url", "value", b"value"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_settled", b"_settled", "_value", b"_value", "element", b"element", "navigation", b"navigation", "new_tab", b"new_tab", "response", b"response", "settled", b"settled", "value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_settled", b"_settled", "_value", b"_value", "console_errors", b"console_errors", "dialogs", b"dialogs", "dom_changes", b"dom_changes", "downloads", b"downloads", "element", b"element", "failed_requests", b"failed_requests", "held_requests", b"held_requests", "matched", b"matched", "messages", b"messages", "navigation", b"navigation", "new_tab", b"new_tab", "notes", b"notes", "nothing_followed", b"nothing_followed", "response", b"response", "settled", b"settled", "summary", b"summary", "tab_closed", b"tab_closed", "title", b"title", "url", b"url", "value", b"value"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_settled", b"_settled"]) -> typing.Literal["settled"] | None: ...
     @typing.overload
@@ -433,6 +457,70 @@ class FailedRequest(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["failure", b"failure", "http_status", b"http_status", "method", b"method", "url", b"url"]) -> None: ...
 
 global___FailedRequest = FailedRequest
+
+@typing.final
+class HeldRequest(google.protobuf.message.Message):
+    """A request that waits for ResolveRequest."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    METHOD_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    BODY_FIELD_NUMBER: builtins.int
+    id: builtins.int
+    """Names it for ResolveRequest and GetRequest."""
+    method: builtins.str
+    """The HTTP method."""
+    url: builtins.str
+    """The URL."""
+    body: builtins.str
+    """Its body as text, cut after 100,000 characters."""
+    def __init__(
+        self,
+        *,
+        id: builtins.int = ...,
+        method: builtins.str = ...,
+        url: builtins.str = ...,
+        body: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["body", b"body", "id", b"id", "method", b"method", "url", b"url"]) -> None: ...
+
+global___HeldRequest = HeldRequest
+
+@typing.final
+class Response(google.protobuf.message.Message):
+    """The answer to a request."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    HTTP_STATUS_FIELD_NUMBER: builtins.int
+    BODY_FIELD_NUMBER: builtins.int
+    TRUNCATED_FIELD_NUMBER: builtins.int
+    id: builtins.int
+    """Names it for GetRequest and GetResponseBody."""
+    url: builtins.str
+    """The URL."""
+    http_status: builtins.int
+    """The HTTP status."""
+    body: builtins.str
+    """The body, if it is text of at most 1,000,000 bytes."""
+    truncated: builtins.bool
+    """It has a body that `body` does not hold."""
+    def __init__(
+        self,
+        *,
+        id: builtins.int = ...,
+        url: builtins.str = ...,
+        http_status: builtins.int = ...,
+        body: builtins.str = ...,
+        truncated: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["body", b"body", "http_status", b"http_status", "id", b"id", "truncated", b"truncated", "url", b"url"]) -> None: ...
+
+global___Response = Response
 
 @typing.final
 class Rectangle(google.protobuf.message.Message):

@@ -1003,6 +1003,138 @@ class WaitForResponse(google.protobuf.message.Message):
 global___WaitForResponse = WaitForResponse
 
 @typing.final
+class ExpectRequest(google.protobuf.message.Message):
+    """Parameters of Expect."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SELECTOR_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    TEXT_CONTAINS_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    COUNT_FIELD_NUMBER: builtins.int
+    CHECKED_FIELD_NUMBER: builtins.int
+    ENABLED_FIELD_NUMBER: builtins.int
+    VISIBLE_FIELD_NUMBER: builtins.int
+    ATTRIBUTE_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    TITLE_FIELD_NUMBER: builtins.int
+    NEGATE_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    selector: builtins.str
+    """The element. Given alone, it must be visible."""
+    text: builtins.str
+    """All of its visible text. Runs of white space count as one space, and letter case counts unless a
+    style changes it.
+    """
+    text_contains: builtins.str
+    """A part of its visible text."""
+    value: builtins.str
+    """Its value, or with `attribute` that attribute's."""
+    count: builtins.int
+    """How many visible matches the selector has."""
+    checked: builtins.bool
+    """Whether it is ticked."""
+    enabled: builtins.bool
+    """Whether it is enabled."""
+    visible: builtins.bool
+    """Whether any match is visible."""
+    attribute: builtins.str
+    """An attribute that it has."""
+    url: builtins.str
+    """Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches
+    anything.
+    """
+    title: builtins.str
+    """Without a selector: all of the page's title."""
+    negate: builtins.bool
+    """Wait until what is given does not hold. An element that is to be read must still be there."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        selector: builtins.str = ...,
+        text: builtins.str | None = ...,
+        text_contains: builtins.str | None = ...,
+        value: builtins.str | None = ...,
+        count: builtins.int | None = ...,
+        checked: builtins.bool | None = ...,
+        enabled: builtins.bool | None = ...,
+        visible: builtins.bool | None = ...,
+        attribute: builtins.str = ...,
+        url: builtins.str = ...,
+        title: builtins.str | None = ...,
+        negate: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_checked", b"_checked", "_count", b"_count", "_enabled", b"_enabled", "_text", b"_text", "_text_contains", b"_text_contains", "_title", b"_title", "_value", b"_value", "_visible", b"_visible", "checked", b"checked", "count", b"count", "enabled", b"enabled", "options", b"options", "text", b"text", "text_contains", b"text_contains", "title", b"title", "value", b"value", "visible", b"visible"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_checked", b"_checked", "_count", b"_count", "_enabled", b"_enabled", "_text", b"_text", "_text_contains", b"_text_contains", "_title", b"_title", "_value", b"_value", "_visible", b"_visible", "attribute", b"attribute", "checked", b"checked", "count", b"count", "enabled", b"enabled", "negate", b"negate", "options", b"options", "selector", b"selector", "session_id", b"session_id", "text", b"text", "text_contains", b"text_contains", "title", b"title", "url", b"url", "value", b"value", "visible", b"visible"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_checked", b"_checked"]) -> typing.Literal["checked"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_count", b"_count"]) -> typing.Literal["count"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_enabled", b"_enabled"]) -> typing.Literal["enabled"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_text", b"_text"]) -> typing.Literal["text"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_text_contains", b"_text_contains"]) -> typing.Literal["text_contains"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_title", b"_title"]) -> typing.Literal["title"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_value", b"_value"]) -> typing.Literal["value"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_visible", b"_visible"]) -> typing.Literal["visible"] | None: ...
+
+global___ExpectRequest = ExpectRequest
+
+@typing.final
+class ExpectResponse(google.protobuf.message.Message):
+    """Result of Expect."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    ELEMENT_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    @property
+    def element(self) -> browserd.v1.common_pb2.Element:
+        """The element, if one was read."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+        element: browserd.v1.common_pb2.Element | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["element", b"element", "perf_diff", b"perf_diff"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "element", b"element", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff"]) -> None: ...
+
+global___ExpectResponse = ExpectResponse
+
+@typing.final
 class SetAttributeRequest(google.protobuf.message.Message):
     """Parameters of SetAttribute."""
 

@@ -1243,6 +1243,9 @@ class ScreenshotRequest(google.protobuf.message.Message):
     QUALITY_FIELD_NUMBER: builtins.int
     MAX_WIDTH_FIELD_NUMBER: builtins.int
     ANNOTATE_FIELD_NUMBER: builtins.int
+    CLIP_FIELD_NUMBER: builtins.int
+    MASK_FIELD_NUMBER: builtins.int
+    TRANSPARENT_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     selector: builtins.str
@@ -1250,8 +1253,8 @@ class ScreenshotRequest(google.protobuf.message.Message):
     full_page: builtins.bool
     """Capture the whole page."""
     format: builtins.str
-    """`png`, `jpeg` or `webp`. Default: PNG, or JPEG where that would pass gRPC's default limit of 4
-    MiB.
+    """`png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice, in
+    place of a PNG that would pass gRPC's default limit of 4 MiB.
     """
     quality: builtins.int
     """For JPEG and WebP, 1 to 100. Default 80."""
@@ -1259,9 +1262,19 @@ class ScreenshotRequest(google.protobuf.message.Message):
     """Scale the image down to at most this many pixels across."""
     annotate: builtins.bool
     """Outline each control and write its ref on it. The page itself is not touched."""
+    transparent: builtins.bool
+    """Leave the default white background out. Not for JPEG."""
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
+
+    @property
+    def clip(self) -> browserd.v1.common_pb2.Rectangle:
+        """Capture only this part of the viewport, or with `full_page` of the page."""
+
+    @property
+    def mask(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Selectors whose matches are painted over."""
 
     def __init__(
         self,
@@ -1274,9 +1287,12 @@ class ScreenshotRequest(google.protobuf.message.Message):
         quality: builtins.int = ...,
         max_width: builtins.int = ...,
         annotate: builtins.bool = ...,
+        clip: browserd.v1.common_pb2.Rectangle | None = ...,
+        mask: collections.abc.Iterable[builtins.str] | None = ...,
+        transparent: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["annotate", b"annotate", "format", b"format", "full_page", b"full_page", "max_width", b"max_width", "options", b"options", "quality", b"quality", "selector", b"selector", "session_id", b"session_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["clip", b"clip", "options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["annotate", b"annotate", "clip", b"clip", "format", b"format", "full_page", b"full_page", "mask", b"mask", "max_width", b"max_width", "options", b"options", "quality", b"quality", "selector", b"selector", "session_id", b"session_id", "transparent", b"transparent"]) -> None: ...
 
 global___ScreenshotRequest = ScreenshotRequest
 
@@ -1345,11 +1361,16 @@ class PdfRequest(google.protobuf.message.Message):
     LANDSCAPE_FIELD_NUMBER: builtins.int
     PRINT_BACKGROUND_FIELD_NUMBER: builtins.int
     PAGE_RANGES_FIELD_NUMBER: builtins.int
+    MARGIN_FIELD_NUMBER: builtins.int
+    HEADER_HTML_FIELD_NUMBER: builtins.int
+    FOOTER_HTML_FIELD_NUMBER: builtins.int
+    SCALE_FIELD_NUMBER: builtins.int
+    OUTLINE_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     paper: builtins.str
-    """`letter` (default), `legal`, `tabloid`, `a3`, `a4` or `a5`. A size set by the page wins over the
-    default.
+    """`letter` (default), `legal`, `tabloid`, `a3`, `a4`, `a5`, `a6`, or a size such as `100mm x 150mm`.
+    A size set by the page wins over the default.
     """
     landscape: builtins.bool
     """Turn the paper sideways."""
@@ -1357,6 +1378,20 @@ class PdfRequest(google.protobuf.message.Message):
     """Print background colours and images."""
     page_ranges: builtins.str
     """Such as `1-3, 5`. Default: every page."""
+    margin: builtins.str
+    """One to four lengths as in CSS, such as `2cm` or `20mm 15mm`. Default 1 cm, with 2 cm for a header
+    or footer.
+    """
+    header_html: builtins.str
+    """HTML for the top of each page. Elements of the class `pageNumber`, `totalPages`, `title`, `url` or
+    `date` are filled in.
+    """
+    footer_html: builtins.str
+    """HTML for the bottom of each page, as `header_html`."""
+    scale: builtins.float
+    """From 0.1 to 2. Default 1."""
+    outline: builtins.bool
+    """Add bookmarks made from the headings."""
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -1370,9 +1405,14 @@ class PdfRequest(google.protobuf.message.Message):
         landscape: builtins.bool = ...,
         print_background: builtins.bool = ...,
         page_ranges: builtins.str = ...,
+        margin: builtins.str = ...,
+        header_html: builtins.str = ...,
+        footer_html: builtins.str = ...,
+        scale: builtins.float = ...,
+        outline: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["landscape", b"landscape", "options", b"options", "page_ranges", b"page_ranges", "paper", b"paper", "print_background", b"print_background", "session_id", b"session_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["footer_html", b"footer_html", "header_html", b"header_html", "landscape", b"landscape", "margin", b"margin", "options", b"options", "outline", b"outline", "page_ranges", b"page_ranges", "paper", b"paper", "print_background", b"print_background", "scale", b"scale", "session_id", b"session_id"]) -> None: ...
 
 global___PdfRequest = PdfRequest
 

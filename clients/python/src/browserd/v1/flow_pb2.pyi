@@ -9,6 +9,7 @@ import browserd.v1.element_pb2
 import browserd.v1.extraction_pb2
 import browserd.v1.narration_pb2
 import browserd.v1.navigation_pb2
+import browserd.v1.network_pb2
 import browserd.v1.session_pb2
 import builtins
 import collections.abc
@@ -377,6 +378,7 @@ class Step(google.protobuf.message.Message):
     UPDATE_SESSION_FIELD_NUMBER: builtins.int
     CLOSE_SESSION_FIELD_NUMBER: builtins.int
     FORK_SESSION_FIELD_NUMBER: builtins.int
+    SET_CLOCK_FIELD_NUMBER: builtins.int
     NAVIGATE_FIELD_NUMBER: builtins.int
     REFRESH_FIELD_NUMBER: builtins.int
     BACK_FIELD_NUMBER: builtins.int
@@ -385,6 +387,7 @@ class Step(google.protobuf.message.Message):
     LIST_TABS_FIELD_NUMBER: builtins.int
     SWITCH_TAB_FIELD_NUMBER: builtins.int
     CLOSE_TAB_FIELD_NUMBER: builtins.int
+    SET_CONTENT_FIELD_NUMBER: builtins.int
     CLICK_FIELD_NUMBER: builtins.int
     HOVER_FIELD_NUMBER: builtins.int
     DRAG_FIELD_NUMBER: builtins.int
@@ -401,6 +404,7 @@ class Step(google.protobuf.message.Message):
     UPLOAD_FIELD_NUMBER: builtins.int
     GET_CLIPBOARD_FIELD_NUMBER: builtins.int
     SET_CLIPBOARD_FIELD_NUMBER: builtins.int
+    EXPECT_FIELD_NUMBER: builtins.int
     LIST_INTERACTIVE_FIELD_NUMBER: builtins.int
     GET_TEXT_FIELD_NUMBER: builtins.int
     GET_VALUE_FIELD_NUMBER: builtins.int
@@ -424,6 +428,9 @@ class Step(google.protobuf.message.Message):
     DELETE_STATE_FIELD_NUMBER: builtins.int
     EXPORT_STATE_FIELD_NUMBER: builtins.int
     IMPORT_STATE_FIELD_NUMBER: builtins.int
+    LIST_COOKIES_FIELD_NUMBER: builtins.int
+    SET_COOKIES_FIELD_NUMBER: builtins.int
+    DELETE_COOKIES_FIELD_NUMBER: builtins.int
     SUBTITLE_FIELD_NUMBER: builtins.int
     HIGHLIGHT_FIELD_NUMBER: builtins.int
     START_RECORDING_FIELD_NUMBER: builtins.int
@@ -432,6 +439,14 @@ class Step(google.protobuf.message.Message):
     EVAL_FIELD_NUMBER: builtins.int
     RUN_FLOW_FIELD_NUMBER: builtins.int
     EXPORT_FLOW_FIELD_NUMBER: builtins.int
+    ADD_ROUTE_FIELD_NUMBER: builtins.int
+    REMOVE_ROUTE_FIELD_NUMBER: builtins.int
+    LIST_ROUTES_FIELD_NUMBER: builtins.int
+    RESOLVE_REQUEST_FIELD_NUMBER: builtins.int
+    GET_REQUEST_FIELD_NUMBER: builtins.int
+    SEND_REQUEST_FIELD_NUMBER: builtins.int
+    START_HAR_FIELD_NUMBER: builtins.int
+    STOP_HAR_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionRequest:
         """Runs GetSession."""
@@ -447,6 +462,10 @@ class Step(google.protobuf.message.Message):
     @property
     def fork_session(self) -> browserd.v1.session_pb2.ForkSessionRequest:
         """Runs ForkSession."""
+
+    @property
+    def set_clock(self) -> browserd.v1.session_pb2.SetClockRequest:
+        """Runs SetClock."""
 
     @property
     def navigate(self) -> browserd.v1.navigation_pb2.NavigateRequest:
@@ -479,6 +498,10 @@ class Step(google.protobuf.message.Message):
     @property
     def close_tab(self) -> browserd.v1.navigation_pb2.CloseTabRequest:
         """Runs CloseTab."""
+
+    @property
+    def set_content(self) -> browserd.v1.navigation_pb2.SetContentRequest:
+        """Runs SetContent."""
 
     @property
     def click(self) -> browserd.v1.element_pb2.ClickRequest:
@@ -543,6 +566,10 @@ class Step(google.protobuf.message.Message):
     @property
     def set_clipboard(self) -> browserd.v1.element_pb2.SetClipboardRequest:
         """Runs SetClipboard."""
+
+    @property
+    def expect(self) -> browserd.v1.element_pb2.ExpectRequest:
+        """Runs Expect."""
 
     @property
     def list_interactive(self) -> browserd.v1.extraction_pb2.ListInteractiveRequest:
@@ -637,6 +664,18 @@ class Step(google.protobuf.message.Message):
         """Runs ImportState."""
 
     @property
+    def list_cookies(self) -> browserd.v1.checkpoint_pb2.ListCookiesRequest:
+        """Runs ListCookies."""
+
+    @property
+    def set_cookies(self) -> browserd.v1.checkpoint_pb2.SetCookiesRequest:
+        """Runs SetCookies."""
+
+    @property
+    def delete_cookies(self) -> browserd.v1.checkpoint_pb2.DeleteCookiesRequest:
+        """Runs DeleteCookies."""
+
+    @property
     def subtitle(self) -> browserd.v1.narration_pb2.SubtitleRequest:
         """Runs Subtitle."""
 
@@ -668,6 +707,38 @@ class Step(google.protobuf.message.Message):
     def export_flow(self) -> global___ExportFlowRequest:
         """Runs ExportFlow."""
 
+    @property
+    def add_route(self) -> browserd.v1.network_pb2.AddRouteRequest:
+        """Runs AddRoute."""
+
+    @property
+    def remove_route(self) -> browserd.v1.network_pb2.RemoveRouteRequest:
+        """Runs RemoveRoute."""
+
+    @property
+    def list_routes(self) -> browserd.v1.network_pb2.ListRoutesRequest:
+        """Runs ListRoutes."""
+
+    @property
+    def resolve_request(self) -> browserd.v1.network_pb2.ResolveRequestRequest:
+        """Runs ResolveRequest."""
+
+    @property
+    def get_request(self) -> browserd.v1.network_pb2.GetRequestRequest:
+        """Runs GetRequest."""
+
+    @property
+    def send_request(self) -> browserd.v1.network_pb2.SendRequestRequest:
+        """Runs SendRequest."""
+
+    @property
+    def start_har(self) -> browserd.v1.network_pb2.StartHarRequest:
+        """Runs StartHar."""
+
+    @property
+    def stop_har(self) -> browserd.v1.network_pb2.StopHarRequest:
+        """Runs StopHar."""
+
     def __init__(
         self,
         *,
@@ -675,6 +746,7 @@ class Step(google.protobuf.message.Message):
         update_session: browserd.v1.session_pb2.UpdateSessionRequest | None = ...,
         close_session: browserd.v1.session_pb2.CloseSessionRequest | None = ...,
         fork_session: browserd.v1.session_pb2.ForkSessionRequest | None = ...,
+        set_clock: browserd.v1.session_pb2.SetClockRequest | None = ...,
         navigate: browserd.v1.navigation_pb2.NavigateRequest | None = ...,
         refresh: browserd.v1.navigation_pb2.RefreshRequest | None = ...,
         back: browserd.v1.navigation_pb2.BackRequest | None = ...,
@@ -683,6 +755,7 @@ class Step(google.protobuf.message.Message):
         list_tabs: browserd.v1.navigation_pb2.ListTabsRequest | None = ...,
         switch_tab: browserd.v1.navigation_pb2.SwitchTabRequest | None = ...,
         close_tab: browserd.v1.navigation_pb2.CloseTabRequest | None = ...,
+        set_content: browserd.v1.navigation_pb2.SetContentRequest | None = ...,
         click: browserd.v1.element_pb2.ClickRequest | None = ...,
         hover: browserd.v1.element_pb2.HoverRequest | None = ...,
         drag: browserd.v1.element_pb2.DragRequest | None = ...,
@@ -699,6 +772,7 @@ class Step(google.protobuf.message.Message):
         upload: browserd.v1.element_pb2.UploadRequest | None = ...,
         get_clipboard: browserd.v1.element_pb2.GetClipboardRequest | None = ...,
         set_clipboard: browserd.v1.element_pb2.SetClipboardRequest | None = ...,
+        expect: browserd.v1.element_pb2.ExpectRequest | None = ...,
         list_interactive: browserd.v1.extraction_pb2.ListInteractiveRequest | None = ...,
         get_text: browserd.v1.extraction_pb2.GetTextRequest | None = ...,
         get_value: browserd.v1.extraction_pb2.GetValueRequest | None = ...,
@@ -722,6 +796,9 @@ class Step(google.protobuf.message.Message):
         delete_state: browserd.v1.checkpoint_pb2.DeleteStateRequest | None = ...,
         export_state: browserd.v1.checkpoint_pb2.ExportStateRequest | None = ...,
         import_state: browserd.v1.checkpoint_pb2.ImportStateRequest | None = ...,
+        list_cookies: browserd.v1.checkpoint_pb2.ListCookiesRequest | None = ...,
+        set_cookies: browserd.v1.checkpoint_pb2.SetCookiesRequest | None = ...,
+        delete_cookies: browserd.v1.checkpoint_pb2.DeleteCookiesRequest | None = ...,
         subtitle: browserd.v1.narration_pb2.SubtitleRequest | None = ...,
         highlight: browserd.v1.narration_pb2.HighlightRequest | None = ...,
         start_recording: browserd.v1.narration_pb2.StartRecordingRequest | None = ...,
@@ -730,10 +807,18 @@ class Step(google.protobuf.message.Message):
         eval: global___EvalRequest | None = ...,
         run_flow: global___RunFlowRequest | None = ...,
         export_flow: global___ExportFlowRequest | None = ...,
+        add_route: browserd.v1.network_pb2.AddRouteRequest | None = ...,
+        remove_route: browserd.v1.network_pb2.RemoveRouteRequest | None = ...,
+        list_routes: browserd.v1.network_pb2.ListRoutesRequest | None = ...,
+        resolve_request: browserd.v1.network_pb2.ResolveRequestRequest | None = ...,
+        get_request: browserd.v1.network_pb2.GetRequestRequest | None = ...,
+        send_request: browserd.v1.network_pb2.SendRequestRequest | None = ...,
+        start_har: browserd.v1.network_pb2.StartHarRequest | None = ...,
+        stop_har: browserd.v1.network_pb2.StopHarRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow"] | None: ...
+    def HasField(self, field_name: typing.Literal["action", b"action", "add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "set_clock", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "set_content", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "expect", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "list_cookies", "set_cookies", "delete_cookies", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow", "add_route", "remove_route", "list_routes", "resolve_request", "get_request", "send_request", "start_har", "stop_har"] | None: ...
 
 global___Step = Step
 
@@ -747,6 +832,7 @@ class StepResult(google.protobuf.message.Message):
     UPDATE_SESSION_FIELD_NUMBER: builtins.int
     CLOSE_SESSION_FIELD_NUMBER: builtins.int
     FORK_SESSION_FIELD_NUMBER: builtins.int
+    SET_CLOCK_FIELD_NUMBER: builtins.int
     NAVIGATE_FIELD_NUMBER: builtins.int
     REFRESH_FIELD_NUMBER: builtins.int
     BACK_FIELD_NUMBER: builtins.int
@@ -755,6 +841,7 @@ class StepResult(google.protobuf.message.Message):
     LIST_TABS_FIELD_NUMBER: builtins.int
     SWITCH_TAB_FIELD_NUMBER: builtins.int
     CLOSE_TAB_FIELD_NUMBER: builtins.int
+    SET_CONTENT_FIELD_NUMBER: builtins.int
     CLICK_FIELD_NUMBER: builtins.int
     HOVER_FIELD_NUMBER: builtins.int
     DRAG_FIELD_NUMBER: builtins.int
@@ -771,6 +858,7 @@ class StepResult(google.protobuf.message.Message):
     UPLOAD_FIELD_NUMBER: builtins.int
     GET_CLIPBOARD_FIELD_NUMBER: builtins.int
     SET_CLIPBOARD_FIELD_NUMBER: builtins.int
+    EXPECT_FIELD_NUMBER: builtins.int
     LIST_INTERACTIVE_FIELD_NUMBER: builtins.int
     GET_TEXT_FIELD_NUMBER: builtins.int
     GET_VALUE_FIELD_NUMBER: builtins.int
@@ -794,6 +882,9 @@ class StepResult(google.protobuf.message.Message):
     DELETE_STATE_FIELD_NUMBER: builtins.int
     EXPORT_STATE_FIELD_NUMBER: builtins.int
     IMPORT_STATE_FIELD_NUMBER: builtins.int
+    LIST_COOKIES_FIELD_NUMBER: builtins.int
+    SET_COOKIES_FIELD_NUMBER: builtins.int
+    DELETE_COOKIES_FIELD_NUMBER: builtins.int
     SUBTITLE_FIELD_NUMBER: builtins.int
     HIGHLIGHT_FIELD_NUMBER: builtins.int
     START_RECORDING_FIELD_NUMBER: builtins.int
@@ -802,6 +893,14 @@ class StepResult(google.protobuf.message.Message):
     EVAL_FIELD_NUMBER: builtins.int
     RUN_FLOW_FIELD_NUMBER: builtins.int
     EXPORT_FLOW_FIELD_NUMBER: builtins.int
+    ADD_ROUTE_FIELD_NUMBER: builtins.int
+    REMOVE_ROUTE_FIELD_NUMBER: builtins.int
+    LIST_ROUTES_FIELD_NUMBER: builtins.int
+    RESOLVE_REQUEST_FIELD_NUMBER: builtins.int
+    GET_REQUEST_FIELD_NUMBER: builtins.int
+    SEND_REQUEST_FIELD_NUMBER: builtins.int
+    START_HAR_FIELD_NUMBER: builtins.int
+    STOP_HAR_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionResponse:
         """From GetSession."""
@@ -817,6 +916,10 @@ class StepResult(google.protobuf.message.Message):
     @property
     def fork_session(self) -> browserd.v1.session_pb2.ForkSessionResponse:
         """From ForkSession."""
+
+    @property
+    def set_clock(self) -> browserd.v1.session_pb2.SetClockResponse:
+        """From SetClock."""
 
     @property
     def navigate(self) -> browserd.v1.navigation_pb2.NavigateResponse:
@@ -849,6 +952,10 @@ class StepResult(google.protobuf.message.Message):
     @property
     def close_tab(self) -> browserd.v1.navigation_pb2.CloseTabResponse:
         """From CloseTab."""
+
+    @property
+    def set_content(self) -> browserd.v1.navigation_pb2.SetContentResponse:
+        """From SetContent."""
 
     @property
     def click(self) -> browserd.v1.element_pb2.ClickResponse:
@@ -913,6 +1020,10 @@ class StepResult(google.protobuf.message.Message):
     @property
     def set_clipboard(self) -> browserd.v1.element_pb2.SetClipboardResponse:
         """From SetClipboard."""
+
+    @property
+    def expect(self) -> browserd.v1.element_pb2.ExpectResponse:
+        """From Expect."""
 
     @property
     def list_interactive(self) -> browserd.v1.extraction_pb2.ListInteractiveResponse:
@@ -1007,6 +1118,18 @@ class StepResult(google.protobuf.message.Message):
         """From ImportState."""
 
     @property
+    def list_cookies(self) -> browserd.v1.checkpoint_pb2.ListCookiesResponse:
+        """From ListCookies."""
+
+    @property
+    def set_cookies(self) -> browserd.v1.checkpoint_pb2.SetCookiesResponse:
+        """From SetCookies."""
+
+    @property
+    def delete_cookies(self) -> browserd.v1.checkpoint_pb2.DeleteCookiesResponse:
+        """From DeleteCookies."""
+
+    @property
     def subtitle(self) -> browserd.v1.narration_pb2.SubtitleResponse:
         """From Subtitle."""
 
@@ -1038,6 +1161,38 @@ class StepResult(google.protobuf.message.Message):
     def export_flow(self) -> global___ExportFlowResponse:
         """From ExportFlow."""
 
+    @property
+    def add_route(self) -> browserd.v1.network_pb2.AddRouteResponse:
+        """From AddRoute."""
+
+    @property
+    def remove_route(self) -> browserd.v1.network_pb2.RemoveRouteResponse:
+        """From RemoveRoute."""
+
+    @property
+    def list_routes(self) -> browserd.v1.network_pb2.ListRoutesResponse:
+        """From ListRoutes."""
+
+    @property
+    def resolve_request(self) -> browserd.v1.network_pb2.ResolveRequestResponse:
+        """From ResolveRequest."""
+
+    @property
+    def get_request(self) -> browserd.v1.network_pb2.GetRequestResponse:
+        """From GetRequest."""
+
+    @property
+    def send_request(self) -> browserd.v1.network_pb2.SendRequestResponse:
+        """From SendRequest."""
+
+    @property
+    def start_har(self) -> browserd.v1.network_pb2.StartHarResponse:
+        """From StartHar."""
+
+    @property
+    def stop_har(self) -> browserd.v1.network_pb2.StopHarResponse:
+        """From StopHar."""
+
     def __init__(
         self,
         *,
@@ -1045,6 +1200,7 @@ class StepResult(google.protobuf.message.Message):
         update_session: browserd.v1.session_pb2.UpdateSessionResponse | None = ...,
         close_session: browserd.v1.session_pb2.CloseSessionResponse | None = ...,
         fork_session: browserd.v1.session_pb2.ForkSessionResponse | None = ...,
+        set_clock: browserd.v1.session_pb2.SetClockResponse | None = ...,
         navigate: browserd.v1.navigation_pb2.NavigateResponse | None = ...,
         refresh: browserd.v1.navigation_pb2.RefreshResponse | None = ...,
         back: browserd.v1.navigation_pb2.BackResponse | None = ...,
@@ -1053,6 +1209,7 @@ class StepResult(google.protobuf.message.Message):
         list_tabs: browserd.v1.navigation_pb2.ListTabsResponse | None = ...,
         switch_tab: browserd.v1.navigation_pb2.SwitchTabResponse | None = ...,
         close_tab: browserd.v1.navigation_pb2.CloseTabResponse | None = ...,
+        set_content: browserd.v1.navigation_pb2.SetContentResponse | None = ...,
         click: browserd.v1.element_pb2.ClickResponse | None = ...,
         hover: browserd.v1.element_pb2.HoverResponse | None = ...,
         drag: browserd.v1.element_pb2.DragResponse | None = ...,
@@ -1069,6 +1226,7 @@ class StepResult(google.protobuf.message.Message):
         upload: browserd.v1.element_pb2.UploadResponse | None = ...,
         get_clipboard: browserd.v1.element_pb2.GetClipboardResponse | None = ...,
         set_clipboard: browserd.v1.element_pb2.SetClipboardResponse | None = ...,
+        expect: browserd.v1.element_pb2.ExpectResponse | None = ...,
         list_interactive: browserd.v1.extraction_pb2.ListInteractiveResponse | None = ...,
         get_text: browserd.v1.extraction_pb2.GetTextResponse | None = ...,
         get_value: browserd.v1.extraction_pb2.GetValueResponse | None = ...,
@@ -1092,6 +1250,9 @@ class StepResult(google.protobuf.message.Message):
         delete_state: browserd.v1.checkpoint_pb2.DeleteStateResponse | None = ...,
         export_state: browserd.v1.checkpoint_pb2.ExportStateResponse | None = ...,
         import_state: browserd.v1.checkpoint_pb2.ImportStateResponse | None = ...,
+        list_cookies: browserd.v1.checkpoint_pb2.ListCookiesResponse | None = ...,
+        set_cookies: browserd.v1.checkpoint_pb2.SetCookiesResponse | None = ...,
+        delete_cookies: browserd.v1.checkpoint_pb2.DeleteCookiesResponse | None = ...,
         subtitle: browserd.v1.narration_pb2.SubtitleResponse | None = ...,
         highlight: browserd.v1.narration_pb2.HighlightResponse | None = ...,
         start_recording: browserd.v1.narration_pb2.StartRecordingResponse | None = ...,
@@ -1100,10 +1261,18 @@ class StepResult(google.protobuf.message.Message):
         eval: global___EvalResponse | None = ...,
         run_flow: global___RunFlowResponse | None = ...,
         export_flow: global___ExportFlowResponse | None = ...,
+        add_route: browserd.v1.network_pb2.AddRouteResponse | None = ...,
+        remove_route: browserd.v1.network_pb2.RemoveRouteResponse | None = ...,
+        list_routes: browserd.v1.network_pb2.ListRoutesResponse | None = ...,
+        resolve_request: browserd.v1.network_pb2.ResolveRequestResponse | None = ...,
+        get_request: browserd.v1.network_pb2.GetRequestResponse | None = ...,
+        send_request: browserd.v1.network_pb2.SendRequestResponse | None = ...,
+        start_har: browserd.v1.network_pb2.StartHarResponse | None = ...,
+        stop_har: browserd.v1.network_pb2.StopHarResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "reply", b"reply", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "start_recording", b"start_recording", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow"] | None: ...
+    def HasField(self, field_name: typing.Literal["add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "reply", b"reply", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "reply", b"reply", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "set_clock", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "set_content", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "expect", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "list_cookies", "set_cookies", "delete_cookies", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow", "add_route", "remove_route", "list_routes", "resolve_request", "get_request", "send_request", "start_har", "stop_har"] | None: ...
 
 global___StepResult = StepResult
 

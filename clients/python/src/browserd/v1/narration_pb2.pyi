@@ -264,14 +264,15 @@ class WatchEventsResponse(google.protobuf.message.Message):
     DIALOG_FIELD_NUMBER: builtins.int
     DOWNLOAD_FIELD_NUMBER: builtins.int
     CONTROL_FIELD_NUMBER: builtins.int
+    HELD_REQUEST_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """The `options.correlation_id` of the action, or of the one that was running."""
     sequence: builtins.int
     """Rises by one from event to event. A `gap` has the number of the last event that it stands for."""
     type: builtins.str
     """`action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-    `console_error`, `download`, `recovery`, `control`, or `gap` in place of events that are no
-    longer kept. More may be added.
+    `console_error`, `download`, `recovery`, `control`, `request_held`, or `gap` in place of events
+    that are no longer kept. More may be added.
     """
     tab_id: builtins.int
     """The tab that it concerns; 0 for none."""
@@ -307,6 +308,10 @@ class WatchEventsResponse(google.protobuf.message.Message):
     def download(self) -> browserd.v1.common_pb2.Download:
         """In `download`, the download: once when it begins and once when it ends."""
 
+    @property
+    def held_request(self) -> browserd.v1.common_pb2.HeldRequest:
+        """In `request_held`, the request, with its body cut after 2,000 characters."""
+
     def __init__(
         self,
         *,
@@ -326,9 +331,10 @@ class WatchEventsResponse(google.protobuf.message.Message):
         dialog: browserd.v1.common_pb2.Dialog | None = ...,
         download: browserd.v1.common_pb2.Download | None = ...,
         control: builtins.str = ...,
+        held_request: browserd.v1.common_pb2.HeldRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["dialog", b"dialog", "download", b"download", "receipt", b"receipt", "time", b"time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action_name", b"action_name", "control", b"control", "correlation_id", b"correlation_id", "dialog", b"dialog", "download", b"download", "duration_ms", b"duration_ms", "failure_reason", b"failure_reason", "parent_sequence", b"parent_sequence", "receipt", b"receipt", "sequence", b"sequence", "started_sequence", b"started_sequence", "tab_id", b"tab_id", "text", b"text", "time", b"time", "type", b"type", "url", b"url"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["dialog", b"dialog", "download", b"download", "held_request", b"held_request", "receipt", b"receipt", "time", b"time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action_name", b"action_name", "control", b"control", "correlation_id", b"correlation_id", "dialog", b"dialog", "download", b"download", "duration_ms", b"duration_ms", "failure_reason", b"failure_reason", "held_request", b"held_request", "parent_sequence", b"parent_sequence", "receipt", b"receipt", "sequence", b"sequence", "started_sequence", b"started_sequence", "tab_id", b"tab_id", "text", b"text", "time", b"time", "type", b"type", "url", b"url"]) -> None: ...
 
 global___WatchEventsResponse = WatchEventsResponse
 

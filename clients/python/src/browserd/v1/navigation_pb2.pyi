@@ -28,7 +28,7 @@ class NavigateRequest(google.protobuf.message.Message):
     """The session to act on."""
     url: builtins.str
     """Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-    `localhost:3000` http.
+    `localhost:3000` http. A path is on the session's `base_url`.
     """
     wait_until: builtins.str
     """When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests
@@ -362,7 +362,7 @@ class NewTabRequest(google.protobuf.message.Message):
     """The session to act on."""
     url: builtins.str
     """Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-    `localhost:3000` http.
+    `localhost:3000` http. A path is on the session's `base_url`.
     """
     wait_until: builtins.str
     """When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests
@@ -643,3 +643,82 @@ class CloseTabResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "tab", b"tab"]) -> None: ...
 
 global___CloseTabResponse = CloseTabResponse
+
+@typing.final
+class SetContentRequest(google.protobuf.message.Message):
+    """Parameters of SetContent."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    HTML_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    WAIT_UNTIL_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    html: builtins.str
+    """Required. The document, up to 32 MiB."""
+    url: builtins.str
+    """The address that the page is to have, for its relative links and assets. It is not requested."""
+    wait_until: builtins.str
+    """When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests
+    done and the DOM quiet).
+    """
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        html: builtins.str | None = ...,
+        url: builtins.str = ...,
+        wait_until: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_html", b"_html", "html", b"html", "options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_html", b"_html", "html", b"html", "options", b"options", "session_id", b"session_id", "url", b"url", "wait_until", b"wait_until"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_html", b"_html"]) -> typing.Literal["html"] | None: ...
+
+global___SetContentRequest = SetContentRequest
+
+@typing.final
+class SetContentResponse(google.protobuf.message.Message):
+    """Result of SetContent."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    @property
+    def receipt(self) -> browserd.v1.common_pb2.Receipt:
+        """What the action did and what followed."""
+
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt"]) -> None: ...
+
+global___SetContentResponse = SetContentResponse

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import browserd.v1.common_pb2
+import browserd.v1.perf_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -36,6 +37,14 @@ class CreateSessionRequest(google.protobuf.message.Message):
     SNAPSHOT_NAME_FIELD_NUMBER: builtins.int
     TOASTS_FIELD_NUMBER: builtins.int
     ALLOWED_HOSTS_FIELD_NUMBER: builtins.int
+    DEVICE_FIELD_NUMBER: builtins.int
+    GEOLOCATION_FIELD_NUMBER: builtins.int
+    PERMISSIONS_FIELD_NUMBER: builtins.int
+    OFFLINE_FIELD_NUMBER: builtins.int
+    REDUCED_MOTION_FIELD_NUMBER: builtins.int
+    INIT_SCRIPTS_FIELD_NUMBER: builtins.int
+    BASE_URL_FIELD_NUMBER: builtins.int
+    PASSKEYS_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The id to give it, matching `[A-Za-z0-9_-]{1,64}`. Default: an unguessable one."""
     locale: builtins.str
@@ -58,6 +67,18 @@ class CreateSessionRequest(google.protobuf.message.Message):
     """A saved state whose cookies and storage the session starts with."""
     toasts: builtins.bool
     """Whether each action shows a toast. Default: while the session is watched, recorded or headed."""
+    device: builtins.str
+    """Such as `iPhone 15`, `Pixel 7` or `iPad landscape`, in any letter case. It sets the viewport,
+    touch, user agent and client hints. Other fields override it.
+    """
+    offline: builtins.bool
+    """Pages have no network."""
+    reduced_motion: builtins.bool
+    """Pages are asked for less motion."""
+    base_url: builtins.str
+    """What a `url` that starts with `/` is on, such as `http://localhost:3000`."""
+    passkeys: builtins.bool
+    """Give it an authenticator that makes and uses passkeys unasked. They are part of its saved states."""
     @property
     def viewport(self) -> global___Viewport:
         """The size of its tabs. Default 1280 x 720."""
@@ -84,6 +105,18 @@ class CreateSessionRequest(google.protobuf.message.Message):
         it), `localhost:3000` or `192.0.2.1`. Others fail with HOST_NOT_ALLOWED. Default: all.
         """
 
+    @property
+    def geolocation(self) -> global___Geolocation:
+        """Where pages find the device to be. It also grants that permission."""
+
+    @property
+    def permissions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What pages may use without asking. Such as `notifications`, `camera` or `microphone`."""
+
+    @property
+    def init_scripts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """JavaScript that runs in every document before the page's own."""
+
     def __init__(
         self,
         *,
@@ -103,9 +136,17 @@ class CreateSessionRequest(google.protobuf.message.Message):
         snapshot_name: builtins.str = ...,
         toasts: builtins.bool | None = ...,
         allowed_hosts: collections.abc.Iterable[builtins.str] | None = ...,
+        device: builtins.str = ...,
+        geolocation: global___Geolocation | None = ...,
+        permissions: collections.abc.Iterable[builtins.str] | None = ...,
+        offline: builtins.bool = ...,
+        reduced_motion: builtins.bool = ...,
+        init_scripts: collections.abc.Iterable[builtins.str] | None = ...,
+        base_url: builtins.str = ...,
+        passkeys: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "proxy", b"proxy", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "locale", b"locale", "proxy", b"proxy", "secrets", b"secrets", "session_id", b"session_id", "snapshot_name", b"snapshot_name", "timezone", b"timezone", "toasts", b"toasts", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "geolocation", b"geolocation", "proxy", b"proxy", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "base_url", b"base_url", "color_scheme", b"color_scheme", "dedicated_browser", b"dedicated_browser", "device", b"device", "geolocation", b"geolocation", "headers", b"headers", "http_credentials", b"http_credentials", "idle_timeout_ms", b"idle_timeout_ms", "ignore_https_errors", b"ignore_https_errors", "init_scripts", b"init_scripts", "locale", b"locale", "offline", b"offline", "passkeys", b"passkeys", "permissions", b"permissions", "proxy", b"proxy", "reduced_motion", b"reduced_motion", "secrets", b"secrets", "session_id", b"session_id", "snapshot_name", b"snapshot_name", "timezone", b"timezone", "toasts", b"toasts", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___CreateSessionRequest = CreateSessionRequest
@@ -245,12 +286,23 @@ class UpdateSessionRequest(google.protobuf.message.Message):
     OPTIONS_FIELD_NUMBER: builtins.int
     VIEWPORT_FIELD_NUMBER: builtins.int
     TOASTS_FIELD_NUMBER: builtins.int
+    GEOLOCATION_FIELD_NUMBER: builtins.int
+    PERMISSIONS_FIELD_NUMBER: builtins.int
+    OFFLINE_FIELD_NUMBER: builtins.int
+    REDUCED_MOTION_FIELD_NUMBER: builtins.int
+    COLOR_SCHEME_FIELD_NUMBER: builtins.int
     CONTROL_FIELD_NUMBER: builtins.int
     HANDOFF_MESSAGE_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     toasts: builtins.bool
     """Whether each action shows a toast, watched or not. Default: unchanged."""
+    offline: builtins.bool
+    """Whether pages have no network."""
+    reduced_motion: builtins.bool
+    """Whether pages are asked for less motion."""
+    color_scheme: builtins.str
+    """`light` or `dark`."""
     control: builtins.str
     """Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED."""
     handoff_message: builtins.str
@@ -263,6 +315,14 @@ class UpdateSessionRequest(google.protobuf.message.Message):
     def viewport(self) -> global___Viewport:
         """The new size of its tabs."""
 
+    @property
+    def geolocation(self) -> global___Geolocation:
+        """Where pages find the device to be. It also grants that permission."""
+
+    @property
+    def permissions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Replaces the permissions. `["none"]` clears them, and the location too."""
+
     def __init__(
         self,
         *,
@@ -270,11 +330,21 @@ class UpdateSessionRequest(google.protobuf.message.Message):
         options: browserd.v1.common_pb2.Options | None = ...,
         viewport: global___Viewport | None = ...,
         toasts: builtins.bool | None = ...,
+        geolocation: global___Geolocation | None = ...,
+        permissions: collections.abc.Iterable[builtins.str] | None = ...,
+        offline: builtins.bool | None = ...,
+        reduced_motion: builtins.bool | None = ...,
+        color_scheme: builtins.str = ...,
         control: builtins.str = ...,
         handoff_message: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "options", b"options", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "control", b"control", "handoff_message", b"handoff_message", "options", b"options", "session_id", b"session_id", "toasts", b"toasts", "viewport", b"viewport"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_offline", b"_offline", "_reduced_motion", b"_reduced_motion", "_toasts", b"_toasts", "geolocation", b"geolocation", "offline", b"offline", "options", b"options", "reduced_motion", b"reduced_motion", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_offline", b"_offline", "_reduced_motion", b"_reduced_motion", "_toasts", b"_toasts", "color_scheme", b"color_scheme", "control", b"control", "geolocation", b"geolocation", "handoff_message", b"handoff_message", "offline", b"offline", "options", b"options", "permissions", b"permissions", "reduced_motion", b"reduced_motion", "session_id", b"session_id", "toasts", b"toasts", "viewport", b"viewport"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_offline", b"_offline"]) -> typing.Literal["offline"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_reduced_motion", b"_reduced_motion"]) -> typing.Literal["reduced_motion"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___UpdateSessionRequest = UpdateSessionRequest
@@ -425,6 +495,91 @@ class CloseSessionResponse(google.protobuf.message.Message):
 global___CloseSessionResponse = CloseSessionResponse
 
 @typing.final
+class SetClockRequest(google.protobuf.message.Message):
+    """Parameters of SetClock."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    TIME_FIELD_NUMBER: builtins.int
+    FROZEN_FIELD_NUMBER: builtins.int
+    ADVANCE_MS_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    time: builtins.str
+    """The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged."""
+    frozen: builtins.bool
+    """Whether the date stands still. Timers go on either way. Default: unchanged."""
+    advance_ms: builtins.float
+    """Milliseconds to move on by, after any `time`."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+        time: builtins.str = ...,
+        frozen: builtins.bool | None = ...,
+        advance_ms: builtins.float = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_frozen", b"_frozen", "frozen", b"frozen", "options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_frozen", b"_frozen", "advance_ms", b"advance_ms", "frozen", b"frozen", "options", b"options", "session_id", b"session_id", "time", b"time"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_frozen", b"_frozen"]) -> typing.Literal["frozen"] | None: ...
+
+global___SetClockRequest = SetClockRequest
+
+@typing.final
+class SetClockResponse(google.protobuf.message.Message):
+    """Result of SetClock."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    RECEIPT_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    PERF_DIFF_FIELD_NUMBER: builtins.int
+    TIME_FIELD_NUMBER: builtins.int
+    FROZEN_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    time: builtins.str
+    """The time that pages see now, in RFC 3339."""
+    frozen: builtins.bool
+    """Whether it stands still."""
+    @property
+    def receipt(self) -> browserd.v1.common_pb2.Receipt:
+        """What the action did and what followed."""
+
+    @property
+    def perf_diff(self) -> browserd.v1.perf_pb2.PerfDiff:
+        """With the option `analyze`: how the page's performance changed."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        receipt: browserd.v1.common_pb2.Receipt | None = ...,
+        look: builtins.str = ...,
+        perf_diff: browserd.v1.perf_pb2.PerfDiff | None = ...,
+        time: builtins.str = ...,
+        frozen: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["perf_diff", b"perf_diff", "receipt", b"receipt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "frozen", b"frozen", "look", b"look", "notice", b"notice", "perf_diff", b"perf_diff", "receipt", b"receipt", "time", b"time"]) -> None: ...
+
+global___SetClockResponse = SetClockResponse
+
+@typing.final
 class SendInputRequest(google.protobuf.message.Message):
     """Parameters of SendInput."""
 
@@ -548,6 +703,13 @@ class Session(google.protobuf.message.Message):
     HANDOFF_MESSAGE_FIELD_NUMBER: builtins.int
     RECORDING_FIELD_NUMBER: builtins.int
     ALLOWED_HOSTS_FIELD_NUMBER: builtins.int
+    DEVICE_FIELD_NUMBER: builtins.int
+    GEOLOCATION_FIELD_NUMBER: builtins.int
+    PERMISSIONS_FIELD_NUMBER: builtins.int
+    OFFLINE_FIELD_NUMBER: builtins.int
+    REDUCED_MOTION_FIELD_NUMBER: builtins.int
+    BASE_URL_FIELD_NUMBER: builtins.int
+    PASSKEYS_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Its id."""
     status: builtins.str
@@ -580,6 +742,16 @@ class Session(google.protobuf.message.Message):
     """What the person who has control is asked to do, if anything."""
     recording: builtins.bool
     """A recording has been started and not yet stopped."""
+    device: builtins.str
+    """The device asked for, if any."""
+    offline: builtins.bool
+    """Its pages have no network."""
+    reduced_motion: builtins.bool
+    """Its pages are asked for less motion."""
+    base_url: builtins.str
+    """What a `url` that starts with `/` is on, if anything."""
+    passkeys: builtins.bool
+    """It was given an authenticator for passkeys."""
     @property
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was made."""
@@ -599,6 +771,14 @@ class Session(google.protobuf.message.Message):
     @property
     def allowed_hosts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The only hosts that its pages may reach; empty for all."""
+
+    @property
+    def geolocation(self) -> global___Geolocation:
+        """Its location, if it has one."""
+
+    @property
+    def permissions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What its pages may use without asking."""
 
     def __init__(
         self,
@@ -623,9 +803,16 @@ class Session(google.protobuf.message.Message):
         handoff_message: builtins.str = ...,
         recording: builtins.bool = ...,
         allowed_hosts: collections.abc.Iterable[builtins.str] | None = ...,
+        device: builtins.str = ...,
+        geolocation: global___Geolocation | None = ...,
+        permissions: collections.abc.Iterable[builtins.str] | None = ...,
+        offline: builtins.bool = ...,
+        reduced_motion: builtins.bool = ...,
+        base_url: builtins.str = ...,
+        passkeys: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "created_at", b"created_at", "last_used_at", b"last_used_at", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "recording", b"recording", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "created_at", b"created_at", "geolocation", b"geolocation", "last_used_at", b"last_used_at", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "base_url", b"base_url", "browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "device", b"device", "geolocation", b"geolocation", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "offline", b"offline", "passkeys", b"passkeys", "permissions", b"permissions", "recording", b"recording", "reduced_motion", b"reduced_motion", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___Session = Session
@@ -639,22 +826,61 @@ class Viewport(google.protobuf.message.Message):
     WIDTH_FIELD_NUMBER: builtins.int
     HEIGHT_FIELD_NUMBER: builtins.int
     DEVICE_SCALE_FACTOR_FIELD_NUMBER: builtins.int
+    MOBILE_FIELD_NUMBER: builtins.int
+    TOUCH_FIELD_NUMBER: builtins.int
     width: builtins.int
     """CSS pixels, 1 to 10,000."""
     height: builtins.int
     """CSS pixels, 1 to 10,000."""
     device_scale_factor: builtins.float
-    """Device pixels to a CSS pixel, 0.25 to 4. Default 1."""
+    """Device pixels to a CSS pixel, 0.25 to 4. Default: the device's, or 1."""
+    mobile: builtins.bool
+    """Lay pages out as a phone does, by their viewport meta tag. An update that leaves it out keeps it."""
+    touch: builtins.bool
+    """Have a touch screen, on which Click taps. An update that leaves it out keeps it."""
     def __init__(
         self,
         *,
         width: builtins.int = ...,
         height: builtins.int = ...,
         device_scale_factor: builtins.float = ...,
+        mobile: builtins.bool | None = ...,
+        touch: builtins.bool | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["device_scale_factor", b"device_scale_factor", "height", b"height", "width", b"width"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_mobile", b"_mobile", "_touch", b"_touch", "mobile", b"mobile", "touch", b"touch"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_mobile", b"_mobile", "_touch", b"_touch", "device_scale_factor", b"device_scale_factor", "height", b"height", "mobile", b"mobile", "touch", b"touch", "width", b"width"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_mobile", b"_mobile"]) -> typing.Literal["mobile"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_touch", b"_touch"]) -> typing.Literal["touch"] | None: ...
 
 global___Viewport = Viewport
+
+@typing.final
+class Geolocation(google.protobuf.message.Message):
+    """A place on Earth."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LATITUDE_FIELD_NUMBER: builtins.int
+    LONGITUDE_FIELD_NUMBER: builtins.int
+    ACCURACY_FIELD_NUMBER: builtins.int
+    latitude: builtins.float
+    """Degrees north, -90 to 90."""
+    longitude: builtins.float
+    """Degrees east, -180 to 180."""
+    accuracy: builtins.float
+    """Metres. Default 0."""
+    def __init__(
+        self,
+        *,
+        latitude: builtins.float = ...,
+        longitude: builtins.float = ...,
+        accuracy: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["accuracy", b"accuracy", "latitude", b"latitude", "longitude", b"longitude"]) -> None: ...
+
+global___Geolocation = Geolocation
 
 @typing.final
 class Header(google.protobuf.message.Message):
@@ -756,7 +982,7 @@ class Secret(google.protobuf.message.Message):
     name: builtins.str
     """Required. Letters, digits, `_`, `-` and `.`."""
     value: builtins.str
-    """Required. The value."""
+    """Required. The value. For an `otpauth://totp/…` URI, the current one-time code is entered."""
     @property
     def origins(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Required. The origins whose fields may receive it, such as `https://example.com`."""

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/checkpoint.proto.
  */
 export const file_browserd_v1_checkpoint: GenFile = /*@__PURE__*/
-  fileDesc("Chxicm93c2VyZC92MS9jaGVja3BvaW50LnByb3RvEgticm93c2VyZC52MSJkChBTYXZlU3RhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSFQoNc25hcHNob3RfbmFtZRgDIAEoCSLEAQoRU2F2ZVN0YXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSIQoFc3RhdGUYCiABKAsyEi5icm93c2VyZC52MS5TdGF0ZRIsCghjb250ZW50cxgLIAEoCzIaLmJyb3dzZXJkLnYxLlN0YXRlQ29udGVudHMieQoQTG9hZFN0YXRlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhUKDXNuYXBzaG90X25hbWUYAyABKAkSEwoLaW5jbHVkZV91cmwYCiABKAgi6wEKEUxvYWRTdGF0ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiEKBXN0YXRlGAogASgLMhIuYnJvd3NlcmQudjEuU3RhdGUSLAoIY29udGVudHMYCyABKAsyGi5icm93c2VyZC52MS5TdGF0ZUNvbnRlbnRzInUKEUxpc3RTdGF0ZXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkihwEKEkxpc3RTdGF0ZXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIiCgZzdGF0ZXMYCiADKAsyEi5icm93c2VyZC52MS5TdGF0ZRIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAkiZgoSRGVsZXRlU3RhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSFQoNc25hcHNob3RfbmFtZRgDIAEoCSJLChNEZWxldGVTdGF0ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJInYKEkV4cG9ydFN0YXRlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhUKDXNuYXBzaG90X25hbWUYAyABKAkSDgoGZm9ybWF0GAogASgJIlwKE0V4cG9ydFN0YXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSDwoHY29udGVudBgKIAEoCSJ3ChJJbXBvcnRTdGF0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIVCg1zbmFwc2hvdF9uYW1lGAMgASgJEg8KB2NvbnRlbnQYBCABKAkinAEKE0ltcG9ydFN0YXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSIQoFc3RhdGUYCiABKAsyEi5icm93c2VyZC52MS5TdGF0ZRIsCghjb250ZW50cxgLIAEoCzIaLmJyb3dzZXJkLnYxLlN0YXRlQ29udGVudHMiXwoFU3RhdGUSDAoEbmFtZRgBIAEoCRILCgN1cmwYAiABKAkSDQoFdGl0bGUYAyABKAkSLAoIc2F2ZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIp0BCg1TdGF0ZUNvbnRlbnRzEg8KB2Nvb2tpZXMYASABKA0SDwoHb3JpZ2lucxgCIAEoDRIbChNsb2NhbF9zdG9yYWdlX2l0ZW1zGAMgASgNEh0KFXNlc3Npb25fc3RvcmFnZV9pdGVtcxgEIAEoDRIRCglkYXRhYmFzZXMYBSABKA0SDAoEdGFicxgGIAEoDRINCgVub3RlcxgHIAMoCTLwAwoRQ2hlY2twb2ludFNlcnZpY2USSgoJU2F2ZVN0YXRlEh0uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVxdWVzdBoeLmJyb3dzZXJkLnYxLlNhdmVTdGF0ZVJlc3BvbnNlEkoKCUxvYWRTdGF0ZRIdLmJyb3dzZXJkLnYxLkxvYWRTdGF0ZVJlcXVlc3QaHi5icm93c2VyZC52MS5Mb2FkU3RhdGVSZXNwb25zZRJNCgpMaXN0U3RhdGVzEh4uYnJvd3NlcmQudjEuTGlzdFN0YXRlc1JlcXVlc3QaHy5icm93c2VyZC52MS5MaXN0U3RhdGVzUmVzcG9uc2USUAoLRGVsZXRlU3RhdGUSHy5icm93c2VyZC52MS5EZWxldGVTdGF0ZVJlcXVlc3QaIC5icm93c2VyZC52MS5EZWxldGVTdGF0ZVJlc3BvbnNlElAKC0V4cG9ydFN0YXRlEh8uYnJvd3NlcmQudjEuRXhwb3J0U3RhdGVSZXF1ZXN0GiAuYnJvd3NlcmQudjEuRXhwb3J0U3RhdGVSZXNwb25zZRJQCgtJbXBvcnRTdGF0ZRIfLmJyb3dzZXJkLnYxLkltcG9ydFN0YXRlUmVxdWVzdBogLmJyb3dzZXJkLnYxLkltcG9ydFN0YXRlUmVzcG9uc2VCfAoPY29tLmJyb3dzZXJkLnYxQg9DaGVja3BvaW50UHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_timestamp]);
+  fileDesc("Chxicm93c2VyZC92MS9jaGVja3BvaW50LnByb3RvEgticm93c2VyZC52MSJkChBTYXZlU3RhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSFQoNc25hcHNob3RfbmFtZRgDIAEoCSLEAQoRU2F2ZVN0YXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSIQoFc3RhdGUYCiABKAsyEi5icm93c2VyZC52MS5TdGF0ZRIsCghjb250ZW50cxgLIAEoCzIaLmJyb3dzZXJkLnYxLlN0YXRlQ29udGVudHMieQoQTG9hZFN0YXRlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhUKDXNuYXBzaG90X25hbWUYAyABKAkSEwoLaW5jbHVkZV91cmwYCiABKAgi6wEKEUxvYWRTdGF0ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiEKBXN0YXRlGAogASgLMhIuYnJvd3NlcmQudjEuU3RhdGUSLAoIY29udGVudHMYCyABKAsyGi5icm93c2VyZC52MS5TdGF0ZUNvbnRlbnRzInUKEUxpc3RTdGF0ZXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoJcGFnZV9zaXplGAogASgNEhIKCnBhZ2VfdG9rZW4YCyABKAkihwEKEkxpc3RTdGF0ZXNSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIiCgZzdGF0ZXMYCiADKAsyEi5icm93c2VyZC52MS5TdGF0ZRIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAkiZgoSRGVsZXRlU3RhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSFQoNc25hcHNob3RfbmFtZRgDIAEoCSJLChNEZWxldGVTdGF0ZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJInYKEkV4cG9ydFN0YXRlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhUKDXNuYXBzaG90X25hbWUYAyABKAkSDgoGZm9ybWF0GAogASgJIlwKE0V4cG9ydFN0YXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSDwoHY29udGVudBgKIAEoCSJ3ChJJbXBvcnRTdGF0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIVCg1zbmFwc2hvdF9uYW1lGAMgASgJEg8KB2NvbnRlbnQYBCABKAkinAEKE0ltcG9ydFN0YXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSIQoFc3RhdGUYCiABKAsyEi5icm93c2VyZC52MS5TdGF0ZRIsCghjb250ZW50cxgLIAEoCzIaLmJyb3dzZXJkLnYxLlN0YXRlQ29udGVudHMiXAoSTGlzdENvb2tpZXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSCwoDdXJsGAMgASgJIpsBChNMaXN0Q29va2llc1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiQKB2Nvb2tpZXMYCiADKAsyEy5icm93c2VyZC52MS5Db29raWUidAoRU2V0Q29va2llc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIkCgdjb29raWVzGAMgAygLMhMuYnJvd3NlcmQudjEuQ29va2llIpsBChJTZXRDb29raWVzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYibwoURGVsZXRlQ29va2llc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIMCgRuYW1lGAMgASgJEg4KBmRvbWFpbhgEIAEoCSKeAQoVRGVsZXRlQ29va2llc1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIr8BCgZDb29raWUSDAoEbmFtZRgBIAEoCRINCgV2YWx1ZRgCIAEoCRILCgN1cmwYAyABKAkSDgoGZG9tYWluGAQgASgJEgwKBHBhdGgYBSABKAkSFAoHZXhwaXJlcxgGIAEoAUgAiAEBEhEKCWh0dHBfb25seRgHIAEoCBIOCgZzZWN1cmUYCCABKAgSEQoJc2FtZV9zaXRlGAkgASgJEhUKDXBhcnRpdGlvbl9rZXkYCiABKAlCCgoIX2V4cGlyZXMiXwoFU3RhdGUSDAoEbmFtZRgBIAEoCRILCgN1cmwYAiABKAkSDQoFdGl0bGUYAyABKAkSLAoIc2F2ZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIq8BCg1TdGF0ZUNvbnRlbnRzEg8KB2Nvb2tpZXMYASABKA0SDwoHb3JpZ2lucxgCIAEoDRIbChNsb2NhbF9zdG9yYWdlX2l0ZW1zGAMgASgNEh0KFXNlc3Npb25fc3RvcmFnZV9pdGVtcxgEIAEoDRIRCglkYXRhYmFzZXMYBSABKA0SDAoEdGFicxgGIAEoDRINCgVub3RlcxgHIAMoCRIQCghwYXNza2V5cxgIIAEoDTLpBQoRQ2hlY2twb2ludFNlcnZpY2USSgoJU2F2ZVN0YXRlEh0uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVxdWVzdBoeLmJyb3dzZXJkLnYxLlNhdmVTdGF0ZVJlc3BvbnNlEkoKCUxvYWRTdGF0ZRIdLmJyb3dzZXJkLnYxLkxvYWRTdGF0ZVJlcXVlc3QaHi5icm93c2VyZC52MS5Mb2FkU3RhdGVSZXNwb25zZRJNCgpMaXN0U3RhdGVzEh4uYnJvd3NlcmQudjEuTGlzdFN0YXRlc1JlcXVlc3QaHy5icm93c2VyZC52MS5MaXN0U3RhdGVzUmVzcG9uc2USUAoLRGVsZXRlU3RhdGUSHy5icm93c2VyZC52MS5EZWxldGVTdGF0ZVJlcXVlc3QaIC5icm93c2VyZC52MS5EZWxldGVTdGF0ZVJlc3BvbnNlElAKC0V4cG9ydFN0YXRlEh8uYnJvd3NlcmQudjEuRXhwb3J0U3RhdGVSZXF1ZXN0GiAuYnJvd3NlcmQudjEuRXhwb3J0U3RhdGVSZXNwb25zZRJQCgtJbXBvcnRTdGF0ZRIfLmJyb3dzZXJkLnYxLkltcG9ydFN0YXRlUmVxdWVzdBogLmJyb3dzZXJkLnYxLkltcG9ydFN0YXRlUmVzcG9uc2USUAoLTGlzdENvb2tpZXMSHy5icm93c2VyZC52MS5MaXN0Q29va2llc1JlcXVlc3QaIC5icm93c2VyZC52MS5MaXN0Q29va2llc1Jlc3BvbnNlEk0KClNldENvb2tpZXMSHi5icm93c2VyZC52MS5TZXRDb29raWVzUmVxdWVzdBofLmJyb3dzZXJkLnYxLlNldENvb2tpZXNSZXNwb25zZRJWCg1EZWxldGVDb29raWVzEiEuYnJvd3NlcmQudjEuRGVsZXRlQ29va2llc1JlcXVlc3QaIi5icm93c2VyZC52MS5EZWxldGVDb29raWVzUmVzcG9uc2VCfAoPY29tLmJyb3dzZXJkLnYxQg9DaGVja3BvaW50UHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of SaveState.
@@ -553,6 +553,349 @@ export const ImportStateResponseSchema: GenMessage<ImportStateResponse> = /*@__P
   messageDesc(file_browserd_v1_checkpoint, 11);
 
 /**
+ * Parameters of ListCookies.
+ *
+ * @generated from message browserd.v1.ListCookiesRequest
+ */
+export type ListCookiesRequest = Message<"browserd.v1.ListCookiesRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Only those that a request to this URL would carry. Default: all.
+   *
+   * @generated from field: string url = 3;
+   */
+  url: string;
+};
+
+/**
+ * Describes the message browserd.v1.ListCookiesRequest.
+ * Use `create(ListCookiesRequestSchema)` to create a new message.
+ */
+export const ListCookiesRequestSchema: GenMessage<ListCookiesRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_checkpoint, 12);
+
+/**
+ * Result of ListCookies.
+ *
+ * @generated from message browserd.v1.ListCookiesResponse
+ */
+export type ListCookiesResponse = Message<"browserd.v1.ListCookiesResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
+   * The cookies, by domain, path and name.
+   *
+   * @generated from field: repeated browserd.v1.Cookie cookies = 10;
+   */
+  cookies: Cookie[];
+};
+
+/**
+ * Describes the message browserd.v1.ListCookiesResponse.
+ * Use `create(ListCookiesResponseSchema)` to create a new message.
+ */
+export const ListCookiesResponseSchema: GenMessage<ListCookiesResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_checkpoint, 13);
+
+/**
+ * Parameters of SetCookies.
+ *
+ * @generated from message browserd.v1.SetCookiesRequest
+ */
+export type SetCookiesRequest = Message<"browserd.v1.SetCookiesRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Required. The cookies, each with `url` or `domain`.
+   *
+   * @generated from field: repeated browserd.v1.Cookie cookies = 3;
+   */
+  cookies: Cookie[];
+};
+
+/**
+ * Describes the message browserd.v1.SetCookiesRequest.
+ * Use `create(SetCookiesRequestSchema)` to create a new message.
+ */
+export const SetCookiesRequestSchema: GenMessage<SetCookiesRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_checkpoint, 14);
+
+/**
+ * Result of SetCookies.
+ *
+ * @generated from message browserd.v1.SetCookiesResponse
+ */
+export type SetCookiesResponse = Message<"browserd.v1.SetCookiesResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * What the action did and what followed.
+   *
+   * @generated from field: browserd.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.SetCookiesResponse.
+ * Use `create(SetCookiesResponseSchema)` to create a new message.
+ */
+export const SetCookiesResponseSchema: GenMessage<SetCookiesResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_checkpoint, 15);
+
+/**
+ * Parameters of DeleteCookies.
+ *
+ * @generated from message browserd.v1.DeleteCookiesRequest
+ */
+export type DeleteCookiesRequest = Message<"browserd.v1.DeleteCookiesRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Only those of this name.
+   *
+   * @generated from field: string name = 3;
+   */
+  name: string;
+
+  /**
+   * Only those of this domain, with or without a leading dot.
+   *
+   * @generated from field: string domain = 4;
+   */
+  domain: string;
+};
+
+/**
+ * Describes the message browserd.v1.DeleteCookiesRequest.
+ * Use `create(DeleteCookiesRequestSchema)` to create a new message.
+ */
+export const DeleteCookiesRequestSchema: GenMessage<DeleteCookiesRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_checkpoint, 16);
+
+/**
+ * Result of DeleteCookies.
+ *
+ * @generated from message browserd.v1.DeleteCookiesResponse
+ */
+export type DeleteCookiesResponse = Message<"browserd.v1.DeleteCookiesResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * What the action did and what followed.
+   *
+   * @generated from field: browserd.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.DeleteCookiesResponse.
+ * Use `create(DeleteCookiesResponseSchema)` to create a new message.
+ */
+export const DeleteCookiesResponseSchema: GenMessage<DeleteCookiesResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_checkpoint, 17);
+
+/**
+ * An HTTP cookie.
+ *
+ * @generated from message browserd.v1.Cookie
+ */
+export type Cookie = Message<"browserd.v1.Cookie"> & {
+  /**
+   * Required. Its name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Its value.
+   *
+   * @generated from field: string value = 2;
+   */
+  value: string;
+
+  /**
+   * To set it: a URL whose host alone gets it. An https URL makes it `secure`.
+   *
+   * @generated from field: string url = 3;
+   */
+  url: string;
+
+  /**
+   * Its host. With a leading dot, the subdomains get it too.
+   *
+   * @generated from field: string domain = 4;
+   */
+  domain: string;
+
+  /**
+   * Its path. Default `/`.
+   *
+   * @generated from field: string path = 5;
+   */
+  path: string;
+
+  /**
+   * Seconds since 1970. Without, or with -1, it lasts as long as the session.
+   *
+   * @generated from field: optional double expires = 6;
+   */
+  expires?: number | undefined;
+
+  /**
+   * Scripts cannot read it.
+   *
+   * @generated from field: bool http_only = 7;
+   */
+  httpOnly: boolean;
+
+  /**
+   * It is sent only over https, or to this machine.
+   *
+   * @generated from field: bool secure = 8;
+   */
+  secure: boolean;
+
+  /**
+   * `Strict`, `Lax` or `None`.
+   *
+   * @generated from field: string same_site = 9;
+   */
+  sameSite: string;
+
+  /**
+   * For a partitioned cookie: the top-level site, such as `https://example.com`.
+   *
+   * @generated from field: string partition_key = 10;
+   */
+  partitionKey: string;
+};
+
+/**
+ * Describes the message browserd.v1.Cookie.
+ * Use `create(CookieSchema)` to create a new message.
+ */
+export const CookieSchema: GenMessage<Cookie> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_checkpoint, 18);
+
+/**
  * A saved state.
  *
  * @generated from message browserd.v1.State
@@ -592,7 +935,7 @@ export type State = Message<"browserd.v1.State"> & {
  * Use `create(StateSchema)` to create a new message.
  */
 export const StateSchema: GenMessage<State> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_checkpoint, 12);
+  messageDesc(file_browserd_v1_checkpoint, 19);
 
 /**
  * How much of each kind a state holds.
@@ -648,6 +991,13 @@ export type StateContents = Message<"browserd.v1.StateContents"> & {
    * @generated from field: repeated string notes = 7;
    */
   notes: string[];
+
+  /**
+   * Passkeys.
+   *
+   * @generated from field: uint32 passkeys = 8;
+   */
+  passkeys: number;
 };
 
 /**
@@ -655,7 +1005,7 @@ export type StateContents = Message<"browserd.v1.StateContents"> & {
  * Use `create(StateContentsSchema)` to create a new message.
  */
 export const StateContentsSchema: GenMessage<StateContents> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_checkpoint, 13);
+  messageDesc(file_browserd_v1_checkpoint, 20);
 
 /**
  * Saves what a session's browser holds under a name, and brings it back in any session.
@@ -724,6 +1074,36 @@ export const CheckpointService: GenService<{
     methodKind: "unary";
     input: typeof ImportStateRequestSchema;
     output: typeof ImportStateResponseSchema;
+  },
+  /**
+   * Lists the session's cookies with their values, HttpOnly ones too.
+   *
+   * @generated from rpc browserd.v1.CheckpointService.ListCookies
+   */
+  listCookies: {
+    methodKind: "unary";
+    input: typeof ListCookiesRequestSchema;
+    output: typeof ListCookiesResponseSchema;
+  },
+  /**
+   * Adds or replaces cookies. Sets all of them or none.
+   *
+   * @generated from rpc browserd.v1.CheckpointService.SetCookies
+   */
+  setCookies: {
+    methodKind: "unary";
+    input: typeof SetCookiesRequestSchema;
+    output: typeof SetCookiesResponseSchema;
+  },
+  /**
+   * Deletes the cookies of a name, of a domain, or all.
+   *
+   * @generated from rpc browserd.v1.CheckpointService.DeleteCookies
+   */
+  deleteCookies: {
+    methodKind: "unary";
+    input: typeof DeleteCookiesRequestSchema;
+    output: typeof DeleteCookiesResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_browserd_v1_checkpoint, 0);

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/common.proto.
  */
 export const file_browserd_v1_common: GenFile = /*@__PURE__*/
-  fileDesc("Chhicm93c2VyZC92MS9jb21tb24ucHJvdG8SC2Jyb3dzZXJkLnYxIoYCCgdPcHRpb25zEg4KBnRhYl9pZBgBIAEoDRISCgp0aW1lb3V0X21zGAIgASgNEhYKDmNvcnJlbGF0aW9uX2lkGAMgASgJEg4KBnN0cmljdBgEIAEoCBISCgpyZXF1ZXN0X2lkGAUgASgJEg4KBmRpYWxvZxgGIAEoCRIYCgtkaWFsb2dfdGV4dBgHIAEoCUgAiAEBEg4KBnNldHRsZRgIIAEoCBIMCgRsb29rGAkgASgIEhUKCHN1YnRpdGxlGAogASgJSAGIAQESDgoGcmVhc29uGAsgASgJEg8KB2FuYWx5emUYDCABKAhCDgoMX2RpYWxvZ190ZXh0QgsKCV9zdWJ0aXRsZSL/AwoHUmVjZWlwdBIPCgdzdW1tYXJ5GAEgASgJEiUKB2VsZW1lbnQYAiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Eg8KB21hdGNoZWQYAyABKA0SEgoFdmFsdWUYBCABKAlIAIgBARILCgN1cmwYBSABKAkSDQoFdGl0bGUYBiABKAkSKwoKbmF2aWdhdGlvbhgHIAEoCzIXLmJyb3dzZXJkLnYxLk5hdmlnYXRpb24SIQoHbmV3X3RhYhgIIAEoCzIQLmJyb3dzZXJkLnYxLlRhYhISCgp0YWJfY2xvc2VkGAkgASgIEiQKB2RpYWxvZ3MYCiADKAsyEy5icm93c2VyZC52MS5EaWFsb2cSKAoJZG93bmxvYWRzGAsgAygLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSEwoLZG9tX2NoYW5nZXMYDCABKA0SFgoOY29uc29sZV9lcnJvcnMYDSADKAkSMwoPZmFpbGVkX3JlcXVlc3RzGA4gAygLMhouYnJvd3NlcmQudjEuRmFpbGVkUmVxdWVzdBIUCgdzZXR0bGVkGA8gASgISAGIAQESGAoQbm90aGluZ19mb2xsb3dlZBgQIAEoCBINCgVub3RlcxgRIAMoCRIQCghtZXNzYWdlcxgSIAMoCUIICgZfdmFsdWVCCgoIX3NldHRsZWQi4wEKB0VsZW1lbnQSCwoDcmVmGAEgASgJEgsKA3RhZxgCIAEoCRIMCgR0eXBlGAMgASgJEgwKBHJvbGUYBCABKAkSDAoEbmFtZRgFIAEoCRINCgVsYWJlbBgGIAEoCRIQCghzZWxlY3RvchgHIAEoCRIPCgd2aXNpYmxlGAggASgIEg8KB2NvbnRleHQYCSABKAkSEgoFdmFsdWUYCiABKAlIAIgBARIOCgZzdGF0ZXMYCyADKAkSIwoDYm94GAwgASgLMhYuYnJvd3NlcmQudjEuUmVjdGFuZ2xlQggKBl92YWx1ZSJmCgpOYXZpZ2F0aW9uEgsKA3VybBgBIAEoCRITCgtodHRwX3N0YXR1cxgCIAEoDRIVCg1zYW1lX2RvY3VtZW50GAMgASgIEg4KBmxvYWRlZBgEIAEoCBIPCgdmYWlsdXJlGAUgASgJIlgKA1RhYhIOCgZ0YWJfaWQYASABKA0SCwoDdXJsGAIgASgJEg0KBXRpdGxlGAMgASgJEg4KBmFjdGl2ZRgEIAEoCBIVCg1vcGVuZXJfdGFiX2lkGAUgASgNIjYKBkRpYWxvZxIMCgR0eXBlGAEgASgJEgwKBHRleHQYAiABKAkSEAoIYWNjZXB0ZWQYAyABKAgiVAoIRG93bmxvYWQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRILCgN1cmwYAyABKAkSDQoFc3RhdGUYBCABKAkSEgoKc2l6ZV9ieXRlcxgFIAEoDSJSCg1GYWlsZWRSZXF1ZXN0Eg4KBm1ldGhvZBgBIAEoCRILCgN1cmwYAiABKAkSEwoLaHR0cF9zdGF0dXMYAyABKA0SDwoHZmFpbHVyZRgEIAEoCSJACglSZWN0YW5nbGUSCQoBeBgBIAEoARIJCgF5GAIgASgBEg0KBXdpZHRoGAMgASgBEg4KBmhlaWdodBgEIAEoAUJ4Cg9jb20uYnJvd3NlcmQudjFCC0NvbW1vblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM");
+  fileDesc("Chhicm93c2VyZC92MS9jb21tb24ucHJvdG8SC2Jyb3dzZXJkLnYxIrwCCgdPcHRpb25zEg4KBnRhYl9pZBgBIAEoDRISCgp0aW1lb3V0X21zGAIgASgNEhYKDmNvcnJlbGF0aW9uX2lkGAMgASgJEg4KBnN0cmljdBgEIAEoCBISCgpyZXF1ZXN0X2lkGAUgASgJEg4KBmRpYWxvZxgGIAEoCRIYCgtkaWFsb2dfdGV4dBgHIAEoCUgAiAEBEg4KBnNldHRsZRgIIAEoCBIMCgRsb29rGAkgASgIEhUKCHN1YnRpdGxlGAogASgJSAGIAQESDgoGcmVhc29uGAsgASgJEg8KB2FuYWx5emUYDCABKAgSGQoRd2FpdF9mb3JfcmVzcG9uc2UYDSABKAkSGQoRd2FpdF9mb3JfZG93bmxvYWQYDiABKAhCDgoMX2RpYWxvZ190ZXh0QgsKCV9zdWJ0aXRsZSLZBAoHUmVjZWlwdBIPCgdzdW1tYXJ5GAEgASgJEiUKB2VsZW1lbnQYAiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Eg8KB21hdGNoZWQYAyABKA0SEgoFdmFsdWUYBCABKAlIAIgBARILCgN1cmwYBSABKAkSDQoFdGl0bGUYBiABKAkSKwoKbmF2aWdhdGlvbhgHIAEoCzIXLmJyb3dzZXJkLnYxLk5hdmlnYXRpb24SIQoHbmV3X3RhYhgIIAEoCzIQLmJyb3dzZXJkLnYxLlRhYhISCgp0YWJfY2xvc2VkGAkgASgIEiQKB2RpYWxvZ3MYCiADKAsyEy5icm93c2VyZC52MS5EaWFsb2cSKAoJZG93bmxvYWRzGAsgAygLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSEwoLZG9tX2NoYW5nZXMYDCABKA0SFgoOY29uc29sZV9lcnJvcnMYDSADKAkSMwoPZmFpbGVkX3JlcXVlc3RzGA4gAygLMhouYnJvd3NlcmQudjEuRmFpbGVkUmVxdWVzdBIUCgdzZXR0bGVkGA8gASgISAGIAQESGAoQbm90aGluZ19mb2xsb3dlZBgQIAEoCBINCgVub3RlcxgRIAMoCRIQCghtZXNzYWdlcxgSIAMoCRIvCg1oZWxkX3JlcXVlc3RzGBMgAygLMhguYnJvd3NlcmQudjEuSGVsZFJlcXVlc3QSJwoIcmVzcG9uc2UYFCABKAsyFS5icm93c2VyZC52MS5SZXNwb25zZUIICgZfdmFsdWVCCgoIX3NldHRsZWQi4wEKB0VsZW1lbnQSCwoDcmVmGAEgASgJEgsKA3RhZxgCIAEoCRIMCgR0eXBlGAMgASgJEgwKBHJvbGUYBCABKAkSDAoEbmFtZRgFIAEoCRINCgVsYWJlbBgGIAEoCRIQCghzZWxlY3RvchgHIAEoCRIPCgd2aXNpYmxlGAggASgIEg8KB2NvbnRleHQYCSABKAkSEgoFdmFsdWUYCiABKAlIAIgBARIOCgZzdGF0ZXMYCyADKAkSIwoDYm94GAwgASgLMhYuYnJvd3NlcmQudjEuUmVjdGFuZ2xlQggKBl92YWx1ZSJmCgpOYXZpZ2F0aW9uEgsKA3VybBgBIAEoCRITCgtodHRwX3N0YXR1cxgCIAEoDRIVCg1zYW1lX2RvY3VtZW50GAMgASgIEg4KBmxvYWRlZBgEIAEoCBIPCgdmYWlsdXJlGAUgASgJIlgKA1RhYhIOCgZ0YWJfaWQYASABKA0SCwoDdXJsGAIgASgJEg0KBXRpdGxlGAMgASgJEg4KBmFjdGl2ZRgEIAEoCBIVCg1vcGVuZXJfdGFiX2lkGAUgASgNIjYKBkRpYWxvZxIMCgR0eXBlGAEgASgJEgwKBHRleHQYAiABKAkSEAoIYWNjZXB0ZWQYAyABKAgiVAoIRG93bmxvYWQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRILCgN1cmwYAyABKAkSDQoFc3RhdGUYBCABKAkSEgoKc2l6ZV9ieXRlcxgFIAEoDSJSCg1GYWlsZWRSZXF1ZXN0Eg4KBm1ldGhvZBgBIAEoCRILCgN1cmwYAiABKAkSEwoLaHR0cF9zdGF0dXMYAyABKA0SDwoHZmFpbHVyZRgEIAEoCSJECgtIZWxkUmVxdWVzdBIKCgJpZBgBIAEoDRIOCgZtZXRob2QYAiABKAkSCwoDdXJsGAMgASgJEgwKBGJvZHkYBCABKAkiWQoIUmVzcG9uc2USCgoCaWQYASABKA0SCwoDdXJsGAIgASgJEhMKC2h0dHBfc3RhdHVzGAMgASgNEgwKBGJvZHkYBCABKAkSEQoJdHJ1bmNhdGVkGAUgASgIIkAKCVJlY3RhbmdsZRIJCgF4GAEgASgBEgkKAXkYAiABKAESDQoFd2lkdGgYAyABKAESDgoGaGVpZ2h0GAQgASgBQngKD2NvbS5icm93c2VyZC52MUILQ29tbW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw");
 
 /**
  * Options valid on every action.
@@ -106,6 +106,22 @@ export type Options = Message<"browserd.v1.Options"> & {
    * @generated from field: bool analyze = 12;
    */
   analyze: boolean;
+
+  /**
+   * For a changing action: return only when a request that it began, with a URL that fits this
+   * pattern, has its whole answer. Waits 30 s by default.
+   *
+   * @generated from field: string wait_for_response = 13;
+   */
+  waitForResponse: string;
+
+  /**
+   * For a changing action: return only when a download has begun and is complete. Waits 30 s by
+   * default.
+   *
+   * @generated from field: bool wait_for_download = 14;
+   */
+  waitForDownload: boolean;
 };
 
 /**
@@ -246,6 +262,20 @@ export type Receipt = Message<"browserd.v1.Receipt"> & {
    * @generated from field: repeated string messages = 18;
    */
   messages: string[];
+
+  /**
+   * The requests that a route has held since the last receipt. At most 10; ListRoutes has all.
+   *
+   * @generated from field: repeated browserd.v1.HeldRequest held_requests = 19;
+   */
+  heldRequests: HeldRequest[];
+
+  /**
+   * With `wait_for_response`: the answer.
+   *
+   * @generated from field: browserd.v1.Response response = 20;
+   */
+  response?: Response | undefined;
 };
 
 /**
@@ -578,6 +608,97 @@ export const FailedRequestSchema: GenMessage<FailedRequest> = /*@__PURE__*/
   messageDesc(file_browserd_v1_common, 7);
 
 /**
+ * A request that waits for ResolveRequest.
+ *
+ * @generated from message browserd.v1.HeldRequest
+ */
+export type HeldRequest = Message<"browserd.v1.HeldRequest"> & {
+  /**
+   * Names it for ResolveRequest and GetRequest.
+   *
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * The HTTP method.
+   *
+   * @generated from field: string method = 2;
+   */
+  method: string;
+
+  /**
+   * The URL.
+   *
+   * @generated from field: string url = 3;
+   */
+  url: string;
+
+  /**
+   * Its body as text, cut after 100,000 characters.
+   *
+   * @generated from field: string body = 4;
+   */
+  body: string;
+};
+
+/**
+ * Describes the message browserd.v1.HeldRequest.
+ * Use `create(HeldRequestSchema)` to create a new message.
+ */
+export const HeldRequestSchema: GenMessage<HeldRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_common, 8);
+
+/**
+ * The answer to a request.
+ *
+ * @generated from message browserd.v1.Response
+ */
+export type Response = Message<"browserd.v1.Response"> & {
+  /**
+   * Names it for GetRequest and GetResponseBody.
+   *
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * The URL.
+   *
+   * @generated from field: string url = 2;
+   */
+  url: string;
+
+  /**
+   * The HTTP status.
+   *
+   * @generated from field: uint32 http_status = 3;
+   */
+  httpStatus: number;
+
+  /**
+   * The body, if it is text of at most 1,000,000 bytes.
+   *
+   * @generated from field: string body = 4;
+   */
+  body: string;
+
+  /**
+   * It has a body that `body` does not hold.
+   *
+   * @generated from field: bool truncated = 5;
+   */
+  truncated: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.Response.
+ * Use `create(ResponseSchema)` to create a new message.
+ */
+export const ResponseSchema: GenMessage<Response> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_common, 9);
+
+/**
  * A place in CSS pixels.
  *
  * @generated from message browserd.v1.Rectangle
@@ -617,5 +738,5 @@ export type Rectangle = Message<"browserd.v1.Rectangle"> & {
  * Use `create(RectangleSchema)` to create a new message.
  */
 export const RectangleSchema: GenMessage<Rectangle> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_common, 8);
+  messageDesc(file_browserd_v1_common, 10);
 

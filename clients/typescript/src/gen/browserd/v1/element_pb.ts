@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/element.proto.
  */
 export const file_browserd_v1_element: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95IpYBCg1DbGlja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpYBCgxIb3ZlclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEg0KBWh1bWFuGAwgASgIQgQKAl94QgQKAl95IpYBCg1Ib3ZlclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIoYCCgtEcmFnUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBnRhcmdldBgEIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEhEKBHRvX3gYDCABKAFIAogBARIRCgR0b195GA0gASgBSAOIAQESEQoEYnlfeBgOIAEoAUgEiAEBEhEKBGJ5X3kYDyABKAFIBYgBAUIECgJfeEIECgJfeUIHCgVfdG9feEIHCgVfdG9feUIHCgVfYnlfeEIHCgVfYnlfeSKVAQoMRHJhZ1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpQBCgtUeXBlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBARINCgVjbGVhchgKIAEoCBINCgVodW1hbhgLIAEoCEIHCgVfdGV4dCKVAQoMVHlwZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmInYKC0ZpbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBQgcKBV90ZXh0IpUBCgxGaWxsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiigEKDVNlbGVjdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRISCgV2YWx1ZRgEIAEoCUgAiAEBEg4KBnZhbHVlcxgKIAMoCUIICgZfdmFsdWUilwEKDlNlbGVjdFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIn0KDENoZWNrUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhQKB2NoZWNrZWQYCiABKAhIAIgBAUIKCghfY2hlY2tlZCKWAQoNQ2hlY2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJ6Cg9LZXlQcmVzc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIRCgR0ZXh0GAQgASgJSACIAQFCBwoFX3RleHQimQEKEEtleVByZXNzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiWwoMRm9jdXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkilgEKDUZvY3VzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiXgoPU2Nyb2xsVG9SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkimQEKEFNjcm9sbFRvUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYimgEKDVNjcm9sbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIOCgF4GAMgASgBSACIAQESDgoBeRgEIAEoAUgBiAEBEhAKCHJlbGF0aXZlGAogASgIEhAKCHNlbGVjdG9yGAsgASgJQgQKAl94QgQKAl95IssBCg5TY3JvbGxSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIJCgF4GAogASgBEgkKAXkYCyABKAESDQoFbWF4X3gYDCABKAESDQoFbWF4X3kYDSABKAEiiQEKDldhaXRGb3JSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSCwoDdXJsGAogASgJEg4KBnNjcmlwdBgLIAEoCRINCgVzdGF0ZRgMIAEoCSKYAQoPV2FpdEZvclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKB2VsZW1lbnQYCiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50Io4BChNTZXRBdHRyaWJ1dGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDAoEbmFtZRgEIAEoCRISCgV2YWx1ZRgFIAEoCUgAiAEBQggKBl92YWx1ZSKdAQoUU2V0QXR0cmlidXRlUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYifgoNVXBsb2FkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEiAKBWZpbGVzGAQgAygLMhEuYnJvd3NlcmQudjEuRmlsZSKXAQoOVXBsb2FkUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiQwoERmlsZRIMCgRuYW1lGAEgASgJEhEKCW1pbWVfdHlwZRgCIAEoCRIMCgRkYXRhGAMgASgMEgwKBHRleHQYBCABKAkiUAoTR2V0Q2xpcGJvYXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIp0BChRHZXRDbGlwYm9hcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIlCgV2YWx1ZRgKIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSJsChNTZXRDbGlwYm9hcmRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEQoEdGV4dBgDIAEoCUgAiAEBQgcKBV90ZXh0Ip0BChRTZXRDbGlwYm9hcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZjLnCAoORWxlbWVudFNlcnZpY2USPgoFQ2xpY2sSGS5icm93c2VyZC52MS5DbGlja1JlcXVlc3QaGi5icm93c2VyZC52MS5DbGlja1Jlc3BvbnNlEj4KBUhvdmVyEhkuYnJvd3NlcmQudjEuSG92ZXJSZXF1ZXN0GhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZRI7CgREcmFnEhguYnJvd3NlcmQudjEuRHJhZ1JlcXVlc3QaGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2USOwoEVHlwZRIYLmJyb3dzZXJkLnYxLlR5cGVSZXF1ZXN0GhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlEjsKBEZpbGwSGC5icm93c2VyZC52MS5GaWxsUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZRJBCgZTZWxlY3QSGi5icm93c2VyZC52MS5TZWxlY3RSZXF1ZXN0GhsuYnJvd3NlcmQudjEuU2VsZWN0UmVzcG9uc2USPgoFQ2hlY2sSGS5icm93c2VyZC52MS5DaGVja1JlcXVlc3QaGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlEkcKCEtleVByZXNzEhwuYnJvd3NlcmQudjEuS2V5UHJlc3NSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZRI+CgVGb2N1cxIZLmJyb3dzZXJkLnYxLkZvY3VzUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkZvY3VzUmVzcG9uc2USRwoIU2Nyb2xsVG8SHC5icm93c2VyZC52MS5TY3JvbGxUb1JlcXVlc3QaHS5icm93c2VyZC52MS5TY3JvbGxUb1Jlc3BvbnNlEkEKBlNjcm9sbBIaLmJyb3dzZXJkLnYxLlNjcm9sbFJlcXVlc3QaGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZRJECgdXYWl0Rm9yEhsuYnJvd3NlcmQudjEuV2FpdEZvclJlcXVlc3QaHC5icm93c2VyZC52MS5XYWl0Rm9yUmVzcG9uc2USUwoMU2V0QXR0cmlidXRlEiAuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlEkEKBlVwbG9hZBIaLmJyb3dzZXJkLnYxLlVwbG9hZFJlcXVlc3QaGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZRJTCgxHZXRDbGlwYm9hcmQSIC5icm93c2VyZC52MS5HZXRDbGlwYm9hcmRSZXF1ZXN0GiEuYnJvd3NlcmQudjEuR2V0Q2xpcGJvYXJkUmVzcG9uc2USUwoMU2V0Q2xpcGJvYXJkEiAuYnJvd3NlcmQudjEuU2V0Q2xpcGJvYXJkUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldENsaXBib2FyZFJlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMRWxlbWVudFByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_struct]);
+  fileDesc("Chlicm93c2VyZC92MS9lbGVtZW50LnByb3RvEgticm93c2VyZC52MSLOAQoMQ2xpY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSDgoBeBgKIAEoAUgAiAEBEg4KAXkYCyABKAFIAYgBARIOCgZidXR0b24YDCABKAkSEwoLY2xpY2tfY291bnQYDSABKA0SEQoJbW9kaWZpZXJzGA4gAygJEg0KBWh1bWFuGA8gASgIQgQKAl94QgQKAl95IpYBCg1DbGlja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpYBCgxIb3ZlclJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEg0KBWh1bWFuGAwgASgIQgQKAl94QgQKAl95IpYBCg1Ib3ZlclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIoYCCgtEcmFnUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEg4KBnRhcmdldBgEIAEoCRIOCgF4GAogASgBSACIAQESDgoBeRgLIAEoAUgBiAEBEhEKBHRvX3gYDCABKAFIAogBARIRCgR0b195GA0gASgBSAOIAQESEQoEYnlfeBgOIAEoAUgEiAEBEhEKBGJ5X3kYDyABKAFIBYgBAUIECgJfeEIECgJfeUIHCgVfdG9feEIHCgVfdG9feUIHCgVfYnlfeEIHCgVfYnlfeSKVAQoMRHJhZ1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIpQBCgtUeXBlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhEKBHRleHQYBCABKAlIAIgBARINCgVjbGVhchgKIAEoCBINCgVodW1hbhgLIAEoCEIHCgVfdGV4dCKVAQoMVHlwZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmInYKC0ZpbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgEIAEoCUgAiAEBQgcKBV90ZXh0IpUBCgxGaWxsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiigEKDVNlbGVjdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRISCgV2YWx1ZRgEIAEoCUgAiAEBEg4KBnZhbHVlcxgKIAMoCUIICgZfdmFsdWUilwEKDlNlbGVjdFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmIn0KDENoZWNrUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhAKCHNlbGVjdG9yGAMgASgJEhQKB2NoZWNrZWQYCiABKAhIAIgBAUIKCghfY2hlY2tlZCKWAQoNQ2hlY2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJ6Cg9LZXlQcmVzc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIRCgR0ZXh0GAQgASgJSACIAQFCBwoFX3RleHQimQEKEEtleVByZXNzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiWwoMRm9jdXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkilgEKDUZvY3VzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiXgoPU2Nyb2xsVG9SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkimQEKEFNjcm9sbFRvUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYimgEKDVNjcm9sbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIOCgF4GAMgASgBSACIAQESDgoBeRgEIAEoAUgBiAEBEhAKCHJlbGF0aXZlGAogASgIEhAKCHNlbGVjdG9yGAsgASgJQgQKAl94QgQKAl95IssBCg5TY3JvbGxSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIJCgF4GAogASgBEgkKAXkYCyABKAESDQoFbWF4X3gYDCABKAESDQoFbWF4X3kYDSABKAEiiQEKDldhaXRGb3JSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSCwoDdXJsGAogASgJEg4KBnNjcmlwdBgLIAEoCRINCgVzdGF0ZRgMIAEoCSKYAQoPV2FpdEZvclJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKB2VsZW1lbnQYCiABKAsyFC5icm93c2VyZC52MS5FbGVtZW50IpYDCg1FeHBlY3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSEQoEdGV4dBgKIAEoCUgAiAEBEhoKDXRleHRfY29udGFpbnMYCyABKAlIAYgBARISCgV2YWx1ZRgMIAEoCUgCiAEBEhIKBWNvdW50GA0gASgNSAOIAQESFAoHY2hlY2tlZBgOIAEoCEgEiAEBEhQKB2VuYWJsZWQYDyABKAhIBYgBARIUCgd2aXNpYmxlGBAgASgISAaIAQESEQoJYXR0cmlidXRlGBEgASgJEgsKA3VybBgSIAEoCRISCgV0aXRsZRgTIAEoCUgHiAEBEg4KBm5lZ2F0ZRgUIAEoCEIHCgVfdGV4dEIQCg5fdGV4dF9jb250YWluc0IICgZfdmFsdWVCCAoGX2NvdW50QgoKCF9jaGVja2VkQgoKCF9lbmFibGVkQgoKCF92aXNpYmxlQggKBl90aXRsZSKXAQoORXhwZWN0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSJQoHZWxlbWVudBgKIAEoCzIULmJyb3dzZXJkLnYxLkVsZW1lbnQijgEKE1NldEF0dHJpYnV0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRIMCgRuYW1lGAQgASgJEhIKBXZhbHVlGAUgASgJSACIAQFCCAoGX3ZhbHVlIp0BChRTZXRBdHRyaWJ1dGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJ+Cg1VcGxvYWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEAoIc2VsZWN0b3IYAyABKAkSIAoFZmlsZXMYBCADKAsyES5icm93c2VyZC52MS5GaWxlIpcBCg5VcGxvYWRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZiJDCgRGaWxlEgwKBG5hbWUYASABKAkSEQoJbWltZV90eXBlGAIgASgJEgwKBGRhdGEYAyABKAwSDAoEdGV4dBgEIAEoCSJQChNHZXRDbGlwYm9hcmRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMinQEKFEdldENsaXBib2FyZFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEiUKBXZhbHVlGAogASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlImwKE1NldENsaXBib2FyZFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIRCgR0ZXh0GAMgASgJSACIAQFCBwoFX3RleHQinQEKFFNldENsaXBib2FyZFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmMqoJCg5FbGVtZW50U2VydmljZRI+CgVDbGljaxIZLmJyb3dzZXJkLnYxLkNsaWNrUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkNsaWNrUmVzcG9uc2USPgoFSG92ZXISGS5icm93c2VyZC52MS5Ib3ZlclJlcXVlc3QaGi5icm93c2VyZC52MS5Ib3ZlclJlc3BvbnNlEjsKBERyYWcSGC5icm93c2VyZC52MS5EcmFnUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkRyYWdSZXNwb25zZRI7CgRUeXBlEhguYnJvd3NlcmQudjEuVHlwZVJlcXVlc3QaGS5icm93c2VyZC52MS5UeXBlUmVzcG9uc2USOwoERmlsbBIYLmJyb3dzZXJkLnYxLkZpbGxSZXF1ZXN0GhkuYnJvd3NlcmQudjEuRmlsbFJlc3BvbnNlEkEKBlNlbGVjdBIaLmJyb3dzZXJkLnYxLlNlbGVjdFJlcXVlc3QaGy5icm93c2VyZC52MS5TZWxlY3RSZXNwb25zZRI+CgVDaGVjaxIZLmJyb3dzZXJkLnYxLkNoZWNrUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkNoZWNrUmVzcG9uc2USRwoIS2V5UHJlc3MSHC5icm93c2VyZC52MS5LZXlQcmVzc1JlcXVlc3QaHS5icm93c2VyZC52MS5LZXlQcmVzc1Jlc3BvbnNlEj4KBUZvY3VzEhkuYnJvd3NlcmQudjEuRm9jdXNSZXF1ZXN0GhouYnJvd3NlcmQudjEuRm9jdXNSZXNwb25zZRJHCghTY3JvbGxUbxIcLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVxdWVzdBodLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVzcG9uc2USQQoGU2Nyb2xsEhouYnJvd3NlcmQudjEuU2Nyb2xsUmVxdWVzdBobLmJyb3dzZXJkLnYxLlNjcm9sbFJlc3BvbnNlEkQKB1dhaXRGb3ISGy5icm93c2VyZC52MS5XYWl0Rm9yUmVxdWVzdBocLmJyb3dzZXJkLnYxLldhaXRGb3JSZXNwb25zZRJBCgZFeHBlY3QSGi5icm93c2VyZC52MS5FeHBlY3RSZXF1ZXN0GhsuYnJvd3NlcmQudjEuRXhwZWN0UmVzcG9uc2USUwoMU2V0QXR0cmlidXRlEiAuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlEkEKBlVwbG9hZBIaLmJyb3dzZXJkLnYxLlVwbG9hZFJlcXVlc3QaGy5icm93c2VyZC52MS5VcGxvYWRSZXNwb25zZRJTCgxHZXRDbGlwYm9hcmQSIC5icm93c2VyZC52MS5HZXRDbGlwYm9hcmRSZXF1ZXN0GiEuYnJvd3NlcmQudjEuR2V0Q2xpcGJvYXJkUmVzcG9uc2USUwoMU2V0Q2xpcGJvYXJkEiAuYnJvd3NlcmQudjEuU2V0Q2xpcGJvYXJkUmVxdWVzdBohLmJyb3dzZXJkLnYxLlNldENsaXBib2FyZFJlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMRWxlbWVudFByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_struct]);
 
 /**
  * Parameters of Click.
@@ -1266,6 +1266,169 @@ export const WaitForResponseSchema: GenMessage<WaitForResponse> = /*@__PURE__*/
   messageDesc(file_browserd_v1_element, 23);
 
 /**
+ * Parameters of Expect.
+ *
+ * @generated from message browserd.v1.ExpectRequest
+ */
+export type ExpectRequest = Message<"browserd.v1.ExpectRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * The element. Given alone, it must be visible.
+   *
+   * @generated from field: string selector = 3;
+   */
+  selector: string;
+
+  /**
+   * All of its visible text. Runs of white space count as one space, and letter case counts unless a
+   * style changes it.
+   *
+   * @generated from field: optional string text = 10;
+   */
+  text?: string | undefined;
+
+  /**
+   * A part of its visible text.
+   *
+   * @generated from field: optional string text_contains = 11;
+   */
+  textContains?: string | undefined;
+
+  /**
+   * Its value, or with `attribute` that attribute's.
+   *
+   * @generated from field: optional string value = 12;
+   */
+  value?: string | undefined;
+
+  /**
+   * How many visible matches the selector has.
+   *
+   * @generated from field: optional uint32 count = 13;
+   */
+  count?: number | undefined;
+
+  /**
+   * Whether it is ticked.
+   *
+   * @generated from field: optional bool checked = 14;
+   */
+  checked?: boolean | undefined;
+
+  /**
+   * Whether it is enabled.
+   *
+   * @generated from field: optional bool enabled = 15;
+   */
+  enabled?: boolean | undefined;
+
+  /**
+   * Whether any match is visible.
+   *
+   * @generated from field: optional bool visible = 16;
+   */
+  visible?: boolean | undefined;
+
+  /**
+   * An attribute that it has.
+   *
+   * @generated from field: string attribute = 17;
+   */
+  attribute: string;
+
+  /**
+   * Without a selector. Text that the URL contains, or a pattern for all of it in which `*` matches
+   * anything.
+   *
+   * @generated from field: string url = 18;
+   */
+  url: string;
+
+  /**
+   * Without a selector: all of the page's title.
+   *
+   * @generated from field: optional string title = 19;
+   */
+  title?: string | undefined;
+
+  /**
+   * Wait until what is given does not hold. An element that is to be read must still be there.
+   *
+   * @generated from field: bool negate = 20;
+   */
+  negate: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.ExpectRequest.
+ * Use `create(ExpectRequestSchema)` to create a new message.
+ */
+export const ExpectRequestSchema: GenMessage<ExpectRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_element, 24);
+
+/**
+ * Result of Expect.
+ *
+ * @generated from message browserd.v1.ExpectResponse
+ */
+export type ExpectResponse = Message<"browserd.v1.ExpectResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
+   * The element, if one was read.
+   *
+   * @generated from field: browserd.v1.Element element = 10;
+   */
+  element?: Element | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.ExpectResponse.
+ * Use `create(ExpectResponseSchema)` to create a new message.
+ */
+export const ExpectResponseSchema: GenMessage<ExpectResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_element, 25);
+
+/**
  * Parameters of SetAttribute.
  *
  * @generated from message browserd.v1.SetAttributeRequest
@@ -1312,7 +1475,7 @@ export type SetAttributeRequest = Message<"browserd.v1.SetAttributeRequest"> & {
  * Use `create(SetAttributeRequestSchema)` to create a new message.
  */
 export const SetAttributeRequestSchema: GenMessage<SetAttributeRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 24);
+  messageDesc(file_browserd_v1_element, 26);
 
 /**
  * Result of SetAttribute.
@@ -1361,7 +1524,7 @@ export type SetAttributeResponse = Message<"browserd.v1.SetAttributeResponse"> &
  * Use `create(SetAttributeResponseSchema)` to create a new message.
  */
 export const SetAttributeResponseSchema: GenMessage<SetAttributeResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 25);
+  messageDesc(file_browserd_v1_element, 27);
 
 /**
  * Parameters of Upload.
@@ -1403,7 +1566,7 @@ export type UploadRequest = Message<"browserd.v1.UploadRequest"> & {
  * Use `create(UploadRequestSchema)` to create a new message.
  */
 export const UploadRequestSchema: GenMessage<UploadRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 26);
+  messageDesc(file_browserd_v1_element, 28);
 
 /**
  * Result of Upload.
@@ -1452,7 +1615,7 @@ export type UploadResponse = Message<"browserd.v1.UploadResponse"> & {
  * Use `create(UploadResponseSchema)` to create a new message.
  */
 export const UploadResponseSchema: GenMessage<UploadResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 27);
+  messageDesc(file_browserd_v1_element, 29);
 
 /**
  * A file to upload.
@@ -1494,7 +1657,7 @@ export type File = Message<"browserd.v1.File"> & {
  * Use `create(FileSchema)` to create a new message.
  */
 export const FileSchema: GenMessage<File> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 28);
+  messageDesc(file_browserd_v1_element, 30);
 
 /**
  * Parameters of GetClipboard.
@@ -1522,7 +1685,7 @@ export type GetClipboardRequest = Message<"browserd.v1.GetClipboardRequest"> & {
  * Use `create(GetClipboardRequestSchema)` to create a new message.
  */
 export const GetClipboardRequestSchema: GenMessage<GetClipboardRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 29);
+  messageDesc(file_browserd_v1_element, 31);
 
 /**
  * Result of GetClipboard.
@@ -1571,7 +1734,7 @@ export type GetClipboardResponse = Message<"browserd.v1.GetClipboardResponse"> &
  * Use `create(GetClipboardResponseSchema)` to create a new message.
  */
 export const GetClipboardResponseSchema: GenMessage<GetClipboardResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 30);
+  messageDesc(file_browserd_v1_element, 32);
 
 /**
  * Parameters of SetClipboard.
@@ -1606,7 +1769,7 @@ export type SetClipboardRequest = Message<"browserd.v1.SetClipboardRequest"> & {
  * Use `create(SetClipboardRequestSchema)` to create a new message.
  */
 export const SetClipboardRequestSchema: GenMessage<SetClipboardRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 31);
+  messageDesc(file_browserd_v1_element, 33);
 
 /**
  * Result of SetClipboard.
@@ -1655,7 +1818,7 @@ export type SetClipboardResponse = Message<"browserd.v1.SetClipboardResponse"> &
  * Use `create(SetClipboardResponseSchema)` to create a new message.
  */
 export const SetClipboardResponseSchema: GenMessage<SetClipboardResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_element, 32);
+  messageDesc(file_browserd_v1_element, 34);
 
 /**
  * Acts on elements with trusted input. Each action waits for its element to be there and usable, in
@@ -1788,6 +1951,16 @@ export const ElementService: GenService<{
     methodKind: "unary";
     input: typeof WaitForRequestSchema;
     output: typeof WaitForResponseSchema;
+  },
+  /**
+   * Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw.
+   *
+   * @generated from rpc browserd.v1.ElementService.Expect
+   */
+  expect: {
+    methodKind: "unary";
+    input: typeof ExpectRequestSchema;
+    output: typeof ExpectResponseSchema;
   },
   /**
    * Sets or removes an attribute.

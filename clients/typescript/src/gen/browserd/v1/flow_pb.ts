@@ -4,19 +4,21 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { DeleteStateRequest, DeleteStateResponse, ExportStateRequest, ExportStateResponse, ImportStateRequest, ImportStateResponse, ListStatesRequest, ListStatesResponse, LoadStateRequest, LoadStateResponse, SaveStateRequest, SaveStateResponse } from "./checkpoint_pb.js";
+import type { DeleteCookiesRequest, DeleteCookiesResponse, DeleteStateRequest, DeleteStateResponse, ExportStateRequest, ExportStateResponse, ImportStateRequest, ImportStateResponse, ListCookiesRequest, ListCookiesResponse, ListStatesRequest, ListStatesResponse, LoadStateRequest, LoadStateResponse, SaveStateRequest, SaveStateResponse, SetCookiesRequest, SetCookiesResponse } from "./checkpoint_pb.js";
 import { file_browserd_v1_checkpoint } from "./checkpoint_pb.js";
 import type { Options, Receipt } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
-import type { CheckRequest, CheckResponse, ClickRequest, ClickResponse, DragRequest, DragResponse, FillRequest, FillResponse, FocusRequest, FocusResponse, GetClipboardRequest, GetClipboardResponse, HoverRequest, HoverResponse, KeyPressRequest, KeyPressResponse, ScrollRequest, ScrollResponse, ScrollToRequest, ScrollToResponse, SelectRequest, SelectResponse, SetAttributeRequest, SetAttributeResponse, SetClipboardRequest, SetClipboardResponse, TypeRequest, TypeResponse, UploadRequest, UploadResponse, WaitForRequest, WaitForResponse } from "./element_pb.js";
+import type { CheckRequest, CheckResponse, ClickRequest, ClickResponse, DragRequest, DragResponse, ExpectRequest, ExpectResponse, FillRequest, FillResponse, FocusRequest, FocusResponse, GetClipboardRequest, GetClipboardResponse, HoverRequest, HoverResponse, KeyPressRequest, KeyPressResponse, ScrollRequest, ScrollResponse, ScrollToRequest, ScrollToResponse, SelectRequest, SelectResponse, SetAttributeRequest, SetAttributeResponse, SetClipboardRequest, SetClipboardResponse, TypeRequest, TypeResponse, UploadRequest, UploadResponse, WaitForRequest, WaitForResponse } from "./element_pb.js";
 import { file_browserd_v1_element } from "./element_pb.js";
 import type { CountRequest, CountResponse, ExecuteJsRequest, ExecuteJsResponse, ExtractRequest, ExtractResponse, GetAttributeRequest, GetAttributeResponse, GetResponseBodyRequest, GetResponseBodyResponse, GetTextRequest, GetTextResponse, GetValueRequest, GetValueResponse, ListConsoleRequest, ListConsoleResponse, ListDownloadsRequest, ListDownloadsResponse, ListFormsRequest, ListFormsResponse, ListInteractiveRequest, ListInteractiveResponse, ListLinksRequest, ListLinksResponse, ListRequestsRequest, ListRequestsResponse, LookRequest, LookResponse, PdfRequest, PdfResponse, ScreenshotRequest, ScreenshotResponse, ViewportTextRequest, ViewportTextResponse } from "./extraction_pb.js";
 import { file_browserd_v1_extraction } from "./extraction_pb.js";
 import type { HighlightRequest, HighlightResponse, StartRecordingRequest, StartRecordingResponse, StopRecordingRequest, StopRecordingResponse, SubtitleRequest, SubtitleResponse } from "./narration_pb.js";
 import { file_browserd_v1_narration } from "./narration_pb.js";
-import type { BackRequest, BackResponse, CloseTabRequest, CloseTabResponse, ForwardRequest, ForwardResponse, ListTabsRequest, ListTabsResponse, NavigateRequest, NavigateResponse, NewTabRequest, NewTabResponse, RefreshRequest, RefreshResponse, SwitchTabRequest, SwitchTabResponse } from "./navigation_pb.js";
+import type { BackRequest, BackResponse, CloseTabRequest, CloseTabResponse, ForwardRequest, ForwardResponse, ListTabsRequest, ListTabsResponse, NavigateRequest, NavigateResponse, NewTabRequest, NewTabResponse, RefreshRequest, RefreshResponse, SetContentRequest, SetContentResponse, SwitchTabRequest, SwitchTabResponse } from "./navigation_pb.js";
 import { file_browserd_v1_navigation } from "./navigation_pb.js";
-import type { CloseSessionRequest, CloseSessionResponse, ForkSessionRequest, ForkSessionResponse, GetSessionRequest, GetSessionResponse, UpdateSessionRequest, UpdateSessionResponse } from "./session_pb.js";
+import type { AddRouteRequest, AddRouteResponse, GetRequestRequest, GetRequestResponse, ListRoutesRequest, ListRoutesResponse, RemoveRouteRequest, RemoveRouteResponse, ResolveRequestRequest, ResolveRequestResponse, SendRequestRequest, SendRequestResponse, StartHarRequest, StartHarResponse, StopHarRequest, StopHarResponse } from "./network_pb.js";
+import { file_browserd_v1_network } from "./network_pb.js";
+import type { CloseSessionRequest, CloseSessionResponse, ForkSessionRequest, ForkSessionResponse, GetSessionRequest, GetSessionResponse, SetClockRequest, SetClockResponse, UpdateSessionRequest, UpdateSessionResponse } from "./session_pb.js";
 import { file_browserd_v1_session } from "./session_pb.js";
 import type { Value } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
@@ -26,7 +28,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/flow.proto.
  */
 export const file_browserd_v1_flow: GenFile = /*@__PURE__*/
-  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAivQEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoHcmVzdWx0cxgKIAMoCzIXLmJyb3dzZXJkLnYxLlN0ZXBSZXN1bHQSJQoHZmFpbHVyZRgLIAEoCzIULmJyb3dzZXJkLnYxLkZhaWx1cmUiZQoLRXZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIKCgJqcxgDIAEoCRIPCgdhc19qc29uGAogASgIIq0BCgxFdmFsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSJQoFdmFsdWUYCiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSCwoDbG9nGAsgAygJEgwKBGpzb24YDCABKAki6wEKDlJ1bkZsb3dSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDAoEcGF0aBgDIAEoCRIlCgRhcmdzGAQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBI5Cgdzb3VyY2VzGAogAygLMiguYnJvd3NlcmQudjEuUnVuRmxvd1JlcXVlc3QuU291cmNlc0VudHJ5Gi4KDFNvdXJjZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIqIBCg9SdW5GbG93UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSJQoFdmFsdWUYCiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSCwoDbG9nGAsgAygJImsKEUV4cG9ydEZsb3dSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDAoEcGF0aBgDIAEoCRINCgVjbGVhchgKIAEoCCKtAQoSRXhwb3J0Rmxvd1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEgoKAmpzGAogASgJEhEKCWFyZ3VtZW50cxgLIAMoCRISCgpzdGVwX2NvdW50GAwgASgNEhEKCXRydW5jYXRlZBgNIAEoCBINCgVub3RlcxgOIAMoCRIMCgRwYXRoGA8gASgJIv8XCgRTdGVwEjUKC2dldF9zZXNzaW9uGAEgASgLMh4uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlcXVlc3RIABI7Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0SAASOQoNY2xvc2Vfc2Vzc2lvbhgDIAEoCzIgLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlcXVlc3RIABI3Cgxmb3JrX3Nlc3Npb24YBCABKAsyHy5icm93c2VyZC52MS5Gb3JrU2Vzc2lvblJlcXVlc3RIABIwCghuYXZpZ2F0ZRgUIAEoCzIcLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVxdWVzdEgAEi4KB3JlZnJlc2gYFSABKAsyGy5icm93c2VyZC52MS5SZWZyZXNoUmVxdWVzdEgAEigKBGJhY2sYFiABKAsyGC5icm93c2VyZC52MS5CYWNrUmVxdWVzdEgAEi4KB2ZvcndhcmQYFyABKAsyGy5icm93c2VyZC52MS5Gb3J3YXJkUmVxdWVzdEgAEi0KB25ld190YWIYGCABKAsyGi5icm93c2VyZC52MS5OZXdUYWJSZXF1ZXN0SAASMQoJbGlzdF90YWJzGBkgASgLMhwuYnJvd3NlcmQudjEuTGlzdFRhYnNSZXF1ZXN0SAASMwoKc3dpdGNoX3RhYhgaIAEoCzIdLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlcXVlc3RIABIxCgljbG9zZV90YWIYGyABKAsyHC5icm93c2VyZC52MS5DbG9zZVRhYlJlcXVlc3RIABIqCgVjbGljaxgoIAEoCzIZLmJyb3dzZXJkLnYxLkNsaWNrUmVxdWVzdEgAEioKBWhvdmVyGCkgASgLMhkuYnJvd3NlcmQudjEuSG92ZXJSZXF1ZXN0SAASKAoEZHJhZxgqIAEoCzIYLmJyb3dzZXJkLnYxLkRyYWdSZXF1ZXN0SAASKAoEdHlwZRgrIAEoCzIYLmJyb3dzZXJkLnYxLlR5cGVSZXF1ZXN0SAASKAoEZmlsbBgsIAEoCzIYLmJyb3dzZXJkLnYxLkZpbGxSZXF1ZXN0SAASLAoGc2VsZWN0GC0gASgLMhouYnJvd3NlcmQudjEuU2VsZWN0UmVxdWVzdEgAEioKBWNoZWNrGC4gASgLMhkuYnJvd3NlcmQudjEuQ2hlY2tSZXF1ZXN0SAASMQoJa2V5X3ByZXNzGC8gASgLMhwuYnJvd3NlcmQudjEuS2V5UHJlc3NSZXF1ZXN0SAASKgoFZm9jdXMYMCABKAsyGS5icm93c2VyZC52MS5Gb2N1c1JlcXVlc3RIABIxCglzY3JvbGxfdG8YMSABKAsyHC5icm93c2VyZC52MS5TY3JvbGxUb1JlcXVlc3RIABIsCgZzY3JvbGwYMiABKAsyGi5icm93c2VyZC52MS5TY3JvbGxSZXF1ZXN0SAASLwoId2FpdF9mb3IYMyABKAsyGy5icm93c2VyZC52MS5XYWl0Rm9yUmVxdWVzdEgAEjkKDXNldF9hdHRyaWJ1dGUYNCABKAsyIC5icm93c2VyZC52MS5TZXRBdHRyaWJ1dGVSZXF1ZXN0SAASLAoGdXBsb2FkGDUgASgLMhouYnJvd3NlcmQudjEuVXBsb2FkUmVxdWVzdEgAEjkKDWdldF9jbGlwYm9hcmQYNiABKAsyIC5icm93c2VyZC52MS5HZXRDbGlwYm9hcmRSZXF1ZXN0SAASOQoNc2V0X2NsaXBib2FyZBg3IAEoCzIgLmJyb3dzZXJkLnYxLlNldENsaXBib2FyZFJlcXVlc3RIABI/ChBsaXN0X2ludGVyYWN0aXZlGEYgASgLMiMuYnJvd3NlcmQudjEuTGlzdEludGVyYWN0aXZlUmVxdWVzdEgAEi8KCGdldF90ZXh0GEcgASgLMhsuYnJvd3NlcmQudjEuR2V0VGV4dFJlcXVlc3RIABIxCglnZXRfdmFsdWUYSCABKAsyHC5icm93c2VyZC52MS5HZXRWYWx1ZVJlcXVlc3RIABI5Cg1nZXRfYXR0cmlidXRlGEkgASgLMiAuYnJvd3NlcmQudjEuR2V0QXR0cmlidXRlUmVxdWVzdEgAEjMKCmV4ZWN1dGVfanMYSiABKAsyHS5icm93c2VyZC52MS5FeGVjdXRlSnNSZXF1ZXN0SAASNAoKc2NyZWVuc2hvdBhLIAEoCzIeLmJyb3dzZXJkLnYxLlNjcmVlbnNob3RSZXF1ZXN0SAASJgoDcGRmGEwgASgLMhcuYnJvd3NlcmQudjEuUGRmUmVxdWVzdEgAEjsKDmxpc3RfZG93bmxvYWRzGE0gASgLMiEuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1JlcXVlc3RIABIoCgRsb29rGE4gASgLMhguYnJvd3NlcmQudjEuTG9va1JlcXVlc3RIABI5Cg12aWV3cG9ydF90ZXh0GE8gASgLMiAuYnJvd3NlcmQudjEuVmlld3BvcnRUZXh0UmVxdWVzdEgAEjMKCmxpc3RfbGlua3MYUCABKAsyHS5icm93c2VyZC52MS5MaXN0TGlua3NSZXF1ZXN0SAASMwoKbGlzdF9mb3JtcxhRIAEoCzIdLmJyb3dzZXJkLnYxLkxpc3RGb3Jtc1JlcXVlc3RIABIuCgdleHRyYWN0GFIgASgLMhsuYnJvd3NlcmQudjEuRXh0cmFjdFJlcXVlc3RIABI3CgxsaXN0X2NvbnNvbGUYUyABKAsyHy5icm93c2VyZC52MS5MaXN0Q29uc29sZVJlcXVlc3RIABI5Cg1saXN0X3JlcXVlc3RzGFQgASgLMiAuYnJvd3NlcmQudjEuTGlzdFJlcXVlc3RzUmVxdWVzdEgAEkAKEWdldF9yZXNwb25zZV9ib2R5GFUgASgLMiMuYnJvd3NlcmQudjEuR2V0UmVzcG9uc2VCb2R5UmVxdWVzdEgAEioKBWNvdW50GFYgASgLMhkuYnJvd3NlcmQudjEuQ291bnRSZXF1ZXN0SAASMwoKc2F2ZV9zdGF0ZRhkIAEoCzIdLmJyb3dzZXJkLnYxLlNhdmVTdGF0ZVJlcXVlc3RIABIzCgpsb2FkX3N0YXRlGGUgASgLMh0uYnJvd3NlcmQudjEuTG9hZFN0YXRlUmVxdWVzdEgAEjUKC2xpc3Rfc3RhdGVzGGYgASgLMh4uYnJvd3NlcmQudjEuTGlzdFN0YXRlc1JlcXVlc3RIABI3CgxkZWxldGVfc3RhdGUYZyABKAsyHy5icm93c2VyZC52MS5EZWxldGVTdGF0ZVJlcXVlc3RIABI3CgxleHBvcnRfc3RhdGUYaCABKAsyHy5icm93c2VyZC52MS5FeHBvcnRTdGF0ZVJlcXVlc3RIABI3CgxpbXBvcnRfc3RhdGUYaSABKAsyHy5icm93c2VyZC52MS5JbXBvcnRTdGF0ZVJlcXVlc3RIABIwCghzdWJ0aXRsZRh4IAEoCzIcLmJyb3dzZXJkLnYxLlN1YnRpdGxlUmVxdWVzdEgAEjIKCWhpZ2hsaWdodBh5IAEoCzIdLmJyb3dzZXJkLnYxLkhpZ2hsaWdodFJlcXVlc3RIABI9Cg9zdGFydF9yZWNvcmRpbmcYeiABKAsyIi5icm93c2VyZC52MS5TdGFydFJlY29yZGluZ1JlcXVlc3RIABI7Cg5zdG9wX3JlY29yZGluZxh7IAEoCzIhLmJyb3dzZXJkLnYxLlN0b3BSZWNvcmRpbmdSZXF1ZXN0SAASKwoFYmF0Y2gYjAEgASgLMhkuYnJvd3NlcmQudjEuQmF0Y2hSZXF1ZXN0SAASKQoEZXZhbBiNASABKAsyGC5icm93c2VyZC52MS5FdmFsUmVxdWVzdEgAEjAKCHJ1bl9mbG93GI4BIAEoCzIbLmJyb3dzZXJkLnYxLlJ1bkZsb3dSZXF1ZXN0SAASNgoLZXhwb3J0X2Zsb3cYjwEgASgLMh4uYnJvd3NlcmQudjEuRXhwb3J0Rmxvd1JlcXVlc3RIAEIICgZhY3Rpb24ivxgKClN0ZXBSZXN1bHQSNgoLZ2V0X3Nlc3Npb24YASABKAsyHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2VIABI8Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZUgAEjoKDWNsb3NlX3Nlc3Npb24YAyABKAsyIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZUgAEjgKDGZvcmtfc2Vzc2lvbhgEIAEoCzIgLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVzcG9uc2VIABIxCghuYXZpZ2F0ZRgUIAEoCzIdLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVzcG9uc2VIABIvCgdyZWZyZXNoGBUgASgLMhwuYnJvd3NlcmQudjEuUmVmcmVzaFJlc3BvbnNlSAASKQoEYmFjaxgWIAEoCzIZLmJyb3dzZXJkLnYxLkJhY2tSZXNwb25zZUgAEi8KB2ZvcndhcmQYFyABKAsyHC5icm93c2VyZC52MS5Gb3J3YXJkUmVzcG9uc2VIABIuCgduZXdfdGFiGBggASgLMhsuYnJvd3NlcmQudjEuTmV3VGFiUmVzcG9uc2VIABIyCglsaXN0X3RhYnMYGSABKAsyHS5icm93c2VyZC52MS5MaXN0VGFic1Jlc3BvbnNlSAASNAoKc3dpdGNoX3RhYhgaIAEoCzIeLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlc3BvbnNlSAASMgoJY2xvc2VfdGFiGBsgASgLMh0uYnJvd3NlcmQudjEuQ2xvc2VUYWJSZXNwb25zZUgAEisKBWNsaWNrGCggASgLMhouYnJvd3NlcmQudjEuQ2xpY2tSZXNwb25zZUgAEisKBWhvdmVyGCkgASgLMhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZUgAEikKBGRyYWcYKiABKAsyGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2VIABIpCgR0eXBlGCsgASgLMhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlSAASKQoEZmlsbBgsIAEoCzIZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZUgAEi0KBnNlbGVjdBgtIAEoCzIbLmJyb3dzZXJkLnYxLlNlbGVjdFJlc3BvbnNlSAASKwoFY2hlY2sYLiABKAsyGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlSAASMgoJa2V5X3ByZXNzGC8gASgLMh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZUgAEisKBWZvY3VzGDAgASgLMhouYnJvd3NlcmQudjEuRm9jdXNSZXNwb25zZUgAEjIKCXNjcm9sbF90bxgxIAEoCzIdLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVzcG9uc2VIABItCgZzY3JvbGwYMiABKAsyGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZUgAEjAKCHdhaXRfZm9yGDMgASgLMhwuYnJvd3NlcmQudjEuV2FpdEZvclJlc3BvbnNlSAASOgoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIhLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlSAASLQoGdXBsb2FkGDUgASgLMhsuYnJvd3NlcmQudjEuVXBsb2FkUmVzcG9uc2VIABI6Cg1nZXRfY2xpcGJvYXJkGDYgASgLMiEuYnJvd3NlcmQudjEuR2V0Q2xpcGJvYXJkUmVzcG9uc2VIABI6Cg1zZXRfY2xpcGJvYXJkGDcgASgLMiEuYnJvd3NlcmQudjEuU2V0Q2xpcGJvYXJkUmVzcG9uc2VIABJAChBsaXN0X2ludGVyYWN0aXZlGEYgASgLMiQuYnJvd3NlcmQudjEuTGlzdEludGVyYWN0aXZlUmVzcG9uc2VIABIwCghnZXRfdGV4dBhHIAEoCzIcLmJyb3dzZXJkLnYxLkdldFRleHRSZXNwb25zZUgAEjIKCWdldF92YWx1ZRhIIAEoCzIdLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVzcG9uc2VIABI6Cg1nZXRfYXR0cmlidXRlGEkgASgLMiEuYnJvd3NlcmQudjEuR2V0QXR0cmlidXRlUmVzcG9uc2VIABI0CgpleGVjdXRlX2pzGEogASgLMh4uYnJvd3NlcmQudjEuRXhlY3V0ZUpzUmVzcG9uc2VIABI1CgpzY3JlZW5zaG90GEsgASgLMh8uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlc3BvbnNlSAASJwoDcGRmGEwgASgLMhguYnJvd3NlcmQudjEuUGRmUmVzcG9uc2VIABI8Cg5saXN0X2Rvd25sb2FkcxhNIAEoCzIiLmJyb3dzZXJkLnYxLkxpc3REb3dubG9hZHNSZXNwb25zZUgAEikKBGxvb2sYTiABKAsyGS5icm93c2VyZC52MS5Mb29rUmVzcG9uc2VIABI6Cg12aWV3cG9ydF90ZXh0GE8gASgLMiEuYnJvd3NlcmQudjEuVmlld3BvcnRUZXh0UmVzcG9uc2VIABI0CgpsaXN0X2xpbmtzGFAgASgLMh4uYnJvd3NlcmQudjEuTGlzdExpbmtzUmVzcG9uc2VIABI0CgpsaXN0X2Zvcm1zGFEgASgLMh4uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVzcG9uc2VIABIvCgdleHRyYWN0GFIgASgLMhwuYnJvd3NlcmQudjEuRXh0cmFjdFJlc3BvbnNlSAASOAoMbGlzdF9jb25zb2xlGFMgASgLMiAuYnJvd3NlcmQudjEuTGlzdENvbnNvbGVSZXNwb25zZUgAEjoKDWxpc3RfcmVxdWVzdHMYVCABKAsyIS5icm93c2VyZC52MS5MaXN0UmVxdWVzdHNSZXNwb25zZUgAEkEKEWdldF9yZXNwb25zZV9ib2R5GFUgASgLMiQuYnJvd3NlcmQudjEuR2V0UmVzcG9uc2VCb2R5UmVzcG9uc2VIABIrCgVjb3VudBhWIAEoCzIaLmJyb3dzZXJkLnYxLkNvdW50UmVzcG9uc2VIABI0CgpzYXZlX3N0YXRlGGQgASgLMh4uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVzcG9uc2VIABI0Cgpsb2FkX3N0YXRlGGUgASgLMh4uYnJvd3NlcmQudjEuTG9hZFN0YXRlUmVzcG9uc2VIABI2CgtsaXN0X3N0YXRlcxhmIAEoCzIfLmJyb3dzZXJkLnYxLkxpc3RTdGF0ZXNSZXNwb25zZUgAEjgKDGRlbGV0ZV9zdGF0ZRhnIAEoCzIgLmJyb3dzZXJkLnYxLkRlbGV0ZVN0YXRlUmVzcG9uc2VIABI4CgxleHBvcnRfc3RhdGUYaCABKAsyIC5icm93c2VyZC52MS5FeHBvcnRTdGF0ZVJlc3BvbnNlSAASOAoMaW1wb3J0X3N0YXRlGGkgASgLMiAuYnJvd3NlcmQudjEuSW1wb3J0U3RhdGVSZXNwb25zZUgAEjEKCHN1YnRpdGxlGHggASgLMh0uYnJvd3NlcmQudjEuU3VidGl0bGVSZXNwb25zZUgAEjMKCWhpZ2hsaWdodBh5IAEoCzIeLmJyb3dzZXJkLnYxLkhpZ2hsaWdodFJlc3BvbnNlSAASPgoPc3RhcnRfcmVjb3JkaW5nGHogASgLMiMuYnJvd3NlcmQudjEuU3RhcnRSZWNvcmRpbmdSZXNwb25zZUgAEjwKDnN0b3BfcmVjb3JkaW5nGHsgASgLMiIuYnJvd3NlcmQudjEuU3RvcFJlY29yZGluZ1Jlc3BvbnNlSAASLAoFYmF0Y2gYjAEgASgLMhouYnJvd3NlcmQudjEuQmF0Y2hSZXNwb25zZUgAEioKBGV2YWwYjQEgASgLMhkuYnJvd3NlcmQudjEuRXZhbFJlc3BvbnNlSAASMQoIcnVuX2Zsb3cYjgEgASgLMhwuYnJvd3NlcmQudjEuUnVuRmxvd1Jlc3BvbnNlSAASNwoLZXhwb3J0X2Zsb3cYjwEgASgLMh8uYnJvd3NlcmQudjEuRXhwb3J0Rmxvd1Jlc3BvbnNlSABCBwoFcmVwbHkiVwoHRmFpbHVyZRIMCgRzdGVwGAEgASgNEg4KBmFjdGlvbhgCIAEoCRIOCgZyZWFzb24YAyABKAkSDwoHbWVzc2FnZRgEIAEoCRINCgVpbnB1dBgFIAEoCTKfAgoLRmxvd1NlcnZpY2USPgoFQmF0Y2gSGS5icm93c2VyZC52MS5CYXRjaFJlcXVlc3QaGi5icm93c2VyZC52MS5CYXRjaFJlc3BvbnNlEjsKBEV2YWwSGC5icm93c2VyZC52MS5FdmFsUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkV2YWxSZXNwb25zZRJECgdSdW5GbG93EhsuYnJvd3NlcmQudjEuUnVuRmxvd1JlcXVlc3QaHC5icm93c2VyZC52MS5SdW5GbG93UmVzcG9uc2USTQoKRXhwb3J0RmxvdxIeLmJyb3dzZXJkLnYxLkV4cG9ydEZsb3dSZXF1ZXN0Gh8uYnJvd3NlcmQudjEuRXhwb3J0Rmxvd1Jlc3BvbnNlQnYKD2NvbS5icm93c2VyZC52MUIJRmxvd1Byb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_checkpoint, file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_narration, file_browserd_v1_navigation, file_browserd_v1_session, file_google_protobuf_struct]);
+  fileDesc("ChZicm93c2VyZC92MS9mbG93LnByb3RvEgticm93c2VyZC52MSJrCgxCYXRjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIgCgVzdGVwcxgDIAMoCzIRLmJyb3dzZXJkLnYxLlN0ZXAivQEKDUJhdGNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoHcmVzdWx0cxgKIAMoCzIXLmJyb3dzZXJkLnYxLlN0ZXBSZXN1bHQSJQoHZmFpbHVyZRgLIAEoCzIULmJyb3dzZXJkLnYxLkZhaWx1cmUiZQoLRXZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIKCgJqcxgDIAEoCRIPCgdhc19qc29uGAogASgIIq0BCgxFdmFsUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSJQoFdmFsdWUYCiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSCwoDbG9nGAsgAygJEgwKBGpzb24YDCABKAki6wEKDlJ1bkZsb3dSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDAoEcGF0aBgDIAEoCRIlCgRhcmdzGAQgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBI5Cgdzb3VyY2VzGAogAygLMiguYnJvd3NlcmQudjEuUnVuRmxvd1JlcXVlc3QuU291cmNlc0VudHJ5Gi4KDFNvdXJjZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIqIBCg9SdW5GbG93UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSJQoFdmFsdWUYCiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSCwoDbG9nGAsgAygJImsKEUV4cG9ydEZsb3dSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDAoEcGF0aBgDIAEoCRINCgVjbGVhchgKIAEoCCKtAQoSRXhwb3J0Rmxvd1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEgoKAmpzGAogASgJEhEKCWFyZ3VtZW50cxgLIAMoCRISCgpzdGVwX2NvdW50GAwgASgNEhEKCXRydW5jYXRlZBgNIAEoCBINCgVub3RlcxgOIAMoCRIMCgRwYXRoGA8gASgJIoIeCgRTdGVwEjUKC2dldF9zZXNzaW9uGAEgASgLMh4uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlcXVlc3RIABI7Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0SAASOQoNY2xvc2Vfc2Vzc2lvbhgDIAEoCzIgLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlcXVlc3RIABI3Cgxmb3JrX3Nlc3Npb24YBCABKAsyHy5icm93c2VyZC52MS5Gb3JrU2Vzc2lvblJlcXVlc3RIABIxCglzZXRfY2xvY2sYBSABKAsyHC5icm93c2VyZC52MS5TZXRDbG9ja1JlcXVlc3RIABIwCghuYXZpZ2F0ZRgUIAEoCzIcLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVxdWVzdEgAEi4KB3JlZnJlc2gYFSABKAsyGy5icm93c2VyZC52MS5SZWZyZXNoUmVxdWVzdEgAEigKBGJhY2sYFiABKAsyGC5icm93c2VyZC52MS5CYWNrUmVxdWVzdEgAEi4KB2ZvcndhcmQYFyABKAsyGy5icm93c2VyZC52MS5Gb3J3YXJkUmVxdWVzdEgAEi0KB25ld190YWIYGCABKAsyGi5icm93c2VyZC52MS5OZXdUYWJSZXF1ZXN0SAASMQoJbGlzdF90YWJzGBkgASgLMhwuYnJvd3NlcmQudjEuTGlzdFRhYnNSZXF1ZXN0SAASMwoKc3dpdGNoX3RhYhgaIAEoCzIdLmJyb3dzZXJkLnYxLlN3aXRjaFRhYlJlcXVlc3RIABIxCgljbG9zZV90YWIYGyABKAsyHC5icm93c2VyZC52MS5DbG9zZVRhYlJlcXVlc3RIABI1CgtzZXRfY29udGVudBgcIAEoCzIeLmJyb3dzZXJkLnYxLlNldENvbnRlbnRSZXF1ZXN0SAASKgoFY2xpY2sYKCABKAsyGS5icm93c2VyZC52MS5DbGlja1JlcXVlc3RIABIqCgVob3ZlchgpIAEoCzIZLmJyb3dzZXJkLnYxLkhvdmVyUmVxdWVzdEgAEigKBGRyYWcYKiABKAsyGC5icm93c2VyZC52MS5EcmFnUmVxdWVzdEgAEigKBHR5cGUYKyABKAsyGC5icm93c2VyZC52MS5UeXBlUmVxdWVzdEgAEigKBGZpbGwYLCABKAsyGC5icm93c2VyZC52MS5GaWxsUmVxdWVzdEgAEiwKBnNlbGVjdBgtIAEoCzIaLmJyb3dzZXJkLnYxLlNlbGVjdFJlcXVlc3RIABIqCgVjaGVjaxguIAEoCzIZLmJyb3dzZXJkLnYxLkNoZWNrUmVxdWVzdEgAEjEKCWtleV9wcmVzcxgvIAEoCzIcLmJyb3dzZXJkLnYxLktleVByZXNzUmVxdWVzdEgAEioKBWZvY3VzGDAgASgLMhkuYnJvd3NlcmQudjEuRm9jdXNSZXF1ZXN0SAASMQoJc2Nyb2xsX3RvGDEgASgLMhwuYnJvd3NlcmQudjEuU2Nyb2xsVG9SZXF1ZXN0SAASLAoGc2Nyb2xsGDIgASgLMhouYnJvd3NlcmQudjEuU2Nyb2xsUmVxdWVzdEgAEi8KCHdhaXRfZm9yGDMgASgLMhsuYnJvd3NlcmQudjEuV2FpdEZvclJlcXVlc3RIABI5Cg1zZXRfYXR0cmlidXRlGDQgASgLMiAuYnJvd3NlcmQudjEuU2V0QXR0cmlidXRlUmVxdWVzdEgAEiwKBnVwbG9hZBg1IAEoCzIaLmJyb3dzZXJkLnYxLlVwbG9hZFJlcXVlc3RIABI5Cg1nZXRfY2xpcGJvYXJkGDYgASgLMiAuYnJvd3NlcmQudjEuR2V0Q2xpcGJvYXJkUmVxdWVzdEgAEjkKDXNldF9jbGlwYm9hcmQYNyABKAsyIC5icm93c2VyZC52MS5TZXRDbGlwYm9hcmRSZXF1ZXN0SAASLAoGZXhwZWN0GDggASgLMhouYnJvd3NlcmQudjEuRXhwZWN0UmVxdWVzdEgAEj8KEGxpc3RfaW50ZXJhY3RpdmUYRiABKAsyIy5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXF1ZXN0SAASLwoIZ2V0X3RleHQYRyABKAsyGy5icm93c2VyZC52MS5HZXRUZXh0UmVxdWVzdEgAEjEKCWdldF92YWx1ZRhIIAEoCzIcLmJyb3dzZXJkLnYxLkdldFZhbHVlUmVxdWVzdEgAEjkKDWdldF9hdHRyaWJ1dGUYSSABKAsyIC5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXF1ZXN0SAASMwoKZXhlY3V0ZV9qcxhKIAEoCzIdLmJyb3dzZXJkLnYxLkV4ZWN1dGVKc1JlcXVlc3RIABI0CgpzY3JlZW5zaG90GEsgASgLMh4uYnJvd3NlcmQudjEuU2NyZWVuc2hvdFJlcXVlc3RIABImCgNwZGYYTCABKAsyFy5icm93c2VyZC52MS5QZGZSZXF1ZXN0SAASOwoObGlzdF9kb3dubG9hZHMYTSABKAsyIS5icm93c2VyZC52MS5MaXN0RG93bmxvYWRzUmVxdWVzdEgAEigKBGxvb2sYTiABKAsyGC5icm93c2VyZC52MS5Mb29rUmVxdWVzdEgAEjkKDXZpZXdwb3J0X3RleHQYTyABKAsyIC5icm93c2VyZC52MS5WaWV3cG9ydFRleHRSZXF1ZXN0SAASMwoKbGlzdF9saW5rcxhQIAEoCzIdLmJyb3dzZXJkLnYxLkxpc3RMaW5rc1JlcXVlc3RIABIzCgpsaXN0X2Zvcm1zGFEgASgLMh0uYnJvd3NlcmQudjEuTGlzdEZvcm1zUmVxdWVzdEgAEi4KB2V4dHJhY3QYUiABKAsyGy5icm93c2VyZC52MS5FeHRyYWN0UmVxdWVzdEgAEjcKDGxpc3RfY29uc29sZRhTIAEoCzIfLmJyb3dzZXJkLnYxLkxpc3RDb25zb2xlUmVxdWVzdEgAEjkKDWxpc3RfcmVxdWVzdHMYVCABKAsyIC5icm93c2VyZC52MS5MaXN0UmVxdWVzdHNSZXF1ZXN0SAASQAoRZ2V0X3Jlc3BvbnNlX2JvZHkYVSABKAsyIy5icm93c2VyZC52MS5HZXRSZXNwb25zZUJvZHlSZXF1ZXN0SAASKgoFY291bnQYViABKAsyGS5icm93c2VyZC52MS5Db3VudFJlcXVlc3RIABIzCgpzYXZlX3N0YXRlGGQgASgLMh0uYnJvd3NlcmQudjEuU2F2ZVN0YXRlUmVxdWVzdEgAEjMKCmxvYWRfc3RhdGUYZSABKAsyHS5icm93c2VyZC52MS5Mb2FkU3RhdGVSZXF1ZXN0SAASNQoLbGlzdF9zdGF0ZXMYZiABKAsyHi5icm93c2VyZC52MS5MaXN0U3RhdGVzUmVxdWVzdEgAEjcKDGRlbGV0ZV9zdGF0ZRhnIAEoCzIfLmJyb3dzZXJkLnYxLkRlbGV0ZVN0YXRlUmVxdWVzdEgAEjcKDGV4cG9ydF9zdGF0ZRhoIAEoCzIfLmJyb3dzZXJkLnYxLkV4cG9ydFN0YXRlUmVxdWVzdEgAEjcKDGltcG9ydF9zdGF0ZRhpIAEoCzIfLmJyb3dzZXJkLnYxLkltcG9ydFN0YXRlUmVxdWVzdEgAEjcKDGxpc3RfY29va2llcxhqIAEoCzIfLmJyb3dzZXJkLnYxLkxpc3RDb29raWVzUmVxdWVzdEgAEjUKC3NldF9jb29raWVzGGsgASgLMh4uYnJvd3NlcmQudjEuU2V0Q29va2llc1JlcXVlc3RIABI7Cg5kZWxldGVfY29va2llcxhsIAEoCzIhLmJyb3dzZXJkLnYxLkRlbGV0ZUNvb2tpZXNSZXF1ZXN0SAASMAoIc3VidGl0bGUYeCABKAsyHC5icm93c2VyZC52MS5TdWJ0aXRsZVJlcXVlc3RIABIyCgloaWdobGlnaHQYeSABKAsyHS5icm93c2VyZC52MS5IaWdobGlnaHRSZXF1ZXN0SAASPQoPc3RhcnRfcmVjb3JkaW5nGHogASgLMiIuYnJvd3NlcmQudjEuU3RhcnRSZWNvcmRpbmdSZXF1ZXN0SAASOwoOc3RvcF9yZWNvcmRpbmcYeyABKAsyIS5icm93c2VyZC52MS5TdG9wUmVjb3JkaW5nUmVxdWVzdEgAEisKBWJhdGNoGIwBIAEoCzIZLmJyb3dzZXJkLnYxLkJhdGNoUmVxdWVzdEgAEikKBGV2YWwYjQEgASgLMhguYnJvd3NlcmQudjEuRXZhbFJlcXVlc3RIABIwCghydW5fZmxvdxiOASABKAsyGy5icm93c2VyZC52MS5SdW5GbG93UmVxdWVzdEgAEjYKC2V4cG9ydF9mbG93GI8BIAEoCzIeLmJyb3dzZXJkLnYxLkV4cG9ydEZsb3dSZXF1ZXN0SAASMgoJYWRkX3JvdXRlGKABIAEoCzIcLmJyb3dzZXJkLnYxLkFkZFJvdXRlUmVxdWVzdEgAEjgKDHJlbW92ZV9yb3V0ZRihASABKAsyHy5icm93c2VyZC52MS5SZW1vdmVSb3V0ZVJlcXVlc3RIABI2CgtsaXN0X3JvdXRlcxiiASABKAsyHi5icm93c2VyZC52MS5MaXN0Um91dGVzUmVxdWVzdEgAEj4KD3Jlc29sdmVfcmVxdWVzdBijASABKAsyIi5icm93c2VyZC52MS5SZXNvbHZlUmVxdWVzdFJlcXVlc3RIABI2CgtnZXRfcmVxdWVzdBikASABKAsyHi5icm93c2VyZC52MS5HZXRSZXF1ZXN0UmVxdWVzdEgAEjgKDHNlbmRfcmVxdWVzdBilASABKAsyHy5icm93c2VyZC52MS5TZW5kUmVxdWVzdFJlcXVlc3RIABIyCglzdGFydF9oYXIYpgEgASgLMhwuYnJvd3NlcmQudjEuU3RhcnRIYXJSZXF1ZXN0SAASMAoIc3RvcF9oYXIYpwEgASgLMhsuYnJvd3NlcmQudjEuU3RvcEhhclJlcXVlc3RIAEIICgZhY3Rpb24i0B4KClN0ZXBSZXN1bHQSNgoLZ2V0X3Nlc3Npb24YASABKAsyHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2VIABI8Cg51cGRhdGVfc2Vzc2lvbhgCIAEoCzIiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZUgAEjoKDWNsb3NlX3Nlc3Npb24YAyABKAsyIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZUgAEjgKDGZvcmtfc2Vzc2lvbhgEIAEoCzIgLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVzcG9uc2VIABIyCglzZXRfY2xvY2sYBSABKAsyHS5icm93c2VyZC52MS5TZXRDbG9ja1Jlc3BvbnNlSAASMQoIbmF2aWdhdGUYFCABKAsyHS5icm93c2VyZC52MS5OYXZpZ2F0ZVJlc3BvbnNlSAASLwoHcmVmcmVzaBgVIAEoCzIcLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXNwb25zZUgAEikKBGJhY2sYFiABKAsyGS5icm93c2VyZC52MS5CYWNrUmVzcG9uc2VIABIvCgdmb3J3YXJkGBcgASgLMhwuYnJvd3NlcmQudjEuRm9yd2FyZFJlc3BvbnNlSAASLgoHbmV3X3RhYhgYIAEoCzIbLmJyb3dzZXJkLnYxLk5ld1RhYlJlc3BvbnNlSAASMgoJbGlzdF90YWJzGBkgASgLMh0uYnJvd3NlcmQudjEuTGlzdFRhYnNSZXNwb25zZUgAEjQKCnN3aXRjaF90YWIYGiABKAsyHi5icm93c2VyZC52MS5Td2l0Y2hUYWJSZXNwb25zZUgAEjIKCWNsb3NlX3RhYhgbIAEoCzIdLmJyb3dzZXJkLnYxLkNsb3NlVGFiUmVzcG9uc2VIABI2CgtzZXRfY29udGVudBgcIAEoCzIfLmJyb3dzZXJkLnYxLlNldENvbnRlbnRSZXNwb25zZUgAEisKBWNsaWNrGCggASgLMhouYnJvd3NlcmQudjEuQ2xpY2tSZXNwb25zZUgAEisKBWhvdmVyGCkgASgLMhouYnJvd3NlcmQudjEuSG92ZXJSZXNwb25zZUgAEikKBGRyYWcYKiABKAsyGS5icm93c2VyZC52MS5EcmFnUmVzcG9uc2VIABIpCgR0eXBlGCsgASgLMhkuYnJvd3NlcmQudjEuVHlwZVJlc3BvbnNlSAASKQoEZmlsbBgsIAEoCzIZLmJyb3dzZXJkLnYxLkZpbGxSZXNwb25zZUgAEi0KBnNlbGVjdBgtIAEoCzIbLmJyb3dzZXJkLnYxLlNlbGVjdFJlc3BvbnNlSAASKwoFY2hlY2sYLiABKAsyGi5icm93c2VyZC52MS5DaGVja1Jlc3BvbnNlSAASMgoJa2V5X3ByZXNzGC8gASgLMh0uYnJvd3NlcmQudjEuS2V5UHJlc3NSZXNwb25zZUgAEisKBWZvY3VzGDAgASgLMhouYnJvd3NlcmQudjEuRm9jdXNSZXNwb25zZUgAEjIKCXNjcm9sbF90bxgxIAEoCzIdLmJyb3dzZXJkLnYxLlNjcm9sbFRvUmVzcG9uc2VIABItCgZzY3JvbGwYMiABKAsyGy5icm93c2VyZC52MS5TY3JvbGxSZXNwb25zZUgAEjAKCHdhaXRfZm9yGDMgASgLMhwuYnJvd3NlcmQudjEuV2FpdEZvclJlc3BvbnNlSAASOgoNc2V0X2F0dHJpYnV0ZRg0IAEoCzIhLmJyb3dzZXJkLnYxLlNldEF0dHJpYnV0ZVJlc3BvbnNlSAASLQoGdXBsb2FkGDUgASgLMhsuYnJvd3NlcmQudjEuVXBsb2FkUmVzcG9uc2VIABI6Cg1nZXRfY2xpcGJvYXJkGDYgASgLMiEuYnJvd3NlcmQudjEuR2V0Q2xpcGJvYXJkUmVzcG9uc2VIABI6Cg1zZXRfY2xpcGJvYXJkGDcgASgLMiEuYnJvd3NlcmQudjEuU2V0Q2xpcGJvYXJkUmVzcG9uc2VIABItCgZleHBlY3QYOCABKAsyGy5icm93c2VyZC52MS5FeHBlY3RSZXNwb25zZUgAEkAKEGxpc3RfaW50ZXJhY3RpdmUYRiABKAsyJC5icm93c2VyZC52MS5MaXN0SW50ZXJhY3RpdmVSZXNwb25zZUgAEjAKCGdldF90ZXh0GEcgASgLMhwuYnJvd3NlcmQudjEuR2V0VGV4dFJlc3BvbnNlSAASMgoJZ2V0X3ZhbHVlGEggASgLMh0uYnJvd3NlcmQudjEuR2V0VmFsdWVSZXNwb25zZUgAEjoKDWdldF9hdHRyaWJ1dGUYSSABKAsyIS5icm93c2VyZC52MS5HZXRBdHRyaWJ1dGVSZXNwb25zZUgAEjQKCmV4ZWN1dGVfanMYSiABKAsyHi5icm93c2VyZC52MS5FeGVjdXRlSnNSZXNwb25zZUgAEjUKCnNjcmVlbnNob3QYSyABKAsyHy5icm93c2VyZC52MS5TY3JlZW5zaG90UmVzcG9uc2VIABInCgNwZGYYTCABKAsyGC5icm93c2VyZC52MS5QZGZSZXNwb25zZUgAEjwKDmxpc3RfZG93bmxvYWRzGE0gASgLMiIuYnJvd3NlcmQudjEuTGlzdERvd25sb2Fkc1Jlc3BvbnNlSAASKQoEbG9vaxhOIAEoCzIZLmJyb3dzZXJkLnYxLkxvb2tSZXNwb25zZUgAEjoKDXZpZXdwb3J0X3RleHQYTyABKAsyIS5icm93c2VyZC52MS5WaWV3cG9ydFRleHRSZXNwb25zZUgAEjQKCmxpc3RfbGlua3MYUCABKAsyHi5icm93c2VyZC52MS5MaXN0TGlua3NSZXNwb25zZUgAEjQKCmxpc3RfZm9ybXMYUSABKAsyHi5icm93c2VyZC52MS5MaXN0Rm9ybXNSZXNwb25zZUgAEi8KB2V4dHJhY3QYUiABKAsyHC5icm93c2VyZC52MS5FeHRyYWN0UmVzcG9uc2VIABI4CgxsaXN0X2NvbnNvbGUYUyABKAsyIC5icm93c2VyZC52MS5MaXN0Q29uc29sZVJlc3BvbnNlSAASOgoNbGlzdF9yZXF1ZXN0cxhUIAEoCzIhLmJyb3dzZXJkLnYxLkxpc3RSZXF1ZXN0c1Jlc3BvbnNlSAASQQoRZ2V0X3Jlc3BvbnNlX2JvZHkYVSABKAsyJC5icm93c2VyZC52MS5HZXRSZXNwb25zZUJvZHlSZXNwb25zZUgAEisKBWNvdW50GFYgASgLMhouYnJvd3NlcmQudjEuQ291bnRSZXNwb25zZUgAEjQKCnNhdmVfc3RhdGUYZCABKAsyHi5icm93c2VyZC52MS5TYXZlU3RhdGVSZXNwb25zZUgAEjQKCmxvYWRfc3RhdGUYZSABKAsyHi5icm93c2VyZC52MS5Mb2FkU3RhdGVSZXNwb25zZUgAEjYKC2xpc3Rfc3RhdGVzGGYgASgLMh8uYnJvd3NlcmQudjEuTGlzdFN0YXRlc1Jlc3BvbnNlSAASOAoMZGVsZXRlX3N0YXRlGGcgASgLMiAuYnJvd3NlcmQudjEuRGVsZXRlU3RhdGVSZXNwb25zZUgAEjgKDGV4cG9ydF9zdGF0ZRhoIAEoCzIgLmJyb3dzZXJkLnYxLkV4cG9ydFN0YXRlUmVzcG9uc2VIABI4CgxpbXBvcnRfc3RhdGUYaSABKAsyIC5icm93c2VyZC52MS5JbXBvcnRTdGF0ZVJlc3BvbnNlSAASOAoMbGlzdF9jb29raWVzGGogASgLMiAuYnJvd3NlcmQudjEuTGlzdENvb2tpZXNSZXNwb25zZUgAEjYKC3NldF9jb29raWVzGGsgASgLMh8uYnJvd3NlcmQudjEuU2V0Q29va2llc1Jlc3BvbnNlSAASPAoOZGVsZXRlX2Nvb2tpZXMYbCABKAsyIi5icm93c2VyZC52MS5EZWxldGVDb29raWVzUmVzcG9uc2VIABIxCghzdWJ0aXRsZRh4IAEoCzIdLmJyb3dzZXJkLnYxLlN1YnRpdGxlUmVzcG9uc2VIABIzCgloaWdobGlnaHQYeSABKAsyHi5icm93c2VyZC52MS5IaWdobGlnaHRSZXNwb25zZUgAEj4KD3N0YXJ0X3JlY29yZGluZxh6IAEoCzIjLmJyb3dzZXJkLnYxLlN0YXJ0UmVjb3JkaW5nUmVzcG9uc2VIABI8Cg5zdG9wX3JlY29yZGluZxh7IAEoCzIiLmJyb3dzZXJkLnYxLlN0b3BSZWNvcmRpbmdSZXNwb25zZUgAEiwKBWJhdGNoGIwBIAEoCzIaLmJyb3dzZXJkLnYxLkJhdGNoUmVzcG9uc2VIABIqCgRldmFsGI0BIAEoCzIZLmJyb3dzZXJkLnYxLkV2YWxSZXNwb25zZUgAEjEKCHJ1bl9mbG93GI4BIAEoCzIcLmJyb3dzZXJkLnYxLlJ1bkZsb3dSZXNwb25zZUgAEjcKC2V4cG9ydF9mbG93GI8BIAEoCzIfLmJyb3dzZXJkLnYxLkV4cG9ydEZsb3dSZXNwb25zZUgAEjMKCWFkZF9yb3V0ZRigASABKAsyHS5icm93c2VyZC52MS5BZGRSb3V0ZVJlc3BvbnNlSAASOQoMcmVtb3ZlX3JvdXRlGKEBIAEoCzIgLmJyb3dzZXJkLnYxLlJlbW92ZVJvdXRlUmVzcG9uc2VIABI3CgtsaXN0X3JvdXRlcxiiASABKAsyHy5icm93c2VyZC52MS5MaXN0Um91dGVzUmVzcG9uc2VIABI/Cg9yZXNvbHZlX3JlcXVlc3QYowEgASgLMiMuYnJvd3NlcmQudjEuUmVzb2x2ZVJlcXVlc3RSZXNwb25zZUgAEjcKC2dldF9yZXF1ZXN0GKQBIAEoCzIfLmJyb3dzZXJkLnYxLkdldFJlcXVlc3RSZXNwb25zZUgAEjkKDHNlbmRfcmVxdWVzdBilASABKAsyIC5icm93c2VyZC52MS5TZW5kUmVxdWVzdFJlc3BvbnNlSAASMwoJc3RhcnRfaGFyGKYBIAEoCzIdLmJyb3dzZXJkLnYxLlN0YXJ0SGFyUmVzcG9uc2VIABIxCghzdG9wX2hhchinASABKAsyHC5icm93c2VyZC52MS5TdG9wSGFyUmVzcG9uc2VIAEIHCgVyZXBseSJXCgdGYWlsdXJlEgwKBHN0ZXAYASABKA0SDgoGYWN0aW9uGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIPCgdtZXNzYWdlGAQgASgJEg0KBWlucHV0GAUgASgJMp8CCgtGbG93U2VydmljZRI+CgVCYXRjaBIZLmJyb3dzZXJkLnYxLkJhdGNoUmVxdWVzdBoaLmJyb3dzZXJkLnYxLkJhdGNoUmVzcG9uc2USOwoERXZhbBIYLmJyb3dzZXJkLnYxLkV2YWxSZXF1ZXN0GhkuYnJvd3NlcmQudjEuRXZhbFJlc3BvbnNlEkQKB1J1bkZsb3cSGy5icm93c2VyZC52MS5SdW5GbG93UmVxdWVzdBocLmJyb3dzZXJkLnYxLlJ1bkZsb3dSZXNwb25zZRJNCgpFeHBvcnRGbG93Eh4uYnJvd3NlcmQudjEuRXhwb3J0Rmxvd1JlcXVlc3QaHy5icm93c2VyZC52MS5FeHBvcnRGbG93UmVzcG9uc2VCdgoPY29tLmJyb3dzZXJkLnYxQglGbG93UHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_checkpoint, file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_extraction, file_browserd_v1_narration, file_browserd_v1_navigation, file_browserd_v1_network, file_browserd_v1_session, file_google_protobuf_struct]);
 
 /**
  * Parameters of Batch.
@@ -493,6 +495,14 @@ export type Step = Message<"browserd.v1.Step"> & {
     case: "forkSession";
   } | {
     /**
+     * Runs SetClock.
+     *
+     * @generated from field: browserd.v1.SetClockRequest set_clock = 5;
+     */
+    value: SetClockRequest;
+    case: "setClock";
+  } | {
+    /**
      * Runs Navigate.
      *
      * @generated from field: browserd.v1.NavigateRequest navigate = 20;
@@ -555,6 +565,14 @@ export type Step = Message<"browserd.v1.Step"> & {
      */
     value: CloseTabRequest;
     case: "closeTab";
+  } | {
+    /**
+     * Runs SetContent.
+     *
+     * @generated from field: browserd.v1.SetContentRequest set_content = 28;
+     */
+    value: SetContentRequest;
+    case: "setContent";
   } | {
     /**
      * Runs Click.
@@ -683,6 +701,14 @@ export type Step = Message<"browserd.v1.Step"> & {
      */
     value: SetClipboardRequest;
     case: "setClipboard";
+  } | {
+    /**
+     * Runs Expect.
+     *
+     * @generated from field: browserd.v1.ExpectRequest expect = 56;
+     */
+    value: ExpectRequest;
+    case: "expect";
   } | {
     /**
      * Runs ListInteractive.
@@ -869,6 +895,30 @@ export type Step = Message<"browserd.v1.Step"> & {
     case: "importState";
   } | {
     /**
+     * Runs ListCookies.
+     *
+     * @generated from field: browserd.v1.ListCookiesRequest list_cookies = 106;
+     */
+    value: ListCookiesRequest;
+    case: "listCookies";
+  } | {
+    /**
+     * Runs SetCookies.
+     *
+     * @generated from field: browserd.v1.SetCookiesRequest set_cookies = 107;
+     */
+    value: SetCookiesRequest;
+    case: "setCookies";
+  } | {
+    /**
+     * Runs DeleteCookies.
+     *
+     * @generated from field: browserd.v1.DeleteCookiesRequest delete_cookies = 108;
+     */
+    value: DeleteCookiesRequest;
+    case: "deleteCookies";
+  } | {
+    /**
      * Runs Subtitle.
      *
      * @generated from field: browserd.v1.SubtitleRequest subtitle = 120;
@@ -931,6 +981,70 @@ export type Step = Message<"browserd.v1.Step"> & {
      */
     value: ExportFlowRequest;
     case: "exportFlow";
+  } | {
+    /**
+     * Runs AddRoute.
+     *
+     * @generated from field: browserd.v1.AddRouteRequest add_route = 160;
+     */
+    value: AddRouteRequest;
+    case: "addRoute";
+  } | {
+    /**
+     * Runs RemoveRoute.
+     *
+     * @generated from field: browserd.v1.RemoveRouteRequest remove_route = 161;
+     */
+    value: RemoveRouteRequest;
+    case: "removeRoute";
+  } | {
+    /**
+     * Runs ListRoutes.
+     *
+     * @generated from field: browserd.v1.ListRoutesRequest list_routes = 162;
+     */
+    value: ListRoutesRequest;
+    case: "listRoutes";
+  } | {
+    /**
+     * Runs ResolveRequest.
+     *
+     * @generated from field: browserd.v1.ResolveRequestRequest resolve_request = 163;
+     */
+    value: ResolveRequestRequest;
+    case: "resolveRequest";
+  } | {
+    /**
+     * Runs GetRequest.
+     *
+     * @generated from field: browserd.v1.GetRequestRequest get_request = 164;
+     */
+    value: GetRequestRequest;
+    case: "getRequest";
+  } | {
+    /**
+     * Runs SendRequest.
+     *
+     * @generated from field: browserd.v1.SendRequestRequest send_request = 165;
+     */
+    value: SendRequestRequest;
+    case: "sendRequest";
+  } | {
+    /**
+     * Runs StartHar.
+     *
+     * @generated from field: browserd.v1.StartHarRequest start_har = 166;
+     */
+    value: StartHarRequest;
+    case: "startHar";
+  } | {
+    /**
+     * Runs StopHar.
+     *
+     * @generated from field: browserd.v1.StopHarRequest stop_har = 167;
+     */
+    value: StopHarRequest;
+    case: "stopHar";
   } | { case: undefined; value?: undefined };
 };
 
@@ -984,6 +1098,14 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: ForkSessionResponse;
     case: "forkSession";
+  } | {
+    /**
+     * From SetClock.
+     *
+     * @generated from field: browserd.v1.SetClockResponse set_clock = 5;
+     */
+    value: SetClockResponse;
+    case: "setClock";
   } | {
     /**
      * From Navigate.
@@ -1048,6 +1170,14 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: CloseTabResponse;
     case: "closeTab";
+  } | {
+    /**
+     * From SetContent.
+     *
+     * @generated from field: browserd.v1.SetContentResponse set_content = 28;
+     */
+    value: SetContentResponse;
+    case: "setContent";
   } | {
     /**
      * From Click.
@@ -1176,6 +1306,14 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: SetClipboardResponse;
     case: "setClipboard";
+  } | {
+    /**
+     * From Expect.
+     *
+     * @generated from field: browserd.v1.ExpectResponse expect = 56;
+     */
+    value: ExpectResponse;
+    case: "expect";
   } | {
     /**
      * From ListInteractive.
@@ -1362,6 +1500,30 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
     case: "importState";
   } | {
     /**
+     * From ListCookies.
+     *
+     * @generated from field: browserd.v1.ListCookiesResponse list_cookies = 106;
+     */
+    value: ListCookiesResponse;
+    case: "listCookies";
+  } | {
+    /**
+     * From SetCookies.
+     *
+     * @generated from field: browserd.v1.SetCookiesResponse set_cookies = 107;
+     */
+    value: SetCookiesResponse;
+    case: "setCookies";
+  } | {
+    /**
+     * From DeleteCookies.
+     *
+     * @generated from field: browserd.v1.DeleteCookiesResponse delete_cookies = 108;
+     */
+    value: DeleteCookiesResponse;
+    case: "deleteCookies";
+  } | {
+    /**
      * From Subtitle.
      *
      * @generated from field: browserd.v1.SubtitleResponse subtitle = 120;
@@ -1424,6 +1586,70 @@ export type StepResult = Message<"browserd.v1.StepResult"> & {
      */
     value: ExportFlowResponse;
     case: "exportFlow";
+  } | {
+    /**
+     * From AddRoute.
+     *
+     * @generated from field: browserd.v1.AddRouteResponse add_route = 160;
+     */
+    value: AddRouteResponse;
+    case: "addRoute";
+  } | {
+    /**
+     * From RemoveRoute.
+     *
+     * @generated from field: browserd.v1.RemoveRouteResponse remove_route = 161;
+     */
+    value: RemoveRouteResponse;
+    case: "removeRoute";
+  } | {
+    /**
+     * From ListRoutes.
+     *
+     * @generated from field: browserd.v1.ListRoutesResponse list_routes = 162;
+     */
+    value: ListRoutesResponse;
+    case: "listRoutes";
+  } | {
+    /**
+     * From ResolveRequest.
+     *
+     * @generated from field: browserd.v1.ResolveRequestResponse resolve_request = 163;
+     */
+    value: ResolveRequestResponse;
+    case: "resolveRequest";
+  } | {
+    /**
+     * From GetRequest.
+     *
+     * @generated from field: browserd.v1.GetRequestResponse get_request = 164;
+     */
+    value: GetRequestResponse;
+    case: "getRequest";
+  } | {
+    /**
+     * From SendRequest.
+     *
+     * @generated from field: browserd.v1.SendRequestResponse send_request = 165;
+     */
+    value: SendRequestResponse;
+    case: "sendRequest";
+  } | {
+    /**
+     * From StartHar.
+     *
+     * @generated from field: browserd.v1.StartHarResponse start_har = 166;
+     */
+    value: StartHarResponse;
+    case: "startHar";
+  } | {
+    /**
+     * From StopHar.
+     *
+     * @generated from field: browserd.v1.StopHarResponse stop_har = 167;
+     */
+    value: StopHarResponse;
+    case: "stopHar";
   } | { case: undefined; value?: undefined };
 };
 
@@ -1491,7 +1717,8 @@ export const FailureSchema: GenMessage<Failure> = /*@__PURE__*/
 export const FlowService: GenService<{
   /**
    * Runs steps in order, with no other call in between, and stops at the first failure. 60 s in all
-   * by default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults.
+   * by default. The batch's `tab_id`, `strict`, `settle` and dialog options are its steps' defaults,
+   * and its `wait_for_response` and `wait_for_download` go to its last changing step.
    *
    * @generated from rpc browserd.v1.FlowService.Batch
    */

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/navigation.proto.
  */
 export const file_browserd_v1_navigation: GenFile = /*@__PURE__*/
-  fileDesc("Chxicm93c2VyZC92MS9uYXZpZ2F0aW9uLnByb3RvEgticm93c2VyZC52MSJtCg9OYXZpZ2F0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxILCgN1cmwYAyABKAkSEgoKd2FpdF91bnRpbBgKIAEoCSLKAQoQTmF2aWdhdGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iXwoOUmVmcmVzaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxISCgp3YWl0X3VudGlsGAogASgJIskBCg9SZWZyZXNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSCwoDdXJsGAogASgJEg0KBXRpdGxlGAsgASgJEhMKC2h0dHBfc3RhdHVzGAwgASgNIlwKC0JhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEgoKd2FpdF91bnRpbBgKIAEoCSLGAQoMQmFja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgsKA3VybBgKIAEoCRINCgV0aXRsZRgLIAEoCRITCgtodHRwX3N0YXR1cxgMIAEoDSJfCg5Gb3J3YXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhIKCndhaXRfdW50aWwYCiABKAkiyQEKD0ZvcndhcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iawoNTmV3VGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEgsKA3VybBgDIAEoCRISCgp3YWl0X3VudGlsGAogASgJItgBCg5OZXdUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0SDgoGdGFiX2lkGA0gASgNIkwKD0xpc3RUYWJzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIpIBChBMaXN0VGFic1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEh4KBHRhYnMYCiADKAsyEC5icm93c2VyZC52MS5UYWIiTQoQU3dpdGNoVGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIrkBChFTd2l0Y2hUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIdCgN0YWIYCiABKAsyEC5icm93c2VyZC52MS5UYWIiTAoPQ2xvc2VUYWJSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiuAEKEENsb3NlVGFiUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSHQoDdGFiGAogASgLMhAuYnJvd3NlcmQudjEuVGFiMsYEChFOYXZpZ2F0aW9uU2VydmljZRJHCghOYXZpZ2F0ZRIcLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVxdWVzdBodLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVzcG9uc2USRAoHUmVmcmVzaBIbLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXF1ZXN0GhwuYnJvd3NlcmQudjEuUmVmcmVzaFJlc3BvbnNlEjsKBEJhY2sSGC5icm93c2VyZC52MS5CYWNrUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkJhY2tSZXNwb25zZRJECgdGb3J3YXJkEhsuYnJvd3NlcmQudjEuRm9yd2FyZFJlcXVlc3QaHC5icm93c2VyZC52MS5Gb3J3YXJkUmVzcG9uc2USQQoGTmV3VGFiEhouYnJvd3NlcmQudjEuTmV3VGFiUmVxdWVzdBobLmJyb3dzZXJkLnYxLk5ld1RhYlJlc3BvbnNlEkcKCExpc3RUYWJzEhwuYnJvd3NlcmQudjEuTGlzdFRhYnNSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuTGlzdFRhYnNSZXNwb25zZRJKCglTd2l0Y2hUYWISHS5icm93c2VyZC52MS5Td2l0Y2hUYWJSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVzcG9uc2USRwoIQ2xvc2VUYWISHC5icm93c2VyZC52MS5DbG9zZVRhYlJlcXVlc3QaHS5icm93c2VyZC52MS5DbG9zZVRhYlJlc3BvbnNlQnwKD2NvbS5icm93c2VyZC52MUIPTmF2aWdhdGlvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_perf]);
+  fileDesc("Chxicm93c2VyZC92MS9uYXZpZ2F0aW9uLnByb3RvEgticm93c2VyZC52MSJtCg9OYXZpZ2F0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxILCgN1cmwYAyABKAkSEgoKd2FpdF91bnRpbBgKIAEoCSLKAQoQTmF2aWdhdGVSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iXwoOUmVmcmVzaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxISCgp3YWl0X3VudGlsGAogASgJIskBCg9SZWZyZXNoUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSCwoDdXJsGAogASgJEg0KBXRpdGxlGAsgASgJEhMKC2h0dHBfc3RhdHVzGAwgASgNIlwKC0JhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSEgoKd2FpdF91bnRpbBgKIAEoCSLGAQoMQmFja1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEgsKA3VybBgKIAEoCRINCgV0aXRsZRgLIAEoCRITCgtodHRwX3N0YXR1cxgMIAEoDSJfCg5Gb3J3YXJkUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhIKCndhaXRfdW50aWwYCiABKAkiyQEKD0ZvcndhcmRSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0iawoNTmV3VGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEgsKA3VybBgDIAEoCRISCgp3YWl0X3VudGlsGAogASgJItgBCg5OZXdUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhILCgN1cmwYCiABKAkSDQoFdGl0bGUYCyABKAkSEwoLaHR0cF9zdGF0dXMYDCABKA0SDgoGdGFiX2lkGA0gASgNIkwKD0xpc3RUYWJzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIpIBChBMaXN0VGFic1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmEh4KBHRhYnMYCiADKAsyEC5icm93c2VyZC52MS5UYWIiTQoQU3dpdGNoVGFiUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIrkBChFTd2l0Y2hUYWJSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIdCgN0YWIYCiABKAsyEC5icm93c2VyZC52MS5UYWIiTAoPQ2xvc2VUYWJSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiuAEKEENsb3NlVGFiUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYSHQoDdGFiGAogASgLMhAuYnJvd3NlcmQudjEuVGFiIosBChFTZXRDb250ZW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKBGh0bWwYAyABKAlIAIgBARILCgN1cmwYCiABKAkSEgoKd2FpdF91bnRpbBgLIAEoCUIHCgVfaHRtbCKbAQoSU2V0Q29udGVudFJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIlCgdyZWNlaXB0GAMgASgLMhQuYnJvd3NlcmQudjEuUmVjZWlwdBIMCgRsb29rGAQgASgJEigKCXBlcmZfZGlmZhgFIAEoCzIVLmJyb3dzZXJkLnYxLlBlcmZEaWZmMpUFChFOYXZpZ2F0aW9uU2VydmljZRJHCghOYXZpZ2F0ZRIcLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVxdWVzdBodLmJyb3dzZXJkLnYxLk5hdmlnYXRlUmVzcG9uc2USRAoHUmVmcmVzaBIbLmJyb3dzZXJkLnYxLlJlZnJlc2hSZXF1ZXN0GhwuYnJvd3NlcmQudjEuUmVmcmVzaFJlc3BvbnNlEjsKBEJhY2sSGC5icm93c2VyZC52MS5CYWNrUmVxdWVzdBoZLmJyb3dzZXJkLnYxLkJhY2tSZXNwb25zZRJECgdGb3J3YXJkEhsuYnJvd3NlcmQudjEuRm9yd2FyZFJlcXVlc3QaHC5icm93c2VyZC52MS5Gb3J3YXJkUmVzcG9uc2USQQoGTmV3VGFiEhouYnJvd3NlcmQudjEuTmV3VGFiUmVxdWVzdBobLmJyb3dzZXJkLnYxLk5ld1RhYlJlc3BvbnNlEkcKCExpc3RUYWJzEhwuYnJvd3NlcmQudjEuTGlzdFRhYnNSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuTGlzdFRhYnNSZXNwb25zZRJKCglTd2l0Y2hUYWISHS5icm93c2VyZC52MS5Td2l0Y2hUYWJSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuU3dpdGNoVGFiUmVzcG9uc2USRwoIQ2xvc2VUYWISHC5icm93c2VyZC52MS5DbG9zZVRhYlJlcXVlc3QaHS5icm93c2VyZC52MS5DbG9zZVRhYlJlc3BvbnNlEk0KClNldENvbnRlbnQSHi5icm93c2VyZC52MS5TZXRDb250ZW50UmVxdWVzdBofLmJyb3dzZXJkLnYxLlNldENvbnRlbnRSZXNwb25zZUJ8Cg9jb20uYnJvd3NlcmQudjFCD05hdmlnYXRpb25Qcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common, file_browserd_v1_perf]);
 
 /**
  * Parameters of Navigate.
@@ -38,7 +38,7 @@ export type NavigateRequest = Message<"browserd.v1.NavigateRequest"> & {
 
   /**
    * Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-   * `localhost:3000` http.
+   * `localhost:3000` http. A path is on the session's `base_url`.
    *
    * @generated from field: string url = 3;
    */
@@ -470,7 +470,7 @@ export type NewTabRequest = Message<"browserd.v1.NewTabRequest"> & {
 
   /**
    * Required. An http, https or data URL, or `about:blank`. `example.com` means https, and
-   * `localhost:3000` http.
+   * `localhost:3000` http. A path is on the session's `base_url`.
    *
    * @generated from field: string url = 3;
    */
@@ -815,6 +815,105 @@ export const CloseTabResponseSchema: GenMessage<CloseTabResponse> = /*@__PURE__*
   messageDesc(file_browserd_v1_navigation, 15);
 
 /**
+ * Parameters of SetContent.
+ *
+ * @generated from message browserd.v1.SetContentRequest
+ */
+export type SetContentRequest = Message<"browserd.v1.SetContentRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * Required. The document, up to 32 MiB.
+   *
+   * @generated from field: optional string html = 3;
+   */
+  html?: string | undefined;
+
+  /**
+   * The address that the page is to have, for its relative links and assets. It is not requested.
+   *
+   * @generated from field: string url = 10;
+   */
+  url: string;
+
+  /**
+   * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests
+   * done and the DOM quiet).
+   *
+   * @generated from field: string wait_until = 11;
+   */
+  waitUntil: string;
+};
+
+/**
+ * Describes the message browserd.v1.SetContentRequest.
+ * Use `create(SetContentRequestSchema)` to create a new message.
+ */
+export const SetContentRequestSchema: GenMessage<SetContentRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_navigation, 16);
+
+/**
+ * Result of SetContent.
+ *
+ * @generated from message browserd.v1.SetContentResponse
+ */
+export type SetContentResponse = Message<"browserd.v1.SetContentResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * What the action did and what followed.
+   *
+   * @generated from field: browserd.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.SetContentResponse.
+ * Use `create(SetContentResponseSchema)` to create a new message.
+ */
+export const SetContentResponseSchema: GenMessage<SetContentResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_navigation, 17);
+
+/**
  * Loads pages and manages tabs.
  *
  * @generated from service browserd.v1.NavigationService
@@ -901,6 +1000,16 @@ export const NavigationService: GenService<{
     methodKind: "unary";
     input: typeof CloseTabRequestSchema;
     output: typeof CloseTabResponseSchema;
+  },
+  /**
+   * Shows HTML as the page, and waits for it to load.
+   *
+   * @generated from rpc browserd.v1.NavigationService.SetContent
+   */
+  setContent: {
+    methodKind: "unary";
+    input: typeof SetContentRequestSchema;
+    output: typeof SetContentResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_browserd_v1_navigation, 0);

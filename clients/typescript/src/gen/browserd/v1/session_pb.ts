@@ -4,8 +4,10 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Options } from "./common_pb.js";
+import type { Options, Receipt } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
+import type { PerfDiff } from "./perf_pb.js";
+import { file_browserd_v1_perf } from "./perf_pb.js";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
@@ -14,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/session.proto.
  */
 export const file_browserd_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSLlAwoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0EhUKDXNuYXBzaG90X25hbWUYFiABKAkSEwoGdG9hc3RzGBcgASgISACIAQESFQoNYWxsb3dlZF9ob3N0cxgYIAMoCUIJCgdfdG9hc3RzIj4KFUNyZWF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJOChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zInEKEkdldFNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiI8ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJIlcKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEiYKCHNlc3Npb25zGAogAygLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAkixAEKFFVwZGF0ZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSJwoIdmlld3BvcnQYCiABKAsyFS5icm93c2VyZC52MS5WaWV3cG9ydBITCgZ0b2FzdHMYCyABKAhIAIgBARIPCgdjb250cm9sGBQgASgJEhcKD2hhbmRvZmZfbWVzc2FnZRgVIAEoCUIJCgdfdG9hc3RzInQKFVVwZGF0ZVNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJeChJGb3JrU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxINCgVjb3VudBgDIAEoDSJzChNGb3JrU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEiYKCHNlc3Npb25zGAogAygLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJQChNDbG9zZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMiTAoUQ2xvc2VTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkiTwoQU2VuZElucHV0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEicKBmV2ZW50cxgDIAMoCzIXLmJyb3dzZXJkLnYxLklucHV0RXZlbnQiEwoRU2VuZElucHV0UmVzcG9uc2UiwQEKCklucHV0RXZlbnQSDAoEdHlwZRgBIAEoCRIJCgF4GAIgASgBEgkKAXkYAyABKAESDgoGYnV0dG9uGAQgASgJEhMKC2NsaWNrX2NvdW50GAUgASgNEhEKCW1vZGlmaWVycxgGIAMoCRIPCgdkZWx0YV94GAcgASgBEg8KB2RlbHRhX3kYCCABKAESCwoDa2V5GAkgASgJEgwKBGNvZGUYCiABKAkSEQoEdGV4dBgLIAEoCUgAiAEBQgcKBV90ZXh0IuUDCgdTZXNzaW9uEgoKAmlkGAEgASgJEg4KBnN0YXR1cxgCIAEoCRIuCgpjcmVhdGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIwCgxsYXN0X3VzZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgsKA3VybBgFIAEoCRIRCgl0YWJfY291bnQYBiABKA0SJwoIdmlld3BvcnQYByABKAsyFS5icm93c2VyZC52MS5WaWV3cG9ydBIOCgZsb2NhbGUYCCABKAkSEAoIdGltZXpvbmUYCSABKAkSEgoKdXNlcl9hZ2VudBgKIAEoCRIUCgxjb2xvcl9zY2hlbWUYCyABKAkSFwoPaWRsZV90aW1lb3V0X21zGAwgASgNEhMKC2Jyb3dzZXJfcGlkGA0gASgNEg8KB2Jyb3dzZXIYDiABKAkSFAoMc2VjcmV0X25hbWVzGA8gAygJEhMKBnRvYXN0cxgQIAEoCEgAiAEBEg8KB2NvbnRyb2wYFCABKAkSFwoPaGFuZG9mZl9tZXNzYWdlGBUgASgJEhEKCXJlY29yZGluZxgWIAEoCBIVCg1hbGxvd2VkX2hvc3RzGBggAygJQgkKB190b2FzdHMiRgoIVmlld3BvcnQSDQoFd2lkdGgYASABKA0SDgoGaGVpZ2h0GAIgASgNEhsKE2RldmljZV9zY2FsZV9mYWN0b3IYAyABKAEiNgoGSGVhZGVyEgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJGCg9IdHRwQ3JlZGVudGlhbHMSEAoIdXNlcm5hbWUYASABKAkSEAoIcGFzc3dvcmQYAiABKAkSDwoHb3JpZ2lucxgDIAMoCSJLCgVQcm94eRIOCgZzZXJ2ZXIYASABKAkSDgoGYnlwYXNzGAIgAygJEhAKCHVzZXJuYW1lGAMgASgJEhAKCHBhc3N3b3JkGAQgASgJIjYKBlNlY3JldBIMCgRuYW1lGAEgASgJEg0KBXZhbHVlGAIgASgJEg8KB29yaWdpbnMYAyADKAky1wQKDlNlc3Npb25TZXJ2aWNlElYKDUNyZWF0ZVNlc3Npb24SIS5icm93c2VyZC52MS5DcmVhdGVTZXNzaW9uUmVxdWVzdBoiLmJyb3dzZXJkLnYxLkNyZWF0ZVNlc3Npb25SZXNwb25zZRJNCgpHZXRTZXNzaW9uEh4uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlcXVlc3QaHy5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVzcG9uc2USUwoMTGlzdFNlc3Npb25zEiAuYnJvd3NlcmQudjEuTGlzdFNlc3Npb25zUmVxdWVzdBohLmJyb3dzZXJkLnYxLkxpc3RTZXNzaW9uc1Jlc3BvbnNlElYKDVVwZGF0ZVNlc3Npb24SIS5icm93c2VyZC52MS5VcGRhdGVTZXNzaW9uUmVxdWVzdBoiLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXNwb25zZRJQCgtGb3JrU2Vzc2lvbhIfLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVxdWVzdBogLmJyb3dzZXJkLnYxLkZvcmtTZXNzaW9uUmVzcG9uc2USUwoMQ2xvc2VTZXNzaW9uEiAuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVxdWVzdBohLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlc3BvbnNlEkoKCVNlbmRJbnB1dBIdLmJyb3dzZXJkLnYxLlNlbmRJbnB1dFJlcXVlc3QaHi5icm93c2VyZC52MS5TZW5kSW5wdXRSZXNwb25zZUJ5Cg9jb20uYnJvd3NlcmQudjFCDFNlc3Npb25Qcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common, file_google_protobuf_timestamp]);
+  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSKcBQoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0EhUKDXNuYXBzaG90X25hbWUYFiABKAkSEwoGdG9hc3RzGBcgASgISACIAQESFQoNYWxsb3dlZF9ob3N0cxgYIAMoCRIOCgZkZXZpY2UYGSABKAkSLQoLZ2VvbG9jYXRpb24YGiABKAsyGC5icm93c2VyZC52MS5HZW9sb2NhdGlvbhITCgtwZXJtaXNzaW9ucxgbIAMoCRIPCgdvZmZsaW5lGBwgASgIEhYKDnJlZHVjZWRfbW90aW9uGB0gASgIEhQKDGluaXRfc2NyaXB0cxgeIAMoCRIQCghiYXNlX3VybBgfIAEoCRIQCghwYXNza2V5cxggIAEoCEIJCgdfdG9hc3RzIj4KFUNyZWF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJOChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zInEKEkdldFNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiI8ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJIlcKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEiYKCHNlc3Npb25zGAogAygLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAki8AIKFFVwZGF0ZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSJwoIdmlld3BvcnQYCiABKAsyFS5icm93c2VyZC52MS5WaWV3cG9ydBITCgZ0b2FzdHMYCyABKAhIAIgBARItCgtnZW9sb2NhdGlvbhgMIAEoCzIYLmJyb3dzZXJkLnYxLkdlb2xvY2F0aW9uEhMKC3Blcm1pc3Npb25zGA0gAygJEhQKB29mZmxpbmUYDiABKAhIAYgBARIbCg5yZWR1Y2VkX21vdGlvbhgPIAEoCEgCiAEBEhQKDGNvbG9yX3NjaGVtZRgQIAEoCRIPCgdjb250cm9sGBQgASgJEhcKD2hhbmRvZmZfbWVzc2FnZRgVIAEoCUIJCgdfdG9hc3RzQgoKCF9vZmZsaW5lQhEKD19yZWR1Y2VkX21vdGlvbiJ0ChVVcGRhdGVTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJQoHc2Vzc2lvbhgKIAEoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iXgoSRm9ya1Nlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDQoFY291bnQYAyABKA0icwoTRm9ya1Nlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRImCghzZXNzaW9ucxgKIAMoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iUAoTQ2xvc2VTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIkwKFENsb3NlU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJIo4BCg9TZXRDbG9ja1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIMCgR0aW1lGAMgASgJEhMKBmZyb3plbhgKIAEoCEgAiAEBEhIKCmFkdmFuY2VfbXMYCyABKAFCCQoHX2Zyb3plbiK3AQoQU2V0Q2xvY2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIMCgR0aW1lGAogASgJEg4KBmZyb3plbhgLIAEoCCJPChBTZW5kSW5wdXRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJwoGZXZlbnRzGAMgAygLMhcuYnJvd3NlcmQudjEuSW5wdXRFdmVudCITChFTZW5kSW5wdXRSZXNwb25zZSLBAQoKSW5wdXRFdmVudBIMCgR0eXBlGAEgASgJEgkKAXgYAiABKAESCQoBeRgDIAEoARIOCgZidXR0b24YBCABKAkSEwoLY2xpY2tfY291bnQYBSABKA0SEQoJbW9kaWZpZXJzGAYgAygJEg8KB2RlbHRhX3gYByABKAESDwoHZGVsdGFfeRgIIAEoARILCgNrZXkYCSABKAkSDAoEY29kZRgKIAEoCRIRCgR0ZXh0GAsgASgJSACIAQFCBwoFX3RleHQihgUKB1Nlc3Npb24SCgoCaWQYASABKAkSDgoGc3RhdHVzGAIgASgJEi4KCmNyZWF0ZWRfYXQYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEjAKDGxhc3RfdXNlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASCwoDdXJsGAUgASgJEhEKCXRhYl9jb3VudBgGIAEoDRInCgh2aWV3cG9ydBgHIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgIIAEoCRIQCgh0aW1lem9uZRgJIAEoCRISCgp1c2VyX2FnZW50GAogASgJEhQKDGNvbG9yX3NjaGVtZRgLIAEoCRIXCg9pZGxlX3RpbWVvdXRfbXMYDCABKA0SEwoLYnJvd3Nlcl9waWQYDSABKA0SDwoHYnJvd3NlchgOIAEoCRIUCgxzZWNyZXRfbmFtZXMYDyADKAkSEwoGdG9hc3RzGBAgASgISACIAQESDwoHY29udHJvbBgUIAEoCRIXCg9oYW5kb2ZmX21lc3NhZ2UYFSABKAkSEQoJcmVjb3JkaW5nGBYgASgIEhUKDWFsbG93ZWRfaG9zdHMYGCADKAkSDgoGZGV2aWNlGBkgASgJEi0KC2dlb2xvY2F0aW9uGBogASgLMhguYnJvd3NlcmQudjEuR2VvbG9jYXRpb24SEwoLcGVybWlzc2lvbnMYGyADKAkSDwoHb2ZmbGluZRgcIAEoCBIWCg5yZWR1Y2VkX21vdGlvbhgdIAEoCBIQCghiYXNlX3VybBgfIAEoCRIQCghwYXNza2V5cxggIAEoCEIJCgdfdG9hc3RzIoQBCghWaWV3cG9ydBINCgV3aWR0aBgBIAEoDRIOCgZoZWlnaHQYAiABKA0SGwoTZGV2aWNlX3NjYWxlX2ZhY3RvchgDIAEoARITCgZtb2JpbGUYBCABKAhIAIgBARISCgV0b3VjaBgFIAEoCEgBiAEBQgkKB19tb2JpbGVCCAoGX3RvdWNoIkQKC0dlb2xvY2F0aW9uEhAKCGxhdGl0dWRlGAEgASgBEhEKCWxvbmdpdHVkZRgCIAEoARIQCghhY2N1cmFjeRgDIAEoASI2CgZIZWFkZXISDAoEbmFtZRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIkYKD0h0dHBDcmVkZW50aWFscxIQCgh1c2VybmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIPCgdvcmlnaW5zGAMgAygJIksKBVByb3h5Eg4KBnNlcnZlchgBIAEoCRIOCgZieXBhc3MYAiADKAkSEAoIdXNlcm5hbWUYAyABKAkSEAoIcGFzc3dvcmQYBCABKAkiNgoGU2VjcmV0EgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkSDwoHb3JpZ2lucxgDIAMoCTKgBQoOU2Vzc2lvblNlcnZpY2USVgoNQ3JlYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLkNyZWF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEk0KCkdldFNlc3Npb24SHi5icm93c2VyZC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC5icm93c2VyZC52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuYnJvd3NlcmQudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USVgoNVXBkYXRlU2Vzc2lvbhIhLmJyb3dzZXJkLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0GiIuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlc3BvbnNlElAKC0ZvcmtTZXNzaW9uEh8uYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXF1ZXN0GiAuYnJvd3NlcmQudjEuRm9ya1Nlc3Npb25SZXNwb25zZRJTCgxDbG9zZVNlc3Npb24SIC5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXF1ZXN0GiEuYnJvd3NlcmQudjEuQ2xvc2VTZXNzaW9uUmVzcG9uc2USSgoJU2VuZElucHV0Eh0uYnJvd3NlcmQudjEuU2VuZElucHV0UmVxdWVzdBoeLmJyb3dzZXJkLnYxLlNlbmRJbnB1dFJlc3BvbnNlEkcKCFNldENsb2NrEhwuYnJvd3NlcmQudjEuU2V0Q2xvY2tSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuU2V0Q2xvY2tSZXNwb25zZUJ5Cg9jb20uYnJvd3NlcmQudjFCDFNlc3Npb25Qcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of CreateSession.
@@ -135,6 +137,63 @@ export type CreateSessionRequest = Message<"browserd.v1.CreateSessionRequest"> &
    * @generated from field: repeated string allowed_hosts = 24;
    */
   allowedHosts: string[];
+
+  /**
+   * Such as `iPhone 15`, `Pixel 7` or `iPad landscape`, in any letter case. It sets the viewport,
+   * touch, user agent and client hints. Other fields override it.
+   *
+   * @generated from field: string device = 25;
+   */
+  device: string;
+
+  /**
+   * Where pages find the device to be. It also grants that permission.
+   *
+   * @generated from field: browserd.v1.Geolocation geolocation = 26;
+   */
+  geolocation?: Geolocation | undefined;
+
+  /**
+   * What pages may use without asking. Such as `notifications`, `camera` or `microphone`.
+   *
+   * @generated from field: repeated string permissions = 27;
+   */
+  permissions: string[];
+
+  /**
+   * Pages have no network.
+   *
+   * @generated from field: bool offline = 28;
+   */
+  offline: boolean;
+
+  /**
+   * Pages are asked for less motion.
+   *
+   * @generated from field: bool reduced_motion = 29;
+   */
+  reducedMotion: boolean;
+
+  /**
+   * JavaScript that runs in every document before the page's own.
+   *
+   * @generated from field: repeated string init_scripts = 30;
+   */
+  initScripts: string[];
+
+  /**
+   * What a `url` that starts with `/` is on, such as `http://localhost:3000`.
+   *
+   * @generated from field: string base_url = 31;
+   */
+  baseUrl: string;
+
+  /**
+   * Give it an authenticator that makes and uses passkeys unasked. They are part of its saved states.
+   *
+   * @generated from field: bool passkeys = 32;
+   */
+  passkeys: boolean;
 };
 
 /**
@@ -324,6 +383,41 @@ export type UpdateSessionRequest = Message<"browserd.v1.UpdateSessionRequest"> &
    * @generated from field: optional bool toasts = 11;
    */
   toasts?: boolean | undefined;
+
+  /**
+   * Where pages find the device to be. It also grants that permission.
+   *
+   * @generated from field: browserd.v1.Geolocation geolocation = 12;
+   */
+  geolocation?: Geolocation | undefined;
+
+  /**
+   * Replaces the permissions. `["none"]` clears them, and the location too.
+   *
+   * @generated from field: repeated string permissions = 13;
+   */
+  permissions: string[];
+
+  /**
+   * Whether pages have no network.
+   *
+   * @generated from field: optional bool offline = 14;
+   */
+  offline?: boolean | undefined;
+
+  /**
+   * Whether pages are asked for less motion.
+   *
+   * @generated from field: optional bool reduced_motion = 15;
+   */
+  reducedMotion?: boolean | undefined;
+
+  /**
+   * `light` or `dark`.
+   *
+   * @generated from field: string color_scheme = 16;
+   */
+  colorScheme: string;
 
   /**
    * Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED.
@@ -530,6 +624,118 @@ export const CloseSessionResponseSchema: GenMessage<CloseSessionResponse> = /*@_
   messageDesc(file_browserd_v1_session, 11);
 
 /**
+ * Parameters of SetClock.
+ *
+ * @generated from message browserd.v1.SetClockRequest
+ */
+export type SetClockRequest = Message<"browserd.v1.SetClockRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+
+  /**
+   * The date and time in RFC 3339, such as `2030-01-31T09:00:00Z`. Default: unchanged.
+   *
+   * @generated from field: string time = 3;
+   */
+  time: string;
+
+  /**
+   * Whether the date stands still. Timers go on either way. Default: unchanged.
+   *
+   * @generated from field: optional bool frozen = 10;
+   */
+  frozen?: boolean | undefined;
+
+  /**
+   * Milliseconds to move on by, after any `time`.
+   *
+   * @generated from field: double advance_ms = 11;
+   */
+  advanceMs: number;
+};
+
+/**
+ * Describes the message browserd.v1.SetClockRequest.
+ * Use `create(SetClockRequestSchema)` to create a new message.
+ */
+export const SetClockRequestSchema: GenMessage<SetClockRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 12);
+
+/**
+ * Result of SetClock.
+ *
+ * @generated from message browserd.v1.SetClockResponse
+ */
+export type SetClockResponse = Message<"browserd.v1.SetClockResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * What the action did and what followed.
+   *
+   * @generated from field: browserd.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * With the option `analyze`: how the page's performance changed.
+   *
+   * @generated from field: browserd.v1.PerfDiff perf_diff = 5;
+   */
+  perfDiff?: PerfDiff | undefined;
+
+  /**
+   * The time that pages see now, in RFC 3339.
+   *
+   * @generated from field: string time = 10;
+   */
+  time: string;
+
+  /**
+   * Whether it stands still.
+   *
+   * @generated from field: bool frozen = 11;
+   */
+  frozen: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.SetClockResponse.
+ * Use `create(SetClockResponseSchema)` to create a new message.
+ */
+export const SetClockResponseSchema: GenMessage<SetClockResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 13);
+
+/**
  * Parameters of SendInput.
  *
  * @generated from message browserd.v1.SendInputRequest
@@ -555,7 +761,7 @@ export type SendInputRequest = Message<"browserd.v1.SendInputRequest"> & {
  * Use `create(SendInputRequestSchema)` to create a new message.
  */
 export const SendInputRequestSchema: GenMessage<SendInputRequest> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 12);
+  messageDesc(file_browserd_v1_session, 14);
 
 /**
  * Result of SendInput.
@@ -570,7 +776,7 @@ export type SendInputResponse = Message<"browserd.v1.SendInputResponse"> & {
  * Use `create(SendInputResponseSchema)` to create a new message.
  */
 export const SendInputResponseSchema: GenMessage<SendInputResponse> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 13);
+  messageDesc(file_browserd_v1_session, 15);
 
 /**
  * One thing that a person did with the mouse or the keyboard.
@@ -661,7 +867,7 @@ export type InputEvent = Message<"browserd.v1.InputEvent"> & {
  * Use `create(InputEventSchema)` to create a new message.
  */
 export const InputEventSchema: GenMessage<InputEvent> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 14);
+  messageDesc(file_browserd_v1_session, 16);
 
 /**
  * An isolated browser profile.
@@ -809,6 +1015,55 @@ export type Session = Message<"browserd.v1.Session"> & {
    * @generated from field: repeated string allowed_hosts = 24;
    */
   allowedHosts: string[];
+
+  /**
+   * The device asked for, if any.
+   *
+   * @generated from field: string device = 25;
+   */
+  device: string;
+
+  /**
+   * Its location, if it has one.
+   *
+   * @generated from field: browserd.v1.Geolocation geolocation = 26;
+   */
+  geolocation?: Geolocation | undefined;
+
+  /**
+   * What its pages may use without asking.
+   *
+   * @generated from field: repeated string permissions = 27;
+   */
+  permissions: string[];
+
+  /**
+   * Its pages have no network.
+   *
+   * @generated from field: bool offline = 28;
+   */
+  offline: boolean;
+
+  /**
+   * Its pages are asked for less motion.
+   *
+   * @generated from field: bool reduced_motion = 29;
+   */
+  reducedMotion: boolean;
+
+  /**
+   * What a `url` that starts with `/` is on, if anything.
+   *
+   * @generated from field: string base_url = 31;
+   */
+  baseUrl: string;
+
+  /**
+   * It was given an authenticator for passkeys.
+   *
+   * @generated from field: bool passkeys = 32;
+   */
+  passkeys: boolean;
 };
 
 /**
@@ -816,7 +1071,7 @@ export type Session = Message<"browserd.v1.Session"> & {
  * Use `create(SessionSchema)` to create a new message.
  */
 export const SessionSchema: GenMessage<Session> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 15);
+  messageDesc(file_browserd_v1_session, 17);
 
 /**
  * The size of a tab.
@@ -839,11 +1094,25 @@ export type Viewport = Message<"browserd.v1.Viewport"> & {
   height: number;
 
   /**
-   * Device pixels to a CSS pixel, 0.25 to 4. Default 1.
+   * Device pixels to a CSS pixel, 0.25 to 4. Default: the device's, or 1.
    *
    * @generated from field: double device_scale_factor = 3;
    */
   deviceScaleFactor: number;
+
+  /**
+   * Lay pages out as a phone does, by their viewport meta tag. An update that leaves it out keeps it.
+   *
+   * @generated from field: optional bool mobile = 4;
+   */
+  mobile?: boolean | undefined;
+
+  /**
+   * Have a touch screen, on which Click taps. An update that leaves it out keeps it.
+   *
+   * @generated from field: optional bool touch = 5;
+   */
+  touch?: boolean | undefined;
 };
 
 /**
@@ -851,7 +1120,42 @@ export type Viewport = Message<"browserd.v1.Viewport"> & {
  * Use `create(ViewportSchema)` to create a new message.
  */
 export const ViewportSchema: GenMessage<Viewport> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 16);
+  messageDesc(file_browserd_v1_session, 18);
+
+/**
+ * A place on Earth.
+ *
+ * @generated from message browserd.v1.Geolocation
+ */
+export type Geolocation = Message<"browserd.v1.Geolocation"> & {
+  /**
+   * Degrees north, -90 to 90.
+   *
+   * @generated from field: double latitude = 1;
+   */
+  latitude: number;
+
+  /**
+   * Degrees east, -180 to 180.
+   *
+   * @generated from field: double longitude = 2;
+   */
+  longitude: number;
+
+  /**
+   * Metres. Default 0.
+   *
+   * @generated from field: double accuracy = 3;
+   */
+  accuracy: number;
+};
+
+/**
+ * Describes the message browserd.v1.Geolocation.
+ * Use `create(GeolocationSchema)` to create a new message.
+ */
+export const GeolocationSchema: GenMessage<Geolocation> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 19);
 
 /**
  * A request header.
@@ -886,7 +1190,7 @@ export type Header = Message<"browserd.v1.Header"> & {
  * Use `create(HeaderSchema)` to create a new message.
  */
 export const HeaderSchema: GenMessage<Header> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 17);
+  messageDesc(file_browserd_v1_session, 20);
 
 /**
  * A login for HTTP authentication.
@@ -921,7 +1225,7 @@ export type HttpCredentials = Message<"browserd.v1.HttpCredentials"> & {
  * Use `create(HttpCredentialsSchema)` to create a new message.
  */
 export const HttpCredentialsSchema: GenMessage<HttpCredentials> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 18);
+  messageDesc(file_browserd_v1_session, 21);
 
 /**
  * A proxy server.
@@ -963,7 +1267,7 @@ export type Proxy = Message<"browserd.v1.Proxy"> & {
  * Use `create(ProxySchema)` to create a new message.
  */
 export const ProxySchema: GenMessage<Proxy> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 19);
+  messageDesc(file_browserd_v1_session, 22);
 
 /**
  * A value that the caller of an action need not know.
@@ -979,7 +1283,7 @@ export type Secret = Message<"browserd.v1.Secret"> & {
   name: string;
 
   /**
-   * Required. The value.
+   * Required. The value. For an `otpauth://totp/…` URI, the current one-time code is entered.
    *
    * @generated from field: string value = 2;
    */
@@ -998,7 +1302,7 @@ export type Secret = Message<"browserd.v1.Secret"> & {
  * Use `create(SecretSchema)` to create a new message.
  */
 export const SecretSchema: GenMessage<Secret> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 20);
+  messageDesc(file_browserd_v1_session, 23);
 
 /**
  * Makes and ends sessions. A session is an isolated browser profile with its own tabs, cookies and
@@ -1079,6 +1383,17 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof SendInputRequestSchema;
     output: typeof SendInputResponseSchema;
+  },
+  /**
+   * Sets the date that the session's pages see, stops it, or moves it on and fires the timers that
+   * fall due.
+   *
+   * @generated from rpc browserd.v1.SessionService.SetClock
+   */
+  setClock: {
+    methodKind: "unary";
+    input: typeof SetClockRequestSchema;
+    output: typeof SetClockResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_browserd_v1_session, 0);

@@ -1,0 +1,43 @@
+//! The options `wait_for_response` and `wait_for_download`.
+
+use super::network::apply_profile;
+use crate::api::proto::{Options, Receipt};
+use crate::call::{Call, NAVIGATION_TIMEOUT};
+use crate::error::{Input, Result};
+use crate::page::Tab;
+use crate::page::network::awaited::AwaitedResponse;
+use crate::page::network::downloads;
+use crate::url_pattern::UrlPattern;
+
+/// What is to follow an action before it returns.
+pub struct Awaiting(Option<AwaitedResponse>);
+
+pub fn response_pattern(options: &Options) -> Result<Option<UrlPattern>> {
+    let given = &options.wait_for_response;
+    (!given.is_empty()).then(|| UrlPattern::parse("wait_for_response", given)).transpose()
+}
+
+impl Awaiting {
+    /// It comes before the action, whose request may be answered at once.
+    pub async fn begin(call: &Call, tab: &Tab) -> Result<Self> {
+        let response = response_pattern(&call.options)?.map(|pattern| AwaitedResponse::begin(&tab.context, pattern));
+        if response.is_some() {
+            apply_profile(tab).await?;
+        }
+        Ok(Self(response))
+    }
+
+    pub async fn finish(self, call: &Call, tab: &Tab, receipt: &mut Receipt) -> Result<()> {
+        if self.0.is_some() || call.options.wait_for_download {
+            call.set_input(Input::Sent);
+            call.allow(NAVIGATION_TIMEOUT);
+        }
+        if let Some(awaited) = self.0 {
+            receipt.response = Some(awaited.response(call).await);
+        }
+        if call.options.wait_for_download {
+            downloads::await_own(call, &tab.context).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,48 @@
+//! The requests that a session has made since StartHar, within the limits.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+
+use crate::exchange::{Exchange, KeptBody};
+use crate::limits;
+
+#[derive(Clone, Default)]
+pub struct Recording {
+    /// The log of requests goes on filling these in.
+    pub(super) exchanges: Vec<Arc<Mutex<Exchange>>>,
+    /// How many requests came once it was full.
+    pub(super) left_out: usize,
+    head_bytes: usize,
+    body_bytes: usize,
+}
+
+impl Recording {
+    /// False if there is no room for it.
+    pub fn add(&mut self, exchange: &Arc<Mutex<Exchange>>) -> bool {
+        let has_room = self.exchanges.len() < limits::HAR_ENTRIES && self.head_bytes < limits::HAR_BYTES / 2;
+        if has_room {
+            self.exchanges.push(exchange.clone());
+        } else {
+            self.left_out += 1;
+        }
+        has_room
+    }
+
+    /// Counts URLs and headers, which large bodies must not crowd out.
+    pub fn count_head(&mut self, bytes: usize) {
+        self.head_bytes += bytes;
+    }
+
+    /// Counts a body of that size, if there is room for it.
+    pub fn admits(&mut self, bytes: usize) -> bool {
+        let fits = bytes <= limits::HAR_BODY_BYTES && self.body_bytes + bytes <= limits::HAR_BYTES;
+        self.body_bytes += if fits { bytes } else { 0 };
+        fits
+    }
+
+    pub fn keep(&mut self, body: Bytes) -> KeptBody {
+        if self.admits(body.len()) { KeptBody::Whole(body) } else { KeptBody::TooLarge(body.len()) }
+    }
+}
