@@ -7,10 +7,10 @@ use bytes::Bytes;
 
 use crate::api::proto::Timing;
 use crate::http_message::Headers;
+use crate::logins::{Tokens, is_login_cookie, is_login_name, named_in};
 use crate::secrets::Redactor;
 
 pub const MASK: &str = "***";
-const KEY_HEADERS: &[&str] = &["api-key", "x-api-key", "x-auth-token"];
 
 /// Each hop of a redirect is one of its own.
 #[derive(Clone, Default)]
@@ -50,10 +50,14 @@ pub enum KeptBody {
 }
 
 /// Hides logins in what is shown of requests.
+#[derive(Default)]
 pub struct Masks {
-    pub redactor: Option<Arc<Redactor>>,
+    redactor: Option<Arc<Redactor>>,
     /// The names of the headers that the session adds.
-    pub own_headers: Vec<String>,
+    own_headers: Vec<String>,
+    /// Those that have been typed.
+    passwords: Vec<String>,
+    tokens: Option<Tokens>,
 }
 
 impl Exchange {
@@ -65,19 +69,57 @@ impl Exchange {
         let is_redirect = (300..400).contains(&self.status) && self.response_headers.get("location").is_some();
         !(is_redirect || matches!(self.status, 0 | 204 | 205) || self.method == "HEAD" || self.r#type == "preflight")
     }
+
+    /// The values in it that are logins by their place or their name.
+    fn logins(&self) -> Vec<&str> {
+        let mut logins = Vec::new();
+        for (name, value) in self.request_headers.0.iter().chain(&self.response_headers.0) {
+            let pairs = value.split(';').filter_map(|pair| pair.split_once('='));
+            let is_http_only = || value.split(';').any(|part| part.trim().eq_ignore_ascii_case("httponly"));
+            let cookies: Vec<_> = match name.to_ascii_lowercase().as_str() {
+                "cookie" => pairs.filter(|(name, _)| is_login_cookie(name)).collect(),
+                "set-cookie" => pairs.take(1).filter(|(name, _)| is_login_cookie(name) || is_http_only()).collect(),
+                _ => Vec::new(),
+            };
+            logins.extend(cookies.iter().map(|(_, value)| value.trim().trim_matches('"')));
+            logins.extend(value.rsplit(' ').next().filter(|_| is_login_name(name)));
+        }
+        let json = match &self.body {
+            KeptBody::Whole(body) if self.mime_type.contains("json") => str::from_utf8(body).ok(),
+            _ => None,
+        };
+        let texts = [Some(self.url.as_str()), Some(&self.request_body), self.response_headers.get("location"), json];
+        for text in texts.into_iter().flatten() {
+            logins.extend(named_in(text).into_iter().map(|named| &text[named.place]));
+        }
+        logins
+    }
 }
 
 impl Masks {
+    pub fn new(redactor: Option<Arc<Redactor>>, own_headers: Vec<String>, passwords: Vec<String>) -> Self {
+        Self { redactor, own_headers, passwords, tokens: None }
+    }
+
+    /// Also hides the logins of these requests wherever else they stand, as a token does in the answer that gave it.
+    pub fn knowing(self, exchanges: &[Exchange]) -> Self {
+        let passwords = self.passwords.iter().map(String::as_str);
+        Self { tokens: Tokens::new(exchanges.iter().flat_map(Exchange::logins).chain(passwords)), ..self }
+    }
+
     pub fn text(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        self.redactor.as_ref().inspect(|redactor| redactor.redact(&mut text));
-        text
+        self.masked(text, Redactor::redact)
     }
 
     /// In what a page sends, a typed password is hidden wherever it stands.
     pub fn sent_text(&self, text: &str) -> String {
+        self.masked(text, Redactor::redact_log)
+    }
+
+    fn masked(&self, text: &str, redact: fn(&Redactor, &mut String)) -> String {
         let mut text = text.to_owned();
-        self.redactor.as_ref().inspect(|redactor| redactor.redact_log(&mut text));
+        self.redactor.as_ref().inspect(|redactor| redact(redactor, &mut text));
+        self.tokens.as_ref().inspect(|tokens| tokens.hide(&mut text, MASK));
         text
     }
 
@@ -100,7 +142,7 @@ impl Masks {
                 let scheme = scheme.filter(|scheme| scheme.len() <= 10 && scheme.chars().all(char::is_alphabetic));
                 scheme.map_or(MASK.into(), |scheme| format!("{scheme} {MASK}"))
             }
-            _ if is_own || KEY_HEADERS.contains(&name.as_str()) => MASK.into(),
+            _ if is_own || is_login_name(&name) => MASK.into(),
             _ => value.into(),
         })
     }

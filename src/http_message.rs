@@ -155,6 +155,11 @@ impl Body {
             }
             (None, Some(json), true) => {
                 headers.set_default(CONTENT_TYPE, "application/json");
+                if has_rounded_number(&json) {
+                    return Err(Error::invalid(
+                        "json has a whole number beyond 2^53, which may have been rounded. Give the text as body",
+                    ));
+                }
                 Some(to_json::value(json).to_string().into())
             }
             _ => return Err(Error::invalid("give only one of body, json and data")),
@@ -225,5 +230,16 @@ fn check_header_name(name: &str) -> Result<()> {
     match is_token(name) {
         true => Ok(()),
         false => Err(Error::invalid(format!("the header {} needs a name of letters, digits and hyphens", quote(name)))),
+    }
+}
+
+/// A protobuf number is a double, so an id of 64 bits would change on its way.
+fn has_rounded_number(json: &prost_types::Value) -> bool {
+    use prost_types::value::Kind;
+    match &json.kind {
+        Some(Kind::NumberValue(number)) => (2f64.powi(53)..=2f64.powi(64)).contains(&number.abs()),
+        Some(Kind::ListValue(list)) => list.values.iter().any(has_rounded_number),
+        Some(Kind::StructValue(object)) => object.fields.values().any(has_rounded_number),
+        _ => false,
     }
 }

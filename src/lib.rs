@@ -24,6 +24,7 @@ mod har;
 mod http_message;
 mod limits;
 mod locations;
+mod logins;
 mod look;
 #[cfg(feature = "mcp")]
 mod mcp;
@@ -43,6 +44,7 @@ mod store;
 mod timeline;
 mod tls;
 mod totp;
+mod unescaped;
 mod url_pattern;
 mod words;
 

@@ -8,8 +8,10 @@ use prost_reflect::{DynamicMessage, Value};
 
 use crate::api::proto::Secret;
 use crate::totp::Totp;
+use crate::unescaped::{self, Unescaped};
 
 const HIDDEN_PASSWORD: &str = "=***";
+const HIDDEN_IN_LOG: &str = "***";
 /// A shorter start of a secret before an ellipsis is more likely chance than a cut.
 const SHORTEST_CUT: usize = 4;
 /// A password this long is no part of another word by chance.
@@ -42,6 +44,8 @@ pub struct Redactor {
     replacements: Vec<(String, String)>,
     /// The typed passwords as a page might log them, the longest first.
     logged_passwords: Vec<String>,
+    /// Finds the values that have other spellings than those, each with what stands in its place.
+    unescaped: Option<(AhoCorasick, Vec<String>)>,
 }
 
 /// Fills in each `{{name}}` of a declared secret. Any other braces are ordinary text.
@@ -109,12 +113,30 @@ impl Redactor {
         let mut logged_passwords: Vec<_> = logged.filter(|form| !form.is_empty()).collect();
         logged_passwords.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         logged_passwords.dedup();
-        Some(Self { finder, replacements, logged_passwords })
+
+        let values = secrets.iter().map(|secret| (secret.value.trim().to_owned(), placeholder(secret)));
+        let passwords = passwords.iter().filter(is_unknown).flat_map(|password| {
+            let logged = (password.len() >= UNMISTAKABLE_BYTES).then(|| (password.clone(), HIDDEN_IN_LOG.into()));
+            [(format!("={password}"), HIDDEN_PASSWORD.into())].into_iter().chain(logged)
+        });
+        let (mut patterns, mut stand_ins): (Vec<_>, Vec<_>) = values
+            .chain(passwords)
+            .filter(|(value, _)| value.trim_start_matches('=').contains(|letter: char| !letter.is_ascii_alphanumeric()))
+            .map(|(value, replacement)| (Unescaped::of(&value).bytes, replacement))
+            .filter(|(pattern, _)| pattern.len() >= SHORTEST_CUT)
+            .unzip();
+        let unescaped = (!patterns.is_empty()).then(|| {
+            patterns.extend(secrets.iter().map(|secret| placeholder(secret).into_bytes()));
+            stand_ins.extend(secrets.iter().map(placeholder));
+            (builder.build(patterns).expect("the patterns are bounded in size"), stand_ins)
+        });
+        Some(Self { finder, replacements, logged_passwords, unescaped })
     }
 
     /// Redacts a console line or a dialog, where a typed password is hidden unless it is part of a longer word.
     pub fn redact_log(&self, text: &mut String) {
         self.redact(text);
+        self.redact_escaped(text, true);
         for password in &self.logged_passwords {
             let (mut redacted, mut copied) = (String::new(), 0);
             let is_letter = |character: Option<char>| character.is_some_and(char::is_alphanumeric);
@@ -123,7 +145,7 @@ impl Redactor {
                 let joins_after =
                     is_letter(text[at + password.len()..].chars().next()) && is_letter(password.chars().next_back());
                 if password.len() >= UNMISTAKABLE_BYTES || !(joins_before || joins_after) {
-                    redacted.extend([&text[copied..at], "***"]);
+                    redacted.extend([&text[copied..at], HIDDEN_IN_LOG]);
                     copied = at + password.len();
                 }
             }
@@ -138,12 +160,21 @@ impl Redactor {
         let whole = text.as_str();
         self.finder.replace_all_with(whole, &mut redacted, |found, matched, redacted| {
             let (_, replacement) = &self.replacements[found.pattern()];
-            let goes_on =
-                whole[found.end()..].starts_with(|next: char| next.is_alphanumeric() || "%+-_.".contains(next));
-            *redacted += if replacement == HIDDEN_PASSWORD && goes_on { matched } else { replacement };
+            let is_longer = replacement == HIDDEN_PASSWORD && goes_on(&whole[found.end()..]);
+            *redacted += if is_longer { matched } else { replacement };
             true
         });
         *text = redacted.split_inclusive('…').map(|piece| self.without_cut_secret(piece)).collect();
+        self.redact_escaped(text, false);
+    }
+
+    fn redact_escaped(&self, text: &mut String, is_log: bool) {
+        let Some((finder, replacements)) = &self.unescaped else { return };
+        unescaped::replace(text, finder, |pattern, place, text| match replacements[pattern].as_str() {
+            HIDDEN_PASSWORD if goes_on(&text[place.end..]) => None,
+            HIDDEN_IN_LOG if !is_log => None,
+            replacement => Some(replacement),
+        });
     }
 
     /// Redacts every string of a message, other than those with refs or tokens in them. A look has
@@ -180,8 +211,15 @@ impl Redactor {
     }
 }
 
+/// Whether a parameter's value goes on with this.
+fn goes_on(rest: &str) -> bool {
+    rest.starts_with(|next: char| next.is_alphanumeric() || "%+-_.".contains(next))
+}
+
 pub fn is_in_url(value: &str, url: &str) -> bool {
+    let (plain, plain_url) = (Unescaped::of(value).bytes, Unescaped::of(url).bytes);
     url_forms(value).iter().any(|form| !form.is_empty() && url.contains(form))
+        || (!plain.is_empty() && plain_url.windows(plain.len()).any(|part| part == plain))
 }
 
 /// As it stands between the quotes of a JSON string.
@@ -233,6 +271,7 @@ mod tests {
             ("?k=key+%22%26%C3%A9+tail&j=key%20%22%26%C3%A9%20tail", "?k={{key}}&j={{key}}"),
             ("\"key \\\"&é tail\" and key \"&…", "\"{{key}}\" and {{key}}…"),
             ("{{key}}", "{{key}}"),
+            ("?k=key+%22&%c3%a9+tail&next=key%2520%2522%2526%25C3%25A9%2520tail", "?k={{key}}&next={{key}}"),
             ("admin at /admin/?pw=admin&role=administrator", "admin at /admin/?pw=***&role=administrator"),
         ] {
             let mut text = text.to_owned();

@@ -26,7 +26,7 @@ pub struct Timeline {
     added: Notify,
     /// Each stream of its events holds a clone.
     streams: Arc<()>,
-    /// The last number needs storing.
+    /// The last number, or another count in the session's record, needs storing.
     pub milestone: Notify,
     /// The session has closed.
     pub ended: CancellationToken,

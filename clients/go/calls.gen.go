@@ -222,8 +222,8 @@ func newDeleteCookiesCall(name string, domain string, options []DeleteCookiesOpt
 	call := &rpcCall{path: "/browserd.v1.CheckpointService/DeleteCookies", repeatable: true}
 	given := atMostOne(call, options)
 	request := &pb.DeleteCookiesRequest{
-		Name:   name,
-		Domain: domain,
+		Name:   &name,
+		Domain: &domain,
 		Options: &pb.Options{
 			TabId:           given.TabId,
 			TimeoutMs:       given.TimeoutMs,
@@ -240,6 +240,12 @@ func newDeleteCookiesCall(name string, domain string, options []DeleteCookiesOpt
 			WaitForResponse: given.WaitForResponse,
 			WaitForDownload: given.WaitForDownload,
 		},
+	}
+	if given.OmitName {
+		request.Name = nil
+	}
+	if given.OmitDomain {
+		request.Domain = nil
 	}
 	call.request, call.reply = request, &pb.DeleteCookiesResponse{}
 	return call

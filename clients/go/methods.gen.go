@@ -68,8 +68,8 @@ func (s *Session) SetCookies(ctx context.Context, cookies []*pb.Cookie, options 
 
 // DeleteCookies deletes the cookies of a name, of a domain, or all.
 //
-//   - name: Only those of this name. Pass "" for none.
-//   - domain: Only those of this domain, with or without a leading dot. Pass "" for none.
+//   - name: Only those of this name.
+//   - domain: Only those of this domain, with or without a leading dot.
 func (s *Session) DeleteCookies(ctx context.Context, name string, domain string, options ...DeleteCookiesOptions) (*pb.DeleteCookiesResponse, error) {
 	return run(ctx, s.caller, newDeleteCookiesCall(name, domain, options), readReply[*pb.DeleteCookiesResponse])
 }

@@ -39,7 +39,7 @@ type SaveStateOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -79,7 +79,7 @@ type LoadStateOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -121,7 +121,7 @@ type ListStatesOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -159,7 +159,7 @@ type DeleteStateOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -199,7 +199,7 @@ type ExportStateOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -237,7 +237,7 @@ type ImportStateOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -275,7 +275,7 @@ type ListCookiesOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -313,7 +313,7 @@ type SetCookiesOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -321,6 +321,10 @@ type SetCookiesOptions struct {
 
 // DeleteCookiesOptions are the named parameters of [Session.DeleteCookies].
 type DeleteCookiesOptions struct {
+	// Send no name, which differs from sending its zero value.
+	OmitName bool
+	// Send no domain, which differs from sending its zero value.
+	OmitDomain bool
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -351,7 +355,7 @@ type DeleteCookiesOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -401,7 +405,7 @@ type ClickOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -445,7 +449,7 @@ type HoverOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -495,7 +499,7 @@ type DragOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -537,7 +541,7 @@ type TypeOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -577,7 +581,7 @@ type FillOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -619,7 +623,7 @@ type SelectOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -659,7 +663,7 @@ type CheckOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -697,7 +701,7 @@ type KeyPressOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -735,7 +739,7 @@ type FocusOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -773,7 +777,7 @@ type ScrollToOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -819,7 +823,7 @@ type ScrollOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -864,7 +868,7 @@ type WaitForOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -925,7 +929,7 @@ type ExpectOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -965,7 +969,7 @@ type SetAttributeOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1003,7 +1007,7 @@ type UploadOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1043,7 +1047,7 @@ type GetClipboardOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1081,7 +1085,7 @@ type SetClipboardOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1133,7 +1137,7 @@ type LookOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1175,7 +1179,7 @@ type ViewportTextOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1219,7 +1223,7 @@ type ListLinksOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1263,7 +1267,7 @@ type ListFormsOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1313,7 +1317,7 @@ type ExtractOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1359,7 +1363,7 @@ type ListConsoleOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1407,7 +1411,7 @@ type ListRequestsOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1449,7 +1453,7 @@ type GetResponseBodyOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1494,7 +1498,7 @@ type ListInteractiveOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1534,7 +1538,7 @@ type GetTextOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1574,7 +1578,7 @@ type GetValueOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1614,7 +1618,7 @@ type GetAttributeOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1654,7 +1658,7 @@ type CountOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1699,7 +1703,7 @@ type ExecuteJsOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1754,7 +1758,7 @@ type ScreenshotOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1813,7 +1817,7 @@ type PdfOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1855,7 +1859,7 @@ type ListDownloadsOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1893,7 +1897,7 @@ type ReadDownloadOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1931,7 +1935,7 @@ type BatchOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -1973,7 +1977,7 @@ type EvalOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2015,7 +2019,7 @@ type RunFlowOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2055,7 +2059,7 @@ type ExportFlowOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2095,7 +2099,7 @@ type SubtitleOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2133,7 +2137,7 @@ type HighlightOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2187,7 +2191,7 @@ type StartRecordingOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2225,7 +2229,7 @@ type StopRecordingOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2266,7 +2270,7 @@ type NavigateOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2307,7 +2311,7 @@ type RefreshOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2348,7 +2352,7 @@ type BackOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2389,7 +2393,7 @@ type ForwardOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2430,7 +2434,7 @@ type NewTabOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2468,7 +2472,7 @@ type ListTabsOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2506,7 +2510,7 @@ type SwitchTabOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2544,7 +2548,7 @@ type CloseTabOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2587,7 +2591,7 @@ type SetContentOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2610,7 +2614,7 @@ type AddRouteOptions struct {
 	// Let the request go on with these headers set. An empty value removes one.
 	RequestHeaders map[string]string
 	// The text of a HAR file, whose entries answer the requests in order. A request that it lacks fails.
-	Har string
+	Har *string
 	// Hold the request until ResolveRequest, for at most ten minutes.
 	Hold bool
 	// Only these methods, such as `POST`. Default: all.
@@ -2651,7 +2655,7 @@ type AddRouteOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2689,7 +2693,7 @@ type RemoveRouteOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2727,7 +2731,7 @@ type ListRoutesOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2779,7 +2783,7 @@ type ResolveRequestOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2817,7 +2821,7 @@ type GetRequestOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2865,7 +2869,7 @@ type SendRequestOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2903,7 +2907,7 @@ type StartHarOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -2941,7 +2945,7 @@ type StopHarOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -3033,7 +3037,7 @@ type GetSessionOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -3097,7 +3101,7 @@ type UpdateSessionOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -3135,7 +3139,7 @@ type ForkSessionOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool
@@ -3181,7 +3185,7 @@ type SetClockOptions struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool
 	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-	// its whole answer. Waits 30 s by default.
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
 	WaitForDownload bool

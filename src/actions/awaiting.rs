@@ -12,15 +12,19 @@ use crate::url_pattern::UrlPattern;
 /// What is to follow an action before it returns.
 pub struct Awaiting(Option<AwaitedResponse>);
 
-pub fn response_pattern(options: &Options) -> Result<Option<UrlPattern>> {
-    let given = &options.wait_for_response;
-    (!given.is_empty()).then(|| UrlPattern::parse("wait_for_response", given)).transpose()
+/// Gives it with the method before it, if there is one.
+pub fn response_pattern(options: &Options) -> Result<Option<(Option<String>, UrlPattern)>> {
+    let given = options.wait_for_response.as_str();
+    let split = given.split_once(' ').filter(|(method, _)| method.bytes().all(|byte| byte.is_ascii_uppercase()));
+    let (method, url) = split.map_or((None, given), |(method, url)| (Some(method.into()), url));
+    (!given.is_empty()).then(|| Ok((method, UrlPattern::parse("wait_for_response", url)?))).transpose()
 }
 
 impl Awaiting {
     /// It comes before the action, whose request may be answered at once.
     pub async fn begin(call: &Call, tab: &Tab) -> Result<Self> {
-        let response = response_pattern(&call.options)?.map(|pattern| AwaitedResponse::begin(&tab.context, pattern));
+        let response =
+            response_pattern(&call.options)?.map(|(method, url)| AwaitedResponse::begin(&tab.context, method, url));
         if response.is_some() {
             apply_profile(tab).await?;
         }

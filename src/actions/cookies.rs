@@ -55,10 +55,10 @@ pub async fn set_cookies(call: &Call, tab: &Tab, request: SetCookiesRequest) -> 
 }
 
 pub async fn delete_cookies(call: &Call, tab: &Tab, request: DeleteCookiesRequest) -> Result<DeleteCookiesResponse> {
-    let domain = (!request.domain.is_empty()).then(|| checked_domain(&request.domain)).transpose()?;
+    let domain = request.domain.as_deref().map(checked_domain).transpose()?;
     let mut doomed = cookies(&tab.context).await?;
     doomed.retain(|cookie| {
-        (request.name.is_empty() || cookie.name == request.name)
+        request.name.as_ref().is_none_or(|name| cookie.name == *name)
             && domain.as_ref().is_none_or(|domain| host(cookie) == domain.trim_start_matches('.'))
     });
     doomed.iter_mut().for_each(|cookie| cookie.expires = Some(1.0));

@@ -107,7 +107,17 @@ fn element_checks(request: &ExpectRequest, observed: &Observed) -> Vec<Check> {
         checks.push(counted((gap.is_none() || *count > 0).then_some((*count > 0) == wanted), phrase.into()));
     }
     match best {
-        Some((_, state)) => checks.extend(state_checks(request, state, *count > 0 || request.visible == Some(false))),
+        Some((_, state)) => {
+            let mut of_first = state_checks(request, state, *count > 0 || request.visible == Some(false));
+            for check in of_first.iter_mut().filter(|_| *count > 1) {
+                check.seen += &format!(" in the first of {}", visible(*count));
+                // What the first lacks, another may have.
+                if request.negate && check.holds == Some(false) {
+                    (check.holds, check.seen) = (None, format!("it has {}. Narrow the selector", visible(*count)));
+                }
+            }
+            checks.extend(of_first);
+        }
         None if state_to_read(request).is_some() => {
             let wanted = if request.negate { "the element to be missing" } else { "an element" };
             checks.push(Check { holds: None, wanted: wanted.into(), seen: "nothing matches".into() });

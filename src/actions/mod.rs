@@ -35,7 +35,7 @@ use crate::api::{Action, Changes, Reply};
 use crate::call::Call;
 use crate::error::{Input, Reason, Result};
 use crate::page::navigation::{Until, is_held, stall, unblock};
-use crate::page::network::downloads;
+use crate::page::network::{downloads, held};
 use crate::page::{Context, Tab, bridge, outcome};
 use crate::words::quote;
 
@@ -91,6 +91,9 @@ async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resource
     result.map_err(|mut error| {
         if error.reason == Reason::BrowserCrashed && !context.is_lost() {
             error.message += &tab_of(call, tab).crash_cause();
+        }
+        if error.reason == Reason::TimedOut && !is_held(&tab_of(call, tab)) {
+            error.message += &held::reminder(context);
         }
         error
     })

@@ -8,7 +8,7 @@ use super::receipt;
 use crate::api::proto::*;
 use crate::call::{Call, NAVIGATION_TIMEOUT};
 use crate::error::{Error, Input, Result};
-use crate::har::Recording;
+use crate::har::{self, Recording};
 use crate::http_message::{Body, GivenHandling, Handling, Headers, checked_method};
 use crate::page::network::{bodies, downloads, held};
 use crate::page::request::{self, Request};
@@ -94,7 +94,7 @@ pub async fn send_request(call: &Call, tab: &Tab, request: SendRequestRequest) -
 pub async fn start_har(tab: &Tab) -> Result<StartHarResponse> {
     match &mut *tab.context.profile().recording() {
         Some(_) => return Err(Error::invalid("a HAR is being recorded already. Call stop_har first")),
-        none => *none = Some(Recording::default()),
+        none => *none = Some(Recording::new(tab.context.browser().0)),
     }
     apply_profile(tab).await.map(|()| StartHarResponse::default())
 }
@@ -105,13 +105,13 @@ pub async fn stop_har(call: &Call, tab: &Tab) -> Result<StopHarResponse> {
     bodies::finish_reading(context).await;
     let Some(recording) = profile.recording().clone() else {
         return Err(Error::invalid(
-            "no HAR is being recorded, or the daemon has restarted since. Call start_har first",
+            "no HAR is being recorded. Call start_har first. One that ran when the daemon stopped is in list_downloads",
         ));
     };
-    let (masks, (browser, _)) = (profile.masks(), context.browser());
-    let written = beside_the_runtime(move || recording.write(&masks, &browser)).await?;
+    let masks = profile.masks();
+    let written = beside_the_runtime(move || recording.write(masks)).await?;
     // The recording goes on until its file is safe.
-    let download = downloads::save(context, "session.har", written.text.as_bytes()).await?;
+    let download = downloads::save(context, har::FILE_NAME, written.text.as_bytes()).await?;
     *profile.recording() = None;
     bodies::forget(context);
     apply_profile(tab).await?;

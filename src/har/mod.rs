@@ -8,3 +8,5 @@ mod write;
 
 pub use recording::Recording;
 pub use replay::{Asked, Replay};
+
+pub const FILE_NAME: &str = "session.har";

@@ -10,6 +10,8 @@ use crate::limits;
 
 #[derive(Clone, Default)]
 pub struct Recording {
+    /// Chrome's product and version.
+    pub(super) browser: String,
     /// The log of requests goes on filling these in.
     pub(super) exchanges: Vec<Arc<Mutex<Exchange>>>,
     /// How many requests came once it was full.
@@ -19,6 +21,10 @@ pub struct Recording {
 }
 
 impl Recording {
+    pub fn new(browser: String) -> Self {
+        Self { browser, ..Default::default() }
+    }
+
     /// False if there is no room for it.
     pub fn add(&mut self, exchange: &Arc<Mutex<Exchange>>) -> bool {
         let has_room = self.exchanges.len() < limits::HAR_ENTRIES && self.head_bytes < limits::HAR_BYTES / 2;

@@ -1,6 +1,6 @@
 //! Answers requests from a HAR, whoever wrote it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
@@ -11,12 +11,17 @@ use url::Url;
 use crate::error::{Error, Result};
 use crate::exchange::MASK;
 use crate::http_message::{Answer, Handling, Headers, is_token};
-use crate::words::shorten;
+use crate::words::{fits, shorten};
+
+/// Parameters by which pages get past caches. The first is for a number that has no name.
+const CACHE_BUSTERS: &[&str] = &["", "_", "_t", "_dc", "t", "ts", "cb", "nocache", "timestamp", "cachebust"];
 
 pub struct Replay {
     recorded: Vec<Recorded>,
     /// The places of the entries of each method and URL.
     places: HashMap<(String, String), Vec<u32>>,
+    /// The same for each method and URL without its time, where there is one or a part of it is masked.
+    loose_places: BTreeMap<(String, String), Vec<u32>>,
 }
 
 /// A request that is to be answered.
@@ -93,11 +98,15 @@ impl Replay {
             let advice = if error.line() == 1 && error.column() <= 2 { ". Give the text of the .har file" } else { "" };
             Error::invalid(format!("har is not a HAR: {}{}{advice}", shorten(found, 200), shorten(expected, 200)))
         })?;
-        let mut replay = Self { recorded: Vec::new(), places: HashMap::new() };
+        let mut replay = Self { recorded: Vec::new(), places: HashMap::new(), loose_places: BTreeMap::new() };
         for (Entry { request, response }, place) in file.log.entries.into_iter().zip(0..) {
             let invalid = |problem| Error::invalid(format!("entry {} of the HAR {problem}", place + 1));
             let url = normal_url(&request.url).ok_or_else(|| invalid("has no whole URL"))?;
-            replay.places.entry((request.method.to_ascii_uppercase(), url)).or_default().push(place);
+            let (method, timeless) = (request.method.to_ascii_uppercase(), without_time(&url));
+            if timeless != url || url.contains(MASK) {
+                replay.loose_places.entry((method.clone(), timeless)).or_default().push(place);
+            }
+            replay.places.entry((method, url)).or_default().push(place);
             let request_body = request.post_data.and_then(comparable);
             replay.recorded.push(Recorded { request_body, handling: handling(response).map_err(invalid)? });
         }
@@ -114,7 +123,7 @@ impl Replay {
     /// The first fitting entry that is not among those `served`, or else the last. The error says what is lacking.
     pub fn answer(&self, asked: &Asked, served: &mut BTreeSet<u32>) -> std::result::Result<Handling, &'static str> {
         let key = (asked.method.to_owned(), normal_url(asked.url).unwrap_or_default());
-        let places = self.places.get(&key).ok_or("no entry")?;
+        let places = self.places.get(&key).or_else(|| self.loosely(asked.method, &key.1)).ok_or("no entry")?;
         let body = normal_body(asked.body);
         let with_body = |wanted: Option<&str>| -> Vec<u32> {
             let fits = |place: &u32| self.recorded[*place as usize].request_body.as_deref() == wanted;
@@ -130,6 +139,23 @@ impl Replay {
         served.insert(*place);
         self.recorded[*place as usize].handling.clone().ok_or("no body")
     }
+
+    fn loosely(&self, method: &str, url: &str) -> Option<&Vec<u32>> {
+        let key = (method.to_owned(), without_time(url));
+        let fits_masked = |(known, pattern): &(String, String)| {
+            known == method && pattern.contains(MASK) && fits(&pattern.replace(MASK, "*"), &key.1)
+        };
+        self.loose_places.get(&key).or_else(|| Some(self.loose_places.iter().find(|(known, _)| fits_masked(known))?.1))
+    }
+}
+
+fn without_time(url: &str) -> String {
+    let Some((path, query)) = url.split_once('?') else { return url.into() };
+    let is_time = |pair: &&str| {
+        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+        CACHE_BUSTERS.contains(&name) && matches!(value.len(), 10 | 13) && value.parse::<u64>().is_ok()
+    };
+    format!("{path}?{}", query.split('&').filter(|pair| !is_time(pair)).collect::<Vec<_>>().join("&"))
 }
 
 fn normal_url(url: &str) -> Option<String> {

@@ -13,7 +13,7 @@ use crate::properties::{config, text_of};
 fn written(exchanges: impl IntoIterator<Item = Exchange>) -> String {
     let mut recording = Recording::default();
     exchanges.into_iter().for_each(|exchange| assert!(recording.add(&Arc::new(Mutex::new(exchange)))));
-    recording.write(&Masks { redactor: None, own_headers: Vec::new() }, "Chrome/1").text
+    recording.write(Masks::default()).text
 }
 
 fn exchange(path: u8, body: &[u8]) -> Exchange {

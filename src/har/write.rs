@@ -20,8 +20,7 @@ pub struct Written {
 }
 
 impl Recording {
-    /// `browser` is Chrome's product and version.
-    pub fn write(&self, masks: &Masks, browser: &str) -> Written {
+    pub fn write(&self, masks: Masks) -> Written {
         let mut exchanges: Vec<_> = self.exchanges.iter().map(|exchange| exchange.lock().clone()).collect();
         // A request that a service worker has passed on would be there twice, which upsets a replay's order.
         let passed_on = exchanges.iter().filter(|exchange| exchange.is_from_service_worker);
@@ -31,6 +30,7 @@ impl Recording {
                 || exchange.is_from_service_worker
                 || !passed_on.contains(&(exchange.method.clone(), exchange.url.clone()))
         });
+        let masks = &masks.knowing(&exchanges);
         let entries: Vec<_> = exchanges.iter().map(|exchange| entry(exchange, masks)).collect();
         let has_comment = |entry: &&Value| {
             [&entry["response"]["content"], &entry["request"]["postData"]]
@@ -45,9 +45,11 @@ impl Recording {
             }),
         ];
         let gaps = gaps.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        let (name, version) = browser.split_once('/').unwrap_or((browser, ""));
-        let comment =
-            format!("Cookies, authorization and secrets are masked{}{gaps}.", if gaps.is_empty() { "" } else { "; " });
+        let (name, version) = self.browser.split_once('/').unwrap_or((&self.browser, ""));
+        let comment = format!(
+            "Cookies, authorization, secrets and known tokens are masked{}{gaps}.",
+            if gaps.is_empty() { "" } else { "; " }
+        );
         let entry_count = entries.len();
         let mut log = json!({
             "version": "1.2",

@@ -41,6 +41,7 @@ interface Calls {
   annotate: (request: Annotate, target: any) => Promise<string | null>;
   cornersOfAll: (request: CornersOfAll, target: any) => Array<FramePoint> | null;
   readyToDraw: (request: ReadyToDraw, target: any) => Promise<string | null>;
+  overridePage: (request: OverridePage, target: any) => boolean | null;
   highlight: (request: DrawHighlight, target: any) => boolean | null;
 }
 
@@ -445,6 +446,11 @@ scroll: Scroll,
  * Where the viewport is on the page.
  */
 origin: Point, };
+
+/**
+ * Puts these declarations before the document's own `@page` rules, until it is called with none.
+ */
+type OverridePage = { declarations: string, };
 
 type Pane = { node: number, top: number,
 /**

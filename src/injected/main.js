@@ -17,7 +17,7 @@ import { formsOf } from './look/forms.js';
 import { addListenedTo, frameSelectors, listInteractive } from './look/interactive.js';
 import { listLocators } from './look/locators.js';
 import { outline } from './look/outline.js';
-import { cornersOfAll, readyToDraw } from './look/picture.js';
+import { cornersOfAll, overridePage, readyToDraw } from './look/picture.js';
 import { wholeValue } from './look/reads.js';
 import { tableOf } from './look/table_records.js';
 import { records } from './look/records.js';
@@ -104,6 +104,7 @@ const calls = {
   annotate,
   cornersOfAll,
   readyToDraw,
+  overridePage,
   highlight({ node, ms }) {
     const element = elementNumbered(node);
     if (element) globalThis.browserdOverlay?.highlight(element, ms);

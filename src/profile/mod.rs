@@ -199,7 +199,7 @@ impl Profile {
     pub fn masks(&self) -> Masks {
         let own_headers =
             self.read_request(|request| request.headers.iter().map(|header| header.name.clone()).collect());
-        Masks { redactor: self.redactor(), own_headers: own_headers.unwrap_or_default() }
+        Masks::new(self.redactor(), own_headers.unwrap_or_default(), self.passwords())
     }
 
     /// Whether toasts show, if the caller has said.

@@ -104,13 +104,13 @@ impl Rule {
         if delay > limits::HOLD_TIME {
             return Err(Error::limit(format!("delay_ms is at most {}", limits::HOLD_TIME.as_millis())));
         }
-        let (har, hold) = (std::mem::take(&mut request.har), request.hold);
-        let effect = match (GivenHandling::from(request).check()?, !har.is_empty(), hold) {
-            (Some(handling), false, false) => Effect::Fixed(handling),
-            (None, true, false) => Effect::Replay(Replay::parse(&har)?),
-            (None, false, true) => Effect::Hold,
-            (None, false, false) if !delay.is_zero() => Effect::Fixed(Handling::Continue(Headers::default())),
-            (None, false, false) => Effect::Fixed(Handling::Answer(Answer::new(200, Headers::default(), Bytes::new()))),
+        let (har, hold) = (request.har.take(), request.hold);
+        let effect = match (GivenHandling::from(request).check()?, har, hold) {
+            (Some(handling), None, false) => Effect::Fixed(handling),
+            (None, Some(har), false) => Effect::Replay(Replay::parse(&har)?),
+            (None, None, true) => Effect::Hold,
+            (None, None, false) if !delay.is_zero() => Effect::Fixed(Handling::Continue(Headers::default())),
+            (None, None, false) => Effect::Fixed(Handling::Answer(Answer::new(200, Headers::default(), Bytes::new()))),
             _ => return Err(Error::invalid("give only one of an answer, abort, request_headers, har and hold")),
         };
         Ok(Self { encoded, pattern, methods, resource_types, chrome_types, times, delay, effect })
@@ -204,6 +204,13 @@ impl Routes {
 
     pub fn patterns(&self) -> impl Iterator<Item = &UrlPattern> {
         self.all.iter().filter(|route| route.is_live()).map(|route| &route.rule.pattern)
+    }
+
+    /// Whether the route that takes such a request depends on its type.
+    pub fn needs_type(&self, url: &str) -> bool {
+        self.all
+            .iter()
+            .any(|route| route.is_live() && !route.rule.chrome_types.is_empty() && route.rule.pattern.matches(url))
     }
 
     /// Whether such a `fetch` would be kept from its server, which then must not be asked for its consent either.

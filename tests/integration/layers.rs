@@ -12,9 +12,9 @@ const LAYERS: &[(&str, &[&str])] = &[
     (
         "src",
         &[
-            "error words limits locations address tls cluster_lease metrics notices processes url_pattern",
+            "error words limits locations address tls cluster_lease metrics notices processes unescaped url_pattern",
             "api selector chrome",
-            "call client secrets timeline checkpoint egress perf agent totp exchange http_message",
+            "call client secrets timeline checkpoint egress perf agent totp logins exchange http_message",
             "har",
             "profile store",
             "page cluster",

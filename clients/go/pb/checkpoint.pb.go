@@ -1236,9 +1236,9 @@ type DeleteCookiesRequest struct {
 	// Options valid on every action.
 	Options *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// Only those of this name.
-	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Name *string `protobuf:"bytes,3,opt,name=name,proto3,oneof" json:"name,omitempty"`
 	// Only those of this domain, with or without a leading dot.
-	Domain        string `protobuf:"bytes,4,opt,name=domain,proto3" json:"domain,omitempty"`
+	Domain        *string `protobuf:"bytes,4,opt,name=domain,proto3,oneof" json:"domain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1288,15 +1288,15 @@ func (x *DeleteCookiesRequest) GetOptions() *Options {
 }
 
 func (x *DeleteCookiesRequest) GetName() string {
-	if x != nil {
-		return x.Name
+	if x != nil && x.Name != nil {
+		return *x.Name
 	}
 	return ""
 }
 
 func (x *DeleteCookiesRequest) GetDomain() string {
-	if x != nil {
-		return x.Domain
+	if x != nil && x.Domain != nil {
+		return *x.Domain
 	}
 	return ""
 }
@@ -1799,13 +1799,15 @@ const file_browserd_v1_checkpoint_proto_rawDesc = "" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
 	"\areceipt\x18\x03 \x01(\v2\x14.browserd.v1.ReceiptR\areceipt\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
-	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\x91\x01\n" +
+	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\"\xaf\x01\n" +
 	"\x14DeleteCookiesRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
-	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x12\n" +
-	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
-	"\x06domain\x18\x04 \x01(\tR\x06domain\"\xce\x01\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\x12\x17\n" +
+	"\x04name\x18\x03 \x01(\tH\x00R\x04name\x88\x01\x01\x12\x1b\n" +
+	"\x06domain\x18\x04 \x01(\tH\x01R\x06domain\x88\x01\x01B\a\n" +
+	"\x05_nameB\t\n" +
+	"\a_domain\"\xce\x01\n" +
 	"\x15DeleteCookiesResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
@@ -1954,6 +1956,7 @@ func file_browserd_v1_checkpoint_proto_init() {
 	}
 	file_browserd_v1_common_proto_init()
 	file_browserd_v1_perf_proto_init()
+	file_browserd_v1_checkpoint_proto_msgTypes[16].OneofWrappers = []any{}
 	file_browserd_v1_checkpoint_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

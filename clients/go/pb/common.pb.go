@@ -54,7 +54,7 @@ type Options struct {
 	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
 	Analyze bool `protobuf:"varint,12,opt,name=analyze,proto3" json:"analyze,omitempty"`
 	// For a changing action: return only when a request that it began, with a URL that fits this
-	// pattern, has its whole answer. Waits 30 s by default.
+	// pattern, has its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
 	WaitForResponse string `protobuf:"bytes,13,opt,name=wait_for_response,json=waitForResponse,proto3" json:"wait_for_response,omitempty"`
 	// For a changing action: return only when a download has begun and is complete. Waits 30 s by
 	// default.

@@ -47,7 +47,7 @@ type AddRouteRequest struct {
 	// Let the request go on with these headers set. An empty value removes one.
 	RequestHeaders map[string]string `protobuf:"bytes,16,rep,name=request_headers,json=requestHeaders,proto3" json:"request_headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The text of a HAR file, whose entries answer the requests in order. A request that it lacks fails.
-	Har string `protobuf:"bytes,17,opt,name=har,proto3" json:"har,omitempty"`
+	Har *string `protobuf:"bytes,17,opt,name=har,proto3,oneof" json:"har,omitempty"`
 	// Hold the request until ResolveRequest, for at most ten minutes.
 	Hold bool `protobuf:"varint,18,opt,name=hold,proto3" json:"hold,omitempty"`
 	// Only these methods, such as `POST`. Default: all.
@@ -164,8 +164,8 @@ func (x *AddRouteRequest) GetRequestHeaders() map[string]string {
 }
 
 func (x *AddRouteRequest) GetHar() string {
-	if x != nil {
-		return x.Har
+	if x != nil && x.Har != nil {
+		return *x.Har
 	}
 	return ""
 }
@@ -1702,7 +1702,7 @@ var File_browserd_v1_network_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_network_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/network.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb9\x05\n" +
+	"\x19browserd/v1/network.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\x05\n" +
 	"\x0fAddRouteRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -1715,8 +1715,8 @@ const file_browserd_v1_network_proto_rawDesc = "" +
 	"\x04json\x18\r \x01(\v2\x16.google.protobuf.ValueR\x04json\x12\x12\n" +
 	"\x04data\x18\x0e \x01(\fR\x04data\x12\x14\n" +
 	"\x05abort\x18\x0f \x01(\bR\x05abort\x12Y\n" +
-	"\x0frequest_headers\x18\x10 \x03(\v20.browserd.v1.AddRouteRequest.RequestHeadersEntryR\x0erequestHeaders\x12\x10\n" +
-	"\x03har\x18\x11 \x01(\tR\x03har\x12\x12\n" +
+	"\x0frequest_headers\x18\x10 \x03(\v20.browserd.v1.AddRouteRequest.RequestHeadersEntryR\x0erequestHeaders\x12\x15\n" +
+	"\x03har\x18\x11 \x01(\tH\x01R\x03har\x88\x01\x01\x12\x12\n" +
 	"\x04hold\x18\x12 \x01(\bR\x04hold\x12\x18\n" +
 	"\amethods\x18\x13 \x03(\tR\amethods\x12%\n" +
 	"\x0eresource_types\x18\x14 \x03(\tR\rresourceTypes\x12\x14\n" +
@@ -1728,7 +1728,8 @@ const file_browserd_v1_network_proto_rawDesc = "" +
 	"\x13RequestHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
-	"\x05_body\"\xe4\x01\n" +
+	"\x05_bodyB\x06\n" +
+	"\x04_har\"\xe4\x01\n" +
 	"\x10AddRouteResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +

@@ -72,13 +72,14 @@ pub async fn get_request(tab: &Tab, request: GetRequestRequest) -> Result<GetReq
     if request.id == 0 {
         return Err(Error::required("id"));
     }
-    let (exchange, masks) = (log::read(&tab.context, request.id).await?, tab.context.profile().masks());
+    let exchange = log::read(&tab.context, request.id).await?;
+    let masks = tab.context.profile().masks().knowing(std::slice::from_ref(&exchange));
     let body = masks.sent_text(&exchange.request_body);
     let is_cut = exchange.is_request_cut || body.len() > CONTENT_BYTES;
     Ok(GetRequestResponse {
         notice: if is_cut { "the request had more of a body than this shows".into() } else { String::new() },
         method: exchange.method,
-        url: exchange.url,
+        url: masks.text(&exchange.url),
         http_status: exchange.status,
         request_headers: masks.headers(&exchange.request_headers).into_map(),
         response_headers: masks.headers(&exchange.response_headers).into_map(),

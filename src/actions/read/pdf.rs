@@ -41,6 +41,11 @@ pub async fn pdf(call: &Call, tab: &Tab, request: PdfRequest) -> Result<PdfRespo
             format!("font: 10px sans-serif; width: 100%; box-sizing: border-box; padding: 0 {right}in 0 {left}in");
         format!("<div style=\"{style}; -webkit-print-color-adjust: exact\">{html}</div>")
     };
+    let size = paper.map(|(width, height)| if request.landscape { (height, width) } else { (width, height) });
+    let page_style = [
+        size.map(|(width, height)| format!("size: {width}in {height}in !important;")),
+        (!request.margin.is_empty()).then(|| format!("margin: {top}in {right}in {bottom}in {left}in !important;")),
+    ];
     let print = PrintToPdf {
         paper_width: paper.map(|(width, _)| width),
         paper_height: paper.map(|(_, height)| height),
@@ -59,7 +64,7 @@ pub async fn pdf(call: &Call, tab: &Tab, request: PdfRequest) -> Result<PdfRespo
         margin_left: Some(left),
     };
     call.allow(NAVIGATION_TIMEOUT);
-    let (pdf, notice) = pdf::print(call, tab, print).await?;
+    let (pdf, notice) = pdf::print(call, tab, print, page_style.into_iter().flatten().collect()).await?;
     Ok(PdfResponse {
         pdf,
         notice: notice.unwrap_or_default(),

@@ -19,6 +19,7 @@ const KINDS = {
   dialog: ['dialog', 'speech', ''],
   console_error: ['console error', 'warning', 'errors'],
   download: ['download', 'down', ''],
+  request_held: ['held request', 'dots', ''],
   recovery: ['recovery', 'reload', 'errors'],
   control: ['control', 'person', ''],
   gap: ['gap', 'dots', 'actions errors narration'],

@@ -86,3 +86,15 @@ function backgroundsOf(elements, loading, isInPicture) {
     .filter(url => loading.some(start => url.startsWith(start.replace(/…$/, ''))))
     .map(url => Object.assign(new Image(), { src: url }));
 }
+
+/** @type {CSSStyleSheet | undefined} */
+let pageSheet;
+
+/** @type {Calls['overridePage']} */
+export function overridePage({ declarations }) {
+  const others = document.adoptedStyleSheets.filter(sheet => sheet !== pageSheet);
+  pageSheet ??= new CSSStyleSheet();
+  pageSheet.replaceSync(`@page { ${declarations} }`);
+  document.adoptedStyleSheets = declarations ? [...others, pageSheet] : others;
+  return true;
+}

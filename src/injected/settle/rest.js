@@ -77,24 +77,30 @@ async function mayWorkUnseen() {
 export async function comeToRest({ quietMs, isBlind, follows }, roots) {
   if (!runsScripts()) return true;
   const [began, worksUnseen] = [performance.now(), follows && !isBlind && mayWorkUnseen()];
-  let [workEnded, wasAnimated] = [began, false];
+  let [workEnded, wasAnimated, deadline] = [began, false, began + FOLLOWED_MS];
   isWatching = true;
   watchChanges('action', roots);
   while (isWatching) {
     const round = performance.now();
-    // A frame that is out of view is never painted.
-    await (follows ? nextPaint() : sleep(0));
+    if (wasAnimated && window === top) {
+      // An animation begins and ends only with a frame, which a busy machine may draw late.
+      await Promise.race([nextFrame(), sleep(FOLLOWED_MS)]);
+      deadline = Math.min(deadline + Math.max(performance.now() - round - POLL_MS, 0), began + 3 * FOLLOWED_MS);
+    } else {
+      // A frame that is out of view is never painted.
+      await (follows ? nextPaint() : sleep(0));
+    }
     await Promise.race([scheduler.postTask(() => {}, { priority: 'background' }), sleep(FOLLOWED_MS)]);
     isBlind ||= await worksUnseen;
     const timers = /** @type {PageTimers | null} */ (askPageWorld(document, 'timers'));
     const time = performance.now();
     // A timer that fell due during this round may have left work for the next.
     const own = follows ? (timers?.own ?? []).filter(({ due }) => time + due > round) : [];
-    const animations = follows ? animationsLeft(roots).filter(ms => time + ms <= began + FOLLOWED_MS) : [];
+    const animations = follows ? animationsLeft(roots).filter(ms => time + ms <= deadline) : [];
     // The page hears of an animation's end only in the next frame.
     const left = [...own.map(timer => timer.due), ...animations, ...(wasAnimated ? [0] : [])];
     wasAnimated = animations.length > 0;
-    const awaited = left.filter(ms => time + Math.max(ms, 0) <= began + FOLLOWED_MS);
+    const awaited = left.filter(ms => time + Math.max(ms, 0) <= deadline);
     if (awaited.length) {
       watchChanges('action');
       await sleep(

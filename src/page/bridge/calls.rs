@@ -128,6 +128,8 @@ calls! {
     "cornersOfAll": CornersOfAll { query: Query } -> Vec<FramePoint>;
     /// Waits for the fonts, and for the images within these edges of the page or else in view. Names what is lacking.
     "readyToDraw" async: ReadyToDraw { within: Option<Edges>, loading_images: Vec<String>, time_ms: u32 } -> String;
+    /// Puts these declarations before the document's own `@page` rules, until it is called with none.
+    "overridePage": OverridePage { declarations: String } -> bool;
     /// Tells whether the element was still there.
     "highlight": DrawHighlight { node: u32, ms: u32 } -> bool;
 }

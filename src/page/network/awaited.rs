@@ -21,6 +21,7 @@ struct Wanted(Option<UrlPattern>);
 /// Dropping it ends the wait.
 pub struct AwaitedResponse {
     context: Arc<Context>,
+    method: Option<String>,
     pattern: UrlPattern,
     /// The last request before the action.
     after: u32,
@@ -28,11 +29,11 @@ pub struct AwaitedResponse {
 
 impl AwaitedResponse {
     /// Chrome has yet to be told, by `page::apply`.
-    pub fn begin(context: &Arc<Context>, pattern: UrlPattern) -> Self {
+    pub fn begin(context: &Arc<Context>, method: Option<String>, pattern: UrlPattern) -> Self {
         bodies::forget(context);
         let state = &mut *context.state();
         *state.features.get() = Wanted(Some(pattern.clone()));
-        Self { context: context.clone(), pattern, after: log::last_id(state) }
+        Self { context: context.clone(), method, pattern, after: log::last_id(state) }
     }
 
     pub async fn response(&self, call: &Call) -> Response {
@@ -49,8 +50,9 @@ impl AwaitedResponse {
         for logged in state.features.get::<Log>().entries.iter().filter(|logged| logged.id > self.after) {
             let exchange = logged.exchange.lock();
             let url = shorten(&exchange.url, 200);
-            if exchange.r#type == "preflight" || !self.pattern.matches(&exchange.url) {
-                others.push(url);
+            let has_other_method = self.method.as_ref().is_some_and(|method| *method != exchange.method);
+            if exchange.r#type == "preflight" || has_other_method || !self.pattern.matches(&exchange.url) {
+                others.push(if has_other_method { format!("{} {url}", exchange.method) } else { url });
                 continue;
             }
             let has_ended = exchange.is_finished && exchange.failure.is_empty();

@@ -183,9 +183,13 @@ pub(super) fn add_earlier(context: &Context, earlier: Vec<Download>) {
 
 /// Lists a file that we have put into the folder ourselves.
 pub(in crate::page) fn add(context: &Context, id: String, name: &str, size_bytes: u32) -> Download {
-    let download = Download { id, name: name.into(), url: String::new(), state: COMPLETED.into(), size_bytes };
+    let download = of_our_own(id, name, size_bytes);
     context.state().features.get::<Downloads>().all.push(download.clone());
     download
+}
+
+pub fn of_our_own(id: String, name: &str, size_bytes: u32) -> Download {
+    Download { id, name: name.into(), url: String::new(), state: COMPLETED.into(), size_bytes }
 }
 
 /// Notes a sign that the running action has begun a download.

@@ -44,6 +44,12 @@ pub fn list(context: &Context) -> Vec<HeldRequest> {
     all(&mut context.state()).iter().map(|held| HeldRequest { body: String::new(), ..held.shown.clone() }).collect()
 }
 
+/// Ends the message of a timeout, since the page may have been waiting for a held request.
+pub fn reminder(context: &Context) -> String {
+    let Some(HeldRequest { id, method, url, .. }) = list(context).pop() else { return String::new() };
+    format!(". A route holds request {id} ({method} {}) until resolve_request", shorten(&url, 200))
+}
+
 /// Whether that frame's next document is held, so that the frame answers nothing.
 pub(in crate::page) fn holds_document(state: &mut State, frame: &str) -> bool {
     all(state).iter().any(|held| held.paused.frame_id == frame && held.paused.document_origin().is_some())

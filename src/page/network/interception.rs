@@ -11,7 +11,7 @@ use super::{awaited, bodies, routing};
 use crate::chrome::protocol::fetch::{AuthResponse, ContinueRequest, ContinueWithAuth, Disable, Enable, Pattern};
 use crate::chrome::protocol::network::{self, SetCacheDisabled};
 use crate::chrome::{Link, Pending};
-use crate::http_message::{Answer, Headers};
+use crate::http_message::Answer;
 use crate::page::model::{Context, State, TargetKind};
 use crate::profile::{Routes, Settings};
 
@@ -129,6 +129,10 @@ fn patterns(state: &mut State) -> Vec<Pattern> {
     patterns.extend(state.features.get::<Option<GivenDocument>>().iter().map(|given| documents_of(&given.origin)));
     profile
         .read_routes(|routes| patterns.extend(routes.patterns().map(|url| Pattern::request(url.for_chrome(), None))));
+    // A shared worker's requests can be paused only if we ask before it has its script, which is of this type.
+    if !(settings.headers.is_empty() && profile.read_routes(Routes::is_empty)) {
+        patterns.insert(Pattern::request("*", Some(OTHER)));
+    }
     patterns.extend(bodies::patterns(state));
     patterns.into_iter().collect()
 }
@@ -150,10 +154,7 @@ pub(in crate::page) fn on_paused(context: &Arc<Context>, state: &mut State, link
         Some(DocumentSource::Elsewhere(url)) => {
             link.post(ContinueRequest { request_id: paused.request_id, url: Some(url), ..Default::default() });
         }
-        None => {
-            let unrouted = routing::route(context, state, link, paused)?;
-            link.post(unrouted.going_on(state.settings(), &Headers::default()));
-        }
+        None => routing::on_request(context, state, link, paused),
     }
     Some(())
 }

@@ -162,6 +162,14 @@ pub(super) fn has_answer(state: &mut State, key: &str) -> bool {
     })
 }
 
+/// The type of a page's request for that URL, if one awaits its answer.
+pub(super) fn type_in_page(state: &mut State, url: &str) -> Option<String> {
+    state.features.get::<Log>().entries.iter().rev().filter(|logged| logged.is_for(url)).find_map(|logged| {
+        let exchange = logged.exchange.lock();
+        (exchange.tab_id != 0 && exchange.status == 0 && !exchange.is_finished).then(|| exchange.r#type.clone())
+    })
+}
+
 /// The entry of a paused request, whose own news may be yet to come.
 pub(super) fn of_paused(state: &mut State, link: &Link, paused: &Paused) -> (u32, Arc<Mutex<Exchange>>) {
     let entries = &state.features.get::<Log>().entries;
@@ -317,7 +325,8 @@ impl Log {
 
 impl Logged {
     fn is_for(&self, url: &str) -> bool {
-        url.starts_with(self.exchange.lock().url.trim_end_matches('…'))
+        let known = &self.exchange.lock().url;
+        known.strip_suffix('…').map_or(known == url, |start| url.starts_with(start))
     }
 
     /// Returns how many bytes it has kept.

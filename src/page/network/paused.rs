@@ -82,6 +82,8 @@ impl Paused {
             let mut headers = self.request_headers();
             own.into_iter().for_each(|(name, value)| headers.set(name, value));
             headers.change(changes);
+            // Chrome adds this one again unless it is told that it is empty.
+            changes.get("referer").inspect(|referer| headers.set("referer", *referer));
             for_chrome(headers)
         });
         ContinueRequest { request_id: self.request_id.clone(), headers, ..Default::default() }

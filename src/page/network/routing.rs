@@ -2,19 +2,23 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::de::IgnoredAny;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
-use super::paused::Paused;
-use super::{bodies, held};
+use super::paused::{DOCUMENT, Paused};
+use super::{bodies, held, log};
 use crate::chrome::{Link, Pending};
 use crate::har::Asked;
 use crate::http_message::{Answer, Handling, Headers};
-use crate::page::model::{Context, State};
+use crate::page::model::{Context, State, TargetKind};
 use crate::profile::Hit;
 
 const REMEMBERED_HITS: usize = 256;
+const PAGE_TYPES: &[&str] = &[DOCUMENT, "Script", "Stylesheet", "Image", "Font", "Media", "TextTrack"];
+/// A page's news of a request comes from another process than the pause, and never if the worker began it.
+const NEWS_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 struct Routing {
@@ -28,14 +32,38 @@ pub(super) fn has_waiting(state: &mut State) -> bool {
     state.features.get::<Routing>().delayed > 0 || !held::is_empty(state)
 }
 
+pub(super) fn on_request(context: &Arc<Context>, state: &mut State, link: &Link, mut paused: Paused) {
+    let go_on = |context: &Arc<Context>, state: &mut State, link: &Link, paused| {
+        if let Some(unrouted) = route(context, state, link, paused) {
+            link.post(unrouted.going_on(state.settings(), &Headers::default()));
+        }
+    };
+    let is_worker = |(known, kind): (&Link, _)| kind == TargetKind::ServiceWorker && known.session() == link.session();
+    if !(state.profile().read_routes(|routes| routes.needs_type(&paused.request.url)) && state.links().any(is_worker)) {
+        return go_on(context, state, link, paused);
+    }
+    // All that a service worker passes on is a fetch to Chrome. Only the page tells what it is for.
+    state.features.get::<Routing>().delayed += 1;
+    let (context, link) = (context.clone(), link.clone());
+    tokio::spawn(async move {
+        let told = timeout(NEWS_TIMEOUT, context.until(|state| log::type_in_page(state, &paused.request.url))).await;
+        let known = told.ok().and_then(|told| PAGE_TYPES.iter().find(|known| known.eq_ignore_ascii_case(&told)));
+        known.inspect(|known| paused.resource_type = known.to_string());
+        context.update(|state| {
+            state.features.get::<Routing>().delayed -= 1;
+            go_on(&context, state, &link, paused)
+        })
+    });
+}
+
 /// Gives the request back if no route takes it.
-pub(super) fn route(context: &Arc<Context>, state: &mut State, link: &Link, paused: Paused) -> Option<Paused> {
+fn route(context: &Arc<Context>, state: &mut State, link: &Link, paused: Paused) -> Option<Paused> {
     let (profile, request) = (state.profile().clone(), &paused.request);
     let hits = &mut state.features.get::<Routing>().hits;
     if hits.iter().any(|(key, url, session)| key == paused.key() && *url == request.url && session != link.session()) {
         return Some(paused);
     }
-    let headers = (request.method == "OPTIONS").then(|| paused.request_headers()).unwrap_or_default();
+    let headers = if request.method == "OPTIONS" { paused.request_headers() } else { Headers::default() };
     if let Some(method) = headers.get("access-control-request-method") {
         if !profile.read_routes(|routes| routes.would_keep(method, &request.url)) {
             return Some(paused);
@@ -49,7 +77,7 @@ pub(super) fn route(context: &Arc<Context>, state: &mut State, link: &Link, paus
     hits.push_front((paused.key().into(), request.url.clone(), link.session().into()));
     note.into_iter().for_each(|note| state.record.add_note(note));
     // The count of hits is stored with the session.
-    state.mark_unsaved();
+    state.timeline().milestone.notify_one();
     let link = link.clone();
     let finish = move |context: &Arc<Context>, state: &mut State| match handling {
         Some(handling) => drop(handle(context, state, &link, &paused, handling)),

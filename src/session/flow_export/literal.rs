@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use crate::logins::{Named, is_login_name, named_in};
 use crate::secrets::Redactor;
 
-/// The values of these headers are logins, and so become arguments.
-const LOGIN_KEYS: &[&str] = &["authorization", "cookie", "x-api-key"];
+/// Headers that hold logins, beside those that are known by their names everywhere.
+const LOGIN_HEADERS: &[&str] = &["cookie", "xsrf", "csrf"];
 
 pub struct Literals<'a> {
     pub redactor: Option<&'a Redactor>,
@@ -14,6 +15,10 @@ pub struct Literals<'a> {
     pub query_password: &'static str,
     /// Those written so far.
     pub arguments: Vec<String>,
+    /// Each login so far, with its argument.
+    pub logins: Vec<(String, String)>,
+    /// Whether the step's body goes to a server. That of a mock holds no real login.
+    pub is_sent: bool,
 }
 
 impl Literals<'_> {
@@ -26,6 +31,19 @@ impl Literals<'_> {
         if is_identifier { format!("args.{name}") } else { format!("args[{}]", string(name)) }
     }
 
+    /// Two logins of one name are two arguments.
+    fn login(&mut self, name: &str, value: &str) -> String {
+        let known = self.logins.iter().find(|(known, _)| known == value).map(|(_, argument)| argument.clone());
+        let name = name.to_lowercase().replace('-', "_");
+        let is_free = |name: &String| !(self.arguments.contains(name) || self.secret_names.contains(name));
+        // The plain name is for a typed password.
+        let name = if name == "password" { "sent_password".into() } else { name };
+        let names = (1..).map(|number| if number == 1 { name.clone() } else { format!("{name}_{number}") });
+        let argument = known.unwrap_or_else(|| names.into_iter().find(is_free).expect("numbers do not end"));
+        self.logins.push((value.into(), argument.clone()));
+        self.argument(&argument)
+    }
+
     pub fn has_secret(&self, text: &str) -> bool {
         let text = self.redacted(text);
         self.secret_names.iter().any(|name| text.contains(&format!("{{{{{name}}}}}")))
@@ -35,10 +53,8 @@ impl Literals<'_> {
     pub fn value(&mut self, field: &str, value: &Value) -> String {
         match value {
             Value::String(text) if field == "data" => string(text),
-            Value::String(text) if LOGIN_KEYS.contains(&field.to_lowercase().as_str()) && !self.has_secret(text) => {
-                self.argument(&field.to_lowercase().replace('-', "_"))
-            }
-            Value::String(text) => self.text(text, field == "url"),
+            Value::String(text) if field == "url" || (field == "body" && self.is_sent) => self.with_logins(text, field),
+            Value::String(text) => self.text(text, false),
             Value::Object(entries) => {
                 // A plain key of this name would set the object's prototype.
                 let key = |key: &str| if key == "__proto__" { format!("[{}]", string(key)) } else { string(key) };
@@ -57,9 +73,34 @@ impl Literals<'_> {
         }
     }
 
-    /// The keys of a caller's own JSON mean nothing to us.
     fn inner_value(&mut self, field: &str, key: &str, value: &Value) -> String {
-        self.value(if field.ends_with("headers") { key } else { "" }, value)
+        let is_header = field == "request_headers" || (field == "headers" && self.is_sent);
+        let is_sent_json = field == "json" && self.is_sent;
+        let is_login = (is_header && LOGIN_HEADERS.iter().any(|word| key.to_lowercase().contains(word)))
+            || ((is_header || is_sent_json) && is_login_name(key));
+        match value {
+            Value::String(text) if is_login && !text.is_empty() && !self.has_secret(text) => self.login(key, text),
+            // The keys of a caller's own JSON mean nothing else to us.
+            _ => self.value(if is_sent_json { field } else { "" }, value),
+        }
+    }
+
+    fn with_logins(&mut self, text: &str, field: &str) -> String {
+        let (text, mut pieces, mut copied) = (self.redacted(text), Vec::new(), 0);
+        for Named { name, place, is_json } in named_in(&text) {
+            let value = &text[place.clone()];
+            if !(value.contains('*') || self.has_secret(value)) {
+                pieces.push(self.text(&text[copied..place.start], field == "url"));
+                let argument = self.login(name, value);
+                pieces.push(match is_json {
+                    true => format!("JSON.stringify({argument}).slice(1, -1)"),
+                    false => format!("encodeURIComponent({argument})"),
+                });
+                copied = place.end;
+            }
+        }
+        pieces.extend((copied < text.len() || copied == 0).then(|| self.text(&text[copied..], field == "url")));
+        pieces.join(" + ")
     }
 
     fn text(&mut self, text: &str, is_url: bool) -> String {

@@ -166,7 +166,7 @@ fn free_text(action: &mut Action) -> Option<(&'static str, &mut String)> {
         Action::Expect(request) => Some(("value", request.value.as_mut()?)),
         Action::SetContent(request) => Some(("html", request.html.as_mut()?)),
         Action::AddRoute(AddRouteRequest { body: Some(body), .. }) => Some(("body", body)),
-        Action::AddRoute(request) => Some(("har", &mut request.har)),
+        Action::AddRoute(request) => Some(("har", request.har.as_mut()?)),
         Action::SendRequest(request) => Some(("body", request.body.as_mut()?)),
         Action::ExecuteJs(request) => Some(("script", &mut request.script)),
         Action::WaitFor(request) => Some(("script", &mut request.script)),

@@ -31,7 +31,14 @@ impl Journal {
         let steps: Vec<&Step> = self.entries.iter().filter_map(Entry::step).collect();
         let query_password = if self.passwords.len() == 1 { "password" } else { "url_password" };
         let mut writer = Writer {
-            literals: Literals { redactor, secret_names, query_password, arguments: Vec::new() },
+            literals: Literals {
+                redactor,
+                secret_names,
+                query_password,
+                arguments: Vec::new(),
+                logins: Vec::new(),
+                is_sent: false,
+            },
             lines: Vec::new(),
             notes: Vec::new(),
             routes: BTreeSet::new(),
@@ -124,6 +131,7 @@ impl Writer<'_> {
             script.clear();
             argument = Some(format!("script_at_{}", self.lines.len() + 1));
         }
+        self.literals.is_sent = matches!(action, Action::SendRequest(_));
         let mut fields = Vec::new();
         for (key, value) in flat_fields(&action) {
             let written = match key.as_str() {

@@ -94,6 +94,9 @@ impl Sessions {
         let (request, context) = (profile.request()?, self.warm_pool.context(&profile).await?);
         let random = || uuid::Uuid::new_v4().simple().to_string();
         let id = if request.session_id.is_empty() { random() } else { request.session_id.clone() };
+        let shapes_pages = request.geolocation.is_some()
+            || request.passkeys
+            || !(request.device.is_empty() && request.base_url.is_empty() && request.init_scripts.is_empty());
         let record = SessionRecord {
             claim: Claim { life: random(), fence: 1 },
             node: None,
@@ -105,6 +108,12 @@ impl Sessions {
         };
         let idle_timeout = self.idle_timeout_of(&record.settings);
         let session = Session::new(record, profile, idle_timeout, Some(quota_permit));
+        if shapes_pages {
+            session
+                .journal
+                .lock()
+                .note_gap("A replay needs a session with the same settings, such as device or base_url.");
+        }
         if let Some((checkpoint, tabs)) = start {
             let call = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
             call.allow(NAVIGATION_TIMEOUT);

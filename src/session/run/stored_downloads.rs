@@ -1,12 +1,15 @@
-//! Carries a session's downloads, and the video of its running recording, through the store to the next daemon.
+//! Carries a session's downloads, and its running recordings, through the store to the next daemon.
 
 use std::sync::Arc;
 
 use prost::Message;
+use tokio::task::spawn_blocking;
 
 use crate::api::proto::Download;
 use crate::call::{Call, Caller};
 use crate::error::{Error, Reason, Result};
+use crate::har;
+use crate::page::network::downloads;
 use crate::page::network::kept_downloads::Packed;
 use crate::page::watch::recording::{self, Video};
 use crate::session::handle::Session;
@@ -56,7 +59,8 @@ pub async fn store(session: &Session, store: &Store) -> Result<()> {
         first_piece: 0,
         pieces: size.div_ceil(PIECE_BYTES) as u32,
     };
-    let mut index = Index { entries: packed.downloads().map(entry).collect(), video };
+    let har = running_har(session).await?;
+    let mut index = Index { entries: packed.downloads().chain(har.downloads()).map(entry).collect(), video };
     if index.entries.is_empty() {
         return Ok(());
     }
@@ -71,12 +75,24 @@ pub async fn store(session: &Session, store: &Store) -> Result<()> {
     store.put_download_piece(&session.claim, 0, &index.encode_to_vec()).await?;
     for place in order {
         let Entry { first_piece, pieces, .. } = index.entries[place];
+        let (files, place) = if place < packed.downloads().count() { (&*packed, place) } else { (&har, 0) };
         for piece in 0..pieces {
-            let bytes = packed.read(place, u64::from(piece) * PIECE_BYTES, PIECE_BYTES).await?;
+            let bytes = files.read(place, u64::from(piece) * PIECE_BYTES, PIECE_BYTES).await?;
             store.put_download_piece(&session.claim, first_piece + piece, &bytes).await?;
         }
     }
     Ok(())
+}
+
+async fn running_har(session: &Session) -> Result<Packed> {
+    let mut packed = Packed::default();
+    let Some(recording) = session.profile.recording().clone() else { return Ok(packed) };
+    let masks = session.profile.masks();
+    let written = spawn_blocking(move || recording.write(masks)).await;
+    let text = written.map_err(|error| Error::internal(error.to_string()))?.text;
+    packed.add(downloads::of_our_own(uuid::Uuid::new_v4().to_string(), har::FILE_NAME, text.len() as u32));
+    packed.append(text.as_bytes()).await?;
+    Ok(packed)
 }
 
 /// A download that was not stored whole has failed.

@@ -76,7 +76,7 @@ fn each_action_keeps_to_its_round_trips() {
             ],
         ),
         ("click", json!({"selector": button}), &["selectorOfNode attempt", "mousePressed mouseReleased"]),
-        ("screenshot", json!({}), &["Page.captureScreenshot"]),
+        ("screenshot", json!({}), &["readyToDraw", "Page.captureScreenshot"]),
         ("navigate", json!({"url": FORM}), &["script", "Page.navigate", "script"]),
     ];
     for (action, parameters, expected) in expected {

@@ -73,3 +73,12 @@ fn a_late_download_is_complete_in_the_receipt() {
     );
     assert_contains(&receipt["summary"], "downloaded \"report.csv\"");
 }
+
+#[test]
+fn a_method_before_the_pattern_passes_over_other_requests() {
+    let html = "<button onclick=\"fetch('/file').then(() => fetch('/file', {method: 'PUT'}))\">Save</button>";
+    let page = Page::open(Site::new().page("/", html).page("/file", "read"));
+    page.route(json!({"url": "/file", "methods": ["PUT"], "status": 507}));
+    let receipt = page.receipt("click", json!({"selector": "button", "wait_for_response": "PUT /file"}));
+    assert_eq!(receipt["response"]["http_status"], 507);
+}

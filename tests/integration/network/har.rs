@@ -126,3 +126,44 @@ fn a_file_of_another_tool_replays() {
         .saying("entry 1")
         .saying("embedded");
 }
+
+#[test]
+fn a_token_is_masked_wherever_it_stands_and_its_requests_replay() {
+    let login = r#"{"access_token": "eyJhbGc.eyJzdWI.c2lnbmF0dXJlMTIz", "refresh_token": "refresh-0123456789"}"#;
+    let site = Site::new()
+        .reply("/", Reply::of("text/html", "<p>2|xsrf0123456789").header("set-cookie", "_xsrf=2|xsrf0123456789"))
+        .reply("/login", Reply::of("application/json", login))
+        .reply("/me", Reply::text("ada"));
+    let page = Page::blank(site);
+    page.act("start_har", json!({}));
+    page.go("/");
+    let visit = "const {access_token} = await (await fetch('/login', {method: 'POST', body: 'x=2%7Cxsrf0123456789'})).json();
+        const me = await fetch(`/me?_xsrf=2%7Cxsrf0123456789&_=${Date.now()}`, {headers: {authorization: `Bearer ${access_token}`}});
+        [access_token.split('.')[1], await me.text()]";
+    assert_eq!(page.js(visit), json!(["eyJzdWI", "ada"]));
+    let har = stop(&page).1.to_string();
+    ["xsrf0123456789", "c2lnbmF0dXJlMTIz", "refresh-0123456789"].iter().for_each(|token| assert_lacks(&har, token));
+
+    page.route(json!({"url": "*", "har": har}));
+    page.go("/");
+    assert_eq!(page.js(visit), json!(["eyJzdWI", "ada"]));
+    assert_eq!(page.site.requests("/me").len(), 1);
+    page.call("add_route", json!({"url": "*", "har": ""})).fails("INVALID_ARGUMENT");
+}
+
+#[test]
+fn a_password_is_masked_however_a_page_encodes_it() {
+    let page = Page::open(
+        Site::new()
+            .page("/", "<input type=password>")
+            .route("/echo", |request| Reply::of("text/plain", request.body.clone())),
+    );
+    page.act("start_har", json!({}));
+    page.fill("input", "correct horse1!");
+    page.js("const body = 'p=' + encodeURIComponent(document.querySelector('input').value).replace('%20', '+');
+        await fetch('/echo', {method: 'POST', body}).then(reply => reply.text()); 0");
+    let requests = page.act("list_requests", json!({}))["requests"].take();
+    let sent = requests.as_array().unwrap().iter().find(|request| request["method"] == "POST").unwrap();
+    assert_eq!(page.act("get_request", json!({"id": sent["id"]}))["body"], "p=***");
+    assert_lacks(stop(&page).1.to_string(), "horse");
+}

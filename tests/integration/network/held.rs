@@ -76,3 +76,11 @@ fn a_request_past_the_limit_fails() {
     assert_contains(&reply["notice"], "holds at most 100");
     assert_eq!(reply["receipt"]["held_requests"].as_array().unwrap().len(), 10);
 }
+
+#[test]
+fn a_timeout_names_the_request_that_is_held() {
+    let page = holding();
+    let waiting = json!({"script": "await fetch('/order')", "timeout_ms": 1000});
+    let reminder = format!("(GET {}) until resolve_request", page.site.url("/order"));
+    page.call("execute_js", waiting).fails("TIMED_OUT").saying(&reminder);
+}

@@ -38,8 +38,10 @@ fn a_route_holds_everywhere_whether_it_comes_before_the_page_or_after() {
     for is_early in [true, false] {
         let page = Page::blank(Site::with_places().reply("/api", Reply::text("real").cacheable()));
         if !is_early {
+            page.route(json!({"url": "/other"}));
             page.go("/");
             page.assert_everywhere(FETCH, "real");
+            page.act("remove_route", json!({}));
         }
         page.route(json!({"url": "/api", "body": "mock"}));
         if is_early {
@@ -50,6 +52,38 @@ fn a_route_holds_everywhere_whether_it_comes_before_the_page_or_after() {
         page.act("remove_route", json!({}));
         page.assert_everywhere(FETCH, "real");
     }
+}
+
+#[test]
+fn a_sessions_first_route_holds_in_the_workers_that_are_running() {
+    let page = Page::open(Site::with_places().reply("/api", Reply::text("real").cacheable()));
+    page.assert_everywhere(FETCH, "real");
+    page.route(json!({"url": "/api", "body": "mock"}));
+    // Chrome cannot be made to pause the requests of a shared worker that began with no route.
+    let elsewhere = page.js(&format!("(await everywhere({})).toSpliced(3, 1)", json!(FETCH)));
+    assert_eq!(elsewhere, json!(["mock", "mock", "mock", "mock"]));
+}
+
+#[test]
+fn a_type_of_resource_is_known_behind_a_service_worker() {
+    let worker = "onfetch = event => event.respondWith(fetch(event.request))";
+    let site = Site::new().page("/", "real").reply("/worker.js", Reply::script(worker)).page("/api", "real");
+    let page = Page::open(site);
+    page.js("await navigator.serviceWorker.register('/worker.js'); await navigator.serviceWorker.ready; 0");
+    page.route(json!({"url": "/api", "body": "<script src=/api></script>mock", "resource_types": ["document"]}));
+    page.route(json!({"url": "/api", "body": "document.title = 'mock'", "resource_types": ["script"]}));
+    page.go("/api");
+    let seen = page.js("[!!navigator.serviceWorker.controller, document.title, document.body.innerText]");
+    assert_eq!((seen, page.fetch("/api").as_text().contains("real")), (json!([true, "mock", "mock"]), true));
+}
+
+#[test]
+fn a_route_removes_the_referer() {
+    let page = Page::open(
+        Site::new().page("/", "").route("/api", |request| Reply::text(request.header("referer").unwrap_or("none"))),
+    );
+    page.route(json!({"url": "/api", "request_headers": {"Referer": ""}}));
+    assert_eq!(page.fetch("/api"), "none");
 }
 
 #[test]

@@ -103,3 +103,30 @@ fn a_logged_request_shows_its_headers_and_body_without_the_logins() {
     assert_eq!(got["body"], json!({"password": "***", "padding": "x".repeat(20000)}).to_string());
     page.call("get_request", json!({"id": 999})).fails("FILE_NOT_FOUND");
 }
+
+#[test]
+fn a_number_that_would_be_rounded_is_refused() {
+    let page = Page::with("");
+    let sent = json!({"url": page.site.url("/"), "json": {"ids": [9007199254740993u64]}});
+    page.call("send_request", sent).fails("INVALID_ARGUMENT").saying("Give the text as body");
+}
+
+#[test]
+fn an_exported_flow_has_an_argument_for_each_login_that_was_sent() {
+    let page = Page::with("");
+    let url = page.site.url("/?page=2&access_token=first-1");
+    page.act(
+        "send_request",
+        json!({"url": url, "headers": {"Authorization": "Bearer first-2", "X-XSRFToken": "first-3"}}),
+    );
+    let json = json!({"user": {"name": "ada", "password": "first-4"}});
+    page.act("send_request", json!({"url": url, "headers": {"Authorization": "Bearer first-5"}, "json": json}));
+    page.act("send_request", json!({"url": url, "body": r#"{"client_secret": "first-6"}"#}));
+    page.act("update_session", json!({"offline": true}));
+    let flow = page.act("export_flow", json!({}));
+    assert_lacks(&flow["js"], "first-");
+    let arguments =
+        ["access_token", "authorization", "x_xsrftoken", "authorization_2", "sent_password", "client_secret"];
+    assert_eq!(flow["arguments"], json!(arguments));
+    assert_contains(flow["notes"].to_string(), "settings were changed");
+}

@@ -89,3 +89,12 @@ fn a_ref_whose_element_has_gone_is_not_visible() {
     }
     page.call("expect", json!({"selector": "a[", "count": 0})).fails("INVALID_SELECTOR");
 }
+
+#[test]
+fn a_negation_does_not_pass_on_the_first_of_several_matches() {
+    let page = Page::with("<p>One</p><p>Two</p>");
+    for (negate, cause) in [(true, "Narrow the selector"), (false, "in the first of 2 visible matches")] {
+        let expected = json!({"selector": "p", "text": "Two", "negate": negate, "timeout_ms": 1000});
+        page.call("expect", expected).fails("EXPECTATION_FAILED").saying(cause);
+    }
+}

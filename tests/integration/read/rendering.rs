@@ -147,6 +147,9 @@ fn a_pdf_has_its_paper_margins_scale_and_outline() {
     assert_eq!(pages(json!({"paper": "100 x 150mm", "margin": "0"})), 2);
     assert_eq!(pages(json!({"paper": "100mm×150mm", "margin": "5cm 0"})), 6);
     assert_eq!(pages(json!({"paper": "100mm x 150mm", "margin": "0", "scale": 0.5})), 1);
+    page.js("document.head.innerHTML = '<style>@page {size: 10cm 30cm; margin: 0} @page :first {margin: 0}</style>'");
+    assert_eq!(pages(json!({"paper": "100mm x 150mm", "margin": "5cm 0"})), 6);
+    assert_eq!([pages(json!({"margin": "5cm 0"})), pages(json!({}))], [2, 1]);
     assert_contains(print(json!({"outline": true})), "/Title (Invoice)");
     assert_lacks(print(json!({})), "/Outlines");
     for wrong in [

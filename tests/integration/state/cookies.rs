@@ -27,6 +27,7 @@ fn cookies_are_set_listed_and_deleted_one_by_one() {
         page.receipt("delete_cookies", json!({"name": "sid", "domain": "other.test"}))["summary"],
         "deleted 1 cookie"
     );
+    assert_eq!(page.receipt("delete_cookies", json!({"name": ""}))["summary"], "deleted 0 cookies");
     page.act("delete_cookies", json!({"domain": "example.com"}));
     assert_eq!(names(&page, ""), json!(["sid"]));
     page.act("delete_cookies", json!({}));

@@ -25,7 +25,7 @@ fn a_session_made_from_a_state_has_its_storage_before_the_first_script() {
     page.store("ada");
     let saved = page.save(&name);
     let counts = json!({"cookies": 1, "origins": 1, "local_storage_items": 1, "session_storage_items": 1,
-        "databases": 1, "tabs": 1, "notes": []});
+        "databases": 1, "tabs": 1, "passkeys": 0, "notes": []});
     assert_eq!(saved["contents"], counts);
     let state = &saved["state"];
     assert_eq!(json!([state["name"], state["url"], state["title"]]), json!([name, page.site.url("/"), "App"]));

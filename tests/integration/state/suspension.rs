@@ -50,6 +50,27 @@ fn an_idle_session_comes_back_with_its_login_its_form_and_its_downloads() {
 }
 
 #[test]
+fn routes_and_a_running_har_outlast_a_suspension_and_an_orderly_stop() {
+    let site = app();
+    let mut session = drowsy(&[]).session();
+    session.route(json!({"url": "/api", "body": "mocked"}));
+    session.act("start_har", json!({}));
+    session.visit(&site.url("/"));
+    wait_until_suspended(&session);
+    assert_eq!(session.fetch("/api"), "mocked");
+    wait_until_suspended(&session);
+    session.restart(libc::SIGTERM);
+    session.call("stop_har", json!({})).fails("INVALID_ARGUMENT").saying("list_downloads");
+    let downloads = session.act("list_downloads", json!({}))["downloads"].take();
+    assert_eq!(column(&downloads, "name"), json!(["session.har"]));
+    let har = session.daemon.get(&format!("/sessions/{}/downloads/{}", session.id, downloads[0]["id"].as_text())).ok();
+    let entries = har["log"]["entries"].as_array().unwrap();
+    let mocked = entries.iter().find(|entry| entry["request"]["url"] == site.url("/api")).unwrap();
+    assert_eq!(entries[0]["request"]["url"], site.url("/"));
+    assert_eq!(mocked["response"]["content"]["text"], "mocked");
+}
+
+#[test]
 fn a_suspended_session_outlives_the_daemon_and_frees_its_quota() {
     let site = app();
     let mut first = drowsy(&["--tenant-sessions=1"]).session();

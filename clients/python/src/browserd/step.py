@@ -52,7 +52,7 @@ class Options(TypedDict, total=False):
     """Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint."""
     wait_for_response: str | None
     """For a changing action: return only when a request that it began, with a URL that fits this pattern, has its
-    whole answer. Waits 30 s by default.
+    whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
     """
     wait_for_download: bool | None
     """For a changing action: return only when a download has begun and is complete. Waits 30 s by default."""

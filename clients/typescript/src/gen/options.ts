@@ -48,7 +48,7 @@ export interface ActionOptions extends CallOptions {
   analyze?: boolean | undefined;
   /**
    * For a changing action: return only when a request that it began, with a URL that fits this pattern, has
-   * its whole answer. Waits 30 s by default.
+   * its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
    */
   waitForResponse?: string | undefined;
   /** For a changing action: return only when a download has begun and is complete. Waits 30 s by default. */

@@ -78,7 +78,7 @@ class Options(google.protobuf.message.Message):
     """Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint."""
     wait_for_response: builtins.str
     """For a changing action: return only when a request that it began, with a URL that fits this
-    pattern, has its whole answer. Waits 30 s by default.
+    pattern, has its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
     """
     wait_for_download: builtins.bool
     """For a changing action: return only when a download has begun and is complete. Waits 30 s by

@@ -109,7 +109,7 @@ export type Options = Message<"browserd.v1.Options"> & {
 
   /**
    * For a changing action: return only when a request that it began, with a URL that fits this
-   * pattern, has its whole answer. Waits 30 s by default.
+   * pattern, has its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
    *
    * @generated from field: string wait_for_response = 13;
    */
