@@ -11,19 +11,19 @@ tring"?o:null}var wo=/\s{2,}|[^\S ]/g,yo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-
 otherCase:2};function Oo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function So(t){return t.replace(/ ?[:*：]( ?[:*])?$/,"")}function qr(t){return Math.
 floor(t)%nt.otherCase===nt.partial}function mt(t,{text:e,exact:n,flags:o},r="includes"){let s=w(t);if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===
 e)return 0;if(n)return xo(s)===xo(e)?nt.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(So(l)===f)return nt.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=
-0&&Oo(l,u);)u=l.indexOf(f,u+1);return nt.partial+(u<0?nt.inWord:0)},a=i(s,e),c=a<0?i(zr(s),zr(e)):-1;return c<0||c>nt.partial?a:c+nt.otherCase}function Bt(t,e){
+0&&Oo(l,u);)u=l.indexOf(f,u+1);return nt.partial+(u<0?nt.inWord:0)},a=i(s,e),c=a<0?i(zr(s),zr(e)):-1;return c<0||c>nt.partial?a:c+nt.otherCase}function Ft(t,e){
 let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(
-s=>r.has(s)).length/(o.size+r.size)}function Ft(t){return URL.parse(t,document.baseURI)?.href??t}function ko(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,
-"$1"):t}function zr(t){return xo(t.toLowerCase())}function xo(t){return t.replace(/[‘’]/g,"'").replace(/[“”]/g,'"')}var bn=new WeakMap,xn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Gt(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function wn(t){return bn.has(t.host)||Gt(t.host)?!1:(bn.set(t.host,t),xn++,!0)}function Jr(){return xn>0}function j(t){return t.shadowRoot$??(xn?bn.get(t)??null:
+s=>r.has(s)).length/(o.size+r.size)}function Gt(t){return URL.parse(t,document.baseURI)?.href??t}function ko(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,
+"$1"):t}function zr(t){return xo(t.toLowerCase())}function xo(t){return t.replace(/[‘’]/g,"'").replace(/[“”]/g,'"')}var bn=new WeakMap,xn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Vt(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function wn(t){return bn.has(t.host)||Vt(t.host)?!1:(bn.set(t.host,t),xn++,!0)}function Jr(){return xn>0}function j(t){return t.shadowRoot$??(xn?bn.get(t)??null:
 null)}function rt(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&xn?bn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??rt(t)}function Vt(t){
+return t.assignedSlot$;let e=t.parentElement$,n=e&&xn?bn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??rt(t)}function jt(t){
 let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(j(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function g(t,e){
-for(;t&&!e(t);)t=O(t);return t}function jt(t){let e=q(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
+for(;t&&!e(t);)t=O(t);return t}function Xt(t){let e=q(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
 s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function x(t,e){return g(e,n=>n===t)!==null}function _(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
 e:document}function Qr(t){for(let e=_(t);e instanceof ShadowRoot;e=_(e.host))if(e.mode==="closed")return!0;return!1}function S(t){let e=[],n=[],o=[document.createTreeWalker(
 t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=j(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
-let s=o[o.length-1].nextNode();s?Gt(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function P(){let t=document.activeElement;for(let e;t&&(e=j(t)?.activeElement);)
+let s=o[o.length-1].nextNode();s?Vt(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function P(){let t=document.activeElement;for(let e;t&&(e=j(t)?.activeElement);)
 t=e;return t}function R({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=j(n)?.elementFromPoint(t,e);if(!o||o===n||!x(n,o))break;n=o}return n}var dc=I(
 t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function ce(t){return dc(_(t)).get(t)??[]}var To=t=>new Set(t.split(" ")),Pe=To("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
 itch tab textbox treeitem"),Eo=To("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
@@ -34,7 +34,7 @@ age","img"]]),mc=new Map(Object.entries({article:"article",aside:"complementary"
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),hc=jt(":di\
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),hc=Xt(":di\
 sabled, [aria-disabled]"),gc=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
 range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Mo(t){let e=N(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>ts.get(o)??o).
 find(o=>Pe.has(o)||Eo.has(o)||o.startsWith("doc-"))??"":""}function bc(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=gc.get(t.type)??
@@ -42,8 +42,8 @@ find(o=>Pe.has(o)||Eo.has(o)||o.startsWith("doc-"))??"":""}function bc(t){let e=
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return Jt(t)?"textbox":mc.get(e)??""}}var h=I(t=>{let e=Mo(t);if(e&&e!=="none")return e;let n=bc(t);return e&&!Pe.has(n)?e:n});function es(t){
-return Pe.has(t)||Eo.has(t)||t.startsWith("doc-")?null:ts.get(t)??[...Pe,...Eo].reduce((e,n)=>Bt(t,n)>Bt(t,e)?n:e)}function v(t){return Pe.has(t)}function Jt(t){
+umnheader";default:return Qt(t)?"textbox":mc.get(e)??""}}var h=I(t=>{let e=Mo(t);if(e&&e!=="none")return e;let n=bc(t);return e&&!Pe.has(n)?e:n});function es(t){
+return Pe.has(t)||Eo.has(t)||t.startsWith("doc-")?null:ts.get(t)??[...Pe,...Eo].reduce((e,n)=>Ft(t,n)>Ft(t,e)?n:e)}function v(t){return Pe.has(t)}function Qt(t){
 return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function J(t){return hc(t)?g(t,n=>n.matches$("bu\
 tton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:g(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disabl\
 ed")==="true":t.localName$.includes("-")&&N(t,"aria-disabled")==="true"}var Zr=new WeakSet;function K(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
@@ -54,9 +54,9 @@ String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matc
 ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
 .ace_text-layer",line:".ace_line",input:"textarea"}],ns=vo.map(t=>t.root).join(),xc=new RegExp(vo.map(t=>t.root.slice(1)).join("|")),os=".cm-gutters, .cm-announ\
 ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",wc="[contenteditable=false], .CodeMirror-widget, .ace_\
-invisible, [class*=ghost-text]",On=new Map,yc=jt(ns);function Co(t,e){let n=xc.test(e)?vo.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
+invisible, [class*=ghost-text]",On=new Map,yc=Xt(ns);function Co(t,e){let n=xc.test(e)?vo.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
 t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function H(t){let e=yc(t),n=e&&Co(e,e.getAttribute$("class")??"");return n&&
-(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function Qt(t){return[...t.querySelectorAll$(ns)].flatMap(e=>H(e)??[])}function It({content:t,
+(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function Zt(t){return[...t.querySelectorAll$(ns)].flatMap(e=>H(e)??[])}function It({content:t,
 line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(wc)],s=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)
 r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
 box.top-r.box.top)}function le({root:t}){let e=kt(t,"document");return typeof e=="string"?e:On.get(t)??null}var Oc=32,rs=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
@@ -77,7 +77,7 @@ c(l,!0).value=f;for(let{name:l,value:f}of Lo(i.counterIncrement))c(l).value+=f;f
 i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(Ec(
 _(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
 list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
-for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Vt(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
+for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of jt(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
 length;)r.pop()?.();return t});function cs(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Sc)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
 for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
 -zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function ls(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Tc()[n].get(
@@ -96,13 +96,13 @@ size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,b
 s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function hs({element:t,display:e,style:n,isFallback:o}){
 let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(ps):null,i=s?(Lc(s).get(r)??[]).filter(m=>m.closest$(ps)===s):[];if(i.length>
 1)return i[0]===t?ms(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>Ao.
-test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Vt(t);if(u.some(m=>m instanceof Text&&/\S/.test(
+test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=jt(t);if(u.some(m=>m instanceof Text&&/\S/.test(
 m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=ms(d.filter(l),n.direction).reverse();p=d.map(b=>l(b)?m.
 pop()??b:b)}else if(f&&d.length<=Cc){let m=new Map(d.map(b=>[b,Number(getComputedStyle(b).order)]));p=d.toSorted((b,y)=>(m.get(b)??0)-(m.get(y)??0)),e.includes(
 "flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,b)=>m===d[b])?null:p}function gs({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
 verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==="sub"?"_(":i==="super"||(i!=="baseline"||o)&&(/top|^[1-9]/.test(i)||o&&parseFloat(
 n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+−-]/u.test(f)||/^(st|nd|rd|th)$/.
-test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Ic=100;function ue(){return matchMedia("(scripting: enabled)").matches$}function Zt(t){return new Promise(e=>setTimeout(e,t))}function gt(){return new Promise(
+test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Ic=100;function ue(){return matchMedia("(scripting: enabled)").matches$}function te(t){return new Promise(e=>setTimeout(e,t))}function gt(){return new Promise(
 t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,Ic)})}async function de(t,e){let n=performance.now();do await gt();while(!t()&&performance.now()-n<e);
 Z()}async function De(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
 for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await gt()}}function ht(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return t.
@@ -119,9 +119,9 @@ e)<xs||n.includes("opacity(0)"))&&!Rc(t)}function ys(t,e){return En.get(t)===!0&
 ter":"start",behavior:"instant"});let i=performance.now();do await gt();while(!kn(r)&&performance.now()-i<Ac);o.set(n.get(r),kn(r))}En.set(r,kn(r)||(o.get(n.get(
 r))??!1))}}async function pe(t){for(let e=0;;e++){Fe=new Set;let[n,o]=[t(),[...Fe]];if(Fe=null,!o.length||e===2||!ue()||(await De(o,()=>Hc(o)),!o.some(r=>En.get(
 r))))return n;Z()}}var $c=8;function z(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>$c)return o;let r=getComputedStyle(t);return r.
-display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Vt(t).flatMap(s=>{if(s instanceof Element)return z(s,e+1);let i=new Range;return i.selectNodeContents(
-s),n(i.getClientRects$())})}function te(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return te(t,{visibilityProperty:!0})}function Tn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function k(t){return bt(t)&&
+display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:jt(t).flatMap(s=>{if(s instanceof Element)return z(s,e+1);let i=new Range;return i.selectNodeContents(
+s),n(i.getClientRects$())})}function Nt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
+visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function bt(t){return Nt(t,{visibilityProperty:!0})}function Tn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function k(t){return bt(t)&&
 z(t).length>0}function Ge(t){let[e]=z(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
 !t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?ce(t).filter(
 k):[]}var $o={left:-1/0,top:-1/0,right:1/0,bottom:1/0},_o=/^rgba\(.*, 0\)$|\/ 0\)$/,_c=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Pc=/^rect\(([01]px,? ?){4}\)/,
@@ -161,7 +161,7 @@ void 0;)n.background=n.style.backgroundColor,e.push(n),_o.test(n.background)?n.p
 o.backdrop=n.backdrop;return n.backdrop}var Mn={colour:"",backdrop:"",answer:!0};function Kc(t,e){if(t!==Mn.colour||e!==Mn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
 "rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<Bc);Mn={colour:t,backdrop:e,answer:!r&&!_o.test(t)}}return Mn.answer}var Yc=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),Ms=new Set(["iframe","frame"]),vs=new Set([...Ms,"inpu\
 t","select","textarea","video","audio","canvas","object","progress","meter"]),zc=q(()=>[...document.querySelectorAll$(Po)]);function Cs(t){return vs.has(t.localName$)}
-function B(t,e,n,o=null){let r=[],s=e==="hidden"?Ms:vs;function i(u,d){let p=u.localName$;if(Yc.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!te(u))return;let m=d&&
+function B(t,e,n,o=null){let r=[],s=e==="hidden"?Ms:vs;function i(u,d){let p=u.localName$;if(Yc.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Nt(u))return;let m=d&&
 xt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&n.departs?.(u)),d&&!m)return a(u,d);let b={element:u,sight:m,wantsText:!0,next:null,last:null,
 after:"",end:null},y=n.element?.(b)??!0;if(!y)return;if(y!==!0&&(b.end=y),r.push(b),m?.editor?.content===u)return c(b,m);let T=m&&is(u);if(m&&T!==null)return n.
 departs?.(u),void(b.wantsText&&Bo(m)&&n.text(T,b));if(s.has(p)&&!(m&&p==="canvas"&&qc(u)))return;let $=m&&hs(m);$&&n.departs?.(u),$?b.last=$.reverse():Qc(b,e),b.
@@ -184,7 +184,7 @@ a===t||h(a)==="link")&&(o+=` ${w(s)}`)},isDone:()=>r>el||(n?o.length>2*Ls:/\p{L}
 Cn));return e?vn(e,t):""}function Ns(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<As;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
 map((i,a)=>{let c=t[a],l=i.filter(p=>e.get(p)===1&&!p.matches$("html, body")),f=p=>t.length>1||Is(p,c),u=l.filter(p=>p.matches$(Cn)||f(p)),d=p=>vn(p,c)!=="";return u.
 find(p=>p.matches$(Cn)||p.querySelector$(Fo))??l.findLast(p=>t.length>1&&Is(p,c)&&d(p))??u.find(p=>p.clientHeight<=tl&&d(p))??(t.length>1&&l.length<2?ol(l.at(-1)??
-c,e):null)}),r=o.map((i,a)=>i?vn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?vn(c,t[a],!0):i})}var rl=jt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+c,e):null)}),r=o.map((i,a)=>i?vn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?vn(c,t[a],!0):i})}var rl=Xt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
 "top:"]'),Rs=new WeakMap,Go=I(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
 "button, select"))return n.nodeValue??"";return""}),sl=I(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
 "",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:Go(t),place:o,neighbour:e,neighboursKey:e?
@@ -197,7 +197,7 @@ gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
 `)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var ll=80;function dt(t){let e=new ne;return B(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
 separate(r),()=>e.separate(r)},isDone:()=>e.text.length>ll}),w(e.text)}function _s(t){return j(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function Xt(t){if(!t.firstElementChild&&!_s(t)&&!At(t,!0))return me(t).trim();let e=ee(t)?te(t)?"rendered":"hidden":"seen",n=new Set,
+{contentVisibilityAuto:!0})}function Ut(t){if(!t.firstElementChild&&!_s(t)&&!At(t,!0))return me(t).trim();let e=ee(t)?Nt(t)?"rendered":"hidden":"seen",n=new Set,
 o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...S(t).elements].filter(_s).forEach(o),e==="seen"&&B(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||At(s,!0)?
 o(s):void 0}),!n.has(t))return me(t).trim();let r=new ne;return B(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
 i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let i=An(
@@ -225,7 +225,7 @@ has(n)&&!o.referenced?"":Ue(t,o),l=n==="none"?"":t.getAttribute$("title")||st(t)
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
 o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Bs(t){return t.hasAttribute$("aria-owns")?[...Ds(_(t))].filter(([,e])=>e===
 t).map(([e])=>e):[]}function Ue(t,e){if(e.depth>ml)return"";let o=getComputedStyle(t).visibility==="visible"||Vo(e),r=o&&(e.depth===0||At(t,!0)),s=c=>c instanceof
-Element&&c.hasAttribute$("id")&&Ds(_(c)).has(c),i=[...Vt(t).filter(c=>!s(c)),...Bs(t)],a=r?Ps(t,"::before"):"";for(let c of i){if(a.length>hl)break;if(c instanceof
+Element&&c.hasAttribute$("id")&&Ds(_(c)).has(c),i=[...jt(t).filter(c=>!s(c)),...Bs(t)],a=r?Ps(t,"::before"):"";for(let c of i){if(a.length>hl)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
 if(bl(l)&&w(t.textContent??"")!==w(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Vo(e))continue;
 let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Vo(e)?Nn(c,e):Ue(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
@@ -247,13 +247,13 @@ M(c)),a=i.length?`. It has: ${i.slice(0,Gs).map(pt).join(", ")}`:"";return`is co
 return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(v(a)||c||
 l||f())||!M(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?ct(
-i):"",b=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Bt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*Gs).map(({element:i,handle:a,score:c})=>{let l=pt(i);return{text:a&&!l.includes(a)?`${l} (${E(a,Uo)})`:l,score:c}})}function Mt(t){browserdSignal(JSON.stringify(t))}var El=3,Xs=10,Ks=1500,Tl=3500,Rn=new WeakMap,Hn=new Set,Ut=null,[Ys,zs,qs,Us]=[0,0,0,0],Ko=()=>Ys+(Ut?performance.now()-zs:0);function Ml(t){let e=Ko(),n=Rn.get(
-t);(!n||e-n.last>Ks)&&Rn.set(t,n={count:0,last:e-Xs,isRestless:!1}),Ut==="action"?n.count=0:e-n.last>=Xs&&++n.count>=El&&Hn.add(t),n.last=e,n.isRestless||(qs=performance.
-now())}function Js(t){for(let e of new Set(t.map(n=>n instanceof Element?n:rt(n))))e&&!Gt(e)&&Ml(e);Ut==="page"&&Yo()}var Qs=new MutationObserver(t=>Js(t.map(e=>e.
+i):"",b=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Ft(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*Gs).map(({element:i,handle:a,score:c})=>{let l=pt(i);return{text:a&&!l.includes(a)?`${l} (${E(a,Uo)})`:l,score:c}})}function Mt(t){browserdSignal(JSON.stringify(t))}var El=3,Xs=10,Ks=1500,Tl=3500,Rn=new WeakMap,Hn=new Set,Kt=null,[Ys,zs,qs,Us]=[0,0,0,0],Ko=()=>Ys+(Kt?performance.now()-zs:0);function Ml(t){let e=Ko(),n=Rn.get(
+t);(!n||e-n.last>Ks)&&Rn.set(t,n={count:0,last:e-Xs,isRestless:!1}),Kt==="action"?n.count=0:e-n.last>=Xs&&++n.count>=El&&Hn.add(t),n.last=e,n.isRestless||(qs=performance.
+now())}function Js(t){for(let e of new Set(t.map(n=>n instanceof Element?n:rt(n))))e&&!Vt(e)&&Ml(e);Kt==="page"&&Yo()}var Qs=new MutationObserver(t=>Js(t.map(e=>e.
 target))),Zs=({target:t})=>Js([t instanceof Element?t:document.documentElement]);function Yo(){for(let t of Hn)Object.assign(Rn.get(t)??{},{isRestless:!0});Hn.clear()}
-function he(t,e=[]){clearTimeout(Us),Ut||(zs=performance.now()),t==="action"&&Hn.clear(),Ut=t;for(let n of[document,...e])Qs.observe(n,{subtree:!0,childList:!0,
-attributes:!0,characterData:!0});addEventListener("scroll",Zs,!0),Ut==="page"&&(Us=setTimeout(zo,Tl))}function zo(){Ut==="page"&&([Ys,Ut]=[Ko(),null],Qs.disconnect(),
+function he(t,e=[]){clearTimeout(Us),Kt||(zs=performance.now()),t==="action"&&Hn.clear(),Kt=t;for(let n of[document,...e])Qs.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",Zs,!0),Kt==="page"&&(Us=setTimeout(zo,Tl))}function zo(){Kt==="page"&&([Ys,Kt]=[Ko(),null],Qs.disconnect(),
 removeEventListener("scroll",Zs,!0))}function Ye(){return qs}function ge(t){let e=Rn.get(t);return!!(e?.isRestless&&Ko()-e.last<=Ks)}var vl="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",ti="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
 ei=300,Cl=3e3,qo=50,Ll=60,Il=600,be=[],ze=new Map,$n=new Set,[Pn,_n]=[0,0],Jo=new MutationObserver(t=>{ni(t),_n||=setTimeout(si)});function ni(t){t.length&&(Pn=
 performance.now());let e=t.slice(0,qo).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(ti)?n:n.querySelector$(
@@ -266,7 +266,7 @@ indexOf(s),1)).join(" ");r&&(r.length<=ei||e.matches$("[role=alert]"))&&Mt({kind
 si,Ll):0}function Wn(t){if(!be.length){[be,Pn]=[[document,...t],0],ze=oi();for(let e of be)Jo.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}
 function ii(t){ni(Jo.takeRecords()),be.length&&Pn&&ri(),!t&&(clearTimeout(_n),Jo.disconnect(),$n.clear(),[be,ze,_n]=[[],new Map,0])}var Nl=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Rl=3,Bn=!1,qe=!1,yt=Fn(),Dn=null,ai=null,Je=new MutationObserver(t=>{let e=li(
 t);e&&(yt.domChanges+=e,Bn&&Mt({kind:"changed"}),Bn=!1,qe||Je.disconnect())});function li(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
-removedNodes:o})=>n.length+o.length===1&&Gt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Fn(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
+removedNodes:o})=>n.length+o.length===1&&Vt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function Fn(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
 invalid:[]}}function fi(){let t=document.querySelectorAll$("input, textarea, select");return[scrollX,scrollY,...Array.from(t,e=>`${e.checked}${e.value}`)].join()}
 function ui(t){for(let e of[document,...t])Je.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function ci(t){if(qe){if(t.type==="navigate")yt.
 downloading||="downloadRequest"in t&&t.downloadRequest!==null;else if(t.type==="click")yt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.
@@ -288,7 +288,7 @@ stayed=t.isConnected;let p=o?[]:z(t),m=p.some(y=>y.left<=l.clientX&&l.clientX<=y
 p.length>0&&t.parentNode===r}let d=!o&&u.endsWith("click");f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),
 c=new MutationObserver(()=>{t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,
 childList:!0});Qe=()=>c.disconnect()}function xi(t){let e=er(()=>{}),n=new AbortController;Qe=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])
-addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&nr(e,t(tr(r)))},{capture:!0,signal:n.signal})}function Nt(t,e=!1){let n=t,o=er((r,s)=>{
+addEventListener(o,r=>{r instanceof MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&nr(e,t(tr(r)))},{capture:!0,signal:n.signal})}function Rt(t,e=!1){let n=t,o=er((r,s)=>{
 if(r instanceof MouseEvent||r instanceof TouchEvent)return;let i=P();s.verdict==="unseen"?nr(s,x(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!x(n,i)&&
 (jn||Gl(n,i)?Fl(n=i):Vl(n,r,s)),r instanceof KeyboardEvent&&(jn=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.
 sure=!1),e?o.verdict="hit":[jn,Xn]=[!1,[t]]}var jn=!1,Xn=[];function Oe(){return Xn}function Fl(t){!jn&&!Xn.includes(t)&&Xn.push(t),t instanceof HTMLInputElement&&
@@ -335,7 +335,7 @@ ole=slider]")||!bt(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabin
 width>2&&R({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||ce(t).length||t.hasAttribute$("aria-labe\
 l"))))return null;let i=O(t);for(let a=0;i&&a<ef;i=O(i),a++){if(!M(i)){if(ee(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
 if(c.width*c.height===0)continue;let l={left:o.left-zn,top:o.top-zn,right:o.right+zn,bottom:o.bottom+zn};if(!i.matches$("html, body")&&(c.height<=nf||t.localName$===
-"textarea")&&X(l,c))return i;break}return r&&s()?t:null}var of=80,Ti=null;function ke(t){Ti=t}function qn(t){return t.matches$("input, textarea, select")||H(t)?"exactly":"in_words"}function Kt(t,e,n=Ti){if(!n)return null;
+"textarea")&&X(l,c))return i;break}return r&&s()?t:null}var of=80,Ti=null;function ke(t){Ti=t}function qn(t){return t.matches$("input, textarea, select")||H(t)?"exactly":"in_words"}function Yt(t,e,n=Ti){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
 `),in_words:c=>w(c.replaceAll("\uFEFF","")),somewhere:w,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
 r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=of)return`\
@@ -348,17 +348,17 @@ om character ${a+1} on, where it has ${JSON.stringify(E(r.slice(a),40))}`}functi
 "a number within its range and on its step"]]),Ci=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
 t","click"],["image","click"],["hidden","set_attribute"]]);function et(t,e){let n=tt(t);if(e(n))return n;let o=S(t).elements.filter(e),r=o.length>1?o.filter(k):
 o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function Ee(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!Ci.has(t.type)}
-function dr(t){return!!Reflect.get(t,"editContext")}function Jn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ee(t)?t:et(t,e=>Ee(e)||Jt(e)||dr(e))}function Rt(t){
+function dr(t){return!!Reflect.get(t,"editContext")}function Jn(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ee(t)?t:et(t,e=>Ee(e)||Qt(e)||dr(e))}function Ht(t){
 if(!k(t)&&!U(t))return{blocked:"is not visible"};if(J(t))return{blocked:"is disabled"};vt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
 {preventScroll:!0});let e=P();if(x(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
 ":modal");return n&&!x(n,t)?{blocked:`is behind ${pt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${pt(e)}`:""}`}}function Li(t){
-let e=tt(t),n=o=>o.hasAttribute$("tabindex")||Jt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!j(o)?.delegatesFocus;return et(e,
+let e=tt(t),n=o=>o.hasAttribute$("tabindex")||Qt(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!j(o)?.delegatesFocus;return et(e,
 n)??g(e,n)??e}function pr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
-!t.matches$(":read-write, input, textarea")&&!dr(t)?null:Jn(t);if(!c&&r&&!s)return Nt(document.documentElement),{done:{kind:"none"}};if(!c){let $=tt(t),L=$ instanceof
+!t.matches$(":read-write, input, textarea")&&!dr(t)?null:Jn(t);if(!c&&r&&!s)return Rt(document.documentElement),{done:{kind:"none"}};if(!c){let $=tt(t),L=$ instanceof
 HTMLInputElement?Ci.get($.type):$.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&mr(c);
-let l=Ee(c)?c:g(c,Jt)??c,f=r?null:Rt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+let l=Ee(c)?c:g(c,Qt)??c,f=r?null:Ht(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
 if(c instanceof HTMLInputElement&&vi.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&sf(c,n),Nt(l),o&&wi(Mi(l,e));let u=Ee(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&we(c).length>1:h(c)===
+refused:"takes only a number"};(n||!r)&&sf(c,n),Rt(l),o&&wi(Mi(l,e));let u=Ee(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&we(c).length>1:h(c)===
 "spinbutton",p=V(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":qn(c),y=n||b==="somewhere"||d&&!u?"":p,T=!o&&(e.endsWith(`
 `)||e.includes(`
 `)&&c.localName$==="input");return ke(T?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:G(c),rich:!u,unheard:u&&rf(c,!o)}}}function rf(t,e){let n=kt(
@@ -381,9 +381,9 @@ HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Ni(){
 (o=hr());let a=o.get(s);if(a||(r+=i?1:0),!(!a||a.disabled||String(Ai(a))===String(i))){if(typeof i=="boolean"){(i||a.type==="checkbox")&&a.click();continue}if(a instanceof
 HTMLSelectElement)for(let c of a.options)c.selected=i.includes(c.value);else a.value=String(i);Qn(a)}}return ft(document.documentElement).scrollTo({left:t,top:e,
 behavior:"instant"}),r}var cf=12,lf=3;function Zn(t,e){let n=w(e);return t.find(o=>o.value===e)??t.find(o=>w(o.label)===n)??t.find(o=>w(o.label).toLowerCase()===n.toLowerCase())}function Te(t,e){
-let n=e.toSorted(([i],[a])=>Bt(t,a)-Bt(t,i)).slice(0,lf),o=[...new Set([...e.slice(0,cf),...n])],r=o.map(([i,a])=>`${JSON.stringify(E(i,40))}${a===void 0?"":` (${E(
+let n=e.toSorted(([i],[a])=>Ft(t,a)-Ft(t,i)).slice(0,lf),o=[...new Set([...e.slice(0,cf),...n])],r=o.map(([i,a])=>`${JSON.stringify(E(i,40))}${a===void 0?"":` (${E(
 a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(E(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function Hi(t,{
-values:e},n){let r=t.closest$("select")??et(t,c=>c instanceof HTMLSelectElement);n(r);let s=Rt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
+values:e},n){let r=t.closest$("select")??et(t,c=>c instanceof HTMLSelectElement);n(r);let s=Ht(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
  only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=Zn(i,c);if(!l)return{blocked:Te(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
 return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return ke({text:V(r)??"",how:"exactl\
 y"}),{done:!0,changed:r}}}function tn(t){let e=n=>K(n)!==null;return et(t,e)??g(t,e)}function $i(t,e,n,o){let r=tn(t);return r?(o(r),K(r)===n?{done:null}:!n&&h(
@@ -406,7 +406,7 @@ c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria
 aria-colcount"))];return[e&&o>0&&`${br(t)-o} of ${br(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
 element:t,notice:a,scroller:null,editor:null}]:[])}function Me(t){if(le(t)!==null)return!1;let[e,n]=[It(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
 1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function ve(t){let e=[t,...S(t).elements],n=e.
-filter(mf).flatMap(s=>hf(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&M(s)),r=[H(t)??[],Qt(t)].flat().filter(s=>M(s.root)&&Me(s));return[...n,...o.flatMap(
+filter(mf).flatMap(s=>hf(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&M(s)),r=[H(t)??[],Zt(t)].flat().filter(s=>M(s.root)&&Me(s));return[...n,...o.flatMap(
 s=>gf(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${It(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Ce(t){
 return[...new Set(t.map(e=>e.notice))]}var bf=400;async function Le(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
 let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await de(
@@ -414,26 +414,26 @@ let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,canc
 t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
 await i(o);return a?[...r.values()].join(`
 `):null}function Pi(t){return[t,...S(t).elements].some(e=>!j(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function xr(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:Qt(t),o=H(t)??(n.
+height>0))}function xr(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:Zt(t),o=H(t)??(n.
 length===1&&V(t)===null?n[0]:null);if(o)return{done:{value:V(o.input),checked:null,isPartial:Me(o)}};let r=V(t)===null?et(t,e):t;if(!r)return{refused:"has no va\
 lue; use get_text"};let s=K(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
 V(r),checked:s===null?null:s===!0,isPartial:!1}}}var xf=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function Wi(t,{withText:e,withValue:n,
-attribute:o}){let[r,s]=[tt(t),tn(t)],i=n?xr(t):null,a=s&&K(s);return{text:e?Xt(t):null,isRecased:e&&[t,...S(t).elements].some(xf),value:i&&"done"in i?i.done:null,
+attribute:o}){let[r,s]=[tt(t),tn(t)],i=n?xr(t):null,a=s&&K(s);return{text:e?Ut(t):null,isRecased:e&&[t,...S(t).elements].some(xf),value:i&&"done"in i?i.done:null,
 attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!J(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(G)}}function Di(t,e){
-return Le(H(t)??Qt(t)[0],performance.now()+e)}function wr(t){let{elements:e,roots:n}=S(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&G(a)).map(a=>a.
+return Le(H(t)??Zt(t)[0],performance.now()+e)}function wr(t){let{elements:e,roots:n}=S(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&G(a)).map(a=>a.
 outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf("</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML(
 {shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var wf=600,W=class extends Error{},Bi=null,Fi=0;function Ie(t){Bi=t}async function Gi({hasLanded:t,timeMs:e}){Fi=performance.now()+e-wf;try{let n=await Bi?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof W)return{kind:"refused",problem:n.message};
 throw n}}function nn(){return performance.now()<Fi}async function A(t,e){let n=performance.now()+e;for(let o=0;;o++){Z();let r=t();if(r||o>=3&&(performance.now()>
 n||!nn()))return r;await gt()}}async function Y(){await gt(),Z()}async function*on(t,e){return yield{kind:"click",node:F(t),purpose:e}}async function*Ot(t,e){let n=t&&
-!x(t,P())?Rt(t):null;if(n)throw new W("blocked"in n?n.blocked:n.refused);if(re(S(document).roots),Nt(t??document.documentElement),!(yield e))throw new W("lost t\
+!x(t,P())?Ht(t):null;if(n)throw new W("blocked"in n?n.blocked:n.refused);if(re(S(document).roots),Rt(t??document.documentElement),!(yield e))throw new W("lost t\
 he focus before a key arrived")}function it(t,e,n=1){return Ot(t,{kind:"press",key:e,count:n})}async function*rn(t,e,n){t.select(),yield*e?Ot(t,{kind:"insert",text:e}):it(t,"Backspace"),n!=="stays"&&t.blur(),await Y(),n==="returns"&&t.focus({preventScroll:!0}),
 await Y();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var yf=500,Of=3e3,Sf=3e3,kf=1e3,Ef=10;function yr(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=Ef||t.offsetHeight<=2||!M(t)&&U(t)!==null:!1}function Tf(t,e){
 let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(P()??t).dispatchEvent(
-o)}async function*Vi(t,e,n){let o=H(t),r=!o&&yr(t)?U(t)??O(t):null,s=()=>(r?Xt(r)||V(t):V(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":qn(t)};yield*it(t,n?"Con\
+o)}async function*Vi(t,e,n){let o=H(t),r=!o&&yr(t)?U(t)??O(t):null,s=()=>(r?Ut(r)||V(t):V(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":qn(t)};yield*it(t,n?"Con\
 trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await Y(),n?e?Tf(t,e)||(yield*Ot(t,{kind:"insert",text:e})):yield*it(t,"Backspace"):
-yield*Ot(t,{kind:"keys",text:e}),await Y(),await A(()=>s()!==i||!Kt(s(),!1,a),Of),await A(()=>!Kt(s(),!1,a)||o&&Me(o),yf);let l=o!==null&&n&&Me(o)?nn()?await Le(
-o,performance.now()+Sf):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Kt(l,G(t),a);if(f&&l===i)throw new W("ignored the text\
+yield*Ot(t,{kind:"keys",text:e}),await Y(),await A(()=>s()!==i||!Yt(s(),!1,a),Of),await A(()=>!Yt(s(),!1,a)||o&&Me(o),yf);let l=o!==null&&n&&Me(o)?nn()?await Le(
+o,performance.now()+Sf):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Yt(l,G(t),a);if(f&&l===i)throw new W("ignored the text\
 . It may be read-only");return{value:G(t)?null:E(l,kf),remark:f}}var Mf=300,vf=3e3,Cf=12,Lf=12;function Ct(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function ji(t,e){
 let[n,o,r]=[e.trim()?Number(e):NaN,Ct(t,"min"),Ct(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
@@ -458,25 +458,25 @@ c instanceof HTMLInputElement&&c.select(),yield*Ot(c,{kind:"keys",text:f}),await
 l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),Nf),s=g(t[0],a=>a.contains$(t[t.length-
 1])),i=t[0].localName$==="input"?t.map(eo).join(" "):w(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Ui(t,e){
 let n=we(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
-i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await Vn(i)}await Y();let[r,s]=[n.map(i=>i.value).join(""),G(t)];return{value:s?null:r,remark:Kt(r,s,{text:e,how:"\
+i.select(),yield*Ot(i,{kind:"keys",text:a}),o&&await Vn(i)}await Y();let[r,s]=[n.map(i=>i.value).join(""),G(t)];return{value:s?null:r,remark:Yt(r,s,{text:e,how:"\
 in_parts"})}}var _f=4;function Ki(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Pf(t,e){
 if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>_f||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
 "input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Wf(t,{text:e,replace:n,atOnce:o,
-byKeys:r}){let s=Or(tt(t),e);if(s.length)return{control:s[0],routine:Sr(s,e)};let i=t.matches$("html, body")?[]:Qt(t),a=H(tt(t))??(i.length===1?i[0]:null),c=a?.
+byKeys:r}){let s=Or(tt(t),e);if(s.length)return{control:s[0],routine:Sr(s,e)};let i=t.matches$("html, body")?[]:Zt(t),a=H(tt(t))??(i.length===1?i[0]:null),c=a?.
 input??Jn(t),l=c&&!Ki(c)?null:c??et(t,Ki);if(l){let d=ji(l,e);return d?{control:l,refused:d}:{control:l,routine:Xi(l,Number(e))}}let f=tt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
 e select"}`}:c?a||r||yr(c)||Reflect.get(c,"editContext")?{control:c,routine:Vi(c,e,n)}:o?c instanceof HTMLInputElement?Pf(c,e)?{control:c,routine:rn(c,e,"return\
 s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:rn(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&we(c).length>1?{control:c,routine:Ui(
 c,e)}:null:h(c)==="spinbutton"?{control:c,routine:Sr([c],e)}:null:null:null}function Yi(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
 null:Wf(t,o);if(!r)return pr(t,e,n);let{control:s}=r;if(n(Or(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(J(s))return{blocked:"is disabled"};
-if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Rt(s);return i||(o.origins&&mr(s),Ie(r.routine),
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Ht(s);return i||(o.origins&&mr(s),Ie(r.routine),
 {done:{kind:"routine",password:G(s)}})}var Df=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function sn(t,e=()=>!1){let n=new Map;return B(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
 sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
 text:w(r)})).filter(({text:o})=>/[^\s×✕✓✔▾▼,]/.test(o))}function no(t){let e=sn(t).map(n=>n.text);return{element:t,label:e.join(" ")||C(t),parts:e}}function an(t,e){
 let[n,o]=[w(e),w(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
-toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Ht(t){let e=K(t)===
+toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function $t(t){let e=K(t)===
 null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&K(e)===!0}function Ae(t){return S(t).elements.filter(e=>Df.test(
-h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&M(e))}var St=700,Bf=3;async function Yt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return an(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
+h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&M(e))}var St=700,Bf=3;async function zt(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return an(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
 if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&nn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await Y(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
@@ -511,17 +511,17 @@ e).pointerEvents!=="none";this.isExpanded()||(yield*on(r?e:U(e)??this.box,"openi
 (await A(s,ln),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*it(this.focused()?null:e,"ArrowDown")),await A(s,this.searchInput()?
 ln:this.isExpanded()?Ji:qi))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*Ot(e,{kind:"keys",text:n}):e.value&&(yield*it(e,"Backspac\
 e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>an(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
-let r=n?.value?await Yt(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,w(e)),await Y();let s=await A(o,Ji)??await Yt(this,e,this.seen.size?new Set:
-this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await Y()}return await Yt(this,e,this.seen)??(n?void 0:await A(o,St))}async*require(e){
+let r=n?.value?await zt(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,w(e)),await Y();let s=await A(o,Ji)??await zt(this,e,this.seen.size?new Set:
+this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await Y()}return await zt(this,e,this.seen)??(n?void 0:await A(o,St))}async*require(e){
 let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new W(o.length?Te(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
 if(await A(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await A(()=>!this.isOpen(),St/2))return;let e=this.focused();e instanceof HTMLInputElement&&
 e.blur(),!(e instanceof HTMLInputElement&&await A(()=>!this.isOpen(),ln))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
-(yield*it(null,"Escape")),await A(()=>!this.isOpen(),St))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await Yt(this,e,this.seen);
-return n!==void 0&&Ht(n.element)}async*add(e,n){let o=new lt(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(
+(yield*it(null,"Escape")),await A(()=>!this.isOpen(),St))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await zt(this,e,this.seen);
+return n!==void 0&&$t(n.element)}async*add(e,n){let o=new lt(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(
 e)];let s=yield*this.require(e),{element:i,label:a,parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===w(e))])],f=g(i,d=>d.ariaMultiSelectable==="tru\
-e"),u=()=>!!(f||n&&i.querySelector$("input"))&&Ht(i);return o.has(a)||u()||o.typed.includes(a)&&Ht(i)||(yield*Ne(this,s),this.search=null,await A(()=>l.some(d=>new lt(
+e"),u=()=>!!(f||n&&i.querySelector$("input"))&&$t(i);return o.has(a)||u()||o.typed.includes(a)&&$t(i)||(yield*Ne(this,s),this.search=null,await A(()=>l.some(d=>new lt(
 this).hasTaken(d,o))||u(),St)),l}async*remove(e){let n=new lt(this),o=()=>new lt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.
-removerOf(e);if(r&&(yield*on(r,"choice")))return await A(o,St);yield*this.open();let[s,i]=[await Yt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ne(this,
+removerOf(e);if(r&&(yield*on(r,"choice")))return await A(o,St);yield*this.open();let[s,i]=[await zt(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ne(this,
 s)),s&&await A(o,St))return!0;for(let a=0;i&&a<2;a++)if(yield*it(i,"Backspace"),await A(o,ln))return!0;return!1}async*select(e){let n=new lt(this),o=[],r=()=>new lt(
 this).others(o.flat(),n),s=l=>l.some(f=>new lt(this).hasTaken(f,n));for(let l of e.slice(1))n.has(w(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.
 add(l,e.length>1));await A(()=>!r().length,ln);let i=r().map(l=>l.text),a=()=>new lt(this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===
@@ -537,10 +537,10 @@ return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").le
 nput)");return r??(i?s:null)}function Qi(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function Zi(t){let e=tt(t);
 if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[..._(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=Qi(e)||t.closest$(
 "legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?S(o).elements.filter(Qi):[]}async function*qf(t,e,n){let o=new Set,
-r=[],s=l=>t.choices().some(f=>f.label===l&&Ht(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await Yt(t,f,o);if(!u)throw new W(Te(f,[...o].map(
-d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Ht(u.element)||(yield*Ne(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new W(`had its option ${JSON.
-stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Ht(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ne(t,l,
-r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>Ht(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
+r=[],s=l=>t.choices().some(f=>f.label===l&&$t(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await zt(t,f,o);if(!u)throw new W(Te(f,[...o].map(
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),$t(u.element)||(yield*Ne(t,u)),!await A(()=>s(u.label)||!t.choices().length,St)))throw new W(`had its option ${JSON.
+stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>$t(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ne(t,l,
+r.includes(l.label)),await A(()=>!i(l),St);let a=t.choices().flatMap(l=>$t(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new W(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
  now ${JSON.stringify(a)}`:null}}function Jf(t,e){let n=t.closest$("select")??(fn(t)?null:et(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=zf(
 n),u=e.map(d=>Zn([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>ro(f,u)}}let o=tt(t);if(o instanceof HTMLInputElement&&
@@ -550,26 +550,26 @@ t,f=>fn(f)||++r>Kf),i=et(t,f=>f.localName$!=="select"&&h(f)==="combobox")??et(t,
 refused:"takes only one option"};let u=a?()=>Ae(a).map(no):()=>Zi(t).filter(d=>M(d)||U(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>qf(
 {choices:u},e,f)}}let l=et(t,Yf);return l?{control:l,start:()=>ro(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function ta(t,e,n){
 let o=Jf(t,e.values);if(!o)return Hi(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!U(r)?{blocked:"\
-is not visible"}:J(r)?{blocked:"is disabled"}:()=>(Ie(o.start()),{done:!1})}var Qf=200,Zf=5,tu=48;function zt(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+is not visible"}:J(r)?{blocked:"is disabled"}:()=>(Ie(o.start()),{done:!1})}var Qf=200,Zf=5,tu=48;function qt(t){let e=t.getBoundingClientRect$(),n=[H(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=H(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
 c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function eu(t,{
 x:e,y:n}){let o=t===document.documentElement,r=ft(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
 let i=o?R({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=tu&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
-zt(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*nu(t,e,n){let[o,r]=[zt(e),Be(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(zt(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Zf;p++){
-let[m,b]=[zt(e),i()],y=p===0&&n.relative,[T,$]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(T,$)<2||(yield{kind:"wheel",node:F(e),x:T/l,y:$/l},!await A(
-()=>i()!==b,Qf)))break;for(let Dt="",bo=0;bo<30&&Dt!==(Dt=i());bo++)await Y();let L=zt(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(T,$),.1)),f=!0,
-(!$||($>0?L.y>=L.maxY:L.y<=0))&&(!T||(T>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:zt(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:zt(e),
-remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:zt(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
+qt(f).y>1)),c=i&&H(i);if(c)return g(c.content,f=>f===c.root||ht(f));let l=g(i,f=>f.matches$("html, body")||ht(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
+l:s(r)?null:i}async function*nu(t,e,n){let[o,r]=[qt(e),Be(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(qt(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Zf;p++){
+let[m,b]=[qt(e),i()],y=p===0&&n.relative,[T,$]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(T,$)<2||(yield{kind:"wheel",node:F(e),x:T/l,y:$/l},!await A(
+()=>i()!==b,Qf)))break;for(let Bt="",bo=0;bo<30&&Bt!==(Bt=i());bo++)await Y();let L=qt(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(T,$),.1)),f=!0,
+(!$||($>0?L.y>=L.maxY:L.y<=0))&&(!T||(T>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:qt(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:qt(e),
+remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:qt(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
 (n.relative?[r.x,r.y][m]:0));return{scrolled:Be(t,{x:u,y:d,relative:!1})}}function ea(t,e){return()=>{let n=eu(t,e);return!n||n.matches$("html, body")?{done:Be(
-t,e)}:ht(n)?{done:Be(n,e)}:(Ie(nu(t,n,e)),{done:null})}}var na={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Xt(t),partial:Pi(t),parts:t.firstElementChild?Ce(ve(
+t,e)}:ht(n)?{done:Be(n,e)}:(Ie(nu(t,n,e)),{done:null})}}var na={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Ut(t),partial:Pi(t),parts:t.firstElementChild?Ce(ve(
 t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>wr(t)):wr(t)}},value:xr,state:(t,e)=>({done:Wi(
 t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=tn(t);return n&&K(n)===e?{done:null}:{blocked:`was clicked, but is still\
  ${e?"not ticked":"ticked"}`}},corners(t){if(!k(t))return{blocked:"is not visible"};if(vt(t,"nearest"))return vt(t,"center"),Ze;let e={x:innerWidth,y:innerHeight};
 return{done:z(t).flatMap(n=>[n.left,n.right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&
 e.guard==="press"&&n(Vs(t)),o.kind==="check"?$i(t,e,o.checked,n):o.kind==="upload"?_i(t,e,n):Se(t,e)},prepareField:Yi,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
-t.matches$("html, body"),s=r?t:Li(t);o(s);let i=r?null:Rt(s);return!i&&e&&Nt(r?document.documentElement:s),i??{done:null}},setPicker:Ii,selectOptions:ta,setFiles:to,
+t.matches$("html, body"),s=r?t:Li(t);o(s);let i=r?null:Ht(s);return!i&&e&&Rt(r?document.documentElement:s),i??{done:null}},setPicker:Ii,selectOptions:ta,setFiles:to,
 scroll:ea,scrollTo(t){return bt(t)?()=>(vt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
 e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};var ou=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
 "nav","option","p","pre","section","td","th"]),so=`
@@ -592,11 +592,11 @@ box","listbox"]]]),D=class{constructor(e){this.scope=e;let{elements:n,roots:o}=S
 null}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){
 return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){return ao(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof
 Element?this.scope:document.documentElement;return this.textIndex??=e?io(e):{text:"",pieces:[]}}};function ra(t,e){switch(t.kind){case"css":return Re(uu(t,e));case"\
-xpath":return Re(du(t.xpath,e.scope));case"node":return Re([Q(t.node)]);case"focus":return Re([P()??document.documentElement]);case"alt":case"title":return $t(e.
+xpath":return Re(du(t.xpath,e.scope));case"node":return Re([Q(t.node)]);case"focus":return Re([P()??document.documentElement]);case"alt":case"title":return _t(e.
 select(`[${t.kind}]`),n=>mt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.flags=="string"?fu(new RegExp(t.text,t.flags),e):co(e.findText(t.text,()=>!0),
-t.exact?0:3);case"label":return pu(t,e);case"placeholder":return $t(e.select("[placeholder], [aria-placeholder]"),n=>mt(st(n),t));case"testid":return $t(e.select(
-"[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return $t(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
-l")??"",t,"startsWith"));case"role":return mu(t,e);case"tag":return hu(t,e)}}function Re(t){return t.flatMap(e=>e&&!Gt(e)?[{element:e,quality:0}]:[])}function $t(t,e){
+t.exact?0:3);case"label":return pu(t,e);case"placeholder":return _t(e.select("[placeholder], [aria-placeholder]"),n=>mt(st(n),t));case"testid":return _t(e.select(
+"[data-testid]"),n=>mt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"aria_label":return _t(e.select("[aria-label]"),n=>mt(n.getAttribute$("aria-labe\
+l")??"",t,"startsWith"));case"role":return mu(t,e);case"tag":return hu(t,e)}}function Re(t){return t.flatMap(e=>e&&!Vt(e)?[{element:e,quality:0}]:[])}function _t(t,e){
 return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function co(t,e){let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);
 if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>k(i.element)))for(let i=rt(r);i&&(o.get(i)??1/0)>s;i=rt(i))o.set(i,s);return n.filter(
 ({element:r,quality:s})=>(o.get(r)??1/0)>s)}function fu(t,e){let n=Er(e.indexedText(),r=>t.test(r),()=>!0),o=new Set(n.map(rt));return Re(n.filter(r=>!o.has(r)))}
@@ -606,14 +606,14 @@ a,c=>i.has(c))}return n?r.filter(k):r}function uu({css:t,paths:e},n){let o=t?n.s
 c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&n.scope instanceof Element?[n.scope]:oa(r,n))))}function du(t,e){let n=e instanceof Element&&
 t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(
 s);return i instanceof Attr?i.ownerElement:i instanceof Element?i:i?.parentElement$??null})}function pu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof
-HTMLLabelElement?i.control??_(i).getElementById(i.htmlFor):null;return a?$t([a],()=>mt(jo(i,a),t)):[]}).concat($t(e.select("[aria-labelledby]"),i=>mt(Xe(i),t)),
-$t(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),$t(e.select("fieldset"),i=>mt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>k(i.
+HTMLLabelElement?i.control??_(i).getElementById(i.htmlFor):null;return a?_t([a],()=>mt(jo(i,a),t)):[]}).concat(_t(e.select("[aria-labelledby]"),i=>mt(Xe(i),t)),
+_t(e.select("[aria-label]"),i=>mt(i.getAttribute$("aria-label")??"",t)),_t(e.select("fieldset"),i=>mt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>k(i.
 element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function mu({role:t,
-name:e,exact:n,flags:o,states:r},s){return $t(s.withRole(t),i=>{if(r.some(([c,l])=>yn(i,c)!==l))return-1;let a=e===null?0:mt(C(i)||(e&&v(t)?ct(i):""),{text:e,exact:n||
-e==="",flags:o});return a<0?-1:a+(Mo(i)===t?0:cu)})}function qt(t,e){return!t||e.localName$.toLowerCase()===t?!0:lu.get(t)?.includes(h(e))??!1}function hu(t,e){
-let n=e.elements.filter(r=>qt(t.tag,r));if(!t.text)return Re(n);let o=e.findText(t.text,r=>qt(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),So(C(
-r)),st(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return co(o,t.exact?0:nt.partial+nt.inWord)}var lo=new Map;function sa(t,e){lo.set(t,new WeakRef(e));for(let n=_(e);n instanceof ShadowRoot;n=_(n.host))n.mode==="closed"&&wn(n)}function _t(){return[...lo].
-flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||lo.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ia({parts:t,starts:e},n){return _t().map(
+name:e,exact:n,flags:o,states:r},s){return _t(s.withRole(t),i=>{if(r.some(([c,l])=>yn(i,c)!==l))return-1;let a=e===null?0:mt(C(i)||(e&&v(t)?ct(i):""),{text:e,exact:n||
+e==="",flags:o});return a<0?-1:a+(Mo(i)===t?0:cu)})}function Jt(t,e){return!t||e.localName$.toLowerCase()===t?!0:lu.get(t)?.includes(h(e))??!1}function hu(t,e){
+let n=e.elements.filter(r=>Jt(t.tag,r));if(!t.text)return Re(n);let o=e.findText(t.text,r=>Jt(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),So(C(
+r)),st(r)]){let i=mt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return co(o,t.exact?0:nt.partial+nt.inWord)}var lo=new Map;function sa(t,e){lo.set(t,new WeakRef(e));for(let n=_(e);n instanceof ShadowRoot;n=_(n.host))n.mode==="closed"&&wn(n)}function Pt(){return[...lo].
+flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||lo.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ia({parts:t,starts:e},n){return Pt().map(
 ({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?P()===r?[a]:[]:e.includes(a)||n[a].some(c=>x(c.element,r))?[a]:
 []);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(
 ({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function gu(t){let e=new DOMMatrix;for(let n=t;n;n=O(n)){let{display:o,rotate:r,scale:s,transform:i,
@@ -634,7 +634,7 @@ a)).flatMap(f=>c(new D(f.element)).map(u=>({...u,quality:u.quality+f.quality})))
 o.map(f=>({match:f,rank:se(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function Ou(t){let e=new Map(
 t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=rt(n);for(;r&&(e.get(r)??1/0)>o;)r=rt(r);return!r})}function Tr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var Su=jt("[inert]"),ku=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function Eu(t){let e=ku();return e?!x(e,t):Su(t)!==
+0)-(e.placeOf(r.element)??0))}var Su=Xt("[inert]"),ku=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function Eu(t){let e=ku();return e?!x(e,t):Su(t)!==
 null}function se({element:t,quality:e}){let n=e+(Qr(t)?xu:0)+(Eu(t)?wu:0);return ut(t).length?n:k(t)?Ge(t)?n+yu:n:n+un}function Lt(t){if(t[0]?.counted)return{element:t[0].
 element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=se(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Tu=30,ca=.9;function la(t,e){function n(a){let c=Tt(a,Et()),l=c&&xt(a,c);if(!l||!at(l))return;let f=R({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
 2});return f&&(x(a,f)||x(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??R({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
@@ -644,32 +644,32 @@ l.quality)<=n(e.rank)).slice(0,Tu),r=o.length>1?o.filter(l=>n(se(l))===n(e.rank)
 ({element:l})=>l===s||!la(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>ct(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
 phrase:pt(f.element)}))}}var fo=1050,vr=50,fa={plain:2e3,rhythmic:50,foreign:250},Mu=300,vu=[50,150],Cu=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
 Cr=null,pn=!1;function ua(t){[pn,Cr]=[!0,Number(document.timeline.currentTime)],kt(document,"action"),he("action",t)}function da(){pn&&([pn,Cr]=[!1,null],kt(document,
-"rest"),he("page"))}async function Lr(){await new Promise(requestAnimationFrame),await Zt(0)}function Lu(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+"rest"),he("page"))}async function Lr(){await new Promise(requestAnimationFrame),await te(0)}function Lu(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
 n??1/0)>=(Cr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Cu.test(l)))?
 [Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Iu(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
 return(await indexedDB.databases()).length>0}catch{return!1}}async function pa({quietMs:t,isBlind:e,follows:n},o){if(!ue())return!0;let[r,s]=[performance.now(),
-n&&!e&&Iu()],[i,a,c]=[r,!1,r+fo];for(pn=!0,he("action",o);pn;){let l=performance.now();a&&window===top?(await Promise.race([Lr(),Zt(fo)]),c=Math.min(c+Math.max(
-performance.now()-l-vr,0),r+3*fo)):await(n?gt():Zt(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),Zt(fo)]),e||=await s;let f=kt(document,
+n&&!e&&Iu()],[i,a,c]=[r,!1,r+fo];for(pn=!0,he("action",o);pn;){let l=performance.now();a&&window===top?(await Promise.race([Lr(),te(fo)]),c=Math.min(c+Math.max(
+performance.now()-l-vr,0),r+3*fo)):await(n?gt():te(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),te(fo)]),e||=await s;let f=kt(document,
 "timers"),u=performance.now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?Lu(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let b=m.
-filter(L=>u+Math.max(L,0)<=c);if(b.length){he("action"),await Zt(Math.min(b.reduce((L,Dt)=>Math.max(L,Dt)),vr)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&
+filter(L=>u+Math.max(L,0)<=c);if(b.length){he("action"),await te(Math.min(b.reduce((L,Bt)=>Math.max(L,Bt)),vr)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&
 u-Ye()<Mu)return!1;let y=Math.max(t,e?vu[+(Ye()>r)]:0),T=u-Math.max(Ye(),r);if(Ye()<l&&T>=y)return!0;he("unknown");let $=f?.hasRhythm?fa.rhythmic+t:fa[n?"plain":
-"foreign"];if(u-i>$)return Yo(),f?.hasRhythm??!1;(T<y||!n)&&await Zt(Math.min(Math.max(y-T,10),vr))}return!1}var Au=1e3,Nu=5,Ru={blocked:"became ready too late",retry:"now"},Pt=null,ma=null;function ha(){ke(null),Oe().length=0}function ga({query:t,operation:e,request:n,
+"foreign"];if(u-i>$)return Yo(),f?.hasRhythm??!1;(T<y||!n)&&await te(Math.min(Math.max(y-T,10),vr))}return!1}var Au=1e3,Nu=5,Ru={blocked:"became ready too late",retry:"now"},Wt=null,ma=null;function ha(){ke(null),Oe().length=0}function ga({query:t,operation:e,request:n,
 records:o,mayAct:r,onlyUnbeatable:s,report:i}){let a=dn(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!Q(c.node))return{kind:"\
 stale"};let l=new D(document),{matches$:f}=ot(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Lt(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
 let d=o&&f.length>1?Mr(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&ha();let m=oe(p);o&&re(l.roots);let b=na[e](
-p,n,T=>{T!==p&&(m=oe(p=T))}),y=typeof b!="function"?b:r?b():Ru;return"done"in y?o&&(Pt={element:p,query:t,matched:f.length},i&&$u(i)):(o&&Qo(!1),xe(l.roots)),ba(
+p,n,T=>{T!==p&&(m=oe(p=T))}),y=typeof b!="function"?b:r?b():Ru;return"done"in y?o&&(Wt={element:p,query:t,matched:f.length},i&&$u(i)):(o&&Qo(!1),xe(l.roots)),ba(
 y,T=>({kind:"found",outcome:T,element:m,matched:f.length}))}function ba(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
 Mt({kind:"answer",answer:n}),Qn(t.changed),n}function xa({query:t,withNearest:e}){let n=dn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
 rivals:[],nearest:[],children:[]};let o=new D(document),{matches$:r,before:s}=ot(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];xe(o.roots);let a=Lt(r);return{
 invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?Mr(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>M(c)||U(
 c)).length:0,examples:i.slice(0,Nu).map(pt),nearest:e?js(t.parts,o.elements):[],children:ia(t,s)}}function wa({point:t}){let e=t&&R(t);return t&&lr(t),ha(),re(new D(
-document).roots),Pt=e&&{element:e,query:null,matched:0},e&&oe(e)}function ya({anywhere:t}){re(new D(document).roots);let e=Pt&&(g(Pt.element,Jt)??Pt.element);Nt(
-e&&!t?e:document.documentElement,!0)}function Oa(t,e){re([]),Pt={element:e,query:null,matched:1};let n=to(e,t,()=>{});return ba(typeof n=="function"?n():n,o=>o)}
-function Hu({query:t,matched:e}){let n=t?ot(t,new D(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Ir({goOn:t}){let e=or(),n=Pt?.element,
-o=Pt&&!n?.isConnected?Hu(Pt):void 0,r=o??n,s=!!(n&&G(n))||!!(r&&G(r)),i=r&&Oe()[0]===r?Oe():[],a=i.length>1?i.map(V).join(""):r?V(r):null;t||da();let c=e?.verdict===
+document).roots),Wt=e&&{element:e,query:null,matched:0},e&&oe(e)}function ya({anywhere:t}){re(new D(document).roots);let e=Wt&&(g(Wt.element,Qt)??Wt.element);Rt(
+e&&!t?e:document.documentElement,!0)}function Oa(t,e){re([]),Wt={element:e,query:null,matched:1};let n=to(e,t,()=>{});return ba(typeof n=="function"?n():n,o=>o)}
+function Hu({query:t,matched:e}){let n=t?ot(t,new D(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Ir({goOn:t}){let e=or(),n=Wt?.element,
+o=Wt&&!n?.isConnected?Hu(Wt):void 0,r=o??n,s=!!(n&&G(n))||!!(r&&G(r)),i=r&&Oe()[0]===r?Oe():[],a=i.length>1?i.map(V).join(""):r?V(r):null;t||da();let c=e?.verdict===
 "hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Qo(t),guard:e&&{...e,lost:c},value:s||a===null?null:E(a,Au),remark:a===null?
-null:Kt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function Ar(t){return ma??=Ir(t)}function $u({after:t,goOn:e}){ma=null,
+null:Yt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function Ar(t){return ma??=Ir(t)}function $u({after:t,goOn:e}){ma=null,
 gi(t,()=>{Z(),Mt({kind:"report",report:Ar({goOn:e})})})}var _u=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
 uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Sa(t){return`${t}$`}function ka(){
 for(let t of _u){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Sa(
@@ -680,7 +680,7 @@ floor(l*s.height+.01)];a.fillRect(d,p,Math.ceil(f*s.width-.01)-d,Math.ceil(u*s.h
 ({label:c,box:l},f)=>{let[u,d,p,m]=l.map(($,L)=>Math.round($*(L%2?s.height:s.width))),b=a.measureText(c).width+4,[y,T]=[Math.max(0,Math.min(u,s.width-b)),d>=11?
 d-14+3:m];a.strokeStyle=a.fillStyle=Ea[f%Ea.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(y,T,b,12),a.fillStyle="white",a.fillText(c,y+2,T+14/2-1)}),a.canvas.
 toDataURL(e,n/100).split(",")[1]}var Nr=60;function*Hr(t){let e=(i,a)=>{let c=w(a);if(!c||c.length>Nr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
-test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(qt("input",t)||qt("select",t))&&
+test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(Jt("input",t)||Jt("select",t))&&
 (yield*e("label",o),yield*e("placeholder",st(t))),v(n)&&o&&o.length<=Nr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
 t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Nr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Rr(
 `#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Rr(`${r}[${i}="${a}"]`))}}function Rr(t){return[t,{kind:"\
@@ -704,19 +704,19 @@ textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slic
 Du&&i.querySelectorAll$(Wu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Pr(t){return v(h(t))?!t.matches$("select opt\
 ion, datalist option"):hn(t)}function Vu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||st(t);return E(w(e)||ct(t),100)}function Ra(t,{skip:e,
 take:n}){let o=t.elements.filter(Pr),r=new Set(o.filter(i=>M(i)||U(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.
-slice(e,e+n).map(i=>({...oe(i),visible:r.has(i),label:Vu(i),selector:mn(i,t)}))}}function Ha(t,e){return Object.fromEntries(_t().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
+slice(e,e+n).map(i=>({...oe(i),visible:r.has(i),label:Vu(i),selector:mn(i,t)}))}}function Ha(t,e){return Object.fromEntries(Pt().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
 "src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:mn(o,t)]}))}var ju=3;function*Xu(t){let[e]=Ln(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=rt(t);n;n=rt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
 "data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),s&&/^[\w-]+$/.test(s)&&
 (yield[`testid=${s}`,{kind:"testid",text:s,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Wr(t){let e=new D(
 document),n=mn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),s=[...Hr(t)];v(r)&&s.push([`role=${r}`,{kind:"role",role:r,name:null,
 exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Xu(t)].slice(0,ju))for(let[c,l]of s){let{matches$:f}=ot({parts:[a,l],starts:[0],
 strict:!1},e),u=f.find(p=>p.element===t);if(u&&f.every(p=>p===u||p.quality>u.quality)&&Lt(f)?.element===t)return`${i} >> ${c}`}return n}function $a({node:t}){let e=Q(
-t);return e&&Wr(e)}function _a({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=_t().
+t);return e&&Wr(e)}function _a({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=Pt().
 find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.
 abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
 c.paddingTop)}}}let o=g(e,a=>v(h(a)));if(o)return h(o)==="slider"?null:{selector:Wr(o)};let r=!e.childElementCount&&dt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>hn(
 a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Wr(s)}:null}var Uu=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function $e(t){return Uu.get(h(t))??""}function Wt(t){return/^t[dh]$/.test($e(t))}var Ku=20,Yu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<Dr(i);c++)
+function $e(t){return Uu.get(h(t))??""}function Dt(t){return/^t[dh]$/.test($e(t))}var Ku=20,Yu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<Dr(i);c++)
 n[s++]=r+i.rowSpan}}),e});function uo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Yu(e).get(t))??0}function Dr(t){return t instanceof
 HTMLTableCellElement?Math.min(t.colSpan,Ku):+(t!==null)}var zu=80,qu=.87,Ju=.8,Qu=120,Zu=.25,td=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,ed=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
 Pa="pre, table, blockquote, h1";function nd(t){let e=[],n=null,o=0;return B(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
@@ -726,14 +726,14 @@ sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sig
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
 linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Zu*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:T,box:$,
-style:L}=d;if(!p||b>f||T.closest$(Pa)||T.querySelector$(Pa))return!1;let Dt=`${T.getAttribute$("class")} ${T.getAttribute$("id")}`;return T.matches$("figcaption")||
-td.test(h(T))||!T.matches$("p, h2, h3, h4, section")&&ed.test(Dt.toLowerCase())?!0:b?!1:$.width>0&&($.right<=c||$.left>=l)||L.position==="fixed"?!0:T.querySelector$(
+style:L}=d;if(!p||b>f||T.closest$(Pa)||T.querySelector$(Pa))return!1;let Bt=`${T.getAttribute$("class")} ${T.getAttribute$("id")}`;return T.matches$("figcaption")||
+td.test(h(T))||!T.matches$("p, h2, h3, h4, section")&&ed.test(Bt.toLowerCase())?!0:b?!1:$.width>0&&($.right<=c||$.left>=l)||L.position==="fixed"?!0:T.querySelector$(
 "img")||T.closest$("li, h2, h3, h4")?!1:y<qu*s||m>Ju*p||p<Qu&&T.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Ba=1500,od=400,rd=["aria-rowindex","aria-posinset","data-index","data-item-index"],Br=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Da(t){let e=t===
 document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function sd(t,e,n,o){let r=new Map,[s,i]=[en(t),-1/0],a=u=>u-
 Da(e).top+e.scrollTop,c=()=>en(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
 await de(()=>{s=en(t);let[p,m]=[Da(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
 i+1||Br(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Ba)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:T}of s){let[$,L]=[rd.map(Dt=>y.getAttribute$(Dt)).find(Boolean),a(T.top)];($||L>p+T.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:T}of s){let[$,L]=[rd.map(Bt=>y.getAttribute$(Bt)).find(Boolean),a(T.top)];($||L>p+T.
 height/2)&&r.set($??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:L},Math.max(i,L+T.height)]}let m=e.scrollHeight;Br(e)&&await de(()=>e.scrollHeight>
 m,od);let b=Br(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
 0)-e.clientHeight/4))}}async function id(t,e){let n=ft(t===document.body?document.documentElement:t);return await De([n],async()=>{for(let o=0;n.scrollHeight>o&&
@@ -747,11 +747,11 @@ xtarea","video","audio","object"]),ld=/^(table|thead|tbody|tfoot|tr)$/;function 
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Fr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
 "',"&quot;")}function Fa(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Ft(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Fr(s)}"`:"").join("")}function fd(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(n)&&e.push(["href",Gt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Fr(s)}"`:"").join("")}function fd(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
 test(t.localName$)?t.closest$("table"):null;return e!==null&&ud(e)}var ud=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),gn="\0";function Va(t,e){let n=at(e)&&_t().find(o=>o.owner===t)?.frame;return n?gn+n+gn:""}function ie(t,e=null){let n=new ne,o=0;return B(t,"seen",{text(r,{
+null),gn="\0";function Va(t,e){let n=at(e)&&Pt().find(o=>o.owner===t)?.frame;return n?gn+n+gn:""}function ie(t,e=null){let n=new ne,o=0;return B(t,"seen",{text(r,{
 sight:s}){let i=r.replaceAll(gn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!je(s)?n.flow(a):n.append(a)},element({
-element:r,sight:s}){if(Ga(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Wt(r),l=An(r,a?"block":i)||(i.
+element:r,sight:s}){if(Ga(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Dt(r),l=An(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
 `):n.separate(f),a&&e&&n.append(Va(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
@@ -772,7 +772,7 @@ d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join
 e,u,o?Wa(f):new Set),{result:s,partial:i}=await _e(t,n,f=>r(f),f=>pe(()=>r(t,f))),a=s.split(gn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
 title:document.title,partial:i}}function Xa({nodes:t}){return t.map(Q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:F(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Ft(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ya=160,Ua=200,md=100,hd=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),gd=":not(a), [aria-expanded], [aria\
+url:Gt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ya=160,Ua=200,md=100,hd=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),gd=":not(a), [aria-expanded], [aria\
 -selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",bd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",xd=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
 Ka=/\d[a-z]+\d|^[:«_]r/i,wd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,yd='[data-active=true], [data-active=""], [data-selected=\
 true], [data-selected=""], [data-state=active]',Od=q(P);function za(t){let e=!t.firstElementChild&&t.matches$(bd)&&!At(t,!0)?w(t.textContent):"";return e?{node:F(
@@ -798,7 +798,7 @@ name:f,value:u,states:d}=po(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"
 context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var jr=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
 selected=new Map;let{text:n,pieces:o}=io(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*Vr+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(i=>qt(i,e))??n,r=v(h(e)),s=(r?[C(e),st(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=Vr&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+input","select"].find(i=>Jt(i,e))??n,r=v(h(e)),s=(r?[C(e),st(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=Vr&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
 for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
 e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=un);return`{${n}${a?"":
 `:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>ot({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
@@ -810,7 +810,7 @@ o,n):o.all.map(a=>({element:a,quality:0})),i=Tr(s,this.page).map(a=>({element:a.
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
 return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&x(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
 o||ao({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),co(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
-elements.filter(r=>qt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
+elements.filter(r=>Jt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
 "")??"",r),v(h(r)))for(let s of[C(r),st(r)])o(n.named,w(s),r);return this.byTag.set(e,n),n}};function Qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
 e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Xr={length:32,repeats:3,kept:20},Td=3,Ur=[],mo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?F(o):0;this.lines.push(this.
@@ -833,12 +833,12 @@ l")&&(o.name=E(o.name,Xr.kept))}return this.lines}outOfView(){if(!this.isOfView)
 o=>!e.has(o));return Ur.splice(0,Ur.push([...e])-Td),n.filter(o=>{let r=Q(o);return r&&M(r)&&!Md(r)})}};function Md(t){let e=Tt(t,Et()),n=e&&xt(t,e);return n!==
 null&&at(n)}var vd=400,Cd=3e3,Ld=1e4,Id=10,Za="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
  [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Ad=28,Yr=class extends mo{constructor(e,n,o){super(n!==
-null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(_t().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
+null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(Pt().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
 isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of S(e).elements)if(X(r.getBoundingClientRect$(),
 n))for(let s=r;s&&!o.has(s);s=O(s))o.add(s)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
 ne"?za(e):null)??po(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||X(r.box,Et())||!X(r.box,r.clip))?Rd(s):null;return r?
 l&&!r.isFallback&&!a.states.includes("disabled")&&Gr(s,l,Ve(Et(),this.view?r.clip:Et()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
-push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],Cs(s)||(a.shown=w(ie(s))),n==="link"&&(a.url=Ft(e.getAttribute$("href")??""))),this.add(a,o,s),this.
+push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],Cs(s)||(a.shown=w(ie(s))),n==="link"&&(a.url=Gt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
 controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:s}=o,i=n.localName$==="br"||wt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
 addCode(`
 `,n,r),i&&this.endBlock(r);let a=s.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
@@ -853,16 +853,16 @@ n==="combobox"&&e.querySelector$("input[role=combobox]"))return!0;if(v(n)){let c
 value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&Kr(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
 (c.name=E(c.name,30)),l||tc(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
 o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&
-r.row&&Wt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
+r.row&&Dt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
 name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&hn(e,o.style)){let c=this.
 announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Ld&&Nd(e)){let c=e instanceof HTMLCanvasElement?Qa(e):0,l=E(
 C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${E(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=E(C(e),100);
-return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",tc(e)];if(r.row&&r.oneLine&&(s||Wt(e))&&(i||
+return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",tc(e)];if(r.row&&r.oneLine&&(s||Dt(e))&&(i||
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
-, pre, canvas"),c=a?ct(e):s?dt(e.firstElementChild??e):Wt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(Wt(e)||Na(e,o.style)))
+, pre, canvas"),c=a?ct(e):s?dt(e.firstElementChild??e):Dt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(Dt(e)||Na(e,o.style)))
 return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||Kr(f.name,e,!0)}announceLabel(e,n,o,r){let s=ut(n).includes(e),
 i=!M(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||U(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelle\
 dby]")||!Kr(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
@@ -879,7 +879,7 @@ s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.
 states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<
 e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:F(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(
 " and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:U(e),o=n&&Tt(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&X(n.getBoundingClientRect$(),
-r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=te(e)?[e,...e.querySelectorAll$("input, select, textare\
+r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Nt(e)?[e,...e.querySelectorAll$("input, select, textare\
 a")]:[];for(let s of r.length<=3?r:[])v(h(s))&&this.addDressed(s);if(X(n.box,n.clip)&&(v(h(e))||e.querySelector$(Za))&&rr(e)){let s=[e,...e.querySelectorAll$(Za)].
 filter(i=>v(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Id))this.addControl(i,h(i),o,null)}}};function Kr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
  [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
@@ -894,17 +894,17 @@ title,scroll:m,origin:{x:scrollX,y:scrollY}}}function nc({query:t}){let e={x:inn
 left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(n).overflow!=="visible",i=s?[]:S(n).elements.filter(k),a=new Range;a.selectNodeContents(
 n);let c=[...i.flatMap(z),...s||!k(n)?[]:a.getClientRects$()];return[...k(n)?z(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
 viewport:e}])})}async function oc({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
-[b,y]=[m.left+scrollX,m.top+scrollY];return b<=s&&b+m.width>=o&&y<=i&&y+m.height>=r&&p.checkVisibility$()};document.documentElement?.getBoundingClientRect$();let c=e.
-length||t?S(document).elements:[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?_d(c,e,a):[],u=new Map;document.fonts.
-status==="loading"&&u.set(Hd(),"a font");for(let p of[...l,...f])u.set($d(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.
-delete(p))));return await Promise.race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function Hd(){let t=[];return document.
-fonts.forEach(e=>e.status==="loading"&&t.push(e.loaded)),Promise.allSettled(t)}function $d(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&
-(t.loading="eager",t.setAttribute("loading",e)),t.decode().catch(()=>{})}function _d(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(
+[b,y]=[m.left+scrollX,m.top+scrollY];return b<=s&&b+m.width>=o&&y<=i&&y+m.height>=r&&Nt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
+S(document).elements:[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?_d(c,e,a):[],u=new Map;document.fonts.status===
+"loading"&&u.set(Hd(),"a font");for(let p of[...l,...f])u.set($d(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(
+p))));return await Promise.race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function Hd(){let t=[];return document.fonts.
+forEach(e=>e.status==="loading"&&t.push(e.loaded)),Promise.allSettled(t)}function $d(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading=
+"eager",t.setAttribute("loading",e)),t.decode().catch(()=>{})}function _d(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(
 s,i).backgroundImage));return[...new Set(o.flatMap(s=>[...s.matchAll(/url\("(.*?)"\)/g)].map(([,i])=>i)))].filter(s=>e.some(i=>s.startsWith(i.replace(/…$/,"")))).
 map(s=>Object.assign(new Image,{src:s}))}var ho;function rc({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==ho);return ho??=new CSSStyleSheet,
 ho.replaceSync(`@page { ${t} }`),document.adoptedStyleSheets=t?[...e,ho]:e,!0}var Pd=100;function Wd(t){let e=w(ie(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&K(n);return!n||o===null&&(G(
 n)||!M(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??V(n)}`}function go(t,e=new Map){let n=[];return B(t,"seen",{text(){},element({
-element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),$e(o)==="tr"&&n.push([]),!Wt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
+element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),$e(o)==="tr"&&n.push([]),!Dt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
 aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(ie(o)):Wd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
 min(r("colspan"),Pd),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Dd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
 r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Bd(t){let e=Dd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
@@ -912,8 +912,8 @@ r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}fu
 join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function sc(t,e){
 let n=c=>$e(c)==="table",o=[];B(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
 return{records:[],tables:0,partial:[]};let s=o.length>1&&go(r).every(c=>c.every(l=>l.isHeader))?go(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await _e(r,e,
-c=>go(c),c=>Bd([...s,...go(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ic(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&ee(t)&&!U(t)||G(t)?null:V(t);if(!e)return ee(t)?null:Xt(t);let o=t.getAttribute$(
-e);return o!==null&&(e==="href"||e==="src")?Ft(o):o}function ac(t,e){let n=new D(t);function o({parts:r,attribute:s,all:i}){let a=r.length?ot({parts:r,starts:[0],
+c=>go(c),c=>Bd([...s,...go(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ic(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&ee(t)&&!U(t)||G(t)?null:V(t);if(!e)return ee(t)?null:Ut(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?Gt(o):o}function ac(t,e){let n=new D(t);function o({parts:r,attribute:s,all:i}){let a=r.length?ot({parts:r,starts:[0],
 strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ic(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Lt(a);return l?ic(l.element,s)??(s?
 null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function cc({query:t,fields:e,scrollMs:n}){let o=dn(e.flatMap(u=>u.parts));if(o)
 return{refused:o};let r=q(()=>ot(t,new D(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>x(u,d)?[ac(d,e)]:[]);function i(u){let d=new Map(u);return r().

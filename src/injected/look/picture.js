@@ -2,7 +2,7 @@
 import { descendantsOf } from '../dom/tree.js';
 import { Searched } from '../select/engines.js';
 import { runQuery } from '../select/query.js';
-import { boxesOf, isVisible } from '../visible/visibility.js';
+import { boxesOf, isLaidOut, isVisible } from '../visible/visibility.js';
 
 /** @type {Calls['cornersOfAll']} */
 export function cornersOfAll({ query }) {
@@ -31,7 +31,7 @@ export async function readyToDraw({ within, loadingImages, timeMs }) {
   const isInPicture = element => {
     const box = element.getBoundingClientRect();
     const [x, y] = [box.left + scrollX, box.top + scrollY];
-    return x <= right && x + box.width >= left && y <= bottom && y + box.height >= top && element.checkVisibility();
+    return x <= right && x + box.width >= left && y <= bottom && y + box.height >= top && isLaidOut(element);
   };
   // A font is asked for only when a layout needs it.
   document.documentElement?.getBoundingClientRect();
