@@ -89,7 +89,8 @@ impl Literals<'_> {
         let (text, mut pieces, mut copied) = (self.redacted(text), Vec::new(), 0);
         for Named { name, place, is_json } in named_in(&text) {
             let value = &text[place.clone()];
-            if !(value.contains('*') || self.has_secret(value)) {
+            // Stars alone are a typed password's mask, or a route's pattern.
+            if !(value.trim_matches('*').is_empty() || self.has_secret(value)) {
                 pieces.push(self.text(&text[copied..place.start], field == "url"));
                 let argument = self.login(name, value);
                 pieces.push(match is_json {

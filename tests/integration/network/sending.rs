@@ -121,7 +121,7 @@ fn an_exported_flow_has_an_argument_for_each_login_that_was_sent() {
     );
     let json = json!({"user": {"name": "ada", "password": "first-4"}});
     page.act("send_request", json!({"url": url, "headers": {"Authorization": "Bearer first-5"}, "json": json}));
-    page.act("send_request", json!({"url": url, "body": r#"{"client_secret": "first-6"}"#}));
+    page.act("send_request", json!({"url": url, "body": r#"{"client_secret": "first-6*"}"#}));
     page.act("update_session", json!({"offline": true}));
     let flow = page.act("export_flow", json!({}));
     assert_lacks(&flow["js"], "first-");
