@@ -193,6 +193,8 @@ fn flat_fields(action: &Action) -> Map<String, Value> {
     if let Some(Value::Object(options)) = fields.shift_remove("options") {
         fields.extend(options);
     }
+    // A protobuf map comes in a random order, and the same steps should give the same flow.
+    fields.values_mut().for_each(Value::sort_all_objects);
     fields
 }
 
