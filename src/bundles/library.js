@@ -642,40 +642,40 @@ innerWidth*ca&&a.clientHeight>=innerHeight*ca,f=o&&x(a,e)&&(c==="absolute"||a.ma
 a));return i!==null&&!x(i,t)&&n(e)===null}function Mr(t,e){if(e.rank>=un||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
 l.quality)<=n(e.rank)).slice(0,Tu),r=o.length>1?o.filter(l=>n(se(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&la(e.element,l))?.element,i=s?r.filter(
 ({element:l})=>l===s||!la(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>ct(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:pt(f.element)}))}}var fo=1050,vr=50,fa={plain:2e3,rhythmic:50,foreign:250},Mu=300,vu=[50,150],Cu=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+phrase:pt(f.element)}))}}var fo=1050,vr=50,fa={plain:2e3,rhythmic:50,foreign:250},Mu=300,vu=[50,150],Cu=20,Lu=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
 Cr=null,pn=!1;function ua(t){[pn,Cr]=[!0,Number(document.timeline.currentTime)],kt(document,"action"),he("action",t)}function da(){pn&&([pn,Cr]=[!1,null],kt(document,
-"rest"),he("page"))}async function Lr(){await new Promise(requestAnimationFrame),await te(0)}function Lu(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+"rest"),he("page"))}async function Lr(){await new Promise(requestAnimationFrame),await te(0)}function Iu(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(Cr??0)&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Cu.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Iu(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
+n??1/0)>=(Cr??0)-Cu&&s&&!ge(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Lu.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Au(){if(document.querySelector$("input[type=file], meta[http-equiv=refresh i]"))return!0;try{
 return(await indexedDB.databases()).length>0}catch{return!1}}async function pa({quietMs:t,isBlind:e,follows:n},o){if(!ue())return!0;let[r,s]=[performance.now(),
-n&&!e&&Iu()],[i,a,c]=[r,!1,r+fo];for(pn=!0,he("action",o);pn;){let l=performance.now();a&&window===top?(await Promise.race([Lr(),te(fo)]),c=Math.min(c+Math.max(
+n&&!e&&Au()],[i,a,c]=[r,!1,r+fo];for(pn=!0,he("action",o);pn;){let l=performance.now();a&&window===top?(await Promise.race([Lr(),te(fo)]),c=Math.min(c+Math.max(
 performance.now()-l-vr,0),r+3*fo)):await(n?gt():te(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),te(fo)]),e||=await s;let f=kt(document,
-"timers"),u=performance.now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?Lu(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let b=m.
+"timers"),u=performance.now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?Iu(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let b=m.
 filter(L=>u+Math.max(L,0)<=c);if(b.length){he("action"),await te(Math.min(b.reduce((L,Bt)=>Math.max(L,Bt)),vr)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&
 u-Ye()<Mu)return!1;let y=Math.max(t,e?vu[+(Ye()>r)]:0),T=u-Math.max(Ye(),r);if(Ye()<l&&T>=y)return!0;he("unknown");let $=f?.hasRhythm?fa.rhythmic+t:fa[n?"plain":
-"foreign"];if(u-i>$)return Yo(),f?.hasRhythm??!1;(T<y||!n)&&await te(Math.min(Math.max(y-T,10),vr))}return!1}var Au=1e3,Nu=5,Ru={blocked:"became ready too late",retry:"now"},Wt=null,ma=null;function ha(){ke(null),Oe().length=0}function ga({query:t,operation:e,request:n,
+"foreign"];if(u-i>$)return Yo(),f?.hasRhythm??!1;(T<y||!n)&&await te(Math.min(Math.max(y-T,10),vr))}return!1}var Nu=1e3,Ru=5,Hu={blocked:"became ready too late",retry:"now"},Wt=null,ma=null;function ha(){ke(null),Oe().length=0}function ga({query:t,operation:e,request:n,
 records:o,mayAct:r,onlyUnbeatable:s,report:i}){let a=dn(t.parts);if(a)return{kind:"invalid",problem:a};let[c]=t.parts;if(c.kind==="node"&&!Q(c.node))return{kind:"\
 stale"};let l=new D(document),{matches$:f}=ot(t,l),u=f.length===1&&!s?{element:f[0].element,rank:0}:Lt(f);if(!u||s&&u.rank>0)return xe(l.roots),{kind:"missing"};
 let d=o&&f.length>1?Mr(f,u):null;if(d&&d.rivals.length>1)return{kind:"ambiguous",rivals:d.rivals};let{element:p}=d??u;o&&ha();let m=oe(p);o&&re(l.roots);let b=na[e](
-p,n,T=>{T!==p&&(m=oe(p=T))}),y=typeof b!="function"?b:r?b():Ru;return"done"in y?o&&(Wt={element:p,query:t,matched:f.length},i&&$u(i)):(o&&Qo(!1),xe(l.roots)),ba(
+p,n,T=>{T!==p&&(m=oe(p=T))}),y=typeof b!="function"?b:r?b():Hu;return"done"in y?o&&(Wt={element:p,query:t,matched:f.length},i&&_u(i)):(o&&Qo(!1),xe(l.roots)),ba(
 y,T=>({kind:"found",outcome:T,element:m,matched:f.length}))}function ba(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&
 Mt({kind:"answer",answer:n}),Qn(t.changed),n}function xa({query:t,withNearest:e}){let n=dn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],
 rivals:[],nearest:[],children:[]};let o=new D(document),{matches$:r,before:s}=ot(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];xe(o.roots);let a=Lt(r);return{
 invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?Mr(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>M(c)||U(
-c)).length:0,examples:i.slice(0,Nu).map(pt),nearest:e?js(t.parts,o.elements):[],children:ia(t,s)}}function wa({point:t}){let e=t&&R(t);return t&&lr(t),ha(),re(new D(
+c)).length:0,examples:i.slice(0,Ru).map(pt),nearest:e?js(t.parts,o.elements):[],children:ia(t,s)}}function wa({point:t}){let e=t&&R(t);return t&&lr(t),ha(),re(new D(
 document).roots),Wt=e&&{element:e,query:null,matched:0},e&&oe(e)}function ya({anywhere:t}){re(new D(document).roots);let e=Wt&&(g(Wt.element,Qt)??Wt.element);Rt(
 e&&!t?e:document.documentElement,!0)}function Oa(t,e){re([]),Wt={element:e,query:null,matched:1};let n=to(e,t,()=>{});return ba(typeof n=="function"?n():n,o=>o)}
-function Hu({query:t,matched:e}){let n=t?ot(t,new D(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Ir({goOn:t}){let e=or(),n=Wt?.element,
-o=Wt&&!n?.isConnected?Hu(Wt):void 0,r=o??n,s=!!(n&&G(n))||!!(r&&G(r)),i=r&&Oe()[0]===r?Oe():[],a=i.length>1?i.map(V).join(""):r?V(r):null;t||da();let c=e?.verdict===
-"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Qo(t),guard:e&&{...e,lost:c},value:s||a===null?null:E(a,Au),remark:a===null?
-null:Yt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function Ar(t){return ma??=Ir(t)}function $u({after:t,goOn:e}){ma=null,
-gi(t,()=>{Z(),Mt({kind:"report",report:Ar({goOn:e})})})}var _u=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+function $u({query:t,matched:e}){let n=t?ot(t,new D(document)).matches$:[];return n.length===e?Lt(n)?.element:void 0}function Ir({goOn:t}){let e=or(),n=Wt?.element,
+o=Wt&&!n?.isConnected?$u(Wt):void 0,r=o??n,s=!!(n&&G(n))||!!(r&&G(r)),i=r&&Oe()[0]===r?Oe():[],a=i.length>1?i.map(V).join(""):r?V(r):null;t||da();let c=e?.verdict===
+"hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Qo(t),guard:e&&{...e,lost:c},value:s||a===null?null:E(a,Nu),remark:a===null?
+null:Yt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function Ar(t){return ma??=Ir(t)}function _u({after:t,goOn:e}){ma=null,
+gi(t,()=>{Z(),Mt({kind:"report",report:Ar({goOn:e})})})}var Pu=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
 uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Sa(t){return`${t}$`}function ka(){
-for(let t of _u){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Sa(
-t),n)}Object.defineProperty(Object.prototype,Sa(t),{configurable:!0,get(){return this[t]}})}}var Ea=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Pu="#ff00ff";async function Ta({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
+for(let t of Pu){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Sa(
+t),n)}Object.defineProperty(Object.prototype,Sa(t),{configurable:!0,get(){return this[t]}})}}var Ea=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Wu="#ff00ff";async function Ta({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
 createElementNS("http://www.w3.org/1999/xhtml","canvas"),a=i instanceof HTMLCanvasElement?Object.assign(i,{width:s.width,height:s.height}).getContext("2d"):null;
-if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Pu;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
+if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Wu;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
 floor(l*s.height+.01)];a.fillRect(d,p,Math.ceil(f*s.width-.01)-d,Math.ceil(u*s.height-.01)-p)}return a.font="bold 11px sans-serif",a.textBaseline="middle",o.forEach(
 ({label:c,box:l},f)=>{let[u,d,p,m]=l.map(($,L)=>Math.round($*(L%2?s.height:s.width))),b=a.measureText(c).width+4,[y,T]=[Math.max(0,Math.min(u,s.width-b)),d>=11?
 d-14+3:m];a.strokeStyle=a.fillStyle=Ea[f%Ea.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(y,T,b,12),a.fillStyle="white",a.fillText(c,y+2,T+14/2-1)}),a.canvas.
@@ -687,107 +687,107 @@ t.matches$("textarea, select")||(yield*e("text",dt(t)));let r=CSS.escape(t.local
 css",css:t,paths:[]}]}function mn(t,e){let n=null;for(let[s,i]of Hr(t)){let{places:a,only:c}=va(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
 let[o,r]=Rr(CSS.escape(t.localName$));return n??`${o} >> nth=${va(o,r,e).places.get(t)}`}var Ma=I(()=>new Map);function va(t,e,n){let o=Ma(n).get(t);if(o)return o;
 let{matches$:r}=ot({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Lt(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ma(n).set(t,c),c}var He=new WeakSet,_r=!1,Ca="a[href], button, input, select, textarea, [role], [onclick]",Wu="a[href], button, input, select, textarea, [role=combobox], [role=s\
-witch], [role=slider]",Du=60,La=3,Bu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ma(n).set(t,c),c}var He=new WeakSet,_r=!1,Ca="a[href], button, input, select, textarea, [role], [onclick]",Du="a[href], button, input, select, textarea, [role=combobox], [role=s\
+witch], [role=slider]",Bu=60,La=3,Fu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
 function Ia(t){He.add(t),_r=!0}function Aa(t){return _r&&He.has(t)&&!t.matches$("html, body")}var $r=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.
 childElementCount===1&&a<La;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,
 r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===
-o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ca)&&!a.querySelector$("a[href], input"))?e:null}),Fu=I(t=>{
-let e=t;for(let n=0;e&&n<=La;e=e.parentElement$,n++)if(He.has(e)&&$r(e)===t)return!0;return!1});function hn(t,e=getComputedStyle(t)){return Gu(t,e)&&!t.matches$(
-"html, body, label, iframe")}function Gu(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
-([tabindex^="-"])')&&!(He.has(t)&&$r(t)))return!Bu.test(h(t));let o=O(t);return _r&&o&&Fu(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:He.
+o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ca)&&!a.querySelector$("a[href], input"))?e:null}),Gu=I(t=>{
+let e=t;for(let n=0;e&&n<=La;e=e.parentElement$,n++)if(He.has(e)&&$r(e)===t)return!0;return!1});function hn(t,e=getComputedStyle(t)){return Vu(t,e)&&!t.matches$(
+"html, body, label, iframe")}function Vu(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not\
+([tabindex^="-"])')&&!(He.has(t)&&$r(t)))return!Fu.test(h(t));let o=O(t);return _r&&o&&Gu(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:He.
 has(t)&&$r(t)?!1:He.has(t)&&!t.querySelector$(Ca)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Na(t,e){if(e.cursor.endsWith("r\
 esize")||ht(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg\
 , img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&
 !/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.
 textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<
-Du&&i.querySelectorAll$(Wu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Pr(t){return v(h(t))?!t.matches$("select opt\
-ion, datalist option"):hn(t)}function Vu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||st(t);return E(w(e)||ct(t),100)}function Ra(t,{skip:e,
+Bu&&i.querySelectorAll$(Du).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Pr(t){return v(h(t))?!t.matches$("select opt\
+ion, datalist option"):hn(t)}function ju(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||st(t);return E(w(e)||ct(t),100)}function Ra(t,{skip:e,
 take:n}){let o=t.elements.filter(Pr),r=new Set(o.filter(i=>M(i)||U(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.
-slice(e,e+n).map(i=>({...oe(i),visible:r.has(i),label:Vu(i),selector:mn(i,t)}))}}function Ha(t,e){return Object.fromEntries(Pt().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
-"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:mn(o,t)]}))}var ju=3;function*Xu(t){let[e]=Ln(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=rt(t);n;n=rt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
+slice(e,e+n).map(i=>({...oe(i),visible:r.has(i),label:ju(i),selector:mn(i,t)}))}}function Ha(t,e){return Object.fromEntries(Pt().map(({frame:n,owner:o})=>{let r=o.getAttribute$(
+"src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:mn(o,t)]}))}var Xu=3;function*Uu(t){let[e]=Ln(t).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)??[];for(let n=rt(t);n;n=rt(n)){let[o,r,s]=[n.localName$,n.getAttribute$("id"),n.getAttribute$(
 "data-testid")];e&&["li","tr","article"].includes(o)&&(yield[`{^${o}}${e.trim()}`,{kind:"tag",tag:o,text:e.trim(),exact:!1,index:null}]),s&&/^[\w-]+$/.test(s)&&
 (yield[`testid=${s}`,{kind:"testid",text:s,exact:!1}]),r&&/^[a-z][a-z_-]*$/i.test(r)&&(yield[`#${r}`,{kind:"css",css:`#${r}`,paths:[]}])}}function Wr(t){let e=new D(
 document),n=mn(t,e);if(!/ >> nth=\d+$/.test(n))return n;let o=CSS.escape(t.localName$),r=h(t),s=[...Hr(t)];v(r)&&s.push([`role=${r}`,{kind:"role",role:r,name:null,
-exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Xu(t)].slice(0,ju))for(let[c,l]of s){let{matches$:f}=ot({parts:[a,l],starts:[0],
+exact:!1,states:[]}]),s.push([o,{kind:"css",css:o,paths:[]}]);for(let[i,a]of[...Uu(t)].slice(0,Xu))for(let[c,l]of s){let{matches$:f}=ot({parts:[a,l],starts:[0],
 strict:!1},e),u=f.find(p=>p.element===t);if(u&&f.every(p=>p===u||p.quality>u.quality)&&Lt(f)?.element===t)return`${i} >> ${c}`}return n}function $a({node:t}){let e=Q(
 t);return e&&Wr(e)}function _a({point:t}){let e=R(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=Pt().
 find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.
 abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(
 c.paddingTop)}}}let o=g(e,a=>v(h(a)));if(o)return h(o)==="slider"?null:{selector:Wr(o)};let r=!e.childElementCount&&dt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>hn(
-a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Wr(s)}:null}var Uu=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function $e(t){return Uu.get(h(t))??""}function Dt(t){return/^t[dh]$/.test($e(t))}var Ku=20,Yu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<Dr(i);c++)
-n[s++]=r+i.rowSpan}}),e});function uo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&Yu(e).get(t))??0}function Dr(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Ku):+(t!==null)}var zu=80,qu=.87,Ju=.8,Qu=120,Zu=.25,td=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,ed=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-Pa="pre, table, blockquote, h1";function nd(t){let e=[],n=null,o=0;return B(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:Wr(s)}:null}var Ku=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function $e(t){return Ku.get(h(t))??""}function Dt(t){return/^t[dh]$/.test($e(t))}var Yu=20,zu=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<Dr(i);c++)
+n[s++]=r+i.rowSpan}}),e});function uo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&zu(e).get(t))??0}function Dr(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Yu):+(t!==null)}var qu=80,Ju=.87,Qu=.8,Zu=120,td=.25,ed=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,nd=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+Pa="pre, table, blockquote, h1";function od(t){let e=[],n=null,o=0;return B(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
 wt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Wa(t){let e=nd(t),n=e.filter(d=>d.own>=zu&&!d.
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Wa(t){let e=od(t),n=e.filter(d=>d.own>=qu&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Zu*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:T,box:$,
+linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=td*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:T,box:$,
 style:L}=d;if(!p||b>f||T.closest$(Pa)||T.querySelector$(Pa))return!1;let Bt=`${T.getAttribute$("class")} ${T.getAttribute$("id")}`;return T.matches$("figcaption")||
-td.test(h(T))||!T.matches$("p, h2, h3, h4, section")&&ed.test(Bt.toLowerCase())?!0:b?!1:$.width>0&&($.right<=c||$.left>=l)||L.position==="fixed"?!0:T.querySelector$(
-"img")||T.closest$("li, h2, h3, h4")?!1:y<qu*s||m>Ju*p||p<Qu&&T.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Ba=1500,od=400,rd=["aria-rowindex","aria-posinset","data-index","data-item-index"],Br=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Da(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function sd(t,e,n,o){let r=new Map,[s,i]=[en(t),-1/0],a=u=>u-
+ed.test(h(T))||!T.matches$("p, h2, h3, h4, section")&&nd.test(Bt.toLowerCase())?!0:b?!1:$.width>0&&($.right<=c||$.left>=l)||L.position==="fixed"?!0:T.querySelector$(
+"img")||T.closest$("li, h2, h3, h4")?!1:y<Ju*s||m>Qu*p||p<Zu&&T.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Ba=1500,rd=400,sd=["aria-rowindex","aria-posinset","data-index","data-item-index"],Br=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Da(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function id(t,e,n,o){let r=new Map,[s,i]=[en(t),-1/0],a=u=>u-
 Da(e).top+e.scrollTop,c=()=>en(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
 await de(()=>{s=en(t);let[p,m]=[Da(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
 i+1||Br(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Ba)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:T}of s){let[$,L]=[rd.map(Bt=>y.getAttribute$(Bt)).find(Boolean),a(T.top)];($||L>p+T.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:T}of s){let[$,L]=[sd.map(Bt=>y.getAttribute$(Bt)).find(Boolean),a(T.top)];($||L>p+T.
 height/2)&&r.set($??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:L},Math.max(i,L+T.height)]}let m=e.scrollHeight;Br(e)&&await de(()=>e.scrollHeight>
-m,od);let b=Br(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function id(t,e){let n=ft(t===document.body?document.documentElement:t);return await De([n],async()=>{for(let o=0;n.scrollHeight>o&&
+m,rd);let b=Br(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function ad(t,e){let n=ft(t===document.body?document.documentElement:t);return await De([n],async()=>{for(let o=0;n.scrollHeight>o&&
 performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await de(()=>n.scrollHeight>o,Ba)}),Z(),performance.now()<e?[]:["the start of a lis\
 t that goes on growing"]}async function _e(t,e,n,o,r=()=>!0){ue()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=ve(t).filter(r),c=e!==null&&!a.length?
-await id(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await De([u],()=>sd(f,u,n,s));i.set(f,m),l.notice=b?
+await ad(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await De([u],()=>id(f,u,n,s));i.set(f,m),l.notice=b?
 "":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Le(d,s):null;p!==null&&(On.set(f,p),l.notice=""),Z()}try{return{result:await o(i),partial:[...c,
-...Ce(a).filter(Boolean)]}}finally{On.clear()}}var ad=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),cd=new Set(["input","select","te\
-xtarea","video","audio","object"]),ld=/^(table|thead|tbody|tfoot|tr)$/;function Ga({element:t,style:e}){return cd.has(t.localName$)||t.hasAttribute$("aria-hidde\
+...Ce(a).filter(Boolean)]}}finally{On.clear()}}var cd=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),ld=new Set(["input","select","te\
+xtarea","video","audio","object"]),fd=/^(table|thead|tbody|tfoot|tr)$/;function Ga({element:t,style:e}){return ld.has(t.localName$)||t.hasAttribute$("aria-hidde\
 n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function Fr(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
 "',"&quot;")}function Fa(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Gt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Fr(s)}"`:"").join("")}function fd(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&ud(e)}var ud=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+test(n)&&e.push(["href",Gt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${Fr(s)}"`:"").join("")}function ud(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&dd(e)}var dd=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
 null),gn="\0";function Va(t,e){let n=at(e)&&Pt().find(o=>o.owner===t)?.frame;return n?gn+n+gn:""}function ie(t,e=null){let n=new ne,o=0;return B(t,"seen",{text(r,{
 sight:s}){let i=r.replaceAll(gn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!je(s)?n.flow(a):n.append(a)},element({
 element:r,sight:s}){if(Ga(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Dt(r),l=An(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
 `):n.separate(f),a&&e&&n.append(Va(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function dd(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?$e(n):"")||(ad.has(r)&&!fd(n)?r:s?"div":
-"");return ld.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&We(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&je(t)?"pre":a}function pd(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function pd(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,wt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?$e(n):"")||(cd.has(r)&&!ud(n)?r:s?"div":
+"");return fd.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&We(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&je(t)?"pre":a}function md(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
 `);return B(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=Fr(l.replaceAll(gn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
 `,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Ga(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=Va(l,f);
 r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&at(f)&&r.push(l.src.startsWith("data:")?Fr(l.alt):`<img${Fa(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?dd(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+`),!wt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?pd(f,s):"",p=wt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
 d==="th")&&r.push("<td></td>".repeat(uo(l))),r.push(p,d&&`<${d}${Fa(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function ja(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?ie(f,u):pd(f,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function ja(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?ie(f,u):md(f,
 e,u,o?Wa(f):new Set),{result:s,partial:i}=await _e(t,n,f=>r(f),f=>pe(()=>r(t,f))),a=s.split(gn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
 title:document.title,partial:i}}function Xa({nodes:t}){return t.map(Q).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:F(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Gt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ya=160,Ua=200,md=100,hd=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),gd=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",bd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",xd=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-Ka=/\d[a-z]+\d|^[:«_]r/i,wd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,yd='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',Od=q(P);function za(t){let e=!t.firstElementChild&&t.matches$(bd)&&!At(t,!0)?w(t.textContent):"";return e?{node:F(
+url:Gt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Ya=160,Ua=200,hd=100,gd=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),bd=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",xd="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",wd=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+Ka=/\d[a-z]+\d|^[:«_]r/i,yd=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,Od='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',Sd=q(P);function za(t){let e=!t.firstElementChild&&t.matches$(xd)&&!At(t,!0)?w(t.textContent):"";return e?{node:F(
 t),role:"link",name:E(e,Ya),tag:"a",states:qa(t,"link")}:null}function po(t,e,n,o=ct(t)){let r=E(o,Ya),s={node:F(t),role:e,name:r,tag:t.localName$,states:qa(t,e)};
-if(t instanceof HTMLInputElement&&(s.type=t.type,hd.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=E([...t.selectedOptions].map(
+if(t instanceof HTMLInputElement&&(s.type=t.type,gd.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=E([...t.selectedOptions].map(
 c=>c.label).join(", "),Ua);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
-n?1/0:md).map(c=>E(c.label,60)),s.optionCount=a.length}else if(K(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??V(t)??a??N(t,"\
+n?1/0:hd).map(c=>E(c.label,60)),s.optionCount=a.length}else if(K(t)===null&&H(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??V(t)??a??N(t,"\
 aria-valuenow"),l=w(st(t));G(t)&&c?s.states.push("filled"):c?s.value=n?c:E(c,Ua):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
-t ${JSON.stringify(E(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":Sd(t);return i&&s.states.push(`unnamed(${JSON.stringify(E(i,40))})`),s}function Sd(t){
+t ${JSON.stringify(E(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":kd(t);return i&&s.states.push(`unnamed(${JSON.stringify(E(i,40))})`),s}function kd(t){
 let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
 contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
-estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!xd.test(i)&&!Ka.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
+estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!wd.test(i)&&!Ka.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
 s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Ka.test(r))??""}function qa(t,e){let n=[],o=K(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
-pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(gd)&&n.push(...Ed(t,o)),!n.length&&kd(t)&&n.push("active"),J(t)&&n.push("disabled"),
-t===Od()&&n.push("focused"),n}function kd(t){let e=t.getAttribute$("class");return e!==null&&wd.test(e)||t.matches$(yd)}function Ed(t,e){let n=[],o=N(t,"aria-ex\
+pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(bd)&&n.push(...Td(t,o)),!n.length&&Ed(t)&&n.push("active"),J(t)&&n.push("disabled"),
+t===Sd()&&n.push("focused"),n}function Ed(t){let e=t.getAttribute$("class");return e!==null&&yd.test(e)||t.matches$(Od)}function Td(t,e){let n=[],o=N(t,"aria-ex\
 panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
 "[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),N(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
 ([aria-current=false], [aria-current=""])')&&n.push("current"),(N(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
@@ -812,7 +812,7 @@ return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&x(i,s[a+1]))return;let c=this.text
 o||ao({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),co(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
 elements.filter(r=>Jt(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
 "")??"",r),v(h(r)))for(let s of[C(r),st(r)])o(n.named,w(s),r);return this.byTag.set(e,n),n}};function Qa(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Xr={length:32,repeats:3,kept:20},Td=3,Ur=[],mo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Xr={length:32,repeats:3,kept:20},Md=3,Ur=[],mo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?F(o):0;this.lines.push(this.
 line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ge(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
@@ -830,13 +830,13 @@ get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:F(s.owner),tag:s.owner.localNa
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
 H(e[0][1]))){Ns(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Xr.repeats?e:[])o.name.length>Xr.length&&r.hasAttribute$("aria-labe\
 l")&&(o.name=E(o.name,Xr.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Ur.flat())].filter(
-o=>!e.has(o));return Ur.splice(0,Ur.push([...e])-Td),n.filter(o=>{let r=Q(o);return r&&M(r)&&!Md(r)})}};function Md(t){let e=Tt(t,Et()),n=e&&xt(t,e);return n!==
-null&&at(n)}var vd=400,Cd=3e3,Ld=1e4,Id=10,Za="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Ad=28,Yr=class extends mo{constructor(e,n,o){super(n!==
+o=>!e.has(o));return Ur.splice(0,Ur.push([...e])-Md),n.filter(o=>{let r=Q(o);return r&&M(r)&&!vd(r)})}};function vd(t){let e=Tt(t,Et()),n=e&&xt(t,e);return n!==
+null&&at(n)}var Cd=400,Ld=3e3,Id=1e4,Ad=10,Za="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",Nd=28,Yr=class extends mo{constructor(e,n,o){super(n!==
 null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(Pt().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.place={inDialog:!1,oneLine:!1,named:!1,
 isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]);for(let r of S(e).elements)if(X(r.getBoundingClientRect$(),
 n))for(let s=r;s&&!o.has(s);s=O(s))o.add(s)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inli\
-ne"?za(e):null)??po(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||X(r.box,Et())||!X(r.box,r.clip))?Rd(s):null;return r?
+ne"?za(e):null)??po(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||X(r.box,Et())||!X(r.box,r.clip))?Hd(s):null;return r?
 l&&!r.isFallback&&!a.states.includes("disabled")&&Gr(s,l,Ve(Et(),this.view?r.clip:Et()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
 push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],Cs(s)||(a.shown=w(ie(s))),n==="link"&&(a.url=Gt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
 controls.set(a,e),a}element(e){let{element:n,sight:o}=e,{place:r}=this,{display:s}=o,i=n.localName$==="br"||wt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.
@@ -856,7 +856,7 @@ o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n=
 r.row&&Dt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
 name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&ht(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&hn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Ld&&Nd(e)){let c=e instanceof HTMLCanvasElement?Qa(e):0,l=E(
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Id&&Rd(e)){let c=e instanceof HTMLCanvasElement?Qa(e):0,l=E(
 C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${E(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=E(C(e),100);
@@ -868,10 +868,10 @@ i=!M(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e)
 dby]")||!Kr(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
 this.endBlock(n),this.add({node:F(e),role:"dialog",name:E(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
 o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(yn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
-"row"?["table, h1, h2, h3",Cd]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",vd];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
+"row"?["table, h1, h2, h3",Ld]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Cd];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
 let r=e instanceof HTMLTableCellElement?Dr(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+uo(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
 let o=P();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
-e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Ad||s.length<r.filter(Boolean).length)return!1;let i=[
+e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<Nd||s.length<r.filter(Boolean).length)return!1;let i=[
 "(a look with its ref as the selector shows the days)"];return this.add({node:F(e),role:"calendar",name:C(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
 return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
 numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ve(s,o.clip),a=Gr(e,s,Et())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
@@ -881,11 +881,11 @@ e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add
 " and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:U(e),o=n&&Tt(n,this.view),r=n&&o&&(xt(n,o)??o);n&&r&&X(n.getBoundingClientRect$(),
 r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Nt(e)?[e,...e.querySelectorAll$("input, select, textare\
 a")]:[];for(let s of r.length<=3?r:[])v(h(s))&&this.addDressed(s);if(X(n.box,n.clip)&&(v(h(e))||e.querySelector$(Za))&&rr(e)){let s=[e,...e.querySelectorAll$(Za)].
-filter(i=>v(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Id))this.addControl(i,h(i),o,null)}}};function Kr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
+filter(i=>v(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,Ad))this.addControl(i,h(i),o,null)}}};function Kr(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
  [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
 e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(ie(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
-i))}function Nd(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function tc(t){return!t.firstElementChild&&!j(t)?!1:
-S(t).elements.some(e=>v(h(e)))}function Rd(t){let e=z(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
+i))}function Rd(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function tc(t){return!t.firstElementChild&&!j(t)?!1:
+S(t).elements.some(e=>v(h(e)))}function Hd(t){let e=z(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
 top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function ec(t,{part:e,detail:n}){let o=e&&
 {left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new Yr(t,o,n);return o&&b.keepTo(t,o),B(t,"seen",b,o),{lines:b.
 finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await pe(r),a=o?[]:Ce(ve(t)),{scrollLeft:c,scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,
@@ -895,31 +895,31 @@ left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(
 n);let c=[...i.flatMap(z),...s||!k(n)?[]:a.getClientRects$()];return[...k(n)?z(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
 viewport:e}])})}async function oc({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
 [b,y]=[m.left+scrollX,m.top+scrollY];return b<=s&&b+m.width>=o&&y<=i&&y+m.height>=r&&Nt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
-S(document).elements:[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?_d(c,e,a):[],u=new Map;document.fonts.status===
-"loading"&&u.set(Hd(),"a font");for(let p of[...l,...f])u.set($d(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(
-p))));return await Promise.race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function Hd(){let t=[];return document.fonts.
-forEach(e=>e.status==="loading"&&t.push(e.loaded)),Promise.allSettled(t)}function $d(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading=
-"eager",t.setAttribute("loading",e)),t.decode().catch(()=>{})}function _d(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(
+S(document).elements:[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?Pd(c,e,a):[],u=new Map;document.fonts.status===
+"loading"&&u.set($d(),"a font");for(let p of[...l,...f])u.set(_d(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(
+p))));return await Promise.race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function $d(){let t=[];return document.fonts.
+forEach(e=>e.status==="loading"&&t.push(e.loaded)),Promise.allSettled(t)}function _d(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading=
+"eager",t.setAttribute("loading",e)),t.decode().catch(()=>{})}function Pd(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(
 s,i).backgroundImage));return[...new Set(o.flatMap(s=>[...s.matchAll(/url\("(.*?)"\)/g)].map(([,i])=>i)))].filter(s=>e.some(i=>s.startsWith(i.replace(/…$/,"")))).
 map(s=>Object.assign(new Image,{src:s}))}var ho;function rc({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==ho);return ho??=new CSSStyleSheet,
-ho.replaceSync(`@page { ${t} }`),document.adoptedStyleSheets=t?[...e,ho]:e,!0}var Pd=100;function Wd(t){let e=w(ie(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&K(n);return!n||o===null&&(G(
+ho.replaceSync(`@page { ${t} }`),document.adoptedStyleSheets=t?[...e,ho]:e,!0}var Wd=100;function Dd(t){let e=w(ie(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&K(n);return!n||o===null&&(G(
 n)||!M(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??V(n)}`}function go(t,e=new Map){let n=[];return B(t,"seen",{text(){},element({
 element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),$e(o)==="tr"&&n.push([]),!Dt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(ie(o)):Wd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
-min(r("colspan"),Pd),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Dd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
-r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Bd(t){let e=Dd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(ie(o)):Dd(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
+min(r("colspan"),Wd),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Bd(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
+r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Fd(t){let e=Bd(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
 0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
 join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function sc(t,e){
 let n=c=>$e(c)==="table",o=[];B(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
 return{records:[],tables:0,partial:[]};let s=o.length>1&&go(r).every(c=>c.every(l=>l.isHeader))?go(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await _e(r,e,
-c=>go(c),c=>Bd([...s,...go(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ic(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&ee(t)&&!U(t)||G(t)?null:V(t);if(!e)return ee(t)?null:Ut(t);let o=t.getAttribute$(
+c=>go(c),c=>Fd([...s,...go(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ic(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&ee(t)&&!U(t)||G(t)?null:V(t);if(!e)return ee(t)?null:Ut(t);let o=t.getAttribute$(
 e);return o!==null&&(e==="href"||e==="src")?Gt(o):o}function ac(t,e){let n=new D(t);function o({parts:r,attribute:s,all:i}){let a=r.length?ot({parts:r,starts:[0],
 strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ic(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Lt(a);return l?ic(l.element,s)??(s?
 null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function cc({query:t,fields:e,scrollMs:n}){let o=dn(e.flatMap(u=>u.parts));if(o)
 return{refused:o};let r=q(()=>ot(t,new D(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>x(u,d)?[ac(d,e)]:[]);function i(u){let d=new Map(u);return r().
 flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&x(y,p));if(!m)return[ac(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
 u.element&&x(u.element,d))?!0:(u.scroller=null,r().some(d=>x(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await _e(c,n,s,u=>pe(
-()=>i(u)),a);return{done:{records:l,partial:f}}}ka();function lc(t){return t===null?document.documentElement:Q(t)}var Fd={attempt:ga,survey:xa,begin:wa,collect:Ir,collectOnce:Ar,resume:ya,focusMovesOn:()=>Vn(
+()=>i(u)),a);return{done:{records:l,partial:f}}}ka();function lc(t){return t===null?document.documentElement:Q(t)}var Gd={attempt:ga,survey:xa,begin:wa,collect:Ir,collectOnce:Ar,resume:ya,focusMovesOn:()=>Vn(
 Oe().at(-1)),nextStep:Gi,relay:aa,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:mi,dragStarted:hi,sameElementPoint:({
 point:t,near:e})=>R(e)===R(t)?e:t,setChosenFiles:Oa,addOwner:({frame:t},e)=>sa(t,e),addClosedRoot:(t,e)=>wn(e),addListenedTo:(t,e)=>Ia(e),watchEverything(){let{
 roots:t}=new D(document);di(),xe(t),ua(t),Wn(t)},silentStateChanged:pi,comeToRest:t=>pa(t,new D(document).roots),nextFrame:Lr,async outline(t){let e=lc(t.node);
@@ -928,5 +928,5 @@ node:t,scrollMs:e}){let n=Q(t);return n&&Di(n,e)},pane(){let t=bs();return t&&{n
 let e=Q(t);return e&&e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>Q(t)?.scrollTo({top:e,behavior:"instant"}),records:cc,listInteractive:t=>Ra(new D(
 document),t),listLocators:({most:t})=>Ja(new D(document),t),frameSelectors:({bySource:t})=>Ha(new D(document),t),selectorOfNode:$a,selectorAtPoint:_a,saveView:Ni,
 restoreView:Ri,annotate:Ta,cornersOfAll:nc,readyToDraw:oc,overridePage:rc,highlight({node:t,ms:e}){let n=Q(t);return n&&globalThis.browserdOverlay?.highlight(n,
-e),n!==null}};function fc(t,e,n){return Z(),Fd[t](e,n)}exported=fc;
+e),n!==null}};function fc(t,e,n){return Z(),Gd[t](e,n)}exported=fc;
 return exported})()})

@@ -13,6 +13,8 @@ const CHANGES_MS = { plain: 2000, rhythmic: 50, foreign: 250 };
 const RECENT_MS = 300;
 /** How long a page must be still that may go on in ways which cannot be followed; at first, and after a change. */
 const BLIND_QUIET_MS = [50, 150];
+/** Between two frames the timeline's time is an estimate, so an animation may seem to start before its cause. */
+const FRAME_MS = 20;
 const ONLY_COLOURS = /color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i;
 
 /** The time on the document's timeline at which the action began. @type {number | null} */
@@ -49,7 +51,7 @@ function animationsLeft(roots) {
     .flatMap(({ playState, startTime, effect, currentTime }) => {
       if (playState !== 'running' || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return [];
       const { target } = effect;
-      const isOwn = Number(startTime ?? Infinity) >= (actionBegan ?? 0) && target && !isRestless(target);
+      const isOwn = Number(startTime ?? Infinity) >= (actionBegan ?? 0) - FRAME_MS && target && !isRestless(target);
       const matters =
         isOwn &&
         (/\S/.test(target.textContent) || target.matches(':has(input, button, slot)')) &&
