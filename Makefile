@@ -1,7 +1,7 @@
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug/browserd
 RELEASE_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/browserd
 
-.PHONY: run test check lint format bundle chrome check-clients check-mcp check-vitals check-widgets check-containers check-users check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
+.PHONY: run test check lint format bundle chrome check-clients check-mcp check-devtools check-vitals check-widgets check-containers check-users check-postgres check-cluster cluster endurance fuzz soak generate baseline bench
 
 # Builds and starts the daemon. Flags go in ARGS: make run ARGS="--port 5000"
 run:
@@ -20,7 +20,7 @@ test: chrome
 	cargo test --locked
 
 # The linters and the slower suites. Also needs Node.js, Python and Go, and installs PostgreSQL and HAProxy.
-check: lint check-clients check-mcp check-vitals check-widgets check-containers check-users check-postgres check-cluster
+check: lint check-clients check-mcp check-devtools check-vitals check-widgets check-containers check-users check-postgres check-cluster
 
 lint: node_modules
 	cargo fmt --check
@@ -45,6 +45,10 @@ check-clients: chrome
 check-mcp: chrome .tools/mcp
 	.tools/mcp/bin/ruff check tests/mcp tests/soak
 	BROWSERD_BIN_DIR=$(dir $(DEBUG_BIN)) .tools/mcp/bin/pytest -q -p no:cacheprovider tests/mcp
+
+# Playwright and Puppeteer at the DevTools endpoint.
+check-devtools: chrome tests/devtools/node_modules
+	BROWSERD_BIN=$(DEBUG_BIN) node --test --test-timeout=600000 tests/devtools/*.test.js
 
 check-vitals: chrome node_modules
 	cargo test --locked --test integration -- --ignored web_vitals
@@ -110,6 +114,6 @@ node_modules: package-lock.json
 	npm ci
 	touch $@
 
-tests/widgets/node_modules: tests/widgets/package-lock.json
-	cd tests/widgets && npm ci
+tests/%/node_modules: tests/%/package-lock.json
+	cd tests/$* && npm ci
 	touch $@

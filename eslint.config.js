@@ -7,6 +7,7 @@ export default [
   { ignores: ['target/', 'clients/', '.tools/', 'src/bundles/', 'tests/widgets/pages/'] },
   js.configs.recommended,
   { files: ['benches/**/*.js', 'scripts/*.js', 'tests/widgets/build.js'], languageOptions: { globals: globals.node } },
+  { files: ['tests/devtools/*.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
     files: ['tests/widgets/src/*.{js,jsx}'],
     languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },

@@ -106,6 +106,11 @@ impl Error {
         Self::new(Reason::LimitExceeded, message)
     }
 
+    pub fn paused() -> Self {
+        let problem = "a person has control of the session. Reads still work; try again when they hand it back";
+        Self::new(Reason::ControlPaused, problem)
+    }
+
     pub fn internal(message: impl Into<String>) -> Self {
         Self::new(Reason::Internal, message)
     }

@@ -76,6 +76,14 @@ pub const HAR_BODY_BYTES: usize = 8 * MIB;
 pub const HAR_BYTES: usize = 24 * MIB;
 pub const PASSKEYS: usize = 1000;
 pub const MASKS: usize = 100;
+/// The DevTools clients of one session.
+pub const DEVTOOLS_CLIENTS: usize = 16;
+/// A client's commands that Chrome has not answered yet.
+pub const DEVTOOLS_OPEN_COMMANDS: usize = 5000;
+/// What may wait for a client to read it.
+pub const DEVTOOLS_UNREAD_BYTES: usize = 64 * MIB;
+/// A client's attachments to tabs, frames, workers and the browser.
+pub const DEVTOOLS_ATTACHMENTS: usize = 2000;
 
 pub fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
     if bytes > limit {

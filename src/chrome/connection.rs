@@ -13,9 +13,10 @@ use serde_json::value::RawValue;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
+use super::envelope;
 use super::protocol::Command;
 use super::protocol::runtime::RunIfWaitingForDebugger;
-use super::protocol::target::DetachFromTarget;
+use super::protocol::target::{DetachFromTarget, TargetInfo};
 use crate::error::{Error, Reason};
 use crate::limits;
 
@@ -23,6 +24,14 @@ use crate::limits;
 pub trait Listener: Send + Sync {
     /// Returns whether a browser-wide event was this listener's.
     fn hear(self: Arc<Self>, event: &Event) -> bool;
+}
+
+/// Takes the messages of DevTools sessions as Chrome has written them, in their order. It must not block.
+pub trait Tap: Send + Sync {
+    fn take(&self, message: &str);
+
+    /// Tells of a reply that could not be read. It may be another tap's.
+    fn miss(&self, id: u64, error: &CallError);
 }
 
 pub struct Event<'a> {
@@ -53,6 +62,9 @@ pub struct Link {
     session: Arc<str>,
 }
 
+/// A DevTools session whose replies and events go to a tap, until this is dropped.
+pub struct TappedLink(Link);
+
 /// The reply to a command that is already on its way.
 pub struct Pending<T>(RawPending, PhantomData<fn() -> T>);
 
@@ -77,6 +89,7 @@ struct Routes {
     pending: HashMap<u64, (Arc<str>, oneshot::Sender<RawReply>)>,
     targets: HashMap<Arc<str>, Weak<dyn Listener>>,
     browser: Vec<Weak<dyn Listener>>,
+    taps: HashMap<Arc<str>, Weak<dyn Tap>>,
 }
 
 #[derive(Serialize)]
@@ -112,6 +125,7 @@ struct Refusal {
 #[serde(rename_all = "camelCase")]
 struct AboutSession {
     session_id: String,
+    target_info: Option<TargetInfo>,
 }
 
 impl Event<'_> {
@@ -146,12 +160,17 @@ impl Link {
 
     fn send(&self, method: &str, params: &RawValue) -> RawPending {
         let (sender, reply) = oneshot::channel();
+        RawPending { connection: self.connection.clone(), id: self.write(method, params, Some(sender)), reply }
+    }
+
+    fn write(&self, method: &str, params: &RawValue, caller: Option<oneshot::Sender<RawReply>>) -> u64 {
         let id = {
             let mut routes = self.connection.routes.lock();
-            routes.last_id += 1;
+            // Chrome takes no larger id.
+            routes.last_id = routes.last_id % i32::MAX as u64 + 1;
             let id = routes.last_id;
-            if !self.is_closed() {
-                routes.pending.insert(id, (self.session.clone(), sender));
+            if let Some(caller) = caller.filter(|_| !self.is_closed()) {
+                routes.pending.insert(id, (self.session.clone(), caller));
             }
             id
         };
@@ -160,7 +179,7 @@ impl Link {
         tracing::trace!(target: "browserd::devtools", "> {message}");
         // If Chrome is gone, closing the connection answers this call.
         let _ = self.connection.outgoing.send(message);
-        RawPending { connection: self.connection.clone(), id, reply }
+        id
     }
 
     /// Sends a command whose reply does not matter.
@@ -179,6 +198,12 @@ impl Link {
         Link { connection: self.connection.clone(), session }
     }
 
+    pub fn tap(&self, session: &str, tap: Weak<dyn Tap>) -> TappedLink {
+        let session: Arc<str> = session.into();
+        self.connection.routes.lock().taps.insert(session.clone(), tap);
+        TappedLink(Link { connection: self.connection.clone(), session })
+    }
+
     pub fn listen_to_browser(&self, listener: Weak<dyn Listener>) {
         let mut routes = self.connection.routes.lock();
         routes.browser.retain(|listener| listener.strong_count() > 0);
@@ -191,6 +216,23 @@ impl Link {
 
     pub async fn closed(&self) {
         self.connection.closed.cancelled().await;
+    }
+}
+
+impl TappedLink {
+    /// Returns the id that the reply will have.
+    pub fn send_raw(&self, method: &str, params: &RawValue) -> u64 {
+        self.0.write(method, params, None)
+    }
+
+    pub fn send<C: Command>(&self, command: C) -> u64 {
+        self.send_raw(C::METHOD, &serde_json::value::to_raw_value(&command).expect("commands are plain data"))
+    }
+}
+
+impl Drop for TappedLink {
+    fn drop(&mut self) {
+        self.0.connection.routes.lock().taps.remove(&self.0.session);
     }
 }
 
@@ -222,6 +264,16 @@ impl Connection {
         Link { connection: self.clone(), session: "".into() }
     }
 
+    /// Gives the message to the tap of its session, and returns whether there is one.
+    pub fn divert(&self, message: &[u8]) -> bool {
+        let tap = envelope::session(message).and_then(|session| self.routes.lock().taps.get(session)?.upgrade());
+        let Some(tap) = tap else { return false };
+        let message = String::from_utf8_lossy(message);
+        tracing::trace!(target: "browserd::devtools", "< {message}");
+        tap.take(&message);
+        true
+    }
+
     pub fn receive(self: &Arc<Self>, message: &str) {
         tracing::trace!(target: "browserd::devtools", "< {message}");
         let message: Incoming = match serde_json::from_str(message) {
@@ -244,13 +296,17 @@ impl Connection {
         });
     }
 
-    /// Fails the call that a message answers, when only its start can be read. Chrome writes the id first.
+    /// Fails the call that a message answers, when only its start can be read.
     pub fn give_up_on(&self, message: &[u8], error: CallError) {
-        let after_name = message.strip_prefix(b"{\"id\":").unwrap_or_default();
-        let digits = after_name.split(|byte| !byte.is_ascii_digit()).next().unwrap_or_default();
-        let id = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
-        if let Some((_, sender)) = id.and_then(|id: u64| self.routes.lock().pending.remove(&id)) {
-            let _ = sender.send(Err(error));
+        let Some((id, _)) = envelope::id(message) else { return };
+        let mut routes = self.routes.lock();
+        match routes.pending.remove(&id) {
+            Some((_, sender)) => drop(sender.send(Err(error))),
+            None => {
+                let taps: Vec<_> = routes.taps.values().filter_map(Weak::upgrade).collect();
+                drop(routes);
+                taps.iter().for_each(|tap| tap.miss(id, &error));
+            }
         }
     }
 
@@ -270,13 +326,16 @@ impl Connection {
         match event.method {
             "Inspector.targetCrashed" => self.fail_calls(event.session, &CallError::Crashed),
             "Target.detachedFromTarget" => {
-                let Some(AboutSession { session_id }) = event.read() else { return };
+                let Some(AboutSession { session_id, .. }) = event.read() else { return };
                 self.routes.lock().targets.remove(session_id.as_str());
                 self.fail_calls(&session_id, &CallError::Detached);
             }
             // A worker, or someone else's page in a shared Chrome. It is paused, and would stay so.
             "Target.attachedToTarget" if !claimed => {
-                let Some(AboutSession { session_id }) = event.read() else { return };
+                let Some(AboutSession { session_id, target_info }) = event.read() else { return };
+                if target_info.is_some_and(|target| target.is_browser()) {
+                    return;
+                }
                 let link = |session: &str| Link { connection: self.clone(), session: session.into() };
                 let (resumed, parent) = (link(&session_id).call(RunIfWaitingForDebugger {}), link(event.session));
                 // Detaching first would leave it paused.

@@ -3,6 +3,7 @@
 mod browser;
 mod connection;
 mod discovery;
+pub mod envelope;
 mod launch;
 mod memory;
 mod pool;
@@ -11,7 +12,7 @@ mod scratch;
 mod wire;
 
 pub use browser::{Browser, OLDEST_VERSION, PageLimits};
-pub use connection::{CallError, Event, Link, Listener, Pending};
+pub use connection::{CallError, Event, Link, Listener, Pending, Tap, TappedLink};
 pub use discovery::find_chrome;
 pub use launch::{Kind, LOOPBACK_HOSTS, Launch};
 pub use pool::{ContextSlot, Pool, PoolConfig, Source};

@@ -79,6 +79,7 @@ pub mod dom {
 
 pub mod emulation {
     commands! {
+        "Emulation.clearDeviceMetricsOverride" ClearDeviceMetricsOverride {};
         "Emulation.setDeviceMetricsOverride" SetDeviceMetricsOverride {
             width: u32, height: u32, device_scale_factor: f64, mobile: bool, screen_width: u32, screen_height: u32
         };
@@ -388,6 +389,7 @@ pub mod target {
     use super::{Deserialize, Serialize};
 
     commands! {
+        "Target.attachToBrowserTarget" AttachToBrowserTarget {} -> AttachedSession;
         "Target.attachToTarget" AttachToTarget { target_id: String, flatten: bool };
         "Target.closeTarget" CloseTarget { target_id: String };
         "Target.createBrowserContext" CreateBrowserContext { dispose_on_detach: bool }
@@ -396,8 +398,46 @@ pub mod target {
             [background: bool] -> CreatedTarget;
         "Target.detachFromTarget" DetachFromTarget { session_id: String };
         "Target.disposeBrowserContext" DisposeBrowserContext { browser_context_id: String };
+        "Target.getTargetInfo" GetTargetInfo {} [target_id: String] -> Described;
+        "Target.getTargets" GetTargets { filter: Vec<FilterEntry> } -> Targets;
         "Target.setAutoAttach" SetAutoAttach { auto_attach: bool, wait_for_debugger_on_start: bool, flatten: bool }
             [filter: Vec<FilterEntry>];
+        "Target.setDiscoverTargets" SetDiscoverTargets { discover: bool } [filter: serde_json::Value];
+    }
+
+    #[derive(Clone, Default, Deserialize)]
+    #[serde(rename_all = "camelCase", default)]
+    pub struct TargetInfo {
+        pub target_id: String,
+        pub r#type: String,
+        pub browser_context_id: String,
+        pub opener_id: Option<String>,
+        pub can_access_opener: bool,
+        pub parent_frame_id: Option<String>,
+    }
+
+    impl TargetInfo {
+        pub fn is_browser(&self) -> bool {
+            self.r#type == "browser"
+        }
+    }
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Described {
+        pub target_info: TargetInfo,
+    }
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct Targets {
+        pub target_infos: Vec<TargetInfo>,
+    }
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    pub struct AttachedSession {
+        pub session_id: String,
     }
 
     #[derive(Deserialize)]

@@ -88,8 +88,10 @@ async fn take_turns(messages: &mut usize) {
 }
 
 fn deliver(connection: &Arc<Connection>, message: &mut [u8]) {
-    replace_lone_surrogates(message);
-    connection.receive(&String::from_utf8_lossy(message));
+    if !connection.divert(message) {
+        replace_lone_surrogates(message);
+        connection.receive(&String::from_utf8_lossy(message));
+    }
 }
 
 /// A page's strings may hold half a surrogate pair, which no Rust string can.

@@ -5,14 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderName, Request, Response};
+use http::{HeaderName, HeaderValue, Request, Response, StatusCode, Version, header};
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http1;
 use hyper::client::conn::http2::{Builder, SendRequest};
+use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
+use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_util::either::Either;
 use tokio_util::sync::CancellationToken;
@@ -90,16 +93,7 @@ impl Peer {
 
     /// Dropping the future, or the reply, tells the peer that the caller has hung up.
     pub async fn send(&self, request: Request<Bytes>) -> Result<Response<BoxBody<Bytes, hyper::Error>>, Undelivered> {
-        if self.standing.lock().is_late {
-            return Err(Undelivered::NotSent("it has stopped renewing its lease".into()));
-        }
-        let gone = || "its lease has ended".to_owned();
-        let linked =
-            timeout(CONNECT_TIMEOUT, self.link()).await.unwrap_or_else(|_| Err("no connection in time".into()));
-        let Link { mut sender, calls } = linked.map_err(|error| Undelivered::NotSent(error.to_string()))?;
-        if self.gone.is_cancelled() {
-            return Err(Undelivered::NotSent(gone()));
-        }
+        let Link { mut sender, calls } = self.reach(self.link()).await?;
         let answer = self.gone.run_until_cancelled(sender.try_send_request(request.map(Full::new))).await;
         let reply = answer.ok_or_else(|| Undelivered::Broken(gone()))?.map_err(|mut failure| {
             let was_sent = failure.take_message().is_none();
@@ -117,6 +111,32 @@ impl Peer {
         Ok(reply.map(|body| body.map_frame(counting).boxed()))
     }
 
+    /// Sends the request for a WebSocket over a connection of its own, and joins that to the caller's if it is granted.
+    pub async fn tunnel(
+        &self,
+        request: Request<Bytes>,
+        caller: OnUpgrade,
+    ) -> Result<Response<BoxBody<Bytes, hyper::Error>>, Undelivered> {
+        let connecting = async { Ok(http1::handshake(TokioIo::new(self.dial("http/1.1").await?)).await?) };
+        let (mut sender, connection) = self.reach(connecting).await?;
+        tokio::spawn(self.gone.clone().run_until_cancelled_owned(connection.with_upgrades()));
+        let mut request = request.map(Full::new);
+        let host = request.uri().authority().and_then(|host| HeaderValue::from_str(host.as_str()).ok());
+        request.headers_mut().extend(host.map(|host| (header::HOST, host)));
+        request.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("upgrade"));
+        request.headers_mut().insert(header::UPGRADE, HeaderValue::from_static("websocket"));
+        *request.version_mut() = Version::HTTP_11;
+        let mut reply = sender.send_request(request).await.map_err(|error| Undelivered::Broken(error.to_string()))?;
+        if reply.status() == StatusCode::SWITCHING_PROTOCOLS {
+            let own = hyper::upgrade::on(&mut reply);
+            tokio::spawn(self.gone.clone().run_until_cancelled_owned(async move {
+                let (caller, own) = tokio::try_join!(caller, own).ok()?;
+                tokio::io::copy_bidirectional(&mut TokioIo::new(caller), &mut TokioIo::new(own)).await.ok()
+            }));
+        }
+        Ok(reply.map(BodyExt::boxed))
+    }
+
     /// Reads one of the routes for nodes, or tells why it could not.
     pub async fn ask(&self, path: &str, query: &[(&str, &str)], time_limit: Duration) -> Result<Bytes, String> {
         let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
@@ -132,6 +152,16 @@ impl Peer {
         timeout(time_limit, asking).await.unwrap_or_else(|_| Err("it did not answer".into()))
     }
 
+    async fn reach<T>(&self, connecting: impl Future<Output = Result<T, Failure>>) -> Result<T, Undelivered> {
+        if self.standing.lock().is_late {
+            return Err(Undelivered::NotSent("it has stopped renewing its lease".into()));
+        }
+        let connected =
+            timeout(CONNECT_TIMEOUT, connecting).await.unwrap_or_else(|_| Err("no connection in time".into()));
+        let connected = connected.map_err(|error| Undelivered::NotSent(error.to_string()))?;
+        if self.gone.is_cancelled() { Err(Undelivered::NotSent(gone())) } else { Ok(connected) }
+    }
+
     async fn link(&self) -> Result<Link, Failure> {
         let mut links = self.links.lock().await;
         links.retain(|link| !link.sender.is_closed());
@@ -143,16 +173,20 @@ impl Peer {
         Ok(link)
     }
 
-    async fn connect(&self) -> Result<SendRequest<Full<Bytes>>, Failure> {
+    async fn dial(&self, protocol: &str) -> Result<Either<TcpStream, TlsStream<TcpStream>>, Failure> {
         let tcp = TcpStream::connect(&self.address.resolve().await?[..]).await?;
         tcp.set_nodelay(true)?;
-        let stream = if self.address.scheme() == "https" {
+        Ok(if self.address.scheme() == "https" {
             let name = ServerName::try_from(self.address.host().to_owned())?;
             let connector = tls::connector(self.authority.as_deref());
-            Either::Right(connector.with_alpn(vec![b"h2".into()]).connect(name, tcp).await?)
+            Either::Right(connector.with_alpn(vec![protocol.into()]).connect(name, tcp).await?)
         } else {
             Either::Left(tcp)
-        };
+        })
+    }
+
+    async fn connect(&self) -> Result<SendRequest<Full<Bytes>>, Failure> {
+        let stream = self.dial("h2").await?;
         let (sender, connection) = Builder::new(Until(self.gone.clone()))
             .timer(TokioTimer::new())
             // For when the way to it breaks while its lease goes on, or while PostgreSQL cannot tell.
@@ -165,6 +199,10 @@ impl Peer {
         tokio::spawn(self.gone.clone().run_until_cancelled_owned(connection));
         Ok(sender)
     }
+}
+
+fn gone() -> String {
+    "its lease has ended".into()
 }
 
 impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Until {

@@ -24,6 +24,21 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Makes a context with one blank tab that is ready for a script.
 pub async fn open(browser: ContextSlot, profile: &Arc<Profile>) -> Result<Arc<Context>> {
+    let context = create(browser, profile).await?;
+    context.new_tab().await?;
+    context.state().record = Default::default();
+    apply(&context, profile).await?;
+    Ok(context)
+}
+
+/// Makes a context with no tab, in the Chrome of another.
+pub async fn open_beside(other: &Context, profile: &Arc<Profile>) -> Result<Arc<Context>> {
+    let context = create(other.browser.clone(), profile).await?;
+    apply(&context, profile).await?;
+    Ok(context)
+}
+
+async fn create(browser: ContextSlot, profile: &Arc<Profile>) -> Result<Arc<Context>> {
     let settings = profile.settings()?;
     let socks_proxy = if settings.has_rule() { Some(SocksProxy::open().await?) } else { None };
     let ours = socks_proxy.as_ref().map(|ours| Proxy { server: ours.server(), ..Default::default() });
@@ -48,9 +63,6 @@ pub async fn open(browser: ContextSlot, profile: &Arc<Profile>) -> Result<Arc<Co
         download_path: context.download_folder().to_string_lossy().into(),
         events_enabled: true,
     });
-    context.new_tab().await?;
-    context.state().record = Default::default();
-    apply(&context, profile).await?;
     Ok(context)
 }
 

@@ -1,6 +1,7 @@
 //! Tabs and frames: what is known of them, and how to load, find, point, type and capture.
 
 pub mod bridge;
+pub mod devtools;
 mod emulation;
 mod events;
 pub mod find;
@@ -17,5 +18,5 @@ pub mod storage;
 mod targets;
 pub mod watch;
 
-pub use lifecycle::{apply, open};
+pub use lifecycle::{apply, open, open_beside};
 pub use model::{Context, Tab};

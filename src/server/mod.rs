@@ -10,6 +10,7 @@ mod refusal;
 mod request_limits;
 mod routes;
 mod status;
+mod tickets;
 mod unauthenticated;
 
 use std::sync::Arc;

@@ -1,5 +1,6 @@
 //! Sessions: the registry, and one task with one bounded queue for each.
 
+pub mod devtools;
 mod flow_export;
 mod handle;
 mod lifecycle;

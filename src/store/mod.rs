@@ -82,6 +82,11 @@ impl Store {
         &self.tenant
     }
 
+    /// All nodes know it, and with BROWSERD_STATE_KEY no reader of the store does.
+    pub fn signing_secret(&self) -> &[u8] {
+        &self.seal.signing_secret
+    }
+
     /// It is a cluster's, whose sessions any node may come to own.
     pub fn is_shared(&self) -> bool {
         matches!(self.database, Database::Postgres(_))

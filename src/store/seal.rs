@@ -3,6 +3,7 @@
 
 use chacha20poly1305::aead::{Aead, Generate, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Reason, Result};
 
@@ -11,7 +12,11 @@ const ENCRYPTED: u8 = 1;
 const NONCE_BYTES: usize = 24;
 
 #[derive(Default)]
-pub struct Seal(Option<XChaCha20Poly1305>);
+pub struct Seal {
+    cipher: Option<XChaCha20Poly1305>,
+    /// It follows from the key and does not give it away. Without a key it is all zeroes.
+    pub signing_secret: [u8; 32],
+}
 
 impl Seal {
     pub fn with_key(key: &str, salt: &[u8]) -> Result<Self> {
@@ -24,12 +29,13 @@ impl Seal {
             &mut derived,
         );
         hashed.map_err(|error| Error::invalid(format!("BROWSERD_STATE_KEY cannot be used: {error}")))?;
-        Ok(Self(Some(XChaCha20Poly1305::new(&derived.into()))))
+        let signing_secret = Sha256::new().chain_update("signing").chain_update(derived).finalize().into();
+        Ok(Self { cipher: Some(XChaCha20Poly1305::new(&derived.into())), signing_secret })
     }
 
     /// `place` ties the bytes to their row, so that they open nowhere else.
     pub fn close(&self, place: &str, bytes: &[u8]) -> Vec<u8> {
-        let Some(cipher) = &self.0 else { return [&[PLAIN], bytes].concat() };
+        let Some(cipher) = &self.cipher else { return [&[PLAIN], bytes].concat() };
         let nonce = XNonce::generate();
         let sealed = cipher
             .encrypt(&nonce, Payload { msg: bytes, aad: place.as_bytes() })
@@ -39,7 +45,7 @@ impl Seal {
 
     /// Whether it is encrypted just if this seal encrypts.
     pub fn could_have_closed(&self, envelope: &[u8]) -> bool {
-        envelope.first() == Some(if self.0.is_some() { &ENCRYPTED } else { &PLAIN })
+        envelope.first() == Some(if self.cipher.is_some() { &ENCRYPTED } else { &PLAIN })
     }
 
     pub fn open(&self, place: &str, envelope: &[u8]) -> Result<Vec<u8>> {
@@ -49,7 +55,7 @@ impl Seal {
                 format!("{problem}. Nothing is lost: restart the daemon with the right one"),
             )
         };
-        match (envelope.split_first(), &self.0) {
+        match (envelope.split_first(), &self.cipher) {
             (Some((&PLAIN, bytes)), _) => Ok(bytes.into()),
             (Some((&ENCRYPTED, _)), None) => {
                 Err(wrong_key("it is encrypted, and the daemon has no BROWSERD_STATE_KEY"))

@@ -5,6 +5,7 @@ mod cases;
 #[cfg(all(target_os = "linux", feature = "mcp"))]
 mod cluster;
 mod daemon;
+mod devtools;
 mod emulation;
 mod faces;
 mod input;

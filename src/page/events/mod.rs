@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::bridge::signals;
 use super::emulation::passkeys;
-use super::model::{Context, State, TabEvent};
+use super::model::{Context, State, TabEvent, clients};
 use super::navigation::events::{self as frames, Committed};
 use super::network::{console, downloads, interception, log, requests};
 use super::outcome::dialogs;
@@ -39,8 +39,13 @@ fn dispatch(context: &Arc<Context>, state: &mut State, event: &Event) -> Option<
         }
         "Target.detachedFromTarget" => targets::on_detached(state, event.read()?),
         "Inspector.targetCrashed" => targets::on_crashed(context, state, event.session),
-        "Browser.downloadWillBegin" => downloads::on_begun(context, state, event.read()?),
-        "Browser.downloadProgress" => downloads::on_progress(context, state, event.read()?),
+        "Browser.downloadWillBegin" => {
+            downloads::on_begun(context, state, event.read()?).inspect(|()| tell_clients(context, state, event))
+        }
+        "Browser.downloadProgress" => {
+            tell_clients(context, state, event);
+            downloads::on_progress(context, state, event.read()?)
+        }
         "Fetch.requestPaused" | "Fetch.authRequired" => {
             flood::count(context, state, event);
             let link = state.links().find(|(link, _)| link.session() == event.session)?.0.clone();
@@ -59,6 +64,10 @@ fn dispatch(context: &Arc<Context>, state: &mut State, event: &Event) -> Option<
             heard
         }
     }
+}
+
+fn tell_clients(context: &Context, state: &mut State, download: &Event) {
+    clients(&mut state.features).iter().for_each(|client| client.hear_download(&context.id, download));
 }
 
 fn dispatch_in_tab(at: &mut TabEvent, event: &Event) -> Option<()> {
@@ -83,6 +92,7 @@ fn dispatch_in_tab(at: &mut TabEvent, event: &Event) -> Option<()> {
         "Runtime.executionContextsCleared" => frames::on_worlds_cleared(at),
         "Page.windowOpen" => targets::on_window_open(at, event.read()?),
         "Page.javascriptDialogOpening" => dialogs::on_dialog(at, event.read()?),
+        "Page.javascriptDialogClosed" => dialogs::on_dialog_closed(at, event.read()?),
         "Page.fileChooserOpened" => dialogs::on_file_chooser(at, event.read()?),
         "Input.dragIntercepted" => input::on_drag_intercepted(at, event.read()?),
         "Runtime.bindingCalled" => signals::on_signal(at, event.read()?),

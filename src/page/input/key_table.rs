@@ -103,19 +103,40 @@ impl Chord {
     }
 }
 
+/// A key event as a DevTools client sends it.
+#[derive(Default, serde::Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ForeignKey {
+    r#type: String,
+    modifiers: i64,
+    windows_virtual_key_code: i64,
+    key: String,
+    commands: Vec<String>,
+}
+
 /// What a key does to the clipboard, if Chrome binds it to that.
 pub fn shortcut_of(event: &KeyEvent) -> Option<Shortcut> {
+    let pastes = event.commands.iter().flatten().any(|command| *command == "paste");
+    shortcut(event.modifiers, event.windows_virtual_key_code, &event.key, pastes)
+        .filter(|_| event.r#type != KeyEventType::Up)
+}
+
+impl ForeignKey {
+    pub fn shortcut(&self) -> Option<Shortcut> {
+        let pastes = self.commands.iter().any(|command| command.to_lowercase().starts_with("paste"));
+        shortcut(self.modifiers, self.windows_virtual_key_code, &self.key, pastes).filter(|_| self.r#type != "keyUp")
+    }
+}
+
+fn shortcut(modifiers: i64, key_code: i64, key: &str, has_paste_command: bool) -> Option<Shortcut> {
     const CONTROL: i64 = 2;
     const CONTROL_SHIFT: i64 = CONTROL | SHIFT;
-    let is_menu = |command| event.commands.iter().flatten().any(|sent| *sent == command);
-    let letter = char::from_u32(event.windows_virtual_key_code as u32).filter(char::is_ascii_uppercase);
-    match (event.modifiers, letter, event.key.as_str()) {
-        _ if event.r#type == KeyEventType::Up => None,
+    match (modifiers, char::from_u32(key_code as u32).filter(char::is_ascii_uppercase), key) {
         (CONTROL, Some('C'), _) | (CONTROL, _, "Insert") => Some(Shortcut::Copy),
         (CONTROL, Some('X'), _) | (SHIFT, _, "Delete") => Some(Shortcut::Cut),
         (CONTROL, Some('V'), _) | (SHIFT, _, "Insert") => Some(Shortcut::Paste),
         (CONTROL_SHIFT, Some('V'), _) => Some(Shortcut::PasteText),
-        _ => is_menu("paste").then_some(Shortcut::Paste),
+        _ => has_paste_command.then_some(Shortcut::Paste),
     }
 }
 

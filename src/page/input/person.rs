@@ -11,7 +11,8 @@ use crate::chrome::Link;
 use crate::chrome::protocol::input::{InsertText, KeyEvent, KeyEventType, MouseEvent, MouseEventType as Motion};
 use crate::error::{Error, Result};
 use crate::limits::{self, check_bytes};
-use crate::page::bridge::{Point, clipboard};
+use crate::page::bridge::Point;
+use crate::page::bridge::clipboard::{self, Shortcut};
 use crate::page::model::Tab;
 use crate::words::choose;
 
@@ -91,8 +92,15 @@ pub async fn prepare_strokes(tab: &Tab, strokes: &[Stroke]) {
     let mut shortcuts =
         strokes.iter().filter_map(|stroke| if let Stroke::Key(key) = stroke { shortcut_of(key) } else { None });
     if let Some(paste) = shortcuts.find(|shortcut| shortcut.pastes()) {
-        join_all(tab.frames().iter().map(|frame| clipboard::prepare(frame, paste)).collect::<Vec<_>>()).await;
+        prepare_shortcut(tab, paste).await;
     }
+}
+
+/// Gets every frame ready for a shortcut. True if the page runs no scripts, and so has carried it out already.
+pub async fn prepare_shortcut(tab: &Tab, shortcut: Shortcut) -> bool {
+    let frames = tab.frames();
+    let done = join_all(frames.iter().map(|frame| clipboard::prepare(frame, shortcut)).collect::<Vec<_>>()).await;
+    frames.iter().zip(done).any(|(frame, done)| frame.is_main() && done.unwrap_or(false))
 }
 
 impl HeldInput {

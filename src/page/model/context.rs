@@ -13,7 +13,7 @@ use super::refs::LastRef;
 use super::{State, Tab, Tick, WorldKind};
 use crate::api::proto;
 use crate::chrome::protocol::target::{CreateTarget, DisposeBrowserContext};
-use crate::chrome::{CallError, ContextSlot};
+use crate::chrome::{CallError, ContextSlot, Link};
 use crate::egress::{Rules, SocksProxy};
 use crate::error::{Error, Reason, Result};
 use crate::limits;
@@ -92,6 +92,10 @@ impl Context {
     /// Its Chrome's product name and, if we started it, its process id.
     pub fn browser(&self) -> (String, Option<u32>) {
         (self.browser.product.clone(), self.browser.process_id)
+    }
+
+    pub fn browser_link(&self) -> &Link {
+        &self.browser.link
     }
 
     pub fn is_headed(&self) -> bool {

@@ -1,9 +1,11 @@
 //! A context, its tabs and their frames: what is known of them, and the handles to them. Nothing here knows a feature.
 
+mod clients;
 mod context;
 mod features;
 mod frame;
 mod frame_state;
+mod open_dialog;
 mod record;
 mod refs;
 mod state;
@@ -12,10 +14,12 @@ mod tab_state;
 mod tabs;
 mod workers;
 
+pub use clients::{Client, Clients, clients};
 pub use context::Context;
 pub use features::Features;
 pub use frame::Frame;
 pub use frame_state::{Commit, FrameState, Isolated, Progress, Source, World, WorldKind};
+pub use open_dialog::{DialogOpening, OpenDialog};
 pub use record::{ActionRecord, Listed};
 pub use refs::{ref_of, resolve_ref, stale};
 pub use state::{State, TabEvent, Tick};

@@ -169,11 +169,34 @@ pub async fn await_own(call: &Call, context: &Context) -> Result<()> {
 /// Keeps a file of our own making as a download.
 pub async fn save(context: &Context, name: &str, content: &[u8]) -> Result<Download> {
     let (id, folder) = (uuid::Uuid::new_v4().to_string(), context.download_folder());
-    let unwritable =
-        |error| Error::new(Reason::StoreFailed, format!("cannot write {name}: {error}. Check the room in TMPDIR"));
-    tokio::fs::create_dir_all(&folder).await.map_err(unwritable)?;
-    tokio::fs::write(folder.join(&id), content).await.map_err(unwritable)?;
+    tokio::fs::create_dir_all(&folder).await.map_err(unwritable(name))?;
+    tokio::fs::write(folder.join(&id), content).await.map_err(unwritable(name))?;
     Ok(add(context, id, name, content.len() as u32))
+}
+
+/// Keeps a copy of another context's finished download, within the limits of this one.
+pub async fn copy_from(context: &Context, other: &Context, id: &str) -> Result<()> {
+    let (download, _) = finished(other, id).await?;
+    let (own, limit) = (list(context), context.browser.limits.download_bytes);
+    let kept: u64 = own.iter().filter(|kept| kept.state != FAILED).map(|kept| u64::from(kept.size_bytes)).sum();
+    if limit > 0 && kept + u64::from(download.size_bytes) > limit {
+        return Err(Error::limit(oversize_message(context, &download)));
+    }
+    if own.len() >= limits::DOWNLOADS {
+        return Err(Error::limit(format!("a session has at most {} downloads", limits::DOWNLOADS)));
+    }
+    let folder = context.download_folder();
+    tokio::fs::create_dir_all(&folder).await.map_err(unwritable(&download.name))?;
+    tokio::fs::copy(other.download_folder().join(id), folder.join(id)).await.map_err(unwritable(&download.name))?;
+    context.update(|state| {
+        announce(state, 0, download.clone());
+        state.features.get::<Downloads>().all.push(download);
+    });
+    Ok(())
+}
+
+fn unwritable(name: &str) -> impl Fn(std::io::Error) -> Error {
+    move |error| Error::new(Reason::StoreFailed, format!("cannot write {name}: {error}. Check the room in TMPDIR"))
 }
 
 /// Lists downloads from an earlier context before the others. Their files must be in the folder.
@@ -285,7 +308,7 @@ fn discard(context: &Context, id: &str, is_running: bool) {
     }
 }
 
-fn cancel(context: &Context, id: &str) {
+pub fn cancel(context: &Context, id: &str) {
     context.browser.link.post(CancelDownload { guid: id.into(), browser_context_id: context.id.clone() });
 }
 

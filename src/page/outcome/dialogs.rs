@@ -1,10 +1,12 @@
 //! Dialogs and file choosers, which a page opens and a caller should hear of.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
 use crate::api::proto::Dialog;
 use crate::chrome::protocol::page::HandleDialog;
-use crate::page::model::{Context, Listed, TabEvent};
+use crate::page::model::{Context, DialogOpening, Listed, OpenDialog, State, TabEvent, clients};
 use crate::timeline::Event;
 use crate::words::{quote, shorten};
 
@@ -26,11 +28,8 @@ pub(super) struct Dialogs(pub(super) Listed<Dialog>);
 pub(super) struct OpenChooser(pub(super) Option<FileChooser>);
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct DialogOpening {
-    r#type: String,
-    message: String,
-    default_prompt: Option<String>,
+pub struct DialogClosed {
+    result: bool,
 }
 
 #[derive(Deserialize)]
@@ -49,11 +48,36 @@ pub(in crate::page) async fn take_file_chooser(context: &Context) -> FileChooser
     context.until(|state| state.record.features.take::<OpenChooser>().0).await
 }
 
-/// Answers at once, because an open dialog blocks the whole tab.
+/// Answers the open dialogs for which nobody else is there any more.
+pub(in crate::page) fn answer_abandoned(context: &Arc<Context>, state: &mut State) {
+    let sessions: Vec<_> = state.tabs.iter().map(|(_, tab)| tab.link().session().to_owned()).collect();
+    for session in sessions {
+        if let Some(mut at) = state.tab_event(context, &session)
+            && let Some(open) = at.tab.features.take::<OpenDialog>().0
+        {
+            on_dialog(&mut at, open);
+        }
+    }
+}
+
+/// Answers at once unless a DevTools client will, because an open dialog blocks the whole tab.
 pub(in crate::page) fn on_dialog(at: &mut TabEvent, event: DialogOpening) -> Option<()> {
+    if clients(at.features).iter().any(|client| client.answers_dialogs(at.tab.main_id())) {
+        *at.tab.features.get() = OpenDialog(Some(event));
+        return Some(());
+    }
     let Answer { accept, prompt_text } = at.features.get();
     let accepted = accept.unwrap_or(prompt_text.is_some() || matches!(event.r#type.as_str(), "alert" | "beforeunload"));
-    at.link.post(HandleDialog { accept: accepted, prompt_text: prompt_text.clone().or(event.default_prompt) });
+    at.link.post(HandleDialog { accept: accepted, prompt_text: prompt_text.clone().or(event.default_prompt.clone()) });
+    note_answer(at, event, accepted)
+}
+
+pub(in crate::page) fn on_dialog_closed(at: &mut TabEvent, event: DialogClosed) -> Option<()> {
+    let open = at.tab.features.take::<OpenDialog>().0?;
+    note_answer(at, open, event.result)
+}
+
+fn note_answer(at: &mut TabEvent, event: DialogOpening, accepted: bool) -> Option<()> {
     if event.r#type == "beforeunload" && !accepted {
         at.tab.main_frame_mut().abort_navigation(at.now, "the beforeunload dialog was dismissed");
     }

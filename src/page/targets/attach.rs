@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Preloads, setup, workers};
 use crate::chrome::Link;
 use crate::chrome::protocol::runtime::RunIfWaitingForDebugger;
-use crate::chrome::protocol::target::CloseTarget;
+use crate::chrome::protocol::target::{CloseTarget, TargetInfo};
 use crate::limits;
 use crate::page::model::{Context, Phase, State, TabEvent, TabState, TargetKind};
 
@@ -37,16 +37,6 @@ pub struct Attached {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct TargetInfo {
-    target_id: String,
-    r#type: String,
-    browser_context_id: Option<String>,
-    opener_id: Option<String>,
-    parent_frame_id: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Detached {
     session_id: String,
 }
@@ -58,7 +48,7 @@ pub struct WindowOpen {
 
 impl Attached {
     pub fn is_in(&self, context: &Context) -> bool {
-        self.target_info.browser_context_id.as_ref() == Some(&context.id)
+        self.target_info.browser_context_id == context.id
     }
 
     pub fn is_worker(&self) -> bool {
@@ -182,7 +172,7 @@ fn add_tab(context: &Arc<Context>, state: &mut State, Attached { session_id, tar
             .record
             .add_note(format!("a popup was closed, because a session has at most {} tabs", limits::TABS));
     }
-    setup::prepare(&link, TargetKind::Tab, state, &context.browser);
+    setup::prepare_tab(&link, &target.target_id, state, &context.browser);
     let opener =
         state.tabs.iter().find(|(_, tab)| Some(tab.main_id()) == target.opener_id.as_deref()).map(|(id, _)| id);
     // A link opened with a modifier key has no opener in Chrome's eyes.

@@ -1,7 +1,8 @@
 //! A tab that callers never see, for reaching an origin that is not open. Unless its owner takes its requests,
 //! they are answered here, so the site hears nothing of it.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock, Weak};
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -13,13 +14,15 @@ use crate::chrome::protocol::{NameValue, fetch, network, page, runtime, target};
 use crate::chrome::{Browser, CallError, Event, Link, Listener, Pending};
 use crate::error::{Error, Result};
 use crate::page::bridge::scripts::json_literal;
-use crate::page::model::Context;
+use crate::page::model::{Context, State};
 use crate::page::network::interception::Challenged;
 use crate::page::network::paused::Paused;
 
 /// The document may not have its root element yet.
 const EMBED: &str = "origin => { const add = () => document.body.append(Object.assign(document.createElement('iframe'), \
     {src: origin + '/'})); document.body ? add() : addEventListener('DOMContentLoaded', add) }";
+
+const REMEMBERED_TARGETS: usize = 256;
 
 /// Dropping it closes the tab.
 pub struct HiddenTab {
@@ -32,6 +35,11 @@ pub struct HiddenTab {
 /// Only one hidden tab of a context can be on its way at a time.
 #[derive(Default)]
 struct Opening(Arc<tokio::sync::Mutex<()>>);
+
+/// The ids of the hidden tabs, each as a target of the type `page` and one of the type `tab`. Chrome goes on telling
+/// of a tab for a while after it is closed, so the newest are kept.
+#[derive(Default)]
+struct HiddenTargets(VecDeque<(String, Weak<EmptyPages>)>);
 
 /// The newest document of a hidden tab or of one of its frames.
 #[derive(Clone)]
@@ -107,6 +115,13 @@ impl HiddenTab {
     }
 }
 
+/// Chrome announces a hidden tab before it tells which one that is, so this waits for one that is on its way.
+pub async fn is_hidden(context: &Context, target_id: &str) -> bool {
+    let turn = context.state().features.get::<Opening>().0.clone();
+    drop(turn.lock().await);
+    context.state().features.get::<HiddenTargets>().0.iter().any(|(hidden, _)| hidden == target_id)
+}
+
 async fn open(context: Arc<Context>) -> Result<HiddenTab> {
     let turn = context.state().features.get::<Opening>().0.clone();
     let _alone = turn.lock().await;
@@ -114,7 +129,10 @@ async fn open(context: Arc<Context>) -> Result<HiddenTab> {
     park(&mut context.state());
     let create =
         target::CreateTarget { url: "about:blank", browser_context_id: context.id.clone(), background: Some(true) };
-    let created = browser.call(create).await.map(|created| created.target_id);
+    // Nothing names the `tab` target of a page, but the lists from just before and just after differ by it.
+    let list_tabs = || browser.call(target::GetTargets { filter: vec![target::FilterEntry { r#type: "tab" }] });
+    let (before, created, after) = (list_tabs(), browser.call(create), list_tabs());
+    let created = created.await.map(|created| created.target_id);
     let session = context.update(|state| unpark(&context, state, created.as_deref().ok()));
     let (target_id, session) = (created?, session.ok_or_else(|| Error::internal("Chrome did not announce a new tab"))?);
 
@@ -125,8 +143,25 @@ async fn open(context: Arc<Context>) -> Result<HiddenTab> {
         taker: OnceLock::new(),
     });
     let tab = HiddenTab { link: listener.link(&session), browser, target_id, listener };
-    prepare(&tab.link).await?;
+    let (prepared, before, after) = (prepare(&tab.link), before.await?.target_infos, after.await?.target_infos);
+    let is_new = |target: &target::TargetInfo| before.iter().all(|old| old.target_id != target.target_id);
+    let new: Vec<_> =
+        after.into_iter().filter(|target| target.browser_context_id == context.id).filter(is_new).collect();
+    let outer = new.first().filter(|_| new.len() == 1).map(|target| target.target_id.clone());
+    remember(&mut context.state(), &tab, outer);
+    prepared.await?;
     Ok(tab)
+}
+
+fn remember(state: &mut State, tab: &HiddenTab, outer: Option<String>) {
+    let HiddenTargets(targets) = state.features.get();
+    targets.extend(outer.into_iter().chain([tab.target_id.clone()]).map(|id| (id, Arc::downgrade(&tab.listener))));
+    let mut spare = targets.len().saturating_sub(REMEMBERED_TARGETS);
+    targets.retain(|(_, open)| {
+        let is_forgotten = spare > 0 && open.strong_count() == 0;
+        spare -= usize::from(is_forgotten);
+        !is_forgotten
+    });
 }
 
 /// All is sent at once, and the reply tells that requests are intercepted.

@@ -7,6 +7,6 @@ mod setup;
 mod workers;
 
 pub use attach::{Attached, Discarded, Popups, on_attached, on_crashed, on_detached, on_window_open};
-pub use hidden_tab::{HiddenDocument, HiddenTab, Pause};
+pub use hidden_tab::{HiddenDocument, HiddenTab, Pause, is_hidden};
 pub use preload::Preloads;
 pub use workers::attach_concerned;

@@ -1,6 +1,6 @@
 //! Prepares each new target while it is still paused.
 
-use futures_util::FutureExt;
+use futures_util::future::{FutureExt, join_all};
 use serde::de::IgnoredAny;
 
 use crate::chrome::protocol::emulation::SetFocusEmulationEnabled;
@@ -8,11 +8,30 @@ use crate::chrome::protocol::{log, network, page, runtime, storage};
 use crate::chrome::{Browser, Link, Pending};
 use crate::page::bridge::scripts::{INPUT_FILTER, LIBRARY, PAGE_WORLD, SIGNAL, WORLD};
 use crate::page::emulation::{self, passkeys, scripts};
-use crate::page::model::{State, TargetKind};
+use crate::page::model::{State, TargetKind, clients};
 use crate::page::network::interception;
 
 /// Sends the whole set-up at once and resumes the target last. Gives the reply that its requests are paused.
 pub fn prepare(link: &Link, kind: TargetKind, state: &mut State, browser: &Browser) -> Option<Pending<IgnoredAny>> {
+    let pausing = send_setup(link, kind, state, browser);
+    link.post(runtime::RunIfWaitingForDebugger {});
+    pausing
+}
+
+/// A tab stays paused until it has its passkeys, and the DevTools clients have set it up too.
+pub fn prepare_tab(link: &Link, target_id: &str, state: &mut State, browser: &Browser) {
+    drop(send_setup(link, TargetKind::Tab, state, browser));
+    let mut awaited: Vec<_> =
+        clients(&mut state.features).iter().filter_map(|client| client.until_resumed(target_id)).collect();
+    awaited.extend(passkeys::copy_to(state, link).map(|copying| copying.map(drop).boxed()));
+    if awaited.is_empty() {
+        return link.post(runtime::RunIfWaitingForDebugger {});
+    }
+    let link = link.clone();
+    tokio::spawn(join_all(awaited).map(move |_| link.post(runtime::RunIfWaitingForDebugger {})));
+}
+
+fn send_setup(link: &Link, kind: TargetKind, state: &mut State, browser: &Browser) -> Option<Pending<IgnoredAny>> {
     if !kind.is_worker() {
         prepare_for_documents(link, kind, browser);
     }
@@ -21,13 +40,6 @@ pub fn prepare(link: &Link, kind: TargetKind, state: &mut State, browser: &Brows
     let pausing = interception::prepare(link, kind, state);
     emulation::apply(link, kind, browser, state.settings(), None);
     scripts::apply(state, link, kind, None);
-    match (kind == TargetKind::Tab).then(|| passkeys::copy_to(state, link)).flatten() {
-        Some(copying) => {
-            let link = link.clone();
-            tokio::spawn(copying.map(move |_| link.post(runtime::RunIfWaitingForDebugger {})));
-        }
-        None => link.post(runtime::RunIfWaitingForDebugger {}),
-    }
     pausing
 }
 

@@ -3,6 +3,7 @@
 pub mod tokens;
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use axum::extract::{ConnectInfo, Request, State};
 use axum::middleware::Next;
@@ -16,13 +17,16 @@ use super::cluster;
 use super::refusal::refusal_for;
 use super::routes::agent::OwnOrigin;
 use super::routes::dashboard;
+use super::routes::devtools::{self, Admission};
 use super::status::reason_of;
+use super::tickets::{CdpUrls, Ticket};
 use super::unauthenticated::ConnectionAuth;
 use crate::address::is_loopback;
 use crate::cluster::PASS_HEADER;
 use crate::error::{Error, Reason, Result};
 use crate::metrics;
 use crate::session::Tenants;
+use crate::session::devtools::Access;
 use crate::store::DEFAULT_TENANT;
 
 pub struct Authenticator {
@@ -61,7 +65,7 @@ impl Authenticator {
         self.tokens.catch_up().await?;
         let has_tokens = self.tenants.has_tokens();
         let own = self.check_origin(request, has_tokens)?;
-        request.extensions.insert(OwnOrigin(own));
+        request.extensions.insert(OwnOrigin(own.clone()));
         let path = request.uri.path();
         if is_health_check(path) || dashboard::is_static(path) {
             return Ok(None);
@@ -74,8 +78,13 @@ impl Authenticator {
                  `browserd token create`. Pages then reach private addresses only with --allow-network",
             ));
         }
-        let valid = has_tokens.then(|| self.token_of(request)).transpose()?;
+        let (valid, created_at) = has_tokens.then(|| self.credentials_of(request)).transpose()?.unzip();
         trust_connection(request);
+        request.extensions.insert(CdpUrls { origin: own, signer: valid.as_ref().map(|valid| valid.signer.clone()) });
+        request.extensions.insert(Admission {
+            access: Access { is_own_user: !has_tokens, created_at: created_at.flatten() },
+            revoked: valid.as_ref().map(|valid| valid.revoked.clone()).unwrap_or_default(),
+        });
         request
             .extensions
             .insert(self.tenants.get(valid.as_ref().map_or(DEFAULT_TENANT, |valid| &valid.tenant)).await?);
@@ -108,6 +117,18 @@ impl Authenticator {
             true => Ok(own),
             false => Err(Error::new(Reason::OriginNotAllowed, "web pages may not call the daemon")),
         }
+    }
+
+    /// With a ticket, it also gives the time at which the ticket's session was made.
+    fn credentials_of(&self, request: &Head) -> Result<(ValidToken, Option<SystemTime>)> {
+        let given = request.uri.query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("ticket="));
+        let Some((given, session_id)) = given.zip(devtools::session_of(request.uri.path())) else {
+            return Ok((self.token_of(request)?, None));
+        };
+        let valid = |ticket: Ticket| Some((self.tokens.issuer_of(&ticket, session_id)?, Some(ticket.created_at())));
+        Ticket::parse(given).and_then(valid).ok_or_else(|| {
+            Error::new(Reason::Unauthenticated, "the ticket is not for this session, or its token has been revoked")
+        })
     }
 
     fn token_of(&self, request: &Head) -> Result<ValidToken> {

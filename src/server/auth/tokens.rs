@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 
 use crate::error::{Error, Input, Reason, Result};
+use crate::server::tickets::{Signer, Ticket};
 use crate::session::Tenants;
 use crate::store::{DEFAULT_TENANT, Tokens};
 
@@ -21,8 +22,8 @@ const WATCH_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct TokenCache {
     tenants: Arc<Tenants>,
-    /// The digest of BROWSERD_TOKEN.
-    given: Option<String>,
+    /// BROWSERD_TOKEN, with its digest.
+    given: Option<(String, ValidToken)>,
     known: Mutex<Known>,
     reading: tokio::sync::Mutex<()>,
 }
@@ -37,7 +38,8 @@ struct Known {
 #[derive(Clone)]
 pub struct ValidToken {
     pub tenant: String,
-    revoked: CancellationToken,
+    pub signer: Arc<Signer>,
+    pub revoked: CancellationToken,
 }
 
 /// A reply that breaks off when its caller's token is revoked.
@@ -45,8 +47,10 @@ struct Revocable(Body, Pin<Box<WaitForCancellationFutureOwned>>);
 
 impl TokenCache {
     pub fn new(tenants: Arc<Tenants>) -> Arc<Self> {
+        // Its id would be a part of its digest, and it may be short enough to guess from that.
+        let given = |digest: String| (digest.clone(), ValidToken::new(&tenants, DEFAULT_TENANT, "env", &digest));
         Arc::new(Self {
-            given: tenants.config.token.as_deref().map(Tokens::digest),
+            given: tenants.config.token.as_deref().map(Tokens::digest).map(given),
             tenants,
             known: Mutex::default(),
             reading: Default::default(),
@@ -74,9 +78,18 @@ impl TokenCache {
         let digest = Tokens::digest(token);
         match self.known.lock().by_digest.get(&digest) {
             Some(valid) => (!valid.revoked.is_cancelled()).then(|| valid.clone()),
-            None => (self.given == Some(digest))
-                .then(|| ValidToken { tenant: DEFAULT_TENANT.into(), revoked: Default::default() }),
+            None => self.given.as_ref().filter(|(given, _)| *given == digest).map(|(_, valid)| valid.clone()),
         }
+    }
+
+    /// The token that a ticket for this session was given to, if it still holds.
+    pub fn issuer_of(&self, ticket: &Ticket, session_id: &str) -> Option<ValidToken> {
+        let known = self.known.lock();
+        let mut all = known.by_digest.values().chain(self.given.iter().map(|(_, valid)| valid));
+        let is_issuer = |valid: &&ValidToken| {
+            valid.signer.token_id() == ticket.token_id && valid.signer.has_signed(ticket, session_id)
+        };
+        all.find(is_issuer).filter(|valid| !valid.revoked.is_cancelled()).cloned()
     }
 
     async fn read(self: Arc<Self>) -> Result<()> {
@@ -92,10 +105,8 @@ impl TokenCache {
         let known = &mut *self.known.lock();
         known.revision = revision;
         for record in records {
-            let valid = known
-                .by_digest
-                .entry(record.digest)
-                .or_insert(ValidToken { tenant: record.tenant, revoked: Default::default() });
+            let new = || ValidToken::new(&self.tenants, &record.tenant, record.id(), &record.digest);
+            let valid = known.by_digest.entry(record.digest.clone()).or_insert_with(new);
             if record.is_revoked {
                 valid.revoked.cancel();
             }
@@ -105,6 +116,11 @@ impl TokenCache {
 }
 
 impl ValidToken {
+    fn new(tenants: &Tenants, tenant: &str, id: &str, digest: &str) -> Self {
+        let signer = Signer::new(id, digest, tenants.config.store.signing_secret());
+        Self { tenant: tenant.into(), signer, revoked: CancellationToken::new() }
+    }
+
     /// Gives up on a call if the token is revoked meanwhile, as a caller who hangs up would.
     pub async fn guard(self, call: impl Future<Output = Response>) -> Result<Response> {
         let reply = self.revoked.run_until_cancelled(call).await.ok_or_else(|| Error {

@@ -12,6 +12,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http::request::Parts as Head;
 use http::{HeaderName, HeaderValue, Method, StatusCode, Uri, Version, header};
+use hyper::upgrade::OnUpgrade;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 use tokio_util::task::TaskTracker;
@@ -21,7 +22,7 @@ use crate::cluster::{Cluster, LEASE, Peer, Undelivered};
 use crate::error::{Error, Input, Reason, Result, Unserved};
 use crate::server::refusal::refusal_for;
 use crate::server::routes::body::read_up_to;
-use crate::server::routes::grpc;
+use crate::server::routes::{devtools, grpc};
 use crate::session::{Sessions, Whereabouts};
 use crate::store::Claim;
 use crate::{cluster_lease, limits, metrics};
@@ -222,7 +223,12 @@ impl Errand {
     async fn send(&mut self, peer: &Peer) -> Result<Option<Response>> {
         let request =
             self.hop_to(peer).map_err(|error| Error::invalid(format!("cannot forward the request: {error}")))?;
-        let cause = match peer.send(request).await {
+        let upgrading = self.head.extensions.get::<OnUpgrade>().filter(|_| self.head.method == Method::GET);
+        let sent = match upgrading.filter(|_| devtools::is_socket(self.head.uri.path())) {
+            Some(caller) => peer.tunnel(request, caller.clone()).await,
+            None => peer.send(request).await,
+        };
+        let cause = match sent {
             Ok(response) if response.status() == REFUSED => "it does not take the call".into(),
             Ok(mut response) => {
                 metrics::COUNTS.forwards.inc();

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::api::proto::{CreateSessionRequest, ListSessionsRequest};
 use crate::api::{Rpc, from_json};
-use crate::server::routes::one_call;
+use crate::server::routes::{devtools, one_call};
 use crate::words::is_plain_id;
 
 /// A flag and a length come before each gRPC message.
@@ -38,6 +38,7 @@ impl Subject {
         let (path, is_post) = (head.uri.path(), head.method == Method::POST);
         let subject = match path {
             "/api/sessions" | <CreateSessionRequest as Rpc>::PATH if is_post => Self::New,
+            devtools::NEW_SESSION_PATH => Self::New,
             <ListSessionsRequest as Rpc>::PATH => return None,
             one_call::PATH if is_post => {
                 Self::MadeOnFirstUse(one_call::session_of(from_json::value(body).ok()?.as_object()?)?.into())

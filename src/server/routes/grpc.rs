@@ -21,6 +21,7 @@ use crate::api::proto::*;
 use crate::api::{Action, DESCRIPTOR_SET, DESCRIPTORS, Rpc, StreamingRpc, value_count};
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::server::tickets::CdpUrls;
 use crate::session::live::Watch;
 use crate::session::{Sessions, Tenants, live};
 
@@ -68,13 +69,17 @@ pub fn routes(tenants: &Tenants) -> Router {
         .route_layer(ServiceBuilder::new().layer(tonic_web::GrpcWebLayer::new()))
 }
 
-async fn serve(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
+async fn serve(
+    Extension(sessions): Extension<Arc<Sessions>>,
+    Extension(urls): Extension<CdpUrls>,
+    request: Request,
+) -> Response {
     let path = request.uri().path().to_owned();
     let deadline =
         timeout(request.headers()).and_then(|left| Instant::now().checked_add(left - DEADLINE_MARGIN.min(left / 4)));
     // Taken as streams, because tonic's unary handler would refuse a large request without our reason.
     let handler = tower::service_fn(|mut request: tonic::Request<Streaming<Bytes>>| {
-        let (sessions, path) = (sessions.clone(), path.clone());
+        let (sessions, urls, path) = (sessions.clone(), urls.clone(), path.clone());
         async move {
             let message = request.get_mut().message().await.map_err(|status| match status.code() {
                 Code::OutOfRange => {
@@ -82,7 +87,7 @@ async fn serve(Extension(sessions): Extension<Arc<Sessions>>, request: Request) 
                 }
                 _ => Error::invalid(status.message()),
             })?;
-            let replies = answer(&sessions, &path, message.unwrap_or_default(), deadline).await?;
+            let replies = answer(&sessions, &urls, &path, message.unwrap_or_default(), deadline).await?;
             let replies = replies.ok_or_else(|| Status::unimplemented(format!("this daemon has no {path}")))?;
             Ok::<_, Status>(tonic::Response::new(replies.map_ok(Bytes::from).map_err(Status::from)))
         }
@@ -93,6 +98,7 @@ async fn serve(Extension(sessions): Extension<Arc<Sessions>>, request: Request) 
 
 async fn answer(
     sessions: &Arc<Sessions>,
+    urls: &CdpUrls,
     path: &str,
     request: Bytes,
     deadline: Option<Instant>,
@@ -100,9 +106,14 @@ async fn answer(
     check_size(path, &request)?;
     let reply = match path {
         <CreateSessionRequest as Rpc>::PATH => {
-            CreateSessionResponse { session: Some(sessions.create(decode(request)?, deadline).await?) }.encode_to_vec()
+            let session = sessions.create(decode(request)?, deadline).await?;
+            CreateSessionResponse { session: Some(urls.add(session)) }.encode_to_vec()
         }
-        <ListSessionsRequest as Rpc>::PATH => sessions.list(&decode(request)?).await?.encode_to_vec(),
+        <ListSessionsRequest as Rpc>::PATH => {
+            let mut page = sessions.list(&decode(request)?).await?;
+            urls.add_to(&mut page.sessions);
+            page.encode_to_vec()
+        }
         <ReadDownloadRequest as StreamingRpc>::PATH => {
             return read_download(sessions, decode(request)?, deadline).await.map(Some);
         }
@@ -120,7 +131,7 @@ async fn answer(
                 return Ok(None);
             };
             drop(request);
-            sessions.run(action.map_err(malformed)?, deadline).await?.encode_response()
+            urls.add_to_reply(sessions.run(action.map_err(malformed)?, deadline).await?).encode_response()
         }
     };
     Ok(Some(stream::iter([Ok(reply)]).boxed()))

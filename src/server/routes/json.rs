@@ -17,10 +17,12 @@ use crate::api::{Action, Reply, from_json, to_json};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::server::status;
+use crate::server::tickets::CdpUrls;
 use crate::session::{Sessions, Tenants};
 use crate::words::quote;
 
 type Daemon = Extension<Arc<Sessions>>;
+type Urls = Extension<CdpUrls>;
 
 pub fn routes(tenants: Arc<Tenants>) -> Router {
     let asked = tenants.clone();
@@ -33,6 +35,7 @@ pub fn routes(tenants: Arc<Tenants>) -> Router {
         .route("/sessions/{id}/downloads/{download}", get(read_download))
         .merge(super::one_call::routes())
         .merge(super::watch::routes())
+        .merge(super::devtools::routes())
         .merge(super::agent::routes())
         .merge(super::dashboard::routes())
         .method_not_allowed_fallback(async |request: Request| no_route(StatusCode::METHOD_NOT_ALLOWED, &request))
@@ -51,19 +54,28 @@ async fn health(tenants: Arc<Tenants>) -> Result<&'static str> {
     }
 }
 
-async fn create_session(Extension(sessions): Daemon, request: Request) -> Result<Json<Value>> {
+async fn create_session(Extension(sessions): Daemon, Extension(urls): Urls, request: Request) -> Result<Json<Value>> {
     let request = from_json::request("CreateSessionRequest", read_body(request).await?)?;
-    Ok(Json(to_json::session(&sessions.create(request, None).await?)))
+    Ok(Json(to_json::session(&urls.add(sessions.create(request, None).await?))))
 }
 
-async fn list_sessions(Extension(sessions): Daemon, Query(query): Query<Map<String, Value>>) -> Result<Json<Value>> {
-    let page = sessions.list(&from_json::request("ListSessionsRequest", query)?).await?;
+async fn list_sessions(
+    Extension(sessions): Daemon,
+    Extension(urls): Urls,
+    Query(query): Query<Map<String, Value>>,
+) -> Result<Json<Value>> {
+    let mut page = sessions.list(&from_json::request("ListSessionsRequest", query)?).await?;
+    urls.add_to(&mut page.sessions);
     Ok(Json(to_json::sessions(&page)))
 }
 
-async fn get_session(Extension(sessions): Daemon, Path(session_id): Path<String>) -> Result<Json<Value>> {
+async fn get_session(
+    Extension(sessions): Daemon,
+    Extension(urls): Urls,
+    Path(session_id): Path<String>,
+) -> Result<Json<Value>> {
     match sessions.run(Action::GetSession(GetSessionRequest { session_id, options: None }), None).await? {
-        Reply::GetSession(reply) => Ok(Json(to_json::session(&reply.session.unwrap_or_default()))),
+        Reply::GetSession(reply) => Ok(Json(to_json::session(&urls.add(reply.session.unwrap_or_default())))),
         other => unreachable!("get_session answered as {}", other.name()),
     }
 }
@@ -76,7 +88,12 @@ async fn close_session(
     Ok(Json(to_json::reply(reply)))
 }
 
-async fn interact(Extension(sessions): Daemon, Path(session_id): Path<String>, request: Request) -> Result<Response> {
+async fn interact(
+    Extension(sessions): Daemon,
+    Extension(urls): Urls,
+    Path(session_id): Path<String>,
+    request: Request,
+) -> Result<Response> {
     let mut action = from_json::action(read_body(request).await?)?;
     if !["", session_id.as_str()].contains(&action.session_id()) {
         return Err(Error::invalid("the body's session_id names another session than the path"));
@@ -89,7 +106,7 @@ async fn interact(Extension(sessions): Daemon, Path(session_id): Path<String>, r
         Ok(reply) => {
             let failure = if let Reply::Batch(batch) = &reply { batch.failure.as_ref() } else { None };
             let status = failure.map_or(StatusCode::OK, status::of_failed_step);
-            (status, Json(to_json::reply(reply))).into_response()
+            (status, Json(to_json::reply(urls.add_to_reply(reply)))).into_response()
         }
         Err(error) => status::failure(&error, echoes),
     })

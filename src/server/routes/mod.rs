@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod body;
 pub mod dashboard;
+pub mod devtools;
 pub mod grpc;
 pub mod json;
 pub mod metrics;

@@ -61,7 +61,10 @@ impl Session {
 
     /// Whether someone is there, or waited for, although no call comes.
     pub fn is_attended(&self) -> bool {
-        self.watchers.is_watched() || self.profile.control() != Control::Agent || self.state.lock().holder.is_some()
+        self.watchers.is_watched()
+            || self.has_clients()
+            || self.profile.control() != Control::Agent
+            || self.state.lock().holder.is_some()
     }
 
     /// Whether it was idle when it last gave up its browser. It stays so until it has one again.

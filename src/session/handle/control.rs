@@ -70,13 +70,9 @@ impl Session {
     /// Refuses a changing action while a person has control, and stops one that is still waiting when they take it.
     /// The call's `hung_up` must be its own.
     pub async fn unless_paused<T>(&self, call: &Call, acting: impl Future<Output = Result<T>>) -> Result<T> {
-        let paused = || {
-            let problem = "a person has control of the session. Reads still work; try again when they hand it back";
-            Error::new(Reason::ControlPaused, problem)
-        };
         let (mut control, mut acting) = (self.profile.watch_control(), std::pin::pin!(acting));
         if *control.borrow() != Control::Agent {
-            return Err(paused());
+            return Err(Error::paused());
         }
         tokio::select! {
             biased;
@@ -88,6 +84,6 @@ impl Session {
         }
         // It is not dropped, so that it takes its guards out of the page.
         call.caller().hung_up.cancel();
-        acting.await.map_err(|_| paused())
+        acting.await.map_err(|_| Error::paused())
     }
 }

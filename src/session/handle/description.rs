@@ -72,6 +72,8 @@ impl Session {
             reduced_motion: settings.reduced_motion,
             base_url: settings.base_url.as_ref().map(address::without_login).unwrap_or_default(),
             passkeys: settings.passkeys,
+            // Only the server knows how its caller reaches it.
+            cdp_url: String::new(),
         }
     }
 

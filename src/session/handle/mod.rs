@@ -1,6 +1,7 @@
 //! A session as callers hold it: what it keeps, and how it ends.
 
 mod captures;
+mod clients;
 mod control;
 mod description;
 mod narration;
@@ -11,6 +12,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+pub use clients::ClientPermit;
 pub use description::Status;
 use parking_lot::Mutex;
 use queue::Job;
@@ -54,6 +56,8 @@ pub struct Session {
     /// The `request_id`s of the calls that pass its queue.
     updates: tokio::sync::Mutex<RequestIds>,
     created_at: SystemTime,
+    /// Each DevTools client holds a clone.
+    clients: Mutex<Arc<()>>,
     state: Mutex<State>,
     job_added: Notify,
 }
@@ -71,6 +75,8 @@ struct State {
     /// The last tab id and ref as the store had them.
     last_numbers: (u32, u32),
     is_recorded: bool,
+    /// It ends with the DevTools client that it was made for.
+    is_transient: bool,
     has_ended: bool,
     quota_permit: Option<QuotaPermit>,
     place: Option<Place>,
@@ -108,6 +114,7 @@ impl Session {
             packed_downloads: None,
             last_numbers: (last_tab, last_ref),
             is_recorded: true,
+            is_transient: false,
             has_ended: false,
             quota_permit: quota_permit.filter(|_| !is_idle),
             place: None,
@@ -143,6 +150,7 @@ impl Session {
             profile,
             updates: Default::default(),
             created_at,
+            clients: Mutex::default(),
             state: Mutex::new(state),
             job_added,
         })

@@ -25,9 +25,31 @@ use crate::words::shorten;
 impl Sessions {
     pub async fn create(
         self: &Arc<Self>,
-        mut request: CreateSessionRequest,
+        request: CreateSessionRequest,
         deadline: Option<Instant>,
     ) -> Result<proto::Session> {
+        let session = self.build_requested(request, deadline).await?;
+        Ok(self.admit(vec![session]).await?.remove(0))
+    }
+
+    /// Makes a session that is never brought back. Only a cluster's store has a record of it, for finding its node.
+    pub(in crate::session) async fn create_transient(
+        self: &Arc<Self>,
+        request: CreateSessionRequest,
+    ) -> Result<Arc<Session>> {
+        let session = self.build_requested(request, None).await?;
+        session.make_transient();
+        if self.cluster.is_none() {
+            session.stop_recording();
+        }
+        self.admit(vec![session.clone()]).await.map(|_| session)
+    }
+
+    async fn build_requested(
+        &self,
+        mut request: CreateSessionRequest,
+        deadline: Option<Instant>,
+    ) -> Result<Arc<Session>> {
         if !request.session_id.is_empty() {
             self.check_vacant(checked_id(&request.session_id)?)?;
         }
@@ -49,7 +71,7 @@ impl Sessions {
                 shorten(&request.allowed_hosts.join(", "), 200)
             ));
         }
-        Ok(self.admit(vec![session]).await?.remove(0))
+        Ok(session)
     }
 
     /// Lists the sessions that the store has from the daemon's last run. Each comes back on first use.
@@ -72,7 +94,7 @@ impl Sessions {
     }
 
     /// A cluster's store has the last word, in `enrol`. Asking it here refuses at once, and before Chrome does any work.
-    async fn quota_permits(&self, chosen_id: &str, count: u32) -> Result<Vec<QuotaPermit>> {
+    pub(in crate::session) async fn quota_permits(&self, chosen_id: &str, count: u32) -> Result<Vec<QuotaPermit>> {
         if self.cluster.is_some() {
             if !chosen_id.is_empty() && self.store.session(chosen_id).await?.is_some() {
                 return Err(Error::session_exists(chosen_id));
@@ -182,6 +204,9 @@ impl Sessions {
     }
 
     async fn write_beginning(&self, session: &Session) -> Result<()> {
+        if !session.is_recorded() {
+            return Ok(());
+        }
         if self.cluster.is_none() {
             self.store.add_session(&session.record(&self.store.slot.name)).await?;
         }

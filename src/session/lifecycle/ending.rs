@@ -32,11 +32,11 @@ impl Sessions {
             biased;
             () = heeding_the_lease => unreachable!("it never ends"),
             ending = Worker::new(session.clone(), self.services()).work().boxed() => ending,
-            () = autosave.keep() => unreachable!("it never ends"),
+            () = autosave.keep(), if session.is_recorded() => unreachable!("it never ends"),
             () = session.watchers.cast() => unreachable!("it never ends"),
         };
         self.unlist(&session);
-        if ending == Ending::Suspended {
+        if ending == Ending::Suspended && !session.is_transient() {
             self.hand_over(&session, autosave).await;
         } else {
             self.erase(&session).await;
@@ -57,7 +57,7 @@ impl Sessions {
     }
 
     /// Ends a session for good, and returns once its record is gone.
-    pub(super) async fn close(&self, session: &Arc<Session>) -> Result<()> {
+    pub(in crate::session) async fn close(&self, session: &Arc<Session>) -> Result<()> {
         if session.profile.read_request(|request| !request.allowed_hosts.is_empty()).unwrap_or(true) {
             // If this fails, the rule outlives the session, which is the safe side.
             let _ = host_memory::remember(&self.store, &session.id, &[]).await;
@@ -89,6 +89,9 @@ impl Sessions {
     async fn erase(&self, session: &Session) {
         let may_hold_login = session.may_hold_login();
         session.close();
+        if session.is_transient() && self.cluster.is_none() {
+            return drop(session.erased.send_replace(Some(Ok(()))));
+        }
         // A record that a full disk has kept would bring the session back after a restart.
         loop {
             let deleted = self.store.delete_session(&session.claim).await;

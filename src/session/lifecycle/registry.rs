@@ -28,7 +28,7 @@ use crate::{actions, limits};
 
 pub struct Sessions {
     by_id: DashMap<String, Arc<Session>>,
-    pub(super) capacity: Arc<Capacity>,
+    pub(in crate::session) capacity: Arc<Capacity>,
     pub(super) idle_timeout: Duration,
     pub(super) suspend_after: Duration,
     /// The `request_id`s of the calls that end a session or need none.

@@ -350,3 +350,34 @@ fn the_script_of_make_cluster_serves_at_one_address_and_leaves_nothing() {
     let folder = said.iter().find_map(|line| line.strip_prefix("The logs are in ")?.split(". ").next()).unwrap();
     assert!(!std::path::Path::new(folder).exists());
 }
+
+#[test]
+#[ignore = "needs PostgreSQL and HAProxy"]
+fn a_devtools_client_reaches_a_session_from_any_node_with_the_ticket_of_any() {
+    let cluster = Cluster::start(&[]);
+    let (site, tenant) = (Site::new().page("/", "<h1>Far</h1>"), cluster.node(0).tenant("ada"));
+    let url = tenant.create("a").ok()["cdp_url"].as_text();
+    tenant.call("a", "navigate", json!({"url": site.url("/")})).ok();
+    let at = |daemon: &Daemon| url.replace(&cluster.node(0).address, &daemon.address);
+    for daemon in [cluster.node(1), cluster.node(2), cluster.front.clone()] {
+        let mut client = Cdp::connect(&at(&daemon), &[]).unwrap();
+        let tab = client.attach_to_first_tab();
+        assert_eq!(client.js(&tab, "document.body.innerText.repeat(1e6)"), "Far".repeat(1_000_000));
+        let there = Tenant { daemon: daemon.clone(), token: tenant.token.clone() };
+        assert_eq!(there.get("/api/sessions/a").ok()["cdp_url"], at(&daemon));
+        let bearer = format!("Bearer {}", tenant.token);
+        let new = format!("ws://{}/cdp?session_id=short", daemon.address);
+        let mut short = Cdp::connect(&new, &[("authorization", &bearer)]).unwrap();
+        short.ok("", "Browser.close", json!({}));
+        assert_eq!(short.close_reason(), "1000 ");
+        tenant.get("/api/sessions/short").fails("SESSION_NOT_FOUND");
+    }
+
+    let client = Cdp::connect(&at(&cluster.node(1)), &[]).unwrap();
+    cluster.node(0).stop(libc::SIGTERM);
+    assert_contains(client.close_reason(), "SHUTTING_DOWN");
+    let mut client = Cdp::connect(&at(&cluster.node(2)), &[]).unwrap();
+    assert_eq!(client.first_target()["url"], site.url("/"));
+    cluster.node(1).token_command(&["revoke", &tenant.token]).ok();
+    assert_contains(client.close_reason(), "the token was revoked");
+}

@@ -3,6 +3,7 @@
 #[cfg(all(target_os = "linux", feature = "mcp"))]
 mod cluster;
 mod daemon;
+mod devtools;
 mod home;
 mod http;
 mod image;
@@ -27,6 +28,7 @@ use std::time::{Duration, Instant};
 
 pub use cluster::{CLUSTER_SCRIPT, Cluster, Postgres};
 pub use daemon::{Daemon, LOOPBACK_ONLY, Serve};
+pub use devtools::Cdp;
 pub use home::database_has;
 #[cfg(all(target_os = "linux", feature = "mcp"))]
 pub use home::query;
@@ -58,7 +60,7 @@ pub fn free_ports() -> u16 {
 }
 
 /// The path of the Chrome that a daemon would start.
-fn find_chrome() -> String {
+pub fn find_chrome() -> String {
     let home = tempfile::TempDir::new().unwrap();
     let report = Ran::of(Daemon::program(home.path()).arg("doctor")).ok();
     report.lines().find_map(|line| line.strip_prefix("ok  found ")).unwrap().into()

@@ -1,0 +1,5 @@
+//! The DevTools endpoint, through a bare client. `tests/devtools/` has the tests with Playwright and Puppeteer.
+
+mod access;
+mod isolation;
+mod lifetime;
