@@ -1,5 +1,5 @@
 // One measurement in a process of its own, so that no driver warms or weighs on another. Prints JSON.
-// Usage: node one.js steps|agents|growth NAME
+// Usage: node one.js PART NAME
 import { startSite } from './site.js';
 
 // Each daemon that is started adds its clean-up.

@@ -150,6 +150,18 @@ export function reportAgents(servers) {
   );
 }
 
+/** @param {Figures[]} browsers */
+export function reportEndpoint([ours, own]) {
+  const rows = Object.entries({ firstPage: 'a new browser with its first page', journey: 'journey' });
+  write(
+    'endpoint',
+    table([
+      ['Median, ms', 'Through browserd', 'On its own Chrome', 'Speed through browserd'],
+      ...rows.map(([key, title]) => [title, shown(ours[key]), shown(own[key]), `${(own[key] / ours[key]).toFixed(2)}×`]),
+    ]),
+  );
+}
+
 /** @param {{rows: Figures[], columns: Figures[], uncaptured: Figures, captured: Figures} & Figures} growth */
 export function reportGrowth({
   rows,

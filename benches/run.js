@@ -1,11 +1,11 @@
 // Runs the benchmark, and writes its tables and its chart into docs/performance.md. Linux only.
-// Usage: node benches/run.js PATH/TO/browserd [steps] [agents] [growth]
+// Usage: node benches/run.js PATH/TO/browserd [steps] [agents] [endpoint] [growth]
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 import { median } from './measuring.js';
-import { reportAgents, reportGrowth, reportMachine, reportSteps } from './report.js';
+import { reportAgents, reportEndpoint, reportGrowth, reportMachine, reportSteps } from './report.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const [browserd, ...wanted] = process.argv.slice(2);
@@ -42,6 +42,7 @@ function compare(part, names) {
 const parts = {
   steps: () => reportSteps(compare('steps', ['browserd', 'playwright', 'puppeteer', 'bare'])),
   agents: () => reportAgents(compare('agents', ['browserd', 'agent-browser', 'playwright'])),
+  endpoint: () => reportEndpoint(compare('endpoint', ['browserd', 'playwright'])),
   growth: () =>
     reportGrowth(Object.assign({}, ...['sessions', 'sizes', 'others'].map(name => measure('growth', name)))),
 };

@@ -2,9 +2,15 @@ import { chromium } from 'playwright-core';
 
 import { CHROME } from '../measuring.js';
 
-/** @returns {Promise<import('../steps.js').Driver>} */
-export async function start() {
-  const browser = await chromium.launch({ executablePath: CHROME, args: ['--disable-gpu'] });
+export const launch = () => chromium.launch({ executablePath: CHROME, args: ['--disable-gpu'] });
+
+export const start = async () => drive(await launch());
+
+/**
+ * @param {Awaited<ReturnType<typeof launch>>} browser
+ * @returns {import('../steps.js').Driver}
+ */
+export function drive(browser) {
   const open = async () => {
     const context = await browser.newContext();
     const page = await context.newPage();

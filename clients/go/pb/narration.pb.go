@@ -554,8 +554,8 @@ type WatchEventsResponse struct {
 	// When it happened.
 	Time *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=time,proto3" json:"time,omitempty"`
 	// `action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-	// `console_error`, `download`, `recovery`, `control`, `request_held`, or `gap` in place of events
-	// that are no longer kept. More may be added.
+	// `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, or `gap` in place
+	// of events that are no longer kept. More may be added.
 	Type string `protobuf:"bytes,12,opt,name=type,proto3" json:"type,omitempty"`
 	// The tab that it concerns; 0 for none.
 	TabId uint32 `protobuf:"varint,13,opt,name=tab_id,json=tabId,proto3" json:"tab_id,omitempty"`

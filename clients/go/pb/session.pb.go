@@ -1494,7 +1494,10 @@ type Session struct {
 	// What a `url` that starts with `/` is on, if anything.
 	BaseUrl string `protobuf:"bytes,31,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
 	// It was given an authenticator for passkeys.
-	Passkeys      bool `protobuf:"varint,32,opt,name=passkeys,proto3" json:"passkeys,omitempty"`
+	Passkeys bool `protobuf:"varint,32,opt,name=passkeys,proto3" json:"passkeys,omitempty"`
+	// The WebSocket at which Playwright, Puppeteer and other DevTools clients drive it. With tokens it
+	// holds a ticket, which lets in whoever has it. It is empty if the session has secrets.
+	CdpUrl        string `protobuf:"bytes,33,opt,name=cdp_url,json=cdpUrl,proto3" json:"cdp_url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1716,6 +1719,13 @@ func (x *Session) GetPasskeys() bool {
 		return x.Passkeys
 	}
 	return false
+}
+
+func (x *Session) GetCdpUrl() string {
+	if x != nil {
+		return x.CdpUrl
+	}
+	return ""
 }
 
 // The size of a tab.
@@ -2267,7 +2277,7 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x04code\x18\n" +
 	" \x01(\tR\x04code\x12\x17\n" +
 	"\x04text\x18\v \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"\xa4\a\n" +
+	"\x05_text\"\xbd\a\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x129\n" +
@@ -2300,7 +2310,8 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\aoffline\x18\x1c \x01(\bR\aoffline\x12%\n" +
 	"\x0ereduced_motion\x18\x1d \x01(\bR\rreducedMotion\x12\x19\n" +
 	"\bbase_url\x18\x1f \x01(\tR\abaseUrl\x12\x1a\n" +
-	"\bpasskeys\x18  \x01(\bR\bpasskeysB\t\n" +
+	"\bpasskeys\x18  \x01(\bR\bpasskeys\x12\x17\n" +
+	"\acdp_url\x18! \x01(\tR\x06cdpUrlB\t\n" +
 	"\a_toasts\"\xb5\x01\n" +
 	"\bViewport\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n" +

@@ -22,6 +22,7 @@ const KINDS = {
   request_held: ['held request', 'dots', ''],
   recovery: ['recovery', 'reload', 'errors'],
   control: ['control', 'person', ''],
+  devtools: ['DevTools', 'dots', ''],
   gap: ['gap', 'dots', 'actions errors narration'],
 };
 

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
 use super::commands::Step;
+use super::ranges::{check_pixels, on_real_paper, with_real_offsets, within_size};
 use super::relay::Relay;
 use super::replies::After;
 use crate::chrome::protocol::target::{GetTargetInfo, TargetInfo};
@@ -61,6 +62,7 @@ impl Relay {
             "Emulation.setDeviceMetricsOverride" | "Emulation.setVisibleSize" | "Page.setDeviceMetricsOverride" => {
                 checked(within_size(read(raw)?)?)
             }
+            "Input.imeSetComposition" => checked(with_real_offsets(read(raw)?)?),
             "Network.loadNetworkResource" | "Page.navigate" => checked(self.with_page_url(read(raw)?)?),
             "Page.captureScreenshot" => {
                 let params = within_size(read(raw)?)?;
@@ -137,8 +139,12 @@ impl Relay {
 
     /// Without a `targetId`, Chrome takes the sender's own target.
     async fn with_own_target(&self, sender: &TargetInfo, raw: &RawValue) -> Result<(Params, TargetInfo)> {
-        let params = read(raw)?;
-        let Some(id) = text(&params, "targetId")? else { return Ok((params, sender.clone())) };
+        let mut params = read(raw)?;
+        let Some(id) = text(&params, "targetId")? else {
+            // An empty one ends Chrome.
+            params.remove("targetId");
+            return Ok((params, sender.clone()));
+        };
         match self.browser.call(GetTargetInfo { target_id: Some(id.into()) }).await {
             Ok(found) if self.reaches(&found.target_info).await => Ok((params, found.target_info)),
             _ => Err(Error::new(Reason::TabNotFound, "No target with given id found")),
@@ -201,42 +207,6 @@ pub fn flattened(params: Params) -> Result<Params> {
         true => Ok(params),
         false => Err(Error::invalid("browserd attaches only with flatten: true")),
     }
-}
-
-fn within_size(params: Params) -> Result<Params> {
-    let nested = ["bounds", "clip", "viewport"].into_iter().filter_map(|name| params.get(name)?.as_object());
-    for area in nested.chain([&params]) {
-        // Zero keeps what the tab has, which is taken to be the usual.
-        let number =
-            |name: &str, usual: f64| area.get(name).and_then(Value::as_f64).filter(|n| *n != 0.0).unwrap_or(usual);
-        let scale = number("scale", 1.0) * number("deviceScaleFactor", 1.0);
-        check_pixels(number("width", 1280.0) * number("height", 720.0) * scale * scale)?;
-    }
-    Ok(params)
-}
-
-/// One process draws for all contexts, and a surface that is too large stalls or ends it.
-fn check_pixels(pixels: f64) -> Result<()> {
-    match pixels.abs() > limits::SCREENSHOT_PIXELS {
-        true => Err(Error::limit(format!("that is {pixels} pixels; the limit is {}", limits::SCREENSHOT_PIXELS))),
-        false => Ok(()),
-    }
-}
-
-/// Chrome ends when these overflow its integers.
-fn on_real_paper(params: Params) -> Result<Params> {
-    for (name, value) in params.iter().filter(|(name, _)| name.starts_with("paper") || name.starts_with("margin")) {
-        let inches = if name.starts_with("paper") { 0.1 } else { 0.0 }..=10_000.0;
-        if value.as_f64().is_some_and(|value| !inches.contains(&value)) {
-            return Err(Error::invalid(format!(
-                "{} must be {} to {} inches",
-                quote(name),
-                inches.start(),
-                inches.end()
-            )));
-        }
-    }
-    Ok(params)
 }
 
 fn no_such_context(id: &str) -> Error {

@@ -12,6 +12,7 @@ mod downloads;
 mod events;
 mod inbox;
 mod queue;
+mod ranges;
 mod relay;
 mod replies;
 

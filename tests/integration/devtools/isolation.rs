@@ -273,7 +273,7 @@ fn without_rules_a_context_may_have_a_proxy() {
 }
 
 #[test]
-fn a_picture_that_would_end_the_shared_chrome_is_refused() {
+fn a_number_that_would_end_the_shared_chrome_is_refused() {
     let daemon = Daemon::start(&[]);
     let page = daemon.session().open(Site::new().page("/", "<div style='width: 100000px; height: 100000px'></div>"));
     let mut client = page.cdp();
@@ -288,12 +288,17 @@ fn a_picture_that_would_end_the_shared_chrome_is_refused() {
             json!({"width": 0, "height": 0, "deviceScaleFactor": 900, "mobile": false}),
         ),
         ("Page.captureScreenshot", json!({"clip": {"x": 0, "y": 0, "width": 900, "height": 900, "scale": 900}})),
+        ("Page.captureScreenshot", json!({"clip": {"x": 0, "y": 0, "width": 1e12, "height": 1e12, "scale": 1e-9}})),
+        ("Page.captureScreenshot", json!({"clip": {"x": 0, "y": 0, "width": -900, "height": 900, "scale": 1}})),
+        ("Page.captureScreenshot", json!({"clip": {"x": 1e300, "y": 0, "width": 900, "height": 900, "scale": 1}})),
+        ("Input.imeSetComposition", json!({"text": "a", "selectionStart": -1, "selectionEnd": -1})),
         ("Page.captureScreenshot", json!({"captureBeyondViewport": true})),
         ("Target.createTarget", json!({"url": "about:blank", "width": 100_000, "height": 100_000})),
     ] {
         assert_contains(client.refusal(&tab, method, params), "LIMIT_EXCEEDED");
     }
     assert_contains(client.refusal(&tab, "Page.printToPDF", json!({"marginRight": 1e9})), "inches");
+    assert!(client.ok(&tab, "Browser.getWindowForTarget", json!({"targetId": ""}))["windowId"].is_number());
 }
 
 #[test]

@@ -271,8 +271,8 @@ class WatchEventsResponse(google.protobuf.message.Message):
     """Rises by one from event to event. A `gap` has the number of the last event that it stands for."""
     type: builtins.str
     """`action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-    `console_error`, `download`, `recovery`, `control`, `request_held`, or `gap` in place of events
-    that are no longer kept. More may be added.
+    `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, or `gap` in place
+    of events that are no longer kept. More may be added.
     """
     tab_id: builtins.int
     """The tab that it concerns; 0 for none."""

@@ -710,6 +710,7 @@ class Session(google.protobuf.message.Message):
     REDUCED_MOTION_FIELD_NUMBER: builtins.int
     BASE_URL_FIELD_NUMBER: builtins.int
     PASSKEYS_FIELD_NUMBER: builtins.int
+    CDP_URL_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Its id."""
     status: builtins.str
@@ -752,6 +753,10 @@ class Session(google.protobuf.message.Message):
     """What a `url` that starts with `/` is on, if anything."""
     passkeys: builtins.bool
     """It was given an authenticator for passkeys."""
+    cdp_url: builtins.str
+    """The WebSocket at which Playwright, Puppeteer and other DevTools clients drive it. With tokens it
+    holds a ticket, which lets in whoever has it. It is empty if the session has secrets.
+    """
     @property
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was made."""
@@ -810,9 +815,10 @@ class Session(google.protobuf.message.Message):
         reduced_motion: builtins.bool = ...,
         base_url: builtins.str = ...,
         passkeys: builtins.bool = ...,
+        cdp_url: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "created_at", b"created_at", "geolocation", b"geolocation", "last_used_at", b"last_used_at", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "base_url", b"base_url", "browser", b"browser", "browser_pid", b"browser_pid", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "device", b"device", "geolocation", b"geolocation", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "offline", b"offline", "passkeys", b"passkeys", "permissions", b"permissions", "recording", b"recording", "reduced_motion", b"reduced_motion", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "base_url", b"base_url", "browser", b"browser", "browser_pid", b"browser_pid", "cdp_url", b"cdp_url", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "device", b"device", "geolocation", b"geolocation", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "offline", b"offline", "passkeys", b"passkeys", "permissions", b"permissions", "recording", b"recording", "reduced_motion", b"reduced_motion", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___Session = Session

@@ -355,8 +355,8 @@ export type WatchEventsResponse = Message<"browserd.v1.WatchEventsResponse"> & {
 
   /**
    * `action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-   * `console_error`, `download`, `recovery`, `control`, `request_held`, or `gap` in place of events
-   * that are no longer kept. More may be added.
+   * `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, or `gap` in place
+   * of events that are no longer kept. More may be added.
    *
    * @generated from field: string type = 12;
    */
