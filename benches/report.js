@@ -157,7 +157,12 @@ export function reportEndpoint([ours, own]) {
     'endpoint',
     table([
       ['Median, ms', 'Through browserd', 'On its own Chrome', 'Speed through browserd'],
-      ...rows.map(([key, title]) => [title, shown(ours[key]), shown(own[key]), `${(own[key] / ours[key]).toFixed(2)}×`]),
+      ...rows.map(([key, title]) => [
+        title,
+        shown(ours[key]),
+        shown(own[key]),
+        `${(own[key] / ours[key]).toFixed(2)}×`,
+      ]),
     ]),
   );
 }

@@ -44,6 +44,7 @@ mod store;
 mod timeline;
 mod tls;
 mod totp;
+mod trace;
 mod unescaped;
 mod url_pattern;
 mod words;

@@ -74,6 +74,9 @@ pub const BODY_BYTES: usize = 32 * MIB;
 pub const HAR_ENTRIES: usize = 10_000;
 pub const HAR_BODY_BYTES: usize = 8 * MIB;
 pub const HAR_BYTES: usize = 24 * MIB;
+/// A trace's actions, DOM snapshots and console lines. Its requests have a HAR's limits.
+pub const TRACE_BYTES: usize = 48 * MIB;
+pub const TRACE_FILM_BYTES: usize = 16 * MIB;
 pub const PASSKEYS: usize = 1000;
 pub const MASKS: usize = 100;
 /// The DevTools clients of one session.

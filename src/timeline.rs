@@ -37,6 +37,10 @@ struct Kept {
     events: VecDeque<Arc<Event>>,
     last_sequence: u32,
     running: Running,
+    /// The latest action that has failed, until a changing one succeeds.
+    failure: Option<Event>,
+    /// The number after which this daemon's events begin.
+    resumed_at: u32,
 }
 
 /// The action under way.
@@ -73,6 +77,7 @@ impl Timeline {
             if event.correlation_id.is_empty() {
                 event.correlation_id.clone_from(&kept.running.correlation_id);
             }
+            kept.note_outcome(&event);
             if kept.events.len() == limits::EVENTS {
                 kept.events.pop_front();
             }
@@ -104,9 +109,19 @@ impl Timeline {
         self.kept.lock().last_sequence
     }
 
+    pub fn last_failure(&self) -> String {
+        self.kept.lock().failure.as_ref().map(|failure| failure.text.clone()).unwrap_or_default()
+    }
+
+    /// The events after this number, as far as they are kept.
+    pub fn since(&self, sequence: u32) -> Vec<Arc<Event>> {
+        self.kept.lock().events.iter().filter(|event| event.sequence > sequence).cloned().collect()
+    }
+
     /// It may be called only before the first event.
     pub fn count_on_from(&self, last_sequence: u32) {
-        self.kept.lock().last_sequence = last_sequence;
+        let kept = &mut *self.kept.lock();
+        (kept.last_sequence, kept.resumed_at) = (last_sequence, last_sequence);
     }
 
     /// Waits for the event that follows this number, or gives a gap if that one is not kept.
@@ -122,10 +137,24 @@ impl Timeline {
 }
 
 impl Kept {
+    fn note_outcome(&mut self, event: &Event) {
+        let is_around_failure =
+            self.failure.as_ref().is_some_and(|step| step.parent_sequence == event.started_sequence);
+        match event.r#type.as_str() {
+            "action_failed" if !(is_around_failure && event.action_name == "batch") => {
+                self.failure = Some(event.clone())
+            }
+            "action_finished" if event.receipt.is_some() => self.failure = None,
+            _ => {}
+        }
+    }
+
     fn after(&self, after: u32) -> Option<Arc<Event>> {
         let last_lost = self.last_sequence.saturating_sub(self.events.len() as u32);
         let text = if after > self.last_sequence {
             format!("this session has had no event {after}; its events follow from the oldest that it has")
+        } else if after < last_lost && last_lost == self.resumed_at {
+            "the daemon restarted or the session moved, and its events from before that are not kept".into()
         } else if after < last_lost {
             format!("the events after {after} and up to {last_lost} are no longer kept")
         } else {

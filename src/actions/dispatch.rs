@@ -8,7 +8,8 @@ use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 use super::read::readings::Readings;
 use super::read::{capture, content, extraction, logs, look, pdf};
 use super::{
-    checkpoints, clipboard, clock, cookies, element, expect, narration, navigation, network, recording, script, waiting,
+    checkpoints, clipboard, clock, cookies, element, expect, narration, navigation, network, recording, script,
+    tracing, waiting,
 };
 use crate::api::proto::SubtitleResponse;
 use crate::api::{Action, Reply};
@@ -92,6 +93,8 @@ pub fn dispatch<'a>(call: &'a Call, tab: &'a Tab, action: Action, resources: &'a
         LoadState(request) => boxed(checkpoints::load_state(call, tab, request, store)),
         StartRecording(_) => boxed(recording::start_recording(call, tab, watchers)),
         StopRecording(_) => boxed(recording::stop_recording(call, tab, watchers)),
+        StartTrace(_) => boxed(tracing::start_trace(call, tab, watchers)),
+        StopTrace(_) => boxed(tracing::stop_trace(call, tab, watchers)),
         ListStates(_) | DeleteState(_) | ExportState(_) | ImportState(_) | ForkSession(_) | GetSession(_)
         | UpdateSession(_) | ResolveRequest(_) | CloseSession(_) | ExportFlow(_) | Batch(_) | Eval(_) | RunFlow(_) => {
             ready(Err(Error::internal("this action does not run on a page"))).boxed()

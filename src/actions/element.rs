@@ -142,25 +142,7 @@ pub async fn set_attribute(call: &Call, tab: &Tab, request: SetAttributeRequest)
 }
 
 pub async fn upload(call: &Call, tab: &Tab, mut request: UploadRequest) -> Result<UploadResponse> {
-    for file in &mut request.files {
-        if ["", ".", ".."].contains(&file.name.as_str())
-            || file.name.contains(['/', '\\', '\0'])
-            || file.name.len() > 255
-        {
-            return Err(Error::invalid(format!(
-                "{} is not a file's name. Give a plain name, and its content as text or data",
-                quote(&file.name)
-            )));
-        }
-        match (file.text.is_empty(), file.data.is_empty()) {
-            (false, true) => file.data = std::mem::take(&mut file.text).into(),
-            (false, false) => return Err(Error::invalid(format!("give {} either data or text", quote(&file.name)))),
-            (true, _) => {}
-        }
-        if file.mime_type.is_empty() {
-            file.mime_type = mime_guess::from_path(&file.name).first_or_octet_stream().to_string();
-        }
-    }
+    input::check_files(&mut request.files)?;
     let acted = input::upload(call, tab, &request.selector.parse()?, &request.files).await?;
     let verb = format!("gave {} to", count(request.files.len(), "file"));
     Ok(UploadResponse { receipt: receipt::on_element(&verb, acted), ..Default::default() })

@@ -17,6 +17,7 @@ mod receipt;
 mod recording;
 mod redaction;
 mod script;
+mod tracing;
 mod validation;
 mod waiting;
 

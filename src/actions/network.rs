@@ -92,7 +92,7 @@ pub async fn send_request(call: &Call, tab: &Tab, request: SendRequestRequest) -
 }
 
 pub async fn start_har(tab: &Tab) -> Result<StartHarResponse> {
-    match &mut *tab.context.profile().recording() {
+    match &mut tab.context.profile().recordings().har {
         Some(_) => return Err(Error::invalid("a HAR is being recorded already. Call stop_har first")),
         none => *none = Some(Recording::new(tab.context.browser().0)),
     }
@@ -103,7 +103,7 @@ pub async fn stop_har(call: &Call, tab: &Tab) -> Result<StopHarResponse> {
     let (context, profile) = (&tab.context, tab.context.profile());
     call.allow(NAVIGATION_TIMEOUT);
     bodies::finish_reading(context).await;
-    let Some(recording) = profile.recording().clone() else {
+    let Some(recording) = profile.recordings().har.clone() else {
         return Err(Error::invalid(
             "no HAR is being recorded. Call start_har first. One that ran when the daemon stopped is in list_downloads",
         ));
@@ -112,7 +112,7 @@ pub async fn stop_har(call: &Call, tab: &Tab) -> Result<StopHarResponse> {
     let written = beside_the_runtime(move || recording.write(masks)).await?;
     // The recording goes on until its file is safe.
     let download = downloads::save(context, har::FILE_NAME, written.text.as_bytes()).await?;
-    *profile.recording() = None;
+    profile.recordings().har = None;
     bodies::forget(context);
     apply_profile(tab).await?;
     Ok(StopHarResponse {
@@ -128,7 +128,7 @@ pub(super) async fn apply_profile(tab: &Tab) -> Result<()> {
     page::apply(&tab.context, &tab.context.profile()).await
 }
 
-/// A HAR may take long enough to hold other sessions up.
-async fn beside_the_runtime<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+/// A HAR or a trace may take long enough to hold other sessions up.
+pub(super) async fn beside_the_runtime<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     spawn_blocking(work).await.map_err(|error| Error::internal(error.to_string()))
 }

@@ -56,6 +56,9 @@ pub enum Request {
     /// Any action, as flat JSON.
     Act {
         step: Map<String, Value>,
+        /// What an exported flow has recorded of it.
+        #[serde(default)]
+        record: Value,
     },
     /// Whether the last action loaded a page. It is told once.
     Arrival,

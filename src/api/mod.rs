@@ -12,7 +12,7 @@ pub mod value_count;
 
 use std::sync::LazyLock;
 
-pub use description::{Changes, Runs};
+pub use description::{Changes, Description, Runs};
 use prost_reflect::{DescriptorPool, MessageDescriptor};
 pub use proto::step::Action;
 pub use proto::step_result::Reply;

@@ -6,7 +6,7 @@ use prost_types::value::Kind;
 use serde_json::{Map, Value, json};
 
 use super::proto::{Failure, ListSessionsResponse, Session};
-use super::{Reply, descriptor};
+use super::{Action, Reply, descriptor};
 
 /// `{"success": true, "action", "message", …the reply's fields}`. A batch that has failed is no success.
 pub fn reply(mut reply: Reply) -> Map<String, Value> {
@@ -102,4 +102,21 @@ fn whole_numbers(value: Value) -> Value {
         Value::Object(entries) => entries.into_iter().map(|(key, item)| (key, whole_numbers(item))).collect(),
         other => other,
     }
+}
+
+/// The fields and options that are set, side by side.
+pub fn fields_set(action: &Action) -> Map<String, Value> {
+    let field = descriptor("Step").get_field_by_name(action.name()).expect("every action is a step");
+    let kind = field.kind().as_message().expect("a step is a message").clone();
+    let request = DynamicMessage::decode(kind, action.encode_request().as_slice()).expect("we encoded this message");
+    let options = SerializeOptions::new().use_proto_field_name(true);
+    let Ok(Value::Object(mut fields)) = request.serialize_with_options(serde_json::value::Serializer, &options) else {
+        unreachable!("a message is an object")
+    };
+    if let Some(Value::Object(options)) = fields.shift_remove("options") {
+        fields.extend(options);
+    }
+    // A protobuf map comes in a random order, and the same steps should give the same flow.
+    fields.values_mut().for_each(Value::sort_all_objects);
+    fields
 }

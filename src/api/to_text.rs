@@ -107,6 +107,12 @@ pub fn reply(mut reply: Reply) -> Text {
                 (count(stopped.entry_count as usize, "request"), stopped.download.unwrap_or_default().id);
             say(&mut text, format!("recorded {requests} as download {id}"))
         }
+        StartTrace(_) => say(&mut text, "tracing"),
+        StopTrace(stopped) => {
+            let (actions, id) =
+                (count(stopped.action_count as usize, "action"), stopped.download.unwrap_or_default().id);
+            say(&mut text, format!("traced {actions} as download {id}"))
+        }
         Expect(_) => say(&mut text, "it holds"),
         ListDownloads(listed) => {
             let download = |download: &Download| {

@@ -12,11 +12,11 @@ forEach??value.item)==="function"){for(let index=0;index<value.length&&!problem;
 plain&&item===plain[key];if(item!==void 0&&typeof item!=="function"&&!inherited)record[key]=copy(item,here)}return record}const json=copy(this,null);return problem?
 {problem}:{json}}var host=Reflect.get(globalThis,"host");Reflect.deleteProperty(globalThis,"host");var requests={count:0};function wellFormedJson(value){const json=JSON.stringify(
 value);return json.includes("\\ud")?json.replace(/\\(?:\\|ud[89a-f]..)/g,escape=>escape.length>2?"\uFFFD":escape):json}function ask(kind,fields){requests.count++;
-const{value,error,reason}=JSON.parse(host.ask(wellFormedJson({kind,...fields})));if(reason)throw Object.assign(new Error(error),{reason});return value}function perform(action,parameters){
-return ask("act",{step:{action,...parameters}})}function show(value){if(typeof value==="string")return JSON.stringify(value);if(typeof value!=="object"||value instanceof
-Error||value instanceof RegExp)return String(value);try{return JSON.stringify(value,(_,item)=>item instanceof Set||item instanceof Map?[...item]:typeof item==="\
-bigint"?`${item}`:item)}catch{return"[an object that refers to itself]"}}function requireText(value,what){if(typeof value==="string"&&value)return value;throw new TypeError(
-`${what} must be a string that is not empty, not ${show(value)?.slice(0,100)}`)}var TYPED_ROLES=["textbox","searchbox","spinbutton"];var TICKED_ROLES=["checkbox","switch","menuitemcheckbox"];var SHOWN_STATES=["checked","mixed","pressed","se\
+const{value,error,reason}=JSON.parse(host.ask(wellFormedJson({kind,...fields})));if(reason)throw Object.assign(new Error(error),{reason});return value}function perform(action,parameters,record){
+return ask("act",{step:{action,...parameters},record:typeof record==="object"?record:null})}function show(value){if(typeof value==="string")return JSON.stringify(
+value);if(typeof value!=="object"||value instanceof Error||value instanceof RegExp)return String(value);try{return JSON.stringify(value,(_,item)=>item instanceof
+Set||item instanceof Map?[...item]:typeof item==="bigint"?`${item}`:item)}catch{return"[an object that refers to itself]"}}function requireText(value,what){if(typeof value===
+"string"&&value)return value;throw new TypeError(`${what} must be a string that is not empty, not ${show(value)?.slice(0,100)}`)}var TYPED_ROLES=["textbox","searchbox","spinbutton"];var TICKED_ROLES=["checkbox","switch","menuitemcheckbox"];var SHOWN_STATES=["checked","mixed","pressed","se\
 lected","expanded","filled","invalid","readonly","disabled"];var LOOK_TIMEOUT_MS=3e4;var baseline=null;function look(options){const{document,elements,total}=perform(
 "list_interactive",{locators:true,timeout_ms:LOOK_TIMEOUT_MS});const before=baseline?.document===document&&!options?.full?baseline.entries:null;baseline={document,
 entries:new Map(elements.map(control=>[control.ref,entryOf(control)]))};const entries=new Map([...baseline.entries].map(([ref,entry])=>[ref,{...entry}]));return{
@@ -60,16 +60,16 @@ match(/^([a-z][a-z\d-]*|\*)?(?:(?:[.#]|::?)[\p{L}_-][\p{L}\p{N}_-]*)*$/u)??[];re
 value,"input")}],clear:()=>["fill",{text:""}],focus:()=>["focus"],select:value=>["select",{[Array.isArray(value)?"values":"value"]:needed(value,"select"),settle:true}],
 check:value=>["check",{checked:value!==false}],uncheck:()=>["check",{checked:false}],hover:()=>["hover"],press:value=>["key_press",{text:needed(value,"press"),settle:true}]};
 function needed(value,verb){if(value===void 0||value===null)throw new TypeError(`agent.act needs a value for "${verb}", not ${value}`);return value}function selectorOf(locator){
-return requireText(typeof locator==="object"?locator?.locator:locator,"the locator")}function navigate(address){const{url,title}=perform("navigate",{url:address}).
-receipt;return{url,title}}var calls={go(url){const local=requireText(url,"the URL").replace(DOCKER_HOST,"$1localhost");if(local===url||!host.isInContainer)return navigate(
-local);try{return navigate(url)}catch(error){if(!String(error).includes("ERR_NAME_NOT_RESOLVED"))throw error;return navigate(local)}},look,act(locator,verb,value){
-if(!Object.hasOwn(VERBS,verb))throw new TypeError(`agent.act has no action ${show(verb)}; it is one of ${Object.keys(VERBS).join(", ")}`);const[action,parameters]=VERBS[verb](
-value);const{message,receipt}=perform(action,{selector:selectorOf(locator),...parameters});return{message,url:receipt.url,title:receipt.title}},wait,match,text:locator=>perform(
-"get_text",{selector:selectorOf(locator)}).value,eval:script=>perform("execute_js",{script:typeof script==="function"?`(${script})()`:script}).value,screenshot:options=>perform(
-"screenshot",options).image,interact(step){if(typeof step!=="object"||!step||Array.isArray(step))throw new TypeError('agent.interact takes an object such as {ac\
-tion: "back"}');return ask("act",{step})},handoff:(message="")=>ask("handoff",{message:String(message)})??true};function asStep(call){return(...args)=>{const step=host.
-countStep();try{return call(...args)}catch(error){throw error instanceof Error?Object.assign(error,{step}):error}}}var agent=Object.fromEntries(Object.entries(calls).
-map(([name,call])=>[name,asStep(call)]));var TRIED_BOUNDARIES=40;var LEADING_COMMENTS=/^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/;var DECLARATION=/^[ \t]*(?:(?:async\s+)?function|const|let|var)\s+([\w$]+)/gm;var UNUSED=Symbol.
+return requireText(typeof locator==="object"?locator?.locator:locator,"the locator")}function navigate(address,record){const{url,title}=perform("navigate",{url:address},
+record).receipt;return{url,title}}var calls={go(url,record){const local=requireText(url,"the URL").replace(DOCKER_HOST,"$1localhost");if(local===url||!host.isInContainer)
+return navigate(local,record);try{return navigate(url,record)}catch(error){if(!String(error).includes("ERR_NAME_NOT_RESOLVED"))throw error;return navigate(local,
+record)}},look,act(locator,verb,value,record){if(!Object.hasOwn(VERBS,verb))throw new TypeError(`agent.act has no action ${show(verb)}; it is one of ${Object.keys(
+VERBS).join(", ")}`);const[action,parameters]=VERBS[verb](value);const{message,receipt}=perform(action,{selector:selectorOf(locator),...parameters},record);return{
+message,url:receipt.url,title:receipt.title}},wait,match,text:locator=>perform("get_text",{selector:selectorOf(locator)}).value,eval:script=>perform("execute_js",
+{script:typeof script==="function"?`(${script})()`:script}).value,screenshot:options=>perform("screenshot",options).image,interact(step,record){if(typeof step!==
+"object"||!step||Array.isArray(step))throw new TypeError('agent.interact takes an object such as {action: "back"}');return perform(step.action,step,record)},handoff:(message="")=>ask(
+"handoff",{message:String(message)})??true};function asStep(call){return(...args)=>{const step=host.countStep();try{return call(...args)}catch(error){throw error instanceof
+Error?Object.assign(error,{step}):error}}}var agent=Object.fromEntries(Object.entries(calls).map(([name,call])=>[name,asStep(call)]));var TRIED_BOUNDARIES=40;var LEADING_COMMENTS=/^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/;var DECLARATION=/^[ \t]*(?:(?:async\s+)?function|const|let|var)\s+([\w$]+)/gm;var UNUSED=Symbol.
 for("unused");var FUNCTION_START=/^(?:async\b\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>)/;function parses(body,kind="async function"){try{host.evaluate(`(${kind}\
  () {${body}
 })`,"<probe>",false);return true}catch{return false}}function checkSyntax(source,file){if(!parses(source))host.evaluate(`(async function () {${source}`,file,false)}

@@ -246,7 +246,7 @@ pub mod network {
     #[derive(super::Deserialize)]
     #[serde(rename_all = "camelCase")]
     pub struct Body {
-        #[serde(alias = "data")]
+        #[serde(alias = "data", alias = "content")]
         body: String,
         #[serde(default)]
         base64_encoded: bool,
@@ -294,6 +294,8 @@ pub mod page {
         "Page.reload" Reload {};
         "Page.removeScriptToEvaluateOnNewDocument" RemoveScript { identifier: String };
         "Page.screencastFrameAck" ScreencastFrameAck { session_id: i64 };
+        "Page.getResourceTree" GetResourceTree {};
+        "Page.getResourceContent" GetResourceContent { frame_id: String, url: String };
         "Page.setInterceptFileChooserDialog" SetInterceptFileChooserDialog { enabled: bool };
         "Page.setLifecycleEventsEnabled" SetLifecycleEventsEnabled { enabled: bool };
         "Page.startScreencast" StartScreencast { format: ImageFormat, quality: u32, max_width: u32, send_last_frame: bool };

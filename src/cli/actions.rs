@@ -18,6 +18,7 @@ use super::{input, watch};
 use crate::api::help::{self, Parameter, Topic};
 use crate::api::proto::{
     CreateSessionRequest, Download, ReadDownloadRequest, SendInputRequest, StopHarResponse, StopRecordingResponse,
+    StopTraceResponse,
 };
 use crate::api::{Action, Reply, from_json, to_json, to_text};
 use crate::client::ClientError;
@@ -101,14 +102,12 @@ pub async fn run(name: &str, given: &ArgMatches, common: Common) -> std::result:
             let mut action = from_json::action(request)?;
             action.insist_on_png();
             let (reply, _) = daemon.run_making_session(&action, &Default::default()).await?;
-            if let (Reply::StopHar(stopped), Daemon::Remote(remote)) = (&reply, &daemon)
+            if let (Some((download, rest)), Daemon::Remote(remote)) = (as_download(&reply), &daemon)
                 && (output.is_some() || !common.json)
             {
-                let download = stopped.download.clone().unwrap_or_default();
                 let saved = save_own_download(remote, common.session, download, output).await?;
-                let stopped = StopHarResponse { har: String::new(), ..stopped.clone() };
-                report_file(&saved, to_json::reply(stopped.clone().into()), common.json);
-                to_text::reply(stopped.into()).said.iter().filter(|_| !common.json).for_each(|said| note(said));
+                report_file(&saved, to_json::reply(rest.clone()), common.json);
+                to_text::reply(rest).said.iter().filter(|_| !common.json).for_each(|said| note(said));
                 return Ok(ExitCode::SUCCESS);
             }
             if let (Reply::StopRecording(stopped), Daemon::Remote(remote)) = (&reply, &daemon)
@@ -290,6 +289,19 @@ fn show(mut reply: Reply, output: Option<PathBuf>, as_json: bool) -> Result<Exit
 }
 
 /// Writes the video, and its subtitles beside it if it has any.
+/// The download that holds a reply's file, and the reply without the file.
+fn as_download(reply: &Reply) -> Option<(Download, Reply)> {
+    match reply {
+        Reply::StopHar(stopped) => {
+            Some((stopped.download.clone()?, StopHarResponse { har: String::new(), ..stopped.clone() }.into()))
+        }
+        Reply::StopTrace(stopped) => {
+            Some((stopped.download.clone()?, StopTraceResponse { trace: Vec::new(), ..stopped.clone() }.into()))
+        }
+        _ => None,
+    }
+}
+
 async fn save_recording(
     remote: &Remote,
     session_id: String,
@@ -325,7 +337,7 @@ async fn save_own_download(
     saved.inspect_err(|_| note(&format!("the file is kept; `browserd read_download {id}` fetches it")))
 }
 
-async fn save_download(
+pub async fn save_download(
     remote: &Remote,
     request: ReadDownloadRequest,
     output: Option<PathBuf>,

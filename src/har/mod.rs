@@ -8,5 +8,6 @@ mod write;
 
 pub use recording::Recording;
 pub use replay::{Asked, Replay};
+pub use write::entry_without_content;
 
 pub const FILE_NAME: &str = "session.har";

@@ -1,5 +1,6 @@
 //! The requests that a session has made since StartHar, within the limits.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -7,17 +8,20 @@ use parking_lot::Mutex;
 
 use crate::exchange::{Exchange, KeptBody};
 use crate::limits;
+use crate::words::count;
 
 #[derive(Clone, Default)]
 pub struct Recording {
     /// Chrome's product and version.
     pub(super) browser: String,
     /// The log of requests goes on filling these in.
-    pub(super) exchanges: Vec<Arc<Mutex<Exchange>>>,
+    exchanges: Vec<Arc<Mutex<Exchange>>>,
     /// How many requests came once it was full.
-    pub(super) left_out: usize,
+    left_out: usize,
     head_bytes: usize,
     body_bytes: usize,
+    /// Those that `share` has kept.
+    shared_bodies: HashSet<Bytes>,
 }
 
 impl Recording {
@@ -50,5 +54,25 @@ impl Recording {
 
     pub fn keep(&mut self, body: Bytes) -> KeptBody {
         if self.admits(body.len()) { KeptBody::Whole(body) } else { KeptBody::TooLarge(body.len()) }
+    }
+
+    /// As `keep`, for a format that writes equal bodies once.
+    pub fn share(&mut self, body: Bytes) -> KeptBody {
+        if let Some(known) = self.shared_bodies.get(&body) {
+            return KeptBody::Whole(known.clone());
+        }
+        let kept = self.keep(body.clone());
+        self.shared_bodies.extend(matches!(kept, KeptBody::Whole(_)).then_some(body));
+        kept
+    }
+
+    /// The requests as they are now.
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        self.exchanges.iter().map(|exchange| exchange.lock().clone()).collect()
+    }
+
+    /// Tells how many requests came once it was full, if any did.
+    pub fn gap(&self) -> Option<String> {
+        (self.left_out > 0).then(|| format!("it was full, and lacks {}", count(self.left_out, "later request")))
     }
 }

@@ -21,7 +21,7 @@ pub struct Written {
 
 impl Recording {
     pub fn write(&self, masks: Masks) -> Written {
-        let mut exchanges: Vec<_> = self.exchanges.iter().map(|exchange| exchange.lock().clone()).collect();
+        let mut exchanges = self.exchanges();
         // A request that a service worker has passed on would be there twice, which upsets a replay's order.
         let passed_on = exchanges.iter().filter(|exchange| exchange.is_from_service_worker);
         let passed_on: HashSet<_> = passed_on.map(|exchange| (exchange.method.clone(), exchange.url.clone())).collect();
@@ -39,7 +39,7 @@ impl Recording {
         };
         let cut = entries.iter().filter(has_comment).count();
         let gaps = [
-            (self.left_out > 0).then(|| format!("it was full, and lacks {}", count(self.left_out, "later request"))),
+            self.gap(),
             (cut > 0).then(|| {
                 format!("it lacks the body of {}, as a comment in each such entry says", count(cut, "request"))
             }),
@@ -64,6 +64,12 @@ impl Recording {
 }
 
 fn entry(exchange: &Exchange, masks: &Masks) -> Value {
+    let mut entry = entry_without_content(exchange, masks);
+    entry["response"]["content"] = content(exchange, masks);
+    entry
+}
+
+pub fn entry_without_content(exchange: &Exchange, masks: &Masks) -> Value {
     let (url, timing) = (masks.text(&exchange.url), &exchange.timing);
     let pair = |name: &str, value: &str| json!({"name": name, "value": value});
     let pairs = |headers: &Headers| headers.0.iter().map(|(name, value)| pair(name, value)).collect::<Value>();
@@ -98,7 +104,6 @@ fn entry(exchange: &Exchange, masks: &Masks) -> Value {
         },
         "_resourceType": exchange.r#type,
     });
-    entry["response"]["content"] = content(exchange, masks);
     if exchange.status == 0 {
         let failure = if exchange.is_finished { exchange.failure.as_str() } else { "no answer had come" };
         // Playwright replays -1 as a failure, and 0 as an answer.

@@ -13,6 +13,9 @@ import { elementNumbered } from './dom/nodes.js';
 import { signal } from './dom/signal.js';
 import { shorten } from './dom/strings.js';
 import { closest, elementAt } from './dom/tree.js';
+import { durableSelector, findsExactly, seenAmong } from './look/durable.js';
+import { traitsOf } from './look/healing.js';
+import { placeInSnapshot } from './look/snapshot.js';
 import { OPERATIONS } from './operations.js';
 import { Searched } from './select/engines.js';
 import { framesToSearch } from './select/frames.js';
@@ -38,7 +41,7 @@ function forgetEntry() {
 }
 
 /** @type {Calls['attempt']} */
-export function attempt({ query, operation, request, records, mayAct, onlyUnbeatable, report }) {
+export function attempt({ query, operation, request, records, mayAct, onlyUnbeatable, report, names, mustBeAlone }) {
   const problem = syntaxProblem(query.parts);
   if (problem) return { kind: 'invalid', problem };
   const [first] = query.parts;
@@ -50,15 +53,25 @@ export function attempt({ query, operation, request, records, mayAct, onlyUnbeat
     wakeOnChange(page.roots);
     return { kind: 'missing' };
   }
+  const seen = mustBeAlone && matches.length > 1 ? seenAmong(matches) : [];
+  if (seen.length > 1)
+    return {
+      kind: 'several',
+      count: seen.length,
+      examples: seen.slice(0, LISTED_MATCHES).map(match => phrase(match.element)),
+    };
   const tie = records && matches.length > 1 ? settleTie(matches, best) : null;
   if (tie && tie.rivals.length > 1) return { kind: 'ambiguous', rivals: tie.rivals };
-  let { element } = tie ?? best;
+  const { element: chosen } = tie ?? best;
+  let element = chosen;
   if (records) forgetEntry();
   let description = describe(element);
   if (records) startRecording(page.roots);
   const ready = OPERATIONS[operation](element, request, meant => {
     if (meant !== element) description = describe((element = meant));
   });
+  const isReady = typeof ready === 'function' ? mayAct : 'done' in ready;
+  const naming = names && isReady ? namingOf({ query, matches, page }, chosen, records ? element : null) : null;
   const outcome = typeof ready !== 'function' ? ready : mayAct ? ready() : TOO_LATE;
   if (!('done' in outcome)) {
     if (records) readRecording(false);
@@ -72,7 +85,25 @@ export function attempt({ query, operation, request, records, mayAct, onlyUnbeat
     outcome,
     element: description,
     matched: matches.length,
+    placeInSnapshot: placeInSnapshot(element),
+    naming,
   }));
+}
+
+/**
+ * What a flow keeps of the element. A wait for a part of a text stays one, so only an action gets a new selector.
+ * @param {Parameters<typeof findsExactly>[0]} search
+ * @param {Element} chosen
+ * @param {Element | null} actedOn
+ * @returns {Naming | null}
+ */
+function namingOf(search, chosen, actedOn) {
+  const isExact = findsExactly(search, chosen, actedOn !== null);
+  if (!actedOn) return isExact ? { selector: null, traits: null } : null;
+  return {
+    selector: isExact ? null : durableSelector(chosen, search.page),
+    traits: traitsOf(actedOn, search.page.elements),
+  };
 }
 
 /**

@@ -15,6 +15,9 @@ interface Calls {
   dragStarted: (request: DragStarted, target: any) => boolean | null;
   sameElementPoint: (request: SameElementPoint, target: any) => Point | null;
   setChosenFiles: (request: SetChosenFiles, target: any) => Outcome<null> | null;
+  cancelChooser: (request: CancelChooser, target: any) => void;
+  takePicker: (request: TakePicker, target: any) => Picker | null;
+  pick: (request: Pick, target: any) => Outcome<null> | null;
   addOwner: (request: AddOwner, target: any) => void;
   addClosedRoot: (request: AddClosedRoot, target: any) => boolean | null;
   addListenedTo: (request: AddListenedTo, target: any) => void;
@@ -36,6 +39,8 @@ interface Calls {
   frameSelectors: (request: FrameSelectors, target: any) => { [key in string]: string } | null;
   selectorOfNode: (request: SelectorOfNode, target: any) => string | null;
   selectorAtPoint: (request: SelectorAtPoint, target: any) => AtPoint | null;
+  findSuccessor: (request: FindSuccessor, target: any) => string | null;
+  snapshot: (request: TakeSnapshot, target: any) => DomSnapshot | null;
   saveView: (request: SaveView, target: any) => SavedView | null;
   restoreView: (request: RestoreView, target: any) => number | null;
   annotate: (request: Annotate, target: any) => Promise<string | null>;
@@ -147,14 +152,27 @@ onlyUnbeatable: boolean,
 /**
  * The input that follows is to send its own report.
  */
-report: ReportRequest | null, };
+report: ReportRequest | null,
+/**
+ * The answer is to have a `Naming`.
+ */
+names: boolean,
+/**
+ * Several visible matches in this frame are refused.
+ */
+mustBeAlone: boolean, };
 
-type Attempted = { "kind": "invalid", problem: string, } | { "kind": "stale" } | { "kind": "missing" } | { "kind": "ambiguous", rivals: Array<Rival>, } | { "kind": "found", outcome: Outcome<unknown>, element: Description, matched: number, };
+type Attempted = { "kind": "invalid", problem: string, } | { "kind": "stale" } | { "kind": "missing" } | { "kind": "ambiguous", rivals: Array<Rival>, } | { "kind": "several", count: number, examples: Array<string>, } | { "kind": "found", outcome: Outcome<unknown>, element: Description, matched: number, placeInSnapshot: number | null, naming: Naming | null, };
 
 /**
  * Begins an action that has no selector, and describes what is at its point.
  */
 type Begin = { point: Point | null, };
+
+/**
+ * So is this.
+ */
+type CancelChooser = Record<symbol, never>;
 
 type Candidate = { text: string, score: number, };
 
@@ -242,6 +260,19 @@ type Description = { node: number, tag: string, type: string, role: string, name
 
 type Detail = "plain" | "unabridged" | "places" | "forms";
 
+/**
+ * A document for a trace.
+ */
+type DomSnapshot = { nodes: Array<SnapshotNode>, url: string, doctype: string, viewport: [number, number],
+/**
+ * The ids of its child frames.
+ */
+frames: Array<string>,
+/**
+ * The values of its password fields, which `nodes` lacks.
+ */
+passwords: Array<string>, };
+
 type DragStarted = Record<symbol, never>;
 
 /**
@@ -275,6 +306,11 @@ type FieldOf = { name: string, id: string, form: FormOf | null, };
  * Tells of the pane that scrolls in the page's place, if one does.
  */
 type FindPane = Record<symbol, never>;
+
+/**
+ * Gives a selector for the one element that is clearly the recorded one.
+ */
+type FindSuccessor = { traits: Traits, };
 
 type Findings = {
 /**
@@ -417,6 +453,15 @@ type Mark = { label: string,
  */
 box: [number, number, number, number], };
 
+/**
+ * How a flow finds an element again.
+ */
+type Naming = {
+/**
+ * There is none if the exact form of the given selector will do.
+ */
+selector: string | null, traits: Traits | null, };
+
 type NextFrame = Record<symbol, never>;
 
 /**
@@ -468,6 +513,20 @@ type Part = { "kind": "css", css: string, paths: Array<Array<Compound>>, } | { "
  * With these, the name is a regular expression.
  */
 flags?: string, states: Array<[string, string]>, } | { "kind": "tag", tag: string, text: string, exact: boolean, index: number | null, } | { "kind": "nth", index: number, } | { "kind": "node", node: number, } | { "kind": "focus" };
+
+/**
+ * The value of a select is the index of an option.
+ */
+type Pick = { node: number, value: string, };
+
+/**
+ * A field for which Chrome draws something outside the page.
+ */
+type Picker = { node: number, type: string, name: string, value: string,
+/**
+ * Each has its label, the label of its group, and whether it is disabled.
+ */
+options: Array<[string, string, boolean]>, };
 
 /**
  * CSS pixels from the top left of a viewport, which is the main frame's unless said otherwise.
@@ -630,6 +689,11 @@ type Signal = { "kind": "changed" } | { "kind": "cookies" } | { "kind": "verdict
 
 type SilentStateChanged = Record<symbol, never>;
 
+/**
+ * A snapshot lists them in document order.
+ */
+type SnapshotNode = string | [string, Array<[string, string]>, number];
+
 type Spot = { point: FramePoint,
 /**
  * It is not on the element, but where a hover will show the element.
@@ -656,6 +720,13 @@ type Table = { records: Array<ExtractedRecord>,
  */
 tables: number, partial: Array<string>, };
 
+/**
+ * Closes the list or the picker that Chrome has opened for a field, and describes it.
+ */
+type TakePicker = Record<symbol, never>;
+
+type TakeSnapshot = Record<symbol, never>;
+
 type TextEntry = { text: string,
 /**
  * With a secret in the text, the origins that may receive it.
@@ -665,6 +736,23 @@ origins: Array<string> | null, replace: boolean, atOnce: boolean, whereFocused: 
  * The field is to be treated as an editor with a model of its own.
  */
 byKeys: boolean, };
+
+/**
+ * What an element is known by, beside its selector.
+ */
+type Traits = {
+/**
+ * Its role or else its tag, and the type of a text field.
+ */
+role: string, name: string,
+/**
+ * Such as `name=total`.
+ */
+key: string, row: string,
+/**
+ * The names of the elements of its kind on either side of it.
+ */
+after: string, before: string, };
 
 type UploadedFile = { name: string, type: string, base64: string, };
 

@@ -3,6 +3,7 @@ import { noteSilentState, silentStateChanged, wakeOnChange } from './act/changes
 import { dragStarted, watchForDrag } from './act/drag.js';
 import { focusMovesOn } from './act/boxes.js';
 import { enteredFields } from './act/guard.js';
+import { pick, takePicker } from './act/pickers.js';
 import { restoreView, saveView } from './act/view.js';
 import { attempt, begin, collect, collectOnce, resume, setChosenFiles, survey } from './attempt.js';
 import { forgetAnswers } from './dom/memo.js';
@@ -14,6 +15,7 @@ import { annotate } from './look/annotate.js';
 import { selectorAtPoint, selectorOfNode } from './look/durable.js';
 import { contentOf } from './look/flatten.js';
 import { formsOf } from './look/forms.js';
+import { findSuccessor } from './look/healing.js';
 import { addListenedTo, frameSelectors, listInteractive } from './look/interactive.js';
 import { listLocators } from './look/locators.js';
 import { outline } from './look/outline.js';
@@ -21,8 +23,9 @@ import { cornersOfAll, overridePage, readyToDraw } from './look/picture.js';
 import { wholeValue } from './look/reads.js';
 import { tableOf } from './look/table_records.js';
 import { records } from './look/records.js';
+import { snapshot } from './look/snapshot.js';
 import { Searched } from './select/engines.js';
-import { addOwner, relay } from './select/frames.js';
+import { addOwner, childFrames, relay } from './select/frames.js';
 import { listenForMessages } from './settle/messages.js';
 import { beginWatch, comeToRest, nextFrame } from './settle/rest.js';
 import { nextStep } from './widgets/routine.js';
@@ -50,6 +53,9 @@ const calls = {
   dragStarted,
   sameElementPoint: ({ point, near }) => (elementAt(near) === elementAt(point) ? near : point),
   setChosenFiles,
+  cancelChooser: (_, input) => void input.dispatchEvent(new Event('cancel', { bubbles: true })),
+  takePicker,
+  pick,
 
   addOwner: ({ frame }, owner) => addOwner(frame, owner),
   addClosedRoot: (_, root) => addClosedRoot(root),
@@ -98,7 +104,9 @@ const calls = {
   frameSelectors: ({ bySource }) => frameSelectors(new Searched(document), bySource),
   selectorOfNode,
   selectorAtPoint,
+  findSuccessor,
 
+  snapshot: () => snapshot(childFrames()),
   saveView,
   restoreView,
   annotate,

@@ -4,6 +4,7 @@ mod clipboard;
 mod clock;
 mod control;
 mod devices;
+mod recordings;
 mod routes;
 mod settings;
 
@@ -15,6 +16,7 @@ pub use control::Control;
 pub use devices::{Device, System};
 use parking_lot::{Mutex, MutexGuard};
 use prost::Message;
+pub use recordings::Recordings;
 use routes::StoredRoutes;
 pub use routes::{Hit, Routes, Rule};
 use settings::NO_PERMISSIONS;
@@ -24,7 +26,7 @@ use tokio::sync::watch;
 use crate::api::proto::{CreateSessionRequest, Secret, UpdateSessionRequest, Viewport};
 use crate::error::{Error, Reason, Result};
 use crate::exchange::Masks;
-use crate::har::{Asked, Recording};
+use crate::har::Asked;
 use crate::secrets::{Redactor, is_in_url};
 
 const KEPT_PASSWORDS: usize = 16;
@@ -37,7 +39,7 @@ const SMALL_ROUTE_BYTES: usize = 256 * 1024;
 pub struct Profile {
     state: Mutex<State>,
     control: watch::Sender<Control>,
-    recording: Mutex<Option<Recording>>,
+    recordings: Mutex<Recordings>,
 }
 
 /// What actions have added to the request that the session was made with.
@@ -74,7 +76,7 @@ impl Profile {
         let mut state =
             State { request, settings, revision: 0, passwords, codes, routes, redactor: None, subtitle, clipboard };
         state.renew_redactor();
-        Arc::new(Self { state: Mutex::new(state), control: Default::default(), recording: Mutex::default() })
+        Arc::new(Self { state: Mutex::new(state), control: Default::default(), recordings: Mutex::default() })
     }
 
     /// Takes back what `additions` gave. Without its routes a session would reach real servers, so it then stays down.
@@ -112,7 +114,7 @@ impl Profile {
     pub fn fork(&self) -> Arc<Self> {
         let mut state = State { revision: 0, subtitle: String::new(), ..self.state.lock().clone() };
         state.request.iter_mut().for_each(|request| request.session_id.clear());
-        Arc::new(Self { state: Mutex::new(state), control: Default::default(), recording: Mutex::default() })
+        Arc::new(Self { state: Mutex::new(state), control: Default::default(), recordings: Mutex::default() })
     }
 
     pub fn request(&self) -> Result<CreateSessionRequest> {
@@ -191,15 +193,24 @@ impl Profile {
         Some(hit)
     }
 
-    /// What StartHar has begun, until StopHar.
-    pub fn recording(&self) -> MutexGuard<'_, Option<Recording>> {
-        self.recording.lock()
+    pub fn recordings(&self) -> MutexGuard<'_, Recordings> {
+        self.recordings.lock()
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.recordings().trace.is_some()
     }
 
     pub fn masks(&self) -> Masks {
-        let own_headers =
-            self.read_request(|request| request.headers.iter().map(|header| header.name.clone()).collect());
-        Masks::new(self.redactor(), own_headers.unwrap_or_default(), self.passwords())
+        let state = self.state.lock();
+        Masks::new(state.redactor.clone(), state.own_headers(), state.passwords.clone())
+    }
+
+    /// As `masks`, and for these passwords too.
+    pub fn masks_with(&self, more: &[String]) -> Masks {
+        let state = self.state.lock();
+        let passwords = [&state.passwords, more].concat();
+        Masks::new(state.redactor_for(&passwords), state.own_headers(), passwords)
     }
 
     /// Whether toasts show, if the caller has said.
@@ -288,8 +299,16 @@ impl Profile {
 
 impl State {
     fn renew_redactor(&mut self) {
+        self.redactor = self.redactor_for(&self.passwords);
+    }
+
+    fn redactor_for(&self, passwords: &[String]) -> Option<Arc<Redactor>> {
         let secrets = self.request.as_ref().map_or(&[][..], |request| &request.secrets);
-        self.redactor = Redactor::new(&[secrets, &self.codes].concat(), &self.passwords).map(Arc::new);
+        Redactor::new(&[secrets, &self.codes].concat(), passwords).map(Arc::new)
+    }
+
+    fn own_headers(&self) -> Vec<String> {
+        self.request.iter().flat_map(|request| &request.headers).map(|header| header.name.clone()).collect()
     }
 }
 

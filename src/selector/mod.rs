@@ -110,6 +110,36 @@ impl Selector {
     }
 }
 
+/// The same selector with its last text in quotes, so that only an exact match is one. `findsExactly` in
+/// src/injected/look/durable.js does this to the parts.
+pub fn exact_form(selector: &str) -> String {
+    let Ok(Selector { parts }) = selector.parse() else { return selector.into() };
+    let last = parts.iter().rposition(|part| !matches!(part, Part::Nth { .. })).unwrap_or_default();
+    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+    let by_text =
+        |engine: &str, wanted: &Text| wanted.flags.is_none().then(|| format!("{engine}={}", quoted(&wanted.text)));
+    let exact = match &parts[last] {
+        Part::Text(wanted) => by_text("text", wanted),
+        Part::Label(wanted) => by_text("label", wanted),
+        Part::Placeholder(wanted) => by_text("placeholder", wanted),
+        Part::Alt(wanted) => by_text("alt", wanted),
+        Part::Title(wanted) => by_text("title", wanted),
+        Part::AriaLabel(wanted) => by_text("aria-label", wanted),
+        Part::Role { role, name: Some(name), flags: None, states, .. } => {
+            let states: String = states.iter().map(|(state, value)| format!("[{state}={value}]")).collect();
+            Some(format!("role={role}[name={}]{states}", quoted(name)))
+        }
+        Part::Tag { tag, text, exact: false, index } => {
+            Some(format!("{{{tag}{}}}{text}", index.map(|index| format!(":{index}")).unwrap_or_default()))
+        }
+        _ => None,
+    };
+    let Some(exact) = exact else { return selector.into() };
+    let pieces = scan::split(selector, ">>");
+    let after = if last + 1 < parts.len() { &pieces[last + 1..] } else { &[] };
+    [&pieces[..last], &[&exact], after].concat().iter().map(|piece| piece.trim()).collect::<Vec<_>>().join(" >> ")
+}
+
 impl FromStr for Selector {
     type Err = Error;
 

@@ -109,3 +109,21 @@ fn any_text_survives_quoting_in_a_chain() {
         prop_assert_eq!((&parts[0]["name"], &parts[1]["text"], &parts[2]["index"]), (&text, &text, &json!(1)));
     });
 }
+
+#[test]
+fn the_exact_form_quotes_the_last_text() {
+    for (given, exact) in [
+        ("label=Total", r#"label="Total""#),
+        (r#"text=Say "hi" \ bye"#, r#"text="Say \"hi\" \\ bye""#),
+        ("text=Next >>", r#"text="Next >>""#),
+        (
+            "{^tr}Ada>>role=checkbox[name=Paid][checked] >> nth=1",
+            r#"{^tr}Ada >> role=checkbox[name="Paid"][checked=true] >> nth=1"#,
+        ),
+        ("{^a:2}More", "{a:2}More"),
+        ("text=/^Order \\d+$/", "text=/^Order \\d+$/"),
+        ("#save", "#save"),
+    ] {
+        assert_eq!(super::exact_form(given), exact);
+    }
+}

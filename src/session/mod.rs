@@ -8,4 +8,4 @@ pub mod live;
 mod pool;
 mod run;
 
-pub use lifecycle::{Load, Sessions, SessionsConfig, Tenants, Turn, Whereabouts};
+pub use lifecycle::{Load, PageOverview, Sessions, SessionsConfig, Tenants, Turn, Whereabouts};

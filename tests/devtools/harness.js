@@ -24,6 +24,11 @@ const PAGES = {
   '/first': '<script>document.title = window.early ?? "late"</script><h1>First</h1>',
   '/frames': '<iframe src=$OTHER/></iframe>',
   '/login': '<form action=/enter><input name=user><button>Sign in</button></form>',
+  '/styled': `<link rel=stylesheet href=/style.css><h1>Styled</h1><label>Name <input id=who></label>
+    <button onclick="out.value = 'Hello, ' + who.value; console.log('greeted', who.value); fetch('/me')">Greet</button>
+    <output id=out>Nobody yet</output><div id=host></div><iframe src=$OTHER/first></iframe>
+    <script>const sheet = new CSSStyleSheet(); sheet.replaceSync('p { color: rgb(4, 5, 6) }');
+      Object.assign(host.attachShadow({ mode: 'open' }), { innerHTML: '<p>In the shadow', adoptedStyleSheets: [sheet] })</script>`,
   '/worker': `<script>navigator.serviceWorker.register('/service.js'); worker = new Worker('/service.js')</script>`,
 };
 
@@ -35,6 +40,7 @@ const server = http.createServer((request, response) => {
   else if (pathname === '/me') html(`<h1>${/user=(\w+)/.exec(request.headers.cookie)?.[1] ?? 'nobody'}</h1>`);
   else if (pathname === '/report')
     response.writeHead(200, { 'content-disposition': 'attachment; filename=report.csv' }).end('a,b');
+  else if (pathname === '/style.css') response.setHeader('content-type', 'text/css').end('h1 { color: rgb(1, 2, 3) }');
   else if (pathname === '/service.js') response.setHeader('content-type', 'text/javascript').end('self.answer = 42');
   else html((PAGES[pathname] ?? 'Not found').replaceAll('$OTHER', other));
 });

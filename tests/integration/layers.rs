@@ -16,6 +16,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "api selector chrome",
             "call client secrets timeline checkpoint egress perf agent totp logins exchange http_message",
             "har",
+            "trace",
             "profile store",
             "page cluster",
             "look",

@@ -36,23 +36,29 @@ function selectorOf(locator) {
   return requireText(typeof locator === 'object' ? locator?.locator : locator, 'the locator');
 }
 
-/** @param {string} address */
-function navigate(address) {
-  const { url, title } = perform('navigate', { url: address }).receipt;
+/**
+ * @param {string} address
+ * @param {unknown} record
+ */
+function navigate(address, record) {
+  const { url, title } = perform('navigate', { url: address }, record).receipt;
   return { url, title };
 }
 
 const calls = {
-  /** @param {string} url */
-  go(url) {
+  /**
+   * @param {string} url
+   * @param {unknown} [record]
+   */
+  go(url, record) {
     const local = requireText(url, 'the URL').replace(DOCKER_HOST, '$1localhost');
-    if (local === url || !host.isInContainer) return navigate(local);
+    if (local === url || !host.isInContainer) return navigate(local, record);
     try {
-      return navigate(url);
+      return navigate(url, record);
     } catch (error) {
       // Not every container is told of its host.
       if (!String(error).includes('ERR_NAME_NOT_RESOLVED')) throw error;
-      return navigate(local);
+      return navigate(local, record);
     }
   },
   look,
@@ -60,12 +66,13 @@ const calls = {
    * @param {string} locator
    * @param {string} verb
    * @param {unknown} [value]
+   * @param {unknown} [record]
    */
-  act(locator, verb, value) {
+  act(locator, verb, value, record) {
     if (!Object.hasOwn(VERBS, verb))
       throw new TypeError(`agent.act has no action ${show(verb)}; it is one of ${Object.keys(VERBS).join(', ')}`);
     const [action, parameters] = VERBS[verb](value);
-    const { message, receipt } = perform(action, { selector: selectorOf(locator), ...parameters });
+    const { message, receipt } = perform(action, { selector: selectorOf(locator), ...parameters }, record);
     return { message, url: receipt.url, title: receipt.title };
   },
   wait,
@@ -76,11 +83,14 @@ const calls = {
   eval: script => perform('execute_js', { script: typeof script === 'function' ? `(${script})()` : script }).value,
   /** @param {object} [options] */
   screenshot: options => perform('screenshot', options).image,
-  /** @param {object} step */
-  interact(step) {
+  /**
+   * @param {{action: string}} step
+   * @param {unknown} [record]
+   */
+  interact(step, record) {
     if (typeof step !== 'object' || !step || Array.isArray(step))
       throw new TypeError('agent.interact takes an object such as {action: "back"}');
-    return ask('act', { step });
+    return perform(step.action, step, record);
   },
   handoff: (message = '') => ask('handoff', { message: String(message) }) ?? true,
 };

@@ -47,9 +47,10 @@ export function ask(kind, fields) {
  * Runs an action, and returns its reply as flat JSON.
  * @param {string} action
  * @param {object} [parameters]
+ * @param {unknown} [record] What an exported flow has recorded of the step. `forEach` passes a number here.
  */
-export function perform(action, parameters) {
-  return ask('act', { step: { action, ...parameters } });
+export function perform(action, parameters, record) {
+  return ask('act', { step: { action, ...parameters }, record: typeof record === 'object' ? record : null });
 }
 
 /**

@@ -26,7 +26,8 @@ fn case(outcome: &Outcome) -> String {
     });
     let logged = outcome.log.iter().map(|line| format!("log: {line}"));
     // Jenkins and GitLab show a file that is named in this way.
-    let attachment = outcome.screenshot.iter().map(|path| format!("[[ATTACHMENT|{}]]", path.display()));
+    let attachment =
+        outcome.screenshot.iter().chain(&outcome.trace).map(|path| format!("[[ATTACHMENT|{}]]", path.display()));
     let output: Vec<_> = outcome.steps.iter().cloned().chain(logged).chain(attachment).collect();
     let attributes = vec![
         ("name", outcome.file.clone()),

@@ -1,28 +1,34 @@
 //! `browserd flow run`: flow files from disk, as a test run.
 
+mod evidence;
 mod junit;
 mod sources;
 
+use std::future::{pending, ready};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
-use futures_util::TryStreamExt;
+use evidence::write;
+use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
+use prost::Message;
 use prost_types::value::Kind;
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::input;
 use super::output::{note, print};
 use super::signals::stop_signal;
 use crate::api::proto::{
-    CloseSessionRequest, CreateSessionRequest, Options, RunFlowRequest, ScreenshotRequest, WatchEventsRequest,
+    CloseSessionRequest, CreateSessionRequest, HealedStep, Options, RunFlowRequest, RunFlowResponse, StartTraceRequest,
+    WatchEventsRequest,
 };
 use crate::api::to_json;
 use crate::client::ClientError;
 use crate::daemon::Remote;
 use crate::error::{Error, Reason, Result};
-use crate::words;
+use crate::{address, words};
 
 /// How long the last events get to arrive once the flow has been answered.
 const EVENT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -50,6 +56,18 @@ pub struct RunArgs {
     /// How long each flow may take
     #[arg(long, value_name = "N", default_value_t = 60_000)]
     timeout_ms: u32,
+    /// Write a trace of each file that fails into this folder
+    #[arg(long, value_name = "DIR")]
+    trace: Option<PathBuf>,
+    /// Run on this site in the place of the one that a flow opens first
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// How many files run at a time
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: u16,
+    /// Let a clear best match stand in for an exported step's missing element, and report it
+    #[arg(long)]
+    heal: bool,
 }
 
 /// How one file went.
@@ -58,15 +76,27 @@ struct Outcome {
     time: Duration,
     steps: Vec<String>,
     log: Vec<String>,
+    healed: Vec<HealedStep>,
     result: std::result::Result<Value, ClientError>,
     screenshot: Option<PathBuf>,
+    trace: Option<PathBuf>,
 }
 
 struct Runner<'a> {
     remote: Remote,
     given: &'a RunArgs,
+    session: Option<String>,
     args: prost_types::Struct,
     as_json: bool,
+    stopped: CancellationToken,
+}
+
+/// How far a file has come.
+#[derive(Default)]
+struct Progress {
+    steps: Vec<String>,
+    has_session: bool,
+    is_traced: bool,
 }
 
 pub async fn run(command: Command, addr: Option<String>, session: Option<String>, as_json: bool) -> Result<ExitCode> {
@@ -75,77 +105,111 @@ pub async fn run(command: Command, addr: Option<String>, session: Option<String>
     let Some(Kind::StructValue(args)) = to_json::proto_value(args).kind else {
         return Err(Error::invalid("--args must be a JSON object, such as '{\"user\": \"ada\"}', or @FILE"));
     };
+    if session.is_some() && given.jobs > 1 {
+        return Err(Error::invalid(
+            "--jobs needs a session for each file, so leave out --session and BROWSERD_SESSION",
+        ));
+    }
+    given
+        .base_url
+        .iter()
+        .try_for_each(|base| address::origin(base).map(drop).map_err(|error| error.about("--base-url")))?;
     // A report that cannot be written should not cost a whole run, and an old one must not stand for this run.
     given.junit.iter().try_for_each(|path| write(path, b""))?;
 
-    let runner = Runner { remote: Remote::new(addr), given: &given, args, as_json };
-    let (mut outcomes, mut stop) = (Vec::new(), std::pin::pin!(stop_signal()));
-    let mut is_stopped = false;
-    for file in &given.files {
-        let (name, began) = (file.display().to_string(), Instant::now());
-        runner.say(&name);
-        let session_id = session.clone().unwrap_or_else(|| format!("flow-{}", uuid::Uuid::new_v4().simple()));
-        let (mut steps, mut has_session) = (Vec::new(), false);
-        let answer = tokio::select! {
-            answer = runner.run_file(file, &session_id, &mut steps, &mut has_session) => answer,
-            () = &mut stop => {
-                is_stopped = true;
-                Err(Error::new(Reason::TimedOut, "the run was interrupted").into())
-            }
-        };
-        let (result, log) = match answer {
-            Ok((value, log)) => (Ok(value), log),
-            Err(error) => (Err(error.clone()), error.script.map(|script| script.log).unwrap_or_default()),
-        };
-        let mut outcome = Outcome { file: name, time: began.elapsed(), steps, log, result, screenshot: None };
-        if outcome.result.is_err() && has_session && !is_stopped {
-            let shot = runner.screenshot(file, &session_id, &outcomes).await;
-            outcome.screenshot = shot.inspect_err(|error| note(&format!("  no screenshot: {error}"))).ok();
-        }
-        if has_session && session.is_none() {
-            let _ = runner.remote.unary(CloseSessionRequest { session_id, options: None }).await;
-        }
-        runner.report(&outcome);
-        outcomes.push(outcome);
-        if is_stopped {
-            break;
-        }
-    }
+    let stopped = CancellationToken::new();
+    let runner = Runner { remote: Remote::new(addr), given: &given, session, args, as_json, stopped };
+    let files = stream::iter(0..given.files.len()).take_while(|_| ready(!runner.stopped.is_cancelled()));
+    let running = files.map(|index| runner.run_file(index).map(move |outcome| (index, outcome)));
+    let stopping = stop_signal().map(|()| runner.stopped.cancel()).then(|()| pending());
+    let mut outcomes: Vec<_> = tokio::select! {
+        outcomes = running.buffer_unordered(given.jobs.into()).collect() => outcomes,
+        never = stopping => never,
+    };
+    outcomes.sort_by_key(|(index, _)| *index);
+    let outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
     let failed = outcomes.iter().filter(|outcome| outcome.result.is_err()).count();
-    runner.say(&format!("{} passed, {failed} failed", outcomes.len() - failed));
+    let healed = match outcomes.iter().map(|outcome| outcome.healed.len()).sum() {
+        0 => String::new(),
+        steps => format!(", {} healed", words::count(steps, "step")),
+    };
+    runner.say(&format!("{} passed, {failed} failed{healed}", outcomes.len() - failed));
     given.junit.iter().try_for_each(|path| write(path, junit::report(&outcomes).as_bytes()))?;
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl Runner<'_> {
-    /// The flow's value and its log.
-    async fn run_file(
+    async fn run_file(&self, index: usize) -> Outcome {
+        let (path, began, mut progress) = (&self.given.files[index], Instant::now(), Progress::default());
+        let file = path.display().to_string();
+        self.say_at_once(&file);
+        let session_id = self.session.clone().unwrap_or_else(|| format!("flow-{}", uuid::Uuid::new_v4().simple()));
+        let answer = self.stopped.run_until_cancelled(self.run_flow(path, &session_id, &mut progress)).await;
+        let answer = answer.unwrap_or_else(|| Err(Error::new(Reason::TimedOut, "the run was interrupted").into()));
+        let (result, log, healed) = match answer {
+            Ok(reply) => (Ok(reply.value.map_or(Value::Null, to_json::value)), reply.log, reply.healed),
+            Err(error) => (Err(error.clone()), error.script.map(|script| script.log).unwrap_or_default(), Vec::new()),
+        };
+        let Progress { steps, has_session, is_traced } = progress;
+        let mut outcome =
+            Outcome { file, time: began.elapsed(), steps, log, healed, result, screenshot: None, trace: None };
+        let wants_evidence = outcome.result.is_err() && has_session && !self.stopped.is_cancelled();
+        let name = evidence::name(&self.given.files, index);
+        if let Some(folder) =
+            self.given.trace.as_ref().filter(|_| is_traced && (wants_evidence || self.session.is_some()))
+        {
+            let path = wants_evidence.then(|| folder.join(format!("{name}.zip")));
+            let saved = evidence::stop_trace(&self.remote, &session_id, path).await;
+            outcome.trace = saved.inspect_err(|error| note(&format!("  no trace: {error}"))).ok().flatten();
+        }
+        if wants_evidence {
+            let shot =
+                evidence::screenshot(&self.remote, &session_id, self.given.screenshots.join(name + ".png")).await;
+            outcome.screenshot = shot.inspect_err(|error| note(&format!("  no screenshot: {error}"))).ok();
+        }
+        if has_session && self.session.is_none() {
+            let _ = self.remote.unary(CloseSessionRequest { session_id, options: None }).await;
+        }
+        self.report(&outcome);
+        outcome
+    }
+
+    async fn run_flow(
         &self,
         file: &Path,
         session_id: &str,
-        steps: &mut Vec<String>,
-        has_session: &mut bool,
-    ) -> std::result::Result<(Value, Vec<String>), ClientError> {
+        progress: &mut Progress,
+    ) -> std::result::Result<RunFlowResponse, ClientError> {
         let (path, sources) = sources::gather(file)?;
         match self.remote.unary(CreateSessionRequest { session_id: session_id.into(), ..Default::default() }).await {
             Err(error) if error.reason != Reason::SessionExists.name() => return Err(error),
-            _ => *has_session = true,
+            _ => progress.has_session = true,
+        }
+        if self.given.trace.is_some() {
+            self.remote.unary(StartTraceRequest { session_id: session_id.into(), options: None }).await?;
+            progress.is_traced = true;
         }
         let correlation_id = uuid::Uuid::new_v4().simple().to_string();
         let options =
             Options { correlation_id: correlation_id.clone(), timeout_ms: self.given.timeout_ms, ..Default::default() };
-        let args = Some(self.args.clone());
-        let request = RunFlowRequest { session_id: session_id.into(), options: Some(options), path, args, sources };
+        let request = RunFlowRequest {
+            session_id: session_id.into(),
+            options: Some(options),
+            path,
+            args: Some(self.args.clone()),
+            sources,
+            base_url: self.given.base_url.clone().unwrap_or_default(),
+            heal: self.given.heal,
+        };
         let mut running = std::pin::pin!(self.remote.unary(request));
-        let mut following = std::pin::pin!(self.follow(session_id, &correlation_id, steps));
-        let reply = tokio::select! {
+        let mut following = std::pin::pin!(self.follow(session_id, &correlation_id, &mut progress.steps));
+        tokio::select! {
             reply = &mut running => {
                 let _ = tokio::time::timeout(EVENT_TIMEOUT, following).await;
                 reply
             }
             _ = &mut following => running.await,
-        }?;
-        Ok((reply.value.map_or(Value::Null, to_json::value), reply.log))
+        }
     }
 
     /// Shows the flow's steps as they end, until it does.
@@ -170,33 +234,24 @@ impl Runner<'_> {
             let time = words::duration(Duration::from_millis(event.duration_ms.into()));
             let line = format!("{mark}: {}", event.text)
                 + &if mark == "control" { String::new() } else { format!(" ({time})") };
-            self.say(&format!("  {line}"));
+            self.say_at_once(&format!("  {line}"));
             steps.push(line);
         }
         Ok(())
     }
 
-    async fn screenshot(
-        &self,
-        file: &Path,
-        session_id: &str,
-        earlier: &[Outcome],
-    ) -> std::result::Result<PathBuf, ClientError> {
-        let request = ScreenshotRequest { session_id: session_id.into(), format: "png".into(), ..Default::default() };
-        let image = self.remote.unary(request).await?.image;
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let name = |number| if number == 1 { format!("{stem}.png") } else { format!("{stem}-{number}.png") };
-        let is_free = |path: &PathBuf| earlier.iter().all(|outcome| outcome.screenshot.as_ref() != Some(path));
-        let path = (1..).map(|number| self.given.screenshots.join(name(number))).find(is_free).unwrap_or_default();
-        write(&path, &image)?;
-        Ok(path)
-    }
-
     fn report(&self, outcome: &Outcome) {
+        if self.given.jobs > 1 {
+            self.say(&outcome.file);
+            outcome.steps.iter().for_each(|line| self.say(&format!("  {line}")));
+        }
         if self.as_json {
             return print(&outcome.json().to_string());
         }
         outcome.log.iter().for_each(|line| print(&format!("  log: {line}")));
+        for HealedStep { step, selector, new_selector } in &outcome.healed {
+            print(&format!("  healed step {step}: replace {selector} with {new_selector}"));
+        }
         let (file, time) = (&outcome.file, words::duration(outcome.time));
         match &outcome.result {
             Ok(Value::Null) => print(&format!("PASS {file} ({time})")),
@@ -209,7 +264,15 @@ impl Runner<'_> {
                     .flat_map(|script| script.look.lines())
                     .for_each(|line| print(&format!("  | {line}")));
                 outcome.screenshot.iter().for_each(|path| print(&format!("  screenshot: {}", path.display())));
+                outcome.trace.iter().for_each(|path| print(&format!("  trace: {}", path.display())));
             }
+        }
+    }
+
+    /// Files that run together would mix their lines, so theirs wait for the report.
+    fn say_at_once(&self, text: &str) {
+        if self.given.jobs == 1 {
+            self.say(text);
         }
     }
 
@@ -222,17 +285,17 @@ impl Runner<'_> {
 impl Outcome {
     fn json(&self) -> Value {
         let (file, ms, log) = (&self.file, self.time.as_millis() as u64, &self.log);
+        let healed: Value =
+            self.healed.iter().map(|step| to_json::message("HealedStep", &step.encode_to_vec())).collect();
         match &self.result {
-            Ok(value) => json!({"success": true, "file": file, "duration_ms": ms, "log": log, "value": value}),
+            Ok(value) => {
+                json!({"success": true, "file": file, "duration_ms": ms, "log": log, "value": value, "healed": healed})
+            }
             Err(error) => json!({
                 "success": false, "file": file, "duration_ms": ms, "log": log, "error": error.message,
                 "reason": error.reason, "screenshot": self.screenshot.as_ref().map(|path| path.to_string_lossy()),
+                "trace": self.trace.as_ref().map(|path| path.to_string_lossy()),
             }),
         }
     }
-}
-
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, bytes));
-    written.map_err(|error| Error::invalid(format!("cannot write {}: {error}", path.display())))
 }

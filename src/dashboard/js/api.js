@@ -1,4 +1,4 @@
-// Every request to the daemon goes through `request`.
+// Every request to the daemon goes through `request` or `openSocket`.
 
 const TOKEN_KEY = 'browserd.v1.token';
 const READ_TIMEOUT_MS = 10_000;
@@ -38,6 +38,7 @@ export async function request(path, { method = 'GET', body, signal }) {
     throw signal?.aborted ? error : unreachable();
   }
   const failure = response.ok ? null : await response.json().catch(() => ({}));
+  signal?.throwIfAborted();
   // A failure without a reason is a proxy's.
   if (failure && (!failure.reason || failure.reason === 'SHUTTING_DOWN')) throw unreachable();
   daemon.dispatchEvent(new Event(response.status === 401 ? 'unauthenticated' : 'reachable'));
@@ -73,30 +74,18 @@ export async function readAll(path, key, signal) {
   return items;
 }
 
-/** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
-export const send = async (method, path, body) => (await request(path, { method, body })).json();
+/** An abort takes the call out of the session's queue.
+ * @param {string} method @param {string} path @param {object} [body] @param {AbortSignal} [signal] @returns {Promise<any>} */
+export const send = async (method, path, body, signal) => (await request(path, { method, body, signal })).json();
 
-/** @param {string} id @param {string} action @param {object} parameters */
-export const act = (id, action, parameters) => send('POST', sessionPath(id, 'interact'), { action, ...parameters });
+/** @param {string} id @param {string} action @param {object} [parameters] @param {AbortSignal} [signal] */
+export const act = (id, action, parameters, signal) =>
+  send('POST', sessionPath(id, 'interact'), { action, ...parameters }, signal);
 
-/** The messages of a stream, as many at a time as have arrived.
- * @param {string} path @param {AbortSignal} signal @returns {AsyncGenerator<any[]>} */
-export async function* stream(path, signal) {
-  const { body } = await request(path, { signal });
-  if (!body) return;
-  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = '';
-  try {
-    for (let chunk; !(chunk = await reader.read()).done;) {
-      const lines = chunk.value.split('\n');
-      lines[0] = unfinished + lines[0];
-      unfinished = lines.pop() ?? '';
-      const messages = lines.filter(Boolean).map(line => JSON.parse(line));
-      const failure = messages.at(-1)?.success === false ? messages.pop() : null;
-      if (messages.length) yield messages;
-      if (failure) throw new ApiError(failure.reason, failure.error);
-    }
-  } finally {
-    reader.cancel().catch(() => {});
-  }
+/** A page can give a WebSocket no header, so the token goes as one of its protocols. @param {string} path */
+export function openSocket(path) {
+  const token = sessionStorage.getItem(TOKEN_KEY);
+  const encoded = token && btoa(token).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+  const url = new URL(path, location.href).href.replace(/^http/, 'ws');
+  return new WebSocket(url, encoded ? ['browserd', `bearer.${encoded}`] : ['browserd']);
 }

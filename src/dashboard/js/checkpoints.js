@@ -3,9 +3,9 @@
 /** @import { Checkpoint } from './types.d.ts' */
 import { act, readAll, reasonOf, send } from './api.js';
 import { find, fromTemplate, keyedList, setText } from './dom.js';
-import { ask, busyWith, confirmThen, notify } from './prompts.js';
+import { ask, confirmThen, notify } from './prompts.js';
 import { repeat } from './repeat.js';
-import { startSession } from './sessions.js';
+import { askToStart } from './sessions.js';
 import { ago, explain, shortUrl } from './words.js';
 
 const PAUSE_MS = 3000;
@@ -17,11 +17,10 @@ const show = keyedList(find('#checkpoints'), {
   key: (/** @type {Checkpoint} */ { name }) => name,
   create({ name }) {
     const row = fromTemplate('checkpoint');
-    setText(find('.name', row), name);
+    Object.assign(find('.name', row), { textContent: name, title: name });
     const start = find('.start', row);
     start.ariaLabel = `Start a session from ${name}`;
-    start.onclick = () =>
-      busyWith(start, () => startSession({}, id => act(id, 'load_state', { snapshot_name: name, include_url: true })));
+    start.onclick = () => askToStart(name);
     Object.assign(find('.delete', row), { ariaLabel: `Delete ${name}`, onclick: () => askToDelete(name) });
     return row;
   },
@@ -49,8 +48,8 @@ export function watchCheckpoints(signal) {
 
 /** @param {string} id */
 export function askToSave(id) {
-  ask('#save-dialog', async field => {
-    await act(id, 'save_state', { snapshot_name: field('name') });
+  ask('#save-dialog', async (field, signal) => {
+    await act(id, 'save_state', { snapshot_name: field('name') }, signal);
     notify(`Saved the checkpoint “${field('name')}”.`);
   });
 }

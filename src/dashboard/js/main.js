@@ -14,6 +14,8 @@ const tokenField = find('input', signIn, HTMLInputElement);
 
 let needsSignIn = false;
 let running = new AbortController();
+/** Where the person was in the overview when they left it. @type {{top: number, focused: Element | null}} */
+let place = { top: 0, focused: null };
 
 /** @returns {HTMLElement} The view that now shows. */
 function route() {
@@ -33,9 +35,12 @@ function route() {
 
 function moveOn() {
   for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+  const overview = find('#overview');
+  if (!overview.hidden) place = { top: scrollY, focused: document.activeElement };
   const shown = route();
-  scrollTo(0, 0);
-  (needsSignIn ? tokenField : find('h1', shown)).focus({ preventScroll: true });
+  scrollTo(0, shown === overview ? place.top : 0);
+  const focused = place.focused instanceof HTMLElement && shown.contains(place.focused) ? place.focused : null;
+  (needsSignIn ? tokenField : (focused ?? find('h1', shown))).focus({ preventScroll: true });
 }
 
 daemon.addEventListener('reachable', () => (trouble.hidden = true));
@@ -76,6 +81,7 @@ signIn.onsubmit = event => {
   });
 };
 
+history.scrollRestoration = 'manual';
 addEventListener('hashchange', moveOn);
 document.addEventListener('visibilitychange', route);
 route();

@@ -1,12 +1,11 @@
 // The first view: hand-offs, the pool's load, the sessions and the checkpoints.
 
 /** @import { Pool, Session } from './types.d.ts' */
-import { act, read, readAll } from './api.js';
+import { read, readAll } from './api.js';
 import { watchCheckpoints } from './checkpoints.js';
 import { find, fromTemplate, keyedList, setText } from './dom.js';
-import { ask } from './prompts.js';
 import { repeat } from './repeat.js';
-import { askToClose, handoffBanners, linkTo, showStatus, startSession } from './sessions.js';
+import { askToClose, askToStart, handoffBanners, linkTo, showStatus } from './sessions.js';
 import { watchThumbnails } from './thumbnails.js';
 import { ago, count, shortUrl } from './words.js';
 
@@ -24,27 +23,23 @@ const showCards = keyedList(cards, {
   create({ id }) {
     const card = fromTemplate('card');
     card.dataset.id = id;
-    Object.assign(find('.name', card), { textContent: id, href: linkTo(id) });
+    Object.assign(find('.name', card), { textContent: id, title: id, href: linkTo(id) });
     Object.assign(find('button', card), { ariaLabel: `Close ${id}`, onclick: () => askToClose(id, () => refresh()) });
     refreshThumbnails();
     return card;
   },
   update(card, session) {
-    const { status, url, tab_count, last_used_at, control } = session;
+    const { status, url, tab_count, last_used_at, control, last_failure } = session;
     Object.assign(card.dataset, { status, control });
     showStatus(find('.badge', card), session);
     setText(find('.thumbnail span', card), status === 'suspended' ? 'Returns when opened or used' : '');
-    setText(find('.url', card), shortUrl(url) || 'No page open');
+    setText(find('.url', card), shortUrl(url) || (status === 'suspended' ? 'Its pages are saved' : 'No page open'));
+    setText(find('.failure', card), last_failure);
     setText(find('.facts', card), `${tab_count ? `${count(tab_count, 'tab')} · ` : ''}used ${ago(last_used_at)}`);
   },
 });
 
-find('#new-session').onclick = () =>
-  ask('#new-session-dialog', field =>
-    startSession({ session_id: field('id') }, async id => {
-      if (field('url')) await act(id, 'navigate', { url: field('url'), wait_until: 'commit' });
-    }),
-  );
+find('#new-session').onclick = () => askToStart();
 
 /** @param {AbortSignal} signal */
 export function watchOverview(signal) {

@@ -26,23 +26,35 @@ export async function busyWith(control, work, onError = complain) {
   control.ariaBusy = null;
 }
 
-/** Opens a dialog, which stays until `submit` succeeds or the person cancels.
- * @param {string} selector @param {(field: (name: string) => string) => Promise<unknown>} submit */
+/** Opens a dialog, which stays until `submit` succeeds or the person cancels. Cancelling aborts the signal.
+ * @param {string} selector @param {(field: (name: string) => string, signal: AbortSignal) => Promise<unknown>} submit */
 export function ask(selector, submit) {
   const dialog = find(selector, document, HTMLDialogElement);
   const form = find('form', dialog, HTMLFormElement);
-  const problem = find('.error', form);
+  const [problem, button] = [find('.error', form), find('.primary', form)];
+  const asking = new AbortController();
+  const close = () => {
+    asking.abort();
+    dialog.close();
+  };
   form.reset();
   setText(problem, '');
-  find('[type=button]', form).onclick = () => dialog.close();
-  form.onsubmit = event => {
+  button.ariaBusy = null;
+  find('[type=button]', form).onclick = dialog.oncancel = close;
+  form.onsubmit = async event => {
     event.preventDefault();
+    if (button.ariaBusy) return;
     const fields = new FormData(form);
-    busyWith(
-      find('.primary', form),
-      () => submit(name => String(fields.get(name)).trim()).then(() => dialog.close()),
-      error => (dialog.open ? setText(problem, explain(error)) : complain(error)),
-    );
+    button.ariaBusy = 'true';
+    try {
+      await submit(name => String(fields.get(name)).trim(), asking.signal);
+      if (!asking.signal.aborted) close();
+    } catch (error) {
+      if (asking.signal.aborted) return;
+      button.ariaBusy = null;
+      if (dialog.open) setText(problem, explain(error));
+      else complain(error);
+    }
   };
   dialog.showModal();
 }

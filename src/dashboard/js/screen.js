@@ -1,11 +1,8 @@
 // The live view.
 
 /** @import { Frame } from './types.d.ts' */
-import { sessionPath, stream } from './api.js';
 import { draw, find, setText } from './dom.js';
-import { repeat } from './repeat.js';
 
-const RECONNECT_MS = 1000;
 export const canvas = find('#screen', document, HTMLCanvasElement);
 const curtain = find('#curtain');
 
@@ -22,7 +19,7 @@ export function setCurtain(text) {
 }
 
 /** @param {string} text */
-function setStreamNote(text) {
+export function setStreamNote(text) {
   streamNote = text;
   setCurtain(sessionNote);
 }
@@ -34,21 +31,8 @@ export function clearScreen() {
   setStreamNote('Connecting…');
 }
 
-/** @param {string} id @param {AbortSignal} signal */
-export function watchScreen(id, signal) {
-  repeat(signal, RECONNECT_MS, async () => {
-    try {
-      for await (const frames of stream(sessionPath(id, 'screen?max_fps=30&quality=80'), signal)) {
-        await show(frames[frames.length - 1], signal);
-      }
-    } finally {
-      if (!signal.aborted) setStreamNote('Reconnecting…');
-    }
-  });
-}
-
 /** @param {Frame} frame @param {AbortSignal} signal */
-async function show({ image, viewport_width: width, viewport_height: height }, signal) {
+export async function showFrame({ image, viewport_width: width, viewport_height: height }, signal) {
   const text = atob(image);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index += 1) bytes[index] = text.charCodeAt(index);

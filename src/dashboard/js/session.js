@@ -1,21 +1,31 @@
 // One session: its switches, its tabs and address, the live view and the timeline.
 
-/** @import { Session, Tab } from './types.d.ts' */
+/** @import { Ending, PageOverview, Session } from './types.d.ts' */
 import { act, read, reasonOf, send, sessionPath } from './api.js';
 import { askToSave } from './checkpoints.js';
-import { find, keyedList, setText } from './dom.js';
+import { find, setText } from './dom.js';
+import { downloadList, save } from './downloads.js';
+import { heldRequests } from './held.js';
+import { watchLive } from './live.js';
+import { showPrompt } from './page_prompt.js';
 import { busyWith, complain } from './prompts.js';
 import { repeat } from './repeat.js';
-import { clearScreen, setCurtain, watchScreen } from './screen.js';
+import { clearScreen, setCurtain } from './screen.js';
 import { askToClose, handoffBanners, showStatus } from './sessions.js';
+import { tabStrip } from './tabs.js';
 import { drive, inputSent } from './takeover.js';
-import { clearTimeline, watchEvents } from './timeline.js';
-import { explain, shortUrl } from './words.js';
+import { addEvent, clearTimeline, cutOffRunning, lastSequence } from './timeline.js';
+import { ago } from './words.js';
 
+/** These change what is shown around the picture. */
+const NEWS = ['navigation', 'control', 'recovery', 'prompt', 'dialog', 'download', 'request_held'];
+/** @type {PageOverview} */
+const NO_PAGE = { tabs: [], failure: '', held_requests: [], downloads: [] };
 const PAUSE_MS = 1000;
 const heading = find('#session-name');
 const control = find('#control');
 const toasts = find('#toasts');
+const trace = find('#trace');
 const tools = find('#session-tools');
 const addressBar = find('#address-bar');
 const address = find('#address', document, HTMLInputElement);
@@ -29,20 +39,16 @@ let createdAt = 0;
 let changes = 0;
 let addressIsEdited = false;
 let refresh = () => {};
+let page = NO_PAGE;
 
-const showHandoff = handoffBanners(find('#session-handoff'), control, () => refresh());
+const isDriving = () => session?.control === 'human';
 
-const showTabs = keyedList(find('#tabs'), {
-  refuge: address,
-  key: (/** @type {Tab} */ { tab_id }) => String(tab_id),
-  create: ({ tab_id }) =>
-    Object.assign(document.createElement('button'), { onclick: () => browse('switch_tab', { tab_id }) }),
-  update(button, { title, url, active }) {
-    setText(button, title || shortUrl(url) || 'New tab');
-    Object.assign(button, { title: shortUrl(url), ariaCurrent: String(active), ariaDisabled: String(!isDriving()) });
-  },
-});
+const showHandoff = handoffBanners(find('#session-handoff'), heading, () => refresh());
+const showTabs = tabStrip(browse, isDriving);
+const showHeld = heldRequests(parameters => act(id, 'resolve_request', parameters).then(() => refresh()));
+const showDownloads = downloadList(() => id);
 
+trace.onclick = () => busyWith(trace, toggleTrace);
 control.onclick = () => update(control, { control: isDriving() ? 'agent' : 'human' });
 toasts.onclick = () => update(toasts, { toasts: toasts.ariaChecked !== 'true' });
 find('#save-checkpoint').onclick = () => askToSave(id);
@@ -67,38 +73,32 @@ export function watchSession(wanted, signal) {
   };
   signal.addEventListener('abort', () => drive(null));
   refresh = repeat(signal, PAUSE_MS, async () => {
-    const changesBefore = changes;
+    const [changesBefore, path] = [changes, `api/sessions/${encodeURIComponent(id)}`];
     try {
-      const path = `api/sessions/${encodeURIComponent(id)}`;
-      const [described, { tabs }] = await Promise.all([read(path, signal), read(`${path}/tabs`, signal)]);
+      const [described, overview] = await Promise.all([read(path, signal), read(`${path}/tabs`, signal)]);
       if (createdAt && createdAt !== Date.parse(described.created_at)) {
         stopStreams();
         reset(id);
       }
       createdAt = Date.parse(described.created_at);
-      if (changes === changesBefore) show(described);
-      showTabs(tabs);
+      page = overview;
+      show(changes === changesBefore ? described : session);
     } catch (error) {
       if (!['SESSION_NOT_FOUND', 'INVALID_ARGUMENT'].includes(reasonOf(error))) throw error;
       stopStreams();
-      return showEnd(createdAt ? 'This session has ended.' : explain(error));
+      return showEnd(await read(`${path}/ending`, signal).catch(() => signal.throwIfAborted()));
     }
     if (streams) return;
     streams = new AbortController();
-    const either = AbortSignal.any([signal, streams.signal]);
-    watchScreen(id, either);
-    watchEvents(id, either, ({ type }) => ['navigation', 'control', 'recovery'].includes(type) && refresh());
+    watchLive(id, AbortSignal.any([signal, streams.signal]), ({ type }) => NEWS.includes(type) && refresh());
   });
 }
 
-const isDriving = () => session?.control === 'human';
-
 /** @param {string} wanted */
 function reset(wanted) {
-  [id, createdAt, address.value] = [wanted, 0, ''];
-  setText(heading, id);
+  [id, createdAt, address.value, page] = [wanted, 0, '', NO_PAGE];
+  Object.assign(heading, { textContent: id, title: id });
   show(null);
-  showTabs([]);
   clearScreen();
   clearTimeline();
 }
@@ -118,15 +118,41 @@ function show(described) {
   address.readOnly = !isDriving();
   for (const button of addressBar.querySelectorAll('button')) button.disabled = !isDriving();
   if (session && !addressIsEdited && address.value !== session.url) address.value = session.url;
-  setCurtain(session?.status === 'suspended' ? 'Bringing the session back…' : '');
+  const failure = page.failure && !session?.prompt ? `The page did not load: ${page.failure}` : '';
+  setCurtain(session?.status === 'suspended' ? 'Bringing the session back…' : failure);
+  setText(trace, session?.tracing ? 'Stop and save trace' : 'Start trace');
+  showTabs(page.tabs);
+  showHeld(page.held_requests);
+  showDownloads(page.downloads);
+  showPrompt(id, session?.prompt, () => refresh());
   drive(isDriving() ? id : null);
 }
 
-/** @param {string} text */
-function showEnd(text) {
+/** The daemon remembers only the latest sessions that have ended. @param {Ending | void} ending */
+function showEnd(ending) {
+  page = NO_PAGE;
   if (session) show(null);
+  // The next session with this id numbers its events anew.
+  if (ending) createdAt ||= -1;
+  for (const event of ending?.events ?? []) if (event.sequence > lastSequence) addEvent(event);
+  cutOffRunning();
   showStatus(find('#session-status'), { status: createdAt ? 'ended' : 'not found' });
-  setCurtain(text);
+  const how = ending && ` It ${ending.expired ? 'expired' : 'was closed'} ${ago(ending.ended_at)}.`;
+  const failure = ending?.last_failure ? `\nIts last failure: ${ending.last_failure}` : '';
+  setCurtain(
+    createdAt
+      ? `This session has ended.${how ?? ''}${failure}`
+      : 'There is no such session. It may have ended some time ago.',
+  );
+}
+
+async function toggleTrace() {
+  const traced = id;
+  if (session?.tracing) await save(traced, (await act(traced, 'stop_trace')).download);
+  else await act(traced, 'start_trace');
+  const described = await send('GET', `api/sessions/${encodeURIComponent(traced)}`);
+  changes += 1;
+  if (traced === id) show(described);
 }
 
 /** @param {HTMLElement} button @param {object} settings */

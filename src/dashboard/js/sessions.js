@@ -3,22 +3,29 @@
 /** @import { Session } from './types.d.ts' */
 import { act, reasonOf, send } from './api.js';
 import { find, fromTemplate, keyedList, setText } from './dom.js';
-import { busyWith, confirmThen } from './prompts.js';
+import { ask, busyWith, confirmThen } from './prompts.js';
 
 /** @param {string} id */
 export const linkTo = id => `#/sessions/${id}`;
 
-/** Makes a session, prepares it and shows it. One that cannot be prepared is closed again.
- * @param {object} settings @param {(id: string) => Promise<unknown>} prepare */
-export async function startSession(settings, prepare) {
-  const { id } = await send('POST', 'api/sessions', settings);
-  try {
-    await prepare(id);
-  } catch (error) {
-    await closeSession(id);
-    throw error;
-  }
-  location.hash = linkTo(id);
+/** Asks for a new session's id and page, makes it and shows it. One that fails or is cancelled is closed again.
+ * @param {string} [checkpoint] */
+export function askToStart(checkpoint) {
+  setText(find('#new-session-title'), checkpoint ? `New session from “${checkpoint}”` : 'New session');
+  find('#new-session-url').hidden = Boolean(checkpoint);
+  ask('#new-session-dialog', async (field, signal) => {
+    // This call is not aborted, since only its answer tells which session to close.
+    const { id } = await send('POST', 'api/sessions', { session_id: field('id') });
+    try {
+      if (checkpoint) await act(id, 'load_state', { snapshot_name: checkpoint, include_url: true }, signal);
+      else if (field('url')) await act(id, 'navigate', { url: field('url'), wait_until: 'commit' }, signal);
+      signal.throwIfAborted();
+    } catch (error) {
+      await closeSession(id);
+      throw error;
+    }
+    location.hash = linkTo(id);
+  });
 }
 
 /** @param {string} id */
@@ -37,10 +44,11 @@ export function askToClose(id, afterwards) {
 }
 
 /** @param {HTMLElement} badge @param {Pick<Session, 'status'> & Partial<Session>} session */
-export function showStatus(badge, { status, control }) {
+export function showStatus(badge, { status, control, last_failure }) {
   const isPaused = control === 'human' && status !== 'suspended';
-  badge.dataset.status = isPaused ? 'human' : status;
-  setText(badge, isPaused ? 'agent paused' : status);
+  const hasFailed = last_failure && status === 'ready';
+  badge.dataset.status = isPaused ? 'human' : hasFailed ? 'failed' : status;
+  setText(badge, isPaused ? 'agent paused' : hasFailed ? 'action failed' : status);
 }
 
 /** A banner for each session that a person controls.

@@ -1,7 +1,7 @@
 // Passes a person's mouse and keyboard to the page, in order.
 
 /** @import { PersonInput } from './types.d.ts' */
-import { send, sessionPath } from './api.js';
+import { reasonOf, send, sessionPath } from './api.js';
 import { find } from './dom.js';
 import { complain, notify } from './prompts.js';
 import { canvas, pointAt } from './screen.js';
@@ -29,9 +29,12 @@ export function drive(id) {
   if (id === target) return;
   releaseAll();
   target = id;
-  if (!id && document.activeElement === keyboard) control.focus();
+  // On the switch, the person's next space would take control again.
+  if (!id && document.activeElement === keyboard) find('#session-name').focus();
   keyboard.hidden = !id;
 }
+
+export const focusPage = () => keyboard.focus({ preventScroll: true });
 
 /** Ends when the daemon has all input so far. */
 export const inputSent = async () => sending;
@@ -57,8 +60,10 @@ function enqueue(event) {
 async function sendWaiting() {
   for (let batch; (batch = waiting.shift());) {
     const { id, events } = batch;
-    // What was under way when control went back is no news.
-    await send('POST', sessionPath(id, 'input'), { events }).catch(error => id === target && complain(error));
+    await send('POST', sessionPath(id, 'input'), { events }).catch(error => {
+      // What was under way when control went back is no news.
+      if (id === target && reasonOf(error) !== 'CONTROL_PAUSED') complain(error);
+    });
   }
   sending = null;
 }
@@ -102,7 +107,7 @@ canvas.addEventListener('mousedown', event => {
   const button = BUTTONS[event.button];
   if (!input || !button) return;
   event.preventDefault();
-  keyboard.focus({ preventScroll: true });
+  focusPage();
   const press = { ...input, button, click_count: Math.min(Math.max(event.detail, 1), 3) };
   held.set(button, { ...press, type: 'mouse_up' });
   enqueue(press);

@@ -1,19 +1,20 @@
 // A session's events, one row each. An action's end fills in the row of its start.
 
 /** @import { Receipt, SessionEvent } from './types.d.ts' */
-import { sessionPath, stream } from './api.js';
 import { find, fromTemplate, setText } from './dom.js';
-import { repeat } from './repeat.js';
 import { duration, timeOfDay } from './words.js';
 
+/** It keeps so many errors, and so many other rows. */
 const MOST_ROWS = 500;
-const RECONNECT_MS = 1000;
 
 /** Each type's label, icon and the filters that show it. @type {Record<string, [string, string, string]>} */
 const KINDS = {
   action_started: ['', 'dots', 'actions'],
   action_finished: ['', 'check', 'actions'],
   action_failed: ['', 'cross', 'actions errors'],
+  action_troubled: ['', 'warning', 'actions errors'],
+  action_unknown: ['', 'warning', 'actions errors'],
+  navigation_failed: ['page', 'warning', 'errors'],
   subtitle: ['narration', 'speech', 'narration'],
   navigation: ['page', 'right', ''],
   dialog: ['dialog', 'speech', ''],
@@ -23,6 +24,7 @@ const KINDS = {
   recovery: ['recovery', 'reload', 'errors'],
   control: ['control', 'person', ''],
   devtools: ['DevTools', 'dots', ''],
+  prompt: ['question', 'speech', ''],
   gap: ['gap', 'dots', 'actions errors narration'],
 };
 
@@ -33,7 +35,8 @@ const dropped = find('#events-dropped');
 
 /** The rows of the actions that have not ended. @type {Map<number, HTMLElement>} */
 const running = new Map();
-let lastSequence = 0;
+export let lastSequence = 0;
+let isTidying = false;
 /** New rows are scrolled to, unless the person has scrolled up or opened a row to read. */
 let follows = true;
 let lastScrollTop = 0;
@@ -48,11 +51,15 @@ scroller.onscroll = () => {
 };
 list.addEventListener('toggle', event => event.newState === 'open' && (follows = false), { capture: true });
 latest.onclick = () => (scroller.scrollTop = scroller.scrollHeight);
-find('#filters').onchange = () => {
-  scroller.dataset.filter = find('#filters :checked', document, HTMLInputElement).value;
-  scroller.scrollTop = scroller.scrollHeight;
-};
+find('#filters').onchange = () => setFilter(find('#filters :checked', document, HTMLInputElement).value);
 new ResizeObserver(keepUp).observe(scroller);
+
+/** @param {string} filter */
+function setFilter(filter) {
+  find(`#filters [value=${filter}]`, document, HTMLInputElement).checked = true;
+  scroller.dataset.filter = filter;
+  scroller.scrollTop = scroller.scrollHeight;
+}
 
 function keepUp() {
   if (follows) scroller.scrollTop = scroller.scrollHeight;
@@ -62,22 +69,45 @@ function keepUp() {
 export function clearTimeline() {
   list.replaceChildren();
   running.clear();
+  setFilter('all');
   [lastSequence, follows, latest.hidden, dropped.hidden] = [0, true, true, true];
 }
 
-/** @param {string} id @param {AbortSignal} signal @param {(event: SessionEvent) => void} listener */
-export function watchEvents(id, signal, listener) {
-  repeat(signal, RECONNECT_MS, async () => {
-    for await (const events of stream(sessionPath(id, `events?after_sequence=${lastSequence}`), signal)) {
-      signal.throwIfAborted();
-      for (const event of events) {
-        add(event);
-        listener(event);
-      }
-      trim();
-      keepUp();
-    }
+/** @param {SessionEvent} event */
+export function addEvent(event) {
+  if (event.type === 'gap') cutOffRunning();
+  add(event);
+  if (isTidying) return;
+  isTidying = true;
+  requestAnimationFrame(() => {
+    isTidying = false;
+    trim();
+    keepUp();
   });
+}
+
+/** For when the ends of the running actions will never be told. */
+export function cutOffRunning() {
+  for (const row of running.values()) {
+    setLook(row, 'action_unknown');
+    setText(find('.duration', row), 'its end is not known');
+  }
+  running.clear();
+}
+
+/** An action can succeed although the page that it led to has failed. @param {SessionEvent} event */
+function lookOf({ type, receipt, failure_reason }) {
+  if (type === 'navigation' && failure_reason) return 'navigation_failed';
+  const hasNoPage = (receipt?.navigation?.http_status ?? 0) >= 400 || receipt?.summary.includes(' did not load: ');
+  return type === 'action_finished' && hasNoPage ? 'action_troubled' : type;
+}
+
+/** Returns its label. @param {HTMLElement} row @param {string} type */
+function setLook(row, type) {
+  const [label, icon, filters] = KINDS[type] ?? [type, 'dots', ''];
+  Object.assign(row.dataset, { type, filters });
+  find('use', row, SVGUseElement).setAttribute('href', `#i-${icon}`);
+  return label;
 }
 
 /** @param {SessionEvent} event */
@@ -90,10 +120,8 @@ function add(event) {
   running.delete(event.started_sequence);
   const row = started ?? list.appendChild(fromTemplate('event'));
   if (event.type === 'action_started') running.set(event.sequence, row);
-  const [label, icon, filters] = KINDS[event.type] ?? [event.type, 'dots', ''];
-  Object.assign(row.dataset, { type: event.type, filters });
+  const label = setLook(row, lookOf(event));
   row.classList.toggle('step', event.parent_sequence > 0);
-  find('use', row, SVGUseElement).setAttribute('href', `#i-${icon}`);
   const hasFailed = event.type === 'action_failed';
   setText(find('.kind', row), label || `${event.action_name}${hasFailed ? ' failed' : ''}`);
   setText(find('.duration', row), hasFailed || event.type === 'action_finished' ? duration(event.duration_ms) : '');
@@ -140,10 +168,15 @@ function showFacts(table, facts) {
 }
 
 function trim() {
-  const surplus = [...list.children].slice(0, -MOST_ROWS);
+  if (list.childElementCount <= MOST_ROWS) return;
+  const rows = Map.groupBy(list.children, row => row.matches('[data-filters~=errors]'));
+  const surplus = [...rows.values()].flatMap(alike => alike.slice(0, -MOST_ROWS));
   if (!surplus.length) return;
   if (surplus.some(row => row.contains(document.activeElement))) scroller.focus();
   for (const row of surplus) row.remove();
   for (const [sequence, row] of running) if (!row.isConnected) running.delete(sequence);
-  Object.assign(dropped, { textContent: `Only the last ${MOST_ROWS} rows are kept.`, hidden: false });
+  Object.assign(dropped, {
+    textContent: `Only the last ${MOST_ROWS} errors and ${MOST_ROWS} other rows are kept.`,
+    hidden: false,
+  });
 }

@@ -10,6 +10,44 @@ export interface Session {
   control: string;
   handoff_message: string;
   toasts?: boolean;
+  tracing: boolean;
+  prompt?: Prompt;
+  last_failure: string;
+}
+
+export interface Prompt {
+  id: number;
+  type: string;
+  text: string;
+  value: string;
+  multiple: boolean;
+  options: { label: string; group: string; disabled: boolean }[];
+}
+
+export interface Ending {
+  ended_at: string;
+  expired: boolean;
+  last_failure: string;
+  events: SessionEvent[];
+}
+
+export interface PageOverview {
+  tabs: Tab[];
+  failure: string;
+  held_requests: HeldRequest[];
+  downloads: Download[];
+}
+
+export interface HeldRequest {
+  id: number;
+  method: string;
+  url: string;
+}
+
+export interface Download {
+  id: string;
+  name: string;
+  state: string;
 }
 
 export interface Tab {

@@ -1,57 +1,121 @@
-// Selectors that will find an element again on another visit, for actions that named it by ref or by point.
+// Selectors that will find an element again on another visit: exact ones, with no other match that can be seen.
 import { rowCaptionOf } from '../aria/contexts.js';
+import { nameOf } from '../aria/names.js';
 import { textStart } from '../visible/text.js';
 import { Searched } from '../select/engines.js';
 import { childFrames } from '../select/frames.js';
 import { isClickable } from './interactive.js';
 import { elementNumbered } from '../dom/nodes.js';
-import { bestOf, runQuery } from '../select/query.js';
+import { HIDDEN_RANK, bestOf, rankOf, runQuery } from '../select/query.js';
 import { isWidgetRole, roleOf } from '../aria/roles.js';
-import { candidatesFor, suggestSelector } from '../select/suggest.js';
+import { candidatesFor } from '../select/suggest.js';
 import { closest, elementAt, parentOf } from '../dom/tree.js';
 
-const MAX_SCOPES = 3;
+const MAX_SCOPES = 5;
+const NAMED_CONTAINERS = /^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/;
+
+/** @typedef {[string, ...Part[]]} Written A selector as it is written, and as it is parsed. */
+
+/** @type {(css: string) => Written} */
+const css = css => [css, { kind: 'css', css, paths: [] }];
+
+/** @param {Part} part */
+const isInexact = part => 'exact' in part && !part.exact && !('flags' in part && typeof part.flags === 'string');
+
+/**
+ * The matches that a strict replay could take for the one meant.
+ * @param {Match[]} matches
+ */
+export const seenAmong = matches => matches.filter(match => rankOf(match) < HIDDEN_RANK);
+
+/**
+ * @param {Element} element
+ * @param {Match[]} matches
+ */
+function isAlone(element, matches) {
+  if (matches.length < 2) return matches[0]?.element === element;
+  const isRival = (/** @type {Match} */ match) => match.element !== element && rankOf(match) < HIDDEN_RANK;
+  return !matches.some(isRival) && bestOf(matches)?.element === element;
+}
 
 /**
  * Selectors for what lies around an element, nearest first: its row by its words, and containers by name.
  * @param {Element} element
- * @returns {Generator<[string, Part]>}
+ * @returns {Generator<Written>}
  */
 function* scopesAround(element) {
-  const [text] = rowCaptionOf(element).match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u) ?? [];
+  const caption = rowCaptionOf(element);
+  const start = caption.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();
   for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
     const [tag, id, testid] = [outer.localName, outer.getAttribute('id'), outer.getAttribute('data-testid')];
-    if (text && ['li', 'tr', 'article'].includes(tag))
-      yield [`{^${tag}}${text.trim()}`, { kind: 'tag', tag, text: text.trim(), exact: false, index: null }];
+    if (start && ['li', 'tr', 'article'].includes(tag)) {
+      // The row of "Ada" must not be taken for that of "Adam".
+      const xpath = `ancestor-or-self::${tag}[1]`;
+      for (const text of new Set([caption, caption.replace(/^[^\p{L}]+ /u, '')]))
+        yield [
+          `text=${JSON.stringify(text)} >> xpath=${xpath}`,
+          { kind: 'text', text, exact: true },
+          { kind: 'xpath', xpath },
+        ];
+      yield [`{^${tag}}${start}`, { kind: 'tag', tag, text: start, exact: false, index: null }];
+    }
+    const role = roleOf(outer);
+    if (NAMED_CONTAINERS.test(role)) {
+      const name = nameOf(outer) || null;
+      const written = `role=${role}${name ? `[name=${JSON.stringify(name)}]` : ''}`;
+      if (name || role.endsWith('dialog')) yield [written, { kind: 'role', role, name, exact: true, states: [] }];
+    }
     if (testid && /^[\w-]+$/.test(testid)) yield [`testid=${testid}`, { kind: 'testid', text: testid, exact: false }];
     // An id with a number in it is likely to be another one next time.
-    if (id && /^[a-z][a-z_-]*$/i.test(id)) yield [`#${id}`, { kind: 'css', css: `#${id}`, paths: [] }];
+    if (id && /^[a-z][a-z_-]*$/i.test(id)) yield css(`#${id}`);
   }
 }
 
 /**
- * Counts among look-alikes only if nothing around the element tells it from them.
+ * It counts among look-alikes only if nothing around the element tells it from them.
  * @param {Element} element
  */
-function durableSelector(element) {
-  const page = new Searched(document);
-  const plain = suggestSelector(element, page);
-  if (!/ >> nth=\d+$/.test(plain)) return plain;
-  const tag = CSS.escape(element.localName);
-  const role = roleOf(element);
-  const candidates = [...candidatesFor(element)];
-  if (isWidgetRole(role))
-    candidates.push([`role=${role}`, { kind: 'role', role, name: null, exact: false, states: [] }]);
-  candidates.push([tag, { kind: 'css', css: tag, paths: [] }]);
-  for (const [scope, outer] of [...scopesAround(element)].slice(0, MAX_SCOPES)) {
-    for (const [written, part] of candidates) {
-      const { matches } = runQuery({ parts: [outer, part], starts: [0], strict: false }, page);
-      const own = matches.find(match => match.element === element);
-      const isAlone = own && matches.every(match => match === own || match.quality > own.quality);
-      if (isAlone && bestOf(matches)?.element === element) return `${scope} >> ${written}`;
-    }
+export function durableSelector(element, page = new Searched(document)) {
+  /** @param {Part[]} parts */
+  const matchesOf = parts => runQuery({ parts, starts: [0], strict: false }, page).matches;
+  /** @type {Written[]} */
+  const named = [];
+  for (const [written, part] of candidatesFor(element)) {
+    if (isInexact(part) && part.kind !== 'testid') continue;
+    // What a list numbers its rows by moves to another record.
+    if (named.length && part.kind === 'css' && /\d/.test(part.css) && rowCaptionOf(element)) continue;
+    if (isAlone(element, matchesOf([part]))) return written;
+    named.push([written, part]);
   }
-  return plain;
+  const [role, byTag] = [roleOf(element), css(CSS.escape(element.localName))];
+  /** @type {Written} */
+  const byRole = [`role=${role}`, { kind: 'role', role, name: null, exact: false, states: [] }];
+  const candidates = [...named, ...(isWidgetRole(role) ? [byRole] : []), byTag];
+  for (const [scope, ...outer] of [...scopesAround(element)].slice(0, MAX_SCOPES)) {
+    for (const [written, ...inner] of candidates)
+      if (isAlone(element, matchesOf([...outer, ...inner]))) return `${scope} >> ${written}`;
+  }
+  for (const [written, ...parts] of candidates) {
+    const place = matchesOf(parts).findIndex(match => match.element === element);
+    if (place >= 0) return `${written} >> nth=${place}`;
+  }
+  return byTag[0];
+}
+
+/**
+ * Whether a query finds the element once its last text is exact, as `exact_form` in src/selector/mod.rs writes it.
+ * @param {{query: Query, matches: Match[], page: Searched}} search
+ * @param {Element} element
+ * @param {boolean} alone Whether it must find no other.
+ */
+export function findsExactly({ query, matches, page }, element, alone) {
+  const index = query.parts.findLastIndex(part => part.kind !== 'nth');
+  const last = query.parts[index];
+  if (last.kind === 'css' && last.paths.some(path => path.at(-1)?.texts.length)) return false;
+  const isText = isInexact(last) && (last.kind !== 'role' || last.name !== null);
+  const parts = query.parts.with(index, /** @type {Part} */ ({ ...last, exact: true }));
+  const exact = isText ? runQuery({ ...query, parts }, page).matches : matches;
+  return alone ? isAlone(element, exact) : exact.some(match => match.element === element);
 }
 
 /** @param {SelectorOfNode} request */

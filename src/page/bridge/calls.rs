@@ -49,6 +49,10 @@ calls! {
         only_unbeatable: bool,
         /// The input that follows is to send its own report.
         report: Option<ReportRequest>,
+        /// The answer is to have a `Naming`.
+        names: bool,
+        /// Several visible matches in this frame are refused.
+        must_be_alone: bool,
     } -> Attempted;
     /// Tells how well a query matches here and where it goes on, for the daemon to choose a frame.
     "survey": Survey { query: Query, with_nearest: bool } -> Findings;
@@ -74,6 +78,12 @@ calls! {
     "sameElementPoint": SameElementPoint { point: Point, near: Point } -> Point;
     /// Is called on the input behind a file chooser.
     "setChosenFiles": SetChosenFiles { files: Vec<UploadedFile> } -> Outcome<()>;
+    /// So is this.
+    "cancelChooser": CancelChooser {} -> ();
+    /// Closes the list or the picker that Chrome has opened for a field, and describes it.
+    "takePicker": TakePicker {} -> Picker;
+    /// The value of a select is the index of an option.
+    "pick": PickValue { node: u32, value: String } -> Outcome<()>;
 
     /// Is called on the element that holds a child frame.
     "addOwner": AddOwner { frame: String } -> ();
@@ -118,7 +128,10 @@ calls! {
     "selectorOfNode": SelectorOfNode { node: u32 } -> String;
     /// Gives nothing where the very spot matters.
     "selectorAtPoint": SelectorAtPoint { point: Point } -> AtPoint;
+    /// Gives a selector for the one element that is clearly the recorded one.
+    "findSuccessor": FindSuccessor { traits: Traits } -> String;
 
+    "snapshot": TakeSnapshot {} -> DomSnapshot;
     "saveView": SaveView {} -> SavedView;
     /// Tells how many fields with a value the page no longer has.
     "restoreView": RestoreView { view: SavedView } -> usize;

@@ -84,12 +84,44 @@ pub enum Attempted {
     Ambiguous {
         rivals: Vec<Rival>,
     },
+    Several {
+        count: u32,
+        examples: Vec<String>,
+    },
+    #[serde(rename_all = "camelCase")]
     Found {
         #[cfg_attr(test, ts(type = "Outcome<unknown>"))]
         outcome: Outcome<Value>,
         element: Box<Description>,
         matched: u32,
+        place_in_snapshot: Option<u32>,
+        naming: Option<Box<Naming>>,
     },
+}
+
+/// How a flow finds an element again.
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Naming {
+    /// There is none if the exact form of the given selector will do.
+    pub selector: Option<String>,
+    pub traits: Option<Traits>,
+}
+
+/// What an element is known by, beside its selector.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default, deny_unknown_fields)]
+pub struct Traits {
+    /// Its role or else its tag, and the type of a text field.
+    pub role: String,
+    pub name: String,
+    /// Such as `name=total`.
+    pub key: String,
+    pub row: String,
+    /// The names of the elements of its kind on either side of it.
+    pub after: String,
+    pub before: String,
 }
 
 /// What the daemon is told of an element.
@@ -345,4 +377,30 @@ impl Description {
 /// Reads what an operation has given.
 pub fn decode<T: DeserializeOwned>(done: Value) -> Result<T> {
     serde_json::from_value(done).map_err(unreadable)
+}
+
+/// A document for a trace.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct DomSnapshot {
+    pub nodes: Vec<crate::trace::Node>,
+    pub url: String,
+    pub doctype: String,
+    pub viewport: (u32, u32),
+    /// The ids of its child frames.
+    pub frames: Vec<String>,
+    /// The values of its password fields, which `nodes` lacks.
+    pub passwords: Vec<String>,
+}
+
+/// A field for which Chrome draws something outside the page.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Picker {
+    pub node: u32,
+    pub r#type: String,
+    pub name: String,
+    pub value: String,
+    /// Each has its label, the label of its group, and whether it is disabled.
+    pub options: Vec<(String, String, bool)>,
 }

@@ -51,7 +51,7 @@ fn dispatch(context: &Arc<Context>, state: &mut State, event: &Event) -> Option<
             let link = state.links().find(|(link, _)| link.session() == event.session)?.0.clone();
             match event.method {
                 "Fetch.requestPaused" => unpartitioned::on_paused(context, state, link, event.read()?),
-                _ => interception::on_challenge(state, &link, event.read()?),
+                _ => interception::on_challenge(context, state, &link, event.read()?),
             }
         }
         method if method.starts_with("WebAuthn.") => passkeys::on_event(state, event),
@@ -80,6 +80,7 @@ fn dispatch_in_tab(at: &mut TabEvent, event: &Event) -> Option<()> {
         "Page.frameNavigated" => {
             let Committed { frame } = event.read()?;
             input::on_commit(at);
+            input::prompts::on_commit(at, &frame.id);
             requests::on_commit(at, &frame.id, &frame.loader_id);
             tracking::on_commit(at, &frame.id, &frame.url);
             frames::on_commit(at, frame)

@@ -15,12 +15,12 @@ pub(super) fn refuse_ambiguity(surveyed: &[Surveyed]) -> Result<()> {
         return Ok(());
     }
     let examples: Vec<_> = shown().flat_map(|findings| &findings.examples).take(LISTED).map(String::as_str).collect();
-    let problem = format!(
-        "{} match: {}. Narrow it, or add >> nth=0",
-        count(visible as usize, "visible element"),
-        examples.join(", ")
-    );
-    Err(Error::new(Reason::SelectorAmbiguous, problem))
+    Err(several(visible, &examples.join(", ")))
+}
+
+pub(super) fn several(visible: u32, examples: &str) -> Error {
+    let visible = count(visible as usize, "visible element");
+    Error::new(Reason::SelectorAmbiguous, format!("{visible} match: {examples}. Narrow it, or add >> nth=0"))
 }
 
 /// An action that changes the page does not guess among partial matches with different texts.

@@ -4,8 +4,8 @@ use futures_util::future::try_join_all;
 
 use super::survey::{best, survey};
 use crate::error::Result;
-use crate::page::bridge::calls::{FrameSelectors, SelectorAtPoint, SelectorOfNode};
-use crate::page::bridge::{self, AtPoint, Point, Query};
+use crate::page::bridge::calls::{FindSuccessor, FrameSelectors, SelectorAtPoint, SelectorOfNode};
+use crate::page::bridge::{self, AtPoint, Point, Query, Traits};
 use crate::page::model::{Frame, Tab, resolve_ref};
 use crate::selector::Selector;
 
@@ -33,6 +33,21 @@ pub async fn selector_at(tab: &Tab, mut point: Point) -> Result<Option<String>> 
             }
             None => return Ok(None),
         }
+    }
+}
+
+/// A selector for the one element, in all frames, that is clearly the recorded one.
+pub async fn successor(tab: &Tab, traits: &Traits) -> Result<Option<String>> {
+    let ask = async |frame: Frame| {
+        let asking = bridge::call(&frame, FindSuccessor { traits: traits.clone() });
+        bridge::unless_busy(&frame, bridge::BUSY_FRAME_TIMEOUT, asking)
+            .await
+            .map(|found| found.map(|found| (frame.clone(), found)))
+    };
+    let answers = try_join_all(tab.frames().into_iter().map(ask).collect::<Vec<_>>()).await?;
+    match &answers.into_iter().flatten().collect::<Vec<_>>()[..] {
+        [(frame, selector)] => Ok(Some(path_to(frame, false).await? + selector)),
+        _ => Ok(None),
     }
 }
 

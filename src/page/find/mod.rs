@@ -5,9 +5,10 @@ mod durable;
 mod gesture;
 mod search;
 mod survey;
+pub mod targets;
 
 pub(super) use durable::{path_to, pinned};
-pub use durable::{selector_at, selector_of_ref};
+pub use durable::{selector_at, selector_of_ref, successor};
 pub use gesture::Acted;
 pub(super) use gesture::{Gesture, Landing, until_landed};
 pub use search::{Found, Search};

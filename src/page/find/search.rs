@@ -1,13 +1,15 @@
 //! Finds a selector's element in any frame and runs an operation on it, trying again as the page changes.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures_util::future::{BoxFuture, FutureExt};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::ambiguity::{refuse_ambiguity, refuse_rivals};
+use super::ambiguity::{refuse_ambiguity, refuse_rivals, several};
+use super::durable::path_to;
 use super::survey::{best, survey, survey_counting};
+use super::targets::{self, Target, Wishes};
 use crate::api::phrases::element_phrase;
 use crate::api::proto::Element;
 use crate::call::Call;
@@ -30,6 +32,10 @@ const LISTED_CANDIDATES: usize = 4;
 pub struct Search<'a> {
     pub(in crate::page) tab: &'a Tab,
     pub(in crate::page) call: &'a Call,
+    /// The selector as it was given. There is none in a search for an element that was found before.
+    given: Option<Selector>,
+    /// The path to the frame of the latest try, and whether other frames have matches too.
+    place: (String, bool),
     parts: Vec<Part>,
     /// The document of the ref that the selector starts with.
     anchor: Option<Frame>,
@@ -112,6 +118,8 @@ impl<'a> Search<'a> {
         Ok(Self {
             tab,
             call,
+            given: Some(selector.clone()),
+            place: Default::default(),
             parts,
             anchor,
             last_event: None,
@@ -146,8 +154,8 @@ impl<'a> Search<'a> {
 
     pub(in crate::page) fn for_node(&self, frame: &Frame, node: u32) -> Self {
         let (parts, anchor) = (vec![Part::Node { node }], Some(frame.clone()));
-        let (diagnoses, nearest) = Default::default();
-        Self { parts, anchor, last_event: None, tries: 0, may_act: true, diagnoses, nearest, ..*self }
+        let (given, place, diagnoses, nearest) = Default::default();
+        Self { given, place, parts, anchor, last_event: None, tries: 0, may_act: true, diagnoses, nearest, ..*self }
     }
 
     /// The frame where the search begins, and what it looks for.
@@ -269,6 +277,7 @@ impl<'a> Search<'a> {
     fn try_once<'b>(&'b mut self, request: &'b Request) -> BoxFuture<'b, Result<Tried<Value>>> {
         async move {
             self.latest = (self.tab.revision()?, Instant::now());
+            self.place = Default::default();
             bridge::forget_passed_over(self.tab);
             let (Some(top), _) = self.start() else { return Ok(Err(Obstacle::Missing)) };
             let query = Query::new(&self.parts, self.call.options.strict);
@@ -294,6 +303,9 @@ impl<'a> Search<'a> {
                 }
                 Some(best) => {
                     let matched = surveyed.iter().map(|found| found.findings.matched).sum();
+                    if self.wishes().names && request.kind != Kind::Read && !best.frame.is_main() && !focus {
+                        self.place = (path_to(&best.frame, false).await?, matched > best.findings.matched);
+                    }
                     let tried = self.operate(request, &best.frame, &best.query, false).await?;
                     Ok(tried.map(|found| Found { matched, ..found }))
                 }
@@ -305,7 +317,13 @@ impl<'a> Search<'a> {
         .boxed()
     }
 
+    fn wishes(&self) -> Wishes {
+        let is_named = |given: &&Selector| given.parts != [Part::Focus];
+        self.given.as_ref().filter(is_named).map(|_| targets::wishes(&self.tab.context)).unwrap_or_default()
+    }
+
     async fn operate(&self, request: &Request, frame: &Frame, query: &Query, unbeatable: bool) -> Result<Tried<Value>> {
+        let (Wishes { names, must_be_alone }, found_at) = (self.wishes(), SystemTime::now());
         let attempt = Attempt {
             query: query.clone(),
             operation: request.name,
@@ -314,6 +332,8 @@ impl<'a> Search<'a> {
             may_act: self.may_act,
             only_unbeatable: unbeatable,
             report: self.last_event.map(|after| ReportRequest { after, go_on: self.call.options.settle }),
+            names,
+            must_be_alone,
         };
         let input = self.call.input();
         if request.kind == Kind::Act && self.may_act {
@@ -332,7 +352,13 @@ impl<'a> Search<'a> {
             None | Some(Attempted::Stale | Attempted::Missing) => Ok(Err(Obstacle::Missing)),
             Some(Attempted::Ambiguous { rivals }) => refuse_rivals(&rivals).map(|()| Err(Obstacle::Missing)),
             Some(Attempted::Invalid { problem }) => Err(Error::new(Reason::InvalidSelector, problem)),
-            Some(Attempted::Found { outcome, element, matched }) => {
+            Some(Attempted::Several { count, examples }) => Err(several(count, &examples.join(", "))),
+            Some(Attempted::Found { outcome, element, matched, place_in_snapshot, naming }) => {
+                if let Some(selector) = self.given.clone() {
+                    let (frame_id, (path, has_twins)) = (frame.id.clone(), self.place.clone());
+                    let target = Target { selector, frame_id, path, has_twins, place_in_snapshot, naming, found_at };
+                    targets::note(&self.tab.context, target);
+                }
                 self.call.stop_waiting_for(Reason::ElementNotFound);
                 let (node, element) = (element.node, element.into_element(frame));
                 Ok(self.judge(&element, outcome)?.map(|value| Found {

@@ -7,6 +7,7 @@ mod key_table;
 mod keyboard;
 mod person;
 mod pointer;
+pub mod prompts;
 mod routine;
 mod upload;
 
@@ -16,8 +17,8 @@ pub use drag::{Destination, drag};
 pub use guard::operate;
 pub use key_table::{Chord, ForeignKey, Modifiers};
 pub use keyboard::{Typing, fill, press, type_text};
-pub use person::{HeldInput, Stroke, prepare_shortcut, prepare_strokes};
+pub use person::{HeldInput, PersonInput, Stroke, prepare_shortcut, prepare_strokes};
 pub use pointer::Button;
 pub(super) use pointer::on_commit;
 pub use routine::{scroll, select};
-pub use upload::upload;
+pub use upload::{check_files, upload};

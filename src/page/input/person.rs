@@ -5,6 +5,7 @@ use futures_util::future::{FutureExt, TryFutureExt, join_all};
 use super::guard::Sent;
 use super::key_table::{key_event, shortcut_of};
 use super::pointer::{mouse_event, send_mouse};
+use super::prompts::{ANSWER_TYPES, Answer};
 use super::{Button, Modifiers};
 use crate::api::proto::InputEvent;
 use crate::chrome::Link;
@@ -41,9 +42,15 @@ enum Kind {
     Mouse(Motion),
     Key { down: bool },
     Text,
+    Answer,
 }
 
-impl Stroke {
+pub enum PersonInput {
+    Stroke(Stroke),
+    Answer(Answer),
+}
+
+impl PersonInput {
     pub fn parse(event: InputEvent) -> Result<Self> {
         let kinds = [
             ("mouse_move", Kind::Mouse(Motion::Moved)),
@@ -54,19 +61,43 @@ impl Stroke {
             ("key_up", Kind::Key { down: false }),
             ("text", Kind::Text),
         ];
+        let kinds: Vec<_> = kinds.into_iter().chain(ANSWER_TYPES.map(|name| (name, Kind::Answer))).collect();
         let modifiers = Modifiers::parse(&event.modifiers)?;
-        match choose("type", &event.r#type, &kinds)?.ok_or_else(|| Error::required("type"))? {
-            Kind::Mouse(motion) => Self::mouse(motion, &event, modifiers),
+        let stroke = match choose("type", &event.r#type, &kinds)?.ok_or_else(|| Error::required("type"))? {
+            Kind::Answer => return Answer::parse(event).map(Self::Answer),
+            Kind::Mouse(motion) => Stroke::mouse(motion, &event, modifiers),
             Kind::Key { .. } if event.key.is_empty() => Err(Error::required("key")),
             Kind::Key { down } => {
                 check_bytes("key", event.key.len(), KEY_NAME_BYTES)?;
                 check_bytes("code", event.code.len(), KEY_NAME_BYTES)?;
-                Ok(Self::Key(key_event(&event.key, &event.code, down, modifiers)))
+                Ok(Stroke::Key(key_event(&event.key, &event.code, down, modifiers)))
             }
             Kind::Text => {
                 let text = event.text.ok_or_else(|| Error::required("text"))?;
-                check_bytes("text", text.len(), limits::TEXT_BYTES).map(|()| Self::Text(text))
+                check_bytes("text", text.len(), limits::TEXT_BYTES).map(|()| Stroke::Text(text))
             }
+        };
+        stroke.map(Self::Stroke)
+    }
+}
+
+impl Stroke {
+    /// Whether the person begins something with it, as against moving or letting go.
+    pub fn is_press(&self) -> bool {
+        match self {
+            Self::Mouse(event) => event.r#type == Motion::Pressed,
+            Self::Key(event) => {
+                event.r#type != KeyEventType::Up && !["Alt", "Control", "Meta", "Shift"].contains(&&*event.key)
+            }
+            Self::Text(_) => true,
+        }
+    }
+
+    pub fn may_open_picker(&self) -> bool {
+        match self {
+            Self::Mouse(event) => matches!(event.r#type, Motion::Pressed | Motion::Released),
+            Self::Key(event) => [" ", "Enter", "ArrowDown", "ArrowUp", "F4"].contains(&&*event.key),
+            Self::Text(_) => false,
         }
     }
 

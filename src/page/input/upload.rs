@@ -16,14 +16,43 @@ use crate::page::find::{Acted, Search};
 use crate::page::model::Tab;
 use crate::page::outcome::{dialogs, report};
 use crate::selector::Selector;
+use crate::words::quote;
 
-pub async fn upload(call: &Call, tab: &Tab, selector: &Selector, files: &[File]) -> Result<Acted> {
+/// Also gives each its bytes and its type.
+pub fn check_files(files: &mut [File]) -> Result<()> {
+    for file in files {
+        if ["", ".", ".."].contains(&file.name.as_str())
+            || file.name.contains(['/', '\\', '\0'])
+            || file.name.len() > 255
+        {
+            return Err(Error::invalid(format!(
+                "{} is not a file's name. Give a plain name, and its content as text or data",
+                quote(&file.name)
+            )));
+        }
+        match (file.text.is_empty(), file.data.is_empty()) {
+            (false, true) => file.data = std::mem::take(&mut file.text).into(),
+            (false, false) => return Err(Error::invalid(format!("give {} either data or text", quote(&file.name)))),
+            (true, _) => {}
+        }
+        if file.mime_type.is_empty() {
+            file.mime_type = mime_guess::from_path(&file.name).first_or_octet_stream().to_string();
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn encoded(files: &[File]) -> Vec<UploadedFile> {
     let encode = |File { name, mime_type, data, .. }: &File| UploadedFile {
         name: name.clone(),
         r#type: mime_type.clone(),
         base64: STANDARD.encode(data),
     };
-    let files = files.iter().map(encode).collect();
+    files.iter().map(encode).collect()
+}
+
+pub async fn upload(call: &Call, tab: &Tab, selector: &Selector, files: &[File]) -> Result<Acted> {
+    let files = encoded(files);
     let mut search = Search::new(call, tab, selector)?;
     let (found, _) = click_element(&mut search, AimGoal::Upload, &Click::default()).await?;
     let phrase = element_phrase(&found.element);

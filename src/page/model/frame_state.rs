@@ -124,6 +124,14 @@ impl FrameState {
     }
 
     /// Whether Chrome shows a page of its own, because the real one did not load.
+    /// Why it shows Chrome's error page, if it does.
+    pub fn load_failure(&self) -> Option<String> {
+        let failure = self.ended_since(0).filter(|ended| ended.url == self.url).map(|ended| ended.failure.clone());
+        let status = (self.http_status > 0).then(|| format!("HTTP {}", self.http_status));
+        self.is_error_page
+            .then(|| status.or(failure.filter(|failure| !failure.is_empty())).unwrap_or("no answer came".into()))
+    }
+
     pub fn is_error_page(&self) -> bool {
         self.is_error_page
     }

@@ -137,9 +137,9 @@ impl State {
 }
 
 impl TabEvent<'_> {
-    /// Tells those who watch the session.
-    pub fn publish(&self, event: Event) {
-        self.timeline.publish(event, self.profile.redactor().as_deref());
+    /// Tells those who watch the session, and returns the event's number.
+    pub fn publish(&self, event: Event) -> u32 {
+        self.timeline.publish(event, self.profile.redactor().as_deref())
     }
 
     /// A console line or a dialog's text as callers may see it.

@@ -28,6 +28,11 @@ impl Tab {
         self.with(|tab| tab.main_frame().url().into())
     }
 
+    /// Why it shows Chrome's error page, if it does.
+    pub fn load_failure(&self) -> Option<String> {
+        self.with(|tab| tab.main_frame().load_failure()).ok()?
+    }
+
     pub fn is_popup(&self) -> bool {
         self.with(|tab| tab.opener() != 0).unwrap_or(false)
     }

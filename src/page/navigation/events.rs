@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::title;
 use crate::chrome::protocol::runtime::Evaluate;
+use crate::error::Reason;
 use crate::page::bridge::scripts::{CALLERS_WORLD, WORLD};
 use crate::page::model::{Commit, Phase, Progress, TabEvent, World, WorldKind};
 use crate::page::network::downloads;
@@ -193,8 +194,13 @@ pub fn on_worlds_cleared(at: &mut TabEvent) -> Option<()> {
 fn announce(at: &TabEvent, frame: &str) {
     if frame == at.tab.main_id() {
         let url = shorten(at.tab.main_frame().url(), URL_CHARACTERS);
-        let text = format!("went to {}", shorten(&url, 200));
-        at.publish(Event { url, ..Event::new("navigation", at.tab_id, text) });
+        let (text, failure_reason) = match at.tab.main_frame().load_failure() {
+            Some(failure) => {
+                (format!("{} did not load: {failure}", shorten(&url, 200)), Reason::NavigationFailed.name())
+            }
+            None => (format!("went to {}", shorten(&url, 200)), String::new()),
+        };
+        at.publish(Event { url, failure_reason, ..Event::new("navigation", at.tab_id, text) });
     }
 }
 

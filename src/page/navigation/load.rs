@@ -227,7 +227,7 @@ async fn check_arrival(tab: &Tab, since: Tick) -> Result<()> {
     if let Some(refusal) = egress::refusal(&navigation.failure) {
         return Err(refusal);
     }
-    if downloads::has_begun(&tab.context).await {
+    if navigation.failure == "net::ERR_ABORTED" && downloads::has_begun(&tab.context).await {
         return Ok(());
     }
     let problem = match (navigation.http_status, navigation.failure.as_str()) {

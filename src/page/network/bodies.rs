@@ -62,7 +62,7 @@ pub(super) fn is_reading(state: &mut State) -> bool {
 
 /// A page may leave these answers unread, or go away as soon as it has them.
 pub(super) fn patterns(state: &mut State) -> Vec<Pattern> {
-    let recorded = state.profile().recording().as_ref().map(|_| [DOCUMENT, "XHR"]);
+    let recorded = state.profile().recordings().har.as_ref().map(|_| [DOCUMENT, "XHR"]);
     let recorded = recorded.into_iter().flatten().map(|kind| Pattern::response("*", Some(kind)));
     recorded.chain(awaited::pattern(state).map(|url| Pattern::response(url.for_chrome(), None))).collect()
 }
@@ -97,7 +97,8 @@ pub(super) fn on_paused(context: &Arc<Context>, state: &mut State, link: &Link, 
 
 pub(super) fn on_mocked(state: &mut State, link: &Link, paused: &Paused, answer: &Answer) {
     state.features.get::<Log>().note_mocked(paused.key());
-    if state.profile().recording().is_some() || awaited::wants(state, &paused.request.url) {
+    let is_recorded = state.profile().recordings().is_any();
+    if is_recorded || awaited::wants(state, &paused.request.url) {
         let (_, exchange) = log::of_paused(state, link, paused);
         exchange.lock().status = answer.status;
         keep(state, &exchange, answer.body.clone());
@@ -107,7 +108,8 @@ pub(super) fn on_mocked(state: &mut State, link: &Link, paused: &Paused, answer:
 pub(super) fn on_ended(context: &Arc<Context>, state: &mut State, id: u32) -> Option<()> {
     let logged = state.features.get::<Log>().entries.iter().rfind(|logged| logged.id == id)?;
     let (exchange, link, request_id) = (logged.exchange.clone(), logged.link.clone(), logged.key.clone());
-    let is_wanted = (logged.is_recorded && state.profile().recording().is_some())
+    let (is_recorded, kind) = (logged.is_recorded, exchange.lock().r#type.clone());
+    let is_wanted = (is_recorded && state.profile().recordings().wants_body(&kind))
         || awaited::pattern(state).is_some_and(|url| url.matches(&exchange.lock().url));
     let is_lacking =
         matches!(&*exchange.lock(), found @ Exchange { body: KeptBody::None, .. } if found.may_have_body());
@@ -137,19 +139,17 @@ fn keep_when_read(
 
 fn keep(state: &mut State, exchange: &Mutex<Exchange>, body: Bytes) {
     let is_awaited = awaited::wants(state, &exchange.lock().url) && body.len() <= awaited::BODY_BYTES;
-    let kept = match &mut *state.profile().recording() {
-        _ if !matches!(exchange.lock().body, KeptBody::None) => return,
-        Some(recording) if !is_awaited => recording.keep(body),
-        _ if is_awaited => KeptBody::Whole(body),
-        _ => KeptBody::TooLarge(body.len()),
-    };
+    if !matches!(exchange.lock().body, KeptBody::None) {
+        return;
+    }
+    let kept = if is_awaited { KeptBody::Whole(body) } else { state.profile().recordings().keep(body) };
     exchange.lock().body = kept;
 }
 
 /// Frees the bodies that the log still has of a recording or of a wait.
 pub fn forget(context: &Context) {
     let state = &mut *context.state();
-    if state.profile().recording().is_none() {
+    if !state.profile().recordings().is_any() {
         state.features.get::<Log>().entries.iter().for_each(|logged| logged.exchange.lock().body = KeptBody::None);
     }
 }

@@ -122,6 +122,7 @@ fn record(at: &mut TabEvent, level: &str, text: String, source: &Source) -> Opti
     }
     let (text, time) = (shorten(text, CHARACTERS), Some(SystemTime::now().into()));
     let message = ConsoleMessage { level: level.into(), text, source: place, tab_id: at.tab_id, time };
+    at.profile.recordings().trace.iter_mut().for_each(|trace| trace.add_console(&message));
     let Console(messages) = at.features.get();
     let number = messages.back().map_or(1, |(last, _)| last + 1);
     if messages.len() == KEPT {

@@ -8,12 +8,13 @@ use serde::de::IgnoredAny;
 
 use super::paused::{DOCUMENT, OTHER, Paused, origin_of};
 use super::{awaited, bodies, routing};
+use crate::api::proto::Prompt;
 use crate::chrome::protocol::fetch::{AuthResponse, ContinueRequest, ContinueWithAuth, Disable, Enable, Pattern};
 use crate::chrome::protocol::network::{self, SetCacheDisabled};
 use crate::chrome::{Link, Pending};
 use crate::http_message::Answer;
-use crate::page::model::{Context, State, TargetKind};
-use crate::profile::{Routes, Settings};
+use crate::page::model::{self, Asker, Context, State, TargetKind};
+use crate::profile::{Control, Routes, Settings};
 
 const REMEMBERED_CHALLENGES: usize = 256;
 
@@ -81,7 +82,7 @@ pub fn prepare(link: &Link, kind: TargetKind, state: &mut State) -> Option<Pendi
 /// Tells every target of a change in what needs requests. It holds for a page's own requests once the replies are in.
 pub fn update(state: &mut State) -> Vec<Pending<IgnoredAny>> {
     // A cached answer would pass a route by, and leave a recording with a 304.
-    let is_uncached = !state.profile().read_routes(Routes::is_empty) || state.profile().recording().is_some();
+    let is_uncached = !state.profile().read_routes(Routes::is_empty) || state.profile().recordings().har.is_some();
     let (mut patterns, before) = (patterns(state), state.features.take::<Told>());
     // Chrome lets go of all that it has paused when it is told to pause no more.
     if patterns.is_empty() && routing::has_waiting(state) {
@@ -133,6 +134,8 @@ fn patterns(state: &mut State) -> Vec<Pattern> {
     if !(settings.headers.is_empty() && profile.read_routes(Routes::is_empty)) {
         patterns.insert(Pattern::request("*", Some(OTHER)));
     }
+    // Chrome tells of a challenge only for a request that it has paused.
+    patterns.extend((profile.control() != Control::Agent).then(|| Pattern::request("*", Some(DOCUMENT))));
     patterns.extend(bodies::patterns(state));
     patterns.into_iter().collect()
 }
@@ -159,9 +162,25 @@ pub(in crate::page) fn on_paused(context: &Arc<Context>, state: &mut State, link
     Some(())
 }
 
-pub(in crate::page) fn on_challenge(state: &mut State, link: &Link, event: Challenged) -> Option<()> {
-    let settings = state.settings().clone();
-    link.post(state.features.get::<Answered>().answer(&settings, event));
+pub(in crate::page) fn on_challenge(
+    context: &Arc<Context>,
+    state: &mut State,
+    link: &Link,
+    event: Challenged,
+) -> Option<()> {
+    let (settings, origin) = (state.settings().clone(), event.auth_challenge.origin.clone());
+    let answer = state.features.get::<Answered>().answer(&settings, event);
+    let is_unknown = matches!(answer.auth_challenge_response, AuthResponse::CancelAuth);
+    match state.tab_event(context, link.session()).filter(|at| is_unknown && at.has_person()) {
+        Some(mut at) => {
+            let challenge = model::Challenge { link: link.clone(), request_id: answer.request_id, login: None };
+            at.ask_person(
+                Prompt { r#type: "login".into(), text: origin, ..Prompt::default() },
+                Asker::Login(challenge),
+            );
+        }
+        None => link.post(answer),
+    }
     Some(())
 }
 

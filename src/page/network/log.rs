@@ -126,6 +126,32 @@ pub fn list(context: &Context) -> Vec<(u32, NetworkRequest)> {
     context.state().features.get::<Log>().entries.iter().map(shown).collect()
 }
 
+/// A request by which a page sends something.
+pub struct Submission {
+    pub at: SystemTime,
+    pub method: String,
+    pub url: String,
+    /// It is zero until the answer has come.
+    pub status: u32,
+}
+
+/// Gives them oldest first.
+pub fn submissions(context: &Context) -> Vec<Submission> {
+    let submission = |logged: &Logged| {
+        let exchange = logged.exchange.lock();
+        let Exchange { method, url, status, r#type, .. } = &*exchange;
+        let sends =
+            !["GET", "HEAD", "OPTIONS"].contains(&&**method) && ["document", "xhr", "fetch"].contains(&&**r#type);
+        sends.then(|| Submission {
+            at: exchange.started_at(),
+            method: method.clone(),
+            url: url.clone(),
+            status: *status,
+        })
+    };
+    context.state().features.get::<Log>().entries.iter().filter_map(submission).collect()
+}
+
 /// A request as it is known now, with all of its body if Chrome still has that.
 pub async fn read(context: &Context, id: u32) -> Result<Exchange> {
     let found = by_id(&mut context.state(), id)
@@ -200,11 +226,9 @@ pub(in crate::page) fn on_event(context: &Arc<Context>, state: &mut State, event
             let (News { request_id, response, .. }, profile) = (event.read()?, state.profile().clone());
             let logged = state.features.get::<Log>().announced(&request_id)?;
             let bytes = logged.note_answer(response?);
-            profile
-                .recording()
-                .iter_mut()
-                .filter(|_| logged.is_recorded)
-                .for_each(|recording| recording.count_head(bytes));
+            if logged.is_recorded {
+                profile.recordings().count_head(bytes);
+            }
             Some(())
         }
         "Network.loadingFinished" | "Network.loadingFailed" => on_ended(context, state, link(state)?, event.read()?),
@@ -265,10 +289,9 @@ fn on_ended(context: &Arc<Context>, state: &mut State, link: Link, news: News) -
 fn add<'a>(state: &'a mut State, link: &Link, key: &str, request: Request, r#type: &str) -> &'a mut Logged {
     let (id, tab_id) = (last_id(state) + 1, state.tabs.of_session(link.session()).map_or(0, |(id, _)| id));
     let (exchange, profile) = (Arc::<Mutex<Exchange>>::default(), state.profile().clone());
-    let mut recording = profile.recording();
-    let recording = recording.as_mut().filter(|_| request.url.starts_with("http"));
-    let mut recording = recording.and_then(|recording| recording.add(&exchange).then_some(recording));
-    let keeps_body = recording.as_mut().is_some_and(|recording| recording.admits(request.post_data.len()));
+    let mut recordings = profile.recordings();
+    let is_recorded = request.url.starts_with("http") && recordings.add(&exchange);
+    let keeps_body = is_recorded && recordings.admits(request.post_data.len());
     let request_body =
         if keeps_body { request.post_data.clone() } else { shorten(&request.post_data, KEPT_CHARACTERS) };
     *exchange.lock() = Exchange {
@@ -281,10 +304,12 @@ fn add<'a>(state: &'a mut State, link: &Link, key: &str, request: Request, r#typ
         timing: Timing { started_at: Some(SystemTime::now().into()), ..Timing::default() },
         ..Exchange::default()
     };
-    let (key, link, is_recorded) = (key.into(), link.clone(), recording.is_some());
+    let (key, link) = (key.into(), link.clone());
     let mut logged = Logged { id, key, link, exchange, is_recorded, began: None, is_from_wire: [false; 2] };
     let bytes = logged.set_headers(Side::Request, request.headers, false) + request.url.len().min(KEPT_CHARACTERS);
-    recording.into_iter().for_each(|recording| recording.count_head(bytes));
+    if is_recorded {
+        recordings.count_head(bytes);
+    }
     let entries = &mut state.features.get::<Log>().entries;
     if entries.len() == KEPT {
         entries.pop_front();

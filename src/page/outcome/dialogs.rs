@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::api::proto::Dialog;
+use crate::api::proto::{Dialog, Prompt};
 use crate::chrome::protocol::page::HandleDialog;
-use crate::page::model::{Context, DialogOpening, Listed, OpenDialog, State, TabEvent, clients};
+use crate::page::model::{Asker, Context, DialogOpening, Listed, OpenDialog, State, TabEvent, clients};
 use crate::timeline::Event;
 use crate::words::{quote, shorten};
 
@@ -37,6 +37,7 @@ pub struct DialogClosed {
 pub struct FileChooser {
     pub frame_id: String,
     pub backend_node_id: Option<i64>,
+    mode: String,
 }
 
 pub fn answer_with(context: &Context, accept: Option<bool>, prompt_text: Option<String>) {
@@ -60,9 +61,12 @@ pub(in crate::page) fn answer_abandoned(context: &Arc<Context>, state: &mut Stat
     }
 }
 
-/// Answers at once unless a DevTools client will, because an open dialog blocks the whole tab.
-pub(in crate::page) fn on_dialog(at: &mut TabEvent, event: DialogOpening) -> Option<()> {
-    if clients(at.features).iter().any(|client| client.answers_dialogs(at.tab.main_id())) {
+/// Answers at once unless a person or a DevTools client will, because an open dialog blocks the whole tab.
+pub(in crate::page) fn on_dialog(at: &mut TabEvent, mut event: DialogOpening) -> Option<()> {
+    if at.has_person() && event.id == 0 {
+        event.id = at.announce_prompt(&event.r#type);
+    }
+    if at.has_person() || clients(at.features).iter().any(|client| client.answers_dialogs(at.tab.main_id())) {
         *at.tab.features.get() = OpenDialog(Some(event));
         return Some(());
     }
@@ -90,6 +94,13 @@ fn note_answer(at: &mut TabEvent, event: DialogOpening, accepted: bool) -> Optio
 }
 
 pub(in crate::page) fn on_file_chooser(at: &mut TabEvent, chooser: FileChooser) -> Option<()> {
-    *at.record.features.get() = OpenChooser(Some(chooser));
+    match chooser.backend_node_id.filter(|_| at.has_person()) {
+        Some(node) => {
+            let prompt =
+                Prompt { r#type: "files".into(), multiple: chooser.mode == "selectMultiple", ..Prompt::default() };
+            at.ask_person(prompt, Asker::Chooser { frame_id: chooser.frame_id, node });
+        }
+        None => *at.record.features.get() = OpenChooser(Some(chooser)),
+    }
     Some(())
 }

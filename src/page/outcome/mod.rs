@@ -9,4 +9,5 @@ pub mod vitals;
 
 pub use follow::follow;
 pub use receipt::{abandon_record, begin_record};
+pub use report::NOT_SUBMITTED;
 pub use settle::{settle_now, watch_everything};

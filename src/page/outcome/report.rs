@@ -42,6 +42,9 @@ impl Reaction {
     }
 }
 
+/// How the note starts that tells of a form which the browser has refused.
+pub const NOT_SUBMITTED: &str = "not submitted: ";
+
 /// Begins an action on the page as a whole, and tells what is at its point.
 pub async fn begin(tab: &Tab, point: Option<Point>) -> Result<(Frame, Option<Element>)> {
     let frame = tab.document().await?;
@@ -90,7 +93,7 @@ async fn record(call: &Call, frame: &Frame, report: Option<ActionReport>) -> Res
         downloads::expect(&mut state.record);
     }
     if !report.invalid.is_empty() {
-        state.record.add_note(format!("not submitted: {}", std::mem::take(&mut report.invalid).join(", ")));
+        state.record.add_note(format!("{NOT_SUBMITTED}{}", std::mem::take(&mut report.invalid).join(", ")));
     }
     Ok(Some(report))
 }

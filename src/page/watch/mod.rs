@@ -9,6 +9,7 @@ pub mod recording;
 pub mod screencast;
 pub mod screenshot;
 pub mod tall_viewport;
+pub mod tracing;
 mod watchers;
 
 pub use highlight::highlight;

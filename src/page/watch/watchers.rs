@@ -6,6 +6,7 @@ use tokio::sync::watch;
 
 use super::recording::{Recorder, Source};
 use super::screencast::Screen;
+use super::tracing::Camera;
 use crate::page::model::Context;
 use crate::timeline::Timeline;
 
@@ -14,6 +15,7 @@ pub struct Watchers {
     pub timeline: Arc<Timeline>,
     pub screen: Arc<Screen>,
     pub recorder: Recorder,
+    pub camera: Camera,
     context: watch::Sender<Weak<Context>>,
 }
 

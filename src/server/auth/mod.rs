@@ -16,8 +16,8 @@ use url::Url;
 use super::cluster;
 use super::refusal::refusal_for;
 use super::routes::agent::OwnOrigin;
-use super::routes::dashboard;
 use super::routes::devtools::{self, Admission};
+use super::routes::{dashboard, live_view};
 use super::status::reason_of;
 use super::tickets::{CdpUrls, Ticket};
 use super::unauthenticated::ConnectionAuth;
@@ -133,8 +133,10 @@ impl Authenticator {
 
     fn token_of(&self, request: &Head) -> Result<ValidToken> {
         let given = text(request, "authorization").and_then(|value| value.split_once(' '));
-        let problem = match given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-            Some((_, token)) => match self.tokens.look_up(token) {
+        let bearer =
+            given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.to_owned());
+        let problem = match bearer.or_else(|| live_view::token_in(&request.headers)) {
+            Some(token) => match self.tokens.look_up(&token) {
                 Some(valid) => return Ok(valid),
                 None => "this token is not one of the daemon's, or has been revoked",
             },

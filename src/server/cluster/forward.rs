@@ -22,7 +22,7 @@ use crate::cluster::{Cluster, LEASE, Peer, Undelivered};
 use crate::error::{Error, Input, Reason, Result, Unserved};
 use crate::server::refusal::refusal_for;
 use crate::server::routes::body::read_up_to;
-use crate::server::routes::{devtools, grpc};
+use crate::server::routes::grpc;
 use crate::session::{Sessions, Whereabouts};
 use crate::store::Claim;
 use crate::{cluster_lease, limits, metrics};
@@ -224,7 +224,7 @@ impl Errand {
         let request =
             self.hop_to(peer).map_err(|error| Error::invalid(format!("cannot forward the request: {error}")))?;
         let upgrading = self.head.extensions.get::<OnUpgrade>().filter(|_| self.head.method == Method::GET);
-        let sent = match upgrading.filter(|_| devtools::is_socket(self.head.uri.path())) {
+        let sent = match upgrading.filter(|_| self.head.headers.contains_key(header::SEC_WEBSOCKET_KEY)) {
             Some(caller) => peer.tunnel(request, caller.clone()).await,
             None => peer.send(request).await,
         };

@@ -12,8 +12,9 @@ use serde_json::{Map, Value, json};
 
 use super::body::read_body;
 use crate::api::{Action, from_json, to_json};
-use crate::error::Result;
-use crate::session::{Load, Sessions, live};
+use crate::error::{Error, Reason, Result};
+use crate::session::{Load, PageOverview, Sessions, live};
+use crate::words::quote;
 
 type Daemon = Extension<Arc<Sessions>>;
 type Object = Map<String, Value>;
@@ -36,7 +37,8 @@ const FILES: &[(&str, &str, &str)] = files! {
     "image/svg+xml" in "": "icon.svg";
     "text/css; charset=utf-8" in "": "base.css" "overview.css" "session.css";
     "text/javascript; charset=utf-8" in "js/":
-        "api.js" "checkpoints.js" "dom.js" "main.js" "overview.js" "prompts.js" "repeat.js"
+        "api.js" "checkpoints.js" "dom.js" "downloads.js" "held.js" "live.js" "main.js" "overview.js" "page_prompt.js"
+        "prompts.js" "repeat.js" "tabs.js"
         "screen.js" "session.js" "sessions.js" "takeover.js" "thumbnails.js" "timeline.js" "words.js";
 };
 
@@ -53,6 +55,8 @@ pub fn routes() -> Router {
         .route("/api/pool", get(pool))
         .route("/api/states", get(list_states).delete(delete_state))
         .route("/api/sessions/{id}/tabs", get(tabs))
+        .route("/api/sessions/{id}/ending", get(ending))
+        .route("/sessions/{id}/live", get(super::live_view::open))
         .route("/sessions/{id}/browse", post(browse))
 }
 
@@ -84,8 +88,24 @@ async fn delete_state(Extension(sessions): Daemon, Query(query): Query<Object>) 
 }
 
 async fn tabs(Extension(sessions): Daemon, Path(id): Path<String>) -> Result<Json<Value>> {
-    let tabs = sessions.tabs(&id).await?;
-    Ok(Json(json!({"tabs": tabs.iter().map(|tab| to_json::message("Tab", &tab.encode_to_vec())).collect::<Value>()})))
+    let PageOverview { tabs, failure, held_requests, downloads } = sessions.page_overview(&id).await?;
+    Ok(Json(json!({
+        "tabs": list("Tab", &tabs), "failure": failure,
+        "held_requests": list("HeldRequest", &held_requests), "downloads": list("Download", &downloads),
+    })))
+}
+
+async fn ending(Extension(sessions): Daemon, Path(id): Path<String>) -> Result<Json<Value>> {
+    let unknown = || Error::new(Reason::SessionNotFound, format!("no session {} has ended here of late", quote(&id)));
+    let ended = sessions.history.find(&id).ok_or_else(unknown)?;
+    Ok(Json(json!({
+        "ended_at": humantime::format_rfc3339_millis(ended.at).to_string(), "expired": ended.has_expired,
+        "last_failure": ended.last_failure, "events": list("WatchEventsResponse", ended.events.iter().map(Arc::as_ref)),
+    })))
+}
+
+fn list<'a, M: Message + 'a>(name: &str, messages: impl IntoIterator<Item = &'a M>) -> Value {
+    messages.into_iter().map(|message| to_json::message(name, &message.encode_to_vec())).collect()
 }
 
 async fn browse(Extension(sessions): Daemon, Path(id): Path<String>, request: Request) -> Result<Json<Value>> {

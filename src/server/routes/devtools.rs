@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Body;
 use axum::extract::{Extension, Path, Query, Request};
 use axum::response::Response;
 use axum::routing::get;
@@ -11,17 +10,14 @@ use axum::{Json, Router};
 use futures_util::stream::SplitSink;
 use futures_util::{SinkExt, StreamExt, TryStreamExt};
 use http::{HeaderName, HeaderValue, Uri};
-use hyper::upgrade::{OnUpgrade, Upgraded};
-use hyper_util::rt::TokioIo;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
-use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+use tokio_tungstenite::tungstenite::protocol::CloseFrame;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
-use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error as SocketError, Message};
 use tokio_util::sync::CancellationToken;
 
+use super::socket::{self, Socket};
 use crate::api::from_json;
 use crate::error::{Error, Reason, Result};
 use crate::limits;
@@ -37,11 +33,8 @@ const SESSION_HEADER: HeaderName = HeaderName::from_static("browserd-session");
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A close frame has room for no more.
 const REASON_BYTES: usize = 123;
-/// The whole buffer is zeroed for each read.
-const READ_BUFFER_BYTES: usize = 16 * 1024;
 
 type Daemon = Extension<Arc<Sessions>>;
-type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
 /// How a request was let in.
 #[derive(Clone)]
@@ -59,10 +52,6 @@ pub fn routes() -> Router {
             .route(&format!("/sessions/{{id}}/cdp{version}"), get(version_of_session))
             .route(version, get(async || Err::<(), _>(no_session_named())))
     })
-}
-
-pub fn is_socket(path: &str) -> bool {
-    path.ends_with(NEW_SESSION_PATH)
 }
 
 /// The session whose endpoint a path belongs to.
@@ -113,26 +102,20 @@ async fn to_new_session(
 
 /// The relay is opened before the socket is, so that a refusal has an HTTP status and its whole reason.
 async fn upgrade(
-    mut request: Request,
+    request: Request,
     revoked: CancellationToken,
     opening: impl Future<Output = Result<(Relay, Outbox)>>,
 ) -> Result<Response> {
-    let handshake = create_response_with_body(&request, Body::empty).ok();
-    let Some((mut response, upgrading)) = handshake.zip(request.extensions_mut().remove::<OnUpgrade>()) else {
+    // Chrome would end at a message of 100 MiB.
+    let Some((mut response, upgrading)) = socket::accept(request, limits::MESSAGE_BYTES) else {
         return Err(Error::invalid("this is a WebSocket for DevTools clients, such as Playwright's connectOverCDP"));
     };
     let (relay, outbox) = opening.await?;
     response.headers_mut().extend(HeaderValue::from_str(relay.session_id()).map(|id| (SESSION_HEADER, id)));
     tokio::spawn(async move {
-        let Ok(upgraded) = upgrading.await else { return };
-        // Chrome would end at a message of 100 MiB.
-        let limit = Some(limits::MESSAGE_BYTES);
-        let config = WebSocketConfig::default()
-            .max_message_size(limit)
-            .max_frame_size(limit)
-            .read_buffer_size(READ_BUFFER_BYTES);
-        let socket = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, Some(config)).await;
-        serve(socket, relay, outbox, revoked).await;
+        if let Some(socket) = upgrading.await {
+            serve(socket, relay, outbox, revoked).await;
+        }
     });
     Ok(response)
 }

@@ -6,6 +6,8 @@ pub mod dashboard;
 pub mod devtools;
 pub mod grpc;
 pub mod json;
+pub mod live_view;
 pub mod metrics;
 pub mod one_call;
+mod socket;
 pub mod watch;

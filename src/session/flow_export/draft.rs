@@ -1,18 +1,20 @@
 //! An action on its way into the journal. Refs and points are put into words while the page is as it was.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use futures_util::future::join_all;
 use tokio::time::timeout;
 
-use super::Step;
-use crate::api::Action;
+use super::{Effects, Record, Step};
 use crate::api::proto::{File, Options, Receipt, UploadRequest};
+use crate::api::{Action, Changes, Description};
 use crate::call::Call;
-use crate::page::bridge::Point;
+use crate::page::bridge::{Point, Traits};
+use crate::page::find::targets::{self, Target};
 use crate::page::{Context, find};
 use crate::secrets::Redactor;
-use crate::selector::{Part, Selector};
+use crate::selector::{Part, Selector, exact_form};
 
 /// A larger file becomes an argument.
 const INLINE_FILE_BYTES: usize = 16 * 1024;
@@ -21,11 +23,17 @@ const DEFAULT_TIMEOUT_MS: u32 = 5000;
 /// How agent/js/wait.js asks for a later page. It holds a time and a URL of this session.
 const NAVIGATION_TEST: &str = "performance.timeOrigin > ";
 
-pub struct Draft(Step);
+pub struct Draft {
+    step: Step,
+    /// Its selectors as they were given.
+    given: Vec<Option<Selector>>,
+    page_url: String,
+    began: SystemTime,
+}
 
 impl Draft {
     /// `None` for an action that a replay has no use for.
-    pub fn of(context: &Context, action: &Action) -> Option<Self> {
+    pub fn of(context: &Arc<Context>, action: &Action) -> Option<Self> {
         if !action.description().replays {
             return None;
         }
@@ -42,7 +50,10 @@ impl Draft {
         if let Some(url) = url_mut(&mut action) {
             hide_passwords(url, context.profile().redactor().as_deref());
         }
+        let given = selectors_mut(&mut action).into_iter().map(|selector| selector.parse().ok()).collect();
+        let page_url = context.find_tab(tab).and_then(|tab| tab.url().ok()).unwrap_or_default();
         let step = Step {
+            record: (action.description().changes == Changes::Page).then(Record::default),
             action,
             tab,
             opened_tab: None,
@@ -53,12 +64,44 @@ impl Draft {
             is_keyed_password: false,
             caveat: None,
         };
-        Some(Self(step))
+        Some(Self { step, given, page_url, began: SystemTime::now() })
+    }
+
+    pub fn description(&self) -> Description {
+        self.step.action.description()
+    }
+
+    /// A check that something is absent, or how many there are, would be weaker with an exact selector.
+    pub fn wants_names(&self) -> bool {
+        match &self.step.action {
+            Action::WaitFor(wait) => ["", "visible", "attached"].contains(&wait.state.as_str()),
+            Action::Expect(expect) => expect.count.is_none() && !expect.negate && expect.visible != Some(false),
+            _ => true,
+        }
+    }
+
+    /// Makes its selectors exact and unique, once it has run. Returns the URL of its page and when it acted.
+    pub(super) fn use_targets(&mut self, context: &Context) -> (String, SystemTime) {
+        let (found, mut acted_at) = (targets::found(context), self.began);
+        for (index, (selector, given)) in selectors_mut(&mut self.step.action).into_iter().zip(&self.given).enumerate()
+        {
+            let target = found.iter().find(|target| Some(&target.selector) == given.as_ref());
+            let Some(Target { naming: Some(naming), path, has_twins, found_at, .. }) = target else { continue };
+            *selector = match &naming.selector {
+                Some(better) => format!("{path}{better}"),
+                None if *has_twins && !selector.contains(">>") => format!("{path}{}", exact_form(selector)),
+                None => exact_form(selector),
+            };
+            if let Some(record) = self.step.record.as_mut().filter(|_| index == 0) {
+                (record.element, acted_at) = (naming.traits.clone(), *found_at);
+            }
+        }
+        (std::mem::take(&mut self.page_url), acted_at)
     }
 
     /// Puts a selector in the place of a point, before the action runs. The time that this takes is not the action's.
     pub async fn name_point(&mut self, context: &Arc<Context>, call: &Call) -> Option<()> {
-        let (selector, x, y) = point_mut(&mut self.0.action)?;
+        let (selector, x, y) = point_mut(&mut self.step.action)?;
         // The action itself reports what is wrong with its tab.
         let (tab, point) = (context.find_tab(call.options.tab_id)?, Point { x: (*x)?, y: (*y)? });
         let named = timeout(call.time_left() / 2, find::selector_at(&tab, point)).await;
@@ -76,11 +119,18 @@ impl Draft {
             *selector = named.ok()?.ok()?? + &rest;
             Some(())
         };
-        join_all(selectors_mut(&mut self.0.action).into_iter().map(name).collect::<Vec<_>>()).await;
+        join_all(selectors_mut(&mut self.step.action).into_iter().map(name).collect::<Vec<_>>()).await;
     }
 
     pub(super) fn finish(self, receipt: &Receipt) -> Step {
-        let mut step = self.0;
+        let mut step = self.step;
+        let has_selector = selectors_mut(&mut step.action).first().is_some_and(|selector| !selector.is_empty());
+        if let Some(record) = &mut step.record {
+            record.effects = Effects::of(receipt, step.action.description().submits);
+            let element = receipt.element.clone().filter(|_| has_selector && record.element.is_none());
+            let traits = element.map(|element| Traits { role: element.role, name: element.name, ..Default::default() });
+            record.element = record.element.take().or(traits);
+        }
         step.loaded_page = receipt.navigation.as_ref().is_some_and(|navigation| !navigation.same_document);
         for (index, selector) in selectors_mut(&mut step.action).into_iter().enumerate() {
             if ref_in(selector).is_some() {

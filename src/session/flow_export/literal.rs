@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Record;
 use crate::logins::{Named, is_login_name, named_in};
 use crate::secrets::Redactor;
 
@@ -70,6 +71,29 @@ impl Literals<'_> {
             }
             Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
             other => other.to_string(),
+        }
+    }
+
+    /// `None` if it says nothing. A secret or a password in it becomes `*`, which fits any.
+    pub fn record(&self, record: &Record) -> Option<String> {
+        self.recorded(&serde_json::to_value(record).expect("it is plain data"))
+    }
+
+    fn recorded(&self, value: &Value) -> Option<String> {
+        match value {
+            Value::String(text) if !text.is_empty() => {
+                let mut text = text.clone();
+                self.redactor.inspect(|redactor| redactor.redact_log(&mut text));
+                let names = self.secret_names.iter().map(|name| format!("{{{{{name}}}}}"));
+                Some(string(&names.chain(["***".into()]).fold(text, |text, mark| text.replace(&mark, "*"))))
+            }
+            Value::Bool(true) => Some("true".into()),
+            Value::Object(fields) => {
+                let fields: Vec<_> =
+                    fields.iter().filter_map(|(key, value)| Some((key.clone(), self.recorded(value)?))).collect();
+                (!fields.is_empty()).then(|| object(&fields))
+            }
+            _ => None,
         }
     }
 

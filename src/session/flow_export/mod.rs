@@ -2,15 +2,20 @@
 
 mod draft;
 mod literal;
+mod record;
 mod script;
 
 use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, SystemTime};
 
 pub use draft::Draft;
+pub use record::{Effects, Record, class_of, fits, request_of};
 
 use crate::api::proto::{AddRouteRequest, Receipt};
-use crate::api::{Action, Reply};
+use crate::api::{Action, Changes, Reply};
 use crate::limits;
+use crate::page::Context;
+use crate::page::network::log;
 use crate::words::is_character_key;
 
 /// A shorter password inside other text is more likely chance than a leak.
@@ -19,6 +24,10 @@ const SHORTEST_EMBEDDED_PASSWORD: usize = 8;
 const LONGEST_TEXT: usize = 128 * 1024;
 /// In place of a wait's script: what `agent.wait('navigation')` waited for.
 const NAVIGATION: &str = "navigation";
+/// What a page sends later than this after an action is not taken for the action's doing.
+const SENDING_TIME: Duration = Duration::from_secs(1);
+/// About what a step's record takes.
+const RECORD_BYTES: usize = 200;
 
 /// When full it keeps its start, which can still be replayed.
 #[derive(Default)]
@@ -32,6 +41,15 @@ pub struct Journal {
     hasher: RandomState,
     /// How many other arguments it has named.
     others: usize,
+    /// The last step that submits, until it is known what it has sent.
+    sending: Option<Sending>,
+}
+
+struct Sending {
+    entry: usize,
+    page_url: String,
+    from: SystemTime,
+    until: SystemTime,
 }
 
 enum Entry {
@@ -55,6 +73,8 @@ struct Step {
     /// It stands for single keys pressed in a password field.
     is_keyed_password: bool,
     caveat: Option<&'static str>,
+    /// Only a step that changes the page has one.
+    record: Option<Record>,
 }
 
 impl Journal {
@@ -69,8 +89,13 @@ impl Journal {
         }
     }
 
-    /// Adds an action that has succeeded. `passwords` are those that the session knows, this action's too.
-    pub fn record(&mut self, draft: Draft, reply: &mut Reply, passwords: &[String]) {
+    /// Adds an action that has succeeded.
+    pub fn record(&mut self, context: &Context, mut draft: Draft, reply: &mut Reply) {
+        let (passwords, description) = (&context.profile().passwords(), draft.description());
+        let (page_url, acted_at) = draft.use_targets(context);
+        if description.changes == Changes::Page {
+            self.note_sent(context, acted_at);
+        }
         let none = Receipt::default();
         let new_tab = if let Reply::NewTab(opened) = reply { Some(opened.tab_id) } else { None };
         let route_id = if let Reply::AddRoute(added) = reply { Some(added.route_id.clone()) } else { None };
@@ -102,8 +127,32 @@ impl Journal {
         for (_, name) in &mut step.file_arguments {
             *name = next_name("file", &mut self.others);
         }
-        let bytes = step.action.encoded_len();
+        let (bytes, entry) = (step.action.encoded_len() + RECORD_BYTES, self.entries.len());
         self.push(Entry::Step(Box::new(step)), bytes);
+        if description.submits {
+            self.sending = Some(Sending { entry, page_url, from: acted_at, until: SystemTime::now() + SENDING_TIME });
+        }
+    }
+
+    /// Gives the last step that submits the first request that it sent before this time. An action that does not
+    /// settle returns before its requests do, so its receipt cannot tell.
+    pub fn note_sent(&mut self, context: &Context, before: SystemTime) -> Option<()> {
+        let Sending { entry, page_url, from, until } = self.sending.take()?;
+        let mut submissions = log::submissions(context);
+        submissions.retain(|sent| sent.at < before.min(until) && record::is_same_site(&sent.url, &page_url));
+        let (earlier, own) = submissions.split_at(submissions.partition_point(|sent| sent.at < from));
+        // What the page has sent before with no step behind it, it sends by itself.
+        let is_recorded = |request: &str| {
+            let mut records = self.entries.iter().filter_map(|entry| entry.step()?.record.as_ref());
+            records.any(|record| record.effects.request().0 == request)
+        };
+        let is_unasked =
+            |request: &str| earlier.iter().any(|sent| request_of(sent) == request) && !is_recorded(request);
+        let sent = own.iter().find(|sent| !is_unasked(&request_of(sent)))?;
+        let Entry::Step(step) = self.entries.get_mut(entry)? else { return None };
+        step.record.as_mut()?.effects.sent =
+            [request_of(sent)].into_iter().chain(class_of(sent)).collect::<Vec<_>>().join(" ");
+        Some(())
     }
 
     fn push(&mut self, entry: Entry, bytes: usize) {

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use prost_reflect::{DynamicMessage, SerializeOptions};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::literal::{Literals, object, string};
 use super::{Entry, Journal, NAVIGATION, Step, free_text};
 use crate::api::proto::ExportFlowResponse;
-use crate::api::{Action, descriptor};
+use crate::api::{Action, to_json};
 use crate::secrets::Redactor;
 use crate::words::count;
 
@@ -84,7 +83,7 @@ impl Journal {
 }
 
 impl Entry {
-    fn step(&self) -> Option<&Step> {
+    pub(super) fn step(&self) -> Option<&Step> {
         if let Self::Step(step) = self { Some(step) } else { None }
     }
 }
@@ -133,7 +132,7 @@ impl Writer<'_> {
         }
         self.literals.is_sent = matches!(action, Action::SendRequest(_));
         let mut fields = Vec::new();
-        for (key, value) in flat_fields(&action) {
+        for (key, value) in to_json::fields_set(&action) {
             let written = match key.as_str() {
                 "tab_id" => format!("tab{tab_id}"),
                 "route_id" => format!("route_{}", value.as_str().unwrap_or_default()),
@@ -154,15 +153,17 @@ impl Writer<'_> {
             }
         }
 
+        let record = step.record.as_ref().and_then(|record| self.literals.record(record));
+        let record = record.map(|record| format!(", {record}")).unwrap_or_default();
         let interact =
-            format!("agent.interact({})", object(&[&[("action".into(), string(name))], &fields[..]].concat()));
+            format!("agent.interact({}{record})", object(&[&[("action".into(), string(name))], &fields[..]].concat()));
         if let Some(id) = &step.route_id {
             self.routes.insert(id.clone());
             return self.lines.push(format!("const route_{id} = {interact}.route_id;"));
         }
         let id = if matches!(action, Action::NewTab(_)) { "tab_id" } else { "receipt.new_tab.tab_id" };
         if !step.opened_tab.is_some_and(|opened| self.declare_tab(opened, &format!("{interact}.{id}"))) {
-            self.lines.push(short_form(&action, &fields).unwrap_or(interact) + ";");
+            self.lines.push(short_form(&action, &fields, &record).unwrap_or(interact) + ";");
         }
     }
 
@@ -181,37 +182,21 @@ impl Writer<'_> {
     }
 }
 
-/// The fields and options that are set, side by side.
-fn flat_fields(action: &Action) -> Map<String, Value> {
-    let field = descriptor("Step").get_field_by_name(action.name()).expect("every action is a step");
-    let kind = field.kind().as_message().expect("a step is a message").clone();
-    let request = DynamicMessage::decode(kind, action.encode_request().as_slice()).expect("we encoded this message");
-    let options = SerializeOptions::new().use_proto_field_name(true);
-    let Ok(Value::Object(mut fields)) = request.serialize_with_options(serde_json::value::Serializer, &options) else {
-        unreachable!("a message is an object")
-    };
-    if let Some(Value::Object(options)) = fields.shift_remove("options") {
-        fields.extend(options);
-    }
-    // A protobuf map comes in a random order, and the same steps should give the same flow.
-    fields.values_mut().for_each(Value::sort_all_objects);
-    fields
-}
-
 /// The agent's own word for a step, if it has one that says all of it.
-fn short_form(action: &Action, fields: &[(String, String)]) -> Option<String> {
+fn short_form(action: &Action, fields: &[(String, String)], record: &str) -> Option<String> {
     use Action::*;
     let mut fields: Vec<_> = fields.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
     // `agent.act` settles after these unasked.
     fields.retain(|(key, _)| *key != "settle" || !matches!(action, Click(_) | Select(_) | KeyPress(_)));
     let act = |locator: &str, verb: &str, value: Option<&str>| {
-        format!("agent.act({locator}, \"{verb}\"{})", value.map(|value| format!(", {value}")).unwrap_or_default())
+        let value = value.or((!record.is_empty()).then_some("null")).map(|value| format!(", {value}"));
+        format!("agent.act({locator}, \"{verb}\"{}{record})", value.unwrap_or_default())
     };
     let is_plain =
         matches!(action, WaitFor(wait) if PLAIN_LOCATORS.iter().any(|start| wait.selector.starts_with(start)));
     Some(match (action, &fields[..]) {
-        (Navigate(_), [("url", url)]) => format!("agent.go({url})"),
-        (ExecuteJs(_), [("script", script)]) => format!("agent.eval({script})"),
+        (Navigate(_), [("url", url)]) => format!("agent.go({url}{record})"),
+        (ExecuteJs(_), [("script", script)]) if record.is_empty() => format!("agent.eval({script})"),
         (WaitFor(_), [("selector", locator)]) if is_plain => format!("agent.wait({locator})"),
         (WaitFor(_), [("selector", locator), ("timeout_ms", ms)]) if is_plain => format!("agent.wait({locator}, {ms})"),
         (WaitFor(_), [("script", word), ..]) if *word == string(NAVIGATION) => format!("agent.wait({word})"),

@@ -63,6 +63,7 @@ impl Session {
     pub fn is_attended(&self) -> bool {
         self.watchers.is_watched()
             || self.has_clients()
+            || self.profile.is_traced()
             || self.profile.control() != Control::Agent
             || self.state.lock().holder.is_some()
     }

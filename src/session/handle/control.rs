@@ -8,7 +8,7 @@ use super::Session;
 use crate::call::Call;
 use crate::chrome::CallError;
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::input::Stroke;
+use crate::page::input::{Stroke, prompts};
 use crate::page::{Context, Tab};
 use crate::profile::Control;
 use crate::timeline::Event;
@@ -28,6 +28,8 @@ impl Session {
         if control != Control::Agent {
             self.journal.lock().note_gap("A person had control here. What they did is not in the flow.");
         }
+        drop(self.apply_profile());
+        self.living_context().filter(|_| control == Control::Agent).inspect(prompts::abandon);
         let text = match &control {
             Control::Agent => "the agent has control".into(),
             Control::Human(message) if message.is_empty() => "a person has control".into(),

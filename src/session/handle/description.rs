@@ -9,6 +9,7 @@ use super::Session;
 use crate::api::proto::{self, GetSessionResponse, UpdateSessionResponse};
 use crate::api::{Action, Reply};
 use crate::error::{Error, Result};
+use crate::page::input::prompts;
 use crate::profile::Control;
 use crate::{actions, address, page};
 
@@ -35,7 +36,9 @@ impl Session {
         let (context, status) = (self.living_context(), self.status());
         let (settings, control) = (self.profile.settings().unwrap_or_default(), self.profile.control());
         let tabs = context.as_ref().map(|context| context.tabs()).unwrap_or_default();
-        let mut url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone()).unwrap_or_default();
+        let captured_url = || Some(self.last_capture()?.active_tab()?.url.clone());
+        let url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone());
+        let mut url = url.or_else(|| captured_url().filter(|_| context.is_none())).unwrap_or_default();
         self.profile.redact(&mut url);
         let (browser, browser_pid) = context.as_ref().map(|context| context.browser()).unwrap_or_default();
         let last_used_at = self.state.lock().last_used_at;
@@ -65,6 +68,9 @@ impl Session {
             control: control.name().into(),
             handoff_message: control.handoff().unwrap_or_default().into(),
             recording: self.watchers.recorder.is_recording(),
+            tracing: self.profile.is_traced(),
+            prompt: context.as_deref().filter(|_| control != Control::Agent).and_then(prompts::shown),
+            last_failure: self.watchers.timeline.last_failure(),
             device: settings.device.as_ref().map(|device| device.name.clone()).unwrap_or_default(),
             geolocation: settings.geolocation.clone(),
             permissions: settings.permissions.iter().map(|name| (*name).into()).collect(),

@@ -39,6 +39,7 @@ impl Sessions {
         if ending == Ending::Suspended && !session.is_transient() {
             self.hand_over(&session, autosave).await;
         } else {
+            self.history.add(&session, ending == Ending::Expired);
             self.erase(&session).await;
         }
         tracing::info!(session = session.id, "session {}", format!("{ending:?}").to_lowercase());

@@ -3,6 +3,7 @@
 mod autosave;
 mod creation;
 mod ending;
+mod history;
 mod host_memory;
 mod overview;
 mod ownership;
@@ -10,7 +11,7 @@ mod registry;
 mod tenants;
 mod turn;
 
-pub use overview::Load;
+pub use overview::{Load, PageOverview};
 pub use ownership::Whereabouts;
 pub use registry::Sessions;
 pub use tenants::{SessionsConfig, Tenants};

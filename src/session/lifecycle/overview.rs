@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::registry::Sessions;
 use crate::actions::Page;
-use crate::api::proto::{self, ListSessionsRequest, ListSessionsResponse, Tab};
+use crate::api::proto::{self, Download, HeldRequest, ListSessionsRequest, ListSessionsResponse, Tab};
 use crate::cluster::{Cluster, LOAD_PATH, SESSIONS_PATH};
 use crate::error::Result;
 use crate::page::navigation::title;
+use crate::page::network::{downloads, held};
 use crate::session::handle::Status;
 use crate::store::SessionRecord;
 
@@ -137,15 +138,33 @@ impl Sessions {
         }
     }
 
-    /// There are none while the session is suspended.
-    pub async fn tabs(&self, id: &str) -> Result<Vec<Tab>> {
-        let Some(context) = self.find(id)?.living_context() else { return Ok(Vec::new()) };
-        let mut tabs = title::tabs_with_fresh_titles(&context).await;
+    /// It is empty while the session is suspended.
+    pub async fn page_overview(&self, id: &str) -> Result<PageOverview> {
+        let Some(context) = self.find(id)?.living_context() else { return Ok(PageOverview::default()) };
+        let mut overview = PageOverview {
+            tabs: title::tabs_with_fresh_titles(&context).await,
+            failure: context.find_tab(0).and_then(|tab| tab.load_failure()).unwrap_or_default(),
+            held_requests: held::list(&context),
+            downloads: downloads::list(&context),
+        };
         if let Some(redactor) = context.profile().redactor() {
-            tabs.iter_mut().flat_map(|tab| [&mut tab.url, &mut tab.title]).for_each(|text| redactor.redact(text));
+            let tabs = overview.tabs.iter_mut().flat_map(|tab| [&mut tab.url, &mut tab.title]);
+            let downloads = overview.downloads.iter_mut().flat_map(|download| [&mut download.url, &mut download.name]);
+            let held = overview.held_requests.iter_mut().map(|held| &mut held.url);
+            tabs.chain(downloads).chain(held).for_each(|text| redactor.redact(text));
         }
-        Ok(tabs)
+        Ok(overview)
     }
+}
+
+/// What the dashboard shows around a session's picture.
+#[derive(Default)]
+pub struct PageOverview {
+    pub tabs: Vec<Tab>,
+    /// Why the active tab shows no page.
+    pub failure: String,
+    pub held_requests: Vec<HeldRequest>,
+    pub downloads: Vec<Download>,
 }
 
 impl Load {

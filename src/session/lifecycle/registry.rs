@@ -9,6 +9,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::history::History;
 use super::tenants::{SessionsConfig, Shared};
 use crate::api::proto::{CloseSessionResponse, Download, ReadDownloadRequest};
 use crate::api::{Action, Reply, Runs};
@@ -45,6 +46,7 @@ pub struct Sessions {
     pub(super) first_use: tokio::sync::Mutex<()>,
     /// What its requests may still take, in bytes.
     pub request_bytes: Arc<tokio::sync::Semaphore>,
+    pub history: History,
     workers: TaskTracker,
     /// No call starts any more.
     pub(in crate::session) draining: CancellationToken,
@@ -81,6 +83,7 @@ impl Sessions {
             request_ids: RequestIds::default(),
             warm_pool,
             request_bytes: Arc::new(tokio::sync::Semaphore::new(limits::OPEN_REQUEST_BYTES)),
+            history: History::default(),
             workers: TaskTracker::new(),
             draining,
         });

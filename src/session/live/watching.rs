@@ -15,6 +15,9 @@ use crate::timeline::Event;
 
 const THUMBNAIL_WIDTH: u32 = 320;
 const THUMBNAIL_TIMEOUT: Duration = Duration::from_secs(5);
+/// So long after its last picture, a viewer checks whether the page has died.
+const WAKE_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_WAKE_PAUSE: Duration = Duration::from_secs(30);
 /// This is wider than any viewport.
 const FULL_WIDTH: u32 = 65_535;
 
@@ -36,8 +39,17 @@ pub fn watch_screen(sessions: &Sessions, request: &WatchScreenRequest) -> Result
     let options = viewer_options(request, FULL_WIDTH)?;
     let session = sessions.find(&request.session_id)?;
     session.wake();
-    let pictures =
-        stream::unfold(session.watchers.screen.join(options), async |mut viewer| Some((viewer.next().await, viewer)));
+    let start = (session.watchers.screen.join(options), Arc::downgrade(&session), WAKE_PAUSE);
+    let pictures = stream::unfold(start, async |(mut viewer, session, mut pause)| {
+        loop {
+            if let Ok(picture) = timeout(pause, viewer.next()).await {
+                return Some((picture, (viewer, session, pause)));
+            }
+            // A page that dies whenever it loads is brought back ever more seldom.
+            let down = session.upgrade().filter(|session| session.is_down()).inspect(|session| session.wake());
+            pause = if down.is_some() { LONGEST_WAKE_PAUSE.min(pause * 2) } else { WAKE_PAUSE };
+        }
+    });
     Ok(until_the_end(sessions, &session, pictures.boxed(), false))
 }
 

@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use crate::api::proto::Receipt;
+use crate::api::proto::{BatchResponse, Receipt};
 use crate::api::{Action, Reply};
 use crate::error::{Reason, Result};
 use crate::session::handle::Session;
@@ -54,19 +54,18 @@ impl<'a> ActionEvents<'a> {
         }
     }
 
-    /// The result must be redacted already.
-    pub fn end(mut self, result: &mut Result<Reply>) {
+    /// Returns the event of its end. The result must be redacted already.
+    pub fn end(mut self, result: &mut Result<Reply>) -> Event {
         let mut event = std::mem::take(&mut self.started);
         event.duration_ms = self.began.elapsed().as_millis() as u32;
         match result {
             Ok(reply) => {
                 event.r#type = "action_finished".into();
                 event.receipt = reply.receipt_mut().map(|receipt| self.without_typed_text(receipt.clone()));
-                if let Reply::Batch(batch) = reply {
+                if let Reply::Batch(BatchResponse { failure: Some(failure), .. }) = reply {
+                    (event.r#type, event.failure_reason) = ("action_failed".into(), failure.reason.clone());
                     // Its summary repeats the step's error, which has had its own event.
-                    for (receipt, failure) in event.receipt.iter_mut().zip(&batch.failure) {
-                        receipt.summary = format!("stopped at step {}", failure.step);
-                    }
+                    event.receipt.iter_mut().for_each(|own| own.summary = format!("stopped at step {}", failure.step));
                 }
                 event.text = event.receipt.as_ref().map_or(event.text, |receipt| receipt.summary.clone());
             }
@@ -77,7 +76,8 @@ impl<'a> ActionEvents<'a> {
                 event.text = if quotes_key { format!("{}: not a key", event.text) } else { error.message.clone() };
             }
         }
-        self.session.publish(event);
+        self.session.publish(event.clone());
+        event
     }
 
     fn without_typed_text(&self, mut receipt: Receipt) -> Receipt {
@@ -99,6 +99,20 @@ impl<'a> ActionEvents<'a> {
 
 impl Drop for ActionEvents<'_> {
     fn drop(&mut self) {
+        let unended = std::mem::take(&mut self.started);
+        if unended.started_sequence > 0 {
+            let reason = if self.session.has_ended() { Reason::SessionNotFound } else { Reason::BrowserCrashed };
+            let (text, duration_ms) =
+                (format!("{}: it was cut off", unended.text), self.began.elapsed().as_millis() as u32);
+            let failure_reason = reason.name();
+            self.session.publish(Event {
+                r#type: "action_failed".into(),
+                failure_reason,
+                text,
+                duration_ms,
+                ..unended
+            });
+        }
         self.session.watchers.timeline.set_running(std::mem::take(&mut self.outer));
     }
 }

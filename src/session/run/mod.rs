@@ -5,10 +5,12 @@ mod batch;
 mod export;
 mod files;
 mod recovery;
+mod replay;
 mod script;
 mod services;
 pub(super) mod stored_downloads;
 mod suspension;
+mod tracing;
 mod worker;
 
 pub use services::{Forks, Services, log_action};

@@ -8,14 +8,16 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::batch::{DEFAULT_TIMEOUT, inherit};
 use super::files::{self, Sources};
+use super::replay::Replay;
 use super::worker::Worker;
 use crate::actions::{self, Readings, Resources};
 use crate::agent::{Agent, Message, Request, Running, Task, Thrown};
 use crate::api::proto::{EvalRequest, EvalResponse, LookRequest, Receipt, RunFlowRequest, RunFlowResponse};
-use crate::api::{Action, Reply, from_json, to_json};
+use crate::api::{Action, Reply, Runs, from_json, to_json};
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result, ScriptFailure};
 use crate::profile::Control;
+use crate::session::flow_export::Record;
 use crate::{limits, words};
 
 /// A step that ran out of time with the script gets this long to be thrown, since its error says more.
@@ -50,6 +52,7 @@ impl Worker {
         if request.js.trim().is_empty() {
             return Err(Error::required("js"));
         }
+        self.replay = Replay::default();
         let Finished { value, log, receipt, look } =
             self.script(call, Task::Script(request.js), &Sources::default()).await?;
         let (value, json) = if request.as_json {
@@ -64,10 +67,19 @@ impl Worker {
         if request.path.is_empty() {
             return Err(Error::required("path"));
         }
+        self.replay = Replay::of(&request)?;
         let args = to_json::value(prost_types::value::Kind::StructValue(request.args.unwrap_or_default()).into());
         let (task, sources) = (Task::Flow { path: request.path, args }, Sources::new(request.sources)?);
         let Finished { value, log, receipt, look } = self.script(call, task, &sources).await?;
-        Ok(RunFlowResponse { value: Some(to_json::proto_value(value)), log, receipt, look, ..Default::default() })
+        let healed = std::mem::take(&mut self.replay.healed);
+        Ok(RunFlowResponse {
+            value: Some(to_json::proto_value(value)),
+            healed,
+            log,
+            receipt,
+            look,
+            ..Default::default()
+        })
     }
 
     async fn script(&mut self, call: &Call, task: Task, sources: &Sources) -> Result<Finished> {
@@ -112,6 +124,7 @@ impl Worker {
                     break;
                 }
                 Message::Ask(request, answer) => {
+                    self.replay.step = running.steps();
                     let _ = answer.send(self.grant(call, request, sources).await);
                     stop_at = call.deadline().max(Instant::now() + THROW_TIMEOUT);
                 }
@@ -136,7 +149,7 @@ impl Worker {
     async fn grant(&mut self, call: &Call, request: Request, sources: &Sources) -> Result<Value> {
         let store = &self.services.store;
         Ok(match request {
-            Request::Act { step } => self.act(call, step).await?,
+            Request::Act { step, record } => self.act(call, step, record).await?,
             Request::Arrival => self.tell_arrival(),
             Request::Pause { ms } => {
                 let pause = Duration::from_millis(ms.into());
@@ -159,12 +172,19 @@ impl Worker {
         })
     }
 
-    async fn act(&mut self, call: &Call, step: Map<String, Value>) -> Result<Value> {
+    async fn act(&mut self, call: &Call, step: Map<String, Value>, record: Value) -> Result<Value> {
         let mut action = from_json::action(step)?;
+        let record: Option<Record> = serde_json::from_value(record)
+            .map_err(|error| Error::invalid(format!("the step's record cannot be read: {error}")))?;
+        self.replay.move_to_base(&mut action);
         check_step(&action, &self.session.id).map_err(|error| error.about(actions::subject(&action)))?;
         inherit(action.options_mut(), &call.options);
         let has_effect = action.description().has_effect();
+        // Only a step that settles hears what its page says.
+        action.options_mut().settle |= record.as_ref().is_some_and(|record| !record.effects.said.is_empty());
+        self.replay.record = record.filter(|_| action.description().runs == Runs::OnPage);
         let result = self.step(action, call.as_caller()).await;
+        self.replay.record = None;
         let result = if has_effect || result.is_err() { as_effect(call, result) } else { result };
         Ok(to_json::reply(result?).into())
     }

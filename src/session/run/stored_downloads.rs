@@ -8,13 +8,14 @@ use tokio::task::spawn_blocking;
 use crate::api::proto::Download;
 use crate::call::{Call, Caller};
 use crate::error::{Error, Reason, Result};
-use crate::har;
 use crate::page::network::downloads;
 use crate::page::network::kept_downloads::Packed;
 use crate::page::watch::recording::{self, Video};
+use crate::profile::Recordings;
 use crate::session::handle::Session;
 use crate::store::Store;
 use crate::words::quote;
+use crate::{har, trace};
 
 const PIECE_BYTES: u64 = 4 << 20;
 
@@ -59,8 +60,8 @@ pub async fn store(session: &Session, store: &Store) -> Result<()> {
         first_piece: 0,
         pieces: size.div_ceil(PIECE_BYTES) as u32,
     };
-    let har = running_har(session).await?;
-    let mut index = Index { entries: packed.downloads().chain(har.downloads()).map(entry).collect(), video };
+    let running = running_recordings(session).await?;
+    let mut index = Index { entries: packed.downloads().chain(running.downloads()).map(entry).collect(), video };
     if index.entries.is_empty() {
         return Ok(());
     }
@@ -75,7 +76,8 @@ pub async fn store(session: &Session, store: &Store) -> Result<()> {
     store.put_download_piece(&session.claim, 0, &index.encode_to_vec()).await?;
     for place in order {
         let Entry { first_piece, pieces, .. } = index.entries[place];
-        let (files, place) = if place < packed.downloads().count() { (&*packed, place) } else { (&har, 0) };
+        let (files, place) =
+            place.checked_sub(packed.downloads().count()).map_or((&*packed, place), |place| (&running, place));
         for piece in 0..pieces {
             let bytes = files.read(place, u64::from(piece) * PIECE_BYTES, PIECE_BYTES).await?;
             store.put_download_piece(&session.claim, first_piece + piece, &bytes).await?;
@@ -84,14 +86,19 @@ pub async fn store(session: &Session, store: &Store) -> Result<()> {
     Ok(())
 }
 
-async fn running_har(session: &Session) -> Result<Packed> {
+async fn running_recordings(session: &Session) -> Result<Packed> {
+    let profile = session.profile.clone();
+    let files = spawn_blocking(move || {
+        let Recordings { har, trace } = profile.recordings().clone();
+        let har = har.map(|har| (har::FILE_NAME, har.write(profile.masks()).text.into_bytes()));
+        let written = trace.and_then(|trace| trace.write(profile.masks_with(trace.passwords())).ok());
+        har.into_iter().chain(written.map(|written| (trace::FILE_NAME, written.zip)))
+    });
     let mut packed = Packed::default();
-    let Some(recording) = session.profile.recording().clone() else { return Ok(packed) };
-    let masks = session.profile.masks();
-    let written = spawn_blocking(move || recording.write(masks)).await;
-    let text = written.map_err(|error| Error::internal(error.to_string()))?.text;
-    packed.add(downloads::of_our_own(uuid::Uuid::new_v4().to_string(), har::FILE_NAME, text.len() as u32));
-    packed.append(text.as_bytes()).await?;
+    for (name, bytes) in files.await.map_err(|error| Error::internal(error.to_string()))? {
+        packed.add(downloads::of_our_own(uuid::Uuid::new_v4().to_string(), name, bytes.len() as u32));
+        packed.append(&bytes).await?;
+    }
     Ok(packed)
 }
 

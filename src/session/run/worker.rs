@@ -9,8 +9,10 @@ use tokio::time::{Instant, sleep};
 
 use super::action_events::ActionEvents;
 use super::recovery::Recovery;
+use super::replay::Replay;
 use super::script::Arrival;
 use super::suspension::suspend_when_idle;
+use super::tracing::Tracing;
 use super::{Services, log_action};
 use crate::actions::{self, Readings};
 use crate::agent::Agent;
@@ -38,6 +40,7 @@ pub struct Worker {
     /// There is none until the first script.
     pub(super) agent: Option<Agent>,
     pub(super) arrival: Option<Arrival>,
+    pub(super) replay: Replay,
 }
 
 #[derive(Debug, PartialEq)]
@@ -61,6 +64,7 @@ impl Worker {
             readings: Readings::default(),
             agent: None,
             arrival: None,
+            replay: Replay::default(),
         }
     }
 
@@ -161,6 +165,9 @@ impl Worker {
             self.announce(stored).await?;
         }
         let (session, subject) = (self.session.clone(), actions::subject(&action));
+        let is_traced = session.profile.is_traced() && !matches!(action, Action::StopTrace(_));
+        let tracing = is_traced.then(|| Tracing::begin(&session, call, &action, &subject).boxed());
+        let tracing = OptionFuture::from(tracing).await;
         let events = ActionEvents::begin(&session, &action, &subject);
         let pauses = action.description().pauses_for_a_person();
         let acting = self.perform(action, call).boxed();
@@ -174,7 +181,10 @@ impl Worker {
             Some(redactor) => actions::redact(&redactor, result),
             None => result,
         };
-        events.end(&mut result);
+        let outcome = events.end(&mut result);
+        if let Some(tracing) = tracing {
+            tracing.end(&session, outcome, &mut result).boxed().await;
+        }
         Ok(result)
     }
 
@@ -188,7 +198,10 @@ impl Worker {
             (Runs::BesideQueue, action) => self.session.manage(action).boxed().await,
             (Runs::OnPage, action) => {
                 let context = self.recovery.context(call).await?;
-                self.run_noted(&context, call, action).await
+                match self.replay.record.take() {
+                    Some(record) => self.replay_step(&context, call, action, record).boxed().await,
+                    None => self.run_noted(&context, call, action, false).await,
+                }
             }
             (Runs::OnSession, Action::Batch(request)) => self.batch(call, request).boxed().await.map(Reply::from),
             (Runs::OnSession, Action::Eval(request)) => self.eval(call, request).boxed().await.map(Reply::from),

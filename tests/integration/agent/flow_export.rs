@@ -13,7 +13,7 @@ pub fn login_site() -> Site {
     })
 }
 
-fn export(page: &Session) -> String {
+pub fn export(page: &Session) -> String {
     page.act("export_flow", json!({}))["js"].as_text()
 }
 
@@ -25,7 +25,7 @@ fn replay(page: &Session, args: Value) -> Session {
     fresh
 }
 
-fn ref_of(page: &Session, selector: &str) -> String {
+pub fn ref_of(page: &Session, selector: &str) -> String {
     let wait = json!({"action": "wait_for", "selector": selector});
     let found = page.act("batch", json!({"steps": [wait]}));
     format!("@{}", found["results"][0]["element"]["ref"].as_text())
@@ -50,7 +50,7 @@ fn a_login_by_refs_replays_in_a_fresh_session() {
     let path = format!("{}/login", page.id);
     let exported = page.act("export_flow", json!({"path": path}));
     assert_eq!(json!([exported["arguments"], exported["step_count"], exported["notes"]]), json!([["password"], 4, []]));
-    assert_contains(&exported["js"], "\"label=Password\"");
+    assert_contains(&exported["js"], "'label=\"Password\"'");
     ["\"@", "horse", "missing"].iter().for_each(|part| assert_lacks(&exported["js"], part));
 
     let fresh = page.daemon.session();

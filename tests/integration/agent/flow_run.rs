@@ -105,3 +105,32 @@ fn the_documented_examples_run() {
     assert_eq!(fs::read_to_string(shell.path("flows/login.js")).unwrap().trim(), examples(&page, "js")[0].trim());
     assert_eq!(shell.daemon.get("/api/sessions").ok()["sessions"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn jobs_run_together_and_each_failure_leaves_a_trace() {
+    let site = Site::new().page("/", "");
+    let shell =
+        shell_with(&[("a/x.js", "agent.go('/gate'); null.x"), ("b/x.js", "agent.go('/'); null.y"), ("good.js", "1")]);
+    let arguments = ["a/x.js", "b/x.js", "good.js", "--jobs=2", "--trace=traces", "--base-url", &site.url("")];
+    let ran = std::thread::scope(|scope| {
+        let running = scope.spawn(|| run(&shell, &arguments));
+        site.request("/");
+        site.release("/gate");
+        running.join().unwrap()
+    });
+    for part in ["trace: traces/x.zip", "trace: traces/x-2.zip", "1 passed, 2 failed"] {
+        assert_contains(&ran.stdout, part);
+    }
+    assert!(fs::read(shell.path("traces/x-2.zip")).unwrap().starts_with(b"PK"));
+    assert_eq!(fs::read_dir(shell.path("traces")).unwrap().count(), 2);
+    assert_contains(run(&shell, &["good.js", "--jobs=2", "--session=a"]).failure(), "a session for each file");
+}
+
+#[test]
+fn a_healed_step_is_printed_with_its_new_selector() {
+    let flow = "agent.go('data:text/html,<button id=go>Save now</button>');
+        agent.act('text=\"Save\"', 'click', null, {element: {role: 'button', name: 'Save', key: 'id=go'}})";
+    let printed = run(&shell_with(&[("a.js", flow)]), &["a.js", "--heal"]).ok();
+    assert_contains(&printed, "healed step 2: replace text=\"Save\" with role=button[name=\"Save now\"]");
+    assert_contains(&printed, "1 passed, 0 failed, 1 step healed");
+}

@@ -4,4 +4,5 @@ mod flow_export;
 mod flow_run;
 mod flows;
 pub mod pages;
+mod replay;
 mod scripts;

@@ -20,7 +20,7 @@ fn own_daemon() -> Arc<Daemon> {
 }
 
 /// An agent's page, and a person who has its live view before them.
-fn watched(html: &str) -> (Page, Session) {
+pub fn watched(html: &str) -> (Page, Session) {
     let agent = own_daemon()
         .session()
         .open(Site::new().page("/", &format!("{RECORDER}{html}")).page("/next", "<title>Next</title>"));
@@ -29,7 +29,7 @@ fn watched(html: &str) -> (Page, Session) {
     (agent, person)
 }
 
-fn taken_over(html: &str) -> (Page, Session) {
+pub fn taken_over(html: &str) -> (Page, Session) {
     let (agent, person) = watched(html);
     person.click("text=Take control");
     person.wait_for("#control[aria-checked=true]");
@@ -37,7 +37,7 @@ fn taken_over(html: &str) -> (Page, Session) {
 }
 
 /// Where the live view shows this point of a 1280 x 720 page.
-fn place(person: &Session, x: u32, y: u32) -> Value {
+pub fn place(person: &Session, x: u32, y: u32) -> Value {
     person.js(&format!(
         "const box = document.querySelector('#screen').getBoundingClientRect();
          const scale = Math.min(box.width / 1280, box.height / 720);
@@ -57,7 +57,7 @@ fn wait_until_red(person: &Session, canvas: &str) {
     ));
 }
 
-fn focused(person: &Session) -> Value {
+pub fn focused(person: &Session) -> Value {
     person.js("document.activeElement.id || document.activeElement.ariaLabel")
 }
 
@@ -81,12 +81,14 @@ fn a_person_signs_in_and_out() {
     let daemon = Serve::new().token("sesame").args(&["--warm-sessions=0"]).start();
     let agent = daemon.session();
     let person = dashboard(&daemon, &format!("#/sessions/{}", agent.id));
+    person.wait_for("label=Token");
+    person.act("wait_for", json!({"selector": "#trouble", "state": "hidden", "settle": true}));
     person.fill("label=Token", "barley");
     person.press("Enter");
     person.wait_for("text=does not accept this token");
     person.fill("label=Token", "sesame");
     person.press("Enter");
-    person.wait_for("text=You are watching");
+    person.wait_for("#browser[data-control=agent] .stage:has(#curtain:empty)");
     person.act("refresh", json!({}));
     person.wait_for("text=You are watching");
     person.click("text=Sign out");
@@ -155,7 +157,9 @@ fn a_checkpoint_is_saved_started_from_and_deleted() {
     person.wait_for("text=Saved the checkpoint");
     person.click("label=All sessions");
     person.click("text=Start a session");
-    person.wait_for_js(&format!("location.hash.length > 2 && document.title.startsWith(location.hash.slice(11)) && !location.hash.endsWith('{}')", agent.id));
+    person.fill("label=Session id", "copy");
+    person.press("Enter");
+    person.wait_for("#session-name >> text=copy");
     let copy = Session { daemon: agent.daemon.clone(), id: person.text("#session-name") };
     assert_eq!(copy.js("[document.title, localStorage.basket]"), json!(["Shop", "tea"]));
     person.click("label=All sessions");
@@ -187,15 +191,22 @@ fn the_timeline_shows_actions_errors_and_narration_as_text() {
 }
 
 #[test]
-fn the_timeline_keeps_only_its_last_rows() {
+fn the_timeline_keeps_only_its_last_rows_and_its_errors() {
     let (agent, person) = watched("");
+    agent.call("click", json!({"selector": "a["})).fails("INVALID_SELECTOR");
+    person.wait_for("[data-type=action_failed]");
     let steps: Vec<_> =
         (1..=520).map(|n| json!({"action": "get_session", "correlation_id": format!("step {n}")})).collect();
     agent.act("batch", json!({"steps": steps}));
     agent.act("subtitle", json!({"text": "The end"}));
     person.wait_for("[data-type=subtitle]");
-    assert_eq!(person.js("document.querySelectorAll('.event').length"), 500);
-    person.wait_for("text=Only the last 500 rows");
+    person.wait_for_js("document.querySelectorAll('.event:not([data-filters~=errors])').length == 500");
+    person.wait_for("text=Only the last 500 errors");
+    person.click("label=Errors");
+    person.wait_for("[data-type=action_failed]");
+    let other = agent.daemon.session();
+    person.js(&format!("location.hash = '#/sessions/{}'", other.id));
+    person.wait_for("[name=filter][value=all]:checked");
 }
 
 #[test]
@@ -364,4 +375,114 @@ fn the_tabs_route_hides_secrets_and_is_no_action() {
     let last_used = page.describe()["last_used_at"].clone();
     assert_eq!(page.daemon.get(&format!("/api/sessions/{}/tabs", page.id)).ok()["tabs"][0]["title"], "{{pin}}");
     assert_eq!(page.describe()["last_used_at"], last_used);
+}
+
+#[test]
+fn a_failure_shows_on_the_card_and_under_the_link_of_the_closed_session() {
+    let agent = own_daemon().session().open(Site::new().page("/", ""));
+    let steps = json!([{"action": "click", "selector": "text=Missing", "timeout_ms": 100}]);
+    agent.call("batch", json!({"steps": steps})).fails("ELEMENT_NOT_FOUND");
+    let person = dashboard(&agent.daemon, "");
+    person.wait_for(".card .failure >> text=text=Missing");
+    agent.act("close_session", json!({}));
+    person.js(&format!("location.hash = '#/sessions/{}'", agent.id));
+    person.wait_for("#curtain >> text=It was closed just now");
+    person.wait_for("[data-type=action_failed] >> text=batch failed");
+}
+
+#[test]
+fn a_state_whose_page_did_not_load_and_an_action_that_a_restart_cut_off_get_no_tick() {
+    let (agent, person) = watched("");
+    agent.act("save_state", json!({"snapshot_name": "a"}));
+    agent.site.replace("/", Reply::hang_up());
+    agent.act("load_state", json!({"snapshot_name": "a", "include_url": true}));
+    person.wait_for("[data-type=action_troubled] >> text=load_state");
+    person.wait_for("#curtain >> text=The page did not load");
+
+    let path = format!("/sessions/{}/interact", agent.id);
+    let body = json!({"action": "wait_for", "selector": "h1", "timeout_ms": 60_000}).to_string();
+    std::thread::scope(|scope| {
+        scope.spawn(|| ureq::post(agent.daemon.url(&path)).send(&body).is_err());
+        person.wait_for("[data-type=action_started] >> text=wait_for");
+        agent.daemon.stop(libc::SIGKILL);
+    });
+    let port = agent.daemon.address.rsplit(':').next().unwrap();
+    let _successor = agent.daemon.successor().env("BROWSERD_PORT", port).start();
+    person.wait_for("[data-type=action_unknown] >> text=wait_for");
+    assert_contains(person.text("[data-type=gap]"), "the daemon restarted");
+}
+
+#[test]
+fn a_view_brings_its_session_back_when_chrome_dies() {
+    let (agent, person) = watched("");
+    Process::of(agent.describe()["browser_pid"].as_u64().unwrap() as u32).unwrap().kill();
+    person.wait_for("[data-type=recovery]");
+    person.wait_for(".stage:has(#curtain:empty)");
+}
+
+#[test]
+fn seven_views_in_one_browser_all_stay_live() {
+    let agent = own_daemon().session();
+    let person = Daemon::shared().session();
+    for _ in 0..7 {
+        person.act("new_tab", json!({"url": agent.daemon.url(&format!("/#/sessions/{}", agent.id))}));
+        person.wait_for("#browser[data-control=agent] .stage:has(#curtain:empty)");
+    }
+    agent.act("subtitle", json!({"text": "For all"}));
+    for tab_id in 2..=8 {
+        person.act("wait_for", json!({"selector": "[data-type=subtitle]", "tab_id": tab_id}));
+    }
+}
+
+#[test]
+fn cancel_takes_a_save_out_of_the_queue_and_closes_a_session_that_was_being_made() {
+    let (agent, person) = watched("");
+    let saved_at = agent.act("save_state", json!({"snapshot_name": "first"}))["state"]["saved_at"].take();
+    let waiting_calls = |count: u32| {
+        wait_until("the queue has them", || {
+            String::from_utf8(agent.daemon.get("/metrics").body)
+                .unwrap()
+                .contains(&format!("browserd_waiting_calls {count}"))
+        })
+    };
+    let save = |name: &str| {
+        person.click("text=Save checkpoint");
+        person.fill("label=Checkpoint name", name);
+        person.press("Enter");
+        waiting_calls(1);
+    };
+    let waiting = json!({"script": "fetch('/gate').then(() => true)", "timeout_ms": 60_000});
+    let meanwhile = || {
+        save("first");
+        person.click("#save-dialog >> text=Cancel");
+        waiting_calls(0);
+        save("second");
+        agent.site.release("/gate");
+    };
+    agent.during("wait_for", waiting, meanwhile).ok();
+    person.wait_for("text=Saved the checkpoint “second”");
+    assert_eq!(agent.daemon.get("/api/states").ok()["states"][0]["saved_at"], saved_at);
+
+    let slow = Site::new();
+    person.click("label=All sessions");
+    person.click("role=button[name=\"New session\"]");
+    person.fill("label=Page to open", &slow.url("/gate"));
+    person.fill("label=Session id", "unwanted");
+    person.press("Enter");
+    slow.request("/gate");
+    person.click("#new-session-dialog >> text=Cancel");
+    wait_until("it is closed", || agent.daemon.get("/api/sessions/unwanted").status == 404);
+    assert_eq!(person.js("location.hash"), "#/");
+}
+
+#[test]
+fn going_back_finds_the_card_where_it_was() {
+    let daemon = own_daemon();
+    let sessions = [(); 3].map(|()| daemon.session());
+    let person = Daemon::shared().session_with(json!({"viewport": {"width": 360, "height": 500}}));
+    person.act("navigate", json!({"url": daemon.url("/")}));
+    person.click(&format!(".card >> text={}", sessions[2].id));
+    person.wait_for("#session-tools");
+    person.act("back", json!({}));
+    person.wait_for_js(&format!("scrollY > 300 && document.activeElement.title == '{}'", sessions[2].id));
 }

@@ -6,11 +6,11 @@ const LISTENER: &str = "<body style='margin: 0; height: 3000px'><input id=field 
     <script>var seen = []; var listen = (types, describe) => types.split(' ').forEach(type =>
       addEventListener(type, event => event.isTrusted && seen.push(`${type} ${describe(event)}`)))</script>";
 
-fn give_control(session: &Session, to: &str) {
+pub fn give_control(session: &Session, to: &str) {
     assert_eq!(session.act("update_session", json!({"control": to}))["session"]["control"], to);
 }
 
-fn send(session: &Session, events: Value) -> Answer {
+pub fn send(session: &Session, events: Value) -> Answer {
     session.daemon.post(&format!("/sessions/{}/input", session.id), json!({"events": events}))
 }
 

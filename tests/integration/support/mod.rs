@@ -43,7 +43,7 @@ pub use process::Process;
 pub use relay::Relay;
 pub use serde_json::{Value, json};
 pub use shell::{Ran, Shell};
-pub use site::{Reply, Site};
+pub use site::{Reply, Request as SiteRequest, Site};
 pub use tenant::Tenant;
 
 /// How long anything that should happen may take. It is generous because only a failing test waits it out.
