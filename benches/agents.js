@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import readline from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
+import { task } from './app.js';
 import { startDaemon } from './drivers/browserd.js';
 import { BROWSERD, CHROME, check, scratchFolder, time } from './measuring.js';
 import { journey } from './steps.js';
@@ -25,10 +26,11 @@ const SERVERS = {
     const page = (/** @type {Call} */ call) => ({
       go: url => call('interact', { action: 'navigate', url }),
       // A click's reply must tell its change.
-      click: selector => call('interact', { action: 'click', selector }).then(reply => check(reply, /changed|added/)),
+      click: selector => call('interact', { action: 'click', selector }).then(reply => check(reply, /changed|added/i)),
       submit: selector => call('interact', { action: 'click', selector }),
       fill: (selector, text) => call('interact', { action: 'fill', selector, text }),
       select: (selector, value) => call('interact', { action: 'select', selector, value }),
+      pick: (selector, value) => call('interact', { action: 'select', selector, value }),
       text: selector => call('interact', { action: 'get_text', selector }),
       close: daemon.stop,
     });
@@ -46,6 +48,7 @@ const SERVERS = {
       submit: target => call('browser_click', { target }),
       fill: (target, text) => call('browser_type', { target, text }),
       select: (target, value) => call('browser_select_option', { target, values: [value] }),
+      see: () => call('browser_snapshot'),
       text: target => call('browser_evaluate', { target, function: 'element => element.innerText' }),
       close: () => call('browser_close'),
     });
@@ -75,6 +78,7 @@ const SERVERS = {
         ),
       fill: (selector, text) => call('agent_browser_fill', { selector, text }),
       select: (selector, value) => call('agent_browser_select', { selector, values: [value] }),
+      see: () => call('agent_browser_snapshot'),
       text: selector => call('agent_browser_get_text', { selector }),
       close: () => call('agent_browser_close'),
     });
@@ -85,6 +89,25 @@ const SERVERS = {
     };
   },
 };
+
+/**
+ * The page as a model drives it. Where a reply does not show the page, the model must ask to see it: after a load, and
+ * for the options of a select.
+ * @param {Page} page
+ * @returns {Page}
+ */
+function asAModel(page) {
+  if (!page.see) return page;
+  return {
+    ...page,
+    go: url => page.go(url).then(() => page.see()),
+    async pick(selector, name) {
+      await page.click(selector);
+      check(await page.see(), new RegExp(name));
+      await page.click(`[data-name=${name}]`);
+    },
+  };
+}
 
 /**
  * @param {string} name
@@ -122,16 +145,21 @@ export async function measure(name, site) {
     clientInfo: { name: 'benchmark', version: '1' },
   });
   send({ method: 'notifications/initialized' });
-  const page = pageOf(async (tool, parameters = {}) =>
-    JSON.stringify((await request('tools/call', { name: tool, arguments: parameters })).content),
-  );
+  let [calls, bytes] = [0, 0];
+  const page = pageOf(async (tool, parameters = {}) => {
+    const content = JSON.stringify((await request('tools/call', { name: tool, arguments: parameters })).content);
+    [calls, bytes] = [calls + 1, bytes + Buffer.byteLength(content)];
+    return content;
+  });
   const runs = name === 'playwright' ? 3 : 11;
   try {
     const tools = JSON.stringify((await request('tools/list', {})).tools).length;
     await page.go(`${site}/form.html`);
     const click = await time(runs, () => page.click('#count'));
     check(await page.text('#clicks'), new RegExp(`\\D${runs + 1}\\D`));
-    return { tools, click, journey: await time(runs, () => journey(page, site)) };
+    const figures = { tools, click, journey: await time(runs, () => journey(page, site)) };
+    const taskTime = await time(Math.min(runs, 5), () => task(asAModel(page), site), async () => ([calls, bytes] = [0, 0]));
+    return { ...figures, task: taskTime, calls, bytes };
   } finally {
     await page.close();
     server.kill();

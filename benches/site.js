@@ -2,6 +2,9 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import { fileURLToPath } from 'node:url';
+
+import { buildSync } from 'esbuild';
 
 /** The last link of the article, which a look at all of it must name. */
 export const LAST_LINK = /End of the article/;
@@ -48,6 +51,20 @@ const ANIMATED = `<!doctype html><body style="margin:0"><canvas id=picture width
 const STORING = `<!doctype html><button id=plain onclick="out.value++">Plain</button>
   <button id=stores onclick="localStorage.count = out.value++">Stores</button><output id=out>0</output>`;
 
+const SPINNER = `<!doctype html><style>@keyframes turn { to { rotate: 360deg } }</style>
+  <div style="width: 40px; height: 40px; border: 4px dotted; border-radius: 50%; animation: turn 1s linear infinite"></div>`;
+
+/** A clock that never stops changing the page. */
+const TICKER = `<p id=clock></p><script>setInterval(() => (clock.textContent = performance.now().toFixed()), 30)</script>`;
+
+const ORDERS = '<!doctype html><title>Orders</title><body style="font-family: sans-serif"><div id=root></div><script src=orders.js></script>';
+
+function ordersScript() {
+  const entryPoints = [fileURLToPath(new URL('orders.jsx', import.meta.url))];
+  const define = { 'process.env.NODE_ENV': '"production"' };
+  return buildSync({ entryPoints, define, bundle: true, minify: true, jsx: 'automatic', write: false }).outputFiles[0].text;
+}
+
 /** Starts the server, and returns its origin. */
 export async function startSite() {
   const file = (/** @type {string} */ name) => fs.readFileSync(new URL(`../clients/pages/${name}`, import.meta.url));
@@ -59,12 +76,19 @@ export async function startSite() {
       '/article-10': article(10),
       '/animated': ANIMATED,
       '/storing': STORING,
+      '/spinner': SPINNER,
+      '/orders': ORDERS,
+      '/orders-restless': ORDERS + TICKER,
+      '/orders.js': ordersScript(),
+      '/api/orders': '{}',
     }),
   );
   const server = http
     .createServer((request, response) => {
       const page = pages.get(request.url?.split('?')[0] ?? '');
-      response.writeHead(page ? 200 : 404, { 'content-type': 'text/html; charset=utf-8' }).end(page);
+      const script = { 'content-type': 'text/javascript', 'cache-control': 'max-age=3600' };
+      const headers = request.url?.endsWith('.js') ? script : { 'content-type': 'text/html; charset=utf-8' };
+      response.writeHead(page ? 200 : 404, headers).end(page);
     })
     .listen(0, '127.0.0.1');
   await once(server, 'listening');

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
+use prost::Message;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +16,7 @@ use crate::words::shorten;
 
 const TEXT_CHARACTERS: usize = 1000;
 pub const URL_CHARACTERS: usize = 2000;
+const IDLE_BYTES: usize = 3000;
 /// The store learns the last number at least once in this many events.
 const MILESTONE: u32 = 10_000;
 /// A daemon goes on this far above the last number that the store has, so that none is used twice.
@@ -34,11 +36,12 @@ pub struct Timeline {
 
 #[derive(Default)]
 struct Kept {
-    events: VecDeque<Arc<Event>>,
+    /// They are encoded, which takes a fraction of the room.
+    events: VecDeque<Box<[u8]>>,
     last_sequence: u32,
     running: Running,
     /// The latest action that has failed, until a changing one succeeds.
-    failure: Option<Event>,
+    failure: Option<Box<Event>>,
     /// The number after which this daemon's events begin.
     resumed_at: u32,
 }
@@ -49,6 +52,7 @@ pub struct Running {
     /// The number of the event of its start.
     pub sequence: u32,
     pub correlation_id: String,
+    pub tab_id: u32,
 }
 
 impl Event {
@@ -81,7 +85,7 @@ impl Timeline {
             if kept.events.len() == limits::EVENTS {
                 kept.events.pop_front();
             }
-            kept.events.push_back(Arc::new(event));
+            kept.events.push_back(event.encode_to_vec().into());
             kept.last_sequence
         };
         self.added.notify_waiters();
@@ -105,6 +109,11 @@ impl Timeline {
         std::mem::replace(&mut self.kept.lock().running, running)
     }
 
+    /// The tab of the action under way, or zero.
+    pub fn running_tab(&self) -> u32 {
+        self.kept.lock().running.tab_id
+    }
+
     pub fn last_sequence(&self) -> u32 {
         self.kept.lock().last_sequence
     }
@@ -115,7 +124,21 @@ impl Timeline {
 
     /// The events after this number, as far as they are kept.
     pub fn since(&self, sequence: u32) -> Vec<Arc<Event>> {
-        self.kept.lock().events.iter().filter(|event| event.sequence > sequence).cloned().collect()
+        let kept = self.kept.lock();
+        let count = kept.events.len().min(kept.last_sequence.saturating_sub(sequence) as usize);
+        kept.events.range(kept.events.len() - count..).map(|event| decoded(event)).collect()
+    }
+
+    /// Keeps only the latest events, for a session that may now be idle for a day.
+    pub fn shrink(&self) {
+        let events = &mut self.kept.lock().events;
+        let mut bytes = 0;
+        let fits = |event: &&Box<[u8]>| {
+            bytes += event.len();
+            bytes <= IDLE_BYTES
+        };
+        let count = events.iter().rev().take_while(fits).count();
+        *events = events.split_off(events.len() - count);
     }
 
     /// It may be called only before the first event.
@@ -142,7 +165,7 @@ impl Kept {
             self.failure.as_ref().is_some_and(|step| step.parent_sequence == event.started_sequence);
         match event.r#type.as_str() {
             "action_failed" if !(is_around_failure && event.action_name == "batch") => {
-                self.failure = Some(event.clone())
+                self.failure = Some(event.clone().into())
             }
             "action_finished" if event.receipt.is_some() => self.failure = None,
             _ => {}
@@ -158,7 +181,7 @@ impl Kept {
         } else if after < last_lost {
             format!("the events after {after} and up to {last_lost} are no longer kept")
         } else {
-            return self.events.get((after - last_lost) as usize).cloned();
+            return self.events.get((after - last_lost) as usize).map(|event| decoded(event));
         };
         Some(Arc::new(Event {
             sequence: last_lost,
@@ -166,4 +189,8 @@ impl Kept {
             ..Event::new("gap", 0, text)
         }))
     }
+}
+
+fn decoded(event: &[u8]) -> Arc<Event> {
+    Event::decode(event).expect("we encoded it").into()
 }

@@ -14,8 +14,9 @@ const protos = protoLoader.loadSync('browserd/v1/flow.proto', {
 });
 const api = grpc.loadPackageDefinition(protos).browserd.v1;
 
-export async function startDaemon() {
-  const daemon = spawn(BROWSERD, ['serve', '--port', '0', '--chrome', CHROME, '--data-dir', scratchFolder()], {
+/** @param {string[]} flags */
+export async function startDaemon(folder = scratchFolder(), flags = []) {
+  const daemon = spawn(BROWSERD, ['serve', '--port', '0', '--chrome', CHROME, '--data-dir', folder, ...flags], {
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   process.on('exit', () => daemon.kill());
@@ -46,13 +47,16 @@ export async function start() {
       submit: click,
       fill: (selector, text) => rpc.Fill({ sessionId, selector, text }),
       select: (selector, value) => rpc.Select({ sessionId, selector, value }),
+      pick: (selector, value) => rpc.Select({ sessionId, selector, value }),
+      clickAndLook: async selector => (await rpc.Click({ sessionId, selector, options: { look: true } })).look,
+      upload: async (selector, data) => rpc.Upload({ sessionId, selector, files: [{ name: 'large.bin', data }] }),
       text: async selector => (await rpc.GetText({ sessionId, selector })).value.stringValue,
       js: async script => Object.values((await rpc.ExecuteJs({ sessionId, script })).value)[0],
       screenshot: async () => (await rpc.Screenshot({ sessionId, format: 'jpeg', quality: 80 })).image,
       look: async (scope = 'page') => (await rpc.Look({ sessionId, scope, full: true, maxBytes: 3e6 })).text,
       save: async () => (await rpc.SaveState({ sessionId, snapshotName: 'bench' })).contents.origins,
       hop: async () => (await rpc.GetSession({ sessionId })).session.status,
-      watch: () => rpc.WatchScreen({ sessionId, maxFps: 60 }),
+      watch: (maxFps = '60') => rpc.WatchScreen({ sessionId, maxFps }),
       close: () => rpc.CloseSession({ sessionId }),
     };
   };

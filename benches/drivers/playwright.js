@@ -20,6 +20,8 @@ export function drive(browser) {
       submit: selector => page.click(selector).then(() => page.waitForLoadState()),
       fill: (selector, text) => page.fill(selector, text),
       select: (selector, value) => page.selectOption(selector, value),
+      pick: (selector, name) => page.click(selector).then(() => page.getByRole('option', { name }).click()),
+      clickAndLook: selector => page.click(selector).then(() => page.ariaSnapshot({ mode: 'ai' })),
       text: selector => page.innerText(selector),
       js: script => page.evaluate(script),
       screenshot: () => page.screenshot({ type: 'jpeg', quality: 80 }),

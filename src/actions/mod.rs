@@ -37,6 +37,7 @@ use crate::call::Call;
 use crate::error::{Input, Reason, Result};
 use crate::page::navigation::{Until, is_held, stall, unblock};
 use crate::page::network::{downloads, held};
+use crate::page::watch::resting;
 use crate::page::{Context, Tab, bridge, outcome};
 use crate::words::quote;
 
@@ -72,6 +73,7 @@ pub fn subject(action: &Action) -> String {
 
 async fn run_in(tab: &Tab, call: &Call, action: Action, resources: &mut Resources<'_>) -> Result<Reply> {
     let context = &tab.context;
+    resting::wake(tab);
     outcome::dialogs::answer_with(context, validation::dialog_answer(&call.options)?, call.options.dialog_text.clone());
     bridge::forget_passed_over(tab);
     call.act_on(Some(tab.id));
@@ -156,6 +158,7 @@ async fn look_after(tab: &Tab, call: &Call, reply: &mut Reply, readings: &mut Re
     let looking = Call::start(Default::default(), call.caller());
     let look = async {
         let shown = tab.context.tab(if receipt.new_tab.is_some() || receipt.tab_closed { 0 } else { tab.id }).await?;
+        resting::wake(&shown);
         if is_held(&shown) {
             return Ok("[no look: a route holds the next page]".into());
         }

@@ -1,5 +1,6 @@
 // The calls that the daemon makes. They run in a document's isolated world, and src/page/bridge/calls.rs describes them.
 import { noteSilentState, silentStateChanged, wakeOnChange } from './act/changes.js';
+import { addPiece } from './act/choices.js';
 import { dragStarted, watchForDrag } from './act/drag.js';
 import { focusMovesOn } from './act/boxes.js';
 import { enteredFields } from './act/guard.js';
@@ -26,6 +27,7 @@ import { records } from './look/records.js';
 import { snapshot } from './look/snapshot.js';
 import { Searched } from './select/engines.js';
 import { addOwner, childFrames, relay } from './select/frames.js';
+import { setResting } from './settle/idle.js';
 import { listenForMessages } from './settle/messages.js';
 import { beginWatch, comeToRest, nextFrame } from './settle/rest.js';
 import { nextStep } from './widgets/routine.js';
@@ -52,6 +54,7 @@ const calls = {
   watchForDrag,
   dragStarted,
   sameElementPoint: ({ point, near }) => (elementAt(near) === elementAt(point) ? near : point),
+  addPiece,
   setChosenFiles,
   cancelChooser: (_, input) => void input.dispatchEvent(new Event('cancel', { bubbles: true })),
   takePicker,
@@ -71,6 +74,7 @@ const calls = {
   silentStateChanged,
   comeToRest: request => comeToRest(request, new Searched(document).roots),
   nextFrame,
+  setResting,
 
   async outline(request) {
     const top = elementOrPage(request.node);

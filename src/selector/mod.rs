@@ -140,6 +140,17 @@ pub fn exact_form(selector: &str) -> String {
     [&pieces[..last], &[&exact], after].concat().iter().map(|piece| piece.trim()).collect::<Vec<_>>().join(" >> ")
 }
 
+/// The selector with another in the place of its last part. What it had to be inside tells it from look-alikes, and so
+/// stays. `None` if it counts its matches, since then nothing else tells them apart.
+pub fn with_last_part(selector: &str, last: &str) -> Option<String> {
+    let Selector { parts } = selector.parse().ok()?;
+    let (own, scopes) = parts.split_last()?;
+    let pieces = scan::split(selector, ">>");
+    let scope: String = pieces[..scopes.len()].iter().map(|piece| format!("{} >> ", piece.trim())).collect();
+    let is_counted = matches!(own, Part::Nth { .. } | Part::Tag { index: Some(_), .. });
+    (!is_counted).then(|| format!("{scope}{}", last.strip_prefix(&scope).unwrap_or(last)))
+}
+
 impl FromStr for Selector {
     type Err = Error;
 

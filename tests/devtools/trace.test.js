@@ -27,7 +27,7 @@ before(async () => {
 
 test('the reader lists the actions, the error, the requests and the console, and has a picture', () => {
   read('open', zip);
-  assert.match(read('actions'), /fill "label=Name"[^]*click "text=Greet"[^]*batch[^]*click "text=Nothing"/);
+  assert.match(read('actions'), /fill label=Name[^]*click text=Greet[^]*batch[^]*click text=Nothing/);
   assert.match(read('action', '2'), /clicked button "Greet"/);
   assert.match(read('errors'), /ELEMENT_NOT_FOUND.*nothing matches/);
   assert.match(read('requests'), /GET\s+200\s+me/);
@@ -47,7 +47,7 @@ test('the viewer draws the page before and after an action, with its styles, sha
   t.after(() => browser.close());
   const page = browser.contexts()[0].pages()[0];
   await page.goto(url);
-  await page.getByText('click "text=Greet"').click();
+  await page.getByText('click text=Greet').click();
   const snapshot = page.frameLocator('iframe.snapshot-visible');
   const style = (locator, name) => locator.evaluate((element, name) => getComputedStyle(element)[name], name);
 

@@ -69,6 +69,11 @@ pub fn budget(max_bytes: u32, default: usize) -> Result<usize> {
 }
 
 impl Readings {
+    /// Frees what was read of pages that have gone.
+    pub fn forget_pages(&mut self) {
+        (self.baselines, self.unfinished) = Default::default();
+    }
+
     pub fn take_baseline(&mut self, view: &View) -> Option<Baseline> {
         self.baselines.iter().position(|baseline| baseline.view == *view).and_then(|index| self.baselines.remove(index))
     }

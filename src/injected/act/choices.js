@@ -100,20 +100,28 @@ export function aimToUpload(found, aim, actOn) {
   return input ? { done: null } : aimAt(found, aim);
 }
 
+/** @type {Blob[]} */
+let pieces = [];
+
+/** @type {Calls['addPiece']} */
+export function addPiece({ isFirst, base64 }) {
+  const binary = atob(base64);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  if (isFirst) pieces = [];
+  pieces.push(new Blob([bytes]));
+}
+
 /** @type {Operations['setFiles']} */
 export function setFiles(input, { files }) {
   if (!(input instanceof HTMLInputElement))
     return { refused: 'opened a file chooser that has no file input behind it' };
   if (isDisabled(input)) return { blocked: 'is disabled' };
   if (files.length > 1 && !input.multiple) return { refused: 'takes only one file' };
-  const transfer = new DataTransfer();
-  for (const { name, type, base64 } of files) {
-    const binary = atob(base64);
-    const bytes = new Uint8Array(binary.length);
-    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-    transfer.items.add(new File([bytes], name, { type }));
-  }
   return () => {
+    const transfer = new DataTransfer();
+    for (const { name, type, pieces: count } of files)
+      transfer.items.add(new File(pieces.splice(0, count), name, { type }));
     input.files = transfer.files;
     return { done: null, changed: input };
   };

@@ -2,7 +2,7 @@
 
 /**
  * @param {Element | Document} element
- * @param {'internals' | 'document' | 'action' | 'rest' | 'timers' | 'listeners'} what
+ * @param {'internals' | 'document' | 'action' | 'rest' | 'idle' | 'awake' | 'timers' | 'listeners'} what
  * @returns {unknown} Null if there is no answer.
  */
 export function askPageWorld(element, what) {

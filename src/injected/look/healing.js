@@ -10,7 +10,8 @@ import { durableSelector } from './durable.js';
 const NAME_LENGTH = 80;
 const NEIGHBOUR_LENGTH = 30;
 const FIELDS = 'input:not([type=hidden i]), select, textarea';
-const NEGATIONS = /^(not?|never|don|t|without|nicht|kein\w*|ohne|pas|non|sans|sin)$/;
+/** Words that turn a name into its opposite, or widen it. */
+const DECISIVE = /^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
 
 /** @param {Element} element */
 function kindOf(element) {
@@ -61,13 +62,13 @@ export function traitsOf(element, elements, place = elements.indexOf(element)) {
 const wordsOf = text => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
 
 /**
- * Whether one name may be the other's opposite, as "Unpaid" and "Not paid" are of "Paid".
+ * Whether a name has gained another meaning, as "Unpaid" has over "Paid", or "Delete all" over "Delete".
  * @param {Set<string>} ours
  * @param {Set<string>} theirs
  */
-function mayNegate(ours, theirs) {
+function meansOther(ours, theirs) {
   const added = [...theirs].filter(word => !ours.has(word));
-  return added.some(word => NEGATIONS.test(word) || [...ours].some(own => own.length > 2 && word.endsWith(own)));
+  return added.some(word => DECISIVE.test(word) || [...ours].some(own => own.length > 2 && word.endsWith(own)));
 }
 
 /**
@@ -81,7 +82,7 @@ function evidence(recorded, found) {
   const isSameName = Boolean(found.name) && found.name === recorded.name;
   const wasNeighbour = [recorded.after, recorded.before].includes(shorten(found.name, NEIGHBOUR_LENGTH));
   if (found.row !== recorded.row || (found.name && wasNeighbour)) return 0;
-  if (mayNegate(ours, theirs) || mayNegate(theirs, ours)) return 0;
+  if (meansOther(ours, theirs) || meansOther(theirs, ours)) return 0;
   const shared = [...ours].filter(word => theirs.has(word)).length;
   const isAlike = shared > 0 && shared / (ours.size + theirs.size - shared) >= 0.5;
   const isSameKey = Boolean(recorded.key) && found.key === recorded.key;

@@ -3,6 +3,7 @@ import './due_timers.js';
 import './clipboard_api.js';
 import './file_pickers.js';
 import { eventsHeard } from './listeners.js';
+import { setResting } from './resting.js';
 import { describeTimers, markAction } from './timers.js';
 
 const Answer = CustomEvent;
@@ -49,5 +50,7 @@ addEventListener(
 
 addEventListener('browserd-action', () => markAction(true), true);
 addEventListener('browserd-rest', () => markAction(false), true);
+addEventListener('browserd-idle', () => setResting(true), true);
+addEventListener('browserd-awake', () => setResting(false), true);
 addEventListener('browserd-timers', () => tell(document, describeTimers()), true);
 addEventListener('browserd-listeners', event => tell(event.composedPath()[0], eventsHeard(event.composedPath())), true);

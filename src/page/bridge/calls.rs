@@ -76,6 +76,8 @@ calls! {
     "dragStarted": DragStarted {} -> bool;
     /// Gives `near` if it is on the same element as `point`, and otherwise `point`.
     "sameElementPoint": SameElementPoint { point: Point, near: Point } -> Point;
+    /// Brings the next bytes of the files that are to be set.
+    "addPiece": AddPiece { is_first: bool, base64: String } -> ();
     /// Is called on the input behind a file chooser.
     "setChosenFiles": SetChosenFiles { files: Vec<UploadedFile> } -> Outcome<()>;
     /// So is this.
@@ -105,6 +107,7 @@ calls! {
         follows: bool,
     } -> bool;
     "nextFrame" async: NextFrame {} -> ();
+    "setResting": SetResting { is_resting: bool } -> ();
 
     /// `part` is the fractions of the viewport to look through, or null for the whole page.
     "outline" async: ReadOutline { node: Option<u32>, part: Option<Edges>, detail: Detail } -> Outline;

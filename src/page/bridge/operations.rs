@@ -248,7 +248,8 @@ pub struct Finished {
 pub struct UploadedFile {
     pub name: String,
     pub r#type: String,
-    pub base64: String,
+    /// How many of the pieces that `addPiece` has brought are its own.
+    pub pieces: usize,
 }
 
 impl Aim {

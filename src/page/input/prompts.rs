@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
-use super::upload::{check_files, encoded};
+use super::upload::{check_files, send_ahead};
 use crate::api::proto::{File, InputEvent, Prompt, PromptOption};
 use crate::chrome::protocol::page::HandleDialog;
 use crate::error::{Error, Reason, Result};
@@ -137,7 +137,8 @@ pub async fn answer(context: &Arc<Context>, Answer { prompt_id, kind }: Answer) 
         }
         (Asker::Chooser { frame_id, node }, AnswerKind::Files(files)) => {
             let frame = tab.frame(&frame_id).ok_or_else(gone)?;
-            let outcome = bridge::call_on(&frame, node, SetChosenFiles { files: encoded(&files) }).await?;
+            let files = send_ahead(&frame, &files).await?;
+            let outcome = bridge::call_on(&frame, node, SetChosenFiles { files }).await?;
             bridge::stand_down_frame(&frame);
             problem_in(outcome).map(|problem| (problem, Asker::Chooser { frame_id, node }))
         }

@@ -9,14 +9,16 @@ use crate::api::phrases::element_phrase;
 use crate::api::proto::File;
 use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
-use crate::page::bridge::calls::SetChosenFiles;
+use crate::page::bridge::calls::{AddPiece, SetChosenFiles};
 use crate::page::bridge::operations::{AimGoal, SetFiles, UploadedFile};
 use crate::page::bridge::{self, signals};
 use crate::page::find::{Acted, Search};
-use crate::page::model::Tab;
+use crate::page::model::{Frame, Tab};
 use crate::page::outcome::{dialogs, report};
 use crate::selector::Selector;
 use crate::words::quote;
+
+const PIECE_BYTES: usize = 768 * 1024;
 
 /// Also gives each its bytes and its type.
 pub fn check_files(files: &mut [File]) -> Result<()> {
@@ -42,21 +44,25 @@ pub fn check_files(files: &mut [File]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn encoded(files: &[File]) -> Vec<UploadedFile> {
-    let encode = |File { name, mime_type, data, .. }: &File| UploadedFile {
+/// Sends the bytes ahead, a piece at a time. Whole, a file would be copied several times on its way.
+pub(super) async fn send_ahead(frame: &Frame, files: &[File]) -> Result<Vec<UploadedFile>> {
+    for (index, piece) in files.iter().flat_map(|file| file.data.chunks(PIECE_BYTES)).enumerate().collect::<Vec<_>>() {
+        bridge::call(frame, AddPiece { is_first: index == 0, base64: STANDARD.encode(piece) }).await?;
+    }
+    let describe = |File { name, mime_type, data, .. }: &File| UploadedFile {
         name: name.clone(),
         r#type: mime_type.clone(),
-        base64: STANDARD.encode(data),
+        pieces: data.len().div_ceil(PIECE_BYTES),
     };
-    files.iter().map(encode).collect()
+    Ok(files.iter().map(describe).collect())
 }
 
 pub async fn upload(call: &Call, tab: &Tab, selector: &Selector, files: &[File]) -> Result<Acted> {
-    let files = encoded(files);
     let mut search = Search::new(call, tab, selector)?;
     let (found, _) = click_element(&mut search, AimGoal::Upload, &Click::default()).await?;
     let phrase = element_phrase(&found.element);
     let frame = if found.value.is_none() {
+        let files = send_ahead(&found.frame, files).await?;
         search.again(&found).run(SetFiles { files }).await?.frame
     } else {
         call.waiting(Reason::ElementNotActionable, format!("{phrase} was clicked, but opened no file chooser"));
@@ -65,6 +71,7 @@ pub async fn upload(call: &Call, tab: &Tab, selector: &Selector, files: &[File])
         let problem = format!("{phrase} opened a file chooser with no file input behind it");
         let unfit = || Error::new(Reason::ElementNotActionable, &problem);
         let (frame, node) = tab.frame(&chooser.frame_id).zip(chooser.backend_node_id).ok_or_else(unfit)?;
+        let files = send_ahead(&frame, files).await?;
         let outcome = match bridge::call_on(&frame, node, SetChosenFiles { files }).await? {
             Some(outcome) => outcome,
             None => signals::take_advance_answer(&tab.context)?.ok_or_else(unfit)?,

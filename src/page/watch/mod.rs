@@ -6,6 +6,7 @@ pub mod overlay;
 pub mod pdf;
 mod ready;
 pub mod recording;
+pub mod resting;
 pub mod screencast;
 pub mod screenshot;
 pub mod tall_viewport;

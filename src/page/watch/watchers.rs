@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
+use futures_util::FutureExt;
 use tokio::sync::watch;
 
 use super::recording::{Recorder, Source};
@@ -49,7 +50,7 @@ impl Watchers {
             if let Some(context) = context {
                 tokio::select! {
                     () = context.loss() => self.screen.blank(),
-                    () = self.screen.cast(&context) => {}
+                    () = self.screen.cast(&context).boxed() => {}
                     _ = contexts.changed() => continue,
                 }
             }

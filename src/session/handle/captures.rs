@@ -1,6 +1,6 @@
 //! What a session keeps in order to come back without its browser.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::{Session, State};
 use crate::checkpoint::{Checkpoint, CookieJar};
@@ -8,6 +8,8 @@ use crate::page::Context;
 use crate::page::network::kept_downloads::Packed;
 use crate::profile::Control;
 use crate::store::Progress;
+use crate::timeline::URL_CHARACTERS;
+use crate::words::shorten;
 
 impl Session {
     pub fn last_capture(&self) -> Option<Arc<Checkpoint>> {
@@ -59,6 +61,17 @@ impl Session {
         }
     }
 
+    /// Frees the capture and the cookies of an idle session if the store has these very ones. It reads them back from there.
+    pub fn forget_stored(&self, capture: &Weak<Checkpoint>, jar: &Weak<CookieJar>) {
+        let state = &mut *self.state.lock();
+        let is_stored = state.last_capture.as_ref().is_some_and(|own| Arc::as_ptr(own) == capture.as_ptr())
+            && state.cookie_jar.as_ref().is_none_or(|own| Arc::as_ptr(own) == jar.as_ptr());
+        if is_stored && state.is_recorded && state.holds_nothing() {
+            state.last_url = state.saved_url();
+            (state.last_capture, state.cookie_jar) = (None, None);
+        }
+    }
+
     /// Whether someone is there, or waited for, although no call comes.
     pub fn is_attended(&self) -> bool {
         self.watchers.is_watched()
@@ -95,11 +108,18 @@ impl Session {
             (context, state.quota_permit.take(), state.place.take())
         };
         self.watchers.follow_none();
+        self.watchers.timeline.shrink();
         self.touched.notify_one();
     }
 }
 
 impl State {
+    /// The URL that its active tab would come back with, if that is known without the store.
+    pub(super) fn saved_url(&self) -> String {
+        let captured = self.last_capture.as_ref().and_then(|capture| capture.active_tab());
+        shorten(captured.map_or(&self.last_url, |tab| &tab.url), URL_CHARACTERS)
+    }
+
     /// An idle session takes its share of the quota back before it has a browser again.
     pub(super) fn holds_nothing(&self) -> bool {
         self.is_idle && self.quota_permit.is_none()

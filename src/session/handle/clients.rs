@@ -18,7 +18,10 @@ impl Session {
         if Arc::strong_count(&clients) > limits::DEVTOOLS_CLIENTS {
             return Err(Error::limit(format!("a session has at most {} DevTools clients", limits::DEVTOOLS_CLIENTS)));
         }
-        Ok(ClientPermit { _counted: clients.clone() })
+        let permit = ClientPermit { _counted: clients.clone() };
+        drop(clients);
+        self.wake_tabs_in_use();
+        Ok(permit)
     }
 
     pub(super) fn has_clients(&self) -> bool {

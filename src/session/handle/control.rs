@@ -29,6 +29,7 @@ impl Session {
             self.journal.lock().note_gap("A person had control here. What they did is not in the flow.");
         }
         drop(self.apply_profile());
+        self.wake_tabs_in_use();
         self.living_context().filter(|_| control == Control::Agent).inspect(prompts::abandon);
         let text = match &control {
             Control::Agent => "the agent has control".into(),

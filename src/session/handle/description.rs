@@ -36,9 +36,8 @@ impl Session {
         let (context, status) = (self.living_context(), self.status());
         let (settings, control) = (self.profile.settings().unwrap_or_default(), self.profile.control());
         let tabs = context.as_ref().map(|context| context.tabs()).unwrap_or_default();
-        let captured_url = || Some(self.last_capture()?.active_tab()?.url.clone());
-        let url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone());
-        let mut url = url.or_else(|| captured_url().filter(|_| context.is_none())).unwrap_or_default();
+                let url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone());
+        let mut url = url.or_else(|| context.is_none().then(|| self.state.lock().saved_url())).unwrap_or_default();
         self.profile.redact(&mut url);
         let (browser, browser_pid) = context.as_ref().map(|context| context.browser()).unwrap_or_default();
         let last_used_at = self.state.lock().last_used_at;

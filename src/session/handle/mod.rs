@@ -7,6 +7,7 @@ mod description;
 mod narration;
 mod queue;
 mod request_ids;
+mod resting;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -69,6 +70,8 @@ struct State {
     context: Option<Arc<Context>>,
     last_capture: Option<Arc<Checkpoint>>,
     cookie_jar: Option<Arc<CookieJar>>,
+    /// That of the capture which it has left to the store.
+    last_url: String,
     /// It has been suspended for lack of use.
     is_idle: bool,
     packed_downloads: Option<Arc<Packed>>,
@@ -110,6 +113,7 @@ impl Session {
             context: None,
             last_capture: None,
             cookie_jar: None,
+            last_url: String::new(),
             is_idle,
             packed_downloads: None,
             last_numbers: (last_tab, last_ref),
@@ -180,8 +184,9 @@ impl Session {
         self.living_context().is_none_or(|context| context.crashed_tab(0).is_some())
     }
 
-    /// Has its task bring it back, if it is down.
+    /// Has its task bring it back if it is down, and its tabs draw again if someone has come to see them.
     pub fn wake(&self) {
+        self.wake_tabs_in_use();
         if self.is_down() {
             self.wanted.notify_one();
         }

@@ -37,7 +37,7 @@ impl Drop for HangUp {
 
 impl Session {
     pub fn waiting_calls(&self) -> usize {
-        self.state.lock().queue.len()
+        self.state.lock().queue.iter().filter(|job| !job.answer.is_closed()).count()
     }
 
     pub async fn enqueue(&self, action: Action, deadline: Option<Instant>) -> Result<Reply> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use futures_util::future::OptionFuture;
+use futures_util::future::{FutureExt, OptionFuture};
 use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -111,7 +111,7 @@ impl CookieSaver {
             }
             drop(context);
             seen = self.session.living_context().map_or(0, |context| tracking::changes(&context));
-            has_failed = self.save().await.is_err_and(|error| may_mend(&error));
+            has_failed = self.save().boxed().await.is_err_and(|error| may_mend(&error));
         }
     }
 
@@ -166,7 +166,7 @@ impl RecordSaver {
             drop(context);
             tokio::time::sleep_until(paused_until).await;
             let began = Instant::now();
-            self.save(cookies).await;
+            self.save(cookies).boxed().await;
             pause = GATHERING.max(began.elapsed() * (TIME_SHARE - 1));
         }
     }
@@ -208,6 +208,7 @@ impl RecordSaver {
             self.store.put_capture(&session.claim, &capture).await.inspect_err(|_| self.progress = None)?;
             self.stored = Arc::downgrade(&capture);
         }
+        session.forget_stored(&self.stored, &*cookies.stored.lock().await);
         Ok(())
     }
 

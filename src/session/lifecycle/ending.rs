@@ -34,13 +34,14 @@ impl Sessions {
             ending = Worker::new(session.clone(), self.services()).work().boxed() => ending,
             () = autosave.keep(), if session.is_recorded() => unreachable!("it never ends"),
             () = session.watchers.cast() => unreachable!("it never ends"),
+            () = session.rest_tabs() => unreachable!("it never ends"),
         };
         self.unlist(&session);
         if ending == Ending::Suspended && !session.is_transient() {
-            self.hand_over(&session, autosave).await;
+            self.hand_over(&session, autosave).boxed().await;
         } else {
             self.history.add(&session, ending == Ending::Expired);
-            self.erase(&session).await;
+            self.erase(&session).boxed().await;
         }
         tracing::info!(session = session.id, "session {}", format!("{ending:?}").to_lowercase());
     }

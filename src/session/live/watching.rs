@@ -38,8 +38,8 @@ pub fn watch_events(sessions: &Sessions, request: &WatchEventsRequest) -> Result
 pub fn watch_screen(sessions: &Sessions, request: &WatchScreenRequest) -> Result<Watch<Picture>> {
     let options = viewer_options(request, FULL_WIDTH)?;
     let session = sessions.find(&request.session_id)?;
-    session.wake();
     let start = (session.watchers.screen.join(options), Arc::downgrade(&session), WAKE_PAUSE);
+    session.wake();
     let pictures = stream::unfold(start, async |(mut viewer, session, mut pause)| {
         loop {
             if let Ok(picture) = timeout(pause, viewer.next()).await {

@@ -39,6 +39,7 @@ impl<'a> ActionEvents<'a> {
         timeline.set_running(Running {
             sequence: started.started_sequence,
             correlation_id: started.correlation_id.clone(),
+            tab_id,
         });
         let typed_key = match action {
             Action::KeyPress(press) => Some(press.text()).filter(|key| is_character_key(key)).map(String::from),

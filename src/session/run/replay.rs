@@ -7,7 +7,6 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::worker::Worker;
-use crate::address;
 use crate::api::proto::{HealedStep, Receipt, RunFlowRequest};
 use crate::api::{Action, Reply};
 use crate::call::Call;
@@ -16,6 +15,7 @@ use crate::page::network::{downloads, log};
 use crate::page::{Context, find};
 use crate::session::flow_export::{Effects, Record, class_of, fits, request_of};
 use crate::words::{quote, shorten};
+use crate::{address, selector};
 
 /// How long a recorded effect may take to come after its step has settled, unless the step has a longer timeout.
 const EFFECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -97,7 +97,9 @@ impl Worker {
             (Err(error), Some((traits, mut action))) if is_missing(&error, call) => {
                 call.restart();
                 let searching = async { find::successor(&context.tab(call.options.tab_id).await?, &traits).await };
-                let new_selector = match call.bound(searching, String::new).await {
+                let Some(selector) = selector_mut(&mut action) else { return Err(error) };
+                let found = call.bound(searching, String::new).await;
+                let new_selector = match found.map(|found| selector::with_last_part(selector, &found?)) {
                     Ok(Some(new_selector)) => new_selector,
                     Ok(None) => {
                         return Err(Error {
@@ -107,10 +109,10 @@ impl Worker {
                     }
                     Err(_) => return Err(error),
                 };
-                let Some(selector) = selector_mut(&mut action) else { return Err(error) };
                 let selector = std::mem::replace(selector, new_selector.clone());
                 healed = Some(HealedStep { step: self.replay.step, selector, new_selector });
-                self.run_noted(context, call, action, true).await?
+                let is_outside = |second: &Error| second.reason == Reason::ElementNotFound;
+                self.run_noted(context, call, action, true).await.map_err(|second| if is_outside(&second) { error } else { second })?
             }
             (result, _) => result?,
         };

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use futures_util::FutureExt;
 use tokio::time::sleep;
 
 use crate::error::Result;
@@ -14,7 +15,7 @@ use crate::store::{Progress, Store};
 /// A session that is in use without any call is looked at again at least this often.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// Suspends the session once it has been idle for so long. It never ends, and may be dropped at any time.
+/// Suspends the session once it has been idle for so long. It ends only then, and may be dropped at any time.
 pub async fn suspend_when_idle(session: &Session, store: &Store, idle_time: Duration) {
     while !idle_time.is_zero() {
         let time_left = time_left(session, idle_time);
@@ -22,11 +23,11 @@ pub async fn suspend_when_idle(session: &Session, store: &Store, idle_time: Dura
             sleep(time_left).await;
             continue;
         }
-        if let Err(error) = suspend(session, store, idle_time).await {
+        if let Err(error) = suspend(session, store, idle_time).boxed().await {
             tracing::warn!(session = session.id, "cannot suspend the session: {error}");
         }
         if session.is_idle() {
-            break;
+            return;
         }
         sleep(idle_time.min(LONGEST_PAUSE)).await;
     }

@@ -17,6 +17,7 @@ use crate::words::shorten;
 /// Any other text may be a password that never reached its field, and so was never known for one.
 const SHOWN_TEXTS: [&str; 7] = ["selector", "target", "url", "script", "path", "state", "snapshot_name"];
 const TEXT_CHARACTERS: usize = 2000;
+const TITLE_CHARACTERS: usize = 200;
 
 pub struct Tracing {
     title: String,
@@ -29,7 +30,7 @@ pub struct Tracing {
 
 impl Tracing {
     /// The time that this takes is not the action's.
-    pub async fn begin(session: &Session, call: &Call, action: &Action, title: &str) -> Self {
+    pub async fn begin(session: &Session, call: &Call, action: &Action) -> Self {
         let mut parameters = to_json::fields_set(action);
         parameters.retain(|name, value| match value {
             Value::String(text) if SHOWN_TEXTS.contains(&name.as_str()) => {
@@ -39,10 +40,12 @@ impl Tracing {
             }
             other => other.is_number() || other.is_boolean(),
         });
+        let subject = ["selector", "url", "path"].iter().find_map(|name| parameters.get(*name)?.as_str());
+        let title = subject.map_or(action.name().into(), |subject| format!("{} {}", action.name(), shorten(subject, TITLE_CHARACTERS)));
         let tab_id = (action.description().runs == Runs::OnPage).then_some(call.options.tab_id);
         let before = snapshots_of(session, tab_id).await;
         call.restart();
-        Self { title: title.into(), parameters, began: SystemTime::now(), tab_id, before }
+        Self { title, parameters, began: SystemTime::now(), tab_id, before }
     }
 
     pub async fn end(self, session: &Session, outcome: Event, result: &mut Result<Reply>) {

@@ -82,10 +82,13 @@ impl Worker {
                     None => break Ending::Suspended,
                 },
                 () = session.wanted.notified() => {
-                    session.closed.run_until_cancelled(self.recovery.unasked()).await;
+                    session.closed.run_until_cancelled(self.recovery.unasked().boxed()).await;
                     continue;
                 }
-                () = suspend_when_idle(&session, &store, self.services.suspend_after).boxed() => unreachable!("it never ends"),
+                () = suspend_when_idle(&session, &store, self.services.suspend_after), if !session.is_idle() => {
+                    self.readings.forget_pages();
+                    continue;
+                }
                 // A person's input may have put it off.
                 Some(()) = OptionFuture::from(time_left.map(sleep)) => match session.expires_at() {
                     Some(expiry) if expiry <= SystemTime::now() => break Ending::Expired,
@@ -93,7 +96,7 @@ impl Worker {
                 },
             };
             let subject = actions::subject(&job.action);
-            let running = AssertUnwindSafe(self.answer(job.action, job.caller)).catch_unwind();
+            let running = AssertUnwindSafe(self.answer(job.action, job.caller).boxed()).catch_unwind();
             let cut_short = |error: Error| Err(Error { input: Input::Unknown, ..error.about(&subject) });
             let result = match session.closed.run_until_cancelled(running).await {
                 Some(Ok(result)) => result,
@@ -166,7 +169,7 @@ impl Worker {
         }
         let (session, subject) = (self.session.clone(), actions::subject(&action));
         let is_traced = session.profile.is_traced() && !matches!(action, Action::StopTrace(_));
-        let tracing = is_traced.then(|| Tracing::begin(&session, call, &action, &subject).boxed());
+        let tracing = is_traced.then(|| Tracing::begin(&session, call, &action).boxed());
         let tracing = OptionFuture::from(tracing).await;
         let events = ActionEvents::begin(&session, &action, &subject);
         let pauses = action.description().pauses_for_a_person();

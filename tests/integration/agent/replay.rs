@@ -70,6 +70,22 @@ fn healing_takes_a_clear_successor_and_reports_it() {
 }
 
 #[test]
+fn healing_takes_neither_a_twin_in_another_container_nor_a_wider_button() {
+    let html = |users: &str| {
+        let button = |name: &str| format!("<button id=go onclick=seen.push(1)>{name}</button>");
+        Reply::html(&format!("<div id=pets>{}</div><div id=users>{}</div>", button("Delete"), users.split_terminator(',').map(button).collect::<String>()))
+    };
+    let page = Page::open(Site::new().reply("/", html("Delete")));
+    page.click("#users >> text=Delete");
+    for users in ["", "Delete all"] {
+        page.site.replace("/", html(users));
+        let (fresh, answer) = run(&page, &export(&page), json!({"heal": true}));
+        answer.fails("ELEMENT_NOT_FOUND");
+        assert_eq!(fresh.seen(), json!([]));
+    }
+}
+
+#[test]
 fn a_healed_step_must_have_the_recorded_effects() {
     let button =
         |name: &str, to: &str| Reply::html(&format!("<button id=next onclick=\"location = '{to}'\">{name}</button>"));
