@@ -87,7 +87,7 @@ soak:
 	$(if $(BROWSERD_BIN),,cargo build --release --locked)
 	BROWSERD_BIN=$(or $(BROWSERD_BIN),$(RELEASE_BIN)) python3 -B tests/soak/soak.py $(ARGS)
 
-# Writes the tables and the chart of docs/performance.md. Run nothing else meanwhile. PARTS="steps agents endpoint growth" picks some.
+# Writes the tables and the chart of docs/performance.md, and the README's figures. Run nothing else meanwhile. PARTS="app steps agents endpoint growth costs" picks some.
 bench:
 	cargo build --release --locked
 	@scripts/ensure-chrome.sh $(RELEASE_BIN)

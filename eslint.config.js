@@ -9,7 +9,7 @@ export default [
   { files: ['benches/**/*.js', 'scripts/*.js', 'tests/widgets/build.js'], languageOptions: { globals: globals.node } },
   { files: ['tests/devtools/*.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
-    files: ['tests/widgets/src/*.{js,jsx}'],
+    files: ['tests/widgets/src/*.{js,jsx}', 'benches/*.jsx'],
     languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
   },
   {

@@ -158,7 +158,11 @@ export async function measure(name, site) {
     const click = await time(runs, () => page.click('#count'));
     check(await page.text('#clicks'), new RegExp(`\\D${runs + 1}\\D`));
     const figures = { tools, click, journey: await time(runs, () => journey(page, site)) };
-    const taskTime = await time(Math.min(runs, 5), () => task(asAModel(page), site), async () => ([calls, bytes] = [0, 0]));
+    const taskTime = await time(
+      Math.min(runs, 5),
+      () => task(asAModel(page), site),
+      async () => ([calls, bytes] = [0, 0]),
+    );
     return { ...figures, task: taskTime, calls, bytes };
   } finally {
     await page.close();

@@ -1,15 +1,14 @@
-// browserd alone: how its cost grows with sessions and with a page's size, and what it costs at rest.
+// browserd alone: how its cost grows with sessions and with a page's size.
 import { setTimeout as pause } from 'node:timers/promises';
 
 import { start } from './drivers/browserd.js';
-import { check, cpuOf, familyOf, median, memoryOf, milliseconds, percentile, time } from './measuring.js';
+import { check, familyOf, median, memoryOf, milliseconds, percentile, time } from './measuring.js';
 import { LAST_LINK } from './site.js';
 
 /** @typedef {import('./steps.js').Page} Page */
 
 const SESSION_COUNTS = [1, 8, 32, 64];
 const LOAD_MS = 4000;
-const REST_MS = 5000;
 
 /** @type {Record<string, (site: string) => Promise<object>>} */
 const PARTS = { sessions, sizes, others };
@@ -50,19 +49,8 @@ async function sessions(site) {
       own: memoryOf(pid),
     });
   }
-  // The captures that the actions called for are not rest.
-  await pause(REST_MS);
-  const cpu = () => [
-    cpuOf(pid),
-    familyOf(pid)
-      .slice(1)
-      .reduce((sum, member) => sum + cpuOf(member), 0),
-  ];
-  const before = cpu();
-  await pause(REST_MS);
-  const [idle, idleChrome] = cpu().map((after, index) => (100 * (after - before[index])) / REST_MS);
   await stop();
-  return { rows, idle, idleChrome };
+  return { rows };
 }
 
 /** @param {string} site */

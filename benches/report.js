@@ -5,26 +5,24 @@ import os from 'node:os';
 /** @typedef {Record<string, number>} Figures */
 
 const PAGE = new URL('../docs/performance.md', import.meta.url);
+const README = new URL('../README.md', import.meta.url);
 const CHART = new URL('../docs/performance.svg', import.meta.url);
 
-/** Each figure's key and title, and the ratio to the better peer that we aim at. @type {[string, string, number?][]} */
-const STEPS = [
-  ['session', 'new session, ready for a script', 10],
-  ['navigate', 'navigate', 1],
-  ['click', 'click', 8],
-  ['fill', 'fill', 3],
-  ['text', 'get text', 1.5],
-  ['script', 'run a script', 1],
-  ['screenshot', 'screenshot of a page that just changed', 1.5],
-  ['journey', 'journey', 2.5],
-  ['look', 'look at a whole long article', 6],
-  ['save', 'save a two-origin login'],
-  ['fresh', 'fresh sessions with a journey, a second', 1.5],
-  ['memory', "the driver's own memory, MiB", 3],
-];
-
-/** How many gRPC calls a step takes. @type {Record<string, number>} */
-const CALLS = { navigate: 1, click: 1, fill: 1, text: 1, script: 1, screenshot: 1, journey: 8, look: 1 };
+/** Each figure's key and title. */
+const STEPS = Object.entries({
+  session: 'new session, ready for a script',
+  navigate: 'navigate',
+  click: 'click',
+  fill: 'fill',
+  text: 'get text',
+  script: 'run a script',
+  screenshot: 'screenshot of a page that just changed',
+  journey: 'journey',
+  look: 'look at a whole long article',
+  save: 'save a two-origin login',
+  fresh: 'fresh sessions with a journey, a second',
+  memory: "the driver's own memory, MiB",
+});
 
 /** @param {number} [figure] */
 const shown = figure =>
@@ -44,11 +42,11 @@ const table = ([head, ...rows]) =>
  * @param {string} part
  * @param {string} text
  */
-function write(part, text) {
+function write(part, text, page = PAGE) {
   const marked = new RegExp(`(?<=<!-- ${part} -->\n)[^]*?(?=<!-- end -->)`);
   fs.writeFileSync(
-    PAGE,
-    fs.readFileSync(PAGE, 'utf8').replace(marked, () => `${text}\n`),
+    page,
+    fs.readFileSync(page, 'utf8').replace(marked, () => `${text}\n`),
   );
   console.log(`\n${text}`);
 }
@@ -66,17 +64,11 @@ export function reportMachine(chrome) {
 export function reportSteps([ours, playwright, puppeteer, bare]) {
   /** @type {(key: string, peer: Figures) => number} */
   const lead = (key, peer) => (key === 'fresh' ? ours[key] / peer[key] : (peer[key] ?? Infinity) / ours[key]);
-  const rows = STEPS.map(([key, title, goal]) => ({
+  const rows = STEPS.map(([key, title]) => ({
     key,
     title,
-    goal,
     ratio: Math.min(lead(key, playwright), lead(key, puppeteer)),
   }));
-  /** @param {string} key */
-  const ceiling = key => {
-    if (key === 'fresh') return bare[key] / Math.max(playwright[key], puppeteer[key]);
-    return key in CALLS ? Math.min(playwright[key], puppeteer[key]) / (bare[key] + CALLS[key] * ours.hop) : undefined;
-  };
   write(
     'steps',
     table([
@@ -88,19 +80,21 @@ export function reportSteps([ours, playwright, puppeteer, bare]) {
         'Bare DevTools',
         'Lead over Playwright',
         'Over the better peer',
-        'Goal',
-        'Ceiling',
       ],
-      ...rows.map(({ key, title, goal, ratio }) => [
+      ...rows.map(({ key, title, ratio }) => [
         title,
         ...[ours, playwright, puppeteer, key === 'memory' ? {} : bare].map(figures => shown(figures[key])),
         times(lead(key, playwright)),
         times(ratio),
-        times(goal),
-        times(ceiling(key)),
       ]),
-      ['a gRPC call that asks Chrome nothing', shown(ours.hop), ...Array(7).fill('')],
+      ['a gRPC call that asks Chrome nothing', shown(ours.hop), ...Array(5).fill('')],
     ]),
+  );
+  const [session, click, journey] = ['session', 'click', 'journey'].map(key => times(lead(key, playwright)));
+  write(
+    'steps',
+    `Beside Playwright, a new session is ${session} as fast, a click ${click} and a journey through a plain form ${journey}.`,
+    README,
   );
   fs.writeFileSync(CHART, chart(rows));
 }
@@ -130,22 +124,84 @@ ${bars.join('\n')}
 /** @param {Figures[]} servers */
 export function reportAgents(servers) {
   const [ours, agentBrowser] = servers;
-  /** @type {[string, string, number?][]} */
-  const rows = [
-    ['click', 'click, ms', 1],
-    ['journey', 'journey, ms', 2],
-    ['tools', 'tool list, bytes'],
-  ];
+  const rows = Object.entries({
+    click: 'click, ms',
+    journey: 'journey, ms',
+    task: 'task in the React app, ms',
+    calls: 'its tool calls',
+    bytes: 'its replies, bytes',
+    tools: 'tool list, bytes',
+  });
   write(
     'agents',
     table([
-      ['Median', 'browserd', 'agent-browser', 'Playwright MCP', 'Lead over agent-browser', 'Goal'],
-      ...rows.map(([key, title, goal]) => [
+      ['Median', 'browserd', 'agent-browser', 'Playwright MCP', 'Lead over agent-browser'],
+      ...rows.map(([key, title]) => [
         title,
-        ...servers.map(figures => shown(figures[key])),
+        ...servers.map(figures => (key === 'calls' ? String(figures[key]) : shown(figures[key]))),
         times(agentBrowser[key] / ours[key]),
-        times(goal),
       ]),
+    ]),
+  );
+}
+
+/** @param {Figures[]} drivers */
+export function reportApp([ours, playwright]) {
+  const rows = Object.entries({
+    task: 'the whole task, ms',
+    step: 'a click with a look, ms',
+    restless: 'the same beside a clock that changes every 30 ms',
+    clicks: 'clicks a second on the plain form, 16 sessions',
+  });
+  const lead = (/** @type {string} */ key) => times((playwright[key] / ours[key]) ** (key === 'clicks' ? -1 : 1));
+  write(
+    'app',
+    table([
+      ['Median', 'browserd', 'Playwright', 'Lead'],
+      ...rows.map(([key, title]) => [title, shown(ours[key]), shown(playwright[key]), lead(key)]),
+    ]),
+  );
+  write(
+    'app',
+    `In a React app, a whole task is ${lead('task')} as fast, and a click with a look at the page ${lead('step')}.`,
+    README,
+  );
+}
+
+/** @param {Figures} figures */
+export function reportCosts({ caret, spinner, animated, alone, watched, uploadMemory, ...many }) {
+  write(
+    'resting',
+    table([
+      ['16 sessions that nobody drives, each with', 'CPU of the daemon and Chrome, of one core'],
+      ['A focused text field', `${shown(caret)}%`],
+      ['A CSS spinner', `${shown(spinner)}%`],
+      ['A canvas that a script redraws whole for each frame', `${shown(animated)}%`],
+    ]),
+  );
+  write(
+    'suspended',
+    table([
+      ['With 10,000 suspended sessions', 'Measured'],
+      ['Starting the daemon, and stopping it', `${shown(many.startUp)} ms, and ${shown(many.stop)} ms`],
+      ["The daemon's memory and CPU", `${shown(many.memory)} MiB, and ${many.cpu.toFixed(2)}% of a core`],
+      ['Listing a page of 100', `${shown(many.list)} ms`],
+      [
+        'Waking one, beside making a new session and loading its page',
+        `${shown(many.wake)} ms, and ${shown(many.coldLoad)} ms`,
+      ],
+      ['Memory for each further one that this daemon has driven and then suspended', `${shown(many.kibEach)} KiB`],
+    ]),
+  );
+  write(
+    'burdens',
+    table([
+      ['What', 'Measured'],
+      [
+        'One of many clicks in a row, alone and with a viewer of the screen',
+        `${shown(alone)} ms, and ${shown(watched)} ms`,
+      ],
+      ["The growth of the daemon's peak memory for an upload of 50 MB over gRPC", `${shown(uploadMemory)} MiB`],
     ]),
   );
 }
@@ -168,16 +224,7 @@ export function reportEndpoint([ours, own]) {
 }
 
 /** @param {{rows: Figures[], columns: Figures[], uncaptured: Figures, captured: Figures} & Figures} growth */
-export function reportGrowth({
-  rows,
-  idle,
-  idleChrome,
-  columns: [small, large],
-  firstPage,
-  uncaptured,
-  captured,
-  framesASecond,
-}) {
+export function reportGrowth({ rows, columns: [small, large], firstPage, uncaptured, captured, framesASecond }) {
   const [first] = rows;
   write(
     'sessions',
@@ -217,10 +264,6 @@ export function reportGrowth({
     table([
       ['What', 'Measured'],
       ['From starting the daemon to the first loaded page', `${shown(firstPage)} ms`],
-      [
-        `CPU with ${rows.at(-1)?.count} idle sessions, of one core`,
-        `the daemon ${idle.toFixed(2)}%, Chrome ${shown(idleChrome)}%`,
-      ],
       ['A click that changes nothing to be saved', spread(uncaptured)],
       ['The same click writing to storage, so that recovery captures all the while', spread(captured)],
       ['WatchScreen at 1280 × 720, with the whole page animated', `${shown(framesASecond)} different frames a second`],

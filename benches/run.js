@@ -1,11 +1,19 @@
 // Runs the benchmark, and writes its tables and its chart into docs/performance.md. Linux only.
-// Usage: node benches/run.js PATH/TO/browserd [steps] [agents] [endpoint] [growth]
+// Usage: node benches/run.js PATH/TO/browserd [app] [steps] [agents] [endpoint] [growth] [costs]
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 import { median } from './measuring.js';
-import { reportAgents, reportEndpoint, reportGrowth, reportMachine, reportSteps } from './report.js';
+import {
+  reportAgents,
+  reportApp,
+  reportCosts,
+  reportEndpoint,
+  reportGrowth,
+  reportMachine,
+  reportSteps,
+} from './report.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const [browserd, ...wanted] = process.argv.slice(2);
@@ -39,12 +47,20 @@ function compare(part, names) {
   );
 }
 
+/**
+ * The figures of several measurements, each taken once.
+ * @param {string} part
+ * @param {string[]} names
+ */
+const gather = (part, names) => Object.assign({}, ...names.map(name => measure(part, name)));
+
 const parts = {
+  app: () => reportApp(compare('app', ['browserd', 'playwright'])),
   steps: () => reportSteps(compare('steps', ['browserd', 'playwright', 'puppeteer', 'bare'])),
   agents: () => reportAgents(compare('agents', ['browserd', 'agent-browser', 'playwright'])),
   endpoint: () => reportEndpoint(compare('endpoint', ['browserd', 'playwright'])),
-  growth: () =>
-    reportGrowth(Object.assign({}, ...['sessions', 'sizes', 'others'].map(name => measure('growth', name)))),
+  growth: () => reportGrowth(gather('growth', ['sessions', 'sizes', 'others'])),
+  costs: () => reportCosts(gather('costs', ['idle', 'suspended', 'viewer', 'upload'])),
 };
 for (const part of wanted.length ? wanted : Object.keys(parts)) parts[part]();
 reportMachine(/\d+(\.\d+){3}/.exec(doctor)?.[0] ?? '');

@@ -57,12 +57,14 @@ const SPINNER = `<!doctype html><style>@keyframes turn { to { rotate: 360deg } }
 /** A clock that never stops changing the page. */
 const TICKER = `<p id=clock></p><script>setInterval(() => (clock.textContent = performance.now().toFixed()), 30)</script>`;
 
-const ORDERS = '<!doctype html><title>Orders</title><body style="font-family: sans-serif"><div id=root></div><script src=orders.js></script>';
+const ORDERS =
+  '<!doctype html><title>Orders</title><body style="font-family: sans-serif"><div id=root></div><script src=orders.js></script>';
 
 function ordersScript() {
   const entryPoints = [fileURLToPath(new URL('orders.jsx', import.meta.url))];
   const define = { 'process.env.NODE_ENV': '"production"' };
-  return buildSync({ entryPoints, define, bundle: true, minify: true, jsx: 'automatic', write: false }).outputFiles[0].text;
+  return buildSync({ entryPoints, define, bundle: true, minify: true, jsx: 'automatic', write: false }).outputFiles[0]
+    .text;
 }
 
 /** Starts the server, and returns its origin. */

@@ -1348,6 +1348,8 @@ func newRunFlowCall(path string, args map[string]any, options []RunFlowOptions) 
 		Path:    path,
 		Args:    jsonObject(call, args),
 		Sources: given.Sources,
+		BaseUrl: given.BaseUrl,
+		Heal:    given.Heal,
 		Options: &pb.Options{
 			TabId:           given.TabId,
 			TimeoutMs:       given.TimeoutMs,
@@ -1524,6 +1526,56 @@ func newStopRecordingCall(options []StopRecordingOptions) *rpcCall {
 		},
 	}
 	call.request, call.reply = request, &pb.StopRecordingResponse{}
+	return call
+}
+
+func newStartTraceCall(options []StartTraceOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/StartTrace", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.StartTraceRequest{
+		Options: &pb.Options{
+			TabId:           given.TabId,
+			TimeoutMs:       given.TimeoutMs,
+			CorrelationId:   given.CorrelationId,
+			Strict:          given.Strict,
+			RequestId:       given.RequestId,
+			Dialog:          given.Dialog,
+			DialogText:      given.DialogText,
+			Settle:          given.Settle,
+			Look:            given.Look,
+			Subtitle:        given.Subtitle,
+			Reason:          given.Reason,
+			Analyze:         given.Analyze,
+			WaitForResponse: given.WaitForResponse,
+			WaitForDownload: given.WaitForDownload,
+		},
+	}
+	call.request, call.reply = request, &pb.StartTraceResponse{}
+	return call
+}
+
+func newStopTraceCall(options []StopTraceOptions) *rpcCall {
+	call := &rpcCall{path: "/browserd.v1.NarrationService/StopTrace", repeatable: true}
+	given := atMostOne(call, options)
+	request := &pb.StopTraceRequest{
+		Options: &pb.Options{
+			TabId:           given.TabId,
+			TimeoutMs:       given.TimeoutMs,
+			CorrelationId:   given.CorrelationId,
+			Strict:          given.Strict,
+			RequestId:       given.RequestId,
+			Dialog:          given.Dialog,
+			DialogText:      given.DialogText,
+			Settle:          given.Settle,
+			Look:            given.Look,
+			Subtitle:        given.Subtitle,
+			Reason:          given.Reason,
+			Analyze:         given.Analyze,
+			WaitForResponse: given.WaitForResponse,
+			WaitForDownload: given.WaitForDownload,
+		},
+	}
+	call.request, call.reply = request, &pb.StopTraceResponse{}
 	return call
 }
 

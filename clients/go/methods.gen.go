@@ -396,6 +396,17 @@ func (s *Session) StopRecording(ctx context.Context, options ...StopRecordingOpt
 	return run(ctx, s.caller, newStopRecordingCall(options), readReply[*pb.StopRecordingResponse])
 }
 
+// StartTrace starts a trace: each action with its receipt and the page before and after it, a film strip,
+// the requests and the console.
+func (s *Session) StartTrace(ctx context.Context, options ...StartTraceOptions) (*pb.StartTraceResponse, error) {
+	return run(ctx, s.caller, newStartTraceCall(options), readReply[*pb.StartTraceResponse])
+}
+
+// StopTrace ends the trace, and gives it as a zip that Playwright's trace viewer opens.
+func (s *Session) StopTrace(ctx context.Context, options ...StopTraceOptions) (*pb.StopTraceResponse, error) {
+	return run(ctx, s.caller, newStopTraceCall(options), readReply[*pb.StopTraceResponse])
+}
+
 // Navigate loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page
 // stays usable.
 //

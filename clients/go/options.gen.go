@@ -1987,6 +1987,12 @@ type EvalOptions struct {
 type RunFlowOptions struct {
 	// Flow files for this call alone, by relative path. They come before the stored ones.
 	Sources map[string]string
+	// Runs the flow on another site. It takes the place of the origin that the flow opens first, and a `url`
+	// that starts with `/` is on it.
+	BaseUrl string
+	// If an exported step's element is missing, a clear best match may take its place, provided that the same
+	// follows as when the step was recorded.
+	Heal bool
 	// If set, receives the whole reply.
 	Reply *pb.RunFlowResponse
 	// The tab to act on, counted from 1. Default: the active tab.
@@ -2199,6 +2205,82 @@ type StartRecordingOptions struct {
 
 // StopRecordingOptions are the named parameters of [Session.StopRecording].
 type StopRecordingOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// StartTraceOptions are the named parameters of [Session.StartTrace].
+type StartTraceOptions struct {
+	// The tab to act on, counted from 1. Default: the active tab.
+	TabId uint32
+	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
+	// one that an action causes; 60,000 for a batch. At most 600,000.
+	TimeoutMs uint32
+	// Any text of yours, up to 256 bytes. Echoed in the reply and the logs.
+	CorrelationId string
+	// Refuse a selector with several visible matches.
+	Strict bool
+	// Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the
+	// last 256. Up to 256 bytes.
+	RequestId string
+	// `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
+	// confirm and prompt dismissed.
+	Dialog string
+	// The answer to a prompt. Implies `accept`.
+	DialogText *string
+	// Return only when the requests, short timers and animations that the action began are done. Gives up after
+	// 5 s, and says so.
+	Settle bool
+	// Settle, and add what changed on the page since the last look to the reply's `look`.
+	Look bool
+	// Sets the caption at the bottom of the viewport before acting. It stays, across navigations and tabs,
+	// until it is replaced; `""` clears it. Default: unchanged.
+	Subtitle *string
+	// The text of the brief toast at the top, if toasts show. Default: such as `Click: #submit-btn`.
+	Reason string
+	// Add `perf_diff` to the reply of an action on a page, after waiting for the page to paint.
+	Analyze bool
+	// For a changing action: return only when a request that it began, with a URL that fits this pattern, has
+	// its whole answer. A method may come first: `PUT /api`. Waits 30 s by default.
+	WaitForResponse string
+	// For a changing action: return only when a download has begun and is complete. Waits 30 s by default.
+	WaitForDownload bool
+}
+
+// StopTraceOptions are the named parameters of [Session.StopTrace].
+type StopTraceOptions struct {
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also

@@ -256,6 +256,16 @@ func (s *Steps) StopRecording(options ...StopRecordingOptions) *Result[*pb.StopR
 	return addStep(s, newStopRecordingCall(options), readReply[*pb.StopRecordingResponse])
 }
 
+// StartTrace adds a step that does what [Session.StartTrace] does.
+func (s *Steps) StartTrace(options ...StartTraceOptions) *Result[*pb.StartTraceResponse] {
+	return addStep(s, newStartTraceCall(options), readReply[*pb.StartTraceResponse])
+}
+
+// StopTrace adds a step that does what [Session.StopTrace] does.
+func (s *Steps) StopTrace(options ...StopTraceOptions) *Result[*pb.StopTraceResponse] {
+	return addStep(s, newStopTraceCall(options), readReply[*pb.StopTraceResponse])
+}
+
 // Navigate adds a step that does what [Session.Navigate] does.
 func (s *Steps) Navigate(url string, options ...NavigateOptions) *Result[*pb.NavigateResponse] {
 	return addStep(s, newNavigateCall(url, options), readReply[*pb.NavigateResponse])

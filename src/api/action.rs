@@ -64,7 +64,7 @@ macro_rules! actions {
                 }
             }
 
-            pub(crate) fn decode(name: &str, request: &[u8]) -> Option<Result<Self, DecodeError>> {
+            pub(crate) fn decode(name: &str, request: impl bytes::Buf) -> Option<Result<Self, DecodeError>> {
                 match name {
                     $($name => Some($request::decode(request).map(Self::$variant)),)*
                     _ => None,

@@ -163,7 +163,7 @@ mod tests {
     #[test]
     fn the_descriptions_agree_with_the_protos_on_receipts() {
         for name in Action::NAMES {
-            let description = Action::decode(name, &[]).unwrap().unwrap().description();
+            let description = Action::decode(name, &[][..]).unwrap().unwrap().description();
             assert_eq!(description.has_receipt(), Reply::decode(name, &[]).unwrap().receipt_mut().is_some(), "{name}");
         }
     }

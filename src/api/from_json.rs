@@ -36,7 +36,7 @@ pub fn value(json: &[u8]) -> Result<Value> {
 /// Reads `{"action": "click", "selector": …, "timeout_ms": …}`.
 pub fn action(object: Map<String, Value>) -> Result<Action> {
     let (field, request) = step(object)?;
-    Action::decode(field.name(), &request.encode_to_vec())
+    Action::decode(field.name(), bytes::Bytes::from(request.encode_to_vec()))
         .expect("every field of Step is an action")
         .map_err(|error| Error::invalid(error.to_string()))
 }

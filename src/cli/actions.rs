@@ -145,7 +145,7 @@ fn command(topic: &Topic) -> Command {
                 .help(format!("{usage}, as described below")),
         );
     }
-    let action = Action::decode(&topic.name, &[]).and_then(Result::ok);
+    let action = Action::decode(&topic.name, &[][..]).and_then(Result::ok);
     if action.map_or(topic.name == "read_download", |action| action.description().gives_file) {
         command = command.arg(
             Arg::new(OUTPUT)

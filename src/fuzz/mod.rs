@@ -106,7 +106,7 @@ fn flat_actions() {
         let Some(action) = accepted(from_json::action(object)) else { return false };
         let request = descriptor("Step").get_field_by_name(action.name()).unwrap().kind();
         check_message(request.as_message().unwrap(), &action.encode_request()).unwrap();
-        assert_eq!(Action::decode(action.name(), &action.encode_request()).unwrap().unwrap(), action);
+        assert_eq!(Action::decode(action.name(), &action.encode_request()[..]).unwrap().unwrap(), action);
         accepted(crate::actions::validate(&action));
         true
     });

@@ -14,10 +14,11 @@ interface Calls {
   watchForDrag: (request: WatchForDrag, target: any) => void;
   dragStarted: (request: DragStarted, target: any) => boolean | null;
   sameElementPoint: (request: SameElementPoint, target: any) => Point | null;
+  addPiece: (request: AddPiece, target: any) => void;
   setChosenFiles: (request: SetChosenFiles, target: any) => Outcome<null> | null;
   cancelChooser: (request: CancelChooser, target: any) => void;
   takePicker: (request: TakePicker, target: any) => Picker | null;
-  pick: (request: Pick, target: any) => Outcome<null> | null;
+  pick: (request: PickValue, target: any) => Outcome<null> | null;
   addOwner: (request: AddOwner, target: any) => void;
   addClosedRoot: (request: AddClosedRoot, target: any) => boolean | null;
   addListenedTo: (request: AddListenedTo, target: any) => void;
@@ -25,6 +26,7 @@ interface Calls {
   silentStateChanged: (request: SilentStateChanged, target: any) => boolean | null;
   comeToRest: (request: ComeToRest, target: any) => Promise<boolean | null>;
   nextFrame: (request: NextFrame, target: any) => Promise<void>;
+  setResting: (request: SetResting, target: any) => void;
   outline: (request: ReadOutline, target: any) => Promise<Outline | null>;
   formsOf: (request: FormsOf, target: any) => Array<FieldOf> | null;
   content: (request: ReadContent, target: any) => Promise<Content | null>;
@@ -106,6 +108,11 @@ type AddListenedTo = Record<symbol, never>;
  * Is called on the element that holds a child frame.
  */
 type AddOwner = { frame: string, };
+
+/**
+ * Brings the next bytes of the files that are to be set.
+ */
+type AddPiece = { isFirst: boolean, base64: string, };
 
 /**
  * Gives where to point, or null if the goal needs no click.
@@ -517,7 +524,7 @@ flags?: string, states: Array<[string, string]>, } | { "kind": "tag", tag: strin
 /**
  * The value of a select is the index of an option.
  */
-type Pick = { node: number, value: string, };
+type PickValue = { node: number, value: string, };
 
 /**
  * A field for which Chrome draws something outside the page.
@@ -685,6 +692,8 @@ type SetFiles = { files: Array<UploadedFile>, };
  */
 type SetPicker = { entry: TextEntry, };
 
+type SetResting = { isResting: boolean, };
+
 type Signal = { "kind": "changed" } | { "kind": "cookies" } | { "kind": "verdict", hit: boolean, } | { "kind": "answer", answer: unknown, } | { "kind": "report", report: ActionReport, } | { "kind": "message", text: string, } | { "kind": "copied", origin: string, parts: Array<ClipboardPart>, } | { "kind": "clipboard_wanted", id: number, origin: string, is_activated: boolean, };
 
 type SilentStateChanged = Record<symbol, never>;
@@ -754,7 +763,11 @@ key: string, row: string,
  */
 after: string, before: string, };
 
-type UploadedFile = { name: string, type: string, base64: string, };
+type UploadedFile = { name: string, type: string,
+/**
+ * How many of the pieces that `addPiece` has brought are its own.
+ */
+pieces: number, };
 
 type Verdict = "hit" | "miss" | "unseen";
 

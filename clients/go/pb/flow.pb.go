@@ -362,7 +362,13 @@ type RunFlowRequest struct {
 	// What the flow gets as `args`.
 	Args *structpb.Struct `protobuf:"bytes,4,opt,name=args,proto3" json:"args,omitempty"`
 	// Flow files for this call alone, by relative path. They come before the stored ones.
-	Sources       map[string]string `protobuf:"bytes,10,rep,name=sources,proto3" json:"sources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Sources map[string]string `protobuf:"bytes,10,rep,name=sources,proto3" json:"sources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Runs the flow on another site. It takes the place of the origin that the flow opens first, and a
+	// `url` that starts with `/` is on it.
+	BaseUrl string `protobuf:"bytes,11,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	// If an exported step's element is missing, a clear best match may take its place, provided that
+	// the same follows as when the step was recorded.
+	Heal          bool `protobuf:"varint,12,opt,name=heal,proto3" json:"heal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +438,20 @@ func (x *RunFlowRequest) GetSources() map[string]string {
 	return nil
 }
 
+func (x *RunFlowRequest) GetBaseUrl() string {
+	if x != nil {
+		return x.BaseUrl
+	}
+	return ""
+}
+
+func (x *RunFlowRequest) GetHeal() bool {
+	if x != nil {
+		return x.Heal
+	}
+	return false
+}
+
 // Result of RunFlow.
 type RunFlowResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -446,7 +466,9 @@ type RunFlowResponse struct {
 	// The flow's result; null for `undefined`.
 	Value *structpb.Value `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
 	// What the flow wrote to its console, a line for each call.
-	Log           []string `protobuf:"bytes,11,rep,name=log,proto3" json:"log,omitempty"`
+	Log []string `protobuf:"bytes,11,rep,name=log,proto3" json:"log,omitempty"`
+	// With `heal`: the steps that used another selector than their own.
+	Healed        []*HealedStep `protobuf:"bytes,12,rep,name=healed,proto3" json:"healed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -523,6 +545,77 @@ func (x *RunFlowResponse) GetLog() []string {
 	return nil
 }
 
+func (x *RunFlowResponse) GetHealed() []*HealedStep {
+	if x != nil {
+		return x.Healed
+	}
+	return nil
+}
+
+// A step of a flow whose element was missing.
+type HealedStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which of the flow's steps it was, counted from 1.
+	Step uint32 `protobuf:"varint,1,opt,name=step,proto3" json:"step,omitempty"`
+	// The selector that the flow has.
+	Selector string `protobuf:"bytes,2,opt,name=selector,proto3" json:"selector,omitempty"`
+	// The selector that was used in its place.
+	NewSelector   string `protobuf:"bytes,3,opt,name=new_selector,json=newSelector,proto3" json:"new_selector,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HealedStep) Reset() {
+	*x = HealedStep{}
+	mi := &file_browserd_v1_flow_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HealedStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HealedStep) ProtoMessage() {}
+
+func (x *HealedStep) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_flow_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HealedStep.ProtoReflect.Descriptor instead.
+func (*HealedStep) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *HealedStep) GetStep() uint32 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
+func (x *HealedStep) GetSelector() string {
+	if x != nil {
+		return x.Selector
+	}
+	return ""
+}
+
+func (x *HealedStep) GetNewSelector() string {
+	if x != nil {
+		return x.NewSelector
+	}
+	return ""
+}
+
 // Parameters of ExportFlow.
 type ExportFlowRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -540,7 +633,7 @@ type ExportFlowRequest struct {
 
 func (x *ExportFlowRequest) Reset() {
 	*x = ExportFlowRequest{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[6]
+	mi := &file_browserd_v1_flow_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -552,7 +645,7 @@ func (x *ExportFlowRequest) String() string {
 func (*ExportFlowRequest) ProtoMessage() {}
 
 func (x *ExportFlowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[6]
+	mi := &file_browserd_v1_flow_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -565,7 +658,7 @@ func (x *ExportFlowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportFlowRequest.ProtoReflect.Descriptor instead.
 func (*ExportFlowRequest) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{6}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ExportFlowRequest) GetSessionId() string {
@@ -623,7 +716,7 @@ type ExportFlowResponse struct {
 
 func (x *ExportFlowResponse) Reset() {
 	*x = ExportFlowResponse{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[7]
+	mi := &file_browserd_v1_flow_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -635,7 +728,7 @@ func (x *ExportFlowResponse) String() string {
 func (*ExportFlowResponse) ProtoMessage() {}
 
 func (x *ExportFlowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[7]
+	mi := &file_browserd_v1_flow_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -648,7 +741,7 @@ func (x *ExportFlowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportFlowResponse.ProtoReflect.Descriptor instead.
 func (*ExportFlowResponse) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{7}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ExportFlowResponse) GetCorrelationId() string {
@@ -794,6 +887,8 @@ type Step struct {
 	//	*Step_SendRequest
 	//	*Step_StartHar
 	//	*Step_StopHar
+	//	*Step_StartTrace
+	//	*Step_StopTrace
 	Action        isStep_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -801,7 +896,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[8]
+	mi := &file_browserd_v1_flow_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -813,7 +908,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[8]
+	mi := &file_browserd_v1_flow_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -826,7 +921,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{8}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Step) GetAction() isStep_Action {
@@ -1493,6 +1588,24 @@ func (x *Step) GetStopHar() *StopHarRequest {
 	return nil
 }
 
+func (x *Step) GetStartTrace() *StartTraceRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_StartTrace); ok {
+			return x.StartTrace
+		}
+	}
+	return nil
+}
+
+func (x *Step) GetStopTrace() *StopTraceRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Step_StopTrace); ok {
+			return x.StopTrace
+		}
+	}
+	return nil
+}
+
 type isStep_Action interface {
 	isStep_Action()
 }
@@ -1862,6 +1975,16 @@ type Step_StopHar struct {
 	StopHar *StopHarRequest `protobuf:"bytes,167,opt,name=stop_har,json=stopHar,proto3,oneof"`
 }
 
+type Step_StartTrace struct {
+	// Runs StartTrace.
+	StartTrace *StartTraceRequest `protobuf:"bytes,168,opt,name=start_trace,json=startTrace,proto3,oneof"`
+}
+
+type Step_StopTrace struct {
+	// Runs StopTrace.
+	StopTrace *StopTraceRequest `protobuf:"bytes,169,opt,name=stop_trace,json=stopTrace,proto3,oneof"`
+}
+
 func (*Step_GetSession) isStep_Action() {}
 
 func (*Step_UpdateSession) isStep_Action() {}
@@ -2008,6 +2131,10 @@ func (*Step_StartHar) isStep_Action() {}
 
 func (*Step_StopHar) isStep_Action() {}
 
+func (*Step_StartTrace) isStep_Action() {}
+
+func (*Step_StopTrace) isStep_Action() {}
+
 // Any action's result.
 type StepResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2088,6 +2215,8 @@ type StepResult struct {
 	//	*StepResult_SendRequest
 	//	*StepResult_StartHar
 	//	*StepResult_StopHar
+	//	*StepResult_StartTrace
+	//	*StepResult_StopTrace
 	Reply         isStepResult_Reply `protobuf_oneof:"reply"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2095,7 +2224,7 @@ type StepResult struct {
 
 func (x *StepResult) Reset() {
 	*x = StepResult{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[9]
+	mi := &file_browserd_v1_flow_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2107,7 +2236,7 @@ func (x *StepResult) String() string {
 func (*StepResult) ProtoMessage() {}
 
 func (x *StepResult) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[9]
+	mi := &file_browserd_v1_flow_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2120,7 +2249,7 @@ func (x *StepResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepResult.ProtoReflect.Descriptor instead.
 func (*StepResult) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{9}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StepResult) GetReply() isStepResult_Reply {
@@ -2787,6 +2916,24 @@ func (x *StepResult) GetStopHar() *StopHarResponse {
 	return nil
 }
 
+func (x *StepResult) GetStartTrace() *StartTraceResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_StartTrace); ok {
+			return x.StartTrace
+		}
+	}
+	return nil
+}
+
+func (x *StepResult) GetStopTrace() *StopTraceResponse {
+	if x != nil {
+		if x, ok := x.Reply.(*StepResult_StopTrace); ok {
+			return x.StopTrace
+		}
+	}
+	return nil
+}
+
 type isStepResult_Reply interface {
 	isStepResult_Reply()
 }
@@ -3156,6 +3303,16 @@ type StepResult_StopHar struct {
 	StopHar *StopHarResponse `protobuf:"bytes,167,opt,name=stop_har,json=stopHar,proto3,oneof"`
 }
 
+type StepResult_StartTrace struct {
+	// From StartTrace.
+	StartTrace *StartTraceResponse `protobuf:"bytes,168,opt,name=start_trace,json=startTrace,proto3,oneof"`
+}
+
+type StepResult_StopTrace struct {
+	// From StopTrace.
+	StopTrace *StopTraceResponse `protobuf:"bytes,169,opt,name=stop_trace,json=stopTrace,proto3,oneof"`
+}
+
 func (*StepResult_GetSession) isStepResult_Reply() {}
 
 func (*StepResult_UpdateSession) isStepResult_Reply() {}
@@ -3302,6 +3459,10 @@ func (*StepResult_StartHar) isStepResult_Reply() {}
 
 func (*StepResult_StopHar) isStepResult_Reply() {}
 
+func (*StepResult_StartTrace) isStepResult_Reply() {}
+
+func (*StepResult_StopTrace) isStepResult_Reply() {}
+
 // Why a step failed.
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3321,7 +3482,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_browserd_v1_flow_proto_msgTypes[10]
+	mi := &file_browserd_v1_flow_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3333,7 +3494,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_flow_proto_msgTypes[10]
+	mi := &file_browserd_v1_flow_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3346,7 +3507,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{10}
+	return file_browserd_v1_flow_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Failure) GetStep() uint32 {
@@ -3417,7 +3578,7 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\x12\x10\n" +
 	"\x03log\x18\v \x03(\tR\x03log\x12\x12\n" +
-	"\x04json\x18\f \x01(\tR\x04json\"\xa0\x02\n" +
+	"\x04json\x18\f \x01(\tR\x04json\"\xcf\x02\n" +
 	"\x0eRunFlowRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -3425,10 +3586,12 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12+\n" +
 	"\x04args\x18\x04 \x01(\v2\x17.google.protobuf.StructR\x04args\x12B\n" +
 	"\asources\x18\n" +
-	" \x03(\v2(.browserd.v1.RunFlowRequest.SourcesEntryR\asources\x1a:\n" +
+	" \x03(\v2(.browserd.v1.RunFlowRequest.SourcesEntryR\asources\x12\x19\n" +
+	"\bbase_url\x18\v \x01(\tR\abaseUrl\x12\x12\n" +
+	"\x04heal\x18\f \x01(\bR\x04heal\x1a:\n" +
 	"\fSourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd4\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x85\x02\n" +
 	"\x0fRunFlowResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12.\n" +
@@ -3436,7 +3599,13 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x12,\n" +
 	"\x05value\x18\n" +
 	" \x01(\v2\x16.google.protobuf.ValueR\x05value\x12\x10\n" +
-	"\x03log\x18\v \x03(\tR\x03log\"\x8c\x01\n" +
+	"\x03log\x18\v \x03(\tR\x03log\x12/\n" +
+	"\x06healed\x18\f \x03(\v2\x17.browserd.v1.HealedStepR\x06healed\"_\n" +
+	"\n" +
+	"HealedStep\x12\x12\n" +
+	"\x04step\x18\x01 \x01(\rR\x04step\x12\x1a\n" +
+	"\bselector\x18\x02 \x01(\tR\bselector\x12!\n" +
+	"\fnew_selector\x18\x03 \x01(\tR\vnewSelector\"\x8c\x01\n" +
 	"\x11ExportFlowRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -3455,7 +3624,7 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"step_count\x18\f \x01(\rR\tstepCount\x12\x1c\n" +
 	"\ttruncated\x18\r \x01(\bR\ttruncated\x12\x14\n" +
 	"\x05notes\x18\x0e \x03(\tR\x05notes\x12\x12\n" +
-	"\x04path\x18\x0f \x01(\tR\x04path\"\x95$\n" +
+	"\x04path\x18\x0f \x01(\tR\x04path\"\x9a%\n" +
 	"\x04Step\x12A\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1e.browserd.v1.GetSessionRequestH\x00R\n" +
 	"getSession\x12J\n" +
@@ -3544,8 +3713,12 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"getRequest\x12E\n" +
 	"\fsend_request\x18\xa5\x01 \x01(\v2\x1f.browserd.v1.SendRequestRequestH\x00R\vsendRequest\x12<\n" +
 	"\tstart_har\x18\xa6\x01 \x01(\v2\x1c.browserd.v1.StartHarRequestH\x00R\bstartHar\x129\n" +
-	"\bstop_har\x18\xa7\x01 \x01(\v2\x1b.browserd.v1.StopHarRequestH\x00R\astopHarB\b\n" +
-	"\x06action\"\xe3$\n" +
+	"\bstop_har\x18\xa7\x01 \x01(\v2\x1b.browserd.v1.StopHarRequestH\x00R\astopHar\x12B\n" +
+	"\vstart_trace\x18\xa8\x01 \x01(\v2\x1e.browserd.v1.StartTraceRequestH\x00R\n" +
+	"startTrace\x12?\n" +
+	"\n" +
+	"stop_trace\x18\xa9\x01 \x01(\v2\x1d.browserd.v1.StopTraceRequestH\x00R\tstopTraceB\b\n" +
+	"\x06action\"\xea%\n" +
 	"\n" +
 	"StepResult\x12B\n" +
 	"\vget_session\x18\x01 \x01(\v2\x1f.browserd.v1.GetSessionResponseH\x00R\n" +
@@ -3635,7 +3808,11 @@ const file_browserd_v1_flow_proto_rawDesc = "" +
 	"getRequest\x12F\n" +
 	"\fsend_request\x18\xa5\x01 \x01(\v2 .browserd.v1.SendRequestResponseH\x00R\vsendRequest\x12=\n" +
 	"\tstart_har\x18\xa6\x01 \x01(\v2\x1d.browserd.v1.StartHarResponseH\x00R\bstartHar\x12:\n" +
-	"\bstop_har\x18\xa7\x01 \x01(\v2\x1c.browserd.v1.StopHarResponseH\x00R\astopHarB\a\n" +
+	"\bstop_har\x18\xa7\x01 \x01(\v2\x1c.browserd.v1.StopHarResponseH\x00R\astopHar\x12C\n" +
+	"\vstart_trace\x18\xa8\x01 \x01(\v2\x1f.browserd.v1.StartTraceResponseH\x00R\n" +
+	"startTrace\x12@\n" +
+	"\n" +
+	"stop_trace\x18\xa9\x01 \x01(\v2\x1e.browserd.v1.StopTraceResponseH\x00R\tstopTraceB\a\n" +
 	"\x05reply\"}\n" +
 	"\aFailure\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\rR\x04step\x12\x16\n" +
@@ -3663,7 +3840,7 @@ func file_browserd_v1_flow_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_flow_proto_rawDescData
 }
 
-var file_browserd_v1_flow_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_browserd_v1_flow_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_browserd_v1_flow_proto_goTypes = []any{
 	(*BatchRequest)(nil),            // 0: browserd.v1.BatchRequest
 	(*BatchResponse)(nil),           // 1: browserd.v1.BatchResponse
@@ -3671,329 +3848,339 @@ var file_browserd_v1_flow_proto_goTypes = []any{
 	(*EvalResponse)(nil),            // 3: browserd.v1.EvalResponse
 	(*RunFlowRequest)(nil),          // 4: browserd.v1.RunFlowRequest
 	(*RunFlowResponse)(nil),         // 5: browserd.v1.RunFlowResponse
-	(*ExportFlowRequest)(nil),       // 6: browserd.v1.ExportFlowRequest
-	(*ExportFlowResponse)(nil),      // 7: browserd.v1.ExportFlowResponse
-	(*Step)(nil),                    // 8: browserd.v1.Step
-	(*StepResult)(nil),              // 9: browserd.v1.StepResult
-	(*Failure)(nil),                 // 10: browserd.v1.Failure
-	nil,                             // 11: browserd.v1.RunFlowRequest.SourcesEntry
-	(*Options)(nil),                 // 12: browserd.v1.Options
-	(*Receipt)(nil),                 // 13: browserd.v1.Receipt
-	(*structpb.Value)(nil),          // 14: google.protobuf.Value
-	(*structpb.Struct)(nil),         // 15: google.protobuf.Struct
-	(*GetSessionRequest)(nil),       // 16: browserd.v1.GetSessionRequest
-	(*UpdateSessionRequest)(nil),    // 17: browserd.v1.UpdateSessionRequest
-	(*CloseSessionRequest)(nil),     // 18: browserd.v1.CloseSessionRequest
-	(*ForkSessionRequest)(nil),      // 19: browserd.v1.ForkSessionRequest
-	(*SetClockRequest)(nil),         // 20: browserd.v1.SetClockRequest
-	(*NavigateRequest)(nil),         // 21: browserd.v1.NavigateRequest
-	(*RefreshRequest)(nil),          // 22: browserd.v1.RefreshRequest
-	(*BackRequest)(nil),             // 23: browserd.v1.BackRequest
-	(*ForwardRequest)(nil),          // 24: browserd.v1.ForwardRequest
-	(*NewTabRequest)(nil),           // 25: browserd.v1.NewTabRequest
-	(*ListTabsRequest)(nil),         // 26: browserd.v1.ListTabsRequest
-	(*SwitchTabRequest)(nil),        // 27: browserd.v1.SwitchTabRequest
-	(*CloseTabRequest)(nil),         // 28: browserd.v1.CloseTabRequest
-	(*SetContentRequest)(nil),       // 29: browserd.v1.SetContentRequest
-	(*ClickRequest)(nil),            // 30: browserd.v1.ClickRequest
-	(*HoverRequest)(nil),            // 31: browserd.v1.HoverRequest
-	(*DragRequest)(nil),             // 32: browserd.v1.DragRequest
-	(*TypeRequest)(nil),             // 33: browserd.v1.TypeRequest
-	(*FillRequest)(nil),             // 34: browserd.v1.FillRequest
-	(*SelectRequest)(nil),           // 35: browserd.v1.SelectRequest
-	(*CheckRequest)(nil),            // 36: browserd.v1.CheckRequest
-	(*KeyPressRequest)(nil),         // 37: browserd.v1.KeyPressRequest
-	(*FocusRequest)(nil),            // 38: browserd.v1.FocusRequest
-	(*ScrollToRequest)(nil),         // 39: browserd.v1.ScrollToRequest
-	(*ScrollRequest)(nil),           // 40: browserd.v1.ScrollRequest
-	(*WaitForRequest)(nil),          // 41: browserd.v1.WaitForRequest
-	(*SetAttributeRequest)(nil),     // 42: browserd.v1.SetAttributeRequest
-	(*UploadRequest)(nil),           // 43: browserd.v1.UploadRequest
-	(*GetClipboardRequest)(nil),     // 44: browserd.v1.GetClipboardRequest
-	(*SetClipboardRequest)(nil),     // 45: browserd.v1.SetClipboardRequest
-	(*ExpectRequest)(nil),           // 46: browserd.v1.ExpectRequest
-	(*ListInteractiveRequest)(nil),  // 47: browserd.v1.ListInteractiveRequest
-	(*GetTextRequest)(nil),          // 48: browserd.v1.GetTextRequest
-	(*GetValueRequest)(nil),         // 49: browserd.v1.GetValueRequest
-	(*GetAttributeRequest)(nil),     // 50: browserd.v1.GetAttributeRequest
-	(*ExecuteJsRequest)(nil),        // 51: browserd.v1.ExecuteJsRequest
-	(*ScreenshotRequest)(nil),       // 52: browserd.v1.ScreenshotRequest
-	(*PdfRequest)(nil),              // 53: browserd.v1.PdfRequest
-	(*ListDownloadsRequest)(nil),    // 54: browserd.v1.ListDownloadsRequest
-	(*LookRequest)(nil),             // 55: browserd.v1.LookRequest
-	(*ViewportTextRequest)(nil),     // 56: browserd.v1.ViewportTextRequest
-	(*ListLinksRequest)(nil),        // 57: browserd.v1.ListLinksRequest
-	(*ListFormsRequest)(nil),        // 58: browserd.v1.ListFormsRequest
-	(*ExtractRequest)(nil),          // 59: browserd.v1.ExtractRequest
-	(*ListConsoleRequest)(nil),      // 60: browserd.v1.ListConsoleRequest
-	(*ListRequestsRequest)(nil),     // 61: browserd.v1.ListRequestsRequest
-	(*GetResponseBodyRequest)(nil),  // 62: browserd.v1.GetResponseBodyRequest
-	(*CountRequest)(nil),            // 63: browserd.v1.CountRequest
-	(*SaveStateRequest)(nil),        // 64: browserd.v1.SaveStateRequest
-	(*LoadStateRequest)(nil),        // 65: browserd.v1.LoadStateRequest
-	(*ListStatesRequest)(nil),       // 66: browserd.v1.ListStatesRequest
-	(*DeleteStateRequest)(nil),      // 67: browserd.v1.DeleteStateRequest
-	(*ExportStateRequest)(nil),      // 68: browserd.v1.ExportStateRequest
-	(*ImportStateRequest)(nil),      // 69: browserd.v1.ImportStateRequest
-	(*ListCookiesRequest)(nil),      // 70: browserd.v1.ListCookiesRequest
-	(*SetCookiesRequest)(nil),       // 71: browserd.v1.SetCookiesRequest
-	(*DeleteCookiesRequest)(nil),    // 72: browserd.v1.DeleteCookiesRequest
-	(*SubtitleRequest)(nil),         // 73: browserd.v1.SubtitleRequest
-	(*HighlightRequest)(nil),        // 74: browserd.v1.HighlightRequest
-	(*StartRecordingRequest)(nil),   // 75: browserd.v1.StartRecordingRequest
-	(*StopRecordingRequest)(nil),    // 76: browserd.v1.StopRecordingRequest
-	(*AddRouteRequest)(nil),         // 77: browserd.v1.AddRouteRequest
-	(*RemoveRouteRequest)(nil),      // 78: browserd.v1.RemoveRouteRequest
-	(*ListRoutesRequest)(nil),       // 79: browserd.v1.ListRoutesRequest
-	(*ResolveRequestRequest)(nil),   // 80: browserd.v1.ResolveRequestRequest
-	(*GetRequestRequest)(nil),       // 81: browserd.v1.GetRequestRequest
-	(*SendRequestRequest)(nil),      // 82: browserd.v1.SendRequestRequest
-	(*StartHarRequest)(nil),         // 83: browserd.v1.StartHarRequest
-	(*StopHarRequest)(nil),          // 84: browserd.v1.StopHarRequest
-	(*GetSessionResponse)(nil),      // 85: browserd.v1.GetSessionResponse
-	(*UpdateSessionResponse)(nil),   // 86: browserd.v1.UpdateSessionResponse
-	(*CloseSessionResponse)(nil),    // 87: browserd.v1.CloseSessionResponse
-	(*ForkSessionResponse)(nil),     // 88: browserd.v1.ForkSessionResponse
-	(*SetClockResponse)(nil),        // 89: browserd.v1.SetClockResponse
-	(*NavigateResponse)(nil),        // 90: browserd.v1.NavigateResponse
-	(*RefreshResponse)(nil),         // 91: browserd.v1.RefreshResponse
-	(*BackResponse)(nil),            // 92: browserd.v1.BackResponse
-	(*ForwardResponse)(nil),         // 93: browserd.v1.ForwardResponse
-	(*NewTabResponse)(nil),          // 94: browserd.v1.NewTabResponse
-	(*ListTabsResponse)(nil),        // 95: browserd.v1.ListTabsResponse
-	(*SwitchTabResponse)(nil),       // 96: browserd.v1.SwitchTabResponse
-	(*CloseTabResponse)(nil),        // 97: browserd.v1.CloseTabResponse
-	(*SetContentResponse)(nil),      // 98: browserd.v1.SetContentResponse
-	(*ClickResponse)(nil),           // 99: browserd.v1.ClickResponse
-	(*HoverResponse)(nil),           // 100: browserd.v1.HoverResponse
-	(*DragResponse)(nil),            // 101: browserd.v1.DragResponse
-	(*TypeResponse)(nil),            // 102: browserd.v1.TypeResponse
-	(*FillResponse)(nil),            // 103: browserd.v1.FillResponse
-	(*SelectResponse)(nil),          // 104: browserd.v1.SelectResponse
-	(*CheckResponse)(nil),           // 105: browserd.v1.CheckResponse
-	(*KeyPressResponse)(nil),        // 106: browserd.v1.KeyPressResponse
-	(*FocusResponse)(nil),           // 107: browserd.v1.FocusResponse
-	(*ScrollToResponse)(nil),        // 108: browserd.v1.ScrollToResponse
-	(*ScrollResponse)(nil),          // 109: browserd.v1.ScrollResponse
-	(*WaitForResponse)(nil),         // 110: browserd.v1.WaitForResponse
-	(*SetAttributeResponse)(nil),    // 111: browserd.v1.SetAttributeResponse
-	(*UploadResponse)(nil),          // 112: browserd.v1.UploadResponse
-	(*GetClipboardResponse)(nil),    // 113: browserd.v1.GetClipboardResponse
-	(*SetClipboardResponse)(nil),    // 114: browserd.v1.SetClipboardResponse
-	(*ExpectResponse)(nil),          // 115: browserd.v1.ExpectResponse
-	(*ListInteractiveResponse)(nil), // 116: browserd.v1.ListInteractiveResponse
-	(*GetTextResponse)(nil),         // 117: browserd.v1.GetTextResponse
-	(*GetValueResponse)(nil),        // 118: browserd.v1.GetValueResponse
-	(*GetAttributeResponse)(nil),    // 119: browserd.v1.GetAttributeResponse
-	(*ExecuteJsResponse)(nil),       // 120: browserd.v1.ExecuteJsResponse
-	(*ScreenshotResponse)(nil),      // 121: browserd.v1.ScreenshotResponse
-	(*PdfResponse)(nil),             // 122: browserd.v1.PdfResponse
-	(*ListDownloadsResponse)(nil),   // 123: browserd.v1.ListDownloadsResponse
-	(*LookResponse)(nil),            // 124: browserd.v1.LookResponse
-	(*ViewportTextResponse)(nil),    // 125: browserd.v1.ViewportTextResponse
-	(*ListLinksResponse)(nil),       // 126: browserd.v1.ListLinksResponse
-	(*ListFormsResponse)(nil),       // 127: browserd.v1.ListFormsResponse
-	(*ExtractResponse)(nil),         // 128: browserd.v1.ExtractResponse
-	(*ListConsoleResponse)(nil),     // 129: browserd.v1.ListConsoleResponse
-	(*ListRequestsResponse)(nil),    // 130: browserd.v1.ListRequestsResponse
-	(*GetResponseBodyResponse)(nil), // 131: browserd.v1.GetResponseBodyResponse
-	(*CountResponse)(nil),           // 132: browserd.v1.CountResponse
-	(*SaveStateResponse)(nil),       // 133: browserd.v1.SaveStateResponse
-	(*LoadStateResponse)(nil),       // 134: browserd.v1.LoadStateResponse
-	(*ListStatesResponse)(nil),      // 135: browserd.v1.ListStatesResponse
-	(*DeleteStateResponse)(nil),     // 136: browserd.v1.DeleteStateResponse
-	(*ExportStateResponse)(nil),     // 137: browserd.v1.ExportStateResponse
-	(*ImportStateResponse)(nil),     // 138: browserd.v1.ImportStateResponse
-	(*ListCookiesResponse)(nil),     // 139: browserd.v1.ListCookiesResponse
-	(*SetCookiesResponse)(nil),      // 140: browserd.v1.SetCookiesResponse
-	(*DeleteCookiesResponse)(nil),   // 141: browserd.v1.DeleteCookiesResponse
-	(*SubtitleResponse)(nil),        // 142: browserd.v1.SubtitleResponse
-	(*HighlightResponse)(nil),       // 143: browserd.v1.HighlightResponse
-	(*StartRecordingResponse)(nil),  // 144: browserd.v1.StartRecordingResponse
-	(*StopRecordingResponse)(nil),   // 145: browserd.v1.StopRecordingResponse
-	(*AddRouteResponse)(nil),        // 146: browserd.v1.AddRouteResponse
-	(*RemoveRouteResponse)(nil),     // 147: browserd.v1.RemoveRouteResponse
-	(*ListRoutesResponse)(nil),      // 148: browserd.v1.ListRoutesResponse
-	(*ResolveRequestResponse)(nil),  // 149: browserd.v1.ResolveRequestResponse
-	(*GetRequestResponse)(nil),      // 150: browserd.v1.GetRequestResponse
-	(*SendRequestResponse)(nil),     // 151: browserd.v1.SendRequestResponse
-	(*StartHarResponse)(nil),        // 152: browserd.v1.StartHarResponse
-	(*StopHarResponse)(nil),         // 153: browserd.v1.StopHarResponse
+	(*HealedStep)(nil),              // 6: browserd.v1.HealedStep
+	(*ExportFlowRequest)(nil),       // 7: browserd.v1.ExportFlowRequest
+	(*ExportFlowResponse)(nil),      // 8: browserd.v1.ExportFlowResponse
+	(*Step)(nil),                    // 9: browserd.v1.Step
+	(*StepResult)(nil),              // 10: browserd.v1.StepResult
+	(*Failure)(nil),                 // 11: browserd.v1.Failure
+	nil,                             // 12: browserd.v1.RunFlowRequest.SourcesEntry
+	(*Options)(nil),                 // 13: browserd.v1.Options
+	(*Receipt)(nil),                 // 14: browserd.v1.Receipt
+	(*structpb.Value)(nil),          // 15: google.protobuf.Value
+	(*structpb.Struct)(nil),         // 16: google.protobuf.Struct
+	(*GetSessionRequest)(nil),       // 17: browserd.v1.GetSessionRequest
+	(*UpdateSessionRequest)(nil),    // 18: browserd.v1.UpdateSessionRequest
+	(*CloseSessionRequest)(nil),     // 19: browserd.v1.CloseSessionRequest
+	(*ForkSessionRequest)(nil),      // 20: browserd.v1.ForkSessionRequest
+	(*SetClockRequest)(nil),         // 21: browserd.v1.SetClockRequest
+	(*NavigateRequest)(nil),         // 22: browserd.v1.NavigateRequest
+	(*RefreshRequest)(nil),          // 23: browserd.v1.RefreshRequest
+	(*BackRequest)(nil),             // 24: browserd.v1.BackRequest
+	(*ForwardRequest)(nil),          // 25: browserd.v1.ForwardRequest
+	(*NewTabRequest)(nil),           // 26: browserd.v1.NewTabRequest
+	(*ListTabsRequest)(nil),         // 27: browserd.v1.ListTabsRequest
+	(*SwitchTabRequest)(nil),        // 28: browserd.v1.SwitchTabRequest
+	(*CloseTabRequest)(nil),         // 29: browserd.v1.CloseTabRequest
+	(*SetContentRequest)(nil),       // 30: browserd.v1.SetContentRequest
+	(*ClickRequest)(nil),            // 31: browserd.v1.ClickRequest
+	(*HoverRequest)(nil),            // 32: browserd.v1.HoverRequest
+	(*DragRequest)(nil),             // 33: browserd.v1.DragRequest
+	(*TypeRequest)(nil),             // 34: browserd.v1.TypeRequest
+	(*FillRequest)(nil),             // 35: browserd.v1.FillRequest
+	(*SelectRequest)(nil),           // 36: browserd.v1.SelectRequest
+	(*CheckRequest)(nil),            // 37: browserd.v1.CheckRequest
+	(*KeyPressRequest)(nil),         // 38: browserd.v1.KeyPressRequest
+	(*FocusRequest)(nil),            // 39: browserd.v1.FocusRequest
+	(*ScrollToRequest)(nil),         // 40: browserd.v1.ScrollToRequest
+	(*ScrollRequest)(nil),           // 41: browserd.v1.ScrollRequest
+	(*WaitForRequest)(nil),          // 42: browserd.v1.WaitForRequest
+	(*SetAttributeRequest)(nil),     // 43: browserd.v1.SetAttributeRequest
+	(*UploadRequest)(nil),           // 44: browserd.v1.UploadRequest
+	(*GetClipboardRequest)(nil),     // 45: browserd.v1.GetClipboardRequest
+	(*SetClipboardRequest)(nil),     // 46: browserd.v1.SetClipboardRequest
+	(*ExpectRequest)(nil),           // 47: browserd.v1.ExpectRequest
+	(*ListInteractiveRequest)(nil),  // 48: browserd.v1.ListInteractiveRequest
+	(*GetTextRequest)(nil),          // 49: browserd.v1.GetTextRequest
+	(*GetValueRequest)(nil),         // 50: browserd.v1.GetValueRequest
+	(*GetAttributeRequest)(nil),     // 51: browserd.v1.GetAttributeRequest
+	(*ExecuteJsRequest)(nil),        // 52: browserd.v1.ExecuteJsRequest
+	(*ScreenshotRequest)(nil),       // 53: browserd.v1.ScreenshotRequest
+	(*PdfRequest)(nil),              // 54: browserd.v1.PdfRequest
+	(*ListDownloadsRequest)(nil),    // 55: browserd.v1.ListDownloadsRequest
+	(*LookRequest)(nil),             // 56: browserd.v1.LookRequest
+	(*ViewportTextRequest)(nil),     // 57: browserd.v1.ViewportTextRequest
+	(*ListLinksRequest)(nil),        // 58: browserd.v1.ListLinksRequest
+	(*ListFormsRequest)(nil),        // 59: browserd.v1.ListFormsRequest
+	(*ExtractRequest)(nil),          // 60: browserd.v1.ExtractRequest
+	(*ListConsoleRequest)(nil),      // 61: browserd.v1.ListConsoleRequest
+	(*ListRequestsRequest)(nil),     // 62: browserd.v1.ListRequestsRequest
+	(*GetResponseBodyRequest)(nil),  // 63: browserd.v1.GetResponseBodyRequest
+	(*CountRequest)(nil),            // 64: browserd.v1.CountRequest
+	(*SaveStateRequest)(nil),        // 65: browserd.v1.SaveStateRequest
+	(*LoadStateRequest)(nil),        // 66: browserd.v1.LoadStateRequest
+	(*ListStatesRequest)(nil),       // 67: browserd.v1.ListStatesRequest
+	(*DeleteStateRequest)(nil),      // 68: browserd.v1.DeleteStateRequest
+	(*ExportStateRequest)(nil),      // 69: browserd.v1.ExportStateRequest
+	(*ImportStateRequest)(nil),      // 70: browserd.v1.ImportStateRequest
+	(*ListCookiesRequest)(nil),      // 71: browserd.v1.ListCookiesRequest
+	(*SetCookiesRequest)(nil),       // 72: browserd.v1.SetCookiesRequest
+	(*DeleteCookiesRequest)(nil),    // 73: browserd.v1.DeleteCookiesRequest
+	(*SubtitleRequest)(nil),         // 74: browserd.v1.SubtitleRequest
+	(*HighlightRequest)(nil),        // 75: browserd.v1.HighlightRequest
+	(*StartRecordingRequest)(nil),   // 76: browserd.v1.StartRecordingRequest
+	(*StopRecordingRequest)(nil),    // 77: browserd.v1.StopRecordingRequest
+	(*AddRouteRequest)(nil),         // 78: browserd.v1.AddRouteRequest
+	(*RemoveRouteRequest)(nil),      // 79: browserd.v1.RemoveRouteRequest
+	(*ListRoutesRequest)(nil),       // 80: browserd.v1.ListRoutesRequest
+	(*ResolveRequestRequest)(nil),   // 81: browserd.v1.ResolveRequestRequest
+	(*GetRequestRequest)(nil),       // 82: browserd.v1.GetRequestRequest
+	(*SendRequestRequest)(nil),      // 83: browserd.v1.SendRequestRequest
+	(*StartHarRequest)(nil),         // 84: browserd.v1.StartHarRequest
+	(*StopHarRequest)(nil),          // 85: browserd.v1.StopHarRequest
+	(*StartTraceRequest)(nil),       // 86: browserd.v1.StartTraceRequest
+	(*StopTraceRequest)(nil),        // 87: browserd.v1.StopTraceRequest
+	(*GetSessionResponse)(nil),      // 88: browserd.v1.GetSessionResponse
+	(*UpdateSessionResponse)(nil),   // 89: browserd.v1.UpdateSessionResponse
+	(*CloseSessionResponse)(nil),    // 90: browserd.v1.CloseSessionResponse
+	(*ForkSessionResponse)(nil),     // 91: browserd.v1.ForkSessionResponse
+	(*SetClockResponse)(nil),        // 92: browserd.v1.SetClockResponse
+	(*NavigateResponse)(nil),        // 93: browserd.v1.NavigateResponse
+	(*RefreshResponse)(nil),         // 94: browserd.v1.RefreshResponse
+	(*BackResponse)(nil),            // 95: browserd.v1.BackResponse
+	(*ForwardResponse)(nil),         // 96: browserd.v1.ForwardResponse
+	(*NewTabResponse)(nil),          // 97: browserd.v1.NewTabResponse
+	(*ListTabsResponse)(nil),        // 98: browserd.v1.ListTabsResponse
+	(*SwitchTabResponse)(nil),       // 99: browserd.v1.SwitchTabResponse
+	(*CloseTabResponse)(nil),        // 100: browserd.v1.CloseTabResponse
+	(*SetContentResponse)(nil),      // 101: browserd.v1.SetContentResponse
+	(*ClickResponse)(nil),           // 102: browserd.v1.ClickResponse
+	(*HoverResponse)(nil),           // 103: browserd.v1.HoverResponse
+	(*DragResponse)(nil),            // 104: browserd.v1.DragResponse
+	(*TypeResponse)(nil),            // 105: browserd.v1.TypeResponse
+	(*FillResponse)(nil),            // 106: browserd.v1.FillResponse
+	(*SelectResponse)(nil),          // 107: browserd.v1.SelectResponse
+	(*CheckResponse)(nil),           // 108: browserd.v1.CheckResponse
+	(*KeyPressResponse)(nil),        // 109: browserd.v1.KeyPressResponse
+	(*FocusResponse)(nil),           // 110: browserd.v1.FocusResponse
+	(*ScrollToResponse)(nil),        // 111: browserd.v1.ScrollToResponse
+	(*ScrollResponse)(nil),          // 112: browserd.v1.ScrollResponse
+	(*WaitForResponse)(nil),         // 113: browserd.v1.WaitForResponse
+	(*SetAttributeResponse)(nil),    // 114: browserd.v1.SetAttributeResponse
+	(*UploadResponse)(nil),          // 115: browserd.v1.UploadResponse
+	(*GetClipboardResponse)(nil),    // 116: browserd.v1.GetClipboardResponse
+	(*SetClipboardResponse)(nil),    // 117: browserd.v1.SetClipboardResponse
+	(*ExpectResponse)(nil),          // 118: browserd.v1.ExpectResponse
+	(*ListInteractiveResponse)(nil), // 119: browserd.v1.ListInteractiveResponse
+	(*GetTextResponse)(nil),         // 120: browserd.v1.GetTextResponse
+	(*GetValueResponse)(nil),        // 121: browserd.v1.GetValueResponse
+	(*GetAttributeResponse)(nil),    // 122: browserd.v1.GetAttributeResponse
+	(*ExecuteJsResponse)(nil),       // 123: browserd.v1.ExecuteJsResponse
+	(*ScreenshotResponse)(nil),      // 124: browserd.v1.ScreenshotResponse
+	(*PdfResponse)(nil),             // 125: browserd.v1.PdfResponse
+	(*ListDownloadsResponse)(nil),   // 126: browserd.v1.ListDownloadsResponse
+	(*LookResponse)(nil),            // 127: browserd.v1.LookResponse
+	(*ViewportTextResponse)(nil),    // 128: browserd.v1.ViewportTextResponse
+	(*ListLinksResponse)(nil),       // 129: browserd.v1.ListLinksResponse
+	(*ListFormsResponse)(nil),       // 130: browserd.v1.ListFormsResponse
+	(*ExtractResponse)(nil),         // 131: browserd.v1.ExtractResponse
+	(*ListConsoleResponse)(nil),     // 132: browserd.v1.ListConsoleResponse
+	(*ListRequestsResponse)(nil),    // 133: browserd.v1.ListRequestsResponse
+	(*GetResponseBodyResponse)(nil), // 134: browserd.v1.GetResponseBodyResponse
+	(*CountResponse)(nil),           // 135: browserd.v1.CountResponse
+	(*SaveStateResponse)(nil),       // 136: browserd.v1.SaveStateResponse
+	(*LoadStateResponse)(nil),       // 137: browserd.v1.LoadStateResponse
+	(*ListStatesResponse)(nil),      // 138: browserd.v1.ListStatesResponse
+	(*DeleteStateResponse)(nil),     // 139: browserd.v1.DeleteStateResponse
+	(*ExportStateResponse)(nil),     // 140: browserd.v1.ExportStateResponse
+	(*ImportStateResponse)(nil),     // 141: browserd.v1.ImportStateResponse
+	(*ListCookiesResponse)(nil),     // 142: browserd.v1.ListCookiesResponse
+	(*SetCookiesResponse)(nil),      // 143: browserd.v1.SetCookiesResponse
+	(*DeleteCookiesResponse)(nil),   // 144: browserd.v1.DeleteCookiesResponse
+	(*SubtitleResponse)(nil),        // 145: browserd.v1.SubtitleResponse
+	(*HighlightResponse)(nil),       // 146: browserd.v1.HighlightResponse
+	(*StartRecordingResponse)(nil),  // 147: browserd.v1.StartRecordingResponse
+	(*StopRecordingResponse)(nil),   // 148: browserd.v1.StopRecordingResponse
+	(*AddRouteResponse)(nil),        // 149: browserd.v1.AddRouteResponse
+	(*RemoveRouteResponse)(nil),     // 150: browserd.v1.RemoveRouteResponse
+	(*ListRoutesResponse)(nil),      // 151: browserd.v1.ListRoutesResponse
+	(*ResolveRequestResponse)(nil),  // 152: browserd.v1.ResolveRequestResponse
+	(*GetRequestResponse)(nil),      // 153: browserd.v1.GetRequestResponse
+	(*SendRequestResponse)(nil),     // 154: browserd.v1.SendRequestResponse
+	(*StartHarResponse)(nil),        // 155: browserd.v1.StartHarResponse
+	(*StopHarResponse)(nil),         // 156: browserd.v1.StopHarResponse
+	(*StartTraceResponse)(nil),      // 157: browserd.v1.StartTraceResponse
+	(*StopTraceResponse)(nil),       // 158: browserd.v1.StopTraceResponse
 }
 var file_browserd_v1_flow_proto_depIdxs = []int32{
-	12,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
-	8,   // 1: browserd.v1.BatchRequest.steps:type_name -> browserd.v1.Step
-	13,  // 2: browserd.v1.BatchResponse.receipt:type_name -> browserd.v1.Receipt
-	9,   // 3: browserd.v1.BatchResponse.results:type_name -> browserd.v1.StepResult
-	10,  // 4: browserd.v1.BatchResponse.failure:type_name -> browserd.v1.Failure
-	12,  // 5: browserd.v1.EvalRequest.options:type_name -> browserd.v1.Options
-	13,  // 6: browserd.v1.EvalResponse.receipt:type_name -> browserd.v1.Receipt
-	14,  // 7: browserd.v1.EvalResponse.value:type_name -> google.protobuf.Value
-	12,  // 8: browserd.v1.RunFlowRequest.options:type_name -> browserd.v1.Options
-	15,  // 9: browserd.v1.RunFlowRequest.args:type_name -> google.protobuf.Struct
-	11,  // 10: browserd.v1.RunFlowRequest.sources:type_name -> browserd.v1.RunFlowRequest.SourcesEntry
-	13,  // 11: browserd.v1.RunFlowResponse.receipt:type_name -> browserd.v1.Receipt
-	14,  // 12: browserd.v1.RunFlowResponse.value:type_name -> google.protobuf.Value
-	12,  // 13: browserd.v1.ExportFlowRequest.options:type_name -> browserd.v1.Options
-	16,  // 14: browserd.v1.Step.get_session:type_name -> browserd.v1.GetSessionRequest
-	17,  // 15: browserd.v1.Step.update_session:type_name -> browserd.v1.UpdateSessionRequest
-	18,  // 16: browserd.v1.Step.close_session:type_name -> browserd.v1.CloseSessionRequest
-	19,  // 17: browserd.v1.Step.fork_session:type_name -> browserd.v1.ForkSessionRequest
-	20,  // 18: browserd.v1.Step.set_clock:type_name -> browserd.v1.SetClockRequest
-	21,  // 19: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
-	22,  // 20: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
-	23,  // 21: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
-	24,  // 22: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
-	25,  // 23: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
-	26,  // 24: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
-	27,  // 25: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
-	28,  // 26: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
-	29,  // 27: browserd.v1.Step.set_content:type_name -> browserd.v1.SetContentRequest
-	30,  // 28: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
-	31,  // 29: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
-	32,  // 30: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
-	33,  // 31: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
-	34,  // 32: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
-	35,  // 33: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
-	36,  // 34: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
-	37,  // 35: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
-	38,  // 36: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
-	39,  // 37: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
-	40,  // 38: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
-	41,  // 39: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
-	42,  // 40: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
-	43,  // 41: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
-	44,  // 42: browserd.v1.Step.get_clipboard:type_name -> browserd.v1.GetClipboardRequest
-	45,  // 43: browserd.v1.Step.set_clipboard:type_name -> browserd.v1.SetClipboardRequest
-	46,  // 44: browserd.v1.Step.expect:type_name -> browserd.v1.ExpectRequest
-	47,  // 45: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
-	48,  // 46: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
-	49,  // 47: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
-	50,  // 48: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
-	51,  // 49: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
-	52,  // 50: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
-	53,  // 51: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
-	54,  // 52: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
-	55,  // 53: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
-	56,  // 54: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
-	57,  // 55: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
-	58,  // 56: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
-	59,  // 57: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
-	60,  // 58: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
-	61,  // 59: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
-	62,  // 60: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
-	63,  // 61: browserd.v1.Step.count:type_name -> browserd.v1.CountRequest
-	64,  // 62: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
-	65,  // 63: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
-	66,  // 64: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
-	67,  // 65: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
-	68,  // 66: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
-	69,  // 67: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
-	70,  // 68: browserd.v1.Step.list_cookies:type_name -> browserd.v1.ListCookiesRequest
-	71,  // 69: browserd.v1.Step.set_cookies:type_name -> browserd.v1.SetCookiesRequest
-	72,  // 70: browserd.v1.Step.delete_cookies:type_name -> browserd.v1.DeleteCookiesRequest
-	73,  // 71: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
-	74,  // 72: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
-	75,  // 73: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
-	76,  // 74: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
-	0,   // 75: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
-	2,   // 76: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
-	4,   // 77: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
-	6,   // 78: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
-	77,  // 79: browserd.v1.Step.add_route:type_name -> browserd.v1.AddRouteRequest
-	78,  // 80: browserd.v1.Step.remove_route:type_name -> browserd.v1.RemoveRouteRequest
-	79,  // 81: browserd.v1.Step.list_routes:type_name -> browserd.v1.ListRoutesRequest
-	80,  // 82: browserd.v1.Step.resolve_request:type_name -> browserd.v1.ResolveRequestRequest
-	81,  // 83: browserd.v1.Step.get_request:type_name -> browserd.v1.GetRequestRequest
-	82,  // 84: browserd.v1.Step.send_request:type_name -> browserd.v1.SendRequestRequest
-	83,  // 85: browserd.v1.Step.start_har:type_name -> browserd.v1.StartHarRequest
-	84,  // 86: browserd.v1.Step.stop_har:type_name -> browserd.v1.StopHarRequest
-	85,  // 87: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
-	86,  // 88: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
-	87,  // 89: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
-	88,  // 90: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
-	89,  // 91: browserd.v1.StepResult.set_clock:type_name -> browserd.v1.SetClockResponse
-	90,  // 92: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
-	91,  // 93: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
-	92,  // 94: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
-	93,  // 95: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
-	94,  // 96: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
-	95,  // 97: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
-	96,  // 98: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
-	97,  // 99: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
-	98,  // 100: browserd.v1.StepResult.set_content:type_name -> browserd.v1.SetContentResponse
-	99,  // 101: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
-	100, // 102: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
-	101, // 103: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
-	102, // 104: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
-	103, // 105: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
-	104, // 106: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
-	105, // 107: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
-	106, // 108: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
-	107, // 109: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
-	108, // 110: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
-	109, // 111: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
-	110, // 112: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
-	111, // 113: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
-	112, // 114: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
-	113, // 115: browserd.v1.StepResult.get_clipboard:type_name -> browserd.v1.GetClipboardResponse
-	114, // 116: browserd.v1.StepResult.set_clipboard:type_name -> browserd.v1.SetClipboardResponse
-	115, // 117: browserd.v1.StepResult.expect:type_name -> browserd.v1.ExpectResponse
-	116, // 118: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
-	117, // 119: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
-	118, // 120: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
-	119, // 121: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
-	120, // 122: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
-	121, // 123: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
-	122, // 124: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
-	123, // 125: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
-	124, // 126: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
-	125, // 127: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
-	126, // 128: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
-	127, // 129: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
-	128, // 130: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
-	129, // 131: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
-	130, // 132: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
-	131, // 133: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
-	132, // 134: browserd.v1.StepResult.count:type_name -> browserd.v1.CountResponse
-	133, // 135: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
-	134, // 136: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
-	135, // 137: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
-	136, // 138: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
-	137, // 139: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
-	138, // 140: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
-	139, // 141: browserd.v1.StepResult.list_cookies:type_name -> browserd.v1.ListCookiesResponse
-	140, // 142: browserd.v1.StepResult.set_cookies:type_name -> browserd.v1.SetCookiesResponse
-	141, // 143: browserd.v1.StepResult.delete_cookies:type_name -> browserd.v1.DeleteCookiesResponse
-	142, // 144: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
-	143, // 145: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
-	144, // 146: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
-	145, // 147: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
-	1,   // 148: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
-	3,   // 149: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
-	5,   // 150: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
-	7,   // 151: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
-	146, // 152: browserd.v1.StepResult.add_route:type_name -> browserd.v1.AddRouteResponse
-	147, // 153: browserd.v1.StepResult.remove_route:type_name -> browserd.v1.RemoveRouteResponse
-	148, // 154: browserd.v1.StepResult.list_routes:type_name -> browserd.v1.ListRoutesResponse
-	149, // 155: browserd.v1.StepResult.resolve_request:type_name -> browserd.v1.ResolveRequestResponse
-	150, // 156: browserd.v1.StepResult.get_request:type_name -> browserd.v1.GetRequestResponse
-	151, // 157: browserd.v1.StepResult.send_request:type_name -> browserd.v1.SendRequestResponse
-	152, // 158: browserd.v1.StepResult.start_har:type_name -> browserd.v1.StartHarResponse
-	153, // 159: browserd.v1.StepResult.stop_har:type_name -> browserd.v1.StopHarResponse
-	0,   // 160: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
-	2,   // 161: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
-	4,   // 162: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
-	6,   // 163: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
-	1,   // 164: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
-	3,   // 165: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
-	5,   // 166: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
-	7,   // 167: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
-	164, // [164:168] is the sub-list for method output_type
-	160, // [160:164] is the sub-list for method input_type
-	160, // [160:160] is the sub-list for extension type_name
-	160, // [160:160] is the sub-list for extension extendee
-	0,   // [0:160] is the sub-list for field type_name
+	13,  // 0: browserd.v1.BatchRequest.options:type_name -> browserd.v1.Options
+	9,   // 1: browserd.v1.BatchRequest.steps:type_name -> browserd.v1.Step
+	14,  // 2: browserd.v1.BatchResponse.receipt:type_name -> browserd.v1.Receipt
+	10,  // 3: browserd.v1.BatchResponse.results:type_name -> browserd.v1.StepResult
+	11,  // 4: browserd.v1.BatchResponse.failure:type_name -> browserd.v1.Failure
+	13,  // 5: browserd.v1.EvalRequest.options:type_name -> browserd.v1.Options
+	14,  // 6: browserd.v1.EvalResponse.receipt:type_name -> browserd.v1.Receipt
+	15,  // 7: browserd.v1.EvalResponse.value:type_name -> google.protobuf.Value
+	13,  // 8: browserd.v1.RunFlowRequest.options:type_name -> browserd.v1.Options
+	16,  // 9: browserd.v1.RunFlowRequest.args:type_name -> google.protobuf.Struct
+	12,  // 10: browserd.v1.RunFlowRequest.sources:type_name -> browserd.v1.RunFlowRequest.SourcesEntry
+	14,  // 11: browserd.v1.RunFlowResponse.receipt:type_name -> browserd.v1.Receipt
+	15,  // 12: browserd.v1.RunFlowResponse.value:type_name -> google.protobuf.Value
+	6,   // 13: browserd.v1.RunFlowResponse.healed:type_name -> browserd.v1.HealedStep
+	13,  // 14: browserd.v1.ExportFlowRequest.options:type_name -> browserd.v1.Options
+	17,  // 15: browserd.v1.Step.get_session:type_name -> browserd.v1.GetSessionRequest
+	18,  // 16: browserd.v1.Step.update_session:type_name -> browserd.v1.UpdateSessionRequest
+	19,  // 17: browserd.v1.Step.close_session:type_name -> browserd.v1.CloseSessionRequest
+	20,  // 18: browserd.v1.Step.fork_session:type_name -> browserd.v1.ForkSessionRequest
+	21,  // 19: browserd.v1.Step.set_clock:type_name -> browserd.v1.SetClockRequest
+	22,  // 20: browserd.v1.Step.navigate:type_name -> browserd.v1.NavigateRequest
+	23,  // 21: browserd.v1.Step.refresh:type_name -> browserd.v1.RefreshRequest
+	24,  // 22: browserd.v1.Step.back:type_name -> browserd.v1.BackRequest
+	25,  // 23: browserd.v1.Step.forward:type_name -> browserd.v1.ForwardRequest
+	26,  // 24: browserd.v1.Step.new_tab:type_name -> browserd.v1.NewTabRequest
+	27,  // 25: browserd.v1.Step.list_tabs:type_name -> browserd.v1.ListTabsRequest
+	28,  // 26: browserd.v1.Step.switch_tab:type_name -> browserd.v1.SwitchTabRequest
+	29,  // 27: browserd.v1.Step.close_tab:type_name -> browserd.v1.CloseTabRequest
+	30,  // 28: browserd.v1.Step.set_content:type_name -> browserd.v1.SetContentRequest
+	31,  // 29: browserd.v1.Step.click:type_name -> browserd.v1.ClickRequest
+	32,  // 30: browserd.v1.Step.hover:type_name -> browserd.v1.HoverRequest
+	33,  // 31: browserd.v1.Step.drag:type_name -> browserd.v1.DragRequest
+	34,  // 32: browserd.v1.Step.type:type_name -> browserd.v1.TypeRequest
+	35,  // 33: browserd.v1.Step.fill:type_name -> browserd.v1.FillRequest
+	36,  // 34: browserd.v1.Step.select:type_name -> browserd.v1.SelectRequest
+	37,  // 35: browserd.v1.Step.check:type_name -> browserd.v1.CheckRequest
+	38,  // 36: browserd.v1.Step.key_press:type_name -> browserd.v1.KeyPressRequest
+	39,  // 37: browserd.v1.Step.focus:type_name -> browserd.v1.FocusRequest
+	40,  // 38: browserd.v1.Step.scroll_to:type_name -> browserd.v1.ScrollToRequest
+	41,  // 39: browserd.v1.Step.scroll:type_name -> browserd.v1.ScrollRequest
+	42,  // 40: browserd.v1.Step.wait_for:type_name -> browserd.v1.WaitForRequest
+	43,  // 41: browserd.v1.Step.set_attribute:type_name -> browserd.v1.SetAttributeRequest
+	44,  // 42: browserd.v1.Step.upload:type_name -> browserd.v1.UploadRequest
+	45,  // 43: browserd.v1.Step.get_clipboard:type_name -> browserd.v1.GetClipboardRequest
+	46,  // 44: browserd.v1.Step.set_clipboard:type_name -> browserd.v1.SetClipboardRequest
+	47,  // 45: browserd.v1.Step.expect:type_name -> browserd.v1.ExpectRequest
+	48,  // 46: browserd.v1.Step.list_interactive:type_name -> browserd.v1.ListInteractiveRequest
+	49,  // 47: browserd.v1.Step.get_text:type_name -> browserd.v1.GetTextRequest
+	50,  // 48: browserd.v1.Step.get_value:type_name -> browserd.v1.GetValueRequest
+	51,  // 49: browserd.v1.Step.get_attribute:type_name -> browserd.v1.GetAttributeRequest
+	52,  // 50: browserd.v1.Step.execute_js:type_name -> browserd.v1.ExecuteJsRequest
+	53,  // 51: browserd.v1.Step.screenshot:type_name -> browserd.v1.ScreenshotRequest
+	54,  // 52: browserd.v1.Step.pdf:type_name -> browserd.v1.PdfRequest
+	55,  // 53: browserd.v1.Step.list_downloads:type_name -> browserd.v1.ListDownloadsRequest
+	56,  // 54: browserd.v1.Step.look:type_name -> browserd.v1.LookRequest
+	57,  // 55: browserd.v1.Step.viewport_text:type_name -> browserd.v1.ViewportTextRequest
+	58,  // 56: browserd.v1.Step.list_links:type_name -> browserd.v1.ListLinksRequest
+	59,  // 57: browserd.v1.Step.list_forms:type_name -> browserd.v1.ListFormsRequest
+	60,  // 58: browserd.v1.Step.extract:type_name -> browserd.v1.ExtractRequest
+	61,  // 59: browserd.v1.Step.list_console:type_name -> browserd.v1.ListConsoleRequest
+	62,  // 60: browserd.v1.Step.list_requests:type_name -> browserd.v1.ListRequestsRequest
+	63,  // 61: browserd.v1.Step.get_response_body:type_name -> browserd.v1.GetResponseBodyRequest
+	64,  // 62: browserd.v1.Step.count:type_name -> browserd.v1.CountRequest
+	65,  // 63: browserd.v1.Step.save_state:type_name -> browserd.v1.SaveStateRequest
+	66,  // 64: browserd.v1.Step.load_state:type_name -> browserd.v1.LoadStateRequest
+	67,  // 65: browserd.v1.Step.list_states:type_name -> browserd.v1.ListStatesRequest
+	68,  // 66: browserd.v1.Step.delete_state:type_name -> browserd.v1.DeleteStateRequest
+	69,  // 67: browserd.v1.Step.export_state:type_name -> browserd.v1.ExportStateRequest
+	70,  // 68: browserd.v1.Step.import_state:type_name -> browserd.v1.ImportStateRequest
+	71,  // 69: browserd.v1.Step.list_cookies:type_name -> browserd.v1.ListCookiesRequest
+	72,  // 70: browserd.v1.Step.set_cookies:type_name -> browserd.v1.SetCookiesRequest
+	73,  // 71: browserd.v1.Step.delete_cookies:type_name -> browserd.v1.DeleteCookiesRequest
+	74,  // 72: browserd.v1.Step.subtitle:type_name -> browserd.v1.SubtitleRequest
+	75,  // 73: browserd.v1.Step.highlight:type_name -> browserd.v1.HighlightRequest
+	76,  // 74: browserd.v1.Step.start_recording:type_name -> browserd.v1.StartRecordingRequest
+	77,  // 75: browserd.v1.Step.stop_recording:type_name -> browserd.v1.StopRecordingRequest
+	0,   // 76: browserd.v1.Step.batch:type_name -> browserd.v1.BatchRequest
+	2,   // 77: browserd.v1.Step.eval:type_name -> browserd.v1.EvalRequest
+	4,   // 78: browserd.v1.Step.run_flow:type_name -> browserd.v1.RunFlowRequest
+	7,   // 79: browserd.v1.Step.export_flow:type_name -> browserd.v1.ExportFlowRequest
+	78,  // 80: browserd.v1.Step.add_route:type_name -> browserd.v1.AddRouteRequest
+	79,  // 81: browserd.v1.Step.remove_route:type_name -> browserd.v1.RemoveRouteRequest
+	80,  // 82: browserd.v1.Step.list_routes:type_name -> browserd.v1.ListRoutesRequest
+	81,  // 83: browserd.v1.Step.resolve_request:type_name -> browserd.v1.ResolveRequestRequest
+	82,  // 84: browserd.v1.Step.get_request:type_name -> browserd.v1.GetRequestRequest
+	83,  // 85: browserd.v1.Step.send_request:type_name -> browserd.v1.SendRequestRequest
+	84,  // 86: browserd.v1.Step.start_har:type_name -> browserd.v1.StartHarRequest
+	85,  // 87: browserd.v1.Step.stop_har:type_name -> browserd.v1.StopHarRequest
+	86,  // 88: browserd.v1.Step.start_trace:type_name -> browserd.v1.StartTraceRequest
+	87,  // 89: browserd.v1.Step.stop_trace:type_name -> browserd.v1.StopTraceRequest
+	88,  // 90: browserd.v1.StepResult.get_session:type_name -> browserd.v1.GetSessionResponse
+	89,  // 91: browserd.v1.StepResult.update_session:type_name -> browserd.v1.UpdateSessionResponse
+	90,  // 92: browserd.v1.StepResult.close_session:type_name -> browserd.v1.CloseSessionResponse
+	91,  // 93: browserd.v1.StepResult.fork_session:type_name -> browserd.v1.ForkSessionResponse
+	92,  // 94: browserd.v1.StepResult.set_clock:type_name -> browserd.v1.SetClockResponse
+	93,  // 95: browserd.v1.StepResult.navigate:type_name -> browserd.v1.NavigateResponse
+	94,  // 96: browserd.v1.StepResult.refresh:type_name -> browserd.v1.RefreshResponse
+	95,  // 97: browserd.v1.StepResult.back:type_name -> browserd.v1.BackResponse
+	96,  // 98: browserd.v1.StepResult.forward:type_name -> browserd.v1.ForwardResponse
+	97,  // 99: browserd.v1.StepResult.new_tab:type_name -> browserd.v1.NewTabResponse
+	98,  // 100: browserd.v1.StepResult.list_tabs:type_name -> browserd.v1.ListTabsResponse
+	99,  // 101: browserd.v1.StepResult.switch_tab:type_name -> browserd.v1.SwitchTabResponse
+	100, // 102: browserd.v1.StepResult.close_tab:type_name -> browserd.v1.CloseTabResponse
+	101, // 103: browserd.v1.StepResult.set_content:type_name -> browserd.v1.SetContentResponse
+	102, // 104: browserd.v1.StepResult.click:type_name -> browserd.v1.ClickResponse
+	103, // 105: browserd.v1.StepResult.hover:type_name -> browserd.v1.HoverResponse
+	104, // 106: browserd.v1.StepResult.drag:type_name -> browserd.v1.DragResponse
+	105, // 107: browserd.v1.StepResult.type:type_name -> browserd.v1.TypeResponse
+	106, // 108: browserd.v1.StepResult.fill:type_name -> browserd.v1.FillResponse
+	107, // 109: browserd.v1.StepResult.select:type_name -> browserd.v1.SelectResponse
+	108, // 110: browserd.v1.StepResult.check:type_name -> browserd.v1.CheckResponse
+	109, // 111: browserd.v1.StepResult.key_press:type_name -> browserd.v1.KeyPressResponse
+	110, // 112: browserd.v1.StepResult.focus:type_name -> browserd.v1.FocusResponse
+	111, // 113: browserd.v1.StepResult.scroll_to:type_name -> browserd.v1.ScrollToResponse
+	112, // 114: browserd.v1.StepResult.scroll:type_name -> browserd.v1.ScrollResponse
+	113, // 115: browserd.v1.StepResult.wait_for:type_name -> browserd.v1.WaitForResponse
+	114, // 116: browserd.v1.StepResult.set_attribute:type_name -> browserd.v1.SetAttributeResponse
+	115, // 117: browserd.v1.StepResult.upload:type_name -> browserd.v1.UploadResponse
+	116, // 118: browserd.v1.StepResult.get_clipboard:type_name -> browserd.v1.GetClipboardResponse
+	117, // 119: browserd.v1.StepResult.set_clipboard:type_name -> browserd.v1.SetClipboardResponse
+	118, // 120: browserd.v1.StepResult.expect:type_name -> browserd.v1.ExpectResponse
+	119, // 121: browserd.v1.StepResult.list_interactive:type_name -> browserd.v1.ListInteractiveResponse
+	120, // 122: browserd.v1.StepResult.get_text:type_name -> browserd.v1.GetTextResponse
+	121, // 123: browserd.v1.StepResult.get_value:type_name -> browserd.v1.GetValueResponse
+	122, // 124: browserd.v1.StepResult.get_attribute:type_name -> browserd.v1.GetAttributeResponse
+	123, // 125: browserd.v1.StepResult.execute_js:type_name -> browserd.v1.ExecuteJsResponse
+	124, // 126: browserd.v1.StepResult.screenshot:type_name -> browserd.v1.ScreenshotResponse
+	125, // 127: browserd.v1.StepResult.pdf:type_name -> browserd.v1.PdfResponse
+	126, // 128: browserd.v1.StepResult.list_downloads:type_name -> browserd.v1.ListDownloadsResponse
+	127, // 129: browserd.v1.StepResult.look:type_name -> browserd.v1.LookResponse
+	128, // 130: browserd.v1.StepResult.viewport_text:type_name -> browserd.v1.ViewportTextResponse
+	129, // 131: browserd.v1.StepResult.list_links:type_name -> browserd.v1.ListLinksResponse
+	130, // 132: browserd.v1.StepResult.list_forms:type_name -> browserd.v1.ListFormsResponse
+	131, // 133: browserd.v1.StepResult.extract:type_name -> browserd.v1.ExtractResponse
+	132, // 134: browserd.v1.StepResult.list_console:type_name -> browserd.v1.ListConsoleResponse
+	133, // 135: browserd.v1.StepResult.list_requests:type_name -> browserd.v1.ListRequestsResponse
+	134, // 136: browserd.v1.StepResult.get_response_body:type_name -> browserd.v1.GetResponseBodyResponse
+	135, // 137: browserd.v1.StepResult.count:type_name -> browserd.v1.CountResponse
+	136, // 138: browserd.v1.StepResult.save_state:type_name -> browserd.v1.SaveStateResponse
+	137, // 139: browserd.v1.StepResult.load_state:type_name -> browserd.v1.LoadStateResponse
+	138, // 140: browserd.v1.StepResult.list_states:type_name -> browserd.v1.ListStatesResponse
+	139, // 141: browserd.v1.StepResult.delete_state:type_name -> browserd.v1.DeleteStateResponse
+	140, // 142: browserd.v1.StepResult.export_state:type_name -> browserd.v1.ExportStateResponse
+	141, // 143: browserd.v1.StepResult.import_state:type_name -> browserd.v1.ImportStateResponse
+	142, // 144: browserd.v1.StepResult.list_cookies:type_name -> browserd.v1.ListCookiesResponse
+	143, // 145: browserd.v1.StepResult.set_cookies:type_name -> browserd.v1.SetCookiesResponse
+	144, // 146: browserd.v1.StepResult.delete_cookies:type_name -> browserd.v1.DeleteCookiesResponse
+	145, // 147: browserd.v1.StepResult.subtitle:type_name -> browserd.v1.SubtitleResponse
+	146, // 148: browserd.v1.StepResult.highlight:type_name -> browserd.v1.HighlightResponse
+	147, // 149: browserd.v1.StepResult.start_recording:type_name -> browserd.v1.StartRecordingResponse
+	148, // 150: browserd.v1.StepResult.stop_recording:type_name -> browserd.v1.StopRecordingResponse
+	1,   // 151: browserd.v1.StepResult.batch:type_name -> browserd.v1.BatchResponse
+	3,   // 152: browserd.v1.StepResult.eval:type_name -> browserd.v1.EvalResponse
+	5,   // 153: browserd.v1.StepResult.run_flow:type_name -> browserd.v1.RunFlowResponse
+	8,   // 154: browserd.v1.StepResult.export_flow:type_name -> browserd.v1.ExportFlowResponse
+	149, // 155: browserd.v1.StepResult.add_route:type_name -> browserd.v1.AddRouteResponse
+	150, // 156: browserd.v1.StepResult.remove_route:type_name -> browserd.v1.RemoveRouteResponse
+	151, // 157: browserd.v1.StepResult.list_routes:type_name -> browserd.v1.ListRoutesResponse
+	152, // 158: browserd.v1.StepResult.resolve_request:type_name -> browserd.v1.ResolveRequestResponse
+	153, // 159: browserd.v1.StepResult.get_request:type_name -> browserd.v1.GetRequestResponse
+	154, // 160: browserd.v1.StepResult.send_request:type_name -> browserd.v1.SendRequestResponse
+	155, // 161: browserd.v1.StepResult.start_har:type_name -> browserd.v1.StartHarResponse
+	156, // 162: browserd.v1.StepResult.stop_har:type_name -> browserd.v1.StopHarResponse
+	157, // 163: browserd.v1.StepResult.start_trace:type_name -> browserd.v1.StartTraceResponse
+	158, // 164: browserd.v1.StepResult.stop_trace:type_name -> browserd.v1.StopTraceResponse
+	0,   // 165: browserd.v1.FlowService.Batch:input_type -> browserd.v1.BatchRequest
+	2,   // 166: browserd.v1.FlowService.Eval:input_type -> browserd.v1.EvalRequest
+	4,   // 167: browserd.v1.FlowService.RunFlow:input_type -> browserd.v1.RunFlowRequest
+	7,   // 168: browserd.v1.FlowService.ExportFlow:input_type -> browserd.v1.ExportFlowRequest
+	1,   // 169: browserd.v1.FlowService.Batch:output_type -> browserd.v1.BatchResponse
+	3,   // 170: browserd.v1.FlowService.Eval:output_type -> browserd.v1.EvalResponse
+	5,   // 171: browserd.v1.FlowService.RunFlow:output_type -> browserd.v1.RunFlowResponse
+	8,   // 172: browserd.v1.FlowService.ExportFlow:output_type -> browserd.v1.ExportFlowResponse
+	169, // [169:173] is the sub-list for method output_type
+	165, // [165:169] is the sub-list for method input_type
+	165, // [165:165] is the sub-list for extension type_name
+	165, // [165:165] is the sub-list for extension extendee
+	0,   // [0:165] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_flow_proto_init() }
@@ -4009,7 +4196,7 @@ func file_browserd_v1_flow_proto_init() {
 	file_browserd_v1_navigation_proto_init()
 	file_browserd_v1_network_proto_init()
 	file_browserd_v1_session_proto_init()
-	file_browserd_v1_flow_proto_msgTypes[8].OneofWrappers = []any{
+	file_browserd_v1_flow_proto_msgTypes[9].OneofWrappers = []any{
 		(*Step_GetSession)(nil),
 		(*Step_UpdateSession)(nil),
 		(*Step_CloseSession)(nil),
@@ -4083,8 +4270,10 @@ func file_browserd_v1_flow_proto_init() {
 		(*Step_SendRequest)(nil),
 		(*Step_StartHar)(nil),
 		(*Step_StopHar)(nil),
+		(*Step_StartTrace)(nil),
+		(*Step_StopTrace)(nil),
 	}
-	file_browserd_v1_flow_proto_msgTypes[9].OneofWrappers = []any{
+	file_browserd_v1_flow_proto_msgTypes[10].OneofWrappers = []any{
 		(*StepResult_GetSession)(nil),
 		(*StepResult_UpdateSession)(nil),
 		(*StepResult_CloseSession)(nil),
@@ -4158,6 +4347,8 @@ func file_browserd_v1_flow_proto_init() {
 		(*StepResult_SendRequest)(nil),
 		(*StepResult_StartHar)(nil),
 		(*StepResult_StopHar)(nil),
+		(*StepResult_StartTrace)(nil),
+		(*StepResult_StopTrace)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -4165,7 +4356,7 @@ func file_browserd_v1_flow_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_flow_proto_rawDesc), len(file_browserd_v1_flow_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -547,15 +547,16 @@ type WatchEventsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The `options.correlation_id` of the action, or of the one that was running.
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
-	// In `action_finished`, the receipt of a changing action, without its `value`.
+	// In `action_finished` and for a batch that has failed, the receipt of a changing action,
+	// without its `value`.
 	Receipt *Receipt `protobuf:"bytes,3,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// Rises by one from event to event. A `gap` has the number of the last event that it stands for.
 	Sequence uint32 `protobuf:"varint,10,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// When it happened.
 	Time *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=time,proto3" json:"time,omitempty"`
 	// `action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-	// `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, or `gap` in place
-	// of events that are no longer kept. More may be added.
+	// `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, `prompt`, or `gap` in
+	// place of events that are no longer kept. More may be added.
 	Type string `protobuf:"bytes,12,opt,name=type,proto3" json:"type,omitempty"`
 	// The tab that it concerns; 0 for none.
 	TabId uint32 `protobuf:"varint,13,opt,name=tab_id,json=tabId,proto3" json:"tab_id,omitempty"`
@@ -569,7 +570,8 @@ type WatchEventsResponse struct {
 	ParentSequence uint32 `protobuf:"varint,17,opt,name=parent_sequence,json=parentSequence,proto3" json:"parent_sequence,omitempty"`
 	// In `action_finished` and `action_failed`, how many milliseconds it took.
 	DurationMs uint32 `protobuf:"varint,18,opt,name=duration_ms,json=durationMs,proto3" json:"duration_ms,omitempty"`
-	// In `action_failed`, the error's reason, such as `ELEMENT_NOT_FOUND`.
+	// In `action_failed`, the error's reason, such as `ELEMENT_NOT_FOUND`. In a `navigation` that
+	// shows no page, `NAVIGATION_FAILED`.
 	FailureReason string `protobuf:"bytes,19,opt,name=failure_reason,json=failureReason,proto3" json:"failure_reason,omitempty"`
 	// In `navigation`, the tab's new URL. In `console_error`, the script's URL and line.
 	Url string `protobuf:"bytes,20,opt,name=url,proto3" json:"url,omitempty"`
@@ -1044,6 +1046,271 @@ func (x *StopRecordingResponse) GetTruncated() bool {
 	return false
 }
 
+// Parameters of StartTrace.
+type StartTraceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options       *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartTraceRequest) Reset() {
+	*x = StartTraceRequest{}
+	mi := &file_browserd_v1_narration_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartTraceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartTraceRequest) ProtoMessage() {}
+
+func (x *StartTraceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_narration_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartTraceRequest.ProtoReflect.Descriptor instead.
+func (*StartTraceRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_narration_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *StartTraceRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *StartTraceRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+// Result of StartTrace.
+type StartTraceResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartTraceResponse) Reset() {
+	*x = StartTraceResponse{}
+	mi := &file_browserd_v1_narration_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartTraceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartTraceResponse) ProtoMessage() {}
+
+func (x *StartTraceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_narration_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartTraceResponse.ProtoReflect.Descriptor instead.
+func (*StartTraceResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_narration_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *StartTraceResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *StartTraceResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *StartTraceResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+// Parameters of StopTrace.
+type StopTraceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session to act on.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Options valid on every action.
+	Options       *Options `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopTraceRequest) Reset() {
+	*x = StopTraceRequest{}
+	mi := &file_browserd_v1_narration_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopTraceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopTraceRequest) ProtoMessage() {}
+
+func (x *StopTraceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_narration_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopTraceRequest.ProtoReflect.Descriptor instead.
+func (*StopTraceRequest) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_narration_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *StopTraceRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *StopTraceRequest) GetOptions() *Options {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+// Result of StopTrace.
+type StopTraceResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Echoes `options.correlation_id`.
+	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
+	// What happened to the session unasked, such as a crash. Usually empty.
+	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
+	// With the option `look`: what changed on the page.
+	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// The zip, unless it is larger than 3 MiB. Then read `download` with ReadDownload.
+	Trace []byte `protobuf:"bytes,10,opt,name=trace,proto3" json:"trace,omitempty"`
+	// The zip as one of the session's downloads.
+	Download *Download `protobuf:"bytes,11,opt,name=download,proto3" json:"download,omitempty"`
+	// How many actions it holds.
+	ActionCount   uint32 `protobuf:"varint,12,opt,name=action_count,json=actionCount,proto3" json:"action_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopTraceResponse) Reset() {
+	*x = StopTraceResponse{}
+	mi := &file_browserd_v1_narration_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopTraceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopTraceResponse) ProtoMessage() {}
+
+func (x *StopTraceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_narration_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopTraceResponse.ProtoReflect.Descriptor instead.
+func (*StopTraceResponse) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_narration_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *StopTraceResponse) GetCorrelationId() string {
+	if x != nil {
+		return x.CorrelationId
+	}
+	return ""
+}
+
+func (x *StopTraceResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *StopTraceResponse) GetLook() string {
+	if x != nil {
+		return x.Look
+	}
+	return ""
+}
+
+func (x *StopTraceResponse) GetTrace() []byte {
+	if x != nil {
+		return x.Trace
+	}
+	return nil
+}
+
+func (x *StopTraceResponse) GetDownload() *Download {
+	if x != nil {
+		return x.Download
+	}
+	return nil
+}
+
+func (x *StopTraceResponse) GetActionCount() uint32 {
+	if x != nil {
+		return x.ActionCount
+	}
+	return 0
+}
+
 var File_browserd_v1_narration_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_narration_proto_rawDesc = "" +
@@ -1140,14 +1407,37 @@ const file_browserd_v1_narration_proto_rawDesc = "" +
 	"durationMs\x12\x14\n" +
 	"\x05width\x18\x0f \x01(\rR\x05width\x12\x16\n" +
 	"\x06height\x18\x10 \x01(\rR\x06height\x12\x1c\n" +
-	"\ttruncated\x18\x11 \x01(\bR\ttruncated2\x82\x04\n" +
+	"\ttruncated\x18\x11 \x01(\bR\ttruncated\"b\n" +
+	"\x11StartTraceRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"g\n" +
+	"\x12StartTraceResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\"a\n" +
+	"\x10StopTraceRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
+	"\aoptions\x18\x02 \x01(\v2\x14.browserd.v1.OptionsR\aoptions\"\xd2\x01\n" +
+	"\x11StopTraceResponse\x12%\n" +
+	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
+	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
+	"\x04look\x18\x04 \x01(\tR\x04look\x12\x14\n" +
+	"\x05trace\x18\n" +
+	" \x01(\fR\x05trace\x121\n" +
+	"\bdownload\x18\v \x01(\v2\x15.browserd.v1.DownloadR\bdownload\x12!\n" +
+	"\faction_count\x18\f \x01(\rR\vactionCount2\x9d\x05\n" +
 	"\x10NarrationService\x12G\n" +
 	"\bSubtitle\x12\x1c.browserd.v1.SubtitleRequest\x1a\x1d.browserd.v1.SubtitleResponse\x12J\n" +
 	"\tHighlight\x12\x1d.browserd.v1.HighlightRequest\x1a\x1e.browserd.v1.HighlightResponse\x12R\n" +
 	"\vWatchScreen\x12\x1f.browserd.v1.WatchScreenRequest\x1a .browserd.v1.WatchScreenResponse0\x01\x12R\n" +
 	"\vWatchEvents\x12\x1f.browserd.v1.WatchEventsRequest\x1a .browserd.v1.WatchEventsResponse0\x01\x12Y\n" +
 	"\x0eStartRecording\x12\".browserd.v1.StartRecordingRequest\x1a#.browserd.v1.StartRecordingResponse\x12V\n" +
-	"\rStopRecording\x12!.browserd.v1.StopRecordingRequest\x1a\".browserd.v1.StopRecordingResponseB{\n" +
+	"\rStopRecording\x12!.browserd.v1.StopRecordingRequest\x1a\".browserd.v1.StopRecordingResponse\x12M\n" +
+	"\n" +
+	"StartTrace\x12\x1e.browserd.v1.StartTraceRequest\x1a\x1f.browserd.v1.StartTraceResponse\x12J\n" +
+	"\tStopTrace\x12\x1d.browserd.v1.StopTraceRequest\x1a\x1e.browserd.v1.StopTraceResponseB{\n" +
 	"\x0fcom.browserd.v1B\x0eNarrationProtoP\x01Z\vbrowserd/pb\xa2\x02\x03BXX\xaa\x02\vBrowserd.V1\xca\x02\vBrowserd\\V1\xe2\x02\x17Browserd\\V1\\GPBMetadata\xea\x02\fBrowserd::V1b\x06proto3"
 
 var (
@@ -1162,7 +1452,7 @@ func file_browserd_v1_narration_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_narration_proto_rawDescData
 }
 
-var file_browserd_v1_narration_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_browserd_v1_narration_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_browserd_v1_narration_proto_goTypes = []any{
 	(*SubtitleRequest)(nil),        // 0: browserd.v1.SubtitleRequest
 	(*SubtitleResponse)(nil),       // 1: browserd.v1.SubtitleResponse
@@ -1176,45 +1466,56 @@ var file_browserd_v1_narration_proto_goTypes = []any{
 	(*StartRecordingResponse)(nil), // 9: browserd.v1.StartRecordingResponse
 	(*StopRecordingRequest)(nil),   // 10: browserd.v1.StopRecordingRequest
 	(*StopRecordingResponse)(nil),  // 11: browserd.v1.StopRecordingResponse
-	(*Options)(nil),                // 12: browserd.v1.Options
-	(*Receipt)(nil),                // 13: browserd.v1.Receipt
-	(*PerfDiff)(nil),               // 14: browserd.v1.PerfDiff
-	(*timestamppb.Timestamp)(nil),  // 15: google.protobuf.Timestamp
-	(*Dialog)(nil),                 // 16: browserd.v1.Dialog
-	(*Download)(nil),               // 17: browserd.v1.Download
-	(*HeldRequest)(nil),            // 18: browserd.v1.HeldRequest
+	(*StartTraceRequest)(nil),      // 12: browserd.v1.StartTraceRequest
+	(*StartTraceResponse)(nil),     // 13: browserd.v1.StartTraceResponse
+	(*StopTraceRequest)(nil),       // 14: browserd.v1.StopTraceRequest
+	(*StopTraceResponse)(nil),      // 15: browserd.v1.StopTraceResponse
+	(*Options)(nil),                // 16: browserd.v1.Options
+	(*Receipt)(nil),                // 17: browserd.v1.Receipt
+	(*PerfDiff)(nil),               // 18: browserd.v1.PerfDiff
+	(*timestamppb.Timestamp)(nil),  // 19: google.protobuf.Timestamp
+	(*Dialog)(nil),                 // 20: browserd.v1.Dialog
+	(*Download)(nil),               // 21: browserd.v1.Download
+	(*HeldRequest)(nil),            // 22: browserd.v1.HeldRequest
 }
 var file_browserd_v1_narration_proto_depIdxs = []int32{
-	12, // 0: browserd.v1.SubtitleRequest.options:type_name -> browserd.v1.Options
-	12, // 1: browserd.v1.HighlightRequest.options:type_name -> browserd.v1.Options
-	13, // 2: browserd.v1.HighlightResponse.receipt:type_name -> browserd.v1.Receipt
-	14, // 3: browserd.v1.HighlightResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	15, // 4: browserd.v1.WatchScreenResponse.time:type_name -> google.protobuf.Timestamp
-	13, // 5: browserd.v1.WatchEventsResponse.receipt:type_name -> browserd.v1.Receipt
-	15, // 6: browserd.v1.WatchEventsResponse.time:type_name -> google.protobuf.Timestamp
-	16, // 7: browserd.v1.WatchEventsResponse.dialog:type_name -> browserd.v1.Dialog
-	17, // 8: browserd.v1.WatchEventsResponse.download:type_name -> browserd.v1.Download
-	18, // 9: browserd.v1.WatchEventsResponse.held_request:type_name -> browserd.v1.HeldRequest
-	12, // 10: browserd.v1.StartRecordingRequest.options:type_name -> browserd.v1.Options
-	12, // 11: browserd.v1.StopRecordingRequest.options:type_name -> browserd.v1.Options
-	17, // 12: browserd.v1.StopRecordingResponse.download:type_name -> browserd.v1.Download
-	0,  // 13: browserd.v1.NarrationService.Subtitle:input_type -> browserd.v1.SubtitleRequest
-	2,  // 14: browserd.v1.NarrationService.Highlight:input_type -> browserd.v1.HighlightRequest
-	4,  // 15: browserd.v1.NarrationService.WatchScreen:input_type -> browserd.v1.WatchScreenRequest
-	6,  // 16: browserd.v1.NarrationService.WatchEvents:input_type -> browserd.v1.WatchEventsRequest
-	8,  // 17: browserd.v1.NarrationService.StartRecording:input_type -> browserd.v1.StartRecordingRequest
-	10, // 18: browserd.v1.NarrationService.StopRecording:input_type -> browserd.v1.StopRecordingRequest
-	1,  // 19: browserd.v1.NarrationService.Subtitle:output_type -> browserd.v1.SubtitleResponse
-	3,  // 20: browserd.v1.NarrationService.Highlight:output_type -> browserd.v1.HighlightResponse
-	5,  // 21: browserd.v1.NarrationService.WatchScreen:output_type -> browserd.v1.WatchScreenResponse
-	7,  // 22: browserd.v1.NarrationService.WatchEvents:output_type -> browserd.v1.WatchEventsResponse
-	9,  // 23: browserd.v1.NarrationService.StartRecording:output_type -> browserd.v1.StartRecordingResponse
-	11, // 24: browserd.v1.NarrationService.StopRecording:output_type -> browserd.v1.StopRecordingResponse
-	19, // [19:25] is the sub-list for method output_type
-	13, // [13:19] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	16, // 0: browserd.v1.SubtitleRequest.options:type_name -> browserd.v1.Options
+	16, // 1: browserd.v1.HighlightRequest.options:type_name -> browserd.v1.Options
+	17, // 2: browserd.v1.HighlightResponse.receipt:type_name -> browserd.v1.Receipt
+	18, // 3: browserd.v1.HighlightResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	19, // 4: browserd.v1.WatchScreenResponse.time:type_name -> google.protobuf.Timestamp
+	17, // 5: browserd.v1.WatchEventsResponse.receipt:type_name -> browserd.v1.Receipt
+	19, // 6: browserd.v1.WatchEventsResponse.time:type_name -> google.protobuf.Timestamp
+	20, // 7: browserd.v1.WatchEventsResponse.dialog:type_name -> browserd.v1.Dialog
+	21, // 8: browserd.v1.WatchEventsResponse.download:type_name -> browserd.v1.Download
+	22, // 9: browserd.v1.WatchEventsResponse.held_request:type_name -> browserd.v1.HeldRequest
+	16, // 10: browserd.v1.StartRecordingRequest.options:type_name -> browserd.v1.Options
+	16, // 11: browserd.v1.StopRecordingRequest.options:type_name -> browserd.v1.Options
+	21, // 12: browserd.v1.StopRecordingResponse.download:type_name -> browserd.v1.Download
+	16, // 13: browserd.v1.StartTraceRequest.options:type_name -> browserd.v1.Options
+	16, // 14: browserd.v1.StopTraceRequest.options:type_name -> browserd.v1.Options
+	21, // 15: browserd.v1.StopTraceResponse.download:type_name -> browserd.v1.Download
+	0,  // 16: browserd.v1.NarrationService.Subtitle:input_type -> browserd.v1.SubtitleRequest
+	2,  // 17: browserd.v1.NarrationService.Highlight:input_type -> browserd.v1.HighlightRequest
+	4,  // 18: browserd.v1.NarrationService.WatchScreen:input_type -> browserd.v1.WatchScreenRequest
+	6,  // 19: browserd.v1.NarrationService.WatchEvents:input_type -> browserd.v1.WatchEventsRequest
+	8,  // 20: browserd.v1.NarrationService.StartRecording:input_type -> browserd.v1.StartRecordingRequest
+	10, // 21: browserd.v1.NarrationService.StopRecording:input_type -> browserd.v1.StopRecordingRequest
+	12, // 22: browserd.v1.NarrationService.StartTrace:input_type -> browserd.v1.StartTraceRequest
+	14, // 23: browserd.v1.NarrationService.StopTrace:input_type -> browserd.v1.StopTraceRequest
+	1,  // 24: browserd.v1.NarrationService.Subtitle:output_type -> browserd.v1.SubtitleResponse
+	3,  // 25: browserd.v1.NarrationService.Highlight:output_type -> browserd.v1.HighlightResponse
+	5,  // 26: browserd.v1.NarrationService.WatchScreen:output_type -> browserd.v1.WatchScreenResponse
+	7,  // 27: browserd.v1.NarrationService.WatchEvents:output_type -> browserd.v1.WatchEventsResponse
+	9,  // 28: browserd.v1.NarrationService.StartRecording:output_type -> browserd.v1.StartRecordingResponse
+	11, // 29: browserd.v1.NarrationService.StopRecording:output_type -> browserd.v1.StopRecordingResponse
+	13, // 30: browserd.v1.NarrationService.StartTrace:output_type -> browserd.v1.StartTraceResponse
+	15, // 31: browserd.v1.NarrationService.StopTrace:output_type -> browserd.v1.StopTraceResponse
+	24, // [24:32] is the sub-list for method output_type
+	16, // [16:24] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_narration_proto_init() }
@@ -1231,7 +1532,7 @@ func file_browserd_v1_narration_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_narration_proto_rawDesc), len(file_browserd_v1_narration_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

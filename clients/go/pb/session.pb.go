@@ -1301,10 +1301,176 @@ func (*SendInputResponse) Descriptor() ([]byte, []int) {
 	return file_browserd_v1_session_proto_rawDescGZIP(), []int{15}
 }
 
-// One thing that a person did with the mouse or the keyboard.
+// What Chrome would show outside the page, and so is not in the picture.
+type Prompt struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Tells it from the session's other prompts.
+	Id uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// `alert`, `confirm`, `prompt`, `beforeunload`, `files`, `login`, `select`, or the type of an input
+	// with a picker, such as `date`, `time` or `color`.
+	Type string `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	// The dialog's message, the origin that asks for a login, or the field's name.
+	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	// A prompt's default, a picker's value, or the index of the selected option.
+	Value string `protobuf:"bytes,4,opt,name=value,proto3" json:"value,omitempty"`
+	// For `files`: the chooser takes several.
+	Multiple bool `protobuf:"varint,5,opt,name=multiple,proto3" json:"multiple,omitempty"`
+	// For `select`: its options.
+	Options []*PromptOption `protobuf:"bytes,6,rep,name=options,proto3" json:"options,omitempty"`
+	// The tab that asks.
+	TabId         uint32 `protobuf:"varint,7,opt,name=tab_id,json=tabId,proto3" json:"tab_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Prompt) Reset() {
+	*x = Prompt{}
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Prompt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Prompt) ProtoMessage() {}
+
+func (x *Prompt) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Prompt.ProtoReflect.Descriptor instead.
+func (*Prompt) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Prompt) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Prompt) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Prompt) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Prompt) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *Prompt) GetMultiple() bool {
+	if x != nil {
+		return x.Multiple
+	}
+	return false
+}
+
+func (x *Prompt) GetOptions() []*PromptOption {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *Prompt) GetTabId() uint32 {
+	if x != nil {
+		return x.TabId
+	}
+	return 0
+}
+
+// An option of a `select`.
+type PromptOption struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it shows.
+	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	// The label of its group.
+	Group string `protobuf:"bytes,2,opt,name=group,proto3" json:"group,omitempty"`
+	// It cannot be chosen.
+	Disabled      bool `protobuf:"varint,3,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PromptOption) Reset() {
+	*x = PromptOption{}
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PromptOption) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PromptOption) ProtoMessage() {}
+
+func (x *PromptOption) ProtoReflect() protoreflect.Message {
+	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PromptOption.ProtoReflect.Descriptor instead.
+func (*PromptOption) Descriptor() ([]byte, []int) {
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *PromptOption) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *PromptOption) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *PromptOption) GetDisabled() bool {
+	if x != nil {
+		return x.Disabled
+	}
+	return false
+}
+
+// One thing that a person did with the mouse or the keyboard, or their answer to a prompt.
 type InputEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`.
+	// Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`. The
+	// session's `prompt` is answered by `dialog`, `files`, `login` or `pick`, or any by `dismiss`.
 	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	// The pointer, in CSS pixels from the viewport's left edge.
 	X float64 `protobuf:"fixed64,2,opt,name=x,proto3" json:"x,omitempty"`
@@ -1324,15 +1490,26 @@ type InputEvent struct {
 	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
 	// For `key_down` and `key_up`: the DOM's `code`, such as `KeyA`. Default: as on a US keyboard.
 	Code string `protobuf:"bytes,10,opt,name=code,proto3" json:"code,omitempty"`
-	// For `text`: what to insert, as a paste or an input method would.
-	Text          *string `protobuf:"bytes,11,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	// For `text`: what to insert, as a paste or an input method would. For `dialog`: the answer to a
+	// prompt. For `pick`: the picker's value, or the index of the option.
+	Text *string `protobuf:"bytes,11,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	// For `dialog`: false dismisses it. Default true.
+	Accept *bool `protobuf:"varint,12,opt,name=accept,proto3,oneof" json:"accept,omitempty"`
+	// For `files`: the chosen files.
+	Files []*File `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
+	// For `login`: the user's name.
+	Username string `protobuf:"bytes,14,opt,name=username,proto3" json:"username,omitempty"`
+	// For `login`: the password.
+	Password string `protobuf:"bytes,15,opt,name=password,proto3" json:"password,omitempty"`
+	// For an answer: the prompt that it is meant for. It fails if another is open by now.
+	PromptId      uint32 `protobuf:"varint,16,opt,name=prompt_id,json=promptId,proto3" json:"prompt_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *InputEvent) Reset() {
 	*x = InputEvent{}
-	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	mi := &file_browserd_v1_session_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1344,7 +1521,7 @@ func (x *InputEvent) String() string {
 func (*InputEvent) ProtoMessage() {}
 
 func (x *InputEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[16]
+	mi := &file_browserd_v1_session_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1357,7 +1534,7 @@ func (x *InputEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputEvent.ProtoReflect.Descriptor instead.
 func (*InputEvent) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{16}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *InputEvent) GetType() string {
@@ -1437,6 +1614,41 @@ func (x *InputEvent) GetText() string {
 	return ""
 }
 
+func (x *InputEvent) GetAccept() bool {
+	if x != nil && x.Accept != nil {
+		return *x.Accept
+	}
+	return false
+}
+
+func (x *InputEvent) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *InputEvent) GetUsername() string {
+	if x != nil {
+		return x.Username
+	}
+	return ""
+}
+
+func (x *InputEvent) GetPassword() string {
+	if x != nil {
+		return x.Password
+	}
+	return ""
+}
+
+func (x *InputEvent) GetPromptId() uint32 {
+	if x != nil {
+		return x.PromptId
+	}
+	return 0
+}
+
 // An isolated browser profile.
 type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1497,14 +1709,20 @@ type Session struct {
 	Passkeys bool `protobuf:"varint,32,opt,name=passkeys,proto3" json:"passkeys,omitempty"`
 	// The WebSocket at which Playwright, Puppeteer and other DevTools clients drive it. With tokens it
 	// holds a ticket, which lets in whoever has it. It is empty if the session has secrets.
-	CdpUrl        string `protobuf:"bytes,33,opt,name=cdp_url,json=cdpUrl,proto3" json:"cdp_url,omitempty"`
+	CdpUrl string `protobuf:"bytes,33,opt,name=cdp_url,json=cdpUrl,proto3" json:"cdp_url,omitempty"`
+	// A trace has been started and not yet stopped.
+	Tracing bool `protobuf:"varint,34,opt,name=tracing,proto3" json:"tracing,omitempty"`
+	// While a person has control: what waits for their answer through SendInput.
+	Prompt *Prompt `protobuf:"bytes,35,opt,name=prompt,proto3" json:"prompt,omitempty"`
+	// The error of its latest action that failed, until a changing action succeeds.
+	LastFailure   string `protobuf:"bytes,36,opt,name=last_failure,json=lastFailure,proto3" json:"last_failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	mi := &file_browserd_v1_session_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1516,7 +1734,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[17]
+	mi := &file_browserd_v1_session_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1529,7 +1747,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{17}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Session) GetId() string {
@@ -1728,6 +1946,27 @@ func (x *Session) GetCdpUrl() string {
 	return ""
 }
 
+func (x *Session) GetTracing() bool {
+	if x != nil {
+		return x.Tracing
+	}
+	return false
+}
+
+func (x *Session) GetPrompt() *Prompt {
+	if x != nil {
+		return x.Prompt
+	}
+	return nil
+}
+
+func (x *Session) GetLastFailure() string {
+	if x != nil {
+		return x.LastFailure
+	}
+	return ""
+}
+
 // The size of a tab.
 type Viewport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1747,7 +1986,7 @@ type Viewport struct {
 
 func (x *Viewport) Reset() {
 	*x = Viewport{}
-	mi := &file_browserd_v1_session_proto_msgTypes[18]
+	mi := &file_browserd_v1_session_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1759,7 +1998,7 @@ func (x *Viewport) String() string {
 func (*Viewport) ProtoMessage() {}
 
 func (x *Viewport) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[18]
+	mi := &file_browserd_v1_session_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1772,7 +2011,7 @@ func (x *Viewport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Viewport.ProtoReflect.Descriptor instead.
 func (*Viewport) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{18}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Viewport) GetWidth() uint32 {
@@ -1825,7 +2064,7 @@ type Geolocation struct {
 
 func (x *Geolocation) Reset() {
 	*x = Geolocation{}
-	mi := &file_browserd_v1_session_proto_msgTypes[19]
+	mi := &file_browserd_v1_session_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1837,7 +2076,7 @@ func (x *Geolocation) String() string {
 func (*Geolocation) ProtoMessage() {}
 
 func (x *Geolocation) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[19]
+	mi := &file_browserd_v1_session_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1850,7 +2089,7 @@ func (x *Geolocation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Geolocation.ProtoReflect.Descriptor instead.
 func (*Geolocation) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{19}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Geolocation) GetLatitude() float64 {
@@ -1889,7 +2128,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_browserd_v1_session_proto_msgTypes[20]
+	mi := &file_browserd_v1_session_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1901,7 +2140,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[20]
+	mi := &file_browserd_v1_session_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1914,7 +2153,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{20}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Header) GetName() string {
@@ -1953,7 +2192,7 @@ type HttpCredentials struct {
 
 func (x *HttpCredentials) Reset() {
 	*x = HttpCredentials{}
-	mi := &file_browserd_v1_session_proto_msgTypes[21]
+	mi := &file_browserd_v1_session_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1965,7 +2204,7 @@ func (x *HttpCredentials) String() string {
 func (*HttpCredentials) ProtoMessage() {}
 
 func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[21]
+	mi := &file_browserd_v1_session_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2217,7 @@ func (x *HttpCredentials) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpCredentials.ProtoReflect.Descriptor instead.
 func (*HttpCredentials) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{21}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *HttpCredentials) GetUsername() string {
@@ -2019,7 +2258,7 @@ type Proxy struct {
 
 func (x *Proxy) Reset() {
 	*x = Proxy{}
-	mi := &file_browserd_v1_session_proto_msgTypes[22]
+	mi := &file_browserd_v1_session_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2031,7 +2270,7 @@ func (x *Proxy) String() string {
 func (*Proxy) ProtoMessage() {}
 
 func (x *Proxy) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[22]
+	mi := &file_browserd_v1_session_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2044,7 +2283,7 @@ func (x *Proxy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proxy.ProtoReflect.Descriptor instead.
 func (*Proxy) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{22}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Proxy) GetServer() string {
@@ -2090,7 +2329,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_browserd_v1_session_proto_msgTypes[23]
+	mi := &file_browserd_v1_session_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2102,7 +2341,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_browserd_v1_session_proto_msgTypes[23]
+	mi := &file_browserd_v1_session_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2115,7 +2354,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_browserd_v1_session_proto_rawDescGZIP(), []int{23}
+	return file_browserd_v1_session_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Secret) GetName() string {
@@ -2143,7 +2382,7 @@ var File_browserd_v1_session_proto protoreflect.FileDescriptor
 
 const file_browserd_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x16browserd/v1/perf.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb7\a\n" +
+	"\x19browserd/v1/session.proto\x12\vbrowserd.v1\x1a\x18browserd/v1/common.proto\x1a\x19browserd/v1/element.proto\x1a\x16browserd/v1/perf.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb7\a\n" +
 	"\x14CreateSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x121\n" +
@@ -2261,7 +2500,19 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12/\n" +
 	"\x06events\x18\x03 \x03(\v2\x17.browserd.v1.InputEventR\x06events\"\x13\n" +
-	"\x11SendInputResponse\"\x8d\x02\n" +
+	"\x11SendInputResponse\"\xbe\x01\n" +
+	"\x06Prompt\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x12\x14\n" +
+	"\x05value\x18\x04 \x01(\tR\x05value\x12\x1a\n" +
+	"\bmultiple\x18\x05 \x01(\bR\bmultiple\x123\n" +
+	"\aoptions\x18\x06 \x03(\v2\x19.browserd.v1.PromptOptionR\aoptions\x12\x15\n" +
+	"\x06tab_id\x18\a \x01(\rR\x05tabId\"V\n" +
+	"\fPromptOption\x12\x14\n" +
+	"\x05label\x18\x01 \x01(\tR\x05label\x12\x14\n" +
+	"\x05group\x18\x02 \x01(\tR\x05group\x12\x1a\n" +
+	"\bdisabled\x18\x03 \x01(\bR\bdisabled\"\xb3\x03\n" +
 	"\n" +
 	"InputEvent\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\f\n" +
@@ -2276,8 +2527,14 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x03key\x18\t \x01(\tR\x03key\x12\x12\n" +
 	"\x04code\x18\n" +
 	" \x01(\tR\x04code\x12\x17\n" +
-	"\x04text\x18\v \x01(\tH\x00R\x04text\x88\x01\x01B\a\n" +
-	"\x05_text\"\xbd\a\n" +
+	"\x04text\x18\v \x01(\tH\x00R\x04text\x88\x01\x01\x12\x1b\n" +
+	"\x06accept\x18\f \x01(\bH\x01R\x06accept\x88\x01\x01\x12'\n" +
+	"\x05files\x18\r \x03(\v2\x11.browserd.v1.FileR\x05files\x12\x1a\n" +
+	"\busername\x18\x0e \x01(\tR\busername\x12\x1a\n" +
+	"\bpassword\x18\x0f \x01(\tR\bpassword\x12\x1b\n" +
+	"\tprompt_id\x18\x10 \x01(\rR\bpromptIdB\a\n" +
+	"\x05_textB\t\n" +
+	"\a_accept\"\xa7\b\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x129\n" +
@@ -2311,7 +2568,10 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x0ereduced_motion\x18\x1d \x01(\bR\rreducedMotion\x12\x19\n" +
 	"\bbase_url\x18\x1f \x01(\tR\abaseUrl\x12\x1a\n" +
 	"\bpasskeys\x18  \x01(\bR\bpasskeys\x12\x17\n" +
-	"\acdp_url\x18! \x01(\tR\x06cdpUrlB\t\n" +
+	"\acdp_url\x18! \x01(\tR\x06cdpUrl\x12\x18\n" +
+	"\atracing\x18\" \x01(\bR\atracing\x12+\n" +
+	"\x06prompt\x18# \x01(\v2\x13.browserd.v1.PromptR\x06prompt\x12!\n" +
+	"\flast_failure\x18$ \x01(\tR\vlastFailureB\t\n" +
 	"\a_toasts\"\xb5\x01\n" +
 	"\bViewport\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\rR\x05width\x12\x16\n" +
@@ -2366,7 +2626,7 @@ func file_browserd_v1_session_proto_rawDescGZIP() []byte {
 	return file_browserd_v1_session_proto_rawDescData
 }
 
-var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_browserd_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_browserd_v1_session_proto_goTypes = []any{
 	(*CreateSessionRequest)(nil),  // 0: browserd.v1.CreateSessionRequest
 	(*CreateSessionResponse)(nil), // 1: browserd.v1.CreateSessionResponse
@@ -2384,66 +2644,72 @@ var file_browserd_v1_session_proto_goTypes = []any{
 	(*SetClockResponse)(nil),      // 13: browserd.v1.SetClockResponse
 	(*SendInputRequest)(nil),      // 14: browserd.v1.SendInputRequest
 	(*SendInputResponse)(nil),     // 15: browserd.v1.SendInputResponse
-	(*InputEvent)(nil),            // 16: browserd.v1.InputEvent
-	(*Session)(nil),               // 17: browserd.v1.Session
-	(*Viewport)(nil),              // 18: browserd.v1.Viewport
-	(*Geolocation)(nil),           // 19: browserd.v1.Geolocation
-	(*Header)(nil),                // 20: browserd.v1.Header
-	(*HttpCredentials)(nil),       // 21: browserd.v1.HttpCredentials
-	(*Proxy)(nil),                 // 22: browserd.v1.Proxy
-	(*Secret)(nil),                // 23: browserd.v1.Secret
-	(*Options)(nil),               // 24: browserd.v1.Options
-	(*Receipt)(nil),               // 25: browserd.v1.Receipt
-	(*PerfDiff)(nil),              // 26: browserd.v1.PerfDiff
-	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
+	(*Prompt)(nil),                // 16: browserd.v1.Prompt
+	(*PromptOption)(nil),          // 17: browserd.v1.PromptOption
+	(*InputEvent)(nil),            // 18: browserd.v1.InputEvent
+	(*Session)(nil),               // 19: browserd.v1.Session
+	(*Viewport)(nil),              // 20: browserd.v1.Viewport
+	(*Geolocation)(nil),           // 21: browserd.v1.Geolocation
+	(*Header)(nil),                // 22: browserd.v1.Header
+	(*HttpCredentials)(nil),       // 23: browserd.v1.HttpCredentials
+	(*Proxy)(nil),                 // 24: browserd.v1.Proxy
+	(*Secret)(nil),                // 25: browserd.v1.Secret
+	(*Options)(nil),               // 26: browserd.v1.Options
+	(*Receipt)(nil),               // 27: browserd.v1.Receipt
+	(*PerfDiff)(nil),              // 28: browserd.v1.PerfDiff
+	(*File)(nil),                  // 29: browserd.v1.File
+	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
 }
 var file_browserd_v1_session_proto_depIdxs = []int32{
-	18, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	20, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
-	21, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
-	22, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
-	23, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
-	19, // 5: browserd.v1.CreateSessionRequest.geolocation:type_name -> browserd.v1.Geolocation
-	17, // 6: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
-	24, // 7: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
-	17, // 8: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
-	17, // 9: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
-	24, // 10: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
-	18, // 11: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
-	19, // 12: browserd.v1.UpdateSessionRequest.geolocation:type_name -> browserd.v1.Geolocation
-	17, // 13: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
-	24, // 14: browserd.v1.ForkSessionRequest.options:type_name -> browserd.v1.Options
-	17, // 15: browserd.v1.ForkSessionResponse.sessions:type_name -> browserd.v1.Session
-	24, // 16: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
-	24, // 17: browserd.v1.SetClockRequest.options:type_name -> browserd.v1.Options
-	25, // 18: browserd.v1.SetClockResponse.receipt:type_name -> browserd.v1.Receipt
-	26, // 19: browserd.v1.SetClockResponse.perf_diff:type_name -> browserd.v1.PerfDiff
-	16, // 20: browserd.v1.SendInputRequest.events:type_name -> browserd.v1.InputEvent
-	27, // 21: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
-	27, // 22: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
-	18, // 23: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
-	19, // 24: browserd.v1.Session.geolocation:type_name -> browserd.v1.Geolocation
-	0,  // 25: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
-	2,  // 26: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
-	4,  // 27: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
-	6,  // 28: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
-	8,  // 29: browserd.v1.SessionService.ForkSession:input_type -> browserd.v1.ForkSessionRequest
-	10, // 30: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
-	14, // 31: browserd.v1.SessionService.SendInput:input_type -> browserd.v1.SendInputRequest
-	12, // 32: browserd.v1.SessionService.SetClock:input_type -> browserd.v1.SetClockRequest
-	1,  // 33: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
-	3,  // 34: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
-	5,  // 35: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
-	7,  // 36: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
-	9,  // 37: browserd.v1.SessionService.ForkSession:output_type -> browserd.v1.ForkSessionResponse
-	11, // 38: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
-	15, // 39: browserd.v1.SessionService.SendInput:output_type -> browserd.v1.SendInputResponse
-	13, // 40: browserd.v1.SessionService.SetClock:output_type -> browserd.v1.SetClockResponse
-	33, // [33:41] is the sub-list for method output_type
-	25, // [25:33] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	20, // 0: browserd.v1.CreateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	22, // 1: browserd.v1.CreateSessionRequest.headers:type_name -> browserd.v1.Header
+	23, // 2: browserd.v1.CreateSessionRequest.http_credentials:type_name -> browserd.v1.HttpCredentials
+	24, // 3: browserd.v1.CreateSessionRequest.proxy:type_name -> browserd.v1.Proxy
+	25, // 4: browserd.v1.CreateSessionRequest.secrets:type_name -> browserd.v1.Secret
+	21, // 5: browserd.v1.CreateSessionRequest.geolocation:type_name -> browserd.v1.Geolocation
+	19, // 6: browserd.v1.CreateSessionResponse.session:type_name -> browserd.v1.Session
+	26, // 7: browserd.v1.GetSessionRequest.options:type_name -> browserd.v1.Options
+	19, // 8: browserd.v1.GetSessionResponse.session:type_name -> browserd.v1.Session
+	19, // 9: browserd.v1.ListSessionsResponse.sessions:type_name -> browserd.v1.Session
+	26, // 10: browserd.v1.UpdateSessionRequest.options:type_name -> browserd.v1.Options
+	20, // 11: browserd.v1.UpdateSessionRequest.viewport:type_name -> browserd.v1.Viewport
+	21, // 12: browserd.v1.UpdateSessionRequest.geolocation:type_name -> browserd.v1.Geolocation
+	19, // 13: browserd.v1.UpdateSessionResponse.session:type_name -> browserd.v1.Session
+	26, // 14: browserd.v1.ForkSessionRequest.options:type_name -> browserd.v1.Options
+	19, // 15: browserd.v1.ForkSessionResponse.sessions:type_name -> browserd.v1.Session
+	26, // 16: browserd.v1.CloseSessionRequest.options:type_name -> browserd.v1.Options
+	26, // 17: browserd.v1.SetClockRequest.options:type_name -> browserd.v1.Options
+	27, // 18: browserd.v1.SetClockResponse.receipt:type_name -> browserd.v1.Receipt
+	28, // 19: browserd.v1.SetClockResponse.perf_diff:type_name -> browserd.v1.PerfDiff
+	18, // 20: browserd.v1.SendInputRequest.events:type_name -> browserd.v1.InputEvent
+	17, // 21: browserd.v1.Prompt.options:type_name -> browserd.v1.PromptOption
+	29, // 22: browserd.v1.InputEvent.files:type_name -> browserd.v1.File
+	30, // 23: browserd.v1.Session.created_at:type_name -> google.protobuf.Timestamp
+	30, // 24: browserd.v1.Session.last_used_at:type_name -> google.protobuf.Timestamp
+	20, // 25: browserd.v1.Session.viewport:type_name -> browserd.v1.Viewport
+	21, // 26: browserd.v1.Session.geolocation:type_name -> browserd.v1.Geolocation
+	16, // 27: browserd.v1.Session.prompt:type_name -> browserd.v1.Prompt
+	0,  // 28: browserd.v1.SessionService.CreateSession:input_type -> browserd.v1.CreateSessionRequest
+	2,  // 29: browserd.v1.SessionService.GetSession:input_type -> browserd.v1.GetSessionRequest
+	4,  // 30: browserd.v1.SessionService.ListSessions:input_type -> browserd.v1.ListSessionsRequest
+	6,  // 31: browserd.v1.SessionService.UpdateSession:input_type -> browserd.v1.UpdateSessionRequest
+	8,  // 32: browserd.v1.SessionService.ForkSession:input_type -> browserd.v1.ForkSessionRequest
+	10, // 33: browserd.v1.SessionService.CloseSession:input_type -> browserd.v1.CloseSessionRequest
+	14, // 34: browserd.v1.SessionService.SendInput:input_type -> browserd.v1.SendInputRequest
+	12, // 35: browserd.v1.SessionService.SetClock:input_type -> browserd.v1.SetClockRequest
+	1,  // 36: browserd.v1.SessionService.CreateSession:output_type -> browserd.v1.CreateSessionResponse
+	3,  // 37: browserd.v1.SessionService.GetSession:output_type -> browserd.v1.GetSessionResponse
+	5,  // 38: browserd.v1.SessionService.ListSessions:output_type -> browserd.v1.ListSessionsResponse
+	7,  // 39: browserd.v1.SessionService.UpdateSession:output_type -> browserd.v1.UpdateSessionResponse
+	9,  // 40: browserd.v1.SessionService.ForkSession:output_type -> browserd.v1.ForkSessionResponse
+	11, // 41: browserd.v1.SessionService.CloseSession:output_type -> browserd.v1.CloseSessionResponse
+	15, // 42: browserd.v1.SessionService.SendInput:output_type -> browserd.v1.SendInputResponse
+	13, // 43: browserd.v1.SessionService.SetClock:output_type -> browserd.v1.SetClockResponse
+	36, // [36:44] is the sub-list for method output_type
+	28, // [28:36] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_browserd_v1_session_proto_init() }
@@ -2452,20 +2718,21 @@ func file_browserd_v1_session_proto_init() {
 		return
 	}
 	file_browserd_v1_common_proto_init()
+	file_browserd_v1_element_proto_init()
 	file_browserd_v1_perf_proto_init()
 	file_browserd_v1_session_proto_msgTypes[0].OneofWrappers = []any{}
 	file_browserd_v1_session_proto_msgTypes[6].OneofWrappers = []any{}
 	file_browserd_v1_session_proto_msgTypes[12].OneofWrappers = []any{}
-	file_browserd_v1_session_proto_msgTypes[16].OneofWrappers = []any{}
-	file_browserd_v1_session_proto_msgTypes[17].OneofWrappers = []any{}
 	file_browserd_v1_session_proto_msgTypes[18].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[19].OneofWrappers = []any{}
+	file_browserd_v1_session_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_browserd_v1_session_proto_rawDesc), len(file_browserd_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -11,7 +11,8 @@ const NAME_LENGTH = 80;
 const NEIGHBOUR_LENGTH = 30;
 const FIELDS = 'input:not([type=hidden i]), select, textarea';
 /** Words that turn a name into its opposite, or widen it. */
-const DECISIVE = /^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
+const DECISIVE =
+  /^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
 
 /** @param {Element} element */
 function kindOf(element) {

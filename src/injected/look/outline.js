@@ -11,6 +11,7 @@ import { gapBefore, spanOf } from '../dom/tables.js';
 import { descendantsOf, focusedElement, renderedParentOf, shadowOf } from '../dom/tree.js';
 import { childFrames } from '../select/frames.js';
 import { hoverRuleFor } from '../visible/hover.js';
+import { elementsNear } from '../visible/near.js';
 import { isBlock } from '../visible/prose.js';
 import { withRevealed } from '../visible/reveal.js';
 import { enter, isCode, isInSight, isSeen, overlap, showsIn, sightAround, viewportArea } from '../visible/sight.js';
@@ -68,7 +69,7 @@ class Outliner extends Lines {
    */
   keepTo(top, view) {
     const wanted = (this.wanted = new Set([top]));
-    for (const element of descendantsOf(top).elements) {
+    for (const element of elementsNear(top, view)) {
       if (!showsIn(element.getBoundingClientRect(), view)) continue;
       for (
         let outer = /** @type {Element | null} */ (element);

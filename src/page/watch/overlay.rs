@@ -1,11 +1,13 @@
 //! What is drawn over the pages for people: the subtitle, a toast and the pointer.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
+use super::screencast::HASTY_FRAME_GAP;
 use crate::chrome::Event;
 use crate::page::bridge::scripts::OVERLAY;
 use crate::page::bridge::{self, Point};
@@ -21,6 +23,9 @@ struct Overlay {
     subtitle: String,
     toast: Option<Toast>,
     shows_pointer: bool,
+    /// Actions come too fast to draw each.
+    is_hasty: bool,
+    is_drawing_due: bool,
 }
 
 struct Toast {
@@ -48,16 +53,18 @@ enum Cue {
 }
 
 /// Shows it in that tab or the active one for 0, and in the pages that load while it lasts.
-pub fn toast(context: &Context, tab: u32, text: String) {
+pub fn toast(context: &Arc<Context>, tab: u32, text: String) {
     let state = &mut *context.state();
     let toast = Toast { number: state.tick(), text, ends: Instant::now() + TOAST_TIME };
     state.features.get::<Overlay>().toast = Some(toast);
-    draw(state, state.tabs.resolve(tab), Cue::Scene);
+    draw_in_turn(context, state, state.tabs.resolve(tab), Cue::Scene);
 }
 
-pub fn show_pointer(context: &Context, shown: bool) {
+pub fn begin_action(context: &Context, shows_pointer: bool, is_hasty: bool) {
     let state = &mut *context.state();
-    if std::mem::replace(&mut state.features.get::<Overlay>().shows_pointer, shown) != shown {
+    let overlay = state.features.get::<Overlay>();
+    overlay.is_hasty = is_hasty;
+    if std::mem::replace(&mut overlay.shows_pointer, shows_pointer) != shows_pointer {
         draw_everywhere(state);
     }
 }
@@ -80,13 +87,13 @@ pub(in crate::page) fn draw_pointer(tab: &Tab, at: Point, pressed: bool) {
         *tab.features.get() = PointerAt(Some(at));
     }
     if state.features.get::<Overlay>().shows_pointer {
-        draw(state, tab.id, if pressed { Cue::Press } else { Cue::Move });
+        draw_in_turn(&tab.context, state, tab.id, if pressed { Cue::Press } else { Cue::Move });
     }
 }
 
 /// Draws in a new document once it has painted or loaded. Any sooner, its first paint would be ours.
 pub(in crate::page) fn carry_over(state: &mut State, tab: u32, event: &Event) -> Option<()> {
-    let Overlay { subtitle, toast, shows_pointer } = state.features.get();
+    let Overlay { subtitle, toast, shows_pointer, .. } = state.features.get();
     if subtitle.is_empty() && toast.is_none() && !*shows_pointer {
         return None;
     }
@@ -108,6 +115,24 @@ pub(super) fn install_in(frame: &Frame) {
     frame.with(install);
 }
 
+/// While actions are hasty, only the latest scene is drawn now and then.
+fn draw_in_turn(context: &Arc<Context>, state: &mut State, tab: u32, cue: Cue) {
+    let overlay = state.features.get::<Overlay>();
+    if !overlay.is_hasty {
+        draw(state, tab, cue);
+    } else if !std::mem::replace(&mut overlay.is_drawing_due, true) {
+        let context = Arc::downgrade(context);
+        tokio::spawn(async move {
+            sleep(2 * HASTY_FRAME_GAP).await;
+            let context = context.upgrade()?;
+            let state = &mut *context.state();
+            let overlay = state.features.get::<Overlay>();
+            (overlay.is_hasty, overlay.is_drawing_due) = (false, false);
+            draw(state, state.tabs.active_id(), Cue::Scene)
+        });
+    }
+}
+
 fn draw_everywhere(state: &mut State) {
     for tab in state.tabs.iter().map(|(id, _)| id).collect::<Vec<_>>() {
         draw(state, tab, Cue::Scene);
@@ -116,7 +141,7 @@ fn draw_everywhere(state: &mut State) {
 
 /// `None` if nothing had to be sent.
 fn draw(state: &mut State, tab: u32, cue: Cue) -> Option<()> {
-    let Overlay { subtitle, toast, shows_pointer } = state.features.get();
+    let Overlay { subtitle, toast, shows_pointer, .. } = state.features.get();
     toast.take_if(|toast| toast.ends <= Instant::now());
     let tab = state.tabs.get_mut(tab)?;
     let pointer = tab.features.get::<PointerAt>().0.filter(|_| *shows_pointer);

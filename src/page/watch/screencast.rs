@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep_until};
@@ -19,11 +20,16 @@ use crate::page::model::{Context, State};
 const QUIET: Duration = Duration::from_millis(300);
 /// Chrome refuses to start while a tab changes its document, and so is asked again.
 const FIRST_FRAME_TIMEOUT: Duration = Duration::from_secs(1);
+/// Nobody can follow so many actions that each begin this soon after the last. Drawing for viewers then yields to them.
+const HASTE: (u32, Duration) = (5, Duration::from_millis(150));
+pub(super) const HASTY_FRAME_GAP: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Screen {
     demand: watch::Sender<Demand>,
     latest: watch::Sender<Option<Arc<Picture>>>,
+    /// When the latest action began, and how many came just before it.
+    streak: Mutex<Option<(Instant, u32)>>,
 }
 
 /// What a viewer asks for.
@@ -101,6 +107,18 @@ impl Screen {
         self.demand.borrow().viewers.iter().any(|options| !options.is_glance)
     }
 
+    /// Returns whether actions now come faster than a person can follow.
+    pub fn note_action(&self) -> bool {
+        let streak = &mut *self.streak.lock();
+        let count = streak.filter(|(last, _)| last.elapsed() < HASTE.1).map_or(0, |(_, count)| count.saturating_add(1));
+        *streak = Some((Instant::now(), count));
+        count >= HASTE.0
+    }
+
+    fn is_hasty(&self) -> bool {
+        self.streak.lock().is_some_and(|(last, count)| count >= HASTE.0 && last.elapsed() < HASTE.1)
+    }
+
     pub(super) fn pause(&self) -> Pause<'_> {
         self.demand.send_modify(|demand| demand.pauses += 1);
         Pause(self)
@@ -143,7 +161,14 @@ impl Screen {
         let (mut pace, mut unacknowledged) = (pace(order.options.max_fps), VecDeque::new());
         let (mut time_limit, mut burst, mut previous) = (FIRST_FRAME_TIMEOUT, 0, String::new());
         let mut restart_at = Some(Instant::now() + time_limit);
+        let mut acknowledged_at = Instant::now();
         loop {
+            let turn = async {
+                if self.is_hasty() {
+                    sleep_until(acknowledged_at + HASTY_FRAME_GAP).await;
+                }
+                pace.tick().await
+            };
             tokio::select! {
                 Some(frame) = frames.recv() => {
                     unacknowledged.push_back(frame.session_id);
@@ -156,7 +181,8 @@ impl Screen {
                     burst += 1;
                     restart_at = (burst > 2).then(|| Instant::now() + QUIET);
                 }
-                _ = pace.tick(), if !unacknowledged.is_empty() => {
+                _ = turn, if !unacknowledged.is_empty() => {
+                    acknowledged_at = Instant::now();
                     unacknowledged.pop_front().into_iter().for_each(|id| link.post(ScreencastFrameAck { session_id: id }));
                 }
                 () = sleep_until(restart_at.unwrap_or_else(Instant::now)), if restart_at.is_some() && unacknowledged.is_empty() => {

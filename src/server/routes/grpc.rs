@@ -127,10 +127,9 @@ async fn answer(
             live::send_input(sessions, decode(request)?).await.map(|()| SendInputResponse {})?.encode_to_vec()
         }
         _ => {
-            let Some(action) = Action::name_at(path).and_then(|name| Action::decode(name, &request)) else {
+            let Some(action) = Action::name_at(path).and_then(|name| Action::decode(name, request)) else {
                 return Ok(None);
             };
-            drop(request);
             urls.add_to_reply(sessions.run(action.map_err(malformed)?, deadline).await?).encode_response()
         }
     };

@@ -36,7 +36,7 @@ impl Session {
         let (context, status) = (self.living_context(), self.status());
         let (settings, control) = (self.profile.settings().unwrap_or_default(), self.profile.control());
         let tabs = context.as_ref().map(|context| context.tabs()).unwrap_or_default();
-                let url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone());
+        let url = tabs.iter().find(|tab| tab.active).map(|tab| tab.url.clone());
         let mut url = url.or_else(|| context.is_none().then(|| self.state.lock().saved_url())).unwrap_or_default();
         self.profile.redact(&mut url);
         let (browser, browser_pid) = context.as_ref().map(|context| context.browser()).unwrap_or_default();

@@ -23,7 +23,7 @@ impl Session {
         }
         let Some(context) = self.living_context() else { return };
         let is_seen = self.watchers.screen.is_watched() || context.is_headed();
-        overlay::show_pointer(&context, is_seen);
+        overlay::begin_action(&context, is_seen, self.watchers.screen.note_action());
         let is_refused = action.description().has_receipt() && self.profile.control() != Control::Agent;
         if !is_refused
             && self.profile.toasts().unwrap_or(is_seen)

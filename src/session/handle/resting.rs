@@ -28,7 +28,8 @@ impl Session {
     /// A DevTools client may be driving any tab, and everyone else sees or drives the active one.
     pub(super) fn wake_tabs_in_use(&self) {
         let Some(context) = self.living_context() else { return };
-        let is_seen = self.watchers.screen.is_watched() || context.is_headed() || self.profile.control() != Control::Agent;
+        let is_seen =
+            self.watchers.screen.is_watched() || context.is_headed() || self.profile.control() != Control::Agent;
         let ids = match self.has_clients() {
             true => context.tabs().iter().map(|tab| tab.tab_id).collect(),
             false if self.status() == Status::Busy => vec![0, self.watchers.timeline.running_tab()],

@@ -112,7 +112,9 @@ impl Worker {
                 let selector = std::mem::replace(selector, new_selector.clone());
                 healed = Some(HealedStep { step: self.replay.step, selector, new_selector });
                 let is_outside = |second: &Error| second.reason == Reason::ElementNotFound;
-                self.run_noted(context, call, action, true).await.map_err(|second| if is_outside(&second) { error } else { second })?
+                self.run_noted(context, call, action, true)
+                    .await
+                    .map_err(|second| if is_outside(&second) { error } else { second })?
             }
             (result, _) => result?,
         };

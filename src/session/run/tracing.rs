@@ -41,7 +41,9 @@ impl Tracing {
             other => other.is_number() || other.is_boolean(),
         });
         let subject = ["selector", "url", "path"].iter().find_map(|name| parameters.get(*name)?.as_str());
-        let title = subject.map_or(action.name().into(), |subject| format!("{} {}", action.name(), shorten(subject, TITLE_CHARACTERS)));
+        let title = subject.map_or(action.name().into(), |subject| {
+            format!("{} {}", action.name(), shorten(subject, TITLE_CHARACTERS))
+        });
         let tab_id = (action.description().runs == Runs::OnPage).then_some(call.options.tab_id);
         let before = snapshots_of(session, tab_id).await;
         call.restart();

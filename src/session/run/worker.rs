@@ -52,8 +52,9 @@ pub enum Ending {
 }
 
 impl Worker {
-    pub fn new(session: Arc<Session>, services: Services) -> Self {
-        Self {
+    /// It is boxed, or each future around it would hold a copy for as long as the session lasts.
+    pub fn new(session: Arc<Session>, services: Services) -> Box<Self> {
+        Box::new(Self {
             recovery: Recovery::new(session.clone(), services.clone()),
             request_ids: Arc::new(RequestIds::stored_in(services.store.clone(), session.claim.clone())),
             needs_recall: session.context().is_none(),
@@ -65,10 +66,10 @@ impl Worker {
             agent: None,
             arrival: None,
             replay: Replay::default(),
-        }
+        })
     }
 
-    pub async fn work(mut self) -> Ending {
+    pub async fn work(mut self: Box<Self>) -> Ending {
         let (session, draining) = (self.session.clone(), self.services.draining.clone());
         let store = self.services.store.clone();
         let ending = loop {

@@ -73,7 +73,11 @@ fn healing_takes_a_clear_successor_and_reports_it() {
 fn healing_takes_neither_a_twin_in_another_container_nor_a_wider_button() {
     let html = |users: &str| {
         let button = |name: &str| format!("<button id=go onclick=seen.push(1)>{name}</button>");
-        Reply::html(&format!("<div id=pets>{}</div><div id=users>{}</div>", button("Delete"), users.split_terminator(',').map(button).collect::<String>()))
+        Reply::html(&format!(
+            "<div id=pets>{}</div><div id=users>{}</div>",
+            button("Delete"),
+            users.split_terminator(',').map(button).collect::<String>()
+        ))
     };
     let page = Page::open(Site::new().reply("/", html("Delete")));
     page.click("#users >> text=Delete");

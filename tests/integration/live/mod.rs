@@ -8,5 +8,6 @@ mod handoff;
 mod narration;
 mod prompts;
 mod recording;
+mod resting;
 mod screen;
 mod tracing;

@@ -138,3 +138,19 @@ fn frames_are_read_at_any_depth() {
     assert_eq!([page.extract("text"), page.extract("markdown")].map(|text| text.trim().to_owned()), ["Bottom"; 2]);
     assert_contains(page.look(json!({"scope": "page"})), "\"Bottom\"");
 }
+
+#[test]
+fn on_a_long_page_the_viewport_has_what_floats_into_it_from_far_away() {
+    let filler = repeated(1500, |number| format!("<p>Paragraph {number}</p>"));
+    let page = Page::with(&format!(
+        "<style>@media screen {{ .bar {{ position: fixed; top: 0 }} }}</style>
+        <div style=height:20px><div><div style=height:20000px></div><p id=middle>Overflowing</p></div></div><div style=height:25000px></div>
+        {filler}<footer>End<div><b class=bar>By a rule</b></div><div><b style='position: fixed; top: 30px'>By its own style</b></div>
+        <div><template shadowrootmode=open><style>div {{ position: fixed; top: 60px }}</style><div><slot></slot></div></template>
+        <b>In a slot</b></div></footer>"
+    ));
+    page.js("middle.scrollIntoView({block: 'center'})");
+    let look = page.look(json!({}));
+    ["Overflowing", "By a rule", "By its own style", "In a slot"].iter().for_each(|text| assert_contains(&look, text));
+    assert_lacks(&look, "Paragraph");
+}

@@ -1006,6 +1006,8 @@ class SessionMethods:
         args: Mapping[str, Any] | None = None,
         *,
         sources: Mapping[str, str] | None = None,
+        base_url: str | None = None,
+        heal: bool | None = None,
         **options: Unpack[Options],
     ) -> Any:
         """Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
@@ -1014,9 +1016,13 @@ class SessionMethods:
             path: Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
             args: What the flow gets as `args`.
             sources: Flow files for this call alone, by relative path. They come before the stored ones.
+            base_url: Runs the flow on another site. It takes the place of the origin that the flow opens first, and
+                a `url` that starts with `/` is on it.
+            heal: If an exported step's element is missing, a clear best match may take its place, provided that the
+                same follows as when the step was recorded.
         """
         rpc = Rpc("/browserd.v1.FlowService/RunFlow", pb.RunFlowRequest, pb.RunFlowResponse, repeatable=True, plain=True)
-        return self._caller.run(Call(rpc, {"path": path, "args": args, "sources": sources, **options}))
+        return self._caller.run(Call(rpc, {"path": path, "args": args, "sources": sources, "base_url": base_url, "heal": heal, **options}))
 
     def export_flow(
         self,
@@ -1109,6 +1115,24 @@ class SessionMethods:
     ) -> pb.StopRecordingResponse:
         """Ends the recording, and gives the video and its subtitles."""
         rpc = Rpc("/browserd.v1.NarrationService/StopRecording", pb.StopRecordingRequest, pb.StopRecordingResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {**options}))
+
+    def start_trace(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StartTraceResponse:
+        """Starts a trace: each action with its receipt and the page before and after it, a film strip, the requests
+        and the console.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/StartTrace", pb.StartTraceRequest, pb.StartTraceResponse, repeatable=True)
+        return self._caller.run(Call(rpc, {**options}))
+
+    def stop_trace(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StopTraceResponse:
+        """Ends the trace, and gives it as a zip that Playwright's trace viewer opens."""
+        rpc = Rpc("/browserd.v1.NarrationService/StopTrace", pb.StopTraceRequest, pb.StopTraceResponse, repeatable=True)
         return self._caller.run(Call(rpc, {**options}))
 
     def navigate(
@@ -2457,6 +2481,8 @@ class AsyncSessionMethods:
         args: Mapping[str, Any] | None = None,
         *,
         sources: Mapping[str, str] | None = None,
+        base_url: str | None = None,
+        heal: bool | None = None,
         **options: Unpack[Options],
     ) -> Any:
         """Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
@@ -2465,9 +2491,13 @@ class AsyncSessionMethods:
             path: Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
             args: What the flow gets as `args`.
             sources: Flow files for this call alone, by relative path. They come before the stored ones.
+            base_url: Runs the flow on another site. It takes the place of the origin that the flow opens first, and
+                a `url` that starts with `/` is on it.
+            heal: If an exported step's element is missing, a clear best match may take its place, provided that the
+                same follows as when the step was recorded.
         """
         rpc = Rpc("/browserd.v1.FlowService/RunFlow", pb.RunFlowRequest, pb.RunFlowResponse, repeatable=True, plain=True)
-        return await self._caller.run(Call(rpc, {"path": path, "args": args, "sources": sources, **options}))
+        return await self._caller.run(Call(rpc, {"path": path, "args": args, "sources": sources, "base_url": base_url, "heal": heal, **options}))
 
     async def export_flow(
         self,
@@ -2560,6 +2590,24 @@ class AsyncSessionMethods:
     ) -> pb.StopRecordingResponse:
         """Ends the recording, and gives the video and its subtitles."""
         rpc = Rpc("/browserd.v1.NarrationService/StopRecording", pb.StopRecordingRequest, pb.StopRecordingResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
+    async def start_trace(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StartTraceResponse:
+        """Starts a trace: each action with its receipt and the page before and after it, a film strip, the requests
+        and the console.
+        """
+        rpc = Rpc("/browserd.v1.NarrationService/StartTrace", pb.StartTraceRequest, pb.StartTraceResponse, repeatable=True)
+        return await self._caller.run(Call(rpc, {**options}))
+
+    async def stop_trace(
+        self,
+        **options: Unpack[Options],
+    ) -> pb.StopTraceResponse:
+        """Ends the trace, and gives it as a zip that Playwright's trace viewer opens."""
+        rpc = Rpc("/browserd.v1.NarrationService/StopTrace", pb.StopTraceRequest, pb.StopTraceResponse, repeatable=True)
         return await self._caller.run(Call(rpc, {**options}))
 
     async def navigate(

@@ -941,6 +941,8 @@ def run_flow(
     args: Mapping[str, Any] | None = None,
     *,
     sources: Mapping[str, str] | None = None,
+    base_url: str | None = None,
+    heal: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[Any, pb.RunFlowResponse]:
     """Runs a flow file, as `Flow.run` does in Eval, and fails as Eval does.
@@ -949,9 +951,13 @@ def run_flow(
         path: Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`.
         args: What the flow gets as `args`.
         sources: Flow files for this call alone, by relative path. They come before the stored ones.
+        base_url: Runs the flow on another site. It takes the place of the origin that the flow opens first, and
+            a `url` that starts with `/` is on it.
+        heal: If an exported step's element is missing, a clear best match may take its place, provided that the
+            same follows as when the step was recorded.
     """
     rpc = Rpc("/browserd.v1.FlowService/RunFlow", pb.RunFlowRequest, pb.RunFlowResponse, repeatable=True, plain=True)
-    return Step(rpc, {"path": path, "args": args, "sources": sources, **options})
+    return Step(rpc, {"path": path, "args": args, "sources": sources, "base_url": base_url, "heal": heal, **options})
 
 
 def export_flow(
@@ -1012,6 +1018,24 @@ def stop_recording(
 ) -> Step[pb.StopRecordingResponse, pb.StopRecordingResponse]:
     """Ends the recording, and gives the video and its subtitles."""
     rpc = Rpc("/browserd.v1.NarrationService/StopRecording", pb.StopRecordingRequest, pb.StopRecordingResponse, repeatable=True)
+    return Step(rpc, {**options})
+
+
+def start_trace(
+    **options: Unpack[Options],
+) -> Step[pb.StartTraceResponse, pb.StartTraceResponse]:
+    """Starts a trace: each action with its receipt and the page before and after it, a film strip, the requests
+    and the console.
+    """
+    rpc = Rpc("/browserd.v1.NarrationService/StartTrace", pb.StartTraceRequest, pb.StartTraceResponse, repeatable=True)
+    return Step(rpc, {**options})
+
+
+def stop_trace(
+    **options: Unpack[Options],
+) -> Step[pb.StopTraceResponse, pb.StopTraceResponse]:
+    """Ends the trace, and gives it as a zip that Playwright's trace viewer opens."""
+    rpc = Rpc("/browserd.v1.NarrationService/StopTrace", pb.StopTraceRequest, pb.StopTraceResponse, repeatable=True)
     return Step(rpc, {**options})
 
 

@@ -629,6 +629,21 @@ export abstract class SessionMethods {
   }
 
   /**
+   * Starts a trace: each action with its receipt and the page before and after it, a film strip, the requests
+   * and the console.
+   */
+  startTrace(options?: named.StartTraceOptions): Promise<pb.StartTraceResponse>;
+  async startTrace(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NarrationService.method.startTrace, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /** Ends the trace, and gives it as a zip that Playwright's trace viewer opens. */
+  stopTrace(options?: named.StopTraceOptions): Promise<pb.StopTraceResponse>;
+  async stopTrace(...args: unknown[]): Promise<unknown> {
+    return this.caller.run(new Call({ method: pb.NarrationService.method.stopTrace, positional: [], required: [], repeatable: true, plain: false }, args));
+  }
+
+  /**
    * Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays
    * usable.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and

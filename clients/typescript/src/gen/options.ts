@@ -510,6 +510,16 @@ export interface RunFlowOptions extends ActionOptions {
   args?: protobuf.JsonObject | undefined;
   /** Flow files for this call alone, by relative path. They come before the stored ones. */
   sources?: Record<string, string> | undefined;
+  /**
+   * Runs the flow on another site. It takes the place of the origin that the flow opens first, and a `url`
+   * that starts with `/` is on it.
+   */
+  baseUrl?: string | undefined;
+  /**
+   * If an exported step's element is missing, a clear best match may take its place, provided that the same
+   * follows as when the step was recorded.
+   */
+  heal?: boolean | undefined;
 }
 
 /** The named parameters of ExportFlow. */
@@ -554,6 +564,14 @@ export interface StartRecordingOptions extends ActionOptions {
 
 /** The named parameters of StopRecording. */
 export interface StopRecordingOptions extends ActionOptions {
+}
+
+/** The named parameters of StartTrace. */
+export interface StartTraceOptions extends ActionOptions {
+}
+
+/** The named parameters of StopTrace. */
+export interface StopTraceOptions extends ActionOptions {
 }
 
 /** The named parameters of Navigate. */

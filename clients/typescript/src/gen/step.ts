@@ -569,6 +569,21 @@ class Steps {
   }
 
   /**
+   * Starts a trace: each action with its receipt and the page before and after it, a film strip, the requests
+   * and the console.
+   */
+  startTrace(options?: named.StartTraceOptions): Step<pb.StartTraceResponse, pb.StartTraceResponse>;
+  startTrace(...args: unknown[]): unknown {
+    return new Step({ method: pb.NarrationService.method.startTrace, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /** Ends the trace, and gives it as a zip that Playwright's trace viewer opens. */
+  stopTrace(options?: named.StopTraceOptions): Step<pb.StopTraceResponse, pb.StopTraceResponse>;
+  stopTrace(...args: unknown[]): unknown {
+    return new Step({ method: pb.NarrationService.method.stopTrace, positional: [], required: [], repeatable: true, plain: false }, args);
+  }
+
+  /**
    * Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays
    * usable.
    * @param url Required. An http, https or data URL, or `about:blank`. `example.com` means https, and

@@ -206,10 +206,20 @@ class RunFlowRequest(google.protobuf.message.Message):
     PATH_FIELD_NUMBER: builtins.int
     ARGS_FIELD_NUMBER: builtins.int
     SOURCES_FIELD_NUMBER: builtins.int
+    BASE_URL_FIELD_NUMBER: builtins.int
+    HEAL_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     path: builtins.str
     """Required. Such as `app/login`, for the file `flows/app/login.js` or else `app/login.js`."""
+    base_url: builtins.str
+    """Runs the flow on another site. It takes the place of the origin that the flow opens first, and a
+    `url` that starts with `/` is on it.
+    """
+    heal: builtins.bool
+    """If an exported step's element is missing, a clear best match may take its place, provided that
+    the same follows as when the step was recorded.
+    """
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -230,9 +240,11 @@ class RunFlowRequest(google.protobuf.message.Message):
         path: builtins.str = ...,
         args: google.protobuf.struct_pb2.Struct | None = ...,
         sources: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        base_url: builtins.str = ...,
+        heal: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["args", b"args", "options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["args", b"args", "options", b"options", "path", b"path", "session_id", b"session_id", "sources", b"sources"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["args", b"args", "base_url", b"base_url", "heal", b"heal", "options", b"options", "path", b"path", "session_id", b"session_id", "sources", b"sources"]) -> None: ...
 
 global___RunFlowRequest = RunFlowRequest
 
@@ -248,6 +260,7 @@ class RunFlowResponse(google.protobuf.message.Message):
     LOOK_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     LOG_FIELD_NUMBER: builtins.int
+    HEALED_FIELD_NUMBER: builtins.int
     correlation_id: builtins.str
     """Echoes `options.correlation_id`."""
     notice: builtins.str
@@ -266,6 +279,10 @@ class RunFlowResponse(google.protobuf.message.Message):
     def log(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What the flow wrote to its console, a line for each call."""
 
+    @property
+    def healed(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___HealedStep]:
+        """With `heal`: the steps that used another selector than their own."""
+
     def __init__(
         self,
         *,
@@ -275,11 +292,38 @@ class RunFlowResponse(google.protobuf.message.Message):
         look: builtins.str = ...,
         value: google.protobuf.struct_pb2.Value | None = ...,
         log: collections.abc.Iterable[builtins.str] | None = ...,
+        healed: collections.abc.Iterable[global___HealedStep] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["receipt", b"receipt", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "log", b"log", "look", b"look", "notice", b"notice", "receipt", b"receipt", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "healed", b"healed", "log", b"log", "look", b"look", "notice", b"notice", "receipt", b"receipt", "value", b"value"]) -> None: ...
 
 global___RunFlowResponse = RunFlowResponse
+
+@typing.final
+class HealedStep(google.protobuf.message.Message):
+    """A step of a flow whose element was missing."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STEP_FIELD_NUMBER: builtins.int
+    SELECTOR_FIELD_NUMBER: builtins.int
+    NEW_SELECTOR_FIELD_NUMBER: builtins.int
+    step: builtins.int
+    """Which of the flow's steps it was, counted from 1."""
+    selector: builtins.str
+    """The selector that the flow has."""
+    new_selector: builtins.str
+    """The selector that was used in its place."""
+    def __init__(
+        self,
+        *,
+        step: builtins.int = ...,
+        selector: builtins.str = ...,
+        new_selector: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["new_selector", b"new_selector", "selector", b"selector", "step", b"step"]) -> None: ...
+
+global___HealedStep = HealedStep
 
 @typing.final
 class ExportFlowRequest(google.protobuf.message.Message):
@@ -447,6 +491,8 @@ class Step(google.protobuf.message.Message):
     SEND_REQUEST_FIELD_NUMBER: builtins.int
     START_HAR_FIELD_NUMBER: builtins.int
     STOP_HAR_FIELD_NUMBER: builtins.int
+    START_TRACE_FIELD_NUMBER: builtins.int
+    STOP_TRACE_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionRequest:
         """Runs GetSession."""
@@ -739,6 +785,14 @@ class Step(google.protobuf.message.Message):
     def stop_har(self) -> browserd.v1.network_pb2.StopHarRequest:
         """Runs StopHar."""
 
+    @property
+    def start_trace(self) -> browserd.v1.narration_pb2.StartTraceRequest:
+        """Runs StartTrace."""
+
+    @property
+    def stop_trace(self) -> browserd.v1.narration_pb2.StopTraceRequest:
+        """Runs StopTrace."""
+
     def __init__(
         self,
         *,
@@ -815,10 +869,12 @@ class Step(google.protobuf.message.Message):
         send_request: browserd.v1.network_pb2.SendRequestRequest | None = ...,
         start_har: browserd.v1.network_pb2.StartHarRequest | None = ...,
         stop_har: browserd.v1.network_pb2.StopHarRequest | None = ...,
+        start_trace: browserd.v1.narration_pb2.StartTraceRequest | None = ...,
+        stop_trace: browserd.v1.narration_pb2.StopTraceRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["action", b"action", "add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "set_clock", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "set_content", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "expect", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "list_cookies", "set_cookies", "delete_cookies", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow", "add_route", "remove_route", "list_routes", "resolve_request", "get_request", "send_request", "start_har", "stop_har"] | None: ...
+    def HasField(self, field_name: typing.Literal["action", b"action", "add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "start_trace", b"start_trace", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "stop_trace", b"stop_trace", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "start_trace", b"start_trace", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "stop_trace", b"stop_trace", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["action", b"action"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "set_clock", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "set_content", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "expect", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "list_cookies", "set_cookies", "delete_cookies", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow", "add_route", "remove_route", "list_routes", "resolve_request", "get_request", "send_request", "start_har", "stop_har", "start_trace", "stop_trace"] | None: ...
 
 global___Step = Step
 
@@ -901,6 +957,8 @@ class StepResult(google.protobuf.message.Message):
     SEND_REQUEST_FIELD_NUMBER: builtins.int
     START_HAR_FIELD_NUMBER: builtins.int
     STOP_HAR_FIELD_NUMBER: builtins.int
+    START_TRACE_FIELD_NUMBER: builtins.int
+    STOP_TRACE_FIELD_NUMBER: builtins.int
     @property
     def get_session(self) -> browserd.v1.session_pb2.GetSessionResponse:
         """From GetSession."""
@@ -1193,6 +1251,14 @@ class StepResult(google.protobuf.message.Message):
     def stop_har(self) -> browserd.v1.network_pb2.StopHarResponse:
         """From StopHar."""
 
+    @property
+    def start_trace(self) -> browserd.v1.narration_pb2.StartTraceResponse:
+        """From StartTrace."""
+
+    @property
+    def stop_trace(self) -> browserd.v1.narration_pb2.StopTraceResponse:
+        """From StopTrace."""
+
     def __init__(
         self,
         *,
@@ -1269,10 +1335,12 @@ class StepResult(google.protobuf.message.Message):
         send_request: browserd.v1.network_pb2.SendRequestResponse | None = ...,
         start_har: browserd.v1.network_pb2.StartHarResponse | None = ...,
         stop_har: browserd.v1.network_pb2.StopHarResponse | None = ...,
+        start_trace: browserd.v1.narration_pb2.StartTraceResponse | None = ...,
+        stop_trace: browserd.v1.narration_pb2.StopTraceResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "reply", b"reply", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "reply", b"reply", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "set_clock", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "set_content", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "expect", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "list_cookies", "set_cookies", "delete_cookies", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow", "add_route", "remove_route", "list_routes", "resolve_request", "get_request", "send_request", "start_har", "stop_har"] | None: ...
+    def HasField(self, field_name: typing.Literal["add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "reply", b"reply", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "start_trace", b"start_trace", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "stop_trace", b"stop_trace", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["add_route", b"add_route", "back", b"back", "batch", b"batch", "check", b"check", "click", b"click", "close_session", b"close_session", "close_tab", b"close_tab", "count", b"count", "delete_cookies", b"delete_cookies", "delete_state", b"delete_state", "drag", b"drag", "eval", b"eval", "execute_js", b"execute_js", "expect", b"expect", "export_flow", b"export_flow", "export_state", b"export_state", "extract", b"extract", "fill", b"fill", "focus", b"focus", "fork_session", b"fork_session", "forward", b"forward", "get_attribute", b"get_attribute", "get_clipboard", b"get_clipboard", "get_request", b"get_request", "get_response_body", b"get_response_body", "get_session", b"get_session", "get_text", b"get_text", "get_value", b"get_value", "highlight", b"highlight", "hover", b"hover", "import_state", b"import_state", "key_press", b"key_press", "list_console", b"list_console", "list_cookies", b"list_cookies", "list_downloads", b"list_downloads", "list_forms", b"list_forms", "list_interactive", b"list_interactive", "list_links", b"list_links", "list_requests", b"list_requests", "list_routes", b"list_routes", "list_states", b"list_states", "list_tabs", b"list_tabs", "load_state", b"load_state", "look", b"look", "navigate", b"navigate", "new_tab", b"new_tab", "pdf", b"pdf", "refresh", b"refresh", "remove_route", b"remove_route", "reply", b"reply", "resolve_request", b"resolve_request", "run_flow", b"run_flow", "save_state", b"save_state", "screenshot", b"screenshot", "scroll", b"scroll", "scroll_to", b"scroll_to", "select", b"select", "send_request", b"send_request", "set_attribute", b"set_attribute", "set_clipboard", b"set_clipboard", "set_clock", b"set_clock", "set_content", b"set_content", "set_cookies", b"set_cookies", "start_har", b"start_har", "start_recording", b"start_recording", "start_trace", b"start_trace", "stop_har", b"stop_har", "stop_recording", b"stop_recording", "stop_trace", b"stop_trace", "subtitle", b"subtitle", "switch_tab", b"switch_tab", "type", b"type", "update_session", b"update_session", "upload", b"upload", "viewport_text", b"viewport_text", "wait_for", b"wait_for"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["reply", b"reply"]) -> typing.Literal["get_session", "update_session", "close_session", "fork_session", "set_clock", "navigate", "refresh", "back", "forward", "new_tab", "list_tabs", "switch_tab", "close_tab", "set_content", "click", "hover", "drag", "type", "fill", "select", "check", "key_press", "focus", "scroll_to", "scroll", "wait_for", "set_attribute", "upload", "get_clipboard", "set_clipboard", "expect", "list_interactive", "get_text", "get_value", "get_attribute", "execute_js", "screenshot", "pdf", "list_downloads", "look", "viewport_text", "list_links", "list_forms", "extract", "list_console", "list_requests", "get_response_body", "count", "save_state", "load_state", "list_states", "delete_state", "export_state", "import_state", "list_cookies", "set_cookies", "delete_cookies", "subtitle", "highlight", "start_recording", "stop_recording", "batch", "eval", "run_flow", "export_flow", "add_route", "remove_route", "list_routes", "resolve_request", "get_request", "send_request", "start_har", "stop_har", "start_trace", "stop_trace"] | None: ...
 
 global___StepResult = StepResult
 

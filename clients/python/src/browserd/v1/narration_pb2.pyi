@@ -271,8 +271,8 @@ class WatchEventsResponse(google.protobuf.message.Message):
     """Rises by one from event to event. A `gap` has the number of the last event that it stands for."""
     type: builtins.str
     """`action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-    `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, or `gap` in place
-    of events that are no longer kept. More may be added.
+    `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, `prompt`, or `gap` in
+    place of events that are no longer kept. More may be added.
     """
     tab_id: builtins.int
     """The tab that it concerns; 0 for none."""
@@ -287,14 +287,18 @@ class WatchEventsResponse(google.protobuf.message.Message):
     duration_ms: builtins.int
     """In `action_finished` and `action_failed`, how many milliseconds it took."""
     failure_reason: builtins.str
-    """In `action_failed`, the error's reason, such as `ELEMENT_NOT_FOUND`."""
+    """In `action_failed`, the error's reason, such as `ELEMENT_NOT_FOUND`. In a `navigation` that
+    shows no page, `NAVIGATION_FAILED`.
+    """
     url: builtins.str
     """In `navigation`, the tab's new URL. In `console_error`, the script's URL and line."""
     control: builtins.str
     """In `control`, who has it now: `agent` or `human`."""
     @property
     def receipt(self) -> browserd.v1.common_pb2.Receipt:
-        """In `action_finished`, the receipt of a changing action, without its `value`."""
+        """In `action_finished` and for a batch that has failed, the receipt of a changing action,
+        without its `value`.
+        """
 
     @property
     def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -474,3 +478,120 @@ class StopRecordingResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "download", b"download", "duration_ms", b"duration_ms", "height", b"height", "look", b"look", "mime_type", b"mime_type", "notice", b"notice", "truncated", b"truncated", "video", b"video", "webvtt", b"webvtt", "width", b"width"]) -> None: ...
 
 global___StopRecordingResponse = StopRecordingResponse
+
+@typing.final
+class StartTraceRequest(google.protobuf.message.Message):
+    """Parameters of StartTrace."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "session_id", b"session_id"]) -> None: ...
+
+global___StartTraceRequest = StartTraceRequest
+
+@typing.final
+class StartTraceResponse(google.protobuf.message.Message):
+    """Result of StartTrace."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["correlation_id", b"correlation_id", "look", b"look", "notice", b"notice"]) -> None: ...
+
+global___StartTraceResponse = StartTraceResponse
+
+@typing.final
+class StopTraceRequest(google.protobuf.message.Message):
+    """Parameters of StopTrace."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    session_id: builtins.str
+    """The session to act on."""
+    @property
+    def options(self) -> browserd.v1.common_pb2.Options:
+        """Options valid on every action."""
+
+    def __init__(
+        self,
+        *,
+        session_id: builtins.str = ...,
+        options: browserd.v1.common_pb2.Options | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "session_id", b"session_id"]) -> None: ...
+
+global___StopTraceRequest = StopTraceRequest
+
+@typing.final
+class StopTraceResponse(google.protobuf.message.Message):
+    """Result of StopTrace."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CORRELATION_ID_FIELD_NUMBER: builtins.int
+    NOTICE_FIELD_NUMBER: builtins.int
+    LOOK_FIELD_NUMBER: builtins.int
+    TRACE_FIELD_NUMBER: builtins.int
+    DOWNLOAD_FIELD_NUMBER: builtins.int
+    ACTION_COUNT_FIELD_NUMBER: builtins.int
+    correlation_id: builtins.str
+    """Echoes `options.correlation_id`."""
+    notice: builtins.str
+    """What happened to the session unasked, such as a crash. Usually empty."""
+    look: builtins.str
+    """With the option `look`: what changed on the page."""
+    trace: builtins.bytes
+    """The zip, unless it is larger than 3 MiB. Then read `download` with ReadDownload."""
+    action_count: builtins.int
+    """How many actions it holds."""
+    @property
+    def download(self) -> browserd.v1.common_pb2.Download:
+        """The zip as one of the session's downloads."""
+
+    def __init__(
+        self,
+        *,
+        correlation_id: builtins.str = ...,
+        notice: builtins.str = ...,
+        look: builtins.str = ...,
+        trace: builtins.bytes = ...,
+        download: browserd.v1.common_pb2.Download | None = ...,
+        action_count: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["download", b"download"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action_count", b"action_count", "correlation_id", b"correlation_id", "download", b"download", "look", b"look", "notice", b"notice", "trace", b"trace"]) -> None: ...
+
+global___StopTraceResponse = StopTraceResponse

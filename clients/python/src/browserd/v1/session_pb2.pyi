@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import browserd.v1.common_pb2
+import browserd.v1.element_pb2
 import browserd.v1.perf_pb2
 import builtins
 import collections.abc
@@ -616,8 +617,80 @@ class SendInputResponse(google.protobuf.message.Message):
 global___SendInputResponse = SendInputResponse
 
 @typing.final
+class Prompt(google.protobuf.message.Message):
+    """What Chrome would show outside the page, and so is not in the picture."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    TYPE_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    MULTIPLE_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    TAB_ID_FIELD_NUMBER: builtins.int
+    id: builtins.int
+    """Tells it from the session's other prompts."""
+    type: builtins.str
+    """`alert`, `confirm`, `prompt`, `beforeunload`, `files`, `login`, `select`, or the type of an input
+    with a picker, such as `date`, `time` or `color`.
+    """
+    text: builtins.str
+    """The dialog's message, the origin that asks for a login, or the field's name."""
+    value: builtins.str
+    """A prompt's default, a picker's value, or the index of the selected option."""
+    multiple: builtins.bool
+    """For `files`: the chooser takes several."""
+    tab_id: builtins.int
+    """The tab that asks."""
+    @property
+    def options(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___PromptOption]:
+        """For `select`: its options."""
+
+    def __init__(
+        self,
+        *,
+        id: builtins.int = ...,
+        type: builtins.str = ...,
+        text: builtins.str = ...,
+        value: builtins.str = ...,
+        multiple: builtins.bool = ...,
+        options: collections.abc.Iterable[global___PromptOption] | None = ...,
+        tab_id: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "multiple", b"multiple", "options", b"options", "tab_id", b"tab_id", "text", b"text", "type", b"type", "value", b"value"]) -> None: ...
+
+global___Prompt = Prompt
+
+@typing.final
+class PromptOption(google.protobuf.message.Message):
+    """An option of a `select`."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LABEL_FIELD_NUMBER: builtins.int
+    GROUP_FIELD_NUMBER: builtins.int
+    DISABLED_FIELD_NUMBER: builtins.int
+    label: builtins.str
+    """What it shows."""
+    group: builtins.str
+    """The label of its group."""
+    disabled: builtins.bool
+    """It cannot be chosen."""
+    def __init__(
+        self,
+        *,
+        label: builtins.str = ...,
+        group: builtins.str = ...,
+        disabled: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["disabled", b"disabled", "group", b"group", "label", b"label"]) -> None: ...
+
+global___PromptOption = PromptOption
+
+@typing.final
 class InputEvent(google.protobuf.message.Message):
-    """One thing that a person did with the mouse or the keyboard."""
+    """One thing that a person did with the mouse or the keyboard, or their answer to a prompt."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -632,8 +705,15 @@ class InputEvent(google.protobuf.message.Message):
     KEY_FIELD_NUMBER: builtins.int
     CODE_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
+    ACCEPT_FIELD_NUMBER: builtins.int
+    FILES_FIELD_NUMBER: builtins.int
+    USERNAME_FIELD_NUMBER: builtins.int
+    PASSWORD_FIELD_NUMBER: builtins.int
+    PROMPT_ID_FIELD_NUMBER: builtins.int
     type: builtins.str
-    """Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`."""
+    """Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`. The
+    session's `prompt` is answered by `dialog`, `files`, `login` or `pick`, or any by `dismiss`.
+    """
     x: builtins.float
     """The pointer, in CSS pixels from the viewport's left edge."""
     y: builtins.float
@@ -651,10 +731,24 @@ class InputEvent(google.protobuf.message.Message):
     code: builtins.str
     """For `key_down` and `key_up`: the DOM's `code`, such as `KeyA`. Default: as on a US keyboard."""
     text: builtins.str
-    """For `text`: what to insert, as a paste or an input method would."""
+    """For `text`: what to insert, as a paste or an input method would. For `dialog`: the answer to a
+    prompt. For `pick`: the picker's value, or the index of the option.
+    """
+    accept: builtins.bool
+    """For `dialog`: false dismisses it. Default true."""
+    username: builtins.str
+    """For `login`: the user's name."""
+    password: builtins.str
+    """For `login`: the password."""
+    prompt_id: builtins.int
+    """For an answer: the prompt that it is meant for. It fails if another is open by now."""
     @property
     def modifiers(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The keys held: `alt`, `control`, `meta`, `shift`."""
+
+    @property
+    def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[browserd.v1.element_pb2.File]:
+        """For `files`: the chosen files."""
 
     def __init__(
         self,
@@ -670,9 +764,17 @@ class InputEvent(google.protobuf.message.Message):
         key: builtins.str = ...,
         code: builtins.str = ...,
         text: builtins.str | None = ...,
+        accept: builtins.bool | None = ...,
+        files: collections.abc.Iterable[browserd.v1.element_pb2.File] | None = ...,
+        username: builtins.str = ...,
+        password: builtins.str = ...,
+        prompt_id: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_text", b"_text", "text", b"text"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_text", b"_text", "button", b"button", "click_count", b"click_count", "code", b"code", "delta_x", b"delta_x", "delta_y", b"delta_y", "key", b"key", "modifiers", b"modifiers", "text", b"text", "type", b"type", "x", b"x", "y", b"y"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_accept", b"_accept", "_text", b"_text", "accept", b"accept", "text", b"text"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_accept", b"_accept", "_text", b"_text", "accept", b"accept", "button", b"button", "click_count", b"click_count", "code", b"code", "delta_x", b"delta_x", "delta_y", b"delta_y", "files", b"files", "key", b"key", "modifiers", b"modifiers", "password", b"password", "prompt_id", b"prompt_id", "text", b"text", "type", b"type", "username", b"username", "x", b"x", "y", b"y"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_accept", b"_accept"]) -> typing.Literal["accept"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_text", b"_text"]) -> typing.Literal["text"] | None: ...
 
 global___InputEvent = InputEvent
@@ -711,6 +813,9 @@ class Session(google.protobuf.message.Message):
     BASE_URL_FIELD_NUMBER: builtins.int
     PASSKEYS_FIELD_NUMBER: builtins.int
     CDP_URL_FIELD_NUMBER: builtins.int
+    TRACING_FIELD_NUMBER: builtins.int
+    PROMPT_FIELD_NUMBER: builtins.int
+    LAST_FAILURE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Its id."""
     status: builtins.str
@@ -757,6 +862,10 @@ class Session(google.protobuf.message.Message):
     """The WebSocket at which Playwright, Puppeteer and other DevTools clients drive it. With tokens it
     holds a ticket, which lets in whoever has it. It is empty if the session has secrets.
     """
+    tracing: builtins.bool
+    """A trace has been started and not yet stopped."""
+    last_failure: builtins.str
+    """The error of its latest action that failed, until a changing action succeeds."""
     @property
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was made."""
@@ -784,6 +893,10 @@ class Session(google.protobuf.message.Message):
     @property
     def permissions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What its pages may use without asking."""
+
+    @property
+    def prompt(self) -> global___Prompt:
+        """While a person has control: what waits for their answer through SendInput."""
 
     def __init__(
         self,
@@ -816,9 +929,12 @@ class Session(google.protobuf.message.Message):
         base_url: builtins.str = ...,
         passkeys: builtins.bool = ...,
         cdp_url: builtins.str = ...,
+        tracing: builtins.bool = ...,
+        prompt: global___Prompt | None = ...,
+        last_failure: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "created_at", b"created_at", "geolocation", b"geolocation", "last_used_at", b"last_used_at", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "base_url", b"base_url", "browser", b"browser", "browser_pid", b"browser_pid", "cdp_url", b"cdp_url", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "device", b"device", "geolocation", b"geolocation", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_used_at", b"last_used_at", "locale", b"locale", "offline", b"offline", "passkeys", b"passkeys", "permissions", b"permissions", "recording", b"recording", "reduced_motion", b"reduced_motion", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_toasts", b"_toasts", "created_at", b"created_at", "geolocation", b"geolocation", "last_used_at", b"last_used_at", "prompt", b"prompt", "toasts", b"toasts", "viewport", b"viewport"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_toasts", b"_toasts", "allowed_hosts", b"allowed_hosts", "base_url", b"base_url", "browser", b"browser", "browser_pid", b"browser_pid", "cdp_url", b"cdp_url", "color_scheme", b"color_scheme", "control", b"control", "created_at", b"created_at", "device", b"device", "geolocation", b"geolocation", "handoff_message", b"handoff_message", "id", b"id", "idle_timeout_ms", b"idle_timeout_ms", "last_failure", b"last_failure", "last_used_at", b"last_used_at", "locale", b"locale", "offline", b"offline", "passkeys", b"passkeys", "permissions", b"permissions", "prompt", b"prompt", "recording", b"recording", "reduced_motion", b"reduced_motion", "secret_names", b"secret_names", "status", b"status", "tab_count", b"tab_count", "timezone", b"timezone", "toasts", b"toasts", "tracing", b"tracing", "url", b"url", "user_agent", b"user_agent", "viewport", b"viewport"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_toasts", b"_toasts"]) -> typing.Literal["toasts"] | None: ...
 
 global___Session = Session

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/narration.proto.
  */
 export const file_browserd_v1_narration: GenFile = /*@__PURE__*/
-  fileDesc("Chticm93c2VyZC92MS9uYXJyYXRpb24ucHJvdG8SC2Jyb3dzZXJkLnYxImgKD1N1YnRpdGxlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKBHRleHQYAyABKAlIAIgBAUIHCgVfdGV4dCJIChBTdWJ0aXRsZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJInQKEEhpZ2hsaWdodFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRITCgtkdXJhdGlvbl9tcxgEIAEoDSKaAQoRSGlnaGxpZ2h0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiXQoSV2F0Y2hTY3JlZW5SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHbWF4X2ZwcxgKIAEoDRIPCgdxdWFsaXR5GAsgASgNEhEKCW1heF93aWR0aBgMIAEoDSLBAQoTV2F0Y2hTY3JlZW5SZXNwb25zZRINCgVpbWFnZRgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkSDQoFd2lkdGgYDCABKA0SDgoGaGVpZ2h0GA0gASgNEhYKDnZpZXdwb3J0X3dpZHRoGA4gASgNEhcKD3ZpZXdwb3J0X2hlaWdodBgPIAEoDRIOCgZ0YWJfaWQYECABKA0SKAoEdGltZRgRIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiQAoSV2F0Y2hFdmVudHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSFgoOYWZ0ZXJfc2VxdWVuY2UYCiABKA0izQMKE1dhdGNoRXZlbnRzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSEAoIc2VxdWVuY2UYCiABKA0SKAoEdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEdHlwZRgMIAEoCRIOCgZ0YWJfaWQYDSABKA0SDAoEdGV4dBgOIAEoCRITCgthY3Rpb25fbmFtZRgPIAEoCRIYChBzdGFydGVkX3NlcXVlbmNlGBAgASgNEhcKD3BhcmVudF9zZXF1ZW5jZRgRIAEoDRITCgtkdXJhdGlvbl9tcxgSIAEoDRIWCg5mYWlsdXJlX3JlYXNvbhgTIAEoCRILCgN1cmwYFCABKAkSIwoGZGlhbG9nGBUgASgLMhMuYnJvd3NlcmQudjEuRGlhbG9nEicKCGRvd25sb2FkGBYgASgLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSDwoHY29udHJvbBgXIAEoCRIuCgxoZWxkX3JlcXVlc3QYGCABKAsyGC5icm93c2VyZC52MS5IZWxkUmVxdWVzdCJSChVTdGFydFJlY29yZGluZ1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyJOChZTdGFydFJlY29yZGluZ1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJIlEKFFN0b3BSZWNvcmRpbmdSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMi7wEKFVN0b3BSZWNvcmRpbmdSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRINCgV2aWRlbxgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkSDgoGd2VidnR0GAwgASgJEicKCGRvd25sb2FkGA0gASgLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSEwoLZHVyYXRpb25fbXMYDiABKA0SDQoFd2lkdGgYDyABKA0SDgoGaGVpZ2h0GBAgASgNEhEKCXRydW5jYXRlZBgRIAEoCDKCBAoQTmFycmF0aW9uU2VydmljZRJHCghTdWJ0aXRsZRIcLmJyb3dzZXJkLnYxLlN1YnRpdGxlUmVxdWVzdBodLmJyb3dzZXJkLnYxLlN1YnRpdGxlUmVzcG9uc2USSgoJSGlnaGxpZ2h0Eh0uYnJvd3NlcmQudjEuSGlnaGxpZ2h0UmVxdWVzdBoeLmJyb3dzZXJkLnYxLkhpZ2hsaWdodFJlc3BvbnNlElIKC1dhdGNoU2NyZWVuEh8uYnJvd3NlcmQudjEuV2F0Y2hTY3JlZW5SZXF1ZXN0GiAuYnJvd3NlcmQudjEuV2F0Y2hTY3JlZW5SZXNwb25zZTABElIKC1dhdGNoRXZlbnRzEh8uYnJvd3NlcmQudjEuV2F0Y2hFdmVudHNSZXF1ZXN0GiAuYnJvd3NlcmQudjEuV2F0Y2hFdmVudHNSZXNwb25zZTABElkKDlN0YXJ0UmVjb3JkaW5nEiIuYnJvd3NlcmQudjEuU3RhcnRSZWNvcmRpbmdSZXF1ZXN0GiMuYnJvd3NlcmQudjEuU3RhcnRSZWNvcmRpbmdSZXNwb25zZRJWCg1TdG9wUmVjb3JkaW5nEiEuYnJvd3NlcmQudjEuU3RvcFJlY29yZGluZ1JlcXVlc3QaIi5icm93c2VyZC52MS5TdG9wUmVjb3JkaW5nUmVzcG9uc2VCewoPY29tLmJyb3dzZXJkLnYxQg5OYXJyYXRpb25Qcm90b1ABWgticm93c2VyZC9wYqICA0JYWKoCC0Jyb3dzZXJkLlYxygILQnJvd3NlcmRcVjHiAhdCcm93c2VyZFxWMVxHUEJNZXRhZGF0YeoCDEJyb3dzZXJkOjpWMWIGcHJvdG8z", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_timestamp]);
+  fileDesc("Chticm93c2VyZC92MS9uYXJyYXRpb24ucHJvdG8SC2Jyb3dzZXJkLnYxImgKD1N1YnRpdGxlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zEhEKBHRleHQYAyABKAlIAIgBAUIHCgVfdGV4dCJIChBTdWJ0aXRsZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJInQKEEhpZ2hsaWdodFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIQCghzZWxlY3RvchgDIAEoCRITCgtkdXJhdGlvbl9tcxgEIAEoDSKaAQoRSGlnaGxpZ2h0UmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEiUKB3JlY2VpcHQYAyABKAsyFC5icm93c2VyZC52MS5SZWNlaXB0EgwKBGxvb2sYBCABKAkSKAoJcGVyZl9kaWZmGAUgASgLMhUuYnJvd3NlcmQudjEuUGVyZkRpZmYiXQoSV2F0Y2hTY3JlZW5SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHbWF4X2ZwcxgKIAEoDRIPCgdxdWFsaXR5GAsgASgNEhEKCW1heF93aWR0aBgMIAEoDSLBAQoTV2F0Y2hTY3JlZW5SZXNwb25zZRINCgVpbWFnZRgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkSDQoFd2lkdGgYDCABKA0SDgoGaGVpZ2h0GA0gASgNEhYKDnZpZXdwb3J0X3dpZHRoGA4gASgNEhcKD3ZpZXdwb3J0X2hlaWdodBgPIAEoDRIOCgZ0YWJfaWQYECABKA0SKAoEdGltZRgRIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiQAoSV2F0Y2hFdmVudHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSFgoOYWZ0ZXJfc2VxdWVuY2UYCiABKA0izQMKE1dhdGNoRXZlbnRzUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSEAoIc2VxdWVuY2UYCiABKA0SKAoEdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEdHlwZRgMIAEoCRIOCgZ0YWJfaWQYDSABKA0SDAoEdGV4dBgOIAEoCRITCgthY3Rpb25fbmFtZRgPIAEoCRIYChBzdGFydGVkX3NlcXVlbmNlGBAgASgNEhcKD3BhcmVudF9zZXF1ZW5jZRgRIAEoDRITCgtkdXJhdGlvbl9tcxgSIAEoDRIWCg5mYWlsdXJlX3JlYXNvbhgTIAEoCRILCgN1cmwYFCABKAkSIwoGZGlhbG9nGBUgASgLMhMuYnJvd3NlcmQudjEuRGlhbG9nEicKCGRvd25sb2FkGBYgASgLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSDwoHY29udHJvbBgXIAEoCRIuCgxoZWxkX3JlcXVlc3QYGCABKAsyGC5icm93c2VyZC52MS5IZWxkUmVxdWVzdCJSChVTdGFydFJlY29yZGluZ1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucyJOChZTdGFydFJlY29yZGluZ1Jlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJIlEKFFN0b3BSZWNvcmRpbmdSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMi7wEKFVN0b3BSZWNvcmRpbmdSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRINCgV2aWRlbxgKIAEoDBIRCgltaW1lX3R5cGUYCyABKAkSDgoGd2VidnR0GAwgASgJEicKCGRvd25sb2FkGA0gASgLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSEwoLZHVyYXRpb25fbXMYDiABKA0SDQoFd2lkdGgYDyABKA0SDgoGaGVpZ2h0GBAgASgNEhEKCXRydW5jYXRlZBgRIAEoCCJOChFTdGFydFRyYWNlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIkoKElN0YXJ0VHJhY2VSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCSJNChBTdG9wVHJhY2VSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMilwEKEVN0b3BUcmFjZVJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJEg0KBXRyYWNlGAogASgMEicKCGRvd25sb2FkGAsgASgLMhUuYnJvd3NlcmQudjEuRG93bmxvYWQSFAoMYWN0aW9uX2NvdW50GAwgASgNMp0FChBOYXJyYXRpb25TZXJ2aWNlEkcKCFN1YnRpdGxlEhwuYnJvd3NlcmQudjEuU3VidGl0bGVSZXF1ZXN0Gh0uYnJvd3NlcmQudjEuU3VidGl0bGVSZXNwb25zZRJKCglIaWdobGlnaHQSHS5icm93c2VyZC52MS5IaWdobGlnaHRSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuSGlnaGxpZ2h0UmVzcG9uc2USUgoLV2F0Y2hTY3JlZW4SHy5icm93c2VyZC52MS5XYXRjaFNjcmVlblJlcXVlc3QaIC5icm93c2VyZC52MS5XYXRjaFNjcmVlblJlc3BvbnNlMAESUgoLV2F0Y2hFdmVudHMSHy5icm93c2VyZC52MS5XYXRjaEV2ZW50c1JlcXVlc3QaIC5icm93c2VyZC52MS5XYXRjaEV2ZW50c1Jlc3BvbnNlMAESWQoOU3RhcnRSZWNvcmRpbmcSIi5icm93c2VyZC52MS5TdGFydFJlY29yZGluZ1JlcXVlc3QaIy5icm93c2VyZC52MS5TdGFydFJlY29yZGluZ1Jlc3BvbnNlElYKDVN0b3BSZWNvcmRpbmcSIS5icm93c2VyZC52MS5TdG9wUmVjb3JkaW5nUmVxdWVzdBoiLmJyb3dzZXJkLnYxLlN0b3BSZWNvcmRpbmdSZXNwb25zZRJNCgpTdGFydFRyYWNlEh4uYnJvd3NlcmQudjEuU3RhcnRUcmFjZVJlcXVlc3QaHy5icm93c2VyZC52MS5TdGFydFRyYWNlUmVzcG9uc2USSgoJU3RvcFRyYWNlEh0uYnJvd3NlcmQudjEuU3RvcFRyYWNlUmVxdWVzdBoeLmJyb3dzZXJkLnYxLlN0b3BUcmFjZVJlc3BvbnNlQnsKD2NvbS5icm93c2VyZC52MUIOTmFycmF0aW9uUHJvdG9QAVoLYnJvd3NlcmQvcGKiAgNCWFiqAgtCcm93c2VyZC5WMcoCC0Jyb3dzZXJkXFYx4gIXQnJvd3NlcmRcVjFcR1BCTWV0YWRhdGHqAgxCcm93c2VyZDo6VjFiBnByb3RvMw", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of Subtitle.
@@ -333,7 +333,8 @@ export type WatchEventsResponse = Message<"browserd.v1.WatchEventsResponse"> & {
   correlationId: string;
 
   /**
-   * In `action_finished`, the receipt of a changing action, without its `value`.
+   * In `action_finished` and for a batch that has failed, the receipt of a changing action,
+   * without its `value`.
    *
    * @generated from field: browserd.v1.Receipt receipt = 3;
    */
@@ -355,8 +356,8 @@ export type WatchEventsResponse = Message<"browserd.v1.WatchEventsResponse"> & {
 
   /**
    * `action_started`, `action_finished`, `action_failed`, `subtitle`, `navigation`, `dialog`,
-   * `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, or `gap` in place
-   * of events that are no longer kept. More may be added.
+   * `console_error`, `download`, `recovery`, `control`, `request_held`, `devtools`, `prompt`, or `gap` in
+   * place of events that are no longer kept. More may be added.
    *
    * @generated from field: string type = 12;
    */
@@ -405,7 +406,8 @@ export type WatchEventsResponse = Message<"browserd.v1.WatchEventsResponse"> & {
   durationMs: number;
 
   /**
-   * In `action_failed`, the error's reason, such as `ELEMENT_NOT_FOUND`.
+   * In `action_failed`, the error's reason, such as `ELEMENT_NOT_FOUND`. In a `navigation` that
+   * shows no page, `NAVIGATION_FAILED`.
    *
    * @generated from field: string failure_reason = 19;
    */
@@ -637,6 +639,153 @@ export const StopRecordingResponseSchema: GenMessage<StopRecordingResponse> = /*
   messageDesc(file_browserd_v1_narration, 11);
 
 /**
+ * Parameters of StartTrace.
+ *
+ * @generated from message browserd.v1.StartTraceRequest
+ */
+export type StartTraceRequest = Message<"browserd.v1.StartTraceRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.StartTraceRequest.
+ * Use `create(StartTraceRequestSchema)` to create a new message.
+ */
+export const StartTraceRequestSchema: GenMessage<StartTraceRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_narration, 12);
+
+/**
+ * Result of StartTrace.
+ *
+ * @generated from message browserd.v1.StartTraceResponse
+ */
+export type StartTraceResponse = Message<"browserd.v1.StartTraceResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+};
+
+/**
+ * Describes the message browserd.v1.StartTraceResponse.
+ * Use `create(StartTraceResponseSchema)` to create a new message.
+ */
+export const StartTraceResponseSchema: GenMessage<StartTraceResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_narration, 13);
+
+/**
+ * Parameters of StopTrace.
+ *
+ * @generated from message browserd.v1.StopTraceRequest
+ */
+export type StopTraceRequest = Message<"browserd.v1.StopTraceRequest"> & {
+  /**
+   * The session to act on.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Options valid on every action.
+   *
+   * @generated from field: browserd.v1.Options options = 2;
+   */
+  options?: Options | undefined;
+};
+
+/**
+ * Describes the message browserd.v1.StopTraceRequest.
+ * Use `create(StopTraceRequestSchema)` to create a new message.
+ */
+export const StopTraceRequestSchema: GenMessage<StopTraceRequest> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_narration, 14);
+
+/**
+ * Result of StopTrace.
+ *
+ * @generated from message browserd.v1.StopTraceResponse
+ */
+export type StopTraceResponse = Message<"browserd.v1.StopTraceResponse"> & {
+  /**
+   * Echoes `options.correlation_id`.
+   *
+   * @generated from field: string correlation_id = 1;
+   */
+  correlationId: string;
+
+  /**
+   * What happened to the session unasked, such as a crash. Usually empty.
+   *
+   * @generated from field: string notice = 2;
+   */
+  notice: string;
+
+  /**
+   * With the option `look`: what changed on the page.
+   *
+   * @generated from field: string look = 4;
+   */
+  look: string;
+
+  /**
+   * The zip, unless it is larger than 3 MiB. Then read `download` with ReadDownload.
+   *
+   * @generated from field: bytes trace = 10;
+   */
+  trace: Uint8Array;
+
+  /**
+   * The zip as one of the session's downloads.
+   *
+   * @generated from field: browserd.v1.Download download = 11;
+   */
+  download?: Download | undefined;
+
+  /**
+   * How many actions it holds.
+   *
+   * @generated from field: uint32 action_count = 12;
+   */
+  actionCount: number;
+};
+
+/**
+ * Describes the message browserd.v1.StopTraceResponse.
+ * Use `create(StopTraceResponseSchema)` to create a new message.
+ */
+export const StopTraceResponseSchema: GenMessage<StopTraceResponse> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_narration, 15);
+
+/**
  * Shows people what a session does. The streams do not wait in the session's queue. They end when
  * the session does, and fail with SHUTTING_DOWN when the daemon stops.
  *
@@ -707,6 +856,27 @@ export const NarrationService: GenService<{
     methodKind: "unary";
     input: typeof StopRecordingRequestSchema;
     output: typeof StopRecordingResponseSchema;
+  },
+  /**
+   * Starts a trace: each action with its receipt and the page before and after it, a film strip, the
+   * requests and the console.
+   *
+   * @generated from rpc browserd.v1.NarrationService.StartTrace
+   */
+  startTrace: {
+    methodKind: "unary";
+    input: typeof StartTraceRequestSchema;
+    output: typeof StartTraceResponseSchema;
+  },
+  /**
+   * Ends the trace, and gives it as a zip that Playwright's trace viewer opens.
+   *
+   * @generated from rpc browserd.v1.NarrationService.StopTrace
+   */
+  stopTrace: {
+    methodKind: "unary";
+    input: typeof StopTraceRequestSchema;
+    output: typeof StopTraceResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_browserd_v1_narration, 0);

@@ -6,6 +6,8 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Options, Receipt } from "./common_pb.js";
 import { file_browserd_v1_common } from "./common_pb.js";
+import type { File } from "./element_pb.js";
+import { file_browserd_v1_element } from "./element_pb.js";
 import type { PerfDiff } from "./perf_pb.js";
 import { file_browserd_v1_perf } from "./perf_pb.js";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file browserd/v1/session.proto.
  */
 export const file_browserd_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSKcBQoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0EhUKDXNuYXBzaG90X25hbWUYFiABKAkSEwoGdG9hc3RzGBcgASgISACIAQESFQoNYWxsb3dlZF9ob3N0cxgYIAMoCRIOCgZkZXZpY2UYGSABKAkSLQoLZ2VvbG9jYXRpb24YGiABKAsyGC5icm93c2VyZC52MS5HZW9sb2NhdGlvbhITCgtwZXJtaXNzaW9ucxgbIAMoCRIPCgdvZmZsaW5lGBwgASgIEhYKDnJlZHVjZWRfbW90aW9uGB0gASgIEhQKDGluaXRfc2NyaXB0cxgeIAMoCRIQCghiYXNlX3VybBgfIAEoCRIQCghwYXNza2V5cxggIAEoCEIJCgdfdG9hc3RzIj4KFUNyZWF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJOChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zInEKEkdldFNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiI8ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJIlcKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEiYKCHNlc3Npb25zGAogAygLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAki8AIKFFVwZGF0ZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSJwoIdmlld3BvcnQYCiABKAsyFS5icm93c2VyZC52MS5WaWV3cG9ydBITCgZ0b2FzdHMYCyABKAhIAIgBARItCgtnZW9sb2NhdGlvbhgMIAEoCzIYLmJyb3dzZXJkLnYxLkdlb2xvY2F0aW9uEhMKC3Blcm1pc3Npb25zGA0gAygJEhQKB29mZmxpbmUYDiABKAhIAYgBARIbCg5yZWR1Y2VkX21vdGlvbhgPIAEoCEgCiAEBEhQKDGNvbG9yX3NjaGVtZRgQIAEoCRIPCgdjb250cm9sGBQgASgJEhcKD2hhbmRvZmZfbWVzc2FnZRgVIAEoCUIJCgdfdG9hc3RzQgoKCF9vZmZsaW5lQhEKD19yZWR1Y2VkX21vdGlvbiJ0ChVVcGRhdGVTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJQoHc2Vzc2lvbhgKIAEoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iXgoSRm9ya1Nlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDQoFY291bnQYAyABKA0icwoTRm9ya1Nlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRImCghzZXNzaW9ucxgKIAMoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iUAoTQ2xvc2VTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIkwKFENsb3NlU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJIo4BCg9TZXRDbG9ja1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIMCgR0aW1lGAMgASgJEhMKBmZyb3plbhgKIAEoCEgAiAEBEhIKCmFkdmFuY2VfbXMYCyABKAFCCQoHX2Zyb3plbiK3AQoQU2V0Q2xvY2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIMCgR0aW1lGAogASgJEg4KBmZyb3plbhgLIAEoCCJPChBTZW5kSW5wdXRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJwoGZXZlbnRzGAMgAygLMhcuYnJvd3NlcmQudjEuSW5wdXRFdmVudCITChFTZW5kSW5wdXRSZXNwb25zZSLBAQoKSW5wdXRFdmVudBIMCgR0eXBlGAEgASgJEgkKAXgYAiABKAESCQoBeRgDIAEoARIOCgZidXR0b24YBCABKAkSEwoLY2xpY2tfY291bnQYBSABKA0SEQoJbW9kaWZpZXJzGAYgAygJEg8KB2RlbHRhX3gYByABKAESDwoHZGVsdGFfeRgIIAEoARILCgNrZXkYCSABKAkSDAoEY29kZRgKIAEoCRIRCgR0ZXh0GAsgASgJSACIAQFCBwoFX3RleHQilwUKB1Nlc3Npb24SCgoCaWQYASABKAkSDgoGc3RhdHVzGAIgASgJEi4KCmNyZWF0ZWRfYXQYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEjAKDGxhc3RfdXNlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASCwoDdXJsGAUgASgJEhEKCXRhYl9jb3VudBgGIAEoDRInCgh2aWV3cG9ydBgHIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgIIAEoCRIQCgh0aW1lem9uZRgJIAEoCRISCgp1c2VyX2FnZW50GAogASgJEhQKDGNvbG9yX3NjaGVtZRgLIAEoCRIXCg9pZGxlX3RpbWVvdXRfbXMYDCABKA0SEwoLYnJvd3Nlcl9waWQYDSABKA0SDwoHYnJvd3NlchgOIAEoCRIUCgxzZWNyZXRfbmFtZXMYDyADKAkSEwoGdG9hc3RzGBAgASgISACIAQESDwoHY29udHJvbBgUIAEoCRIXCg9oYW5kb2ZmX21lc3NhZ2UYFSABKAkSEQoJcmVjb3JkaW5nGBYgASgIEhUKDWFsbG93ZWRfaG9zdHMYGCADKAkSDgoGZGV2aWNlGBkgASgJEi0KC2dlb2xvY2F0aW9uGBogASgLMhguYnJvd3NlcmQudjEuR2VvbG9jYXRpb24SEwoLcGVybWlzc2lvbnMYGyADKAkSDwoHb2ZmbGluZRgcIAEoCBIWCg5yZWR1Y2VkX21vdGlvbhgdIAEoCBIQCghiYXNlX3VybBgfIAEoCRIQCghwYXNza2V5cxggIAEoCBIPCgdjZHBfdXJsGCEgASgJQgkKB190b2FzdHMihAEKCFZpZXdwb3J0Eg0KBXdpZHRoGAEgASgNEg4KBmhlaWdodBgCIAEoDRIbChNkZXZpY2Vfc2NhbGVfZmFjdG9yGAMgASgBEhMKBm1vYmlsZRgEIAEoCEgAiAEBEhIKBXRvdWNoGAUgASgISAGIAQFCCQoHX21vYmlsZUIICgZfdG91Y2giRAoLR2VvbG9jYXRpb24SEAoIbGF0aXR1ZGUYASABKAESEQoJbG9uZ2l0dWRlGAIgASgBEhAKCGFjY3VyYWN5GAMgASgBIjYKBkhlYWRlchIMCgRuYW1lGAEgASgJEg0KBXZhbHVlGAIgASgJEg8KB29yaWdpbnMYAyADKAkiRgoPSHR0cENyZWRlbnRpYWxzEhAKCHVzZXJuYW1lGAEgASgJEhAKCHBhc3N3b3JkGAIgASgJEg8KB29yaWdpbnMYAyADKAkiSwoFUHJveHkSDgoGc2VydmVyGAEgASgJEg4KBmJ5cGFzcxgCIAMoCRIQCgh1c2VybmFtZRgDIAEoCRIQCghwYXNzd29yZBgEIAEoCSI2CgZTZWNyZXQSDAoEbmFtZRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIPCgdvcmlnaW5zGAMgAygJMqAFCg5TZXNzaW9uU2VydmljZRJWCg1DcmVhdGVTZXNzaW9uEiEuYnJvd3NlcmQudjEuQ3JlYXRlU2Vzc2lvblJlcXVlc3QaIi5icm93c2VyZC52MS5DcmVhdGVTZXNzaW9uUmVzcG9uc2USTQoKR2V0U2Vzc2lvbhIeLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXF1ZXN0Gh8uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlc3BvbnNlElMKDExpc3RTZXNzaW9ucxIgLmJyb3dzZXJkLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5icm93c2VyZC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZRJWCg1VcGRhdGVTZXNzaW9uEiEuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlcXVlc3QaIi5icm93c2VyZC52MS5VcGRhdGVTZXNzaW9uUmVzcG9uc2USUAoLRm9ya1Nlc3Npb24SHy5icm93c2VyZC52MS5Gb3JrU2Vzc2lvblJlcXVlc3QaIC5icm93c2VyZC52MS5Gb3JrU2Vzc2lvblJlc3BvbnNlElMKDENsb3NlU2Vzc2lvbhIgLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlcXVlc3QaIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZRJKCglTZW5kSW5wdXQSHS5icm93c2VyZC52MS5TZW5kSW5wdXRSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuU2VuZElucHV0UmVzcG9uc2USRwoIU2V0Q2xvY2sSHC5icm93c2VyZC52MS5TZXRDbG9ja1JlcXVlc3QaHS5icm93c2VyZC52MS5TZXRDbG9ja1Jlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMU2Vzc2lvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_perf, file_google_protobuf_timestamp]);
+  fileDesc("Chlicm93c2VyZC92MS9zZXNzaW9uLnByb3RvEgticm93c2VyZC52MSKcBQoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgh2aWV3cG9ydBgKIAEoCzIVLmJyb3dzZXJkLnYxLlZpZXdwb3J0Eg4KBmxvY2FsZRgLIAEoCRIQCgh0aW1lem9uZRgMIAEoCRISCgp1c2VyX2FnZW50GA0gASgJEhQKDGNvbG9yX3NjaGVtZRgOIAEoCRIkCgdoZWFkZXJzGA8gAygLMhMuYnJvd3NlcmQudjEuSGVhZGVyEjYKEGh0dHBfY3JlZGVudGlhbHMYECADKAsyHC5icm93c2VyZC52MS5IdHRwQ3JlZGVudGlhbHMSIQoFcHJveHkYESABKAsyEi5icm93c2VyZC52MS5Qcm94eRIbChNpZ25vcmVfaHR0cHNfZXJyb3JzGBIgASgIEhkKEWRlZGljYXRlZF9icm93c2VyGBMgASgIEhcKD2lkbGVfdGltZW91dF9tcxgUIAEoDRIkCgdzZWNyZXRzGBUgAygLMhMuYnJvd3NlcmQudjEuU2VjcmV0EhUKDXNuYXBzaG90X25hbWUYFiABKAkSEwoGdG9hc3RzGBcgASgISACIAQESFQoNYWxsb3dlZF9ob3N0cxgYIAMoCRIOCgZkZXZpY2UYGSABKAkSLQoLZ2VvbG9jYXRpb24YGiABKAsyGC5icm93c2VyZC52MS5HZW9sb2NhdGlvbhITCgtwZXJtaXNzaW9ucxgbIAMoCRIPCgdvZmZsaW5lGBwgASgIEhYKDnJlZHVjZWRfbW90aW9uGB0gASgIEhQKDGluaXRfc2NyaXB0cxgeIAMoCRIQCghiYXNlX3VybBgfIAEoCRIQCghwYXNza2V5cxggIAEoCEIJCgdfdG9hc3RzIj4KFUNyZWF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiJOChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zInEKEkdldFNlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRIlCgdzZXNzaW9uGAogASgLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbiI8ChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgKIAEoDRISCgpwYWdlX3Rva2VuGAsgASgJIlcKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEiYKCHNlc3Npb25zGAogAygLMhQuYnJvd3NlcmQudjEuU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YCyABKAki8AIKFFVwZGF0ZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSJwoIdmlld3BvcnQYCiABKAsyFS5icm93c2VyZC52MS5WaWV3cG9ydBITCgZ0b2FzdHMYCyABKAhIAIgBARItCgtnZW9sb2NhdGlvbhgMIAEoCzIYLmJyb3dzZXJkLnYxLkdlb2xvY2F0aW9uEhMKC3Blcm1pc3Npb25zGA0gAygJEhQKB29mZmxpbmUYDiABKAhIAYgBARIbCg5yZWR1Y2VkX21vdGlvbhgPIAEoCEgCiAEBEhQKDGNvbG9yX3NjaGVtZRgQIAEoCRIPCgdjb250cm9sGBQgASgJEhcKD2hhbmRvZmZfbWVzc2FnZRgVIAEoCUIJCgdfdG9hc3RzQgoKCF9vZmZsaW5lQhEKD19yZWR1Y2VkX21vdGlvbiJ0ChVVcGRhdGVTZXNzaW9uUmVzcG9uc2USFgoOY29ycmVsYXRpb25faWQYASABKAkSDgoGbm90aWNlGAIgASgJEgwKBGxvb2sYBCABKAkSJQoHc2Vzc2lvbhgKIAEoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iXgoSRm9ya1Nlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJQoHb3B0aW9ucxgCIAEoCzIULmJyb3dzZXJkLnYxLk9wdGlvbnMSDQoFY291bnQYAyABKA0icwoTRm9ya1Nlc3Npb25SZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSDAoEbG9vaxgEIAEoCRImCghzZXNzaW9ucxgKIAMoCzIULmJyb3dzZXJkLnYxLlNlc3Npb24iUAoTQ2xvc2VTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiUKB29wdGlvbnMYAiABKAsyFC5icm93c2VyZC52MS5PcHRpb25zIkwKFENsb3NlU2Vzc2lvblJlc3BvbnNlEhYKDmNvcnJlbGF0aW9uX2lkGAEgASgJEg4KBm5vdGljZRgCIAEoCRIMCgRsb29rGAQgASgJIo4BCg9TZXRDbG9ja1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIlCgdvcHRpb25zGAIgASgLMhQuYnJvd3NlcmQudjEuT3B0aW9ucxIMCgR0aW1lGAMgASgJEhMKBmZyb3plbhgKIAEoCEgAiAEBEhIKCmFkdmFuY2VfbXMYCyABKAFCCQoHX2Zyb3plbiK3AQoQU2V0Q2xvY2tSZXNwb25zZRIWCg5jb3JyZWxhdGlvbl9pZBgBIAEoCRIOCgZub3RpY2UYAiABKAkSJQoHcmVjZWlwdBgDIAEoCzIULmJyb3dzZXJkLnYxLlJlY2VpcHQSDAoEbG9vaxgEIAEoCRIoCglwZXJmX2RpZmYYBSABKAsyFS5icm93c2VyZC52MS5QZXJmRGlmZhIMCgR0aW1lGAogASgJEg4KBmZyb3plbhgLIAEoCCJPChBTZW5kSW5wdXRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJwoGZXZlbnRzGAMgAygLMhcuYnJvd3NlcmQudjEuSW5wdXRFdmVudCITChFTZW5kSW5wdXRSZXNwb25zZSKNAQoGUHJvbXB0EgoKAmlkGAEgASgNEgwKBHR5cGUYAiABKAkSDAoEdGV4dBgDIAEoCRINCgV2YWx1ZRgEIAEoCRIQCghtdWx0aXBsZRgFIAEoCBIqCgdvcHRpb25zGAYgAygLMhkuYnJvd3NlcmQudjEuUHJvbXB0T3B0aW9uEg4KBnRhYl9pZBgHIAEoDSI+CgxQcm9tcHRPcHRpb24SDQoFbGFiZWwYASABKAkSDQoFZ3JvdXAYAiABKAkSEAoIZGlzYWJsZWQYAyABKAgiugIKCklucHV0RXZlbnQSDAoEdHlwZRgBIAEoCRIJCgF4GAIgASgBEgkKAXkYAyABKAESDgoGYnV0dG9uGAQgASgJEhMKC2NsaWNrX2NvdW50GAUgASgNEhEKCW1vZGlmaWVycxgGIAMoCRIPCgdkZWx0YV94GAcgASgBEg8KB2RlbHRhX3kYCCABKAESCwoDa2V5GAkgASgJEgwKBGNvZGUYCiABKAkSEQoEdGV4dBgLIAEoCUgAiAEBEhMKBmFjY2VwdBgMIAEoCEgBiAEBEiAKBWZpbGVzGA0gAygLMhEuYnJvd3NlcmQudjEuRmlsZRIQCgh1c2VybmFtZRgOIAEoCRIQCghwYXNzd29yZBgPIAEoCRIRCglwcm9tcHRfaWQYECABKA1CBwoFX3RleHRCCQoHX2FjY2VwdCLjBQoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIOCgZzdGF0dXMYAiABKAkSLgoKY3JlYXRlZF9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF91c2VkX2F0GAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBILCgN1cmwYBSABKAkSEQoJdGFiX2NvdW50GAYgASgNEicKCHZpZXdwb3J0GAcgASgLMhUuYnJvd3NlcmQudjEuVmlld3BvcnQSDgoGbG9jYWxlGAggASgJEhAKCHRpbWV6b25lGAkgASgJEhIKCnVzZXJfYWdlbnQYCiABKAkSFAoMY29sb3Jfc2NoZW1lGAsgASgJEhcKD2lkbGVfdGltZW91dF9tcxgMIAEoDRITCgticm93c2VyX3BpZBgNIAEoDRIPCgdicm93c2VyGA4gASgJEhQKDHNlY3JldF9uYW1lcxgPIAMoCRITCgZ0b2FzdHMYECABKAhIAIgBARIPCgdjb250cm9sGBQgASgJEhcKD2hhbmRvZmZfbWVzc2FnZRgVIAEoCRIRCglyZWNvcmRpbmcYFiABKAgSFQoNYWxsb3dlZF9ob3N0cxgYIAMoCRIOCgZkZXZpY2UYGSABKAkSLQoLZ2VvbG9jYXRpb24YGiABKAsyGC5icm93c2VyZC52MS5HZW9sb2NhdGlvbhITCgtwZXJtaXNzaW9ucxgbIAMoCRIPCgdvZmZsaW5lGBwgASgIEhYKDnJlZHVjZWRfbW90aW9uGB0gASgIEhAKCGJhc2VfdXJsGB8gASgJEhAKCHBhc3NrZXlzGCAgASgIEg8KB2NkcF91cmwYISABKAkSDwoHdHJhY2luZxgiIAEoCBIjCgZwcm9tcHQYIyABKAsyEy5icm93c2VyZC52MS5Qcm9tcHQSFAoMbGFzdF9mYWlsdXJlGCQgASgJQgkKB190b2FzdHMihAEKCFZpZXdwb3J0Eg0KBXdpZHRoGAEgASgNEg4KBmhlaWdodBgCIAEoDRIbChNkZXZpY2Vfc2NhbGVfZmFjdG9yGAMgASgBEhMKBm1vYmlsZRgEIAEoCEgAiAEBEhIKBXRvdWNoGAUgASgISAGIAQFCCQoHX21vYmlsZUIICgZfdG91Y2giRAoLR2VvbG9jYXRpb24SEAoIbGF0aXR1ZGUYASABKAESEQoJbG9uZ2l0dWRlGAIgASgBEhAKCGFjY3VyYWN5GAMgASgBIjYKBkhlYWRlchIMCgRuYW1lGAEgASgJEg0KBXZhbHVlGAIgASgJEg8KB29yaWdpbnMYAyADKAkiRgoPSHR0cENyZWRlbnRpYWxzEhAKCHVzZXJuYW1lGAEgASgJEhAKCHBhc3N3b3JkGAIgASgJEg8KB29yaWdpbnMYAyADKAkiSwoFUHJveHkSDgoGc2VydmVyGAEgASgJEg4KBmJ5cGFzcxgCIAMoCRIQCgh1c2VybmFtZRgDIAEoCRIQCghwYXNzd29yZBgEIAEoCSI2CgZTZWNyZXQSDAoEbmFtZRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIPCgdvcmlnaW5zGAMgAygJMqAFCg5TZXNzaW9uU2VydmljZRJWCg1DcmVhdGVTZXNzaW9uEiEuYnJvd3NlcmQudjEuQ3JlYXRlU2Vzc2lvblJlcXVlc3QaIi5icm93c2VyZC52MS5DcmVhdGVTZXNzaW9uUmVzcG9uc2USTQoKR2V0U2Vzc2lvbhIeLmJyb3dzZXJkLnYxLkdldFNlc3Npb25SZXF1ZXN0Gh8uYnJvd3NlcmQudjEuR2V0U2Vzc2lvblJlc3BvbnNlElMKDExpc3RTZXNzaW9ucxIgLmJyb3dzZXJkLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5icm93c2VyZC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZRJWCg1VcGRhdGVTZXNzaW9uEiEuYnJvd3NlcmQudjEuVXBkYXRlU2Vzc2lvblJlcXVlc3QaIi5icm93c2VyZC52MS5VcGRhdGVTZXNzaW9uUmVzcG9uc2USUAoLRm9ya1Nlc3Npb24SHy5icm93c2VyZC52MS5Gb3JrU2Vzc2lvblJlcXVlc3QaIC5icm93c2VyZC52MS5Gb3JrU2Vzc2lvblJlc3BvbnNlElMKDENsb3NlU2Vzc2lvbhIgLmJyb3dzZXJkLnYxLkNsb3NlU2Vzc2lvblJlcXVlc3QaIS5icm93c2VyZC52MS5DbG9zZVNlc3Npb25SZXNwb25zZRJKCglTZW5kSW5wdXQSHS5icm93c2VyZC52MS5TZW5kSW5wdXRSZXF1ZXN0Gh4uYnJvd3NlcmQudjEuU2VuZElucHV0UmVzcG9uc2USRwoIU2V0Q2xvY2sSHC5icm93c2VyZC52MS5TZXRDbG9ja1JlcXVlc3QaHS5icm93c2VyZC52MS5TZXRDbG9ja1Jlc3BvbnNlQnkKD2NvbS5icm93c2VyZC52MUIMU2Vzc2lvblByb3RvUAFaC2Jyb3dzZXJkL3BiogIDQlhYqgILQnJvd3NlcmQuVjHKAgtCcm93c2VyZFxWMeICF0Jyb3dzZXJkXFYxXEdQQk1ldGFkYXRh6gIMQnJvd3NlcmQ6OlYxYgZwcm90bzM", [file_browserd_v1_common, file_browserd_v1_element, file_browserd_v1_perf, file_google_protobuf_timestamp]);
 
 /**
  * Parameters of CreateSession.
@@ -779,13 +781,113 @@ export const SendInputResponseSchema: GenMessage<SendInputResponse> = /*@__PURE_
   messageDesc(file_browserd_v1_session, 15);
 
 /**
- * One thing that a person did with the mouse or the keyboard.
+ * What Chrome would show outside the page, and so is not in the picture.
+ *
+ * @generated from message browserd.v1.Prompt
+ */
+export type Prompt = Message<"browserd.v1.Prompt"> & {
+  /**
+   * Tells it from the session's other prompts.
+   *
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * `alert`, `confirm`, `prompt`, `beforeunload`, `files`, `login`, `select`, or the type of an input
+   * with a picker, such as `date`, `time` or `color`.
+   *
+   * @generated from field: string type = 2;
+   */
+  type: string;
+
+  /**
+   * The dialog's message, the origin that asks for a login, or the field's name.
+   *
+   * @generated from field: string text = 3;
+   */
+  text: string;
+
+  /**
+   * A prompt's default, a picker's value, or the index of the selected option.
+   *
+   * @generated from field: string value = 4;
+   */
+  value: string;
+
+  /**
+   * For `files`: the chooser takes several.
+   *
+   * @generated from field: bool multiple = 5;
+   */
+  multiple: boolean;
+
+  /**
+   * For `select`: its options.
+   *
+   * @generated from field: repeated browserd.v1.PromptOption options = 6;
+   */
+  options: PromptOption[];
+
+  /**
+   * The tab that asks.
+   *
+   * @generated from field: uint32 tab_id = 7;
+   */
+  tabId: number;
+};
+
+/**
+ * Describes the message browserd.v1.Prompt.
+ * Use `create(PromptSchema)` to create a new message.
+ */
+export const PromptSchema: GenMessage<Prompt> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 16);
+
+/**
+ * An option of a `select`.
+ *
+ * @generated from message browserd.v1.PromptOption
+ */
+export type PromptOption = Message<"browserd.v1.PromptOption"> & {
+  /**
+   * What it shows.
+   *
+   * @generated from field: string label = 1;
+   */
+  label: string;
+
+  /**
+   * The label of its group.
+   *
+   * @generated from field: string group = 2;
+   */
+  group: string;
+
+  /**
+   * It cannot be chosen.
+   *
+   * @generated from field: bool disabled = 3;
+   */
+  disabled: boolean;
+};
+
+/**
+ * Describes the message browserd.v1.PromptOption.
+ * Use `create(PromptOptionSchema)` to create a new message.
+ */
+export const PromptOptionSchema: GenMessage<PromptOption> = /*@__PURE__*/
+  messageDesc(file_browserd_v1_session, 17);
+
+/**
+ * One thing that a person did with the mouse or the keyboard, or their answer to a prompt.
  *
  * @generated from message browserd.v1.InputEvent
  */
 export type InputEvent = Message<"browserd.v1.InputEvent"> & {
   /**
-   * Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`.
+   * Required. `mouse_move`, `mouse_down`, `mouse_up`, `wheel`, `key_down`, `key_up` or `text`. The
+   * session's `prompt` is answered by `dialog`, `files`, `login` or `pick`, or any by `dismiss`.
    *
    * @generated from field: string type = 1;
    */
@@ -855,11 +957,47 @@ export type InputEvent = Message<"browserd.v1.InputEvent"> & {
   code: string;
 
   /**
-   * For `text`: what to insert, as a paste or an input method would.
+   * For `text`: what to insert, as a paste or an input method would. For `dialog`: the answer to a
+   * prompt. For `pick`: the picker's value, or the index of the option.
    *
    * @generated from field: optional string text = 11;
    */
   text?: string | undefined;
+
+  /**
+   * For `dialog`: false dismisses it. Default true.
+   *
+   * @generated from field: optional bool accept = 12;
+   */
+  accept?: boolean | undefined;
+
+  /**
+   * For `files`: the chosen files.
+   *
+   * @generated from field: repeated browserd.v1.File files = 13;
+   */
+  files: File[];
+
+  /**
+   * For `login`: the user's name.
+   *
+   * @generated from field: string username = 14;
+   */
+  username: string;
+
+  /**
+   * For `login`: the password.
+   *
+   * @generated from field: string password = 15;
+   */
+  password: string;
+
+  /**
+   * For an answer: the prompt that it is meant for. It fails if another is open by now.
+   *
+   * @generated from field: uint32 prompt_id = 16;
+   */
+  promptId: number;
 };
 
 /**
@@ -867,7 +1005,7 @@ export type InputEvent = Message<"browserd.v1.InputEvent"> & {
  * Use `create(InputEventSchema)` to create a new message.
  */
 export const InputEventSchema: GenMessage<InputEvent> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 16);
+  messageDesc(file_browserd_v1_session, 18);
 
 /**
  * An isolated browser profile.
@@ -1072,6 +1210,27 @@ export type Session = Message<"browserd.v1.Session"> & {
    * @generated from field: string cdp_url = 33;
    */
   cdpUrl: string;
+
+  /**
+   * A trace has been started and not yet stopped.
+   *
+   * @generated from field: bool tracing = 34;
+   */
+  tracing: boolean;
+
+  /**
+   * While a person has control: what waits for their answer through SendInput.
+   *
+   * @generated from field: browserd.v1.Prompt prompt = 35;
+   */
+  prompt?: Prompt | undefined;
+
+  /**
+   * The error of its latest action that failed, until a changing action succeeds.
+   *
+   * @generated from field: string last_failure = 36;
+   */
+  lastFailure: string;
 };
 
 /**
@@ -1079,7 +1238,7 @@ export type Session = Message<"browserd.v1.Session"> & {
  * Use `create(SessionSchema)` to create a new message.
  */
 export const SessionSchema: GenMessage<Session> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 17);
+  messageDesc(file_browserd_v1_session, 19);
 
 /**
  * The size of a tab.
@@ -1128,7 +1287,7 @@ export type Viewport = Message<"browserd.v1.Viewport"> & {
  * Use `create(ViewportSchema)` to create a new message.
  */
 export const ViewportSchema: GenMessage<Viewport> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 18);
+  messageDesc(file_browserd_v1_session, 20);
 
 /**
  * A place on Earth.
@@ -1163,7 +1322,7 @@ export type Geolocation = Message<"browserd.v1.Geolocation"> & {
  * Use `create(GeolocationSchema)` to create a new message.
  */
 export const GeolocationSchema: GenMessage<Geolocation> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 19);
+  messageDesc(file_browserd_v1_session, 21);
 
 /**
  * A request header.
@@ -1198,7 +1357,7 @@ export type Header = Message<"browserd.v1.Header"> & {
  * Use `create(HeaderSchema)` to create a new message.
  */
 export const HeaderSchema: GenMessage<Header> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 20);
+  messageDesc(file_browserd_v1_session, 22);
 
 /**
  * A login for HTTP authentication.
@@ -1233,7 +1392,7 @@ export type HttpCredentials = Message<"browserd.v1.HttpCredentials"> & {
  * Use `create(HttpCredentialsSchema)` to create a new message.
  */
 export const HttpCredentialsSchema: GenMessage<HttpCredentials> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 21);
+  messageDesc(file_browserd_v1_session, 23);
 
 /**
  * A proxy server.
@@ -1275,7 +1434,7 @@ export type Proxy = Message<"browserd.v1.Proxy"> & {
  * Use `create(ProxySchema)` to create a new message.
  */
 export const ProxySchema: GenMessage<Proxy> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 22);
+  messageDesc(file_browserd_v1_session, 24);
 
 /**
  * A value that the caller of an action need not know.
@@ -1310,7 +1469,7 @@ export type Secret = Message<"browserd.v1.Secret"> & {
  * Use `create(SecretSchema)` to create a new message.
  */
 export const SecretSchema: GenMessage<Secret> = /*@__PURE__*/
-  messageDesc(file_browserd_v1_session, 23);
+  messageDesc(file_browserd_v1_session, 25);
 
 /**
  * Makes and ends sessions. A session is an isolated browser profile with its own tabs, cookies and

@@ -81,7 +81,7 @@ async function suspended(site) {
     check((await call(`/sessions/${id}/interact`, { action: 'batch', steps })).success, true);
   };
   const allSuspended = async () => {
-    for (let pool; (pool = await call('/api/pool')).ready + pool.busy > 0; ) await pause(200);
+    for (let pool; (pool = await call('/api/pool')).ready + pool.busy > 0;) await pause(200);
   };
   await signIn('first');
   await allSuspended();
@@ -93,15 +93,24 @@ async function suspended(site) {
   check((await call('/api/pool')).suspended, SUSPENDED);
   const list = await time(9, async () => check((await call('/api/sessions?page_size=100')).sessions.length, 100));
   let woken = 0;
-  const wake = await time(9, async () => check(await js(`copy-${++woken}`, 'document.cookie'), 'id=1'), () => pause(400));
-  const coldLoad = await time(9, async () => {
-    await call('/api/sessions', { session_id: `new-${++woken}` });
-    await call(`/sessions/new-${woken}/interact`, { action: 'navigate', url: `${site}/form.html` });
-  }, () => pause(400));
+  const wake = await time(
+    9,
+    async () => check(await js(`copy-${++woken}`, 'document.cookie'), 'id=1'),
+    () => pause(400),
+  );
+  const coldLoad = await time(
+    9,
+    async () => {
+      await call('/api/sessions', { session_id: `new-${++woken}` });
+      await call(`/sessions/new-${woken}/interact`, { action: 'navigate', url: `${site}/form.html` });
+    },
+    () => pause(400),
+  );
 
   // A session that this daemon has driven also keeps its flow and its last events.
   const rested = async (/** @type {string} */ name, /** @type {number} */ count) => {
-    for (let number = 0; number < count; number += 4) await Promise.all([0, 1, 2, 3].map(next => signIn(`${name}-${number + next}`)));
+    for (let number = 0; number < count; number += 4)
+      await Promise.all([0, 1, 2, 3].map(next => signIn(`${name}-${number + next}`)));
     await allSuspended();
     await pause(11_000);
     return memoryOf(daemon.pid);
@@ -124,7 +133,10 @@ async function viewer(site) {
       for (let count = 0; count < 50; count++) await page.click('#count');
     })) / 50;
   const alone = await click();
-  const screen = page.watch('30').on('error', () => {}).resume();
+  const screen = page
+    .watch('30')
+    .on('error', () => {})
+    .resume();
   const watched = await click();
   screen.cancel();
   await stop();
