@@ -42,9 +42,9 @@ pub async fn open(
     Query(query): Query<Map<String, Value>>,
     request: Request,
 ) -> Result<Response> {
+    let events = live::watch_events(&sessions, &for_session("WatchEventsRequest", id.clone(), query)?)?;
     let (mut response, upgrading) = socket::accept(request, CONFIRMATION_BYTES)
         .ok_or_else(|| Error::invalid("this is the dashboard's WebSocket. Read /events and /screen instead"))?;
-    let events = live::watch_events(&sessions, &for_session("WatchEventsRequest", id.clone(), query)?)?;
     let pictures =
         live::watch_screen(&sessions, &WatchScreenRequest { session_id: id, quality: QUALITY, ..Default::default() })?;
     response.headers_mut().insert(header::SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(PROTOCOL));

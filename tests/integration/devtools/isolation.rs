@@ -221,8 +221,8 @@ fn no_page_of_the_machine_or_of_chrome_opens() {
     {
         let params = format!(r#"{{"url":"{first}","u\u0072l":"{last}"}}"#);
         client.send_text(format!(r#"{{"id":{id},"sessionId":"{tab}","method":"Page.navigate","params":{params}}}"#));
-        client.wait(|reply| reply["id"] == id);
-        assert_eq!(page.js("location.href"), "about:blank");
+        assert_eq!(client.wait(|reply| reply["id"] == id)["error"].is_object(), last != "about:blank");
+        page.wait_for_js("location.href == 'about:blank'");
     }
 
     let link = json!({"mimeType": "text/uri-list", "data": "file:///etc/hostname"});
