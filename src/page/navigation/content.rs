@@ -37,6 +37,14 @@ pub async fn set_content(call: &Call, tab: &Tab, html: Bytes, url: Option<Url>, 
         let blank = Destination::Url("about:blank".parse().expect("it is a URL"));
         navigate_unchecked(call, tab, &blank, Until::Load).await?;
     }
+    match show(call, tab, html.clone(), url.clone(), until).await {
+        // Now and then Chrome drops the new process of a page before it has shown. No server hears of a second try.
+        Err(error) if error.message == "net::ERR_ABORTED" => show(call, tab, html, url, until).await,
+        shown => shown,
+    }
+}
+
+async fn show(call: &Call, tab: &Tab, html: Bytes, url: Url, until: Until) -> Result<()> {
     let (source, server) = source_of(tab, &url, html).await?;
     let _giving = Giving { tab, _server: server };
     tab.link.post(SetBypassServiceWorker { bypass: true });
