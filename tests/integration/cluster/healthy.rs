@@ -13,6 +13,9 @@ use futures_util::{StreamExt, TryStreamExt};
 use prost::Message;
 
 use crate::state::site::*;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+
 use crate::support::*;
 
 const GRPC_WEB: (&str, &str) = ("content-type", "application/grpc-web+proto");
@@ -353,7 +356,7 @@ fn the_script_of_make_cluster_serves_at_one_address_and_leaves_nothing() {
 
 #[test]
 #[ignore = "needs PostgreSQL and HAProxy"]
-fn a_devtools_client_reaches_a_session_from_any_node_with_the_ticket_of_any() {
+fn sockets_reach_a_session_from_any_node_with_the_ticket_of_any() {
     let cluster = Cluster::start(&[]);
     let (site, tenant) = (Site::new().page("/", "<h1>Far</h1>"), cluster.node(0).tenant("ada"));
     let url = tenant.create("a").ok()["cdp_url"].as_text();
@@ -365,6 +368,10 @@ fn a_devtools_client_reaches_a_session_from_any_node_with_the_ticket_of_any() {
         assert_eq!(client.js(&tab, "document.body.innerText.repeat(1e6)"), "Far".repeat(1_000_000));
         let there = Tenant { daemon: daemon.clone(), token: tenant.token.clone() };
         assert_eq!(there.get("/api/sessions/a").ok()["cdp_url"], at(&daemon));
+        let protocols = format!("browserd, bearer.{}", URL_SAFE_NO_PAD.encode(&tenant.token));
+        let live = format!("ws://{}/sessions/a/live", daemon.address);
+        let mut view = Cdp::connect(&live, &[("sec-websocket-protocol", &protocols)]).unwrap();
+        assert_eq!(view.wait(|message| message["frame"].is_object())["frame"]["width"], 1280);
         let bearer = format!("Bearer {}", tenant.token);
         let new = format!("ws://{}/cdp?session_id=short", daemon.address);
         let mut short = Cdp::connect(&new, &[("authorization", &bearer)]).unwrap();
