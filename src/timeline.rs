@@ -132,12 +132,11 @@ impl Timeline {
     /// Keeps only the latest events, for a session that may now be idle for a day.
     pub fn shrink(&self) {
         let events = &mut self.kept.lock().events;
-        let mut bytes = 0;
-        let fits = |event: &&Box<[u8]>| {
-            bytes += event.len();
-            bytes <= IDLE_BYTES
-        };
-        let count = events.iter().rev().take_while(fits).count();
+        let sums = events.iter().rev().scan(0, |bytes, event| {
+            *bytes += event.len();
+            Some(*bytes)
+        });
+        let count = sums.take_while(|bytes| *bytes <= IDLE_BYTES).count();
         *events = events.split_off(events.len() - count);
     }
 

@@ -87,6 +87,8 @@ async fn to_session(
     Path(id): Path<String>,
     request: Request,
 ) -> Result<Response> {
+    // That there is no such session says more than that the request is no handshake.
+    Relay::describe(&sessions, &id, admission.access)?;
     upgrade(request, admission.revoked, Relay::to_session(&sessions, &id, admission.access)).await
 }
 

@@ -53,6 +53,8 @@ struct RecordSaver {
     /// The progress as it was last written.
     progress: Option<Progress>,
     has_failed: bool,
+    /// A capture takes the marks of change off when it begins, so one that a stop has cut short must be made again.
+    is_capturing: bool,
 }
 
 impl Autosave {
@@ -64,7 +66,15 @@ impl Autosave {
                 stored: Mutex::default(),
                 lag: Lag::default(),
             },
-            rest: RecordSaver { session, store, stored: Weak::new(), revision: 0, progress: None, has_failed: false },
+            rest: RecordSaver {
+                session,
+                store,
+                stored: Weak::new(),
+                revision: 0,
+                progress: None,
+                has_failed: false,
+                is_capturing: false,
+            },
         }
     }
 
@@ -186,8 +196,13 @@ impl RecordSaver {
     }
 
     async fn capture(&mut self, cookies: &CookieSaver) -> Result<()> {
-        if let Some(context) = self.session.living_context().filter(|context| tracking::has_unsaved(context)) {
-            let captured = storage::capture(&context, Thoroughness::Changes).await?;
+        if let Some(context) =
+            self.session.living_context().filter(|context| self.is_capturing || tracking::has_unsaved(context))
+        {
+            self.is_capturing = true;
+            let captured = storage::capture(&context, Thoroughness::Changes).await;
+            self.is_capturing = false;
+            let captured = captured?;
             cookies.take(&context, captured.cookies.clone());
             self.session.keep_capture(&context, captured);
         }
