@@ -34,6 +34,11 @@ pub fn shorten(text: &str, characters: usize) -> String {
     }
 }
 
+/// The longest start of a text that fits in so many bytes and splits no character.
+pub fn first_bytes(text: &str, bytes: usize) -> &str {
+    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
 /// Whether it may name a session or a tenant.
 pub fn is_plain_id(id: &str) -> bool {
     (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))

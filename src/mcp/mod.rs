@@ -30,7 +30,7 @@ use crate::daemon::Daemon;
 use crate::error::{Error, Failed, Input, Unserved};
 use crate::limits;
 use crate::session::Sessions;
-use crate::words::{choose, quote};
+use crate::words::{choose, first_bytes, quote};
 
 const MODEL_BYTES: u32 = 8000;
 /// A reply that has no pages is cut here, unless the model has asked for more by `max_bytes`.
@@ -256,7 +256,7 @@ fn success(mut reply: Reply, is_new: bool, most_bytes: usize) -> CallToolResult 
         let page = page.join("\n");
         // A cut in a list would lose the entries between it and the next page.
         let most_bytes = if is_paged { page.len() } else { most_bytes };
-        let kept = (0..=most_bytes.min(page.len())).rfind(|end| page.is_char_boundary(*end)).unwrap_or(0);
+        let kept = first_bytes(&page, most_bytes).len();
         lines.push(format!("<page>\n{}\n</page>", defused(&page[..kept])));
         lines.extend((kept < page.len()).then(|| {
             format!(

@@ -4,7 +4,8 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use data_encoding::BASE64URL_NOPAD;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ring::hmac;
 
 use crate::api::Reply;
@@ -49,7 +50,7 @@ impl Signer {
         let created_at = session.created_at.unwrap_or_default();
         let millis = created_at.seconds as u64 * 1000 + created_at.nanos as u64 / 1_000_000;
         let signature = hmac::sign(&self.key, signed_text(&session.id, millis).as_bytes());
-        format!("{}.{millis}.{}", self.token_id, BASE64URL_NOPAD.encode(signature.as_ref()))
+        format!("{}.{millis}.{}", self.token_id, URL_SAFE_NO_PAD.encode(signature))
     }
 }
 
@@ -57,7 +58,7 @@ impl<'a> Ticket<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let (token_id, rest) = text.split_once('.')?;
         let (millis, signature) = rest.split_once('.')?;
-        let signature = BASE64URL_NOPAD.decode(signature.as_bytes()).ok()?;
+        let signature = URL_SAFE_NO_PAD.decode(signature).ok()?;
         Some(Self { token_id, created_millis: millis.parse().ok()?, signature })
     }
 

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::look::{Filter, Look};
 use crate::page::read::Scope;
 use crate::perf::Loads;
+use crate::words::first_bytes;
 
 const KEPT_BASELINES: usize = 16;
 const KEPT_READINGS: usize = 4;
@@ -167,7 +168,7 @@ fn cut(text: &str, budget: usize) -> usize {
     if text.len() <= budget {
         return text.len();
     }
-    let most = (0..=budget).rfind(|end| text.is_char_boundary(*end)).unwrap_or(0);
+    let most = first_bytes(text, budget).len();
     let after = |separator| text[..most].rfind(separator).filter(|at| *at > most / 2).map(|at| at + 1);
     after('\n').or_else(|| after(' ')).unwrap_or(most)
 }

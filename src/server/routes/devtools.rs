@@ -24,6 +24,7 @@ use crate::limits;
 use crate::server::tickets::CdpUrls;
 use crate::session::Sessions;
 use crate::session::devtools::{Access, Outbox, Relay};
+use crate::words::first_bytes;
 
 pub const NEW_SESSION_PATH: &str = "/cdp";
 /// Playwright asks with a slash at the end.
@@ -184,6 +185,5 @@ fn close_frame(outcome: Result<()>) -> CloseFrame {
         _ => CloseCode::Policy,
     };
     let reason = format!("{}: {error}", error.reason.name());
-    let fitting = (0..=REASON_BYTES.min(reason.len())).rev().find_map(|end| reason.get(..end));
-    CloseFrame { code, reason: fitting.unwrap_or_default().into() }
+    CloseFrame { code, reason: first_bytes(&reason, REASON_BYTES).into() }
 }
