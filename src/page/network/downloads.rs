@@ -185,9 +185,11 @@ pub async fn copy_from(context: &Context, other: &Context, id: &str) -> Result<(
     if own.len() >= limits::DOWNLOADS {
         return Err(Error::limit(format!("a session has at most {} downloads", limits::DOWNLOADS)));
     }
-    let folder = context.download_folder();
+    // This context hears of the original too, perhaps only now, and then removes any file with that id as unlisted.
+    let download = Download { id: uuid::Uuid::new_v4().to_string(), ..download };
+    let (from, folder) = (other.download_folder().join(id), context.download_folder());
     tokio::fs::create_dir_all(&folder).await.map_err(unwritable(&download.name))?;
-    tokio::fs::copy(other.download_folder().join(id), folder.join(id)).await.map_err(unwritable(&download.name))?;
+    tokio::fs::copy(from, folder.join(&download.id)).await.map_err(unwritable(&download.name))?;
     context.update(|state| {
         announce(state, 0, download.clone());
         state.features.get::<Downloads>().all.push(download);
