@@ -12,6 +12,7 @@ import { forgetAnswers } from './dom/memo.js';
 import { elementNumbered } from './dom/nodes.js';
 import { signal } from './dom/signal.js';
 import { shorten } from './dom/strings.js';
+import { shadowRoots } from './dom/structure.js';
 import { closest, elementAt } from './dom/tree.js';
 import { durableSelector, findsExactly, seenAmong } from './look/durable.js';
 import { traitsOf } from './look/healing.js';
@@ -158,14 +159,14 @@ export function begin({ point }) {
   const element = point && elementAt(point);
   if (point) notePointer(point);
   forgetEntry();
-  startRecording(new Searched(document).roots);
+  startRecording(shadowRoots());
   current = element && { element, query: null, matched: 0 };
   return element && describe(element);
 }
 
 /** @type {Calls['resume']} */
 export function resume({ anywhere }) {
-  startRecording(new Searched(document).roots);
+  startRecording(shadowRoots());
   const field = current && (closest(current.element, isEditingHost) ?? current.element);
   guardKeys(field && !anywhere ? field : document.documentElement, true);
 }

@@ -22,6 +22,8 @@ interface Calls {
   addOwner: (request: AddOwner, target: any) => void;
   addClosedRoot: (request: AddClosedRoot, target: any) => boolean | null;
   addListenedTo: (request: AddListenedTo, target: any) => void;
+  learnListeners: (request: LearnListeners, target: any) => boolean | null;
+  mayHaveMadeClosedRoots: (request: MayHaveMadeClosedRoots, target: any) => boolean | null;
   watchEverything: (request: WatchEverything, target: any) => void;
   silentStateChanged: (request: SilentStateChanged, target: any) => boolean | null;
   comeToRest: (request: ComeToRest, target: any) => Promise<boolean | null>;
@@ -429,6 +431,11 @@ frame: string | null, };
  */
 type LastEvent = { type: string, count: number, };
 
+/**
+ * Has the page's own world tell which elements those are. It answers false if only DevTools can.
+ */
+type LearnListeners = Record<symbol, never>;
+
 type Line = {
 /**
  * It is `##` for a heading or `-` for a list's item, for example.
@@ -459,6 +466,11 @@ type Mark = { label: string,
  * Left, top, right and bottom, as fractions of the image.
  */
 box: [number, number, number, number], };
+
+/**
+ * Tells whether there may be a closed root that was not in the document's first markup.
+ */
+type MayHaveMadeClosedRoots = Record<symbol, never>;
 
 /**
  * How a flow finds an element again.

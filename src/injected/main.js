@@ -9,7 +9,9 @@ import { restoreView, saveView } from './act/view.js';
 import { attempt, begin, collect, collectOnce, resume, setChosenFiles, survey } from './attempt.js';
 import { forgetAnswers } from './dom/memo.js';
 import { elementNumbered, numberOf } from './dom/nodes.js';
+import { addOwner, childFrames } from './dom/owners.js';
 import { mainPane } from './dom/scrolling.js';
+import { mayHaveMadeClosedRoots, shadowRoots } from './dom/structure.js';
 import { addClosedRoot, elementAt } from './dom/tree.js';
 import { defineAliases } from './dom/unshadowed.js';
 import { annotate } from './look/annotate.js';
@@ -17,7 +19,8 @@ import { selectorAtPoint, selectorOfNode } from './look/durable.js';
 import { contentOf } from './look/flatten.js';
 import { formsOf } from './look/forms.js';
 import { findSuccessor } from './look/healing.js';
-import { addListenedTo, frameSelectors, listInteractive } from './look/interactive.js';
+import { frameSelectors, listInteractive } from './look/interactive.js';
+import { addListenedTo, learnListeners } from './look/listened.js';
 import { listLocators } from './look/locators.js';
 import { outline } from './look/outline.js';
 import { cornersOfAll, overridePage, readyToDraw } from './look/picture.js';
@@ -26,7 +29,7 @@ import { tableOf } from './look/table_records.js';
 import { records } from './look/records.js';
 import { snapshot } from './look/snapshot.js';
 import { Searched } from './select/engines.js';
-import { addOwner, childFrames, relay } from './select/frames.js';
+import { relay } from './select/frames.js';
 import { setResting } from './settle/idle.js';
 import { listenForMessages } from './settle/messages.js';
 import { beginWatch, comeToRest, nextFrame } from './settle/rest.js';
@@ -63,16 +66,18 @@ const calls = {
   addOwner: ({ frame }, owner) => addOwner(frame, owner),
   addClosedRoot: (_, root) => addClosedRoot(root),
   addListenedTo: (_, element) => addListenedTo(element),
+  learnListeners,
+  mayHaveMadeClosedRoots,
 
   watchEverything() {
-    const { roots } = new Searched(document);
+    const roots = shadowRoots();
     noteSilentState();
     wakeOnChange(roots);
     beginWatch(roots);
     listenForMessages(roots);
   },
   silentStateChanged,
-  comeToRest: request => comeToRest(request, new Searched(document).roots),
+  comeToRest: request => comeToRest(request, shadowRoots()),
   nextFrame,
   setResting,
 

@@ -1,6 +1,7 @@
 // Notices what the page does: to wake the daemon's waits, and to fill an action's receipt.
 import { phrase } from '../aria/describe.js';
 import { signal } from '../dom/signal.js';
+import { keptSearch } from '../dom/structure.js';
 import { isOverlay } from '../dom/tree.js';
 import { flushMessages, listenForMessages } from '../settle/messages.js';
 import { stopLearning } from '../settle/restless.js';
@@ -8,6 +9,7 @@ import { stopLearning } from '../settle/restless.js';
 const REACTIONS = ['input', 'change', 'toggle', 'scroll', 'submit', 'play', 'pause', 'copy', 'drop'];
 const MAX_INVALID_FIELDS = 3;
 
+const searchFields = keptSearch();
 let wakeWanted = false;
 let recording = false;
 let record = newRecord();
@@ -47,8 +49,8 @@ function newRecord() {
 
 /** What a script can change without a mutation or an event. */
 function silentState() {
-  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll('input, textarea, select'));
-  return [scrollX, scrollY, ...Array.from(fields, field => `${field.checked}${field.value}`)].join();
+  const fields = /** @type {HTMLInputElement[]} */ (searchFields('input, textarea, select'));
+  return [scrollX, scrollY, ...fields.map(field => `${field.checked}${field.value}`)].join();
 }
 
 /** @param {ShadowRoot[]} roots */

@@ -1,6 +1,7 @@
 // Checks the real input event against the element meant, and cancels it if it would go elsewhere.
 import { signal } from '../dom/signal.js';
-import { closest, contains, elementAt, focusedElement, knowsClosedRoots } from '../dom/tree.js';
+import { keptSearch } from '../dom/structure.js';
+import { closest, contains, countClosedRoots, elementAt, focusedElement } from '../dom/tree.js';
 import { boxesOf, isVisible } from '../visible/visibility.js';
 
 /**
@@ -8,7 +9,9 @@ import { boxesOf, isVisible } from '../visible/visibility.js';
  * @typedef {Omit<GuardReport, 'lost'> & {removedByPress: boolean, stayed: boolean}} Watch
  */
 
-const OPENED = '[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], :popover-open, dialog[open]';
+/** A closed popover is not visible. */
+const OPENED = '[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]';
+const searchOpened = keptSearch();
 
 /** @type {Watch | null} */
 let watch = null;
@@ -75,7 +78,7 @@ export function guardPress(element, accepts) {
   let latest = null;
   let released = true;
   const parent = element.parentNode;
-  const openness = () => [...document.querySelectorAll(OPENED)].filter(isVisible).length;
+  const openness = () => searchOpened(OPENED).filter(isVisible).length;
   const wasOpen = openness();
   const armed = arm((event, armed) => {
     if (event instanceof TouchEvent && armed.verdict === 'miss') browserdInput.swallow(event);
@@ -215,7 +218,7 @@ function takeBack(field, event, armed) {
 function targetOf(event) {
   const [first] = event.composedPath();
   const target = first instanceof Element ? first : null;
-  const hit = knowsClosedRoots() && elementAt({ x: event.clientX, y: event.clientY });
+  const hit = countClosedRoots() > 0 && elementAt({ x: event.clientX, y: event.clientY });
   return target && hit && hit.getRootNode() !== target.getRootNode() && contains(target, hit) ? hit : target;
 }
 

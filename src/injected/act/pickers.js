@@ -1,7 +1,7 @@
 // Chrome draws a select's list and a date's picker outside the page, where a person who has control cannot see them.
 import { titleOf } from '../aria/titles.js';
 import { elementNumbered, numberOf } from '../dom/nodes.js';
-import { descendantsOf } from '../dom/tree.js';
+import { shadowRoots } from '../dom/structure.js';
 import { announceChange } from './fields.js';
 
 const MOST_OPTIONS = 5000;
@@ -24,7 +24,7 @@ function close(field) {
 
 /** @type {Calls['takePicker']} */
 export function takePicker() {
-  const roots = [document, ...descendantsOf(document).roots];
+  const roots = [document, ...shadowRoots()];
   const field = roots.map(root => root.querySelector('select:open, input:open')).find(Boolean);
   const isSelect = field instanceof HTMLSelectElement;
   if (!isSelect && !(field instanceof HTMLInputElement && /date|time|month|week|color/.test(field.type))) return null;

@@ -1,7 +1,7 @@
 // What a person has done to a page that is in no storage: where it is scrolled, and its forms' values.
+import { allElements } from '../dom/structure.js';
 import { announceChange, isSecret } from './fields.js';
 import { scrollerOf } from '../dom/scrolling.js';
-import { descendantsOf } from '../dom/tree.js';
 
 /** Each field under a key that finds it again in a fresh load of the page. */
 function fieldsByKey() {
@@ -9,7 +9,7 @@ function fieldsByKey() {
   const fields = new Map();
   /** @type {Map<string, number>} */
   const counts = new Map();
-  for (const field of descendantsOf(document).elements) {
+  for (const field of allElements()) {
     if (!(
       field instanceof HTMLInputElement ||
       field instanceof HTMLTextAreaElement ||

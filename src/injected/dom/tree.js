@@ -28,8 +28,8 @@ export function addClosedRoot(root) {
   return true;
 }
 
-export function knowsClosedRoots() {
-  return closedRootCount > 0;
+export function countClosedRoots() {
+  return closedRootCount;
 }
 
 /** @param {Element} element */

@@ -1,9 +1,9 @@
 // Selectors that will find an element again on another visit: exact ones, with no other match that can be seen.
 import { rowCaptionOf } from '../aria/contexts.js';
 import { nameOf } from '../aria/names.js';
+import { childFrames } from '../dom/owners.js';
 import { textStart } from '../visible/text.js';
 import { Searched } from '../select/engines.js';
-import { childFrames } from '../select/frames.js';
 import { isClickable } from './interactive.js';
 import { elementNumbered } from '../dom/nodes.js';
 import { HIDDEN_RANK, bestOf, rankOf, runQuery } from '../select/query.js';

@@ -1,9 +1,9 @@
 // The visible content of an element as text, or as shallow HTML for the daemon to turn into Markdown.
 import { isCell, tableTagOf } from '../aria/grids.js';
 import { perCall } from '../dom/memo.js';
+import { childFrames } from '../dom/owners.js';
 import { absoluteUrl } from '../dom/strings.js';
 import { gapBefore } from '../dom/tables.js';
-import { childFrames } from '../select/frames.js';
 import { generatedText } from '../visible/generated.js';
 import { gapAround, isBlock, Prose } from '../visible/prose.js';
 import { withRevealed } from '../visible/reveal.js';

@@ -2,19 +2,17 @@
 import { describe } from '../aria/describe.js';
 import { faceOf } from '../aria/faces.js';
 import { titleOf } from '../aria/titles.js';
+import { childFrames } from '../dom/owners.js';
 import { canScroll } from '../dom/scrolling.js';
 import { perCall } from '../dom/memo.js';
 import { isSeen } from '../visible/sight.js';
-import { childFrames } from '../select/frames.js';
 import { placeholderOf } from '../aria/names.js';
 import { isWidgetRole, roleOf } from '../aria/roles.js';
 import { collapse, shorten } from '../dom/strings.js';
 import { suggestSelector } from '../select/suggest.js';
 import { renderedParentOf } from '../dom/tree.js';
+import { isListenedTo } from './listened.js';
 
-/** The elements that DevTools has seen the page listen to for clicks. @type {WeakSet<Element>} */
-const listenedTo = new WeakSet();
-let hasListeners = false;
 const CONTROLS = 'a[href], button, input, select, textarea, [role], [onclick]';
 const CONTROLS_PROPER = 'a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]';
 const MAX_FIELD_HEIGHT = 60;
@@ -22,20 +20,6 @@ const MAX_WRAPPERS = 3;
 /** These take the focus only so that keys can scroll them or move inside them. */
 const REGIONS =
   /^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
-
-/** @param {Element} element */
-export function addListenedTo(element) {
-  listenedTo.add(element);
-  hasListeners = true;
-}
-
-/**
- * Whether the page listens there for clicks on whatever is inside.
- * @param {Element} element
- */
-export function isListenedTo(element) {
-  return hasListeners && listenedTo.has(element) && !element.matches('html, body');
-}
 
 /** The element whose children are the items that a container's one listener serves; null if it has none. */
 const itemsHolderOf = perCall((/** @type {Element} */ container) => {
@@ -60,7 +44,7 @@ const itemsHolderOf = perCall((/** @type {Element} */ container) => {
 const isListenedList = perCall((/** @type {Element} */ holder) => {
   let outer = /** @type {Element | null} */ (holder);
   for (let depth = 0; outer && depth <= MAX_WRAPPERS; outer = outer.parentElement, depth++) {
-    if (listenedTo.has(outer) && itemsHolderOf(outer) === holder) return true;
+    if (isListenedTo(outer) && itemsHolderOf(outer) === holder) return true;
   }
   return false;
 });
@@ -82,18 +66,13 @@ function seemsClickable(element, style) {
   const isMarked = element.matches(
     '[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])',
   );
-  if (isMarked && !(listenedTo.has(element) && itemsHolderOf(element))) return !REGIONS.test(roleOf(element));
+  if (isMarked && !(isListenedTo(element) && itemsHolderOf(element))) return !REGIONS.test(roleOf(element));
   const parent = renderedParentOf(element);
-  if (
-    hasListeners &&
-    parent &&
-    isListenedList(parent) &&
-    (/\S/.test(element.textContent) || element.matches(':has(img, svg), img'))
-  )
+  if (parent && isListenedList(parent) && (/\S/.test(element.textContent) || element.matches(':has(img, svg), img')))
     return true;
   // A container's listener is most likely there for the controls or the items inside.
-  if (listenedTo.has(element) && itemsHolderOf(element)) return false;
-  if (listenedTo.has(element) && !element.querySelector(CONTROLS)) return true;
+  if (isListenedTo(element) && itemsHolderOf(element)) return false;
+  if (isListenedTo(element) && !element.querySelector(CONTROLS)) return true;
   // The cursor is inherited: only the outermost element that has it counts.
   return style.cursor === 'pointer' && (!parent || getComputedStyle(parent).cursor !== 'pointer');
 }

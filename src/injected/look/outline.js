@@ -5,13 +5,13 @@ import { nameOf } from '../aria/names.js';
 import { isWidgetRole, roleOf, stateOf } from '../aria/roles.js';
 import { titleOf } from '../aria/titles.js';
 import { numberOf } from '../dom/nodes.js';
+import { childFrames } from '../dom/owners.js';
 import { canScroll, scrollerOf } from '../dom/scrolling.js';
 import { absoluteUrl, collapse, shorten } from '../dom/strings.js';
 import { gapBefore, spanOf } from '../dom/tables.js';
 import { descendantsOf, focusedElement, renderedParentOf, shadowOf } from '../dom/tree.js';
-import { childFrames } from '../select/frames.js';
 import { hoverRuleFor } from '../visible/hover.js';
-import { elementsNear } from '../visible/near.js';
+import { elementsInView } from '../visible/near.js';
 import { isBlock } from '../visible/prose.js';
 import { withRevealed } from '../visible/reveal.js';
 import { enter, isCode, isInSight, isSeen, overlap, showsIn, sightAround, viewportArea } from '../visible/sight.js';
@@ -22,8 +22,9 @@ import { isReplaced, walk } from '../visible/walk.js';
 import { digestOf } from './canvas.js';
 import { bareLinkItem, controlItem, isCovered } from './controls.js';
 import { seenText } from './flatten.js';
-import { isClickable, isListenedTo, isTrim } from './interactive.js';
+import { isClickable, isTrim } from './interactive.js';
 import { Lines } from './lines.js';
+import { isListenedTo } from './listened.js';
 
 /**
  * @typedef {import('../visible/sight.js').Sight} Sight
@@ -54,6 +55,8 @@ class Outliner extends Lines {
     this.frames = new Map(childFrames().map(({ frame, owner }) => [owner, frame]));
     /** The elements worth entering, when that is not all. @type {Set<Element> | null} */
     this.wanted = null;
+    /** The blocks far from the view. @type {Set<Element>} */
+    this.far = new Set();
     /** @type {Place} */
     this.place = { inDialog: false, oneLine: false, named: false, isActedOn: false, row: null };
     /** @type {Set<Element>} */
@@ -69,8 +72,9 @@ class Outliner extends Lines {
    */
   keepTo(top, view) {
     const wanted = (this.wanted = new Set([top]));
-    for (const element of elementsNear(top, view)) {
-      if (!showsIn(element.getBoundingClientRect(), view)) continue;
+    const { inView, far } = elementsInView(top, view);
+    this.far = far;
+    for (const element of inView) {
       for (
         let outer = /** @type {Element | null} */ (element);
         outer && !wanted.has(outer);
@@ -116,6 +120,13 @@ class Outliner extends Lines {
     this.add(item, place, shown);
     this.controls.set(item, element);
     return item;
+  }
+
+  /** @param {Element} element */
+  skips(element) {
+    const isOutOfSight = this.far.has(element) && !this.wanted?.has(element);
+    if (isOutOfSight) this.endBlock(this.place);
+    return isOutOfSight;
   }
 
   /** @param {Visit} visit */

@@ -1,4 +1,5 @@
 // What a screenshot or a PDF needs of a document: its fonts and images loaded, and the places of what is to be masked.
+import { allElements } from '../dom/structure.js';
 import { descendantsOf } from '../dom/tree.js';
 import { Searched } from '../select/engines.js';
 import { runQuery } from '../select/query.js';
@@ -35,7 +36,7 @@ export async function readyToDraw({ within, loadingImages, timeMs }) {
   };
   // A font is asked for only when a layout needs it.
   document.documentElement?.getBoundingClientRect();
-  const elements = loadingImages.length || within ? descendantsOf(document).elements : [...document.images];
+  const elements = loadingImages.length || within ? allElements() : [...document.images];
   const images = elements.filter(
     element => element instanceof HTMLImageElement && !element.complete && isInPicture(element),
   );

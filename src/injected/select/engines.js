@@ -4,6 +4,7 @@ import { elementNumbered } from '../dom/nodes.js';
 import { isWidgetRole, roleOf, stateOf, writtenRoleOf } from '../aria/roles.js';
 import { collapse, matchQuality, QUALITY, unpunctuated } from '../dom/strings.js';
 import { titleOf } from '../aria/titles.js';
+import { allElements, shadowRoots } from '../dom/structure.js';
 import { elementsWithText, findText, indexText } from './text_index.js';
 import { descendantsOf, focusedElement, isOverlay, parentOf, rootOf } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
@@ -21,15 +22,20 @@ export class Searched {
   /** @param {Scope} scope */
   constructor(scope) {
     this.scope = scope;
-    const { elements, roots } = descendantsOf(scope);
-    this.elements = elements;
-    this.roots = roots;
+    /** @type {{elements: Element[] | null, roots: ShadowRoot[]}} */
+    const inside = scope === document ? { elements: null, roots: shadowRoots() } : descendantsOf(scope);
+    this.listed = inside.elements;
+    this.roots = inside.roots;
     /** @type {import('./text_index.js').TextIndex | null} */
     this.textIndex = null;
     /** @type {Map<string, Element[]> | null} */
     this.byRole = null;
     /** @type {Map<Element, number> | null} */
     this.places = null;
+  }
+
+  get elements() {
+    return (this.listed ??= allElements());
   }
 
   /** @param {string} role */

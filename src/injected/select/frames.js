@@ -1,30 +1,8 @@
 // Child frames, as their parent sees them.
 import { phraseCover } from '../aria/describe.js';
-import { addClosedRoot, closest, contains, elementAt, focusedElement, renderedParentOf, rootOf } from '../dom/tree.js';
+import { childFrames, ownerOf } from '../dom/owners.js';
+import { closest, contains, elementAt, focusedElement, renderedParentOf } from '../dom/tree.js';
 import { isVisible } from '../visible/visibility.js';
-
-/** The element that holds each child frame, by the frame's id. @type {Map<string, WeakRef<Element>>} */
-const owners = new Map();
-
-/**
- * @param {string} frame
- * @param {Element} owner
- */
-export function addOwner(frame, owner) {
-  owners.set(frame, new WeakRef(owner));
-  for (let root = rootOf(owner); root instanceof ShadowRoot; root = rootOf(root.host)) {
-    if (root.mode === 'closed') addClosedRoot(root);
-  }
-}
-
-/** The child frames in the page, with their elements. */
-export function childFrames() {
-  return [...owners].flatMap(([frame, reference]) => {
-    const owner = reference.deref();
-    if (!owner?.isConnected) owners.delete(frame);
-    return owner?.isConnected ? [{ frame, owner }] : [];
-  });
-}
 
 /**
  * The child frames in which a query goes on, in document order, and at which parts.
@@ -101,7 +79,7 @@ function toParent(owner, { x, y, viewport }) {
  * @returns {Outcome<FramePoint[]>}
  */
 export function relay({ frame, points, reachable }) {
-  const owner = owners.get(frame)?.deref();
+  const owner = ownerOf(frame);
   if (!(owner instanceof HTMLElement) || !isVisible(owner)) return { blocked: 'is in a frame that is not visible' };
   const mapped = points.map(point => toParent(owner, point));
   for (const point of reachable ? mapped : []) {

@@ -1,7 +1,8 @@
 // Stops what draws frames without end while a tab rests. Hiding the tab would stop them all, but the page would then
 // hear `blur` and `change`, and lose the hover that keeps a menu open.
 import { askPageWorld } from '../dom/page_world.js';
-import { descendantsOf, focusedElement } from '../dom/tree.js';
+import { shadowRoots } from '../dom/structure.js';
+import { focusedElement } from '../dom/tree.js';
 
 /** Undoes each thing that has been stopped. @type {(() => void)[]} */
 let undoings = [];
@@ -26,7 +27,7 @@ export function setResting({ isResting }) {
   undoings = [];
   askPageWorld(document, isResting ? 'idle' : 'awake');
   if (!isResting) return;
-  for (const root of [document, ...descendantsOf(document).roots]) {
+  for (const root of [document, ...shadowRoots()]) {
     stop(root.getAnimations());
     root.addEventListener('animationstart', stopNew, true);
     undoings.push(() => root.removeEventListener('animationstart', stopNew, true));

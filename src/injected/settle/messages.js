@@ -2,6 +2,7 @@
 import { forgetAnswers } from '../dom/memo.js';
 import { signal } from '../dom/signal.js';
 import { collapse, shorten } from '../dom/strings.js';
+import { keptSearch } from '../dom/structure.js';
 import { closest, shadowOf } from '../dom/tree.js';
 import { isBlock } from '../visible/prose.js';
 import { walk } from '../visible/walk.js';
@@ -18,8 +19,8 @@ const POLL_MS = 60;
 /** How long after a change a message may take to slide or fade into view. */
 const ENTRANCE_MS = 600;
 
-/** @type {Root[]} */
-let roots = [];
+const searchLive = keptSearch();
+let isListening = false;
 /** The lines that each region showed when it was last read. @type {Map<Element, string[]>} */
 let shown = new Map();
 /** @type {Set<Element>} */
@@ -58,7 +59,7 @@ function linesOf(region) {
 }
 
 function readRegions() {
-  const all = [...roots.flatMap(root => [...root.querySelectorAll(LIVE)]), ...toasts].filter(region => {
+  const all = [...searchLive(LIVE), ...toasts].filter(region => {
     const { length } = region.textContent.trim();
     return (
       region.isConnected && length < MAX_REGION_LENGTH && (length || shadowOf(region) || region.querySelector('slot'))
@@ -88,20 +89,20 @@ function keepReading() {
 
 /** @param {ShadowRoot[]} shadowRoots */
 export function listenForMessages(shadowRoots) {
-  if (roots.length) return;
-  [roots, changedAt] = [[document, ...shadowRoots], 0];
+  if (isListening) return;
+  [isListening, changedAt] = [true, 0];
   shown = readRegions();
-  for (const root of roots)
+  for (const root of [document, ...shadowRoots])
     observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
 }
 
 /** @param {boolean} goOn */
 export function flushMessages(goOn) {
   noteMutations(observer.takeRecords());
-  if (roots.length && changedAt) tellNews();
+  if (isListening && changedAt) tellNews();
   if (goOn) return;
   clearTimeout(poll);
   observer.disconnect();
   toasts.clear();
-  [roots, shown, poll] = [[], new Map(), 0];
+  [isListening, shown, poll] = [false, new Map(), 0];
 }

@@ -1,6 +1,7 @@
 // Waits for what an action has begun in this document: its timers, its animations and the changes that follow.
 import { askPageWorld } from '../dom/page_world.js';
 import { nextPaint, runsScripts, sleep } from '../dom/scrolling.js';
+import { keptSearch } from '../dom/structure.js';
 import { blameSuspects, isRestless, lastChange, watchChanges } from './restless.js';
 
 /** What ends later than this is not waited for. */
@@ -20,6 +21,7 @@ const ONLY_COLOURS = /color|shadow|background|outline|filter|^(fill|stroke.*|off
 /** The time on the document's timeline at which the action began. @type {number | null} */
 let actionBegan = null;
 let isWatching = false;
+const searchUnseenWork = keptSearch();
 
 /** @param {ShadowRoot[]} roots */
 export function beginWatch(roots) {
@@ -62,7 +64,7 @@ function animationsLeft(roots) {
 
 /** Reading a file or a database, and a refresh, take no timer. */
 async function mayWorkUnseen() {
-  if (document.querySelector('input[type=file], meta[http-equiv=refresh i]')) return true;
+  if (searchUnseenWork('input[type=file], meta[http-equiv=refresh i]').length) return true;
   try {
     return (await indexedDB.databases()).length > 0;
   } catch {

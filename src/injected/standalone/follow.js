@@ -6,7 +6,7 @@ const { apply } = Reflect;
 /**
  * @param {any} holder
  * @param {string} name
- * @param {(result: unknown, given: any[]) => void} after
+ * @param {(result: unknown, given: any[], self: any) => void} after
  */
 export function follow(holder, name, after) {
   if (!holder?.[name]) return;
@@ -14,7 +14,7 @@ export function follow(holder, name, after) {
     apply(native, self, given) {
       const result = apply(native, self, given);
       try {
-        after(result, given);
+        after(result, given, self);
       } catch {
         // A page may have broken what the notes are kept with.
       }

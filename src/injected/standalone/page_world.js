@@ -2,8 +2,9 @@
 import './due_timers.js';
 import './clipboard_api.js';
 import './file_pickers.js';
-import { eventsHeard } from './listeners.js';
+import { announceClickable, eventsHeard } from './listeners.js';
 import { setResting } from './resting.js';
+import { rootsMade } from './shadow_roots.js';
 import { describeTimers, markAction } from './timers.js';
 
 const Answer = CustomEvent;
@@ -54,3 +55,16 @@ addEventListener('browserd-idle', () => setResting(true), true);
 addEventListener('browserd-awake', () => setResting(false), true);
 addEventListener('browserd-timers', () => tell(document, describeTimers()), true);
 addEventListener('browserd-listeners', event => tell(event.composedPath()[0], eventsHeard(event.composedPath())), true);
+
+// In a document that had content before this script ran, the notes are incomplete.
+if (!document.querySelector('script, body > *')) {
+  addEventListener('browserd-roots', () => tell(document, rootsMade), true);
+  addEventListener(
+    'browserd-clickable',
+    () => {
+      announceClickable();
+      tell(document, true);
+    },
+    true,
+  );
+}

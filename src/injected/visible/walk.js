@@ -1,6 +1,7 @@
 // The one walk of the rendered tree. Every reader and every text selector gets its text from here, so they agree.
 import { documentOf, drawnLinesOf } from '../dom/editors.js';
 import { oncePerCall } from '../dom/memo.js';
+import { keptSearch } from '../dom/structure.js';
 import { contains, renderedParentOf, shadowOf } from '../dom/tree.js';
 import { formulaOf } from './formulas.js';
 import { generatedText, mayGenerate } from './generated.js';
@@ -27,6 +28,7 @@ import { hidesOwnText, isLaidOut, isRendered } from './visibility.js';
 /**
  * @template {Level} L
  * @typedef {object} Visitor
+ * @property {(element: Element) => boolean} [skips] Is asked before anything is read of an element.
  * @property {(visit: Visit<L>) => boolean | (() => void)} [element] Returns false to pass over the content. A
  *   function is called after the content.
  * @property {(text: string, visit: Visit<L>, isGenerated?: boolean) => void} text
@@ -68,7 +70,12 @@ const REPLACED = new Set([
   'meter',
 ]);
 
-const topLayer = oncePerCall(() => [...document.querySelectorAll(TOP_LAYER)]);
+const searchLayers = keptSearch();
+const topLayer = oncePerCall(() =>
+  [...searchLayers('dialog, [popover]'), document.fullscreenElement ?? []]
+    .flat()
+    .filter(layer => layer.matches(TOP_LAYER)),
+);
 
 /**
  * Whether the browser draws something of its own in the place of an element's content.
@@ -99,6 +106,7 @@ export function walk(top, level, visitor, view = null) {
    * @param {Sight | null} outer
    */
   function visit(element, outer) {
+    if (visitor.skips?.(element)) return;
     const tag = element.localName;
     if (NEVER_SHOWN.has(tag) && (element !== top || level !== 'hidden')) return;
     if (level === 'rendered' && !isLaidOut(element)) return;

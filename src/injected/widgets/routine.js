@@ -5,7 +5,8 @@ import { guardKeys } from '../act/guard.js';
 import { forgetAnswers } from '../dom/memo.js';
 import { numberOf } from '../dom/nodes.js';
 import { nextPaint } from '../dom/scrolling.js';
-import { contains, descendantsOf, focusedElement } from '../dom/tree.js';
+import { shadowRoots } from '../dom/structure.js';
+import { contains, focusedElement } from '../dom/tree.js';
 
 /**
  * Each yield is answered with whether its input landed.
@@ -84,7 +85,7 @@ export async function* click(element, purpose) {
 export async function* send(element, step) {
   const unfocused = element && !contains(element, focusedElement()) ? takeFocus(element) : null;
   if (unfocused) throw new Refusal('blocked' in unfocused ? unfocused.blocked : unfocused.refused);
-  startRecording(descendantsOf(document).roots);
+  startRecording(shadowRoots());
   guardKeys(element ?? document.documentElement);
   if (!(yield step)) throw new Refusal('lost the focus before a key arrived');
 }

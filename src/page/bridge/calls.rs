@@ -93,6 +93,10 @@ calls! {
     "addClosedRoot": AddClosedRoot {} -> bool;
     /// Is called on an element that the page listens to for clicks.
     "addListenedTo": AddListenedTo {} -> ();
+    /// Has the page's own world tell which elements those are. It answers false if only DevTools can.
+    "learnListeners": LearnListeners {} -> bool;
+    /// Tells whether there may be a closed root that was not in the document's first markup.
+    "mayHaveMadeClosedRoots": MayHaveMadeClosedRoots {} -> bool;
 
     /// Marks the start of an action that will settle, and asks for one signal at the next change.
     "watchEverything": WatchEverything {} -> ();

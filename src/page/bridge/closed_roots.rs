@@ -5,15 +5,19 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde::Deserialize;
 
-use super::calls::AddClosedRoot;
+use super::calls::{AddClosedRoot, MayHaveMadeClosedRoots};
 use super::library::document_in;
-use super::{BUSY_FRAME_TIMEOUT, call_on, unless_silent};
+use super::{BUSY_FRAME_TIMEOUT, call, call_on, unless_silent};
 use crate::chrome::protocol::dom::{DescribeNode, GetOuterHtml};
 use crate::error::Result;
-use crate::page::model::{Frame, Tab};
+use crate::page::model::{Frame, Tab, Tick};
 
 /// A level of the DOM is up to four of JSON, and the parser stops at 128.
 const LEVELS_A_CALL: i64 = 24;
+
+/// When the document was committed whose finished markup had no closed root. A world can outlast its first document.
+#[derive(Default)]
+struct DeclaresNone(Option<Tick>);
 
 #[derive(Deserialize)]
 struct Described {
@@ -41,12 +45,21 @@ pub async fn open_closed_roots(tab: &Tab) -> Result<bool> {
 }
 
 async fn scan(frame: &Frame) -> Result<Option<bool>> {
+    let Some(committed_at) = frame.with(|frame| frame.committed_at()) else { return Ok(None) };
+    let declares_none = frame.with_feature(|DeclaresNone(known)| *known == Some(committed_at)) == Some(true);
+    let may_have_made = call(frame, MayHaveMadeClosedRoots {}).await?;
+    if declares_none && may_have_made != Some(true) {
+        return Ok(None);
+    }
     let Some(roots) = closed_roots_of(frame).await else { return Ok(None) };
+    if may_have_made == Some(false) && roots.is_empty() {
+        frame.with_feature(|DeclaresNone(known)| *known = Some(committed_at));
+    }
     let added: Vec<_> = roots.into_iter().map(|root| call_on(frame, root, AddClosedRoot {})).collect();
     Ok(Some(join_all(added).await.into_iter().collect::<Result<Vec<_>>>()?.contains(&Some(true))))
 }
 
-/// `None` if there are none, or if the document went away meanwhile.
+/// `None` if the document went away meanwhile.
 async fn closed_roots_of(frame: &Frame) -> Option<Vec<i64>> {
     let link = &frame.world.link;
     let object_id = document_in(frame, &frame.world).await?;
@@ -54,7 +67,9 @@ async fn closed_roots_of(frame: &Frame) -> Option<Vec<i64>> {
     let markup = link.call(GetOuterHtml { object_id: object_id.clone(), include_shadow_dom: true });
     let markup = markup.await.ok()?.outer_html;
     let is_the_pages = |(at, _)| !markup[..at].ends_with("<browserd-overlay><template ");
-    markup.match_indices("shadowrootmode=\"closed\"").any(is_the_pages).then_some(())?;
+    if !markup.match_indices("shadowrootmode=\"closed\"").any(is_the_pages) {
+        return Some(Vec::new());
+    }
 
     let top = link.call_as::<Described, _>(DescribeNode { object_id: Some(object_id), ..Default::default() });
     let (mut roots, mut unread) = (Vec::new(), vec![top.await.ok()?.node.backend_node_id]);

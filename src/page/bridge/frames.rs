@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, FutureExt, OptionFuture, join_all, try_join_all};
 use serde::Deserialize;
 
-use super::calls::{AddListenedTo, AddOwner, Relay};
+use super::calls::{AddListenedTo, AddOwner, LearnListeners, Relay};
 use super::library::document_in;
 use super::{FramePoint, Outcome, Retry, call, call_on, unless_busy};
 use crate::chrome::protocol::dom::{GetEventListeners, GetFrameOwner};
@@ -96,8 +96,12 @@ pub async fn introduce_children(frame: &Frame) -> Result<()> {
     Ok(())
 }
 
-/// Tells the library which elements the page listens to for clicks, which no script can find out.
+/// Tells the library which elements the page listens to for clicks. DevTools is far slower at that than the page's
+/// own world, and so serves only where that cannot tell.
 pub async fn introduce_listeners(frame: &Frame) -> Result<()> {
+    if call(frame, LearnListeners {}).await? != Some(false) {
+        return Ok(());
+    }
     let world = frame.tab.with(|tab| tab.frame(&frame.id)?.world(WorldKind::Main).cloned())?;
     let Some(world) = world else { return Ok(()) };
     let Some(object_id) = document_in(frame, &world).await else { return Ok(()) };

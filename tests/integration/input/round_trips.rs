@@ -62,7 +62,7 @@ fn each_action_keeps_to_its_round_trips() {
         ("select", json!({"selector": "select", "value": "b"}), &["attempt", "collect"]),
         ("get_text", json!({"selector": "h1"}), &["attempt"]),
         ("execute_js", json!({"script": "1 + 1"}), &["script script"]),
-        ("look", json!({}), &["script DOMDebugger.getEventListeners DOM.getOuterHTML", "outline"]),
+        ("look", json!({}), &["script learnListeners mayHaveMadeClosedRoots", "outline"]),
         (
             "click",
             json!({"selector": "button", "look": true}),
@@ -71,7 +71,7 @@ fn each_action_keeps_to_its_round_trips() {
                 "mousePressed mouseReleased",
                 "comeToRest",
                 "collect",
-                "script script DOMDebugger.getEventListeners DOM.getOuterHTML",
+                "script script learnListeners mayHaveMadeClosedRoots",
                 "outline",
             ],
         ),

@@ -6,6 +6,7 @@ mod complete;
 mod diffs;
 mod generated;
 pub mod hidden;
+mod later_changes;
 mod meaning;
 mod outline;
 mod refs;
