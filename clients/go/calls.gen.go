@@ -2108,6 +2108,7 @@ func newListSessionsCall(options []ListSessionsOptions) *rpcCall {
 	request := &pb.ListSessionsRequest{
 		PageSize:  given.PageSize,
 		PageToken: given.PageToken,
+		SkipIdle:  given.SkipIdle,
 	}
 	call.request, call.reply = request, &pb.ListSessionsResponse{}
 	return call

@@ -3131,6 +3131,8 @@ type ListSessionsOptions struct {
 	PageSize uint32
 	// The `next_page_token` of the previous page.
 	PageToken string
+	// Leaves out the sessions that were suspended for lack of use.
+	SkipIdle bool
 }
 
 // UpdateSessionOptions are the named parameters of [Session.UpdateSession].

@@ -80,7 +80,8 @@ impl Daemon {
         if let Self::Local(sessions) = self {
             return Ok(sessions.glance(id).await?);
         }
-        let mut listed = self.list(ListSessionsRequest { page_size: 1, page_token: id.into() }).await?.sessions;
+        let mut listed =
+            self.list(ListSessionsRequest { page_size: 1, page_token: id.into(), skip_idle: false }).await?.sessions;
         Ok(listed.pop().filter(|session| session.id == id))
     }
 }

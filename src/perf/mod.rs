@@ -51,6 +51,10 @@ pub struct Vitals {
 pub struct Loads(VecDeque<Measurement>);
 
 impl Loads {
+    pub fn shrink(&mut self) {
+        self.0.shrink_to_fit();
+    }
+
     /// Compares a load with the last of its URL, and keeps it for the next.
     pub fn compare(&mut self, load: Measurement) -> PerfDiff {
         // An error page is quick and small, and no improvement on the page that it stands in for.

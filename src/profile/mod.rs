@@ -70,8 +70,9 @@ struct State {
 
 impl Profile {
     /// `defaults` are the daemon's settings, on which the request builds.
-    pub fn new(defaults: &Settings, request: Result<CreateSessionRequest>) -> Arc<Self> {
-        let settings = request.clone().and_then(|request| defaults.with(request)).map(Arc::new);
+    pub fn new(defaults: &Arc<Settings>, request: Result<CreateSessionRequest>) -> Arc<Self> {
+        let shared = |own: Settings| if own == **defaults { defaults.clone() } else { Arc::new(own) };
+        let settings = request.clone().and_then(|request| defaults.with(request)).map(shared);
         let (passwords, codes, routes, subtitle, clipboard) = Default::default();
         let mut state =
             State { request, settings, revision: 0, passwords, codes, routes, redactor: None, subtitle, clipboard };
@@ -88,7 +89,8 @@ impl Profile {
         match read {
             Ok((routes, clock)) => {
                 state.routes = routes;
-                state.settings.iter_mut().for_each(|settings| Arc::make_mut(settings).clock = clock);
+                let changing = state.settings.iter_mut().filter(|_| clock.is_some());
+                changing.for_each(|settings| Arc::make_mut(settings).clock = clock);
             }
             Err(error) => {
                 let damaged = Error::new(Reason::StoreFailed, format!("the session's routes are damaged: {error}"));

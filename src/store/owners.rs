@@ -9,15 +9,17 @@ use crate::error::{Error, Result};
 
 impl Store {
     /// Up to `count` of the tenant's sessions on all nodes, from that id on.
-    pub async fn sessions_from(&self, first: &str, count: usize) -> Result<Vec<SessionRecord>> {
+    pub async fn sessions_from(&self, first: &str, count: usize, skip_idle: bool) -> Result<Vec<SessionRecord>> {
         // PostgreSQL's text cannot hold a NUL, and no id does.
         let first = first.replace('\0', "\x01");
-        let select = sql(format!("SELECT {COLUMNS} FROM sessions WHERE tenant = $1 AND id >= $2 ORDER BY id LIMIT $3"));
+        let filter = if skip_idle { "AND is_idle = 0" } else { "" };
+        let select =
+            sql(format!("SELECT {COLUMNS} FROM sessions WHERE tenant = $1 AND id >= $2 {filter} ORDER BY id LIMIT $3"));
         self.records(select.bind(&self.tenant).bind(&first).bind(count)).await
     }
 
     pub async fn session(&self, id: &str) -> Result<Option<SessionRecord>> {
-        Ok(self.sessions_from(id, 1).await?.pop().filter(|record| record.id == id))
+        Ok(self.sessions_from(id, 1, false).await?.pop().filter(|record| record.id == id))
     }
 
     pub async fn count_sessions(&self) -> Result<usize> {

@@ -458,7 +458,9 @@ type ListSessionsRequest struct {
 	// How many to return. Default 100, at most 1,000.
 	PageSize uint32 `protobuf:"varint,10,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the previous page.
-	PageToken     string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Leaves out the sessions that were suspended for lack of use.
+	SkipIdle      bool `protobuf:"varint,12,opt,name=skip_idle,json=skipIdle,proto3" json:"skip_idle,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -505,6 +507,13 @@ func (x *ListSessionsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListSessionsRequest) GetSkipIdle() bool {
+	if x != nil {
+		return x.SkipIdle
+	}
+	return false
 }
 
 // Result of ListSessions.
@@ -2424,12 +2433,13 @@ const file_browserd_v1_session_proto_rawDesc = "" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x12.\n" +
 	"\asession\x18\n" +
-	" \x01(\v2\x14.browserd.v1.SessionR\asession\"Q\n" +
+	" \x01(\v2\x14.browserd.v1.SessionR\asession\"n\n" +
 	"\x13ListSessionsRequest\x12\x1b\n" +
 	"\tpage_size\x18\n" +
 	" \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\v \x01(\tR\tpageToken\"p\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\x12\x1b\n" +
+	"\tskip_idle\x18\f \x01(\bR\bskipIdle\"p\n" +
 	"\x14ListSessionsResponse\x120\n" +
 	"\bsessions\x18\n" +
 	" \x03(\v2\x14.browserd.v1.SessionR\bsessions\x12&\n" +

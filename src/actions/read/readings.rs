@@ -73,6 +73,7 @@ impl Readings {
     /// Frees what was read of pages that have gone.
     pub fn forget_pages(&mut self) {
         (self.baselines, self.unfinished) = Default::default();
+        self.loads.shrink();
     }
 
     pub fn take_baseline(&mut self, view: &View) -> Option<Baseline> {

@@ -62,12 +62,16 @@ export async function read(path, signal) {
 }
 
 /** All pages of a list.
- * @param {string} path @param {string} key @param {AbortSignal} signal @returns {Promise<any[]>} */
-export async function readAll(path, key, signal) {
+ * @param {string} path @param {string} key @param {AbortSignal} signal @param {Record<string, string>} [filter]
+ * @returns {Promise<any[]>} */
+export async function readAll(path, key, signal, filter) {
   const items = [];
   let token = '';
   do {
-    const page = await read(`${path}?page_size=1000&page_token=${encodeURIComponent(token)}`, signal);
+    const page = await read(
+      `${path}?${new URLSearchParams({ ...filter, page_size: '1000', page_token: token })}`,
+      signal,
+    );
     items.push(...page[key]);
     token = page.next_page_token;
   } while (token);

@@ -10,8 +10,12 @@ import { watchThumbnails } from './thumbnails.js';
 import { ago, count, shortUrl } from './words.js';
 
 const PAUSE_MS = 1000;
+/** A daemon may have thousands of idle sessions, so only those among the first in its list get a card. */
+const PAGE_SIZE = 100;
 const heading = find('#sessions-heading');
 const cards = find('#cards');
+const more = find('#more-sessions');
+let pages = 1;
 let refresh = () => {};
 let refreshThumbnails = () => {};
 
@@ -40,18 +44,38 @@ const showCards = keyedList(cards, {
 });
 
 find('#new-session').onclick = () => askToStart();
+find('button', more).onclick = () => {
+  pages++;
+  refresh();
+};
+
+/** All sessions that are not idle, and the first pages of the whole list.
+ * @param {AbortSignal} signal @returns {Promise<{sessions: Session[], isWhole: boolean}>} */
+async function readSessions(signal) {
+  const sessions = [];
+  let token = '';
+  for (let count = 0; count === 0 || (token && count < pages); count++) {
+    const page = await read(`api/sessions?page_size=${PAGE_SIZE}&page_token=${encodeURIComponent(token)}`, signal);
+    sessions.push(...page.sessions);
+    token = page.next_page_token;
+  }
+  const inUse = token ? await readAll('api/sessions', 'sessions', signal, { skip_idle: 'true' }) : [];
+  return { sessions: [...sessions, ...inUse.filter(({ id }) => id >= token)], isWhole: !token };
+}
 
 /** @param {AbortSignal} signal */
 export function watchOverview(signal) {
   refreshThumbnails = watchThumbnails(cards, signal);
   refresh = repeat(signal, PAUSE_MS, async () => {
-    /** @type {[Session[], Pool]} */
-    const [sessions, pool] = await Promise.all([readAll('api/sessions', 'sessions', signal), read('api/pool', signal)]);
+    const [{ sessions, isWhole }, pool] = await Promise.all([readSessions(signal), read('api/pool', signal)]);
     // Oldest first, so that a newcomer moves no card from under the pointer.
     sessions.sort((one, other) => Date.parse(one.created_at) - Date.parse(other.created_at));
     showHandoffs(sessions);
     showCards(sessions);
     showPool(pool);
+    const unshown = isWhole ? 0 : pool.ready + pool.busy + pool.suspended - sessions.length;
+    setText(find('span', more), `${count(unshown, 'more session')}, suspended while idle`);
+    more.hidden = unshown <= 0;
     find('#no-sessions').hidden = sessions.length > 0;
     const waiting = sessions.filter(({ handoff_message }) => handoff_message).length;
     document.title = waiting ? `(${waiting}) browserd` : 'browserd';

@@ -69,6 +69,7 @@ export interface Pool {
   nodes: number;
   max_sessions: number;
   places_used: number;
+  ready: number;
   busy: number;
   suspended: number;
   warm: number;

@@ -20,6 +20,7 @@ struct Question {
     tenant: String,
     first: String,
     last: String,
+    skip_idle: bool,
 }
 
 pub fn routes(tenants: Arc<Tenants>) -> Router {
@@ -32,7 +33,10 @@ pub fn is_for_nodes(path: &str) -> bool {
 
 async fn sessions(State(tenants): State<Arc<Tenants>>, Query(asked): Query<Question>) -> Vec<u8> {
     let sessions = tenants.find(&asked.tenant).await;
-    sessions.map(|sessions| sessions.list_own(&asked.first, &asked.last)).unwrap_or_default().encode_to_vec()
+    sessions
+        .map(|sessions| sessions.list_own(&asked.first, &asked.last, asked.skip_idle))
+        .unwrap_or_default()
+        .encode_to_vec()
 }
 
 async fn load(State(tenants): State<Arc<Tenants>>, Query(asked): Query<Question>) -> Json<Load> {

@@ -145,7 +145,7 @@ impl Relay {
     ) -> Result<()> {
         let session = self.session.clone();
         session.note_use();
-        session.journal.lock().note_gap("A DevTools client was connected here. What it did is not in the flow.");
+        session.journal().note_gap("A DevTools client was connected here. What it did is not in the flow.");
         session.publish(Event::new("devtools", 0, "a DevTools client connected"));
         let outcome = tokio::select! {
             biased;

@@ -2,6 +2,7 @@
 
 mod draft;
 mod literal;
+mod packed;
 mod record;
 mod script;
 
@@ -9,6 +10,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime};
 
 pub use draft::Draft;
+use packed::Packed;
 pub use record::{Effects, Record, class_of, fits, request_of};
 
 use crate::api::proto::{AddRouteRequest, Receipt};
@@ -33,6 +35,8 @@ const RECORD_BYTES: usize = 200;
 #[derive(Default)]
 pub struct Journal {
     entries: Vec<Entry>,
+    /// It has the entries from `pack` until `unpack`.
+    packed: Option<Packed>,
     bytes: usize,
     /// How many steps came after it was full.
     left_out: u32,
@@ -78,6 +82,18 @@ struct Step {
 }
 
 impl Journal {
+    pub fn pack(&mut self) {
+        if !self.entries.is_empty() {
+            self.packed = Some(Packed::of(std::mem::take(&mut self.entries)));
+        }
+    }
+
+    pub fn unpack(&mut self) {
+        if let Some(packed) = self.packed.take() {
+            self.entries = packed.into_entries();
+        }
+    }
+
     pub fn is_full(&self) -> bool {
         self.left_out > 0
     }

@@ -109,6 +109,7 @@ impl Session {
         };
         self.watchers.follow_none();
         self.watchers.timeline.shrink();
+        self.journal.lock().pack();
         self.touched.notify_one();
     }
 }

@@ -26,7 +26,7 @@ impl Session {
             return;
         }
         if control != Control::Agent {
-            self.journal.lock().note_gap("A person had control here. What they did is not in the flow.");
+            self.journal().note_gap("A person had control here. What they did is not in the flow.");
         }
         drop(self.apply_profile());
         self.wake_tabs_in_use();

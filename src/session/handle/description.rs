@@ -106,7 +106,7 @@ impl Session {
         };
         let control = Control::parse(&update.control, &update.handoff_message)?;
         if self.profile.update(update)? {
-            self.journal.lock().note_gap("The session's settings were changed here, which this flow does not do.");
+            self.journal().note_gap("The session's settings were changed here, which this flow does not do.");
             self.touched.notify_one();
             let _ = timeout(UPDATE_TIMEOUT, self.apply_profile()).await;
         }

@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime};
 
 pub use clients::ClientPermit;
 pub use description::Status;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use queue::Job;
 pub use request_ids::{RequestIds, StoredCall};
 use tokio::sync::{Notify, watch};
@@ -51,7 +51,7 @@ pub struct Session {
     pub watchers: Arc<Watchers>,
     pub profile: Arc<Profile>,
     held_input: Mutex<HeldInput>,
-    pub journal: Mutex<Journal>,
+    journal: Mutex<Journal>,
     /// It should come back after a crash, without waiting for a call.
     pub wanted: Notify,
     /// The `request_id`s of the calls that pass its queue.
@@ -84,7 +84,7 @@ struct State {
     quota_permit: Option<QuotaPermit>,
     place: Option<Place>,
     /// It is not a channel, because a caller who leaves must give up their place at once.
-    queue: VecDeque<Job>,
+    queue: VecDeque<Box<Job>>,
     /// The error for calls that come once the queue has been given up.
     refusal: Option<Error>,
     last_job: u64,
@@ -158,6 +158,12 @@ impl Session {
             state: Mutex::new(state),
             job_added,
         })
+    }
+
+    pub fn journal(&self) -> MutexGuard<'_, Journal> {
+        let mut journal = self.journal.lock();
+        journal.unpack();
+        journal
     }
 
     pub fn context(&self) -> Option<Arc<Context>> {

@@ -80,7 +80,7 @@ impl Session {
 
     /// Waits for a call whose caller is still there, and marks the session busy until the next time.
     /// Once the daemon is stopping there is none, but for the rest of a turn that has begun.
-    pub async fn next_job(&self, draining: &CancellationToken) -> Option<Job> {
+    pub async fn next_job(&self, draining: &CancellationToken) -> Option<Box<Job>> {
         loop {
             let is_in_turn = {
                 let state = &mut *self.state.lock();
@@ -89,7 +89,7 @@ impl Session {
                 }
                 let is_due =
                     |job: &Job| !job.answer.is_closed() && (state.holder.is_none() || job.turn == state.holder);
-                let job = state.queue.iter().position(is_due).and_then(|index| state.queue.remove(index));
+                let job = state.queue.iter().position(|job| is_due(job)).and_then(|index| state.queue.remove(index));
                 state.busy = job.is_some();
                 if let Some(job) = job {
                     state.holder = job.turn;
@@ -131,7 +131,7 @@ impl Session {
         }
         state.last_job += 1;
         let number = state.last_job;
-        state.queue.push_back(Job { number, ..job });
+        state.queue.push_back(Box::new(Job { number, ..job }));
         self.job_added.notify_one();
         Ok(number)
     }

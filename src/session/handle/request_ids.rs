@@ -61,7 +61,12 @@ impl RequestIds {
         Self { known: Mutex::default(), stored: Some((store, claim)) }
     }
 
-    /// Takes over what the daemon's last run knew.
+    /// Leaves the calls to the store, until `recall`.
+    pub fn forget(&self) {
+        self.known.lock().entries = VecDeque::new();
+    }
+
+    /// Takes over what the store knows.
     pub async fn recall(&self) -> Result<()> {
         let Some((store, claim)) = &self.stored else { return Ok(()) };
         for (number, stored) in store.requests(claim).await? {
@@ -71,13 +76,14 @@ impl RequestIds {
                 input: Input::Unknown,
                 ..Error::new(
                     Reason::BrowserCrashed,
-                    "this call began before the daemon restarted, and its result is not known. It was not run again",
+                    "this call began before the daemon restarted or the session was suspended, and its result is not \
+                     known. It was not run again",
                 )
             };
             let result = Some(call.result.take().and_then(|result| result.reply).ok_or_else(unknown));
             let known = &mut *self.known.lock();
             known.entries.push_back(Entry { call, result, bytes: 0 });
-            known.last_number = number;
+            known.last_number = known.last_number.max(number);
         }
         Ok(())
     }

@@ -131,10 +131,7 @@ impl Sessions {
         let idle_timeout = self.idle_timeout_of(&record.settings);
         let session = Session::new(record, profile, idle_timeout, Some(quota_permit));
         if shapes_pages {
-            session
-                .journal
-                .lock()
-                .note_gap("A replay needs a session with the same settings, such as device or base_url.");
+            session.journal().note_gap("A replay needs a session with the same settings, such as device or base_url.");
         }
         if let Some((checkpoint, tabs)) = start {
             let call = Call::start(Default::default(), Caller { deadline, ..Caller::default() });
@@ -146,10 +143,7 @@ impl Sessions {
                     .add_notice(format!("the session began without all of its state: {}", restored.notes.join("; ")));
             }
             let tabs = if tabs == Tabs::Kept { Vec::new() } else { checkpoint.tabs.clone() };
-            session
-                .journal
-                .lock()
-                .note_gap("The session began with saved cookies and storage, which a replay needs too.");
+            session.journal().note_gap("The session began with saved cookies and storage, which a replay needs too.");
             session.set_last_capture(Arc::new(Checkpoint { tabs, ..checkpoint.clone() }));
         }
         session.set_place(place);

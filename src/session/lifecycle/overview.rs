@@ -48,8 +48,10 @@ impl Sessions {
         // The token is an id rather than an offset, so that sessions coming and going skip none.
         let (first, size) = (&request.page_token, Page::new(request.page_size, "", 1000)?.size);
         let mut sessions = match &self.cluster {
-            Some(cluster) => self.list_all_nodes(cluster, first, size + 1).await?,
-            None => self.own_from(first, size + 1).iter().map(|session| session.describe()).collect(),
+            Some(cluster) => self.list_all_nodes(cluster, first, size + 1, request.skip_idle).await?,
+            None => {
+                self.own_from(first, size + 1, request.skip_idle).iter().map(|session| session.describe()).collect()
+            }
         };
         let next_page_token = sessions.get(size).map(|session| session.id.clone()).unwrap_or_default();
         sessions.truncate(size);
@@ -57,8 +59,8 @@ impl Sessions {
     }
 
     /// This node's sessions, for another that makes a list.
-    pub fn list_own(&self, first: &str, last: &str) -> ListSessionsResponse {
-        let own = self.own_from(first, usize::MAX).into_iter().take_while(|session| *session.id <= *last);
+    pub fn list_own(&self, first: &str, last: &str, skip_idle: bool) -> ListSessionsResponse {
+        let own = self.own_from(first, usize::MAX, skip_idle).into_iter().take_while(|session| *session.id <= *last);
         ListSessionsResponse { sessions: own.map(|session| session.describe()).collect(), ..Default::default() }
     }
 
@@ -72,16 +74,22 @@ impl Sessions {
     }
 
     /// The store says which sessions there are, and their owners how they are.
-    async fn list_all_nodes(&self, cluster: &Cluster, first: &str, count: usize) -> Result<Vec<proto::Session>> {
-        let records = self.store.sessions_from(first, count).await?;
+    async fn list_all_nodes(
+        &self,
+        cluster: &Cluster,
+        first: &str,
+        count: usize,
+        skip_idle: bool,
+    ) -> Result<Vec<proto::Session>> {
+        let records = self.store.sessions_from(first, count, skip_idle).await?;
         let (Some(first), Some(last)) = (records.first(), records.last()) else { return Ok(Vec::new()) };
-        let (own_id, query) =
-            (cluster.node_id(), [("tenant", self.store.tenant()), ("first", &first.id), ("last", &last.id)]);
+        let (own_id, skips) = (cluster.node_id(), skip_idle.to_string());
+        let query = [("tenant", self.store.tenant()), ("first", &first.id), ("last", &last.id), ("skip_idle", &skips)];
         let owners: BTreeSet<_> = records.iter().filter_map(|record| record.node.clone()).collect();
         let (own_id, query) = (&own_id, &query);
         let ask = |owner: String| async move {
             if owner == *own_id {
-                return Some(self.list_own(&first.id, &last.id));
+                return Some(self.list_own(&first.id, &last.id, skip_idle));
             }
             let answer = cluster.peer(&owner).await?.ask(SESSIONS_PATH, query, PEER_TIMEOUT).await;
             ListSessionsResponse::decode(answer.ok()?).ok()

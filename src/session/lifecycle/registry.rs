@@ -218,9 +218,9 @@ impl Sessions {
     }
 
     /// Up to `count` of this daemon's own, in the order of their ids.
-    pub(super) fn own_from(&self, first: &str, count: usize) -> Vec<Arc<Session>> {
+    pub(super) fn own_from(&self, first: &str, count: usize, skip_idle: bool) -> Vec<Arc<Session>> {
         let mut sessions = self.own();
-        sessions.retain(|session| *session.id >= *first);
+        sessions.retain(|session| *session.id >= *first && !(skip_idle && session.is_idle()));
         sessions.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         sessions.truncate(count);
         sessions

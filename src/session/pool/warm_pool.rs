@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, FutureExt};
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use super::health::Health;
@@ -20,21 +20,38 @@ use crate::profile::{Profile, Settings};
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 /// Starting a renderer takes a core, so a session that was just made gets the first turn.
 const REFILL_DELAY: Duration = Duration::from_millis(30);
+/// A session that comes back starts two renderers, and gets longer.
+const LONGEST_REFILL_PAUSE: Duration = Duration::from_millis(300);
 const COOLING: Duration = Duration::from_secs(300);
 const RETRY_DELAYS: std::ops::RangeInclusive<Duration> = Duration::from_millis(250)..=Duration::from_secs(10);
 
 pub struct WarmPool {
     pub pool: Pool,
-    pub defaults: Settings,
+    pub defaults: Arc<Settings>,
     pub health: Health,
     wanted: usize,
     warm: Mutex<VecDeque<Arc<Context>>>,
     taken: Notify,
+    /// Each receiver puts off the next refill.
+    pauses: watch::Sender<()>,
 }
 
 impl WarmPool {
     pub fn new(pool: Pool, defaults: Settings, wanted: usize, health: Health) -> Self {
-        Self { pool, defaults, health, wanted, warm: Mutex::default(), taken: Notify::new() }
+        Self {
+            pool,
+            defaults: defaults.into(),
+            health,
+            wanted,
+            warm: Mutex::default(),
+            taken: Notify::new(),
+            pauses: Default::default(),
+        }
+    }
+
+    /// The pool waits a short while with its next refill, until the result is dropped.
+    pub fn pause_refill(&self) -> impl Send + use<> {
+        self.pauses.subscribe()
     }
 
     /// A context that has been told of the profile.
@@ -77,7 +94,10 @@ impl WarmPool {
             };
             if let Some(loss) = oldest {
                 tokio::select! {
-                    () = self.taken.notified() => sleep(REFILL_DELAY).await,
+                    () = self.taken.notified() => {
+                        sleep(REFILL_DELAY).await;
+                        let _ = timeout(LONGEST_REFILL_PAUSE, self.pauses.closed()).await;
+                    }
                     Some(()) = futures_util::future::OptionFuture::from(loss) => {}
                     () = sleep(COOLING), if cools => {
                         self.warm.lock().clear();

@@ -26,7 +26,7 @@ impl Worker {
         must_be_alone: bool,
     ) -> Result<Reply> {
         let mut draft = Draft::of(context, &action);
-        let has_room = !self.session.journal.lock().is_full();
+        let has_room = !self.session.journal().is_full();
         let mut named = draft.as_mut().filter(|_| has_room);
         if let Some(draft) = &mut named {
             draft.name_point(context, call).await;
@@ -39,7 +39,7 @@ impl Worker {
         let naming = OptionFuture::from(named.map(|draft| draft.name_refs(context, call))).map(Ok);
         let (_, mut reply) = tokio::try_join!(biased; naming, actions::run(context, call, action, resources))?;
         if let Some(draft) = draft {
-            self.session.journal.lock().record(context, draft, &mut reply);
+            self.session.journal().record(context, draft, &mut reply);
         }
         Ok(reply)
     }
@@ -49,16 +49,16 @@ impl Worker {
             self.session.profile.request()?.secrets.into_iter().map(|secret| secret.name).collect();
         let redactor = self.session.profile.redactor();
         if let Some(context) = self.session.living_context() {
-            self.session.journal.lock().note_sent(&context, SystemTime::now());
+            self.session.journal().note_sent(&context, SystemTime::now());
         }
-        let mut response = self.session.journal.lock().export(redactor.as_deref(), &secret_names);
+        let mut response = self.session.journal().export(redactor.as_deref(), &secret_names);
         if !request.path.is_empty() {
             let path = flow_file(&request.path)?;
             self.services.store.write_file(&path, &response.js).await?;
             response.path = path.as_str().into();
         }
         if request.clear {
-            *self.session.journal.lock() = Journal::default();
+            *self.session.journal() = Journal::default();
         }
         Ok(response)
     }

@@ -127,6 +127,7 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
         None => ("the daemon restarted", last_ref + margin),
     };
 
+    let _pause = services.warm_pool.pause_refill();
     let context = services.warm_pool.context(&session.profile).await?;
     let restored = tokio::select! {
         restored = storage::restore(call, &context, &checkpoint, Tabs::Revived) => restored,

@@ -30,7 +30,7 @@ pub struct Worker {
     pub(super) services: Services,
     recovery: Recovery,
     request_ids: Arc<RequestIds>,
-    /// The daemon's last run may have known requests that this one does not yet.
+    /// The store may know of requests from before a restart or a suspension.
     needs_recall: bool,
     /// They are kept until a reply carries them.
     notices: Notices,
@@ -87,7 +87,7 @@ impl Worker {
                     continue;
                 }
                 () = suspend_when_idle(&session, &store, self.services.suspend_after), if !session.is_idle() => {
-                    self.readings.forget_pages();
+                    self.shrink();
                     continue;
                 }
                 // A person's input may have put it off.
@@ -118,6 +118,15 @@ impl Worker {
         };
         session.refuse_calls(if draining.is_cancelled() { Error::shutting_down() } else { session.closed_error() });
         ending
+    }
+
+    /// Frees what a suspended session does not need, or can read back from the store.
+    fn shrink(&mut self) {
+        self.readings.forget_pages();
+        if self.session.is_recorded() {
+            self.request_ids.forget();
+            self.needs_recall = true;
+        }
     }
 
     async fn answer(&mut self, action: Action, caller: Caller) -> Result<Reply> {

@@ -128,6 +128,23 @@ fn only_the_cards_in_view_ask_for_thumbnails() {
 }
 
 #[test]
+fn of_many_sessions_the_idle_ones_are_shown_on_request() {
+    let daemon = Daemon::start(&["--suspend-after=1s", "--warm-sessions=0"]);
+    let make = |id: String| daemon.session_with(json!({"session_id": id}));
+    let idle: Vec<_> = (0..102).map(|number| make(format!("idle-{number:03}"))).collect();
+    let last = make("last".into());
+    last.act("start_trace", json!({}));
+    wait_until("they are suspended", || daemon.get("/api/pool").ok()["suspended"] == idle.len());
+    let person = dashboard(&daemon, "");
+    person.wait_for("text=2 more sessions, suspended while idle");
+    let cards = "[...document.querySelectorAll('.card')].map(card => card.dataset.id).slice(98)";
+    assert_eq!(person.js(cards), json!(["idle-098", "idle-099", "last"]));
+    person.click("text=Show more");
+    person.act("wait_for", json!({"selector": "#more-sessions", "state": "hidden"}));
+    assert_eq!(person.js(cards), json!(["idle-098", "idle-099", "idle-100", "idle-101", "last"]));
+}
+
+#[test]
 fn a_person_makes_and_closes_a_session() {
     let (daemon, site) = (own_daemon(), Site::new().page("/", "<title>Made</title>"));
     let person = dashboard(&daemon, "");

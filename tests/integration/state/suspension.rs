@@ -50,6 +50,34 @@ fn an_idle_session_comes_back_with_its_login_its_form_and_its_downloads() {
 }
 
 #[test]
+fn a_flow_and_the_results_of_requests_outlast_a_suspension() {
+    let site = Site::new().page("/", "<input type=password><button onclick='localStorage[localStorage.length] = 1'>Add</button>");
+    let session = drowsy(&[]).session();
+    session.visit(&site.url("/"));
+    session.fill("input", "correct horse");
+    session.act("update_session", json!({"color_scheme": "dark"}));
+    session.act("click", json!({"x": 600, "y": 600}));
+    let click = json!({"selector": "button", "request_id": "once"});
+    let (first, flow) = (session.receipt("click", click.clone()), session.act("export_flow", json!({})));
+    assert_contains(&flow["js"], "settings were changed");
+    wait_until_suspended(&session);
+    assert_eq!(session.receipt("click", click), first);
+    assert_eq!(session.act("export_flow", json!({}))["js"], flow["js"]);
+    assert_eq!(session.js("localStorage.length"), 1);
+}
+
+#[test]
+fn the_list_can_leave_out_idle_sessions() {
+    let daemon = drowsy(&[]);
+    let idle = daemon.session_with(json!({"session_id": "a-idle"}));
+    let awaited = daemon.session_with(json!({"session_id": "b-awaited"}));
+    awaited.act("start_trace", json!({}));
+    wait_until_suspended(&idle);
+    let ids = |query: &str| column(&daemon.get(&format!("/api/sessions{query}")).ok()["sessions"], "id");
+    assert_eq!((ids(""), ids("?skip_idle=true")), (json!(["a-idle", "b-awaited"]), json!(["b-awaited"])));
+}
+
+#[test]
 fn routes_and_a_running_har_outlast_a_suspension_and_an_orderly_stop() {
     let site = app();
     let mut session = drowsy(&[]).session();

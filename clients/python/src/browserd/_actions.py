@@ -153,15 +153,17 @@ class ClientMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
+        skip_idle: bool | None = None,
     ) -> pb.ListSessionsResponse:
         """Lists sessions in the order of their ids.
 
         Args:
             page_size: How many to return. Default 100, at most 1,000.
             page_token: The `next_page_token` of the previous page.
+            skip_idle: Leaves out the sessions that were suspended for lack of use.
         """
         rpc = Rpc("/browserd.v1.SessionService/ListSessions", pb.ListSessionsRequest, pb.ListSessionsResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token}))
+        return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "skip_idle": skip_idle}))
 
 
 class SessionMethods:
@@ -1628,15 +1630,17 @@ class AsyncClientMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
+        skip_idle: bool | None = None,
     ) -> pb.ListSessionsResponse:
         """Lists sessions in the order of their ids.
 
         Args:
             page_size: How many to return. Default 100, at most 1,000.
             page_token: The `next_page_token` of the previous page.
+            skip_idle: Leaves out the sessions that were suspended for lack of use.
         """
         rpc = Rpc("/browserd.v1.SessionService/ListSessions", pb.ListSessionsRequest, pb.ListSessionsResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token}))
+        return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "skip_idle": skip_idle}))
 
 
 class AsyncSessionMethods:

@@ -794,6 +794,8 @@ export interface ListSessionsOptions extends CallOptions {
   pageSize?: number | undefined;
   /** The `next_page_token` of the previous page. */
   pageToken?: string | undefined;
+  /** Leaves out the sessions that were suspended for lack of use. */
+  skipIdle?: boolean | undefined;
 }
 
 /** The named parameters of UpdateSession. */

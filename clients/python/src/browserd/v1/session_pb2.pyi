@@ -239,17 +239,21 @@ class ListSessionsRequest(google.protobuf.message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    SKIP_IDLE_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """How many to return. Default 100, at most 1,000."""
     page_token: builtins.str
     """The `next_page_token` of the previous page."""
+    skip_idle: builtins.bool
+    """Leaves out the sessions that were suspended for lack of use."""
     def __init__(
         self,
         *,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
+        skip_idle: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["page_size", b"page_size", "page_token", b"page_token", "skip_idle", b"skip_idle"]) -> None: ...
 
 global___ListSessionsRequest = ListSessionsRequest
 
