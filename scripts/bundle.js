@@ -25,7 +25,12 @@ async function expression(path, name, options = {}) {
     ...options,
     write: false,
   });
-  return `(()=>{"use strict";let exported;\n${outputFiles[0].text}return exported})()`;
+  // esbuild leaves such letters in regular expressions, and a single one makes Chrome keep all the source in 16 bits.
+  const code = outputFiles[0].text.replace(
+    /[\u0080-\uffff]/g,
+    unit => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return `(()=>{"use strict";let exported;\n${code}return exported})()`;
 }
 
 async function library() {

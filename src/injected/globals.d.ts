@@ -50,9 +50,6 @@ declare var browserdCall: (name: keyof Calls, json: string, target?: Node) => st
 /** A matching element. Lower `quality` is better, and 0 is exact. One that `nth` counted out has no rival. */
 type Match = { element: Element; quality: number; counted?: boolean; isPartial?: boolean };
 
-/** See standalone/shadow_roots.js. */
-type RootsMade = { count: number; mayBeClosed: boolean };
-
 /** See standalone/timers.js. A timer is `due` in so many milliseconds. With a rhythm, the page works by itself. */
 type PageTimers = { own: { due: number; isSteady: boolean }[]; hasRhythm: boolean };
 

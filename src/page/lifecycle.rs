@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::timeout;
 
+use super::bridge::{self, calls::LearnListeners};
 use super::emulation::{self, passkeys, permissions, scripts};
 use super::model::{Context, State, Tab};
 use super::network::interception;
@@ -29,6 +30,13 @@ pub async fn open(browser: ContextSlot, profile: &Arc<Profile>) -> Result<Arc<Co
     context.state().record = Default::default();
     apply(&context, profile).await?;
     Ok(context)
+}
+
+/// Has a context's renderer compile the library, which the first action would otherwise wait for.
+pub fn warm_up(context: &Arc<Context>) {
+    for frame in context.open_tabs().iter().filter_map(Tab::main_frame) {
+        bridge::post(&frame, LearnListeners {});
+    }
 }
 
 /// Makes a context with no tab, in the Chrome of another.

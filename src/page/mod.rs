@@ -18,5 +18,5 @@ pub mod storage;
 mod targets;
 pub mod watch;
 
-pub use lifecycle::{apply, open, open_beside};
+pub use lifecycle::{apply, open, open_beside, warm_up};
 pub use model::{Context, Tab};

@@ -2,7 +2,7 @@
 import { childFrames } from './owners.js';
 
 /**
- * @typedef {'internals' | 'document' | 'action' | 'rest' | 'idle' | 'awake' | 'timers' | 'listeners' | 'roots' |
+ * @typedef {'internals' | 'document' | 'action' | 'rest' | 'idle' | 'awake' | 'timers' | 'listeners' | 'closed-roots' |
  *   'clickable'} Question
  */
 

@@ -64,8 +64,8 @@ export async function keepingScroll(elements, work) {
 export function canScroll(element) {
   const { overflowX, overflowY } = getComputedStyle(element);
   return (
-    (element.scrollHeight > element.clientHeight && /auto|scroll/.test(overflowY)) ||
-    (element.scrollWidth > element.clientWidth && /auto|scroll/.test(overflowX))
+    (/auto|scroll/.test(overflowY) && element.scrollHeight > element.clientHeight) ||
+    (/auto|scroll/.test(overflowX) && element.scrollWidth > element.clientWidth)
   );
 }
 

@@ -1,5 +1,6 @@
 // Keeps what a search of the whole document has found from one call to the next, and searches only what has changed.
 import { askNearbyWorlds } from './page_world.js';
+import { runsScripts } from './scrolling.js';
 import { countClosedRoots, descendantsOf, shadowOf } from './tree.js';
 
 /** With more changed elements than this, one search of everything is about as quick. */
@@ -16,7 +17,9 @@ const readers = [rootReader];
 let roots = [];
 /** @type {Element[] | null} */
 let elements = null;
-let [attached, unread, observed] = [0, 0, document];
+/** The root element, once all that changes under it is heard of. @type {Element | null} */
+let observed = null;
+let [closedRoots, unread] = [0, 0];
 
 const observer = new MutationObserver(noteMutations);
 
@@ -59,30 +62,27 @@ function takeChanges(reader) {
   );
 }
 
-/** What the page's scripts have done about shadow roots; null if that cannot be known, or the parser may add more. */
-function rootsMade() {
-  const answers = /** @type {RootsMade[] | null} */ (askNearbyWorlds('roots'));
-  return document.readyState === 'loading' ? null : answers;
-}
-
-/** Whether there may be a closed root that was not in the document's first markup. */
+/** Whether there may be a closed root that was not in the document's finished markup. */
 export function mayHaveMadeClosedRoots() {
-  return rootsMade()?.some(made => made.mayBeClosed) ?? true;
+  return document.readyState === 'loading' || (askNearbyWorlds('closed-roots')?.includes(true) ?? true);
 }
 
 /** All shadow roots that we can enter, in the order of selectors. */
 export function shadowRoots() {
   noteMutations(observer.takeRecords());
-  // No mutation tells of a root that is attached to an element which is in the page already.
-  const count = rootsMade()?.reduce((sum, made) => sum + made.count, countClosedRoots()) ?? NaN;
-  // The first page of a popup or a frame takes over the window of its blank one.
-  if (count !== attached || observed !== document) forgetAll();
-  [attached, unread, observed] = [count, 0, document];
+  // No mutation tells of a root that the parser or a script attaches to an element which is in the page already.
+  // `document.open()` drops this listener, and the root element with it.
+  addEventListener('browserd-root-attached', forgetAll, true);
+  if (!observed || observed !== document.documentElement || closedRoots !== countClosedRoots()) {
+    forgetAll();
+    observed = document.readyState !== 'loading' && runsScripts() ? document.documentElement : null;
+  }
+  [closedRoots, unread] = [countClosedRoots(), 0];
   const hasRoot = (/** @type {Element} */ top) => shadowOf(top) !== null || descendantsOf(top).roots.length > 0;
   if ((takeChanges(rootReader)?.some(hasRoot) ?? true) || !roots.every(isInDocument)) {
     ({ elements, roots } = descendantsOf(document));
     for (const reader of readers) if (reader !== rootReader) reader.changed = null;
-    for (const root of Number.isNaN(count) ? [] : [document, ...roots])
+    for (const root of observed ? [document, ...roots] : [])
       observer.observe(root, { subtree: true, childList: true, attributes: true });
   }
   return roots;

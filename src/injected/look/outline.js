@@ -6,19 +6,17 @@ import { isWidgetRole, roleOf, stateOf } from '../aria/roles.js';
 import { titleOf } from '../aria/titles.js';
 import { numberOf } from '../dom/nodes.js';
 import { childFrames } from '../dom/owners.js';
-import { canScroll, scrollerOf } from '../dom/scrolling.js';
+import { canScroll } from '../dom/scrolling.js';
 import { absoluteUrl, collapse, shorten } from '../dom/strings.js';
 import { gapBefore, spanOf } from '../dom/tables.js';
 import { descendantsOf, focusedElement, renderedParentOf, shadowOf } from '../dom/tree.js';
 import { hoverRuleFor } from '../visible/hover.js';
 import { elementsInView } from '../visible/near.js';
 import { isBlock } from '../visible/prose.js';
-import { withRevealed } from '../visible/reveal.js';
 import { enter, isCode, isInSight, isSeen, overlap, showsIn, sightAround, viewportArea } from '../visible/sight.js';
 import { textStart } from '../visible/text.js';
-import { noticesOf, partsIn } from '../visible/virtual.js';
 import { boxesOf, isLaidOut, standInsOf } from '../visible/visibility.js';
-import { isReplaced, walk } from '../visible/walk.js';
+import { isReplaced } from '../visible/walk.js';
 import { digestOf } from './canvas.js';
 import { bareLinkItem, controlItem, isCovered } from './controls.js';
 import { seenText } from './flatten.js';
@@ -41,7 +39,7 @@ const CONTROLS_INSIDE =
   'a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem], [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]';
 const LEAST_DAYS = 28;
 
-class Outliner extends Lines {
+export class Outliner extends Lines {
   /**
    * @param {Element} top
    * @param {Area | null} view
@@ -537,43 +535,4 @@ function firstLineOf(element) {
         Math.max(...line.map(box => box.bottom)) - top,
       )
     : null;
-}
-
-/**
- * @param {Element} top
- * @param {ReadOutline} request
- * @returns {Promise<Outline>}
- */
-export async function outline(top, { part, detail }) {
-  const view = part && {
-    left: part[0] * innerWidth,
-    top: part[1] * innerHeight,
-    right: part[2] * innerWidth,
-    bottom: part[3] * innerHeight,
-  };
-  const read = () => {
-    const outliner = new Outliner(top, view, detail);
-    if (view) outliner.keepTo(top, view);
-    walk(top, 'seen', outliner, view);
-    return { lines: outliner.finish(), outOfView: outliner.outOfView() };
-  };
-  const { lines, outOfView } = view ? read() : await withRevealed(read);
-  const partial = view ? [] : noticesOf(partsIn(top));
-  const {
-    scrollLeft: x,
-    scrollTop: y,
-    scrollWidth,
-    scrollHeight,
-    clientWidth,
-    clientHeight,
-  } = scrollerOf(document.documentElement);
-  const scroll = {
-    x,
-    y,
-    maxX: scrollWidth - clientWidth,
-    maxY: scrollHeight - clientHeight,
-    width: innerWidth,
-    height: innerHeight,
-  };
-  return { lines, outOfView, partial, title: document.title, scroll, origin: { x: scrollX, y: scrollY } };
 }

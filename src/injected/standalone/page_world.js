@@ -4,7 +4,7 @@ import './clipboard_api.js';
 import './file_pickers.js';
 import { announceClickable, eventsHeard } from './listeners.js';
 import { setResting } from './resting.js';
-import { rootsMade } from './shadow_roots.js';
+import { mayHaveMadeClosedRoots } from './shadow_roots.js';
 import { describeTimers, markAction } from './timers.js';
 
 const Answer = CustomEvent;
@@ -58,7 +58,7 @@ addEventListener('browserd-listeners', event => tell(event.composedPath()[0], ev
 
 // In a document that had content before this script ran, the notes are incomplete.
 if (!document.querySelector('script, body > *')) {
-  addEventListener('browserd-roots', () => tell(document, rootsMade), true);
+  addEventListener('browserd-closed-roots', () => tell(document, mayHaveMadeClosedRoots()), true);
   addEventListener(
     'browserd-clickable',
     () => {

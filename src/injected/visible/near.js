@@ -2,7 +2,7 @@
 import { keptSearch, shadowRoots } from '../dom/structure.js';
 import { rulesOfKind } from '../dom/style_rules.js';
 import { contains, descendantsOf } from '../dom/tree.js';
-import { showsIn } from './sight.js';
+import { measured, showsIn } from './sight.js';
 
 /** A page with fewer elements is measured whole. */
 const MANY = 1000;
@@ -52,6 +52,7 @@ export function elementsInView(top, view) {
   const found = { inView: [], far: new Set() };
   for (const element of near) {
     const box = element.getBoundingClientRect();
+    measured().set(element, box);
     const { top: start, height } = box;
     if (start < view.bottom && showsIn(box, view)) found.inView.push(element);
     if (!floating || !element.firstElementChild) continue;

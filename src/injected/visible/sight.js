@@ -76,13 +76,16 @@ export function showsIn(box, area) {
 /** @type {() => Area} */
 export const viewportArea = oncePerCall(() => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
 
+/** The boxes that have been measured ahead of a walk. */
+export const measured = oncePerCall(() => /** @type {Map<Element, DOMRect>} */ (new Map()));
+
 /**
  * Plain numbers, which are much cheaper to read again than a DOMRect's.
  * @param {Element} element
  * @returns {Box}
  */
 function boxOf(element) {
-  const { x, y, width, height } = element.getBoundingClientRect();
+  const { x, y, width, height } = measured().get(element) ?? element.getBoundingClientRect();
   return { left: x, top: y, right: x + width, bottom: y + height, width, height };
 }
 

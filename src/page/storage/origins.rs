@@ -42,7 +42,8 @@ pub struct Answer {
     pub notes: Vec<String>,
 }
 
-/// Reaches origins that no frame shows. It opens its tab when that is first needed.
+/// Reaches origins that no frame shows. It opens its tab when that is first needed. An empty page in a caller's own
+/// tab would save a third of that time, but would run the init scripts and stay in the history.
 pub struct ClosedOrigins<'a> {
     context: &'a Arc<Context>,
     tab: Option<HiddenTab>,

@@ -95,8 +95,8 @@ impl WarmPool {
             if let Some(loss) = oldest {
                 tokio::select! {
                     () = self.taken.notified() => {
-                        sleep(REFILL_DELAY).await;
                         let _ = timeout(LONGEST_REFILL_PAUSE, self.pauses.closed()).await;
+                        sleep(REFILL_DELAY).await;
                     }
                     Some(()) = futures_util::future::OptionFuture::from(loss) => {}
                     () = sleep(COOLING), if cools => {
@@ -110,6 +110,7 @@ impl WarmPool {
             cluster_lease::until_held().await;
             match self.open(&Profile::new(&self.defaults, Ok(Default::default())), false).await {
                 Ok(context) => {
+                    page::warm_up(&context);
                     self.warm.lock().extend((self.wanted > 0).then_some(context));
                     retry_delay = *RETRY_DELAYS.start();
                 }

@@ -115,3 +115,29 @@ fn a_region_that_becomes_an_alert_later_is_heard() {
     view(&page);
     assert_eq!(page.receipt("click", json!({"selector": "button", "settle": true}))["messages"], json!(["Saved"]));
 }
+
+#[test]
+fn the_look_after_an_action_has_what_its_frame_brings() {
+    // A resize observer runs only with the frame, by when a calm page has been read ahead.
+    let changes = [
+        ("out.textContent = 'Late'", "Late"),
+        ("field.value = 'Late'", "Late"),
+        ("menu.showPopover()", "Late"),
+        ("out.attachShadow({mode: 'open'}).innerHTML = 'Late'", "Late"),
+        ("pane.scrollTop = 500", "Late"),
+        ("plain.onclick = () => {}", "clickable \"Plain\""),
+        ("requestAnimationFrame(() => document.styleSheets[0].deleteRule(0))", "Late"),
+    ];
+    let page = Page::with(
+        "<style>.off {display: none}</style><button onclick=\"bar.style.width = '9px'\">Go</button><input id=field>
+         <p id=out></p><div id=plain>Plain</div><p class=off>Late</p><p id=menu popover=manual>Late</p><hr id=bar>
+         <div id=pane style='height: 50px; overflow: auto'><p style=margin-top:500px>Late</div>",
+    );
+    for (change, expected) in changes {
+        page.go("/");
+        page.js(&format!("new ResizeObserver(() => {{ if (bar.style.width) {change} }}).observe(bar)"));
+        assert_lacks(view(&page), expected);
+        let look = page.act("click", json!({"selector": "button", "look": true}))["look"].as_text();
+        assert!(look.contains(expected), "{change}: {look}");
+    }
+}

@@ -51,7 +51,8 @@ fn an_idle_session_comes_back_with_its_login_its_form_and_its_downloads() {
 
 #[test]
 fn a_flow_and_the_results_of_requests_outlast_a_suspension() {
-    let site = Site::new().page("/", "<input type=password><button onclick='localStorage[localStorage.length] = 1'>Add</button>");
+    let site = Site::new()
+        .page("/", "<input type=password><button onclick='localStorage[localStorage.length] = 1'>Add</button>");
     let session = drowsy(&[]).session();
     session.visit(&site.url("/"));
     session.fill("input", "correct horse");
