@@ -30,8 +30,9 @@ export async function measure(name, site) {
   const page = await open();
   /** @type {Record<string, number>} */
   const figures = { task: await time(7, () => task(page, site)) };
-  for (const [figure, path] of Object.entries({ step: 'orders', restless: 'orders-restless' })) {
+  for (const [figure, path] of Object.entries({ step: 'orders', restless: 'orders-restless', plain: 'form.html' })) {
     await page.go(`${site}/${path}`);
+    await page.js('void setTimeout(() => {})');
     let clicks = 0;
     // A model takes its time between two steps, so none begins in time with the page's frames.
     const thinking = () => pause(40 + ((clicks * 7) % 17));

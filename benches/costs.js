@@ -78,7 +78,9 @@ async function suspended(site) {
       { action: 'click', selector: '#count' },
       { action: 'execute_js', script: `localStorage.token = 'x'.repeat(2000); document.cookie = 'id=1'` },
     ];
-    check((await call(`/sessions/${id}/interact`, { action: 'batch', steps })).success, true);
+    // Our clients give each call an id, whose result the session remembers.
+    for (const [number, step] of steps.entries())
+      check((await call(`/sessions/${id}/interact`, { ...step, request_id: `call-${number}` })).success, true);
   };
   const allSuspended = async () => {
     for (let pool; (pool = await call('/api/pool')).ready + pool.busy > 0;) await pause(200);
@@ -116,7 +118,7 @@ async function suspended(site) {
     return memoryOf(daemon.pid);
   };
   const memory = await rested('early', 40);
-  const each = ((await rested('late', 200)) - memory) / 200;
+  const each = ((await rested('late', 400)) - memory) / 400;
   const cpu = await cpuShare([daemon.pid]);
   const stop = await milliseconds(async () => daemon.stop());
   return { startUp, list, wake, coldLoad, memory, kibEach: 1024 * each, cpu, stop };

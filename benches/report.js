@@ -151,6 +151,7 @@ export function reportApp([ours, playwright]) {
     task: 'the whole task, ms',
     step: 'a click with a look, ms',
     restless: 'the same beside a clock that changes every 30 ms',
+    plain: 'the same on the plain form, once it has used a timer',
     clicks: 'clicks a second on the plain form, 16 sessions',
   });
   const lead = (/** @type {string} */ key) => times((playwright[key] / ours[key]) ** (key === 'clicks' ? -1 : 1));

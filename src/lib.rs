@@ -14,6 +14,7 @@ pub mod cli;
 mod client;
 mod cluster;
 mod cluster_lease;
+mod compression;
 mod daemon;
 mod egress;
 mod error;

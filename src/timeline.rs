@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use prost::Message;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 pub use crate::api::proto::WatchEventsResponse as Event;
+use crate::compression::Compressed;
 use crate::limits;
 use crate::secrets::Redactor;
 use crate::words::shorten;
@@ -37,13 +38,21 @@ pub struct Timeline {
 #[derive(Default)]
 struct Kept {
     /// They are encoded, which takes a fraction of the room.
-    events: VecDeque<Box<[u8]>>,
+    events: VecDeque<Vec<u8>>,
+    /// It has the events from `shrink` until they are next needed.
+    packed: Option<Compressed>,
     last_sequence: u32,
     running: Running,
     /// The latest action that has failed, until a changing one succeeds.
     failure: Option<Box<Event>>,
     /// The number after which this daemon's events begin.
     resumed_at: u32,
+}
+
+#[derive(Message)]
+struct Events {
+    #[prost(bytes = "vec", repeated, tag = 1)]
+    events: Vec<Vec<u8>>,
 }
 
 /// The action under way.
@@ -75,7 +84,7 @@ impl Timeline {
         }
         event.time = Some(SystemTime::now().into());
         let sequence = {
-            let kept = &mut *self.kept.lock();
+            let kept = &mut *self.with_events();
             kept.last_sequence = kept.last_sequence.saturating_add(1);
             event.sequence = kept.last_sequence;
             if event.correlation_id.is_empty() {
@@ -85,7 +94,7 @@ impl Timeline {
             if kept.events.len() == limits::EVENTS {
                 kept.events.pop_front();
             }
-            kept.events.push_back(event.encode_to_vec().into());
+            kept.events.push_back(event.encode_to_vec());
             kept.last_sequence
         };
         self.added.notify_waiters();
@@ -124,20 +133,22 @@ impl Timeline {
 
     /// The events after this number, as far as they are kept.
     pub fn since(&self, sequence: u32) -> Vec<Arc<Event>> {
-        let kept = self.kept.lock();
+        let kept = self.with_events();
         let count = kept.events.len().min(kept.last_sequence.saturating_sub(sequence) as usize);
         kept.events.range(kept.events.len() - count..).map(|event| decoded(event)).collect()
     }
 
     /// Keeps only the latest events, for a session that may now be idle for a day.
     pub fn shrink(&self) {
-        let events = &mut self.kept.lock().events;
+        let kept = &mut *self.with_events();
+        let mut events = std::mem::take(&mut kept.events);
         let sums = events.iter().rev().scan(0, |bytes, event| {
             *bytes += event.len();
             Some(*bytes)
         });
         let count = sums.take_while(|bytes| *bytes <= IDLE_BYTES).count();
-        *events = events.split_off(events.len() - count);
+        let latest = Events { events: events.split_off(events.len() - count).into() };
+        kept.packed = Some(Compressed::of(&latest.encode_to_vec()));
     }
 
     /// It may be called only before the first event.
@@ -150,11 +161,19 @@ impl Timeline {
     pub async fn next_after(&self, after: u32) -> Arc<Event> {
         loop {
             let added = self.added.notified();
-            if let Some(event) = self.kept.lock().after(after) {
+            if let Some(event) = self.with_events().after(after) {
                 return event;
             }
             added.await;
         }
+    }
+
+    fn with_events(&self) -> MutexGuard<'_, Kept> {
+        let mut kept = self.kept.lock();
+        if let Some(packed) = kept.packed.take() {
+            kept.events = Events::decode(&packed.expand()[..]).expect("we encoded it").events.into();
+        }
+        kept
     }
 }
 

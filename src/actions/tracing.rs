@@ -19,7 +19,7 @@ pub async fn start_trace(call: &Call, tab: &Tab, watchers: &Watchers) -> Result<
         return Err(Error::invalid("the session is being traced already. Call stop_trace first"));
     }
     let trace = Trace::new(context.browser().0, context.settings().viewport.clone());
-    profile.recordings().trace = Some(trace);
+    profile.recordings().trace = Some(Box::new(trace));
     watchers.camera.start(&watchers.screen, Arc::downgrade(&profile));
     tracing::add_loaded_resources(context).await;
     Ok(StartTraceResponse::default())

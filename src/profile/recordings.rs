@@ -12,7 +12,7 @@ use crate::trace::Trace;
 #[derive(Clone, Default)]
 pub struct Recordings {
     pub har: Option<Recording>,
-    pub trace: Option<Trace>,
+    pub trace: Option<Box<Trace>>,
 }
 
 impl Recordings {

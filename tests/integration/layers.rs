@@ -12,7 +12,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     (
         "src",
         &[
-            "error words limits locations address tls cluster_lease metrics notices processes unescaped url_pattern",
+            "error words limits locations address tls cluster_lease compression metrics notices processes unescaped url_pattern",
             "api selector chrome",
             "call client secrets timeline checkpoint egress perf agent totp logins exchange http_message",
             "har",

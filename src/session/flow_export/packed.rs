@@ -1,16 +1,13 @@
-//! A journal's entries in a fraction of their room, for a session that may now be idle for a day.
+//! A journal's entries in a fraction of their room, for a suspended session.
 
-use std::io::Read;
-
-use flate2::Compression;
-use flate2::read::{DeflateDecoder, DeflateEncoder};
 use prost::Message;
 
 use super::{Entry, Step};
 use crate::api::proto;
+use crate::compression::Compressed;
 
 pub(super) struct Packed {
-    deflated: Box<[u8]>,
+    entries: Compressed,
     /// The gaps and the caveats, by the places of their entries.
     notes: Box<[(usize, &'static str)]>,
 }
@@ -62,14 +59,11 @@ impl Packed {
             }
         };
         let encoded = Entries { entries: entries.into_iter().enumerate().map(pack).collect() }.encode_to_vec();
-        Self {
-            deflated: read_all(DeflateEncoder::new(&encoded[..], Compression::default())).into(),
-            notes: notes.into(),
-        }
+        Self { entries: Compressed::of(&encoded), notes: notes.into() }
     }
 
     pub fn into_entries(self) -> Vec<Entry> {
-        let encoded = read_all(DeflateDecoder::new(&self.deflated[..]));
+        let encoded = self.entries.expand();
         let mut notes = self.notes.iter().peekable();
         let unpack = |(place, PackedEntry { action, rest })| {
             let caveat = notes.next_if(|(at, _)| *at == place).map(|(_, note)| *note);
@@ -93,10 +87,4 @@ impl Packed {
         };
         Entries::decode(&encoded[..]).expect("we encoded it").entries.into_iter().enumerate().map(unpack).collect()
     }
-}
-
-fn read_all(mut reader: impl Read) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes).expect("it reads our own bytes from memory");
-    bytes
 }

@@ -25,7 +25,7 @@ const POLL: Duration = Duration::from_millis(25);
 #[derive(Default)]
 pub struct Replay {
     /// That of the step which is about to run.
-    pub record: Option<Record>,
+    pub record: Option<Box<Record>>,
     /// The number of that step.
     pub step: u32,
     pub healed: Vec<HealedStep>,

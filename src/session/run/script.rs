@@ -182,7 +182,7 @@ impl Worker {
         let has_effect = action.description().has_effect();
         // Only a step that settles hears what its page says.
         action.options_mut().settle |= record.as_ref().is_some_and(|record| !record.effects.said.is_empty());
-        self.replay.record = record.filter(|_| action.description().runs == Runs::OnPage);
+        self.replay.record = record.filter(|_| action.description().runs == Runs::OnPage).map(Box::new);
         let result = self.step(action, call.as_caller()).await;
         self.replay.record = None;
         let result = if has_effect || result.is_err() { as_effect(call, result) } else { result };

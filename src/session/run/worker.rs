@@ -212,7 +212,7 @@ impl Worker {
             (Runs::OnPage, action) => {
                 let context = self.recovery.context(call).await?;
                 match self.replay.record.take() {
-                    Some(record) => self.replay_step(&context, call, action, record).boxed().await,
+                    Some(record) => self.replay_step(&context, call, action, *record).boxed().await,
                     None => self.run_noted(&context, call, action, false).await,
                 }
             }

@@ -50,7 +50,7 @@ fn an_idle_session_comes_back_with_its_login_its_form_and_its_downloads() {
 }
 
 #[test]
-fn a_flow_and_the_results_of_requests_outlast_a_suspension() {
+fn the_flow_the_last_events_and_the_results_of_requests_outlast_a_suspension() {
     let site = Site::new()
         .page("/", "<input type=password><button onclick='localStorage[localStorage.length] = 1'>Add</button>");
     let session = drowsy(&[]).session();
@@ -65,6 +65,7 @@ fn a_flow_and_the_results_of_requests_outlast_a_suspension() {
     assert_eq!(session.receipt("click", click), first);
     assert_eq!(session.act("export_flow", json!({}))["js"], flow["js"]);
     assert_eq!(session.js("localStorage.length"), 1);
+    assert!(session.last_events().iter().any(|event| event["text"] == first["summary"]));
 }
 
 #[test]
