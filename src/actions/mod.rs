@@ -32,7 +32,6 @@ pub use read::readings::Readings;
 pub use redaction::redact;
 pub use validation::{validate, validate_options};
 
-use crate::api::proto::Options;
 use crate::api::{Action, Changes, Reply};
 use crate::call::Call;
 use crate::error::{Input, Reason, Result};
@@ -156,7 +155,7 @@ async fn perform(tab: &Tab, call: &Call, action: Action, resources: &mut Resourc
 /// The action has been done, so a look that fails is only reported. It has a timeout of its own.
 async fn look_after(tab: &Tab, call: &Call, reply: &mut Reply, readings: &mut Readings) -> String {
     let receipt = reply.receipt_mut().cloned().unwrap_or_default();
-    let looking = Call::start(Options { look: true, ..Options::default() }, call.caller());
+    let looking = Call::start(Default::default(), call.caller());
     let look = async {
         let shown = tab.context.tab(if receipt.new_tab.is_some() || receipt.tab_closed { 0 } else { tab.id }).await?;
         resting::wake(&shown);

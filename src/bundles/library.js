@@ -3,902 +3,896 @@
 function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,globalThis.browserdCall=(o,e,i)=>{let r=(globalThis.browserd??=l())(o,JSON.parse(e),
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
-var ye=0;function et(){ye++}function C(t){let e=new WeakMap,n=ye;return o=>{n!==ye&&([e,n]=[new WeakMap,ye]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function J(t){let e,n=-1;return()=>(n!==ye&&([e,n]=[t(),ye]),e)}var vn=new WeakMap,Ln=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function It(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function Cn(t){return vn.has(t.host)||It(t.host)?!1:(vn.set(t.host,t),Ln++,!0)}function Pt(){return Ln}function D(t){return t.shadowRoot$??(Ln?vn.get(t)??null:
-null)}function ct(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&Ln?vn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??ct(t)}function Yt(t){
+var be=0;function et(){be++}function I(t){let e=new WeakMap,n=be;return o=>{n!==be&&([e,n]=[new WeakMap,be]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
+function q(t){let e,n=-1;return()=>(n!==be&&([e,n]=[t(),be]),e)}var Tn=new WeakMap,Mn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Lt(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function vn(t){return Tn.has(t.host)||Lt(t.host)?!1:(Tn.set(t.host,t),Mn++,!0)}function re(){return Mn}function D(t){return t.shadowRoot$??(Mn?Tn.get(t)??null:
+null)}function it(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
+return t.assignedSlot$;let e=t.parentElement$,n=e&&Mn?Tn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??it(t)}function Xt(t){
 let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(D(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function g(t,e){
-for(;t&&!e(t);)t=O(t);return t}function qt(t){let e=J(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
+for(;t&&!e(t);)t=O(t);return t}function Ut(t){let e=q(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
 s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function x(t,e){return g(e,n=>n===t)!==null}function W(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
-e:document}function Ts(t){for(let e=W(t);e instanceof ShadowRoot;e=W(e.host))if(e.mode==="closed")return!0;return!1}function T(t){let e=[],n=[],o=[document.createTreeWalker(
+e:document}function bs(t){for(let e=W(t);e instanceof ShadowRoot;e=W(e.host))if(e.mode==="closed")return!0;return!1}function T(t){let e=[],n=[],o=[document.createTreeWalker(
 t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=D(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
-let s=o[o.length-1].nextNode();s?It(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function R(){let t=document.activeElement;for(let e;t&&(e=D(t)?.activeElement);)
-t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!x(n,o))break;n=o}return n}var wl=C(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Oe(t){return wl(W(t)).get(t)??[]}var In=new Map;function Ms(t,e){In.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&Cn(n)}function vs(t){return In.get(
-t)?.deref()}function lt(){return[...In].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||In.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function st(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}function An(t){let e=st(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=lt().
-map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>st(s,t)??[])]}var yl=C(t=>st(t,"internals")??{});function _(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=yl(t)[e];return typeof o=="s\
-tring"?o:null}var $o=/\s{2,}|[^\S ]/g,Po=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function w(t){return/^ | $| {2}|[^ -~]/.test(t)?Bo(t).replace(Po,
-"").replace($o," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}var it={punctuated:.5,partial:1,inWord:.5,
-otherCase:2};function Wo(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Do(t){return t.replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function Cs(t){return Math.
-floor(t)%it.otherCase===it.partial}function Ot(t,{text:e,exact:n,flags:o},r="includes"){let s=w(t);if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===
-e)return 0;if(n)return Ho(s)===Ho(e)?it.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(Do(l)===f)return it.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=
-0&&Wo(l,u);)u=l.indexOf(f,u+1);return it.partial+(u<0?it.inWord:0)},a=i(s,e),c=a<0?i(Ls(s),Ls(e)):-1;return c<0||c>it.partial?a:c+it.otherCase}function Jt(t,e){
+let s=o[o.length-1].nextNode();s?Lt(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function H(){let t=document.activeElement;for(let e;t&&(e=D(t)?.activeElement);)
+t=e;return t}function _({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!x(n,o))break;n=o}return n}var cl=I(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function xe(t){return cl(W(t)).get(t)??[]}var Ln=new Map;function xs(t,e){Ln.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&vn(n)}function ws(t){return Ln.get(
+t)?.deref()}function at(){return[...Ln].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||Ln.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}function Cn(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
+map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var ll=I(t=>ct(t,"internals")??{});function N(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=ll(t)[e];return typeof o=="s\
+tring"?o:null}var No=/\s{2,}|[^\S ]/g,Ro=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function w(t){return/^ | $| {2}|[^ -~]/.test(t)?$o(t).replace(Ro,
+"").replace(No," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,"")}\u2026`:t}var st={punctuated:.5,partial:1,inWord:.5,
+otherCase:2};function _o(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Ho(t){return t.replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function Os(t){return Math.
+floor(t)%st.otherCase===st.partial}function xt(t,{text:e,exact:n,flags:o},r="includes"){let s=w(t);if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===
+e)return 0;if(n)return Ao(s)===Ao(e)?st.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(Ho(l)===f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=
+0&&_o(l,u);)u=l.indexOf(f,u+1);return st.partial+(u<0?st.inWord:0)},a=i(s,e),c=a<0?i(ys(s),ys(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function Kt(t,e){
 let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(
-s=>r.has(s)).length/(o.size+r.size)}function Qt(t){return URL.parse(t,document.baseURI)?.href??t}function Bo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,
-"$1"):t}function Ls(t){return Ho(t.toLowerCase())}function Ho(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}var Go=t=>new Set(t.split(" ")),Ye=Go("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
-itch tab textbox treeitem"),Fo=Go("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
+s=>r.has(s)).length/(o.size+r.size)}function zt(t){return URL.parse(t,document.baseURI)?.href??t}function $o(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,
+"$1"):t}function ys(t){return Ao(t.toLowerCase())}function Ao(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}var Wo=t=>new Set(t.split(" ")),Ke=Wo("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
+itch tab textbox treeitem"),Po=Wo("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),Ol=Go("checkbox radio switch menuitemcheckbox menuitemradio"),As=new Map([["presentation","none"],["im\
-age","img"]]),Sl=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
+ tabpanel term time timer toolbar tooltip tree treegrid"),fl=Wo("checkbox radio switch menuitemcheckbox menuitemradio"),Es=new Map([["presentation","none"],["im\
+age","img"]]),ul=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),El=qt(":di\
-sabled, [aria-disabled]"),kl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
-range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Vo(t){let e=_(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>As.get(o)??o).
-find(o=>Ye.has(o)||Fo.has(o)||o.startsWith("doc-"))??"":""}function Tl(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=kl.get(t.type)??
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),dl=Ut(":di\
+sabled, [aria-disabled]"),pl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
+range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Do(t){let e=N(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Es.get(o)??o).
+find(o=>Ke.has(o)||Po.has(o)||o.startsWith("doc-"))??"":""}function ml(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=pl.get(t.type)??
 "textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return le(t)?"textbox":Sl.get(e)??""}}var h=C(t=>{let e=Vo(t);if(e&&e!=="none")return e;let n=Tl(t);return e&&!Ye.has(n)?e:n});function Ns(t){
-return Ye.has(t)||Fo.has(t)||t.startsWith("doc-")?null:As.get(t)??[...Ye,...Fo].reduce((e,n)=>Jt(t,n)>Jt(t,e)?n:e)}function v(t){return Ye.has(t)}function le(t){
-return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return El(t)?g(t,n=>n.matches$("b\
+umnheader";default:return se(t)?"textbox":ul.get(e)??""}}var h=I(t=>{let e=Do(t);if(e&&e!=="none")return e;let n=ml(t);return e&&!Ke.has(n)?e:n});function ks(t){
+return Ke.has(t)||Po.has(t)||t.startsWith("doc-")?null:Es.get(t)??[...Ke,...Po].reduce((e,n)=>Kt(t,n)>Kt(t,e)?n:e)}function v(t){return Ke.has(t)}function se(t){
+return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return dl(t)?g(t,n=>n.matches$("b\
 utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:g(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
-led")==="true":t.localName$.includes("-")&&_(t,"aria-disabled")==="true"}var Is=new WeakSet;function z(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
-includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&Is.add(t),t.indeterminate||n==="mixed"?"mixed":n&&Is.has(t)?n===
-"true":t.checked}let e=_(t,"aria-checked")??_(t,"aria-pressed");return e===null&&!Ol.has(h(t))?null:e==="mixed"?e:e==="true"}function Nn(t,e){let n=_(t,`aria-${e}`);
-return e==="checked"?String(z(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
-String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var jo=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
+led")==="true":t.localName$.includes("-")&&N(t,"aria-disabled")==="true"}var Ss=new WeakSet;function K(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
+includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&Ss.add(t),t.indeterminate||n==="mixed"?"mixed":n&&Ss.has(t)?n===
+"true":t.checked}let e=N(t,"aria-checked")??N(t,"aria-pressed");return e===null&&!fl.has(h(t))?null:e==="mixed"?e:e==="true"}function In(t,e){let n=N(t,`aria-${e}`);
+return e==="checked"?String(K(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
+String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var Bo=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
 ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
-.ace_text-layer",line:".ace_line",input:"textarea"}],Rs=jo.map(t=>t.root).join(),Ml=new RegExp(jo.map(t=>t.root.slice(1)).join("|")),_s=".cm-gutters, .cm-announ\
-ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",vl="[contenteditable=false], .CodeMirror-widget, .ace_\
-invisible, [class*=ghost-text]",Rn=new Map,Ll=qt(Rs);function Xo(t,e){let n=Ml.test(e)?jo.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
-t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function $(t){let e=Ll(t),n=e&&Xo(e,e.getAttribute$("class")??"");return n&&
-(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function fe(t){return[...t.querySelectorAll$(Rs)].flatMap(e=>$(e)??[])}function Wt({content:t,
-line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(vl)],s=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)
+.ace_text-layer",line:".ace_line",input:"textarea"}],Ts=Bo.map(t=>t.root).join(),hl=new RegExp(Bo.map(t=>t.root.slice(1)).join("|")),Ms=".cm-gutters, .cm-announ\
+ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",gl="[contenteditable=false], .CodeMirror-widget, .ace_\
+invisible, [class*=ghost-text]",An=new Map,bl=Ut(Ts);function Fo(t,e){let n=hl.test(e)?Bo.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
+t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function $(t){let e=bl(t),n=e&&Fo(e,e.getAttribute$("class")??"");return n&&
+(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function ie(t){return[...t.querySelectorAll$(Ts)].flatMap(e=>$(e)??[])}function $t({content:t,
+line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(gl)],s=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)
 r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
-box.top-r.box.top)}function Se({root:t}){let e=st(t,"document");return typeof e=="string"?e:Rn.get(t)??null}var Cl=100;function Zt(){return matchMedia("(scripting: enabled)").matches$}function ue(t){return new Promise(e=>setTimeout(e,t))}function Et(){return new Promise(
-t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,Cl)})}async function Ee(t,e){let n=performance.now();do await Et();while(!t()&&performance.now()-n<e);
-et()}async function qe(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
-for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await Et()}}function St(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return/auto|scroll/.
-test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function xt(t){let e=document.scrollingElement??document.documentElement;
-return t!==document.documentElement?g(t,o=>o===e||St(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:g(H({x:innerWidth/2,y:innerHeight/2}),
-St))??e}function Je(t,{x:e,y:n,relative:o}){let r=xt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
-scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Hs(){let t=document.scrollingElement??document.documentElement;
-if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&St(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>innerWidth/3;
-return[.5,.75,.25].map(n=>g(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Il=300,Al=3e3,Uo={changed:null,wantsAttributes:!1},$n=[Uo],_n=[],Pn=null,Hn=null,[$s,Ps]=[0,0],Ko=new MutationObserver(Ws);function Ws(t){if((Ps+=t.length)>
-Al)return zo();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(Pn=null);
-for(let a of $n)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>Il&&(a.changed=null)}}}function zo(){Ko.disconnect(),Pn=null;for(let t of $n)t.changed=null}
-function Ds(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return Yo(n)&&!o})}function Bs(){
-return document.readyState==="loading"||(An("closed-roots")?.includes(!0)??!0)}function U(){Ws(Ko.takeRecords()),addEventListener("browserd-root-attached",zo,!0),
-(!Hn||Hn!==document.documentElement||$s!==Pt())&&(zo(),Hn=document.readyState!=="loading"&&Zt()?document.documentElement:null),[$s,Ps]=[Pt(),0];let t=e=>D(e)!==
-null||T(e).roots.length>0;if((Ds(Uo)?.some(t)??!0)||!_n.every(Yo)){({elements:Pn,roots:_n}=T(document));for(let e of $n)e!==Uo&&(e.changed=null);for(let e of Hn?
-[document,..._n]:[])Ko.observe(e,{subtree:!0,childList:!0,attributes:!0})}return _n}function ke(){return U(),Pn??=T(document).elements}function ft(){let t={changed:null,
-wantsAttributes:!0};$n.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...U()],s=Ds(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
-o)]))];else{for(let i of s)for(let a of[i,...i.querySelectorAll$(o)])n.add(a);for(let i of n)(!Yo(i)||s.length&&!i.matches$(o))&&n.delete(i)}return[...n]}}function Yo(t){
-return t.isConnected&&t.ownerDocument===document}var Nl=32,Fs=J(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
+box.top-r.box.top)}function we({root:t}){let e=ct(t,"document");return typeof e=="string"?e:An.get(t)??null}var xl=100;function Yt(){return matchMedia("(scripting: enabled)").matches$}function ae(t){return new Promise(e=>setTimeout(e,t))}function yt(){return new Promise(
+t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,xl)})}async function ye(t,e){let n=performance.now();do await yt();while(!t()&&performance.now()-n<e);
+et()}async function ze(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
+for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await yt()}}function wt(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return/auto|scroll/.
+test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function gt(t){let e=document.scrollingElement??document.documentElement;
+return t!==document.documentElement?g(t,o=>o===e||wt(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:g(_({x:innerWidth/2,y:innerHeight/2}),
+wt))??e}function Ye(t,{x:e,y:n,relative:o}){let r=gt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
+scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function vs(){let t=document.scrollingElement??document.documentElement;
+if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&wt(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>innerWidth/3;
+return[.5,.75,.25].map(n=>g(_({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var wl=300,yl=3e3,Go={changed:null,wantsAttributes:!1},_n=[Go],Nn=[],Hn=null,Rn=null,[Ls,Cs]=[0,0],Vo=new MutationObserver(Is);function Is(t){if((Cs+=t.length)>
+yl)return jo();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(Hn=null);
+for(let a of _n)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>wl&&(a.changed=null)}}}function jo(){Vo.disconnect(),Hn=null;for(let t of _n)t.changed=null}
+function As(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return Xo(n)&&!o})}function Ns(){
+return document.readyState==="loading"||(Cn("closed-roots")?.includes(!0)??!0)}function J(){Is(Vo.takeRecords()),addEventListener("browserd-root-attached",jo,!0),
+(!Rn||Rn!==document.documentElement||Ls!==re())&&(jo(),Rn=document.readyState!=="loading"&&Yt()?document.documentElement:null),[Ls,Cs]=[re(),0];let t=e=>D(e)!==
+null||T(e).roots.length>0;if((As(Go)?.some(t)??!0)||!Nn.every(Xo)){({elements:Hn,roots:Nn}=T(document));for(let e of _n)e!==Go&&(e.changed=null);for(let e of Rn?
+[document,...Nn]:[])Vo.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Nn}function Oe(){return J(),Hn??=T(document).elements}function lt(){let t={changed:null,
+wantsAttributes:!0};_n.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...J()],s=As(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
+o)]))];else{for(let i of s)for(let a of[i,...i.querySelectorAll$(o)])n.add(a);for(let i of n)(!Xo(i)||s.length&&!i.matches$(o))&&n.delete(i)}return[...n]}}function Xo(t){
+return t.isConnected&&t.ownerDocument===document}var Ol=32,Rs=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
  > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
-e),e]))});function Gs(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>Nl)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
-replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>Gs(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
+e),e]))});function _s(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>Ol)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
+replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>_s(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
 join("")})`,mroot:`${r}^(1/${s})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
-join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function Vs(t){let e=Fs().
-size?Fs().get(t):void 0;return e?Gs(e):null}function js(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
+join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function Hs(t){let e=Rs().
+size?Rs().get(t):void 0;return e?_s(e):null}function $s(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
 s.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in s?n(a,s):null;c&&o.push(c);let l=s instanceof CSSImportRule?s.styleSheet?.cssRules:s.cssRules;l?.
-length&&js(l,a,n,o)}return o}function te(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
-set(o,s={signature:r,selectors:js(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return C(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
-return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function Wn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var Rl=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),_l=te((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
-e.content.includes("counter")?Wn(t):null),Hl=C(t=>{let{selectors:e,isComplete:n}=_l(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function qo(t){
-return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var $l=J(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
-let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of qo(i.counterReset))
-c(l,!0).value=f;for(let{name:l,value:f}of qo(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of qo(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
-i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(Hl(
+length&&$s(l,a,n,o)}return o}function qt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
+set(o,s={signature:r,selectors:$s(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return I(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function $n(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var Sl=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),El=qt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
+e.content.includes("counter")?$n(t):null),kl=I(t=>{let{selectors:e,isComplete:n}=El(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Uo(t){
+return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Tl=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
+let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of Uo(i.counterReset))
+c(l,!0).value=f;for(let{name:l,value:f}of Uo(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of Uo(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
+i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(kl(
 W(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
 list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
-for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Yt(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
-length;)r.pop()?.();return t});function Xs(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Rl)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
+for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Xt(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
+length;)r.pop()?.();return t});function Ps(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Sl)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
 for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
--zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Us(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=($l()[n].get(
-e)??[]).filter(c=>c.name===o).map(c=>Xs(c.value,s));return(r===void 0?a.at(-1):a.join(r))??Xs(0,s)}var zs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Pl=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Ys(t,e){let n=[""];for(let[
-s,i]of/["(]/.test(t)?t.matchAll(Pl):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
-"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Jo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
-return Ys(n.content,r=>o()?"":Us(r,t,e))}var Wl=te((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
-test(n)||zs.test(Ys(n,()=>"1").drawn)?Wn(t):null}),Ks=C(t=>{let{selectors:e,isComplete:n}=Wl(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
-)`:"",isComplete:n,stylesHost:o}});function Dt(t,e){let{css:n,isComplete:o}=Ks(W(t)),r=D(t);return n!==""&&t.matches$(n)||r!==null&&Ks(r).stylesHost||!o&&(e||!t.firstChild$)&&
-t.hasAttribute$("class")}function Qe(t,e){let n=getComputedStyle(t,e),{drawn:o}=Jo(t,e,n);if(!zs.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
+-zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Ws(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Tl()[n].get(
+e)??[]).filter(c=>c.name===o).map(c=>Ps(c.value,s));return(r===void 0?a.at(-1):a.join(r))??Ps(0,s)}var Bs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Ml=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Fs(t,e){let n=[""];for(let[
+s,i]of/["(]/.test(t)?t.matchAll(Ml):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
+"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Ko(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
+return Fs(n.content,r=>o()?"":Ws(r,t,e))}var vl=qt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
+test(n)||Bs.test(Fs(n,()=>"1").drawn)?$n(t):null}),Ds=I(t=>{let{selectors:e,isComplete:n}=vl(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
+)`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=Ds(W(t)),r=D(t);return n!==""&&t.matches$(n)||r!==null&&Ds(r).stylesHost||!o&&(e||!t.firstChild$)&&
+t.hasAttribute$("class")}function qe(t,e){let n=getComputedStyle(t,e),{drawn:o}=Ko(t,e,n);if(!Bs.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
 opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
 parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
-n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var Qo=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,qs="[role=grid], [role=treegrid], [role=table]",Dl=500,Bl=C(t=>Map.groupBy(t.querySelectorAll$("[role\
-=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function Js(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
+n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var zo=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,Gs="[role=grid], [role=treegrid], [role=table]",Ll=500,Cl=I(t=>Map.groupBy(t.querySelectorAll$("[role\
+=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function Vs(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
 size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:s})=>Math.abs(r.top-
-s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function Qs({element:t,display:e,style:n,isFallback:o}){
-let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(qs):null,i=s?(Bl(s).get(r)??[]).filter(m=>m.closest$(qs)===s):[];if(i.length>
-1)return i[0]===t?Js(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>Qo.
-test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Yt(t);if(u.some(m=>m instanceof Text&&/\S/.test(
-m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=Js(d.filter(l),n.direction).reverse();p=d.map(b=>l(b)?m.
-pop()??b:b)}else if(f&&d.length<=Dl){let m=new Map(d.map(b=>[b,Number(getComputedStyle(b).order)]));p=d.toSorted((b,y)=>(m.get(b)??0)-(m.get(y)??0)),e.includes(
-"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,b)=>m===d[b])?null:p}function Zs({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
+s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function js({element:t,display:e,style:n,isFallback:o}){
+let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(Gs):null,i=s?(Cl(s).get(r)??[]).filter(m=>m.closest$(Gs)===s):[];if(i.length>
+1)return i[0]===t?Vs(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>zo.
+test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Xt(t);if(u.some(m=>m instanceof Text&&/\S/.test(
+m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=Vs(d.filter(l),n.direction).reverse();p=d.map(b=>l(b)?m.
+pop()??b:b)}else if(f&&d.length<=Ll){let m=new Map(d.map(b=>[b,Number(getComputedStyle(b).order)]));p=d.toSorted((b,y)=>(m.get(b)??0)-(m.get(y)??0)),e.includes(
+"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,b)=>m===d[b])?null:p}function Xs({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
 verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==="sub"?"_(":i==="super"||(i!=="baseline"||o)&&(/top|^[1-9]/.test(i)||o&&parseFloat(
 n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+\u2212-]/u.test(f)||/^(st|nd|rd|th)$/.
-test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Fl=200,Gl=3e3,ti=.03,Bn=new WeakMap,Ze=null,ei=t=>t.top>innerHeight*.7||t.bottom<0;function Vl(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
-"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=ti))}function Zo(t,{opacity:e,filter:n}){return(Number(
-e)<ti||n.includes("opacity(0)"))&&!Vl(t)}function ni(t,e){return Bn.get(t)===!0&&ei(e)}function oi(t,e,n){Ze&&(e==="static"||e==="relative")&&ei(n)&&!Bn.has(t)&&
-/\S/.test(t.textContent)&&Ze.add(t)}var Dn=t=>!Zo(t,getComputedStyle(t));async function jl(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
-"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Dn(r)&&s!==!1&&performance.now()-e<Gl){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
-ter":"start",behavior:"instant"});let i=performance.now();do await Et();while(!Dn(r)&&performance.now()-i<Fl);o.set(n.get(r),Dn(r))}Bn.set(r,Dn(r)||(o.get(n.get(
-r))??!1))}}async function Te(t){for(let e=0;;e++){Ze=new Set;let[n,o]=[t(),[...Ze]];if(Ze=null,!o.length||e===2||!Zt()||(await qe(o,()=>jl(o)),!o.some(r=>Bn.get(
-r))))return n;et()}}var Xl=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>Xl)return o;let r=getComputedStyle(t);return r.
-display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Yt(t).flatMap(s=>{if(s instanceof Element)return Q(s,e+1);let i=new Range;return i.selectNodeContents(
-s),n(i.getClientRects$())})}function Bt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function kt(t){return Bt(t,{visibilityProperty:!0})}function Fn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function E(t){return kt(t)&&
-Q(t).length>0}function tn(t){let[e]=Q(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
-!t.checkVisibility$({opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?Oe(t).filter(
-E):[]}var nr={left:-1/0,top:-1/0,right:1/0,bottom:1/0},or=/^rgba\(.*, 0\)$|\/ 0\)$/,Ul=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,Kl=/^rect\(([01]px,? ?){4}\)/,
-rr=":modal, :popover-open",zl=/gutter|line-?n(um|o)/i,Yl=2,ql=6,Jl=1e3;function en(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
+test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Il=200,Al=3e3,Us=.03,Wn=new WeakMap,Je=null,Ks=t=>t.top>innerHeight*.7||t.bottom<0;function Nl(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=Us))}function Yo(t,{opacity:e,filter:n}){return(Number(
+e)<Us||n.includes("opacity(0)"))&&!Nl(t)}function zs(t,e){return Wn.get(t)===!0&&Ks(e)}function Ys(t,e,n){Je&&(e==="static"||e==="relative")&&Ks(n)&&!Wn.has(t)&&
+/\S/.test(t.textContent)&&Je.add(t)}var Pn=t=>!Yo(t,getComputedStyle(t));async function Rl(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Pn(r)&&s!==!1&&performance.now()-e<Al){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
+ter":"start",behavior:"instant"});let i=performance.now();do await yt();while(!Pn(r)&&performance.now()-i<Il);o.set(n.get(r),Pn(r))}Wn.set(r,Pn(r)||(o.get(n.get(
+r))??!1))}}async function Se(t){for(let e=0;;e++){Je=new Set;let[n,o]=[t(),[...Je]];if(Je=null,!o.length||e===2||!Yt()||(await ze(o,()=>Rl(o)),!o.some(r=>Wn.get(
+r))))return n;et()}}var _l=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>_l)return o;let r=getComputedStyle(t);return r.
+display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Xt(t).flatMap(s=>{if(s instanceof Element)return Q(s,e+1);let i=new Range;return i.selectNodeContents(
+s),n(i.getClientRects$())})}function Wt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
+visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Ot(t){return Wt(t,{visibilityProperty:!0})}function Dn(t,e,n=e.display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function E(t){return Ot(t)&&
+Q(t).length>0}function Qe(t){let[e]=Q(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&
+!t.checkVisibility$({opacityProperty:!0});return n||o}function ft(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?xe(t).filter(
+E):[]}var Qo={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Zo=/^rgba\(.*, 0\)$|\/ 0\)$/,Hl=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,$l=/^rect\(([01]px,? ?){4}\)/,
+tr=":modal, :popover-open",Pl=/gutter|line-?n(um|o)/i,Wl=2,Dl=6,Bl=1e3;function Ze(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.
 min(t.right,e.right),bottom:Math.min(t.bottom,e.bottom)}}function V(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-
-Math.max(t.top,e.top)>1}var wt=J(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),sr=J(()=>new Map);function si(t){let{x:e,y:n,width:o,height:r}=sr().get(
-t)??t.getBoundingClientRect$();return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var tr=J(()=>new Map);function At(t,e){let n=O(t);if(!e&&n&&tr().has(n))
-return tr().get(n)??null;let o=document.documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...nr,...s?{left:-scrollX}:
-{right:innerWidth-scrollX},top:-scrollY},a={element:o,clip:i,absoluteClip:i,fixedClip:e??wt(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility===
-"visible",positioned:!1,clips:!1,box:si(o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.
-includes("dark")||(a.backdrop=a);let c=[];for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!er(f)?a&&Tt(f,a):Tt(f,l);return a??(er(t)?l:null)}
-function Tt(t,e){if(!e.scrolls)return ri(t,e);let n=tr(),o=n.get(t);return o===void 0&&n.set(t,o=ri(t,e)),o}function ri(t,e){let n=getComputedStyle(t),{display:o,
-position:r}=n;if(e.isFallback||e.element.localName$==="canvas")return o!=="none"&&mt(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;
-if(o!=="contents"&&!t.checkVisibility$())return null;let s=si(t);if(Zo(t,n)&&!(e.scrolls&&ni(t,s)))return e.scrolls&&V(s,e.clip)&&oi(t,r,s),null;let i=t.getAttribute$(
-"class")??"";if(Ql(t,i,n,e))return null;let a=r!=="static",{clipPath:c}=n;if(c!=="none"&&Ul.test(c)||a&&Kl.test(n.clip))return null;let l=r==="fixed"||r==="abso\
-lute",f=l&&er(t)?ir(e):e,u=r==="fixed"?f.fixedClip:l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&
-(u=Zl(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.test(n.contain)&&n.contentVisibility==="visible"&&(u=en(u,s));let m=d&&n.transform!=="none";return{element:t,
+Math.max(t.top,e.top)>1}var Ct=q(()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),er=q(()=>new Map);function Js(t){let{x:e,y:n,width:o,height:r}=er().get(
+t)??t.getBoundingClientRect$();return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var qo=q(()=>new Map);function It(t,e){let n=O(t);if(!e&&n&&qo().has(n))
+return qo().get(n)??null;let o=document.documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...Qo,...s?{left:-scrollX}:
+{right:innerWidth-scrollX},top:-scrollY},a={element:o,clip:i,absoluteClip:i,fixedClip:e??Ct(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility===
+"visible",positioned:!1,clips:!1,box:Js(o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.
+includes("dark")||(a.backdrop=a);let c=[];for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!Jo(f)?a&&St(f,a):St(f,l);return a??(Jo(t)?l:null)}
+function St(t,e){if(!e.scrolls)return qs(t,e);let n=qo(),o=n.get(t);return o===void 0&&n.set(t,o=qs(t,e)),o}function qs(t,e){let n=getComputedStyle(t),{display:o,
+position:r}=n;if(e.isFallback||e.element.localName$==="canvas")return o!=="none"&&pt(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;
+if(o!=="contents"&&!t.checkVisibility$())return null;let s=Js(t);if(Yo(t,n)&&!(e.scrolls&&zs(t,s)))return e.scrolls&&V(s,e.clip)&&Ys(t,r,s),null;let i=t.getAttribute$(
+"class")??"";if(Fl(t,i,n,e))return null;let a=r!=="static",{clipPath:c}=n;if(c!=="none"&&Hl.test(c)||a&&$l.test(n.clip))return null;let l=r==="fixed"||r==="abso\
+lute",f=l&&Jo(t)?nr(e):e,u=r==="fixed"?f.fixedClip:l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&
+(u=Gl(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.test(n.contain)&&n.contentVisibility==="visible"&&(u=Ze(u,s));let m=d&&n.transform!=="none";return{element:t,
 clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,
 box:s,isStruck:e.isStruck&&!l&&!o.startsWith("inline-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&
-Xo(t,i)||e.editor,backdrop:void 0,background:"",text:void 0}}function er(t){return t.matches$(rr)}function Ql(t,e,n,o){return o.editor?t.matches$(_s):!!(zl.test(
+Fo(t,i)||e.editor,backdrop:void 0,background:"",text:void 0}}function Jo(t){return t.matches$(tr)}function Fl(t,e,n,o){return o.editor?t.matches$(Ms):!!(Pl.test(
 e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$("pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}
-function nn({inPre:t,editor:e,element:n,style:o}){return e?.content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}
-function ii(t){let e=At(t,null);return e&&Tt(t,e)}function M(t){let e=ii(t);return e?.visible?mt(e)||Q(t).some(n=>V(n,e.clip)):!1}function de(t){let e=ii(t);if(!e?.
-visible||!V(e.clip,nr))return!0;let n=[...t.childNodes$].filter(o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!mt(e)||n.
-length>0&&!n.some(o=>ar(o,e))}function ir(t){for(;t.outer;)t=t.outer;return t}function Zl(t,{overflowX:e,overflowY:n},o,r,s){let[i,a]=[e!=="visible",n!=="visibl\
-e"],c=en(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!V(c,nr))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[f,u]=[
-l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.bottom+u}}function mt({visible:t,
-box:e,clip:n}){return t&&V(e,n)}function ar(t,e){return Bo(tf(t,e))}function tf(t,e){let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="\
-canvas"&&mt(e))return r;if(e.text??=ef(e),e.text!=="measured")return e.text==="all"?r:"";let s=new Range;if(s.selectNodeContents(t),!V(s.getBoundingClientRect$(),
-o))return"";if(r.length<Jl)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+l>>1;s.setStart(t,f),s.setEnd(t,Math.min(f+20,t.length)),s.getBoundingClientRect$().
-bottom>a?l=f:c=f+1}return c};return r.slice(i(o.top),i(o.bottom+2*parseFloat(n.fontSize))+20)}function cr(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.
-right+1,bottom:e.bottom+1};return t.visible&&V(o,n)&&!ai(t)}function ef(t){let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Yl||ai(
-t)||Fn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&o.bottom<=r.bottom&&V(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?
-"all":"measured"}function ai(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,nf(t)];if(of(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&
-!or.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!=="none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!g(
-e,i=>getComputedStyle(i).backgroundClip==="text")}function nf(t){let e=[],n=t;for(;n.backdrop===void 0;)n.background=n.style.backgroundColor,e.push(n),or.test(n.
-background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)o.backdrop=n.backdrop;return n.backdrop}var Gn={colour:"",
-backdrop:"",answer:!0};function of(t,e){if(t!==Gn.colour||e!==Gn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith("rgb(")?s.slice(4).split(",").map(parseFloat):null),
-r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<ql);Gn={colour:t,backdrop:e,answer:!r&&!or.test(t)}}return Gn.answer}var rf=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),ci=new Set(["iframe","frame"]),li=new Set([...ci,"inpu\
-t","select","textarea","video","audio","canvas","object","progress","meter"]),sf=ft(),af=J(()=>[...sf("dialog, [popover]"),document.fullscreenElement??[]].flat().
-filter(t=>t.matches$(rr)));function fi(t){return li.has(t.localName$)}function G(t,e,n,o=null){let r=[],s=e==="hidden"?ci:li;function i(u,d){if(n.skips?.(u))return;
-let p=u.localName$;if(rf.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Bt(u))return;let m=d&&Tt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
+function tn({inPre:t,editor:e,element:n,style:o}){return e?.content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}
+function Qs(t){let e=It(t,null);return e&&St(t,e)}function M(t){let e=Qs(t);return e?.visible?pt(e)||Q(t).some(n=>V(n,e.clip)):!1}function ce(t){let e=Qs(t);if(!e?.
+visible||!V(e.clip,Qo))return!0;let n=[...t.childNodes$].filter(o=>o instanceof Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!pt(e)||n.
+length>0&&!n.some(o=>or(o,e))}function nr(t){for(;t.outer;)t=t.outer;return t}function Gl(t,{overflowX:e,overflowY:n},o,r,s){let[i,a]=[e!=="visible",n!=="visibl\
+e"],c=Ze(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!V(c,Qo))return c;let l=d=>d==="auto"||d==="scroll"?1:0,[f,u]=[
+l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.bottom+u}}function pt({visible:t,
+box:e,clip:n}){return t&&V(e,n)}function or(t,e){return $o(Vl(t,e))}function Vl(t,e){let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="\
+canvas"&&pt(e))return r;if(e.text??=jl(e),e.text!=="measured")return e.text==="all"?r:"";let s=new Range;if(s.selectNodeContents(t),!V(s.getBoundingClientRect$(),
+o))return"";if(r.length<Bl)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+l>>1;s.setStart(t,f),s.setEnd(t,Math.min(f+20,t.length)),s.getBoundingClientRect$().
+bottom>a?l=f:c=f+1}return c};return r.slice(i(o.top),i(o.bottom+2*parseFloat(n.fontSize))+20)}function rr(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.
+right+1,bottom:e.bottom+1};return t.visible&&V(o,n)&&!Zs(t)}function jl(t){let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Wl||Zs(
+t)||Dn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&o.bottom<=r.bottom&&V(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?
+"all":"measured"}function Zs(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,Xl(t)];if(Ul(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&
+!Zo.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!=="none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!g(
+e,i=>getComputedStyle(i).backgroundClip==="text")}function Xl(t){let e=[],n=t;for(;n.backdrop===void 0;)n.background=n.style.backgroundColor,e.push(n),Zo.test(n.
+background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)o.backdrop=n.backdrop;return n.backdrop}var Bn={colour:"",
+backdrop:"",answer:!0};function Ul(t,e){if(t!==Bn.colour||e!==Bn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith("rgb(")?s.slice(4).split(",").map(parseFloat):null),
+r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<Dl);Bn={colour:t,backdrop:e,answer:!r&&!Zo.test(t)}}return Bn.answer}var Kl=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),ti=new Set(["iframe","frame"]),ei=new Set([...ti,"inpu\
+t","select","textarea","video","audio","canvas","object","progress","meter"]),zl=lt(),Yl=q(()=>[...zl("dialog, [popover]"),document.fullscreenElement??[]].flat().
+filter(t=>t.matches$(tr)));function ni(t){return ei.has(t.localName$)}function G(t,e,n,o=null){let r=[],s=e==="hidden"?ti:ei;function i(u,d){if(n.skips?.(u))return;
+let p=u.localName$;if(Kl.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Wt(u))return;let m=d&&St(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
 n.departs?.(u)),d&&!m)return a(u,d);let b={element:u,sight:m,wantsText:!0,next:null,last:null,after:"",end:null},y=n.element?.(b)??!0;if(!y)return;if(y!==!0&&(b.
-end=y),r.push(b),m?.editor?.content===u)return c(b,m);let k=m&&Vs(u);if(m&&k!==null)return n.departs?.(u),void(b.wantsText&&cr(m)&&n.text(k,b));if(s.has(p)&&!(m&&
-p==="canvas"&&cf(u)))return;let N=m&&Qs(m);N&&n.departs?.(u),N?b.last=N.reverse():ff(b,e),b.wantsText&&l(b)}function a(u,d){let p=af().filter(y=>y!==u&&x(u,y)),
-m=p.filter(y=>!p.some(k=>k!==y&&x(k,y))).reverse(),b=ir(d);m.length&&r.push({element:u,sight:b,wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,
-clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>Wt(d).filter(({box:b})=>!o||V({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:Se(d))??m().
+end=y),r.push(b),m?.editor?.content===u)return c(b,m);let k=m&&Hs(u);if(m&&k!==null)return n.departs?.(u),void(b.wantsText&&rr(m)&&n.text(k,b));if(s.has(p)&&!(m&&
+p==="canvas"&&ql(u)))return;let R=m&&js(m);R&&n.departs?.(u),R?b.last=R.reverse():Ql(b,e),b.wantsText&&l(b)}function a(u,d){let p=Yl().filter(y=>y!==u&&x(u,y)),
+m=p.filter(y=>!p.some(k=>k!==y&&x(k,y))).reverse(),b=nr(d);m.length&&r.push({element:u,sight:b,wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,
+clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>$t(d).filter(({box:b})=>!o||V({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:we(d))??m().
 map(b=>b.text).join(`
-`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?Zs(p):"";m&&(u.after=")"),Dt(d,p!==null)&&(p?cr(p):kt(d))&&(m+=Qe(d,"::before"),u.after=Qe(d,"::after")+
-u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?At(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
+`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?Xs(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?rr(p):Ot(d))&&(m+=qe(d,"::before"),u.after=qe(d,"::after")+
+u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?It(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
 d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
-u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?At(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?ar(d,u.sight):
-d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||lf(u.element,p))&&n.text(p,u)}}}function cf(t){return t.firstChild$!==null&&!/browser|support/i.test(
-t.textContent.length<200?t.textContent:"")}function lf(t,e){return!/\S/.test(e)||kt(t)&&!Fn(t,getComputedStyle(t))}function ff(t,e){let{element:n}=t,o=n instanceof
+u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?It(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?or(d,u.sight):
+d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Jl(u.element,p))&&n.text(p,u)}}}function ql(t){return t.firstChild$!==null&&!/browser|support/i.test(
+t.textContent.length<200?t.textContent:"")}function Jl(t,e){return!/\S/.test(e)||Ot(t)&&!Dn(t,getComputedStyle(t))}function Ql(t,e){let{element:n}=t,o=n instanceof
 HTMLSlotElement?n.assignedNodes():null,r=D(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>O(s)===n).
-reverse())}var ui=40,pi=12,uf=160,df=480,pf=200,jn="li, tr, article, [role=row], [role=listitem], [role=article]",lr="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function mf(t,e){
-let n=[...t.querySelectorAll$(lr)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(jn)?null:n.findLast(o))??n[0]??null}function di(t,e){
-let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+uf}function hf(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
-r<pi;o=o.previousElementSibling,r++){if(o.matches$(lr))return o;!v(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function Vn(t,e,n=!1){let[o,r]=["",0];return G(
-(n?null:mf(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||x(e,i))return;let a=g(i,c=>c===t||v(h(c)));(!a||
-a===t||h(a)==="link")&&(o+=` ${w(s)}`)},isDone:()=>r>pf||(n?o.length>2*ui:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*ui)}function pe(t){let e=g(O(t),n=>n.matches$(
-jn));return e?Vn(e,t):""}function mi(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<pi;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
-map((i,a)=>{let c=t[a],l=i.filter(p=>e.get(p)===1&&!p.matches$("html, body")),f=p=>t.length>1||di(p,c),u=l.filter(p=>p.matches$(jn)||f(p)),d=p=>Vn(p,c)!=="";return u.
-find(p=>p.matches$(jn)||p.querySelector$(lr))??l.findLast(p=>t.length>1&&di(p,c)&&d(p))??u.find(p=>p.clientHeight<=df&&d(p))??(t.length>1&&l.length<2?hf(l.at(-1)??
-c,e):null)}),r=o.map((i,a)=>i?Vn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?Vn(c,t[a],!0):i})}var gf=qt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
-"top:"]'),hi=new WeakMap,fr=C(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
-"button, select"))return n.nodeValue??"";return""}),bf=C(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
-"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:fr(t),place:o,neighbour:e,neighboursKey:e?
-fr(e):""},s=hi.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?fr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
-!r.key||s.place===r.place&&!i(s));return hi.set(t,a?Object.assign(s,r):r),a?s:r});function gi(t){let e=gf(t);return e&&bf(e)}var bi=new WeakMap,Xn=new Map,xf=new FinalizationRegistry(t=>Xn.delete(t)),wf=0;function B(t){let[e,n]=[bi.get(t),t.isConnected?gi(t):null];if(e&&!yf(e.record,n))
-return e.record=n,e.number;e&&Xn.delete(e.number);let o=++wf;return bi.set(t,{number:o,record:n}),Xn.set(o,new WeakRef(t)),xf.register(t,o),o}function yf(t,e){return t!==
-e&&t?.row===e?.row}function Y(t){let e=Xn.get(t)?.deref();return e?.isConnected&&B(e)===t?e:null}function Mt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Un(t,e){return e==="table-cell"?"	":Mt(e)||t.localName$==="br"?`
-`:""}function Me(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var me=class{constructor(){this.text="",this.
+reverse())}var oi=40,si=12,Zl=160,tf=480,ef=200,Gn="li, tr, article, [role=row], [role=listitem], [role=article]",sr="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function nf(t,e){
+let n=[...t.querySelectorAll$(sr)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(Gn)?null:n.findLast(o))??n[0]??null}function ri(t,e){
+let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Zl}function of(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
+r<si;o=o.previousElementSibling,r++){if(o.matches$(sr))return o;!v(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function Fn(t,e,n=!1){let[o,r]=["",0];return G(
+(n?null:nf(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||x(e,i))return;let a=g(i,c=>c===t||v(h(c)));(!a||
+a===t||h(a)==="link")&&(o+=` ${w(s)}`)},isDone:()=>r>ef||(n?o.length>2*oi:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*oi)}function le(t){let e=g(O(t),n=>n.matches$(
+Gn));return e?Fn(e,t):""}function ii(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<si;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
+map((i,a)=>{let c=t[a],l=i.filter(p=>e.get(p)===1&&!p.matches$("html, body")),f=p=>t.length>1||ri(p,c),u=l.filter(p=>p.matches$(Gn)||f(p)),d=p=>Fn(p,c)!=="";return u.
+find(p=>p.matches$(Gn)||p.querySelector$(sr))??l.findLast(p=>t.length>1&&ri(p,c)&&d(p))??u.find(p=>p.clientHeight<=tf&&d(p))??(t.length>1&&l.length<2?of(l.at(-1)??
+c,e):null)}),r=o.map((i,a)=>i?Fn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?Fn(c,t[a],!0):i})}var rf=Ut('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+"top:"]'),ai=new WeakMap,ir=I(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),sf=I(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:ir(t),place:o,neighbour:e,neighboursKey:e?
+ir(e):""},s=ai.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?ir(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
+!r.key||s.place===r.place&&!i(s));return ai.set(t,a?Object.assign(s,r):r),a?s:r});function ci(t){let e=rf(t);return e&&sf(e)}var li=new WeakMap,Vn=new Map,af=new FinalizationRegistry(t=>Vn.delete(t)),cf=0;function B(t){let[e,n]=[li.get(t),t.isConnected?ci(t):null];if(e&&!lf(e.record,n))
+return e.record=n,e.number;e&&Vn.delete(e.number);let o=++cf;return li.set(t,{number:o,record:n}),Vn.set(o,new WeakRef(t)),af.register(t,o),o}function lf(t,e){return t!==
+e&&t?.row===e?.row}function z(t){let e=Vn.get(t)?.deref();return e?.isConnected&&B(e)===t?e:null}function Et(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function jn(t,e){return e==="table-cell"?"	":Et(e)||t.localName$==="br"?`
+`:""}function Ee(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var fe=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Of=80;function yt(t){let e=new me;return G(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
-separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Of}),w(e.text)}function xi(t){return D(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function ee(t){if(!t.firstElementChild&&!xi(t)&&!Dt(t,!0))return Me(t).trim();let e=de(t)?Bt(t)?"rendered":"hidden":"seen",n=new Set,
-o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...T(t).elements].filter(xi).forEach(o),e==="seen"&&G(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Dt(s,!0)?
-o(s):void 0}),!n.has(t))return Me(t).trim();let r=new me;return G(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
-i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let i=Un(
-s,getComputedStyle(s).display);return r.separate(i),n.has(s)?()=>r.separate(i):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(Me(s).replace(/^ | $/g,"")),
-r.separate(/\s$/.test(s.textContent)&&!i?" ":i),!1)}}),r.text.trim()}var Sf=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
-eader","switch","tab","tooltip","treeitem"]),Ef=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),kf=new Set(["slider",
-"spinbutton","progressbar","meter","scrollbar"]),Tf=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-Mf=64,vf=2e3,L=C(t=>{let e=pr(t,t),n=on(t)||yi(t,e)||(Sf.has(h(t))?rn(t,e).trim():"")||t.getAttribute$("title")?.trim()||dt(t);return w(n)});function dt(t){return t.getAttribute$(
-"placeholder")??_(t,"aria-placeholder")??""}function dr(t,e,n=new Set){let o={...pr(t,e),used:n};return on(t,n)||_(t,"aria-label")?.trim()||rn(t,o).trim()||(t.getAttribute$(
-"title")??"")}function on(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...pr(o,t),referenced:!0},s=Kn(o,
-r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function pr(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function ur({
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var ff=80;function bt(t){let e=new fe;return G(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>ff}),w(e.text)}function fi(t){return D(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+{contentVisibilityAuto:!0})}function Jt(t){if(!t.firstElementChild&&!fi(t)&&!Pt(t,!0))return Ee(t).trim();let e=ce(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
+o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...T(t).elements].filter(fi).forEach(o),e==="seen"&&G(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Pt(s,!0)?
+o(s):void 0}),!n.has(t))return Ee(t).trim();let r=new fe;return G(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
+i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let i=jn(
+s,getComputedStyle(s).display);return r.separate(i),n.has(s)?()=>r.separate(i):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(Ee(s).replace(/^ | $/g,"")),
+r.separate(/\s$/.test(s.textContent)&&!i?" ":i),!1)}}),r.text.trim()}var uf=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
+eader","switch","tab","tooltip","treeitem"]),df=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),pf=new Set(["slider",
+"spinbutton","progressbar","meter","scrollbar"]),mf=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
+hf=64,gf=2e3,C=I(t=>{let e=lr(t,t),n=en(t)||di(t,e)||(uf.has(h(t))?nn(t,e).trim():"")||t.getAttribute$("title")?.trim()||ut(t);return w(n)});function ut(t){return t.getAttribute$(
+"placeholder")??N(t,"aria-placeholder")??""}function cr(t,e,n=new Set){let o={...lr(t,e),used:n};return en(t,n)||N(t,"aria-label")?.trim()||nn(t,o).trim()||(t.getAttribute$(
+"title")??"")}function en(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...lr(o,t),referenced:!0},s=Xn(o,
+r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function lr(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function ar({
 source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&g(t,o=>o.getAttribute$(
-"aria-hidden")==="true")!==null}function yi(t,e){let n=t instanceof HTMLSlotElement?"":_(t,"aria-label")?.trim();if(n)return n;let o=Oe(t).filter(a=>!e.used.has(
-a)&&!(a===e.source||e.depth>0&&x(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>dr(
+"aria-hidden")==="true")!==null}function di(t,e){let n=t instanceof HTMLSlotElement?"":N(t,"aria-label")?.trim();if(n)return n;let o=xe(t).filter(a=>!e.used.has(
+a)&&!(a===e.source||e.depth>0&&x(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>cr(
 a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
 t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
 return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let s=t instanceof SVGElement?
-"title":Ef.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:Kn(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
-xlink:title")??""}function Lf(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
-t instanceof HTMLTextAreaElement?t:null;if(kf.has(e))return _(t,"aria-valuetext")??_(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
-test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...Si(t)].flatMap(a=>T(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
-length?rn(t,n):s.filter(a=>_(a,"aria-selected")==="true").map(a=>Kn(a,n)).join(" ")}function Kn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
-referenced?"":on(t,o.used),s=r||t===o.named?null:Lf(t,n,o),i=r||s?.trim()||yi(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||Tf.
-has(n)&&!o.referenced?"":rn(t,o),l=n==="none"?"":t.getAttribute$("title")||dt(t);return c.trim()||!l?c:` ${l} `}var Oi=C(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+"title":df.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:Xn(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
+xlink:title")??""}function bf(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
+t instanceof HTMLTextAreaElement?t:null;if(pf.has(e))return N(t,"aria-valuetext")??N(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
+test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...mi(t)].flatMap(a=>T(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
+length?nn(t,n):s.filter(a=>N(a,"aria-selected")==="true").map(a=>Xn(a,n)).join(" ")}function Xn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":en(t,o.used),s=r||t===o.named?null:bf(t,n,o),i=r||s?.trim()||di(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||mf.
+has(n)&&!o.referenced?"":nn(t,o),l=n==="none"?"":t.getAttribute$("title")||ut(t);return c.trim()||!l?c:` ${l} `}var pi=I(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
-o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Si(t){return t.hasAttribute$("aria-owns")?[...Oi(W(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function rn(t,e){if(e.depth>Mf)return"";let o=getComputedStyle(t).visibility==="visible"||ur(e),r=o&&(e.depth===0||Dt(t,!0)),s=c=>c instanceof
-Element&&c.hasAttribute$("id")&&Oi(W(c)).has(c),i=[...Yt(t).filter(c=>!s(c)),...Si(t)],a=r?wi(t,"::before"):"";for(let c of i){if(a.length>vf)break;if(c instanceof
+o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function mi(t){return t.hasAttribute$("aria-owns")?[...pi(W(t))].filter(([,e])=>e===
+t).map(([e])=>e):[]}function nn(t,e){if(e.depth>hf)return"";let o=getComputedStyle(t).visibility==="visible"||ar(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
+Element&&c.hasAttribute$("id")&&pi(W(c)).has(c),i=[...Xt(t).filter(c=>!s(c)),...mi(t)],a=r?ui(t,"::before"):"";for(let c of i){if(a.length>gf)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
-if(Cf(l)&&w(t.textContent??"")!==w(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!ur(e))continue;
-let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||ur(e)?Kn(c,e):rn(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
-p?d:` ${d} `}return a+(r?wi(t,"::after"):"")}function wi(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=Jo(t,e,n),s=r??o;return!s||n.display==="none"||
-!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function Cf({opacity:t,fontSize:e,color:n}){return t==="0"||e===
-"0px"||n==="rgba(0, 0, 0, 0)"}var If=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Af=2;function Nf(t){let e=[
-...t.attributes].find(({name:o,value:r})=>If.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
-textContent).join(" ");return w(e?.value||n||"")}function Ei(t){let e=[t,...T(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<Af;n=O(n),
-o++)e.push(n);for(let o of e){let r=Nf(o);if(r)return r}return""}var Rf=20,_f=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Hf=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=C(t=>{let e=h(t),o=_f.
-test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":L(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Hf.test(e)||t.matches$("html, body, input, select, texta\
-rea"))return o;let r=yt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=T(t).elements;if(s.length>Rf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
-ia-label]")&&L(a)&&M(a));return(i?L(i):Ei(t))||r});var mr=80,ki=4;function he(t){let e=h(t),n=E(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),mr),visible:n,
-context:v(e)&&e!=="link"?pe(t):""}}function Ti(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
-t}function ht(t){let{tag:e,role:n,name:o,context:r}=he(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,mr).replace(/[^\w#.\u2026-]/g,
-"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function sn(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
+if(xf(l)&&w(t.textContent??"")!==w(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!ar(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||ar(e)?Xn(c,e):nn(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
+p?d:` ${d} `}return a+(r?ui(t,"::after"):"")}function ui(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=Ko(t,e,n),s=r??o;return!s||n.display==="none"||
+!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function xf({opacity:t,fontSize:e,color:n}){return t==="0"||e===
+"0px"||n==="rgba(0, 0, 0, 0)"}var wf=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,yf=2;function Of(t){let e=[
+...t.attributes].find(({name:o,value:r})=>wf.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
+textContent).join(" ");return w(e?.value||n||"")}function hi(t){let e=[t,...T(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<yf;n=O(n),
+o++)e.push(n);for(let o of e){let r=Of(o);if(r)return r}return""}var Sf=20,Ef=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,kf=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=I(t=>{let e=h(t),o=Ef.
+test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||kf.test(e)||t.matches$("html, body, input, select, texta\
+rea"))return o;let r=bt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=T(t).elements;if(s.length>Sf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
+ia-label]")&&C(a)&&M(a));return(i?C(i):hi(t))||r});var fr=80,gi=4;function ue(t){let e=h(t),n=E(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),fr),visible:n,
+context:v(e)&&e!=="link"?le(t):""}}function bi(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
+t}function mt(t){let{tag:e,role:n,name:o,context:r}=ue(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,fr).replace(/[^\w#.\u2026-]/g,
+"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function on(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
 ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>E(c)&&!c.contains$(
-e)),r=n&&!yt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=T(s).elements.filter(c=>v(h(c))&&
-M(c)),a=i.length?`. It has: ${i.slice(0,ki).map(ht).join(", ")}`:"";return`is covered by ${ht(s)}${a}`}function Mi(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
+e)),r=n&&!bt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=T(s).elements.filter(c=>v(h(c))&&
+M(c)),a=i.length?`. It has: ${i.slice(0,gi).map(mt).join(", ")}`:"";return`is covered by ${mt(s)}${a}`}function xi(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
 return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(v(a)||c||
 l||f())||!M(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?Z(
-i):"",b=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Jt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*ki).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${S(a,mr)})`:l,score:c}})}function Nt(t){browserdSignal(JSON.stringify(t))}var $f=3,vi=10,Ci=1500,Pf=3500,zn=new WeakMap,Yn=new Set,ne=null,[Ii,Ai,Ni,Li]=[0,0,0,0],hr=()=>Ii+(ne?performance.now()-Ai:0);function Wf(t){let e=hr(),n=zn.get(
-t);(!n||e-n.last>Ci)&&zn.set(t,n={count:0,last:e-vi,isRestless:!1}),ne==="action"?n.count=0:e-n.last>=vi&&++n.count>=$f&&Yn.add(t),n.last=e,n.isRestless||(Ni=performance.
-now())}function Ri(t){for(let e of new Set(t.map(n=>n instanceof Element?n:ct(n))))e&&!It(e)&&Wf(e);ne==="page"&&gr()}var _i=new MutationObserver(t=>Ri(t.map(e=>e.
-target))),Hi=({target:t})=>Ri([t instanceof Element?t:document.documentElement]);function gr(){for(let t of Yn)Object.assign(zn.get(t)??{},{isRestless:!0});Yn.clear()}
-function ve(t,e=[]){clearTimeout(Li),ne||(Ai=performance.now()),t==="action"&&Yn.clear(),ne=t;for(let n of[document,...e])_i.observe(n,{subtree:!0,childList:!0,
-attributes:!0,characterData:!0});addEventListener("scroll",Hi,!0),ne==="page"&&(Li=setTimeout(br,Pf))}function br(){ne==="page"&&([Ii,ne]=[hr(),null],_i.disconnect(),
-removeEventListener("scroll",Hi,!0))}function an(){return Ni}function Le(t){let e=zn.get(t);return!!(e?.isRestless&&hr()-e.last<=Ci)}var Df="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",$i="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
-Pi=300,Bf=3e3,xr=50,Ff=60,Gf=600,Vf=ft(),qn=!1,cn=new Map,Jn=new Set,[Zn,Qn]=[0,0],wr=new MutationObserver(t=>{Wi(t),Qn||=setTimeout(Fi)});function Wi(t){t.length&&
-(Zn=performance.now());let e=t.slice(0,xr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$($i)?n:n.querySelector$(
-$i);o&&g(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Jn.size<xr&&Jn.add(o)}}function jf(t){let e=[""];return G(t,"seen",
-{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||Le(n)?!1:Mt(o.display)?(e.push(
-""),()=>{e.push("")}):!0}}),e.map(w).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Di(){let t=[...Vf(Df),...Jn].filter(o=>{let{length:r}=o.textContent.trim();return o.
-isConnected&&r<Bf&&(r||D(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-xr)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,jf(o)]))}
-function Bi(){let t=cn;et(),cn=Di();for(let[e,n]of cn){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
-Pi||e.matches$("[role=alert]"))&&Nt({kind:"message",text:S(r,Pi)})}}function Fi(){Bi(),Qn=performance.now()-Zn<Gf?setTimeout(Fi,Ff):0}function to(t){if(!qn){[qn,
-Zn]=[!0,0],cn=Di();for(let e of[document,...t])wr.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Gi(t){Wi(wr.takeRecords()),qn&&Zn&&
-Bi(),!t&&(clearTimeout(Qn),wr.disconnect(),Jn.clear(),[qn,cn,Qn]=[!1,new Map,0])}var Xf=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Uf=3,Kf=ft(),no=!1,ln=!1,vt=oo(),eo=null,Vi=null,fn=new MutationObserver(t=>{let e=Xi(
-t);e&&(vt.domChanges+=e,no&&Nt({kind:"changed"}),no=!1,ln||fn.disconnect())});function Xi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
-removedNodes:o})=>n.length+o.length===1&&It(n[0]??o[0]);return t.filter(n=>!e(n)).length}function oo(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
-invalid:[]}}function ro(){let t=Kf("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function Ui(t){for(let e of[document,
-...t])fn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function ji(t){if(ln){if(t.type==="navigate")vt.downloading||="downloadRequest"in t&&
-t.downloadRequest!==null;else if(t.type==="click")vt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="javascript:");else if(t.type!==
-"invalid")vt.reacted=!0,vt.dropped||=t.type==="drop";else if(vt.invalid.length<Uf){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
-s invalid":`is invalid: ${e.validationMessage}`;vt.invalid.push(`${ht(e)} ${n}`)}}}function zf(){if(Vi!==document.documentElement){Vi=document.documentElement;for(let t of[
-"invalid","click",...Xf])addEventListener(t,ji,!0);window.navigation?.addEventListener("navigate",ji)}}function Ce(t){no=!0,Ui(t)}function ge(t){fn.takeRecords(),
-vt=oo(),ln=!0,Ui(t),zf(),br(),to(t)}function Ki(){eo=ro()}function zi(){let t=eo!==null&&eo!==ro();return eo=null,t}function yr(t){vt.domChanges+=Xi(fn.takeRecords());
-let e=ln?vt:oo();return Gi(t||e.deferred),vt=oo(),!t&&!e.deferred&&(ln=!1,no=!1,fn.disconnect()),e}var Yf="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",qf=ft(),Or=null,un=null,Ie=null;function Er(t){Tr();let e={verdict:"\
-unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Or=e,e.sure||Nt({kind:"verdict",hit:!0}),browserdInput.inspect=
-n=>{t(n,e),n.type===Ie?.type&&e.verdict!=="unseen"&&--Ie.left===0&&Jf(Ie)},e}function Yi({type:t,count:e},n){Ie={type:t,left:e,then:n}}function Jf(t){scheduler.
-postTask(()=>scheduler.postTask(()=>t===Ie&&t.then()))}function kr(t,e){t.verdict=e?"hit":"miss",Nt({kind:"verdict",hit:e})}function qi(t,e){let n=null,o=!0,r=t.
-parentNode,s=()=>qf(Yf).filter(E).length,i=s(),a=Er((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
-return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")kr(f,e(Sr(l)));else if(u==="pointerup"&&!f.clicked){o=e(Sr(l)),f.stayed=t.isConnected;let p=o?
+i):"",b=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Kt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*gi).map(({element:i,handle:a,score:c})=>{let l=mt(i);return{text:a&&!l.includes(a)?`${l} (${S(a,fr)})`:l,score:c}})}function At(t){browserdSignal(JSON.stringify(t))}var Tf=3,wi=10,Oi=1500,Mf=3500,Un=new WeakMap,Kn=new Set,Qt=null,[Si,Ei,ki,yi]=[0,0,0,0],ur=()=>Si+(Qt?performance.now()-Ei:0);function vf(t){let e=ur(),n=Un.get(
+t);(!n||e-n.last>Oi)&&Un.set(t,n={count:0,last:e-wi,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=wi&&++n.count>=Tf&&Kn.add(t),n.last=e,n.isRestless||(ki=performance.
+now())}function Ti(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Lt(e)&&vf(e);Qt==="page"&&dr()}var Mi=new MutationObserver(t=>Ti(t.map(e=>e.
+target))),vi=({target:t})=>Ti([t instanceof Element?t:document.documentElement]);function dr(){for(let t of Kn)Object.assign(Un.get(t)??{},{isRestless:!0});Kn.clear()}
+function ke(t,e=[]){clearTimeout(yi),Qt||(Ei=performance.now()),t==="action"&&Kn.clear(),Qt=t;for(let n of[document,...e])Mi.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",vi,!0),Qt==="page"&&(yi=setTimeout(pr,Mf))}function pr(){Qt==="page"&&([Si,Qt]=[ur(),null],Mi.disconnect(),
+removeEventListener("scroll",vi,!0))}function rn(){return ki}function Te(t){let e=Un.get(t);return!!(e?.isRestless&&ur()-e.last<=Oi)}var Lf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Li="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+Ci=300,Cf=3e3,mr=50,If=60,Af=600,Nf=lt(),zn=!1,sn=new Map,Yn=new Set,[Jn,qn]=[0,0],hr=new MutationObserver(t=>{Ii(t),qn||=setTimeout(Ri)});function Ii(t){t.length&&
+(Jn=performance.now());let e=t.slice(0,mr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Li)?n:n.querySelector$(
+Li);o&&g(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Yn.size<mr&&Yn.add(o)}}function Rf(t){let e=[""];return G(t,"seen",
+{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||Te(n)?!1:Et(o.display)?(e.push(
+""),()=>{e.push("")}):!0}}),e.map(w).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Ai(){let t=[...Nf(Lf),...Yn].filter(o=>{let{length:r}=o.textContent.trim();return o.
+isConnected&&r<Cf&&(r||D(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-mr)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,Rf(o)]))}
+function Ni(){let t=sn;et(),sn=Ai();for(let[e,n]of sn){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
+Ci||e.matches$("[role=alert]"))&&At({kind:"message",text:S(r,Ci)})}}function Ri(){Ni(),qn=performance.now()-Jn<Af?setTimeout(Ri,If):0}function Qn(t){if(!zn){[zn,
+Jn]=[!0,0],sn=Ai();for(let e of[document,...t])hr.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function _i(t){Ii(hr.takeRecords()),zn&&Jn&&
+Ni(),!t&&(clearTimeout(qn),hr.disconnect(),Yn.clear(),[zn,sn,qn]=[!1,new Map,0])}var _f=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Hf=3,$f=lt(),to=!1,an=!1,kt=eo(),Zn=null,Hi=null,cn=new MutationObserver(t=>{let e=Pi(
+t);e&&(kt.domChanges+=e,to&&At({kind:"changed"}),to=!1,an||cn.disconnect())});function Pi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+removedNodes:o})=>n.length+o.length===1&&Lt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function eo(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
+invalid:[]}}function Wi(){let t=$f("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function Di(t){for(let e of[document,
+...t])cn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function $i(t){if(an){if(t.type==="navigate")kt.downloading||="downloadRequest"in t&&
+t.downloadRequest!==null;else if(t.type==="click")kt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="javascript:");else if(t.type!==
+"invalid")kt.reacted=!0,kt.dropped||=t.type==="drop";else if(kt.invalid.length<Hf){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
+s invalid":`is invalid: ${e.validationMessage}`;kt.invalid.push(`${mt(e)} ${n}`)}}}function Pf(){if(Hi!==document.documentElement){Hi=document.documentElement;for(let t of[
+"invalid","click",..._f])addEventListener(t,$i,!0);window.navigation?.addEventListener("navigate",$i)}}function Me(t){to=!0,Di(t)}function de(t){cn.takeRecords(),
+kt=eo(),an=!0,Di(t),Pf(),pr(),Qn(t)}function Bi(){Zn=Wi()}function Fi(){let t=Zn!==null&&Zn!==Wi();return Zn=null,t}function gr(t){kt.domChanges+=Pi(cn.takeRecords());
+let e=an?kt:eo();return _i(t||e.deferred),kt=eo(),!t&&!e.deferred&&(an=!1,to=!1,cn.disconnect()),e}var Wf="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",Df=lt(),br=null,ln=null,ve=null;function wr(t){Or();let e={verdict:"\
+unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return br=e,e.sure||At({kind:"verdict",hit:!0}),browserdInput.inspect=
+n=>{t(n,e),n.type===ve?.type&&e.verdict!=="unseen"&&--ve.left===0&&Bf(ve)},e}function Gi({type:t,count:e},n){ve={type:t,left:e,then:n}}function Bf(t){scheduler.
+postTask(()=>scheduler.postTask(()=>t===ve&&t.then()))}function yr(t,e){t.verdict=e?"hit":"miss",At({kind:"verdict",hit:e})}function Vi(t,e){let n=null,o=!0,r=t.
+parentNode,s=()=>Df(Wf).filter(E).length,i=s(),a=wr((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
+return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")yr(f,e(xr(l)));else if(u==="pointerup"&&!f.clicked){o=e(xr(l)),f.stayed=t.isConnected;let p=o?
 []:Q(t),m=p.some(y=>y.left<=l.clientX&&l.clientX<=y.right&&y.top<=l.clientY&&l.clientY<=y.bottom),b=!o&&s()!==i;f.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}
 let d=!o&&u.endsWith("click");f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{
-t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});un=()=>c.
-disconnect()}function Ji(t){let e=Er(()=>{}),n=new AbortController;un=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
-MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&kr(e,t(Sr(r)))},{capture:!0,signal:n.signal})}function Ft(t,e=!1){let n=t,o=Er((r,s)=>{if(r instanceof MouseEvent||r instanceof
-TouchEvent)return;let i=R();s.verdict==="unseen"?kr(s,x(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!x(n,i)&&(so||Zf(n,i)?Qf(n=i):tu(n,r,s)),r instanceof
-KeyboardEvent&&(so=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[so,io]=[!1,[t]]}
-var so=!1,io=[];function Ae(){return io}function Qf(t){!so&&!io.includes(t)&&io.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
-function Qi(t){un=t}function Zf(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!E(t)&&
+t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});ln=()=>c.
+disconnect()}function ji(t){let e=wr(()=>{}),n=new AbortController;ln=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
+MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&yr(e,t(xr(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=wr((r,s)=>{if(r instanceof MouseEvent||r instanceof
+TouchEvent)return;let i=H();s.verdict==="unseen"?yr(s,x(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!x(n,i)&&(no||Gf(n,i)?Ff(n=i):Vf(n,r,s)),r instanceof
+KeyboardEvent&&(no=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[no,oo]=[!1,[t]]}
+var no=!1,oo=[];function Le(){return oo}function Ff(t){!no&&!oo.includes(t)&&oo.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
+function Xi(t){ln=t}function Gf(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!E(t)&&
 e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...g(t,s=>s.contains$(e))?.querySelectorAll$(
 "input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&
-t.inputMode===e.inputMode&&n.length<=6;return!E(t)||t.value.length===t.maxLength||o||r}function tu(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
-t.focus({preventScroll:!0}),x(t,R())||Object.assign(n,{verdict:"miss",cut:!0})}function Sr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=Pt()>0&&H(
-{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&x(n,o)?o:n}function Tr(){let t=Or;return un?.(),browserdInput.inspect=Or=un=Ie=null,
-t}var eu=te((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
-(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Mr(t){return eu(W(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
-null}function Zi(t,e){let n=t,o=g(t,s=>e(s)||!(n=s)),r=o&&Mr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var dn={blocked:"is being scrolled to",retry:"after_scroll"},vr=["center","end","start"],ta=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
-[.9,.9]],nu=1e3,ea=120,ou=4,ru=30,su=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,ao={place:"",since:0},co=null;
-function Ne(t,e){if(e.tries===0&&(ao={place:"",since:0}),t instanceof HTMLOptionElement&&!E(t))return{refused:"is in a closed list; use select on the list"};let n=[
-...E(t)?[t]:[],...ut(t)].sort((a,c)=>Number(tn(a))-Number(tn(c)));if(!n.length){let a=Zi(t,E),c=a&&e.tries<ru?Ne(a,{...e,guard:"none"}):null;return c&&"done"in c?
+t.inputMode===e.inputMode&&n.length<=6;return!E(t)||t.value.length===t.maxLength||o||r}function Vf(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
+t.focus({preventScroll:!0}),x(t,H())||Object.assign(n,{verdict:"miss",cut:!0})}function xr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=re()>0&&_(
+{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&x(n,o)?o:n}function Or(){let t=br;return ln?.(),browserdInput.inspect=br=ln=ve=null,
+t}var jf=qt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Sr(t){return jf(W(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
+null}function Ui(t,e){let n=t,o=g(t,s=>e(s)||!(n=s)),r=o&&Sr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var fn={blocked:"is being scrolled to",retry:"after_scroll"},Er=["center","end","start"],Ki=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
+[.9,.9]],Xf=1e3,zi=120,Uf=4,Kf=30,zf=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,ro={place:"",since:0},so=null;
+function Ce(t,e){if(e.tries===0&&(ro={place:"",since:0}),t instanceof HTMLOptionElement&&!E(t))return{refused:"is in a closed list; use select on the list"};let n=[
+...E(t)?[t]:[],...ft(t)].sort((a,c)=>Number(Qe(a))-Number(Qe(c)));if(!n.length){let a=Ui(t,E),c=a&&e.tries<Kf?Ce(a,{...e,guard:"none"}):null;return c&&"done"in c?
 {done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(nt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
-op"&&e.tries>1?a=>a!==null:na(t);if(e.realign&&Rt(o,vr[e.tries%vr.length]))return dn;let s=n.reduce((a,c)=>a??lo(c,r,e.near),null);if(!s)return lu(o,r,e.near);if(uu(
-o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&qi(o,r),e.guard==="hover"&&Ji(r);let i=iu(o);return Ar(s),{done:{point:{...s,
-viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function Ar(t){let e=H(t);co=e&&{point:t,under:new WeakRef(e)}}function iu(t){let e=co&&H(co.point);
-return!e||e===co?.under.deref()||x(t,e)?!1:x(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function nt(t){let e=g(t,n=>n.matches$("label, a[\
-href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function na(t){let e=nt(t),n=e!==t||ut(t).length>0,o=g(t,r=>["\
-button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||au(r,e)?!0:!n&&(x(t,r)||r===o||!o&&cu(r,t)):!1}function au(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
-test(h(e))||x(e,t))return!1;let n=0,o=g(e,s=>x(s,t)||++n>ou);if(!o||!x(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
-ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,ea/2)&&o.querySelectorAll$("input:not([type=hi\
-dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":g(t,s=>s===o||r(s))===o)}function cu(t,e){let n=t.parentElement$;return h(
-e)||!n?.contains$(e)||n.clientHeight>ea||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
-"input, textarea")!==null)}function oa(t){let e=na(t);return[t,...ut(t)].some(n=>lo(n,e,null))}function Lr(t){let{offsetLeft:e=0,offsetTop:n=0,width:o=innerWidth,
+op"&&e.tries>1?a=>a!==null:Yi(t);if(e.realign&&Nt(o,Er[e.tries%Er.length]))return fn;let s=n.reduce((a,c)=>a??io(c,r,e.near),null);if(!s)return Qf(o,r,e.near);if(tu(
+o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&Vi(o,r),e.guard==="hover"&&ji(r);let i=Yf(o);return vr(s),{done:{point:{...s,
+viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function vr(t){let e=_(t);so=e&&{point:t,under:new WeakRef(e)}}function Yf(t){let e=so&&_(so.point);
+return!e||e===so?.under.deref()||x(t,e)?!1:x(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function nt(t){let e=g(t,n=>n.matches$("label, a[\
+href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function Yi(t){let e=nt(t),n=e!==t||ft(t).length>0,o=g(t,r=>["\
+button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||qf(r,e)?!0:!n&&(x(t,r)||r===o||!o&&Jf(r,t)):!1}function qf(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
+test(h(e))||x(e,t))return!1;let n=0,o=g(e,s=>x(s,t)||++n>Uf);if(!o||!x(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
+ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,zi/2)&&o.querySelectorAll$("input:not([type=hi\
+dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":g(t,s=>s===o||r(s))===o)}function Jf(t,e){let n=t.parentElement$;return h(
+e)||!n?.contains$(e)||n.clientHeight>zi||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
+"input, textarea")!==null)}function qi(t){let e=Yi(t);return[t,...ft(t)].some(n=>io(n,e,null))}function kr(t){let{offsetLeft:e=0,offsetTop:n=0,width:o=innerWidth,
 height:r=innerHeight}=visualViewport??{};return Q(t).map(s=>{let[i,a]=[Math.max(s.left,e),Math.max(s.top,n)],[c,l]=[Math.min(s.right,e+o),Math.min(s.bottom,n+r)];
-return{left:i,top:a,width:c-i,height:l-a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function lo(t,e,n){let o=Lr(t);for(let[i,a]of n?[[n.x,n.y],...ta]:ta)for(let c of o){
-let l={x:c.left+c.width*i,y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?
-null:Array.from({length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function lu(t,e,n){
-let o=Lr(t).length>0,r=fu(t);for(let f of vr)if(Rt(t,f)&&lo(t,e,n))return dn;let s=xt(t);for(let f of[1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/
-8,behavior:"instant"}),lo(t,e,n))return dn;Rt(t,"center");let[i]=Lr(t),a=i&&H({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
-top:d,behavior:"instant"});let c=Ir(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
-if(!x(a,t))return{blocked:sn(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!x(l,t)?{blocked:sn(l,t)}:g(t,f=>f.hasAttribute$("inert"))?{blocked:"\
-is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function fu(t){let e=[];
-for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Cr(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.
-offsetTop].join():""}function Rt(t,e){let n=Cr(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"\
-instant"}),Cr(t)!==n}function Ir(t,e=!1){let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof
-KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!su.test(i))))}function uu(t,e){let n=performance.now(),
-o=ao.since||n,[r,s]=[Cr(t),ao.place];return ao={place:r,since:o},n-o>nu?!1:Ir(t).length>0?!0:e&&r!==s&&(!s||Ir(t,!0).length===0)}var du=80,ra=null;function Re(t){ra=t}function fo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function oe(t,e,n=ra){if(!n)return null;
+return{left:i,top:a,width:c-i,height:l-a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function io(t,e,n){let o=kr(t);for(let[i,a]of n?[[n.x,n.y],...Ki]:Ki)for(let c of o){
+let l={x:c.left+c.width*i,y:c.top+c.height*a};if(e(_(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?
+null:Array.from({length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(_(i)))??null}function Qf(t,e,n){
+let o=kr(t).length>0,r=Zf(t);for(let f of Er)if(Nt(t,f)&&io(t,e,n))return fn;let s=gt(t);for(let f of[1,-1,2,-2,3,-3])if(Nt(t,"center"),s.scrollBy({top:f*s.clientHeight/
+8,behavior:"instant"}),io(t,e,n))return fn;Nt(t,"center");let[i]=kr(t),a=i&&_({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
+top:d,behavior:"instant"});let c=Mr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
+if(!x(a,t))return{blocked:on(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!x(l,t)?{blocked:on(l,t)}:g(t,f=>f.hasAttribute$("inert"))?{blocked:"\
+is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function Zf(t){let e=[];
+for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Tr(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.
+offsetTop].join():""}function Nt(t,e){let n=Tr(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"\
+instant"}),Tr(t)!==n}function Mr(t,e=!1){let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof
+KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!zf.test(i))))}function tu(t,e){let n=performance.now(),
+o=ro.since||n,[r,s]=[Tr(t),ro.place];return ro={place:r,since:o},n-o>Xf?!1:Mr(t).length>0?!0:e&&r!==s&&(!s||Mr(t,!0).length===0)}var eu=80,Ji=null;function Ie(t){Ji=t}function ao(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function Zt(t,e,n=Ji){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
 `),in_words:c=>w(c.replaceAll("\uFEFF","")),somewhere:w,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
-r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=du)return`\
+r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=eu)return`\
 its value is now ${JSON.stringify(t)}`;if(i)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===s[a];)a++;return`its value differs fr\
-om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}var Nr="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",pu=4,
-mu=200,uo=24;function K(t){let e=$(t);if(e?.input===t)return M(e.root)?e.root:null;let n=ut(t).find(M);if(n)return n;if(!t.matches$("input, select, textarea, [r\
-ole=slider]")||!kt(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(Nr),s=()=>o.
-width>2&&H({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||Oe(t).length||t.hasAttribute$("aria-labe\
-l"))))return null;let i=O(t);for(let a=0;i&&a<pu;i=O(i),a++){if(!M(i)){if(de(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
-if(c.width*c.height===0)continue;let l={left:o.left-uo,top:o.top-uo,right:o.right+uo,bottom:o.bottom+uo};if(!i.matches$("html, body")&&(c.height<=mu||t.localName$===
-"textarea")&&V(l,c))return i;break}return r&&s()?t:null}var hu=6,gu=72,bu=400;function _e(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=hu;if(!e&&t.offsetWidth>gu)return[t];let n=t.getBoundingClientRect$(),
+om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}var Lr="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",nu=4,
+ou=200,co=24;function U(t){let e=$(t);if(e?.input===t)return M(e.root)?e.root:null;let n=ft(t).find(M);if(n)return n;if(!t.matches$("input, select, textarea, [r\
+ole=slider]")||!Ot(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(Lr),s=()=>o.
+width>2&&_({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||xe(t).length||t.hasAttribute$("aria-labe\
+l"))))return null;let i=O(t);for(let a=0;i&&a<nu;i=O(i),a++){if(!M(i)){if(ce(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
+if(c.width*c.height===0)continue;let l={left:o.left-co,top:o.top-co,right:o.right+co,bottom:o.bottom+co};if(!i.matches$("html, body")&&(c.height<=ou||t.localName$===
+"textarea")&&V(l,c))return i;break}return r&&s()?t:null}var ru=6,su=72,iu=400;function Ae(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=ru;if(!e&&t.offsetWidth>su)return[t];let n=t.getBoundingClientRect$(),
 o=0,s=[...g(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
 return Math.abs(c-n.top)<4&&Math.abs(l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="num\
-ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function po(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&R()===
-t,n=performance.now()+bu,o=0;do await Et();while(e()&&(++o<3||performance.now()<n));return!e()}function sa(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
+ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function lo(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&H()===
+t,n=performance.now()+iu,o=0;do await yt();while(e()&&(++o<3||performance.now()<n));return!e()}function Qi(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
 /\r\n?/g,`
 `);let i=s.innerHTML.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?i:i.replaceAll(`
 `,"<br>").replaceAll("  "," &nbsp;");try{document.execCommand("insertHTML",!1,a)&&r.preventDefault()}catch{}}return e.split(`
-`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var ia=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
-"a number within its range and on its step"]]),aa=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
+`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var Zi=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
+"a number within its range and on its step"]]),ta=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
 t","click"],["image","click"],["hidden","set_attribute"]]);function ot(t,e){let n=nt(t);if(e(n))return n;let o=T(t).elements.filter(e),r=o.length>1?o.filter(E):
-o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function He(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!aa.has(t.type)}
-function _r(t){return!!Reflect.get(t,"editContext")}function mo(t){return t instanceof HTMLElement&&t.isContentEditable&&!He(t)?t:ot(t,e=>He(e)||le(e)||_r(e))}function Gt(t){
-if(!E(t)&&!K(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Rt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
-{preventScroll:!0});let e=R();if(x(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
-":modal");return n&&!x(n,t)?{blocked:`is behind ${ht(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${ht(e)}`:""}`}}function ca(t){
-let e=nt(t),n=o=>o.hasAttribute$("tabindex")||le(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!D(o)?.delegatesFocus;return ot(e,
-n)??g(e,n)??e}function Hr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
-!t.matches$(":read-write, input, textarea")&&!_r(t)?null:mo(t);if(!c&&r&&!s)return Ft(document.documentElement),{done:{kind:"none"}};if(!c){let N=nt(t),A=N instanceof
-HTMLInputElement?aa.get(N.type):N.localName$==="select"?"select":null;return A?{refused:`takes no text; use ${A}`}:{blocked:"is not a text field"}}i(c),s&&$r(c);
-let l=He(c)?c:g(c,le)??c,f=r?null:Gt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
-if(c instanceof HTMLInputElement&&ia.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&wu(c,n),Ft(l),o&&Qi(sa(l,e));let u=He(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&_e(c).length>1:h(c)===
-"spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":fo(c),y=n||b==="somewhere"||d&&!u?"":p,k=!o&&(e.endsWith(`
+o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function Ne(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ta.has(t.type)}
+function Ir(t){return!!Reflect.get(t,"editContext")}function fo(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ne(t)?t:ot(t,e=>Ne(e)||se(e)||Ir(e))}function Bt(t){
+if(!E(t)&&!U(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Nt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
+{preventScroll:!0});let e=H();if(x(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
+":modal");return n&&!x(n,t)?{blocked:`is behind ${mt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${mt(e)}`:""}`}}function ea(t){
+let e=nt(t),n=o=>o.hasAttribute$("tabindex")||se(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!D(o)?.delegatesFocus;return ot(e,
+n)??g(e,n)??e}function Ar(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
+!t.matches$(":read-write, input, textarea")&&!Ir(t)?null:fo(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let R=nt(t),L=R instanceof
+HTMLInputElement?ta.get(R.type):R.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&Nr(c);
+let l=Ne(c)?c:g(c,se)??c,f=r?null:Bt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+if(c instanceof HTMLInputElement&&Zi.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
+refused:"takes only a number"};(n||!r)&&cu(c,n),Dt(l),o&&Xi(Qi(l,e));let u=Ne(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&Ae(c).length>1:h(c)===
+"spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":ao(c),y=n||b==="somewhere"||d&&!u?"":p,k=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return Re(k?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&xu(c,!o)}}}function xu(t,e){let n=st(
-t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function wu(t,e){if(He(t)){t.select(),e||getSelection()?.
+`)&&c.localName$==="input");return Ie(k?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&au(c,!o)}}}function au(t,e){let n=ct(
+t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function cu(t,e){if(Ne(t)){t.select(),e||getSelection()?.
 modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==null&&t.setSelectionRange(
-n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function la(t,e,n){let o=Hr(t,e,n),r="done"in o&&o.done.kind==="picker"?mo(t):
-null;return r instanceof HTMLInputElement?()=>yu(r,e.entry.text.trim()):o}function yu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
+n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function na(t,e,n){let o=Ar(t,e,n),r="done"in o&&o.done.kind==="picker"?fo(t):
+null;return r instanceof HTMLInputElement?()=>lu(r,e.entry.text.trim()):o}function lu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
 e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type} input and does not take t\
-hat value; give ${ia.get(t.type)}`})}function $e(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
-function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return Se(e)??Wt(e).map(o=>o.text).join(`
+hat value; give ${Zi.get(t.type)}`})}function Re(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
+function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return we(e)??$t(e).map(o=>o.text).join(`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
-name).join(", ");if(He(t))return t.value;if(_r(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Me(t).replace(
-/\n$/,"");let n=z(t);return n===null?null:String(n)}var Rr=new WeakSet;function $r(t){Rr.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
-test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Rr.add(
-t),Rr.has(t)}var Ou=12,Su=3;function ho(t,e){let n=w(e);return t.find(o=>o.value===e)??t.find(o=>w(o.label)===n)??t.find(o=>w(o.label).toLowerCase()===n.toLowerCase())}function Pe(t,e){
-let n=e.toSorted(([i],[a])=>Jt(t,a)-Jt(t,i)).slice(0,Su),o=[...new Set([...e.slice(0,Ou),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
-a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function fa(t,{
-values:e},n){let r=t.closest$("select")??ot(t,c=>c instanceof HTMLSelectElement);n(r);let s=Gt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
- only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=ho(i,c);if(!l)return{blocked:Pe(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
-return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Re({text:j(r)??"",how:"exactl\
-y"}),{done:!0,changed:r}}}function pn(t){let e=n=>z(n)!==null;return ot(t,e)??g(t,e)}function ua(t,e,n,o){let r=pn(t);return r?(o(r),z(r)===n?{done:null}:!n&&h(
-r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ne(E(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
-x, radio button or switch, nor the label of one"}}function da(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
-Ne(t,e)}var Pr=[];function pa({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Pr=[]),Pr.push(
-new Blob([o]))}function go(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
-()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Pr.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
-refused:"opened a file chooser that has no file input behind it"}}var bo=null;function Eu(t){bo=t}function ma(){bo=null,addEventListener("dragstart",Eu,{capture:!0,once:!0})}function ha(){return bo!==null&&!bo.defaultPrevented}var ku=5e3,ga=["blur","focusout","focus","focusin"],ba=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,ku);function Tu(t){let e=n=>n.stopImmediatePropagation();
-for(let n of ga)addEventListener(n,e,!0);t.blur(),t.focus({preventScroll:!0});for(let n of ga)removeEventListener(n,e,!0)}function xa(){let e=[document,...U()].
+name).join(", ");if(Ne(t))return t.value;if(Ir(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Ee(t).replace(
+/\n$/,"");let n=K(t);return n===null?null:String(n)}var Cr=new WeakSet;function Nr(t){Cr.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
+test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Cr.add(
+t),Cr.has(t)}var fu=12,uu=3;function uo(t,e){let n=w(e);return t.find(o=>o.value===e)??t.find(o=>w(o.label)===n)??t.find(o=>w(o.label).toLowerCase()===n.toLowerCase())}function _e(t,e){
+let n=e.toSorted(([i],[a])=>Kt(t,a)-Kt(t,i)).slice(0,uu),o=[...new Set([...e.slice(0,fu),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
+a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function oa(t,{
+values:e},n){let r=t.closest$("select")??ot(t,c=>c instanceof HTMLSelectElement);n(r);let s=Bt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
+ only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=uo(i,c);if(!l)return{blocked:_e(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
+return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Ie({text:j(r)??"",how:"exactl\
+y"}),{done:!0,changed:r}}}function un(t){let e=n=>K(n)!==null;return ot(t,e)??g(t,e)}function ra(t,e,n,o){let r=un(t);return r?(o(r),K(r)===n?{done:null}:!n&&h(
+r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ce(E(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
+x, radio button or switch, nor the label of one"}}function sa(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
+Ce(t,e)}var Rr=[];function ia({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Rr=[]),Rr.push(
+new Blob([o]))}function po(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
+()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Rr.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
+refused:"opened a file chooser that has no file input behind it"}}var mo=null;function du(t){mo=t}function aa(){mo=null,addEventListener("dragstart",du,{capture:!0,once:!0})}function ca(){return mo!==null&&!mo.defaultPrevented}var pu=5e3,la=["blur","focusout","focus","focusin"],fa=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,pu);function mu(t){let e=n=>n.stopImmediatePropagation();
+for(let n of la)addEventListener(n,e,!0);t.blur(),t.focus({preventScroll:!0});for(let n of la)removeEventListener(n,e,!0)}function ua(){let e=[document,...J()].
 map(r=>r.querySelector$("select:open, input:open")).find(Boolean),n=e instanceof HTMLSelectElement;if(!n&&!(e instanceof HTMLInputElement&&/date|time|month|week|color/.
-test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;Tu(e);let o=n?ba(e):[];return{node:B(e),type:n?"select":e.type,name:Z(
-e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function wa({node:t,value:e}){
-let n=Y(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?ba(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
+test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;mu(e);let o=n?fa(e):[];return{node:B(e),type:n?"select":e.type,name:Z(
+e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function da({node:t,value:e}){
+let n=z(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?fa(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
  choose"};if(o.selected)return{done:null};o.selected=!0}else if(n instanceof HTMLInputElement){let o=Object.assign(document.createElement("input"),{type:n.type,
-value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return $e(n),{done:null}}function Wr(){let t=new Map,e=new Map;for(let n of ke()){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;
+value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return Re(n),{done:null}}function _r(){let t=new Map,e=new Map;for(let n of Oe()){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;
 let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||P(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(
-r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function ya(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
-HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Oa(){let{scrollLeft:t,scrollTop:e}=xt(document.documentElement);return{x:t,y:e,fields:[
-...Wr()].map(([n,o])=>({field:n,value:ya(o)}))}}function Sa({view:{x:t,y:e,fields:n}}){let o=Wr(),r=0;for(let{field:s,value:i}of n){i&&r<20&&!o.get(s)?.isConnected&&
-(o=Wr());let a=o.get(s);if(a||(r+=i?1:0),!(!a||a.disabled||String(ya(a))===String(i))){if(typeof i=="boolean"){(i||a.type==="checkbox")&&a.click();continue}if(a instanceof
-HTMLSelectElement)for(let c of a.options)c.selected=i.includes(c.value);else a.value=String(i);$e(a)}}return xt(document.documentElement).scrollTo({left:t,top:e,
-behavior:"instant"}),r}var Mu=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
-"nav","option","p","pre","section","td","th"]),xo=`
-`,vu=40,Lu="\0";function wo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Po,"").replace($o," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Mu.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
-"inline"&&([n,r]=[n+xo,!0]))},a=[t];for(let c of a){let l=null;G(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-D(f))&&!kt(f)&&kt(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Cu(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+Lu,!0]}return{text:n,pieces:e}}function Cu(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function Iu({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+vu)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
-1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Dr({text:t,pieces:e},n,o){
+r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function pa(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
+HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function ma(){let{scrollLeft:t,scrollTop:e}=gt(document.documentElement);return{x:t,y:e,fields:[
+..._r()].map(([n,o])=>({field:n,value:pa(o)}))}}function ha({view:{x:t,y:e,fields:n}}){let o=_r(),r=0;for(let{field:s,value:i}of n){i&&r<20&&!o.get(s)?.isConnected&&
+(o=_r());let a=o.get(s);if(a||(r+=i?1:0),!(!a||a.disabled||String(pa(a))===String(i))){if(typeof i=="boolean"){(i||a.type==="checkbox")&&a.click();continue}if(a instanceof
+HTMLSelectElement)for(let c of a.options)c.selected=i.includes(c.value);else a.value=String(i);Re(a)}}return gt(document.documentElement).scrollTo({left:t,top:e,
+behavior:"instant"}),r}var hu=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+"nav","option","p","pre","section","td","th"]),ho=`
+`,gu=40,bu="\0";function go(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Ro,"").replace(No," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(hu.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+"inline"&&([n,r]=[n+ho,!0]))},a=[t];for(let c of a){let l=null;G(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
+D(f))&&!Ot(f)&&Ot(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:xu(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+bu,!0]}return{text:n,pieces:e}}function xu(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function wu({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+gu)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Hr({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
-i,a).replaceAll(xo," ").trim())).map(i=>i.element)}function yo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${xo}`,"'\u2018\u2019",'"\u201C\u201D'].
-find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${xo}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
+i,a).replaceAll(ho," ").trim())).map(i=>i.element)}function bo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${ho}`,"'\u2018\u2019",'"\u201C\u201D'].
+find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${ho}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||Iu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
-p=!u&&e[s].start<c.index&&Wo(t,c.index);if(p&&!d)continue;let m=(u?0:it.partial)+(p?it.inWord:0)+(d?0:it.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
-m))}return r}var Au=.3,Nu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
-box","listbox"]]]),X=class{constructor(e){this.scope=e;let n=e===document?{elements:null,roots:U()}:T(e);this.listed=n.elements,this.roots=n.roots,this.textIndex=
-null,this.byRole=null,this.places=null}get elements(){return this.listed??=ke()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||wu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+p=!u&&e[s].start<c.index&&_o(t,c.index);if(p&&!d)continue;let m=(u?0:st.partial)+(p?st.inWord:0)+(d?0:st.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
+m))}return r}var yu=.3,Ou=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+box","listbox"]]]),X=class{constructor(e){this.scope=e;let n=e===document?{elements:null,roots:J()}:T(e);this.listed=n.elements,this.roots=n.roots,this.textIndex=
+null,this.byRole=null,this.places=null}get elements(){return this.listed??=Oe()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
 return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){
-return yo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?wo(e):{text:"",
-pieces:[]}}};function ka(t,e){switch(t.kind){case"css":return We(_u(t,e));case"xpath":return We(Hu(t.xpath,e.scope));case"node":return We([Y(t.node)]);case"focu\
-s":return We([R()??document.documentElement]);case"alt":case"title":return Vt(e.select(`[${t.kind}]`),n=>Ot(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
-flags=="string"?Ru(new RegExp(t.text,t.flags),e):Oo(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return $u(t,e);case"placeholder":return Vt(e.select("[pla\
-ceholder], [aria-placeholder]"),n=>Ot(dt(n),t));case"testid":return Vt(e.select("[data-testid]"),n=>Ot(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"\
-aria_label":return Vt(e.select("[aria-label]"),n=>Ot(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return Pu(t,e);case"tag":return Wu(t,e)}}function We(t){
-return t.flatMap(e=>e&&!It(e)?[{element:e,quality:0}]:[])}function Vt(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function Oo(t,e){
+return bo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?go(e):{text:"",
+pieces:[]}}};function ba(t,e){switch(t.kind){case"css":return He(Eu(t,e));case"xpath":return He(ku(t.xpath,e.scope));case"node":return He([z(t.node)]);case"focu\
+s":return He([H()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>xt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
+flags=="string"?Su(new RegExp(t.text,t.flags),e):xo(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return Tu(t,e);case"placeholder":return Ft(e.select("[pla\
+ceholder], [aria-placeholder]"),n=>xt(ut(n),t));case"testid":return Ft(e.select("[data-testid]"),n=>xt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"\
+aria_label":return Ft(e.select("[aria-label]"),n=>xt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return Mu(t,e);case"tag":return vu(t,e)}}function He(t){
+return t.flatMap(e=>e&&!Lt(e)?[{element:e,quality:0}]:[])}function Ft(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function xo(t,e){
 let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>E(i.element)))
-for(let i=ct(r);i&&(o.get(i)??1/0)>s;i=ct(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Ru(t,e){let n=Dr(e.indexedText(),r=>t.
-test(r),()=>!0),o=new Set(n.map(ct));return We(n.filter(r=>!o.has(r)))}function Ea({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
-r),a=c=>w(c).toLowerCase().includes(s.toLowerCase());r=Dr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(E):r}function _u({css:t,paths:e},n){let o=t?n.select(
+for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Su(t,e){let n=Hr(e.indexedText(),r=>t.
+test(r),()=>!0),o=new Set(n.map(it));return He(n.filter(r=>!o.has(r)))}function ga({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
+r),a=c=>w(c).toLowerCase().includes(s.toLowerCase());r=Hr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(E):r}function Eu({css:t,paths:e},n){let o=t?n.select(
 t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?
-u=>u.previousElementSibling:ct;return Ea(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
-n.scope instanceof Element?[n.scope]:Ea(r,n))))}function Hu(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
+u=>u.previousElementSibling:it;return ga(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
+n.scope instanceof Element?[n.scope]:ga(r,n))))}function ku(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
 ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(s);return i instanceof Attr?i.ownerElement:i instanceof Element?
-i:i?.parentElement$??null})}function $u(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
-return a?Vt([a],()=>Ot(dr(i,a),t)):[]}).concat(Vt(e.select("[aria-labelledby]"),i=>Ot(on(i),t)),Vt(e.select("[aria-label]"),i=>Ot(i.getAttribute$("aria-label")??
-"",t)),Vt(e.select("fieldset"),i=>Ot(L(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>E(i.element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);
-return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function Pu({role:t,name:e,exact:n,flags:o,states:r},s){return Vt(s.withRole(t),i=>{
-if(r.some(([c,l])=>Nn(i,c)!==l))return-1;let a=e===null?0:Ot(L(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Vo(i)===t?0:Au)})}function re(t,e){
-return!t||e.localName$.toLowerCase()===t?!0:Nu.get(t)?.includes(h(e))??!1}function Wu(t,e){let n=e.elements.filter(r=>re(t.tag,r));if(!t.text)return We(n);let o=e.
-findText(t.text,r=>re(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[L(r),Do(L(r)),dt(r)]){let i=Ot(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return Oo(
-o,t.exact?0:it.partial+it.inWord)}var se=100,Du=50,Bu=10,Fu=.15;function mn(t){for(let e of t){let n=e.kind==="role"?Ns(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+i:i?.parentElement$??null})}function Tu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
+return a?Ft([a],()=>xt(cr(i,a),t)):[]}).concat(Ft(e.select("[aria-labelledby]"),i=>xt(en(i),t)),Ft(e.select("[aria-label]"),i=>xt(i.getAttribute$("aria-label")??
+"",t)),Ft(e.select("fieldset"),i=>xt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>E(i.element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);
+return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function Mu({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
+if(r.some(([c,l])=>In(i,c)!==l))return-1;let a=e===null?0:xt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Do(i)===t?0:yu)})}function te(t,e){
+return!t||e.localName$.toLowerCase()===t?!0:Ou.get(t)?.includes(h(e))??!1}function vu(t,e){let n=e.elements.filter(r=>te(t.tag,r));if(!t.text)return He(n);let o=e.
+findText(t.text,r=>te(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),Ho(C(r)),ut(r)]){let i=xt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return xo(
+o,t.exact?0:st.partial+st.inWord)}var ee=100,Lu=50,Cu=10,Iu=.15;function dn(t){for(let e of t){let n=e.kind==="role"?ks(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function rt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ka(s,f).map(u=>({...u,isPartial:Cs(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:Gu(
-a)).flatMap(f=>c(new X(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Br(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function Gu(t){let e=new Map(
-t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=ct(n);for(;r&&(e.get(r)??1/0)>o;)r=ct(r);return!r})}function Br(t,e){if(t.length<
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>ba(s,f).map(u=>({...u,isPartial:Os(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:Au(
+a)).flatMap(f=>c(new X(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=$r(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
+o.map(f=>({match:f,rank:Rt(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function Au(t){let e=new Map(
+t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function $r(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var Vu=qt("[inert]"),ju=J(()=>[...document.querySelectorAll$(":modal")].at(-1));function Xu(t){let e=ju();return e?!x(e,t):Vu(t)!==
-null}function _t({element:t,quality:e}){let n=e+(Ts(t)?Du:0)+(Xu(t)?Bu:0);return ut(t).length?n:E(t)?tn(t)?n+Fu:n:n+se}function Ht(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Fr=60;function*Vr(t){let e=(i,a)=>{let c=w(a);if(!c||c.length>Fr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
-test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),L(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(re("input",t)||re("select",t))&&
-(yield*e("label",o),yield*e("placeholder",dt(t))),v(n)&&o&&o.length<=Fr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
-t.matches$("textarea, select")||(yield*e("text",yt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Fr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Gr(
-`#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Gr(`${r}[${i}="${a}"]`))}}function Gr(t){return[t,{kind:"\
-css",css:t,paths:[]}]}function jr(t,e){let n=null;for(let[s,i]of Vr(t)){let{places:a,only:c}=Ma(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
-let[o,r]=Gr(CSS.escape(t.localName$));return n??`${o} >> nth=${Ma(o,r,e).places.get(t)}`}var Ta=C(()=>new Map);function Ma(t,e,n){let o=Ta(n).get(t);if(o)return o;
-let{matches$:r}=rt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ht(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ta(n).set(t,c),c}var Uu=["scroll","resize","pointerover","beforetoggle","load","animationstart","contentvisibilityautostatechange"],Ku=100,Ur=null,Xr=null,Kr=new MutationObserver(
-jt),va=()=>[ro(),R(),Pt(),document.fonts.status];function jt(){Kr.disconnect(),Xr?.abort(),Ur=Xr=null}function La(t){jt();let e={capture:!0,passive:!0,signal:(Xr=
-new AbortController).signal};for(let n of[document,...U()]){Kr.observe(n,{subtree:!0,childList:!0,attributes:!0,characterData:!0});for(let o of Uu)n.addEventListener(
-o,jt,e)}addEventListener("browserd-root-attached",jt,e),Ur={reading:t,state:va(),readAt:performance.now()}}function Ca(){let[t,e]=[Ur,Kr.takeRecords().length>0];
-return jt(),!t||e||performance.now()-t.readAt>Ku?null:va().every((n,o)=>n===t.state[o])?t.reading:null}var zu="[onclick], [ondblclick], [onmousedown], [onpointerdown]",Yu=ft(),zr=new WeakSet;function So(t){zr.has(t)||jt(),zr.add(t)}function be(t){return zr.has(t)&&
-!t.matches$("html, body")}function Ia(t){let[e]=t.composedPath();e instanceof Element&&So(e),t.preventDefault(),t.stopImmediatePropagation()}function Eo(){if(Pt()>
-0)return!1;Yu(zu).forEach(So),addEventListener("browserd-hears-clicks",Ia,!0);let t=An("clickable");return removeEventListener("browserd-hears-clicks",Ia,!0),t!==
-null}var Aa="a[href], button, input, select, textarea, [role], [onclick]",qu="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
-Ju=60,Na=3,Qu=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
-Yr=C(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<Na;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<
+0)-(e.placeOf(r.element)??0))}var Nu=Ut("[inert]"),Ru=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function _u(t){let e=Ru();return e?!x(e,t):Nu(t)!==
+null}function Rt({element:t,quality:e}){let n=e+(bs(t)?Lu:0)+(_u(t)?Cu:0);return ft(t).length?n:E(t)?Qe(t)?n+Iu:n:n+ee}function _t(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=Rt(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Pr=60;function*Dr(t){let e=(i,a)=>{let c=w(a);if(!c||c.length>Pr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(te("input",t)||te("select",t))&&
+(yield*e("label",o),yield*e("placeholder",ut(t))),v(n)&&o&&o.length<=Pr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
+t.matches$("textarea, select")||(yield*e("text",bt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Pr&&/^[a-z_][\w-]*$/i.test(s)&&(yield Wr(
+`#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield Wr(`${r}[${i}="${a}"]`))}}function Wr(t){return[t,{kind:"\
+css",css:t,paths:[]}]}function Br(t,e){let n=null;for(let[s,i]of Dr(t)){let{places:a,only:c}=wa(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
+let[o,r]=Wr(CSS.escape(t.localName$));return n??`${o} >> nth=${wa(o,r,e).places.get(t)}`}var xa=I(()=>new Map);function wa(t,e,n){let o=xa(n).get(t);if(o)return o;
+let{matches$:r}=rt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&_t(r)?.element===
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return xa(n).set(t,c),c}var Hu="[onclick], [ondblclick], [onmousedown], [onpointerdown]",$u=lt(),Oa=new WeakSet;function wo(t){Oa.add(t)}function pe(t){return Oa.has(t)&&!t.matches$("h\
+tml, body")}function ya(t){let[e]=t.composedPath();e instanceof Element&&wo(e),t.preventDefault(),t.stopImmediatePropagation()}function Sa(){if(re()>0)return!1;
+$u(Hu).forEach(wo),addEventListener("browserd-hears-clicks",ya,!0);let t=Cn("clickable");return removeEventListener("browserd-hears-clicks",ya,!0),t!==null}var Ea="a[href], button, input, select, textarea, [role], [onclick]",Pu="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
+Wu=60,ka=3,Du=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
+Fr=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<ka;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<
 2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$(
 "li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&
-n.some(a=>!a.matches$(Aa)&&!a.querySelector$("a[href], input"))?e:null}),Zu=C(t=>{let e=t;for(let n=0;e&&n<=Na;e=e.parentElement$,n++)if(be(e)&&Yr(e)===t)return!0;
-return!1});function hn(t,e=getComputedStyle(t)){return td(t,e)&&!t.matches$("html, body, label, iframe")}function td(t,e){if(t.matches$('[onclick], [ondblclick]\
-, [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(be(t)&&Yr(t)))return!Qu.test(h(t));let o=O(t);return o&&Zu(o)&&
-(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:be(t)&&Yr(t)?!1:be(t)&&!t.querySelector$(Aa)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).
-cursor!=="pointer")}function Ra(t,e){if(e.cursor.endsWith("resize")||St(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!==
+n.some(a=>!a.matches$(Ea)&&!a.querySelector$("a[href], input"))?e:null}),Bu=I(t=>{let e=t;for(let n=0;e&&n<=ka;e=e.parentElement$,n++)if(pe(e)&&Fr(e)===t)return!0;
+return!1});function pn(t,e=getComputedStyle(t)){return Fu(t,e)&&!t.matches$("html, body, label, iframe")}function Fu(t,e){if(t.matches$('[onclick], [ondblclick]\
+, [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(pe(t)&&Fr(t)))return!Du.test(h(t));let o=O(t);return o&&Bu(o)&&
+(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:pe(t)&&Fr(t)?!1:pe(t)&&!t.querySelector$(Ea)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).
+cursor!=="pointer")}function Ta(t,e){if(e.cursor.endsWith("resize")||wt(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!==
 "none"||a.maskImage!=="none"||i.matches$("svg, img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$(
 "*")];return o.length<6&&!/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth===
 "0px"?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].
-some(i=>i&&i.clientHeight<Ju&&i.querySelectorAll$(qu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function qr(t){return v(h(t))?
-!t.matches$("select option, datalist option"):hn(t)}function ed(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||dt(t);return S(w(e)||Z(t),100)}
-function _a(t,{skip:e,take:n}){let o=t.elements.filter(qr),r=new Set(o.filter(i=>M(i)||K(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.
-length-r.size,elements:s.slice(e,e+n).map(i=>({...he(i),visible:r.has(i),label:ed(i),selector:jr(i,t)}))}}function Ha(t,e){return Object.fromEntries(lt().map(({
-frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:jr(o,t)]}))}var nd=5,od=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,$a=t=>[t,{kind:"css",css:t,paths:[]}],Pa=t=>"exact"in t&&!t.exact&&
-!("flags"in t&&typeof t.flags=="string"),Wa=t=>t.filter(e=>_t(e)<se);function Jr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&_t(o)<se;return!e.
-some(n)&&Ht(e)?.element===t}function*rd(t){let e=pe(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=ct(t);o;o=ct(o)){let[r,s,i]=[o.localName$,
+some(i=>i&&i.clientHeight<Wu&&i.querySelectorAll$(Pu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Gr(t){return v(h(t))?
+!t.matches$("select option, datalist option"):pn(t)}function Gu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||ut(t);return S(w(e)||Z(t),100)}
+function Ma(t,{skip:e,take:n}){let o=t.elements.filter(Gr),r=new Set(o.filter(i=>M(i)||U(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.
+length-r.size,elements:s.slice(e,e+n).map(i=>({...ue(i),visible:r.has(i),label:Gu(i),selector:Br(i,t)}))}}function va(t,e){return Object.fromEntries(at().map(({
+frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:Br(o,t)]}))}var Vu=5,ju=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,La=t=>[t,{kind:"css",css:t,paths:[]}],Ca=t=>"exact"in t&&!t.exact&&
+!("flags"in t&&typeof t.flags=="string"),Ia=t=>t.filter(e=>Rt(e)<ee);function Vr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&Rt(o)<ee;return!e.
+some(n)&&_t(e)?.element===t}function*Xu(t){let e=le(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,
 o.getAttribute$("id"),o.getAttribute$("data-testid")];if(n&&["li","tr","article"].includes(r)){let c=`ancestor-or-self::${r}[1]`;for(let l of new Set([e,e.replace(
 /^[^\p{L}]+ /u,"")]))yield[`text=${JSON.stringify(l)} >> xpath=${c}`,{kind:"text",text:l,exact:!0},{kind:"xpath",xpath:c}];yield[`{^${r}}${n}`,{kind:"tag",tag:r,
-text:n,exact:!1,index:null}]}let a=h(o);if(od.test(a)){let c=L(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{
-kind:"role",role:a,name:c,exact:!0,states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield $a(
-`#${s}`))}}function xe(t,e=new X(document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of Vr(t))if(!(Pa(l)&&l.kind!=="testid")&&!(o.
-length&&l.kind==="css"&&/\d/.test(l.css)&&pe(t))){if(Jr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),$a(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",
-role:r,name:null,exact:!1,states:[]}],a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...rd(t)].slice(0,nd))for(let[f,...u]of a)if(Jr(t,n([...l,...u])))return`${c} \
->> ${f}`;for(let[c,...l]of a){let f=n(l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Da({query:t,matches$:e,page:n},o,r){let s=t.
-parts.findLastIndex(f=>f.kind!=="nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Pa(i)&&(i.kind!=="role"||i.name!==
-null),c=t.parts.with(s,{...i,exact:!0}),l=a?rt({...t,parts:c},n).matches$:e;return r?Jr(o,l):l.some(f=>f.element===o)}function Ba({node:t}){let e=Y(t);return e&&
-xe(e)}function Fa({point:t}){let e=H(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=lt().find(a=>a.
+text:n,exact:!1,index:null}]}let a=h(o);if(ju.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{
+kind:"role",role:a,name:c,exact:!0,states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield La(
+`#${s}`))}}function me(t,e=new X(document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of Dr(t))if(!(Ca(l)&&l.kind!=="testid")&&!(o.
+length&&l.kind==="css"&&/\d/.test(l.css)&&le(t))){if(Vr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),La(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",
+role:r,name:null,exact:!1,states:[]}],a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...Xu(t)].slice(0,Vu))for(let[f,...u]of a)if(Vr(t,n([...l,...u])))return`${c} \
+>> ${f}`;for(let[c,...l]of a){let f=n(l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Aa({query:t,matches$:e,page:n},o,r){let s=t.
+parts.findLastIndex(f=>f.kind!=="nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Ca(i)&&(i.kind!=="role"||i.name!==
+null),c=t.parts.with(s,{...i,exact:!0}),l=a?rt({...t,parts:c},n).matches$:e;return r?Vr(o,l):l.some(f=>f.element===o)}function Na({node:t}){let e=z(t);return e&&
+me(e)}function Ra({point:t}){let e=_(t);if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=at().find(a=>a.
 owner===e)?.frame;if(n&&e instanceof HTMLElement){let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-
 e.offsetHeight)>1)return null;let l=t.x-a.left-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}
-let o=g(e,a=>v(h(a)));if(o)return h(o)==="slider"?null:{selector:xe(o)};let r=!e.childElementCount&&yt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>hn(a)),i=s&&!r&&
-Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:xe(s)}:null}var sd=80,Xa=30,Ga="input:not([type=hidden i]), select, textarea",id=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
-function Ua(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function ad(t){let e=t.matches$(
+let o=g(e,a=>v(h(a)));if(o)return h(o)==="slider"?null:{selector:me(o)};let r=!e.childElementCount&&bt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>pn(a)),i=s&&!r&&
+Math.min(s.clientWidth,s.clientHeight)>100;return s&&!i?{selector:me(s)}:null}var Uu=80,Pa=30,_a="input:not([type=hidden i]), select, textarea",Ku=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
+function Wa(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function zu(t){let e=t.matches$(
 "[type=radio i], [type=checkbox i], button")?"name value":"name";for(let n of["data-testid",e,"id","href"]){let o=n.split(" ").map(s=>t.getAttribute$(s)??""),r=o.
-join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function Qr(t,e,n=e.indexOf(t)){let o=t.matches$(Ga)?Ga:CSS.
-escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),Xa):""},s=S(Z(t),sd);return{role:Ua(t),name:s,key:ad(t),row:pe(t),
-after:r(-1),before:r(1)}}var Va=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function ja(t,e){return[...e].filter(o=>!t.has(o)).some(o=>id.test(o)||[...t].
-some(r=>r.length>2&&o.endsWith(r)))}function cd(t,e){let[n,o]=[Va(t.name),Va(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,Xa));if(e.
-row!==t.row||e.name&&s||ja(n,o)||ja(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
-after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function Ka({traits:t}){let e=new X(document),o=e.elements.flatMap((r,s)=>Ua(r)!==t.role||
-!(E(r)||ut(r).length)?[]:[{element:r,signs:cd(t,Qr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?xe(o[0].element,e):null}var ld=new Set(["script","noscript","base","meta"]),fd=500,ud=2e5,dd=12e6,pd="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",ts=new WeakMap,Ya=t=>ts.get(t)??
-null,za=t=>Array.from(t.cssRules,e=>e.cssText).join(`
-`);function md(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
-return{value_:e?P(t)?t.value&&pd:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
+join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function jr(t,e,n=e.indexOf(t)){let o=t.matches$(_a)?_a:CSS.
+escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),Pa):""},s=S(Z(t),Uu);return{role:Wa(t),name:s,key:zu(t),row:le(t),
+after:r(-1),before:r(1)}}var Ha=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function $a(t,e){return[...e].filter(o=>!t.has(o)).some(o=>Ku.test(o)||[...t].
+some(r=>r.length>2&&o.endsWith(r)))}function Yu(t,e){let[n,o]=[Ha(t.name),Ha(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,Pa));if(e.
+row!==t.row||e.name&&s||$a(n,o)||$a(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
+after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function Da({traits:t}){let e=new X(document),o=e.elements.flatMap((r,s)=>Wa(r)!==t.role||
+!(E(r)||ft(r).length)?[]:[{element:r,signs:Yu(t,jr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?me(o[0].element,e):null}var qu=new Set(["script","noscript","base","meta"]),Ju=500,Qu=2e5,Zu=12e6,td="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",Ur=new WeakMap,Fa=t=>Ur.get(t)??
+null,Ba=t=>Array.from(t.cssRules,e=>e.cssText).join(`
+`);function ed(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
+return{value_:e?P(t)?t.value&&td:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
 HTMLOptionElement?t.selected:void 0,scroll_top_:t.scrollTop||void 0,scroll_left_:t.scrollLeft||void 0,popover_open_:t.matches$(":popover-open")||void 0,dialog_open_:t.matches$(
 "dialog:modal")?"modal":void 0,current_src__:t instanceof HTMLImageElement&&t.currentSrc||void 0,bounding_rect__:n&&JSON.stringify({left:n.left,top:n.top,right:n.
-right,bottom:n.bottom})}}var Zr=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
+right,bottom:n.bottom})}}var Xr=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
 this.customElements=new Set,this.bodyAttributes=[]}open(e,n,o){let r=[n,o,0];this.nodes.push(r);for(let[,s]of o)this.characters+=s.length;return e&&e[2]++,r}text(e,n){
 this.nodes.push(n),this.characters+=n.length,e[2]++}attributesOf(e){let n=new Map(Element.prototype.getAttributeNames.call(e).map(o=>[o,e.getAttribute$(o)??""]));
 n.delete("integrity"),e.matches$("dialog:modal")&&n.delete("open"),e.matches$("iframe, frame")&&(n.delete("srcdoc"),n.set("src",this.frameIds.has(e)?`/snapshot/${this.
-frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(md(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
-return[...n]}element(e,n,o){let r=e.localName$;if(ld.has(r)||It(e)||e.matches$("link:not([rel~=stylesheet i])"))return;ts.set(e,this.nodes.length);let s=this.open(
+frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(ed(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
+return[...n]}element(e,n,o){let r=e.localName$;if(qu.has(r)||Lt(e)||e.matches$("link:not([rel~=stylesheet i])"))return;Ur.set(e,this.nodes.length);let s=this.open(
 n,e instanceof HTMLElement?r.toUpperCase():r,this.attributesOf(e));if(e===document.body&&(this.bodyAttributes=s[1]),e===document.head&&this.open(s,"BASE",[["hre\
 f",document.baseURI]]),r.includes("-")&&e.matches$(":defined")&&this.customElements.add(r),e instanceof HTMLStyleElement){let a=e.textContent?.trim();return this.
-text(s,e.sheet&&!e.sheet.disabled?a||za(e.sheet):"")}if(o===fd||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
+text(s,e.sheet&&!e.sheet.disabled?a||Ba(e.sheet):"")}if(o===Ju||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
 ght_shadow_root_","open"]]);this.children(i,a,o+1),this.adoptedStyles(i,a)}this.children(e,s,o+1),e===document.documentElement&&this.adoptedStyles(document,s)}children(e,n,o){
-for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>ud||this.characters>dd)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
-element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",za(o)]])}};function qa(t){if(!document.
-documentElement)return null;let e=new Zr(t);return ts=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
+for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>Qu||this.characters>Zu)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
+element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",Ba(o)]])}};function Ga(t){if(!document.
+documentElement)return null;let e=new Xr(t);return Ur=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
 aywright_custom_elements__",[...e.customElements].join()]),{nodes:e.nodes,url:location.href,doctype:document.doctype?.name??"",viewport:[innerWidth,innerHeight],
-frames:t.map(({frame:n})=>n),passwords:e.passwords}}var es=3,hd=6,gd=300,bd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",xd=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function gn(t){
+frames:t.map(({frame:n})=>n),passwords:e.passwords}}var Kr=3,nd=6,od=300,rd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",sd=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function mn(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function wd(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-es)return!1;let o=r=>r?.getAttribute$("style")??"";return Qo.test(o(n))||n.matches$(bd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>xd.
-test(o(r)))}function yd(t){let e=gn(t);if(e.length<es||$(t)||!M(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function id(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+Kr)return!1;let o=r=>r?.getAttribute$("style")??"";return zo.test(o(n))||n.matches$(rd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>sd.
+test(o(r)))}function ad(t){let e=mn(t);if(e.length<Kr||$(t)||!M(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
 r=g(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
-s=0,i=t.textContent.length+gd;for(let f=t,u=0;f&&u<hd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
-e.length;if(s-n<es*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=ns(t.closest$("[aria-rowcount]"))||Number(
+s=0,i=t.textContent.length+od;for(let f=t,u=0;f&&u<nd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
+e.length;if(s-n<Kr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=zr(t.closest$("[aria-rowcount]"))||Number(
 e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(s/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
-function ns(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Od(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+function zr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function cd(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
-aria-colcount"))];return[e&&o>0&&`${ns(t)-o} of ${ns(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function De(t){if(Se(t)!==null)return!1;let[e,n]=[Wt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
-1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function Be(t){let e=[t,...T(t).elements],n=e.
-filter(wd).flatMap(s=>yd(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&M(s)),r=[$(t)??[],fe(t)].flat().filter(s=>M(s.root)&&De(s));return[...n,...o.flatMap(
-s=>Od(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${Wt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Fe(t){
-return[...new Set(t.map(e=>e.notice))]}var Sd=400;async function Ge(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
-let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await Ee(
-()=>p===(p=n())&&p!==l,Sd),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:f}of Wt(
+aria-colcount"))];return[e&&o>0&&`${zr(t)-o} of ${zr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
+element:t,notice:a,scroller:null,editor:null}]:[])}function $e(t){if(we(t)!==null)return!1;let[e,n]=[$t(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function Pe(t){let e=[t,...T(t).elements],n=e.
+filter(id).flatMap(s=>ad(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&M(s)),r=[$(t)??[],ie(t)].flat().filter(s=>M(s.root)&&$e(s));return[...n,...o.flatMap(
+s=>cd(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${$t(s).length} of an editor's lines`,scroller:null,editor:s}))]}function We(t){
+return[...new Set(t.map(e=>e.notice))]}var ld=400;async function De(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
+let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await ye(
+()=>p===(p=n())&&p!==l,ld),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:f}of $t(
 t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
 await i(o);return a?[...r.values()].join(`
-`):null}function Ja(t){return[t,...T(t).elements].some(e=>!D(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function os(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:fe(t),o=$(t)??(n.
-length===1&&j(t)===null?n[0]:null);if(o)return{done:{value:j(o.input),checked:null,isPartial:De(o)}};let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"has no va\
-lue; use get_text"};let s=z(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
-j(r),checked:s===null?null:s===!0,isPartial:!1}}}var Ed=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function Qa(t,{withText:e,withValue:n,
-attribute:o}){let[r,s]=[nt(t),pn(t)],i=n?os(t):null,a=s&&z(s);return{text:e?ee(t):null,isRecased:e&&[t,...T(t).elements].some(Ed),value:i&&"done"in i?i.done:null,
-attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(P)}}function Za(t,e){
-return Ge($(t)??fe(t)[0],performance.now()+e)}function rs(t){let{elements:e,roots:n}=T(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&P(a)).map(a=>a.
+`):null}function Va(t){return[t,...T(t).elements].some(e=>!D(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
+height>0))}function Yr(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ie(t),o=$(t)??(n.
+length===1&&j(t)===null?n[0]:null);if(o)return{done:{value:j(o.input),checked:null,isPartial:$e(o)}};let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"has no va\
+lue; use get_text"};let s=K(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
+j(r),checked:s===null?null:s===!0,isPartial:!1}}}var fd=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function ja(t,{withText:e,withValue:n,
+attribute:o}){let[r,s]=[nt(t),un(t)],i=n?Yr(t):null,a=s&&K(s);return{text:e?Jt(t):null,isRecased:e&&[t,...T(t).elements].some(fd),value:i&&"done"in i?i.done:null,
+attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(P)}}function Xa(t,e){
+return De($(t)??ie(t)[0],performance.now()+e)}function qr(t){let{elements:e,roots:n}=T(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&P(a)).map(a=>a.
 outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf("</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML(
-{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var kd=600,F=class extends Error{},tc=null,ec=0;function Ve(t){tc=t}async function nc({hasLanded:t,timeMs:e}){ec=performance.now()+e-kd;try{let n=await tc?.next(
+{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var ud=600,F=class extends Error{},Ua=null,Ka=0;function Be(t){Ua=t}async function za({hasLanded:t,timeMs:e}){Ka=performance.now()+e-ud;try{let n=await Ua?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof F)return{kind:"refused",problem:n.message};
-throw n}}function bn(){return performance.now()<ec}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
-n||!bn()))return r;await Et()}}async function q(){await Et(),et()}async function*xn(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*Lt(t,e){let n=t&&
-!x(t,R())?Gt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(ge(U()),Ft(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
-e a key arrived")}function pt(t,e,n=1){return Lt(t,{kind:"press",key:e,count:n})}async function*wn(t,e,n){t.select(),yield*e?Lt(t,{kind:"insert",text:e}):pt(t,"Backspace"),n!=="stays"&&t.blur(),await q(),n==="returns"&&t.focus({preventScroll:!0}),
-await q();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Td=500,Md=3e3,vd=3e3,Ld=1e3,Cd=10;function ss(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=Cd||t.offsetHeight<=2||!M(t)&&K(t)!==null:!1}function Id(t,e){
-let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(R()??t).dispatchEvent(
-o)}async function*oc(t,e,n){let o=$(t),r=!o&&ss(t)?K(t)??O(t):null,s=()=>(r?ee(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":fo(t)};yield*pt(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await q(),n?e?Id(t,e)||(yield*Lt(t,{kind:"insert",text:e})):yield*pt(t,"Backspace"):
-yield*Lt(t,{kind:"keys",text:e}),await q(),await I(()=>s()!==i||!oe(s(),!1,a),Md),await I(()=>!oe(s(),!1,a)||o&&De(o),Td);let l=o!==null&&n&&De(o)?bn()?await Ge(
-o,performance.now()+vd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=oe(l,P(t),a);if(f&&l===i)throw new F("ignored the text\
-. It may be read-only");return{value:P(t)?null:S(l,Ld),remark:f}}var Ad=300,Nd=3e3,Rd=12,_d=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(_(t,`aria-value${e}`)??""))}function rc(t,e){
-let[n,o,r]=[e.trim()?Number(e):NaN,$t(t,"min"),$t(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
+throw n}}function hn(){return performance.now()<Ka}async function A(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
+n||!hn()))return r;await yt()}}async function Y(){await yt(),et()}async function*gn(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*Tt(t,e){let n=t&&
+!x(t,H())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(de(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
+e a key arrived")}function dt(t,e,n=1){return Tt(t,{kind:"press",key:e,count:n})}async function*bn(t,e,n){t.select(),yield*e?Tt(t,{kind:"insert",text:e}):dt(t,"Backspace"),n!=="stays"&&t.blur(),await Y(),n==="returns"&&t.focus({preventScroll:!0}),
+await Y();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var dd=500,pd=3e3,md=3e3,hd=1e3,gd=10;function Jr(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=gd||t.offsetHeight<=2||!M(t)&&U(t)!==null:!1}function bd(t,e){
+let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(H()??t).dispatchEvent(
+o)}async function*Ya(t,e,n){let o=$(t),r=!o&&Jr(t)?U(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":ao(t)};yield*dt(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await Y(),n?e?bd(t,e)||(yield*Tt(t,{kind:"insert",text:e})):yield*dt(t,"Backspace"):
+yield*Tt(t,{kind:"keys",text:e}),await Y(),await A(()=>s()!==i||!Zt(s(),!1,a),pd),await A(()=>!Zt(s(),!1,a)||o&&$e(o),dd);let l=o!==null&&n&&$e(o)?hn()?await De(
+o,performance.now()+md):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&l===i)throw new F("ignored the text\
+. It may be read-only");return{value:P(t)?null:S(l,hd),remark:f}}var xd=300,wd=3e3,yd=12,Od=12;function Ht(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function qa(t,e){
+let[n,o,r]=[e.trim()?Number(e):NaN,Ht(t,"min"),Ht(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Hd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
-n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await q())}async function*sc(t,e){let n=$t(
-t,"now"),o=()=>e-$t(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[$t(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>Nd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*pt(t,l[d?0:1],p),await I(()=>!Object.
-is($t(t,"now"),u),Ad),r()||await q(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Hd(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Sd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await Y())}async function*Ja(t,e){let n=Ht(
+t,"now"),o=()=>e-Ht(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[Ht(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
+Math.round(Math.abs(o()/f)):1;if(p>wd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*dt(t,l[d?0:1],p),await A(()=>!Object.
+is(Ht(t,"now"),u),xd),r()||await Y(),(Ht(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Sd(t,e):!r()&&[Ht(t,"min"),Ht(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>_d){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<Rd&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var $d=8,Pd=300,Wd=/^\s*\d{4}-\d\d-\d\d/,ko=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function is(t,e){let n=i=>h(i)==="spinbutton"&&E(i),o=n(t);
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Od){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<yd&&(yield*s(i,a));l++);let c=Ht(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var Ed=8,kd=300,Td=/^\s*\d{4}-\d\d-\d\d/,yo=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function Qr(t,e){let n=i=>h(i)==="spinbutton"&&E(i),o=n(t);
 if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
-t,s=r?.firstElementChild||r?.shadowRoot$?T(r).elements.filter(n):[];return s.length>1&&s.length<=$d?s:[]}function Dd(t){let e=`${t.getAttribute$("data-type")} ${L(
-t).split(",")[0]} ${ko(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Bd(t,e){let[n,o]=[t.map(Dd),[...e.match(/\d+/g)??[]]],r=Wd.test(e)&&n.
+t,s=r?.firstElementChild||r?.shadowRoot$?T(r).elements.filter(n):[];return s.length>1&&s.length<=Ed?s:[]}function Md(t){let e=`${t.getAttribute$("data-type")} ${C(
+t).split(",")[0]} ${yo(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function vd(t,e){let[n,o]=[t.map(Md),[...e.match(/\d+/g)??[]]],r=Td.test(e)&&n.
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new F(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*as(t,e){let n=e.trim()?Bd(t,e):[];for(let[
-a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(ko(c));l--)yield*pt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&R()!==c)break;l===0&&
-c instanceof HTMLInputElement&&c.select(),yield*Lt(c,{kind:"keys",text:f}),await q()}}let o=(a,c)=>{let[l,f]=[ko(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),Pd),s=g(t[0],a=>a.contains$(t[t.length-
-1])),i=t[0].localName$==="input"?t.map(ko).join(" "):w(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*ic(t,e){
-let n=_e(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
-i.select(),yield*Lt(i,{kind:"keys",text:a}),o&&await po(i)}await q();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:oe(r,s,{text:e,how:"\
-in_parts"})}}var Fd=4;function ac(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Gd(t,e){
-if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>Fd||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
-"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Vd(t,{text:e,replace:n,atOnce:o,
-byKeys:r}){let s=is(nt(t),e);if(s.length)return{control:s[0],routine:as(s,e)};let i=t.matches$("html, body")?[]:fe(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
-input??mo(t),l=c&&!ac(c)?null:c??ot(t,ac);if(l){let d=rc(l,e);return d?{control:l,refused:d}:{control:l,routine:sc(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*Zr(t,e){let n=e.trim()?vd(t,e):[];for(let[
+a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(yo(c));l--)yield*dt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&H()!==c)break;l===0&&
+c instanceof HTMLInputElement&&c.select(),yield*Tt(c,{kind:"keys",text:f}),await Y()}}let o=(a,c)=>{let[l,f]=[yo(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),kd),s=g(t[0],a=>a.contains$(t[t.length-
+1])),i=t[0].localName$==="input"?t.map(yo).join(" "):w(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Qa(t,e){
+let n=Ae(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
+i.select(),yield*Tt(i,{kind:"keys",text:a}),o&&await lo(i)}await Y();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:Zt(r,s,{text:e,how:"\
+in_parts"})}}var Ld=4;function Za(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Cd(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>Ld||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Id(t,{text:e,replace:n,atOnce:o,
+byKeys:r}){let s=Qr(nt(t),e);if(s.length)return{control:s[0],routine:Zr(s,e)};let i=t.matches$("html, body")?[]:ie(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
+input??fo(t),l=c&&!Za(c)?null:c??ot(t,Za);if(l){let d=qa(l,e);return d?{control:l,refused:d}:{control:l,routine:Ja(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
-e select"}`}:c?a||r||ss(c)||Reflect.get(c,"editContext")?{control:c,routine:oc(c,e,n)}:o?c instanceof HTMLInputElement?Gd(c,e)?{control:c,routine:wn(c,e,"return\
-s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:wn(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&_e(c).length>1?{control:c,routine:ic(
-c,e)}:null:h(c)==="spinbutton"?{control:c,routine:as([c],e)}:null:null:null}function cc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
-null:Vd(t,o);if(!r)return Hr(t,e,n);let{control:s}=r;if(n(is(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
-if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Gt(s);return i||(o.origins&&$r(s),Ve(r.routine),
-{done:{kind:"routine",password:P(s)}})}var jd=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function yn(t,e=()=>!1){let n=new Map;return G(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
+e select"}`}:c?a||r||Jr(c)||Reflect.get(c,"editContext")?{control:c,routine:Ya(c,e,n)}:o?c instanceof HTMLInputElement?Cd(c,e)?{control:c,routine:bn(c,e,"return\
+s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:bn(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&Ae(c).length>1?{control:c,routine:Qa(
+c,e)}:null:h(c)==="spinbutton"?{control:c,routine:Zr([c],e)}:null:null:null}function tc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
+null:Id(t,o);if(!r)return Ar(t,e,n);let{control:s}=r;if(n(Qr(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&Nr(s),Be(r.routine),
+{done:{kind:"routine",password:P(s)}})}var Ad=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function xn(t,e=()=>!1){let n=new Map;return G(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
 sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
-text:w(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function To(t){let e=yn(t).map(n=>n.text);return{element:t,label:e.join(" ")||L(t),parts:e}}function On(t,e){
-let[n,o]=[w(e),w(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>L(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
-toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Xt(t){let e=z(t)===
-null?t.querySelector$("input, [aria-checked]"):t;return _(t,"aria-selected")==="true"||e!==null&&z(e)===!0}function je(t){return T(t).elements.filter(e=>jd.test(
-h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&M(e))}var Ct=700,Xd=3;async function ie(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return On(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
+text:w(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function Oo(t){let e=xn(t).map(n=>n.text);return{element:t,label:e.join(" ")||C(t),parts:e}}function wn(t,e){
+let[n,o]=[w(e),w(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
+toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Gt(t){let e=K(t)===
+null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&K(e)===!0}function Fe(t){return T(t).elements.filter(e=>Ad.test(
+h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&M(e))}var Mt=700,Nd=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return wn(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
-if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&bn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
-await q(),u&&await I(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
-top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Xe(t,e,n=!1){let o=e;for(let r=0;o&&
-r<Xd;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*xn(o.element,n?"addition":"choice"))return;o=await I(()=>On(
-t.choices(),e.label),Ct)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Ud="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Kd=160,zd=5,lc=60;function Yd(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return M(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<zd&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>Kd||[...r.querySelectorAll$(Ud)].some(s=>!x(s,t)&&!x(t,s)))break;n=r}return n}var Mo=class{constructor(e){
-this.trigger=e,this.box=Yd(e),this.others=new Set(this.isExpanded()?[]:je(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&hn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
+await Y(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
+top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ge(t,e,n=!1){let o=e;for(let r=0;o&&
+r<Nd;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*gn(o.element,n?"addition":"choice"))return;o=await A(()=>wn(
+t.choices(),e.label),Mt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Rd="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",_d=160,Hd=5,ec=60;function $d(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return M(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<Hd&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>_d||[...r.querySelectorAll$(Rd)].some(s=>!x(s,t)&&!x(t,s)))break;n=r}return n}var So=class{constructor(e){
+this.trigger=e,this.box=$d(e),this.others=new Set(this.isExpanded()?[]:Fe(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,W(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
-return this.bearers().some(e=>_(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
+return this.bearers().some(e=>N(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
 o)?.split(/\s+/)??[]).flatMap(o=>W(e).getElementById(o)??[]),...e.ariaControlsElements??[]])}layerOf(e){let n=r=>/absolute|fixed/.test(getComputedStyle(r).position),
 o=g(e,r=>x(r,this.trigger)||n(r)&&M(r));return o&&!x(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
 ...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(s=>s instanceof Element).flatMap(s=>[s,...[...s.children].slice(0,
 5)]);return[...new Set(r.flatMap(s=>this.layerOf(s)??[]))].filter(s=>{let{left:i,right:a,top:c,bottom:l}=s.getBoundingClientRect$();return i<n.right&&a>n.left&&
-c<n.bottom+lc&&l>n.top-lc&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
-flatMap(je).filter(s=>!e||h(s)!=="row"),o=n.length?n:je(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
-e?[...new Set(o)].map(To):this.layers().flatMap(s=>yn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var Sn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,gt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
-includes(c)||c.matches$("label, legend")&&!x(c,o)||h(c)==="listbox"&&s.some(l=>x(l,c));this.box=n,this.pieces=yn(n,i);let a=[n,...T(n).elements].filter(c=>c instanceof
+c<n.bottom+ec&&l>n.top-ec&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
+flatMap(Fe).filter(s=>!e||h(s)!=="row"),o=n.length?n:Fe(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
+e?[...new Set(o)].map(Oo):this.layers().flatMap(s=>xn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var yn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,ht=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
+includes(c)||c.matches$("label, legend")&&!x(c,o)||h(c)==="listbox"&&s.some(l=>x(l,c));this.box=n,this.pieces=xn(n,i);let a=[n,...T(n).elements].filter(c=>c instanceof
 HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&M(c)&&w(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
 return this.pieces.some(({text:n})=>[n,...n.split(/, ?/)].some(o=>o.toLowerCase()===e.toLowerCase()))}hasTaken(e,n){let o=this.texts().filter(r=>!n.texts().includes(
-r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(Sn(e))&&Sn(r).includes(Sn(e)))}others(e,n){let o=c=>e.some(l=>l.
+r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(yn(e))&&yn(r).includes(yn(e)))}others(e,n){let o=c=>e.some(l=>l.
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
-classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>Sn(l).includes(Sn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
+classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>yn(l).includes(yn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
 element:e,text:n}){let o=i=>x(i,this.box)||this.pieces.some(a=>a.text!==n&&x(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=T(r).elements.filter(
-i=>!x(i,e)&&M(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var fc=1e3,En=200,uc=3e3,qd=4,Jd=100,cs=class extends Mo{search=null;seen=new Set;focusedBefore=R();focused(){let e=R();return e!==this.focusedBefore||[this.box,
+i=>!x(i,e)&&M(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var nc=1e3,On=200,oc=3e3,Pd=4,Wd=100,ts=class extends So{search=null;seen=new Set;focusedBefore=H();focused(){let e=H();return e!==this.focusedBefore||[this.box,
 ...this.layers()].some(o=>x(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
 length>0}searchInput(){return[this.trigger,this.focused(),...T(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
-":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>qd&&o>0&&getComputedStyle(
-e).pointerEvents!=="none";this.isExpanded()||(yield*xn(r?e:K(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),fc)&&
-(await I(s,En),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*pt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?
-En:this.isExpanded()?uc:fc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*Lt(e,{kind:"keys",text:n}):e.value&&(yield*pt(e,"Backspac\
-e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>On(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
-let r=n?.value?await ie(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,w(e)),await q();let s=await I(o,uc)??await ie(this,e,this.seen.size?new Set:
-this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await q()}return await ie(this,e,this.seen)??(n?void 0:await I(o,Ct))}async*require(e){
-let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?Pe(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
-if(await I(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await I(()=>!this.isOpen(),Ct/2))return;let e=this.focused();e instanceof HTMLInputElement&&
-e.blur(),!(e instanceof HTMLInputElement&&await I(()=>!this.isOpen(),En))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
-(yield*pt(null,"Escape")),await I(()=>!this.isOpen(),Ct))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await ie(this,e,this.seen);
-return n!==void 0&&Xt(n.element)}async*add(e,n){let o=new gt(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(
+":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>Pd&&o>0&&getComputedStyle(
+e).pointerEvents!=="none";this.isExpanded()||(yield*gn(r?e:U(e)??this.box,"opening"));let s=()=>this.choices().length>0;await A(()=>s()||this.searchInput(),nc)&&
+(await A(s,On),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*dt(this.focused()?null:e,"ArrowDown")),await A(s,this.searchInput()?
+On:this.isExpanded()?oc:nc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*Tt(e,{kind:"keys",text:n}):e.value&&(yield*dt(e,"Backspac\
+e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>wn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
+let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,w(e)),await Y();let s=await A(o,oc)??await ne(this,e,this.seen.size?new Set:
+this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await Y()}return await ne(this,e,this.seen)??(n?void 0:await A(o,Mt))}async*require(e){
+let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?_e(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
+if(await A(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await A(()=>!this.isOpen(),Mt/2))return;let e=this.focused();e instanceof HTMLInputElement&&
+e.blur(),!(e instanceof HTMLInputElement&&await A(()=>!this.isOpen(),On))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
+(yield*dt(null,"Escape")),await A(()=>!this.isOpen(),Mt))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await ne(this,e,this.seen);
+return n!==void 0&&Gt(n.element)}async*add(e,n){let o=new ht(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(
 e)];let s=yield*this.require(e),{element:i,label:a,parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===w(e))])],f=g(i,d=>d.ariaMultiSelectable==="tru\
-e"),u=()=>!!(f||n&&i.querySelector$("input"))&&Xt(i);return o.has(a)||u()||o.typed.includes(a)&&Xt(i)||(yield*Xe(this,s),this.search=null,await I(()=>l.some(d=>new gt(
-this).hasTaken(d,o))||u(),Ct)),l}async*remove(e){let n=new gt(this),o=()=>new gt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.
-removerOf(e);if(r&&(yield*xn(r,"choice")))return await I(o,Ct);yield*this.open();let[s,i]=[await ie(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Xe(this,
-s)),s&&await I(o,Ct))return!0;for(let a=0;i&&a<2;a++)if(yield*pt(i,"Backspace"),await I(o,En))return!0;return!1}async*select(e){let n=new gt(this),o=[],r=()=>new gt(
-this).others(o.flat(),n),s=l=>l.some(f=>new gt(this).hasTaken(f,n));for(let l of e.slice(1))n.has(w(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.
-add(l,e.length>1));await I(()=>!r().length,En);let i=r().map(l=>l.text),a=()=>new gt(this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===
-f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Jd&&(yield*this.remove(a()[0]));l++);for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.
-close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new gt(this).texts().join(", ");throw new F(`had its option ${JSON.stringify(l[0])} \
+e"),u=()=>!!(f||n&&i.querySelector$("input"))&&Gt(i);return o.has(a)||u()||o.typed.includes(a)&&Gt(i)||(yield*Ge(this,s),this.search=null,await A(()=>l.some(d=>new ht(
+this).hasTaken(d,o))||u(),Mt)),l}async*remove(e){let n=new ht(this),o=()=>new ht(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.
+removerOf(e);if(r&&(yield*gn(r,"choice")))return await A(o,Mt);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ge(this,
+s)),s&&await A(o,Mt))return!0;for(let a=0;i&&a<2;a++)if(yield*dt(i,"Backspace"),await A(o,On))return!0;return!1}async*select(e){let n=new ht(this),o=[],r=()=>new ht(
+this).others(o.flat(),n),s=l=>l.some(f=>new ht(this).hasTaken(f,n));for(let l of e.slice(1))n.has(w(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.
+add(l,e.length>1));await A(()=>!r().length,On);let i=r().map(l=>l.text),a=()=>new ht(this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===
+f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Wd&&(yield*this.remove(a()[0]));l++);for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.
+close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new ht(this).texts().join(", ");throw new F(`had its option ${JSON.stringify(l[0])} \
 clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}yield*this.close();let c=a().map(l=>l.text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`i\
-t also keeps ${JSON.stringify(c)}`:null}}};async function*vo(t,e){let n=new cs(t),o=()=>new gt(n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){
+t also keeps ${JSON.stringify(c)}`:null}}};async function*Eo(t,e){let n=new ts(t),o=()=>new ht(n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){
 let{search:i}=n;throw i?.input.isConnected&&M(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),s instanceof F&&o()!==r&&!s.message.includes("but shows")&&
-(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Qd=4;function kn(t){let e=_(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Zd(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function tp(t){if(M(t)&&t.getBoundingClientRect$().width>2)
+(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Dd=4;function Sn(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Bd(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Fd(t){if(M(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
-"html, body")).flatMap(a=>[a,...T(a).elements]).find(a=>kn(a)&&(M(a)||K(a))),s=t.nextElementSibling,i=!E(t)&&s&&M(s)&&s.matches$("[tabindex], :has([tabindex], i\
-nput)");return r??(i?s:null)}function dc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function pc(t){let e=nt(t);
-if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=dc(e)||t.closest$(
-"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?T(o).elements.filter(dc):[]}async function*ep(t,e,n){let o=new Set,
-r=[],s=l=>t.choices().some(f=>f.label===l&&Xt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ie(t,f,o);if(!u)throw new F(Pe(f,[...o].map(
-d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Xt(u.element)||(yield*Xe(t,u)),!await I(()=>s(u.label)||!t.choices().length,Ct)))throw new F(`had its option ${JSON.
-stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Xt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Xe(t,l,
-r.includes(l.label)),await I(()=>!i(l),Ct);let a=t.choices().flatMap(l=>Xt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
+"html, body")).flatMap(a=>[a,...T(a).elements]).find(a=>Sn(a)&&(M(a)||U(a))),s=t.nextElementSibling,i=!E(t)&&s&&M(s)&&s.matches$("[tabindex], :has([tabindex], i\
+nput)");return r??(i?s:null)}function rc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function sc(t){let e=nt(t);
+if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=rc(e)||t.closest$(
+"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?T(o).elements.filter(rc):[]}async function*Gd(t,e,n){let o=new Set,
+r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ne(t,f,o);if(!u)throw new F(_e(f,[...o].map(
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*Ge(t,u)),!await A(()=>s(u.label)||!t.choices().length,Mt)))throw new F(`had its option ${JSON.
+stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ge(t,l,
+r.includes(l.label)),await A(()=>!i(l),Mt);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new F(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function np(t,e){let n=t.closest$("select")??(kn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=tp(
-n),u=e.map(d=>ho([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>vo(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
-o.list){let f=[...o.list.options],u=ho(f,e[0]);return u?{control:o,start:()=>wn(o,u.value,"stays")}:{blocked:Pe(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
-t,f=>kn(f)||++r>Qd),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,kn)??(s&&kn(s)?s:null);if(i)return{control:i,start:()=>vo(i,e)};let a=g(t,f=>h(f)===
-"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:pc(t);if(a||c.length>1){let f=a?_(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>je(a).map(To):()=>pc(t).filter(d=>M(d)||K(d)).map(d=>({element:d,label:L(d),parts:[]}));return{control:a??t,start:()=>ep(
-{choices:u},e,f)}}let l=ot(t,Zd);return l?{control:l,start:()=>vo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function mc(t,e,n){
-let o=np(t,e.values);if(!o)return fa(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(L(r)||!L(t))&&n(r),!E(r)&&!K(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ve(o.start()),{done:!1})}var op=200,rp=5,sp=48;function ae(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+ now ${JSON.stringify(a)}`:null}}function Vd(t,e){let n=t.closest$("select")??(Sn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Fd(
+n),u=e.map(d=>uo([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>Eo(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
+o.list){let f=[...o.list.options],u=uo(f,e[0]);return u?{control:o,start:()=>bn(o,u.value,"stays")}:{blocked:_e(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
+t,f=>Sn(f)||++r>Dd),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,Sn)??(s&&Sn(s)?s:null);if(i)return{control:i,start:()=>Eo(i,e)};let a=g(t,f=>h(f)===
+"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:sc(t);if(a||c.length>1){let f=a?N(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
+refused:"takes only one option"};let u=a?()=>Fe(a).map(Oo):()=>sc(t).filter(d=>M(d)||U(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>Gd(
+{choices:u},e,f)}}let l=ot(t,Bd);return l?{control:l,start:()=>Eo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function ic(t,e,n){
+let o=Vd(t,e.values);if(!o)return oa(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!E(r)&&!U(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Be(o.start()),{done:!1})}var jd=200,Xd=5,Ud=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=$(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function ip(t,{
-x:e,y:n}){let o=t===document.documentElement,r=xt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=sp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
-ae(f).y>1)),c=i&&$(i);if(c)return g(c.content,f=>f===c.root||St(f));let l=g(i,f=>f.matches$("html, body")||St(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*ap(t,e,n){let[o,r]=[ae(e),Je(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(ae(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<rp;p++){
-let[m,b]=[ae(e),i()],y=p===0&&n.relative,[k,N]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(k,N)<2||(yield{kind:"wheel",node:B(e),x:k/l,y:N/l},!await I(
-()=>i()!==b,op)))break;for(let bt="",ce=0;ce<30&&bt!==(bt=i());ce++)await q();let A=ae(e);if(f||(l=Math.max(Math.hypot(A.x-m.x,A.y-m.y)/Math.hypot(k,N),.1)),f=!0,
-(!N||(N>0?A.y>=A.maxY:A.y<=0))&&(!k||(k>0?A.x>=A.maxX:A.x<=0)))break}if(c.abort(),f)return{scrolled:ae(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:ae(e),
-remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:ae(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:Je(t,{x:u,y:d,relative:!1})}}function hc(t,e){return()=>{let n=ip(t,e);return!n||n.matches$("html, body")?{done:Je(
-t,e)}:St(n)?{done:Je(n,e)}:(Ve(ap(t,n,e)),{done:null})}}var gc={exists:()=>({done:null}),visible:t=>E(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:ee(t),partial:Ja(t),parts:t.firstElementChild?Fe(Be(
-t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>rs(t)):rs(t)}},value:os,state:(t,e)=>({done:Qa(
-t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=pn(t);return n&&z(n)===e?{done:null}:{blocked:`was clicked, but is still\
- ${e?"not ticked":"ticked"}`}},corners(t){if(!E(t))return{blocked:"is not visible"};if(Rt(t,"nearest"))return Rt(t,"center"),dn;let e={x:innerWidth,y:innerHeight};
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Kd(t,{
+x:e,y:n}){let o=t===document.documentElement,r=gt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
+let i=o?_({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Ud&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+oe(f).y>1)),c=i&&$(i);if(c)return g(c.content,f=>f===c.root||wt(f));let l=g(i,f=>f.matches$("html, body")||wt(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
+l:s(r)?null:i}async function*zd(t,e,n){let[o,r]=[oe(e),Ye(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(oe(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<Xd;p++){
+let[m,b]=[oe(e),i()],y=p===0&&n.relative,[k,R]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(k,R)<2||(yield{kind:"wheel",node:B(e),x:k/l,y:R/l},!await A(
+()=>i()!==b,jd)))break;for(let vt="",Ue=0;Ue<30&&vt!==(vt=i());Ue++)await Y();let L=oe(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(k,R),.1)),f=!0,
+(!R||(R>0?L.y>=L.maxY:L.y<=0))&&(!k||(k>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:oe(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:oe(e),
+remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:oe(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
+(n.relative?[r.x,r.y][m]:0));return{scrolled:Ye(t,{x:u,y:d,relative:!1})}}function ac(t,e){return()=>{let n=Kd(t,e);return!n||n.matches$("html, body")?{done:Ye(
+t,e)}:wt(n)?{done:Ye(n,e)}:(Be(zd(t,n,e)),{done:null})}}var cc={exists:()=>({done:null}),visible:t=>E(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Jt(t),partial:Va(t),parts:t.firstElementChild?We(Pe(
+t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>qr(t)):qr(t)}},value:Yr,state:(t,e)=>({done:ja(
+t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=un(t);return n&&K(n)===e?{done:null}:{blocked:`was clicked, but is still\
+ ${e?"not ticked":"ticked"}`}},corners(t){if(!E(t))return{blocked:"is not visible"};if(Nt(t,"nearest"))return Nt(t,"center"),fn;let e={x:innerWidth,y:innerHeight};
 return{done:Q(t).flatMap(n=>[n.left,n.right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&
-e.guard==="press"&&n(Ti(t)),o.kind==="check"?ua(t,e,o.checked,n):o.kind==="upload"?da(t,e,n):Ne(t,e)},prepareField:cc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
-t.matches$("html, body"),s=r?t:ca(t);o(s);let i=r?null:Gt(s);return!i&&e&&Ft(r?document.documentElement:s),i??{done:null}},setPicker:la,selectOptions:mc,setFiles:go,
-scroll:hc,scrollTo(t){return kt(t)?()=>(Rt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
-e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function bc({parts:t,starts:e},n){return lt().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?R()===r?[a]:[]:
+e.guard==="press"&&n(bi(t)),o.kind==="check"?ra(t,e,o.checked,n):o.kind==="upload"?sa(t,e,n):Ce(t,e)},prepareField:tc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
+t.matches$("html, body"),s=r?t:ea(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:na,selectOptions:ic,setFiles:po,
+scroll:ac,scrollTo(t){return Ot(t)?()=>(Nt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
+e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function lc({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?H()===r?[a]:[]:
 e.includes(a)||n[a].some(c=>x(c.element,r))?[a]:[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.
-owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:E(r)}))}function cp(t){let e=new DOMMatrix;for(let n=t;n;n=
+owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:E(r)}))}function Yd(t){let e=new DOMMatrix;for(let n=t;n;n=
 O(n)){let{display:o,rotate:r,scale:s,transform:i,zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&
 (/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix(
-[c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))break}return e}function lp(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.
-paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),l=cp(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+
+[c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))break}return e}function qd(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.
+paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),l=Yd(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+
 n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+
-f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function xc({frame:t,points:e,reachable:n}){let o=vs(
-t);if(!(o instanceof HTMLElement)||!E(o))return{blocked:"is in a frame that is not visible"};let r=e.map(s=>lp(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;
-return{blocked:!i||g(o,c=>c===i)?"is in a part of its frame that is out of view":sn(i,o)}}return{done:r}}var fp=30,wc=.9;function yc(t,e){function n(a){let c=At(a,wt()),l=c&&Tt(a,c);if(!l||!mt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
-2});return f&&(x(a,f)||x(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??H({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
-innerWidth*wc&&a.clientHeight>=innerHeight*wc,f=o&&x(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>x(a,t)||s(
-a));return i!==null&&!x(i,t)&&n(e)===null}function ls(t,e){if(e.rank>=se||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,fp),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&yc(e.element,l))?.element,i=s?r.filter(
-({element:l})=>l===s||!yc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:ht(f.element)}))}}var Lo=1050,fs=50,Oc={plain:2e3,rhythmic:50,foreign:250},up=300,dp=[50,150],pp=20,mp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
-us=null,Tn=!1,hp=ft();function Sc(t){[Tn,us]=[!0,Number(document.timeline.currentTime)],st(document,"action"),ve("action",t)}function Ec(){Tn&&([Tn,us]=[!1,null],
-st(document,"rest"),ve("page"))}async function ds(){await new Promise(requestAnimationFrame),await ue(0)}function kc(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function fc({frame:t,points:e,reachable:n}){let o=ws(
+t);if(!(o instanceof HTMLElement)||!E(o))return{blocked:"is in a frame that is not visible"};let r=e.map(s=>qd(o,s));for(let s of n?r:[]){let i=_(s);if(i===o)continue;
+return{blocked:!i||g(o,c=>c===i)?"is in a part of its frame that is out of view":on(i,o)}}return{done:r}}var Jd=30,uc=.9;function dc(t,e){function n(a){let c=It(a,Ct()),l=c&&St(a,c);if(!l||!pt(l))return;let f=_({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+2});return f&&(x(a,f)||x(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??_({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
+innerWidth*uc&&a.clientHeight>=innerHeight*uc,f=o&&x(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>x(a,t)||s(
+a));return i!==null&&!x(i,t)&&n(e)===null}function es(t,e){if(e.rank>=ee||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
+l.quality)<=n(e.rank)).slice(0,Jd),r=o.length>1?o.filter(l=>n(Rt(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&dc(e.element,l))?.element,i=s?r.filter(
+({element:l})=>l===s||!dc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
+phrase:mt(f.element)}))}}var ko=1050,ns=50,pc={plain:2e3,rhythmic:50,foreign:250},Qd=300,Zd=[50,150],tp=20,ep=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+os=null,En=!1,np=lt();function mc(t){[En,os]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),ke("action",t)}function hc(){En&&([En,os]=[!1,null],
+ct(document,"rest"),ke("page"))}async function rs(){await new Promise(requestAnimationFrame),await ae(0)}function op(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(us??0)-pp&&s&&!Le(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!mp.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}function gp(t){let e=st(document,"timers");return e?.own.length===0&&!e.hasRhythm&&kc(t).length===0}async function bp(){
-if(hp("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.databases()).length>0}catch{return!1}}async function Tc({quietMs:t,
-isBlind:e,follows:n,willLook:o},r,s){if(s.dropReading(),!Zt())return!0;let[i,a]=[performance.now(),n&&!e&&bp()],[c,l,f]=[i,!1,i+Lo];Tn=!0,ve("action",r),o&&!e&&
-!t&&gp(r)&&s.readAhead();for(let u=0;Tn;u++){u>0&&s.dropReading();let d=performance.now();l&&window===top?(await Promise.race([ds(),ue(Lo)]),f=Math.min(f+Math.max(
-performance.now()-d-fs,0),i+3*Lo)):await(n?Et():ue(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),ue(Lo)]),e||=await a;let p=st(document,
-"timers"),m=performance.now(),b=n?(p?.own??[]).filter(({due:at})=>m+at>d):[],y=n?kc(r).filter(at=>m+at<=f):[],k=[...b.map(at=>at.due),...y,...l?[0]:[]];l=y.length>
-0;let N=k.filter(at=>m+Math.max(at,0)<=f);if(N.length){ve("action"),await ue(Math.min(N.reduce((at,zt)=>Math.max(at,zt)),fs)),c=performance.now();continue}if(b.
-some(at=>at.isSteady)&&m-an()<up)return!1;let A=Math.max(t,e?dp[+(an()>i)]:0),bt=m-Math.max(an(),i);if(an()<d&&bt>=A)return!0;ve("unknown");let ce=p?.hasRhythm?
-Oc.rhythmic+t:Oc[n?"plain":"foreign"];if(m-c>ce)return gr(),p?.hasRhythm??!1;(bt<A||!n)&&await ue(Math.min(Math.max(A-bt,10),fs))}return!1}var xp=1e3,Mc=5,wp={blocked:"became ready too late",retry:"now"},Ut=null,vc=null;function Lc(){Re(null),Ae().length=0}function Cc({query:t,operation:e,request:n,
-records:o,mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=mn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&
-!Y(f.node))return{kind:"stale"};let u=new X(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:Ht(d);if(!p||s&&p.rank>0)return Ce(u.
-roots),{kind:"missing"};let m=c&&d.length>1?Wa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Mc).map(zt=>ht(zt.element))};let b=o&&
-d.length>1?ls(d,p):null;if(b&&b.rivals.length>1)return{kind:"ambiguous",rivals:b.rivals};let{element:y}=b??p,k=y;o&&Lc();let N=he(k);o&&ge(u.roots);let A=gc[e](
-k,n,zt=>{zt!==k&&(N=he(k=zt))}),bt=typeof A=="function"?r:"done"in A,ce=a&&bt?yp({query:t,matches$:d,page:u},y,o?k:null):null,at=typeof A!="function"?A:r?A():wp;
-return"done"in at?o&&(Ut={element:k,query:t,matched:d.length},i&&Sp(i)):(o&&yr(!1),Ce(u.roots)),Ic(at,zt=>({kind:"found",outcome:zt,element:N,matched:d.length,placeInSnapshot:Ya(
-k),naming:ce}))}function yp(t,e,n){let o=Da(t,e,n!==null);return n?{selector:o?null:xe(e,t.page),traits:Qr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
-function Ic(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&Nt({kind:"answer",answer:n}),$e(t.changed),n}function Ac({
-query:t,withNearest:e}){let n=mn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new X(document),
-{matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(E):[];Ce(o.roots);let a=Ht(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
-ls(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>M(c)||K(c)).length:0,examples:i.slice(0,Mc).map(ht),nearest:e?Mi(t.parts,
-o.elements):[],children:bc(t,s)}}function Nc({point:t}){let e=t&&H(t);return t&&Ar(t),Lc(),ge(U()),Ut=e&&{element:e,query:null,matched:0},e&&he(e)}function Rc({
-anywhere:t}){ge(U());let e=Ut&&(g(Ut.element,le)??Ut.element);Ft(e&&!t?e:document.documentElement,!0)}function _c(t,e){ge([]),Ut={element:e,query:null,matched:1};
-let n=go(e,t,()=>{});return Ic(typeof n=="function"?n():n,o=>o)}function Op({query:t,matched:e}){let n=t?rt(t,new X(document)).matches$:[];return n.length===e?Ht(
-n)?.element:void 0}function ps({goOn:t}){let e=Tr(),n=Ut?.element,o=Ut&&!n?.isConnected?Op(Ut):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Ae()[0]===r?Ae():[],
-a=i.length>1?i.map(j).join(""):r?j(r):null;t||Ec();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...yr(t),
-guard:e&&{...e,lost:c},value:s||a===null?null:S(a,xp),remark:a===null?null:oe(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function ms(t){
-return vc??=ps(t)}function Sp({after:t,goOn:e}){vc=null,Yi(t,()=>{et(),Nt({kind:"report",report:ms({goOn:e})})})}var Ep=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
-uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Hc(t){return`${t}$`}function $c(){
-for(let t of Ep){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Hc(
-t),n)}Object.defineProperty(Object.prototype,Hc(t),{configurable:!0,get(){return this[t]}})}}var Pc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],kp="#ff00ff";async function Wc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
+n??1/0)>=(os??0)-tp&&s&&!Te(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!ep.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function rp(){if(np("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
+databases()).length>0}catch{return!1}}async function gc({quietMs:t,isBlind:e,follows:n},o){if(!Yt())return!0;let[r,s]=[performance.now(),n&&!e&&rp()],[i,a,c]=[r,
+!1,r+ko];for(En=!0,ke("action",o);En;){let l=performance.now();a&&window===top?(await Promise.race([rs(),ae(ko)]),c=Math.min(c+Math.max(performance.now()-l-ns,0),
+r+3*ko)):await(n?yt():ae(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),ae(ko)]),e||=await s;let f=ct(document,"timers"),u=performance.
+now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?op(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let b=m.filter(L=>u+Math.
+max(L,0)<=c);if(b.length){ke("action"),await ae(Math.min(b.reduce((L,vt)=>Math.max(L,vt)),ns)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-rn()<Qd)
+return!1;let y=Math.max(t,e?Zd[+(rn()>r)]:0),k=u-Math.max(rn(),r);if(rn()<l&&k>=y)return!0;ke("unknown");let R=f?.hasRhythm?pc.rhythmic+t:pc[n?"plain":"foreign"];
+if(u-i>R)return dr(),f?.hasRhythm??!1;(k<y||!n)&&await ae(Math.min(Math.max(y-k,10),ns))}return!1}var sp=1e3,bc=5,ip={blocked:"became ready too late",retry:"now"},Vt=null,xc=null;function wc(){Ie(null),Le().length=0}function yc({query:t,operation:e,request:n,
+records:o,mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=dn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&
+!z(f.node))return{kind:"stale"};let u=new X(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:_t(d);if(!p||s&&p.rank>0)return Me(u.
+roots),{kind:"missing"};let m=c&&d.length>1?Ia(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,bc).map(ge=>mt(ge.element))};let b=o&&
+d.length>1?es(d,p):null;if(b&&b.rivals.length>1)return{kind:"ambiguous",rivals:b.rivals};let{element:y}=b??p,k=y;o&&wc();let R=ue(k);o&&de(u.roots);let L=cc[e](
+k,n,ge=>{ge!==k&&(R=ue(k=ge))}),vt=typeof L=="function"?r:"done"in L,Ue=a&&vt?ap({query:t,matches$:d,page:u},y,o?k:null):null,gs=typeof L!="function"?L:r?L():ip;
+return"done"in gs?o&&(Vt={element:k,query:t,matched:d.length},i&&lp(i)):(o&&gr(!1),Me(u.roots)),Oc(gs,ge=>({kind:"found",outcome:ge,element:R,matched:d.length,placeInSnapshot:Fa(
+k),naming:Ue}))}function ap(t,e,n){let o=Aa(t,e,n!==null);return n?{selector:o?null:me(e,t.page),traits:jr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
+function Oc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&At({kind:"answer",answer:n}),Re(t.changed),n}function Sc({
+query:t,withNearest:e}){let n=dn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new X(document),
+{matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(E):[];Me(o.roots);let a=_t(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
+es(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>M(c)||U(c)).length:0,examples:i.slice(0,bc).map(mt),nearest:e?xi(t.parts,
+o.elements):[],children:lc(t,s)}}function Ec({point:t}){let e=t&&_(t);return t&&vr(t),wc(),de(J()),Vt=e&&{element:e,query:null,matched:0},e&&ue(e)}function kc({
+anywhere:t}){de(J());let e=Vt&&(g(Vt.element,se)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Tc(t,e){de([]),Vt={element:e,query:null,matched:1};
+let n=po(e,t,()=>{});return Oc(typeof n=="function"?n():n,o=>o)}function cp({query:t,matched:e}){let n=t?rt(t,new X(document)).matches$:[];return n.length===e?_t(
+n)?.element:void 0}function ss({goOn:t}){let e=Or(),n=Vt?.element,o=Vt&&!n?.isConnected?cp(Vt):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Le()[0]===r?Le():[],
+a=i.length>1?i.map(j).join(""):r?j(r):null;t||hc();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...gr(t),
+guard:e&&{...e,lost:c},value:s||a===null?null:S(a,sp),remark:a===null?null:Zt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}function is(t){
+return xc??=ss(t)}function lp({after:t,goOn:e}){xc=null,Gi(t,()=>{et(),At({kind:"report",report:is({goOn:e})})})}var fp=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Mc(t){return`${t}$`}function vc(){
+for(let t of fp){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Mc(
+t),n)}Object.defineProperty(Object.prototype,Mc(t),{configurable:!0,get(){return this[t]}})}}var Lc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],up="#ff00ff";async function Cc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
 createElementNS("http://www.w3.org/1999/xhtml","canvas"),a=i instanceof HTMLCanvasElement?Object.assign(i,{width:s.width,height:s.height}).getContext("2d"):null;
-if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=kp;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
+if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=up;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
 floor(l*s.height+.01)];a.fillRect(d,p,Math.ceil(f*s.width-.01)-d,Math.ceil(u*s.height-.01)-p)}return a.font="bold 11px sans-serif",a.textBaseline="middle",o.forEach(
-({label:c,box:l},f)=>{let[u,d,p,m]=l.map((N,A)=>Math.round(N*(A%2?s.height:s.width))),b=a.measureText(c).width+4,[y,k]=[Math.max(0,Math.min(u,s.width-b)),d>=11?
-d-14+3:m];a.strokeStyle=a.fillStyle=Pc[f%Pc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(y,k,b,12),a.fillStyle="white",a.fillText(c,y+2,k+14/2-1)}),a.canvas.
-toDataURL(e,n/100).split(",")[1]}var Tp=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function Ue(t){return Tp.get(h(t))??""}function Kt(t){return/^t[dh]$/.test(Ue(t))}var Mp=20,vp=C(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<hs(i);c++)
-n[s++]=r+i.rowSpan}}),e});function Co(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&vp(e).get(t))??0}function hs(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,Mp):+(t!==null)}var Lp=80,Cp=.87,Ip=.8,Ap=120,Np=.25,Rp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,_p=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-Dc="pre, table, blockquote, h1";function Hp(t){let e=[],n=null,o=0;return G(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
-Mt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Bc(t){let e=Hp(t),n=e.filter(d=>d.own>=Lp&&!d.
+({label:c,box:l},f)=>{let[u,d,p,m]=l.map((R,L)=>Math.round(R*(L%2?s.height:s.width))),b=a.measureText(c).width+4,[y,k]=[Math.max(0,Math.min(u,s.width-b)),d>=11?
+d-14+3:m];a.strokeStyle=a.fillStyle=Lc[f%Lc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(y,k,b,12),a.fillStyle="white",a.fillText(c,y+2,k+14/2-1)}),a.canvas.
+toDataURL(e,n/100).split(",")[1]}var dp=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function Ve(t){return dp.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Ve(t))}var pp=20,mp=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<as(i);c++)
+n[s++]=r+i.rowSpan}}),e});function To(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&mp(e).get(t))??0}function as(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,pp):+(t!==null)}var hp=80,gp=.87,bp=.8,xp=120,wp=.25,yp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Op=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+Ic="pre, table, blockquote, h1";function Sp(t){let e=[],n=null,o=0;return G(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+Et(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Ac(t){let e=Sp(t),n=e.filter(d=>d.own>=hp&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
 max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=Np*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:k,box:N,
-style:A}=d;if(!p||b>f||k.closest$(Dc)||k.querySelector$(Dc))return!1;let bt=`${k.getAttribute$("class")} ${k.getAttribute$("id")}`;return k.matches$("figcaption")||
-Rp.test(h(k))||!k.matches$("p, h2, h3, h4, section")&&_p.test(bt.toLowerCase())?!0:b?!1:N.width>0&&(N.right<=c||N.left>=l)||A.position==="fixed"?!0:k.querySelector$(
-"img")||k.closest$("li, h2, h3, h4")?!1:y<Cp*s||m>Ip*p||p<Ap&&k.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Gc=1500,$p=400,Pp=["aria-rowindex","aria-posinset","data-index","data-item-index"],gs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Fc(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Wp(t,e,n,o){let r=new Map,[s,i]=[gn(t),-1/0],a=u=>u-
-Fc(e).top+e.scrollTop,c=()=>gn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
-await Ee(()=>{s=gn(t);let[p,m]=[Fc(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
-i+1||gs(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Gc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:k}of s){let[N,A]=[Pp.map(bt=>y.getAttribute$(bt)).find(Boolean),a(k.top)];(N||A>p+k.
-height/2)&&r.set(N??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:A},Math.max(i,A+k.height)]}let m=e.scrollHeight;gs(e)&&await Ee(()=>e.scrollHeight>
-m,$p);let b=gs(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function Dp(t,e){let n=xt(t===document.body?document.documentElement:t);return await qe([n],async()=>{for(let o=0;n.scrollHeight>o&&
-performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await Ee(()=>n.scrollHeight>o,Gc)}),et(),performance.now()<e?[]:["the start of a li\
-st that goes on growing"]}async function Ke(t,e,n,o,r=()=>!0){Zt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Be(t).filter(r),c=e!==null&&!a.length?
-await Dp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await qe([u],()=>Wp(f,u,n,s));i.set(f,m),l.notice=b?
-"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Ge(d,s):null;p!==null&&(Rn.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
-...Fe(a).filter(Boolean)]}}finally{Rn.clear()}}var Bp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Fp=new Set(["input","select","te\
-xtarea","video","audio","object"]),Gp=/^(table|thead|tbody|tfoot|tr)$/;function jc({element:t,style:e}){return Fp.has(t.localName$)||t.hasAttribute$("aria-hidde\
-n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function bs(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
-"',"&quot;")}function Vc(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
+linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=wp*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:k,box:R,
+style:L}=d;if(!p||b>f||k.closest$(Ic)||k.querySelector$(Ic))return!1;let vt=`${k.getAttribute$("class")} ${k.getAttribute$("id")}`;return k.matches$("figcaption")||
+yp.test(h(k))||!k.matches$("p, h2, h3, h4, section")&&Op.test(vt.toLowerCase())?!0:b?!1:R.width>0&&(R.right<=c||R.left>=l)||L.position==="fixed"?!0:k.querySelector$(
+"img")||k.closest$("li, h2, h3, h4")?!1:y<gp*s||m>bp*p||p<xp&&k.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Rc=1500,Ep=400,kp=["aria-rowindex","aria-posinset","data-index","data-item-index"],cs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Nc(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Tp(t,e,n,o){let r=new Map,[s,i]=[mn(t),-1/0],a=u=>u-
+Nc(e).top+e.scrollTop,c=()=>mn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
+await ye(()=>{s=mn(t);let[p,m]=[Nc(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
+i+1||cs(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Rc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:k}of s){let[R,L]=[kp.map(vt=>y.getAttribute$(vt)).find(Boolean),a(k.top)];(R||L>p+k.
+height/2)&&r.set(R??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:L},Math.max(i,L+k.height)]}let m=e.scrollHeight;cs(e)&&await ye(()=>e.scrollHeight>
+m,Ep);let b=cs(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function Mp(t,e){let n=gt(t===document.body?document.documentElement:t);return await ze([n],async()=>{for(let o=0;n.scrollHeight>o&&
+performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ye(()=>n.scrollHeight>o,Rc)}),et(),performance.now()<e?[]:["the start of a li\
+st that goes on growing"]}async function je(t,e,n,o,r=()=>!0){Yt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=Pe(t).filter(r),c=e!==null&&!a.length?
+await Mp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await ze([u],()=>Tp(f,u,n,s));i.set(f,m),l.notice=b?
+"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await De(d,s):null;p!==null&&(An.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
+...We(a).filter(Boolean)]}}finally{An.clear()}}var vp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Lp=new Set(["input","select","te\
+xtarea","video","audio","object"]),Cp=/^(table|thead|tbody|tfoot|tr)$/;function Hc({element:t,style:e}){return Lp.has(t.localName$)||t.hasAttribute$("aria-hidde\
+n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function ls(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
+"',"&quot;")}function _c(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",Qt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${bs(s)}"`:"").join("")}function Vp(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&jp(e)}var jp=C(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),Mn="\0";function Xc(t,e){let n=mt(e)&&lt().find(o=>o.owner===t)?.frame;return n?Mn+n+Mn:""}function we(t,e=null){let n=new me,o=0;return G(t,"seen",{text(r,{
-sight:s}){let i=r.replaceAll(Mn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!nn(s)?n.flow(a):n.append(a)},element({
-element:r,sight:s}){if(jc(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&Kt(r),l=Un(r,a?"block":i)||(i.
+test(n)&&e.push(["href",zt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${ls(s)}"`:"").join("")}function Ip(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&Ap(e)}var Ap=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),kn="\0";function $c(t,e){let n=pt(e)&&at().find(o=>o.owner===t)?.frame;return n?kn+n+kn:""}function he(t,e=null){let n=new fe,o=0;return G(t,"seen",{text(r,{
+sight:s}){let i=r.replaceAll(kn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!tn(s)?n.flow(a):n.append(a)},element({
+element:r,sight:s}){if(Hc(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=jn(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
-`):n.separate(f),a&&e&&n.append(Xc(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Xp(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,Mt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Ue(n):"")||(Bp.has(r)&&!Vp(n)?r:s?"div":
-"");return Gp.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Qe(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&nn(t)?"pre":a}function Up(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`):n.separate(f),a&&e&&n.append($c(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Np(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,Et(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Ve(n):"")||(vp.has(r)&&!Ip(n)?r:s?"div":
+"");return Cp.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&qe(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&tn(t)?"pre":a}function Rp(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
-`);return G(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=bs(l.replaceAll(Mn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
+`);return G(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=ls(l.replaceAll(kn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
-`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(jc(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=Xc(l,f);
-r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&mt(f)&&r.push(l.src.startsWith("data:")?bs(l.alt):`<img${Vc(l)}>`),["iframe","fra\
+`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Hc(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=$c(l,f);
+r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&pt(f)&&r.push(l.src.startsWith("data:")?ls(l.alt):`<img${_c(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!Mt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?Xp(f,s):"",p=Mt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
-d==="th")&&r.push("<td></td>".repeat(Co(l))),r.push(p,d&&`<${d}${Vc(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
+`),!Et(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?Np(f,s):"",p=Et(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+d==="th")&&r.push("<td></td>".repeat(To(l))),r.push(p,d&&`<${d}${_c(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
 d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Uc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?we(f,u):Up(f,
-e,u,o?Bc(f):new Set),{result:s,partial:i}=await Ke(t,n,f=>r(f),f=>Te(()=>r(t,f))),a=s.split(Mn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
-title:document.title,partial:i}}function Kc({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
-return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:B(o),name:L(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:Qt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var qc=160,zc=200,Kp=100,zp=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),Yp=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",qp="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",Jp=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-Yc=/\d[a-z]+\d|^[:\u00ab_]r/i,Qp=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,Zp='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',tm=J(R);function Jc(t){let e=!t.firstElementChild&&t.matches$(qp)&&!Dt(t,!0)?w(t.textContent):"";return e?{node:B(
-t),role:"link",name:S(e,qc),tag:"a",states:Qc(t,"link")}:null}function Io(t,e,n,o=Z(t)){let r=S(o,qc),s={node:B(t),role:e,name:r,tag:t.localName$,states:Qc(t,e)};
-if(t instanceof HTMLInputElement&&(s.type=t.type,zp.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
-c=>c.label).join(", "),zc);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
-n?1/0:Kp).map(c=>S(c.label,60)),s.optionCount=a.length}else if(z(t)===null&&$(t)?.input!==t){let a=_(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??_(t,"\
-aria-valuenow"),l=w(dt(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,zc):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
-t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":em(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function em(t){
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Pc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?he(f,u):Rp(f,
+e,u,o?Ac(f):new Set),{result:s,partial:i}=await je(t,n,f=>r(f),f=>Se(()=>r(t,f))),a=s.split(kn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
+title:document.title,partial:i}}function Wc({nodes:t}){return t.map(z).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
+return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:B(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
+url:zt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Fc=160,Dc=200,_p=100,Hp=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),$p=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",Pp="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",Wp=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+Bc=/\d[a-z]+\d|^[:\u00ab_]r/i,Dp=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,Bp='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',Fp=q(H);function Gc(t){let e=!t.firstElementChild&&t.matches$(Pp)&&!Pt(t,!0)?w(t.textContent):"";return e?{node:B(
+t),role:"link",name:S(e,Fc),tag:"a",states:Vc(t,"link")}:null}function Mo(t,e,n,o=Z(t)){let r=S(o,Fc),s={node:B(t),role:e,name:r,tag:t.localName$,states:Vc(t,e)};
+if(t instanceof HTMLInputElement&&(s.type=t.type,Hp.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
+c=>c.label).join(", "),Dc);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
+n?1/0:_p).map(c=>S(c.label,60)),s.optionCount=a.length}else if(K(t)===null&&$(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??N(t,"\
+aria-valuenow"),l=w(ut(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,Dc):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
+t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":Gp(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function Gp(t){
 let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
 contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
-estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!Jp.test(i)&&!Yc.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
-s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Yc.test(r))??""}function Qc(t,e){let n=[],o=z(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
-pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(Yp)&&n.push(...om(t,o)),!n.length&&nm(t)&&n.push("active"),tt(t)&&n.push("disabled"),
-t===tm()&&n.push("focused"),n}function nm(t){let e=t.getAttribute$("class");return e!==null&&Qp.test(e)||t.matches$(Zp)}function om(t,e){let n=[],o=_(t,"aria-ex\
+estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!Wp.test(i)&&!Bc.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
+s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Bc.test(r))??""}function Vc(t,e){let n=[],o=K(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
+pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$($p)&&n.push(...jp(t,o)),!n.length&&Vp(t)&&n.push("active"),tt(t)&&n.push("disabled"),
+t===Fp()&&n.push("focused"),n}function Vp(t){let e=t.getAttribute$("class");return e!==null&&Dp.test(e)||t.matches$(Bp)}function jp(t,e){let n=[],o=N(t,"aria-ex\
 panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
-"[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),_(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
-([aria-current=false], [aria-current=""])')&&n.push("current"),(_(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
+"[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),N(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
+([aria-current=false], [aria-current=""])')&&n.push("current"),(N(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
 [multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea[readon\
 ly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.push("invalid"),n}
-function xs(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!oa(t)}var ws=120;function Zc(t,e){let n=t.elements.filter(s=>qr(s)&&(E(s)||ut(s).length)),o=new ys(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
-name:f,value:u,states:d}=Io(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(yt(s),ws):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
-context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var ys=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
-selected=new Map;let{text:n,pieces:o}=wo(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*ws+4&&!this.texts.has(s.element);s=s.host??
+function fs(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!qi(t)}var us=120;function jc(t,e){let n=t.elements.filter(s=>Gr(s)&&(E(s)||ft(s).length)),o=new ds(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
+name:f,value:u,states:d}=Mo(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(bt(s),us):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
+context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var ds=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
+selected=new Map;let{text:n,pieces:o}=go(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*us+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(i=>re(i,e))??n,r=v(h(e)),s=(r?[L(e),dt(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=ws&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+input","select"].find(i=>te(i,e))??n,r=v(h(e)),s=(r?[C(e),ut(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=us&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
 for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
-e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=se);return`{${n}${a?"":
+e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=ee);return`{${n}${a?"":
 `:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>rt({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
 starts:[0],strict:!1},this.page).matches$.map(i=>i.element));return s.includes(e)?`${r} >> nth=${s.indexOf(e)}`:null}byAttribute(e){for(let n of["data-testid","\
 id","name","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
-[${n}="${o}"]`,s=this.selectedBy(r,()=>this.page.select(r));if(s.length===1&&s[0]===e)return _t({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
+[${n}="${o}"]`,s=this.selectedBy(r,()=>this.page.select(r));if(s.length===1&&s[0]===e)return Rt({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
 let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let s=n?this.exactMatches(
-o,n):o.all.map(a=>({element:a,quality:0})),i=Br(s,this.page).map(a=>({element:a.element,rank:_t(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
+o,n):o.all.map(a=>({element:a,quality:0})),i=$r(s,this.page).map(a=>({element:a.element,rank:Rt(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
 return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&x(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
-o||yo({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),Oo(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
-elements.filter(r=>re(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
-"")??"",r),v(h(r)))for(let s of[L(r),dt(r)])o(n.named,w(s),r);return this.byTag.set(e,n),n}};function tl({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new X(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
+o||bo({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),xo(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
+elements.filter(r=>te(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
+"")??"",r),v(h(r)))for(let s of[C(r),ut(r)])o(n.named,w(s),r);return this.byTag.set(e,n),n}};function Xc({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new X(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
 left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(n).overflow!=="visible",i=s?[]:T(n).elements.filter(E),a=new Range;a.selectNodeContents(
 n);let c=[...i.flatMap(Q),...s||!E(n)?[]:a.getClientRects$()];return[...E(n)?Q(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
-viewport:e}])})}async function el({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
-[b,y]=[m.left+scrollX,m.top+scrollY];return b<=s&&b+m.width>=o&&y<=i&&y+m.height>=r&&Bt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
-ke():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?im(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
-set(rm(),"a font");for(let p of[...l,...f])u.set(sm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
-race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function rm(){let t=[];return document.fonts.forEach(e=>e.status==="\
-loading"&&t.push(e.loaded)),Promise.allSettled(t)}function sm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
-"loading",e)),t.decode().catch(()=>{})}function im(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
+viewport:e}])})}async function Uc({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
+[b,y]=[m.left+scrollX,m.top+scrollY];return b<=s&&b+m.width>=o&&y<=i&&y+m.height>=r&&Wt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
+Oe():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?Kp(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
+set(Xp(),"a font");for(let p of[...l,...f])u.set(Up(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
+race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function Xp(){let t=[];return document.fonts.forEach(e=>e.status==="\
+loading"&&t.push(e.loaded)),Promise.allSettled(t)}function Up(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
+"loading",e)),t.decode().catch(()=>{})}function Kp(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
 return[...new Set(o.flatMap(s=>[...s.matchAll(/url\("(.*?)"\)/g)].map(([,i])=>i)))].filter(s=>e.some(i=>s.startsWith(i.replace(/\u2026$/,"")))).map(s=>Object.assign(
-new Image,{src:s}))}var Ao;function nl({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==Ao);return Ao??=new CSSStyleSheet,Ao.replaceSync(`@page\
- { ${t} }`),document.adoptedStyleSheets=t?[...e,Ao]:e,!0}var am=1e3,cm="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",lm=/(?<!\\)[:+~]/,fm=te((t,{style:e})=>/fixed|absolute|var\(|inherit/.
-test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),um=ft();function dm(t){let{selectors:e,isComplete:n}=fm(document);if(!n)return null;let{steady:o=[],
-unsteady:r}=Object.groupBy(e,a=>lm.test(a)?"unsteady":"steady"),s=um(`:is(${[cm,...o].join()})`),i=U().filter(a=>x(t,a.host)).flatMap(a=>[a.host,...a.host.children,
-...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function ol(t,e){let o=t.getRootNode$()===
-document&&t.getElementsByTagName("*").item(am)!==null?dm(t):null,r=new Set(o?[...t.children,...o]:T(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
-a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();sr().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&V(l,e)&&a.inView.push(c),!(!o||!c.
-firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function rl(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Os={length:32,repeats:3,kept:20},pm=3,Ss=[],No=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+new Image,{src:s}))}var vo;function Kc({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==vo);return vo??=new CSSStyleSheet,vo.replaceSync(`@page\
+ { ${t} }`),document.adoptedStyleSheets=t?[...e,vo]:e,!0}var zp=1e3,Yp="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",qp=/(?<!\\)[:+~]/,Jp=qt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
+test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),Qp=lt();function Zp(t){let{selectors:e,isComplete:n}=Jp(document);if(!n)return null;let{steady:o=[],
+unsteady:r}=Object.groupBy(e,a=>qp.test(a)?"unsteady":"steady"),s=Qp(`:is(${[Yp,...o].join()})`),i=J().filter(a=>x(t,a.host)).flatMap(a=>[a.host,...a.host.children,
+...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function zc(t,e){let o=t.getRootNode$()===
+document&&t.getElementsByTagName("*").item(zp)!==null?Zp(t):null,r=new Set(o?[...t.children,...o]:T(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
+a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();er().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&V(l,e)&&a.inView.push(c),!(!o||!c.
+firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function Yc(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var ps={length:32,repeats:3,kept:20},tm=3,ms=[],Lo=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?B(o):0;this.lines.push(this.
-line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&Le(o)&&(this.line.isRestless=!0),
+line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&Te(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
 (s||!!this.run.states===r))this.run.name+=e;else if(!s){let i=r?{name:e,states:["struck"]}:{name:e};this.add(i,o,n),this.run=i,o.oneLine&&this.textOwners.set(i,
 {owner:n,isActedOn:o.isActedOn})}}addCode(e,n,o){e.split(`
@@ -912,98 +906,97 @@ length&&s[r+1]&&(s[r+1].mark||=o.mark),o.items.some(i=>i.role!=="cell")))}finish
 "#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():w(r.name);let s=this.textOwners.
 get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:B(s.owner),tag:s.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
-$(e[0][1]))){mi(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Os.repeats?e:[])o.name.length>Os.length&&r.hasAttribute$("aria-labe\
-l")&&(o.name=S(o.name,Os.kept))}}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Ss.flat())].filter(o=>!e.has(o));
-return Ss.splice(0,Ss.push([...e])-pm),n.filter(o=>{let r=Y(o);return r&&M(r)&&!mm(r)})}};function mm(t){let e=At(t,wt()),n=e&&Tt(t,e);return n!==null&&mt(n)}var hm=400,gm=3e3,bm=1e4,xm=10,sl="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",wm=28,Ro=class extends No{constructor(e,n,o){super(n!==
-null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(lt().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.far=new Set,this.place={inDialog:!1,oneLine:!1,
-named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=ol(e,n);this.far=s;for(let i of r)
+$(e[0][1]))){ii(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=ps.repeats?e:[])o.name.length>ps.length&&r.hasAttribute$("aria-labe\
+l")&&(o.name=S(o.name,ps.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(ms.flat())].filter(
+o=>!e.has(o));return ms.splice(0,ms.push([...e])-tm),n.filter(o=>{let r=z(o);return r&&M(r)&&!em(r)})}};function em(t){let e=It(t,Ct()),n=e&&St(t,e);return n!==
+null&&pt(n)}var nm=400,om=3e3,rm=1e4,sm=10,qc="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",im=28,Co=class extends Lo{constructor(e,n,o){super(n!==
+null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(at().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.far=new Set,this.place={inDialog:!1,oneLine:!1,
+named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=zc(e,n);this.far=s;for(let i of r)
 for(let a=i;a&&!o.has(a);a=O(a))o.add(a)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inline"?
-Jc(e):null)??Io(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||V(r.box,wt())||!V(r.box,r.clip))?Om(s):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&xs(s,l,en(wt(),this.view?r.clip:wt()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
-push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],fi(s)||(a.shown=w(we(s))),n==="link"&&(a.url=Qt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
+Gc(e):null)??Mo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||V(r.box,Ct())||!V(r.box,r.clip))?cm(s):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&fs(s,l,Ze(Ct(),this.view?r.clip:Ct()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
+push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],ni(s)||(a.shown=w(he(s))),n==="link"&&(a.url=zt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
 controls.set(a,e),a}skips(e){let n=this.far.has(e)&&!this.wanted?.has(e);return n&&this.endBlock(this.place),n}element(e){let{element:n,sight:o}=e,{place:r}=this,
-{display:s}=o,i=n.localName$==="br"||Mt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.addCode(`
+{display:s}=o,i=n.localName$==="br"||Et(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.addCode(`
 `,n,r),i&&this.endBlock(r);let a=s.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
-height>0&&!V(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=be(n);let f=this.lines.length,u=mt(o)||o.visible&&v(c)&&Q(n).some(m=>V(m,o.clip));
-!u&&n.matches$(Nr)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
+height>0&&!V(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=pe(n);let f=this.lines.length,u=pt(o)||o.visible&&v(c)&&Q(n).some(m=>V(m,o.clip));
+!u&&n.matches$(Lr)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
 r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===f&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
-d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&nn(o))return this.addCode(e,n,this.place);if(r||o.style.
+d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&tn(o))return this.addCode(e,n,this.place);if(r||o.style.
 whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(`
 `).forEach((s,i)=>{i>0&&this.endBlock(this.place),this.addText(s,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
 input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content))||
 n==="combobox"&&e.querySelector$("input[role=combobox]"))return!0;if(v(n)){let c=this.addControl(e,n,r,o),l=n==="listbox"||["combobox","textbox"].includes(n)&&c?.
-value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&Es(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
-(c.name=S(c.name,30)),l||il(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
+value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&hs(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
+(c.name=S(c.name,30)),l||Jc(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
 o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&
-r.row&&Kt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
+r.row&&jt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
-name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&St(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&hn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>bm&&ym(e)){let c=e instanceof HTMLCanvasElement?rl(e):0,l=S(
-L(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
+name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&wt(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&pn(e,o.style)){let c=this.
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>rm&&am(e)){let c=e instanceof HTMLCanvasElement?Yc(e):0,l=S(
+C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
-rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(L(e),100);
-return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",il(e)];if(r.row&&r.oneLine&&(s||Kt(e))&&(i||
+rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(C(e),100);
+return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",Jc(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
-, pre, canvas"),c=a?Z(e):s?yt(e.firstElementChild??e):Kt(e)?"":L(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(Kt(e)||Ra(e,o.style)))
-return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||Es(f.name,e,!0)}announceLabel(e,n,o,r){let s=ut(n).includes(e),
-i=!M(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||K(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelle\
-dby]")||!Es(L(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
-this.endBlock(n),this.add({node:B(e),role:"dialog",name:S(L(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
-o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(Nn(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
-"row"?["table, h1, h2, h3",gm]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",hm];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
-let r=e instanceof HTMLTableCellElement?hs(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+Co(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
-let o=R();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
-e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<wm||s.length<r.filter(Boolean).length)return!1;let i=[
-"(a look with its ref as the selector shows the days)"];return this.add({node:B(e),role:"calendar",name:L(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
+, pre, canvas"),c=a?Z(e):s?bt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(jt(e)||Ta(e,o.style)))
+return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||hs(f.name,e,!0)}announceLabel(e,n,o,r){let s=ft(n).includes(e),
+i=!M(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||U(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelle\
+dby]")||!hs(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
+this.endBlock(n),this.add({node:B(e),role:"dialog",name:S(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
+o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(In(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
+"row"?["table, h1, h2, h3",om]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",nm];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
+let r=e instanceof HTMLTableCellElement?as(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+To(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
+let o=H();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
+e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<im||s.length<r.filter(Boolean).length)return!1;let i=[
+"(a look with its ref as the selector shows the days)"];return this.add({node:B(e),role:"calendar",name:C(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
 return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
-numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=en(s,o.clip),a=xs(e,s,wt())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
-s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.line=null,this.add({node:B(e),role:"frame",name:S(L(e),100),tag:e.localName$,frame:n,
+numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=Ze(s,o.clip),a=fs(e,s,Ct())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
+s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.line=null,this.add({node:B(e),role:"frame",name:S(C(e),100),tag:e.localName$,frame:n,
 states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<
 e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:B(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(
-" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:K(e),o=n&&At(n,this.view),r=n&&o&&(Tt(n,o)??o);n&&r&&V(n.getBoundingClientRect$(),
-r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Bt(e)?[e,...e.querySelectorAll$("input, select, textare\
-a")]:[];for(let s of r.length<=3?r:[])v(h(s))&&this.addDressed(s);if(V(n.box,n.clip)&&(v(h(e))||e.querySelector$(sl))&&Mr(e)){let s=[e,...e.querySelectorAll$(sl)].
-filter(i=>v(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,xm))this.addControl(i,h(i),o,null)}}};function Es(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
+" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:U(e),o=n&&It(n,this.view),r=n&&o&&(St(n,o)??o);n&&r&&V(n.getBoundingClientRect$(),
+r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Wt(e)?[e,...e.querySelectorAll$("input, select, textare\
+a")]:[];for(let s of r.length<=3?r:[])v(h(s))&&this.addDressed(s);if(V(n.box,n.clip)&&(v(h(e))||e.querySelector$(qc))&&Sr(e)){let s=[e,...e.querySelectorAll$(qc)].
+filter(i=>v(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,sm))this.addControl(i,h(i),o,null)}}};function hs(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
  [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
-e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(we(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
-i))}function ym(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function il(t){return!t.firstElementChild&&!D(t)?!1:
-T(t).elements.some(e=>v(h(e)))}function Om(t){let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
-top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}var ks=!1;function al(t,e,n){let o=new Ro(t,e,n);return e&&o.keepTo(t,e),G(t,"seen",o,e),o.finish(),o}function cl(){if(!ks||!Eo())return;let t=al(document.documentElement,
-wt(),"plain");t.lines.some(e=>e.items.some(n=>n.role==="canvas"))||La(t)}async function ll(t,{part:e,detail:n,followsAction:o}){let r=e&&{left:e[0]*innerWidth,top:e[1]*
-innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight};ks=t===document.documentElement&&`${e}`=="0,0,1,1"&&n==="plain";let s=Ca(),i=()=>al(t,r,n),a=ks&&o&&s||
-(r?i():await Te(i)),[c,l]=[a.lines,a.outOfView()],f=r?[]:Fe(Be(t)),{scrollLeft:u,scrollTop:d,scrollWidth:p,scrollHeight:m,clientWidth:b,clientHeight:y}=xt(document.
-documentElement),k={x:u,y:d,maxX:p-b,maxY:m-y,width:innerWidth,height:innerHeight};return{lines:c,outOfView:l,partial:f,title:document.title,scroll:k,origin:{x:scrollX,
-y:scrollY}}}var Sm=100;function Em(t){let e=w(we(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&z(n);return!n||o===null&&(P(
-n)||!M(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??j(n)}`}function _o(t,e=new Map){let n=[];return G(t,"seen",{text(){},element({
-element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Ue(o)==="tr"&&n.push([]),!Kt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(we(o)):Em(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
-min(r("colspan"),Sm),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function km(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
-r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Tm(t){let e=km(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
+e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(he(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
+i))}function am(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Jc(t){return!t.firstElementChild&&!D(t)?!1:
+T(t).elements.some(e=>v(h(e)))}function cm(t){let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
+top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Qc(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new Co(t,
+o,n);return o&&b.keepTo(t,o),G(t,"seen",b,o),{lines:b.finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await Se(r),a=o?[]:We(Pe(t)),{scrollLeft:c,
+scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=gt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
+return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var lm=100;function fm(t){let e=w(he(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&K(n);return!n||o===null&&(P(
+n)||!M(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??j(n)}`}function Io(t,e=new Map){let n=[];return G(t,"seen",{text(){},element({
+element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Ve(o)==="tr"&&n.push([]),!jt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
+aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(he(o)):fm(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
+min(r("colspan"),lm),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function um(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
+r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function dm(t){let e=um(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
 0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
-join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function fl(t,e){
-let n=c=>Ue(c)==="table",o=[];G(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
-return{records:[],tables:0,partial:[]};let s=o.length>1&&_o(r).every(c=>c.every(l=>l.isHeader))?_o(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await Ke(r,e,
-c=>_o(c),c=>Tm([...s,..._o(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function ul(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&de(t)&&!K(t)||P(t)?null:j(t);if(!e)return de(t)?null:ee(t);let o=t.getAttribute$(
-e);return o!==null&&(e==="href"||e==="src")?Qt(o):o}function dl(t,e){let n=new X(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
-strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>ul(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ht(a);return l?ul(l.element,s)??(s?
-null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function pl({query:t,fields:e,scrollMs:n}){let o=mn(e.flatMap(u=>u.parts));if(o)
-return{refused:o};let r=J(()=>rt(t,new X(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>x(u,d)?[dl(d,e)]:[]);function i(u){let d=new Map(u);return r().
-flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&x(y,p));if(!m)return[dl(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
-u.element&&x(u.element,d))?!0:(u.scroller=null,r().some(d=>x(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await Ke(c,n,s,u=>Te(
-()=>i(u)),a);return{done:{records:l,partial:f}}}var ze=[];function hl(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,ze.
-push(()=>{e.playbackRate||=n}))}}var ml=({target:t})=>t instanceof Element&&hl(t.getAnimations$({subtree:!0}));function gl({isResting:t}){for(let o of ze)o();if(ze=
-[],st(document,t?"idle":"awake"),!t)return;for(let o of[document,...U()]){hl(o.getAnimations$()),o.addEventListener("animationstart",ml,!0),ze.push(()=>o.removeEventListener(
-"animationstart",ml,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
-(s.pauseAnimations(),ze.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=R()?.animate([e,e],{fill:"forwards"});ze.push(()=>n?.cancel())}$c();function bl(t){return t===null?document.documentElement:Y(t)}var Mm={attempt:Cc,survey:Ac,begin:Nc,collect:ps,collectOnce:ms,resume:Rc,focusMovesOn:()=>po(
-Ae().at(-1)),nextStep:nc,relay:xc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:ma,dragStarted:ha,sameElementPoint:({
-point:t,near:e})=>H(e)===H(t)?e:t,addPiece:pa,setChosenFiles:_c,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:xa,pick:wa,addOwner:({
-frame:t},e)=>Ms(t,e),addClosedRoot:(t,e)=>Cn(e),addListenedTo:(t,e)=>So(e),learnListeners:Eo,mayHaveMadeClosedRoots:Bs,watchEverything(){let t=U();Ki(),Ce(t),Sc(
-t),to(t)},silentStateChanged:zi,comeToRest:t=>Tc(t,U(),{readAhead:cl,dropReading:jt}),nextFrame:ds,setResting:gl,async outline(t){let e=bl(t.node);return e&&ll(
-e,t)},formsOf:Kc,async content(t){let e=bl(t.node);return e&&Uc(e,t)},async table({node:t,scrollMs:e}){let n=Y(t);return n&&fl(n,e)},async wholeValue({node:t,scrollMs:e}){
-let n=Y(t);return n&&Za(n,e)},pane(){let t=Hs();return t&&{node:B(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&
-e.scrollHeight-e.clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"instant"}),records:pl,listInteractive:t=>_a(new X(document),t),listLocators:({
-most:t})=>Zc(new X(document),t),frameSelectors:({bySource:t})=>Ha(new X(document),t),selectorOfNode:Ba,selectorAtPoint:Fa,findSuccessor:Ka,snapshot:()=>qa(lt()),
-saveView:Oa,restoreView:Sa,annotate:Wc,cornersOfAll:tl,readyToDraw:el,overridePage:nl,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.
-highlight(n,e),n!==null}};function xl(t,e,n){return et(),Mm[t](e,n)}exported=xl;
+join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function Zc(t,e){
+let n=c=>Ve(c)==="table",o=[];G(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
+return{records:[],tables:0,partial:[]};let s=o.length>1&&Io(r).every(c=>c.every(l=>l.isHeader))?Io(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await je(r,e,
+c=>Io(c),c=>dm([...s,...Io(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function tl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&ce(t)&&!U(t)||P(t)?null:j(t);if(!e)return ce(t)?null:Jt(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?zt(o):o}function el(t,e){let n=new X(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>tl(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:_t(a);return l?tl(l.element,s)??(s?
+null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function nl({query:t,fields:e,scrollMs:n}){let o=dn(e.flatMap(u=>u.parts));if(o)
+return{refused:o};let r=q(()=>rt(t,new X(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>x(u,d)?[el(d,e)]:[]);function i(u){let d=new Map(u);return r().
+flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&x(y,p));if(!m)return[el(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
+u.element&&x(u.element,d))?!0:(u.scroller=null,r().some(d=>x(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await je(c,n,s,u=>Se(
+()=>i(u)),a);return{done:{records:l,partial:f}}}var Xe=[];function rl(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,Xe.
+push(()=>{e.playbackRate||=n}))}}var ol=({target:t})=>t instanceof Element&&rl(t.getAnimations$({subtree:!0}));function sl({isResting:t}){for(let o of Xe)o();if(Xe=
+[],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){rl(o.getAnimations$()),o.addEventListener("animationstart",ol,!0),Xe.push(()=>o.removeEventListener(
+"animationstart",ol,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
+(s.pauseAnimations(),Xe.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=H()?.animate([e,e],{fill:"forwards"});Xe.push(()=>n?.cancel())}vc();function il(t){return t===null?document.documentElement:z(t)}var pm={attempt:yc,survey:Sc,begin:Ec,collect:ss,collectOnce:is,resume:kc,focusMovesOn:()=>lo(
+Le().at(-1)),nextStep:za,relay:fc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:aa,dragStarted:ca,sameElementPoint:({
+point:t,near:e})=>_(e)===_(t)?e:t,addPiece:ia,setChosenFiles:Tc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:ua,pick:da,addOwner:({
+frame:t},e)=>xs(t,e),addClosedRoot:(t,e)=>vn(e),addListenedTo:(t,e)=>wo(e),learnListeners:Sa,mayHaveMadeClosedRoots:Ns,watchEverything(){let t=J();Bi(),Me(t),mc(
+t),Qn(t)},silentStateChanged:Fi,comeToRest:t=>gc(t,J()),nextFrame:rs,setResting:sl,async outline(t){let e=il(t.node);return e&&Qc(e,t)},formsOf:Wc,async content(t){
+let e=il(t.node);return e&&Pc(e,t)},async table({node:t,scrollMs:e}){let n=z(t);return n&&Zc(n,e)},async wholeValue({node:t,scrollMs:e}){let n=z(t);return n&&Xa(
+n,e)},pane(){let t=vs();return t&&{node:B(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=z(t);return e&&e.scrollHeight-e.
+clientHeight},scrollPane:({node:t,top:e})=>z(t)?.scrollTo({top:e,behavior:"instant"}),records:nl,listInteractive:t=>Ma(new X(document),t),listLocators:({most:t})=>jc(
+new X(document),t),frameSelectors:({bySource:t})=>va(new X(document),t),selectorOfNode:Na,selectorAtPoint:Ra,findSuccessor:Da,snapshot:()=>Ga(at()),saveView:ma,
+restoreView:ha,annotate:Cc,cornersOfAll:Xc,readyToDraw:Uc,overridePage:Kc,highlight({node:t,ms:e}){let n=z(t);return n&&globalThis.browserdOverlay?.highlight(n,
+e),n!==null}};function al(t,e,n){return et(),pm[t](e,n)}exported=al;
 return exported})()})

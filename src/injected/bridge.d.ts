@@ -224,11 +224,7 @@ isBlind: boolean,
 /**
  * The action's timers and animations are waited for, and not only changes.
  */
-follows: boolean,
-/**
- * A look comes next, which a calm page may read while it waits for its frame.
- */
-willLook: boolean, };
+follows: boolean, };
 
 type Compound = { combinator: string, css: string,
 /**
@@ -589,11 +585,7 @@ type ReadMarkup = Record<symbol, never>;
 /**
  * `part` is the fractions of the viewport to look through, or null for the whole page.
  */
-type ReadOutline = { node: number | null, part: [number, number, number, number] | null, detail: Detail,
-/**
- * What was read ahead while the action settled will do, if nothing has changed since.
- */
-followsAction: boolean, };
+type ReadOutline = { node: number | null, part: [number, number, number, number] | null, detail: Detail, };
 
 type ReadRecords = { query: Query, fields: Array<RecordField>, scrollMs: number | null, };
 

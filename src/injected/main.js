@@ -23,9 +23,8 @@ import { frameSelectors, listInteractive } from './look/interactive.js';
 import { addListenedTo, learnListeners } from './look/listened.js';
 import { listLocators } from './look/locators.js';
 import { cornersOfAll, overridePage, readyToDraw } from './look/picture.js';
-import { dropReading } from './look/read_ahead.js';
 import { wholeValue } from './look/reads.js';
-import { outline, readAhead } from './look/scan.js';
+import { outline } from './look/scan.js';
 import { tableOf } from './look/table_records.js';
 import { records } from './look/records.js';
 import { snapshot } from './look/snapshot.js';
@@ -78,7 +77,7 @@ const calls = {
     listenForMessages(roots);
   },
   silentStateChanged,
-  comeToRest: request => comeToRest(request, shadowRoots(), { readAhead, dropReading }),
+  comeToRest: request => comeToRest(request, shadowRoots()),
   nextFrame,
   setResting,
 

@@ -48,7 +48,7 @@ function newRecord() {
 }
 
 /** What a script can change without a mutation or an event. */
-export function silentState() {
+function silentState() {
   const fields = /** @type {HTMLInputElement[]} */ (searchFields('input, textarea, select'));
   return [scrollX, scrollY, ...fields.map(field => `${field.checked}${field.value}`)].join();
 }

@@ -173,6 +173,7 @@ export class Lines {
           item.name = shorten(item.name, HINT.kept);
       }
     }
+    return this.lines;
   }
 
   /** The anchors of lines from the latest looks that are no longer in view, but still on the page. */

@@ -2,7 +2,6 @@
 import { askNearbyWorlds } from '../dom/page_world.js';
 import { keptSearch } from '../dom/structure.js';
 import { countClosedRoots } from '../dom/tree.js';
-import { dropReading } from './read_ahead.js';
 
 const INLINE_HANDLERS = '[onclick], [ondblclick], [onmousedown], [onpointerdown]';
 const searchInline = keptSearch();
@@ -12,7 +11,6 @@ const listenedTo = new WeakSet();
 
 /** @param {Element} element */
 export function addListenedTo(element) {
-  if (!listenedTo.has(element)) dropReading();
   listenedTo.add(element);
 }
 

@@ -62,12 +62,6 @@ function animationsLeft(roots) {
     });
 }
 
-/** @param {ShadowRoot[]} roots */
-function hasNothingDue(roots) {
-  const timers = /** @type {PageTimers | null} */ (askPageWorld(document, 'timers'));
-  return timers?.own.length === 0 && !timers.hasRhythm && animationsLeft(roots).length === 0;
-}
-
 /** Reading a file or a database, and a refresh, take no timer. */
 async function mayWorkUnseen() {
   if (searchUnseenWork('input[type=file], meta[http-equiv=refresh i]').length) return true;
@@ -83,18 +77,14 @@ async function mayWorkUnseen() {
  * False if the action's work goes on.
  * @param {ComeToRest} request
  * @param {ShadowRoot[]} roots
- * @param {{readAhead: () => void, dropReading: () => void}} look
  */
-export async function comeToRest({ quietMs, isBlind, follows, willLook }, roots, look) {
-  look.dropReading();
+export async function comeToRest({ quietMs, isBlind, follows }, roots) {
   if (!runsScripts()) return true;
   const [began, worksUnseen] = [performance.now(), follows && !isBlind && mayWorkUnseen()];
   let [workEnded, wasAnimated, deadline] = [began, false, began + FOLLOWED_MS];
   isWatching = true;
   watchChanges('action', roots);
-  if (willLook && !isBlind && !quietMs && hasNothingDue(roots)) look.readAhead();
-  for (let rounds = 0; isWatching; rounds++) {
-    if (rounds > 0) look.dropReading();
+  while (isWatching) {
     const round = performance.now();
     if (wasAnimated && window === top) {
       // An animation begins and ends only with a frame, which a busy machine may draw late.

@@ -109,20 +109,12 @@ calls! {
         is_blind: bool,
         /// The action's timers and animations are waited for, and not only changes.
         follows: bool,
-        /// A look comes next, which a calm page may read while it waits for its frame.
-        will_look: bool,
     } -> bool;
     "nextFrame" async: NextFrame {} -> ();
     "setResting": SetResting { is_resting: bool } -> ();
 
     /// `part` is the fractions of the viewport to look through, or null for the whole page.
-    "outline" async: ReadOutline {
-        node: Option<u32>,
-        part: Option<Edges>,
-        detail: Detail,
-        /// What was read ahead while the action settled will do, if nothing has changed since.
-        follows_action: bool,
-    } -> Outline;
+    "outline" async: ReadOutline { node: Option<u32>, part: Option<Edges>, detail: Detail } -> Outline;
     "formsOf": FormsOf { nodes: Vec<u32> } -> Vec<FieldOf>;
     /// Gives text, or with `tag_depth` HTML that nests no deeper. These readings may scroll for `scroll_ms`.
     "content" async: ReadContent { node: Option<u32>, tag_depth: Option<u32>, scroll_ms: Option<u32>, is_article: bool }

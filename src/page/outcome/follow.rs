@@ -38,7 +38,7 @@ pub async fn follow(call: &Call, tab: &Tab, await_loads: bool, settle: bool, rec
             let before = context.now();
             if settle {
                 receipt.settled = Some(false);
-                receipt.settled = Some(settle::settle(&shown, since, call.options.look).await);
+                receipt.settled = Some(settle::settle(&shown, since).await);
                 let changed = settle::has_changed(tab).await;
                 Reaction::of(&mut context.state().record).note(changed);
                 collect_late(call, tab, COLLECT_TIMEOUT).await;

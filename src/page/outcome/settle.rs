@@ -23,7 +23,7 @@ struct RevisionBefore(Option<u64>);
 /// Serves an action that only reads, and so has begun no request of its own.
 pub async fn settle_now(tab: &Tab) {
     let now = tab.context.state().tick();
-    settle(tab, now, false).await;
+    settle(tab, now).await;
     bridge::stand_down(tab);
 }
 
@@ -38,8 +38,8 @@ pub async fn watch_everything(tab: &Tab) {
 }
 
 /// False if the page did not come to rest in time.
-pub(super) async fn settle(tab: &Tab, since: Tick, will_look: bool) -> bool {
-    timeout(SETTLE_TIMEOUT, come_to_rest(tab, since, will_look)).await.unwrap_or(false)
+pub(super) async fn settle(tab: &Tab, since: Tick) -> bool {
+    timeout(SETTLE_TIMEOUT, come_to_rest(tab, since)).await.unwrap_or(false)
 }
 
 pub(super) async fn has_changed(tab: &Tab) -> bool {
@@ -51,7 +51,7 @@ pub(super) async fn has_changed(tab: &Tab) -> bool {
 }
 
 /// Ends when the action's own requests are done, and each frame has found the rest of its work done after them.
-async fn come_to_rest(tab: &Tab, since: Tick, will_look: bool) -> bool {
+async fn come_to_rest(tab: &Tab, since: Tick) -> bool {
     let progress = || {
         let state = &mut *tab.context.state();
         let committed_at = state.tabs.get(tab.id).map(|tab| tab.main_frame().committed_at());
@@ -61,14 +61,14 @@ async fn come_to_rest(tab: &Tab, since: Tick, will_look: bool) -> bool {
         let had_to_wait = awaited(tab, &mut tab.context.state(), since).is_some();
         requests_done(tab, since).await;
         let before = progress();
-        let is_calm = frames_at_rest(tab, since, had_to_wait, will_look).await;
+        let is_calm = frames_at_rest(tab, since, had_to_wait).await;
         if progress() == before && awaited(tab, &mut tab.context.state(), since).is_none() {
             return is_calm;
         }
     }
 }
 
-async fn frames_at_rest(tab: &Tab, since: Tick, after_requests: bool, will_look: bool) -> bool {
+async fn frames_at_rest(tab: &Tab, since: Tick, after_requests: bool) -> bool {
     let is_new = tab.with(|tab| tab.main_frame().committed_at() > since).unwrap_or(false);
     let has_side_channel = tab.with(|tab| tab.features.get::<TabRequests>().has_side_channel()).unwrap_or(false);
     let (quiet_ms, has_reacted, acting) = {
@@ -82,8 +82,7 @@ async fn frames_at_rest(tab: &Tab, since: Tick, after_requests: bool, will_look:
     let asking = frames.iter().map(async |frame| {
         // Another site's frame is mostly an advertisement, which must not hold up the page.
         let follows = frame.is_local() || acting.as_ref() == Some(&frame.id);
-        let (is_blind, will_look) = (follows && (has_side_channel || !has_reacted), will_look && frame.is_main());
-        let request = ComeToRest { quiet_ms, is_blind, follows, will_look };
+        let request = ComeToRest { quiet_ms, is_blind: follows && (has_side_channel || !has_reacted), follows };
         let time_limit = if follows { SETTLE_TIMEOUT } else { BUSY_FRAME_TIMEOUT };
         let answer = bridge::unless_silent(frame, time_limit, bridge::call(frame, request)).await;
         !follows || !matches!(answer, Ok(Some(false)))

@@ -69,8 +69,7 @@ pub fn scan<'a>(
                 }
                 Ok(())
             };
-            let request = ReadOutline { node, part, detail, follows_action: call.options.look };
-            let read = || bridge::across_frames(frame.clone(), Scanning(request.clone()));
+            let read = || bridge::across_frames(frame.clone(), Scanning(ReadOutline { node, part, detail }));
             // Closed roots are rare, so the scan does not wait to hear of them.
             let ((), scanned, opened) = tokio::try_join!(biased; allowing, read(), bridge::open_closed_roots(tab))?;
             if let Some(scanned) = if opened { read().await? } else { scanned } {

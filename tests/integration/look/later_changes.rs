@@ -118,7 +118,7 @@ fn a_region_that_becomes_an_alert_later_is_heard() {
 
 #[test]
 fn the_look_after_an_action_has_what_its_frame_brings() {
-    // A resize observer runs only with the frame, by when a calm page has been read ahead.
+    // A resize observer runs only with the frame, and few of these changes are mutations.
     let changes = [
         ("out.textContent = 'Late'", "Late"),
         ("field.value = 'Late'", "Late"),
@@ -126,7 +126,7 @@ fn the_look_after_an_action_has_what_its_frame_brings() {
         ("out.attachShadow({mode: 'open'}).innerHTML = 'Late'", "Late"),
         ("pane.scrollTop = 500", "Late"),
         ("plain.onclick = () => {}", "clickable \"Plain\""),
-        ("requestAnimationFrame(() => document.styleSheets[0].deleteRule(0))", "Late"),
+        ("document.styleSheets[0].deleteRule(0)", "Late"),
     ];
     let page = Page::with(
         "<style>.off {display: none}</style><button onclick=\"bar.style.width = '9px'\">Go</button><input id=field>
