@@ -11,8 +11,8 @@ TYPESCRIPT_TOOLS := typescript/node_modules/.package-lock.json
 
 # From the repository's root.
 GENERATED := docs/api.md clients/typescript/src/gen clients/go/pb \
-	$(patsubst %,clients/go/%.gen.go,calls errors methods options steps) \
-	$(addprefix clients/python/src/browserd/,v1 _actions.py errors.py pb.py step.py)
+	$(patsubst %,clients/go/%.gen.go,calls errors methods options steps words) \
+	$(addprefix clients/python/src/browserd/,v1 _actions.py errors.py pb.py step.py types.py)
 
 export BROWSERD_BIN
 
@@ -39,13 +39,14 @@ check-generated: stage
 		{ echo "The generated code is stale. Run: make -C clients generate"; exit 1; }; done
 
 check-python: daemon $(PYTHON_TOOLS)
-	$(VENV)/ruff check .
-	$(VENV)/ruff format --check .
+	$(VENV)/ruff check . ../examples
+	$(VENV)/ruff format --check . ../examples
 	$(VENV)/mypy
 	cd python && $(VENV)/pytest -q
 
+check-examples: export BROWSERD_CHROME_ARG := --host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1
 check-examples: daemon $(EXAMPLE_TOOLS)
-	cd python && $(CURDIR)/.tools/examples/bin/pytest -q -p no:cacheprovider examples/end_to_end
+	cd ../examples && $(CURDIR)/.tools/examples/bin/pytest -q -p no:cacheprovider --browserd-own-daemon
 
 check-go: daemon
 	cd go && ! gofmt -l . | grep .
@@ -68,9 +69,11 @@ $(PYTHON_TOOLS): generator/requirements.txt
 	$(VENV)/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-$(EXAMPLE_TOOLS): python/examples/end_to_end/requirements.txt
+# The client is really installed here, so that pytest finds its plugin as it does for a user.
+$(EXAMPLE_TOOLS): ../examples/requirements.txt python/pyproject.toml
 	python3 -m venv --clear .tools/examples
 	.tools/examples/bin/pip install --quiet --disable-pip-version-check -r $<
+	.tools/examples/bin/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e python
 	touch $@
 
 .tools/protoc-gen-go: go/go.mod

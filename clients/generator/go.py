@@ -1,10 +1,11 @@
-"""Writes the Go client's methods, option structs, steps and errors."""
+"""Writes the Go client's methods, option structs, steps, words and errors."""
 
 import subprocess
 
 from .model import STRUCT, VALUE, Api, Field, Rpc
 from .reasons import KINDS
 from .text import BANNER, camel, pascal, wrap
+from .words import WORD_LISTS
 
 SCALARS = {
     "bytes": "[]byte",
@@ -30,6 +31,7 @@ def files(api: Api) -> dict[str, str]:
         "clients/go/calls.gen.go": _file([_call(api, rpc) for rpc in api.methods]),
         "clients/go/steps.gen.go": _file([_step(rpc) for rpc in api.methods if rpc.is_step and rpc.name != "Batch"]),
         "clients/go/errors.gen.go": _file(_errors()),
+        "clients/go/words.gen.go": _file(_words()),
     }
 
 
@@ -41,7 +43,8 @@ def _file(declarations: list[str]) -> str:
     imports = "\n\n".join(
         "\n".join(f'"{path}"' for path in group if f"{path.rpartition('/')[2]}." in code) for group in groups
     )
-    source = f"// {BANNER}\n\npackage browserd\n\nimport (\n{imports}\n)\n\n{body}\n"
+    imports = f"import (\n{imports}\n)" if imports.strip() else ""
+    source = f"// {BANNER}\n\npackage browserd\n\n{imports}\n\n{body}\n"
     return subprocess.run(["gofmt"], input=source, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
 
 
@@ -60,6 +63,16 @@ def _errors() -> list[str]:
     ]
 
 
+def _words() -> list[str]:
+    """The constants have no type, because the messages hold these words as strings too."""
+    return [
+        f"// The words for {found.used_by}.\nconst (\n"
+        + "".join(f'{found.name}{pascal(word)} = "{word}"\n' for word in found.words)
+        + ")"
+        for found in WORD_LISTS
+    ]
+
+
 def _options(api: Api, rpc: Rpc) -> str:
     members = [(pascal(field.name), _type(field), field.comment) for field in rpc.named]
     members += [
@@ -67,6 +80,8 @@ def _options(api: Api, rpc: Rpc) -> str:
         for field in rpc.positional
         if field.optional and not field.required
     ]
+    if rpc.path_comment:
+        members.append(("Path", "string", rpc.path_comment))
     if rpc.plain:
         members.append(("Reply", f"*pb.{rpc.reply.name}", "If set, receives the whole reply."))
     if rpc.has_options:
@@ -92,9 +107,10 @@ def _call(api: Api, rpc: Rpc) -> str:
     entries += named(rpc.named)
     if rpc.has_options:
         entries += ["Options: &pb.Options{", *named(api.options), "},"]
+    traits = f"repeatable: {str(rpc.repeatable).lower()}" + ", reads: true" * rpc.reads
     lines = [
         f"func {_call_name(rpc)}({_parameters(rpc)}options []{rpc.name}Options) *rpcCall {{",
-        f'call := &rpcCall{{path: "{rpc.path}", repeatable: {str(rpc.repeatable).lower()}}}',
+        f'call := &rpcCall{{path: "{rpc.path}", {traits}}}',
         f"{'given :=' if rpc.named or rpc.has_options or omissions or rpc.plain else '_ ='} atMostOne(call, options)",
         f"request := &pb.{rpc.request.name}{{",
         *entries,
@@ -102,6 +118,7 @@ def _call(api: Api, rpc: Rpc) -> str:
         *omissions,
         f"call.request, call.reply = request, &pb.{rpc.reply.name}{{}}",
         *(["if given.Reply != nil {\ncall.reply = given.Reply\n}"] if rpc.plain else []),
+        *(["call.saveTo(given.Path)"] if rpc.path_comment else []),
         "return call\n}",
     ]
     return "\n".join(lines)

@@ -28,12 +28,21 @@ NARROW_VALUES: dict[str, Plain] = {
     "Count": "integer",
     "GetClipboard": "string",
 }
+# A missing receipt does not make a read: ForkSession and StopTrace have none either.
+READS = ("Look", "ViewportText", "Extract", "Count", "Screenshot", "Pdf", "Expect", "WaitFor")
+# The clients add a `path` to these, with this comment.
+PATH_COMMENTS = {
+    "Screenshot": "Also save the image to this file. Its ending chooses the format, unless that is given.",
+    "Pdf": "Also save the document to this file.",
+}
 
 Comments = dict[tuple[int, ...], str]
 
 
 @dataclass(frozen=True)
 class Field:
+    owner: str
+    """The name of the message that has it."""
     name: str
     number: int
     comment: str
@@ -138,6 +147,16 @@ class Rpc:
         remembered = self.is_step and not self.ignores_session
         return remembered or self.streams or self.declared_idempotent or self.name.startswith(("Get", "List"))
 
+    @property
+    def reads(self) -> bool:
+        """It changes nothing, so it may run anew after a crash."""
+        return self.name in READS or self.name.startswith(("Get", "List"))
+
+    @property
+    def path_comment(self) -> str:
+        """It is empty unless the clients can save the reply to a file."""
+        return PATH_COMMENTS.get(self.name, "")
+
 
 @dataclass(frozen=True)
 class Api:
@@ -155,6 +174,18 @@ class Api:
     def methods(self) -> list[Rpc]:
         """CloseSession is left out: each client's own `close` also accepts a session that is gone."""
         return [rpc for rpc in self.rpcs if rpc.name != "CloseSession"]
+
+    @property
+    def argument_messages(self) -> list[Message]:
+        """The messages that a caller writes as arguments, or as parts of them."""
+        found: dict[str, Message] = {}
+        fields = [field for rpc in self.methods for field in rpc.parameters]
+        while fields:
+            name = fields.pop().type
+            if name in self.messages and name != "Step" and name not in found:
+                found[name] = self.messages[name]
+                fields += found[name].fields
+        return [found[name] for name in sorted(found)]
 
 
 def read_api(files: Iterable[FileDescriptorProto]) -> Api:
@@ -231,8 +262,9 @@ def _field(parent: DescriptorProto, field: FieldDescriptorProto, comment: str) -
     for entry in parent.nested_type:
         if entry.options.map_entry and field.type_name.endswith(f".{parent.name}.{entry.name}"):
             key, value = (_field(entry, part, comment) for part in entry.field)
-            return replace(value, name=field.name, number=field.number, map_key=key.type)
+            return replace(value, owner=parent.name, name=field.name, number=field.number, map_key=key.type)
     return Field(
+        owner=parent.name,
         name=field.name,
         number=field.number,
         comment=comment,

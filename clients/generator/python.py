@@ -1,4 +1,4 @@
-"""Writes the Python client's methods, steps, messages and errors."""
+"""Writes the Python client's methods, steps, messages, types and errors."""
 
 import keyword
 from itertools import groupby
@@ -6,10 +6,13 @@ from itertools import groupby
 from .model import STRUCT, VALUE, Api, Enum, Field, Message, Rpc
 from .reasons import KINDS
 from .text import BANNER, indent, pascal, wrap
+from .words import WORD_LISTS, word_list
 
 SCALARS = {"string": "str", "bytes": "bytes", "bool": "bool", "double": "float", "float": "float"}
 WELL_KNOWN = {VALUE: "Any", STRUCT: "Mapping[str, Any]"}
 PLAIN = {"string": "str", "optional_string": "str | None", "integer": "int", "json": "Any"}
+# What a caller may write in place of these messages.
+SHORT_FORMS = {"Field": " | str", "File": " | StrPath"}
 OPENED = {"": "Session", "Async": "PendingSession"}
 IMPORTS = """from __future__ import annotations
 
@@ -18,9 +21,20 @@ from typing import TYPE_CHECKING, Any, overload
 
 from typing_extensions import TypedDict, Unpack
 
-from . import pb
+from . import pb, types
 from ._batch import BatchResults
-from ._call import Call, Rpc, Step, bind"""
+from ._call import Call, Rpc, Step, bind
+from ._extraction import Extraction
+from ._files import StrPath"""
+TYPES_IMPORTS = """from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from typing_extensions import Required, TypedDict
+
+from . import pb
+from ._files import StrPath"""
 
 
 def files(api: Api) -> dict[str, str]:
@@ -28,6 +42,7 @@ def files(api: Api) -> dict[str, str]:
         "v1/__init__.py": "",
         "pb.py": _messages(api),
         "errors.py": _errors(),
+        "types.py": _types(api),
         "step.py": _steps(api),
         "_actions.py": _actions(api),
     }
@@ -54,6 +69,24 @@ def _errors() -> str:
         parts.append(exception(kind.name, "BrowserdError", kind.meaning) + f"    _code = {kind.number}\n")
         parts += [exception(reason, f"{pascal(kind.name)}Error", meaning) for reason, meaning in kind.reasons.items()]
     return "\n\n".join(parts)
+
+
+def _types(api: Api) -> str:
+    def typed_dict(name: str, comment: str, fields: list[Field]) -> str:
+        members = [_docstring(comment), ""]
+        for field in fields:
+            annotation = f"Required[{_type(field, '')}]" if field.required else f"{_type(field, '')} | None"
+            members += [f"{field.name}: {annotation}", _docstring(field.comment)]
+        return f"class {name}(TypedDict, total=False):\n" + indent("\n".join(members))
+
+    settings = api.messages["CreateSessionRequest"].fields
+    parts = [
+        '"""The lists of words and the dicts that methods take, for type checkers."""\n\n' + TYPES_IMPORTS,
+        "\n".join(f"{found.name} = Literal{list(found.words)}" for found in WORD_LISTS),
+        *(typed_dict(f"{message.name}Dict", message.comment, message.fields) for message in api.argument_messages),
+        typed_dict("SessionSettings", "The arguments of `Client.session`.", settings),
+    ]
+    return "\n\n\n".join(parts) + "\n"
 
 
 def _steps(api: Api) -> str:
@@ -103,10 +136,13 @@ def _method(rpc: Rpc, flavour: str) -> str:
 def _function(rpc: Rpc, head: str, receiver: list[str], result: str, body: str) -> str:
     """`body` is the expression returned, with `{}` for the arguments that describe the call."""
     documented = [f"{_name(field.name)}: {field.comment}" for field in rpc.positional + rpc.named]
+    saves = bool(rpc.path_comment)
+    documented += [f"path: {rpc.path_comment}"] * saves
     docstring = indent(_docstring(rpc.comment, documented))
 
     def signature(positional: list[str], named: list[Field]) -> str:
         keywords = ["*", *map(_parameter, named)] if named else []
+        keywords += ["path: StrPath | None = None"] * saves
         options = ["**options: Unpack[Options]"] if rpc.has_options else []
         parameters = "".join(f"    {parameter},\n" for parameter in receiver + positional + keywords + options)
         return f"{head}(\n{parameters}) -> {result}:\n{docstring}"
@@ -124,8 +160,10 @@ def _function(rpc: Rpc, head: str, receiver: list[str], result: str, body: str) 
     else:
         definition = signature([_parameter(field) for field in rpc.positional], rpc.named)
         entries = [f'"{field.name}": {_name(field.name)}' for field in rpc.parameters]
+        entries += ['"path": path'] * saves
         fields = "{" + ", ".join(entries + ["**options"] * rpc.has_options) + "}"
-    flags = ", repeatable=True" * rpc.repeatable + ", plain=True" * bool(rpc.plain)
+    traits = {"repeatable": rpc.repeatable, "reads": rpc.reads, "plain": rpc.plain, "saves": saves}
+    flags = "".join(f", {name}=True" for name, holds in traits.items() if holds)
     described = f'Rpc("{rpc.path}", pb.{rpc.request.name}, pb.{rpc.reply.name}{flags})'
     return f"{definition}\n    rpc = {described}\n    return {body.format(f'rpc, {fields}')}"
 
@@ -133,6 +171,8 @@ def _function(rpc: Rpc, head: str, receiver: list[str], result: str, body: str) 
 def _result(rpc: Rpc) -> str:
     if rpc.name == "Batch":
         return "BatchResults"
+    if rpc.name == "Extract":
+        return "Extraction"
     return PLAIN[rpc.plain] if rpc.plain else f"pb.{rpc.reply.name}"
 
 
@@ -140,17 +180,21 @@ def _parameter(field: Field) -> str:
     return f"{_name(field.name)}: {_type(field)}" + ("" if field.required else " | None = None")
 
 
-def _type(field: Field) -> str:
+def _type(field: Field, module: str = "types.") -> str:
+    """`module` is how the file that is being written reaches `browserd.types`."""
     if field.type == "Step":
         item = "Step[Any, Any]"
+    elif field.type.startswith("google."):
+        item = WELL_KNOWN.get(field.type, "Any")
     elif field.kind == "message":
-        foreign = field.type.startswith("google.")
-        item = WELL_KNOWN.get(field.type, "Any" if foreign else f"pb.{field.type} | Mapping[str, Any]")
+        item = f"pb.{field.type} | {module}{field.type}Dict{SHORT_FORMS.get(field.type, '')}"
+    elif words := word_list(field):
+        item = module + words.name
     else:
         item = SCALARS.get(field.type, "int")
     if field.map_key:
         return f"Mapping[{SCALARS.get(field.map_key, 'int')}, {item}]"
-    return f"Sequence[{item}]" if field.repeated else item
+    return f"Sequence[{item}]" + " | StrPath" * (field.type == "File") if field.repeated else item
 
 
 def _name(name: str) -> str:

@@ -32,7 +32,7 @@ KINDS = [
         "The daemon's rules forbid the call.",
         {
             "HOST_NOT_ALLOWED": "That host or URL may not be reached.",
-            "ORIGIN_NOT_ALLOWED": "The call came from a web page.",
+            "ORIGIN_NOT_ALLOWED": "A web page called the daemon, or a secret was to go to an origin not its own.",
         },
     ),
     Kind(

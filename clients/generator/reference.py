@@ -1,5 +1,6 @@
 """Writes the API reference."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from .model import FIRST_NAMED_FIELD, PACKAGE, Api, Field, Rpc
@@ -20,11 +21,11 @@ ERRORS = (
 
 def files(api: Api) -> dict[str, str]:
     by_service = {service: [rpc for rpc in api.rpcs if rpc.service == service] for service in api.services}
-    common = {field.name: field for rpc in api.rpcs for field in rpc.reply.fields if _is_common(rpc, field)}
+    common = _common_fields(api)
     contents = [(_link(service), ", ".join(_link(rpc.name) for rpc in rpcs)) for service, rpcs in by_service.items()]
     parts = [f"<!-- {BANNER} -->", "# API reference", wrap(INTRODUCTION), _table(("Service", "Calls"), contents)]
     parts += ["## Options", _fields(api, "Option", api.options)]
-    parts += ["## Common reply fields", _fields(api, "Field", sorted(common.values(), key=lambda field: field.number))]
+    parts += ["## Common reply fields", _fields(api, "Field", common)]
     for service, rpcs in by_service.items():
         parts += [f"## {service}", wrap(api.services[service])]
         for rpc in rpcs:
@@ -49,7 +50,7 @@ def _rpc(api: Api, rpc: Rpc) -> list[str]:
     positions = ", ".join(field.name + "?" * (not field.required) for field in rpc.positional)
     traits = {
         "an action": rpc.is_step,
-        "may change the page": rpc.reply.has("receipt"),
+        "may change the page": rpc.is_step and rpc.reply.has("receipt"),
         "answers a stream": rpc.streams,
         "needs no session": not rpc.on_session,
         "clients return `value` itself": bool(rpc.plain),
@@ -58,6 +59,14 @@ def _rpc(api: Api, rpc: Rpc) -> list[str]:
     own = [field for field in rpc.reply.fields if not _is_common(rpc, field)]
     tables = [_fields(api, "Parameter", rpc.positional + rpc.named), _fields(api, "Reply", own)]
     return [f"### {rpc.name}", summary, wrap(rpc.comment), *tables]
+
+
+def _common_fields(api: Api) -> list[Field]:
+    """A few replies word a field for their own case, so each gets the comment that most replies give it."""
+    fields = [field for rpc in api.rpcs for field in rpc.reply.fields if _is_common(rpc, field)]
+    uses = Counter((field.number, field.comment) for field in fields)
+    usual = {field.number: field for field in sorted(fields, key=lambda field: uses[field.number, field.comment])}
+    return [usual[number] for number in sorted(usual)]
 
 
 def _is_common(rpc: Rpc, field: Field) -> bool:

@@ -5,10 +5,13 @@ import json
 from .model import STRUCT, VALUE, Api, Field, Rpc
 from .reasons import KINDS
 from .text import BANNER, camel, indent, pascal, wrap
+from .words import word_list
 
 SCALARS = {"string": "string", "bytes": "Uint8Array", "bool": "boolean"}
 WELL_KNOWN = {VALUE: "protobuf.JsonValue", STRUCT: "protobuf.JsonObject"}
 PLAIN = {"string": "string", "optional_string": "string | null", "integer": "number", "json": "T"}
+# A string may stand for these messages: a selector for a field, and a path for a file.
+SHORT_FORMS = ("Field", "File")
 TAKEN_NAMES = """
     arguments await break case catch class const continue debugger default delete do else enum eval export extends
     finally for function if import in interface let new package private public return static super switch this throw
@@ -50,10 +53,11 @@ def _errors() -> list[str]:
 
 
 def _options(api: Api) -> list[str]:
-    def interface(name: str, parent: str, comment: str, fields: list[Field]) -> str:
+    def interface(name: str, parent: str, comment: str, fields: list[Field], path_comment: str = "") -> str:
+        entries = [(field.comment, camel(field.name), _type(field)) for field in fields]
+        entries += [(path_comment, "path", "string")] * bool(path_comment)
         members = "".join(
-            indent(f"{_comment([field.comment])}\n{camel(field.name)}?: {_type(field)} | undefined;\n", 2)
-            for field in fields
+            indent(f"{_comment([meaning])}\n{key}?: {type_} | undefined;\n", 2) for meaning, key, type_ in entries
         )
         return f"/** {comment} */\nexport interface {name} extends {parent} {{\n{members}}}"
 
@@ -61,7 +65,8 @@ def _options(api: Api) -> list[str]:
     for rpc in api.methods:
         fields = [field for field in rpc.positional if not field.required] + rpc.named
         parent = "ActionOptions" if rpc.has_options else "CallOptions"
-        parts.append(interface(f"{rpc.name}Options", parent, f"The named parameters of {rpc.name}.", fields))
+        comment = f"The named parameters of {rpc.name}."
+        parts.append(interface(f"{rpc.name}Options", parent, comment, fields, rpc.path_comment))
     return parts
 
 
@@ -135,7 +140,9 @@ def _call(rpc: Rpc) -> str:
         "positional": [camel(field.name) for field in rpc.positional],
         "required": [camel(field.name) for field in rpc.positional if field.required],
         "repeatable": rpc.repeatable,
+        "reads": rpc.reads,
         "plain": bool(rpc.plain),
+        "saves": bool(rpc.path_comment),
     }
     listed = ", ".join(f"{name}: {json.dumps(value)}" for name, value in traits.items())
     return f"{{ method: pb.{rpc.service}.method.{camel(rpc.snake_name)}, {listed} }}, args"
@@ -150,7 +157,9 @@ def _result(rpc: Rpc) -> str:
 def _type(field: Field) -> str:
     foreign = field.type.startswith("google.")
     name = f"wkt.{field.type.rpartition('.')[2]}" if foreign else f"pb.{field.type.replace('.', '_')}"
-    if field.kind == "scalar":
+    if words := word_list(field):
+        item = " | ".join(map(json.dumps, words.words))
+    elif field.kind == "scalar":
         item = "bigint" if field.type.endswith("64") else SCALARS.get(field.type, "number")
     else:
         item = (
@@ -158,9 +167,12 @@ def _type(field: Field) -> str:
             if field.kind == "enum"
             else WELL_KNOWN.get(field.type, f"protobuf.MessageInitShape<typeof {name}Schema>")
         )
+    item += " | string" * (field.type in SHORT_FORMS)
     if field.map_key:
         return f"Record<string, {item}>"
-    return f"readonly {item}[]" if field.repeated else item
+    if not field.repeated:
+        return item
+    return (f"readonly ({item})[]" if "|" in item else f"readonly {item}[]") + " | string" * (field.type == "File")
 
 
 def _variable(field: Field) -> str:

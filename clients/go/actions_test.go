@@ -76,6 +76,28 @@ func TestFalseAndEmptyDifferFromAbsent(t *testing.T) {
 	equal(t, must(page.GetAttribute(ctx, "h1", "lang")), (*string)(nil))
 }
 
+func TestRecordsAreDecodedIntoStructs(t *testing.T) {
+	defer failOnPanic(t)
+	fields := map[string]*pb.Field{"button": {Selector: "button"}}
+	reply := must(openForm(t).Extract(t.Context(), "form", browserd.ExtractOptions{Fields: fields}))
+	type form struct{ Button string }
+	equal(t, must(browserd.Records[form](reply)), []form{{"Create account"}})
+	_, err := browserd.Records[struct{ Button int }](reply)
+	equal(t, strings.HasPrefix(fmt.Sprint(err), "record 1: "), true)
+}
+
+func TestForksActOnTheirOwn(t *testing.T) {
+	defer failOnPanic(t)
+	ctx, page := t.Context(), openForm(t)
+	must(page.Fill(ctx, "#name", "Ada"))
+	forks := must(page.Fork(ctx, 2))
+	defer forks[0].Close(ctx)
+	defer forks[1].Close(ctx)
+	must(forks[0].Fill(ctx, "#name", "Grace"))
+	equal(t, must(forks[0].GetValue(ctx, "#name")), "Grace")
+	equal(t, must(forks[1].GetValue(ctx, "#name")), "Ada")
+}
+
 func TestStepsCanRunAgain(t *testing.T) {
 	defer failOnPanic(t)
 	page := openForm(t)

@@ -2,6 +2,7 @@ package browserd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"browserd/pb"
@@ -78,13 +79,17 @@ func (s *Session) runBatch(ctx context.Context, steps *Steps, call *rpcCall) (*p
 		step.succeeded = true
 		proto.Reset(step.call.reply)
 		proto.Merge(step.call.reply, stepReply(result))
+		err = errors.Join(err, step.call.save())
 	}
 	if failure := reply.Failure; failure != nil {
-		err := newError(failure.Reason, codes.Unknown, fmt.Sprintf("step %d: %s", failure.Step, failure.Message), failure.Input)
-		err.Step = int(failure.Step)
-		return reply, err
+		failed := newError(failure.Reason, codes.Unknown, fmt.Sprintf("step %d: %s", failure.Step, failure.Message), failure.Input)
+		failed.Step = int(failure.Step)
+		if err == nil {
+			return reply, failed
+		}
+		err = errors.Join(failed, err)
 	}
-	return reply, nil
+	return reply, err
 }
 
 func stepReply(result *pb.StepResult) (reply proto.Message) {

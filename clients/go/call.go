@@ -13,12 +13,30 @@ import (
 type rpcCall struct {
 	path string
 	// Sending it again cannot act twice.
-	repeatable     bool
+	repeatable bool
+	// It changes nothing, so it may run anew after a crash.
+	reads          bool
 	request, reply proto.Message
+	// The file to which the reply is saved, if any.
+	savePath string
 	// Why the arguments make no request.
 	err error
 	// An attempt got no answer, so it may have acted.
 	inDoubt bool
+}
+
+// onlyReads leaves out a WaitFor with a script, which could change the page.
+func (call *rpcCall) onlyReads() bool {
+	wait, isWait := call.request.(*pb.WaitForRequest)
+	return call.reads && !(isWait && wait.Script != "")
+}
+
+// options is nil if the request takes none.
+func (call *rpcCall) options() *pb.Options {
+	if action, ok := call.request.(interface{ GetOptions() *pb.Options }); ok {
+		return action.GetOptions()
+	}
+	return nil
 }
 
 func atMostOne[T any](call *rpcCall, options []T) (given T) {

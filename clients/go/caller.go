@@ -15,16 +15,16 @@ import (
 
 // caller sends the calls of a client, or of one of its sessions.
 type caller struct {
-	config     Config
-	connection *grpc.ClientConn
-	sessionID  string
+	config      Config
+	connections *connections
+	sessionID   string
 }
 
 func run[T any](ctx context.Context, c caller, call *rpcCall, read func(proto.Message) T) (result T, err error) {
 	if err := c.send(ctx, call); err != nil {
 		return result, err
 	}
-	return read(call.reply), nil
+	return read(call.reply), call.save()
 }
 
 func stream[T proto.Message](ctx context.Context, c caller, call *rpcCall) iter.Seq2[T, error] {
@@ -36,6 +36,13 @@ func stream[T proto.Message](ctx context.Context, c caller, call *rpcCall) iter.
 
 func everyReply[T proto.Message](ctx context.Context, c caller, template *rpcCall) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
+		var none T
+		connection, release, err := c.connections.borrow()
+		if err != nil {
+			yield(none, err)
+			return
+		}
+		defer release()
 		ctx, cancel := context.WithCancel(c.authorized(ctx))
 		defer cancel()
 		call := *template
@@ -52,8 +59,8 @@ func everyReply[T proto.Message](ctx context.Context, c caller, template *rpcCal
 			return err
 		}
 		// Only the opening is retried: after the first reply, a retry would repeat what the caller has seen.
-		err := c.attempt(ctx, &call, func() (err error) {
-			if replies, err = c.connection.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, call.path); err != nil {
+		err = c.attempt(ctx, &call, func() (err error) {
+			if replies, err = connection.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, call.path); err != nil {
 				return err
 			}
 			if err := replies.SendMsg(call.request); err != nil && err != io.EOF {
@@ -71,16 +78,20 @@ func everyReply[T proto.Message](ctx context.Context, c caller, template *rpcCal
 			}
 		}
 		if err != nil {
-			var none T
 			yield(none, err)
 		}
 	}
 }
 
 func (c caller) send(ctx context.Context, call *rpcCall) error {
+	connection, release, err := c.connections.borrow()
+	if err != nil {
+		return err
+	}
+	defer release()
 	ctx = c.authorized(ctx)
 	insistOnPng(call.request)
-	err := c.attempt(ctx, call, func() error { return c.connection.Invoke(ctx, call.path, call.request, call.reply) })
+	err = c.attempt(ctx, call, func() error { return connection.Invoke(ctx, call.path, call.request, call.reply) })
 	if err == nil {
 		c.reportNotices(call.reply)
 	}
@@ -96,10 +107,8 @@ func (c caller) attempt(ctx context.Context, call *rpcCall, once func() error) e
 		request := call.request.ProtoReflect()
 		request.Set(request.Descriptor().Fields().ByName("session_id"), protoreflect.ValueOfString(c.sessionID))
 	}
-	if action, ok := call.request.(interface{ GetOptions() *pb.Options }); ok {
-		if options := action.GetOptions(); options != nil && options.RequestId == "" {
-			options.RequestId = rand.Text()
-		}
+	if options := call.options(); options != nil && options.RequestId == "" {
+		options.RequestId = rand.Text()
 	}
 	return retry(ctx, c.config, call, once)
 }

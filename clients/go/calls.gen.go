@@ -60,7 +60,7 @@ func newLoadStateCall(snapshotName string, options []LoadStateOptions) *rpcCall 
 }
 
 func newListStatesCall(options []ListStatesOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.CheckpointService/ListStates", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/ListStates", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListStatesRequest{
 		PageSize:  given.PageSize,
@@ -167,7 +167,7 @@ func newImportStateCall(snapshotName string, content string, options []ImportSta
 }
 
 func newListCookiesCall(url string, options []ListCookiesOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.CheckpointService/ListCookies", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.CheckpointService/ListCookies", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListCookiesRequest{
 		Url: url,
@@ -577,7 +577,7 @@ func newScrollCall(x float64, y float64, options []ScrollOptions) *rpcCall {
 }
 
 func newWaitForCall(selector string, options []WaitForOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ElementService/WaitFor", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ElementService/WaitFor", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.WaitForRequest{
 		Selector: selector,
@@ -606,7 +606,7 @@ func newWaitForCall(selector string, options []WaitForOptions) *rpcCall {
 }
 
 func newExpectCall(selector string, options []ExpectOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ElementService/Expect", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ElementService/Expect", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ExpectRequest{
 		Selector:     selector,
@@ -701,7 +701,7 @@ func newUploadCall(selector string, files []*pb.File, options []UploadOptions) *
 }
 
 func newGetClipboardCall(options []GetClipboardOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ElementService/GetClipboard", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ElementService/GetClipboard", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.GetClipboardRequest{
 		Options: &pb.Options{
@@ -755,7 +755,7 @@ func newSetClipboardCall(text string, options []SetClipboardOptions) *rpcCall {
 }
 
 func newLookCall(selector string, options []LookOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/Look", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Look", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.LookRequest{
 		Selector:        selector,
@@ -788,7 +788,7 @@ func newLookCall(selector string, options []LookOptions) *rpcCall {
 }
 
 func newViewportTextCall(options []ViewportTextOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/ViewportText", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ViewportText", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ViewportTextRequest{
 		MaxBytes:  given.MaxBytes,
@@ -815,7 +815,7 @@ func newViewportTextCall(options []ViewportTextOptions) *rpcCall {
 }
 
 func newListLinksCall(options []ListLinksOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListLinks", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListLinks", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListLinksRequest{
 		PageSize:  given.PageSize,
@@ -843,7 +843,7 @@ func newListLinksCall(options []ListLinksOptions) *rpcCall {
 }
 
 func newListFormsCall(options []ListFormsOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListForms", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListForms", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListFormsRequest{
 		PageSize:  given.PageSize,
@@ -871,7 +871,7 @@ func newListFormsCall(options []ListFormsOptions) *rpcCall {
 }
 
 func newExtractCall(selector string, options []ExtractOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/Extract", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Extract", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ExtractRequest{
 		Selector:  selector,
@@ -902,7 +902,7 @@ func newExtractCall(selector string, options []ExtractOptions) *rpcCall {
 }
 
 func newListConsoleCall(options []ListConsoleOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListConsole", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListConsole", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListConsoleRequest{
 		PageSize:    given.PageSize,
@@ -931,7 +931,7 @@ func newListConsoleCall(options []ListConsoleOptions) *rpcCall {
 }
 
 func newListRequestsCall(options []ListRequestsOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListRequests", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListRequests", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListRequestsRequest{
 		PageSize:    given.PageSize,
@@ -961,7 +961,7 @@ func newListRequestsCall(options []ListRequestsOptions) *rpcCall {
 }
 
 func newGetResponseBodyCall(id uint32, options []GetResponseBodyOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetResponseBody", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetResponseBody", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.GetResponseBodyRequest{
 		Id:        id,
@@ -989,7 +989,7 @@ func newGetResponseBodyCall(id uint32, options []GetResponseBodyOptions) *rpcCal
 }
 
 func newListInteractiveCall(options []ListInteractiveOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListInteractive", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListInteractive", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListInteractiveRequest{
 		PageSize:  given.PageSize,
@@ -1017,7 +1017,7 @@ func newListInteractiveCall(options []ListInteractiveOptions) *rpcCall {
 }
 
 func newGetTextCall(selector string, options []GetTextOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetText", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetText", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.GetTextRequest{
 		Selector: selector,
@@ -1046,7 +1046,7 @@ func newGetTextCall(selector string, options []GetTextOptions) *rpcCall {
 }
 
 func newGetValueCall(selector string, options []GetValueOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetValue", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetValue", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.GetValueRequest{
 		Selector: selector,
@@ -1075,7 +1075,7 @@ func newGetValueCall(selector string, options []GetValueOptions) *rpcCall {
 }
 
 func newGetAttributeCall(selector string, name string, options []GetAttributeOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetAttribute", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/GetAttribute", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.GetAttributeRequest{
 		Selector: selector,
@@ -1105,7 +1105,7 @@ func newGetAttributeCall(selector string, name string, options []GetAttributeOpt
 }
 
 func newCountCall(selector string, options []CountOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/Count", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Count", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.CountRequest{
 		Selector: selector,
@@ -1165,7 +1165,7 @@ func newExecuteJsCall(script string, options []ExecuteJsOptions) *rpcCall {
 }
 
 func newScreenshotCall(selector string, options []ScreenshotOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/Screenshot", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Screenshot", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ScreenshotRequest{
 		Selector:    selector,
@@ -1177,6 +1177,7 @@ func newScreenshotCall(selector string, options []ScreenshotOptions) *rpcCall {
 		Clip:        given.Clip,
 		Mask:        given.Mask,
 		Transparent: given.Transparent,
+		MaxHeight:   given.MaxHeight,
 		Options: &pb.Options{
 			TabId:           given.TabId,
 			TimeoutMs:       given.TimeoutMs,
@@ -1195,11 +1196,12 @@ func newScreenshotCall(selector string, options []ScreenshotOptions) *rpcCall {
 		},
 	}
 	call.request, call.reply = request, &pb.ScreenshotResponse{}
+	call.saveTo(given.Path)
 	return call
 }
 
 func newPdfCall(options []PdfOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/Pdf", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/Pdf", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.PdfRequest{
 		Paper:           given.Paper,
@@ -1229,11 +1231,12 @@ func newPdfCall(options []PdfOptions) *rpcCall {
 		},
 	}
 	call.request, call.reply = request, &pb.PdfResponse{}
+	call.saveTo(given.Path)
 	return call
 }
 
 func newListDownloadsCall(options []ListDownloadsOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListDownloads", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.ExtractionService/ListDownloads", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListDownloadsRequest{
 		PageSize:  given.PageSize,
@@ -1712,7 +1715,7 @@ func newNewTabCall(url string, options []NewTabOptions) *rpcCall {
 }
 
 func newListTabsCall(options []ListTabsOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.NavigationService/ListTabs", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.NavigationService/ListTabs", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListTabsRequest{
 		Options: &pb.Options{
@@ -1880,7 +1883,7 @@ func newRemoveRouteCall(routeId string, options []RemoveRouteOptions) *rpcCall {
 }
 
 func newListRoutesCall(options []ListRoutesOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.NetworkService/ListRoutes", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.NetworkService/ListRoutes", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListRoutesRequest{
 		Options: &pb.Options{
@@ -1938,7 +1941,7 @@ func newResolveRequestCall(id uint32, options []ResolveRequestOptions) *rpcCall 
 }
 
 func newGetRequestCall(id uint32, options []GetRequestOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.NetworkService/GetRequest", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.NetworkService/GetRequest", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.GetRequestRequest{
 		Id: id,
@@ -2078,7 +2081,7 @@ func newCreateSessionCall(options []CreateSessionOptions) *rpcCall {
 }
 
 func newGetSessionCall(options []GetSessionOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.SessionService/GetSession", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.SessionService/GetSession", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.GetSessionRequest{
 		Options: &pb.Options{
@@ -2103,7 +2106,7 @@ func newGetSessionCall(options []GetSessionOptions) *rpcCall {
 }
 
 func newListSessionsCall(options []ListSessionsOptions) *rpcCall {
-	call := &rpcCall{path: "/browserd.v1.SessionService/ListSessions", repeatable: true}
+	call := &rpcCall{path: "/browserd.v1.SessionService/ListSessions", repeatable: true, reads: true}
 	given := atMostOne(call, options)
 	request := &pb.ListSessionsRequest{
 		PageSize:  given.PageSize,

@@ -34,6 +34,8 @@ type Config struct {
 	TLSCA string
 	// How long to keep asking for a session while the pool is full. Default: ten minutes. Negative: ask once.
 	PoolTimeout time.Duration
+	// How long a call waits for a daemon that does not answer, as during a restart. Default: 30 s. Negative: not at all.
+	ReconnectTimeout time.Duration
 	// Called when something happened to a session unasked, such as a crash. Default: a warning through [slog].
 	OnNotice func(sessionID, notice string)
 }
@@ -48,17 +50,19 @@ func NewClient(config Config) (*Client, error) {
 	config.Address = cmp.Or(config.Address, os.Getenv("BROWSERD_ADDR"), "localhost:4444")
 	config.Token = strings.TrimSpace(cmp.Or(config.Token, os.Getenv("BROWSERD_TOKEN")))
 	config.PoolTimeout = cmp.Or(config.PoolTimeout, 10*time.Minute)
+	config.ReconnectTimeout = cmp.Or(config.ReconnectTimeout, 30*time.Second)
 	if config.OnNotice == nil {
 		config.OnNotice = func(sessionID, notice string) { slog.Warn("browserd: "+notice, "session", sessionID) }
 	}
 	if strings.ContainsFunc(config.Token, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, invalid("a token is one line of ASCII")
 	}
-	connection, err := connect(config.Address, cmp.Or(config.TLSCA, os.Getenv("BROWSERD_TLS_CA")))
+	trusted := cmp.Or(config.TLSCA, os.Getenv("BROWSERD_TLS_CA"))
+	connections, err := newConnections(func() (*grpc.ClientConn, error) { return connect(config.Address, trusted) })
 	if err != nil {
 		return nil, err
 	}
-	return &Client{caller{config: config, connection: connection}}, nil
+	return &Client{caller{config: config, connections: connections}}, nil
 }
 
 // Attach returns a handle on a session that exists already. It makes no call.
@@ -70,7 +74,7 @@ func (c *Client) Attach(sessionID string) *Session {
 
 // Close closes the connection. Sessions that are still open live on in the daemon.
 func (c *Client) Close() error {
-	return c.caller.connection.Close()
+	return c.caller.connections.close()
 }
 
 // Ptr returns a pointer to value, for the options in which absent differs from zero.

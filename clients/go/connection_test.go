@@ -29,8 +29,9 @@ func TestAnUnreachableDaemonGivesOneLineThatSaysHowToStartIt(t *testing.T) {
 	held := must(net.Dial("tcp", address))
 	defer held.Close()
 	unanswered := held.LocalAddr().String()
-	_, err := connect(t, browserd.Config{Address: unanswered}).CreateSession(t.Context())
+	_, err := connect(t, browserd.Config{Address: unanswered, ReconnectTimeout: -1}).CreateSession(t.Context())
 	equal(t, failure(t, err, browserd.ErrUnreachable).Error(), "no daemon answers at "+unanswered+"; start one with `browserd serve`")
+	equal(t, failure(t, err, browserd.ErrUnreachable).Input, "not_sent")
 }
 
 func TestALostReplyDoesNotClickTwice(t *testing.T) {

@@ -29,6 +29,8 @@ type Error struct {
 
 	code  codes.Code
 	cause error
+	// Waiting cannot mend it, as with a certificate that is not trusted.
+	permanent bool
 }
 
 func (e *Error) Error() string {
@@ -89,11 +91,15 @@ func fromStatus(ctx context.Context, failure error, address string) *Error {
 	switch {
 	case info != nil:
 	case answer.Code() == codes.Unavailable && strings.Contains(answer.Message(), "certificate"):
-		err.Reason = "UNREACHABLE"
+		err.Reason, err.permanent = "UNREACHABLE", true
 		err.Message = fmt.Sprintf("no secure connection to %s: %s", address, answer.Message())
 	case answer.Code() == codes.Unavailable:
 		err.Reason = "UNREACHABLE"
 		err.Message = fmt.Sprintf("no daemon answers at %s; start one with `browserd serve`", address)
+		// Only its wording tells that gRPC had no connection on which to send the call.
+		if strings.Contains(answer.Message(), "Error while dialing") {
+			err.Input = "not_sent"
+		}
 	case answer.Code() == codes.DeadlineExceeded:
 		err.cause = context.DeadlineExceeded
 	case errors.Is(ctx.Err(), context.Canceled):

@@ -20,7 +20,7 @@ var (
 	ErrPermissionDenied error = &sentinel{reason: "PERMISSION_DENIED", code: codes.PermissionDenied, kind: true}
 	// That host or URL may not be reached.
 	ErrHostNotAllowed error = &sentinel{reason: "HOST_NOT_ALLOWED", code: codes.PermissionDenied}
-	// The call came from a web page.
+	// A web page called the daemon, or a secret was to go to an origin not its own.
 	ErrOriginNotAllowed error = &sentinel{reason: "ORIGIN_NOT_ALLOWED", code: codes.PermissionDenied}
 	// Something that the call names does not exist. Matches every reason of this kind.
 	ErrNotFound error = &sentinel{reason: "NOT_FOUND", code: codes.NotFound, kind: true}

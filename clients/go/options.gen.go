@@ -1728,6 +1728,10 @@ type ScreenshotOptions struct {
 	Mask []string
 	// Leave the default white background out. Not for JPEG.
 	Transparent bool
+	// Cut the image off below this many pixels. A notice then gives the `clip` for the rest.
+	MaxHeight uint32
+	// Also save the image to this file. Its ending chooses the format, unless that is given.
+	Path string
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also
@@ -1787,6 +1791,8 @@ type PdfOptions struct {
 	Scale float64
 	// Add bookmarks made from the headings.
 	Outline bool
+	// Also save the document to this file.
+	Path string
 	// The tab to act on, counted from 1. Default: the active tab.
 	TabId uint32
 	// Milliseconds from when the call leaves the session's queue. Default 5,000; 30,000 for a navigation, also

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"browserd"
 )
@@ -25,6 +26,9 @@ func TestOnlyATrustedCertificateWillDo(t *testing.T) {
 	secure := "https://" + words[len(words)-1]
 
 	must(connect(t, browserd.Config{Address: secure, TLSCA: filepath.Join(folder, "cert.pem")}).ListSessions(t.Context()))
+	began := time.Now()
 	_, err := connect(t, browserd.Config{Address: secure}).ListSessions(t.Context())
 	equal(t, strings.HasPrefix(failure(t, err, browserd.ErrUnreachable).Error(), "no secure connection"), true)
+	// It must not wait as if for a restart.
+	equal(t, time.Since(began) < 20*time.Second, true)
 }

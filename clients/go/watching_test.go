@@ -1,8 +1,10 @@
 package browserd_test
 
 import (
+	"context"
 	"iter"
 	"testing"
+	"time"
 
 	"browserd"
 )
@@ -20,6 +22,20 @@ func TestEventsAreRangedOverUntilTheSessionCloses(t *testing.T) {
 	for _, last = range page.WatchScreen(t.Context()) {
 	}
 	failure(t, last, browserd.ErrSessionNotFound)
+}
+
+func TestMoreStreamsThanOneConnectionTakesHoldUpNoCall(t *testing.T) {
+	defer failOnPanic(t)
+	page := openForm(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for range 250 {
+		next, stop := iter.Pull2(page.WatchEvents(ctx))
+		defer stop()
+		_, err, _ := next()
+		equal(t, err, nil)
+	}
+	equal(t, must(page.GetText(ctx, "h1")), "Sign up")
 }
 
 func TestASlowLoopSkipsToTheNewestFrame(t *testing.T) {

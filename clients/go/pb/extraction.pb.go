@@ -2609,7 +2609,9 @@ type ScreenshotRequest struct {
 	// Selectors whose matches are painted over.
 	Mask []string `protobuf:"bytes,16,rep,name=mask,proto3" json:"mask,omitempty"`
 	// Leave the default white background out. Not for JPEG.
-	Transparent   bool `protobuf:"varint,17,opt,name=transparent,proto3" json:"transparent,omitempty"`
+	Transparent bool `protobuf:"varint,17,opt,name=transparent,proto3" json:"transparent,omitempty"`
+	// Cut the image off below this many pixels. A notice then gives the `clip` for the rest.
+	MaxHeight     uint32 `protobuf:"varint,18,opt,name=max_height,json=maxHeight,proto3" json:"max_height,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2719,6 +2721,13 @@ func (x *ScreenshotRequest) GetTransparent() bool {
 		return x.Transparent
 	}
 	return false
+}
+
+func (x *ScreenshotRequest) GetMaxHeight() uint32 {
+	if x != nil {
+		return x.MaxHeight
+	}
+	return 0
 }
 
 // Result of Screenshot.
@@ -4217,7 +4226,7 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\x04look\x18\x04 \x01(\tR\x04look\x122\n" +
 	"\tperf_diff\x18\x05 \x01(\v2\x15.browserd.v1.PerfDiffR\bperfDiff\x12,\n" +
 	"\x05value\x18\n" +
-	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\xe8\x02\n" +
+	" \x01(\v2\x16.google.protobuf.ValueR\x05value\"\x87\x03\n" +
 	"\x11ScreenshotRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12.\n" +
@@ -4231,7 +4240,9 @@ const file_browserd_v1_extraction_proto_rawDesc = "" +
 	"\bannotate\x18\x0e \x01(\bR\bannotate\x12*\n" +
 	"\x04clip\x18\x0f \x01(\v2\x16.browserd.v1.RectangleR\x04clip\x12\x12\n" +
 	"\x04mask\x18\x10 \x03(\tR\x04mask\x12 \n" +
-	"\vtransparent\x18\x11 \x01(\bR\vtransparent\"\x94\x02\n" +
+	"\vtransparent\x18\x11 \x01(\bR\vtransparent\x12\x1d\n" +
+	"\n" +
+	"max_height\x18\x12 \x01(\rR\tmaxHeight\"\x94\x02\n" +
 	"\x12ScreenshotResponse\x12%\n" +
 	"\x0ecorrelation_id\x18\x01 \x01(\tR\rcorrelationId\x12\x16\n" +
 	"\x06notice\x18\x02 \x01(\tR\x06notice\x12\x12\n" +

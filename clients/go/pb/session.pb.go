@@ -386,7 +386,7 @@ type GetSessionResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
-	// Empty, because this is no action on a page.
+	// Always empty, because this call does not look at a page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The session.
 	Session       *Session `protobuf:"bytes,10,opt,name=session,proto3" json:"session,omitempty"`
@@ -714,7 +714,7 @@ type UpdateSessionResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
-	// Empty, because this is no action on a page.
+	// Always empty, because this call does not look at a page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The session afterwards.
 	Session       *Session `protobuf:"bytes,10,opt,name=session,proto3" json:"session,omitempty"`
@@ -851,7 +851,7 @@ type ForkSessionResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
-	// Empty, because this is no action on a page.
+	// Always empty, because this call does not look at a page.
 	Look string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	// The copies.
 	Sessions      []*Session `protobuf:"bytes,10,rep,name=sessions,proto3" json:"sessions,omitempty"`
@@ -979,7 +979,7 @@ type CloseSessionResponse struct {
 	CorrelationId string `protobuf:"bytes,1,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// What happened to the session unasked, such as a crash. Usually empty.
 	Notice string `protobuf:"bytes,2,opt,name=notice,proto3" json:"notice,omitempty"`
-	// Empty, because this is no action on a page.
+	// Always empty, because this call does not look at a page.
 	Look          string `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -1,33 +1,29 @@
 import asyncio
-import os
-import subprocess
-import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 from typing_extensions import assert_type
 
-from browserd import AsyncClient, Client, Session, errors, pb, step
+from browserd import AsyncClient, Client, Extraction, Session, errors, pb, step
 
-PROJECT = Path(__file__).parents[1]
 DOWNLOAD = """Object.assign(document.createElement('a'),
     {href: URL.createObjectURL(new Blob(['x'.repeat(600000)])), download: 'x.txt', id: 'save', text: 'Save'})"""
 
 
-def run_example(name: str, url: str) -> list[str]:
-    command = [sys.executable, str(PROJECT / "examples" / name), url]
-    environment = {**os.environ, "PYTHONPATH": str(PROJECT / "src")}
-    return subprocess.check_output(command, env=environment, text=True).splitlines()
-
-
-def test_the_quick_start_fills_the_form_and_reports_a_missed_selector(form_url: str) -> None:
-    summary, missed = run_example("quick_start.py", form_url)
-    assert summary == "Ada|ada@example.com|London|US|on"
-    assert missed.startswith("ELEMENT_NOT_FOUND")
-
-
 def test_fifty_jobs_share_a_pool_of_four(client: Client, form_url: str) -> None:
-    assert run_example("many_sessions.py", form_url) == [f"user{job}|||DE" for job in range(50)]
+    async def sign_up(shared: AsyncClient, name: str) -> str:
+        async with shared.session() as page:
+            await page.navigate(form_url)
+            await page.fill("label=Name", name)
+            await page.click("text=Create account")
+            return await page.get_text("#summary")
+
+    async def run_all() -> list[str]:
+        async with AsyncClient() as shared:
+            return await asyncio.gather(*(sign_up(shared, f"user{job}") for job in range(50)))
+
+    assert asyncio.run(run_all()) == [f"user{job}|||DE" for job in range(50)]
     assert not client.list_sessions().sessions
 
 
@@ -71,7 +67,73 @@ def test_wrong_arguments_are_named(page: Session) -> None:
     with pytest.raises(TypeError, match="did you mean 'timeout_ms'"):
         page.click("h1", timeout=1)  # type: ignore[call-arg]
     with pytest.raises(TypeError, match="modifiers: expected a list"):
-        page.click("h1", modifiers="shift")
+        page.click("h1", modifiers="shift")  # type: ignore[arg-type]
+
+
+def test_the_type_checker_knows_words_and_settings(page: Session) -> None:
+    # mypy fails on an ignore that is not needed, so these lines test the annotations too.
+    with pytest.raises(errors.InvalidArgumentError, match="visibel"):
+        page.wait_for("h1", state="visibel")  # type: ignore[arg-type]
+    with pytest.raises(TypeError, match="did you mean 'width'"):
+        page.update_session(viewport={"widht": 500})  # type: ignore[arg-type]
+
+
+def test_records_are_plain_and_a_field_may_be_a_selector(page: Session) -> None:
+    extract = step.extract(
+        "form", fields={"button": "button", "options": {"selector": "option", "all": True}, "x": "q"}
+    )
+    page.execute_js("country.size = 2")
+    expected = [{"button": "Create account", "options": ["Germany", "United States"], "x": None}]
+    assert page.batch([extract])[extract].records == expected
+    assert page.extract("h1").content == "Sign up"
+    assert {field.name for field in fields(Extraction)} == set(pb.ExtractResponse.DESCRIPTOR.fields_by_name)
+
+
+def test_forks_act_on_their_own(page: Session) -> None:
+    async def fork_and_read() -> object:
+        async with AsyncClient() as client:
+            [fork] = await client.attach(page.id).fork()
+            async with fork:
+                return await fork.get_value("#name")
+
+    page.fill("#name", "Ada")
+    first, second = page.fork(2)
+    with first, second:
+        first.fill("#name", "Grace")
+        assert [session.get_value("#name") for session in (page, first, second)] == ["Ada", "Grace", "Ada"]
+    assert asyncio.run(fork_and_read()) == "Ada"
+
+
+def test_an_upload_takes_paths(page: Session, tmp_path: Path) -> None:
+    uploaded = "Promise.all([...document.querySelector('input').files].map(async f => f.name + await f.text()))"
+    (tmp_path / "a.txt").write_text("1")
+    page.set_content("<input type=file multiple>")
+    page.upload("input", [tmp_path / "a.txt", {"name": "b.txt", "text": "2"}])
+    assert page.execute_js(uploaded) == ["a.txt1", "b.txt2"]
+    page.upload("input", str(tmp_path / "a.txt"))
+    assert page.execute_js(uploaded) == ["a.txt1"]
+    with pytest.raises(FileNotFoundError, match="absent"):
+        page.upload("input", tmp_path / "absent")
+
+
+def test_pictures_and_documents_are_saved(page: Session, tmp_path: Path) -> None:
+    assert page.screenshot(path=tmp_path / "a.png").image == (tmp_path / "a.png").read_bytes()
+    page.batch([step.screenshot(path=tmp_path / "b.JPG"), step.pdf(path=str(tmp_path / "c.pdf"))])
+    assert [path.read_bytes()[:3] for path in sorted(tmp_path.iterdir())] == [b"\x89PN", b"\xff\xd8\xff", b"%PD"]
+
+
+def test_a_download_is_saved_whole_or_not_at_all(page: Session, tmp_path: Path) -> None:
+    async def save() -> None:
+        async with AsyncClient() as client:
+            await client.attach(page.id).save_download(tmp_path / "b")
+
+    page.execute_js(f"void document.body.append({DOWNLOAD})")
+    page.click("#save", wait_for_download=True)
+    assert page.save_download(tmp_path / "a").name == "x.txt"
+    asyncio.run(save())
+    with pytest.raises(errors.FileNotFoundError):
+        page.save_download(tmp_path / "a", "absent")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"x" * 600_000] * 2
 
 
 def test_a_batch_gives_each_step_its_result(page: Session) -> None:

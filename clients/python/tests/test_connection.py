@@ -24,9 +24,10 @@ def test_an_unreachable_daemon_gives_one_line_that_says_how_to_start_it() -> Non
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unanswered.getsockname()[1]}"
-        with Client(address) as client, pytest.raises(errors.UnreachableError) as raised:
+        with Client(address, reconnect_timeout=0) as client, pytest.raises(errors.UnreachableError) as raised:
             client.session()
     assert str(raised.value) == f"no daemon answers at {address}; start one with `browserd serve`"
+    assert raised.value.input == "not_sent"
 
 
 def test_a_lost_reply_does_not_click_twice(address: str, page: Session) -> None:

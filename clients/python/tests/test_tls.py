@@ -1,5 +1,6 @@
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,9 @@ def test_only_a_trusted_certificate_will_do(tmp_path: Path) -> None:
             address = f"https://{daemon.stdout.readline().split()[-1]}"
             with Client(address, tls_ca=tmp_path / "cert.pem") as client, client.session() as page:
                 assert page.execute_js("1 + 1") == 2
+            began = time.monotonic()
             with Client(address) as wary, pytest.raises(errors.UnreachableError, match="no secure connection"):
                 wary.list_sessions()
+            assert time.monotonic() - began < 20, "it waited as if for a restart"
         finally:
             daemon.terminate()

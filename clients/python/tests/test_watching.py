@@ -1,9 +1,10 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, closing
 
 import pytest
 
-from browserd import AsyncClient, Session, errors
+from browserd import AsyncClient, Client, Session, errors
 
 ANIMATE = "let n = 0; setInterval(() => document.querySelector('h1').textContent = n++, 10); 0"
 
@@ -43,6 +44,29 @@ def test_both_streams_are_async_iterators(page: Session) -> None:
                 await session.close()
 
     asyncio.run(watch())
+
+
+def test_more_streams_than_one_connection_takes_hold_up_no_call(page: Session) -> None:
+    def watch_and_read(session: Session) -> str:
+        streams = [session.watch_events() for _ in range(250)]
+        for stream in streams:
+            next(stream)
+        return session.get_text("h1")
+
+    # The client closes first, which frees the thread if it hangs.
+    with ThreadPoolExecutor() as threads, Client() as client:
+        assert threads.submit(watch_and_read, client.attach(page.id)).result(60) == "Sign up"
+
+
+def test_more_streams_than_one_connection_takes_hold_up_no_call_with_asyncio(page: Session) -> None:
+    async def watch_and_read() -> str:
+        async with AsyncClient() as client:
+            session = client.attach(page.id)
+            streams = [session.watch_events() for _ in range(250)]
+            await asyncio.gather(*map(anext, streams))
+            return await session.get_text("h1")
+
+    assert asyncio.run(asyncio.wait_for(watch_and_read(), 60)) == "Sign up"
 
 
 def test_a_person_takes_over(page: Session) -> None:

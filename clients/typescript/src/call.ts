@@ -2,8 +2,17 @@
 
 import { create, type DescField, type DescMethod, fromJson, type JsonValue, type Message } from "@bufbuild/protobuf";
 import { ValueSchema } from "@bufbuild/protobuf/wkt";
+import { imageFormat, readUpload } from "./files.js";
 import { InvalidArgumentError } from "./gen/errors.js";
-import { BatchRequestSchema, type Options, OptionsSchema, ScreenshotRequestSchema, StepSchema } from "./gen/pb.js";
+import {
+  BatchRequestSchema,
+  FieldSchema,
+  FileSchema,
+  type Options,
+  OptionsSchema,
+  ScreenshotRequestSchema,
+  StepSchema,
+} from "./gen/pb.js";
 
 /** Valid on every call. */
 export interface CallOptions {
@@ -17,8 +26,12 @@ export interface Rpc {
   required: string[];
   /** Sending it again cannot act twice. */
   repeatable: boolean;
+  /** It changes nothing, so it may run anew after a crash. */
+  reads: boolean;
   /** Its result is the reply's `value`. */
   plain: boolean;
+  /** Its option `path` is no field of the request, but the file to which the reply is saved. */
+  saves: boolean;
 }
 
 export type Request = Message & { sessionId?: string; options?: Options };
@@ -34,6 +47,10 @@ export class Call {
   readonly signal: AbortSignal | undefined;
   /** @internal */
   readonly steps: readonly Step[] = [];
+  /** @internal */
+  readonly path: string | undefined;
+  /** @internal */
+  readonly onlyReads: boolean;
 
   constructor(rpc: Rpc, args: unknown[]) {
     const { signal, ...given } = nameArguments(rpc, args);
@@ -43,6 +60,7 @@ export class Call {
     for (const [name, value] of Object.entries(given)) {
       const field = schema.field[name];
       if (field) fields[name] = value === undefined ? undefined : convert(field, value);
+      else if (rpc.saves && name === "path") this.path = value as string | undefined;
       else if (schema.field.options && name in OptionsSchema.field) options[name] = value;
       else throw invalid(rpc, `there is no option ${name}`);
     }
@@ -55,7 +73,9 @@ export class Call {
       fields.steps = steps.map(stepMessage);
     }
     // The daemon would otherwise keep a large picture within gRPC's default limit, as a JPEG.
-    if (schema === ScreenshotRequestSchema) fields.format ||= "png";
+    if (schema === ScreenshotRequestSchema) fields.format ||= imageFormat(this.path);
+    // The script of a WaitFor could change the page.
+    this.onlyReads = rpc.reads && !fields.script;
     this.rpc = rpc;
     this.request = create(schema, { ...fields, options });
     this.signal = signal as AbortSignal | undefined;
@@ -89,11 +109,18 @@ function nameArguments(rpc: Rpc, args: unknown[]): Arguments {
 }
 
 function convert(field: DescField, value: unknown): unknown {
-  if (field.message !== ValueSchema) return value;
-  const json = (item: unknown) => fromJson(ValueSchema, item as JsonValue);
-  if (field.fieldKind === "list") return (value as unknown[]).map(json);
-  if (field.fieldKind !== "map") return json(value);
-  return Object.fromEntries(Object.entries(value as Arguments).map(([key, item]) => [key, json(item)]));
+  const one = (item: unknown) => convertItem(field, item);
+  if (field.message === FileSchema && typeof value === "string") return [one(value)];
+  if (field.fieldKind === "list") return Array.isArray(value) ? value.map(one) : value;
+  if (field.fieldKind !== "map") return one(value);
+  return isRecord(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, one(item)])) : value;
+}
+
+function convertItem({ message }: DescField, item: unknown): unknown {
+  if (message === ValueSchema) return fromJson(ValueSchema, item as JsonValue);
+  if (message === FieldSchema && typeof item === "string") return { selector: item };
+  if (message === FileSchema && typeof item === "string") return readUpload(item);
+  return item;
 }
 
 function stepMessage({ rpc, request }: Step): unknown {

@@ -7,7 +7,8 @@ import type { DescMethodStreaming, DescMethodUnary } from "@bufbuild/protobuf";
 import type { Call, Request } from "./call.js";
 import type { Connection } from "./connection.js";
 import { BrowserdError } from "./error.js";
-import { SessionExistsError } from "./gen/errors.js";
+import { saveReply } from "./files.js";
+import { BrowserCrashedError, SessionExistsError } from "./gen/errors.js";
 import { newest } from "./newest.js";
 import { type Reply, resultOf, stepReplies } from "./results.js";
 import { Retries } from "./retry.js";
@@ -23,8 +24,10 @@ export class Caller {
     return resultOf(call, await this.reply(call));
   }
 
-  reply(call: Call): Promise<Reply> {
-    return this.send(call, this.addressed(call), this.retries(call.rpc.repeatable));
+  async reply(call: Call): Promise<Reply> {
+    const reply = await this.send(call, this.addressed(call), this.retries(call.rpc.repeatable, call.onlyReads));
+    await save(call, reply);
+    return reply;
   }
 
   /** Makes a session and returns its id. */
@@ -42,13 +45,14 @@ export class Caller {
   }
 
   async *stream(call: Call): AsyncGenerator<Reply, void> {
-    const { transport, headers } = this.connection;
+    const { headers } = this.connection;
     const request = this.addressed(call);
     const left = new AbortController();
     const signal = call.signal ? AbortSignal.any([call.signal, left.signal]) : left.signal;
+    const { transport, release } = this.connection.borrow();
     try {
       // Only the opening is retried: after the first reply, a retry would repeat what the caller has seen.
-      const { replies, first } = await this.attempt(call, this.retries(true), async () => {
+      const { replies, first } = await this.attempt(call, request, this.retries(true), async () => {
         const method = call.rpc.method as DescMethodStreaming;
         const { message } = await transport.stream(method, signal, undefined, headers, Readable.from([request]));
         const replies = (method.name === "WatchScreen" ? newest(message) : message)[Symbol.asyncIterator]();
@@ -58,6 +62,7 @@ export class Caller {
       for (let next = first; !next.done; next = await replies.next().catch(fail)) yield this.reportNotices(next.value);
     } finally {
       left.abort();
+      release();
     }
   }
 
@@ -69,23 +74,27 @@ export class Caller {
     return request;
   }
 
-  private retries(repeatable: boolean): Retries {
-    return new Retries(repeatable, this.connection.poolTimeoutMs);
+  private retries(repeatable: boolean, onlyReads = false): Retries {
+    return new Retries(this.connection, repeatable, onlyReads);
   }
 
   private async send(call: Call, request: Request, retries: Retries): Promise<Reply> {
-    const { transport, headers } = this.connection;
+    const { headers } = this.connection;
+    const { transport, release } = this.connection.borrow();
     const once = () => transport.unary(call.rpc.method as DescMethodUnary, call.signal, undefined, headers, request);
-    return this.reportNotices((await this.attempt(call, retries, once)).message);
+    return this.reportNotices((await this.attempt(call, request, retries, once).finally(release)).message);
   }
 
-  private async attempt<T>(call: Call, retries: Retries, once: () => Promise<T>): Promise<T> {
+  private async attempt<T>(call: Call, request: Request, retries: Retries, once: () => Promise<T>): Promise<T> {
     for (;;) {
       this.throwIfStopped(call);
       try {
         return await once();
       } catch (thrown) {
-        const pauseMs = retries.pauseAfter(this.errorFor(call, thrown));
+        const error = this.errorFor(call, thrown);
+        const pauseMs = retries.pauseAfter(error);
+        // Under the old id, the daemon would answer with the same failure.
+        if (error instanceof BrowserCrashedError && request.options) request.options.requestId = randomUUID();
         await sleep(pauseMs, undefined, { signal: call.signal }).catch(() => undefined);
       }
     }
@@ -107,4 +116,10 @@ export class Caller {
     }
     return reply;
   }
+}
+
+/** Writes the files that the call or its steps ask for. */
+async function save(call: Call, reply: Reply): Promise<void> {
+  if (call.path !== undefined) await saveReply(reply, call.path);
+  for (const [index, answer] of stepReplies(reply).entries()) await save(call.steps[index] as Call, answer);
 }

@@ -12,6 +12,8 @@ export class BrowserdError extends Error {
   declare step?: number;
   /** In a batch: the results of the steps before it. */
   declare results?: unknown[];
+  /** @internal Waiting cannot mend it, as with a certificate that is not trusted. */
+  declare permanent?: boolean;
 
   constructor(message: string, input = "unknown") {
     super(message);

@@ -1,20 +1,29 @@
 // Decides whether a failed call is sent again, and when.
 
+import type { Connection } from "./connection.js";
 import type { BrowserdError } from "./error.js";
-import { PoolExhaustedError, UnavailableError, UnreachableError } from "./gen/errors.js";
+import { BrowserCrashedError, PoolExhaustedError, UnavailableError, UnreachableError } from "./gen/errors.js";
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 800;
+// A page that crashes whenever it is read must not be read for ever.
+const REPEATS_AFTER_CRASH = 2;
 
 /** The retries of one call. */
 export class Retries {
   /** An attempt got no answer, so it may have acted. */
   inDoubt = false;
-  private readonly pausesMs = [100, 200, 400, 800];
+  private crashesLeft: number;
+  private awaySince: number | undefined;
   private readonly poolDeadline: number;
 
   constructor(
+    private readonly connection: Connection,
     private readonly repeatable: boolean,
-    poolTimeoutMs: number,
+    onlyReads: boolean,
   ) {
-    this.poolDeadline = performance.now() + poolTimeoutMs;
+    this.crashesLeft = onlyReads ? REPEATS_AFTER_CRASH : 0;
+    this.poolDeadline = performance.now() + connection.poolTimeoutMs;
   }
 
   /** The milliseconds to wait before the next attempt. Throws `error` if there is to be none. */
@@ -26,16 +35,31 @@ export class Retries {
   }
 
   private pause(error: BrowserdError): number | undefined {
-    if (error.reason === UnreachableError.reason) {
+    let safe = error.input === "not_sent";
+    if (error.reason === UnreachableError.reason && !safe) {
       this.inDoubt = true;
-      return this.repeatable ? this.pausesMs.shift() : undefined;
+      safe = this.repeatable;
     }
-    if (error.input !== "not_sent") return undefined;
+    if (error.reason === BrowserCrashedError.reason && this.crashesLeft > 0) {
+      this.crashesLeft--;
+      this.awaySince = undefined;
+      return FIRST_PAUSE_MS;
+    }
+    if (!safe || error.permanent) return undefined;
     const timeLeft = this.poolDeadline - performance.now();
     if (error.reason === PoolExhaustedError.reason && error.retryAfterMs !== undefined && timeLeft > 0) {
+      this.awaySince = undefined;
       // Spread out, so that waiting jobs do not all return at once.
       return Math.min(error.retryAfterMs * (1 + Math.random() / 2), timeLeft);
     }
-    return error instanceof UnavailableError ? this.pausesMs.shift() : undefined;
+    return error instanceof UnavailableError ? this.pauseForDaemon() : undefined;
+  }
+
+  /** The wait is counted from the first failure, since the call may have run for long before it. */
+  private pauseForDaemon(): number | undefined {
+    const now = performance.now();
+    const waited = now - (this.awaySince ??= now);
+    const timeLeft = this.connection.reconnectTimeoutMs - waited;
+    return timeLeft > 0 ? Math.min(FIRST_PAUSE_MS + waited, LONGEST_PAUSE_MS, timeLeft) : undefined;
   }
 }

@@ -1,13 +1,23 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { Call, type Step } from "./call.js";
-import type { Caller } from "./caller.js";
+import { Caller } from "./caller.js";
+import { savePieces } from "./files.js";
 import { SessionNotFoundError } from "./gen/errors.js";
 import { SessionMethods } from "./gen/methods.js";
-import { SessionService } from "./gen/pb.js";
+import type { ForkSessionOptions, ReadDownloadOptions } from "./gen/options.js";
+import { type Download, SessionService } from "./gen/pb.js";
 
 const CLOSE = new Call(
-  { method: SessionService.method.closeSession, positional: [], required: [], repeatable: true, plain: false },
+  {
+    method: SessionService.method.closeSession,
+    positional: [],
+    required: [],
+    repeatable: true,
+    reads: false,
+    plain: false,
+    saves: false,
+  },
   [],
 );
 
@@ -24,6 +34,17 @@ export class Session extends SessionMethods {
   /** Runs one step and returns its whole reply, where the method would return a plain value. */
   async call<Reply>(step: Step<unknown, Reply>): Promise<Reply> {
     return (await this.caller.reply(step)) as Reply;
+  }
+
+  /** Makes isolated copies of the session, as `forkSession` does, and returns them ready to act. */
+  async fork(count = 1, options: Omit<ForkSessionOptions, "count"> = {}): Promise<Session[]> {
+    const { sessions } = await this.forkSession(count, options);
+    return sessions.map(({ id }) => new Session(new Caller(this.caller.connection, id)));
+  }
+
+  /** Writes what `readDownload` gives to a file, which appears only once it is whole. */
+  saveDownload(path: string, options: ReadDownloadOptions = {}): Promise<Download> {
+    return savePieces(this.readDownload(options), path);
   }
 
   /** Ends the session and discards its data. Does nothing if it is gone already. */

@@ -26,11 +26,14 @@ export function fromConnectError(thrown: unknown, address: string): BrowserdErro
     return new errors.InvalidArgumentError(failure.rawMessage, "not_sent");
   }
   if (!info && CONNECTION_CODES.includes(failure.code)) {
+    const untrusted = failure.rawMessage.includes("certificate");
     const error = new errors.UnreachableError(
-      failure.rawMessage.includes("certificate")
+      untrusted
         ? `no secure connection to ${address}: ${failure.rawMessage}`
         : `no daemon answers at ${address}; start one with \`browserd serve\``,
+      wasRefused(failure) ? "not_sent" : "unknown",
     );
+    if (untrusted) error.permanent = true;
     // Hidden from the printed error, which should stay short.
     return Object.defineProperty(error, "cause", { get: () => failure });
   }
@@ -41,6 +44,11 @@ export function fromConnectError(thrown: unknown, address: string): BrowserdErro
     error.retryAfterMs = Number(delay.seconds) * 1000 + delay.nanos / 1e6;
   }
   return error;
+}
+
+/** No connection was made, so the call cannot have been sent. */
+function wasRefused(failure: unknown): boolean {
+  return failure instanceof Error && (("code" in failure && failure.code === "ECONNREFUSED") || wasRefused(failure.cause));
 }
 
 function detail(failure: ConnectError, type: string): Uint8Array | undefined {

@@ -58,6 +58,28 @@ test("wrong arguments are named", async () => {
   await assert.rejects(page.click("h1", { timeoutMs: -1 }), InvalidArgumentError);
 });
 
+test("the type checker knows the words", async () => {
+  await using page = await openForm();
+  // @ts-expect-error The word is visible.
+  await assert.rejects(page.waitFor("h1", { state: "visibel" }), /visibel/);
+});
+
+test("a field may be a selector", async () => {
+  await using page = await openForm();
+  const { records } = await page.extract("form", { fields: { button: "button", id: { selector: "select", attribute: "id" } } });
+  assert.deepEqual(records, [{ button: "Create account", id: "country" }]);
+});
+
+test("forks act on their own", async () => {
+  await using page = await openForm();
+  await page.fill("#name", "Ada");
+  const forks = await page.fork(2);
+  await using first = forks[0]!;
+  await using second = forks[1]!;
+  await first.fill("#name", "Grace");
+  assert.deepEqual([await first.getValue("#name"), await second.getValue("#name")], ["Grace", "Ada"]);
+});
+
 test("a batch gives each step its result", async () => {
   await using page = await openForm();
   const count = step.click("#count");

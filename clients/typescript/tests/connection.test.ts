@@ -29,7 +29,8 @@ test("an unreachable daemon gives one line that says how to start it", async (t)
   await once(held, "connect");
   const unanswered = `127.0.0.1:${held.localPort}`;
   const message = `no daemon answers at ${unanswered}; start one with \`browserd serve\``;
-  await assert.rejects(new Client(unanswered).session(), { name: "UnreachableError", message });
+  const impatient = new Client({ address: unanswered, reconnectTimeoutMs: 0 });
+  await assert.rejects(impatient.session(), { name: "UnreachableError", message, input: "not_sent" });
 });
 
 test("a lost reply does not click twice", async (t) => {

@@ -24,5 +24,6 @@ test("only a trusted certificate will do", async (t) => {
   using trusting = new Client({ address, tlsCa: join(cwd, "cert.pem") });
   await trusting.listSessions();
   using wary = new Client(address);
-  await assert.rejects(wary.listSessions(), /no secure connection/);
+  // The signal ends a wait as if for a restart.
+  await assert.rejects(wary.listSessions({ signal: AbortSignal.timeout(20_000) }), /no secure connection/);
 });

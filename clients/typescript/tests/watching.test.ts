@@ -15,6 +15,15 @@ test("events are iterated until the session closes", async () => {
   await assert.rejects(page.watchScreen().next(), SessionNotFoundError);
 });
 
+test("more streams than one connection takes hold up no call", async () => {
+  await using page = await openForm();
+  const signal = AbortSignal.timeout(60_000);
+  const streams = Array.from({ length: 250 }, () => page.watchEvents({ signal }));
+  await Promise.all(streams.map((stream) => stream.next()));
+  assert.equal(await page.getText("h1", { signal }), "Sign up");
+  await Promise.all(streams.map((stream) => stream.return()));
+});
+
 test("a slow loop skips to the newest frame", async () => {
   await using page = await openForm();
   await page.executeJs("let n = 0; setInterval(() => document.querySelector('h1').textContent = n++, 10); 0");

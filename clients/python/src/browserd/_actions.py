@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, overload
 
 from typing_extensions import TypedDict, Unpack
 
-from . import pb
+from . import pb, types
 from ._batch import BatchResults
 from ._call import Call, Rpc, Step, bind
+from ._extraction import Extraction
+from ._files import StrPath
 from ._calling import AsyncCaller, Caller
 from .step import Options
 
@@ -35,7 +37,7 @@ class ClientMethods:
             page_size: How many to return. Default 100, at most 1,000.
             page_token: The `next_page_token` of the previous page.
         """
-        rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
 
     def delete_state(
@@ -55,7 +57,7 @@ class ClientMethods:
         self,
         snapshot_name: str,
         *,
-        format: str | None = None,
+        format: types.StateFormat | None = None,
         **options: Unpack[Options],
     ) -> pb.ExportStateResponse:
         """Gives a saved state as a file, which holds its logins in the clear. Needs no session.
@@ -88,23 +90,23 @@ class ClientMethods:
         self,
         *,
         session_id: str | None = None,
-        viewport: pb.Viewport | Mapping[str, Any] | None = None,
+        viewport: pb.Viewport | types.ViewportDict | None = None,
         locale: str | None = None,
         timezone: str | None = None,
         user_agent: str | None = None,
-        color_scheme: str | None = None,
-        headers: Sequence[pb.Header | Mapping[str, Any]] | None = None,
-        http_credentials: Sequence[pb.HttpCredentials | Mapping[str, Any]] | None = None,
-        proxy: pb.Proxy | Mapping[str, Any] | None = None,
+        color_scheme: types.ColorScheme | None = None,
+        headers: Sequence[pb.Header | types.HeaderDict] | None = None,
+        http_credentials: Sequence[pb.HttpCredentials | types.HttpCredentialsDict] | None = None,
+        proxy: pb.Proxy | types.ProxyDict | None = None,
         ignore_https_errors: bool | None = None,
         dedicated_browser: bool | None = None,
         idle_timeout_ms: int | None = None,
-        secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
+        secrets: Sequence[pb.Secret | types.SecretDict] | None = None,
         snapshot_name: str | None = None,
         toasts: bool | None = None,
         allowed_hosts: Sequence[str] | None = None,
         device: str | None = None,
-        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        geolocation: pb.Geolocation | types.GeolocationDict | None = None,
         permissions: Sequence[str] | None = None,
         offline: bool | None = None,
         reduced_motion: bool | None = None,
@@ -162,7 +164,7 @@ class ClientMethods:
             page_token: The `next_page_token` of the previous page.
             skip_idle: Leaves out the sessions that were suspended for lack of use.
         """
-        rpc = Rpc("/browserd.v1.SessionService/ListSessions", pb.ListSessionsRequest, pb.ListSessionsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.SessionService/ListSessions", pb.ListSessionsRequest, pb.ListSessionsResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "skip_idle": skip_idle}))
 
 
@@ -209,12 +211,12 @@ class SessionMethods:
         Args:
             url: Only those that a request to this URL would carry. Default: all.
         """
-        rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"url": url, **options}))
 
     def set_cookies(
         self,
-        cookies: Sequence[pb.Cookie | Mapping[str, Any]],
+        cookies: Sequence[pb.Cookie | types.CookieDict],
         **options: Unpack[Options],
     ) -> pb.SetCookiesResponse:
         """Adds or replaces cookies. Sets all of them or none.
@@ -246,9 +248,9 @@ class SessionMethods:
         *,
         x: float | None = None,
         y: float | None = None,
-        button: str | None = None,
+        button: types.Button | None = None,
         click_count: int | None = None,
-        modifiers: Sequence[str] | None = None,
+        modifiers: Sequence[types.Modifier] | None = None,
         human: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ClickResponse:
@@ -508,7 +510,7 @@ class SessionMethods:
         *,
         url: str | None = None,
         script: str | None = None,
-        state: str | None = None,
+        state: types.ElementState | None = None,
         **options: Unpack[Options],
     ) -> pb.WaitForResponse:
         """Waits for an element, a URL or a condition. Give one of `selector`, `url` and `script`.
@@ -520,7 +522,7 @@ class SessionMethods:
             script: JavaScript, as for ExecuteJs, run until its result is truthy.
             state: With `selector`: `visible` (default), `hidden`, `attached` or `detached`.
         """
-        rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"selector": selector, "url": url, "script": script, "state": state, **options}))
 
     def expect(
@@ -558,7 +560,7 @@ class SessionMethods:
             title: Without a selector: all of the page's title.
             negate: Wait until what is given does not hold. An element that is to be read must still be there.
         """
-        rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"selector": selector, "text": text, "text_contains": text_contains, "value": value, "count": count, "checked": checked, "enabled": enabled, "visible": visible, "attribute": attribute, "url": url, "title": title, "negate": negate, **options}))
 
     def set_attribute(
@@ -581,7 +583,7 @@ class SessionMethods:
     def upload(
         self,
         selector: str,
-        files: Sequence[pb.File | Mapping[str, Any]] | None = None,
+        files: Sequence[pb.File | types.FileDict | StrPath] | StrPath | None = None,
         **options: Unpack[Options],
     ) -> pb.UploadResponse:
         """Gives files to a file input, or clicks an element and answers the file chooser that it opens.
@@ -598,7 +600,7 @@ class SessionMethods:
         **options: Unpack[Options],
     ) -> str:
         """Gives the text on the session's own clipboard."""
-        rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, reads=True, plain=True)
         return self._caller.run(Call(rpc, {**options}))
 
     def set_clipboard(
@@ -618,13 +620,13 @@ class SessionMethods:
         self,
         selector: str | None = None,
         *,
-        scope: str | None = None,
+        scope: types.Scope | None = None,
         find: str | None = None,
         interactive_only: bool | None = None,
         full: bool | None = None,
         max_bytes: int | None = None,
         page_token: str | None = None,
-        format: str | None = None,
+        format: types.LookFormat | None = None,
         **options: Unpack[Options],
     ) -> pb.LookResponse:
         """Shows the page as compact text for a model: headings, text and controls in reading order, with refs such as
@@ -640,7 +642,7 @@ class SessionMethods:
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
             format: `text` (default), or `elements` for a list of messages, which is never a change.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Look", pb.LookRequest, pb.LookResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/Look", pb.LookRequest, pb.LookResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"selector": selector, "scope": scope, "find": find, "interactive_only": interactive_only, "full": full, "max_bytes": max_bytes, "page_token": page_token, "format": format, **options}))
 
     def viewport_text(
@@ -656,7 +658,7 @@ class SessionMethods:
             max_bytes: The most bytes to return, at least 200. Default 100,000.
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ViewportText", pb.ViewportTextRequest, pb.ViewportTextResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ViewportText", pb.ViewportTextRequest, pb.ViewportTextResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"max_bytes": max_bytes, "page_token": page_token, **options}))
 
     def list_links(
@@ -664,7 +666,7 @@ class SessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
-        scope: str | None = None,
+        scope: types.Scope | None = None,
         **options: Unpack[Options],
     ) -> pb.ListLinksResponse:
         """Lists the visible links in reading order.
@@ -674,7 +676,7 @@ class SessionMethods:
             page_token: The `next_page_token` of the previous page.
             scope: `page` (default) or `viewport`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListLinks", pb.ListLinksRequest, pb.ListLinksResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListLinks", pb.ListLinksRequest, pb.ListLinksResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options}))
 
     def list_forms(
@@ -682,7 +684,7 @@ class SessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
-        scope: str | None = None,
+        scope: types.Scope | None = None,
         **options: Unpack[Options],
     ) -> pb.ListFormsResponse:
         """Lists the visible forms and their fields. Fields outside any form count as one more.
@@ -692,20 +694,20 @@ class SessionMethods:
             page_token: The `next_page_token` of the previous page.
             scope: `page` (default) or `viewport`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListForms", pb.ListFormsRequest, pb.ListFormsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListForms", pb.ListFormsRequest, pb.ListFormsResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options}))
 
     def extract(
         self,
         selector: str | None = None,
         *,
-        format: str | None = None,
-        fields: Mapping[str, pb.Field | Mapping[str, Any]] | None = None,
+        format: types.ExtractFormat | None = None,
+        fields: Mapping[str, pb.Field | types.FieldDict | str] | None = None,
         max_bytes: int | None = None,
         page_token: str | None = None,
         scroll: bool | None = None,
         **options: Unpack[Options],
-    ) -> pb.ExtractResponse:
+    ) -> Extraction:
         """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
         only what a person could see, frames included.
 
@@ -719,7 +721,7 @@ class SessionMethods:
             scroll: Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
                 scrolls back. Without this, `notice` tells of a reading that is known to be a part.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, "scroll": scroll, **options}))
 
     def list_console(
@@ -727,7 +729,7 @@ class SessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
-        level: str | None = None,
+        level: types.ConsoleLevel | None = None,
         newest_first: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ListConsoleResponse:
@@ -739,7 +741,7 @@ class SessionMethods:
             level: The least level to list: `debug` (default), `info`, `warning` or `error`.
             newest_first: Start with the latest.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListConsole", pb.ListConsoleRequest, pb.ListConsoleResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListConsole", pb.ListConsoleRequest, pb.ListConsoleResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "level": level, "newest_first": newest_first, **options}))
 
     def list_requests(
@@ -761,7 +763,7 @@ class SessionMethods:
             failed_only: Keep only those that failed or were answered with 400 or more.
             newest_first: Start with the latest.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListRequests", pb.ListRequestsRequest, pb.ListRequestsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListRequests", pb.ListRequestsRequest, pb.ListRequestsResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "find": find, "failed_only": failed_only, "newest_first": newest_first, **options}))
 
     def get_response_body(
@@ -779,7 +781,7 @@ class SessionMethods:
             max_bytes: The most bytes to return, at least 200. Default 1,000,000.
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetResponseBody", pb.GetResponseBodyRequest, pb.GetResponseBodyResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetResponseBody", pb.GetResponseBodyRequest, pb.GetResponseBodyResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"id": id, "max_bytes": max_bytes, "page_token": page_token, **options}))
 
     def list_interactive(
@@ -798,7 +800,7 @@ class SessionMethods:
             locators: List the visible elements only, up to 5,000 at once, with their values and states and with
                 selectors such as `{button:2}Delete`. This is what `agent.look()` sees.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "locators": locators, **options}))
 
     def get_text(
@@ -811,7 +813,7 @@ class SessionMethods:
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetText", pb.GetTextRequest, pb.GetTextResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetText", pb.GetTextRequest, pb.GetTextResponse, repeatable=True, reads=True, plain=True)
         return self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     def get_value(
@@ -824,7 +826,7 @@ class SessionMethods:
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetValue", pb.GetValueRequest, pb.GetValueResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetValue", pb.GetValueRequest, pb.GetValueResponse, repeatable=True, reads=True, plain=True)
         return self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     def get_attribute(
@@ -839,7 +841,7 @@ class SessionMethods:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
             name: Required. The attribute's name.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, reads=True, plain=True)
         return self._caller.run(Call(rpc, {"selector": selector, "name": name, **options}))
 
     def count(
@@ -852,14 +854,14 @@ class SessionMethods:
         Args:
             selector: Required. What to count, such as `role=row` or `.result`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, reads=True, plain=True)
         return self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     def execute_js(
         self,
         script: str,
         *,
-        world: str | None = None,
+        world: types.World | None = None,
         args: Sequence[Any] | None = None,
         **options: Unpack[Options],
     ) -> Any:
@@ -879,13 +881,15 @@ class SessionMethods:
         selector: str | None = None,
         *,
         full_page: bool | None = None,
-        format: str | None = None,
+        format: types.ImageFormat | None = None,
         quality: int | None = None,
         max_width: int | None = None,
         annotate: bool | None = None,
-        clip: pb.Rectangle | Mapping[str, Any] | None = None,
+        clip: pb.Rectangle | types.RectangleDict | None = None,
         mask: Sequence[str] | None = None,
         transparent: bool | None = None,
+        max_height: int | None = None,
+        path: StrPath | None = None,
         **options: Unpack[Options],
     ) -> pb.ScreenshotResponse:
         """Captures the viewport, the whole page or an element, once its fonts and images have loaded.
@@ -901,9 +905,11 @@ class SessionMethods:
             clip: Capture only this part of the viewport, or with `full_page` of the page.
             mask: Selectors whose matches are painted over.
             transparent: Leave the default white background out. Not for JPEG.
+            max_height: Cut the image off below this many pixels. A notice then gives the `clip` for the rest.
+            path: Also save the image to this file. Its ending chooses the format, unless that is given.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, **options}))
+        rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True, reads=True, saves=True)
+        return self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, "max_height": max_height, "path": path, **options}))
 
     def pdf(
         self,
@@ -917,6 +923,7 @@ class SessionMethods:
         footer_html: str | None = None,
         scale: float | None = None,
         outline: bool | None = None,
+        path: StrPath | None = None,
         **options: Unpack[Options],
     ) -> pb.PdfResponse:
         """Prints the page to PDF.
@@ -934,9 +941,10 @@ class SessionMethods:
             footer_html: HTML for the bottom of each page, as `header_html`.
             scale: From 0.1 to 2. Default 1.
             outline: Add bookmarks made from the headings.
+            path: Also save the document to this file.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True)
-        return self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, **options}))
+        rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True, reads=True, saves=True)
+        return self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, "path": path, **options}))
 
     def list_downloads(
         self,
@@ -951,7 +959,7 @@ class SessionMethods:
             page_size: How many to return. Default 100, at most 1,000.
             page_token: The `next_page_token` of the previous page.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListDownloads", pb.ListDownloadsRequest, pb.ListDownloadsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListDownloads", pb.ListDownloadsRequest, pb.ListDownloadsResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
 
     def read_download(
@@ -1141,7 +1149,7 @@ class SessionMethods:
         self,
         url: str,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.NavigateResponse:
         """Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays usable.
@@ -1158,7 +1166,7 @@ class SessionMethods:
     def refresh(
         self,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.RefreshResponse:
         """Loads the current page again.
@@ -1173,7 +1181,7 @@ class SessionMethods:
     def back(
         self,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.BackResponse:
         """Goes one step back in the tab's history.
@@ -1188,7 +1196,7 @@ class SessionMethods:
     def forward(
         self,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.ForwardResponse:
         """Goes one step forward in the tab's history.
@@ -1204,7 +1212,7 @@ class SessionMethods:
         self,
         url: str,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.NewTabResponse:
         """Opens a URL in a new tab, which becomes the active one. A session has at most 50 tabs.
@@ -1223,7 +1231,7 @@ class SessionMethods:
         **options: Unpack[Options],
     ) -> pb.ListTabsResponse:
         """Lists the open tabs."""
-        rpc = Rpc("/browserd.v1.NavigationService/ListTabs", pb.ListTabsRequest, pb.ListTabsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.NavigationService/ListTabs", pb.ListTabsRequest, pb.ListTabsResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {**options}))
 
     def switch_tab(
@@ -1249,7 +1257,7 @@ class SessionMethods:
         html: str,
         *,
         url: str | None = None,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.SetContentResponse:
         """Shows HTML as the page, and waits for it to load.
@@ -1277,7 +1285,7 @@ class SessionMethods:
         har: str | None = None,
         hold: bool | None = None,
         methods: Sequence[str] | None = None,
-        resource_types: Sequence[str] | None = None,
+        resource_types: Sequence[types.ResourceType] | None = None,
         times: int | None = None,
         delay_ms: int | None = None,
         **options: Unpack[Options],
@@ -1323,7 +1331,7 @@ class SessionMethods:
         **options: Unpack[Options],
     ) -> pb.ListRoutesResponse:
         """Lists the routes, oldest first, and the requests that are held."""
-        rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {**options}))
 
     def resolve_request(
@@ -1364,7 +1372,7 @@ class SessionMethods:
         Args:
             id: Required. The request's `id` from ListRequests or a receipt.
         """
-        rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {"id": id, **options}))
 
     def send_request(
@@ -1413,20 +1421,20 @@ class SessionMethods:
         **options: Unpack[Options],
     ) -> pb.GetSessionResponse:
         """Describes a session. Does not wait in its queue."""
-        rpc = Rpc("/browserd.v1.SessionService/GetSession", pb.GetSessionRequest, pb.GetSessionResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.SessionService/GetSession", pb.GetSessionRequest, pb.GetSessionResponse, repeatable=True, reads=True)
         return self._caller.run(Call(rpc, {**options}))
 
     def update_session(
         self,
         *,
-        viewport: pb.Viewport | Mapping[str, Any] | None = None,
+        viewport: pb.Viewport | types.ViewportDict | None = None,
         toasts: bool | None = None,
-        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        geolocation: pb.Geolocation | types.GeolocationDict | None = None,
         permissions: Sequence[str] | None = None,
         offline: bool | None = None,
         reduced_motion: bool | None = None,
-        color_scheme: str | None = None,
-        control: str | None = None,
+        color_scheme: types.ColorScheme | None = None,
+        control: types.Control | None = None,
         handoff_message: str | None = None,
         **options: Unpack[Options],
     ) -> pb.UpdateSessionResponse:
@@ -1463,7 +1471,7 @@ class SessionMethods:
 
     def send_input(
         self,
-        events: Sequence[pb.InputEvent | Mapping[str, Any]],
+        events: Sequence[pb.InputEvent | types.InputEventDict],
     ) -> pb.SendInputResponse:
         """Sends a person's mouse and keyboard to the active tab as trusted input. Does not wait in the queue. Fails
         with CONTROL_PAUSED unless `control` is `human`.
@@ -1512,7 +1520,7 @@ class AsyncClientMethods:
             page_size: How many to return. Default 100, at most 1,000.
             page_token: The `next_page_token` of the previous page.
         """
-        rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
 
     async def delete_state(
@@ -1532,7 +1540,7 @@ class AsyncClientMethods:
         self,
         snapshot_name: str,
         *,
-        format: str | None = None,
+        format: types.StateFormat | None = None,
         **options: Unpack[Options],
     ) -> pb.ExportStateResponse:
         """Gives a saved state as a file, which holds its logins in the clear. Needs no session.
@@ -1565,23 +1573,23 @@ class AsyncClientMethods:
         self,
         *,
         session_id: str | None = None,
-        viewport: pb.Viewport | Mapping[str, Any] | None = None,
+        viewport: pb.Viewport | types.ViewportDict | None = None,
         locale: str | None = None,
         timezone: str | None = None,
         user_agent: str | None = None,
-        color_scheme: str | None = None,
-        headers: Sequence[pb.Header | Mapping[str, Any]] | None = None,
-        http_credentials: Sequence[pb.HttpCredentials | Mapping[str, Any]] | None = None,
-        proxy: pb.Proxy | Mapping[str, Any] | None = None,
+        color_scheme: types.ColorScheme | None = None,
+        headers: Sequence[pb.Header | types.HeaderDict] | None = None,
+        http_credentials: Sequence[pb.HttpCredentials | types.HttpCredentialsDict] | None = None,
+        proxy: pb.Proxy | types.ProxyDict | None = None,
         ignore_https_errors: bool | None = None,
         dedicated_browser: bool | None = None,
         idle_timeout_ms: int | None = None,
-        secrets: Sequence[pb.Secret | Mapping[str, Any]] | None = None,
+        secrets: Sequence[pb.Secret | types.SecretDict] | None = None,
         snapshot_name: str | None = None,
         toasts: bool | None = None,
         allowed_hosts: Sequence[str] | None = None,
         device: str | None = None,
-        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        geolocation: pb.Geolocation | types.GeolocationDict | None = None,
         permissions: Sequence[str] | None = None,
         offline: bool | None = None,
         reduced_motion: bool | None = None,
@@ -1639,7 +1647,7 @@ class AsyncClientMethods:
             page_token: The `next_page_token` of the previous page.
             skip_idle: Leaves out the sessions that were suspended for lack of use.
         """
-        rpc = Rpc("/browserd.v1.SessionService/ListSessions", pb.ListSessionsRequest, pb.ListSessionsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.SessionService/ListSessions", pb.ListSessionsRequest, pb.ListSessionsResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "skip_idle": skip_idle}))
 
 
@@ -1686,12 +1694,12 @@ class AsyncSessionMethods:
         Args:
             url: Only those that a request to this URL would carry. Default: all.
         """
-        rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"url": url, **options}))
 
     async def set_cookies(
         self,
-        cookies: Sequence[pb.Cookie | Mapping[str, Any]],
+        cookies: Sequence[pb.Cookie | types.CookieDict],
         **options: Unpack[Options],
     ) -> pb.SetCookiesResponse:
         """Adds or replaces cookies. Sets all of them or none.
@@ -1723,9 +1731,9 @@ class AsyncSessionMethods:
         *,
         x: float | None = None,
         y: float | None = None,
-        button: str | None = None,
+        button: types.Button | None = None,
         click_count: int | None = None,
-        modifiers: Sequence[str] | None = None,
+        modifiers: Sequence[types.Modifier] | None = None,
         human: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ClickResponse:
@@ -1985,7 +1993,7 @@ class AsyncSessionMethods:
         *,
         url: str | None = None,
         script: str | None = None,
-        state: str | None = None,
+        state: types.ElementState | None = None,
         **options: Unpack[Options],
     ) -> pb.WaitForResponse:
         """Waits for an element, a URL or a condition. Give one of `selector`, `url` and `script`.
@@ -1997,7 +2005,7 @@ class AsyncSessionMethods:
             script: JavaScript, as for ExecuteJs, run until its result is truthy.
             state: With `selector`: `visible` (default), `hidden`, `attached` or `detached`.
         """
-        rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "url": url, "script": script, "state": state, **options}))
 
     async def expect(
@@ -2035,7 +2043,7 @@ class AsyncSessionMethods:
             title: Without a selector: all of the page's title.
             negate: Wait until what is given does not hold. An element that is to be read must still be there.
         """
-        rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "text": text, "text_contains": text_contains, "value": value, "count": count, "checked": checked, "enabled": enabled, "visible": visible, "attribute": attribute, "url": url, "title": title, "negate": negate, **options}))
 
     async def set_attribute(
@@ -2058,7 +2066,7 @@ class AsyncSessionMethods:
     async def upload(
         self,
         selector: str,
-        files: Sequence[pb.File | Mapping[str, Any]] | None = None,
+        files: Sequence[pb.File | types.FileDict | StrPath] | StrPath | None = None,
         **options: Unpack[Options],
     ) -> pb.UploadResponse:
         """Gives files to a file input, or clicks an element and answers the file chooser that it opens.
@@ -2075,7 +2083,7 @@ class AsyncSessionMethods:
         **options: Unpack[Options],
     ) -> str:
         """Gives the text on the session's own clipboard."""
-        rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, reads=True, plain=True)
         return await self._caller.run(Call(rpc, {**options}))
 
     async def set_clipboard(
@@ -2095,13 +2103,13 @@ class AsyncSessionMethods:
         self,
         selector: str | None = None,
         *,
-        scope: str | None = None,
+        scope: types.Scope | None = None,
         find: str | None = None,
         interactive_only: bool | None = None,
         full: bool | None = None,
         max_bytes: int | None = None,
         page_token: str | None = None,
-        format: str | None = None,
+        format: types.LookFormat | None = None,
         **options: Unpack[Options],
     ) -> pb.LookResponse:
         """Shows the page as compact text for a model: headings, text and controls in reading order, with refs such as
@@ -2117,7 +2125,7 @@ class AsyncSessionMethods:
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
             format: `text` (default), or `elements` for a list of messages, which is never a change.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Look", pb.LookRequest, pb.LookResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/Look", pb.LookRequest, pb.LookResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "scope": scope, "find": find, "interactive_only": interactive_only, "full": full, "max_bytes": max_bytes, "page_token": page_token, "format": format, **options}))
 
     async def viewport_text(
@@ -2133,7 +2141,7 @@ class AsyncSessionMethods:
             max_bytes: The most bytes to return, at least 200. Default 100,000.
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ViewportText", pb.ViewportTextRequest, pb.ViewportTextResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ViewportText", pb.ViewportTextRequest, pb.ViewportTextResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"max_bytes": max_bytes, "page_token": page_token, **options}))
 
     async def list_links(
@@ -2141,7 +2149,7 @@ class AsyncSessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
-        scope: str | None = None,
+        scope: types.Scope | None = None,
         **options: Unpack[Options],
     ) -> pb.ListLinksResponse:
         """Lists the visible links in reading order.
@@ -2151,7 +2159,7 @@ class AsyncSessionMethods:
             page_token: The `next_page_token` of the previous page.
             scope: `page` (default) or `viewport`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListLinks", pb.ListLinksRequest, pb.ListLinksResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListLinks", pb.ListLinksRequest, pb.ListLinksResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options}))
 
     async def list_forms(
@@ -2159,7 +2167,7 @@ class AsyncSessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
-        scope: str | None = None,
+        scope: types.Scope | None = None,
         **options: Unpack[Options],
     ) -> pb.ListFormsResponse:
         """Lists the visible forms and their fields. Fields outside any form count as one more.
@@ -2169,20 +2177,20 @@ class AsyncSessionMethods:
             page_token: The `next_page_token` of the previous page.
             scope: `page` (default) or `viewport`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListForms", pb.ListFormsRequest, pb.ListFormsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListForms", pb.ListFormsRequest, pb.ListFormsResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options}))
 
     async def extract(
         self,
         selector: str | None = None,
         *,
-        format: str | None = None,
-        fields: Mapping[str, pb.Field | Mapping[str, Any]] | None = None,
+        format: types.ExtractFormat | None = None,
+        fields: Mapping[str, pb.Field | types.FieldDict | str] | None = None,
         max_bytes: int | None = None,
         page_token: str | None = None,
         scroll: bool | None = None,
         **options: Unpack[Options],
-    ) -> pb.ExtractResponse:
+    ) -> Extraction:
         """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
         only what a person could see, frames included.
 
@@ -2196,7 +2204,7 @@ class AsyncSessionMethods:
             scroll: Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
                 scrolls back. Without this, `notice` tells of a reading that is known to be a part.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, "scroll": scroll, **options}))
 
     async def list_console(
@@ -2204,7 +2212,7 @@ class AsyncSessionMethods:
         *,
         page_size: int | None = None,
         page_token: str | None = None,
-        level: str | None = None,
+        level: types.ConsoleLevel | None = None,
         newest_first: bool | None = None,
         **options: Unpack[Options],
     ) -> pb.ListConsoleResponse:
@@ -2216,7 +2224,7 @@ class AsyncSessionMethods:
             level: The least level to list: `debug` (default), `info`, `warning` or `error`.
             newest_first: Start with the latest.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListConsole", pb.ListConsoleRequest, pb.ListConsoleResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListConsole", pb.ListConsoleRequest, pb.ListConsoleResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "level": level, "newest_first": newest_first, **options}))
 
     async def list_requests(
@@ -2238,7 +2246,7 @@ class AsyncSessionMethods:
             failed_only: Keep only those that failed or were answered with 400 or more.
             newest_first: Start with the latest.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListRequests", pb.ListRequestsRequest, pb.ListRequestsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListRequests", pb.ListRequestsRequest, pb.ListRequestsResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "find": find, "failed_only": failed_only, "newest_first": newest_first, **options}))
 
     async def get_response_body(
@@ -2256,7 +2264,7 @@ class AsyncSessionMethods:
             max_bytes: The most bytes to return, at least 200. Default 1,000,000.
             page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetResponseBody", pb.GetResponseBodyRequest, pb.GetResponseBodyResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetResponseBody", pb.GetResponseBodyRequest, pb.GetResponseBodyResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"id": id, "max_bytes": max_bytes, "page_token": page_token, **options}))
 
     async def list_interactive(
@@ -2275,7 +2283,7 @@ class AsyncSessionMethods:
             locators: List the visible elements only, up to 5,000 at once, with their values and states and with
                 selectors such as `{button:2}Delete`. This is what `agent.look()` sees.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, "locators": locators, **options}))
 
     async def get_text(
@@ -2288,7 +2296,7 @@ class AsyncSessionMethods:
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetText", pb.GetTextRequest, pb.GetTextResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetText", pb.GetTextRequest, pb.GetTextResponse, repeatable=True, reads=True, plain=True)
         return await self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     async def get_value(
@@ -2301,7 +2309,7 @@ class AsyncSessionMethods:
         Args:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetValue", pb.GetValueRequest, pb.GetValueResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetValue", pb.GetValueRequest, pb.GetValueResponse, repeatable=True, reads=True, plain=True)
         return await self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     async def get_attribute(
@@ -2316,7 +2324,7 @@ class AsyncSessionMethods:
             selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
             name: Required. The attribute's name.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, reads=True, plain=True)
         return await self._caller.run(Call(rpc, {"selector": selector, "name": name, **options}))
 
     async def count(
@@ -2329,14 +2337,14 @@ class AsyncSessionMethods:
         Args:
             selector: Required. What to count, such as `role=row` or `.result`.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, plain=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, reads=True, plain=True)
         return await self._caller.run(Call(rpc, {"selector": selector, **options}))
 
     async def execute_js(
         self,
         script: str,
         *,
-        world: str | None = None,
+        world: types.World | None = None,
         args: Sequence[Any] | None = None,
         **options: Unpack[Options],
     ) -> Any:
@@ -2356,13 +2364,15 @@ class AsyncSessionMethods:
         selector: str | None = None,
         *,
         full_page: bool | None = None,
-        format: str | None = None,
+        format: types.ImageFormat | None = None,
         quality: int | None = None,
         max_width: int | None = None,
         annotate: bool | None = None,
-        clip: pb.Rectangle | Mapping[str, Any] | None = None,
+        clip: pb.Rectangle | types.RectangleDict | None = None,
         mask: Sequence[str] | None = None,
         transparent: bool | None = None,
+        max_height: int | None = None,
+        path: StrPath | None = None,
         **options: Unpack[Options],
     ) -> pb.ScreenshotResponse:
         """Captures the viewport, the whole page or an element, once its fonts and images have loaded.
@@ -2378,9 +2388,11 @@ class AsyncSessionMethods:
             clip: Capture only this part of the viewport, or with `full_page` of the page.
             mask: Selectors whose matches are painted over.
             transparent: Leave the default white background out. Not for JPEG.
+            max_height: Cut the image off below this many pixels. A notice then gives the `clip` for the rest.
+            path: Also save the image to this file. Its ending chooses the format, unless that is given.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, **options}))
+        rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True, reads=True, saves=True)
+        return await self._caller.run(Call(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, "max_height": max_height, "path": path, **options}))
 
     async def pdf(
         self,
@@ -2394,6 +2406,7 @@ class AsyncSessionMethods:
         footer_html: str | None = None,
         scale: float | None = None,
         outline: bool | None = None,
+        path: StrPath | None = None,
         **options: Unpack[Options],
     ) -> pb.PdfResponse:
         """Prints the page to PDF.
@@ -2411,9 +2424,10 @@ class AsyncSessionMethods:
             footer_html: HTML for the bottom of each page, as `header_html`.
             scale: From 0.1 to 2. Default 1.
             outline: Add bookmarks made from the headings.
+            path: Also save the document to this file.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True)
-        return await self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, **options}))
+        rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True, reads=True, saves=True)
+        return await self._caller.run(Call(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, "path": path, **options}))
 
     async def list_downloads(
         self,
@@ -2428,7 +2442,7 @@ class AsyncSessionMethods:
             page_size: How many to return. Default 100, at most 1,000.
             page_token: The `next_page_token` of the previous page.
         """
-        rpc = Rpc("/browserd.v1.ExtractionService/ListDownloads", pb.ListDownloadsRequest, pb.ListDownloadsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.ExtractionService/ListDownloads", pb.ListDownloadsRequest, pb.ListDownloadsResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"page_size": page_size, "page_token": page_token, **options}))
 
     def read_download(
@@ -2618,7 +2632,7 @@ class AsyncSessionMethods:
         self,
         url: str,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.NavigateResponse:
         """Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays usable.
@@ -2635,7 +2649,7 @@ class AsyncSessionMethods:
     async def refresh(
         self,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.RefreshResponse:
         """Loads the current page again.
@@ -2650,7 +2664,7 @@ class AsyncSessionMethods:
     async def back(
         self,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.BackResponse:
         """Goes one step back in the tab's history.
@@ -2665,7 +2679,7 @@ class AsyncSessionMethods:
     async def forward(
         self,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.ForwardResponse:
         """Goes one step forward in the tab's history.
@@ -2681,7 +2695,7 @@ class AsyncSessionMethods:
         self,
         url: str,
         *,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.NewTabResponse:
         """Opens a URL in a new tab, which becomes the active one. A session has at most 50 tabs.
@@ -2700,7 +2714,7 @@ class AsyncSessionMethods:
         **options: Unpack[Options],
     ) -> pb.ListTabsResponse:
         """Lists the open tabs."""
-        rpc = Rpc("/browserd.v1.NavigationService/ListTabs", pb.ListTabsRequest, pb.ListTabsResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.NavigationService/ListTabs", pb.ListTabsRequest, pb.ListTabsResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {**options}))
 
     async def switch_tab(
@@ -2726,7 +2740,7 @@ class AsyncSessionMethods:
         html: str,
         *,
         url: str | None = None,
-        wait_until: str | None = None,
+        wait_until: types.WaitUntil | None = None,
         **options: Unpack[Options],
     ) -> pb.SetContentResponse:
         """Shows HTML as the page, and waits for it to load.
@@ -2754,7 +2768,7 @@ class AsyncSessionMethods:
         har: str | None = None,
         hold: bool | None = None,
         methods: Sequence[str] | None = None,
-        resource_types: Sequence[str] | None = None,
+        resource_types: Sequence[types.ResourceType] | None = None,
         times: int | None = None,
         delay_ms: int | None = None,
         **options: Unpack[Options],
@@ -2800,7 +2814,7 @@ class AsyncSessionMethods:
         **options: Unpack[Options],
     ) -> pb.ListRoutesResponse:
         """Lists the routes, oldest first, and the requests that are held."""
-        rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {**options}))
 
     async def resolve_request(
@@ -2841,7 +2855,7 @@ class AsyncSessionMethods:
         Args:
             id: Required. The request's `id` from ListRequests or a receipt.
         """
-        rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {"id": id, **options}))
 
     async def send_request(
@@ -2890,20 +2904,20 @@ class AsyncSessionMethods:
         **options: Unpack[Options],
     ) -> pb.GetSessionResponse:
         """Describes a session. Does not wait in its queue."""
-        rpc = Rpc("/browserd.v1.SessionService/GetSession", pb.GetSessionRequest, pb.GetSessionResponse, repeatable=True)
+        rpc = Rpc("/browserd.v1.SessionService/GetSession", pb.GetSessionRequest, pb.GetSessionResponse, repeatable=True, reads=True)
         return await self._caller.run(Call(rpc, {**options}))
 
     async def update_session(
         self,
         *,
-        viewport: pb.Viewport | Mapping[str, Any] | None = None,
+        viewport: pb.Viewport | types.ViewportDict | None = None,
         toasts: bool | None = None,
-        geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+        geolocation: pb.Geolocation | types.GeolocationDict | None = None,
         permissions: Sequence[str] | None = None,
         offline: bool | None = None,
         reduced_motion: bool | None = None,
-        color_scheme: str | None = None,
-        control: str | None = None,
+        color_scheme: types.ColorScheme | None = None,
+        control: types.Control | None = None,
         handoff_message: str | None = None,
         **options: Unpack[Options],
     ) -> pb.UpdateSessionResponse:
@@ -2940,7 +2954,7 @@ class AsyncSessionMethods:
 
     async def send_input(
         self,
-        events: Sequence[pb.InputEvent | Mapping[str, Any]],
+        events: Sequence[pb.InputEvent | types.InputEventDict],
     ) -> pb.SendInputResponse:
         """Sends a person's mouse and keyboard to the active tab as trusted input. Does not wait in the queue. Fails
         with CONTROL_PAUSED unless `control` is `human`.

@@ -12,11 +12,13 @@ import grpc
 from . import pb
 from ._batch import batch_results, step_replies
 from ._call import Call, Rpc
+from ._channels import Channels
+from ._files import save_reply
 from ._newest import newest, newest_async
 from ._retry import Retries
 from ._settings import Settings
 from ._status import from_rpc_error
-from .errors import SessionExistsError
+from .errors import BrowserCrashedError, SessionExistsError
 
 T = TypeVar("T")
 
@@ -24,19 +26,25 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class _BaseCaller:
     settings: Settings
-    channel: Any
+    channels: Channels
     session_id: str = ""
 
-    def _retries(self, repeatable: bool) -> Retries:
-        return Retries(repeatable, self.settings.pool_timeout)
+    def _retries(self, repeatable: bool, only_reads: bool = False) -> Retries:
+        return Retries(self.settings, repeatable, only_reads)
 
-    def _start(self, rpc: Rpc, request: Any, *, streams: bool = False) -> Any:
-        method = self.channel.unary_stream if streams else self.channel.unary_unary
+    def _start(self, channel: Any, rpc: Rpc, request: Any, *, streams: bool = False) -> Any:
+        method = channel.unary_stream if streams else channel.unary_unary
         send = method(rpc.path, rpc.request_type.SerializeToString, rpc.reply_type.FromString)
         return send(request, metadata=self.settings.metadata)
 
-    def _pause(self, retries: Retries, failure: grpc.RpcError) -> float:
-        return retries.pause_after(from_rpc_error(failure, self.settings.address))
+    def _prepare_retry(self, retries: Retries, request: Any, failure: grpc.RpcError) -> float:
+        """Returns the seconds to wait first, or raises the failure if there is to be no retry."""
+        error = from_rpc_error(failure, self.settings.address)
+        pause = retries.pause_after(error)
+        if isinstance(error, BrowserCrashedError) and hasattr(request, "options"):
+            # Under the old id, the daemon would answer with the same failure.
+            request.options.request_id = uuid.uuid4().hex
+        return pause
 
     def _report_notices(self, reply: Any) -> Any:
         for part in (reply, *(step_replies(reply) if isinstance(reply, pb.BatchResponse) else ())):
@@ -54,6 +62,16 @@ def _skips_old(call: Call[Any]) -> bool:
     return call._rpc.reply_type is pb.WatchScreenResponse
 
 
+def _save(call: Call[Any], reply: Any) -> Any:
+    """Writes the files that the call or its steps ask for, and returns the reply."""
+    if call._path is not None:
+        save_reply(reply, call._path)
+    if isinstance(reply, pb.BatchResponse):
+        for step, answer in zip(call._steps, step_replies(reply), strict=False):
+            _save(step, answer)
+    return reply
+
+
 def _result(call: Call[T], reply: Any) -> T:
     return cast(T, batch_results(call._steps, reply) if isinstance(reply, pb.BatchResponse) else call._result(reply))
 
@@ -63,7 +81,8 @@ class Caller(_BaseCaller):
         return _result(call, self.reply(call))
 
     def reply(self, call: Call[Any]) -> Any:
-        return self._send(call._rpc, call._request_for(self.session_id), self._retries(call._rpc.repeatable))
+        retries = self._retries(call._rpc.repeatable, call._only_reads)
+        return _save(call, self._send(call._rpc, call._request_for(self.session_id), retries))
 
     def create_session(self, call: Call[Any]) -> str:
         request, retries = self._creation(call)
@@ -77,26 +96,28 @@ class Caller(_BaseCaller):
     def stream(self, call: Call[T]) -> Generator[T, None, None]:
         request, retries = call._request_for(self.session_id), self._retries(repeatable=True)
         begun = False
-        while True:
-            replies = self._start(call._rpc, request, streams=True)
-            try:
-                for reply in newest(replies) if _skips_old(call) else replies:
-                    begun = True
-                    yield self._report_notices(reply)
-                return
-            except grpc.RpcError as failure:
-                if begun:
-                    raise from_rpc_error(failure, self.settings.address) from None
-                time.sleep(self._pause(retries, failure))
-            finally:
-                replies.cancel()
+        with self.channels.borrow() as channel:
+            while True:
+                replies = self._start(channel, call._rpc, request, streams=True)
+                try:
+                    for reply in newest(replies) if _skips_old(call) else replies:
+                        begun = True
+                        yield self._report_notices(reply)
+                    return
+                except grpc.RpcError as failure:
+                    if begun:
+                        raise from_rpc_error(failure, self.settings.address) from None
+                    time.sleep(self._prepare_retry(retries, request, failure))
+                finally:
+                    replies.cancel()
 
     def _send(self, rpc: Rpc, request: Any, retries: Retries) -> Any:
         while True:
             try:
-                return self._report_notices(self._start(rpc, request))
+                with self.channels.borrow() as channel:
+                    return self._report_notices(self._start(channel, rpc, request))
             except grpc.RpcError as failure:
-                time.sleep(self._pause(retries, failure))
+                time.sleep(self._prepare_retry(retries, request, failure))
 
 
 class AsyncCaller(_BaseCaller):
@@ -104,7 +125,8 @@ class AsyncCaller(_BaseCaller):
         return _result(call, await self.reply(call))
 
     async def reply(self, call: Call[Any]) -> Any:
-        return await self._send(call._rpc, call._request_for(self.session_id), self._retries(call._rpc.repeatable))
+        retries = self._retries(call._rpc.repeatable, call._only_reads)
+        return _save(call, await self._send(call._rpc, call._request_for(self.session_id), retries))
 
     async def create_session(self, call: Call[Any]) -> str:
         request, retries = self._creation(call)
@@ -118,23 +140,25 @@ class AsyncCaller(_BaseCaller):
     async def stream(self, call: Call[T]) -> AsyncGenerator[T, None]:
         request, retries = call._request_for(self.session_id), self._retries(repeatable=True)
         begun = False
-        while True:
-            replies = self._start(call._rpc, request, streams=True)
-            try:
-                async for reply in newest_async(replies) if _skips_old(call) else replies:
-                    begun = True
-                    yield self._report_notices(reply)
-                return
-            except grpc.RpcError as failure:
-                if begun:
-                    raise from_rpc_error(failure, self.settings.address) from None
-                await asyncio.sleep(self._pause(retries, failure))
-            finally:
-                replies.cancel()
+        with self.channels.borrow() as channel:
+            while True:
+                replies = self._start(channel, call._rpc, request, streams=True)
+                try:
+                    async for reply in newest_async(replies) if _skips_old(call) else replies:
+                        begun = True
+                        yield self._report_notices(reply)
+                    return
+                except grpc.RpcError as failure:
+                    if begun:
+                        raise from_rpc_error(failure, self.settings.address) from None
+                    await asyncio.sleep(self._prepare_retry(retries, request, failure))
+                finally:
+                    replies.cancel()
 
     async def _send(self, rpc: Rpc, request: Any, retries: Retries) -> Any:
         while True:
             try:
-                return self._report_notices(await self._start(rpc, request))
+                with self.channels.borrow() as channel:
+                    return self._report_notices(await self._start(channel, rpc, request))
             except grpc.RpcError as failure:
-                await asyncio.sleep(self._pause(retries, failure))
+                await asyncio.sleep(self._prepare_retry(retries, request, failure))

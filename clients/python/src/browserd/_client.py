@@ -10,10 +10,12 @@ from typing_extensions import Self
 from ._actions import AsyncClientMethods, ClientMethods
 from ._call import Call
 from ._calling import AsyncCaller, Caller
+from ._channels import Channels
 from ._session import AsyncSession, PendingSession, Session
 from ._settings import NoticeHandler, Settings
 
 _POOL_TIMEOUT = 600.0
+_RECONNECT_TIMEOUT = 30.0
 
 
 class Client(ClientMethods):
@@ -24,6 +26,7 @@ class Client(ClientMethods):
         token: Default: `BROWSERD_TOKEN`.
         tls_ca: A PEM file of the certificates to trust for https. Default: `BROWSERD_TLS_CA`, else the public ones.
         pool_timeout: How many seconds to keep asking for a session while the pool is full.
+        reconnect_timeout: How many seconds a call waits for a daemon that does not answer, as during a restart.
         on_notice: Gets the session's id and the text when something happened to it unasked, such as a crash.
             Default: a warning on the logger `browserd`.
     """
@@ -35,10 +38,11 @@ class Client(ClientMethods):
         token: str | None = None,
         tls_ca: str | Path | None = None,
         pool_timeout: float = _POOL_TIMEOUT,
+        reconnect_timeout: float = _RECONNECT_TIMEOUT,
         on_notice: NoticeHandler | None = None,
     ) -> None:
-        settings = Settings(address, token, tls_ca, pool_timeout, on_notice)
-        self._caller = Caller(settings, settings.connect(grpc))
+        settings = Settings(address, token, tls_ca, pool_timeout, reconnect_timeout, on_notice)
+        self._caller = Caller(settings, Channels(lambda: settings.connect(grpc)))
 
     def attach(self, session_id: str) -> Session:
         """A handle on a session that exists already. Makes no call."""
@@ -46,7 +50,8 @@ class Client(ClientMethods):
 
     def close(self) -> None:
         """Closes the connection. Sessions that are still open live on in the daemon."""
-        self._caller.channel.close()
+        for channel in self._caller.channels.retire():
+            channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -68,10 +73,11 @@ class AsyncClient(AsyncClientMethods):
         token: str | None = None,
         tls_ca: str | Path | None = None,
         pool_timeout: float = _POOL_TIMEOUT,
+        reconnect_timeout: float = _RECONNECT_TIMEOUT,
         on_notice: NoticeHandler | None = None,
     ) -> None:
-        settings = Settings(address, token, tls_ca, pool_timeout, on_notice)
-        self._caller = AsyncCaller(settings, settings.connect(grpc.aio))
+        settings = Settings(address, token, tls_ca, pool_timeout, reconnect_timeout, on_notice)
+        self._caller = AsyncCaller(settings, Channels(lambda: settings.connect(grpc.aio)))
 
     def attach(self, session_id: str) -> AsyncSession:
         """A handle on a session that exists already. Makes no call."""
@@ -79,7 +85,8 @@ class AsyncClient(AsyncClientMethods):
 
     async def close(self) -> None:
         """Closes the connection. Sessions that are still open live on in the daemon."""
-        await self._caller.channel.close()
+        for channel in self._caller.channels.retire():
+            await channel.close()
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,5 +1,6 @@
 """Python values to messages and back."""
 
+import os
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from google.protobuf import json_format
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Value
+
+from . import pb
+from ._files import read_file
 
 _LARGEST_EXACT_INTEGER = 2**53
 
@@ -53,6 +57,8 @@ def _set(message: Any, field: Any, value: Any) -> None:
                 target[key] = item
     elif not hasattr(target, "extend"):
         setattr(message, field.name, value)
+    elif field.message_type is pb.File.DESCRIPTOR and isinstance(value, str | os.PathLike):
+        _assign(target.add(), value)
     elif isinstance(value, str):
         raise TypeError("expected a list, not a string")
     elif field.message_type:
@@ -70,5 +76,9 @@ def _assign(target: Any, value: Any) -> None:
         json_format.ParseDict(value, target)
     elif isinstance(value, Mapping):
         fill(target, value)
+    elif isinstance(target, pb.Field) and isinstance(value, str):
+        target.selector = value
+    elif isinstance(target, pb.File) and isinstance(value, str | os.PathLike):
+        target.CopyFrom(read_file(value))
     else:
         raise TypeError(f"expected a {target.DESCRIPTOR.name} or a dict, not {type(value).__name__}")

@@ -22,4 +22,6 @@ class BrowserdError(Exception):
     results: BatchResults | None = None
     """In a batch: the results of the steps before it."""
 
+    _permanent = False
+    """Waiting cannot mend it, as with a certificate that is not trusted."""
     _code: ClassVar[int | None] = None

@@ -1,16 +1,19 @@
 """A handle on one session."""
 
 from collections.abc import Awaitable, Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import aclosing, closing, contextmanager, suppress
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
-from typing_extensions import Self
+from typing_extensions import Self, Unpack
 
 from . import pb
 from ._actions import AsyncSessionMethods, SessionMethods
 from ._call import Call, Rpc, Step
 from ._calling import AsyncCaller, Caller
+from ._files import StrPath, replacing
 from .errors import BrowserdError, SessionNotFoundError
+from .step import Options
 
 Reply = TypeVar("Reply")
 
@@ -34,6 +37,20 @@ class Session(SessionMethods):
     def call(self, step: Step[Any, Reply]) -> Reply:
         """Runs one step and returns its whole reply, where the method would return a plain value."""
         return cast(Reply, self._caller.reply(step))
+
+    def fork(self, count: int = 1, **options: Unpack[Options]) -> list["Session"]:
+        """Makes isolated copies of the session, as `fork_session` does, and returns them ready to act."""
+        copies = self.fork_session(count, **options).sessions
+        return [Session(replace(self._caller, session_id=copy.id)) for copy in copies]
+
+    def save_download(self, path: StrPath, download_id: str | None = None, **options: Unpack[Options]) -> pb.Download:
+        """Writes what `read_download` gives to a file, which appears only once it is whole."""
+        download = pb.Download()
+        with replacing(path) as file, closing(self.read_download(download_id, **options)) as pieces:
+            for piece in pieces:
+                download.MergeFrom(piece.download)
+                file.write(piece.data)
+        return download
 
     def close(self) -> None:
         """Ends the session and discards its data. Does nothing if it is gone already."""
@@ -65,6 +82,23 @@ class AsyncSession(AsyncSessionMethods):
     async def call(self, step: Step[Any, Reply]) -> Reply:
         """Runs one step and returns its whole reply, where the method would return a plain value."""
         return cast(Reply, await self._caller.reply(step))
+
+    async def fork(self, count: int = 1, **options: Unpack[Options]) -> list["AsyncSession"]:
+        """Makes isolated copies of the session, as `fork_session` does, and returns them ready to act."""
+        copies = (await self.fork_session(count, **options)).sessions
+        return [AsyncSession(replace(self._caller, session_id=copy.id)) for copy in copies]
+
+    async def save_download(
+        self, path: StrPath, download_id: str | None = None, **options: Unpack[Options]
+    ) -> pb.Download:
+        """Writes what `read_download` gives to a file, which appears only once it is whole."""
+        download = pb.Download()
+        with replacing(path) as file:
+            async with aclosing(self.read_download(download_id, **options)) as pieces:
+                async for piece in pieces:
+                    download.MergeFrom(piece.download)
+                    file.write(piece.data)
+        return download
 
     async def close(self) -> None:
         """Ends the session and discards its data. Does nothing if it is gone already."""

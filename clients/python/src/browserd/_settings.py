@@ -16,7 +16,7 @@ _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", 128 << 20),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
-    # Otherwise a new client inherits the failed connection of an older one.
+    # Otherwise all channels share one connection, with its limit on calls and its past failures.
     ("grpc.use_local_subchannel_pool", 1),
     # Calls have no deadline of their own, so pings have to find a dead connection.
     ("grpc.keepalive_time_ms", 30_000),
@@ -31,6 +31,7 @@ class Settings:
         token: str | None,
         tls_ca: str | Path | None,
         pool_timeout: float,
+        reconnect_timeout: float,
         on_notice: NoticeHandler | None,
     ) -> None:
         self.address = address or os.environ.get("BROWSERD_ADDR") or "localhost:4444"
@@ -40,6 +41,7 @@ class Settings:
         self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
         self.tls_ca = tls_ca or os.environ.get("BROWSERD_TLS_CA")
         self.pool_timeout = pool_timeout
+        self.reconnect_timeout = reconnect_timeout
         self.on_notice = on_notice or _log_notice
 
     def connect(self, channels: Any) -> Any:

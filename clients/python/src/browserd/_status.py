@@ -25,10 +25,20 @@ def from_rpc_error(failure: grpc.RpcError, address: str) -> BrowserdError:
     for detail in Status.FromString(details).details:
         detail.Unpack(info if detail.Is(ErrorInfo.DESCRIPTOR) else retry)
     if not info.reason and failure.code() == grpc.StatusCode.UNAVAILABLE:
-        if "certificate" in (failure.details() or "").lower():
-            return UnreachableError(f"no secure connection to {address}: {failure.details()}")
-        return UnreachableError(f"no daemon answers at {address}; start one with `browserd serve`")
+        return _unreachable(failure.details() or "", address)
     error = make_error(info.reason, failure.details() or "", info.metadata.get("input", ""), failure.code().value[0])
     if retry.HasField("retry_delay"):
         error.retry_after = retry.retry_delay.ToTimedelta().total_seconds()
+    return error
+
+
+def _unreachable(cause: str, address: str) -> UnreachableError:
+    if "certificate" in cause.lower():
+        error = UnreachableError(f"no secure connection to {address}: {cause}")
+        error._permanent = True
+    else:
+        error = UnreachableError(f"no daemon answers at {address}; start one with `browserd serve`")
+    # Only its wording tells that gRPC had no connection on which to send the call.
+    if cause.startswith("failed to connect to all addresses"):
+        error.input = "not_sent"
     return error

@@ -44,7 +44,7 @@ class HostNotAllowedError(PermissionDeniedError):
 
 
 class OriginNotAllowedError(PermissionDeniedError):
-    """The call came from a web page."""
+    """A web page called the daemon, or a secret was to go to an origin not its own."""
 
     reason = "ORIGIN_NOT_ALLOWED"
 

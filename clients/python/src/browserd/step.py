@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, overload
 
 from typing_extensions import TypedDict, Unpack
 
-from . import pb
+from . import pb, types
 from ._batch import BatchResults
 from ._call import Call, Rpc, Step, bind
+from ._extraction import Extraction
+from ._files import StrPath
 
 
 class Options(TypedDict, total=False):
@@ -30,7 +32,7 @@ class Options(TypedDict, total=False):
     """Makes a retry safe: a repeat returns the first result and does not act again. A session remembers the last
     256. Up to 256 bytes.
     """
-    dialog: str | None
+    dialog: types.DialogAnswer | None
     """`accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
     confirm and prompt dismissed.
     """
@@ -100,7 +102,7 @@ def list_states(
         page_size: How many to return. Default 100, at most 1,000.
         page_token: The `next_page_token` of the previous page.
     """
-    rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.CheckpointService/ListStates", pb.ListStatesRequest, pb.ListStatesResponse, repeatable=True, reads=True)
     return Step(rpc, {"page_size": page_size, "page_token": page_token, **options})
 
 
@@ -120,7 +122,7 @@ def delete_state(
 def export_state(
     snapshot_name: str,
     *,
-    format: str | None = None,
+    format: types.StateFormat | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ExportStateResponse, pb.ExportStateResponse]:
     """Gives a saved state as a file, which holds its logins in the clear. Needs no session.
@@ -159,12 +161,12 @@ def list_cookies(
     Args:
         url: Only those that a request to this URL would carry. Default: all.
     """
-    rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.CheckpointService/ListCookies", pb.ListCookiesRequest, pb.ListCookiesResponse, repeatable=True, reads=True)
     return Step(rpc, {"url": url, **options})
 
 
 def set_cookies(
-    cookies: Sequence[pb.Cookie | Mapping[str, Any]],
+    cookies: Sequence[pb.Cookie | types.CookieDict],
     **options: Unpack[Options],
 ) -> Step[pb.SetCookiesResponse, pb.SetCookiesResponse]:
     """Adds or replaces cookies. Sets all of them or none.
@@ -196,9 +198,9 @@ def click(
     *,
     x: float | None = None,
     y: float | None = None,
-    button: str | None = None,
+    button: types.Button | None = None,
     click_count: int | None = None,
-    modifiers: Sequence[str] | None = None,
+    modifiers: Sequence[types.Modifier] | None = None,
     human: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ClickResponse, pb.ClickResponse]:
@@ -456,7 +458,7 @@ def wait_for(
     *,
     url: str | None = None,
     script: str | None = None,
-    state: str | None = None,
+    state: types.ElementState | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.WaitForResponse, pb.WaitForResponse]:
     """Waits for an element, a URL or a condition. Give one of `selector`, `url` and `script`.
@@ -468,7 +470,7 @@ def wait_for(
         script: JavaScript, as for ExecuteJs, run until its result is truthy.
         state: With `selector`: `visible` (default), `hidden`, `attached` or `detached`.
     """
-    rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ElementService/WaitFor", pb.WaitForRequest, pb.WaitForResponse, repeatable=True, reads=True)
     return Step(rpc, {"selector": selector, "url": url, "script": script, "state": state, **options})
 
 
@@ -506,7 +508,7 @@ def expect(
         title: Without a selector: all of the page's title.
         negate: Wait until what is given does not hold. An element that is to be read must still be there.
     """
-    rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ElementService/Expect", pb.ExpectRequest, pb.ExpectResponse, repeatable=True, reads=True)
     return Step(rpc, {"selector": selector, "text": text, "text_contains": text_contains, "value": value, "count": count, "checked": checked, "enabled": enabled, "visible": visible, "attribute": attribute, "url": url, "title": title, "negate": negate, **options})
 
 
@@ -529,7 +531,7 @@ def set_attribute(
 
 def upload(
     selector: str,
-    files: Sequence[pb.File | Mapping[str, Any]] | None = None,
+    files: Sequence[pb.File | types.FileDict | StrPath] | StrPath | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.UploadResponse, pb.UploadResponse]:
     """Gives files to a file input, or clicks an element and answers the file chooser that it opens.
@@ -546,7 +548,7 @@ def get_clipboard(
     **options: Unpack[Options],
 ) -> Step[str, pb.GetClipboardResponse]:
     """Gives the text on the session's own clipboard."""
-    rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, plain=True)
+    rpc = Rpc("/browserd.v1.ElementService/GetClipboard", pb.GetClipboardRequest, pb.GetClipboardResponse, repeatable=True, reads=True, plain=True)
     return Step(rpc, {**options})
 
 
@@ -566,13 +568,13 @@ def set_clipboard(
 def look(
     selector: str | None = None,
     *,
-    scope: str | None = None,
+    scope: types.Scope | None = None,
     find: str | None = None,
     interactive_only: bool | None = None,
     full: bool | None = None,
     max_bytes: int | None = None,
     page_token: str | None = None,
-    format: str | None = None,
+    format: types.LookFormat | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.LookResponse, pb.LookResponse]:
     """Shows the page as compact text for a model: headings, text and controls in reading order, with refs such as
@@ -588,7 +590,7 @@ def look(
         page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
         format: `text` (default), or `elements` for a list of messages, which is never a change.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/Look", pb.LookRequest, pb.LookResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/Look", pb.LookRequest, pb.LookResponse, repeatable=True, reads=True)
     return Step(rpc, {"selector": selector, "scope": scope, "find": find, "interactive_only": interactive_only, "full": full, "max_bytes": max_bytes, "page_token": page_token, "format": format, **options})
 
 
@@ -604,7 +606,7 @@ def viewport_text(
         max_bytes: The most bytes to return, at least 200. Default 100,000.
         page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/ViewportText", pb.ViewportTextRequest, pb.ViewportTextResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/ViewportText", pb.ViewportTextRequest, pb.ViewportTextResponse, repeatable=True, reads=True)
     return Step(rpc, {"max_bytes": max_bytes, "page_token": page_token, **options})
 
 
@@ -612,7 +614,7 @@ def list_links(
     *,
     page_size: int | None = None,
     page_token: str | None = None,
-    scope: str | None = None,
+    scope: types.Scope | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ListLinksResponse, pb.ListLinksResponse]:
     """Lists the visible links in reading order.
@@ -622,7 +624,7 @@ def list_links(
         page_token: The `next_page_token` of the previous page.
         scope: `page` (default) or `viewport`.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/ListLinks", pb.ListLinksRequest, pb.ListLinksResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/ListLinks", pb.ListLinksRequest, pb.ListLinksResponse, repeatable=True, reads=True)
     return Step(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options})
 
 
@@ -630,7 +632,7 @@ def list_forms(
     *,
     page_size: int | None = None,
     page_token: str | None = None,
-    scope: str | None = None,
+    scope: types.Scope | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ListFormsResponse, pb.ListFormsResponse]:
     """Lists the visible forms and their fields. Fields outside any form count as one more.
@@ -640,20 +642,20 @@ def list_forms(
         page_token: The `next_page_token` of the previous page.
         scope: `page` (default) or `viewport`.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/ListForms", pb.ListFormsRequest, pb.ListFormsResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/ListForms", pb.ListFormsRequest, pb.ListFormsResponse, repeatable=True, reads=True)
     return Step(rpc, {"page_size": page_size, "page_token": page_token, "scope": scope, **options})
 
 
 def extract(
     selector: str | None = None,
     *,
-    format: str | None = None,
-    fields: Mapping[str, pb.Field | Mapping[str, Any]] | None = None,
+    format: types.ExtractFormat | None = None,
+    fields: Mapping[str, pb.Field | types.FieldDict | str] | None = None,
     max_bytes: int | None = None,
     page_token: str | None = None,
     scroll: bool | None = None,
     **options: Unpack[Options],
-) -> Step[pb.ExtractResponse, pb.ExtractResponse]:
+) -> Step[Extraction, pb.ExtractResponse]:
     """Reads an element as text, Markdown or HTML, or each match of a selector as a record. Text and Markdown have
     only what a person could see, frames included.
 
@@ -667,7 +669,7 @@ def extract(
         scroll: Reads a list, grid or editor that draws only what is in view to its end, by scrolling it, and
             scrolls back. Without this, `notice` tells of a reading that is known to be a part.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/Extract", pb.ExtractRequest, pb.ExtractResponse, repeatable=True, reads=True)
     return Step(rpc, {"selector": selector, "format": format, "fields": fields, "max_bytes": max_bytes, "page_token": page_token, "scroll": scroll, **options})
 
 
@@ -675,7 +677,7 @@ def list_console(
     *,
     page_size: int | None = None,
     page_token: str | None = None,
-    level: str | None = None,
+    level: types.ConsoleLevel | None = None,
     newest_first: bool | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ListConsoleResponse, pb.ListConsoleResponse]:
@@ -687,7 +689,7 @@ def list_console(
         level: The least level to list: `debug` (default), `info`, `warning` or `error`.
         newest_first: Start with the latest.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/ListConsole", pb.ListConsoleRequest, pb.ListConsoleResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/ListConsole", pb.ListConsoleRequest, pb.ListConsoleResponse, repeatable=True, reads=True)
     return Step(rpc, {"page_size": page_size, "page_token": page_token, "level": level, "newest_first": newest_first, **options})
 
 
@@ -709,7 +711,7 @@ def list_requests(
         failed_only: Keep only those that failed or were answered with 400 or more.
         newest_first: Start with the latest.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/ListRequests", pb.ListRequestsRequest, pb.ListRequestsResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/ListRequests", pb.ListRequestsRequest, pb.ListRequestsResponse, repeatable=True, reads=True)
     return Step(rpc, {"page_size": page_size, "page_token": page_token, "find": find, "failed_only": failed_only, "newest_first": newest_first, **options})
 
 
@@ -727,7 +729,7 @@ def get_response_body(
         max_bytes: The most bytes to return, at least 200. Default 1,000,000.
         page_token: The `next_page_token` of the previous page. The rest comes from the same reading.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/GetResponseBody", pb.GetResponseBodyRequest, pb.GetResponseBodyResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/GetResponseBody", pb.GetResponseBodyRequest, pb.GetResponseBodyResponse, repeatable=True, reads=True)
     return Step(rpc, {"id": id, "max_bytes": max_bytes, "page_token": page_token, **options})
 
 
@@ -746,7 +748,7 @@ def list_interactive(
         locators: List the visible elements only, up to 5,000 at once, with their values and states and with
             selectors such as `{button:2}Delete`. This is what `agent.look()` sees.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/ListInteractive", pb.ListInteractiveRequest, pb.ListInteractiveResponse, repeatable=True, reads=True)
     return Step(rpc, {"page_size": page_size, "page_token": page_token, "locators": locators, **options})
 
 
@@ -759,7 +761,7 @@ def get_text(
     Args:
         selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/GetText", pb.GetTextRequest, pb.GetTextResponse, repeatable=True, plain=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/GetText", pb.GetTextRequest, pb.GetTextResponse, repeatable=True, reads=True, plain=True)
     return Step(rpc, {"selector": selector, **options})
 
 
@@ -772,7 +774,7 @@ def get_value(
     Args:
         selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/GetValue", pb.GetValueRequest, pb.GetValueResponse, repeatable=True, plain=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/GetValue", pb.GetValueRequest, pb.GetValueResponse, repeatable=True, reads=True, plain=True)
     return Step(rpc, {"selector": selector, **options})
 
 
@@ -787,7 +789,7 @@ def get_attribute(
         selector: Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
         name: Required. The attribute's name.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, plain=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/GetAttribute", pb.GetAttributeRequest, pb.GetAttributeResponse, repeatable=True, reads=True, plain=True)
     return Step(rpc, {"selector": selector, "name": name, **options})
 
 
@@ -800,14 +802,14 @@ def count(
     Args:
         selector: Required. What to count, such as `role=row` or `.result`.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, plain=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/Count", pb.CountRequest, pb.CountResponse, repeatable=True, reads=True, plain=True)
     return Step(rpc, {"selector": selector, **options})
 
 
 def execute_js(
     script: str,
     *,
-    world: str | None = None,
+    world: types.World | None = None,
     args: Sequence[Any] | None = None,
     **options: Unpack[Options],
 ) -> Step[Any, pb.ExecuteJsResponse]:
@@ -827,13 +829,15 @@ def screenshot(
     selector: str | None = None,
     *,
     full_page: bool | None = None,
-    format: str | None = None,
+    format: types.ImageFormat | None = None,
     quality: int | None = None,
     max_width: int | None = None,
     annotate: bool | None = None,
-    clip: pb.Rectangle | Mapping[str, Any] | None = None,
+    clip: pb.Rectangle | types.RectangleDict | None = None,
     mask: Sequence[str] | None = None,
     transparent: bool | None = None,
+    max_height: int | None = None,
+    path: StrPath | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ScreenshotResponse, pb.ScreenshotResponse]:
     """Captures the viewport, the whole page or an element, once its fonts and images have loaded.
@@ -849,9 +853,11 @@ def screenshot(
         clip: Capture only this part of the viewport, or with `full_page` of the page.
         mask: Selectors whose matches are painted over.
         transparent: Leave the default white background out. Not for JPEG.
+        max_height: Cut the image off below this many pixels. A notice then gives the `clip` for the rest.
+        path: Also save the image to this file. Its ending chooses the format, unless that is given.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True)
-    return Step(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, **options})
+    rpc = Rpc("/browserd.v1.ExtractionService/Screenshot", pb.ScreenshotRequest, pb.ScreenshotResponse, repeatable=True, reads=True, saves=True)
+    return Step(rpc, {"selector": selector, "full_page": full_page, "format": format, "quality": quality, "max_width": max_width, "annotate": annotate, "clip": clip, "mask": mask, "transparent": transparent, "max_height": max_height, "path": path, **options})
 
 
 def pdf(
@@ -865,6 +871,7 @@ def pdf(
     footer_html: str | None = None,
     scale: float | None = None,
     outline: bool | None = None,
+    path: StrPath | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.PdfResponse, pb.PdfResponse]:
     """Prints the page to PDF.
@@ -882,9 +889,10 @@ def pdf(
         footer_html: HTML for the bottom of each page, as `header_html`.
         scale: From 0.1 to 2. Default 1.
         outline: Add bookmarks made from the headings.
+        path: Also save the document to this file.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True)
-    return Step(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, **options})
+    rpc = Rpc("/browserd.v1.ExtractionService/Pdf", pb.PdfRequest, pb.PdfResponse, repeatable=True, reads=True, saves=True)
+    return Step(rpc, {"paper": paper, "landscape": landscape, "print_background": print_background, "page_ranges": page_ranges, "margin": margin, "header_html": header_html, "footer_html": footer_html, "scale": scale, "outline": outline, "path": path, **options})
 
 
 def list_downloads(
@@ -899,7 +907,7 @@ def list_downloads(
         page_size: How many to return. Default 100, at most 1,000.
         page_token: The `next_page_token` of the previous page.
     """
-    rpc = Rpc("/browserd.v1.ExtractionService/ListDownloads", pb.ListDownloadsRequest, pb.ListDownloadsResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.ExtractionService/ListDownloads", pb.ListDownloadsRequest, pb.ListDownloadsResponse, repeatable=True, reads=True)
     return Step(rpc, {"page_size": page_size, "page_token": page_token, **options})
 
 
@@ -1042,7 +1050,7 @@ def stop_trace(
 def navigate(
     url: str,
     *,
-    wait_until: str | None = None,
+    wait_until: types.WaitUntil | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.NavigateResponse, pb.NavigateResponse]:
     """Loads a URL. An HTTP error page is a success with its `http_status`. After a timeout the page stays usable.
@@ -1059,7 +1067,7 @@ def navigate(
 
 def refresh(
     *,
-    wait_until: str | None = None,
+    wait_until: types.WaitUntil | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.RefreshResponse, pb.RefreshResponse]:
     """Loads the current page again.
@@ -1074,7 +1082,7 @@ def refresh(
 
 def back(
     *,
-    wait_until: str | None = None,
+    wait_until: types.WaitUntil | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.BackResponse, pb.BackResponse]:
     """Goes one step back in the tab's history.
@@ -1089,7 +1097,7 @@ def back(
 
 def forward(
     *,
-    wait_until: str | None = None,
+    wait_until: types.WaitUntil | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.ForwardResponse, pb.ForwardResponse]:
     """Goes one step forward in the tab's history.
@@ -1105,7 +1113,7 @@ def forward(
 def new_tab(
     url: str,
     *,
-    wait_until: str | None = None,
+    wait_until: types.WaitUntil | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.NewTabResponse, pb.NewTabResponse]:
     """Opens a URL in a new tab, which becomes the active one. A session has at most 50 tabs.
@@ -1124,7 +1132,7 @@ def list_tabs(
     **options: Unpack[Options],
 ) -> Step[pb.ListTabsResponse, pb.ListTabsResponse]:
     """Lists the open tabs."""
-    rpc = Rpc("/browserd.v1.NavigationService/ListTabs", pb.ListTabsRequest, pb.ListTabsResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.NavigationService/ListTabs", pb.ListTabsRequest, pb.ListTabsResponse, repeatable=True, reads=True)
     return Step(rpc, {**options})
 
 
@@ -1150,7 +1158,7 @@ def set_content(
     html: str,
     *,
     url: str | None = None,
-    wait_until: str | None = None,
+    wait_until: types.WaitUntil | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.SetContentResponse, pb.SetContentResponse]:
     """Shows HTML as the page, and waits for it to load.
@@ -1178,7 +1186,7 @@ def add_route(
     har: str | None = None,
     hold: bool | None = None,
     methods: Sequence[str] | None = None,
-    resource_types: Sequence[str] | None = None,
+    resource_types: Sequence[types.ResourceType] | None = None,
     times: int | None = None,
     delay_ms: int | None = None,
     **options: Unpack[Options],
@@ -1224,7 +1232,7 @@ def list_routes(
     **options: Unpack[Options],
 ) -> Step[pb.ListRoutesResponse, pb.ListRoutesResponse]:
     """Lists the routes, oldest first, and the requests that are held."""
-    rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.NetworkService/ListRoutes", pb.ListRoutesRequest, pb.ListRoutesResponse, repeatable=True, reads=True)
     return Step(rpc, {**options})
 
 
@@ -1265,7 +1273,7 @@ def get_request(
     Args:
         id: Required. The request's `id` from ListRequests or a receipt.
     """
-    rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.NetworkService/GetRequest", pb.GetRequestRequest, pb.GetRequestResponse, repeatable=True, reads=True)
     return Step(rpc, {"id": id, **options})
 
 
@@ -1314,20 +1322,20 @@ def get_session(
     **options: Unpack[Options],
 ) -> Step[pb.GetSessionResponse, pb.GetSessionResponse]:
     """Describes a session. Does not wait in its queue."""
-    rpc = Rpc("/browserd.v1.SessionService/GetSession", pb.GetSessionRequest, pb.GetSessionResponse, repeatable=True)
+    rpc = Rpc("/browserd.v1.SessionService/GetSession", pb.GetSessionRequest, pb.GetSessionResponse, repeatable=True, reads=True)
     return Step(rpc, {**options})
 
 
 def update_session(
     *,
-    viewport: pb.Viewport | Mapping[str, Any] | None = None,
+    viewport: pb.Viewport | types.ViewportDict | None = None,
     toasts: bool | None = None,
-    geolocation: pb.Geolocation | Mapping[str, Any] | None = None,
+    geolocation: pb.Geolocation | types.GeolocationDict | None = None,
     permissions: Sequence[str] | None = None,
     offline: bool | None = None,
     reduced_motion: bool | None = None,
-    color_scheme: str | None = None,
-    control: str | None = None,
+    color_scheme: types.ColorScheme | None = None,
+    control: types.Control | None = None,
     handoff_message: str | None = None,
     **options: Unpack[Options],
 ) -> Step[pb.UpdateSessionResponse, pb.UpdateSessionResponse]:

@@ -35,7 +35,7 @@ export class HostNotAllowedError extends PermissionDeniedError {
   static override readonly reason: string = "HOST_NOT_ALLOWED";
 }
 
-/** The call came from a web page. */
+/** A web page called the daemon, or a secret was to go to an origin not its own. */
 export class OriginNotAllowedError extends PermissionDeniedError {
   static override readonly reason: string = "ORIGIN_NOT_ALLOWED";
 }

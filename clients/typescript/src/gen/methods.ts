@@ -16,7 +16,7 @@ export abstract class ClientMethods {
   /** Lists the saved states in the order of their names. Needs no session. */
   listStates(options?: named.ListStatesOptions): Promise<pb.ListStatesResponse>;
   async listStates(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.listStates, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.listStates, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -25,7 +25,7 @@ export abstract class ClientMethods {
    */
   deleteState(snapshotName: string, options?: named.DeleteStateOptions): Promise<pb.DeleteStateResponse>;
   async deleteState(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.deleteState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.deleteState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -34,7 +34,7 @@ export abstract class ClientMethods {
    */
   exportState(snapshotName: string, options?: named.ExportStateOptions): Promise<pb.ExportStateResponse>;
   async exportState(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.exportState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.exportState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -45,7 +45,7 @@ export abstract class ClientMethods {
    */
   importState(snapshotName: string, content: string, options?: named.ImportStateOptions): Promise<pb.ImportStateResponse>;
   async importState(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.importState, positional: ["snapshotName", "content"], required: ["snapshotName", "content"], repeatable: false, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.importState, positional: ["snapshotName", "content"], required: ["snapshotName", "content"], repeatable: false, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -54,13 +54,13 @@ export abstract class ClientMethods {
    */
   session(options?: named.CreateSessionOptions): Promise<Session>;
   async session(...args: unknown[]): Promise<unknown> {
-    return this.attach(await this.caller.open(new Call({ method: pb.SessionService.method.createSession, positional: [], required: [], repeatable: false, plain: false }, args)));
+    return this.attach(await this.caller.open(new Call({ method: pb.SessionService.method.createSession, positional: [], required: [], repeatable: false, reads: false, plain: false, saves: false }, args)));
   }
 
   /** Lists sessions in the order of their ids. */
   listSessions(options?: named.ListSessionsOptions): Promise<pb.ListSessionsResponse>;
   async listSessions(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.SessionService.method.listSessions, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.SessionService.method.listSessions, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 }
 
@@ -74,7 +74,7 @@ export abstract class SessionMethods {
    */
   saveState(snapshotName: string, options?: named.SaveStateOptions): Promise<pb.SaveStateResponse>;
   async saveState(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.saveState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.saveState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -83,7 +83,7 @@ export abstract class SessionMethods {
    */
   loadState(snapshotName: string, options?: named.LoadStateOptions): Promise<pb.LoadStateResponse>;
   async loadState(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.loadState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.loadState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -94,7 +94,7 @@ export abstract class SessionMethods {
   /** Lists the session's cookies with their values, HttpOnly ones too. */
   listCookies(options?: named.ListCookiesOptions): Promise<pb.ListCookiesResponse>;
   async listCookies(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.listCookies, positional: ["url"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.listCookies, positional: ["url"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -103,7 +103,7 @@ export abstract class SessionMethods {
    */
   setCookies(cookies: readonly protobuf.MessageInitShape<typeof pb.CookieSchema>[], options?: named.SetCookiesOptions): Promise<pb.SetCookiesResponse>;
   async setCookies(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.setCookies, positional: ["cookies"], required: ["cookies"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.setCookies, positional: ["cookies"], required: ["cookies"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -120,7 +120,7 @@ export abstract class SessionMethods {
   /** Deletes the cookies of a name, of a domain, or all. */
   deleteCookies(options?: named.DeleteCookiesOptions): Promise<pb.DeleteCookiesResponse>;
   async deleteCookies(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.CheckpointService.method.deleteCookies, positional: ["name", "domain"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.CheckpointService.method.deleteCookies, positional: ["name", "domain"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -131,7 +131,7 @@ export abstract class SessionMethods {
   /** Clicks an element or a point. The click lands on the element meant or nowhere. */
   click(options?: named.ClickOptions): Promise<pb.ClickResponse>;
   async click(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.click, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.click, positional: ["selector"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -142,7 +142,7 @@ export abstract class SessionMethods {
   /** Moves the pointer onto an element or a point, and leaves it there. */
   hover(options?: named.HoverOptions): Promise<pb.HoverResponse>;
   async hover(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.hover, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.hover, positional: ["selector"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -164,7 +164,7 @@ export abstract class SessionMethods {
    */
   drag(options?: named.DragOptions): Promise<pb.DragResponse>;
   async drag(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.drag, positional: ["selector", "target"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.drag, positional: ["selector", "target"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -184,7 +184,7 @@ export abstract class SessionMethods {
    */
   type(text: string, options: named.TypeOptions): Promise<pb.TypeResponse>;
   async type(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.type, positional: ["selector", "text"], required: ["text"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.type, positional: ["selector", "text"], required: ["text"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -201,7 +201,7 @@ export abstract class SessionMethods {
    */
   fill(selector: string, options?: named.FillOptions): Promise<pb.FillResponse>;
   async fill(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.fill, positional: ["selector", "text"], required: ["selector"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.fill, positional: ["selector", "text"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -218,7 +218,7 @@ export abstract class SessionMethods {
    */
   select(selector: string, options?: named.SelectOptions): Promise<pb.SelectResponse>;
   async select(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.select, positional: ["selector", "value"], required: ["selector"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.select, positional: ["selector", "value"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -228,7 +228,7 @@ export abstract class SessionMethods {
    */
   check(selector: string, options?: named.CheckOptions): Promise<pb.CheckResponse>;
   async check(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.check, positional: ["selector"], required: ["selector"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.check, positional: ["selector"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -248,7 +248,7 @@ export abstract class SessionMethods {
    */
   keyPress(text: string, options: named.KeyPressOptions): Promise<pb.KeyPressResponse>;
   async keyPress(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.keyPress, positional: ["selector", "text"], required: ["text"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.keyPress, positional: ["selector", "text"], required: ["text"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -257,7 +257,7 @@ export abstract class SessionMethods {
    */
   focus(selector: string, options?: named.FocusOptions): Promise<pb.FocusResponse>;
   async focus(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.focus, positional: ["selector"], required: ["selector"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.focus, positional: ["selector"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -266,7 +266,7 @@ export abstract class SessionMethods {
    */
   scrollTo(selector: string, options?: named.ScrollToOptions): Promise<pb.ScrollToResponse>;
   async scrollTo(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.scrollTo, positional: ["selector"], required: ["selector"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.scrollTo, positional: ["selector"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -283,7 +283,7 @@ export abstract class SessionMethods {
   /** Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance. */
   scroll(options?: named.ScrollOptions): Promise<pb.ScrollResponse>;
   async scroll(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.scroll, positional: ["x", "y"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.scroll, positional: ["x", "y"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -294,7 +294,7 @@ export abstract class SessionMethods {
   /** Waits for an element, a URL or a condition. Give one of `selector`, `url` and `script`. */
   waitFor(options?: named.WaitForOptions): Promise<pb.WaitForResponse>;
   async waitFor(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.waitFor, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.waitFor, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -305,7 +305,7 @@ export abstract class SessionMethods {
   /** Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw. */
   expect(options?: named.ExpectOptions): Promise<pb.ExpectResponse>;
   async expect(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.expect, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.expect, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -322,7 +322,7 @@ export abstract class SessionMethods {
    */
   setAttribute(selector: string, name: string, options?: named.SetAttributeOptions): Promise<pb.SetAttributeResponse>;
   async setAttribute(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.setAttribute, positional: ["selector", "name", "value"], required: ["selector", "name"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.setAttribute, positional: ["selector", "name", "value"], required: ["selector", "name"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -330,20 +330,20 @@ export abstract class SessionMethods {
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    * @param files The files. None empties the input.
    */
-  upload(selector: string, files: readonly protobuf.MessageInitShape<typeof pb.FileSchema>[], options?: named.UploadOptions): Promise<pb.UploadResponse>;
+  upload(selector: string, files: readonly (protobuf.MessageInitShape<typeof pb.FileSchema> | string)[] | string, options?: named.UploadOptions): Promise<pb.UploadResponse>;
   /**
    * Gives files to a file input, or clicks an element and answers the file chooser that it opens.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    */
   upload(selector: string, options?: named.UploadOptions): Promise<pb.UploadResponse>;
   async upload(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.upload, positional: ["selector", "files"], required: ["selector"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.upload, positional: ["selector", "files"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Gives the text on the session's own clipboard. */
   getClipboard(options?: named.GetClipboardOptions): Promise<string>;
   async getClipboard(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.getClipboard, positional: [], required: [], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.getClipboard, positional: [], required: [], repeatable: true, reads: true, plain: true, saves: false }, args));
   }
 
   /**
@@ -352,7 +352,7 @@ export abstract class SessionMethods {
    */
   setClipboard(text: string, options?: named.SetClipboardOptions): Promise<pb.SetClipboardResponse>;
   async setClipboard(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ElementService.method.setClipboard, positional: ["text"], required: ["text"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ElementService.method.setClipboard, positional: ["text"], required: ["text"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -367,25 +367,25 @@ export abstract class SessionMethods {
    */
   look(options?: named.LookOptions): Promise<pb.LookResponse>;
   async look(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.look, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.look, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Reads the text and the controls that are in view, with their places and the scroll position. */
   viewportText(options?: named.ViewportTextOptions): Promise<pb.ViewportTextResponse>;
   async viewportText(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.viewportText, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.viewportText, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Lists the visible links in reading order. */
   listLinks(options?: named.ListLinksOptions): Promise<pb.ListLinksResponse>;
   async listLinks(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.listLinks, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listLinks, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Lists the visible forms and their fields. Fields outside any form count as one more. */
   listForms(options?: named.ListFormsOptions): Promise<pb.ListFormsResponse>;
   async listForms(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.listForms, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listForms, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -400,19 +400,19 @@ export abstract class SessionMethods {
    */
   extract(options?: named.ExtractOptions): Promise<pb.ExtractResponse>;
   async extract(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Lists what the session's pages have logged or thrown. The last 1,000 messages are kept. */
   listConsole(options?: named.ListConsoleOptions): Promise<pb.ListConsoleResponse>;
   async listConsole(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.listConsole, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listConsole, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Lists the requests of the session's pages, without their headers. The last 1,000 are kept. */
   listRequests(options?: named.ListRequestsOptions): Promise<pb.ListRequestsResponse>;
   async listRequests(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.listRequests, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listRequests, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -421,13 +421,13 @@ export abstract class SessionMethods {
    */
   getResponseBody(id: number, options?: named.GetResponseBodyOptions): Promise<pb.GetResponseBodyResponse>;
   async getResponseBody(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.getResponseBody, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.getResponseBody, positional: ["id"], required: ["id"], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Lists the elements that can be acted on, visible ones first, each with a selector. */
   listInteractive(options?: named.ListInteractiveOptions): Promise<pb.ListInteractiveResponse>;
   async listInteractive(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.listInteractive, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listInteractive, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -436,7 +436,7 @@ export abstract class SessionMethods {
    */
   getText(selector: string, options?: named.GetTextOptions): Promise<string>;
   async getText(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.getText, positional: ["selector"], required: ["selector"], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.getText, positional: ["selector"], required: ["selector"], repeatable: true, reads: true, plain: true, saves: false }, args));
   }
 
   /**
@@ -445,7 +445,7 @@ export abstract class SessionMethods {
    */
   getValue<T = protobuf.JsonValue>(selector: string, options?: named.GetValueOptions): Promise<T>;
   async getValue(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.getValue, positional: ["selector"], required: ["selector"], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.getValue, positional: ["selector"], required: ["selector"], repeatable: true, reads: true, plain: true, saves: false }, args));
   }
 
   /**
@@ -455,7 +455,7 @@ export abstract class SessionMethods {
    */
   getAttribute(selector: string, name: string, options?: named.GetAttributeOptions): Promise<string | null>;
   async getAttribute(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.getAttribute, positional: ["selector", "name"], required: ["selector", "name"], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.getAttribute, positional: ["selector", "name"], required: ["selector", "name"], repeatable: true, reads: true, plain: true, saves: false }, args));
   }
 
   /**
@@ -464,7 +464,7 @@ export abstract class SessionMethods {
    */
   count(selector: string, options?: named.CountOptions): Promise<number>;
   async count(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.count, positional: ["selector"], required: ["selector"], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.count, positional: ["selector"], required: ["selector"], repeatable: true, reads: true, plain: true, saves: false }, args));
   }
 
   /**
@@ -473,7 +473,7 @@ export abstract class SessionMethods {
    */
   executeJs<T = protobuf.JsonValue>(script: string, options?: named.ExecuteJsOptions): Promise<T>;
   async executeJs(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.executeJs, positional: ["script"], required: ["script"], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.executeJs, positional: ["script"], required: ["script"], repeatable: true, reads: false, plain: true, saves: false }, args));
   }
 
   /**
@@ -484,19 +484,19 @@ export abstract class SessionMethods {
   /** Captures the viewport, the whole page or an element, once its fonts and images have loaded. */
   screenshot(options?: named.ScreenshotOptions): Promise<pb.ScreenshotResponse>;
   async screenshot(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.screenshot, positional: ["selector"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.screenshot, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: true }, args));
   }
 
   /** Prints the page to PDF. */
   pdf(options?: named.PdfOptions): Promise<pb.PdfResponse>;
   async pdf(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.pdf, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.pdf, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: true }, args));
   }
 
   /** Lists the session's downloads, oldest first. */
   listDownloads(options?: named.ListDownloadsOptions): Promise<pb.ListDownloadsResponse>;
   async listDownloads(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.ExtractionService.method.listDownloads, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.ExtractionService.method.listDownloads, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -512,7 +512,7 @@ export abstract class SessionMethods {
    */
   readDownload(options?: named.ReadDownloadOptions): AsyncGenerator<pb.ReadDownloadResponse, void>;
   readDownload(...args: unknown[]): unknown {
-    return this.caller.stream(new Call({ method: pb.ExtractionService.method.readDownload, positional: ["downloadId"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.stream(new Call({ method: pb.ExtractionService.method.readDownload, positional: ["downloadId"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -523,7 +523,7 @@ export abstract class SessionMethods {
    */
   batch<const Steps extends readonly Step[]>(steps: Steps, options?: named.BatchOptions): Promise<ResultsOf<Steps>>;
   async batch(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.FlowService.method.batch, positional: ["steps"], required: ["steps"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.FlowService.method.batch, positional: ["steps"], required: ["steps"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -534,7 +534,7 @@ export abstract class SessionMethods {
    */
   eval<T = protobuf.JsonValue>(js: string, options?: named.EvalOptions): Promise<T>;
   async eval(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.FlowService.method.eval, positional: ["js"], required: ["js"], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.FlowService.method.eval, positional: ["js"], required: ["js"], repeatable: true, reads: false, plain: true, saves: false }, args));
   }
 
   /**
@@ -549,7 +549,7 @@ export abstract class SessionMethods {
    */
   runFlow<T = protobuf.JsonValue>(path: string): Promise<T>;
   async runFlow(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.FlowService.method.runFlow, positional: ["path", "args"], required: ["path"], repeatable: true, plain: true }, args));
+    return this.caller.run(new Call({ method: pb.FlowService.method.runFlow, positional: ["path", "args"], required: ["path"], repeatable: true, reads: false, plain: true, saves: false }, args));
   }
 
   /**
@@ -564,7 +564,7 @@ export abstract class SessionMethods {
    */
   exportFlow(options?: named.ExportFlowOptions): Promise<pb.ExportFlowResponse>;
   async exportFlow(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.FlowService.method.exportFlow, positional: ["path"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.FlowService.method.exportFlow, positional: ["path"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -579,7 +579,7 @@ export abstract class SessionMethods {
    */
   subtitle(options?: named.SubtitleOptions): Promise<pb.SubtitleResponse>;
   async subtitle(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NarrationService.method.subtitle, positional: ["text"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NarrationService.method.subtitle, positional: ["text"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -594,7 +594,7 @@ export abstract class SessionMethods {
    */
   highlight(selector: string, options?: named.HighlightOptions): Promise<pb.HighlightResponse>;
   async highlight(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NarrationService.method.highlight, positional: ["selector", "durationMs"], required: ["selector"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NarrationService.method.highlight, positional: ["selector", "durationMs"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -604,7 +604,7 @@ export abstract class SessionMethods {
    */
   watchScreen(options?: named.WatchScreenOptions): AsyncGenerator<pb.WatchScreenResponse, void>;
   watchScreen(...args: unknown[]): unknown {
-    return this.caller.stream(new Call({ method: pb.NarrationService.method.watchScreen, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.stream(new Call({ method: pb.NarrationService.method.watchScreen, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -613,19 +613,19 @@ export abstract class SessionMethods {
    */
   watchEvents(options?: named.WatchEventsOptions): AsyncGenerator<pb.WatchEventsResponse, void>;
   watchEvents(...args: unknown[]): unknown {
-    return this.caller.stream(new Call({ method: pb.NarrationService.method.watchEvents, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.stream(new Call({ method: pb.NarrationService.method.watchEvents, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Starts recording a video of the active tab, whichever that is. It takes at most 30 minutes or 256 MiB. */
   startRecording(options?: named.StartRecordingOptions): Promise<pb.StartRecordingResponse>;
   async startRecording(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NarrationService.method.startRecording, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NarrationService.method.startRecording, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Ends the recording, and gives the video and its subtitles. */
   stopRecording(options?: named.StopRecordingOptions): Promise<pb.StopRecordingResponse>;
   async stopRecording(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NarrationService.method.stopRecording, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NarrationService.method.stopRecording, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -634,13 +634,13 @@ export abstract class SessionMethods {
    */
   startTrace(options?: named.StartTraceOptions): Promise<pb.StartTraceResponse>;
   async startTrace(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NarrationService.method.startTrace, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NarrationService.method.startTrace, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Ends the trace, and gives it as a zip that Playwright's trace viewer opens. */
   stopTrace(options?: named.StopTraceOptions): Promise<pb.StopTraceResponse>;
   async stopTrace(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NarrationService.method.stopTrace, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NarrationService.method.stopTrace, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -651,25 +651,25 @@ export abstract class SessionMethods {
    */
   navigate(url: string, options?: named.NavigateOptions): Promise<pb.NavigateResponse>;
   async navigate(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.navigate, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.navigate, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Loads the current page again. */
   refresh(options?: named.RefreshOptions): Promise<pb.RefreshResponse>;
   async refresh(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.refresh, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.refresh, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Goes one step back in the tab's history. */
   back(options?: named.BackOptions): Promise<pb.BackResponse>;
   async back(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.back, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.back, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Goes one step forward in the tab's history. */
   forward(options?: named.ForwardOptions): Promise<pb.ForwardResponse>;
   async forward(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.forward, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.forward, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -679,19 +679,19 @@ export abstract class SessionMethods {
    */
   newTab(url: string, options?: named.NewTabOptions): Promise<pb.NewTabResponse>;
   async newTab(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.newTab, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.newTab, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Lists the open tabs. */
   listTabs(options?: named.ListTabsOptions): Promise<pb.ListTabsResponse>;
   async listTabs(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.listTabs, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.listTabs, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Makes the tab that the option `tab_id` names the active one. */
   switchTab(options?: named.SwitchTabOptions): Promise<pb.SwitchTabResponse>;
   async switchTab(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.switchTab, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.switchTab, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -700,7 +700,7 @@ export abstract class SessionMethods {
    */
   closeTab(options?: named.CloseTabOptions): Promise<pb.CloseTabResponse>;
   async closeTab(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.closeTab, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.closeTab, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -709,7 +709,7 @@ export abstract class SessionMethods {
    */
   setContent(html: string, options?: named.SetContentOptions): Promise<pb.SetContentResponse>;
   async setContent(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NavigationService.method.setContent, positional: ["html"], required: ["html"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NavigationService.method.setContent, positional: ["html"], required: ["html"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -720,7 +720,7 @@ export abstract class SessionMethods {
    */
   addRoute(url: string, options?: named.AddRouteOptions): Promise<pb.AddRouteResponse>;
   async addRoute(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.addRoute, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.addRoute, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -731,13 +731,13 @@ export abstract class SessionMethods {
   /** Removes a route, or all of them. Requests that are held stay so. */
   removeRoute(options?: named.RemoveRouteOptions): Promise<pb.RemoveRouteResponse>;
   async removeRoute(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.removeRoute, positional: ["routeId"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.removeRoute, positional: ["routeId"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Lists the routes, oldest first, and the requests that are held. */
   listRoutes(options?: named.ListRoutesOptions): Promise<pb.ListRoutesResponse>;
   async listRoutes(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.listRoutes, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.listRoutes, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -746,7 +746,7 @@ export abstract class SessionMethods {
    */
   resolveRequest(id: number, options?: named.ResolveRequestOptions): Promise<pb.ResolveRequestResponse>;
   async resolveRequest(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.resolveRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.resolveRequest, positional: ["id"], required: ["id"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -755,7 +755,7 @@ export abstract class SessionMethods {
    */
   getRequest(id: number, options?: named.GetRequestOptions): Promise<pb.GetRequestResponse>;
   async getRequest(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.getRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.getRequest, positional: ["id"], required: ["id"], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /**
@@ -765,31 +765,31 @@ export abstract class SessionMethods {
    */
   sendRequest(url: string, options?: named.SendRequestOptions): Promise<pb.SendRequestResponse>;
   async sendRequest(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.sendRequest, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.sendRequest, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Begins to record the session's requests and their answers. */
   startHar(options?: named.StartHarOptions): Promise<pb.StartHarResponse>;
   async startHar(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.startHar, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.startHar, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked. */
   stopHar(options?: named.StopHarOptions): Promise<pb.StopHarResponse>;
   async stopHar(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.NetworkService.method.stopHar, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.NetworkService.method.stopHar, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /** Describes a session. Does not wait in its queue. */
   getSession(options?: named.GetSessionOptions): Promise<pb.GetSessionResponse>;
   async getSession(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.SessionService.method.getSession, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.SessionService.method.getSession, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args));
   }
 
   /** Changes the settings given and leaves the others. Does not wait in the queue. */
   updateSession(options?: named.UpdateSessionOptions): Promise<pb.UpdateSessionResponse>;
   async updateSession(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.SessionService.method.updateSession, positional: [], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.SessionService.method.updateSession, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -804,7 +804,7 @@ export abstract class SessionMethods {
    */
   forkSession(options?: named.ForkSessionOptions): Promise<pb.ForkSessionResponse>;
   async forkSession(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -814,7 +814,7 @@ export abstract class SessionMethods {
    */
   sendInput(events: readonly protobuf.MessageInitShape<typeof pb.InputEventSchema>[], options?: named.SendInputOptions): Promise<pb.SendInputResponse>;
   async sendInput(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.SessionService.method.sendInput, positional: ["events"], required: ["events"], repeatable: false, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.SessionService.method.sendInput, positional: ["events"], required: ["events"], repeatable: false, reads: false, plain: false, saves: false }, args));
   }
 
   /**
@@ -825,6 +825,6 @@ export abstract class SessionMethods {
   /** Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due. */
   setClock(options?: named.SetClockOptions): Promise<pb.SetClockResponse>;
   async setClock(...args: unknown[]): Promise<unknown> {
-    return this.caller.run(new Call({ method: pb.SessionService.method.setClock, positional: ["time"], required: [], repeatable: true, plain: false }, args));
+    return this.caller.run(new Call({ method: pb.SessionService.method.setClock, positional: ["time"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args));
   }
 }

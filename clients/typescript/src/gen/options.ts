@@ -27,7 +27,7 @@ export interface ActionOptions extends CallOptions {
    * `accept` or `dismiss`, for a dialog that this action opens. Default: alert and beforeunload are accepted,
    * confirm and prompt dismissed.
    */
-  dialog?: string | undefined;
+  dialog?: "accept" | "dismiss" | undefined;
   /** The answer to a prompt. Implies `accept`. */
   dialogText?: string | undefined;
   /**
@@ -80,7 +80,7 @@ export interface DeleteStateOptions extends ActionOptions {
 /** The named parameters of ExportState. */
 export interface ExportStateOptions extends ActionOptions {
   /** `browserd` (default), or `playwright` for a storage-state file, which has no tabs or sessionStorage. */
-  format?: string | undefined;
+  format?: "browserd" | "playwright" | undefined;
 }
 
 /** The named parameters of ImportState. */
@@ -114,11 +114,11 @@ export interface ClickOptions extends ActionOptions {
   /** Instead of a selector: CSS pixels from the top of the viewport. */
   y?: number | undefined;
   /** `left` (default), `right` or `middle`. */
-  button?: string | undefined;
+  button?: "left" | "right" | "middle" | undefined;
   /** 1 (default), 2 for a double click, or 3. */
   clickCount?: number | undefined;
   /** Keys held meanwhile: `alt`, `control`, `meta`, `shift`. */
-  modifiers?: readonly string[] | undefined;
+  modifiers?: readonly ("alt" | "control" | "meta" | "shift")[] | undefined;
   /** Glide the pointer there over a short random time, to a random point near the target. */
   human?: boolean | undefined;
 }
@@ -223,7 +223,7 @@ export interface WaitForOptions extends ActionOptions {
   /** JavaScript, as for ExecuteJs, run until its result is truthy. */
   script?: string | undefined;
   /** With `selector`: `visible` (default), `hidden`, `attached` or `detached`. */
-  state?: string | undefined;
+  state?: "visible" | "hidden" | "attached" | "detached" | undefined;
 }
 
 /** The named parameters of Expect. */
@@ -266,7 +266,7 @@ export interface SetAttributeOptions extends ActionOptions {
 /** The named parameters of Upload. */
 export interface UploadOptions extends ActionOptions {
   /** The files. None empties the input. */
-  files?: readonly protobuf.MessageInitShape<typeof pb.FileSchema>[] | undefined;
+  files?: readonly (protobuf.MessageInitShape<typeof pb.FileSchema> | string)[] | string | undefined;
 }
 
 /** The named parameters of GetClipboard. */
@@ -282,7 +282,7 @@ export interface LookOptions extends ActionOptions {
   /** Look only inside this element. */
   selector?: string | undefined;
   /** `viewport` or `page`. Default: the viewport, or the page with `selector` or `find`. */
-  scope?: string | undefined;
+  scope?: "viewport" | "page" | undefined;
   /** Keep only the lines that contain this text, in any letter case. */
   find?: string | undefined;
   /** Keep only the controls. */
@@ -294,7 +294,7 @@ export interface LookOptions extends ActionOptions {
   /** The `next_page_token` of the previous page. The rest comes from the same reading. */
   pageToken?: string | undefined;
   /** `text` (default), or `elements` for a list of messages, which is never a change. */
-  format?: string | undefined;
+  format?: "text" | "elements" | undefined;
 }
 
 /** The named parameters of ViewportText. */
@@ -312,7 +312,7 @@ export interface ListLinksOptions extends ActionOptions {
   /** The `next_page_token` of the previous page. */
   pageToken?: string | undefined;
   /** `page` (default) or `viewport`. */
-  scope?: string | undefined;
+  scope?: "viewport" | "page" | undefined;
 }
 
 /** The named parameters of ListForms. */
@@ -322,7 +322,7 @@ export interface ListFormsOptions extends ActionOptions {
   /** The `next_page_token` of the previous page. */
   pageToken?: string | undefined;
   /** `page` (default) or `viewport`. */
-  scope?: string | undefined;
+  scope?: "viewport" | "page" | undefined;
 }
 
 /** The named parameters of Extract. */
@@ -333,9 +333,9 @@ export interface ExtractOptions extends ActionOptions {
    * `text` (default), `markdown`, `article` (the main content without menus, as Markdown), `html`, or `table`
    * (a record for each row of a table or grid, keyed by its headers).
    */
-  format?: string | undefined;
+  format?: "text" | "markdown" | "article" | "html" | "table" | undefined;
   /** Instead of `format`: each record's fields by name. At most 100. */
-  fields?: Record<string, protobuf.MessageInitShape<typeof pb.FieldSchema>> | undefined;
+  fields?: Record<string, protobuf.MessageInitShape<typeof pb.FieldSchema> | string> | undefined;
   /** The most bytes to return, at least 200. Default 1,000,000. */
   maxBytes?: number | undefined;
   /** The `next_page_token` of the previous page. The rest comes from the same reading. */
@@ -354,7 +354,7 @@ export interface ListConsoleOptions extends ActionOptions {
   /** The `next_page_token` of the previous page. */
   pageToken?: string | undefined;
   /** The least level to list: `debug` (default), `info`, `warning` or `error`. */
-  level?: string | undefined;
+  level?: "debug" | "info" | "warning" | "error" | undefined;
   /** Start with the latest. */
   newestFirst?: boolean | undefined;
 }
@@ -416,7 +416,7 @@ export interface ExecuteJsOptions extends ActionOptions {
    * `main` (the page's own), `isolated` (the same DOM with clean globals) or `auto` (default: main, or
    * isolated if the page has none).
    */
-  world?: string | undefined;
+  world?: "main" | "isolated" | "auto" | undefined;
   /** For a script that is a function: its arguments, as JSON values. */
   args?: readonly protobuf.JsonValue[] | undefined;
 }
@@ -431,7 +431,7 @@ export interface ScreenshotOptions extends ActionOptions {
    * `png`, `jpeg` or `webp`. Default: PNG. Only a bare gRPC or MCP call gets a JPEG, and a notice, in place
    * of a PNG that would pass gRPC's default limit of 4 MiB.
    */
-  format?: string | undefined;
+  format?: "png" | "jpeg" | "webp" | undefined;
   /** For JPEG and WebP, 1 to 100. Default 80. */
   quality?: number | undefined;
   /** Scale the image down to at most this many pixels across. */
@@ -444,6 +444,10 @@ export interface ScreenshotOptions extends ActionOptions {
   mask?: readonly string[] | undefined;
   /** Leave the default white background out. Not for JPEG. */
   transparent?: boolean | undefined;
+  /** Cut the image off below this many pixels. A notice then gives the `clip` for the rest. */
+  maxHeight?: number | undefined;
+  /** Also save the image to this file. Its ending chooses the format, unless that is given. */
+  path?: string | undefined;
 }
 
 /** The named parameters of Pdf. */
@@ -475,6 +479,8 @@ export interface PdfOptions extends ActionOptions {
   scale?: number | undefined;
   /** Add bookmarks made from the headings. */
   outline?: boolean | undefined;
+  /** Also save the document to this file. */
+  path?: string | undefined;
 }
 
 /** The named parameters of ListDownloads. */
@@ -580,7 +586,7 @@ export interface NavigateOptions extends ActionOptions {
    * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
    * the DOM quiet).
    */
-  waitUntil?: string | undefined;
+  waitUntil?: "commit" | "dom_content_loaded" | "load" | "stable" | undefined;
 }
 
 /** The named parameters of Refresh. */
@@ -589,7 +595,7 @@ export interface RefreshOptions extends ActionOptions {
    * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
    * the DOM quiet).
    */
-  waitUntil?: string | undefined;
+  waitUntil?: "commit" | "dom_content_loaded" | "load" | "stable" | undefined;
 }
 
 /** The named parameters of Back. */
@@ -598,7 +604,7 @@ export interface BackOptions extends ActionOptions {
    * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
    * the DOM quiet).
    */
-  waitUntil?: string | undefined;
+  waitUntil?: "commit" | "dom_content_loaded" | "load" | "stable" | undefined;
 }
 
 /** The named parameters of Forward. */
@@ -607,7 +613,7 @@ export interface ForwardOptions extends ActionOptions {
    * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
    * the DOM quiet).
    */
-  waitUntil?: string | undefined;
+  waitUntil?: "commit" | "dom_content_loaded" | "load" | "stable" | undefined;
 }
 
 /** The named parameters of NewTab. */
@@ -616,7 +622,7 @@ export interface NewTabOptions extends ActionOptions {
    * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
    * the DOM quiet).
    */
-  waitUntil?: string | undefined;
+  waitUntil?: "commit" | "dom_content_loaded" | "load" | "stable" | undefined;
 }
 
 /** The named parameters of ListTabs. */
@@ -639,7 +645,7 @@ export interface SetContentOptions extends ActionOptions {
    * When to return: `commit`, `dom_content_loaded`, `load` (default) or `stable` (loaded, requests done and
    * the DOM quiet).
    */
-  waitUntil?: string | undefined;
+  waitUntil?: "commit" | "dom_content_loaded" | "load" | "stable" | undefined;
 }
 
 /** The named parameters of AddRoute. */
@@ -665,7 +671,7 @@ export interface AddRouteOptions extends ActionOptions {
   /** Only these methods, such as `POST`. Default: all. */
   methods?: readonly string[] | undefined;
   /** Only these of `image`, `font`, `media`, `script`, `stylesheet`, `document` and `fetch`. Default: all. */
-  resourceTypes?: readonly string[] | undefined;
+  resourceTypes?: readonly ("image" | "font" | "media" | "script" | "stylesheet" | "document" | "fetch")[] | undefined;
   /** Only the first so many requests. Default: all. */
   times?: number | undefined;
   /** Milliseconds to wait first. Given alone, it lets the request go on late. */
@@ -739,7 +745,7 @@ export interface CreateSessionOptions extends CallOptions {
   /** The User-Agent. Default: Chrome's. */
   userAgent?: string | undefined;
   /** `light` (default) or `dark`. */
-  colorScheme?: string | undefined;
+  colorScheme?: "light" | "dark" | undefined;
   /** Extra request headers, each for the origins that it names. */
   headers?: readonly protobuf.MessageInitShape<typeof pb.HeaderSchema>[] | undefined;
   /** Answers to HTTP authentication, each for the origins that it names. */
@@ -813,9 +819,9 @@ export interface UpdateSessionOptions extends ActionOptions {
   /** Whether pages are asked for less motion. */
   reducedMotion?: boolean | undefined;
   /** `light` or `dark`. */
-  colorScheme?: string | undefined;
+  colorScheme?: "light" | "dark" | undefined;
   /** Who drives it: `agent` or `human`. While it is `human`, changing actions fail with CONTROL_PAUSED. */
-  control?: string | undefined;
+  control?: "agent" | "human" | undefined;
   /** With `control` `human`: what the person is asked to do. Up to 1,000 bytes. */
   handoffMessage?: string | undefined;
 }

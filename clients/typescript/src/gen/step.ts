@@ -14,7 +14,7 @@ class Steps {
    */
   saveState(snapshotName: string, options?: named.SaveStateOptions): Step<pb.SaveStateResponse, pb.SaveStateResponse>;
   saveState(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.saveState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.saveState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -23,13 +23,13 @@ class Steps {
    */
   loadState(snapshotName: string, options?: named.LoadStateOptions): Step<pb.LoadStateResponse, pb.LoadStateResponse>;
   loadState(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.loadState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.loadState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Lists the saved states in the order of their names. Needs no session. */
   listStates(options?: named.ListStatesOptions): Step<pb.ListStatesResponse, pb.ListStatesResponse>;
   listStates(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.listStates, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.listStates, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -38,7 +38,7 @@ class Steps {
    */
   deleteState(snapshotName: string, options?: named.DeleteStateOptions): Step<pb.DeleteStateResponse, pb.DeleteStateResponse>;
   deleteState(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.deleteState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.deleteState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -47,7 +47,7 @@ class Steps {
    */
   exportState(snapshotName: string, options?: named.ExportStateOptions): Step<pb.ExportStateResponse, pb.ExportStateResponse>;
   exportState(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.exportState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.exportState, positional: ["snapshotName"], required: ["snapshotName"], repeatable: false, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -58,7 +58,7 @@ class Steps {
    */
   importState(snapshotName: string, content: string, options?: named.ImportStateOptions): Step<pb.ImportStateResponse, pb.ImportStateResponse>;
   importState(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.importState, positional: ["snapshotName", "content"], required: ["snapshotName", "content"], repeatable: false, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.importState, positional: ["snapshotName", "content"], required: ["snapshotName", "content"], repeatable: false, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -69,7 +69,7 @@ class Steps {
   /** Lists the session's cookies with their values, HttpOnly ones too. */
   listCookies(options?: named.ListCookiesOptions): Step<pb.ListCookiesResponse, pb.ListCookiesResponse>;
   listCookies(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.listCookies, positional: ["url"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.listCookies, positional: ["url"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -78,7 +78,7 @@ class Steps {
    */
   setCookies(cookies: readonly protobuf.MessageInitShape<typeof pb.CookieSchema>[], options?: named.SetCookiesOptions): Step<pb.SetCookiesResponse, pb.SetCookiesResponse>;
   setCookies(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.setCookies, positional: ["cookies"], required: ["cookies"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.setCookies, positional: ["cookies"], required: ["cookies"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -95,7 +95,7 @@ class Steps {
   /** Deletes the cookies of a name, of a domain, or all. */
   deleteCookies(options?: named.DeleteCookiesOptions): Step<pb.DeleteCookiesResponse, pb.DeleteCookiesResponse>;
   deleteCookies(...args: unknown[]): unknown {
-    return new Step({ method: pb.CheckpointService.method.deleteCookies, positional: ["name", "domain"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.CheckpointService.method.deleteCookies, positional: ["name", "domain"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -106,7 +106,7 @@ class Steps {
   /** Clicks an element or a point. The click lands on the element meant or nowhere. */
   click(options?: named.ClickOptions): Step<pb.ClickResponse, pb.ClickResponse>;
   click(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.click, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.click, positional: ["selector"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -117,7 +117,7 @@ class Steps {
   /** Moves the pointer onto an element or a point, and leaves it there. */
   hover(options?: named.HoverOptions): Step<pb.HoverResponse, pb.HoverResponse>;
   hover(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.hover, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.hover, positional: ["selector"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -139,7 +139,7 @@ class Steps {
    */
   drag(options?: named.DragOptions): Step<pb.DragResponse, pb.DragResponse>;
   drag(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.drag, positional: ["selector", "target"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.drag, positional: ["selector", "target"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -159,7 +159,7 @@ class Steps {
    */
   type(text: string, options: named.TypeOptions): Step<pb.TypeResponse, pb.TypeResponse>;
   type(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.type, positional: ["selector", "text"], required: ["text"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.type, positional: ["selector", "text"], required: ["text"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -176,7 +176,7 @@ class Steps {
    */
   fill(selector: string, options?: named.FillOptions): Step<pb.FillResponse, pb.FillResponse>;
   fill(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.fill, positional: ["selector", "text"], required: ["selector"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.fill, positional: ["selector", "text"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -193,7 +193,7 @@ class Steps {
    */
   select(selector: string, options?: named.SelectOptions): Step<pb.SelectResponse, pb.SelectResponse>;
   select(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.select, positional: ["selector", "value"], required: ["selector"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.select, positional: ["selector", "value"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -203,7 +203,7 @@ class Steps {
    */
   check(selector: string, options?: named.CheckOptions): Step<pb.CheckResponse, pb.CheckResponse>;
   check(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.check, positional: ["selector"], required: ["selector"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.check, positional: ["selector"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -223,7 +223,7 @@ class Steps {
    */
   keyPress(text: string, options: named.KeyPressOptions): Step<pb.KeyPressResponse, pb.KeyPressResponse>;
   keyPress(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.keyPress, positional: ["selector", "text"], required: ["text"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.keyPress, positional: ["selector", "text"], required: ["text"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -232,7 +232,7 @@ class Steps {
    */
   focus(selector: string, options?: named.FocusOptions): Step<pb.FocusResponse, pb.FocusResponse>;
   focus(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.focus, positional: ["selector"], required: ["selector"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.focus, positional: ["selector"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -241,7 +241,7 @@ class Steps {
    */
   scrollTo(selector: string, options?: named.ScrollToOptions): Step<pb.ScrollToResponse, pb.ScrollToResponse>;
   scrollTo(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.scrollTo, positional: ["selector"], required: ["selector"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.scrollTo, positional: ["selector"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -258,7 +258,7 @@ class Steps {
   /** Scrolls the page, or whatever a wheel on an element would move, to a position or by a distance. */
   scroll(options?: named.ScrollOptions): Step<pb.ScrollResponse, pb.ScrollResponse>;
   scroll(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.scroll, positional: ["x", "y"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.scroll, positional: ["x", "y"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -269,7 +269,7 @@ class Steps {
   /** Waits for an element, a URL or a condition. Give one of `selector`, `url` and `script`. */
   waitFor(options?: named.WaitForOptions): Step<pb.WaitForResponse, pb.WaitForResponse>;
   waitFor(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.waitFor, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.waitFor, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -280,7 +280,7 @@ class Steps {
   /** Waits until all that is given holds, or fails with EXPECTATION_FAILED and what it last saw. */
   expect(options?: named.ExpectOptions): Step<pb.ExpectResponse, pb.ExpectResponse>;
   expect(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.expect, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.expect, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -297,7 +297,7 @@ class Steps {
    */
   setAttribute(selector: string, name: string, options?: named.SetAttributeOptions): Step<pb.SetAttributeResponse, pb.SetAttributeResponse>;
   setAttribute(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.setAttribute, positional: ["selector", "name", "value"], required: ["selector", "name"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.setAttribute, positional: ["selector", "name", "value"], required: ["selector", "name"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -305,20 +305,20 @@ class Steps {
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    * @param files The files. None empties the input.
    */
-  upload(selector: string, files: readonly protobuf.MessageInitShape<typeof pb.FileSchema>[], options?: named.UploadOptions): Step<pb.UploadResponse, pb.UploadResponse>;
+  upload(selector: string, files: readonly (protobuf.MessageInitShape<typeof pb.FileSchema> | string)[] | string, options?: named.UploadOptions): Step<pb.UploadResponse, pb.UploadResponse>;
   /**
    * Gives files to a file input, or clicks an element and answers the file chooser that it opens.
    * @param selector Required. The element, such as `text=Sign in`, `label=Email` or `#id`.
    */
   upload(selector: string, options?: named.UploadOptions): Step<pb.UploadResponse, pb.UploadResponse>;
   upload(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.upload, positional: ["selector", "files"], required: ["selector"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.upload, positional: ["selector", "files"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Gives the text on the session's own clipboard. */
   getClipboard(options?: named.GetClipboardOptions): Step<string, pb.GetClipboardResponse>;
   getClipboard(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.getClipboard, positional: [], required: [], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.ElementService.method.getClipboard, positional: [], required: [], repeatable: true, reads: true, plain: true, saves: false }, args);
   }
 
   /**
@@ -327,7 +327,7 @@ class Steps {
    */
   setClipboard(text: string, options?: named.SetClipboardOptions): Step<pb.SetClipboardResponse, pb.SetClipboardResponse>;
   setClipboard(...args: unknown[]): unknown {
-    return new Step({ method: pb.ElementService.method.setClipboard, positional: ["text"], required: ["text"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ElementService.method.setClipboard, positional: ["text"], required: ["text"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -342,25 +342,25 @@ class Steps {
    */
   look(options?: named.LookOptions): Step<pb.LookResponse, pb.LookResponse>;
   look(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.look, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.look, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Reads the text and the controls that are in view, with their places and the scroll position. */
   viewportText(options?: named.ViewportTextOptions): Step<pb.ViewportTextResponse, pb.ViewportTextResponse>;
   viewportText(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.viewportText, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.viewportText, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Lists the visible links in reading order. */
   listLinks(options?: named.ListLinksOptions): Step<pb.ListLinksResponse, pb.ListLinksResponse>;
   listLinks(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.listLinks, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.listLinks, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Lists the visible forms and their fields. Fields outside any form count as one more. */
   listForms(options?: named.ListFormsOptions): Step<pb.ListFormsResponse, pb.ListFormsResponse>;
   listForms(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.listForms, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.listForms, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -375,19 +375,19 @@ class Steps {
    */
   extract(options?: named.ExtractOptions): Step<pb.ExtractResponse, pb.ExtractResponse>;
   extract(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.extract, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Lists what the session's pages have logged or thrown. The last 1,000 messages are kept. */
   listConsole(options?: named.ListConsoleOptions): Step<pb.ListConsoleResponse, pb.ListConsoleResponse>;
   listConsole(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.listConsole, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.listConsole, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Lists the requests of the session's pages, without their headers. The last 1,000 are kept. */
   listRequests(options?: named.ListRequestsOptions): Step<pb.ListRequestsResponse, pb.ListRequestsResponse>;
   listRequests(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.listRequests, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.listRequests, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -396,13 +396,13 @@ class Steps {
    */
   getResponseBody(id: number, options?: named.GetResponseBodyOptions): Step<pb.GetResponseBodyResponse, pb.GetResponseBodyResponse>;
   getResponseBody(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.getResponseBody, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.getResponseBody, positional: ["id"], required: ["id"], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Lists the elements that can be acted on, visible ones first, each with a selector. */
   listInteractive(options?: named.ListInteractiveOptions): Step<pb.ListInteractiveResponse, pb.ListInteractiveResponse>;
   listInteractive(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.listInteractive, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.listInteractive, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -411,7 +411,7 @@ class Steps {
    */
   getText(selector: string, options?: named.GetTextOptions): Step<string, pb.GetTextResponse>;
   getText(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.getText, positional: ["selector"], required: ["selector"], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.ExtractionService.method.getText, positional: ["selector"], required: ["selector"], repeatable: true, reads: true, plain: true, saves: false }, args);
   }
 
   /**
@@ -420,7 +420,7 @@ class Steps {
    */
   getValue<T = protobuf.JsonValue>(selector: string, options?: named.GetValueOptions): Step<T, pb.GetValueResponse>;
   getValue(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.getValue, positional: ["selector"], required: ["selector"], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.ExtractionService.method.getValue, positional: ["selector"], required: ["selector"], repeatable: true, reads: true, plain: true, saves: false }, args);
   }
 
   /**
@@ -430,7 +430,7 @@ class Steps {
    */
   getAttribute(selector: string, name: string, options?: named.GetAttributeOptions): Step<string | null, pb.GetAttributeResponse>;
   getAttribute(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.getAttribute, positional: ["selector", "name"], required: ["selector", "name"], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.ExtractionService.method.getAttribute, positional: ["selector", "name"], required: ["selector", "name"], repeatable: true, reads: true, plain: true, saves: false }, args);
   }
 
   /**
@@ -439,7 +439,7 @@ class Steps {
    */
   count(selector: string, options?: named.CountOptions): Step<number, pb.CountResponse>;
   count(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.count, positional: ["selector"], required: ["selector"], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.ExtractionService.method.count, positional: ["selector"], required: ["selector"], repeatable: true, reads: true, plain: true, saves: false }, args);
   }
 
   /**
@@ -448,7 +448,7 @@ class Steps {
    */
   executeJs<T = protobuf.JsonValue>(script: string, options?: named.ExecuteJsOptions): Step<T, pb.ExecuteJsResponse>;
   executeJs(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.executeJs, positional: ["script"], required: ["script"], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.ExtractionService.method.executeJs, positional: ["script"], required: ["script"], repeatable: true, reads: false, plain: true, saves: false }, args);
   }
 
   /**
@@ -459,19 +459,19 @@ class Steps {
   /** Captures the viewport, the whole page or an element, once its fonts and images have loaded. */
   screenshot(options?: named.ScreenshotOptions): Step<pb.ScreenshotResponse, pb.ScreenshotResponse>;
   screenshot(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.screenshot, positional: ["selector"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.screenshot, positional: ["selector"], required: [], repeatable: true, reads: true, plain: false, saves: true }, args);
   }
 
   /** Prints the page to PDF. */
   pdf(options?: named.PdfOptions): Step<pb.PdfResponse, pb.PdfResponse>;
   pdf(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.pdf, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.pdf, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: true }, args);
   }
 
   /** Lists the session's downloads, oldest first. */
   listDownloads(options?: named.ListDownloadsOptions): Step<pb.ListDownloadsResponse, pb.ListDownloadsResponse>;
   listDownloads(...args: unknown[]): unknown {
-    return new Step({ method: pb.ExtractionService.method.listDownloads, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.ExtractionService.method.listDownloads, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -482,7 +482,7 @@ class Steps {
    */
   batch<const Steps extends readonly Step[]>(steps: Steps, options?: named.BatchOptions): Step<ResultsOf<Steps>, pb.BatchResponse>;
   batch(...args: unknown[]): unknown {
-    return new Step({ method: pb.FlowService.method.batch, positional: ["steps"], required: ["steps"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.FlowService.method.batch, positional: ["steps"], required: ["steps"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -493,7 +493,7 @@ class Steps {
    */
   eval<T = protobuf.JsonValue>(js: string, options?: named.EvalOptions): Step<T, pb.EvalResponse>;
   eval(...args: unknown[]): unknown {
-    return new Step({ method: pb.FlowService.method.eval, positional: ["js"], required: ["js"], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.FlowService.method.eval, positional: ["js"], required: ["js"], repeatable: true, reads: false, plain: true, saves: false }, args);
   }
 
   /**
@@ -508,7 +508,7 @@ class Steps {
    */
   runFlow<T = protobuf.JsonValue>(path: string): Step<T, pb.RunFlowResponse>;
   runFlow(...args: unknown[]): unknown {
-    return new Step({ method: pb.FlowService.method.runFlow, positional: ["path", "args"], required: ["path"], repeatable: true, plain: true }, args);
+    return new Step({ method: pb.FlowService.method.runFlow, positional: ["path", "args"], required: ["path"], repeatable: true, reads: false, plain: true, saves: false }, args);
   }
 
   /**
@@ -523,7 +523,7 @@ class Steps {
    */
   exportFlow(options?: named.ExportFlowOptions): Step<pb.ExportFlowResponse, pb.ExportFlowResponse>;
   exportFlow(...args: unknown[]): unknown {
-    return new Step({ method: pb.FlowService.method.exportFlow, positional: ["path"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.FlowService.method.exportFlow, positional: ["path"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -538,7 +538,7 @@ class Steps {
    */
   subtitle(options?: named.SubtitleOptions): Step<pb.SubtitleResponse, pb.SubtitleResponse>;
   subtitle(...args: unknown[]): unknown {
-    return new Step({ method: pb.NarrationService.method.subtitle, positional: ["text"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NarrationService.method.subtitle, positional: ["text"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -553,19 +553,19 @@ class Steps {
    */
   highlight(selector: string, options?: named.HighlightOptions): Step<pb.HighlightResponse, pb.HighlightResponse>;
   highlight(...args: unknown[]): unknown {
-    return new Step({ method: pb.NarrationService.method.highlight, positional: ["selector", "durationMs"], required: ["selector"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NarrationService.method.highlight, positional: ["selector", "durationMs"], required: ["selector"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Starts recording a video of the active tab, whichever that is. It takes at most 30 minutes or 256 MiB. */
   startRecording(options?: named.StartRecordingOptions): Step<pb.StartRecordingResponse, pb.StartRecordingResponse>;
   startRecording(...args: unknown[]): unknown {
-    return new Step({ method: pb.NarrationService.method.startRecording, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NarrationService.method.startRecording, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Ends the recording, and gives the video and its subtitles. */
   stopRecording(options?: named.StopRecordingOptions): Step<pb.StopRecordingResponse, pb.StopRecordingResponse>;
   stopRecording(...args: unknown[]): unknown {
-    return new Step({ method: pb.NarrationService.method.stopRecording, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NarrationService.method.stopRecording, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -574,13 +574,13 @@ class Steps {
    */
   startTrace(options?: named.StartTraceOptions): Step<pb.StartTraceResponse, pb.StartTraceResponse>;
   startTrace(...args: unknown[]): unknown {
-    return new Step({ method: pb.NarrationService.method.startTrace, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NarrationService.method.startTrace, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Ends the trace, and gives it as a zip that Playwright's trace viewer opens. */
   stopTrace(options?: named.StopTraceOptions): Step<pb.StopTraceResponse, pb.StopTraceResponse>;
   stopTrace(...args: unknown[]): unknown {
-    return new Step({ method: pb.NarrationService.method.stopTrace, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NarrationService.method.stopTrace, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -591,25 +591,25 @@ class Steps {
    */
   navigate(url: string, options?: named.NavigateOptions): Step<pb.NavigateResponse, pb.NavigateResponse>;
   navigate(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.navigate, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.navigate, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Loads the current page again. */
   refresh(options?: named.RefreshOptions): Step<pb.RefreshResponse, pb.RefreshResponse>;
   refresh(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.refresh, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.refresh, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Goes one step back in the tab's history. */
   back(options?: named.BackOptions): Step<pb.BackResponse, pb.BackResponse>;
   back(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.back, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.back, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Goes one step forward in the tab's history. */
   forward(options?: named.ForwardOptions): Step<pb.ForwardResponse, pb.ForwardResponse>;
   forward(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.forward, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.forward, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -619,19 +619,19 @@ class Steps {
    */
   newTab(url: string, options?: named.NewTabOptions): Step<pb.NewTabResponse, pb.NewTabResponse>;
   newTab(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.newTab, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.newTab, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Lists the open tabs. */
   listTabs(options?: named.ListTabsOptions): Step<pb.ListTabsResponse, pb.ListTabsResponse>;
   listTabs(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.listTabs, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.listTabs, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Makes the tab that the option `tab_id` names the active one. */
   switchTab(options?: named.SwitchTabOptions): Step<pb.SwitchTabResponse, pb.SwitchTabResponse>;
   switchTab(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.switchTab, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.switchTab, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -640,7 +640,7 @@ class Steps {
    */
   closeTab(options?: named.CloseTabOptions): Step<pb.CloseTabResponse, pb.CloseTabResponse>;
   closeTab(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.closeTab, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.closeTab, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -649,7 +649,7 @@ class Steps {
    */
   setContent(html: string, options?: named.SetContentOptions): Step<pb.SetContentResponse, pb.SetContentResponse>;
   setContent(...args: unknown[]): unknown {
-    return new Step({ method: pb.NavigationService.method.setContent, positional: ["html"], required: ["html"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NavigationService.method.setContent, positional: ["html"], required: ["html"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -660,7 +660,7 @@ class Steps {
    */
   addRoute(url: string, options?: named.AddRouteOptions): Step<pb.AddRouteResponse, pb.AddRouteResponse>;
   addRoute(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.addRoute, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.addRoute, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -671,13 +671,13 @@ class Steps {
   /** Removes a route, or all of them. Requests that are held stay so. */
   removeRoute(options?: named.RemoveRouteOptions): Step<pb.RemoveRouteResponse, pb.RemoveRouteResponse>;
   removeRoute(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.removeRoute, positional: ["routeId"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.removeRoute, positional: ["routeId"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Lists the routes, oldest first, and the requests that are held. */
   listRoutes(options?: named.ListRoutesOptions): Step<pb.ListRoutesResponse, pb.ListRoutesResponse>;
   listRoutes(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.listRoutes, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.listRoutes, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -686,7 +686,7 @@ class Steps {
    */
   resolveRequest(id: number, options?: named.ResolveRequestOptions): Step<pb.ResolveRequestResponse, pb.ResolveRequestResponse>;
   resolveRequest(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.resolveRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.resolveRequest, positional: ["id"], required: ["id"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -695,7 +695,7 @@ class Steps {
    */
   getRequest(id: number, options?: named.GetRequestOptions): Step<pb.GetRequestResponse, pb.GetRequestResponse>;
   getRequest(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.getRequest, positional: ["id"], required: ["id"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.getRequest, positional: ["id"], required: ["id"], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /**
@@ -705,31 +705,31 @@ class Steps {
    */
   sendRequest(url: string, options?: named.SendRequestOptions): Step<pb.SendRequestResponse, pb.SendRequestResponse>;
   sendRequest(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.sendRequest, positional: ["url"], required: ["url"], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.sendRequest, positional: ["url"], required: ["url"], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Begins to record the session's requests and their answers. */
   startHar(options?: named.StartHarOptions): Step<pb.StartHarResponse, pb.StartHarResponse>;
   startHar(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.startHar, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.startHar, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Ends the recording, and gives it as HAR 1.2. Cookies, authorization and secrets are masked. */
   stopHar(options?: named.StopHarOptions): Step<pb.StopHarResponse, pb.StopHarResponse>;
   stopHar(...args: unknown[]): unknown {
-    return new Step({ method: pb.NetworkService.method.stopHar, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.NetworkService.method.stopHar, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /** Describes a session. Does not wait in its queue. */
   getSession(options?: named.GetSessionOptions): Step<pb.GetSessionResponse, pb.GetSessionResponse>;
   getSession(...args: unknown[]): unknown {
-    return new Step({ method: pb.SessionService.method.getSession, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.SessionService.method.getSession, positional: [], required: [], repeatable: true, reads: true, plain: false, saves: false }, args);
   }
 
   /** Changes the settings given and leaves the others. Does not wait in the queue. */
   updateSession(options?: named.UpdateSessionOptions): Step<pb.UpdateSessionResponse, pb.UpdateSessionResponse>;
   updateSession(...args: unknown[]): unknown {
-    return new Step({ method: pb.SessionService.method.updateSession, positional: [], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.SessionService.method.updateSession, positional: [], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -744,7 +744,7 @@ class Steps {
    */
   forkSession(options?: named.ForkSessionOptions): Step<pb.ForkSessionResponse, pb.ForkSessionResponse>;
   forkSession(...args: unknown[]): unknown {
-    return new Step({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.SessionService.method.forkSession, positional: ["count"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 
   /**
@@ -755,7 +755,7 @@ class Steps {
   /** Sets the date that the session's pages see, stops it, or moves it on and fires the timers that fall due. */
   setClock(options?: named.SetClockOptions): Step<pb.SetClockResponse, pb.SetClockResponse>;
   setClock(...args: unknown[]): unknown {
-    return new Step({ method: pb.SessionService.method.setClock, positional: ["time"], required: [], repeatable: true, plain: false }, args);
+    return new Step({ method: pb.SessionService.method.setClock, positional: ["time"], required: [], repeatable: true, reads: false, plain: false, saves: false }, args);
   }
 }
 

@@ -1246,6 +1246,7 @@ class ScreenshotRequest(google.protobuf.message.Message):
     CLIP_FIELD_NUMBER: builtins.int
     MASK_FIELD_NUMBER: builtins.int
     TRANSPARENT_FIELD_NUMBER: builtins.int
+    MAX_HEIGHT_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session to act on."""
     selector: builtins.str
@@ -1264,6 +1265,8 @@ class ScreenshotRequest(google.protobuf.message.Message):
     """Outline each control and write its ref on it. The page itself is not touched."""
     transparent: builtins.bool
     """Leave the default white background out. Not for JPEG."""
+    max_height: builtins.int
+    """Cut the image off below this many pixels. A notice then gives the `clip` for the rest."""
     @property
     def options(self) -> browserd.v1.common_pb2.Options:
         """Options valid on every action."""
@@ -1290,9 +1293,10 @@ class ScreenshotRequest(google.protobuf.message.Message):
         clip: browserd.v1.common_pb2.Rectangle | None = ...,
         mask: collections.abc.Iterable[builtins.str] | None = ...,
         transparent: builtins.bool = ...,
+        max_height: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["clip", b"clip", "options", b"options"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["annotate", b"annotate", "clip", b"clip", "format", b"format", "full_page", b"full_page", "mask", b"mask", "max_width", b"max_width", "options", b"options", "quality", b"quality", "selector", b"selector", "session_id", b"session_id", "transparent", b"transparent"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["annotate", b"annotate", "clip", b"clip", "format", b"format", "full_page", b"full_page", "mask", b"mask", "max_height", b"max_height", "max_width", b"max_width", "options", b"options", "quality", b"quality", "selector", b"selector", "session_id", b"session_id", "transparent", b"transparent"]) -> None: ...
 
 global___ScreenshotRequest = ScreenshotRequest
 

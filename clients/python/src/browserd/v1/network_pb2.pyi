@@ -436,7 +436,7 @@ class ResolveRequestResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """Empty, because this is no action on a page."""
+    """Always empty, because this call does not look at a page."""
     def __init__(
         self,
         *,

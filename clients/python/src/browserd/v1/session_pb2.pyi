@@ -213,7 +213,7 @@ class GetSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """Empty, because this is no action on a page."""
+    """Always empty, because this call does not look at a page."""
     @property
     def session(self) -> global___Session:
         """The session."""
@@ -369,7 +369,7 @@ class UpdateSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """Empty, because this is no action on a page."""
+    """Always empty, because this call does not look at a page."""
     @property
     def session(self) -> global___Session:
         """The session afterwards."""
@@ -431,7 +431,7 @@ class ForkSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """Empty, because this is no action on a page."""
+    """Always empty, because this call does not look at a page."""
     @property
     def sessions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Session]:
         """The copies."""
@@ -487,7 +487,7 @@ class CloseSessionResponse(google.protobuf.message.Message):
     notice: builtins.str
     """What happened to the session unasked, such as a crash. Usually empty."""
     look: builtins.str
-    """Empty, because this is no action on a page."""
+    """Always empty, because this call does not look at a page."""
     def __init__(
         self,
         *,

@@ -474,7 +474,7 @@ export type ResolveRequestResponse = Message<"browserd.v1.ResolveRequestResponse
   notice: string;
 
   /**
-   * Empty, because this is no action on a page.
+   * Always empty, because this call does not look at a page.
    *
    * @generated from field: string look = 4;
    */

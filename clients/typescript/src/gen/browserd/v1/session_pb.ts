@@ -275,7 +275,7 @@ export type GetSessionResponse = Message<"browserd.v1.GetSessionResponse"> & {
   notice: string;
 
   /**
-   * Empty, because this is no action on a page.
+   * Always empty, because this call does not look at a page.
    *
    * @generated from field: string look = 4;
    */
@@ -471,7 +471,7 @@ export type UpdateSessionResponse = Message<"browserd.v1.UpdateSessionResponse">
   notice: string;
 
   /**
-   * Empty, because this is no action on a page.
+   * Always empty, because this call does not look at a page.
    *
    * @generated from field: string look = 4;
    */
@@ -548,7 +548,7 @@ export type ForkSessionResponse = Message<"browserd.v1.ForkSessionResponse"> & {
   notice: string;
 
   /**
-   * Empty, because this is no action on a page.
+   * Always empty, because this call does not look at a page.
    *
    * @generated from field: string look = 4;
    */
@@ -618,7 +618,7 @@ export type CloseSessionResponse = Message<"browserd.v1.CloseSessionResponse"> &
   notice: string;
 
   /**
-   * Empty, because this is no action on a page.
+   * Always empty, because this call does not look at a page.
    *
    * @generated from field: string look = 4;
    */

@@ -9,8 +9,9 @@ import pytest
 from playwright.sync_api import Browser, expect, sync_playwright
 
 from browserd import Client, Session
-from conftest import LOOPBACK_ONLY
 from site_under_test import PASSWORD
+
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def playwright() -> Iterator[Browser]:
     report = subprocess.run(doctor, capture_output=True, text=True, check=False).stdout
     chrome = report.split("ok  found ")[1].splitlines()[0]
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chrome, args=[LOOPBACK_ONLY.removeprefix("--chrome-arg=")])
+        yield driver.chromium.launch(executable_path=chrome, args=[LOOPBACK_ONLY])
 
 
 def test_ours_replays_in_playwright(page: Session, playwright: Browser, site: str, tmp_path: Path) -> None:
@@ -36,7 +37,7 @@ def test_ours_replays_in_playwright(page: Session, playwright: Browser, site: st
     expect(theirs.locator(".select2-results li")).to_have_text(["Buyers", "Sellers"])
 
 
-def test_playwrights_replays_here(client: Client, playwright: Browser, site: str, tmp_path: Path) -> None:
+def test_playwrights_replays_here(browserd_client: Client, playwright: Browser, site: str, tmp_path: Path) -> None:
     with playwright.new_context(record_har_path=tmp_path / "theirs.har") as context:
         theirs = context.new_page()
         theirs.goto(f"{site}/admin/")
@@ -45,7 +46,7 @@ def test_playwrights_replays_here(client: Client, playwright: Browser, site: str
         theirs.click("[type=submit]")
         theirs.wait_for_url("**/admin/")
 
-    with client.session(base_url=site, offline=True) as page:
+    with browserd_client.session(base_url=site, offline=True) as page:
         page.add_route("*", har=(tmp_path / "theirs.har").read_text(encoding="utf-8"))
         # The same URL leads to the form the first time, and shows the page the second.
         page.navigate("/admin/")

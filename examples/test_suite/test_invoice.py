@@ -21,7 +21,8 @@ def invoice(customer: str, items: list[tuple[str, float]]) -> str:
 
 def test_an_invoice(page: Session, tmp_path: Path) -> None:
     page.set_content(invoice("Zoë & Søn", [(f"Tea, lot {lot}", 12.5) for lot in range(1, 41)]), url="/invoice")
-    printed = page.pdf(
+    page.pdf(
+        path=tmp_path / "invoice.pdf",
         paper="a4",
         margin="25mm 20mm",
         header_html="<span class=title></span>",
@@ -29,7 +30,6 @@ def test_an_invoice(page: Session, tmp_path: Path) -> None:
         print_background=True,
         outline=True,
     )
-    (tmp_path / "invoice.pdf").write_bytes(printed.pdf)
 
     first, second = PdfReader(tmp_path / "invoice.pdf").pages
     assert len(first.images) == 1

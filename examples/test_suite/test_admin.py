@@ -1,12 +1,13 @@
 """Ten ordinary end-to-end tests, of Django's admin and a Leaflet map."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from browserd import Session
 from browserd.errors import ExpectationFailedError
-from conftest import Opener
+from browserd.pytest_plugin import NewPage
 
 USERS = "/admin/auth/user/"
 A_CUSTOMER = "/admin/auth/user/4/change/"
@@ -20,14 +21,14 @@ def test_a_mocked_api(page: Session) -> None:
     page.expect(".select2-results", text="Astronauts")
 
 
-def test_an_init_script(open_session: Opener) -> None:
-    page = open_session(init_scripts=["localStorage.theme = 'dark'"])
+def test_an_init_script(new_page: NewPage) -> None:
+    page = new_page(init_scripts=["localStorage.theme = 'dark'"])
     page.navigate("/admin/")
     page.expect("html", attribute="data-theme", value="dark")
 
 
-def test_a_frozen_clock(open_session: Opener) -> None:
-    page = open_session(timezone="UTC")
+def test_a_frozen_clock(new_page: NewPage) -> None:
+    page = new_page(timezone="UTC")
     page.set_clock("2031-12-31T23:59:30Z", frozen=True)
     page.navigate(A_CUSTOMER)
     page.click(".field-last_login >> text=Today")
@@ -37,16 +38,16 @@ def test_a_frozen_clock(open_session: Opener) -> None:
     page.expect("#id_last_login_1", value="00:00:15")
 
 
-def test_a_location(open_session: Opener) -> None:
-    page = open_session(geolocation={"latitude": 48.8584, "longitude": 2.2945})
+def test_a_location(new_page: NewPage) -> None:
+    page = new_page(geolocation={"latitude": 48.8584, "longitude": 2.2945})
     page.navigate("/map/")
     page.expect(".leaflet-popup", text_contains="48.8584, 2.2945")
     page.update_session(geolocation={"latitude": -33.8568, "longitude": 151.2153})
     page.expect(".leaflet-popup", text_contains="-33.8568, 151.2153")
 
 
-def test_a_touch_screen(open_session: Opener) -> None:
-    page = open_session(device="iPhone 15", init_scripts=["addEventListener('touchend', () => sessionStorage.tap = 1)"])
+def test_a_touch_screen(new_page: NewPage) -> None:
+    page = new_page(device="iPhone 15", init_scripts=["addEventListener('touchend', () => sessionStorage.tap = 1)"])
     page.navigate(USERS)
     page.expect("#nav-sidebar", visible=False)
     page.click("role=link[name=customer26]")
@@ -86,10 +87,10 @@ def test_one_cookie(page: Session) -> None:
     assert page.send_request(USERS).url.endswith("/admin/login/?next=/admin/auth/user/")
 
 
-def test_a_late_download(page: Session) -> None:
+def test_a_late_download(page: Session, tmp_path: Path) -> None:
     page.navigate(USERS)
     page.check("#action-toggle")
     page.select("label=Action", "Export")
     [download] = page.click("button[name=index]", wait_for_download=True).receipt.downloads
-    content = b"".join(piece.data for piece in page.read_download(download.id))
-    assert (download.name, content.split()[:2]) == ("users.csv", [b"ada", b"grace"])
+    page.save_download(tmp_path / "users.csv", download.id)
+    assert (download.name, (tmp_path / "users.csv").read_text().split()[:2]) == ("users.csv", ["ada", "grace"])
