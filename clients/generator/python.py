@@ -106,7 +106,8 @@ def _steps(api: Api) -> str:
 def _actions(api: Api) -> str:
     parts = [
         IMPORTS + "\nfrom ._calling import AsyncCaller, Caller\n"
-        "from .step import Options\n\nif TYPE_CHECKING:\n    from ._session import PendingSession, Session"
+        "from .step import Options\n\nif TYPE_CHECKING:\n    from ._session import PendingSession, Session",
+        "# pytest then shows a failure at the test's own line, without the client's frames.\n__tracebackhide__ = True",
     ]
     for flavour in ("", "Async"):
         for owner, on_session in (("Client", False), ("Session", True)):

@@ -45,6 +45,7 @@ def test_only_a_failure_leaves_a_screenshot_and_a_trace(pytester: pytest.Pyteste
     result.assert_outcomes(passed=1, failed=1)
     [folder] = (pytester.path / "test-results").iterdir()
     result.stdout.fnmatch_lines(["screenshot: *test_fails*.png", "trace: *test_fails*.zip", "no screenshot: *"])
+    result.stdout.no_fnmatch_line("*/src/browserd/*")
     assert (folder / "screenshot.png").read_bytes().startswith(b"\x89PNG")
     with zipfile.ZipFile(folder / "trace.zip") as trace:
         assert any(b"Sign off" in trace.read(name) for name in trace.namelist())

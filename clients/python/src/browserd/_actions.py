@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from ._session import PendingSession, Session
 
 
+# pytest then shows a failure at the test's own line, without the client's frames.
+__tracebackhide__ = True
+
+
 class ClientMethods:
     _caller: Caller
 

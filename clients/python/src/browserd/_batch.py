@@ -7,6 +7,9 @@ from . import pb
 from ._call import Step
 from ._status import make_error
 
+# pytest then shows a failure at the test's own line, without the client's frames.
+__tracebackhide__ = True
+
 T = TypeVar("T")
 
 

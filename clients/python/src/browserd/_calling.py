@@ -20,6 +20,9 @@ from ._settings import Settings
 from ._status import from_rpc_error
 from .errors import BrowserCrashedError, SessionExistsError
 
+# pytest then shows a failure at the test's own line, without the client's frames.
+__tracebackhide__ = True
+
 T = TypeVar("T")
 
 

@@ -6,6 +6,9 @@ import time
 from ._settings import Settings
 from .errors import BrowserCrashedError, BrowserdError, PoolExhaustedError, UnavailableError, UnreachableError
 
+# pytest then shows a failure at the test's own line, without the client's frames.
+__tracebackhide__ = True
+
 _FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 0.8
 # A page that crashes whenever it is read must not be read for ever.
