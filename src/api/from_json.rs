@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::words::{quote, suggestion};
 
+pub const DEFAULT_SESSION: &str = "default";
+
 /// Parses a request body, which must be an object. An empty body is an empty one.
 pub fn object(body: &[u8]) -> Result<Map<String, Value>> {
     match value(if body.trim_ascii().is_empty() { b"{}" } else { body })? {
@@ -56,6 +58,12 @@ pub fn session_named(step: &Map<String, Value>) -> Option<&Value> {
     let named =
         parameters.iter().rfind(|(key, id)| ["session_id", "sessionId"].contains(&key.as_str()) && !id.is_null());
     named.map(|(_, id)| id).filter(|id| *id != "")
+}
+
+/// The session of an MCP call that names none, from the query of `/mcp`.
+pub fn session_in_query(query: Option<&str>) -> String {
+    let mut pairs = url::form_urlencoded::parse(query.unwrap_or_default().as_bytes());
+    pairs.find(|(name, id)| name == "session" && !id.is_empty()).map_or(DEFAULT_SESSION.into(), |(_, id)| id.into())
 }
 
 pub fn depth(value: &Value) -> usize {

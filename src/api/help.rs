@@ -27,6 +27,12 @@ pub fn topics() -> impl Iterator<Item = Topic> {
     })
 }
 
+/// The request of the RPC that has this name in snake case.
+#[cfg(feature = "mcp")]
+pub fn request_of(name: &str) -> Option<MessageDescriptor> {
+    DESCRIPTORS.get_message_by_name(&format!("browserd.v1.{}Request", heck::AsUpperCamelCase(name)))
+}
+
 pub fn options() -> Vec<Parameter> {
     parameters(&descriptor("Options"))
 }
@@ -40,6 +46,10 @@ impl Topic {
     /// Its own, without `session_id` and `options`.
     pub fn parameters(&self) -> Vec<Parameter> {
         parameters(&self.method.input()).into_iter().filter(|parameter| parameter.field.number() > 2).collect()
+    }
+
+    pub fn service(&self) -> &str {
+        self.method.parent_service().name()
     }
 
     pub fn takes_options(&self) -> bool {

@@ -131,7 +131,7 @@ pub fn reply(mut reply: Reply) -> Text {
             let steps = batch.results.into_iter().filter_map(|result| result.reply).map(self::reply).zip(1..);
             steps
                 .flat_map(|(step, number)| {
-                    text.said.extend(step.said.iter().map(|said| format!("{number}. {said}")));
+                    text.said.extend(step.said.iter().chain(&step.more).map(|said| format!("{number}. {said}")));
                     step.page.into_iter().map(move |page| format!("{number}. {page}"))
                 })
                 .collect()

@@ -48,6 +48,7 @@ const FLAGS: &[&str] = &[
     // The headless shell would otherwise put all sites of a page in one process.
     "--site-per-process",
 ];
+// `--disable-threaded-compositing` would save a quarter of the CPU, but makes screenshots fail.
 const FEATURES_OFF: &[&str] = &[
     "PaintHolding",
     "Translate",

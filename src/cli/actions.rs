@@ -231,9 +231,10 @@ fn request(topic: &Topic, given: &ArgMatches) -> Result<Map<String, Value>> {
     }
     match positionals.next() {
         Some(extra) => Err(Error::invalid(format!(
-            "{} is one argument too many for {}. Put text with spaces in quotes",
+            "{} is one argument too many for {}. Put text with spaces in quotes{}",
             quote(extra),
-            topic.name
+            topic.name,
+            if given.try_contains_id(OUTPUT).is_ok() { ", and name the file to write with -o" } else { "" }
         ))),
         None => Ok(request),
     }
@@ -288,7 +289,6 @@ fn show(mut reply: Reply, output: Option<PathBuf>, as_json: bool) -> Result<Exit
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Writes the video, and its subtitles beside it if it has any.
 /// The download that holds a reply's file, and the reply without the file.
 fn as_download(reply: &Reply) -> Option<(Download, Reply)> {
     match reply {
@@ -302,6 +302,7 @@ fn as_download(reply: &Reply) -> Option<(Download, Reply)> {
     }
 }
 
+/// Writes the video, and its subtitles beside it if it has any.
 async fn save_recording(
     remote: &Remote,
     session_id: String,

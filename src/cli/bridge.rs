@@ -7,8 +7,8 @@ use clap::Parser;
 use rmcp::ServiceExt;
 use serde_json::Map;
 
-use super::input;
 use super::signals::stop_signal;
+use super::{bridge_lines, input};
 use crate::api::from_json;
 use crate::api::proto::{CloseSessionRequest, CreateSessionRequest};
 use crate::client::ClientError;
@@ -16,6 +16,8 @@ use crate::daemon::{Daemon, Remote};
 use crate::error::Error;
 use crate::mcp::Tools;
 use crate::profile::Settings;
+
+const PIPE_BYTES: usize = 64 * 1024;
 
 /// Serves browserd's MCP tools over stdio.
 #[derive(Parser)]
@@ -47,13 +49,16 @@ pub async fn run() -> Result<(), ClientError> {
     model.session_id = session.or(own.clone()).unwrap_or_default();
 
     let daemon = Arc::new(Daemon::Remote(Remote::new(addr)));
+    let (library, stdio) = tokio::io::duplex(PIPE_BYTES);
     let serving = async {
-        let service = Tools::new(daemon.clone(), model).serve(rmcp::transport::stdio()).await;
+        let service = Tools::new(daemon.clone(), model).serve(library).await;
         let _ =
             service.map_err(|error| Error::invalid(format!("no MCP client spoke on stdin: {error}")))?.waiting().await;
         Ok(())
     };
-    let result = tokio::select! { result = serving => result, () = stop_signal() => Ok(()) };
+    // The relay ends once the library has, and has then written its last answers.
+    let relaying = async { tokio::join!(serving, bridge_lines::relay(stdio)).0 };
+    let result = tokio::select! { result = relaying => result, () = stop_signal() => Ok(()) };
     if let (Some(session_id), Daemon::Remote(remote)) = (own, &*daemon)
         && let Some(client) = remote.connected().await
     {

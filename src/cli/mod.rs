@@ -3,6 +3,8 @@
 mod actions;
 #[cfg(feature = "mcp")]
 mod bridge;
+#[cfg(feature = "mcp")]
+mod bridge_lines;
 mod demo;
 mod doctor;
 mod flow;
@@ -11,8 +13,10 @@ mod input;
 mod itb;
 mod options;
 mod output;
+mod overview;
 mod serve;
 mod signals;
+mod skill;
 mod store;
 mod token;
 mod watch;
@@ -57,6 +61,12 @@ enum Command {
     /// Run flow files from disk
     #[command(subcommand)]
     Flow(flow::Command),
+    /// Print a SKILL.md that teaches a coding agent these commands
+    Skill {
+        /// Write it into this folder instead, such as .claude/skills/browserd
+        #[arg(long, value_name = "DIR")]
+        install: Option<PathBuf>,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Make the text browser's nine itb_* commands, as links to this program
@@ -105,6 +115,7 @@ pub fn main() -> ExitCode {
             Command::Doctor(args) => doctor::run(args).await?,
             Command::Token(args) => token::run(args, as_json).await?,
             Command::Store(command) => store::run(command, as_json).await?,
+            Command::Skill { install } => skill::run(install)?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut command(), "browserd", &mut script);
@@ -153,7 +164,7 @@ fn drop_empty_variables() {
 }
 
 fn command() -> clap::Command {
-    Cli::command().subcommands(actions::commands())
+    overview::with_overview(Cli::command().subcommands(actions::commands()))
 }
 
 /// `--addr` is global, but these commands call no daemon, and would act on another than the one that was meant.

@@ -1,5 +1,7 @@
 //! The daemon as the CLI and the MCP tools use it: in this process, or at the other end of gRPC.
 
+#[cfg(feature = "mcp")]
+mod downloads;
 mod remote;
 
 #[cfg(feature = "mcp")]

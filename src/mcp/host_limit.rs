@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::api::from_json::DEFAULT_SESSION;
 use crate::api::proto::CreateSessionRequest;
 use crate::client::ClientError;
 use crate::daemon::Daemon;
@@ -22,12 +23,18 @@ pub struct HostLimit {
     seen: Arc<Mutex<Option<AllowedHosts>>>,
     /// Another node, or the daemon before its restart, may have been the last to see it.
     store: Option<Arc<Store>>,
+    /// The name under which the store has them.
+    note: String,
 }
 
 impl HostLimit {
-    /// The one that a tenant's calls over HTTP share.
-    pub fn of(sessions: &Sessions) -> Self {
-        Self { seen: sessions.mcp_hosts.clone(), store: Some(sessions.store()) }
+    /// The one that a tenant's calls over HTTP share, if they have the same session of their own.
+    pub fn of(sessions: &Sessions, session_id: &str) -> Self {
+        let (seen, note) = match session_id {
+            DEFAULT_SESSION => (sessions.mcp_hosts.clone(), NOTE.into()),
+            _ => (Arc::default(), format!("{NOTE} in {}", quote(session_id))),
+        };
+        Self { seen, note, store: Some(sessions.store()) }
     }
 
     /// Refuses a session that reaches further than the model may. Gives the settings for making it on first use.
@@ -71,11 +78,16 @@ impl HostLimit {
         let Some(hosts) = hosts_of(daemon, &own.session_id).await? else {
             let Some(store) = &self.store else { return Ok(self.seen.lock().clone().unwrap_or_default()) };
             *self.seen.lock() = None;
-            return Ok(AllowedHosts::parse(&store.note(NOTE).await?.lines().map(String::from).collect::<Vec<_>>())?);
+            return Ok(AllowedHosts::parse(
+                &store.note(&self.note).await?.lines().map(String::from).collect::<Vec<_>>(),
+            )?);
         };
         let is_new = self.seen.lock().as_ref() != Some(&hosts);
-        if let Some(store) = self.store.as_ref().filter(|_| is_new) {
-            store.set_note(NOTE, &hosts.written().join("\n")).await?;
+        let written = hosts.written().join("\n");
+        if let Some(store) = self.store.as_ref().filter(|_| is_new)
+            && store.note(&self.note).await? != written
+        {
+            store.set_note(&self.note, &written).await?;
         }
         *self.seen.lock() = Some(hosts.clone());
         Ok(hosts)

@@ -1,45 +1,45 @@
 //! The MCP tools, the same over stdio and HTTP.
 
+mod arguments;
 mod catalogue;
+mod downloads;
 mod host_limit;
+mod replies;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{Extension, Request};
 use axum::response::{IntoResponse, Response};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use heck::ToSnakeCase;
 use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ResourceContents, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
+use self::arguments::Arguments;
 use self::host_limit::HostLimit;
+use self::replies::{failure, size_for_model, success};
 use crate::api::proto::CreateSessionRequest;
-use crate::api::to_text::{self, Text};
-use crate::api::{Action, Reply, from_json};
+use crate::api::{from_json, help, to_text};
 use crate::client::ClientError;
 use crate::daemon::Daemon;
-use crate::error::{Error, Failed, Input, Unserved};
+use crate::error::{Error, Failed, Unserved};
 use crate::limits;
 use crate::session::Sessions;
-use crate::words::{choose, first_bytes, quote};
+use crate::words::{choose, quote};
 
-const MODEL_BYTES: u32 = 8000;
 /// A reply that has no pages is cut here, unless the model has asked for more by `max_bytes`.
 const MOST_BYTES: usize = 20_000;
-const MODEL_ENTRIES: u32 = 50;
-const MODEL_IMAGE_WIDTH: u32 = 1280;
-const MODEL_IMAGE_QUALITY: u32 = 70;
-
-type Arguments = Map<String, Value>;
+/// A host gives up on a call of which it hears nothing, often after a minute.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Tools {
@@ -53,11 +53,10 @@ pub struct Tools {
 
 /// Stateless, so a client that reconnects, or a daemon that restarts, loses no MCP session.
 pub async fn answer_over_http(Extension(sessions): Extension<Arc<Sessions>>, request: Request) -> Response {
-    let host_limit = HostLimit::of(&sessions);
-    let tools = Tools::new(
-        Arc::new(Daemon::Local(sessions)),
-        CreateSessionRequest { session_id: "default".into(), ..Default::default() },
-    );
+    let session_id = from_json::session_in_query(request.uri().query());
+    let host_limit = HostLimit::of(&sessions, &session_id);
+    let tools =
+        Tools::new(Arc::new(Daemon::Local(sessions)), CreateSessionRequest { session_id, ..Default::default() });
     let (marks, tools) = (tools.marks.clone(), Tools { host_limit, ..tools });
     // server/auth/ has checked the Host and the Origin.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
@@ -108,8 +107,12 @@ impl ServerHandler for Tools {
                 ));
             }
         };
-        let answer = context.ct.run_until_cancelled(async { self.interact(step?).await }).await;
-        let answer = answer.unwrap_or_else(|| Err(Error::invalid("the call was cancelled").into()));
+        let answer = tokio::select! {
+            biased;
+            () = context.ct.cancelled() => Err(Error::invalid("the call was cancelled").into()),
+            answer = async { self.interact(arguments::tidy(step?)?).await } => answer,
+            () = report_progress(&context) => unreachable!("it never ends"),
+        };
         if let Err(error) = &answer {
             let mut marks = self.marks.lock();
             marks.insert(Failed(error.reason.clone()));
@@ -129,13 +132,14 @@ impl Tools {
     async fn interact(&self, mut step: Arguments) -> Result<CallToolResult, ClientError> {
         let said = |text: String| Ok(CallToolResult::success(vec![ContentBlock::text(text)]));
         let name = step.get("action").and_then(Value::as_str).unwrap_or_default().to_snake_case();
-        if ["help", "create_session", "list_sessions"].contains(&name.as_str()) {
+        if ["help", "create_session", "list_sessions", "read_download"].contains(&name.as_str()) {
             step.shift_remove("action");
         }
         match name.as_str() {
             "help" => {
+                let other = step.iter().find(|(key, _)| !["session_id", "dialog"].contains(&key.as_str()));
                 return said(catalogue::help(
-                    step.iter().find(|(key, _)| *key != "session_id").and_then(|(_, topic)| topic.as_str()),
+                    step.get("topic").or(other.map(|(_, topic)| topic)).and_then(Value::as_str),
                 )?);
             }
             "create_session" => {
@@ -158,11 +162,17 @@ impl Tools {
                     listed.iter().map(to_text::session).collect::<Vec<_>>().join("\n")
                 });
             }
+            "read_download" => {
+                let id = from_json::session_named(&step)
+                    .and_then(Value::as_str)
+                    .unwrap_or(&self.session.session_id)
+                    .to_owned();
+                self.host_limit.enter(&self.daemon, &self.session, &id).await?;
+                step.shift_remove("sessionId");
+                step.insert("session_id".into(), id.into());
+                return downloads::read(&self.daemon, &self.session, step).await;
+            }
             _ => {}
-        }
-        // Other browser tools call it so.
-        if let Some(reference) = step.shift_remove("ref") {
-            step.entry("selector").or_insert(reference);
         }
         let declines_look = step.get("look").is_some_and(|look| *look == false || *look == "false");
         let most_bytes = MOST_BYTES.max(step.get("max_bytes").and_then(Value::as_u64).unwrap_or(0) as usize);
@@ -176,6 +186,18 @@ impl Tools {
         let (reply, is_new) = self.daemon.run_making_session(&action, &settings).await?;
         Ok(success(reply, is_new, most_bytes))
     }
+}
+
+/// Never ends.
+async fn report_progress(context: &RequestContext<RoleServer>) {
+    let began = Instant::now();
+    while let Some(token) = context.meta.get_progress_token() {
+        sleep(PROGRESS_INTERVAL).await;
+        let seconds = began.elapsed().as_secs();
+        let progress = ProgressNotificationParam::new(token, seconds as f64);
+        let _ = context.peer.notify_progress(progress.with_message(format!("running for {seconds} s"))).await;
+    }
+    std::future::pending().await
 }
 
 /// The step that an `eval` call stands for. A script looks for itself.
@@ -197,9 +219,11 @@ fn observation(mut arguments: Arguments) -> Result<Arguments, Error> {
         ("tabs", json!({"action": "list_tabs"})),
         ("console", json!({"action": "list_console", "newest_first": true})),
         ("requests", json!({"action": "list_requests", "newest_first": true})),
+        ("download", json!({"action": "read_download"})),
     ];
     let what = arguments
         .shift_remove("what")
+        .filter(|what| !arguments::is_empty(what))
         .map(|what| what.as_str().map_or_else(|| what.to_string(), str::to_owned))
         .unwrap_or_default();
     let step = choose("what", &what, &steps)?.unwrap_or_else(|| steps[0].1.clone());
@@ -207,6 +231,11 @@ fn observation(mut arguments: Arguments) -> Result<Arguments, Error> {
     if arguments.contains_key("action") {
         return Err(Error::invalid("observe takes what; for an action, use interact"));
     }
+    // A model that fills in every parameter gives these their defaults, also where they have no use.
+    let request = step["action"].as_str().and_then(help::request_of).filter(|_| what != "download");
+    let has =
+        |name: &str| request.as_ref().map_or(name != "scope", |request| request.get_field_by_name(name).is_some());
+    arguments.retain(|name, _| !["scope", "max_bytes"].contains(&name.as_str()) || has(name));
     Ok(step
         .as_object()
         .into_iter()
@@ -214,113 +243,4 @@ fn observation(mut arguments: Arguments) -> Result<Arguments, Error> {
         .map(|(key, value)| (key.clone(), value.clone()))
         .chain(arguments)
         .collect())
-}
-
-/// Defaults that suit a model's context, where the caller has given none.
-fn size_for_model(action: &mut Action) {
-    let default = |field: &mut u32, value| *field = if *field == 0 { value } else { *field };
-    match action {
-        Action::Extract(request) => default(&mut request.max_bytes, MODEL_BYTES),
-        Action::ViewportText(request) => default(&mut request.max_bytes, MODEL_BYTES),
-        Action::GetResponseBody(request) => default(&mut request.max_bytes, MODEL_BYTES),
-        Action::ListLinks(request) => default(&mut request.page_size, MODEL_ENTRIES),
-        Action::ListInteractive(request) => default(&mut request.page_size, MODEL_ENTRIES),
-        Action::ListConsole(request) => default(&mut request.page_size, MODEL_ENTRIES),
-        Action::ListRequests(request) => default(&mut request.page_size, MODEL_ENTRIES),
-        Action::Screenshot(request) => {
-            default(&mut request.max_width, MODEL_IMAGE_WIDTH);
-            default(&mut request.quality, MODEL_IMAGE_QUALITY);
-            if request.format.is_empty() {
-                request.format = "jpeg".into();
-            }
-        }
-        Action::Eval(request) => request.as_json = true,
-        Action::Batch(batch) => batch.steps.iter_mut().filter_map(|step| step.action.as_mut()).for_each(size_for_model),
-        _ => {}
-    }
-}
-
-fn success(mut reply: Reply, is_new: bool, most_bytes: usize) -> CallToolResult {
-    let failed = matches!(&reply, Reply::Batch(batch) if batch.failure.is_some());
-    let mut files = files(&reply);
-    if let Reply::Eval(script) = &mut reply {
-        if script.json.strip_prefix('"').is_some_and(|text| text.starts_with(crate::agent::PNG_START)) {
-            files.push(ContentBlock::image(std::mem::take(&mut script.json).trim_matches('"'), "image/png"));
-        }
-        script.log = last_lines(&script.log);
-    }
-    let Text { said, page, more, is_paged } = to_text::reply(reply);
-    let mut lines: Vec<String> =
-        is_new.then(|| "[new session]".into()).into_iter().chain(said.iter().map(|said| defused(said))).collect();
-    if !page.is_empty() {
-        let page = page.join("\n");
-        // A cut in a list would lose the entries between it and the next page.
-        let most_bytes = if is_paged { page.len() } else { most_bytes };
-        let kept = first_bytes(&page, most_bytes).len();
-        lines.push(format!("<page>\n{}\n</page>", defused(&page[..kept])));
-        lines.extend((kept < page.len()).then(|| {
-            format!(
-                "[{} more bytes were left out; ask for less, or observe text or markdown page by page]",
-                page.len() - kept
-            )
-        }));
-    }
-    lines.extend(more);
-    let content = (!lines.is_empty()).then(|| ContentBlock::text(lines.join("\n"))).into_iter().chain(files).collect();
-    if failed { CallToolResult::error(content) } else { CallToolResult::success(content) }
-}
-
-fn files(reply: &Reply) -> Vec<ContentBlock> {
-    match reply {
-        Reply::Screenshot(shot) => vec![ContentBlock::image(STANDARD.encode(&shot.image), &shot.mime_type)],
-        Reply::Pdf(document) => vec![ContentBlock::resource(
-            ResourceContents::blob(STANDARD.encode(&document.pdf), "browserd://page.pdf")
-                .with_mime_type(&document.mime_type),
-        )],
-        Reply::Batch(batch) => {
-            batch.results.iter().filter_map(|result| result.reply.as_ref()).flat_map(files).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-fn failure(error: &ClientError) -> CallToolResult {
-    let caution = if error.input == Input::NotSent.name() {
-        ""
-    } else {
-        "\nThe action may have had an effect: look before you repeat it."
-    };
-    let seen = error.script.as_ref().map(|script| {
-        let log: String =
-            last_lines(&script.log).iter().map(|line| format!("\nlog: {}", Value::from(line.as_str()))).collect();
-        format!("{}\n<page>\n{}\n</page>", defused(&log), defused(&script.look))
-    });
-    let text = format!("{}: {}{caution}{}", error.reason, defused(&error.message), seen.unwrap_or_default());
-    CallToolResult::error(vec![ContentBlock::text(text)])
-}
-
-/// As much of a log's end as suits a model.
-fn last_lines(log: &[String]) -> Vec<String> {
-    let mut bytes = 0;
-    let is_beyond = |line: &String| {
-        let is_full = bytes > MODEL_BYTES as usize;
-        bytes += line.len();
-        is_full
-    };
-    match log.iter().rposition(is_beyond) {
-        Some(cut) => ["[earlier lines left out]".to_owned()].into_iter().chain(log[cut + 1..].to_vec()).collect(),
-        None => log.to_vec(),
-    }
-}
-
-/// Keeps a page from writing the tags that mark its own text.
-fn defused(text: &str) -> String {
-    let mut pieces = text.split('<');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| {
-        let name = piece.trim_start_matches(|character: char| character == '/' || character.is_whitespace());
-        let is_mark = name.get(..4).is_some_and(|name| name.eq_ignore_ascii_case("page"))
-            && !name[4..].starts_with(|next: char| next.is_alphanumeric() || next == '-');
-        text + if is_mark { "&lt;" } else { "<" } + piece
-    })
 }

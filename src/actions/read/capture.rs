@@ -51,13 +51,14 @@ pub async fn screenshot(
             _ => return Err(Error::invalid("quality is from 1 to 100")),
         },
         max_width: (request.max_width > 0).then_some(request.max_width),
+        max_height: (request.max_height > 0).then_some(request.max_height),
         clip: request.clip.clone(),
         is_transparent: request.transparent,
         is_compact: false,
     };
     check(&shot, &request)?;
     let tall = if request.full_page { TallViewport::open(tab).await? } else { None };
-    let mut notices = Vec::from_iter(screenshot::prepare(call, tab, &shot).await?);
+    let mut notices = screenshot::prepare(call, tab, &shot).await?;
     let mut taken = capture(call, tab, screen, &shot, &request).await?;
     if format.is_none() && taken.image.len() > SAFE_IMAGE_BYTES {
         shot.is_compact = true;

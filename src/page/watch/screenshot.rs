@@ -41,6 +41,8 @@ pub struct Shot {
     pub format: ImageFormat,
     pub quality: u32,
     pub max_width: Option<u32>,
+    /// What lies below this many pixels of the image is cut off.
+    pub max_height: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -59,6 +61,14 @@ struct View {
     offset_y: f64,
     /// It is below one where a phone shows a wide page whole.
     scale: f64,
+}
+
+/// The part of the page to capture.
+struct Part {
+    clip: Clip,
+    is_beyond_viewport: bool,
+    /// How many CSS pixels `max_height` has cut off.
+    cut_off: f64,
 }
 
 /// Dropping it gives the tab its white background back.
@@ -99,10 +109,17 @@ impl Shot {
     }
 }
 
-/// Waits for the fonts, and for the images that the picture will show. Gives a notice if one has not come.
-pub async fn prepare(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<String>> {
-    let clip = clip(call, tab, shot).await?;
-    until_ready(call, tab, clip.map(|(Clip { x, y, width, height, .. }, _)| [x, y, x + width, y + height])).await
+/// Waits for the fonts, and for the images that the picture will show. Gives notices of what it will lack.
+pub async fn prepare(call: &Call, tab: &Tab, shot: &Shot) -> Result<Vec<String>> {
+    let part = part_to_capture(call, tab, shot).await?;
+    let cut = part.as_ref().filter(|part| part.cut_off > 0.0).map(|Part { clip, cut_off, .. }| {
+        format!(
+            "max_height has cut off the last {cut_off} pixels. For those, give full_page and the clip {}",
+            json!({"x": clip.x as u32, "y": (clip.y + clip.height) as u32, "width": clip.width as u32, "height": *cut_off as u32})
+        )
+    });
+    let edges = part.map(|Part { clip: Clip { x, y, width, height, .. }, .. }| [x, y, x + width, y + height]);
+    Ok(until_ready(call, tab, edges).await?.into_iter().chain(cut).collect())
 }
 
 /// Turns boxes in the viewport into fractions of an image that shows that part of the page, or else the viewport.
@@ -122,14 +139,14 @@ pub async fn in_image(tab: &Tab, boxes: Vec<Edges>, shown: Option<&Rectangle>) -
 
 /// The image, and the part of the page that it shows unless that is the plain viewport.
 pub async fn screenshot(call: &Call, tab: &Tab, screen: &Screen, shot: &Shot) -> Result<(Vec<u8>, Option<Rectangle>)> {
-    let clip = clip(call, tab, shot).await?;
-    let shown = clip.as_ref().map(|(Clip { x, y, width, height, .. }, _)| Rectangle {
+    let part = part_to_capture(call, tab, shot).await?;
+    let shown = part.as_ref().map(|Part { clip: Clip { x, y, width, height, .. }, .. }| Rectangle {
         x: *x,
         y: *y,
         width: *width,
         height: *height,
     });
-    let _pause = clip.is_some().then(|| screen.pause());
+    let _pause = part.is_some().then(|| screen.pause());
     // With a window, only the tab in front draws.
     if tab.context.state().tabs.count() > 1 {
         tab.link.post(BringToFront {});
@@ -142,8 +159,8 @@ pub async fn screenshot(call: &Call, tab: &Tab, screen: &Screen, shot: &Shot) ->
     let capture = CaptureScreenshot {
         format: shot.format,
         quality: (shot.format != ImageFormat::Png).then_some(shot.quality),
-        capture_beyond_viewport: clip.as_ref().map(|(_, beyond)| *beyond),
-        clip: clip.map(|(clip, _)| clip),
+        capture_beyond_viewport: part.as_ref().map(|part| part.is_beyond_viewport),
+        clip: part.map(|part| part.clip),
         optimize_for_speed: !shot.is_compact,
     };
     Ok((decode(tab.link.call(capture).await?.data)?, shown))
@@ -157,14 +174,15 @@ pub async fn annotate(tab: &Tab, image: &[u8], shot: &Shot, marks: Vec<Mark>, ma
     decode(annotated.ok_or_else(|| Error::new(Reason::NavigationInterrupted, "the page went away meanwhile"))?)
 }
 
-/// The part of the page to capture and whether it reaches beyond the viewport; none for the plain viewport.
-async fn clip(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<(Clip, bool)>> {
+/// There is none for the plain viewport.
+async fn part_to_capture(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<Part>> {
     let viewport = &tab.context.settings().viewport;
     let (view_width, view_height, density) =
         (f64::from(viewport.width), f64::from(viewport.height), viewport.device_scale_factor);
     let scale_for = |width: f64| shot.max_width.map_or(1.0, |most| (f64::from(most) / (width * density)).min(1.0));
+    let most_height = shot.max_height.map_or(f64::INFINITY, f64::from) / density;
     let in_view = match &shot.area {
-        Area::Viewport if shot.clip.is_none() && scale_for(view_width) == 1.0 => {
+        Area::Viewport if shot.clip.is_none() && scale_for(view_width) == 1.0 && view_height <= most_height => {
             return check_size(view_width, view_height, density, shot).map(|()| None);
         }
         Area::Element(selector) => Some(bounds(call, tab, selector).await?),
@@ -181,6 +199,8 @@ async fn clip(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<(Clip, bool)
     let (x, y) = (left.round().max(0.0), top.round().max(0.0));
     let (width, height) = ((right.round() - x).max(1.0), (bottom.round() - y).max(1.0));
     let scale = scale_for(width).max(1.0 / width.min(height));
+    let cut_off = (height - (most_height / scale).floor().max(1.0)).max(0.0);
+    let (height, bottom) = (height - cut_off, bottom - cut_off);
     check_size(width, height, scale * density, shot)?;
     let beyond = x + 1.0 < view.page_x
         || y + 1.0 < view.page_y
@@ -189,7 +209,7 @@ async fn clip(call: &Call, tab: &Tab, shot: &Shot) -> Result<Option<(Clip, bool)
     if beyond {
         call.allow(NAVIGATION_TIMEOUT);
     }
-    Ok(Some((Clip { x, y, width, height, scale }, beyond)))
+    Ok(Some(Part { clip: Clip { x, y, width, height, scale }, is_beyond_viewport: beyond, cut_off }))
 }
 
 fn part_of([left, top, right, bottom]: Edges, part: &Rectangle) -> Result<Edges> {

@@ -43,7 +43,7 @@ impl Subject {
             one_call::PATH if is_post => {
                 Self::MadeOnFirstUse(one_call::session_of(from_json::value(body).ok()?.as_object()?)?.into())
             }
-            "/mcp" if is_post => Self::MadeOnFirstUse(in_tool_call(&from_json::value(body).ok()?)?),
+            "/mcp" if is_post => Self::MadeOnFirstUse(in_tool_call(&from_json::value(body).ok()?, head.uri.query())?),
             _ if path.starts_with("/browserd.") => Self::Existing(in_grpc(head, body)?),
             _ => {
                 let rest = path.strip_prefix("/api").unwrap_or(path).strip_prefix("/sessions/")?;
@@ -67,10 +67,13 @@ fn in_grpc(head: &Head, body: &[u8]) -> Option<String> {
     Some(Named::decode(frame.get(FRAME_HEAD_BYTES..)?).ok()?.session_id)
 }
 
-fn in_tool_call(message: &Value) -> Option<String> {
+fn in_tool_call(message: &Value, query: Option<&str>) -> Option<String> {
     let arguments = (message["method"] == "tools/call").then(|| &message["params"]["arguments"])?;
     let named = arguments.as_object().and_then(from_json::session_named);
-    Some(named.map_or("default".into(), |id| id.as_str().map_or_else(|| id.to_string(), Into::into)))
+    Some(named.map_or_else(
+        || from_json::session_in_query(query),
+        |id| id.as_str().map_or_else(|| id.to_string(), Into::into),
+    ))
 }
 
 #[cfg(test)]
@@ -99,7 +102,7 @@ mod tests {
         ] {
             let action = from_json::action(arguments.as_object().unwrap().clone()).unwrap();
             let call = json!({"method": "tools/call", "params": {"arguments": arguments}});
-            assert_eq!(in_tool_call(&call).unwrap(), action.session_id(), "{call}");
+            assert_eq!(in_tool_call(&call, None).unwrap(), action.session_id(), "{call}");
         }
     }
 
@@ -121,6 +124,7 @@ mod tests {
             ("/api/browser", "", r#"{"sessionId":"a"}"#, made("a")),
             ("/mcp", "", r#"{"method":"tools/call","params":{"arguments":{"session_id":7}}}"#, made("7")),
             ("/mcp", "", r#"{"method":"tools/call","params":{}}"#, made("default")),
+            ("/mcp?session=a", "", r#"{"method":"tools/call","params":{}}"#, made("a")),
             ("/mcp", "", r#"{"method":"tools/list"}"#, None),
         ] {
             let head = http::Request::post(path).header("content-type", kind).body(()).unwrap().into_parts().0;

@@ -102,6 +102,11 @@ impl Sessions {
         self.store.clone()
     }
 
+    #[cfg(feature = "mcp")]
+    pub fn redactor(&self, id: &str) -> Result<Option<Arc<crate::secrets::Redactor>>> {
+        Ok(self.find(id)?.profile.redactor())
+    }
+
     /// Lists a session and starts its task.
     pub(super) fn register(self: &Arc<Self>, session: Arc<Session>, hold: Option<Hold>) -> Result<()> {
         self.check_serving()?;

@@ -162,6 +162,42 @@ fn help_and_completions_come_from_the_protos() {
 }
 
 #[test]
+fn the_help_is_short_starts_with_the_common_commands_and_names_them_all() {
+    let shell = Shell::new(Daemon::shared());
+    let run = |arguments: &[&str]| Ran::of(shell.browserd().args(arguments)).ok();
+    let help = run(&["--help"]);
+    assert!(help.lines().count() < 60, "{help}");
+    assert_contains(&help, "Common commands:\n  navigate ");
+    let (words, script) = (help.split_whitespace().collect::<Vec<_>>(), run(&["completions", "elvish"]));
+    let names = script.lines().filter_map(|line| line.trim().strip_prefix("&'browserd;")?.split(['\'', ';']).next());
+    let names: Vec<_> = names.filter(|name| !["help", "dashboard"].contains(name)).collect();
+    assert!(names.len() > 90, "{names:?}");
+    assert_eq!(names.iter().find(|name| !words.contains(name)), None);
+}
+
+#[test]
+fn the_skill_is_installed_and_its_commands_work() {
+    let form = "<form action=/done><label>Email <input></label><label>Country <select><option>Peru<option>Brazil</select></label>
+        <button>Sign up</button></form>";
+    let page = Page::blank(Site::new().page("/", form).page("/done", "<h1>Welcome</h1>"));
+    let shell = Shell::new(page.daemon.clone());
+    let run = |arguments: &[&str]| Ran::of(shell.browserd().args(arguments));
+    run(&["skill", "--install", "skills/browserd"]).ok();
+    let skill = fs::read_to_string(shell.path("skills/browserd/SKILL.md")).unwrap();
+    assert_eq!(skill.trim_end(), run(&["skill"]).ok());
+    let commands: Vec<_> = skill.lines().filter_map(|line| line.strip_prefix("browserd ")).collect();
+    assert_eq!(commands.len(), 10);
+    for command in commands {
+        let line =
+            format!("\"$0\" {} --timeout-ms=30000", command.replace("http://localhost:3000", &page.site.url("/")));
+        let mut sh = shell.command("sh".as_ref());
+        Ran::of(sh.args(["-c", &line, env!("CARGO_BIN_EXE_browserd")]).env("BROWSERD_SESSION", &page.id)).ok();
+    }
+    fs::write(shell.path("SKILL.md"), "name: other").unwrap();
+    assert_contains(run(&["skill", "--install", "."]).failure(), "another skill");
+}
+
+#[test]
 fn the_token_is_sent_from_the_environment() {
     let shell = Shell::new(Serve::new().token("sesame").start());
     assert_contains(Ran::of(shell.browserd().arg("list_sessions")).failure(), "token");

@@ -9,14 +9,14 @@ const SIGN_UP: &str = "<title>Sign up</title><h1>Sign up</h1><form action=/done>
     <p><label><input name=terms type=checkbox> I agree to the Terms</label><p><button>Create account</button></form>";
 
 #[track_caller]
-fn rpc(daemon: &Daemon, method: &str, params: Value) -> Value {
+pub fn rpc(daemon: &Daemon, method: &str, params: Value) -> Value {
     let headers = [("content-type", "application/json"), ("accept", "application/json, text/event-stream")];
     let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     daemon.request("POST", "/mcp", &headers, body.to_string().as_bytes()).ok()["result"].take()
 }
 
 #[track_caller]
-fn call(page: &Page, tool: &str, mut arguments: Value) -> Value {
+pub fn call(page: &Page, tool: &str, mut arguments: Value) -> Value {
     arguments["session_id"] = page.id.as_str().into();
     if arguments["action"] != "help" {
         arguments.as_object_mut().unwrap().entry("timeout_ms").or_insert(json!(WAIT_TIMEOUT.as_millis() / 2));
@@ -25,14 +25,14 @@ fn call(page: &Page, tool: &str, mut arguments: Value) -> Value {
 }
 
 #[track_caller]
-fn text(page: &Page, tool: &str, arguments: Value) -> String {
+pub fn text(page: &Page, tool: &str, arguments: Value) -> String {
     let result = call(page, tool, arguments);
     assert_eq!(result["isError"], false, "{result}");
     result["content"][0]["text"].as_text()
 }
 
 #[track_caller]
-fn error(page: &Page, tool: &str, arguments: Value) -> String {
+pub fn error(page: &Page, tool: &str, arguments: Value) -> String {
     let result = call(page, tool, arguments);
     assert_eq!(result["isError"], true, "{result}");
     result["content"][0]["text"].as_text()

@@ -6,6 +6,7 @@ pub mod grpc;
 mod json;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod mcp_hosts;
 mod one_call;
 #[cfg(target_os = "linux")]
 mod oversize;
