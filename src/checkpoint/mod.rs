@@ -48,10 +48,13 @@ pub struct Checkpoint {
     pub masked: Vec<String>,
 }
 
-/// A session's newest cookies, which are kept apart from its capture.
+/// A session's newest cookies and pages, which are kept apart from its capture.
 #[derive(Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
 pub struct CookieJar {
     pub cookies: Vec<Cookie>,
+    /// The tabs, with no more than what says which page each shows.
+    pub pages: Vec<SavedTab>,
     /// How much older than these the capture's storage and tabs are, if notably so.
     pub storage_lag_seconds: u64,
 }
@@ -267,6 +270,25 @@ impl Checkpoint {
 
     pub fn active_tab(&self) -> Option<&SavedTab> {
         self.tabs.iter().find(|tab| tab.active).or(self.tabs.first())
+    }
+
+    /// Takes the cookies and the pages of a jar, which is never older.
+    pub fn update_from(&mut self, jar: &CookieJar) {
+        self.cookies.clone_from(&jar.cookies);
+        for page in &jar.pages {
+            match self.tabs.iter_mut().find(|tab| tab.id == page.id) {
+                Some(tab) if (&tab.url, tab.is_posted, tab.is_given) == (&page.url, page.is_posted, page.is_given) => {}
+                Some(tab) => {
+                    let session_storage = std::mem::take(&mut tab.session_storage);
+                    *tab = SavedTab { session_storage, active: tab.active, ..page.clone() };
+                }
+                None => self.tabs.push(page.clone()),
+            }
+        }
+        self.tabs.sort_by_key(|tab| tab.id);
+        if let Some(active) = jar.pages.iter().find(|page| page.active) {
+            self.tabs.iter_mut().for_each(|tab| tab.active = tab.id == active.id);
+        }
     }
 
     pub fn contents(&self) -> StateContents {

@@ -46,7 +46,7 @@ async def test_the_description_has_every_secret_within_2048_characters(
     assert count > 5 or "fill(selector*,text" in description
 
 
-async def test_a_long_call_sends_progress(connect: Callable[[], Client], machine: Machine) -> None:
+async def test_a_long_call_sends_progress(connect: Callable[[], Client]) -> None:
     messages = []
 
     async def hear(_progress: float, _total: float | None, message: str | None) -> None:

@@ -18,9 +18,11 @@ use crate::error::Result;
 use crate::page::bridge::calls::SaveView;
 use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT};
 use crate::page::emulation::passkeys;
-use crate::page::model::{Context, Frame, Phase, Source, Tab};
+use crate::page::model::{Context, Frame, Phase, Source, Tab, TabState};
 use crate::page::navigation::title;
 
+/// A data URL can have megabytes, which are left to the capture.
+const LONGEST_PAGE_URL: usize = 16 * 1024;
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const LISTED_NOTES: usize = 10;
 
@@ -169,17 +171,21 @@ async fn read_tab(tab: &Tab, with_view: bool) -> Option<SavedTab> {
     let (active, state) = (tabs.active_id() == tab.id, tabs.get_mut(tab.id)?);
     let mut session_storage = state.features.get::<SessionStorage>().origins.clone();
     session_storage.retain(|_, items| !items.is_empty());
+    Some(SavedTab { title: state.title().into(), session_storage, view, ..page_of(tab.id, state, active) })
+}
+
+/// Which page each tab shows. That is known without asking Chrome.
+pub fn pages(context: &Context) -> Vec<SavedTab> {
+    let tabs = &context.state().tabs;
+    let open =
+        tabs.iter().filter(|(_, tab)| *tab.phase() != Phase::Opening && tab.lasting_url().len() <= LONGEST_PAGE_URL);
+    open.map(|(id, tab)| page_of(id, tab, tabs.active_id() == id)).collect()
+}
+
+fn page_of(id: u32, tab: &TabState, active: bool) -> SavedTab {
     // Nothing could open a blob again, for example.
-    let url = Some(state.lasting_url()).filter(|url| address::page_url(url, true).is_ok()).unwrap_or("about:blank");
-    let source = state.main_frame().source();
-    Some(SavedTab {
-        id: tab.id,
-        url: url.into(),
-        title: state.title().into(),
-        active,
-        session_storage,
-        view,
-        is_posted: source == Source::Post,
-        is_given: source == Source::SetContent,
-    })
+    let url = Some(tab.lasting_url()).filter(|url| address::page_url(url, true).is_ok()).unwrap_or("about:blank");
+    let source = tab.main_frame().source();
+    let (is_posted, is_given) = (source == Source::Post, source == Source::SetContent);
+    SavedTab { id, url: url.into(), active, is_posted, is_given, ..SavedTab::default() }
 }

@@ -7,6 +7,6 @@ mod restore;
 pub mod tracking;
 pub(super) mod unpartitioned;
 
-pub use capture::{Thoroughness, capture};
+pub use capture::{Thoroughness, capture, pages};
 pub use cookies::{cookies, put_cookies};
 pub use restore::{Tabs, restore};

@@ -6,6 +6,7 @@ use super::{Session, State};
 use crate::checkpoint::{Checkpoint, CookieJar};
 use crate::page::Context;
 use crate::page::network::kept_downloads::Packed;
+use crate::page::storage;
 use crate::profile::Control;
 use crate::store::Progress;
 use crate::timeline::URL_CHARACTERS;
@@ -51,14 +52,28 @@ impl Session {
         let state = &mut *self.state.lock();
         let is_same = match &state.cookie_jar {
             Some(kept) => **kept == jar,
-            // A session that has never had a cookie needs no row for them.
+            // A session that has never had a cookie or a page needs no row for them.
             None => {
-                jar == CookieJar::default() && state.last_capture.as_ref().is_none_or(|last| last.cookies.is_empty())
+                jar.cookies.is_empty()
+                    && jar.storage_lag_seconds == 0
+                    && jar.pages.iter().all(|page| page.url == "about:blank")
+                    && state.last_capture.as_ref().is_none_or(|last| last.cookies.is_empty())
             }
         };
         if !is_same && state.lives_in(context) {
             state.cookie_jar = Some(Arc::new(jar));
         }
+    }
+
+    /// Notes at once which pages an action has led to. A caller who has heard of them must not read older ones after a crash.
+    pub fn keep_pages(&self) {
+        let Some(context) = self.living_context() else { return };
+        let (cookies, storage_lag_seconds) = match (self.cookie_jar(), self.last_capture()) {
+            (Some(jar), _) => (jar.cookies.clone(), jar.storage_lag_seconds),
+            (None, capture) => (capture.map(|capture| capture.cookies.clone()).unwrap_or_default(), 0),
+        };
+        self.keep_cookies(&context, CookieJar { cookies, pages: storage::pages(&context), storage_lag_seconds });
+        self.navigated.notify_one();
     }
 
     /// Frees the capture and the cookies of an idle session if the store has these very ones. It reads them back from there.
@@ -98,7 +113,7 @@ impl Session {
             let state = &mut *self.state.lock();
             if let Some((checkpoint, downloads)) = kept {
                 state.cookie_jar =
-                    Some(Arc::new(CookieJar { cookies: checkpoint.cookies.clone(), storage_lag_seconds: 0 }));
+                    Some(Arc::new(CookieJar { cookies: checkpoint.cookies.clone(), ..CookieJar::default() }));
                 (state.last_capture, state.packed_downloads) = (Some(Arc::new(checkpoint)), Some(Arc::new(downloads)));
                 state.last_numbers = (last_tab, last_ref);
             }

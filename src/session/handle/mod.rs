@@ -48,6 +48,8 @@ pub struct Session {
     pub erased: watch::Sender<Option<Result<()>>>,
     /// Its record needs writing.
     pub touched: Notify,
+    /// Its cookies and its pages need writing now.
+    pub navigated: Notify,
     pub watchers: Arc<Watchers>,
     pub profile: Arc<Profile>,
     held_input: Mutex<HeldInput>,
@@ -151,6 +153,7 @@ impl Session {
             held_input: Mutex::default(),
             journal: Mutex::new(journal),
             wanted: Notify::new(),
+            navigated: Notify::new(),
             profile,
             updates: Default::default(),
             created_at,

@@ -113,8 +113,9 @@ impl CookieSaver {
             let lags = context.is_some() && (tells_of_lag || lagging.borrow_and_update().is_some());
             let change = OptionFuture::from(context.as_deref().map(|context| tracking::until_changed(context, seen)));
             tokio::select! {
-                _ = contexts.changed() => sleep(GATHERING).await,
-                Some(()) = change => sleep(GATHERING).await,
+                () = self.session.navigated.notified() => {}
+                _ = contexts.changed() => self.gather().await,
+                Some(()) = change => self.gather().await,
                 // The end of a capture may have found the page blind.
                 _ = lagging.changed(), if context.is_some() && !is_blind => continue,
                 () = sleep(COOKIE_POLL), if is_blind || lags || has_failed => {}
@@ -123,6 +124,10 @@ impl CookieSaver {
             seen = self.session.living_context().map_or(0, |context| tracking::changes(&context));
             has_failed = self.save().boxed().await.is_err_and(|error| may_mend(&error));
         }
+    }
+
+    async fn gather(&self) {
+        let _ = timeout(GATHERING, self.session.navigated.notified()).boxed().await;
     }
 
     async fn save(&self) -> Result<()> {
@@ -136,8 +141,8 @@ impl CookieSaver {
 
     fn take(&self, context: &Arc<Context>, cookies: Vec<Cookie>) {
         let lag = self.lag.borrow().map(|since| since.elapsed()).filter(|lag| *lag >= NOTABLE_LAG);
-        self.session
-            .keep_cookies(context, CookieJar { cookies, storage_lag_seconds: lag.unwrap_or_default().as_secs() });
+        let (pages, storage_lag_seconds) = (storage::pages(context), lag.unwrap_or_default().as_secs());
+        self.session.keep_cookies(context, CookieJar { cookies, pages, storage_lag_seconds });
     }
 
     async fn write(&self) -> Result<()> {

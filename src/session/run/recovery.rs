@@ -112,7 +112,7 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
     }
     let mut checkpoint = Checkpoint::clone(&session.last_capture().unwrap_or_default());
     let (jar, downloads) = (session.cookie_jar(), session.packed_downloads());
-    jar.iter().for_each(|jar| checkpoint.cookies.clone_from(&jar.cookies));
+    jar.iter().for_each(|jar| checkpoint.update_from(jar));
     let pages_are_suspect = failures.load(SeqCst) >= TRIES;
     if pages_are_suspect {
         checkpoint.tabs.iter_mut().for_each(|tab| tab.url = "about:blank".into());

@@ -188,6 +188,9 @@ impl Worker {
         let mut result = result.and_then(within_size_limit);
         if pauses && let Some(receipt) = result.as_mut().ok().and_then(Reply::receipt_mut) {
             self.arrival = Some(Arrival::of(receipt));
+            if receipt.navigation.is_some() || receipt.new_tab.is_some() {
+                session.keep_pages();
+            }
         }
         let result = result.map_err(|error| failure(error.about(subject), call.input()));
         let mut result = match session.profile.redactor() {

@@ -35,6 +35,23 @@ fn comes_back_whole(death: Death, notice: &str) {
 }
 
 #[test]
+fn the_page_of_the_last_receipt_comes_back_however_soon_chrome_dies() {
+    let site =
+        Site::new().page("/", "<a href=/next>Next</a>").page("/next", "<h1>Next</h1>").page("/tab", "<h1>Tab</h1>");
+    let mut session = Daemon::start(&[]).session();
+    for (action, parameters, shown) in [
+        ("navigate", json!({"url": site.url("/")}), "Next"),
+        ("click", json!({"selector": "a"}), "Next"),
+        ("new_tab", json!({"url": site.url("/tab")}), "Tab"),
+    ] {
+        let url = session.receipt(action, parameters)["url"].clone();
+        Death::Chrome.deal(&mut session);
+        wait_until("the death is known", || session.describe()["status"] == "suspended");
+        assert_eq!((session.text("body"), session.js("location.href")), (shown.into(), url));
+    }
+}
+
+#[test]
 fn a_session_outlives_its_renderer() {
     comes_back_whole(Death::Renderer, "tab 1 crashed");
 }
