@@ -11,12 +11,23 @@ pub type Arguments = Map<String, Value>;
 
 /// It holds the parameters that a schema does not declare, for hosts that let no others through.
 pub const MORE: &str = "more";
-/// Such a message may be given as its first field alone, which is text.
-const SHORT_FORMS: &[&str] = &["Field", "Proxy"];
 
 /// Gives a step as the JSON routes take it. What it cannot make sense of is left for them to refuse.
-pub fn tidy(mut step: Arguments) -> Result<Arguments> {
-    match step.shift_remove(MORE).map(decoded) {
+pub fn tidy(step: Arguments) -> Result<Arguments> {
+    let mut step = tidy_own(step)?;
+    // A batch holds no batch, so one level is enough.
+    let steps = match step.get_mut("steps") {
+        Some(Value::Array(steps)) => &mut steps[..],
+        one => one.map(std::slice::from_mut).unwrap_or_default(),
+    };
+    for inner in steps.iter_mut().filter_map(Value::as_object_mut) {
+        *inner = tidy_own(std::mem::take(inner))?;
+    }
+    Ok(step)
+}
+
+fn tidy_own(mut step: Arguments) -> Result<Arguments> {
+    match step.shift_remove(MORE).map(|more| decoded(&more).unwrap_or(more)) {
         Some(Value::Object(more)) => {
             // A read-only tool has chosen the action, and the cluster has routed the call by the session.
             if let Some(name) = ["action", "session_id", "sessionId"].iter().find(|name| more.contains_key(**name)) {
@@ -36,8 +47,8 @@ pub fn tidy(mut step: Arguments) -> Result<Arguments> {
     };
     let request = help::request_of(&name);
     let field_of = |key: &str| request.as_ref().and_then(|request| field_in(request, key));
-    // Only a model that fills in every parameter sends an empty one that the action does not have.
-    let is_filled_in = step.iter().any(|(key, value)| is_empty(value) && field_of(key).is_none());
+    // A model that fills in unused parameters with null means its other empty values.
+    let is_filled_in = step.iter().any(|(key, value)| is_empty(value) && !value.is_null() && field_of(key).is_none());
     let unused = unused_in(&name, &step, is_filled_in);
     step.retain(|key, value| {
         !is_empty(value)
@@ -45,7 +56,7 @@ pub fn tidy(mut step: Arguments) -> Result<Arguments> {
     });
     for (key, value) in &mut step {
         if let Some(field) = field_of(key) {
-            *value = in_shape(&field, value.take())?;
+            *value = in_shape(&field, value.take());
         }
     }
     Ok(step)
@@ -96,32 +107,24 @@ fn unused_in(action: &str, step: &Arguments, is_filled_in: bool) -> Vec<&'static
     own.iter().copied().chain(is_filled_in.then_some("subtitle")).collect()
 }
 
-fn in_shape(field: &FieldDescriptor, value: Value) -> Result<Value> {
+fn in_shape(field: &FieldDescriptor, value: Value) -> Value {
     let kind = field.kind();
     let message = kind.as_message().map(MessageDescriptor::name);
-    let value = match decoded(value.clone()) {
-        list @ Value::Array(_) if field.is_list() || message == Some("Value") => list,
-        object @ Value::Object(_) if message.is_some() => object,
+    let value = match decoded(&value) {
+        Some(list @ Value::Array(_)) if field.is_list() || message == Some("Value") => list,
+        Some(object @ Value::Object(_)) if message.is_some() => object,
         _ => value,
     };
-    let item = |item: Value| match (message, item) {
-        (Some(name), text @ Value::String(_)) if name != "Value" && !SHORT_FORMS.contains(&name) => {
-            Ok::<_, Error>(decoded(text))
-        }
-        (_, item) => Ok(item),
-    };
-    let step = |item: Value| match item {
-        Value::Object(step) if message == Some("Step") => tidy(step).map(Value::Object),
-        other => Ok(other),
-    };
     match value {
-        Value::Array(items) if field.is_list() => items.into_iter().map(|each| step(item(each)?)).collect(),
-        one => step(one),
+        Value::Array(items) if field.is_list() && message.is_some_and(|name| name != "Value") => {
+            items.into_iter().map(|item| decoded(&item).unwrap_or(item)).collect()
+        }
+        other => other,
     }
 }
 
-/// The list or the object that a text stands for, or else the value as it is.
-fn decoded(value: Value) -> Value {
-    let text = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']));
-    text.and_then(|text| from_json::value(text.as_bytes()).ok()).unwrap_or(value)
+/// The list or the object that a text stands for.
+fn decoded(value: &Value) -> Option<Value> {
+    let text = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']))?;
+    from_json::value(text.as_bytes()).ok()
 }
