@@ -66,6 +66,11 @@ pub fn session_in_query(query: Option<&str>) -> String {
     pairs.find(|(name, id)| name == "session" && !id.is_empty()).map_or(DEFAULT_SESSION.into(), |(_, id)| id.into())
 }
 
+/// A key may be in snake case or in camel case.
+pub fn field_named(kind: &MessageDescriptor, key: &str) -> Option<FieldDescriptor> {
+    kind.get_field_by_name(key).or_else(|| kind.get_field_by_json_name(key))
+}
+
 pub fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
@@ -99,14 +104,12 @@ fn message(kind: &MessageDescriptor, object: Map<String, Value>, subject: &str) 
         message.set_field(&field, Field::Message(request));
         return Ok(message);
     }
-    let find =
-        |kind: &MessageDescriptor, key: &str| kind.get_field_by_name(key).or_else(|| kind.get_field_by_json_name(key));
     let options = kind.get_field_by_name("options").map(|field| (field, descriptor("Options")));
     let mut flat_options = Vec::new();
     for (key, value) in object {
-        if let Some(field) = find(kind, &key) {
+        if let Some(field) = field_named(kind, &key) {
             set(&mut message, &field, value)?;
-        } else if let Some(field) = options.as_ref().and_then(|(_, options)| find(options, &key)) {
+        } else if let Some(field) = options.as_ref().and_then(|(_, options)| field_named(options, &key)) {
             flat_options.push((field, value));
         } else {
             let option_fields = options.iter().flat_map(|(_, options)| options.fields());

@@ -47,11 +47,13 @@ pub fn with_overview(command: Command) -> Command {
         let topic = TOPICS.iter().find(|(known, _)| Some(*known) == service.map(String::as_str));
         topic.map_or(if name.contains("itb") { TEXT_BROWSER } else { OWN }, |(_, topic)| topic)
     };
+    let names = command.get_subcommands().filter(|command| !command.is_hide_set()).map(Command::get_name);
+    let others = names.filter(|name| COMMON.iter().all(|(common, _)| common != name));
+    let others: Vec<_> = others.map(|name| (topic_of(name), name)).collect();
     text += "\nMore commands:";
     for topic in TOPICS.iter().map(|(_, topic)| *topic).chain([OWN, TEXT_BROWSER]) {
-        let names = command.get_subcommands().filter(|command| !command.is_hide_set()).map(Command::get_name);
         let mut line = format!("  {topic}");
-        for name in names.filter(|name| topic_of(name) == topic && COMMON.iter().all(|(common, _)| common != name)) {
+        for (_, name) in others.iter().filter(|(own, _)| *own == topic) {
             if line.len() + name.len() >= WIDTH {
                 let _ = write!(text, "\n{}", std::mem::take(&mut line));
             }

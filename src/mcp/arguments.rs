@@ -74,7 +74,7 @@ pub fn is_empty(value: &Value) -> bool {
 }
 
 fn field_in(request: &MessageDescriptor, key: &str) -> Option<FieldDescriptor> {
-    let find = |kind: &MessageDescriptor| kind.get_field_by_name(key).or_else(|| kind.get_field_by_json_name(key));
+    let find = |kind: &MessageDescriptor| from_json::field_named(kind, key);
     find(request).or_else(|| request.get_field_by_name("options").and_then(|_| find(&descriptor("Options"))))
 }
 

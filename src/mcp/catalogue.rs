@@ -13,34 +13,6 @@ use crate::words::{quote, shorten, suggestion};
 const SELECTORS: &str = "@e12 (a ref from a look), text=Sign in, label=Email, placeholder=City, role=button[name=\"Save\"], \
     testid=x, CSS or //xpath. A >> B is B inside A; A >> nth=0 is the first. Frames and shadow roots need no syntax.";
 
-/// The parameters of other actions are many or seldom needed, and `help` explains them to a model that does.
-const COMMON: &[&str] = &[
-    "navigate",
-    "click",
-    "hover",
-    "drag",
-    "type",
-    "fill",
-    "select",
-    "check",
-    "key_press",
-    "scroll",
-    "wait_for",
-    "upload",
-    "look",
-    "extract",
-    "screenshot",
-];
-
-/// Which parameters a list of actions has.
-#[derive(Clone, Copy, PartialEq)]
-enum Shown {
-    /// All of the common actions', and the positional ones of the rest.
-    Common,
-    Positional,
-    None,
-}
-
 /// Claude Code cuts a tool's description after this many characters.
 const DESCRIPTION_CHARACTERS: usize = 2048;
 const ABOUT: &str = "Acts in a web browser. An action waits for its element and for the page to settle, then answers with what \
@@ -112,13 +84,13 @@ pub fn tools(secrets: &[Secret]) -> Vec<Tool> {
     ]
 }
 
-/// The secrets come first, and the actions get fewer of their parameters until all fits.
+/// The secrets come first, and the actions lose their parameters if that makes all fit.
 fn description(secrets: &[Secret]) -> String {
     let names: String = secrets.iter().map(|secret| format!(" {{{{{}}}}}", secret.name)).collect();
     let secrets = if names.is_empty() { names } else { format!("\nIn typed text, these stand for secrets:{names}") };
-    let lists = [Shown::Common, Shown::Positional, Shown::None].into_iter().map(|shown| {
-        let signatures: Vec<_> =
-            topics().filter(|topic| topic.name != "eval").map(|topic| signature(&topic, shown)).collect();
+    let forms: [fn(Topic) -> String; 2] = [signature, |topic| topic.name];
+    let lists = forms.into_iter().map(|form| {
+        let signatures: Vec<_> = topics().filter(|topic| topic.name != "eval").map(form).collect();
         format!("\nActions, with their parameters given flat (* required): {}.", signatures.join(", "))
     });
     let mut descriptions = lists.map(|actions| format!("{ABOUT}{secrets}{actions}"));
@@ -157,17 +129,15 @@ fn topics() -> impl Iterator<Item = Topic> {
     help::topics().filter(|topic| (!topic.is_stream() || topic.name == "read_download") && topic.name != "send_input")
 }
 
-/// Such as `fill(selector*,text)`. Paging is explained by the reply that needs it.
-fn signature(topic: &Topic, shown: Shown) -> String {
-    let is_common = shown == Shown::Common && COMMON.contains(&topic.name.as_str());
+/// Such as `fill(selector*,text)`. It has only the positional parameters, and `help` explains the others.
+fn signature(topic: Topic) -> String {
     let parameters = topic.parameters();
     let names: Vec<_> = parameters
         .iter()
-        .filter(|parameter| !["page_size", "page_token", "max_bytes"].contains(&parameter.name()))
-        .filter(|parameter| is_common || (shown != Shown::None && parameter.is_positional()))
+        .filter(|parameter| parameter.is_positional())
         .map(|parameter| format!("{}{}", parameter.name(), if parameter.is_required() { "*" } else { "" }))
         .collect();
-    if names.is_empty() { topic.name.clone() } else { format!("{}({})", topic.name, names.join(",")) }
+    if names.is_empty() { topic.name } else { format!("{}({})", topic.name, names.join(",")) }
 }
 
 fn explain(parameters: &[Parameter], indent: &str) -> String {

@@ -3,7 +3,7 @@
 use rmcp::model::{CallToolResult, ContentBlock};
 
 use super::arguments::Arguments;
-use super::replies::{self, MODEL_BYTES};
+use super::replies::{self, MODEL_BYTES, said};
 use crate::api::from_json;
 use crate::api::proto::{CreateSessionRequest, ReadDownloadRequest};
 use crate::client::ClientError;
@@ -38,7 +38,6 @@ pub async fn read(
     redactor.iter().for_each(|redactor| redactor.redact(&mut about));
     let about = replies::defused(&about);
     let in_shell = format!("`browserd read_download {id} --session {session_id}` saves it");
-    let said = |text: String| Ok(CallToolResult::success(vec![ContentBlock::text(text)]));
     if download.size_bytes as usize > MOST_BYTES {
         return said(format!("{about}. That is too large to read here; {in_shell}"));
     }

@@ -83,11 +83,11 @@ impl HostLimit {
             )?);
         };
         let is_new = self.seen.lock().as_ref() != Some(&hosts);
-        let written = hosts.written().join("\n");
-        if let Some(store) = self.store.as_ref().filter(|_| is_new)
-            && store.note(&self.note).await? != written
-        {
-            store.set_note(&self.note, &written).await?;
+        if let Some(store) = self.store.as_ref().filter(|_| is_new) {
+            let written = hosts.written().join("\n");
+            if store.note(&self.note).await? != written {
+                store.set_note(&self.note, &written).await?;
+            }
         }
         *self.seen.lock() = Some(hosts.clone());
         Ok(hosts)

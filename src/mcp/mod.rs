@@ -14,8 +14,8 @@ use axum::response::{IntoResponse, Response};
 use heck::ToSnakeCase;
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -26,7 +26,7 @@ use tokio::time::{Instant, sleep};
 
 use self::arguments::Arguments;
 use self::host_limit::HostLimit;
-use self::replies::{failure, size_for_model, success};
+use self::replies::{failure, said, size_for_model, success};
 use crate::api::proto::CreateSessionRequest;
 use crate::api::{from_json, help, to_text};
 use crate::client::ClientError;
@@ -130,7 +130,6 @@ impl Tools {
     }
 
     async fn interact(&self, mut step: Arguments) -> Result<CallToolResult, ClientError> {
-        let said = |text: String| Ok(CallToolResult::success(vec![ContentBlock::text(text)]));
         let name = step.get("action").and_then(Value::as_str).unwrap_or_default().to_snake_case();
         if ["help", "create_session", "list_sessions", "read_download"].contains(&name.as_str()) {
             step.shift_remove("action");

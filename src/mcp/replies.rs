@@ -51,6 +51,11 @@ pub fn size_for_model(action: &mut Action) {
     }
 }
 
+/// An answer that is only text.
+pub fn said(text: String) -> Result<CallToolResult, ClientError> {
+    Ok(CallToolResult::success(vec![ContentBlock::text(text)]))
+}
+
 pub fn success(mut reply: Reply, is_new: bool, most_bytes: usize) -> CallToolResult {
     let failed = matches!(&reply, Reply::Batch(batch) if batch.failure.is_some());
     let mut files = files(&reply);
