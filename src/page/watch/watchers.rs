@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Weak};
 
-use futures_util::FutureExt;
 use tokio::sync::watch;
 
 use super::recording::{Recorder, Source};
@@ -42,20 +41,9 @@ impl Watchers {
         self.screen.is_watched() || self.timeline.is_watched() || self.recorder.is_recording()
     }
 
-    /// Serves the screen's viewers from whichever context the session has. Never ends.
-    pub async fn cast(&self) {
-        let mut contexts = self.context.subscribe();
-        loop {
-            let context = contexts.borrow_and_update().upgrade();
-            if let Some(context) = context {
-                tokio::select! {
-                    () = context.loss() => self.screen.blank(),
-                    () = self.screen.cast(&context).boxed() => {}
-                    _ = contexts.changed() => continue,
-                }
-            }
-            let _ = contexts.changed().await;
-        }
+    /// Serves the screen's viewers from this context until it is lost.
+    pub async fn cast(&self, context: &Context) {
+        tokio::select! { () = context.loss() => self.screen.blank(), () = self.screen.cast(context) => {} }
     }
 
     pub fn recording_source(&self) -> Source {

@@ -77,13 +77,15 @@ impl Session {
     }
 
     /// Frees the capture and the cookies of an idle session if the store has these very ones. It reads them back from there.
-    pub fn forget_stored(&self, capture: &Weak<Checkpoint>, jar: &Weak<CookieJar>) {
+    pub fn forget_stored(&self, capture: &mut Weak<Checkpoint>, jar: &mut Weak<CookieJar>) {
         let state = &mut *self.state.lock();
         let is_stored = state.last_capture.as_ref().is_some_and(|own| Arc::as_ptr(own) == capture.as_ptr())
             && state.cookie_jar.as_ref().is_none_or(|own| Arc::as_ptr(own) == jar.as_ptr());
         if is_stored && state.is_recorded && state.holds_nothing() {
             state.last_url = state.saved_url();
             (state.last_capture, state.cookie_jar) = (None, None);
+            // A weak pointer keeps its allocation.
+            (*capture, *jar) = (Weak::new(), Weak::new());
         }
     }
 

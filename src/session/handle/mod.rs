@@ -18,7 +18,7 @@ pub use description::Status;
 use parking_lot::{Mutex, MutexGuard};
 use queue::Job;
 pub use request_ids::{RequestIds, StoredCall};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, SetOnce};
 use tokio_util::sync::CancellationToken;
 
 use super::flow_export::Journal;
@@ -45,7 +45,7 @@ pub struct Session {
     /// It is closed only here, and goes on at the next daemon or another node.
     pub given_up: CancellationToken,
     /// It tells whoever has closed the session whether its record has left the store.
-    pub erased: watch::Sender<Option<Result<()>>>,
+    pub erased: SetOnce<Result<()>>,
     /// Its record needs writing.
     pub touched: Notify,
     /// Its cookies and its pages need writing now.
@@ -147,7 +147,7 @@ impl Session {
             idle_timeout,
             closed,
             given_up: CancellationToken::new(),
-            erased: Default::default(),
+            erased: SetOnce::new(),
             touched,
             watchers,
             held_input: Mutex::default(),

@@ -1,10 +1,12 @@
 //! Decides when a session's tabs may rest.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::sleep;
 
 use super::{Session, Status};
+use crate::page::Context;
 use crate::page::watch::resting;
 use crate::profile::Control;
 
@@ -12,16 +14,11 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
 impl Session {
     /// It runs in the session's task, so no action begins while it tells a tab to rest. It never ends.
-    pub async fn rest_tabs(&self) {
-        let mut contexts = self.watchers.contexts();
+    pub async fn rest_tabs(&self, context: &Arc<Context>) {
         loop {
-            if self.living_context().is_none() {
-                let _ = contexts.changed().await;
-                continue;
-            }
             sleep(CHECK_INTERVAL).await;
             self.wake_tabs_in_use();
-            self.living_context().inspect(resting::rest_unused);
+            resting::rest_unused(context);
         }
     }
 

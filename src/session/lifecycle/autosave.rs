@@ -1,10 +1,11 @@
 //! Keeps a session's record in the store up to date, beside its actions and never in their way.
 
+use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::future::{FutureExt, OptionFuture};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::checkpoint::{Checkpoint, Cookie, CookieJar};
@@ -27,9 +28,6 @@ const LAST_COOKIES_TIMEOUT: Duration = Duration::from_secs(2);
 /// It fits into the 30 s that Kubernetes gives a pod to stop.
 const LAST_CAPTURE_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// When the oldest change came that no stored capture has.
-type Lag = watch::Sender<Option<Instant>>;
-
 /// Cookies are small and may be a login that is gone with the next request, so they wait for no storage.
 pub struct Autosave {
     cookies: CookieSaver,
@@ -41,7 +39,9 @@ struct CookieSaver {
     store: Arc<Store>,
     /// It is held during a write, so that an older jar cannot overtake a newer one.
     stored: Mutex<Weak<CookieJar>>,
-    lag: Lag,
+    /// When the oldest change came that no stored capture has.
+    lag: parking_lot::Mutex<Option<Instant>>,
+    lag_changed: Notify,
 }
 
 struct RecordSaver {
@@ -64,7 +64,8 @@ impl Autosave {
                 session: session.clone(),
                 store: store.clone(),
                 stored: Mutex::default(),
-                lag: Lag::default(),
+                lag: Default::default(),
+                lag_changed: Notify::new(),
             },
             rest: RecordSaver {
                 session,
@@ -104,21 +105,21 @@ impl Autosave {
 
 impl CookieSaver {
     async fn keep(&self) {
-        let (mut contexts, mut lagging) = (self.session.watchers.contexts(), self.lag.subscribe());
+        let mut contexts = self.session.watchers.contexts();
         let (mut seen, mut has_failed) = (0, false);
         loop {
             let context = self.session.living_context();
             let is_blind = context.as_deref().is_some_and(tracking::is_blind_to_cookies);
             let tells_of_lag = self.session.cookie_jar().is_some_and(|jar| jar.storage_lag_seconds > 0);
-            let lags = context.is_some() && (tells_of_lag || lagging.borrow_and_update().is_some());
-            let change = OptionFuture::from(context.as_deref().map(|context| tracking::until_changed(context, seen)));
+            let lags = context.is_some() && (tells_of_lag || self.lag.lock().is_some());
+            let change = boxed(context.as_deref().map(|context| tracking::until_changed(context, seen)));
             tokio::select! {
                 () = self.session.navigated.notified() => {}
                 _ = contexts.changed() => self.gather().await,
                 Some(()) = change => self.gather().await,
                 // The end of a capture may have found the page blind.
-                _ = lagging.changed(), if context.is_some() && !is_blind => continue,
-                () = sleep(COOKIE_POLL), if is_blind || lags || has_failed => {}
+                () = self.lag_changed.notified(), if context.is_some() && !is_blind => continue,
+                Some(()) = boxed((is_blind || lags || has_failed).then(|| sleep(COOKIE_POLL))) => {}
             }
             drop(context);
             seen = self.session.living_context().map_or(0, |context| tracking::changes(&context));
@@ -140,7 +141,7 @@ impl CookieSaver {
     }
 
     fn take(&self, context: &Arc<Context>, cookies: Vec<Cookie>) {
-        let lag = self.lag.borrow().map(|since| since.elapsed()).filter(|lag| *lag >= NOTABLE_LAG);
+        let lag = self.lag.lock().map(|since| since.elapsed()).filter(|lag| *lag >= NOTABLE_LAG);
         let (pages, storage_lag_seconds) = (storage::pages(context), lag.unwrap_or_default().as_secs());
         self.session.keep_cookies(context, CookieJar { cookies, pages, storage_lag_seconds });
     }
@@ -156,7 +157,8 @@ impl CookieSaver {
     }
 
     fn note_lag(&self) {
-        self.lag.send_modify(|since| *since = since.or_else(|| Some(Instant::now())));
+        self.lag.lock().get_or_insert_with(Instant::now);
+        self.lag_changed.notify_one();
     }
 }
 
@@ -165,15 +167,15 @@ impl RecordSaver {
         let mut pause = GATHERING;
         loop {
             let context = self.session.living_context();
-            let change = OptionFuture::from(context.as_deref().map(tracking::until_unsaved));
+            let change = boxed(context.as_deref().map(tracking::until_unsaved));
             tokio::select! {
                 biased;
                 Some(()) = change => cookies.note_lag(),
                 () = self.session.touched.notified() => {}
                 () = self.session.watchers.timeline.milestone.notified() => {}
-                () = sleep(RETRY_PAUSE), if self.has_failed => {}
+                Some(()) = boxed(self.has_failed.then(|| sleep(RETRY_PAUSE))) => {}
             }
-            let change = OptionFuture::from(context.as_deref().map(tracking::until_unsaved));
+            let change = boxed(context.as_deref().map(tracking::until_unsaved));
             let paused_until = Instant::now() + pause;
             if tokio::time::timeout_at(paused_until, change).await.is_ok_and(|changed| changed.is_some()) {
                 cookies.note_lag();
@@ -195,7 +197,8 @@ impl RecordSaver {
         }
         if error.is_none() {
             let has_changed = self.session.living_context().is_some_and(|context| tracking::has_unsaved(&context));
-            cookies.lag.send_replace(has_changed.then_some(began));
+            *cookies.lag.lock() = has_changed.then_some(began);
+            cookies.lag_changed.notify_one();
         }
         self.has_failed = error.as_ref().is_some_and(may_mend);
     }
@@ -228,7 +231,7 @@ impl RecordSaver {
             self.store.put_capture(&session.claim, &capture).await.inspect_err(|_| self.progress = None)?;
             self.stored = Arc::downgrade(&capture);
         }
-        session.forget_stored(&self.stored, &*cookies.stored.lock().await);
+        session.forget_stored(&mut self.stored, &mut *cookies.stored.lock().await);
         Ok(())
     }
 
@@ -254,6 +257,11 @@ impl RecordSaver {
         (self.revision, self.progress) = (revision.unwrap_or(self.revision), Some(progress));
         Ok(())
     }
+}
+
+/// What a suspended session never waits for thus takes no room in its task.
+fn boxed<F: Future>(future: Option<F>) -> OptionFuture<Pin<Box<F>>> {
+    future.map(Box::pin).into()
 }
 
 /// The store may mend by itself, but a state that is too large gets smaller only by a change.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
+use futures_util::future::{FutureExt, OptionFuture};
 use tokio::time::{sleep, timeout};
 
 use super::autosave::{Autosave, RETRY_PAUSE};
@@ -33,8 +33,7 @@ impl Sessions {
             () = heeding_the_lease => unreachable!("it never ends"),
             ending = Worker::new(session.clone(), self.services()).work().boxed() => ending,
             () = autosave.keep(), if session.is_recorded() => unreachable!("it never ends"),
-            () = session.watchers.cast() => unreachable!("it never ends"),
-            () = session.rest_tabs() => unreachable!("it never ends"),
+            () = serve_pages(&session) => unreachable!("it never ends"),
         };
         self.unlist(&session);
         if ending == Ending::Suspended && !session.is_transient() {
@@ -66,8 +65,7 @@ impl Sessions {
         }
         self.unlist(session);
         session.close();
-        let mut erased = session.erased.subscribe();
-        erased.wait_for(Option::is_some).await.expect("the session has the sender").clone().unwrap_or(Ok(()))
+        session.erased.wait().await.clone()
     }
 
     async fn hand_over(&self, session: &Session, mut autosave: Autosave) {
@@ -85,14 +83,14 @@ impl Sessions {
         if self.cluster.is_some() {
             let _ = self.store.release(&session.claim).await;
         }
-        session.erased.send_replace(Some(Err(session.closed_error())));
+        let _ = session.erased.set(Err(session.closed_error()));
     }
 
     async fn erase(&self, session: &Session) {
         let may_hold_login = session.may_hold_login();
         session.close();
         if session.is_transient() && self.cluster.is_none() {
-            return drop(session.erased.send_replace(Some(Ok(()))));
+            return drop(session.erased.set(Ok(())));
         }
         // A record that a full disk has kept would bring the session back after a restart.
         loop {
@@ -103,7 +101,7 @@ impl Sessions {
             }
             let has_moved = self.cluster.is_some() && matches!(deleted, Ok(false));
             let outcome = if has_moved { Err(session.moved_error()) } else { deleted.clone().map(drop) };
-            session.erased.send_replace(Some(outcome));
+            let _ = session.erased.set(outcome);
             if deleted.is_ok() && !may_hold_login {
                 self.store.flush().await;
             }
@@ -112,5 +110,24 @@ impl Sessions {
             }
             self.draining.run_until_cancelled(sleep(RETRY_PAUSE)).await;
         }
+    }
+}
+
+/// Serves the viewers and rests the tabs of whichever context the session has. It never ends.
+async fn serve_pages(session: &Session) {
+    let mut contexts = session.watchers.contexts();
+    loop {
+        // It is boxed so that a suspended session keeps no room for it.
+        let serving = contexts.borrow_and_update().upgrade().map(|context| {
+            async move {
+                tokio::select! { () = session.watchers.cast(&context) => {}, () = session.rest_tabs(&context) => {} }
+            }
+            .boxed()
+        });
+        let serving = async {
+            OptionFuture::from(serving).await;
+            std::future::pending().await
+        };
+        tokio::select! { biased; _ = contexts.changed() => {}, () = serving => {} }
     }
 }
