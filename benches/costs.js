@@ -10,7 +10,9 @@ const SESSIONS = 16;
 const SUSPENDED = 10_000;
 /** Tabs have begun to rest by then. */
 const QUIET_MS = 9000;
-const MEASURED_MS = 5000;
+const MEASURED_MS = 10_000;
+/** The first sessions fill the caches, so that the later ones show what each keeps. */
+const DRIVEN = { early: 300, late: 700 };
 const UPLOAD_BYTES = 50e6;
 
 /** Copies the rows of the store's one session, which is much quicker than signing in so often. */
@@ -109,19 +111,23 @@ async function suspended(site) {
     () => pause(400),
   );
 
-  // A session that this daemon has driven also keeps its flow and its last events.
-  const rested = async (/** @type {string} */ name, /** @type {number} */ count) => {
-    for (let number = 0; number < count; number += 4)
-      await Promise.all([0, 1, 2, 3].map(next => signIn(`${name}-${number + next}`)));
-    await allSuspended();
-    await pause(11_000);
-    return memoryOf(daemon.pid);
-  };
-  const memory = await rested('early', 40);
-  const each = ((await rested('late', 400)) - memory) / 400;
+  const restedMemory = () => allSuspended().then(() => pause(11_000).then(() => memoryOf(daemon.pid)));
+  const memory = await restedMemory();
   const cpu = await cpuShare([daemon.pid]);
   const stop = await milliseconds(async () => daemon.stop());
-  return { startUp, list, wake, coldLoad, memory, kibEach: 1024 * each, cpu, stop };
+
+  // A session that this daemon has driven also keeps its flow and its last events.
+  daemon = await startDaemon(scratchFolder(), ['--suspend-after', '1s']);
+  const memories = [];
+  for (const [name, count] of Object.entries(DRIVEN)) {
+    for (let number = 0; number < count; number += 4)
+      await Promise.all([0, 1, 2, 3].map(next => signIn(`${name}-${number + next}`)));
+    memories.push(await restedMemory());
+  }
+  await daemon.stop();
+  const each = (memories[1] - memories[0]) / DRIVEN.late;
+  const drivenMemory = memories[0] + each * (SUSPENDED - DRIVEN.early);
+  return { startUp, list, wake, coldLoad, memory, kibEach: 1024 * each, drivenMemory, cpu, stop };
 }
 
 /** @param {string} site */

@@ -61,12 +61,15 @@ async function sizes(site) {
   let changes = 0;
   const change = () => page.js(`document.querySelector('h1').innerHTML = '<b>Draft ${++changes}</b>'`);
   const lookAtChange = async () => check(await page.look('viewport'), new RegExp(`Draft ${changes}\\b[^]*Part 1:`));
+  const hitTest = async () => check(await page.js('document.elementFromPoint(1, 1).tagName'), 'HTML');
   for (const path of ['article', 'article-10']) {
     columns.push({
       navigate: await time(3, () => page.go(`${site}/${path}`)),
       'click, by CSS': await time(9, () => page.click('h1')),
       'click, by text': await time(5, () => page.click('text=Part 1:')),
       'look at the viewport, after a small change': await time(9, lookAtChange, change),
+      'the same once Chrome has drawn the change': await time(9, lookAtChange, () => change().then(() => pause(150))),
+      'one hit test by a script, after such a change': await time(9, hitTest, change),
       'look at the whole page': await time(3, async () => check(await page.look(), LAST_LINK)),
     });
   }

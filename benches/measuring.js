@@ -81,11 +81,10 @@ export function familyOf(pid) {
 }
 
 /**
- * The milliseconds for which a process's living threads have run.
+ * The milliseconds for which a process has run, in steps of ten.
  * @param {number} pid
  */
 export function cpuOf(pid) {
-  return fs
-    .readdirSync(`/proc/${pid}/task`)
-    .reduce((sum, thread) => sum + parseInt(procFile(pid, `task/${thread}/schedstat`)) / 1e6, 0);
+  const [user, system] = procFile(pid, 'stat').split(') ')[1].split(' ').slice(11, 13).map(Number);
+  return 10 * (user + system);
 }

@@ -185,13 +185,16 @@ export function reportCosts({ caret, spinner, animated, alone, watched, uploadMe
     table([
       ['With 10,000 suspended sessions', 'Measured'],
       ['Starting the daemon, and stopping it', `${shown(many.startUp)} ms, and ${shown(many.stop)} ms`],
-      ["The daemon's memory and CPU", `${shown(many.memory)} MiB, and ${many.cpu.toFixed(2)}% of a core`],
+      ["The daemon's memory and CPU", `${shown(many.memory)} MiB, and ${many.cpu.toFixed(1)}% of a core`],
       ['Listing a page of 100', `${shown(many.list)} ms`],
       [
         'Waking one, beside making a new session and loading its page',
         `${shown(many.wake)} ms, and ${shown(many.coldLoad)} ms`,
       ],
-      ['Memory for each further one that this daemon has driven and then suspended', `${shown(many.kibEach)} KiB`],
+      [
+        'Memory for each one that this daemon has driven itself, and for 10,000 at that rate',
+        `${shown(many.kibEach)} KiB, and ${shown(many.drivenMemory)} MiB`,
+      ],
     ]),
   );
   write(
