@@ -1,4 +1,4 @@
-//! What kind of thing each action is. Code that treats actions alike asks here, and keeps no list of its own.
+//! What kind of thing each action is. Code that treats actions alike asks here.
 
 use super::Action;
 

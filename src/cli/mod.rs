@@ -1,5 +1,6 @@
 //! The `browserd` command.
 
+mod action_flags;
 mod actions;
 #[cfg(feature = "mcp")]
 mod bridge;
@@ -14,6 +15,7 @@ mod itb;
 mod options;
 mod output;
 mod overview;
+mod saving;
 mod serve;
 mod signals;
 mod skill;
@@ -164,7 +166,7 @@ fn drop_empty_variables() {
 }
 
 fn command() -> clap::Command {
-    overview::with_overview(Cli::command().subcommands(actions::commands()))
+    overview::with_overview(Cli::command().subcommands(action_flags::commands()))
 }
 
 /// `--addr` is global, but these commands call no daemon, and would act on another than the one that was meant.

@@ -11,7 +11,7 @@ import { isEditingHost } from './aria/roles.js';
 import { forgetAnswers } from './dom/memo.js';
 import { elementNumbered } from './dom/nodes.js';
 import { signal } from './dom/signal.js';
-import { shorten } from './dom/strings.js';
+import { MAX_VALUE_LENGTH, shorten } from './dom/strings.js';
 import { shadowRoots } from './dom/structure.js';
 import { closest, elementAt } from './dom/tree.js';
 import { durableSelector, findsExactly, seenAmong } from './look/durable.js';
@@ -26,7 +26,6 @@ import { endWatch } from './settle/rest.js';
 import { isSeen } from './visible/sight.js';
 import { isVisible } from './visible/visibility.js';
 
-const MAX_VALUE_LENGTH = 1000;
 const LISTED_MATCHES = 5;
 /** @type {Obstacle} */
 const TOO_LATE = { blocked: 'became ready too late', retry: 'now' };

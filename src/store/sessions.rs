@@ -89,7 +89,7 @@ impl Store {
         self.records(select.bind(&self.slot.name).bind(&self.tenant)).await
     }
 
-    /// Raises the last event number of all those sessions.
+    /// Raises the last event number of all those sessions. It needs no fence, because they are not yet running.
     pub async fn skip_events(&self, count: u32) -> Result<()> {
         let update = sql("UPDATE sessions SET last_event = last_event + $1 WHERE node = $2 AND tenant = $3");
         self.database.run(update.bind(count).bind(&self.slot.name).bind(&self.tenant)).await.map(drop)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::api::proto::{ReadDownloadRequest, ScreenshotRequest, StopTraceRequest};
-use crate::cli::actions::save_download;
+use crate::cli::saving::save_download;
 use crate::client::ClientError;
 use crate::daemon::Remote;
 use crate::error::{Error, Result};

@@ -1,7 +1,8 @@
 // Controls that are themselves transparent, clipped or a pixel wide, while something else is drawn in their place.
 import { editorOf } from '../dom/editors.js';
 import { elementAt, labelsOf, renderedParentOf } from '../dom/tree.js';
-import { isHiddenItself, isSeen, showsIn } from '../visible/sight.js';
+import { isHiddenItself } from '../visible/legibility.js';
+import { isSeen, showsIn } from '../visible/sight.js';
 import { isRendered, standInsOf } from '../visible/visibility.js';
 
 export const DRESSED =

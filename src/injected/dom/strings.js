@@ -6,6 +6,9 @@ export const ODD_SPACE = /\s{2,}|[^\S ]/g;
 /** Soft hyphens, zero-width spaces and direction marks. */
 export const INVISIBLE = /[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;
 
+/** A receipt shows this much of a field's value. */
+export const MAX_VALUE_LENGTH = 1000;
+
 /** @param {string} text */
 export function collapse(text) {
   if (!/^ | $| {2}|[^ -~]/.test(text)) return text;

@@ -8,16 +8,13 @@ import { isClickable } from './interactive.js';
 import { elementNumbered } from '../dom/nodes.js';
 import { HIDDEN_RANK, bestOf, rankOf, runQuery } from '../select/query.js';
 import { isWidgetRole, roleOf } from '../aria/roles.js';
-import { candidatesFor } from '../select/suggest.js';
+import { candidatesFor, css } from '../select/suggest.js';
 import { closest, elementAt, parentOf } from '../dom/tree.js';
 
 const MAX_SCOPES = 5;
 const NAMED_CONTAINERS = /^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/;
 
 /** @typedef {[string, ...Part[]]} Written A selector as it is written, and as it is parsed. */
-
-/** @type {(css: string) => Written} */
-const css = css => [css, { kind: 'css', css, paths: [] }];
 
 /** @param {Part} part */
 const isInexact = part => 'exact' in part && !part.exact && !('flags' in part && typeof part.flags === 'string');

@@ -7,7 +7,7 @@ import { contains } from '../dom/tree.js';
 import { Searched } from '../select/engines.js';
 import { bestOf, runQuery, syntaxProblem } from '../select/query.js';
 import { withRevealed } from '../visible/reveal.js';
-import { isHiddenItself } from '../visible/sight.js';
+import { isHiddenItself } from '../visible/legibility.js';
 import { renderedText } from '../visible/text.js';
 import { readWhole } from './scroll_through.js';
 

@@ -52,7 +52,7 @@ export function* candidatesFor(element) {
  * @param {string} css
  * @returns {[string, Part]}
  */
-function css(css) {
+export function css(css) {
   return [css, { kind: 'css', css, paths: [] }];
 }
 

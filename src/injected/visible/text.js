@@ -3,7 +3,7 @@ import { collapse } from '../dom/strings.js';
 import { descendantsOf, renderedParentOf, shadowOf } from '../dom/tree.js';
 import { mayGenerate } from './generated.js';
 import { gapAround, innerTextOf, Prose } from './prose.js';
-import { isHiddenItself } from './sight.js';
+import { isHiddenItself } from './legibility.js';
 import { isLaidOut } from './visibility.js';
 import { walk } from './walk.js';
 

@@ -45,14 +45,6 @@ export function isRendered(element) {
 }
 
 /**
- * Whether it is rendered, and neither it nor anything around it is wholly transparent.
- * @param {Element} element
- */
-export function isPainted(element) {
-  return element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-}
-
-/**
  * Whether an element that is itself drawn skips the text directly inside it.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style

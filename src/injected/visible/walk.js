@@ -7,7 +7,8 @@ import { formulaOf } from './formulas.js';
 import { generatedText, mayGenerate } from './generated.js';
 import { childrenByPlace } from './order.js';
 import { raisedMarkOf } from './raised.js';
-import { enter, outermost, readableText, showsGeneratedText, showsIn, sightAround, TOP_LAYER } from './sight.js';
+import { readableText, showsGeneratedText } from './legibility.js';
+import { enter, outermost, showsIn, sightAround, TOP_LAYER } from './sight.js';
 import { hidesOwnText, isLaidOut, isRendered } from './visibility.js';
 
 /**

@@ -3,7 +3,7 @@ import { exactnessOf, remarkOn } from '../act/entered.js';
 import { isSecret, valueOf } from '../act/fields.js';
 import { faceOf } from '../aria/faces.js';
 import { editorOf } from '../dom/editors.js';
-import { shorten } from '../dom/strings.js';
+import { MAX_VALUE_LENGTH, shorten } from '../dom/strings.js';
 import { focusedElement, renderedParentOf } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
 import { renderedText } from '../visible/text.js';
@@ -14,7 +14,6 @@ import { readEditor } from './scrolled_editor.js';
 const REACTION_MS = 500;
 const TAKING_MS = 3000;
 const READING_MS = 3000;
-const MAX_VALUE_LENGTH = 1000;
 const WIDEST_RELAY_PX = 10;
 
 /**

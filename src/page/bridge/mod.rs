@@ -8,7 +8,9 @@ mod frames;
 mod library;
 pub mod operations;
 mod outline;
+mod readings;
 mod remote;
+mod reports;
 pub mod scripts;
 pub mod signals;
 mod types;
@@ -25,5 +27,7 @@ pub use library::{
     unblock_input,
 };
 pub use outline::{Detail, Edges, FieldOf, Item, Line, Outline, Scroll, rectangle};
+pub use readings::*;
 pub use remote::{Evaluated, ExceptionDetails, Remote};
+pub use reports::*;
 pub use types::*;

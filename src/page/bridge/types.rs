@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::library::unreadable;
 use crate::api::proto::Element;
@@ -183,144 +183,6 @@ pub struct ChildFrame {
     pub visible: bool,
 }
 
-/// The event with which some input ends, and how many of that type it has.
-#[derive(Clone, Copy, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct LastEvent {
-    pub r#type: &'static str,
-    pub count: u32,
-}
-
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct ReportRequest {
-    pub after: LastEvent,
-    pub go_on: bool,
-}
-
-/// What the page tells of an action.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct ActionReport {
-    pub guard: Option<GuardReport>,
-    /// The element's value, unless that is secret.
-    pub value: Option<String>,
-    pub value_length: usize,
-    /// How the value departs from what was entered.
-    pub remark: Option<String>,
-    pub dropped: bool,
-    pub dom_changes: u32,
-    pub reacted: bool,
-    pub downloading: bool,
-    /// A `javascript:` link was clicked, which runs in a later task.
-    pub deferred: bool,
-    pub closing: bool,
-    /// The fields that kept a form from being sent, in words.
-    pub invalid: Vec<String>,
-    pub title: String,
-}
-
-/// What a guard saw of the input.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct GuardReport {
-    pub verdict: Verdict,
-    /// It missed only after some keys had arrived.
-    pub cut: bool,
-    /// No event can have passed unseen.
-    pub sure: bool,
-    /// The press and the release made a click on the element.
-    pub clicked: bool,
-    /// The page drew the element anew between press and release, through no doing of the press.
-    pub lost: bool,
-    /// The element slid from under the pointer between press and release.
-    pub moved: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub enum Verdict {
-    Hit,
-    Miss,
-    Unseen,
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Content {
-    /// The content, cut at each child frame.
-    pub pieces: Vec<String>,
-    /// The ids of the frames that stand between the pieces.
-    pub frames: Vec<String>,
-    pub title: String,
-    /// What it has only a part of, such as `19 of 300 rows`.
-    pub partial: Vec<String>,
-}
-
-#[derive(Clone, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct RecordField {
-    pub name: String,
-    pub parts: Vec<Part>,
-    pub attribute: String,
-    pub all: bool,
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ExtractedRecord"))]
-pub struct Record(#[cfg_attr(test, ts(type = "Record<string, string | string[] | null>"))] pub Map<String, Value>);
-
-#[derive(Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Records {
-    pub records: Vec<Record>,
-    pub partial: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Table {
-    pub records: Vec<Record>,
-    /// How many tables there were, of which it is the first.
-    pub tables: usize,
-    pub partial: Vec<String>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Pane {
-    pub node: u32,
-    pub top: f64,
-    /// The height of its content that does not fit into it.
-    pub hidden: f64,
-}
-
-#[derive(Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct InteractiveElements {
-    pub visible: usize,
-    pub hidden: usize,
-    pub elements: Vec<Description>,
-}
-
-#[derive(Default, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LocatorList"))]
-pub struct Locators {
-    pub total: u32,
-    pub elements: Vec<LocatedControl>,
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct LocatedControl {
-    pub element: Description,
-    pub value: Option<String>,
-    pub states: Vec<String>,
-}
-
 #[derive(Deserialize)]
 #[serde(untagged)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -377,20 +239,6 @@ impl Description {
 /// Reads what an operation has given.
 pub fn decode<T: DeserializeOwned>(done: Value) -> Result<T> {
     serde_json::from_value(done).map_err(unreadable)
-}
-
-/// A document for a trace.
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct DomSnapshot {
-    pub nodes: Vec<crate::trace::Node>,
-    pub url: String,
-    pub doctype: String,
-    pub viewport: (u32, u32),
-    /// The ids of its child frames.
-    pub frames: Vec<String>,
-    /// The values of its password fields, which `nodes` lacks.
-    pub passwords: Vec<String>,
 }
 
 /// A field for which Chrome draws something outside the page.

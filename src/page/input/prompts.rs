@@ -79,11 +79,6 @@ pub async fn until_blocked(context: &Context, known: Option<u32>) {
     context.until(|state| current(state).filter(|prompt| Some(prompt.id) != known && blocks(prompt))).await;
 }
 
-/// The type of the tab's dialog, if one is open.
-pub fn open_dialog(tab: &Tab) -> Option<String> {
-    tab.with(|tab| Some(tab.features.get::<OpenDialog>().0.as_ref()?.r#type.clone())).ok()?
-}
-
 /// If the person's input has opened a list or a picker of Chrome's own, it becomes a prompt.
 pub async fn take_picker(tab: &Tab) {
     let ask = async |frame: Frame| {
@@ -115,7 +110,7 @@ pub async fn answer(context: &Arc<Context>, Answer { prompt_id, kind }: Answer) 
     let unfit = |wanted: &str| {
         Error::invalid(format!("the open prompt ({}) is answered by {wanted} or dismiss", prompt.r#type))
     };
-    if open_dialog(&tab).is_some() {
+    if tab.open_dialog().is_some() {
         let (accept, text) = match kind {
             AnswerKind::Accept(text) => (true, text),
             AnswerKind::Dismiss => (false, None),

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::TabEvent;
+use super::{Tab, TabEvent};
 use crate::api::proto::Prompt;
 use crate::chrome::Link;
 use crate::chrome::protocol::fetch::{AuthResponse, ContinueWithAuth};
@@ -56,6 +56,13 @@ impl Drop for Challenge {
             None => AuthResponse::CancelAuth,
         };
         self.link.post(ContinueWithAuth { request_id: std::mem::take(&mut self.request_id), auth_challenge_response });
+    }
+}
+
+impl Tab {
+    /// The type of its dialog, if one is open.
+    pub fn open_dialog(&self) -> Option<String> {
+        self.with(|tab| Some(tab.features.get::<OpenDialog>().0.as_ref()?.r#type.clone())).ok()?
     }
 }
 

@@ -10,7 +10,7 @@ use crate::chrome::CallError;
 use crate::chrome::protocol::page::{Crash, StopLoading};
 use crate::chrome::protocol::runtime::TerminateExecution;
 use crate::error::Result;
-use crate::page::model::{OpenDialog, Progress, Tab};
+use crate::page::model::{Progress, Tab};
 use crate::page::network::held;
 use crate::page::network::requests::TabRequests;
 use crate::page::targets::Discarded;
@@ -36,7 +36,7 @@ pub fn stall(tab: &Tab) -> String {
     if is_held(tab) {
         return "a route holds the request for the tab's next page. resolve_request lets it go on".into();
     }
-    if let Some(kind) = open_dialog(tab) {
+    if let Some(kind) = tab.open_dialog() {
         return format!("the page has opened a dialog ({kind}), which waits for the DevTools client's answer");
     }
     let stall = tab.with(|tab| match tab.main_frame().started() {
@@ -55,14 +55,10 @@ pub fn is_held(tab: &Tab) -> bool {
     held::holds_document(&mut tab.context.state(), &tab.main_id)
 }
 
-fn open_dialog(tab: &Tab) -> Option<String> {
-    tab.with(|tab| Some(tab.features.get::<OpenDialog>().0.as_ref()?.r#type.clone())).ok()?
-}
-
 /// After a timeout, frees the tab of whatever would hold up the next action too.
 pub fn unblock(tab: &Tab) {
     let since = tab.context.state().record.since();
-    if is_held(tab) || open_dialog(tab).is_some() {
+    if is_held(tab) || tab.open_dialog().is_some() {
         return;
     }
     let Ok(started) = tab.with(|tab| tab.main_frame().started().map(|started| (started.tick, started.time))) else {

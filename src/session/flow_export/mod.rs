@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 
 pub use draft::Draft;
 use packed::Packed;
-pub use record::{Effects, Record, class_of, fits, request_of};
+pub use record::{Effects, Record, class_of, request_of};
 
 use crate::api::proto::{AddRouteRequest, Receipt};
 use crate::api::{Action, Changes, Reply};

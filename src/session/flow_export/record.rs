@@ -7,7 +7,7 @@ use crate::api::proto::Receipt;
 use crate::page::bridge::Traits;
 use crate::page::network::log::Submission;
 use crate::page::outcome::NOT_SUBMITTED;
-use crate::words::{quote, shorten};
+use crate::words::{fits, quote, shorten};
 
 const ANY: &str = "*";
 const MESSAGE_CHARACTERS: usize = 120;
@@ -116,14 +116,6 @@ pub fn class_of(sent: &Submission) -> Option<String> {
 pub fn is_same_site(one: &str, other: &str) -> bool {
     let site = |url: &str| Some(Url::parse(url).ok()?.host_str()?.rsplit('.').take(2).collect::<Vec<_>>().join("."));
     site(one).is_some_and(|own| site(other) == Some(own))
-}
-
-/// Whether a text fits a pattern in which `*` stands for anything.
-pub fn fits(pattern: &str, text: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once(ANY) else { return pattern == text };
-    let (middle, end) = rest.rsplit_once(ANY).unwrap_or(("", rest));
-    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    inner.and_then(|inner| middle.split(ANY).try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))).is_some()
 }
 
 fn refusal_in(receipt: &Receipt) -> Option<&String> {

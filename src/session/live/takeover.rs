@@ -95,7 +95,7 @@ pub async fn send_input(sessions: &Sessions, request: SendInputRequest) -> Resul
 async fn strike(session: &Session, context: &Arc<Context>, strokes: Vec<Stroke>) -> Result<()> {
     let Some(may_open_picker) = strokes.last().map(Stroke::may_open_picker) else { return Ok(()) };
     let (tab, presses) = (context.tab(0).await?, strokes.iter().any(Stroke::is_press));
-    match prompts::open_dialog(&tab) {
+    match tab.open_dialog() {
         Some(kind) if presses => {
             return Err(Error::new(Reason::ElementNotActionable, format!("the page's {kind} waits for an answer")));
         }

@@ -13,8 +13,8 @@ use crate::call::Call;
 use crate::error::{Error, Input, Reason, Result};
 use crate::page::network::{downloads, log};
 use crate::page::{Context, find};
-use crate::session::flow_export::{Effects, Record, class_of, fits, request_of};
-use crate::words::{quote, shorten};
+use crate::session::flow_export::{Effects, Record, class_of, request_of};
+use crate::words::{fits, quote, shorten};
 use crate::{address, selector};
 
 /// How long a recorded effect may take to come after its step has settled, unless the step has a longer timeout.

@@ -18,8 +18,6 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use crate::support::*;
 
-const GRPC_WEB: (&str, &str) = ("content-type", "application/grpc-web+proto");
-
 fn get_text(selector: &str) -> GetTextRequest {
     GetTextRequest { session_id: "a".into(), selector: selector.into(), ..Default::default() }
 }

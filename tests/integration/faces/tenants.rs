@@ -11,7 +11,6 @@ use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor};
 
 use crate::support::*;
 
-const GRPC_WEB: (&str, &str) = ("content-type", "application/grpc-web+proto");
 const MCP: &[(&str, &str)] = &[("content-type", "application/json"), ("accept", "application/json, text/event-stream")];
 /// They name nothing that another tenant could own.
 const OF_THE_CALLER: &[&str] = &["ListSessions", "ListStates", "ImportState"];

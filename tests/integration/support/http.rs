@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use super::{WAIT_TIMEOUT, assert_contains};
 
+pub const GRPC_WEB: (&str, &str) = ("content-type", "application/grpc-web+proto");
+
 pub struct Answer {
     pub status: u16,
     pub headers: http::HeaderMap,

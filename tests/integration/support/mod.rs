@@ -32,7 +32,7 @@ pub use devtools::Cdp;
 pub use home::database_has;
 #[cfg(all(target_os = "linux", feature = "mcp"))]
 pub use home::query;
-pub use http::Answer;
+pub use http::{Answer, GRPC_WEB};
 pub use image::{Image, base64, bytes};
 pub use lines::Lines;
 pub use looking::{nested, ref_before, repeated, table, without_refs};
