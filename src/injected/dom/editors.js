@@ -14,9 +14,9 @@ const ROOTS = KINDS.map(kind => kind.root).join();
 const ROOT_CLASS = new RegExp(KINDS.map(kind => kind.root.slice(1)).join('|'));
 /** What an editor draws beside its lines, or to measure them. */
 export const EDITOR_TRIM =
-  '.cm-gutters, .cm-announced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler';
+  '.cm-gutters, .cm-announced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler, .ime-text-area';
 /** What stands in a line without being in the document. */
-const WIDGETS = '[contenteditable=false], .CodeMirror-widget, .ace_invisible, [class*=ghost-text]';
+const WIDGETS = '[contenteditable=false], .CodeMirror-widget, .ace_invisible, [class*=ghost-text], .mtkoverflow';
 /** What a scroll has read of editors that do not give their text away, for the reading that follows. */
 export const scrolledTexts = /** @type {Map<Element, string>} */ (new Map());
 const closestRoot = closestMatching(ROOTS);
@@ -40,7 +40,8 @@ export function editorAt(root, classes) {
 export function editorOf(element) {
   const root = closestRoot(element);
   const editor = root && editorAt(root, root.getAttribute('class') ?? '');
-  return editor && (element === editor.input || !element.matches('input, textarea, select, button')) ? editor : null;
+  const isOtherControl = element.matches('input, textarea:not(.ime-text-area), select, button');
+  return editor && (element === editor.input || !isOtherControl) ? editor : null;
 }
 
 /** @param {Element} element */
@@ -75,4 +76,13 @@ export function drawnLinesOf({ content, line }) {
 export function documentOf({ root }) {
   const text = askPageWorld(root, 'document');
   return typeof text === 'string' ? text : (scrolledTexts.get(root) ?? null);
+}
+
+/**
+ * Whether only its drawn lines are known, and those may differ from its text. Monaco draws a tab as spaces, and a
+ * wrapped line as several.
+ * @param {Editor} editor
+ */
+export function drawsInexactly(editor) {
+  return editor.root.matches('.monaco-editor') && documentOf(editor) === null;
 }

@@ -3,7 +3,7 @@ import { controlOf } from '../act/aim.js';
 import { checkableMeant } from '../act/choices.js';
 import { controlMeant, isSecret, valueOf } from '../act/fields.js';
 import { checkedStateOf, isDisabled } from '../aria/roles.js';
-import { editorOf, editorsIn } from '../dom/editors.js';
+import { drawsInexactly, editorOf, editorsIn } from '../dom/editors.js';
 import { renderedText } from '../visible/text.js';
 import { drawsOnlySome } from '../visible/virtual.js';
 import { descendantsOf, shadowOf } from '../dom/tree.js';
@@ -32,7 +32,10 @@ export function readValue(element) {
     candidate.matches('input, textarea, select, output, option, button, progress, meter');
   const editors = element.matches('html, body') ? [] : editorsIn(element);
   const editor = editorOf(element) ?? (editors.length === 1 && valueOf(element) === null ? editors[0] : null);
-  if (editor) return { done: { value: valueOf(editor.input), checked: null, isPartial: drawsOnlySome(editor) } };
+  if (editor) {
+    const isPartial = drawsInexactly(editor) || drawsOnlySome(editor);
+    return { done: { value: valueOf(editor.input), checked: null, isPartial } };
+  }
   const control = valueOf(element) === null ? controlMeant(element, hasValue) : element;
   if (!control) return { refused: 'has no value; use get_text' };
   const state = checkedStateOf(control);

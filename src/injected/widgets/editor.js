@@ -2,7 +2,7 @@
 import { exactnessOf, remarkOn } from '../act/entered.js';
 import { isSecret, valueOf } from '../act/fields.js';
 import { faceOf } from '../aria/faces.js';
-import { editorOf } from '../dom/editors.js';
+import { drawsInexactly, editorOf } from '../dom/editors.js';
 import { MAX_VALUE_LENGTH, shorten } from '../dom/strings.js';
 import { focusedElement, renderedParentOf } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
@@ -62,12 +62,13 @@ export async function* enterInEditor(input, text, replaces) {
   await drawn();
   // Some editors take a paste in several steps of their own.
   await until(() => read() !== before || !remarkOn(read(), false, expected), TAKING_MS);
-  await until(() => !remarkOn(read(), false, expected) || (editor && drawsOnlySome(editor)), REACTION_MS);
+  const needsReading = () => editor !== null && (drawsInexactly(editor) || (replaces && drawsOnlySome(editor)));
+  await until(() => !remarkOn(read(), false, expected) || needsReading(), REACTION_MS);
 
-  const isPartial = editor !== null && replaces && drawsOnlySome(editor);
-  const value = isPartial ? (hasTime() ? await readEditor(editor, performance.now() + READING_MS) : null) : read();
+  const value =
+    editor && needsReading() ? (hasTime() ? await readEditor(editor, performance.now() + READING_MS) : null) : read();
   if (value === null) return { remark: 'it is too long to have been read back' };
   const remark = remarkOn(value, isSecret(input), expected);
-  if (remark && value === before) throw new Refusal('ignored the text. It may be read-only');
+  if (remark && read() === before) throw new Refusal('ignored the text. It may be read-only');
   return { value: isSecret(input) ? null : shorten(value, MAX_VALUE_LENGTH), remark };
 }

@@ -1,15 +1,24 @@
 // Reads a code editor that gives away only the lines that it draws.
-import { drawnLinesOf } from '../dom/editors.js';
+import { drawnLinesOf, drawsInexactly } from '../dom/editors.js';
 import { paintUntil } from '../dom/scrolling.js';
+import { copyEditor } from './copied_editor.js';
 
 const REACTION_MS = 400;
+
+/**
+ * @param {import('../dom/editors.js').Editor} editor
+ * @param {number} deadline
+ */
+export async function readEditor(editor, deadline) {
+  return (drawsInexactly(editor) ? copyEditor(editor) : null) ?? scrollThrough(editor, deadline);
+}
 
 /**
  * Such an editor moves only for a wheel, by a step of its own choice.
  * @param {import('../dom/editors.js').Editor} editor
  * @param {number} deadline
  */
-export async function readEditor(editor, deadline) {
+async function scrollThrough(editor, deadline) {
   const position = () => editor.root.getBoundingClientRect().top - editor.content.getBoundingClientRect().top;
   const [start, lines] = [position(), /** @type {Map<number, string>} */ (new Map())];
   let pixelsADelta = 1;
