@@ -5,7 +5,7 @@ import { collapse, shorten } from '../dom/strings.js';
 import { closest, contains, descendantsOf, focusedElement } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
 import { pick, REACTION_MS, scan } from './list.js';
-import { choose, isChosen } from './options.js';
+import { choose, hasTick, isChosen, rowOf } from './options.js';
 import { Popup } from './popup.js';
 import { click, drawn, press, Refusal, send, until } from './routine.js';
 import { Shown } from './shown.js';
@@ -121,7 +121,7 @@ class Dropdown extends Popup {
     throw new Refusal(seen.length ? noSuchOption(value, seen) : `showed no options for ${JSON.stringify(value)}`);
   }
 
-  /** Escape comes last, because it may also close a dialog around the field. */
+  /** Escape comes after a blur, because it may also close a dialog around the field. */
   async *close() {
     if (await until(() => !this.isOpen() && !this.isExpanded(), 0)) return;
     // A list that is closing by itself must not be sent Escape.
@@ -131,6 +131,9 @@ class Dropdown extends Popup {
     if (focused instanceof HTMLInputElement && (await until(() => !this.isOpen(), OPENING_FOR_TEXT_MS))) return;
     if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
     if (this.isExpanded() || this.hasRoles) yield* press(null, 'Escape');
+    if ((await until(() => !this.isOpen(), REACTION_MS)) || !this.isExpanded() || this.trigger.matches('input')) return;
+    // Some lists hear no key, and save their choice only when they close.
+    yield* click(this.trigger, 'opening');
     await until(() => !this.isOpen(), REACTION_MS);
   }
 
@@ -161,7 +164,8 @@ class Dropdown extends Popup {
     const names = [...new Set([label, ...parts.slice(0, 1), ...parts.filter(part => part === collapse(value))])];
     // In a list for one choice, `aria-selected` may only mark where the keys are.
     const list = closest(element, outer => outer.ariaMultiSelectable === 'true');
-    const isTicked = () => Boolean(list || (isOfSeveral && element.querySelector('input'))) && isChosen(element);
+    const isTicked = () =>
+      hasTick(element) || (Boolean(list || (isOfSeveral && element.querySelector('input'))) && isChosen(element));
     if (before.has(label) || isTicked() || (before.typed.includes(label) && isChosen(element))) return names;
     yield* pick(this, choice);
     this.search = null;
@@ -193,6 +197,33 @@ class Dropdown extends Popup {
   }
 
   /**
+   * A field with a fixed title shows its values only as ticks in its list. This takes the unwanted ones away.
+   * @param {string[]} labels The wanted ones.
+   * @returns {Routine<string[]>} What is then ticked.
+   */
+  async *keepOnlyTicks(labels) {
+    const ticked = () => (this.isOpen() ? this.choices().filter(choice => hasTick(choice.element)) : []);
+    const unwanted = () => {
+      const rows = Map.groupBy(ticked(), choice => rowOf(choice.element)).values();
+      return [...rows].flatMap(row => (row.some(choice => labels.includes(choice.label)) ? [] : row[0]));
+    };
+    const filter = ticked().length ? this.searchInput() : undefined;
+    if (filter?.value && filter !== this.trigger) {
+      yield* this.type(filter, '');
+      await drawn();
+    }
+    // In a list for one choice, the old tick is about to go by itself.
+    await until(() => !unwanted().length, OPENING_FOR_TEXT_MS);
+    for (const { label } of unwanted()) {
+      const choice = () => unwanted().find(choice => choice.label === label);
+      const now = choice();
+      if (now) yield* pick(this, now);
+      if (!(await until(() => !choice(), REACTION_MS))) throw new Refusal(`keeps ${JSON.stringify(label)} chosen`);
+    }
+    return ticked().map(choice => choice.label);
+  }
+
+  /**
    * @param {string[]} values
    * @returns {Routine<Partial<Finished>>}
    */
@@ -216,12 +247,14 @@ class Dropdown extends Popup {
       );
     for (let round = 0; left().length && round < MOST_VALUES && (yield* this.remove(left()[0])); round++);
     for (const names of unwanted.length ? chosen : []) if (!isTaken(names)) yield* this.add(names[0], true);
+    const ticked = yield* this.keepOnlyTicks(chosen.flat());
     yield* this.close();
     for (const names of chosen) {
-      if (isTaken(names) || (yield* this.isMarked(names[0]))) continue;
+      if (isTaken(names) || ticked.includes(names[0]) || (yield* this.isMarked(names[0]))) continue;
       const shown = new Shown(this).texts().join(', ');
+      const clicked = chosen.map(([label]) => JSON.stringify(label)).join(', ');
       throw new Refusal(
-        `had its option ${JSON.stringify(names[0])} clicked, but shows ${shown ? JSON.stringify(shown) : 'nothing'}`,
+        `had its ${chosen.length > 1 ? 'options' : 'option'} ${clicked} clicked, but shows ${shown ? JSON.stringify(shown) : 'nothing'}`,
       );
     }
     yield* this.close();

@@ -10,6 +10,11 @@ import { walk } from '../visible/walk.js';
 /** @typedef {{element: Element, label: string, parts: string[]}} Choice */
 
 const OPTION_ROLE = /^(option|menuitem(radio|checkbox)?|treeitem|row)$/;
+/** The classes `selected` and `active` are left out, because they often mark only where the keys are. */
+const TICKED = '.checked, .is-checked, [data-state=checked], [data-checked=true], [data-checked=""]';
+const TICK = ':is(svg, i):is([class*=check i], [data-icon*=check], [data-testid*=check i])';
+/** @type {WeakSet<Element>} */
+const tickedLists = new WeakSet();
 
 /**
  * The words of each block that can be seen in an element.
@@ -60,10 +65,33 @@ export function choose(choices, value) {
   return tests.reduce((/** @type {Choice | undefined} */ found, test) => found ?? choices.find(test), undefined);
 }
 
+/**
+ * In a list without roles, each block of words counts as an option, and its row may hold several.
+ * @param {Element} option
+ */
+export function rowOf(option) {
+  const row = roleOf(option) === 'option' ? null : option.closest('a, li, [data-value]');
+  return row && !row.querySelector('a, li, [data-value]') ? row : option;
+}
+
+/**
+ * Whether an option has a tick that no ARIA state tells of. An icon counts only in a list that has been seen to hide
+ * one, because it could otherwise be the option's own picture.
+ * @param {Element} option
+ */
+export function hasTick(option) {
+  const row = rowOf(option);
+  if (row.matches(TICKED)) return true;
+  const [tick, list] = [row.querySelector(TICK), row.parentElement];
+  if (!tick || !list) return false;
+  if (!tickedLists.has(list) && [...list.querySelectorAll(TICK)].some(icon => !isSeen(icon))) tickedLists.add(list);
+  return tickedLists.has(list) && isSeen(tick);
+}
+
 /** @param {Element} option */
 export function isChosen(option) {
   const box = checkedStateOf(option) === null ? option.querySelector('input, [aria-checked]') : option;
-  return ariaOf(option, 'aria-selected') === 'true' || (box !== null && checkedStateOf(box) === true);
+  return ariaOf(option, 'aria-selected') === 'true' || (box ? checkedStateOf(box) === true : hasTick(option));
 }
 
 /** @param {Scope} scope */
