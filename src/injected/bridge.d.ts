@@ -46,7 +46,7 @@ interface Calls {
   findSuccessor: (request: FindSuccessor, target: any) => string | null;
   snapshot: (request: TakeSnapshot, target: any) => DomSnapshot | null;
   saveView: (request: SaveView, target: any) => SavedView | null;
-  restoreView: (request: RestoreView, target: any) => number | null;
+  restoreView: (request: RestoreView, target: any) => ViewLosses | null;
   annotate: (request: Annotate, target: any) => Promise<string | null>;
   cornersOfAll: (request: CornersOfAll, target: any) => Array<FramePoint> | null;
   readyToDraw: (request: ReadyToDraw, target: any) => Promise<string | null>;
@@ -658,7 +658,7 @@ type SaveView = Record<symbol, never>;
 /**
  * A page's scroll position and form values. The daemon only stores it, so its shape is part of a state's format.
  */
-type SavedView = { x: number, y: number, fields: { field: string, value: string | boolean | string[] }[] };
+type SavedView = { x: number, y: number, fields: { field: string, value: string | boolean | string[] }[], hidden?: Record<string, number> };
 
 /**
  * Gives the place in the viewport where the part begins that a phone's screen shows.
@@ -782,6 +782,19 @@ type UploadedFile = { name: string, type: string,
 pieces: number, };
 
 type Verdict = "hit" | "miss" | "unseen";
+
+/**
+ * What a page lacks of its saved view.
+ */
+type ViewLosses = {
+/**
+ * How many fields with a value it no longer has.
+ */
+missing: number,
+/**
+ * The names of the hidden fields that now have another value.
+ */
+changed: Array<string>, };
 
 type WantedText = { text: string, exact: boolean,
 /**

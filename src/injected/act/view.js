@@ -3,6 +3,8 @@ import { allElements } from '../dom/structure.js';
 import { announceChange, isSecret } from './fields.js';
 import { scrollerOf } from '../dom/scrolling.js';
 
+const NEW_ON_EACH_LOAD = /[cx]srf|token|nonce|timestamp|signature|captcha|^__/i;
+
 /** Each field under a key that finds it again in a fresh load of the page. */
 function fieldsByKey() {
   /** @type {Map<string, HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>} */
@@ -34,17 +36,35 @@ function savedValueOf(field) {
   return field instanceof HTMLInputElement && /checkbox|radio/.test(field.type) ? field.checked : field.value;
 }
 
+/**
+ * A checksum of each hidden field, in which a widget may keep a choice. The values are not put back, because the
+ * widget would not show them.
+ */
+function hiddenFields() {
+  const checksum = (/** @type {string} */ text) =>
+    new TextEncoder().encode(text).reduce((sum, byte) => (sum * 31 + byte) % 65521, 0);
+  const fields = [...allElements()].filter(field => field instanceof HTMLInputElement && field.type === 'hidden');
+  const named = /** @type {HTMLInputElement[]} */ (fields).filter(({ name }) => name && !NEW_ON_EACH_LOAD.test(name));
+  const byName = [...Map.groupBy(named, field => field.name.toWellFormed())];
+  return Object.fromEntries(byName.map(([name, same]) => [name, checksum(same.map(field => field.value).join())]));
+}
+
 /** @returns {SavedView} */
 export function saveView() {
   const { scrollLeft: x, scrollTop: y } = scrollerOf(document.documentElement);
-  return { x, y, fields: [...fieldsByKey()].map(([key, field]) => ({ field: key, value: savedValueOf(field) })) };
+  return {
+    x,
+    y,
+    fields: [...fieldsByKey()].map(([key, field]) => ({ field: key, value: savedValueOf(field) })),
+    hidden: hiddenFields(),
+  };
 }
 
 /**
- * Returns how many fields with a value the page no longer has.
  * @param {RestoreView} request
+ * @returns {ViewLosses}
  */
-export function restoreView({ view: { x, y, fields: saved } }) {
+export function restoreView({ view: { x, y, fields: saved, hidden = {} } }) {
   let fields = fieldsByKey();
   let missing = 0;
   for (const { field: key, value } of saved) {
@@ -64,5 +84,6 @@ export function restoreView({ view: { x, y, fields: saved } }) {
     announceChange(field);
   }
   scrollerOf(document.documentElement).scrollTo({ left: x, top: y, behavior: 'instant' });
-  return missing;
+  const now = hiddenFields();
+  return { missing, changed: Object.keys(hidden).filter(name => hidden[name] !== (now[name] ?? 0)) };
 }

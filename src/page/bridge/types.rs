@@ -197,10 +197,22 @@ pub enum AtPoint {
 pub struct SavedView(
     #[cfg_attr(
         test,
-        ts(type = "{ x: number, y: number, fields: { field: string, value: string | boolean | string[] }[] }")
+        ts(
+            type = "{ x: number, y: number, fields: { field: string, value: string | boolean | string[] }[], hidden?: Record<string, number> }"
+        )
     )]
     pub Value,
 );
+
+/// What a page lacks of its saved view.
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ViewLosses {
+    /// How many fields with a value it no longer has.
+    pub missing: usize,
+    /// The names of the hidden fields that now have another value.
+    pub changed: Vec<String>,
+}
 
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

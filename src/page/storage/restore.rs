@@ -20,13 +20,13 @@ use crate::chrome::protocol::storage::ClearData;
 use crate::error::{Reason, Result};
 use crate::page::bridge::calls::RestoreView;
 use crate::page::bridge::scripts::{SEED, json_literal};
-use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT, SavedView};
+use crate::page::bridge::{self, BUSY_FRAME_TIMEOUT, SavedView, ViewLosses};
 use crate::page::emulation::passkeys;
 use crate::page::model::{Context, Phase, Source, Tab};
 use crate::page::navigation::{self, Destination, Until};
 use crate::page::outcome::settle_now;
 use crate::page::targets::{Popups, Preloads};
-use crate::words::{count, shorten};
+use crate::words::{count, quote, shorten};
 
 /// A page that takes longer is left loading.
 const LOAD_TIMEOUT: Duration = Duration::from_secs(10);
@@ -230,14 +230,14 @@ async fn reopen(call: &Call, tab: &Tab, saved: &SavedTab, how: Tabs) -> Result<O
             }
             loaded => loaded?,
         }
-        let Some(view) = &saved.view else { return Ok(0) };
-        let mut missing = restore_view(tab, view).await?;
+        let Some(view) = &saved.view else { return Ok(ViewLosses::default()) };
+        let mut losses = restore_view(tab, view).await?;
         // An app may draw its form, or grow to its length, only after it has loaded.
-        if missing > 0 || view["y"] != 0 {
+        if losses.missing > 0 || !losses.changed.is_empty() || view["y"] != 0 {
             settle_now(tab).await;
-            missing = restore_view(tab, view).await?;
+            losses = restore_view(tab, view).await?;
         }
-        Ok(missing)
+        Ok(losses)
     };
     let loaded = tokio::select! {
         biased;
@@ -245,7 +245,7 @@ async fn reopen(call: &Call, tab: &Tab, saved: &SavedTab, how: Tabs) -> Result<O
         loaded = loading.bound(load, || navigation::stall(tab)) => loaded,
     };
     match loaded {
-        Ok(missing) => Ok((missing > 0).then(|| format!("{place} no longer has {}", count(missing, "form field")))),
+        Ok(losses) => Ok(losses_phrase(&losses).map(|phrase| format!("{place} {phrase}"))),
         Err(error) if tab.context.is_lost() => Err(error),
         Err(error) => {
             if error.reason == Reason::TimedOut && tab.with(|tab| tab.main_frame().is_leaving()).unwrap_or(false) {
@@ -260,8 +260,17 @@ async fn reopen(call: &Call, tab: &Tab, saved: &SavedTab, how: Tabs) -> Result<O
     }
 }
 
-/// Returns how many fields with a value the page no longer has.
-async fn restore_view(tab: &Tab, view: &serde_json::Value) -> Result<usize> {
+fn losses_phrase(ViewLosses { missing, changed }: &ViewLosses) -> Option<String> {
+    let names: Vec<_> = changed.iter().map(|name| quote(name)).collect();
+    let names = shorten(&names.join(", "), 200);
+    let phrases = [
+        (*missing > 0).then(|| format!("no longer has {}", count(*missing, "form field"))),
+        (!changed.is_empty()).then(|| format!("has other values in the hidden fields {names}, so check its form")),
+    ];
+    phrases.into_iter().flatten().reduce(|first, second| format!("{first}, and {second}"))
+}
+
+async fn restore_view(tab: &Tab, view: &serde_json::Value) -> Result<ViewLosses> {
     let restored = bridge::call(&tab.document().await?, RestoreView { view: SavedView(view.clone()) }).await?;
-    Ok(restored.unwrap_or(0))
+    Ok(restored.unwrap_or_default())
 }

@@ -151,7 +151,7 @@ async fn rebuild(call: &Call, session: &Session, services: &Services, failures: 
     }
     let pages = match pages_are_suspect {
         true => "the pages, which crashed Chrome each time",
-        false if was_suspended => "what the pages held only in memory, their history",
+        false if was_suspended => "what the pages held only in memory (such as an editor's text), their history",
         false => "what was typed into the pages, their history",
     };
     let contents = contents_phrase(&restored);
