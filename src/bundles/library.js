@@ -3,895 +3,919 @@
 function s(l){Object.hasOwn(globalThis,"browserd")||(globalThis.browserd=null,globalThis.browserdCall=(o,e,i)=>{let r=(globalThis.browserd??=l())(o,JSON.parse(e),
 i);return r instanceof Promise?r.then(n=>JSON.stringify(n)):JSON.stringify(r)})}exported=s;
 return exported})()(function(){return(()=>{"use strict";let exported;
-var be=0;function et(){be++}function I(t){let e=new WeakMap,n=be;return o=>{n!==be&&([e,n]=[new WeakMap,be]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
-function q(t){let e,n=-1;return()=>(n!==be&&([e,n]=[t(),be]),e)}var Mn=new WeakMap,vn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Lt(t){return globalThis.browserdOverlay?.owns(t)??
-!1}function Ln(t){return Mn.has(t.host)||Lt(t.host)?!1:(Mn.set(t.host,t),vn++,!0)}function re(){return vn}function D(t){return t.shadowRoot$??(vn?Mn.get(t)??null:
+var ye=0;function et(){ye++}function N(t){let e=new WeakMap,n=ye;return o=>{n!==ye&&([e,n]=[new WeakMap,ye]);let r=e.get(o);return r===void 0&&e.set(o,r=t(o)),r}}
+function q(t){let e,n=-1;return()=>(n!==ye&&([e,n]=[t(),ye]),e)}var Ln=new WeakMap,Cn=0;Object.hasOwn(globalThis,"browserdOverlay")||(globalThis.browserdOverlay=null);function Ct(t){return globalThis.browserdOverlay?.owns(t)??
+!1}function In(t){return Ln.has(t.host)||Ct(t.host)?!1:(Ln.set(t.host,t),Cn++,!0)}function re(){return Cn}function D(t){return t.shadowRoot$??(Cn?Ln.get(t)??null:
 null)}function it(t){let e=Reflect.get(Node.prototype,"parentNode",t);return e instanceof ShadowRoot?e.host:e instanceof Element?e:null}function O(t){if(t.assignedSlot$)
-return t.assignedSlot$;let e=t.parentElement$,n=e&&vn?Mn.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??it(t)}function Xt(t){
-let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(D(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function g(t,e){
-for(;t&&!e(t);)t=O(t);return t}function Ut(t){let e=q(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
-s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function x(t,e){return g(e,n=>n===t)!==null}function W(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
-e:document}function ws(t){for(let e=W(t);e instanceof ShadowRoot;e=W(e.host))if(e.mode==="closed")return!0;return!1}function T(t){let e=[],n=[],o=[document.createTreeWalker(
+return t.assignedSlot$;let e=t.parentElement$,n=e&&Cn?Ln.get(e):void 0;return(n&&[...n.querySelectorAll$("slot")].find(r=>r.name===t.slot))??it(t)}function Ut(t){
+let e=t instanceof HTMLSlotElement?t.assignedNodes():[];if(e.length)return e;for(let n=(D(t)??t).firstChild$;n;n=n.nextSibling$)e.push(n);return e}function b(t,e){
+for(;t&&!e(t);)t=O(t);return t}function Xt(t){let e=q(()=>new Map);return n=>{let o=e(),r=[],s=n;for(;s&&!o.has(s)&&!s.matches$(t);s=O(s))r.push(s);let i=s&&o.has(
+s)?o.get(s)??null:s;for(let a of r)o.set(a,i);return i}}function w(t,e){return b(e,n=>n===t)!==null}function W(t){let e=t.getRootNode$();return e instanceof ShadowRoot?
+e:document}function Ms(t){for(let e=W(t);e instanceof ShadowRoot;e=W(e.host))if(e.mode==="closed")return!0;return!1}function M(t){let e=[],n=[],o=[document.createTreeWalker(
 t,NodeFilter.SHOW_ELEMENT)],r=s=>{let i=D(s);i&&(n.push(i),o.push(document.createTreeWalker(i,NodeFilter.SHOW_ELEMENT)))};for(t instanceof Element&&r(t);o.length;){
-let s=o[o.length-1].nextNode();s?Lt(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function H(){let t=document.activeElement;for(let e;t&&(e=D(t)?.activeElement);)
-t=e;return t}function _({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!x(n,o))break;n=o}return n}var cl=I(
-t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function xe(t){return cl(W(t)).get(t)??[]}var Cn=new Map;function ys(t,e){Cn.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&Ln(n)}function Os(t){return Cn.get(
-t)?.deref()}function at(){return[...Cn].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||Cn.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
-"browserd-told",o),n}function In(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
-map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var ll=I(t=>ct(t,"internals")??{});function N(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=ll(t)[e];return typeof o=="s\
-tring"?o:null}var _o=/\s{2,}|[^\S ]/g,Ho=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function w(t){return/^ | $| {2}|[^ -~]/.test(t)?Wo(t).replace(Ho,"").replace(_o," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,
-"")}\u2026`:t}var st={punctuated:.5,partial:1,inWord:.5,otherCase:2};function $o(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Po(t){return t.
-replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function Es(t){return Math.floor(t)%st.otherCase===st.partial}function xt(t,{text:e,exact:n,flags:o},r="includes"){let s=w(t);
-if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===e)return 0;if(n)return Ro(s)===Ro(e)?st.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(Po(l)===
-f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=0&&$o(l,u);)u=l.indexOf(f,u+1);return st.partial+(u<0?st.inWord:0)},a=i(s,e),c=a<0?i(Ss(s),
-Ss(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function Kt(t,e){let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-
+let s=o[o.length-1].nextNode();s?Ct(s)||(e.push(s),r(s)):o.pop()}return{elements:e,roots:n}}function A(){let t=document.activeElement;for(let e;t&&(e=D(t)?.activeElement);)
+t=e;return t}function H({x:t,y:e}){let n=document.elementFromPoint(t,e);for(;n;){let o=D(n)?.elementFromPoint(t,e);if(!o||o===n||!w(n,o))break;n=o}return n}var kl=N(
+t=>Map.groupBy(t.querySelectorAll$("label"),e=>e.control));function Oe(t){return kl(W(t)).get(t)??[]}var Nn=new Map;function vs(t,e){Nn.set(t,new WeakRef(e));for(let n=W(e);n instanceof ShadowRoot;n=W(n.host))n.mode==="closed"&&In(n)}function Ls(t){return Nn.get(
+t)?.deref()}function at(){return[...Nn].flatMap(([t,e])=>{let n=e.deref();return n?.isConnected||Nn.delete(t),n?.isConnected?[{frame:t,owner:n}]:[]})}function ct(t,e){let n=null,o=r=>n=r.detail;return t.addEventListener("browserd-told",o),t.dispatchEvent(new Event(`browserd-${e}`,{composed:!0})),t.removeEventListener(
+"browserd-told",o),n}function An(t){let e=ct(document,t);if(e===null)return null;let n=[parent,opener].filter(s=>s&&s!==window&&Object.getPrototypeOf(s)),o=at().
+map(({owner:s})=>Reflect.get(s,"contentDocument")),r=[...n.map(s=>s.document),...o].filter(Boolean);return[e,...r.flatMap(s=>ct(s,t)??[])]}var Tl=N(t=>ct(t,"internals")??{});function R(t,e){let n=t.getAttribute$(e);if(n!==null||!t.localName$.includes("-"))return n;let o=Tl(t)[e];return typeof o=="s\
+tring"?o:null}var Po=/\s{2,}|[^\S ]/g,Wo=/[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/g;function y(t){return/^ | $| {2}|[^ -~]/.test(t)?Fo(t).replace(Wo,"").replace(Po," ").trim():t}function S(t,e){return t.length>e?`${t.slice(0,e-1).replace(/[\ud800-\udbff]$/,
+"")}\u2026`:t}var st={punctuated:.5,partial:1,inWord:.5,otherCase:2};function Do(t,e){return e>0&&/^[\p{L}\p{N}]{2}/u.test(t.slice(e-1,e+1))}function Bo(t){return t.
+replace(/ ?[:*\uff1a]( ?[:*])?$/,"")}function Is(t){return Math.floor(t)%st.otherCase===st.partial}function wt(t,{text:e,exact:n,flags:o},r="includes"){let s=y(t);
+if(typeof o=="string")return new RegExp(e,o).test(s)?0:-1;if(s===e)return 0;if(n)return $o(s)===$o(e)?st.otherCase:-1;let i=(l,f)=>{if(l===f)return 0;if(Bo(l)===
+f)return st.punctuated;if(!l[r](f))return-1;let u=l.indexOf(f);for(;u>=0&&Do(l,u);)u=l.indexOf(f,u+1);return st.partial+(u<0?st.inWord:0)},a=i(s,e),c=a<0?i(Cs(s),
+Cs(e)):-1;return c<0||c>st.partial?a:c+st.otherCase}function Kt(t,e){let n=s=>{let i=` ${s.toLowerCase().slice(0,80)} `;return new Set(Array.from({length:i.length-
 1},(a,c)=>i.slice(c,c+2)))},[o,r]=[n(t),n(e)];return 2*[...o].filter(s=>r.has(s)).length/(o.size+r.size)}function zt(t){return URL.parse(t,document.baseURI)?.href??
-t}function Wo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Ss(t){return Ro(t.
-toLowerCase())}function Ro(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}var Bo=t=>new Set(t.split(" ")),ze=Bo("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
-itch tab textbox treeitem"),Do=Bo("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
+t}function Fo(t){return t.includes("\uDB40")?t.replace(/(\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})|[\u{e0000}-\u{e007f}]/gu,"$1"):t}function Cs(t){return $o(t.
+toLowerCase())}function $o(t){return t.replace(/[\u2018\u2019]/g,"'").replace(/[\u201c\u201d]/g,'"')}function Ns(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
+s.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in s?n(a,s):null;c&&o.push(c);let l=s instanceof CSSImportRule?s.styleSheet?.cssRules:s.cssRules;l?.
+length&&Ns(l,a,n,o)}return o}function Yt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
+set(o,s={signature:r,selectors:Ns(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return N(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
+return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function Rn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var Ml=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),vl=Yt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
+e.content.includes("counter")?Rn(t):null),Ll=N(t=>{let{selectors:e,isComplete:n}=vl(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function Go(t){
+return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Cl=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
+let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of Go(i.counterReset))
+c(l,!0).value=f;for(let{name:l,value:f}of Go(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of Go(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
+i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(Ll(
+W(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
+list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
+for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Ut(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
+length;)r.pop()?.();return t});function As(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Ml)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
+for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
+-zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Rs(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Cl()[n].get(
+e)??[]).filter(c=>c.name===o).map(c=>As(c.value,s));return(r===void 0?a.at(-1):a.join(r))??As(0,s)}var Hs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Il=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function $s(t,e){let n=[""];for(let[
+s,i]of/["(]/.test(t)?t.matchAll(Il):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
+"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Vo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
+return $s(n.content,r=>o()?"":Rs(r,t,e))}var Nl=Yt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
+test(n)||Hs.test($s(n,()=>"1").drawn)?Rn(t):null}),_s=N(t=>{let{selectors:e,isComplete:n}=Nl(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
+)`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=_s(W(t)),r=D(t);return n!==""&&t.matches$(n)||r!==null&&_s(r).stylesHost||!o&&(e||!t.firstChild$)&&
+t.hasAttribute$("class")}function qe(t,e){let n=getComputedStyle(t,e),{drawn:o}=Vo(t,e,n);if(!Hs.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
+opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
+parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
+n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var Uo=t=>new Set(t.split(" ")),Je=Uo("button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton sw\
+itch tab textbox treeitem"),jo=Uo("alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition d\
 eletion dialog document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter \
 navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript table tablist\
- tabpanel term time timer toolbar tooltip tree treegrid"),fl=Bo("checkbox radio switch menuitemcheckbox menuitemradio"),Ts=new Map([["presentation","none"],["im\
-age","img"]]),ul=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
+ tabpanel term time timer toolbar tooltip tree treegrid"),Al=Uo("checkbox radio switch menuitemcheckbox menuitemradio"),Ws=new Map([["presentation","none"],["im\
+age","img"]]),Rl=new Map(Object.entries({article:"article",aside:"complementary",blockquote:"blockquote",button:"button",caption:"caption",code:"code",dd:"defin\
 ition",del:"deletion",details:"group",dialog:"dialog",dt:"term",em:"emphasis",fieldset:"group",figure:"figure",form:"form",h1:"heading",h2:"heading",h3:"heading",
 h4:"heading",h5:"heading",h6:"heading",hr:"separator",ins:"insertion",li:"listitem",main:"main",mark:"mark",math:"math",menu:"list",meter:"meter",nav:"navigatio\
 n",ol:"list",optgroup:"group",option:"option",output:"status",p:"paragraph",progress:"progressbar",search:"search",strong:"strong",sub:"subscript",summary:"butt\
-on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),dl=Ut(":di\
-sabled, [aria-disabled]"),pl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
-range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Fo(t){let e=N(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Ts.get(o)??o).
-find(o=>ze.has(o)||Do.has(o)||o.startsWith("doc-"))??"":""}function ml(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=pl.get(t.type)??
+on",sup:"superscript",table:"table",tbody:"rowgroup",td:"cell",textarea:"textbox",tfoot:"rowgroup",thead:"rowgroup",time:"time",tr:"row",ul:"list"})),_l=Xt(":di\
+sabled, [aria-disabled]"),Hl=new Map(Object.entries({button:"button",checkbox:"checkbox",file:"button",hidden:"",image:"button",number:"spinbutton",radio:"radio",
+range:"slider",reset:"button",search:"searchbox",submit:"button"}));function Xo(t){let e=R(t,"role");return e?e.toLowerCase().split(/\s+/).map(o=>Ws.get(o)??o).
+find(o=>Je.has(o)||jo.has(o)||o.startsWith("doc-"))??"":""}function $l(t){let e=t.localName$;if(e==="input"&&t instanceof HTMLInputElement){let n=Hl.get(t.type)??
 "textbox";return t.list&&n.endsWith("box")&&n!=="checkbox"?"combobox":n}if(e==="select"&&t instanceof HTMLSelectElement)return t.multiple||t.size>1?"listbox":"c\
 ombobox";switch(e){case"a":case"area":return t.hasAttribute$("href")||t.hasAttribute$("xlink:href")?"link":"";case"img":return t.getAttribute$("alt")===""?"none":
 "img";case"header":case"footer":return t.parentElement$?.closest$("article, aside, main, nav, section")?"":t.localName$==="header"?"banner":"contentinfo";case"s\
 ection":return t.matches$("[aria-label], [aria-labelledby]")?"region":"";case"th":return t.matches$("[scope=row], :not([scope=col]):has(~ td)")?"rowheader":"col\
-umnheader";default:return se(t)?"textbox":ul.get(e)??""}}var h=I(t=>{let e=Fo(t);if(e&&e!=="none")return e;let n=ml(t);return e&&!ze.has(n)?e:n});function Ms(t){
-return ze.has(t)||Do.has(t)||t.startsWith("doc-")?null:Ts.get(t)??[...ze,...Do].reduce((e,n)=>Kt(t,n)>Kt(t,e)?n:e)}function v(t){return ze.has(t)}function se(t){
-return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return dl(t)?g(t,n=>n.matches$("b\
-utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:g(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
-led")==="true":t.localName$.includes("-")&&N(t,"aria-disabled")==="true"}var ks=new WeakSet;function K(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
-includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&ks.add(t),t.indeterminate||n==="mixed"?"mixed":n&&ks.has(t)?n===
-"true":t.checked}let e=N(t,"aria-checked")??N(t,"aria-pressed");return e===null&&!fl.has(h(t))?null:e==="mixed"?e:e==="true"}function An(t,e){let n=N(t,`aria-${e}`);
-return e==="checked"?String(K(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
-String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var Go=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
-ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
-.ace_text-layer",line:".ace_line",input:"textarea"}],vs=Go.map(t=>t.root).join(),hl=new RegExp(Go.map(t=>t.root.slice(1)).join("|")),Ls=".cm-gutters, .cm-announ\
-ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler",gl="[contenteditable=false], .CodeMirror-widget, .ace_\
-invisible, [class*=ghost-text]",Nn=new Map,bl=Ut(vs);function Vo(t,e){let n=hl.test(e)?Go.find(s=>t.matches$(s.root)):void 0,[o,r]=n?[t.querySelector$(n.content),
-t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function $(t){let e=bl(t),n=e&&Vo(e,e.getAttribute$("class")??"");return n&&
-(t===n.input||!t.matches$("input, textarea, select, button"))?n:null}function ie(t){return[...t.querySelectorAll$(vs)].flatMap(e=>$(e)??[])}function $t({content:t,
-line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(gl)],s=document.createTreeWalker(o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)
-r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll("\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.
-box.top-r.box.top)}function we({root:t}){let e=ct(t,"document");return typeof e=="string"?e:Nn.get(t)??null}var xl=100;function Yt(){return matchMedia("(scripting: enabled)").matches$}function ae(t){return new Promise(e=>setTimeout(e,t))}function yt(){return new Promise(
-t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,xl)})}async function ye(t,e){let n=performance.now();do await yt();while(!t()&&performance.now()-n<e);
-et()}async function Ye(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
-for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await yt()}}function wt(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return/auto|scroll/.
-test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function gt(t){let e=document.scrollingElement??document.documentElement;
-return t!==document.documentElement?g(t,o=>o===e||wt(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:g(_({x:innerWidth/2,y:innerHeight/2}),
-wt))??e}function qe(t,{x:e,y:n,relative:o}){let r=gt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
-scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Cs(){let t=document.scrollingElement??document.documentElement;
-if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&wt(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>innerWidth/3;
-return[.5,.75,.25].map(n=>g(_({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var wl=300,yl=3e3,jo={changed:null,wantsAttributes:!1},Hn=[jo],Rn=[],$n=null,_n=null,[Is,As]=[0,0],Xo=new MutationObserver(Ns);function Ns(t){if((As+=t.length)>
-yl)return Uo();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||($n=null);
-for(let a of Hn)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>wl&&(a.changed=null)}}}function Uo(){Xo.disconnect(),$n=null;for(let t of Hn)t.changed=null}
-function Rs(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return Ko(n)&&!o})}function _s(){
-return document.readyState==="loading"||(In("closed-roots")?.includes(!0)??!0)}function J(){Ns(Xo.takeRecords()),addEventListener("browserd-root-attached",Uo,!0),
-(!_n||_n!==document.documentElement||Is!==re())&&(Uo(),_n=document.readyState!=="loading"&&Yt()?document.documentElement:null),[Is,As]=[re(),0];let t=e=>D(e)!==
-null||T(e).roots.length>0;if((Rs(jo)?.some(t)??!0)||!Rn.every(Ko)){({elements:$n,roots:Rn}=T(document));for(let e of Hn)e!==jo&&(e.changed=null);for(let e of _n?
-[document,...Rn]:[])Xo.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Rn}function Oe(){return J(),$n??=T(document).elements}function lt(){let t={changed:null,
-wantsAttributes:!0};Hn.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...J()],s=Rs(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
-o)]))];else{for(let i of s)for(let a of[i,...i.querySelectorAll$(o)])n.add(a);for(let i of n)(!Ko(i)||s.length&&!i.matches$(o))&&n.delete(i)}return[...n]}}function Ko(t){
-return t.isConnected&&t.ownerDocument===document}var Ol=32,Hs=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
- > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
-e),e]))});function $s(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>Ol)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
-replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>$s(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
-join("")})`,mroot:`${r}^(1/${s})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
-join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function Ps(t){let e=Hs().
-size?Hs().get(t):void 0;return e?$s(e):null}function Ws(t,e,n,o){for(let r=0;r<t.length;r++){let s=t[r];if(s instanceof CSSMediaRule&&!matchMedia(s.conditionText).matches$)continue;let a=(s instanceof CSSStyleRule?
-s.selectorText:null)?.replaceAll("&",`:is(${e})`)??e,c="style"in s?n(a,s):null;c&&o.push(c);let l=s instanceof CSSImportRule?s.styleSheet?.cssRules:s.cssRules;l?.
-length&&Ws(l,a,n,o)}return o}function qt(t){let e=new WeakMap;function n(o){try{let r=`${o.cssRules.length} ${innerWidth}`,s=e.get(o);return s?.signature!==r&&e.
-set(o,s={signature:r,selectors:Ws(o.cssRules,":root",t,[])}),s.selectors}catch{return null}}return I(o=>{let r=[...o.styleSheets,...o.adoptedStyleSheets].map(n);
-return{selectors:r.flatMap(s=>s??[]),isComplete:!r.includes(null)}})}function Pn(t){return t.replace(/(?<!\\)::?(before|after)\b/g,":is(*)")}var Sl=Object.entries({m:1e3,cm:900,d:500,cd:400,c:100,xc:90,l:50,xl:40,x:10,ix:9,v:5,iv:4,i:1}),El=qt((t,{style:e})=>e.counterReset||e.counterIncrement||e.counterSet||
-e.content.includes("counter")?Pn(t):null),kl=I(t=>{let{selectors:e,isComplete:n}=El(t);return n?`:is(${[...e,"[style*=counter]"].join()})`:"*"});function zo(t){
-return[...t.matchAll(/(\S+) (-?\d+)/g)].map(([,e,n])=>({name:e,value:Number(n)}))}var Tl=q(()=>{let t={"::before":new Map,"::after":new Map},e=[];function n(i,a){
-let c=(l,f)=>{let u=e.findLast(d=>d.name===l);return u&&(!f||u.scope===a)?u:e[e.push({name:l,value:0,scope:a})-1]};for(let{name:l,value:f}of zo(i.counterReset))
-c(l,!0).value=f;for(let{name:l,value:f}of zo(i.counterIncrement))c(l).value+=f;for(let{name:l,value:f}of zo(i.counterSet))c(l).value=f}function o(i,a){let c=getComputedStyle(
-i,a);c.content==="none"||c.display==="none"||(n(c,i),c.content.includes("counter")&&t[a].set(i,e.map(l=>({...l}))))}let r=[];function s(i,a){let c=i.matches$(kl(
-W(i)));if(!(!i.checkVisibility$()&&getComputedStyle(i).display!=="contents")){c&&n(getComputedStyle(i),a),i.localName$==="li"&&n({counterReset:"",counterIncrement:"\
-list-item 1",counterSet:""},a),i.matches$("ol, ul")&&e.push({name:"list-item",value:Number(i.getAttribute$("start")??1)-1,scope:i}),c&&o(i,"::before"),r.push(()=>{
-for(c&&o(i,"::after");e.at(-1)?.scope===i;)e.pop()});for(let l of Xt(i).reverse())l instanceof Element&&r.push(()=>s(l,i))}}for(s(document.documentElement,null);r.
-length;)r.pop()?.();return t});function Ds(t,e){let[n,o]=["",t];if(/roman$/.test(e)&&t<4e3)for(let[r,s]of Sl)for(;o>=s;o-=s)n+=r;else if(/(alpha|latin)$/.test(e))
-for(;o>0;o=Math.floor((o-1)/26))n=String.fromCharCode(97+(o-1)%26)+n;return/^(none|disc|circle|square)$/.test(e)?"":(n||=String(t).padStart(e==="decimal-leading\
--zero"?2:1,"0"),e.startsWith("upper")?n.toUpperCase():n)}function Bs(t,e,n){let[,o,r,s=""]=t.match(/\(([^,)]+)(?:, "(.*)")?(?:, ([^)]+))?\)/)??[],a=(Tl()[n].get(
-e)??[]).filter(c=>c.name===o).map(c=>Ds(c.value,s));return(r===void 0?a.at(-1):a.join(r))??Ds(0,s)}var Gs=/[\p{L}\p{N}\p{Sc}\p{So}%*]/u,Ml=/(?:url|image-set|counters?)\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"((?:[^"\\]|\\.)*)"|\//g;function Vs(t,e){let n=[""];for(let[
-s,i]of/["(]/.test(t)?t.matchAll(Ml):[])s==="/"?n.push(""):s.startsWith("counter")?n[n.length-1]+=e(s):i&&(n[n.length-1]+=i.replace(/\\a ?/g," ").replace(/\\(.)/g,
-"$1"));let[o,r]=n.map(s=>s.replace(/\p{Co}/gu,""));return{drawn:o,alternative:r}}function Yo(t,e,n){let o=()=>t.closest$("pre, code")!==null||/mono/i.test(n.fontFamily);
-return Vs(n.content,r=>o()?"":Bs(r,t,e))}var vl=qt((t,e)=>{if(!t.includes(":before")&&!t.includes(":after"))return null;let{content:n}=e.style;return/attr\(|var\(/.
-test(n)||Gs.test(Vs(n,()=>"1").drawn)?Pn(t):null}),Fs=I(t=>{let{selectors:e,isComplete:n}=vl(t),o=e.some(r=>r.includes(":host"));return{css:e.length?`:is(${e.join()}\
-)`:"",isComplete:n,stylesHost:o}});function Pt(t,e){let{css:n,isComplete:o}=Fs(W(t)),r=D(t);return n!==""&&t.matches$(n)||r!==null&&Fs(r).stylesHost||!o&&(e||!t.firstChild$)&&
-t.hasAttribute$("class")}function Je(t,e){let n=getComputedStyle(t,e),{drawn:o}=Yo(t,e,n);if(!Gs.test(o)||n.display==="none"||n.visibility!=="visible"||Number(n.
-opacity)<.03||parseFloat(n.fontSize)<2||/^rgba\(.*, 0\)$/.test(n.color)||/^matrix\(0, 0/.test(n.transform)||n.overflow!=="visible"&&Math.min(parseFloat(n.width),
-parseFloat(n.height))<=1||Math.min(parseFloat(n.left),parseFloat(n.textIndent))<-999)return"";let[s,i]=e==="::before"?[n.marginRight,n.paddingRight]:[n.marginLeft,
-n.paddingLeft];return n.display!=="inline"||parseFloat(s)+parseFloat(i)>=2?` ${o} `:o}var qo=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,js="[role=grid], [role=treegrid], [role=table]",Ll=500,Cl=I(t=>Map.groupBy(t.querySelectorAll$("[role\
-=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function Xs(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
-size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:s})=>Math.abs(r.top-
-s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function Us({element:t,display:e,style:n,isFallback:o}){
-let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(js):null,i=s?(Cl(s).get(r)??[]).filter(m=>m.closest$(js)===s):[];if(i.length>
-1)return i[0]===t?Xs(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>qo.
-test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Xt(t);if(u.some(m=>m instanceof Text&&/\S/.test(
-m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=Xs(d.filter(l),n.direction).reverse();p=d.map(b=>l(b)?m.
-pop()??b:b)}else if(f&&d.length<=Ll){let m=new Map(d.map(b=>[b,Number(getComputedStyle(b).order)]));p=d.toSorted((b,y)=>(m.get(b)??0)-(m.get(y)??0)),e.includes(
-"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,b)=>m===d[b])?null:p}function Ks({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
-verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==="sub"?"_(":i==="super"||(i!=="baseline"||o)&&(/top|^[1-9]/.test(i)||o&&parseFloat(
-n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+\u2212-]/u.test(f)||/^(st|nd|rd|th)$/.
-test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var Il=200,Al=3e3,zs=.03,Dn=new WeakMap,Qe=null,Ys=t=>t.top>innerHeight*.7||t.bottom<0;function Nl(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
-"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=zs))}function Jo(t,{opacity:e,filter:n}){return(Number(
-e)<zs||n.includes("opacity(0)"))&&!Nl(t)}function qs(t,e){return Dn.get(t)===!0&&Ys(e)}function Js(t,e,n){Qe&&(e==="static"||e==="relative")&&Ys(n)&&!Dn.has(t)&&
-/\S/.test(t.textContent)&&Qe.add(t)}var Wn=t=>!Jo(t,getComputedStyle(t));async function Rl(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
-"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Wn(r)&&s!==!1&&performance.now()-e<Al){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
-ter":"start",behavior:"instant"});let i=performance.now();do await yt();while(!Wn(r)&&performance.now()-i<Il);o.set(n.get(r),Wn(r))}Dn.set(r,Wn(r)||(o.get(n.get(
-r))??!1))}}async function Se(t){for(let e=0;;e++){Qe=new Set;let[n,o]=[t(),[...Qe]];if(Qe=null,!o.length||e===2||!Yt()||(await Ye(o,()=>Rl(o)),!o.some(r=>Dn.get(
-r))))return n;et()}}var _l=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>_l)return o;let r=getComputedStyle(t);return r.
-display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Xt(t).flatMap(s=>{if(s instanceof Element)return Q(s,e+1);let i=new Range;return i.selectNodeContents(
-s),n(i.getClientRects$())})}function Wt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
-visibility!=="visible"?!1:g(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Ot(t){return Wt(t,{visibilityProperty:!0})}function Bn(t,e,n=e.
-display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function E(t){return Ot(t)&&Q(t).length>0}function Ze(t){
-let[e]=Q(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&!t.checkVisibility$(
-{opacityProperty:!0});return n||o}function ft(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?xe(t).filter(E):[]}var Fn={left:-1/0,top:-1/0,right:1/0,bottom:1/0},Hl=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,$l=/^rect\(([01]px,? ?){4}\)/,tr=":mo\
-dal, :popover-open",Pl=/gutter|line-?n(um|o)/i;function tn(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.
-min(t.bottom,e.bottom)}}function G(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-Math.max(t.top,e.top)>1}var Ct=q(
-()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),er=q(()=>new Map);function Zs(t){let{x:e,y:n,width:o,height:r}=er().get(t)??t.getBoundingClientRect$();
-return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var Qo=q(()=>new Map);function It(t,e){let n=O(t);if(!e&&n&&Qo().has(n))return Qo().get(n)??null;let o=document.
-documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...Fn,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
-a={element:o,clip:i,absoluteClip:i,fixedClip:e??Ct(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:Zs(
-o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
-for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!Zo(f)?a&&St(f,a):St(f,l);return a??(Zo(t)?l:null)}function St(t,e){if(!e.scrolls)return Qs(
-t,e);let n=Qo(),o=n.get(t);return o===void 0&&n.set(t,o=Qs(t,e)),o}function Qs(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
-"canvas")return o!=="none"&&ut(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;
-let s=Zs(t);if(Jo(t,n)&&!(e.scrolls&&qs(t,s)))return e.scrolls&&G(s,e.clip)&&Js(t,r,s),null;let i=t.getAttribute$("class")??"";if(Wl(t,i,n,e))return null;let a=r!==
-"static",{clipPath:c}=n;if(c!=="none"&&Hl.test(c)||a&&$l.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&Zo(t)?or(e):e,u=r==="fixed"?f.fixedClip:
-l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=Dl(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
-test(n.contain)&&n.contentVisibility==="visible"&&(u=tn(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
-u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:s,isStruck:e.isStruck&&!l&&!o.startsWith("in\
-line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&Vo(t,i)||e.editor,backdrop:void 0,background:"",
-text:void 0}}function Zo(t){return t.matches$(tr)}function Wl(t,e,n,o){return o.editor?t.matches$(Ls):!!(Pl.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
-"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function en({inPre:t,editor:e,element:n,style:o}){return e?.
-content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function nr(t){let e=It(t,null);return e&&St(t,e)}function M(t){
-let e=nr(t);return e?.visible?ut(e)||Q(t).some(n=>G(n,e.clip)):!1}function or(t){for(;t.outer;)t=t.outer;return t}function Dl(t,{overflowX:e,overflowY:n},o,r,s){
-let[i,a]=[e!=="visible",n!=="visible"],c=tn(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!G(c,Fn))return c;let l=d=>d===
-"auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.
-bottom+u}}function ut({visible:t,box:e,clip:n}){return t&&G(e,n)}var rr=/^rgba\(.*, 0\)$|\/ 0\)$/,Bl=2,Fl=6,Gl=1e3;function ce(t){let e=nr(t);if(!e?.visible||!G(e.clip,Fn))return!0;let n=[...t.childNodes$].filter(o=>o instanceof
-Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!ut(e)||n.length>0&&!n.some(o=>sr(o,e))}function sr(t,e){return Wo(Vl(t,e))}function Vl(t,e){
-let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&ut(e))return r;if(e.text??=jl(e),e.text!=="measured")return e.text==="all"?r:
-"";let s=new Range;if(s.selectNodeContents(t),!G(s.getBoundingClientRect$(),o))return"";if(r.length<Gl)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+
-l>>1;s.setStart(t,f),s.setEnd(t,Math.min(f+20,t.length)),s.getBoundingClientRect$().bottom>a?l=f:c=f+1}return c};return r.slice(i(o.top),i(o.bottom+2*parseFloat(
-n.fontSize))+20)}function ir(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&G(o,n)&&!ti(t)}function jl(t){
-let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<Bl||ti(t)||Bn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
-o.bottom<=r.bottom&&G(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function ti(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
-Xl(t)];if(Ul(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&!rr.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
-"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!g(e,i=>getComputedStyle(i).backgroundClip==="text")}function Xl(t){let e=[],n=t;for(;n.backdrop===
-void 0;)n.background=n.style.backgroundColor,e.push(n),rr.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
-o.backdrop=n.backdrop;return n.backdrop}var Gn={colour:"",backdrop:"",answer:!0};function Ul(t,e){if(t!==Gn.colour||e!==Gn.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
-"rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<Fl);Gn={colour:t,backdrop:e,answer:!r&&!rr.test(t)}}return Gn.answer}var Kl=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),ei=new Set(["iframe","frame"]),ni=new Set([...ei,"inpu\
-t","select","textarea","video","audio","canvas","object","progress","meter"]),zl=lt(),Yl=q(()=>[...zl("dialog, [popover]"),document.fullscreenElement??[]].flat().
-filter(t=>t.matches$(tr)));function oi(t){return ni.has(t.localName$)}function V(t,e,n,o=null){let r=[],s=e==="hidden"?ei:ni;function i(u,d){if(n.skips?.(u))return;
-let p=u.localName$;if(Kl.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Wt(u))return;let m=d&&St(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
-n.departs?.(u)),d&&!m)return a(u,d);let b={element:u,sight:m,wantsText:!0,next:null,last:null,after:"",end:null},y=n.element?.(b)??!0;if(!y)return;if(y!==!0&&(b.
-end=y),r.push(b),m?.editor?.content===u)return c(b,m);let k=m&&Ps(u);if(m&&k!==null)return n.departs?.(u),void(b.wantsText&&ir(m)&&n.text(k,b));if(s.has(p)&&!(m&&
-p==="canvas"&&ql(u)))return;let R=m&&Us(m);R&&n.departs?.(u),R?b.last=R.reverse():Ql(b,e),b.wantsText&&l(b)}function a(u,d){let p=Yl().filter(y=>y!==u&&x(u,y)),
-m=p.filter(y=>!p.some(k=>k!==y&&x(k,y))).reverse(),b=or(d);m.length&&r.push({element:u,sight:b,wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,
-clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>$t(d).filter(({box:b})=>!o||G({...p,top:b.top,bottom:b.bottom},p));n.text((o?null:we(d))??m().
-map(b=>b.text).join(`
-`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?Ks(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?ir(p):Ot(d))&&(m+=Je(d,"::before"),u.after=Je(d,"::after")+
-u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?It(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
-d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
-u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?It(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?sr(d,u.sight):
-d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Jl(u.element,p))&&n.text(p,u)}}}function ql(t){return t.firstChild$!==null&&!/browser|support/i.test(
-t.textContent.length<200?t.textContent:"")}function Jl(t,e){return!/\S/.test(e)||Ot(t)&&!Bn(t,getComputedStyle(t))}function Ql(t,e){let{element:n}=t,o=n instanceof
-HTMLSlotElement?n.assignedNodes():null,r=D(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>O(s)===n).
-reverse())}var ri=40,ii=12,Zl=160,tf=480,ef=200,jn="li, tr, article, [role=row], [role=listitem], [role=article]",ar="h1, h2, h3, h4, h5, h6, legend, [role=heading]";function nf(t,e){
-let n=[...t.querySelectorAll$(ar)],o=r=>r.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING;return(t.matches$(jn)?null:n.findLast(o))??n[0]??null}function si(t,e){
-let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+Zl}function of(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&!e.has(o)&&
-r<ii;o=o.previousElementSibling,r++){if(o.matches$(ar))return o;!v(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function Vn(t,e,n=!1){let[o,r]=["",0];return V(
-(n?null:nf(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){if(!/[\p{L}\p{N}]/u.test(s)||x(e,i))return;let a=g(i,c=>c===t||v(h(c)));(!a||
-a===t||h(a)==="link")&&(o+=` ${w(s)}`)},isDone:()=>r>ef||(n?o.length>2*ri:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*ri)}function le(t){let e=g(O(t),n=>n.matches$(
-jn));return e?Vn(e,t):""}function ai(t){let e=new Map,o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<ii;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).
-map((i,a)=>{let c=t[a],l=i.filter(p=>e.get(p)===1&&!p.matches$("html, body")),f=p=>t.length>1||si(p,c),u=l.filter(p=>p.matches$(jn)||f(p)),d=p=>Vn(p,c)!=="";return u.
-find(p=>p.matches$(jn)||p.querySelector$(ar))??l.findLast(p=>t.length>1&&si(p,c)&&d(p))??u.find(p=>p.clientHeight<=tf&&d(p))??(t.length>1&&l.length<2?of(l.at(-1)??
-c,e):null)}),r=o.map((i,a)=>i?Vn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];return c&&i&&s.get(i)?.length!==1?Vn(c,t[a],!0):i})}var rf=Ut('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
-"top:"]'),ci=new WeakMap,cr=I(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
-"button, select"))return n.nodeValue??"";return""}),sf=I(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
-"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:cr(t),place:o,neighbour:e,neighboursKey:e?
-cr(e):""},s=ci.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?cr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
-!r.key||s.place===r.place&&!i(s));return ci.set(t,a?Object.assign(s,r):r),a?s:r});function li(t){let e=rf(t);return e&&sf(e)}var fi=new WeakMap,Xn=new Map,af=new FinalizationRegistry(t=>Xn.delete(t)),cf=0;function B(t){let[e,n]=[fi.get(t),t.isConnected?li(t):null];if(e&&!lf(e.record,n))
-return e.record=n,e.number;e&&Xn.delete(e.number);let o=++cf;return fi.set(t,{number:o,record:n}),Xn.set(o,new WeakRef(t)),af.register(t,o),o}function lf(t,e){return t!==
-e&&t?.row===e?.row}function z(t){let e=Xn.get(t)?.deref();return e?.isConnected&&B(e)===t?e:null}function Et(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function Un(t,e){return e==="table-cell"?"	":Et(e)||t.localName$==="br"?`
-`:""}function Ee(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var fe=class{constructor(){this.text="",this.
-gap="",this.endsLine=!0}separate(e){this.gap=[`
-`,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var ff=80;function bt(t){let e=new fe;return V(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
-separate(r),()=>e.separate(r)},isDone:()=>e.text.length>ff}),w(e.text)}function ui(t){return D(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
-{contentVisibilityAuto:!0})}function Jt(t){if(!t.firstElementChild&&!ui(t)&&!Pt(t,!0))return Ee(t).trim();let e=ce(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
-o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...T(t).elements].filter(ui).forEach(o),e==="seen"&&V(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Pt(s,!0)?
-o(s):void 0}),!n.has(t))return Ee(t).trim();let r=new fe;return V(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
-i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let i=Un(
-s,getComputedStyle(s).display);return r.separate(i),n.has(s)?()=>r.separate(i):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(Ee(s).replace(/^ | $/g,"")),
-r.separate(/\s$/.test(s.textContent)&&!i?" ":i),!1)}}),r.text.trim()}var uf=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
-eader","switch","tab","tooltip","treeitem"]),df=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),pf=new Set(["slider",
-"spinbutton","progressbar","meter","scrollbar"]),mf=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
-hf=64,gf=2e3,C=I(t=>{let e=ur(t,t),n=nn(t)||pi(t,e)||(uf.has(h(t))?on(t,e).trim():"")||t.getAttribute$("title")?.trim()||dt(t);return w(n)});function dt(t){return t.getAttribute$(
-"placeholder")??N(t,"aria-placeholder")??""}function fr(t,e,n=new Set){let o={...ur(t,e),used:n};return nn(t,n)||N(t,"aria-label")?.trim()||on(t,o).trim()||(t.getAttribute$(
-"title")??"")}function nn(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...ur(o,t),referenced:!0},s=Kn(o,
-r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function ur(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function lr({
-source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&g(t,o=>o.getAttribute$(
-"aria-hidden")==="true")!==null}function pi(t,e){let n=t instanceof HTMLSlotElement?"":N(t,"aria-label")?.trim();if(n)return n;let o=xe(t).filter(a=>!e.used.has(
-a)&&!(a===e.source||e.depth>0&&x(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>fr(
+umnheader";default:return se(t)?"textbox":Rl.get(e)??""}}var h=N(t=>{let e=Xo(t);if(e&&e!=="none")return e;let n=$l(t);return e&&!Je.has(n)?e:n});function Ds(t){
+return Je.has(t)||jo.has(t)||t.startsWith("doc-")?null:Ws.get(t)??[...Je,...jo].reduce((e,n)=>Kt(t,n)>Kt(t,e)?n:e)}function v(t){return Je.has(t)}function se(t){
+return t instanceof HTMLElement&&t.isContentEditable&&(t===document.body||!t.parentElement$?.isContentEditable)}function tt(t){return _l(t)?b(t,n=>n.matches$("b\
+utton, input, select, textarea, option, :disabled:not(fieldset)"))?.matches$(":disabled")?!0:b(t,n=>n.hasAttribute$("aria-disabled"))?.getAttribute$("aria-disab\
+led")==="true":t.localName$.includes("-")&&R(t,"aria-disabled")==="true"}var Ps=new WeakSet;function z(t){if(t instanceof HTMLInputElement&&["checkbox","radio"].
+includes(t.type)){let n=t.getAttribute$("aria-checked");return n&&n!==String(t.defaultChecked)&&Ps.add(t),t.indeterminate||n==="mixed"?"mixed":n&&Ps.has(t)?n===
+"true":t.checked}let e=R(t,"aria-checked")??R(t,"aria-pressed");return e===null&&!Al.has(h(t))?null:e==="mixed"?e:e==="true"}function _n(t,e){let n=R(t,`aria-${e}`);
+return e==="checked"?String(z(t)):e==="disabled"?String(tt(t)):e==="level"?n??/^h([1-6])$/.exec(t.localName$)?.[1]??"":e==="selected"&&t instanceof HTMLOptionElement?
+String(t.selected):e==="expanded"&&t.matches$("details > summary")?String(t.matches$("[open] > *")):n??"false"}var Pl=new Set(["button","cell","checkbox","columnheader","gridcell","heading","link","menuitem","menuitemcheckbox","menuitemradio","option","radio","row","rowh\
+eader","switch","tab","tooltip","treeitem"]),Wl=new Map([["fieldset","legend"],["figure","figcaption"],["table","caption"],["svg","title"]]),Dl=new Set(["slider",
+"spinbutton","progressbar","meter","scrollbar"]),Bl=new Set(["menu","menubar","tree","treegrid","grid","tablist","toolbar","dialog","alertdialog","radiogroup"]),
+Fl=64,Gl=2e3,C=N(t=>{let e=Yo(t,t),n=Qe(t)||Fs(t,e)||(Pl.has(h(t))?Ze(t,e).trim():"")||t.getAttribute$("title")?.trim()||lt(t);return y(n)});function lt(t){return t.getAttribute$(
+"placeholder")??R(t,"aria-placeholder")??""}function zo(t,e,n=new Set){let o={...Yo(t,e),used:n};return Qe(t,n)||R(t,"aria-label")?.trim()||Ze(t,o).trim()||(t.getAttribute$(
+"title")??"")}function Qe(t,e=new Set){return t.hasAttribute$("aria-labelledby")?(t.ariaLabelledByElements??[]).map(o=>{let r={...Yo(o,t),referenced:!0},s=Hn(o,
+r);for(let i of r.used)e.add(i);return s.trim()}).join(" ").trim():""}function Yo(t,e){return{source:t,named:e,referenced:!1,used:new Set,depth:0}}function Ko({
+source:t,referenced:e}){return!t.checkVisibility$({visibilityProperty:!0})&&getComputedStyle(t).display!=="contents"&&!t.closest$("canvas")||e&&b(t,o=>o.getAttribute$(
+"aria-hidden")==="true")!==null}function Fs(t,e){let n=t instanceof HTMLSlotElement?"":R(t,"aria-label")?.trim();if(n)return n;let o=Oe(t).filter(a=>!e.used.has(
+a)&&!(a===e.source||e.depth>0&&w(a,e.source))&&(a.checkVisibility$({visibilityProperty:!0})||!t.checkVisibility$()));o.forEach(a=>e.used.add(a));let r=o.map(a=>zo(
 a,t,e.used)).join(" ").trim();if(r)return r;if(t instanceof HTMLInputElement)return t.type==="image"?t.alt.trim()||t.value||t.title||"Submit":t.type==="submit"?
 t.getAttribute$("value")??"Submit":t.type==="reset"?t.getAttribute$("value")??"Reset":t.type==="button"?t.value:"";if(t.localName$==="img"||t.localName$==="area")
 return h(t)==="none"?"":t.getAttribute$("alt")??"";if(t instanceof HTMLOptionElement||t instanceof HTMLOptGroupElement)return t.label;let s=t instanceof SVGElement?
-"title":df.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:Kn(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
-xlink:title")??""}function bf(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
-t instanceof HTMLTextAreaElement?t:null;if(pf.has(e))return N(t,"aria-valuetext")??N(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
-test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...hi(t)].flatMap(a=>T(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
-length?on(t,n):s.filter(a=>N(a,"aria-selected")==="true").map(a=>Kn(a,n)).join(" ")}function Kn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
-referenced?"":nn(t,o.used),s=r||t===o.named?null:bf(t,n,o),i=r||s?.trim()||pi(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||mf.
-has(n)&&!o.referenced?"":on(t,o),l=n==="none"?"":t.getAttribute$("title")||dt(t);return c.trim()||!l?c:` ${l} `}var mi=I(t=>{let e=new Map;for(let n of t.querySelectorAll$(
+"title":Wl.get(t.localName$),i=s?t.querySelector$(`:scope > ${s}`):null;return i?s==="title"?i.textContent:Hn(i,{...e,depth:e.depth+1}).trim():t.getAttribute$("\
+xlink:title")??""}function Vl(t,e,n){if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(a=>a.label).join(" ");let o=t instanceof HTMLInputElement||
+t instanceof HTMLTextAreaElement?t:null;if(Dl.has(e))return R(t,"aria-valuetext")??R(t,"aria-valuenow")??o?.value??t.getAttribute$("value");if(!/^(textbox|searchbox|combobox|listbox)$/.
+test(e))return null;if(o)return o.type==="password"?"":o.value;let s=[t,...Vs(t)].flatMap(a=>M(a).elements).filter(a=>h(a)==="option");return e!=="listbox"&&!s.
+length?Ze(t,n):s.filter(a=>R(a,"aria-selected")==="true").map(a=>Hn(a,n)).join(" ")}function Hn(t,e){let[n,o]=[h(t),{...e,depth:e.depth+1}];o.used.add(t);let r=o.
+referenced?"":Qe(t,o.used),s=r||t===o.named?null:Vl(t,n,o),i=r||s?.trim()||Fs(t,o).trim();if(i)return` ${i} `;let c=s!==null||t.matches$("select, textarea")||Bl.
+has(n)&&!o.referenced?"":Ze(t,o),l=n==="none"?"":t.getAttribute$("title")||lt(t);return c.trim()||!l?c:` ${l} `}var Gs=N(t=>{let e=new Map;for(let n of t.querySelectorAll$(
 "[aria-owns]"))if(!(!n.checkVisibility$()||n.closest$("[aria-hidden=true]")))for(let o of n.getAttribute$("aria-owns")?.split(/\s+/)??[]){let r=t.getElementById(
-o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function hi(t){return t.hasAttribute$("aria-owns")?[...mi(W(t))].filter(([,e])=>e===
-t).map(([e])=>e):[]}function on(t,e){if(e.depth>hf)return"";let o=getComputedStyle(t).visibility==="visible"||lr(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
-Element&&c.hasAttribute$("id")&&mi(W(c)).has(c),i=[...Xt(t).filter(c=>!s(c)),...hi(t)],a=r?di(t,"::before"):"";for(let c of i){if(a.length>gf)break;if(c instanceof
+o);r?.checkVisibility$()&&!e.has(r)&&!r.contains$(n)&&e.set(r,n)}return e});function Vs(t){return t.hasAttribute$("aria-owns")?[...Gs(W(t))].filter(([,e])=>e===
+t).map(([e])=>e):[]}function Ze(t,e){if(e.depth>Fl)return"";let o=getComputedStyle(t).visibility==="visible"||Ko(e),r=o&&(e.depth===0||Pt(t,!0)),s=c=>c instanceof
+Element&&c.hasAttribute$("id")&&Gs(W(c)).has(c),i=[...Ut(t).filter(c=>!s(c)),...Vs(t)],a=r?Bs(t,"::before"):"";for(let c of i){if(a.length>Gl)break;if(c instanceof
 Text&&o&&(a+=c.data),!(c instanceof Element)||e.used.has(c)||c.matches$("script, style, noscript, template, title, desc"))continue;let l=getComputedStyle(c),{display:f}=l;
-if(xf(l)&&w(t.textContent??"")!==w(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!lr(e))continue;
-let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||lr(e)?Kn(c,e):on(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
-p?d:` ${d} `}return a+(r?di(t,"::after"):"")}function di(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=Yo(t,e,n),s=r??o;return!s||n.display==="none"||
-!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function xf({opacity:t,fontSize:e,color:n}){return t==="0"||e===
-"0px"||n==="rgba(0, 0, 0, 0)"}var wf=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,yf=2;function Of(t){let e=[
-...t.attributes].find(({name:o,value:r})=>wf.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
-textContent).join(" ");return w(e?.value||n||"")}function gi(t){let e=[t,...T(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<yf;n=O(n),
-o++)e.push(n);for(let o of e){let r=Of(o);if(r)return r}return""}var Sf=20,Ef=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,kf=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=I(t=>{let e=h(t),o=Ef.
-test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||kf.test(e)||t.matches$("html, body, input, select, texta\
-rea"))return o;let r=bt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=T(t).elements;if(s.length>Sf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
-ia-label]")&&C(a)&&M(a));return(i?C(i):gi(t))||r});var dr=80,bi=4;function ue(t){let e=h(t),n=E(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),dr),visible:n,
-context:v(e)&&e!=="link"?le(t):""}}function xi(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:g(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
-t}function mt(t){let{tag:e,role:n,name:o,context:r}=ue(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,dr).replace(/[^\w#.\u2026-]/g,
-"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function rn(t,e){let n=g(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
-ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>E(c)&&!c.contains$(
-e)),r=n&&!bt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=T(s).elements.filter(c=>v(h(c))&&
-M(c)),a=i.length?`. It has: ${i.slice(0,bi).map(mt).join(", ")}`:"";return`is covered by ${mt(s)}${a}`}function wi(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
+if(jl(l)&&y(t.textContent??"")!==y(c.textContent??"")&&!c.matches$("input, select, textarea")||(f==="none"||c.getAttribute$("aria-hidden")==="true")&&!Ko(e))continue;
+let d=c===e.named&&!e.referenced?"":l.visibility==="visible"||Ko(e)?Hn(c,e):Ze(c,{...e,depth:e.depth+1}),p=(f==="inline"||f==="contents")&&c.localName$!=="br";a+=
+p?d:` ${d} `}return a+(r?Bs(t,"::after"):"")}function Bs(t,e){let n=getComputedStyle(t,e),{drawn:o,alternative:r}=Vo(t,e,n),s=r??o;return!s||n.display==="none"||
+!/[\p{L}\p{N}]/u.test(s)&&t.hasAttribute$("title")?"":r===void 0&&n.display==="inline"?s:` ${s} `}function jl({opacity:t,fontSize:e,color:n}){return t==="0"||e===
+"0px"||n==="rgba(0, 0, 0, 0)"}var qo=[{root:".cm-editor",content:".cm-content",line:".cm-line",input:".cm-content"},{root:".monaco-editor",content:".view-lines",line:".view-line",input:".nat\
+ive-edit-context, .inputarea"},{root:".CodeMirror",content:".CodeMirror-code",line:".CodeMirror-line",input:"textarea, [contenteditable]"},{root:".ace_editor",content:"\
+.ace_text-layer",line:".ace_line",input:"textarea"}],js=qo.map(t=>t.root).join(),Ul=new RegExp(qo.map(t=>t.root.slice(1)).join("|")),Us=".cm-gutters, .cm-announ\
+ced, .margin, .CodeMirror-gutters, .CodeMirror-measure, .ace_gutter, .minimap, .decorationsOverviewRuler, .ime-text-area",Xl="[contenteditable=false], .CodeMirr\
+or-widget, .ace_invisible, [class*=ghost-text], .mtkoverflow",$n=new Map,Kl=Xt(js);function Jo(t,e){let n=Ul.test(e)?qo.find(s=>t.matches$(s.root)):void 0,[o,r]=n?
+[t.querySelector$(n.content),t.querySelector$(n.input)]:[];return n&&o&&r?{root:t,content:o,input:r,line:n.line}:null}function $(t){let e=Kl(t),n=e&&Jo(e,e.getAttribute$(
+"class")??""),o=t.matches$("input, textarea:not(.ime-text-area), select, button");return n&&(t===n.input||!o)?n:null}function ie(t){return[...t.querySelectorAll$(
+js)].flatMap(e=>$(e)??[])}function yt({content:t,line:e}){return[...t.querySelectorAll$(e)].map(o=>{let r=[...o.querySelectorAll$(Xl)],s=document.createTreeWalker(
+o,NodeFilter.SHOW_TEXT),i="";for(let a;a=s.nextNode();)r.some(c=>c.contains$(a))||(i+=a.nodeValue);return{element:o,box:o.getBoundingClientRect$(),text:i.replaceAll(
+"\xA0"," ").replaceAll("\u200B","")}}).sort((o,r)=>o.box.top-r.box.top)}function ae({root:t}){let e=ct(t,"document");return typeof e=="string"?e:$n.get(t)??null}
+function Se(t){return t.root.matches$(".monaco-editor")&&ae(t)===null}var zl=100;function qt(){return matchMedia("(scripting: enabled)").matches$}function ce(t){return new Promise(e=>setTimeout(e,t))}function St(){return new Promise(
+t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,zl)})}async function Ee(t,e){let n=performance.now();do await St();while(!t()&&performance.now()-n<e);
+et()}async function tn(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
+for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await St()}}function Ot(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return/auto|scroll/.
+test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function bt(t){let e=document.scrollingElement??document.documentElement;
+return t!==document.documentElement?b(t,o=>o===e||Ot(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:b(H({x:innerWidth/2,y:innerHeight/2}),
+Ot))??e}function en(t,{x:e,y:n,relative:o}){let r=bt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
+scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Xs(){let t=document.scrollingElement??document.documentElement;
+if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&Ot(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>innerWidth/3;
+return[.5,.75,.25].map(n=>b(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Yl=300,ql=3e3,Qo={changed:null,wantsAttributes:!1},Dn=[Qo],Pn=[],Bn=null,Wn=null,[Ks,zs]=[0,0],Zo=new MutationObserver(Ys);function Ys(t){if((zs+=t.length)>
+ql)return tr();for(let{type:e,target:n,addedNodes:o,removedNodes:r}of t){let s=e==="attributes";for(let i of s?[n]:[...o,...r])if(i instanceof Element){s||(Bn=null);
+for(let a of Dn)(a.wantsAttributes||!s)&&(a.changed?.add(i).size??0)>Yl&&(a.changed=null)}}}function tr(){Zo.disconnect(),Bn=null;for(let t of Dn)t.changed=null}
+function qs(t){let{changed:e}=t;return t.changed=new Set,e&&[...e].filter(n=>{let o=n.parentElement$;for(;o&&!e.has(o);)o=o.parentElement$;return er(n)&&!o})}function Js(){
+return document.readyState==="loading"||(An("closed-roots")?.includes(!0)??!0)}function J(){Ys(Zo.takeRecords()),addEventListener("browserd-root-attached",tr,!0),
+(!Wn||Wn!==document.documentElement||Ks!==re())&&(tr(),Wn=document.readyState!=="loading"&&qt()?document.documentElement:null),[Ks,zs]=[re(),0];let t=e=>D(e)!==
+null||M(e).roots.length>0;if((qs(Qo)?.some(t)??!0)||!Pn.every(er)){({elements:Bn,roots:Pn}=M(document));for(let e of Dn)e!==Qo&&(e.changed=null);for(let e of Wn?
+[document,...Pn]:[])Zo.observe(e,{subtree:!0,childList:!0,attributes:!0})}return Pn}function le(){return J(),Bn??=M(document).elements}function ft(){let t={changed:null,
+wantsAttributes:!0};Dn.push(t);let[e,n]=["",new Set];return o=>{let r=[document,...J()],s=qs(t);if(!s||o!==e)[e,n]=[o,new Set(r.flatMap(i=>[...i.querySelectorAll$(
+o)]))];else{for(let i of s)for(let a of[i,...i.querySelectorAll$(o)])n.add(a);for(let i of n)(!er(i)||s.length&&!i.matches$(o))&&n.delete(i)}return[...n]}}function er(t){
+return t.isConnected&&t.ownerDocument===document}var Jl=32,Qs=q(()=>{let t=e=>[e.parentElement$,e.parentElement$?.parentElement$].find(n=>n?.childNodes$.length===n?.childElementCount&&n?.querySelector$(":scope\
+ > [aria-hidden=true]:not(math, :has(math))")&&n.getElementsByTagName("math").length===1)??e;return new Map([...document.getElementsByTagName("math")].map(e=>[t(
+e),e]))});function Zs(t,e=0){let n=t.localName$;if(/^(annotation|mphantom)/.test(n)||e>Jl)return"";if(!t.firstElementChild)return t.textContent.normalize("NFKC").
+replace(/[\u2061-\u2064]/g,"");let o=[...t.children].map(c=>Zs(c,e+1)),[r,s,i]=o.map(c=>/^[\p{L}\p{N}.]*$/u.test(c)?c:`(${c})`),a={mfrac:`${r}/${s}`,msqrt:`\u221A(${o.
+join("")})`,mroot:`${r}^(1/${s})`,msup:`${o[0]}^(${o[1]})`,mover:`${o[0]}^(${o[1]})`,msub:`${o[0]}_(${o[1]})`,munder:`${o[0]}_(${o[1]})`,mtable:o.join("; "),mtr:o.
+join(", ")};return i!==void 0&&/^m(subsup|underover)$/.test(n)?`${o[0]}_(${o[1]})^(${o[2]})`:Object.hasOwn(a,n)?Reflect.get(a,n):o.join("")}function ti(t){let e=Qs().
+size?Qs().get(t):void 0;return e?Zs(e):null}var nr=/(^|[\s;])(transform|translate|top|left|inset)\s*:/,ei="[role=grid], [role=treegrid], [role=table]",Ql=500,Zl=N(t=>Map.groupBy(t.querySelectorAll$("[role\
+=row][aria-rowindex]"),e=>e.getAttribute$("aria-rowindex")));function ni(t,e){let n=r=>Number(r.getAttribute$("aria-rowindex"));if(new Set(t.map(n).filter(Boolean)).
+size===t.length)return t.toSorted((r,s)=>n(r)-n(s));let o=t.map(r=>({element:r,box:r.getBoundingClientRect$()}));return o.sort(({box:r},{box:s})=>Math.abs(r.top-
+s.top)>Math.min(r.height,s.height)/2?r.top-s.top:e==="rtl"?s.right-r.right:r.left-s.left),o.map(({element:r})=>r)}function oi({element:t,display:e,style:n,isFallback:o}){
+let r=t.getAttribute$("aria-rowindex"),s=r&&!o&&t.matches$("[role=row]")?t.closest$(ei):null,i=s?(Zl(s).get(r)??[]).filter(m=>m.closest$(ei)===s):[];if(i.length>
+1)return i[0]===t?ni(i.flatMap(m=>[...m.children]),n.direction):[];let[a,c]=[t.firstElementChild,t.lastElementChild];if(!a||!c||a===c||o)return null;let l=m=>nr.
+test(m.getAttribute$("style")??""),f=e.includes("flex")||e.includes("grid");if(!f&&!l(c)&&!l(a))return null;let u=Ut(t);if(u.some(m=>m instanceof Text&&/\S/.test(
+m.data)))return null;let d=u.filter(m=>m instanceof Element),p=d;if(d.filter(l).length>d.length/2){let m=ni(d.filter(l),n.direction).reverse();p=d.map(g=>l(g)?m.
+pop()??g:g)}else if(f&&d.length<=Ql){let m=new Map(d.map(g=>[g,Number(getComputedStyle(g).order)]));p=d.toSorted((g,x)=>(m.get(g)??0)-(m.get(x)??0)),e.includes(
+"flex")&&n.flexDirection.endsWith("reverse")&&p.reverse()}return p.every((m,g)=>m===d[g])?null:p}function ri({element:t,display:e,style:n,positioned:o,outer:r}){if(!e.startsWith("inline")||!r)return"";let s=t.localName$,i=s==="sup"?"super":s==="sub"?"sub":n.
+verticalAlign,a=()=>parseFloat(n.fontSize)<.9*parseFloat(r.style.fontSize),l=i==="sub"?"_(":i==="super"||(i!=="baseline"||o)&&(/top|^[1-9]/.test(i)||o&&parseFloat(
+n.top)<-1)&&a()?"^(":"";if(!l)return"";let[f,u,d]=[t,t.previousSibling,t.nextSibling$].map(m=>m?.textContent??"");return!(!/^[\p{L}\p{N}+\u2212-]/u.test(f)||/^(st|nd|rd|th)$/.
+test(f)||t.querySelector$("a")!==null)&&(/\S$/.test(u)||/^[\p{L}\p{N}]/u.test(d))?l:""}var tf=200,ef=3e3,si=.03,Gn=new WeakMap,nn=null,ii=t=>t.top>innerHeight*.7||t.bottom<0;function nf(t){return t.getAnimations$().some(({playState:e,effect:n})=>e===
+"running"&&n instanceof KeyframeEffect&&n.getKeyframes().some(({opacity:o,computedOffset:r})=>r===1&&Number(o)>=si))}function or(t,{opacity:e,filter:n}){return(Number(
+e)<si||n.includes("opacity(0)"))&&!nf(t)}function ai(t,e){return Gn.get(t)===!0&&ii(e)}function ci(t,e,n){nn&&(e==="static"||e==="relative")&&ii(n)&&!Gn.has(t)&&
+/\S/.test(t.textContent)&&nn.add(t)}var Fn=t=>!or(t,getComputedStyle(t));async function of(t){let e=performance.now(),n=new Map(t.map(r=>[r,`${r.localName$} ${r.getAttribute$(
+"class")}`])),o=new Map;for(let r of t){let s=o.get(n.get(r));if(!Fn(r)&&s!==!1&&performance.now()-e<ef){r.scrollIntoView({block:r.clientHeight<innerHeight?"cen\
+ter":"start",behavior:"instant"});let i=performance.now();do await St();while(!Fn(r)&&performance.now()-i<tf);o.set(n.get(r),Fn(r))}Gn.set(r,Fn(r)||(o.get(n.get(
+r))??!1))}}async function ke(t){for(let e=0;;e++){nn=new Set;let[n,o]=[t(),[...nn]];if(nn=null,!o.length||e===2||!qt()||(await tn(o,()=>of(o)),!o.some(r=>Gn.get(
+r))))return n;et()}}var rf=8;function Q(t,e=0){let n=s=>[...s].filter(i=>i.width>0&&i.height>0),o=n(t.getClientRects$());if(o.length||e>rf)return o;let r=getComputedStyle(t);return r.
+display==="none"||r.overflow!=="visible"&&r.display!=="contents"?[]:Ut(t).flatMap(s=>{if(s instanceof Element)return Q(s,e+1);let i=new Range;return i.selectNodeContents(
+s),n(i.getClientRects$())})}function Wt(t,e){if(t.checkVisibility$(e))return!0;let n=getComputedStyle(t);return n.display!=="contents"||e?.visibilityProperty&&n.
+visibility!=="visible"?!1:b(t,o=>getComputedStyle(o).display!=="contents")?.checkVisibility$()??!1}function Et(t){return Wt(t,{visibilityProperty:!0})}function Vn(t,e,n=e.
+display){return n!=="inline"&&e.contentVisibility==="hidden"||t.localName$==="details"&&!t.hasAttribute$("open")}function k(t){return Et(t)&&Q(t).length>0}function on(t){
+let[e]=Q(t);if(!e||e.width<=1&&e.height<=1)return!0;let n=e.right+scrollX<=0&&getComputedStyle(t).direction==="ltr",o=t.checkVisibility$()&&!t.checkVisibility$(
+{opacityProperty:!0});return n||o}function ut(t){return t instanceof HTMLInputElement&&["checkbox","radio","file"].includes(t.type)?Oe(t).filter(k):[]}var jn={left:-1/0,top:-1/0,right:1/0,bottom:1/0},sf=/^inset\((50|100)%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/,af=/^rect\(([01]px,? ?){4}\)/,ir=":mo\
+dal, :popover-open",cf=/gutter|line-?n(um|o)/i;function rn(t,e){return{left:Math.max(t.left,e.left),top:Math.max(t.top,e.top),right:Math.min(t.right,e.right),bottom:Math.
+min(t.bottom,e.bottom)}}function G(t,e){return Math.min(t.right,e.right)-Math.max(t.left,e.left)>1&&Math.min(t.bottom,e.bottom)-Math.max(t.top,e.top)>1}var It=q(
+()=>({left:0,top:0,right:innerWidth,bottom:innerHeight})),ar=q(()=>new Map);function fi(t){let{x:e,y:n,width:o,height:r}=ar().get(t)??t.getBoundingClientRect$();
+return{left:e,top:n,right:e+o,bottom:n+r,width:o,height:r}}var rr=q(()=>new Map);function Nt(t,e){let n=O(t);if(!e&&n&&rr().has(n))return rr().get(n)??null;let o=document.
+documentElement,r=getComputedStyle(o),s=getComputedStyle(document.body??o).direction==="ltr",i=e??{...jn,...s?{left:-scrollX}:{right:innerWidth-scrollX},top:-scrollY},
+a={element:o,clip:i,absoluteClip:i,fixedClip:e??It(),scrolls:!e,outer:null,style:r,display:r.display,visible:r.visibility==="visible",positioned:!1,clips:!1,box:fi(
+o),isStruck:!1,inPre:!1,isFallback:!1,editor:null,backdrop:null,background:"rgb(255, 255, 255)",text:void 0};r.colorScheme.includes("dark")||(a.backdrop=a);let c=[];
+for(let f=O(t);f;f=O(f))c.push(f);let l=a;for(let f of c.reverse())a=a||!sr(f)?a&&kt(f,a):kt(f,l);return a??(sr(t)?l:null)}function kt(t,e){if(!e.scrolls)return li(
+t,e);let n=rr(),o=n.get(t);return o===void 0&&n.set(t,o=li(t,e)),o}function li(t,e){let n=getComputedStyle(t),{display:o,position:r}=n;if(e.isFallback||e.element.localName$===
+"canvas")return o!=="none"&&dt(e)?{...e,element:t,outer:e,style:n,display:o,isFallback:!0,text:"all"}:null;if(o!=="contents"&&!t.checkVisibility$())return null;
+let s=fi(t);if(or(t,n)&&!(e.scrolls&&ai(t,s)))return e.scrolls&&G(s,e.clip)&&ci(t,r,s),null;let i=t.getAttribute$("class")??"";if(lf(t,i,n,e))return null;let a=r!==
+"static",{clipPath:c}=n;if(c!=="none"&&sf.test(c)||a&&af.test(n.clip))return null;let l=r==="fixed"||r==="absolute",f=l&&sr(t)?lr(e):e,u=r==="fixed"?f.fixedClip:
+l?f.absoluteClip:e.clip,d=o!=="inline",p=d&&o!=="contents"&&n.overflow!=="visible";p&&!t.matches$("html, body")&&(u=ff(t,n,s,u,e.scrolls)),d&&!p&&/paint|content|strict/.
+test(n.contain)&&n.contentVisibility==="visible"&&(u=rn(u,s));let m=d&&n.transform!=="none";return{element:t,clip:u,absoluteClip:a||m?u:e.absoluteClip,fixedClip:m?
+u:f.fixedClip,scrolls:e.scrolls,outer:e,style:n,display:o,visible:n.visibility==="visible",positioned:a,clips:p,box:s,isStruck:e.isStruck&&!l&&!o.startsWith("in\
+line-")||n.textDecorationLine.includes("line-through"),inPre:e.inPre||t.localName$==="pre",isFallback:!1,editor:i&&Jo(t,i)||e.editor,backdrop:void 0,background:"",
+text:void 0}}function sr(t){return t.matches$(ir)}function lf(t,e,n,o){return o.editor?t.matches$(Us):!!(cf.test(e)?o.inPre||/mono/i.test(n.fontFamily)||t.querySelector$(
+"pre"):o.inPre&&n.userSelect==="none"&&o.style.userSelect!=="none")&&/^\s*\d[\d\s]*$/.test(t.textContent)}function sn({inPre:t,editor:e,element:n,style:o}){return e?.
+content===n?!0:/^(preserve|break-spaces)$/.test(o.whiteSpaceCollapse)&&(t||/mono/i.test(o.fontFamily))}function cr(t){let e=Nt(t,null);return e&&kt(t,e)}function T(t){
+let e=cr(t);return e?.visible?dt(e)||Q(t).some(n=>G(n,e.clip)):!1}function lr(t){for(;t.outer;)t=t.outer;return t}function ff(t,{overflowX:e,overflowY:n},o,r,s){
+let[i,a]=[e!=="visible",n!=="visible"],c=rn(r,{left:i?o.left:-1/0,right:i?o.right:1/0,top:a?o.top:-1/0,bottom:a?o.bottom:1/0});if(!s||!G(c,jn))return c;let l=d=>d===
+"auto"||d==="scroll"?1:0,[f,u]=[l(e)*(t.scrollWidth-t.clientWidth),l(n)*(t.scrollHeight-t.clientHeight)];return{left:c.left-f,right:c.right+f,top:c.top-u,bottom:c.
+bottom+u}}function dt({visible:t,box:e,clip:n}){return t&&G(e,n)}var fr=/^rgba\(.*, 0\)$|\/ 0\)$/,uf=2,df=6,pf=1e3;function fe(t){let e=cr(t);if(!e?.visible||!G(e.clip,jn))return!0;let n=[...t.childNodes$].filter(o=>o instanceof
+Text).filter(o=>/\S/.test(o.data));return e.box.width*e.box.height>0&&!dt(e)||n.length>0&&!n.some(o=>ur(o,e))}function ur(t,e){return Fo(mf(t,e))}function mf(t,e){
+let{style:n,clip:o}=e,{data:r}=t;if(!/\S/.test(r)||e.element.localName$==="canvas"&&dt(e))return r;if(e.text??=hf(e),e.text!=="measured")return e.text==="all"?r:
+"";let s=new Range;if(s.selectNodeContents(t),!G(s.getBoundingClientRect$(),o))return"";if(r.length<pf)return r;let i=a=>{let[c,l]=[0,t.length];for(;c<l;){let f=c+
+l>>1;s.setStart(t,f),s.setEnd(t,Math.min(f+20,t.length)),s.getBoundingClientRect$().bottom>a?l=f:c=f+1}return c};return r.slice(i(o.top),i(o.bottom+2*parseFloat(
+n.fontSize))+20)}function dr(t){let{box:e,clip:n}=t,o={left:e.left-1,top:e.top-1,right:e.right+1,bottom:e.bottom+1};return t.visible&&G(o,n)&&!ui(t)}function hf(t){
+let{element:e,style:n,box:o,clip:r}=t;return!t.visible||parseFloat(n.fontSize)<uf||ui(t)||Vn(e,n,t.display)?"none":o.left>=r.left&&o.right<=r.right&&o.top>=r.top&&
+o.bottom<=r.bottom&&G(o,r)&&!t.clips&&(t.display==="inline"||n.textIndent==="0px")?"all":"measured"}function ui(t){let{element:e,style:n}=t,[o,r]=[n.webkitTextFillColor,
+gf(t)];if(bf(o,r?.background??""))return!1;for(let i=t;r&&i.outer&&i!==r.outer&&!fr.test(o);i=i.outer)if(i.style.backgroundImage!=="none")return!1;return!(n.textShadow!==
+"none"||n.webkitTextStrokeWidth!=="0px"||e instanceof SVGElement)&&!b(e,i=>getComputedStyle(i).backgroundClip==="text")}function gf(t){let e=[],n=t;for(;n.backdrop===
+void 0;)n.background=n.style.backgroundColor,e.push(n),fr.test(n.background)?n.positioned||n.display==="grid"||!n.outer?n.backdrop=null:n=n.outer:n.backdrop=n;for(let o of e)
+o.backdrop=n.backdrop;return n.backdrop}var Un={colour:"",backdrop:"",answer:!0};function bf(t,e){if(t!==Un.colour||e!==Un.backdrop){let[n,o]=[t,e].map(s=>s.startsWith(
+"rgb(")?s.slice(4).split(",").map(parseFloat):null),r=n&&o&&n.every((s,i)=>Math.abs(s-o[i])<df);Un={colour:t,backdrop:e,answer:!r&&!fr.test(t)}}return Un.answer}var xf=new Set(["head","script","style","noscript","template","title","desc","defs","symbol","datalist"]),di=new Set(["iframe","frame"]),pi=new Set([...di,"inpu\
+t","select","textarea","video","audio","canvas","object","progress","meter"]),wf=ft(),yf=q(()=>[...wf("dialog, [popover]"),document.fullscreenElement??[]].flat().
+filter(t=>t.matches$(ir)));function mi(t){return pi.has(t.localName$)}function V(t,e,n,o=null){let r=[],s=e==="hidden"?di:pi;function i(u,d){if(n.skips?.(u))return;
+let p=u.localName$;if(xf.has(p)&&(u!==t||e!=="hidden")||e==="rendered"&&!Wt(u))return;let m=d&&kt(u,d);if(d&&!m?.visible&&(n.unseen?.(u,d),u.checkVisibility$()&&
+n.departs?.(u)),d&&!m)return a(u,d);let g={element:u,sight:m,wantsText:!0,next:null,last:null,after:"",end:null},x=n.element?.(g)??!0;if(!x)return;if(x!==!0&&(g.
+end=x),r.push(g),m?.editor?.content===u)return c(g,m);let E=m&&ti(u);if(m&&E!==null)return n.departs?.(u),void(g.wantsText&&dr(m)&&n.text(E,g));if(s.has(p)&&!(m&&
+p==="canvas"&&Of(u)))return;let _=m&&oi(m);_&&n.departs?.(u),_?g.last=_.reverse():Ef(g,e),g.wantsText&&l(g)}function a(u,d){let p=yf().filter(x=>x!==u&&w(u,x)),
+m=p.filter(x=>!p.some(E=>E!==x&&w(E,x))).reverse(),g=lr(d);m.length&&r.push({element:u,sight:g,wantsText:!1,next:null,last:m,after:"",end:null})}function c(u,{editor:d,
+clip:p}){if(n.departs?.(u.element),!d||!u.wantsText)return;let m=()=>yt(d).filter(({box:g})=>!o||G({...p,top:g.top,bottom:g.bottom},p));n.text((o?null:ae(d))??m().
+map(g=>g.text).join(`
+`),u)}function l(u){let{element:d,sight:p}=u,m=p?.visible?ri(p):"";m&&(u.after=")"),Pt(d,p!==null)&&(p?dr(p):Et(d))&&(m+=qe(d,"::before"),u.after=qe(d,"::after")+
+u.after),(m||u.after)&&n.departs?.(d),m&&n.text(m,u,!0)}let f=e==="seen"?Nt(t,o):null;for((e!=="seen"||f)&&i(t,f);r.length&&!n.isDone?.();){let u=r[r.length-1],
+d=u.next??u.last?.pop();if(u.next&&=u.next.nextSibling$,!d)r.pop(),u.after&&n.text(u.after,u,!0),u.end?.();else if(d instanceof Element){let p=u.sight&&!u.next&&
+u.element.hasAttribute$("aria-rowindex")&&O(d)!==u.element,m=p?Nt(d,o):u.sight;(m||!p)&&i(d,m)}else if(u.wantsText&&d instanceof Text){let p=u.sight?ur(d,u.sight):
+d.data;p!==d.data&&n.departs?.(u.element),p&&(e!=="rendered"||Sf(u.element,p))&&n.text(p,u)}}}function Of(t){return t.firstChild$!==null&&!/browser|support/i.test(
+t.textContent.length<200?t.textContent:"")}function Sf(t,e){return!/\S/.test(e)||Et(t)&&!Vn(t,getComputedStyle(t))}function Ef(t,e){let{element:n}=t,o=n instanceof
+HTMLSlotElement?n.assignedNodes():null,r=D(n);o?.length?t.last=o.reverse():t.next=(r??n).firstChild$,r&&e==="hidden"&&(t.last=[...n.children].filter(s=>O(s)===n).
+reverse())}var pr=40,bi=12,kf=160,hi=480,Tf=200,an="li, tr, article, [role=row], [role=listitem], [role=article]",xi="nav, [role=navigation]",mr="h1, h2, h3, h4, h5, h6, l\
+egend, [role=heading]",wi=(t,e)=>(t.compareDocumentPosition(e)&Node.DOCUMENT_POSITION_FOLLOWING)!==0,Mf=(t,e)=>t.parentElement$===e.parentElement$&&t.classList.
+length>0&&e.classList.contains$(t.classList[0]);function yi(t,e){let n=[...t.querySelectorAll$(mr)];return(t.matches$(an)?null:n.findLast(o=>wi(o,e)))??n[0]??null}
+function gi(t,e){let[n,o]=[t,e].map(r=>r.getBoundingClientRect$());return n.height<=o.height+kf}function vf(t,e){let n=null;for(let o=t.previousElementSibling,r=0;o&&
+!e.has(o)&&r<bi;o=o.previousElementSibling,r++){if(o.matches$(mr))return o;!v(h(o))&&/\p{L}/u.test(o.textContent)&&(n??=o)}return n}function Xn(t,e,n=!1){if(t.matches$(
+xi)&&!t.querySelector$(mr))return S(C(t),pr)||"navigation";let[o,r]=["",0];return V((n?null:yi(t,e))??t,"seen",{element({element:s}){return r++,s!==e},text(s,{element:i}){
+if(!/[\p{L}\p{N}]/u.test(s)||w(e,i))return;let a=b(i,l=>l===t||v(h(l))),c=a&&h(a)==="link"&&(t.matches$(an)||!Mf(a,e));(!a||a===t||c)&&(o+=` ${y(s)}`)},isDone:()=>r>
+Tf||(n?o.length>2*pr:/\p{L}{2}/u.test(o))}),S(o.trim(),(n?2:1)*pr)}function ue(t){let e=b(O(t),n=>n.matches$(an));return e?Xn(e,t):""}function Oi(t){let e=new Map,
+o=t.map(i=>{let a=[];e.set(i,1);for(let c=O(i);c&&a.length<bi;c=O(c))a.push(c),e.set(c,(e.get(c)??0)+1);return a}).map((i,a)=>{let c=t[a],l=i.filter(x=>e.get(x)===
+1&&!x.matches$("html, body")),f=x=>t.length>1||gi(x,c),u=l.filter(x=>x.matches$(an)||f(x)),d=x=>Xn(x,c)!=="",p=x=>{let E=yi(x,c);return E!==null&&(x.clientHeight<=
+hi||wi(E,c))},m=l.find(x=>x.matches$(xi)),g=u.find(x=>x.matches$(an)||p(x));return m&&!(g&&w(m,g)&&d(g))?m:g??l.findLast(x=>t.length>1&&gi(x,c)&&d(x))??u.find(x=>x.
+clientHeight<=hi&&d(x))??(t.length>1&&l.length<2?vf(l.at(-1)??c,e):null)}),r=o.map((i,a)=>i?Xn(i,t[a]):""),s=Map.groupBy(r,i=>i);return r.map((i,a)=>{let c=o[a];
+return c&&i&&s.get(i)?.length!==1?Xn(c,t[a],!0):i})}var Lf=Xt('li, tr, [role=row], [role=listitem], [role=option], [role=treeitem], [aria-posinset], [data-index], [style*="translateY("], [style*=absolute][style*=\
+"top:"]'),Si=new WeakMap,hr=N(t=>{let e=document.createTreeWalker(t,NodeFilter.SHOW_TEXT);for(let n;n=e.nextNode();)if(/\p{L}/u.test(n.nodeValue??"")&&!n.parentElement$?.closest$(
+"button, select"))return n.nodeValue??"";return""}),Cf=N(t=>{let e=t.nextElementSibling??t.previousElementSibling,n=t.getAttribute$("style")?.match(/translate[^;]*|top:[^;]*/g)??
+"",o=`${t.getAttribute$("aria-rowindex")??t.getAttribute$("aria-posinset")??t.getAttribute$("data-index")} ${n}`,r={row:t,key:hr(t),place:o,neighbour:e,neighboursKey:e?
+hr(e):""},s=Si.get(t),i=c=>c.neighbour!==null&&(c.neighbour.isConnected?hr(c.neighbour)!==c.neighboursKey:r.key===c.neighboursKey),a=s&&(s.key===r.key||!s.key||
+!r.key||s.place===r.place&&!i(s));return Si.set(t,a?Object.assign(s,r):r),a?s:r});function Ei(t){let e=Lf(t);return e&&Cf(e)}var ki=new WeakMap,Kn=new Map,If=new FinalizationRegistry(t=>Kn.delete(t)),Nf=0;function B(t){let[e,n]=[ki.get(t),t.isConnected?Ei(t):null];if(e&&!Af(e.record,n))
+return e.record=n,e.number;e&&Kn.delete(e.number);let o=++Nf;return ki.set(t,{number:o,record:n}),Kn.set(o,new WeakRef(t)),If.register(t,o),o}function Af(t,e){return t!==
+e&&t?.row===e?.row}function Y(t){let e=Kn.get(t)?.deref();return e?.isConnected&&B(e)===t?e:null}function Tt(t){return t!=="inline"&&!/^inline|^contents|^ruby/.test(t)}function zn(t,e){return e==="table-cell"?"	":Tt(e)||t.localName$==="br"?`
+`:""}function Te(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var de=class{constructor(){this.text="",this.
+gap="",this.endsLine=!0}separate(e){this.gap=[`
+`,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Rf=80;function xt(t){let e=new de;return V(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Rf}),y(e.text)}function Ti(t){return D(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
+{contentVisibilityAuto:!0})}function Jt(t){if(!t.firstElementChild&&!Ti(t)&&!Pt(t,!0))return Te(t).trim();let e=fe(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
+o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...M(t).elements].filter(Ti).forEach(o),e==="seen"&&V(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Pt(s,!0)?
+o(s):void 0}),!n.has(t))return Te(t).trim();let r=new de;return V(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
+i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let{display:i,
+whiteSpaceCollapse:a}=getComputedStyle(s),c=zn(s,i);if(r.separate(c),n.has(s))return()=>r.separate(c);let l=Te(s);return c||a!=="collapse"?(r.append(l),r.separate(
+c),!1):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(l.replace(/^ | $/g,"")),/\s$/.test(s.textContent)&&r.separate(" "),!1)}}),r.text.trim()}var _f=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Hf=2;function $f(t){let e=[
+...t.attributes].find(({name:o,value:r})=>_f.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
+textContent).join(" ");return y(e?.value||n||"")}function Mi(t){let e=[t,...M(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<Hf;n=O(n),
+o++)e.push(n);for(let o of e){let r=$f(o);if(r)return r}return""}var Pf=20,Wf=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Df=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=N(t=>{let e=h(t),o=Wf.
+test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Df.test(e)||t.matches$("html, body, input, select, texta\
+rea"))return o;let r=xt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Pf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
+ia-label]")&&C(a)&&T(a));return(i?C(i):Mi(t))||r});var gr=80,vi=4;function pe(t){let e=h(t),n=k(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),gr),visible:n,
+context:v(e)&&e!=="link"?ue(t):""}}function Li(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:b(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
+t}function mt(t){let{tag:e,role:n,name:o,context:r}=pe(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,gr).replace(/[^\w#.\u2026-]/g,
+"_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function cn(t,e){let n=b(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
+ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>k(c)&&!c.contains$(
+e)),r=n&&!xt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=M(s).elements.filter(c=>v(h(c))&&
+T(c)),a=i.length?`. It has: ${i.slice(0,vi).map(mt).join(", ")}`:"";return`is covered by ${mt(s)}${a}`}function Ci(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
 return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(v(a)||c||
-l||f())||!M(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?Z(
-i):"",b=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Kt(r,m):0)+b}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*bi).map(({element:i,handle:a,score:c})=>{let l=mt(i);return{text:a&&!l.includes(a)?`${l} (${S(a,dr)})`:l,score:c}})}function At(t){browserdSignal(JSON.stringify(t))}var Tf=3,yi=10,Si=1500,Mf=3500,zn=new WeakMap,Yn=new Set,Qt=null,[Ei,ki,Ti,Oi]=[0,0,0,0],pr=()=>Ei+(Qt?performance.now()-ki:0);function vf(t){let e=pr(),n=zn.get(
-t);(!n||e-n.last>Si)&&zn.set(t,n={count:0,last:e-yi,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=yi&&++n.count>=Tf&&Yn.add(t),n.last=e,n.isRestless||(Ti=performance.
-now())}function Mi(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Lt(e)&&vf(e);Qt==="page"&&mr()}var vi=new MutationObserver(t=>Mi(t.map(e=>e.
-target))),Li=({target:t})=>Mi([t instanceof Element?t:document.documentElement]);function mr(){for(let t of Yn)Object.assign(zn.get(t)??{},{isRestless:!0});Yn.clear()}
-function ke(t,e=[]){clearTimeout(Oi),Qt||(ki=performance.now()),t==="action"&&Yn.clear(),Qt=t;for(let n of[document,...e])vi.observe(n,{subtree:!0,childList:!0,
-attributes:!0,characterData:!0});addEventListener("scroll",Li,!0),Qt==="page"&&(Oi=setTimeout(hr,Mf))}function hr(){Qt==="page"&&([Ei,Qt]=[pr(),null],vi.disconnect(),
-removeEventListener("scroll",Li,!0))}function sn(){return Ti}function Te(t){let e=zn.get(t);return!!(e?.isRestless&&pr()-e.last<=Si)}var Lf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Ci="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
-Ii=300,Cf=3e3,gr=50,If=60,Af=600,Nf=lt(),qn=!1,an=new Map,Jn=new Set,[Zn,Qn]=[0,0],br=new MutationObserver(t=>{Ai(t),Qn||=setTimeout(_i)});function Ai(t){t.length&&
-(Zn=performance.now());let e=t.slice(0,gr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Ci)?n:n.querySelector$(
-Ci);o&&g(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Jn.size<gr&&Jn.add(o)}}function Rf(t){let e=[""];return V(t,"seen",
-{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||Te(n)?!1:Et(o.display)?(e.push(
-""),()=>{e.push("")}):!0}}),e.map(w).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Ni(){let t=[...Nf(Lf),...Jn].filter(o=>{let{length:r}=o.textContent.trim();return o.
-isConnected&&r<Cf&&(r||D(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-gr)),n=[...e].filter(o=>!g(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,Rf(o)]))}
-function Ri(){let t=an;et(),an=Ni();for(let[e,n]of an){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
-Ii||e.matches$("[role=alert]"))&&At({kind:"message",text:S(r,Ii)})}}function _i(){Ri(),Qn=performance.now()-Zn<Af?setTimeout(_i,If):0}function to(t){if(!qn){[qn,
-Zn]=[!0,0],an=Ni();for(let e of[document,...t])br.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Hi(t){Ai(br.takeRecords()),qn&&Zn&&
-Ri(),!t&&(clearTimeout(Qn),br.disconnect(),Jn.clear(),[qn,an,Qn]=[!1,new Map,0])}var _f=["input","change","toggle","scroll","submit","play","pause","copy","drop"],Hf=3,$f=lt(),no=!1,cn=!1,kt=oo(),eo=null,$i=null,ln=new MutationObserver(t=>{let e=Wi(
-t);e&&(kt.domChanges+=e,no&&At({kind:"changed"}),no=!1,cn||ln.disconnect())});function Wi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
-removedNodes:o})=>n.length+o.length===1&&Lt(n[0]??o[0]);return t.filter(n=>!e(n)).length}function oo(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
-invalid:[]}}function Di(){let t=$f("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function Bi(t){for(let e of[document,
-...t])ln.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Pi(t){if(cn){if(t.type==="navigate")kt.downloading||="downloadRequest"in t&&
-t.downloadRequest!==null;else if(t.type==="click")kt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="javascript:");else if(t.type!==
-"invalid")kt.reacted=!0,kt.dropped||=t.type==="drop";else if(kt.invalid.length<Hf){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
-s invalid":`is invalid: ${e.validationMessage}`;kt.invalid.push(`${mt(e)} ${n}`)}}}function Pf(){if($i!==document.documentElement){$i=document.documentElement;for(let t of[
-"invalid","click",..._f])addEventListener(t,Pi,!0);window.navigation?.addEventListener("navigate",Pi)}}function Me(t){no=!0,Bi(t)}function de(t){ln.takeRecords(),
-kt=oo(),cn=!0,Bi(t),Pf(),hr(),to(t)}function Fi(){eo=Di()}function Gi(){let t=eo!==null&&eo!==Di();return eo=null,t}function xr(t){kt.domChanges+=Wi(ln.takeRecords());
-let e=cn?kt:oo();return Hi(t||e.deferred),kt=oo(),!t&&!e.deferred&&(cn=!1,no=!1,ln.disconnect()),e}var Wf="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",Df=lt(),wr=null,fn=null,ve=null;function Or(t){Er();let e={verdict:"\
-unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return wr=e,e.sure||At({kind:"verdict",hit:!0}),browserdInput.inspect=
-n=>{t(n,e),n.type===ve?.type&&e.verdict!=="unseen"&&--ve.left===0&&Bf(ve)},e}function Vi({type:t,count:e},n){ve={type:t,left:e,then:n}}function Bf(t){scheduler.
-postTask(()=>scheduler.postTask(()=>t===ve&&t.then()))}function Sr(t,e){t.verdict=e?"hit":"miss",At({kind:"verdict",hit:e})}function ji(t,e){let n=null,o=!0,r=t.
-parentNode,s=()=>Df(Wf).filter(E).length,i=s(),a=Or((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
-return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")Sr(f,e(yr(l)));else if(u==="pointerup"&&!f.clicked){o=e(yr(l)),f.stayed=t.isConnected;let p=o?
-[]:Q(t),m=p.some(y=>y.left<=l.clientX&&l.clientX<=y.right&&y.top<=l.clientY&&l.clientY<=y.bottom),b=!o&&s()!==i;f.moved=!o&&!m&&!b&&p.length>0&&t.parentNode===r}
+l||f())||!T(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?Z(
+i):"",g=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Kt(r,m):0)+g}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*vi).map(({element:i,handle:a,score:c})=>{let l=mt(i);return{text:a&&!l.includes(a)?`${l} (${S(a,gr)})`:l,score:c}})}function At(t){browserdSignal(JSON.stringify(t))}var Bf=3,Ii=10,Ai=1500,Ff=3500,Yn=new WeakMap,qn=new Set,Qt=null,[Ri,_i,Hi,Ni]=[0,0,0,0],br=()=>Ri+(Qt?performance.now()-_i:0);function Gf(t){let e=br(),n=Yn.get(
+t);(!n||e-n.last>Ai)&&Yn.set(t,n={count:0,last:e-Ii,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=Ii&&++n.count>=Bf&&qn.add(t),n.last=e,n.isRestless||(Hi=performance.
+now())}function $i(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Ct(e)&&Gf(e);Qt==="page"&&xr()}var Pi=new MutationObserver(t=>$i(t.map(e=>e.
+target))),Wi=({target:t})=>$i([t instanceof Element?t:document.documentElement]);function xr(){for(let t of qn)Object.assign(Yn.get(t)??{},{isRestless:!0});qn.clear()}
+function Me(t,e=[]){clearTimeout(Ni),Qt||(_i=performance.now()),t==="action"&&qn.clear(),Qt=t;for(let n of[document,...e])Pi.observe(n,{subtree:!0,childList:!0,
+attributes:!0,characterData:!0});addEventListener("scroll",Wi,!0),Qt==="page"&&(Ni=setTimeout(wr,Ff))}function wr(){Qt==="page"&&([Ri,Qt]=[br(),null],Pi.disconnect(),
+removeEventListener("scroll",Wi,!0))}function ln(){return Hi}function ve(t){let e=Yn.get(t);return!!(e?.isRestless&&br()-e.last<=Ai)}var Vf="[role=alert], [role=status], [aria-live=polite], [aria-live=assertive]",Di="[class*=toast i], [class*=snackbar i], [class*=notif i], [class*=message i]",
+Bi=300,jf=3e3,yr=50,Uf=60,Xf=600,Kf=ft(),Jn=!1,fn=new Map,Qn=new Set,[to,Zn]=[0,0],Or=new MutationObserver(t=>{Fi(t),Zn||=setTimeout(ji)});function Fi(t){t.length&&
+(to=performance.now());let e=t.slice(0,yr).flatMap(n=>[...n.addedNodes].slice(0,3));for(let n of e.filter(o=>o instanceof Element)){let o=n.matches$(Di)?n:n.querySelector$(
+Di);o&&b(o,s=>getComputedStyle(s).position==="fixed")&&!o.closest$("dialog, [role=dialog]")&&Qn.size<yr&&Qn.add(o)}}function zf(t){let e=[""];return V(t,"seen",
+{text:n=>{e[e.length-1]+=n},element({element:n,sight:o}){return n.matches$("button, [role=button], [role=listbox], [role=menu]")||ve(n)?!1:Tt(o.display)?(e.push(
+""),()=>{e.push("")}):!0}}),e.map(y).filter(n=>/[\p{L}\p{N}]/u.test(n))}function Gi(){let t=[...Kf(Vf),...Qn].filter(o=>{let{length:r}=o.textContent.trim();return o.
+isConnected&&r<jf&&(r||D(o)||o.querySelector$("slot"))}),e=new Set(t.slice(-yr)),n=[...e].filter(o=>!b(o,r=>r!==o&&e.has(r)));return new Map(n.map(o=>[o,zf(o)]))}
+function Vi(){let t=fn;et(),fn=Gi();for(let[e,n]of fn){let o=[...t.get(e)??[]],r=n.filter(s=>!o.includes(s)||!o.splice(o.indexOf(s),1)).join(" ");r&&(r.length<=
+Bi||e.matches$("[role=alert]"))&&At({kind:"message",text:S(r,Bi)})}}function ji(){Vi(),Zn=performance.now()-to<Xf?setTimeout(ji,Uf):0}function eo(t){if(!Jn){[Jn,
+to]=[!0,0],fn=Gi();for(let e of[document,...t])Or.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}}function Ui(t){Fi(Or.takeRecords()),Jn&&to&&
+Vi(),!t&&(clearTimeout(Zn),Or.disconnect(),Qn.clear(),[Jn,fn,Zn]=[!1,new Map,0])}var Yf=["input","change","toggle","scroll","submit","play","pause","copy","drop"],qf=3,Jf=ft(),oo=!1,un=!1,Mt=ro(),no=null,Xi=null,dn=new MutationObserver(t=>{let e=zi(
+t);e&&(Mt.domChanges+=e,oo&&At({kind:"changed"}),oo=!1,un||dn.disconnect())});function zi(t){if(!globalThis.browserdOverlay)return t.length;let e=({addedNodes:n,
+removedNodes:o})=>n.length+o.length===1&&Ct(n[0]??o[0]);return t.filter(n=>!e(n)).length}function ro(){return{domChanges:0,reacted:!1,dropped:!1,deferred:!1,downloading:!1,
+invalid:[]}}function Yi(){let t=Jf("input, textarea, select");return[scrollX,scrollY,...t.map(e=>`${e.checked}${e.value}`)].join()}function qi(t){for(let e of[document,
+...t])dn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Ki(t){if(un){if(t.type==="navigate")Mt.downloading||="downloadRequest"in t&&
+t.downloadRequest!==null;else if(t.type==="click")Mt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="javascript:");else if(t.type!==
+"invalid")Mt.reacted=!0,Mt.dropped||=t.type==="drop";else if(Mt.invalid.length<qf){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
+s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${mt(e)} ${n}`)}}}function Qf(){if(Xi!==document.documentElement){Xi=document.documentElement;for(let t of[
+"invalid","click",...Yf])addEventListener(t,Ki,!0);window.navigation?.addEventListener("navigate",Ki)}}function Le(t){oo=!0,qi(t)}function me(t){dn.takeRecords(),
+Mt=ro(),un=!0,qi(t),Qf(),wr(),eo(t)}function Ji(){no=Yi()}function Qi(){let t=no!==null&&no!==Yi();return no=null,t}function Sr(t){Mt.domChanges+=zi(dn.takeRecords());
+let e=un?Mt:ro();return Ui(t||e.deferred),Mt=ro(),!t&&!e.deferred&&(un=!1,oo=!1,dn.disconnect()),e}var Zf="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",tu=ft(),Er=null,pn=null,Ce=null;function Tr(t){vr();let e={verdict:"\
+unseen",cut:!1,sure:browserdInput.isFirst(),clicked:!1,moved:!1,removedByPress:!1,stayed:!1};return Er=e,e.sure||At({kind:"verdict",hit:!0}),browserdInput.inspect=
+n=>{t(n,e),n.type===Ce?.type&&e.verdict!=="unseen"&&--Ce.left===0&&eu(Ce)},e}function Zi({type:t,count:e},n){Ce={type:t,left:e,then:n}}function eu(t){scheduler.
+postTask(()=>scheduler.postTask(()=>t===Ce&&t.then()))}function Mr(t,e){t.verdict=e?"hit":"miss",At({kind:"verdict",hit:e})}function ta(t,e){let n=null,o=!0,r=t.
+parentNode,s=()=>tu(Zf).filter(k).length,i=s(),a=Tr((l,f)=>{if(l instanceof TouchEvent&&f.verdict==="miss"&&browserdInput.swallow(l),!(l instanceof MouseEvent))
+return;n=l;let{type:u}=l;if(u==="pointerdown"&&f.verdict==="unseen")Mr(f,e(kr(l)));else if(u==="pointerup"&&!f.clicked){o=e(kr(l)),f.stayed=t.isConnected;let p=o?
+[]:Q(t),m=p.some(x=>x.left<=l.clientX&&l.clientX<=x.right&&x.top<=l.clientY&&l.clientY<=x.bottom),g=!o&&s()!==i;f.moved=!o&&!m&&!g&&p.length>0&&t.parentNode===r}
 let d=!o&&u.endsWith("click");f.verdict==="miss"||d?browserdInput.swallow(l):(u.endsWith("click")||u==="contextmenu")&&(f.clicked=!0)}),c=new MutationObserver(()=>{
-t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});fn=()=>c.
-disconnect()}function Xi(t){let e=Or(()=>{}),n=new AbortController;fn=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
-MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Sr(e,t(yr(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=Or((r,s)=>{if(r instanceof MouseEvent||r instanceof
-TouchEvent)return;let i=H();s.verdict==="unseen"?Sr(s,x(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!x(n,i)&&(ro||Gf(n,i)?Ff(n=i):Vf(n,r,s)),r instanceof
-KeyboardEvent&&(ro=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[ro,so]=[!1,[t]]}
-var ro=!1,so=[];function Le(){return so}function Ff(t){!ro&&!so.includes(t)&&so.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
-function Ui(t){fn=t}function Gf(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!E(t)&&
-e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...g(t,s=>s.contains$(e))?.querySelectorAll$(
+t.isConnected||(a.removedByPress=!!n?.eventPhase,c.disconnect())});for(let l of new Set([document,t.getRootNode$()]))c.observe(l,{subtree:!0,childList:!0});pn=()=>c.
+disconnect()}function ea(t){let e=Tr(()=>{}),n=new AbortController;pn=()=>n.abort(),e.sure=!1;for(let o of["pointerover","pointermove"])addEventListener(o,r=>{r instanceof
+MouseEvent&&r.isTrusted&&e.verdict!=="hit"&&Mr(e,t(kr(r)))},{capture:!0,signal:n.signal})}function Dt(t,e=!1){let n=t,o=Tr((r,s)=>{if(r instanceof MouseEvent||r instanceof
+TouchEvent)return;let i=A();s.verdict==="unseen"?Mr(s,w(n,i)):s.verdict==="hit"&&r instanceof KeyboardEvent&&i&&!w(n,i)&&(so||ou(n,i)?nu(n=i):ru(n,r,s)),r instanceof
+KeyboardEvent&&(so=r.key==="Enter"),s.verdict==="miss"&&browserdInput.swallow(r)});Reflect.get(t,"editContext")&&(o.sure=!1),e?o.verdict="hit":[so,io]=[!1,[t]]}
+var so=!1,io=[];function Ie(){return io}function nu(t){!so&&!io.includes(t)&&io.push(t),t instanceof HTMLInputElement&&t.value.length===t.maxLength&&t.select()}
+function na(t){pn=t}function ou(t,e){if(t.matches$("[role=spinbutton]")&&e.matches$("[role=spinbutton]"))return!0;if(!(t instanceof HTMLInputElement))return!k(t)&&
+e.localName$===t.localName$;if(!(e instanceof HTMLInputElement)||t.type==="password"&&e.type!=="password")return!1;let n=[...b(t,s=>s.contains$(e))?.querySelectorAll$(
 "input")??[]],o=t.value.length===1&&n.length>=4&&n.filter(s=>s.offsetTop===t.offsetTop&&s.offsetWidth===t.offsetWidth).length>=3,r=/^[\d\s/-]{2,}$/.test(t.value)&&
-t.inputMode===e.inputMode&&n.length<=6;return!E(t)||t.value.length===t.maxLength||o||r}function Vf(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
-t.focus({preventScroll:!0}),x(t,H())||Object.assign(n,{verdict:"miss",cut:!0})}function yr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=re()>0&&_(
-{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&x(n,o)?o:n}function Er(){let t=wr;return fn?.(),browserdInput.inspect=wr=fn=ve=null,
-t}var jf=qt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
-(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function kr(t){return jf(W(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
-null}function Ki(t,e){let n=t,o=g(t,s=>e(s)||!(n=s)),r=o&&kr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var un={blocked:"is being scrolled to",retry:"after_scroll"},Tr=["center","end","start"],zi=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
-[.9,.9]],Xf=1e3,Yi=120,Uf=4,Kf=30,zf=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,io={place:"",since:0},ao=null;
-function Ce(t,e){if(e.tries===0&&(io={place:"",since:0}),t instanceof HTMLOptionElement&&!E(t))return{refused:"is in a closed list; use select on the list"};let n=[
-...E(t)?[t]:[],...ft(t)].sort((a,c)=>Number(Ze(a))-Number(Ze(c)));if(!n.length){let a=Ki(t,E),c=a&&e.tries<Kf?Ce(a,{...e,guard:"none"}):null;return c&&"done"in c?
+t.inputMode===e.inputMode&&n.length<=6;return!k(t)||t.value.length===t.maxLength||o||r}function ru(t,e,n){e.stopImmediatePropagation(),t instanceof HTMLElement&&
+t.focus({preventScroll:!0}),w(t,A())||Object.assign(n,{verdict:"miss",cut:!0})}function kr(t){let[e]=t.composedPath(),n=e instanceof Element?e:null,o=re()>0&&H(
+{x:t.clientX,y:t.clientY});return n&&o&&o.getRootNode$()!==n.getRootNode$()&&w(n,o)?o:n}function vr(){let t=Er;return pn?.(),browserdInput.inspect=Er=pn=Ce=null,
+t}var su=Yt((t,e)=>{if(!t.includes(":hover"))return null;let{display:n,visibility:o,opacity:r}=e.style,s=n==="none"||o==="hidden"||r==="0";return(t.includes(":not\
+(:hover)")?s:!s&&!!(n||o||r))?t.replace(/:not\(:hover\)|(?<!\\):hover/g,":is(*)"):null});function Lr(t){return su(W(t)).selectors.find(e=>t.matches$(`:is(${e})`))??
+null}function oa(t,e){let n=t,o=b(t,s=>e(s)||!(n=s)),r=o&&Lr(n);return r?/:is\(\*\)[^\s,]*\s*[+~]/.test(r)?n.previousElementSibling:o:null}var mn={blocked:"is being scrolled to",retry:"after_scroll"},Cr=["center","end","start"],ra=[[.5,.5],[.25,.5],[.75,.5],[.5,.2],[.5,.8],[.05,.5],[.95,.5],[.1,.1],
+[.9,.9]],iu=1e3,sa=120,au=4,cu=30,lu=/opacity|color|shadow|background|filter|outline|^(offset|computedOffset|easing|composite)$/i,ao={place:"",since:0},co=null;
+function Ne(t,e){if(e.tries===0&&(ao={place:"",since:0}),t instanceof HTMLOptionElement&&!k(t))return{refused:"is in a closed list; use select on the list"};let n=[
+...k(t)?[t]:[],...ut(t)].sort((a,c)=>Number(on(a))-Number(on(c)));if(!n.length){let a=oa(t,k),c=a&&e.tries<cu?Ne(a,{...e,guard:"none"}):null;return c&&"done"in c?
 {done:{...c.done,reveals:!0}}:c&&"retry"in c?c:{blocked:"is not visible"}}if(e.guard==="press"&&tt(nt(t)))return{blocked:"is disabled"};let[o]=n,r=e.guard==="dr\
-op"&&e.tries>1?a=>a!==null:qi(t);if(e.realign&&Nt(o,Tr[e.tries%Tr.length]))return un;let s=n.reduce((a,c)=>a??co(c,r,e.near),null);if(!s)return Qf(o,r,e.near);if(tu(
-o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&ji(o,r),e.guard==="hover"&&Xi(r);let i=Yf(o);return Cr(s),{done:{point:{...s,
-viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function Cr(t){let e=_(t);ao=e&&{point:t,under:new WeakRef(e)}}function Yf(t){let e=ao&&_(ao.point);
-return!e||e===ao?.under.deref()||x(t,e)?!1:x(g(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function nt(t){let e=g(t,n=>n.matches$("label, a[\
-href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function qi(t){let e=nt(t),n=e!==t||ft(t).length>0,o=g(t,r=>["\
-button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||qf(r,e)?!0:!n&&(x(t,r)||r===o||!o&&Jf(r,t)):!1}function qf(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
-test(h(e))||x(e,t))return!1;let n=0,o=g(e,s=>x(s,t)||++n>Uf);if(!o||!x(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
-ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,Yi/2)&&o.querySelectorAll$("input:not([type=hi\
-dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":g(t,s=>s===o||r(s))===o)}function Jf(t,e){let n=t.parentElement$;return h(
-e)||!n?.contains$(e)||n.clientHeight>Yi||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
-"input, textarea")!==null)}function Ji(t){let e=qi(t);return[t,...ft(t)].some(n=>co(n,e,null))}function Mr(t){let{offsetLeft:e=0,offsetTop:n=0,width:o=innerWidth,
-height:r=innerHeight}=visualViewport??{};return Q(t).map(s=>{let[i,a]=[Math.max(s.left,e),Math.max(s.top,n)],[c,l]=[Math.min(s.right,e+o),Math.min(s.bottom,n+r)];
-return{left:i,top:a,width:c-i,height:l-a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function co(t,e,n){let o=Mr(t);for(let[i,a]of n?[[n.x,n.y],...zi]:zi)for(let c of o){
-let l={x:c.left+c.width*i,y:c.top+c.height*a};if(e(_(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?
-null:Array.from({length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(_(i)))??null}function Qf(t,e,n){
-let o=Mr(t).length>0,r=Zf(t);for(let f of Tr)if(Nt(t,f)&&co(t,e,n))return un;let s=gt(t);for(let f of[1,-1,2,-2,3,-3])if(Nt(t,"center"),s.scrollBy({top:f*s.clientHeight/
-8,behavior:"instant"}),co(t,e,n))return un;Nt(t,"center");let[i]=Mr(t),a=i&&_({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
-top:d,behavior:"instant"});let c=Lr(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
-if(!x(a,t))return{blocked:rn(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!x(l,t)?{blocked:rn(l,t)}:g(t,f=>f.hasAttribute$("inert"))?{blocked:"\
-is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function Zf(t){let e=[];
-for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function vr(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.
-offsetTop].join():""}function Nt(t,e){let n=vr(t);return(g(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"\
-instant"}),vr(t)!==n}function Lr(t,e=!1){let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof
-KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!zf.test(i))))}function tu(t,e){let n=performance.now(),
-o=io.since||n,[r,s]=[vr(t),io.place];return io={place:r,since:o},n-o>Xf?!1:Lr(t).length>0?!0:e&&r!==s&&(!s||Lr(t,!0).length===0)}var eu=80,Qi=null;function Ie(t){Qi=t}function lo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function Zt(t,e,n=Qi){if(!n)return null;
+op"&&e.tries>1?a=>a!==null:ia(t);if(e.realign&&Rt(o,Cr[e.tries%Cr.length]))return mn;let s=n.reduce((a,c)=>a??lo(c,r,e.near),null);if(!s)return mu(o,r,e.near);if(gu(
+o,e.tries>0))return{blocked:"is still moving",retry:"next_frame"};e.guard==="press"&&ta(o,r),e.guard==="hover"&&ea(r);let i=fu(o);return Rr(s),{done:{point:{...s,
+viewport:{x:innerWidth,y:innerHeight}},reveals:!1,nudges:i}}}function Rr(t){let e=H(t);co=e&&{point:t,under:new WeakRef(e)}}function fu(t){let e=co&&H(co.point);
+return!e||e===co?.under.deref()||w(t,e)?!1:w(b(t,n=>/absolute|fixed/.test(getComputedStyle(n).position))??t,e)}function nt(t){let e=b(t,n=>n.matches$("label, a[\
+href], button, input, select, textarea"));return(e instanceof HTMLLabelElement?e.control:null)??t}function ia(t){let e=nt(t),n=e!==t||ut(t).length>0,o=b(t,r=>["\
+button","link"].includes(h(r)));return r=>r?r===t||nt(r)===e||uu(r,e)?!0:!n&&(w(t,r)||r===o||!o&&du(r,t)||pu(r,t)):!1}function uu(t,e){if(!/^(combobox|textbox|searchbox|spinbutton)$/.
+test(h(e))||w(e,t))return!1;let n=0,o=b(e,s=>w(s,t)||++n>au);if(!o||!w(o,t)||o.matches$("html, body, form"))return!1;let r=s=>v(h(s))||s.matches$("[aria-busy=tr\
+ue], [role=progressbar]");return o.getBoundingClientRect$().height<=Math.max(e.getBoundingClientRect$().height+24,sa/2)&&o.querySelectorAll$("input:not([type=hi\
+dden], [aria-hidden=true]), textarea, [role=combobox]").length<=2&&(t===o?h(e)==="combobox":b(t,s=>s===o||r(s))===o)}function du(t,e){let n=t.parentElement$;return h(
+e)||!n?.contains$(e)||n.clientHeight>sa||n.matches$("body")?!1:n.querySelectorAll$("input, textarea").length===1&&(t.matches$("input, textarea")||t.querySelector$(
+"input, textarea")!==null)}function pu(t,e){let n=e instanceof SVGElement?e.closest$("text"):null;return!n||!(t instanceof SVGGeometryElement)||getComputedStyle(
+n).pointerEvents!=="none"?!1:!!(t.compareDocumentPosition(n)&Node.DOCUMENT_POSITION_FOLLOWING&&t.parentElement$?.matches$("g")&&t.parentElement$.contains$(n))}function aa(t){
+let e=ia(t);return[t,...ut(t)].some(n=>lo(n,e,null))}function Ir(t){let{offsetLeft:e=0,offsetTop:n=0,width:o=innerWidth,height:r=innerHeight}=visualViewport??{};
+return Q(t).map(s=>{let[i,a]=[Math.max(s.left,e),Math.max(s.top,n)],[c,l]=[Math.min(s.right,e+o),Math.min(s.bottom,n+r)];return{left:i,top:a,width:c-i,height:l-
+a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function lo(t,e,n){let o=Ir(t);for(let[i,a]of n?[[n.x,n.y],...ra]:ra)for(let c of o){let l={x:c.left+c.width*i,
+y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from(
+{length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function mu(t,e,n){
+let o=Ir(t).length>0,r=hu(t);for(let f of Cr)if(Rt(t,f)&&lo(t,e,n))return mn;let s=bt(t);for(let f of[1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/
+8,behavior:"instant"}),lo(t,e,n))return mn;Rt(t,"center");let[i]=Ir(t),a=i&&H({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
+top:d,behavior:"instant"});let c=Ar(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
+if(!w(a,t))return{blocked:cn(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(l,t)?{blocked:cn(l,t)}:b(t,f=>f.hasAttribute$("inert"))?{blocked:"\
+is inert"}:{blocked:getComputedStyle(t).pointerEvents==="none"?"takes no pointer events":"is clipped or covered by its container",retry:c}}function hu(t){let e=[];
+for(let n=O(t);n;n=O(n))e.push([n,n.scrollLeft,n.scrollTop]);return e}function Nr(t){let[e]=Q(t);return e?[e.x,e.y,e.width,e.height,visualViewport?.offsetLeft,visualViewport?.
+offsetTop].join():""}function Rt(t,e){let n=Nr(t);return(b(t,r=>r.getClientRects$().length>0)??t).scrollIntoView({block:e,inline:e==="center"?"nearest":e,behavior:"\
+instant"}),Nr(t)!==n}function Ar(t,e=!1){let n=[];for(let o=t;o;o=O(o))n.push(...o.getAnimations$());return n.filter(({playState:o,effect:r})=>o==="running"&&r instanceof
+KeyframeEffect&&r.getComputedTiming().endTime===1/0===e&&r.getKeyframes().some(s=>Object.keys(s).some(i=>!lu.test(i))))}function gu(t,e){let n=performance.now(),
+o=ao.since||n,[r,s]=[Nr(t),ao.place];return ao={place:r,since:o},n-o>iu?!1:Ar(t).length>0?!0:e&&r!==s&&(!s||Ar(t,!0).length===0)}var bu=80,ca=null;function Ae(t){ca=t}function fo(t){return t.matches$("input, textarea, select")||$(t)?"exactly":"in_words"}function Zt(t,e,n=ca){if(!n)return null;
 let o={exactly:c=>c.replace(/\r\n?/g,`
-`),in_words:c=>w(c.replaceAll("\uFEFF","")),somewhere:w,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
-r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=eu)return`\
+`),in_words:c=>y(c.replaceAll("\uFEFF","")),somewhere:y,in_parts:c=>c.replace(/[^\p{L}\p{N}]/gu,"")},[r,s]=[t,n.text].map(o[n.how]);if(r===s||n.how==="somewhere"&&
+r.includes(s))return null;let i=s.startsWith(r);if(e)return i?`it kept ${r?"only a part":"none"} of the text`:"the page has changed the text";if(t.length<=bu)return`\
 its value is now ${JSON.stringify(t)}`;if(i)return`it kept only the first ${[...t].length} characters`;let a=0;for(;r[a]===s[a];)a++;return`its value differs fr\
-om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}var Ir="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",nu=4,
-ou=200,fo=24;function U(t){let e=$(t);if(e?.input===t)return M(e.root)?e.root:null;let n=ft(t).find(M);if(n)return n;if(!t.matches$("input, select, textarea, [r\
-ole=slider]")||!Ot(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(Ir),s=()=>o.
-width>2&&_({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||xe(t).length||t.hasAttribute$("aria-labe\
-l"))))return null;let i=O(t);for(let a=0;i&&a<nu;i=O(i),a++){if(!M(i)){if(ce(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
-if(c.width*c.height===0)continue;let l={left:o.left-fo,top:o.top-fo,right:o.right+fo,bottom:o.bottom+fo};if(!i.matches$("html, body")&&(c.height<=ou||t.localName$===
-"textarea")&&G(l,c))return i;break}return r&&s()?t:null}var ru=6,su=72,iu=400;function Ae(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=ru;if(!e&&t.offsetWidth>su)return[t];let n=t.getBoundingClientRect$(),
-o=0,s=[...g(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
+om character ${a+1} on, where it has ${JSON.stringify(S(r.slice(a),40))}`}var _r="select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role]), input:is([aria-autocomplete], [aria-haspopup]), [role=slider]",xu=4,
+wu=200,uo=24;function X(t){let e=$(t);if(e?.input===t)return T(e.root)?e.root:null;let n=ut(t).find(T);if(n)return n;if(!t.matches$("input, select, textarea, [r\
+ole=slider]")||!Et(t)||t.matches$('[aria-hidden=true], [aria-hidden=true] [tabindex="-1"]'))return null;let o=t.getBoundingClientRect$(),r=t.matches$(_r),s=()=>o.
+width>2&&H({x:o.x+o.width/2,y:o.y+o.height/2})===t;if(!r&&!(t.matches$("textarea, [autocomplete=one-time-code]")&&(s()||Oe(t).length||t.hasAttribute$("aria-labe\
+l"))))return null;let i=O(t);for(let a=0;i&&a<xu;i=O(i),a++){if(!T(i)){if(fe(i)&&/\S/.test(i.textContent.replace(t.textContent,"")))return null;continue}let c=i.getBoundingClientRect$();
+if(c.width*c.height===0)continue;let l={left:o.left-uo,top:o.top-uo,right:o.right+uo,bottom:o.bottom+uo};if(!i.matches$("html, body")&&(c.height<=wu||t.localName$===
+"textarea")&&G(l,c))return i;break}return r&&s()?t:null}var yu=6,Ou=72,Su=400;function Re(t){if(!(t instanceof HTMLInputElement))return[];let e=t.maxLength>0&&t.maxLength<=yu;if(!e&&t.offsetWidth>Ou)return[t];let n=t.getBoundingClientRect$(),
+o=0,s=[...b(t,a=>++o>4||a.querySelectorAll$("input:not([type=hidden])").length>1)?.querySelectorAll$("input")??[]].filter(a=>{let{top:c,width:l}=a.getBoundingClientRect$();
 return Math.abs(c-n.top)<4&&Math.abs(l-n.width)<4&&a.type===t.type&&a.maxLength===t.maxLength});return(e?t.maxLength===1||s.length>=3:s.length>=4&&t.type!=="num\
-ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function uo(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&H()===
-t,n=performance.now()+iu,o=0;do await yt();while(e()&&(++o<3||performance.now()<n));return!e()}function Zi(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
+ber"&&!t.closest$("td"))?s.slice(s.indexOf(t)):[t]}async function po(t){let e=()=>t instanceof HTMLInputElement&&t.value.length>=Math.max(t.maxLength,1)&&A()===
+t,n=performance.now()+Su,o=0;do await St();while(e()&&(++o<3||performance.now()<n));return!e()}function la(t,e){let n=new AbortController;function o(r){if(!r.isTrusted||r.defaultPrevented)return;let s=document.createElement("div");s.textContent=e.replace(
 /\r\n?/g,`
 `);let i=s.innerHTML.replaceAll("&nbsp;","\xA0"),a=t.localName$==="textarea"?i:i.replaceAll(`
 `,"<br>").replaceAll("  "," &nbsp;");try{document.execCommand("insertHTML",!1,a)&&r.preventDefault()}catch{}}return e.split(`
-`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var ta=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
-"a number within its range and on its step"]]),ea=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
-t","click"],["image","click"],["hidden","set_attribute"]]);function ot(t,e){let n=nt(t);if(e(n))return n;let o=T(t).elements.filter(e),r=o.length>1?o.filter(E):
-o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function Ne(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ea.has(t.type)}
-function Nr(t){return!!Reflect.get(t,"editContext")}function po(t){return t instanceof HTMLElement&&t.isContentEditable&&!Ne(t)?t:ot(t,e=>Ne(e)||se(e)||Nr(e))}function Bt(t){
-if(!E(t)&&!U(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Nt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
-{preventScroll:!0});let e=H();if(x(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
-":modal");return n&&!x(n,t)?{blocked:`is behind ${mt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${mt(e)}`:""}`}}function na(t){
+`,21).length>20&&t.addEventListener("textInput",o,{once:!0,signal:n.signal}),()=>n.abort()}var fa=new Map([["date","2031-04-09"],["time","14:35"],["datetime-local","2031-04-09T14:35"],["month","2031-04"],["week","2031-W15"],["color","#ff8800"],["range",
+"a number within its range and on its step"]]),ua=new Map([["checkbox","check"],["radio","check"],["file","upload"],["button","click"],["submit","click"],["rese\
+t","click"],["image","click"],["hidden","set_attribute"]]);function ot(t,e){let n=nt(t);if(e(n))return n;let o=M(t).elements.filter(e),r=o.length>1?o.filter(k):
+o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function _e(t){return t instanceof HTMLTextAreaElement||t instanceof HTMLInputElement&&!ua.has(t.type)}
+function $r(t){return!!Reflect.get(t,"editContext")}function mo(t){return t instanceof HTMLElement&&t.isContentEditable&&!_e(t)?t:ot(t,e=>_e(e)||se(e)||$r(e))}function Bt(t){
+if(!k(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Rt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
+{preventScroll:!0});let e=A();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
+":modal");return n&&!w(n,t)?{blocked:`is behind ${mt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${mt(e)}`:""}`}}function da(t){
 let e=nt(t),n=o=>o.hasAttribute$("tabindex")||se(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!D(o)?.delegatesFocus;return ot(e,
-n)??g(e,n)??e}function Rr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
-!t.matches$(":read-write, input, textarea")&&!Nr(t)?null:po(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let R=nt(t),L=R instanceof
-HTMLInputElement?ea.get(R.type):R.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&_r(c);
-let l=Ne(c)?c:g(c,se)??c,f=r?null:Bt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
-if(c instanceof HTMLInputElement&&ta.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
-refused:"takes only a number"};(n||!r)&&cu(c,n),Dt(l),o&&Ui(Zi(l,e));let u=Ne(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&Ae(c).length>1:h(c)===
-"spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),b=d&&!o?"in_parts":r&&!n&&p?"somewhere":lo(c),y=n||b==="somewhere"||d&&!u?"":p,k=!o&&(e.endsWith(`
+n)??b(e,n)??e}function Pr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
+!t.matches$(":read-write, input, textarea")&&!$r(t)?null:mo(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let _=nt(t),L=_ instanceof
+HTMLInputElement?ua.get(_.type):_.localName$==="select"?"select":null;return L?{refused:`takes no text; use ${L}`}:{blocked:"is not a text field"}}i(c),s&&Wr(c);
+let l=_e(c)?c:b(c,se)??c,f=r?null:Bt(l);if(f)return f;if(c.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};
+if(c instanceof HTMLInputElement&&fa.has(c.type))return{done:{kind:"picker"}};if(o&&c instanceof HTMLInputElement&&c.type==="number"&&Number.isNaN(Number(e)))return{
+refused:"takes only a number"};(n||!r)&&ku(c,n),Dt(l),o&&na(la(l,e));let u=_e(c),d=u?c.maxLength>0&&c.maxLength<e.length&&c.maxLength<=6||!o&&Re(c).length>1:h(c)===
+"spinbutton",p=j(c)??"",m=!p&&!(u&&c.validity.badInput),g=d&&!o?"in_parts":r&&!n&&p?"somewhere":fo(c),x=n||g==="somewhere"||d&&!u?"":p,E=!o&&(e.endsWith(`
 `)||e.includes(`
-`)&&c.localName$==="input");return Ie(k?null:{text:y+e,how:b}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&au(c,!o)}}}function au(t,e){let n=ct(
-t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function cu(t,e){if(Ne(t)){t.select(),e||getSelection()?.
+`)&&c.localName$==="input");return Ae(E?null:{text:x+e,how:g}),{done:{kind:"keys",empty:m,paced:d,password:P(c),rich:!u,unheard:u&&Eu(c,!o)}}}function Eu(t,e){let n=ct(
+t,"listeners")??[];return n.includes("change")&&!n.some(o=>o.endsWith("input")||e&&o.startsWith("key"))}function ku(t,e){if(_e(t)){t.select(),e||getSelection()?.
 modify("move","forward","documentboundary");let n=/^[^\p{L}]*__[^\p{L}]*$/u.test(t.value)?t.value.indexOf("_"):-1;!e&&n>=0&&t.selectionStart!==null&&t.setSelectionRange(
-n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function oa(t,e,n){let o=Rr(t,e,n),r="done"in o&&o.done.kind==="picker"?po(t):
-null;return r instanceof HTMLInputElement?()=>lu(r,e.entry.text.trim()):o}function lu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
+n,n)}else getSelection()?.selectAllChildren(t),e||getSelection()?.collapseToEnd()}function pa(t,e,n){let o=Pr(t,e,n),r="done"in o&&o.done.kind==="picker"?mo(t):
+null;return r instanceof HTMLInputElement?()=>Tu(r,e.entry.text.trim()):o}function Tu(t,e){let n=t.value;return t.value=e,(t.type==="range"?t.valueAsNumber===parseFloat(
 e):t.type==="color"?/^#[\da-f]{6}$/i.test(e):t.value===""==(e===""))?{done:{kind:"set"},changed:t}:(t.value=n,{refused:`is a ${t.type} input and does not take t\
-hat value; give ${ta.get(t.type)}`})}function Re(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
-function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return we(e)??$t(e).map(o=>o.text).join(`
+hat value; give ${fa.get(t.type)}`})}function He(t){t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),t.dispatchEvent(new Event("change",{bubbles:!0}))}
+function j(t){let e=t.hasAttribute$("class")||t.localName$==="textarea"?$(t):null;if(e?.input===t)return ae(e)??yt(e).map(o=>o.text).join(`
 `);if(t instanceof HTMLSelectElement)return[...t.selectedOptions].map(o=>o.value).join(", ");if(t instanceof HTMLInputElement&&t.files)return[...t.files].map(o=>o.
-name).join(", ");if(Ne(t))return t.value;if(Nr(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Ee(t).replace(
-/\n$/,"");let n=K(t);return n===null?null:String(n)}var Ar=new WeakSet;function _r(t){Ar.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
-test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Ar.add(
-t),Ar.has(t)}var fu=12,uu=3;function mo(t,e){let n=w(e);return t.find(o=>o.value===e)??t.find(o=>w(o.label)===n)??t.find(o=>w(o.label).toLowerCase()===n.toLowerCase())}function _e(t,e){
-let n=e.toSorted(([i],[a])=>Kt(t,a)-Kt(t,i)).slice(0,uu),o=[...new Set([...e.slice(0,fu),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
-a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function ra(t,{
+name).join(", ");if(_e(t))return t.value;if($r(t))return Reflect.get(t,"editContext").text;if(t instanceof HTMLElement&&t.isContentEditable)return Te(t).replace(
+/\n$/,"");let n=z(t);return n===null?null:String(n)}var Hr=new WeakSet;function Wr(t){Hr.add(t)}function P(t){let e=()=>t.matches$("input, textarea")&&/^(disc|circle|square)$/.
+test(getComputedStyle(t).getPropertyValue("-webkit-text-security"));return(t.matches$("input[type=password i], input[autocomplete$=-password i]")||e())&&Hr.add(
+t),Hr.has(t)}var Mu=12,vu=3;function ho(t,e){let n=y(e);return t.find(o=>o.value===e)??t.find(o=>y(o.label)===n)??t.find(o=>y(o.label).toLowerCase()===n.toLowerCase())}function $e(t,e){
+let n=e.toSorted(([i],[a])=>Kt(t,a)-Kt(t,i)).slice(0,vu),o=[...new Set([...e.slice(0,Mu),...n])],r=o.map(([i,a])=>`${JSON.stringify(S(i,40))}${a===void 0?"":` (${S(
+a,40)})`}`),s=e.length>o.length?` and ${e.length-o.length} more`:"";return`has no option ${JSON.stringify(S(t,80))}. It has: ${r.join(", ")||"none"}${s}`}function ma(t,{
 values:e},n){let r=t.closest$("select")??ot(t,c=>c instanceof HTMLSelectElement);n(r);let s=Bt(r);if(s)return s;if(e.length>1&&!r.multiple)return{refused:"takes\
- only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=mo(i,c);if(!l)return{blocked:_e(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
-return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Ie({text:j(r)??"",how:"exactl\
-y"}),{done:!0,changed:r}}}function dn(t){let e=n=>K(n)!==null;return ot(t,e)??g(t,e)}function sa(t,e,n,o){let r=dn(t);return r?(o(r),K(r)===n?{done:null}:!n&&h(
-r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ce(E(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
-x, radio button or switch, nor the label of one"}}function ia(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
-Ce(t,e)}var Hr=[];function aa({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Hr=[]),Hr.push(
-new Blob([o]))}function ho(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
-()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Hr.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
-refused:"opened a file chooser that has no file input behind it"}}var go=null;function du(t){go=t}function ca(){go=null,addEventListener("dragstart",du,{capture:!0,once:!0})}function la(){return go!==null&&!go.defaultPrevented}var pu=5e3,fa=["blur","focusout","focus","focusin"],ua=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,pu);function mu(t){let e=n=>n.stopImmediatePropagation();
-for(let n of fa)addEventListener(n,e,!0);t.blur(),t.focus({preventScroll:!0});for(let n of fa)removeEventListener(n,e,!0)}function da(){let e=[document,...J()].
+ only one option"};let i=[...r.options],a=new Set;for(let c of e){let l=ho(i,c);if(!l)return{blocked:$e(c,i.map(f=>[f.label,f.value]))};if(l.matches$(":disabled"))
+return{blocked:`has the option ${JSON.stringify(l.label)} disabled`};a.add(l)}return()=>{for(let c of i)c.selected=a.has(c);return Ae({text:j(r)??"",how:"exactl\
+y"}),{done:!0,changed:r}}}function hn(t){let e=n=>z(n)!==null;return ot(t,e)??b(t,e)}function ha(t,e,n,o){let r=hn(t);return r?(o(r),z(r)===n?{done:null}:!n&&h(
+r).endsWith("radio")?{refused:"cannot be unticked; check another button of its group"}:Ne(k(r)||r instanceof HTMLInputElement?r:t,e)):{refused:"is not a checkbo\
+x, radio button or switch, nor the label of one"}}function ga(t,e,n){let o=ot(t,r=>r instanceof HTMLInputElement&&r.type==="file");return o&&n(o),o?{done:null}:
+Ne(t,e)}var Dr=[];function ba({isFirst:t,base64:e}){let n=atob(e),o=new Uint8Array(n.length);for(let r=0;r<o.length;r++)o[r]=n.charCodeAt(r);t&&(Dr=[]),Dr.push(
+new Blob([o]))}function go(t,{files:e}){return t instanceof HTMLInputElement?tt(t)?{blocked:"is disabled"}:e.length>1&&!t.multiple?{refused:"takes only one file"}:
+()=>{let n=new DataTransfer;for(let{name:o,type:r,pieces:s}of e)n.items.add(new File(Dr.splice(0,s),o,{type:r}));return t.files=n.files,{done:null,changed:t}}:{
+refused:"opened a file chooser that has no file input behind it"}}var bo=null;function Lu(t){bo=t}function xa(){bo=null,addEventListener("dragstart",Lu,{capture:!0,once:!0})}function wa(){return bo!==null&&!bo.defaultPrevented}var Cu=5e3,ya=["blur","focusout","focus","focusin"],Oa=t=>[...t.options].filter(e=>!e.closest$("[hidden]")).slice(0,Cu);function Iu(t){let e=n=>n.stopImmediatePropagation();
+for(let n of ya)addEventListener(n,e,!0);t.blur(),t.focus({preventScroll:!0});for(let n of ya)removeEventListener(n,e,!0)}function Sa(){let e=[document,...J()].
 map(r=>r.querySelector$("select:open, input:open")).find(Boolean),n=e instanceof HTMLSelectElement;if(!n&&!(e instanceof HTMLInputElement&&/date|time|month|week|color/.
-test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;mu(e);let o=n?ua(e):[];return{node:B(e),type:n?"select":e.type,name:Z(
-e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function pa({node:t,value:e}){
-let n=z(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?ua(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
+test(e.type))||n&&getComputedStyle(e,"::picker(select)").appearance==="base-select")return null;Iu(e);let o=n?Oa(e):[];return{node:B(e),type:n?"select":e.type,name:Z(
+e),value:n?`${o.findIndex(r=>r.selected)}`:e.value,options:o.map(r=>[r.label,r.closest$("optgroup")?.label??"",r.matches$(":disabled")])}}function Ea({node:t,value:e}){
+let n=Y(t);if(n instanceof HTMLSelectElement){let o=/^\d+$/.test(e)?Oa(n)[Number(e)]:void 0;if(!o||o.matches$(":disabled"))return{refused:"has no such option to\
  choose"};if(o.selected)return{done:null};o.selected=!0}else if(n instanceof HTMLInputElement){let o=Object.assign(document.createElement("input"),{type:n.type,
-value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return Re(n),{done:null}}function $r(){let t=new Map,e=new Map;for(let n of Oe()){if(!(n instanceof HTMLInputElement||n instanceof HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;
-let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||P(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(
-r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function ma(t){return t instanceof HTMLSelectElement?[...t.selectedOptions].map(e=>e.value):t instanceof
-HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function ha(){let{scrollLeft:t,scrollTop:e}=gt(document.documentElement);return{x:t,y:e,fields:[
-...$r()].map(([n,o])=>({field:n,value:ma(o)}))}}function ga({view:{x:t,y:e,fields:n}}){let o=$r(),r=0;for(let{field:s,value:i}of n){i&&r<20&&!o.get(s)?.isConnected&&
-(o=$r());let a=o.get(s);if(a||(r+=i?1:0),!(!a||a.disabled||String(ma(a))===String(i))){if(typeof i=="boolean"){(i||a.type==="checkbox")&&a.click();continue}if(a instanceof
-HTMLSelectElement)for(let c of a.options)c.selected=i.includes(c.value);else a.value=String(i);Re(a)}}return gt(document.documentElement).scrollTo({left:t,top:e,
-behavior:"instant"}),r}var hu=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
-"nav","option","p","pre","section","td","th"]),bo=`
-`,gu=40,bu="\0";function xo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Ho,"").replace(_o," "):c;o&&u[0]===" "&&(u=u.slice(1)),
-u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(hu.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
-"inline"&&([n,r]=[n+bo,!0]))},a=[t];for(let c of a){let l=null;V(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
-D(f))&&!Ot(f)&&Ot(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:xu(f,u)};return f instanceof HTMLInputElement&&["b\
-utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+bu,!0]}return{text:n,pieces:e}}function xu(t,e){let n=t instanceof
-HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function wu({
-text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+gu)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
-1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Pr({text:t,pieces:e},n,o){
+value:e});if(e&&!o.value)return{refused:`takes no such ${n.type}`};n.value=e}else return{refused:"has left the page"};return He(n),{done:null}}var Nu=/[cx]srf|token|nonce|timestamp|signature|captcha|^__/i;function Br(){let t=new Map,e=new Map;for(let n of le()){if(!(n instanceof HTMLInputElement||n instanceof
+HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;let o=/^(hidden|file|button|submit|reset|image)$/.test(n.type)||/cc-|one-time-code/.test(n.autocomplete)||
+P(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function ka(t){return t instanceof HTMLSelectElement?
+[...t.selectedOptions].map(e=>e.value):t instanceof HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Ta(){let t=r=>new TextEncoder().encode(
+r).reduce((s,i)=>(s*31+i)%65521,0),n=[...le()].filter(r=>r instanceof HTMLInputElement&&r.type==="hidden").filter(({name:r})=>r&&!Nu.test(r)),o=[...Map.groupBy(
+n,r=>r.name.toWellFormed())];return Object.fromEntries(o.map(([r,s])=>[r,t(s.map(i=>i.value).join())]))}function Ma(){let{scrollLeft:t,scrollTop:e}=bt(document.
+documentElement);return{x:t,y:e,fields:[...Br()].map(([n,o])=>({field:n,value:ka(o)})),hidden:Ta()}}function va({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Br(),
+s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Br());let l=r.get(a);if(l||(s+=c?1:0),!(!l||l.disabled||String(ka(l))===String(c))){if(typeof c==
+"boolean"){(c||l.type==="checkbox")&&l.click();continue}if(l instanceof HTMLSelectElement)for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(
+c);He(l)}}bt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ta();return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var Au=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+"nav","option","p","pre","section","td","th"]),xo=`
+`,Ru=40,_u="\0";function wo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Wo,"").replace(Po," "):c;o&&u[0]===" "&&(u=u.slice(1)),
+u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Au.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
+"inline"&&([n,r]=[n+xo,!0]))},a=[t];for(let c of a){let l=null;V(c,"hidden",{text:(f,u,d)=>{l&&s(f,l,d)},element({element:f}){let u=l;if(u&&c===t&&(f.firstChild$||
+D(f))&&!Et(f)&&Et(u.element))return a.push(f),!1;i(f,u);let d=l={element:f,parent:u,start:n.length,end:0,host:Hu(f,u)};return f instanceof HTMLInputElement&&["b\
+utton","submit","reset"].includes(f.type)&&s(f.value,d),()=>{d.end=n.length,i(f,l=u)}}}),[n,o]=[n+_u,!0]}return{text:n,pieces:e}}function Hu(t,e){let n=t instanceof
+HTMLSlotElement&&t.assignedNodes().length?W(t):null;if(!(n instanceof ShadowRoot))return null;for(;e?.parent&&e.element!==n.host;)e=e.parent;return e}function $u({
+text:t,pieces:e},n,o,r,s){if(o.end-o.start>s-r+Ru)return!1;for(;n>0&&e[n].start>o.start;)n--;for(let i=n;e[i]?.start<o.end;i++){let[a,c]=[e[i].start,Math.min(e[i+
+1]?.start??1/0,o.end)],l=t.slice(a,Math.min(c,r))+t.slice(Math.max(a,s),c);if(!e[i].isGenerated&&/\S/.test(l))return!1}return!0}function Fr({text:t,pieces:e},n,o){
 let r=new Set;for(let i of e)for(let a=i.span;a&&!r.has(a);a=a.parent)r.add(a);return[...r].filter(i=>!i.host&&o(i.element)).filter(({start:i,end:a})=>n(t.slice(
-i,a).replaceAll(bo," ").trim())).map(i=>i.element)}function wo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${bo}`,"'\u2018\u2019",'"\u201C\u201D'].
-find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${bo}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
+i,a).replaceAll(xo," ").trim())).map(i=>i.element)}function yo({text:t,pieces:e},n,o){let r=new Map,s=0,i=[...n].map(c=>{let l=[` ${xo}`,"'\u2018\u2019",'"\u201C\u201D'].
+find(f=>f.includes(c));return l?`[${l}]`:c.replace(/[\\^$.*+?()[\]{}|]/,"\\$&")}).join(`${xo}?`),a=c=>c.replace(/\s/g,"");for(let c of t.matchAll(new RegExp(i,"\
 giu"))){let l=c.index+c[0].length;for(;s+1<e.length&&e[s+1].start<=c.index;)s++;let f=e[s]?.span??null;for(;f&&(f.end<l||f.host||!o(f.element));)f=(f.end<l?null:
-f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||wu({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
-p=!u&&e[s].start<c.index&&$o(t,c.index);if(p&&!d)continue;let m=(u?0:st.partial)+(p?st.inWord:0)+(d?0:st.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
-m))}return r}var yu=.3,Ou=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
-box","listbox"]]]),X=class{constructor(e){this.scope=e;let n=e===document?{elements:null,roots:J()}:T(e);this.listed=n.elements,this.roots=n.roots,this.textIndex=
-null,this.byRole=null,this.places=null}get elements(){return this.listed??=Oe()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
+f.host)??f.parent;if(!f)continue;let u=f.end-f.start<=c[0].length+4&&t.slice(f.start,f.end).trim()===c[0]||$u({text:t,pieces:e},s,f,c.index,l),d=a(c[0])===a(n),
+p=!u&&e[s].start<c.index&&Do(t,c.index);if(p&&!d)continue;let m=(u?0:st.partial)+(p?st.inWord:0)+(d?0:st.otherCase);r.set(f.element,Math.min(m,r.get(f.element)??
+m))}return r}var Pu=.3,Wu=new Map([["button",["button"]],["a",["link"]],["input",["textbox","searchbox","spinbutton","checkbox","radio","slider","switch"]],["select",["combo\
+box","listbox"]]]),U=class{constructor(e){this.scope=e;let n=e===document?{elements:null,roots:J()}:M(e);this.listed=n.elements,this.roots=n.roots,this.textIndex=
+null,this.byRole=null,this.places=null}get elements(){return this.listed??=le()}withRole(e){return(this.byRole??=Map.groupBy(this.elements,h)).get(e)??[]}placeOf(e){
 return(this.places??=new Map(this.elements.map((n,o)=>[n,o]))).get(e)}select(e){return[this.scope,...this.roots].flatMap(n=>[...n.querySelectorAll$(e)])}findText(e,n){
-return wo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?xo(e):{text:"",
-pieces:[]}}};function xa(t,e){switch(t.kind){case"css":return He(Eu(t,e));case"xpath":return He(ku(t.xpath,e.scope));case"node":return He([z(t.node)]);case"focu\
-s":return He([H()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>xt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
-flags=="string"?Su(new RegExp(t.text,t.flags),e):yo(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return Tu(t,e);case"placeholder":return Ft(e.select("[pla\
-ceholder], [aria-placeholder]"),n=>xt(dt(n),t));case"testid":return Ft(e.select("[data-testid]"),n=>xt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"\
-aria_label":return Ft(e.select("[aria-label]"),n=>xt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return Mu(t,e);case"tag":return vu(t,e)}}function He(t){
-return t.flatMap(e=>e&&!Lt(e)?[{element:e,quality:0}]:[])}function Ft(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function yo(t,e){
-let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>E(i.element)))
-for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Su(t,e){let n=Pr(e.indexedText(),r=>t.
-test(r),()=>!0),o=new Set(n.map(it));return He(n.filter(r=>!o.has(r)))}function ba({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
-r),a=c=>w(c).toLowerCase().includes(s.toLowerCase());r=Pr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(E):r}function Eu({css:t,paths:e},n){let o=t?n.select(
+return yo(this.indexedText(),e,n)}indexedText(){let e=this.scope instanceof Element?this.scope:document.documentElement;return this.textIndex??=e?wo(e):{text:"",
+pieces:[]}}};function Ca(t,e){switch(t.kind){case"css":return Pe(Bu(t,e));case"xpath":return Pe(Fu(t.xpath,e.scope));case"node":return Pe([Y(t.node)]);case"focu\
+s":return Pe([A()??document.documentElement]);case"alt":case"title":return Ft(e.select(`[${t.kind}]`),n=>wt(n.getAttribute$(t.kind)??"",t));case"text":return typeof t.
+flags=="string"?Du(new RegExp(t.text,t.flags),e):Oo(e.findText(t.text,()=>!0),t.exact?0:3);case"label":return Gu(t,e);case"placeholder":return Ft(e.select("[pla\
+ceholder], [aria-placeholder]"),n=>wt(lt(n),t));case"testid":return Ft(e.select("[data-testid]"),n=>wt(n.getAttribute$("data-testid")??"",{...t,exact:!0}));case"\
+aria_label":return Ft(e.select("[aria-label]"),n=>wt(n.getAttribute$("aria-label")??"",t,"startsWith"));case"role":return Vu(t,e);case"tag":return ju(t,e)}}function Pe(t){
+return t.flatMap(e=>e&&!Ct(e)?[{element:e,quality:0}]:[])}function Ft(t,e){return t.map(n=>({element:n,quality:e(n)})).filter(n=>n.quality>=0)}function Oo(t,e){
+let n=[...t].map(([r,s])=>({element:r,quality:s})).filter(r=>r.quality<=e);if(n.length<2)return n;let o=new Map;for(let{element:r,quality:s}of n.filter(i=>k(i.element)))
+for(let i=it(r);i&&(o.get(i)??1/0)>s;i=it(i))o.set(i,s);return n.filter(({element:r,quality:s})=>(o.get(r)??1/0)>s)}function Du(t,e){let n=Fr(e.indexedText(),r=>t.
+test(r),()=>!0),o=new Set(n.map(it));return Pe(n.filter(r=>!o.has(r)))}function La({css:t,texts:e,visible:n},o){let r=o.select(t);for(let s of e){let i=new Set(
+r),a=c=>y(c).toLowerCase().includes(s.toLowerCase());r=Fr(o.indexedText(),a,c=>i.has(c))}return n?r.filter(k):r}function Bu({css:t,paths:e},n){let o=t?n.select(
 t):[];return t&&!n.roots.length?o:o.concat(e.filter(r=>r.length>1||!t).flatMap(([r,...s])=>s.reduce((i,a)=>{let{combinator:c}=a,l=new Set(i),f="+~".includes(c)?
-u=>u.previousElementSibling:it;return ba(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
-n.scope instanceof Element?[n.scope]:ba(r,n))))}function ku(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
+u=>u.previousElementSibling:it;return La(a,n).filter(u=>{let d=f(u);if(" ~".includes(c))for(;d&&!l.has(d);)d=f(d);return d!==null&&l.has(d)})},r.css===":scope"&&
+n.scope instanceof Element?[n.scope]:La(r,n))))}function Fu(t,e){let n=e instanceof Element&&t.startsWith("/")?`.${t}`:t,o=document.evaluate(n,e,null,XPathResult.
 ORDERED_NODE_SNAPSHOT_TYPE);return Array.from({length:o.snapshotLength},(r,s)=>{let i=o.snapshotItem(s);return i instanceof Attr?i.ownerElement:i instanceof Element?
-i:i?.parentElement$??null})}function Tu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
-return a?Ft([a],()=>xt(fr(i,a),t)):[]}).concat(Ft(e.select("[aria-labelledby]"),i=>xt(nn(i),t)),Ft(e.select("[aria-label]"),i=>xt(i.getAttribute$("aria-label")??
-"",t)),Ft(e.select("fieldset"),i=>xt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>E(i.element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);
-return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function Mu({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
-if(r.some(([c,l])=>An(i,c)!==l))return-1;let a=e===null?0:xt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Fo(i)===t?0:yu)})}function te(t,e){
-return!t||e.localName$.toLowerCase()===t?!0:Ou.get(t)?.includes(h(e))??!1}function vu(t,e){let n=e.elements.filter(r=>te(t.tag,r));if(!t.text)return He(n);let o=e.
-findText(t.text,r=>te(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),Po(C(r)),dt(r)]){let i=xt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return yo(
-o,t.exact?0:st.partial+st.inWord)}var ee=100,Lu=50,Cu=10,Iu=.15;function pn(t){for(let e of t){let n=e.kind==="role"?Ms(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
+i:i?.parentElement$??null})}function Gu(t,e){let n=e.select("label").flatMap(i=>{let a=i instanceof HTMLLabelElement?i.control??W(i).getElementById(i.htmlFor):null;
+return a?Ft([a],()=>wt(zo(i,a),t)):[]}).concat(Ft(e.select("[aria-labelledby]"),i=>wt(Qe(i),t)),Ft(e.select("[aria-label]"),i=>wt(i.getAttribute$("aria-label")??
+"",t)),Ft(e.select("fieldset"),i=>wt(C(i),t))),o=n.filter(i=>v(h(i.element)));if(!o.some(i=>k(i.element)))return n;let r=o.reduce((i,a)=>Math.min(i,a.quality),1/0);
+return[...n.filter(({element:i,quality:a})=>a<r&&/group$/.test(h(i))),...o]}function Vu({role:t,name:e,exact:n,flags:o,states:r},s){return Ft(s.withRole(t),i=>{
+if(r.some(([c,l])=>_n(i,c)!==l))return-1;let a=e===null?0:wt(C(i)||(e&&v(t)?Z(i):""),{text:e,exact:n||e==="",flags:o});return a<0?-1:a+(Xo(i)===t?0:Pu)})}function te(t,e){
+return!t||e.localName$.toLowerCase()===t?!0:Wu.get(t)?.includes(h(e))??!1}function ju(t,e){let n=e.elements.filter(r=>te(t.tag,r));if(!t.text)return Pe(n);let o=e.
+findText(t.text,r=>te(t.tag,r));for(let r of n.filter(s=>v(h(s))))for(let s of[C(r),Bo(C(r)),lt(r)]){let i=wt(s,t);i>=0&&i<(o.get(r)??1/0)&&o.set(r,i)}return Oo(
+o,t.exact?0:st.partial+st.inWord)}var ee=100,Uu=50,Xu=10,Ku=.15;function gn(t){for(let e of t){let n=e.kind==="role"?Ds(e.role):null;if(n)return`there is no such role. Did you mean "${n}"?`;try{
 if(e.kind==="css")for(let{css:o}of e.css?[e]:e.paths.flat())document.createDocumentFragment().querySelector$(o);"flags"in e&&typeof e.flags=="string"&&RegExp(("\
 text"in e?e.text:e.name)??"",e.flags),e.kind==="xpath"&&document.evaluate(e.xpath,document.createElement("p"),null,XPathResult.ANY_UNORDERED_NODE_TYPE)}catch(o){
 return"flags"in e?`${o instanceof Error?o.message:o}. For text with slashes, put it in quotes`:e.kind==="css"?"it is not valid CSS. For text, write text=\u2026":
 "it is not an XPath that selects nodes"}}return null}function rt({parts:t,starts:e},n){let o=[],r=t.map((s,i)=>{let a=o;if(s.kind==="nth"){let f=a.at(s.index);return o=
-f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>xa(s,f).map(u=>({...u,isPartial:Es(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:Au(
-a)).flatMap(f=>c(new X(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Wr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
-o.map(f=>({match:f,rank:Rt(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function Au(t){let e=new Map(
-t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function Wr(t,e){if(t.length<
+f?[{...f,quality:0,counted:!0}]:[],a}let c=f=>Ca(s,f).map(u=>({...u,isPartial:Is(u.quality)})),l=(s.kind==="xpath"||s.kind==="css"&&s.css.includes(":scope")?a:zu(
+a)).flatMap(f=>c(new U(f.element)).map(u=>({...u,quality:u.quality+f.quality})));return o=Gr(e.includes(i)?l.concat(c(n)):l,n),s.kind==="tag"&&s.index!==null&&(o=
+o.map(f=>({match:f,rank:_t(f)})).sort((f,u)=>f.rank-u.rank).slice(s.index-1,s.index).map(({match:f})=>f)),a});return{matches$:o,before:r}}function zu(t){let e=new Map(
+t.map(n=>[n.element,n.quality]));return t.filter(({element:n,quality:o})=>{let r=it(n);for(;r&&(e.get(r)??1/0)>o;)r=it(r);return!r})}function Gr(t,e){if(t.length<
 2)return t;let n=new Map;for(let o of t)o.quality<(n.get(o.element)?.quality??1/0)&&n.set(o.element,o);return[...n.values()].sort((o,r)=>(e.placeOf(o.element)??
-0)-(e.placeOf(r.element)??0))}var Nu=Ut("[inert]"),Ru=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function _u(t){let e=Ru();return e?!x(e,t):Nu(t)!==
-null}function Rt({element:t,quality:e}){let n=e+(ws(t)?Lu:0)+(_u(t)?Cu:0);return ft(t).length?n:E(t)?Ze(t)?n+Iu:n:n+ee}function _t(t){if(t[0]?.counted)return{element:t[0].
-element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=Rt(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Dr=60;function*Br(t){let e=(i,a)=>{let c=w(a);if(!c||c.length>Dr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
+0)-(e.placeOf(r.element)??0))}var Yu=Xt("[inert]"),qu=q(()=>[...document.querySelectorAll$(":modal")].at(-1));function Ju(t){let e=qu();return e?!w(e,t):Yu(t)!==
+null}function _t({element:t,quality:e}){let n=e+(Ms(t)?Uu:0)+(Ju(t)?Xu:0);return ut(t).length?n:k(t)?on(t)?n+Ku:n:n+ee}function Ht(t){if(t[0]?.counted)return{element:t[0].
+element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Vr=60;function*jr(t){let e=(i,a)=>{let c=y(a);if(!c||c.length>Vr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
 test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(te("input",t)||te("select",t))&&
-(yield*e("label",o),yield*e("placeholder",dt(t))),v(n)&&o&&o.length<=Dr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
-t.matches$("textarea, select")||(yield*e("text",bt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Dr&&/^[a-z_][\w-]*$/i.test(s)&&(yield $e(
-`#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield $e(`${r}[${i}="${a}"]`))}}function $e(t){return[t,{kind:"\
-css",css:t,paths:[]}]}function Fr(t,e){let n=null;for(let[s,i]of Br(t)){let{places:a,only:c}=ya(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
-let[o,r]=$e(CSS.escape(t.localName$));return n??`${o} >> nth=${ya(o,r,e).places.get(t)}`}var wa=I(()=>new Map);function ya(t,e,n){let o=wa(n).get(t);if(o)return o;
-let{matches$:r}=rt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&_t(r)?.element===
-i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return wa(n).set(t,c),c}var Hu="[onclick], [ondblclick], [onmousedown], [onpointerdown]",$u=lt(),Sa=new WeakSet;function Oo(t){Sa.add(t)}function pe(t){return Sa.has(t)&&!t.matches$("h\
-tml, body")}function Oa(t){let[e]=t.composedPath();e instanceof Element&&Oo(e),t.preventDefault(),t.stopImmediatePropagation()}function Ea(){if(re()>0)return!1;
-$u(Hu).forEach(Oo),addEventListener("browserd-hears-clicks",Oa,!0);let t=In("clickable");return removeEventListener("browserd-hears-clicks",Oa,!0),t!==null}var ka="a[href], button, input, select, textarea, [role], [onclick]",Pu="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
-Wu=60,Ta=3,Du=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
-Gr=I(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<Ta;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<
-2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,r=a=>a.getAttributeNames().find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$(
-"li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===o.localName$)&&(s||n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&
-n.some(a=>!a.matches$(ka)&&!a.querySelector$("a[href], input"))?e:null}),Bu=I(t=>{let e=t;for(let n=0;e&&n<=Ta;e=e.parentElement$,n++)if(pe(e)&&Gr(e)===t)return!0;
-return!1});function mn(t,e=getComputedStyle(t)){return Fu(t,e)&&!t.matches$("html, body, label, iframe")}function Fu(t,e){if(t.matches$('[onclick], [ondblclick]\
-, [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(pe(t)&&Gr(t)))return!Du.test(h(t));let o=O(t);return o&&Bu(o)&&
-(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:pe(t)&&Gr(t)?!1:pe(t)&&!t.querySelector$(ka)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).
-cursor!=="pointer")}function Ma(t,e){if(e.cursor.endsWith("resize")||wt(t)&&!/\S/.test(t.textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!==
-"none"||a.maskImage!=="none"||i.matches$("svg, img, canvas"))&&!i.shadowRoot$&&["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$(
-"*")];return o.length<6&&!/\S/.test(t.textContent)&&e.cursor!=="pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth===
-"0px"?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].
-some(i=>i&&i.clientHeight<Wu&&i.querySelectorAll$(Pu).length===1&&i.querySelector$("[role=combobox], [role=switch], [role=slider]"))}function Vr(t){return v(h(t))?
-!t.matches$("select option, datalist option"):mn(t)}function Gu(t){let e=t.getAttribute$("aria-label")||t.getAttribute$("title")||dt(t);return S(w(e)||Z(t),100)}
-function va(t,{skip:e,take:n}){let o=t.elements.filter(Vr),r=new Set(o.filter(i=>M(i)||U(i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.
-length-r.size,elements:s.slice(e,e+n).map(i=>({...ue(i),visible:r.has(i),label:Gu(i),selector:Fr(i,t)}))}}function La(t,e){return Object.fromEntries(at().map(({
-frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?`[src="${r}"]`:Fr(o,t)]}))}var Vu=5,ju=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ca=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
-string"),Ia=t=>t.filter(e=>Rt(e)<ee);function jr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&Rt(o)<ee;return!e.some(n)&&_t(e)?.element===
-t}function*Xu(t){let e=le(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
+(yield*e("label",o),yield*e("placeholder",lt(t))),v(n)&&o&&o.length<=Vr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
+t.matches$("textarea, select")||(yield*e("text",xt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Vr&&/^[a-z_][\w-]*$/i.test(s)&&(yield We(
+`#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield We(`${r}[${i}="${a}"]`))}}function We(t){return[t,{kind:"\
+css",css:t,paths:[]}]}function Ur(t,e){let n=null;for(let[s,i]of jr(t)){let{places:a,only:c}=Na(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
+let[o,r]=We(CSS.escape(t.localName$));return n??`${o} >> nth=${Na(o,r,e).places.get(t)}`}var Ia=N(()=>new Map);function Na(t,e,n){let o=Ia(n).get(t);if(o)return o;
+let{matches$:r}=rt({parts:[e],starts:[0],strict:!1},n),s=r.reduce((l,f)=>Math.min(l,f.quality),1/0),i=r.filter(l=>l.quality===s),a=i.length===1&&Ht(r)?.element===
+i[0].element?i[0].element:null,c={places:new Map(r.map(({element:l},f)=>[l,f])),only:a};return Ia(n).set(t,c),c}var Qu="[onclick], [ondblclick], [onmousedown], [onpointerdown]",Zu=ft(),Ra=new WeakSet;function So(t){Ra.add(t)}function he(t){return Ra.has(t)&&!t.matches$("h\
+tml, body")}function Aa(t){let[e]=t.composedPath();e instanceof Element&&So(e),t.preventDefault(),t.stopImmediatePropagation()}function _a(){if(re()>0)return!1;
+Zu(Qu).forEach(So),addEventListener("browserd-hears-clicks",Aa,!0);let t=An("clickable");return removeEventListener("browserd-hears-clicks",Aa,!0),t!==null}var Ha="a[href], button, input, select, textarea, [role], [onclick]",td="a[href], button, input, select, textarea, [role=combobox], [role=switch], [role=slider]",
+ed=60,$a=3,nd=/^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/,
+od="[role=menu]:is([aria-haspopup], [aria-expanded=false])",Xr=N(t=>{let e=t instanceof HTMLTableElement?t.tBodies[0]:t;for(let a=0;e?.childElementCount===1&&a<
+$a;a++)e=e.children[0];let n=[...e?.children??[]];if(n.length<2||t.matches$("html, body, a, button, [role=button]"))return null;let[o]=n,r=a=>a.getAttributeNames().
+find(c=>c.startsWith("data-"))??a.classList[0],s=o.matches$("li, tr")||r(o)!==void 0&&n.every(a=>r(a)===r(o));return n.every(a=>a.localName$===o.localName$)&&(s||
+n.length>2)&&!o.matches$("p, h1, h2, h3, section, svg *")&&n.some(a=>!a.matches$(Ha)&&!a.querySelector$("a[href], input"))?e:null}),rd=N(t=>{let e=t;for(let n=0;e&&
+n<=$a;e=e.parentElement$,n++)if(he(e)&&Xr(e)===t)return!0;return!1});function bn(t,e=getComputedStyle(t)){return sd(t,e)&&!t.matches$("html, body, label, iframe")}
+function sd(t,e){if(t.matches$('[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])')&&!(he(t)&&
+Xr(t)))return!nd.test(h(t))||t.matches$(od);let o=O(t);return o&&rd(o)&&(/\S/.test(t.textContent)||t.matches$(":has(img, svg), img"))?!0:he(t)&&Xr(t)?!1:he(t)&&
+!t.querySelector$(Ha)?!0:e.cursor==="pointer"&&(!o||getComputedStyle(o).cursor!=="pointer")}function Pa(t,e){if(e.cursor.endsWith("resize")||Ot(t)&&!/\S/.test(t.
+textContent))return!0;let n=i=>{let a=getComputedStyle(i);return!(a.backgroundImage!=="none"||a.maskImage!=="none"||i.matches$("svg, img, canvas"))&&!i.shadowRoot$&&
+["::before","::after"].every(l=>getComputedStyle(i,l).content==="none")},o=[t,...t.querySelectorAll$("*")];return o.length<6&&!/\S/.test(t.textContent)&&e.cursor!==
+"pointer"&&o.every(n)&&(/^rgba\(.*, 0\)$/.test(e.backgroundColor)||h(t)==="none")&&e.borderTopWidth==="0px"?!0:/\S/.test(t.textContent)||/clear|close|remove|delete|search|send|eye/i.
+test(t.outerHTML.slice(0,300))?!1:[t.parentElement$,t.parentElement$?.parentElement$].some(i=>i&&i.clientHeight<ed&&i.querySelectorAll$(td).length===1&&i.querySelector$(
+"[role=combobox], [role=switch], [role=slider]"))}function Kr(t){return v(h(t))?!t.matches$("select option, datalist option"):bn(t)}function id(t){let e=t.getAttribute$(
+"aria-label")||t.getAttribute$("title")||lt(t);return S(y(e)||Z(t),100)}function Wa(t,{skip:e,take:n}){let o=t.elements.filter(Kr),r=new Set(o.filter(i=>T(i)||X(
+i))),s=[...r,...o.filter(i=>!r.has(i))];return{visible:r.size,hidden:o.length-r.size,elements:s.slice(e,e+n).map(i=>({...pe(i),visible:r.has(i),label:id(i),selector:Ur(
+i,t)}))}}function Da(t,e){return Object.fromEntries(at().map(({frame:n,owner:o})=>{let r=o.getAttribute$("src")??"";return[n,e&&/^[^\p{C}\\"]{1,300}$/u.test(r)?
+`[src="${r}"]`:Ur(o,t)]}))}var ad=5,cd=/^(dialog|alertdialog|form|group|radiogroup|region|navigation|tabpanel|menu|toolbar)$/,Ba=t=>"exact"in t&&!t.exact&&!("flags"in t&&typeof t.flags=="\
+string"),Fa=t=>t.filter(e=>_t(e)<ee);function zr(t,e){if(e.length<2)return e[0]?.element===t;let n=o=>o.element!==t&&_t(o)<ee;return!e.some(n)&&Ht(e)?.element===
+t}function*ld(t){let e=ue(t),n=e.match(/^[\p{L}\p{N}][\p{L}\p{N} .,@_-]*/u)?.[0].trim();for(let o=it(t);o;o=it(o)){let[r,s,i]=[o.localName$,o.getAttribute$("id"),
 o.getAttribute$("data-testid")];if(n&&["li","tr","article"].includes(r)){let c=`ancestor-or-self::${r}[1]`;for(let l of new Set([e,e.replace(/^[^\p{L}]+ /u,"")]))
 yield[`text=${JSON.stringify(l)} >> xpath=${c}`,{kind:"text",text:l,exact:!0},{kind:"xpath",xpath:c}];yield[`{^${r}}${n}`,{kind:"tag",tag:r,text:n,exact:!1,index:null}]}
-let a=h(o);if(ju.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
-states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield $e(`#${s}`))}}function me(t,e=new X(
-document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of Br(t))if(!(Ca(l)&&l.kind!=="testid")&&!(o.length&&l.kind==="css"&&/\d/.test(
-l.css)&&le(t))){if(jr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),$e(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",role:r,name:null,exact:!1,states:[]}],
-a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...Xu(t)].slice(0,Vu))for(let[f,...u]of a)if(jr(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
-l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Aa({query:t,matches$:e,page:n},o,r){let s=t.parts.findLastIndex(f=>f.kind!==
-"nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Ca(i)&&(i.kind!=="role"||i.name!==null),c=t.parts.with(s,{...i,exact:!0}),
-l=a?rt({...t,parts:c},n).matches$:e;return r?jr(o,l):l.some(f=>f.element===o)}function Na({node:t}){let e=z(t);return e&&me(e)}function Ra({point:t}){let e=_(t);
+let a=h(o);if(cd.test(a)){let c=C(o)||null,l=`role=${a}${c?`[name=${JSON.stringify(c)}]`:""}`;(c||a.endsWith("dialog"))&&(yield[l,{kind:"role",role:a,name:c,exact:!0,
+states:[]}])}i&&/^[\w-]+$/.test(i)&&(yield[`testid=${i}`,{kind:"testid",text:i,exact:!1}]),s&&/^[a-z][a-z_-]*$/i.test(s)&&(yield We(`#${s}`))}}function ge(t,e=new U(
+document)){let n=c=>rt({parts:c,starts:[0],strict:!1},e).matches$,o=[];for(let[c,l]of jr(t))if(!(Ba(l)&&l.kind!=="testid")&&!(o.length&&l.kind==="css"&&/\d/.test(
+l.css)&&ue(t))){if(zr(t,n([l])))return c;o.push([c,l])}let[r,s]=[h(t),We(CSS.escape(t.localName$))],i=[`role=${r}`,{kind:"role",role:r,name:null,exact:!1,states:[]}],
+a=[...o,...v(r)?[i]:[],s];for(let[c,...l]of[...ld(t)].slice(0,ad))for(let[f,...u]of a)if(zr(t,n([...l,...u])))return`${c} >> ${f}`;for(let[c,...l]of a){let f=n(
+l).findIndex(u=>u.element===t);if(f>=0)return`${c} >> nth=${f}`}return s[0]}function Ga({query:t,matches$:e,page:n},o,r){let s=t.parts.findLastIndex(f=>f.kind!==
+"nth"),i=t.parts[s];if(i.kind==="css"&&i.paths.some(f=>f.at(-1)?.texts.length))return!1;let a=Ba(i)&&(i.kind!=="role"||i.name!==null),c=t.parts.with(s,{...i,exact:!0}),
+l=a?rt({...t,parts:c},n).matches$:e;return r?zr(o,l):l.some(f=>f.element===o)}function Va({node:t}){let e=Y(t);return e&&ge(e)}function ja({point:t}){let e=H(t);
 if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=at().find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){
 let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-
-e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}let o=g(e,a=>v(h(a)));if(o)return h(o)==="sl\
-ider"?null:{selector:me(o)};let r=!e.childElementCount&&bt(e)&&!e.matches$("html, body"),s=r?e:g(e,a=>mn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
-return s&&!i?{selector:me(s)}:null}var Uu=80,Pa=30,_a="input:not([type=hidden i]), select, textarea",Ku=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
-function Wa(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function zu(t){let e=t.matches$(
+e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}let o=b(e,a=>v(h(a)));if(o)return h(o)==="sl\
+ider"?null:{selector:ge(o)};let r=!e.childElementCount&&xt(e)&&!e.matches$("html, body"),s=r?e:b(e,a=>bn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
+return s&&!i?{selector:ge(s)}:null}var fd=80,za=30,Ua="input:not([type=hidden i]), select, textarea",ud=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
+function Ya(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function dd(t){let e=t.matches$(
 "[type=radio i], [type=checkbox i], button")?"name value":"name";for(let n of["data-testid",e,"id","href"]){let o=n.split(" ").map(s=>t.getAttribute$(s)??""),r=o.
-join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function Xr(t,e,n=e.indexOf(t)){let o=t.matches$(_a)?_a:CSS.
-escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),Pa):""},s=S(Z(t),Uu);return{role:Wa(t),name:s,key:zu(t),row:le(t),
-after:r(-1),before:r(1)}}var Ha=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function $a(t,e){return[...e].filter(o=>!t.has(o)).some(o=>Ku.test(o)||[...t].
-some(r=>r.length>2&&o.endsWith(r)))}function Yu(t,e){let[n,o]=[Ha(t.name),Ha(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,Pa));if(e.
-row!==t.row||e.name&&s||$a(n,o)||$a(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
-after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function Da({traits:t}){let e=new X(document),o=e.elements.flatMap((r,s)=>Wa(r)!==t.role||
-!(E(r)||ft(r).length)?[]:[{element:r,signs:Yu(t,Xr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?me(o[0].element,e):null}var qu=new Set(["script","noscript","base","meta"]),Ju=500,Qu=2e5,Zu=12e6,td="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",Kr=new WeakMap,Fa=t=>Kr.get(t)??
-null,Ba=t=>Array.from(t.cssRules,e=>e.cssText).join(`
-`);function ed(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
-return{value_:e?P(t)?t.value&&td:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
+join(" ").trim();if(o[0]&&/^[\p{L}/_][^\d?]{0,60}$/u.test(r))return`${n.split(" ")[0]}=${r}`}return""}function Yr(t,e,n=e.indexOf(t)){let o=t.matches$(Ua)?Ua:CSS.
+escape(t.localName$),r=i=>{let a=n+i;for(;e[a]&&!e[a].matches$(o);)a+=i;return e[a]?S(Z(e[a]),za):""},s=S(Z(t),fd);return{role:Ya(t),name:s,key:dd(t),row:ue(t),
+after:r(-1),before:r(1)}}var Xa=t=>new Set(t.toLowerCase().match(/[\p{L}\p{N}]+/gu));function Ka(t,e){return[...e].filter(o=>!t.has(o)).some(o=>ud.test(o)||[...t].
+some(r=>r.length>2&&o.endsWith(r)))}function pd(t,e){let[n,o]=[Xa(t.name),Xa(e.name)],r=!!e.name&&e.name===t.name,s=[t.after,t.before].includes(S(e.name,za));if(e.
+row!==t.row||e.name&&s||Ka(n,o)||Ka(o,n))return 0;let i=[...n].filter(f=>o.has(f)).length,a=i>0&&i/(n.size+o.size-i)>=.5,c=!!t.key&&e.key===t.key,l=e.after===t.
+after&&e.before===t.before;return Number(r)+Number(a)+Number(c)+Number(l)}function qa({traits:t}){let e=new U(document),o=e.elements.flatMap((r,s)=>Ya(r)!==t.role||
+!(k(r)||ut(r).length)?[]:[{element:r,signs:pd(t,Yr(r,e.elements,s))}]).filter(({signs:r})=>r>=2);return o.length===1?ge(o[0].element,e):null}var md=new Set(["script","noscript","base","meta"]),hd=500,gd=2e5,bd=12e6,xd="\u2022\u2022\u2022\u2022\u2022\u2022\u2022\u2022",Jr=new WeakMap,Qa=t=>Jr.get(t)??
+null,Ja=t=>Array.from(t.cssRules,e=>e.cssText).join(`
+`);function wd(t){let e=t instanceof HTMLInputElement||t instanceof HTMLTextAreaElement,n=t.matches$("canvas, iframe, frame")?t.getBoundingClientRect$():void 0;
+return{value_:e?P(t)?t.value&&xd:t.value:void 0,checked_:t.matches$("input[type=checkbox i], input[type=radio i]")?t.matches$(":checked"):void 0,selected_:t instanceof
 HTMLOptionElement?t.selected:void 0,scroll_top_:t.scrollTop||void 0,scroll_left_:t.scrollLeft||void 0,popover_open_:t.matches$(":popover-open")||void 0,dialog_open_:t.matches$(
 "dialog:modal")?"modal":void 0,current_src__:t instanceof HTMLImageElement&&t.currentSrc||void 0,bounding_rect__:n&&JSON.stringify({left:n.left,top:n.top,right:n.
-right,bottom:n.bottom})}}var Ur=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
+right,bottom:n.bottom})}}var qr=class{constructor(e){this.frameIds=new Map(e.map(({frame:n,owner:o})=>[o,n])),this.nodes=[],this.characters=0,this.passwords=[],
 this.customElements=new Set,this.bodyAttributes=[]}open(e,n,o){let r=[n,o,0];this.nodes.push(r);for(let[,s]of o)this.characters+=s.length;return e&&e[2]++,r}text(e,n){
 this.nodes.push(n),this.characters+=n.length,e[2]++}attributesOf(e){let n=new Map(Element.prototype.getAttributeNames.call(e).map(o=>[o,e.getAttribute$(o)??""]));
 n.delete("integrity"),e.matches$("dialog:modal")&&n.delete("open"),e.matches$("iframe, frame")&&(n.delete("srcdoc"),n.set("src",this.frameIds.has(e)?`/snapshot/${this.
-frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(ed(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
-return[...n]}element(e,n,o){let r=e.localName$;if(qu.has(r)||Lt(e)||e.matches$("link:not([rel~=stylesheet i])"))return;Kr.set(e,this.nodes.length);let s=this.open(
+frameIds.get(e)}`:"")),P(e)&&(n.delete("value"),this.passwords.push(e.value));for(let[o,r]of Object.entries(wd(e)))r!==void 0&&n.set(`__playwright_${o}`,`${r}`);
+return[...n]}element(e,n,o){let r=e.localName$;if(md.has(r)||Ct(e)||e.matches$("link:not([rel~=stylesheet i])"))return;Jr.set(e,this.nodes.length);let s=this.open(
 n,e instanceof HTMLElement?r.toUpperCase():r,this.attributesOf(e));if(e===document.body&&(this.bodyAttributes=s[1]),e===document.head&&this.open(s,"BASE",[["hre\
 f",document.baseURI]]),r.includes("-")&&e.matches$(":defined")&&this.customElements.add(r),e instanceof HTMLStyleElement){let a=e.textContent?.trim();return this.
-text(s,e.sheet&&!e.sheet.disabled?a||Ba(e.sheet):"")}if(o===Ju||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
+text(s,e.sheet&&!e.sheet.disabled?a||Ja(e.sheet):"")}if(o===hd||e.matches$("textarea, iframe"))return;let i=D(e);if(i){let a=this.open(s,"TEMPLATE",[["__playwri\
 ght_shadow_root_","open"]]);this.children(i,a,o+1),this.adoptedStyles(i,a)}this.children(e,s,o+1),e===document.documentElement&&this.adoptedStyles(document,s)}children(e,n,o){
-for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>Qu||this.characters>Zu)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
-element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",Ba(o)]])}};function Ga(t){if(!document.
-documentElement)return null;let e=new Ur(t);return Kr=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
+for(let r=e.firstChild$;r;r=r.nextSibling$){if(this.nodes.length>gd||this.characters>bd)return;r instanceof Text?this.text(n,r.data):r instanceof Element&&this.
+element(r,n,o)}}adoptedStyles(e,n){for(let o of e.adoptedStyleSheets)this.open(n,"TEMPLATE",[["__playwright_style_sheet_",Ja(o)]])}};function Za(t){if(!document.
+documentElement)return null;let e=new qr(t);return Jr=new WeakMap,e.element(document.documentElement,null,0),e.customElements.size&&e.bodyAttributes.push(["__pl\
 aywright_custom_elements__",[...e.customElements].join()]),{nodes:e.nodes,url:location.href,doctype:document.doctype?.name??"",viewport:[innerWidth,innerHeight],
-frames:t.map(({frame:n})=>n),passwords:e.passwords}}var zr=3,nd=6,od=300,rd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",sd=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function hn(t){
+frames:t.map(({frame:n})=>n),passwords:e.passwords}}var Qr=3,yd=6,Od=300,Sd="[aria-rowindex], [aria-posinset], [data-index], [data-item-index]",Ed=/(height|padding(-top|-bottom)?|translateY\()\s*:?\s*\d{3}/;function xn(t){
 return[...t.children].map(o=>({element:o,box:o.getBoundingClientRect$()})).filter(({element:o,box:r})=>r.height>0&&(/\S/.test(o.textContent)||o.querySelector$("\
-img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function id(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
-zr)return!1;let o=r=>r?.getAttribute$("style")??"";return qo.test(o(n))||n.matches$(rd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>sd.
-test(o(r)))}function ad(t){let e=hn(t);if(e.length<zr||$(t)||!M(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
-r=g(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
-s=0,i=t.textContent.length+od;for(let f=t,u=0;f&&u<nd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
-e.length;if(s-n<zr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=Yr(t.closest$("[aria-rowcount]"))||Number(
+img, input"))).sort((o,r)=>o.box.top-r.box.top||o.box.left-r.box.left)}function kd(t){let[e,n]=[t.firstElementChild,t.lastElementChild];if(!e||!n||t.childElementCount<
+Qr)return!1;let o=r=>r?.getAttribute$("style")??"";return nr.test(o(n))||n.matches$(Sd)||[t,t.parentElement$,e,n,e.firstElementChild,n.firstElementChild].some(r=>Ed.
+test(o(r)))}function Td(t){let e=xn(t);if(e.length<Qr||$(t)||!T(e[0].element))return null;let n=Math.max(...e.slice(-20).map(({box:f})=>f.bottom))-e[0].box.top,
+r=b(t,f=>f.scrollHeight>f.clientHeight+1&&getComputedStyle(f).overflowY!=="visible"&&!f.matches$("html, body"))??document.scrollingElement??document.documentElement,
+s=0,i=t.textContent.length+Od;for(let f=t,u=0;f&&u<yd&&!(f.matches$("html, body")||f.textContent.length>i);u++)s=Math.max(s,f.scrollHeight),f=f===r?null:O(f);let a=n/
+e.length;if(s-n<Qr*a||s<=Math.min(r.clientHeight,innerHeight)+a||n<Math.min(r.clientHeight,innerHeight)/4)return null;let c=Zr(t.closest$("[aria-rowcount]"))||Number(
 e[0].element.getAttribute$("aria-setsize")),l=c>e.length?c:`about ${Math.round(s/a)}`;return{element:t,notice:`${e.length} of ${l} rows`,scroller:r,editor:null}}
-function Yr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
-index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function cd(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
+function Zr(t){let e=[...t?.querySelectorAll$("th, [role=columnheader]")??[]].map(o=>o.closest$("tr, [role=row]")),n=new Set(e.map(o=>o?.getAttribute$("aria-row\
+index")??o));return Math.max(Number(t?.getAttribute$("aria-rowcount"))-n.size,0)}function Md(t,e){let n=(a,c)=>new Set([...t.querySelectorAll$(a)].map(l=>l.getAttribute$(
 c)??l)).size,o=Number(t.getAttribute$("aria-rowcount"))-n("tr, [role=row]","aria-rowindex"),[r,s]=[n("[aria-colindex]","aria-colindex"),Number(t.getAttribute$("\
-aria-colcount"))];return[e&&o>0&&`${Yr(t)-o} of ${Yr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
-element:t,notice:a,scroller:null,editor:null}]:[])}function Pe(t){if(we(t)!==null)return!1;let[e,n]=[$t(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
-1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function We(t){let e=[t,...T(t).elements],n=e.
-filter(id).flatMap(s=>ad(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&M(s)),r=[$(t)??[],ie(t)].flat().filter(s=>M(s.root)&&Pe(s));return[...n,...o.flatMap(
-s=>cd(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${$t(s).length} of an editor's lines`,scroller:null,editor:s}))]}function De(t){
-return[...new Set(t.map(e=>e.notice))]}var ld=400;async function Be(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().top,[o,r]=[n(),new Map],s=1;async function i(c){
-let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(new WheelEvent("wheel",d));let p=l;return await ye(
-()=>p===(p=n())&&p!==l,ld),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().top;for(let{box:l,text:f}of $t(
-t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<4&&Math.abs(n()-o)>=1;c++)
-await i(o);return a?[...r.values()].join(`
-`):null}function Va(t){return[t,...T(t).elements].some(e=>!D(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
-height>0))}function qr(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ie(t),o=$(t)??(n.
-length===1&&j(t)===null?n[0]:null);if(o)return{done:{value:j(o.input),checked:null,isPartial:Pe(o)}};let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"has no va\
-lue; use get_text"};let s=K(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(r.value):
-j(r),checked:s===null?null:s===!0,isPartial:!1}}}var fd=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function ja(t,{withText:e,withValue:n,
-attribute:o}){let[r,s]=[nt(t),dn(t)],i=n?qr(t):null,a=s&&K(s);return{text:e?Jt(t):null,isRecased:e&&[t,...T(t).elements].some(fd),value:i&&"done"in i?i.done:null,
-attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(P)}}function Xa(t,e){
-return Be($(t)??ie(t)[0],performance.now()+e)}function Jr(t){let{elements:e,roots:n}=T(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&P(a)).map(a=>a.
+aria-colcount"))];return[e&&o>0&&`${Zr(t)-o} of ${Zr(t)} rows`,r>0&&r<s&&!t.querySelector$("[colspan], [aria-colspan]")&&`${r} of ${s} columns`].flatMap(a=>a?[{
+element:t,notice:a,scroller:null,editor:null}]:[])}function wn(t){if(ae(t)!==null)return!1;let[e,n]=[yt(t),t.root.getBoundingClientRect$()],[o,r]=[e[0],e[e.length-
+1]];return e.length>0&&(o.box.top>t.content.getBoundingClientRect$().top+o.box.height/2||r.box.bottom>=n.bottom-2)}function De(t){let e=[t,...M(t).elements],n=e.
+filter(kd).flatMap(s=>Td(s)??[]),o=e.filter(s=>s.hasAttribute$("aria-rowcount")&&T(s)),r=[$(t)??[],ie(t)].flat().filter(s=>T(s.root)&&wn(s));return[...n,...o.flatMap(
+s=>Md(s,!n.some(i=>s.contains$(i.element)))),...r.map(s=>({element:s.root,notice:`${yt(s).length} of an editor's lines`,scroller:null,editor:s}))]}function Be(t){
+return[...new Set(t.map(e=>e.notice))]}var tc=["focus","blur","focusin","focusout"],vd=39;function ts({root:t},e,n){let o=navigator.userAgent.includes("Macintosh")?"metaKey":"ctrlKey",r=new KeyboardEvent(
+"keydown",{keyCode:e,[o]:n,bubbles:!0,cancelable:!0});return!t.dispatchEvent(r)}function Ld(t){if(!ts(t,65,!0))return null;let e=new DataTransfer;return t.input.
+dispatchEvent(new ClipboardEvent("copy",{clipboardData:e,cancelable:!0})),ts(t,85,!0)||ts(t,vd,!1),e.getData("text/plain")||null}function ec(t){let e=yt(t);if(e.
+length===1&&!e[0].text&&e[0].box.top<=t.content.getBoundingClientRect$().top)return"";let[n,{input:o}]=[A(),t];if(!(o instanceof HTMLElement))return null;let r=s=>s.
+composedPath().includes(o)||s.stopImmediatePropagation();for(let s of tc)addEventListener(s,r,!0);try{return o.focus({preventScroll:!0}),A()===o?Ld(t):null}finally{
+n!==o&&o.blur(),n instanceof HTMLElement&&n.focus({preventScroll:!0});for(let s of tc)removeEventListener(s,r,!0)}}var Cd=400;async function Fe(t,e){return(Se(t)?ec(t):null)??Id(t,e)}async function Id(t,e){let n=()=>t.root.getBoundingClientRect$().top-t.content.getBoundingClientRect$().
+top,[o,r]=[n(),new Map],s=1;async function i(c){let l=n(),f=(c-l)/s,u=Math.round(-3*f),d={deltaY:f,wheelDeltaY:u,bubbles:!0,cancelable:!0};t.content.dispatchEvent(
+new WheelEvent("wheel",d));let p=l;return await Ee(()=>p===(p=n())&&p!==l,Cd),s=Math.max(s,(n()-l)/f||0),n()!==l}for(;n()>0&&await i(-1e3););do{let c=t.content.getBoundingClientRect$().
+top;for(let{box:l,text:f}of yt(t))r.set(Math.round(l.top-c),f)}while(performance.now()<e&&await i(n()+t.root.clientHeight*.6));let a=performance.now()<e;for(let c=0;c<
+4&&Math.abs(n()-o)>=1;c++)await i(o);return a?[...r.values()].join(`
+`):null}function nc(t){return[t,...M(t).elements].some(e=>!D(e)&&(e.localName$.includes("-")||!e.firstChild$&&e.matches$("div, span, p, section")&&e.getBoundingClientRect$().
+height>0))}function es(t){let e=a=>a.matches$("input, textarea, select, output, option, button, progress, meter"),n=t.matches$("html, body")?[]:ie(t),o=$(t)??(n.
+length===1&&j(t)===null?n[0]:null);if(o){let a=Se(o)||wn(o);return{done:{value:j(o.input),checked:null,isPartial:a}}}let r=j(t)===null?ot(t,e):t;if(!r)return{refused:"\
+has no value; use get_text"};let s=z(r);return{done:{value:r instanceof HTMLSelectElement&&r.multiple?[...r.selectedOptions].map(a=>a.value):e(r)&&"value"in r?String(
+r.value):j(r),checked:s===null?null:s===!0,isPartial:!1}}}var Nd=t=>t.firstChild$!==null&&getComputedStyle(t).textTransform!=="none";function oc(t,{withText:e,withValue:n,
+attribute:o}){let[r,s]=[nt(t),hn(t)],i=n?es(t):null,a=s&&z(s);return{text:e?Jt(t):null,isRecased:e&&[t,...M(t).elements].some(Nd),value:i&&"done"in i?i.done:null,
+attribute:o===null?null:t.getAttribute$(o),checked:a===null?null:a===!0,enabled:!tt(r),isSecret:[r,...n?t.querySelectorAll$("input"):[]].some(P)}}function rc(t,e){
+return Fe($(t)??ie(t)[0],performance.now()+e)}function ns(t){let{elements:e,roots:n}=M(t),o=new Set([t,...e].filter(a=>a.matches$("input[value]")&&P(a)).map(a=>a.
 outerHTML)),r=document.implementation.createHTMLDocument().importNode(t,!1).outerHTML,s=r.lastIndexOf("</");return(s<0||!n.length?t.outerHTML:r.slice(0,s)+t.getHTML(
-{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var ud=600,F=class extends Error{},Ua=null,Ka=0;function Fe(t){Ua=t}async function za({hasLanded:t,timeMs:e}){Ka=performance.now()+e-ud;try{let n=await Ua?.next(
+{shadowRoots:n})+r.slice(s)).replace(/<input(?: [^\s=]+="[^"]*")*>/g,a=>o.has(a)?a.replace(/ value="[^"]*"/,""):a)}var Ad=600,F=class extends Error{},sc=null,ic=0;function Ge(t){sc=t}async function ac({hasLanded:t,timeMs:e}){ic=performance.now()+e-Ad;try{let n=await sc?.next(
 t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.value}:n?.value??null}catch(n){if(n instanceof F)return{kind:"refused",problem:n.message};
-throw n}}function gn(){return performance.now()<Ka}async function A(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
-n||!gn()))return r;await yt()}}async function Y(){await yt(),et()}async function*bn(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*Tt(t,e){let n=t&&
-!x(t,H())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(de(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
-e a key arrived")}function pt(t,e,n=1){return Tt(t,{kind:"press",key:e,count:n})}async function*xn(t,e,n){t.select(),yield*e?Tt(t,{kind:"insert",text:e}):pt(t,"Backspace"),n!=="stays"&&t.blur(),await Y(),n==="returns"&&t.focus({preventScroll:!0}),
-await Y();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var dd=500,pd=3e3,md=3e3,hd=10;function Zr(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=hd||t.offsetHeight<=2||!M(t)&&U(t)!==null:!1}function gd(t,e){
-let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(H()??t).dispatchEvent(
-o)}async function*Ya(t,e,n){let o=$(t),r=!o&&Zr(t)?U(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":lo(t)};yield*pt(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await Y(),n?e?gd(t,e)||(yield*Tt(t,{kind:"insert",text:e})):yield*pt(t,"Backspace"):
-yield*Tt(t,{kind:"keys",text:e}),await Y(),await A(()=>s()!==i||!Zt(s(),!1,a),pd),await A(()=>!Zt(s(),!1,a)||o&&Pe(o),dd);let l=o!==null&&n&&Pe(o)?gn()?await Be(
-o,performance.now()+md):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&l===i)throw new F("ignored the text\
-. It may be read-only");return{value:P(t)?null:S(l,1e3),remark:f}}var bd=300,xd=3e3,wd=12,yd=12;function Ht(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(N(t,`aria-value${e}`)??""))}function qa(t,e){
-let[n,o,r]=[e.trim()?Number(e):NaN,Ht(t,"min"),Ht(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
+throw n}}function yn(){return performance.now()<ic}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
+n||!yn()))return r;await St()}}async function K(){await St(),et()}async function*Ve(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*vt(t,e){let n=t&&
+!w(t,A())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(me(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
+e a key arrived")}function pt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*On(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):pt(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
+await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Rd=500,_d=3e3,Hd=3e3,$d=10;function rs(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=$d||t.offsetHeight<=2||!T(t)&&X(t)!==null:!1}function Pd(t,e){
+let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(A()??t).dispatchEvent(
+o)}async function*cc(t,e,n){let o=$(t),r=!o&&rs(t)?X(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":fo(t)};yield*pt(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?Pd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*pt(t,"Backspace"):
+yield*vt(t,{kind:"keys",text:e}),await K(),await I(()=>s()!==i||!Zt(s(),!1,a),_d);let c=()=>o!==null&&(Se(o)||n&&wn(o));await I(()=>!Zt(s(),!1,a)||c(),Rd);let l=o&&
+c()?yn()?await Fe(o,performance.now()+Hd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&s()===i)throw new F(
+"ignored the text. It may be read-only");return{value:P(t)?null:S(l,1e3),remark:f}}var Wd=300,Dd=3e3,Bd=12,Fd=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function lc(t,e){
+let[n,o,r]=[e.trim()?Number(e):NaN,$t(t,"min"),$t(t,"max")];if(t instanceof HTMLInputElement){let i=Object.assign(t.cloneNode(),{value:`${n}`}),a=`from ${t.min||
 0} to ${t.max||100} in steps of ${t.step||1}`;return i.valueAsNumber===n?null:`takes only a number in its range, ${a}`}let s=Number.isNaN(o+r)?"":` in its range\
-, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Od(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
-n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await Y())}async function*Ja(t,e){let n=Ht(
-t,"now"),o=()=>e-Ht(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[Ht(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>xd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*pt(t,l[d?0:1],p),await A(()=>!Object.
-is(Ht(t,"now"),u),bd),r()||await Y(),(Ht(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Od(t,e):!r()&&[Ht(t,"min"),Ht(t,"max")].includes(
+, from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Gd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
+n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await K())}async function*fc(t,e){let n=$t(
+t,"now"),o=()=>e-$t(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[$t(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
+Math.round(Math.abs(o()/f)):1;if(p>Dd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*pt(t,l[d?0:1],p),await I(()=>!Object.
+is($t(t,"now"),u),Wd),r()||await K(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Gd(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
-owRight","ArrowLeft"])),a&&Math.abs(o()/a)>yd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
-l<wd&&(yield*s(i,a));l++);let c=Ht(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
-`its value is now "${c}", the nearest that it takes`}}var Sd=8,Ed=300,kd=/^\s*\d{4}-\d\d-\d\d/,So=t=>t instanceof HTMLInputElement?t.value:w(t.textContent);function ts(t,e){let n=i=>h(i)==="spinbutton"&&E(i),o=n(t);
-if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?g(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
-t,s=r?.firstElementChild||r?.shadowRoot$?T(r).elements.filter(n):[];return s.length>1&&s.length<=Sd?s:[]}function Td(t){let e=`${t.getAttribute$("data-type")} ${C(
-t).split(",")[0]} ${So(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
-exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Md(t,e){let[n,o]=[t.map(Td),[...e.match(/\d+/g)??[]]],r=kd.test(e)&&n.
+owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Fd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
+l<Bd&&(yield*s(i,a));l++);let c=$t(t,"now");if(!r()&&!a&&Object.is(c,n))throw new F("does not follow the arrow keys; drag it");return{value:`${c}`,remark:r()?null:
+`its value is now "${c}", the nearest that it takes`}}var Vd=8,jd=300,Ud=/^\s*\d{4}-\d\d-\d\d/,Eo=t=>t instanceof HTMLInputElement?t.value:y(t.textContent);function ss(t,e){let n=i=>h(i)==="spinbutton"&&k(i),o=n(t);
+if(t.matches$("html, body")||o&&(t.localName$==="input"||!/\d\D+\d/.test(e)))return[];let r=o?b(t,i=>h(i)==="group"):t.matches$("input[aria-hidden=true]")?O(t):
+t,s=r?.firstElementChild||r?.shadowRoot$?M(r).elements.filter(n):[];return s.length>1&&s.length<=Vd?s:[]}function Xd(t){let e=`${t.getAttribute$("data-type")} ${C(
+t).split(",")[0]} ${Eo(t)}`,n=Number(t.getAttribute$("aria-valuemax"));return/dayperiod|meridiem|\b[ap]m\b/i.test(e)?"half":/\b(year|month|day|hour|minute|second)/i.
+exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")}function Kd(t,e){let[n,o]=[t.map(Xd),[...e.match(/\d+/g)??[]]],r=Ud.test(e)&&n.
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new F(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
-toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*es(t,e){let n=e.trim()?Md(t,e):[];for(let[
-a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(So(c));l--)yield*pt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&H()!==c)break;l===0&&
-c instanceof HTMLInputElement&&c.select(),yield*Tt(c,{kind:"keys",text:f}),await Y()}}let o=(a,c)=>{let[l,f]=[So(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
-l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await A(()=>t.every(o),Ed),s=g(t[0],a=>a.contains$(t[t.length-
-1])),i=t[0].localName$==="input"?t.map(So).join(" "):w(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*Qa(t,e){
-let n=Ae(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
-i.select(),yield*Tt(i,{kind:"keys",text:a}),o&&await uo(i)}await Y();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:Zt(r,s,{text:e,how:"\
-in_parts"})}}var vd=4;function Za(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Ld(t,e){
-if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=g(t,s=>++n>vd||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
-"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function Cd(t,{text:e,replace:n,atOnce:o,
-byKeys:r}){let s=ts(nt(t),e);if(s.length)return{control:s[0],routine:es(s,e)};let i=t.matches$("html, body")?[]:ie(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
-input??po(t),l=c&&!Za(c)?null:c??ot(t,Za);if(l){let d=qa(l,e);return d?{control:l,refused:d}:{control:l,routine:Ja(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
+toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*is(t,e){let n=e.trim()?Kd(t,e):[];for(let[
+a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(Eo(c));l--)yield*pt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&A()!==c)break;l===0&&
+c instanceof HTMLInputElement&&c.select(),yield*vt(c,{kind:"keys",text:f}),await K()}}let o=(a,c)=>{let[l,f]=[Eo(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
+l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),jd),s=b(t[0],a=>a.contains$(t[t.length-
+1])),i=t[0].localName$==="input"?t.map(Eo).join(" "):y(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*uc(t,e){
+let n=Re(t),o=e.replace(/[^\p{L}\p{N}]/gu,"");for(let i of n){let a=o.slice(0,Math.max(i.maxLength,1));if(!a||!i.isConnected)break;o=o.slice(a.length),i.focus(),
+i.select(),yield*vt(i,{kind:"keys",text:a}),o&&await po(i)}await K();let[r,s]=[n.map(i=>i.value).join(""),P(t)];return{value:s?null:r,remark:Zt(r,s,{text:e,how:"\
+in_parts"})}}var zd=4;function dc(t){return t instanceof HTMLInputElement?t.type==="range"&&t.step!=="any":/^(slider|spinbutton)$/.test(h(t))&&!t.matches$(":read-write")}function Yd(t,e){
+if(t.type!=="number")return t.matches$("[role=spinbutton], [aria-roledescription][inputmode]");let n=0,o=b(t,s=>++n>zd||s.querySelector$("button")!==null),r=o?.querySelectorAll$(
+"input").length===1&&o.querySelectorAll$("button").length>=2;return!Number.isNaN(Number(e))&&(r||t.hasAttribute$("role"))}function qd(t,{text:e,replace:n,atOnce:o,
+byKeys:r}){let s=ss(nt(t),e);if(s.length)return{control:s[0],routine:is(s,e)};let i=t.matches$("html, body")?[]:ie(t),a=$(nt(t))??(i.length===1?i[0]:null),c=a?.
+input??mo(t),l=c&&!dc(c)?null:c??ot(t,dc);if(l){let d=lc(l,e);return d?{control:l,refused:d}:{control:l,routine:fc(l,Number(e))}}let f=nt(t);return!c&&f.matches$(
 "button[aria-haspopup], [role=combobox]:not(select)")?{control:f,refused:`takes no text; ${f.ariaHasPopup==="dialog"?"click it, and choose in what it opens":"us\
-e select"}`}:c?a||r||Zr(c)||Reflect.get(c,"editContext")?{control:c,routine:Ya(c,e,n)}:o?c instanceof HTMLInputElement?Ld(c,e)?{control:c,routine:xn(c,e,"return\
-s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:xn(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&Ae(c).length>1?{control:c,routine:Qa(
-c,e)}:null:h(c)==="spinbutton"?{control:c,routine:es([c],e)}:null:null:null}function tc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
-null:Cd(t,o);if(!r)return Rr(t,e,n);let{control:s}=r;if(n(ts(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
-if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&_r(s),Fe(r.routine),
-{done:{kind:"routine",password:P(s)}})}var Id=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/;function wn(t,e=()=>!1){let n=new Map;return V(t,"seen",{element:({element:o})=>o===t||!e(o),text(o,{
-sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(([o,r])=>({element:o,
-text:w(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function Eo(t){let e=wn(t).map(n=>n.text);return{element:t,label:e.join(" ")||C(t),parts:e}}function yn(t,e){
-let[n,o]=[w(e),w(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>["value","data-value"].some(i=>s.getAttribute$(i)===e),({label:s})=>s.
-toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??t.find(i),void 0)}function Gt(t){let e=K(t)===
-null?t.querySelector$("input, [aria-checked]"):t;return N(t,"aria-selected")==="true"||e!==null&&K(e)===!0}function Ge(t){return T(t).elements.filter(e=>Id.test(
-h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&M(e))}var Mt=700,Ad=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return yn(c,e)},r=c=>c.matches$("html, body")||x(c,t.trigger??
-null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=g(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
-if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&gn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
-await Y(),u&&await A(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
-top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*Ve(t,e,n=!1){let o=e;for(let r=0;o&&
-r<Ad;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*bn(o.element,n?"addition":"choice"))return;o=await A(()=>yn(
-t.choices(),e.label),Mt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var Nd="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",Rd=160,_d=5,ec=60;function Hd(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
-o);return M(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<_d&&!e(n);o++){let r=O(n);if(!r||r.matches$(
-"html, body, form")||r.getBoundingClientRect$().height>Rd||[...r.querySelectorAll$(Nd)].some(s=>!x(s,t)&&!x(t,s)))break;n=r}return n}var ko=class{constructor(e){
-this.trigger=e,this.box=Hd(e),this.others=new Set(this.isExpanded()?[]:Ge(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
+e select"}`}:c?a||r||rs(c)||Reflect.get(c,"editContext")?{control:c,routine:cc(c,e,n)}:o?c instanceof HTMLInputElement?Yd(c,e)?{control:c,routine:On(c,e,"return\
+s")}:c.ariaHasPopup==="dialog"&&/^\d+[-./:]\d/.test(e)?{control:c,routine:On(c,e,"leaves")}:e.length>Math.max(c.maxLength,1)&&Re(c).length>1?{control:c,routine:uc(
+c,e)}:null:h(c)==="spinbutton"?{control:c,routine:is([c],e)}:null:null:null}function pc(t,e,n){let{entry:o}=e,r=o.whereFocused||o.origins?.includes(origin)===!1?
+null:qd(t,o);if(!r)return Pr(t,e,n);let{control:s}=r;if(n(ss(t,o.text).length?t:s),"refused"in r)return{refused:r.refused};if(tt(s))return{blocked:"is disabled"};
+if(s.matches$("input[readonly], textarea[readonly], [aria-readonly=true]"))return{blocked:"is read-only"};let i=Bt(s);return i||(o.origins&&Wr(s),Ge(r.routine),
+{done:{kind:"routine",password:P(s)}})}var Jd=/^(option|menuitem(radio|checkbox)?|treeitem|row)$/,Qd='.checked, .is-checked, [data-state=checked], [data-checked=true], [data-checked=""]',mc=":is(svg,\
+ i):is([class*=check i], [data-icon*=check], [data-testid*=check i])",as=new WeakSet;function Sn(t,e=()=>!1){let n=new Map;return V(t,"seen",{element:({element:o})=>o===
+t||!e(o),text(o,{sight:r}){for(;r.outer&&r.element!==t&&/^(inline|contents)$/.test(r.display);)r=r.outer;n.set(r.element,(n.get(r.element)??"")+o)}}),[...n].map(
+([o,r])=>({element:o,text:y(r)})).filter(({text:o})=>/[^\s\u00d7\u2715\u2713\u2714\u25be\u25bc,]/.test(o))}function ko(t){let e=Sn(t).map(n=>n.text);return{element:t,label:e.join(
+" ")||C(t),parts:e}}function En(t,e){let[n,o]=[y(e),y(e).toLowerCase()];return[({label:s})=>s===n,({element:s})=>C(s)===n,({element:s})=>["value","data-value"].
+some(i=>s.getAttribute$(i)===e),({label:s})=>s.toLowerCase()===o,({parts:s})=>s[0]?.toLowerCase()===o,({parts:s})=>s.some(i=>i.toLowerCase()===o)].reduce((s,i)=>s??
+t.find(i),void 0)}function cs(t){let e=h(t)==="option"?null:t.closest$("a, li, [data-value]");return e&&!e.querySelector$("a, li, [data-value]")?e:t}function To(t){
+let e=cs(t);if(e.matches$(Qd))return!0;let[n,o]=[e.querySelector$(mc),e.parentElement$];return!n||!o?!1:(!as.has(o)&&[...o.querySelectorAll$(mc)].some(r=>!T(r))&&
+as.add(o),as.has(o)&&T(n))}function Gt(t){let e=z(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||(e?z(e)===!0:To(t))}
+function je(t){return M(t).elements.filter(e=>Jd.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var ht=700,Zd=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return En(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=b(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
+if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&yn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
+await K(),u&&await I(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
+top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*be(t,e,n=!1){let o=e;for(let r=0;o&&
+r<Zd;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*Ve(o.element,n?"addition":"choice"))return;o=await I(()=>En(
+t.choices(),e.label),ht)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var tp="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",ep=160,np=5,hc=60;function op(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<np&&!e(n);o++){let r=O(n);if(!r||r.matches$(
+"html, body, form")||r.getBoundingClientRect$().height>ep||[...r.querySelectorAll$(tp)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var Mo=class{constructor(e){
+this.trigger=e,this.box=op(e),this.others=new Set(this.isExpanded()?[]:je(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
 for(let{type:o,target:r,addedNodes:s}of n)for(let i of o==="childList"?[r,...s]:[r])this.changed.add(i)});for(let n of new Set([document,W(e)]))this.observer.observe(
 n,{subtree:!0,childList:!0,attributes:!0})}bearers(){return[this.trigger,this.box,...this.box.querySelectorAll$("[aria-controls], [aria-owns], [aria-expanded]")]}isExpanded(){
-return this.bearers().some(e=>N(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
+return this.bearers().some(e=>R(e,"aria-expanded")==="true")}controlled(){return this.bearers().flatMap(e=>[...["aria-controls","aria-owns"].flatMap(o=>e.getAttribute$(
 o)?.split(/\s+/)??[]).flatMap(o=>W(e).getElementById(o)??[]),...e.ariaControlsElements??[]])}layerOf(e){let n=r=>/absolute|fixed/.test(getComputedStyle(r).position),
-o=g(e,r=>x(r,this.trigger)||n(r)&&M(r));return o&&!x(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
+o=b(e,r=>w(r,this.trigger)||n(r)&&T(r));return o&&!w(o,this.trigger)?o:null}layers(){let e=this.controlled().flatMap(s=>this.layerOf(s)??[]);if(e.length)return[
 ...new Set(e)];let n=this.box.getBoundingClientRect$(),r=[...this.changed].slice(-200).filter(s=>s instanceof Element).flatMap(s=>[s,...[...s.children].slice(0,
 5)]);return[...new Set(r.flatMap(s=>this.layerOf(s)??[]))].filter(s=>{let{left:i,right:a,top:c,bottom:l}=s.getBoundingClientRect$();return i<n.right&&a>n.left&&
-c<n.bottom+ec&&l>n.top-ec&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
-flatMap(Ge).filter(s=>!e||h(s)!=="row"),o=n.length?n:Ge(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
-e?[...new Set(o)].map(Eo):this.layers().flatMap(s=>wn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var On=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,ht=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
-includes(c)||c.matches$("label, legend")&&!x(c,o)||h(c)==="listbox"&&s.some(l=>x(l,c));this.box=n,this.pieces=wn(n,i);let a=[n,...T(n).elements].filter(c=>c instanceof
-HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&M(c)&&w(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
+c<n.bottom+hc&&l>n.top-hc&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
+flatMap(je).filter(s=>!e||h(s)!=="row"),o=n.length?n:je(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
+e?[...new Set(o)].map(ko):this.layers().flatMap(s=>Sn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var kn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,gt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
+includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=Sn(n,i);let a=[n,...M(n).elements].filter(c=>c instanceof
+HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&T(c)&&y(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
 return this.pieces.some(({text:n})=>[n,...n.split(/, ?/)].some(o=>o.toLowerCase()===e.toLowerCase()))}hasTaken(e,n){let o=this.texts().filter(r=>!n.texts().includes(
-r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(On(e))&&On(r).includes(On(e)))}others(e,n){let o=c=>e.some(l=>l.
+r));return this.has(e)||this.typed.some(r=>r.toLowerCase()===e.toLowerCase())||o.some(r=>/\S/.test(kn(e))&&kn(r).includes(kn(e)))}others(e,n){let o=c=>e.some(l=>l.
 toLowerCase()===c.toLowerCase()),r=this.pieces.flatMap(c=>o(c.text)?c:c.text.split(/, ?/).flatMap(l=>l?{...c,text:l}:[])),s=({element:c})=>`${c.localName$} ${c.
-classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>On(l).includes(On(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
-element:e,text:n}){let o=i=>x(i,this.box)||this.pieces.some(a=>a.text!==n&&x(i,a.element));if(o(e))return;let r=g(e,i=>o(O(i)??this.box))??e,s=T(r).elements.filter(
-i=>!x(i,e)&&M(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var nc=1e3,Sn=200,oc=3e3,$d=4,Pd=100,ns=class extends ko{search=null;seen=new Set;focusedBefore=H();focused(){let e=H();return e!==this.focusedBefore||[this.box,
-...this.layers()].some(o=>x(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
-length>0}searchInput(){return[this.trigger,this.focused(),...T(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
-":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>$d&&o>0&&getComputedStyle(
-e).pointerEvents!=="none";this.isExpanded()||(yield*bn(r?e:U(e)??this.box,"opening"));let s=()=>this.choices().length>0;await A(()=>s()||this.searchInput(),nc)&&
-(await A(s,Sn),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*pt(this.focused()?null:e,"ArrowDown")),await A(s,this.searchInput()?
-Sn:this.isExpanded()?oc:nc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*Tt(e,{kind:"keys",text:n}):e.value&&(yield*pt(e,"Backspac\
-e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>yn(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
-let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,w(e)),await Y();let s=await A(o,oc)??await ne(this,e,this.seen.size?new Set:
-this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await Y()}return await ne(this,e,this.seen)??(n?void 0:await A(o,Mt))}async*require(e){
-let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?_e(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
-if(await A(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await A(()=>!this.isOpen(),Mt/2))return;let e=this.focused();e instanceof HTMLInputElement&&
-e.blur(),!(e instanceof HTMLInputElement&&await A(()=>!this.isOpen(),Sn))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
-(yield*pt(null,"Escape")),await A(()=>!this.isOpen(),Mt))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await ne(this,e,this.seen);
-return n!==void 0&&Gt(n.element)}async*add(e,n){let o=new ht(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(w(e));if(o.has(w(e))||r)return[w(
-e)];let s=yield*this.require(e),{element:i,label:a,parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===w(e))])],f=g(i,d=>d.ariaMultiSelectable==="tru\
-e"),u=()=>!!(f||n&&i.querySelector$("input"))&&Gt(i);return o.has(a)||u()||o.typed.includes(a)&&Gt(i)||(yield*Ve(this,s),this.search=null,await A(()=>l.some(d=>new ht(
-this).hasTaken(d,o))||u(),Mt)),l}async*remove(e){let n=new ht(this),o=()=>new ht(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.
-removerOf(e);if(r&&(yield*bn(r,"choice")))return await A(o,Mt);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*Ve(this,
-s)),s&&await A(o,Mt))return!0;for(let a=0;i&&a<2;a++)if(yield*pt(i,"Backspace"),await A(o,Sn))return!0;return!1}async*select(e){let n=new ht(this),o=[],r=()=>new ht(
-this).others(o.flat(),n),s=l=>l.some(f=>new ht(this).hasTaken(f,n));for(let l of e.slice(1))n.has(w(l))||(yield*this.require(l));for(let l of e)o.push(yield*this.
-add(l,e.length>1));await A(()=>!r().length,Sn);let i=r().map(l=>l.text),a=()=>new ht(this).pieces.flatMap(l=>i.filter(f=>l.text.split(/, ?/).includes(f)||l.text===
-f).map(f=>({...l,text:f})));for(let l=0;a().length&&l<Pd&&(yield*this.remove(a()[0]));l++);for(let l of i.length?o:[])s(l)||(yield*this.add(l[0],!0));yield*this.
-close();for(let l of o){if(s(l)||(yield*this.isMarked(l[0])))continue;let f=new ht(this).texts().join(", ");throw new F(`had its option ${JSON.stringify(l[0])} \
-clicked, but shows ${f?JSON.stringify(f):"nothing"}`)}yield*this.close();let c=a().map(l=>l.text).join(", ");return{value:o.map(([l])=>l).join(", "),remark:c?`i\
-t also keeps ${JSON.stringify(c)}`:null}}};async function*To(t,e){let n=new ns(t),o=()=>new ht(n).texts().join(", "),r=o();try{return yield*n.select(e)}catch(s){
-let{search:i}=n;throw i?.input.isConnected&&M(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),s instanceof F&&o()!==r&&!s.message.includes("but shows")&&
-(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var Wd=4;function En(t){let e=N(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function Dd(t){return t.matches$("[\
-aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function Bd(t){if(M(t)&&t.getBoundingClientRect$().width>2)
+classList[0]}`,i=new Set(r.filter(c=>o(c.text)).map(s)),a=c=>e.some(l=>kn(l).includes(kn(c)));return r.filter(c=>i.has(s(c))&&!a(c.text)&&n.has(c.text))}removerOf({
+element:e,text:n}){let o=i=>w(i,this.box)||this.pieces.some(a=>a.text!==n&&w(i,a.element));if(o(e))return;let r=b(e,i=>o(O(i)??this.box))??e,s=M(r).elements.filter(
+i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findLast(i=>i.matches$("svg, i"))}};var gc=1e3,Ue=200,bc=3e3,rp=4,sp=100,ls=class extends Mo{search=null;seen=new Set;focusedBefore=A();focused(){let e=A();return e!==this.focusedBefore||[this.box,
+...this.layers()].some(o=>w(o,e))?e:null}isOpen(){return!this.bearers().some(e=>e.getAttribute$("aria-expanded")==="false"&&!this.isExpanded())&&this.choices().
+length>0}searchInput(){return[this.trigger,this.focused(),...M(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
+":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>rp&&o>0&&getComputedStyle(
+e).pointerEvents!=="none";this.isExpanded()||(yield*Ve(r?e:X(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),gc)&&
+(await I(s,Ue),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*pt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?
+Ue:this.isExpanded()?bc:gc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*pt(e,"Backspac\
+e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>En(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
+let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await K();let s=await I(o,bc)??await ne(this,e,this.seen.size?new Set:
+this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await K()}return await ne(this,e,this.seen)??(n?void 0:await I(o,ht))}async*require(e){
+let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?$e(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
+if(await I(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await I(()=>!this.isOpen(),ht/2))return;let e=this.focused();e instanceof HTMLInputElement&&
+e.blur(),!(e instanceof HTMLInputElement&&await I(()=>!this.isOpen(),Ue))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
+(yield*pt(null,"Escape")),!(await I(()=>!this.isOpen(),ht)||!this.isExpanded()||this.trigger.matches$("input"))&&(yield*Ve(this.trigger,"opening"),await I(()=>!this.
+isOpen(),ht)))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await ne(this,e,this.seen);return n!==void 0&&Gt(n.element)}async*add(e,n){
+let o=new gt(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(y(e));if(o.has(y(e))||r)return[y(e)];let s=yield*this.require(e),{element:i,label:a,
+parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===y(e))])],f=b(i,d=>d.ariaMultiSelectable==="true"),u=()=>To(i)||!!(f||n&&i.querySelector$("input"))&&
+Gt(i);return o.has(a)||u()||o.typed.includes(a)&&Gt(i)||(yield*be(this,s),this.search=null,await I(()=>l.some(d=>new gt(this).hasTaken(d,o))||u(),ht)),l}async*remove(e){
+let n=new gt(this),o=()=>new gt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*Ve(r,"choice")))return await I(
+o,ht);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*be(this,s)),s&&await I(o,ht))return!0;for(let a=0;i&&a<2;a++)
+if(yield*pt(i,"Backspace"),await I(o,Ue))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>To(s.element)):[],o=()=>[...Map.
+groupBy(n(),i=>cs(i.element)).values()].flatMap(i=>i.some(a=>e.includes(a.label))?[]:i[0]),r=n().length?this.searchInput():void 0;r?.value&&r!==this.trigger&&(yield*this.
+type(r,""),await K()),await I(()=>!o().length,Ue);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*be(this,a)),!await I(()=>!i(),ht))
+throw new F(`keeps ${JSON.stringify(s)} chosen`)}return n().map(s=>s.label)}async*select(e){let n=new gt(this),o=[],r=()=>new gt(this).others(o.flat(),n),s=f=>f.
+some(u=>new gt(this).hasTaken(u,n));for(let f of e.slice(1))n.has(y(f))||(yield*this.require(f));for(let f of e)o.push(yield*this.add(f,e.length>1));await I(()=>!r().
+length,Ue);let i=r().map(f=>f.text),a=()=>new gt(this).pieces.flatMap(f=>i.filter(u=>f.text.split(/, ?/).includes(u)||f.text===u).map(u=>({...f,text:u})));for(let f=0;a().
+length&&f<sp&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
+for(let f of o){if(s(f)||c.includes(f[0])||(yield*this.isMarked(f[0])))continue;let u=new gt(this).texts().join(", "),d=o.map(([p])=>JSON.stringify(p)).join(", ");
+throw new F(`had its ${o.length>1?"options":"option"} ${d} clicked, but shows ${u?JSON.stringify(u):"nothing"}`)}yield*this.close();let l=a().map(f=>f.text).join(
+", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*vo(t,e){let n=new ls(t),o=()=>new gt(n).texts().
+join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&T(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),
+s instanceof F&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var ip=4;function Tn(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function ap(t){return t.matches$("[\
+aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function cp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
 return null;let e=O(t),n=[e,e&&O(e)].filter(a=>a?.querySelectorAll$("select").length===1),r=[t.nextElementSibling,...n].flatMap(a=>a??[]).filter(a=>!a.matches$(
-"html, body")).flatMap(a=>[a,...T(a).elements]).find(a=>En(a)&&(M(a)||U(a))),s=t.nextElementSibling,i=!E(t)&&s&&M(s)&&s.matches$("[tabindex], :has([tabindex], i\
-nput)");return r??(i?s:null)}function rc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function sc(t){let e=nt(t);
-if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=rc(e)||t.closest$(
-"legend")?g(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?T(o).elements.filter(rc):[]}async function*Fd(t,e,n){let o=new Set,
-r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ne(t,f,o);if(!u)throw new F(_e(f,[...o].map(
-d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*Ve(t,u)),!await A(()=>s(u.label)||!t.choices().length,Mt)))throw new F(`had its option ${JSON.
-stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*Ve(t,l,
-r.includes(l.label)),await A(()=>!i(l),Mt);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
+"html, body")).flatMap(a=>[a,...M(a).elements]).find(a=>Tn(a)&&(T(a)||X(a))),s=t.nextElementSibling,i=!k(t)&&s&&T(s)&&s.matches$("[tabindex], :has([tabindex], i\
+nput)");return r??(i?s:null)}function xc(t){return/^(radio|checkbox|tab|menuitemradio)$/.test(h(t))||t.hasAttribute$("aria-pressed")}function wc(t){let e=nt(t);
+if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=xc(e)||t.closest$(
+"legend")?b(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(xc):[]}async function*lp(t,e,n){let o=new Set,
+r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ne(t,f,o);if(!u)throw new F($e(f,[...o].map(
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*be(t,u)),!await I(()=>s(u.label)||!t.choices().length,ht)))throw new F(`had its option ${JSON.
+stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*be(t,l,
+r.includes(l.label)),await I(()=>!i(l),ht);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new F(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
- now ${JSON.stringify(a)}`:null}}function Gd(t,e){let n=t.closest$("select")??(En(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=Bd(
-n),u=e.map(d=>mo([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>To(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
-o.list){let f=[...o.list.options],u=mo(f,e[0]);return u?{control:o,start:()=>xn(o,u.value,"stays")}:{blocked:_e(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=g(
-t,f=>En(f)||++r>Wd),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,En)??(s&&En(s)?s:null);if(i)return{control:i,start:()=>To(i,e)};let a=g(t,f=>h(f)===
-"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:sc(t);if(a||c.length>1){let f=a?N(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
-refused:"takes only one option"};let u=a?()=>Ge(a).map(Eo):()=>sc(t).filter(d=>M(d)||U(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>Fd(
-{choices:u},e,f)}}let l=ot(t,Dd);return l?{control:l,start:()=>To(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function ic(t,e,n){
-let o=Gd(t,e.values);if(!o)return ra(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!E(r)&&!U(r)?{blocked:"\
-is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Fe(o.start()),{done:!1})}var Vd=200,jd=5,Xd=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
+ now ${JSON.stringify(a)}`:null}}function fp(t,e){let n=t.closest$("select")??(Tn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=cp(
+n),u=e.map(d=>ho([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>vo(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
+o.list){let f=[...o.list.options],u=ho(f,e[0]);return u?{control:o,start:()=>On(o,u.value,"stays")}:{blocked:$e(e[0],f.map(d=>[d.label||d.value]))}}let r=0,s=b(
+t,f=>Tn(f)||++r>ip),i=ot(t,f=>f.localName$!=="select"&&h(f)==="combobox")??ot(t,Tn)??(s&&Tn(s)?s:null);if(i)return{control:i,start:()=>vo(i,e)};let a=b(t,f=>h(f)===
+"listbox")??ot(t,f=>h(f)==="listbox"),c=a?[]:wc(t);if(a||c.length>1){let f=a?R(a,"aria-multiselectable")==="true":!/radio|tab/.test(h(c[0]));if(e.length>1&&!f)return{
+refused:"takes only one option"};let u=a?()=>je(a).map(ko):()=>wc(t).filter(d=>T(d)||X(d)).map(d=>({element:d,label:C(d),parts:[]}));return{control:a??t,start:()=>lp(
+{choices:u},e,f)}}let l=ot(t,ap);return l?{control:l,start:()=>vo(l,e)}:{refused:"is not a list of choices. If it opens one, click it, and then the option"}}function yc(t,e,n){
+let o=fp(t,e.values);if(!o)return ma(t,e,n);if(!("control"in o))return o;let{control:r}=o;return!t.closest$("select")&&(C(r)||!C(t))&&n(r),!k(r)&&!X(r)?{blocked:"\
+is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ge(o.start()),{done:!1})}var up=200,dp=5,pp=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=$(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
-c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function Ud(t,{
-x:e,y:n}){let o=t===document.documentElement,r=gt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
-let i=o?_({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=Xd&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
-oe(f).y>1)),c=i&&$(i);if(c)return g(c.content,f=>f===c.root||wt(f));let l=g(i,f=>f.matches$("html, body")||wt(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
-l:s(r)?null:i}async function*Kd(t,e,n){let[o,r]=[oe(e),qe(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
-stringify(oe(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<jd;p++){
-let[m,b]=[oe(e),i()],y=p===0&&n.relative,[k,R]=y?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(k,R)<2||(yield{kind:"wheel",node:B(e),x:k/l,y:R/l},!await A(
-()=>i()!==b,Vd)))break;for(let vt="",Ke=0;Ke<30&&vt!==(vt=i());Ke++)await Y();let L=oe(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(k,R),.1)),f=!0,
-(!R||(R>0?L.y>=L.maxY:L.y<=0))&&(!k||(k>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:oe(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:oe(e),
+c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function mp(t,{
+x:e,y:n}){let o=t===document.documentElement,r=bt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
+let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=pp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
+oe(f).y>1)),c=i&&$(i);if(c)return b(c.content,f=>f===c.root||Ot(f));let l=b(i,f=>f.matches$("html, body")||Ot(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
+l:s(r)?null:i}async function*hp(t,e,n){let[o,r]=[oe(e),en(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
+stringify(oe(e)),a=[],c=new AbortController;addEventListener("wheel",p=>a.push(p),{capture:!0,passive:!0,signal:c.signal});let[l,f]=[1,!1];for(let p=0;p<dp;p++){
+let[m,g]=[oe(e),i()],x=p===0&&n.relative,[E,_]=x?[n.x??0,n.y??0]:[s("x")-m.x,s("y")-m.y];if(Math.hypot(E,_)<2||(yield{kind:"wheel",node:B(e),x:E/l,y:_/l},!await I(
+()=>i()!==g,up)))break;for(let Lt="",Ye=0;Ye<30&&Lt!==(Lt=i());Ye++)await K();let L=oe(e);if(f||(l=Math.max(Math.hypot(L.x-m.x,L.y-m.y)/Math.hypot(E,_),.1)),f=!0,
+(!_||(_>0?L.y>=L.maxY:L.y<=0))&&(!E||(E>0?L.x>=L.maxX:L.x<=0)))break}if(c.abort(),f)return{scrolled:oe(e)};if(a.some(p=>p.defaultPrevented))return{scrolled:oe(e),
 remark:"it took the wheel, but its position did not change or cannot be read"};if(o.x+o.y>1)return{scrolled:oe(e)};let[u,d]=[n.x,n.y].map((p,m)=>p===null?null:p+
-(n.relative?[r.x,r.y][m]:0));return{scrolled:qe(t,{x:u,y:d,relative:!1})}}function ac(t,e){return()=>{let n=Ud(t,e);return!n||n.matches$("html, body")?{done:qe(
-t,e)}:wt(n)?{done:qe(n,e)}:(Fe(Kd(t,n,e)),{done:null})}}var cc={exists:()=>({done:null}),visible:t=>E(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Jt(t),partial:Va(t),parts:t.firstElementChild?De(We(
-t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>Jr(t)):Jr(t)}},value:qr,state:(t,e)=>({done:ja(
-t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=dn(t);return n&&K(n)===e?{done:null}:{blocked:`was clicked, but is still\
- ${e?"not ticked":"ticked"}`}},corners(t){if(!E(t))return{blocked:"is not visible"};if(Nt(t,"nearest"))return Nt(t,"center"),un;let e={x:innerWidth,y:innerHeight};
+(n.relative?[r.x,r.y][m]:0));return{scrolled:en(t,{x:u,y:d,relative:!1})}}function Oc(t,e){return()=>{let n=mp(t,e);return!n||n.matches$("html, body")?{done:en(
+t,e)}:Ot(n)?{done:en(n,e)}:(Ge(hp(t,n,e)),{done:null})}}var Sc={exists:()=>({done:null}),visible:t=>k(t)?{done:null}:{blocked:"is not visible"},text:t=>({done:{text:Jt(t),partial:nc(t),parts:t.firstElementChild?Be(De(
+t)):[]}}),markup(t){let e=t===document.documentElement?globalThis.browserdOverlay:null;return{done:e?e.without(()=>ns(t)):ns(t)}},value:es,state:(t,e)=>({done:oc(
+t,e)}),attribute:(t,{name:e})=>({done:t.getAttribute$(e)}),checked(t,{checked:e}){let n=hn(t);return n&&z(n)===e?{done:null}:{blocked:`was clicked, but is still\
+ ${e?"not ticked":"ticked"}`}},corners(t){if(!k(t))return{blocked:"is not visible"};if(Rt(t,"nearest"))return Rt(t,"center"),mn;let e={x:innerWidth,y:innerHeight};
 return{done:Q(t).flatMap(n=>[n.left,n.right].flatMap(o=>[n.top,n.bottom].map(r=>({x:o,y:r,viewport:e}))))}},aim(t,e,n){let{goal:o}=e;return o.kind==="element"&&
-e.guard==="press"&&n(xi(t)),o.kind==="check"?sa(t,e,o.checked,n):o.kind==="upload"?ia(t,e,n):Ce(t,e)},prepareField:tc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
-t.matches$("html, body"),s=r?t:na(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:oa,selectOptions:ic,setFiles:ho,
-scroll:ac,scrollTo(t){return Ot(t)?()=>(Nt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
-e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function lc({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?H()===r?[a]:[]:
-e.includes(a)||n[a].some(c=>x(c.element,r))?[a]:[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.
-owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:E(r)}))}function zd(t){let e=new DOMMatrix;for(let n=t;n;n=
+e.guard==="press"&&n(Li(t)),o.kind==="check"?ha(t,e,o.checked,n):o.kind==="upload"?ga(t,e,n):Ne(t,e)},prepareField:pc,focus(t,{forKeys:e,whereFocused:n},o){let r=n||
+t.matches$("html, body"),s=r?t:da(t);o(s);let i=r?null:Bt(s);return!i&&e&&Dt(r?document.documentElement:s),i??{done:null}},setPicker:pa,selectOptions:yc,setFiles:go,
+scroll:Oc,scrollTo(t){return Et(t)?()=>(Rt(t,"center"),{done:null}):{blocked:"is not visible"}},setAttribute:(t,{name:e,value:n})=>()=>{try{return n===null?t.removeAttribute(
+e):t.setAttribute(e,n),{done:null}}catch(o){return{refused:`does not take that attribute: ${o instanceof Error?o.message:o}`}}}};function Ec({parts:t,starts:e},n){return at().map(({frame:o,owner:r})=>{let s=t.flatMap((i,a)=>i.kind==="nth"||i.kind==="node"?[]:i.kind==="focus"?A()===r?[a]:[]:
+e.includes(a)||n[a].some(c=>w(c.element,r))?[a]:[]);return{frame:o,owner:r,starts:s}}).filter(o=>o.starts.length).sort((o,r)=>o.owner.compareDocumentPosition(r.
+owner)&Node.DOCUMENT_POSITION_FOLLOWING?-1:1).map(({frame:o,owner:r,starts:s})=>({frame:o,starts:s,visible:k(r)}))}function gp(t){let e=new DOMMatrix;for(let n=t;n;n=
 O(n)){let{display:o,rotate:r,scale:s,transform:i,zoom:a}=getComputedStyle(n),c=new DOMMatrix().scale(Number(a)||1);if((n===t||!["inline","contents"].includes(o))&&
 (/^[^ ]+deg$/.test(r)&&(c=c.rotate(parseFloat(r))),s!=="none"&&(c=c.scale(...s.split(" ").slice(0,2).map(Number))),c=c.multiply(new DOMMatrix(i))),e=new DOMMatrix(
-[c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))break}return e}function Yd(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.
-paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),l=zd(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+
+[c.a,c.b,c.c,c.d,0,0]).multiply(e),n.matches$(":modal, :popover-open"))break}return e}function bp(t,{x:e,y:n,viewport:o}){let r=getComputedStyle(t),[s,i,a,c]=[r.
+paddingLeft,r.paddingRight,r.paddingTop,r.paddingBottom].map(parseFloat),l=gp(t),f=l.transformPoint({x:t.clientLeft+s+e/o.x*(t.clientWidth-s-i),y:t.clientTop+a+
 n/o.y*(t.clientHeight-a-c)}),u=[0,t.offsetWidth].flatMap(p=>[0,t.offsetHeight].map(m=>l.transformPoint({x:p,y:m}))),d=t.getBoundingClientRect$();return{x:d.left+
-f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function fc({frame:t,points:e,reachable:n}){let o=Os(
-t);if(!(o instanceof HTMLElement)||!E(o))return{blocked:"is in a frame that is not visible"};let r=e.map(s=>Yd(o,s));for(let s of n?r:[]){let i=_(s);if(i===o)continue;
-return{blocked:!i||g(o,c=>c===i)?"is in a part of its frame that is out of view":rn(i,o)}}return{done:r}}var qd=30,uc=.9;function dc(t,e){function n(a){let c=It(a,Ct()),l=c&&St(a,c);if(!l||!ut(l))return;let f=_({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
-2});return f&&(x(a,f)||x(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??_({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
-innerWidth*uc&&a.clientHeight>=innerHeight*uc,f=o&&x(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=g(r,a=>x(a,t)||s(
-a));return i!==null&&!x(i,t)&&n(e)===null}function os(t,e){if(e.rank>=ee||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
-l.quality)<=n(e.rank)).slice(0,qd),r=o.length>1?o.filter(l=>n(Rt(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&dc(e.element,l))?.element,i=s?r.filter(
-({element:l})=>l===s||!dc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:mt(f.element)}))}}var Mo=1050,rs=50,pc={plain:2e3,rhythmic:50,foreign:250},Jd=300,Qd=[50,150],Zd=20,tp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
-ss=null,kn=!1,ep=lt();function mc(t){[kn,ss]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),ke("action",t)}function hc(){kn&&([kn,ss]=[!1,null],
-ct(document,"rest"),ke("page"))}async function is(){await new Promise(requestAnimationFrame),await ae(0)}function np(t){return[document,...t].flatMap(e=>e.getAnimations$()).
+f.x-Math.min(...u.map(p=>p.x)),y:d.top+f.y-Math.min(...u.map(p=>p.y)),viewport:{x:innerWidth,y:innerHeight}}}function kc({frame:t,points:e,reachable:n}){let o=Ls(
+t);if(!(o instanceof HTMLElement)||!k(o))return{blocked:"is in a frame that is not visible"};let r=e.map(s=>bp(o,s));for(let s of n?r:[]){let i=H(s);if(i===o)continue;
+return{blocked:!i||b(o,c=>c===i)?"is in a part of its frame that is out of view":cn(i,o)}}return{done:r}}var xp=30,Tc=.9;function Mc(t,e){function n(a){let c=Nt(a,It()),l=c&&kt(a,c);if(!l||!dt(l))return;let f=H({x:(l.box.left+l.box.right)/2,y:(l.box.top+l.box.bottom)/
+2});return f&&(w(a,f)||w(f,a)?null:f)}let o=n(t);if(o===null)return!1;let r=o??H({x:2,y:innerHeight-2}),s=a=>{let{position:c}=getComputedStyle(a),l=a.clientWidth>=
+innerWidth*Tc&&a.clientHeight>=innerHeight*Tc,f=o&&w(a,e)&&(c==="absolute"||a.matches$("dialog, [role=dialog]"));return c==="fixed"&&l||!!f},i=b(r,a=>w(a,t)||s(
+a));return i!==null&&!w(i,t)&&n(e)===null}function fs(t,e){if(e.rank>=ee||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
+l.quality)<=n(e.rank)).slice(0,xp),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&Mc(e.element,l))?.element,i=s?r.filter(
+({element:l})=>l===s||!Mc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
+phrase:mt(f.element)}))}}var Lo=1050,us=50,vc={plain:2e3,rhythmic:50,foreign:250},wp=300,yp=[50,150],Op=20,Sp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+ds=null,Mn=!1,Ep=ft();function Lc(t){[Mn,ds]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),Me("action",t)}function Cc(){Mn&&([Mn,ds]=[!1,null],
+ct(document,"rest"),Me("page"))}async function ps(){await new Promise(requestAnimationFrame),await ce(0)}function kp(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
-n??1/0)>=(ss??0)-Zd&&s&&!Te(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!tp.test(l)))?
-[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function op(){if(ep("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
-databases()).length>0}catch{return!1}}async function gc({quietMs:t,isBlind:e,follows:n},o){if(!Yt())return!0;let[r,s]=[performance.now(),n&&!e&&op()],[i,a,c]=[r,
-!1,r+Mo];for(kn=!0,ke("action",o);kn;){let l=performance.now();a&&window===top?(await Promise.race([is(),ae(Mo)]),c=Math.min(c+Math.max(performance.now()-l-rs,0),
-r+3*Mo)):await(n?yt():ae(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),ae(Mo)]),e||=await s;let f=ct(document,"timers"),u=performance.
-now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?np(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let b=m.filter(L=>u+Math.
-max(L,0)<=c);if(b.length){ke("action"),await ae(Math.min(b.reduce((L,vt)=>Math.max(L,vt)),rs)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-sn()<Jd)
-return!1;let y=Math.max(t,e?Qd[+(sn()>r)]:0),k=u-Math.max(sn(),r);if(sn()<l&&k>=y)return!0;ke("unknown");let R=f?.hasRhythm?pc.rhythmic+t:pc[n?"plain":"foreign"];
-if(u-i>R)return mr(),f?.hasRhythm??!1;(k<y||!n)&&await ae(Math.min(Math.max(y-k,10),rs))}return!1}var bc=5,rp={blocked:"became ready too late",retry:"now"},Vt=null,xc=null;function wc(){Ie(null),Le().length=0}function yc({query:t,operation:e,request:n,records:o,
-mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=pn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!z(f.node))
-return{kind:"stale"};let u=new X(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:_t(d);if(!p||s&&p.rank>0)return Me(u.roots),{kind:"\
-missing"};let m=c&&d.length>1?Ia(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,bc).map(ge=>mt(ge.element))};let b=o&&d.length>1?os(
-d,p):null;if(b&&b.rivals.length>1)return{kind:"ambiguous",rivals:b.rivals};let{element:y}=b??p,k=y;o&&wc();let R=ue(k);o&&de(u.roots);let L=cc[e](k,n,ge=>{ge!==
-k&&(R=ue(k=ge))}),vt=typeof L=="function"?r:"done"in L,Ke=a&&vt?sp({query:t,matches$:d,page:u},y,o?k:null):null,xs=typeof L!="function"?L:r?L():rp;return"done"in
-xs?o&&(Vt={element:k,query:t,matched:d.length},i&&ap(i)):(o&&xr(!1),Me(u.roots)),Oc(xs,ge=>({kind:"found",outcome:ge,element:R,matched:d.length,placeInSnapshot:Fa(
-k),naming:Ke}))}function sp(t,e,n){let o=Aa(t,e,n!==null);return n?{selector:o?null:me(e,t.page),traits:Xr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
-function Oc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&At({kind:"answer",answer:n}),Re(t.changed),n}function Sc({
-query:t,withNearest:e}){let n=pn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new X(document),
-{matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(E):[];Me(o.roots);let a=_t(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
-os(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>M(c)||U(c)).length:0,examples:i.slice(0,bc).map(mt),nearest:e?wi(t.parts,
-o.elements):[],children:lc(t,s)}}function Ec({point:t}){let e=t&&_(t);return t&&Cr(t),wc(),de(J()),Vt=e&&{element:e,query:null,matched:0},e&&ue(e)}function kc({
-anywhere:t}){de(J());let e=Vt&&(g(Vt.element,se)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Tc(t,e){de([]),Vt={element:e,query:null,matched:1};
-let n=ho(e,t,()=>{});return Oc(typeof n=="function"?n():n,o=>o)}function ip({query:t,matched:e}){let n=t?rt(t,new X(document)).matches$:[];return n.length===e?_t(
-n)?.element:void 0}function as({goOn:t}){let e=Er(),n=Vt?.element,o=Vt&&!n?.isConnected?ip(Vt):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Le()[0]===r?Le():[],
-a=i.length>1?i.map(j).join(""):r?j(r):null;t||hc();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...xr(t),
+n??1/0)>=(ds??0)-Op&&s&&!ve(s)&&(/\S/.test(s.textContent)||s.matches$(":has(input, button, slot)"))&&o.getKeyframes().some(c=>Object.keys(c).some(l=>!Sp.test(l)))?
+[Number(o.getComputedTiming().endTime)-Number(r)]:[]})}async function Tp(){if(Ep("input[type=file], meta[http-equiv=refresh i]").length)return!0;try{return(await indexedDB.
+databases()).length>0}catch{return!1}}async function Ic({quietMs:t,isBlind:e,follows:n},o){if(!qt())return!0;let[r,s]=[performance.now(),n&&!e&&Tp()],[i,a,c]=[r,
+!1,r+Lo];for(Mn=!0,Me("action",o);Mn;){let l=performance.now();a&&window===top?(await Promise.race([ps(),ce(Lo)]),c=Math.min(c+Math.max(performance.now()-l-us,0),
+r+3*Lo)):await(n?St():ce(0)),await Promise.race([scheduler.postTask(()=>{},{priority:"background"}),ce(Lo)]),e||=await s;let f=ct(document,"timers"),u=performance.
+now(),d=n?(f?.own??[]).filter(({due:L})=>u+L>l):[],p=n?kp(o).filter(L=>u+L<=c):[],m=[...d.map(L=>L.due),...p,...a?[0]:[]];a=p.length>0;let g=m.filter(L=>u+Math.
+max(L,0)<=c);if(g.length){Me("action"),await ce(Math.min(g.reduce((L,Lt)=>Math.max(L,Lt)),us)),i=performance.now();continue}if(d.some(L=>L.isSteady)&&u-ln()<wp)
+return!1;let x=Math.max(t,e?yp[+(ln()>r)]:0),E=u-Math.max(ln(),r);if(ln()<l&&E>=x)return!0;Me("unknown");let _=f?.hasRhythm?vc.rhythmic+t:vc[n?"plain":"foreign"];
+if(u-i>_)return xr(),f?.hasRhythm??!1;(E<x||!n)&&await ce(Math.min(Math.max(x-E,10),us))}return!1}var Nc=5,Mp={blocked:"became ready too late",retry:"now"},Vt=null,Ac=null;function Rc(){Ae(null),Ie().length=0}function _c({query:t,operation:e,request:n,records:o,
+mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=gn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!Y(f.node))
+return{kind:"stale"};let u=new U(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:Ht(d);if(!p||s&&p.rank>0)return Le(u.roots),{kind:"\
+missing"};let m=c&&d.length>1?Fa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Nc).map(we=>mt(we.element))};let g=o&&d.length>1?fs(
+d,p):null;if(g&&g.rivals.length>1)return{kind:"ambiguous",rivals:g.rivals};let{element:x}=g??p,E=x;o&&Rc();let _=pe(E);o&&me(u.roots);let L=Sc[e](E,n,we=>{we!==
+E&&(_=pe(E=we))}),Lt=typeof L=="function"?r:"done"in L,Ye=a&&Lt?vp({query:t,matches$:d,page:u},x,o?E:null):null,Ts=typeof L!="function"?L:r?L():Mp;return"done"in
+Ts?o&&(Vt={element:E,query:t,matched:d.length},i&&Cp(i)):(o&&Sr(!1),Le(u.roots)),Hc(Ts,we=>({kind:"found",outcome:we,element:_,matched:d.length,placeInSnapshot:Qa(
+E),naming:Ye}))}function vp(t,e,n){let o=Ga(t,e,n!==null);return n?{selector:o?null:ge(e,t.page),traits:Yr(n,t.page.elements)}:o?{selector:null,traits:null}:null}
+function Hc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&At({kind:"answer",answer:n}),He(t.changed),n}function $c({
+query:t,withNearest:e}){let n=gn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new U(document),
+{matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];Le(o.roots);let a=Ht(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
+fs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||X(c)).length:0,examples:i.slice(0,Nc).map(mt),nearest:e?Ci(t.parts,
+o.elements):[],children:Ec(t,s)}}function Pc({point:t}){let e=t&&H(t);return t&&Rr(t),Rc(),me(J()),Vt=e&&{element:e,query:null,matched:0},e&&pe(e)}function Wc({
+anywhere:t}){me(J());let e=Vt&&(b(Vt.element,se)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Dc(t,e){me([]),Vt={element:e,query:null,matched:1};
+let n=go(e,t,()=>{});return Hc(typeof n=="function"?n():n,o=>o)}function Lp({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
+n)?.element:void 0}function ms({goOn:t}){let e=vr(),n=Vt?.element,o=Vt&&!n?.isConnected?Lp(Vt):void 0,r=o??n,s=!!(n&&P(n))||!!(r&&P(r)),i=r&&Ie()[0]===r?Ie():[],
+a=i.length>1?i.map(j).join(""):r?j(r):null;t||Cc();let c=e?.verdict==="hit"&&!e.clicked&&!e.removedByPress&&!e.stayed&&!!n?.isEqualNode(o??null);return{...Sr(t),
 guard:e&&{...e,lost:c},value:s||a===null?null:S(a,1e3),remark:a===null?null:Zt(a,s),valueLength:a?.length??0,title:`${document.title}`,closing:top?.closed??!1}}
-function cs(t){return xc??=as(t)}function ap({after:t,goOn:e}){xc=null,Vi(t,()=>{et(),At({kind:"report",report:cs({goOn:e})})})}var cp=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
-uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Mc(t){return`${t}$`}function vc(){
-for(let t of cp){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Mc(
-t),n)}Object.defineProperty(Object.prototype,Mc(t),{configurable:!0,get(){return this[t]}})}}var Lc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],lp="#ff00ff";async function Cc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
+function hs(t){return Ac??=ms(t)}function Cp({after:t,goOn:e}){Ac=null,Zi(t,()=>{et(),At({kind:"report",report:hs({goOn:e})})})}var Ip=["checkVisibility","closest","contains","getAnimations","getAttribute","getBoundingClientRect","getClientRects","getRootNode","hasAttribute","matches","q\
+uerySelector","querySelectorAll","assignedSlot","childNodes","firstChild","localName","nextSibling","parentElement","shadowRoot"];function Bc(t){return`${t}$`}function Fc(){
+for(let t of Ip){for(let{prototype:e}of[Node,Element,Document,DocumentFragment,Range]){let n=Object.getOwnPropertyDescriptor(e,t);n&&Object.defineProperty(e,Bc(
+t),n)}Object.defineProperty(Object.prototype,Bc(t),{configurable:!0,get(){return this[t]}})}}var Gc=["#d7263d","#1b6ca8","#1e7f3c","#8338ec","#b8560f"],Np="#ff00ff";async function Vc({base64:t,type:e,quality:n,marks:o,masks:r}){let s=await createImageBitmap(new Blob([Uint8Array.from(atob(t),c=>c.charCodeAt(0))])),i=document.
 createElementNS("http://www.w3.org/1999/xhtml","canvas"),a=i instanceof HTMLCanvasElement?Object.assign(i,{width:s.width,height:s.height}).getContext("2d"):null;
-if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=lp;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
+if(!a)throw new Error("the document gives no canvas to draw on");a.drawImage(s,0,0),a.fillStyle=Np;for(let[c,l,f,u]of r){let[d,p]=[Math.floor(c*s.width+.01),Math.
 floor(l*s.height+.01)];a.fillRect(d,p,Math.ceil(f*s.width-.01)-d,Math.ceil(u*s.height-.01)-p)}return a.font="bold 11px sans-serif",a.textBaseline="middle",o.forEach(
-({label:c,box:l},f)=>{let[u,d,p,m]=l.map((R,L)=>Math.round(R*(L%2?s.height:s.width))),b=a.measureText(c).width+4,[y,k]=[Math.max(0,Math.min(u,s.width-b)),d>=11?
-d-14+3:m];a.strokeStyle=a.fillStyle=Lc[f%Lc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(y,k,b,12),a.fillStyle="white",a.fillText(c,y+2,k+14/2-1)}),a.canvas.
-toDataURL(e,n/100).split(",")[1]}var fp=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
-function je(t){return fp.get(h(t))??""}function jt(t){return/^t[dh]$/.test(je(t))}var up=20,dp=I(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<ls(i);c++)
-n[s++]=r+i.rowSpan}}),e});function vo(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&dp(e).get(t))??0}function ls(t){return t instanceof
-HTMLTableCellElement?Math.min(t.colSpan,up):+(t!==null)}var pp=80,mp=.87,hp=.8,gp=120,bp=.25,xp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,wp=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
-Ic="pre, table, blockquote, h1";function yp(t){let e=[],n=null,o=0;return V(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
-Et(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
-(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Ac(t){let e=yp(t),n=e.filter(d=>d.own>=pp&&!d.
+({label:c,box:l},f)=>{let[u,d,p,m]=l.map((_,L)=>Math.round(_*(L%2?s.height:s.width))),g=a.measureText(c).width+4,[x,E]=[Math.max(0,Math.min(u,s.width-g)),d>=11?
+d-14+3:m];a.strokeStyle=a.fillStyle=Gc[f%Gc.length],a.strokeRect(u+.5,d+.5,p-u,m-d),a.fillRect(x,E,g,12),a.fillStyle="white",a.fillText(c,x+2,E+14/2-1)}),a.canvas.
+toDataURL(e,n/100).split(",")[1]}var Ap=new Map([["table","table"],["grid","table"],["treegrid","table"],["row","tr"],["cell","td"],["gridcell","td"],["rowheader","th"],["columnheader","th"]]);
+function Xe(t){return Ap.get(h(t))??""}function jt(t){return/^t[dh]$/.test(Xe(t))}var Rp=20,_p=N(t=>{let e=new Map,n=[];return[...t.rows].forEach((o,r)=>{let s=0;for(let i of o.cells){let a=s;for(;n[s]>r;)s++;e.set(i,s-a);for(let c=0;c<gs(i);c++)
+n[s++]=r+i.rowSpan}}),e});function Co(t){let e=t instanceof HTMLTableCellElement?t.closest$("table"):null;return(e&&_p(e).get(t))??0}function gs(t){return t instanceof
+HTMLTableCellElement?Math.min(t.colSpan,Rp):+(t!==null)}var Hp=80,$p=.87,Pp=.8,Wp=120,Dp=.25,Bp=/^(navigation|complementary|contentinfo|search|dialog|toolbar|menu|button)$/,Fp=/(^|[^a-z])(caption|credits?|byline|breadcrumbs?|share|sharing|related|newsletter|subscribe|advert(isement)?|timestamp|dateline|tags|gallery|video|player)($|[^a-z])/,
+jc="pre, table, blockquote, h1";function Gp(t){let e=[],n=null,o=0;return V(t,"seen",{element({element:r,sight:s}){let[i,a]=[n,Number(r.matches$("a[href]"))];return(!i||
+Tt(s.display))&&e.push(n={sight:s,outer:i,own:0,all:0,linked:0,story:0,largestFont:0}),o+=a,()=>{[n,o]=[i,o-a]}},text(r,{sight:s}){let i=r.trim().length;!n||!i||
+(n[o?"linked":"own"]+=i,n.all+=i,n.largestFont=Math.max(n.largestFont,parseFloat(s.style.fontSize)))}}),e}function Uc(t){let e=Gp(t),n=e.filter(d=>d.own>=Hp&&!d.
 sight.inPre),o=d=>d.reduce((p,m)=>p+m.own,0),r=Map.groupBy(n,d=>parseFloat(d.sight.style.fontSize)),[s,i]=[...r].sort(([,d],[,p])=>o(p)-o(d))[0]??[0,[]],[a]=[...Map.
 groupBy(i,d=>d.outer).values()].sort((d,p)=>o(p)-o(d));if(!a)return new Set;let c=a.reduce((d,{sight:p})=>Math.min(d,p.box.left),1/0),l=a.reduce((d,{sight:p})=>Math.
-max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:b,largestFont:y}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
-linked+m,story:d.story+b}),d.largestFont=Math.max(d.largestFont,y));let f=bp*o(i);function u({sight:d,all:p,linked:m,story:b,largestFont:y}){let{element:k,box:R,
-style:L}=d;if(!p||b>f||k.closest$(Ic)||k.querySelector$(Ic))return!1;let vt=`${k.getAttribute$("class")} ${k.getAttribute$("id")}`;return k.matches$("figcaption")||
-xp.test(h(k))||!k.matches$("p, h2, h3, h4, section")&&wp.test(vt.toLowerCase())?!0:b?!1:R.width>0&&(R.right<=c||R.left>=l)||L.position==="fixed"?!0:k.querySelector$(
-"img")||k.closest$("li, h2, h3, h4")?!1:y<mp*s||m>hp*p||p<gp&&k.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Rc=1500,Op=400,Sp=["aria-rowindex","aria-posinset","data-index","data-item-index"],fs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Nc(t){let e=t===
-document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Ep(t,e,n,o){let r=new Map,[s,i]=[hn(t),-1/0],a=u=>u-
-Nc(e).top+e.scrollTop,c=()=>hn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
-await ye(()=>{s=hn(t);let[p,m]=[Nc(e),t.getBoundingClientRect$()],b=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
-i+1||fs(e));return d===(d=c())&&b&&!t.querySelector$("[aria-busy=true]")},Rc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:y})=>y===u.element&&y.
-textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:y,box:k}of s){let[R,L]=[Sp.map(vt=>y.getAttribute$(vt)).find(Boolean),a(k.top)];(R||L>p+k.
-height/2)&&r.set(R??`#${r.size}`,n(y)),[f,i]=[{element:y,text:y.textContent,offset:L},Math.max(i,L+k.height)]}let m=e.scrollHeight;fs(e)&&await ye(()=>e.scrollHeight>
-m,Op);let b=fs(e)||!s.length;if(b||performance.now()>o)return{rows:[...r.values()],isWhole:b&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function kp(t,e){let n=gt(t===document.body?document.documentElement:t);return await Ye([n],async()=>{for(let o=0;n.scrollHeight>o&&
-performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await ye(()=>n.scrollHeight>o,Rc)}),et(),performance.now()<e?[]:["the start of a li\
-st that goes on growing"]}async function Xe(t,e,n,o,r=()=>!0){Yt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=We(t).filter(r),c=e!==null&&!a.length?
-await kp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:b}=await Ye([u],()=>Ep(f,u,n,s));i.set(f,m),l.notice=b?
-"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Be(d,s):null;p!==null&&(Nn.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
-...De(a).filter(Boolean)]}}finally{Nn.clear()}}var Tp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
-eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),Mp=new Set(["input","select","te\
-xtarea","video","audio","object"]),vp=/^(table|thead|tbody|tfoot|tr)$/;function Hc({element:t,style:e}){return Mp.has(t.localName$)||t.hasAttribute$("aria-hidde\
-n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function us(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
-"',"&quot;")}function _c(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
+max(d,p.box.right),-1/0);for(let d of i)d.story=d.own;for(let{outer:d,all:p,linked:m,story:g,largestFont:x}of e.toReversed())d&&(Object.assign(d,{all:d.all+p,linked:d.
+linked+m,story:d.story+g}),d.largestFont=Math.max(d.largestFont,x));let f=Dp*o(i);function u({sight:d,all:p,linked:m,story:g,largestFont:x}){let{element:E,box:_,
+style:L}=d;if(!p||g>f||E.closest$(jc)||E.querySelector$(jc))return!1;let Lt=`${E.getAttribute$("class")} ${E.getAttribute$("id")}`;return E.matches$("figcaption")||
+Bp.test(h(E))||!E.matches$("p, h2, h3, h4, section")&&Fp.test(Lt.toLowerCase())?!0:g?!1:_.width>0&&(_.right<=c||_.left>=l)||L.position==="fixed"?!0:E.querySelector$(
+"img")||E.closest$("li, h2, h3, h4")?!1:x<$p*s||m>Pp*p||p<Wp&&E.querySelector$("time")!==null}return new Set(e.filter(u).map(d=>d.sight.element))}var Kc=1500,Vp=400,jp=["aria-rowindex","aria-posinset","data-index","data-item-index"],bs=t=>t.scrollTop+t.clientHeight>=t.scrollHeight-2;function Xc(t){let e=t===
+document.scrollingElement?0:t.getBoundingClientRect$().top;return{top:e,bottom:e+t.clientHeight}}async function Up(t,e,n,o){let r=new Map,[s,i]=[xn(t),-1/0],a=u=>u-
+Xc(e).top+e.scrollTop,c=()=>xn(t).map(({element:u,box:d})=>`${d.top} ${u.textContent}`).join();async function l(u){e.scrollTo({top:u,behavior:"instant"});let d="";
+await Ee(()=>{s=xn(t);let[p,m]=[Xc(e),t.getBoundingClientRect$()],g=s.length>0&&(u===0?s[0].box.top<=Math.max(p.top,m.top)+s[0].box.height:a(s[s.length-1].box.bottom)>
+i+1||bs(e));return d===(d=c())&&g&&!t.querySelector$("[aria-busy=true]")},Kc)}await l(0);let f=null;for(;;){let u=f,d=u&&s.find(({element:x})=>x===u.element&&x.
+textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:x,box:E}of s){let[_,L]=[jp.map(Lt=>x.getAttribute$(Lt)).find(Boolean),a(E.top)];(_||L>p+E.
+height/2)&&r.set(_??`#${r.size}`,n(x)),[f,i]=[{element:x,text:x.textContent,offset:L},Math.max(i,L+E.height)]}let m=e.scrollHeight;bs(e)&&await Ee(()=>e.scrollHeight>
+m,Vp);let g=bs(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
+0)-e.clientHeight/4))}}async function Xp(t,e){let n=bt(t===document.body?document.documentElement:t);return await tn([n],async()=>{for(let o=0;n.scrollHeight>o&&
+performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await Ee(()=>n.scrollHeight>o,Kc)}),et(),performance.now()<e?[]:["the start of a li\
+st that goes on growing"]}async function Ke(t,e,n,o,r=()=>!0){qt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=De(t).filter(r),c=e!==null&&!a.length?
+await Xp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await tn([u],()=>Up(f,u,n,s));i.set(f,m),l.notice=g?
+"":l.notice.replace(/^\d+/,`${m.length}`)}let p=e!==null&&d?await Fe(d,s):null;p!==null&&($n.set(f,p),l.notice=""),et()}try{return{result:await o(i),partial:[...c,
+...Be(a).filter(Boolean)]}}finally{$n.clear()}}var Kp=new Set(["a","article","aside","b","blockquote","br","caption","code","dd","dl","dt","em","figcaption","figure","footer","h1","h2","h3","h4","h5","h6","h\
+eader","hr","i","img","li","main","nav","ol","p","pre","section","strong","table","tbody","td","tfoot","th","thead","tr","ul"]),zp=new Set(["input","select","te\
+xtarea","video","audio","object"]),Yp=/^(table|thead|tbody|tfoot|tr)$/;function Yc({element:t,style:e}){return zp.has(t.localName$)||t.hasAttribute$("aria-hidde\
+n")&&/icon|symbols/i.test(e.fontFamily.split(",")[0])}function xs(t){return t.replaceAll("&","&amp;").replaceAll("<","&lt;").replaceAll(">","&gt;").replaceAll('\
+"',"&quot;")}function zc(t){let e=["class","id","role","alt","start","colspan","rowspan"].map(r=>[r,t.getAttribute$(r)]);e.push(["colspan",t.hasAttribute$("cols\
 pan")?null:t.getAttribute$("aria-colspan")]);let[n,o]=[t.getAttribute$("href"),t instanceof HTMLImageElement?t.currentSrc||t.src:""];return n!==null&&!/^\s*javascript:/i.
-test(n)&&e.push(["href",zt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${us(s)}"`:"").join("")}function Lp(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
-test(t.localName$)?t.closest$("table"):null;return e!==null&&Cp(e)}var Cp=I(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
-null),Tn="\0";function $c(t,e){let n=ut(e)&&at().find(o=>o.owner===t)?.frame;return n?Tn+n+Tn:""}function he(t,e=null){let n=new fe,o=0;return V(t,"seen",{text(r,{
-sight:s}){let i=r.replaceAll(Tn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!en(s)?n.flow(a):n.append(a)},element({
-element:r,sight:s}){if(Hc(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=Un(r,a?"block":i)||(i.
+test(n)&&e.push(["href",zt(n)]),o&&!o.startsWith("data:")&&e.push(["src",o]),e.map(([r,s])=>s?` ${r}="${xs(s)}"`:"").join("")}function qp(t){let e=/^(t[dhr]|table|tbody|thead|tfoot|caption)$/.
+test(t.localName$)?t.closest$("table"):null;return e!==null&&Jp(e)}var Jp=N(t=>t.matches$("[role=presentation], [role=none]")||t.querySelector$("table, h1, h2")!==
+null),vn="\0";function qc(t,e){let n=dt(e)&&at().find(o=>o.owner===t)?.frame;return n?vn+n+vn:""}function xe(t,e=null){let n=new de,o=0;return V(t,"seen",{text(r,{
+sight:s}){let i=r.replaceAll(vn,""),a=e&&s.isStruck?i.replace(/\S(.*\S)?/s,"~~$&~~"):i;s.style.whiteSpaceCollapse==="collapse"&&!sn(s)?n.flow(a):n.append(a)},element({
+element:r,sight:s}){if(Yc(s))return!1;let{display:i}=s,a=r.matches$("iframe, frame"),c=i!=="table-cell"&&r.hasAttribute$("role")&&jt(r),l=zn(r,a?"block":i)||(i.
 startsWith("inline-")?" ":""),f=c?"	":o>0&&l?" ":l||(r.matches$("[role=row]")?`
 `:"");r.localName$==="br"&&s.inPre?n.append(`
-`):n.separate(f),a&&e&&n.append($c(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
-`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Ip(t,e){let{element:n,display:o}=t,
-[r,s]=[n.localName$,Et(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?je(n):"")||(Tp.has(r)&&!Lp(n)?r:s?"div":
-"");return vp.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&Je(n.firstElementChild,"::before")?"ul":t.editor?.
-content===n||s&&a==="div"&&en(t)?"pre":a}function Ap(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
+`):n.separate(f),a&&e&&n.append(qc(r,s));let u=e?.get(r);return u&&n.append(u.filter(Boolean).join(`
+`)),(a||u)&&n.separate(f),a||u?!1:(o+=Number(c),()=>{o-=Number(c),n.separate(f)})}}),n.text.replace(/^\n+/,"").trimEnd()}function Qp(t,e){let{element:n,display:o}=t,
+[r,s]=[n.localName$,Tt(o)];if(e.includes("pre")||e.includes("a")&&(s||r==="br"))return"";let a=(n.hasAttribute$("role")?Xe(n):"")||(Kp.has(r)&&!qp(n)?r:s?"div":
+"");return Yp.test(e.at(-1)??"")?/^(t[dhr]|thead|tbody|tfoot|caption)$/.test(a)?a:"":a==="ol"&&n.firstElementChild&&qe(n.firstElementChild,"::before")?"ul":t.editor?.
+content===n||s&&a==="div"&&sn(t)?"pre":a}function Zp(t,e,n,o){let r=[],s=[],i=!0,a=l=>{r.push(l),l&&(i=l.endsWith(`
 `))},c=()=>a(i?"":`
-`);return V(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=us(l.replaceAll(Tn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
+`);return V(t,"seen",{text(l,{sight:{style:f,isStruck:u}}){let d=xs(l.replaceAll(vn,""));if(s.includes("pre"))return a(d);let p=f.whiteSpaceCollapse==="collapse"?
 d:d.replaceAll(`
-`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Hc(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let y=$c(l,f);
-r.push(e>0?`<div>${y}</div>`:`<br>${y}<br>`)}if(l instanceof HTMLImageElement&&ut(f)&&r.push(l.src.startsWith("data:")?us(l.alt):`<img${_c(l)}>`),["iframe","fra\
+`,"<br>");r.push(u?`<del>${p}</del>`:p)},element({element:l,sight:f}){if(Yc(f)||o.has(l))return!1;let u=l.localName$;if(u==="iframe"||u==="frame"){let x=qc(l,f);
+r.push(e>0?`<div>${x}</div>`:`<br>${x}<br>`)}if(l instanceof HTMLImageElement&&dt(f)&&r.push(l.src.startsWith("data:")?xs(l.alt):`<img${zc(l)}>`),["iframe","fra\
 me","img"].includes(u))return!1;if(s.includes("pre"))return u==="br"&&a(`
-`),!Et(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?Ip(f,s):"",p=Et(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
-d==="th")&&r.push("<td></td>".repeat(vo(l))),r.push(p,d&&`<${d}${_c(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
-d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},b=n.get(l);return b?(r.push(b.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
-" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Pc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?he(f,u):Ap(f,
-e,u,o?Ac(f):new Set),{result:s,partial:i}=await Xe(t,n,f=>r(f),f=>Se(()=>r(t,f))),a=s.split(Tn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
-title:document.title,partial:i}}function Wc({nodes:t}){return t.map(z).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??g(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
+`),!Tt(f.display)||f.display==="table-cell"?!0:(c(),c);let d=s.length<e?Qp(f,s):"",p=Tt(f.display)||u==="br"||f.display.startsWith("inline-")?" ":"";if((d==="td"||
+d==="th")&&r.push("<td></td>".repeat(Co(l))),r.push(p,d&&`<${d}${zc(l)}>`,d==="pre"?"<code>":""),d==="br"||d==="hr")return!1;d&&s.push(d),i=!0;let m=()=>{r.push(
+d==="pre"?"</code>":"",d&&`</${s.pop()}>`,p)},g=n.get(l);return g?(r.push(g.join("")),m(),!1):m}}),r.join("").replaceAll("</del><del>","").replace(/(<a(?: [^>]*)?>) +/g,
+" $1").replace(/(?<![ \n])[ \n]+<\/(a|p|div|li)>/g,"</$1> ")}async function Jc(t,{tagDepth:e,scrollMs:n,isArticle:o}){let r=(f,u=new Map)=>e===null?xe(f,u):Zp(f,
+e,u,o?Uc(f):new Set),{result:s,partial:i}=await Ke(t,n,f=>r(f),f=>ke(()=>r(t,f))),a=s.split(vn),[c,l]=[0,1].map(f=>a.filter((u,d)=>d%2===f));return{pieces:c,frames:l,
+title:document.title,partial:i}}function Qc({nodes:t}){return t.map(Y).map(e=>{let o=(e&&"form"in e&&e.form instanceof HTMLFormElement?e.form:null)??b(e,s=>s.matches$("form, [role=form]")),r=o?.getBoundingClientRect$();
 return{name:e?.getAttribute$("name")??"",id:e?.getAttribute$("id")??"",form:!o||!r?null:{node:B(o),name:C(o)||(o.getAttribute$("name")??o.getAttribute$("id")??""),
-url:zt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var Fc=160,Dc=200,Np=100,Rp=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),_p=":not(a), [aria-expanded], [aria\
--selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",Hp="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",$p=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
-Bc=/\d[a-z]+\d|^[:\u00ab_]r/i,Pp=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,Wp='[data-active=true], [data-active=""], [data-selected=\
-true], [data-selected=""], [data-state=active]',Dp=q(H);function Gc(t){let e=!t.firstElementChild&&t.matches$(Hp)&&!Pt(t,!0)?w(t.textContent):"";return e?{node:B(
-t),role:"link",name:S(e,Fc),tag:"a",states:Vc(t,"link")}:null}function Lo(t,e,n,o=Z(t)){let r=S(o,Fc),s={node:B(t),role:e,name:r,tag:t.localName$,states:Vc(t,e)};
-if(t instanceof HTMLInputElement&&(s.type=t.type,Rp.has(t.type)||s.states.unshift(t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(
-c=>c.label).join(", "),Dc);let a=[...t.options].filter(c=>[c,c.parentElement$??c].every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,
-n?1/0:Np).map(c=>S(c.label,60)),s.optionCount=a.length}else if(K(t)===null&&$(t)?.input!==t){let a=N(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??N(t,"\
-aria-valuenow"),l=w(dt(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,Dc):l&&l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hin\
-t ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":Bp(t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function Bp(t){
-let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [\
-contenteditable]")?[]:[e,t].map(r=>[...r?.classList??[]]);return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(r)),...["href","data-icon","data-t\
-estid","name"].map(r=>e?.getAttribute$(r)),...n.map(r=>{let s=r.filter(i=>!$p.test(i)&&!Bc.test(i));return s.findLast(i=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(i))??
-s.slice(-2).join(" ")})].find(r=>r&&/\p{L}{2}/u.test(r)&&!Bc.test(r))??""}function Vc(t,e){let n=[],o=K(t);return o==="mixed"?n.push(o):e==="button"&&o?n.push("\
-pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(_p)&&n.push(...Gp(t,o)),!n.length&&Fp(t)&&n.push("active"),tt(t)&&n.push("disabled"),
-t===Dp()&&n.push("focused"),n}function Fp(t){let e=t.getAttribute$("class");return e!==null&&Pp.test(e)||t.matches$(Wp)}function Gp(t,e){let n=[],o=N(t,"aria-ex\
-panded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push("collapsed"):t.matches$(
-"[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),N(t,"aria-selected")==="true"&&n.push("selected"),t.matches$('[aria-current]:not\
-([aria-current=false], [aria-current=""])')&&n.push("current"),(N(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),t.matches$("select\
-[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly], textarea[readon\
-ly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.push("invalid"),n}
-function ds(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!Ji(t)}var ps=120;function jc(t,e){let n=t.elements.filter(s=>Vr(s)&&(E(s)||ft(s).length)),o=new ms(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
-name:f,value:u,states:d}=Lo(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(bt(s),ps):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
-context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var ms=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
-selected=new Map;let{text:n,pieces:o}=xo(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*ps+4&&!this.texts.has(s.element);s=s.host??
+url:zt(o.getAttribute$("action")||location.href),method:o.getAttribute$("method")?.toLowerCase()??"get",box:[r.left,r.top,r.right,r.bottom]}}})}var tl=160,Zc=200,tm=100,em=new Set(["text","search","checkbox","radio","button","submit","reset","image","range","number"]),nm=":not(a), [aria-expanded], [aria\
+-selected], [aria-current], [aria-required], [aria-readonly], [aria-invalid]",om="a:read-only:not([role], [aria-label], [aria-labelledby], [aria-pressed])",rm=/focus|active|hover|size|theme|variant|density|unstyled|notranslate|^fa-(solid|regular|fw|lg|sm)$/i,
+el=/\d[a-z]+\d|^[:\u00ab_]r/i,sm=/(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/,im='[data-active=true], [data-active=""], [data-selected=\
+true], [data-selected=""], [data-state=active]',am="a[href], button, input, select, textarea, [aria-label], [role]:not([role=img], [role=none])",cm=q(A);function nl(t){
+let e=!t.firstElementChild&&t.matches$(om)&&!Pt(t,!0)?y(t.textContent):"";return e?{node:B(t),role:"link",name:S(e,tl),tag:"a",states:rl(t,"link")}:null}function Io(t,e,n,o=Z(
+t)){let r=S(o,tl),s={node:B(t),role:e,name:r,tag:t.localName$,states:rl(t,e)};if(t instanceof HTMLInputElement&&(s.type=t.type,em.has(t.type)||s.states.unshift(
+t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(c=>c.label).join(", "),Zc);let a=[...t.options].filter(c=>[c,c.parentElement$??c].
+every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,n?1/0:tm).map(c=>S(c.label,60)),s.optionCount=a.length}else if(z(t)===null&&$(t)?.
+input!==t){let a=R(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??R(t,"aria-valuenow"),l=y(lt(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,Zc):l&&
+l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hint ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":lm(
+t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function lm(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(\
+slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [contenteditable]")?[]:[e,t];return[...["data-testid","name","id","href"].map(
+r=>t.getAttribute$(r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(ol)].find(r=>r&&/\p{L}{2}/u.test(r)&&!el.test(r))??""}function No(t){
+let e=t.firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(am)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$(
+"href"),e.getAttribute$("data-icon")];return S(n.find(Boolean)??(e.getAttribute$("data-testid")||ol(e)),40)}function ol(t){let e=[...t?.classList??[]].filter(n=>!rm.
+test(n)&&!el.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).join(" ")}function rl(t,e){let n=[],o=z(t);return o==="mixed"?n.push(
+o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(nm)&&n.push(...um(t,o)),!n.length&&fm(t)&&n.push("active"),
+tt(t)&&n.push("disabled"),t===cm()&&n.push("focused"),n}function fm(t){let e=t.getAttribute$("class");return e!==null&&sm.test(e)||t.matches$(im)}function um(t,e){
+let n=[],o=R(t,"aria-expanded");return o==="true"||t.matches$("details[open] > summary")?n.push("expanded"):o==="false"||t.matches$("details > summary")?n.push(
+"collapsed"):t.matches$("[aria-haspopup]:not([aria-haspopup=false], [role=combobox])")&&n.push("popup"),R(t,"aria-selected")==="true"&&n.push("selected"),t.matches$(
+'[aria-current]:not([aria-current=false], [aria-current=""])')&&n.push("current"),(R(t,"aria-busy")==="true"||t.matches$("[data-loading=true]"))&&n.push("busy"),
+t.matches$("select[multiple], input[multiple]")&&n.push("multiple"),t.matches$(":required, [aria-required=true]")&&n.push("required"),t.matches$("input[readonly\
+], textarea[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.
+push("invalid"),n}function ws(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!aa(t)}function sl(t){let e=n=>n&&
+getComputedStyle(n).pointerEvents==="none";return e(t)&&!e(document.body)}var ys=120;function il(t,e){let n=t.elements.filter(s=>Kr(s)&&(k(s)||ut(s).length)),o=new Os(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
+name:f,value:u,states:d}=Io(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(xt(s),ys):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
+context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Os=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
+selected=new Map;let{text:n,pieces:o}=wo(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*ys+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
-input","select"].find(i=>te(i,e))??n,r=v(h(e)),s=(r?[C(e),dt(e)]:[this.texts.get(e)??""]).map(w).filter(i=>i&&i.length<=ps&&i===w(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
+input","select"].find(i=>te(i,e))??n,r=v(h(e)),s=(r?[C(e),lt(e)]:[this.texts.get(e)??""]).map(y).filter(i=>i&&i.length<=ys&&i===y(i)&&!/[\p{Cc}\p{Cs}]/u.test(i));
 for(let i of s.filter(a=>!a.includes(">>"))){let a=this.tagged(e,o,i);if(a)return a}return(r&&s.length?this.byRole(e,s[0]):null)??this.byAttribute(e)??this.tagged(
 e,o,"")}tagged(e,n,o){let r=this.ranking(n,o),s=r.get(e);if(!s)return null;let[,i]=r.values(),a=o&&s.place===1&&s.rank===0&&(!i||i.rank>=ee);return`{${n}${a?"":
 `:${s.place}`}}${o}`}byRole(e,n){let o=h(e),r=`role=${o}[name=${JSON.stringify(n)}]`,s=this.selectedBy(r,()=>rt({parts:[{kind:"role",role:o,name:n,exact:!0,states:[]}],
 starts:[0],strict:!1},this.page).matches$.map(i=>i.element));return s.includes(e)?`${r} >> nth=${s.indexOf(e)}`:null}byAttribute(e){for(let n of["data-testid","\
 id","name","href"]){let o=e.getAttribute$(n);if(!o||!/^[^\p{C}\\"]{1,100}$/u.test(o))continue;let r=n==="id"&&/^[a-z_][\w-]*$/i.test(o)?`#${o}`:`${CSS.escape(e.localName$)}\
-[${n}="${o}"]`,s=this.selectedBy(r,()=>this.page.select(r));if(s.length===1&&s[0]===e)return Rt({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
+[${n}="${o}"]`,s=this.selectedBy(r,()=>this.page.select(r));if(s.length===1&&s[0]===e)return _t({element:e,quality:0})?`${r} >> nth=0`:r}return null}selectedBy(e,n){
 let o=this.selected.get(e)??n();return this.selected.set(e,o),o}ranking(e,n){let o=this.byTag.get(e)??this.indexTag(e),r=o.rankings.get(n);if(!r){let s=n?this.exactMatches(
-o,n):o.all.map(a=>({element:a,quality:0})),i=Wr(s,this.page).map(a=>({element:a.element,rank:Rt(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
+o,n):o.all.map(a=>({element:a,quality:0})),i=Gr(s,this.page).map(a=>({element:a.element,rank:_t(a)})).sort((a,c)=>a.rank-c.rank);r=new Map(i.map(({element:a,rank:c},l)=>[
 a,{place:l+1,rank:c}])),o.rankings.set(n,r)}return r}exactMatches({named:e,worded:n},o){let r=new Map(e.get(o)?.map(i=>[i,0])),s=n.get(o.replace(/\s/g,""))??[];
-return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&x(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
-o||wo({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),yo(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
+return s.forEach((i,a)=>{if(r.has(i)||s[a+1]&&w(i,s[a+1]))return;let c=this.texts.get(i)??"",l={element:i,parent:null,start:0,end:c.length,host:null};(c.trim()===
+o||yo({text:c,pieces:[{start:0,span:l,isGenerated:!1}]},o,()=>!0).get(i)===0)&&r.set(i,0)}),Oo(r,0)}indexTag(e){let n={named:new Map,worded:new Map,all:this.page.
 elements.filter(r=>te(e,r)),rankings:new Map},o=(r,s,i)=>s&&(r.get(s)?.push(i)??r.set(s,[i]));for(let r of n.all)if(o(n.worded,this.texts.get(r)?.replace(/\s/g,
-"")??"",r),v(h(r)))for(let s of[C(r),dt(r)])o(n.named,w(s),r);return this.byTag.set(e,n),n}};function Xc({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new X(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
-left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(n).overflow!=="visible",i=s?[]:T(n).elements.filter(E),a=new Range;a.selectNodeContents(
-n);let c=[...i.flatMap(Q),...s||!E(n)?[]:a.getClientRects$()];return[...E(n)?Q(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
-viewport:e}])})}async function Uc({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
-[b,y]=[m.left+scrollX,m.top+scrollY];return b<=s&&b+m.width>=o&&y<=i&&y+m.height>=r&&Wt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
-Oe():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?Xp(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
-set(Vp(),"a font");for(let p of[...l,...f])u.set(jp(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
-race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function Vp(){let t=[];return document.fonts.forEach(e=>e.status==="\
-loading"&&t.push(e.loaded)),Promise.allSettled(t)}function jp(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
-"loading",e)),t.decode().catch(()=>{})}function Xp(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
+"")??"",r),v(h(r)))for(let s of[C(r),lt(r)])o(n.named,y(s),r);return this.byTag.set(e,n),n}};function al({query:t}){let e={x:innerWidth,y:innerHeight};return rt(t,new U(document)).matches$.flatMap(({element:n})=>{let o=n.getBoundingClientRect$(),r=l=>l.
+left<o.left||l.top<o.top||l.right>o.right||l.bottom>o.bottom,s=getComputedStyle(n).overflow!=="visible",i=s?[]:M(n).elements.filter(k),a=new Range;a.selectNodeContents(
+n);let c=[...i.flatMap(Q),...s||!k(n)?[]:a.getClientRects$()];return[...k(n)?Q(n):[],...c.filter(r)].flatMap(l=>[{x:l.left,y:l.top,viewport:e},{x:l.right,y:l.bottom,
+viewport:e}])})}async function cl({within:t,loadingImages:e,timeMs:n}){let[o,r,s,i]=t??[scrollX,scrollY,scrollX+innerWidth,scrollY+innerHeight],a=p=>{let m=p.getBoundingClientRect$(),
+[g,x]=[m.left+scrollX,m.top+scrollY];return g<=s&&g+m.width>=o&&x<=i&&x+m.height>=r&&Wt(p)};document.documentElement?.getBoundingClientRect$();let c=e.length||t?
+le():[...document.images],l=c.filter(p=>p instanceof HTMLImageElement&&!p.complete&&a(p)),f=e.length?mm(c,e,a):[],u=new Map;document.fonts.status==="loading"&&u.
+set(dm(),"a font");for(let p of[...l,...f])u.set(pm(p),"an image");if(!u.size)return null;let d=Promise.all([...u.keys()].map(p=>p.then(()=>u.delete(p))));return await Promise.
+race([d,scheduler.postTask(()=>{},{delay:n})]),[...new Set(u.values())].join(" and ")||null}function dm(){let t=[];return document.fonts.forEach(e=>e.status==="\
+loading"&&t.push(e.loaded)),Promise.allSettled(t)}function pm(t){let e=t.loading==="lazy"?t.getAttribute$("loading"):null;return e&&(t.loading="eager",t.setAttribute(
+"loading",e)),t.decode().catch(()=>{})}function mm(t,e,n){let o=t.filter(n).flatMap(s=>[null,"::before","::after"].map(i=>getComputedStyle(s,i).backgroundImage));
 return[...new Set(o.flatMap(s=>[...s.matchAll(/url\("(.*?)"\)/g)].map(([,i])=>i)))].filter(s=>e.some(i=>s.startsWith(i.replace(/\u2026$/,"")))).map(s=>Object.assign(
-new Image,{src:s}))}var Co;function Kc({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==Co);return Co??=new CSSStyleSheet,Co.replaceSync(`@page\
- { ${t} }`),document.adoptedStyleSheets=t?[...e,Co]:e,!0}var Up=1e3,Kp="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",zp=/(?<!\\)[:+~]/,Yp=qt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
-test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),qp=lt();function Jp(t){let{selectors:e,isComplete:n}=Yp(document);if(!n)return null;let{steady:o=[],
-unsteady:r}=Object.groupBy(e,a=>zp.test(a)?"unsteady":"steady"),s=qp(`:is(${[Kp,...o].join()})`),i=J().filter(a=>x(t,a.host)).flatMap(a=>[a.host,...a.host.children,
-...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function zc(t,e){let o=t.getRootNode$()===
-document&&t.getElementsByTagName("*").item(Up)!==null?Jp(t):null,r=new Set(o?[...t.children,...o]:T(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
-a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();er().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&G(l,e)&&a.inView.push(c),!(!o||!c.
-firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function Yc(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
-e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var hs={length:32,repeats:3,kept:20},Qp=3,gs=[],Io=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
+new Image,{src:s}))}var Ao;function ll({declarations:t}){let e=document.adoptedStyleSheets.filter(n=>n!==Ao);return Ao??=new CSSStyleSheet,Ao.replaceSync(`@page\
+ { ${t} }`),document.adoptedStyleSheets=t?[...e,Ao]:e,!0}var hm=1e3,gm="dialog, [popover], [style*=position i], [style*=trans i], [style*=top i], [style*=inset i]",bm=/(?<!\\)[:+~]/,xm=Yt((t,{style:e})=>/fixed|absolute|var\(|inherit/.
+test(e.position)&&!t.split(",").every(n=>n.includes("::"))?t:null),wm=ft();function ym(t){let{selectors:e,isComplete:n}=xm(document);if(!n)return null;let{steady:o=[],
+unsteady:r}=Object.groupBy(e,a=>bm.test(a)?"unsteady":"steady"),s=wm(`:is(${[gm,...o].join()})`),i=J().filter(a=>w(t,a.host)).flatMap(a=>[a.host,...a.host.children,
+...a.querySelectorAll$("*")]);return[...s.filter(a=>t.contains$(a)),...r?t.querySelectorAll$(`:is(${r.join()})`):[],...i]}function fl(t,e){let o=t.getRootNode$()===
+document&&t.getElementsByTagName("*").item(hm)!==null?ym(t):null,r=new Set(o?[...t.children,...o]:M(t).elements),[s,i]=[e.top-innerHeight,e.bottom+innerHeight],
+a={inView:[],far:new Set};for(let c of r){let l=c.getBoundingClientRect$();ar().set(c,l);let{top:f,height:u}=l;if(f<e.bottom&&G(l,e)&&a.inView.push(c),!(!o||!c.
+firstElementChild)){if(u&&(f>i||f+u<s&&f+c.scrollHeight<s)){a.far.add(c);continue}for(let d=c.firstChild$;d;d=d.nextSibling$)d instanceof Element&&r.add(d)}}return a}function ul(t){try{let e=new OffscreenCanvas(48,48).getContext("2d",{willReadFrequently:!0});return e.imageSmoothingQuality="high",e.drawImage(t,0,0,48,48),new Uint32Array(
+e.getImageData(0,0,48,48).data.buffer).reduce((n,o)=>Math.imul(n^o,16777619)>>>0,1)}catch{return 0}}var Ss={length:32,repeats:3,kept:20},Om=3,Es=[],Ro=class{constructor(e){this.isOfView=e,this.lines=[],this.line=null,this.mark="",this.run=null,this.controls=new Map,
 this.textOwners=new Map,this.code=new Set,this.wrappers=new Map,this.elements=new Map}add(e,n,o){if(!this.line){let r=this.isOfView?B(o):0;this.lines.push(this.
-line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&Te(o)&&(this.line.isRestless=!0),
+line={mark:this.mark,inDialog:n.inDialog,anchor:r,isRestless:!1,items:[]}),this.mark=""}this.line.items.push(e),this.isOfView&&ve(o)&&(this.line.isRestless=!0),
 this.wrappers.size&&this.elements.set(e,o),this.run=null}endBlock(e){this.run=null,e.oneLine||(this.line=null)}addText(e,n,o,r=!1){let s=!/\S/.test(e);if(this.run&&
 (s||!!this.run.states===r))this.run.name+=e;else if(!s){let i=r?{name:e,states:["struck"]}:{name:e};this.add(i,o,n),this.run=i,o.oneLine&&this.textOwners.set(i,
 {owner:n,isActedOn:o.isActedOn})}}addCode(e,n,o){e.split(`
@@ -902,100 +926,102 @@ code.add(this.run=i)})}dropWrappers(){let e=new Map([...this.wrappers.values()].
 includes("covered"))||!a&&s.some(l=>!l.role))continue;i.length===1&&(i[0].name||=o.name);let c=i.length===1&&!a?s.filter(l=>l.role==="clickable"&&!l.name):[];for(let l of[
 o,...c])n.add(l),this.controls.delete(l)}for(let o of n.size?this.lines:[])o.items=o.items.filter(r=>!n.has(r));this.lines=this.lines.filter((o,r,s)=>(!o.items.
 length&&s[r+1]&&(s[r+1].mark||=o.mark),o.items.some(i=>i.role!=="cell")))}finish(){this.dropWrappers();for(let{mark:e,items:n}of this.lines){let o=e.startsWith(
-"#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():w(r.name);let s=this.textOwners.
+"#")||n.some(r=>this.controls.has(r)&&r.role!=="link");for(let r of n.filter(s=>!s.role)){r.name=this.code.has(r)?r.name.trimEnd():y(r.name);let s=this.textOwners.
 get(r);s&&(o||s.isActedOn)&&Object.assign(r,{node:B(s.owner),tag:s.owner.localName$})}}for(let e of Map.groupBy(this.controls,([n])=>`${n.role} ${n.name||n.states?.
 find(o=>o.startsWith("unnamed"))}`).values())if(!(new Set(e.map(([o,r])=>o.role==="link"&&r.getAttribute$("href")?.replace(/^#$/,"")||r)).size<2&&e[0][0].name||
-$(e[0][1]))){ai(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=hs.repeats?e:[])o.name.length>hs.length&&r.hasAttribute$("aria-labe\
-l")&&(o.name=S(o.name,hs.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(gs.flat())].filter(
-o=>!e.has(o));return gs.splice(0,gs.push([...e])-Qp),n.filter(o=>{let r=z(o);return r&&M(r)&&!Zp(r)})}};function Zp(t){let e=It(t,Ct()),n=e&&St(t,e);return n!==
-null&&ut(n)}var tm=400,em=3e3,nm=1e4,om=10,qc="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
- [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",rm=28,Ao=class extends Io{constructor(e,n,o){super(n!==
+$(e[0][1]))){Oi(e.map(([,o])=>o)).forEach((o,r)=>e[r][0].context=o);for(let[o,r]of e.length>=Ss.repeats?e:[])o.name.length>Ss.length&&r.hasAttribute$("aria-labe\
+l")&&(o.name=S(o.name,Ss.kept))}return this.lines}outOfView(){if(!this.isOfView)return[];let e=new Set(this.lines.map(o=>o.anchor)),n=[...new Set(Es.flat())].filter(
+o=>!e.has(o));return Es.splice(0,Es.push([...e])-Om),n.filter(o=>{let r=Y(o);return r&&T(r)&&!Sm(r)})}};function Sm(t){let e=Nt(t,It()),n=e&&kt(t,e);return n!==
+null&&dt(n)}var Em=400,km=3e3,Tm=1e4,Mm=10,dl="a[href], button, input, select, textarea, [contenteditable=true], [role=button], [role=link], [role=option], [role=treeitem],\
+ [role=checkbox], [role=textbox], [role=tab], [role=menuitem], [role=slider], [role=switch], [role=radio]",vm=28,_o=class extends Ro{constructor(e,n,o){super(n!==
 null),this.top=e,this.view=n,this.detail=o,this.frames=new Map(at().map(({frame:r,owner:s})=>[s,r])),this.wanted=null,this.far=new Set,this.place={inDialog:!1,oneLine:!1,
-named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=zc(e,n);this.far=s;for(let i of r)
+named:!1,isActedOn:!1,row:null},this.listed=new Set,this.numbers=new Map}keepTo(e,n){let o=this.wanted=new Set([e]),{inView:r,far:s}=fl(e,n);this.far=s;for(let i of r)
 for(let a=i;a&&!o.has(a);a=O(a))o.add(a)}addControl(e,n,o,r,s=e,i){if(this.listed.has(e))return null;this.listed.add(e);let a=(n==="link"&&r?.display==="inline"?
-Gc(e):null)??Lo(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||G(r.box,Ct())||!G(r.box,r.clip))?im(s):null;return r?
-l&&!r.isFallback&&!a.states.includes("disabled")&&ds(s,l,tn(Ct(),this.view?r.clip:Ct()))&&a.states.push("covered"):a.states.push("hover"),r?.isStruck&&a.states.
-push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],oi(s)||(a.shown=w(he(s))),n==="link"&&(a.url=zt(e.getAttribute$("href")??""))),this.add(a,o,s),this.
-controls.set(a,e),a}skips(e){let n=this.far.has(e)&&!this.wanted?.has(e);return n&&this.endBlock(this.place),n}element(e){let{element:n,sight:o}=e,{place:r}=this,
-{display:s}=o,i=n.localName$==="br"||Et(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.addCode(`
+nl(e):null)??Io(e,n,this.detail==="unabridged",i),c=this.detail==="places"||this.detail==="forms",l=r&&(c||G(r.box,It())||!G(r.box,r.clip))?Cm(s):null;return r?
+l&&!r.isFallback&&!a.states.includes("disabled")&&ws(s,l,rn(It(),this.view?r.clip:It()))&&a.states.push(sl(s)?"unclickable":"covered"):a.states.push("hover"),r?.
+isStruck&&a.states.push("struck"),c&&l&&(a.box=[l.left,l.top,l.right,l.bottom],mi(s)||(a.shown=y(xe(s))),n==="link"&&(a.url=zt(e.getAttribute$("href")??""))),this.
+add(a,o,s),this.controls.set(a,e),a}skips(e){let n=this.far.has(e)&&!this.wanted?.has(e);return n&&this.endBlock(this.place),n}element(e){let{element:n,sight:o}=e,
+{place:r}=this,{display:s}=o,i=n.localName$==="br"||Tt(s);n.localName$==="br"&&o.inPre&&!r.oneLine&&this.addCode(`
 `,n,r),i&&this.endBlock(r);let a=s.startsWith("inline-")?" ":"";if(a&&!o.inPre&&this.addText(a,n,r),this.wanted&&!o.editor&&!this.wanted.has(n)&&o.box.width+o.box.
-height>0&&!G(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=pe(n);let f=this.lines.length,u=ut(o)||o.visible&&v(c)&&Q(n).some(m=>G(m,o.clip));
-!u&&n.matches$(Ir)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
+height>0&&!G(o.box,o.clip))return!1;let c=h(n),l=this.place={...r};l.isActedOn||=he(n);let f=this.lines.length,u=dt(o)||o.visible&&v(c)&&Q(n).some(m=>G(m,o.clip));
+!u&&n.matches$(_r)&&this.addDressed(n);let d=u?this.announce(n,c,o,l):!0;e.wantsText=!l.named;let p=()=>{this.place=r,a&&!o.inPre&&this.addText(a,n,r),(i||l.oneLine!==
 r.oneLine||l.inDialog!==r.inDialog)&&this.endBlock(r),this.lines.length===f&&(l.oneLine!==r.oneLine||c==="listitem"||c==="alert")&&(this.mark="")};return d||p(),
-d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/\n|^ {2}/.test(e);if(!r&&!this.place.oneLine&&en(o))return this.addCode(e,n,this.place);if(r||o.style.
-whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(`
+d&&p}text(e,{element:n,sight:o}){let r=!o.editor&&!o.inPre&&!/[\n\t]|^ {2}/.test(e);if(!r&&sn(o)&&(!this.place.oneLine||this.place.row&&!/\n./.test(e)))return this.
+addCode(this.place.oneLine?e.replace(/\n+$/,""):e,n,this.place);if(r||o.style.whiteSpaceCollapse==="collapse")return this.addText(e,n,this.place,o.isStruck);e.split(
+`
 `).forEach((s,i)=>{i>0&&this.endBlock(this.place),this.addText(s,n,this.place,o.isStruck)})}announce(e,n,o,r){if(o.editor?.root===e)return this.addControl(o.editor.
 input,"textbox",r,o,e),Object.assign(r,{named:!1,oneLine:!1}),this.endBlock(r),!0;if(o.editor&&(o.editor.content===e||o.editor.input===e||e.contains$(o.editor.content))||
 n==="combobox"&&e.querySelector$("input[role=combobox]"))return!0;if(v(n)){let c=this.addControl(e,n,r,o),l=n==="listbox"||["combobox","textbox"].includes(n)&&c?.
-value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&bs(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
-(c.name=S(c.name,30)),l||Jc(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
+value===void 0&&!c?.states.includes("filled")||c?.name.endsWith("\u2026")||c!==null&&c.value===void 0&&ks(c.name,e);return r.named||=!l,c&&l&&c.name.endsWith("\u2026")&&
+(c.name=S(c.name,30)),l||pl(e)}let s=this.frames.get(e);if(s)return this.addFrame(e,s,o,r);if(e instanceof HTMLLabelElement&&e.control)this.announceLabel(e,e.control,
 o,r);else if(n==="dialog"||n==="alertdialog")this.announceDialog(e,r);else if(n==="heading"||n==="listitem"||n==="row")this.announceLine(e,n,r);else if(r.oneLine&&
 r.row&&jt(e))this.announceCell(e,r.row,r);else{if((n==="grid"||n==="table")&&this.addCalendar(e,r))return!1;n==="alert"&&!this.line&&(this.mark="alert:")}e.getAttribute$(
 "aria-busy")==="true"&&this.add({role:"busy",name:""},r,e);let i=n==="columnheader"?e.getAttribute$("aria-sort"):null;if(i&&i!=="none"&&this.add({role:"sorted",
-name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&wt(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&mn(e,o.style)){let c=this.
-announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>nm&&sm(e)){let c=e instanceof HTMLCanvasElement?Yc(e):0,l=S(
+name:"",states:i==="other"?[]:[i]},r,e),this.view&&o.clips&&Ot(e)&&!e.matches$("html, body")&&this.addScroller(e,r),!r.named&&!o.isFallback&&bn(e,o.style)){let c=this.
+announceClickable(e,n,o,r);if(e.localName$!=="canvas")return c}if(!r.named&&o.box.width*o.box.height>Tm&&Lm(e)){let c=e instanceof HTMLCanvasElement?ul(e):0,l=S(
 C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows it)"],digest:c},r,e),!0}let a=e.matches$("svg [role=graphics-symbol]")?e.getAttribute$(
 "aria-label"):null;if(a&&this.addText(` ${S(a,100)}; `,e,r),n==="img"&&e.closest$("[aria-hidden=true]"))return!e.matches$("svg");if(!r.named&&(n==="img"||n==="p\
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(C(e),100);
-return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",Jc(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
+return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",pl(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
-, pre, canvas"),c=a?Z(e):s?bt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/2||!c&&!i&&(jt(e)||Ma(e,o.style)))
-return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||bs(f.name,e,!0)}announceLabel(e,n,o,r){let s=ft(n).includes(e),
-i=!M(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||U(n)!==null;r.named||=a&&(!n.matches$("[aria-label], [aria-labelle\
-dby]")||!bs(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(n,{inDialog:!0,oneLine:!1}),
-this.endBlock(n),this.add({node:B(e),role:"dialog",name:S(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.oneLine)return;this.endBlock(
-o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(An(e,"level"))||2,6)):n==="listitem"&&(this.mark=this.markOfItem(e));let[r,s]=n===
-"row"?["table, h1, h2, h3",em]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",tm];o.oneLine=n==="heading"||!e.querySelector$(r)&&w(e.textContent??"").length<s}announceCell(e,n,o){
-let r=e instanceof HTMLTableCellElement?ls(e.previousElementSibling):Math.min(n.cells++,1);for(let s=r+vo(e);s>0;s--)this.add({name:"",role:"cell"},o,e)}addCalendar(e,n){
-let o=H();if(this.detail!=="plain"||e.contains$(this.top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [rol\
-e=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<rm||s.length<r.filter(Boolean).length)return!1;let i=[
-"(a look with its ref as the selector shows the days)"];return this.add({node:B(e),role:"calendar",name:C(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;
-return!(n instanceof HTMLOListElement)||n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.
-numbers.set(o,n.start+r)),`${this.numbers.get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=tn(s,o.clip),a=ds(e,s,Ct())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-
-s.top)/s.height,(i.right-s.left)/s.width,(i.bottom-s.top)/s.height];return this.line=null,this.add({node:B(e),role:"frame",name:S(C(e),100),tag:e.localName$,frame:n,
-states:a,box:c},r,e),this.line=null,!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<
-e.scrollWidth-1&&"to the right"].filter(Boolean);!o.length||n.oneLine||(this.add({node:B(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(
-" and ")}`]},n,e),this.endBlock(n))}addDressed(e){let n=this.listed.has(e)?null:U(e),o=n&&It(n,this.view),r=n&&o&&(St(n,o)??o);n&&r&&G(n.getBoundingClientRect$(),
-r.clip)&&this.addControl(e,h(e),this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Wt(e)?[e,...e.querySelectorAll$("input, select, textare\
-a")]:[];for(let s of r.length<=3?r:[])v(h(s))&&this.addDressed(s);if(G(n.box,n.clip)&&(v(h(e))||e.querySelector$(qc))&&kr(e)){let s=[e,...e.querySelectorAll$(qc)].
-filter(i=>v(h(i))&&!i.closest$("[hidden]"));for(let i of s.slice(0,om))this.addControl(i,h(i),o,null)}}};function bs(t,e,n=!1){if(!n&&!e.matches$("[aria-label],\
- [aria-labelledby], label")||e.matches$("input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=tru\
-e]:is(i, [class*=icon], [class*=symbol])")].map(i=>i.textContent.trim());return(he(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(
-i))}function sm(t){return t.matches$("canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function Jc(t){return!t.firstElementChild&&!D(t)?!1:
-T(t).elements.some(e=>v(h(e)))}function im(t){let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.
-top))];return n.length?new DOMRect(o,r,Math.max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function Qc(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let b=new Ao(t,
-o,n);return o&&b.keepTo(t,o),V(t,"seen",b,o),{lines:b.finish(),outOfView:b.outOfView()}},{lines:s,outOfView:i}=o?r():await Se(r),a=o?[]:De(We(t)),{scrollLeft:c,
-scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=gt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
-return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var am=100;function cm(t){let e=w(he(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&K(n);return!n||o===null&&(P(
-n)||!M(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??j(n)}`}function No(t,e=new Map){let n=[];return V(t,"seen",{text(){},element({
-element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),je(o)==="tr"&&n.push([]),!jt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(a)??o.getAttribute$(`\
-aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?w(he(o)):cm(o);return n.at(-1)?.push({text:i,isHeader:s,across:Math.
-min(r("colspan"),am),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function lm(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;for(let s of n){for(;e[o][r];)
-r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function fm(t){let e=lm(t),n=t.findIndex(a=>a.some(c=>!c.isHeader&&c.text)),[o,r]=n<
-0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.text))].filter(Boolean).
-join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??null])))}async function Zc(t,e){
-let n=c=>je(c)==="table",o=[];V(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),!1)}});let r=o[0]??g(t,n);if(!r)
-return{records:[],tables:0,partial:[]};let s=o.length>1&&No(r).every(c=>c.every(l=>l.isHeader))?No(r):[];s.length&&(r=o[1]);let{result:i,partial:a}=await Xe(r,e,
-c=>No(c),c=>fm([...s,...No(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function tl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&ce(t)&&!U(t)||P(t)?null:j(t);if(!e)return ce(t)?null:Jt(t);let o=t.getAttribute$(
-e);return o!==null&&(e==="href"||e==="src")?zt(o):o}function el(t,e){let n=new X(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
-strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>tl(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:_t(a);return l?tl(l.element,s)??(s?
-null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function nl({query:t,fields:e,scrollMs:n}){let o=pn(e.flatMap(u=>u.parts));if(o)
-return{refused:o};let r=q(()=>rt(t,new X(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>x(u,d)?[el(d,e)]:[]);function i(u){let d=new Map(u);return r().
-flatMap(p=>{let m=[...u.keys()].find(y=>y!==p&&x(y,p));if(!m)return[el(p,e)];let b=d.get(m)??[];return d.delete(m),b.flat()})}function a(u){return r().some(d=>d!==
-u.element&&x(u.element,d))?!0:(u.scroller=null,r().some(d=>x(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await Xe(c,n,s,u=>Se(
-()=>i(u)),a);return{done:{records:l,partial:f}}}var Ue=[];function rl(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,Ue.
-push(()=>{e.playbackRate||=n}))}}var ol=({target:t})=>t instanceof Element&&rl(t.getAnimations$({subtree:!0}));function sl({isResting:t}){for(let o of Ue)o();if(Ue=
-[],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){rl(o.getAnimations$()),o.addEventListener("animationstart",ol,!0),Ue.push(()=>o.removeEventListener(
-"animationstart",ol,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
-(s.pauseAnimations(),Ue.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=H()?.animate([e,e],{fill:"forwards"});Ue.push(()=>n?.cancel())}vc();function il(t){return t===null?document.documentElement:z(t)}var um={attempt:yc,survey:Sc,begin:Ec,collect:as,collectOnce:cs,resume:kc,focusMovesOn:()=>uo(
-Le().at(-1)),nextStep:za,relay:fc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:ca,dragStarted:la,sameElementPoint:({
-point:t,near:e})=>_(e)===_(t)?e:t,addPiece:aa,setChosenFiles:Tc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:da,pick:pa,addOwner:({
-frame:t},e)=>ys(t,e),addClosedRoot:(t,e)=>Ln(e),addListenedTo:(t,e)=>Oo(e),learnListeners:Ea,mayHaveMadeClosedRoots:_s,watchEverything(){let t=J();Fi(),Me(t),mc(
-t),to(t)},silentStateChanged:Gi,comeToRest:t=>gc(t,J()),nextFrame:is,setResting:sl,async outline(t){let e=il(t.node);return e&&Qc(e,t)},formsOf:Wc,async content(t){
-let e=il(t.node);return e&&Pc(e,t)},async table({node:t,scrollMs:e}){let n=z(t);return n&&Zc(n,e)},async wholeValue({node:t,scrollMs:e}){let n=z(t);return n&&Xa(
-n,e)},pane(){let t=Cs();return t&&{node:B(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=z(t);return e&&e.scrollHeight-e.
-clientHeight},scrollPane:({node:t,top:e})=>z(t)?.scrollTo({top:e,behavior:"instant"}),records:nl,listInteractive:t=>va(new X(document),t),listLocators:({most:t})=>jc(
-new X(document),t),frameSelectors:({bySource:t})=>La(new X(document),t),selectorOfNode:Na,selectorAtPoint:Ra,findSuccessor:Da,snapshot:()=>Ga(at()),saveView:ha,
-restoreView:ga,annotate:Cc,cornersOfAll:Xc,readyToDraw:Uc,overridePage:Kc,highlight({node:t,ms:e}){let n=z(t);return n&&globalThis.browserdOverlay?.highlight(n,
-e),n!==null}};function al(t,e,n){return et(),um[t](e,n)}exported=al;
+, pre, canvas, :scope svg text, svg:scope text"),c=a?Z(e):s?xt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/
+2||!c&&!i&&(jt(e)||Pa(e,o.style)))return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||ks(f.name,e,!0)}announceLabel(e,n,o,r){
+let s=ut(n).includes(e),i=!T(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||X(n)!==null;r.named||=a&&(!n.matches$("[ar\
+ia-label], [aria-labelledby]")||!ks(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
+n,{inDialog:!0,oneLine:!1}),this.endBlock(n),this.add({node:B(e),role:"dialog",name:S(C(e),100),tag:e.localName$},n,e),this.endBlock(n)}announceLine(e,n,o){if(o.
+oneLine)return;this.endBlock(o),n==="row"&&(o.row={cells:0}),n==="heading"?this.mark="#".repeat(Math.min(Number(_n(e,"level"))||2,6)):n==="listitem"&&(this.mark=
+this.markOfItem(e));let[r,s]=n==="row"?["table, h1, h2, h3",km]:["table, pre, ul, ol, h1, h2, h3, h4, h5, h6",Em];o.oneLine=n==="heading"||!e.querySelector$(r)&&
+y(e.textContent??"").length<s}announceCell(e,n,o){let r=e instanceof HTMLTableCellElement?gs(e.previousElementSibling):Math.min(n.cells++,1);for(let i=r+Co(e);i>
+0;i--)this.add({name:"",role:"cell"},o,e);let s=No(e);s&&this.add({role:"icon",name:s},o,e)}addCalendar(e,n){let o=A();if(this.detail!=="plain"||e.contains$(this.
+top)||!(o instanceof HTMLInputElement&&/\d/.test(o.value)))return!1;let r=[...e.querySelectorAll$("td, [role=gridcell]")].map(a=>a.textContent.trim()),s=r.filter(
+a=>/^([12]?\d|3[01])$/.test(a));if(new Set(s).size<vm||s.length<r.filter(Boolean).length)return!1;let i=["(a look with its ref as the selector shows the days)"];
+return this.add({node:B(e),role:"calendar",name:C(e),tag:e.localName$,states:i},n,e),!0}markOfItem(e){let n=e.parentElement$;return!(n instanceof HTMLOListElement)||
+n.reversed||getComputedStyle(e).listStyleType!=="decimal"?"-":(this.numbers.has(e)||[...n.children].forEach((o,r)=>this.numbers.set(o,n.start+r)),`${this.numbers.
+get(e)}.`)}addFrame(e,n,o,r){let{box:s}=o,i=rn(s,o.clip),a=ws(e,s,It())?["covered"]:[],c=[(i.left-s.left)/s.width,(i.top-s.top)/s.height,(i.right-s.left)/s.width,
+(i.bottom-s.top)/s.height];return this.line=null,this.add({node:B(e),role:"frame",name:S(C(e),100),tag:e.localName$,frame:n,states:a,box:c},r,e),this.line=null,
+!1}addScroller(e,n){let o=[e.scrollTop>1&&"above",e.scrollTop+e.clientHeight<e.scrollHeight-1&&"below",e.scrollLeft+e.clientWidth<e.scrollWidth-1&&"to the right"].
+filter(Boolean);!o.length||n.oneLine||(this.add({node:B(e),role:"pane",name:"",tag:e.localName$,states:[`scrolls, more ${o.join(" and ")}`]},n,e),this.endBlock(
+n))}addDressed(e){let n=this.listed.has(e)?null:X(e),o=n&&Nt(n,this.view),r=n&&o&&(kt(n,o)??o);n&&r&&G(n.getBoundingClientRect$(),r.clip)&&this.addControl(e,h(e),
+this.place,r,n)}unseen(e,n){let{place:o}=this;if(!n.visible)return;let r=Wt(e)?[e,...e.querySelectorAll$("input, select, textarea")]:[];for(let s of r.length<=3?
+r:[])v(h(s))&&this.addDressed(s);if(G(n.box,n.clip)&&(v(h(e))||e.querySelector$(dl))&&Lr(e)){let s=[e,...e.querySelectorAll$(dl)].filter(i=>v(h(i))&&!i.closest$(
+"[hidden]"));for(let i of s.slice(0,Mm))this.addControl(i,h(i),o,null)}}};function ks(t,e,n=!1){if(!n&&!e.matches$("[aria-label], [aria-labelledby], label")||e.matches$(
+"input, select, textarea, [contenteditable]"))return!1;let o=t.toLowerCase(),r=[...e.querySelectorAll$("[aria-hidden=true]:is(i, [class*=icon], [class*=symbol])")].
+map(i=>i.textContent.trim());return(xe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=>!o.includes(i.toLowerCase())&&!r.includes(i))}function Lm(t){return t.matches$(
+"canvas, video")||t.localName$==="svg"&&t.querySelector$("text")!==null}function pl(t){return!t.firstElementChild&&!D(t)?!1:M(t).elements.some(e=>v(h(e)))}function Cm(t){
+let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.top))];return n.length?new DOMRect(o,r,Math.
+max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function ml(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new _o(t,
+o,n);return o&&g.keepTo(t,o),V(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},{lines:s,outOfView:i}=o?r():await ke(r),a=o?[]:Be(De(t)),{scrollLeft:c,
+scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=bt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
+return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Im=100;function Nm(t){let e=y(xe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&z(n),r=e?"":No(t);return r?
+`[icon ${r}]`:!n||o===null&&(P(n)||!T(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??j(n)}`}function Ho(t,e=new Map){let n=[];return V(
+t,"seen",{text(){},element({element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Xe(o)==="tr"&&n.push([]),!jt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(
+a)??o.getAttribute$(`aria-${a}`))||1,1),s=h(o)==="columnheader"||o.closest$("thead, tbody")?.localName$==="thead",i=s?y(xe(o)):Nm(o);return n.at(-1)?.push({text:i,
+isHeader:s,across:Math.min(r("colspan"),Im),down:r("rowspan")}),!1}}),n.filter(o=>o.length)}function Am(t){let e=t.map(()=>[]);return t.forEach((n,o)=>{let r=0;
+for(let s of n){for(;e[o][r];)r++;for(let i of e.slice(o,o+s.down))for(let a=0;a<s.across;a++)i[r+a]=s}}),e}function Rm(t){let e=Am(t),n=t.findIndex(a=>a.some(c=>!c.
+isHeader&&c.text)),[o,r]=n<0?[e,[]]:[e.slice(0,n),e.slice(n)],s=[],i=e.reduce((a,c)=>Math.max(a,c.length),0);for(let a=0;a<i;a++){let c=[...new Set(o.map(l=>l[a]?.
+text))].filter(Boolean).join(" ")||`column ${a+1}`;s.push(s.includes(c)?`${c} (column ${a+1})`:c)}return r.map(a=>Object.fromEntries(s.map((c,l)=>[c,a[l]?.text??
+null])))}async function hl(t,e){let n=c=>Xe(c)==="table",o=[];V(t,"seen",{text(){},element({element:c}){return!n(c)||c.querySelector$("td table")?!0:(o.push(c),
+!1)}});let r=o[0]??b(t,n);if(!r)return{records:[],tables:0,partial:[]};let s=o.length>1&&Ho(r).every(c=>c.every(l=>l.isHeader))?Ho(r):[];s.length&&(r=o[1]);let{
+result:i,partial:a}=await Ke(r,e,c=>Ho(c),c=>Rm([...s,...Ho(r,c)]));return{records:i,tables:Math.max(o.length-Math.sign(s.length),1),partial:a}}function gl(t,e){if(t.matches$("input, textarea, select")&&(e===""||e==="value"))return e===""&&fe(t)&&!X(t)||P(t)?null:j(t);if(!e)return fe(t)?null:Jt(t);let o=t.getAttribute$(
+e);return o!==null&&(e==="href"||e==="src")?zt(o):o}function bl(t,e){let n=new U(t);function o({parts:r,attribute:s,all:i}){let a=r.length?rt({parts:r,starts:[0],
+strict:!1},n).matches$:[{element:t,quality:0}],c=()=>a.flatMap(f=>gl(f.element,s)??[]);if(i)return c();let l=a.length===1?a[0]:Ht(a);return l?gl(l.element,s)??(s?
+null:c()[0]??null):null}return Object.fromEntries(e.map(r=>[r.name,o(r)]))}async function xl({query:t,fields:e,scrollMs:n}){let o=gn(e.flatMap(u=>u.parts));if(o)
+return{refused:o};let r=q(()=>rt(t,new U(document)).matches$.map(u=>u.element)),s=u=>r().flatMap(d=>w(u,d)?[bl(d,e)]:[]);function i(u){let d=new Map(u);return r().
+flatMap(p=>{let m=[...u.keys()].find(x=>x!==p&&w(x,p));if(!m)return[bl(p,e)];let g=d.get(m)??[];return d.delete(m),g.flat()})}function a(u){return r().some(d=>d!==
+u.element&&w(u.element,d))?!0:(u.scroller=null,r().some(d=>w(d,u.element)))}let c=document.body??document.documentElement,{result:l,partial:f}=await Ke(c,n,s,u=>ke(
+()=>i(u)),a);return{done:{records:l,partial:f}}}var ze=[];function yl(t){for(let e of t){let{playbackRate:n,playState:o,effect:r}=e;o!=="running"||!n||r?.getComputedTiming().endTime!==1/0||(e.playbackRate=0,ze.
+push(()=>{e.playbackRate||=n}))}}var wl=({target:t})=>t instanceof Element&&yl(t.getAnimations$({subtree:!0}));function Ol({isResting:t}){for(let o of ze)o();if(ze=
+[],ct(document,t?"idle":"awake"),!t)return;for(let o of[document,...J()]){yl(o.getAnimations$()),o.addEventListener("animationstart",wl,!0),ze.push(()=>o.removeEventListener(
+"animationstart",wl,!0));for(let r of o.querySelectorAll$("[repeatCount=indefinite]")){let s=r instanceof SVGElement?r.ownerSVGElement:null;!s||s.animationsPaused()||
+(s.pauseAnimations(),ze.push(()=>s.unpauseAnimations()))}}let e={caretAnimation:"manual"},n=A()?.animate([e,e],{fill:"forwards"});ze.push(()=>n?.cancel())}Fc();function Sl(t){return t===null?document.documentElement:Y(t)}var _m={attempt:_c,survey:$c,begin:Pc,collect:ms,collectOnce:hs,resume:Wc,focusMovesOn:()=>po(
+Ie().at(-1)),nextStep:ac,relay:kc,screenCorner:()=>({x:visualViewport?.offsetLeft??0,y:visualViewport?.offsetTop??0}),watchForDrag:xa,dragStarted:wa,sameElementPoint:({
+point:t,near:e})=>H(e)===H(t)?e:t,addPiece:ba,setChosenFiles:Dc,cancelChooser:(t,e)=>{e.dispatchEvent(new Event("cancel",{bubbles:!0}))},takePicker:Sa,pick:Ea,addOwner:({
+frame:t},e)=>vs(t,e),addClosedRoot:(t,e)=>In(e),addListenedTo:(t,e)=>So(e),learnListeners:_a,mayHaveMadeClosedRoots:Js,watchEverything(){let t=J();Ji(),Le(t),Lc(
+t),eo(t)},silentStateChanged:Qi,comeToRest:t=>Ic(t,J()),nextFrame:ps,setResting:Ol,async outline(t){let e=Sl(t.node);return e&&ml(e,t)},formsOf:Qc,async content(t){
+let e=Sl(t.node);return e&&Jc(e,t)},async table({node:t,scrollMs:e}){let n=Y(t);return n&&hl(n,e)},async wholeValue({node:t,scrollMs:e}){let n=Y(t);return n&&rc(
+n,e)},pane(){let t=Xs();return t&&{node:B(t),top:t.scrollTop,hidden:t.scrollHeight-t.clientHeight}},paneOverflow({node:t}){let e=Y(t);return e&&e.scrollHeight-e.
+clientHeight},scrollPane:({node:t,top:e})=>Y(t)?.scrollTo({top:e,behavior:"instant"}),records:xl,listInteractive:t=>Wa(new U(document),t),listLocators:({most:t})=>il(
+new U(document),t),frameSelectors:({bySource:t})=>Da(new U(document),t),selectorOfNode:Va,selectorAtPoint:ja,findSuccessor:qa,snapshot:()=>Za(at()),saveView:Ma,
+restoreView:va,annotate:Vc,cornersOfAll:al,readyToDraw:cl,overridePage:ll,highlight({node:t,ms:e}){let n=Y(t);return n&&globalThis.browserdOverlay?.highlight(n,
+e),n!==null}};function El(t,e,n){return et(),_m[t](e,n)}exported=El;
 return exported})()})

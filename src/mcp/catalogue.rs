@@ -34,7 +34,7 @@ pub fn tools(secrets: &[Secret]) -> Vec<Tool> {
         "text": {"type": "string", "description": "To type or fill; for key_press a key or chord, such as Enter or Control+a"},
         "value": {"type": "string", "description": "For select, an option's value or label"},
         "values": {"type": "array", "items": text, "description": "For select, several options"},
-        "checked": {"type": "boolean"},
+        "checked": {"type": "boolean", "description": "For check and expect: true is ticked, false is not"},
         "x": number,
         "y": number,
         "relative": {"type": "boolean", "description": "For scroll: by x and y, not to them"},

@@ -113,7 +113,10 @@ function acceptor(element) {
     if (!hit) return false;
     if (hit === element || controlOf(hit) === control || isOwnText(hit, control)) return true;
     // A link in a label would take the click for itself.
-    return !labelled && (contains(element, hit) || hit === whole || (!whole && isFieldOver(hit, element)));
+    return (
+      !labelled &&
+      (contains(element, hit) || hit === whole || (!whole && isFieldOver(hit, element)) || isShapeUnder(hit, element))
+    );
   };
 }
 
@@ -152,6 +155,18 @@ function isFieldOver(hit, text) {
     holder.querySelectorAll('input, textarea').length === 1 &&
     (hit.matches('input, textarea') || hit.querySelector('input, textarea') !== null)
   );
+}
+
+/**
+ * Whether a hit is on the shape that a diagram's label names. Such a label often lets the pointer pass.
+ * @param {Element} hit
+ * @param {Element} label
+ */
+function isShapeUnder(hit, label) {
+  const text = label instanceof SVGElement ? label.closest('text') : null;
+  if (!text || !(hit instanceof SVGGeometryElement) || getComputedStyle(text).pointerEvents !== 'none') return false;
+  const isDrawnFirst = hit.compareDocumentPosition(text) & Node.DOCUMENT_POSITION_FOLLOWING;
+  return Boolean(isDrawnFirst && hit.parentElement?.matches('g') && hit.parentElement.contains(text));
 }
 
 /**

@@ -1,4 +1,5 @@
 // Tells controls of the same name apart by their row or card.
+import { nameOf } from './names.js';
 import { isWidgetRole, roleOf } from './roles.js';
 import { walk } from '../visible/walk.js';
 import { collapse, shorten } from '../dom/strings.js';
@@ -10,7 +11,18 @@ const MAX_UNIT_EXCESS = 160;
 const MAX_CARD_HEIGHT = 480;
 const MAX_VISITED = 200;
 const ROW = 'li, tr, article, [role=row], [role=listitem], [role=article]';
+const BAR = 'nav, [role=navigation]';
 const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
+
+/** @type {(one: Element, other: Element) => boolean} */
+const isBefore = (one, other) => (one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+
+/**
+ * Whether two links are items of one bar, so that neither is the title of the other.
+ * @type {(one: Element, other: Element) => boolean}
+ */
+const arePeers = (one, other) =>
+  one.parentElement === other.parentElement && one.classList.length > 0 && other.classList.contains(one.classList[0]);
 
 /**
  * The heading that a control stands under, or else the container's first.
@@ -19,9 +31,9 @@ const HEADING = 'h1, h2, h3, h4, h5, h6, legend, [role=heading]';
  */
 function headingBefore(container, control) {
   const headings = [...container.querySelectorAll(HEADING)];
-  const isBefore = (/** @type {Element} */ heading) =>
-    heading.compareDocumentPosition(control) & Node.DOCUMENT_POSITION_FOLLOWING;
-  return (container.matches(ROW) ? null : headings.findLast(isBefore)) ?? headings[0] ?? null;
+  return (
+    (container.matches(ROW) ? null : headings.findLast(heading => isBefore(heading, control))) ?? headings[0] ?? null
+  );
 }
 
 /**
@@ -59,6 +71,8 @@ function neighbourOf(branch, held) {
  * @param {boolean} atLength Its first text is not enough.
  */
 function captionOf(container, control, atLength = false) {
+  if (container.matches(BAR) && !container.querySelector(HEADING))
+    return shorten(nameOf(container), CONTEXT_LENGTH) || 'navigation';
   let [caption, visited] = ['', 0];
   walk((atLength ? null : headingBefore(container, control)) ?? container, 'seen', {
     element({ element }) {
@@ -68,7 +82,8 @@ function captionOf(container, control, atLength = false) {
     text(text, { element }) {
       if (!/[\p{L}\p{N}]/u.test(text) || contains(control, element)) return;
       const widget = closest(element, outer => outer === container || isWidgetRole(roleOf(outer)));
-      if (!widget || widget === container || roleOf(widget) === 'link') caption += ` ${collapse(text)}`;
+      const isTitle = widget && roleOf(widget) === 'link' && (container.matches(ROW) || !arePeers(widget, control));
+      if (!widget || widget === container || isTitle) caption += ` ${collapse(text)}`;
     },
     // A bare number says too little.
     isDone: () => visited > MAX_VISITED || (atLength ? caption.length > 2 * CONTEXT_LENGTH : /\p{L}{2}/u.test(caption)),
@@ -108,8 +123,16 @@ export function captionsOf(twins) {
     const isCard = (/** @type {Element} */ outer) => twins.length > 1 || isUnit(outer, twin);
     const cards = own.filter(outer => outer.matches(ROW) || isCard(outer));
     const captioned = (/** @type {Element} */ outer) => captionOf(outer, twin) !== '';
+    // A heading that comes later names a card, but not a whole region. A bar of links is named by none of them.
+    const isHeaded = (/** @type {Element} */ outer) => {
+      const heading = headingBefore(outer, twin);
+      return heading !== null && (outer.clientHeight <= MAX_CARD_HEIGHT || isBefore(heading, twin));
+    };
+    const bar = own.find(outer => outer.matches(BAR));
+    const headed = cards.find(outer => outer.matches(ROW) || isHeaded(outer));
+    if (bar && !(headed && contains(bar, headed) && captioned(headed))) return bar;
     return (
-      cards.find(outer => outer.matches(ROW) || outer.querySelector(HEADING)) ??
+      headed ??
       own.findLast(outer => twins.length > 1 && isUnit(outer, twin) && captioned(outer)) ??
       cards.find(outer => outer.clientHeight <= MAX_CARD_HEIGHT && captioned(outer)) ??
       (twins.length > 1 && own.length < 2 ? neighbourOf(own.at(-1) ?? twin, held) : null)

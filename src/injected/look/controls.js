@@ -7,6 +7,7 @@ import { titleOf } from '../aria/titles.js';
 import { ariaOf } from '../dom/aria_attributes.js';
 import { editorOf } from '../dom/editors.js';
 import { mayGenerate } from '../visible/generated.js';
+import { isSeen } from '../visible/sight.js';
 import { numberOf } from '../dom/nodes.js';
 import { checkedStateOf, isDisabled } from '../aria/roles.js';
 import { collapse, shorten } from '../dom/strings.js';
@@ -38,6 +39,7 @@ const MADE_UP = /\d[a-z]+\d|^[:«_]r/i;
 const HIGHLIGHTED_CLASS = /(^|\s|--|is-|mod-|item-)(active|selected|current)(\s|$)|-selected(\s|$)/;
 const HIGHLIGHTED =
   '[data-active=true], [data-active=""], [data-selected=true], [data-selected=""], [data-state=active]';
+const NAMED_OR_CONTROL = 'a[href], button, input, select, textarea, [aria-label], [role]:not([role=img], [role=none])';
 const focusedOnce = oncePerCall(focusedElement);
 
 /** @typedef {Item & Pick<ItemFields, 'role' | 'tag' | 'states'> & {node: number}} ControlItem */
@@ -110,18 +112,30 @@ function clueTo(element) {
     'use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=icon], [class*=fa-], [class*=bi-]',
   );
   // A field's classes say only that it is a field.
-  const classes = element.matches('input, textarea, [contenteditable]')
-    ? []
-    : [icon, element].map(holder => [...(holder?.classList ?? [])]);
+  const styled = element.matches('input, textarea, [contenteditable]') ? [] : [icon, element];
   const marks = [
     ...['data-testid', 'name', 'id', 'href'].map(name => element.getAttribute(name)),
     ...['href', 'data-icon', 'data-testid', 'name'].map(name => icon?.getAttribute(name)),
-    ...classes.map(all => {
-      const names = all.filter(name => !STYLING.test(name) && !MADE_UP.test(name));
-      return names.findLast(name => /icon-\w|^(fa|bi|mdi|pi|ri)-/.test(name)) ?? names.slice(-2).join(' ');
-    }),
+    ...styled.map(clueInClasses),
   ];
   return marks.find(mark => mark && /\p{L}{2}/u.test(mark) && !MADE_UP.test(mark)) ?? '';
+}
+
+/**
+ * The clue to an icon that has no name and is all that a table's cell shows, as a tick or a cross often is.
+ * @param {Element} cell
+ */
+export function iconIn(cell) {
+  const icon = cell.firstElementChild && !/\S/.test(cell.textContent) ? cell.querySelector('svg, i') : null;
+  if (!icon || cell.querySelector(NAMED_OR_CONTROL) || !isSeen(icon)) return '';
+  const own = [icon.querySelector('use')?.getAttribute('href'), icon.getAttribute('data-icon')];
+  return shorten(own.find(Boolean) ?? (icon.getAttribute('data-testid') || clueInClasses(icon)), 40);
+}
+
+/** @param {Element | null} element */
+function clueInClasses(element) {
+  const names = [...(element?.classList ?? [])].filter(name => !STYLING.test(name) && !MADE_UP.test(name));
+  return names.findLast(name => /icon-\w|^(fa|bi|mdi|pi|ri)-/.test(name)) ?? names.slice(-2).join(' ');
 }
 
 /**
@@ -181,4 +195,13 @@ function markedStatesOf(element, checked) {
 export function isCovered(element, box, view) {
   const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
   return x > view.left && x < view.right && y > view.top && y < view.bottom && !isReachable(element);
+}
+
+/**
+ * Whether its own style lets the pointer pass. A modal dialog may do that to the whole body, and then covers it.
+ * @param {Element} element
+ */
+export function ignoresPointer(element) {
+  const passes = (/** @type {Element | null} */ part) => part && getComputedStyle(part).pointerEvents === 'none';
+  return passes(element) && !passes(document.body);
 }

@@ -20,6 +20,8 @@ const MAX_WRAPPERS = 3;
 /** These take the focus only so that keys can scroll them or move inside them. */
 const REGIONS =
   /^(tabpanel|region|main|dialog|alertdialog|grid|table|treegrid|tree|menu|menubar|tablist|toolbar|radiogroup|list|feed|log|application|document)$/;
+/** Some libraries give the role of the menu to the button that opens it. */
+const MENU_BUTTON = '[role=menu]:is([aria-haspopup], [aria-expanded=false])';
 
 /** The element whose children are the items that a container's one listener serves; null if it has none. */
 const itemsHolderOf = perCall((/** @type {Element} */ container) => {
@@ -66,7 +68,8 @@ function seemsClickable(element, style) {
   const isMarked = element.matches(
     '[onclick], [ondblclick], [onmousedown], [draggable=true], [role=gridcell][tabindex], [tabindex]:not([tabindex^="-"])',
   );
-  if (isMarked && !(isListenedTo(element) && itemsHolderOf(element))) return !REGIONS.test(roleOf(element));
+  if (isMarked && !(isListenedTo(element) && itemsHolderOf(element)))
+    return !REGIONS.test(roleOf(element)) || element.matches(MENU_BUTTON);
   const parent = renderedParentOf(element);
   if (parent && isListenedList(parent) && (/\S/.test(element.textContent) || element.matches(':has(img, svg), img')))
     return true;

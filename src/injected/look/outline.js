@@ -18,7 +18,7 @@ import { textStart } from '../visible/text.js';
 import { boxesOf, isLaidOut, standInsOf } from '../visible/visibility.js';
 import { isReplaced } from '../visible/walk.js';
 import { digestOf } from './canvas.js';
-import { bareLinkItem, controlItem, isCovered } from './controls.js';
+import { bareLinkItem, controlItem, iconIn, ignoresPointer, isCovered } from './controls.js';
 import { seenText } from './flatten.js';
 import { isClickable, isTrim } from './interactive.js';
 import { Lines } from './lines.js';
@@ -108,7 +108,7 @@ export class Outliner extends Lines {
       !item.states.includes('disabled') &&
       isCovered(shown, box, overlap(viewportArea(), this.view ? sight.clip : viewportArea()))
     )
-      item.states.push('covered');
+      item.states.push(ignoresPointer(shown) ? 'unclickable' : 'covered');
     if (sight?.isStruck) item.states.push('struck');
     if (placed && box) {
       item.box = [box.left, box.top, box.right, box.bottom];
@@ -176,8 +176,9 @@ export class Outliner extends Lines {
    * @param {Visit} visit
    */
   text(text, { element, sight }) {
-    const isPlain = !sight.editor && !sight.inPre && !/\n|^ {2}/.test(text);
-    if (!isPlain && !this.place.oneLine && isCode(sight)) return this.addCode(text, element, this.place);
+    const isPlain = !sight.editor && !sight.inPre && !/[\n\t]|^ {2}/.test(text);
+    if (!isPlain && isCode(sight) && (!this.place.oneLine || (this.place.row && !/\n./.test(text))))
+      return this.addCode(this.place.oneLine ? text.replace(/\n+$/, '') : text, element, this.place);
     if (isPlain || sight.style.whiteSpaceCollapse === 'collapse')
       return this.addText(text, element, this.place, sight.isStruck);
     text.split('\n').forEach((line, index) => {
@@ -280,7 +281,7 @@ export class Outliner extends Lines {
       !isRow &&
       !holds &&
       element.textContent.length < 100 &&
-      !element.querySelector('h1, h2, h3, h4, h5, h6, td, pre, canvas');
+      !element.querySelector('h1, h2, h3, h4, h5, h6, td, pre, canvas, :scope svg text, svg:scope text');
     const title = short
       ? titleOf(element)
       : isRow
@@ -357,6 +358,8 @@ export class Outliner extends Lines {
       cell instanceof HTMLTableCellElement ? spanOf(cell.previousElementSibling) : Math.min(row.cells++, 1);
     for (let borders = before + gapBefore(cell); borders > 0; borders--)
       this.add({ name: '', role: 'cell' }, place, cell);
+    const icon = iconIn(cell);
+    if (icon) this.add({ role: 'icon', name: icon }, place, cell);
   }
 
   /**

@@ -6,6 +6,7 @@ import { collapse } from '../dom/strings.js';
 import { closest } from '../dom/tree.js';
 import { isSeen } from '../visible/sight.js';
 import { walk } from '../visible/walk.js';
+import { iconIn } from './controls.js';
 import { seenText } from './flatten.js';
 import { readWhole } from './scroll_through.js';
 
@@ -14,13 +15,15 @@ import { readWhole } from './scroll_through.js';
 const WIDEST_SPAN = 100;
 
 /**
- * Its words, or else the value of the control in it.
+ * Its words, or else its icon or the value of the control in it.
  * @param {Element} cell
  */
 function textOf(cell) {
   const text = collapse(seenText(cell));
   const control = text ? null : cell.querySelector('input:not([type=hidden]), select, textarea, [aria-checked]');
   const checked = control && checkedStateOf(control);
+  const icon = text ? '' : iconIn(cell);
+  if (icon) return `[icon ${icon}]`;
   if (!control || (checked === null && (isSecret(control) || !isSeen(control)))) return text;
   return control instanceof HTMLSelectElement
     ? (control.selectedOptions[0]?.label ?? '')

@@ -68,13 +68,21 @@ export function renderedText(top) {
       else prose.append(cased);
     },
     element({ element }) {
-      const gap = gapAround(element, getComputedStyle(element).display);
+      const { display, whiteSpaceCollapse } = getComputedStyle(element);
+      const gap = gapAround(element, display);
       prose.separate(gap);
       if (walked.has(element)) return () => prose.separate(gap);
+      const text = innerTextOf(element);
+      // Any spaces that are left at a block's edges are meant, as the indentation of code is.
+      if (gap || whiteSpaceCollapse !== 'collapse') {
+        prose.append(text);
+        prose.separate(gap);
+        return false;
+      }
       // Chrome drops the spaces at an element's edges.
       if (/^\s/.test(element.textContent)) prose.separate(' ');
-      prose.append(innerTextOf(element).replace(/^ | $/g, ''));
-      prose.separate(/\s$/.test(element.textContent) && !gap ? ' ' : gap);
+      prose.append(text.replace(/^ | $/g, ''));
+      if (/\s$/.test(element.textContent)) prose.separate(' ');
       return false;
     },
   });
