@@ -120,9 +120,9 @@ function Se(t){return t.root.matches$(".monaco-editor")&&ae(t)===null}var zl=100
 t=>{requestAnimationFrame(()=>setTimeout(t)),setTimeout(t,zl)})}async function Ee(t,e){let n=performance.now();do await St();while(!t()&&performance.now()-n<e);
 et()}async function tn(t,e){let n=new Map;for(let o of t)for(let r=o;r&&!n.has(r);r=O(r))n.set(r,{left:r.scrollLeft,top:r.scrollTop,behavior:"instant"});try{return await e()}finally{
 for(let[o,r]of n)(o.scrollTop!==r.top||o.scrollLeft!==r.left)&&o.scrollTo(r);await St()}}function Ot(t){let{overflowX:e,overflowY:n}=getComputedStyle(t);return/auto|scroll/.
-test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function bt(t){let e=document.scrollingElement??document.documentElement;
+test(n)&&t.scrollHeight>t.clientHeight||/auto|scroll/.test(e)&&t.scrollWidth>t.clientWidth}function xt(t){let e=document.scrollingElement??document.documentElement;
 return t!==document.documentElement?b(t,o=>o===e||Ot(o))??e:(e.scrollHeight>e.clientHeight||e.scrollWidth>e.clientWidth?null:b(H({x:innerWidth/2,y:innerHeight/2}),
-Ot))??e}function en(t,{x:e,y:n,relative:o}){let r=bt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
+Ot))??e}function en(t,{x:e,y:n,relative:o}){let r=xt(t);r[o?"scrollBy":"scrollTo"]({left:e??void 0,top:n??void 0,behavior:"instant"});let{scrollLeft:s,scrollTop:i,
 scrollWidth:a,scrollHeight:c,clientWidth:l,clientHeight:f}=r;return{x:s,y:i,maxX:a-l,maxY:c-f}}function Xs(){let t=document.scrollingElement??document.documentElement;
 if(t.scrollHeight>t.clientHeight+1)return null;let e=n=>n!==t&&n.scrollHeight>n.clientHeight+1&&Ot(n)&&n.clientHeight>innerHeight/2&&n.clientWidth>innerWidth/3;
 return[.5,.75,.25].map(n=>b(H({x:innerWidth*n,y:innerHeight/2}),e)).find(Boolean)??null}var Yl=300,ql=3e3,Qo={changed:null,wantsAttributes:!1},Dn=[Qo],Pn=[],Bn=null,Wn=null,[Ks,zs]=[0,0],Zo=new MutationObserver(Ys);function Ys(t){if((zs+=t.length)>
@@ -241,31 +241,32 @@ e&&t?.row===e?.row}function Y(t){let e=Kn.get(t)?.deref();return e?.isConnected&
 `:""}function Te(t){return t instanceof HTMLElement?Reflect.get(HTMLElement.prototype,"innerText",t):t.textContent}var de=class{constructor(){this.text="",this.
 gap="",this.endsLine=!0}separate(e){this.gap=[`
 `,"	"," "].find(n=>n===this.gap||n===e)??""}append(e){e&&(this.text+=(this.gap&&this.endsLine?"":this.gap)+e,[this.gap,this.endsLine]=["",e.endsWith(`
-`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Rf=80;function xt(t){let e=new de;return V(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
+`)])}flow(e){/^[ \t\r\n]/.test(e)&&this.separate(" "),this.append(e.replace(/[ \t\r\n]+/g," ").replace(/^ | $/g,"")),/[ \t\r\n]$/.test(e)&&this.separate(" ")}};var Rf=80;function pt(t){let e=new de;return V(t,"seen",{text:n=>e.flow(n),element({element:n,sight:o}){let r=o.display==="inline"&&n.localName$!=="br"?"":" ";return e.
 separate(r),()=>e.separate(r)},isDone:()=>e.text.length>Rf}),y(e.text)}function Ti(t){return D(t)!==null||t instanceof HTMLSlotElement||t.checkVisibility$()&&!t.checkVisibility$(
 {contentVisibilityAuto:!0})}function Jt(t){if(!t.firstElementChild&&!Ti(t)&&!Pt(t,!0))return Te(t).trim();let e=fe(t)?Wt(t)?"rendered":"hidden":"seen",n=new Set,
 o=s=>{for(;s&&!n.has(s);s=O(s))n.add(s)};if([t,...M(t).elements].filter(Ti).forEach(o),e==="seen"&&V(t,e,{text(){},departs:s=>/\S/.test(s.textContent)||Pt(s,!0)?
 o(s):void 0}),!n.has(t))return Te(t).trim();let r=new de;return V(t,e,{text(s,{element:i,sight:a}){let{textTransform:c,whiteSpaceCollapse:l}=a?.style??getComputedStyle(
 i),f=c==="uppercase"?s.toUpperCase():c==="lowercase"?s.toLowerCase():s;l==="collapse"&&a?.editor?.content!==i?r.flow(f):r.append(f)},element({element:s}){let{display:i,
-whiteSpaceCollapse:a}=getComputedStyle(s),c=zn(s,i);if(r.separate(c),n.has(s))return()=>r.separate(c);let l=Te(s);return c||a!=="collapse"?(r.append(l),r.separate(
-c),!1):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(l.replace(/^ | $/g,"")),/\s$/.test(s.textContent)&&r.separate(" "),!1)}}),r.text.trim()}var _f=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Hf=2;function $f(t){let e=[
+whiteSpaceCollapse:a}=getComputedStyle(s),c=zn(s,i);if(r.separate(c),n.has(s))return()=>r.separate(c);let l=Te(s);return a!=="collapse"||c&&l.startsWith("  ")?(r.
+append(l),r.separate(c),!1):(/^\s/.test(s.textContent)&&r.separate(" "),r.append(l.replace(/^ | $/g,"")),r.separate(/\s$/.test(s.textContent)&&!c?" ":c),!1)}}),
+r.text.trim()}var _f=/^(?!.*(id|pos|place|class|style|delay|target|state|variant|theme))(.*(tooltip|tippy).*|(data-.*)?(title|tip|hint|balloon))$/,Hf=2;function $f(t){let e=[
 ...t.attributes].find(({name:o,value:r})=>_f.test(o)&&/\p{L}{2}/u.test(r)&&!/^(true|false|top|bottom|left|right)$/.test(r)),n=t.ariaDescribedByElements?.map(o=>o.
 textContent).join(" ");return y(e?.value||n||"")}function Mi(t){let e=[t,...M(t).elements.slice(0,10)],n=O(t);for(let o=0;n?.childElementCount===1&&o<Hf;n=O(n),
 o++)e.push(n);for(let o of e){let r=$f(o);if(r)return r}return""}var Pf=20,Wf=/^(cell|gridcell|columnheader|rowheader|row|heading|tooltip)$/,Df=/^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/,Z=N(t=>{let e=h(t),o=Wf.
 test(e)&&!t.matches$("[aria-label], [aria-labelledby]")?"":C(t).replace(/^(\S.{3,200}) \1$/,"$1");if(o||Df.test(e)||t.matches$("html, body, input, select, texta\
-rea"))return o;let r=xt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Pf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
+rea"))return o;let r=pt(t);if(/[\p{L}\p{N}]/u.test(r))return r;let s=M(t).elements;if(s.length>Pf&&!v(e))return r;let i=s.find(a=>a.matches$("img[alt], svg, [ar\
 ia-label]")&&C(a)&&T(a));return(i?C(i):Mi(t))||r});var gr=80,vi=4;function pe(t){let e=h(t),n=k(t);return{node:B(t),tag:t.localName$,type:t instanceof HTMLInputElement?t.type:"",role:e,name:S(Z(t),gr),visible:n,
 context:v(e)&&e!=="link"?ue(t):""}}function Li(t){return h(t)&&h(t)!=="img"&&h(t)!=="none"?t:b(t,e=>/^(button|link|tab|option|menuitem.*|treeitem)$/.test(h(e)))??
-t}function mt(t){let{tag:e,role:n,name:o,context:r}=pe(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,gr).replace(/[^\w#.\u2026-]/g,
+t}function ht(t){let{tag:e,role:n,name:o,context:r}=pe(t),s=t.getAttribute$("id"),[i]=o?[]:t.classList;return`${n||S(s?`${e}#${s}`:i?`${e}.${i}`:e,gr).replace(/[^\w#.\u2026-]/g,
 "_")}${o&&` ${JSON.stringify(o)}`}${r&&!o.includes(r)?` in ${JSON.stringify(r)}`:""}`}function cn(t,e){let n=b(t,c=>["dialog","alertdialog"].includes(h(c))||["f\
 ixed","sticky"].includes(getComputedStyle(c).position)),o=[...document.querySelectorAll$("dialog[open], [role=dialog], [role=alertdialog]")].findLast(c=>k(c)&&!c.contains$(
-e)),r=n&&!xt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=M(s).elements.filter(c=>v(h(c))&&
-T(c)),a=i.length?`. It has: ${i.slice(0,vi).map(mt).join(", ")}`:"";return`is covered by ${mt(s)}${a}`}function Ci(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
+e)),r=n&&!pt(n)&&n.clientWidth>=innerWidth*.9&&n.clientHeight>=innerHeight*.9,s=o&&(r||n?.contains$(o))?o:n&&!n.contains$(e)?n:t,i=M(s).elements.filter(c=>v(h(c))&&
+T(c)),a=i.length?`. It has: ${i.slice(0,vi).map(ht).join(", ")}`:"";return`is covered by ${ht(s)}${a}`}function Ci(t,e){let n=t.findLast(i=>i.kind!=="nth");if(!n)
 return[];let o="css"in n?n.css:"xpath"in n?n.xpath:null,r=o?.match(/[\p{L}\p{N}_-]+/gu)?.at(-1)??("text"in n?n.text:"name"in n?n.name:null)??"";return e.flatMap(
 i=>{let a=h(i),[c,l]=[i.getAttribute$("id"),i.getAttribute$("data-testid")],f=()=>[...i.childNodes$].some(p=>p instanceof Text&&p.data.trim());return!(v(a)||c||
 l||f())||!T(i)?[]:[...o||n.kind==="testid"?[c&&`#${c}`,l&&`testid=${l}`]:[],""].flatMap(p=>{if(p===null)return[];let m=p?p.replace(/^#|^testid=/,""):v(a)||f()?Z(
 i):"",g=(v(a)?.15:0)+(n.kind==="role"&&n.role===a?.3:0);return[{element:i,handle:p,score:(m?Kt(r,m):0)+g}]}).sort((p,m)=>m.score-p.score).slice(0,1)}).filter(i=>i.
-score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*vi).map(({element:i,handle:a,score:c})=>{let l=mt(i);return{text:a&&!l.includes(a)?`${l} (${S(a,gr)})`:l,score:c}})}function At(t){browserdSignal(JSON.stringify(t))}var Bf=3,Ii=10,Ai=1500,Ff=3500,Yn=new WeakMap,qn=new Set,Qt=null,[Ri,_i,Hi,Ni]=[0,0,0,0],br=()=>Ri+(Qt?performance.now()-_i:0);function Gf(t){let e=br(),n=Yn.get(
+score>=.15).sort((i,a)=>a.score-i.score).slice(0,3*vi).map(({element:i,handle:a,score:c})=>{let l=ht(i);return{text:a&&!l.includes(a)?`${l} (${S(a,gr)})`:l,score:c}})}function At(t){browserdSignal(JSON.stringify(t))}var Bf=3,Ii=10,Ai=1500,Ff=3500,Yn=new WeakMap,qn=new Set,Qt=null,[Ri,_i,Hi,Ni]=[0,0,0,0],br=()=>Ri+(Qt?performance.now()-_i:0);function Gf(t){let e=br(),n=Yn.get(
 t);(!n||e-n.last>Ai)&&Yn.set(t,n={count:0,last:e-Ii,isRestless:!1}),Qt==="action"?n.count=0:e-n.last>=Ii&&++n.count>=Bf&&qn.add(t),n.last=e,n.isRestless||(Hi=performance.
 now())}function $i(t){for(let e of new Set(t.map(n=>n instanceof Element?n:it(n))))e&&!Ct(e)&&Gf(e);Qt==="page"&&xr()}var Pi=new MutationObserver(t=>$i(t.map(e=>e.
 target))),Wi=({target:t})=>$i([t instanceof Element?t:document.documentElement]);function xr(){for(let t of qn)Object.assign(Yn.get(t)??{},{isRestless:!0});qn.clear()}
@@ -288,7 +289,7 @@ invalid:[]}}function Yi(){let t=Jf("input, textarea, select");return[scrollX,scr
 ...t])dn.observe(e,{subtree:!0,childList:!0,attributes:!0,characterData:!0})}function Ki(t){if(un){if(t.type==="navigate")Mt.downloading||="downloadRequest"in t&&
 t.downloadRequest!==null;else if(t.type==="click")Mt.deferred||=t.composedPath().some(e=>e instanceof HTMLAnchorElement&&e.protocol==="javascript:");else if(t.type!==
 "invalid")Mt.reacted=!0,Mt.dropped||=t.type==="drop";else if(Mt.invalid.length<qf){let e=t.target,n=e.validity.valueMissing?"is required":e.type==="password"?"i\
-s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${mt(e)} ${n}`)}}}function Qf(){if(Xi!==document.documentElement){Xi=document.documentElement;for(let t of[
+s invalid":`is invalid: ${e.validationMessage}`;Mt.invalid.push(`${ht(e)} ${n}`)}}}function Qf(){if(Xi!==document.documentElement){Xi=document.documentElement;for(let t of[
 "invalid","click",...Yf])addEventListener(t,Ki,!0);window.navigation?.addEventListener("navigate",Ki)}}function Le(t){oo=!0,qi(t)}function me(t){dn.takeRecords(),
 Mt=ro(),un=!0,qi(t),Qf(),wr(),eo(t)}function Ji(){no=Yi()}function Qi(){let t=no!==null&&no!==Yi();return no=null,t}function Sr(t){Mt.domChanges+=zi(dn.takeRecords());
 let e=un?Mt:ro();return Ui(t||e.deferred),Mt=ro(),!t&&!e.deferred&&(un=!1,oo=!1,dn.disconnect()),e}var Zf="[aria-expanded=true], [role=menu], [role=listbox], [role=dialog], [popover], dialog[open]",tu=ft(),Er=null,pn=null,Ce=null;function Tr(t){vr();let e={verdict:"\
@@ -335,7 +336,7 @@ return Q(t).map(s=>{let[i,a]=[Math.max(s.left,e),Math.max(s.top,n)],[c,l]=[Math.
 a}}).filter(s=>s.width>0&&s.height>0).slice(0,8)}function lo(t,e,n){let o=Ir(t);for(let[i,a]of n?[[n.x,n.y],...ra]:ra)for(let c of o){let l={x:c.left+c.width*i,
 y:c.top+c.height*a};if(e(H(l)))return l}let r=t instanceof SVGGeometryElement?t.getScreenCTM():null;return!r||!(t instanceof SVGGeometryElement)?null:Array.from(
 {length:32},(i,a)=>t.getPointAtLength(t.getTotalLength()*(a+.5)/32).matrixTransform(r)).map(({x:i,y:a})=>({x:i,y:a})).find(i=>e(H(i)))??null}function mu(t,e,n){
-let o=Ir(t).length>0,r=hu(t);for(let f of Cr)if(Rt(t,f)&&lo(t,e,n))return mn;let s=bt(t);for(let f of[1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/
+let o=Ir(t).length>0,r=hu(t);for(let f of Cr)if(Rt(t,f)&&lo(t,e,n))return mn;let s=xt(t);for(let f of[1,-1,2,-2,3,-3])if(Rt(t,"center"),s.scrollBy({top:f*s.clientHeight/
 8,behavior:"instant"}),lo(t,e,n))return mn;Rt(t,"center");let[i]=Ir(t),a=i&&H({x:i.left+i.width/2,y:i.top+i.height/2});if(o)for(let[f,u,d]of r)f.scrollTo({left:u,
 top:d,behavior:"instant"});let c=Ar(t).length>0?"next_frame":void 0;if(!a)return{blocked:"is outside the viewport, and scrolling does not bring it in",retry:c};
 if(!w(a,t))return{blocked:cn(a,t),retry:c};let l=document.querySelector$(":modal");return l&&!w(l,t)?{blocked:cn(l,t)}:b(t,f=>f.hasAttribute$("inert"))?{blocked:"\
@@ -370,7 +371,7 @@ o;return r.length===1&&!t.matches$("html, body")?r[0]:null}function _e(t){return
 function $r(t){return!!Reflect.get(t,"editContext")}function mo(t){return t instanceof HTMLElement&&t.isContentEditable&&!_e(t)?t:ot(t,e=>_e(e)||se(e)||$r(e))}function Bt(t){
 if(!k(t)&&!X(t))return{blocked:"is not visible"};if(tt(t))return{blocked:"is disabled"};Rt(t,"nearest"),(t instanceof HTMLElement||t instanceof SVGElement)&&t.focus(
 {preventScroll:!0});let e=A();if(w(t,e))return null;if(!t.isConnected)return{blocked:"was replaced when it got the focus",retry:"next_frame"};let n=document.querySelector$(
-":modal");return n&&!w(n,t)?{blocked:`is behind ${mt(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${mt(e)}`:""}`}}function da(t){
+":modal");return n&&!w(n,t)?{blocked:`is behind ${ht(n)}`}:{blocked:`does not take the focus${e&&e!==document.body?`, which is on ${ht(e)}`:""}`}}function da(t){
 let e=nt(t),n=o=>o.hasAttribute$("tabindex")||se(o)||o.matches$("a[href], button, input, select, textarea, summary, iframe")||!!D(o)?.delegatesFocus;return ot(e,
 n)??b(e,n)??e}function Pr(t,{entry:{text:e,replace:n,atOnce:o,whereFocused:r,origins:s}},i){if(s&&!s.includes(origin))return{done:{kind:"foreign",origin}};let c=r&&
 !t.matches$(":read-write, input, textarea")&&!$r(t)?null:mo(t);if(!c&&r&&!s)return Dt(document.documentElement),{done:{kind:"none"}};if(!c){let _=nt(t),L=_ instanceof
@@ -416,11 +417,11 @@ HTMLTextAreaElement||n instanceof HTMLSelectElement))continue;let o=/^(hidden|fi
 P(n),r=`${n.type} ${n.name||n.id}`.toWellFormed();e.set(r,(e.get(r)??0)+1),o||t.set(`${r} ${e.get(r)}`,n)}return t}function ka(t){return t instanceof HTMLSelectElement?
 [...t.selectedOptions].map(e=>e.value):t instanceof HTMLInputElement&&/checkbox|radio/.test(t.type)?t.checked:t.value}function Ta(){let t=r=>new TextEncoder().encode(
 r).reduce((s,i)=>(s*31+i)%65521,0),n=[...le()].filter(r=>r instanceof HTMLInputElement&&r.type==="hidden").filter(({name:r})=>r&&!Nu.test(r)),o=[...Map.groupBy(
-n,r=>r.name.toWellFormed())];return Object.fromEntries(o.map(([r,s])=>[r,t(s.map(i=>i.value).join())]))}function Ma(){let{scrollLeft:t,scrollTop:e}=bt(document.
+n,r=>r.name.toWellFormed())];return Object.fromEntries(o.map(([r,s])=>[r,t(s.map(i=>i.value).join())]))}function Ma(){let{scrollLeft:t,scrollTop:e}=xt(document.
 documentElement);return{x:t,y:e,fields:[...Br()].map(([n,o])=>({field:n,value:ka(o)})),hidden:Ta()}}function va({view:{x:t,y:e,fields:n,hidden:o={}}}){let r=Br(),
 s=0;for(let{field:a,value:c}of n){c&&s<20&&!r.get(a)?.isConnected&&(r=Br());let l=r.get(a);if(l||(s+=c?1:0),!(!l||l.disabled||String(ka(l))===String(c))){if(typeof c==
 "boolean"){(c||l.type==="checkbox")&&l.click();continue}if(l instanceof HTMLSelectElement)for(let f of l.options)f.selected=c.includes(f.value);else l.value=String(
-c);He(l)}}bt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ta();return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var Au=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
+c);He(l)}}xt(document.documentElement).scrollTo({left:t,top:e,behavior:"instant"});let i=Ta();return{missing:s,changed:Object.keys(o).filter(a=>o[a]!==(i[a]??0))}}var Au=new Set(["address","article","aside","blockquote","br","button","dd","div","dt","figcaption","footer","form","h1","h2","h3","h4","h5","h6","header","li",
 "nav","option","p","pre","section","td","th"]),xo=`
 `,Ru=40,_u="\0";function wo(t){let e=[],n="",o=!0,r=!1,s=(c,l,f=!1)=>{let u=/[^ -~]| {2}/.test(c)?c.replace(Wo,"").replace(Po," "):c;o&&u[0]===" "&&(u=u.slice(1)),
 u&&(e.push({start:n.length,span:l,isGenerated:f}),n+=u,o=u.endsWith(" "),r=!1)},i=(c,l)=>{!l||o||(Au.has(c.localName$)?s(" ",l):!r&&getComputedStyle(c).display!==
@@ -477,7 +478,7 @@ null}function _t({element:t,quality:e}){let n=e+(Ms(t)?Uu:0)+(Ju(t)?Xu:0);return
 element,rank:0};let e=null;for(let n of t){if(e&&n.quality>=e.rank)continue;let o=_t(n);(!e||o<e.rank)&&(e={element:n.element,rank:o})}return e}var Vr=60;function*jr(t){let e=(i,a)=>{let c=y(a);if(!c||c.length>Vr)return[];let l=[`${i}=${JSON.stringify(c)}`,{kind:i,text:c,exact:!0}];return/^[\p{L}\p{N}][^>"'()[\]]*$/u.
 test(c)?[[`${i}=${c}`,{kind:i,text:c,exact:!1}],l]:[l]},[n,o]=[h(t),C(t)];yield*e("testid",t.getAttribute$("data-testid")??""),(te("input",t)||te("select",t))&&
 (yield*e("label",o),yield*e("placeholder",lt(t))),v(n)&&o&&o.length<=Vr&&(yield[`role=${n}[name=${JSON.stringify(o)}]`,{kind:"role",role:n,name:o,exact:!0,states:[]}]),
-t.matches$("textarea, select")||(yield*e("text",xt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Vr&&/^[a-z_][\w-]*$/i.test(s)&&(yield We(
+t.matches$("textarea, select")||(yield*e("text",pt(t)));let r=CSS.escape(t.localName$),s=t.getAttribute$("id");s&&s.length<=Vr&&/^[a-z_][\w-]*$/i.test(s)&&(yield We(
 `#${s}`));for(let i of["name","href"]){let a=t.getAttribute$(i);a&&/^[^\p{C}\\"]{1,100}$/u.test(a)&&(yield We(`${r}[${i}="${a}"]`))}}function We(t){return[t,{kind:"\
 css",css:t,paths:[]}]}function Ur(t,e){let n=null;for(let[s,i]of jr(t)){let{places:a,only:c}=Na(s,i,e);if(c===t)return s;a.has(t)&&(n??=`${s} >> nth=${a.get(t)}`)}
 let[o,r]=We(CSS.escape(t.localName$));return n??`${o} >> nth=${Na(o,r,e).places.get(t)}`}var Ia=N(()=>new Map);function Na(t,e,n){let o=Ia(n).get(t);if(o)return o;
@@ -518,7 +519,7 @@ l=a?rt({...t,parts:c},n).matches$:e;return r?zr(o,l):l.some(f=>f.element===o)}fu
 if(!e||e.matches$("canvas, video, img[usemap], input[type=range i], input[type=image i]"))return null;let n=at().find(a=>a.owner===e)?.frame;if(n&&e instanceof HTMLElement){
 let[a,c]=[e.getBoundingClientRect$(),getComputedStyle(e)];if(Math.abs(a.width-e.offsetWidth)>1||Math.abs(a.height-e.offsetHeight)>1)return null;let l=t.x-a.left-
 e.clientLeft-parseFloat(c.paddingLeft);return{frame:n,point:{x:l,y:t.y-a.top-e.clientTop-parseFloat(c.paddingTop)}}}let o=b(e,a=>v(h(a)));if(o)return h(o)==="sl\
-ider"?null:{selector:ge(o)};let r=!e.childElementCount&&xt(e)&&!e.matches$("html, body"),s=r?e:b(e,a=>bn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
+ider"?null:{selector:ge(o)};let r=!e.childElementCount&&pt(e)&&!e.matches$("html, body"),s=r?e:b(e,a=>bn(a)),i=s&&!r&&Math.min(s.clientWidth,s.clientHeight)>100;
 return s&&!i?{selector:ge(s)}:null}var fd=80,za=30,Ua="input:not([type=hidden i]), select, textarea",ud=/^(not?|never|don|t|without|all|every\w*|nicht|kein\w*|ohne|alle\w*|pas|non|sans|tou[st]\w*|sin|tod[oa]s?)$/;
 function Ya(t){let e=t instanceof HTMLInputElement&&h(t)==="textbox"&&t.type;return`${h(t)||t.localName$}${e&&e!=="text"?` ${e}`:""}`}function dd(t){let e=t.matches$(
 "[type=radio i], [type=checkbox i], button")?"name value":"name";for(let n of["data-testid",e,"id","href"]){let o=n.split(" ").map(s=>t.getAttribute$(s)??""),r=o.
@@ -589,11 +590,11 @@ t);return n?.done?{kind:"finished",value:null,remark:null,scrolled:null,...n.val
 throw n}}function yn(){return performance.now()<ic}async function I(t,e){let n=performance.now()+e;for(let o=0;;o++){et();let r=t();if(r||o>=3&&(performance.now()>
 n||!yn()))return r;await St()}}async function K(){await St(),et()}async function*Ve(t,e){return yield{kind:"click",node:B(t),purpose:e}}async function*vt(t,e){let n=t&&
 !w(t,A())?Bt(t):null;if(n)throw new F("blocked"in n?n.blocked:n.refused);if(me(J()),Dt(t??document.documentElement),!(yield e))throw new F("lost the focus befor\
-e a key arrived")}function pt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*On(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):pt(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
+e a key arrived")}function mt(t,e,n=1){return vt(t,{kind:"press",key:e,count:n})}async function*On(t,e,n){t.select(),yield*e?vt(t,{kind:"insert",text:e}):mt(t,"Backspace"),n!=="stays"&&t.blur(),await K(),n==="returns"&&t.focus({preventScroll:!0}),
 await K();let{value:o}=t;return{value:o,remark:o===e?null:`its value is now ${JSON.stringify(o)}`}}var Rd=500,_d=3e3,Hd=3e3,$d=10;function rs(t){return t instanceof HTMLTextAreaElement?t.offsetWidth<=$d||t.offsetHeight<=2||!T(t)&&X(t)!==null:!1}function Pd(t,e){
 let n=new DataTransfer;n.setData("text/plain",e);let o=new ClipboardEvent("paste",{clipboardData:n,bubbles:!0,cancelable:!0,composed:!0});return!(A()??t).dispatchEvent(
-o)}async function*cc(t,e,n){let o=$(t),r=!o&&rs(t)?X(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":fo(t)};yield*pt(t,n?"Con\
-trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?Pd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*pt(t,"Backspace"):
+o)}async function*cc(t,e,n){let o=$(t),r=!o&&rs(t)?X(t)??O(t):null,s=()=>(r?Jt(r)||j(t):j(t))??"",i=s(),a={text:e,how:r||!n?"somewhere":fo(t)};yield*mt(t,n?"Con\
+trolOrMeta+a":navigator.platform==="MacIntel"?"Meta+ArrowDown":"Control+End"),await K(),n?e?Pd(t,e)||(yield*vt(t,{kind:"insert",text:e})):yield*mt(t,"Backspace"):
 yield*vt(t,{kind:"keys",text:e}),await K(),await I(()=>s()!==i||!Zt(s(),!1,a),_d);let c=()=>o!==null&&(Se(o)||n&&wn(o));await I(()=>!Zt(s(),!1,a)||c(),Rd);let l=o&&
 c()?yn()?await Fe(o,performance.now()+Hd):null:s();if(l===null)return{remark:"it is too long to have been read back"};let f=Zt(l,P(t),a);if(f&&s()===i)throw new F(
 "ignored the text. It may be read-only");return{value:P(t)?null:S(l,1e3),remark:f}}var Wd=300,Dd=3e3,Bd=12,Fd=12;function $t(t,e){let n=t instanceof HTMLInputElement?t[e==="now"?"value":e]:"";return parseFloat(n||(R(t,`aria-value${e}`)??""))}function lc(t,e){
@@ -602,7 +603,7 @@ let[n,o,r]=[e.trim()?Number(e):NaN,$t(t,"min"),$t(t,"max")];if(t instanceof HTML
 , from ${o} to ${r}`;return!Number.isFinite(n)||n<o||n>r?`takes only a number${s}`:null}async function Gd(t,e){let n=t.cloneNode();n.valueAsNumber=e,e>t.valueAsNumber?
 n.stepDown():n.stepUp(),n.value!==t.value&&(t.value=n.value,t.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),await K())}async function*fc(t,e){let n=$t(
 t,"now"),o=()=>e-$t(t,"now"),r=()=>Math.abs(o())<1e-9*Math.max(Math.abs(e),1);async function*s(l,f=0){let[u,d]=[$t(t,"now"),o()*(f||1)>0||Number.isNaN(o())],p=f?
-Math.round(Math.abs(o()/f)):1;if(p>Dd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*pt(t,l[d?0:1],p),await I(()=>!Object.
+Math.round(Math.abs(o()/f)):1;if(p>Dd)throw new F(`would take ${p} keys to get there; drag it near first`);return p?(yield*mt(t,l[d?0:1],p),await I(()=>!Object.
 is($t(t,"now"),u),Wd),r()||await K(),($t(t,"now")-u)/p*(d?1:-1)||0):0}!r()&&t instanceof HTMLInputElement?await Gd(t,e):!r()&&[$t(t,"min"),$t(t,"max")].includes(
 e)&&(yield*s(["End","Home"])),Number.isNaN(o())&&(yield*s(["ArrowUp"]));let[i,a]=[["ArrowUp","ArrowDown"],0];if(r()||(a=yield*s(i)),!r()&&!a&&(a=yield*s(i=["Arr\
 owRight","ArrowLeft"])),a&&Math.abs(o()/a)>Fd){let l=yield*s(["PageUp","PageDown"]);Math.abs(l)>Math.abs(a)&&(yield*s(["PageUp","PageDown"],l))}for(let l=0;a&&!r()&&
@@ -615,7 +616,7 @@ exec(e)?.[1].toLowerCase()??(n>=1e3?"year":n>=28&&n<=31?"day":n===12?"month":"")
 includes("year")?o.splice(0,3):[],s=n.map(c=>c==="half"?"":r[["year","month","day"].indexOf(c)]??o.shift());if(o.length||s.some(c=>c===void 0))throw new F(`has \
 the parts ${n.map(c=>c||"number").join(", ")}; give a number for each`);let[i,a]=[n.indexOf("half"),n.indexOf("hour")];return i>=0&&(s[i]=/([ap])\.?m/i.exec(e)?.[1].
 toLowerCase()??(Number(s[a])>=12?"p":"a")),i>=0&&a>=0&&(s[a]=`${Number(s[a])%12||12}`.padStart(2,"0")),s}async function*is(t,e){let n=e.trim()?Kd(t,e):[];for(let[
-a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(Eo(c));l--)yield*pt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&A()!==c)break;l===0&&
+a,c]of t.entries()){if(!n.length)for(let l=4;l&&/\d/.test(Eo(c));l--)yield*mt(c,"Backspace");for(let[l,f]of[...n[a]??""].entries()){if(l>0&&A()!==c)break;l===0&&
 c instanceof HTMLInputElement&&c.select(),yield*vt(c,{kind:"keys",text:f}),await K()}}let o=(a,c)=>{let[l,f]=[Eo(a).toLowerCase(),n[c]];return/^\d/.test(f)?Number(
 l.match(/\d+/)?.[0]??a.getAttribute$("aria-valuenow"))===Number(f):f?l.startsWith(f):!/\d/.test(l)},r=await I(()=>t.every(o),jd),s=b(t[0],a=>a.contains$(t[t.length-
 1])),i=t[0].localName$==="input"?t.map(Eo).join(" "):y(s?.textContent??"");return{value:i,remark:r?null:`its value is now ${JSON.stringify(i)}`}}async function*uc(t,e){
@@ -641,13 +642,13 @@ some(i=>s.getAttribute$(i)===e),({label:s})=>s.toLowerCase()===o,({parts:s})=>s[
 t.find(i),void 0)}function cs(t){let e=h(t)==="option"?null:t.closest$("a, li, [data-value]");return e&&!e.querySelector$("a, li, [data-value]")?e:t}function To(t){
 let e=cs(t);if(e.matches$(Qd))return!0;let[n,o]=[e.querySelector$(mc),e.parentElement$];return!n||!o?!1:(!as.has(o)&&[...o.querySelectorAll$(mc)].some(r=>!T(r))&&
 as.add(o),as.has(o)&&T(n))}function Gt(t){let e=z(t)===null?t.querySelector$("input, [aria-checked]"):t;return R(t,"aria-selected")==="true"||(e?z(e)===!0:To(t))}
-function je(t){return M(t).elements.filter(e=>Jd.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var ht=700,Zd=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return En(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
+function je(t){return M(t).elements.filter(e=>Jd.test(h(e))&&!e.matches$("select *, :has(th, [role=columnheader])")&&T(e))}var gt=700,Zd=3;async function ne(t,e,n){let o=()=>{let c=t.choices();for(let{label:l}of c)n.add(l);return En(c,e)},r=c=>c.matches$("html, body")||w(c,t.trigger??
 null),s=c=>c.scrollHeight>c.clientHeight+8&&getComputedStyle(c).overflowY!=="visible",i=o(),a=b(t.choices().at(-1)?.element.parentElement$??null,c=>r(c)||s(c));
 if(i||!a||r(a))return i;for(let c=0,l=-1;!i&&yn()&&c>l;){let f=o()??t.choices().at(-1)?.label,u=Math.abs(a.scrollTop-c)>1;a.scrollTo({top:c,behavior:"instant"}),
 await K(),u&&await I(()=>t.choices().at(-1)?.label!==f,0),i=o();let d=a.scrollTop+a.clientHeight>=a.scrollHeight-1,p=t.choices().at(-1)?.element.getBoundingClientRect$().
 top??0,m=Math.max(a.clientHeight/2,p-a.getBoundingClientRect$().top);[l,c]=[c,d||a.scrollTop<l?c:a.scrollTop+m]}return i}async function*be(t,e,n=!1){let o=e;for(let r=0;o&&
 r<Zd;r++){if(tt(o.element))throw new F(`has the option ${JSON.stringify(e.label)} disabled`);if(yield*Ve(o.element,n?"addition":"choice"))return;o=await I(()=>En(
-t.choices(),e.label),ht)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var tp="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",ep=160,np=5,hc=60;function op(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
+t.choices(),e.label),gt)}throw new F(`took the option ${JSON.stringify(e.label)} away before it could be clicked`)}var tp="input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]",ep=160,np=5,hc=60;function op(t){let e=o=>{let{borderBottomWidth:r,boxShadow:s}=getComputedStyle(
 o);return T(o)&&(r!=="0px"||s!=="none")},n=t;if(t.localName$!=="input"&&/\S/.test(t.textContent))return n;for(let o=0;o<np&&!e(n);o++){let r=O(n);if(!r||r.matches$(
 "html, body, form")||r.getBoundingClientRect$().height>ep||[...r.querySelectorAll$(tp)].some(s=>!w(s,t)&&!w(t,s)))break;n=r}return n}var Mo=class{constructor(e){
 this.trigger=e,this.box=op(e),this.others=new Set(this.isExpanded()?[]:je(document)),this.hasRoles=!1,this.changed=new Set,this.observer=new MutationObserver(n=>{
@@ -660,7 +661,7 @@ o=b(e,r=>w(r,this.trigger)||n(r)&&T(r));return o&&!w(o,this.trigger)?o:null}laye
 5)]);return[...new Set(r.flatMap(s=>this.layerOf(s)??[]))].filter(s=>{let{left:i,right:a,top:c,bottom:l}=s.getBoundingClientRect$();return i<n.right&&a>n.left&&
 c<n.bottom+hc&&l>n.top-hc&&(l>n.bottom+16||c<n.top-24)&&!s.matches$("label, [role=tooltip]")})}choices(){let e=this.trigger.ariaHasPopup==="dialog",n=this.controlled().
 flatMap(je).filter(s=>!e||h(s)!=="row"),o=n.length?n:je(document).filter(s=>!this.others.has(s)&&h(s)!=="row");return this.hasRoles||=o.length>0,this.hasRoles||
-e?[...new Set(o)].map(ko):this.layers().flatMap(s=>Sn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var kn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,gt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
+e?[...new Set(o)].map(ko):this.layers().flatMap(s=>Sn(s)).map(({element:s,text:i})=>({element:s,label:i,parts:[i]}))}};var kn=t=>` ${t.toLowerCase().replace(/[^\p{L}\p{N}]+/gu," ").trim()} `,bt=class{constructor(e){let{box:n,trigger:o}=e,[r,s]=[e.layers(),e.controlled()],i=c=>r.
 includes(c)||c.matches$("label, legend")&&!w(c,o)||h(c)==="listbox"&&s.some(l=>w(l,c));this.box=n,this.pieces=Sn(n,i);let a=[n,...M(n).elements].filter(c=>c instanceof
 HTMLInputElement);this.typed=a.flatMap(c=>/^(text|search)$/.test(c.type)&&T(c)&&y(c.value)||[])}texts(){return[...this.pieces.map(e=>e.text),...this.typed]}has(e){
 return this.pieces.some(({text:n})=>[n,...n.split(/, ?/)].some(o=>o.toLowerCase()===e.toLowerCase()))}hasTaken(e,n){let o=this.texts().filter(r=>!n.texts().includes(
@@ -673,31 +674,31 @@ i=>!w(i,e)&&T(i));return s.findLast(i=>v(h(i))&&i.localName$!=="input")??s.findL
 length>0}searchInput(){return[this.trigger,this.focused(),...M(this.box).elements].find(o=>o instanceof HTMLInputElement&&/^(text|search)$/.test(o.type)&&o.matches$(
 ":read-write")&&o.inputMode!=="none")}async*open(){if(this.isOpen())return;let{trigger:e}=this,{width:n,right:o}=e.getBoundingClientRect$(),r=n>rp&&o>0&&getComputedStyle(
 e).pointerEvents!=="none";this.isExpanded()||(yield*Ve(r?e:X(e)??this.box,"opening"));let s=()=>this.choices().length>0;await I(()=>s()||this.searchInput(),gc)&&
-(await I(s,Ue),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*pt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?
-Ue:this.isExpanded()?bc:gc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*pt(e,"Backspac\
+(await I(s,Ue),s()||this.isExpanded()||!e.matches$("[role=combobox]"))||(this.isExpanded()||(yield*mt(this.focused()?null:e,"ArrowDown")),await I(s,this.searchInput()?
+Ue:this.isExpanded()?bc:gc))}async*type(e,n){this.search??={input:e,before:e.value},e.select(),n?yield*vt(e,{kind:"keys",text:n}):e.value&&(yield*mt(e,"Backspac\
 e"))}async*find(e){yield*this.open();let[n,o]=[this.searchInput(),()=>En(this.choices(),e)];for(let{label:s}of this.choices())this.seen.add(s);if(o())return o();
 let r=n?.value?await ne(this,e,this.seen):void 0;if(r)return r;if(n){yield*this.type(n,y(e)),await K();let s=await I(o,bc)??await ne(this,e,this.seen.size?new Set:
-this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await K()}return await ne(this,e,this.seen)??(n?void 0:await I(o,ht))}async*require(e){
+this.seen);if(s)return s;if(this.search?.before)return void 0;yield*this.type(n,""),await K()}return await ne(this,e,this.seen)??(n?void 0:await I(o,gt))}async*require(e){
 let n=yield*this.find(e);if(n)return n;let o=[...this.seen].map(r=>[r]);throw new F(o.length?$e(e,o):`showed no options for ${JSON.stringify(e)}`)}async*close(){
-if(await I(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await I(()=>!this.isOpen(),ht/2))return;let e=this.focused();e instanceof HTMLInputElement&&
+if(await I(()=>!this.isOpen()&&!this.isExpanded(),0)||!this.isExpanded()&&await I(()=>!this.isOpen(),gt/2))return;let e=this.focused();e instanceof HTMLInputElement&&
 e.blur(),!(e instanceof HTMLInputElement&&await I(()=>!this.isOpen(),Ue))&&(e instanceof HTMLElement&&e.focus({preventScroll:!0}),(this.isExpanded()||this.hasRoles)&&
-(yield*pt(null,"Escape")),!(await I(()=>!this.isOpen(),ht)||!this.isExpanded()||this.trigger.matches$("input"))&&(yield*Ve(this.trigger,"opening"),await I(()=>!this.
-isOpen(),ht)))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await ne(this,e,this.seen);return n!==void 0&&Gt(n.element)}async*add(e,n){
-let o=new gt(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(y(e));if(o.has(y(e))||r)return[y(e)];let s=yield*this.require(e),{element:i,label:a,
+(yield*mt(null,"Escape")),!(await I(()=>!this.isOpen(),gt)||!this.isExpanded()||this.trigger.matches$("input"))&&(yield*Ve(this.trigger,"opening"),await I(()=>!this.
+isOpen(),gt)))}async*isMarked(e){if(!this.trigger.isConnected)return!0;yield*this.open();let n=await ne(this,e,this.seen);return n!==void 0&&Gt(n.element)}async*add(e,n){
+let o=new bt(this),r=this.trigger.matches$("input[readonly]")&&o.typed.includes(y(e));if(o.has(y(e))||r)return[y(e)];let s=yield*this.require(e),{element:i,label:a,
 parts:c}=s,l=[...new Set([a,...c.slice(0,1),...c.filter(d=>d===y(e))])],f=b(i,d=>d.ariaMultiSelectable==="true"),u=()=>To(i)||!!(f||n&&i.querySelector$("input"))&&
-Gt(i);return o.has(a)||u()||o.typed.includes(a)&&Gt(i)||(yield*be(this,s),this.search=null,await I(()=>l.some(d=>new gt(this).hasTaken(d,o))||u(),ht)),l}async*remove(e){
-let n=new gt(this),o=()=>new gt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*Ve(r,"choice")))return await I(
-o,ht);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*be(this,s)),s&&await I(o,ht))return!0;for(let a=0;i&&a<2;a++)
-if(yield*pt(i,"Backspace"),await I(o,Ue))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>To(s.element)):[],o=()=>[...Map.
+Gt(i);return o.has(a)||u()||o.typed.includes(a)&&Gt(i)||(yield*be(this,s),this.search=null,await I(()=>l.some(d=>new bt(this).hasTaken(d,o))||u(),gt)),l}async*remove(e){
+let n=new bt(this),o=()=>new bt(this).pieces.map(({text:a})=>a).join()!==n.pieces.map(({text:a})=>a).join(),r=n.removerOf(e);if(r&&(yield*Ve(r,"choice")))return await I(
+o,gt);yield*this.open();let[s,i]=[await ne(this,e.text,this.seen),this.searchInput()];if(s&&(yield*be(this,s)),s&&await I(o,gt))return!0;for(let a=0;i&&a<2;a++)
+if(yield*mt(i,"Backspace"),await I(o,Ue))return!0;return!1}async*keepOnlyTicks(e){let n=()=>this.isOpen()?this.choices().filter(s=>To(s.element)):[],o=()=>[...Map.
 groupBy(n(),i=>cs(i.element)).values()].flatMap(i=>i.some(a=>e.includes(a.label))?[]:i[0]),r=n().length?this.searchInput():void 0;r?.value&&r!==this.trigger&&(yield*this.
-type(r,""),await K()),await I(()=>!o().length,Ue);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*be(this,a)),!await I(()=>!i(),ht))
-throw new F(`keeps ${JSON.stringify(s)} chosen`)}return n().map(s=>s.label)}async*select(e){let n=new gt(this),o=[],r=()=>new gt(this).others(o.flat(),n),s=f=>f.
-some(u=>new gt(this).hasTaken(u,n));for(let f of e.slice(1))n.has(y(f))||(yield*this.require(f));for(let f of e)o.push(yield*this.add(f,e.length>1));await I(()=>!r().
-length,Ue);let i=r().map(f=>f.text),a=()=>new gt(this).pieces.flatMap(f=>i.filter(u=>f.text.split(/, ?/).includes(u)||f.text===u).map(u=>({...f,text:u})));for(let f=0;a().
+type(r,""),await K()),await I(()=>!o().length,Ue);for(let{label:s}of o()){let i=()=>o().find(c=>c.label===s),a=i();if(a&&(yield*be(this,a)),!await I(()=>!i(),gt))
+throw new F(`keeps ${JSON.stringify(s)} chosen`)}return n().map(s=>s.label)}async*select(e){let n=new bt(this),o=[],r=()=>new bt(this).others(o.flat(),n),s=f=>f.
+some(u=>new bt(this).hasTaken(u,n));for(let f of e.slice(1))n.has(y(f))||(yield*this.require(f));for(let f of e)o.push(yield*this.add(f,e.length>1));await I(()=>!r().
+length,Ue);let i=r().map(f=>f.text),a=()=>new bt(this).pieces.flatMap(f=>i.filter(u=>f.text.split(/, ?/).includes(u)||f.text===u).map(u=>({...f,text:u})));for(let f=0;a().
 length&&f<sp&&(yield*this.remove(a()[0]));f++);for(let f of i.length?o:[])s(f)||(yield*this.add(f[0],!0));let c=yield*this.keepOnlyTicks(o.flat());yield*this.close();
-for(let f of o){if(s(f)||c.includes(f[0])||(yield*this.isMarked(f[0])))continue;let u=new gt(this).texts().join(", "),d=o.map(([p])=>JSON.stringify(p)).join(", ");
+for(let f of o){if(s(f)||c.includes(f[0])||(yield*this.isMarked(f[0])))continue;let u=new bt(this).texts().join(", "),d=o.map(([p])=>JSON.stringify(p)).join(", ");
 throw new F(`had its ${o.length>1?"options":"option"} ${d} clicked, but shows ${u?JSON.stringify(u):"nothing"}`)}yield*this.close();let l=a().map(f=>f.text).join(
-", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*vo(t,e){let n=new ls(t),o=()=>new gt(n).texts().
+", ");return{value:o.map(([f])=>f).join(", "),remark:l?`it also keeps ${JSON.stringify(l)}`:null}}};async function*vo(t,e){let n=new ls(t),o=()=>new bt(n).texts().
 join(", "),r=o();try{return yield*n.select(e)}catch(s){let{search:i}=n;throw i?.input.isConnected&&T(i.input)&&(yield*n.type(i.input,i.before)),yield*n.close(),
 s instanceof F&&o()!==r&&!s.message.includes("but shows")&&(s.message+=`. It now shows ${JSON.stringify(S(o(),200))}`),s}finally{n.observer.disconnect()}}var ip=4;function Tn(t){let e=R(t,"aria-haspopup")??"false";return t.localName$!=="select"&&(h(t)==="combobox"||e!=="false")}function ap(t){return t.matches$("[\
 aria-expanded], [aria-autocomplete], input:is([readonly], [autocomplete=off]):not([type=password])")}function cp(t){if(T(t)&&t.getBoundingClientRect$().width>2)
@@ -707,9 +708,9 @@ nput)");return r??(i?s:null)}function xc(t){return/^(radio|checkbox|tab|menuitem
 if(e instanceof HTMLInputElement&&e.type==="radio"&&e.name)return[...W(e).querySelectorAll$("input")].filter(r=>r.name===e.name&&r.form===e.form);let o=xc(e)||t.closest$(
 "legend")?b(t,r=>/^(radiogroup|group|tablist)$/.test(h(r))):t;return o&&!o.matches$("html, body")?M(o).elements.filter(xc):[]}async function*lp(t,e,n){let o=new Set,
 r=[],s=l=>t.choices().some(f=>f.label===l&&Gt(f.element));for(let[l,f]of[...e.slice(1),...e].entries()){let u=await ne(t,f,o);if(!u)throw new F($e(f,[...o].map(
-d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*be(t,u)),!await I(()=>s(u.label)||!t.choices().length,ht)))throw new F(`had its option ${JSON.
+d=>[d])));if(!(l<e.length-1)&&(r.push(u.label),Gt(u.element)||(yield*be(t,u)),!await I(()=>s(u.label)||!t.choices().length,gt)))throw new F(`had its option ${JSON.
 stringify(u.label)} clicked, but does not show it as chosen`)}let i=l=>Gt(l.element)!==r.includes(l.label);for(let l of n?t.choices().filter(i):[])yield*be(t,l,
-r.includes(l.label)),await I(()=>!i(l),ht);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
+r.includes(l.label)),await I(()=>!i(l),gt);let a=t.choices().flatMap(l=>Gt(l.element)?l.label:[]).join(", "),c=t.choices().find(l=>i(l)&&r.includes(l.label));if(c)
 throw new F(`does not keep ${JSON.stringify(c.label)} chosen; it shows ${JSON.stringify(a)}`);return{value:r.join(", "),remark:t.choices().some(i)?`its value is\
  now ${JSON.stringify(a)}`:null}}function fp(t,e){let n=t.closest$("select")??(Tn(t)?null:ot(t,f=>f.localName$==="select"));if(n instanceof HTMLSelectElement){let f=cp(
 n),u=e.map(d=>ho([...n.options],d)?.label??d);return f&&n.disabled?{blocked:"is disabled"}:f&&{control:f,start:()=>vo(f,u)}}let o=nt(t);if(o instanceof HTMLInputElement&&
@@ -722,7 +723,7 @@ let o=fp(t,e.values);if(!o)return ma(t,e,n);if(!("control"in o))return o;let{con
 is not visible"}:tt(r)?{blocked:"is disabled"}:()=>(Ge(o.start()),{done:!1})}var up=200,dp=5,pp=48;function oe(t){let e=t.getBoundingClientRect$(),n=[$(t)?.content??t.firstElementChild??t].map(l=>l.getBoundingClientRect$()),[o,r]=[e.left+
 t.clientLeft-n[0].left,e.top+t.clientTop-n[0].top],s={x:t.scrollLeft||Math.max(o,0),y:t.scrollTop||Math.max(r,0)},i=$(t)||!t.scrollTop&&!t.scrollLeft&&o+r>0,[a,
 c]=i?[n[0].width,n[0].height]:[t.scrollWidth,t.scrollHeight];return{...s,maxX:Math.max(a-t.clientWidth,s.x),maxY:Math.max(c-t.clientHeight,s.y)}}function mp(t,{
-x:e,y:n}){let o=t===document.documentElement,r=bt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
+x:e,y:n}){let o=t===document.documentElement,r=xt(t),s=f=>n!==null&&f.scrollHeight>f.clientHeight+1||e!==null&&f.scrollWidth>f.clientWidth+1;if(o&&s(r))return null;
 let i=o?H({x:innerWidth/2,y:innerHeight/2}):t,a=f=>f.clientHeight>=pp&&(f.localName$==="canvas"||/hidden|clip/.test(getComputedStyle(f).overflow)&&(f===t||s(f)||
 oe(f).y>1)),c=i&&$(i);if(c)return b(c.content,f=>f===c.root||Ot(f));let l=b(i,f=>f.matches$("html, body")||Ot(f)&&s(f)||a(f));return l&&!l.matches$("html, body")?
 l:s(r)?null:i}async function*hp(t,e,n){let[o,r]=[oe(e),en(t,{x:0,y:0,relative:!0})],s=p=>Math.max((n[p]??(n.relative?0:o[p]))+(n.relative?o[p]:0),0),i=()=>JSON.
@@ -756,7 +757,7 @@ innerWidth*Tc&&a.clientHeight>=innerHeight*Tc,f=o&&w(a,e)&&(c==="absolute"||a.ma
 a));return i!==null&&!w(i,t)&&n(e)===null}function fs(t,e){if(e.rank>=ee||t[0].counted)return{element:e.element,rivals:[]};let n=l=>Math.floor(l*2),o=t.filter(l=>n(
 l.quality)<=n(e.rank)).slice(0,xp),r=o.length>1?o.filter(l=>n(_t(l))===n(e.rank)):o,s=r.find(({element:l})=>l!==e.element&&Mc(e.element,l))?.element,i=s?r.filter(
 ({element:l})=>l===s||!Mc(l,s)):r,a=i.every(l=>l.isPartial)?i:[],c=Map.groupBy(a,l=>Z(l.element));return{element:s??e.element,rivals:[...c].map(([l,[f]])=>({text:l,
-phrase:mt(f.element)}))}}var Lo=1050,us=50,vc={plain:2e3,rhythmic:50,foreign:250},wp=300,yp=[50,150],Op=20,Sp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
+phrase:ht(f.element)}))}}var Lo=1050,us=50,vc={plain:2e3,rhythmic:50,foreign:250},wp=300,yp=[50,150],Op=20,Sp=/color|shadow|background|outline|filter|^(fill|stroke.*|offset|computedOffset|easing|composite)$/i,
 ds=null,Mn=!1,Ep=ft();function Lc(t){[Mn,ds]=[!0,Number(document.timeline.currentTime)],ct(document,"action"),Me("action",t)}function Cc(){Mn&&([Mn,ds]=[!1,null],
 ct(document,"rest"),Me("page"))}async function ps(){await new Promise(requestAnimationFrame),await ce(0)}function kp(t){return[document,...t].flatMap(e=>e.getAnimations$()).
 flatMap(({playState:e,startTime:n,effect:o,currentTime:r})=>{if(e!=="running"||!(o instanceof KeyframeEffect)||o.pseudoElement)return[];let{target:s}=o;return Number(
@@ -771,7 +772,7 @@ return!1;let x=Math.max(t,e?yp[+(ln()>r)]:0),E=u-Math.max(ln(),r);if(ln()<l&&E>=
 if(u-i>_)return xr(),f?.hasRhythm??!1;(E<x||!n)&&await ce(Math.min(Math.max(x-E,10),us))}return!1}var Nc=5,Mp={blocked:"became ready too late",retry:"now"},Vt=null,Ac=null;function Rc(){Ae(null),Ie().length=0}function _c({query:t,operation:e,request:n,records:o,
 mayAct:r,onlyUnbeatable:s,report:i,names:a,mustBeAlone:c}){let l=gn(t.parts);if(l)return{kind:"invalid",problem:l};let[f]=t.parts;if(f.kind==="node"&&!Y(f.node))
 return{kind:"stale"};let u=new U(document),{matches$:d}=rt(t,u),p=d.length===1&&!s?{element:d[0].element,rank:0}:Ht(d);if(!p||s&&p.rank>0)return Le(u.roots),{kind:"\
-missing"};let m=c&&d.length>1?Fa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Nc).map(we=>mt(we.element))};let g=o&&d.length>1?fs(
+missing"};let m=c&&d.length>1?Fa(d):[];if(m.length>1)return{kind:"several",count:m.length,examples:m.slice(0,Nc).map(we=>ht(we.element))};let g=o&&d.length>1?fs(
 d,p):null;if(g&&g.rivals.length>1)return{kind:"ambiguous",rivals:g.rivals};let{element:x}=g??p,E=x;o&&Rc();let _=pe(E);o&&me(u.roots);let L=Sc[e](E,n,we=>{we!==
 E&&(_=pe(E=we))}),Lt=typeof L=="function"?r:"done"in L,Ye=a&&Lt?vp({query:t,matches$:d,page:u},x,o?E:null):null,Ts=typeof L!="function"?L:r?L():Mp;return"done"in
 Ts?o&&(Vt={element:E,query:t,matched:d.length},i&&Cp(i)):(o&&Sr(!1),Le(u.roots)),Hc(Ts,we=>({kind:"found",outcome:we,element:_,matched:d.length,placeInSnapshot:Qa(
@@ -779,7 +780,7 @@ E),naming:Ye}))}function vp(t,e,n){let o=Ga(t,e,n!==null);return n?{selector:o?n
 function Hc(t,e){if(!("done"in t)||!t.changed)return e(t);let n=e({done:t.done});return window!==top&&At({kind:"answer",answer:n}),He(t.changed),n}function $c({
 query:t,withNearest:e}){let n=gn(t.parts);if(n)return{invalid:n,rank:null,matched:0,visible:0,seen:0,examples:[],rivals:[],nearest:[],children:[]};let o=new U(document),
 {matches$:r,before:s}=rt(t,o),i=t.strict?r.map(c=>c.element).filter(k):[];Le(o.roots);let a=Ht(r);return{invalid:n,rank:a?.rank??null,rivals:a&&r.some(c=>c.isPartial)?
-fs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||X(c)).length:0,examples:i.slice(0,Nc).map(mt),nearest:e?Ci(t.parts,
+fs(r,a).rivals:[],matched:r.length,visible:i.length,seen:t.strict?r.filter(({element:c})=>T(c)||X(c)).length:0,examples:i.slice(0,Nc).map(ht),nearest:e?Ci(t.parts,
 o.elements):[],children:Ec(t,s)}}function Pc({point:t}){let e=t&&H(t);return t&&Rr(t),Rc(),me(J()),Vt=e&&{element:e,query:null,matched:0},e&&pe(e)}function Wc({
 anywhere:t}){me(J());let e=Vt&&(b(Vt.element,se)??Vt.element);Dt(e&&!t?e:document.documentElement,!0)}function Dc(t,e){me([]),Vt={element:e,query:null,matched:1};
 let n=go(e,t,()=>{});return Hc(typeof n=="function"?n():n,o=>o)}function Lp({query:t,matched:e}){let n=t?rt(t,new U(document)).matches$:[];return n.length===e?Ht(
@@ -816,7 +817,7 @@ i+1||bs(e));return d===(d=c())&&g&&!t.querySelector$("[aria-busy=true]")},Kc)}aw
 textContent===u.text),p=d?a(d.box.top):u?.offset??-1/0;for(let{element:x,box:E}of s){let[_,L]=[jp.map(Lt=>x.getAttribute$(Lt)).find(Boolean),a(E.top)];(_||L>p+E.
 height/2)&&r.set(_??`#${r.size}`,n(x)),[f,i]=[{element:x,text:x.textContent,offset:L},Math.max(i,L+E.height)]}let m=e.scrollHeight;bs(e)&&await Ee(()=>e.scrollHeight>
 m,Vp);let g=bs(e)||!s.length;if(g||performance.now()>o)return{rows:[...r.values()],isWhole:g&&t.isConnected};await l(Math.max(e.scrollTop+e.clientHeight/2,(f?.offset??
-0)-e.clientHeight/4))}}async function Xp(t,e){let n=bt(t===document.body?document.documentElement:t);return await tn([n],async()=>{for(let o=0;n.scrollHeight>o&&
+0)-e.clientHeight/4))}}async function Xp(t,e){let n=xt(t===document.body?document.documentElement:t);return await tn([n],async()=>{for(let o=0;n.scrollHeight>o&&
 performance.now()<e;)o=n.scrollHeight,n.scrollTo({top:o,behavior:"instant"}),await Ee(()=>n.scrollHeight>o,Kc)}),et(),performance.now()<e?[]:["the start of a li\
 st that goes on growing"]}async function Ke(t,e,n,o,r=()=>!0){qt()||(e=null);let[s,i]=[performance.now()+(e??0),new Map],a=De(t).filter(r),c=e!==null&&!a.length?
 await Xp(t,s):[];for(let l of a){let{element:f,scroller:u,editor:d}=l;if(e!==null&&u){let{rows:m,isWhole:g}=await tn([u],()=>Up(f,u,n,s));i.set(f,m),l.notice=g?
@@ -861,11 +862,11 @@ t)){let r=S(o,tl),s={node:B(t),role:e,name:r,tag:t.localName$,states:rl(t,e)};if
 t.type)),t instanceof HTMLSelectElement){s.value=S([...t.selectedOptions].map(c=>c.label).join(", "),Zc);let a=[...t.options].filter(c=>[c,c.parentElement$??c].
 every(l=>!l.hidden&&getComputedStyle(l).display!=="none"));s.options=a.slice(0,n?1/0:tm).map(c=>S(c.label,60)),s.optionCount=a.length}else if(z(t)===null&&$(t)?.
 input!==t){let a=R(t,"aria-valuetext"),c=(e==="slider"?a:null)??j(t)??a??R(t,"aria-valuenow"),l=y(lt(t));P(t)&&c?s.states.push("filled"):c?s.value=n?c:S(c,Zc):l&&
-l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hint ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&t.textContent.trim()?"":lm(
-t);return i&&s.states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function lm(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(\
-slot), [class*=icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [contenteditable]")?[]:[e,t];return[...["data-testid","name","id","href"].map(
-r=>t.getAttribute$(r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(ol)].find(r=>r&&/\p{L}{2}/u.test(r)&&!el.test(r))??""}function No(t){
-let e=t.firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(am)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$(
+l!==r&&getComputedStyle(t,"::placeholder").opacity!=="0"&&s.states.push(`hint ${JSON.stringify(S(l,60))}`)}let i=r||e==="clickable"&&pt(t)?"":lm(t);return i&&s.
+states.push(`unnamed(${JSON.stringify(S(i,40))})`),s}function lm(t){let e=t.querySelector$("use[href], [data-icon], svg[data-testid], [name]:not(slot), [class*=\
+icon], [class*=fa-], [class*=bi-]"),n=t.matches$("input, textarea, [contenteditable]")?[]:[e,t];return[...["data-testid","name","id","href"].map(r=>t.getAttribute$(
+r)),...["href","data-icon","data-testid","name"].map(r=>e?.getAttribute$(r)),...n.map(ol)].find(r=>r&&/\p{L}{2}/u.test(r)&&!el.test(r))??""}function No(t){let e=t.
+firstElementChild&&!/\S/.test(t.textContent)?t.querySelector$("svg, i"):null;if(!e||t.querySelector$(am)||!T(e))return"";let n=[e.querySelector$("use")?.getAttribute$(
 "href"),e.getAttribute$("data-icon")];return S(n.find(Boolean)??(e.getAttribute$("data-testid")||ol(e)),40)}function ol(t){let e=[...t?.classList??[]].filter(n=>!rm.
 test(n)&&!el.test(n));return e.findLast(n=>/icon-\w|^(fa|bi|mdi|pi|ri)-/.test(n))??e.slice(-2).join(" ")}function rl(t,e){let n=[],o=z(t);return o==="mixed"?n.push(
 o):e==="button"&&o?n.push("pressed"):e!=="button"&&o!==null&&n.push(o?"checked":"unchecked"),t.matches$(nm)&&n.push(...um(t,o)),!n.length&&fm(t)&&n.push("active"),
@@ -877,7 +878,7 @@ t.matches$("select[multiple], input[multiple]")&&n.push("multiple"),t.matches$("
 ], textarea[readonly], [aria-readonly=true]")&&n.push("readonly"),(t.matches$("[aria-invalid=true], :user-invalid")||t.matches$(":invalid")&&e===null&&j(t))&&n.
 push("invalid"),n}function ws(t,e,n){let[o,r]=[e.left+e.width/2,e.top+e.height/2];return o>n.left&&o<n.right&&r>n.top&&r<n.bottom&&!aa(t)}function sl(t){let e=n=>n&&
 getComputedStyle(n).pointerEvents==="none";return e(t)&&!e(document.body)}var ys=120;function il(t,e){let n=t.elements.filter(s=>Kr(s)&&(k(s)||ut(s).length)),o=new Os(t);return{elements:n.slice(0,e).map(s=>{let{node:i,tag:a,type:c,role:l,
-name:f,value:u,states:d}=Io(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(xt(s),ys):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
+name:f,value:u,states:d}=Io(s,v(h(s))?h(s):"clickable",!1),p=f||(l==="clickable"?S(pt(s),ys):"");return{element:{node:i,tag:a,type:c??"",role:l,name:p,visible:!0,
 context:"",selector:o.of(s)??void 0},value:u??null,states:d}}),total:n.length}}var Os=class{constructor(e){this.page=e,this.byTag=new Map,this.texts=new Map,this.
 selected=new Map;let{text:n,pieces:o}=wo(document.documentElement);for(let r of o){let s=r.span;for(;s&&s.end-s.start<=2*ys+4&&!this.texts.has(s.element);s=s.host??
 s.parent)s.host||this.texts.set(s.element,n.slice(s.start,s.end))}}of(e){let n=/^[a-z\d-]+$/i.test(e.localName$)?e.localName$.toLowerCase():"",o=["button","a","\
@@ -964,7 +965,7 @@ C(e),100);return this.add({role:e.localName$,name:l,states:["(a screenshot shows
 rogressbar"||n==="meter")){let c=e instanceof HTMLProgressElement||e instanceof HTMLMeterElement?String(e.value):e.getAttribute$("aria-valuenow"),l=S(C(e),100);
 return(l||c)&&this.add({role:n,name:l,value:c??void 0},r,e),!1}return!0}announceClickable(e,n,o,r){let[s,i]=[n==="row",pl(e)];if(r.row&&r.oneLine&&(s||jt(e))&&(i||
 /^(grid)?cell$/.test(n)||s&&e.hasAttribute$("role")))return r.isActedOn=!0;let a=!s&&!i&&e.textContent.length<100&&!e.querySelector$("h1, h2, h3, h4, h5, h6, td\
-, pre, canvas, :scope svg text, svg:scope text"),c=a?Z(e):s?xt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/
+, pre, canvas, :scope svg text, svg:scope text"),c=a?Z(e):s?pt(e.firstElementChild??e):jt(e)?"":C(e);if(i&&o.style.cursor!=="pointer"&&o.box.height>innerHeight/
 2||!c&&!i&&(jt(e)||Pa(e,o.style)))return!0;let f=this.addControl(e,"clickable",r,o,e,c);return f&&i&&this.wrappers.set(f,e),!a||!f||ks(f.name,e,!0)}announceLabel(e,n,o,r){
 let s=ut(n).includes(e),i=!T(n)||n.getBoundingClientRect$().width<=2;s&&i&&this.addControl(n,h(n),r,o,e);let a=s||!i||X(n)!==null;r.named||=a&&(!n.matches$("[ar\
 ia-label], [aria-labelledby]")||!ks(C(n),e))&&v(h(n))&&(e.textContent??"").length-(e.contains$(n)?n.textContent.length:0)<150}announceDialog(e,n){Object.assign(
@@ -991,7 +992,7 @@ map(i=>i.textContent.trim());return(xe(e).match(/[\p{L}\p{N}_]+/gu)??[]).some(i=
 let e=Q(t),n=e.filter(s=>s.top<(e[0].top+e[0].bottom)/2),[o,r]=[Math.min(...n.map(s=>s.left)),Math.min(...n.map(s=>s.top))];return n.length?new DOMRect(o,r,Math.
 max(...n.map(s=>s.right))-o,Math.max(...n.map(s=>s.bottom))-r):null}async function ml(t,{part:e,detail:n}){let o=e&&{left:e[0]*innerWidth,top:e[1]*innerHeight,right:e[2]*innerWidth,bottom:e[3]*innerHeight},r=()=>{let g=new _o(t,
 o,n);return o&&g.keepTo(t,o),V(t,"seen",g,o),{lines:g.finish(),outOfView:g.outOfView()}},{lines:s,outOfView:i}=o?r():await ke(r),a=o?[]:Be(De(t)),{scrollLeft:c,
-scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=bt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
+scrollTop:l,scrollWidth:f,scrollHeight:u,clientWidth:d,clientHeight:p}=xt(document.documentElement),m={x:c,y:l,maxX:f-d,maxY:u-p,width:innerWidth,height:innerHeight};
 return{lines:s,outOfView:i,partial:a,title:document.title,scroll:m,origin:{x:scrollX,y:scrollY}}}var Im=100;function Nm(t){let e=y(xe(t)),n=e?null:t.querySelector$("input:not([type=hidden]), select, textarea, [aria-checked]"),o=n&&z(n),r=e?"":No(t);return r?
 `[icon ${r}]`:!n||o===null&&(P(n)||!T(n))?e:n instanceof HTMLSelectElement?n.selectedOptions[0]?.label??"":`${o??j(n)}`}function Ho(t,e=new Map){let n=[];return V(
 t,"seen",{text(){},element({element:o}){if(e.get(o)?.forEach(a=>n.push(...a)),Xe(o)==="tr"&&n.push([]),!jt(o))return!e.has(o);let r=a=>Math.max(Number(o.getAttribute$(

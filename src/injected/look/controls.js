@@ -8,6 +8,7 @@ import { ariaOf } from '../dom/aria_attributes.js';
 import { editorOf } from '../dom/editors.js';
 import { mayGenerate } from '../visible/generated.js';
 import { isSeen } from '../visible/sight.js';
+import { textStart } from '../visible/text.js';
 import { numberOf } from '../dom/nodes.js';
 import { checkedStateOf, isDisabled } from '../aria/roles.js';
 import { collapse, shorten } from '../dom/strings.js';
@@ -98,7 +99,7 @@ export function controlItem(element, role, unabridged, title = titleOf(element))
     else if (hint && hint !== name && getComputedStyle(element, '::placeholder').opacity !== '0')
       item.states.push(`hint ${JSON.stringify(shorten(hint, 60))}`);
   }
-  const clue = name || (role === 'clickable' && element.textContent.trim()) ? '' : clueTo(element);
+  const clue = name || (role === 'clickable' && textStart(element)) ? '' : clueTo(element);
   if (clue) item.states.push(`unnamed(${JSON.stringify(shorten(clue, 40))})`);
   return item;
 }

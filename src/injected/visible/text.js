@@ -73,8 +73,8 @@ export function renderedText(top) {
       prose.separate(gap);
       if (walked.has(element)) return () => prose.separate(gap);
       const text = innerTextOf(element);
-      // Any spaces that are left at a block's edges are meant, as the indentation of code is.
-      if (gap || whiteSpaceCollapse !== 'collapse') {
+      // Several spaces at a block's start are the indentation of code in it.
+      if (whiteSpaceCollapse !== 'collapse' || (gap && text.startsWith('  '))) {
         prose.append(text);
         prose.separate(gap);
         return false;
@@ -82,7 +82,7 @@ export function renderedText(top) {
       // Chrome drops the spaces at an element's edges.
       if (/^\s/.test(element.textContent)) prose.separate(' ');
       prose.append(text.replace(/^ | $/g, ''));
-      if (/\s$/.test(element.textContent)) prose.separate(' ');
+      prose.separate(/\s$/.test(element.textContent) && !gap ? ' ' : gap);
       return false;
     },
   });
